@@ -1,0 +1,17 @@
+"""Where an alert goes."""
+
+import hashlib
+from urllib.parse import urlsplit
+
+
+def is_mail(address: str) -> bool:
+    return "://" not in address
+
+
+def label_of(address: str) -> str:
+    """A name that is safe to store and log: a webhook's URL is its secret."""
+    if is_mail(address):
+        return address
+    scheme = address.partition("://")[0]
+    host = urlsplit(address).hostname if scheme in ("http", "https") else ""
+    return f"{scheme}://{host}/#{hashlib.sha256(address.encode()).hexdigest()[:12]}"

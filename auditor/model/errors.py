@@ -1,0 +1,19 @@
+"""Errors that end a command with a message instead of a traceback."""
+
+
+class UsageError(ValueError):
+    """Wrong usage, settings or registry. Exit code 2."""
+
+
+class StoreError(RuntimeError):
+    """The database cannot be reached or written. Exit code 3."""
+
+    run: object = None  # the result that could not be recorded, if there is one
+
+
+class Cancelled(Exception):
+    """The run was told to stop."""
+
+
+class Refused(RuntimeError):
+    """The state of the data forbids what was asked. Exit code 1."""

@@ -1,0 +1,72 @@
+"""What a run has to say."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, replace
+
+from auditor.model.vocabulary import Code, Severity, Status
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One thing that is wrong or worth knowing. `record` counts from 0; `count` is how many cases it stands for."""
+
+    code: Code
+    severity: Severity
+    message: str
+    split: str | None = None
+    file: str | None = None
+    record: int | None = None
+    offset: int | None = None
+    count: int = 1
+
+
+def finding(
+    code: Code,
+    message: str,
+    *,
+    split: str | None = None,
+    file: str | None = None,
+    record: int | None = None,
+    offset: int | None = None,
+    count: int = 1,
+    severity: Severity | None = None,
+) -> Finding:
+    return Finding(code, severity or code.usual_severity, message, split, file, record, offset, count)
+
+
+def status_of(findings: Iterable[Finding]) -> Status:
+    severities = {each.severity for each in findings}
+    if Severity.ERROR in severities:
+        return Status.FAILED
+    return Status.INCONCLUSIVE if Severity.BLOCKED in severities else Status.PASSED
+
+
+class Sample:
+    """Keeps the first findings of each kind, and a total of the rest."""
+
+    def __init__(self, most: int, kind: Callable[[Finding], Hashable]) -> None:
+        self._most, self._kind = most, kind
+        self._kept: list[Finding] = []
+        self._seen: Counter[Hashable] = Counter()
+        self._rest: dict[Hashable, Finding] = {}
+
+    def add(self, new: Finding) -> None:
+        kind = (new.code, new.severity, self._kind(new))
+        self._seen[kind] += 1
+        if self._seen[kind] <= self._most:
+            self._kept.append(new)
+        elif rest := self._rest.get(kind):
+            same_file = rest.file if rest.file == new.file else None
+            self._rest[kind] = replace(rest, count=rest.count + new.count, file=same_file, record=None, offset=None)
+        else:
+            self._rest[kind] = new
+
+    def findings(self) -> tuple[Finding, ...]:
+        totals = (
+            rest
+            if self._seen[kind] == self._most + 1
+            else replace(rest, message=f"{rest.count} more of this kind. The first of them: {rest.message}")
+            for kind, rest in self._rest.items()
+        )
+        return (*self._kept, *totals)

@@ -1,0 +1,96 @@
+"""What a worker saw. No verdict on counts or baselines is passed here."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from auditor.model.finding import Finding
+from auditor.model.limits import MAX_CLASSES
+from auditor.model.snapshot import FileState
+from auditor.model.spec import Number
+
+
+def _extreme(pick: Callable[[list[Number]], Number], *values: Number | None) -> Number | None:
+    known = [value for value in values if value is not None]
+    return pick(known) if known else None
+
+
+@dataclass
+class Summary:
+    """One feature's values, in bounded memory."""
+
+    count: int = 0
+    total: float = 0.0
+    min: Number | None = None
+    max: Number | None = None
+    classes: dict[str, int] | None = None
+    too_many_classes: bool = False
+    image_sizes: list[int] | None = None  # least height, least width, greatest height, greatest width
+
+    def absorb(self, other: "Summary") -> None:
+        self.count += other.count
+        self.total += other.total
+        self.min, self.max = _extreme(min, self.min, other.min), _extreme(max, self.max, other.max)
+        if other.image_sizes:
+            pairs = zip(self.image_sizes or other.image_sizes, other.image_sizes, strict=True)
+            self.image_sizes = [min(pair) if at < 2 else max(pair) for at, pair in enumerate(pairs)]
+        if other.classes is not None:
+            counts = self.classes = self.classes or {}
+            for label, count in other.classes.items():
+                counts[label] = counts.get(label, 0) + count
+        if self.too_many_classes or other.too_many_classes or len(self.classes or ()) > MAX_CLASSES:
+            self.too_many_classes, self.classes = True, None
+
+
+def merged(profiles: Iterable[Mapping[str, Summary]]) -> dict[str, Summary]:
+    whole: dict[str, Summary] = {}
+    for profile in profiles:
+        for name, summary in profile.items():
+            whole.setdefault(name, Summary()).absorb(summary)
+    return whole
+
+
+@dataclass(frozen=True)
+class FactoryFacts:
+    """What only a team's own pipeline has."""
+
+    batches: int = 0
+    cardinality: int | str = "unknown"
+    first_batch: Mapping[str, Any] | None = None
+    last_batch: Mapping[str, Any] | None = None
+    batch_size: int | None = None
+    ended: bool = True
+
+
+@dataclass(frozen=True)
+class Observation:
+    """One shard, or one input pipeline of a factory, as it was read."""
+
+    records: int = 0
+    complete: bool = True
+    files: tuple[FileState, ...] = ()
+    faults: tuple[Finding, ...] = ()
+    unless_counted: tuple[Finding, ...] = ()  # errors that a confirmed count turns into oddities
+    checksums: Mapping[str, str] = field(default_factory=dict)  # in the manifest's algorithm
+    schema: tuple[str, ...] | None = None
+    profile: Mapping[str, Summary] = field(default_factory=dict)
+    element_spec: Mapping[str, Any] | None = None
+    declared_classes: Mapping[str, int] = field(default_factory=dict)  # by TFDS or the catalog
+    factory: FactoryFacts | None = None
+
+
+@dataclass(frozen=True)
+class Place:
+    split: str
+    file: str | None
+    record: int | None
+
+
+@dataclass
+class Repeats:
+    """Exact repeats. A key is (split, split): within one split when the two are the same."""
+
+    compared: Counter[str] = field(default_factory=Counter)
+    counts: Counter[tuple[str, str]] = field(default_factory=Counter)
+    examples: dict[tuple[str, str], list[tuple[Place, Place]]] = field(default_factory=dict)

@@ -1,0 +1,73 @@
+"""The result of an audit."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from auditor.model.finding import Finding
+from auditor.model.snapshot import Snapshot
+from auditor.model.vocabulary import Depth, Status
+
+
+@dataclass(frozen=True)
+class SplitResult:
+    """One split's verdict. When `complete` is false, `found` is a lower bound."""
+
+    name: str
+    status: Status
+    expected: int | None = None
+    expected_from: str | None = None
+    expected_is_minimum: bool = False
+    found: int | None = None
+    complete: bool = True
+    shards: int = 0
+    bytes: int = 0
+    batches: int | None = None
+    fingerprint: str | None = None
+    element_spec: Mapping[str, Any] | None = None
+    profile: Mapping[str, Any] | None = None
+    pipeline: Mapping[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Run:
+    """One audit of one dataset at one depth. `id` is None unless it was recorded."""
+
+    id: int | None
+    dataset: str
+    site: str
+    path: str
+    format: str | None
+    depth: Depth
+    status: Status
+    started_at: datetime
+    finished_at: datetime
+    splits: tuple[SplitResult, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    fingerprint: str | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A run, with what the store keeps beside it."""
+
+    run: Run
+    snapshot: Snapshot = field(default_factory=Snapshot)
+    damaged: tuple[str, ...] = ()  # every such file, where the findings hold only a sample
+    only_splits: tuple[str, ...] = ()
+    obstacle: str | None = None  # why this run cannot be accepted as a baseline
+
+
+@dataclass(frozen=True)
+class Gate:
+    """Whether a training job may start. `answer` is "go", "no-go" or "unknown"."""
+
+    answer: str
+    reason: str
+    run_id: int | None = None
+    fingerprint: str | None = None
+
+    @property
+    def go(self) -> bool:
+        return self.answer == "go"

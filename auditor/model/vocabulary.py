@@ -1,0 +1,111 @@
+"""The words that users' scripts rely on."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+
+class Depth(StrEnum):
+    """How closely a run looks. Each depth includes those before it."""
+
+    STAT = "stat"
+    SCAN = "scan"
+    PIPELINE = "pipeline"
+
+    def covers(self, other: "Depth") -> bool:
+        return self.rank >= other.rank
+
+    @property
+    def rank(self) -> int:
+        return list(Depth).index(self)
+
+    @property
+    def deep(self) -> bool:
+        return self is not Depth.STAT
+
+
+class Status(StrEnum):
+    """The verdict on a run or a split."""
+
+    PASSED = "passed"
+    FAILED = "failed"
+    INCONCLUSIVE = "inconclusive"
+
+
+def worst(statuses: Iterable[Status]) -> Status:
+    seen = set(statuses)
+    return next((status for status in (Status.FAILED, Status.INCONCLUSIVE) if status in seen), Status.PASSED)
+
+
+class Severity(StrEnum):
+    """An error fails a run and a block leaves it inconclusive. A note is a finding that was waived."""
+
+    ERROR = "error"
+    BLOCKED = "blocked"
+    WARNING = "warning"
+    NOTE = "note"
+
+
+class Code(StrEnum):
+    """The kind of a finding."""
+
+    SIZE_MISMATCH = "size_mismatch"
+    SHARD_SIZE_MISMATCH = "shard_size_mismatch"
+    SPLIT_MISSING = "split_missing"
+    FILE_MISSING = "file_missing"
+    FILE_UNEXPECTED = "file_unexpected"
+    FILE_EMPTY = "file_empty"
+    FILE_TRUNCATED = "file_truncated"
+    FILE_CORRUPT = "file_corrupt"
+    NOT_DATA = "not_data"
+    FILE_DUPLICATE = "file_duplicate"
+    FILE_CHANGED = "file_changed"
+    METADATA_INVALID = "metadata_invalid"
+    INCOMPLETE = "incomplete"
+    RECORD_UNDECODABLE = "record_undecodable"
+    SCHEMA_MISMATCH = "schema_mismatch"
+    VALUE_OUT_OF_RANGE = "value_out_of_range"
+    CLASSES_MISMATCH = "classes_mismatch"
+    UNBOUNDED = "unbounded"
+    NOT_REPEATABLE = "not_repeatable"
+    DUPLICATE_RECORDS = "duplicate_records"
+    SPLIT_OVERLAP = "split_overlap"
+    ODDITY = "oddity"
+    PATH_UNAVAILABLE = "path_unavailable"
+    UNREADABLE = "unreadable"
+    TIMEOUT = "timeout"
+    READER_FAILED = "reader_failed"
+    CHANGED_WHILE_READING = "changed_while_reading"
+    LIMIT_EXCEEDED = "limit_exceeded"
+    AMBIGUOUS = "ambiguous"
+
+    @property
+    def usual_severity(self) -> Severity:
+        if self in (Code.DUPLICATE_RECORDS, Code.SPLIT_OVERLAP, Code.ODDITY):
+            return Severity.WARNING
+        return Severity.BLOCKED if self in _BLOCKING else Severity.ERROR
+
+
+_BLOCKING = frozenset({
+    Code.PATH_UNAVAILABLE, Code.UNREADABLE, Code.TIMEOUT, Code.READER_FAILED, Code.CHANGED_WHILE_READING,
+    Code.LIMIT_EXCEEDED, Code.AMBIGUOUS,
+})  # fmt: skip
+
+
+class Format(StrEnum):
+    TFRECORD = "tfrecord"
+    TFDS = "tfds"
+    ARRAY_RECORD = "array_record"
+    PARQUET = "parquet"
+    ARROW = "arrow"
+    WEBDATASET = "webdataset"
+    IMAGEFOLDER = "imagefolder"
+    CSV = "csv"
+    JSONL = "jsonl"
+    NUMPY = "numpy"
+    IDX = "idx"
+    FILES = "files"
+    FACTORY = "factory"
+
+    @property
+    def files_are_records(self) -> bool:
+        return self in (Format.IMAGEFOLDER, Format.FILES)

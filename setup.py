@@ -1,0 +1,27 @@
+"""What pyproject.toml cannot say: two folders mounted inside the package, and an optional C extension."""
+
+from setuptools import Extension, find_packages, setup
+
+setup(
+    packages=[*find_packages(include=["auditor*"]), "auditor.registry", "auditor.migrations"],
+    package_dir={"auditor": "auditor", "auditor.registry": "registry", "auditor.migrations": "migrations"},
+    include_package_data=False,
+    package_data={
+        "auditor": ["py.typed"],
+        "auditor.registry": ["catalog/*.yaml", "examples/*.yaml"],
+        "auditor.migrations": ["versions/*.py"],
+        "auditor.report": ["templates/*"],
+        "auditor.web": ["templates/*", "static/*"],
+    },
+    ext_modules=[
+        Extension(
+            "auditor.formats._kernel",
+            ["auditor/formats/_kernel.c"],
+            define_macros=[("Py_LIMITED_API", "0x030B0000")],
+            extra_compile_args=["-O3"],
+            py_limited_api=True,
+            optional=True,
+        )
+    ],
+    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+)
