@@ -1,0 +1,1 @@
+"""Listing and reading files, local or remote. Nothing here can write."""

@@ -1,0 +1,130 @@
+"""The stream that every byte passes through: it digests, and reports progress."""
+
+import hashlib
+import io
+from typing import Any
+
+from blake3 import blake3
+
+from auditor.model.limits import MAX_METADATA_BYTES
+from auditor.model.plan import Entry
+from auditor.model.snapshot import DIGEST, FileState
+from auditor.model.text import byte_size
+from auditor.storage.tree import Progress, Tree, Unreadable, unwatched
+
+_STEP = 1 << 20
+_MAX_GAP = 4 << 20
+
+
+class Stream(io.RawIOBase):
+    """A seekable file that digests each byte once, in order, for as long as its reader moves forwards."""
+
+    def __init__(
+        self,
+        tree: Tree,
+        entry: Entry,
+        progress: Progress = unwatched,
+        *,
+        algorithm: str | None = None,
+        uncached: bool = False,
+    ) -> None:
+        self.entry, self.size = entry, entry.size
+        self.failure: Unreadable | None = None  # kept, since libraries hide or wrap what `read` raises
+        self._progress = progress
+        self._position = self._digested = 0
+        self._digests: list[Any] = [blake3()]
+        if algorithm not in (None, DIGEST):
+            self._digests.append(hashlib.new(str(algorithm), usedforsecurity=False))
+        self._file = tree.open(entry, uncached=uncached)
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        target = offset + (0, self._position, self.size)[whence]
+        if target < 0:
+            raise OSError("an offset points before the start of the file")
+        self._position = target
+        return target
+
+    def read(self, size: int | None = -1) -> bytes:
+        # A damaged length must not become an allocation.
+        left = max(0, self.size - self._position)
+        buffer = bytearray(left if size is None or size < 0 else min(size, left))
+        return bytes(memoryview(buffer)[: self.readinto(buffer)])
+
+    def readinto(self, buffer: Any) -> int:
+        view, filled = memoryview(buffer).cast("B"), 0
+        if 0 < self._position - self._digested <= _MAX_GAP:
+            self._digest_up_to(self._position)
+        while filled < len(view) and (count := self._read_at(self._position, view[filled : filled + _STEP])):
+            filled += count
+            self._position += count
+        return filled
+
+    def _read_at(self, offset: int, view: memoryview) -> int:
+        if offset >= self.size:
+            return 0
+        try:
+            count = self._file.read_at(offset, view)
+        except Unreadable as failure:
+            self.failure = failure
+            raise
+        if offset <= self._digested < offset + count:
+            fresh = view[self._digested - offset : count]
+            for digest in self._digests:
+                digest.update(fresh)
+            self._digested = offset + count
+            self._progress(len(fresh))
+        else:
+            self._progress(0)
+        return count
+
+    def _digest_up_to(self, end: int) -> None:
+        scratch = memoryview(bytearray(max(0, min(_STEP, end - self._digested))))
+        while self._digested < end and self._read_at(self._digested, scratch[: end - self._digested]):
+            pass
+
+    def head(self, size: int) -> bytes:
+        """The first bytes, wherever the stream stands."""
+        buffer = memoryview(bytearray(min(size, self.size)))
+        return bytes(buffer[: self._read_at(0, buffer)])
+
+    def finish(self) -> tuple[str, str]:
+        """Reads what the reader left out. Returns our digest, and the one in the algorithm that was asked for."""
+        self._digest_up_to(self.size)
+        if self._digested < self.size:
+            raise Unreadable(f"the read ended at byte {self._digested} of {self.size}")
+        return self._digests[0].hexdigest(), self._digests[-1].hexdigest()
+
+    def close(self) -> None:
+        """Does nothing: libraries close what they are lent. The owner calls `release`."""
+
+    def release(self) -> None:
+        self._file.close()
+
+
+def read_head(tree: Tree, entry: Entry, size: int) -> bytes:
+    stream = Stream(tree, entry)
+    try:
+        return stream.head(size)
+    finally:
+        stream.release()
+
+
+def read_metadata(tree: Tree, entry: Entry) -> tuple[bytes, FileState]:
+    if entry.size > MAX_METADATA_BYTES:
+        raise Unreadable(f"it is larger than the limit of {byte_size(MAX_METADATA_BYTES)} for metadata")
+    if entry.kind == "special":
+        raise Unreadable("it is not a regular file")
+    stream = Stream(tree, entry)
+    try:
+        return stream.read(), FileState(entry.name, entry.size, entry.mtime_ns, stream.finish()[0])
+    finally:
+        stream.release()
