@@ -1,0 +1,1 @@
+"""The registry, the catalog and the settings."""

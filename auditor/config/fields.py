@@ -1,0 +1,130 @@
+"""The kinds of value in a registry, each with its parser and its JSON Schema."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from datetime import time
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import BeforeValidator, Field, PlainValidator, WithJsonSchema
+
+from auditor.config import catalog, schedule, values
+from auditor.config.yaml_file import Bare
+from auditor.model.address import is_mail
+from auditor.model.globs import matcher
+from auditor.model.vocabulary import Depth
+
+_TEXT = WithJsonSchema({"type": "string"})
+_NUMERIC = WithJsonSchema({"type": ["number", "string"]})
+_MAIL = re.compile(r"[^\s@<>,;:\"\\\0-\x1f]+@[\w.-]+")
+
+
+def one_of(choices: Iterable[str], aliases: Mapping[str, str] | None = None) -> BeforeValidator:
+    """Case, spaces, hyphens and underscores do not matter."""
+    known = [str(choice) for choice in choices]
+
+    def squeezed(word: object) -> str:
+        return re.sub(r"[\s_.-]", "", str(word).lower())
+
+    spellings = {squeezed(choice): choice for choice in known} | dict(aliases or {})
+
+    def choose(value: object) -> str:
+        if squeezed(value) not in spellings:
+            hint = values.suggestion(str(value), known) or f" Choose from: {', '.join(known)}."
+            raise ValueError(f"`{value}` is not known.{hint}")
+        return spellings[squeezed(value)]
+
+    return BeforeValidator(choose)
+
+
+def shorthand(expand: Callable[[Any], Any], accepted: Any) -> BeforeValidator:
+    """Lets a single value stand for the mapping that `expand` makes of it."""
+    return BeforeValidator(
+        lambda value: value if isinstance(value, dict) else expand(value), json_schema_input_type=accepted
+    )
+
+
+def listed(accepted: Any) -> BeforeValidator:
+    return BeforeValidator(lambda value: value if isinstance(value, list) else [value], json_schema_input_type=accepted)
+
+
+def pattern(text: str) -> str:
+    try:
+        matcher((text,))
+    except re.error as error:
+        raise ValueError(f"`{text}` is not a valid pattern: {error.msg}.") from None
+    return text
+
+
+def catalog_name(text: str) -> str:
+    return catalog.lookup(text).name
+
+
+def _address(value: object) -> str:
+    address = values.expanded(value)
+    if is_mail(address):
+        named = re.fullmatch(r"[^<>\r\n]*<(.*)>|mailto:(.*)", address)
+        if not _MAIL.fullmatch(address := named[1] or named[2] if named else address):
+            raise ValueError(f"`{value}` is neither one mail address nor a URL. For several, write a list.")
+    elif re.search(r"[\0- ]", address) or (address.startswith("http") and not urlsplit(address).hostname):
+        raise ValueError("the URL has a space in it, or no host.")
+    return address
+
+
+def _timezone(value: object) -> str:
+    try:
+        return ZoneInfo(str(value)).key
+    except (KeyError, ValueError, OSError):
+        zones = {zone.lower(): zone for zone in available_timezones()}
+        if str(value).lower() in zones:
+            return zones[str(value).lower()]
+        raise ValueError(
+            f"`{value}` is not a time zone, such as Europe/Berlin.{values.suggestion(str(value), zones)}"
+        ) from None
+
+
+def _delimiter(value: object) -> str:
+    names = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+    text = names.get(str(value).lower(), str(value))
+    if len(text) != 1 or text in '"\r\n':
+        raise ValueError(f"`{value}` is not a single character, nor one of: {', '.join(names)}.")
+    return text
+
+
+def _dimension(value: object) -> int | None:
+    return None if str(value).lower() in ("none", "?", "-1", "any") else values.count(value)
+
+
+def _typed(value: Any) -> Any:
+    """A factory's arguments have no schema, so their scalars follow YAML's own rules."""
+    if isinstance(value, dict):
+        return {key: _typed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_typed(item) for item in value]
+    if not isinstance(value, Bare):
+        return value
+    if value.lower() in ("true", "false"):
+        return value.lower() == "true"
+    return values.number(value) if re.fullmatch(r"[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?", value) else str(value)
+
+
+Count = Annotated[int, BeforeValidator(values.count), _NUMERIC]
+Positive = Annotated[Count, Field(ge=1), _NUMERIC]
+Number = Annotated[int | float, PlainValidator(values.number), _NUMERIC]
+Fraction = Annotated[float, PlainValidator(values.fraction), _NUMERIC]
+Seconds = Annotated[float, PlainValidator(values.seconds), _TEXT]
+Rate = Annotated[float, PlainValidator(values.rate), _TEXT]
+Window = Annotated[tuple[time, time], PlainValidator(values.window), _TEXT]
+Location = Annotated[str, PlainValidator(values.expanded), _TEXT]
+Timezone = Annotated[str, PlainValidator(_timezone), _TEXT]
+Delimiter = Annotated[str, PlainValidator(_delimiter), _TEXT]
+Expression = Annotated[str, PlainValidator(schedule.checked), _TEXT]
+Words = Annotated[list[str], listed(list[str | float] | str | float)]
+Addresses = Annotated[list[Annotated[str, PlainValidator(_address)]], listed(list[str] | str)]
+Dimensions = Annotated[list[Annotated[int | None, PlainValidator(_dimension)]], listed(list[int | None] | int)]
+Arguments = Annotated[dict[str, Any], BeforeValidator(_typed)]
+Schedules = Annotated[
+    dict[Annotated[Depth, one_of(Depth)], Expression],
+    shorthand(lambda value: {Depth.PIPELINE: value}, dict[Depth, str] | str),
+]

@@ -1,0 +1,150 @@
+"""The registry's keys. This one schema validates entries and documents them."""
+
+from datetime import date
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+from auditor.config import fields, values
+from auditor.config.fields import listed, one_of, shorthand
+from auditor.model.spec import FeatureType
+from auditor.model.vocabulary import Code, Depth, Format
+
+_FORMAT_ALIASES = {
+    "tfrecords": "tfrecord", "tsv": "csv", "ndjson": "jsonl", "jsonlines": "jsonl", "npy": "numpy", "npz": "numpy",
+    "tar": "webdataset", "wds": "webdataset", "feather": "arrow", "images": "imagefolder",
+}  # fmt: skip
+_TYPE_ALIASES = {
+    "int64": "int", "int32": "int", "integer": "int", "float32": "float", "float64": "float", "double": "float",
+    "str": "string", "text": "string",
+}  # fmt: skip
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_keys_are_unset(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return {key: value for key, value in data.items() if value is not None or key not in cls.model_fields}
+
+
+class Split(Section):
+    size: fields.Count | None = Field(None, description="The exact number of records.")
+    min_size: fields.Count | None = Field(None, description="The least number of records.")
+    files: fields.Words = Field([], description="Patterns for the split's files, relative to `path`.")
+    shards: fields.Positive | None = Field(None, description="The number of files.")
+    steps: fields.Positive | None = Field(None, description="How many elements an endless factory must deliver.")
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if sum(each is not None for each in (self.size, self.min_size, self.steps)) > 1:
+            raise ValueError("give only one of `size`, `min_size` and `steps`.")
+        for pattern in self.files:
+            if pattern.startswith("/") or ".." in pattern.split("/"):
+                raise ValueError(f"the pattern `{pattern}` must be relative to `path`, and stay inside it.")
+            fields.pattern(pattern)
+        return self
+
+
+class Feature(Section):
+    type: Annotated[FeatureType, one_of(get_args(FeatureType), _TYPE_ALIASES)]
+    shape: fields.Dimensions = Field([], description="null is any length. An image's last number is its channels.")
+    min: fields.Number | None = None
+    max: fields.Number | None = None
+    values: fields.Words | None = Field(None, description="The only values that are allowed.")
+    optional: bool = False
+    allow_nan: bool = Field(False, description="Allows NaN and infinity.")
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.type not in ("int", "float") and (self.min, self.max) != (None, None):
+            raise ValueError(f"`min` and `max` need the type int or float, not {self.type}.")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError(f"`min` ({self.min}) is above `max` ({self.max}).")
+        if 0 in self.shape:
+            raise ValueError("a length in `shape` cannot be 0. Write null for any length.")
+        if self.type == "image" and self.shape and (len(self.shape) != 3 or (self.shape[2] or 3) > 4):
+            raise ValueError("an image's `shape` is [height, width, channels], with 1 to 4 channels.")
+        if self.type == "image" and self.values is not None:
+            raise ValueError("an image cannot have `values`.")
+        self.vocabulary()
+        return self
+
+    def vocabulary(self) -> tuple[int | float | str, ...] | None:
+        if self.values is None:
+            return None
+        return tuple(map(values.number, self.values)) if self.type in ("int", "float") else tuple(self.values)
+
+
+class Duplicates(Section):
+    by: fields.Words = Field([], description="The features to compare. Without it, whole records are.")
+    max_duplicates: fields.Fraction | None = Field(None, description="A greater share of a split is an error.")
+    max_overlap: fields.Fraction | None = Field(None, description="A greater share of the smaller split is an error.")
+
+
+class Waive(Section):
+    code: Annotated[Code, one_of(Code)]
+    reason: str = Field(min_length=1)
+    files: Annotated[fields.Words, AfterValidator(lambda each: [*map(fields.pattern, each)])] = []
+    split: str | None = None
+    until: date | None = Field(None, description="The last day on which it holds.")
+
+
+def _switch(value: object) -> dict[str, Any] | None:
+    if str(value).lower() not in ("true", "false"):
+        raise ValueError("must be a mapping, such as {} or {by: [image]}.")
+    return {} if str(value).lower() == "true" else None
+
+
+class Entry(Section):
+    path: fields.Location | None = Field(None, description="A folder, a file or an fsspec URL.")
+    format: Annotated[Format, one_of(Format, _FORMAT_ALIASES)] | None = Field(None, description="Detected if left out.")
+    catalog: Annotated[str, AfterValidator(fields.catalog_name)] | None = Field(
+        None, description="A published dataset."
+    )
+    splits: dict[str, Annotated[Split, shorthand(lambda size: {"size": size}, Split | int | str | None)]] = {}
+    features: dict[str, Annotated[Feature, shorthand(lambda kind: {"type": kind}, Feature | str)]] = {}
+    batch_size: fields.Positive = Field(256, description="Changes speed, never the result.")
+    schedule: fields.Schedules = {Depth.STAT: "every 1h", Depth.PIPELINE: "0 2 * * *"}
+    timezone: fields.Timezone = "UTC"
+    timeout: fields.Seconds = Field(default_factory=lambda: 600.0, description="How long a read may make no progress.")
+    max_read_rate: fields.Rate | None = Field(None, description="Across all workers, such as 200MB/s.")
+    window: fields.Window | None = Field(None, description="When scheduled deep runs may read, such as 22:00-06:00.")
+    changes: Annotated[Literal["forbid", "append", "allow"], one_of(("forbid", "append", "allow"))] = "forbid"
+    manifest: fields.Location | None = Field(None, description="The publisher's checksums.")
+    duplicates: Annotated[Duplicates | None, shorthand(_switch, Duplicates | bool | None)] = None
+    waive: Annotated[list[Waive], listed(list[Waive] | Waive)] = []
+    notify: fields.Addresses = Field([], description="Mail addresses and webhook URLs.")
+    classes: Annotated[Literal["shared", "independent"], one_of(("shared", "independent"))] = "shared"
+    header: bool | None = Field(None, description="Whether a CSV file's first row names its columns.")
+    delimiter: fields.Delimiter | None = None
+    factory: fields.Location | None = Field(None, description="file.py:function or package.module:function.")
+    args: fields.Arguments = Field({}, description="Keyword arguments for the factory.")
+    batched: bool = Field(False, description="The factory's elements are batches.")
+    repeatable: bool = Field(False, description="Two passes of the factory must be equal.")
+    input_pipelines: fields.Positive = Field(1, description="The factory is called once for each InputContext.")
+
+
+class Registry(Section):
+    """The datasets that dataset-auditor watches."""
+
+    defaults: Entry = Field(default_factory=Entry, description="Any key of an entry.")
+    datasets: dict[str, Annotated[Entry, shorthand(lambda path: {"path": path}, Entry | str)]] = {}
+
+
+def json_schema() -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Registry.model_json_schema()}
+
+
+def keys_at(where: tuple[str | int, ...]) -> list[str]:
+    """The keys that are allowed at this place in an entry."""
+    sections: dict[str | int, type[Section]] = {
+        "splits": Split,
+        "features": Feature,
+        "duplicates": Duplicates,
+        "waive": Waive,
+    }
+    return list((sections.get(where[0], Entry) if where else Entry).model_fields)

@@ -1,0 +1,77 @@
+"""From a validated entry to the value that the rest of the program uses."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from auditor.config import catalog
+from auditor.config.schedule import NEVER
+from auditor.config.schema import Entry
+from auditor.model.spec import DatasetSpec, DuplicatesSpec, FactorySpec, FeatureSpec, SplitSpec, Waiver
+from auditor.model.vocabulary import Format
+from auditor.storage.tree import absolute
+
+_FACTORY = re.compile(r"(.+\.py|\w+(?:\.\w+)*):(\w+)")
+
+
+def contradictions(entry: Entry) -> Iterator[tuple[str, str]]:
+    """(key, message) for keys that are valid alone, but not together."""
+    if entry.format is Format.FACTORY and not entry.factory:
+        yield "format", "`format: factory` needs `factory: file.py:function`."
+    if entry.factory and not _FACTORY.fullmatch(entry.factory):
+        yield "factory", f"`{entry.factory}` must be file.py:function or package.module:function."
+    if entry.factory and entry.format not in (None, Format.FACTORY):
+        yield "factory", f"a factory cannot have `format: {entry.format}`."
+    for key in ("manifest", "duplicates"):
+        if entry.factory and getattr(entry, key) is not None:
+            yield key, f"`{key}` works on files, so a factory cannot have it. Register its files as well."
+    if not entry.factory and any(split.steps for split in entry.splits.values()):
+        yield "splits", "`steps` is for a factory's endless pipeline. Use `size` or `min_size`."
+
+
+def spec_of(name: str, entry: Entry, homes: Mapping[str, Path]) -> DatasetSpec:
+    """`homes` has, for each key, the folder of the file that set it."""
+    published = catalog.lookup(entry.catalog) if entry.catalog else None
+    aliases = published.aliases if published else {}
+    features = {spec.name: spec for spec in published.features} if published else {}
+    for key, each in entry.features.items():
+        features[key] = FeatureSpec(
+            key, each.type, tuple(each.shape), each.min, each.max, each.vocabulary(), each.optional, each.allow_nan
+        )
+    repeats = entry.duplicates
+    return DatasetSpec(
+        name=name,
+        path=absolute(str(entry.path), str(homes["path"])),
+        format=Format.FACTORY if entry.factory else entry.format,
+        catalog=published,
+        splits=tuple(
+            SplitSpec(aliases.get(key, key), each.size, each.min_size, tuple(each.files), each.shards, each.steps)
+            for key, each in entry.splits.items()
+        ),
+        features=tuple(features.values()),
+        batch_size=entry.batch_size,
+        schedule={depth: expression for depth, expression in entry.schedule.items() if expression != NEVER},
+        timezone=entry.timezone,
+        timeout=entry.timeout,
+        max_read_rate=entry.max_read_rate,
+        window=entry.window,
+        changes=entry.changes,
+        manifest=entry.manifest,
+        manifest_home=str(homes.get("manifest", "")),
+        duplicates=DuplicatesSpec(tuple(repeats.by), repeats.max_duplicates, repeats.max_overlap) if repeats else None,
+        waivers=tuple(
+            Waiver(each.code, each.reason, tuple(each.files), each.split, each.until) for each in entry.waive
+        ),
+        notify=tuple(dict.fromkeys(entry.notify)),
+        shared_classes=entry.classes == "shared",
+        header=entry.header,
+        delimiter=entry.delimiter,
+        factory=_factory(entry, str(homes["factory"])) if entry.factory else None,
+    )
+
+
+def _factory(entry: Entry, home: str) -> FactorySpec:
+    module, _, function = str(entry.factory).rpartition(":")
+    module = os.path.join(home, module) if module.endswith(".py") else module
+    return FactorySpec(module, function, home, entry.args, entry.batched, entry.repeatable, entry.input_pipelines)

@@ -1,0 +1,113 @@
+"""Numbers, durations and rates as people type them. Each parser raises ValueError with the cause."""
+
+import math
+import os
+import re
+from collections.abc import Iterable
+from datetime import time
+from decimal import Decimal
+from difflib import get_close_matches
+
+_GROUPED = re.compile(r"[-+]?\d{1,3}(?:([,_ '\u2019\xa0\u202f])\d{3})(?:\1\d{3})*(?:\.\d+)?")
+_SECONDS = {
+    name: seconds
+    for seconds, names in (
+        (0.001, "ms"),
+        (1, "s sec secs second seconds"),
+        (60, "m min mins minute minutes"),
+        (3600, "h hr hrs hour hours"),
+        (86400, "d day days"),
+        (604800, "w week weeks"),
+        (31536000, "y year years"),
+    )
+    for name in names.split()
+}
+_LONGEST = 100 * _SECONDS["y"]
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    close = get_close_matches(word.lower(), list(known), 1)
+    return f" Did you mean `{close[0]}`?" if close else ""
+
+
+def number(value: object) -> int | float:
+    text = str(value).strip().replace("\u2212", "-")
+    if grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1], "")
+    for kind in (int, float):
+        try:
+            if math.isfinite(parsed := kind(text)):
+                return parsed
+        except (ValueError, OverflowError):
+            continue
+    hint = " Write decimals with a point, and thousands in groups of three." if "," in text else ""
+    raise ValueError(f"`{value}` is not a number.{hint}")
+
+
+def count(value: object) -> int:
+    text = str(value).strip()
+    if re.fullmatch(r"[1-9]\d{0,2}(\.\d{3}){2,}", text):
+        text = text.replace(".", "")
+    if re.fullmatch(r"\d{1,3}\.\d{3}", text):
+        raise ValueError(
+            f"`{text}` is ambiguous: the point may mark thousands or decimals. Write {text.replace('.', '')}."
+        )
+    if re.fullmatch(r"[\d.]+\s*[kKmM]", text):
+        raise ValueError(f"`{text}` is a rounded number. Write the exact count.")
+    parsed = number(text)
+    if parsed != int(parsed) or not 0 <= parsed < 1 << 63:
+        raise ValueError(f"`{text}` is not a whole number from 0 up.")
+    return int(parsed)
+
+
+def fraction(value: object) -> float:
+    text = str(value).strip()
+    if text.startswith("0,"):
+        raise ValueError(f"`{text}` has a decimal comma. Write {text.replace(',', '.')}.")
+    parsed = float(Decimal(str(number(text[:-1]))) / 100) if text.endswith("%") else number(text)
+    if not 0 <= parsed <= 1:
+        raise ValueError(f"`{text}` is not a fraction from 0 to 1. For a percentage, write {text}%.")
+    return float(parsed)
+
+
+def seconds(value: object) -> float:
+    text = str(value).strip().lower()
+    parts = re.findall(r"(\d+(?:\.\d+)?)\s*([a-z]+)", text)
+    if not re.fullmatch(r"(\d+(\.\d+)?\s*[a-z]+\s*)+", text) or any(unit not in _SECONDS for _, unit in parts):
+        raise ValueError(f"`{value}` is not a duration. Give a unit, as in 30s, 10m, 6h or 7d.")
+    total = sum(float(amount) * _SECONDS[unit] for amount, unit in parts)
+    if not 0 < total <= _LONGEST:
+        raise ValueError(f"`{value}` must be more than zero, and 100 years at the most.")
+    return total
+
+
+def rate(value: object) -> float:
+    match = re.fullmatch(r"([\d.,_]+)\s*([kKmMgGtT]?)(i?)([Bb])(?:/s|ps)?", str(value).strip())
+    if not match or number(match[1]) <= 0:
+        raise ValueError(f"`{value}` is not a rate. Write one such as 200MB/s or 1.5GiB/s.")
+    if match[4] == "b":
+        raise ValueError(f"`{value}` is ambiguous: a small b may mean bits. Write bytes, as in 200MB/s.")
+    return float(number(match[1]) * (1024 if match[3] else 1000) ** " KMGT".index(match[2].upper() or " "))
+
+
+def window(value: object) -> tuple[time, time]:
+    match = re.fullmatch(r"([01]?\d|2[0-4]):([0-5]\d)\s*[-\u2013]\s*([01]?\d|2[0-4]):([0-5]\d)", str(value).strip())
+    if not match:
+        raise ValueError(f"`{value}` is not a window. Write one such as 22:00-06:00.")
+    start, end = (time(int(match[at]) % 24, int(match[at + 1])) for at in (1, 3))
+    if start == end:
+        raise ValueError(f"`{value}` starts when it ends. Leave `window` out to allow the whole day.")
+    return start, end
+
+
+def expanded(value: object) -> str:
+    """With `~` and `${VAR}` filled in."""
+
+    def variable(match: re.Match[str]) -> str:
+        if not (found := os.environ.get(match[1]) or match[2]):
+            raise ValueError(f"the environment variable {match[1]} is not set.")
+        return found
+
+    if not isinstance(value, str) or not value.strip() or "\0" in value:
+        raise ValueError("must be text that is not empty.")
+    return os.path.expanduser(re.sub(r"\$\{(\w+)(?::-([^}]*))?\}", variable, value.strip()))

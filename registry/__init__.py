@@ -1,0 +1,1 @@
+"""Published sizes and example registries, installed as auditor.registry."""
