@@ -1,0 +1,81 @@
+"""Arrow IPC, as a file or as a stream."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+
+from auditor.formats.arrow_batches import as_block, describe
+from auditor.formats.blocks import MAX_BLOCK_BYTES, Block
+from auditor.formats.reading import RESTORE, Damage, Reading, library_errors
+from auditor.formats.signatures import HEAD_BYTES, not_a, other_type
+from auditor.model.vocabulary import Code
+from auditor.storage.stream import Stream
+
+_MAGIC = b"ARROW1"
+_CONTINUATION = b"\xff" * 4
+
+
+def read(reading: Reading) -> Iterator[Block]:
+    with reading.opened(reading.shard.files[0]) as stream:
+        if stream:
+            head = stream.head(HEAD_BYTES)
+            if head.startswith(_MAGIC):
+                yield from _file(reading, stream)
+            elif head.startswith(_CONTINUATION) or (any(head) and not other_type(head)):  # old streams have no magic
+                yield from _stream(reading, stream)
+            else:
+                raise Damage(*not_a("an Arrow file or stream", head))
+
+
+def _file(reading: Reading, stream: Stream) -> Iterator[Block]:
+    stream.seek(max(len(_MAGIC), stream.size - len(_MAGIC)))
+    if stream.read() != _MAGIC:
+        what = f"ends at byte {stream.size} without an Arrow footer. {RESTORE}"
+        raise Damage(Code.FILE_TRUNCATED, what, offset=stream.size)
+    with library_errors("its footer"):
+        reader = pa.ipc.open_file(stream, options=pa.ipc.IpcReadOptions(use_threads=False))
+        reading.schema = describe(reader.schema)
+    for index in range(reader.num_record_batches):
+        try:
+            with library_errors(f"batch {index}"):
+                yield from _blocks(reading, reader.get_batch(index))
+        except Damage as damage:
+            damage.record = reading.records
+            reading.damaged(stream.entry.name, damage)
+
+
+def _stream(reading: Reading, stream: Stream) -> Iterator[Block]:
+    sound_until = 0
+    try:
+        with library_errors("its schema"):
+            reader = pa.ipc.open_stream(stream, options=pa.ipc.IpcReadOptions(use_threads=False))
+            reading.schema = describe(reader.schema)
+        sound_until = stream.tell()
+        with library_errors("a batch"):
+            for batch in reader:
+                sound_until = stream.tell()
+                yield from _blocks(reading, batch)
+    except Damage as damage:
+        if damage.code is Code.FILE_CORRUPT and sound_until < stream.size <= stream.tell():
+            what = f"ends at byte {stream.size}, inside the message at byte {sound_until}. {RESTORE}"
+            damage = Damage(Code.FILE_TRUNCATED, what, complete=True)
+        damage.record, damage.offset = reading.records, sound_until
+        raise damage from None
+    if stream.tell() < stream.size:
+        what = f"has an end-of-stream marker before byte {stream.tell()}, and more bytes after it. {RESTORE}"
+        raise Damage(Code.FILE_CORRUPT, what, record=reading.records, offset=stream.tell())
+    if sound_until == stream.size:
+        reading.lacks_end_marker(stream.entry.name, "Arrow's end-of-stream marker", stream.size)
+
+
+def _blocks(reading: Reading, batch: Any) -> Iterator[Block]:
+    batch.validate(full=True)
+    if not reading.options.records:
+        reading.records += batch.num_rows
+        return
+    step = max(1, min(1 << 16, MAX_BLOCK_BYTES * batch.num_rows // (batch.nbytes + 1)))
+    for start in range(0, batch.num_rows, step):
+        block = as_block(reading, reading.records, batch.slice(start, step))
+        reading.records += len(block)
+        yield block

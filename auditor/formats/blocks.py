@@ -1,0 +1,109 @@
+"""Runs of verified records, as readers hand them on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+BLOCK_BYTES = 1 << 20
+MAX_BLOCK_BYTES = 16 << 20
+
+
+class Position(NamedTuple):
+    file: str | None
+    record: int | None
+    offset: int | None
+
+
+@dataclass(frozen=True)
+class Payloads:
+    """Serialized records inside one buffer."""
+
+    file: str
+    first: int
+    buffer: bytes
+    starts: Any
+    lengths: Any
+    base: int | None = None  # added to a start, it gives the record's offset in the file
+
+    @classmethod
+    def of(cls, file: str, first: int, payloads: Sequence[bytes]) -> "Payloads":
+        lengths = [len(payload) for payload in payloads]
+        return cls(file, first, b"".join(payloads), [0, *accumulate(lengths)][:-1], lengths)
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def payloads(self) -> list[bytes]:
+        spans = zip(map(int, self.starts), map(int, self.lengths), strict=True)
+        return [self.buffer[start : start + length] for start, length in spans]
+
+    def position(self, row: int) -> Position:
+        offset = None if self.base is None else self.base + int(self.starts[row])
+        return Position(self.file, self.first + row, offset)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Records as columns. A column is an Arrow array, a NumPy array, or a list in which None means absent."""
+
+    file: str
+    first: int
+    rows: int
+    columns: Mapping[str, Any]
+    positions: Sequence[Position] | None = None
+    textual: bool = False  # numbers are spelled out, as in CSV
+    decimal_comma: bool = False
+
+    def __len__(self) -> int:
+        return self.rows
+
+    def position(self, row: int) -> Position:
+        return self.positions[row] if self.positions else Position(self.file, self.first + row, None)
+
+
+Block = Payloads | Table
+
+
+class Rows:
+    """Gathers records that come one at a time into tables."""
+
+    def __init__(self, batch_size: int, *, textual: bool = False, decimal_comma: bool = False) -> None:
+        self._batch_size, self._textual, self._decimal_comma = batch_size, textual, decimal_comma
+        self._rows: list[Mapping[str, Any]] = []
+        self._positions: list[Position] = []
+        self._bytes = 0
+
+    def add(self, row: Mapping[str, Any], position: Position, size: int) -> bool:
+        """Returns whether it is time to flush."""
+        self._rows.append(row)
+        self._positions.append(position)
+        self._bytes += size + 100
+        return self._bytes >= (BLOCK_BYTES if len(self._rows) >= self._batch_size else MAX_BLOCK_BYTES)
+
+    def flush(self) -> list[Table]:
+        rows, positions = self._rows, self._positions
+        self._rows, self._positions, self._bytes = [], [], 0
+        if not rows:
+            return []
+        columns: dict[str, Any] = {}
+        for index, row in enumerate(rows):
+            for name, value in row.items():
+                if name not in columns:
+                    columns[name] = Sparse(len(rows))
+                columns[name].cells[index] = value
+        return [Table(positions[0].file or "", 0, len(rows), columns, positions, self._textual, self._decimal_comma)]
+
+
+class Sparse:
+    """A list that is mostly None costs only its values: JSON keys may all be different."""
+
+    def __init__(self, length: int) -> None:
+        self._length = length
+        self.cells: dict[int, Any] = {}
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __iter__(self) -> Any:
+        return map(self.cells.get, range(self._length))

@@ -1,0 +1,97 @@
+"""CSV and TSV."""
+
+import csv
+from collections.abc import Iterator
+from itertools import chain, count
+
+from auditor.formats.blocks import Block, Position, Rows
+from auditor.formats.compression import Content, content_of
+from auditor.formats.dialect import Row, Shape, is_blank, shape_of
+from auditor.formats.lines import Lines
+from auditor.formats.reading import RESTORE, Damage, Reading, too_large
+from auditor.model.limits import MAX_LINE_BYTES
+from auditor.model.text import plural
+from auditor.model.vocabulary import Code
+
+_SAMPLE_LINES = 1000
+_SAMPLE_CHARACTERS = 1 << 20
+
+
+def read(reading: Reading) -> Iterator[Block]:
+    csv.field_size_limit(MAX_LINE_BYTES)
+    rows = Rows(reading.options.batch_size)
+    with reading.opened(reading.shard.files[0]) as stream:
+        if stream:
+            content = content_of(stream)
+            table = _Table(reading, content)
+            names = [name or str(at) for at, name in enumerate(table.shape.names)]
+            keys = [name if names.index(name) == at else f"{name}.{at}" for at, name in enumerate(names)]
+            rows = Rows(reading.options.batch_size, textual=True, decimal_comma=table.shape.dialect.delimiter != ",")
+            for number, row in table.records():
+                reading.records += 1
+                if reading.options.records:
+                    cells = dict(zip(keys, row, strict=False))
+                    if rows.add(cells, Position(content.name, number, None), sum(map(len, row)) + 20 * len(row)):
+                        yield from rows.flush()
+            content.check_end()
+    yield from rows.flush()
+
+
+class _Table:
+    def __init__(self, reading: Reading, content: Content) -> None:
+        self._reading, self._content = reading, content
+        self._line, self._terminated = 0, True
+        lines, sample, size = iter(Lines(reading, content, "a CSV file")), [], 0
+        for line in lines:
+            sample.append(line)
+            size += len(line)
+            if len(sample) == _SAMPLE_LINES or (size > _SAMPLE_CHARACTERS and len(sample) > 2):
+                break
+        self.shape: Shape = shape_of(sample, reading.options, content.name)
+        self._lines = chain(sample, lines)
+        self._least = max((at + 1 for at, name in enumerate(self.shape.names) if name), default=0)
+        reading.schema = self.shape.names[: self._least] or None
+
+    def _counted_lines(self) -> Iterator[str]:
+        for line in self._lines:
+            self._line += 1
+            self._terminated = line[-1] in "\r\n"
+            yield line
+
+    def records(self) -> Iterator[tuple[int, Row]]:
+        reader, numbers = self.shape.dialect.reader(self._counted_lines()), count(-self.shape.skipped)
+        while True:
+            line = self._line + 1
+            try:
+                row = next(reader)
+            except StopIteration:
+                return
+            except csv.Error as error:
+                self._unparsable(str(error), line)
+                continue
+            if not is_blank(row) and (number := next(numbers)) >= 0 and self._fits(row, number, line):
+                yield number, row
+
+    def _unparsable(self, error: str, line: int) -> None:
+        record = self._reading.records
+        if "field limit" in error:
+            raise too_large(f"a field, or a quote that never closes, from line {line}", MAX_LINE_BYTES, record=record)
+        if "end of data" in error:
+            self._content.check_end()
+            what = f"ends inside a quote that opens in line {line}: it was cut, or the quote is a stray one."
+            raise Damage(Code.FILE_TRUNCATED, f"{what} {RESTORE}", record=record)
+        what = f"has broken quoting in the row at line {line}: {error}. {RESTORE}"
+        self._reading.damaged(self._content.name, Damage(Code.FILE_CORRUPT, what, record=record))
+
+    def _fits(self, row: Row, number: int, line: int) -> bool:
+        names = self.shape.names
+        if len(row) < self._least and not self._terminated:
+            raise self._content.cut_short(f"inside the row at line {line}", number, self._content.tell())
+        if len(row) < self._least or (len(row) > len(names) and not is_blank(row[len(names) :])):
+            what = f"has {plural(len(row), 'field')} in line {line}, in a table of {plural(len(names), 'column')}."
+        elif self.shape.has_header and len(names) > 1 and row[0] == names[0] and tuple(row) == names:
+            what = f"repeats its header in line {line}, as files that were joined do."
+        else:
+            return True
+        self._reading.fault(Code.RECORD_UNDECODABLE, self._content.name, f"{what} Mend or remove the row.", number)
+        return False

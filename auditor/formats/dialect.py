@@ -1,0 +1,134 @@
+"""Tells a table's separator, title and header from its first lines, or says why it cannot."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from auditor.formats.reading import Damage, ReadOptions
+from auditor.model.vocabulary import Code
+
+_SEPARATORS = (",", ";", "\t", "|")
+_MOST_TITLE_ROWS = 20
+# Numbers, dates, times, paths and addresses: nobody names a column so.
+_VALUE = re.compile(
+    r"[-+($€£]*\d[\d\s.,:/'TZ+-]*([eE][-+]?\d+)?[%)]?|-?\.\d+|\S+\.(jpe?g|png|wav|flac|mp[34])|\w+://\S+", re.I
+)
+Row = list[str]
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    quoted: bool = True
+
+    def reader(self, lines: Iterable[str]) -> Iterator[Row]:
+        quote, spaces = '"' if self.quoted else None, self.delimiter != " "
+        return csv.reader(lines, delimiter=self.delimiter, quotechar=quote, strict=True, skipinitialspace=spaces)
+
+
+@dataclass(frozen=True)
+class Shape:
+    dialect: Dialect
+    skipped: int  # rows above the data that are not blank: titles and the header
+    names: tuple[str, ...]
+    has_header: bool
+
+
+def is_blank(row: Row) -> bool:
+    return not "".join(row).strip(" \t\r\n\x1a")
+
+
+def _rows(dialect: Dialect, sample: Sequence[str]) -> tuple[list[Row], int]:
+    rows, errors, reader = [], 0, dialect.reader(sample)
+    while True:
+        try:
+            rows.append(next(reader))
+        except csv.Error:
+            errors += 1
+        except StopIteration:
+            return rows, errors
+
+
+def _usual_width(rows: Sequence[Row]) -> int:
+    widths = Counter(len(row) for row in rows if not is_blank(row))
+    return max(widths, key=lambda width: (widths[width], width), default=1)
+
+
+def _fit(dialect: Dialect, sample: Sequence[str]) -> float:
+    """The share of rows that have the usual number of fields, if that is more than one."""
+    rows, errors = _rows(dialect, sample)
+    width, filled = _usual_width(rows), [row for row in rows if not is_blank(row)]
+    return sum(len(row) == width for row in filled) / (len(filled) + errors) if width > 1 else 0.0
+
+
+def _dialect(sample: Sequence[str], stated: str | None, name: str) -> Dialect:
+    if not stated and sample and (hint := re.fullmatch(r'"?sep=([^"\r\n])"?[\r\n]*', sample[0])):
+        stated = hint[1]
+    fits = {Dialect(each): _fit(Dialect(each), sample) for each in ([stated] if stated else _SEPARATORS)}
+    if (tabs := Dialect("\t")) in fits and (bare := _fit(Dialect("\t", quoted=False), sample)) > fits[tabs]:
+        del fits[tabs]  # many TSV files hold quotation marks as plain text
+        fits[Dialect("\t", quoted=False)] = bare
+    best = [dialect for dialect, fit in fits.items() if fit == max(fits.values())]
+    if len(best) == 1:
+        return best[0]
+    by_name = "\t" if re.search(r"\.(tsv|tab)\b", name, re.I) else ","
+    if not max(fits.values()) or by_name == "\t":
+        return next((each for each in best if each.delimiter == by_name), best[0])
+    options = " and ".join(repr(each.delimiter) for each in best)
+    raise Damage(Code.AMBIGUOUS, f"splits evenly at both {options}. Set `delimiter` in its registry entry.")
+
+
+def _is_value(cell: str) -> bool:
+    return len(cell) < 200 and bool(_VALUE.fullmatch(cell.strip()))
+
+
+def _titles(rows: Sequence[Row]) -> int:
+    """How many rows that are not blank stand above the table."""
+    width = _usual_width(rows)
+    filled = [at for at, row in enumerate(rows) if not is_blank(row)]
+    for count, (at, below) in enumerate(pairwise(filled[:_MOST_TITLE_ROWS])):
+        row = rows[at]
+        lone_cell = is_blank(row[1:]) and (len(row) == 1 < width or (width > 1 and not _is_value(row[0])))
+        set_apart = below > at + 1 and len(row) != width
+        if not (lone_cell or set_apart or (row[0].startswith("#") and len(row) != width)):
+            return count
+    return max(0, min(len(filled), _MOST_TITLE_ROWS) - 1)
+
+
+def _has_header(first: Row, rest: Sequence[Row], declared: Sequence[str]) -> bool:
+    cells = [cell.strip() for cell in first]
+    if {name for name in declared if not name.isdigit()} & set(cells):
+        return True
+    columns = [[row[at].strip() for row in rest if at < len(row) and row != first] for at in range(len(cells))]
+    for cell, column in zip(cells, columns, strict=True):
+        below = [each for each in column if each]
+        if cell and not _is_value(cell) and cell not in below and sum(map(_is_value, below)) > len(below) / 2:
+            return True
+    numbers = [cell for cell in cells if _is_value(cell)]
+    counting = len(numbers) > 1 and all(
+        a.isdecimal() and b.isdecimal() and int(b) == int(a) + 1 for a, b in pairwise(numbers)
+    )
+    if counting and (numbers[0] == "0" or re.fullmatch(r"(19|20)\d\d", numbers[0])):
+        why = f"its numbers count up from {numbers[0]}, as column names do"
+    elif numbers:
+        return False
+    elif repeated := [cell for cell, column in zip(cells, columns, strict=True) if cell and column.count(cell) > 1]:
+        why = f"it is all text, but {repeated[0][:40]!r} comes again further down"
+    else:
+        return True
+    raise Damage(Code.AMBIGUOUS, f"may or may not start with a header: {why}. Set `header: true` or `header: false`.")
+
+
+def shape_of(sample: Sequence[str], options: ReadOptions, name: str) -> Shape:
+    dialect = _dialect(sample, options.delimiter, name)
+    rows = _rows(dialect, sample)[0]
+    titles = _titles(rows)
+    table = [row for row in rows if not is_blank(row)][titles:]
+    if not table:
+        return Shape(dialect, titles, (), False)
+    if _has_header(table[0], table[1:], options.names) if options.header is None else options.header:
+        return Shape(dialect, titles + 1, tuple(cell.strip() for cell in table[0]), True)
+    return Shape(dialect, titles, tuple(map(str, range(_usual_width(table)))), False)

@@ -1,0 +1,70 @@
+"""What can be said of an image file without decoding it."""
+
+import re
+import struct
+import zlib
+from typing import NamedTuple
+
+from auditor.formats.reading import RESTORE, Damage
+from auditor.model.vocabulary import Code
+
+EXTENSIONS = {
+    "jpg": "JPEG", "jpeg": "JPEG", "jpe": "JPEG", "jfif": "JPEG", "png": "PNG", "gif": "GIF", "webp": "WebP",
+    "bmp": "BMP", "tif": "TIFF", "tiff": "TIFF", "ppm": "PPM", "pgm": "PPM", "pbm": "PPM", "avif": "AVIF",
+    "jp2": "JPEG2000",
+}  # fmt: skip
+
+_MARKER = re.compile(rb"\xff([^\0\x01\xd0-\xd8\xff])")
+_FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+_START_OF_SCAN = 0xDA
+
+
+class Outline(NamedTuple):
+    pixels: int = 0
+    cmyk: bool = False
+
+
+def _cut(data: bytes, kind: str) -> Damage:
+    what = f"ends at byte {len(data)}, before the end of the {kind} image. {RESTORE}"
+    return Damage(Code.FILE_TRUNCATED, what, offset=len(data), complete=True)
+
+
+def _jpeg(data: bytes) -> Outline:
+    """Skips the segments, since an embedded thumbnail has an end marker of its own."""
+    at, outline = 2, Outline()
+    while marker := _MARKER.search(data, at):
+        at = marker.end()
+        if marker[1][0] == _START_OF_SCAN:
+            if data.rfind(b"\xff\xd9", at) < 0:
+                break
+            return outline
+        if marker[1][0] in _FRAME_MARKERS and at + 8 <= len(data):
+            height, width, components = struct.unpack_from(">HHB", data, at + 3)
+            outline = Outline(height * width, components == 4)
+        at += int.from_bytes(data[at : at + 2])
+    raise _cut(data, "JPEG")
+
+
+def _png(data: bytes) -> Outline:
+    at, view = 8, memoryview(data)
+    while (end := at + 12 + int.from_bytes(data[at : at + 4])) <= len(data):
+        kind = data[at + 4 : at + 8]
+        # Decoders pass over a bad checksum in a chunk that is optional, which a lower-case letter marks.
+        if zlib.crc32(view[at + 4 : end - 4]) != int.from_bytes(data[end - 4 : end]) and not kind[:1].islower():
+            what = f"fails a PNG checksum in the chunk at byte {at}. {RESTORE}"
+            raise Damage(Code.FILE_CORRUPT, what, offset=at, complete=True)
+        if kind == b"IEND":
+            return Outline(int.from_bytes(data[16:20]) * int.from_bytes(data[20:24]))
+        at = end
+    raise _cut(data, "PNG")
+
+
+def outline_of(data: bytes, kind: str) -> Outline:
+    """Raises Damage if the framing is broken."""
+    if kind == "JPEG":
+        return _jpeg(data)
+    if kind == "PNG":
+        return _png(data)
+    if kind == "WebP" and len(data) < 8 + int.from_bytes(data[4:8], "little"):
+        raise _cut(data, kind)
+    return Outline()

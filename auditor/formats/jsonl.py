@@ -1,0 +1,66 @@
+"""JSON Lines: one value on each line that is not blank."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from auditor.formats.blocks import Block, Position, Rows
+from auditor.formats.compression import content_of
+from auditor.formats.lines import Lines
+from auditor.formats.reading import RESTORE, Reading
+from auditor.model.limits import MAX_NESTING
+from auditor.model.text import brief
+from auditor.model.vocabulary import Code
+
+
+def read(reading: Reading) -> Iterator[Block]:
+    rows = Rows(reading.options.batch_size)
+    with reading.opened(reading.shard.files[0]) as stream:
+        if stream:
+            content = content_of(stream)
+            lines = Lines(reading, content, "JSON Lines")
+            filled = (line for each in lines if (line := each.strip(" \t\r\n\ufeff\x1a")))
+            for number, line in enumerate(filled):
+                try:
+                    value = _parsed(line)
+                except RecursionError:
+                    what = f"nests deeper than the limit of {MAX_NESTING} levels in line {lines.number}. Flatten it."
+                    reading.fault(Code.LIMIT_EXCEEDED, content.name, what, number)
+                except ValueError as error:
+                    if lines.ended_mid_line and line[0] in "{[":
+                        raise content.cut_short(f"inside line {lines.number}", number, content.tell()) from None
+                    what = f"is not JSON in line {lines.number}: {brief(getattr(error, 'msg', error), 100)}. {RESTORE}"
+                    reading.fault(Code.RECORD_UNDECODABLE, content.name, what, number)
+                else:
+                    reading.records += 1
+                    position = Position(content.name, number, None)
+                    if reading.options.records and rows.add(_flattened(value), position, len(line)):
+                        yield from rows.flush()
+            content.check_end()
+    yield from rows.flush()
+
+
+def _parsed(line: str) -> Any:
+    value = json.loads(line)
+    if line.count("[") + line.count("{") > MAX_NESTING:
+        level = [value]
+        for _ in range(MAX_NESTING):
+            nested = (
+                item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)
+            )
+            level = [child for children in nested for child in children]
+        if any(isinstance(item, dict | list) for item in level):
+            raise RecursionError
+    return value
+
+
+def _flattened(value: Any, prefix: str = "") -> dict[str, Any]:
+    if not isinstance(value, dict):
+        return {"value": value}
+    row: dict[str, Any] = {}
+    for key, item in value.items():
+        if isinstance(item, dict):
+            row |= _flattened(item, f"{prefix}{key}/")
+        else:
+            row[prefix + key] = item
+    return row

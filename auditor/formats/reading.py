@@ -1,0 +1,188 @@
+"""One shard being read: what a format's reader is given, and where it reports."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from auditor.formats.signatures import HEAD_BYTES, impostor
+from auditor.model.finding import Finding, Sample, finding
+from auditor.model.observation import Observation, Summary
+from auditor.model.plan import Entry, Shard
+from auditor.model.snapshot import FileState
+from auditor.model.text import brief, byte_size
+from auditor.model.vocabulary import Code, Format
+from auditor.storage.stream import Stream
+from auditor.storage.tree import Progress, Tree, Unreadable, unwatched
+
+FINDINGS_PER_FILE = 20
+RESTORE = "Restore the file from a good copy."
+
+
+class Damage(Exception):
+    """Ends the reading of a file. `complete` says that nothing countable lies behind it."""
+
+    def __init__(
+        self, code: Code, what: str, *, record: int | None = None, offset: int | None = None, complete: bool = False
+    ) -> None:
+        super().__init__(what)
+        self.code, self.what, self.record, self.offset, self.complete = code, what, record, offset, complete
+
+
+def too_large(what: str, limit: int, *, record: int | None = None, offset: int | None = None) -> Damage:
+    message = f"has {what} larger than the limit of {byte_size(limit)}, so it was not checked."
+    advice = "Write smaller records, or set `format: files` to guard the bytes alone."
+    return Damage(Code.LIMIT_EXCEEDED, f"{message} {advice}", record=record, offset=offset)
+
+
+@contextmanager
+def library_errors(what: str, code: Code = Code.FILE_CORRUPT) -> Iterator[None]:
+    """Libraries raise all sorts on damaged input. A failed read is told apart by `Reading.opened`."""
+    try:
+        yield
+    except (Damage, Unreadable):
+        raise
+    except MemoryError:
+        raise Damage(Code.LIMIT_EXCEEDED, f"needs more memory than there is to read {what}.") from None
+    except Exception as error:
+        raise Damage(code, f"has damage in {what}: {brief(error) or type(error).__name__}. {RESTORE}") from None
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    format: Format
+    records: bool = False  # hand the records on, beyond counting them
+    contents: bool = True  # if not, a digest stands for each record of `files`, which may be huge
+    batch_size: int = 256
+    names: tuple[str, ...] = ()  # the declared features
+    header: bool | None = None
+    delimiter: str | None = None
+    payload_column: str | None = None  # TFDS keeps serialized records in one Parquet column
+    algorithms: Mapping[str, str] = field(default_factory=dict)  # by file, for a manifest
+    uncached: bool = False
+    sampling: bool = False  # only the first records will be taken
+
+
+class Reading:
+    def __init__(self, tree: Tree, shard: Shard, options: ReadOptions, progress: Progress = unwatched) -> None:
+        self.tree, self.shard, self.options, self.progress = tree, shard, options, progress
+        self.records = 0
+        self.complete = True
+        self.schema: tuple[str, ...] | None = None
+        self.unless_counted: list[Finding] = []
+        # The decoder works in another thread than the reader, so each has counts of its own.
+        self.decoded: int | None = None
+        self.profile: dict[str, Summary] = {}
+        self.content_faults = Sample(FINDINGS_PER_FILE, lambda each: each.file)
+        self._faults = Sample(FINDINGS_PER_FILE, lambda each: each.file)
+        self._void: dict[str, Finding] = {}
+        self._files: list[FileState] = []
+        self._checksums: dict[str, str] = {}
+
+    def fault(self, code: Code, file: str, what: str, record: int | None = None, offset: int | None = None) -> None:
+        """`what` continues a sentence that starts with the file's name."""
+        self._faults.add(finding(code, f"{file} {what}", file=file, record=record, offset=offset))
+
+    def damaged(self, file: str, damage: Damage) -> None:
+        self.complete &= damage.complete
+        self.fault(damage.code, file, damage.what, damage.record, damage.offset)
+
+    def lacks_end_marker(self, file: str, marker: str, offset: int) -> None:
+        message = f"{file} ends at byte {offset} without {marker}."
+        self.unless_counted.append(finding(Code.FILE_TRUNCATED, message, file=file, offset=offset))
+
+    def opened(self, entry: Entry) -> "Opened":
+        return Opened(self, entry)
+
+    def void(self, name: str, code: Code, what: str) -> None:
+        """What was seen in this file cannot be trusted, so none of it counts as damage."""
+        self.complete = False
+        self._void[name] = finding(code, f"{name} {what}", file=name)
+
+    def digested(self, entry: Entry, digest: str, checksum: str) -> None:
+        self._files.append(FileState(entry.name, entry.size, entry.mtime_ns, digest))
+        if entry.name in self.options.algorithms:
+            self._checksums[entry.name] = checksum
+
+    def digest_of(self, name: str) -> str | None:
+        """Of the file that was closed last."""
+        return self._files[-1].digest if self._files and self._files[-1].name == name else None
+
+    def faults(self) -> list[Finding]:
+        seen = (*self._faults.findings(), *self.content_faults.findings())
+        return [*self._void.values(), *(each for each in seen if each.file not in self._void)]
+
+    def observation(self, **more: Any) -> Observation:
+        records, files = self.records if self.decoded is None else self.decoded, self._files
+        if not self.options.format.files_are_records:
+            files = [state._replace(records=records) for state in files]
+        unless_counted = tuple(each for each in self.unless_counted if each.file not in self._void)
+        seen = Observation(
+            records, self.complete, tuple(files), tuple(self.faults()), unless_counted, self._checksums, self.schema
+        )
+        return replace(seen, profile=self.profile, **more)
+
+
+class Opened:
+    """`with` this gives a file's stream, or None if there is nothing to parse.
+
+    Leaving finishes the digest, and turns damage, a failed read or a writer at work into findings.
+    """
+
+    def __init__(self, reading: Reading, entry: Entry) -> None:
+        self._reading, self._entry = reading, entry
+        self._stream: Stream | None = None
+
+    def __enter__(self) -> Stream | None:
+        reading, name = self._reading, self._entry.name
+        try:
+            algorithm = reading.options.algorithms.get(name)
+            stream = self._stream = Stream(
+                reading.tree, self._entry, reading.progress, algorithm=algorithm, uncached=reading.options.uncached
+            )
+            if reading.options.format is Format.FILES:
+                kind = impostor(stream.head(HEAD_BYTES), pointers_only=True)
+            elif not stream.size:
+                return None
+            else:
+                kind = impostor(stream.head(HEAD_BYTES))
+        except Unreadable as failure:
+            self._close(failure)
+            return None
+        if kind:
+            reading.fault(Code.NOT_DATA, name, f"is {kind}", offset=0)
+            return None
+        return stream
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if isinstance(error, Damage):
+            self._reading.damaged(self._entry.name, error)
+        elif error is not None and not isinstance(error, Unreadable):
+            if self._stream:
+                self._stream.release()
+            return False
+        if self._stream:
+            self._close(error if isinstance(error, Unreadable) else self._stream.failure)
+        return True
+
+    def _close(self, failure: Unreadable | None) -> None:
+        reading, entry, digests, changed = self._reading, self._entry, None, False
+        if stream := self._stream:
+            self._stream = None
+            try:
+                digests = None if failure else stream.finish()
+            except Unreadable as error:
+                failure = error
+            finally:
+                stream.release()
+        try:
+            changed = reading.tree.stat(entry.name) != entry
+        except Unreadable as error:
+            failure = failure or error
+        if changed:
+            what = "changed or vanished during the audit. Run it again once the writer has finished."
+            reading.void(entry.name, Code.CHANGED_WHILE_READING, what)
+        elif failure or not digests:
+            reading.void(entry.name, Code.UNREADABLE, f"cannot be read: {failure}. Check permissions and the storage.")
+        else:
+            reading.digested(entry, *digests)
