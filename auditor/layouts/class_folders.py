@@ -1,0 +1,98 @@
+"""Image folders: [split/]class/image. Loaders number the class folders in sorted order."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from auditor.layouts import names, patterns
+from auditor.layouts.buckets import buckets
+from auditor.layouts.survey import Survey
+from auditor.model.plan import Entry, SplitPlan
+from auditor.model.spec import SplitSpec
+from auditor.model.text import some
+from auditor.model.vocabulary import Code
+
+Rooted = dict[str, tuple[str, list[Entry]]]
+"""For each split: the folder that holds its classes, with a final slash or empty, and its images."""
+
+
+def _split_folders(images: Sequence[Entry], declared: Mapping[str, SplitSpec], root: str = "") -> Rooted | None:
+    tops: dict[str, list[Entry]] = defaultdict(list)
+    for entry in images:
+        top, slash, _ = entry.name[len(root) :].partition("/")
+        tops[top if slash else ""].append(entry)
+    tops.pop("", None)
+    named = {top: token[0] for top in tops if (token := names.split_token(top, declared))}
+    nested = {top for top, entries in tops.items() if any(each.name.count("/", len(root)) > 1 for each in entries)}
+    if not named:
+        return _split_folders(images, declared, f"{root}{nested.pop()}/") if len(tops) == len(nested) == 1 else None
+    # A folder of images named `train` among other such folders is a class.
+    if len(named) < len(tops) and not nested & set(named) and not (set(named.values()) - {"train"}) & set(declared):
+        return None
+    splits: Rooted = {}
+    for top, split in named.items():
+        clash = list(named.values()).count(split) > 1 and top.lower() != split.lower()
+        splits[top if clash else split] = f"{root}{top}/", tops[top]
+    return splits
+
+
+def _root_of(split: SplitSpec) -> str:
+    fixed = [
+        re.split(r"[*?\[]", each.removeprefix("./"))[0] if re.search(r"[*?\[]", each) else f"{each.rstrip('/')}/"
+        for each in split.files
+    ]
+    return "".join(os.path.commonprefix(fixed).rpartition("/")[:2])
+
+
+def plan(
+    survey: Survey, declared: Mapping[str, SplitSpec], matched: patterns.Splits, rest: Sequence[Entry]
+) -> list[SplitPlan]:
+    rooted: Rooted = {name: (_root_of(declared[name]), entries) for name, entries in matched.items()}
+    if rest:
+        found = _split_folders(rest, declared)
+        if found is None and not any("/" in entry.name for entry in rest):
+            found = {name: ("", entries) for name, entries in patterns.by_name(survey, declared, rest).items()}
+        elif found is None:
+            found = {patterns.sole_split(declared): ("", list(rest))}
+        else:
+            roots = tuple(root for root, _ in found.values())
+            survey.strays([entry for entry in rest if not entry.name.startswith(roots)], patterns.IN_NO_SPLIT)
+        rooted = found | rooted
+    roots = tuple(root for root, _ in rooted.values())
+    splits = [_split(survey, name, root, entries, roots.count(root) > 1) for name, (root, entries) in rooted.items()]
+    _compare_classes(survey, [split for split in splits if split.classes])
+    return splits
+
+
+def _split(survey: Survey, name: str, root: str, entries: Sequence[Entry], shared_root: bool) -> SplitPlan:
+    by_class: dict[str, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        top, slash, _ = entry.name[len(root) :].partition("/")
+        by_class[top if slash else ""].append(entry)
+    below = (folder[len(root) :] for folder in survey.listing.folders if folder.startswith(root))
+    folders = {each for each in below if "/" not in each and not names.is_sidecar(f"{root}{each}/x")}
+    classes = sorted(set(by_class) - {""} if shared_root else folders) if set(by_class) - {""} else []
+    if empty := [label for label in classes if label not in by_class and not survey.listing.hides(root + label)]:
+        message = f"These class folders hold no images, but take a label all the same: {some(empty)}."
+        survey.report(Code.ODDITY, message, split=name, file=root + empty[0])
+    if classes and "" in by_class:
+        survey.strays(by_class.pop(""), "lies outside the class folders")
+    labels = {label: index for index, label in enumerate(classes)}
+    shards = (shard for label, files in by_class.items() for shard in buckets(files, labels.get(label)))
+    return SplitPlan(name, tuple(shards), classes=tuple(classes))
+
+
+def _compare_classes(survey: Survey, splits: Sequence[SplitPlan]) -> None:
+    if not survey.spec.shared_classes or not splits:
+        return
+    first = next((split for split in splits if split.name == "train"), splits[0])
+    for split in splits:
+        sides = (
+            (one.name, sorted(set(one.classes) - set(other.classes))) for one, other in ((first, split), (split, first))
+        )
+        if differences := "; ".join(f"only {name} has {some(extra)}" for name, extra in sides if extra):
+            message = (
+                f"The class folders of {first.name} and {split.name} differ, so labels would shift: {differences}."
+            )
+            survey.report(Code.CLASSES_MISMATCH, f"{message} Make them equal, or set `classes: independent`.")

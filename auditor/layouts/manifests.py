@@ -1,0 +1,147 @@
+"""The publisher's own checksums: md5sum and its kin, BagIt, and Croissant."""
+
+import base64
+import json
+import os
+import posixpath
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+from urllib.parse import unquote
+
+from auditor.formats.lines import encoding_of
+from auditor.layouts import names
+from auditor.layouts.survey import Survey
+from auditor.model.finding import finding
+from auditor.model.plan import Checksum, Plan
+from auditor.model.text import brief, plural, some
+from auditor.model.vocabulary import Code, Severity
+from auditor.storage.stream import read_metadata
+from auditor.storage.tree import Unreadable, tree_at
+
+_BY_LENGTH = {32: "md5", 40: "sha1", 56: "sha224", 64: "sha256", 96: "sha384", 128: "sha512"}
+_GNU = re.compile(r"(?P<escaped>\\?)(?P<value>[0-9a-fA-F]{32,128})(?: [ *]|[ \t]+)(?P<name>.+)")
+_BSD = re.compile(r"(?P<escaped>\\?)(?P<tag>[\w-]+) ?\((?P<name>.+)\) ?= ?(?P<value>[0-9a-fA-F]{32,128})\s*")
+_BAG = re.compile(r"(tag)?manifest-\w+\.txt")
+Listed = tuple[str, Checksum]
+
+
+def _algorithm(value: str, hint: str) -> str:
+    if len(value) not in _BY_LENGTH:
+        raise ValueError(f"no known checksum has {len(value)} digits")
+    if len(value) == 64 and re.search(r"b3|blake3", hint, re.I):
+        return "blake3"
+    return "blake2b" if len(value) == 128 and re.search(r"b2|blake2", hint, re.I) else _BY_LENGTH[len(value)]
+
+
+def _sum_lines(text: str, file: str) -> Iterator[Listed]:
+    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
+        if not line.strip() or line.startswith(("#", ";")):
+            continue
+        if not (match := _BSD.fullmatch(line) or _GNU.fullmatch(line)):
+            raise ValueError(f"line {number} is not a checksum and a name")
+        name = match["name"]
+        if match["escaped"]:
+            name = re.sub(r"\\(.)", lambda each: {"n": "\n", "r": "\r"}.get(each[1], each[1]), name)
+        elif _BAG.fullmatch(file):
+            name = re.sub(r"%(0A|0D|25)", lambda each: unquote(each[0]), name.lstrip(), flags=re.I)
+        yield name, Checksum(_algorithm(match["value"], match.groupdict().get("tag") or file), match["value"].lower())
+
+
+def _croissant(survey: Survey, document: Any) -> Iterator[Listed]:
+    for item in document["distribution"]:
+        algorithm = next((name for name in ("sha256", "md5") if item.get(name)), None)
+        if algorithm is None or not item.get("contentUrl"):
+            continue
+        value, name = item[algorithm], item["contentUrl"]
+        if algorithm == "md5" and value.endswith("=="):
+            value = base64.b64decode(value).hex()
+        if "://" in name:  # a download, which counts if it was kept
+            kept = (each for each in (unquote(names.base(name)), item.get("name")) if each in survey.by_name)
+            name = next(kept, None)
+        elif item.get("containedIn") and name not in survey.by_name:
+            name = None
+        if name and re.fullmatch(r"[0-9a-fA-F]{32,64}", value):  # the Hub writes a branch's name here
+            yield name, Checksum(algorithm, value.lower())
+
+
+def _contents(survey: Survey, root: str) -> Iterator[tuple[str, str, bytes]]:
+    """(name, the folder that its paths start at, bytes) for the manifest, or for each one of a bag."""
+    wanted = str(survey.spec.manifest)
+    name = posixpath.normpath(wanted.removeprefix(root + "/"))
+    if name.lower() in ("bagit", "bagit.txt") or (_BAG.fullmatch(name) and name in survey.by_name):
+        bag = [each for each in survey.by_name if _BAG.fullmatch(each)]
+        inside = sorted(bag, key=lambda each: each == name) or [name]
+    else:
+        inside = [name]
+    for each in inside:
+        if each in survey.by_name:
+            if (data := survey.read(each, guarded=False)) is not None:
+                yield each, names.folder(each), data
+            continue
+        homes = ([root] if survey.listing.single_file else []) + [survey.spec.manifest_home]
+        for path in (os.path.join(home, wanted) for home in homes):
+            tree = tree_at(os.path.dirname(path))
+            if (entry := tree.stat(os.path.basename(path))).kind == "file":
+                yield wanted, "", read_metadata(tree, entry)[0]
+                break
+        else:
+            survey.invalid(wanted, "is named as the manifest, but is absent")
+
+
+def _listed(survey: Survey, root: str) -> Iterator[Listed]:
+    for file, folder, data in _contents(survey, root):
+        try:
+            text = data.decode(encoding_of(data), "surrogateescape")
+            is_json = text.lstrip().startswith("{")
+            sums = list(_croissant(survey, json.loads(text)) if is_json else _sum_lines(text, names.base(file)))
+        except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+            survey.invalid(file, f"cannot be understood as a manifest ({brief(error, 100)})")
+            continue
+        if not sums and is_json:
+            survey.report(Code.ODDITY, f"{file} holds no checksums of files here, so none were compared.", file=file)
+        elif not sums:
+            survey.invalid(file, "holds no checksums")
+        for name, checksum in sums:
+            name = name if name in survey.by_name else name.replace("\\", "/")
+            path = posixpath.normpath(posixpath.join(folder, name))
+            if path.startswith(("/", "../", "~/")) or path == ".." or re.match(r"[A-Za-z]:/", path):
+                survey.report(
+                    Code.METADATA_INVALID,
+                    f"{file} lists {name}, which lies outside the dataset. It was not read.",
+                    file=file,
+                )
+            elif path != file:  # `sha256sum * > SUMS` lists itself, unfinished
+                yield (name if path not in survey.by_name and name in survey.by_name else path), checksum
+
+
+def with_checksums(survey: Survey, plan: Plan) -> Plan:
+    composed = {unicodedata.normalize("NFC", name): name for name in survey.by_name if not name.isascii()}
+    checksums: dict[str, Checksum] = {}
+    try:
+        for listed, checksum in _listed(survey, plan.root):
+            name = listed if listed in survey.by_name else composed.get(unicodedata.normalize("NFC", listed), listed)
+            if (other := checksums.get(name, checksum)) != checksum and other.algorithm == checksum.algorithm:
+                survey.invalid(str(survey.spec.manifest), f"lists {name} twice, with different checksums")
+            checksums[name] = checksum
+    except Unreadable as error:
+        survey.report(Code.UNREADABLE, f"The manifest cannot be read: {error}.", file=survey.spec.manifest)
+    reported = {each.file for each in survey.findings if each.code is Code.FILE_MISSING}
+    audited = {entry.name for split in plan.splits for entry in split.files}
+    for name in checksums:
+        absent = name not in survey.by_name or (survey.by_name[name].kind != "file" and name not in audited)
+        if absent and name not in reported and not survey.listing.single_file:
+            survey.missing(name, "the manifest", None)
+    if checksums and (unlisted := sorted(audited - set(checksums))):
+        strict = "bagit.txt" in survey.by_name  # a bag must list its whole payload
+        message = f"The manifest does not list {plural(len(unlisted), 'data file')}: {some(unlisted)}."
+        severity = Severity.ERROR if strict else Severity.WARNING
+        survey.findings.append(
+            finding(Code.FILE_UNEXPECTED, message, file=unlisted[0], count=len(unlisted), severity=severity)
+        )
+    others = (survey.by_name.get(name) for name in checksums if name not in audited)
+    return replace(
+        plan, checksums=checksums, listed_only=tuple(each for each in others if each and each.kind == "file")
+    )
