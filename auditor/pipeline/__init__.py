@@ -1,0 +1,1 @@
+"""Decoding and counting through tf.data. The only package that imports TensorFlow."""

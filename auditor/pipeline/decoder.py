@@ -1,0 +1,193 @@
+"""Turns a block of records into columns: inside the graph while all is well, record by record where it is not."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from auditor.formats import example
+from auditor.formats.blocks import Block, Payloads, Table
+from auditor.formats.columns import Column, carrier, column_of, from_counts
+from auditor.formats.images import EXTENSIONS
+from auditor.formats.reading import Damage
+from auditor.model.spec import FeatureSpec
+from auditor.model.vocabulary import Code
+from auditor.pipeline import images
+from auditor.pipeline.runtime import cause_of
+from auditor.pipeline.schema import Schema
+
+_STORED = {"int": tf.int64, "float": tf.float32}
+
+
+@dataclass
+class Decoded:
+    """An image's column holds sizes in place of pixels. `lost` has the rows that do not count, and why."""
+
+    columns: dict[str, Column] = field(default_factory=dict)
+    lost: dict[int, Damage] = field(default_factory=dict)
+
+
+def _is_dense(spec: FeatureSpec) -> bool:
+    return not spec.optional and None not in spec.value_shape
+
+
+def _key_bytes(name: str) -> bytes:
+    """How a feature's name ends in a serialized Example."""
+    return bytes([len(name.encode()) & 0x7F]) * (len(name.encode()) < 128) + name.encode() + b"\x12"
+
+
+def as_table(block: Block, schema: Schema, lost: dict[int, Damage]) -> Table:
+    """Parses in Python. Records that do not parse are added to `lost`."""
+    if isinstance(block, Table):
+        return block
+    payloads = block.payloads()
+    if schema.records == "opaque":
+        return Table(block.file, block.first, len(block), {"record": payloads})
+    messages = [example.parse(payload) for payload in payloads]
+    for row in (row for row, message in enumerate(messages) if message is None):
+        lost[row] = Damage(Code.RECORD_UNDECODABLE, "it does not parse as a tf.Example")
+    columns = {
+        spec.name: [message and example.feature_of(message, spec.name) for message in messages]
+        for spec in schema.features
+    }
+    return Table(block.file, block.first, len(block), columns)
+
+
+class Decoder:
+    """`feed` gives a block to the graph, `decode` is the graph, and `collect` takes its output."""
+
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
+        self._parses_in_graph = schema.records in ("example", "opaque")
+        if self._parses_in_graph:
+            spans = tf.TensorSpec([None], tf.int64)
+            self.signature: Any = (tf.TensorSpec([], tf.string), spans, spans)
+        else:
+            kinds = (tf.string if carrier(spec) is object else tf.as_dtype(carrier(spec)) for spec in schema.features)
+            self.signature = (tf.TensorSpec([], tf.int64), *(tf.TensorSpec([None], kind) for kind in kinds))
+
+    def feed(self, block: Block) -> tuple[Any, Decoded | None]:
+        if isinstance(block, Payloads) and self._parses_in_graph:
+            return (block.buffer, np.asarray(block.starts, np.int64), np.asarray(block.lengths, np.int64)), None
+        parsed = self._parse(block)
+        return (len(block), *(column.values for column in parsed.columns.values())), parsed
+
+    def _parse(self, block: Block) -> Decoded:
+        parsed = Decoded()
+        table = as_table(block, self.schema, parsed.lost)
+        parsed.columns = {spec.name: column_of(table, spec) for spec in self.schema.features}
+        return parsed
+
+    def decode(self, *fed: Any) -> Any:
+        """Returns a value for each record, then each feature's flat values, then how many each record has."""
+        if self._parses_in_graph:
+            records = tf.strings.substr(*fed)
+            flat, counts = self._parse_in_graph(records)
+            rows = tf.strings.length(records)
+            if self.schema.tfds:
+                rows = tf.map_fn(self.schema.tfds.keep_alive, records, fn_output_signature=tf.int32)
+        else:
+            rows, flat, counts = tf.range(fed[0]), list(fed[1:]), {}
+        pairs = zip(self.schema.features, flat, strict=True)
+        return rows, tuple(self._output(spec, values) for spec, values in pairs), counts
+
+    def _output(self, spec: FeatureSpec, values: Any) -> Any:
+        if spec.type == "image":
+            return images.decoded_sizes(values, spec.image_shape[2])
+        unchecked = spec.type in ("bytes", "string") and not (
+            spec.is_label or (spec.declared and spec.type == "string")
+        )
+        return tf.strings.length(values) if unchecked else values  # copying strings back to Python is slow
+
+    def _parse_in_graph(self, records: Any) -> tuple[list[Any], dict[str, Any]]:
+        features = self.schema.features
+        if self.schema.records == "opaque":
+            return [records] * len(features), {}
+        wanted = {
+            spec.name: tf.io.FixedLenFeature(
+                [math.prod(filter(None, spec.value_shape))], _STORED.get(spec.type, tf.string)
+            )
+            if _is_dense(spec)
+            else tf.io.RaggedFeature(_STORED.get(spec.type, tf.string), row_splits_dtype=tf.int64)
+            for spec in features
+        }
+        parsed = tf.io.parse_example(records, wanted) if wanted else {}
+        flat = [
+            tf.reshape(parsed[spec.name], [-1]) if _is_dense(spec) else parsed[spec.name].values for spec in features
+        ]
+        return flat, {spec.name: parsed[spec.name].row_lengths() for spec in features if not _is_dense(spec)}
+
+    def collect(self, block: Block, parsed: Decoded | None, output: Any) -> Decoded | None:
+        """None if some record needs a closer look."""
+        _, flat, counts = output
+        if parsed:
+            for known, values in zip(parsed.columns.values(), flat, strict=True):
+                known.values = values.numpy()
+            return parsed
+        decoded, filled = Decoded(), np.zeros(len(block), bool)
+        for spec, values in zip(self.schema.features, flat, strict=True):
+            if spec.name in counts:
+                lengths = counts[spec.name].numpy()
+                column = from_counts(values.numpy(), lengths, spec)
+                if column is None or (spec.declared and not spec.optional and _may_be_absent(block, lengths, spec)):
+                    return None
+                filled |= lengths > 0
+            else:
+                size = math.prod(filter(None, spec.value_shape))
+                column = Column(values.numpy(), [np.ones(len(block), np.int64), np.full(len(block), size)])
+                filled[:] = True
+            decoded.columns[spec.name] = column
+        # TensorFlow's parser passes over bytes that are no Example at all.
+        return decoded if filled.all() or self.schema.tfds or not _has_junk(block, filled) else None
+
+    def take_apart(self, block: Block, alive: Callable[[int], None]) -> Decoded:
+        decoded = self._parse(block)
+        for spec in self.schema.features:
+            if spec.type == "image":
+                column = decoded.columns[spec.name]
+                column.values = np.array(list(self._sizes(column, spec, decoded.lost, alive)), np.int32).reshape(-1, 3)
+        if self.schema.tfds and isinstance(block, Payloads):
+            explained = {*decoded.lost}
+            for spec in (spec for spec in self.schema.features if spec.declared and not spec.optional):
+                explained.update(np.flatnonzero(decoded.columns[spec.name].levels[0] == 0).tolist())
+            for row, payload in enumerate(block.payloads()):
+                alive(0)
+                try:
+                    if row not in explained:
+                        self.schema.tfds.keep_alive(tf.constant(payload))
+                except (tf.errors.OpError, UnicodeDecodeError) as error:
+                    decoded.lost[row] = Damage(Code.RECORD_UNDECODABLE, f"TFDS cannot decode it: {cause_of(error)}")
+        return decoded
+
+    def _sizes(
+        self, column: Column, spec: FeatureSpec, lost: dict[int, Damage], alive: Callable[[int], None]
+    ) -> Iterator[tuple[int, int, int]]:
+        for row, encoded in zip(column.owners().tolist(), column.values, strict=True):
+            alive(0)
+            size = (0, 0, 0)
+            try:
+                if encoded or (spec.declared and not spec.optional) or spec.name in EXTENSIONS:
+                    pixels, cmyk = images.decode_one(
+                        encoded, spec.image_shape[2], tensorflow_only=bool(self.schema.tfds)
+                    )
+                    size = (pixels.shape[0], pixels.shape[1], images.CMYK * cmyk)
+            except Damage as damage:
+                lost.setdefault(row, Damage(damage.code, f"feature `{spec.name}` {damage.what}"))
+            yield size
+
+
+def _payloads_at(block: Any, rows: Any) -> Iterator[bytes]:
+    return (block.buffer[block.starts[row] : block.starts[row] + block.lengths[row]] for row in np.flatnonzero(rows))
+
+
+def _may_be_absent(block: Block, lengths: Any, spec: FeatureSpec) -> bool:
+    """TensorFlow's parser gives an absent list and an empty one alike."""
+    key = _key_bytes(spec.name)
+    return any(key not in payload for payload in _payloads_at(block, lengths == 0))
+
+
+def _has_junk(block: Block, filled: Any) -> bool:
+    return any(example.parse(payload) is None for payload in _payloads_at(block, ~filled))

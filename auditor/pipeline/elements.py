@@ -1,0 +1,122 @@
+"""Looks at what a team's pipeline yields: shapes, declared features, a profile and a digest."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from blake3 import blake3
+
+from auditor.formats.blocks import Table
+from auditor.formats.columns import Column, column_of, from_cells
+from auditor.formats.reading import FINDINGS_PER_FILE, Damage
+from auditor.model.finding import Sample, finding
+from auditor.model.observation import Summary
+from auditor.model.spec import FeatureSpec
+from auditor.model.vocabulary import Code
+from auditor.pipeline import checks, profile
+from auditor.pipeline.images import decode_one
+from auditor.pipeline.schema import named_parts
+
+_TENSORS = (tf.Tensor, tf.RaggedTensor, tf.SparseTensor)
+
+
+def shapes_of(element: Any) -> dict[str, list[int | None]]:
+    parts = named_parts(element).items()
+    return {
+        name: part.dense_shape.numpy().tolist() if isinstance(part, tf.SparseTensor) else part.shape.as_list()
+        for name, part in parts
+        if isinstance(part, _TENSORS)
+    }
+
+
+def digest_into(digest: blake3, element: Any) -> None:
+    for part in tf.nest.flatten(element):
+        if isinstance(part, tf.data.Dataset):
+            for inner in part:
+                digest_into(digest, inner)
+        elif isinstance(part, _TENSORS):
+            for tensor in tf.nest.flatten(part, expand_composites=True):
+                digest.update(tf.io.serialize_tensor(tensor).numpy())
+
+
+def _cells(part: Any, batched: bool) -> Any:
+    """A NumPy array, or nested lists, with one row for each record."""
+    if isinstance(part, tf.SparseTensor):
+        flat = batched and part.shape.rank == 2
+        part = _sparse_rows(part) if flat else tf.sparse.to_dense(tf.sparse.reorder(part))
+    if isinstance(part, tf.RaggedTensor):
+        return part.to_list() if batched else [part.to_list()]
+    array = (tf.cast(part, tf.float32) if part.dtype == tf.bfloat16 else part).numpy()
+    array = np.array(array, object) if isinstance(array, bytes) else np.asarray(array)
+    return array if batched and array.ndim else array[np.newaxis]
+
+
+def _sparse_rows(part: Any) -> Any:
+    part = tf.sparse.reorder(part)
+    return tf.RaggedTensor.from_value_rowids(part.values, part.indices[:, 0], part.dense_shape[0])
+
+
+class Inspector:
+    def __init__(self, declared: Sequence[FeatureSpec], element_spec: Any) -> None:
+        self.faults = Sample(FINDINGS_PER_FILE, lambda _: None)
+        self.profile: dict[str, Summary] = {}
+        self._records = 0
+        self._features: list[tuple[str, FeatureSpec]] = []
+        parts = {name: spec for name, spec in named_parts(element_spec).items() if hasattr(spec, "dtype")}
+        for spec in declared:
+            # `image` also names the part `0/image` of a (features, label) pair.
+            names = [spec.name] if spec.name in parts else [name for name in parts if name.endswith(f"/{spec.name}")]
+            if names:
+                self._features.append((names[0], spec))
+            elif not spec.optional:
+                message = f"The pipeline's elements have no `{spec.name}`. They have: {', '.join(parts)}."
+                self.faults.add(finding(Code.SCHEMA_MISMATCH, message))
+        checked = {name for name, _ in self._features}
+        self._numeric = {
+            name: FeatureSpec(name, "float" if spec.dtype.is_floating else "int", declared=False)
+            for name, spec in parts.items()
+            if name not in checked and (spec.dtype.is_floating or spec.dtype.is_integer) and spec.dtype != tf.bfloat16
+        }
+
+    def look(self, element: Any, size: int, batched: bool) -> None:
+        parts = named_parts(element)
+        for name, spec in self._numeric.items():
+            values = getattr(parts[name], "flat_values", getattr(parts[name], "values", parts[name]))
+            flat = np.ravel(values.numpy())
+            profile.add(self.profile, flat.astype(np.int64) if spec.is_label and flat.itemsize < 8 else flat, spec)
+        for name, spec in self._features:
+            cells = _cells(parts[name], batched)
+            if spec.type == "image":
+                column = self._image_sizes(cells, spec)
+                problems = checks.image_sizes(column, spec, every=False, cmyk=False)
+            else:
+                column = column_of(Table("", 0, len(cells), {spec.name: cells}), spec)
+                problems = checks.values(column, spec)
+            for problem in (*checks.presence(column, spec), *problems):
+                record = self._records + problem.row
+                message = f"Record {record}: feature `{spec.name}` {problem.what}. Mend the pipeline, or `features`."
+                self.faults.add(finding(problem.code, message, record=record, count=problem.rows))
+            profile.add(self.profile, column.values, spec)
+        self._records += size
+
+    def _image_sizes(self, cells: Any, spec: FeatureSpec) -> Column:
+        """An image may still be encoded, or already be pixels."""
+        column = from_cells([b""] * len(cells), replace(spec, many=False))
+        sizes = np.zeros((len(cells), 3), np.int32)
+        for row, cell in enumerate(cells):
+            pixels = np.asarray(cell, None if isinstance(cell, np.ndarray) else object)
+            try:
+                if pixels.size == 1 and isinstance(pixels.item(), bytes):
+                    pixels = decode_one(pixels.item(), spec.image_shape[2])[0]
+                if pixels.ndim not in (2, 3) or (spec.shape and spec.shape[2] not in (None, (*pixels.shape, 1)[2])):
+                    raise Damage(Code.SCHEMA_MISMATCH, f"has the shape {list(pixels.shape)}, not that of its image")
+                sizes[row, :2] = pixels.shape[:2]
+            except Damage as damage:
+                record = self._records + row
+                self.faults.add(
+                    finding(damage.code, f"Record {record}: feature `{spec.name}` {damage.what}.", record=record)
+                )
+        column.values = sizes
+        return column

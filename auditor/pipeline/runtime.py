@@ -1,0 +1,32 @@
+"""TensorFlow as an audit wants it."""
+
+import os
+import re
+from typing import Any
+
+import tensorflow as tf
+
+from auditor.model.text import brief
+
+_NOISE = re.compile(r"\{\{[^}]*\}\}|\[\[.*|\[Op:.*|Error in user-defined function.*?iterator: \S+:", re.S)
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def cause_of(error: BaseException) -> str:
+    """An error's message without the graph's node names and stack."""
+    text = str(getattr(error, "message", error))
+    if "Graph execution error" in text:
+        text = next((part for part in reversed(re.split(r"\n\s*\n", text)) if "[[" in part), text)
+    return brief(_NOISE.sub("", text)).rstrip(". ") or type(error).__name__
+
+
+def tuned(dataset: Any) -> Any:
+    """Our pipelines are already in their best form, and rewriting them would cost more than a small shard does."""
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    options.experimental_optimization.apply_default_optimizations = False
+    options.threading.max_intra_op_parallelism = 1
+    return dataset.with_options(options)

@@ -1,0 +1,102 @@
+"""The audit's tf.data pipeline: verified records in, counts and findings out."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Any
+
+import tensorflow as tf
+
+from auditor.formats.blocks import Block
+from auditor.formats.reading import Reading
+from auditor.model.finding import finding
+from auditor.model.observation import Observation
+from auditor.model.plan import Decoding
+from auditor.model.vocabulary import Code
+from auditor.pipeline import checks, profile
+from auditor.pipeline.decoder import Decoded, Decoder
+from auditor.pipeline.runtime import cores, tuned
+from auditor.pipeline.schema import Schema
+from auditor.pipeline.size import evaluate_size
+
+_ADVICE = {
+    Code.RECORD_UNDECODABLE: " Replace or remove it.",
+    Code.SCHEMA_MISMATCH: " Mend the data, or correct `features`.",
+    Code.VALUE_OUT_OF_RANGE: " Mend the data, or correct `features`.",
+}
+
+
+class ShardPipeline:
+    """Traced once, and then run over any number of shards."""
+
+    def __init__(self, decoding: Decoding) -> None:
+        self._schema = Schema(decoding)
+        self._decoder = Decoder(self._schema)
+        self._element_spec = self._schema.element_spec()
+        self._blocks: Iterable[tuple[Reading, Block]] = ()
+        self._in_flight: deque[tuple[Reading, Block, Decoded | None]] = deque()
+        self._crash: BaseException | None = None
+        source = tf.data.Dataset.from_generator(self._feed, output_signature=self._decoder.signature)
+        self._dataset = tuned(source.map(self._decoder.decode, num_parallel_calls=cores(), deterministic=True))
+
+    def run(self, blocks: Iterable[tuple[Reading, Block]]) -> int:
+        """Decodes the blocks, and credits each to its reading. Returns how many records came out."""
+        self._blocks, self._crash = blocks, None
+        self._in_flight.clear()
+        total = evaluate_size(self._dataset, batched=True, observe=self._observe, recover=self._recover)
+        if self._crash:
+            raise self._crash
+        return total
+
+    def observation(self, reading: Reading) -> Observation:
+        for note in self._schema.notes:
+            reading.content_faults.add(note)
+        reading.decoded = reading.decoded or 0
+        classes = {spec.name: spec.classes for spec in self._schema.features if spec.classes}
+        return reading.observation(element_spec=self._element_spec, declared_classes=classes)
+
+    def _feed(self) -> Iterator[Any]:
+        try:
+            for reading, block in self._blocks:
+                tensors, parsed = self._decoder.feed(block)
+                self._in_flight.append((reading, block, parsed))
+                yield tensors
+        except Exception as error:  # raised through TensorFlow, it would look like a record that does not decode
+            self._crash = error
+
+    def _observe(self, output: Any, size: int) -> None:
+        reading, block, parsed = self._in_flight.popleft()
+        decoded = self._decoder.collect(block, parsed, output) or self._decoder.take_apart(block, reading.progress)
+        self._credit(reading, block, decoded, size)
+
+    def _recover(self, error: Exception) -> int:
+        if not self._in_flight or isinstance(error, tf.errors.ResourceExhaustedError):
+            raise error
+        reading, block, _ = self._in_flight.popleft()
+        return self._credit(reading, block, self._decoder.take_apart(block, reading.progress), len(block))
+
+    def _credit(self, reading: Reading, block: Block, decoded: Decoded, size: int) -> int:
+        def report(code: Code, row: int, what: str, count: int = 1) -> None:
+            file, record, offset = block.position(row)
+            message = f"{file}{'' if record is None else f' record {record}'}: {what}.{_ADVICE.get(code, '')}"
+            reading.content_faults.add(finding(code, message, file=file, record=record, offset=offset, count=count))
+
+        for row, damage in sorted(decoded.lost.items()):
+            report(damage.code, row, damage.what)
+        every = reading.options.format.files_are_records
+        for spec in self._schema.features:
+            column = decoded.columns[spec.name]
+            if spec.type == "image":
+                problems = checks.image_sizes(column, spec, every=every, cmyk=not every)
+            else:
+                problems = checks.values(column, spec, every=every)
+            for problem in (*checks.presence(column, spec), *problems):
+                if problem.row not in decoded.lost:
+                    report(problem.code, problem.row, f"feature `{spec.name}` {problem.what}", problem.rows)
+            profile.add(reading.profile, column.values, spec)
+        reading.decoded = (reading.decoded or 0) + size - len(decoded.lost)
+        reading.progress(0)
+        return size - len(decoded.lost)
+
+
+pipeline_for = lru_cache(maxsize=16)(ShardPipeline)

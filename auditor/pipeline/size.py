@@ -1,0 +1,71 @@
+"""Counting what a tf.data pipeline yields."""
+
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+_COUNTING_BATCH = 4096
+
+
+class LimitPassed(ValueError):
+    """The dataset went on past the limit."""
+
+
+def finite(dataset: Any) -> Any:
+    if not isinstance(dataset, tf.data.Dataset):
+        raise TypeError(f"expected a tf.data.Dataset, not {type(dataset).__name__}")
+    if dataset.cardinality() == tf.data.INFINITE_CARDINALITY:
+        raise ValueError("the dataset is infinite, so it passes any limit. Count it before `repeat()`")
+    return dataset
+
+
+def leading_dimension(element: Any) -> int:
+    """How many records a batch holds. Scalars beside the batched parts are passed over."""
+    for part in tf.nest.flatten(element):
+        if isinstance(part, tf.SparseTensor):
+            return int(part.dense_shape[0])
+        if isinstance(part, tf.RaggedTensor):
+            return int(part.nrows())
+        if isinstance(part, tf.Tensor) and part.shape.rank:
+            return int(part.shape[0])
+    raise ValueError("the dataset is said to be batched, but its elements have no leading dimension")
+
+
+def evaluate_size(
+    dataset: Any,
+    *,
+    batched: bool = False,
+    limit: int | None = None,
+    observe: Callable[[Any, int], object] | None = None,
+    recover: Callable[[Exception], int] | None = None,
+) -> int:
+    """Counts by iterating in Python: `cardinality` is only a promise, and `reduce` blocks signals.
+
+    `observe` sees each element with its size. `recover` is asked how many records a failed element held.
+    """
+    if not batched and not observe:
+        # Ones stand in for the elements, which may be of shapes that do not batch.
+        size = _COUNTING_BATCH if limit is None else max(1, min(_COUNTING_BATCH, limit + 1))
+        dataset, batched = dataset.map(lambda *_: tf.ones([], tf.int8)).batch(size), True
+        options = tf.data.Options()
+        # Fused with ours, a user's map would have its work pruned, and its errors with it.
+        options.experimental_optimization.apply_default_optimizations = False
+        dataset = dataset.with_options(options)
+    total, elements = 0, iter(dataset)
+    while True:
+        try:
+            element = next(elements)
+        except StopIteration:
+            return total
+        except (tf.errors.OpError, UnicodeDecodeError) as error:  # the latter if TensorFlow's message quotes bad bytes
+            if not recover:
+                raise
+            total += recover(error)
+            continue
+        size = leading_dimension(element) if batched else 1
+        total += size
+        if observe:
+            observe(element, size)
+        if limit is not None and total > limit:
+            raise LimitPassed(f"the dataset has more than the limit of {limit} records")
