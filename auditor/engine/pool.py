@@ -1,0 +1,150 @@
+"""Supervises local workers. One crash fails one task, and a worker that cannot be killed is abandoned."""
+
+import os
+import queue
+import threading
+import time
+from concurrent.futures import Future
+from functools import cached_property
+from typing import cast
+
+from auditor.engine.process import Worker
+from auditor.engine.seam import Kind, T, Task, TaskFailed, Watch
+from auditor.model.errors import Cancelled
+from auditor.model.vocabulary import Code
+
+_IDLE_SECONDS = 30.0
+_TENSORFLOW_BYTES = 1500 << 20  # 620 MB to import, and room for batches
+_TENSORFLOW_PER_RUN = 8  # beyond this, threads fill the cores
+_MOST_STUCK = 4
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _memory() -> int:
+    total = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    try:
+        with open("/sys/fs/cgroup/memory.max") as limit:
+            return min(total, int(limit.read()))
+    except (OSError, ValueError):
+        return total
+
+
+class Pool:
+    def __init__(self, workers: int | None = None, *, low_priority: bool = False) -> None:
+        self._workers, self._low_priority = workers or _cores(), low_priority
+        self._lock = threading.Lock()
+        self._idle: list[Worker] = []
+        self._busy: set[Worker] = set()
+        self._stuck: list[tuple[str, Worker]] = []
+        self._closed = False
+        self._requests: queue.SimpleQueue[tuple[Kind, Future[Worker]] | None] = queue.SimpleQueue()
+        threading.Thread(target=self._keep, name="pool", daemon=True).start()
+
+    @cached_property
+    def _most_heavy(self) -> int:
+        return max(2, _memory() // 2 // _TENSORFLOW_BYTES)
+
+    def width(self, kind: Kind) -> int:
+        return self._workers if kind == "light" else min(self._workers, _TENSORFLOW_PER_RUN, self._most_heavy // 2)
+
+    def warm(self, kind: Kind, count: int = 1) -> None:
+        """Starts workers ahead of need."""
+        with self._lock:
+            for _ in range(
+                min(count, self.width(kind)) - sum(each.kind == kind for each in (*self._idle, *self._busy))
+            ):
+                if not self._closed:
+                    self._idle.append(self._spawn(kind))
+
+    def run(self, task: Task[T], watch: Watch) -> T:
+        worker = self._acquire(task.kind, watch)
+        try:
+            result = cast(T, worker.call(task, watch))
+        except BaseException:
+            self._discard(worker, watch.subject)
+            raise
+        with self._lock:
+            self._busy.discard(worker)
+            worker.idle_since = time.monotonic()
+            self._idle.append(worker)
+        return result
+
+    def _acquire(self, kind: Kind, watch: Watch) -> Worker:
+        while not (self._closed or watch.cancelled.is_set()):
+            with self._lock:
+                self._stuck = [(subject, worker) for subject, worker in self._stuck if worker.alive]
+                if sum(subject == watch.subject for subject, _ in self._stuck) >= _MOST_STUCK:
+                    raise TaskFailed(Code.TIMEOUT, "earlier reads of this path still hang", hopeless=True)
+                if not self._closed and (worker := self._available(kind)):
+                    self._busy.add(worker)
+                    return worker
+            watch.progress(0)
+            watch.cancelled.wait(0.05)
+        raise Cancelled
+
+    def _available(self, kind: Kind) -> Worker | None:
+        self._retire([worker for worker in self._idle if not worker.alive])
+        if matching := [worker for worker in self._idle if worker.kind == kind]:
+            self._idle.remove(matching[-1])
+            return matching[-1]
+        if kind != "light" and sum(each.kind != "light" for each in (*self._idle, *self._busy)) >= self._most_heavy:
+            if not (spare := [worker for worker in self._idle if worker.kind != "light"]):
+                return None
+            self._retire(spare[:1])
+        return self._spawn(kind)
+
+    def _spawn(self, kind: Kind) -> Worker:
+        started: Future[Worker] = Future()
+        self._requests.put((kind, started))
+        return started.result()
+
+    def _keep(self) -> None:
+        """Starts every worker, because Linux ends a child when the thread that started it ends."""
+        while True:
+            try:
+                request = self._requests.get(timeout=1.0)
+            except queue.Empty:
+                if self._lock.acquire(blocking=False):
+                    self._retire([each for each in self._idle if time.monotonic() - each.idle_since > _IDLE_SECONDS])
+                    self._lock.release()
+                continue
+            if request is None:
+                return
+            try:
+                request[1].set_result(Worker(request[0], self._low_priority))
+            except Exception as error:
+                request[1].set_exception(
+                    TaskFailed(Code.READER_FAILED, f"no worker could be started: {error}", hopeless=True)
+                )
+
+    def _retire(self, workers: list[Worker]) -> None:
+        for worker in workers:
+            worker.kill()
+        for worker in workers:
+            self._idle.remove(worker)
+            worker.wait(0.5)
+            worker.release()
+
+    def _discard(self, worker: Worker, subject: str) -> None:
+        worker.kill()
+        ended = worker.wait(1.0)
+        worker.release()
+        with self._lock:
+            self._busy.discard(worker)
+            if not ended:  # in uninterruptible sleep, as on a dead NFS mount
+                self._stuck.append((subject, worker))
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            busy = list(self._busy)
+            for worker in busy:
+                worker.kill()
+            self._retire(list(self._idle))
+        deadline = time.monotonic() + 1.0
+        for worker in busy:
+            worker.wait(max(0.0, deadline - time.monotonic()))
+        self._requests.put(None)

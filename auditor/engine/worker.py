@@ -1,0 +1,93 @@
+"""The loop inside a worker process."""
+
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from multiprocessing.connection import Connection
+from typing import Any
+
+_REPORT_EVERY = 0.1
+_PR_SET_PDEATHSIG = 1
+
+
+class _Channel:
+    def __init__(self, connection: Connection, paced: bool) -> None:
+        self._connection, self._paced = connection, paced
+        self._lock = threading.Lock()
+        self._unreported, self._due, self._open = 0, 0.0, True
+
+    def progress(self, size: int) -> None:
+        if not size and time.monotonic() < self._due:
+            return
+        with self._lock:
+            self._unreported += size
+            if (size and self._paced) or time.monotonic() >= self._due:
+                self._report()
+
+    def _report(self) -> None:
+        if self._open:
+            self._connection.send(("progress", self._unreported))
+            if self._paced:
+                self._connection.recv()
+        self._unreported, self._due = 0, time.monotonic() + _REPORT_EVERY
+
+    def preparing(self) -> None:
+        with self._lock:
+            self._connection.send(("preparing", None))
+            self._due = 0.0
+
+    def finish(self, message: tuple[str, Any]) -> None:
+        with self._lock:
+            if self._unreported:
+                self._report()
+            self._open = False
+            self._connection.send(message)
+
+
+def _exit_with_parent(lifeline: int) -> None:
+    def wait() -> None:
+        os.read(lifeline, 1)
+        os.killpg(0, signal.SIGKILL)  # the group is this worker and whatever a factory started
+
+    threading.Thread(target=wait, daemon=True).start()
+    if sys.platform == "linux":  # this works even while a library hangs with the GIL held
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+def main(descriptor: int, lifeline: int, kind: str) -> None:
+    _exit_with_parent(lifeline)
+    connection = Connection(descriptor)
+    os.set_inheritable(descriptor, False)
+    if kind == "light":
+        import auditor.engine.tasks
+    else:
+        import gc
+
+        gc.disable()  # collecting during so large an import finds nothing, and slows it by a tenth
+        import auditor.pipeline.shards  # noqa: F401
+
+        gc.freeze()
+        gc.enable()
+    connection.send(("ready", None))
+    while True:
+        try:
+            task, paced, environment = connection.recv()
+        except EOFError:
+            return
+        if environment is not None:
+            os.environ.clear()
+            os.environ.update(environment)
+        channel = _Channel(connection, paced)
+        try:
+            channel.finish(("done", task.run(channel)))
+        except Exception as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            channel.finish(
+                ("failed", f"{type(error).__name__}: {error} ({os.path.basename(place.filename)}:{place.lineno})")
+            )
+        del task
