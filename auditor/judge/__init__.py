@@ -1,0 +1,1 @@
+"""From observations and expectations to findings. No I/O and no clock."""

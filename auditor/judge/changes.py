@@ -1,0 +1,91 @@
+"""How two snapshots differ, and how a baseline grows."""
+
+import os
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from blake3 import blake3
+
+from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot
+from auditor.model.text import raw
+
+
+@dataclass
+class Changes:
+    """Pairs are (before, after)."""
+
+    changed: list[tuple[FileState, FileState]] = field(default_factory=list)
+    renamed: list[tuple[FileState, FileState]] = field(default_factory=list)
+    lost: list[FileState] = field(default_factory=list)
+    added: list[FileState] = field(default_factory=list)
+
+    def __bool__(self) -> bool:
+        return bool(self.changed or self.renamed or self.lost or self.added)
+
+
+def _composed(name: str) -> str:
+    return unicodedata.normalize("NFC", name)
+
+
+def _differs(before: FileState, after: FileState) -> bool:
+    return before.size != after.size or bool(before.digest and after.digest and before.digest != after.digest)
+
+
+def changes(before: Iterable[FileState], after: Iterable[FileState]) -> Changes:
+    """A rename keeps its folder, since moving an image changes its label."""
+    found, old = Changes(), {state.name: state for state in before}
+    new = []
+    for state in after:
+        if (previous := old.pop(state.name, None)) is None:
+            new.append(state)
+        elif _differs(previous, state):
+            found.changed.append((previous, state))
+    by_name = {_composed(name): state for name, state in old.items()}
+    by_content: dict[tuple[str, int, str | int | None], list[FileState]] = defaultdict(list)
+    for state in old.values():
+        for mark in (state.digest, state.mtime_ns):
+            by_content[os.path.dirname(_composed(state.name)), state.size, mark].append(state)
+    for state in new:
+        twins = by_content.get((os.path.dirname(_composed(state.name)), state.size, state.digest or state.mtime_ns), [])
+        while twins and twins[-1].name not in old:
+            twins.pop()
+        previous = by_name.get(_composed(state.name)) or (twins[-1] if twins else None)
+        if previous and old.pop(previous.name, None):
+            (found.changed if _differs(previous, state) else found.renamed).append((previous, state))
+        else:
+            found.added.append(state)
+    found.lost = list(old.values())
+    return found
+
+
+def class_changes(before: SplitSnapshot, after: SplitSnapshot) -> tuple[list[str], list[str]]:
+    """(lost, added)"""
+    old, new = ({_composed(name) for name in side.classes} for side in (before, after))
+    return sorted(old - new), sorted(new - old)
+
+
+def fingerprint(states: Sequence[FileState]) -> str | None:
+    """Of names and contents. The folder that all files share is left out, so the mount point does not matter."""
+    if not states or any(state.digest is None for state in states):
+        return None
+    shared = os.path.commonprefix([state.name for state in states]).rfind("/") + 1
+    return combined((_composed(state.name[shared:]), str(state.digest)) for state in states)
+
+
+def combined(named: Iterable[tuple[str, str]]) -> str:
+    digest = blake3()
+    for name, value in sorted(named):
+        digest.update(b"%b\0%b\0" % (raw(name), value.encode()))
+    return digest.hexdigest()
+
+
+def appended(baseline: Snapshot, run: Snapshot) -> Snapshot | None:
+    """The baseline with the run's new files, or None if it has none. What was there stays as it was recorded."""
+    splits, grown = dict(baseline.splits), False
+    for name, split in run.splits.items():
+        before = splits.get(name, SplitSnapshot(()))
+        if added := changes(before.files, split.files).added:
+            splits[name], grown = replace(split, files=tuple(sorted((*before.files, *added)))), True
+    return Snapshot(splits, run.metadata) if grown else None

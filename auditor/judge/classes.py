@@ -1,0 +1,83 @@
+"""What the profile says of labels, and the profile as users see it."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from auditor.judge.evidence import Evidence
+from auditor.model.finding import Finding, finding
+from auditor.model.limits import MAX_CLASSES
+from auditor.model.observation import Summary
+from auditor.model.plan import SplitPlan
+from auditor.model.text import plural, some
+from auditor.model.vocabulary import Code, Format
+
+
+def declared_classes(evidence: Evidence, split: SplitPlan) -> dict[str, Sequence[int | float | str]]:
+    declared: dict[str, Sequence[int | float | str]] = {}
+    for seen in evidence.seen(split)[:1]:
+        declared |= {name: range(count) for name, count in seen.declared_classes.items()}
+    for spec in evidence.spec.features:
+        if spec.values is not None and spec.type != "float":
+            declared[spec.name] = spec.values
+        elif spec.is_label and spec.type == "int" and spec.min is not None and spec.max is not None:
+            declared[spec.name] = range(max(0, int(spec.min)), min(int(spec.max) + 1, 1 << 62))
+    return declared
+
+
+def empty_classes(declared: Mapping[str, Sequence[Any]], profile: Mapping[str, Summary]) -> Iterator[Finding]:
+    for name, labels in declared.items():
+        counts = profile[name].classes if name in profile else None
+        if counts and set(counts) != {"-1"} and len(labels) <= MAX_CLASSES:
+            if absent := [label for label in labels if str(label) not in counts]:
+                message = f"Feature `{name}` has no examples of {plural(len(absent), 'class')}: {some(absent, 10)}."
+                yield finding(Code.ODDITY, message)
+
+
+def with_hint(fault: Finding, declared: Mapping[str, Sequence[Any]], profile: Mapping[str, Summary]) -> Finding:
+    """Labels that fill the declared range once shifted by one were numbered from another start."""
+    for name, labels in declared.items() if fault.code is Code.VALUE_OUT_OF_RANGE else ():
+        if isinstance(labels, range) and labels and f"`{name}`" in fault.message and (seen := profile.get(name)):
+            if (seen.min, seen.max) in [(labels[0] + shift, labels[-1] + shift) for shift in (-1, 1)]:
+                hint = (
+                    f"The labels run from {seen.min} to {seen.max}, not {labels[0]} to {labels[-1]}: "
+                    "they look off by one."
+                )
+                return replace(fault, message=f"{fault.message} {hint}")
+    return fault
+
+
+def published_classes(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
+    published = evidence.spec.catalog
+    if published and published.classes and len(split.classes) not in (0, published.classes):
+        message = (
+            f"There are {len(split.classes)} class folders, but the published {published.name} has {published.classes}."
+        )
+        yield finding(Code.CLASSES_MISMATCH, f"{message} Compare them with a good copy.")
+
+
+def shown_profile(evidence: Evidence, split: SplitPlan, profile: Mapping[str, Summary]) -> dict[str, Any] | None:
+    shown = {name: _shown(summary) for name, summary in profile.items()}
+    if evidence.container is Format.IMAGEFOLDER and split.classes:
+        counts = dict.fromkeys(split.classes, 0)
+        for index, shard in enumerate(split.shards):
+            seen = evidence.seen(split)
+            counts[split.classes[shard.label or 0]] += seen[index].records if seen else len(shard.files)
+        shown["label"] = {"count": sum(counts.values()), "classes": counts}
+    return shown or None
+
+
+def _shown(summary: Summary) -> dict[str, Any]:
+    shown: dict[str, Any] = {"count": summary.count}
+    if summary.min is not None:
+        mean = summary.total / summary.count
+        shown |= {"min": summary.min, "max": summary.max, "mean": float(f"{mean:.6g}") if math.isfinite(mean) else None}
+    if summary.classes is not None:
+        numbered = summary.min is not None
+        shown["classes"] = dict(
+            sorted(summary.classes.items(), key=lambda pair: float(pair[0]) if numbered else pair[0])
+        )
+    if sizes := summary.image_sizes:
+        shown |= {"height": sizes[0::2], "width": sizes[1::2]}
+    return shown

@@ -1,0 +1,136 @@
+"""A split's count against what was expected of it."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from auditor.judge.evidence import Evidence
+from auditor.model.finding import Finding, finding
+from auditor.model.observation import Observation
+from auditor.model.plan import SplitPlan
+from auditor.model.vocabulary import Code, Format
+
+_FRAMING_BYTES = 16
+_ADVICE = {
+    "registry": "Restore the data, or correct the registry.",
+    "catalog": "That is the published size.",
+    "metadata": "That is the size in the dataset's own metadata.",
+    "baseline": "That is the baseline's size. If the change is meant, run `auditor accept`.",
+}
+
+
+class Expected(NamedTuple):
+    size: int
+    source: str
+    minimum: bool = False
+
+    def met_by(self, found: int) -> bool:
+        return found >= self.size if self.minimum else found == self.size
+
+
+def expected_of(evidence: Evidence, split: SplitPlan) -> Expected | None:
+    spec, declared = evidence.spec, evidence.spec.split(split.name)
+    remembered = evidence.baseline.splits.get(split.name) if evidence.baseline else None
+    options = (
+        (declared.size, "registry", False),
+        (declared.min_size, "registry", True),
+        (spec.catalog.size_of(split.name) if spec.catalog and not declared.steps else None, "catalog", False),
+        (split.promised, "metadata", False),
+        (remembered.found if remembered else None, "baseline", spec.changes == "append"),
+    )
+    return next((Expected(size, source, minimum) for size, source, minimum in options if size is not None), None)
+
+
+def found_of(evidence: Evidence, split: SplitPlan) -> int | None:
+    if evidence.container is Format.FACTORY:
+        seen = evidence.seen(split)
+        return sum(each.records for each in seen) if any(each.records or each.complete for each in seen) else None
+    if evidence.depth.deep:
+        return sum(each.records for each in evidence.seen(split))
+    if evidence.container.files_are_records:
+        return sum(bool(entry.size) or evidence.container is Format.FILES for entry in split.files)
+    return None
+
+
+def size_mismatch(expected: Expected, found: int, complete: bool, explanation: str | None = None) -> Finding:
+    gap = f"{abs(found - expected.size)} {'short' if found < expected.size else 'too many'}"
+    notes = [f"{gap}: {explanation}" if explanation else gap]
+    notes += ["the expected size is a minimum"] * expected.minimum
+    notes += [f"at least {found}, as not everything could be counted"] * (not complete)
+    message = f"Expected {expected.size}, found {found} ({'; '.join(notes)}). {_ADVICE[expected.source]}"
+    return finding(Code.SIZE_MISMATCH, message)
+
+
+def other_promises(
+    evidence: Evidence, split: SplitPlan, expected: Expected | None, found: int | None, sure: bool
+) -> Iterator[Finding]:
+    """Sizes that were not the expected one, but still have something to say."""
+    if found is None and expected and split.promised is not None and not expected.met_by(split.promised):
+        message = (
+            f"Expected {expected.size}, but the dataset's metadata lists {split.promised}. {_ADVICE[expected.source]}"
+        )
+        yield finding(Code.SIZE_MISMATCH, message)
+    if found is None or not sure or (expected and not expected.met_by(found)):
+        return
+    if split.promised not in (None, found) and all(shard.promised is None for shard in split.shards):
+        message = (
+            f"The split has {found} records, but its metadata lists {split.promised}. Correct the one that is wrong."
+        )
+        yield finding(Code.SHARD_SIZE_MISMATCH, message)
+    if split.hinted not in (None, found):
+        message = (
+            f"dataset_info.json says {split.hinted} records and there are {found}, as after a `select` or `filter`."
+        )
+        yield finding(Code.ODDITY, message)
+    if (published := evidence.spec.catalog or evidence.plan.published) and published.size_of(split.name) not in (
+        None,
+        found,
+    ):
+        yield finding(
+            Code.ODDITY,
+            f"The split has {found} records, and the published {published.name} has {published.size_of(split.name)}.",
+        )
+
+
+def promised_bytes(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
+    """For `stat` before there is a baseline. TFDS's numBytes is the size of the payloads, or of the files."""
+    if (
+        evidence.depth.deep
+        or evidence.baseline
+        or evidence.container is not Format.TFRECORD
+        or not split.promised_bytes
+    ):
+        return
+    size, framed = (
+        sum(shard.size for shard in split.shards),
+        split.promised_bytes + _FRAMING_BYTES * (split.promised or 0),
+    )
+    if size not in (split.promised_bytes, framed):
+        message = (
+            f"The split's files hold {size} bytes, but its metadata accounts for {framed}. A deep audit names the file."
+        )
+        yield finding(Code.FILE_TRUNCATED if size < framed else Code.ODDITY, message)
+
+
+def explanation(expected: int, found: int, seen: Sequence[Observation]) -> str | None:
+    """Why a factory's count is off, where the numbers allow only one likely cause."""
+    pipelines = len(seen)
+    sizes = {each.factory.batch_size for each in seen if each.factory and each.factory.batch_size}
+    if expected and found > expected and found % expected == 0:
+        if found == pipelines * expected:
+            return f"{pipelines} times the expected size: each input pipeline reads everything"
+        return f"exactly {found // expected} epochs"
+    if len(sizes) == 1 and all(each.records % min(sizes) == 0 for each in seen):
+        if 0 < expected - found < pipelines * min(sizes):
+            return "the size of a dropped last batch" + " in each input pipeline" * (pipelines > 1)
+        if pipelines > 1 and all(each.records == expected - expected % min(sizes) for each in seen):
+            return "each input pipeline reads everything, and drops its last batch"
+    if not sizes and 1 < found < expected and expected > 8:
+        first = seen[0].factory.first_batch if seen[0].factory else None
+        leading = {shape[0] if shape else None for shape in (first or {}).values()}
+        if (
+            len(leading) == 1
+            and (rows := leading.pop())
+            and (found - pipelines) * rows < expected <= (found + pipelines) * rows
+        ):
+            return f"the elements look like batches of {rows}, so set `batched: true`"
+    return None

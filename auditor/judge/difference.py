@@ -1,0 +1,45 @@
+"""A run beside its baseline: files, counts and classes."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from auditor.judge.changes import changes, class_changes
+from auditor.model.run import Run
+from auditor.model.snapshot import Snapshot, SplitSnapshot
+
+
+def _class_counts(run: Run, split: str) -> dict[str, dict[str, int]]:
+    profile = next((each.profile for each in run.splits if each.name == split), None) or {}
+    return {feature: summary["classes"] for feature, summary in profile.items() if "classes" in summary}
+
+
+def _classes(
+    name: str, old: SplitSnapshot, new: SplitSnapshot, baseline_run: Run, run: Run
+) -> Iterator[dict[str, Any]]:
+    before, after = _class_counts(baseline_run, name), _class_counts(run, name)
+    folders = {label for side in class_changes(old, new) for label in side}  # these matter even when empty
+    for feature in before.keys() & after.keys():
+        for label in dict.fromkeys((*before[feature], *after[feature])):
+            counts = before[feature].get(label, 0), after[feature].get(label, 0)
+            if counts[0] != counts[1] or label in folders:
+                yield {"feature": feature, "class": label, "before": counts[0], "after": counts[1]}
+
+
+def difference(before: Snapshot, after: Snapshot, baseline_run: Run, run: Run) -> dict[str, Any]:
+    found = changes(before.files().values(), after.files().values())
+    files = [("changed", new.name, None) for _, new in found.changed] + [
+        ("renamed", new.name, old.name) for old, new in found.renamed
+    ]
+    files += [("lost", each.name, None) for each in found.lost] + [("added", each.name, None) for each in found.added]
+    splits = []
+    for name in dict.fromkeys((*before.splits, *after.splits)):
+        old, new = (side.splits.get(name, SplitSnapshot((), 0)) for side in (before, after))
+        splits.append(
+            {
+                "name": name,
+                "before": old.found,
+                "after": new.found,
+                "classes": list(_classes(name, old, new, baseline_run, run)),
+            }
+        )
+    return {"splits": splits, "files": [dict(zip(("change", "file", "was"), each, strict=True)) for each in files]}

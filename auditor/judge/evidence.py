@@ -1,0 +1,48 @@
+"""Everything that a verdict rests on."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from auditor.model.finding import Finding
+from auditor.model.observation import Observation, Repeats
+from auditor.model.plan import Plan, Shard, SplitPlan
+from auditor.model.snapshot import FileState, Snapshot
+from auditor.model.spec import DatasetSpec
+from auditor.model.vocabulary import Depth, Format
+
+
+@dataclass(frozen=True)
+class Evidence:
+    spec: DatasetSpec
+    depth: Depth
+    plan: Plan
+    baseline: Snapshot | None = None
+    only_splits: tuple[str, ...] = ()
+    observations: Mapping[str, Sequence[Observation]] = field(default_factory=dict)  # by split, in shard order
+    listed_only: Sequence[Observation] = ()
+    repeats: Repeats | None = None
+    findings: Sequence[Finding] = ()  # from tasks that belong to no shard
+
+    @property
+    def container(self) -> Format:
+        return self.plan.container or Format.FILES
+
+    def wants(self, split: str | None) -> bool:
+        return not self.only_splits or split is None or split in self.only_splits
+
+    def splits(self) -> list[SplitPlan]:
+        """Also those that only the baseline remembers."""
+        known = {split.name: split for split in self.plan.splits}
+        gone = [SplitPlan(name) for name in (self.baseline.splits if self.baseline else ()) if name not in known]
+        return [split for split in (*known.values(), *gone) if self.wants(split.name)]
+
+    def seen(self, split: SplitPlan) -> Sequence[Observation]:
+        return self.observations.get(split.name, ())
+
+    def shards(self, split: SplitPlan) -> Iterator[tuple[Shard, Observation]]:
+        return zip(split.shards, self.seen(split), strict=False)
+
+    def states(self, split: SplitPlan) -> tuple[FileState, ...]:
+        """Every file of the split, with its digest if it was read."""
+        read = {state.name: state for seen in self.seen(split) for state in seen.files}
+        return tuple(read.get(entry.name) or FileState(*entry[:3]) for entry in split.files)

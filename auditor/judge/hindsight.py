@@ -1,0 +1,30 @@
+"""Was the data fine at some moment? Only the runs on both sides of it can say."""
+
+from auditor.model.run import Run
+from auditor.model.vocabulary import Status
+
+
+def same_fingerprint(before: Run | None, after: Run | None) -> bool | None:
+    return (
+        before.fingerprint == after.fingerprint
+        if before and after and before.fingerprint and after.fingerprint
+        else None
+    )
+
+
+def answer(before: Run | None, after: Run | None, failure_in_between: bool) -> tuple[str, str]:
+    """`passed`, `failed` or `unknown`, and why."""
+    if not before or not after:
+        return "unknown", f"There is no deep run {'after' if before else 'before'} that time."
+    if before.status is not after.status:
+        return (
+            "unknown",
+            f"The run before {before.status} and the run after {after.status}; the change lies somewhere between.",
+        )
+    if before.status is Status.FAILED:
+        return "failed", "The runs on both sides failed."
+    if failure_in_between:
+        return "unknown", "The runs on both sides passed, but another run's failure was open."
+    if not same_fingerprint(before, after):
+        return "unknown", "The runs on both sides passed, but not on the same bytes."
+    return "passed", "The runs on both sides passed, with the same fingerprint."

@@ -1,0 +1,68 @@
+"""Records that occur twice, within a split or in two."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from auditor.judge.evidence import Evidence
+from auditor.model.finding import Finding, finding
+from auditor.model.observation import Place, Repeats
+from auditor.model.spec import DuplicatesSpec
+from auditor.model.text import plural
+from auditor.model.vocabulary import Code, Severity
+
+_EXAMPLES = 3
+
+
+def _of_equal_files(evidence: Evidence) -> Repeats:
+    """What digests show for free, where records are not compared."""
+    repeats, loose = Repeats(), evidence.container.files_are_records
+    for split in evidence.splits():
+        repeats.compared[split.name] = sum(seen.records for seen in evidence.seen(split))
+    homes: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for split in sorted(evidence.splits(), key=lambda each: -repeats.compared[each.name]):
+        for seen in evidence.seen(split):
+            units = [(state,) for state in seen.files if state.size] if loose else [seen.files] if seen.records else []
+            for states in filter(None, units):
+                name, earlier = states[0].name, homes["".join(str(state.digest) for state in states)]
+                for other, file in earlier:
+                    shared_archive = file == name and any(
+                        array.member for shard in split.shards[:1] for array in shard.arrays
+                    )
+                    if (loose or other != split.name) and not shared_archive:
+                        repeats.counts[other, split.name] += 1 if loose else seen.records
+                        examples = repeats.examples.setdefault((other, split.name), [])
+                        examples += [(Place(other, file, None), Place(split.name, name, None))][
+                            : _EXAMPLES - len(examples)
+                        ]
+                if all(other != split.name for other, _ in earlier):
+                    earlier.append((split.name, name))
+    return repeats
+
+
+def _where(place: Place) -> str:
+    return f"{place.file}" + ("" if place.record is None else f" record {place.record}")
+
+
+def findings(evidence: Evidence) -> Iterator[Finding]:
+    repeats, limits = evidence.repeats or _of_equal_files(evidence), evidence.spec.duplicates or DuplicatesSpec()
+    if evidence.repeats and limits.by and not any(repeats.compared.values()):
+        if any(seen.records for split in evidence.splits() for seen in evidence.seen(split)):
+            message = (
+                f"No record has {' or '.join(f'`{name}`' for name in limits.by)}, so none were compared. "
+                "Correct `duplicates.by`."
+            )
+            yield finding(Code.SCHEMA_MISMATCH, message)
+    for (other, split), count in sorted(repeats.counts.items()):
+        share, within = count / max(1, repeats.compared[split]), other == split
+        key, limit = ("max_duplicates", limits.max_duplicates) if within else ("max_overlap", limits.max_overlap)
+        pairs = sorted(repeats.examples[other, split], key=lambda pair: _where(pair[1]))
+        what = "repeat earlier ones" if within else f"are also in {other}"
+        exceeded = limit is not None and share > limit
+        message = (
+            f"{count} of {plural(repeats.compared[split], 'record')} ({100 * share:.3g}%) {what}"
+            f"{f', above `{key}` of {limit}' if exceeded else ''}. "
+            f"For example: {'; '.join(f'{_where(second)} equals {_where(first)}' for first, second in pairs)}."
+        )
+        code, place = Code.DUPLICATE_RECORDS if within else Code.SPLIT_OVERLAP, pairs[0][1]
+        severity = Severity.ERROR if exceeded else Severity.WARNING
+        yield finding(code, message, split=split, file=place.file, record=place.record, count=count, severity=severity)

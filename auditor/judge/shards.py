@@ -1,0 +1,100 @@
+"""Rules about single shards, and about shards beside each other."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from auditor.judge.evidence import Evidence
+from auditor.model.finding import Finding, finding
+from auditor.model.observation import Observation
+from auditor.model.plan import SplitPlan
+from auditor.model.text import plural, some
+from auditor.model.vocabulary import Code, Format, Severity
+
+
+def _is_blocked(seen: Observation) -> bool:
+    return any(fault.severity is Severity.BLOCKED for fault in seen.faults)
+
+
+def shard_counts(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
+    for shard, seen in evidence.shards(split):
+        if not shard.size or _is_blocked(seen) or evidence.container.files_are_records:
+            continue
+        if shard.promised not in (None, seen.records):
+            message = f"{shard.name} has {'' if seen.complete else 'at least '}{plural(seen.records, 'record')}"
+            yield finding(
+                Code.SHARD_SIZE_MISMATCH,
+                f"{message}, but its metadata says {shard.promised}. Restore it.",
+                file=shard.name,
+            )
+        elif not (seen.records or seen.faults or shard.promised == 0):
+            yield finding(Code.ODDITY, f"{shard.name} holds no records.", file=shard.name)
+
+
+def empty_files(evidence: Evidence, split: SplitPlan, short: bool) -> Iterator[Finding]:
+    """An empty TFRecord file is a valid one, and jobs write them, so something else must say that data is missing."""
+    before = evidence.baseline.splits.get(split.name) if evidence.baseline else None
+    empty = [(shard, entry) for shard in split.shards for entry in shard.files if not entry.size]
+    had_bytes = {state.name for state in before.files if state.size} if before and empty else ()
+    for shard, entry in empty:
+        tolerated = evidence.container in (Format.TFRECORD, Format.FILES)
+        if not tolerated or shard.promised or entry.name in had_bytes or (short and shard.promised is None):
+            yield finding(Code.FILE_EMPTY, f"{entry.name} is empty. Restore it from a good copy.", file=entry.name)
+        elif shard.promised is None:
+            yield finding(Code.FILE_EMPTY, f"{entry.name} is empty.", file=entry.name, severity=Severity.WARNING)
+
+
+def end_markers(evidence: Evidence, split: SplitPlan, count_confirmed: bool) -> Iterator[Finding]:
+    for seen in evidence.seen(split):
+        for doubt in seen.unless_counted:
+            if count_confirmed:
+                message = f"{doubt.message} The count is right, so its writer probably left the marker out."
+                yield replace(doubt, code=Code.ODDITY, severity=Severity.WARNING, message=message)
+            else:
+                advice = (
+                    "It was probably cut: restore it. If its writer leaves the marker out, declare the split's size."
+                )
+                yield replace(doubt, message=f"{doubt.message} {advice}")
+
+
+def duplicate_shards(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
+    first: dict[tuple[str | None, ...], str] = {}
+    for shard, seen in () if evidence.container.files_are_records else evidence.shards(split):
+        if seen.records and seen.files:
+            original = first.setdefault(tuple(state.digest for state in seen.files), shard.name)
+            if original != shard.name:
+                message = f"{shard.name} holds the same bytes as {original}. Restore the one that was overwritten."
+                yield finding(Code.FILE_DUPLICATE, message, file=shard.name)
+
+
+def _usual_schema(evidence: Evidence, split: SplitPlan) -> tuple[str, ...] | None:
+    schemas = Counter(seen.schema for seen in evidence.seen(split) if seen.schema)
+    return schemas.most_common(1)[0][0] if schemas else None
+
+
+def _difference(schema: tuple[str, ...], usual: tuple[str, ...]) -> str:
+    extra, lacking = [each for each in schema if each not in usual], [each for each in usual if each not in schema]
+    parts = [
+        f"{verb} {some(f'`{each}`' for each in columns)}"
+        for verb, columns in (("has", extra), ("lacks", lacking))
+        if columns
+    ]
+    return " and ".join(parts) or "has its columns in another order"
+
+
+def schemas_within(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
+    usual = _usual_schema(evidence, split)
+    for shard, seen in evidence.shards(split):
+        if usual and seen.schema and seen.schema != usual:
+            message = f"{shard.name} {_difference(seen.schema, usual)}, unlike the other shards. Write it again."
+            yield finding(Code.SCHEMA_MISMATCH, message, file=shard.name)
+
+
+def schemas_between(evidence: Evidence) -> Iterator[Finding]:
+    first: dict[str, tuple[str, tuple[str, ...]]] = {}
+    for split in evidence.splits():
+        if schema := _usual_schema(evidence, split):
+            name, usual = first.setdefault(split.name.rpartition("/")[0], (split.name, schema))  # one for each config
+            if schema != usual:
+                message = f"The split {_difference(schema, usual)}, unlike {name}."
+                yield finding(Code.SCHEMA_MISMATCH, message, split=split.name, severity=Severity.WARNING)

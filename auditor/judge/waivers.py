@@ -1,0 +1,26 @@
+"""Known findings that the registry turns into notes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+
+from auditor.model.finding import Finding
+from auditor.model.globs import matcher
+from auditor.model.spec import Waiver
+from auditor.model.vocabulary import Severity
+
+
+def _covers(waiver: Waiver, found: Finding) -> bool:
+    if waiver.code is not found.code or waiver.split not in (None, found.split):
+        return False
+    names = (found.file, found.file.rpartition("/")[2]) if found.file else ()
+    return not waiver.files or any(matcher(waiver.files).fullmatch(name) for name in names)
+
+
+def waived(found: Finding, waivers: Sequence[Waiver], today: date) -> Finding:
+    covering = [waiver for waiver in waivers if _covers(waiver, found)]
+    for waiver in covering:
+        if waiver.until is None or today <= waiver.until:
+            until = f" until {waiver.until}" if waiver.until else ""
+            return replace(found, severity=Severity.NOTE, message=f"{found.message} Waived{until}: {waiver.reason}")
+    return replace(found, message=f"{found.message} Its waiver expired on {covering[0].until}.") if covering else found
