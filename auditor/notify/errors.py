@@ -1,0 +1,9 @@
+"""How a transport says that it failed."""
+
+
+class Undelivered(Exception):
+    """The text holds no secret. `permanent` means that trying again soon is of no use."""
+
+    def __init__(self, why: str, *, permanent: bool = False) -> None:
+        super().__init__(why)
+        self.permanent = permanent

@@ -1,0 +1,43 @@
+"""JSON over HTTP. Errors never quote the URL, which is a secret."""
+
+import base64
+import json
+from collections.abc import Mapping
+from http.client import HTTPException
+from typing import Any
+from urllib.error import HTTPError
+from urllib.parse import unquote, urlsplit
+from urllib.request import HTTPRedirectHandler, Request, build_opener
+
+from auditor.model.version import VERSION
+from auditor.notify.errors import Undelivered
+
+_TIMEOUT = 15
+
+
+class _NoRedirects(HTTPRedirectHandler):
+    """Following one would turn the POST into a GET, and the message would be lost with a 200."""
+
+    def redirect_request(self, *_: Any, **__: Any) -> None:
+        return None
+
+
+def request(url: str, payload: Mapping[str, Any] | None = None) -> None:
+    """A POST with a payload, and a GET without."""
+    parts, headers = urlsplit(url), {"User-Agent": f"dataset-auditor/{VERSION}", "Content-Type": "application/json"}
+    if parts.username:
+        login = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
+        headers["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
+        url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+    body = None if payload is None else json.dumps(payload).encode()
+    try:
+        build_opener(*[_NoRedirects] * bool(body)).open(Request(url, body, headers), timeout=_TIMEOUT).close()
+    except HTTPError as error:
+        error.close()
+        raise Undelivered(
+            f"{parts.hostname} answered {error.code}", permanent=error.code < 500 and error.code not in (408, 429)
+        ) from None
+    except OSError as error:
+        raise Undelivered(f"{parts.hostname} cannot be reached: {getattr(error, 'reason', error)}") from None
+    except (HTTPException, ValueError) as error:
+        raise Undelivered(f"the request to {parts.hostname} failed with {type(error).__name__}") from None

@@ -1,0 +1,71 @@
+"""Discovered datasets as a commented registry."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from auditor.model.spec import FeatureSpec
+from auditor.model.text import brief, printable, shape_text
+
+_BARE = re.compile(r"(?!(null|true|false)$)[A-Za-z_/][\w./=-]*", re.I | re.A)
+_MOST_FEATURES = 40
+
+
+@dataclass
+class Proposal:
+    name: str
+    path: str
+    format: str | None = None
+    catalog: str | None = None
+    splits: list[tuple[str, int | None, str]] = field(default_factory=list)  # name, size, where it came from
+    features: Sequence[FeatureSpec] = ()
+    notes: list[str] = field(default_factory=list)
+
+
+def _scalar(text: str) -> str:
+    if _BARE.fullmatch(text):
+        return text
+    escaped = (json.dumps(each)[1:-1] if printable(each) != each or each in '"\\' else each for each in text)
+    return f'"{"".join(escaped)}"'
+
+
+def _comment(text: str) -> str:
+    return f"# {printable(brief(text, 400))}"
+
+
+def _feature(spec: FeatureSpec) -> str:
+    parts = [f"type: {spec.type}"]
+    parts += [f"shape: {shape_text(spec.shape)}"] if spec.shape else []
+    parts += ["optional: true"] if spec.optional else []
+    parts += ["allow_nan: true"] if spec.allow_nan else []
+    return f"{_scalar(spec.name)}: {{{', '.join(parts)}}}"
+
+
+def _entry(proposal: Proposal) -> Iterator[str]:
+    yield from map(_comment, proposal.notes)
+    yield f"{_scalar(proposal.name)}:"
+    yield f"  path: {_scalar(proposal.path)}"
+    yield from (
+        f"  {key}: {_scalar(value)}"
+        for key, value in (("format", proposal.format), ("catalog", proposal.catalog))
+        if value
+    )
+    yield from ["  splits:"] if proposal.splits else []
+    for name, size, source in proposal.splits:
+        yield f"    {_scalar(name)}: {'{}' if size is None else size}  {_comment(source)}"
+    yield from ["  features:  # inferred from a sample, and checked against every record"] if proposal.features else []
+    yield from (f"    {_feature(spec)}" for spec in proposal.features[:_MOST_FEATURES])
+
+
+def registry_text(root: str, proposals: Sequence[Proposal], skipped: Sequence[str], unrecognised: Sequence[str]) -> str:
+    lines = [_comment(f"Datasets under {root}. A size that was merely counted says what is there today: review it.")]
+    lines.append("datasets:" if proposals else "datasets: {}")
+    for proposal in proposals:
+        lines += [*(f"  {line}" for line in _entry(proposal)), ""]
+    for title, items in (
+        ("Already registered:", skipped),
+        ("Not recognised (`format: files` takes any tree):", unrecognised),
+    ):
+        lines += [_comment(title), *(_comment(f"- {item}") for item in items)] if items else []
+    return "\n".join(lines).rstrip() + "\n"

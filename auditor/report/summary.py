@@ -1,0 +1,56 @@
+"""Short phrases that every kind of report shares."""
+
+import shlex
+from collections.abc import Mapping
+from typing import Any
+
+from auditor.model.finding import Finding
+from auditor.model.run import Run
+from auditor.model.text import brief, some
+from auditor.model.vocabulary import Depth, Severity, Status
+
+
+def located(finding: Finding) -> str:
+    return f"{finding.split}: {finding.message}" if finding.split else finding.message
+
+
+def headline(run: Run, status: Status) -> str:
+    """The first finding that makes for this status, without its advice."""
+    severity = Severity.ERROR if status is Status.FAILED else Severity.BLOCKED
+    matching = [each for each in run.findings if each.severity is severity]
+    first = brief(located(matching[0]).partition(". ")[0].rstrip("."), 200)
+    return first + (f", and {len(matching) - 1} more" if len(matching) > 1 else "")
+
+
+def recheck_command(run: Run, findings: tuple[Finding, ...] | None = None) -> str:
+    """Narrowed to one split where that is enough to settle the matter."""
+    splits = {each.split for each in findings or run.findings if each.severity in (Severity.ERROR, Severity.BLOCKED)}
+    options = ["--split", str(*splits)] if len(splits) == 1 < len(run.splits) and None not in splits else []
+    options += ["--depth", run.depth] if run.depth is not Depth.PIPELINE else []
+    site = [f"AUDITOR_SITE={shlex.quote(run.site)}"] if run.site != "local" else []
+    words = [*options, "--", run.dataset] if run.dataset.startswith("-") else [run.dataset, *options]
+    return " ".join([*site, shlex.join(["auditor", "audit", *words])])
+
+
+def expected_text(split: Mapping[str, Any]) -> str:
+    return "-" if split["expected"] is None else f"{'at least ' * split['expected_is_minimum']}{split['expected']}"
+
+
+def found_text(split: Mapping[str, Any]) -> str:
+    return "-" if split["found"] is None else f"{'at least ' * (not split['complete'])}{split['found']}"
+
+
+def profile_text(summary: Mapping[str, Any], most_classes: int = 12) -> str:
+    parts = []
+    if "height" in summary:
+        (low, high), (narrow, wide) = summary["height"], summary["width"]
+        parts.append(f"images of {low}x{narrow}" + ("" if (low, narrow) == (high, wide) else f" to {high}x{wide}"))
+    if "min" in summary:
+        parts.append(
+            ", ".join(f"{name} {summary[name]:g}" for name in ("min", "max", "mean") if summary[name] is not None)
+        )
+    if summary.get("classes") and most_classes:
+        parts.append(
+            "classes " + some((f"{label}: {count}" for label, count in summary["classes"].items()), most_classes)
+        )
+    return "; ".join(parts)

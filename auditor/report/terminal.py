@@ -1,0 +1,153 @@
+"""Tables and findings for a terminal, or plain for a pipe. Everything passes through `printable`."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from auditor.model.finding import Finding
+from auditor.model.run import Run, SplitResult
+from auditor.model.text import byte_size, duration, moment, printable, shape_text, some
+from auditor.model.vocabulary import Depth, Status
+from auditor.report.summary import expected_text, found_text, located, profile_text, recheck_command
+
+_STYLES = {
+    "passed": "green", "ok": "green", "go": "green", "failed": "bold red", "error": "red", "no-go": "bold red",
+    "inconclusive": "yellow", "blocked": "yellow", "warning": "yellow", "overdue": "yellow", "unknown": "yellow",
+    "paused": "cyan", "note": "dim", "never_audited": "dim",
+}  # fmt: skip
+_NUMERIC = ("expected", "found", "shards", "size", "batches", "run", "id", "count")
+_FINDINGS_SHOWN = 30
+
+
+def _console() -> Console:
+    terminal = sys.stdout.isatty()
+    return Console(
+        force_terminal=terminal, width=None if terminal else 100_000, highlight=False, markup=False, emoji=False
+    )
+
+
+def state(word: str) -> Text:
+    return Text(word, _STYLES.get(word, ""))
+
+
+def _text(value: object) -> Text:
+    return value if isinstance(value, Text) else Text("-" if value is None else printable(str(value)))
+
+
+def line(*parts: object) -> None:
+    _console().print(Text.assemble(*map(_text, parts)), soft_wrap=True)
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, indent: int = 0, titled: bool = True) -> None:
+    grid = Table(box=None, pad_edge=False, show_header=titled, header_style="dim")
+    for header in headers:
+        grid.add_column(header, justify="right" if header in _NUMERIC else "left", overflow="fold")
+    for row in rows:
+        grid.add_row(*map(_text, row))
+    console = _console()
+    with console.capture() as captured:
+        console.print(Padding(grid, (0, 0, 0, indent), expand=False))
+    print("\n".join(each.rstrip() for each in captured.get().splitlines()))
+
+
+def _split_row(split: SplitResult) -> list[object]:
+    fields = {name: getattr(split, name) for name in ("expected", "expected_is_minimum", "found", "complete")}
+    counts = (expected_text(fields), split.expected_from, found_text(fields))
+    return [split.name, state(split.status), *counts, split.shards, byte_size(split.bytes), split.batches]
+
+
+def _findings(findings: Sequence[Finding]) -> None:
+    for each in findings:
+        first, *rest = located(each).split("\n") if "\n  File " in each.message else [located(each)]
+        times = f" [{each.count} in all]" if each.count > 1 and str(each.count) not in each.message else ""
+        line("  ", state(each.severity), " ", Text(each.code, "bold"), "  ", first, times)
+        for more in rest:
+            line("    ", more)
+
+
+def run(result: Run, *, everything: bool = False) -> None:
+    seconds = duration((result.finished_at - result.started_at).total_seconds())
+    facts = [result.format, f"{result.depth} depth", seconds, f"run {result.id}" if result.id else None]
+    line(
+        Text(printable(result.dataset), "bold"),
+        "  ",
+        state(result.status),
+        "  ",
+        Text(", ".join(filter(None, facts)), "dim"),
+    )
+    if everything:
+        line(f"  {result.path} at {result.site}, finished {moment(result.finished_at)}")
+    if result.splits:
+        table(
+            ("split", "status", "expected", "from", "found", "shards", "size", "batches"),
+            map(_split_row, result.splits),
+            indent=2,
+        )
+    shown = result.findings if everything else result.findings[:_FINDINGS_SHOWN]
+    _findings(shown)
+    if len(shown) < len(result.findings):
+        line(
+            f"  {len(result.findings) - len(shown)} more findings: ",
+            f"auditor show {result.id}" if result.id else "use --json",
+        )
+    if uncompared := [each.name for each in result.splits if each.expected is None and each.found is not None]:
+        line(
+            Text(
+                printable(f"  No size is expected of {some(uncompared)}, so nothing was compared with the count."),
+                "dim",
+            )
+        )
+    if (
+        result.depth is Depth.STAT
+        and any(each.found is None for each in result.splits)
+        and result.status is Status.PASSED
+    ):
+        line(Text("  Names and sizes only: no record was read.", "dim"))
+    for split in result.splits if everything else ():
+        _details(split)
+    if result.status is not Status.PASSED:
+        line("  Once it is mended: ", Text(printable(recheck_command(result)), "bold"))
+
+
+def _details(split: SplitResult) -> None:
+    specs, profile = split.element_spec or {}, split.profile or {}
+    if specs or profile or split.fingerprint:
+        line()
+        line(
+            "  ", Text(printable(split.name), "bold"), f"  fingerprint {split.fingerprint}" if split.fingerprint else ""
+        )
+    rows = []
+    for name in dict.fromkeys((*specs, *profile)):
+        spec = specs.get(name, {})
+        shape = None if spec.get("shape") is None else shape_text(spec["shape"])
+        rows.append((name, spec.get("dtype"), shape, profile_text(profile.get(name, {})) or None))
+    if rows:
+        table(("feature", "dtype", "shape", "profile"), rows, indent=4)
+    for key, value in (split.pipeline or {}).items():
+        shown = (
+            some((f"{name} {shape_text(shape)}" for name, shape in value.items()), 12)
+            if isinstance(value, dict)
+            else value
+        )
+        line(f"    {key.replace('_', ' ')}: ", shown)
+
+
+def counts_text(splits: Iterable[Mapping[str, Any] | SplitResult]) -> str | None:
+    plain = (asdict(each) if isinstance(each, SplitResult) else each for each in splits)
+    counted = (each for each in plain if each["found"] is not None)
+    return (
+        some(
+            (
+                f"{each['name']} {found_text(each)}" + ("" if each["expected"] is None else f"/{expected_text(each)}")
+                for each in counted
+            ),
+            4,
+        )
+        or None
+    )

@@ -1,0 +1,103 @@
+"""A copy: one dataset at one site."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from auditor.config.values import suggestion
+from auditor.judge.standing import Problem
+from auditor.model.address import label_of
+from auditor.model.errors import UsageError
+from auditor.model.plain import from_plain
+from auditor.model.spec import DatasetSpec
+from auditor.model.text import some
+from auditor.model.vocabulary import Depth
+from auditor.store.database import insert_new
+from auditor.store.tables import copies, depths
+
+Copy = Any  # a row of `copies`
+
+
+class NotFound(UsageError):
+    pass
+
+
+def at(connection: Connection, dataset: str, site: str) -> Copy | None:
+    return connection.execute(sa.select(copies).where(copies.c.dataset == dataset, copies.c.site == site)).first()
+
+
+def locked(connection: Connection, copy_id: int) -> Copy:
+    """Whoever changes a copy, its incidents or its baseline holds this row first."""
+    return connection.execute(sa.select(copies).where(copies.c.id == copy_id).with_for_update(key_share=True)).one()
+
+
+def ensure(connection: Connection, spec: DatasetSpec, site: str) -> int:
+    values = {
+        "path": spec.shown_path,
+        "registered": spec.registered,
+        "notify": [label_of(each) for each in spec.notify],
+    }
+    if not (copy := at(connection, spec.name, site)):
+        connection.execute(insert_new(connection, copies), {"dataset": spec.name, "site": site, **values})
+        copy = at(connection, spec.name, site)
+        assert copy
+        connection.execute(insert_new(connection, depths), [{"copy_id": copy.id, "depth": depth} for depth in Depth])
+    if copy.retired or any(getattr(copy, name) != value for name, value in values.items()):
+        update(connection, copy.id, retired=False, **values)
+    return int(copy.id)
+
+
+def update(connection: Connection, copy_id: int, **values: Any) -> None:
+    connection.execute(sa.update(copies).where(copies.c.id == copy_id).values(values))
+
+
+def named(connection: Connection, names: Iterable[str], site: str | None = None) -> list[Copy]:
+    """The copies of the first of these names that is known."""
+    wanted = list(names)
+    for name in wanted:
+        rows = connection.execute(sa.select(copies).where(copies.c.dataset == name).order_by(copies.c.site)).all()
+        if matching := [row for row in rows if site in (None, row.site)]:
+            return matching
+        if rows:
+            raise NotFound(f"`{name}` has no results at the site `{site}`, only at: {some(row.site for row in rows)}.")
+    hint = suggestion(wanted[0], connection.scalars(sa.select(copies.c.dataset)))
+    raise NotFound(f"the database has no results for `{wanted[0]}`.{hint or ' Audit it first.'}")
+
+
+def one(connection: Connection, names: Iterable[str], site: str | None, usual_site: str | None = None) -> Copy:
+    rows = named(connection, names, site)
+    rows = [row for row in rows if row.site == usual_site] or rows
+    if len(rows) > 1:
+        raise UsageError(
+            f"`{rows[0].dataset}` has copies at several sites. Choose one with --site: "
+            f"{some(row.site for row in rows)}."
+        )
+    return rows[0]
+
+
+def problems_of(copy: Copy) -> list[Problem]:
+    return [from_plain(Problem, each) for each in copy.problems]
+
+
+def pause(connection: Connection, copy_id: int, until: datetime | None, reason: str | None) -> None:
+    update(connection, copy_id, paused_until=until, pause_reason=reason)
+
+
+def depth_rows(connection: Connection, copy_id: int) -> dict[Depth, Any]:
+    return {Depth(row.depth): row for row in connection.execute(sa.select(depths).where(depths.c.copy_id == copy_id))}
+
+
+def latest_run_id(connection: Connection, copy_id: int, least: Depth) -> int | None:
+    """Of the runs that took in every split and were at least this deep."""
+    rows = [row for depth, row in depth_rows(connection, copy_id).items() if depth.covers(least) and row.run_id]
+    return max(rows, key=lambda row: row.finished_at).run_id if rows else None
+
+
+def ids(connection: Connection, dataset: str | None, site: str | None) -> list[int]:
+    wanted = ((copies.c.dataset, dataset), (copies.c.site, site))
+    return list(
+        connection.scalars(sa.select(copies.c.id).where(*(column == value for column, value in wanted if value)))
+    )

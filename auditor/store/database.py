@@ -1,0 +1,172 @@
+"""Connections, transactions and the schema's version."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from datetime import datetime
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+from sqlalchemy.exc import SQLAlchemyError
+
+from auditor.model import text
+from auditor.model.errors import StoreError, UsageError
+
+REVISIONS = ("0001",)  # oldest first; known without Alembic, which is slow to import
+_BUSY_SECONDS = 20
+_MIGRATION_LOCK = 0x61756469746F72
+_POSTGRESQL_OPTIONS = {"connect_timeout": "5", "keepalives_idle": "10", "tcp_user_timeout": "30000"}
+
+
+def _url_of(location: str) -> sa.URL:
+    if "://" not in location:
+        return sa.URL.create("sqlite", database=os.path.abspath(os.path.expanduser(location)))
+    try:
+        url = sa.make_url(location)
+    except (SQLAlchemyError, ValueError):
+        raise UsageError("the database setting is neither a file's path nor a SQLAlchemy URL.") from None
+    if url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
+        return url.set(drivername="postgresql+psycopg", query=_POSTGRESQL_OPTIONS | dict(url.query))
+    if url.get_backend_name() != "sqlite":
+        raise UsageError(f"`{url.drivername}` is not supported. Use SQLite, or postgresql://.")
+    if url.database in (None, "", ":memory:"):
+        raise UsageError("a database in memory would lose its results. Name a file, or use --no-record.")
+    return _url_of(str(url.database))
+
+
+def clock(connection: Connection) -> datetime:
+    """The database's time, on which several hosts agree."""
+    if connection.dialect.name == "sqlite":
+        return text.now()
+    moment: datetime = connection.execute(sa.text("SELECT clock_timestamp()")).scalar_one()
+    return moment
+
+
+def insert_new(connection: Connection, table: sa.Table) -> Any:
+    """An INSERT that leaves out the rows which are there already."""
+    if connection.dialect.name == "sqlite":
+        return table.insert().prefix_with("OR IGNORE")
+    from sqlalchemy.dialects.postgresql import insert
+
+    return insert(table).on_conflict_do_nothing()
+
+
+class Database:
+    def __init__(self, location: str, *, read_only: bool = False) -> None:
+        url = _url_of(location)
+        self.file = Path(str(url.database)) if url.drivername == "sqlite" else None
+        self.shown = str(
+            self.file or f"postgresql://{url.host or ''}{f':{url.port}' if url.port else ''}/{url.database}"
+        )
+        self.url, self._read_only, self._checked = url, read_only, False
+        try:
+            if self.file:
+                self._engine = sa.create_engine(url, creator=self._connect_to_sqlite, max_overflow=-1)
+            else:
+                self._engine = sa.create_engine(url, pool_pre_ping=True, max_overflow=20, hide_parameters=True)
+        except ImportError:
+            raise UsageError("PostgreSQL needs a driver. Install dataset-auditor's `postgresql` extra.") from None
+
+    def _connect_to_sqlite(self) -> sqlite3.Connection:
+        assert self.file
+        mode = "rwc"
+        if self.file.exists() and not (os.access(self.file, os.W_OK) and os.access(self.file.parent, os.W_OK)):
+            # A reader that may not create the log can do without it, as long as no writer has one.
+            mode = "ro" if Path(f"{self.file}-wal").exists() else "ro&immutable=1"
+        elif self._read_only:
+            mode = "rw"
+        else:
+            self.file.parent.mkdir(parents=True, exist_ok=True)
+        address = f"file:{quote(os.fsencode(self.file))}?mode={mode}"
+        connection = sqlite3.connect(address, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute(f"PRAGMA query_only = {int(self._read_only)}")
+        return connection
+
+    @contextmanager
+    def _transaction(self, *, writing: bool) -> Iterator[Connection]:
+        try:
+            with self._engine.begin() as connection:
+                if self.file:  # a writer that takes its lock late loses updates
+                    connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
+                yield connection
+        except (SQLAlchemyError, sqlite3.Error, OSError) as error:
+            cause = text.brief(getattr(error, "orig", None) or error)
+            if self.url.password:
+                cause = cause.replace(self.url.password, "***") if len(self.url.password) > 3 else cause
+            raise StoreError(
+                f"the database {self.shown} cannot be {'written' if writing else 'read'}: {cause}"
+            ) from error
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        self.prepare()
+        with self._transaction(writing=False) as connection:
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        self.prepare()
+        with self._transaction(writing=True) as connection:
+            yield connection
+
+    def _revision(self, connection: Connection) -> str | None:
+        if not connection.dialect.has_table(connection, "alembic_version"):
+            return None
+        revision: str | None = connection.execute(sa.text("SELECT version_num FROM alembic_version")).scalar()
+        if revision not in (None, *REVISIONS):
+            advice = "Upgrade dataset-auditor, or name another database. It was left untouched."
+            raise UsageError(f"the database {self.shown} is from a newer version (schema {revision}). {advice}")
+        return revision
+
+    def prepare(self) -> None:
+        """Creates or migrates the schema, once."""
+        if self._checked:
+            return
+        with self._transaction(writing=False) as connection:
+            revision = self._revision(connection)
+        if revision != REVISIONS[-1]:
+            if self._read_only:
+                raise StoreError(f"the database {self.shown} is empty or outdated. Run `auditor db upgrade`.")
+            self._migrate()
+        if self.file and not self._read_only:
+            self._use_write_ahead_log()
+        self._checked = True
+
+    def _migrate(self) -> None:
+        from alembic import command
+        from alembic.config import Config
+
+        config = Config()
+        config.set_main_option("script_location", str(files("auditor.migrations")).replace("%", "%%"))
+        with self._transaction(writing=True) as connection:
+            if not self.file:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+
+    def _use_write_ahead_log(self) -> None:
+        """The switch ignores the busy timeout. If it never succeeds, the database still works without the log."""
+        for _ in range(20):
+            with suppress(sqlite3.Error), closing(self._connect_to_sqlite()) as connection:
+                if connection.execute("PRAGMA journal_mode").fetchone()[0] != "wal" and os.access(
+                    str(self.file), os.W_OK
+                ):
+                    connection.execute("PRAGMA journal_mode = WAL")
+                return
+            time.sleep(0.05)
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def __enter__(self) -> "Database":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,126 @@
+"""Reads finished runs."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from auditor.model.finding import Finding
+from auditor.model.plain import from_plain
+from auditor.model.run import Run, SplitResult
+from auditor.model.snapshot import Snapshot
+from auditor.model.vocabulary import Depth, Status
+from auditor.store import blobs
+from auditor.store.copies import NotFound
+from auditor.store.tables import MAX_ID, copies, findings, runs, splits
+
+_RUNS = sa.select(runs, copies.c.dataset, copies.c.site).join(copies)
+_FINISHED = _RUNS.where(runs.c.finished_at.is_not(None))
+
+
+def _children(connection: Connection, table: sa.Table, rows: Sequence[Any]) -> dict[int, list[dict[str, Any]]]:
+    grouped = defaultdict(list)
+    query = (
+        sa.select(table).where(table.c.run_id.in_([row.id for row in rows])).order_by(table.c.run_id, table.c.position)
+    )
+    for child in connection.execute(query).mappings():
+        grouped[child["run_id"]].append(dict(child))
+    return grouped
+
+
+def _built(connection: Connection, rows: Sequence[Any], *, whole: bool = True) -> list[Run]:
+    parts, found = _children(connection, splits, rows), _children(connection, findings, rows if whole else ())
+    details = {
+        each: blobs.get(connection, each)["splits"] for each in {row.details for row in rows if whole and row.details}
+    }
+    return [
+        Run(
+            row.id,
+            row.dataset,
+            row.site,
+            row.path,
+            row.format,
+            Depth(row.depth),
+            Status(row.status),
+            row.started_at,
+            row.finished_at,
+            tuple(
+                from_plain(SplitResult, each | details.get(row.details, {}).get(str(each["position"]), {}))
+                for each in parts[row.id]
+            ),
+            tuple(from_plain(Finding, each) for each in found[row.id]),
+            row.fingerprint,
+        )
+        for row in rows
+    ]
+
+
+def row_of(connection: Connection, run_id: int) -> Any:
+    """Finished or not."""
+    if not 0 < run_id <= MAX_ID or not (row := connection.execute(_RUNS.where(runs.c.id == run_id)).first()):
+        raise NotFound(f"there is no run {run_id}.")
+    return row
+
+
+def run(connection: Connection, run_id: int) -> Run:
+    if (row := row_of(connection, run_id)).state != "done":
+        raise NotFound(f"run {run_id} has not finished: it is {row.state}.")
+    return _built(connection, [row])[0]
+
+
+def by_ids(connection: Connection, run_ids: Sequence[int], *, whole: bool = False) -> dict[int | None, Run]:
+    rows = connection.execute(_FINISHED.where(runs.c.id.in_(run_ids))).all()
+    return {each.id: each for each in _built(connection, rows, whole=whole)}
+
+
+def page(
+    connection: Connection,
+    copy_ids: Sequence[int] | None,
+    limit: int,
+    offset: int = 0,
+    *,
+    whole: bool = True,
+    **equal: Any,
+) -> list[Run]:
+    """Newest first. Without `whole`, findings and profiles are left out."""
+    query = _FINISHED.where(*(runs.c[name] == value for name, value in equal.items() if value is not None))
+    if copy_ids is None:
+        query = query.order_by(runs.c.id.desc())
+    else:
+        query = query.where(runs.c.copy_id.in_(copy_ids)).order_by(runs.c.finished_at.desc())
+    return _built(connection, connection.execute(query.limit(limit).offset(offset)).all(), whole=whole)
+
+
+def recent_statuses(connection: Connection, copy_id: int, limit: int) -> Sequence[Any]:
+    query = sa.select(runs.c.id, runs.c.status, runs.c.depth, runs.c.finished_at).where(runs.c.copy_id == copy_id)
+    return connection.execute(
+        query.where(runs.c.finished_at.is_not(None)).order_by(runs.c.finished_at.desc()).limit(limit)
+    ).all()
+
+
+def damaged_files(connection: Connection, run_id: int) -> list[str]:
+    details = row_of(connection, run_id).details
+    return list(blobs.get(connection, details)["damaged"]) if details else []
+
+
+def snapshot_of(connection: Connection, run_id: int) -> Snapshot | None:
+    digest = row_of(connection, run_id).snapshot
+    return blobs.get_snapshot(connection, digest) if digest else None
+
+
+def around(connection: Connection, copy_id: int, moment: datetime) -> tuple[Run | None, Run | None, bool]:
+    """The deep runs on either side of a moment, and whether a failure was open at any run from one to the other."""
+    own = _FINISHED.where(runs.c.copy_id == copy_id)
+    telling = own.where(runs.c.deep, ~runs.c.partial, runs.c.status != Status.INCONCLUSIVE).limit(1)
+    before = connection.execute(telling.where(runs.c.finished_at <= moment).order_by(runs.c.finished_at.desc())).first()
+    later = telling.where(runs.c.finished_at > moment, runs.c.started_at >= moment)
+    after = connection.execute(later.order_by(runs.c.finished_at)).first()
+    doubt = None
+    if before and after:
+        between = own.where(runs.c.finished_at.between(before.finished_at, after.finished_at))
+        doubt = connection.execute(between.where(runs.c.standing == Status.FAILED).limit(1)).first()
+    earlier, following = (_built(connection, [row])[0] if row else None for row in (before, after))
+    return earlier, following, bool(doubt)

@@ -1,0 +1,116 @@
+"""The run queue. A claim is a lease, and its attempt number fences off whoever held the run before."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from auditor.model.observation import Observation
+from auditor.model.plain import from_plain, to_plain
+from auditor.model.vocabulary import Depth
+from auditor.store.copies import locked
+from auditor.store.database import clock, insert_new
+from auditor.store.tables import checkpoints, copies, runs
+
+LEASE = timedelta(seconds=30)
+UNFINISHED = sa.text("runs.state <> 'done'")  # spelled out, or the partial index would not be used
+
+
+@dataclass(frozen=True)
+class Claim:
+    run_id: int
+    attempt: int
+    copy_id: int
+    dataset: str
+    depth: Depth
+    cause: str
+    started_at: datetime | None
+
+
+def enqueue(
+    connection: Connection, copy_id: int, depth: Depth, cause: str, slot: datetime | None = None, *, wait: bool = True
+) -> int:
+    """A run that is still waiting serves every later wish for the same.
+
+    A caller that holds another copy must not `wait` for this one's lock. At worst, it then queues a second run.
+    """
+    if wait:
+        locked(connection, copy_id)
+    waiting = sa.select(runs.c.id).where(
+        UNFINISHED, runs.c.copy_id == copy_id, runs.c.depth == depth, runs.c.state == "queued"
+    )
+    if run_id := connection.scalar(waiting.where(runs.c.attempt == 0)):
+        if cause == "request":
+            connection.execute(sa.update(runs).where(runs.c.id == run_id).values(cause=cause))
+        return int(run_id)
+    values = {"copy_id": copy_id, "depth": depth, "deep": depth.deep, "state": "queued", "cause": cause, "slot": slot}
+    return int(connection.execute(sa.insert(runs).values(values).returning(runs.c.id)).scalar_one())
+
+
+def has_deep_run_pending(connection: Connection, copy_id: int) -> bool:
+    return bool(connection.scalar(sa.select(runs.c.id).where(UNFINISHED, runs.c.copy_id == copy_id, runs.c.deep)))
+
+
+def drop(connection: Connection, copy_id: int) -> None:
+    connection.execute(sa.delete(runs).where(UNFINISHED, runs.c.copy_id == copy_id))
+
+
+def unfinished(connection: Connection, site: str | None = None) -> list[Any]:
+    query = sa.select(runs, copies.c.dataset, copies.c.site).join(copies).where(UNFINISHED)
+    rows = connection.execute(query.where(copies.c.site == site) if site else query).all()
+    return sorted(rows, key=lambda row: row.id)
+
+
+def claimable(connection: Connection, site: str, allowed: Callable[[Claim], bool]) -> list[Claim]:
+    """Oldest first, and one for each lane. A run whose lease has lapsed keeps its lane."""
+    now, rows = clock(connection), unfinished(connection, site)
+    holders = {(row.copy_id, row.deep): row for row in rows if row.state == "running"}
+    found: dict[tuple[int, bool], Claim] = {}
+    for row in rows:
+        holder = holders.get((row.copy_id, row.deep))
+        if holder is None or (holder is row and row.lease_until < now):
+            claim = Claim(
+                row.id, row.attempt + 1, row.copy_id, row.dataset, Depth(row.depth), row.cause, row.started_at
+            )
+            if allowed(claim):
+                found.setdefault((row.copy_id, row.deep), claim)
+    return list(found.values())
+
+
+def take(connection: Connection, claim: Claim, daemon: str) -> bool:
+    locked(connection, claim.copy_id)
+    now = clock(connection)
+    lane = sa.select(runs.c.id).where(UNFINISHED, runs.c.copy_id == claim.copy_id, runs.c.deep == claim.depth.deep)
+    if connection.scalar(
+        lane.where(runs.c.state == "running", sa.or_(runs.c.id != claim.run_id, runs.c.lease_until >= now))
+    ):
+        return False
+    mine = sa.update(runs).where(runs.c.id == claim.run_id, runs.c.attempt == claim.attempt - 1, runs.c.state != "done")
+    values = {"state": "running", "attempt": claim.attempt, "daemon": daemon, "lease_until": now + LEASE}
+    return connection.execute(mine.values(**values, started_at=claim.started_at or now)).rowcount == 1
+
+
+def update_held(connection: Connection, claim: Claim, **values: Any) -> bool:
+    """False if the run is no longer ours."""
+    held = sa.update(runs).where(runs.c.id == claim.run_id, runs.c.attempt == claim.attempt, runs.c.state == "running")
+    return connection.execute(held.values(values)).rowcount == 1
+
+
+def renew(connection: Connection, claim: Claim, done: int, total: int, finished: Mapping[str, Observation]) -> bool:
+    if not update_held(connection, claim, lease_until=clock(connection) + LEASE, bytes_done=done, bytes_total=total):
+        return False
+    if rows := [{"run_id": claim.run_id, "key": key, "observation": to_plain(seen)} for key, seen in finished.items()]:
+        connection.execute(insert_new(connection, checkpoints), rows)
+    return True
+
+
+def hand_back(connection: Connection, claim: Claim) -> None:
+    update_held(connection, claim, state="queued", daemon=None, lease_until=None)
+
+
+def checkpoints_of(connection: Connection, run_id: int) -> dict[str, Observation]:
+    rows = connection.execute(sa.select(checkpoints).where(checkpoints.c.run_id == run_id))
+    return {row.key: from_plain(Observation, row.observation) for row in rows}

@@ -1,0 +1,121 @@
+"""Commits a run together with all that follows from it: standing, baseline, incidents and messages."""
+
+from dataclasses import replace
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from auditor.judge import standing
+from auditor.model.alert import Alerting, IncidentKind
+from auditor.model.plain import to_plain
+from auditor.model.run import Outcome, Run
+from auditor.model.spec import DatasetSpec
+from auditor.model.vocabulary import Status
+from auditor.report.summary import headline
+from auditor.store import announcements, baselines, blobs, copies, history, incidents, queue, schedules
+from auditor.store.baselines import Reference
+from auditor.store.queue import Claim
+from auditor.store.tables import checkpoints, findings, runs, splits
+
+_DETAILS = ("element_spec", "profile", "pipeline")
+_KINDS = ((Status.FAILED, IncidentKind.FAILURE), (Status.INCONCLUSIVE, IncidentKind.BLOCKED))
+
+
+def commit(
+    connection: Connection,
+    spec: DatasetSpec,
+    outcome: Outcome,
+    used: Reference,
+    alerting: Alerting | None = None,
+    claim: Claim | None = None,
+) -> Run | None:
+    """Returns the run with its id, or None if another daemon has taken the claim over."""
+    run = outcome.run
+    copy = copies.locked(connection, claim.copy_id if claim else copies.ensure(connection, spec, run.site))
+    if claim and not queue.update_held(connection, claim, state="done", lease_until=None):
+        return None
+    if claim:
+        run_id = claim.run_id
+        connection.execute(sa.delete(checkpoints).where(checkpoints.c.run_id == run_id))
+    else:
+        new = sa.insert(runs).values(
+            copy_id=copy.id, depth=run.depth, deep=run.depth.deep, state="done", cause="command"
+        )
+        run_id = connection.execute(new.returning(runs.c.id)).scalar_one()
+    run = replace(run, id=run_id)
+    problems = standing.after(copies.problems_of(copy), run, run_id, outcome.only_splits)
+    leading = standing.leading(problems)
+    _write(connection, run_id, outcome, leading.status if leading else Status.PASSED)
+    _update_copy(connection, copy, run, outcome, problems)
+    if not outcome.only_splits:
+        schedules.record_run(
+            connection, copy.id, run.depth, run_id, run.finished_at, run.status is Status.PASSED and not leading
+        )
+    if spec.registered:
+        if not standing.leading(problems, Status.FAILED):
+            baselines.follow(connection, copy, spec, outcome, run_id, used)
+        _update_incidents(connection, copy.id, run, problems)
+        if alerting:
+            announcements.announce(connection, run.site, alerting, copy.id)
+    return run
+
+
+def _write(connection: Connection, run_id: int, outcome: Outcome, standing_after: Status) -> None:
+    run, rows = outcome.run, [to_plain(split) for split in outcome.run.splits]
+    details = {
+        str(at): kept
+        for at, row in enumerate(rows)
+        if any((kept := {name: row.pop(name) for name in _DETAILS}).values())
+    }
+    values = {
+        **{
+            name: getattr(run, name)
+            for name in ("path", "format", "status", "started_at", "finished_at", "fingerprint")
+        },
+        "standing": standing_after,
+        "partial": bool(outcome.only_splits),
+        "obstacle": outcome.obstacle,
+        "snapshot": blobs.put_snapshot(connection, outcome.snapshot) if outcome.snapshot.splits else None,
+        "details": blobs.put(connection, {"splits": details, "damaged": outcome.damaged})
+        if details or outcome.damaged
+        else None,
+    }
+    connection.execute(sa.update(runs).where(runs.c.id == run_id).values(values))
+    for table, children in ((splits, rows), (findings, [to_plain(each) for each in run.findings])):
+        if children:
+            connection.execute(
+                sa.insert(table), [row | {"run_id": run_id, "position": at} for at, row in enumerate(children)]
+            )
+
+
+def _update_copy(
+    connection: Connection, copy: Any, run: Run, outcome: Outcome, problems: list[standing.Problem]
+) -> None:
+    leading = standing.leading(problems)
+    values: dict[str, Any] = {
+        "status": Status.PASSED,
+        "depth": run.depth,
+        "finished_at": run.finished_at,
+        "run_id": run.id,
+    }
+    if leading:
+        row = history.row_of(connection, leading.run_id)
+        values = {"status": leading.status, "depth": row.depth, "finished_at": row.finished_at, "run_id": row.id}
+    if values["status"] is not Status.INCONCLUSIVE:
+        values["last_verdict"] = values["status"]
+    if run.depth.deep and not outcome.only_splits and run.status is not Status.INCONCLUSIVE:
+        values["fingerprint"] = run.fingerprint
+    copies.update(connection, copy.id, problems=to_plain(problems), **values)
+
+
+def _update_incidents(connection: Connection, copy_id: int, run: Run, problems: list[standing.Problem]) -> None:
+    for status, kind in _KINDS:
+        problem = standing.leading(problems, status)
+        # A run that adds a kind of finding is the one to tell of, although a deeper one may lead.
+        own = any(each.run_id == run.id and each.status is status for each in problems)
+        subject = run if own or not problem else history.run(connection, problem.run_id)
+        summary = headline(subject, status) if problem else f"Run {run.id} {run.status} at {run.depth} depth."
+        incidents.reconcile(
+            connection, run.site, copy_id, kind, standing.codes_of(problems, status), summary, subject.id
+        )

@@ -1,0 +1,90 @@
+"""Schedules in the database. Due times follow from what is stored, so a restart loses nothing."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime, timedelta
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from auditor.config.schedule import Schedule, closed_for
+from auditor.model.spec import DatasetSpec
+from auditor.model.vocabulary import Depth
+from auditor.store import copies, incidents, queue, tables
+from auditor.store.database import clock
+from auditor.store.tables import depths
+
+
+def schedule_of(row: Any) -> Schedule | None:
+    return Schedule(row.expression, row.timezone, row.since) if row.expression else None
+
+
+def _update(connection: Connection, copy_id: int, depth: Depth, **values: Any) -> None:
+    connection.execute(sa.update(depths).where(depths.c.copy_id == copy_id, depths.c.depth == depth).values(values))
+
+
+def sync(connection: Connection, specs: Iterable[DatasetSpec], site: str) -> dict[tuple[str, Depth], Schedule]:
+    """Makes the database agree with a daemon's registry. An unchanged schedule keeps its rhythm."""
+    now, schedules, kept = clock(connection), {}, set()
+    for spec in sorted(specs, key=lambda each: each.name):
+        kept.add(copy_id := copies.ensure(connection, spec, site))
+        copies.update(connection, copy_id, watched=True)
+        for depth, row in copies.depth_rows(connection, copy_id).items():
+            expression, since = spec.schedule.get(depth), row.since
+            if (row.expression, row.timezone) != (expression, spec.timezone):
+                since = now
+            slack = closed_for(spec.window) if depth.deep else 0.0
+            _update(connection, copy_id, depth, expression=expression, timezone=spec.timezone, since=since, slack=slack)
+            if expression:
+                schedules[spec.name, depth] = Schedule(expression, spec.timezone, since)
+        refresh_overdue(connection, copy_id)
+    watched = sa.select(tables.copies.c.id).where(tables.copies.c.site == site, tables.copies.c.watched)
+    for copy_id in set(connection.scalars(watched)) - kept:
+        copies.update(connection, copy_id, watched=False, retired=True, overdue_at=None)
+        connection.execute(sa.update(depths).where(depths.c.copy_id == copy_id).values(expression=None))
+        queue.drop(connection, copy_id)
+        incidents.dismiss(connection, copy_id, "The dataset was taken out of the registry.")
+    return schedules
+
+
+def fire(connection: Connection, dataset: str, site: str, depth: Depth, slot: datetime) -> bool:
+    """Queues a slot, unless it or a later one has fired on any host."""
+    copy = copies.at(connection, dataset, site)
+    if copy is None:
+        return False
+    copies.locked(connection, copy.id)
+    last = copies.depth_rows(connection, copy.id)[depth].last_slot
+    if last and last >= slot:
+        return False
+    _update(connection, copy.id, depth, last_slot=slot)
+    queue.enqueue(connection, copy.id, depth, "schedule", slot)
+    return True
+
+
+def record_run(
+    connection: Connection, copy_id: int, depth: Depth, run_id: int, finished_at: datetime, passed: bool
+) -> None:
+    _update(
+        connection,
+        copy_id,
+        depth,
+        run_id=run_id,
+        finished_at=finished_at,
+        **({"passed_at": finished_at} if passed else {}),
+    )
+    refresh_overdue(connection, copy_id)
+
+
+def _overdue_at(depth: Depth, rows: Mapping[Depth, Any]) -> datetime | None:
+    if not (schedule := schedule_of(rows[depth])):
+        return None
+    audits = [row.finished_at for other, row in rows.items() if other.covers(depth) and row.finished_at]
+    last = max((each for each in audits if each >= schedule.since), default=None)
+    return schedule.overdue_at(last) + timedelta(seconds=rows[depth].slack or 0)
+
+
+def refresh_overdue(connection: Connection, copy_id: int) -> None:
+    rows = copies.depth_rows(connection, copy_id)
+    copies.update(
+        connection, copy_id, overdue_at=min(filter(None, (_overdue_at(depth, rows) for depth in rows)), default=None)
+    )
