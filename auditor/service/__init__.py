@@ -1,0 +1,1 @@
+"""One audit from end to end, and the daemon that repeats it."""

@@ -1,0 +1,36 @@
+"""What a run in progress shares with whoever watches it."""
+
+import threading
+import time
+from collections.abc import Mapping
+
+from auditor.model.observation import Observation
+
+
+class Control:
+    def __init__(self, checkpoints: Mapping[str, Observation] | None = None, scratch: str | None = None) -> None:
+        self.cancelled = threading.Event()
+        self.checkpoints = checkpoints  # None where nobody will resume the run
+        self.scratch = scratch  # a folder that outlives an interruption
+        self.done = self.total = 0
+        self.alive_at = time.monotonic()
+        self._lock = threading.Lock()
+        self._finished: dict[str, Observation] = {}
+
+    def advance(self, size: int) -> None:
+        with self._lock:
+            self.done += size
+            self.alive_at = time.monotonic()
+
+    def finish(self, key: str, seen: Observation) -> None:
+        with self._lock:
+            self._finished[key] = seen
+
+    def unsaved(self) -> dict[str, Observation]:
+        with self._lock:
+            return dict(self._finished)
+
+    def saved(self, finished: Mapping[str, Observation]) -> None:
+        with self._lock:
+            for key in finished:
+                self._finished.pop(key, None)

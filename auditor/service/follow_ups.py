@@ -1,0 +1,43 @@
+"""Runs that a result calls for, queued in the transaction that stores it."""
+
+from collections.abc import Collection
+from typing import Any
+
+from auditor.model.run import Outcome
+from auditor.model.spec import DatasetSpec
+from auditor.model.vocabulary import Code, Depth, Status
+from auditor.store import copies, history, queue
+from auditor.store.queue import Claim
+
+_MOUNT_TROUBLE = {Code.PATH_UNAVAILABLE, Code.TIMEOUT}
+
+
+def mount_is_down(copy: Any) -> bool:
+    return any(each.split is None and _MOUNT_TROUBLE & set(each.codes) for each in copies.problems_of(copy))
+
+
+def queue_follow_ups(
+    connection: Any, spec: DatasetSpec, claim: Claim, outcome: Outcome, was_down: bool, datasets: Collection[str]
+) -> None:
+    site = outcome.run.site
+    copy = copies.locked(connection, claim.copy_id)
+    if claim.cause != "recheck" and was_down != mount_is_down(copy):
+        # The others may be on the same mount, and one mail should name them all.
+        for name in sorted(set(datasets) - {spec.name}):
+            if (other := copies.at(connection, name, site)) and mount_is_down(other) == was_down:
+                queue.enqueue(connection, other.id, Depth.STAT, "recheck", wait=False)
+    if claim.depth is Depth.STAT and outcome.run.status is not Status.INCONCLUSIVE:
+        _deepen_if_changed(connection, spec, copy, outcome)
+
+
+def _deepen_if_changed(connection: Any, spec: DatasetSpec, copy: Any, outcome: Outcome) -> None:
+    run_id = copies.latest_run_id(connection, copy.id, Depth.SCAN)
+    if not run_id or spec.factory or queue.has_deep_run_pending(connection, copy.id):
+        return
+    read = history.snapshot_of(connection, run_id)
+    if read is None or not read.same_listing(outcome.snapshot):
+        scheduled = [depth for depth in spec.schedule if depth.deep] or [
+            Depth(history.row_of(connection, run_id).depth)
+        ]
+        open_depths = [problem.depth for problem in copies.problems_of(copy)]
+        queue.enqueue(connection, copy.id, max((*scheduled, *open_depths), key=lambda depth: depth.rank), "change")
