@@ -1,0 +1,166 @@
+"""`audit` and `verify`."""
+
+import os
+import uuid
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from auditor.cli import options
+from auditor.cli.session import Session
+from auditor.config import settings
+from auditor.config.targets import Targets, bare
+from auditor.model.alert import Alerting
+from auditor.model.errors import StoreError, UsageError
+from auditor.model.spec import DatasetSpec, Published
+from auditor.model.vocabulary import Depth
+
+if TYPE_CHECKING:
+    from auditor.store.database import Database
+
+depth_option = click.option(
+    "--depth",
+    type=options.DEPTHS,
+    default="pipeline",
+    show_default=True,
+    help="Names and sizes; every byte; or every record through tf.data.",
+)
+split_option = click.option(
+    "--split", "splits", metavar="NAME", multiple=True, help="Only this split. May be repeated."
+)
+no_record_option = click.option("--no-record", is_flag=True, help="Store nothing.")
+
+
+def _database(location: str | None, no_record: bool) -> "Database | None":
+    """A run that is not recorded is still held against a baseline, if there is one."""
+    if no_record and "://" not in (chosen := settings.database(location).removeprefix("sqlite:///")):
+        if not os.path.exists(os.path.expanduser(chosen)):
+            return None
+    return options.database(location, read_only=no_record)
+
+
+@click.command()
+@click.argument("targets", metavar="[TARGET]...", nargs=-1)
+@click.option("--all", "everything", is_flag=True, help="Every dataset in the registry.")
+@depth_option
+@split_option
+@no_record_option
+@click.option("--notify", is_flag=True, help="Send the alerts that are due, as the daemon would.")
+@click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Also write a JUnit XML report.")
+@options.workers
+@options.cluster
+@options.registry
+@options.db
+@options.as_json
+def audit(
+    targets: tuple[str, ...],
+    everything: bool,
+    depth: str,
+    splits: tuple[str, ...],
+    no_record: bool,
+    notify: bool,
+    junit: Path | None,
+    workers: int | None,
+    cluster: str | None,
+    registry: str | None,
+    db: str | None,
+    as_json: bool,
+) -> int:
+    """Audit datasets now. A TARGET is a registered name or a path."""
+    if everything == bool(targets):
+        raise click.UsageError("Name datasets or paths, or give --all.")
+    if notify and no_record:
+        raise click.UsageError("--notify needs the database, so it cannot go with --no-record.")
+    if junit and not os.access(junit.absolute().parent, os.W_OK):
+        raise UsageError(f"--junit: the folder {junit.absolute().parent} is absent, or cannot be written.")
+    session, known = Session(Depth(depth), as_json, workers, cluster), Targets(registry)
+    specs = (
+        list(known.datasets.values()) if everything else [known.resolve(target) for target in dict.fromkeys(targets)]
+    )
+    if not specs:
+        raise UsageError(f"the registry {known.location} has no datasets.")
+    smtp, database = settings.smtp() if notify else None, _database(db, no_record)
+    alerting = Alerting(public_url=settings.public_url()) if notify else None
+    session.audit(specs, database, record=not no_record, only_splits=splits, alerting=alerting)
+    if alerting and database:
+        try:
+            _notify(database, list(known.datasets.values()) if known.has_registry else specs, alerting, smtp)
+        except StoreError as error:
+            session.fail(f"no alerts were sent: {error}")
+    if junit:
+        from auditor.report.junit import junit as as_junit
+
+        try:
+            junit.write_bytes(as_junit(session.runs))
+        except OSError as error:
+            session.fail(f"{junit} cannot be written: {error.strerror}")
+    return session.finish()
+
+
+def _notify(database: "Database", specs: Sequence[DatasetSpec], alerting: Alerting, smtp: settings.Smtp | None) -> None:
+    from auditor.service import logs
+    from auditor.service.dispatcher import Dispatcher, addresses_of
+    from auditor.store import announcements, outbox
+
+    logs.configure(settings.json_logs())
+    with database.write() as connection:
+        announcements.announce(connection, settings.site(), alerting)
+        outbox.retry_now(connection, settings.site())
+    Dispatcher(database, settings.site(), uuid.uuid4().hex, smtp, addresses_of(specs)).flush()
+
+
+def _place_of(published: Published, folder: str) -> str:
+    """The classic script takes TFDS's data folder, but the dataset's own folder is as clear."""
+    if published.version is None or "://" in folder:
+        return folder
+    folder = os.path.expanduser(folder)
+    name = published.name.partition("/")[0]
+    nested = (os.path.join(folder, each) for each in (f"{published.name}/{published.version}", published.name, name))
+    if found := next(filter(os.path.isdir, nested), None):
+        return found
+    from auditor.layouts import names, tfds
+
+    inside = os.listdir(folder) if os.path.isdir(folder) else []
+    own = any(each == tfds.INFO or tfds.VERSION.fullmatch(each) or names.split_of(each, ()) for each in inside)
+    return folder if own or name in Path(folder).absolute().parts[-3:] else os.path.join(folder, name)
+
+
+@click.command()
+@click.option("--dataset", default="cifar10", show_default=True, metavar="NAME", help="A name from `auditor catalog`.")
+@click.option(
+    "--dataset-path", default=".", show_default=True, metavar="DIR", help="TFDS's data folder, or the dataset's own."
+)
+@depth_option
+@split_option
+@no_record_option
+@options.workers
+@options.unused_registry
+@options.db
+@options.as_json
+def verify(
+    dataset: str,
+    dataset_path: str,
+    depth: str,
+    splits: tuple[str, ...],
+    no_record: bool,
+    workers: int | None,
+    db: str | None,
+    as_json: bool,
+) -> int:
+    """Check a well-known dataset against its published sizes."""
+    from auditor.config import catalog
+
+    try:
+        published = catalog.lookup(dataset)
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+    session = Session(Depth(depth), as_json, workers)
+    session.audit(
+        [bare(_place_of(published, dataset_path), published)],
+        _database(db, no_record),
+        record=not no_record,
+        only_splits=splits,
+    )
+    return session.finish()

@@ -1,0 +1,114 @@
+"""`diff`, `accept` and `manifest`."""
+
+import sys
+from typing import Any
+
+import click
+
+from auditor.cli import options
+from auditor.model.errors import UsageError
+from auditor.model.snapshot import DIGEST, Snapshot
+from auditor.model.text import moment, printable, raw
+from auditor.model.vocabulary import Depth
+
+
+def _baseline(connection: Any, copy: Any) -> Snapshot:
+    from auditor.store import baselines
+
+    if snapshot := baselines.snapshot(connection, copy):
+        return snapshot
+    raise UsageError(
+        f"`{copy.dataset}` has no baseline. A registered dataset gets one with its first passing deep audit."
+    )
+
+
+@click.command()
+@click.argument("target")
+@options.site
+@options.unused_registry
+@options.db
+@options.as_json
+def diff(target: str, site: str | None, db: str | None, as_json: bool) -> None:
+    """Compare the latest deep run with the baseline."""
+    from auditor.judge.difference import difference
+    from auditor.store import baselines, copies, history
+
+    with options.database(db).read() as connection:
+        copy = options.copy_of(connection, target, site)
+        before, baseline = _baseline(connection, copy), baselines.of_copy(connection, copy.id, 1)[0]
+        run = history.run(connection, copies.latest_run_id(connection, copy.id, Depth.SCAN) or baseline["run_id"])
+        if (after := history.snapshot_of(connection, run.id or 0)) is None:
+            raise UsageError(f"the latest deep run, {run.id}, could not list the dataset. Audit it again.")
+        found = difference(before, after, history.run(connection, baseline["run_id"]), run)
+    if as_json:
+        options.print_json(dataset=copy.dataset, site=copy.site, run_id=run.id, baseline=baseline, **found)
+        return
+    origin = (
+        f"accepted by {baseline['accepted_by']}: {baseline['reason']}"
+        if baseline["accepted_by"]
+        else baseline["origin"]
+    )
+    options.say(
+        f"Run {run.id} ({moment(run.finished_at)}) against the baseline from run {baseline['run_id']} ({origin})"
+    )
+    for split in found["splits"]:
+        options.say(
+            f"{split['name']}: {split['before']} -> {split['after']} records"
+            if split["before"] != split["after"]
+            else f"{split['name']}: {split['after']} records, as before"
+        )
+        for each in split["classes"]:
+            options.say(f"  {each['feature']} {each['class']}: {each['before']} -> {each['after']}")
+    for each in found["files"]:
+        options.say(f"{each['change']:8} {each['file']}" + (f" (was {each['was']})" if each["was"] else ""))
+    if not found["files"]:
+        options.say("No file differs.")
+
+
+@click.command()
+@click.argument("target")
+@click.option(
+    "--reason",
+    required=True,
+    callback=options.filled,
+    help="Why the data changed. It is kept with your name and the time.",
+)
+@options.site
+@options.unused_registry
+@options.db
+@options.as_json
+def accept(target: str, reason: str, site: str | None, db: str | None, as_json: bool) -> None:
+    """Make the latest deep run the baseline. Damage is refused."""
+    from auditor.store import baselines
+
+    with options.database(db).write() as connection:
+        copy = options.copy_of(connection, target, site)
+        run_id = baselines.accept(connection, copy.id, options.user(), reason)
+        baseline = baselines.of_copy(connection, copy.id, 1)[0]
+    if as_json:
+        options.print_json(dataset=copy.dataset, site=copy.site, baseline=baseline)
+    else:
+        options.say(
+            f"Run {run_id} is now the baseline of {copy.dataset}. An open failure stays until the next audit passes."
+        )
+
+
+@click.command()
+@click.argument("target")
+@options.site
+@options.unused_registry
+@options.db
+@options.as_json
+def manifest(target: str, site: str | None, db: str | None, as_json: bool) -> None:
+    """Print the baseline as lines for `b3sum --check`."""
+    with options.database(db).read() as connection:
+        files = sorted(_baseline(connection, options.copy_of(connection, target, site)).files().values())
+    if as_json:
+        options.print_json(
+            algorithm=DIGEST, files=[{"file": each.name, "size": each.size, "digest": each.digest} for each in files]
+        )
+        return
+    for state in files:
+        name = state.name.replace("\\", "\\\\").replace("\n", "\\n")
+        line = "\\" * (name != state.name) + f"{state.digest}  {name}"
+        sys.stdout.buffer.write(raw(printable(line) if sys.stdout.isatty() else line) + b"\n")

@@ -1,0 +1,234 @@
+"""`status`, `history` and `show`."""
+
+import sys
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import click
+
+from auditor.cli import options
+from auditor.config import settings
+from auditor.config.targets import Targets
+from auditor.model.errors import UsageError
+from auditor.model.text import moment, plural, printable, raw, some
+
+
+def _time(_: click.Context, __: click.Parameter, value: str | None) -> datetime | None:
+    if value is None:
+        return None
+    try:
+        parsed = datetime.fromisoformat(value.strip().removesuffix("UTC").strip())
+        return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise click.BadParameter("write a time such as 2026-12-03 or 2026-12-03T14:00+01:00. UTC is assumed.") from None
+
+
+@click.command()
+@click.argument("target", required=False)
+@click.option(
+    "--at", metavar="TIME", callback=_time, help="Was the data fine then? ISO 8601; UTC unless it says otherwise."
+)
+@options.site
+@options.registry
+@options.db
+@options.as_json
+def status(
+    target: str | None, at: datetime | None, site: str | None, registry: str | None, db: str | None, as_json: bool
+) -> None:
+    """Show where each dataset stands, worst first."""
+    from auditor.store import copies, daemons, outbox, overview
+
+    if at:
+        _status_at(target, at, site, db, as_json)
+        return
+    with options.database(db).read() as connection:
+        entries = overview.datasets(connection)
+        entries = overview.worst_first(
+            [*entries, *_never_audited(Targets(registry), {each["dataset"] for each in entries})]
+        )
+        entries = [
+            each
+            for each in entries
+            if site in (None, each["site"]) and (not target or each["dataset"] in options.names_of(target))
+        ]
+        if target and not entries:
+            copies.named(connection, options.names_of(target), site)
+            raise UsageError(f"`{target}` is no longer in the registry. `auditor history` has its runs.")
+        undelivered, watchers = outbox.undelivered(connection, site), daemons.by_site(connection)
+    if as_json:
+        options.print_json(datasets=entries, undelivered=undelivered, daemons=watchers)
+    else:
+        _print_status(entries, undelivered, watchers)
+
+
+def _never_audited(targets: Targets, known: set[str]) -> list[dict[str, Any]]:
+    from auditor.store.overview import never_audited
+
+    try:
+        specs = targets.datasets.values() if targets.has_registry else ()
+    except UsageError:
+        options.say(f"auditor: the registry {targets.location} cannot be used; see `auditor registry check`.", err=True)
+        return []
+    return [never_audited(spec.name, settings.site(), spec.shown_path) for spec in specs if spec.name not in known]
+
+
+def _print_status(
+    entries: Sequence[dict[str, Any]], undelivered: Sequence[dict[str, Any]], daemons: Sequence[dict[str, Any]]
+) -> None:
+    from auditor.report import terminal
+
+    if not entries:
+        options.say("Nothing has been audited yet. Try `auditor audit PATH`, or `auditor demo`.")
+        return
+    rows = (
+        (
+            each["dataset"],
+            each["site"],
+            terminal.state(each["status"]),
+            each["depth"],
+            moment(each["finished_at"]),
+            each["run_id"],
+            terminal.counts_text(each["splits"]),
+        )
+        for each in entries
+    )
+    terminal.table(("dataset", "site", "status", "depth", "finished", "run", "found/expected"), rows)
+    notes = []
+    for each in entries:
+        name = f"{each['dataset']} at {each['site']}"
+        verdict = (
+            f" Its last verdict: {each['last_verdict']}."
+            if each["last_verdict"] and each["status"] not in ("passed", "failed")
+            else ""
+        )
+        notes += [f"{name}: {each['summary'].rstrip('.')}.{verdict}"] if each["summary"] else []
+        notes += (
+            [f"{name} is paused until {moment(each['paused_until'])}: {each['pause_reason']}"]
+            if each["paused_until"]
+            else []
+        )
+        notes += [f"{name} differs from the copy at {some(each['differs_from'])}."] if each["differs_from"] else []
+    notes += [
+        f"No daemon is running at {each['site']}; one was last seen {moment(each['seen_at'])}."
+        for each in daemons
+        if not each["alive"]
+    ]
+    if undelivered:
+        first = undelivered[0]
+        notes.append(
+            f"{plural(len(undelivered), 'alert')} undelivered, the oldest to {first['recipient']}: "
+            f"{first['error'] or 'not tried yet'}."
+        )
+    for note in ["", *notes] if notes else ():
+        options.say(note)
+
+
+def _status_at(target: str | None, at: datetime, site: str | None, db: str | None, as_json: bool) -> None:
+    from auditor.judge import hindsight
+    from auditor.store import history as stored
+
+    if not target:
+        raise click.UsageError("--at needs a TARGET.")
+    with options.database(db).read() as connection:
+        copy = options.copy_of(connection, target, site)
+        before, after, failure = stored.around(connection, copy.id, at)
+    (answer, reason), same = hindsight.answer(before, after, failure), hindsight.same_fingerprint(before, after)
+    if as_json:
+        entry = {"dataset": copy.dataset, "site": copy.site, "status": answer}
+        options.print_json(**entry, at=at, reason=reason, before=before, after=after, same_fingerprint=same)
+        return
+    options.say(f"{copy.dataset} on {moment(at)}: {answer}. {reason}")
+    for side, run in (("before", before), ("after", after)):
+        if run:
+            options.say(
+                f"  {side:6}  run {run.id} {run.status} on {moment(run.finished_at)}, "
+                f"fingerprint {run.fingerprint or 'none'}"
+            )
+
+
+@click.command()
+@click.argument("target")
+@click.option(
+    "--limit", type=click.IntRange(1, 10_000), default=50, show_default=True, metavar="N", help="How many runs."
+)
+@options.site
+@options.unused_registry
+@options.db
+@options.as_json
+def history(target: str, limit: int, site: str | None, db: str | None, as_json: bool) -> None:
+    """List a dataset's runs, newest first."""
+    from auditor.store import history as stored
+
+    with options.database(db).read() as connection:
+        runs = stored.page(connection, [options.copy_of(connection, target, site).id], limit)
+    if as_json:
+        options.print_json(runs=runs)
+        return
+    from auditor.report import terminal
+
+    rows = (
+        (
+            run.id,
+            moment(run.finished_at),
+            run.depth,
+            terminal.state(run.status),
+            terminal.counts_text(run.splits),
+            some(dict.fromkeys(each.code for each in run.findings), 3) or None,
+        )
+        for run in runs
+    )
+    terminal.table(("run", "finished", "depth", "status", "found/expected", "findings"), rows)
+
+
+@click.command()
+@click.argument("which", metavar="RUN|TARGET")
+@click.option("--files", is_flag=True, help="Only the damaged paths, for rsync --files-from.")
+@click.option("--null", "-0", is_flag=True, help="With --files: end each path with NUL, for rsync --from0.")
+@options.site
+@options.unused_registry
+@options.db
+@options.as_json
+def show(which: str, files: bool, null: bool, site: str | None, db: str | None, as_json: bool) -> None:
+    """Show a run in full: by its id, or the one that a dataset's status rests on."""
+    from auditor.store import history as stored
+
+    with options.database(db).read() as connection:
+        run_ids = _runs_meant(connection, which, site)
+        run = stored.run(connection, run_ids[0])
+        damaged = sorted({name for run_id in run_ids for name in stored.damaged_files(connection, run_id)})
+    if files and as_json:
+        options.print_json(path=run.path, files=damaged)
+    elif files:
+        _print_paths(damaged, null)
+    elif as_json:
+        options.print_json(**vars(run), runs=[run])
+    else:
+        from auditor.report import terminal
+
+        terminal.run(run, everything=True)
+
+
+def _runs_meant(connection: Any, which: str, site: str | None) -> list[int]:
+    """The run to show, then the others whose failures are open."""
+    from auditor.store import copies
+
+    try:
+        copy = options.copy_of(connection, which, site)
+    except copies.NotFound:
+        if which.isascii() and which.isdigit():
+            return [int(which[:30])]
+        raise
+    if not copy.run_id:
+        raise UsageError(f"`{copy.dataset}` has not been audited yet.")
+    return [copy.run_id, *(problem.run_id for problem in copies.problems_of(copy))]
+
+
+def _print_paths(names: Sequence[str], null: bool) -> None:
+    for name in names:
+        if sys.stdout.isatty():
+            click.echo(printable(name))
+        elif not null and ("\n" in name or "\r" in name):
+            options.say(f"auditor: {name} has a line break in its name, so it is left out. Use --null.", err=True)
+        else:  # rsync takes a line that starts with # or ; for a comment
+            sys.stdout.buffer.write(b"./" * name.startswith(("#", ";")) + raw(name) + (b"\0" if null else b"\n"))

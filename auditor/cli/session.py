@@ -1,0 +1,78 @@
+"""Audits datasets one after another on one set of workers, and reports them."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from auditor.cli import options
+from auditor.config import settings
+from auditor.engine.pool import Pool
+from auditor.model.run import Run
+from auditor.model.spec import DatasetSpec
+from auditor.model.vocabulary import Depth, Status, worst
+
+if TYPE_CHECKING:
+    from auditor.store.database import Database
+
+
+@dataclass
+class Session:
+    depth: Depth
+    as_json: bool
+    workers: int | None = None
+    cluster: str | None = None
+    runs: list[Run] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        # Workers start while this process still imports, and reads the registry.
+        self._pool = click.get_current_context().with_resource(closing(Pool(self.workers or settings.workers())))
+        self.cluster = self.cluster or settings.text("CLUSTER")
+        if self.depth is Depth.PIPELINE and not self.cluster:
+            self._pool.warm("tensorflow", 2)
+        self._pool.warm("light", 4 if self.depth is Depth.SCAN else 1)
+
+    def audit(
+        self, specs: Sequence[DatasetSpec], database: "Database | None", quietly: bool = False, **how: Any
+    ) -> None:
+        from auditor.cli.progress import progress_bar
+        from auditor.service.control import Control
+        from auditor.service.oneshot import audit_once, executor_for
+
+        executor = executor_for(self._pool, self.cluster)
+        click.get_current_context().call_on_close(executor.close)
+        for spec in specs:
+            with progress_bar() as follow:
+                follow(spec.name, control := Control())
+                run, error = audit_once(spec, self.depth, executor, settings.site(), database, control=control, **how)
+            self.runs += [] if quietly else [run]
+            if not (self.as_json or quietly):
+                from auditor.report import terminal
+
+                terminal.run(run)
+                click.echo(nl=len(specs) > 1)
+            if error:
+                self.fail(f"the result for {spec.name} was not recorded: {error}")
+
+    def close(self) -> None:
+        self._pool.close()
+
+    def fail(self, message: str) -> None:
+        self.errors.append(message)
+        options.say(f"auditor: {message}", err=True)
+
+    def finish(self) -> int:
+        status = worst([*(run.status for run in self.runs), *[Status.INCONCLUSIVE] * bool(self.errors)])
+        if self.as_json:
+            options.print_json(status=status, runs=self.runs, **({"errors": self.errors} if self.errors else {}))
+        elif len(self.runs) > 1:
+            statuses = [run.status for run in self.runs]
+            options.say(
+                f"{len(statuses)} datasets: "
+                + ", ".join(f"{statuses.count(each)} {each}" for each in Status if each in statuses)
+                + "."
+            )
+        return options.EXIT_CODES[status]

@@ -1,0 +1,1 @@
+"""The dashboard and the HTTP API. Reads the database, never a dataset."""

@@ -1,0 +1,78 @@
+"""The web app: its routes, the guard in front of them, and its errors."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, RedirectResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from auditor.model.errors import StoreError, UsageError
+from auditor.model.version import VERSION
+from auditor.store.copies import NotFound
+from auditor.store.database import Database
+from auditor.web import actions, api, monitoring, pages
+from auditor.web.access import Access
+from auditor.web.context import Context
+from auditor.web.rendering import error, is_for_programs
+
+MAX_BODY_BYTES = 16 << 10
+MAX_URL_BYTES = 8 << 10
+_OPEN_TO_ALL = ("/healthz", "/signin", "/static/")
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+def _refusal(request: Request, access: Access) -> Response | None:
+    path, length = request.scope["path"], request.headers.get("content-length", "0")
+    if not access.knows_host(request):
+        return JSONResponse({"error": "unknown Host. Behind a proxy, set AUDITOR_PUBLIC_URL."}, 400)
+    if len(path) + len(request.scope["query_string"]) > MAX_URL_BYTES:
+        return JSONResponse({"error": f"the URL is longer than {MAX_URL_BYTES} bytes."}, 414)
+    if "transfer-encoding" in request.headers or len(length) > 9 or int(length) > MAX_BODY_BYTES:
+        return error(request, 413, f"a request needs a Content-Length of at most {MAX_BODY_BYTES} bytes.")
+    if request.method not in ("GET", "HEAD") and access.is_cross_site(request):
+        return error(request, 403, "requests from other sites are refused.")
+    if path.startswith(_OPEN_TO_ALL) or access.may_read(request):
+        return None
+    if is_for_programs(request):
+        return error(request, 401, "send `Authorization: Bearer` with the token.")
+    return RedirectResponse(f"/signin?{urlencode({'back': quote(path)})}", 303)
+
+
+def _explain(request: Request, problem: Any) -> Response:
+    if isinstance(problem, RequestValidationError):
+        return error(request, 422, "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in problem.errors()))
+    if isinstance(problem, HTTPException):
+        return error(request, problem.status_code, problem.detail)
+    if isinstance(problem, StoreError | UsageError):
+        code = 503 if isinstance(problem, StoreError) else 404 if isinstance(problem, NotFound) else 400
+        return error(request, code, str(problem).replace("with --site", "with ?site="))
+    return error(request, 500, "something went wrong. The daemon's log has the details.")
+
+
+def create_app(database: Database, access: Access, trouble: Callable[[], str | None]) -> FastAPI:
+    # The usual documentation pages would load scripts from a CDN.
+    app = FastAPI(title="dataset-auditor", version=VERSION, docs_url=None, redoc_url=None)
+    app.state.context = Context(database, access, trouble)
+    for module in (api, monitoring, actions, pages):
+        app.include_router(module.router)
+    app.mount("/static", StaticFiles(packages=[("auditor.web", "static")]))
+    for kind in (RequestValidationError, HTTPException, StoreError, UsageError, Exception):
+        app.add_exception_handler(kind, _explain)
+
+    @app.middleware("http")
+    async def guard(request: Request, call_next: Callable[[Request], Awaitable[Response]]) -> Response:
+        response = _refusal(request, access) or await call_next(request)
+        response.headers.update(_HEADERS)
+        return response
+
+    return app

@@ -1,0 +1,65 @@
+"""The API's bodies, for validation and for the OpenAPI document."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from auditor.model.run import Run
+from auditor.model.vocabulary import Depth
+
+
+class AuditRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    depth: Depth | None = None
+    site: str | None = None
+
+
+class Error(BaseModel):
+    error: str
+
+
+class Queued(BaseModel):
+    run_id: int
+    state: str
+
+
+class Dataset(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    dataset: str
+    site: str
+    status: str
+    depth: Depth | None
+    finished_at: datetime | None
+    run_id: int | None
+
+
+class Incident(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    id: int
+    dataset: str | None
+    site: str
+    summary: str
+    opened_at: datetime
+    acknowledged_at: datetime | None
+    resolved_at: datetime | None
+    timeline: list[dict[str, Any]]
+
+
+class Page(BaseModel):
+    next: str | None = Field(description="The path of the next page, if there is one.")
+
+
+class Datasets(Page):
+    datasets: list[Dataset]
+
+
+class Runs(Page):
+    runs: list[Run]
+
+
+class Incidents(Page):
+    incidents: list[Incident]
