@@ -46,6 +46,11 @@ def _findings(found: Changes, evidence: Evidence) -> Iterator[Finding]:
         yield finding(Code.FILE_UNEXPECTED, message, file=state.name)
 
 
+def unacceptable(found: Finding) -> Finding:
+    """For a file that is also damaged, which `accept` would refuse."""
+    return replace(found, message=found.message.replace(f" {_ADVICE}", ""))
+
+
 def against_baseline(evidence: Evidence, snapshot: Snapshot) -> Iterator[Finding]:
     if not (baseline := evidence.baseline):
         return

@@ -117,7 +117,9 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
     if plan.usable:
         firm += [*shards.schemas_between(evidence), *overlap.findings(evidence)]
         said = {(each.code, each.file) for each in firm if each.file and each.severity is Severity.ERROR}
-        soft += [each for each in fixity.against_baseline(evidence, snapshot) if (each.code, each.file) not in said]
+        damaged = {file for _, file in said}
+        changed = (each for each in fixity.against_baseline(evidence, snapshot) if (each.code, each.file) not in said)
+        soft += [fixity.unacceptable(each) if each.file in damaged else each for each in changed]
     today = started_at.astimezone(ZoneInfo(spec.timezone)).date() if spec.waivers else started_at.date()
     firm, soft = ([waived(each, spec.waivers, today) for each in group] for group in (firm, soft))
     every = sorted(

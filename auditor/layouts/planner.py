@@ -12,8 +12,6 @@ from auditor.model.text import some
 from auditor.model.vocabulary import Code, Format
 from auditor.storage.tree import Progress, Unavailable, Unreadable, is_remote, tree_at
 
-_CHECK_MOUNT = "Check that the storage is mounted, and that `path` is right."
-
 
 def plan(spec: DatasetSpec, progress: Progress) -> Plan:
     try:
@@ -22,7 +20,11 @@ def plan(spec: DatasetSpec, progress: Progress) -> Plan:
         listing = tree_at(spec.path).list(progress)
         return plan_listed(spec, listing, progress)
     except Unavailable as error:
-        problem = finding(Code.PATH_UNAVAILABLE, f"{spec.shown_path} is not there: {error}. {_CHECK_MOUNT}")
+        problem = finding(
+            Code.PATH_UNAVAILABLE,
+            f"The path is unavailable: {error}. Check that {spec.shown_path} is right, "
+            "and that its storage is mounted.",
+        )
     except Unreadable as error:
         problem = finding(
             Code.UNREADABLE, f"{spec.shown_path} cannot be listed: {error}. Check permissions and the storage."

@@ -6,7 +6,7 @@ from typing import Any
 
 from auditor.model.finding import Finding
 from auditor.model.run import Run
-from auditor.model.text import brief, some
+from auditor.model.text import brief, plural, some
 from auditor.model.vocabulary import Depth, Severity, Status
 
 
@@ -19,7 +19,7 @@ def headline(run: Run, status: Status) -> str:
     severity = Severity.ERROR if status is Status.FAILED else Severity.BLOCKED
     matching = [each for each in run.findings if each.severity is severity]
     first = brief(located(matching[0]).partition(". ")[0].rstrip("."), 200)
-    return first + (f", and {len(matching) - 1} more" if len(matching) > 1 else "")
+    return first + (f", and {plural(len(matching) - 1, 'more finding')}" if len(matching) > 1 else "")
 
 
 def recheck_command(run: Run, findings: tuple[Finding, ...] | None = None) -> str:

@@ -19,8 +19,10 @@ def _entry(name: str, status: os.stat_result) -> Entry:
 class LocalFile:
     def __init__(self, path: str, uncached: bool) -> None:
         try:
-            # Without O_NONBLOCK, a file that became a named pipe would hang the open.
-            self._descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+            try:  # without O_NONBLOCK, a file that became a named pipe would hang the open
+                self._descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+            except BlockingIOError:  # a file server holds a lease, and is now giving it up
+                self._descriptor = os.open(path, os.O_RDONLY)
         except OSError as error:
             raise Unreadable(error.strerror) from error
         if uncached and hasattr(os, "posix_fadvise"):

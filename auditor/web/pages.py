@@ -74,7 +74,11 @@ def dataset_page(request: Request, context: Shared, name: str, site: str | None 
 
 def _telling_run_id(connection: Any, copy: Any) -> int | None:
     """A passing `stat` run would hide the warnings of the last deep one."""
-    return (not copy.problems and copies.latest_run_id(connection, copy.id, Depth.SCAN)) or copy.run_id or None
+    return (
+        (copy.depth == Depth.STAT and not copy.problems and copies.latest_run_id(connection, copy.id, Depth.SCAN))
+        or copy.run_id
+        or None
+    )
 
 
 def _with_map(connection: Any, run_id: int | None) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Templates, with every value escaped."""
 
+import re
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -31,6 +32,12 @@ def _shown(value: Any) -> Any:
     return value
 
 
+def _prose(message: str) -> Markup:
+    """Shows what stands in backticks as code."""
+    parts = re.split(r"`([^`\n]+)`", _shown(message))
+    return Markup().join(Markup("<code>{}</code>").format(part) if at % 2 else part for at, part in enumerate(parts))
+
+
 def dataset_url(name: str, site: str | None = None) -> str:
     return f"/datasets/{quote(name, safe='')}" + (f"?{urlencode({'site': site})}" if site else "")
 
@@ -47,6 +54,7 @@ def _templates() -> Environment:
     )
     environment.filters |= {
         "relative": _relative,
+        "prose": _prose,
         "moment": text.moment,
         "bytes": text.byte_size,
         "duration": text.duration,
