@@ -33,8 +33,18 @@ _QUIET = {
 }
 
 
+# glibc would hand every batch's memory back to the kernel, and faulting it in again costs a third of a JPEG audit.
+_KEEP_MEMORY = {
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
+    "MALLOC_TOP_PAD_": str(64 << 20),
+}
+
+
 def _environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if not name.startswith("AUDITOR_")} | _QUIET
+    return (
+        _KEEP_MEMORY | {name: value for name, value in os.environ.items() if not name.startswith("AUDITOR_")} | _QUIET
+    )
 
 
 class Worker:

@@ -12,7 +12,7 @@ from auditor.formats.reading import Reading, ReadOptions
 from auditor.model.observation import Observation, Repeats
 from auditor.model.plan import Decoding, Feed, Plan, Shard, Spill
 from auditor.model.spec import DatasetSpec
-from auditor.storage.tree import Progress, tree_at
+from auditor.storage.tree import Progress, Unavailable, Unreadable, tree_at
 
 
 @dataclass(frozen=True)
@@ -28,27 +28,32 @@ class PlanTask:
 
 @dataclass(frozen=True)
 class DiscoverTask:
+    """Returns what was found, or why the root cannot be listed."""
+
     root: str
     kind: Kind = "light"
 
     def run(self, channel: Channel) -> Any:
         from auditor.layouts.discovery import discover
 
-        return discover(self.root, channel.progress)
+        try:
+            return discover(self.root, channel.progress)
+        except (Unavailable, Unreadable) as error:
+            return str(error)
 
 
 @dataclass(frozen=True)
 class SampleTask:
-    """Looks at the first records of some shards, to see what they hold."""
+    """Looks at the first records of some shards, to see what they hold. Also returns how many there were."""
 
     root: str
     shards: tuple[Shard, ...]
     options: ReadOptions
     kind: Kind = "light"
 
-    def run(self, channel: Channel) -> Decoding | None:
+    def run(self, channel: Channel) -> tuple[Decoding | None, int]:
         channel.preparing()
-        from auditor.formats.inference import SAMPLE_RECORDS, infer
+        from auditor.formats.inference import infer
 
         channel.progress(0)
         tree, blocks = tree_at(self.root), list[Block]()
@@ -61,10 +66,8 @@ class SampleTask:
             )
             with closing(read(reading)) as each:
                 blocks += [block for block in (next(each, None),) if block]
-            if len(blocks) > 1 and sum(map(len, blocks)) >= SAMPLE_RECORDS // 8:
-                break
         records, features = infer(blocks)
-        return Decoding(records, tuple(features)) if records else None
+        return Decoding(records, tuple(features)) if records else None, sum(map(len, blocks))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """CSV and TSV."""
 
 import csv
+import sys
 from collections.abc import Iterator
 from itertools import chain, count
 
@@ -47,7 +48,12 @@ class _Table:
             size += len(line)
             if len(sample) == _SAMPLE_LINES or (size > _SAMPLE_CHARACTERS and len(sample) > 2):
                 break
-        self.shape: Shape = shape_of(sample, reading.options, content.name)
+        try:
+            self.shape: Shape = shape_of(sample, reading.options, content.name)
+        except Damage:
+            content.skip(sys.maxsize)
+            content.check_end()  # damaged compression explains an odd table better
+            raise
         self._lines = chain(sample, lines)
         self._least = max((at + 1 for at, name in enumerate(self.shape.names) if name), default=0)
         reading.schema = self.shape.names[: self._least] or None

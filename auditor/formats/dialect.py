@@ -16,6 +16,8 @@ _MOST_TITLE_ROWS = 20
 _VALUE = re.compile(
     r"[-+($€£]*\d[\d\s.,:/'TZ+-]*([eE][-+]?\d+)?[%)]?|-?\.\d+|\S+\.(jpe?g|png|wav|flac|mp[34])|\w+://\S+", re.I
 )
+_NO_VALUE = ("", "na", "n/a", "nan", "null", "none", "?", "-")
+_YEAR = re.compile(r"(19|20)\d\d")
 Row = list[str]
 
 
@@ -95,7 +97,7 @@ def _titles(rows: Sequence[Row]) -> int:
         set_apart = below > at + 1 and len(row) != width
         if not (lone_cell or set_apart or (row[0].startswith("#") and len(row) != width)):
             return count
-    return max(0, min(len(filled), _MOST_TITLE_ROWS) - 1)
+    return len(filled) - 1 if 1 < len(filled) < 4 and not is_blank(rows[filled[-1]][1:]) else 0
 
 
 def _has_header(first: Row, rest: Sequence[Row], declared: Sequence[str]) -> bool:
@@ -105,14 +107,24 @@ def _has_header(first: Row, rest: Sequence[Row], declared: Sequence[str]) -> boo
     columns = [[row[at].strip() for row in rest if at < len(row) and row != first] for at in range(len(cells))]
     for cell, column in zip(cells, columns, strict=True):
         below = [each for each in column if each]
-        if cell and not _is_value(cell) and cell not in below and sum(map(_is_value, below)) > len(below) / 2:
+        if (
+            cell.lower() not in _NO_VALUE
+            and not _is_value(cell)
+            and cell not in below
+            and sum(map(_is_value, below)) > len(below) / 2
+        ):
             return True
     numbers = [cell for cell in cells if _is_value(cell)]
     counting = len(numbers) > 1 and all(
         a.isdecimal() and b.isdecimal() and int(b) == int(a) + 1 for a, b in pairwise(numbers)
     )
-    if counting and (numbers[0] == "0" or re.fullmatch(r"(19|20)\d\d", numbers[0])):
-        why = f"its numbers count up from {numbers[0]}, as column names do"
+    years = all(map(_YEAR.fullmatch, numbers)) and not any(
+        _YEAR.fullmatch(each) for column in columns for each in column
+    )
+    if counting and numbers[0] == "0":
+        why = "its numbers count up from 0, as column names do"
+    elif numbers and rest and years:
+        why = f"{numbers[0]} may be a value, or a year that names its column"
     elif numbers:
         return False
     elif repeated := [cell for cell, column in zip(cells, columns, strict=True) if cell and column.count(cell) > 1]:

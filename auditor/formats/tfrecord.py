@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from auditor.formats import frames
-from auditor.formats.blocks import BLOCK_BYTES, MAX_BLOCK_BYTES, Block, Payloads
+from auditor.formats.blocks import BLOCK_BYTES, Block, Payloads
 from auditor.formats.compression import Content
 from auditor.formats.frames import HEADER, OVERHEAD
 from auditor.formats.reading import RESTORE, Damage, Reading, too_large
@@ -12,6 +12,8 @@ from auditor.model.limits import MAX_RECORD_BYTES
 from auditor.model.vocabulary import Code
 
 _SCAN_BYTES = 1 << 18  # stays in the processor's cache from the read to the checksum
+_ALIGNMENT = 1 << 16  # BLAKE3 is fastest on aligned runs
+_BATCH_BYTES = 4 << 20
 
 
 def read(reading: Reading) -> Iterator[Block]:
@@ -31,7 +33,8 @@ class _Scanner:
     def __init__(self, reading: Reading, content: Content, file_size: int) -> None:
         self._reading, self._content = reading, content
         window = BLOCK_BYTES if reading.options.records else _SCAN_BYTES
-        self._buffer = bytearray(window if content.codec else min(window, file_size + OVERHEAD))
+        self._buffer = bytearray(window + _ALIGNMENT if content.codec or file_size > window else file_size + OVERHEAD)
+        self._more = True
         self._start = self._end = 0
         self._number = 0  # of the next record
 
@@ -53,8 +56,8 @@ class _Scanner:
             self._start = stop
             if block:
                 yield block
-            if self._end == len(self._buffer):
-                self._fill(min(batch_bytes, MAX_BLOCK_BYTES) if wanted else HEADER)
+            if self._more:
+                self._fill(min(batch_bytes, _BATCH_BYTES) if wanted else HEADER)
         self._content.check_end()
 
     def _block(self, located: bytes, stop: int) -> Payloads:
@@ -69,9 +72,13 @@ class _Scanner:
         """Reads on until the window holds `least` bytes or the content ends. Returns how many it holds."""
         held = self._buffer[self._start : self._end]
         if least > len(self._buffer):
-            self._buffer = bytearray(least)
+            self._buffer = bytearray(least + _ALIGNMENT)
         self._buffer[: len(held)] = held
-        self._start, self._end = 0, len(held) + self._content.readinto(memoryview(self._buffer)[len(held) :])
+        room = len(self._buffer) - len(held)
+        aligned = room - (self._content.tell() + room) % _ALIGNMENT
+        wanted = aligned if aligned > 0 and len(held) + aligned >= least else room
+        count = self._content.readinto(memoryview(self._buffer)[len(held) : len(held) + wanted])
+        self._start, self._end, self._more = 0, len(held) + count, count == wanted
         return self._end
 
     def _explain(self) -> None:

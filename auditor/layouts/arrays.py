@@ -15,7 +15,7 @@ from auditor.storage.stream import Stream
 from auditor.storage.tree import Unreadable
 
 _INPUT = re.compile(r"(^|_)(x|images?|imgs?|inputs?|features?|data)($|_)", re.I)
-_TARGET = re.compile(r"(^|_)(y|labels?|targets?|masks?|outputs?)$", re.I)
+_TARGET = re.compile(r"(^|_)(y|labels?|targets?|masks?|outputs?)($|_)", re.I)
 _ENDING = re.compile(r"(\.np[yz]|[-.]idx\d?(-\w+)?)?(\.(gz|bz2|xz|zst))?$", re.I)
 
 
@@ -106,22 +106,33 @@ def _archive(survey: Survey, split: str, arrays: list[Found]) -> Shard:
 
 def _companions(survey: Survey, split: str, arrays: list[Found]) -> Iterator[Shard]:
     roles = {array.role for array in arrays}
-    if not any(_INPUT.search(role) or _TARGET.search(role) for role in roles) or len(roles) == 1:
-        role = next(iter(roles)) if len(roles) == 1 and re.fullmatch(r"[a-zA-Z_]+", next(iter(roles))) else "array"
+    inputs = {role for role in roles if _INPUT.search(role)}
+    if len(roles) == 1 or not (any(map(_TARGET.search, roles)) or set() < inputs < roles):
+        role = arrays[0].role if len(roles) == 1 and re.fullmatch(r"[a-zA-Z_]+", arrays[0].role) else "array"
         yield from (Shard((each.entry,), arrays=(Array(role, each.entry.name),)) for each in arrays)
         return
-    numbered: dict[tuple[str, ...], list[Found]] = defaultdict(list)
-    for array in arrays:
-        numbered[tuple(re.findall(r"(?<![^\W_])\d+(?![^\W_])", array.entry.name))].append(array)
-    for group in numbered.values():
+    groups = _by_part(arrays)
+    roles = {array.role for group in groups for array in group}
+    for group in groups:
         group.sort(key=_rank)
-        for role in sorted(roles - {each.role for each in group}) if len(group) > len(roles) / 2 - 1 else ():
+        for role in sorted(roles - {each.role for each in group}):
             message = f"{group[0].entry.name} has no `{role}` companion, as the other shards do. Restore it."
             survey.report(Code.FILE_MISSING, message, split=split)
-        yield Shard(
-            tuple(each.entry for each in group),
-            arrays=tuple(Array(each.role or "array", each.entry.name) for each in group),
-        )
+        members = tuple(Array(each.role or "array", each.entry.name) for each in group)
+        yield Shard(tuple(each.entry for each in group), arrays=members)
+
+
+def _by_part(arrays: list[Found]) -> list[list[Found]]:
+    """x_0 goes with y_0, and north_x with north_y."""
+    numbered: dict[object, list[Found]] = defaultdict(list)
+    named: dict[object, list[Found]] = defaultdict(list)
+    for array in arrays:
+        numbers = tuple(re.findall(r"(?<![^\W_])\d+(?![^\W_])", array.entry.name))
+        numbered[numbers].append(array)
+        word = _TARGET.search(array.role) or _INPUT.search(array.role)
+        part = array.role.replace(word[0], "_", 1).strip("_") if word else array.role
+        named[numbers, part].append(array._replace(role=word[2] if word else array.role))
+    return list((named if all(len(group) > 1 for group in named.values()) else numbered).values())
 
 
 def plan(

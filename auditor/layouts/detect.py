@@ -77,9 +77,11 @@ def kinds_of(survey: Survey, entries: Iterable[Entry]) -> Kinds:
         readable = [entry for entry in family if entry.kind == "file" and entry.size and not names.is_index(entry.name)]
         chosen = readable[:: len(readable) // _LOOKS_PER_FAMILY + 1] if looks < _MOST_LOOKS else []
         looks += len(chosen)
-        seen = [sniff(survey, entry) for entry in chosen]
-        found = named if named and (named in seen or None in seen) else next(filter(None, seen), named)
-        kinds[found] += family
+        seen = [sniff(survey, entry) for entry in chosen[:1]]
+        if not (seen and seen[0] and seen[0] in (named, survey.spec.format)):
+            seen += [sniff(survey, entry) for entry in chosen[1:]]
+        usual = max(filter(None, seen), key=lambda kind: (seen.count(kind), not kind.files_are_records), default=named)
+        kinds[named if named and (named in seen or None in seen) else usual] += family
     return kinds
 
 

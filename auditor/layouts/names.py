@@ -12,8 +12,8 @@ _USUAL_SPLIT = re.compile(rf"(?<![^\W\d_])({'|'.join(_SPLIT_WORDS)})(?![^\W\d_])
 _SIDECAR = re.compile(
     r"""
     \..* | _SUCCESS | _(common_)?metadata | _(started|committed)_\d+ | Thumbs\.db | desktop\.ini
-    | (README|LICEN[CS]E|COPYING|NOTICE|CITATION|CHANGELOG|AUTHORS|DATASHEET)
-      (([-_.][a-z][\w.-]*?(?<!\d\d))?\.(md|txt|rst|cff|pdf|html))?
+    | (README|LICEN[CS]E|COPYING|NOTICE|CITATION|CHANGELOG|AUTHORS|DATASHEET)(\.(md|txt|rst|cff|pdf|html))?
+    | (?-i:README|LICEN[CS]E)[-_.][\w.-]+\.(md|txt) | (?-i:LICEN[CS]E-[A-Z-]+)
     | (MD5|SHA\d+|B[23]|BLAKE3|CHECK)SUMS?(\.\w+)? | (tag)?manifest-\w+\.txt | bagit\.txt | bag-info\.txt
     | .*\.(crc|md5|sha1|sha256|sha512|b3|dvc) | .*_\$folder\$ | registry\.ya?ml
     """,
@@ -22,8 +22,8 @@ _SIDECAR = re.compile(
 _INDEX = re.compile(r".*[._](idx|index|tfindex|index\.json)", re.I)
 _COMPRESSED = re.compile(r"\.(gz|gzip|bz2|xz|zst|zstd|zz|zlib)$")
 _BY_NAME = (
-    (Format.TFRECORD, re.compile(r"[._](tfrecords?|tfrec|tfr|record)([-_]\d+(-of-\d+)?)?$")),
     (Format.ARRAY_RECORD, re.compile(r"\.array_?record([-_]\d+(-of-\d+)?)?$")),
+    (Format.TFRECORD, re.compile(r"[._](tfrecords?|tfrec|tfr|record)([-_]\d+(-of-\d+)?)?$")),
     (Format.PARQUET, re.compile(r"\.(parquet|pq|parq)(-\d+-of-\d+)?$")),
     (Format.ARROW, re.compile(r"\.(arrows?|feather|ipc)$")),
     (Format.WEBDATASET, re.compile(r"\.(tar|tgz|tbz2?|txz)$")),

@@ -6,11 +6,13 @@ from dataclasses import replace
 from auditor.engine.seam import TaskFailed
 from auditor.engine.tasks import SampleTask
 from auditor.formats.reading import ReadOptions
-from auditor.model.plan import Decoding, Plan, SplitPlan
+from auditor.model.plan import Decoding, Plan, Shard, SplitPlan
 from auditor.model.spec import DatasetSpec, FeatureSpec
 from auditor.model.vocabulary import Format
 
-_SHARDS_SAMPLED = 6
+_SHARDS_SAMPLED = 8
+_ENOUGH_RECORDS = 16
+_FAILURES_BORNE = 3
 _SERIALIZED = (Format.TFRECORD, Format.ARRAY_RECORD)
 
 
@@ -28,7 +30,7 @@ def read_options(spec: DatasetSpec, plan: Plan) -> ReadOptions:
 
 
 def sample_of(
-    spec: DatasetSpec, plan: Plan, split: SplitPlan, run: Callable[[SampleTask], Decoding | None]
+    spec: DatasetSpec, plan: Plan, split: SplitPlan, run: Callable[[SampleTask], tuple[Decoding | None, int]]
 ) -> Decoding | None:
     if plan.container is Format.IMAGEFOLDER:
         label = [FeatureSpec("label", "int", declared=False)] if split.classes else []
@@ -36,21 +38,22 @@ def sample_of(
     if plan.container is Format.FILES:
         return Decoding("table", (FeatureSpec("record", "bytes", declared=False),))
     shards = sorted((shard for shard in split.shards if shard.size), key=lambda shard: -shard.size)
-    attempts = [shards[:_SHARDS_SAMPLED], shards[:0:-1][:_SHARDS_SAMPLED], shards[1:2], shards[:1]]
-    failure = None
-    for chosen in filter(None, attempts):  # one shard that hangs or crashes must not hide the others
+    sampled: tuple[Shard, ...] = ()
+    found, failures = None, []
+    for shard in shards[:_SHARDS_SAMPLED]:  # one more each time, so that one that hangs or crashes is left out
         try:
-            if found := run(SampleTask(plan.root, tuple(chosen), read_options(spec, plan))):
-                return found
-            if len(chosen) == len(shards):
-                return None
-        except TaskFailed as error:
-            failure = error
-            if error.hopeless or len(shards) == 1:
+            found, records = run(SampleTask(plan.root, (*sampled, shard), read_options(spec, plan)))
+        except TaskFailed as failure:
+            failures.append(failure)
+            if failure.hopeless or len(failures) == _FAILURES_BORNE:
                 break
-    if failure:
-        raise failure
-    return None
+            continue
+        sampled += (shard,) if records else ()
+        if len(sampled) > 1 and records >= _ENOUGH_RECORDS:
+            break
+    if failures and not found:
+        raise failures[0]
+    return found
 
 
 def _fitted(declared: FeatureSpec, seen: FeatureSpec | None) -> FeatureSpec:

@@ -28,7 +28,9 @@ def discover(
     try:
         found = executor.run(DiscoverTask(root), Watch(without_credentials(root), _TIMEOUT))
     except TaskFailed as failure:
-        raise UsageError(f"{without_credentials(root)} cannot be walked: {failure.why}.") from None
+        found = failure.why
+    if isinstance(found, str):
+        raise UsageError(f"{without_credentials(root)} cannot be listed: {found}.")
     base, mark, query = root.partition("?") if "://" in root else (root, "", "")
     proposals, skipped, taken = [], [], set(registered)
     unrecognised = [
