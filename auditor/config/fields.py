@@ -62,11 +62,12 @@ def catalog_name(text: str) -> str:
 
 
 def _address(value: object) -> str:
+    """Its errors never quote the value, which may be a mistyped secret."""
     address = values.expanded(value)
     if is_mail(address):
         named = re.fullmatch(r"[^<>\r\n]*<(.*)>|mailto:(.*)", address)
         if not _MAIL.fullmatch(address := named[1] or named[2] if named else address):
-            raise ValueError(f"`{value}` is neither one mail address nor a URL. For several, write a list.")
+            raise ValueError("this is neither one mail address nor a URL with ://. For several, write a list.")
     elif re.search(r"[\0- ]", address) or (address.startswith("http") and not urlsplit(address).hostname):
         raise ValueError("the URL has a space in it, or no host.")
     return address

@@ -74,7 +74,7 @@ class Cluster:
         self._lock = threading.Lock()
         self._client: Any = None
         self._topic = f"auditor-{uuid.uuid4().hex}"
-        self._read: dict[str, int] = {}
+        self._read: dict[str, tuple[int, float]] = {}  # by task: bytes, and when we heard
         self._heard = 0.0
 
     def _connected(self) -> Any:
@@ -94,7 +94,7 @@ class Cluster:
         key, read = event[1]
         self._heard = time.monotonic()
         if key in self._read:
-            self._read[key] = max(self._read[key], read)
+            self._read[key] = max(self._read[key][0], read), self._heard
 
     def width(self, kind: Kind) -> int:
         if kind == "factory":
@@ -110,7 +110,7 @@ class Cluster:
         key = f"audit-{uuid.uuid4().hex}"
         share = watch.throttle.rate / watch.throttle.readers if watch.throttle else None
         arguments = (version.VERSION, pickle.dumps(task), watch.subject, watch.timeout, share, self._topic)
-        self._read[key] = 0
+        self._read[key] = 0, 0.0
         try:
             future = self._connected().submit(run_on_worker, *arguments, key=key)
             try:
@@ -140,8 +140,10 @@ class Cluster:
                 result = future.result(timeout=0.25)
                 watch.progress(max(0, sum(shard.size for shard in task.shards) - reported))
                 return result
-            watch.progress((read := self._read[future.key]) - reported)
-            reported = read
+            read, heard = self._read[future.key]
+            if heard > since:  # only word from the worker is a sign of life
+                watch.progress(read - reported)
+                reported, since = read, heard
             if time.monotonic() - max(since, self._heard) > watch.timeout + _SLACK_SECONDS:
                 why = f"no worker of the cluster at {self._address} made progress for {duration(watch.timeout)}"
                 raise TaskFailed(Code.TIMEOUT, why, hopeless=True)

@@ -39,6 +39,7 @@ class Pool:
         self._idle: list[Worker] = []
         self._busy: set[Worker] = set()
         self._stuck: list[tuple[str, Worker]] = []
+        self._waiting: list[object] = []
         self._closed = False
         self._requests: queue.SimpleQueue[tuple[Kind, Future[Worker]] | None] = queue.SimpleQueue()
         threading.Thread(target=self._keep, name="pool", daemon=True).start()
@@ -73,17 +74,25 @@ class Pool:
         return result
 
     def _acquire(self, kind: Kind, watch: Watch) -> Worker:
-        while not (self._closed or watch.cancelled.is_set()):
-            with self._lock:
-                self._stuck = [(subject, worker) for subject, worker in self._stuck if worker.alive]
-                if sum(subject == watch.subject for subject, _ in self._stuck) >= _MOST_STUCK:
-                    raise TaskFailed(Code.TIMEOUT, "earlier reads of this path still hang", hopeless=True)
-                if not self._closed and (worker := self._available(kind)):
-                    self._busy.add(worker)
-                    return worker
-            watch.progress(0)
-            watch.cancelled.wait(0.05)
-        raise Cancelled
+        """Where TensorFlow workers are scarce, they go first come, first served."""
+        turn = object()
+        self._waiting += [] if kind == "light" else [turn]
+        try:
+            while not (self._closed or watch.cancelled.is_set()):
+                with self._lock:
+                    self._stuck = [(subject, worker) for subject, worker in self._stuck if worker.alive]
+                    if sum(subject == watch.subject for subject, _ in self._stuck) >= _MOST_STUCK:
+                        raise TaskFailed(Code.TIMEOUT, "earlier reads of this path still hang", hopeless=True)
+                    served = kind == "light" or self._waiting[0] is turn
+                    if served and not self._closed and (worker := self._available(kind)):
+                        self._busy.add(worker)
+                        return worker
+                watch.progress(0)
+                watch.cancelled.wait(0.01)
+            raise Cancelled
+        finally:
+            if kind != "light":
+                self._waiting.remove(turn)
 
     def _available(self, kind: Kind) -> Worker | None:
         self._retire([worker for worker in self._idle if not worker.alive])

@@ -1,7 +1,7 @@
 """Where a copy stands after a run: which problems are still open."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from auditor.model.run import Run
@@ -19,6 +19,11 @@ class Problem:
     run_id: int
     seen_at: datetime
 
+    @property
+    def is_of_listing(self) -> bool:
+        """The path is absent or hangs, so any run that lists it shows that it is back."""
+        return self.split is None and set(self.codes) <= {Code.PATH_UNAVAILABLE, Code.TIMEOUT}
+
 
 def _problems_of(run: Run, run_id: int) -> list[Problem]:
     problems = []
@@ -26,8 +31,8 @@ def _problems_of(run: Run, run_id: int) -> list[Problem]:
         found = [each for each in run.findings if each.severity is severity]
         for split in dict.fromkeys(each.split for each in found):
             codes = tuple(sorted({str(each.code) for each in found if each.split == split}))
-            depth = Depth.STAT if codes == (Code.PATH_UNAVAILABLE,) else run.depth  # any listing shows that it is back
-            problems.append(Problem(split, depth, status, codes, run_id, run.finished_at))
+            problem = Problem(split, run.depth, status, codes, run_id, run.finished_at)
+            problems.append(replace(problem, depth=Depth.STAT) if problem.is_of_listing else problem)
     return problems
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
-from zoneinfo import ZoneInfo
 
 from auditor.judge import classes, counts, factories, fixity, overlap, shards
 from auditor.judge.changes import combined, fingerprint
 from auditor.judge.evidence import Evidence
+from auditor.judge.terms import day_of, terms_of
 from auditor.judge.waivers import waived
 from auditor.model.finding import Finding, Sample, status_of
 from auditor.model.observation import merged
@@ -120,7 +120,7 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
         damaged = {file for _, file in said}
         changed = (each for each in fixity.against_baseline(evidence, snapshot) if (each.code, each.file) not in said)
         soft += [fixity.unacceptable(each) if each.file in damaged else each for each in changed]
-    today = started_at.astimezone(ZoneInfo(spec.timezone)).date() if spec.waivers else started_at.date()
+    today = day_of(spec, started_at)
     firm, soft = ([waived(each, spec.waivers, today) for each in group] for group in (firm, soft))
     every = sorted(
         firm + soft, key=lambda each: (_SEVERITIES.index(each.severity), each.code is not Code.SIZE_MISMATCH)
@@ -156,9 +156,8 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
     )
     errors = (each for each in every if each.severity is Severity.ERROR and each.code not in _NOTHING_TO_RESTORE)
     obstacle = next((each.message for each in firm if each.severity in (Severity.ERROR, Severity.BLOCKED)), None)
-    return Outcome(
-        run, snapshot, tuple(sorted({each.file for each in errors if each.file})), evidence.only_splits, obstacle
-    )
+    to_restore = tuple(sorted({each.file for each in errors if each.file}))
+    return Outcome(run, snapshot, to_restore, evidence.only_splits, obstacle, terms_of(spec, plan, today))
 
 
 def _unseen(evidence: Evidence) -> Iterator[SplitResult]:

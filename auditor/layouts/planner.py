@@ -16,7 +16,7 @@ from auditor.storage.tree import Progress, Unavailable, Unreadable, is_remote, t
 def plan(spec: DatasetSpec, progress: Progress) -> Plan:
     try:
         if spec.factory:
-            return _of_factory(spec)
+            return _of_factory(spec, progress)
         listing = tree_at(spec.path).list(progress)
         return plan_listed(spec, listing, progress)
     except Unavailable as error:
@@ -32,12 +32,12 @@ def plan(spec: DatasetSpec, progress: Progress) -> Plan:
     return Plan(findings=(problem,))
 
 
-def _of_factory(spec: DatasetSpec) -> Plan:
-    """An empty folder is in order here: the pipeline may need no files."""
-    if not is_remote(spec.path) and tree_at("/").stat(spec.path).kind == "dangling":
-        raise Unavailable("No such file or directory")
+def _of_factory(spec: DatasetSpec, progress: Progress) -> Plan:
+    """An empty folder is in order here, as the pipeline may need no files. The listing serves the gate."""
+    code = [tree_at("/").stat(spec.factory.module)] if spec.factory and spec.factory.module.endswith(".py") else []
+    files = tree_at(spec.path).list(progress).entries
     splits = tuple(SplitPlan(name) for name in spec.declared_splits() or ("train",))
-    return Plan(spec.path, Format.FACTORY, Format.FACTORY, splits)
+    return Plan(spec.path, Format.FACTORY, Format.FACTORY, splits, listed_only=(*code, *files))
 
 
 def plan_listed(spec: DatasetSpec, listing: Listing, progress: Progress) -> Plan:

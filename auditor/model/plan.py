@@ -89,7 +89,7 @@ class Plan:
     tfds_features: str | None = None
     published: Published | None = None  # what the catalog says of a TFDS dataset of this name
     checksums: Mapping[str, Checksum] = field(default_factory=dict)
-    listed_only: tuple[Entry, ...] = ()  # in the manifest, but in no split
+    listed_only: tuple[Entry, ...] = ()  # in no split: files of the manifest, or all that a factory may read
     unreadable: tuple[str, ...] = ()
 
     @property

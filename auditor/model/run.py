@@ -57,6 +57,7 @@ class Outcome:
     damaged: tuple[str, ...] = ()  # every such file, where the findings hold only a sample
     only_splits: tuple[str, ...] = ()
     obstacle: str | None = None  # why this run cannot be accepted as a baseline
+    terms: str | None = None  # a digest of the expectations
 
 
 @dataclass(frozen=True)

@@ -148,9 +148,8 @@ class Audit:
             try:
                 repeats = self.call(RepeatsTask(spills, folder))
             except TaskFailed as failure:
-                problems.append(
-                    finding(failure.code, f"Records could not be compared: {failure.why}. Is there room in {folder}?")
-                )
+                message = f"Records could not be compared: {failure.why}. Is there room in {folder}?"
+                problems.append(finding(Code.READER_FAILED, message))
         seen = {name: [job.seen or Observation() for job in own] for name, own in jobs.items()}
         return replace(
             evidence,

@@ -146,6 +146,10 @@ class Daemon:
             with self._database.write() as connection:
                 wanted = schedules.sync(connection, self._registry.specs.values(), self._site)
                 incidents.reconcile_registry(connection, self._site, self._registry.error)
+                former = announcements.readdress(connection, self._site)
+            for recipient in former:
+                message = f"{recipient} has left the registry, so what could not be sent to it was dropped."
+                log(logging.WARNING, "alert_dropped", message, recipient=recipient)
             self._scheduler.replace(wanted)
         self._joined = self._synced = True
         self._scheduler.catch_up()

@@ -5,15 +5,13 @@ from typing import Any
 
 from auditor.model.run import Outcome
 from auditor.model.spec import DatasetSpec
-from auditor.model.vocabulary import Code, Depth, Status
+from auditor.model.vocabulary import Depth, Status
 from auditor.store import copies, history, queue
 from auditor.store.queue import Claim
 
-_MOUNT_TROUBLE = {Code.PATH_UNAVAILABLE, Code.TIMEOUT}
-
 
 def mount_is_down(copy: Any) -> bool:
-    return any(each.split is None and _MOUNT_TROUBLE & set(each.codes) for each in copies.problems_of(copy))
+    return any(each.is_of_listing for each in copies.problems_of(copy))
 
 
 def queue_follow_ups(
@@ -34,10 +32,9 @@ def _deepen_if_changed(connection: Any, spec: DatasetSpec, copy: Any, outcome: O
     run_id = copies.latest_run_id(connection, copy.id, Depth.SCAN)
     if not run_id or spec.factory or queue.has_deep_run_pending(connection, copy.id):
         return
-    read = history.snapshot_of(connection, run_id)
-    if read is None or not read.same_listing(outcome.snapshot):
-        scheduled = [depth for depth in spec.schedule if depth.deep] or [
-            Depth(history.row_of(connection, run_id).depth)
-        ]
+    read, last = history.snapshot_of(connection, run_id), history.row_of(connection, run_id)
+    # A deep run that could not even list gets one more try, and no loop.
+    if not read.same_listing(outcome.snapshot) if read else last.cause != "change":
+        scheduled = [depth for depth in spec.schedule if depth.deep] or [Depth(last.depth)]
         open_depths = [problem.depth for problem in copies.problems_of(copy)]
         queue.enqueue(connection, copy.id, max((*scheduled, *open_depths), key=lambda depth: depth.rank), "change")

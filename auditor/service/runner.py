@@ -35,7 +35,7 @@ T = TypeVar("T")
 _STALLED_SECONDS = 2.0
 _RENEW_SECONDS = 1.0
 _MOVING = {True: 2, False: 4}  # runs at a time in the deep lane and the `stat` lane
-_MOST_RUNS = 128  # in one lane, with the stalled and the throttled ones
+_MOST_RUNS = {True: 12, False: 128}  # with the stalled and the throttled ones
 _FINDINGS_LOGGED = 20
 
 
@@ -79,7 +79,10 @@ class Runner:
             )
         for claim in claims:
             lane = [each for each in list(self._active.values()) if each.claim.depth.deep == claim.depth.deep]
-            if len(lane) < _MOST_RUNS and sum(each.occupies_its_lane for each in lane) < _MOVING[claim.depth.deep]:
+            if (
+                len(lane) < _MOST_RUNS[claim.depth.deep]
+                and sum(each.occupies_its_lane for each in lane) < _MOVING[claim.depth.deep]
+            ):
                 self._start(claim)
 
     def _may_run(self, claim: Claim) -> bool:

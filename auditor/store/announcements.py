@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from auditor.judge.announcing import IncidentState, due
+from auditor.judge.announcing import REMINDER_AFTER, IncidentState, due
 from auditor.model.alert import Alerting, Case, Event, IncidentKind
 from auditor.model.text import some
 from auditor.store import copies, history, incidents, outbox, tables
@@ -36,6 +36,14 @@ def announce(connection: Connection, site: str, alerting: Alerting, copy_id: int
     for (kind, event, _), group in groups.items():
         if not kind.shares_a_cause or _has_waited(event, group, rows, now - timedelta(seconds=alerting.grace)):
             _send(connection, site, kind, event, group, alerting, now)
+
+
+def readdress(connection: Connection, site: str) -> list[str]:
+    """After a registry has changed: what could not reach a former address is told again, if it is still open."""
+    dropped, table = outbox.abandon(connection, site, _everyone_at(connection, site)), tables.incidents
+    untold = sa.update(table).where(incidents.OPEN, table.c.thread.in_({row.thread for row in dropped}))
+    connection.execute(untold.values(announced_at=clock(connection) - REMINDER_AFTER))
+    return sorted({row.recipient for row in dropped})
 
 
 def _has_waited(event: Event, group: Sequence[Any], every: Sequence[Any], since: datetime) -> bool:

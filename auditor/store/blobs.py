@@ -21,7 +21,8 @@ _FILES_PER_BUCKET = 256
 def put(connection: Connection, value: Any, parts: Sequence[str] = ()) -> str:
     data = json.dumps(value, separators=(",", ":")).encode()
     digest = blake3(data).hexdigest(16)
-    if not connection.scalar(sa.select(blobs.c.digest).where(blobs.c.digest == digest)):
+    held = sa.select(blobs.c.digest).where(blobs.c.digest == digest).with_for_update(read=True, key_share=True)
+    if not connection.scalar(held):  # the lock keeps a prune from taking it away before it is referred to
         connection.execute(insert_new(connection, blobs), {"digest": digest, "data": zlib.compress(data, 3)})
         if parts:
             connection.execute(

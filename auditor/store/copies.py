@@ -34,7 +34,8 @@ def locked(connection: Connection, copy_id: int) -> Copy:
     return connection.execute(sa.select(copies).where(copies.c.id == copy_id).with_for_update(key_share=True)).one()
 
 
-def ensure(connection: Connection, spec: DatasetSpec, site: str) -> int:
+def ensure(connection: Connection, spec: DatasetSpec, site: str, *, watching: bool = False) -> int:
+    """While a daemon watches a copy, only its registry says where the copy lies and who is told."""
     values = {
         "path": spec.shown_path,
         "registered": spec.registered,
@@ -45,8 +46,8 @@ def ensure(connection: Connection, spec: DatasetSpec, site: str) -> int:
         copy = at(connection, spec.name, site)
         assert copy
         connection.execute(insert_new(connection, depths), [{"copy_id": copy.id, "depth": depth} for depth in Depth])
-    if copy.retired or any(getattr(copy, name) != value for name, value in values.items()):
-        update(connection, copy.id, retired=False, **values)
+    if watching or not copy.watched:
+        update(connection, copy.id, retired=False, watched=watching, **values)
     return int(copy.id)
 
 

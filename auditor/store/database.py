@@ -21,6 +21,10 @@ from auditor.model.errors import StoreError, UsageError
 REVISIONS = ("0001",)  # oldest first; known without Alembic, which is slow to import
 _BUSY_SECONDS = 20
 _MIGRATION_LOCK = 0x61756469746F72
+# A host that dies inside a transaction would otherwise hold its locks for hours.
+_BOUNDED_LOCKS = (
+    "SELECT set_config('idle_in_transaction_session_timeout', '40s', true), set_config('lock_timeout', '20s', true)"
+)
 _POSTGRESQL_OPTIONS = {"connect_timeout": "5", "keepalives_idle": "10", "tcp_user_timeout": "30000"}
 
 
@@ -95,6 +99,8 @@ class Database:
             with self._engine.begin() as connection:
                 if self.file:  # a writer that takes its lock late loses updates
                     connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
+                elif writing:
+                    connection.exec_driver_sql(_BOUNDED_LOCKS)
                 yield connection
         except (SQLAlchemyError, sqlite3.Error, OSError) as error:
             cause = text.brief(getattr(error, "orig", None) or error)
@@ -147,6 +153,7 @@ class Database:
         config.set_main_option("script_location", str(files("auditor.migrations")).replace("%", "%%"))
         with self._transaction(writing=True) as connection:
             if not self.file:
+                connection.exec_driver_sql("SET LOCAL lock_timeout = 0")
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
             config.attributes["connection"] = connection
             command.upgrade(config, "head")

@@ -1,5 +1,6 @@
 """Messages wait here until they are known to be sent."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -35,6 +36,13 @@ def add(connection: Connection, site: str, recipient: str, thread: str, message:
 def retry_now(connection: Connection, site: str) -> None:
     waiting = sa.update(outbox).where(_UNSENT, outbox.c.site == site, outbox.c.daemon.is_(None))
     connection.execute(waiting.values(next_attempt_at=clock(connection)))
+
+
+def abandon(connection: Connection, site: str, recipients: Collection[str]) -> list[Any]:
+    """Drops, and returns, the messages that failed for an address which has since left the registry."""
+    failed = sa.delete(outbox).where(_UNSENT, outbox.c.site == site, outbox.c.error.is_not(None))
+    gone = failed.where(outbox.c.recipient.not_in(recipients)).returning(outbox.c.recipient, outbox.c.thread)
+    return list(connection.execute(gone))
 
 
 def due(connection: Connection, site: str) -> list[Letter]:

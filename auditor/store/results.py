@@ -11,7 +11,7 @@ from auditor.model.alert import Alerting, IncidentKind
 from auditor.model.plain import to_plain
 from auditor.model.run import Outcome, Run
 from auditor.model.spec import DatasetSpec
-from auditor.model.vocabulary import Status
+from auditor.model.vocabulary import Depth, Status
 from auditor.report.summary import headline
 from auditor.store import announcements, baselines, blobs, copies, history, incidents, queue, schedules
 from auditor.store.baselines import Reference
@@ -76,6 +76,7 @@ def _write(connection: Connection, run_id: int, outcome: Outcome, standing_after
         "standing": standing_after,
         "partial": bool(outcome.only_splits),
         "obstacle": outcome.obstacle,
+        "terms": outcome.terms,
         "snapshot": blobs.put_snapshot(connection, outcome.snapshot) if outcome.snapshot.splits else None,
         "details": blobs.put(connection, {"splits": details, "damaged": outcome.damaged})
         if details or outcome.damaged
@@ -102,6 +103,8 @@ def _update_copy(
     if leading:
         row = history.row_of(connection, leading.run_id)
         values = {"status": leading.status, "depth": row.depth, "finished_at": row.finished_at, "run_id": row.id}
+    elif outcome.only_splits and not copies.latest_run_id(connection, copy.id, Depth.STAT):
+        values["status"] = None  # nobody has looked at the other splits
     if values["status"] is not Status.INCONCLUSIVE:
         values["last_verdict"] = values["status"]
     if run.depth.deep and not outcome.only_splits and run.status is not Status.INCONCLUSIVE:

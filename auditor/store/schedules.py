@@ -27,8 +27,7 @@ def sync(connection: Connection, specs: Iterable[DatasetSpec], site: str) -> dic
     """Makes the database agree with a daemon's registry. An unchanged schedule keeps its rhythm."""
     now, schedules, kept = clock(connection), {}, set()
     for spec in sorted(specs, key=lambda each: each.name):
-        kept.add(copy_id := copies.ensure(connection, spec, site))
-        copies.update(connection, copy_id, watched=True)
+        kept.add(copy_id := copies.ensure(connection, spec, site, watching=True))
         for depth, row in copies.depth_rows(connection, copy_id).items():
             expression, since = spec.schedule.get(depth), row.since
             if (row.expression, row.timezone) != (expression, spec.timezone):

@@ -162,6 +162,7 @@ runs = _numbered(
     Column("finished_at", Moment),
     Column("fingerprint", Words),
     Column("obstacle", Words),
+    Column("terms", Words),
     Column("snapshot", Words, ForeignKey("blobs.digest")),
     Column("details", Words, ForeignKey("blobs.digest")),
     Index("slot_fires_once", "copy_id", "depth", "slot", unique=True),

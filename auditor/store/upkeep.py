@@ -91,7 +91,8 @@ def _dump(url: sa.URL, target: Path) -> None:
     if not (program := shutil.which("pg_dump")):
         raise UsageError("backing up PostgreSQL needs `pg_dump`, which is not on PATH.")
     address = sa.URL.create("postgresql", url.username, None, url.host, url.port, url.database, url.query)
-    environment = os.environ | ({"PGPASSWORD": url.password} if url.password else {})  # arguments are public
+    address, password = address.difference_update_query(["password"]), url.password or url.query.get("password")
+    environment = os.environ | ({"PGPASSWORD": str(password)} if password else {})  # arguments are public
     command = [program, "--format=custom", "--no-password", f"--file={target}", address.render_as_string()]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     if done.returncode:

@@ -175,6 +175,7 @@ def upgrade() -> None:
         sa.Column("finished_at", MOMENT),
         sa.Column("fingerprint", sa.Text()),
         sa.Column("obstacle", sa.Text()),
+        sa.Column("terms", sa.Text()),
         sa.Column("snapshot", sa.Text()),
         sa.Column("details", sa.Text()),
         sa.ForeignKeyConstraint(["copy_id"], ["copies.id"], name="fk_runs_copy_id", ondelete="CASCADE"),
