@@ -173,6 +173,8 @@ def _parsed(document: Document) -> Any:
         raise _Refused(
             data.count(b"\n", 0, error.start) + 1, "not UTF-8 or UTF-16 text; save the file as UTF-8"
         ) from None
+    if odd := re.search(r"(?m)^ *\xa0|^[ -]*\w+:\xa0", text):
+        raise _Refused(text.count("\n", 0, odd.end()) + 1, "a non-breaking space stands where YAML needs a plain one")
     try:
         return _Builder(document, iter(YAML(typ="safe", pure=True).parse(text))).build()
     except YAMLError as error:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import unquote
 
 import pyarrow as pa
 
@@ -49,4 +50,8 @@ def as_block(reading: Reading, first: int, batch: Any) -> Block:
             raise Damage(Code.SCHEMA_MISMATCH, f"has no column `{wanted}`, in which TFDS keeps its records.")
         return Payloads.of(file, first, [payload or b"" for payload in batch.column(wanted).to_pylist()])
     named = zip(batch.schema.names, batch.columns, strict=True)
-    return Table(file, first, batch.num_rows, dict(pair for name, column in named for pair in _flattened(name, column)))
+    columns = dict(pair for name, column in named for pair in _flattened(name, column))
+    for key, _, value in (unquote(part).partition("=") for part in file.split("/")[:-1]):
+        if key in reading.options.names and key not in columns:  # a partition's folder holds its column
+            columns[key] = [int(value) if value.isdecimal() and str(int(value)) == value else value] * batch.num_rows
+    return Table(file, first, batch.num_rows, columns)

@@ -68,7 +68,7 @@ def _from_text(cell: str | bytes, spec: FeatureSpec, decimal_comma: bool) -> Any
         if isinstance(cell, bytes) and cell.startswith(b"\x93NUMPY"):
             return np.load(io.BytesIO(cell), allow_pickle=False).tolist()
         text = cell.decode() if isinstance(cell, bytes) else cell
-        if not text.strip():
+        if text.strip() in ("", "NA", "N/A", "null", "NULL", "None", "\\N"):
             return None
         return json.loads(text) if spec.value_shape else _number(text, decimal_comma)
     except (ValueError, RecursionError, EOFError, MemoryError):

@@ -1,6 +1,7 @@
 """CSV and TSV."""
 
 import csv
+import re
 import sys
 from collections.abc import Iterator
 from itertools import chain, count
@@ -14,6 +15,7 @@ from auditor.model.limits import MAX_LINE_BYTES
 from auditor.model.text import plural
 from auditor.model.vocabulary import Code
 
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe|gesamt", re.I)
 _SAMPLE_LINES = 1000
 _SAMPLE_CHARACTERS = 1 << 20
 
@@ -66,17 +68,27 @@ class _Table:
 
     def records(self) -> Iterator[tuple[int, Row]]:
         reader, numbers = self.shape.dialect.reader(self._counted_lines()), count(-self.shape.skipped)
+        if self.shape.second_header:
+            self._counted_as_data(0, "text above columns of numbers, as a row of units or a second header has")
+        last: Row = []
         while True:
             line = self._line + 1
             try:
                 row = next(reader)
             except StopIteration:
-                return
+                break
             except csv.Error as error:
                 self._unparsable(str(error), line)
                 continue
             if not is_blank(row) and (number := next(numbers)) >= 0 and self._fits(row, number, line):
+                last = row
                 yield number, row
+        if len(last) > 1 and _TOTAL.fullmatch(next((cell.strip() for cell in last if cell.strip()), "")):
+            self._counted_as_data(number, "the look of a row of totals")
+
+    def _counted_as_data(self, record: int, look: str) -> None:
+        what = f"has in record {record} {look}. Loaders take it for data, so it was counted."
+        self._reading.fault(Code.ODDITY, self._content.name, what, record)
 
     def _unparsable(self, error: str, line: int) -> None:
         record = self._reading.records

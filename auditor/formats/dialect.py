@@ -37,6 +37,7 @@ class Shape:
     skipped: int  # rows above the data that are not blank: titles and the header
     names: tuple[str, ...]
     has_header: bool
+    second_header: bool = False  # the first record looks like units, or like more names
 
 
 def is_blank(row: Row) -> bool:
@@ -70,9 +71,11 @@ def _dialect(sample: Sequence[str], stated: str | None, name: str) -> Dialect:
     if not stated and sample and (hint := re.fullmatch(r'"?sep=([^"\r\n])"?[\r\n]*', sample[0])):
         stated = hint[1]
     fits = {Dialect(each): _fit(Dialect(each), sample) for each in ([stated] if stated else _SEPARATORS)}
-    if (tabs := Dialect("\t")) in fits and (bare := _fit(Dialect("\t", quoted=False), sample)) > fits[tabs]:
-        del fits[tabs]  # many TSV files hold quotation marks as plain text
-        fits[Dialect("\t", quoted=False)] = bare
+    if (tabs := Dialect("\t")) in fits:  # many TSV files hold quotation marks as plain text
+        bare = _fit(plain := Dialect("\t", quoted=False), sample)
+        if bare > fits[tabs] or (bare == 1 and len(_rows(plain, sample)[0]) > len(_rows(tabs, sample)[0])):
+            del fits[tabs]
+            fits[plain] = bare
     best = [dialect for dialect, fit in fits.items() if fit == max(fits.values())]
     if len(best) == 1:
         return best[0]
@@ -95,25 +98,32 @@ def _titles(rows: Sequence[Row]) -> int:
         row = rows[at]
         lone_cell = is_blank(row[1:]) and (len(row) == 1 < width or (width > 1 and not _is_value(row[0])))
         set_apart = below > at + 1 and len(row) != width
-        if not (lone_cell or set_apart or (row[0].startswith("#") and len(row) != width)):
+        comment = row[0].startswith("#") and (
+            len(row) != width or rows[below][0].startswith("#") or not any(map(_is_value, rows[below]))
+        )
+        if not (lone_cell or set_apart or (comment and row[0].strip() != "#")):
             return count
     return len(filled) - 1 if 1 < len(filled) < 4 and not is_blank(rows[filled[-1]][1:]) else 0
 
 
-def _has_header(first: Row, rest: Sequence[Row], declared: Sequence[str]) -> bool:
-    cells = [cell.strip() for cell in first]
-    if {name for name in declared if not name.isdigit()} & set(cells):
-        return True
-    columns = [[row[at].strip() for row in rest if at < len(row) and row != first] for at in range(len(cells))]
-    for cell, column in zip(cells, columns, strict=True):
+def _columns_below(first: Row, rest: Sequence[Row]) -> list[list[str]]:
+    return [[row[at].strip() for row in rest if at < len(row) and row != first] for at in range(len(first))]
+
+
+def _names_numbers(first: Row, rest: Sequence[Row]) -> bool:
+    """Whether some text in this row stands above a column of values."""
+    for cell, column in zip(map(str.strip, first), _columns_below(first, rest), strict=True):
         below = [each for each in column if each]
-        if (
-            cell.lower() not in _NO_VALUE
-            and not _is_value(cell)
-            and cell not in below
-            and sum(map(_is_value, below)) > len(below) / 2
-        ):
+        is_name = cell.lower() not in _NO_VALUE and not _is_value(cell) and cell not in below
+        if is_name and sum(map(_is_value, below)) > len(below) / 2:
             return True
+    return False
+
+
+def _has_header(first: Row, rest: Sequence[Row], declared: Sequence[str]) -> bool:
+    cells, columns = [cell.strip() for cell in first], _columns_below(first, rest)
+    if {name for name in declared if not name.isdigit()} & set(cells) or _names_numbers(first, rest):
+        return True
     numbers = [cell for cell in cells if _is_value(cell)]
     counting = len(numbers) > 1 and all(
         a.isdecimal() and b.isdecimal() and int(b) == int(a) + 1 for a, b in pairwise(numbers)
@@ -141,6 +151,9 @@ def shape_of(sample: Sequence[str], options: ReadOptions, name: str) -> Shape:
     table = [row for row in rows if not is_blank(row)][titles:]
     if not table:
         return Shape(dialect, titles, (), False)
+    if len(table[0]) + 1 == _usual_width(table[1:]) and all(row[0] == str(at) for at, row in enumerate(table[1:], 1)):
+        table[0] = ["", *table[0]]  # R numbers its rows, and gives that column no name
     if _has_header(table[0], table[1:], options.names) if options.header is None else options.header:
-        return Shape(dialect, titles + 1, tuple(cell.strip() for cell in table[0]), True)
+        second = len(table) > 2 and _names_numbers(table[1], table[2:]) and not any(map(_is_value, table[1]))
+        return Shape(dialect, titles + 1, tuple(cell.strip() for cell in table[0]), True, second)
     return Shape(dialect, titles, tuple(map(str, range(_usual_width(table)))), False)

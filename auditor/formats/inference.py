@@ -82,7 +82,8 @@ def _of_cells(name: str, cells: Sequence[Any], flat: bool = False) -> FeatureSpe
         kind = "float"
     if kind == "bytes":
         kind = _bytes_type(item for item in items if isinstance(item, bytes))
-    return _spec(name, kind, () if flat and shape == [1] else tuple(shape), None in cells)
+    blanks = kind == "image" and 4 * items.count(b"") > len(items)  # so many are placeholders, not losses
+    return _spec(name, kind, () if flat and shape == [1] else tuple(shape), blanks or None in cells)
 
 
 def _spec(name: str, kind: FeatureType, shape: Shape, optional: bool, dtype: str | None = None) -> FeatureSpec:

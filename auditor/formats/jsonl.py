@@ -7,10 +7,12 @@ from typing import Any
 from auditor.formats.blocks import Block, Position, Rows
 from auditor.formats.compression import content_of
 from auditor.formats.lines import Lines
-from auditor.formats.reading import RESTORE, Reading
+from auditor.formats.reading import RESTORE, Damage, Reading
 from auditor.model.limits import MAX_NESTING
 from auditor.model.text import brief
 from auditor.model.vocabulary import Code
+
+_ONE_DOCUMENT = "is one JSON document, not JSON Lines. Write one object on each line."
 
 
 def read(reading: Reading) -> Iterator[Block]:
@@ -27,6 +29,8 @@ def read(reading: Reading) -> Iterator[Block]:
                     what = f"nests deeper than the limit of {MAX_NESTING} levels in line {lines.number}. Flatten it."
                     reading.fault(Code.LIMIT_EXCEEDED, content.name, what, number)
                 except ValueError as error:
+                    if number == 0 and line in ("[", "{", "[{") and not lines.ended_mid_line:
+                        raise Damage(Code.NOT_DATA, _ONE_DOCUMENT) from None
                     if lines.ended_mid_line and line[0] in "{[":
                         raise content.cut_short(f"inside line {lines.number}", number, content.tell()) from None
                     what = f"is not JSON in line {lines.number}: {brief(getattr(error, 'msg', error), 100)}. {RESTORE}"
@@ -37,6 +41,8 @@ def read(reading: Reading) -> Iterator[Block]:
                     if reading.options.records and rows.add(_flattened(value), position, len(line)):
                         yield from rows.flush()
             content.check_end()
+            if reading.records == 1 and isinstance(value, list) and len(value) > 1 and isinstance(value[0], dict):
+                raise Damage(Code.NOT_DATA, _ONE_DOCUMENT)
     yield from rows.flush()
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from auditor.formats.signatures import HEAD_BYTES, impostor
+from auditor.formats.signatures import HEAD_BYTES, impostor, impostor_among_files
 from auditor.model.finding import Finding, Sample, finding
 from auditor.model.observation import Observation, Summary
 from auditor.model.plan import Entry, Shard
@@ -141,7 +141,7 @@ class Opened:
                 reading.tree, self._entry, reading.progress, algorithm=algorithm, uncached=reading.options.uncached
             )
             if reading.options.format is Format.FILES:
-                kind = impostor(stream.head(HEAD_BYTES), pointers_only=True)
+                kind = impostor_among_files(name, stream.head(HEAD_BYTES))
             elif not stream.size:
                 return None
             else:

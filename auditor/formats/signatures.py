@@ -39,6 +39,7 @@ _COMPRESSIONS = (
     ("xz", re.compile(rb"\xfd7zXZ\0")),
     ("zstd", re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")),
 )
+_MEDIA_NAME = re.compile(r"\.(wav|flac|ogg|opus|m4a|mp3|mp4|mkv|avi|mov|webm|jpe?g|png|gif|pdf|zip|gz)$", re.I)
 _OTHERS = ((b"PK\x03\x04", "a zip archive"), (b"%PDF", "a PDF document"), (b"\x89HDF", "an HDF5 file"))
 
 
@@ -52,6 +53,14 @@ def impostor(head: bytes, *, pointers_only: bool = False) -> str | None:
     if not pointers_only and _PAGE.match(head):
         return "an HTML or XML page, such as a server's error message. Download the file again."
     return None
+
+
+def impostor_among_files(name: str, head: bytes) -> str | None:
+    """Any tree may hold web pages and zeros, but not under a name that promises sound, video or a picture."""
+    promising = bool(_MEDIA_NAME.search(name))
+    if promising and head and not any(head) and not name.endswith(".mp3"):  # which may start with padding
+        return "zeros where its data should start, as a copy that never finished is. Restore it."
+    return impostor(head, pointers_only=not promising)
 
 
 def image_type(head: bytes) -> str | None:

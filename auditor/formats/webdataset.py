@@ -11,15 +11,24 @@ from auditor.formats.tar import Member, members
 from auditor.model.text import brief
 from auditor.model.vocabulary import Code
 
+_KEYS_REMEMBERED = 100_000
+
 
 def read(reading: Reading) -> Iterator[Block]:
     rows = Rows(reading.options.batch_size, textual=True)
+    keys, scattered = set[str](), False
     with reading.opened(reading.shard.files[0]) as stream:
         if stream:
             content = content_of(stream)
             samples = groupby(_sample_members(reading, content), lambda member: _key_and_extension(member)[0])
             for number, (key, group) in enumerate(samples):
                 parts = list(group)
+                if key in keys and not scattered:
+                    scattered = True
+                    what = f"has members of {key} apart from each other, which loaders take for several samples."
+                    reading.fault(Code.ODDITY, content.name, what, number, parts[0].offset)
+                if len(keys) < _KEYS_REMEMBERED:
+                    keys.add(key)
                 sample = {_key_and_extension(part)[1]: part.data for part in parts}
                 if not all(part.whole for part in parts):
                     continue

@@ -61,7 +61,8 @@ def duplicate_shards(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
     first: dict[tuple[str | None, ...], str] = {}
     for shard, seen in () if evidence.container.files_are_records else evidence.shards(split):
         if seen.records and seen.files:
-            original = first.setdefault(tuple(state.digest for state in seen.files), shard.name)
+            partition = [part for part in shard.name.split("/")[:-1] if "=" in part]  # it is part of each row
+            original = first.setdefault((*partition, *(state.digest for state in seen.files)), shard.name)
             if original != shard.name:
                 message = f"{shard.name} holds the same bytes as {original}. Restore the one that was overwritten."
                 yield finding(Code.FILE_DUPLICATE, message, file=shard.name)

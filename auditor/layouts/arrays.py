@@ -16,6 +16,7 @@ from auditor.storage.tree import Unreadable
 
 _INPUT = re.compile(r"(^|_)(x|images?|imgs?|inputs?|features?|data)($|_)", re.I)
 _TARGET = re.compile(r"(^|_)(y|labels?|targets?|masks?|outputs?)($|_)", re.I)
+_STATISTIC = re.compile(r"(^|_)(mean|std|var|stats|classes|class_names|class_weights)$", re.I)
 _ENDING = re.compile(r"(\.np[yz]|[-.]idx\d?(-\w+)?)?(\.(gz|bz2|xz|zst))?$", re.I)
 
 
@@ -161,6 +162,9 @@ def plan(
         for array in (each for each in arrays if each.split == split):
             archives[array.entry.name if array.member else ""].append(array)
         files = archives.pop("", [])
+        if rows := [each for each in files if not _STATISTIC.search(each.role)]:
+            survey.strays([each.entry for each in files if _STATISTIC.search(each.role)], "has no row for each record")
+            files = rows
         shards = [_archive(survey, split, members) for members in archives.values() if len(members) > 1]
         singles = [members[0] for members in archives.values() if len(members) == 1]
         files += [

@@ -13,6 +13,8 @@ from auditor.model.spec import SplitSpec
 from auditor.model.text import some
 from auditor.model.vocabulary import Code
 
+_NO_CLASSES = ("__MACOSX", ".cache", ".dvc")  # at the top of a dataset
+
 Rooted = dict[str, tuple[str, list[Entry]]]
 """For each split: the folder that holds its classes, with a final slash or empty, and its images."""
 
@@ -71,7 +73,7 @@ def _split(survey: Survey, name: str, root: str, entries: Sequence[Entry], share
         top, slash, _ = entry.name[len(root) :].partition("/")
         by_class[top if slash else ""].append(entry)
     below = (folder[len(root) :] for folder in survey.listing.folders if folder.startswith(root))
-    folders = {each for each in below if "/" not in each and not names.is_sidecar(f"{root}{each}/x")}
+    folders = {each for each in below if "/" not in each and root + each not in _NO_CLASSES}
     classes = sorted(set(by_class) - {""} if shared_root else folders) if set(by_class) - {""} else []
     if empty := [label for label in classes if label not in by_class and not survey.listing.hides(root + label)]:
         message = f"These class folders hold no images, but take a label all the same: {some(empty)}."

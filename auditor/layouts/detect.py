@@ -92,7 +92,7 @@ def choose(kinds: Mapping[Format | None, list[Entry]], unreadable: bool) -> Form
     text = {kind: count for kind, count in counts.items() if kind in _TEXT}
     # A table of labels often lies beside images, and a preview or an archive beside other data.
     if loose and sum(loose.values()) >= max(_OUTNUMBERED * sum(packed.values()), sum(text.values())):
-        return Format.FILES if Format.FILES in loose else Format.IMAGEFOLDER
+        return max(loose, key=lambda kind: (loose[kind], kind is Format.FILES))
     contenders = sorted(packed or text, key=lambda kind: -counts[kind])
     unknown = [entry for entry in kinds.get(None, ()) if not names.is_document(entry.name)]
     if contenders and not packed and len(unknown) > _OUTNUMBERED * sum(text.values()):

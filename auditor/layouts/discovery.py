@@ -32,7 +32,7 @@ class _Walker:
         for entry in listing.entries:
             self._files[names.folder(entry.name)].append(entry)
         for folder in listing.folders:
-            if not names.base(folder).startswith("."):
+            if not names.in_working_folder(f"{folder}/"):
                 self._children[names.folder(folder)].append(folder)
 
     def _own_kinds(self, folder: str) -> detect.Kinds:

@@ -9,6 +9,8 @@ from auditor.model.plan import Entry, Plan, Shard, SplitPlan
 from auditor.model.spec import SplitSpec
 from auditor.model.vocabulary import Format
 
+_MOST_DOCUMENTS = 10
+
 
 def plan(survey: Survey, declared: Mapping[str, SplitSpec]) -> Plan:
     matched = patterns.by_pattern(survey, declared)
@@ -34,7 +36,7 @@ def plan(survey: Survey, declared: Mapping[str, SplitSpec]) -> Plan:
             _split(survey, declared.get(name, SplitSpec(name)), entries, container)
             for name, entries in (named | matched).items()
         ]
-    survey.warn_of_mac_litter()
+    survey.warn_of_litter()
     return Plan(format=container, container=container, splits=tuple(splits))
 
 
@@ -51,11 +53,15 @@ def _container_and_members(
     elif container is Format.IMAGEFOLDER:
         members = sorted(kinds.get(container, []))
     else:
-        members = patterns.members(kinds, container, declared)
+        members = patterns.members(survey, kinds, container, declared)
     chosen = set(members) if open_ended else set()
     left = [entry for entry in others if entry not in chosen]
     unknown = set(kinds.get(None, left if container is Format.FILES else ()))
     data = [entry for entry in left if entry not in unknown or not names.is_document(entry.name)]
+    documents = [
+        entry for entry in left if entry in unknown and names.is_document(entry.name) and not names.is_index(entry.name)
+    ]
+    data += documents if len(documents) > _MOST_DOCUMENTS else []  # so many are data, such as a label for each image
     survey.strays(data, f"is not {container} data" if open_ended else patterns.IN_NO_SPLIT)
     return container, members if open_ended else []
 

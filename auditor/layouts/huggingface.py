@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -97,18 +97,25 @@ def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def _data_files(config: dict[str, Any]) -> Iterator[tuple[str, tuple[str, ...]]]:
+def _data_files(config: dict[str, Any], present: Iterable[str]) -> Iterator[tuple[str, tuple[str, ...]]]:
     files, folder = config.get("data_files"), f"{config['data_dir'].rstrip('/')}/" if config.get("data_dir") else ""
     items = (
         [{"split": key, "path": value} for key, value in files.items()] if isinstance(files, dict) else _as_list(files)
     )
     if items and all(isinstance(item, str) for item in items):
         items = [{"split": "train", "path": items}]
+    if folder and not items:  # the names in the folder give the splits
+        inside = [name[len(folder) :] for name in present if name.startswith(folder) and names.format_by_name(name)]
+        splits = {name: names.split_of(name, ()) or "train" for name in inside}
+        items = [
+            {"split": split, "path": [name for name in inside if splits[name] == split]}
+            for split in dict.fromkeys(splits.values())
+        ]
     for item in items:
         yield str(item["split"]), tuple(folder + pattern for pattern in _as_list(item["path"]))
 
 
-def _card_splits(card: dict[str, Any]) -> dict[str, SplitSpec]:
+def _card_splits(card: dict[str, Any], present: Collection[str]) -> dict[str, SplitSpec]:
     """Where there are several configs, all but the default one prefix their splits: `fr/train`."""
     configs = {str(each.get("config_name", "default")): each for each in _as_list(card.get("configs"))}
     infos = {str(each.get("config_name", "default")): each for each in _as_list(card.get("dataset_info"))}
@@ -116,8 +123,8 @@ def _card_splits(card: dict[str, Any]) -> dict[str, SplitSpec]:
     for config in every:
         prefix = "" if len(every) == 1 or config == "default" or every[config].get("default") else f"{config}/"
         sizes = {str(each["name"]): each.get("num_examples") for each in infos.get(config, {}).get("splits") or ()}
-        files = dict(_data_files(configs.get(config, {})))
-        for name in files or sizes:
+        files = dict(_data_files(configs.get(config, {}), present))
+        for name in files | sizes if files else sizes:
             patterns = files.get(name) or ((f"{config}/**/*{name}*",) if len(every) > 1 else ())
             splits[prefix + name] = SplitSpec(
                 prefix + name, None if sizes.get(name) is None else int(sizes[name]), files=patterns
@@ -135,7 +142,7 @@ def card_splits(survey: Survey) -> dict[str, SplitSpec]:
     from ruamel.yaml.error import YAMLError
 
     try:
-        return _card_splits(YAML(typ="safe", pure=True).load(front[1]))
+        return _card_splits(YAML(typ="safe", pure=True).load(front[1]), survey.by_name)
     except (YAMLError, *_MALFORMED) as error:
         survey.invalid(CARD, f"has front matter that cannot be understood ({brief(error, 100)})")
         return {}

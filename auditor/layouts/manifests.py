@@ -24,6 +24,7 @@ from auditor.storage.tree import Unreadable, tree_at
 _BY_LENGTH = {32: "md5", 40: "sha1", 56: "sha224", 64: "sha256", 96: "sha384", 128: "sha512"}
 _GNU = re.compile(r"(?P<escaped>\\?)(?P<value>[0-9a-fA-F]{32,128})(?: [ *]|[ \t]+)(?P<name>.+)")
 _BSD = re.compile(r"(?P<escaped>\\?)(?P<tag>[\w-]+) ?\((?P<name>.+)\) ?= ?(?P<value>[0-9a-fA-F]{32,128})\s*")
+_SIGNED = re.compile(r"-----BEGIN PGP SIGNED MESSAGE-----.*?\n\r?\n(.*)-----BEGIN PGP SIGNATURE", re.S)
 _BAG = re.compile(r"(tag)?manifest-\w+\.txt")
 Listed = tuple[str, Checksum]
 
@@ -37,6 +38,8 @@ def _algorithm(value: str, hint: str) -> str:
 
 
 def _sum_lines(text: str, file: str) -> Iterator[Listed]:
+    if signed := _SIGNED.match(text):
+        text = signed[1]
     for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
         if not line.strip() or line.startswith(("#", ";")):
             continue
@@ -59,7 +62,9 @@ def _croissant(survey: Survey, document: Any) -> Iterator[Listed]:
         if algorithm == "md5" and value.endswith("=="):
             value = base64.b64decode(value).hex()
         if "://" in name:  # a download, which counts if it was kept
-            kept = (each for each in (unquote(names.base(name)), item.get("name")) if each in survey.by_name)
+            parts = unquote(name.partition("?")[0]).split("/")
+            endings = ("/".join(parts[start:]) for start in range(3, len(parts)))
+            kept = (each for each in (*endings, item.get("name")) if each in survey.by_name)
             name = next(kept, None)
         elif item.get("containedIn") and name not in survey.by_name:
             name = None
@@ -134,8 +139,9 @@ def with_checksums(survey: Survey, plan: Plan) -> Plan:
         absent = name not in survey.by_name or (survey.by_name[name].kind != "file" and name not in audited)
         if absent and name not in reported and not survey.listing.single_file:
             survey.missing(name, "the manifest", None)
-    if checksums and (unlisted := sorted(audited - set(checksums))):
-        strict = "bagit.txt" in survey.by_name  # a bag must list its whole payload
+    strict = "bagit.txt" in survey.by_name  # a bag must list its whole payload
+    payload = {name for name in survey.by_name if name.startswith("data/")} if strict else audited
+    if checksums and (unlisted := sorted(payload - set(checksums))):
         message = f"The manifest does not list {plural(len(unlisted), 'data file')}: {some(unlisted)}."
         severity = Severity.ERROR if strict else Severity.WARNING
         survey.findings.append(

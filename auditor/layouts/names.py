@@ -15,10 +15,11 @@ _SIDECAR = re.compile(
     | (README|LICEN[CS]E|COPYING|NOTICE|CITATION|CHANGELOG|AUTHORS|DATASHEET)(\.(md|txt|rst|cff|pdf|html))?
     | (?-i:README|LICEN[CS]E)[-_.][\w.-]+\.(md|txt) | (?-i:LICEN[CS]E-[A-Z-]+)
     | (MD5|SHA\d+|B[23]|BLAKE3|CHECK)SUMS?(\.\w+)? | (tag)?manifest-\w+\.txt | bagit\.txt | bag-info\.txt
-    | .*\.(crc|md5|sha1|sha256|sha512|b3|dvc) | .*_\$folder\$ | registry\.ya?ml
+    | .*\.(crc|md5|sha1|sha256|sha512|b3|dvc) | .*_\$folder\$ | registry\.ya?ml | events\.out\.tfevents\..*
     """,
     re.I | re.X,
 )
+_WORKING_FOLDER = re.compile(r"(^|/)(\.[^/]+|_temporary|_delta_log|_spark_metadata|__MACOSX|@eaDir|#recycle)/")
 _INDEX = re.compile(r".*[._](idx|index|tfindex|index\.json)", re.I)
 _COMPRESSED = re.compile(r"\.(gz|gzip|bz2|xz|zst|zstd|zz|zlib)$")
 _BY_NAME = (
@@ -56,7 +57,12 @@ def extension(name: str) -> str:
 
 
 def is_sidecar(name: str) -> bool:
-    return bool(_SIDECAR.fullmatch(base(name))) or name.startswith((".cache/", ".config/", ".dvc/", "__MACOSX/"))
+    return bool(_SIDECAR.fullmatch(base(name)))
+
+
+def in_working_folder(name: str) -> bool:
+    """Notebooks, Spark, Delta and NAS systems keep files of their own beside the data."""
+    return bool(_WORKING_FOLDER.search(name))
 
 
 def is_mac_litter(name: str) -> bool:
@@ -91,6 +97,8 @@ def _declared_split(declared: tuple[str, ...]) -> re.Pattern[str]:
 
 def split_token(part: str, declared: Collection[str]) -> tuple[str, str] | None:
     """The split that one folder, file or array name stands for, and the text that says so."""
+    if "=" in part and part.partition("=")[0].lower() not in ("split", "set", "subset", "fold", "partition"):
+        return None  # a partition such as env=dev
     spelled = {name.lower(): name for name in declared}
     tokens = _declared_split(tuple(declared)).findall(part) if declared else []
     usual = [word for word in _USUAL_SPLIT.findall(part) if not any(word.lower() in each.lower() for each in tokens)]

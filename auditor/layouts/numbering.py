@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from itertools import islice, pairwise
 from typing import NamedTuple
 
@@ -40,9 +40,12 @@ def check(survey: Survey, split: SplitSpec, entries: Sequence[Entry]) -> None:
     if not sets:
         for gap in _gaps(entries):
             survey.report(Code.ODDITY, gap, split=split.name)
-    if split.shards not in (None, len(entries)) and not any(
-        each.code is not Code.ODDITY for each in survey.findings[before:]
-    ):
+    if all(each.code is Code.ODDITY for each in survey.findings[before:]):
+        check_count(survey, split, entries)
+
+
+def check_count(survey: Survey, split: SplitSpec, entries: Sized) -> None:
+    if split.shards not in (None, len(entries)):
         code = Code.FILE_MISSING if len(entries) < (split.shards or 0) else Code.FILE_UNEXPECTED
         message = f"The split has {plural(len(entries), 'file')}, but `shards` says {split.shards}."
         survey.report(code, f"{message} Compare it with a good copy, or correct `shards`.", split=split.name)

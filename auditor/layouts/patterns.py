@@ -1,16 +1,22 @@
 """Sorts files into splits, by the registry's patterns or by their names."""
 
+import os
+import re
 from collections.abc import Mapping, Sequence
 
+from auditor.formats.signatures import HEAD_BYTES, impostor
 from auditor.layouts import names
 from auditor.layouts.survey import Survey
 from auditor.model.globs import matcher
 from auditor.model.plan import Entry
 from auditor.model.spec import SplitSpec
 from auditor.model.vocabulary import Format
+from auditor.storage.stream import read_head
+from auditor.storage.tree import Unreadable
 
 Splits = dict[str, list[Entry]]
 IN_NO_SPLIT = "is in no split"
+_METADATA = re.compile(r"info|meta|config|stat|schema|manifest|vocab|tokenizer|croissant|label", re.I)
 
 
 def by_pattern(survey: Survey, declared: Mapping[str, SplitSpec]) -> Splits:
@@ -20,8 +26,15 @@ def by_pattern(survey: Survey, declared: Mapping[str, SplitSpec]) -> Splits:
         if split.files:
             matches = matcher(split.files).fullmatch
             spelled = [survey.by_name[each] for each in split.files if each in survey.by_name]
+            for absent in _absent(survey, split.files) if spelled else ():  # with none there, the split is missing
+                survey.missing(absent, "the split's list of files", name)
             splits[name] = sorted({*(entry for entry in survey.candidates if matches(entry.name)), *spelled})
     return splits
+
+
+def _absent(survey: Survey, patterns: Sequence[str]) -> list[str]:
+    literal = (each.removeprefix("./").rstrip("/") for each in patterns if not re.search(r"[*?\[]", each))
+    return [each for each in literal if each not in survey.by_name and each not in survey.listing.folders]
 
 
 def sole_split(declared: Mapping[str, SplitSpec]) -> str:
@@ -33,8 +46,12 @@ def sole_split(declared: Mapping[str, SplitSpec]) -> str:
 def by_name(survey: Survey, declared: Mapping[str, SplitSpec], entries: Sequence[Entry]) -> Splits:
     splits: Splits = {}
     unnamed = []
+    # In train_data/{train,test}.csv, the folder that all share does not decide.
+    shared = os.path.commonprefix([entry.name for entry in entries]).rfind("/") + 1
+    inner = {names.split_of(entry.name[shared:], declared) for entry in entries} if shared else {None}
+    start = shared if len(inner) > 1 and None not in inner else 0
     for entry in entries:
-        split = names.split_of(entry.name, declared)
+        split = names.split_of(entry.name[start:], declared)
         if split is None:
             unnamed.append(entry)
         else:
@@ -46,7 +63,7 @@ def by_name(survey: Survey, declared: Mapping[str, SplitSpec], entries: Sequence
 
 
 def members(
-    kinds: Mapping[Format | None, list[Entry]], container: Format, declared: Mapping[str, SplitSpec]
+    survey: Survey, kinds: Mapping[Format | None, list[Entry]], container: Format, declared: Mapping[str, SplitSpec]
 ) -> list[Entry]:
     """The files of the format, and those of no known type that are named as its shards are: they may be damaged."""
     known = kinds.get(container, [])
@@ -57,4 +74,21 @@ def members(
         text = [entry for entry in unknown if names.extension(entry.name) in ("txt", "json")]
         return data or (text if container in (Format.CSV, Format.JSONL) else [])
     alike = (entry for entry in unknown if names.extension(entry.name) in extensions)
-    return sorted(known + [each for each in alike if names.split_of(each.name, declared) or "-of-" in each.name])
+    return sorted(known + [each for each in alike if _may_be_shard(survey, each, declared)])
+
+
+def _may_be_shard(survey: Survey, entry: Entry, declared: Mapping[str, SplitSpec]) -> bool:
+    extension = names.extension(entry.name)
+    if names.is_document(entry.name) and _METADATA.search(names.base(entry.name)):
+        return False
+    if (
+        names.split_of(entry.name, declared)
+        or "-of-" in entry.name
+        or (extension and not names.is_document(entry.name))
+    ):
+        return True
+    try:
+        head = read_head(survey.tree, entry, HEAD_BYTES) if entry.kind == "file" else b""
+    except Unreadable:
+        return True
+    return bool(impostor(head) or (not any(head) and (head or extension)) or (extension and head.startswith(b'{"')))

@@ -41,9 +41,9 @@ class Survey:
         """The files that may be data."""
         if self.listing.single_file:
             return list(self.listing.entries)
-        return [
-            each for each in self.listing.entries if not names.is_sidecar(each.name) and each.name != self.spec.manifest
-        ]
+        named = any(names.in_working_folder(each) for split in self.spec.splits for each in split.files)
+        visible = (each for each in self.listing.entries if named or not names.in_working_folder(each.name))
+        return [each for each in visible if not names.is_sidecar(each.name) and each.name != self.spec.manifest]
 
     def report(self, code: Code, message: str, *, split: str | None = None, file: str | None = None) -> None:
         self.findings.append(finding(code, message, split=split, file=file))
@@ -78,7 +78,11 @@ class Survey:
                 finding(Code.FILE_UNEXPECTED, message, file=entry.name, count=rest, severity=Severity.WARNING)
             )
 
-    def warn_of_mac_litter(self) -> None:
+    def warn_of_litter(self) -> None:
+        for folder in (each for each in self.listing.folders if names.base(each) == "_temporary"):
+            self.report(
+                Code.ODDITY, f"{folder} is left by a job that has not finished. Data may be missing.", file=folder
+            )
         if litter := [entry.name for entry in self.listing.entries if names.is_mac_litter(entry.name)]:
             message = f"{plural(len(litter), 'macOS side file')} left out of the count: {some(litter, 3)}."
             advice = "Some loaders take `._` files for data, so delete them."

@@ -86,7 +86,10 @@ def plan(survey: Survey) -> Plan:
         return Plan(format=Format.TFDS, container=Format.TFRECORD)
     for folder in unfinished:
         survey.report(Code.ODDITY, f"{folder} is a preparation that has not finished. It was not audited.", file=folder)
-    folder = _chosen(survey, versions) if versions else ""
+    filled = {names.folder(name) for name in survey.by_name} | set(survey.listing.unreadable)
+    for folder in (each for each in versions if each and each not in filled):
+        survey.report(Code.ODDITY, f"The version folder {folder} is empty.", file=folder)
+    folder = _chosen(survey, [each for each in versions if each in filled] or versions) if versions else ""
     files = [entry for entry in survey.candidates if names.folder(entry.name) == folder]
     features = _features(survey, folder, files)
     try:
@@ -199,6 +202,7 @@ def _listed(survey: Survey, folder: str, info: dict[str, Any], files: list[Entry
                 shards.append(Shard((survey.by_name[file],), length))
             else:
                 survey.missing(file, INFO, name)
+        numbering.check_count(survey, survey.spec.split(name), promised)
         known = [length for length in promised.values() if length is not None]
         total = sum(known) if known or not promised else split.get("statistics", {}).get("numExamples")
         size = _count(split.get("numBytes", 0)) if len(shards) == len(promised) else 0

@@ -169,7 +169,7 @@ class Decoder:
             alive(0)
             size = (0, 0, 0)
             try:
-                if encoded or (spec.declared and not spec.optional) or spec.name in EXTENSIONS:
+                if encoded or not spec.optional or spec.name in EXTENSIONS:
                     pixels, cmyk = images.decode_one(
                         encoded, spec.image_shape[2], tensorflow_only=bool(self.schema.tfds)
                     )

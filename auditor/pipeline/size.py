@@ -6,6 +6,7 @@ from typing import Any
 import tensorflow as tf
 
 _COUNTING_BATCH = 4096
+_NOT_BATCHED = "the dataset is said to be batched, but its elements have no leading dimension"
 
 
 class LimitPassed(ValueError):
@@ -20,16 +21,24 @@ def finite(dataset: Any) -> Any:
     return dataset
 
 
-def leading_dimension(element: Any) -> int:
-    """How many records a batch holds. Scalars beside the batched parts are passed over."""
-    for part in tf.nest.flatten(element):
-        if isinstance(part, tf.SparseTensor):
-            return int(part.dense_shape[0])
-        if isinstance(part, tf.RaggedTensor):
-            return int(part.nrows())
-        if isinstance(part, tf.Tensor) and part.shape.rank:
-            return int(part.shape[0])
-    raise ValueError("the dataset is said to be batched, but its elements have no leading dimension")
+def _batched_part(element_spec: Any) -> int:
+    """Which part of an element says how many records it holds. Constants beside the batch have fixed shapes."""
+    shapes = [getattr(spec, "shape", tf.TensorShape([])) for spec in tf.nest.flatten(element_spec)]
+    leading = {at: shape[0] if shape.rank else None for at, shape in enumerate(shapes) if shape.rank != 0}
+    if not leading:
+        raise ValueError(_NOT_BATCHED)
+    lengths = list(leading.values())
+    return max(leading, key=lambda at: (leading[at] is None, shapes[at].rank is not None, lengths.count(leading[at])))
+
+
+def _leading_dimension(part: Any) -> int:
+    if isinstance(part, tf.SparseTensor):
+        return int(part.dense_shape[0])
+    if isinstance(part, tf.RaggedTensor):
+        return int(part.nrows())
+    if not part.shape.rank:
+        raise ValueError(_NOT_BATCHED)
+    return int(part.shape[0])
 
 
 def evaluate_size(
@@ -52,7 +61,7 @@ def evaluate_size(
         # Fused with ours, a user's map would have its work pruned, and its errors with it.
         options.experimental_optimization.apply_default_optimizations = False
         dataset = dataset.with_options(options)
-    total, elements = 0, iter(dataset)
+    total, elements, part = 0, iter(dataset), _batched_part(dataset.element_spec) if batched else 0
     while True:
         try:
             element = next(elements)
@@ -63,7 +72,7 @@ def evaluate_size(
                 raise
             total += recover(error)
             continue
-        size = leading_dimension(element) if batched else 1
+        size = _leading_dimension(tf.nest.flatten(element)[part]) if batched else 1
         total += size
         if observe:
             observe(element, size)

@@ -93,6 +93,8 @@ def _proposal(audit: Audit, plan: Plan, name: str) -> Proposal:
     proposal.notes = [
         f"{'NOT CHECKED' if each.severity is Severity.BLOCKED else 'DAMAGED'}: {each.message}" for each in serious[:3]
     ]
+    strays = [each for each in run.findings if each.code is Code.FILE_UNEXPECTED and each.severity is Severity.WARNING]
+    proposal.notes += [f"NOT CHECKED: {each.message}" for each in strays[:3]]
     return proposal
 
 
