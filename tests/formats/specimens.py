@@ -1,0 +1,96 @@
+"""One sound file of every format, with twelve records or, where files are records, one."""
+
+import bz2
+import gzip
+import io
+import json
+import lzma
+import random
+import struct
+import tarfile
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import zstandard
+from array_record.python.array_record_module import ArrayRecordWriter
+
+from tests.support.writers import example, framed, picture, tar
+
+RNG = random.Random(4)
+PAYLOADS = [example(image=picture(rng=RNG), label=index) for index in range(12)]
+TABLE = pa.table({"label": range(12), "text": [RNG.randbytes(20).hex() for _ in range(12)]})
+CSV = b"label,text\n" + "".join(f"{row['label']},x{row['text']}\n" for row in TABLE.to_pylist()).encode()
+JSONL = "".join(json.dumps(row) + "\n" for row in TABLE.to_pylist()).encode()
+MEMBERS = [
+    (f"{key}.{kind}", content)
+    for key in range(12)
+    for kind, content in (("png", picture(rng=RNG)), ("label", b"%d" % key))
+]
+ARRAY = np.random.default_rng(4).random((12, 5))
+
+
+def written(write):
+    write(out := io.BytesIO())
+    return out.getvalue()
+
+
+def arrow(opener, table=TABLE, **options):
+    def write(out):
+        with opener(out, table.schema, **options) as writer:
+            writer.write_table(table, max_chunksize=5)
+
+    return written(write)
+
+
+def array_record(payloads, options="group_size:1"):
+    with tempfile.TemporaryDirectory() as folder:
+        writer = ArrayRecordWriter(f"{folder}/file", options)
+        for payload in payloads:
+            writer.write(payload)
+        writer.close()
+        return Path(folder, "file").read_bytes()
+
+
+def idx(*shape):
+    return struct.pack(f">{1 + len(shape)}I", 0x800 + len(shape), *shape) + RNG.randbytes(int(np.prod(shape)))
+
+
+@dataclass(frozen=True)
+class Specimen:
+    format: str
+    name: str
+    content: bytes
+    checksummed: bool = False  # a flipped bit in its records shows at first sight
+    framed: bool = True  # a cut or trailing junk does
+    records: int = 12
+
+
+SPECIMENS = {
+    each.name: each
+    for each in (
+        Specimen("tfrecord", "a.tfrecord", framed(PAYLOADS), True),
+        Specimen("tfrecord", "a.tfrecord.gz", gzip.compress(framed(PAYLOADS)), True),
+        Specimen("array_record", "a.array_record", array_record(PAYLOADS)),
+        Specimen("parquet", "a.parquet", written(lambda out: pq.write_table(TABLE, out, 5, write_page_checksum=True))),
+        Specimen("arrow", "stream.arrow", arrow(pa.ipc.new_stream)),
+        Specimen("arrow", "file.arrow", arrow(pa.ipc.new_file)),
+        Specimen("webdataset", "a.tar", tar(MEMBERS)),
+        Specimen("webdataset", "a.tar.gz", gzip.compress(tar(MEMBERS, tarfile.PAX_FORMAT)), True),
+        Specimen("imagefolder", "a.png", picture(size=(40, 40), rng=RNG), True, records=1),
+        Specimen("imagefolder", "a.jpg", picture("JPEG", (40, 40), rng=RNG), records=1),
+        Specimen("csv", "a.csv", CSV, framed=False),
+        Specimen("csv", "a.csv.gz", gzip.compress(CSV), True),
+        Specimen("csv", "a.csv.bz2", bz2.compress(CSV), True),
+        Specimen("jsonl", "a.jsonl", JSONL),
+        Specimen("jsonl", "a.jsonl.xz", lzma.compress(JSONL), True),
+        Specimen("jsonl", "a.jsonl.zst", zstandard.ZstdCompressor(write_checksum=True).compress(JSONL), True),
+        Specimen("numpy", "a.npy", written(lambda out: np.save(out, ARRAY))),
+        Specimen("numpy", "a.npz", written(lambda out: np.savez_compressed(out, x=ARRAY, y=np.arange(12)))),
+        Specimen("idx", "a-images-idx3-ubyte", idx(12, 4, 4)),
+        Specimen("files", "a.wav", RNG.randbytes(500), framed=False, records=1),
+    )
+}

@@ -1,0 +1,97 @@
+"""NumPy and IDX."""
+
+import gzip
+
+import numpy as np
+import pytest
+
+import auditor
+from tests.formats.specimens import idx
+from tests.support.damage import cut, flip
+from tests.support.lab import codes, files, found, only
+from tests.support.writers import write
+
+
+def test_the_keras_layout_gives_splits(lab, data):
+    arrays = {
+        "x_train": np.ones((50, 4)),
+        "y_train": np.arange(50),
+        "x_test": np.ones((10, 4)),
+        "y_test": np.arange(10),
+    }
+    np.savez_compressed(data / "toy.npz", **arrays, class_names=np.array(["a", "b"]), version=3)
+    run = lab.check(features={"y": {"type": "int", "max": 49}})
+    assert (run.findings, found(run)) == ((), {"train": 50, "test": 10})
+
+
+def test_inputs_and_labels_are_companions_and_numbered_parts_are_shards(lab, data):
+    for part in range(2):
+        np.save(data / f"x_train_{part}.npy", np.full((20 + part, 4), np.nan))
+        np.save(data / f"y_train_{part}.npy", np.arange(20 + part))
+        np.save(data / f"test-{part}.npy", np.full((3, 4), part))
+    np.save(data / "train_mean.npy", np.ones(4))
+    run = lab.check()
+    assert (run.status, found(run)) == ("passed", {"train": 41, "test": 6})
+
+
+@pytest.mark.parametrize("names", [["data_a", "data_b"], ["north_x", "south_x", "north_y", "south_y"]])
+def test_parts_may_have_names(lab, data, names):
+    for index, name in enumerate(names):
+        np.save(data / name, np.full(3 + index % 2, index))
+    run = lab.check("scan")
+    assert (run.findings, found(run)) == ((), {"train": 7})
+
+
+def test_companions_must_have_equal_rows(lab, data):
+    np.savez(data / "train.npz", images=np.ones((5, 2)), labels=np.ones(4))
+    assert codes(lab.check("scan")) == ["shard_size_mismatch"]
+
+
+def test_shards_must_agree_on_type_and_shape(lab, data):
+    for part, width in enumerate((4, 4, 5)):
+        np.save(data / f"part-{part}.npy", np.full((3, width), part))
+    assert files(lab.check("scan"), "schema_mismatch") == ["part-2.npy"]
+
+
+def test_a_file_shorter_than_its_header_says(lab, data):
+    np.save(data / "train.npy", np.arange(400).reshape(100, 4))
+    cut(data / "train.npy", -40)
+    run = lab.check()
+    assert (only(run, "file_truncated").record, found(run)) == (98, {"train": 98})
+
+
+def test_a_zip_checksum_is_compared(lab, data):
+    np.savez(data / "train.npz", x=np.ones((5000, 4)))
+    flip(data / "train.npz", 100_000)
+    assert codes(lab.check("scan")) == ["file_corrupt"]
+
+
+def test_nothing_is_ever_unpickled(lab, data):
+    class Bomb:
+        def __reduce__(self):
+            return open, (str(lab.folder / "ran"), "w")
+
+    np.save(data / "train.npy", np.array([Bomb()]), allow_pickle=True)
+    assert (lab.check().status, (lab.folder / "ran").exists()) == ("inconclusive", False)
+
+
+@pytest.mark.parametrize("stored", [np.asfortranarray, lambda array: array.astype(">i2")])
+def test_rows_come_out_as_they_were_saved(lab, data, stored):
+    np.save(data / "train.npy", stored(array := np.arange(24).reshape(4, 3, 2)))
+    assert (next(iter(auditor.open_split(data, "train").pipeline))["array"].numpy() == array).all()
+
+
+def test_an_idx_pair_with_its_compressed_twins(lab, data):
+    for name, content in (("t10k-images-idx3-ubyte", idx(20, 4, 4)), ("t10k-labels-idx1-ubyte", idx(20))):
+        write(data / name, content)
+        write(data / f"{name}.gz", gzip.compress(content))
+    run = lab.check(features={"image": {"type": "image", "shape": [4, 4, 1]}, "label": "int"})
+    assert (run.status, found(run)) == ("passed", {"test": 20})
+
+
+def test_idx_with_fewer_labels_than_images_or_none(lab, data):
+    for split, labels in (("train", 19), ("t10k", 20)):
+        write(data / f"{split}-images-idx3-ubyte", idx(20, 4, 4))
+        write(data / f"{split}-labels-idx1-ubyte", idx(labels))
+    (data / "t10k-labels-idx1-ubyte").unlink()
+    assert codes(lab.check("scan")) == ["file_missing", "shard_size_mismatch"]

@@ -1,0 +1,146 @@
+"""CSV, TSV and JSON Lines as people save them."""
+
+import pytest
+
+from tests.support.lab import codes, found, only
+from tests.support.writers import WEB_PAGE, write
+
+CLEAN = "id,name,score\n1,café,0.5\n2,b,1.5\n3,c,2.5\n"
+DECLARED = {"id": "int", "name": {"type": "string", "values": ["café", "b", "c"]}, "score": {"type": "float", "max": 3}}
+SAVED = {
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "tabs": CLEAN.replace(",", "\t"),
+    "pipes": CLEAN.replace(",", "|"),
+    "spaces after commas": CLEAN.replace(",", ", "),
+    "BOM": CLEAN.encode("utf-8-sig"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "UTF-16 without a BOM": CLEAN.encode("utf-16-le"),
+    "Latin-1": CLEAN.encode("latin-1"),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "no final newline": CLEAN.rstrip(),
+    "blank and empty rows": "\n" + CLEAN.replace("\n2", "\n\n,,\n2") + " \n,,\n",
+    "a title": "Export of 3 May\n" + CLEAN,
+    "a padded title": "Export,,\n,,\n" + CLEAN,
+    "a title with a comma": "Export, May\n\n" + CLEAN,
+    "Excel's sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+}
+
+
+@pytest.mark.parametrize("how", SAVED)
+def test_every_way_of_saving_counts_the_same(lab, data, how):
+    write(data / "train.csv", SAVED[how])
+    assert found(lab.check("scan")) == {"train": 3}
+    run = lab.check(features=DECLARED)
+    assert (run.findings, run.splits[0].profile["score"]["mean"]) == ((), 1.5)
+
+
+@pytest.mark.parametrize(
+    ("content", "count"),
+    [
+        ('id,text\n1,"two\nlines, and ""quotes"""\n2,b\n', 2),
+        ("id,text\n1," + "x" * 300_000 + "\n2,y\n", 2),
+        ("5.1,3.5,setosa\n4.9,3.0,setosa\n", 2),
+        ("text\nhello\nworld\n", 2),
+        (",value\n0,a\n1,b\n", 2),
+        ('id\ttext\n1\t"Hi" she said\n2\tan " alone\n3\t"open\n', 3),
+        ("id,text\n", 0),
+        ("Export\nid,text\n", 0),
+        ("text,\nhello,\nworld,\n", 2),
+        ("NA,3\n1,2\n", 2),
+        ('id\ttext\n1\t"a\n2\tb\n3\tc"\n', 3),
+        ("# made on Monday, by hand\n# units: m\nid,x\n1,2\n", 1),
+        ("# x,y\n1,2\n", 1),
+        ('"a","b"\n"1",5,6\n"2",7,8\n', 2),
+    ],
+)
+def test_sound_tables(lab, data, content, count):
+    write(data / "train.csv", content)
+    run = lab.check()
+    assert (run.status, found(run)) == ("passed", {"train": count})
+
+
+@pytest.mark.parametrize(
+    ("content", "key", "value", "count"),
+    [
+        ("1,5;2,5\n3,5;4,5\n", "delimiter", ";", 2),
+        ("0,1,2\n7,7,7\n", "header", True, 1),
+        ("land,2020\nChile,7\n", "header", True, 1),
+        ("ham,a\nham,b\nham,c\n", "header", False, 3),
+    ],
+)
+def test_what_is_ambiguous_names_the_key_that_settles_it(lab, data, content, key, value, count):
+    write(data / "train.csv", content)
+    assert f"`{key}" in only(lab.check("scan"), "ambiguous").message
+    assert found(lab.check("scan", **{key: value})) == {"train": count}
+
+
+@pytest.mark.parametrize(
+    ("content", "code"),
+    [
+        ('id,text\n1,"a\n2,b\n3,c\n', "file_truncated"),
+        ('id,text\n1,"a\n2,"b"\n3,c\n', "file_corrupt"),
+        (CLEAN + "4,d", "file_truncated"),
+        (CLEAN + "4,d,1,surplus\n", "record_undecodable"),
+        (CLEAN + CLEAN, "record_undecodable"),
+        (CLEAN + "4,\0\0\0\0,1\n", "file_corrupt"),
+        ((CLEAN + "4,é,1\n").encode() + b"5,\xe5,1\n", "file_corrupt"),
+        (WEB_PAGE, "not_data"),
+    ],
+)
+def test_damaged_tables(lab, data, content, code):
+    write(data / "train.csv", content)
+    assert codes(lab.check("scan")) == [code]
+
+
+@pytest.mark.parametrize(("content", "record"), [(CLEAN.replace("\n1", "\n-,-,kg\n1"), 0), (CLEAN + "Total,,4.5\n", 3)])
+def test_units_and_totals_are_counted_as_loaders_do_but_not_silently(lab, data, content, record):
+    write(data / "train.csv", content)
+    run = lab.check("scan")
+    assert (found(run), only(run, "oddity").record) == ({"train": 4}, record)
+
+
+def test_shards_must_have_one_header(lab, data):
+    for index, header in enumerate(("a,b", "a,b", "b,a")):
+        write(data / f"train-{index}.csv", f"{header}\n{index},1\n")
+    assert only(lab.check("scan"), "schema_mismatch").file == "train-2.csv"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_json_lines_end_only_at_line_breaks_and_keys_may_come_and_go(lab, data, encoding):
+    write(data / "train.jsonl", '{"a": "x\u2028y\x85z"}\r\n\r\n{"a": 1, "b": {"c": [null]}}\n[1]'.encode(encoding))
+    run = lab.check()
+    assert (run.findings, found(run)) == ((), {"train": 3})
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ('{"a": \n{}\n', "record_undecodable"),
+        ('{"a": 1', "file_truncated"),
+        ("[" * 101 + "]" * 101 + "\n", "limit_exceeded"),
+        ("[" * 100_000 + "\n", "limit_exceeded"),
+    ],
+)
+def test_a_bad_json_line_is_located(lab, data, line, code):
+    write(data / "train.jsonl", '{"a": 1}\n' + line)
+    assert only(lab.check("scan"), code).record == 1
+
+
+@pytest.mark.parametrize("content", ['[{"a": 1}, {"a": 2}]', '[\n{"a": 1},\n{"a": 2}\n]\n'])
+def test_one_json_array_is_not_json_lines(lab, data, content):
+    write(data / "train.jsonl", content)
+    assert codes(lab.check("scan")) == ["not_data"]
+
+
+def test_na_is_an_absent_number(lab, data):
+    write(data / "train.csv", "id,x\n1,NA\n2,0.5\n")
+    assert lab.check(features={"x": {"type": "float", "optional": True}}).findings == ()
+    assert only(lab.check(features={"x": "float"}), "schema_mismatch").record == 0
+
+
+def test_nested_json_keys_are_features(lab, data):
+    write(data / "train.jsonl", '{"m": {"n": [1, 2]}}\n{"m": {"n": [1, "2"]}}\n{"m": {"n": [NaN]}}\n')
+    run = lab.check(features={"m/n": {"type": "float", "shape": [None]}})
+    assert [(each.code, each.record) for each in run.findings] == [("schema_mismatch", 1), ("value_out_of_range", 2)]

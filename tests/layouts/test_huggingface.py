@@ -1,0 +1,86 @@
+import json
+import shutil
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from tests.formats.specimens import TABLE, arrow
+from tests.support.lab import codes, files, found, only, warnings
+from tests.support.writers import write
+
+CARD = """---
+configs:
+- config_name: default
+  data_files:
+  - {split: train, path: data/train-*}
+  - {split: holdout, path: data/holdout-*}
+dataset_info:
+  splits:
+  - {name: train, num_examples: 12}
+  - {name: holdout, num_examples: 5}
+---
+# A dataset
+"""
+
+
+@pytest.fixture
+def saved(data):
+    write(data / "dataset_dict.json", json.dumps({"splits": ["train", "extra"]}))
+    for split, rows in (("train", 12), ("extra", 4)):
+        write(data / split / "data-00000-of-00001.arrow", arrow(pa.ipc.new_stream, TABLE[:rows]))
+        write(data / split / "cache-12ab.arrow", arrow(pa.ipc.new_stream))
+        write(data / split / "state.json", json.dumps({"_data_files": [{"filename": "data-00000-of-00001.arrow"}]}))
+        write(data / split / "dataset_info.json", json.dumps({"splits": {"train": {"num_examples": 300}}}))
+    return data
+
+
+@pytest.fixture
+def cloned(data):
+    write(data / "README.md", CARD)
+    (data / "data").mkdir()
+    for split, rows in (("train", 12), ("holdout", 5)):
+        pq.write_table(TABLE[:rows], data / f"data/{split}-00000-of-00001.parquet")
+    return data
+
+
+def test_a_saved_dataset_whose_counts_went_stale_is_only_odd(lab, saved):
+    run = lab.check()
+    assert (run.status, warnings(run), found(run)) == ("passed", ["oddity"], {"train": 12, "extra": 4})
+
+
+def test_what_a_saved_datasets_metadata_lists_must_be_there(lab, saved):
+    (saved / "train/data-00000-of-00001.arrow").unlink()
+    shutil.rmtree(saved / "extra")
+    assert codes(lab.check("stat")) == ["file_missing", "split_missing"]
+
+
+def test_a_damaged_state_file(lab, saved):
+    write(saved / "train/state.json", "{")
+    run = lab.check("scan")
+    assert (files(run, "metadata_invalid"), found(run)["train"]) == (["train/state.json"], 12)
+
+
+def test_a_cloned_repository_is_held_to_its_card(lab, cloned):
+    run = lab.check()
+    assert (run.findings, [(each.name, each.expected, each.expected_from) for each in run.splits]) == (
+        (),
+        [("train", 12, "metadata"), ("holdout", 5, "metadata")],
+    )
+    pq.write_table(TABLE[:11], cloned / "data/train-00000-of-00001.parquet")
+    assert "Expected 12, found 11" in only(lab.check("scan"), "size_mismatch").message
+
+
+def test_a_split_of_the_card_without_files(lab, cloned):
+    (cloned / "data/holdout-00000-of-00001.parquet").unlink()
+    assert only(lab.check("stat"), "split_missing").split == "holdout"
+
+
+@pytest.mark.parametrize(("key", "value"), [("data_files", "%s/*.csv"), ("data_dir", "%s")])
+def test_every_config_is_audited(lab, data, key, value):
+    configs = [{"config_name": name, key: value % name} for name in ("de", "fr")]
+    write(data / "README.md", f"---\nconfigs: {json.dumps(configs)}\n---\n")
+    write(data / "de/a.csv", "wort,n\na,1\n")
+    write(data / "fr/a.csv", "mot,n\na,1\nb,2\n")
+    run = lab.check("scan")
+    assert (run.findings, found(run)) == ((), {"de/train": 1, "fr/train": 2})

@@ -1,0 +1,107 @@
+import hashlib
+import json
+import subprocess
+
+import pytest
+from blake3 import blake3
+
+from tests.support.damage import relabel
+from tests.support.lab import codes, files, only, warnings
+from tests.support.needs import program
+from tests.support.writers import shards, write
+
+
+def digest(path, algorithm):
+    return (blake3 if algorithm == "blake3" else getattr(hashlib, algorithm))(path.read_bytes()).hexdigest()
+
+
+@pytest.mark.parametrize(
+    ("name", "algorithm", "line"),
+    [
+        ("MD5SUMS", "md5", "{sum}  {name}\n"),
+        ("sums.txt", "sha256", "{sum} *./{name}\r\n"),
+        ("sums.txt", "sha512", "SHA512 ({name}) = {sum}\n"),
+        ("B3SUMS", "blake3", "{sum}  {name}\n"),
+        ("sums.txt", "blake3", "{sum}  {name}\n"),
+    ],
+)
+def test_checksum_lists(lab, data, name, algorithm, line):
+    paths = shards(data)
+    write(data / name, "".join(line.format(sum=digest(path, algorithm), name=path.name) for path in paths))
+    assert lab.check("scan", manifest=name).findings == ()
+    relabel(paths[3])
+    assert files(lab.check(manifest=name), "file_changed") == [paths[3].name]
+
+
+def test_a_signed_list(lab, data):
+    sums = "".join(f"{digest(path, 'sha256')}  {path.name}\n" for path in shards(data))
+    write(
+        data / "SHA256SUMS",
+        f"-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA256\n\n{sums}-----BEGIN PGP SIGNATURE-----\nab",
+    )
+    assert lab.check("scan", manifest="SHA256SUMS").findings == ()
+
+
+def test_listed_files_outside_the_splits_are_checked_too(lab, data):
+    listed = [*shards(data), write(data / "notes.txt", "a"), write(data / "gone.txt", "b")]
+    write(data / "SUMS", "".join(f"{digest(path, 'md5')}  {path.name}\n" for path in listed[1:]))
+    write(data / "notes.txt", "c")
+    (data / "gone.txt").unlink()
+    run = lab.check("scan", manifest="SUMS")
+    assert (files(run, "file_changed"), files(run, "file_missing"), warnings(run)) == (
+        ["notes.txt"],
+        ["gone.txt"],
+        ["file_unexpected"],
+    )
+
+
+@pytest.mark.parametrize("name", ["../registry.yaml", "/etc/passwd", "a/../../x", "..\\x"])
+def test_paths_that_lead_outside_are_refused(lab, data, name):
+    shards(data)
+    write(data / "SUMS", f"{'0' * 32}  {name}\n")
+    run = lab.check("scan", manifest="SUMS")
+    assert (codes(run), "outside" in only(run, "metadata_invalid").message) == (["metadata_invalid"], True)
+
+
+@pytest.mark.parametrize("content", [None, "", "not a checksum\n", '{"name": "no distribution"}'])
+def test_a_manifest_that_cannot_be_used_never_passes(lab, data, content):
+    shards(data)
+    if content is not None:
+        write(data / "SUMS", content)
+    assert codes(lab.check("stat", manifest="SUMS")) == ["metadata_invalid"]
+
+
+def test_a_bag_must_list_its_whole_payload(lab, data):
+    payload, declaration = write(data / "data/100%.bin", "x"), write(data / "bagit.txt", "BagIt-Version: 1.0\n")
+    write(data / "manifest-sha512.txt", f"{digest(payload, 'sha512')}  data/100%25.bin\n")
+    write(data / "tagmanifest-md5.txt", f"{digest(declaration, 'md5')} bagit.txt\n")
+    entry = {"format": "files", "manifest": "manifest-sha512.txt"}
+    assert lab.check("scan", **entry).findings == ()
+    write(data / "data/README", "not listed")
+    write(declaration, "BagIt-Version: 0.9\n")
+    assert codes(lab.check("scan", **entry)) == ["file_changed", "file_unexpected"]
+
+
+def test_croissant(lab, data):
+    paths = shards(data / "v1")
+    objects = [
+        {"contentUrl": f"https://example.org/set/v1/{path.name}", "sha256": digest(path, "sha256")} for path in paths
+    ]
+    write(
+        data / "metadata.json",
+        json.dumps({"distribution": [*objects, {"contentUrl": "https://example.org/a.zip", "md5": "0" * 32}]}),
+    )
+    assert lab.check("scan", manifest="metadata.json").findings == ()
+    relabel(paths[0])
+    assert files(lab.check("scan", manifest="metadata.json"), "file_changed") == [f"v1/{paths[0].name}"]
+
+
+def test_b3sum_and_we_both_accept_the_manifest_that_we_print(lab, data):
+    for name in ("a b.wav", "sub/é.wav", "two\nlines.wav"):
+        write(data / name, name)
+    lab.register(format="files")
+    lab.audit()
+    sums = write(lab.folder / "B3SUMS", lab.run("manifest", "toy", text=False).stdout)
+    checked = subprocess.run([program("b3sum"), "--check", sums], cwd=data, capture_output=True, text=True, check=True)
+    assert checked.stdout.count(": OK") == 3
+    assert lab.check("scan", format="files", manifest="B3SUMS").findings == ()

@@ -1,0 +1,110 @@
+import dataclasses
+import subprocess
+import sys
+
+import pytest
+import tensorflow as tf
+
+import auditor
+from tests.support.damage import flip
+from tests.support.writers import example, picture, shards, write
+
+RANGE = tf.data.Dataset.range
+
+
+@pytest.mark.parametrize(
+    ("make", "batched", "size"),
+    [
+        (lambda: RANGE(0), False, 0),
+        (lambda: RANGE(10_001).filter(lambda n: n > 0), False, 10_000),
+        (lambda: RANGE(10).batch(4), False, 3),
+        (lambda: RANGE(10).batch(4), True, 10),
+        (lambda: RANGE(10).map(lambda n: (tf.range(n), {"a": n})), False, 10),
+        (lambda: RANGE(10).map(tf.range).ragged_batch(3), True, 10),
+        (lambda: RANGE(10).window(5), False, 2),
+        (lambda: tf.data.Dataset.from_tensors(tf.zeros([1 << 30, 0])).repeat(3), True, 3 << 30),
+    ],
+)
+def test_evaluate_size(make, batched, size):
+    assert auditor.evaluate_size(make(), batched=batched, limit=size) == size
+
+
+@pytest.mark.parametrize(
+    "make", [lambda: RANGE(11), lambda: RANGE(3).repeat(), lambda: RANGE(3).repeat().filter(lambda n: True)]
+)
+def test_past_the_limit_it_raises(make):
+    with pytest.raises(ValueError, match="limit"):
+        auditor.evaluate_size(make(), limit=10)
+
+
+def test_counting_does_not_skip_the_pipelines_work():
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        auditor.evaluate_size(tf.data.Dataset.from_tensors(b"junk").map(tf.io.decode_png))
+
+
+def test_scalars_cannot_be_batches():
+    with pytest.raises(ValueError, match="leading dimension"):
+        auditor.evaluate_size(RANGE(3), batched=True)
+
+
+def test_a_split_is_exact_at_any_micro_batch_size_and_ragged_where_sizes_vary(lab, data):
+    shards(
+        data,
+        [
+            example(image=picture(size=(4, 4 + n)), tags=[n] * (n % 3), **({"w": 1.0} if n % 2 else {}))
+            for n in range(40)
+        ],
+    )
+    lab.register(
+        splits={"train": 50},
+        features={"image": "image", "tags": {"type": "int", "shape": [None]}, "w": {"type": "float", "optional": True}},
+    )
+    split = auditor.open_split("toy", "train", registry=lab.registry, batch_size=3)
+    assert (split.size, [split.evaluate_size(size) for size in (None, 1, 7, 64)]) == (50, [40] * 4)
+    batch = next(iter(split.pipeline))
+    assert (batch["tags"].to_list(), batch["w"].to_list(), batch["image"].row_lengths().numpy().tolist()) == (
+        [[], [1], [2, 2]],
+        [[], [1.0], []],
+        [4, 5, 6],
+    )
+
+
+def test_training_never_skips_damage_quietly(data):
+    flip((paths := shards(data))[2], 99)
+    with pytest.raises(tf.errors.OpError, match=paths[2].name):
+        auditor.open_split(data, "train").evaluate_size()
+
+
+def test_keras_takes_as_many_steps_as_the_audit_reports_batches(lab, data):
+    shards(data)
+    reported = (
+        lab.check(batch_size=16, features={"image": {"type": "image", "shape": [12, 12, 3]}, "label": "int"})
+        .splits[0]
+        .batches
+    )
+    pipeline = auditor.open_split("toy", "train", registry=lab.registry).pipeline
+    model = tf.keras.Sequential(
+        [tf.keras.layers.Rescaling(1 / 255), tf.keras.layers.Flatten(), tf.keras.layers.Dense(10, "softmax")]
+    )
+    model.compile("sgd", "sparse_categorical_crossentropy")
+    model.fit(pipeline.map(lambda batch: (batch["image"], batch["label"])), verbose=0, shuffle=False)
+    assert int(model.optimizer.iterations) == reported == 3
+
+
+def test_a_script_without_a_main_guard_runs_once_and_records_nothing(lab, data):
+    shards(data)
+    script = write(
+        lab.folder / "script.py", "import auditor\nprint('once')\nprint(auditor.audit('data', depth='scan').status)\n"
+    )
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
+    assert (done.stdout, done.stderr, list(lab.folder.rglob("*.db"))) == ("once\npassed\n", "", [])
+
+
+def test_results_are_frozen_and_wrong_arguments_are_named(data):
+    shards(data)
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        auditor.audit(data, depth="stat").status = "failed"
+    with pytest.raises(ValueError, match="`deep` is not a depth"):
+        auditor.audit(data, depth="deep")
+    with pytest.raises(ValueError, match="It has: train"):
+        auditor.open_split(data, "tran")

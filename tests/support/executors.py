@@ -1,0 +1,22 @@
+from auditor.engine.tasks import ReadTask
+
+
+class InProcess:
+    """Runs tasks here, where a test can stand between them and the disk."""
+
+    def __init__(self, before_read=lambda: None):
+        self.reads, self._before_read = [], before_read
+
+    def width(self, kind):
+        return 1
+
+    def preparing(self):
+        pass
+
+    def progress(self, size):
+        if self.reads:
+            self._before_read()
+
+    def run(self, task, watch):
+        self.reads += [task] if isinstance(task, ReadTask) else []
+        return task.run(self)
