@@ -1,0 +1,134 @@
+import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+
+import psutil
+import pytest
+
+from auditor.config.targets import bare
+from auditor.engine.pool import Pool
+from auditor.engine.process import Worker
+from auditor.engine.seam import TaskFailed, Watch
+from auditor.model.vocabulary import Depth
+from auditor.service.audit import Audit
+from auditor.storage.local import LocalFile
+from tests.support.damage import hanging
+from tests.support.executors import InProcess
+from tests.support.lab import COMMAND, codes, files, found, is_running, only
+from tests.support.needs import eventually
+from tests.support.writers import framed, shards, write
+
+
+@pytest.mark.parametrize("depth", ["scan", "pipeline"])
+def test_a_read_that_hangs_costs_one_shard(lab, data, depth):
+    paths = shards(data)
+    with hanging(paths[3]):
+        run = lab.check(depth, format="tfrecord", splits={"train": {"size": 40, "files": "train-*"}}, timeout="2s")
+    assert (run.status, codes(run), files(run, "timeout"), found(run)) == (
+        "inconclusive",
+        ["timeout"],
+        [paths[3].name],
+        {"train": 30},
+    )
+
+
+@dataclass
+class Exit:
+    kind: str = "light"
+
+    def run(self, channel):
+        print("last words", flush=True)
+        signal.raise_signal(signal.SIGSEGV)
+
+
+@dataclass
+class Sleep:
+    seconds: float
+    kind: str = "light"
+
+    def run(self, channel):
+        import time
+
+        time.sleep(self.seconds)
+        return "woke"
+
+
+def test_a_crash_fails_one_task_and_no_other():
+    with closing(Pool(2)) as pool, ThreadPoolExecutor() as threads:
+        other = threads.submit(pool.run, Sleep(1), Watch("a", 60))
+        with pytest.raises(TaskFailed) as raised:
+            pool.run(Exit(), Watch("a", 60))
+        assert ("signal 11" in raised.value.why, "last words" in raised.value.why) == (True, True)
+        assert [other.result(), pool.run(Sleep(0), Watch("a", 60))] == ["woke"] * 2
+
+
+def test_readers_that_cannot_be_killed_do_not_pile_up(monkeypatch):
+    survivors, kill = [], Worker.kill
+    with closing(Pool(1)) as pool:
+        with monkeypatch.context() as patch:  # no test can put a process into uninterruptible sleep
+            patch.setattr(
+                Worker, "kill", lambda worker: survivors.append(worker) if worker in pool._busy else kill(worker)
+            )
+            patch.setattr(Worker, "release", lambda worker: None)
+            for _ in range(7):
+                with pytest.raises(TaskFailed):
+                    pool.run(Sleep(60), Watch("dead mount", 0.1))
+        assert (len(survivors), pool.run(Sleep(0), Watch("other path", 60))) == (4, "woke")
+        for worker in survivors:
+            worker.kill()
+            worker.wait(5)
+            worker.release()
+        assert pool.run(Sleep(0), Watch("dead mount", 60)) == "woke"
+
+
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_no_process_is_left_behind_even_in_a_hanging_read(lab, data, number, code):
+    paths = shards(data)
+    lab.register(format="tfrecord", splits={"train": {"files": "train-*"}})
+    with (
+        hanging(paths[0]) as reached,
+        subprocess.Popen(
+            [*COMMAND, "audit", "toy"], env=lab.environment(), stderr=subprocess.PIPE, text=True
+        ) as process,
+    ):
+        eventually(reached)
+        workers = psutil.Process(process.pid).children(recursive=True)
+        process.send_signal(number)
+        assert (process.wait(20), "Traceback" in process.stderr.read(), bool(workers)) == (code, False, True)
+        eventually(lambda: not any(map(is_running, workers)), 20)
+
+
+def test_a_file_that_changes_during_a_read_is_no_alarm(data):
+    path = write(data / "train.tfrecord", framed([bytes(400_000)] * 3)[:-9])
+
+    def append():
+        with path.open("ab") as file:
+            file.write(b"x")
+
+    run = Audit(bare(str(data)), Depth.SCAN, InProcess(append)).run().run
+    assert (run.status, codes(run)) == ("inconclusive", ["changed_while_reading"])
+
+
+def test_damage_is_read_again_past_the_cache_and_a_misread_is_an_oddity(data, monkeypatch):
+    shards(data, count=1)
+    executor, read_at = InProcess(), LocalFile.read_at
+
+    def flaky(file, offset, into):
+        count = read_at(file, offset, into)
+        if len(executor.reads) == 1 and count > 2000:
+            into[1500] ^= 1
+        return count
+
+    monkeypatch.setattr(LocalFile, "read_at", flaky)
+    run = Audit(bare(str(data)), Depth.SCAN, executor).run().run
+    assert (run.status, found(run), "second read" in only(run, "oddity").message) == ("passed", {"train": 40}, True)
+    assert [task.options.uncached for task in executor.reads] == [False, True, True]
+
+
+def test_tiny_shards_share_tasks_and_sound_ones_are_read_once(data):
+    shards(data, [b"%d" % n for n in range(1000)], count=1000)
+    executor = InProcess()
+    assert found(Audit(bare(str(data)), Depth.SCAN, executor).run().run) == {"train": 1000}
+    assert (len(executor.reads), sum(len(task.shards) for task in executor.reads)) == (4, 1000)

@@ -1,0 +1,97 @@
+"""Against moto's S3 server on loopback, behind a layer that can misbehave."""
+
+import logging
+import threading
+import uuid
+
+import boto3
+import pytest
+from moto.server import DomainDispatcherApplication, create_backend_app
+from werkzeug.serving import make_server
+
+from tests.formats.specimens import SPECIMENS
+from tests.support.lab import codes, found
+from tests.support.writers import framed, records
+
+
+class Store:
+    def __init__(self):
+        self._app, self.trouble, self.times = DomainDispatcherApplication(create_backend_app), None, 0
+        self.server = make_server("127.0.0.1", 0, self, threaded=True)
+        self.endpoint = f"http://127.0.0.1:{self.server.server_port}"
+        self.client = boto3.client(
+            "s3", "us-east-1", endpoint_url=self.endpoint, aws_access_key_id="dummy", aws_secret_access_key="dummy"
+        )
+
+    def __call__(self, environ, start_response):
+        if not (self.times and (self.trouble == "AccessDenied" or "HTTP_RANGE" in environ)):
+            return self._app(environ, start_response)
+        self.times -= 1
+        if self.trouble == "drop":
+            start_response("206 Partial Content", [("Content-Length", "5000"), ("Connection", "close")])
+            return [b"short"]
+        start_response("403 Forbidden" if self.trouble == "AccessDenied" else "503 Slow Down", [])
+        return [f"<Error><Code>{self.trouble}</Code><Message>no, hunter2/x</Message></Error>".encode()]
+
+
+@pytest.fixture(scope="module")
+def server():
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    store = Store()
+    threading.Thread(target=store.server.serve_forever, daemon=True).start()
+    yield store
+    store.server.shutdown()
+
+
+@pytest.fixture
+def bucket(server, monkeypatch):
+    for name, value in {
+        "ENDPOINT_URL": server.endpoint,
+        "ACCESS_KEY_ID": "dummy",
+        "SECRET_ACCESS_KEY": "dummy",
+        "MAX_ATTEMPTS": "1",
+    }.items():
+        monkeypatch.setenv(f"AWS_{name}", value)
+    server.times = 0
+    server.client.create_bucket(Bucket=(name := uuid.uuid4().hex))
+
+    def put(key, content):
+        server.client.put_object(Bucket=name, Key=f"set/{key}", Body=content)
+        return f"s3://{name}/set"
+
+    return put
+
+
+@pytest.mark.parametrize("name", ["a.tfrecord.gz", "a.array_record", "a.parquet", "a.npz", "a.tar"])
+def test_a_remote_copy_has_the_local_ones_fingerprint(lab, data, bucket, name):
+    (data / name).write_bytes(SPECIMENS[name].content)
+    url = bucket(name, SPECIMENS[name].content)
+    remote = lab.check(path=url)
+    assert (remote.findings, found(remote), remote.fingerprint) == ((), {"train": 12}, lab.check("scan").fingerprint)
+    assert found(lab.check("scan", path=f"{url}/{name}")) == {"train": 12}
+
+
+def test_a_listing_of_more_than_1000_objects(lab, bucket):
+    url = [bucket(f"train/{index}.wav", b"x") for index in range(1100)][-1]
+    assert found(lab.check("stat", path=url)) == {"train": 1100}
+
+
+def test_remote_damage_is_damage_and_an_absent_prefix_is_not(lab, bucket):
+    url = bucket("train.tfrecord", framed(records(5))[:-3])
+    assert [codes(lab.check("scan", path=path)) for path in (url, f"{url}-gone")] == [
+        ["file_truncated"],
+        ["path_unavailable"],
+    ]
+
+
+@pytest.mark.parametrize("trouble", ["AccessDenied", "SlowDown", "drop"])
+def test_trouble_with_the_store_is_inconclusive_and_credentials_stay_out_of_the_record(lab, server, bucket, trouble):
+    url = bucket("train.tfrecord", framed(records(5))).replace("//", "//AKIAME:hunter2/x@")
+    lab.register(path=url, format="tfrecord", splits={"train": {"size": 5, "files": "*"}})
+    server.trouble, server.times = trouble, 10_000
+    run = lab.audit()
+    assert (run.status, codes(run)) == ("inconclusive", ["unreadable"])
+    stored = repr(run).encode() + b"".join(path.read_bytes() for path in lab.folder.glob("audits.db*"))
+    assert (b"hunter2" in stored, b"AKIAME" in stored) == (False, False)
+    server.times = 0 if trouble == "AccessDenied" else 2
+    assert lab.audit().status == "passed"

@@ -1,0 +1,77 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+import sqlalchemy as sa
+
+from auditor.model.run import Outcome, Run
+from auditor.model.spec import DatasetSpec
+from auditor.model.text import now
+from auditor.model.vocabulary import Depth, Status
+from auditor.store import copies, queue, results, schedules, tables
+from auditor.store.baselines import Reference
+
+SPEC = DatasetSpec("toy", "/nowhere", schedule={Depth.SCAN: "every 1h"})
+
+
+@pytest.fixture
+def write(any_lab):
+    def transact(work, *arguments):
+        with any_lab.database.write() as connection:
+            return work(connection, *arguments)
+
+    transact(schedules.sync, [SPEC], "local")
+    return transact
+
+
+def claimable(write):
+    return write(queue.claimable, "local", lambda claim: True)
+
+
+def commit(write, claim):
+    outcome = Outcome(Run(None, "toy", "local", "/nowhere", None, claim.depth, Status.PASSED, now(), now()))
+    return write(results.commit, SPEC, outcome, Reference(), None, claim)
+
+
+def at_once(work):
+    with ThreadPoolExecutor(6) as threads:
+        return sorted(threads.map(work, range(6)))
+
+
+def test_a_slot_fires_once_and_is_claimed_once(write):
+    slot = now()
+    assert at_once(lambda _: write(schedules.fire, "toy", "local", Depth.SCAN, slot)) == [False] * 5 + [True]
+    (claim,) = claimable(write)
+    assert at_once(lambda n: write(queue.take, claim, f"daemon {n}")) == [False] * 5 + [True]
+
+
+def test_one_deep_run_at_a_time_and_stat_in_a_lane_of_its_own(write):
+    copy_id = write(copies.at, "toy", "local").id
+    for depth in (Depth.SCAN, Depth.SCAN, Depth.PIPELINE, Depth.STAT):
+        write(queue.enqueue, copy_id, depth, "schedule")
+    deep, shallow = claimable(write)
+    assert (deep.depth, shallow.depth, write(queue.take, deep, "a")) == ("scan", "stat", True)
+    assert claimable(write) == [shallow]
+    commit(write, deep)
+    assert [claim.depth for claim in claimable(write)] == ["pipeline", "stat"]
+
+
+def test_a_lapsed_lease_is_taken_over_and_its_old_holder_is_fenced_off(write):
+    write(schedules.fire, "toy", "local", Depth.SCAN, now())
+    (first,) = claimable(write)
+    write(queue.take, first, "a")
+    assert claimable(write) == []
+    write(
+        lambda connection: connection.execute(sa.update(tables.runs).values(lease_until=now() - timedelta(seconds=1)))
+    )
+    (second,) = claimable(write)
+    assert write(queue.take, second, "b")
+    assert (write(queue.renew, first, 0, 0, {}), commit(write, first)) == (False, None)
+    assert (commit(write, second).id, commit(write, second)) == (first.run_id, None)
+
+
+def test_a_restart_keeps_a_schedules_rhythm_and_a_removed_dataset_leaves_the_status(write, any_lab):
+    assert write(schedules.sync, [SPEC], "local") == write(schedules.sync, [SPEC], "local")
+    assert any_lab.status() == "never_audited"
+    write(schedules.sync, [], "local")
+    assert any_lab.status() is None
