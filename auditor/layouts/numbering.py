@@ -23,7 +23,7 @@ _MOST_MISSING = 100_000
 class Numbered(NamedTuple):
     name: str
     number: int
-    match: re.Match[str]
+    suffix: str
 
 
 def check(survey: Survey, split: SplitSpec, entries: Sequence[Entry]) -> None:
@@ -31,7 +31,9 @@ def check(survey: Survey, split: SplitSpec, entries: Sequence[Entry]) -> None:
     sets: dict[str, dict[int, list[Numbered]]] = defaultdict(lambda: defaultdict(list))
     for entry in entries:
         if match := _OF.fullmatch(entry.name):
-            sets[match["prefix"]][int(match["total"])].append(Numbered(entry.name, int(match["index"]), match))
+            sets[match["prefix"]][int(match["total"])].append(
+                Numbered(entry.name, int(match["index"]), match["suffix"])
+            )
     for generations in sets.values():
         total = max(generations, key=lambda each: (each == split.shards, len(generations[each]), -each))
         for other in (shard for each, shards in generations.items() if each != total for shard in shards):
@@ -57,17 +59,18 @@ def _intruder(survey: Survey, split: SplitSpec, shard: Numbered, why: str) -> No
 
 
 def _one_generation(survey: Survey, split: SplitSpec, shards: list[Numbered], total: int) -> None:
-    suffixes = Counter(shard.match["suffix"] for shard in shards)
+    suffixes = Counter(shard.suffix for shard in shards)
     usual = min(suffixes, key=lambda suffix: (-suffixes[suffix], len(suffix)))
     present: dict[int, Numbered] = {}
-    for shard in sorted(shards, key=lambda each: each.match["suffix"] != usual):
+    for shard in sorted(shards, key=lambda each: each.suffix != usual):
         twin = present.setdefault(shard.number, shard)
         if shard.number > total:
             _intruder(survey, split, shard, f"is numbered beyond the {total} shards of its set")
         elif twin is not shard and _is_second_copy(shard, twin, suffixes):
             _intruder(survey, split, shard, f"has the same shard number as {twin.name}")
     first = int(total in present and 0 not in present)
-    model = shards[0].match
+    model = _OF.fullmatch(shards[0].name)
+    assert model
     if suffixes[usual] == 1 < len(present):  # Hugging Face ends each name with a hash of its own
         usual = f"*.{names.extension(model.string)}"
     elsewhere = {name for name in survey.by_name if name.startswith(model["prefix"])} if len(present) < total else ()
@@ -80,7 +83,7 @@ def _one_generation(survey: Survey, split: SplitSpec, shards: list[Numbered], to
 
 def _is_second_copy(shard: Numbered, twin: Numbered, suffixes: Counter[str]) -> bool:
     """Not so for two whole sets that differ only after the number, such as `-left` and `-right`."""
-    suffix, other = shard.match["suffix"], twin.match["suffix"]
+    suffix, other = shard.suffix, twin.suffix
     return suffix.startswith(other) or suffixes[suffix] < suffixes[other] or bool(re.search(r"[0-9a-f]{8}", suffix))
 
 

@@ -63,7 +63,7 @@ class FactoryFacts:
     ended: bool = True
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Observation:
     """One shard, or one input pipeline of a factory, as it was read."""
 

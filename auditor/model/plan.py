@@ -39,7 +39,7 @@ class Array(NamedTuple):
     member: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Shard:
     """One file, a set of companions, or a bucket of small files."""
 

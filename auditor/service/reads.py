@@ -39,7 +39,7 @@ def in_parallel(work: Callable[[A], B], items: Sequence[A], width: int, control:
             raise
 
 
-@dataclass
+@dataclass(slots=True)
 class Job:
     shard: Shard
     options: ReadOptions

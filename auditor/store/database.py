@@ -71,7 +71,8 @@ class Database:
         self.url, self._read_only, self._checked = url, read_only, False
         try:
             if self.file:
-                self._engine = sa.create_engine(url, creator=self._connect_to_sqlite, max_overflow=-1)
+                # Connections are renewed, since one that was opened without the log would never see a change.
+                self._engine = sa.create_engine(url, creator=self._connect_to_sqlite, max_overflow=-1, pool_recycle=30)
             else:
                 self._engine = sa.create_engine(url, pool_pre_ping=True, max_overflow=20, hide_parameters=True)
         except ImportError:

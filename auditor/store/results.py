@@ -116,8 +116,9 @@ def _update_incidents(connection: Connection, copy_id: int, run: Run, problems: 
     for status, kind in _KINDS:
         problem = standing.leading(problems, status)
         # A run that adds a kind of finding is the one to tell of, although a deeper one may lead.
-        own = any(each.run_id == run.id and each.status is status for each in problems)
-        subject = run if own or not problem else history.run(connection, problem.run_id)
+        earlier = standing.codes_of([each for each in problems if each.run_id != run.id], status)
+        news = not problem or problem.run_id == run.id or standing.codes_of(problems, status) != earlier
+        subject = history.run(connection, problem.run_id) if problem and not news else run
         summary = headline(subject, status) if problem else f"Run {run.id} {run.status} at {run.depth} depth."
         incidents.reconcile(
             connection, run.site, copy_id, kind, standing.codes_of(problems, status), summary, subject.id

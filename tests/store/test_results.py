@@ -78,6 +78,14 @@ def test_mending_one_split_and_checking_it_resolves_its_failure(lab, data):
     assert lab.status() == "passed"
 
 
+def test_an_incident_keeps_the_deep_runs_account_when_stat_sees_the_same_fault(lab, data):
+    path = shards(data)[0]
+    lab.audit()
+    keep_records(path, 6)
+    assert [lab.audit(depth).status for depth in ("scan", "stat")] == ["failed"] * 2
+    assert "Expected 40, found 36" in lab.sql("SELECT summary FROM incident_history")[0][0]
+
+
 def test_one_sound_split_does_not_make_a_dataset_passed(lab, data):
     flip(shards(data)[0], 99)
     shards(data, prefix="test")
