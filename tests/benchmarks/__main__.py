@@ -1,0 +1,40 @@
+"""Runs the benchmarks: `python -m tests.benchmarks [NAME]...`. docs/performance.md has the method and the figures."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.benchmarks import daemon, history, scale, speed
+
+BENCHMARKS = {
+    "speed": speed.tfrecord,
+    "formats": speed.other_formats,
+    "profile": speed.profile,
+    "gate": speed.gate,
+    "shards": scale.shards,
+    "images": scale.image_folder,
+    "duplicates": scale.duplicates,
+    "discover": scale.discover,
+    "storage": history.growth,
+    "history": history.reading,
+    "daemon": daemon.memory,
+    "rate": daemon.read_rate,
+}
+
+
+def main(names):
+    if unknown := set(names) - set(BENCHMARKS):
+        sys.exit(f"unknown: {', '.join(unknown)}. Choose from: {', '.join(BENCHMARKS)}")
+    root = Path(os.environ.get("BENCH_DATA") or Path(tempfile.gettempdir(), "auditor-benchmarks"))
+    root.mkdir(exist_ok=True)
+    print(f"The data, about 15 GB for all of them, is kept in {root}")
+    missed = 0
+    for name in names or BENCHMARKS:
+        for figure in BENCHMARKS[name](root):
+            missed += not figure.met
+            print(f"{name:11}{figure}", flush=True)
+    return int(missed > 0)
+
+
+sys.exit(main(sys.argv[1:]))

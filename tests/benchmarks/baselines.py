@@ -1,0 +1,80 @@
+"""What someone would run in our place, on all cores: `python baselines.py KIND FOLDER [WORKLOAD]`."""
+
+import hashlib
+import os
+import sys
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+
+CORES = len(os.sched_getaffinity(0))
+
+
+def read(path, consume=len):
+    buffer = memoryview(bytearray(1 << 20))
+    with open(path, "rb", buffering=0) as file:
+        while count := file.readinto(buffer):
+            consume(buffer[:count])
+
+
+def sha256(path):
+    read(path, hashlib.sha256().update)
+
+
+def parquet(path):
+    import pyarrow.parquet as pq
+
+    for _ in pq.ParquetFile(path, page_checksum_verification=True).iter_batches(use_threads=False):
+        pass
+
+
+def tar(path):
+    import tarfile
+
+    with tarfile.open(path, "r|") as archive:
+        for member in archive:
+            archive.extractfile(member).read()
+
+
+def tensorflow(kind, paths, workload):
+    """A tuned pipeline that checks nothing: `count`, `gzip` (count) or `decode`."""
+    import tensorflow as tf
+
+    scalar = tf.io.FixedLenFeature
+    wanted = {"label": scalar([], tf.int64)} | (
+        {"x": scalar([8], tf.float32)} if workload == "tiny" else {"image": scalar([], tf.string)}
+    )
+    batch_size = {"tiny": 4096, "png": 256, "jpeg": 32}[workload]
+
+    def size_of(image):
+        return tf.shape(tf.io.decode_image(image, 3, expand_animations=False))
+
+    def decoded(records):
+        parsed = tf.io.parse_example(records, wanted)
+        return (
+            parsed["label"] if workload == "tiny" else tf.map_fn(size_of, parsed["image"], fn_output_signature=tf.int32)
+        )
+
+    def batches(path):
+        records = tf.data.TFRecordDataset(path, "GZIP" if kind == "gzip" else "", buffer_size=1 << 20)
+        if kind == "decode" and workload == "jpeg":  # large images go faster one by one
+            return records.map(lambda each: size_of(tf.io.parse_single_example(each, wanted)["image"])).batch(
+                batch_size
+            )
+        return records.batch(batch_size).map(decoded) if kind == "decode" else records.batch(batch_size)
+
+    counts = tf.data.Dataset.from_tensor_slices(paths).interleave(
+        lambda path: batches(path).map(lambda batch: tf.shape(batch)[0]),
+        CORES,
+        num_parallel_calls=CORES,
+        deterministic=False,
+    )
+    assert counts.prefetch(tf.data.AUTOTUNE).reduce(0, tf.add) > 0
+
+
+if __name__ == "__main__":
+    kind, folder, *workload = sys.argv[1:]
+    files = sorted(entry.path for entry in os.scandir(folder))
+    if kind in ("count", "gzip", "decode"):
+        tensorflow(kind, files, *workload)
+    else:
+        with (ProcessPoolExecutor if kind == "tar" else ThreadPoolExecutor)(CORES) as pool:
+            list(pool.map(globals()[kind], files))

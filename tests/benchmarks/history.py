@@ -1,0 +1,88 @@
+"""What history costs, to store and to have."""
+
+import tempfile
+import time
+from datetime import timedelta
+from pathlib import Path
+
+import sqlalchemy as sa
+
+import auditor
+from auditor.store import tables
+from tests.benchmarks import workloads
+from tests.benchmarks.measure import MB, Figure, audit, best
+from tests.support.lab import COMMAND, Lab
+from tests.support.writers import write
+
+
+def _added_by(folder, runs):
+    command = audit(folder, "scan")
+    with tempfile.TemporaryDirectory() as scratch:
+        sizes = []
+        for count in (1, runs):
+            for _ in range(count):
+                run = auditor.audit(
+                    "toy", registry=command[command.index("--registry") + 1], depth="scan", db=f"{scratch}/a.db"
+                )
+                assert run.status == "passed"
+            sizes.append(sum(path.stat().st_size for path in Path(scratch).iterdir()))
+        return sizes[1] - sizes[0]
+
+
+def growth(root):
+    yield Figure(
+        "1,024 unchanged shards, 1,000 runs",
+        _added_by(workloads.tfrecord(root, "tiny", 10_240, 1024), 1000) / MB,
+        "MB",
+        most=5,
+    )
+    yield Figure(
+        "200,000 unchanged images, for each of 3 runs",
+        _added_by(workloads.image_folder(root, 200_000), 3) / 3000,
+        "kB",
+        most=20,
+    )
+
+
+def _fill(lab, total):
+    """Copies the first run of each dataset into the past."""
+    with lab.database.write() as connection:
+        runs, splits = (
+            connection.execute(sa.select(table).where(column <= 200)).mappings().all()
+            for table, column in ((tables.runs, tables.runs.c.id), (tables.splits, tables.splits.c.run_id))
+        )
+        for turn in range(connection.scalar(sa.select(sa.func.count()).select_from(tables.runs)) // 200, total // 200):
+            older = [
+                {**row, "id": row["id"] + 200 * turn, "finished_at": row["finished_at"] - timedelta(hours=turn)}
+                for row in runs
+            ]
+            connection.execute(sa.insert(tables.runs), older)
+            connection.execute(
+                sa.insert(tables.splits), [{**row, "run_id": row["run_id"] + 200 * turn} for row in splits]
+            )
+
+
+def _quickest(work):
+    times = []
+    for _ in range(15):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def reading(root):
+    with tempfile.TemporaryDirectory() as scratch, Lab(Path(scratch), f"{scratch}/a.db") as lab:
+        write(lab.data / "train.csv", "a,b\n1,2\n")
+        lab.register_all({f"set{index}": {} for index in range(200)})
+        lab.run("audit", "--all", "--depth", "scan")
+        server, times = lab.serve("--no-audits"), []
+        for total in (10_000, 1_000_000):
+            _fill(lab, total)
+            page, view = (
+                _quickest(lambda: server.get("/").raise_for_status()),
+                _quickest(lambda: lab.sql("SELECT * FROM dataset_status")),
+            )
+            times.append((page, best(5, [*COMMAND, "status", "--db", lab.location])[0], view))
+        for name, few, many in zip(("the overview", "`status`", "dataset_status"), *times, strict=True):
+            yield Figure(f"{name}, a million runs ({1000 * many:.0f} ms) over ten thousand", many / few, "x", most=1.5)

@@ -1,0 +1,52 @@
+"""How time and memory grow."""
+
+from tests.benchmarks import workloads
+from tests.benchmarks.measure import Figure, audit, best, peak_memory
+from tests.support.lab import COMMAND
+from tests.support.writers import records, tfds
+
+
+def _tenfold(what, small, large, depth):
+    commands = audit(small, depth), audit(large, depth)
+    times, memory = best(2, *commands), [peak_memory(command)[0] for command in commands]
+    yield Figure(f"{depth}: time at ten times the {what} ({times[1]:.1f} s)", times[1] / times[0], "x", most=11)
+    yield Figure(f"{depth}: memory at ten times the {what} ({memory[1]:.0f} MB)", memory[1] / memory[0], "x", most=1.2)
+
+
+def shards(root):
+    yield Figure(
+        "a scan worker on a 5 GB shard",
+        peak_memory(audit(workloads.tfrecord(root, "jpeg", 54_000, 1), "scan"))[1],
+        "MB",
+        most=150,
+    )
+    for depth in ("scan", "pipeline"):
+        yield from _tenfold(
+            "records", *(workloads.tfrecord(root, "tiny", count) for count in (800_000, 8_000_000)), depth
+        )
+        yield from _tenfold(
+            "shards", *(workloads.tfrecord(root, "tiny", 10 * count, count) for count in (1000, 10_000)), depth
+        )
+    one, many = best(2, *(audit(workloads.tfrecord(root, "jpeg", 8000, count), "pipeline") for count in (1, 16)))
+    yield Figure("pipeline: one shard over sixteen, of the same records", one / many, "x", most=1.2)
+
+
+def image_folder(root):
+    small, large = (audit(workloads.image_folder(root, count), "scan") for count in (20_000, 200_000))
+    few, many = best(2, small, large)
+    yield Figure(f"time per file, 200,000 ({many:.1f} s) over 20,000", many / few / 10, "x", most=1.3)
+    yield Figure("memory of all processes, 200,000 files", peak_memory(large)[0], "MB", most=400)
+
+
+def duplicates(root):
+    folder = workloads.tfrecord(root, "tiny", 20_000_000)
+    plain, comparing = (peak_memory(audit(folder, "scan", **entry))[0] for entry in ({}, {"duplicates": {}}))
+    yield Figure("memory above a plain scan, 20 million records", comparing - plain, "MB", most=500)
+
+
+def discover(root):
+    if not (folder := root / "tfds-200").exists():
+        payloads = records()
+        for index in range(200):
+            tfds(folder / f"set{index}", payloads, name=f"set{index}")
+    yield Figure("200 TFDS datasets", best(2, [*COMMAND, "discover", folder])[0], "s", most=10)
