@@ -1,0 +1,33 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint bench setup constraints
+
+demo: setup
+	$(BIN)/auditor demo
+
+test: setup
+	$(BIN)/pytest -q -n 3 --dist worksteal
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+# BENCH names some of them, as in: make bench BENCH="speed gate"
+bench: setup
+	$(BIN)/python -m tests.benchmarks $(BENCH)
+
+setup: $(VENV)/installed
+
+$(VENV)/installed: pyproject.toml setup.py constraints.txt auditor/formats/_kernel.c
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+# Pins what is installed now.
+constraints:
+	{ echo "# The versions that CI tests. Rewrite with: make constraints"; \
+	  $(BIN)/pip list --format freeze --exclude-editable --exclude pip --exclude setuptools; } > constraints.txt
