@@ -15,6 +15,7 @@ from auditor.model.plain import from_plain
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import some
 from auditor.model.vocabulary import Depth
+from auditor.store.daemons import by_site
 from auditor.store.database import insert_new
 from auditor.store.tables import copies, depths
 
@@ -46,8 +47,8 @@ def ensure(connection: Connection, spec: DatasetSpec, site: str, *, watching: bo
         copy = at(connection, spec.name, site)
         assert copy
         connection.execute(insert_new(connection, depths), [{"copy_id": copy.id, "depth": depth} for depth in Depth])
-    if watching or not copy.watched:
-        update(connection, copy.id, retired=False, watched=watching, **values)
+    if watching or not (copy.watched and any(each["alive"] and each["site"] == site for each in by_site(connection))):
+        update(connection, copy.id, retired=False, watched=watching or copy.watched, **values)
     return int(copy.id)
 
 

@@ -8,8 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from auditor.store.database import clock, insert_new
-from auditor.store.queue import UNFINISHED
-from auditor.store.tables import daemons, outbox, runs
+from auditor.store.tables import UNFINISHED, daemons, outbox, runs
 
 SILENT_AFTER = timedelta(seconds=90)
 

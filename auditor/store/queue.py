@@ -13,10 +13,9 @@ from auditor.model.plain import from_plain, to_plain
 from auditor.model.vocabulary import Depth
 from auditor.store.copies import locked
 from auditor.store.database import clock, insert_new
-from auditor.store.tables import checkpoints, copies, runs
+from auditor.store.tables import UNFINISHED, checkpoints, copies, runs
 
 LEASE = timedelta(seconds=30)
-UNFINISHED = sa.text("runs.state <> 'done'")  # spelled out, or the partial index would not be used
 
 
 @dataclass(frozen=True)

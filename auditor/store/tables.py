@@ -173,6 +173,8 @@ runs = _numbered(
     _partial("runs_of_details", "details", where="details IS NOT NULL"),
 )
 
+UNFINISHED = text("runs.state <> 'done'")  # spelled out, or the partial index would not be used
+
 splits = Table(
     "splits",
     metadata,

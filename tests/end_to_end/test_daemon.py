@@ -52,7 +52,7 @@ def test_a_scheduled_pass_then_a_mismatch_is_stored_and_logged(any_lab):
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
 def test_an_interrupted_run_goes_on_from_its_finished_shards(any_lab, number):
     lab = any_lab
-    paths = slow_dataset(lab, duplicates={}, format="tfrecord")
+    paths = slow_dataset(lab, duplicates={}, format="tfrecord", max_read_rate="600kB/s")
     daemon = lab.serve()
     eventually(lambda: len(lab.sql("SELECT 1 FROM checkpoints")) >= 13)
     workers = daemon.workers()
@@ -119,7 +119,7 @@ def test_a_change_that_stat_sees_queues_one_deep_run(lab, data):
 
 
 def test_a_deep_run_pauses_outside_its_window(lab):
-    slow_dataset(lab)
+    slow_dataset(lab, max_read_rate="400kB/s")
     lab.serve()
     eventually(lambda: lab.sql("SELECT 1 FROM checkpoints"))
     entry = json.loads(lab.registry.read_text())["datasets"]["toy"]
@@ -228,6 +228,8 @@ def test_killed_at_20_random_moments(any_lab, mailbox):
     for turn in range(20):
         write(paths[0], sound if turn % 2 == 0 else sound[:-9])
         daemon = lab.serve(wait=turn % 5 != 0, SMTP_URL=mailbox.url)
+        if turn in (1, 2, 3):  # so that there are incidents, however slow the machine
+            eventually(lambda turn=turn: lab.status() == ("failed" if turn % 2 else "passed"))
         time.sleep(rng.uniform(0, 1.2))
         daemon.kill()
         assert committed <= (committed := set(lab.finished()))

@@ -15,9 +15,10 @@ def cut(path, keep):
 
 def overwrite(path, offset, content):
     """As a failing disk does it: size and time stay."""
-    before, whole = path.stat(), bytearray(path.read_bytes())
-    whole[offset : offset + len(content)] = content
-    path.write_bytes(whole)
+    before = path.stat()
+    with path.open("r+b") as file:
+        file.seek(offset)
+        file.write(content)
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
