@@ -11,16 +11,13 @@ from typing import cast
 from auditor.engine.process import Worker
 from auditor.engine.seam import Kind, T, Task, TaskFailed, Watch
 from auditor.model.errors import Cancelled
+from auditor.model.machine import cores
 from auditor.model.vocabulary import Code
 
 _IDLE_SECONDS = 30.0
 _TENSORFLOW_BYTES = 1500 << 20  # 620 MB to import, and room for batches
 _TENSORFLOW_PER_RUN = 8  # beyond this, threads fill the cores
 _MOST_STUCK = 4
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _memory() -> int:
@@ -34,7 +31,7 @@ def _memory() -> int:
 
 class Pool:
     def __init__(self, workers: int | None = None, *, low_priority: bool = False) -> None:
-        self._workers, self._low_priority = workers or _cores(), low_priority
+        self._workers, self._low_priority = workers or cores(), low_priority
         self._lock = threading.Lock()
         self._idle: list[Worker] = []
         self._busy: set[Worker] = set()

@@ -1,6 +1,5 @@
 """TensorFlow as an audit wants it."""
 
-import os
 import re
 from typing import Any
 
@@ -9,10 +8,6 @@ import tensorflow as tf
 from auditor.model.text import brief
 
 _NOISE = re.compile(r"\{\{[^}]*\}\}|\[\[.*|\[Op:.*|Error in user-defined function.*?iterator: \S+:", re.S)
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def cause_of(error: BaseException) -> str:

@@ -10,12 +10,13 @@ import tensorflow as tf
 from auditor.formats.blocks import Block
 from auditor.formats.reading import Reading
 from auditor.model.finding import finding
+from auditor.model.machine import cores
 from auditor.model.observation import Observation
 from auditor.model.plan import Decoding
 from auditor.model.vocabulary import Code
 from auditor.pipeline import checks, profile
 from auditor.pipeline.decoder import Decoded, Decoder
-from auditor.pipeline.runtime import cores, tuned
+from auditor.pipeline.runtime import tuned
 from auditor.pipeline.schema import Schema
 from auditor.pipeline.size import evaluate_size
 
