@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from datetime import time
+from datetime import date, time
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
@@ -117,6 +117,7 @@ Fraction = Annotated[float, PlainValidator(values.fraction), _NUMERIC]
 Seconds = Annotated[float, PlainValidator(values.seconds), _TEXT]
 Rate = Annotated[float, PlainValidator(values.rate), _TEXT]
 Window = Annotated[tuple[time, time], PlainValidator(values.window), _TEXT]
+Day = Annotated[date, PlainValidator(values.day), _TEXT]
 Location = Annotated[str, PlainValidator(values.expanded), _TEXT]
 Timezone = Annotated[str, PlainValidator(_timezone), _TEXT]
 Delimiter = Annotated[str, PlainValidator(_delimiter), _TEXT]

@@ -1,6 +1,5 @@
 """The registry's keys. This one schema validates entries and documents them."""
 
-from datetime import date
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
@@ -90,7 +89,7 @@ class Waive(Section):
     reason: str = Field(min_length=1)
     files: Annotated[fields.Words, AfterValidator(lambda each: [*map(fields.pattern, each)])] = []
     split: str | None = None
-    until: date | None = Field(None, description="The last day on which it holds.")
+    until: fields.Day | None = Field(None, description="The last day on which it holds.")
 
 
 def _switch(value: object) -> dict[str, Any] | None:

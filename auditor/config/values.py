@@ -1,10 +1,12 @@
 """Numbers, durations and rates as people type them. Each parser raises ValueError with the cause."""
 
+import calendar
 import math
 import os
 import re
 from collections.abc import Iterable
-from datetime import time
+from contextlib import suppress
+from datetime import date, time
 from decimal import Decimal
 from difflib import get_close_matches
 
@@ -23,6 +25,9 @@ _SECONDS = {
     for name in names.split()
 }
 _LONGEST = 100 * _SECONDS["y"]
+_MONTHS = {
+    name.lower(): number for names in (calendar.month_name, calendar.month_abbr) for number, name in enumerate(names)
+}
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
@@ -98,6 +103,33 @@ def window(value: object) -> tuple[time, time]:
     if start == end:
         raise ValueError(f"`{value}` starts when it ends. Leave `window` out to allow the whole day.")
     return start, end
+
+
+def day(value: object) -> date:
+    text = re.sub(r"[T ]00:00(:00)?(Z|\+00:00)?$", "", str(value).strip())
+    readings = set()
+    for year, month, number in _day_parts(text):
+        with suppress(ValueError):
+            readings.add(date(int(year), _MONTHS.get(month.lower()) or int(month), int(number)))
+    if len(readings) > 1:
+        options = " or ".join(map(str, sorted(readings)))
+        raise ValueError(f"`{value}` is ambiguous: the day or the month may come first. Write {options}.")
+    if not readings:
+        raise ValueError(f"`{value}` is not a date. Write year, month and day, as in 2027-06-30.")
+    return readings.pop()
+
+
+def _day_parts(text: str) -> list[tuple[str, str, str]]:
+    """Each way to read the text as (year, month, day)."""
+    if compact := re.fullmatch(r"(\d{4})(\d\d)(\d\d)", text):
+        return [(compact[1], compact[2], compact[3])]
+    parts = re.split(r"[-./, ]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text))
+    if len(parts) != 3:
+        return []
+    first, second, third = parts
+    if re.fullmatch(r"\d{4}", first):
+        return [(first, second, third)]
+    return [(third, first, second), (third, second, first)] if re.fullmatch(r"\d{4}", third) else []
 
 
 def expanded(value: object) -> str:

@@ -152,3 +152,25 @@ def test_the_catalog_is_keyed_by_name_config_and_version(lab):
         for name in ("CIFAR10:3.0.2", "coco", "imagenette/160px", "imagenette/160px-v2")
     ] == [50000, 118287, 12894, 9469]
     assert all(each["source"] and each["splits"] for each in lab.json("catalog")["datasets"])
+
+
+def last_day(tmp_path, spelled):
+    text = f"datasets:\n  a:\n    path: a\n    waive:\n      code: oddity\n      reason: x\n      until: {spelled}\n"
+    return load(write(tmp_path / "registry.yaml", text))["a"].waivers[0].until
+
+
+@pytest.mark.parametrize(
+    "spelled",
+    ["2027-06-30", "30.06.2027", "2027/06/30", "6/30/2027", "30 June 2027", "Jun 30th, 2027", "20270630", "2027-6-30"],
+)
+def test_a_waivers_last_day_in_any_clear_spelling(tmp_path, spelled):
+    assert str(last_day(tmp_path, spelled)) == "2027-06-30"
+
+
+@pytest.mark.parametrize(
+    ("spelled", "advice"),
+    [("01/02/2027", "2027-01-02 or 2027-02-01"), ("30.06.27", "as in 2027-06-30"), ("31.06.2027", "not a date")],
+)
+def test_a_day_that_is_unclear_says_how_to_write_it(tmp_path, spelled, advice):
+    with pytest.raises(RegistryError, match=advice):
+        last_day(tmp_path, spelled)
