@@ -1,7 +1,7 @@
 """Objects behind an fsspec URL, read in ranges and never copied to disk."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl, unquote
@@ -32,7 +32,8 @@ class RemoteTree:
         scheme, _, rest = url.partition("://")
         options: dict[str, Any] = {"skip_instance_cache": True, "use_listings_cache": False}
         self._secrets: list[str] = []
-        if _EXTRAS.get(scheme) == "s3":
+        self._is_s3 = _EXTRAS.get(scheme) == "s3"
+        if self._is_s3:
             options |= dict(parse_qsl(rest.partition("?")[2]))
             if login := rest.removesuffix(without_credentials(url).partition("://")[2] + _query(rest)):
                 key, _, secret = login[:-1].partition(":")
@@ -79,6 +80,8 @@ class RemoteTree:
                 name = path.removeprefix(self._root + "/")
                 if info["name"] == self._root and info["type"] == "file":
                     return Listing((_entry(path.rpartition("/")[2], info),), single_file=True)
+                if info["type"] == "directory" and info["name"] == folder + "/" and self._is_s3:
+                    entries += self._below_empty_name(folder)
                 if path == folder or path.rpartition("/")[2] in SKIPPED_FOLDERS:
                     continue
                 if info["type"] == "directory":
@@ -88,6 +91,13 @@ class RemoteTree:
                     entries.append(_entry(name, info))
             progress(0)
         return Listing(tuple(sorted(entries)), tuple(sorted(folders)))
+
+    def _below_empty_name(self, folder: str) -> Iterator[Entry]:
+        """Keys with `//`. Drivers strip the slashes from a folder's path, so only a flat listing reaches them."""
+        found = self._retrying(lambda: self._files.find(folder, prefix="/", detail=True))
+        for path, info in found.items():
+            if info["type"] == "file" and not path.endswith("/"):
+                yield _entry(path.removeprefix(self._root + "/"), info)
 
     def _children(self, folder: str) -> Any:
         try:

@@ -95,3 +95,11 @@ def test_trouble_with_the_store_is_inconclusive_and_credentials_stay_out_of_the_
     assert (b"hunter2" in stored, b"AKIAME" in stored) == (False, False)
     server.times = 0 if trouble == "AccessDenied" else 2
     assert lab.audit().status == "passed"
+
+
+def test_keys_with_two_slashes_in_a_row_are_audited(lab, bucket):
+    for count, key in enumerate(("/a.tfrecord", "b//b.tfrecord", "b///deep/c.tfrecord"), 1):
+        url = bucket(key, framed(records(count)))
+    assert found(lab.check("scan", path=url)) == {"train": 6}
+    bucket("b//b.tfrecord", framed(records(2))[:-3])
+    assert codes(lab.check("scan", path=url)) == ["file_truncated"]
