@@ -27,7 +27,7 @@ def read(reading: Reading) -> Iterator[Block]:
                 raise Damage(*not_a("an ArrayRecord file", head))
             with _on_disk(reading, stream) as path:
                 code = Code.FILE_TRUNCATED if stream.size % _FILE_BLOCK else Code.FILE_CORRUPT
-                with library_errors("its index, which is at the end", code):
+                with library_errors("its index, which is at the end", code, also=(RuntimeError,)):
                     reader = ArrayRecordReader(raw(path), "readahead_buffer_size:0,max_parallelism:0")
                     if not reader.ok():  # a cut file would otherwise report 0 records
                         raise Damage(Code.FILE_TRUNCATED, f"has no valid index at its end. {RESTORE}")

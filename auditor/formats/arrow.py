@@ -1,13 +1,13 @@
 """Arrow IPC, as a file or as a stream."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import pyarrow as pa
 
-from auditor.formats.arrow_batches import as_block, describe
-from auditor.formats.blocks import MAX_BLOCK_BYTES, Block
-from auditor.formats.reading import RESTORE, Damage, Reading, library_errors
+from auditor.formats.arrow_batches import Batches
+from auditor.formats.arrow_schema import describe
+from auditor.formats.blocks import Block
+from auditor.formats.reading import RESTORE, Damage, Reading, library_errors, library_items
 from auditor.formats.signatures import HEAD_BYTES, not_a, other_type
 from auditor.model.vocabulary import Code
 from auditor.storage.stream import Stream
@@ -37,13 +37,16 @@ def _file(reading: Reading, stream: Stream) -> Iterator[Block]:
         raise Damage(Code.FILE_TRUNCATED, what, offset=stream.size)
     with library_errors("its footer"):
         reader = pa.ipc.open_file(stream, options=pa.ipc.IpcReadOptions(use_threads=False))
-        reading.schema = describe(reader.schema)
+    reading.schema, batches = describe(reader.schema), Batches(reading)
     for index in range(reader.num_record_batches):
         try:
             with library_errors(f"batch {index}"):
-                yield from _blocks(reading, reader.get_batch(index))
+                batch = reader.get_batch(index)
+            yield from batches.blocks(batch, reading.records, f"batch {index}")
         except Damage as damage:
             damage.record = reading.records
+            if damage.code is not Code.FILE_CORRUPT:
+                raise
             reading.damaged(stream.entry.name, damage)
 
 
@@ -52,12 +55,11 @@ def _stream(reading: Reading, stream: Stream) -> Iterator[Block]:
     try:
         with library_errors("its schema"):
             reader = pa.ipc.open_stream(stream, options=pa.ipc.IpcReadOptions(use_threads=False))
-            reading.schema = describe(reader.schema)
+        reading.schema, batches = describe(reader.schema), Batches(reading)
         sound_until = stream.tell()
-        with library_errors("a batch"):
-            for batch in reader:
-                sound_until = stream.tell()
-                yield from _blocks(reading, batch)
+        for batch in library_items("a batch", reader):
+            sound_until = stream.tell()
+            yield from batches.blocks(batch, reading.records, "a batch")
     except Damage as damage:
         if damage.code is Code.FILE_CORRUPT and sound_until < stream.size <= stream.tell():
             what = f"ends at byte {stream.size}, inside the message at byte {sound_until}. {RESTORE}"
@@ -69,15 +71,3 @@ def _stream(reading: Reading, stream: Stream) -> Iterator[Block]:
         raise Damage(Code.FILE_CORRUPT, what, record=reading.records, offset=stream.tell())
     if sound_until == stream.size:
         reading.lacks_end_marker(stream.entry.name, "Arrow's end-of-stream marker", stream.size)
-
-
-def _blocks(reading: Reading, batch: Any) -> Iterator[Block]:
-    batch.validate(full=True)
-    if not reading.options.records:
-        reading.records += batch.num_rows
-        return
-    step = max(1, min(1 << 16, MAX_BLOCK_BYTES * batch.num_rows // (batch.nbytes + 1)))
-    for start in range(0, batch.num_rows, step):
-        block = as_block(reading, reading.records, batch.slice(start, step))
-        reading.records += len(block)
-        yield block

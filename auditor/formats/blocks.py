@@ -9,6 +9,10 @@ BLOCK_BYTES = 1 << 20
 MAX_BLOCK_BYTES = 16 << 20
 
 
+class Spelled(str):
+    """Text that stands for a value of whatever type is declared, in a table whose other cells have types."""
+
+
 class Position(NamedTuple):
     file: str | None
     record: int | None

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from auditor.formats.blocks import Spelled
 from auditor.formats.example import Stored
 from auditor.model.spec import FeatureSpec, Shape
 from auditor.model.text import brief, plural, shape_text
@@ -70,6 +71,8 @@ def _from_text(cell: str | bytes, spec: FeatureSpec, decimal_comma: bool) -> Any
         text = cell.decode() if isinstance(cell, bytes) else cell
         if text.strip() in ("", "NA", "N/A", "null", "NULL", "None", "\\N"):
             return None
+        if isinstance(cell, Spelled) and text.lower() in ("true", "false"):
+            return int(text.lower() == "true")
         return json.loads(text) if spec.value_shape else _number(text, decimal_comma)
     except (ValueError, RecursionError, EOFError, MemoryError):
         raise Misfit(
@@ -100,7 +103,7 @@ def flattened(
     """The cell's values and, for each dimension, the lengths of its lists. None if it is absent."""
     if isinstance(cell, Stored):
         cell = _from_example(cell, spec)
-    elif textual and isinstance(cell, str | bytes):
+    elif isinstance(cell, Spelled) or (textual and isinstance(cell, str | bytes)):
         cell = _from_text(cell, spec, decimal_comma)
     if cell is None:
         return None

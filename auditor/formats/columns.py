@@ -142,10 +142,18 @@ def stored_column(table: Table, name: str) -> Any:
     """The fields of a structured NumPy array are named like those of a nested record."""
     if name in table.columns:
         return table.columns[name]
-    array, _, field_name = name.rpartition("/")
     for role, column in table.columns.items():
-        if isinstance(column, np.ndarray) and array in ("", role) and field_name in (column.dtype.names or ()):
-            return column[field_name]
+        if isinstance(column, np.ndarray) and (found := _field(column, name.removeprefix(f"{role}/"))) is not None:
+            return found
+    return None
+
+
+def _field(array: Values, path: str) -> Any:
+    for name in array.dtype.names or ():
+        if path == name:
+            return array[name]
+        if path.startswith(f"{name}/"):
+            return _field(array[name], path.removeprefix(f"{name}/"))
     return None
 
 

@@ -27,6 +27,7 @@ class Source:
     shape: tuple[int, ...]
     take: Callable[[int], bytes]
     seek: Callable[[int], object] | None = None  # given for column-major data; counts from the first value
+    errors: tuple[type[Exception], ...] = ()  # by which `take` rejects its input
     done: int = 0
     broken: bool = False
 
@@ -38,23 +39,28 @@ class Source:
     def row_bytes(self) -> int:
         return math.prod(self.shape[1:]) * self.dtype.itemsize
 
+    def read(self, size: int, at: int | None = None) -> bytes:
+        with library_errors(f"its data{self.label}", also=self.errors):
+            if self.seek and at is not None:
+                self.seek(at)
+            return self.take(size)
+
     def next_rows(self, count: int, decode: bool) -> tuple[int, Any]:
         count = min(count, self.rows - self.done)
         if self.seek and decode and self.row_bytes:
-            return self._next_of_each_column(self.seek, count)
-        data = self.take(count * self.row_bytes)
+            return self._next_of_each_column(count)
+        data = self.read(count * self.row_bytes)
         count = len(data) // self.row_bytes if self.row_bytes else count
         if not decode:
             return count, None
         return count, np.ndarray((count, *self.shape[1:]), self.dtype, data)
 
-    def _next_of_each_column(self, seek: Callable[[int], object], count: int) -> tuple[int, Any]:
+    def _next_of_each_column(self, count: int) -> tuple[int, Any]:
         width, pieces = self.dtype.itemsize, []
         if count == self.rows:
-            pieces.append(self.take(count * self.row_bytes))
+            pieces.append(self.read(count * self.row_bytes))
         for column in range(0 if pieces else self.row_bytes // width):
-            seek((column * self.rows + self.done) * width)
-            pieces.append(self.take(count * width))
+            pieces.append(self.read(count * width, at=(column * self.rows + self.done) * width))
         if len(data := b"".join(pieces)) < count * self.row_bytes:
             return 0, None
         return count, np.ndarray((count, *self.shape[1:]), self.dtype, data, order="F")
@@ -103,9 +109,16 @@ def _read_in_step(reading: Reading, sources: Sequence[Source], *, counted: bool)
         _expect_end(reading, source)
 
 
+def _described(name: str, dtype: np.dtype[Any], shape: tuple[int, ...]) -> Iterator[str]:
+    """A structured type by its fields: its own name says only how wide it is."""
+    for field in sorted(dtype.names or ()):
+        yield from _described(f"{name}/{field}", dtype[field].base, (*shape, *dtype[field].shape))
+    if not dtype.names:
+        yield f"{name}: {'text' if dtype.kind in 'SU' else dtype.name} {list(shape)}"
+
+
 def _compare(reading: Reading, sources: Sequence[Source]) -> None:
-    described = (f"{each.role}: {each.dtype.name if each.dtype.kind not in 'SU' else 'text'}" for each in sources)
-    reading.schema = tuple(f"{text} {list(each.shape[1:])}" for text, each in zip(described, sources, strict=True))
+    reading.schema = tuple(text for each in sources for text in _described(each.role, each.dtype, each.shape[1:]))
     for source in sources[1:]:
         if source.rows != sources[0].rows:
             what = f"has {source.rows} rows{source.label}, but its companion `{sources[0].role}` has {sources[0].rows}."
@@ -117,8 +130,7 @@ def _advance(reading: Reading, source: Source, step: int, decode: bool) -> tuple
     if source.broken or not wanted:
         return 0, None
     try:
-        with library_errors(f"its data{source.label}"):
-            count, array = source.next_rows(wanted, decode)
+        count, array = source.next_rows(wanted, decode)
         source.done += count
         if count < wanted:
             what = f"ends after {source.done} of the {source.rows} rows that its header promises{source.label}."
@@ -132,9 +144,8 @@ def _advance(reading: Reading, source: Source, step: int, decode: bool) -> tuple
 def _expect_end(reading: Reading, source: Source) -> None:
     """Reading to the very end is also what makes zip and gzip compare their checksums."""
     try:
-        with library_errors(f"its data{source.label}"):
-            if not source.broken and source.take(1):
-                what = f"has more bytes than its header promises{source.label}. {RESTORE}"
-                raise Damage(Code.FILE_CORRUPT, what, record=source.rows)
+        if not source.broken and source.read(1):
+            what = f"has more bytes than its header promises{source.label}. {RESTORE}"
+            raise Damage(Code.FILE_CORRUPT, what, record=source.rows)
     except Damage as damage:
         reading.damaged(source.file, damage)

@@ -13,6 +13,7 @@ _OUTPUT = 1 << 18
 _INPUT = 1 << 17
 _ZSTD_INPUT = 1 << 10  # its decompressor has no output limit, and this much expands to 32 MB at the most
 _CAREFUL_OUTPUT = 1 << 9
+_WHOLE_HEADER = 68 << 10  # isal rejects a gzip header of several fields that comes in two pieces
 
 
 class _Zstd:
@@ -42,29 +43,33 @@ class _Zstd:
         return self._inner.unused_data + self._pending
 
 
-def _decompressor(codec: str) -> Any:
+def _decompressor(codec: str) -> tuple[Any, Any]:
+    """A new one, and the error by which it rejects its input."""
     if codec == "bz2":
         import bz2
 
-        return bz2.BZ2Decompressor()
+        return bz2.BZ2Decompressor(), OSError
     if codec == "xz":
         import lzma
 
-        return lzma.LZMADecompressor(memlimit=1 << 31)
+        return lzma.LZMADecompressor(memlimit=1 << 31), lzma.LZMAError
     if codec == "zstd":
-        return _Zstd()
+        from zstandard import ZstdError
+
+        return _Zstd(), ZstdError
     from isal import igzip_lib
 
-    return igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_GZIP if codec == "gzip" else igzip_lib.DECOMP_ZLIB)
+    wrapper = igzip_lib.DECOMP_GZIP if codec == "gzip" else igzip_lib.DECOMP_ZLIB
+    return igzip_lib.IgzipDecompressor(wrapper), igzip_lib.IsalError
 
 
 def _members(stream: Stream, codec: str) -> Iterator[bytes]:
     pending, produced = stream.read(_INPUT), 0
     while True:
-        decompressor = _decompressor(codec)
+        decompressor, rejection = _decompressor(codec)
         while not decompressor.eof:
             starved = decompressor.needs_input and not pending and not (pending := stream.read(_INPUT))
-            with library_errors(f"its {codec} stream, before byte {stream.tell()}"):
+            with library_errors(f"its {codec} stream, before byte {stream.tell()}", also=(rejection,)):
                 # Output is lost with an error, so the start of a file comes in small steps.
                 data = decompressor.decompress(pending, max(_CAREFUL_OUTPUT, min(_OUTPUT, produced)))
             pending, produced = b"", produced + len(data)
@@ -74,7 +79,7 @@ def _members(stream: Stream, codec: str) -> Iterator[bytes]:
                 what = f"ends at byte {stream.size}, before the end of its {codec} stream. {RESTORE}"
                 raise Damage(Code.FILE_TRUNCATED, what, offset=stream.size, complete=True)
         pending = decompressor.unused_data.lstrip(b"\0")  # tapes and xz pad with zeros
-        while len(pending) < 16 and (more := stream.read(_INPUT)):
+        while len(pending) < _WHOLE_HEADER and (more := stream.read(_INPUT)):
             pending = (pending + more).lstrip(b"\0")
         if not pending:
             return

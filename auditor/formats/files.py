@@ -14,7 +14,7 @@ def read(reading: Reading) -> Iterator[Block]:
         with reading.opened(entry) as stream:
             if stream and options.records and options.contents:
                 if stream.size > MAX_RECORD_BYTES:
-                    raise too_large("a record", MAX_RECORD_BYTES)
+                    raise too_large("a record", MAX_RECORD_BYTES, skipped=True)
                 record = stream.read()
             elif stream:
                 record = b""

@@ -29,7 +29,7 @@ def read(reading: Reading) -> Iterator[Block]:
 def _checked(reading: Reading, stream: Stream) -> bytes:
     name = stream.entry.name
     if stream.size > MAX_RECORD_BYTES:
-        raise too_large("an image", MAX_RECORD_BYTES)
+        raise too_large("an image", MAX_RECORD_BYTES, skipped=True)
     data = stream.read()
     if not (kind := image_type(data[:HEAD_BYTES])):
         raise Damage(*not_a("an image", data[:HEAD_BYTES]), offset=0, complete=True)

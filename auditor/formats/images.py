@@ -6,6 +6,7 @@ import zlib
 from typing import NamedTuple
 
 from auditor.formats.reading import RESTORE, Damage
+from auditor.model.limits import MAX_PIXELS
 from auditor.model.vocabulary import Code
 
 EXTENSIONS = {
@@ -16,12 +17,22 @@ EXTENSIONS = {
 
 _MARKER = re.compile(rb"\xff([^\0\x01\xd0-\xd8\xff])")
 _FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
-_START_OF_SCAN = 0xDA
+_BASELINE, _LOSSLESS, _START_OF_SCAN = 0xC0, 0xC3, 0xDA
 
 
 class Outline(NamedTuple):
     pixels: int = 0
     cmyk: bool = False
+    rare_coding: bool = False  # a valid JPEG that the usual decoders do not take
+
+
+class Undecoded(Exception):
+    """Names a kind of image that may be sound, and for which there is no decoder here."""
+
+
+def too_many_pixels(pixels: int) -> Damage:
+    what = f"has {pixels} pixels, more than the limit of {MAX_PIXELS}, so it was not decoded"
+    return Damage(Code.LIMIT_EXCEEDED, f"{what}. Declare it as `type: bytes`, or set `format: files`")
 
 
 def _cut(data: bytes, kind: str) -> Damage:
@@ -39,8 +50,9 @@ def _jpeg(data: bytes) -> Outline:
                 break
             return outline
         if marker[1][0] in _FRAME_MARKERS and at + 8 <= len(data):
-            height, width, components = struct.unpack_from(">HHB", data, at + 3)
-            outline = Outline(height * width, components == 4)
+            bits, height, width, components = struct.unpack_from(">BHHB", data, at + 2)
+            rare = marker[1][0] == _LOSSLESS or (bits == 12 and marker[1][0] != _BASELINE)
+            outline = Outline(height * width, components == 4, rare)
         at += int.from_bytes(data[at : at + 2])
     raise _cut(data, "JPEG")
 

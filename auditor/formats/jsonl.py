@@ -1,14 +1,13 @@
 """JSON Lines: one value on each line that is not blank."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
+from auditor.formats import json_values
 from auditor.formats.blocks import Block, Position, Rows
 from auditor.formats.compression import content_of
 from auditor.formats.lines import Lines
 from auditor.formats.reading import RESTORE, Damage, Reading
-from auditor.model.limits import MAX_NESTING
 from auditor.model.text import brief
 from auditor.model.vocabulary import Code
 
@@ -24,9 +23,9 @@ def read(reading: Reading) -> Iterator[Block]:
             filled = (line for each in lines if (line := each.strip(" \t\r\n\ufeff\x1a")))
             for number, line in enumerate(filled):
                 try:
-                    value = _parsed(line)
-                except RecursionError:
-                    what = f"nests deeper than the limit of {MAX_NESTING} levels in line {lines.number}. Flatten it."
+                    value = json_values.parse(line)
+                except json_values.TooLarge as error:
+                    what = f"{error} in line {lines.number}. Write simpler records."
                     reading.fault(Code.LIMIT_EXCEEDED, content.name, what, number)
                 except ValueError as error:
                     if number == 0 and line in ("[", "{", "[{") and not lines.ended_mid_line:
@@ -38,26 +37,12 @@ def read(reading: Reading) -> Iterator[Block]:
                 else:
                     reading.records += 1
                     position = Position(content.name, number, None)
-                    if reading.options.records and rows.add(_flattened(value), position, len(line)):
+                    if reading.options.records and rows.add(_flattened(value), position, json_values.weight(line)):
                         yield from rows.flush()
             content.check_end()
             if reading.records == 1 and isinstance(value, list) and len(value) > 1 and isinstance(value[0], dict):
                 raise Damage(Code.NOT_DATA, _ONE_DOCUMENT)
     yield from rows.flush()
-
-
-def _parsed(line: str) -> Any:
-    value = json.loads(line)
-    if line.count("[") + line.count("{") > MAX_NESTING:
-        level = [value]
-        for _ in range(MAX_NESTING):
-            nested = (
-                item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)
-            )
-            level = [child for children in nested for child in children]
-        if any(isinstance(item, dict | list) for item in level):
-            raise RecursionError
-    return value
 
 
 def _flattened(value: Any, prefix: str = "") -> dict[str, Any]:

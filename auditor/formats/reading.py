@@ -1,9 +1,9 @@
 """One shard being read: what a format's reader is given, and where it reports."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 from auditor.formats.signatures import HEAD_BYTES, impostor, impostor_among_files
 from auditor.model.finding import Finding, Sample, finding
@@ -15,7 +15,9 @@ from auditor.model.vocabulary import Code, Format
 from auditor.storage.stream import Stream
 from auditor.storage.tree import Progress, Tree, Unreadable, unwatched
 
+T = TypeVar("T")
 FINDINGS_PER_FILE = 20
+_REJECTIONS: tuple[type[Exception], ...] = (ValueError, OSError, EOFError)
 RESTORE = "Restore the file from a good copy."
 
 
@@ -29,23 +31,47 @@ class Damage(Exception):
         self.code, self.what, self.record, self.offset, self.complete = code, what, record, offset, complete
 
 
-def too_large(what: str, limit: int, *, record: int | None = None, offset: int | None = None) -> Damage:
+def too_large(
+    what: str, limit: int, *, record: int | None = None, offset: int | None = None, skipped: bool = False
+) -> Damage:
+    """`skipped` says that just this one record is left out of the count."""
     message = f"has {what} larger than the limit of {byte_size(limit)}, so it was not checked."
     advice = "Write smaller records, or set `format: files` to guard the bytes alone."
-    return Damage(Code.LIMIT_EXCEEDED, f"{message} {advice}", record=record, offset=offset)
+    return Damage(Code.LIMIT_EXCEEDED, f"{message} {advice}", record=record, offset=offset, complete=skipped)
+
+
+def unsupported(what: str) -> Damage:
+    """For a file that may well be sound. `what` continues a sentence that starts with its name."""
+    return Damage(Code.AMBIGUOUS, f"{what}, so it was not checked. Set `format: files` to guard the bytes alone.")
 
 
 @contextmanager
-def library_errors(what: str, code: Code = Code.FILE_CORRUPT) -> Iterator[None]:
-    """Libraries raise all sorts on damaged input. A failed read is told apart by `Reading.opened`."""
+def library_errors(
+    what: str, code: Code = Code.FILE_CORRUPT, *, also: tuple[type[Exception], ...] = ()
+) -> Iterator[None]:
+    """Only the errors by which a library rejects its input mean damage; `also` has those of its own.
+
+    Keep our own code outside. A failed read is told apart by `Reading.opened`.
+    """
     try:
         yield
     except (Damage, Unreadable):
         raise
     except MemoryError:
         raise Damage(Code.LIMIT_EXCEEDED, f"needs more memory than there is to read {what}.") from None
-    except Exception as error:
+    except NotImplementedError as error:
+        raise unsupported(f"has something in {what} that cannot be read here ({brief(error, 150)})") from None
+    except _REJECTIONS + also as error:
         raise Damage(code, f"has damage in {what}: {brief(error) or type(error).__name__}. {RESTORE}") from None
+    except Exception as error:
+        cause = f"{type(error).__name__}: {brief(error, 150)}"
+        raise Damage(Code.READER_FAILED, f"was not checked: reading {what} failed with {cause}.") from None
+
+
+def library_items(what: str, items: Iterable[T]) -> Iterator[T]:
+    """`library_errors` around each step of a library's iterator, and not around the loop's body."""
+    with library_errors(what):
+        yield from items
 
 
 @dataclass(frozen=True)
@@ -72,6 +98,7 @@ class Reading:
         self.unless_counted: list[Finding] = []
         # The decoder works in another thread than the reader, so each has counts of its own.
         self.decoded: int | None = None
+        self.undecoded: set[str] = set()
         self.profile: dict[str, Summary] = {}
         self.content_faults = Sample(FINDINGS_PER_FILE, lambda each: each.file)
         self._faults = Sample(FINDINGS_PER_FILE, lambda each: each.file)
@@ -117,10 +144,18 @@ class Reading:
         if not self.options.format.files_are_records:
             files = [state._replace(records=records) for state in files]
         unless_counted = tuple(each for each in self.unless_counted if each.file not in self._void)
-        seen = Observation(
-            records, self.complete, tuple(files), tuple(self.faults()), unless_counted, self._checksums, self.schema
+        return Observation(
+            records,
+            self.complete,
+            tuple(files),
+            tuple(self.faults()),
+            unless_counted,
+            undecoded=tuple(sorted(self.undecoded)),
+            checksums=self._checksums,
+            schema=self.schema,
+            profile=self.profile,
+            **more,
         )
-        return replace(seen, profile=self.profile, **more)
 
 
 class Opened:

@@ -112,7 +112,8 @@ class _Scanner:
         self._start = self._end
         if self._content.skip(rest) < rest:
             raise self._content.cut_short(f"inside record {number}", number, offset)
-        self._reading.damaged(self._content.name, too_large("a record", MAX_RECORD_BYTES, record=number, offset=offset))
+        refusal = too_large("a record", MAX_RECORD_BYTES, record=number, offset=offset, skipped=True)
+        self._reading.damaged(self._content.name, refusal)
         self._number += 1
 
     def _lost_framing(self, cause: str) -> None:

@@ -1,6 +1,5 @@
 """Rules about single shards, and about shards beside each other."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -8,7 +7,7 @@ from auditor.judge.evidence import Evidence
 from auditor.model.finding import Finding, finding
 from auditor.model.observation import Observation
 from auditor.model.plan import SplitPlan
-from auditor.model.text import plural, some
+from auditor.model.text import plural
 from auditor.model.vocabulary import Code, Format, Severity
 
 
@@ -66,36 +65,3 @@ def duplicate_shards(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
             if original != shard.name:
                 message = f"{shard.name} holds the same bytes as {original}. Restore the one that was overwritten."
                 yield finding(Code.FILE_DUPLICATE, message, file=shard.name)
-
-
-def _usual_schema(evidence: Evidence, split: SplitPlan) -> tuple[str, ...] | None:
-    schemas = Counter(seen.schema for seen in evidence.seen(split) if seen.schema)
-    return schemas.most_common(1)[0][0] if schemas else None
-
-
-def _difference(schema: tuple[str, ...], usual: tuple[str, ...]) -> str:
-    extra, lacking = [each for each in schema if each not in usual], [each for each in usual if each not in schema]
-    parts = [
-        f"{verb} {some(f'`{each}`' for each in columns)}"
-        for verb, columns in (("has", extra), ("lacks", lacking))
-        if columns
-    ]
-    return " and ".join(parts) or "has its columns in another order"
-
-
-def schemas_within(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
-    usual = _usual_schema(evidence, split)
-    for shard, seen in evidence.shards(split):
-        if usual and seen.schema and seen.schema != usual:
-            message = f"{shard.name} {_difference(seen.schema, usual)}, unlike the other shards. Write it again."
-            yield finding(Code.SCHEMA_MISMATCH, message, file=shard.name)
-
-
-def schemas_between(evidence: Evidence) -> Iterator[Finding]:
-    first: dict[str, tuple[str, tuple[str, ...]]] = {}
-    for split in evidence.splits():
-        if schema := _usual_schema(evidence, split):
-            name, usual = first.setdefault(split.name.rpartition("/")[0], (split.name, schema))  # one for each config
-            if schema != usual:
-                message = f"The split {_difference(schema, usual)}, unlike {name}."
-                yield finding(Code.SCHEMA_MISMATCH, message, split=split.name, severity=Severity.WARNING)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 
-from auditor.judge import classes, counts, factories, fixity, overlap, shards
+from auditor.judge import classes, counts, factories, fixity, overlap, schemas, shards
 from auditor.judge.changes import combined, fingerprint
 from auditor.judge.evidence import Evidence
 from auditor.judge.terms import day_of, terms_of
@@ -62,7 +62,7 @@ class _SplitJudge:
         )
         yield from shards.end_markers(evidence, plan, confirmed)
         yield from shards.duplicate_shards(evidence, plan)
-        yield from shards.schemas_within(evidence, plan)
+        yield from schemas.within(evidence, plan)
         yield from counts.other_promises(evidence, plan, expected, found, self._complete)
         yield from counts.promised_bytes(evidence, plan)
         yield from classes.published_classes(evidence, plan)
@@ -115,7 +115,7 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
     firm += [each for seen in evidence.listed_only for each in (*seen.faults, *fixity.manifest_mismatches(plan, seen))]
     soft = [each for split in judges.values() if split.from_baseline for each in split.size_mismatch()]
     if plan.usable:
-        firm += [*shards.schemas_between(evidence), *overlap.findings(evidence)]
+        firm += [*schemas.between(evidence), *overlap.findings(evidence)]
         said = {(each.code, each.file) for each in firm if each.file and each.severity is Severity.ERROR}
         damaged = {file for _, file in said}
         changed = (each for each in fixity.against_baseline(evidence, snapshot) if (each.code, each.file) not in said)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from auditor.formats.reading import Damage, library_errors
+from auditor.formats.reading import Damage
 from auditor.layouts import names, patterns
 from auditor.layouts.survey import Survey
 from auditor.model.plan import Array, Entry, Shard, SplitPlan
@@ -40,7 +40,7 @@ def _role(name: str, declared: Mapping[str, SplitSpec], numbered: bool = True) -
 
 def _members(survey: Survey, entry: Entry) -> list[tuple[str, int | None]]:
     """An archive's arrays with their rows. None if it is no readable archive: its reader will say why."""
-    from auditor.formats.npy import archive_of, header_of
+    from auditor.formats.npy import archive_of, header_of, member_of
 
     survey.progress(0)
     if entry.kind != "file" or entry.name.endswith(".npy"):
@@ -52,8 +52,8 @@ def _members(survey: Survey, entry: Entry) -> list[tuple[str, int | None]]:
             archive = archive_of(stream)
             for member in (name for name in archive.namelist() if name.endswith(".npy")):
                 try:
-                    with library_errors("a header"):
-                        found.append((member, (*header_of(archive.open(member))[0], None)[0]))
+                    shape = header_of(member_of(archive, member))[0]
+                    found.append((member, shape[0] if shape else None))
                 except Damage:
                     found.append((member, -1))
         finally:

@@ -10,6 +10,9 @@ from auditor.model.limits import MAX_CLASSES
 from auditor.model.snapshot import FileState
 from auditor.model.spec import Number
 
+UNTYPED = ": null"
+"""Ends the entry of a shard's schema for a column that holds only nulls there, and so fits any type."""
+
 
 def _extreme(pick: Callable[[list[Number]], Number], *values: Number | None) -> Number | None:
     known = [value for value in values if value is not None]
@@ -72,6 +75,7 @@ class Observation:
     files: tuple[FileState, ...] = ()
     faults: tuple[Finding, ...] = ()
     unless_counted: tuple[Finding, ...] = ()  # errors that a confirmed count turns into oddities
+    undecoded: tuple[str, ...] = ()  # files with content for which there is no decoder
     checksums: Mapping[str, str] = field(default_factory=dict)  # in the manifest's algorithm
     schema: tuple[str, ...] | None = None
     profile: Mapping[str, Summary] = field(default_factory=dict)

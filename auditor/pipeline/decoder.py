@@ -11,12 +11,12 @@ import tensorflow as tf
 from auditor.formats import example
 from auditor.formats.blocks import Block, Payloads, Table
 from auditor.formats.columns import Column, carrier, column_of, from_counts
-from auditor.formats.images import EXTENSIONS
+from auditor.formats.images import EXTENSIONS, Undecoded
 from auditor.formats.reading import Damage
 from auditor.model.spec import FeatureSpec
 from auditor.model.vocabulary import Code
 from auditor.pipeline import images
-from auditor.pipeline.runtime import cause_of
+from auditor.pipeline.runtime import REJECTIONS, cause_of
 from auditor.pipeline.schema import Schema
 
 _STORED = {"int": tf.int64, "float": tf.float32}
@@ -28,6 +28,7 @@ class Decoded:
 
     columns: dict[str, Column] = field(default_factory=dict)
     lost: dict[int, Damage] = field(default_factory=dict)
+    undecoded: dict[int, str] = field(default_factory=dict)  # rows that count, although we have no decoder for them
 
 
 def _is_dense(spec: FeatureSpec) -> bool:
@@ -148,7 +149,7 @@ class Decoder:
         for spec in self.schema.features:
             if spec.type == "image":
                 column = decoded.columns[spec.name]
-                column.values = np.array(list(self._sizes(column, spec, decoded.lost, alive)), np.int32).reshape(-1, 3)
+                column.values = np.array(list(self._sizes(column, spec, decoded, alive)), np.int32).reshape(-1, 3)
         if self.schema.tfds and isinstance(block, Payloads):
             explained = {*decoded.lost}
             for spec in (spec for spec in self.schema.features if spec.declared and not spec.optional):
@@ -158,24 +159,23 @@ class Decoder:
                 try:
                     if row not in explained:
                         self.schema.tfds.keep_alive(tf.constant(payload))
-                except (tf.errors.OpError, UnicodeDecodeError) as error:
+                except REJECTIONS as error:
                     decoded.lost[row] = Damage(Code.RECORD_UNDECODABLE, f"TFDS cannot decode it: {cause_of(error)}")
         return decoded
 
     def _sizes(
-        self, column: Column, spec: FeatureSpec, lost: dict[int, Damage], alive: Callable[[int], None]
+        self, column: Column, spec: FeatureSpec, decoded: Decoded, alive: Callable[[int], None]
     ) -> Iterator[tuple[int, int, int]]:
         for row, encoded in zip(column.owners().tolist(), column.values, strict=True):
             alive(0)
             size = (0, 0, 0)
             try:
                 if encoded or not spec.optional or spec.name in EXTENSIONS:
-                    pixels, cmyk = images.decode_one(
-                        encoded, spec.image_shape[2], tensorflow_only=bool(self.schema.tfds)
-                    )
-                    size = (pixels.shape[0], pixels.shape[1], images.CMYK * cmyk)
+                    size = images.measure(encoded, spec.image_shape[2], tensorflow_only=bool(self.schema.tfds))
             except Damage as damage:
-                lost.setdefault(row, Damage(damage.code, f"feature `{spec.name}` {damage.what}"))
+                decoded.lost.setdefault(row, Damage(damage.code, f"feature `{spec.name}` {damage.what}"))
+            except Undecoded as kind:
+                decoded.undecoded[row] = f"feature `{spec.name}` is {kind}, so it was counted but not decoded"
             yield size
 
 

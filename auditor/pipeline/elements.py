@@ -10,6 +10,7 @@ from blake3 import blake3
 
 from auditor.formats.blocks import Table
 from auditor.formats.columns import Column, column_of, from_cells
+from auditor.formats.images import Undecoded
 from auditor.formats.reading import FINDINGS_PER_FILE, Damage
 from auditor.model.finding import Sample, finding
 from auditor.model.observation import Summary
@@ -109,10 +110,14 @@ class Inspector:
             pixels = np.asarray(cell, None if isinstance(cell, np.ndarray) else object)
             try:
                 if pixels.size == 1 and isinstance(pixels.item(), bytes):
-                    pixels = decode_one(pixels.item(), spec.image_shape[2])[0]
+                    pixels = decode_one(pixels.item(), spec.image_shape[2])
                 if pixels.ndim not in (2, 3) or (spec.shape and spec.shape[2] not in (None, (*pixels.shape, 1)[2])):
                     raise Damage(Code.SCHEMA_MISMATCH, f"has the shape {list(pixels.shape)}, not that of its image")
                 sizes[row, :2] = pixels.shape[:2]
+            except Undecoded as kind:
+                record = self._records + row
+                message = f"Record {record}: feature `{spec.name}` is {kind}, so its shape was not checked."
+                self.faults.add(finding(Code.ODDITY, message, record=record))
             except Damage as damage:
                 record = self._records + row
                 self.faults.add(

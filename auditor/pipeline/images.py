@@ -1,22 +1,27 @@
 """Decoding images: whole batches inside the graph, and one by one when a batch fails."""
 
 import io
+import re
+import struct
 import warnings
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from auditor.formats.images import outline_of
-from auditor.formats.reading import Damage
+from auditor.formats.images import Outline, Undecoded, outline_of, too_many_pixels
+from auditor.formats.reading import RESTORE, Damage
 from auditor.formats.signatures import HEAD_BYTES, image_type, impostor
 from auditor.model.limits import MAX_PIXELS
 from auditor.model.text import brief
 from auditor.model.vocabulary import Code
-from auditor.pipeline.runtime import cause_of
+from auditor.pipeline.runtime import REJECTIONS, cause_of
 
 CMYK = 4
 _STRICT_KINDS = ("JPEG", "PNG")  # Pillow lets damage through in these, so TensorFlow has the last word
+_OPTIONAL_CODECS = {"AVIF": "avif", "JPEG2000": "jpg_2000", "WebP": "webp"}
+_PILLOW_REJECTIONS = (OSError, ValueError, SyntaxError, EOFError, struct.error, RuntimeError)
+_NO_DECODER = re.compile(r"decoder \w+ not available|Unsupported BMP compression \([45]\)")  # JPEG or PNG inside
 
 
 def _decode(encoded: Any, channels: int) -> Any:
@@ -58,51 +63,93 @@ def decoded_sizes(images: Any, channels: int) -> Any:
     )
 
 
-def _too_many_pixels(pixels: int) -> Damage:
-    what = f"has {pixels} pixels, more than the limit of {MAX_PIXELS}, so it was not decoded"
-    return Damage(Code.LIMIT_EXCEEDED, f"{what}. Declare it as `type: bytes`, or set `format: files`")
+class _NotForPillow(Damage):
+    """Pillow cannot open it, which for a TIFF says little."""
 
 
-def _with_pillow(encoded: bytes, channels: int, *, load: bool) -> Any:
-    from PIL import Image, UnidentifiedImageError
+def _with_pillow(encoded: bytes, kind: str, channels: int, *, load: bool) -> Any:
+    from PIL import Image, UnidentifiedImageError, features
 
+    if kind in _OPTIONAL_CODECS and not features.check(_OPTIONAL_CODECS[kind]):
+        raise Undecoded(f"a {kind} image, which this build of Pillow does not read")
     Image.MAX_IMAGE_PIXELS = None
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(encoded)) as image:
             if image.width * image.height > MAX_PIXELS:
-                raise _too_many_pixels(image.width * image.height)
-            return np.atleast_3d(np.asarray(image.convert(("L", "LA", "RGB", "RGBA")[channels - 1]))) if load else None
-    except Damage:
-        raise
-    except Exception as error:
-        cause = "its header is damaged" if isinstance(error, UnidentifiedImageError) else brief(error, 150)
-        raise Damage(Code.RECORD_UNDECODABLE, f"does not decode: {cause}") from None
+                raise too_many_pixels(image.width * image.height)
+            if not load:
+                return None
+            image.load()
+            plain = image.getchannel(0) if image.mode == "LAB" else image  # it has no conversion
+            return np.atleast_3d(np.asarray(plain.convert(("L", "LA", "RGB", "RGBA")[channels - 1])))
+    except UnidentifiedImageError:
+        raise _NotForPillow(Code.RECORD_UNDECODABLE, "does not decode: its header is damaged") from None
+    except _PILLOW_REJECTIONS as error:
+        if _NO_DECODER.search(str(error)):
+            raise Undecoded(f"a {kind} image that Pillow does not read ({brief(error, 100)})") from None
+        raise Damage(Code.RECORD_UNDECODABLE, f"does not decode: {brief(error, 150)}") from None
 
 
-def decode_one(encoded: bytes, channels: int, *, tensorflow_only: bool = False) -> tuple[Any, bool]:
-    """Returns the pixels, and whether they were stored as CMYK. Raises Damage."""
-    kind, cmyk = image_type(encoded[:HEAD_BYTES]), False
+def _pixels(encoded: bytes, kind: str | None, channels: int, tensorflow_only: bool) -> tuple[Any, bool]:
+    outline = Outline()
     if kind is None:
         what = impostor(encoded[:HEAD_BYTES]) or ("no image of a known type" if encoded else "empty")
         raise Damage(Code.RECORD_UNDECODABLE, f"is {what.rstrip('.')}")
     if kind in _STRICT_KINDS:
         try:
-            pixels, cmyk = outline_of(encoded, kind)
+            outline = outline_of(encoded, kind)
         except Damage as damage:
             raise Damage(Code.RECORD_UNDECODABLE, damage.what.partition(". ")[0]) from None
-        if pixels > MAX_PIXELS:
-            raise _too_many_pixels(pixels)
+        if outline.pixels > MAX_PIXELS:
+            raise too_many_pixels(outline.pixels)
     else:
-        _with_pillow(encoded, channels, load=False)
+        _with_pillow(encoded, kind, channels, load=False)
     try:
-        return _decode(encoded, channels).numpy(), cmyk
-    except (tf.errors.OpError, UnicodeDecodeError) as error:
+        return _decode(encoded, channels).numpy(), outline.cmyk
+    except REJECTIONS as error:
         failure = Damage(Code.RECORD_UNDECODABLE, f"does not decode as {kind}: {cause_of(error)}")
     if tensorflow_only:
         raise failure
+    if outline.rare_coding:
+        raise Undecoded("a lossless or 12-bit JPEG, which TensorFlow does not read")
     if kind in _STRICT_KINDS:
         try:
             _decode(encoded, 0)  # it may only be the number of channels that TensorFlow cannot make
-        except tf.errors.OpError:
+        except REJECTIONS:
             raise failure from None
-    return _with_pillow(encoded, channels, load=True), cmyk
+    return _with_pillow(encoded, kind, channels, load=True), outline.cmyk
+
+
+def decode_one(encoded: bytes, channels: int) -> Any:
+    """The pixels. Raises Damage or Undecoded."""
+    kind = image_type(encoded[:HEAD_BYTES])
+    try:
+        return _pixels(encoded, kind, channels, False)[0]
+    except _NotForPillow:
+        if kind != "TIFF":
+            raise
+    measure(encoded, channels)
+    raise Undecoded("a TIFF with more bands or bits than a picture has")
+
+
+def measure(encoded: bytes, channels: int, *, tensorflow_only: bool = False) -> tuple[int, int, int]:
+    """Decodes it, and returns what `decoded_sizes` would. Raises Damage or Undecoded."""
+    kind = image_type(encoded[:HEAD_BYTES])
+    try:
+        pixels, cmyk = _pixels(encoded, kind, channels, tensorflow_only)
+        return pixels.shape[0], pixels.shape[1], CMYK * cmyk
+    except Damage as damage:
+        if kind != "TIFF" or tensorflow_only or damage.code is not Code.RECORD_UNDECODABLE:
+            raise
+        failure = damage
+    from auditor.formats import tiff
+
+    try:
+        return *tiff.decoded_size(encoded), 0
+    except Undecoded:
+        if isinstance(failure, _NotForPillow):
+            raise
+        raise failure from None  # Pillow has the codec, and met damage
+    except Damage as damage:
+        what = damage.what.removesuffix(f". {RESTORE}").rstrip(".")
+        raise Damage(damage.code, what) if isinstance(failure, _NotForPillow) else failure from None

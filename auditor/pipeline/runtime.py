@@ -7,6 +7,8 @@ import tensorflow as tf
 
 from auditor.model.text import brief
 
+# How TensorFlow rejects its input. The last is raised when its message quotes bad bytes.
+REJECTIONS = (tf.errors.InvalidArgumentError, tf.errors.DataLossError, tf.errors.OutOfRangeError, UnicodeDecodeError)
 _NOISE = re.compile(r"\{\{[^}]*\}\}|\[\[.*|\[Op:.*|Error in user-defined function.*?iterator: \S+:", re.S)
 
 

@@ -84,6 +84,9 @@ class ShardPipeline:
 
         for row, damage in sorted(decoded.lost.items()):
             report(damage.code, row, damage.what)
+        for row, what in decoded.undecoded.items():
+            report(Code.ODDITY, row, what)
+            reading.undecoded.add(str(block.position(row).file))
         every = reading.options.format.files_are_records
         for spec in self._schema.features:
             column = decoded.columns[spec.name]

@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from auditor.formats.blocks import Block, Payloads
 from auditor.formats.columns import Column, column_of
+from auditor.formats.images import Undecoded
 from auditor.formats.reading import Damage
 from auditor.model.plan import Decoding
 from auditor.model.spec import FeatureSpec, Shape
@@ -92,7 +93,9 @@ def _nested(spec: FeatureSpec, values: Any, present: Any, *lengths: Any) -> Any:
 
 def _pixels(encoded: bytes, channels: int) -> Any:
     try:
-        return decode_one(encoded, channels)[0]
+        return decode_one(encoded, channels)
+    except Undecoded as kind:
+        raise ValueError(f"an image is {kind}. Declare it as `type: bytes`, and decode it yourself") from None
     except Damage as damage:
         raise data_loss(f"an image {damage.what}") from None
 

@@ -95,3 +95,41 @@ def test_idx_with_fewer_labels_than_images_or_none(lab, data):
         write(data / f"{split}-labels-idx1-ubyte", idx(labels))
     (data / "t10k-labels-idx1-ubyte").unlink()
     assert codes(lab.check("scan")) == ["file_missing", "shard_size_mismatch"]
+
+
+@pytest.mark.parametrize("values", [np.random.default_rng(0).normal(size=999), np.arange(999) // 900])
+def test_raw_values_named_npy_are_not_called_damaged(lab, data, values):
+    values.tofile(data / "feat.npy")
+    assert "`format: files`" in only(lab.check("scan"), "ambiguous").message
+
+
+@pytest.mark.parametrize("at", range(6))
+def test_a_damaged_magic_is_not_taken_for_raw_values(lab, data, at):
+    np.save(data / "feat.npy", np.arange(999))
+    flip(data / "feat.npy", at)
+    assert codes(lab.check("scan")) == ["file_corrupt"]
+
+
+@pytest.mark.filterwarnings("ignore:Stored array in format 3.0")
+def test_fields_of_a_structured_array_are_features_under_their_own_names(lab, data):
+    rows = np.zeros(5, [("größe/体重", "f4"), ("box", [("corner", "i2", (2,))])])
+    rows["box"]["corner"][3] = 70
+    np.save(data / "train.npy", rows)
+    run = lab.check(features={"größe/体重": "float", "box/corner": {"type": "int", "shape": [2], "max": 9}})
+    assert [(each.code, each.record) for each in run.findings] == [("value_out_of_range", 3)]
+
+
+def test_structured_shards_are_compared_by_field_and_not_by_width(lab, data):
+    np.save(data / "part-0.npy", np.zeros(3, [("id", "i4"), ("name", "U3")]))
+    np.save(data / "part-1.npy", np.zeros(4, [("id", "i4"), ("name", "U9")]))
+    assert lab.check("scan").findings == ()
+    np.save(data / "part-2.npy", np.zeros(5, [("id", "f4"), ("name", "U3")]))
+    assert files(lab.check("scan"), "schema_mismatch") == ["part-2.npy"]
+
+
+def test_a_zip_method_that_python_lacks_is_not_damage(lab, data):
+    np.savez(data / "train.npz", x=np.ones(3))
+    content = bytearray((data / "train.npz").read_bytes())
+    content[8] = content[content.index(b"PK\1\2") + 10] = 9  # Deflate64, which Windows uses for large files
+    write(data / "train.npz", content)
+    assert codes(lab.check("scan")) == ["ambiguous"]

@@ -128,3 +128,31 @@ def test_a_flipped_bit_in_an_array_record_file_costs_one_record(lab, data):
     flip(write(data / "train.array_record", array_record(PAYLOADS, "group_size:1,uncompressed")), 2000)
     run = lab.check()
     assert (codes(run), found(run)) == (["file_corrupt"], {"train": 11})
+
+
+@pytest.mark.parametrize(
+    ("columns", "odd"),
+    [
+        ([pa.array(["a"]), pa.array(["b"], pa.large_string()), pa.array([None])], []),
+        ([pa.array(["a"], pa.dictionary(width, pa.string())) for width in (pa.int8(), pa.int32())], []),
+        ([pa.array([None]), pa.array([None] * 2), pa.array([[]]), pa.array([[{"x": 1}]])], []),
+        ([pa.array([{"x": None, "y": 1}]), pa.array([{"y": None, "x": "a"}])], []),
+        ([pa.array([[1]]), pa.array([[2]], pa.large_list(pa.int64()))], []),
+        ([pa.array([None]), pa.array([None] * 2), pa.array([1]), pa.array(["a"])], ["3.parquet"]),
+        ([pa.array([[1]]), pa.array([[2]]), pa.array([3])], ["2.parquet"]),
+    ],
+)
+def test_schemas_differ_only_where_loaders_cannot_join_them(lab, data, columns, odd):
+    for index, column in enumerate(columns):
+        pq.write_table(pa.table({"v": column}), data / f"{index}.parquet")
+    assert files(lab.check("scan"), "schema_mismatch") == odd
+
+
+def test_partition_values_take_the_declared_type(lab, data):
+    for folder in ("n=-1/code=01/w=0.5", "n=07/code=a%2Fb/w=2", "n=__HIVE_DEFAULT_PARTITION__/code=7/w=1e1"):
+        (data / folder).mkdir(parents=True)
+        pq.write_table(TABLE, data / folder / "part.parquet")
+    code = {"type": "string", "values": ["01", "a/b", "7"]}
+    run = lab.check(features={"n": {"type": "int", "optional": True}, "code": code, "w": "float"})
+    assert run.findings == ()
+    assert [run.splits[0].profile[name]["max"] for name in ("n", "w")] == [7, 10]

@@ -1,13 +1,17 @@
 import bz2
 import io
 import lzma
+import os
+import subprocess
 import tarfile
 
 import pytest
 import zstandard
 
+import auditor
 from tests.formats.specimens import MEMBERS
 from tests.support.lab import codes, found, only, warnings
+from tests.support.needs import program
 from tests.support.writers import picture, tar, write
 
 DECLARED = {"png": {"type": "image"}, "label": {"type": "int", "max": 11}}
@@ -74,3 +78,44 @@ def test_members_that_are_not_together_are_pointed_out(lab, data):
 def test_a_json_member_must_parse(lab, data):
     write(data / "train.tar", tar([("a.json", b"{}"), ("b.json", b'{"cut')]))
     assert only(lab.check(), "record_undecodable").record == 1
+
+
+@pytest.mark.parametrize(
+    "form", ["--format=gnu", *(f"--format=posix --sparse-version={each}" for each in ("0.0", "0.1", "1.0"))]
+)
+def test_sparse_members_are_read_with_their_holes(lab, data, form):
+    for key in range(2):
+        with write(lab.folder / f"{key}.bin", b"").open("r+b") as file:
+            for piece in range(30):  # more than one header's map holds
+                file.seek(piece << 16)
+                file.write(b"piece %d" % key)
+            file.truncate(31 << 16)
+    command = [program("tar"), "--sparse", *form.split(), "-cf", data / "train.tar", "0.bin", "1.bin"]
+    subprocess.run(command, cwd=lab.folder, check=True)
+    assert (data / "train.tar").stat().st_size < 31 << 16
+    run = lab.check()
+    assert (run.findings, found(run)) == ((), {"train": 2})
+    batch = next(iter(auditor.open_split(data, "train").pipeline))
+    assert batch["bin"][1].numpy() == (lab.folder / "1.bin").read_bytes()
+
+
+def test_hard_links_are_skipped_as_loaders_skip_them_but_not_silently(lab, data):
+    os.link(write(lab.folder / "0.txt", "same"), lab.folder / "1.txt")
+    subprocess.run([program("tar"), "-cf", data / "train.tar", "0.txt", "1.txt"], cwd=lab.folder, check=True)
+    run = lab.check("scan")
+    assert found(run) == {"train": 1}
+    assert "1 link, such as 1.txt" in only(run, "oddity").message
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        (["._0.cls", "0.cls", "._0.txt", "0.txt"], []),
+        (["./._0.cls", "./0.cls", "./._0.txt", "./0.txt"], []),
+        (["imgs/._0.cls", "imgs/0.cls"], ["oddity"]),
+        (["imgs/._0.cls", "imgs/0.cls", "imgs/._0.txt", "imgs/0.txt"], ["file_corrupt"]),
+    ],
+)
+def test_side_files_of_macos_matter_where_loaders_take_them_for_samples(lab, data, names, expected):
+    write(data / "train.tar", tar((name, b"1") for name in names))
+    assert [each.code for each in lab.check("scan").findings] == expected

@@ -1,0 +1,36 @@
+"""Arrow schemas in a form that is equal wherever loaders can join the tables."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+
+from auditor.model.observation import UNTYPED
+
+
+def is_list(kind: Any) -> bool:
+    return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+
+
+def _leaves(name: str, kind: Any) -> Iterator[str]:
+    """How values are stored (dictionaries, offset widths, views, the names of list items) is left out."""
+    if isinstance(kind, pa.BaseExtensionType):
+        yield from _leaves(name, kind.storage_type)
+    elif pa.types.is_dictionary(kind) or pa.types.is_run_end_encoded(kind):
+        yield from _leaves(name, kind.value_type)
+    elif pa.types.is_map(kind):
+        yield from _leaves(f"{name}/key", kind.key_type)
+        yield from _leaves(f"{name}/value", kind.item_type)
+    elif is_list(kind) or isinstance(kind, pa.ListViewType | pa.LargeListViewType):
+        yield from _leaves(f"{name}[]", kind.value_type)
+    elif pa.types.is_struct(kind) and kind.num_fields:
+        for field in kind:
+            yield from _leaves(f"{name}/{field.name}", field.type)
+    elif pa.types.is_null(kind):
+        yield name + UNTYPED
+    else:
+        yield f"{name}: {str(kind).removeprefix('large_').removesuffix('_view')}"
+
+
+def describe(schema: Any) -> tuple[str, ...]:
+    return tuple(sorted(leaf for field in schema for leaf in _leaves(field.name, field.type)))

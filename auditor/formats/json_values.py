@@ -1,0 +1,43 @@
+"""One JSON value in bounded memory: two bytes of text can become eighty of objects."""
+
+import json
+from typing import Any
+
+from auditor.model.limits import MAX_KEYS, MAX_NESTING, MAX_VALUES
+
+_BYTES_PER_VALUE = 32
+
+
+class TooLarge(Exception):
+    """Continues a sentence about the text."""
+
+
+def weight(text: str) -> int:
+    """Roughly what the parsed value takes."""
+    return len(text) + _BYTES_PER_VALUE * text.count(",")
+
+
+def parse(text: str) -> Any:
+    """Raises ValueError or TooLarge. Marks inside strings are counted too, which errs on the safe side."""
+    containers = text.count("[") + text.count("{")
+    if len(text) > MAX_KEYS and (containers + text.count(",") > MAX_VALUES or text.count('":') > MAX_KEYS):
+        raise TooLarge(f"has more than the limit of {MAX_VALUES} values or {MAX_KEYS} keys")
+    try:
+        value = json.loads(text)
+    except RecursionError:
+        raise _too_deep() from None
+    if containers > MAX_NESTING and _nests_too_deep(value):
+        raise _too_deep()
+    return value
+
+
+def _too_deep() -> TooLarge:
+    return TooLarge(f"nests deeper than the limit of {MAX_NESTING} levels")
+
+
+def _nests_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_NESTING):
+        nested = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))
+        level = [child for children in nested for child in children]
+    return any(isinstance(item, dict | list) for item in level)

@@ -1,0 +1,64 @@
+"""Shards and splits that should have the same columns."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from auditor.judge.evidence import Evidence
+from auditor.model.finding import Finding, finding
+from auditor.model.observation import UNTYPED
+from auditor.model.plan import SplitPlan
+from auditor.model.text import some
+from auditor.model.vocabulary import Code, Severity
+
+Schema = tuple[str, ...]
+
+
+def _typed_like(schema: Schema, other: Schema) -> Schema:
+    """Gives each column of nulls the type that it has in the other schema."""
+    if not any(each.endswith(UNTYPED) for each in schema):
+        return schema
+    typed: list[str] = []
+    for entry in schema:
+        name = entry.removesuffix(UNTYPED)
+        same = [each for each in other if each.startswith((f"{name}: ", f"{name}/", f"{name}[]"))]
+        typed += same if same and entry.endswith(UNTYPED) else [entry]
+    return tuple(sorted(typed))
+
+
+def _usual(evidence: Evidence, split: SplitPlan) -> Schema:
+    schemas = Counter(seen.schema for seen in evidence.seen(split) if seen.schema)
+    usual: Schema = ()
+    for schema, _ in schemas.most_common():
+        usual = _typed_like(usual or schema, schema)
+    return usual
+
+
+def difference(schema: Schema, usual: Schema) -> str | None:
+    schema, usual = _typed_like(schema, usual), _typed_like(usual, schema)
+    if schema == usual:
+        return None
+    extra, lacking = [each for each in schema if each not in usual], [each for each in usual if each not in schema]
+    parts = [
+        f"{verb} {some(f'`{each}`' for each in columns)}"
+        for verb, columns in (("has", extra), ("lacks", lacking))
+        if columns
+    ]
+    return " and ".join(parts) or "has its columns in another order"
+
+
+def within(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
+    usual = _usual(evidence, split)
+    for shard, seen in evidence.shards(split):
+        if seen.schema and (how := difference(seen.schema, usual)):
+            message = f"{shard.name} {how}, unlike the other shards. Write it again."
+            yield finding(Code.SCHEMA_MISMATCH, message, file=shard.name)
+
+
+def between(evidence: Evidence) -> Iterator[Finding]:
+    first: dict[str, tuple[str, Schema]] = {}
+    for split in evidence.splits():
+        if schema := _usual(evidence, split):
+            name, usual = first.setdefault(split.name.rpartition("/")[0], (split.name, schema))  # one for each config
+            if how := difference(schema, usual):
+                message = f"The split {how}, unlike {name}."
+                yield finding(Code.SCHEMA_MISMATCH, message, split=split.name, severity=Severity.WARNING)

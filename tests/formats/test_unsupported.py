@@ -1,0 +1,97 @@
+"""What we cannot interpret, and what goes wrong on our side, is not damage."""
+
+import io
+import struct
+import zlib
+
+import numpy as np
+import pytest
+import tensorflow as tf
+import tifffile
+from PIL import Image
+
+import auditor
+from auditor.formats import arrow_batches
+from auditor.formats.reading import Damage, library_errors
+from tests.formats.specimens import SPECIMENS
+from tests.formats.test_conformance import observe
+from tests.support.lab import codes, found, only
+from tests.support.writers import picture, write
+
+
+def bands(count=13, dtype="u2", **options):
+    out = io.BytesIO()
+    pixels = np.random.default_rng(0).integers(0, 200, (32, 24, count)).astype(dtype)
+    tifffile.imwrite(out, pixels, photometric="minisblack", planarconfig="contig", **options)
+    return out.getvalue()
+
+
+@pytest.mark.parametrize("content", [bands(), bands(4, "f4", compression="zlib"), bands(2, "i4", tile=(16, 16))])
+def test_a_tiff_of_many_bands_is_decoded_and_a_cut_one_is_not(lab, data, content):
+    write(data / "a.tif", content)
+    run = lab.check()
+    assert (run.findings, found(run)) == ((), {"train": 1})
+    assert run.splits[0].profile["image"]["height"] == [32, 32]
+    for keep in (6, 60, len(content) - 9):
+        write(data / "a.tif", content[:keep])
+        assert codes(lab.check()) == ["record_undecodable"], keep
+
+
+def test_training_code_is_told_how_to_get_such_a_tiff(lab, data):
+    write(data / "a.tif", bands())
+    with pytest.raises(tf.errors.OpError, match="type: bytes"):
+        auditor.open_split(data, "train").evaluate_size()
+    lab.register(features={"image": "bytes"})
+    assert auditor.open_split("toy", "train", registry=lab.registry).evaluate_size() == 1
+
+
+def test_a_codec_that_we_lack_still_counts(lab, data):
+    with tifffile.TiffFile(write(data / "a.tif", bands()), mode="r+b") as file:
+        file.pages.first.tags["Compression"].overwrite(34887)  # LERC
+    run = lab.check()
+    assert (run.status, found(run)) == ("passed", {"train": 1})
+    assert "imagecodecs" in only(run, "oddity").message
+
+
+def test_damage_in_a_codec_that_only_pillow_has_is_still_damage(lab, data):
+    Image.open(io.BytesIO(picture(size=(64, 64)))).save(out := io.BytesIO(), "TIFF", compression="tiff_lzw")
+    write(data / "a.tif", out.getvalue()[:99] + b"\xff" * 2000 + out.getvalue()[2099:])
+    assert codes(lab.check()) == ["record_undecodable"]
+
+
+@pytest.mark.parametrize(
+    ("error", "code"),
+    [
+        (ValueError, "file_corrupt"),
+        (NotImplementedError, "ambiguous"),
+        (MemoryError, "limit_exceeded"),
+        (AttributeError, "reader_failed"),
+        (ImportError, "reader_failed"),
+    ],
+)
+def test_only_a_rejection_by_the_library_is_damage(error, code):
+    with pytest.raises(Damage) as raised, library_errors("a page"):
+        raise error
+    assert raised.value.code == code
+
+
+@pytest.mark.parametrize("name", ["a.parquet", "stream.arrow", "file.arrow"])
+def test_a_bug_of_ours_between_two_batches_is_not_blamed_on_the_file(data, monkeypatch, name):
+    write(data / name, SPECIMENS[name].content)
+    monkeypatch.setattr(arrow_batches, "_as_block", lambda *_: int("a bug"))
+    with pytest.raises(ValueError, match="a bug"):
+        observe(data, name, SPECIMENS[name].format, records=True)
+
+
+def gzip_member(content, fields=b"", flags=0):
+    packer = zlib.compressobj(0, wbits=-15)
+    body = packer.compress(content) + packer.flush() + struct.pack("<II", zlib.crc32(content), len(content))
+    return b"\x1f\x8b\x08" + bytes([flags]) + bytes(6) + fields + body
+
+
+def test_a_gzip_header_may_lie_across_two_reads(data):
+    second = gzip_member(b"2\n", b"\x04\0xxxxa_long_name.jsonl\0and a comment\0", flags=28)
+    for short in range(20, 110, 3):
+        write(data / "a.jsonl.gz", gzip_member(b"1" + b" " * ((1 << 17) - short) + b"\n") + second)
+        seen = observe(data, "a.jsonl.gz", "jsonl", records=False)
+        assert (seen.faults, seen.records) == ((), 2), short
