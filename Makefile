@@ -22,7 +22,7 @@ bench: setup
 
 setup: $(VENV)/installed
 
-$(VENV)/installed: pyproject.toml setup.py constraints.txt auditor/formats/_kernel.c
+$(VENV)/installed: pyproject.toml setup.py constraints.txt $(wildcard auditor/formats/*.c)
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@

@@ -1,4 +1,4 @@
-"""What pyproject.toml cannot say: two folders mounted inside the package, and an optional C extension."""
+"""What pyproject.toml cannot say: two folders mounted inside the package, and optional C extensions."""
 
 from setuptools import Extension, find_packages, setup
 
@@ -15,13 +15,14 @@ setup(
     },
     ext_modules=[
         Extension(
-            "auditor.formats._kernel",
-            ["auditor/formats/_kernel.c"],
+            f"auditor.formats.{name}",
+            [f"auditor/formats/{name}.c"],
             define_macros=[("Py_LIMITED_API", "0x030B0000")],
             extra_compile_args=["-O3"],
             py_limited_api=True,
             optional=True,
         )
+        for name in ("_kernel", "_fields")
     ],
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )

@@ -79,18 +79,18 @@ def diff(target: str, site: str | None, db: str | None, as_json: bool) -> None:
 @options.as_json
 def accept(target: str, reason: str, site: str | None, db: str | None, as_json: bool) -> None:
     """Make the latest deep run the baseline. Damage is refused."""
-    from auditor.store import baselines
+    from auditor.store import baselines, copies, results
 
     with options.database(db).write() as connection:
         copy = options.copy_of(connection, target, site)
-        run_id = baselines.accept(connection, copy.id, options.user(), reason)
+        run_id = results.accept(connection, copy.id, options.user(), reason)
         baseline = baselines.of_copy(connection, copy.id, 1)[0]
+        still_open = copies.locked(connection, copy.id).problems
     if as_json:
         options.print_json(dataset=copy.dataset, site=copy.site, baseline=baseline)
     else:
-        options.say(
-            f"Run {run_id} is now the baseline of {copy.dataset}. An open failure stays until the next audit passes."
-        )
+        caveat = " An open failure stays until the next audit passes." if still_open else ""
+        options.say(f"Run {run_id} is now the baseline of {copy.dataset}.{caveat}")
 
 
 @click.command()
@@ -102,7 +102,8 @@ def accept(target: str, reason: str, site: str | None, db: str | None, as_json: 
 def manifest(target: str, site: str | None, db: str | None, as_json: bool) -> None:
     """Print the baseline as lines for `b3sum --check`."""
     with options.database(db).read() as connection:
-        files = sorted(_baseline(connection, options.copy_of(connection, target, site)).files().values())
+        known = _baseline(connection, options.copy_of(connection, target, site)).files().values()
+    files = sorted(state for state in known if state.digest)
     if as_json:
         options.print_json(
             algorithm=DIGEST, files=[{"file": each.name, "size": each.size, "digest": each.digest} for each in files]

@@ -1,5 +1,6 @@
 """The kinds of value in a registry, each with its parser and its JSON Schema."""
 
+import codecs
 import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date, time
@@ -7,7 +8,7 @@ from typing import Annotated, Any
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import BeforeValidator, Field, PlainValidator, WithJsonSchema
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, WithJsonSchema
 
 from auditor.config import catalog, schedule, values
 from auditor.config.yaml_file import Bare
@@ -93,6 +94,14 @@ def _delimiter(value: object) -> str:
     return text
 
 
+def _encoding(value: object) -> str:
+    try:
+        "a".encode(str(value))  # unlike `lookup`, it refuses codecs such as zip and hex
+        return codecs.lookup(str(value)).name
+    except (LookupError, ValueError):
+        raise ValueError(f"`{value}` is not an encoding, such as utf-8, utf-16, latin-1 or shift_jis.") from None
+
+
 def _dimension(value: object) -> int | None:
     return None if str(value).lower() in ("none", "?", "-1", "any") else values.count(value)
 
@@ -121,8 +130,10 @@ Day = Annotated[date, PlainValidator(values.day), _TEXT]
 Location = Annotated[str, PlainValidator(values.expanded), _TEXT]
 Timezone = Annotated[str, PlainValidator(_timezone), _TEXT]
 Delimiter = Annotated[str, PlainValidator(_delimiter), _TEXT]
+Encoding = Annotated[str, PlainValidator(_encoding), _TEXT]
 Expression = Annotated[str, PlainValidator(schedule.checked), _TEXT]
 Words = Annotated[list[str], listed(list[str | float] | str | float)]
+Patterns = Annotated[Words, AfterValidator(lambda each: [*map(pattern, each)])]
 Addresses = Annotated[list[Annotated[str, PlainValidator(_address)]], listed(list[str] | str)]
 Dimensions = Annotated[list[Annotated[int | None, PlainValidator(_dimension)]], listed(list[int | None] | int)]
 Arguments = Annotated[dict[str, Any], BeforeValidator(_typed)]

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -73,7 +74,7 @@ def load(location: Path) -> dict[str, DatasetSpec]:
             homes[name] = f"{document.path}:{document.line_of(where)}"
             inherited = shared | _keyed(defaults, (document, ("defaults",)))
             if spec := _dataset(name, entry, inherited, document):
-                specs[name] = spec
+                specs[name] = replace(spec, registry=os.path.abspath(location))
     if problems := [problem for document in documents for problem in document.problems]:
         raise RegistryError(problems)
     if not any(document.data for document in documents):

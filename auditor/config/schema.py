@@ -87,7 +87,7 @@ class Duplicates(Section):
 class Waive(Section):
     code: Annotated[Code, one_of(Code)]
     reason: str = Field(min_length=1)
-    files: Annotated[fields.Words, AfterValidator(lambda each: [*map(fields.pattern, each)])] = []
+    files: fields.Patterns = []
     split: str | None = None
     until: fields.Day | None = Field(None, description="The last day on which it holds.")
 
@@ -113,6 +113,8 @@ class Entry(Section):
     max_read_rate: fields.Rate | None = Field(None, description="Across all workers, such as 200MB/s.")
     window: fields.Window | None = Field(None, description="When scheduled deep runs may read, such as 22:00-06:00.")
     changes: Annotated[Literal["forbid", "append", "allow"], one_of(("forbid", "append", "allow"))] = "forbid"
+    guard: fields.Patterns | None = Field(None, description="The supporting files that join the baseline.")
+    ignore: fields.Patterns = Field([], description="Files that are no part of the dataset.")
     manifest: fields.Location | None = Field(None, description="The publisher's checksums.")
     duplicates: Annotated[Duplicates | None, shorthand(_switch, Duplicates | bool | None)] = None
     waive: Annotated[list[Waive], listed(list[Waive] | Waive)] = []
@@ -120,6 +122,8 @@ class Entry(Section):
     classes: Annotated[Literal["shared", "independent"], one_of(("shared", "independent"))] = "shared"
     header: bool | None = Field(None, description="Whether a CSV file's first row names its columns.")
     delimiter: fields.Delimiter | None = None
+    quoting: bool | None = Field(None, description="false takes quotation marks in CSV as plain text.")
+    encoding: fields.Encoding | None = Field(None, description="Of CSV files, such as utf-8 or latin-1.")
     factory: fields.Location | None = Field(None, description="file.py:function or package.module:function.")
     args: fields.Arguments = Field({}, description="Keyword arguments for the factory.")
     batched: bool = Field(False, description="The factory's elements are batches.")

@@ -8,7 +8,7 @@ from pathlib import Path
 from auditor.config import catalog
 from auditor.config.schedule import NEVER
 from auditor.config.schema import Entry
-from auditor.model.spec import DatasetSpec, DuplicatesSpec, FactorySpec, FeatureSpec, SplitSpec, Waiver
+from auditor.model.spec import DatasetSpec, Dialect, DuplicatesSpec, FactorySpec, FeatureSpec, SplitSpec, Waiver
 from auditor.model.vocabulary import Format
 from auditor.storage.tree import absolute
 
@@ -57,6 +57,8 @@ def spec_of(name: str, entry: Entry, homes: Mapping[str, Path]) -> DatasetSpec:
         max_read_rate=entry.max_read_rate,
         window=entry.window,
         changes=entry.changes,
+        guard=None if entry.guard is None else tuple(entry.guard),
+        ignore=tuple(entry.ignore),
         manifest=entry.manifest,
         manifest_home=str(homes.get("manifest", "")),
         duplicates=DuplicatesSpec(tuple(repeats.by), repeats.max_duplicates, repeats.max_overlap) if repeats else None,
@@ -65,8 +67,7 @@ def spec_of(name: str, entry: Entry, homes: Mapping[str, Path]) -> DatasetSpec:
         ),
         notify=tuple(dict.fromkeys(entry.notify)),
         shared_classes=entry.classes == "shared",
-        header=entry.header,
-        delimiter=entry.delimiter,
+        dialect=Dialect(entry.encoding, entry.delimiter, entry.quoting, entry.header),
         factory=_factory(entry, str(homes["factory"])) if entry.factory else None,
     )
 

@@ -3,27 +3,28 @@
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from auditor.engine.seam import Channel, Kind
 from auditor.formats.blocks import Block
 from auditor.formats.readers import read
 from auditor.formats.reading import Reading, ReadOptions
 from auditor.model.observation import Observation, Repeats
-from auditor.model.plan import Decoding, Feed, Plan, Shard, Spill
-from auditor.model.spec import DatasetSpec
+from auditor.model.plan import Decoding, Feed, Plan, Precedent, Shard, Spill
+from auditor.model.spec import DatasetSpec, Dialect
 from auditor.storage.tree import Progress, Unavailable, Unreadable, tree_at
 
 
 @dataclass(frozen=True)
 class PlanTask:
     spec: DatasetSpec
+    precedent: Precedent | None = None
     kind: Kind = "light"
 
     def run(self, channel: Channel) -> Plan:
         from auditor.layouts.planner import plan
 
-        return plan(self.spec, channel.progress)
+        return plan(self.spec, channel.progress, self.precedent)
 
 
 @dataclass(frozen=True)
@@ -43,15 +44,36 @@ class DiscoverTask:
 
 
 @dataclass(frozen=True)
+class DialectTask:
+    root: str
+    shards: tuple[Shard, ...]
+    options: ReadOptions
+    thorough: bool = False
+    kind: Kind = "light"
+
+    def run(self, channel: Channel) -> Dialect:
+        from auditor.formats.split_dialect import DialectGuess
+
+        guess = DialectGuess(tree_at(self.root), self.shards, self.options, channel.progress)
+        return guess.dialect(thorough=self.thorough)
+
+
+class Sampled(NamedTuple):
+    decoding: Decoding | None
+    records: int
+    unreadable: str | None = None  # why a shard gave none, if the storage is to blame
+
+
+@dataclass(frozen=True)
 class SampleTask:
-    """Looks at the first records of some shards, to see what they hold. Also returns how many there were."""
+    """Looks at the first records of some shards, to see what they hold."""
 
     root: str
     shards: tuple[Shard, ...]
     options: ReadOptions
     kind: Kind = "light"
 
-    def run(self, channel: Channel) -> tuple[Decoding | None, int]:
+    def run(self, channel: Channel) -> Sampled:
         channel.preparing()
         from auditor.formats.inference import infer
 
@@ -65,9 +87,12 @@ class SampleTask:
                 lambda _: channel.progress(0),
             )
             with closing(read(reading)) as each:
-                blocks += [block for block in (next(each, None),) if block]
-        records, features = infer(blocks)
-        return Decoding(records, tuple(features)) if records else None, sum(map(len, blocks))
+                block = next(each, None)
+            if block:
+                blocks.append(block)
+            elif unread := reading.unread():
+                return Sampled(None, 0, unread[0].message.partition(". ")[0])
+        return Sampled(infer(blocks), sum(map(len, blocks)))
 
 
 @dataclass(frozen=True)

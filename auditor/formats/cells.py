@@ -13,6 +13,7 @@ from auditor.formats.example import Stored
 from auditor.model.spec import FeatureSpec, Shape
 from auditor.model.text import brief, plural, shape_text
 
+NO_VALUE = frozenset({"", "NA", "N/A", "null", "NULL", "None", "\\N"})
 _INT64 = range(-(1 << 63), 1 << 63)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:([ ,'\xa0\u202f])\d{3})(?:\1\d{3})*(\.\d+)?")
 
@@ -69,7 +70,7 @@ def _from_text(cell: str | bytes, spec: FeatureSpec, decimal_comma: bool) -> Any
         if isinstance(cell, bytes) and cell.startswith(b"\x93NUMPY"):
             return np.load(io.BytesIO(cell), allow_pickle=False).tolist()
         text = cell.decode() if isinstance(cell, bytes) else cell
-        if text.strip() in ("", "NA", "N/A", "null", "NULL", "None", "\\N"):
+        if text.strip() in NO_VALUE:
             return None
         if isinstance(cell, Spelled) and text.lower() in ("true", "false"):
             return int(text.lower() == "true")

@@ -3,19 +3,22 @@
 import csv
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, count
 
+from auditor.formats import encodings
 from auditor.formats.blocks import Block, Position, Rows
 from auditor.formats.compression import Content, content_of
-from auditor.formats.dialect import Row, Shape, is_blank, shape_of
+from auditor.formats.dialect import SEPARATORS, Row, Shape, is_blank, shape_of
 from auditor.formats.lines import Lines
-from auditor.formats.reading import RESTORE, Damage, Reading, too_large
-from auditor.model.limits import MAX_LINE_BYTES
+from auditor.formats.reading import Damage, Reading, too_large
+from auditor.model.limits import MAX_KEYS, MAX_LINE_BYTES
 from auditor.model.text import plural
 from auditor.model.vocabulary import Code
 
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe|gesamt", re.I)
+_QUOTED = re.compile(r'"[^"]*"')
+_MEND_QUOTES = "Restore the file, or set `quoting: false` if its quotation marks are plain text."
 _SAMPLE_LINES = 1000
 _SAMPLE_CHARACTERS = 1 << 20
 
@@ -27,9 +30,8 @@ def read(reading: Reading) -> Iterator[Block]:
         if stream:
             content = content_of(stream)
             table = _Table(reading, content)
-            names = [name or str(at) for at, name in enumerate(table.shape.names)]
-            keys = [name if names.index(name) == at else f"{name}.{at}" for at, name in enumerate(names)]
-            rows = Rows(reading.options.batch_size, textual=True, decimal_comma=table.shape.dialect.delimiter != ",")
+            keys = _keys(table.shape.names)
+            rows = Rows(reading.options.batch_size, textual=True, decimal_comma=table.shape.syntax.delimiter != ",")
             for number, row in table.records():
                 reading.records += 1
                 if reading.options.records:
@@ -40,16 +42,43 @@ def read(reading: Reading) -> Iterator[Block]:
     yield from rows.flush()
 
 
+def _keys(names: Sequence[str]) -> list[str]:
+    keys: dict[str, None] = {}
+    for at, name in enumerate(names):
+        key = name or str(at)
+        keys[f"{key}.{at}" if key in keys else key] = None
+    return list(keys)
+
+
+def _fields_at_least(line: str) -> int:
+    return max(map(_QUOTED.sub("", line).count, SEPARATORS))
+
+
+def lines_of(reading: Reading, content: Content, encoding: str | None) -> Iterator[str]:
+    encoding = encoding or encodings.of_table(content.peek(_SAMPLE_CHARACTERS))
+    for line in Lines(reading, content, "a CSV file", encoding, "set `encoding`"):
+        if len(line) > MAX_KEYS and _fields_at_least(line) > MAX_KEYS:
+            what = f"has a row with more than the limit of {MAX_KEYS} fields, so it was not checked."
+            raise Damage(Code.LIMIT_EXCEEDED, what, record=reading.records)
+        yield line
+
+
+def first_lines(lines: Iterator[str]) -> list[str]:
+    sample, size = [], 0
+    for line in lines:
+        sample.append(line)
+        size += len(line)
+        if len(sample) == _SAMPLE_LINES or (size > _SAMPLE_CHARACTERS and len(sample) > 2):
+            break
+    return sample
+
+
 class _Table:
     def __init__(self, reading: Reading, content: Content) -> None:
         self._reading, self._content = reading, content
         self._line, self._terminated = 0, True
-        lines, sample, size = iter(Lines(reading, content, "a CSV file")), [], 0
-        for line in lines:
-            sample.append(line)
-            size += len(line)
-            if len(sample) == _SAMPLE_LINES or (size > _SAMPLE_CHARACTERS and len(sample) > 2):
-                break
+        lines = lines_of(reading, content, reading.options.dialect.encoding)
+        sample = first_lines(lines)
         try:
             self.shape: Shape = shape_of(sample, reading.options, content.name)
         except Damage:
@@ -67,7 +96,7 @@ class _Table:
             yield line
 
     def records(self) -> Iterator[tuple[int, Row]]:
-        reader, numbers = self.shape.dialect.reader(self._counted_lines()), count(-self.shape.skipped)
+        reader, numbers = self.shape.syntax.reader(self._counted_lines()), count(-self.shape.skipped)
         if self.shape.second_header:
             self._counted_as_data(0, "text above columns of numbers, as a row of units or a second header has")
         last: Row = []
@@ -97,8 +126,8 @@ class _Table:
         if "end of data" in error:
             self._content.check_end()
             what = f"ends inside a quote that opens in line {line}: it was cut, or the quote is a stray one."
-            raise Damage(Code.FILE_TRUNCATED, f"{what} {RESTORE}", record=record)
-        what = f"has broken quoting in the row at line {line}: {error}. {RESTORE}"
+            raise Damage(Code.FILE_TRUNCATED, f"{what} {_MEND_QUOTES}", record=record)
+        what = f"has broken quoting in the row at line {line}: {error}. {_MEND_QUOTES}"
         self._reading.damaged(self._content.name, Damage(Code.FILE_CORRUPT, what, record=record))
 
     def _fits(self, row: Row, number: int, line: int) -> bool:

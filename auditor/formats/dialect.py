@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from auditor.formats.reading import Damage, ReadOptions
+from auditor.model.spec import Dialect
 from auditor.model.vocabulary import Code
 
-_SEPARATORS = (",", ";", "\t", "|")
+SEPARATORS = (",", ";", "\t", "|")
 _MOST_TITLE_ROWS = 20
 # Numbers, dates, times, paths and addresses: nobody names a column so.
 _VALUE = re.compile(
@@ -22,7 +23,7 @@ Row = list[str]
 
 
 @dataclass(frozen=True)
-class Dialect:
+class Syntax:
     delimiter: str
     quoted: bool = True
 
@@ -33,7 +34,7 @@ class Dialect:
 
 @dataclass(frozen=True)
 class Shape:
-    dialect: Dialect
+    syntax: Syntax
     skipped: int  # rows above the data that are not blank: titles and the header
     names: tuple[str, ...]
     has_header: bool
@@ -44,8 +45,8 @@ def is_blank(row: Row) -> bool:
     return not "".join(row).strip(" \t\r\n\x1a")
 
 
-def _rows(dialect: Dialect, sample: Sequence[str]) -> tuple[list[Row], int]:
-    rows, errors, reader = [], 0, dialect.reader(sample)
+def _rows(syntax: Syntax, sample: Sequence[str]) -> tuple[list[Row], int]:
+    rows, errors, reader = [], 0, syntax.reader(sample)
     while True:
         try:
             rows.append(next(reader))
@@ -60,23 +61,27 @@ def _usual_width(rows: Sequence[Row]) -> int:
     return max(widths, key=lambda width: (widths[width], width), default=1)
 
 
-def _fit(dialect: Dialect, sample: Sequence[str]) -> float:
+def _fit(syntax: Syntax, sample: Sequence[str]) -> float:
     """The share of rows that have the usual number of fields, if that is more than one."""
-    rows, errors = _rows(dialect, sample)
+    rows, errors = _rows(syntax, sample)
     width, filled = _usual_width(rows), [row for row in rows if not is_blank(row)]
     return sum(len(row) == width for row in filled) / (len(filled) + errors) if width > 1 else 0.0
 
 
-def _dialect(sample: Sequence[str], stated: str | None, name: str) -> Dialect:
+def _syntax(sample: Sequence[str], dialect: Dialect, name: str) -> Syntax:
+    stated, quoted = dialect.delimiter, dialect.quoting is not False
+    if stated and dialect.quoting is not None:
+        return Syntax(stated, quoted)
     if not stated and sample and (hint := re.fullmatch(r'"?sep=([^"\r\n])"?[\r\n]*', sample[0])):
         stated = hint[1]
-    fits = {Dialect(each): _fit(Dialect(each), sample) for each in ([stated] if stated else _SEPARATORS)}
-    if (tabs := Dialect("\t")) in fits:  # many TSV files hold quotation marks as plain text
-        bare = _fit(plain := Dialect("\t", quoted=False), sample)
+    candidates = [Syntax(each, quoted) for each in ([stated] if stated else SEPARATORS)]
+    fits = {each: _fit(each, sample) for each in candidates}
+    if dialect.quoting is None and (tabs := Syntax("\t")) in fits:  # many TSV files hold quotation marks as plain text
+        bare = _fit(plain := Syntax("\t", quoted=False), sample)
         if bare > fits[tabs] or (bare == 1 and len(_rows(plain, sample)[0]) > len(_rows(tabs, sample)[0])):
             del fits[tabs]
             fits[plain] = bare
-    best = [dialect for dialect, fit in fits.items() if fit == max(fits.values())]
+    best = [syntax for syntax, fit in fits.items() if fit == max(fits.values())]
     if len(best) == 1:
         return best[0]
     by_name = "\t" if re.search(r"\.(tsv|tab)\b", name, re.I) else ","
@@ -144,16 +149,23 @@ def _has_header(first: Row, rest: Sequence[Row], declared: Sequence[str]) -> boo
     raise Damage(Code.AMBIGUOUS, f"may or may not start with a header: {why}. Set `header: true` or `header: false`.")
 
 
+def _is_lone_cell(row: Row, width: int) -> bool:
+    return len(row) == width and is_blank(row[1:]) and not row[0].startswith("#")
+
+
 def shape_of(sample: Sequence[str], options: ReadOptions, name: str) -> Shape:
-    dialect = _dialect(sample, options.delimiter, name)
-    rows = _rows(dialect, sample)[0]
-    titles = _titles(rows)
-    table = [row for row in rows if not is_blank(row)][titles:]
+    syntax, stated_header = _syntax(sample, options.dialect, name), options.dialect.header
+    rows = _rows(syntax, sample)[0]
+    titles, filled = _titles(rows), [row for row in rows if not is_blank(row)]
+    table = filled[titles:]
     if not table:
-        return Shape(dialect, titles, (), False)
+        return Shape(syntax, titles, (), False)
     if len(table[0]) + 1 == _usual_width(table[1:]) and all(row[0] == str(at) for at, row in enumerate(table[1:], 1)):
         table[0] = ["", *table[0]]  # R numbers its rows, and gives that column no name
-    if _has_header(table[0], table[1:], options.names) if options.header is None else options.header:
+    if _has_header(table[0], table[1:], options.names) if stated_header is None else stated_header:
         second = len(table) > 2 and _names_numbers(table[1], table[2:]) and not any(map(_is_value, table[1]))
-        return Shape(dialect, titles + 1, tuple(cell.strip() for cell in table[0]), True, second)
-    return Shape(dialect, titles, tuple(map(str, range(_usual_width(table)))), False)
+        return Shape(syntax, titles + 1, tuple(cell.strip() for cell in table[0]), True, second)
+    width = _usual_width(table)
+    while titles and _is_lone_cell(filled[titles - 1], width):  # with no header below it, such a row is a sparse one
+        titles -= 1
+    return Shape(syntax, titles, tuple(map(str, range(width))), False)

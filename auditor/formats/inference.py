@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -13,34 +13,35 @@ from auditor.formats.blocks import Block, Payloads, Table
 from auditor.formats.columns import arrow_leaf, is_arrow
 from auditor.formats.images import EXTENSIONS
 from auditor.formats.signatures import image_type
+from auditor.model.limits import MAX_FEATURES
+from auditor.model.plan import Decoding
 from auditor.model.spec import FeatureSpec, FeatureType, Shape
 
 SAMPLE_RECORDS = 512
-_MOST_FEATURES = 2000
 _MOST_DIMENSIONS = 8
 _TYPES: dict[type, FeatureType] = {bool: "int", int: "int", float: "float", str: "string", bytes: "bytes"}
 _INTEGER = re.compile(r"\s*-?(0|[1-9]\d{0,17})\s*")
 _DECIMAL = re.compile(r"\s*-?(\d+\.\d*|\.\d+|\d+(?=[eE]))([eE][-+]?\d+)?\s*")
 
-Records = Literal["opaque", "example", "sequence", "table"]
 
-
-def infer(blocks: Sequence[Block]) -> tuple[Records | None, list[FeatureSpec]]:
+def infer(blocks: Sequence[Block]) -> Decoding | None:
     """Majorities decide, since the sample may hold the very damage that we are looking for."""
     tables = [block for block in blocks if isinstance(block, Table)]
     if tables:
-        names = list(dict.fromkeys(name for table in tables for name in table.columns))[:_MOST_FEATURES]
-        return "table", [spec for name in names for spec in _of_column(name, tables)]
+        names = list(dict.fromkeys(name for table in tables for name in table.columns))
+        specs = (spec for name in names[:MAX_FEATURES] for spec in _of_column(name, tables))
+        return Decoding("table", tuple(specs), columns=len(names))
     payloads = [each for block in blocks if isinstance(block, Payloads) for each in block.payloads()[:SAMPLE_RECORDS]]
     if not payloads:
-        return None, []
+        return None
     messages = [message for message in map(example.parse, payloads) if message and example.is_exact(message)]
     if 2 * len(messages) < len(payloads):
-        return "opaque", [FeatureSpec("record", _bytes_type(payloads), declared=False)]
+        return Decoding("opaque", (FeatureSpec("record", _bytes_type(payloads), declared=False),))
     rows = [example.features_of(message) for message in messages]
-    names = sorted({name for row in rows for name in row})[:_MOST_FEATURES]
-    specs = [spec for name in names if (spec := _of_cells(name, [_unwrapped(row.get(name)) for row in rows], True))]
-    return "sequence" if any(message.lists.named for message in messages) else "example", specs
+    names = sorted({name for row in rows for name in row})
+    typed = (_of_cells(name, [_unwrapped(row.get(name)) for row in rows], True) for name in names[:MAX_FEATURES])
+    has_lists = any(message.lists.named for message in messages)
+    return Decoding("sequence" if has_lists else "example", tuple(filter(None, typed)), columns=len(names))
 
 
 def _unwrapped(stored: example.Stored | None) -> Any:

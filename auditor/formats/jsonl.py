@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from auditor.formats import json_values
+from auditor.formats import encodings, json_values
 from auditor.formats.blocks import Block, Position, Rows
 from auditor.formats.compression import content_of
 from auditor.formats.lines import Lines
@@ -19,7 +19,7 @@ def read(reading: Reading) -> Iterator[Block]:
     with reading.opened(reading.shard.files[0]) as stream:
         if stream:
             content = content_of(stream)
-            lines = Lines(reading, content, "JSON Lines")
+            lines = Lines(reading, content, "JSON Lines", encodings.UTF8, "save it as UTF-8")
             filled = (line for each in lines if (line := each.strip(" \t\r\n\ufeff\x1a")))
             for number, line in enumerate(filled):
                 try:

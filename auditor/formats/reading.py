@@ -7,9 +7,10 @@ from typing import Any, TypeVar
 
 from auditor.formats.signatures import HEAD_BYTES, impostor, impostor_among_files
 from auditor.model.finding import Finding, Sample, finding
-from auditor.model.observation import Observation, Summary
+from auditor.model.observation import Observation, Occurrence, Summary
 from auditor.model.plan import Entry, Shard
 from auditor.model.snapshot import FileState
+from auditor.model.spec import Dialect
 from auditor.model.text import brief, byte_size
 from auditor.model.vocabulary import Code, Format
 from auditor.storage.stream import Stream
@@ -81,10 +82,9 @@ class ReadOptions:
     contents: bool = True  # if not, a digest stands for each record of `files`, which may be huge
     batch_size: int = 256
     names: tuple[str, ...] = ()  # the declared features
-    header: bool | None = None
-    delimiter: str | None = None
+    dialect: Dialect = field(default_factory=Dialect)
     payload_column: str | None = None  # TFDS keeps serialized records in one Parquet column
-    algorithms: Mapping[str, str] = field(default_factory=dict)  # by file, for a manifest
+    algorithms: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by file, for a manifest
     uncached: bool = False
     sampling: bool = False  # only the first records will be taken
 
@@ -98,13 +98,14 @@ class Reading:
         self.unless_counted: list[Finding] = []
         # The decoder works in another thread than the reader, so each has counts of its own.
         self.decoded: int | None = None
+        self.fields: dict[str, dict[str, Occurrence]] = {}  # by name and kind
         self.undecoded: set[str] = set()
         self.profile: dict[str, Summary] = {}
         self.content_faults = Sample(FINDINGS_PER_FILE, lambda each: each.file)
         self._faults = Sample(FINDINGS_PER_FILE, lambda each: each.file)
         self._void: dict[str, Finding] = {}
         self._files: list[FileState] = []
-        self._checksums: dict[str, str] = {}
+        self._checksums: dict[str, tuple[str, ...]] = {}
 
     def fault(self, code: Code, file: str, what: str, record: int | None = None, offset: int | None = None) -> None:
         """`what` continues a sentence that starts with the file's name."""
@@ -126,14 +127,17 @@ class Reading:
         self.complete = False
         self._void[name] = finding(code, f"{name} {what}", file=name)
 
-    def digested(self, entry: Entry, digest: str, checksum: str) -> None:
-        self._files.append(FileState(entry.name, entry.size, entry.mtime_ns, digest))
+    def digested(self, entry: Entry, digests: tuple[str, ...]) -> None:
+        self._files.append(FileState(entry.name, entry.size, entry.mtime_ns, digests[0]))
         if entry.name in self.options.algorithms:
-            self._checksums[entry.name] = checksum
+            self._checksums[entry.name] = digests
 
     def digest_of(self, name: str) -> str | None:
         """Of the file that was closed last."""
         return self._files[-1].digest if self._files and self._files[-1].name == name else None
+
+    def unread(self) -> list[Finding]:
+        return list(self._void.values())
 
     def faults(self) -> list[Finding]:
         seen = (*self._faults.findings(), *self.content_faults.findings())
@@ -154,6 +158,7 @@ class Reading:
             checksums=self._checksums,
             schema=self.schema,
             profile=self.profile,
+            fields={name: tuple(kinds.values()) for name, kinds in self.fields.items()},
             **more,
         )
 
@@ -171,9 +176,9 @@ class Opened:
     def __enter__(self) -> Stream | None:
         reading, name = self._reading, self._entry.name
         try:
-            algorithm = reading.options.algorithms.get(name)
+            algorithms = reading.options.algorithms.get(name, ())
             stream = self._stream = Stream(
-                reading.tree, self._entry, reading.progress, algorithm=algorithm, uncached=reading.options.uncached
+                reading.tree, self._entry, reading.progress, algorithms=algorithms, uncached=reading.options.uncached
             )
             if reading.options.format is Format.FILES:
                 kind = impostor_among_files(name, stream.head(HEAD_BYTES))
@@ -220,4 +225,4 @@ class Opened:
         elif failure or not digests:
             reading.void(entry.name, Code.UNREADABLE, f"cannot be read: {failure}. Check permissions and the storage.")
         else:
-            reading.digested(entry, *digests)
+            reading.digested(entry, digests)

@@ -4,7 +4,7 @@ import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from blake3 import blake3
 
@@ -81,11 +81,18 @@ def combined(named: Iterable[tuple[str, str]]) -> str:
     return digest.hexdigest()
 
 
-def appended(baseline: Snapshot, run: Snapshot) -> Snapshot | None:
-    """The baseline with the run's new files, or None if it has none. What was there stays as it was recorded."""
-    splits, grown = dict(baseline.splits), False
-    for name, split in run.splits.items():
-        before = splits.get(name, SplitSnapshot(()))
-        if added := changes(before.files, split.files).added:
-            splits[name], grown = replace(split, files=tuple(sorted((*before.files, *added)))), True
-    return Snapshot(splits, run.metadata) if grown else None
+def listing_changes(before: Snapshot, after: Snapshot, *, growing: bool) -> list[str]:
+    """The names whose presence, size or time differs, and the class folders that came or went.
+
+    `after` is only a listing. Its new supporting files are left out and, if the data is `growing`, so are changed
+    ones, apart from the metadata, which has digests since planning reads it.
+    """
+    old, new = ({name: state[1:3] for name, state in side.files().items()} for side in (before, after))
+    unknown_then = after.outside() if before.reach is None else after.supporting
+    harmless = {state.name for state in unknown_then if state.name not in old}
+    harmless |= {state.name for state in after.supporting if growing and not state.digest and state.size}
+    old_classes, new_classes = (
+        {f"{name}: {label}/" for name, split in side.splits.items() for label in split.classes}
+        for side in (before, after)
+    )
+    return sorted({name for name, _ in old.items() ^ new.items()} - harmless | (old_classes ^ new_classes))

@@ -1,13 +1,14 @@
 """A split's count against what was expected of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from auditor.judge.evidence import Evidence
 from auditor.model.finding import Finding, finding
 from auditor.model.observation import Observation
-from auditor.model.plan import SplitPlan
-from auditor.model.vocabulary import Code, Format
+from auditor.model.plan import Entry, SplitPlan
+from auditor.model.snapshot import FileState
+from auditor.model.vocabulary import Code, Depth, Format, Severity
 
 _FRAMING_BYTES = 16
 _ADVICE = {
@@ -27,15 +28,31 @@ class Expected(NamedTuple):
         return found >= self.size if self.minimum else found == self.size
 
 
+def _remembered(evidence: Evidence, split: SplitPlan) -> int | None:
+    """The baseline's count at this depth: a scan counts records that do not decode, and `stat` counts files."""
+    before = evidence.baseline.splits.get(split.name) if evidence.baseline else None
+    if before is None or not evidence.baseline:
+        return None
+    if evidence.depth.deep:
+        return before.counts.get(evidence.depth)
+    if not (evidence.plan.usable and evidence.container.files_are_records):
+        return before.counts.get(Depth.SCAN, before.counts.get(Depth.PIPELINE))
+    provisional = set(evidence.baseline.provisional)
+    return _files_with_records(evidence, (each for each in before.files if each.name not in provisional))
+
+
+def _files_with_records(evidence: Evidence, files: Iterable[Entry | FileState]) -> int:
+    return sum(bool(each.size) or evidence.container is Format.FILES for each in files)
+
+
 def expected_of(evidence: Evidence, split: SplitPlan) -> Expected | None:
     spec, declared = evidence.spec, evidence.spec.split(split.name)
-    remembered = evidence.baseline.splits.get(split.name) if evidence.baseline else None
     options = (
         (declared.size, "registry", False),
         (declared.min_size, "registry", True),
         (spec.catalog.size_of(split.name) if spec.catalog and not declared.steps else None, "catalog", False),
         (split.promised, "metadata", False),
-        (remembered.found if remembered else None, "baseline", spec.changes == "append"),
+        (_remembered(evidence, split), "baseline", spec.changes == "append"),
     )
     return next((Expected(size, source, minimum) for size, source, minimum in options if size is not None), None)
 
@@ -47,7 +64,7 @@ def found_of(evidence: Evidence, split: SplitPlan) -> int | None:
     if evidence.depth.deep:
         return sum(each.records for each in evidence.seen(split))
     if evidence.container.files_are_records:
-        return sum(bool(entry.size) or evidence.container is Format.FILES for entry in split.files)
+        return _files_with_records(evidence, split.files)
     return None
 
 
@@ -58,6 +75,14 @@ def size_mismatch(expected: Expected, found: int, complete: bool, explanation: s
     notes += [f"at least {found}, as not everything could be counted"] * (not complete)
     message = f"Expected {expected.size}, found {found} ({'; '.join(notes)}). {_ADVICE[expected.source]}"
     return finding(Code.SIZE_MISMATCH, message)
+
+
+def unconfirmed(expected: Expected, found: int) -> Finding:
+    message = (
+        f"Expected {expected.size}, found {found}. The rest may be in what a waiver excuses, but nothing shows that. "
+        "Mend what is waived, or declare the size that can be counted."
+    )
+    return finding(Code.SIZE_MISMATCH, message, severity=Severity.BLOCKED)
 
 
 def other_promises(

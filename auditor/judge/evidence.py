@@ -1,13 +1,14 @@
 """Everything that a verdict rests on."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from auditor.model.finding import Finding
 from auditor.model.observation import Observation, Repeats
-from auditor.model.plan import Plan, Shard, SplitPlan
-from auditor.model.snapshot import FileState, Snapshot
-from auditor.model.spec import DatasetSpec
+from auditor.model.plan import Entry, Plan, Shard, SplitPlan
+from auditor.model.reach import Reach
+from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot
+from auditor.model.spec import DatasetSpec, Dialect
 from auditor.model.vocabulary import Depth, Format
 
 
@@ -19,7 +20,9 @@ class Evidence:
     baseline: Snapshot | None = None
     only_splits: tuple[str, ...] = ()
     observations: Mapping[str, Sequence[Observation]] = field(default_factory=dict)  # by split, in shard order
-    listed_only: Sequence[Observation] = ()
+    outside: Mapping[str, Observation] = field(default_factory=dict)  # of strays and supporting files, by shard
+    dialects: Mapping[str, Dialect] = field(default_factory=dict)
+    new_version: bool = False  # of TFDS, beside the baseline's
     repeats: Repeats | None = None
     findings: Sequence[Finding] = ()  # from tasks that belong to no shard
 
@@ -44,5 +47,26 @@ class Evidence:
 
     def states(self, split: SplitPlan) -> tuple[FileState, ...]:
         """Every file of the split, with its digest if it was read."""
-        read = {state.name: state for seen in self.seen(split) for state in seen.files}
-        return tuple(read.get(entry.name) or FileState(*entry[:3]) for entry in split.files)
+        return _states(split.files, (state for seen in self.seen(split) for state in seen.files))
+
+    def snapshot(self, splits: Mapping[str, SplitSnapshot] | None = None) -> Snapshot:
+        """Without `splits`, they are only listed."""
+        plan = self.plan
+        if splits is None:
+            splits = {each.name: SplitSnapshot(self.states(each), None, each.classes) for each in self.splits()}
+        read = [*plan.metadata, *(state for seen in self.outside.values() for state in seen.files)]
+        return Snapshot(
+            splits,
+            _states(plan.supporting_files(), read),
+            _states(plan.stray_files(), read),
+            plan.format,
+            plan.rules,
+            Reach.of(self.spec),
+            plan.version,
+            plan.skipped,
+        )
+
+
+def _states(entries: Iterable[Entry], read: Iterable[FileState]) -> tuple[FileState, ...]:
+    by_name = {state.name: state for state in read}
+    return tuple(by_name.get(entry.name) or FileState(*entry[:3]) for entry in entries)

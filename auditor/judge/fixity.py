@@ -1,8 +1,10 @@
 """Files against the baseline, and against the publisher's manifest."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import cached_property
 
+from auditor.judge.baseline import replacements
 from auditor.judge.changes import Changes, changes, class_changes
 from auditor.judge.evidence import Evidence
 from auditor.model.finding import Finding, finding
@@ -10,9 +12,10 @@ from auditor.model.observation import Observation
 from auditor.model.plan import Plan
 from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot
 from auditor.model.text import some
-from auditor.model.vocabulary import Code
+from auditor.model.vocabulary import Code, Severity
 
 _ADVICE = "Restore it or, if the change is meant, run `auditor accept`."
+_ADVICE_OR_IGNORE = "Restore it, run `auditor accept` if the change is meant, or list it under `ignore`."
 
 
 def _how(before: FileState, after: FileState) -> str:
@@ -23,58 +26,96 @@ def _how(before: FileState, after: FileState) -> str:
     return "it has other bytes of the same size"
 
 
-def _findings(found: Changes, evidence: Evidence) -> Iterator[Finding]:
-    for before, after in found.changed:
-        yield finding(
-            Code.FILE_CHANGED,
-            f"{after.name} differs from the baseline: {_how(before, after)}. {_ADVICE}",
-            file=after.name,
-        )
+def _changed(before: FileState, after: FileState, advice: str = _ADVICE) -> Finding:
+    message = f"{after.name} differs from the baseline: {_how(before, after)}. {advice}"
+    return finding(Code.FILE_CHANGED, message, file=after.name)
+
+
+def _renamed(found: Changes) -> Iterator[Finding]:
     for before, after in found.renamed:
-        yield finding(
-            Code.ODDITY,
-            f"{after.name} is the baseline's {before.name}, under another name or Unicode form.",
-            file=after.name,
-        )
-    for state in found.lost:
-        if not any(f"{state.name}/".startswith(f"{place}/") for place in evidence.plan.unreadable):
-            yield finding(
-                Code.FILE_MISSING, f"{state.name} is in the baseline, but is gone. {_ADVICE}", file=state.name
-            )
-    for state in () if evidence.spec.changes == "append" else found.added:
-        message = f"{state.name} is new since the baseline. Remove it, run `auditor accept`, or set `changes: append`."
-        yield finding(Code.FILE_UNEXPECTED, message, file=state.name)
+        message = f"{after.name} is the baseline's {before.name}, under another name or Unicode form."
+        yield finding(Code.ODDITY, message, file=after.name)
 
 
 def unacceptable(found: Finding) -> Finding:
     """For a file that is also damaged, which `accept` would refuse."""
-    return replace(found, message=found.message.replace(f" {_ADVICE}", ""))
+    return replace(found, message=found.message.replace(f" {_ADVICE}", "").replace(f" {_ADVICE_OR_IGNORE}", ""))
 
 
-def against_baseline(evidence: Evidence, snapshot: Snapshot) -> Iterator[Finding]:
-    if not (baseline := evidence.baseline):
-        return
-    for name, split in snapshot.splits.items():
-        before = baseline.splits.get(name, SplitSnapshot(()))
-        yield from (replace(each, split=name) for each in _findings(changes(before.files, split.files), evidence))
-        lost, added = class_changes(before, split)
-        if before.classes and (lost or added) and not evidence.plan.unreadable:
+def new_version(folder: str) -> Finding:
+    message = (
+        f"{folder} is a new TFDS version beside the baseline's, and loaders will take it. "
+        "If that is meant, run `auditor accept`. To stay with the older one, set `path` to its folder."
+    )
+    return finding(Code.FILE_UNEXPECTED, message, file=folder)
+
+
+class Comparison:
+    def __init__(self, evidence: Evidence, baseline: Snapshot, snapshot: Snapshot) -> None:
+        self._plan, self._baseline, self._snapshot = evidence.plan, baseline, snapshot
+        self._append = evidence.spec.changes == "append"
+
+    @cached_property
+    def _listed(self) -> Collection[str]:
+        return self._plan.names()
+
+    def _lost(self, state: FileState, advice: str = _ADVICE) -> Iterator[Finding]:
+        if not any(f"{state.name}/".startswith(f"{place}/") for place in self._plan.unreadable):
+            yield finding(Code.FILE_MISSING, f"{state.name} is in the baseline, but is gone. {advice}", file=state.name)
+
+    def in_splits(self) -> Iterator[Finding]:
+        for name, split in self._snapshot.splits.items():
+            before = self._baseline.splits.get(name, SplitSnapshot(()))
+            yield from (replace(each, split=name) for each in self._of_split(before, split))
+
+    def _of_split(self, before: SplitSnapshot, after: SplitSnapshot) -> Iterator[Finding]:
+        found = changes(before.files, after.files)
+        replaced = {old.name for old, _ in replacements(found, set(self._baseline.provisional))}
+        yield from (_changed(old, new) for old, new in found.changed if old.name not in replaced)
+        yield from _renamed(found)
+        for state in (each for each in found.lost if each.name not in replaced):
+            if state.name in self._listed:
+                message = f"{state.name} is still there, but its name or content no longer puts it in this split."
+                yield finding(Code.FILE_CHANGED, f"{message} {_ADVICE}", file=state.name)
+            else:
+                yield from self._lost(state)
+        for state in () if self._append else found.added:
+            message = (
+                f"{state.name} is new since the baseline. Remove it, run `auditor accept`, or set `changes: append`."
+            )
+            yield finding(Code.FILE_UNEXPECTED, message, file=state.name)
+        lost, added = class_changes(before, after)
+        if before.classes and (lost or added) and not self._plan.unreadable:
             parts = "; ".join(f"{word} {some(labels)}" for word, labels in (("lost", lost), ("new:", added)) if labels)
             message = f"The class folders differ from the baseline's, so labels would shift: {parts}. {_ADVICE}"
-            yield finding(Code.CLASSES_MISMATCH, message, split=name)
-    if evidence.spec.changes != "append":  # growing data rewrites its metadata
-        unread = {each.file for each in evidence.plan.findings if each.code is Code.UNREADABLE}
-        yield from _findings(
-            changes((each for each in baseline.metadata if each.name not in unread), snapshot.metadata), evidence
-        )
+            yield finding(Code.CLASSES_MISMATCH, message)
+
+    def outside_splits(self) -> Iterator[Finding]:
+        found = changes(self._baseline.outside(), self._snapshot.outside())
+        strays = {state.name for state in (*self._baseline.strays, *self._snapshot.strays)}
+        for old, new in found.changed:
+            if not old.digest:  # it has never been read, and may have been listed while it was written
+                continue
+            if new.name in strays or not self._append:
+                yield _changed(old, new, _ADVICE_OR_IGNORE)
+            elif not new.size:
+                yield finding(
+                    Code.FILE_EMPTY, f"{new.name} has become empty.", file=new.name, severity=Severity.WARNING
+                )
+        yield from _renamed(found)
+        for state in found.lost:
+            if state.name not in self._listed:
+                yield from self._lost(state, _ADVICE_OR_IGNORE)
+        known = self._baseline.files() if found.added else {}
+        for state in (each for each in found.added if each.name not in strays and each.name not in known):
+            message = f"{state.name} is a new supporting file. It joins the baseline, unless `ignore` lists it."
+            yield finding(Code.FILE_UNEXPECTED, message, file=state.name, severity=Severity.WARNING)
 
 
 def manifest_mismatches(plan: Plan, seen: Observation) -> Iterator[Finding]:
+    """A match in any algorithm will do, since a manifest need not say which it holds."""
     for state in seen.files:
-        # SHA-256 and BLAKE3 have one length, and a manifest need not say which it holds.
-        if (listed := plan.checksums.get(state.name)) and listed.value not in (
-            seen.checksums.get(state.name),
-            state.digest,
-        ):
-            message = f"{state.name} does not have the {listed.algorithm} checksum that the manifest lists. Restore it."
+        computed = seen.checksums.get(state.name, ())
+        if wrong := [each.algorithm for each in plan.checksums.get(state.name, ()) if each.value not in computed]:
+            message = f"{state.name} does not have the {some(wrong)} checksum that the manifest lists. Restore it."
             yield finding(Code.FILE_CHANGED, message, file=state.name)

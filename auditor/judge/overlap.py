@@ -52,6 +52,8 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
                 "Correct `duplicates.by`."
             )
             yield finding(Code.SCHEMA_MISMATCH, message)
+    if evidence.only_splits and limits.max_overlap is not None:
+        yield finding(Code.ODDITY, "`max_overlap` was not checked against the splits that were left out.")
     for (other, split), count in sorted(repeats.counts.items()):
         share, within = count / max(1, repeats.compared[split]), other == split
         key, limit = ("max_duplicates", limits.max_duplicates) if within else ("max_overlap", limits.max_overlap)

@@ -1,12 +1,12 @@
 """Rules about single shards, and about shards beside each other."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from auditor.judge.evidence import Evidence
 from auditor.model.finding import Finding, finding
 from auditor.model.observation import Observation
-from auditor.model.plan import SplitPlan
+from auditor.model.plan import Shard, SplitPlan
 from auditor.model.text import plural
 from auditor.model.vocabulary import Code, Format, Severity
 
@@ -15,18 +15,18 @@ def _is_blocked(seen: Observation) -> bool:
     return any(fault.severity is Severity.BLOCKED for fault in seen.faults)
 
 
+def broken_promise(shard: Shard, seen: Observation) -> Iterator[Finding]:
+    if shard.size and shard.promised not in (None, seen.records) and not _is_blocked(seen):
+        message = f"{shard.name} has {'' if seen.complete else 'at least '}{plural(seen.records, 'record')}"
+        yield finding(
+            Code.SHARD_SIZE_MISMATCH, f"{message}, but its metadata says {shard.promised}. Restore it.", file=shard.name
+        )
+
+
 def shard_counts(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
-    for shard, seen in evidence.shards(split):
-        if not shard.size or _is_blocked(seen) or evidence.container.files_are_records:
-            continue
-        if shard.promised not in (None, seen.records):
-            message = f"{shard.name} has {'' if seen.complete else 'at least '}{plural(seen.records, 'record')}"
-            yield finding(
-                Code.SHARD_SIZE_MISMATCH,
-                f"{message}, but its metadata says {shard.promised}. Restore it.",
-                file=shard.name,
-            )
-        elif not (seen.records or seen.faults or shard.promised == 0):
+    for shard, seen in () if evidence.container.files_are_records else evidence.shards(split):
+        yield from broken_promise(shard, seen)
+        if shard.size and shard.promised is None and not (seen.records or seen.faults):
             yield finding(Code.ODDITY, f"{shard.name} holds no records.", file=shard.name)
 
 
@@ -43,8 +43,8 @@ def empty_files(evidence: Evidence, split: SplitPlan, short: bool) -> Iterator[F
             yield finding(Code.FILE_EMPTY, f"{entry.name} is empty.", file=entry.name, severity=Severity.WARNING)
 
 
-def end_markers(evidence: Evidence, split: SplitPlan, count_confirmed: bool) -> Iterator[Finding]:
-    for seen in evidence.seen(split):
+def end_markers(observations: Iterable[Observation], count_confirmed: bool) -> Iterator[Finding]:
+    for seen in observations:
         for doubt in seen.unless_counted:
             if count_confirmed:
                 message = f"{doubt.message} The count is right, so its writer probably left the marker out."

@@ -1,10 +1,13 @@
 """Where a copy stands after a run: which problems are still open."""
 
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import NamedTuple
 
-from auditor.model.run import Run
+from auditor.model.finding import Finding, finding
+from auditor.model.run import Run, Scope
 from auditor.model.vocabulary import Code, Depth, Severity, Status
 
 
@@ -25,6 +28,13 @@ class Problem:
         return self.split is None and set(self.codes) <= {Code.PATH_UNAVAILABLE, Code.TIMEOUT}
 
 
+class Account(NamedTuple):
+    """Of the run that found a problem."""
+
+    scope: Scope
+    damaged: Sequence[str]
+
+
 def _problems_of(run: Run, run_id: int) -> list[Problem]:
     problems = []
     for severity, status in ((Severity.ERROR, Status.FAILED), (Severity.BLOCKED, Status.INCONCLUSIVE)):
@@ -36,17 +46,39 @@ def _problems_of(run: Run, run_id: int) -> list[Problem]:
     return problems
 
 
-def after(before: Sequence[Problem], run: Run, run_id: int, only_splits: Sequence[str]) -> list[Problem]:
-    """A run settles only what it could have seen: as deep, in the same split, and begun after it was found."""
-    new = _problems_of(run, run_id)
+def is_same_entry(problem: Problem, then: Scope, now: Scope) -> bool:
+    """An edit of the entry may be the remedy. Another registry's entry of the same name is none, nor is other data."""
+    edited = then.registry is None or now.registry is None or _overlap(then.registry, now.registry)
+    if then.path != now.path:
+        return edited and problem.status is Status.INCONCLUSIVE
+    return edited or then.expectations == now.expectations
+
+
+def _overlap(*registries: str) -> bool:
+    inner, outer = sorted((f"{each}/" for each in registries), key=len, reverse=True)
+    return inner.startswith(outer)
+
+
+def after(
+    before: Sequence[Problem], accounts: Mapping[int, Account], run: Run, scope: Scope, *, scheduled: bool
+) -> list[Problem]:
+    """A run settles only what it checked: the same data and entry, as deep, and begun after the problem was found.
+
+    A `scheduled` run is the daemon's, whose registry says what the dataset is, also after a move.
+    """
+    assert run.id
+    new = _problems_of(run, run.id)
     blocked = {each.split for each in new if each.status is Status.INCONCLUSIVE}
+    unread = tuple(f"{name}/" for name in scope.unread)
+
+    def repeated_its_checks(old: Problem) -> bool:
+        missed = unread and any(f"{name}/".startswith(unread) for name in accounts[old.run_id].damaged)
+        return not (set(old.codes) & set(scope.unchecked) or (missed and old.status is Status.FAILED))
 
     def settled(old: Problem) -> bool:
-        if (
-            not run.depth.covers(old.depth)
-            or run.started_at < old.seen_at
-            or (only_splits and old.split not in only_splits)
-        ):
+        if not run.depth.covers(old.depth) or run.started_at < old.seen_at:
+            return False
+        if scope.only_splits and old.split not in scope.only_splits:
             return False
         if old.status is Status.INCONCLUSIVE:
             return None not in blocked or old.split is None
@@ -55,7 +87,34 @@ def after(before: Sequence[Problem], run: Run, run_id: int, only_splits: Sequenc
         )
 
     renewed = {(each.split, each.depth, each.status) for each in new}
-    return [old for old in before if not settled(old) and (old.split, old.depth, old.status) not in renewed] + new
+
+    def is_over(old: Problem) -> bool:
+        if not (scheduled or is_same_entry(old, accounts[old.run_id].scope, scope)) or not repeated_its_checks(old):
+            return False
+        return settled(old) or (old.split, old.depth, old.status) in renewed
+
+    return [old for old in before if not is_over(old)] + new
+
+
+def elsewhere(
+    problems: Sequence[Problem], accounts: Mapping[int, Account], run: Run, scope: Scope
+) -> Iterator[Finding]:
+    """Says why a failure outlives this run, where that could surprise."""
+    for old in problems:
+        then = accounts[old.run_id].scope if old.run_id in accounts else scope
+        if old.status is Status.FAILED and not is_same_entry(old, then, scope):
+            where = f"at {then.path}" if then.path != scope.path else f"under the entry in {then.registry}"
+            message = (
+                f"Run {old.run_id} failed {where}, which this run did not check, so that failure stays open. "
+                f"If this entry has taken its place, run `auditor accept {shlex.quote(run.dataset)} --reason moved`."
+            )
+            yield finding(Code.ODDITY, message)
+            return
+
+
+def aside(watched_path: str) -> Finding:
+    message = f"A daemon watches a dataset of this name at {watched_path}, so this run does not change its status."
+    return finding(Code.ODDITY, message)
 
 
 def leading(problems: Sequence[Problem], status: Status | None = None) -> Problem | None:

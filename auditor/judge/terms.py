@@ -1,7 +1,9 @@
 """What a verdict rested on besides the audited files. When that changes, an old pass says nothing."""
 
+import dataclasses
 import json
 from datetime import date, datetime
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from blake3 import blake3
@@ -10,7 +12,11 @@ from auditor.model.plain import to_plain
 from auditor.model.plan import Plan
 from auditor.model.spec import DatasetSpec
 
-_KEYS = ("catalog", "splits", "features", "duplicates", "shared_classes", "header", "delimiter")
+# A key that is not named here counts, so that a new one cannot be forgotten.
+_CANNOT_CHANGE_A_VERDICT = frozenset({
+    "name", "path", "registered", "registry", "batch_size", "schedule", "timezone", "timeout", "max_read_rate",
+    "window", "notify", "manifest_home", "search_path", "reason", "until",
+})  # fmt: skip
 
 
 def day_of(spec: DatasetSpec, moment: datetime) -> date:
@@ -18,8 +24,42 @@ def day_of(spec: DatasetSpec, moment: datetime) -> date:
     return moment.astimezone(ZoneInfo(spec.timezone)).date() if spec.waivers else moment.date()
 
 
+def _digest(value: Any) -> str:
+    return blake3(json.dumps(to_plain(value), sort_keys=True).encode()).hexdigest(16)
+
+
+def _stated(value: Any, *, is_entry: bool = False) -> Any:
+    """Without what is at its default, so that a later release may add keys."""
+    if isinstance(value, tuple):
+        return [_stated(each) for each in value]
+    if not dataclasses.is_dataclass(value):
+        return value
+    left_out = _CANNOT_CHANGE_A_VERDICT if is_entry else _CANNOT_CHANGE_A_VERDICT - {"name"}
+    fields = (each for each in dataclasses.fields(value) if each.name not in left_out)
+    return {each.name: _stated(held) for each in fields if (held := getattr(value, each.name)) != each.default}
+
+
+def _in_force(spec: DatasetSpec, today: date) -> DatasetSpec:
+    return dataclasses.replace(spec, waivers=tuple(each for each in spec.waivers if today <= (each.until or today)))
+
+
+def expectations_of(spec: DatasetSpec, today: date) -> str:
+    return _digest(_stated(_in_force(spec, today), is_entry=True))
+
+
 def terms_of(spec: DatasetSpec, plan: Plan, today: date) -> str:
-    waivers = [(each.code, each.files, each.split) for each in spec.waivers if today <= (each.until or today)]
+    """The format counts as it was read, so that stating the detected one changes nothing."""
+    return _digest([expectations_of(dataclasses.replace(spec, format=plan.format), today), plan.checksums, plan.inputs])
+
+
+def first_terms_of(spec: DatasetSpec, plan: Plan, today: date) -> str | None:
+    """As format version 1 stored them. None if the entry has a key that did not exist then."""
+    if spec.dialect.encoding or spec.dialect.quoting is not None:
+        return None
+    waivers = [(each.code, each.files, each.split) for each in _in_force(spec, today).waivers]
     factory = spec.factory and {**to_plain(spec.factory), "search_path": None}
-    terms = [[getattr(spec, key) for key in _KEYS], waivers, factory, plan.checksums, plan.listed_only]
-    return blake3(json.dumps(to_plain(terms), sort_keys=True).encode()).hexdigest(16)
+    keys = [spec.catalog, spec.splits, spec.features, spec.duplicates, spec.shared_classes]
+    outside = {entry.name: entry for entry in (*plan.supporting_files(), *plan.stray_files())}
+    listed = plan.inputs or [outside[name] for name in plan.checksums if name in outside]
+    checksums = {name: sums[-1] for name, sums in plan.checksums.items()}
+    return _digest([[*keys, spec.dialect.header, spec.dialect.delimiter], waivers, factory, checksums, listed])

@@ -24,3 +24,12 @@ def waived(found: Finding, waivers: Sequence[Waiver], today: date) -> Finding:
             until = f" until {waiver.until}" if waiver.until else ""
             return replace(found, severity=Severity.NOTE, message=f"{found.message} Waived{until}: {waiver.reason}")
     return replace(found, message=f"{found.message} Its waiver expired on {covering[0].until}.") if covering else found
+
+
+def unwaivable(found: Finding, waivers: Sequence[Waiver], today: date) -> Finding:
+    """For a run that could not look at all. Excusing that would pass a dataset unseen."""
+    if found.severity is not Severity.BLOCKED:
+        return waived(found, waivers, today)
+    if any(_covers(waiver, found) for waiver in waivers):
+        return replace(found, message=f"{found.message} No waiver applies, since nothing could be checked.")
+    return found

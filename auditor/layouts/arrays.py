@@ -148,12 +148,12 @@ def plan(
     placed += [(None, entry) for entry in rest]
     listed = {entry.name for _, entry in placed}
     twins = [entry for _, entry in placed if idx and entry.name.endswith(".gz") and entry.name[:-3] in listed]
-    survey.strays(twins, "is the compressed twin of the file beside it")
+    survey.stray(twins, "is the compressed twin of the file beside it")
     arrays = [
         each for split, entry in placed if entry not in twins for each in _arrays(survey, declared, entry, split, idx)
     ]
     if any(array.split for array in arrays):
-        survey.strays(sorted({array.entry for array in arrays if not array.split}), patterns.IN_NO_SPLIT)
+        survey.stray(sorted({array.entry for array in arrays if not array.split}), patterns.IN_NO_SPLIT)
     else:
         arrays = [array._replace(split=patterns.sole_split(declared)) for array in arrays]
     splits = []
@@ -163,7 +163,7 @@ def plan(
             archives[array.entry.name if array.member else ""].append(array)
         files = archives.pop("", [])
         if rows := [each for each in files if not _STATISTIC.search(each.role)]:
-            survey.strays([each.entry for each in files if _STATISTIC.search(each.role)], "has no row for each record")
+            survey.stray([each.entry for each in files if _STATISTIC.search(each.role)], "has no row for each record")
             files = rows
         shards = [_archive(survey, split, members) for members in archives.values() if len(members) > 1]
         singles = [members[0] for members in archives.values() if len(members) == 1]

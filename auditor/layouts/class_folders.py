@@ -8,10 +8,12 @@ from collections.abc import Mapping, Sequence
 from auditor.layouts import names, patterns
 from auditor.layouts.buckets import buckets
 from auditor.layouts.survey import Survey
+from auditor.model.globs import fixed_start
 from auditor.model.plan import Entry, SplitPlan
+from auditor.model.side_files import SYSTEM_FOLDERS
 from auditor.model.spec import SplitSpec
 from auditor.model.text import some
-from auditor.model.vocabulary import Code
+from auditor.model.vocabulary import Code, Format
 
 _NO_CLASSES = ("__MACOSX", ".cache", ".dvc")  # at the top of a dataset
 
@@ -19,7 +21,7 @@ Rooted = dict[str, tuple[str, list[Entry]]]
 """For each split: the folder that holds its classes, with a final slash or empty, and its images."""
 
 
-def _split_folders(images: Sequence[Entry], declared: Mapping[str, SplitSpec], root: str = "") -> Rooted | None:
+def _split_folders(images: Sequence[Entry], declared: Sequence[str], root: str = "") -> Rooted | None:
     tops: dict[str, list[Entry]] = defaultdict(list)
     for entry in images:
         top, slash, _ = entry.name[len(root) :].partition("/")
@@ -40,10 +42,7 @@ def _split_folders(images: Sequence[Entry], declared: Mapping[str, SplitSpec], r
 
 
 def _root_of(split: SplitSpec) -> str:
-    fixed = [
-        re.split(r"[*?\[]", each.removeprefix("./"))[0] if re.search(r"[*?\[]", each) else f"{each.rstrip('/')}/"
-        for each in split.files
-    ]
+    fixed = [fixed_start(each) if re.search(r"[*?\[]", each) else f"{each.rstrip('/')}/" for each in split.files]
     return "".join(os.path.commonprefix(fixed).rpartition("/")[:2])
 
 
@@ -52,19 +51,26 @@ def plan(
 ) -> list[SplitPlan]:
     rooted: Rooted = {name: (_root_of(declared[name]), entries) for name, entries in matched.items()}
     if rest:
-        found = _split_folders(rest, declared)
+        found = _split_folders(rest, survey.words(declared))
         if found is None and not any("/" in entry.name for entry in rest):
-            found = {name: ("", entries) for name, entries in patterns.by_name(survey, declared, rest).items()}
+            flat = patterns.of_format(survey, declared, rest, Format.IMAGEFOLDER)
+            found = {name: ("", entries) for name, entries in flat.items()}
         elif found is None:
             found = {patterns.sole_split(declared): ("", list(rest))}
         else:
             roots = tuple(root for root, _ in found.values())
-            survey.strays([entry for entry in rest if not entry.name.startswith(roots)], patterns.IN_NO_SPLIT)
+            survey.stray([entry for entry in rest if not entry.name.startswith(roots)], patterns.IN_NO_SPLIT)
+        survey.stray((entry for name in rooted for entry in found.get(name, ("", []))[1]), patterns.IN_NO_SPLIT)
         rooted = found | rooted
     roots = tuple(root for root, _ in rooted.values())
     splits = [_split(survey, name, root, entries, roots.count(root) > 1) for name, (root, entries) in rooted.items()]
     _compare_classes(survey, [split for split in splits if split.classes])
     return splits
+
+
+def _may_be_class(survey: Survey, root: str, folder: str) -> bool:
+    ignored = survey.reach.excludes(f"{root}{folder}/")
+    return not (ignored or folder in SYSTEM_FOLDERS or root + folder in _NO_CLASSES)
 
 
 def _split(survey: Survey, name: str, root: str, entries: Sequence[Entry], shared_root: bool) -> SplitPlan:
@@ -73,13 +79,13 @@ def _split(survey: Survey, name: str, root: str, entries: Sequence[Entry], share
         top, slash, _ = entry.name[len(root) :].partition("/")
         by_class[top if slash else ""].append(entry)
     below = (folder[len(root) :] for folder in survey.listing.folders if folder.startswith(root))
-    folders = {each for each in below if "/" not in each and root + each not in _NO_CLASSES}
+    folders = {each for each in below if "/" not in each and _may_be_class(survey, root, each)}
     classes = sorted(set(by_class) - {""} if shared_root else folders) if set(by_class) - {""} else []
     if empty := [label for label in classes if label not in by_class and not survey.listing.hides(root + label)]:
         message = f"These class folders hold no images, but take a label all the same: {some(empty)}."
         survey.report(Code.ODDITY, message, split=name, file=root + empty[0])
     if classes and "" in by_class:
-        survey.strays(by_class.pop(""), "lies outside the class folders")
+        survey.stray(by_class.pop(""), "lies outside the class folders")
     labels = {label: index for index, label in enumerate(classes)}
     shards = (shard for label, files in by_class.items() for shard in buckets(files, labels.get(label)))
     return SplitPlan(name, tuple(shards), classes=tuple(classes))

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from auditor.formats.compression import Content
-from auditor.formats.lines import encoding_of
+from auditor.formats.encodings import UTF8, by_mark
 from auditor.formats.signatures import HEAD_BYTES, compression_of, format_of
 from auditor.layouts import names
 from auditor.layouts.survey import NoPlan, Survey
@@ -32,7 +32,7 @@ def _is_json_object(line: str) -> bool:
 
 
 def _text_format(head: bytes, name: str) -> Format | None:
-    text = head.decode(encoding_of(head), "replace")
+    text = head.decode(by_mark(head) or UTF8, "replace")
     lines = [line for line in text.split("\n") if line.strip()]
     if len(lines) > 1 and _is_json_object(lines[0]):
         return Format.JSONL

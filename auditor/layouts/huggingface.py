@@ -56,9 +56,8 @@ def plan_saved(survey: Survey) -> Plan:
     splits = [_saved_split(survey, folder) for folder in ([""] if "" in folders else folders)]
     taken = {entry.name for split in splits for entry in split.files}
     left = [each for each in survey.candidates if each.name.endswith(".arrow") and each.name not in taken]
-    survey.strays(
-        [each for each in left if not names.base(each.name).startswith("cache-")], f"is not listed in {STATE}"
-    )
+    survey.skipped += [each.name for each in left if names.base(each.name).startswith("cache-")]
+    survey.stray(left, f"is not listed in {STATE}")
     return Plan(format=Format.ARROW, container=Format.ARROW, splits=tuple(splits))
 
 
@@ -97,7 +96,13 @@ def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def _data_files(config: dict[str, Any], present: Iterable[str]) -> Iterator[tuple[str, tuple[str, ...]]]:
+def _published_name(word: str, published: Collection[str]) -> str:
+    return names.SYNONYMS[word] if word not in published and names.SYNONYMS.get(word) in published else word
+
+
+def _data_files(
+    config: dict[str, Any], sizes: Collection[str], present: Iterable[str]
+) -> Iterator[tuple[str, tuple[str, ...]]]:
     files, folder = config.get("data_files"), f"{config['data_dir'].rstrip('/')}/" if config.get("data_dir") else ""
     items = (
         [{"split": key, "path": value} for key, value in files.items()] if isinstance(files, dict) else _as_list(files)
@@ -106,7 +111,8 @@ def _data_files(config: dict[str, Any], present: Iterable[str]) -> Iterator[tupl
         items = [{"split": "train", "path": items}]
     if folder and not items:  # the names in the folder give the splits
         inside = [name[len(folder) :] for name in present if name.startswith(folder) and names.format_by_name(name)]
-        splits = {name: names.split_of(name, ()) or "train" for name in inside}
+        words = {name: names.split_of(name, (*sizes, *names.SYNONYMS)) or "train" for name in inside}
+        splits = {name: _published_name(word, sizes) for name, word in words.items()}
         items = [
             {"split": split, "path": [name for name in inside if splits[name] == split]}
             for split in dict.fromkeys(splits.values())
@@ -123,7 +129,7 @@ def _card_splits(card: dict[str, Any], present: Collection[str]) -> dict[str, Sp
     for config in every:
         prefix = "" if len(every) == 1 or config == "default" or every[config].get("default") else f"{config}/"
         sizes = {str(each["name"]): each.get("num_examples") for each in infos.get(config, {}).get("splits") or ()}
-        files = dict(_data_files(configs.get(config, {}), present))
+        files = dict(_data_files(configs.get(config, {}), sizes, present))
         for name in files | sizes if files else sizes:
             patterns = files.get(name) or ((f"{config}/**/*{name}*",) if len(every) > 1 else ())
             splits[prefix + name] = SplitSpec(
@@ -153,7 +159,9 @@ def plan_repository(survey: Survey, promised: dict[str, SplitSpec]) -> Plan:
     merged = promised | {
         name: replace(own, files=own.files or promised.get(name, own).files) for name, own in declared.items()
     }
-    plan = generic.plan(survey, merged)
+    plan = generic.plan(
+        survey, merged, [name for name, split in merged.items() if name in promised and not split.files]
+    )
     splits = {name: SplitPlan(name) for name in promised} | {split.name: split for split in plan.splits}
     for name, split in splits.items():
         if name in promised and not (name in declared and declared[name].files):

@@ -11,30 +11,47 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
-from auditor.formats.lines import encoding_of
+from auditor.formats.encodings import by_mark
 from auditor.layouts import names
 from auditor.layouts.survey import Survey
 from auditor.model.finding import finding
 from auditor.model.plan import Checksum, Plan
 from auditor.model.text import brief, plural, some
 from auditor.model.vocabulary import Code, Severity
+from auditor.storage.digests import algorithms_of_length
 from auditor.storage.stream import read_metadata
 from auditor.storage.tree import Unreadable, tree_at
 
-_BY_LENGTH = {32: "md5", 40: "sha1", 56: "sha224", 64: "sha256", 96: "sha384", 128: "sha512"}
+# What a tag or a word in a file's name may start with, longest first. The rest are told by their length.
+_FAMILIES = {
+    "blake2s": "blake2s", "blake2": "blake2b", "blake3": "blake3", "b2": "blake2b", "b3": "blake3", "sha3": "sha3_",
+    "sha512": "sha512", "sha": "sha", "md5": "md5", "rmd160": "ripemd", "ripemd": "ripemd", "sm3": "sm3",
+}  # fmt: skip
+_NAMED = re.compile(r"(blake2[bs]?|blake3|b[23]|sha3|sha\d*|md5)(sums?)?")
 _GNU = re.compile(r"(?P<escaped>\\?)(?P<value>[0-9a-fA-F]{32,128})(?: [ *]|[ \t]+)(?P<name>.+)")
-_BSD = re.compile(r"(?P<escaped>\\?)(?P<tag>[\w-]+) ?\((?P<name>.+)\) ?= ?(?P<value>[0-9a-fA-F]{32,128})\s*")
+_BSD = re.compile(r"(?P<escaped>\\?)(?P<tag>[\w/-]+) ?\((?P<name>.+)\) ?= ?(?P<value>[0-9a-fA-F]{32,128})\s*")
 _SIGNED = re.compile(r"-----BEGIN PGP SIGNED MESSAGE-----.*?\n\r?\n(.*)-----BEGIN PGP SIGNATURE", re.S)
 _BAG = re.compile(r"(tag)?manifest-\w+\.txt")
 Listed = tuple[str, Checksum]
 
 
-def _algorithm(value: str, hint: str) -> str:
-    if len(value) not in _BY_LENGTH:
+class _UnknownAlgorithm(Exception):
+    pass
+
+
+def _algorithm(value: str, tag: str | None, file: str) -> str:
+    """Without a tag it is a guess. A wrong one costs a second read of each file, and no false alarm."""
+    possible = algorithms_of_length(len(value))
+    words = [tag.lower()] if tag else filter(_NAMED.fullmatch, reversed(re.split(r"[\W_]+", file.lower())))
+    for word in words:
+        family = next((name for start, name in _FAMILIES.items() if word.startswith(start) and word != "sha384"), word)
+        if named := [each for each in possible if each.startswith(family)]:
+            return named[0]
+    if tag or re.search(r"xxh|whirlpool", file, re.I):
+        raise _UnknownAlgorithm(tag or "that algorithm")
+    if not possible:
         raise ValueError(f"no known checksum has {len(value)} digits")
-    if len(value) == 64 and re.search(r"b3|blake3", hint, re.I):
-        return "blake3"
-    return "blake2b" if len(value) == 128 and re.search(r"b2|blake2", hint, re.I) else _BY_LENGTH[len(value)]
+    return possible[0]
 
 
 def _sum_lines(text: str, file: str) -> Iterator[Listed]:
@@ -50,7 +67,7 @@ def _sum_lines(text: str, file: str) -> Iterator[Listed]:
             name = re.sub(r"\\(.)", lambda each: {"n": "\n", "r": "\r"}.get(each[1], each[1]), name)
         elif _BAG.fullmatch(file):
             name = re.sub(r"%(0A|0D|25)", lambda each: unquote(each[0]), name.lstrip(), flags=re.I)
-        yield name, Checksum(_algorithm(match["value"], match.groupdict().get("tag") or file), match["value"].lower())
+        yield name, Checksum(_algorithm(match["value"], match.groupdict().get("tag"), file), match["value"].lower())
 
 
 def _croissant(survey: Survey, document: Any) -> Iterator[Listed]:
@@ -59,7 +76,7 @@ def _croissant(survey: Survey, document: Any) -> Iterator[Listed]:
         if algorithm is None or not item.get("contentUrl"):
             continue
         value, name = item[algorithm], item["contentUrl"]
-        if algorithm == "md5" and value.endswith("=="):
+        if re.fullmatch(r"[A-Za-z0-9+/]{22}==|[A-Za-z0-9+/]{43}=", value):
             value = base64.b64decode(value).hex()
         if "://" in name:  # a download, which counts if it was kept
             parts = unquote(name.partition("?")[0]).split("/")
@@ -99,9 +116,13 @@ def _contents(survey: Survey, root: str) -> Iterator[tuple[str, str, bytes]]:
 def _listed(survey: Survey, root: str) -> Iterator[Listed]:
     for file, folder, data in _contents(survey, root):
         try:
-            text = data.decode(encoding_of(data), "surrogateescape")
+            text = data.decode(by_mark(data) or "utf-8", "surrogateescape")
             is_json = text.lstrip().startswith("{")
             sums = list(_croissant(survey, json.loads(text)) if is_json else _sum_lines(text, names.base(file)))
+        except _UnknownAlgorithm as unknown:
+            message = f"{file} holds checksums in {unknown}, which cannot be computed here. Name another `manifest`."
+            survey.report(Code.UNREADABLE, message, file=file)
+            continue
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
             survey.invalid(file, f"cannot be understood as a manifest ({brief(error, 100)})")
             continue
@@ -124,13 +145,16 @@ def _listed(survey: Survey, root: str) -> Iterator[Listed]:
 
 def with_checksums(survey: Survey, plan: Plan) -> Plan:
     composed = {unicodedata.normalize("NFC", name): name for name in survey.by_name if not name.isascii()}
-    checksums: dict[str, Checksum] = {}
+    checksums: dict[str, tuple[Checksum, ...]] = {}
     try:
         for listed, checksum in _listed(survey, plan.root):
             name = listed if listed in survey.by_name else composed.get(unicodedata.normalize("NFC", listed), listed)
-            if (other := checksums.get(name, checksum)) != checksum and other.algorithm == checksum.algorithm:
+            if survey.reach.excludes(name):
+                continue
+            others = tuple(each for each in checksums.get(name, ()) if each != checksum)
+            if any(each.algorithm == checksum.algorithm for each in others):
                 survey.invalid(str(survey.spec.manifest), f"lists {name} twice, with different checksums")
-            checksums[name] = checksum
+            checksums[name] = (*others, checksum)
     except Unreadable as error:
         survey.report(Code.UNREADABLE, f"The manifest cannot be read: {error}.", file=survey.spec.manifest)
     reported = {each.file for each in survey.findings if each.code is Code.FILE_MISSING}
@@ -141,13 +165,10 @@ def with_checksums(survey: Survey, plan: Plan) -> Plan:
             survey.missing(name, "the manifest", None)
     strict = "bagit.txt" in survey.by_name  # a bag must list its whole payload
     payload = {name for name in survey.by_name if name.startswith("data/")} if strict else audited
-    if checksums and (unlisted := sorted(payload - set(checksums))):
+    if checksums and (unlisted := sorted(name for name in payload - set(checksums) if not survey.reach.excludes(name))):
         message = f"The manifest does not list {plural(len(unlisted), 'data file')}: {some(unlisted)}."
         severity = Severity.ERROR if strict else Severity.WARNING
         survey.findings.append(
             finding(Code.FILE_UNEXPECTED, message, file=unlisted[0], count=len(unlisted), severity=severity)
         )
-    others = (survey.by_name.get(name) for name in checksums if name not in audited)
-    return replace(
-        plan, checksums=checksums, listed_only=tuple(each for each in others if each and each.kind == "file")
-    )
+    return replace(plan, checksums=checksums)

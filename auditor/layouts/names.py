@@ -9,17 +9,11 @@ from auditor.model.vocabulary import Format
 
 _SPLIT_WORDS = ("training", "train", "testing", "test", "validation", "valid", "val", "eval", "dev", "t10k")
 _USUAL_SPLIT = re.compile(rf"(?<![^\W\d_])({'|'.join(_SPLIT_WORDS)})(?![^\W\d_])", re.I)
-_SIDECAR = re.compile(
-    r"""
-    \..* | _SUCCESS | _(common_)?metadata | _(started|committed)_\d+ | Thumbs\.db | desktop\.ini
-    | (README|LICEN[CS]E|COPYING|NOTICE|CITATION|CHANGELOG|AUTHORS|DATASHEET)(\.(md|txt|rst|cff|pdf|html))?
-    | (?-i:README|LICEN[CS]E)[-_.][\w.-]+\.(md|txt) | (?-i:LICEN[CS]E-[A-Z-]+)
-    | (MD5|SHA\d+|B[23]|BLAKE3|CHECK)SUMS?(\.\w+)? | (tag)?manifest-\w+\.txt | bagit\.txt | bag-info\.txt
-    | .*\.(crc|md5|sha1|sha256|sha512|b3|dvc) | .*_\$folder\$ | registry\.ya?ml | events\.out\.tfevents\..*
-    """,
-    re.I | re.X,
-)
-_WORKING_FOLDER = re.compile(r"(^|/)(\.[^/]+|_temporary|_delta_log|_spark_metadata|__MACOSX|@eaDir|#recycle)/")
+# Hugging Face's keywords.
+SYNONYMS = {
+    "training": "train", "valid": "validation", "val": "validation", "dev": "validation", "testing": "test",
+    "eval": "test", "evaluation": "test",
+}  # fmt: skip
 _INDEX = re.compile(r".*[._](idx|index|tfindex|index\.json)", re.I)
 _COMPRESSED = re.compile(r"\.(gz|gzip|bz2|xz|zst|zstd|zz|zlib)$")
 _BY_NAME = (
@@ -54,15 +48,6 @@ def folder(name: str) -> str:
 def extension(name: str) -> str:
     stem, _, last = _COMPRESSED.sub("", base(name).lower()).rpartition(".")
     return last if stem and last.isalnum() and not last.isdigit() else ""
-
-
-def is_sidecar(name: str) -> bool:
-    return bool(_SIDECAR.fullmatch(base(name)))
-
-
-def in_working_folder(name: str) -> bool:
-    """Notebooks, Spark, Delta and NAS systems keep files of their own beside the data."""
-    return bool(_WORKING_FOLDER.search(name))
 
 
 def is_mac_litter(name: str) -> bool:

@@ -10,12 +10,14 @@ from auditor.layouts.survey import Survey
 from auditor.model.globs import matcher
 from auditor.model.plan import Entry
 from auditor.model.spec import SplitSpec
-from auditor.model.vocabulary import Format
+from auditor.model.vocabulary import Format, Rules
 from auditor.storage.stream import read_head
 from auditor.storage.tree import Unreadable
 
 Splits = dict[str, list[Entry]]
 IN_NO_SPLIT = "is in no split"
+_HUB_SHARD = re.compile(r"data/(\w+(?:\.\w+)*)-\d{5}-of-\d{5}[^/]*\.[^/]*")
+_ON_THE_HUB = (Format.PARQUET, Format.ARROW, Format.JSONL, Format.CSV, Format.WEBDATASET)
 _METADATA = re.compile(r"info|meta|config|stat|schema|manifest|vocab|tokenizer|croissant|label", re.I)
 
 
@@ -25,7 +27,8 @@ def by_pattern(survey: Survey, declared: Mapping[str, SplitSpec]) -> Splits:
     for name, split in declared.items():
         if split.files:
             matches = matcher(split.files).fullmatch
-            spelled = [survey.by_name[each] for each in split.files if each in survey.by_name]
+            named = (each for each in split.files if each in survey.by_name and not survey.reach.excludes(each))
+            spelled = [survey.by_name[each] for each in named]
             for absent in _absent(survey, split.files) if spelled else ():  # with none there, the split is missing
                 survey.missing(absent, "the split's list of files", name)
             splits[name] = sorted({*(entry for entry in survey.candidates if matches(entry.name)), *spelled})
@@ -48,17 +51,56 @@ def by_name(survey: Survey, declared: Mapping[str, SplitSpec], entries: Sequence
     unnamed = []
     # In train_data/{train,test}.csv, the folder that all share does not decide.
     shared = os.path.commonprefix([entry.name for entry in entries]).rfind("/") + 1
-    inner = {names.split_of(entry.name[shared:], declared) for entry in entries} if shared else {None}
+    words = survey.words(declared)
+    inner = {names.split_of(entry.name[shared:], words) for entry in entries} if shared else {None}
     start = shared if len(inner) > 1 and None not in inner else 0
     for entry in entries:
-        split = names.split_of(entry.name[start:], declared)
+        split = names.split_of(entry.name[start:], words)
         if split is None:
             unnamed.append(entry)
         else:
             splits.setdefault(split, []).append(entry)
     if unnamed and not splits:
         return {sole_split(declared): unnamed}
-    survey.strays(unnamed, IN_NO_SPLIT)
+    survey.stray(unnamed, IN_NO_SPLIT)
+    return splits
+
+
+def _by_hub_names(survey: Survey, declared: Mapping[str, SplitSpec], entries: Sequence[Entry]) -> Splits | None:
+    """Hugging Face's data/{split}-00000-of-00001.parquet, where a split may have any name."""
+    splits: Splits = {}
+    for entry in entries:
+        if match := _HUB_SHARD.fullmatch(entry.name):
+            splits.setdefault(match[1], []).append(entry)
+    named = len(splits) > 1 or any(names.split_of(name, declared) for name in splits)  # `part` alone is no split
+    if not named or any(name not in splits for name, split in declared.items() if not split.files):
+        return None
+    survey.stray((entry for entry in entries if not _HUB_SHARD.fullmatch(entry.name)), IN_NO_SPLIT)
+    return splits
+
+
+def of_format(survey: Survey, declared: Mapping[str, SplitSpec], entries: Sequence[Entry], container: Format) -> Splits:
+    current = survey.rules is Rules.CURRENT
+    if current and container in _ON_THE_HUB and (splits := _by_hub_names(survey, declared, entries)):
+        return splits
+    if container is Format.FILES or (current and container.files_are_records):
+        return _of_free_names(survey, declared, entries)
+    return by_name(survey, declared, entries)
+
+
+def _of_free_names(survey: Survey, declared: Mapping[str, SplitSpec], entries: Sequence[Entry]) -> Splits:
+    """Where each file is a record, train_station.jpg must not push the rest out of the split."""
+    words = survey.words(declared)
+    if 2 * sum(names.split_of(entry.name, words) is not None for entry in entries) >= len(entries):
+        return by_name(survey, declared, entries)
+    if len(declared) < 2:
+        return {sole_split(declared): list(entries)}
+    splits = by_name(survey, declared, entries)
+    for name in [each for each in splits if each not in words and survey.rules is Rules.CURRENT]:
+        if name != sole_split(declared) and not any(
+            names.split_of(names.folder(each.name), words) for each in splits[name]
+        ):
+            survey.stray(splits.pop(name), IN_NO_SPLIT)
     return splits
 
 

@@ -2,23 +2,32 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 
-from auditor.layouts import generic, huggingface, manifests, names, tfds
+from auditor.layouts import accounting, generic, huggingface, links, manifests, names, precedents, tfds
 from auditor.layouts.survey import NoPlan, Survey
+from auditor.model.coverage import Level, Tally
 from auditor.model.finding import Finding, finding
-from auditor.model.plan import Listing, Plan, Shard, SplitPlan
-from auditor.model.spec import DatasetSpec
+from auditor.model.plan import Listing, Plan, Precedent, SplitPlan
+from auditor.model.reach import Reach
+from auditor.model.side_files import SYSTEM_FOLDERS
+from auditor.model.spec import DatasetSpec, SplitSpec
 from auditor.model.text import some
-from auditor.model.vocabulary import Code, Format
+from auditor.model.vocabulary import Code, Format, Rules
 from auditor.storage.tree import Progress, Unavailable, Unreadable, is_remote, tree_at
 
 
-def plan(spec: DatasetSpec, progress: Progress) -> Plan:
+def plan(spec: DatasetSpec, progress: Progress, precedent: Precedent | None = None) -> Plan:
     try:
-        if spec.factory:
-            return _of_factory(spec, progress)
         listing = tree_at(spec.path).list(progress)
-        return plan_listed(spec, listing, progress)
+        if spec.factory:
+            return _of_factory(spec, listing)
+        _require_files(listing)
+        planner = partial(_of_files, spec, listing, progress)
+        if precedent:
+            return precedents.followed(precedent, listing, spec.format, planner)
+        return planner(spec.format, None)
     except Unavailable as error:
         problem = finding(
             Code.PATH_UNAVAILABLE,
@@ -32,59 +41,109 @@ def plan(spec: DatasetSpec, progress: Progress) -> Plan:
     return Plan(findings=(problem,))
 
 
-def _of_factory(spec: DatasetSpec, progress: Progress) -> Plan:
+def _is_the_systems(name: str) -> bool:
+    return any(part in (*SYSTEM_FOLDERS, ".git") for part in name.split("/"))
+
+
+def _of_factory(spec: DatasetSpec, listing: Listing) -> Plan:
     """An empty folder is in order here, as the pipeline may need no files. The listing serves the gate."""
-    code = [tree_at("/").stat(spec.factory.module)] if spec.factory and spec.factory.module.endswith(".py") else []
-    files = tree_at(spec.path).list(progress).entries
+    inputs = [tree_at("/").stat(spec.factory.module)] if spec.factory and spec.factory.module.endswith(".py") else []
+    reach, tally = Reach.of(spec), Tally()
+    for entry in listing.entries:
+        if reach.excludes(entry.name) or _is_the_systems(entry.name):
+            tally.add(Level.IGNORED, entry.size)
+        else:
+            tally.add(Level.LISTED, entry.size)
+            inputs.append(entry)
     splits = tuple(SplitPlan(name) for name in spec.declared_splits() or ("train",))
-    return Plan(spec.path, Format.FACTORY, Format.FACTORY, splits, listed_only=(*code, *files))
+    return Plan(spec.path, Format.FACTORY, Format.FACTORY, splits, inputs=tuple(inputs), passed_over=tally.coverage)
 
 
-def plan_listed(spec: DatasetSpec, listing: Listing, progress: Progress) -> Plan:
+def _require_files(listing: Listing) -> None:
+    files = (entry.name for entry in listing.entries if not names.base(entry.name).startswith("."))
+    unfinished = (each for each in listing.folders if tfds.INCOMPLETE.fullmatch(names.base(each)))
+    if all(_is_the_systems(name) for name in chain(files, listing.unreadable, unfinished)):
+        raise Unavailable("the folder holds no files, as when a mount is down")
+
+
+def _of_files(
+    spec: DatasetSpec, listing: Listing, progress: Progress, read_as: Format | None, first: Precedent | None = None
+) -> Plan:
+    """With `first`, under the first rules."""
     path, mark, query = spec.path.partition("?") if is_remote(spec.path) else (spec.path, "", "")
     root = (names.folder(path) or "/") + mark + query if listing.single_file else spec.path
-    survey = Survey(spec, tree_at(root), listing, progress)
-    visible = any(not names.base(entry.name).startswith(".") for entry in listing.entries)
-    if not (
-        visible or listing.unreadable or any(tfds.INCOMPLETE.fullmatch(names.base(each)) for each in listing.folders)
-    ):
-        raise Unavailable("the folder holds no files, as when a mount is down")
-    unentered = [name for name in listing.unreadable if name not in survey.by_name]
-    for name in unentered:
-        message = f"The folder {name} cannot be listed: {listing.unreadable[name]}. Check its permissions."
-        survey.report(Code.UNREADABLE, message, file=name)
+    reach = Reach.of(spec)
+    survey = Survey(replace(spec, format=read_as), tree_at(root), _within(reach, listing), progress, reach)
+    if first:
+        survey.rules, survey.once_data = Rules.FIRST, {name for files in first.splits.values() for name in files}
     try:
-        laid_out = replace(_laid_out(survey), root=root)
+        made = _planned(survey, root)
     except NoPlan as refusal:
-        return Plan(findings=(*survey.findings, refusal.finding))
-    if spec.manifest:
-        laid_out = manifests.with_checksums(survey, laid_out)
-    splits = {name: SplitPlan(name) for name in spec.declared_splits()} | {
-        split.name: split for split in laid_out.splits
+        survey.findings.append(refusal.finding)
+        return accounting.unplanned(survey)
+    if (fitted := spec.for_format(made.format)) != spec:
+        return _of_files(fitted, listing, progress, read_as, first)
+    return made
+
+
+def _within(reach: Reach, listing: Listing) -> Listing:
+    """Forgets the places that cannot be looked into, but would not have been read."""
+    files = {entry.name for entry in listing.entries if entry.kind == "unreadable"}
+    unreadable = {
+        name: why
+        for name, why in listing.unreadable.items()
+        if (reach.may_take_from(name) and not (name in files and reach.ignores(name)))
+        or (name in files and reach.takes(name, as_data=True))
     }
+    return replace(listing, unreadable=unreadable)
+
+
+def _has_own_layout(survey: Survey) -> bool:
+    """Whether something outranks a Hugging Face card."""
+    all_placed = bool(survey.spec.splits) and all(split.files for split in survey.spec.splits)
+    return survey.listing.single_file or all_placed or tfds.recognises(survey) or huggingface.is_saved(survey)
+
+
+def _planned(survey: Survey, root: str) -> Plan:
+    originals: dict[str, str] = {}
+    card = {} if huggingface.CARD not in survey.by_name or _has_own_layout(survey) else huggingface.card_splits(survey)
+    if survey.listing.links or survey.listing.upward:
+        patterns = [*survey.reach.patterns, *(each for split in card.values() for each in split.files)]
+        listing, originals = links.unfolded(survey, patterns)
+        survey = replace(survey, listing=listing)
+    for name, why in survey.listing.unreadable.items():
+        if name not in survey.by_name:
+            message = f"The folder {name} cannot be listed: {why}. Check its permissions, or list it under `ignore`."
+            survey.report(Code.UNREADABLE, message, file=name)
+    laid_out = replace(_laid_out(survey, card), root=root)
+    if survey.spec.manifest:
+        laid_out = manifests.with_checksums(survey, laid_out)
+    splits = {name: SplitPlan(name) for name in survey.spec.declared_splits()}
+    splits |= {split.name: split for split in laid_out.splits}
     survey.findings += _missing_splits(survey, splits)
-    readable = tuple(replace(split, shards=tuple(_readable(survey, split))) for split in splits.values())
+    whole = accounting.accounted(survey, replace(laid_out, splits=tuple(splits.values())), originals)
     return replace(
-        laid_out,
-        splits=readable,
+        whole,
         findings=tuple(survey.findings),
         metadata=tuple(survey.metadata),
-        unreadable=tuple(listing.unreadable),
+        unreadable=tuple(survey.listing.unreadable),
+        skipped=(*survey.skipped, *survey.listing.upward, *survey.listing.links),
+        rules=survey.rules,
     )
 
 
-def _laid_out(survey: Survey) -> Plan:
+def _laid_out(survey: Survey, card: dict[str, SplitSpec]) -> Plan:
     if not survey.listing.single_file:
         if tfds.recognises(survey):
             return tfds.plan(survey)
         if huggingface.is_saved(survey):
             return huggingface.plan_saved(survey)
-        all_placed = survey.spec.splits and all(split.files for split in survey.spec.splits)
-        if not all_placed and (promised := huggingface.card_splits(survey)):
-            return huggingface.plan_repository(survey, promised)
+        if card:
+            return huggingface.plan_repository(survey, card)
     if survey.spec.format is Format.TFDS:
         raise NoPlan(Code.AMBIGUOUS, "A TFDS dataset is a folder, but `path` names a file. Set `path` to its folder.")
-    return generic.plan(survey, survey.spec.declared_splits())
+    published = survey.spec.catalog.splits if survey.spec.catalog else ()
+    return generic.plan(survey, survey.spec.declared_splits(), [split.name for split in published])
 
 
 def _missing_splits(survey: Survey, splits: dict[str, SplitPlan]) -> Iterator[Finding]:
@@ -101,18 +160,3 @@ def _missing_splits(survey: Survey, splits: dict[str, SplitPlan]) -> Iterator[Fi
             why = f"No file matches {some(declared.files)}" if declared.files else "The split has no files"
             others = f" There are files for: {some(present)}." if present else ""
             yield finding(Code.SPLIT_MISSING, f"{why}.{others} Restore them, or correct `splits`.", split=name)
-
-
-def _readable(survey: Survey, split: SplitPlan) -> Iterator[Shard]:
-    """Reports what is no regular file, and keeps it from the readers: a named pipe would hang them."""
-    for shard in split.shards:
-        for entry in (each for each in shard.files if each.kind != "file"):
-            code, what = {
-                "dangling": (Code.FILE_MISSING, "is a link to nothing. Restore its target."),
-                "special": (Code.NOT_DATA, "is not a regular file, but a pipe, a socket or a device. Restore it."),
-                "unreadable": (Code.UNREADABLE, f"cannot be looked at: {survey.listing.unreadable.get(entry.name)}."),
-            }[entry.kind]
-            survey.report(code, f"{entry.name} {what}", split=split.name, file=entry.name)
-        if files := tuple(each for each in shard.files if each.kind == "file"):
-            kept = {each.name for each in files} if shard.arrays else ()
-            yield replace(shard, files=files, arrays=tuple(array for array in shard.arrays if array.file in kept))

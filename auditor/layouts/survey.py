@@ -1,19 +1,19 @@
-"""What every layout starts from."""
+"""What every layout starts from, and where it reports."""
 
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from auditor.layouts import names
 from auditor.model.finding import Finding, finding
 from auditor.model.plan import Entry, Listing
+from auditor.model.reach import Reach
 from auditor.model.snapshot import FileState
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import plural, some
-from auditor.model.vocabulary import Code, Severity
+from auditor.model.vocabulary import Code, Rules
 from auditor.storage.stream import read_metadata
 from auditor.storage.tree import Progress, Tree, Unreadable
-
-_STRAYS_NAMED = 20
 
 
 class NoPlan(Exception):
@@ -29,8 +29,15 @@ class Survey:
     tree: Tree
     listing: Listing
     progress: Progress
+    reach: Reach = field(default_factory=Reach)
+    rules: Rules = Rules.CURRENT
+    once_data: Collection[str] = ()  # what passed as records under the first rules, whatever its name
+    synonyms: Mapping[str, str] = field(default_factory=dict)  # words in names, for the splits that they stand for
     findings: list[Finding] = field(default_factory=list)
     metadata: list[FileState] = field(default_factory=list)
+    strays: dict[str, str] = field(default_factory=dict)  # files of the dataset's format in no split, and why
+    foreign: dict[str, str] = field(default_factory=dict)  # data of another kind, and what it is not
+    skipped: list[str] = field(default_factory=list)  # folders and files that the format's loaders leave out
 
     @cached_property
     def by_name(self) -> dict[str, Entry]:
@@ -41,15 +48,20 @@ class Survey:
         """The files that may be data."""
         if self.listing.single_file:
             return list(self.listing.entries)
-        named = any(names.in_working_folder(each) for split in self.spec.splits for each in split.files)
-        visible = (each for each in self.listing.entries if named or not names.in_working_folder(each.name))
-        return [each for each in visible if not names.is_sidecar(each.name) and each.name != self.spec.manifest]
+        reach = self.reach
+        visible = [
+            each
+            for each in self.listing.entries
+            if not (reach.excludes(each.name) or reach.is_side_file(each.name) or each.name == self.spec.manifest)
+        ]
+        lasting = [each for each in visible if each.name in self.once_data or not reach.is_scratch(each.name)]
+        return lasting or [each for each in visible if names.extension(each.name) == "log"]  # then logs are the data
 
     def report(self, code: Code, message: str, *, split: str | None = None, file: str | None = None) -> None:
         self.findings.append(finding(code, message, split=split, file=file))
 
     def read(self, name: str, *, guarded: bool = True) -> bytes | None:
-        """A metadata file. A guarded one becomes part of the baseline."""
+        """A metadata file. A guarded one becomes part of the baseline, whatever `guard` says."""
         try:
             data, state = read_metadata(self.tree, self.by_name[name])
         except Unreadable as error:
@@ -68,22 +80,20 @@ class Survey:
             message = f"{name} is missing, although {promised_by} promises it. Restore it from a good copy."
             self.report(Code.FILE_MISSING, message, split=split, file=name)
 
-    def strays(self, entries: list[Entry], why: str) -> None:
-        """Warns of files that are not audited."""
-        for at, entry in enumerate(entries[: _STRAYS_NAMED + 1]):
-            rest = len(entries) - at if at == _STRAYS_NAMED else 1
-            more = f" So it is with {plural(rest - 1, 'more file')}." if rest > 1 else ""
-            message = f"{entry.name} {why}, so it was not audited.{more}"
-            self.findings.append(
-                finding(Code.FILE_UNEXPECTED, message, file=entry.name, count=rest, severity=Severity.WARNING)
-            )
+    def stray(self, entries: Iterable[Entry], why: str) -> None:
+        self.strays |= {entry.name: why for entry in entries}
+
+    def words(self, declared: Iterable[str]) -> Sequence[str]:
+        """What names a split here, besides the usual words."""
+        return (*declared, *self.synonyms)
 
     def warn_of_litter(self) -> None:
         for folder in (each for each in self.listing.folders if names.base(each) == "_temporary"):
-            self.report(
-                Code.ODDITY, f"{folder} is left by a job that has not finished. Data may be missing.", file=folder
-            )
-        if litter := [entry.name for entry in self.listing.entries if names.is_mac_litter(entry.name)]:
+            if not self.reach.excludes(folder):
+                message = f"{folder} is left by a job that has not finished. Data may be missing."
+                self.report(Code.ODDITY, message, file=folder)
+        litter = [each.name for each in self.listing.entries if names.is_mac_litter(each.name)]
+        if litter := [name for name in litter if not self.reach.excludes(name)]:
             message = f"{plural(len(litter), 'macOS side file')} left out of the count: {some(litter, 3)}."
             advice = "Some loaders take `._` files for data, so delete them."
             self.findings.append(finding(Code.ODDITY, f"{message} {advice}", file=litter[0], count=len(litter)))

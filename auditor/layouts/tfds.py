@@ -95,11 +95,17 @@ def plan(survey: Survey) -> Plan:
     try:
         info = _info(survey, _join(folder, INFO))
         container, splits = _listed(survey, folder, info, files) if info is not None else _unlisted(survey, files)
+        alternatives = _alternatives(survey, folder, info, container) if info is not None else {}
     except (ValueError, TypeError, KeyError, AttributeError, IndexError, RecursionError) as error:
         survey.invalid(
             _join(folder, INFO), f"cannot be understood ({brief(error, 100)}); the shards were counted without it"
         )
-        info, (container, splits) = None, _unlisted(survey, files)
+        info, alternatives, (container, splits) = None, {}, _unlisted(survey, files)
+    for entry in files:  # those that have their place are not asked for
+        if (kind := names.format_by_name(entry.name)) is container:
+            survey.stray([entry], f"is not listed in {INFO}")
+        elif kind in _CONTAINERS:
+            survey.foreign[entry.name] = f"is not listed in {INFO}"
     key = "/".join(
         str(part)
         for part in ((info or {}).get("name"), (info or {}).get("configName") or _config(survey, folder, info))
@@ -107,7 +113,15 @@ def plan(survey: Survey) -> Plan:
     )
     published = catalog.entries().get(key)
     same = published if published and info and published.version == info.get("version") else None
-    return Plan(format=Format.TFDS, container=container, splits=tuple(splits), tfds_features=features, published=same)
+    return Plan(
+        format=Format.TFDS,
+        container=container,
+        splits=tuple(splits),
+        strays=alternatives,
+        tfds_features=features,
+        version=folder,
+        published=same,
+    )
 
 
 def _config(survey: Survey, folder: str, info: dict[str, Any] | None) -> str | None:
@@ -184,7 +198,10 @@ def _promises(split: dict[str, Any], info: dict[str, Any], container: Format) ->
 
 
 def _listed(survey: Survey, folder: str, info: dict[str, Any], files: list[Entry]) -> tuple[Format, list[SplitPlan]]:
-    stored = info.get("fileFormat") or _container(files)
+    further = info.get("alternativeFileFormats", [])
+    stored = info.get("fileFormat") or _container(
+        [each for each in files if names.format_by_name(each.name) not in further]
+    )
     if stored not in _CONTAINERS:
         raise NoPlan(
             Code.UNREADABLE,
@@ -192,12 +209,11 @@ def _listed(survey: Survey, folder: str, info: dict[str, Any], files: list[Entry
         )
     if not info.get("splits"):
         raise ValueError("it lists no splits")
-    container, splits, listed = Format(stored), [], set()
+    container, splits = Format(stored), []
     promises = [(split, _promises(split, info, container)) for split in info["splits"]]
     for split, promised in promises:
         name, shards = str(split["name"]), []
         for file, length in ((_join(folder, each), length) for each, length in promised.items()):
-            listed.add(file)
             if file in survey.by_name:
                 shards.append(Shard((survey.by_name[file],), length))
             else:
@@ -207,7 +223,26 @@ def _listed(survey: Survey, folder: str, info: dict[str, Any], files: list[Entry
         total = sum(known) if known or not promised else split.get("statistics", {}).get("numExamples")
         size = _count(split.get("numBytes", 0)) if len(shards) == len(promised) else 0
         splits.append(SplitPlan(name, tuple(shards), None if total is None else _count(total), size or None))
-    twins = info.get("alternativeFileFormats", [])
-    left = [each for each in files if each.name not in listed and not names.is_document(each.name)]
-    survey.strays([each for each in left if names.format_by_name(each.name) not in twins], f"is not listed in {INFO}")
     return container, splits
+
+
+def _alternatives(survey: Survey, folder: str, info: dict[str, Any], main: Format) -> dict[Format, tuple[Shard, ...]]:
+    """The same records in further file formats. A copy may have left one of them out whole."""
+    found = {}
+    for container in (Format(each) for each in info.get("alternativeFileFormats", []) if each in _CONTAINERS):
+        pairs = (pair for split in info["splits"] for pair in _promises(split, info, container).items())
+        promised = {
+            _join(folder, name): length for name, length in pairs if not survey.reach.excludes(_join(folder, name))
+        }
+        shards = tuple(
+            Shard((survey.by_name[name],), length) for name, length in promised.items() if name in survey.by_name
+        )
+        if container is main or not promised:
+            continue
+        if not shards:
+            survey.report(Code.ODDITY, f"{INFO} also lists the file format {container}, of which there are no files.")
+            continue
+        for name in promised.keys() - survey.by_name.keys():
+            survey.missing(name, INFO, None)
+        found[container] = shards
+    return found

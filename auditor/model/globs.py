@@ -24,3 +24,18 @@ def matcher(patterns: tuple[str, ...]) -> re.Pattern[str]:
         pattern = pattern.removeprefix("./").rstrip("/")
         options += ["".join(map(_translate, _PIECE.findall(pattern))), re.escape(pattern) + "(?:/.*)?"]
     return re.compile("|".join(options), re.DOTALL)
+
+
+@cache
+def anywhere(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    """As in .gitignore: a pattern without a slash matches in any folder, and a folder stands for all that it holds."""
+    options = []
+    for pattern in patterns:
+        start = "" if "/" in pattern.rstrip("/") else "(?:.*/)?"
+        options.append(f"{start}(?:{matcher((pattern.lstrip('/'),)).pattern})(?:/.*)?")
+    return re.compile("|".join(options), re.DOTALL)
+
+
+def fixed_start(pattern: str) -> str:
+    """What every match starts with."""
+    return re.split(r"[*?\[]", pattern.removeprefix("./"))[0]

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from auditor.model.finding import Finding
 from auditor.model.limits import MAX_CLASSES
@@ -54,6 +54,15 @@ def merged(profiles: Iterable[Mapping[str, Summary]]) -> dict[str, Summary]:
     return whole
 
 
+class Occurrence(NamedTuple):
+    """Of one kind of value in one field of a shard. `gap` is a record that has no such value, if one is known."""
+
+    kind: str
+    records: int
+    first: int | None
+    gap: int | None
+
+
 @dataclass(frozen=True)
 class FactoryFacts:
     """What only a team's own pipeline has."""
@@ -76,9 +85,11 @@ class Observation:
     faults: tuple[Finding, ...] = ()
     unless_counted: tuple[Finding, ...] = ()  # errors that a confirmed count turns into oddities
     undecoded: tuple[str, ...] = ()  # files with content for which there is no decoder
-    checksums: Mapping[str, str] = field(default_factory=dict)  # in the manifest's algorithm
+    opaque: bool = False  # its records went through the pipeline as mere bytes
+    checksums: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # in the manifests' algorithms
     schema: tuple[str, ...] | None = None
     profile: Mapping[str, Summary] = field(default_factory=dict)
+    fields: Mapping[str, tuple[Occurrence, ...]] = field(default_factory=dict)  # the undeclared ones
     element_spec: Mapping[str, Any] | None = None
     declared_classes: Mapping[str, int] = field(default_factory=dict)  # by TFDS or the catalog
     factory: FactoryFacts | None = None

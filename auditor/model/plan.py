@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from auditor.model.coverage import Coverage
 from auditor.model.finding import Finding
 from auditor.model.snapshot import FileState
 from auditor.model.spec import FactorySpec, FeatureSpec, Published
-from auditor.model.vocabulary import Format
+from auditor.model.vocabulary import Format, Rules
 
 
 class Entry(NamedTuple):
@@ -25,6 +26,8 @@ class Listing:
     folders: tuple[str, ...] = ()
     unreadable: Mapping[str, str] = field(default_factory=dict)  # name: why
     single_file: bool = False
+    links: Mapping[str, str] = field(default_factory=dict)  # to folders that are listed under another name
+    upward: tuple[str, ...] = ()  # links to folders above the dataset
 
     def hides(self, name: str) -> bool:
         """Whether the name may exist in a place where we could not look."""
@@ -72,7 +75,7 @@ class SplitPlan:
 
 
 class Checksum(NamedTuple):
-    algorithm: str
+    algorithm: str  # a guess, unless its line names it
     value: str
 
 
@@ -85,16 +88,43 @@ class Plan:
     container: Format | None = None
     splits: tuple[SplitPlan, ...] = ()
     findings: tuple[Finding, ...] = ()
-    metadata: tuple[FileState, ...] = ()
+    strays: Mapping[Format, tuple[Shard, ...]] = field(default_factory=dict)  # records in no split
+    supporting: tuple[Shard, ...] = ()
+    passed_over: Coverage | None = None  # every other file of the listing
+    twins: frozenset[str] = frozenset()  # second names, through links, of files in a split
+    metadata: tuple[FileState, ...] = ()  # the supporting files that the plan rests on
     tfds_features: str | None = None
+    version: str = ""  # the folder of TFDS's version
     published: Published | None = None  # what the catalog says of a TFDS dataset of this name
-    checksums: Mapping[str, Checksum] = field(default_factory=dict)
-    listed_only: tuple[Entry, ...] = ()  # in no split: files of the manifest, or all that a factory may read
+    checksums: Mapping[str, tuple[Checksum, ...]] = field(default_factory=dict)
+    inputs: tuple[Entry, ...] = ()  # all that a factory may read
     unreadable: tuple[str, ...] = ()
+    skipped: tuple[str, ...] = ()  # folders that the layout leaves out
+    rules: Rules = Rules.CURRENT
 
     @property
     def usable(self) -> bool:
         return self.format is not None
+
+    def stray_files(self) -> list[Entry]:
+        return [entry for shards in self.strays.values() for shard in shards for entry in shard.files]
+
+    def supporting_files(self) -> list[Entry]:
+        return [entry for shard in self.supporting for entry in shard.files]
+
+    def names(self) -> set[str]:
+        """Of all that a baseline would hold."""
+        groups = (self.stray_files(), self.supporting_files(), *(split.files for split in self.splits))
+        return {entry.name for group in groups for entry in group}
+
+
+@dataclass(frozen=True)
+class Precedent:
+    """How the dataset was read when it last passed."""
+
+    format: Format
+    rules: Rules
+    splits: Mapping[str, tuple[str, ...]]  # their files; under the current rules, only a few of them
 
 
 @dataclass(frozen=True)
@@ -106,6 +136,7 @@ class Decoding:
     tfds_features: str | None = None
     published_classes: int | None = None
     published_image: tuple[int | None, ...] | None = None
+    columns: int = 0  # in the sample, whether or not they became features
 
 
 @dataclass(frozen=True)

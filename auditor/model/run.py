@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from auditor.model.coverage import Coverage
 from auditor.model.finding import Finding
 from auditor.model.snapshot import Snapshot
 from auditor.model.vocabulary import Depth, Status
@@ -28,6 +29,7 @@ class SplitResult:
     element_spec: Mapping[str, Any] | None = None
     profile: Mapping[str, Any] | None = None
     pipeline: Mapping[str, Any] | None = None
+    dialect: Mapping[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,19 @@ class Run:
     splits: tuple[SplitResult, ...] = ()
     findings: tuple[Finding, ...] = ()
     fingerprint: str | None = None
+    coverage: Coverage | None = None  # None in runs of format version 1
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a run checked, beside its depth. Those of format version 1 know only their path."""
+
+    path: str
+    registry: str | None = None
+    expectations: str | None = None  # a digest
+    only_splits: tuple[str, ...] = ()
+    unchecked: tuple[str, ...] = ()  # codes that it could not have found
+    unread: tuple[str, ...] = ()  # files that it set out to read, and could not
 
 
 @dataclass(frozen=True)
@@ -53,11 +68,11 @@ class Outcome:
     """A run, with what the store keeps beside it."""
 
     run: Run
+    scope: Scope
     snapshot: Snapshot = field(default_factory=Snapshot)
     damaged: tuple[str, ...] = ()  # every such file, where the findings hold only a sample
-    only_splits: tuple[str, ...] = ()
     obstacle: str | None = None  # why this run cannot be accepted as a baseline
-    terms: str | None = None  # a digest of the expectations
+    terms: str | None = None  # a digest of the expectations, and of what they point to
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from auditor.model.reach import Reach
+from auditor.model.vocabulary import Format, Rules
+
 DIGEST = "blake3"
 
 
@@ -20,25 +23,37 @@ class SplitSnapshot:
     files: tuple[FileState, ...]
     found: int | None = None
     classes: tuple[str, ...] = ()
+    counts: Mapping[str, int] = field(default_factory=dict)  # by depth: a scan counts records that do not decode
 
 
 @dataclass(frozen=True)
 class Snapshot:
     splits: Mapping[str, SplitSnapshot] = field(default_factory=dict)
-    metadata: tuple[FileState, ...] = ()
+    supporting: tuple[FileState, ...] = ()
+    strays: tuple[FileState, ...] = ()  # records in no split
+    format: Format | None = None
+    rules: Rules = Rules.CURRENT
+    reach: Reach | None = None  # None in those of format version 1, whose only supporting files are metadata
+    version: str = ""  # the folder of TFDS's version
+    skipped: tuple[str, ...] = ()  # folders that the layout leaves out
+    provisional: tuple[str, ...] = ()  # appended files that have yet to pass the deepest scheduled depth
+
+    def outside(self) -> tuple[FileState, ...]:
+        """The files in no split."""
+        return (*self.supporting, *self.strays)
 
     def files(self) -> dict[str, FileState]:
-        groups = (self.metadata, *(split.files for split in self.splits.values()))
+        groups = (self.outside(), *(split.files for split in self.splits.values()))
         return {state.name: state for group in groups for state in group}
 
-    def same_listing(self, other: "Snapshot") -> bool:
-        return not self.listing_changes(other)
 
-    def listing_changes(self, other: "Snapshot") -> list[str]:
-        """The names whose presence, size or time differs, and the class folders that came or went."""
-        mine, theirs = ({state[:3] for state in side.files().values()} for side in (self, other))
-        my_classes, their_classes = (
-            {f"{name}: {label}/" for name, split in side.splits.items() for label in split.classes}
-            for side in (self, other)
-        )
-        return sorted({name for name, _, _ in mine ^ theirs} | (my_classes ^ their_classes))
+@dataclass(frozen=True)
+class Reference:
+    """What a run is held against, and where sound copies lie."""
+
+    baseline_id: int | None = None
+    snapshot: Snapshot | None = None
+    good_copies: tuple[tuple[str, str], ...] = ()  # site and path
+    last_pass: Snapshot | None = None  # the baseline or, where there is none, the last deep run that passed
+    leak_is_open: bool = False
+    digest: str | None = None  # of `snapshot`

@@ -1,12 +1,13 @@
 """A registry entry, validated: what a dataset should be."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date, time
 from typing import Any, Literal
 
-from auditor.model.text import without_credentials
+from auditor.model.errors import UsageError
+from auditor.model.text import some, without_credentials
 from auditor.model.vocabulary import Code, Depth, Format
 
 FeatureType = Literal["int", "float", "string", "bytes", "image"]
@@ -93,6 +94,16 @@ class Waiver:
 
 
 @dataclass(frozen=True)
+class Dialect:
+    """How CSV is written. None stands for what is still to be told from the files."""
+
+    encoding: str | None = None
+    delimiter: str | None = None
+    quoting: bool | None = None
+    header: bool | None = None
+
+
+@dataclass(frozen=True)
 class DuplicatesSpec:
     by: tuple[str, ...] = ()
     max_duplicates: float | None = None
@@ -115,6 +126,7 @@ class DatasetSpec:
     name: str
     path: str = field(repr=False)  # may hold credentials: show `shown_path`
     registered: bool = True
+    registry: str = ""  # the file or folder that holds the entry
     format: Format | None = None
     catalog: Published | None = None
     splits: tuple[SplitSpec, ...] = ()
@@ -126,14 +138,15 @@ class DatasetSpec:
     max_read_rate: float | None = None
     window: tuple[time, time] | None = None
     changes: Literal["forbid", "append", "allow"] = "forbid"
+    guard: tuple[str, ...] | None = None
+    ignore: tuple[str, ...] = ()
     manifest: str | None = None
     manifest_home: str = ""  # where to look for it, if it is not inside the dataset
     duplicates: DuplicatesSpec | None = None
     waivers: tuple[Waiver, ...] = ()
     notify: tuple[str, ...] = field(default=(), repr=False)
     shared_classes: bool = True
-    header: bool | None = None
-    delimiter: str | None = None
+    dialect: Dialect = Dialect()
     factory: FactorySpec | None = None
 
     @property
@@ -143,6 +156,23 @@ class DatasetSpec:
     @property
     def keeps_baseline(self) -> bool:
         return self.registered and self.changes != "allow" and self.factory is None
+
+    def for_format(self, stored: Format | None) -> "DatasetSpec":
+        """The files and features in the catalog are those of a TFRecord conversion. Its sizes hold for any format."""
+        published = self.catalog
+        if not published or stored in (None, Format.TFRECORD, Format.FACTORY):
+            return self
+        sizes = tuple(SplitSpec(each.name, each.size) for each in published.splits)
+        features = tuple(each for each in self.features if each not in published.features)
+        return replace(self, catalog=replace(published, splits=sizes, features=()), features=features)
+
+    def split_named(self, name: str, known: Sequence[str]) -> str:
+        """Resolves the catalog's aliases."""
+        if name not in known and self.catalog:
+            name = self.catalog.aliases.get(name, name)
+        if name not in known:
+            raise UsageError(f"{self.name} has no split `{name}`. It has: {some(known, 20)}.")
+        return name
 
     def split(self, name: str) -> SplitSpec:
         return next((each for each in self.splits if each.name == name), SplitSpec(name))

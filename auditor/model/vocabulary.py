@@ -1,7 +1,7 @@
 """The words that users' scripts rely on."""
 
 from collections.abc import Iterable
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 
 
 class Depth(StrEnum):
@@ -109,3 +109,10 @@ class Format(StrEnum):
     @property
     def files_are_records(self) -> bool:
         return self in (Format.IMAGEFOLDER, Format.FILES)
+
+
+class Rules(IntEnum):
+    """How files are sorted into splits. A dataset keeps the rules that it passed under, so that no upgrade fails it."""
+
+    FIRST = 1
+    CURRENT = 2

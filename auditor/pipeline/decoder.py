@@ -1,7 +1,7 @@
 """Turns a block of records into columns: inside the graph while all is well, record by record where it is not."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -149,7 +149,8 @@ class Decoder:
         for spec in self.schema.features:
             if spec.type == "image":
                 column = decoded.columns[spec.name]
-                column.values = np.array(list(self._sizes(column, spec, decoded, alive)), np.int32).reshape(-1, 3)
+                pairs = zip(column.owners().tolist(), column.values, strict=True)
+                column.values = self.sizes(pairs, spec, decoded, alive)
         if self.schema.tfds and isinstance(block, Payloads):
             explained = {*decoded.lost}
             for spec in (spec for spec in self.schema.features if spec.declared and not spec.optional):
@@ -163,10 +164,16 @@ class Decoder:
                     decoded.lost[row] = Damage(Code.RECORD_UNDECODABLE, f"TFDS cannot decode it: {cause_of(error)}")
         return decoded
 
+    def sizes(
+        self, encoded: Iterable[tuple[int, bytes]], spec: FeatureSpec, decoded: Decoded, alive: Callable[[int], None]
+    ) -> Any:
+        """Decodes images one by one, and notes in `decoded` the rows of those that do not."""
+        return np.array(list(self._sizes(encoded, spec, decoded, alive)), np.int32).reshape(-1, 3)
+
     def _sizes(
-        self, column: Column, spec: FeatureSpec, decoded: Decoded, alive: Callable[[int], None]
+        self, pairs: Iterable[tuple[int, bytes]], spec: FeatureSpec, decoded: Decoded, alive: Callable[[int], None]
     ) -> Iterator[tuple[int, int, int]]:
-        for row, encoded in zip(column.owners().tolist(), column.values, strict=True):
+        for row, encoded in pairs:
             alive(0)
             size = (0, 0, 0)
             try:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import tensorflow as tf
 
 from auditor.model.finding import Finding, finding
+from auditor.model.limits import MAX_FEATURES
 from auditor.model.plan import Decoding
 from auditor.model.spec import FeatureSpec, Shape
 from auditor.model.text import shape_text
@@ -32,6 +33,12 @@ class Schema:
         self.records = decoding.records
         self.notes: list[Finding] = []
         self.tfds = self._load_tfds(decoding.tfds_features) if decoding.tfds_features else None
+        if decoding.columns > MAX_FEATURES and not self.tfds:
+            message = (
+                f"The records have {decoding.columns} columns. Beyond the first {MAX_FEATURES}, they are not profiled, "
+                "and are checked only if they are declared or hold images."
+            )
+            self.notes.append(finding(Code.ODDITY, message))
         features = {spec.name: spec for spec in decoding.features if spec.declared or not self.tfds}
         for spec in self.tfds.specs() if self.tfds else ():
             if own := features.get(spec.name):

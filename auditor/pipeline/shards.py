@@ -1,22 +1,24 @@
 """The audit's tf.data pipeline: verified records in, counts and findings out."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property, lru_cache
 from typing import Any
 
 import tensorflow as tf
 
+from auditor.formats import census
 from auditor.formats.blocks import Block
 from auditor.formats.reading import Reading
 from auditor.model.finding import finding
 from auditor.model.machine import cores
 from auditor.model.observation import Observation
 from auditor.model.plan import Decoding
+from auditor.model.spec import FeatureSpec
 from auditor.model.vocabulary import Code
-from auditor.pipeline import checks, profile
+from auditor.pipeline import checks, profile, undeclared
 from auditor.pipeline.decoder import Decoded, Decoder
-from auditor.pipeline.runtime import tuned
+from auditor.pipeline.runtime import REJECTIONS, tuned
 from auditor.pipeline.schema import Schema
 from auditor.pipeline.size import evaluate_size
 
@@ -27,12 +29,18 @@ _ADVICE = {
 }
 
 
+def _as_tensor(value: Any, spec: Any) -> Any:
+    return tf.convert_to_tensor(value, spec.dtype)
+
+
 class ShardPipeline:
     """Traced once, and then run over any number of shards."""
 
     def __init__(self, decoding: Decoding) -> None:
         self._schema = Schema(decoding)
         self._decoder = Decoder(self._schema)
+        self._declared = {spec.name for spec in self._schema.features if spec.declared}
+        self._images = {spec.name for spec in self._schema.features if spec.type == "image"}
         self._element_spec = self._schema.element_spec()
         self._blocks: Iterable[tuple[Reading, Block]] = ()
         self._in_flight: deque[tuple[Reading, Block, Decoded | None]] = deque()
@@ -54,7 +62,8 @@ class ShardPipeline:
             reading.content_faults.add(note)
         reading.decoded = reading.decoded or 0
         classes = {spec.name: spec.classes for spec in self._schema.features if spec.classes}
-        return reading.observation(element_spec=self._element_spec, declared_classes=classes)
+        opaque = self._schema.records == "opaque" and all(spec.type == "bytes" for spec in self._schema.features)
+        return reading.observation(element_spec=self._element_spec, declared_classes=classes, opaque=opaque)
 
     def _feed(self) -> Iterator[Any]:
         try:
@@ -76,7 +85,37 @@ class ShardPipeline:
         reading, block, _ = self._in_flight.popleft()
         return self._credit(reading, block, self._decoder.take_apart(block, reading.progress), len(block))
 
+    @cached_property
+    def _decode_at_once(self) -> Any:
+        return tf.function(self._decoder.decode).get_concrete_function(*self._decoder.signature)
+
+    def check(self, reading: Reading, block: Block) -> Collection[int]:
+        """What `run` does to one block, for a caller with a pipeline of its own. Returns the rows that do not count."""
+        tensors, parsed = self._decoder.feed(block)
+        try:
+            output = self._decode_at_once(*map(_as_tensor, tensors, self._decoder.signature))
+            decoded = self._decoder.collect(block, parsed, output)
+        except REJECTIONS:
+            decoded = None
+        decoded = decoded or self._decoder.take_apart(block, reading.progress)
+        self._credit(reading, block, decoded, len(block))
+        return decoded.lost.keys()
+
+    def _look_past_the_schema(self, reading: Reading, block: Block, decoded: Decoded) -> None:
+        counts = [each for each in census.of_block(block) if each.name not in self._declared]
+        if self._schema.records != "opaque":
+            undeclared.tally(reading, block, counts)
+        for name in (each for each in census.image_fields(counts) if each not in self._images):
+            spec, pairs = FeatureSpec(name, "image", declared=False), list(undeclared.encoded_images(block, name))
+            sizes = undeclared.sizes_if_sound([encoded for _, encoded in pairs])
+            if sizes is None:
+                sizes = self._decoder.sizes(pairs, spec, decoded, reading.progress)
+            profile.add(reading.profile, sizes, spec)
+
     def _credit(self, reading: Reading, block: Block, decoded: Decoded, size: int) -> int:
+        if not (self._schema.tfds or reading.options.format.files_are_records):
+            self._look_past_the_schema(reading, block, decoded)
+
         def report(code: Code, row: int, what: str, count: int = 1) -> None:
             file, record, offset = block.position(row)
             message = f"{file}{'' if record is None else f' record {record}'}: {what}.{_ADVICE.get(code, '')}"

@@ -1,6 +1,6 @@
 """The pipeline that `open_split` hands to training code: real tensors, and an error at the first damage."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,8 @@ from auditor.pipeline.decoder import as_table
 from auditor.pipeline.images import decode_one
 from auditor.pipeline.schema import Schema, element_shape
 
-Blocks = Callable[[], Iterable[Block]]
+Checked = Iterable[tuple[Block, Collection[int]]]
+"""Blocks, each with the rows to leave out."""
 
 
 def data_loss(message: str) -> Exception:
@@ -24,12 +25,16 @@ def data_loss(message: str) -> Exception:
     return error
 
 
-def records_of(blocks: Blocks, decoding: Decoding) -> Any:
+def records_of(blocks: Callable[[], Checked], decoding: Decoding) -> Any:
     """One epoch of single, decoded records."""
     schema = Schema(decoding)
     if schema.tfds:
         payloads = tf.data.Dataset.from_generator(
-            lambda: (np.array(block.payloads(), object) for block in blocks() if isinstance(block, Payloads)),
+            lambda: (
+                np.array(block.payloads(), object)[_kept(block, lost)]
+                for block, lost in blocks()
+                if isinstance(block, Payloads)
+            ),
             output_signature=tf.TensorSpec([None], tf.string),
         )
         return payloads.unbatch().map(schema.tfds.decode, num_parallel_calls=tf.data.AUTOTUNE)
@@ -40,9 +45,11 @@ def records_of(blocks: Blocks, decoding: Decoding) -> Any:
         )
         for spec in schema.features
     }
-    columns = tf.data.Dataset.from_generator(lambda: _columns(blocks(), schema), output_signature=signature)
+    columns = tf.data.Dataset.from_generator(
+        lambda: _columns(blocks(), schema), output_signature=(signature, tf.TensorSpec([None], tf.int64))
+    )
     records = columns.map(
-        lambda flat: {spec.name: _nested(spec, *flat[spec.name]) for spec in schema.features}
+        lambda flat, kept: {spec.name: _nested(spec, kept, *flat[spec.name]) for spec in schema.features}
     ).unbatch()
     return records.map(
         lambda record: {spec.name: _decoded(spec, record[spec.name]) for spec in schema.features},
@@ -58,17 +65,19 @@ def _carried(spec: FeatureSpec) -> Any:
     return {"int": tf.int64, "float": tf.float64}.get(spec.type, tf.string)
 
 
-def _columns(blocks: Iterable[Block], schema: Schema) -> Iterator[dict[str, Any]]:
-    for block in blocks:
-        lost: dict[int, Damage] = {}
-        table = as_table(block, schema, lost)
+def _kept(block: Block, lost: Collection[int]) -> Any:
+    return np.setdiff1d(np.arange(len(block)), list(lost), assume_unique=True)
+
+
+def _columns(blocks: Checked, schema: Schema) -> Iterator[tuple[dict[str, Any], Any]]:
+    for block, lost in blocks:
+        table = as_table(block, schema, {})
         columns = {spec.name: column_of(table, spec) for spec in schema.features}
-        problems = [(row, damage.what) for row, damage in lost.items()]
-        problems += [problem for spec in schema.features for problem in _unusable(columns[spec.name], spec)]
-        if problems:
-            file, record, _ = block.position(problems[0][0])
-            raise data_loss(f"{file} record {record}: {problems[0][1]}")
-        yield {name: (column.values, *column.levels) for name, column in columns.items()}
+        problems = (each for spec in schema.features for each in _unusable(columns[spec.name], spec))
+        if problem := next((each for each in problems if each[0] not in lost), None):
+            file, record, _ = block.position(problem[0])
+            raise data_loss(f"{file} record {record}: {problem[1]}")
+        yield {name: (column.values, *column.levels) for name, column in columns.items()}, _kept(block, lost)
 
 
 def _unusable(column: Column, spec: FeatureSpec) -> Iterator[tuple[int, str]]:
@@ -78,7 +87,7 @@ def _unusable(column: Column, spec: FeatureSpec) -> Iterator[tuple[int, str]]:
             yield row, f"feature `{spec.name}` {column.misfits.get(row, 'is absent')}{advice}"
 
 
-def _nested(spec: FeatureSpec, values: Any, present: Any, *lengths: Any) -> Any:
+def _nested(spec: FeatureSpec, kept: Any, values: Any, present: Any, *lengths: Any) -> Any:
     shape: Shape = spec.value_shape
     if spec.type in ("int", "float"):
         values = tf.cast(values, spec.tensor_dtype)
@@ -86,9 +95,11 @@ def _nested(spec: FeatureSpec, values: Any, present: Any, *lengths: Any) -> Any:
         lengths = (tf.scatter_nd(tf.where(present > 0), lengths[0], tf.shape(present, tf.int64)), *lengths[1:])
     elif spec.optional:
         shape, lengths = (None, *shape), (present, *lengths)
+    else:  # a row that is left out may have no value
+        kept = tf.gather(tf.cumsum(present, exclusive=True), kept)
     ragged = max((at + 1 for at, length in enumerate(shape) if length is None), default=0)
     values = tf.reshape(values, [-1, *shape[ragged:]])
-    return tf.RaggedTensor.from_nested_row_lengths(values, lengths[:ragged], validate=False)
+    return tf.gather(tf.RaggedTensor.from_nested_row_lengths(values, lengths[:ragged], validate=False), kept)
 
 
 def _pixels(encoded: bytes, channels: int) -> Any:

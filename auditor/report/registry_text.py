@@ -20,6 +20,8 @@ class Proposal:
     catalog: str | None = None
     splits: list[tuple[str, int | None, str]] = field(default_factory=list)  # name, size, where it came from
     features: Sequence[FeatureSpec] = ()
+    ignore: Sequence[str] = ()
+    may_grow: bool = False  # it holds what lies loose beside other datasets
     notes: list[str] = field(default_factory=list)
 
 
@@ -51,6 +53,11 @@ def _entry(proposal: Proposal) -> Iterator[str]:
         for key, value in (("format", proposal.format), ("catalog", proposal.catalog))
         if value
     )
+    if proposal.ignore:
+        yield f"  ignore: [{', '.join(map(_scalar, proposal.ignore))}]"
+    if proposal.may_grow:
+        yield "  changes: append  # loose files beside other datasets"
+        return
     yield from ["  splits:"] if proposal.splits else []
     for name, size, source in proposal.splits:
         yield f"    {_scalar(name)}: {'{}' if size is None else size}  {_comment(source)}"
@@ -65,7 +72,7 @@ def registry_text(root: str, proposals: Sequence[Proposal], skipped: Sequence[st
         lines += [*(f"  {line}" for line in _entry(proposal)), ""]
     for title, items in (
         ("Already registered:", skipped),
-        ("Not recognised (`format: files` takes any tree):", unrecognised),
+        ("Not recognised:", unrecognised),
     ):
         lines += [_comment(title), *(_comment(f"- {item}") for item in items)] if items else []
     return "\n".join(lines).rstrip() + "\n"

@@ -4,10 +4,20 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
+from auditor.model.coverage import Coverage, Level
 from auditor.model.finding import Finding
 from auditor.model.run import Run
-from auditor.model.text import brief, plural, some
-from auditor.model.vocabulary import Depth, Severity, Status
+from auditor.model.text import brief, byte_size, plural, some
+from auditor.model.vocabulary import Code, Depth, Severity, Status
+
+_LEVELS = {
+    Level.DECODED: "decoded",
+    Level.PARSED: "parsed but not decoded",
+    Level.DIGESTED: "only digested",
+    Level.LISTED: "only listed",
+    Level.UNGUARDED: "unguarded",
+    Level.IGNORED: "ignored",
+}
 
 
 def located(finding: Finding) -> str:
@@ -24,12 +34,33 @@ def headline(run: Run, status: Status) -> str:
 
 def recheck_command(run: Run, findings: tuple[Finding, ...] | None = None) -> str:
     """Narrowed to one split where that is enough to settle the matter."""
-    splits = {each.split for each in findings or run.findings if each.severity in (Severity.ERROR, Severity.BLOCKED)}
+    serious = [each for each in findings or run.findings if each.severity in (Severity.ERROR, Severity.BLOCKED)]
+    splits = {None if each.code is Code.SPLIT_OVERLAP else each.split for each in serious}
     options = ["--split", str(*splits)] if len(splits) == 1 < len(run.splits) and None not in splits else []
     options += ["--depth", run.depth] if run.depth is not Depth.PIPELINE else []
     site = [f"AUDITOR_SITE={shlex.quote(run.site)}"] if run.site != "local" else []
     words = [*options, "--", run.dataset] if run.dataset.startswith("-") else [run.dataset, *options]
     return " ".join([*site, shlex.join(["auditor", "audit", *words])])
+
+
+def coverage_text(coverage: Coverage | None) -> str:
+    """One line. It is empty where nothing was listed, or the run is older than coverage."""
+    parts = [
+        f"{plural(tally['files'], 'file')} {words} ({byte_size(tally['bytes'])})"
+        for level, words in _LEVELS.items()
+        if coverage and (tally := coverage[level])["files"]
+    ]
+    return f"Coverage: {', '.join(parts)}." if parts else ""
+
+
+def dialect_text(dialect: Mapping[str, Any]) -> str:
+    parts = [
+        dialect["encoding"],
+        dialect["delimiter"] and f"separated by {dialect['delimiter']!r}",
+        {True: "with quoting", False: "without quoting"}.get(dialect["quoting"]),
+        {True: "with a header", False: "without a header"}.get(dialect["header"]),
+    ]
+    return ", ".join(filter(None, parts))
 
 
 def expected_text(split: Mapping[str, Any]) -> str:

@@ -1,7 +1,8 @@
 """Tables and findings for a terminal, or plain for a pipe. Everything passes through `printable`."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -14,7 +15,15 @@ from auditor.model.finding import Finding
 from auditor.model.run import Run, SplitResult
 from auditor.model.text import byte_size, duration, moment, printable, shape_text, some
 from auditor.model.vocabulary import Depth, Status
-from auditor.report.summary import expected_text, found_text, located, profile_text, recheck_command
+from auditor.report.summary import (
+    coverage_text,
+    dialect_text,
+    expected_text,
+    found_text,
+    located,
+    profile_text,
+    recheck_command,
+)
 
 _STYLES = {
     "passed": "green", "ok": "green", "go": "green", "failed": "bold red", "error": "red", "no-go": "bold red",
@@ -103,16 +112,28 @@ def run(result: Run, *, everything: bool = False) -> None:
                 "dim",
             )
         )
+    for note in _how_it_was_read(result):
+        line(Text(printable(f"  {note}"), "dim"))
+    for split in result.splits if everything else ():
+        _details(split)
+    if result.status is not Status.PASSED:
+        line("  Once it is mended: ", Text(printable(recheck_command(result)), "bold"))
+
+
+def _how_it_was_read(result: Run) -> Iterator[str]:
+    dialects = defaultdict(list)
+    for split in result.splits:
+        if split.dialect and (text := dialect_text(split.dialect)):
+            dialects[text].append(split.name)
+    yield from (f"CSV in {some(names)}: {text}." for text, names in dialects.items())
     if (
         result.depth is Depth.STAT
         and any(each.found is None for each in result.splits)
         and result.status is Status.PASSED
     ):
-        line(Text("  Names and sizes only: no record was read.", "dim"))
-    for split in result.splits if everything else ():
-        _details(split)
-    if result.status is not Status.PASSED:
-        line("  Once it is mended: ", Text(printable(recheck_command(result)), "bold"))
+        yield "Names and sizes only: no record was read."
+    if text := coverage_text(result.coverage):
+        yield text
 
 
 def _details(split: SplitResult) -> None:

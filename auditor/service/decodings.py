@@ -1,15 +1,17 @@
 """Settles how a split is decoded: what the registry declares, filled in by what a sample shows."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import astuple, replace
+from typing import Any
 
-from auditor.engine.seam import TaskFailed
-from auditor.engine.tasks import SampleTask
+from auditor.engine.seam import Task, TaskFailed
+from auditor.engine.tasks import DialectTask, SampleTask
 from auditor.formats.reading import ReadOptions
 from auditor.model.plan import Decoding, Plan, Shard, SplitPlan
-from auditor.model.spec import DatasetSpec, FeatureSpec
-from auditor.model.vocabulary import Format
+from auditor.model.spec import DatasetSpec, Dialect, FeatureSpec
+from auditor.model.vocabulary import Code, Format
 
+Run = Callable[[Task[Any]], Any]
 _SHARDS_SAMPLED = 8
 _ENOUGH_RECORDS = 16
 _FAILURES_BORNE = 3
@@ -23,37 +25,58 @@ def read_options(spec: DatasetSpec, plan: Plan) -> ReadOptions:
         contents=bool(spec.features),
         batch_size=spec.batch_size,
         names=tuple(feature.name for feature in spec.features),
-        header=spec.header,
-        delimiter=spec.delimiter,
+        dialect=spec.dialect,
         payload_column="data" if plan.format is Format.TFDS else None,
     )
 
 
-def sample_of(
-    spec: DatasetSpec, plan: Plan, split: SplitPlan, run: Callable[[SampleTask], tuple[Decoding | None, int]]
-) -> Decoding | None:
-    if plan.container is Format.IMAGEFOLDER:
+def dialect_of(spec: DatasetSpec, plan: Plan, split: SplitPlan, run: Run, *, thorough: bool = False) -> Dialect:
+    if plan.container is not Format.CSV or not split.shards or None not in astuple(spec.dialect):
+        return spec.dialect
+    dialect: Dialect = run(DialectTask(plan.root, split.shards, read_options(spec, plan), thorough))
+    return dialect
+
+
+def sample_of(root: str, split: SplitPlan, options: ReadOptions, run: Run) -> Decoding | None:
+    """None if there are no records. Raises TaskFailed if some could not be looked at, and no others were found."""
+    if options.format is Format.IMAGEFOLDER:
         label = [FeatureSpec("label", "int", declared=False)] if split.classes else []
         return Decoding("table", (FeatureSpec("image", "image"), *label))
-    if plan.container is Format.FILES:
+    if options.format is Format.FILES:
         return Decoding("table", (FeatureSpec("record", "bytes", declared=False),))
-    shards = sorted((shard for shard in split.shards if shard.size), key=lambda shard: -shard.size)
     sampled: tuple[Shard, ...] = ()
     found, failures = None, []
-    for shard in shards[:_SHARDS_SAMPLED]:  # one more each time, so that one that hangs or crashes is left out
+    largest = sorted((shard for shard in split.shards if shard.size), key=lambda shard: -shard.size)
+    for tried, shard in enumerate(largest):  # one more each time, so that one that hangs or crashes is left out
+        if found and tried >= _SHARDS_SAMPLED:
+            break
         try:
-            found, records = run(SampleTask(plan.root, (*sampled, shard), read_options(spec, plan)))
+            sample = run(SampleTask(root, (*sampled, shard), options))
+            if sample.unreadable:
+                raise TaskFailed(Code.UNREADABLE, sample.unreadable)
         except TaskFailed as failure:
             failures.append(failure)
             if failure.hopeless or len(failures) == _FAILURES_BORNE:
                 break
             continue
-        sampled += (shard,) if records else ()
-        if len(sampled) > 1 and records >= _ENOUGH_RECORDS:
+        found, sampled = sample.decoding, (*sampled, shard) if sample.records else sampled
+        if len(sampled) > 1 and sample.records >= _ENOUGH_RECORDS:
             break
     if failures and not found:
         raise failures[0]
     return found
+
+
+def stray_decoding(root: str, shards: tuple[Shard, ...], options: ReadOptions, run: Run) -> Decoding | None:
+    """Tables are taken as they come, since each stray may have other columns. Their images are found on the way."""
+    if options.format is Format.FILES:
+        return None
+    if options.format not in (*_SERIALIZED, Format.IMAGEFOLDER) and not options.payload_column:
+        return Decoding("table")
+    try:
+        return sample_of(root, SplitPlan("", shards), options, run) or Decoding("opaque")
+    except TaskFailed:
+        return Decoding("opaque")
 
 
 def _fitted(declared: FeatureSpec, seen: FeatureSpec | None) -> FeatureSpec:
@@ -78,6 +101,5 @@ def decoding_of(spec: DatasetSpec, plan: Plan, sample: Decoding | None) -> Decod
     }
     published = spec.catalog if plan.container is not Format.FILES else None
     classes = published.classes if published and plan.container is not Format.IMAGEFOLDER else None
-    return Decoding(
-        records, tuple(features.values()), plan.tfds_features, classes, published.image if published else None
-    )
+    image, columns = published.image if published else None, sample.columns if sample else 0
+    return Decoding(records, tuple(features.values()), plan.tfds_features, classes, image, columns)

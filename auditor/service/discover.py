@@ -1,21 +1,23 @@
 """Proposes a registry entry for each dataset under a root."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
 from auditor.engine.seam import Executor, TaskFailed, Watch
 from auditor.engine.tasks import DiscoverTask
+from auditor.layouts import names
 from auditor.model.errors import UsageError
 from auditor.model.finding import Finding, status_of
-from auditor.model.plan import Plan
+from auditor.model.plan import Decoding, Plan, SplitPlan
+from auditor.model.reach import Reach
 from auditor.model.run import Run
 from auditor.model.spec import DatasetSpec, FeatureSpec
 from auditor.model.text import printable, without_credentials
 from auditor.model.vocabulary import Code, Depth, Format, Severity, Status
 from auditor.report.registry_text import Proposal
 from auditor.service.audit import Audit
-from auditor.service.decodings import sample_of
+from auditor.service.decodings import dialect_of, read_options, sample_of
 
 _TIMEOUT = 600.0
 _CONTENT = (Code.SCHEMA_MISMATCH, Code.VALUE_OUT_OF_RANGE)
@@ -36,29 +38,48 @@ def discover(
     unrecognised = [
         f"{without_credentials(os.path.join(base, name)).rstrip('/')}: {why}" for name, why in found.unrecognised
     ]
-    for name, container in found.datasets:
-        spec = DatasetSpec(
-            name or os.path.basename(base), os.path.join(base, name).rstrip("/") + mark + query, format=container
-        )
-        if owner := _owner(spec.shown_path, registered.values()):
+    owners = [
+        replace(spec, path=_without_links(spec.path, base, found.links))
+        for spec in registered.values()
+        if not spec.factory
+    ]
+    for each in found.datasets:
+        path = os.path.join(base, each.name).rstrip("/") + mark + query
+        spec = DatasetSpec(each.name or os.path.basename(base), path, format=each.format, ignore=each.ignore)
+        if owner := next((other.name for other in owners if _takes(other, spec) or _takes(spec, other)), None):
             skipped.append(f"{spec.shown_path} (as {owner})")
             continue
         audit = Audit(spec, Depth.STAT, executor)
         starting(audit)
-        if (plan := audit.plan()).usable:
+        plan = audit.plan()
+        if plan.format is Format.FILES or any(finding.code is Code.AMBIGUOUS for finding in plan.findings):
+            if not plan.usable:
+                unrecognised.append(f"{spec.shown_path}: {plan.findings[-1].message} Its entry guards the bytes alone.")
+            audit.spec = replace(spec, format=Format.FILES, ignore=(*each.ignore, *each.scratch))
+            plan = audit.plan()
+        if plan.usable:
             proposals.append(_proposal(audit, plan, _free_name(spec.name, taken)))
+            proposals[-1].may_grow = bool(each.ignore) and plan.format is Format.FILES
             taken.add(proposals[-1].name)
         else:
             unrecognised.append(f"{spec.shown_path}: {plan.findings[-1].message}")
     return proposals, skipped, unrecognised
 
 
-def _owner(path: str, registered: Iterable[DatasetSpec]) -> str | None:
-    for spec in (each for each in registered if not each.factory):
-        inner, outer = sorted((f"{path}/", f"{spec.shown_path}/"), key=len, reverse=True)
-        if inner.startswith(outer):
-            return spec.name
-    return None
+def _without_links(path: str, root: str, links: Mapping[str, str]) -> str:
+    for link, target in links.items():
+        if f"{path}/".startswith(f"{(through := os.path.join(root, link))}/"):
+            return os.path.join(root, target).rstrip("/") + path.removeprefix(through)
+    return path
+
+
+def _takes(outer: DatasetSpec, inner: DatasetSpec) -> bool:
+    if not f"{inner.shown_path}/".startswith(f"{outer.shown_path}/"):
+        return False
+    name, reach = inner.shown_path.removeprefix(outer.shown_path).lstrip("/"), Reach.of(outer)
+    if names.format_by_name(name):  # a file
+        return reach.takes(name, as_data=True)
+    return not name or reach.may_take_from(name)
 
 
 def _free_name(name: str, taken: Collection[str]) -> str:
@@ -67,7 +88,7 @@ def _free_name(name: str, taken: Collection[str]) -> str:
 
 
 def _proposal(audit: Audit, plan: Plan, name: str) -> Proposal:
-    proposal = Proposal(name, audit.spec.shown_path, plan.format)
+    proposal = Proposal(name, audit.spec.shown_path, plan.format, ignore=audit.spec.ignore)
     promised = bool(plan.splits) and all(split.promised is not None for split in plan.splits)
     run = audit.run(plan).run if promised or plan.format is Format.TFDS else None
     if run is None or (not promised and run.status is Status.PASSED):
@@ -77,31 +98,38 @@ def _proposal(audit: Audit, plan: Plan, name: str) -> Proposal:
         each.name: each.promised for each in plan.splits
     }:
         proposal.catalog = published.name
+    # Jobs write empty TFRecord files, and so do failed copies. In a plain tree they are mere marks.
+    damage = [
+        each
+        for each in run.findings
+        if each.severity in (Severity.ERROR, Severity.BLOCKED)
+        or (each.code is Code.FILE_EMPTY and plan.format is not Format.FILES)
+    ]
+    beside = {entry.name for entry in (*plan.supporting_files(), *plan.stray_files())}
+    doubted = {each.split for each in damage if each.file not in beside}
     for split, result in zip(plan.splits, run.splits, strict=True):
         if split.promised is not None:
             source = "published, and in the metadata" if proposal.catalog else "from the metadata"
             proposal.splits.append((split.name, split.promised, source))
-        elif run.status is Status.PASSED and not any(each.code is Code.FILE_EMPTY for each in run.findings):
+        elif doubted.isdisjoint({None, split.name}):
             proposal.splits.append((split.name, result.found, "merely counted"))
         else:
             proposal.splits.append((split.name, None, "no size: the count of damaged data is not the truth"))
-    serious = [
-        each
-        for each in run.findings
-        if each.severity in (Severity.ERROR, Severity.BLOCKED) or each.code is Code.FILE_EMPTY
-    ]
     proposal.notes = [
-        f"{'NOT CHECKED' if each.severity is Severity.BLOCKED else 'DAMAGED'}: {each.message}" for each in serious[:3]
+        f"{'NOT CHECKED' if each.severity is Severity.BLOCKED else 'DAMAGED'}: {each.message}" for each in damage[:3]
     ]
-    strays = [each for each in run.findings if each.code is Code.FILE_UNEXPECTED and each.severity is Severity.WARNING]
-    proposal.notes += [f"NOT CHECKED: {each.message}" for each in strays[:3]]
     return proposal
+
+
+def _sample(audit: Audit, plan: Plan, split: SplitPlan) -> Decoding | None:
+    options = replace(read_options(audit.spec, plan), dialect=dialect_of(audit.spec, plan, split, audit.call))
+    return sample_of(plan.root, split, options, audit.call)
 
 
 def _read(audit: Audit, plan: Plan) -> tuple[Run, list[FeatureSpec]]:
     """Reads everything once, holding it against a sample's features. Those that some record contradicts are dropped."""
     try:
-        samples = [sample_of(audit.spec, plan, split, audit.call) for split in plan.splits]
+        samples = [_sample(audit, plan, split) for split in plan.splits]
     except TaskFailed:
         samples = []
     sets = [

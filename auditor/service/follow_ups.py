@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
+from auditor.judge.changes import listing_changes
 from auditor.model.run import Outcome
 from auditor.model.spec import DatasetSpec
 from auditor.model.vocabulary import Depth, Status
@@ -34,7 +35,7 @@ def _deepen_if_changed(connection: Any, spec: DatasetSpec, copy: Any, outcome: O
         return
     read, last = history.snapshot_of(connection, run_id), history.row_of(connection, run_id)
     # A deep run that could not even list gets one more try, and no loop.
-    if not read.same_listing(outcome.snapshot) if read else last.cause != "change":
+    if listing_changes(read, outcome.snapshot, growing=spec.changes == "append") if read else last.cause != "change":
         scheduled = [depth for depth in spec.schedule if depth.deep] or [Depth(last.depth)]
         open_depths = [problem.depth for problem in copies.problems_of(copy)]
         queue.enqueue(connection, copy.id, max((*scheduled, *open_depths), key=lambda depth: depth.rank), "change")

@@ -1,22 +1,24 @@
 """Answers a training job from stored results and a fresh listing."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from auditor.engine.seam import Executor
-from auditor.judge import standing
+from auditor.judge import fixity, standing
+from auditor.judge.baseline import as_planned
+from auditor.judge.changes import listing_changes
 from auditor.judge.evidence import Evidence
-from auditor.judge.terms import day_of, terms_of
-from auditor.judge.verdict import snapshot_of
+from auditor.judge.terms import day_of, first_terms_of, terms_of
 from auditor.judge.waivers import waived
 from auditor.model.errors import StoreError
 from auditor.model.run import Gate, Run
-from auditor.model.snapshot import Snapshot
+from auditor.model.snapshot import Reference, Snapshot
 from auditor.model.spec import DatasetSpec
-from auditor.model.text import duration, moment, now, some, storable
+from auditor.model.text import duration, moment, now, plural, some, storable
 from auditor.model.vocabulary import Depth, Severity, Status
-from auditor.report.summary import headline
+from auditor.report.summary import coverage_text, headline
 from auditor.service.audit import Audit
-from auditor.store import copies, history
+from auditor.store import baselines, copies, history
 from auditor.store.database import Database
 
 
@@ -24,6 +26,7 @@ class _Pass(NamedTuple):
     run: Run
     snapshot: Snapshot
     terms: str
+    guarded: Snapshot | None  # the baseline's files in no split, which may have joined since
 
 
 def gate(
@@ -37,16 +40,34 @@ def gate(
     if isinstance(stored, Gate):
         return stored
     run = stored.run
-    if doubt := _doubt(spec, stored, max_age, executor):
+    if doubt := _outdated(spec, run, max_age):
         return Gate("unknown", doubt, run.id, run.fingerprint)
-    reason = f"Run {run.id} passed at {run.depth} depth on {moment(run.finished_at)}, and no file has changed since."
-    return Gate("go", reason, run.id, run.fingerprint)
+    plan = Audit(spec, Depth.STAT, executor, reference=Reference(last_pass=stored.snapshot)).plan()
+    evidence = Evidence(spec.for_format(plan.format), Depth.STAT, plan)
+    listing = evidence.snapshot()
+    if doubt := _changed(spec, stored, evidence, listing):
+        return Gate("unknown", doubt, run.id, run.fingerprint)
+    return Gate("go", _reason(stored, listing), run.id, run.fingerprint)
+
+
+def _reason(last: _Pass, listing: Snapshot) -> str:
+    run, then = last.run, {state[:3] for state in last.snapshot.outside()}
+    unseen = [state.name for state in listing.outside() if state[:3] not in then]
+    sentences = [
+        f"Run {run.id} passed at {run.depth} depth on {moment(run.finished_at)},",
+        f"and no {'file in a split' if unseen else 'guarded file'} has changed its name, size or time since.",
+        f"It did not see {plural(len(unseen), 'supporting file')} as found now: {some(unseen, 3)}." if unseen else "",
+        coverage_text(run.coverage),
+    ]
+    return " ".join(filter(None, sentences))
 
 
 def _stored(spec: DatasetSpec, depth: Depth, database: Database, site: str | None) -> Gate | _Pass:
     with database.read() as connection:
         copy = copies.one(connection, [spec.name], site)
-        failure = standing.leading(copies.problems_of(copy), Status.FAILED)
+        path = storable(spec.shown_path)
+        own = [each for each in copies.problems_of(copy) if history.row_of(connection, each.run_id).path == path]
+        failure = standing.leading(own, Status.FAILED)
         if not (run_id := failure.run_id if failure else copies.latest_run_id(connection, copy.id, depth)):
             return Gate("unknown", f"No run of all splits at {depth} depth or deeper is stored.")
         run = history.run(connection, run_id)
@@ -56,23 +77,36 @@ def _stored(spec: DatasetSpec, depth: Depth, database: Database, site: str | Non
             why = f"The last run of all splits, {run.id}, did not pass ({headline(run, run.status)})."
             return Gate("unknown", f"{why} Audit the whole dataset again.", run.id)
         snapshot = history.snapshot_of(connection, run_id) or Snapshot()
-        return _Pass(run, snapshot, history.row_of(connection, run_id).terms)
+        guarded = baselines.snapshot(connection, copy, with_splits=False) if spec.keeps_baseline else None
+        return _Pass(run, snapshot, history.row_of(connection, run_id).terms, guarded)
 
 
-def _doubt(spec: DatasetSpec, last: _Pass, max_age: float | None, executor: Executor) -> str | None:
-    """Why the pass may no longer hold."""
-    run, today = last.run, day_of(spec, now())
+def _outdated(spec: DatasetSpec, run: Run, max_age: float | None) -> str | None:
     age = (now() - run.finished_at).total_seconds()
     if max_age is not None and age > max_age:
         return f"Run {run.id} passed, but it is {duration(age)} old, and {duration(max_age)} is allowed."
     if storable(spec.shown_path) != run.path:
         return f"Run {run.id} audited {run.path}, but the path is now {spec.shown_path}."
-    plan = Audit(spec, Depth.STAT, executor).plan()
-    if plan.usable and (changed := last.snapshot.listing_changes(snapshot_of(Evidence(spec, Depth.STAT, plan)))):
+    return None
+
+
+def _changed(spec: DatasetSpec, last: _Pass, evidence: Evidence, listing: Snapshot) -> str | None:
+    """Why the pass may no longer hold for the files that are there now."""
+    run, plan, today = last.run, evidence.plan, day_of(spec, now())
+    if not plan.usable:
+        return next(each for each in plan.findings if each.severity is Severity.BLOCKED).message
+    if plan.format != run.format:
+        return f"Run {run.id} passed it as {run.format}, but it is now read as {plan.format}."
+    if changed := listing_changes(last.snapshot, listing, growing=spec.changes == "append"):
         return f"Changed since run {run.id} passed: {some(changed)}."
-    for found in (waived(each, spec.waivers, today) for each in plan.findings):
-        if found.severity in (Severity.ERROR, Severity.BLOCKED) or not plan.usable:
+    findings = list(plan.findings)
+    if last.guarded:
+        outside = replace(listing, splits={})
+        findings += fixity.Comparison(evidence, as_planned(last.guarded, outside), outside).outside_splits()
+    for found in (waived(each, spec.waivers, today) for each in findings):
+        if found.severity in (Severity.ERROR, Severity.BLOCKED):
             return found.message
-    if terms_of(spec, plan, today) != last.terms:
+    terms = terms_of(evidence.spec, plan, today) if last.snapshot.reach else first_terms_of(spec, plan, today)
+    if terms != last.terms:
         return f"Changed since run {run.id} passed: the registry entry, a waiver, or a manifest's or a factory's files."
     return None

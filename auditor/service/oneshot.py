@@ -48,7 +48,7 @@ def audit_once(
             reference = baselines.reference(connection, spec, site)
     except StoreError as error:
         return audit.run().run, error
-    audit.baseline, audit.good_copies = reference.snapshot, reference.good_copies
+    audit.reference = reference
     outcome = audit.run()
     if not record:
         return outcome.run, None

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import TypeVar
 
 from blake3 import blake3
@@ -12,6 +13,7 @@ from auditor.engine.seam import Executor, TaskFailed, Throttle, Watch
 from auditor.engine.tasks import Hashing, ReadTask
 from auditor.formats.reading import ReadOptions
 from auditor.judge.fixity import manifest_mismatches
+from auditor.judge.terms import expectations_of
 from auditor.model.finding import finding
 from auditor.model.observation import Observation
 from auditor.model.plan import Decoding, Plan, Shard
@@ -20,6 +22,7 @@ from auditor.model.text import plural
 from auditor.model.version import VERSION
 from auditor.model.vocabulary import Code, Format, Severity
 from auditor.service.control import Control
+from auditor.storage.digests import algorithms_of_length
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -39,6 +42,24 @@ def in_parallel(work: Callable[[A], B], items: Sequence[A], width: int, control:
             raise
 
 
+def algorithms_for(plan: Plan, names: Iterable[str], *, every: bool = False) -> dict[str, tuple[str, ...]]:
+    """By file. After a mismatch, `every` adds the others that a checksum of that length may be."""
+    return {
+        name: tuple(
+            algorithm
+            for each in plan.checksums[name]
+            for algorithm in (algorithms_of_length(len(each.value)) if every else (each.algorithm,))
+        )
+        for name in names
+        if name in plan.checksums
+    }
+
+
+def compared_by(spec: DatasetSpec, options: ReadOptions) -> tuple[str, ...]:
+    stated = spec.duplicates.by if spec.duplicates else ()
+    return stated or (("image",) if options.format is Format.IMAGEFOLDER else ())
+
+
 @dataclass(slots=True)
 class Job:
     shard: Shard
@@ -52,7 +73,7 @@ class Job:
 
 class Reads:
     def __init__(
-        self, spec: DatasetSpec, plan: Plan, known: Mapping[str, str | None], executor: Executor, control: Control
+        self, spec: DatasetSpec, plan: Plan, known: Mapping[str, str], executor: Executor, control: Control
     ) -> None:
         """`known` has the baseline's digests."""
         self._spec, self._plan, self._known, self._executor, self._control = spec, plan, known, executor, control
@@ -63,7 +84,7 @@ class Reads:
     def read(self, batches: Sequence[Sequence[Job]]) -> None:
         """Fills in each job's `seen`. The jobs of one batch differ only in their shards."""
         every = [job for batch in batches for job in batch]
-        self._control.total = sum(job.shard.size for job in every)
+        self._control.total += sum(job.shard.size for job in every)
         if self._control.checkpoints is not None:
             self._resume(batches, self._control.checkpoints)
         self._width = self._executor.width("tensorflow" if any(job.decoding for job in every) else "light")
@@ -75,8 +96,11 @@ class Reads:
         in_parallel(self._read_group, groups, self._width, self._control)
 
     def _resume(self, batches: Sequence[Sequence[Job]], checkpoints: Mapping[str, Observation]) -> None:
+        expectations = expectations_of(replace(self._spec, waivers=()), date.min)  # waivers apply after the reading
         for batch in filter(None, batches):
-            setting = ascii((VERSION, self._spec, self._spec.shown_path, batch[0].options, batch[0].decoding)).encode()
+            setting = ascii(
+                (VERSION, expectations, self._spec.shown_path, batch[0].options, batch[0].decoding)
+            ).encode()
             for job in batch:
                 sums = [self._plan.checksums.get(entry.name) for entry in job.shard.files]
                 job.key = blake3(setting + ascii((job.shard, job.spill, sums)).encode()).hexdigest(16)
@@ -98,18 +122,16 @@ class Reads:
             group.append(job)
         yield from [group] if group else []
 
-    def _run(self, jobs: Sequence[Job], *, uncached: bool = False) -> list[Observation]:
+    def _run(self, jobs: Sequence[Job], *, again: bool = False) -> list[Observation]:
         if self._hopeless:
             raise self._hopeless
-        first, sums = jobs[0], self._plan.checksums
-        algorithms = {
-            each.name: sums[each.name].algorithm for job in jobs for each in job.shard.files if each.name in sums
-        }
+        first = jobs[0]
+        algorithms = algorithms_for(self._plan, [each.name for job in jobs for each in job.shard.files], every=again)
         hashing = None
         if first.spill and self._spec.duplicates:
-            by = self._spec.duplicates.by or (("image",) if first.options.format is Format.IMAGEFOLDER else ())
+            by = compared_by(self._spec, first.options)
             hashing = Hashing(tuple(str(job.spill) for job in jobs), by, first.opaque)
-        options = replace(first.options, algorithms=algorithms, uncached=uncached)
+        options = replace(first.options, algorithms=algorithms, uncached=again)
         task = ReadTask(self._plan.root, tuple(job.shard for job in jobs), options, first.decoding, hashing)
         try:
             seen = self._executor.run(task, self._watch)
@@ -153,11 +175,12 @@ class Reads:
         if not (files := tuple(each for each in job.shard.files if each.name in suspects and each.name in first)):
             return seen
         self._control.total += sum(each.size for each in files)
-        second = _digests(self._run([Job(Shard(files), ReadOptions(Format.FILES))], uncached=True))
+        (reread,) = self._run([Job(Shard(files), ReadOptions(Format.FILES))], again=True)
+        second = _digests([reread])
         if not (unsteady := [each.name for each in files if second.get(each.name) != first[each.name]]):
-            return seen
+            return replace(seen, checksums={**seen.checksums, **reread.checksums})
         self._control.total += job.shard.size
-        again = self._run([job], uncached=True)[0]
+        again = self._run([job], again=True)[0]
         third, faults = _digests([again]), list(again.faults)
         for name in (each for each in unsteady if each in third):
             if third[name] == second.get(name):

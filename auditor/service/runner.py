@@ -158,9 +158,7 @@ class Runner:
                 run=claim.run_id,
                 shards=len(control.checkpoints),
             )
-        audit = Audit(
-            spec, claim.depth, self.executor, self.site, reference.snapshot, reference.good_copies, control=control
-        )
+        audit = Audit(spec, claim.depth, self.executor, self.site, reference, control=control)
         audit.started_at = claim.started_at or audit.started_at
         outcome = self._outcome(audit, claim)
 

@@ -1,26 +1,21 @@
 """A split for training code. Unlike an audit, this reads in the caller's process."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from auditor.formats.blocks import Block
-from auditor.formats.readers import read
-from auditor.formats.reading import Reading
+from auditor.engine.seam import T, Task, TaskFailed
 from auditor.judge.counts import expected_of
 from auditor.judge.evidence import Evidence
-from auditor.judge.waivers import waived
 from auditor.layouts.planner import plan as plan_of
 from auditor.model.errors import UsageError
-from auditor.model.finding import Finding
 from auditor.model.plan import Feed, Plan, SplitPlan
 from auditor.model.spec import DatasetSpec
-from auditor.model.text import now, some
-from auditor.model.vocabulary import Depth, Severity
+from auditor.model.vocabulary import Depth
 from auditor.pipeline import factory, training, user_code
 from auditor.pipeline.size import evaluate_size
-from auditor.service.decodings import decoding_of, read_options, sample_of
-from auditor.storage.tree import tree_at, unwatched
+from auditor.service.decodings import decoding_of, dialect_of, read_options, sample_of
+from auditor.service.training_reads import TrainingReads
+from auditor.storage.tree import unwatched
 
 
 class _Unwatched:
@@ -28,6 +23,10 @@ class _Unwatched:
 
     def preparing(self) -> None:
         pass
+
+
+def _here(task: Task[T]) -> T:
+    return task.run(_Unwatched())
 
 
 class Split:
@@ -40,31 +39,34 @@ class Split:
         plan = plan_of(spec, unwatched)
         if not plan.usable:
             raise OSError(plan.findings[-1].message)
-        name = spec.catalog.aliases.get(name, name) if spec.catalog else name
-        split = next((each for each in plan.splits if each.name == name), None)
-        if split is None:
-            raise UsageError(
-                f"{spec.name} has no split `{name}`. It has: {some((each.name for each in plan.splits), 20)}."
-            )
+        spec = spec.for_format(plan.format)
+        splits = {each.name: each for each in plan.splits}
+        split = splits[spec.split_named(name, list(splits))]
         expected = expected_of(Evidence(spec, Depth.PIPELINE, plan), split)
         self.size: int | None = expected.size if expected else None
         self._spec, self._batch_size = spec, batch_size or spec.batch_size
         self._batched = bool(spec.factory and spec.factory.batched)
-        self._elements = self._of_factory(name) if spec.factory else self._of_files(plan, split)
-        self.pipeline: Any = self._batches(self._batch_size if batch_size or not self._batched else None)
+        if spec.factory:
+            self._elements = self._counted = self._of_factory(split.name)
+        else:
+            self._elements, self._counted = self._of_files(plan, split)
+        self._own_size = self._batch_size if batch_size or not self._batched else None
+        self.pipeline: Any = self._batches(self._elements, self._own_size)
 
     def evaluate_size(self, micro_batch_size: int | None = None) -> int:
-        """Counts the records by reading and decoding all of them. It is exact at any batch size."""
-        return evaluate_size(
-            self._batches(micro_batch_size) if micro_batch_size is not None else self.pipeline, batched=True
-        )
+        """Counts the records by reading and decoding all of them. It is exact at any batch size.
 
-    def _batches(self, size: int | None) -> Any:
+        It raises where `pipeline` does, except that it returns a count which is not the expected one.
+        """
+        size = self._own_size if micro_batch_size is None else micro_batch_size
+        return evaluate_size(self._batches(self._counted, size), batched=True)
+
+    def _batches(self, elements: Any, size: int | None) -> Any:
         if size is None:
-            return self._elements
+            return elements
         if size < 1:
             raise UsageError(f"a batch size must be at least 1, not {size}.")
-        return training.batches_of(self._elements.unbatch() if self._batched else self._elements, size)
+        return training.batches_of(elements.unbatch() if self._batched else elements, size)
 
     def _of_factory(self, name: str) -> Any:
         assert self._spec.factory
@@ -74,25 +76,13 @@ class Split:
         steps = self._spec.split(name).steps
         return dataset.take(steps) if steps else dataset
 
-    def _of_files(self, plan: Plan, split: SplitPlan) -> Any:
-        spec, options = self._spec, replace(read_options(self._spec, plan), records=True, contents=True)
-        decoding = decoding_of(spec, plan, sample_of(spec, plan, split, lambda task: task.run(_Unwatched())))
-
-        def blocks() -> Iterator[Block]:
-            self._stop_at([each for each in plan.findings if each.split == split.name])
-            tree = tree_at(plan.root)
-            for shard in split.shards:
-                reading = Reading(tree, shard, options)
-                for block in read(reading):
-                    self._stop_at(reading.faults(), split.name)
-                    yield block
-                self._stop_at(reading.faults(), split.name)
-
-        return training.records_of(blocks, decoding)
-
-    def _stop_at(self, findings: list[Finding], split: str | None = None) -> None:
-        for each in (
-            waived(replace(each, split=each.split or split), self._spec.waivers, now().date()) for each in findings
-        ):
-            if each.severity in (Severity.ERROR, Severity.BLOCKED):
-                raise training.data_loss(each.message)
+    def _of_files(self, plan: Plan, split: SplitPlan) -> list[Any]:
+        """The records with a check of their number, and without."""
+        spec, dialect = self._spec, dialect_of(self._spec, plan, split, _here, thorough=True)
+        options = replace(read_options(spec, plan), records=True, contents=True, dialect=dialect)
+        try:
+            decoding = decoding_of(spec, plan, sample_of(plan.root, split, options, _here))
+        except TaskFailed as failure:
+            raise OSError(f"{failure.why}.") from None
+        reads = (TrainingReads(spec, plan, split, options, decoding, sized) for sized in (True, False))
+        return [training.records_of(each.blocks, decoding) for each in reads]

@@ -4,6 +4,8 @@ import contextlib
 import errno
 import os
 import stat
+from collections import deque
+from pathlib import PurePath
 
 from auditor.model.plan import Entry, Listing
 from auditor.storage.tree import SKIPPED_FOLDERS, Progress, Unavailable, Unreadable
@@ -39,6 +41,73 @@ class LocalFile:
         os.close(self._descriptor)
 
 
+class _Walk:
+    """Follows links, as loaders do, but enters each folder once. Unlike os.walk, it reports where it cannot look."""
+
+    def __init__(self, root: str, progress: Progress) -> None:
+        self._root, self._progress = root, progress
+        self._entries: list[Entry] = []
+        self._unreadable: dict[str, str] = {}
+        self._links: dict[str, str] = {}
+        self._upward: list[str] = []
+        self._names: dict[str, str] = {}  # of the folders, by their real paths
+        self._pending = deque([("", os.path.realpath(root))])
+        self._above = {str(each) for path in (root, self._pending[0][1]) for each in PurePath(path).parents}
+        self._above |= {os.path.realpath(each) for each in self._above}
+
+    def listing(self) -> Listing:
+        while self._pending:
+            name, real = self._pending.popleft()
+            if real in self._names:
+                self._links[name] = self._names[real]
+            elif name and real in self._above:
+                self._upward.append(name)
+            else:
+                self._names[real] = name
+                self._enter(name, real)
+        folders = tuple(sorted(filter(None, self._names.values())))
+        entries, upward = tuple(sorted(self._entries)), tuple(sorted(self._upward))
+        return Listing(entries, folders, self._unreadable, links=dict(sorted(self._links.items())), upward=upward)
+
+    def _enter(self, folder: str, real: str) -> None:
+        children = []
+        try:
+            with os.scandir(os.path.join(self._root, folder)) as scan:
+                for found in scan:
+                    children.append(found.name)
+                    self._progress(0)
+        except OSError as error:
+            if not folder:
+                raise
+            self._unreadable[folder] = str(error.strerror)
+            return
+        for child in sorted(children):
+            self._progress(0)
+            name = f"{folder}/{child}" if folder else child
+            if not self._is_folder(name) or child in SKIPPED_FOLDERS:
+                continue
+            if os.path.islink(path := os.path.join(self._root, name)):  # last, so that a folder keeps its own name
+                self._pending.append((name, os.path.realpath(path)))
+            else:
+                self._pending.appendleft((name, os.path.join(real, child)))
+
+    def _is_folder(self, name: str) -> bool:
+        """Anything else is entered in the listing."""
+        path = os.path.join(self._root, name)
+        try:
+            status = os.stat(path)
+        except OSError as error:
+            if error.errno not in _GONE:
+                self._unreadable[name] = str(error.strerror)
+                self._entries.append(Entry(name, kind="unreadable"))
+            elif os.path.islink(path):
+                self._entries.append(Entry(name, kind="dangling"))
+            return False
+        if not stat.S_ISDIR(status.st_mode):
+            self._entries.append(_entry(name, status))
+        return stat.S_ISDIR(status.st_mode)
+
+
 class LocalTree:
     def __init__(self, root: str) -> None:
         self._root = root
@@ -48,47 +117,9 @@ class LocalTree:
             status = os.stat(self._root)
             if not stat.S_ISDIR(status.st_mode):
                 return Listing((_entry(os.path.basename(self._root), status),), single_file=True)
-            return self._walk(status, progress)
+            return _Walk(self._root, progress).listing()
         except OSError as error:
             raise (Unavailable if error.errno in _GONE + _MOUNT_DOWN else Unreadable)(error.strerror) from error
-
-    def _walk(self, root: os.stat_result, progress: Progress) -> Listing:
-        """Follows links, as loaders do. Unlike os.walk, it reports the folders that it cannot enter."""
-        entries: list[Entry] = []
-        folders: list[str] = []
-        unreadable: dict[str, str] = {}
-        pending = [("", frozenset({(root.st_dev, root.st_ino)}))]
-        while pending:
-            prefix, ancestors = pending.pop()
-            try:
-                children = []
-                with os.scandir(os.path.join(self._root, prefix)) as scan:
-                    for child in scan:
-                        children.append(child.name)
-                        progress(0)
-            except OSError as error:
-                if not prefix:
-                    raise
-                unreadable[prefix[:-1]] = str(error.strerror)
-                continue
-            for name in (prefix + child for child in children if child not in SKIPPED_FOLDERS):
-                progress(0)
-                path = os.path.join(self._root, name)
-                try:
-                    status = os.stat(path)
-                except OSError as error:
-                    if error.errno not in _GONE:
-                        unreadable[name] = str(error.strerror)
-                        entries.append(Entry(name, kind="unreadable"))
-                    elif os.path.islink(path):
-                        entries.append(Entry(name, kind="dangling"))
-                    continue
-                if not stat.S_ISDIR(status.st_mode):
-                    entries.append(_entry(name, status))
-                elif (identity := (status.st_dev, status.st_ino)) not in ancestors:
-                    folders.append(name)
-                    pending.append((name + "/", ancestors | {identity}))
-        return Listing(tuple(sorted(entries)), tuple(sorted(folders)), unreadable)
 
     def stat(self, name: str) -> Entry:
         try:

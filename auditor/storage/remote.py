@@ -82,7 +82,7 @@ class RemoteTree:
                     return Listing((_entry(path.rpartition("/")[2], info),), single_file=True)
                 if info["type"] == "directory" and info["name"] == folder + "/" and self._is_s3:
                     entries += self._below_empty_name(folder)
-                if path == folder or path.rpartition("/")[2] in SKIPPED_FOLDERS:
+                if path == folder or (info["type"] == "directory" and path.rpartition("/")[2] in SKIPPED_FOLDERS):
                     continue
                 if info["type"] == "directory":
                     folders.append(name)

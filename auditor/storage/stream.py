@@ -1,15 +1,14 @@
 """The stream that every byte passes through: it digests, and reports progress."""
 
-import hashlib
 import io
+from collections.abc import Iterable
 from typing import Any
-
-from blake3 import blake3
 
 from auditor.model.limits import MAX_METADATA_BYTES
 from auditor.model.plan import Entry
 from auditor.model.snapshot import DIGEST, FileState
 from auditor.model.text import byte_size
+from auditor.storage.digests import new_digest
 from auditor.storage.tree import Progress, Tree, Unreadable, unwatched
 
 _STEP = 1 << 20
@@ -25,16 +24,14 @@ class Stream(io.RawIOBase):
         entry: Entry,
         progress: Progress = unwatched,
         *,
-        algorithm: str | None = None,
+        algorithms: Iterable[str] = (),
         uncached: bool = False,
     ) -> None:
         self.entry, self.size = entry, entry.size
         self.failure: Unreadable | None = None  # kept, since libraries hide or wrap what `read` raises
         self._progress = progress
         self._position = self._digested = 0
-        self._digests: list[Any] = [blake3()]
-        if algorithm not in (None, DIGEST):
-            self._digests.append(hashlib.new(str(algorithm), usedforsecurity=False))
+        self._digests = [new_digest(name) for name in dict.fromkeys((DIGEST, *algorithms))]
         self._file = tree.open(entry, uncached=uncached)
 
     def readable(self) -> bool:
@@ -96,12 +93,12 @@ class Stream(io.RawIOBase):
         buffer = memoryview(bytearray(min(size, self.size)))
         return bytes(buffer[: self._read_at(0, buffer)])
 
-    def finish(self) -> tuple[str, str]:
-        """Reads what the reader left out. Returns our digest, and the one in the algorithm that was asked for."""
+    def finish(self) -> tuple[str, ...]:
+        """Reads what the reader left out. Returns our digest, and then those that were asked for."""
         self._digest_up_to(self.size)
         if self._digested < self.size:
             raise Unreadable(f"the read ended at byte {self._digested} of {self.size}")
-        return self._digests[0].hexdigest(), self._digests[-1].hexdigest()
+        return tuple(digest.hexdigest() for digest in self._digests)
 
     def close(self) -> None:
         """Does nothing: libraries close what they are lent. The owner calls `release`."""

@@ -9,7 +9,7 @@ from auditor.model.plan import Entry, Listing
 Progress = Callable[[int], None]
 """Told how many bytes were just read; 0 is a sign of life. It may block, to hold a rate."""
 
-SKIPPED_FOLDERS = frozenset({".git", ".snapshot", ".zfs", "lost+found", "__pycache__"})
+SKIPPED_FOLDERS = frozenset({".git", ".snapshot", ".zfs"})
 
 
 class Unavailable(Exception):

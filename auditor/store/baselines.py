@@ -1,39 +1,31 @@
-"""Baselines: the first passing deep run, moved only by `accept` or by appended files."""
+"""Baselines: the first passing deep run, whose records are moved only by `accept` or by appended files."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from auditor.judge.changes import appended
+from auditor.judge import standing
+from auditor.judge.baseline import following, without_rejected
 from auditor.model.errors import Refused
 from auditor.model.run import Outcome
-from auditor.model.snapshot import Snapshot
+from auditor.model.snapshot import Reference, Snapshot
 from auditor.model.spec import DatasetSpec
-from auditor.model.vocabulary import Depth, Status
+from auditor.model.vocabulary import Code, Depth, Status
 from auditor.store import blobs, copies, history, tables
 from auditor.store.copies import Copy
 from auditor.store.database import clock
 from auditor.store.tables import baselines
 
 
-@dataclass(frozen=True)
-class Reference:
-    """What a run is held against, and where sound copies lie."""
-
-    baseline_id: int | None = None
-    snapshot: Snapshot | None = None
-    good_copies: tuple[tuple[str, str], ...] = ()  # site and path
-
-
 def current(connection: Connection, copy: Copy) -> Any:
     return connection.execute(sa.select(baselines).where(baselines.c.id == copy.baseline_id)).first()
 
 
-def snapshot(connection: Connection, copy: Copy) -> Snapshot | None:
-    row = current(connection, copy)
-    return blobs.get_snapshot(connection, row.snapshot) if row else None
+def snapshot(connection: Connection, copy: Copy, *, with_splits: bool = True) -> Snapshot | None:
+    if not (row := current(connection, copy)):
+        return None
+    return blobs.get_snapshot(connection, row.snapshot, history.row_of(connection, row.run_id), with_splits=with_splits)
 
 
 def reference(connection: Connection, spec: DatasetSpec, site: str) -> Reference:
@@ -46,10 +38,20 @@ def reference(connection: Connection, spec: DatasetSpec, site: str) -> Reference
         row for row in every if row is not own and row.status == Status.PASSED and row.fingerprint and not row.retired
     ]
     good = tuple((row.site, row.path) for row in sound if not baseline or baseline.fingerprint == row.fingerprint)
-    return Reference(baseline.id, snapshot(connection, own), good) if baseline else Reference(good_copies=good)
+    if own is None:
+        return Reference(good_copies=good)
+    leak = any(Code.SPLIT_OVERLAP in problem.codes for problem in copies.problems_of(own))
+    if baseline:
+        held = snapshot(connection, own)
+        return Reference(baseline.id, held, good, held, leak, baseline.snapshot)
+    run_id = history.last_deep_pass(connection, own.id)
+    return Reference(None, None, good, history.snapshot_of(connection, run_id) if run_id else None, leak)
 
 
-def _add(connection: Connection, copy_id: int, **values: Any) -> None:
+def _add(
+    connection: Connection, copy_id: int, run_id: int, digest: str, fingerprint: str | None, origin: str, **values: Any
+) -> None:
+    values |= {"run_id": run_id, "snapshot": digest, "fingerprint": fingerprint, "origin": origin}
     added = (
         sa.insert(baselines).values(copy_id=copy_id, created_at=clock(connection), **values).returning(baselines.c.id)
     )
@@ -57,48 +59,74 @@ def _add(connection: Connection, copy_id: int, **values: Any) -> None:
 
 
 def follow(
-    connection: Connection, copy: Copy, spec: DatasetSpec, outcome: Outcome, run_id: int, used: Reference
+    connection: Connection,
+    copy: Copy,
+    spec: DatasetSpec,
+    outcome: Outcome,
+    run_id: int,
+    used: Reference,
+    *,
+    sound: bool,
 ) -> None:
-    run = outcome.run
-    whole_pass = run.status is Status.PASSED and run.depth.deep and not outcome.only_splits
-    if not (whole_pass and spec.keeps_baseline) or copy.baseline_id != used.baseline_id:
+    """`sound` says that no failure is open."""
+    run, row = outcome.run, current(connection, copy)
+    whole_pass = sound and run.status is Status.PASSED and not outcome.scope.only_splits
+    if not spec.keeps_baseline or copy.baseline_id != used.baseline_id:
         return
     if used.snapshot is None:
-        moved, origin = outcome.snapshot, "unreviewed"
-    elif spec.changes == "append" and (grown := appended(used.snapshot, outcome.snapshot)):
-        moved, origin = grown, "appended"
+        if whole_pass and run.depth.deep:
+            _add(
+                connection,
+                copy.id,
+                run_id,
+                blobs.put_snapshot(connection, outcome.snapshot),
+                run.fingerprint,
+                "unreviewed",
+            )
+        return
+    before = (
+        used.snapshot if row.snapshot == used.digest else snapshot(connection, copy)
+    )  # the other lane may have moved it
+    assert before
+    if whole_pass:
+        moved = following(before, outcome, spec)
+    elif spec.changes == "append" and outcome.damaged:
+        moved = without_rejected(before, outcome)
     else:
         return
-    _add(
-        connection,
-        copy.id,
-        run_id=run_id,
-        snapshot=blobs.put_snapshot(connection, moved),
-        fingerprint=run.fingerprint,
-        origin=origin,
-    )
+    if moved == before:
+        return
+    digest = blobs.put_snapshot(connection, moved)
+    if whole_pass and run.depth.deep and run.fingerprint != row.fingerprint and moved.splits != before.splits:
+        _add(connection, copy.id, run_id, digest, run.fingerprint, "appended")
+    else:  # it has the same records, and only knows more
+        connection.execute(sa.update(baselines).where(baselines.c.id == row.id).values(snapshot=digest))
 
 
-def accept(connection: Connection, copy_id: int, by: str, reason: str) -> int:
-    """Makes the latest deep run the baseline, and returns its id."""
-    copy = copies.locked(connection, copy_id)
+def accept(connection: Connection, copy: Copy, by: str, reason: str) -> tuple[int, list[standing.Problem]]:
+    """Makes the latest deep run the baseline. Returns its id, and the problems of the entries that it supersedes."""
     if not copy.registered:
         raise Refused("a bare path has no baseline. Register the dataset first.")
-    if not (run_id := copies.latest_run_id(connection, copy_id, Depth.SCAN)):
+    if not (run_id := copies.latest_run_id(connection, copy.id, Depth.SCAN)):
         raise Refused(f"there is no deep run of all splits to accept. Run `auditor audit {copy.dataset}` first.")
-    run = history.row_of(connection, run_id)
-    for other in {run_id, *(problem.run_id for problem in copies.problems_of(copy))}:
+    run, scope = history.row_of(connection, run_id), history.account_of(connection, run_id).scope
+    problems = copies.problems_of(copy)
+    superseded = [
+        each
+        for each in problems
+        if not standing.is_same_entry(each, history.account_of(connection, each.run_id).scope, scope)
+        and Depth(run.depth).covers(each.depth)
+        and each.seen_at <= run.started_at
+    ]
+    problems = [each for each in problems if each not in superseded]
+    for other in {run_id, *(problem.run_id for problem in problems)}:
         row = history.row_of(connection, other)
         if row.obstacle and (other == run_id or row.status == Status.FAILED):
             raise Refused(f"run {other} found more than a change, so it cannot be accepted: {row.obstacle}")
-    if any(
-        problem.status is Status.FAILED and problem.seen_at > run.finished_at and problem.depth.deep
-        for problem in copies.problems_of(copy)
-    ):
+    if any(each.status is Status.FAILED and each.seen_at > run.finished_at and each.depth.deep for each in problems):
         raise Refused(f"a run after run {run_id} failed. Run `auditor audit {copy.dataset}` again first.")
-    values = {"snapshot": run.snapshot, "fingerprint": run.fingerprint, "accepted_by": by, "reason": reason}
-    _add(connection, copy_id, run_id=run_id, origin="accepted", **values)
-    return run_id
+    _add(connection, copy.id, run_id, run.snapshot, run.fingerprint, "accepted", accepted_by=by, reason=reason)
+    return run_id, superseded
 
 
 def of_copy(connection: Connection, copy_id: int, limit: int) -> list[dict[str, Any]]:

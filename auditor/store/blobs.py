@@ -4,18 +4,22 @@ import json
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import sqlalchemy as sa
 from blake3 import blake3
 from sqlalchemy import Connection
 
+from auditor.model.plain import from_plain, to_plain
 from auditor.model.snapshot import DIGEST, FileState, Snapshot, SplitSnapshot
 from auditor.model.text import raw
+from auditor.model.vocabulary import Format, Rules
 from auditor.store.database import insert_new
 from auditor.store.tables import blob_parts, blobs
 
 _FILES_PER_BUCKET = 256
+_PLAIN_FIELDS = ("format", "rules", "reach", "provisional")
 
 
 def put(connection: Connection, value: Any, parts: Sequence[str] = ()) -> str:
@@ -52,17 +56,38 @@ def _buckets(files: Sequence[FileState]) -> Iterator[list[FileState]]:
 
 
 def put_snapshot(connection: Connection, snapshot: Snapshot) -> str:
-    buckets = {
-        name: [put(connection, each) for each in _buckets(split.files)] for name, split in snapshot.splits.items()
+    parts: list[str] = []
+
+    def bucketed(files: Sequence[FileState]) -> list[str]:
+        digests = [put(connection, each) for each in _buckets(files)]
+        parts.extend(digests)
+        return digests
+
+    whole = {
+        "algorithm": DIGEST,
+        "splits": {
+            name: [split.found, split.classes, bucketed(split.files), dict(sorted(split.counts.items()))]
+            for name, split in snapshot.splits.items()
+        },
+        "supporting": bucketed(snapshot.supporting),
+        "strays": bucketed(snapshot.strays),
+        **{name: to_plain(getattr(snapshot, name)) for name in _PLAIN_FIELDS},
     }
-    splits = {name: [split.found, split.classes, buckets[name]] for name, split in snapshot.splits.items()}
-    whole = {"algorithm": DIGEST, "splits": splits, "metadata": snapshot.metadata}
-    return put(connection, whole, [digest for digests in buckets.values() for digest in digests])
+    return put(connection, whole, parts)
 
 
-def get_snapshot(connection: Connection, digest: str) -> Snapshot:
+def get_snapshot(connection: Connection, digest: str, run: Any, *, with_splits: bool = True) -> Snapshot:
+    """`run` is the row of the run that made it, which knows what format version 1 did not store."""
+
+    def files(buckets: Sequence[str]) -> tuple[FileState, ...]:
+        return tuple(sorted(FileState(*state) for bucket in buckets for state in get(connection, bucket)))
+
     whole, splits = get(connection, digest), {}
-    for name, (found, classes, buckets) in whole["splits"].items():
-        files = sorted(FileState(*state) for bucket in buckets for state in get(connection, bucket))
-        splits[name] = SplitSnapshot(tuple(files), found, tuple(classes))
-    return Snapshot(splits, tuple(FileState(*state) for state in whole["metadata"]))
+    for name, (found, classes, buckets, *rest) in whole["splits"].items() if with_splits else ():
+        counts = rest[0] if rest else {} if found is None or not run.deep else {run.depth: found}
+        splits[name] = SplitSnapshot(files(buckets), found, tuple(classes), counts)
+    if "metadata" in whole:
+        metadata = tuple(sorted(FileState(*state) for state in whole["metadata"]))
+        return Snapshot(splits, metadata, format=Format(run.format), rules=Rules.FIRST)
+    rest = from_plain(Snapshot, {name: whole[name] for name in _PLAIN_FIELDS})
+    return replace(rest, splits=splits, supporting=files(whole["supporting"]), strays=files(whole["strays"]))

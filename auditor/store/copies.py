@@ -35,6 +35,11 @@ def locked(connection: Connection, copy_id: int) -> Copy:
     return connection.execute(sa.select(copies).where(copies.c.id == copy_id).with_for_update(key_share=True)).one()
 
 
+def is_watched(connection: Connection, copy: Copy) -> bool:
+    """By a daemon that is alive."""
+    return copy.watched and any(each["alive"] and each["site"] == copy.site for each in by_site(connection))
+
+
 def ensure(connection: Connection, spec: DatasetSpec, site: str, *, watching: bool = False) -> int:
     """While a daemon watches a copy, only its registry says where the copy lies and who is told."""
     values = {
@@ -47,7 +52,7 @@ def ensure(connection: Connection, spec: DatasetSpec, site: str, *, watching: bo
         copy = at(connection, spec.name, site)
         assert copy
         connection.execute(insert_new(connection, depths), [{"copy_id": copy.id, "depth": depth} for depth in Depth])
-    if watching or not (copy.watched and any(each["alive"] and each["site"] == site for each in by_site(connection))):
+    if watching or not is_watched(connection, copy):
         update(connection, copy.id, retired=False, watched=watching or copy.watched, **values)
     return int(copy.id)
 

@@ -8,14 +8,15 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from auditor.judge.standing import Account
 from auditor.model.finding import Finding
 from auditor.model.plain import from_plain
-from auditor.model.run import Run, SplitResult
+from auditor.model.run import Run, Scope, SplitResult
 from auditor.model.snapshot import Snapshot
 from auditor.model.vocabulary import Depth, Status
 from auditor.store import blobs
 from auditor.store.copies import NotFound
-from auditor.store.tables import MAX_ID, copies, findings, runs, splits
+from auditor.store.tables import MAX_ID, copies, depths, findings, runs, splits
 
 _RUNS = sa.select(runs, copies.c.dataset, copies.c.site).join(copies)
 _FINISHED = _RUNS.where(runs.c.finished_at.is_not(None))
@@ -33,9 +34,8 @@ def _children(connection: Connection, table: sa.Table, rows: Sequence[Any]) -> d
 
 def _built(connection: Connection, rows: Sequence[Any], *, whole: bool = True) -> list[Run]:
     parts, found = _children(connection, splits, rows), _children(connection, findings, rows if whole else ())
-    details = {
-        each: blobs.get(connection, each)["splits"] for each in {row.details for row in rows if whole and row.details}
-    }
+    digests = {row.details for row in rows if whole and row.details}
+    details: dict[str, Any] = defaultdict(dict, {each: blobs.get(connection, each) for each in digests})
     return [
         Run(
             row.id,
@@ -48,11 +48,12 @@ def _built(connection: Connection, rows: Sequence[Any], *, whole: bool = True) -
             row.started_at,
             row.finished_at,
             tuple(
-                from_plain(SplitResult, each | details.get(row.details, {}).get(str(each["position"]), {}))
+                from_plain(SplitResult, each | details[row.details].get("splits", {}).get(str(each["position"]), {}))
                 for each in parts[row.id]
             ),
             tuple(from_plain(Finding, each) for each in found[row.id]),
             row.fingerprint,
+            details[row.details].get("coverage"),
         )
         for row in rows
     ]
@@ -101,14 +102,26 @@ def recent_statuses(connection: Connection, copy_id: int, limit: int) -> Sequenc
     ).all()
 
 
+def account_of(connection: Connection, run_id: int) -> Account:
+    row = row_of(connection, run_id)
+    details = blobs.get(connection, row.details) if row.details else {}
+    return Account(from_plain(Scope, details.get("scope", {"path": row.path})), details.get("damaged", []))
+
+
 def damaged_files(connection: Connection, run_id: int) -> list[str]:
-    details = row_of(connection, run_id).details
-    return list(blobs.get(connection, details)["damaged"]) if details else []
+    return list(account_of(connection, run_id).damaged)
 
 
 def snapshot_of(connection: Connection, run_id: int) -> Snapshot | None:
-    digest = row_of(connection, run_id).snapshot
-    return blobs.get_snapshot(connection, digest) if digest else None
+    row = row_of(connection, run_id)
+    return blobs.get_snapshot(connection, row.snapshot, row) if row.snapshot else None
+
+
+def last_deep_pass(connection: Connection, copy_id: int) -> int | None:
+    passed = sa.select(depths.c.passed_at).where(depths.c.copy_id == copy_id, depths.c.depth != Depth.STAT)
+    query = sa.select(runs.c.id).where(runs.c.copy_id == copy_id, runs.c.finished_at.in_(passed), runs.c.deep)
+    run_id: int | None = connection.scalar(query.order_by(runs.c.finished_at.desc()).limit(1))
+    return run_id
 
 
 def around(connection: Connection, copy_id: int, moment: datetime) -> tuple[Run | None, Run | None, bool]:

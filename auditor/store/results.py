@@ -1,5 +1,6 @@
 """Commits a run together with all that follows from it: standing, baseline, incidents and messages."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,15 +11,16 @@ from auditor.judge import standing
 from auditor.model.alert import Alerting, IncidentKind
 from auditor.model.plain import to_plain
 from auditor.model.run import Outcome, Run
+from auditor.model.snapshot import Reference
 from auditor.model.spec import DatasetSpec
+from auditor.model.text import storable
 from auditor.model.vocabulary import Depth, Status
 from auditor.report.summary import headline
 from auditor.store import announcements, baselines, blobs, copies, history, incidents, queue, schedules
-from auditor.store.baselines import Reference
 from auditor.store.queue import Claim
 from auditor.store.tables import checkpoints, findings, runs, splits
 
-_DETAILS = ("element_spec", "profile", "pipeline")
+_DETAILS = ("element_spec", "profile", "pipeline", "dialect")
 _KINDS = ((Status.FAILED, IncidentKind.FAILURE), (Status.INCONCLUSIVE, IncidentKind.BLOCKED))
 
 
@@ -43,26 +45,53 @@ def commit(
             copy_id=copy.id, depth=run.depth, deep=run.depth.deep, state="done", cause="command"
         )
         run_id = connection.execute(new.returning(runs.c.id)).scalar_one()
-    run = replace(run, id=run_id)
-    problems = standing.after(copies.problems_of(copy), run, run_id, outcome.only_splits)
+    run, scope, before = replace(run, id=run_id), outcome.scope, copies.problems_of(copy)
+    if storable(scope.path) != copy.path:  # which only a daemon's registry can cause
+        run = replace(run, findings=(*run.findings, standing.aside(copy.path)))
+        _write(connection, replace(outcome, run=run), copy.status, partial=True)
+        return run
+    accounts = {each.run_id: history.account_of(connection, each.run_id) for each in before}
+    problems = standing.after(before, accounts, run, scope, scheduled=bool(claim))
+    run = replace(run, findings=(*run.findings, *standing.elsewhere(problems, accounts, run, scope)))
     leading = standing.leading(problems)
-    _write(connection, run_id, outcome, leading.status if leading else Status.PASSED)
-    _update_copy(connection, copy, run, outcome, problems)
-    if not outcome.only_splits:
+    _write(connection, replace(outcome, run=run), leading.status if leading else Status.PASSED, bool(scope.only_splits))
+    _update_copy(connection, copy, run, scope.only_splits, problems)
+    if not scope.only_splits:
         schedules.record_run(
             connection, copy.id, run.depth, run_id, run.finished_at, run.status is Status.PASSED and not leading
         )
     if spec.registered:
-        if not standing.leading(problems, Status.FAILED):
-            baselines.follow(connection, copy, spec, outcome, run_id, used)
+        if claim or _may_move_the_baseline(connection, copy, outcome, used):
+            sound = not standing.leading(problems, Status.FAILED)
+            baselines.follow(connection, copy, spec, outcome, run_id, used, sound=sound)
         _update_incidents(connection, copy.id, run, problems)
         if alerting:
             announcements.announce(connection, run.site, alerting, copy.id)
     return run
 
 
-def _write(connection: Connection, run_id: int, outcome: Outcome, standing_after: Status) -> None:
-    run, rows = outcome.run, [to_plain(split) for split in outcome.run.splits]
+def _may_move_the_baseline(connection: Connection, copy: Any, outcome: Outcome, used: Reference) -> bool:
+    """While a daemon watches, only its registry changes which files are guarded."""
+    same_files = not used.snapshot or used.snapshot.reach in (None, outcome.snapshot.reach)
+    return same_files or not copies.is_watched(connection, copy)
+
+
+def accept(connection: Connection, copy_id: int, by: str, reason: str) -> int:
+    """Returns the id of the run that is now the baseline."""
+    copy = copies.locked(connection, copy_id)
+    run_id, superseded = baselines.accept(connection, copy, by, reason)
+    if superseded:
+        run, problems = (
+            history.run(connection, run_id),
+            [each for each in copies.problems_of(copy) if each not in superseded],
+        )
+        _update_copy(connection, copy, run, (), problems)
+        _update_incidents(connection, copy.id, run, problems)
+    return run_id
+
+
+def _write(connection: Connection, outcome: Outcome, standing_after: Status | None, partial: bool) -> None:
+    run, run_id, rows = outcome.run, outcome.run.id, [to_plain(split) for split in outcome.run.splits]
     details = {
         str(at): kept
         for at, row in enumerate(rows)
@@ -74,13 +103,14 @@ def _write(connection: Connection, run_id: int, outcome: Outcome, standing_after
             for name in ("path", "format", "status", "started_at", "finished_at", "fingerprint")
         },
         "standing": standing_after,
-        "partial": bool(outcome.only_splits),
+        "partial": partial,
         "obstacle": outcome.obstacle,
         "terms": outcome.terms,
         "snapshot": blobs.put_snapshot(connection, outcome.snapshot) if outcome.snapshot.splits else None,
-        "details": blobs.put(connection, {"splits": details, "damaged": outcome.damaged})
-        if details or outcome.damaged
-        else None,
+        "details": blobs.put(
+            connection,
+            {"splits": details, "damaged": outcome.damaged, "coverage": run.coverage, "scope": to_plain(outcome.scope)},
+        ),
     }
     connection.execute(sa.update(runs).where(runs.c.id == run_id).values(values))
     for table, children in ((splits, rows), (findings, [to_plain(each) for each in run.findings])):
@@ -91,7 +121,7 @@ def _write(connection: Connection, run_id: int, outcome: Outcome, standing_after
 
 
 def _update_copy(
-    connection: Connection, copy: Any, run: Run, outcome: Outcome, problems: list[standing.Problem]
+    connection: Connection, copy: Any, run: Run, only_splits: Sequence[str], problems: list[standing.Problem]
 ) -> None:
     leading = standing.leading(problems)
     values: dict[str, Any] = {
@@ -103,11 +133,11 @@ def _update_copy(
     if leading:
         row = history.row_of(connection, leading.run_id)
         values = {"status": leading.status, "depth": row.depth, "finished_at": row.finished_at, "run_id": row.id}
-    elif outcome.only_splits and not copies.latest_run_id(connection, copy.id, Depth.STAT):
+    elif only_splits and not copies.latest_run_id(connection, copy.id, Depth.STAT):
         values["status"] = None  # nobody has looked at the other splits
     if values["status"] is not Status.INCONCLUSIVE:
         values["last_verdict"] = values["status"]
-    if run.depth.deep and not outcome.only_splits and run.status is not Status.INCONCLUSIVE:
+    if run.depth.deep and not only_splits and run.status is not Status.INCONCLUSIVE:
         values["fingerprint"] = run.fingerprint
     copies.update(connection, copy.id, problems=to_plain(problems), **values)
 

@@ -60,6 +60,7 @@ def _templates() -> Environment:
         "duration": text.duration,
         "shape": text.shape_text,
         "plural": text.plural,
+        "coverage": summary.coverage_text,
         "profile": summary.profile_text,
         "number": lambda count: "\u2013" if count is None else f"{count:,}",
     }

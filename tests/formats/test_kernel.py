@@ -1,12 +1,13 @@
-"""The C scanner against the Python one. `.ci/run` also runs this file under AddressSanitizer."""
+"""The C code against its Python twins. `.ci/run` also runs this file under AddressSanitizer."""
 
 import random
 
 import pytest
 
-from auditor.formats import frames
+from auditor.formats import census, frames
+from auditor.formats.blocks import Payloads
 from tests.support.needs import need
-from tests.support.writers import framed, header
+from tests.support.writers import example, framed, header, picture
 
 
 def damaged_buffers(rng):
@@ -53,3 +54,39 @@ def test_c_and_python_agree_on_damaged_input(scan):
 def test_a_range_outside_the_buffer_is_refused(scan, start, end):
     with pytest.raises(ValueError, match="outside"):
         scan(b"1234", start, end, True)
+
+
+VALUES = [[], [1, -5], 0.5, b"", b"text", [picture(kind) for kind in ("PNG", "GIF")], picture("BMP"), b"BMW" * 9]
+
+
+def random_examples(rng, names):
+    return [
+        example(**{name: rng.choice(VALUES) for name in rng.sample(names, rng.randrange(4))})
+        for _ in range(rng.randrange(1, 9))
+    ]
+
+
+def test_c_and_python_tally_the_same_fields():
+    need(frames.SCANNER != "python", "the native scanner")
+    rng, kinds = random.Random(9), set()
+    for _ in range(300):
+        block = Payloads.of("a", 0, random_examples(rng, ["a", "é", "image/encoded", "x" * 200]))
+        assert sorted(census.of_payloads(block)) == sorted(census.of_payloads_in_python(block))
+        kinds |= {each.kind for each in census.of_payloads(block)}
+    assert len(kinds) == 5
+
+
+def test_the_tally_stays_inside_damaged_records():
+    rng = random.Random(10)
+    for _ in range(3000):
+        content = bytearray(rng.choice(random_examples(rng, ["a", "b", "c"])))
+        for _ in range(3):
+            at = rng.randrange(min(len(content), 40) + 1)
+            content[at : at + rng.randrange(3)] = rng.choice([rng.randbytes(1), b"\xff" * 11, b"\x12", b""])
+        counts = census.of_payloads(Payloads.of("a", 0, [bytes(content[: rng.choice([None, 9, 30])])]))
+        assert all(each.rows == 1 for each in counts)
+
+
+def test_an_image_is_found_among_more_fields_than_are_tallied():
+    block = Payloads.of("a", 0, [*(example(**{f"f{at}": 1}) for at in range(9000)), example(late=picture())])
+    assert census.image_fields(census.of_payloads(block)) == ["late"]

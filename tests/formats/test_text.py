@@ -2,6 +2,7 @@
 
 import pytest
 
+import auditor
 from tests.support.lab import codes, found, only
 from tests.support.writers import WEB_PAGE, write
 
@@ -144,3 +145,69 @@ def test_nested_json_keys_are_features(lab, data):
     write(data / "train.jsonl", '{"m": {"n": [1, 2]}}\n{"m": {"n": [1, "2"]}}\n{"m": {"n": [NaN]}}\n')
     run = lab.check(features={"m/n": {"type": "float", "shape": [None]}})
     assert [(each.code, each.record) for each in run.findings] == [("schema_mismatch", 1), ("value_out_of_range", 2)]
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16-le"])
+def test_json_lines_in_another_encoding_names_the_line(lab, data, encoding):
+    write(data / "train.jsonl", '{"a": "x"}\n{"a": "é"}\n'.encode(encoding))
+    fault = next(each for each in lab.check("scan").findings if each.code == "file_corrupt")
+    assert f"line {2 if encoding == 'latin-1' else 1}" in fault.message
+    assert "save it as UTF-8" in fault.message
+
+
+def long_table(odd_row, separator=",", rows=1500):
+    lines = ["id,text", *(f"{at},{'plain ' * 20}" for at in range(rows - 1)), odd_row]
+    return "".join(line.replace(",", separator, 1) + "\n" for line in lines)
+
+
+def test_the_dialect_is_told_once_for_a_split_and_reported(lab, data):
+    write(data / "train-0.csv", "name;score\nZoë;1\nb;2\nc;3\n".encode("latin-1"))
+    write(data / "train-1.csv", "name;score\n")
+    write(data / "train-2.csv", "name;score\na,b;n/a\n")
+    run = lab.check("scan")
+    assert (run.status, found(run)) == ("passed", {"train": 4})
+    assert run.splits[0].dialect == {"encoding": "cp1252", "delimiter": ";", "quoting": True, "header": True}
+    assert "cp1252, separated by ';'" in lab.run("audit", "toy", "--depth", "scan").stdout
+
+
+def test_a_shard_in_another_dialect_is_the_odd_one_out(lab, data):
+    for index, separator in enumerate(",;,"):
+        write(data / f"train-{index}.csv", f"a{separator}b\n{index}{separator}1\n")
+    assert only(lab.check("scan"), "schema_mismatch").file == "train-1.csv"
+
+
+@pytest.mark.parametrize(
+    ("content", "key", "value"),
+    [
+        (long_table('7,"Hi" she said', "\t"), "quoting", False),
+        (long_table('7,"two\nlines"', "\t"), "quoting", True),
+        (long_table("7,café", rows=40_000).encode("latin-1"), "encoding", "cp1252"),
+    ],
+    ids=["plain quote", "real quote", "Latin-1"],
+)
+def test_what_shows_only_far_down_is_no_damage(lab, data, content, key, value):
+    write(data / "train.csv", content)
+    run = lab.check()
+    assert run.findings == ()
+    assert run.splits[0].dialect[key] == value
+    assert auditor.open_split(data, "train").evaluate_size() == run.splits[0].found
+
+
+def test_a_stray_byte_in_one_shard_is_damage_where_the_others_are_utf8(lab, data):
+    write(data / "train-0.csv", long_table("7,x", rows=40_000).encode().replace(b"plain", b"pl\xe1in", 1))
+    write(data / "train-1.csv", "id,text\n1,café crème\n")
+    assert "not UTF-8 in line 2" in only(lab.check("scan"), "file_corrupt").message
+
+
+def test_the_entry_may_state_encoding_and_quoting(lab, data):
+    write(data / "train.csv", 'id,text\n1,"猫" です\n'.encode("shift_jis"))
+    features = {"text": {"type": "string", "values": ['"猫" です']}}
+    assert lab.check(encoding="Shift-JIS", quoting=False, features=features).findings == ()
+    assert "`quoting: false`" in only(lab.check("scan", encoding="sjis"), "file_corrupt").message
+    assert codes(lab.check("scan", encoding="utf-8", quoting=False)) == ["file_corrupt"]
+
+
+@pytest.mark.parametrize("entry", [{}, {"header": False}])
+def test_sparse_rows_above_a_table_without_a_header_are_records(lab, data, entry):
+    write(data / "train.csv", "a,,\nb,,\nc,1,2\nd,3,4\ne,5,6\n")
+    assert found(lab.check("scan", **entry)) == {"train": 5}

@@ -24,7 +24,11 @@ def test_other_files_beside_the_images_are_pointed_out_and_change_nothing_else(l
     for name in ("model.h5", *(f"labels/{index}.txt" for index in range(11))):
         write(data / name, "x")
     run = lab.check("stat")
-    assert (run.format, found(run), len(files(run, "file_unexpected"))) == ("imagefolder", {"train": 6, "val": 4}, 12)
+    assert (run.format, found(run), files(run, "file_unexpected")) == (
+        "imagefolder",
+        {"train": 6, "val": 4},
+        ["model.h5"],
+    )
 
 
 def test_stat_counts_the_files(lab):

@@ -1,3 +1,4 @@
+import base64
 import hashlib
 import json
 import subprocess
@@ -5,7 +6,11 @@ import subprocess
 import pytest
 from blake3 import blake3
 
+from auditor.config.registry import load
+from auditor.model.vocabulary import Depth
+from auditor.service.audit import Audit
 from tests.support.damage import relabel
+from tests.support.executors import InProcess
 from tests.support.lab import codes, files, only, warnings
 from tests.support.needs import program
 from tests.support.writers import shards, write
@@ -105,3 +110,58 @@ def test_b3sum_and_we_both_accept_the_manifest_that_we_print(lab, data):
     checked = subprocess.run([program("b3sum"), "--check", sums], cwd=data, capture_output=True, text=True, check=True)
     assert checked.stdout.count(": OK") == 3
     assert lab.check("scan", format="files", manifest="B3SUMS").findings == ()
+
+
+@pytest.mark.parametrize(
+    ("name", "command", "reads"),
+    [
+        ("cub200.sha512", "sha512sum", 1),
+        ("imdb3.sha256", "sha256sum", 1),
+        ("B2SUMS", "b2sum", 1),
+        ("sums.txt", "b2sum --tag", 1),
+        ("sums.txt", "b2sum --tag -l 256", 1),
+        ("sums.txt", "sha384sum --tag", 1),
+        ("sums.txt", "openssl dgst -sha256", 1),
+        ("sums.txt", "openssl dgst -sha3-256", 1),
+        ("sums.txt", "openssl dgst -sha512-256", 2),
+        ("sums.txt", "b2sum", 2),
+        ("sums.txt", "openssl dgst -r -sha3-512", 2),
+    ],
+)
+def test_the_algorithm_is_found_whatever_the_list_is_called(lab, data, name, command, reads):
+    (path,) = shards(data, count=1)
+    tool, *flags = command.split()
+    write(
+        data / name,
+        subprocess.run([program(tool), *flags, path.name], cwd=data, capture_output=True, check=True).stdout,
+    )
+    lab.register(manifest=name)
+    executor = InProcess()
+    assert Audit(load(lab.registry)["toy"], Depth.SCAN, executor).run().run.findings == ()
+    assert sum(shard.name == path.name for task in executor.reads for shard in task.shards) == reads
+    relabel(path)
+    assert files(lab.check("scan", manifest=name), "file_changed") == [path.name]
+
+
+def test_an_algorithm_that_we_lack_is_no_mismatch(lab, data):
+    write(data / "SUMS", f"WHIRLPOOL ({shards(data, count=1)[0].name}) = {'0' * 128}\n")
+    assert codes(lab.check("scan", manifest="SUMS")) == ["unreadable"]
+
+
+@pytest.mark.parametrize("wrong", ["md5", "sha256"])
+def test_every_manifest_of_a_bag_counts(lab, data, wrong):
+    payload, other = write(data / "data/a.bin", "x"), write(data / "bagit.txt", "BagIt-Version: 1.0\n")
+    for algorithm in ("md5", "sha256"):
+        listed = digest(other if algorithm == wrong else payload, algorithm)
+        write(data / f"manifest-{algorithm}.txt", f"{listed}  data/a.bin\n")
+    assert wrong in only(lab.check("scan", format="files", manifest="bagit.txt"), "file_changed").message
+
+
+@pytest.mark.parametrize("algorithm", ["md5", "sha256"])
+def test_croissant_sums_may_be_base64(lab, data, algorithm):
+    (path,) = shards(data, count=1)
+    listed = {"contentUrl": path.name, algorithm: base64.b64encode(bytes.fromhex(digest(path, algorithm))).decode()}
+    write(data / "metadata.json", json.dumps({"distribution": [listed]}))
+    assert lab.check("scan", manifest="metadata.json").findings == ()
+    relabel(path)
+    assert codes(lab.check("scan", manifest="metadata.json")) == ["file_changed"]

@@ -125,7 +125,8 @@ def test_undeclared_keys_may_come_go_and_change_far_from_the_sample(lab, data):
         framed([*(example(a=index) for index in range(3000)), example(b=1.0), example(a=b"text"), b""]),
     )
     run = lab.check()
-    assert (run.findings, found(run)) == ((), {"train": 3003})
+    assert (run.status, found(run)) == ("passed", {"train": 3003})
+    assert [(each.severity, each.count) for each in run.findings] == [("warning", 2), ("warning", 1)]
 
 
 def test_labels_that_are_off_by_one_get_a_hint(lab, data):

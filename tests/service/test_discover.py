@@ -5,7 +5,7 @@ import pytest
 from auditor.config.registry import load
 from tests.formats.specimens import SPECIMENS
 from tests.support.damage import cut, flip
-from tests.support.writers import image_folders, shards, tfds, write
+from tests.support.writers import LFS_POINTER, image_folders, shards, tfds, write
 
 
 def discovered(lab):
@@ -23,7 +23,7 @@ def test_its_output_passes_the_check_and_then_the_audit(lab, data):
     write(data / "late surprise.csv", "n,m\n" + "".join(f"{n},1\n" for n in range(5000)) + "many,1\n")
     write(data / "misc/notes.xyz", b"\xfe\1")
     text, specs = discovered(lab)
-    assert len(specs) == len(SPECIMENS) + 4
+    assert len(specs) == len(SPECIMENS) + 5
     assert all(
         words in text
         for words in (
@@ -68,3 +68,54 @@ def test_what_is_registered_is_skipped(lab, data):
 
 def test_an_absent_root_is_a_usage_error(lab):
     assert "No such file" in lab.run("discover", "gone", code=2, REGISTRY="").stderr
+
+
+def messy_server(data):
+    image_folders(data / "yolo/images", classes=[""])
+    write(data / "yolo/labels/train/0.txt", "0 0.5 0.5 0.1 0.1\n")
+    write(data / "yolo/data.yaml", "names: [cat]\n")
+    image_folders(data / "kaggle", [("train_images", 3)], [""])
+    write(data / "kaggle/train.csv", "id,label\n0,1\n1,0\n")
+    image_folders(data / "coco", [("train2017", 2), ("val2017", 1)], [""])
+    write(data / "coco/annotations/instances.json", "{}")
+    for name in ("clips/a.wav", "clips/b.wav", "clips/c.wav", "transcripts/all.tsv", "download.log"):
+        write(data / "speech" / name, f"{name}\t1\n")
+    write(data / "speech/DONE", "")
+    shards(data / "corpus/shards", [b"%d" % n for n in range(40)])
+    write(data / "corpus/vocab.txt", "a\nb\n")
+    write(data / "scans/2020/a.xyz", b"\xfe\1")
+    write(data / "only-side-files/README.md", "soon")
+    write(data / "loose.csv", "a,b\n1,2\n")
+    write(data / "inventory.txt", "what is here")
+    for link in ("latest", "also/current"):
+        (data / link).parent.mkdir(exist_ok=True)
+        (data / link).symlink_to(data / "corpus")
+
+
+def test_labels_stay_with_their_data_and_nothing_is_left_unguarded(lab, data):
+    messy_server(data)
+    text, specs = discovered(lab)
+    assert set(specs) == {"data", "loose.csv", "coco", "corpus", "kaggle", "scans", "speech", "yolo"}
+    assert "DAMAGED" not in text
+    runs = lab.json("audit", "--all", "--depth", "scan")["runs"]
+    assert {run["status"] for run in runs} == {"passed"}
+    assert sum(run["coverage"]["unguarded"]["files"] for run in runs) == 0
+    guarded = [path for path in data.rglob("*") if path.is_file() and path.suffix not in (".log", ".md")]
+    assert sum(run["coverage"][level]["files"] for run in runs for level in ("parsed", "digested")) == len(guarded)
+
+
+def test_a_second_discovery_finds_only_what_is_new(lab, data):
+    messy_server(data)
+    discovered(lab)
+    write(lab.registry, lab.registry.read_text().replace(f"{data}/corpus", f"{data}/latest"))
+    tfds(data / "new")
+    write(data / "new.csv", "a,b\n1,3\n")
+    assert [each["name"] for each in lab.json("discover", "data")["datasets"]] == ["new"]
+
+
+def test_damage_beside_a_split_is_noted_and_leaves_its_size(lab, data):
+    image_folders(data / "pets")
+    write(data / "pets/labels.json", LFS_POINTER)
+    text, specs = discovered(lab)
+    assert "# DAMAGED: labels.json is a Git LFS pointer" in text
+    assert [split.size for split in specs["pets"].splits] == [6, 4]

@@ -4,12 +4,12 @@ from datetime import timedelta
 import pytest
 import sqlalchemy as sa
 
-from auditor.model.run import Outcome, Run
+from auditor.model.run import Outcome, Run, Scope
+from auditor.model.snapshot import Reference
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import now
 from auditor.model.vocabulary import Depth, Status
 from auditor.store import copies, queue, results, schedules, tables
-from auditor.store.baselines import Reference
 
 SPEC = DatasetSpec("toy", "/nowhere", schedule={Depth.SCAN: "every 1h"})
 
@@ -29,7 +29,9 @@ def claimable(write):
 
 
 def commit(write, claim):
-    outcome = Outcome(Run(None, "toy", "local", "/nowhere", None, claim.depth, Status.PASSED, now(), now()))
+    outcome = Outcome(
+        Run(None, "toy", "local", "/nowhere", None, claim.depth, Status.PASSED, now(), now()), Scope("/nowhere")
+    )
     return write(results.commit, SPEC, outcome, Reference(), None, claim)
 
 

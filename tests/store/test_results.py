@@ -112,7 +112,8 @@ def test_only_changes_are_stored(lab, data):
             write(data / change, picture())
         lab.audit()
         stored.append(lab.sql("SELECT count(*) FROM blobs")[0][0])
-    assert (stored[1] - stored[0], stored[2] - stored[1]) == (0, 3)  # one bucket, the list of buckets, the profile
+    # One bucket, the profile, and the list of buckets for the run and for the baseline, where the file is provisional.
+    assert (stored[1] - stored[0], stored[2] - stored[1]) == (0, 4)
 
 
 def test_copies_at_two_sites_are_compared(lab, data, monkeypatch):

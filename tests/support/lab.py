@@ -29,6 +29,11 @@ def found(run):
     return {split.name: split.found for split in run.splits}
 
 
+def levels(run):
+    """How many files are at each level that has any."""
+    return {level: tally["files"] for level, tally in run.coverage.items() if tally["files"]}
+
+
 def only(run, code):
     matching = [each for each in run.findings if each.code == code]
     assert len(matching) == 1, run.findings

@@ -1,0 +1,65 @@
+"""The level that each file reached."""
+
+from collections.abc import Iterator
+
+from auditor.judge.evidence import Evidence
+from auditor.model.coverage import Coverage, Level, Tally
+from auditor.model.observation import Observation
+from auditor.model.plan import Entry, Shard
+from auditor.model.vocabulary import Code, Depth, Format, Severity
+
+_CONTENT_ONLY = (Code.SCHEMA_MISMATCH, Code.VALUE_OUT_OF_RANGE)  # every record decoded, and some were wrong
+
+
+def _levels(shard: Shard, seen: Observation | None, container: Format, depth: Depth) -> Iterator[tuple[Entry, Level]]:
+    seen = seen or Observation()
+    digested = {state.name for state in seen.files}
+    faults = [each for each in seen.faults if each.severity is not Severity.WARNING and each.code not in _CONTENT_ONLY]
+    unparsed = {each.file for each in faults if each.code is not Code.RECORD_UNDECODABLE} | set(seen.undecoded)
+    undecoded = {each.file for each in faults}
+    for entry in shard.files:
+        if entry.name not in digested:
+            yield entry, Level.LISTED
+        elif container is Format.FILES or entry.name in unparsed or not entry.size:
+            yield entry, Level.DIGESTED
+        elif depth is not Depth.PIPELINE or entry.name in undecoded or seen.opaque:
+            yield entry, Level.PARSED
+        else:
+            yield entry, Level.DECODED
+
+
+def _planned(evidence: Evidence) -> Iterator[tuple[Entry, Level]]:
+    plan, depth = evidence.plan, evidence.depth
+    for split in plan.splits:
+        observations = evidence.seen(split)
+        for at, shard in enumerate(split.shards):
+            yield from _levels(shard, observations[at] if at < len(observations) else None, evidence.container, depth)
+    for container, shards in (*plan.strays.items(), (Format.FILES, plan.supporting)):
+        for shard in shards:
+            yield from _levels(shard, evidence.outside.get(shard.name), container, depth)
+
+
+def coverage_of(evidence: Evidence) -> Coverage:
+    tally, counted = Tally(evidence.plan.passed_over), set(evidence.plan.twins)
+    for entry, level in _planned(evidence):
+        if entry.name not in counted:  # an archive of arrays may be in several splits
+            counted.add(entry.name)
+            tally.add(level, entry.size)
+    return tally.coverage
+
+
+def unread(evidence: Evidence) -> tuple[str, ...]:
+    """The files that a deep run set out to read, and could not."""
+    shards = [pair for split in evidence.splits() for pair in evidence.shards(split)]
+    shards += [
+        (shard, evidence.outside[shard.name])
+        for group in (*evidence.plan.strays.values(), evidence.plan.supporting)
+        for shard in group
+        if shard.name in evidence.outside
+    ]
+    missed = (
+        {entry.name for entry in shard.files} - {state.name for state in seen.files}
+        for shard, seen in shards
+        if len(seen.files) < len(shard.files)
+    )
+    return tuple(sorted({name for names in missed for name in names} | set(evidence.plan.unreadable)))

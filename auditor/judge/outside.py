@@ -1,0 +1,49 @@
+"""Rules for what was read in no split: strays, which hold records, and supporting files."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from auditor.judge import fixity, shards
+from auditor.judge.evidence import Evidence
+from auditor.model.finding import Finding, finding
+from auditor.model.vocabulary import Code, Format, Severity
+
+
+def _as_oddity(fault: Finding, consequence: str) -> Finding:
+    return replace(fault, code=Code.ODDITY, severity=Severity.WARNING, message=f"{fault.message} {consequence}")
+
+
+def _faults(evidence: Evidence) -> Iterator[Finding]:
+    """A file that has never been read before cannot hold up a dataset that has passed without it."""
+    baseline = evidence.baseline
+    vouched = {state.name for state in baseline.outside() if state.digest} if baseline else set()
+    moving = {entry.name for entry in evidence.plan.supporting_files()} if evidence.spec.changes == "append" else set()
+    for seen in evidence.outside.values():
+        digested = {state.name for state in seen.files}
+        for fault in seen.faults:
+            excused = (baseline and fault.file not in vouched) or (
+                fault.code is Code.CHANGED_WHILE_READING and fault.file in moving
+            )
+            if fault.severity is not Severity.BLOCKED:
+                yield fault
+            elif fault.file in digested:
+                yield _as_oddity(fault, "It is in no split, so its bytes alone are guarded.")
+            elif excused and fault.file not in evidence.plan.checksums:
+                yield _as_oddity(fault, "It is in no split, so the audit went on without it.")
+            else:
+                yield replace(
+                    fault, message=f"{fault.message} If it is no part of the dataset, list it under `ignore`."
+                )
+        yield from fixity.manifest_mismatches(evidence.plan, seen)
+
+
+def findings(evidence: Evidence) -> Iterator[Finding]:
+    yield from _faults(evidence)
+    for container, strays in evidence.plan.strays.items():
+        for shard in strays:
+            for entry in shard.files:
+                if not entry.size and (shard.promised or container not in (Format.TFRECORD, Format.FILES)):
+                    yield finding(Code.FILE_EMPTY, f"{entry.name} is empty. Restore it, or remove it.", file=entry.name)
+            if seen := evidence.outside.get(shard.name):
+                yield from shards.broken_promise(shard, seen)
+                yield from shards.end_markers([seen], count_confirmed=seen.records == shard.promised)

@@ -1,0 +1,48 @@
+"""A dataset keeps the format and splits that it last passed with, so that better detection raises no alarm."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from auditor.model.finding import finding
+from auditor.model.plan import Listing, Plan, Precedent
+from auditor.model.text import plural, some
+from auditor.model.vocabulary import Code, Format, Rules
+
+Planner = Callable[[Format | None, Precedent | None], Plan]
+"""Plans the listing in a format and, if given a precedent, under the first rules."""
+
+
+def followed(precedent: Precedent, listing: Listing, stated: Format | None, planner: Planner) -> Plan:
+    fresh = plan = planner(stated, None)
+    if plan.format is precedent.format and precedent.rules is Rules.CURRENT:
+        return plan
+    listed = {entry.name for entry in listing.entries}
+    before = {(split, name) for split, files in precedent.splits.items() for name in files if name in listed}
+    if plan.format is not precedent.format and (before or not plan.usable):  # with none left, the data was replaced
+        stated = precedent.format
+        plan = planner(stated, None)
+    if precedent.rules is Rules.FIRST and (moved := len(before ^ _places(plan))):
+        older = planner(stated, precedent)
+        plan = older if older.usable and len(before ^ _places(older)) < moved else plan
+    if not (before and plan.usable):
+        return plan if plan.usable else fresh
+    if plan.format is not fresh.format:
+        other = f"Set `format: {fresh.format}` to change over, or" if fresh.format else "Set"
+        message = (
+            f"It is still read as {plan.format}, as when it last passed, although a first audit would "
+            f"{f'take it for {fresh.format}' if fresh.format else 'not know its format'}. "
+            f"{other} `format: {plan.format}` to keep it so."
+        )
+    elif plan.rules is Rules.FIRST:
+        splits = some(f"{split.name} ({plural(len(split.files), 'file')})" for split in fresh.splits)
+        message = (
+            f"Its files stay in the splits that they last passed in. A first audit would find: {splits}. "
+            f"To change over, set `format: {plan.format}` or, if that is set, name each split's `files`."
+        )
+    else:
+        return plan
+    return replace(plan, findings=(*plan.findings, finding(Code.ODDITY, message)))
+
+
+def _places(plan: Plan) -> set[tuple[str, str]]:
+    return {(split.name, entry.name) for split in plan.splits for entry in split.files}

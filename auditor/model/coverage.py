@@ -1,0 +1,26 @@
+"""How closely a run looked at each file."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+
+
+class Level(StrEnum):
+    DECODED = "decoded"
+    PARSED = "parsed"
+    DIGESTED = "digested"
+    LISTED = "listed"
+    UNGUARDED = "unguarded"
+    IGNORED = "ignored"
+
+
+Coverage = Mapping[str, Mapping[str, int]]
+"""For each level, its `files` and `bytes`."""
+
+
+class Tally:
+    def __init__(self, start: Coverage | None = None) -> None:
+        self.coverage = {str(level): dict(start[level]) if start else {"files": 0, "bytes": 0} for level in Level}
+
+    def add(self, level: Level, size: int) -> None:
+        self.coverage[level]["files"] += 1
+        self.coverage[level]["bytes"] += size

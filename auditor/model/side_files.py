@@ -1,0 +1,48 @@
+"""Names that are no part of a dataset, unless its entry says so."""
+
+import re
+
+_SIDE_FILE = re.compile(
+    r"""
+    \..* | _SUCCESS | _(common_)?metadata | _(started|committed)_\d+ | Thumbs\.db | desktop\.ini
+    | (README|LICEN[CS]E|COPYING|NOTICE|CITATION|CHANGELOG|AUTHORS|DATASHEET)(\.(md|txt|rst|cff|pdf|html))?
+    | (?-i:README|LICEN[CS]E)[-_.][\w.-]+\.(md|txt) | (?-i:LICEN[CS]E-[A-Z-]+)
+    | (MD5|SHA\d+|B[23]|BLAKE3|CHECK)SUMS?(\.\w+)? | (tag)?manifest-\w+\.txt | bagit\.txt | bag-info\.txt
+    | .*\.(crc|md5|sha1|sha256|sha512|b3|dvc) | .*_\$folder\$ | registry\.ya?ml | events\.out\.tfevents\..*
+    """,
+    re.I | re.X,
+)
+SYSTEM_FOLDERS = ("__pycache__", "lost+found")
+_WORKING_FOLDER = re.compile(
+    r"(^|/)(\.[^/]+|_temporary|_delta_log|_spark_metadata|__MACOSX|@eaDir|#recycle|__pycache__|lost\+found)/"
+)
+_UNFINISHED = r"te?mp|part|partial|crdownload|incomplete|inprogress|filepart|download|aria2|gstmp|_COPYING_|swp"
+_SCRATCH_ENDING = re.compile(
+    rf"""
+    ( \.( log(\.\d+)?(\.gz)? | lock | lck | pid | cache | pyc | py | sh | bash | sbatch | bat | ps1 | ipynb
+        | {_UNFINISHED} | te?mp[-_.]?[0-9a-f][0-9a-f.-]* | tempstate\d+ | (db|sqlite3?)-(wal|shm|journal) )
+    | ~ )$
+    """,
+    re.I | re.X,
+)
+_SCRATCH_NAME = re.compile(r"nohup\.out|slurm-[\d_]+\.(out|err)|cache-[0-9a-f]{16}(_\d+_of_\d+)?\.arrow|~\$.+")
+_SCRATCH_FOLDER = re.compile(
+    r"(^|/)([^/]+\.(te?mp|partial|inprogress|incomplete\w*)|incomplete\.[^/]+|beam-temp-[^/]+)/", re.I
+)
+
+
+def is_side_file(name: str) -> bool:
+    return bool(_SIDE_FILE.fullmatch(name.rpartition("/")[2]))
+
+
+def working_folder(name: str) -> str | None:
+    """Notebooks, Spark, Delta and NAS systems keep files of their own beside the data."""
+    match = _WORKING_FOLDER.search(name)
+    return match[2] if match else None
+
+
+def scratch_mark(name: str) -> str | None:
+    """The part of the name that makes it a log, a lock, a cache, a script or a writer's temporary file."""
+    folder, _, base = name.rpartition("/")
+    match = _SCRATCH_ENDING.search(base) or _SCRATCH_NAME.fullmatch(base) or _SCRATCH_FOLDER.search(f"{folder}/")
+    return match[0].strip("/") if match else None

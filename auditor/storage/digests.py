@@ -1,0 +1,32 @@
+"""The checksums that publishers use."""
+
+import hashlib
+from typing import Any
+
+from blake3 import blake3
+
+from auditor.model.snapshot import DIGEST
+
+# By the number of hex digits, the most usual first.
+_BY_LENGTH = {
+    32: ("md5", "blake2b_128"),
+    40: ("sha1", "blake2b_160", "ripemd160"),
+    56: ("sha224", "sha3_224", "sha512_224", "blake2b_224"),
+    64: ("sha256", DIGEST, "sha3_256", "blake2b_256", "blake2s", "sha512_256", "sm3"),
+    96: ("sha384", "sha3_384", "blake2b_384"),
+    128: ("sha512", "blake2b", "sha3_512"),
+}
+
+
+def algorithms_of_length(digits: int) -> tuple[str, ...]:
+    """Those that this machine can compute."""
+    known = (*hashlib.algorithms_available, DIGEST)
+    return tuple(name for name in _BY_LENGTH.get(digits, ()) if name in known or name.startswith("blake2b_"))
+
+
+def new_digest(algorithm: str) -> Any:
+    if algorithm == DIGEST:
+        return blake3()
+    if algorithm.startswith("blake2b_"):
+        return hashlib.blake2b(digest_size=int(algorithm.removeprefix("blake2b_")) // 8)
+    return hashlib.new(algorithm, usedforsecurity=False)
