@@ -91,6 +91,8 @@ def listing_changes(before: Snapshot, after: Snapshot, *, growing: bool) -> list
     unknown_then = after.outside() if before.reach is None else after.supporting
     harmless = {state.name for state in unknown_then if state.name not in old}
     harmless |= {state.name for state in after.supporting if growing and not state.digest and state.size}
+    if before.reach is None and (skipped := tuple(f"{each}/" for each in after.skipped)):
+        harmless |= {name for name in old if name.startswith(skipped) and name not in new}
     old_classes, new_classes = (
         {f"{name}: {label}/" for name, split in side.splits.items() for label in split.classes}
         for side in (before, after)

@@ -1,0 +1,112 @@
+"""A database that a release wrote opens whole, and raises no alarm on the data that it describes."""
+
+import json
+import sqlite3
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+import psycopg
+import pytest
+
+import auditor
+from tests.support.damage import flip, relabel
+from tests.support.lab import codes, files, found, only
+from tests.support.needs import program
+from tests.support.writers import framed, records, write
+from tests.upgrade.record import ENTRIES, ROOT
+
+RELEASE = Path(__file__).parent / "format-1"
+SOUND = [name for name in ENTRIES if name not in ("broken", "leaky")]
+
+
+@pytest.fixture
+def lab(any_lab):
+    lab, kind = any_lab, "sqlite" if any_lab.database.file else "postgresql"
+    subprocess.run([program("tar"), "-xf", RELEASE / "datasets.tar.gz", "--no-same-owner", "-C", lab.data], check=True)
+    lab.registry = lab.data / "registry.yaml"
+    dump, answers = (
+        (RELEASE / f"{kind}.{end}").read_text().replace(str(ROOT), str(lab.data)) for end in ("sql", "json")
+    )
+    if kind == "sqlite":
+        with closing(sqlite3.connect(lab.location)) as connection:
+            connection.executescript(dump)
+    else:
+        with psycopg.connect(lab.location) as connection:
+            connection.execute(dump)
+    lab.before = json.loads(answers)
+    return lab
+
+
+def is_kept(before, after):
+    """Later releases may add keys."""
+    if isinstance(before, dict):
+        return all(key in after and is_kept(value, after[key]) for key, value in before.items())
+    if isinstance(before, list):
+        return len(before) == len(after) and all(map(is_kept, before, after))
+    return before == after
+
+
+def gate(lab, name):
+    return auditor.gate(name, registry=lab.registry, db=lab.location)
+
+
+def test_gate_answers_history_incidents_and_baselines_are_intact(lab):
+    for name in ENTRIES:  # first, since the gate only reads
+        before, now = lab.before[name]["gate"], gate(lab, name)
+        assert (now.answer, now.run_id, now.fingerprint) == (before["answer"], before["run_id"], before["fingerprint"])
+        assert now.go == (name in SOUND), now.reason
+    assert is_kept(lab.before["incidents"], lab.json("incidents"))
+    assert is_kept(lab.before["status"], lab.json("status")["datasets"])
+    for name in ("accepted", "broken", "versions"):
+        for command in ("history", "manifest"):
+            assert is_kept(lab.before[name][command], lab.json(command, name)), (name, command)
+
+
+@pytest.mark.parametrize("depths", [("stat", "scan", "pipeline"), ("pipeline", "scan", "stat")], ids="-".join)
+def test_unchanged_data_raises_no_alarm(lab, depths):
+    for name in SOUND:
+        before = lab.before[name]["history"]["runs"][0]
+        for depth in depths:
+            run = lab.audit(depth, name)
+            assert (run.status, run.format) == ("passed", before["format"]), (name, depth, run.findings)
+            assert "new supporting file" not in str(run.findings)
+            if depth == "pipeline" and name != "linked":  # whose link upwards is no longer followed
+                assert run.fingerprint == before["fingerprint"], name
+        assert gate(lab, name).go, name
+    assert len(lab.json("incidents")["incidents"]) == len(lab.before["incidents"]["incidents"])
+    assert lab.json("diff", "accepted")["baseline"]["reason"] == "relabelled"
+
+
+def test_old_baselines_still_guard_and_take_in_the_supporting_files(lab, data):
+    lab.audit("stat", "accepted")
+    relabel(data / "accepted/train-00000-of-00002")
+    (data / "accepted/labels.txt").unlink()
+    assert not gate(lab, "accepted").go
+    run = lab.audit("scan", "accepted")
+    assert (files(run, "file_changed"), files(run, "file_missing")) == (["train-00000-of-00002"], ["labels.txt"])
+    write(data / "pets/train/cat/1.png", (data / "stations/a.png").read_bytes())
+    assert "file_unexpected" in codes(lab.audit("scan", "pets"))
+
+
+def test_old_failures_are_settled_by_the_same_rules(lab, data):
+    lab.run("audit", "leaky", "--split", "test", "--depth", "scan", code=1)
+    flip(data / "broken/train-00001-of-00002", 99)
+    lab.audit("scan", "broken")
+    assert (lab.status("leaky"), lab.status("broken")) == ("failed", "passed")
+
+
+def test_kept_splits_are_announced_and_can_be_given_up(lab, data):
+    run = lab.audit("scan", "hub")
+    assert found(run) == {"train": 4}
+    assert "train_sft (1 file)" in only(run, "oddity").message
+    lab.register_all({"hub": {"path": "hub", "format": "parquet"}})
+    run = lab.audit("scan", "hub")
+    assert (run.findings, found(run)) == ((), {"train_gen": 2, "train_sft": 2, "unsupervised": 2})
+
+
+def test_a_temporary_file_in_an_old_baseline_may_be_finished(lab, data):
+    lab.audit("pipeline", "feed")
+    write(data / "feed/part-1.tfrecord.tmp", framed(records(3))).rename(data / "feed/part-1.tfrecord")
+    run = lab.audit("pipeline", "feed")
+    assert (run.findings, found(run)) == ((), {"train": 5})
