@@ -15,6 +15,7 @@ BENCHMARKS = {
     "shards": scale.shards,
     "images": scale.image_folder,
     "duplicates": scale.duplicates,
+    "expansion": scale.expansion,
     "discover": scale.discover,
     "storage": history.growth,
     "history": history.reading,

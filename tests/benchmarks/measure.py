@@ -46,7 +46,7 @@ def best(runs, *commands):
     return [min(times) for times in zip(*([timed(command) for command in commands] for _ in range(runs)), strict=True)]
 
 
-def peak_memory(command):
+def peak_memory(command, codes=(0,)):
     """In MB: of the process with its workers, and of the largest worker. Shared libraries count in each."""
     whole = worker = 0
     with tempfile.TemporaryFile() as out, subprocess.Popen(command, env=ENVIRONMENT, stdout=out) as process:
@@ -56,7 +56,7 @@ def peak_memory(command):
                 sizes = [each.memory_info().rss for each in (parent, *parent.children())]
                 whole, worker = max(whole, sum(sizes)), max([worker, *sizes[1:]])
             time.sleep(0.02)
-    assert process.returncode == 0
+    assert process.returncode in codes
     return whole / MB, worker / MB
 
 

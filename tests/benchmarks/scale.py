@@ -1,9 +1,11 @@
 """How time and memory grow."""
 
+import time
+
 from tests.benchmarks import workloads
 from tests.benchmarks.measure import Figure, audit, best, peak_memory
 from tests.support.lab import COMMAND
-from tests.support.writers import records, tfds
+from tests.support.writers import records, tfds, write
 
 
 def _tenfold(what, small, large, depth):
@@ -50,3 +52,24 @@ def discover(root):
         for index in range(200):
             tfds(folder / f"set{index}", payloads, name=f"set{index}")
     yield Figure("200 TFDS datasets", best(2, [*COMMAND, "discover", folder])[0], "s", most=10)
+
+
+def expansion(root):
+    """Small files that stand for gigabytes. Whether one is read or refused, it must be quick and small."""
+    import gzip
+
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    from tests.formats.test_expansion import one_long_value
+
+    folder = root / "expansion"
+    for name, rows in (("14,000 rows", 14_000), ("a million rows", 1_000_000)):
+        table = pa.table({"text": one_long_value(rows)})
+        pq.write_table(table, write(folder / f"one long value in {name}.parquet", b""), store_schema=False)
+    write(folder / "100 MB of empty lists.jsonl.gz", gzip.compress(b"[" + b"[]," * 33_000_000 + b"0]"))
+    write(folder / "lines just under the limit.jsonl.gz", gzip.compress((b"[" + b"[]," * 4_900_000 + b"0]\n") * 3))
+    for path in sorted(folder.iterdir()):
+        command, start = [*COMMAND, "audit", path, "--no-record", "--db", folder / "none.db"], time.perf_counter()
+        worker = peak_memory(command, codes=(0, 3))[1]
+        yield Figure(f"{path.name} ({time.perf_counter() - start:.0f} s)", worker, "MB", most=2000)

@@ -9,6 +9,8 @@ import random
 import struct
 import tarfile
 import tempfile
+import zipfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -64,33 +66,69 @@ class Specimen:
     format: str
     name: str
     content: bytes
-    checksummed: bool = False  # a flipped bit in its records shows at first sight
+    checksummed: Sequence[int] = ()  # the offsets at which a flipped bit shows at first sight
     framed: bool = True  # a cut or trailing junk does
     records: int = 12
+
+
+def throughout(container, name, content, **options):
+    """For a format whose checksums leave out only some bytes at either end."""
+    return Specimen(container, name, content, range(20, len(content) - 20), **options)
+
+
+def in_parts(container, name, content, parts):
+    """`parts` are the runs of bytes that have a checksum."""
+    offsets = [content.index(part) + at for part in parts(content) for at in range(len(part))]
+    return Specimen(container, name, content, offsets)
+
+
+def parquet_pages(content):
+    groups = map(pq.read_metadata(io.BytesIO(content)).row_group, range(3))
+    ends = (each.column(1).data_page_offset for each in groups)
+    return [content[end - 30 : end] for end in ends]  # the end of each dictionary of texts
+
+
+def tar_headers(content):
+    with tarfile.open(fileobj=io.BytesIO(content)) as archive:
+        return [content[member.offset : member.offset + 148] for member in archive]
+
+
+def zip_members(content):
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        ends = [each.header_offset for each in archive.infolist()[1:]] + [archive.start_dir]
+    return [content[end - 50 : end - 2] for end in ends]
 
 
 SPECIMENS = {
     each.name: each
     for each in (
-        Specimen("tfrecord", "a.tfrecord", framed(PAYLOADS), True),
-        Specimen("tfrecord", "a.tfrecord.gz", gzip.compress(framed(PAYLOADS)), True),
-        Specimen("array_record", "a.array_record", array_record(PAYLOADS)),
-        Specimen("parquet", "a.parquet", written(lambda out: pq.write_table(TABLE, out, 5, write_page_checksum=True))),
+        throughout("tfrecord", "a.tfrecord", framed(PAYLOADS)),
+        throughout("tfrecord", "a.tfrecord.gz", gzip.compress(framed(PAYLOADS))),
+        in_parts("array_record", "a.array_record", array_record(PAYLOADS), lambda content: [content[200:4000]]),
+        in_parts(
+            "parquet",
+            "a.parquet",
+            written(lambda out: pq.write_table(TABLE, out, 5, write_page_checksum=True)),
+            parquet_pages,
+        ),
         Specimen("arrow", "stream.arrow", arrow(pa.ipc.new_stream)),
         Specimen("arrow", "file.arrow", arrow(pa.ipc.new_file)),
-        Specimen("webdataset", "a.tar", tar(MEMBERS)),
-        Specimen("webdataset", "a.tar.gz", gzip.compress(tar(MEMBERS, tarfile.PAX_FORMAT)), True),
-        Specimen("imagefolder", "a.png", picture(size=(40, 40), rng=RNG), True, records=1),
+        in_parts("webdataset", "a.tar", tar(MEMBERS), tar_headers),
+        throughout("webdataset", "a.tar.gz", gzip.compress(tar(MEMBERS, tarfile.PAX_FORMAT))),
+        throughout("imagefolder", "a.png", picture(size=(40, 40), rng=RNG), records=1),
         Specimen("imagefolder", "a.jpg", picture("JPEG", (40, 40), rng=RNG), records=1),
         Specimen("csv", "a.csv", CSV, framed=False),
-        Specimen("csv", "a.csv.gz", gzip.compress(CSV), True),
-        Specimen("csv", "a.csv.bz2", bz2.compress(CSV), True),
+        throughout("csv", "a.csv.gz", gzip.compress(CSV)),
+        throughout("csv", "a.csv.bz2", bz2.compress(CSV)),
         Specimen("jsonl", "a.jsonl", JSONL),
-        Specimen("jsonl", "a.jsonl.xz", lzma.compress(JSONL), True),
-        Specimen("jsonl", "a.jsonl.zst", zstandard.ZstdCompressor(write_checksum=True).compress(JSONL), True),
+        throughout("jsonl", "a.jsonl.xz", lzma.compress(JSONL)),
+        throughout("jsonl", "a.jsonl.zst", zstandard.ZstdCompressor(write_checksum=True).compress(JSONL)),
         Specimen("numpy", "a.npy", written(lambda out: np.save(out, ARRAY))),
-        Specimen("numpy", "a.npz", written(lambda out: np.savez_compressed(out, x=ARRAY, y=np.arange(12)))),
+        in_parts(
+            "numpy", "a.npz", written(lambda out: np.savez_compressed(out, x=ARRAY, y=np.arange(12))), zip_members
+        ),
         Specimen("idx", "a-images-idx3-ubyte", idx(12, 4, 4)),
+        throughout("idx", "a-images-idx3-ubyte.gz", gzip.compress(idx(12, 4, 4))),
         Specimen("files", "a.wav", RNG.randbytes(500), framed=False, records=1),
     )
 }

@@ -83,15 +83,30 @@ def test_a_cut_fails_at_first_sight_or_against_the_baseline(lab, specimen):
     assert "file_changed" in codes(lab.audit())
 
 
-def test_a_flipped_bit_fails_at_first_sight_or_against_the_baseline(lab, specimen):
+def test_only_formats_without_a_checksum_go_without_a_checksummed_specimen():
+    assert set(READERS) - {each.format for each in SPECIMENS.values() if each.checksummed} == {"arrow", "files"}
+
+
+@pytest.mark.parametrize("name", [name for name, each in SPECIMENS.items() if each.checksummed])
+def test_a_flipped_bit_under_a_checksum_fails_at_first_sight(lab, name):
+    specimen = SPECIMENS[name]
+    write(lab.data / name, specimen.content)
+    assert lab.check("scan").status == "passed"
+    for at in random.Random(2).sample(specimen.checksummed, 12):
+        content = bytearray(specimen.content)
+        content[at] ^= 0x10
+        write(lab.data / name, content)
+        assert {"file_corrupt", "file_truncated"} & set(codes(lab.check("scan", format=specimen.format))), at
+
+
+def test_a_flipped_bit_anywhere_fails_against_the_baseline(lab, specimen):
     rng = random.Random(2)
     verdict(lab, specimen, specimen.content)
     lab.audit()
     for _ in range(6):
         content = bytearray(specimen.content)
-        content[at := rng.randrange(20, len(content) - 20)] ^= 0x10
+        content[rng.randrange(20, len(content) - 20)] ^= 0x10
         first_sight = verdict(lab, specimen, content, "pipeline")
-        assert first_sight.status == "failed" or not specimen.checksummed, at
         assert "reader_failed" not in codes(first_sight), first_sight.findings
         assert "file_changed" in codes(lab.audit())
 

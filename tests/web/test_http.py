@@ -212,3 +212,9 @@ def test_the_dashboard_alone_needs_no_registry_and_shows_a_dead_daemon(lab, data
     lab.registry.unlink()
     page = lab.serve("--no-audits").get("/").text
     assert ("The daemon at local is not running" in page, "never audited" in page) == (True, True)
+
+
+def test_pages_and_api_say_what_was_covered(web):
+    for path in ("/datasets/toy", "/runs/2"):
+        assert "Coverage: 3 files decoded" in web.get(path).text
+    assert web.get("/api/v1/runs/2").json()["coverage"]["digested"]["files"] == 1

@@ -1,0 +1,63 @@
+"""Small files that stand for huge values are read in bounded steps, or refused. The benchmarks have the memory."""
+
+import gzip
+import json
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from auditor.formats import arrow_batches
+from auditor.formats.blocks import MAX_BLOCK_BYTES
+from auditor.formats.readers import read
+from auditor.formats.reading import Reading, ReadOptions
+from auditor.model.plan import Shard
+from auditor.model.vocabulary import Format
+from auditor.storage.tree import tree_at
+from tests.formats.specimens import arrow
+from tests.support.lab import codes, found, only
+from tests.support.writers import tar, write
+
+
+def one_long_value(rows, length=150_000):
+    return pa.DictionaryArray.from_arrays(np.zeros(rows, np.int32), ["x" * length])
+
+
+def in_lists(column):
+    return pa.ListArray.from_arrays(np.arange(len(column) + 1, dtype=np.int32), column)
+
+
+@pytest.mark.parametrize("nest", [lambda column: column, in_lists], ids=["flat", "in lists"])
+@pytest.mark.parametrize("form", ["parquet", "parquet with Arrow's types", "arrow"])
+def test_a_long_value_in_a_dictionary_is_copied_for_a_few_rows_at_a_time(data, monkeypatch, form, nest):
+    table, held = pa.table({"text": nest(one_long_value(3000))}), []
+    if form == "arrow":
+        write(data / "a", arrow(pa.ipc.new_stream, table))
+    else:
+        pq.write_table(table, data / "a", store_schema=form != "parquet")
+    blocks = arrow_batches.Batches.blocks
+    monkeypatch.setattr(arrow_batches.Batches, "blocks", lambda *given: held.append(given[1].nbytes) or blocks(*given))
+    tree = tree_at(str(data))
+    reading = Reading(tree, Shard((tree.stat("a"),)), ReadOptions(Format(form.split()[0]), records=True))
+    assert max(len(block) for block in read(reading)) * 150_000 <= MAX_BLOCK_BYTES
+    assert max(held) < 300e6
+    assert (reading.records, reading.faults()) == (3000, [])
+
+
+def test_a_table_that_grows_without_measure_is_refused(lab, data):
+    pq.write_table(pa.table({"text": one_long_value(1_000_000)}), data / "a.parquet", store_schema=False)
+    assert "10000 times" in only(lab.check("scan"), "limit_exceeded").message
+
+
+@pytest.mark.parametrize("item", ["[],", "0,"])
+def test_a_line_of_very_many_values_is_refused_and_the_next_is_read(lab, data, item):
+    write(data / "a.jsonl.gz", gzip.compress(f"[{item * 11_000_000}0]\n{{}}\n".encode(), 1))
+    run = lab.check("scan")
+    assert (codes(run), found(run)) == (["limit_exceeded"], {"train": 1})
+
+
+def test_so_is_a_json_member_and_a_row_of_very_many_fields(lab, data):
+    write(data / "tar/a.tar.gz", gzip.compress(tar([("0.json", json.dumps([0] * 11_000_000).encode())]), 1))
+    write(data / "csv/a.csv.gz", gzip.compress(b"a,b\n1,2\n" + b"," * 2_000_000, 1))
+    assert [codes(lab.check(path=f"data/{name}")) for name in ("tar", "csv")] == [["limit_exceeded"]] * 2

@@ -1,0 +1,332 @@
+"""The rules by themselves, on values: no files, workers or database."""
+
+from dataclasses import replace
+from datetime import UTC, date, datetime, timedelta
+
+import pytest
+
+from auditor.judge import baseline, hindsight, standing
+from auditor.judge.announcing import IncidentState, due
+from auditor.judge.changes import changes, listing_changes
+from auditor.judge.evidence import Evidence
+from auditor.judge.schemas import difference
+from auditor.judge.terms import expectations_of
+from auditor.judge.verdict import judge
+from auditor.model.finding import finding
+from auditor.model.observation import FactoryFacts, Observation, Occurrence, Place, Repeats, Summary
+from auditor.model.plan import Checksum, Entry, Plan, Shard, SplitPlan
+from auditor.model.reach import Reach
+from auditor.model.run import Run, Scope
+from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot
+from auditor.model.spec import DatasetSpec, Dialect, DuplicatesSpec, FeatureSpec, SplitSpec, Waiver
+from auditor.model.vocabulary import Code, Depth, Format, Severity, Status
+
+NOON = datetime(2027, 6, 30, 12, tzinfo=UTC)
+SPEC = DatasetSpec("toy", "/data/toy", registry="/etc/registry")
+
+
+def state(name, digest=None, size=100, time=1):
+    return FileState(name, size, time, digest or name)
+
+
+def seen(name, records=10, **more):
+    return Observation(records, **{"files": (state(name),)} | more)
+
+
+def verdict(*observations, promised=None, plan=None, spec=None, **evidence):
+    """Of one split, `train`, with a shard for each observation."""
+    shards = tuple(Shard((Entry(*each.files[0][:3]),), promised) for each in observations)
+    planned = Plan("", Format.TFRECORD, Format.TFRECORD, (SplitPlan("train", shards),), **plan or {})
+    evidence = {"depth": Depth.SCAN, "observations": {"train": observations}} | evidence
+    return judge(Evidence(replace(SPEC, **spec or {}), plan=planned, **evidence), "local", NOON, NOON)
+
+
+def said(outcome):
+    return [f"{each.severity} {each.code}" for each in outcome.run.findings]
+
+
+def sized(size, *waived):
+    return {"splits": (SplitSpec("train", size),), "waivers": tuple(Waiver(code, "known") for code in waived)}
+
+
+@pytest.mark.parametrize("code", Code)
+@pytest.mark.parametrize(
+    ("waiver", "holds"),
+    [
+        ({}, True),
+        ({"files": ("a",), "split": "train", "until": date(2027, 6, 30)}, True),
+        ({"files": ("b",)}, False),
+        ({"split": "test"}, False),
+        ({"until": date(2027, 6, 29)}, False),
+    ],
+)
+def test_a_waiver_covers_its_own_code_place_and_time(code, waiver, holds):
+    faulty = seen("a", faults=(finding(code, "It is so.", file="a"),))
+    others = tuple(Waiver(each, "known") for each in Code if each is not code)
+    run = verdict(faulty, spec={"waivers": (*others, Waiver(code, "known", **waiver))}).run
+    assert [each.severity for each in run.findings] == [Severity.NOTE if holds else code.usual_severity]
+    assert (run.status is Status.PASSED) == (holds or code.usual_severity is Severity.WARNING)
+
+
+@pytest.mark.parametrize("code", [each for each in Code if each is not Code.SIZE_MISMATCH])
+@pytest.mark.parametrize("complete", [True, False])
+def test_no_other_waiver_lets_a_short_count_pass(code, complete):
+    faulty = seen("a", 100, complete=complete, faults=(finding(code, "It is so.", file="a"),))
+    assert verdict(faulty, spec=sized(1000, code)).run.status is not Status.PASSED
+
+
+@pytest.mark.parametrize("code", [each for each in Code if each.usual_severity is Severity.BLOCKED])
+def test_no_waiver_passes_a_dataset_that_was_not_looked_at(code):
+    evidence = Evidence(replace(SPEC, **sized(None, code)), Depth.SCAN, Plan(findings=(finding(code, "It is so."),)))
+    assert judge(evidence, "local", NOON, NOON).run.status is Status.INCONCLUSIVE
+
+
+def remembered(*states, counts=None, **more):
+    return Snapshot({"train": SplitSnapshot(states, counts=counts or {})}, reach=Reach(), **more)
+
+
+LIMIT = finding(Code.LIMIT_EXCEEDED, "Too deep.", file="a")
+NO_MARKER = finding(Code.FILE_TRUNCATED, "No marker.", file="a")
+REPEATS = Repeats({"train": 10}, {("train", "train"): 2}, {("train", "train"): [(Place("train", "a", 0),) * 2]})
+RULES = {
+    "the declared size": (lambda: verdict(seen("a"), spec=sized(10)), []),
+    "too few": (lambda: verdict(seen("a"), spec=sized(11)), ["error size_mismatch"]),
+    "too many": (lambda: verdict(seen("a"), spec=sized(9)), ["error size_mismatch"]),
+    "a minimum": (lambda: verdict(seen("a"), spec={"splits": (SplitSpec("train", min_size=9),)}), []),
+    "too few, unread": (lambda: verdict(seen("a", faults=(LIMIT,)), spec=sized(99)), ["blocked limit_exceeded"]),
+    "too many, unread": (
+        lambda: verdict(seen("a", faults=(LIMIT,)), spec=sized(9)),
+        ["error size_mismatch", "blocked limit_exceeded"],
+    ),
+    "a shard's promise": (lambda: verdict(seen("a"), promised=11), ["error shard_size_mismatch"]),
+    "no records": (lambda: verdict(seen("a", 0)), ["warning oddity"]),
+    "an empty shard": (lambda: verdict(seen("a", 0, files=(state("a", size=0),))), ["warning file_empty"]),
+    "an emptied shard": (lambda: verdict(seen("a", 0, files=(state("a", size=0),)), promised=3), ["error file_empty"]),
+    "a copied shard": (lambda: verdict(seen("a"), seen("b", files=(state("b", "a"),))), ["error file_duplicate"]),
+    "no end marker": (lambda: verdict(seen("a", unless_counted=(NO_MARKER,))), ["error file_truncated"]),
+    "no end marker, counted": (
+        lambda: verdict(seen("a", unless_counted=(NO_MARKER,)), spec=sized(10)),
+        ["warning oddity"],
+    ),
+    "no end marker, as in the baseline": (
+        lambda: verdict(seen("a", unless_counted=(NO_MARKER,)), baseline=remembered(state("a"))),
+        ["warning oddity"],
+    ),
+    "two schemas": (lambda: verdict(seen("a", schema=("x",)), seen("b", schema=("y",))), ["error schema_mismatch"]),
+    "a manifest": (
+        lambda: verdict(seen("a", checksums={"a": ("1",)}), plan={"checksums": {"a": (Checksum("md5", "2"),)}}),
+        ["error file_changed"],
+    ),
+    "a class with no examples": (
+        lambda: verdict(
+            seen("a", profile={"y": Summary(10, classes={"0": 10})}),
+            spec={"features": (FeatureSpec("y", "int", values=(0, 1)),)},
+        ),
+        ["warning oddity"],
+    ),
+    "repeats": (lambda: verdict(seen("a"), repeats=REPEATS), ["warning duplicate_records"]),
+    "repeats past the limit": (
+        lambda: verdict(seen("a"), repeats=REPEATS, spec={"duplicates": DuplicatesSpec(max_duplicates=0.1)}),
+        ["error duplicate_records"],
+    ),
+    "a field that one in ten lacks": (
+        lambda: verdict(seen("a", fields={"x": (Occurrence("text", 9, 0, 4),)})),
+        ["warning schema_mismatch"],
+    ),
+    "a field that two in ten lack": (lambda: verdict(seen("a", fields={"x": (Occurrence("text", 8, 0, 4),)})), []),
+    "changed bytes": (lambda: verdict(seen("a"), baseline=remembered(state("a", "old"))), ["error file_changed"]),
+    "a lost shard": (
+        lambda: verdict(seen("a"), baseline=remembered(state("a"), state("b"), counts={"scan": 20})),
+        ["error size_mismatch", "error file_missing"],
+    ),
+    "a count from another depth": (
+        lambda: verdict(seen("a"), baseline=remembered(state("a"), state("b"), counts={"pipeline": 20})),
+        ["error file_missing"],
+    ),
+    "the same bytes, counted otherwise": (
+        lambda: verdict(seen("a"), baseline=remembered(state("a"), counts={"scan": 9})),
+        [],
+    ),
+    "a new shard": (lambda: verdict(seen("a"), seen("b"), baseline=remembered(state("a"))), ["error file_unexpected"]),
+    "an appended shard": (
+        lambda: verdict(seen("a"), seen("b"), baseline=remembered(state("a")), spec={"changes": "append"}),
+        [],
+    ),
+    "a provisional shard, replaced": (
+        lambda: verdict(seen("a"), baseline=remembered(state("a", "old", time=0), provisional=("a",))),
+        [],
+    ),
+    "a provisional shard, rotten": (
+        lambda: verdict(seen("a"), baseline=remembered(state("a", "old"), provisional=("a",))),
+        ["error file_changed"],
+    ),
+    "a provisional shard, lost": (
+        lambda: verdict(seen("a"), baseline=remembered(state("a"), state("b"), provisional=("b",))),
+        ["error file_missing"],
+    ),
+    "lost labels": (
+        lambda: verdict(seen("a"), baseline=remembered(state("a"), supporting=(state("labels"),))),
+        ["error file_missing"],
+    ),
+    "new labels": (
+        lambda: verdict(seen("a"), baseline=remembered(state("a")), plan={"supporting": (Shard((Entry("labels"),)),)}),
+        ["warning file_unexpected"],
+    ),
+}
+
+
+@pytest.mark.parametrize("case", RULES)
+def test_what_each_rule_says(case):
+    make, expected = RULES[case]
+    assert said(make()) == expected
+
+
+@pytest.mark.parametrize(
+    ("facts", "steps", "expected"),
+    [
+        (FactoryFacts(10, 10), None, []),
+        (FactoryFacts(10, 11), None, ["error shard_size_mismatch"]),
+        (FactoryFacts(10, "infinite", ended=False), None, ["error unbounded"]),
+        (FactoryFacts(10), 11, ["error size_mismatch"]),
+    ],
+)
+def test_rules_for_factories(facts, steps, expected):
+    spec = replace(SPEC, splits=(SplitSpec("train", steps=steps),))
+    plan = Plan("", Format.FACTORY, Format.FACTORY, (SplitPlan("train"),))
+    evidence = Evidence(spec, Depth.PIPELINE, plan, observations={"train": [Observation(10, factory=facts)]})
+    assert said(judge(evidence, "local", NOON, NOON)) == expected
+
+
+def test_only_what_the_baseline_alone_objects_to_can_be_accepted():
+    changed = {"baseline": remembered(state("a", "old"))}
+    assert verdict(seen("a"), **changed).obstacle is None
+    assert "Expected 11" in verdict(seen("a"), spec=sized(11), **changed).obstacle
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "differs"),
+    [
+        (("a: int64",), ("a: null",), False),
+        (("a[]/x: int64", "a[]/y: string"), ("a: null",), False),
+        (("a: int64",), ("a[]: null",), True),
+        (("ab: int64",), ("a: null",), True),
+        (("a", "b"), ("b", "a"), True),
+    ],
+)
+def test_a_column_of_nulls_fits_any_type(one, other, differs):
+    assert bool(difference(one, other)) == bool(difference(other, one)) == differs
+
+
+@pytest.mark.parametrize(
+    ("after", "kind"),
+    [
+        (state("a", time=2), None),
+        (state("a", "new"), "changed"),
+        (state("b", "a"), "renamed"),
+        (state("x/a", "a"), "lost"),
+    ],
+)
+def test_how_files_differ(after, kind):
+    assert next((name for name, found in vars(changes([state("a")], [after])).items() if found), None) == kind
+
+
+@pytest.mark.parametrize(
+    ("now", "growing", "expected"),
+    [
+        ([("labels", 100, 1), ("notes", 1, 1)], False, []),
+        ([("labels", 100, 2)], False, ["labels"]),
+        ([("labels", 101, 2)], True, []),
+        ([("labels", 101, 2, "read by the planner")], True, ["labels"]),
+        ([], True, ["labels"]),
+    ],
+)
+def test_which_supporting_files_stop_the_gate(now, growing, expected):
+    after = remembered(supporting=tuple(FileState(*each) for each in now))
+    assert listing_changes(remembered(supporting=(state("labels"),)), after, growing=growing) == expected
+
+
+@pytest.mark.parametrize(
+    ("edit", "kept"), [({}, True), ({"ignore": ("*.bak",)}, True), ({"format": Format.CSV}, False), (sized(5), False)]
+)
+def test_an_entry_keeps_its_reading_until_it_states_another(edit, kept):
+    passed = remembered(state("a"), format=Format.CSV)
+    assert bool(baseline.precedent_of(passed, replace(SPEC, **edit))) == kept
+
+
+@pytest.mark.parametrize(
+    ("edit", "counts"),
+    [
+        ({"timeout": 1.0, "batch_size": 1, "notify": ("a@example.org",), "schedule": {Depth.SCAN: "every 1h"}}, False),
+        ({"waivers": (Waiver(Code.ODDITY, "over", until=date(2020, 1, 1)),)}, False),
+        ({"waivers": (Waiver(Code.ODDITY, "known"),)}, True),
+        ({"format": Format.FILES}, True),
+        ({"guard": ()}, True),
+        ({"dialect": Dialect(header=False)}, True),
+        ({"duplicates": DuplicatesSpec()}, True),
+        (sized(0), True),
+    ],
+)
+def test_which_keys_are_expectations(edit, counts):
+    assert (expectations_of(replace(SPEC, **edit), NOON.date()) != expectations_of(SPEC, NOON.date())) == counts
+
+
+THEN = Scope("/data/toy", "/etc/registry", "strict")
+
+
+@pytest.mark.parametrize(
+    ("run", "scope", "scheduled", "settles"),
+    [
+        ({}, {}, False, True),
+        ({"depth": Depth.PIPELINE}, {"only_splits": ("train",)}, False, True),
+        ({"depth": Depth.STAT}, {}, True, False),
+        ({"started_at": NOON - timedelta(seconds=1)}, {}, True, False),
+        ({"status": Status.INCONCLUSIVE}, {}, True, False),
+        ({}, {"only_splits": ("test",)}, False, False),
+        ({}, {"unchecked": ("file_corrupt",)}, True, False),
+        ({}, {"unread": ("train",)}, True, False),
+        ({}, {"unread": ("train/b",)}, False, True),
+        ({}, {"path": "/data/copy"}, False, False),
+        ({}, {"path": "/data/copy"}, True, True),
+        ({}, {"expectations": "lax"}, False, True),
+        ({}, {"expectations": "lax", "registry": "/etc/registry/toy.yaml"}, False, True),
+        ({}, {"registry": "/home/registry"}, False, True),
+        ({}, {"expectations": "lax", "registry": "/home/registry"}, False, False),
+    ],
+)
+def test_what_settles_a_failure(run, scope, scheduled, settles):
+    problem = standing.Problem("train", Depth.SCAN, Status.FAILED, ("file_corrupt",), 1, NOON)
+    later = replace(Run(2, "toy", "local", "/data/toy", None, Depth.SCAN, Status.PASSED, NOON, NOON), **run)
+    accounts = {1: standing.Account(THEN, ["train/a"])}
+    left = standing.after([problem], accounts, later, replace(THEN, **scope), scheduled=scheduled)
+    assert left == ([] if settles else [problem])
+
+
+@pytest.mark.parametrize(
+    ("change", "event"),
+    [
+        ({}, None),
+        ({"announced_at": None}, "opened"),
+        ({"announced_at": None, "resolved": True}, None),
+        ({"resolved": True}, "recovered"),
+        ({"resolved": True, "paused": True}, None),
+        ({"codes": ["a", "b"]}, "changed"),
+        ({"announced_at": NOON - timedelta(days=1)}, "reminder"),
+        ({"announced_at": NOON - timedelta(days=1), "acknowledged": True}, None),
+    ],
+)
+def test_when_a_message_is_due(change, event):
+    assert due(replace(IncidentState(["a"], ["a"], NOON, False, False, False), **change), NOON) == event
+
+
+@pytest.mark.parametrize(
+    ("after", "failure_between", "expected"),
+    [
+        ({}, False, "passed"),
+        ({}, True, "unknown"),
+        ({"fingerprint": "other"}, False, "unknown"),
+        ({"status": Status.FAILED}, False, "unknown"),
+    ],
+)
+def test_hindsight(after, failure_between, expected):
+    before = Run(1, "toy", "local", "/data/toy", None, Depth.SCAN, Status.PASSED, NOON, NOON, fingerprint="same")
+    assert hindsight.answer(before, replace(before, **after), failure_between)[0] == expected
