@@ -102,6 +102,9 @@ def following(baseline: Snapshot, outcome: Outcome, spec: DatasetSpec) -> Snapsh
     proven = all(depth.covers(each) for each in spec.schedule)
     for name, split in now.splits.items() if depth.deep else ():
         before = splits.get(name, SplitSnapshot((), classes=split.classes))
+        if before.files == split.files and not provisional:
+            splits[name] = _counted(before, split, firm=True)
+            continue
         found = changes(before.files, split.files)
         replaced = replacements(found, provisional)
         joining = [*(found.added if append else ()), *(new for _, new in replaced if new)]

@@ -90,7 +90,9 @@ def listing_changes(before: Snapshot, after: Snapshot, *, growing: bool) -> list
     old, new = ({name: state[1:3] for name, state in side.files().items()} for side in (before, after))
     unknown_then = after.outside() if before.reach is None else after.supporting
     harmless = {state.name for state in unknown_then if state.name not in old}
-    harmless |= {state.name for state in after.supporting if growing and not state.digest and state.size}
+    if growing:
+        free = {state.name for state in after.supporting if state.size and not state.digest}
+        harmless |= free.intersection(state.name for state in before.supporting)
     if before.reach is None and (skipped := tuple(f"{each}/" for each in after.skipped)):
         harmless |= {name for name in old if name.startswith(skipped) and name not in new}
     old_classes, new_classes = (

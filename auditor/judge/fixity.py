@@ -94,7 +94,7 @@ class Comparison:
         found = changes(self._baseline.outside(), self._snapshot.outside())
         strays = {state.name for state in (*self._baseline.strays, *self._snapshot.strays)}
         for old, new in found.changed:
-            if not old.digest:  # it has never been read, and may have been listed while it was written
+            if not old.digest and new.size > old.size:  # it may have been listed while it was being written
                 continue
             if new.name in strays or not self._append:
                 yield _changed(old, new, _ADVICE_OR_IGNORE)

@@ -41,6 +41,7 @@ class Reach:
 
     def _asks_for(self, name: str, mark: str) -> bool:
         """Whether a pattern that matches the name also spells out what would have it ignored."""
+        mark = ".".join(mark.split(".")[:2])  # `*.log.*` asks for `.log.1`
         in_splits, guarded = ([each for each in group if mark in each] for group in (self.patterns, self.guard or ()))
         return bool(matcher(tuple(in_splits)).fullmatch(name) or anywhere(tuple(guarded)).fullmatch(name))
 

@@ -34,8 +34,13 @@ def _deepen_if_changed(connection: Any, spec: DatasetSpec, copy: Any, outcome: O
     if not run_id or spec.factory or queue.has_deep_run_pending(connection, copy.id):
         return
     read, last = history.snapshot_of(connection, run_id), history.row_of(connection, run_id)
-    # A deep run that could not even list gets one more try, and no loop.
-    if listing_changes(read, outcome.snapshot, growing=spec.changes == "append") if read else last.cause != "change":
+    if read is None:
+        changed = last.cause != "change"  # a deep run that could not even list gets one more try, and no loop
+    elif copies.problems_of(copy) and read.files().keys() != outcome.snapshot.files().keys():
+        changed = True  # even a new supporting file may be the one that was lost
+    else:
+        changed = bool(listing_changes(read, outcome.snapshot, growing=spec.changes == "append"))
+    if changed:
         scheduled = [depth for depth in spec.schedule if depth.deep] or [Depth(last.depth)]
         open_depths = [problem.depth for problem in copies.problems_of(copy)]
         queue.enqueue(connection, copy.id, max((*scheduled, *open_depths), key=lambda depth: depth.rank), "change")

@@ -46,12 +46,13 @@ def commit(
         )
         run_id = connection.execute(new.returning(runs.c.id)).scalar_one()
     run, scope, before = replace(run, id=run_id), outcome.scope, copies.problems_of(copy)
-    if storable(scope.path) != copy.path:  # which only a daemon's registry can cause
+    at_home = storable(scope.path) == copy.path  # it is, unless a daemon's registry says otherwise
+    if not (at_home or claim):
         run = replace(run, findings=(*run.findings, standing.aside(copy.path)))
         _write(connection, replace(outcome, run=run), copy.status, partial=True)
         return run
     accounts = {each.run_id: history.account_of(connection, each.run_id) for each in before}
-    problems = standing.after(before, accounts, run, scope, scheduled=bool(claim))
+    problems = standing.after(before, accounts, run, scope, scheduled=bool(claim) and at_home)
     run = replace(run, findings=(*run.findings, *standing.elsewhere(problems, accounts, run, scope)))
     leading = standing.leading(problems)
     _write(connection, replace(outcome, run=run), leading.status if leading else Status.PASSED, bool(scope.only_splits))
@@ -71,9 +72,13 @@ def commit(
 
 
 def _may_move_the_baseline(connection: Connection, copy: Any, outcome: Outcome, used: Reference) -> bool:
-    """While a daemon watches, only its registry changes which files are guarded."""
-    same_files = not used.snapshot or used.snapshot.reach in (None, outcome.snapshot.reach)
-    return same_files or not copies.is_watched(connection, copy)
+    """Not for a single look at another path. And while a daemon watches, only its registry changes what is guarded."""
+    if not (used.snapshot and (baseline := baselines.current(connection, copy))):
+        return True
+    known = (history.row_of(connection, each).path for each in (baseline.run_id, copy.run_id) if each)
+    if storable(outcome.scope.path) not in known:
+        return False
+    return used.snapshot.reach in (None, outcome.snapshot.reach) or not copies.is_watched(connection, copy)
 
 
 def accept(connection: Connection, copy_id: int, by: str, reason: str) -> int:

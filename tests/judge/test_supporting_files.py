@@ -44,6 +44,8 @@ def test_one_that_was_only_listed_may_still_have_been_growing(lab, data, labels)
     lab.audit()
     write(data / "notes.txt", "blu")
     lab.audit("stat")
+    write(data / "notes.txt", "b")
+    assert codes(lab.audit("stat")) == ["file_changed"]
     write(data / "notes.txt", "blurred")
     assert lab.audit().findings == ()
     write(data / "notes.txt", "sharper")

@@ -135,3 +135,24 @@ def test_a_waived_file_leaves_the_size_unconfirmed(lab, data):
     lab.register(splits={"train": 1000}, waive={"code": "unreadable", "reason": "locked"})
     run = lab.json("audit", "toy", "--depth", "scan", code=3, prefix=without_privileges())["runs"][0]
     assert "Expected 1000, found 30" in run["findings"][0]["message"]
+
+
+def test_a_look_at_another_path_does_not_move_the_baseline(lab, data):
+    shards(data)
+    write(shutil.copytree(data, lab.folder / "mirror") / "notes.txt", "only here")
+    lab.register()
+    lab.audit()
+    private(lab, path="../mirror")
+    assert lab.audit().findings == ()
+
+
+def test_restored_labels_queue_the_deep_run_that_settles_their_loss(lab, data):
+    shards(data)
+    labels = write(data / "labels.txt", "cat")
+    lab.register(schedule={"stat": "every 1s"})
+    lab.audit()
+    labels.unlink()
+    lab.audit()
+    write(labels, "cat")
+    lab.serve()
+    eventually(lambda: not is_open(lab))
