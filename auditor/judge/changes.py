@@ -33,8 +33,8 @@ def _differs(before: FileState, after: FileState) -> bool:
     return before.size != after.size or bool(before.digest and after.digest and before.digest != after.digest)
 
 
-def changes(before: Iterable[FileState], after: Iterable[FileState]) -> Changes:
-    """A rename keeps its folder, since moving an image changes its label."""
+def changes(before: Iterable[FileState], after: Iterable[FileState], *, by_content: bool = True) -> Changes:
+    """A rename is another Unicode form or, `by_content`, the same bytes in the same folder, which is a label."""
     found, old = Changes(), {state.name: state for state in before}
     new = []
     for state in after:
@@ -43,12 +43,12 @@ def changes(before: Iterable[FileState], after: Iterable[FileState]) -> Changes:
         elif _differs(previous, state):
             found.changed.append((previous, state))
     by_name = {_composed(name): state for name, state in old.items()}
-    by_content: dict[tuple[str, int, str | int | None], list[FileState]] = defaultdict(list)
-    for state in old.values():
+    contents: dict[tuple[str, int, str | int | None], list[FileState]] = defaultdict(list)
+    for state in old.values() if by_content else ():
         for mark in (state.digest, state.mtime_ns):
-            by_content[os.path.dirname(_composed(state.name)), state.size, mark].append(state)
+            contents[os.path.dirname(_composed(state.name)), state.size, mark].append(state)
     for state in new:
-        twins = by_content.get((os.path.dirname(_composed(state.name)), state.size, state.digest or state.mtime_ns), [])
+        twins = contents.get((os.path.dirname(_composed(state.name)), state.size, state.digest or state.mtime_ns), [])
         while twins and twins[-1].name not in old:
             twins.pop()
         previous = by_name.get(_composed(state.name)) or (twins[-1] if twins else None)

@@ -70,7 +70,7 @@ class Comparison:
 
     def _of_split(self, before: SplitSnapshot, after: SplitSnapshot) -> Iterator[Finding]:
         found = changes(before.files, after.files)
-        replaced = {old.name for old, _ in replacements(found, set(self._baseline.provisional))}
+        replaced = {old.name for old, _ in replacements(before, found, set(self._baseline.provisional))}
         yield from (_changed(old, new) for old, new in found.changed if old.name not in replaced)
         yield from _renamed(found)
         for state in (each for each in found.lost if each.name not in replaced):
@@ -91,7 +91,7 @@ class Comparison:
             yield finding(Code.CLASSES_MISMATCH, message)
 
     def outside_splits(self) -> Iterator[Finding]:
-        found = changes(self._baseline.outside(), self._snapshot.outside())
+        found = changes(self._baseline.outside(), self._snapshot.outside(), by_content=False)  # code opens them by name
         strays = {state.name for state in (*self._baseline.strays, *self._snapshot.strays)}
         for old, new in found.changed:
             if not old.digest and new.size > old.size:  # it may have been listed while it was being written

@@ -46,19 +46,17 @@ def decoded_sizes(images: Any, channels: int) -> Any:
         return tf.concat([tf.shape(_decode(encoded, channels))[:2], tf.image.extract_jpeg_shape(encoded)[2:]], 0)
 
     def png(encoded: Any) -> Any:
-        return tf.shape(_decode(encoded, channels))
+        return tf.shape(_decode(encoded, channels)) * [1, 1, 0]
 
     def mixed() -> Any:
         return each(
-            lambda one: tf.cond(
-                tf.strings.substr(one, 0, 1) == b"\xff", lambda: jpeg(one), lambda: png(one) * [1, 1, 0]
-            ),
+            lambda one: tf.cond(tf.strings.substr(one, 0, 1) == b"\xff", lambda: jpeg(one), lambda: png(one)),
             images,
         )
 
     return tf.cond(
         tf.reduce_all(is_png),
-        lambda: each(png, images) * [1, 1, 0],
+        lambda: each(png, images),
         lambda: tf.cond(tf.reduce_all(is_jpeg), lambda: each(jpeg, images), mixed),
     )
 

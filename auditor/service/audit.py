@@ -8,7 +8,7 @@ from datetime import datetime
 
 from auditor.engine.seam import Executor, T, Task, TaskFailed, Throttle, Watch
 from auditor.engine.tasks import DialectTask, FactoryTask, PlanTask
-from auditor.judge.baseline import as_planned, has_new_version, precedent_of
+from auditor.judge.continuity import as_planned, has_new_version, precedent_of
 from auditor.judge.evidence import Evidence
 from auditor.judge.verdict import judge
 from auditor.model.finding import finding

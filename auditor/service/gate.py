@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from auditor.engine.seam import Executor
 from auditor.judge import fixity, standing
-from auditor.judge.baseline import as_planned
 from auditor.judge.changes import listing_changes
+from auditor.judge.continuity import as_planned
 from auditor.judge.evidence import Evidence
 from auditor.judge.terms import day_of, first_terms_of, terms_of
 from auditor.judge.waivers import waived

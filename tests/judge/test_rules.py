@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from auditor.judge import baseline, hindsight, standing
+from auditor.judge import continuity, hindsight, standing
 from auditor.judge.announcing import IncidentState, due
 from auditor.judge.changes import changes, listing_changes
 from auditor.judge.evidence import Evidence
@@ -250,7 +250,7 @@ def test_which_supporting_files_stop_the_gate(now, growing, expected):
 )
 def test_an_entry_keeps_its_reading_until_it_states_another(edit, kept):
     passed = remembered(state("a"), format=Format.CSV)
-    assert bool(baseline.precedent_of(passed, replace(SPEC, **edit))) == kept
+    assert bool(continuity.precedent_of(passed, replace(SPEC, **edit))) == kept
 
 
 @pytest.mark.parametrize(

@@ -191,3 +191,19 @@ def test_counts_of_different_depths_are_not_held_against_each_other(lab, data, o
     runs = [lab.audit(depth) for depth in order * 2]
     assert {run.status for run in runs} == {"passed"}
     assert sorted(run.splits[0].expected for run in runs[3:5]) == ([39, 40] if kind == "records" else [5, 6])
+
+
+def test_labels_under_another_name_are_lost(lab, labels):
+    lab.audit()
+    labels.rename(labels.with_name("labels.old"))
+    assert files(lab.audit(), "file_missing") == ["labels.txt"]
+
+
+@pytest.mark.usefixtures("feed")
+@pytest.mark.parametrize(("folder", "expected"), [("day=1", ["file_missing"]), ("day=2", [])])
+def test_a_later_file_replaces_a_provisional_one_only_with_its_whole_partition(lab, data, folder, expected):
+    earlier = write(data / folder / "b.tfrecord", framed(records(10)))
+    lab.audit()
+    earlier.unlink()
+    write(data / folder / "c.tfrecord", framed(records(10)))
+    assert codes(lab.audit()) == expected

@@ -1,0 +1,85 @@
+"""What carries over from a baseline when the entry, the rules or a TFDS version change."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import islice
+from typing import Literal
+
+from auditor.model.plan import Precedent
+from auditor.model.reach import Reach
+from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot
+from auditor.model.spec import DatasetSpec
+from auditor.model.vocabulary import Format, Rules
+
+_Role = Literal["split", "stray", "supporting"]
+_WITNESSES = 100  # files of each split, by which the planner sees that the data is still the same
+
+
+def precedent_of(passed: Snapshot | None, spec: DatasetSpec) -> Precedent | None:
+    """None once the entry states another format or other splits."""
+    if not passed or not passed.format or passed.format is Format.FACTORY or spec.format not in (None, passed.format):
+        return None
+    reach = Reach.of(spec.for_format(passed.format))
+    if passed.reach and (passed.reach.format, passed.reach.splits) != (reach.format, reach.splits):
+        return None
+    most = None if passed.rules is Rules.FIRST else _WITNESSES
+    splits = {name: tuple(state.name for state in islice(split.files, most)) for name, split in passed.splits.items()}
+    return Precedent(passed.format, passed.rules, splits)
+
+
+def has_new_version(baseline: Snapshot, now: Snapshot) -> bool:
+    """Whether TFDS would load another version than the baseline's, which is still there."""
+    if not now.version or baseline.format is not Format.TFDS:
+        return False
+    shards = {state.name for split in baseline.splits.values() for state in split.files}
+    beside = any(state.name in shards for state in now.supporting)
+    return beside and not any(name.startswith(f"{now.version}/") for name in shards)
+
+
+def as_planned(baseline: Snapshot, now: Snapshot) -> Snapshot:
+    """The baseline with its files where they belong now, if the entry, the rules or the version have changed.
+
+    Digests still hold. A split with other files is counted afresh, and files that were out of its reach join it.
+    """
+    new_version = has_new_version(baseline, now)
+    if (baseline.reach, baseline.rules, baseline.format) == (now.reach, now.rules, now.format) and not new_version:
+        return baseline
+    known, present = baseline.files(), now.files()
+
+    def was_out_of_reach(name: str, role: _Role) -> bool:
+        if new_version and name.startswith(f"{now.version}/"):
+            return True
+        if baseline.reach is None:
+            return role != "split"
+        return not baseline.reach.takes(name, as_data=role != "supporting")
+
+    def sorted_in(before: Iterable[FileState], after: Iterable[FileState], role: _Role) -> tuple[FileState, ...]:
+        gone = (each for each in before if each.name not in present and _is_missed(each.name, now, role))
+        kept = (known.get(each.name, each) for each in after if each.name in known or was_out_of_reach(each.name, role))
+        return tuple(sorted((*gone, *kept)))
+
+    splits = {}
+    for name in dict.fromkeys((*now.splits, *baseline.splits)):
+        before, after = (side.splits.get(name, SplitSnapshot(())) for side in (baseline, now))
+        files = sorted_in(before.files, after.files, "split")
+        if baseline.format is now.format and files == tuple(sorted(before.files)) and name in baseline.splits:
+            splits[name] = before
+        elif files:
+            splits[name] = SplitSnapshot(files, None, after.classes)
+    return replace(
+        now,
+        splits=splits,
+        supporting=sorted_in(baseline.supporting, now.supporting, "supporting"),
+        strays=sorted_in(baseline.strays, now.strays, "stray"),
+        provisional=baseline.provisional,
+    )
+
+
+def _is_missed(name: str, now: Snapshot, role: _Role) -> bool:
+    """Whether a file that the plan does not have is lost, rather than left out."""
+    assert now.reach
+    if f"{name}/".startswith(tuple(f"{each}/" for each in now.skipped)) or now.reach.excludes(name):
+        return False
+    firsts = (split.files[0].name for split in now.splits.values() if split.files)
+    logs_are_data = name.endswith(".log") and any(each.endswith(".log") for each in firsts)
+    return logs_are_data or now.reach.takes(name, as_data=role != "supporting")
