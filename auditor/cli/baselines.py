@@ -85,11 +85,13 @@ def accept(target: str, reason: str, site: str | None, db: str | None, as_json: 
         copy = options.copy_of(connection, target, site)
         run_id = results.accept(connection, copy.id, options.user(), reason)
         baseline = baselines.of_copy(connection, copy.id, 1)[0]
-        still_open = copies.locked(connection, copy.id).problems
+        still_open = copies.problems_of(copies.locked(connection, copy.id))
     if as_json:
         options.print_json(dataset=copy.dataset, site=copy.site, baseline=baseline)
     else:
         caveat = " An open failure stays until the next audit passes." if still_open else ""
+        if any(each.run_id > run_id for each in still_open):
+            caveat = " What a later run found is not accepted: that takes a deep audit first."
         options.say(f"Run {run_id} is now the baseline of {copy.dataset}.{caveat}")
 
 

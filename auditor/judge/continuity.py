@@ -1,13 +1,13 @@
 """What carries over from a baseline when the entry, the rules or a TFDS version change."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import islice
 from typing import Literal
 
 from auditor.model.plan import Precedent
 from auditor.model.reach import Reach
-from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot
+from auditor.model.snapshot import FileState, Shelf, Snapshot, SplitSnapshot
 from auditor.model.spec import DatasetSpec
 from auditor.model.vocabulary import Format, Rules
 
@@ -44,7 +44,8 @@ def as_planned(baseline: Snapshot, now: Snapshot) -> Snapshot:
     new_version = has_new_version(baseline, now)
     if (baseline.reach, baseline.rules, baseline.format) == (now.reach, now.rules, now.format) and not new_version:
         return baseline
-    known, present = baseline.files(), now.files()
+    shelf, present = baseline.shelf, now.files()
+    known = {state.name: state for state in (*shelf.records, *shelf.supporting)} | baseline.files()
 
     def was_out_of_reach(name: str, role: _Role) -> bool:
         if new_version and name.startswith(f"{now.version}/"):
@@ -69,9 +70,22 @@ def as_planned(baseline: Snapshot, now: Snapshot) -> Snapshot:
     return replace(
         now,
         splits=splits,
-        supporting=sorted_in(baseline.supporting, now.supporting, "supporting"),
-        strays=sorted_in(baseline.strays, now.strays, "stray"),
+        supporting=sorted_in((*baseline.supporting, *shelf.supporting), now.supporting, "supporting"),
+        strays=sorted_in((*baseline.strays, *shelf.records), now.strays, "stray"),
         provisional=baseline.provisional,
+        shelf=_shelf(baseline, now, present),
+    )
+
+
+def _shelf(baseline: Snapshot, now: Snapshot, present: Collection[str]) -> Shelf:
+    def let_go(files: Iterable[FileState], role: _Role) -> tuple[FileState, ...]:
+        absent = {state.name: state for state in files if state.name not in present}
+        return tuple(sorted(state for name, state in absent.items() if not _is_missed(name, now, role)))
+
+    in_splits = (state for split in baseline.splits.values() for state in split.files)
+    return Shelf(
+        let_go((*baseline.shelf.records, *baseline.strays, *in_splits), "stray"),
+        let_go((*baseline.shelf.supporting, *baseline.supporting), "supporting"),
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
+from os.path import splitext
 
 from auditor.judge.baseline import replacements
 from auditor.judge.changes import Changes, changes, class_changes
@@ -12,7 +13,7 @@ from auditor.model.observation import Observation
 from auditor.model.plan import Plan
 from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot
 from auditor.model.text import some
-from auditor.model.vocabulary import Code, Severity
+from auditor.model.vocabulary import Code, Format, Severity
 
 _ADVICE = "Restore it or, if the change is meant, run `auditor accept`."
 _ADVICE_OR_IGNORE = "Restore it, run `auditor accept` if the change is meant, or list it under `ignore`."
@@ -35,6 +36,10 @@ def _renamed(found: Changes) -> Iterator[Finding]:
     for before, after in found.renamed:
         message = f"{after.name} is the baseline's {before.name}, under another name or Unicode form."
         yield finding(Code.ODDITY, message, file=after.name)
+
+
+def _is_same_type(before: FileState, after: FileState) -> bool:
+    return splitext(before.name)[1] == splitext(after.name)[1]
 
 
 def unacceptable(found: Finding) -> Finding:
@@ -72,6 +77,9 @@ class Comparison:
         found = changes(before.files, after.files)
         replaced = {old.name for old, _ in replacements(before, found, set(self._baseline.provisional))}
         yield from (_changed(old, new) for old, new in found.changed if old.name not in replaced)
+        if self._plan.container is Format.FILES:  # nothing else tells that labels.csv.bak is out of use
+            found.lost += [old for old, new in found.renamed if not _is_same_type(old, new)]
+            found.renamed = [(old, new) for old, new in found.renamed if _is_same_type(old, new)]
         yield from _renamed(found)
         for state in (each for each in found.lost if each.name not in replaced):
             if state.name in self._listed:

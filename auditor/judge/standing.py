@@ -48,14 +48,20 @@ def _problems_of(run: Run, run_id: int) -> list[Problem]:
 
 def is_same_entry(problem: Problem, then: Scope, now: Scope) -> bool:
     """An edit of the entry may be the remedy. Another registry's entry of the same name is none, nor is other data."""
-    edited = then.registry is None or now.registry is None or _overlap(then.registry, now.registry)
     if then.path != now.path:
-        return edited and problem.status is Status.INCONCLUSIVE
-    return edited or then.expectations == now.expectations
+        return _is_same_registry(then, now) and problem.status is Status.INCONCLUSIVE
+    return continues(then, now)
 
 
-def _overlap(*registries: str) -> bool:
-    inner, outer = sorted((f"{each}/" for each in registries), key=len, reverse=True)
+def continues(then: Scope, now: Scope) -> bool:
+    """Whether the entry is the earlier one, an edit of it, or an equal one in another registry."""
+    return _is_same_registry(then, now) or then.expectations == now.expectations
+
+
+def _is_same_registry(then: Scope, now: Scope) -> bool:
+    if then.registry is None or now.registry is None:
+        return True
+    inner, outer = sorted((f"{then.registry}/", f"{now.registry}/"), key=len, reverse=True)
     return inner.startswith(outer)
 
 

@@ -7,6 +7,7 @@ from auditor.layouts.buckets import buckets
 from auditor.layouts.survey import Survey
 from auditor.model.coverage import Level, Tally
 from auditor.model.finding import finding
+from auditor.model.globs import anywhere
 from auditor.model.plan import Entry, Plan, Shard
 from auditor.model.text import plural
 from auditor.model.vocabulary import Code, Severity
@@ -29,6 +30,7 @@ def accounted(survey: Survey, plan: Plan, originals: Mapping[str, str]) -> Plan:
     _warn(survey, strays, "It is checked, but not counted.")
     _warn(survey, [each for each in supporting if each.name in survey.foreign], "Only its bytes are guarded.")
     _warn(survey, unguarded, "It is not audited. List it under `guard` or `ignore`.")
+    _warn_of_idle_guards(survey)
     stray_shards = dict(plan.strays)
     if strays and plan.container:
         shards = buckets(strays) if plan.container.files_are_records else (Shard((each,)) for each in strays)
@@ -93,6 +95,12 @@ def _warn(survey: Survey, entries: Sequence[Entry], consequence: str) -> None:
         survey.findings.append(
             finding(Code.FILE_UNEXPECTED, message, file=entry.name, count=rest, severity=Severity.WARNING)
         )
+
+
+def _warn_of_idle_guards(survey: Survey) -> None:
+    for pattern in survey.reach.guard or ():
+        if not any(map(anywhere((pattern,)).fullmatch, survey.by_name)) and not survey.listing.unreadable:
+            survey.report(Code.ODDITY, f"No file matches `{pattern}` in `guard`. Restore it, or correct the pattern.")
 
 
 def _regular(survey: Survey, shards: Iterable[Shard], split: str | None) -> Iterator[Shard]:

@@ -26,6 +26,13 @@ class SplitSnapshot:
     counts: Mapping[str, int] = field(default_factory=dict)  # by depth: a scan counts records that do not decode
 
 
+class Shelf(NamedTuple):
+    """Files that an entry has let go. Their digests hold again if it takes them back."""
+
+    records: tuple[FileState, ...] = ()
+    supporting: tuple[FileState, ...] = ()
+
+
 @dataclass(frozen=True)
 class Snapshot:
     splits: Mapping[str, SplitSnapshot] = field(default_factory=dict)
@@ -37,6 +44,7 @@ class Snapshot:
     version: str = ""  # the folder of TFDS's version
     skipped: tuple[str, ...] = ()  # folders that the layout leaves out
     provisional: tuple[str, ...] = ()  # appended files that have yet to pass the deepest scheduled depth
+    shelf: Shelf = field(default_factory=Shelf)
 
     def outside(self) -> tuple[FileState, ...]:
         """The files in no split."""

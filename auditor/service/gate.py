@@ -15,11 +15,13 @@ from auditor.model.run import Gate, Run
 from auditor.model.snapshot import Reference, Snapshot
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import duration, moment, now, plural, some, storable
-from auditor.model.vocabulary import Depth, Severity, Status
+from auditor.model.vocabulary import Code, Depth, Severity, Status
 from auditor.report.summary import coverage_text, headline
 from auditor.service.audit import Audit
 from auditor.store import baselines, copies, history
 from auditor.store.database import Database
+
+_DAMAGE = (Code.FILE_CORRUPT, Code.FILE_TRUNCATED, Code.NOT_DATA, Code.RECORD_UNDECODABLE)
 
 
 class _Pass(NamedTuple):
@@ -77,8 +79,22 @@ def _stored(spec: DatasetSpec, depth: Depth, database: Database, site: str | Non
             why = f"The last run of all splits, {run.id}, did not pass ({headline(run, run.status)})."
             return Gate("unknown", f"{why} Audit the whole dataset again.", run.id)
         snapshot = history.snapshot_of(connection, run_id) or Snapshot()
+        for other in copies.failed_at_the_same_path(connection, copy):
+            if doubt := _contradiction(spec, run, snapshot, history.run(connection, other.run_id)):
+                return Gate("unknown", doubt, run.id, run.fingerprint)
         guarded = baselines.snapshot(connection, copy, with_splits=False) if spec.keeps_baseline else None
         return _Pass(run, snapshot, history.row_of(connection, run_id).terms, guarded)
+
+
+def _contradiction(spec: DatasetSpec, passed: Run, snapshot: Snapshot, other: Run) -> str | None:
+    """Damage that a later run under another name found. Its expectations were others, so nothing else counts."""
+    if other.started_at < passed.finished_at or other.format != passed.format:
+        return None
+    files, today = snapshot.files(), day_of(spec, now())
+    for found in (waived(each, spec.waivers, today) for each in other.findings):
+        if found.code in _DAMAGE and found.severity is Severity.ERROR and found.file in files:
+            return f"Run {passed.id} passed, but run {other.id} of the same path failed since: {found.message}"
+    return None
 
 
 def _outdated(spec: DatasetSpec, run: Run, max_age: float | None) -> str | None:

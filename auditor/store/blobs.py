@@ -12,7 +12,7 @@ from blake3 import blake3
 from sqlalchemy import Connection
 
 from auditor.model.plain import from_plain, to_plain
-from auditor.model.snapshot import DIGEST, FileState, Snapshot, SplitSnapshot
+from auditor.model.snapshot import DIGEST, FileState, Shelf, Snapshot, SplitSnapshot
 from auditor.model.text import raw
 from auditor.model.vocabulary import Format, Rules
 from auditor.store.database import insert_new
@@ -71,6 +71,7 @@ def put_snapshot(connection: Connection, snapshot: Snapshot) -> str:
         },
         "supporting": bucketed(snapshot.supporting),
         "strays": bucketed(snapshot.strays),
+        "shelf": [bucketed(each) for each in snapshot.shelf],
         **{name: to_plain(getattr(snapshot, name)) for name in _PLAIN_FIELDS},
     }
     return put(connection, whole, parts)
@@ -90,4 +91,7 @@ def get_snapshot(connection: Connection, digest: str, run: Any, *, with_splits: 
         metadata = tuple(sorted(FileState(*state) for state in whole["metadata"]))
         return Snapshot(splits, metadata, format=Format(run.format), rules=Rules.FIRST)
     rest = from_plain(Snapshot, {name: whole[name] for name in _PLAIN_FIELDS})
-    return replace(rest, splits=splits, supporting=files(whole["supporting"]), strays=files(whole["strays"]))
+    shelf = Shelf(*map(files, whole["shelf"]))
+    return replace(
+        rest, splits=splits, supporting=files(whole["supporting"]), strays=files(whole["strays"]), shelf=shelf
+    )

@@ -14,7 +14,7 @@ from auditor.model.errors import UsageError
 from auditor.model.plain import from_plain
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import some
-from auditor.model.vocabulary import Depth
+from auditor.model.vocabulary import Depth, Status
 from auditor.store.daemons import by_site
 from auditor.store.database import insert_new
 from auditor.store.tables import copies, depths
@@ -108,3 +108,9 @@ def ids(connection: Connection, dataset: str | None, site: str | None) -> list[i
     return list(
         connection.scalars(sa.select(copies.c.id).where(*(column == value for column, value in wanted if value)))
     )
+
+
+def failed_at_the_same_path(connection: Connection, copy: Copy) -> list[Copy]:
+    """The same data under other names, such as its bare path."""
+    same = (copies.c.site == copy.site, copies.c.path == copy.path, copies.c.id != copy.id)
+    return list(connection.execute(sa.select(copies).where(*same, copies.c.status == Status.FAILED)))

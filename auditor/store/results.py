@@ -72,11 +72,15 @@ def commit(
 
 
 def _may_move_the_baseline(connection: Connection, copy: Any, outcome: Outcome, used: Reference) -> bool:
-    """Not for a single look at another path. And while a daemon watches, only its registry changes what is guarded."""
+    """Not for a single look at another path, or under another registry's entry.
+
+    And while a daemon watches, only its registry changes what is guarded.
+    """
     if not (used.snapshot and (baseline := baselines.current(connection, copy))):
         return True
-    known = (history.row_of(connection, each).path for each in (baseline.run_id, copy.run_id) if each)
-    if storable(outcome.scope.path) not in known:
+    path, scope = storable(outcome.scope.path), outcome.scope
+    earlier = (history.account_of(connection, each).scope for each in (baseline.run_id, copy.run_id) if each)
+    if not any(storable(then.path) == path and standing.continues(then, scope) for then in earlier):
         return False
     return used.snapshot.reach in (None, outcome.snapshot.reach) or not copies.is_watched(connection, copy)
 

@@ -63,16 +63,32 @@ def test_under_append_they_may_change_but_not_vanish(lab, labels):
 
 
 @pytest.mark.parametrize("entry", [{"ignore": "labels.txt"}, {"guard": []}])
-def test_a_file_that_the_entry_lets_go_is_not_lost_and_one_that_it_takes_in_is_not_new(lab, labels, entry):
-    lab.audit()
+def test_a_file_that_the_entry_takes_in_is_not_new_and_one_that_it_lets_go_is_not_lost(lab, labels, entry):
     lab.register(**entry)
-    labels.unlink()
-    assert lab.audit().findings == ()
-    write(labels, "other")
+    lab.audit()
     lab.register()
     assert lab.audit().findings == ()
     labels.unlink()
     assert codes(lab.audit()) == ["file_missing"]
+    lab.register(**entry)
+    assert lab.audit().findings == ()
+
+
+@pytest.mark.parametrize("name", ["labels.txt", "train-a.jsonl"])
+@pytest.mark.parametrize("harm", [None, "file_changed", "file_missing"])
+def test_a_digest_holds_again_when_the_entry_takes_its_file_back(lab, data, name, harm):
+    for number, each in enumerate(("labels.txt", "train-a.jsonl", "train-b.jsonl")):
+        write(data / each, f"[{number}]\n")
+    for entry in ({}, {"ignore": name}, {"ignore": [name, "*.bak"]}):
+        lab.register(**entry)
+        assert lab.audit().status == "passed"
+    if harm == "file_changed":
+        write(data / name, "[9]\n")
+    elif harm:
+        (data / name).unlink()
+    lab.register()
+    assert [(each.code, each.file) for each in lab.audit().findings] == ([(harm, name)] if harm else [])
+    assert lab.gate().go == (harm is None)
 
 
 @pytest.mark.parametrize(
@@ -207,3 +223,22 @@ def test_a_later_file_replaces_a_provisional_one_only_with_its_whole_partition(l
     earlier.unlink()
     write(data / folder / "c.tfrecord", framed(records(10)))
     assert codes(lab.audit()) == expected
+
+
+def test_in_a_plain_tree_a_file_with_another_extension_is_lost(lab, labels):
+    lab.register(format="files")
+    lab.audit()
+    labels.rename(labels.with_suffix(".txt.bak"))
+    assert files(lab.audit(), "file_missing") == ["labels.txt"]
+
+
+def test_a_guard_that_matches_nothing_is_reported(lab, labels):
+    assert lab.check("stat", guard="*.txt").findings == ()
+    assert "`label.txt`" in only(lab.check("stat", guard=["*.txt", "label.txt"]), "oddity").message
+
+
+def test_accept_says_that_a_listing_cannot_be_accepted(lab, labels):
+    lab.audit()
+    write(labels, "cat dog eel")
+    lab.audit("stat")
+    assert "takes a deep audit first" in lab.run("accept", "toy", "--reason", "eels").stdout

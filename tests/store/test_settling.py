@@ -1,6 +1,7 @@
 """A run settles only what it checked."""
 
 import json
+import os
 import shlex
 import shutil
 
@@ -156,3 +157,32 @@ def test_restored_labels_queue_the_deep_run_that_settles_their_loss(lab, data):
     write(labels, "cat")
     lab.serve()
     eventually(lambda: not is_open(lab))
+
+
+def test_a_look_under_another_registry_adopts_no_file(lab, data):
+    write(data / "a.jsonl", "[1]\n")
+    lab.register()
+    lab.audit()
+    write(data / "b.jsonl", "[2]\n")
+    assert private(lab, path=str(data), changes="append").status == "passed"
+    assert "file_unexpected" in codes(lab.audit())
+
+
+@pytest.mark.parametrize(("entry", "answer"), [({}, "unknown"), ({"format": "files"}, "go")])
+def test_the_gate_heeds_damage_that_an_audit_of_the_bare_path_found_since(lab, data, entry, answer):
+    shard = shards(data)[1]
+    lab.register(**entry)
+    lab.audit()
+    times = shard.stat()
+    flip(shard, 40)
+    os.utime(shard, ns=(times.st_atime_ns, times.st_mtime_ns))
+    assert lab.gate().go
+    lab.audit(name=data)
+    assert lab.gate().answer == answer
+
+
+def test_damage_that_the_entry_waives_does_not_stop_the_gate_when_a_bare_path_shows_it(lab, data):
+    write(data / "a.jsonl", "[1]\njunk\n[2]\n")
+    lab.register(waive={"code": "record_undecodable", "reason": "known"})
+    assert (lab.audit().status, lab.audit(name=data).status) == ("passed", "failed")
+    assert lab.gate().go
