@@ -6,7 +6,7 @@ import zlib
 from typing import NamedTuple
 
 from auditor.formats.reading import RESTORE, Damage
-from auditor.model.limits import MAX_PIXELS
+from auditor.model.limits import MAX_PIXELS, MAX_PIXELS_OF_ALL_FRAMES
 from auditor.model.vocabulary import Code
 
 EXTENSIONS = {
@@ -33,6 +33,10 @@ class Undecoded(Exception):
 def too_many_pixels(pixels: int) -> Damage:
     what = f"has {pixels} pixels, more than the limit of {MAX_PIXELS}, so it was not decoded"
     return Damage(Code.LIMIT_EXCEEDED, f"{what}. Declare it as `type: bytes`, or set `format: files`")
+
+
+def too_many_frames() -> Undecoded:
+    return Undecoded(f"an image whose frames have more than {MAX_PIXELS_OF_ALL_FRAMES} pixels together")
 
 
 def _cut(data: bytes, kind: str) -> Damage:

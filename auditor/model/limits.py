@@ -4,6 +4,7 @@ MAX_RECORD_BYTES = 512 << 20
 MAX_LINE_BYTES = 128 << 20
 MAX_METADATA_BYTES = 256 << 20
 MAX_PIXELS = (1 << 29) // 3  # the largest colour JPEG that TensorFlow decodes
+MAX_PIXELS_OF_ALL_FRAMES = 1_000_000_000
 MAX_NESTING = 100
 MAX_VALUES = 10_000_000  # in a line of JSON
 MAX_KEYS = 1_000_000  # in a line of JSON, or fields in a row of CSV

@@ -1,27 +1,20 @@
 """Decoding images: whole batches inside the graph, and one by one when a batch fails."""
 
-import io
-import re
-import struct
-import warnings
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
 
+from auditor.formats import pillow
 from auditor.formats.images import Outline, Undecoded, outline_of, too_many_pixels
 from auditor.formats.reading import RESTORE, Damage
 from auditor.formats.signatures import HEAD_BYTES, image_type, impostor
 from auditor.model.limits import MAX_PIXELS
-from auditor.model.text import brief
 from auditor.model.vocabulary import Code
 from auditor.pipeline.runtime import REJECTIONS, cause_of
 
 CMYK = 4
 _STRICT_KINDS = ("JPEG", "PNG")  # Pillow lets damage through in these, so TensorFlow has the last word
-_OPTIONAL_CODECS = {"AVIF": "avif", "JPEG2000": "jpg_2000", "WebP": "webp"}
-_PILLOW_REJECTIONS = (OSError, ValueError, SyntaxError, EOFError, struct.error, RuntimeError)
-_NO_DECODER = re.compile(r"decoder \w+ not available|Unsupported BMP compression \([45]\)")  # JPEG or PNG inside
+_KINDS_WITH_FRAMES = ("AVIF", "GIF", "TIFF", "WebP")
 
 
 def _decode(encoded: Any, channels: int) -> Any:
@@ -61,33 +54,6 @@ def decoded_sizes(images: Any, channels: int) -> Any:
     )
 
 
-class _NotForPillow(Damage):
-    """Pillow cannot open it, which for a TIFF says little."""
-
-
-def _with_pillow(encoded: bytes, kind: str, channels: int, *, load: bool) -> Any:
-    from PIL import Image, UnidentifiedImageError, features
-
-    if kind in _OPTIONAL_CODECS and not features.check(_OPTIONAL_CODECS[kind]):
-        raise Undecoded(f"a {kind} image, which this build of Pillow does not read")
-    Image.MAX_IMAGE_PIXELS = None
-    try:
-        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(encoded)) as image:
-            if image.width * image.height > MAX_PIXELS:
-                raise too_many_pixels(image.width * image.height)
-            if not load:
-                return None
-            image.load()
-            plain = image.getchannel(0) if image.mode == "LAB" else image  # it has no conversion
-            return np.atleast_3d(np.asarray(plain.convert(("L", "LA", "RGB", "RGBA")[channels - 1])))
-    except UnidentifiedImageError:
-        raise _NotForPillow(Code.RECORD_UNDECODABLE, "does not decode: its header is damaged") from None
-    except _PILLOW_REJECTIONS as error:
-        if _NO_DECODER.search(str(error)):
-            raise Undecoded(f"a {kind} image that Pillow does not read ({brief(error, 100)})") from None
-        raise Damage(Code.RECORD_UNDECODABLE, f"does not decode: {brief(error, 150)}") from None
-
-
 def _pixels(encoded: bytes, kind: str | None, channels: int, tensorflow_only: bool) -> tuple[Any, bool]:
     outline = Outline()
     if kind is None:
@@ -101,7 +67,7 @@ def _pixels(encoded: bytes, kind: str | None, channels: int, tensorflow_only: bo
         if outline.pixels > MAX_PIXELS:
             raise too_many_pixels(outline.pixels)
     else:
-        _with_pillow(encoded, kind, channels, load=False)
+        pillow.check_header(encoded, kind)
     try:
         return _decode(encoded, channels).numpy(), outline.cmyk
     except REJECTIONS as error:
@@ -115,7 +81,7 @@ def _pixels(encoded: bytes, kind: str | None, channels: int, tensorflow_only: bo
             _decode(encoded, 0)  # it may only be the number of channels that TensorFlow cannot make
         except REJECTIONS:
             raise failure from None
-    return _with_pillow(encoded, kind, channels, load=True), outline.cmyk
+    return pillow.pixels(encoded, kind, channels), outline.cmyk
 
 
 def decode_one(encoded: bytes, channels: int) -> Any:
@@ -123,7 +89,7 @@ def decode_one(encoded: bytes, channels: int) -> Any:
     kind = image_type(encoded[:HEAD_BYTES])
     try:
         return _pixels(encoded, kind, channels, False)[0]
-    except _NotForPillow:
+    except pillow.NotForPillow:
         if kind != "TIFF":
             raise
     measure(encoded, channels)
@@ -135,6 +101,8 @@ def measure(encoded: bytes, channels: int, *, tensorflow_only: bool = False) -> 
     kind = image_type(encoded[:HEAD_BYTES])
     try:
         pixels, cmyk = _pixels(encoded, kind, channels, tensorflow_only)
+        if kind in _KINDS_WITH_FRAMES:
+            pillow.check_later_frames(encoded, kind)
         return pixels.shape[0], pixels.shape[1], CMYK * cmyk
     except Damage as damage:
         if kind != "TIFF" or tensorflow_only or damage.code is not Code.RECORD_UNDECODABLE:
@@ -145,9 +113,9 @@ def measure(encoded: bytes, channels: int, *, tensorflow_only: bool = False) -> 
     try:
         return *tiff.decoded_size(encoded), 0
     except Undecoded:
-        if isinstance(failure, _NotForPillow):
+        if isinstance(failure, pillow.NotForPillow):
             raise
         raise failure from None  # Pillow has the codec, and met damage
     except Damage as damage:
         what = damage.what.removesuffix(f". {RESTORE}").rstrip(".")
-        raise Damage(damage.code, what) if isinstance(failure, _NotForPillow) else failure from None
+        raise Damage(damage.code, what) if isinstance(failure, pillow.NotForPillow) else failure from None

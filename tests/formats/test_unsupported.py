@@ -95,3 +95,49 @@ def test_a_gzip_header_may_lie_across_two_reads(data):
         write(data / "a.jsonl.gz", gzip_member(b"1" + b" " * ((1 << 17) - short) + b"\n") + second)
         seen = observe(data, "a.jsonl.gz", "jsonl", records=False)
         assert (seen.faults, seen.records) == ((), 2), short
+
+
+def stack(**options):
+    out = io.BytesIO()
+    pages = np.random.default_rng(0).integers(0, 9999, (5, 16, 16), "u2")
+    tifffile.imwrite(out, pages, photometric="minisblack", **options)
+    return out.getvalue()
+
+
+def frames(kind, **options):
+    out, rng = io.BytesIO(), np.random.default_rng(0)
+    first, *rest = (Image.fromarray(rng.integers(0, 255, (16, 16), "u1")) for _ in range(4))
+    first.save(out, kind, save_all=True, append_images=rest, **options)
+    return out.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("extension", "content"),
+    [
+        ("tif", stack()),
+        ("tif", stack(compression="zlib")),
+        ("tif", stack(bigtiff=True, byteorder=">")),
+        ("tif", stack(imagej=True)),
+        ("tif", frames("TIFF", compression="tiff_lzw")),
+        ("gif", frames("GIF")),
+        ("webp", frames("WEBP")),
+    ],
+    ids=["pages", "zlib", "bigtiff", "imagej", "lzw", "gif", "webp"],
+)
+def test_a_cut_after_the_first_frame_is_found(lab, data, extension, content):
+    write(data / f"whole.{extension}", content)
+    assert lab.check().findings == ()
+    cuts = [f"{tenths}.{extension}" for tenths in range(3, 10)]
+    for tenths, name in enumerate(cuts, 3):
+        write(data / name, content[: len(content) * tenths // 10])
+    run = lab.check()
+    assert sorted(each.file for each in run.findings if each.severity == "error") == cuts
+    assert found(run) == {"train": 1}
+
+
+def test_tiff_pages_that_form_a_ring_end(lab, data):
+    content = bytearray(bands())
+    with tifffile.TiffFile(io.BytesIO(content)) as file:
+        struct.pack_into("<I", content, file.pages.next_page_offset, file.pages.first.offset)
+    write(data / "a.tif", bytes(content))
+    assert "ring" in only(lab.check(), "record_undecodable").message
