@@ -4,7 +4,7 @@ import csv
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from itertools import chain, count
+from itertools import chain
 
 from auditor.formats import encodings
 from auditor.formats.blocks import Block, Position, Rows
@@ -76,7 +76,7 @@ def first_lines(lines: Iterator[str]) -> list[str]:
 class _Table:
     def __init__(self, reading: Reading, content: Content) -> None:
         self._reading, self._content = reading, content
-        self._line, self._terminated = 0, True
+        self._line, self._last_line = 0, "\n"
         lines = lines_of(reading, content, reading.options.dialect.encoding)
         sample = first_lines(lines)
         try:
@@ -92,11 +92,11 @@ class _Table:
     def _counted_lines(self) -> Iterator[str]:
         for line in self._lines:
             self._line += 1
-            self._terminated = line[-1] in "\r\n"
+            self._last_line = line
             yield line
 
     def records(self) -> Iterator[tuple[int, Row]]:
-        reader, numbers = self.shape.syntax.reader(self._counted_lines()), count(-self.shape.skipped)
+        reader, number = self.shape.syntax.reader(self._counted_lines()), -self.shape.skipped - 1
         if self.shape.second_header:
             self._counted_as_data(0, "text above columns of numbers, as a row of units or a second header has")
         last: Row = []
@@ -109,11 +109,17 @@ class _Table:
             except csv.Error as error:
                 self._unparsable(str(error), line)
                 continue
-            if not is_blank(row) and (number := next(numbers)) >= 0 and self._fits(row, number, line):
+            if is_blank(row) and not (number >= -1 and self._is_lone_absent_value()):
+                continue
+            if (number := number + 1) >= 0 and self._fits(row, number, line):
                 last = row
                 yield number, row
         if len(last) > 1 and _TOTAL.fullmatch(next((cell.strip() for cell in last if cell.strip()), "")):
             self._counted_as_data(number, "the look of a row of totals")
+
+    def _is_lone_absent_value(self) -> bool:
+        """In a table of one column, writers quote it to tell it from a blank line."""
+        return len(self.shape.names) == 1 and self._last_line.strip() == '""'
 
     def _counted_as_data(self, record: int, look: str) -> None:
         what = f"has in record {record} {look}. Loaders take it for data, so it was counted."
@@ -132,7 +138,7 @@ class _Table:
 
     def _fits(self, row: Row, number: int, line: int) -> bool:
         names = self.shape.names
-        if len(row) < self._least and not self._terminated:
+        if len(row) < self._least and self._last_line[-1] not in "\r\n":
             raise self._content.cut_short(f"inside the row at line {line}", number, self._content.tell())
         if len(row) < self._least or (len(row) > len(names) and not is_blank(row[len(names) :])):
             what = f"has {plural(len(row), 'field')} in line {line}, in a table of {plural(len(names), 'column')}."

@@ -13,6 +13,10 @@ _ANNEX_POINTER = re.compile(rb"(\.\./)*\.?(git)?/annex/objects/")
 _PAGE = re.compile(
     rb"(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html[\s>]|head>|Error>)", re.I | re.S
 )
+_REFUSAL = re.compile(
+    rb"(([45]\d\d:? )?(Not Found|Forbidden|Unauthorized|Too Many Requests)|(Entry|Repository|Revision) not found"
+    rb"|Invalid username or password\.|Access to dataset \S+ is restricted.*)\s*"
+)
 _IMAGES = {
     "JPEG": rb"\xff\xd8\xff",
     "PNG": rb"\x89PNG\r\n\x1a\n",
@@ -52,6 +56,8 @@ def impostor(head: bytes, *, pointers_only: bool = False) -> str | None:
         return "a git-annex pointer. Run `git annex get`."
     if not pointers_only and _PAGE.match(head):
         return "an HTML or XML page, such as a server's error message. Download the file again."
+    if not pointers_only and _REFUSAL.fullmatch(head):
+        return "a server's error message. Download the file again."
     return None
 
 

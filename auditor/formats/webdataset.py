@@ -1,6 +1,8 @@
 """WebDataset: neighbouring members of a tar that share a name up to its first dot are one sample."""
 
+import io
 import json
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -14,6 +16,7 @@ from auditor.model.text import brief, plural
 from auditor.model.vocabulary import Code
 
 _KEYS_REMEMBERED = 100_000
+_NEVER_EMPTY = ("cls", "json", "npy")  # loaders decode these, and raise
 _REPACK = "Pack it again without them; on macOS, with COPYFILE_DISABLE=1."
 
 
@@ -106,7 +109,12 @@ def _fault_of(parts: Sequence[Member]) -> tuple[Code, str] | None:
     if len(sample) < len(parts):
         return Code.RECORD_UNDECODABLE, "has two members of one extension"
     for extension, data in sample.items():
-        if data and extension.rpartition(".")[2] == "json":
+        kind = extension.rpartition(".")[2]
+        if data == b"" and kind in _NEVER_EMPTY:
+            return Code.RECORD_UNDECODABLE, f"has an empty .{extension} member"
+        if data and kind == "npy" and not _is_whole_array(data):
+            return Code.RECORD_UNDECODABLE, f"has a .{extension} member that is not a whole NumPy array"
+        if data and kind == "json":
             try:
                 json_values.parse(data.decode(json.detect_encoding(data), "surrogatepass"))
             except json_values.TooLarge as error:
@@ -114,3 +122,16 @@ def _fault_of(parts: Sequence[Member]) -> tuple[Code, str] | None:
             except ValueError as error:
                 return Code.RECORD_UNDECODABLE, f"has a .{extension} member that is not JSON ({brief(error, 100)})"
     return None
+
+
+def _is_whole_array(data: bytes) -> bool:
+    from auditor.formats.npy import header_of
+
+    file = io.BytesIO(data)
+    try:
+        shape, _, dtype = header_of(file)
+    except Damage as damage:
+        if damage.code is not Code.FILE_CORRUPT:
+            raise
+        return False
+    return bool(dtype.hasobject or len(data) - file.tell() >= math.prod(shape) * dtype.itemsize)

@@ -211,3 +211,15 @@ def test_the_entry_may_state_encoding_and_quoting(lab, data):
 def test_sparse_rows_above_a_table_without_a_header_are_records(lab, data, entry):
     write(data / "train.csv", "a,,\nb,,\nc,1,2\nd,3,4\ne,5,6\n")
     assert found(lab.check("scan", **entry)) == {"train": 5}
+
+
+def test_an_absent_value_in_a_table_of_one_column_is_a_row(lab, data):
+    write(data / "a.csv", 'text\n""\na\n\n  \n""\r\nb\n')
+    assert [found(lab.check(depth)) for depth in ("scan", "pipeline")] == [{"train": 4}] * 2
+
+
+@pytest.mark.parametrize("body", ["404: Not Found", "Entry not found", "Invalid username or password.\n"])
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
+def test_a_servers_plain_refusal_is_not_data(lab, data, name, body):
+    write(data / name, body)
+    assert "server's error message" in only(lab.check("scan"), "not_data").message

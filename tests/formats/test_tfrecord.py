@@ -135,7 +135,8 @@ def test_a_record_past_the_limit_is_skipped_and_not_called_damage(lab, data):
         (WEB_PAGE, "HTML"),
         (bytes(5000), "zeros"),
         (picture(), "PNG"),
-        (b"404: Not Found", "text"),
+        (b"404: Not Found", "error message"),
+        (b"to be written", "text"),
     ],
 )
 def test_something_else_in_a_shards_place_is_named(lab, paths, content, words):

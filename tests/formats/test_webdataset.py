@@ -5,6 +5,7 @@ import os
 import subprocess
 import tarfile
 
+import numpy as np
 import pytest
 import zstandard
 
@@ -119,3 +120,13 @@ def test_hard_links_are_skipped_as_loaders_skip_them_but_not_silently(lab, data)
 def test_side_files_of_macos_matter_where_loaders_take_them_for_samples(lab, data, names, expected):
     write(data / "train.tar", tar((name, b"1") for name in names))
     assert [each.code for each in lab.check("scan").findings] == expected
+
+
+@pytest.mark.parametrize(("member", "keep"), [("npy", -1), ("npy", 20), ("npy", 0), ("cls", 0), ("json", 0)])
+def test_an_undeclared_member_that_loaders_cannot_decode(lab, data, member, keep):
+    np.save(array := io.BytesIO(), np.ones(50))
+    sample = {"npy": array.getvalue(), "cls": b"1", "json": b"{}", "txt": b""}
+    samples = [sample, sample | {member: sample[member][:keep]}, sample]
+    write(data / "a.tar", tar([(f"{at}.{key}", each[key]) for at, each in enumerate(samples) for key in each]))
+    run = lab.check()
+    assert (only(run, "record_undecodable").record, found(run)) == (1, {"train": 2})
