@@ -4,10 +4,12 @@ import json
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from posixpath import normpath
 from typing import Any
 
 from auditor.layouts import generic, names
 from auditor.layouts.survey import Survey
+from auditor.model.globs import fixed_start
 from auditor.model.plan import Plan, Shard, SplitPlan
 from auditor.model.spec import SplitSpec
 from auditor.model.text import brief
@@ -38,8 +40,9 @@ def is_saved(survey: Survey) -> bool:
 
 
 def _json(survey: Survey, name: str, key: str, *, required: bool = True) -> Any:
+    """The file must be there, and so must the key if it is `required`."""
     if name not in survey.by_name:
-        if required and not survey.listing.hides(name):
+        if not survey.listing.hides(name):
             survey.invalid(name, "is absent")
         return None
     try:
@@ -100,16 +103,23 @@ def _published_name(word: str, published: Collection[str]) -> str:
     return names.SYNONYMS[word] if word not in published and names.SYNONYMS.get(word) in published else word
 
 
+def _is_lost(folder: str, present: Iterable[str]) -> bool:
+    start = fixed_start(folder)
+    return not any(name.startswith(start) for name in present)
+
+
 def _data_files(
     config: dict[str, Any], sizes: Collection[str], present: Iterable[str]
 ) -> Iterator[tuple[str, tuple[str, ...]]]:
-    files, folder = config.get("data_files"), f"{config['data_dir'].rstrip('/')}/" if config.get("data_dir") else ""
+    files, folder = config.get("data_files"), f"{normpath(config.get('data_dir') or '.')}/".removeprefix("./")
     items = (
         [{"split": key, "path": value} for key, value in files.items()] if isinstance(files, dict) else _as_list(files)
     )
     if items and all(isinstance(item, str) for item in items):
         items = [{"split": "train", "path": items}]
-    if folder and not items:  # the names in the folder give the splits
+    if folder and not items and not sizes and _is_lost(folder, present):
+        items = [{"split": "train", "path": "**"}]
+    elif folder and not items:  # the names in the folder give the splits
         inside = [name[len(folder) :] for name in present if name.startswith(folder) and names.format_by_name(name)]
         words = {name: names.split_of(name, (*sizes, *names.SYNONYMS)) or "train" for name in inside}
         splits = {name: _published_name(word, sizes) for name, word in words.items()}

@@ -101,6 +101,9 @@ def plan(survey: Survey) -> Plan:
             _join(folder, INFO), f"cannot be understood ({brief(error, 100)}); the shards were counted without it"
         )
         info, alternatives, (container, splits) = None, {}, _unlisted(survey, files)
+    if info and "fileFormat" in info and _join(folder, "features.json") not in survey.by_name:
+        message = "features.json is absent, although the TFDS that prepared this writes one. Restore it."
+        survey.report(Code.ODDITY, f"{message} Without it, TFDS loads the dataset only through its builder's code.")
     for entry in files:  # those that have their place are not asked for
         if (kind := names.format_by_name(entry.name)) is container:
             survey.stray([entry], f"is not listed in {INFO}")

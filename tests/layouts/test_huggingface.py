@@ -84,3 +84,19 @@ def test_every_config_is_audited(lab, data, key, value):
     write(data / "fr/a.csv", "mot,n\na,1\nb,2\n")
     run = lab.check("scan")
     assert (run.findings, found(run)) == ((), {"de/train": 1, "fr/train": 2})
+
+
+def test_a_saved_dataset_needs_its_info(lab, saved):
+    (saved / "train/dataset_info.json").unlink()
+    assert files(lab.check("stat"), "metadata_invalid") == ["train/dataset_info.json"]
+
+
+def test_a_config_whose_folder_is_gone(lab, data):
+    configs = [{"config_name": "en", "data_dir": "en", "default": True}, {"config_name": "fr", "data_dir": "./fr"}]
+    write(data / "README.md", f"---\nconfigs: {json.dumps(configs)}\n---\n")
+    for language in ("en", "fr"):
+        write(data / language / "train.jsonl", json.dumps({"language": language}))
+    run = lab.check("scan")
+    assert (run.findings, found(run)) == ((), {"train": 1, "fr/train": 1})
+    shutil.rmtree(data / "fr")
+    assert only(lab.check("scan"), "split_missing").split == "fr/train"

@@ -111,3 +111,11 @@ def test_tfds_shards_in_a_second_file_format_are_held_to_the_same_promises(lab, 
     write(twins[0], array_record(records(9)))
     twins[1].unlink()
     assert codes(lab.check("scan")) == ["file_missing", "shard_size_mismatch"]
+
+
+def test_features_are_missed_only_where_tfds_was_new_enough_to_write_them(lab, data):
+    (tfds(data) / "features.json").unlink()
+    assert lab.check("stat").findings == ()
+    info = next(data.rglob("dataset_info.json"))
+    write(info, json.dumps(json.loads(info.read_text()) | {"fileFormat": "tfrecord"}))
+    assert "features.json is absent" in only(lab.check("stat"), "oddity").message
