@@ -85,6 +85,10 @@ def _unusable(column: Column, spec: FeatureSpec) -> Iterator[tuple[int, str]]:
     for row in np.flatnonzero(column.levels[0] == 0).tolist():
         if row in column.misfits or not spec.optional:
             yield row, f"feature `{spec.name}` {column.misfits.get(row, 'is absent')}{advice}"
+    if spec.type == "float" and spec.tensor_dtype == "float32":
+        huge = np.isfinite(column.values) & (np.abs(column.values) > np.finfo(np.float32).max)
+        for row in column.owners()[huge].tolist() if huge.any() else ():
+            yield row, f"feature `{spec.name}` is too large for float32, and would become infinite"
 
 
 def _nested(spec: FeatureSpec, kept: Any, values: Any, present: Any, *lengths: Any) -> Any:

@@ -5,19 +5,22 @@ import tempfile
 from collections.abc import Collection, Generator, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from auditor.engine.repeats import find_repeats, spilled
 from auditor.formats.blocks import Block
 from auditor.formats.readers import read
 from auditor.formats.reading import Reading, ReadOptions
+from auditor.formats.signatures import HEAD_BYTES
 from auditor.judge import fixity, shards
 from auditor.judge.evidence import Evidence
 from auditor.judge.terms import day_of
 from auditor.judge.verdict import judge
 from auditor.judge.waivers import waived
+from auditor.layouts.buckets import buckets
 from auditor.model.finding import Finding
 from auditor.model.observation import Observation
-from auditor.model.plan import Decoding, Plan, Shard, Spill, SplitPlan
+from auditor.model.plan import Decoding, Entry, Plan, Shard, Spill, SplitPlan
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import now
 from auditor.model.vocabulary import Code, Depth, Format, Severity
@@ -42,6 +45,7 @@ class TrainingReads:
         planned = [each for each in self.plan.findings if listed.wants(each.split)]
         self._raise_first(waived(each, self.spec.waivers, day_of(self.spec, now())) for each in planned)
         self._stop_at(shards.empty_files(listed, self.split, short=False))
+        self._raise_first(waived(each, self.spec.waivers, day_of(self.spec, now())) for each in self._of_supporting)
         limited = self.spec.duplicates and self.spec.duplicates.max_duplicates is not None
         with tempfile.TemporaryDirectory(prefix="auditor-hashes-") if limited else nullcontext() as folder:
             seen, spills = [], []
@@ -71,12 +75,24 @@ class TrainingReads:
             yield block, lost
         seen = pipeline.observation(reading)
         if any(fixity.manifest_mismatches(self.plan, seen)):  # the algorithm may have been a wrong guess
-            options = ReadOptions(Format.FILES, algorithms=algorithms_for(self.plan, names, every=True))
-            again = Reading(reading.tree, Shard(shard.files), options)
-            list(read(again))
-            seen = replace(seen, checksums=again.observation().checksums)
+            seen = replace(seen, checksums=self._digested(shard.files).checksums)
         self._stop_at([*seen.faults, *shards.broken_promise(shard, seen), *fixity.manifest_mismatches(self.plan, seen)])
         return seen
+
+    def _digested(self, files: tuple[Entry, ...]) -> Observation:
+        algorithms = algorithms_for(self.plan, [each.name for each in files], every=True)
+        reading = Reading(tree_at(self.plan.root), Shard(files), ReadOptions(Format.FILES, algorithms=algorithms))
+        list(read(reading))
+        return reading.observation()
+
+    @cached_property
+    def _of_supporting(self) -> list[Finding]:
+        """Without a baseline, only a manifest or a pointer can show that a supporting file is wrong."""
+        telling = (
+            each for each in self.plan.supporting_files() if each.name in self.plan.checksums or each.size < HEAD_BYTES
+        )
+        observations = (self._digested(shard.files) for shard in buckets(list(telling)))
+        return [each for seen in observations for each in (*seen.faults, *fixity.manifest_mismatches(self.plan, seen))]
 
     def _stop_at(self, findings: Iterable[Finding]) -> None:
         today = day_of(self.spec, now())

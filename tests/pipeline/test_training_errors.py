@@ -11,7 +11,7 @@ import auditor
 from auditor.service import training_reads
 from tests.formats.specimens import MEMBERS, SPECIMENS
 from tests.support.damage import cut, keep_records, relabel
-from tests.support.writers import example, image_folders, picture, records, shards, tar, tfds, write
+from tests.support.writers import LFS_POINTER, example, image_folders, picture, records, shards, tar, tfds, write
 
 
 def empty_shard(data):
@@ -66,6 +66,18 @@ def against_the_manifest(data):
     return {"manifest": "MD5SUMS"}
 
 
+def labels_against_the_manifest(data):
+    shards(data)
+    write(data / "labels.txt", "dog cat " * 100)
+    write(data / "MD5SUMS", f"{md5(b'cat dog').hexdigest()}  labels.txt\n")
+    return {"manifest": "MD5SUMS"}
+
+
+def labels_never_pulled(data):
+    shards(data)
+    write(data / "labels.txt", LFS_POINTER)
+
+
 def too_many_repeats(data):
     shards(data, records(at1=(same := example(image=picture(), label=1)), at2=same))
     return {"duplicates": {"max_duplicates": 0}}
@@ -81,7 +93,7 @@ def epoch(lab):
     [
         empty_shard, empty_tfrecord_shard, unfinished_tar, short_tfds_shard, label_past_the_classes,
         tfds_image_of_another_shape, value_out_of_range, copied_shard, wrong_size, shifted_classes,
-        against_the_manifest, too_many_repeats,
+        against_the_manifest, labels_against_the_manifest, labels_never_pulled, too_many_repeats,
     ],
 )  # fmt: skip
 def test_it_raises_with_the_audits_own_words(lab, data, make):
@@ -110,3 +122,10 @@ def test_a_waivers_last_day_is_that_of_the_entrys_time_zone(lab, data, monkeypat
     else:
         with pytest.raises(tf.errors.OpError, match="expired on 2027-06-30"):
             epoch(lab)
+
+
+def test_a_number_is_never_turned_into_infinity(lab, data):
+    write(data / "train.jsonl", '{"v": 1.5}\n{"v": 1e60}\n')
+    lab.register()
+    with pytest.raises(tf.errors.OpError, match="record 1: feature `v` is too large for float32"):
+        epoch(lab)
