@@ -10,7 +10,7 @@ from auditor.layouts import names, patterns
 from auditor.layouts.survey import Survey
 from auditor.model.plan import Array, Entry, Shard, SplitPlan
 from auditor.model.spec import SplitSpec
-from auditor.model.vocabulary import Code, Format
+from auditor.model.vocabulary import Code, Format, Rules
 from auditor.storage.stream import Stream
 from auditor.storage.tree import Unreadable
 
@@ -18,6 +18,7 @@ _INPUT = re.compile(r"(^|_)(x|images?|imgs?|inputs?|features?|data)($|_)", re.I)
 _TARGET = re.compile(r"(^|_)(y|labels?|targets?|masks?|outputs?)($|_)", re.I)
 _STATISTIC = re.compile(r"(^|_)(mean|std|var|stats|classes|class_names|class_weights)$", re.I)
 _ENDING = re.compile(r"(\.np[yz]|[-.]idx\d?(-\w+)?)?(\.(gz|bz2|xz|zst))?$", re.I)
+_GLUED = re.compile(r"(?<![a-z])(?:([xy])(train|test|val(?:id)?)|(train|test|val(?:id)?)([xy]))(?![a-z])", re.I)
 
 
 class Found(NamedTuple):
@@ -26,6 +27,11 @@ class Found(NamedTuple):
     entry: Entry
     member: str | None = None
     rows: int | None = None
+
+
+def _unglued(survey: Survey, name: str) -> str:
+    """trainX and ytest, as train_X and y_test."""
+    return name if survey.rules is Rules.FIRST else _GLUED.sub(lambda word: "_".join(filter(None, word.groups())), name)
 
 
 def _role(name: str, declared: Mapping[str, SplitSpec], numbered: bool = True) -> str:
@@ -69,10 +75,11 @@ def _arrays(
     members = [] if idx else _members(survey, entry)
     tokens = {member: names.split_of(member.removesuffix(".npy"), declared) for member, _ in members}
     if not members:
-        role = _role(entry.name, declared)
+        name = _unglued(survey, entry.name)
+        role = _role(name, declared)
         if idx and (usual := re.search("image|label", role.lower())):
             role = role.lower().replace(f"{usual[0]}s", usual[0])
-        yield Found(split or names.split_of(entry.name, declared), role, entry)
+        yield Found(split or names.split_of(name, declared), role, entry)
     for member, rows in members:
         if any(tokens.values()) and (not split or split in tokens.values()):
             if tokens[member] is None:

@@ -133,3 +133,12 @@ def test_a_zip_method_that_python_lacks_is_not_damage(lab, data):
     content[8] = content[content.index(b"PK\1\2") + 10] = 9  # Deflate64, which Windows uses for large files
     write(data / "train.npz", content)
     assert codes(lab.check("scan")) == ["ambiguous"]
+
+
+@pytest.mark.parametrize("name", ["{split}{role}", "{role}{split}"])
+def test_a_role_may_be_glued_to_its_split(lab, data, name):
+    for split, rows in (("train", 10), ("test", 4)):
+        np.save(data / name.format(split=split, role="X"), np.full((rows, 3), 0.5))
+        np.save(data / name.format(split=split, role="y"), np.arange(rows))
+    run = lab.check("scan")
+    assert (run.findings, found(run)) == ((), {"train": 10, "test": 4})
