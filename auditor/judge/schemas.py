@@ -1,16 +1,19 @@
 """Shards and splits that should have the same columns."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
+from os.path import basename
 
 from auditor.judge.evidence import Evidence
 from auditor.model.finding import Finding, finding
 from auditor.model.observation import UNTYPED
 from auditor.model.plan import SplitPlan
 from auditor.model.text import some
-from auditor.model.vocabulary import Code, Severity
+from auditor.model.vocabulary import Code, Format, Severity
 
 Schema = tuple[str, ...]
+_TABLES = (Format.CSV, Format.PARQUET, Format.ARROW)
 
 
 def _typed_like(schema: Schema, other: Schema) -> Schema:
@@ -46,7 +49,28 @@ def difference(schema: Schema, usual: Schema) -> str | None:
     return " and ".join(parts) or "has its columns in another order"
 
 
+def _are_unrelated(evidence: Evidence, split: SplitPlan) -> bool:
+    """As movies.csv and ratings.csv are. Nothing but their folder says that they are shards of one table."""
+    if evidence.container not in _TABLES or evidence.spec.split(split.name).files or split.promised is not None:
+        return False
+    stems = {basename(shard.name).partition(".")[0] for shard in split.shards}
+    if len(stems) < len(split.shards) or any(split.name in each or re.search(r"\d", each) for each in stems):
+        return False
+    schemas = (seen.schema for seen in evidence.seen(split) if seen.schema)
+    tables = [frozenset(column.partition(": ")[0] for column in schema) for schema in schemas]
+    if len(tables) < 2 or 2 * max(Counter(tables).values()) > len(tables):
+        return False
+    return 2 * len(frozenset.intersection(*tables)) < len(frozenset.union(*tables))
+
+
 def within(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
+    if _are_unrelated(evidence, split):
+        message = (
+            f"{some(shard.name for shard in split.shards)} have few columns in common, so they may be different "
+            "tables. Register each file by itself, or name the split's `files`."
+        )
+        yield finding(Code.AMBIGUOUS, message)
+        return
     usual = _usual(evidence, split)
     for shard, seen in evidence.shards(split):
         if seen.schema and (how := difference(seen.schema, usual)):

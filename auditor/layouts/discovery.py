@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from auditor.layouts import detect, huggingface, names, tfds
+from auditor.layouts import detect, huggingface, manifests, names, tfds
 from auditor.layouts.survey import NoPlan, Survey
 from auditor.model import side_files
 from auditor.model.plan import Entry, Listing
@@ -38,6 +38,7 @@ class Found(NamedTuple):
     format: Format | None = None
     ignore: tuple[str, ...] = ()
     scratch: tuple[str, ...] = ()
+    manifest: str | None = None
 
 
 @dataclass
@@ -92,7 +93,7 @@ class _Walker:
             card = self._survey.read(own[huggingface.CARD].name, guarded=False) or b""
             if card.startswith(b"---") and (b"\ndataset_info:" in card or b"\nconfigs:" in card):
                 return True
-        return bool({tfds.INFO, huggingface.DICT} & set(own))
+        return bool({tfds.INFO, huggingface.DICT, manifests.BAG} & set(own))
 
     def _is_one_dataset(self, folder: str) -> bool:
         """Whether the subfolders are splits, classes, partitions or labels rather than datasets of their own."""
@@ -132,7 +133,20 @@ class _Walker:
         return tuple(sorted({f"*{mark}" for mark in marks if mark}))
 
     def _add(self, folder: str, container: Format | None) -> None:
-        self.found.datasets.append(Found(folder, container, scratch=self._scratch(list(self._below(folder)))))
+        scratch = self._scratch(list(self._below(folder)))
+        is_bag = any(names.base(entry.name) == manifests.BAG for entry in self._files[folder])
+        self.found.datasets.append(Found(folder, container, (), scratch, manifests.BAG if is_bag else None))
+        if scratch or container is not Format.FILES:
+            self._note_scratch(folder)
+
+    def _note_scratch(self, folder: str) -> None:
+        """Logs and scripts that outweigh the rest may be the data."""
+        below = list(self._below(folder))
+        scratch = [entry for each in below for entry in self._files[each] if side_files.scratch_mark(entry.name)]
+        if sum(entry.size for entry in scratch) > sum(entry.size for each in below for entry in self._data[each]):
+            largest = names.base(max(scratch, key=lambda entry: entry.size).name)
+            what = f"{plural(len(scratch), 'file')} taken for logs, scripts or unfinished writes, such as {largest}"
+            self.found.unrecognised.append((folder, f"{what}, left out. `guard` or `format: files` takes them in"))
 
     def _chosen(self, kinds: detect.Kinds) -> Format | None:
         try:
@@ -152,6 +166,8 @@ class _Walker:
             if entries := [entry for each in self._below(folder) for entry in self._data[each]]:
                 self._add(folder, Format.FILES)
                 self._unrecognised(folder, entries)
+            else:
+                self._note_scratch(folder)
         else:
             self._loose_files(folder, kinds)
             self._visit_children(folder)

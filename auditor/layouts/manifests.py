@@ -31,7 +31,8 @@ _NAMED = re.compile(r"(blake2[bs]?|blake3|b[23]|sha3|sha\d*|md5)(sums?)?")
 _GNU = re.compile(r"(?P<escaped>\\?)(?P<value>[0-9a-fA-F]{32,128})(?: [ *]|[ \t]+)(?P<name>.+)")
 _BSD = re.compile(r"(?P<escaped>\\?)(?P<tag>[\w/-]+) ?\((?P<name>.+)\) ?= ?(?P<value>[0-9a-fA-F]{32,128})\s*")
 _SIGNED = re.compile(r"-----BEGIN PGP SIGNED MESSAGE-----.*?\n\r?\n(.*)-----BEGIN PGP SIGNATURE", re.S)
-_BAG = re.compile(r"(tag)?manifest-\w+\.txt")
+BAG = "bagit.txt"
+_BAG_MANIFEST = re.compile(r"(tag)?manifest-\w+\.txt")
 Listed = tuple[str, Checksum]
 
 
@@ -65,7 +66,7 @@ def _sum_lines(text: str, file: str) -> Iterator[Listed]:
         name = match["name"]
         if match["escaped"]:
             name = re.sub(r"\\(.)", lambda each: {"n": "\n", "r": "\r"}.get(each[1], each[1]), name)
-        elif _BAG.fullmatch(file):
+        elif _BAG_MANIFEST.fullmatch(file):
             name = re.sub(r"%(0A|0D|25)", lambda each: unquote(each[0]), name.lstrip(), flags=re.I)
         yield name, Checksum(_algorithm(match["value"], match.groupdict().get("tag"), file), match["value"].lower())
 
@@ -93,8 +94,8 @@ def _contents(survey: Survey, root: str) -> Iterator[tuple[str, str, bytes]]:
     """(name, the folder that its paths start at, bytes) for the manifest, or for each one of a bag."""
     wanted = str(survey.spec.manifest)
     name = posixpath.normpath(wanted.removeprefix(root + "/"))
-    if name.lower() in ("bagit", "bagit.txt") or (_BAG.fullmatch(name) and name in survey.by_name):
-        bag = [each for each in survey.by_name if _BAG.fullmatch(each)]
+    if name.lower() in ("bagit", BAG) or (_BAG_MANIFEST.fullmatch(name) and name in survey.by_name):
+        bag = [each for each in survey.by_name if _BAG_MANIFEST.fullmatch(each)]
         inside = sorted(bag, key=lambda each: each == name) or [name]
     else:
         inside = [name]
@@ -163,7 +164,7 @@ def with_checksums(survey: Survey, plan: Plan) -> Plan:
         absent = name not in survey.by_name or (survey.by_name[name].kind != "file" and name not in audited)
         if absent and name not in reported and not survey.listing.single_file:
             survey.missing(name, "the manifest", None)
-    strict = "bagit.txt" in survey.by_name  # a bag must list its whole payload
+    strict = BAG in survey.by_name  # a bag must list its whole payload
     payload = {name for name in survey.by_name if name.startswith("data/")} if strict else audited
     if checksums and (unlisted := sorted(name for name in payload - set(checksums) if not survey.reach.excludes(name))):
         message = f"The manifest does not list {plural(len(unlisted), 'data file')}: {some(unlisted)}."

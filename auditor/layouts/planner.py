@@ -118,6 +118,9 @@ def _planned(survey: Survey, root: str) -> Plan:
     laid_out = replace(_laid_out(survey, card), root=root)
     if survey.spec.manifest:
         laid_out = manifests.with_checksums(survey, laid_out)
+    elif manifests.BAG in survey.by_name:
+        message = f"This is a bag, but its checksums were not compared. Set `manifest: {manifests.BAG}`."
+        survey.report(Code.ODDITY, message, file=manifests.BAG)
     splits = {name: SplitPlan(name) for name in survey.spec.declared_splits()}
     splits |= {split.name: split for split in laid_out.splits}
     survey.findings += _missing_splits(survey, splits)

@@ -18,6 +18,7 @@ class Proposal:
     path: str
     format: str | None = None
     catalog: str | None = None
+    manifest: str | None = None
     splits: list[tuple[str, int | None, str]] = field(default_factory=list)  # name, size, where it came from
     features: Sequence[FeatureSpec] = ()
     ignore: Sequence[str] = ()
@@ -50,7 +51,7 @@ def _entry(proposal: Proposal) -> Iterator[str]:
     yield f"  path: {_scalar(proposal.path)}"
     yield from (
         f"  {key}: {_scalar(value)}"
-        for key, value in (("format", proposal.format), ("catalog", proposal.catalog))
+        for key, value in (("format", proposal.format), ("catalog", proposal.catalog), ("manifest", proposal.manifest))
         if value
     )
     if proposal.ignore:

@@ -1,12 +1,14 @@
 """Proposes a registry entry for each dataset under a root."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
 from auditor.engine.seam import Executor, TaskFailed, Watch
 from auditor.engine.tasks import DiscoverTask
 from auditor.layouts import names
+from auditor.layouts.discovery import Found
 from auditor.model.errors import UsageError
 from auditor.model.finding import Finding, status_of
 from auditor.model.plan import Decoding, Plan, SplitPlan
@@ -43,9 +45,12 @@ def discover(
         for spec in registered.values()
         if not spec.factory
     ]
-    for each in found.datasets:
+    pending = deque(found.datasets)
+    while pending:
+        each = pending.popleft()
         path = os.path.join(base, each.name).rstrip("/") + mark + query
-        spec = DatasetSpec(each.name or os.path.basename(base), path, format=each.format, ignore=each.ignore)
+        name = each.name or os.path.basename(base)
+        spec = DatasetSpec(name, path, format=each.format, ignore=each.ignore, manifest=each.manifest)
         if owner := next((other.name for other in owners if _takes(other, spec) or _takes(spec, other)), None):
             skipped.append(f"{spec.shown_path} (as {owner})")
             continue
@@ -57,13 +62,28 @@ def discover(
                 unrecognised.append(f"{spec.shown_path}: {plan.findings[-1].message} Its entry guards the bytes alone.")
             audit.spec = replace(spec, format=Format.FILES, ignore=(*each.ignore, *each.scratch))
             plan = audit.plan()
-        if plan.usable:
-            proposals.append(_proposal(audit, plan, _free_name(spec.name, taken)))
-            proposals[-1].may_grow = bool(each.ignore) and plan.format is Format.FILES
-            taken.add(proposals[-1].name)
-        else:
+        if not plan.usable:
             unrecognised.append(f"{spec.shown_path}: {plan.findings[-1].message}")
+            continue
+        run, features = _examined(audit, plan)
+        if any(finding.code is Code.AMBIGUOUS and finding.file is None for finding in run.findings):
+            pending.extendleft(reversed(_table_by_table(each, plan)))
+            continue
+        proposals.append(_proposal(audit.spec, plan, run, features, _free_name(name, taken)))
+        proposals[-1].may_grow = bool(each.ignore) and plan.format is Format.FILES
+        taken.add(proposals[-1].name)
     return proposals, skipped, unrecognised
+
+
+def _table_by_table(whole: Found, plan: Plan) -> list[Found]:
+    """For a folder of unrelated tables. What lies beside them gets an entry too."""
+    if whole.manifest:  # it speaks of the whole folder
+        return [whole._replace(format=Format.FILES)]
+    files = [entry.name for split in plan.splits for entry in split.files]
+    tables = [Found(os.path.join(whole.name, name), plan.format) for name in files]
+    if not (plan.supporting or plan.strays):
+        return tables
+    return [*tables, whole._replace(format=Format.FILES, ignore=(*whole.ignore, *(f"/{name}" for name in files)))]
 
 
 def _without_links(path: str, root: str, links: Mapping[str, str]) -> str:
@@ -87,12 +107,19 @@ def _free_name(name: str, taken: Collection[str]) -> str:
     return next(each for each in (plain, *(f"{plain}-{n}" for n in range(2, len(taken) + 3))) if each not in taken)
 
 
-def _proposal(audit: Audit, plan: Plan, name: str) -> Proposal:
-    proposal = Proposal(name, audit.spec.shown_path, plan.format, ignore=audit.spec.ignore)
+def _examined(audit: Audit, plan: Plan) -> tuple[Run, list[FeatureSpec]]:
+    """Only listed where metadata has the counts."""
     promised = bool(plan.splits) and all(split.promised is not None for split in plan.splits)
     run = audit.run(plan).run if promised or plan.format is Format.TFDS else None
     if run is None or (not promised and run.status is Status.PASSED):
-        run, proposal.features = _read(audit, plan)
+        return _read(audit, plan)
+    return run, []
+
+
+def _proposal(spec: DatasetSpec, plan: Plan, run: Run, features: list[FeatureSpec], name: str) -> Proposal:
+    proposal = Proposal(
+        name, spec.shown_path, plan.format, manifest=spec.manifest, features=features, ignore=spec.ignore
+    )
     published = plan.published
     if published and {each.name: each.size for each in published.splits} == {
         each.name: each.promised for each in plan.splits

@@ -1,10 +1,12 @@
 import json
+from hashlib import md5
 
 import pytest
 
 from auditor.config.registry import load
 from tests.formats.specimens import SPECIMENS
 from tests.support.damage import cut, flip
+from tests.support.lab import codes, only
 from tests.support.writers import LFS_POINTER, image_folders, shards, tfds, write
 
 
@@ -119,3 +121,37 @@ def test_damage_beside_a_split_is_noted_and_leaves_its_size(lab, data):
     text, specs = discovered(lab)
     assert "# DAMAGED: labels.json is a Git LFS pointer" in text
     assert [split.size for split in specs["pets"].splits] == [6, 4]
+
+
+def test_a_bag_is_one_entry_with_its_manifests(lab, data):
+    payload = write(data / "bag/data/train.jsonl", "[1]\n[2]\n")
+    write(data / "bag/bagit.txt", "BagIt-Version: 1.0\n")
+    write(data / "bag/manifest-md5.txt", f"{md5(payload.read_bytes()).hexdigest()}  data/train.jsonl\n")
+    assert list(discovered(lab)[1]) == ["bag"]
+    assert "not compared" in only(lab.audit(name=data / "bag"), "oddity").message
+    write(payload, "[1]\n[3]\n")
+    assert codes(lab.audit(name="bag")) == ["file_changed"]
+
+
+def test_logs_and_scripts_that_may_be_the_data_are_mentioned(lab, data):
+    write(data / "hdfs/HDFS.log", "received block\n" * 100)
+    write(data / "hdfs/anomalies.csv", "block,label\n1,0\n")
+    write(data / "code/p1/a.py", "x = 1\n")
+    shards(data / "plain")
+    write(data / "plain/download.sh", "true\n")
+    write(lab.registry, "")
+    code, hdfs = lab.json("discover", "data")["unrecognised"]
+    assert ("a.py" in code, "HDFS.log" in hdfs) == (True, True)
+
+
+def test_unrelated_tables_in_one_folder_get_an_entry_each(lab, data):
+    write(data / "films/movies.csv", "movie,title,year\n1,Up,2009\n")
+    write(data / "films/ratings.csv", "user,movie,stars\n1,1,5\n2,1,4\n")
+    write(data / "films/genres.txt", "comedy\n")
+    for name, rows in (("north", "1,2"), ("south", "3,4")):
+        write(data / f"sales/{name}.csv", f"day,sum\n{rows}\n")
+    text, specs = discovered(lab)
+    assert set(specs) == {"films", "films/movies.csv", "films/ratings.csv", "sales"}
+    assert "DAMAGED" not in text
+    assert {run["status"] for run in lab.json("audit", "--all", "--depth", "scan")["runs"]} == {"passed"}
+    assert codes(lab.audit(name=data / "films")) == ["ambiguous"]
