@@ -18,6 +18,7 @@ from auditor.storage.tree import Progress, Tree, Unreadable, unwatched
 
 T = TypeVar("T")
 FINDINGS_PER_FILE = 20
+_NOTHING: Mapping[str, Any] = {}  # shared, since a run holds an observation of every shard
 _REJECTIONS: tuple[type[Exception], ...] = (ValueError, OSError, EOFError)
 RESTORE = "Restore the file from a good copy."
 
@@ -155,10 +156,10 @@ class Reading:
             tuple(self.faults()),
             unless_counted,
             undecoded=tuple(sorted(self.undecoded)),
-            checksums=self._checksums,
+            checksums=self._checksums or _NOTHING,
             schema=self.schema,
-            profile=self.profile,
-            fields={name: tuple(kinds.values()) for name, kinds in self.fields.items()},
+            profile=self.profile or _NOTHING,
+            fields={name: tuple(kinds.values()) for name, kinds in self.fields.items()} or _NOTHING,
             **more,
         )
 
