@@ -53,6 +53,8 @@ def _are_unrelated(evidence: Evidence, split: SplitPlan) -> bool:
     """As movies.csv and ratings.csv are. Nothing but their folder says that they are shards of one table."""
     if evidence.container not in _TABLES or evidence.spec.split(split.name).files or split.promised is not None:
         return False
+    if evidence.baseline or any(each.code == Code.SCHEMA_MISMATCH for each in evidence.spec.waivers):
+        return False  # they have been taken for one table
     stems = {basename(shard.name).partition(".")[0] for shard in split.shards}
     if len(stems) < len(split.shards) or any(split.name in each or re.search(r"\d", each) for each in stems):
         return False
