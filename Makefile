@@ -22,7 +22,7 @@ bench: setup
 
 setup: $(VENV)/installed
 
-$(VENV)/installed: pyproject.toml setup.py constraints.txt $(wildcard auditor/formats/*.c)
+$(VENV)/installed: pyproject.toml setup.py constraints.txt $(shell find auditor -name '*.c')
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@

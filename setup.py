@@ -15,14 +15,14 @@ setup(
     },
     ext_modules=[
         Extension(
-            f"auditor.formats.{name}",
-            [f"auditor/formats/{name}.c"],
+            name,
+            [name.replace(".", "/") + ".c"],
             define_macros=[("Py_LIMITED_API", "0x030B0000")],
             extra_compile_args=["-O3"],
             py_limited_api=True,
             optional=True,
         )
-        for name in ("_kernel", "_fields")
+        for name in ("auditor.formats.tfrecord._kernel", "auditor.records._fields")
     ],
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )

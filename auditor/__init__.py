@@ -7,9 +7,9 @@ from auditor.model.version import VERSION as __version__  # noqa: N811
 
 if TYPE_CHECKING:
     from auditor.api import audit, evaluate_size, gate, open_split
+    from auditor.auditing.splits import Split
     from auditor.model.finding import Finding
     from auditor.model.run import Gate, Run, SplitResult
-    from auditor.service.splits import Split
 
 __all__ = [
     "Finding",
@@ -30,7 +30,7 @@ _HOMES = {
     "Gate": "model.run",
     "Run": "model.run",
     "SplitResult": "model.run",
-    "Split": "service.splits",
+    "Split": "auditing.splits",
 }
 
 

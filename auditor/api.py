@@ -7,16 +7,16 @@ from datetime import timedelta
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from auditor.auditing.oneshot import audit_once
 from auditor.config import settings, values
 from auditor.config.targets import PathLike, Targets
 from auditor.engine.pool import Pool
 from auditor.model.errors import UsageError
 from auditor.model.run import Gate, Run
 from auditor.model.vocabulary import Depth
-from auditor.service.oneshot import audit_once
 
 if TYPE_CHECKING:
-    from auditor.service.splits import Split
+    from auditor.auditing.splits import Split
     from auditor.store.database import Database
 
 
@@ -71,7 +71,7 @@ def open_split(
     target: PathLike, split: str, *, registry: PathLike | None = None, batch_size: int | None = None
 ) -> "Split":
     """One split as a tf.data pipeline of decoded batches, which raises at the first damage that it meets."""
-    from auditor.service.splits import Split
+    from auditor.auditing.splits import Split
 
     return Split(Targets(registry).resolve(target), split, batch_size)
 
@@ -88,7 +88,7 @@ def gate(
 
     `max_age` is a duration such as "7d", a timedelta, or seconds. Without `db`, AUDITOR_DB or the default is read.
     """
-    from auditor.service.gate import gate as ask
+    from auditor.auditing.gate import gate as ask
 
     age = values.seconds(max_age) if isinstance(max_age, str) else max_age
     seconds = age.total_seconds() if isinstance(age, timedelta) else age

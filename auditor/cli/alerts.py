@@ -125,10 +125,10 @@ def unpause(target: str, site: str | None, registry: str | None, db: str | None,
 @options.as_json
 def notify_test(registry: str | None, as_json: bool) -> int:
     """Send a test message to every address in the registry."""
+    from auditor.daemon.dispatcher import addresses_of
     from auditor.notify.errors import Undelivered
     from auditor.notify.transports import deliver
     from auditor.report.alert import trial
-    from auditor.service.dispatcher import addresses_of
 
     addresses, smtp, results = addresses_of(Targets(registry).datasets.values()), settings.smtp(), []
     if not addresses:

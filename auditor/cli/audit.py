@@ -100,8 +100,8 @@ def audit(
 
 
 def _notify(database: "Database", specs: Sequence[DatasetSpec], alerting: Alerting, smtp: settings.Smtp | None) -> None:
-    from auditor.service import logs
-    from auditor.service.dispatcher import Dispatcher, addresses_of
+    from auditor.daemon import logs
+    from auditor.daemon.dispatcher import Dispatcher, addresses_of
     from auditor.store import announcements, outbox
 
     logs.configure(settings.json_logs())
@@ -120,10 +120,11 @@ def _place_of(published: Published, folder: str) -> str:
     nested = (os.path.join(folder, each) for each in (f"{published.name}/{published.version}", published.name, name))
     if found := next(filter(os.path.isdir, nested), None):
         return found
-    from auditor.layouts import names, tfds
+    from auditor.formats.tfds import layout
+    from auditor.planning import names
 
     inside = os.listdir(folder) if os.path.isdir(folder) else []
-    own = any(each == tfds.INFO or tfds.VERSION.fullmatch(each) or names.split_of(each, ()) for each in inside)
+    own = any(each == layout.INFO or layout.VERSION.fullmatch(each) or names.split_of(each, ()) for each in inside)
     return folder if own or name in Path(folder).absolute().parts[-3:] else os.path.join(folder, name)
 
 
@@ -150,7 +151,7 @@ def verify(
     as_json: bool,
 ) -> int:
     """Check a well-known dataset against its published sizes."""
-    from auditor.config import catalog
+    from auditor import catalog
 
     try:
         published = catalog.lookup(dataset)

@@ -14,16 +14,16 @@ from auditor.model.vocabulary import Depth
 
 def _prepare(folder: Path) -> None:
     """Only a new folder, or an earlier demo's, is ever written to."""
-    from auditor.service import samples
+    from auditor import demo
 
     registry = folder / "registry.yaml"
     try:
-        ours = registry.is_file() and registry.read_bytes().startswith(samples.MARK.encode())
+        ours = registry.is_file() and registry.read_bytes().startswith(demo.MARK.encode())
         if folder.exists() and not ours and any(folder.iterdir()):
             raise UsageError(f"{folder} is not empty. Name a new folder for the demo.")
         for leftover in folder.glob("audits.db*"):
             leftover.unlink()
-        samples.write_sound(folder)
+        demo.write_sound(folder)
     except OSError as error:
         raise UsageError(f"the demo cannot be written to {folder}: {error.strerror}.") from None
 
@@ -36,7 +36,7 @@ def _prepare(folder: Path) -> None:
 @options.as_json
 def demo(folder: Path, keep_serving: bool, listen: str, db: str | None, as_json: bool) -> None:
     """Make sample datasets, some damaged, and audit them."""
-    from auditor.service import samples
+    from auditor import demo
 
     session = Session(Depth.PIPELINE, as_json)
     _prepare(folder)
@@ -44,7 +44,7 @@ def demo(folder: Path, keep_serving: bool, listen: str, db: str | None, as_json:
     specs, database = list(Targets(registry).datasets.values()), options.database(location)
     options.say(f"Made sample datasets in {folder}. Auditing them, damaging two, and auditing them again.", err=True)
     session.audit(specs, database, quietly=True)
-    samples.damage(folder)
+    demo.damage(folder)
     session.audit(specs, database)
     session.finish()
     if not as_json:

@@ -33,7 +33,7 @@ def gate(
     """Tell a training job whether to start: 0 go, 1 no-go, 3 unknown."""
     with closing(Pool(1)) as pool:
         pool.warm("light")
-        from auditor.service.gate import gate as ask
+        from auditor.auditing.gate import gate as ask
 
         spec, database = Targets(registry).resolve(target), options.database(db, read_only=True)
         verdict = ask(spec, Depth(depth), max_age, database, site or settings.named_site(), pool)

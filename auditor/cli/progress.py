@@ -5,8 +5,8 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from auditor.auditing.control import Control
 from auditor.model.text import printable
-from auditor.service.control import Control
 
 Follow = Callable[[str, Control], None]
 

@@ -57,7 +57,7 @@ def schema() -> None:
 @options.as_json
 def catalog(as_json: bool) -> None:
     """List the datasets whose published sizes are known."""
-    from auditor.config.catalog import entries
+    from auditor.catalog import entries
 
     listed = [
         {name: getattr(each, name) for name in ("name", "version", "image", "classes", "source")}
@@ -90,10 +90,10 @@ def catalog(as_json: bool) -> None:
 @options.as_json
 def discover(root: str, workers: int | None, registry: str | None, as_json: bool) -> None:
     """Print registry entries for the datasets under ROOT."""
+    from auditor.auditing.discover import discover as propose
     from auditor.cli.progress import progress_bar
     from auditor.engine.pool import Pool
     from auditor.report.registry_text import registry_text
-    from auditor.service.discover import discover as propose
 
     targets, place = Targets(registry), bare(root)
     # `discover ROOT > registry.yaml` has just made the registry an empty file.

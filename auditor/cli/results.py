@@ -125,7 +125,7 @@ def _print_status(
 
 
 def _status_at(target: str | None, at: datetime, site: str | None, db: str | None, as_json: bool) -> None:
-    from auditor.judge import hindsight
+    from auditor.judge import status_at
     from auditor.store import history as stored
 
     if not target:
@@ -133,7 +133,7 @@ def _status_at(target: str | None, at: datetime, site: str | None, db: str | Non
     with options.database(db).read() as connection:
         copy = options.copy_of(connection, target, site)
         before, after, failure = stored.around(connection, copy.id, at)
-    (answer, reason), same = hindsight.answer(before, after, failure), hindsight.same_fingerprint(before, after)
+    (answer, reason), same = status_at.answer(before, after, failure), status_at.same_fingerprint(before, after)
     if as_json:
         entry = {"dataset": copy.dataset, "site": copy.site, "status": answer}
         options.print_json(**entry, at=at, reason=reason, before=before, after=after, same_fingerprint=same)

@@ -35,8 +35,8 @@ def serve(
     stop, reload = threading.Event(), threading.Event()
     for number, event in ((signal.SIGTERM, stop), (signal.SIGINT, stop), (signal.SIGHUP, reload)):
         signal.signal(number, lambda *_, event=event: event.set())
-    from auditor.service import logs, systemd
-    from auditor.service.daemon import Daemon
+    from auditor.daemon import logs, systemd
+    from auditor.daemon.loops import Daemon
     from auditor.web.access import Access
     from auditor.web.app import create_app
     from auditor.web.server import Server

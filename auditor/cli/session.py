@@ -38,9 +38,9 @@ class Session:
     def audit(
         self, specs: Sequence[DatasetSpec], database: "Database | None", quietly: bool = False, **how: Any
     ) -> None:
+        from auditor.auditing.control import Control
+        from auditor.auditing.oneshot import audit_once, executor_for
         from auditor.cli.progress import progress_bar
-        from auditor.service.control import Control
-        from auditor.service.oneshot import audit_once, executor_for
 
         executor = executor_for(self._pool, self.cluster)
         click.get_current_context().call_on_close(executor.close)

@@ -72,9 +72,9 @@ def prune(older_than: float | None, db: str | None, as_json: bool) -> None:
 @options.as_json
 def doctor(registry: str | None, db: str | None, as_json: bool) -> int:
     """Check the database, mail, paths and the native scanner."""
+    from auditor.auditing.doctor import examine
     from auditor.engine.pool import Pool
     from auditor.report import terminal
-    from auditor.service.doctor import examine
 
     with closing(Pool()) as pool:
         checks = examine(Targets(registry), settings.database(db), pool)

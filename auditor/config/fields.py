@@ -10,10 +10,12 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, WithJsonSchema
 
-from auditor.config import catalog, schedule, values
+from auditor import catalog
+from auditor.config import schedule, values
 from auditor.config.yaml_file import Bare
 from auditor.model.address import is_mail
 from auditor.model.globs import matcher
+from auditor.model.text import suggestion
 from auditor.model.vocabulary import Depth
 
 _TEXT = WithJsonSchema({"type": "string"})
@@ -32,7 +34,7 @@ def one_of(choices: Iterable[str], aliases: Mapping[str, str] | None = None) -> 
 
     def choose(value: object) -> str:
         if squeezed(value) not in spellings:
-            hint = values.suggestion(str(value), known) or f" Choose from: {', '.join(known)}."
+            hint = suggestion(str(value), known) or f" Choose from: {', '.join(known)}."
             raise ValueError(f"`{value}` is not known.{hint}")
         return spellings[squeezed(value)]
 
@@ -82,7 +84,7 @@ def _timezone(value: object) -> str:
         if str(value).lower() in zones:
             return zones[str(value).lower()]
         raise ValueError(
-            f"`{value}` is not a time zone, such as Europe/Berlin.{values.suggestion(str(value), zones)}"
+            f"`{value}` is not a time zone, such as Europe/Berlin.{suggestion(str(value), zones)}"
         ) from None
 
 

@@ -12,11 +12,10 @@ from pydantic import ValidationError
 from auditor.config import yaml_file
 from auditor.config.schema import Entry, keys_at
 from auditor.config.specs import contradictions, spec_of
-from auditor.config.values import suggestion
 from auditor.config.yaml_file import Document, Problem, Where
 from auditor.model.errors import UsageError
 from auditor.model.spec import DatasetSpec
-from auditor.model.text import printable
+from auditor.model.text import printable, suggestion
 
 _NAME = re.compile(r"(?![/. ])(?!.*://)(?!.*/\.{0,2}(/|$)).{1,200}(?<! )")
 _WORDING = {

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from auditor.config import catalog
+from auditor import catalog
 from auditor.config.schedule import NEVER
 from auditor.config.schema import Entry
 from auditor.model.spec import DatasetSpec, Dialect, DuplicatesSpec, FactorySpec, FeatureSpec, SplitSpec, Waiver
 from auditor.model.vocabulary import Format
-from auditor.storage.tree import absolute
+from auditor.storage.locations import absolute
 
 _FACTORY = re.compile(r"(.+\.py|\w+(?:\.\w+)*):(\w+)")
 

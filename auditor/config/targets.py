@@ -5,11 +5,10 @@ from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
-from auditor.config.values import suggestion
 from auditor.model.errors import UsageError
 from auditor.model.spec import DatasetSpec, Published
-from auditor.model.text import storable, without_credentials
-from auditor.storage.tree import absolute
+from auditor.model.text import storable, suggestion, without_credentials
+from auditor.storage.locations import absolute
 
 PathLike = str | os.PathLike[str]
 

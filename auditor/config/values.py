@@ -4,11 +4,9 @@ import calendar
 import math
 import os
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, time
 from decimal import Decimal
-from difflib import get_close_matches
 
 _GROUPED = re.compile(r"[-+]?\d{1,3}(?:([,_ '\u2019\xa0\u202f])\d{3})(?:\1\d{3})*(?:\.\d+)?")
 _SECONDS = {
@@ -28,11 +26,6 @@ _LONGEST = 100 * _SECONDS["y"]
 _MONTHS = {
     name.lower(): number for names in (calendar.month_name, calendar.month_abbr) for number, name in enumerate(names)
 }
-
-
-def suggestion(word: str, known: Iterable[str]) -> str:
-    close = get_close_matches(word.lower(), list(known), 1)
-    return f" Did you mean `{close[0]}`?" if close else ""
 
 
 def number(value: object) -> int | float:

@@ -13,8 +13,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
+from auditor.engine.executor import Kind, T, Task, TaskFailed, Throttle, Watch
 from auditor.engine.pool import Pool
-from auditor.engine.seam import Kind, T, Task, TaskFailed, Throttle, Watch
 from auditor.engine.tasks import ReadTask
 from auditor.model import version
 from auditor.model.errors import Cancelled, UsageError

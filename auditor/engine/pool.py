@@ -8,8 +8,8 @@ from concurrent.futures import Future
 from functools import cached_property
 from typing import cast
 
+from auditor.engine.executor import Kind, T, Task, TaskFailed, Watch
 from auditor.engine.process import Worker
-from auditor.engine.seam import Kind, T, Task, TaskFailed, Watch
 from auditor.model.errors import Cancelled
 from auditor.model.machine import cores
 from auditor.model.vocabulary import Code

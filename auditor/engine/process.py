@@ -13,7 +13,7 @@ from collections import deque
 from multiprocessing.connection import Connection
 from typing import Any
 
-from auditor.engine.seam import Kind, Task, TaskFailed, Watch
+from auditor.engine.executor import Kind, Task, TaskFailed, Watch
 from auditor.model.errors import Cancelled
 from auditor.model.text import brief, duration, without_credentials
 from auditor.model.vocabulary import Code

@@ -5,14 +5,16 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from auditor.engine.seam import Channel, Kind
-from auditor.formats.blocks import Block
+from auditor.engine.executor import Channel, Kind
 from auditor.formats.readers import read
-from auditor.formats.reading import Reading, ReadOptions
+from auditor.model.errors import Unavailable, Unreadable
 from auditor.model.observation import Observation, Repeats
-from auditor.model.plan import Decoding, Feed, Plan, Precedent, Shard, Spill
+from auditor.model.plan import Decoding, InputPipeline, Plan, Precedent, Shard, Spill
 from auditor.model.spec import DatasetSpec, Dialect
-from auditor.storage.tree import Progress, Unavailable, Unreadable, tree_at
+from auditor.reading.shard import Reading, ReadOptions
+from auditor.records.blocks import Block
+from auditor.storage.locations import tree_at
+from auditor.storage.tree import Progress
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class PlanTask:
     kind: Kind = "light"
 
     def run(self, channel: Channel) -> Plan:
-        from auditor.layouts.planner import plan
+        from auditor.planning.planner import plan
 
         return plan(self.spec, channel.progress, self.precedent)
 
@@ -35,7 +37,7 @@ class DiscoverTask:
     kind: Kind = "light"
 
     def run(self, channel: Channel) -> Any:
-        from auditor.layouts.discovery import discover
+        from auditor.planning.discovery import discover
 
         try:
             return discover(self.root, channel.progress)
@@ -52,7 +54,7 @@ class DialectTask:
     kind: Kind = "light"
 
     def run(self, channel: Channel) -> Dialect:
-        from auditor.formats.split_dialect import DialectGuess
+        from auditor.formats.csv.split_dialect import DialectGuess
 
         guess = DialectGuess(tree_at(self.root), self.shards, self.options, channel.progress)
         return guess.dialect(thorough=self.thorough)
@@ -75,7 +77,7 @@ class SampleTask:
 
     def run(self, channel: Channel) -> Sampled:
         channel.preparing()
-        from auditor.formats.inference import infer
+        from auditor.records.inference import infer
 
         channel.progress(0)
         tree, blocks = tree_at(self.root), list[Block]()
@@ -141,7 +143,7 @@ class ReadTask:
         for index, reading in enumerate(readings):
             blocks: Iterator[Block] = read(reading)
             if self.hashing:
-                from auditor.engine.repeats import spilled
+                from auditor.checks.duplicates import spilled
 
                 blocks = spilled(blocks, reading.shard, self.hashing.paths[index], self.hashing.by, self.hashing.opaque)
             yield from ((reading, block) for block in blocks)
@@ -154,7 +156,7 @@ class RepeatsTask:
     kind: Kind = "light"
 
     def run(self, channel: Channel) -> Repeats:
-        from auditor.engine.repeats import find_repeats
+        from auditor.checks.duplicates import find_repeats
 
         return find_repeats(self.spills, self.folder, channel.progress)
 
@@ -163,7 +165,7 @@ class RepeatsTask:
 class FactoryTask:
     """One input pipeline of one split."""
 
-    feed: Feed
+    feed: InputPipeline
     kind: Kind = "factory"
 
     def run(self, channel: Channel) -> Observation:

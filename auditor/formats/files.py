@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from auditor.formats.blocks import Block, Position, Rows
-from auditor.formats.reading import Reading, too_large
+from auditor.model.damage import too_large
 from auditor.model.limits import MAX_RECORD_BYTES
+from auditor.reading.shard import Reading
+from auditor.records.blocks import Block, Position, Rows
 
 
 def read(reading: Reading) -> Iterator[Block]:

@@ -3,21 +3,21 @@
 from collections.abc import Generator
 from importlib import import_module
 
-from auditor.formats.blocks import Block
-from auditor.formats.reading import Reading
 from auditor.model.vocabulary import Format
+from auditor.reading.shard import Reading
+from auditor.records.blocks import Block
 
 READERS = {
-    Format.TFRECORD: "tfrecord",
-    Format.ARRAY_RECORD: "array_record",
-    Format.PARQUET: "parquet",
-    Format.ARROW: "arrow",
-    Format.WEBDATASET: "webdataset",
-    Format.IMAGEFOLDER: "imagefolder",
-    Format.CSV: "delimited",
-    Format.JSONL: "jsonl",
-    Format.NUMPY: "npy",
-    Format.IDX: "idx",
+    Format.TFRECORD: "tfrecord.reader",
+    Format.ARRAY_RECORD: "array_record.reader",
+    Format.PARQUET: "parquet.reader",
+    Format.ARROW: "arrow.reader",
+    Format.WEBDATASET: "webdataset.reader",
+    Format.IMAGEFOLDER: "imagefolder.reader",
+    Format.CSV: "csv.reader",
+    Format.JSONL: "jsonl.reader",
+    Format.NUMPY: "numpy.reader",
+    Format.IDX: "idx.reader",
     Format.FILES: "files",
 }
 

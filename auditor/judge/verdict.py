@@ -7,10 +7,10 @@ from itertools import chain
 from auditor.judge import counts, coverage, fixity, outside, overlap, schemas
 from auditor.judge.changes import combined
 from auditor.judge.evidence import Evidence
+from auditor.judge.expectations import day_of, expectations_of, terms_of
 from auditor.judge.split import SplitJudge
-from auditor.judge.terms import day_of, expectations_of, terms_of
 from auditor.judge.waivers import unwaivable, waived
-from auditor.model.finding import Finding, Sample, status_of
+from auditor.model.finding import Finding, FindingCap, status_of
 from auditor.model.plan import SplitPlan
 from auditor.model.run import Outcome, Run, Scope, SplitResult
 from auditor.model.snapshot import Snapshot
@@ -60,7 +60,7 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
     every = sorted(
         firm + soft, key=lambda each: (_SEVERITIES.index(each.severity), each.code is not Code.SIZE_MISMATCH)
     )
-    sample = Sample(FINDINGS_PER_KIND, lambda each: each.split)
+    sample = FindingCap(FINDINGS_PER_KIND, lambda each: each.split)
     for each in every:
         sample.add(each)
     splits = tuple(split.result(_status_of_split(name, every)) for name, split in judges.items())

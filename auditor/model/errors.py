@@ -1,4 +1,4 @@
-"""Errors that end a command with a message instead of a traceback."""
+"""Errors that become a message or a finding instead of a traceback."""
 
 
 class UsageError(ValueError):
@@ -17,3 +17,11 @@ class Cancelled(Exception):
 
 class Refused(RuntimeError):
     """The state of the data forbids what was asked. Exit code 1."""
+
+
+class Unavailable(Exception):
+    """The dataset's path is not there."""
+
+
+class Unreadable(Exception):
+    """We could not look, which says nothing of the data. Not an OSError, which libraries raise for damage."""

@@ -42,7 +42,7 @@ def status_of(findings: Iterable[Finding]) -> Status:
     return Status.INCONCLUSIVE if Severity.BLOCKED in severities else Status.PASSED
 
 
-class Sample:
+class FindingCap:
     """Keeps the first findings of each kind, and a total of the rest."""
 
     def __init__(self, most: int, kind: Callable[[Finding], Hashable]) -> None:

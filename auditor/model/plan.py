@@ -140,7 +140,7 @@ class Decoding:
 
 
 @dataclass(frozen=True)
-class Feed:
+class InputPipeline:
     """One input pipeline of one split."""
 
     factory: FactorySpec

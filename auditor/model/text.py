@@ -75,3 +75,10 @@ def moment(time: datetime | None) -> str:
 
 def now() -> datetime:
     return datetime.now(UTC)
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    from difflib import get_close_matches  # needed only for an error
+
+    close = get_close_matches(word.lower(), list(known), 1)
+    return f" Did you mean `{close[0]}`?" if close else ""

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from auditor.formats import example
-from auditor.formats.blocks import Block, Payloads, Table
-from auditor.formats.columns import Column, carrier, column_of, from_counts
-from auditor.formats.images import EXTENSIONS, Undecoded
-from auditor.formats.reading import Damage
+from auditor.media.images import EXTENSIONS, Undecoded
+from auditor.model.damage import Damage
 from auditor.model.spec import FeatureSpec
 from auditor.model.vocabulary import Code
 from auditor.pipeline import images
 from auditor.pipeline.runtime import REJECTIONS, cause_of
 from auditor.pipeline.schema import Schema
+from auditor.records import example
+from auditor.records.blocks import Block, Payloads, Table
+from auditor.records.columns import Column, carrier, column_of, from_counts
 
 _STORED = {"int": tf.int64, "float": tf.float32}
 

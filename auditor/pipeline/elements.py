@@ -8,17 +8,18 @@ import numpy as np
 import tensorflow as tf
 from blake3 import blake3
 
-from auditor.formats.blocks import Table
-from auditor.formats.columns import Column, column_of, from_cells
-from auditor.formats.images import Undecoded
-from auditor.formats.reading import FINDINGS_PER_FILE, Damage
-from auditor.model.finding import Sample, finding
+from auditor.checks import profile
+from auditor.media.images import Undecoded
+from auditor.model.damage import Damage
+from auditor.model.finding import FindingCap, finding
 from auditor.model.observation import Summary
 from auditor.model.spec import FeatureSpec
 from auditor.model.vocabulary import Code
-from auditor.pipeline import checks, profile
 from auditor.pipeline.images import decode_one
 from auditor.pipeline.schema import named_parts
+from auditor.reading.shard import FINDINGS_PER_FILE
+from auditor.records.blocks import Table
+from auditor.records.columns import Column, column_of, from_cells
 
 _TENSORS = (tf.Tensor, tf.RaggedTensor, tf.SparseTensor)
 
@@ -61,7 +62,7 @@ def _sparse_rows(part: Any) -> Any:
 
 class Inspector:
     def __init__(self, declared: Sequence[FeatureSpec], element_spec: Any) -> None:
-        self.faults = Sample(FINDINGS_PER_FILE, lambda _: None)
+        self.faults = FindingCap(FINDINGS_PER_FILE, lambda _: None)
         self.profile: dict[str, Summary] = {}
         self._records = 0
         self._features: list[tuple[str, FeatureSpec]] = []
@@ -91,11 +92,11 @@ class Inspector:
             cells = _cells(parts[name], batched)
             if spec.type == "image":
                 column = self._image_sizes(cells, spec)
-                problems = checks.image_sizes(column, spec, every=False, cmyk=False)
+                problems = values.image_sizes(column, spec, every=False, cmyk=False)
             else:
                 column = column_of(Table("", 0, len(cells), {spec.name: cells}), spec)
-                problems = checks.values(column, spec)
-            for problem in (*checks.presence(column, spec), *problems):
+                problems = values.values(column, spec)
+            for problem in (*values.presence(column, spec), *problems):
                 record = self._records + problem.row
                 message = f"Record {record}: feature `{spec.name}` {problem.what}. Mend the pipeline, or `features`."
                 self.faults.add(finding(problem.code, message, record=record, count=problem.rows))

@@ -9,7 +9,7 @@ from blake3 import blake3
 
 from auditor.model.finding import Finding, finding
 from auditor.model.observation import FactoryFacts, Observation
-from auditor.model.plan import Feed
+from auditor.model.plan import InputPipeline
 from auditor.model.vocabulary import Code
 from auditor.pipeline import user_code
 from auditor.pipeline.elements import Inspector, digest_into, shapes_of
@@ -20,7 +20,7 @@ from auditor.pipeline.size import LimitPassed, evaluate_size
 _MOST_SCALARS_IN_A_BATCH = 1 << 20
 
 
-def build(function: Callable[..., Any], feed: Feed) -> Any:
+def build(function: Callable[..., Any], feed: InputPipeline) -> Any:
     count = feed.factory.input_pipelines
     context = tf.distribute.InputContext(
         num_input_pipelines=count, input_pipeline_id=feed.index, num_replicas_in_sync=count
@@ -36,7 +36,7 @@ def build(function: Callable[..., Any], feed: Feed) -> Any:
 class _Pass:
     """One trip through the pipeline."""
 
-    def __init__(self, feed: Feed, alive: Callable[[int], None]) -> None:
+    def __init__(self, feed: InputPipeline, alive: Callable[[int], None]) -> None:
         self._feed, self._alive = feed, alive
         self._inspector: Inspector | None = None
         self._element_spec: dict[str, Any] | None = None
@@ -121,7 +121,7 @@ def _batchable(element_spec: Any, batch_size: int) -> int | None:
     return max(1, min(batch_size, _MOST_SCALARS_IN_A_BATCH // max(1, scalars)))
 
 
-def observe(feed: Feed, alive: Callable[[int], None]) -> Observation:
+def observe(feed: InputPipeline, alive: Callable[[int], None]) -> Observation:
     first = _Pass(feed, alive)
     seen = first.run()
     if not (feed.factory.repeatable and seen.complete):

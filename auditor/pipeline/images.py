@@ -4,13 +4,13 @@ from typing import Any
 
 import tensorflow as tf
 
-from auditor.formats import pillow
-from auditor.formats.images import Outline, Undecoded, outline_of, too_many_pixels
-from auditor.formats.reading import RESTORE, Damage
-from auditor.formats.signatures import HEAD_BYTES, image_type, impostor
+from auditor.media import pillow
+from auditor.media.images import Outline, Undecoded, image_type, outline_of, too_many_pixels
+from auditor.model.damage import RESTORE, Damage
 from auditor.model.limits import MAX_PIXELS
 from auditor.model.vocabulary import Code
 from auditor.pipeline.runtime import REJECTIONS, cause_of
+from auditor.reading.impostors import HEAD_BYTES, impostor
 
 CMYK = 4
 _STRICT_KINDS = ("JPEG", "PNG")  # Pillow lets damage through in these, so TensorFlow has the last word
@@ -108,7 +108,7 @@ def measure(encoded: bytes, channels: int, *, tensorflow_only: bool = False) -> 
         if kind != "TIFF" or tensorflow_only or damage.code is not Code.RECORD_UNDECODABLE:
             raise
         failure = damage
-    from auditor.formats import tiff
+    from auditor.media import tiff
 
     try:
         return *tiff.decoded_size(encoded), 0

@@ -16,7 +16,7 @@ from auditor.model.vocabulary import Code
 from auditor.pipeline.runtime import cause_of
 
 if TYPE_CHECKING:
-    from auditor.pipeline.tfds_features import TfdsFeatures
+    from auditor.formats.tfds.features import TfdsFeatures
 
 _MAIN_LABEL = re.compile(r"(objects/|fine_)?labels?|cls|y|target")
 _MAIN_IMAGE = re.compile(r"image|images|img|image/encoded|x")
@@ -47,7 +47,7 @@ class Schema:
         self.features = tuple(self._as_published(spec, decoding) for spec in features.values())
 
     def _load_tfds(self, text: str) -> "TfdsFeatures | None":
-        from auditor.pipeline.tfds_features import TfdsFeatures
+        from auditor.formats.tfds.features import TfdsFeatures
 
         try:
             return TfdsFeatures(text)

@@ -7,20 +7,21 @@ from typing import Any
 
 import tensorflow as tf
 
-from auditor.formats import census
-from auditor.formats.blocks import Block
-from auditor.formats.reading import Reading
+from auditor.checks import profile, values
 from auditor.model.finding import finding
 from auditor.model.machine import cores
 from auditor.model.observation import Observation
 from auditor.model.plan import Decoding
 from auditor.model.spec import FeatureSpec
 from auditor.model.vocabulary import Code
-from auditor.pipeline import checks, profile, undeclared
+from auditor.pipeline import undeclared
 from auditor.pipeline.decoder import Decoded, Decoder
 from auditor.pipeline.runtime import REJECTIONS, tuned
 from auditor.pipeline.schema import Schema
 from auditor.pipeline.size import evaluate_size
+from auditor.reading.shard import Reading
+from auditor.records import census
+from auditor.records.blocks import Block
 
 _ADVICE = {
     Code.RECORD_UNDECODABLE: " Replace or remove it.",
@@ -130,10 +131,10 @@ class ShardPipeline:
         for spec in self._schema.features:
             column = decoded.columns[spec.name]
             if spec.type == "image":
-                problems = checks.image_sizes(column, spec, every=every, cmyk=not every)
+                problems = values.image_sizes(column, spec, every=every, cmyk=not every)
             else:
-                problems = checks.values(column, spec, every=every)
-            for problem in (*checks.presence(column, spec), *problems):
+                problems = values.values(column, spec, every=every)
+            for problem in (*values.presence(column, spec), *problems):
                 if problem.row not in decoded.lost:
                     report(problem.code, problem.row, f"feature `{spec.name}` {problem.what}", problem.rows)
             profile.add(reading.profile, column.values, spec)

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from auditor.formats.blocks import Block, Payloads
-from auditor.formats.columns import Column, column_of
-from auditor.formats.images import Undecoded
-from auditor.formats.reading import Damage
+from auditor.media.images import Undecoded
+from auditor.model.damage import Damage
 from auditor.model.plan import Decoding
 from auditor.model.spec import FeatureSpec, Shape
 from auditor.pipeline.decoder import as_table
 from auditor.pipeline.images import decode_one
 from auditor.pipeline.schema import Schema, element_shape
+from auditor.records.blocks import Block, Payloads
+from auditor.records.columns import Column, column_of
 
 Checked = Iterable[tuple[Block, Collection[int]]]
 """Blocks, each with the rows to leave out."""

@@ -6,15 +6,15 @@ from typing import Any
 
 import tensorflow as tf
 
-from auditor.formats import census, example
-from auditor.formats.blocks import Block, Payloads
-from auditor.formats.columns import is_arrow
-from auditor.formats.images import EXTENSIONS
-from auditor.formats.reading import Reading
+from auditor.media.images import EXTENSIONS
 from auditor.model.limits import MAX_FEATURES
 from auditor.model.observation import Occurrence
 from auditor.pipeline import images
 from auditor.pipeline.runtime import REJECTIONS
+from auditor.reading.shard import Reading
+from auditor.records import census, example
+from auditor.records.blocks import Block, Payloads
+from auditor.records.columns import is_arrow
 
 
 def tally(reading: Reading, block: Block, counts: list[census.Count]) -> None:

@@ -7,8 +7,9 @@ import stat
 from collections import deque
 from pathlib import PurePath
 
+from auditor.model.errors import Unavailable, Unreadable
 from auditor.model.plan import Entry, Listing
-from auditor.storage.tree import SKIPPED_FOLDERS, Progress, Unavailable, Unreadable
+from auditor.storage.tree import SKIPPED_FOLDERS, Progress
 
 _GONE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 _MOUNT_DOWN = (errno.ESTALE, errno.ENOTCONN, errno.EHOSTDOWN, errno.ENODEV)

@@ -8,9 +8,10 @@ from urllib.parse import parse_qsl, unquote
 
 import fsspec
 
+from auditor.model.errors import Unavailable, Unreadable
 from auditor.model.plan import Entry, Listing
 from auditor.model.text import brief, without_credentials
-from auditor.storage.tree import SKIPPED_FOLDERS, Progress, Unavailable, Unreadable
+from auditor.storage.tree import SKIPPED_FOLDERS, Progress
 
 T = TypeVar("T")
 _PAUSES = (0.2, 1.0, 3.0)

@@ -1,6 +1,5 @@
-"""The seam between a dataset's files and where they live."""
+"""A dataset's files, wherever they live."""
 
-import os
 from collections.abc import Callable
 from typing import Protocol
 
@@ -10,14 +9,6 @@ Progress = Callable[[int], None]
 """Told how many bytes were just read; 0 is a sign of life. It may block, to hold a rate."""
 
 SKIPPED_FOLDERS = frozenset({".git", ".snapshot", ".zfs"})
-
-
-class Unavailable(Exception):
-    """The dataset's path is not there."""
-
-
-class Unreadable(Exception):
-    """We could not look, which says nothing of the data. Not an OSError, which libraries raise for damage."""
 
 
 class RawFile(Protocol):
@@ -34,26 +25,6 @@ class Tree(Protocol):
     def open(self, entry: Entry, *, uncached: bool = False) -> RawFile: ...
 
     def local_path(self, name: str) -> str | None: ...
-
-
-def is_remote(path: str) -> bool:
-    return "://" in path
-
-
-def absolute(path: str, start: str = "") -> str:
-    """Works on the text alone, since the path may lie on a mount that hangs."""
-    path = path.removeprefix("file://")
-    return path.rstrip("/") if is_remote(path) else os.path.abspath(os.path.join(start, path))
-
-
-def tree_at(path: str) -> Tree:
-    if is_remote(path):
-        from auditor.storage.remote import RemoteTree
-
-        return RemoteTree(path)
-    from auditor.storage.local import LocalTree
-
-    return LocalTree(path)
 
 
 def unwatched(size: int) -> None:

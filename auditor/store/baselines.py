@@ -5,7 +5,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from auditor.judge import standing
+from auditor.judge import open_failures
 from auditor.judge.baseline import following, without_rejected
 from auditor.model.errors import Refused
 from auditor.model.run import Outcome
@@ -103,7 +103,7 @@ def follow(
         connection.execute(sa.update(baselines).where(baselines.c.id == row.id).values(snapshot=digest))
 
 
-def accept(connection: Connection, copy: Copy, by: str, reason: str) -> tuple[int, list[standing.Problem]]:
+def accept(connection: Connection, copy: Copy, by: str, reason: str) -> tuple[int, list[open_failures.Problem]]:
     """Makes the latest deep run the baseline. Returns its id, and the problems of the entries that it supersedes."""
     if not copy.registered:
         raise Refused("a bare path has no baseline. Register the dataset first.")
@@ -114,7 +114,7 @@ def accept(connection: Connection, copy: Copy, by: str, reason: str) -> tuple[in
     superseded = [
         each
         for each in problems
-        if not standing.is_same_entry(each, history.account_of(connection, each.run_id).scope, scope)
+        if not open_failures.is_same_entry(each, history.account_of(connection, each.run_id).scope, scope)
         and Depth(run.depth).covers(each.depth)
         and each.seen_at <= run.started_at
     ]

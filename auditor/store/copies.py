@@ -7,13 +7,12 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from auditor.config.values import suggestion
-from auditor.judge.standing import Problem
+from auditor.judge.open_failures import Problem
 from auditor.model.address import label_of
 from auditor.model.errors import UsageError
 from auditor.model.plain import from_plain
 from auditor.model.spec import DatasetSpec
-from auditor.model.text import some
+from auditor.model.text import some, suggestion
 from auditor.model.vocabulary import Depth, Status
 from auditor.store.daemons import by_site
 from auditor.store.database import insert_new

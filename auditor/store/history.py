@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from auditor.judge.standing import Account
+from auditor.judge.open_failures import Account
 from auditor.model.finding import Finding
 from auditor.model.plain import from_plain
 from auditor.model.run import Run, Scope, SplitResult

@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from auditor.judge import standing
+from auditor.judge import open_failures
 from auditor.model.alert import Alerting, IncidentKind
 from auditor.model.plain import to_plain
 from auditor.model.run import Outcome, Run
@@ -48,13 +48,13 @@ def commit(
     run, scope, before = replace(run, id=run_id), outcome.scope, copies.problems_of(copy)
     at_home = storable(scope.path) == copy.path  # it is, unless a daemon's registry says otherwise
     if not (at_home or claim):
-        run = replace(run, findings=(*run.findings, standing.aside(copy.path)))
+        run = replace(run, findings=(*run.findings, open_failures.aside(copy.path)))
         _write(connection, replace(outcome, run=run), copy.status, partial=True)
         return run
     accounts = {each.run_id: history.account_of(connection, each.run_id) for each in before}
-    problems = standing.after(before, accounts, run, scope, scheduled=bool(claim) and at_home)
-    run = replace(run, findings=(*run.findings, *standing.elsewhere(problems, accounts, run, scope)))
-    leading = standing.leading(problems)
+    problems = open_failures.after(before, accounts, run, scope, scheduled=bool(claim) and at_home)
+    run = replace(run, findings=(*run.findings, *open_failures.elsewhere(problems, accounts, run, scope)))
+    leading = open_failures.leading(problems)
     _write(connection, replace(outcome, run=run), leading.status if leading else Status.PASSED, bool(scope.only_splits))
     _update_copy(connection, copy, run, scope.only_splits, problems)
     if not scope.only_splits:
@@ -63,7 +63,7 @@ def commit(
         )
     if spec.registered:
         if claim or _may_move_the_baseline(connection, copy, outcome, used):
-            sound = not standing.leading(problems, Status.FAILED)
+            sound = not open_failures.leading(problems, Status.FAILED)
             baselines.follow(connection, copy, spec, outcome, run_id, used, sound=sound)
         _update_incidents(connection, copy.id, run, problems)
         if alerting:
@@ -80,7 +80,7 @@ def _may_move_the_baseline(connection: Connection, copy: Any, outcome: Outcome, 
         return True
     path, scope = storable(outcome.scope.path), outcome.scope
     earlier = (history.account_of(connection, each).scope for each in (baseline.run_id, copy.run_id) if each)
-    if not any(storable(then.path) == path and standing.continues(then, scope) for then in earlier):
+    if not any(storable(then.path) == path and open_failures.continues(then, scope) for then in earlier):
         return False
     return used.snapshot.reach in (None, outcome.snapshot.reach) or not copies.is_watched(connection, copy)
 
@@ -130,9 +130,9 @@ def _write(connection: Connection, outcome: Outcome, standing_after: Status | No
 
 
 def _update_copy(
-    connection: Connection, copy: Any, run: Run, only_splits: Sequence[str], problems: list[standing.Problem]
+    connection: Connection, copy: Any, run: Run, only_splits: Sequence[str], problems: list[open_failures.Problem]
 ) -> None:
-    leading = standing.leading(problems)
+    leading = open_failures.leading(problems)
     values: dict[str, Any] = {
         "status": Status.PASSED,
         "depth": run.depth,
@@ -151,14 +151,14 @@ def _update_copy(
     copies.update(connection, copy.id, problems=to_plain(problems), **values)
 
 
-def _update_incidents(connection: Connection, copy_id: int, run: Run, problems: list[standing.Problem]) -> None:
+def _update_incidents(connection: Connection, copy_id: int, run: Run, problems: list[open_failures.Problem]) -> None:
     for status, kind in _KINDS:
-        problem = standing.leading(problems, status)
+        problem = open_failures.leading(problems, status)
         # A run that adds a kind of finding is the one to tell of, although a deeper one may lead.
-        earlier = standing.codes_of([each for each in problems if each.run_id != run.id], status)
-        news = not problem or problem.run_id == run.id or standing.codes_of(problems, status) != earlier
+        earlier = open_failures.codes_of([each for each in problems if each.run_id != run.id], status)
+        news = not problem or problem.run_id == run.id or open_failures.codes_of(problems, status) != earlier
         subject = history.run(connection, problem.run_id) if problem and not news else run
         summary = headline(subject, status) if problem else f"Run {run.id} {run.status} at {run.depth} depth."
         incidents.reconcile(
-            connection, run.site, copy_id, kind, standing.codes_of(problems, status), summary, subject.id
+            connection, run.site, copy_id, kind, open_failures.codes_of(problems, status), summary, subject.id
         )

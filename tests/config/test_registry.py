@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 from ruamel.yaml import YAML
 
-from auditor.config import catalog
+from auditor import catalog
 from auditor.config.registry import RegistryError, load
 from auditor.config.schema import json_schema
 from auditor.model.vocabulary import Depth

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import psutil
 import pytest
 
+from auditor.auditing.audit import Audit
 from auditor.config.targets import bare
+from auditor.engine.executor import TaskFailed, Watch
 from auditor.engine.pool import Pool
 from auditor.engine.process import Worker
-from auditor.engine.seam import TaskFailed, Watch
 from auditor.model.vocabulary import Depth
-from auditor.service.audit import Audit
 from auditor.storage.local import LocalFile
 from tests.support.damage import hanging
 from tests.support.executors import InProcess

@@ -7,10 +7,10 @@ from blake3 import blake3
 
 import auditor
 from auditor.formats.readers import READERS, read
-from auditor.formats.reading import Reading, ReadOptions
 from auditor.model.plan import Shard
 from auditor.model.vocabulary import Format
-from auditor.storage.tree import tree_at
+from auditor.reading.shard import Reading, ReadOptions
+from auditor.storage.locations import tree_at
 from tests.formats.specimens import SPECIMENS
 from tests.support.lab import codes, found
 from tests.support.writers import LFS_POINTER, write

@@ -8,13 +8,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from auditor.formats import arrow_batches
-from auditor.formats.blocks import MAX_BLOCK_BYTES
 from auditor.formats.readers import read
-from auditor.formats.reading import Reading, ReadOptions
 from auditor.model.plan import Shard
 from auditor.model.vocabulary import Format
-from auditor.storage.tree import tree_at
+from auditor.reading import arrow_batches
+from auditor.reading.shard import Reading, ReadOptions
+from auditor.records.blocks import MAX_BLOCK_BYTES
+from auditor.storage.locations import tree_at
 from tests.formats.specimens import arrow
 from tests.support.lab import codes, found, only
 from tests.support.writers import tar, write

@@ -4,8 +4,9 @@ import random
 
 import pytest
 
-from auditor.formats import census, frames
-from auditor.formats.blocks import Payloads
+from auditor.formats.tfrecord import frames
+from auditor.records import census
+from auditor.records.blocks import Payloads
 from tests.support.needs import need
 from tests.support.writers import example, framed, header, picture
 

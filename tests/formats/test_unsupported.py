@@ -11,8 +11,8 @@ import tifffile
 from PIL import Image
 
 import auditor
-from auditor.formats import arrow_batches
-from auditor.formats.reading import Damage, library_errors
+from auditor.model.damage import Damage, library_errors
+from auditor.reading import arrow_batches
 from tests.formats.specimens import SPECIMENS
 from tests.formats.test_conformance import observe
 from tests.support.lab import codes, found, only

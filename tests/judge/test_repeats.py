@@ -4,9 +4,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from auditor.engine import repeats
-from auditor.formats.blocks import Payloads
+from auditor.checks import duplicates
 from auditor.model.plan import Entry, Shard, Spill
+from auditor.records.blocks import Payloads
 from tests.formats.specimens import SPECIMENS
 from tests.support.lab import codes, only, warnings
 from tests.support.writers import example, framed, picture, write
@@ -55,19 +55,19 @@ def test_json_keys_in_any_order_and_rows_of_arrays(lab, data):
 
 
 def test_sorting_in_parts_agrees_with_counting_in_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(repeats, "_ROWS_AT_ONCE", 64)
+    monkeypatch.setattr(duplicates, "_ROWS_AT_ONCE", 64)
     rng, spills = random.Random(6), []
     splits = {
         name: [b"%d" % int(rng.paretovariate(0.3)) for _ in range(size)] for name, size in (("a", 3000), ("b", 700))
     }
     for name, payloads in splits.items():
         list(
-            repeats.spilled(
+            duplicates.spilled(
                 iter([Payloads.of(name, 0, payloads)]), Shard((Entry(name),)), str(tmp_path / name), (), True
             )
         )
         spills.append(Spill(str(tmp_path / name), name, (name,)))
-    result = repeats.find_repeats(spills, str(tmp_path), lambda _: None)
+    result = duplicates.find_repeats(spills, str(tmp_path), lambda _: None)
     within = {(name, name): len(each) - len(set(each)) for name, each in splits.items()}
     assert result.counts == Counter(within | {("a", "b"): sum(each in set(splits["a"]) for each in splits["b"])})
     for one, other in (pair for pairs in result.examples.values() for pair in pairs):

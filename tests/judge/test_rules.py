@@ -5,12 +5,12 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from auditor.judge import continuity, hindsight, standing
+from auditor.judge import continuity, open_failures, status_at
 from auditor.judge.announcing import IncidentState, due
 from auditor.judge.changes import changes, listing_changes
 from auditor.judge.evidence import Evidence
+from auditor.judge.expectations import expectations_of
 from auditor.judge.schemas import difference
-from auditor.judge.terms import expectations_of
 from auditor.judge.verdict import judge
 from auditor.model.finding import finding
 from auditor.model.observation import FactoryFacts, Observation, Occurrence, Place, Repeats, Summary
@@ -294,10 +294,10 @@ THEN = Scope("/data/toy", "/etc/registry", "strict")
     ],
 )
 def test_what_settles_a_failure(run, scope, scheduled, settles):
-    problem = standing.Problem("train", Depth.SCAN, Status.FAILED, ("file_corrupt",), 1, NOON)
+    problem = open_failures.Problem("train", Depth.SCAN, Status.FAILED, ("file_corrupt",), 1, NOON)
     later = replace(Run(2, "toy", "local", "/data/toy", None, Depth.SCAN, Status.PASSED, NOON, NOON), **run)
-    accounts = {1: standing.Account(THEN, ["train/a"])}
-    left = standing.after([problem], accounts, later, replace(THEN, **scope), scheduled=scheduled)
+    accounts = {1: open_failures.Account(THEN, ["train/a"])}
+    left = open_failures.after([problem], accounts, later, replace(THEN, **scope), scheduled=scheduled)
     assert left == ([] if settles else [problem])
 
 
@@ -329,4 +329,4 @@ def test_when_a_message_is_due(change, event):
 )
 def test_hindsight(after, failure_between, expected):
     before = Run(1, "toy", "local", "/data/toy", None, Depth.SCAN, Status.PASSED, NOON, NOON, fingerprint="same")
-    assert hindsight.answer(before, replace(before, **after), failure_between)[0] == expected
+    assert status_at.answer(before, replace(before, **after), failure_between)[0] == expected

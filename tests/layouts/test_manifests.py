@@ -6,9 +6,9 @@ import subprocess
 import pytest
 from blake3 import blake3
 
+from auditor.auditing.audit import Audit
 from auditor.config.registry import load
 from auditor.model.vocabulary import Depth
-from auditor.service.audit import Audit
 from tests.support.damage import relabel
 from tests.support.executors import InProcess
 from tests.support.lab import codes, files, only, warnings

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 import auditor
-from auditor.layouts.names import split_of
+from auditor.planning.names import split_of
 from tests.formats.specimens import SPECIMENS
 from tests.support.lab import codes, files, found, only, warnings
 from tests.support.needs import without_privileges

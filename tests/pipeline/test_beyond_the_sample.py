@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from auditor.auditing.audit import Audit
 from auditor.config.targets import bare
 from auditor.engine.tasks import SampleTask
 from auditor.model.vocabulary import Depth
-from auditor.service.audit import Audit
 from tests.support.executors import InProcess
 from tests.support.lab import codes, found, only
 from tests.support.writers import example, framed, picture, records, shards, tar, write

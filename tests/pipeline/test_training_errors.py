@@ -8,7 +8,7 @@ import pytest
 import tensorflow as tf
 
 import auditor
-from auditor.service import training_reads
+from auditor.auditing import training_blocks
 from tests.formats.specimens import MEMBERS, SPECIMENS
 from tests.support.damage import cut, keep_records, relabel
 from tests.support.writers import LFS_POINTER, example, image_folders, picture, records, shards, tar, tfds, write
@@ -116,7 +116,7 @@ def test_a_waived_record_is_left_out_as_the_audit_leaves_it_out(lab, data, make,
 def test_a_waivers_last_day_is_that_of_the_entrys_time_zone(lab, data, monkeypatch, zone, holds):
     shards(data, records(at13=b"\xff\xff"))
     lab.register(timezone=zone, waive={"code": "record_undecodable", "reason": "known", "until": "2027-06-30"})
-    monkeypatch.setattr(training_reads, "now", lambda: datetime(2027, 7, 1, 3, tzinfo=UTC))
+    monkeypatch.setattr(training_blocks, "now", lambda: datetime(2027, 7, 1, 3, tzinfo=UTC))
     if holds:
         assert epoch(lab) == 39
     else:

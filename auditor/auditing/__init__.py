@@ -1,0 +1,1 @@
+"""One audit from end to end, the gate, and discovery."""

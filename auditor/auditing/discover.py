@@ -1,0 +1,181 @@
+"""Proposes a registry entry for each dataset under a root."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
+
+from auditor.auditing.audit import Audit
+from auditor.auditing.decodings import dialect_of, read_options, sample_of
+from auditor.engine.executor import Executor, TaskFailed, Watch
+from auditor.engine.tasks import DiscoverTask
+from auditor.model.errors import UsageError
+from auditor.model.finding import Finding, status_of
+from auditor.model.plan import Decoding, Plan, SplitPlan
+from auditor.model.reach import Reach
+from auditor.model.run import Run
+from auditor.model.spec import DatasetSpec, FeatureSpec
+from auditor.model.text import printable, without_credentials
+from auditor.model.vocabulary import Code, Depth, Format, Severity, Status
+from auditor.planning import names
+from auditor.planning.discovery import Found
+from auditor.report.registry_text import Proposal
+
+_TIMEOUT = 600.0
+_CONTENT = (Code.SCHEMA_MISMATCH, Code.VALUE_OUT_OF_RANGE)
+
+
+def discover(
+    root: str, registered: Mapping[str, DatasetSpec], executor: Executor, starting: Callable[[Audit], None]
+) -> tuple[list[Proposal], list[str], list[str]]:
+    """Returns the proposals, the paths that are registered already, and what was not recognised."""
+    try:
+        found = executor.run(DiscoverTask(root), Watch(without_credentials(root), _TIMEOUT))
+    except TaskFailed as failure:
+        found = failure.why
+    if isinstance(found, str):
+        raise UsageError(f"{without_credentials(root)} cannot be listed: {found}.")
+    base, mark, query = root.partition("?") if "://" in root else (root, "", "")
+    proposals, skipped, taken = [], [], set(registered)
+    unrecognised = [
+        f"{without_credentials(os.path.join(base, name)).rstrip('/')}: {why}" for name, why in found.unrecognised
+    ]
+    owners = [
+        replace(spec, path=_without_links(spec.path, base, found.links))
+        for spec in registered.values()
+        if not spec.factory
+    ]
+    pending = deque(found.datasets)
+    while pending:
+        each = pending.popleft()
+        path = os.path.join(base, each.name).rstrip("/") + mark + query
+        name = each.name or os.path.basename(base)
+        spec = DatasetSpec(name, path, format=each.format, ignore=each.ignore, manifest=each.manifest)
+        if owner := next((other.name for other in owners if _takes(other, spec) or _takes(spec, other)), None):
+            skipped.append(f"{spec.shown_path} (as {owner})")
+            continue
+        audit = Audit(spec, Depth.STAT, executor)
+        starting(audit)
+        plan = audit.plan()
+        if plan.format is Format.FILES or any(finding.code is Code.AMBIGUOUS for finding in plan.findings):
+            if not plan.usable:
+                unrecognised.append(f"{spec.shown_path}: {plan.findings[-1].message} Its entry guards the bytes alone.")
+            audit.spec = replace(spec, format=Format.FILES, ignore=(*each.ignore, *each.scratch))
+            plan = audit.plan()
+        if not plan.usable:
+            unrecognised.append(f"{spec.shown_path}: {plan.findings[-1].message}")
+            continue
+        run, features = _examined(audit, plan)
+        if any(finding.code is Code.AMBIGUOUS and finding.file is None for finding in run.findings):
+            pending.extendleft(reversed(_table_by_table(each, plan)))
+            continue
+        proposals.append(_proposal(audit.spec, plan, run, features, _free_name(name, taken)))
+        proposals[-1].may_grow = bool(each.ignore) and plan.format is Format.FILES
+        taken.add(proposals[-1].name)
+    return proposals, skipped, unrecognised
+
+
+def _table_by_table(whole: Found, plan: Plan) -> list[Found]:
+    """For a folder of unrelated tables. What lies beside them gets an entry too."""
+    if whole.manifest:  # it speaks of the whole folder
+        return [whole._replace(format=Format.FILES)]
+    files = [entry.name for split in plan.splits for entry in split.files]
+    tables = [Found(os.path.join(whole.name, name), plan.format) for name in files]
+    if not (plan.supporting or plan.strays):
+        return tables
+    return [*tables, whole._replace(format=Format.FILES, ignore=(*whole.ignore, *(f"/{name}" for name in files)))]
+
+
+def _without_links(path: str, root: str, links: Mapping[str, str]) -> str:
+    for link, target in links.items():
+        if f"{path}/".startswith(f"{(through := os.path.join(root, link))}/"):
+            return os.path.join(root, target).rstrip("/") + path.removeprefix(through)
+    return path
+
+
+def _takes(outer: DatasetSpec, inner: DatasetSpec) -> bool:
+    if not f"{inner.shown_path}/".startswith(f"{outer.shown_path}/"):
+        return False
+    name, reach = inner.shown_path.removeprefix(outer.shown_path).lstrip("/"), Reach.of(outer)
+    if names.format_by_name(name):  # a file
+        return reach.takes(name, as_data=True)
+    return not name or reach.may_take_from(name)
+
+
+def _free_name(name: str, taken: Collection[str]) -> str:
+    plain = printable(name).replace("://", "-").strip("./ ")[-190:].strip("./ ") or "dataset"
+    return next(each for each in (plain, *(f"{plain}-{n}" for n in range(2, len(taken) + 3))) if each not in taken)
+
+
+def _examined(audit: Audit, plan: Plan) -> tuple[Run, list[FeatureSpec]]:
+    """Only listed where metadata has the counts."""
+    promised = bool(plan.splits) and all(split.promised is not None for split in plan.splits)
+    run = audit.run(plan).run if promised or plan.format is Format.TFDS else None
+    if run is None or (not promised and run.status is Status.PASSED):
+        return _read(audit, plan)
+    return run, []
+
+
+def _proposal(spec: DatasetSpec, plan: Plan, run: Run, features: list[FeatureSpec], name: str) -> Proposal:
+    proposal = Proposal(
+        name, spec.shown_path, plan.format, manifest=spec.manifest, features=features, ignore=spec.ignore
+    )
+    published = plan.published
+    if published and {each.name: each.size for each in published.splits} == {
+        each.name: each.promised for each in plan.splits
+    }:
+        proposal.catalog = published.name
+    # Jobs write empty TFRecord files, and so do failed copies. In a plain tree they are mere marks.
+    damage = [
+        each
+        for each in run.findings
+        if each.severity in (Severity.ERROR, Severity.BLOCKED)
+        or (each.code is Code.FILE_EMPTY and plan.format is not Format.FILES)
+    ]
+    beside = {entry.name for entry in (*plan.supporting_files(), *plan.stray_files())}
+    doubted = {each.split for each in damage if each.file not in beside}
+    for split, result in zip(plan.splits, run.splits, strict=True):
+        if split.promised is not None:
+            source = "published, and in the metadata" if proposal.catalog else "from the metadata"
+            proposal.splits.append((split.name, split.promised, source))
+        elif doubted.isdisjoint({None, split.name}):
+            proposal.splits.append((split.name, result.found, "merely counted"))
+        else:
+            proposal.splits.append((split.name, None, "no size: the count of damaged data is not the truth"))
+    proposal.notes = [
+        f"{'NOT CHECKED' if each.severity is Severity.BLOCKED else 'DAMAGED'}: {each.message}" for each in damage[:3]
+    ]
+    return proposal
+
+
+def _sample(audit: Audit, plan: Plan, split: SplitPlan) -> Decoding | None:
+    options = replace(read_options(audit.spec, plan), dialect=dialect_of(audit.spec, plan, split, audit.call))
+    return sample_of(plan.root, split, options, audit.call)
+
+
+def _read(audit: Audit, plan: Plan) -> tuple[Run, list[FeatureSpec]]:
+    """Reads everything once, holding it against a sample's features. Those that some record contradicts are dropped."""
+    try:
+        samples = [_sample(audit, plan, split) for split in plan.splits]
+    except TaskFailed:
+        samples = []
+    sets = [
+        {each.name: each for each in sample.features} if sample and sample.records != "opaque" else {}
+        for sample in samples
+    ]
+    shared = [spec for name, spec in (sets[0] if sets else {}).items() if all(each.get(name) == spec for each in sets)]
+    features = [replace(each, declared=True, allow_nan=each.type == "float") for each in shared if not each.many]
+    if plan.container is not None and plan.container.files_are_records:
+        features = []
+    depth = Depth.PIPELINE if features or plan.container is Format.IMAGEFOLDER else Depth.SCAN
+    run = replace(audit, spec=replace(audit.spec, features=tuple(features)), depth=depth).run(plan).run
+
+    def about(finding: Finding, spec: FeatureSpec) -> bool:
+        return finding.code in _CONTENT and (
+            f"feature `{spec.name}` " in finding.message or " more of this kind" in finding.message
+        )
+
+    doubted = [each for each in run.findings if any(about(each, spec) for spec in features)]
+    kept = [spec for spec in features if not any(about(each, spec) for each in doubted)]
+    rest = tuple(each for each in run.findings if each not in doubted)
+    return replace(run, findings=rest, status=status_of(rest)), kept

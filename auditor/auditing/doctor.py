@@ -1,0 +1,94 @@
+"""Checks of the installation and its surroundings."""
+
+import importlib.util
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from auditor.auditing.audit import Audit
+from auditor.auditing.control import Control
+from auditor.auditing.jobs import in_parallel
+from auditor.config import settings
+from auditor.config.targets import Targets
+from auditor.engine.executor import Executor
+from auditor.formats.tfrecord.frames import SCANNER
+from auditor.model.address import is_mail
+from auditor.model.errors import StoreError, UsageError
+from auditor.model.spec import DatasetSpec
+from auditor.model.text import moment, plural
+from auditor.model.vocabulary import Depth, Severity
+from auditor.notify import mail
+from auditor.notify.errors import Undelivered
+from auditor.store import daemons, outbox
+from auditor.store.database import Database
+
+_PATH_SECONDS = 10.0
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: str  # ok, warning or error
+    detail: str
+
+
+def _guarded(name: str, checks: Callable[[], Iterator[Check]]) -> Iterator[Check]:
+    try:
+        yield from checks()
+    except (UsageError, StoreError, Undelivered) as error:
+        yield from (Check(name, "error", line) for line in str(error).split("\n"))
+
+
+def examine(targets: Targets, location: str, executor: Executor) -> list[Check]:
+    specs: dict[str, DatasetSpec] = {}
+
+    def registry() -> Iterator[Check]:
+        if not targets.has_registry:
+            yield Check("registry", "warning", f"there is no {targets.location}")
+            return
+        specs.update(targets.datasets)
+        yield Check("registry", "ok", f"{plural(len(specs), 'dataset')} in {targets.location}")
+
+    slow = "python, which is many times slower. Install a C compiler, then dataset-auditor again"
+    checks = [Check("scanner", "warning", slow) if SCANNER == "python" else Check("scanner", "ok", SCANNER)]
+    installed = importlib.util.find_spec("tensorflow")
+    checks.append(
+        Check("tensorflow", "ok", "installed") if installed else Check("tensorflow", "error", "not installed")
+    )
+    checks += _guarded("registry", registry)
+    checks += _guarded("database", lambda: _database(location))
+    checks += _guarded("mail", lambda: _mail(specs))
+    return checks + in_parallel(lambda spec: _path(spec, executor), list(specs.values()), 8, Control())
+
+
+def _database(location: str) -> Iterator[Check]:
+    with Database(location) as database, database.write() as connection:
+        yield Check("database", "ok", database.shown)
+        for each in daemons.by_site(connection):
+            state = "is running" if each["alive"] else f"was last seen {moment(each['seen_at'])}"
+            yield Check("daemon", "ok" if each["alive"] else "warning", f"at site {each['site']} {state}")
+        waiting = outbox.undelivered(connection)
+        for each in waiting[:10]:
+            detail = (
+                f"undelivered to {each['recipient']} since {moment(each['created_at'])}: "
+                f"{each['error'] or 'not tried yet'}"
+            )
+            yield Check("alerts", "error" if each["error"] else "warning", detail)
+        yield from [] if waiting else [Check("alerts", "ok", "none are waiting")]
+
+
+def _mail(specs: Mapping[str, DatasetSpec]) -> Iterator[Check]:
+    if smtp := settings.smtp():
+        with mail.session(smtp) as client:
+            client.noop()
+        yield Check("mail", "ok", f"{smtp.host}:{smtp.port} answers")
+    elif any(is_mail(address) for spec in specs.values() for address in spec.notify):
+        yield Check("mail", "error", "the registry has mail addresses, but AUDITOR_SMTP_URL is not set")
+    else:
+        yield Check("mail", "ok", "not in use")
+
+
+def _path(spec: DatasetSpec, executor: Executor) -> Check:
+    plan = Audit(replace(spec, timeout=min(spec.timeout, _PATH_SECONDS)), Depth.STAT, executor).plan()
+    if blocked := [each for each in plan.findings if each.severity is Severity.BLOCKED]:
+        return Check("path", "error", f"{spec.name}: {blocked[0].message}")
+    return Check("path", "ok", f"{spec.name}: {plan.format} at {spec.shown_path}")

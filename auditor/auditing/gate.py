@@ -1,0 +1,128 @@
+"""Answers a training job from stored results and a fresh listing."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from auditor.auditing.audit import Audit
+from auditor.engine.executor import Executor
+from auditor.judge import fixity, open_failures
+from auditor.judge.changes import listing_changes
+from auditor.judge.continuity import as_planned
+from auditor.judge.evidence import Evidence
+from auditor.judge.expectations import day_of, first_terms_of, terms_of
+from auditor.judge.waivers import waived
+from auditor.model.errors import StoreError
+from auditor.model.run import Gate, Run
+from auditor.model.snapshot import Reference, Snapshot
+from auditor.model.spec import DatasetSpec
+from auditor.model.text import duration, moment, now, plural, some, storable
+from auditor.model.vocabulary import Code, Depth, Severity, Status
+from auditor.report.summary import coverage_text, headline
+from auditor.store import baselines, copies, history
+from auditor.store.database import Database
+
+_DAMAGE = (Code.FILE_CORRUPT, Code.FILE_TRUNCATED, Code.NOT_DATA, Code.RECORD_UNDECODABLE)
+
+
+class _Pass(NamedTuple):
+    run: Run
+    snapshot: Snapshot
+    terms: str
+    guarded: Snapshot | None  # the baseline's files in no split, which may have joined since
+
+
+def gate(
+    spec: DatasetSpec, depth: Depth, max_age: float | None, database: Database, site: str | None, executor: Executor
+) -> Gate:
+    depth = Depth.PIPELINE if spec.factory else depth
+    try:
+        stored = _stored(spec, depth, database, site)
+    except (StoreError, copies.NotFound) as error:
+        return Gate("unknown", f"{str(error)[0].upper()}{str(error)[1:]}")
+    if isinstance(stored, Gate):
+        return stored
+    run = stored.run
+    if doubt := _outdated(spec, run, max_age):
+        return Gate("unknown", doubt, run.id, run.fingerprint)
+    plan = Audit(spec, Depth.STAT, executor, reference=Reference(last_pass=stored.snapshot)).plan()
+    evidence = Evidence(spec.for_format(plan.format), Depth.STAT, plan)
+    listing = evidence.snapshot()
+    if doubt := _changed(spec, stored, evidence, listing):
+        return Gate("unknown", doubt, run.id, run.fingerprint)
+    return Gate("go", _reason(stored, listing), run.id, run.fingerprint)
+
+
+def _reason(last: _Pass, listing: Snapshot) -> str:
+    run, then = last.run, {state[:3] for state in last.snapshot.outside()}
+    unseen = [state.name for state in listing.outside() if state[:3] not in then]
+    sentences = [
+        f"Run {run.id} passed at {run.depth} depth on {moment(run.finished_at)},",
+        f"and no {'file in a split' if unseen else 'guarded file'} has changed its name, size or time since.",
+        f"It did not see {plural(len(unseen), 'supporting file')} as found now: {some(unseen, 3)}." if unseen else "",
+        coverage_text(run.coverage),
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _stored(spec: DatasetSpec, depth: Depth, database: Database, site: str | None) -> Gate | _Pass:
+    with database.read() as connection:
+        copy = copies.one(connection, [spec.name], site)
+        path = storable(spec.shown_path)
+        own = [each for each in copies.problems_of(copy) if history.row_of(connection, each.run_id).path == path]
+        failure = open_failures.leading(own, Status.FAILED)
+        if not (run_id := failure.run_id if failure else copies.latest_run_id(connection, copy.id, depth)):
+            return Gate("unknown", f"No run of all splits at {depth} depth or deeper is stored.")
+        run = history.run(connection, run_id)
+        if failure:
+            return Gate("no-go", f"Run {run.id} failed: {headline(run, run.status)}.", run.id, run.fingerprint)
+        if run.status is not Status.PASSED:
+            why = f"The last run of all splits, {run.id}, did not pass ({headline(run, run.status)})."
+            return Gate("unknown", f"{why} Audit the whole dataset again.", run.id)
+        snapshot = history.snapshot_of(connection, run_id) or Snapshot()
+        for other in copies.failed_at_the_same_path(connection, copy):
+            if doubt := _contradiction(spec, run, snapshot, history.run(connection, other.run_id)):
+                return Gate("unknown", doubt, run.id, run.fingerprint)
+        guarded = baselines.snapshot(connection, copy, with_splits=False) if spec.keeps_baseline else None
+        return _Pass(run, snapshot, history.row_of(connection, run_id).terms, guarded)
+
+
+def _contradiction(spec: DatasetSpec, passed: Run, snapshot: Snapshot, other: Run) -> str | None:
+    """Damage that a later run under another name found. Its expectations were others, so nothing else counts."""
+    if other.started_at < passed.finished_at or other.format != passed.format:
+        return None
+    files, today = snapshot.files(), day_of(spec, now())
+    for found in (waived(each, spec.waivers, today) for each in other.findings):
+        if found.code in _DAMAGE and found.severity is Severity.ERROR and found.file in files:
+            return f"Run {passed.id} passed, but run {other.id} of the same path failed since: {found.message}"
+    return None
+
+
+def _outdated(spec: DatasetSpec, run: Run, max_age: float | None) -> str | None:
+    age = (now() - run.finished_at).total_seconds()
+    if max_age is not None and age > max_age:
+        return f"Run {run.id} passed, but it is {duration(age)} old, and {duration(max_age)} is allowed."
+    if storable(spec.shown_path) != run.path:
+        return f"Run {run.id} audited {run.path}, but the path is now {spec.shown_path}."
+    return None
+
+
+def _changed(spec: DatasetSpec, last: _Pass, evidence: Evidence, listing: Snapshot) -> str | None:
+    """Why the pass may no longer hold for the files that are there now."""
+    run, plan, today = last.run, evidence.plan, day_of(spec, now())
+    if not plan.usable:
+        return next(each for each in plan.findings if each.severity is Severity.BLOCKED).message
+    if plan.format != run.format:
+        return f"Run {run.id} passed it as {run.format}, but it is now read as {plan.format}."
+    if changed := listing_changes(last.snapshot, listing, growing=spec.changes == "append"):
+        return f"Changed since run {run.id} passed: {some(changed)}."
+    findings = list(plan.findings)
+    if last.guarded:
+        outside = replace(listing, splits={})
+        findings += fixity.Comparison(evidence, as_planned(last.guarded, outside), outside).outside_splits()
+    for found in (waived(each, spec.waivers, today) for each in findings):
+        if found.severity in (Severity.ERROR, Severity.BLOCKED):
+            return found.message
+    terms = terms_of(evidence.spec, plan, today) if last.snapshot.reach else first_terms_of(spec, plan, today)
+    if terms != last.terms:
+        return f"Changed since run {run.id} passed: the registry entry, a waiver, or a manifest's or a factory's files."
+    return None

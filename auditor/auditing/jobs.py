@@ -1,0 +1,203 @@
+"""Gets every shard read: in groups, in parallel, from checkpoints where possible, and twice before an alarm."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import TypeVar
+
+from blake3 import blake3
+
+from auditor.auditing.control import Control
+from auditor.engine.executor import Executor, TaskFailed, Throttle, Watch
+from auditor.engine.tasks import Hashing, ReadTask
+from auditor.judge.expectations import expectations_of
+from auditor.judge.fixity import manifest_mismatches
+from auditor.model.finding import finding
+from auditor.model.observation import Observation
+from auditor.model.plan import Decoding, Plan, Shard
+from auditor.model.spec import DatasetSpec
+from auditor.model.text import plural
+from auditor.model.version import VERSION
+from auditor.model.vocabulary import Code, Format, Severity
+from auditor.reading.shard import ReadOptions
+from auditor.storage.digests import algorithms_of_length
+
+A = TypeVar("A")
+B = TypeVar("B")
+_GROUP_BYTES = 32 << 20
+_GROUP_SHARDS = 256
+_STALLS_BEFORE_GIVING_UP = 4  # in a row, and for each worker
+_MISREAD = "gave other bytes on a second read, which was used. The storage or the network may be failing."
+
+
+def in_parallel(work: Callable[[A], B], items: Sequence[A], width: int, control: Control) -> list[B]:
+    with ThreadPoolExecutor(max(1, min(width, len(items)))) as threads:
+        try:
+            return [each.result() for each in [threads.submit(work, item) for item in items]]
+        except BaseException:
+            control.cancelled.set()
+            threads.shutdown(cancel_futures=True)
+            raise
+
+
+def algorithms_for(plan: Plan, names: Iterable[str], *, every: bool = False) -> dict[str, tuple[str, ...]]:
+    """By file. After a mismatch, `every` adds the others that a checksum of that length may be."""
+    return {
+        name: tuple(
+            algorithm
+            for each in plan.checksums[name]
+            for algorithm in (algorithms_of_length(len(each.value)) if every else (each.algorithm,))
+        )
+        for name in names
+        if name in plan.checksums
+    }
+
+
+def compared_by(spec: DatasetSpec, options: ReadOptions) -> tuple[str, ...]:
+    stated = spec.duplicates.by if spec.duplicates else ()
+    return stated or (("image",) if options.format is Format.IMAGEFOLDER else ())
+
+
+@dataclass(slots=True)
+class Job:
+    shard: Shard
+    options: ReadOptions
+    decoding: Decoding | None = None
+    spill: str | None = None
+    opaque: bool = False
+    key: str = ""
+    seen: Observation | None = None
+
+
+class Reads:
+    def __init__(
+        self, spec: DatasetSpec, plan: Plan, known: Mapping[str, str], executor: Executor, control: Control
+    ) -> None:
+        """`known` has the baseline's digests."""
+        self._spec, self._plan, self._known, self._executor, self._control = spec, plan, known, executor, control
+        self._watch = Watch(spec.shown_path, spec.timeout, control.advance, control.cancelled)
+        self._width, self._stalls = 1, 0
+        self._hopeless: TaskFailed | None = None
+
+    def read(self, batches: Sequence[Sequence[Job]]) -> None:
+        """Fills in each job's `seen`. The jobs of one batch differ only in their shards."""
+        every = [job for batch in batches for job in batch]
+        self._control.total += sum(job.shard.size for job in every)
+        if self._control.checkpoints is not None:
+            self._resume(batches, self._control.checkpoints)
+        self._width = self._executor.width("tensorflow" if any(job.decoding for job in every) else "light")
+        groups = [group for batch in batches for group in self._groups([job for job in batch if job.seen is None])]
+        if self._spec.max_read_rate:
+            self._watch = replace(
+                self._watch, throttle=Throttle(self._spec.max_read_rate, max(1, min(self._width, len(groups))))
+            )
+        in_parallel(self._read_group, groups, self._width, self._control)
+
+    def _resume(self, batches: Sequence[Sequence[Job]], checkpoints: Mapping[str, Observation]) -> None:
+        expectations = expectations_of(replace(self._spec, waivers=()), date.min)  # waivers apply after the reading
+        for batch in filter(None, batches):
+            setting = ascii(
+                (VERSION, expectations, self._spec.shown_path, batch[0].options, batch[0].decoding)
+            ).encode()
+            for job in batch:
+                sums = [self._plan.checksums.get(entry.name) for entry in job.shard.files]
+                job.key = blake3(setting + ascii((job.shard, job.spill, sums)).encode()).hexdigest(16)
+                if job.key in checkpoints and (job.spill is None or os.path.exists(job.spill)):
+                    job.seen = checkpoints[job.key]
+                    self._control.advance(job.shard.size)
+
+    def _groups(self, jobs: Sequence[Job]) -> Iterator[list[Job]]:
+        """Small shards share a task, since each task costs a round trip and an iterator."""
+        even_share = max(1 << 20, self._control.total // (4 * self._width))
+        budget = min(_GROUP_BYTES, even_share, (self._spec.max_read_rate or _GROUP_BYTES * 4) / 4)
+        group: list[Job] = []
+        size = files = 0
+        for job in jobs:
+            size, files = size + job.shard.size, files + len(job.shard.files)
+            if group and (size > budget or files > _GROUP_SHARDS):
+                yield group
+                group, size, files = [], job.shard.size, len(job.shard.files)
+            group.append(job)
+        yield from [group] if group else []
+
+    def _run(self, jobs: Sequence[Job], *, again: bool = False) -> list[Observation]:
+        if self._hopeless:
+            raise self._hopeless
+        first = jobs[0]
+        algorithms = algorithms_for(self._plan, [each.name for job in jobs for each in job.shard.files], every=again)
+        hashing = None
+        if first.spill and self._spec.duplicates:
+            by = compared_by(self._spec, first.options)
+            hashing = Hashing(tuple(str(job.spill) for job in jobs), by, first.opaque)
+        options = replace(first.options, algorithms=algorithms, uncached=again)
+        task = ReadTask(self._plan.root, tuple(job.shard for job in jobs), options, first.decoding, hashing)
+        try:
+            seen = self._executor.run(task, self._watch)
+        except TaskFailed as failure:
+            self._stalls = self._stalls + 1 if failure.code is Code.TIMEOUT else 0
+            if failure.hopeless:
+                self._hopeless = failure
+            elif self._stalls >= _STALLS_BEFORE_GIVING_UP * self._width:
+                self._hopeless = TaskFailed(Code.TIMEOUT, "the reads before it all stalled", hopeless=True)
+            raise
+        self._stalls = 0
+        return seen
+
+    def _read_group(self, jobs: list[Job]) -> None:
+        try:
+            results = self._run(jobs)
+        except TaskFailed as failure:
+            if len(jobs) == 1:
+                jobs[0].seen = _unread(jobs[0].shard, failure)
+            for job in jobs if len(jobs) > 1 else ():  # to find the one that is to blame
+                self._read_group([job])
+            return
+        for job, seen in zip(jobs, results, strict=True):
+            try:
+                job.seen = seen = self._confirmed(job, seen)
+            except TaskFailed as failure:
+                job.seen = replace(seen, faults=(*seen.faults, *_unread(job.shard, failure).faults))
+                continue
+            if job.key and not any(fault.severity is Severity.BLOCKED for fault in seen.faults):
+                self._control.finish(job.key, seen)
+
+    def _suspects(self, shard: Shard, seen: Observation) -> set[str | None]:
+        faults = (*seen.faults, *seen.unless_counted, *manifest_mismatches(self._plan, seen))
+        suspects = {fault.file for fault in faults if fault.severity is Severity.ERROR}
+        suspects |= {each.name for each in seen.files if self._known.get(each.name, each.digest) != each.digest}
+        return suspects | ({shard.name} if shard.promised not in (None, seen.records) else set())
+
+    def _confirmed(self, job: Job, seen: Observation) -> Observation:
+        """Reads what looks damaged again, past the page cache. The same bytes would give the same findings."""
+        suspects, first = self._suspects(job.shard, seen), _digests([seen])
+        if not (files := tuple(each for each in job.shard.files if each.name in suspects and each.name in first)):
+            return seen
+        self._control.total += sum(each.size for each in files)
+        (reread,) = self._run([Job(Shard(files), ReadOptions(Format.FILES))], again=True)
+        second = _digests([reread])
+        if not (unsteady := [each.name for each in files if second.get(each.name) != first[each.name]]):
+            return replace(seen, checksums={**seen.checksums, **reread.checksums})
+        self._control.total += job.shard.size
+        again = self._run([job], again=True)[0]
+        third, faults = _digests([again]), list(again.faults)
+        for name in (each for each in unsteady if each in third):
+            if third[name] == second.get(name):
+                faults.append(finding(Code.ODDITY, f"{name} {_MISREAD}", file=name))
+            elif third[name] != first[name]:
+                faults.append(
+                    finding(Code.UNREADABLE, f"{name} gives other bytes at each read. Check the storage.", file=name)
+                )
+        return replace(again, faults=tuple(faults))
+
+
+def _digests(observations: Iterable[Observation]) -> dict[str, str | None]:
+    return {state.name: state.digest for seen in observations for state in seen.files}
+
+
+def _unread(shard: Shard, failure: TaskFailed) -> Observation:
+    others = f" (with {plural(len(shard.files) - 1, 'other file')})" if len(shard.files) > 1 else ""
+    advice = "Check the storage, or raise `timeout`." if failure.code is Code.TIMEOUT else "Run the audit again."
+    message = f"{shard.name}{others} was not checked: {failure.why}. {advice}"
+    return Observation(complete=False, faults=(finding(failure.code, message, file=shard.name),))

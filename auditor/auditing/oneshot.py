@@ -1,0 +1,59 @@
+"""Audits on demand. They run at once rather than through the queue, so that they work without a database too."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from auditor.auditing.audit import Audit
+from auditor.auditing.control import Control
+from auditor.engine.executor import Executor
+from auditor.engine.pool import Pool
+from auditor.model.alert import Alerting
+from auditor.model.errors import StoreError
+from auditor.model.run import Run
+from auditor.model.spec import DatasetSpec
+from auditor.model.vocabulary import Depth
+
+if TYPE_CHECKING:
+    from auditor.store.database import Database
+
+
+def executor_for(pool: Pool, cluster: str | None) -> Executor:
+    if not cluster:
+        return pool
+    from auditor.engine.cluster import Cluster
+
+    return Cluster(cluster, pool)
+
+
+def audit_once(
+    spec: DatasetSpec,
+    depth: Depth,
+    executor: Executor,
+    site: str,
+    database: "Database | None",
+    *,
+    record: bool = True,
+    only_splits: Sequence[str] = (),
+    alerting: Alerting | None = None,
+    control: Control | None = None,
+) -> tuple[Run, StoreError | None]:
+    """A database that fails does not cost the result: its error is returned beside the run."""
+    audit = Audit(spec, depth, executor, site, only_splits=tuple(only_splits), control=control or Control())
+    if database is None:
+        return audit.run().run, None
+    from auditor.store import baselines, results
+
+    try:
+        with database.read() as connection:
+            reference = baselines.reference(connection, spec, site)
+    except StoreError as error:
+        return audit.run().run, error
+    audit.reference = reference
+    outcome = audit.run()
+    if not record:
+        return outcome.run, None
+    try:
+        with database.write() as connection:
+            return results.commit(connection, spec, outcome, reference, alerting) or outcome.run, None
+    except StoreError as error:
+        return outcome.run, error

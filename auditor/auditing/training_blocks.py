@@ -1,0 +1,105 @@
+"""Reads a split for training code, and raises at whatever an audit without a baseline would call an error."""
+
+import os
+import tempfile
+from collections.abc import Collection, Generator, Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from auditor.auditing.jobs import algorithms_for, compared_by
+from auditor.checks.duplicates import find_repeats, spilled
+from auditor.formats.readers import read
+from auditor.judge import fixity, shards
+from auditor.judge.evidence import Evidence
+from auditor.judge.expectations import day_of
+from auditor.judge.verdict import judge
+from auditor.judge.waivers import waived
+from auditor.model.finding import Finding
+from auditor.model.observation import Observation
+from auditor.model.plan import Decoding, Entry, Plan, Shard, Spill, SplitPlan
+from auditor.model.spec import DatasetSpec
+from auditor.model.text import now
+from auditor.model.vocabulary import Code, Depth, Format, Severity
+from auditor.pipeline.shards import pipeline_for
+from auditor.pipeline.training import data_loss
+from auditor.planning.buckets import buckets
+from auditor.reading.impostors import HEAD_BYTES
+from auditor.reading.shard import Reading, ReadOptions
+from auditor.records.blocks import Block
+from auditor.storage.locations import tree_at
+from auditor.storage.tree import unwatched
+
+
+@dataclass(frozen=True)
+class TrainingReads:
+    spec: DatasetSpec
+    plan: Plan
+    split: SplitPlan
+    options: ReadOptions
+    decoding: Decoding
+    sized: bool  # whether a count that is not the expected one is an error
+
+    def blocks(self) -> Iterator[tuple[Block, Collection[int]]]:
+        """Each with the rows to leave out, whose findings are waived."""
+        listed = Evidence(self.spec, Depth.PIPELINE, self.plan, only_splits=(self.split.name,))
+        planned = [each for each in self.plan.findings if listed.wants(each.split)]
+        self._raise_first(waived(each, self.spec.waivers, day_of(self.spec, now())) for each in planned)
+        self._stop_at(shards.empty_files(listed, self.split, short=False))
+        self._raise_first(waived(each, self.spec.waivers, day_of(self.spec, now())) for each in self._of_supporting)
+        limited = self.spec.duplicates and self.spec.duplicates.max_duplicates is not None
+        with tempfile.TemporaryDirectory(prefix="auditor-hashes-") if limited else nullcontext() as folder:
+            seen, spills = [], []
+            for index, shard in enumerate(self.split.shards):
+                spill = folder and os.path.join(folder, str(index))
+                seen.append((yield from self._of_shard(shard, spill)))
+                if spill and seen[-1].files:
+                    spills.append(Spill(spill, self.split.name, tuple(each.name for each in shard.files)))
+            repeats = find_repeats(spills, folder, unwatched) if folder else None
+        whole = replace(listed, observations={self.split.name: seen}, repeats=repeats)
+        findings = judge(whole, "", now(), now()).run.findings
+        self._raise_first(each for each in findings if self.sized or each.code is not Code.SIZE_MISMATCH)
+
+    def _of_shard(self, shard: Shard, spill: str | None) -> Generator[tuple[Block, Collection[int]], None, Observation]:
+        names, pipeline = [each.name for each in shard.files], pipeline_for(self.decoding)
+        reading = Reading(
+            tree_at(self.plan.root), shard, replace(self.options, algorithms=algorithms_for(self.plan, names))
+        )
+        blocks: Iterator[Block] = read(reading)
+        if spill:
+            blocks = spilled(
+                blocks, shard, spill, compared_by(self.spec, self.options), self.decoding.records == "opaque"
+            )
+        for block in blocks:
+            lost = pipeline.check(reading, block)
+            self._stop_at(reading.faults())
+            yield block, lost
+        seen = pipeline.observation(reading)
+        if any(fixity.manifest_mismatches(self.plan, seen)):  # the algorithm may have been a wrong guess
+            seen = replace(seen, checksums=self._digested(shard.files).checksums)
+        self._stop_at([*seen.faults, *shards.broken_promise(shard, seen), *fixity.manifest_mismatches(self.plan, seen)])
+        return seen
+
+    def _digested(self, files: tuple[Entry, ...]) -> Observation:
+        algorithms = algorithms_for(self.plan, [each.name for each in files], every=True)
+        reading = Reading(tree_at(self.plan.root), Shard(files), ReadOptions(Format.FILES, algorithms=algorithms))
+        list(read(reading))
+        return reading.observation()
+
+    @cached_property
+    def _of_supporting(self) -> list[Finding]:
+        """Without a baseline, only a manifest or a pointer can show that a supporting file is wrong."""
+        telling = (
+            each for each in self.plan.supporting_files() if each.name in self.plan.checksums or each.size < HEAD_BYTES
+        )
+        observations = (self._digested(shard.files) for shard in buckets(list(telling)))
+        return [each for seen in observations for each in (*seen.faults, *fixity.manifest_mismatches(self.plan, seen))]
+
+    def _stop_at(self, findings: Iterable[Finding]) -> None:
+        today = day_of(self.spec, now())
+        self._raise_first(waived(replace(each, split=self.split.name), self.spec.waivers, today) for each in findings)
+
+    def _raise_first(self, findings: Iterable[Finding]) -> None:
+        serious = [each for each in findings if each.severity in (Severity.ERROR, Severity.BLOCKED)]
+        if serious:  # one that names a file says more than the count that follows from it
+            raise data_loss(min(serious, key=lambda each: each.file is None).message)

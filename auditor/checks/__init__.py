@@ -1,0 +1,1 @@
+"""What is observed of decoded records. No TensorFlow."""

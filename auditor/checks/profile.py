@@ -1,0 +1,45 @@
+"""Sums up decoded values as they pass."""
+
+from collections import Counter
+
+import numpy as np
+
+from auditor.model.limits import MAX_CLASSES
+from auditor.model.observation import Summary
+from auditor.model.spec import FeatureSpec
+from auditor.records.columns import Values
+
+
+def summary_of(values: Values, spec: FeatureSpec) -> Summary | None:
+    if spec.type == "image":
+        sides = values[values[:, 0] > 0, :2]
+        return Summary(len(sides), image_sizes=[*sides.min(0).tolist(), *sides.max(0).tolist()]) if len(sides) else None
+    if spec.type in ("int", "float"):
+        return _of_numbers(values, spec) if len(values) else None
+    if not spec.is_label:
+        return None
+    words = Counter(value[:200] for value in values)
+    return Summary(len(values), classes={word.decode(errors="replace"): count for word, count in words.items()})
+
+
+def _of_numbers(values: Values, spec: FeatureSpec) -> Summary | None:
+    least, most = values.min(), values.max()
+    if not (np.isfinite(least) and np.isfinite(most)):
+        finite = values[np.isfinite(values)]
+        return _of_numbers(finite, spec) if len(finite) else None
+    with np.errstate(over="ignore"):
+        total = float(values.sum()) if values.dtype.kind == "f" else np.inf  # pairwise, so float32 is precise enough
+        total = total if np.isfinite(total) else float(values.sum(dtype=np.float64))
+    summary = Summary(len(values), total, least.item(), most.item())
+    if spec.is_label and spec.type == "int" and int(most) - int(least) <= MAX_CLASSES:
+        counts = np.bincount(values - least)
+        summary.classes = {str(label + int(least)): int(counts[label]) for label in np.flatnonzero(counts).tolist()}
+    elif spec.is_label:
+        labels, counts = np.unique(values, return_counts=True)
+        summary.classes = dict(zip(map(str, labels), counts.tolist(), strict=True))
+    return summary
+
+
+def add(profile: dict[str, Summary], values: Values, spec: FeatureSpec) -> None:
+    if summary := summary_of(values, spec):
+        profile.setdefault(spec.name, Summary()).absorb(summary)

@@ -1,0 +1,128 @@
+"""Holds decoded values against their declared features."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from auditor.model.spec import FeatureSpec, Number
+from auditor.model.text import brief, shape_text, some
+from auditor.model.vocabulary import Code
+from auditor.pipeline.images import CMYK
+from auditor.records.columns import Column, Values
+
+_NAMED_PER_BLOCK = 21
+
+
+class Problem(NamedTuple):
+    """`what` continues a sentence that starts with the feature's name."""
+
+    code: Code
+    row: int
+    what: str
+    rows: int = 1
+
+
+def _first_rows(column: Column, bad: Values, every: bool) -> Iterator[tuple[int, int, int]]:
+    """(row, index of its first bad value, rows that it stands for). The last stands for all that remain."""
+    indices = np.flatnonzero(bad)
+    if len(indices):
+        rows, firsts = np.unique(column.owners()[indices], return_index=True)
+        named = len(rows) if every else min(len(rows), _NAMED_PER_BLOCK)
+        for at in range(named):
+            yield int(rows[at]), int(indices[firsts[at]]), 1 if at < named - 1 else len(rows) - at
+
+
+def presence(column: Column, spec: FeatureSpec) -> Iterator[Problem]:
+    if spec.declared and not column.levels[0].all():
+        for row in np.flatnonzero(column.levels[0] == 0).tolist():
+            if row in column.misfits or not spec.optional:
+                what = column.misfits.get(row, "is absent. If it may be, declare it `optional`")
+                yield Problem(Code.SCHEMA_MISMATCH, row, what)
+
+
+def bounds(spec: FeatureSpec) -> tuple[Number | None, Number | None]:
+    if spec.classes is None:
+        return spec.min, spec.max
+    return -1 if spec.min is None else spec.min, spec.classes - 1 if spec.max is None else min(
+        spec.max, spec.classes - 1
+    )
+
+
+def _out_of_bounds(value: Number, spec: FeatureSpec) -> str:
+    least, most = bounds(spec)
+    if least is not None and value < least:
+        return f"is {value}, below the minimum of {least}"
+    return (
+        f"is {value}, but there are {spec.classes} classes"
+        if spec.max is None
+        else f"is {value}, above the maximum of {most}"
+    )
+
+
+def _numbers(column: Column, spec: FeatureSpec, every: bool) -> Iterator[Problem]:
+    values, (least, most) = column.values, bounds(spec)
+    lowest, highest = values.min(), values.max()
+    finite = np.isfinite(lowest) and np.isfinite(highest)
+    if not finite and spec.declared and not spec.allow_nan:
+        for row, at, rows in _first_rows(column, ~np.isfinite(values), every):
+            yield Problem(Code.VALUE_OUT_OF_RANGE, row, f"is {values[at]}. If it may be, set `allow_nan`", rows)
+    if not finite or (least is not None and lowest < least) or (most is not None and highest > most):
+        bad = (values < (-np.inf if least is None else least)) | (values > (np.inf if most is None else most))
+        if spec.type == "float":  # a bound of 0.1 admits the float32 that is nearest to it
+            bad &= np.isfinite(values) & ~np.isin(
+                values, [np.float32(each) for each in (least, most) if each is not None]
+            )
+        for row, at, rows in _first_rows(column, bad, every):
+            yield Problem(Code.VALUE_OUT_OF_RANGE, row, _out_of_bounds(values[at].item(), spec), rows)
+
+
+def _vocabulary(column: Column, spec: FeatureSpec, every: bool) -> Iterator[Problem]:
+    values, listed = column.values, spec.values or ()
+    if spec.type in ("int", "float"):
+        bad = ~np.isin(values, listed)
+        if spec.type == "float":
+            bad &= np.isfinite(values) & ~np.isin(values, np.array(listed, np.float32))
+    else:
+        allowed = {str(word).encode() for word in listed}
+        bad = np.array([value not in allowed for value in values])
+    for row, at, rows in _first_rows(column, bad, every):
+        shown = repr(values[at][:80].decode(errors="replace")) if isinstance(values[at], bytes) else values[at]
+        yield Problem(Code.VALUE_OUT_OF_RANGE, row, f"is {shown}, which is not among {brief(some(listed, 8))}", rows)
+
+
+def _is_text(value: bytes) -> bool:
+    try:
+        value.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def values(column: Column, spec: FeatureSpec, *, every: bool = False) -> Iterator[Problem]:
+    """With `every`, each row is named, as it must be when each is a file of its own."""
+    if not len(column.values):
+        return
+    if spec.type in ("int", "float") and (spec.declared or spec.classes):
+        yield from _numbers(column, spec, every)
+    if spec.values is not None:
+        yield from _vocabulary(column, spec, every)
+    elif spec.type == "string" and spec.declared and not _is_text(b"\n".join(column.values)):
+        for row, _, rows in _first_rows(column, np.array([not _is_text(each) for each in column.values]), every):
+            yield Problem(
+                Code.SCHEMA_MISMATCH, row, "is not UTF-8 text. If it need not be, declare it as `bytes`", rows
+            )
+
+
+def image_sizes(column: Column, spec: FeatureSpec, *, every: bool, cmyk: bool) -> Iterator[Problem]:
+    """The column holds [height, width, stored channels] for each image, and zeros for one that was not decoded."""
+    sizes, wanted = column.values, spec.image_shape
+    bad = np.zeros(len(sizes), bool)
+    for axis in (0, 1):
+        if wanted[axis] is not None:
+            bad |= (sizes[:, axis] != wanted[axis]) & (sizes[:, axis] > 0)
+    for row, at, rows in _first_rows(column, bad, every):
+        what = f"has the shape {shape_text([*sizes[at, :2], wanted[2]])}, not {shape_text(wanted)}"
+        yield Problem(Code.SCHEMA_MISMATCH, row, what, rows)
+    for row, _, rows in _first_rows(column, (sizes[:, 2] == CMYK) & cmyk, every):
+        yield Problem(Code.ODDITY, row, "is a CMYK JPEG, which some loaders get wrong", rows)

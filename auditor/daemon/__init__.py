@@ -1,0 +1,1 @@
+"""What repeats audits unattended, and tells people."""

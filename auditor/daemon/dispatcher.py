@@ -1,0 +1,105 @@
+"""Delivers the outbox. Each recipient has a thread, so that one that hangs or refuses holds up no other."""
+
+import logging
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+
+from auditor.config.settings import Smtp
+from auditor.daemon.logs import log
+from auditor.model.address import is_mail, label_of
+from auditor.model.errors import StoreError
+from auditor.model.spec import DatasetSpec
+from auditor.notify.errors import Undelivered
+from auditor.notify.transports import deliver
+from auditor.store import outbox
+from auditor.store.database import Database
+from auditor.store.outbox import Letter
+
+_MARKING_ATTEMPTS = 100  # a second apart: shorter than the hold on a message that is being sent
+
+
+def addresses_of(specs: Iterable[DatasetSpec]) -> dict[str, str]:
+    """By label. The database knows a webhook only by its label."""
+    return {label_of(address): address for spec in specs for address in spec.notify}
+
+
+@dataclass
+class Dispatcher:
+    database: Database
+    site: str
+    name: str
+    smtp: Smtp | None
+    addresses: dict[str, str] = field(default_factory=dict)
+    _threads: dict[str, threading.Thread] = field(default_factory=dict)
+
+    def flush(self) -> None:
+        """Tries every message once, for a command that is about to end."""
+        tried: set[int] = set()
+        while started := self.tick(tried):
+            tried |= started
+            self.wait(_MARKING_ATTEMPTS)
+
+    def tick(self, leave_out: Collection[int] = ()) -> set[int]:
+        """Starts on what is due, and returns the ids."""
+        self._threads = {recipient: thread for recipient, thread in self._threads.items() if thread.is_alive()}
+        waiting = defaultdict(list)
+        with self.database.read() as connection:
+            for letter in outbox.due(connection, self.site):
+                if letter.id not in leave_out:
+                    waiting[letter.recipient].append(letter)
+        for recipient in waiting.keys() - self._threads.keys():
+            self._threads[recipient] = threading.Thread(target=self._send_all, args=(waiting[recipient],), daemon=True)
+            self._threads[recipient].start()
+        return {letter.id for letters in waiting.values() for letter in letters}
+
+    def wait(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        for thread in list(self._threads.values()):
+            thread.join(max(0.0, deadline - time.monotonic()))
+
+    def _send_all(self, letters: list[Letter]) -> None:
+        for letter in letters:
+            try:
+                with self.database.write() as connection:
+                    if not outbox.take(connection, letter, self.name):
+                        continue
+            except StoreError:
+                return
+            self._settle(letter, self._send(letter))
+
+    def _send(self, letter: Letter) -> Undelivered | None:
+        recipient, subject = letter.recipient, letter.message.subject
+        try:
+            if not (address := recipient if is_mail(recipient) else self.addresses.get(recipient)):
+                raise Undelivered("its URL is no longer in the registry", permanent=True)
+            deliver(address, letter.message, self.smtp)
+        except Exception as error:
+            failure = (
+                error if isinstance(error, Undelivered) else Undelivered(f"sending failed with {type(error).__name__}")
+            )
+            log(
+                logging.WARNING,
+                "alert_undelivered",
+                f"To {recipient}: {failure}. It will be tried again.",
+                recipient=recipient,
+            )
+            return failure
+        log(logging.INFO, "alert_sent", f"To {recipient}: {subject}", recipient=recipient)
+        return None
+
+    def _settle(self, letter: Letter, failure: Undelivered | None) -> None:
+        for _ in range(_MARKING_ATTEMPTS):
+            try:
+                with self.database.write() as connection:
+                    outbox.settle(
+                        connection,
+                        letter,
+                        str(failure) if failure else None,
+                        permanent=bool(failure and failure.permanent),
+                    )
+                return
+            except StoreError:
+                time.sleep(1)

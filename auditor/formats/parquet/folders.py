@@ -1,0 +1,76 @@
+"""What pyarrow, Spark and Dask make of a folder of Parquet files."""
+
+import io
+import posixpath
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from auditor.model.damage import Damage, library_errors
+from auditor.model.globs import matcher
+from auditor.model.plan import Entry, SplitPlan
+from auditor.model.text import plural, some
+from auditor.model.vocabulary import Code, Rules
+from auditor.planning import names
+from auditor.planning.survey import Survey
+
+_SUMMARY = "_metadata"
+
+
+def _skipped_part(name: str) -> str | None:
+    """The name up to its first part that starts with an underscore, and is no partition."""
+    parts = name.split("/")
+    at = next((at for at, part in enumerate(parts) if part.startswith("_") and "=" not in part), None)
+    return None if at is None else "/".join(parts[: at + 1])
+
+
+def without_skipped(survey: Survey, entries: list[Entry]) -> list[Entry]:
+    kept = [entry for entry in entries if not _skipped_part(entry.name)]
+    if survey.rules is Rules.FIRST or len(kept) in (0, len(entries)):
+        return entries
+    survey.skipped += sorted({part for entry in entries if (part := _skipped_part(entry.name))})
+    message = (
+        f"Loaders skip names that start with `_`, and so did the count: {plural(len(entries) - len(kept), 'file')} "
+        f"at {some(survey.skipped)}. To count them, name them in a split's `files`."
+    )
+    survey.report(Code.ODDITY, message, file=survey.skipped[0])
+    return kept
+
+
+def _promises(survey: Survey, summary: str) -> Counter[str]:
+    """The rows of each file. A summary that has only the schema names none."""
+    import pyarrow.parquet as pq
+
+    rows = Counter[str]()
+    if (data := survey.read(summary)) is None:
+        return rows
+    try:
+        with library_errors("it"):
+            metadata = pq.read_metadata(io.BytesIO(data))
+            for group in map(metadata.row_group, range(metadata.num_row_groups)):
+                if group.num_columns and (path := group.column(0).file_path):
+                    rows[posixpath.normpath(posixpath.join(names.folder(summary), path))] += group.num_rows
+    except Damage:
+        survey.invalid(summary, "is not a Parquet summary")
+    return rows
+
+
+def with_promises(survey: Survey, splits: Sequence[SplitPlan]) -> list[SplitPlan]:
+    homes = {name: split.name for split in splits for name in (entry.name for entry in split.files)}
+    reach, promised = survey.reach, dict[str, int]()
+    for summary in (name for name in survey.files if names.base(name) == _SUMMARY and not reach.excludes(name)):
+        inside = summary.removesuffix(_SUMMARY)
+        owners = {split for name, split in homes.items() if name.startswith(inside)}
+        if not owners or survey.files[summary].kind != "file":
+            continue
+        promised |= (own := _promises(survey, summary))
+        for name in own.keys() - survey.files.keys():
+            if not reach.excludes(name) and (not reach.closed or matcher(reach.patterns).fullmatch(name)):
+                survey.missing(name, summary, min(owners) if len(owners) == 1 else None)
+        if own and (unlisted := [name for name in homes if name.startswith(inside) and name not in own]):
+            message = f"{summary} does not list {some(unlisted)}, so loaders that use it will not read them."
+            survey.report(Code.ODDITY, message, file=unlisted[0])
+    return [
+        replace(split, shards=tuple(replace(shard, promised=promised.get(shard.name)) for shard in split.shards))
+        for split in splits
+    ]

@@ -1,0 +1,251 @@
+"""Directories that TensorFlow Datasets prepared. The metadata is read here, since TFDS cannot open older ones."""
+
+import json
+import re
+from collections import Counter
+from typing import Any
+
+from auditor import catalog
+from auditor.model.plan import Entry, Plan, Shard, SplitPlan
+from auditor.model.text import brief, some
+from auditor.model.vocabulary import Code, Format
+from auditor.planning import names, numbering
+from auditor.planning.survey import NoPlan, Survey
+
+INFO = "dataset_info.json"
+VERSION = re.compile(r"\d+\.\d+\.\d+")
+INCOMPLETE = re.compile(r"\d+\.\d+\.\d+\.incomplete\w*|incomplete\.\w+_\d+\.\d+\.\d+")
+_SHARD = re.compile(r"[^/]+?-(?P<split>[^/.]+)\.(?P<format>tfrecord|array_record|parquet)(-\d+-of-\d+)?")
+_TEMPLATE = "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}"
+_CONTAINERS = (Format.TFRECORD, Format.ARRAY_RECORD, Format.PARQUET)
+_MOST_LEVELS = 3  # name/config/version
+_MOST_SHARDS = 1_000_000
+
+
+def _join(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder else name
+
+
+def _version_folders(survey: Survey) -> list[str]:
+    marked = set()
+    for entry in survey.listing.entries:
+        folder, _, name = entry.name.rpartition("/")
+        own_name = names.base(folder or survey.spec.shown_path)
+        if name in (INFO, "features.json") or (VERSION.fullmatch(own_name) and _SHARD.fullmatch(name)):
+            marked.add(folder)
+    versions = [
+        each
+        for each in survey.listing.folders
+        if VERSION.fullmatch(names.base(each)) and each.count("/") < _MOST_LEVELS
+    ]
+    at_root = "" in marked and _is_tfds_root(survey)
+    return [""] if at_root else versions if marked & set(versions) or survey.spec.format is Format.TFDS else []
+
+
+def _is_tfds_root(survey: Survey) -> bool:
+    """Hugging Face and others also write a dataset_info.json."""
+    if survey.spec.format is Format.TFDS or any(_SHARD.fullmatch(name) for name in survey.files):
+        return True
+    text = survey.read(INFO, guarded=False) if INFO in survey.files else None
+    return bool(text and re.search(rb'"(shardLengths|numShards)"', text))
+
+
+def _unfinished(survey: Survey) -> list[str]:
+    own = ["."] if INCOMPLETE.fullmatch(names.base(survey.spec.shown_path)) else []
+    return own + [
+        each
+        for each in survey.listing.folders
+        if INCOMPLETE.fullmatch(names.base(each)) and each.count("/") < _MOST_LEVELS
+    ]
+
+
+def recognises(survey: Survey) -> bool:
+    if survey.spec.format is not None:
+        return survey.spec.format is Format.TFDS
+    return bool(_version_folders(survey) or _unfinished(survey))
+
+
+def _chosen(survey: Survey, versions: list[str]) -> str:
+    configs = sorted({names.folder(each) for each in versions})
+    if len(configs) > 1 and (published := survey.spec.catalog):
+        configs = [each for each in configs if f"/{published.name}".endswith(f"/{each}")] or configs
+    if len(configs) > 1:
+        raise NoPlan(
+            Code.AMBIGUOUS,
+            f"The path holds several TFDS datasets or configs. Set `path` to one of: {some(configs, 20)}.",
+        )
+    own = [each for each in versions if names.folder(each) == configs[0]]
+    return max(own, key=lambda each: [int(part) for part in re.findall(r"\d+", names.base(each))])
+
+
+def plan(survey: Survey) -> Plan:
+    versions, unfinished = _version_folders(survey), _unfinished(survey)
+    if unfinished and (not versions or "." in unfinished):
+        message = f"The preparation in {some(unfinished)} never finished. Run `download_and_prepare` again."
+        survey.report(Code.INCOMPLETE, message, file=unfinished[0])
+        return Plan(format=Format.TFDS, container=Format.TFRECORD)
+    for folder in unfinished:
+        survey.report(Code.ODDITY, f"{folder} is a preparation that has not finished. It was not audited.", file=folder)
+    filled = {names.folder(name) for name in survey.files} | set(survey.listing.unreadable)
+    for folder in (each for each in versions if each and each not in filled):
+        survey.report(Code.ODDITY, f"The version folder {folder} is empty.", file=folder)
+    folder = _chosen(survey, [each for each in versions if each in filled] or versions) if versions else ""
+    files = [entry for entry in survey.candidates if names.folder(entry.name) == folder]
+    features = _features(survey, folder, files)
+    try:
+        info = _info(survey, _join(folder, INFO))
+        container, splits = _listed(survey, folder, info, files) if info is not None else _unlisted(survey, files)
+        alternatives = _alternatives(survey, folder, info, container) if info is not None else {}
+    except (ValueError, TypeError, KeyError, AttributeError, IndexError, RecursionError) as error:
+        survey.invalid(
+            _join(folder, INFO), f"cannot be understood ({brief(error, 100)}); the shards were counted without it"
+        )
+        info, alternatives, (container, splits) = None, {}, _unlisted(survey, files)
+    if info and "fileFormat" in info and _join(folder, "features.json") not in survey.files:
+        message = "features.json is absent, although the TFDS that prepared this writes one. Restore it."
+        survey.report(Code.ODDITY, f"{message} Without it, TFDS loads the dataset only through its builder's code.")
+    for entry in files:  # those that have their place are not asked for
+        if (kind := names.format_by_name(entry.name)) is container:
+            survey.stray([entry], f"is not listed in {INFO}")
+        elif kind in _CONTAINERS:
+            survey.foreign[entry.name] = f"is not listed in {INFO}"
+    key = "/".join(
+        str(part)
+        for part in ((info or {}).get("name"), (info or {}).get("configName") or _config(survey, folder, info))
+        if part
+    )
+    published = catalog.entries().get(key)
+    same = published if published and info and published.version == info.get("version") else None
+    return Plan(
+        format=Format.TFDS,
+        container=container,
+        splits=tuple(splits),
+        strays=alternatives,
+        tfds_features=features,
+        version=folder,
+        published=same,
+    )
+
+
+def _config(survey: Survey, folder: str, info: dict[str, Any] | None) -> str | None:
+    """Older metadata does not name its config, but the folders do."""
+    parts = f"{survey.spec.shown_path}/{folder}".rstrip("/").split("/")
+    return parts[-2] if info and parts[-3:-2] == [info.get("name")] != parts[-2:-1] else None
+
+
+def _features(survey: Survey, folder: str, files: list[Entry]) -> str | None:
+    for entry in files:
+        if entry.name.endswith(".labels.txt"):
+            survey.read(entry.name)
+    name = _join(folder, "features.json")
+    if name not in survey.files or (data := survey.read(name)) is None:
+        return None
+    try:
+        described = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        survey.invalid(name, f"is not JSON ({brief(error, 100)})")
+        return None
+    if not isinstance(described, dict) or not {"pythonClassName", "python_class_name", "type"} & set(described):
+        survey.invalid(name, "does not describe TFDS features")
+        return None
+    return json.dumps(described)
+
+
+def _info(survey: Survey, name: str) -> dict[str, Any] | None:
+    if name not in survey.files:
+        if not survey.listing.hides(name):
+            survey.invalid(name, "is absent; the shards were counted without it")
+        return None
+    data = survey.read(name)
+    if data is not None and not data.strip():
+        raise ValueError("it is empty")
+    return None if data is None else dict(json.loads(data))
+
+
+def _container(files: list[Entry]) -> Format:
+    seen = Counter(match["format"] for entry in files if (match := _SHARD.fullmatch(names.base(entry.name))))
+    return Format(seen.most_common(1)[0][0]) if seen else Format.TFRECORD
+
+
+def _unlisted(survey: Survey, files: list[Entry]) -> tuple[Format, list[SplitPlan]]:
+    container, splits = _container(files), dict[str, list[Entry]]()
+    for entry in files:
+        if (match := _SHARD.fullmatch(names.base(entry.name))) and match["format"] == container:
+            splits.setdefault(match["split"], []).append(entry)
+    for name, entries in splits.items():
+        numbering.check(survey, survey.spec.split(name), entries)
+    return container, [SplitPlan(name, tuple(Shard((each,)) for each in entries)) for name, entries in splits.items()]
+
+
+def _count(value: Any) -> int:
+    if not 0 <= (count := int(value)) < 1 << 62:
+        raise ValueError(f"{value} is no count")
+    return count
+
+
+def _promises(split: dict[str, Any], info: dict[str, Any], container: Format) -> dict[str, int | None]:
+    lengths: list[int | None] = [_count(length) for length in list.copy(split.get("shardLengths", []))]
+    lengths = lengths or [None] * min(_MOST_SHARDS, _count(split.get("numShards", 0)))
+    width, promised = max(5, len(str(len(lengths)))), {}
+    for index, length in enumerate(lengths):
+        fields = {
+            "DATASET": info["name"], "SPLIT": split["name"], "FILEFORMAT": container,
+            "SHARD_INDEX": f"{index:0{width}d}", "NUM_SHARDS": f"{len(lengths):0{width}d}",
+            "SHARD_X_OF_Y": f"{index:0{width}d}-of-{len(lengths):0{width}d}",
+        }  # fmt: skip
+        name = split.get("filepathTemplate") or _TEMPLATE
+        for key, value in fields.items():
+            name = name.replace(f"{{{key}}}", value)
+        promised[name] = length
+    return promised
+
+
+def _listed(survey: Survey, folder: str, info: dict[str, Any], files: list[Entry]) -> tuple[Format, list[SplitPlan]]:
+    further = info.get("alternativeFileFormats", [])
+    stored = info.get("fileFormat") or _container(
+        [each for each in files if names.format_by_name(each.name) not in further]
+    )
+    if stored not in _CONTAINERS:
+        raise NoPlan(
+            Code.UNREADABLE,
+            f"TFDS's file format `{stored}` is not supported. Set `format: files` to guard the bytes alone.",
+        )
+    if not info.get("splits"):
+        raise ValueError("it lists no splits")
+    container, splits = Format(stored), []
+    promises = [(split, _promises(split, info, container)) for split in info["splits"]]
+    for split, promised in promises:
+        name, shards = str(split["name"]), []
+        for file, length in ((_join(folder, each), length) for each, length in promised.items()):
+            if file in survey.files:
+                shards.append(Shard((survey.files[file],), length))
+            else:
+                survey.missing(file, INFO, name)
+        numbering.check_count(survey, survey.spec.split(name), promised)
+        known = [length for length in promised.values() if length is not None]
+        total = sum(known) if known or not promised else split.get("statistics", {}).get("numExamples")
+        size = _count(split.get("numBytes", 0)) if len(shards) == len(promised) else 0
+        splits.append(SplitPlan(name, tuple(shards), None if total is None else _count(total), size or None))
+    return container, splits
+
+
+def _alternatives(survey: Survey, folder: str, info: dict[str, Any], main: Format) -> dict[Format, tuple[Shard, ...]]:
+    """The same records in further file formats. A copy may have left one of them out whole."""
+    found = {}
+    for container in (Format(each) for each in info.get("alternativeFileFormats", []) if each in _CONTAINERS):
+        pairs = (pair for split in info["splits"] for pair in _promises(split, info, container).items())
+        promised = {
+            _join(folder, name): length for name, length in pairs if not survey.reach.excludes(_join(folder, name))
+        }
+        shards = tuple(
+            Shard((survey.files[name],), length) for name, length in promised.items() if name in survey.files
+        )
+        if container is main or not promised:
+            continue
+        if not shards:
+            survey.report(Code.ODDITY, f"{INFO} also lists the file format {container}, of which there are no files.")
+            continue
+        for name in promised.keys() - survey.files.keys():
+            survey.missing(name, INFO, None)
+        found[container] = shards
+    return found

@@ -1,1 +1,0 @@
-"""From a path to a plan: splits, shards and what the metadata promises."""

@@ -1,0 +1,1 @@
+"""Images: bytes in, a description or damage out. No TensorFlow."""

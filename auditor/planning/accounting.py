@@ -1,0 +1,131 @@
+"""Gives every file of the listing one place in the plan, whatever the layout made of it."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from auditor.model.coverage import Level, Tally
+from auditor.model.finding import finding
+from auditor.model.globs import anywhere
+from auditor.model.plan import Entry, Plan, Shard
+from auditor.model.text import plural
+from auditor.model.vocabulary import Code, Severity
+from auditor.planning.buckets import buckets
+from auditor.planning.survey import Survey
+
+_FILES_NAMED = 20
+
+
+def accounted(survey: Survey, plan: Plan, originals: Mapping[str, str]) -> Plan:
+    """`originals` has the first name of each file that a link gave a second one. It is counted once."""
+    placed = {entry.name for split in plan.splits for entry in split.files} | {each.name for each in plan.stray_files()}
+    twins, entered = _twins(placed, originals)
+    tally, rest = Tally(), list[Entry]()
+    for entry in survey.listing.entries:
+        if entry.name in placed:
+            if entry.kind != "file" and entry.name not in twins:
+                tally.add(Level.LISTED, entry.size)
+        elif entry.name not in originals and entry.name not in entered:
+            rest.append(entry)
+    strays, supporting, unguarded = _sorted_out(survey, plan, rest, tally)
+    _warn(survey, strays, "It is checked, but not counted.")
+    _warn(survey, [each for each in supporting if each.name in survey.foreign], "Only its bytes are guarded.")
+    _warn(survey, unguarded, "It is not audited. List it under `guard` or `ignore`.")
+    _warn_of_idle_guards(survey)
+    stray_shards = dict(plan.strays)
+    if strays and plan.container:
+        shards = buckets(strays) if plan.container.files_are_records else (Shard((each,)) for each in strays)
+        stray_shards[plan.container] = (*stray_shards.get(plan.container, ()), *shards)
+    return replace(
+        plan,
+        splits=tuple(replace(each, shards=tuple(_regular(survey, each.shards, each.name))) for each in plan.splits),
+        strays={container: tuple(_regular(survey, shards, None)) for container, shards in stray_shards.items()},
+        supporting=tuple(buckets(supporting)),
+        passed_over=tally.coverage,
+        twins=twins,
+    )
+
+
+def _twins(placed: set[str], originals: Mapping[str, str]) -> tuple[frozenset[str], set[str]]:
+    """The placed names that repeat a file, and the first names of the files that are placed under a second."""
+    twins, entered = set(), set[str]()
+    for name in sorted(placed & originals.keys()):
+        if originals[name] in placed or originals[name] in entered:
+            twins.add(name)
+        entered.add(originals[name])
+    return frozenset(twins), entered
+
+
+def _sorted_out(
+    survey: Survey, plan: Plan, entries: Iterable[Entry], tally: Tally
+) -> tuple[list[Entry], list[Entry], list[Entry]]:
+    """Returns strays, supporting files, and the unguarded files that look like data. The others are only tallied."""
+    reach, skipped = survey.reach, tuple(f"{each}/" for each in survey.skipped)
+    relied_on = {state.name for state in survey.metadata} | plan.checksums.keys()
+    strays, supporting, unguarded = [], [], []
+    for entry in entries:
+        name = entry.name
+        is_stray = name in survey.strays and not reach.closed
+        if entry.kind == "dangling" and name in plan.checksums:  # the manifest has reported it
+            tally.add(Level.LISTED, entry.size)
+        elif entry.kind == "file" and name in relied_on and not is_stray:
+            supporting.append(entry)
+        elif reach.ignores(name) or f"{name}/".startswith(skipped) or entry.kind == "special":
+            tally.add(Level.IGNORED, entry.size)
+        elif entry.kind == "unreadable" and name not in survey.listing.unreadable:  # it is out of the entry's reach
+            tally.add(Level.UNGUARDED, entry.size)
+        elif entry.kind == "file" and is_stray:
+            strays.append(entry)
+        elif entry.kind == "file" and reach.guards(name):
+            supporting.append(entry)
+        elif entry.kind == "unreadable" or reach.takes(name, as_data=is_stray):
+            _report_irregular(survey, entry, None)
+            tally.add(Level.LISTED, entry.size)
+        else:
+            tally.add(Level.UNGUARDED, entry.size)
+            if name in survey.strays or name in survey.foreign:
+                unguarded.append(entry)
+    return strays, supporting, unguarded
+
+
+def _warn(survey: Survey, entries: Sequence[Entry], consequence: str) -> None:
+    for at, entry in enumerate(entries[: _FILES_NAMED + 1]):
+        rest = len(entries) - at if at == _FILES_NAMED else 1
+        more = f" So it is with {plural(rest - 1, 'more file')}." if rest > 1 else ""
+        message = f"{entry.name} {survey.strays.get(entry.name) or survey.foreign[entry.name]}. {consequence}{more}"
+        survey.findings.append(
+            finding(Code.FILE_UNEXPECTED, message, file=entry.name, count=rest, severity=Severity.WARNING)
+        )
+
+
+def _warn_of_idle_guards(survey: Survey) -> None:
+    for pattern in survey.reach.guard or ():
+        if not any(map(anywhere((pattern,)).fullmatch, survey.files)) and not survey.listing.unreadable:
+            survey.report(Code.ODDITY, f"No file matches `{pattern}` in `guard`. Restore it, or correct the pattern.")
+
+
+def _regular(survey: Survey, shards: Iterable[Shard], split: str | None) -> Iterator[Shard]:
+    """Reports what is no regular file, and keeps it from the readers: a named pipe would hang them."""
+    for shard in shards:
+        for entry in (each for each in shard.files if each.kind != "file"):
+            _report_irregular(survey, entry, split)
+        if files := tuple(each for each in shard.files if each.kind == "file"):
+            kept = {each.name for each in files} if shard.arrays else ()
+            yield replace(shard, files=files, arrays=tuple(array for array in shard.arrays if array.file in kept))
+
+
+def _report_irregular(survey: Survey, entry: Entry, split: str | None) -> None:
+    why = survey.listing.unreadable.get(entry.name)
+    code, what = {
+        "dangling": (Code.FILE_MISSING, "is a link to nothing. Restore its target."),
+        "special": (Code.NOT_DATA, "is not a regular file, but a pipe, a socket or a device. Restore it."),
+        "unreadable": (Code.UNREADABLE, f"cannot be looked at: {why}. Check the permissions of its folder."),
+    }[entry.kind]
+    survey.report(code, f"{entry.name} {what}", split=split, file=entry.name)
+
+
+def unplanned(survey: Survey) -> Plan:
+    """Where no layout can be told, the files were only listed."""
+    tally = Tally()
+    for entry in survey.listing.entries:
+        tally.add(Level.IGNORED if survey.reach.ignores(entry.name) else Level.LISTED, entry.size)
+    return Plan(findings=tuple(survey.findings), passed_over=tally.coverage)

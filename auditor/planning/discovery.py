@@ -1,0 +1,224 @@
+"""Finds the datasets under a root, so that each file belongs to one."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from auditor.formats.tfds import layout
+from auditor.model import side_files
+from auditor.model.plan import Entry, Listing
+from auditor.model.reach import Reach
+from auditor.model.spec import DatasetSpec
+from auditor.model.text import plural
+from auditor.model.vocabulary import Format
+from auditor.planning import detection, hub_card, manifests, names
+from auditor.planning.survey import NoPlan, Survey
+from auditor.storage.locations import tree_at
+from auditor.storage.tree import Progress
+
+_ALL_SUBFOLDERS = "/*/**"
+_TABLES = {Format.CSV, Format.JSONL}
+_MEDIA = {Format.IMAGEFOLDER, Format.FILES}
+_LABELS = re.compile(
+    r"label|annot|meta|caption|class|categor|split|mask|transcri|vocab|synset|attrib|bbox|truth|imagesets|submission|"
+    r"(^|[\W_])(gt|list)([\W_]|$)",
+    re.I,
+)
+_PART = re.compile(
+    r"(.*[-_])?(images?|imgs?|jpe?g(images)?|png|frames|audios?|wavs?|clips|videos?|data|shards|masks?)([-_].*|\d*)",
+    re.I,
+)
+_FEW_SCRATCH_FILES = 10
+
+
+class Found(NamedTuple):
+    """`ignore` leaves out what belongs to other datasets. `scratch` is what `format: files` would not ignore itself."""
+
+    name: str
+    format: Format | None = None
+    ignore: tuple[str, ...] = ()
+    scratch: tuple[str, ...] = ()
+    manifest: str | None = None
+
+
+@dataclass
+class Discovered:
+    """Names are relative to the root."""
+
+    datasets: list[Found] = field(default_factory=list)
+    unrecognised: list[tuple[str, str]] = field(default_factory=list)
+    links: Mapping[str, str] = field(default_factory=dict)
+
+
+class _Walker:
+    def __init__(self, root: str, listing: Listing, progress: Progress) -> None:
+        self._survey = Survey(DatasetSpec(root, root), tree_at(root), listing, progress)
+        self._files: dict[str, list[Entry]] = defaultdict(list)
+        self._data: dict[str, list[Entry]] = defaultdict(list)
+        self._children: dict[str, list[str]] = defaultdict(list)
+        self._kinds: dict[str, detection.Kinds] = {}
+        reach = Reach()
+        unreadable = [name for name in listing.unreadable if reach.may_take_from(name)]
+        self.found = Discovered(
+            unrecognised=[(name, f"cannot be read: {listing.unreadable[name]}") for name in unreadable],
+            links=listing.links,
+        )
+        for entry in listing.entries:
+            self._files[names.folder(entry.name)].append(entry)
+            if not reach.ignores(entry.name) and entry.kind != "special":
+                self._data[names.folder(entry.name)].append(entry)
+        for folder in listing.folders:
+            if not side_files.working_folder(f"{folder}/"):
+                self._children[names.folder(folder)].append(folder)
+
+    def _own_kinds(self, folder: str) -> detection.Kinds:
+        if folder not in self._kinds:
+            self._kinds[folder] = detection.kinds_of(self._survey, self._data[folder])
+        return self._kinds[folder]
+
+    def _below(self, folder: str) -> Iterator[str]:
+        yield folder
+        for child in self._children[folder]:
+            yield from self._below(child)
+
+    def _formats_below(self, folder: str) -> set[Format]:
+        return {kind for each in self._below(folder) for kind in self._own_kinds(each) if kind}
+
+    def _has_metadata(self, folder: str) -> bool:
+        own = {names.base(entry.name): entry for entry in self._files[folder]}
+        versions = (names.base(child) for child in self._children[folder])
+        if any(layout.VERSION.fullmatch(name) or layout.INCOMPLETE.fullmatch(name) for name in versions):
+            return any(self._files[child] for child in self._children[folder])
+        if hub_card.CARD in own:
+            card = self._survey.read(own[hub_card.CARD].name, guarded=False) or b""
+            if card.startswith(b"---") and (b"\ndataset_info:" in card or b"\nconfigs:" in card):
+                return True
+        return bool({layout.INFO, hub_card.DICT, manifests.BAG} & set(own))
+
+    def _is_one_dataset(self, folder: str) -> bool:
+        """Whether the subfolders are splits, classes, partitions or labels rather than datasets of their own."""
+        children = [child for child in self._children[folder] if self._formats_below(child)]
+        if not children or any(self._has_metadata(each) for each in self._below(folder)):
+            return False
+        data = [
+            each for each in children if not (self._formats_below(each) <= _TABLES and _is_labels(each))
+        ] or children
+        own_names = [names.base(child) for child in data]
+        if all("=" in name or name.isdigit() for name in own_names):
+            return True
+        if 2 * sum(map(_is_split, own_names)) > len(data) or self._has_labels_beside(folder, data):
+            return True
+        loose = [self._own_kinds(child).keys() - {None} - _TABLES for child in data]
+        return len(data) > 1 and any(all(kinds == {kind} for kinds in loose) for kind in _MEDIA)
+
+    def _has_labels_beside(self, folder: str, data: Sequence[str]) -> bool:
+        own, formats = self._own_kinds(folder), set[Format]().union(*map(self._formats_below, data))
+        is_media = bool(formats & _MEDIA)
+        if own.keys() - {None} - (_TABLES if is_media else set()):
+            return False
+        beside = [entry.name for entry in self._data[folder]]
+        beside += [child for child in self._children[folder] if child not in data and self._holds_files(child)]
+        if all(_PART.fullmatch(names.base(each)) or (is_media and _is_labels(each)) for each in data):
+            return bool(beside) or (len(data) > 1 and formats <= _MEDIA)
+        return len(data) == 1 and any(_is_labels(name) or names.split_of(names.base(name), ()) for name in beside)
+
+    def _holds_files(self, folder: str) -> bool:
+        return any(self._data[each] for each in self._below(folder))
+
+    def _scratch(self, folders: Sequence[str]) -> tuple[str, ...]:
+        """Patterns for the logs and scripts among other files. Where they are most of the files, they are the data."""
+        marks = [side_files.scratch_mark(entry.name) for each in folders for entry in self._files[each]]
+        if sum(map(bool, marks)) > max(_FEW_SCRATCH_FILES, len(marks) // 2):
+            return ()
+        return tuple(sorted({f"*{mark}" for mark in marks if mark}))
+
+    def _add(self, folder: str, container: Format | None) -> None:
+        scratch = self._scratch(list(self._below(folder)))
+        is_bag = any(names.base(entry.name) == manifests.BAG for entry in self._files[folder])
+        self.found.datasets.append(Found(folder, container, (), scratch, manifests.BAG if is_bag else None))
+        if scratch or container is not Format.FILES:
+            self._note_scratch(folder)
+
+    def _note_scratch(self, folder: str) -> None:
+        """Logs and scripts that outweigh the rest may be the data."""
+        below = list(self._below(folder))
+        scratch = [entry for each in below for entry in self._files[each] if side_files.scratch_mark(entry.name)]
+        if sum(entry.size for entry in scratch) > sum(entry.size for each in below for entry in self._data[each]):
+            largest = names.base(max(scratch, key=lambda entry: entry.size).name)
+            what = f"{plural(len(scratch), 'file')} taken for logs, scripts or unfinished writes, such as {largest}"
+            self.found.unrecognised.append((folder, f"{what}, left out. `guard` or `format: files` takes them in"))
+
+    def _chosen(self, kinds: detection.Kinds) -> Format | None:
+        try:
+            return detection.choose(kinds, False)
+        except NoPlan:
+            return None
+
+    def visit(self, folder: str) -> None:
+        if self._has_metadata(folder) or self._is_one_dataset(folder):
+            self._add(folder, None)
+            return
+        kinds, inner = self._own_kinds(folder), list(self._below(folder))[1:]
+        nested = any(self._has_metadata(each) or self._own_kinds(each).keys() - {None} for each in inner)
+        if not nested and (container := self._chosen(kinds)):
+            self._add(folder, container)
+        elif not nested and not kinds.keys() - {None} and (self._data[folder] or folder):
+            if entries := [entry for each in self._below(folder) for entry in self._data[each]]:
+                self._add(folder, Format.FILES)
+                self._unrecognised(folder, entries)
+            else:
+                self._note_scratch(folder)
+        else:
+            self._loose_files(folder, kinds)
+            self._visit_children(folder)
+
+    def _visit_children(self, folder: str) -> None:
+        for child in self._children[folder]:
+            if names.base(child) != "downloads" or not any(map(self._has_metadata, self._children[folder])):
+                self.visit(child)
+            else:
+                self.found.unrecognised.append((child, "TFDS's download cache, which is left out"))
+
+    def _unrecognised(self, folder: str, entries: Sequence[Entry]) -> None:
+        what = f"{plural(len(entries), 'file')} of no one known format, such as {names.base(entries[0].name)}"
+        self.found.unrecognised.append((folder, f"{what}; their entry guards the bytes alone"))
+
+    def _loose_files(self, folder: str, kinds: detection.Kinds) -> None:
+        """Files beside other datasets, or of several formats, are each a dataset. The rest form one together."""
+        singles, rest = list[Found](), detection.Kinds()
+        for kind, entries in kinds.items():
+            if (
+                kind
+                and not kind.files_are_records
+                and len({names.family(each.name) for each in entries}) == len(entries)
+            ):
+                singles += [Found(entry.name, kind) for entry in entries]
+            elif entries:
+                rest[kind] = entries
+        self.found.datasets += singles
+        if rest:
+            container = self._chosen(rest)
+            ignore = (_ALL_SUBFOLDERS, *(f"/{names.base(each.name)}" for each in singles))
+            self.found.datasets.append(Found(folder, container or Format.FILES, ignore, self._scratch([folder])))
+            if not container:
+                self._unrecognised(folder, [entry for entries in rest.values() for entry in entries])
+
+
+def _is_labels(name: str) -> bool:
+    return bool(_LABELS.search(names.base(name)))
+
+
+def _is_split(name: str) -> bool:
+    token = names.split_token(name, ())
+    return bool(token and len(name) <= len(token[1]) + 6)
+
+
+def discover(root: str, progress: Progress) -> Discovered:
+    listing = tree_at(root).list(progress)
+    if listing.single_file:
+        return Discovered([Found("")])
+    walker = _Walker(root, listing, progress)
+    walker.visit("")
+    return walker.found

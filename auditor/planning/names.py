@@ -1,0 +1,100 @@
+"""What a file's name says of it."""
+
+import re
+from collections.abc import Collection
+from functools import cache
+
+from auditor.media.images import EXTENSIONS
+from auditor.model.vocabulary import Format
+
+_SPLIT_WORDS = ("training", "train", "testing", "test", "validation", "valid", "val", "eval", "dev", "t10k")
+_USUAL_SPLIT = re.compile(rf"(?<![^\W\d_])({'|'.join(_SPLIT_WORDS)})(?![^\W\d_])", re.I)
+# Hugging Face's keywords.
+SYNONYMS = {
+    "training": "train", "valid": "validation", "val": "validation", "dev": "validation", "testing": "test",
+    "eval": "test", "evaluation": "test",
+}  # fmt: skip
+_INDEX = re.compile(r".*[._](idx|index|tfindex|index\.json)", re.I)
+_COMPRESSED = re.compile(r"\.(gz|gzip|bz2|xz|zst|zstd|zz|zlib)$")
+_BY_NAME = (
+    (Format.ARRAY_RECORD, re.compile(r"\.array_?record([-_]\d+(-of-\d+)?)?$")),
+    (Format.TFRECORD, re.compile(r"[._](tfrecords?|tfrec|tfr|record)([-_]\d+(-of-\d+)?)?$")),
+    (Format.PARQUET, re.compile(r"\.(parquet|pq|parq)(-\d+-of-\d+)?$")),
+    (Format.ARROW, re.compile(r"\.(arrows?|feather|ipc)$")),
+    (Format.WEBDATASET, re.compile(r"\.(tar|tgz|tbz2?|txz)$")),
+    (Format.CSV, re.compile(r"\.(csv|tsv)(-\d+-of-\d+)?$")),
+    (Format.JSONL, re.compile(r"\.(jsonl|ndjson|jsonlines)(-\d+-of-\d+)?$")),
+    (Format.NUMPY, re.compile(r"\.np[yz]$")),
+    (Format.IDX, re.compile(r"[-.]idx\d-\w+$")),
+)
+MEDIA = frozenset({
+    "wav", "flac", "mp3", "ogg", "opus", "m4a", "aac", "sph", "mp4", "mkv", "avi", "mov", "webm", "dcm", "nii", "h5",
+    "hdf5", "ply", "obj", "pcd",
+})  # fmt: skip
+_NOT_DATA = frozenset({
+    "txt", "md", "json", "yaml", "yml", "xml", "html", "pdf", "py", "sh", "ipynb", "log", "cfg", "toml", "ini", "pbtxt",
+    "db", "sqlite", "lock",
+})  # fmt: skip
+
+
+def base(name: str) -> str:
+    return name.rpartition("/")[2]
+
+
+def folder(name: str) -> str:
+    return name.rpartition("/")[0]
+
+
+def extension(name: str) -> str:
+    stem, _, last = _COMPRESSED.sub("", base(name).lower()).rpartition(".")
+    return last if stem and last.isalnum() and not last.isdigit() else ""
+
+
+def is_mac_litter(name: str) -> bool:
+    return base(name).startswith("._") or base(name) == ".DS_Store"
+
+
+def is_index(name: str) -> bool:
+    return bool(_INDEX.fullmatch(name))
+
+
+def is_document(name: str) -> bool:
+    return extension(name) in _NOT_DATA or is_index(name)
+
+
+def format_by_name(name: str) -> Format | None:
+    if name.rpartition(".")[2].lower() in EXTENSIONS:
+        return Format.IMAGEFOLDER
+    stem = _COMPRESSED.sub("", base(name).lower())
+    return next((container for container, pattern in _BY_NAME if pattern.search(stem)), None)
+
+
+def family(name: str) -> str:
+    """Equal for the shards of one set."""
+    return re.sub(r"[0-9a-f-]{16,}|\d+", "#", name)
+
+
+@cache
+def _declared_split(declared: tuple[str, ...]) -> re.Pattern[str]:
+    names = "|".join(map(re.escape, sorted(declared, key=len, reverse=True)))
+    return re.compile(rf"(?<![^\W_])({names})(?![^\W\d_])(?<!\d(?=\d))", re.I)
+
+
+def split_token(part: str, declared: Collection[str]) -> tuple[str, str] | None:
+    """The split that one folder, file or array name stands for, and the text that says so."""
+    if "=" in part and part.partition("=")[0].lower() not in ("split", "set", "subset", "fold", "partition"):
+        return None  # a partition such as env=dev
+    spelled = {name.lower(): name for name in declared}
+    tokens = _declared_split(tuple(declared)).findall(part) if declared else []
+    usual = [word for word in _USUAL_SPLIT.findall(part) if not any(word.lower() in each.lower() for each in tokens)]
+    names = {
+        spelled.get(word.lower(), "test" if word.lower() == "t10k" else word.lower()): word for word in tokens + usual
+    }
+    if len(names) > 1 and "/" not in part and "." in part:  # in `train_test-train.tfrecord`, the last one speaks
+        return max(names.items(), key=lambda pair: part.rfind(pair[1]))
+    return next(iter(names.items())) if len(names) == 1 else None
+
+
+def split_of(name: str, declared: Collection[str]) -> str | None:
+    """The outermost part of the path that names a split decides."""
+    return next((token[0] for part in name.split("/") if (token := split_token(part, declared))), None)

@@ -1,0 +1,100 @@
+"""What every layout starts from, and where it reports."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from auditor.model.errors import Unreadable
+from auditor.model.finding import Finding, finding
+from auditor.model.plan import Entry, Listing
+from auditor.model.reach import Reach
+from auditor.model.snapshot import FileState
+from auditor.model.spec import DatasetSpec
+from auditor.model.text import plural, some
+from auditor.model.vocabulary import Code, Rules
+from auditor.planning import names
+from auditor.storage.stream import read_metadata
+from auditor.storage.tree import Progress, Tree
+
+
+class NoPlan(Exception):
+    """The layout cannot be told."""
+
+    def __init__(self, code: Code, message: str) -> None:
+        self.finding = finding(code, message)
+
+
+@dataclass
+class Survey:
+    spec: DatasetSpec
+    tree: Tree
+    listing: Listing
+    progress: Progress
+    reach: Reach = field(default_factory=Reach)
+    rules: Rules = Rules.CURRENT
+    once_data: Collection[str] = ()  # what passed as records under the first rules, whatever its name
+    synonyms: Mapping[str, str] = field(default_factory=dict)  # words in names, for the splits that they stand for
+    findings: list[Finding] = field(default_factory=list)
+    metadata: list[FileState] = field(default_factory=list)
+    strays: dict[str, str] = field(default_factory=dict)  # files of the dataset's format in no split, and why
+    foreign: dict[str, str] = field(default_factory=dict)  # data of another kind, and what it is not
+    skipped: list[str] = field(default_factory=list)  # folders and files that the format's loaders leave out
+
+    @cached_property
+    def files(self) -> dict[str, Entry]:
+        return {entry.name: entry for entry in self.listing.entries}
+
+    @cached_property
+    def candidates(self) -> list[Entry]:
+        """The files that may be data."""
+        if self.listing.single_file:
+            return list(self.listing.entries)
+        reach = self.reach
+        visible = [
+            each
+            for each in self.listing.entries
+            if not (reach.excludes(each.name) or reach.is_side_file(each.name) or each.name == self.spec.manifest)
+        ]
+        lasting = [each for each in visible if each.name in self.once_data or not reach.is_scratch(each.name)]
+        return lasting or [each for each in visible if names.extension(each.name) == "log"]  # then logs are the data
+
+    def report(self, code: Code, message: str, *, split: str | None = None, file: str | None = None) -> None:
+        self.findings.append(finding(code, message, split=split, file=file))
+
+    def read(self, name: str, *, guarded: bool = True) -> bytes | None:
+        """A metadata file. A guarded one becomes part of the baseline, whatever `guard` says."""
+        try:
+            data, state = read_metadata(self.tree, self.files[name])
+        except Unreadable as error:
+            self.report(Code.UNREADABLE, f"{name} cannot be read: {error}.", file=name)
+            return None
+        self.progress(0)
+        if guarded:
+            self.metadata.append(state)
+        return data
+
+    def invalid(self, name: str, why: str) -> None:
+        self.report(Code.METADATA_INVALID, f"{name} {why}. Restore it from a good copy.", file=name)
+
+    def missing(self, name: str, promised_by: str, split: str | None) -> None:
+        if not self.listing.hides(name):
+            message = f"{name} is missing, although {promised_by} promises it. Restore it from a good copy."
+            self.report(Code.FILE_MISSING, message, split=split, file=name)
+
+    def stray(self, entries: Iterable[Entry], why: str) -> None:
+        self.strays |= {entry.name: why for entry in entries}
+
+    def words(self, declared: Iterable[str]) -> Sequence[str]:
+        """What names a split here, besides the usual words."""
+        return (*declared, *self.synonyms)
+
+    def warn_of_litter(self) -> None:
+        for folder in (each for each in self.listing.folders if names.base(each) == "_temporary"):
+            if not self.reach.excludes(folder):
+                message = f"{folder} is left by a job that has not finished. Data may be missing."
+                self.report(Code.ODDITY, message, file=folder)
+        litter = [each.name for each in self.listing.entries if names.is_mac_litter(each.name)]
+        if litter := [name for name in litter if not self.reach.excludes(name)]:
+            message = f"{plural(len(litter), 'macOS side file')} left out of the count: {some(litter, 3)}."
+            advice = "Some loaders take `._` files for data, so delete them."
+            self.findings.append(finding(Code.ODDITY, f"{message} {advice}", file=litter[0], count=len(litter)))

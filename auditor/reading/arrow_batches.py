@@ -1,0 +1,98 @@
+"""What Parquet and Arrow share: record batches as tables of a bounded size."""
+
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import unquote
+
+import pyarrow as pa
+
+from auditor.model.damage import Damage, library_errors, too_large
+from auditor.model.limits import MAX_EXPANDED_BYTES, MAX_EXPANSION, MAX_RECORD_BYTES
+from auditor.model.vocabulary import Code
+from auditor.reading.shard import Reading
+from auditor.records.arrow_schema import is_list
+from auditor.records.blocks import MAX_BLOCK_BYTES, Block, Payloads, Spelled, Table
+
+_MOST_ROWS = 1 << 16
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+
+
+def _is_bytes(kind: Any) -> bool:
+    return str(kind).removeprefix("large_") in ("string", "binary")
+
+
+def _decoded_bytes(column: Any) -> int:
+    """Rows that share a value of a dictionary each get a copy of it."""
+    kind = column.type
+    if pa.types.is_dictionary(kind) and _is_bytes(kind.value_type):
+        import pyarrow.compute as pc
+
+        return int(pc.sum(pc.binary_length(column.dictionary).take(column.indices)).as_py() or 0)
+    if "dictionary" in str(kind) and (is_list(kind) or pa.types.is_struct(kind)):
+        return sum(map(_decoded_bytes, [column.flatten()] if is_list(kind) else column.flatten()))
+    return int(column.nbytes)
+
+
+class Batches:
+    """Verifies and counts one file's batches, and hands them on."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._reading, self._decoded = reading, 0
+        self._limit = max(MAX_EXPANDED_BYTES, MAX_EXPANSION * reading.shard.size)
+
+    def blocks(self, batch: Any, first: int, what: str) -> Iterator[Block]:
+        with library_errors(what):
+            batch.validate(full=True)
+        size = sum(map(_decoded_bytes, batch.columns))
+        self._decoded += size
+        if self._decoded > self._limit:
+            raise too_large(f"values that grow over {MAX_EXPANSION} times when they are decoded, and so", self._limit)
+        if not self._reading.options.records:
+            self._reading.records += batch.num_rows
+            return
+        if size > MAX_RECORD_BYTES * batch.num_rows > 0:
+            raise too_large("rows", MAX_RECORD_BYTES)
+        step = max(1, min(_MOST_ROWS, MAX_BLOCK_BYTES * batch.num_rows // (size + 1)))
+        for start in range(0, batch.num_rows, step):
+            block = _as_block(self._reading, first + start, batch.slice(start, step))
+            self._reading.records += len(block)
+            yield block
+
+
+def _is_media(kind: Any) -> bool:
+    """Hugging Face stores an image or a sound as its bytes beside its former path."""
+    return bool(pa.types.is_struct(kind) and {field.name for field in kind} == {"bytes", "path"})
+
+
+def _flattened(name: str, column: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(column, pa.ExtensionArray):
+        column = column.storage
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    kind = column.type
+    if _is_media(kind):
+        yield name, column.flatten()[kind.get_field_index("bytes")]
+    elif pa.types.is_struct(kind):
+        for field, child in zip(kind, column.flatten(), strict=True):
+            yield from _flattened(f"{name}/{field.name}", child)
+    elif (pa.types.is_list(kind) or pa.types.is_large_list(kind)) and pa.types.is_struct(kind.value_type):
+        offsets = column.offsets.to_numpy()
+        for child_name, child in _flattened(name, column.values[offsets[0] : offsets[-1]]):
+            yield child_name, type(column).from_arrays(pa.array(offsets - offsets[0]), child, mask=column.is_null())
+    else:
+        yield name, column
+
+
+def _as_block(reading: Reading, first: int, batch: Any) -> Block:
+    file = reading.shard.name
+    if wanted := reading.options.payload_column:
+        if wanted not in batch.schema.names:
+            raise Damage(Code.SCHEMA_MISMATCH, f"has no column `{wanted}`, in which TFDS keeps its records.")
+        return Payloads.of(file, first, [payload or b"" for payload in batch.column(wanted).to_pylist()])
+    named = zip(batch.schema.names, batch.columns, strict=True)
+    columns = dict(pair for name, column in named for pair in _flattened(name, column))
+    for part in file.split("/")[:-1]:  # a partition's folder holds its column
+        key, _, value = map(unquote, part.partition("="))
+        if "=" in part and key in reading.options.names and key not in columns:
+            columns[key] = [None if value == _NULL_PARTITION else Spelled(value)] * batch.num_rows
+    return Table(file, first, batch.num_rows, columns)

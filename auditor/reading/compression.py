@@ -1,0 +1,172 @@
+"""Decompression that insists on a proper end, which the usual file wrappers do not."""
+
+import io
+from collections.abc import Iterator
+from typing import Any
+
+from auditor.model.damage import RESTORE, Damage, library_errors
+from auditor.model.vocabulary import Code
+from auditor.reading.impostors import HEAD_BYTES, compression_of
+from auditor.storage.stream import Stream
+
+_OUTPUT = 1 << 18
+_INPUT = 1 << 17
+_ZSTD_INPUT = 1 << 10  # its decompressor has no output limit, and this much expands to 32 MB at the most
+_CAREFUL_OUTPUT = 1 << 9
+_WHOLE_HEADER = 68 << 10  # isal rejects a gzip header of several fields that comes in two pieces
+
+
+class _Zstd:
+    """zstandard behind the interface of the standard library's decompressors."""
+
+    def __init__(self) -> None:
+        import zstandard
+
+        self._inner = zstandard.ZstdDecompressor(max_window_size=1 << 31).decompressobj()
+        self._pending = memoryview(b"")
+
+    def decompress(self, data: bytes, max_length: int) -> bytes:
+        self._pending = memoryview(data) if data else self._pending
+        piece, self._pending = self._pending[:_ZSTD_INPUT], self._pending[_ZSTD_INPUT:]
+        return self._inner.decompress(piece)
+
+    @property
+    def eof(self) -> bool:
+        return self._inner.eof
+
+    @property
+    def needs_input(self) -> bool:
+        return not self._pending
+
+    @property
+    def unused_data(self) -> bytes:
+        return self._inner.unused_data + self._pending
+
+
+def _decompressor(codec: str) -> tuple[Any, Any]:
+    """A new one, and the error by which it rejects its input."""
+    if codec == "bz2":
+        import bz2
+
+        return bz2.BZ2Decompressor(), OSError
+    if codec == "xz":
+        import lzma
+
+        return lzma.LZMADecompressor(memlimit=1 << 31), lzma.LZMAError
+    if codec == "zstd":
+        from zstandard import ZstdError
+
+        return _Zstd(), ZstdError
+    from isal import igzip_lib
+
+    wrapper = igzip_lib.DECOMP_GZIP if codec == "gzip" else igzip_lib.DECOMP_ZLIB
+    return igzip_lib.IgzipDecompressor(wrapper), igzip_lib.IsalError
+
+
+def _members(stream: Stream, codec: str) -> Iterator[bytes]:
+    pending, produced = stream.read(_INPUT), 0
+    while True:
+        decompressor, rejection = _decompressor(codec)
+        while not decompressor.eof:
+            starved = decompressor.needs_input and not pending and not (pending := stream.read(_INPUT))
+            with library_errors(f"its {codec} stream, before byte {stream.tell()}", also=(rejection,)):
+                # Output is lost with an error, so the start of a file comes in small steps.
+                data = decompressor.decompress(pending, max(_CAREFUL_OUTPUT, min(_OUTPUT, produced)))
+            pending, produced = b"", produced + len(data)
+            if data:
+                yield data
+            elif starved and not decompressor.eof:
+                what = f"ends at byte {stream.size}, before the end of its {codec} stream. {RESTORE}"
+                raise Damage(Code.FILE_TRUNCATED, what, offset=stream.size, complete=True)
+        pending = decompressor.unused_data.lstrip(b"\0")  # tapes and xz pad with zeros
+        while len(pending) < _WHOLE_HEADER and (more := stream.read(_INPUT)):
+            pending = (pending + more).lstrip(b"\0")
+        if not pending:
+            return
+        if compression_of(pending, zlib=True) != codec:
+            offset = stream.tell() - len(pending)
+            what = f"has stray bytes after its {codec} stream, from byte {offset}. {RESTORE}"
+            raise Damage(Code.FILE_CORRUPT, what, offset=offset)
+
+
+class Content(io.RawIOBase):
+    """A file's bytes, decompressed if need be. Damage ends them early and waits in `damage`."""
+
+    def __init__(self, stream: Stream, codec: str | None) -> None:
+        self.codec, self.name = codec, stream.entry.name
+        self.size = None if codec else stream.size
+        self.damage: Damage | None = None
+        self._stream = stream
+        self._chunks = _members(stream, codec) if codec else None
+        self._held = memoryview(b"")
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def _next_chunk(self) -> bytes:
+        try:
+            return next(self._chunks, b"") if self._chunks else self._stream.read(_INPUT)
+        except Damage as damage:
+            self.damage = damage
+            return b""
+
+    def readinto(self, buffer: Any) -> int:
+        """Fills the buffer unless the content ends."""
+        view, filled = memoryview(buffer).cast("B"), 0
+        while filled < len(view):
+            if not self._held and not self._chunks and len(view) - filled >= _INPUT:
+                filled += self._stream.readinto(view[filled:])
+                break
+            if not self._held:
+                self._held = memoryview(self._next_chunk())
+            if not (count := min(len(self._held), len(view) - filled)):
+                break
+            view[filled : filled + count] = self._held[:count]
+            self._held, filled = self._held[count:], filled + count
+        self._position += filled
+        return filled
+
+    def take(self, size: int) -> bytes:
+        """Like `read`, but memory grows with what is there and not with what a header claims."""
+        pieces = []
+        while size > 0 and (piece := self._advance(size)):
+            pieces.append(piece)
+            size -= len(piece)
+        return b"".join(pieces)
+
+    def skip(self, size: int) -> int:
+        left = size
+        while left > 0 and (piece := self._advance(left)):
+            left -= len(piece)
+        return size - left
+
+    def _advance(self, most: int) -> memoryview:
+        self._held = self._held or memoryview(self._next_chunk())
+        piece, self._held = self._held[:most], self._held[most:]
+        self._position += len(piece)
+        return piece
+
+    def peek(self, size: int) -> bytes:
+        while len(self._held) < size and (chunk := self._next_chunk()):
+            self._held = memoryview(bytes(self._held) + chunk)
+        return bytes(self._held[:size])
+
+    def check_end(self) -> None:
+        if self.damage:
+            raise self.damage
+
+    def cut_short(self, where: str, record: int | None, offset: int) -> Damage:
+        """The damage to report when the content ends too soon. The compression's own account comes first."""
+        if self.damage:
+            self.damage.record = record
+            return self.damage
+        what = f"ends at byte {self.tell()}, {where}. {RESTORE}"
+        return Damage(Code.FILE_TRUNCATED, what, record=record, offset=offset, complete=True)
+
+
+def content_of(stream: Stream) -> Content:
+    return Content(stream, compression_of(stream.head(HEAD_BYTES)))

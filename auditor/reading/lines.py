@@ -1,0 +1,59 @@
+"""Lines of text."""
+
+import io
+import re
+from collections.abc import Iterator
+
+from auditor.model.damage import RESTORE, Damage, too_large
+from auditor.model.limits import MAX_LINE_BYTES
+from auditor.model.vocabulary import Code
+from auditor.reading import encodings
+from auditor.reading.compression import Content
+from auditor.reading.impostors import HEAD_BYTES, not_a, other_type
+from auditor.reading.shard import Reading
+
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
+
+
+class Lines:
+    """Iterates over lines with their endings. `number` and `last` describe the one that was handed out last."""
+
+    def __init__(self, reading: Reading, content: Content, expected: str, encoding: str, advice: str) -> None:
+        """A byte order mark outranks `encoding`. `advice` is for a line that is not in it."""
+        head = content.peek(HEAD_BYTES)
+        if head and (not any(head) or other_type(head, text_too=False)):
+            raise Damage(*not_a(expected, head), offset=0)
+        self._reading, self._content, self._advice = reading, content, advice
+        self._encoding = encodings.by_mark(head) or {"utf-16": "utf-16-le"}.get(encoding, encoding)
+        self.number, self.last = 0, ""
+
+    def __iter__(self) -> Iterator[str]:
+        # Latin-1 gives every byte a meaning, where its Windows form lacks five.
+        errors = "replace" if self._encoding == encodings.WESTERN else "surrogateescape"
+        text = io.TextIOWrapper(io.BufferedReader(self._content, 1 << 16), self._encoding, errors, newline="")
+        name = self._encoding.removesuffix("-sig").upper()
+        try:
+            while line := text.readline(MAX_LINE_BYTES + 1):
+                self.number += 1
+                if "\0" in line:
+                    self._fault(f"has NUL bytes in line {self.number}, as a zeroed block or UTF-16 text has.")
+                    self._reading.complete = False
+                if len(line) > MAX_LINE_BYTES:
+                    raise too_large("a line", MAX_LINE_BYTES, record=self._reading.records)
+                if not line.isascii() and _STRAY_BYTE.search(line):
+                    self._fault(f"is not {name} in line {self.number}.")
+                    line = _STRAY_BYTE.sub("\ufffd", line)
+                self.last = line
+                yield line
+        except UnicodeError as error:
+            self._content.check_end()
+            what = f"is not {name} after line {self.number}: {getattr(error, 'reason', error)}. {RESTORE}"
+            raise Damage(Code.FILE_CORRUPT, what, record=self._reading.records) from None
+
+    @property
+    def ended_mid_line(self) -> bool:
+        return not self.last.endswith(("\n", "\r"))
+
+    def _fault(self, what: str) -> None:
+        message = f"{what} Restore the file, or {self._advice}."
+        self._reading.fault(Code.FILE_CORRUPT, self._content.name, message, self._reading.records)

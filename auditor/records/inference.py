@@ -1,0 +1,139 @@
+"""What a split's records look like, told from a sample and without TensorFlow."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from auditor.media.images import EXTENSIONS, image_type
+from auditor.model.limits import MAX_FEATURES
+from auditor.model.plan import Decoding
+from auditor.model.spec import FeatureSpec, FeatureType, Shape
+from auditor.records import example
+from auditor.records.blocks import Block, Payloads, Table
+from auditor.records.columns import arrow_leaf, is_arrow
+
+SAMPLE_RECORDS = 512
+_MOST_DIMENSIONS = 8
+_TYPES: dict[type, FeatureType] = {bool: "int", int: "int", float: "float", str: "string", bytes: "bytes"}
+_INTEGER = re.compile(r"\s*-?(0|[1-9]\d{0,17})\s*")
+_DECIMAL = re.compile(r"\s*-?(\d+\.\d*|\.\d+|\d+(?=[eE]))([eE][-+]?\d+)?\s*")
+
+
+def infer(blocks: Sequence[Block]) -> Decoding | None:
+    """Majorities decide, since the sample may hold the very damage that we are looking for."""
+    tables = [block for block in blocks if isinstance(block, Table)]
+    if tables:
+        names = list(dict.fromkeys(name for table in tables for name in table.columns))
+        specs = (spec for name in names[:MAX_FEATURES] for spec in _of_column(name, tables))
+        return Decoding("table", tuple(specs), columns=len(names))
+    payloads = [each for block in blocks if isinstance(block, Payloads) for each in block.payloads()[:SAMPLE_RECORDS]]
+    if not payloads:
+        return None
+    messages = [message for message in map(example.parse, payloads) if message and example.is_exact(message)]
+    if 2 * len(messages) < len(payloads):
+        return Decoding("opaque", (FeatureSpec("record", _bytes_type(payloads), declared=False),))
+    rows = [example.features_of(message) for message in messages]
+    names = sorted({name for row in rows for name in row})
+    typed = (_of_cells(name, [_unwrapped(row.get(name)) for row in rows], True) for name in names[:MAX_FEATURES])
+    has_lists = any(message.lists.named for message in messages)
+    return Decoding("sequence" if has_lists else "example", tuple(filter(None, typed)), columns=len(names))
+
+
+def _unwrapped(stored: example.Stored | None) -> Any:
+    if stored is None:
+        return None
+    if stored.steps:
+        return (
+            _Steps(step[0] for step in stored.values)
+            if all(len(step) == 1 for step in stored.values)
+            else _Steps(stored.values)
+        )
+    return stored.values
+
+
+class _Steps(list[Any]):
+    """A list whose length is never taken for fixed."""
+
+
+def _bytes_type(values: Iterable[bytes]) -> FeatureType:
+    filled = [value for value in values if value]
+    images = sum(image_type(value[:64]) is not None for value in filled)
+    return "image" if images and 2 * images >= len(filled) else "bytes"
+
+
+def _of_cells(name: str, cells: Sequence[Any], flat: bool = False) -> FeatureSpec | None:
+    items = [cell for cell in cells if cell is not None]
+    shape: list[int | None] = []
+    while len(shape) < _MOST_DIMENSIONS and (lists := [item for item in items if isinstance(item, list)]):
+        if 2 * len(lists) < len(items):
+            break
+        lengths = {None if isinstance(item, _Steps) else len(item) for item in lists}
+        shape.append(lengths.pop() if len(lengths) == 1 else None)
+        items = [child for item in lists for child in item[:SAMPLE_RECORDS]]
+    kinds = Counter(_TYPES.get(type(item)) for item in items)
+    kind = kinds.most_common(1)[0][0] if kinds else None
+    if kind is None:
+        return None
+    if kind == "int" and kinds["float"] and not flat:
+        kind = "float"
+    if kind == "bytes":
+        kind = _bytes_type(item for item in items if isinstance(item, bytes))
+    blanks = kind == "image" and 4 * items.count(b"") > len(items)  # so many are placeholders, not losses
+    return _spec(name, kind, () if flat and shape == [1] else tuple(shape), blanks or None in cells)
+
+
+def _spec(name: str, kind: FeatureType, shape: Shape, optional: bool, dtype: str | None = None) -> FeatureSpec:
+    if kind == "image" and len(shape) < 2:
+        return FeatureSpec(name, kind, optional=optional, declared=False, many=bool(shape))
+    return FeatureSpec(
+        name, "bytes" if kind == "image" else kind, shape, optional=optional, declared=False, dtype=dtype
+    )
+
+
+def _of_text(name: str, cells: Sequence[Any]) -> FeatureSpec:
+    optional = None in cells or "" in cells
+    filled = [cell for cell in cells if cell]
+    if filled and isinstance(filled[0], bytes):
+        if name.rpartition(".")[2] in EXTENSIONS or _bytes_type(filled) == "image":
+            return _spec(name, "image", (), optional)
+        if max(map(len, filled)) > 32:
+            return _spec(name, "bytes", (), optional)
+        filled = [cell.decode("latin-1") for cell in filled]
+    if filled and all(_INTEGER.fullmatch(cell) for cell in filled):
+        return _spec(name, "int", (), optional)
+    if filled and all(len(cell) < 64 and (_INTEGER.fullmatch(cell) or _DECIMAL.fullmatch(cell)) for cell in filled):
+        return _spec(name, "float", (), optional)
+    return _spec(name, "bytes" if any(isinstance(cell, bytes) for cell in cells) else "string", (), optional)
+
+
+def _of_array(name: str, array: Any) -> Iterator[FeatureSpec]:
+    for field in array.dtype.names or ():
+        yield from _of_array(f"{name}/{field}", array[field])
+    kinds: dict[str, FeatureType] = {"b": "int", "i": "int", "u": "int", "f": "float", "U": "string", "S": "bytes"}
+    if (kind := kinds.get(array.dtype.kind)) and array.dtype.name != "float128":
+        yield _spec(name, kind, array.shape[1:], False, array.dtype.name if kind in ("int", "float") else None)
+
+
+def _of_column(name: str, tables: Sequence[Table]) -> Iterator[FeatureSpec]:
+    first = next(table.columns[name] for table in tables if name in table.columns)
+    if isinstance(first, np.ndarray):
+        yield from _of_array(name, first)
+        return
+    arrow = is_arrow(first)
+    if arrow and arrow_leaf(first.type)[0] is None:
+        return
+    cells: list[Any] = []
+    for table in tables:
+        column = table.columns.get(name, [None])
+        if not is_arrow(column):
+            cells += list(column)[:SAMPLE_RECORDS]
+        elif arrow_leaf(column.type)[0]:
+            cells += column[: max(8, min(SAMPLE_RECORDS, (1 << 20) * len(column) // (column.nbytes + 1)))].to_pylist()
+            cells += [None] * bool(column.null_count)
+    if spec := _of_text(name, cells) if tables[0].textual else _of_cells(name, cells):
+        wide = arrow and spec.type == "float" and "double" in str(first.type)
+        yield replace(spec, dtype="float64") if wide else spec

@@ -1,1 +1,0 @@
-"""One audit from end to end, and the daemon that repeats it."""

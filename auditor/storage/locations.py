@@ -1,0 +1,24 @@
+"""Paths and URLs, and the tree that each stands for."""
+
+import os
+
+from auditor.storage.local import LocalTree
+from auditor.storage.tree import Tree
+
+
+def is_remote(path: str) -> bool:
+    return "://" in path
+
+
+def absolute(path: str, start: str = "") -> str:
+    """Works on the text alone, since the path may lie on a mount that hangs."""
+    path = path.removeprefix("file://")
+    return path.rstrip("/") if is_remote(path) else os.path.abspath(os.path.join(start, path))
+
+
+def tree_at(path: str) -> Tree:
+    if is_remote(path):
+        from auditor.storage.remote import RemoteTree  # fsspec is slow to import
+
+        return RemoteTree(path)
+    return LocalTree(path)
