@@ -14,7 +14,7 @@ from auditor.engine.tasks import DialectTask, FactoryTask, PlanTask
 from auditor.judge.continuity import as_planned, has_new_version, precedent_of
 from auditor.judge.evidence import Evidence
 from auditor.judge.verdict import judge
-from auditor.model.finding import finding
+from auditor.model.finding import advised, finding
 from auditor.model.limits import MAX_UNSIZED_PIPELINE
 from auditor.model.observation import Observation
 from auditor.model.plan import InputPipeline, Plan
@@ -49,8 +49,8 @@ class Audit:
         try:
             return self.call(PlanTask(self.spec, precedent_of(self.reference.last_pass, self.spec)))
         except TaskFailed as failure:
-            message = f"{self.spec.shown_path} could not be listed: {failure.why}. Check the storage."
-            return Plan(findings=(finding(failure.code, message),))
+            message = f"{self.spec.shown_path} could not be listed: {failure.why}."
+            return Plan(findings=(finding(failure.code, message, "Check the storage."),))
 
     def listed(self, plan: Plan) -> Evidence:
         """What is known before anything is read."""
@@ -76,7 +76,7 @@ class Audit:
         findings = outcome.run.findings
         if self.reference.good_copies and findings and findings[0].severity is Severity.ERROR:
             places = some(f"{site} ({path})" for site, path in self.reference.good_copies)
-            first = replace(findings[0], message=f"{findings[0].message} A good copy is at site {places}.")
+            first = advised(findings[0], f"A good copy is at site {places}.")
             return replace(outcome, run=replace(outcome.run, findings=(first, *findings[1:])))
         return outcome
 

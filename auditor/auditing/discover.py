@@ -171,9 +171,8 @@ def _read(audit: Audit, plan: Plan) -> tuple[Run, list[FeatureSpec]]:
     run = replace(audit, spec=replace(audit.spec, features=tuple(features)), depth=depth).run(plan).run
 
     def about(finding: Finding, spec: FeatureSpec) -> bool:
-        return finding.code in _CONTENT and (
-            f"feature `{spec.name}` " in finding.message or " more of this kind" in finding.message
-        )
+        is_total_of_several = finding.feature is None and finding.count > 1
+        return finding.code in _CONTENT and (finding.feature == spec.name or is_total_of_several)
 
     doubted = [each for each in run.findings if any(about(each, spec) for spec in features)]
     kept = [spec for spec in features if not any(about(each, spec) for each in doubted)]

@@ -120,7 +120,8 @@ class ShardReads:
         try:
             repeats: Repeats = self.call(RepeatsTask(spills, self.folder))
         except TaskFailed as failure:
-            message = f"Records could not be compared: {failure.why}. Is there room in {self.folder}?"
-            problems.append(finding(Code.READER_FAILED, message))
+            message = f"Records could not be compared: {failure.why}."
+            advice = f"Is there room in {self.folder}?"
+            problems.append(finding(Code.READER_FAILED, message, advice))
             return None
         return repeats

@@ -29,7 +29,7 @@ B = TypeVar("B")
 _GROUP_BYTES = 32 << 20
 _GROUP_SHARDS = 256
 _STALLS_BEFORE_GIVING_UP = 4  # in a row, and for each worker
-_MISREAD = "gave other bytes on a second read, which was used. The storage or the network may be failing."
+_MISREAD = "gave other bytes on a second read, which was used."
 
 
 def in_parallel(work: Callable[[A], B], items: Sequence[A], width: int, control: Control) -> list[B]:
@@ -184,10 +184,12 @@ class Reads:
         third, faults = _digests([again]), list(again.faults)
         for name in (each for each in unsteady if each in third):
             if third[name] == second.get(name):
-                faults.append(finding(Code.ODDITY, f"{name} {_MISREAD}", file=name))
+                faults.append(
+                    finding(Code.ODDITY, f"{name} {_MISREAD}", "The storage or the network may be failing.", file=name)
+                )
             elif third[name] != first[name]:
                 faults.append(
-                    finding(Code.UNREADABLE, f"{name} gives other bytes at each read. Check the storage.", file=name)
+                    finding(Code.UNREADABLE, f"{name} gives other bytes at each read.", "Check the storage.", file=name)
                 )
         return replace(again, faults=tuple(faults))
 
@@ -199,5 +201,5 @@ def _digests(observations: Iterable[Observation]) -> dict[str, str | None]:
 def _unread(shard: Shard, failure: TaskFailed) -> Observation:
     others = f" (with {plural(len(shard.files) - 1, 'other file')})" if len(shard.files) > 1 else ""
     advice = "Check the storage, or raise `timeout`." if failure.code is Code.TIMEOUT else "Run the audit again."
-    message = f"{shard.name}{others} was not checked: {failure.why}. {advice}"
-    return Observation(complete=False, faults=(finding(failure.code, message, file=shard.name),))
+    message = f"{shard.name}{others} was not checked: {failure.why}."
+    return Observation(complete=False, faults=(finding(failure.code, message, advice, file=shard.name),))

@@ -14,13 +14,14 @@ from auditor.records.columns import Column, Values
 _NAMED_PER_BLOCK = 21
 
 
-class Problem(NamedTuple):
+class BadValue(NamedTuple):
     """`what` continues a sentence that starts with the feature's name."""
 
     code: Code
     row: int
     what: str
     rows: int = 1
+    remedy: str | None = None  # beyond mending the data
 
 
 def _first_rows(column: Column, bad: Values, every: bool) -> Iterator[tuple[int, int, int]]:
@@ -33,12 +34,13 @@ def _first_rows(column: Column, bad: Values, every: bool) -> Iterator[tuple[int,
             yield int(rows[at]), int(indices[firsts[at]]), 1 if at < named - 1 else len(rows) - at
 
 
-def presence(column: Column, spec: FeatureSpec) -> Iterator[Problem]:
+def presence(column: Column, spec: FeatureSpec) -> Iterator[BadValue]:
     if spec.declared and not column.levels[0].all():
         for row in np.flatnonzero(column.levels[0] == 0).tolist():
-            if row in column.misfits or not spec.optional:
-                what = column.misfits.get(row, "is absent. If it may be, declare it `optional`")
-                yield Problem(Code.SCHEMA_MISMATCH, row, what)
+            if row in column.misfits:
+                yield BadValue(Code.SCHEMA_MISMATCH, row, column.misfits[row])
+            elif not spec.optional:
+                yield BadValue(Code.SCHEMA_MISMATCH, row, "is absent", remedy="If it may be, declare it `optional`.")
 
 
 def bounds(spec: FeatureSpec) -> tuple[Number | None, Number | None]:
@@ -60,13 +62,13 @@ def _out_of_bounds(value: Number, spec: FeatureSpec) -> str:
     )
 
 
-def _numbers(column: Column, spec: FeatureSpec, every: bool) -> Iterator[Problem]:
+def _numbers(column: Column, spec: FeatureSpec, every: bool) -> Iterator[BadValue]:
     values, (least, most) = column.values, bounds(spec)
     lowest, highest = values.min(), values.max()
     finite = np.isfinite(lowest) and np.isfinite(highest)
     if not finite and spec.declared and not spec.allow_nan:
         for row, at, rows in _first_rows(column, ~np.isfinite(values), every):
-            yield Problem(Code.VALUE_OUT_OF_RANGE, row, f"is {values[at]}. If it may be, set `allow_nan`", rows)
+            yield BadValue(Code.VALUE_OUT_OF_RANGE, row, f"is {values[at]}", rows, "If it may be, set `allow_nan`.")
     if not finite or (least is not None and lowest < least) or (most is not None and highest > most):
         bad = (values < (-np.inf if least is None else least)) | (values > (np.inf if most is None else most))
         if spec.type == "float":  # a bound of 0.1 admits the float32 that is nearest to it
@@ -74,10 +76,10 @@ def _numbers(column: Column, spec: FeatureSpec, every: bool) -> Iterator[Problem
                 values, [np.float32(each) for each in (least, most) if each is not None]
             )
         for row, at, rows in _first_rows(column, bad, every):
-            yield Problem(Code.VALUE_OUT_OF_RANGE, row, _out_of_bounds(values[at].item(), spec), rows)
+            yield BadValue(Code.VALUE_OUT_OF_RANGE, row, _out_of_bounds(values[at].item(), spec), rows)
 
 
-def _vocabulary(column: Column, spec: FeatureSpec, every: bool) -> Iterator[Problem]:
+def _vocabulary(column: Column, spec: FeatureSpec, every: bool) -> Iterator[BadValue]:
     values, listed = column.values, spec.values or ()
     if spec.type in ("int", "float"):
         bad = ~np.isin(values, listed)
@@ -88,7 +90,7 @@ def _vocabulary(column: Column, spec: FeatureSpec, every: bool) -> Iterator[Prob
         bad = np.array([value not in allowed for value in values])
     for row, at, rows in _first_rows(column, bad, every):
         shown = repr(values[at][:80].decode(errors="replace")) if isinstance(values[at], bytes) else values[at]
-        yield Problem(Code.VALUE_OUT_OF_RANGE, row, f"is {shown}, which is not among {brief(some(listed, 8))}", rows)
+        yield BadValue(Code.VALUE_OUT_OF_RANGE, row, f"is {shown}, which is not among {brief(some(listed, 8))}", rows)
 
 
 def _is_text(value: bytes) -> bool:
@@ -99,7 +101,7 @@ def _is_text(value: bytes) -> bool:
     return True
 
 
-def values(column: Column, spec: FeatureSpec, *, every: bool = False) -> Iterator[Problem]:
+def values(column: Column, spec: FeatureSpec, *, every: bool = False) -> Iterator[BadValue]:
     """With `every`, each row is named, as it must be when each is a file of its own."""
     if not len(column.values):
         return
@@ -109,12 +111,12 @@ def values(column: Column, spec: FeatureSpec, *, every: bool = False) -> Iterato
         yield from _vocabulary(column, spec, every)
     elif spec.type == "string" and spec.declared and not _is_text(b"\n".join(column.values)):
         for row, _, rows in _first_rows(column, np.array([not _is_text(each) for each in column.values]), every):
-            yield Problem(
-                Code.SCHEMA_MISMATCH, row, "is not UTF-8 text. If it need not be, declare it as `bytes`", rows
+            yield BadValue(
+                Code.SCHEMA_MISMATCH, row, "is not UTF-8 text", rows, "If it need not be, declare it as `bytes`."
             )
 
 
-def image_sizes(column: Column, spec: FeatureSpec, *, every: bool, cmyk: bool) -> Iterator[Problem]:
+def image_sizes(column: Column, spec: FeatureSpec, *, every: bool, cmyk: bool) -> Iterator[BadValue]:
     """The column holds [height, width, stored channels] for each image, and zeros for one that was not decoded."""
     sizes, wanted = column.values, spec.image_shape
     bad = np.zeros(len(sizes), bool)
@@ -123,6 +125,6 @@ def image_sizes(column: Column, spec: FeatureSpec, *, every: bool, cmyk: bool) -
             bad |= (sizes[:, axis] != wanted[axis]) & (sizes[:, axis] > 0)
     for row, at, rows in _first_rows(column, bad, every):
         what = f"has the shape {shape_text([*sizes[at, :2], wanted[2]])}, not {shape_text(wanted)}"
-        yield Problem(Code.SCHEMA_MISMATCH, row, what, rows)
+        yield BadValue(Code.SCHEMA_MISMATCH, row, what, rows)
     for row, _, rows in _first_rows(column, (sizes[:, 2] == CMYK) & cmyk, every):
-        yield Problem(Code.ODDITY, row, "is a CMYK JPEG, which some loaders get wrong", rows)
+        yield BadValue(Code.ODDITY, row, "is a CMYK JPEG, which some loaders get wrong", rows)

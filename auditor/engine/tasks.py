@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from auditor.engine.executor import Channel, Kind
 from auditor.formats.readers import read
 from auditor.model.errors import Unavailable, Unreadable
+from auditor.model.finding import fact_of
 from auditor.model.observation import Observation, Repeats
 from auditor.model.plan import Decoding, InputPipeline, Plan, Precedent, Shard, Spill
 from auditor.model.spec import DatasetSpec, Dialect
@@ -93,7 +94,7 @@ class SampleTask:
             if block:
                 blocks.append(block)
             elif unread := reading.unread():
-                return Sampled(None, 0, unread[0].message.partition(". ")[0])
+                return Sampled(None, 0, fact_of(unread[0]).removesuffix("."))
         return Sampled(infer(blocks), sum(map(len, blocks)))
 
 

@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from auditor.judge.evidence import Evidence
-from auditor.model.finding import Finding, finding
+from auditor.model.finding import Finding, advised, finding
 from auditor.model.limits import MAX_CLASSES
 from auditor.model.observation import Summary
 from auditor.model.plan import SplitPlan
@@ -32,20 +31,20 @@ def empty_classes(declared: Mapping[str, Sequence[Any]], profile: Mapping[str, S
         if counts and set(counts) != {"-1"} and len(labels) <= MAX_CLASSES:
             if absent := [label for label in labels if str(label) not in counts]:
                 message = f"Feature `{name}` has no examples of {plural(len(absent), 'class')}: {some(absent, 10)}."
-                yield finding(Code.ODDITY, message)
+                yield finding(Code.ODDITY, message, feature=name)
 
 
 def with_hint(fault: Finding, declared: Mapping[str, Sequence[Any]], profile: Mapping[str, Summary]) -> Finding:
     """Labels that fill the declared range once shifted by one were numbered from another start."""
-    for name, labels in declared.items() if fault.code is Code.VALUE_OUT_OF_RANGE else ():
-        if isinstance(labels, range) and labels and f"`{name}`" in fault.message and (seen := profile.get(name)):
-            if (seen.min, seen.max) in [(labels[0] + shift, labels[-1] + shift) for shift in (-1, 1)]:
-                hint = (
-                    f"The labels run from {seen.min} to {seen.max}, not {labels[0]} to {labels[-1]}: "
-                    "they look off by one."
-                )
-                return replace(fault, message=f"{fault.message} {hint}")
-    return fault
+    if fault.code is not Code.VALUE_OUT_OF_RANGE or fault.feature is None:
+        return fault
+    labels, seen = declared.get(fault.feature), profile.get(fault.feature)
+    if not (isinstance(labels, range) and labels and seen):
+        return fault
+    first, last = labels[0], labels[-1]
+    if (seen.min, seen.max) not in ((first - 1, last - 1), (first + 1, last + 1)):
+        return fault
+    return advised(fault, f"The labels run from {seen.min} to {seen.max}, not {first} to {last}: they look off by one.")
 
 
 def published_classes(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
@@ -54,7 +53,7 @@ def published_classes(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]
         message = (
             f"There are {len(split.classes)} class folders, but the published {published.name} has {published.classes}."
         )
-        yield finding(Code.CLASSES_MISMATCH, f"{message} Compare them with a good copy.")
+        yield finding(Code.CLASSES_MISMATCH, message, "Compare them with a good copy.")
 
 
 def shown_profile(evidence: Evidence, split: SplitPlan, profile: Mapping[str, Summary]) -> dict[str, Any] | None:

@@ -73,16 +73,17 @@ def size_mismatch(expected: Expected, found: int, complete: bool, explanation: s
     notes = [f"{gap}: {explanation}" if explanation else gap]
     notes += ["the expected size is a minimum"] * expected.minimum
     notes += [f"at least {found}, as not everything could be counted"] * (not complete)
-    message = f"Expected {expected.size}, found {found} ({'; '.join(notes)}). {_ADVICE[expected.source]}"
-    return finding(Code.SIZE_MISMATCH, message)
+    message = f"Expected {expected.size}, found {found} ({'; '.join(notes)})."
+    return finding(Code.SIZE_MISMATCH, message, _ADVICE[expected.source])
 
 
 def unconfirmed(expected: Expected, found: int) -> Finding:
-    message = (
-        f"Expected {expected.size}, found {found}. The rest may be in what a waiver excuses, but nothing shows that. "
-        "Mend what is waived, or declare the size that can be counted."
+    message = f"Expected {expected.size}, found {found}."
+    advice = (
+        "The rest may be in what a waiver excuses, but nothing shows that. Mend what is waived, "
+        "or declare the size that can be counted."
     )
-    return finding(Code.SIZE_MISMATCH, message, severity=Severity.BLOCKED)
+    return finding(Code.SIZE_MISMATCH, message, advice, severity=Severity.BLOCKED)
 
 
 def other_promises(
@@ -90,17 +91,14 @@ def other_promises(
 ) -> Iterator[Finding]:
     """Sizes that were not the expected one, but still have something to say."""
     if found is None and expected and split.promised is not None and not expected.met_by(split.promised):
-        message = (
-            f"Expected {expected.size}, but the dataset's metadata lists {split.promised}. {_ADVICE[expected.source]}"
-        )
-        yield finding(Code.SIZE_MISMATCH, message)
+        message = f"Expected {expected.size}, but the dataset's metadata lists {split.promised}."
+        yield finding(Code.SIZE_MISMATCH, message, _ADVICE[expected.source])
     if found is None or not sure or (expected and not expected.met_by(found)):
         return
     if split.promised not in (None, found) and all(shard.promised is None for shard in split.shards):
-        message = (
-            f"The split has {found} records, but its metadata lists {split.promised}. Correct the one that is wrong."
-        )
-        yield finding(Code.SHARD_SIZE_MISMATCH, message)
+        message = f"The split has {found} records, but its metadata lists {split.promised}."
+        advice = "Correct the one that is wrong."
+        yield finding(Code.SHARD_SIZE_MISMATCH, message, advice)
     if split.hinted not in (None, found):
         message = (
             f"dataset_info.json says {split.hinted} records and there are {found}, as after a `select` or `filter`."
@@ -130,10 +128,9 @@ def promised_bytes(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
         split.promised_bytes + _FRAMING_BYTES * (split.promised or 0),
     )
     if size not in (split.promised_bytes, framed):
-        message = (
-            f"The split's files hold {size} bytes, but its metadata accounts for {framed}. A deep audit names the file."
-        )
-        yield finding(Code.FILE_TRUNCATED if size < framed else Code.ODDITY, message)
+        message = f"The split's files hold {size} bytes, but its metadata accounts for {framed}."
+        advice = "A deep audit names the file."
+        yield finding(Code.FILE_TRUNCATED if size < framed else Code.ODDITY, message, advice)
 
 
 def explanation(expected: int, found: int, seen: Sequence[Observation]) -> str | None:

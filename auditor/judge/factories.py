@@ -21,12 +21,12 @@ def findings(declared: SplitSpec, seen: Sequence[Observation]) -> Iterator[Findi
                 if facts.cardinality == "infinite"
                 else f"was still going after {each.records} records"
             )
-            yield finding(Code.UNBOUNDED, f"{which} {how}. {_UNBOUNDED}")
+            yield finding(Code.UNBOUNDED, f"{which} {how}.", _UNBOUNDED)
         elif not each.complete:
             continue
         elif declared.steps and facts.batches < declared.steps:
             yield finding(
-                Code.SIZE_MISMATCH, f"Expected {declared.steps}, found {facts.batches} steps. {which} ran dry."
+                Code.SIZE_MISMATCH, f"Expected {declared.steps}, found {facts.batches} steps.", f"{which} ran dry."
             )
         elif not declared.steps and isinstance(facts.cardinality, int) and facts.cardinality != facts.batches:
             message = f"{which} declares a cardinality of {facts.cardinality}, but yielded {facts.batches} elements."
@@ -34,11 +34,9 @@ def findings(declared: SplitSpec, seen: Sequence[Observation]) -> Iterator[Findi
     if seen and all(each.complete for each in seen) and not declared.steps:
         records, steps = [each.records for each in seen], {each.factory.batches for each in seen if each.factory}
         if len(steps) > 1 or max(records) - min(records) > 1:
-            message = (
-                f"The input pipelines are uneven, with {some(records, 16)} records. "
-                "Workers that run dry first stall the rest."
-            )
-            yield finding(Code.ODDITY, message)
+            message = f"The input pipelines are uneven, with {some(records, 16)} records."
+            advice = "Workers that run dry first stall the rest."
+            yield finding(Code.ODDITY, message, advice)
         if not any(records) and declared.size is None and declared.min_size is None:
             yield finding(Code.ODDITY, "The pipeline yields nothing.")
 

@@ -18,10 +18,18 @@ _UNTYPED = "empty"
 
 def _warning(name: str, how: str, file: str, record: int | None, count: int) -> Finding:
     place = file if record is None else f"{file} record {record}"
-    message = (
-        f"The field `{brief(name, 100)}` {how}, such as {place}. To make that an error, or to allow it, declare it."
+    message = f"The field `{brief(name, 100)}` {how}, such as {place}."
+    advice = "To make that an error, or to allow it, declare it."
+    return finding(
+        Code.SCHEMA_MISMATCH,
+        message,
+        advice,
+        file=file,
+        record=record,
+        count=count,
+        feature=name,
+        severity=Severity.WARNING,
     )
-    return finding(Code.SCHEMA_MISMATCH, message, file=file, record=record, count=count, severity=Severity.WARNING)
 
 
 def _of_field(evidence: Evidence, split: SplitPlan, name: str, kinds: Counter[str], records: int) -> Iterator[Finding]:

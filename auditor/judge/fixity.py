@@ -8,7 +8,7 @@ from os.path import splitext
 from auditor.judge.baseline import replacements
 from auditor.judge.changes import Changes, changes, class_changes
 from auditor.judge.evidence import Evidence
-from auditor.model.finding import Finding, finding
+from auditor.model.finding import Finding, finding, unadvised
 from auditor.model.observation import Observation
 from auditor.model.plan import Plan
 from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot
@@ -28,8 +28,8 @@ def _how(before: FileState, after: FileState) -> str:
 
 
 def _changed(before: FileState, after: FileState, advice: str = _ADVICE) -> Finding:
-    message = f"{after.name} differs from the baseline: {_how(before, after)}. {advice}"
-    return finding(Code.FILE_CHANGED, message, file=after.name)
+    message = f"{after.name} differs from the baseline: {_how(before, after)}."
+    return finding(Code.FILE_CHANGED, message, advice, file=after.name)
 
 
 def _renamed(found: Changes) -> Iterator[Finding]:
@@ -44,15 +44,13 @@ def _is_same_type(before: FileState, after: FileState) -> bool:
 
 def unacceptable(found: Finding) -> Finding:
     """For a file that is also damaged, which `accept` would refuse."""
-    return replace(found, message=found.message.replace(f" {_ADVICE}", "").replace(f" {_ADVICE_OR_IGNORE}", ""))
+    return unadvised(found) if found.advice in (_ADVICE, _ADVICE_OR_IGNORE) else found
 
 
 def new_version(folder: str) -> Finding:
-    message = (
-        f"{folder} is a new TFDS version beside the baseline's, and loaders will take it. "
-        "If that is meant, run `auditor accept`. To stay with the older one, set `path` to its folder."
-    )
-    return finding(Code.FILE_UNEXPECTED, message, file=folder)
+    message = f"{folder} is a new TFDS version beside the baseline's, and loaders will take it."
+    advice = "If that is meant, run `auditor accept`. To stay with the older one, set `path` to its folder."
+    return finding(Code.FILE_UNEXPECTED, message, advice, file=folder)
 
 
 class Comparison:
@@ -66,7 +64,7 @@ class Comparison:
 
     def _lost(self, state: FileState, advice: str = _ADVICE) -> Iterator[Finding]:
         if not any(f"{state.name}/".startswith(f"{place}/") for place in self._plan.unreadable):
-            yield finding(Code.FILE_MISSING, f"{state.name} is in the baseline, but is gone. {advice}", file=state.name)
+            yield finding(Code.FILE_MISSING, f"{state.name} is in the baseline, but is gone.", advice, file=state.name)
 
     def in_splits(self) -> Iterator[Finding]:
         for name, split in self._snapshot.splits.items():
@@ -84,19 +82,18 @@ class Comparison:
         for state in (each for each in found.lost if each.name not in replaced):
             if state.name in self._listed:
                 message = f"{state.name} is still there, but its name or content no longer puts it in this split."
-                yield finding(Code.FILE_CHANGED, f"{message} {_ADVICE}", file=state.name)
+                yield finding(Code.FILE_CHANGED, message, _ADVICE, file=state.name)
             else:
                 yield from self._lost(state)
         for state in () if self._append else found.added:
-            message = (
-                f"{state.name} is new since the baseline. Remove it, run `auditor accept`, or set `changes: append`."
-            )
-            yield finding(Code.FILE_UNEXPECTED, message, file=state.name)
+            message = f"{state.name} is new since the baseline."
+            advice = "Remove it, run `auditor accept`, or set `changes: append`."
+            yield finding(Code.FILE_UNEXPECTED, message, advice, file=state.name)
         lost, added = class_changes(before, after)
         if before.classes and (lost or added) and not self._plan.unreadable:
             parts = "; ".join(f"{word} {some(labels)}" for word, labels in (("lost", lost), ("new:", added)) if labels)
-            message = f"The class folders differ from the baseline's, so labels would shift: {parts}. {_ADVICE}"
-            yield finding(Code.CLASSES_MISMATCH, message)
+            message = f"The class folders differ from the baseline's, so labels would shift: {parts}."
+            yield finding(Code.CLASSES_MISMATCH, message, _ADVICE)
 
     def outside_splits(self) -> Iterator[Finding]:
         found = changes(self._baseline.outside(), self._snapshot.outside(), by_content=False)  # code opens them by name
@@ -116,8 +113,9 @@ class Comparison:
                 yield from self._lost(state, _ADVICE_OR_IGNORE)
         known = self._baseline.files() if found.added else {}
         for state in (each for each in found.added if each.name not in strays and each.name not in known):
-            message = f"{state.name} is a new supporting file. It joins the baseline, unless `ignore` lists it."
-            yield finding(Code.FILE_UNEXPECTED, message, file=state.name, severity=Severity.WARNING)
+            message = f"{state.name} is a new supporting file."
+            advice = "It joins the baseline, unless `ignore` lists it."
+            yield finding(Code.FILE_UNEXPECTED, message, advice, file=state.name, severity=Severity.WARNING)
 
 
 def manifest_mismatches(plan: Plan, seen: Observation) -> Iterator[Finding]:
@@ -125,5 +123,5 @@ def manifest_mismatches(plan: Plan, seen: Observation) -> Iterator[Finding]:
     for state in seen.files:
         computed = seen.checksums.get(state.name, ())
         if wrong := [each.algorithm for each in plan.checksums.get(state.name, ()) if each.value not in computed]:
-            message = f"{state.name} does not have the {some(wrong)} checksum that the manifest lists. Restore it."
-            yield finding(Code.FILE_CHANGED, message, file=state.name)
+            message = f"{state.name} does not have the {some(wrong)} checksum that the manifest lists."
+            yield finding(Code.FILE_CHANGED, message, "Restore it.", file=state.name)

@@ -110,11 +110,11 @@ def elsewhere(
         then = accounts[old.run_id].scope if old.run_id in accounts else scope
         if old.status is Status.FAILED and not is_same_entry(old, then, scope):
             where = f"at {then.path}" if then.path != scope.path else f"under the entry in {then.registry}"
-            message = (
-                f"Run {old.run_id} failed {where}, which this run did not check, so that failure stays open. "
+            message = f"Run {old.run_id} failed {where}, which this run did not check, so that failure stays open."
+            advice = (
                 f"If this entry has taken its place, run `auditor accept {shlex.quote(run.dataset)} --reason moved`."
             )
-            yield finding(Code.ODDITY, message)
+            yield finding(Code.ODDITY, message, advice)
             return
 
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from auditor.judge import fixity, shards
 from auditor.judge.evidence import Evidence
-from auditor.model.finding import Finding, finding
+from auditor.model.finding import Finding, advised, finding
 from auditor.model.vocabulary import Code, Format, Severity
 
 
 def _as_oddity(fault: Finding, consequence: str) -> Finding:
-    return replace(fault, code=Code.ODDITY, severity=Severity.WARNING, message=f"{fault.message} {consequence}")
+    return replace(advised(fault, consequence), code=Code.ODDITY, severity=Severity.WARNING)
 
 
 def _faults(evidence: Evidence) -> Iterator[Finding]:
@@ -31,9 +31,7 @@ def _faults(evidence: Evidence) -> Iterator[Finding]:
             elif excused and fault.file not in evidence.plan.checksums:
                 yield _as_oddity(fault, "It is in no split, so the audit went on without it.")
             else:
-                yield replace(
-                    fault, message=f"{fault.message} If it is no part of the dataset, list it under `ignore`."
-                )
+                yield advised(fault, "If it is no part of the dataset, list it under `ignore`.")
         yield from fixity.manifest_mismatches(evidence.plan, seen)
 
 
@@ -43,7 +41,9 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
         for shard in strays:
             for entry in shard.files:
                 if not entry.size and (shard.promised or container not in (Format.TFRECORD, Format.FILES)):
-                    yield finding(Code.FILE_EMPTY, f"{entry.name} is empty. Restore it, or remove it.", file=entry.name)
+                    yield finding(
+                        Code.FILE_EMPTY, f"{entry.name} is empty.", "Restore it, or remove it.", file=entry.name
+                    )
             if seen := evidence.outside.get(shard.name):
                 yield from shards.broken_promise(shard, seen)
                 yield from shards.end_markers([seen], count_confirmed=seen.records == shard.promised)

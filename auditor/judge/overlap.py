@@ -47,11 +47,8 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
     repeats, limits = evidence.repeats or _of_equal_files(evidence), evidence.spec.duplicates or DuplicatesSpec()
     if evidence.repeats and limits.by and not any(repeats.compared.values()):
         if any(seen.records for split in evidence.splits() for seen in evidence.seen(split)):
-            message = (
-                f"No record has {' or '.join(f'`{name}`' for name in limits.by)}, so none were compared. "
-                "Correct `duplicates.by`."
-            )
-            yield finding(Code.SCHEMA_MISMATCH, message)
+            message = f"No record has {' or '.join(f'`{name}`' for name in limits.by)}, so none were compared."
+            yield finding(Code.SCHEMA_MISMATCH, message, "Correct `duplicates.by`.")
     if evidence.only_splits and limits.max_overlap is not None:
         yield finding(Code.ODDITY, "`max_overlap` was not checked against the splits that were left out.")
     for (other, split), count in sorted(repeats.counts.items()):
@@ -60,11 +57,12 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
         pairs = sorted(repeats.examples[other, split], key=lambda pair: _where(pair[1]))
         what = "repeat earlier ones" if within else f"are also in {other}"
         exceeded = limit is not None and share > limit
-        message = (
-            f"{count} of {plural(repeats.compared[split], 'record')} ({100 * share:.3g}%) {what}"
-            f"{f', above `{key}` of {limit}' if exceeded else ''}. "
-            f"For example: {'; '.join(f'{_where(second)} equals {_where(first)}' for first, second in pairs)}."
-        )
+        beyond = f", above `{key}` of {limit}" if exceeded else ""
+        message = f"{count} of {plural(repeats.compared[split], 'record')} ({100 * share:.3g}%) {what}{beyond}."
+        examples = "; ".join(f"{_where(second)} equals {_where(first)}" for first, second in pairs)
+        advice = f"For example: {examples}."
         code, place = Code.DUPLICATE_RECORDS if within else Code.SPLIT_OVERLAP, pairs[0][1]
         severity = Severity.ERROR if exceeded else Severity.WARNING
-        yield finding(code, message, split=split, file=place.file, record=place.record, count=count, severity=severity)
+        yield finding(
+            code, message, advice, split=split, file=place.file, record=place.record, count=count, severity=severity
+        )

@@ -68,16 +68,16 @@ def _are_unrelated(evidence: Evidence, split: SplitPlan) -> bool:
 def within(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
     if _are_unrelated(evidence, split):
         message = (
-            f"{some(shard.name for shard in split.shards)} have few columns in common, so they may be different "
-            "tables. Register each file by itself, or name the split's `files`."
+            f"{some(shard.name for shard in split.shards)} have few columns in common, so they may be different tables."
         )
-        yield finding(Code.AMBIGUOUS, message)
+        advice = "Register each file by itself, or name the split's `files`."
+        yield finding(Code.AMBIGUOUS, message, advice)
         return
     usual = _usual(evidence, split)
     for shard, seen in evidence.shards(split):
         if seen.schema and (how := difference(seen.schema, usual)):
-            message = f"{shard.name} {how}, unlike the other shards. Write it again."
-            yield finding(Code.SCHEMA_MISMATCH, message, file=shard.name)
+            message = f"{shard.name} {how}, unlike the other shards."
+            yield finding(Code.SCHEMA_MISMATCH, message, "Write it again.", file=shard.name)
 
 
 def between(evidence: Evidence) -> Iterator[Finding]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from auditor.judge.evidence import Evidence
-from auditor.model.finding import Finding, finding
+from auditor.model.finding import Finding, advised, finding
 from auditor.model.observation import Observation
 from auditor.model.plan import Shard, SplitPlan
 from auditor.model.text import plural
@@ -19,7 +19,10 @@ def broken_promise(shard: Shard, seen: Observation) -> Iterator[Finding]:
     if shard.size and shard.promised not in (None, seen.records) and not _is_blocked(seen):
         message = f"{shard.name} has {'' if seen.complete else 'at least '}{plural(seen.records, 'record')}"
         yield finding(
-            Code.SHARD_SIZE_MISMATCH, f"{message}, but its metadata says {shard.promised}. Restore it.", file=shard.name
+            Code.SHARD_SIZE_MISMATCH,
+            f"{message}, but its metadata says {shard.promised}.",
+            "Restore it.",
+            file=shard.name,
         )
 
 
@@ -38,7 +41,7 @@ def empty_files(evidence: Evidence, split: SplitPlan, short: bool) -> Iterator[F
     for shard, entry in empty:
         tolerated = evidence.container in (Format.TFRECORD, Format.FILES)
         if not tolerated or shard.promised or entry.name in had_bytes or (short and shard.promised is None):
-            yield finding(Code.FILE_EMPTY, f"{entry.name} is empty. Restore it from a good copy.", file=entry.name)
+            yield finding(Code.FILE_EMPTY, f"{entry.name} is empty.", "Restore it from a good copy.", file=entry.name)
         elif shard.promised is None:
             yield finding(Code.FILE_EMPTY, f"{entry.name} is empty.", file=entry.name, severity=Severity.WARNING)
 
@@ -47,13 +50,13 @@ def end_markers(observations: Iterable[Observation], count_confirmed: bool) -> I
     for seen in observations:
         for doubt in seen.unless_counted:
             if count_confirmed:
-                message = f"{doubt.message} The count is right, so its writer probably left the marker out."
-                yield replace(doubt, code=Code.ODDITY, severity=Severity.WARNING, message=message)
+                excuse = "The count is right, so its writer probably left the marker out."
+                yield replace(advised(doubt, excuse), code=Code.ODDITY, severity=Severity.WARNING)
             else:
                 advice = (
                     "It was probably cut: restore it. If its writer leaves the marker out, declare the split's size."
                 )
-                yield replace(doubt, message=f"{doubt.message} {advice}")
+                yield advised(doubt, advice)
 
 
 def duplicate_shards(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
@@ -63,5 +66,6 @@ def duplicate_shards(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
             partition = [part for part in shard.name.split("/")[:-1] if "=" in part]  # it is part of each row
             original = first.setdefault((*partition, *(state.digest for state in seen.files)), shard.name)
             if original != shard.name:
-                message = f"{shard.name} holds the same bytes as {original}. Restore the one that was overwritten."
-                yield finding(Code.FILE_DUPLICATE, message, file=shard.name)
+                message = f"{shard.name} holds the same bytes as {original}."
+                advice = "Restore the one that was overwritten."
+                yield finding(Code.FILE_DUPLICATE, message, advice, file=shard.name)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
-from auditor.model.finding import Finding
+from auditor.model.finding import Finding, advised
 from auditor.model.globs import matcher
 from auditor.model.spec import Waiver
 from auditor.model.vocabulary import Severity
@@ -22,8 +22,8 @@ def waived(found: Finding, waivers: Sequence[Waiver], today: date) -> Finding:
     for waiver in covering:
         if waiver.until is None or today <= waiver.until:
             until = f" until {waiver.until}" if waiver.until else ""
-            return replace(found, severity=Severity.NOTE, message=f"{found.message} Waived{until}: {waiver.reason}")
-    return replace(found, message=f"{found.message} Its waiver expired on {covering[0].until}.") if covering else found
+            return replace(advised(found, f"Waived{until}: {waiver.reason}"), severity=Severity.NOTE)
+    return advised(found, f"Its waiver expired on {covering[0].until}.") if covering else found
 
 
 def unwaivable(found: Finding, waivers: Sequence[Waiver], today: date) -> Finding:
@@ -31,5 +31,5 @@ def unwaivable(found: Finding, waivers: Sequence[Waiver], today: date) -> Findin
     if found.severity is not Severity.BLOCKED:
         return waived(found, waivers, today)
     if any(_covers(waiver, found) for waiver in waivers):
-        return replace(found, message=f"{found.message} No waiver applies, since nothing could be checked.")
+        return advised(found, "No waiver applies, since nothing could be checked.")
     return found

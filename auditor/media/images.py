@@ -5,7 +5,7 @@ import struct
 import zlib
 from typing import NamedTuple
 
-from auditor.model.damage import RESTORE, Damage
+from auditor.model.damage import Damage
 from auditor.model.limits import MAX_PIXELS, MAX_PIXELS_OF_ALL_FRAMES
 from auditor.model.vocabulary import Code
 
@@ -48,8 +48,8 @@ def image_type(head: bytes) -> str | None:
 
 
 def too_many_pixels(pixels: int) -> Damage:
-    what = f"has {pixels} pixels, more than the limit of {MAX_PIXELS}, so it was not decoded"
-    return Damage(Code.LIMIT_EXCEEDED, f"{what}. Declare it as `type: bytes`, or set `format: files`")
+    what = f"has {pixels} pixels, more than the limit of {MAX_PIXELS}, so it was not decoded."
+    return Damage(Code.LIMIT_EXCEEDED, what, "Declare it as `type: bytes`, or set `format: files`.")
 
 
 def too_many_frames() -> Undecoded:
@@ -57,7 +57,7 @@ def too_many_frames() -> Undecoded:
 
 
 def _cut(data: bytes, kind: str) -> Damage:
-    what = f"ends at byte {len(data)}, before the end of the {kind} image. {RESTORE}"
+    what = f"ends at byte {len(data)}, before the end of the {kind} image."
     return Damage(Code.FILE_TRUNCATED, what, offset=len(data), complete=True)
 
 
@@ -84,7 +84,7 @@ def _png(data: bytes) -> Outline:
         kind = data[at + 4 : at + 8]
         # Decoders pass over a bad checksum in a chunk that is optional, which a lower-case letter marks.
         if zlib.crc32(view[at + 4 : end - 4]) != int.from_bytes(data[end - 4 : end]) and not kind[:1].islower():
-            what = f"fails a PNG checksum in the chunk at byte {at}. {RESTORE}"
+            what = f"fails a PNG checksum in the chunk at byte {at}."
             raise Damage(Code.FILE_CORRUPT, what, offset=at, complete=True)
         if kind == b"IEND":
             return Outline(int.from_bytes(data[16:20]) * int.from_bytes(data[20:24]))

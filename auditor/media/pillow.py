@@ -39,11 +39,11 @@ def _opened(encoded: bytes, kind: str) -> Iterator[Any]:
             _check_size(image)
             yield image
     except UnidentifiedImageError:
-        raise NotForPillow(Code.RECORD_UNDECODABLE, "does not decode: its header is damaged") from None
+        raise NotForPillow(Code.RECORD_UNDECODABLE, "does not decode: its header is damaged.") from None
     except _REJECTIONS as error:
         if _NO_DECODER.search(str(error)):
             raise Undecoded(f"a {kind} image that Pillow does not read ({brief(error, 100)})") from None
-        raise Damage(Code.RECORD_UNDECODABLE, f"does not decode: {brief(error, 150)}") from None
+        raise Damage(Code.RECORD_UNDECODABLE, f"does not decode: {brief(error, 150)}.") from None
 
 
 def _check_size(image: Any) -> None:
@@ -75,7 +75,7 @@ def check_later_frames(encoded: bytes, kind: str) -> None:
             except EOFError:
                 return
             except _FRAME_HEADER_REJECTIONS:
-                raise NotForPillow(Code.RECORD_UNDECODABLE, f"does not decode: frame {frame} is damaged") from None
+                raise NotForPillow(Code.RECORD_UNDECODABLE, f"does not decode: frame {frame} is damaged.") from None
             _check_size(image)
             if (total := total + image.width * image.height) > MAX_PIXELS_OF_ALL_FRAMES:
                 raise too_many_frames()

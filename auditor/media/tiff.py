@@ -38,11 +38,11 @@ def decoded_size(encoded: bytes) -> tuple[int, int]:
 
 def _pages(file: tifffile.TiffFile, encoded: bytes) -> Iterator[tifffile.TiffPage]:
     """tifffile stops quietly at a page that it cannot reach, and goes round for ever where pages form a ring."""
-    cut = Damage(Code.RECORD_UNDECODABLE, f"ends at byte {len(encoded)}, before the end of the TIFF image")
+    cut = Damage(Code.RECORD_UNDECODABLE, f"ends at byte {len(encoded)}, before the end of the TIFF image.")
     seen = set()
     for page in (each.aspage() for each in file.pages):
         if page.offset in seen:
-            raise Damage(Code.RECORD_UNDECODABLE, "has TIFF pages that form a ring")
+            raise Damage(Code.RECORD_UNDECODABLE, "has TIFF pages that form a ring.")
         seen.add(page.offset)
         if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > len(encoded):
             raise cut

@@ -14,13 +14,24 @@ RESTORE = "Restore the file from a good copy."
 
 
 class Damage(Exception):
-    """Ends the reading of a file. `complete` says that nothing countable lies behind it."""
+    """What is wrong with a file or a record. `what` continues a sentence that starts with the file's name.
+
+    `complete` says that nothing countable lies behind it.
+    """
 
     def __init__(
-        self, code: Code, what: str, *, record: int | None = None, offset: int | None = None, complete: bool = False
+        self,
+        code: Code,
+        what: str,
+        advice: str | None = RESTORE,
+        *,
+        record: int | None = None,
+        offset: int | None = None,
+        complete: bool = False,
     ) -> None:
         super().__init__(what)
-        self.code, self.what, self.record, self.offset, self.complete = code, what, record, offset, complete
+        self.code, self.what, self.advice = Code(code), what, advice
+        self.record, self.offset, self.complete = record, offset, complete
 
 
 def too_large(
@@ -29,12 +40,12 @@ def too_large(
     """`skipped` says that just this one record is left out of the count."""
     message = f"has {what} larger than the limit of {byte_size(limit)}, so it was not checked."
     advice = "Write smaller records, or set `format: files` to guard the bytes alone."
-    return Damage(Code.LIMIT_EXCEEDED, f"{message} {advice}", record=record, offset=offset, complete=skipped)
+    return Damage(Code.LIMIT_EXCEEDED, message, advice, record=record, offset=offset, complete=skipped)
 
 
 def unsupported(what: str) -> Damage:
     """For a file that may well be sound. `what` continues a sentence that starts with its name."""
-    return Damage(Code.AMBIGUOUS, f"{what}, so it was not checked. Set `format: files` to guard the bytes alone.")
+    return Damage(Code.AMBIGUOUS, f"{what}, so it was not checked.", "Set `format: files` to guard the bytes alone.")
 
 
 @contextmanager
@@ -50,14 +61,14 @@ def library_errors(
     except (Damage, Unreadable):
         raise
     except MemoryError:
-        raise Damage(Code.LIMIT_EXCEEDED, f"needs more memory than there is to read {what}.") from None
+        raise Damage(Code.LIMIT_EXCEEDED, f"needs more memory than there is to read {what}.", None) from None
     except NotImplementedError as error:
         raise unsupported(f"has something in {what} that cannot be read here ({brief(error, 150)})") from None
     except _REJECTIONS + also as error:
-        raise Damage(code, f"has damage in {what}: {brief(error) or type(error).__name__}. {RESTORE}") from None
+        raise Damage(code, f"has damage in {what}: {brief(error) or type(error).__name__}.") from None
     except Exception as error:
         cause = f"{type(error).__name__}: {brief(error, 150)}"
-        raise Damage(Code.READER_FAILED, f"was not checked: reading {what} failed with {cause}.") from None
+        raise Damage(Code.READER_FAILED, f"was not checked: reading {what} failed with {cause}.", None) from None
 
 
 def library_items(what: str, items: Iterable[T]) -> Iterator[T]:

@@ -9,7 +9,10 @@ from auditor.model.vocabulary import Code, Severity, Status
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """One thing that is wrong or worth knowing. `record` counts from 0; `count` is how many cases it stands for."""
+    """One thing that is wrong or worth knowing. `record` counts from 0; `count` is how many cases it stands for.
+
+    `message` is the whole text. `advice` is its end: what follows from the fact, and what to do.
+    """
 
     code: Code
     severity: Severity
@@ -19,20 +22,38 @@ class Finding:
     record: int | None = None
     offset: int | None = None
     count: int = 1
+    feature: str | None = None
+    advice: str | None = None
 
 
 def finding(
     code: Code,
-    message: str,
+    fact: str,
+    advice: str | None = None,
     *,
     split: str | None = None,
     file: str | None = None,
     record: int | None = None,
     offset: int | None = None,
     count: int = 1,
+    feature: str | None = None,
     severity: Severity | None = None,
 ) -> Finding:
-    return Finding(code, severity or code.usual_severity, message, split, file, record, offset, count)
+    bare = Finding(code, severity or code.usual_severity, fact, split, file, record, offset, count, feature)
+    return advised(bare, advice) if advice else bare
+
+
+def fact_of(found: Finding) -> str:
+    return found.message.removesuffix(f" {found.advice}") if found.advice else found.message
+
+
+def advised(found: Finding, more: str) -> Finding:
+    """With more advice at its end."""
+    return replace(found, message=f"{found.message} {more}", advice=f"{found.advice} {more}" if found.advice else more)
+
+
+def unadvised(found: Finding) -> Finding:
+    return replace(found, message=fact_of(found), advice=None)
 
 
 def status_of(findings: Iterable[Finding]) -> Status:
@@ -57,8 +78,14 @@ class FindingCap:
         if self._seen[kind] <= self._most:
             self._kept.append(new)
         elif rest := self._rest.get(kind):
-            same_file = rest.file if rest.file == new.file else None
-            self._rest[kind] = replace(rest, count=rest.count + new.count, file=same_file, record=None, offset=None)
+            self._rest[kind] = replace(
+                rest,
+                count=rest.count + new.count,
+                file=rest.file if rest.file == new.file else None,
+                feature=rest.feature if rest.feature == new.feature else None,
+                record=None,
+                offset=None,
+            )
         else:
             self._rest[kind] = new
 

@@ -82,3 +82,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
     close = get_close_matches(word.lower(), list(known), 1)
     return f" Did you mean `{close[0]}`?" if close else ""
+
+
+def sentences(*parts: str | None) -> str:
+    return " ".join(part for part in parts if part)

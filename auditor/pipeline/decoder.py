@@ -49,7 +49,7 @@ def as_table(block: Block, schema: Schema, lost: dict[int, Damage]) -> Table:
         return Table(block.file, block.first, len(block), {"record": payloads})
     messages = [example.parse(payload) for payload in payloads]
     for row in (row for row, message in enumerate(messages) if message is None):
-        lost[row] = Damage(Code.RECORD_UNDECODABLE, "it does not parse as a tf.Example")
+        lost[row] = Damage(Code.RECORD_UNDECODABLE, "it does not parse as a tf.Example.")
     columns = {
         spec.name: [message and example.feature_of(message, spec.name) for message in messages]
         for spec in schema.features
@@ -161,7 +161,7 @@ class Decoder:
                     if row not in explained:
                         self.schema.tfds.keep_alive(tf.constant(payload))
                 except REJECTIONS as error:
-                    decoded.lost[row] = Damage(Code.RECORD_UNDECODABLE, f"TFDS cannot decode it: {cause_of(error)}")
+                    decoded.lost[row] = Damage(Code.RECORD_UNDECODABLE, f"TFDS cannot decode it: {cause_of(error)}.")
         return decoded
 
     def sizes(
@@ -180,9 +180,9 @@ class Decoder:
                 if encoded or not spec.optional or spec.name in EXTENSIONS:
                     size = images.measure(encoded, spec.image_shape[2], tensorflow_only=bool(self.schema.tfds))
             except Damage as damage:
-                decoded.lost.setdefault(row, Damage(damage.code, f"feature `{spec.name}` {damage.what}"))
+                decoded.lost.setdefault(row, Damage(damage.code, f"feature `{spec.name}` {damage.what}", damage.advice))
             except Undecoded as kind:
-                decoded.undecoded[row] = f"feature `{spec.name}` is {kind}, so it was counted but not decoded"
+                decoded.undecoded[row] = f"feature `{spec.name}` is {kind}, so it was counted but not decoded."
             yield size
 
 

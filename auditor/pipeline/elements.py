@@ -10,10 +10,11 @@ from blake3 import blake3
 
 from auditor.checks import profile
 from auditor.media.images import Undecoded
-from auditor.model.damage import Damage
+from auditor.model.damage import RESTORE, Damage
 from auditor.model.finding import FindingCap, finding
 from auditor.model.observation import Summary
 from auditor.model.spec import FeatureSpec
+from auditor.model.text import sentences
 from auditor.model.vocabulary import Code
 from auditor.pipeline.images import decode_one
 from auditor.pipeline.schema import named_parts
@@ -73,8 +74,9 @@ class Inspector:
             if names:
                 self._features.append((names[0], spec))
             elif not spec.optional:
-                message = f"The pipeline's elements have no `{spec.name}`. They have: {', '.join(parts)}."
-                self.faults.add(finding(Code.SCHEMA_MISMATCH, message))
+                message = f"The pipeline's elements have no `{spec.name}`."
+                advice = f"They have: {', '.join(parts)}."
+                self.faults.add(finding(Code.SCHEMA_MISMATCH, message, advice))
         checked = {name for name, _ in self._features}
         self._numeric = {
             name: FeatureSpec(name, "float" if spec.dtype.is_floating else "int", declared=False)
@@ -98,8 +100,11 @@ class Inspector:
                 problems = values.values(column, spec)
             for problem in (*values.presence(column, spec), *problems):
                 record = self._records + problem.row
-                message = f"Record {record}: feature `{spec.name}` {problem.what}. Mend the pipeline, or `features`."
-                self.faults.add(finding(problem.code, message, record=record, count=problem.rows))
+                message = f"Record {record}: feature `{spec.name}` {problem.what}."
+                advice = sentences(problem.remedy, "Mend the pipeline, or `features`.")
+                self.faults.add(
+                    finding(problem.code, message, advice, record=record, count=problem.rows, feature=spec.name)
+                )
             profile.add(self.profile, column.values, spec)
         self._records += size
 
@@ -113,16 +118,24 @@ class Inspector:
                 if pixels.size == 1 and isinstance(pixels.item(), bytes):
                     pixels = decode_one(pixels.item(), spec.image_shape[2])
                 if pixels.ndim not in (2, 3) or (spec.shape and spec.shape[2] not in (None, (*pixels.shape, 1)[2])):
-                    raise Damage(Code.SCHEMA_MISMATCH, f"has the shape {list(pixels.shape)}, not that of its image")
+                    raise Damage(
+                        Code.SCHEMA_MISMATCH, f"has the shape {list(pixels.shape)}, not that of its image.", None
+                    )
                 sizes[row, :2] = pixels.shape[:2]
             except Undecoded as kind:
                 record = self._records + row
                 message = f"Record {record}: feature `{spec.name}` is {kind}, so its shape was not checked."
-                self.faults.add(finding(Code.ODDITY, message, record=record))
+                self.faults.add(finding(Code.ODDITY, message, record=record, feature=spec.name))
             except Damage as damage:
                 record = self._records + row
                 self.faults.add(
-                    finding(damage.code, f"Record {record}: feature `{spec.name}` {damage.what}.", record=record)
+                    finding(
+                        damage.code,
+                        f"Record {record}: feature `{spec.name}` {damage.what}",
+                        None if damage.advice == RESTORE else damage.advice,
+                        record=record,
+                        feature=spec.name,
+                    )
                 )
         column.values = sizes
         return column

@@ -58,7 +58,7 @@ class _Pass:
         if isinstance(error, tf.errors.DataLossError):
             code = Code.FILE_TRUNCATED if "truncated" in error.message else Code.FILE_CORRUPT
             what = f"The pipeline met damaged data after {self._records} records: {cause_of(error)}."
-            return finding(code, f"{what} Audit its files to find which one it is.", record=self._records)
+            return finding(code, what, "Audit its files to find which one it is.", record=self._records)
         if isinstance(error, tf.errors.FailedPreconditionError) and "expected to contain" in error.message:
             return finding(Code.SHARD_SIZE_MISMATCH, f"The declared cardinality is wrong: {cause_of(error)}.")
         return finding(Code.READER_FAILED, f"The factory failed:\n{user_code.users_traceback(error)}")
@@ -133,5 +133,6 @@ def observe(feed: InputPipeline, alive: Callable[[int], None]) -> Observation:
     if first.digest.digest() == second.digest.digest():
         return seen
     how = "content or order" if again.records == seen.records else f"size ({seen.records} and {again.records} records)"
-    message = f"Two passes of the pipeline differ in {how}. Seed every shuffle and random op, or drop `repeatable`."
-    return replace(seen, faults=(*seen.faults, finding(Code.NOT_REPEATABLE, message)))
+    message = f"Two passes of the pipeline differ in {how}."
+    advice = "Seed every shuffle and random op, or drop `repeatable`."
+    return replace(seen, faults=(*seen.faults, finding(Code.NOT_REPEATABLE, message, advice)))

@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from auditor.media import pillow
 from auditor.media.images import Outline, Undecoded, image_type, outline_of, too_many_pixels
-from auditor.model.damage import RESTORE, Damage
+from auditor.model.damage import Damage
 from auditor.model.limits import MAX_PIXELS
 from auditor.model.vocabulary import Code
 from auditor.pipeline.runtime import REJECTIONS, cause_of
@@ -57,13 +57,14 @@ def decoded_sizes(images: Any, channels: int) -> Any:
 def _pixels(encoded: bytes, kind: str | None, channels: int, tensorflow_only: bool) -> tuple[Any, bool]:
     outline = Outline()
     if kind is None:
-        what = impostor(encoded[:HEAD_BYTES]) or ("no image of a known type" if encoded else "empty")
-        raise Damage(Code.RECORD_UNDECODABLE, f"is {what.rstrip('.')}")
+        if pointer := impostor(encoded[:HEAD_BYTES]):
+            raise Damage(Code.RECORD_UNDECODABLE, pointer.what, pointer.advice)
+        raise Damage(Code.RECORD_UNDECODABLE, "is no image of a known type." if encoded else "is empty.")
     if kind in _STRICT_KINDS:
         try:
             outline = outline_of(encoded, kind)
         except Damage as damage:
-            raise Damage(Code.RECORD_UNDECODABLE, damage.what.partition(". ")[0]) from None
+            raise Damage(Code.RECORD_UNDECODABLE, damage.what) from None
         if outline.pixels > MAX_PIXELS:
             raise too_many_pixels(outline.pixels)
     else:
@@ -71,7 +72,7 @@ def _pixels(encoded: bytes, kind: str | None, channels: int, tensorflow_only: bo
     try:
         return _decode(encoded, channels).numpy(), outline.cmyk
     except REJECTIONS as error:
-        failure = Damage(Code.RECORD_UNDECODABLE, f"does not decode as {kind}: {cause_of(error)}")
+        failure = Damage(Code.RECORD_UNDECODABLE, f"does not decode as {kind}: {cause_of(error)}.")
     if tensorflow_only:
         raise failure
     if outline.rare_coding:
@@ -117,5 +118,4 @@ def measure(encoded: bytes, channels: int, *, tensorflow_only: bool = False) -> 
             raise
         raise failure from None  # Pillow has the codec, and met damage
     except Damage as damage:
-        what = damage.what.removesuffix(f". {RESTORE}").rstrip(".")
-        raise Damage(damage.code, what) if isinstance(failure, pillow.NotForPillow) else failure from None
+        raise damage if isinstance(failure, pillow.NotForPillow) else failure from None

@@ -34,11 +34,12 @@ class Schema:
         self.notes: list[Finding] = []
         self.tfds = self._load_tfds(decoding.tfds_features) if decoding.tfds_features else None
         if decoding.columns > MAX_FEATURES and not self.tfds:
-            message = (
-                f"The records have {decoding.columns} columns. Beyond the first {MAX_FEATURES}, they are not profiled, "
+            message = f"The records have {decoding.columns} columns."
+            advice = (
+                f"Beyond the first {MAX_FEATURES}, they are not profiled, "
                 "and are checked only if they are declared or hold images."
             )
-            self.notes.append(finding(Code.ODDITY, message))
+            self.notes.append(finding(Code.ODDITY, message, advice))
         features = {spec.name: spec for spec in decoding.features if spec.declared or not self.tfds}
         for spec in self.tfds.specs() if self.tfds else ():
             if own := features.get(spec.name):
@@ -79,10 +80,9 @@ class Schema:
         return spec
 
     def _unlike_catalog(self, spec: FeatureSpec, seen: str, published: str) -> None:
-        message = (
-            f"Feature `{spec.name}` has {seen}, but the catalog says {published}. Is this the dataset that it names?"
-        )
-        self.notes.append(finding(Code.SCHEMA_MISMATCH, message))
+        message = f"Feature `{spec.name}` has {seen}, but the catalog says {published}."
+        advice = "Is this the dataset that it names?"
+        self.notes.append(finding(Code.SCHEMA_MISMATCH, message, advice))
 
     def element_spec(self) -> dict[str, Any]:
         """Of the batches that `open_split` yields."""

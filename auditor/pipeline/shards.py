@@ -8,11 +8,13 @@ from typing import Any
 import tensorflow as tf
 
 from auditor.checks import profile, values
+from auditor.model.damage import RESTORE
 from auditor.model.finding import finding
 from auditor.model.machine import cores
 from auditor.model.observation import Observation
 from auditor.model.plan import Decoding
 from auditor.model.spec import FeatureSpec
+from auditor.model.text import sentences
 from auditor.model.vocabulary import Code
 from auditor.pipeline import undeclared
 from auditor.pipeline.decoder import Decoded, Decoder
@@ -24,9 +26,9 @@ from auditor.records import census
 from auditor.records.blocks import Block
 
 _ADVICE = {
-    Code.RECORD_UNDECODABLE: " Replace or remove it.",
-    Code.SCHEMA_MISMATCH: " Mend the data, or correct `features`.",
-    Code.VALUE_OUT_OF_RANGE: " Mend the data, or correct `features`.",
+    Code.RECORD_UNDECODABLE: "Replace or remove it.",
+    Code.SCHEMA_MISMATCH: "Mend the data, or correct `features`.",
+    Code.VALUE_OUT_OF_RANGE: "Mend the data, or correct `features`.",
 }
 
 
@@ -117,13 +119,14 @@ class ShardPipeline:
         if not (self._schema.tfds or reading.options.format.files_are_records):
             self._look_past_the_schema(reading, block, decoded)
 
-        def report(code: Code, row: int, what: str, count: int = 1) -> None:
+        def report(code: Code, row: int, what: str, advice: str | None = None, **parts: Any) -> None:
             file, record, offset = block.position(row)
-            message = f"{file}{'' if record is None else f' record {record}'}: {what}.{_ADVICE.get(code, '')}"
-            reading.content_faults.add(finding(code, message, file=file, record=record, offset=offset, count=count))
+            fact = f"{file}{'' if record is None else f' record {record}'}: {what}"
+            advice = _ADVICE.get(code) if advice in (None, RESTORE) else advice
+            reading.content_faults.add(finding(code, fact, advice, file=file, record=record, offset=offset, **parts))
 
         for row, damage in sorted(decoded.lost.items()):
-            report(damage.code, row, damage.what)
+            report(damage.code, row, damage.what, damage.advice)
         for row, what in decoded.undecoded.items():
             report(Code.ODDITY, row, what)
             reading.undecoded.add(str(block.position(row).file))
@@ -136,7 +139,14 @@ class ShardPipeline:
                 problems = values.values(column, spec, every=every)
             for problem in (*values.presence(column, spec), *problems):
                 if problem.row not in decoded.lost:
-                    report(problem.code, problem.row, f"feature `{spec.name}` {problem.what}", problem.rows)
+                    report(
+                        problem.code,
+                        problem.row,
+                        f"feature `{spec.name}` {problem.what}.",
+                        sentences(problem.remedy, _ADVICE.get(problem.code)),
+                        count=problem.rows,
+                        feature=spec.name,
+                    )
             profile.add(reading.profile, column.values, spec)
         reading.decoded = (reading.decoded or 0) + size - len(decoded.lost)
         reading.progress(0)

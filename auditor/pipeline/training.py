@@ -10,6 +10,7 @@ from auditor.media.images import Undecoded
 from auditor.model.damage import Damage
 from auditor.model.plan import Decoding
 from auditor.model.spec import FeatureSpec, Shape
+from auditor.model.text import sentences
 from auditor.pipeline.decoder import as_table
 from auditor.pipeline.images import decode_one
 from auditor.pipeline.schema import Schema, element_shape
@@ -112,7 +113,7 @@ def _pixels(encoded: bytes, channels: int) -> Any:
     except Undecoded as kind:
         raise ValueError(f"an image is {kind}. Declare it as `type: bytes`, and decode it yourself") from None
     except Damage as damage:
-        raise data_loss(f"an image {damage.what}") from None
+        raise data_loss(sentences(f"an image {damage.what}", damage.advice)) from None
 
 
 def _image(spec: FeatureSpec, encoded: Any) -> Any:

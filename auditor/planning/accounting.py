@@ -91,16 +91,25 @@ def _warn(survey: Survey, entries: Sequence[Entry], consequence: str) -> None:
     for at, entry in enumerate(entries[: _FILES_NAMED + 1]):
         rest = len(entries) - at if at == _FILES_NAMED else 1
         more = f" So it is with {plural(rest - 1, 'more file')}." if rest > 1 else ""
-        message = f"{entry.name} {survey.strays.get(entry.name) or survey.foreign[entry.name]}. {consequence}{more}"
+        message = f"{entry.name} {survey.strays.get(entry.name) or survey.foreign[entry.name]}."
         survey.findings.append(
-            finding(Code.FILE_UNEXPECTED, message, file=entry.name, count=rest, severity=Severity.WARNING)
+            finding(
+                Code.FILE_UNEXPECTED,
+                message,
+                f"{consequence}{more}",
+                file=entry.name,
+                count=rest,
+                severity=Severity.WARNING,
+            )
         )
 
 
 def _warn_of_idle_guards(survey: Survey) -> None:
     for pattern in survey.reach.guard or ():
         if not any(map(anywhere((pattern,)).fullmatch, survey.files)) and not survey.listing.unreadable:
-            survey.report(Code.ODDITY, f"No file matches `{pattern}` in `guard`. Restore it, or correct the pattern.")
+            survey.report(
+                Code.ODDITY, f"No file matches `{pattern}` in `guard`.", "Restore it, or correct the pattern."
+            )
 
 
 def _regular(survey: Survey, shards: Iterable[Shard], split: str | None) -> Iterator[Shard]:
@@ -115,12 +124,12 @@ def _regular(survey: Survey, shards: Iterable[Shard], split: str | None) -> Iter
 
 def _report_irregular(survey: Survey, entry: Entry, split: str | None) -> None:
     why = survey.listing.unreadable.get(entry.name)
-    code, what = {
-        "dangling": (Code.FILE_MISSING, "is a link to nothing. Restore its target."),
-        "special": (Code.NOT_DATA, "is not a regular file, but a pipe, a socket or a device. Restore it."),
-        "unreadable": (Code.UNREADABLE, f"cannot be looked at: {why}. Check the permissions of its folder."),
+    code, what, advice = {
+        "dangling": (Code.FILE_MISSING, "is a link to nothing.", "Restore its target."),
+        "special": (Code.NOT_DATA, "is not a regular file, but a pipe, a socket or a device.", "Restore it."),
+        "unreadable": (Code.UNREADABLE, f"cannot be looked at: {why}.", "Check the permissions of its folder."),
     }[entry.kind]
-    survey.report(code, f"{entry.name} {what}", split=split, file=entry.name)
+    survey.report(code, f"{entry.name} {what}", advice, split=split, file=entry.name)
 
 
 def unplanned(survey: Survey) -> Plan:

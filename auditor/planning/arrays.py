@@ -105,7 +105,7 @@ def _archive(survey: Survey, split: str, arrays: list[Found]) -> Shard:
             message = (
                 f"{array.entry.name}: `{array.role}` has {array.rows} rows and `{arrays[0].role}` {arrays[0].rows}."
             )
-            survey.report(Code.ODDITY, f"{message} The latter are counted.", split=split, file=array.entry.name)
+            survey.report(Code.ODDITY, message, "The latter are counted.", split=split, file=array.entry.name)
     return Shard(
         (arrays[0].entry,),
         arrays=tuple(Array(role, each.entry.name, each.member) for role, each in zip(roles, arrays, strict=True)),
@@ -124,8 +124,8 @@ def _companions(survey: Survey, split: str, arrays: list[Found]) -> Iterator[Sha
     for group in groups:
         group.sort(key=_rank)
         for role in sorted(roles - {each.role for each in group}):
-            message = f"{group[0].entry.name} has no `{role}` companion, as the other shards do. Restore it."
-            survey.report(Code.FILE_MISSING, message, split=split)
+            message = f"{group[0].entry.name} has no `{role}` companion, as the other shards do."
+            survey.report(Code.FILE_MISSING, message, "Restore it.", split=split)
         members = tuple(Array(each.role or "array", each.entry.name) for each in group)
         yield Shard(tuple(each.entry for each in group), arrays=members)
 

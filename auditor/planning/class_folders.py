@@ -103,4 +103,4 @@ def _compare_classes(survey: Survey, splits: Sequence[SplitPlan]) -> None:
             message = (
                 f"The class folders of {first.name} and {split.name} differ, so labels would shift: {differences}."
             )
-            survey.report(Code.CLASSES_MISMATCH, f"{message} Make them equal, or set `classes: independent`.")
+            survey.report(Code.CLASSES_MISMATCH, message, "Make them equal, or set `classes: independent`.")

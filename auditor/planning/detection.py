@@ -101,12 +101,16 @@ def choose(kinds: Mapping[Format | None, list[Entry]], unreadable: bool) -> Form
         return contenders[0]
     if contenders:
         mixed = ", ".join(plural(counts[kind], f"{kind} file") for kind in contenders)
-        raise NoPlan(Code.AMBIGUOUS, f"The path holds {mixed}. Set `format`, or register each dataset by itself.")
+        raise NoPlan(Code.AMBIGUOUS, f"The path holds {mixed}.", "Set `format`, or register each dataset by itself.")
     if unreadable:
         raise NoPlan(
-            Code.UNREADABLE, "The format cannot be told, since part of the path cannot be read. Check its permissions."
+            Code.UNREADABLE,
+            "The format cannot be told, since part of the path cannot be read.",
+            "Check its permissions.",
         )
     seen = some(entry.name for entries in kinds.values() for entry in entries) or "only side files"
     raise NoPlan(
-        Code.AMBIGUOUS, f"The format cannot be told from what is there ({seen}). Set `format`; `files` takes any tree."
+        Code.AMBIGUOUS,
+        f"The format cannot be told from what is there ({seen}).",
+        "Set `format`; `files` takes any tree.",
     )

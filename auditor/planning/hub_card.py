@@ -70,7 +70,7 @@ def _saved_split(survey: Survey, folder: str) -> SplitPlan:
     name = folder or (next(iter(declared)) if len(declared) == 1 else own or "train")
     if folder and folder not in survey.listing.folders:
         survey.report(
-            Code.SPLIT_MISSING, f"The folder {folder} is missing, although {DICT} lists it. Restore it.", split=name
+            Code.SPLIT_MISSING, f"The folder {folder} is missing, although {DICT} lists it.", "Restore it.", split=name
         )
         return SplitPlan(name)
     files = [each for each in survey.files if names.folder(each) == folder and _SAVED_SHARD.fullmatch(names.base(each))]
@@ -174,6 +174,9 @@ def plan_repository(survey: Survey, promised: dict[str, SplitSpec]) -> Plan:
             splits[name] = replace(split, promised=promised[name].size)
             if not split.shards and name not in declared and not survey.listing.unreadable:
                 survey.report(
-                    Code.SPLIT_MISSING, f"The split has no files, although {CARD} lists it. Restore them.", split=name
+                    Code.SPLIT_MISSING,
+                    f"The split has no files, although {CARD} lists it.",
+                    "Restore them.",
+                    split=name,
                 )
     return replace(plan, splits=tuple(splits.values()))

@@ -62,8 +62,8 @@ class _Unfolding:
             renamed(name): why for name, why in self._listing.unreadable.items() if _within(name, target)
         }
         if len(self.entries) + len(self.folders) > max(_MOST_SECOND_NAMES, _OR_FOR_EACH_FILE * len(self._names)):
-            message = f"Links such as {link} give each file over {_OR_FOR_EACH_FILE} names. List them under `ignore`."
-            raise NoPlan(Code.LIMIT_EXCEEDED, message)
+            message = f"Links such as {link} give each file over {_OR_FOR_EACH_FILE} names."
+            raise NoPlan(Code.LIMIT_EXCEEDED, message, "List them under `ignore`.")
         for inner in () if nested else self._inner_links(target):
             if self.matters(renamed(inner), further := self._listing.links[inner]) and not _within(inner, further):
                 self.unfold(renamed(inner), further, nested=True)
@@ -80,8 +80,8 @@ def unfolded(survey: Survey, patterns: Sequence[str]) -> tuple[Listing, dict[str
             left.append(link)
     for links, where in ((left, "to a folder that is counted already"), (listing.upward, "out to a parent folder")):
         if links := [each for each in links if survey.reach.may_take_from(each)]:
-            message = f"{plural(len(links), 'link')} {where} not followed: {some(links, 3)}. Some loaders follow links."
-            survey.report(Code.ODDITY, message, file=links[0])
+            message = f"{plural(len(links), 'link')} {where} not followed: {some(links, 3)}."
+            survey.report(Code.ODDITY, message, "Some loaders follow links.", file=links[0])
     if not unfolding.folders:
         return listing, {}
     entries, folders = sorted((*listing.entries, *unfolding.entries)), sorted((*listing.folders, *unfolding.folders))

@@ -122,8 +122,8 @@ def _listed(survey: Survey, root: str) -> Iterator[Listed]:
             is_json = text.lstrip().startswith("{")
             sums = list(_croissant(survey, json.loads(text)) if is_json else _sum_lines(text, names.base(file)))
         except _UnknownAlgorithm as unknown:
-            message = f"{file} holds checksums in {unknown}, which cannot be computed here. Name another `manifest`."
-            survey.report(Code.UNREADABLE, message, file=file)
+            message = f"{file} holds checksums in {unknown}, which cannot be computed here."
+            survey.report(Code.UNREADABLE, message, "Name another `manifest`.", file=file)
             continue
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
             survey.invalid(file, f"cannot be understood as a manifest ({brief(error, 100)})")
@@ -138,7 +138,8 @@ def _listed(survey: Survey, root: str) -> Iterator[Listed]:
             if path.startswith(("/", "../", "~/")) or path == ".." or re.match(r"[A-Za-z]:/", path):
                 survey.report(
                     Code.METADATA_INVALID,
-                    f"{file} lists {name}, which lies outside the dataset. It was not read.",
+                    f"{file} lists {name}, which lies outside the dataset.",
+                    "It was not read.",
                     file=file,
                 )
             elif path != file:  # `sha256sum * > SUMS` lists itself, unfinished

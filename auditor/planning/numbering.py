@@ -41,7 +41,7 @@ def check(survey: Survey, split: SplitSpec, entries: Sequence[Entry]) -> None:
         _one_generation(survey, split, generations[total], total)
     if not sets:
         for gap in _gaps(entries):
-            survey.report(Code.ODDITY, gap, split=split.name)
+            survey.report(Code.ODDITY, gap, "Check that no file is lost.", split=split.name)
     if all(each.code is Code.ODDITY for each in survey.findings[before:]):
         check_count(survey, split, entries)
 
@@ -50,12 +50,12 @@ def check_count(survey: Survey, split: SplitSpec, entries: Sized) -> None:
     if split.shards not in (None, len(entries)):
         code = Code.FILE_MISSING if len(entries) < (split.shards or 0) else Code.FILE_UNEXPECTED
         message = f"The split has {plural(len(entries), 'file')}, but `shards` says {split.shards}."
-        survey.report(code, f"{message} Compare it with a good copy, or correct `shards`.", split=split.name)
+        survey.report(code, message, "Compare it with a good copy, or correct `shards`.", split=split.name)
 
 
 def _intruder(survey: Survey, split: SplitSpec, shard: Numbered, why: str) -> None:
-    message = f"{shard.name} {why}, and a loader would read it too. Move it away."
-    survey.report(Code.FILE_UNEXPECTED, message, split=split.name, file=shard.name)
+    message = f"{shard.name} {why}, and a loader would read it too."
+    survey.report(Code.FILE_UNEXPECTED, message, "Move it away.", split=split.name, file=shard.name)
 
 
 def _one_generation(survey: Survey, split: SplitSpec, shards: list[Numbered], total: int) -> None:
@@ -97,4 +97,4 @@ def _gaps(entries: Sequence[Entry]) -> Iterator[str]:
         holes = numbers[-1] - numbers[0] + 1 - len(numbers)
         if numbers[0] <= 1 and 0 < holes <= len(numbers) // 2:
             after = [numbered[low] for low, high in pairwise(numbers) if high > low + 1]
-            yield f"The shard numbers skip {plural(holes, 'number')}, after {some(after)}. Check that no file is lost."
+            yield f"The shard numbers skip {plural(holes, 'number')}, after {some(after)}."

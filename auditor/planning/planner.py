@@ -34,12 +34,12 @@ def plan(spec: DatasetSpec, progress: Progress, precedent: Precedent | None = No
     except Unavailable as error:
         problem = finding(
             Code.PATH_UNAVAILABLE,
-            f"The path is unavailable: {error}. Check that {spec.shown_path} is right, "
-            "and that its storage is mounted.",
+            f"The path is unavailable: {error}.",
+            f"Check that {spec.shown_path} is right, and that its storage is mounted.",
         )
     except Unreadable as error:
         problem = finding(
-            Code.UNREADABLE, f"{spec.shown_path} cannot be listed: {error}. Check permissions and the storage."
+            Code.UNREADABLE, f"{spec.shown_path} cannot be listed: {error}.", "Check permissions and the storage."
         )
     return Plan(findings=(problem,))
 
@@ -116,14 +116,16 @@ def _planned(survey: Survey, root: str) -> Plan:
         survey = replace(survey, listing=listing)
     for name, why in survey.listing.unreadable.items():
         if name not in survey.files:
-            message = f"The folder {name} cannot be listed: {why}. Check its permissions, or list it under `ignore`."
-            survey.report(Code.UNREADABLE, message, file=name)
+            message = f"The folder {name} cannot be listed: {why}."
+            advice = "Check its permissions, or list it under `ignore`."
+            survey.report(Code.UNREADABLE, message, advice, file=name)
     laid_out = replace(_laid_out(survey, card), root=root)
     if survey.spec.manifest:
         laid_out = manifests.with_checksums(survey, laid_out)
     elif manifests.BAG in survey.files:
-        message = f"This is a bag, but its checksums were not compared. Set `manifest: {manifests.BAG}`."
-        survey.report(Code.ODDITY, message, file=manifests.BAG)
+        message = "This is a bag, but its checksums were not compared."
+        advice = f"Set `manifest: {manifests.BAG}`."
+        survey.report(Code.ODDITY, message, advice, file=manifests.BAG)
     splits = {name: SplitPlan(name) for name in survey.spec.declared_splits()}
     splits |= {split.name: split for split in laid_out.splits}
     survey.findings += _missing_splits(survey, splits)
@@ -147,7 +149,9 @@ def _laid_out(survey: Survey, card: dict[str, SplitSpec]) -> Plan:
         if card:
             return hub_card.plan_repository(survey, card)
     if survey.spec.format is Format.TFDS:
-        raise NoPlan(Code.AMBIGUOUS, "A TFDS dataset is a folder, but `path` names a file. Set `path` to its folder.")
+        raise NoPlan(
+            Code.AMBIGUOUS, "A TFDS dataset is a folder, but `path` names a file.", "Set `path` to its folder."
+        )
     published = survey.spec.catalog.splits if survey.spec.catalog else ()
     return placement.plan(survey, survey.spec.declared_splits(), [split.name for split in published])
 
@@ -159,7 +163,8 @@ def _missing_splits(survey: Survey, splits: dict[str, SplitPlan]) -> Iterator[Fi
     if not splits:
         yield finding(
             Code.SPLIT_MISSING,
-            f"The path holds no {survey.spec.format or 'data'} files. Restore them, or correct `format`.",
+            f"The path holds no {survey.spec.format or 'data'} files.",
+            "Restore them, or correct `format`.",
         )
     for name, declared in survey.spec.declared_splits().items():
         if name not in present and 0 not in (declared.size, declared.min_size, splits[name].promised):

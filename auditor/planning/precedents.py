@@ -27,21 +27,20 @@ def followed(precedent: Precedent, listing: Listing, stated: Format | None, plan
     if not (before and plan.usable):
         return plan if plan.usable else fresh
     if plan.format is not fresh.format:
+        instead = f"take it for {fresh.format}" if fresh.format else "not know its format"
+        message = f"It is still read as {plan.format}, as when it last passed, although a first audit would {instead}."
         other = f"Set `format: {fresh.format}` to change over, or" if fresh.format else "Set"
-        message = (
-            f"It is still read as {plan.format}, as when it last passed, although a first audit would "
-            f"{f'take it for {fresh.format}' if fresh.format else 'not know its format'}. "
-            f"{other} `format: {plan.format}` to keep it so."
-        )
+        advice = f"{other} `format: {plan.format}` to keep it so."
     elif plan.rules is Rules.FIRST:
         splits = some(f"{split.name} ({plural(len(split.files), 'file')})" for split in fresh.splits)
-        message = (
-            f"Its files stay in the splits that they last passed in. A first audit would find: {splits}. "
-            f"To change over, set `format: {plan.format}` or, if that is set, name each split's `files`."
+        message = "Its files stay in the splits that they last passed in."
+        advice = (
+            f"A first audit would find: {splits}. To change over, set `format: {plan.format}` or, if that is set, "
+            "name each split's `files`."
         )
     else:
         return plan
-    return replace(plan, findings=(*plan.findings, finding(Code.ODDITY, message)))
+    return replace(plan, findings=(*plan.findings, finding(Code.ODDITY, message, advice)))
 
 
 def _places(plan: Plan) -> set[tuple[str, str]]:

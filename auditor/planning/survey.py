@@ -20,8 +20,8 @@ from auditor.storage.tree import Progress, Tree
 class NoPlan(Exception):
     """The layout cannot be told."""
 
-    def __init__(self, code: Code, message: str) -> None:
-        self.finding = finding(code, message)
+    def __init__(self, code: Code, fact: str, advice: str) -> None:
+        self.finding = finding(code, fact, advice)
 
 
 @dataclass
@@ -58,8 +58,10 @@ class Survey:
         lasting = [each for each in visible if each.name in self.once_data or not reach.is_scratch(each.name)]
         return lasting or [each for each in visible if names.extension(each.name) == "log"]  # then logs are the data
 
-    def report(self, code: Code, message: str, *, split: str | None = None, file: str | None = None) -> None:
-        self.findings.append(finding(code, message, split=split, file=file))
+    def report(
+        self, code: Code, fact: str, advice: str | None = None, *, split: str | None = None, file: str | None = None
+    ) -> None:
+        self.findings.append(finding(code, fact, advice, split=split, file=file))
 
     def read(self, name: str, *, guarded: bool = True) -> bytes | None:
         """A metadata file. A guarded one becomes part of the baseline, whatever `guard` says."""
@@ -74,12 +76,13 @@ class Survey:
         return data
 
     def invalid(self, name: str, why: str) -> None:
-        self.report(Code.METADATA_INVALID, f"{name} {why}. Restore it from a good copy.", file=name)
+        self.report(Code.METADATA_INVALID, f"{name} {why}.", "Restore it from a good copy.", file=name)
 
     def missing(self, name: str, promised_by: str, split: str | None) -> None:
         if not self.listing.hides(name):
-            message = f"{name} is missing, although {promised_by} promises it. Restore it from a good copy."
-            self.report(Code.FILE_MISSING, message, split=split, file=name)
+            message = f"{name} is missing, although {promised_by} promises it."
+            advice = "Restore it from a good copy."
+            self.report(Code.FILE_MISSING, message, advice, split=split, file=name)
 
     def stray(self, entries: Iterable[Entry], why: str) -> None:
         self.strays |= {entry.name: why for entry in entries}
@@ -91,10 +94,10 @@ class Survey:
     def warn_of_litter(self) -> None:
         for folder in (each for each in self.listing.folders if names.base(each) == "_temporary"):
             if not self.reach.excludes(folder):
-                message = f"{folder} is left by a job that has not finished. Data may be missing."
-                self.report(Code.ODDITY, message, file=folder)
+                message = f"{folder} is left by a job that has not finished."
+                self.report(Code.ODDITY, message, "Data may be missing.", file=folder)
         litter = [each.name for each in self.listing.entries if names.is_mac_litter(each.name)]
         if litter := [name for name in litter if not self.reach.excludes(name)]:
             message = f"{plural(len(litter), 'macOS side file')} left out of the count: {some(litter, 3)}."
             advice = "Some loaders take `._` files for data, so delete them."
-            self.findings.append(finding(Code.ODDITY, f"{message} {advice}", file=litter[0], count=len(litter)))
+            self.findings.append(finding(Code.ODDITY, message, advice, file=litter[0], count=len(litter)))

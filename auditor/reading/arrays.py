@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from auditor.model.damage import RESTORE, Damage, library_errors, too_large
+from auditor.model.damage import Damage, library_errors, too_large
 from auditor.model.limits import MAX_RECORD_BYTES
 from auditor.model.plan import Array
 from auditor.model.vocabulary import Code
@@ -123,7 +123,7 @@ def _compare(reading: Reading, sources: Sequence[Source]) -> None:
     for source in sources[1:]:
         if source.rows != sources[0].rows:
             what = f"has {source.rows} rows{source.label}, but its companion `{sources[0].role}` has {sources[0].rows}."
-            reading.fault(Code.SHARD_SIZE_MISMATCH, source.file, f"{what} Restore the one that is wrong.")
+            reading.fault(Code.SHARD_SIZE_MISMATCH, source.file, what, advice="Restore the one that is wrong.")
 
 
 def _advance(reading: Reading, source: Source, step: int, decode: bool) -> tuple[int, Any]:
@@ -135,7 +135,7 @@ def _advance(reading: Reading, source: Source, step: int, decode: bool) -> tuple
         source.done += count
         if count < wanted:
             what = f"ends after {source.done} of the {source.rows} rows that its header promises{source.label}."
-            raise Damage(Code.FILE_TRUNCATED, f"{what} {RESTORE}", complete=True)
+            raise Damage(Code.FILE_TRUNCATED, what, complete=True)
     except Damage as damage:
         source.broken, damage.record = True, source.done
         reading.damaged(source.file, damage)
@@ -146,7 +146,7 @@ def _expect_end(reading: Reading, source: Source) -> None:
     """Reading to the very end is also what makes zip and gzip compare their checksums."""
     try:
         if not source.broken and source.read(1):
-            what = f"has more bytes than its header promises{source.label}. {RESTORE}"
+            what = f"has more bytes than its header promises{source.label}."
             raise Damage(Code.FILE_CORRUPT, what, record=source.rows)
     except Damage as damage:
         reading.damaged(source.file, damage)

@@ -87,7 +87,7 @@ def _as_block(reading: Reading, first: int, batch: Any) -> Block:
     file = reading.shard.name
     if wanted := reading.options.payload_column:
         if wanted not in batch.schema.names:
-            raise Damage(Code.SCHEMA_MISMATCH, f"has no column `{wanted}`, in which TFDS keeps its records.")
+            raise Damage(Code.SCHEMA_MISMATCH, f"has no column `{wanted}`, in which its records should be.", None)
         return Payloads.of(file, first, [payload or b"" for payload in batch.column(wanted).to_pylist()])
     named = zip(batch.schema.names, batch.columns, strict=True)
     columns = dict(pair for name, column in named for pair in _flattened(name, column))

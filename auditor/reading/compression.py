@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator
 from typing import Any
 
-from auditor.model.damage import RESTORE, Damage, library_errors
+from auditor.model.damage import Damage, library_errors
 from auditor.model.vocabulary import Code
 from auditor.reading.impostors import HEAD_BYTES, compression_of
 from auditor.storage.stream import Stream
@@ -76,7 +76,7 @@ def _members(stream: Stream, codec: str) -> Iterator[bytes]:
             if data:
                 yield data
             elif starved and not decompressor.eof:
-                what = f"ends at byte {stream.size}, before the end of its {codec} stream. {RESTORE}"
+                what = f"ends at byte {stream.size}, before the end of its {codec} stream."
                 raise Damage(Code.FILE_TRUNCATED, what, offset=stream.size, complete=True)
         pending = decompressor.unused_data.lstrip(b"\0")  # tapes and xz pad with zeros
         while len(pending) < _WHOLE_HEADER and (more := stream.read(_INPUT)):
@@ -85,7 +85,7 @@ def _members(stream: Stream, codec: str) -> Iterator[bytes]:
             return
         if compression_of(pending, zlib=True) != codec:
             offset = stream.tell() - len(pending)
-            what = f"has stray bytes after its {codec} stream, from byte {offset}. {RESTORE}"
+            what = f"has stray bytes after its {codec} stream, from byte {offset}."
             raise Damage(Code.FILE_CORRUPT, what, offset=offset)
 
 
@@ -164,7 +164,7 @@ class Content(io.RawIOBase):
         if self.damage:
             self.damage.record = record
             return self.damage
-        what = f"ends at byte {self.tell()}, {where}. {RESTORE}"
+        what = f"ends at byte {self.tell()}, {where}."
         return Damage(Code.FILE_TRUNCATED, what, record=record, offset=offset, complete=True)
 
 

@@ -4,6 +4,7 @@ import re
 
 from auditor.formats.tfrecord.frames import length_at
 from auditor.media.images import image_type
+from auditor.model.damage import RESTORE, Damage
 from auditor.model.text import byte_size
 from auditor.model.vocabulary import Code, Format
 
@@ -36,25 +37,29 @@ _MEDIA_NAME = re.compile(r"\.(wav|flac|ogg|opus|m4a|mp3|mp4|mkv|avi|mov|webm|jpe
 _OTHERS = ((b"PK\x03\x04", "a zip archive"), (b"%PDF", "a PDF document"), (b"\x89HDF", "an HDF5 file"))
 
 
-def impostor(head: bytes, *, pointers_only: bool = False) -> str | None:
-    """Describes what a failed download or checkout leaves in a file's place."""
+def _not_data(what: str, advice: str) -> Damage:
+    return Damage(Code.NOT_DATA, what, advice, offset=0, complete=True)
+
+
+def impostor(head: bytes, *, pointers_only: bool = False) -> Damage | None:
+    """What a failed download or checkout leaves in a file's place."""
     if pointer := _LFS_POINTER.match(head):
         real = f" in place of {byte_size(int(pointer[2]))}" if pointer[2] else ""
-        return f"a Git LFS pointer ({byte_size(len(head))}{real}). Run `git lfs pull`."
+        return _not_data(f"is a Git LFS pointer ({byte_size(len(head))}{real}).", "Run `git lfs pull`.")
     if _ANNEX_POINTER.match(head):
-        return "a git-annex pointer. Run `git annex get`."
+        return _not_data("is a git-annex pointer.", "Run `git annex get`.")
     if not pointers_only and _PAGE.match(head):
-        return "an HTML or XML page, such as a server's error message. Download the file again."
+        return _not_data("is an HTML or XML page, such as a server's error message.", "Download the file again.")
     if not pointers_only and _REFUSAL.fullmatch(head):
-        return "a server's error message. Download the file again."
+        return _not_data("is a server's error message.", "Download the file again.")
     return None
 
 
-def impostor_among_files(name: str, head: bytes) -> str | None:
+def impostor_among_files(name: str, head: bytes) -> Damage | None:
     """Any tree may hold web pages and zeros, but not under a name that promises sound, video or a picture."""
     promising = bool(_MEDIA_NAME.search(name))
     if promising and head and not any(head) and not name.endswith(".mp3"):  # which may start with padding
-        return "zeros where its data should start, as a copy that never finished is. Restore it."
+        return _not_data("is zeros where its data should start, as a copy that never finished is.", "Restore it.")
     return impostor(head, pointers_only=not promising)
 
 
@@ -87,10 +92,12 @@ def other_type(head: bytes, *, text_too: bool = True) -> str | None:
     return None
 
 
-def not_a(expected: str, head: bytes) -> tuple[Code, str]:
-    """The finding for a file that does not start as its format must."""
+def not_a(expected: str, head: bytes, *, offset: int | None = None, complete: bool = False) -> Damage:
+    """For a file that does not start as its format must."""
+    code, what, advice = Code.FILE_CORRUPT, f"does not start as {expected} does.", RESTORE
     if head and not any(head):
-        return Code.NOT_DATA, "holds zeros where its data should start, as a copy that never finished does. Restore it."
-    if kind := other_type(head):
-        return Code.NOT_DATA, f"is {kind}, not {expected}. Restore it, or correct `format` or `files`."
-    return Code.FILE_CORRUPT, f"does not start as {expected} does. Restore the file from a good copy."
+        what = "holds zeros where its data should start, as a copy that never finished does."
+        code, advice = Code.NOT_DATA, "Restore it."
+    elif kind := other_type(head):
+        code, what, advice = Code.NOT_DATA, f"is {kind}, not {expected}.", "Restore it, or correct `format` or `files`."
+    return Damage(code, what, advice, offset=offset, complete=complete)

@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 
-from auditor.model.damage import RESTORE, Damage, too_large
+from auditor.model.damage import Damage, too_large
 from auditor.model.limits import MAX_LINE_BYTES
 from auditor.model.vocabulary import Code
 from auditor.reading import encodings
@@ -22,7 +22,7 @@ class Lines:
         """A byte order mark outranks `encoding`. `advice` is for a line that is not in it."""
         head = content.peek(HEAD_BYTES)
         if head and (not any(head) or other_type(head, text_too=False)):
-            raise Damage(*not_a(expected, head), offset=0)
+            raise not_a(expected, head, offset=0)
         self._reading, self._content, self._advice = reading, content, advice
         self._encoding = encodings.by_mark(head) or {"utf-16": "utf-16-le"}.get(encoding, encoding)
         self.number, self.last = 0, ""
@@ -47,7 +47,7 @@ class Lines:
                 yield line
         except UnicodeError as error:
             self._content.check_end()
-            what = f"is not {name} after line {self.number}: {getattr(error, 'reason', error)}. {RESTORE}"
+            what = f"is not {name} after line {self.number}: {getattr(error, 'reason', error)}."
             raise Damage(Code.FILE_CORRUPT, what, record=self._reading.records) from None
 
     @property
@@ -55,5 +55,6 @@ class Lines:
         return not self.last.endswith(("\n", "\r"))
 
     def _fault(self, what: str) -> None:
-        message = f"{what} Restore the file, or {self._advice}."
-        self._reading.fault(Code.FILE_CORRUPT, self._content.name, message, self._reading.records)
+        message = what
+        advice = f"Restore the file, or {self._advice}."
+        self._reading.fault(Code.FILE_CORRUPT, self._content.name, message, self._reading.records, advice=advice)

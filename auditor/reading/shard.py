@@ -52,13 +52,21 @@ class Reading:
         self._files: list[FileState] = []
         self._checksums: dict[str, tuple[str, ...]] = {}
 
-    def fault(self, code: Code, file: str, what: str, record: int | None = None, offset: int | None = None) -> None:
+    def fault(
+        self,
+        code: Code,
+        file: str,
+        what: str,
+        record: int | None = None,
+        offset: int | None = None,
+        advice: str | None = None,
+    ) -> None:
         """`what` continues a sentence that starts with the file's name."""
-        self._faults.add(finding(code, f"{file} {what}", file=file, record=record, offset=offset))
+        self._faults.add(finding(code, f"{file} {what}", advice, file=file, record=record, offset=offset))
 
     def damaged(self, file: str, damage: Damage) -> None:
         self.complete &= damage.complete
-        self.fault(damage.code, file, damage.what, damage.record, damage.offset)
+        self.fault(damage.code, file, damage.what, damage.record, damage.offset, damage.advice)
 
     def lacks_end_marker(self, file: str, marker: str, offset: int) -> None:
         message = f"{file} ends at byte {offset} without {marker}."
@@ -67,10 +75,10 @@ class Reading:
     def opened(self, entry: Entry) -> "Opened":
         return Opened(self, entry)
 
-    def void(self, name: str, code: Code, what: str) -> None:
+    def void(self, name: str, code: Code, what: str, advice: str) -> None:
         """What was seen in this file cannot be trusted, so none of it counts as damage."""
         self.complete = False
-        self._void[name] = finding(code, f"{name} {what}", file=name)
+        self._void[name] = finding(code, f"{name} {what}", advice, file=name)
 
     def digested(self, entry: Entry, digests: tuple[str, ...]) -> None:
         self._files.append(FileState(entry.name, entry.size, entry.mtime_ns, digests[0]))
@@ -135,7 +143,7 @@ class Opened:
             self._close(failure)
             return None
         if kind:
-            reading.fault(Code.NOT_DATA, name, f"is {kind}", offset=0)
+            reading.damaged(name, kind)
             return None
         return stream
 
@@ -165,9 +173,12 @@ class Opened:
         except Unreadable as error:
             failure = failure or error
         if changed:
-            what = "changed or vanished during the audit. Run it again once the writer has finished."
-            reading.void(entry.name, Code.CHANGED_WHILE_READING, what)
+            what = "changed or vanished during the audit."
+            advice = "Run it again once the writer has finished."
+            reading.void(entry.name, Code.CHANGED_WHILE_READING, what, advice)
         elif failure or not digests:
-            reading.void(entry.name, Code.UNREADABLE, f"cannot be read: {failure}. Check permissions and the storage.")
+            reading.void(
+                entry.name, Code.UNREADABLE, f"cannot be read: {failure}.", "Check permissions and the storage."
+            )
         else:
             reading.digested(entry, digests)

@@ -68,16 +68,17 @@ def _headers(reading: Reading, content: Content) -> Iterator[tuple[tarfile.TarIn
             junk = junk or (block if any(block) else b"")
             continue
         if gap is not None:
-            what = f"has no sound header at byte {gap}, where tar readers stop. Reading went on at byte {offset}."
-            damage = Damage(Code.FILE_CORRUPT, f"{what} {RESTORE}", record=reading.records, offset=gap)
+            what = f"has no sound header at byte {gap}, where tar readers stop."
+            advice = f"Reading went on at byte {offset}. {RESTORE}"
+            damage = Damage(Code.FILE_CORRUPT, what, advice, record=reading.records, offset=gap)
             reading.damaged(content.name, damage)
         gap, junk = None, b""
         yield info, block, offset
     content.check_end()
     if gap == 0 and (junk or content.tell() > tarfile.RECORDSIZE):
-        raise Damage(*not_a("a tar archive", junk or _ZEROS), offset=0)
+        raise not_a("a tar archive", junk or _ZEROS, offset=0)
     if junk:
-        what = f"has bytes that are neither a header nor padding, from byte {gap}. {RESTORE}"
+        what = f"has bytes that are neither a header nor padding, from byte {gap}."
         raise Damage(Code.FILE_CORRUPT, what, record=reading.records, offset=gap)
     if gap is None or content.tell() - gap < 2 * _BLOCK:
         reading.lacks_end_marker(content.name, "tar's end marker", content.tell())
@@ -93,8 +94,8 @@ def members(reading: Reading, content: Content) -> Iterator[Member]:
             if not content.peek(1):
                 raise content.cut_short("inside a header", reading.records, offset)
             if (fields := _extension(info, data)) is None:
-                what = f"has a damaged extended header at byte {offset}. {RESTORE}"
-                reading.fault(Code.FILE_CORRUPT, content.name, what, reading.records, offset)
+                what = f"has a damaged extended header at byte {offset}."
+                reading.fault(Code.FILE_CORRUPT, content.name, what, reading.records, offset, advice=RESTORE)
             extended |= fields or {}
             continue
         if info.type == tarfile.GNUTYPE_SPARSE:

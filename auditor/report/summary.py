@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from auditor.model.coverage import Coverage, Level
-from auditor.model.finding import Finding
+from auditor.model.finding import Finding, unadvised
 from auditor.model.run import Run
 from auditor.model.text import brief, byte_size, plural, some
 from auditor.model.vocabulary import Code, Depth, Severity, Status
@@ -28,7 +28,7 @@ def headline(run: Run, status: Status) -> str:
     """The first finding that makes for this status, without its advice."""
     severity = Severity.ERROR if status is Status.FAILED else Severity.BLOCKED
     matching = [each for each in run.findings if each.severity is severity]
-    first = brief(located(matching[0]).partition(". ")[0].rstrip("."), 200)
+    first = brief(located(unadvised(matching[0])).removesuffix("."), 200)
     return first + (f", and {plural(len(matching) - 1, 'more finding')}" if len(matching) > 1 else "")
 
 

@@ -14,7 +14,7 @@ from rich.text import Text
 from auditor.model.finding import Finding
 from auditor.model.run import Run, SplitResult
 from auditor.model.text import byte_size, duration, moment, printable, shape_text, some
-from auditor.model.vocabulary import Depth, Status
+from auditor.model.vocabulary import Code, Depth, Status
 from auditor.report.summary import (
     coverage_text,
     dialect_text,
@@ -73,8 +73,9 @@ def _split_row(split: SplitResult) -> list[object]:
 
 def _findings(findings: Sequence[Finding]) -> None:
     for each in findings:
-        first, *rest = located(each).split("\n") if "\n  File " in each.message else [located(each)]
-        times = f" [{each.count} in all]" if each.count > 1 and str(each.count) not in each.message else ""
+        may_hold_traceback = each.code is Code.READER_FAILED and each.file is None
+        first, *rest = located(each).split("\n") if may_hold_traceback else [located(each)]
+        times = f" [{each.count} in all]" if each.count > 1 else ""
         line("  ", state(each.severity), " ", Text(each.code, "bold"), "  ", first, times)
         for more in rest:
             line("    ", more)

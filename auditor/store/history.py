@@ -32,6 +32,12 @@ def _children(connection: Connection, table: sa.Table, rows: Sequence[Any]) -> d
     return grouped
 
 
+def _finding(row: dict[str, Any], parts: Sequence[Sequence[str | None]] | None) -> Finding:
+    """Runs of format version 1 have only the whole message."""
+    feature, advice = parts[row["position"]] if parts else (None, None)
+    return from_plain(Finding, row | {"feature": feature, "advice": advice})
+
+
 def _built(connection: Connection, rows: Sequence[Any], *, whole: bool = True) -> list[Run]:
     parts, found = _children(connection, splits, rows), _children(connection, findings, rows if whole else ())
     digests = {row.details for row in rows if whole and row.details}
@@ -51,7 +57,7 @@ def _built(connection: Connection, rows: Sequence[Any], *, whole: bool = True) -
                 from_plain(SplitResult, each | details[row.details].get("splits", {}).get(str(each["position"]), {}))
                 for each in parts[row.id]
             ),
-            tuple(from_plain(Finding, each) for each in found[row.id]),
+            tuple(_finding(each, details[row.details].get("findings")) for each in found[row.id]),
             row.fingerprint,
             details[row.details].get("coverage"),
         )

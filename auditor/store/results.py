@@ -106,6 +106,8 @@ def _write(connection: Connection, outcome: Outcome, standing_after: Status | No
         for at, row in enumerate(rows)
         if any((kept := {name: row.pop(name) for name in _DETAILS}).values())
     }
+    found = [to_plain(each) for each in run.findings]
+    parts = [[row.pop("feature"), storable(row.pop("advice") or "") or None] for row in found]
     values = {
         **{
             name: getattr(run, name)
@@ -118,11 +120,17 @@ def _write(connection: Connection, outcome: Outcome, standing_after: Status | No
         "snapshot": blobs.put_snapshot(connection, outcome.snapshot) if outcome.snapshot.splits else None,
         "details": blobs.put(
             connection,
-            {"splits": details, "damaged": outcome.damaged, "coverage": run.coverage, "scope": to_plain(outcome.scope)},
+            {
+                "splits": details,
+                "damaged": outcome.damaged,
+                "coverage": run.coverage,
+                "scope": to_plain(outcome.scope),
+                "findings": parts,
+            },
         ),
     }
     connection.execute(sa.update(runs).where(runs.c.id == run_id).values(values))
-    for table, children in ((splits, rows), (findings, [to_plain(each) for each in run.findings])):
+    for table, children in ((splits, rows), (findings, found)):
         if children:
             connection.execute(
                 sa.insert(table), [row | {"run_id": run_id, "position": at} for at, row in enumerate(children)]

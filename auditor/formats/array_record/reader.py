@@ -25,13 +25,13 @@ def read(reading: Reading) -> Iterator[Block]:
     with reading.opened(reading.shard.files[0]) as stream:
         if stream:
             if format_of(head := stream.head(HEAD_BYTES)) is not Format.ARRAY_RECORD:
-                raise Damage(*not_a("an ArrayRecord file", head))
+                raise not_a("an ArrayRecord file", head)
             with _on_disk(reading, stream) as path:
                 code = Code.FILE_TRUNCATED if stream.size % _FILE_BLOCK else Code.FILE_CORRUPT
                 with library_errors("its index, which is at the end", code, also=(RuntimeError,)):
                     reader = ArrayRecordReader(raw(path), "readahead_buffer_size:0,max_parallelism:0")
                     if not reader.ok():  # a cut file would otherwise report 0 records
-                        raise Damage(Code.FILE_TRUNCATED, f"has no valid index at its end. {RESTORE}")
+                        raise Damage(Code.FILE_TRUNCATED, "has no valid index at its end.")
                 yield from _records(reading, reader, stream)
 
 
@@ -61,8 +61,8 @@ def _records(reading: Reading, reader: Any, stream: Stream) -> Iterator[Block]:
             if stop - first > 1:
                 step = 1
                 continue
-            what = f"has damage in record {first}: {brief(error)}. {RESTORE}"
-            reading.fault(Code.FILE_CORRUPT, stream.entry.name, what, first)
+            what = f"has damage in record {first}: {brief(error)}."
+            reading.fault(Code.FILE_CORRUPT, stream.entry.name, what, first, advice=RESTORE)
             payloads = []
         size = sum(map(len, payloads))
         if size > MAX_RECORD_BYTES and max(map(len, payloads)) > MAX_RECORD_BYTES:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from auditor.model.damage import RESTORE, Damage, library_errors, library_items
+from auditor.model.damage import Damage, library_errors, library_items
 from auditor.model.vocabulary import Code
 from auditor.reading.arrow_batches import Batches
 from auditor.reading.impostors import HEAD_BYTES, not_a, other_type
@@ -22,19 +22,19 @@ def read(reading: Reading) -> Iterator[Block]:
         if stream:
             head = stream.head(HEAD_BYTES)
             if head.startswith(b"FEA1"):
-                raise Damage(Code.UNREADABLE, "is Feather version 1. Write it as version 2, or set `format: files`.")
+                raise Damage(Code.UNREADABLE, "is Feather version 1.", "Write it as version 2, or set `format: files`.")
             if head.startswith(_MAGIC):
                 yield from _file(reading, stream)
             elif head.startswith(_CONTINUATION) or (any(head) and not other_type(head)):  # old streams have no magic
                 yield from _stream(reading, stream)
             else:
-                raise Damage(*not_a("an Arrow file or stream", head))
+                raise not_a("an Arrow file or stream", head)
 
 
 def _file(reading: Reading, stream: Stream) -> Iterator[Block]:
     stream.seek(max(len(_MAGIC), stream.size - len(_MAGIC)))
     if stream.read() != _MAGIC:
-        what = f"ends at byte {stream.size} without an Arrow footer. {RESTORE}"
+        what = f"ends at byte {stream.size} without an Arrow footer."
         raise Damage(Code.FILE_TRUNCATED, what, offset=stream.size)
     with library_errors("its footer"):
         reader = pa.ipc.open_file(stream, options=pa.ipc.IpcReadOptions(use_threads=False))
@@ -63,12 +63,12 @@ def _stream(reading: Reading, stream: Stream) -> Iterator[Block]:
             yield from batches.blocks(batch, reading.records, "a batch")
     except Damage as damage:
         if damage.code is Code.FILE_CORRUPT and sound_until < stream.size <= stream.tell():
-            what = f"ends at byte {stream.size}, inside the message at byte {sound_until}. {RESTORE}"
+            what = f"ends at byte {stream.size}, inside the message at byte {sound_until}."
             damage = Damage(Code.FILE_TRUNCATED, what, complete=True)
         damage.record, damage.offset = reading.records, sound_until
         raise damage from None
     if stream.tell() < stream.size:
-        what = f"has an end-of-stream marker before byte {stream.tell()}, and more bytes after it. {RESTORE}"
+        what = f"has an end-of-stream marker before byte {stream.tell()}, and more bytes after it."
         raise Damage(Code.FILE_CORRUPT, what, record=reading.records, offset=stream.tell())
     if sound_until == stream.size:
         reading.lacks_end_marker(stream.entry.name, "Arrow's end-of-stream marker", stream.size)

@@ -89,7 +89,7 @@ def _syntax(sample: Sequence[str], dialect: Dialect, name: str) -> Syntax:
     if not max(fits.values()) or by_name == "\t":
         return next((each for each in best if each.delimiter == by_name), best[0])
     options = " and ".join(repr(each.delimiter) for each in best)
-    raise Damage(Code.AMBIGUOUS, f"splits evenly at both {options}. Set `delimiter` in its registry entry.")
+    raise Damage(Code.AMBIGUOUS, f"splits evenly at both {options}.", "Set `delimiter` in its registry entry.")
 
 
 def _is_value(cell: str) -> bool:
@@ -147,7 +147,9 @@ def _has_header(first: Row, rest: Sequence[Row], declared: Sequence[str]) -> boo
         why = f"it is all text, but {repeated[0][:40]!r} comes again further down"
     else:
         return True
-    raise Damage(Code.AMBIGUOUS, f"may or may not start with a header: {why}. Set `header: true` or `header: false`.")
+    raise Damage(
+        Code.AMBIGUOUS, f"may or may not start with a header: {why}.", "Set `header: true` or `header: false`."
+    )
 
 
 def _is_lone_cell(row: Row, width: int) -> bool:

@@ -60,7 +60,7 @@ def lines_of(reading: Reading, content: Content, encoding: str | None) -> Iterat
     for line in Lines(reading, content, "a CSV file", encoding, "set `encoding`"):
         if len(line) > MAX_KEYS and _fields_at_least(line) > MAX_KEYS:
             what = f"has a row with more than the limit of {MAX_KEYS} fields, so it was not checked."
-            raise Damage(Code.LIMIT_EXCEEDED, what, record=reading.records)
+            raise Damage(Code.LIMIT_EXCEEDED, what, None, record=reading.records)
         yield line
 
 
@@ -123,8 +123,9 @@ class _Table:
         return len(self.shape.names) == 1 and self._last_line.strip() == '""'
 
     def _counted_as_data(self, record: int, look: str) -> None:
-        what = f"has in record {record} {look}. Loaders take it for data, so it was counted."
-        self._reading.fault(Code.ODDITY, self._content.name, what, record)
+        what = f"has in record {record} {look}."
+        advice = "Loaders take it for data, so it was counted."
+        self._reading.fault(Code.ODDITY, self._content.name, what, record, advice=advice)
 
     def _unparsable(self, error: str, line: int) -> None:
         record = self._reading.records
@@ -133,9 +134,9 @@ class _Table:
         if "end of data" in error:
             self._content.check_end()
             what = f"ends inside a quote that opens in line {line}: it was cut, or the quote is a stray one."
-            raise Damage(Code.FILE_TRUNCATED, f"{what} {_MEND_QUOTES}", record=record)
-        what = f"has broken quoting in the row at line {line}: {error}. {_MEND_QUOTES}"
-        self._reading.damaged(self._content.name, Damage(Code.FILE_CORRUPT, what, record=record))
+            raise Damage(Code.FILE_TRUNCATED, what, _MEND_QUOTES, record=record)
+        what = f"has broken quoting in the row at line {line}: {error}."
+        self._reading.damaged(self._content.name, Damage(Code.FILE_CORRUPT, what, _MEND_QUOTES, record=record))
 
     def _fits(self, row: Row, number: int, line: int) -> bool:
         names = self.shape.names
@@ -147,5 +148,5 @@ class _Table:
             what = f"repeats its header in line {line}, as files that were joined do."
         else:
             return True
-        self._reading.fault(Code.RECORD_UNDECODABLE, self._content.name, f"{what} Mend or remove the row.", number)
+        self._reading.fault(Code.RECORD_UNDECODABLE, self._content.name, what, number, advice="Mend or remove the row.")
         return False

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from auditor.model.damage import Damage
 from auditor.model.plan import Array
 from auditor.reading.arrays import Source, read_arrays
 from auditor.reading.compression import content_of
@@ -25,7 +24,7 @@ def _source(stream: Stream, array: Array) -> Source:
     content = content_of(stream)
     head = content.peek(HEAD_BYTES)
     if len(head) >= 4 and (head[:2] != b"\0\0" or head[2] not in _TYPES or not 0 < head[3] <= 32):
-        raise Damage(*not_a("an IDX file", head))
+        raise not_a("an IDX file", head)
     if len(head) < 4 or len(head) < 4 + 4 * head[3]:
         content.skip(len(head))
         raise content.cut_short("inside its header", None, 0)

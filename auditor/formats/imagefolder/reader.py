@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from auditor.media.images import EXTENSIONS, image_type, outline_of
-from auditor.model.damage import Damage, too_large
+from auditor.model.damage import too_large
 from auditor.model.limits import MAX_RECORD_BYTES
 from auditor.model.vocabulary import Code
 from auditor.reading.impostors import HEAD_BYTES, not_a
@@ -33,12 +33,12 @@ def _checked(reading: Reading, stream: Stream) -> bytes:
         raise too_large("an image", MAX_RECORD_BYTES, skipped=True)
     data = stream.read()
     if not (kind := image_type(data[:HEAD_BYTES])):
-        raise Damage(*not_a("an image", data[:HEAD_BYTES]), offset=0, complete=True)
+        raise not_a("an image", data[:HEAD_BYTES], offset=0, complete=True)
     if outline_of(data, kind).cmyk:
         reading.fault(Code.ODDITY, name, "is a CMYK JPEG, which some loaders get wrong.")
     extension = name.rpartition(".")[2]
     if EXTENSIONS.get(extension.lower(), kind) != kind:
         reading.fault(
-            Code.ODDITY, name, f"is a {kind} image named .{extension}. Loaders that trust the name will fail."
+            Code.ODDITY, name, f"is a {kind} image named .{extension}.", advice="Loaders that trust the name will fail."
         )
     return data

@@ -12,7 +12,7 @@ from auditor.reading.lines import Lines
 from auditor.reading.shard import Reading
 from auditor.records.blocks import Block, Position, Rows
 
-_ONE_DOCUMENT = "is one JSON document, not JSON Lines. Write one object on each line."
+_ONE_DOCUMENT = ("is one JSON document, not JSON Lines.", "Write one object on each line.")
 
 
 def read(reading: Reading) -> Iterator[Block]:
@@ -26,15 +26,15 @@ def read(reading: Reading) -> Iterator[Block]:
                 try:
                     value = json_values.parse(line)
                 except json_values.TooLarge as error:
-                    what = f"{error} in line {lines.number}. Write simpler records."
-                    reading.fault(Code.LIMIT_EXCEEDED, content.name, what, number)
+                    what = f"{error} in line {lines.number}."
+                    reading.fault(Code.LIMIT_EXCEEDED, content.name, what, number, advice="Write simpler records.")
                 except ValueError as error:
                     if number == 0 and line in ("[", "{", "[{") and not lines.ended_mid_line:
-                        raise Damage(Code.NOT_DATA, _ONE_DOCUMENT) from None
+                        raise Damage(Code.NOT_DATA, *_ONE_DOCUMENT) from None
                     if lines.ended_mid_line and line[0] in "{[":
                         raise content.cut_short(f"inside line {lines.number}", number, content.tell()) from None
-                    what = f"is not JSON in line {lines.number}: {brief(getattr(error, 'msg', error), 100)}. {RESTORE}"
-                    reading.fault(Code.RECORD_UNDECODABLE, content.name, what, number)
+                    what = f"is not JSON in line {lines.number}: {brief(getattr(error, 'msg', error), 100)}."
+                    reading.fault(Code.RECORD_UNDECODABLE, content.name, what, number, advice=RESTORE)
                 else:
                     reading.records += 1
                     position = Position(content.name, number, None)
@@ -42,7 +42,7 @@ def read(reading: Reading) -> Iterator[Block]:
                         yield from rows.flush()
             content.check_end()
             if reading.records == 1 and isinstance(value, list) and len(value) > 1 and isinstance(value[0], dict):
-                raise Damage(Code.NOT_DATA, _ONE_DOCUMENT)
+                raise Damage(Code.NOT_DATA, *_ONE_DOCUMENT)
     yield from rows.flush()
 
 

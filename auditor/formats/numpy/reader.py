@@ -13,7 +13,7 @@ from typing import Any
 
 from numpy.lib import format as npy_format
 
-from auditor.model.damage import RESTORE, Damage, library_errors, unsupported
+from auditor.model.damage import Damage, library_errors, unsupported
 from auditor.model.plan import Array
 from auditor.model.vocabulary import Code
 from auditor.reading.arrays import Source, read_arrays
@@ -38,22 +38,22 @@ def archive_of(stream: Stream) -> zipfile.ZipFile:
     tail = max(0, stream.size - (1 << 16) - 22)
     stream.seek(tail)
     if (end := (data := stream.read()).rfind(_ZIP_END)) < 0 or len(data) < end + 22:
-        what = f"ends at byte {stream.size} without its zip directory. {RESTORE}"
+        what = f"ends at byte {stream.size} without its zip directory."
         raise Damage(Code.FILE_TRUNCATED, what, offset=stream.size)
     if len(data) > (stop := end + 22 + int.from_bytes(data[end + 20 : end + 22], "little")):
-        raise Damage(Code.FILE_CORRUPT, f"has stray bytes from byte {tail + stop}. {RESTORE}", offset=tail + stop)
+        raise Damage(Code.FILE_CORRUPT, f"has stray bytes from byte {tail + stop}.", offset=tail + stop)
     with library_errors("its zip directory", also=_ZIP_ERRORS):
         archive = zipfile.ZipFile(stream)
     # zipfile stops quietly at a directory entry whose lengths are damaged.
     if len(archive.namelist()) < (listed := int.from_bytes(data[end + 10 : end + 12], "little")):
-        raise Damage(Code.FILE_CORRUPT, f"lists {listed} arrays, but not all of them can be found. {RESTORE}")
+        raise Damage(Code.FILE_CORRUPT, f"lists {listed} arrays, but not all of them can be found.")
     return archive
 
 
 def member_of(archive: zipfile.ZipFile, name: str | None) -> Any:
     """Without a name, the first."""
     if not archive.namelist():
-        raise Damage(Code.FILE_CORRUPT, f"is an archive without arrays. {RESTORE}")
+        raise Damage(Code.FILE_CORRUPT, "is an archive without arrays.")
     info = archive.getinfo(name) if name else archive.infolist()[0]
     if info.flag_bits & _ENCRYPTED:
         raise unsupported("is encrypted")
@@ -85,7 +85,7 @@ def _headerless(stream: Stream, head: bytes) -> Damage:
     tail = stream.read()
     unwritten = not any(head) and not any(tail)
     if unwritten or other_type(head) or _REMAINS_OF_A_HEADER.search(head) or _ZIP_END in tail[-22:]:
-        return Damage(*not_a("a NumPy file", head))
+        return not_a("a NumPy file", head)
     return unsupported(
         "has no NumPy header: it holds raw values, as `tofile` writes them, or its start was overwritten"
     )
@@ -101,7 +101,7 @@ def _source(stream: Stream, array: Array) -> Source:
     shape, column_major, dtype = header_of(file, label)
     if dtype.hasobject:
         what = f"holds pickled Python objects{label}, which are never loaded because that can run code."
-        raise Damage(Code.UNREADABLE, f"{what} Save plain arrays, or set `format: files` to guard the bytes alone.")
+        raise Damage(Code.UNREADABLE, what, "Save plain arrays, or set `format: files` to guard the bytes alone.")
     start = file.tell()
     seek = (lambda offset: file.seek(start + offset)) if column_major and len(shape) > 1 else None
     return Source(array.role, array.file, label, dtype, shape, file.read, seek, _ZIP_ERRORS)

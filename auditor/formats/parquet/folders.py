@@ -30,10 +30,11 @@ def without_skipped(survey: Survey, entries: list[Entry]) -> list[Entry]:
         return entries
     survey.skipped += sorted({part for entry in entries if (part := _skipped_part(entry.name))})
     message = (
-        f"Loaders skip names that start with `_`, and so did the count: {plural(len(entries) - len(kept), 'file')} "
-        f"at {some(survey.skipped)}. To count them, name them in a split's `files`."
+        "Loaders skip names that start with `_`, and so did the count: "
+        f"{plural(len(entries) - len(kept), 'file')} at {some(survey.skipped)}."
     )
-    survey.report(Code.ODDITY, message, file=survey.skipped[0])
+    advice = "To count them, name them in a split's `files`."
+    survey.report(Code.ODDITY, message, advice, file=survey.skipped[0])
     return kept
 
 

@@ -42,19 +42,19 @@ def read(reading: Reading) -> Iterator[Block]:
                     reading.damaged(stream.entry.name, damage)
                 first += group.num_rows
             if first != file.metadata.num_rows:
-                what = f"has {first} rows in its row groups, but its footer says {file.metadata.num_rows}. {RESTORE}"
-                reading.fault(Code.SHARD_SIZE_MISMATCH, stream.entry.name, what)
+                what = f"has {first} rows in its row groups, but its footer says {file.metadata.num_rows}."
+                reading.fault(Code.SHARD_SIZE_MISMATCH, stream.entry.name, what, advice=RESTORE)
 
 
 def _open(stream: Stream) -> Any:
     head = stream.head(HEAD_BYTES)
     if head.startswith(b"PARE"):
-        raise Damage(Code.UNREADABLE, "is encrypted. Set `format: files` to guard its bytes alone.")
+        raise Damage(Code.UNREADABLE, "is encrypted.", "Set `format: files` to guard its bytes alone.")
     if not _MAGIC.startswith(head[:4]):
-        raise Damage(*not_a("a Parquet file", head))
+        raise not_a("a Parquet file", head)
     stream.seek(max(4, stream.size - 4))
     if stream.read(4) != _MAGIC:
-        what = f"ends at byte {stream.size} without a Parquet footer. {RESTORE}"
+        what = f"ends at byte {stream.size} without a Parquet footer."
         raise Damage(Code.FILE_TRUNCATED, what, offset=stream.size)
     options = {"page_checksum_verification": True, "pre_buffer": False}
     file = pq.ParquetFile(stream, **options)
@@ -122,5 +122,5 @@ def _row_group(
         rows += batch.num_rows
         reading.progress(0)
     if rows != group.num_rows:  # a damaged page header loses rows without an error
-        what = f"gave {rows} rows in row group {index}, but its footer says {group.num_rows}. {RESTORE}"
-        reading.fault(Code.SHARD_SIZE_MISMATCH, reading.shard.name, what, first)
+        what = f"gave {rows} rows in row group {index}, but its footer says {group.num_rows}."
+        reading.fault(Code.SHARD_SIZE_MISMATCH, reading.shard.name, what, first, advice=RESTORE)

@@ -72,7 +72,8 @@ def _chosen(survey: Survey, versions: list[str]) -> str:
     if len(configs) > 1:
         raise NoPlan(
             Code.AMBIGUOUS,
-            f"The path holds several TFDS datasets or configs. Set `path` to one of: {some(configs, 20)}.",
+            "The path holds several TFDS datasets or configs.",
+            f"Set `path` to one of: {some(configs, 20)}.",
         )
     own = [each for each in versions if names.folder(each) == configs[0]]
     return max(own, key=lambda each: [int(part) for part in re.findall(r"\d+", names.base(each))])
@@ -81,11 +82,14 @@ def _chosen(survey: Survey, versions: list[str]) -> str:
 def plan(survey: Survey) -> Plan:
     versions, unfinished = _version_folders(survey), _unfinished(survey)
     if unfinished and (not versions or "." in unfinished):
-        message = f"The preparation in {some(unfinished)} never finished. Run `download_and_prepare` again."
-        survey.report(Code.INCOMPLETE, message, file=unfinished[0])
+        message = f"The preparation in {some(unfinished)} never finished."
+        advice = "Run `download_and_prepare` again."
+        survey.report(Code.INCOMPLETE, message, advice, file=unfinished[0])
         return Plan(format=Format.TFDS, container=Format.TFRECORD)
     for folder in unfinished:
-        survey.report(Code.ODDITY, f"{folder} is a preparation that has not finished. It was not audited.", file=folder)
+        survey.report(
+            Code.ODDITY, f"{folder} is a preparation that has not finished.", "It was not audited.", file=folder
+        )
     filled = {names.folder(name) for name in survey.files} | set(survey.listing.unreadable)
     for folder in (each for each in versions if each and each not in filled):
         survey.report(Code.ODDITY, f"The version folder {folder} is empty.", file=folder)
@@ -102,8 +106,10 @@ def plan(survey: Survey) -> Plan:
         )
         info, alternatives, (container, splits) = None, {}, _unlisted(survey, files)
     if info and "fileFormat" in info and _join(folder, "features.json") not in survey.files:
-        message = "features.json is absent, although the TFDS that prepared this writes one. Restore it."
-        survey.report(Code.ODDITY, f"{message} Without it, TFDS loads the dataset only through its builder's code.")
+        message = "features.json is absent, although the TFDS that prepared this writes one."
+        survey.report(
+            Code.ODDITY, message, "Restore it. Without it, TFDS loads the dataset only through its builder's code."
+        )
     for entry in files:  # those that have their place are not asked for
         if (kind := names.format_by_name(entry.name)) is container:
             survey.stray([entry], f"is not listed in {INFO}")
@@ -208,7 +214,8 @@ def _listed(survey: Survey, folder: str, info: dict[str, Any], files: list[Entry
     if stored not in _CONTAINERS:
         raise NoPlan(
             Code.UNREADABLE,
-            f"TFDS's file format `{stored}` is not supported. Set `format: files` to guard the bytes alone.",
+            f"TFDS's file format `{stored}` is not supported.",
+            "Set `format: files` to guard the bytes alone.",
         )
     if not info.get("splits"):
         raise ValueError("it lists no splits")

@@ -24,7 +24,9 @@ def read(reading: Reading) -> Iterator[Block]:
             # A plain file can start with a compression's magic, so the checksum is asked first.
             codec = None if frames.length_at(head, 0) is not None else compression_of(head, zlib=True)
             if codec not in (None, "gzip", "zlib"):
-                raise Damage(Code.NOT_DATA, f"is compressed with {codec}, which TensorFlow cannot read. Decompress it.")
+                raise Damage(
+                    Code.NOT_DATA, f"is compressed with {codec}, which TensorFlow cannot read.", "Decompress it."
+                )
             yield from _Scanner(reading, Content(stream, codec), stream.size).blocks()
 
 
@@ -92,8 +94,8 @@ class _Scanner:
         if length is None:
             self._lost_framing("a damaged header")
         elif length + OVERHEAD <= held:
-            what = f"fails its checksum in record {number}, at byte {offset}. {RESTORE}"
-            self._reading.fault(Code.FILE_CORRUPT, self._content.name, what, number, offset)
+            what = f"fails its checksum in record {number}, at byte {offset}."
+            self._reading.fault(Code.FILE_CORRUPT, self._content.name, what, number, offset, advice=RESTORE)
             self._start += length + OVERHEAD
             self._number += 1
         elif length > MAX_RECORD_BYTES:
@@ -128,9 +130,11 @@ class _Scanner:
                 break
         self._start = self._end if found is None else found
         if found is None and offset == 0:
-            code, what = not_a("a TFRecord file", head)
+            damage = not_a("a TFRecord file", head)
         else:
             rest = "Nothing after it can be read." if found is None else f"Reading went on at byte {self._offset}."
-            code, what = Code.FILE_CORRUPT, f"has {cause} in record {number}, at byte {offset}. {rest} {RESTORE}"
-        self._reading.damaged(self._content.name, Damage(code, what, record=number, offset=offset))
+            what = f"has {cause} in record {number}, at byte {offset}."
+            damage = Damage(Code.FILE_CORRUPT, what, f"{rest} {RESTORE}")
+        damage.record, damage.offset = number, offset
+        self._reading.damaged(self._content.name, damage)
         self._number += 1
