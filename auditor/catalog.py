@@ -31,6 +31,7 @@ def entries() -> dict[str, Published]:
                 entry.get("classes"),
                 tuple(FeatureSpec(key, **feature) for key, feature in entry.get("features", {}).items()),
                 entry.get("aliases", {}),
+                entry.get("converted_to"),
             )
     return dict(sorted(found.items()))
 

@@ -6,9 +6,10 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
 from auditor.auditing.audit import Audit
-from auditor.auditing.decodings import dialect_of, read_options, sample_of
+from auditor.auditing.sampling import dialect_of, read_options, sample_of
 from auditor.engine.executor import Executor, TaskFailed, Watch
 from auditor.engine.tasks import DiscoverTask
+from auditor.formats import FORMATS
 from auditor.model.errors import UsageError
 from auditor.model.finding import Finding, status_of
 from auditor.model.plan import Decoding, Plan, SplitPlan
@@ -16,8 +17,7 @@ from auditor.model.reach import Reach
 from auditor.model.run import Run
 from auditor.model.spec import DatasetSpec, FeatureSpec
 from auditor.model.text import printable, without_credentials
-from auditor.model.vocabulary import Code, Depth, Format, Severity, Status
-from auditor.planning import names
+from auditor.model.vocabulary import BYTES_ONLY, Code, Depth, Severity, Status
 from auditor.planning.discovery import Found
 from auditor.report.registry_text import Proposal
 
@@ -56,12 +56,12 @@ def discover(
             continue
         audit = Audit(spec, Depth.STAT, executor)
         starting(audit)
-        plan = audit.plan()
-        if plan.format is Format.FILES or any(finding.code is Code.AMBIGUOUS for finding in plan.findings):
+        plan = audit.workers.plan()
+        if plan.format == BYTES_ONLY or any(finding.code is Code.AMBIGUOUS for finding in plan.findings):
             if not plan.usable:
                 unrecognised.append(f"{spec.shown_path}: {plan.findings[-1].message} Its entry guards the bytes alone.")
-            audit.spec = replace(spec, format=Format.FILES, ignore=(*each.ignore, *each.scratch))
-            plan = audit.plan()
+            audit.spec = replace(spec, format=BYTES_ONLY, ignore=(*each.ignore, *each.scratch))
+            plan = audit.workers.plan()
         if not plan.usable:
             unrecognised.append(f"{spec.shown_path}: {plan.findings[-1].message}")
             continue
@@ -70,7 +70,7 @@ def discover(
             pending.extendleft(reversed(_table_by_table(each, plan)))
             continue
         proposals.append(_proposal(audit.spec, plan, run, features, _free_name(name, taken)))
-        proposals[-1].may_grow = bool(each.ignore) and plan.format is Format.FILES
+        proposals[-1].may_grow = bool(each.ignore) and plan.format == BYTES_ONLY
         taken.add(proposals[-1].name)
     return proposals, skipped, unrecognised
 
@@ -78,12 +78,12 @@ def discover(
 def _table_by_table(whole: Found, plan: Plan) -> list[Found]:
     """For a folder of unrelated tables. What lies beside them gets an entry too."""
     if whole.manifest:  # it speaks of the whole folder
-        return [whole._replace(format=Format.FILES)]
+        return [whole._replace(format=BYTES_ONLY)]
     files = [entry.name for split in plan.splits for entry in split.files]
     tables = [Found(os.path.join(whole.name, name), plan.format) for name in files]
     if not (plan.supporting or plan.strays):
         return tables
-    return [*tables, whole._replace(format=Format.FILES, ignore=(*whole.ignore, *(f"/{name}" for name in files)))]
+    return [*tables, whole._replace(format=BYTES_ONLY, ignore=(*whole.ignore, *(f"/{name}" for name in files)))]
 
 
 def _without_links(path: str, root: str, links: Mapping[str, str]) -> str:
@@ -97,7 +97,7 @@ def _takes(outer: DatasetSpec, inner: DatasetSpec) -> bool:
     if not f"{inner.shown_path}/".startswith(f"{outer.shown_path}/"):
         return False
     name, reach = inner.shown_path.removeprefix(outer.shown_path).lstrip("/"), Reach.of(outer)
-    if names.format_by_name(name):  # a file
+    if FORMATS.file_types().by_name(name):  # a file
         return reach.takes(name, as_data=True)
     return not name or reach.may_take_from(name)
 
@@ -110,7 +110,7 @@ def _free_name(name: str, taken: Collection[str]) -> str:
 def _examined(audit: Audit, plan: Plan) -> tuple[Run, list[FeatureSpec]]:
     """Only listed where metadata has the counts."""
     promised = bool(plan.splits) and all(split.promised is not None for split in plan.splits)
-    run = audit.run(plan).run if promised or plan.format is Format.TFDS else None
+    run = audit.run(plan).run if promised or plan.traits_of(plan.format).counts_in_metadata else None
     if run is None or (not promised and run.status is Status.PASSED):
         return _read(audit, plan)
     return run, []
@@ -125,12 +125,12 @@ def _proposal(spec: DatasetSpec, plan: Plan, run: Run, features: list[FeatureSpe
         each.name: each.promised for each in plan.splits
     }:
         proposal.catalog = published.name
-    # Jobs write empty TFRecord files, and so do failed copies. In a plain tree they are mere marks.
+    # Jobs write empty shards, and so do failed copies. In a plain tree they are mere marks.
     damage = [
         each
         for each in run.findings
         if each.severity in (Severity.ERROR, Severity.BLOCKED)
-        or (each.code is Code.FILE_EMPTY and plan.format is not Format.FILES)
+        or (each.code is Code.FILE_EMPTY and plan.format != BYTES_ONLY)
     ]
     beside = {entry.name for entry in (*plan.supporting_files(), *plan.stray_files())}
     doubted = {each.split for each in damage if each.file not in beside}
@@ -149,8 +149,8 @@ def _proposal(spec: DatasetSpec, plan: Plan, run: Run, features: list[FeatureSpe
 
 
 def _sample(audit: Audit, plan: Plan, split: SplitPlan) -> Decoding | None:
-    options = replace(read_options(audit.spec, plan), dialect=dialect_of(audit.spec, plan, split, audit.call))
-    return sample_of(plan.root, split, options, audit.call)
+    options = read_options(audit.spec, plan, dialect_of(audit.spec, plan, split, audit.workers.call))
+    return sample_of(plan, split, options, audit.workers.call)
 
 
 def _read(audit: Audit, plan: Plan) -> tuple[Run, list[FeatureSpec]]:
@@ -165,9 +165,10 @@ def _read(audit: Audit, plan: Plan) -> tuple[Run, list[FeatureSpec]]:
     ]
     shared = [spec for name, spec in (sets[0] if sets else {}).items() if all(each.get(name) == spec for each in sets)]
     features = [replace(each, declared=True, allow_nan=each.type == "float") for each in shared if not each.many]
-    if plan.container is not None and plan.container.files_are_records:
+    if plan.split_traits.features:
         features = []
-    depth = Depth.PIPELINE if features or plan.container is Format.IMAGEFOLDER else Depth.SCAN
+    has_images = any(each.type == "image" for each in plan.split_traits.features)
+    depth = Depth.PIPELINE if features or has_images else Depth.SCAN
     run = replace(audit, spec=replace(audit.spec, features=tuple(features)), depth=depth).run(plan).run
 
     def about(finding: Finding, spec: FeatureSpec) -> bool:

@@ -4,18 +4,19 @@ import importlib.util
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from auditor.auditing.audit import Audit
 from auditor.auditing.control import Control
 from auditor.auditing.jobs import in_parallel
+from auditor.auditing.workers import Workers
 from auditor.config import settings
 from auditor.config.targets import Targets
 from auditor.engine.executor import Executor
+from auditor.formats import FORMATS
 from auditor.formats.tfrecord.frames import SCANNER
 from auditor.model.address import is_mail
 from auditor.model.errors import StoreError, UsageError
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import moment, plural
-from auditor.model.vocabulary import Depth, Severity
+from auditor.model.vocabulary import Severity
 from auditor.notify import mail
 from auditor.notify.errors import Undelivered
 from auditor.store import daemons, outbox
@@ -54,10 +55,16 @@ def examine(targets: Targets, location: str, executor: Executor) -> list[Check]:
     checks.append(
         Check("tensorflow", "ok", "installed") if installed else Check("tensorflow", "error", "not installed")
     )
+    checks += _formats()
     checks += _guarded("registry", registry)
     checks += _guarded("database", lambda: _database(location))
     checks += _guarded("mail", lambda: _mail(specs))
     return checks + in_parallel(lambda spec: _path(spec, executor), list(specs.values()), 8, Control())
+
+
+def _formats() -> Iterator[Check]:
+    problems = (each.problem() for each in FORMATS.candidates())
+    return (Check("formats", "warning", " ".join(each)) for each in problems if each)
 
 
 def _database(location: str) -> Iterator[Check]:
@@ -73,7 +80,8 @@ def _database(location: str) -> Iterator[Check]:
                 f"{each['error'] or 'not tried yet'}"
             )
             yield Check("alerts", "error" if each["error"] else "warning", detail)
-        yield from [] if waiting else [Check("alerts", "ok", "none are waiting")]
+        if not waiting:
+            yield Check("alerts", "ok", "none are waiting")
 
 
 def _mail(specs: Mapping[str, DatasetSpec]) -> Iterator[Check]:
@@ -88,7 +96,7 @@ def _mail(specs: Mapping[str, DatasetSpec]) -> Iterator[Check]:
 
 
 def _path(spec: DatasetSpec, executor: Executor) -> Check:
-    plan = Audit(replace(spec, timeout=min(spec.timeout, _PATH_SECONDS)), Depth.STAT, executor).plan()
+    plan = Workers(replace(spec, timeout=min(spec.timeout, _PATH_SECONDS)), executor).plan()
     if blocked := [each for each in plan.findings if each.severity is Severity.BLOCKED]:
         return Check("path", "error", f"{spec.name}: {blocked[0].message}")
     return Check("path", "ok", f"{spec.name}: {plan.format} at {spec.shown_path}")

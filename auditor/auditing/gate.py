@@ -3,17 +3,17 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from auditor.auditing.audit import Audit
+from auditor.auditing.workers import Workers
 from auditor.engine.executor import Executor
 from auditor.judge import fixity, open_failures
 from auditor.judge.changes import listing_changes
 from auditor.judge.continuity import as_planned
 from auditor.judge.evidence import Evidence
-from auditor.judge.expectations import day_of, first_terms_of, terms_of
+from auditor.judge.expectations import day_of, first_grounds_of, grounds_of
 from auditor.judge.waivers import waived
 from auditor.model.errors import StoreError
 from auditor.model.run import Gate, Run
-from auditor.model.snapshot import Reference, Snapshot
+from auditor.model.snapshot import Snapshot
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import duration, moment, now, plural, some, storable
 from auditor.model.vocabulary import Code, Depth, Severity, Status
@@ -27,7 +27,7 @@ _DAMAGE = (Code.FILE_CORRUPT, Code.FILE_TRUNCATED, Code.NOT_DATA, Code.RECORD_UN
 class _Pass(NamedTuple):
     run: Run
     snapshot: Snapshot
-    terms: str
+    grounds: str
     guarded: Snapshot | None  # the baseline's files in no split, which may have joined since
 
 
@@ -44,7 +44,7 @@ def gate(
     run = stored.run
     if doubt := _outdated(spec, run, max_age):
         return Gate("unknown", doubt, run.id, run.fingerprint)
-    plan = Audit(spec, Depth.STAT, executor, reference=Reference(last_pass=stored.snapshot)).plan()
+    plan = Workers(spec, executor).plan(stored.snapshot)
     evidence = Evidence(spec.for_format(plan.format), Depth.STAT, plan)
     listing = evidence.snapshot()
     if doubt := _changed(spec, stored, evidence, listing):
@@ -122,7 +122,7 @@ def _changed(spec: DatasetSpec, last: _Pass, evidence: Evidence, listing: Snapsh
     for found in (waived(each, spec.waivers, today) for each in findings):
         if found.severity in (Severity.ERROR, Severity.BLOCKED):
             return found.message
-    terms = terms_of(evidence.spec, plan, today) if last.snapshot.reach else first_terms_of(spec, plan, today)
-    if terms != last.terms:
+    grounds = grounds_of(evidence.spec, plan, today) if last.snapshot.reach else first_grounds_of(spec, plan, today)
+    if grounds != last.grounds:
         return f"Changed since run {run.id} passed: the registry entry, a waiver, or a manifest's or a factory's files."
     return None

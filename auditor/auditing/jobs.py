@@ -11,17 +11,17 @@ from blake3 import blake3
 
 from auditor.auditing.control import Control
 from auditor.engine.executor import Executor, TaskFailed, Throttle, Watch
-from auditor.engine.tasks import Hashing, ReadTask
+from auditor.engine.tasks import ReadTask
 from auditor.judge.expectations import expectations_of
 from auditor.judge.fixity import manifest_mismatches
 from auditor.model.finding import finding
 from auditor.model.observation import Observation
 from auditor.model.plan import Decoding, Plan, Shard
+from auditor.model.read_options import Hashing, ReadOptions
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import plural
 from auditor.model.version import VERSION
-from auditor.model.vocabulary import Code, Format, Severity
-from auditor.reading.shard import ReadOptions
+from auditor.model.vocabulary import BYTES_ONLY, Code, Severity
 from auditor.storage.digests import algorithms_of_length
 
 A = TypeVar("A")
@@ -55,9 +55,10 @@ def algorithms_for(plan: Plan, names: Iterable[str], *, every: bool = False) -> 
     }
 
 
-def compared_by(spec: DatasetSpec, options: ReadOptions) -> tuple[str, ...]:
+def compared_by(spec: DatasetSpec, plan: Plan) -> tuple[str, ...]:
+    """A label that a folder gave a file is no part of its content."""
     stated = spec.duplicates.by if spec.duplicates else ()
-    return stated or (("image",) if options.format is Format.IMAGEFOLDER else ())
+    return stated or tuple(each.name for each in plan.split_traits.features)
 
 
 @dataclass(slots=True)
@@ -71,7 +72,7 @@ class Job:
     seen: Observation | None = None
 
 
-class Reads:
+class JobRunner:
     def __init__(
         self, spec: DatasetSpec, plan: Plan, known: Mapping[str, str], executor: Executor, control: Control
     ) -> None:
@@ -120,7 +121,8 @@ class Reads:
                 yield group
                 group, size, files = [], job.shard.size, len(job.shard.files)
             group.append(job)
-        yield from [group] if group else []
+        if group:
+            yield group
 
     def _run(self, jobs: Sequence[Job], *, again: bool = False) -> list[Observation]:
         if self._hopeless:
@@ -129,7 +131,7 @@ class Reads:
         algorithms = algorithms_for(self._plan, [each.name for job in jobs for each in job.shard.files], every=again)
         hashing = None
         if first.spill and self._spec.duplicates:
-            by = compared_by(self._spec, first.options)
+            by = compared_by(self._spec, self._plan)
             hashing = Hashing(tuple(str(job.spill) for job in jobs), by, first.opaque)
         options = replace(first.options, algorithms=algorithms, uncached=again)
         task = ReadTask(self._plan.root, tuple(job.shard for job in jobs), options, first.decoding, hashing)
@@ -151,8 +153,9 @@ class Reads:
         except TaskFailed as failure:
             if len(jobs) == 1:
                 jobs[0].seen = _unread(jobs[0].shard, failure)
-            for job in jobs if len(jobs) > 1 else ():  # to find the one that is to blame
-                self._read_group([job])
+            else:
+                for job in jobs:  # to find the one that is to blame
+                    self._read_group([job])
             return
         for job, seen in zip(jobs, results, strict=True):
             try:
@@ -175,7 +178,7 @@ class Reads:
         if not (files := tuple(each for each in job.shard.files if each.name in suspects and each.name in first)):
             return seen
         self._control.total += sum(each.size for each in files)
-        (reread,) = self._run([Job(Shard(files), ReadOptions(Format.FILES))], again=True)
+        (reread,) = self._run([Job(Shard(files, reader=BYTES_ONLY), ReadOptions())], again=True)
         second = _digests([reread])
         if not (unsteady := [each.name for each in files if second.get(each.name) != first[each.name]]):
             return replace(seen, checksums={**seen.checksums, **reread.checksums})

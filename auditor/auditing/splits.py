@@ -3,9 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
-from auditor.auditing.decodings import decoding_of, dialect_of, read_options, sample_of
-from auditor.auditing.training_blocks import TrainingReads
+from auditor.auditing.sampling import dialect_of, read_options, sample_of
+from auditor.auditing.training_blocks import TrainingBlocks
 from auditor.engine.executor import T, Task, TaskFailed
+from auditor.formats import FORMATS
 from auditor.judge.counts import expected_of
 from auditor.judge.evidence import Evidence
 from auditor.model.errors import UsageError
@@ -15,6 +16,7 @@ from auditor.model.vocabulary import Depth
 from auditor.pipeline import factory, training, user_code
 from auditor.pipeline.size import evaluate_size
 from auditor.planning.planner import plan as plan_of
+from auditor.records.schema import decoding_of
 from auditor.storage.tree import unwatched
 
 
@@ -36,7 +38,7 @@ class Split:
     """
 
     def __init__(self, spec: DatasetSpec, name: str, batch_size: int | None) -> None:
-        plan = plan_of(spec, unwatched)
+        plan = plan_of(spec, FORMATS, unwatched)
         if not plan.usable:
             raise OSError(plan.findings[-1].message)
         spec = spec.for_format(plan.format)
@@ -81,10 +83,10 @@ class Split:
     def _of_files(self, plan: Plan, split: SplitPlan) -> list[Any]:
         """The records with a check of their number, and without."""
         spec, dialect = self._spec, dialect_of(self._spec, plan, split, _here, thorough=True)
-        options = replace(read_options(spec, plan), records=True, contents=True, dialect=dialect)
+        options = replace(read_options(spec, plan, dialect), records=True, contents=True)
         try:
-            decoding = decoding_of(spec, plan, sample_of(plan.root, split, options, _here))
+            decoding = decoding_of(spec, plan, sample_of(plan, split, options, _here))
         except TaskFailed as failure:
             raise OSError(f"{failure.why}.") from None
-        reads = (TrainingReads(spec, plan, split, options, decoding, sized) for sized in (True, False))
+        reads = (TrainingBlocks(spec, plan, split, options, decoding, sized) for sized in (True, False))
         return [training.records_of(each.blocks, decoding) for each in reads]

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from auditor.auditing.jobs import algorithms_for, compared_by
-from auditor.checks.duplicates import find_repeats, spilled
-from auditor.formats.readers import read
+from auditor.checks.duplicates import find_repeats
+from auditor.engine.shard_work import blocks_of
+from auditor.formats import FORMATS
 from auditor.judge import fixity, shards
 from auditor.judge.evidence import Evidence
 from auditor.judge.expectations import day_of
@@ -18,21 +19,21 @@ from auditor.judge.waivers import waived
 from auditor.model.finding import Finding
 from auditor.model.observation import Observation
 from auditor.model.plan import Decoding, Entry, Plan, Shard, Spill, SplitPlan
+from auditor.model.read_options import Hashing, ReadOptions
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import now
-from auditor.model.vocabulary import Code, Depth, Format, Severity
+from auditor.model.vocabulary import BYTES_ONLY, Code, Depth, Severity
 from auditor.pipeline.shards import pipeline_for
 from auditor.pipeline.training import data_loss
 from auditor.planning.buckets import buckets
 from auditor.reading.impostors import HEAD_BYTES
-from auditor.reading.shard import Reading, ReadOptions
 from auditor.records.blocks import Block
 from auditor.storage.locations import tree_at
 from auditor.storage.tree import unwatched
 
 
 @dataclass(frozen=True)
-class TrainingReads:
+class TrainingBlocks:
     spec: DatasetSpec
     plan: Plan
     split: SplitPlan
@@ -62,19 +63,16 @@ class TrainingReads:
 
     def _of_shard(self, shard: Shard, spill: str | None) -> Generator[tuple[Block, Collection[int]], None, Observation]:
         names, pipeline = [each.name for each in shard.files], pipeline_for(self.decoding)
-        reading = Reading(
-            tree_at(self.plan.root), shard, replace(self.options, algorithms=algorithms_for(self.plan, names))
+        options = replace(self.options, algorithms=algorithms_for(self.plan, names))
+        checks = pipeline.checks_of(FORMATS.reading(tree_at(self.plan.root), shard, options))
+        hashing = (
+            Hashing((spill,), compared_by(self.spec, self.plan), self.decoding.records == "opaque") if spill else None
         )
-        blocks: Iterator[Block] = read(reading)
-        if spill:
-            blocks = spilled(
-                blocks, shard, spill, compared_by(self.spec, self.options), self.decoding.records == "opaque"
-            )
-        for block in blocks:
-            lost = pipeline.check(reading, block)
-            self._stop_at(reading.faults())
+        for block in blocks_of(checks.reading, hashing):
+            lost = pipeline.check(checks, block)
+            self._stop_at(checks.faults())
             yield block, lost
-        seen = pipeline.observation(reading)
+        seen = checks.observation(pipeline.element_spec)
         if any(fixity.manifest_mismatches(self.plan, seen)):  # the algorithm may have been a wrong guess
             seen = replace(seen, checksums=self._digested(shard.files).checksums)
         self._stop_at([*seen.faults, *shards.broken_promise(shard, seen), *fixity.manifest_mismatches(self.plan, seen)])
@@ -82,8 +80,10 @@ class TrainingReads:
 
     def _digested(self, files: tuple[Entry, ...]) -> Observation:
         algorithms = algorithms_for(self.plan, [each.name for each in files], every=True)
-        reading = Reading(tree_at(self.plan.root), Shard(files), ReadOptions(Format.FILES, algorithms=algorithms))
-        list(read(reading))
+        reading = FORMATS.reading(
+            tree_at(self.plan.root), Shard(files, reader=BYTES_ONLY), ReadOptions(algorithms=algorithms)
+        )
+        list(FORMATS.read(reading))
         return reading.observation()
 
     @cached_property

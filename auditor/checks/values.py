@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from auditor.media.images import CMYK
 from auditor.model.spec import FeatureSpec, Number
 from auditor.model.text import brief, shape_text, some
 from auditor.model.vocabulary import Code
-from auditor.pipeline.images import CMYK
 from auditor.records.columns import Column, Values
 
 _NAMED_PER_BLOCK = 21
@@ -34,7 +34,7 @@ def _first_rows(column: Column, bad: Values, every: bool) -> Iterator[tuple[int,
             yield int(rows[at]), int(indices[firsts[at]]), 1 if at < named - 1 else len(rows) - at
 
 
-def presence(column: Column, spec: FeatureSpec) -> Iterator[BadValue]:
+def _presence(column: Column, spec: FeatureSpec) -> Iterator[BadValue]:
     if spec.declared and not column.levels[0].all():
         for row in np.flatnonzero(column.levels[0] == 0).tolist():
             if row in column.misfits:
@@ -43,16 +43,16 @@ def presence(column: Column, spec: FeatureSpec) -> Iterator[BadValue]:
                 yield BadValue(Code.SCHEMA_MISMATCH, row, "is absent", remedy="If it may be, declare it `optional`.")
 
 
-def bounds(spec: FeatureSpec) -> tuple[Number | None, Number | None]:
+def _bounds(spec: FeatureSpec) -> tuple[Number | None, Number | None]:
     if spec.classes is None:
         return spec.min, spec.max
-    return -1 if spec.min is None else spec.min, spec.classes - 1 if spec.max is None else min(
-        spec.max, spec.classes - 1
-    )
+    least = -1 if spec.min is None else spec.min
+    most = spec.classes - 1 if spec.max is None else min(spec.max, spec.classes - 1)
+    return least, most
 
 
 def _out_of_bounds(value: Number, spec: FeatureSpec) -> str:
-    least, most = bounds(spec)
+    least, most = _bounds(spec)
     if least is not None and value < least:
         return f"is {value}, below the minimum of {least}"
     return (
@@ -63,7 +63,7 @@ def _out_of_bounds(value: Number, spec: FeatureSpec) -> str:
 
 
 def _numbers(column: Column, spec: FeatureSpec, every: bool) -> Iterator[BadValue]:
-    values, (least, most) = column.values, bounds(spec)
+    values, (least, most) = column.values, _bounds(spec)
     lowest, highest = values.min(), values.max()
     finite = np.isfinite(lowest) and np.isfinite(highest)
     if not finite and spec.declared and not spec.allow_nan:
@@ -101,8 +101,7 @@ def _is_text(value: bytes) -> bool:
     return True
 
 
-def values(column: Column, spec: FeatureSpec, *, every: bool = False) -> Iterator[BadValue]:
-    """With `every`, each row is named, as it must be when each is a file of its own."""
+def _values(column: Column, spec: FeatureSpec, every: bool) -> Iterator[BadValue]:
     if not len(column.values):
         return
     if spec.type in ("int", "float") and (spec.declared or spec.classes):
@@ -116,7 +115,7 @@ def values(column: Column, spec: FeatureSpec, *, every: bool = False) -> Iterato
             )
 
 
-def image_sizes(column: Column, spec: FeatureSpec, *, every: bool, cmyk: bool) -> Iterator[BadValue]:
+def _image_sizes(column: Column, spec: FeatureSpec, every: bool) -> Iterator[BadValue]:
     """The column holds [height, width, stored channels] for each image, and zeros for one that was not decoded."""
     sizes, wanted = column.values, spec.image_shape
     bad = np.zeros(len(sizes), bool)
@@ -126,5 +125,16 @@ def image_sizes(column: Column, spec: FeatureSpec, *, every: bool, cmyk: bool) -
     for row, at, rows in _first_rows(column, bad, every):
         what = f"has the shape {shape_text([*sizes[at, :2], wanted[2]])}, not {shape_text(wanted)}"
         yield BadValue(Code.SCHEMA_MISMATCH, row, what, rows)
-    for row, _, rows in _first_rows(column, (sizes[:, 2] == CMYK) & cmyk, every):
+    if every:
+        return
+    for row, _, rows in _first_rows(column, sizes[:, 2] == CMYK, every):
         yield BadValue(Code.ODDITY, row, "is a CMYK JPEG, which some loaders get wrong", rows)
+
+
+def bad_values(column: Column, spec: FeatureSpec, *, rows_are_files: bool = False) -> Iterator[BadValue]:
+    """Where each row is a file, every bad one is named, and its reader has remarked on CMYK already."""
+    yield from _presence(column, spec)
+    if spec.type == "image":
+        yield from _image_sizes(column, spec, rows_are_files)
+    else:
+        yield from _values(column, spec, rows_are_files)

@@ -14,7 +14,7 @@ from auditor.config import settings
 from auditor.config.targets import Targets, bare
 from auditor.model.alert import Alerting
 from auditor.model.errors import StoreError, UsageError
-from auditor.model.spec import DatasetSpec, Published
+from auditor.model.spec import DatasetSpec
 from auditor.model.vocabulary import Depth
 
 if TYPE_CHECKING:
@@ -111,23 +111,6 @@ def _notify(database: "Database", specs: Sequence[DatasetSpec], alerting: Alerti
     Dispatcher(database, settings.site(), uuid.uuid4().hex, smtp, addresses_of(specs)).flush()
 
 
-def _place_of(published: Published, folder: str) -> str:
-    """The classic script takes TFDS's data folder, but the dataset's own folder is as clear."""
-    if published.version is None or "://" in folder:
-        return folder
-    folder = os.path.expanduser(folder)
-    name = published.name.partition("/")[0]
-    nested = (os.path.join(folder, each) for each in (f"{published.name}/{published.version}", published.name, name))
-    if found := next(filter(os.path.isdir, nested), None):
-        return found
-    from auditor.formats.tfds import layout
-    from auditor.planning import names
-
-    inside = os.listdir(folder) if os.path.isdir(folder) else []
-    own = any(each == layout.INFO or layout.VERSION.fullmatch(each) or names.split_of(each, ()) for each in inside)
-    return folder if own or name in Path(folder).absolute().parts[-3:] else os.path.join(folder, name)
-
-
 @click.command()
 @click.option("--dataset", default="cifar10", show_default=True, metavar="NAME", help="A name from `auditor catalog`.")
 @click.option(
@@ -152,6 +135,7 @@ def verify(
 ) -> int:
     """Check a well-known dataset against its published sizes."""
     from auditor import catalog
+    from auditor.formats.tfds.versions import published_place
 
     try:
         published = catalog.lookup(dataset)
@@ -159,7 +143,7 @@ def verify(
         raise UsageError(str(error)) from None
     session = Session(Depth(depth), as_json, workers)
     session.audit(
-        [bare(_place_of(published, dataset_path), published)],
+        [bare(published_place(published, dataset_path), published)],
         _database(db, no_record),
         record=not no_record,
         only_splits=splits,

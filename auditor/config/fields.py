@@ -1,6 +1,5 @@
 """The kinds of value in a registry, each with its parser and its JSON Schema."""
 
-import codecs
 import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date, time
@@ -15,7 +14,7 @@ from auditor.config import schedule, values
 from auditor.config.yaml_file import Bare
 from auditor.model.address import is_mail
 from auditor.model.globs import matcher
-from auditor.model.text import suggestion
+from auditor.model.text import squeezed, suggestion
 from auditor.model.vocabulary import Depth
 
 _TEXT = WithJsonSchema({"type": "string"})
@@ -23,22 +22,17 @@ _NUMERIC = WithJsonSchema({"type": ["number", "string"]})
 _MAIL = re.compile(r"[^\s@<>,;:\"\\\0-\x1f]+@[\w.-]+")
 
 
-def one_of(choices: Iterable[str], aliases: Mapping[str, str] | None = None) -> BeforeValidator:
-    """Case, spaces, hyphens and underscores do not matter."""
+def choice_of(value: object, choices: Iterable[str], aliases: Mapping[str, str] | None = None) -> str:
     known = [str(choice) for choice in choices]
-
-    def squeezed(word: object) -> str:
-        return re.sub(r"[\s_.-]", "", str(word).lower())
-
     spellings = {squeezed(choice): choice for choice in known} | dict(aliases or {})
+    if squeezed(value) not in spellings:
+        hint = suggestion(str(value), known) or f" Choose from: {', '.join(known)}."
+        raise ValueError(f"`{value}` is not known.{hint}")
+    return spellings[squeezed(value)]
 
-    def choose(value: object) -> str:
-        if squeezed(value) not in spellings:
-            hint = suggestion(str(value), known) or f" Choose from: {', '.join(known)}."
-            raise ValueError(f"`{value}` is not known.{hint}")
-        return spellings[squeezed(value)]
 
-    return BeforeValidator(choose)
+def one_of(choices: Iterable[str], aliases: Mapping[str, str] | None = None) -> BeforeValidator:
+    return BeforeValidator(lambda value: choice_of(value, choices, aliases))
 
 
 def shorthand(expand: Callable[[Any], Any], accepted: Any) -> BeforeValidator:
@@ -88,22 +82,6 @@ def _timezone(value: object) -> str:
         ) from None
 
 
-def _delimiter(value: object) -> str:
-    names = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
-    text = names.get(str(value).lower(), str(value))
-    if len(text) != 1 or text in '"\r\n':
-        raise ValueError(f"`{value}` is not a single character, nor one of: {', '.join(names)}.")
-    return text
-
-
-def _encoding(value: object) -> str:
-    try:
-        "a".encode(str(value))  # unlike `lookup`, it refuses codecs such as zip and hex
-        return codecs.lookup(str(value)).name
-    except (LookupError, ValueError):
-        raise ValueError(f"`{value}` is not an encoding, such as utf-8, utf-16, latin-1 or shift_jis.") from None
-
-
 def _dimension(value: object) -> int | None:
     return None if str(value).lower() in ("none", "?", "-1", "any") else values.count(value)
 
@@ -131,8 +109,6 @@ Window = Annotated[tuple[time, time], PlainValidator(values.window), _TEXT]
 Day = Annotated[date, PlainValidator(values.day), _TEXT]
 Location = Annotated[str, PlainValidator(values.expanded), _TEXT]
 Timezone = Annotated[str, PlainValidator(_timezone), _TEXT]
-Delimiter = Annotated[str, PlainValidator(_delimiter), _TEXT]
-Encoding = Annotated[str, PlainValidator(_encoding), _TEXT]
 Expression = Annotated[str, PlainValidator(schedule.checked), _TEXT]
 Words = Annotated[list[str], listed(list[str | float] | str | float)]
 Patterns = Annotated[Words, AfterValidator(lambda each: [*map(pattern, each)])]

@@ -2,20 +2,22 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from auditor.config import yaml_file
+from auditor.config import format_keys, yaml_file
 from auditor.config.schema import Entry, keys_at
 from auditor.config.specs import contradictions, spec_of
 from auditor.config.yaml_file import Document, Problem, Where
 from auditor.model.errors import UsageError
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import printable, suggestion
+from auditor.model.vocabulary import ENTRY_KEYS
 
 _NAME = re.compile(r"(?![/. ])(?!.*://)(?!.*/\.{0,2}(/|$)).{1,200}(?<! )")
 _WORDING = {
@@ -26,6 +28,7 @@ _WORDING = {
     "bool_type": "must be true or false.",
     "missing": "is required.",
 }
+Options = tuple[tuple[str, Any], ...]
 Origin = tuple[Document, Where]
 
 
@@ -112,31 +115,54 @@ def _dataset(name: str, entry: Any, inherited: dict[str, tuple[Any, Origin]], do
     keys = inherited | _keyed(own, (document, where))
     if keys.get("path", (None,))[0] is None:
         document.complain(where, f"{name}: `path` is required.")
-    valid = _validated(keys)
+    valid, options = _validated(keys) or (None, ())
     if valid is None or valid.path is None:
         return None
     conflicts = list(contradictions(valid))
     for key, message in conflicts:
         document.complain((*where, key), f"{name}: {message}")
     homes = {key: origin[0].path.absolute().parent for key, (_, origin) in keys.items()}
-    return None if conflicts else spec_of(name, valid, homes)
+    return None if conflicts else replace(spec_of(name, valid, homes), options=options)
 
 
-def _validated(keys: dict[str, tuple[Any, Origin]]) -> Entry | None:
+def _validated(keys: dict[str, tuple[Any, Origin]]) -> tuple[Entry, Options] | None:
+    entry = options = None
+    with _complaining(keys):
+        entry = Entry.model_validate({key: value for key, (value, _) in keys.items() if key in ENTRY_KEYS})
+    with _complaining(keys):
+        options = _options({key: value for key, (value, _) in keys.items()})
+    return None if entry is None or options is None else (entry, options)
+
+
+def _options(given: dict[str, Any]) -> Options | None:
     try:
-        return Entry.model_validate({key: value for key, (value, _) in keys.items()})
+        stated = None if given.get("format") is None else format_keys.format_name(given["format"])
+    except ValueError:
+        return None  # the entry's own check reports that
+    return format_keys.validated({key: value for key, value in given.items() if key not in ENTRY_KEYS}, stated)
+
+
+@contextmanager
+def _complaining(keys: dict[str, tuple[Any, Origin]]) -> Iterator[None]:
+    problems: Iterable[tuple[Where, str]] = ()
+    try:
+        yield
     except ValidationError as failure:
-        for place, message in _explained(failure):
-            document, where = keys[str(place[0])][1]
-            document.complain((*where, *place), f"{where[-1]}: {message}")
-        return None
+        problems = _explained(failure)
+    except ValueError as error:
+        problems = [(("format",), str(error))]
+    for place, message in problems:
+        document, where = keys[str(place[0])][1]
+        document.complain((*where, *place), f"{where[-1]}: {message}")
 
 
 def _explained(failure: ValidationError) -> Iterator[tuple[Where, str]]:
     for error in failure.errors():
         place = tuple(part for part in error["loc"] if part != "[key]")
         dotted = ".".join(map(str, place))
-        if error["type"] == "extra_forbidden":
+        if error["type"] == "extra_forbidden" and len(place) == 1 and (owner := format_keys.plugin_with(dotted)):
+            yield place, f"`{dotted}` is a key of the format {owner}. Set `format: {owner}` beside it."
+        elif error["type"] == "extra_forbidden":
             yield place, f"unknown key `{dotted}`.{suggestion(str(place[-1]), keys_at(place[:-1]))}"
         else:
             yield place, f"{dotted}: {_WORDING.get(error['type'], error['msg'].removeprefix('Value error, '))}"

@@ -1,18 +1,14 @@
-"""The registry's keys. This one schema validates entries and documents them."""
+"""The keys that every entry has. This one schema validates entries and documents them."""
 
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from auditor.config import fields, values
+from auditor.config import fields, format_keys, values
 from auditor.config.fields import listed, one_of, shorthand
 from auditor.model.spec import FeatureType
-from auditor.model.vocabulary import Code, Depth, Format
+from auditor.model.vocabulary import Code, Depth
 
-_FORMAT_ALIASES = {
-    "tfrecords": "tfrecord", "tsv": "csv", "ndjson": "jsonl", "jsonlines": "jsonl", "npy": "numpy", "npz": "numpy",
-    "tar": "webdataset", "wds": "webdataset", "feather": "arrow", "images": "imagefolder",
-}  # fmt: skip
 _TYPE_ALIASES = {
     "int64": "int", "int32": "int", "integer": "int", "float32": "float", "float64": "float", "double": "float",
     "str": "string", "text": "string",
@@ -100,7 +96,9 @@ def _switch(value: object) -> dict[str, Any] | None:
 
 class Entry(Section):
     path: fields.Location | None = Field(None, description="A folder, a file or an fsspec URL.")
-    format: Annotated[Format, one_of(Format, _FORMAT_ALIASES)] | None = Field(None, description="Detected if left out.")
+    format: Annotated[str, BeforeValidator(format_keys.format_name)] | None = Field(
+        None, description="Detected if left out."
+    )
     catalog: Annotated[str, AfterValidator(fields.catalog_name)] | None = Field(
         None, description="A published dataset."
     )
@@ -119,11 +117,6 @@ class Entry(Section):
     duplicates: Annotated[Duplicates | None, shorthand(_switch, Duplicates | bool | None)] = None
     waive: Annotated[list[Waive], listed(list[Waive] | Waive)] = []
     notify: fields.Addresses = Field([], description="Mail addresses and webhook URLs.")
-    classes: Annotated[Literal["shared", "independent"], one_of(("shared", "independent"))] = "shared"
-    header: bool | None = Field(None, description="Whether a CSV file's first row names its columns.")
-    delimiter: fields.Delimiter | None = None
-    quoting: bool | None = Field(None, description="false takes quotation marks in CSV as plain text.")
-    encoding: fields.Encoding | None = Field(None, description="Of CSV files, such as utf-8 or latin-1.")
     factory: fields.Location | None = Field(None, description="file.py:function or package.module:function.")
     args: fields.Arguments = Field({}, description="Keyword arguments for the factory.")
     batched: bool = Field(False, description="The factory's elements are batches.")
@@ -139,7 +132,11 @@ class Registry(Section):
 
 
 def json_schema() -> dict[str, Any]:
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Registry.model_json_schema()}
+    schema = Registry.model_json_schema()
+    entry = schema["$defs"]["Entry"]["properties"]
+    entry["format"]["anyOf"][0]["enum"] = format_keys.format_names()
+    entry |= format_keys.json_properties()
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
 
 
 def keys_at(where: tuple[str | int, ...]) -> list[str]:
@@ -150,4 +147,6 @@ def keys_at(where: tuple[str | int, ...]) -> list[str]:
         "duplicates": Duplicates,
         "waive": Waive,
     }
-    return list((sections.get(where[0], Entry) if where else Entry).model_fields)
+    return (
+        list(sections.get(where[0], Entry).model_fields) if where else [*Entry.model_fields, *format_keys.every_key()]
+    )

@@ -8,8 +8,8 @@ from pathlib import Path
 from auditor import catalog
 from auditor.config.schedule import NEVER
 from auditor.config.schema import Entry
-from auditor.model.spec import DatasetSpec, Dialect, DuplicatesSpec, FactorySpec, FeatureSpec, SplitSpec, Waiver
-from auditor.model.vocabulary import Format
+from auditor.model.spec import DatasetSpec, DuplicatesSpec, FactorySpec, FeatureSpec, SplitSpec, Waiver
+from auditor.model.vocabulary import FACTORY
 from auditor.storage.locations import absolute
 
 _FACTORY = re.compile(r"(.+\.py|\w+(?:\.\w+)*):(\w+)")
@@ -17,11 +17,11 @@ _FACTORY = re.compile(r"(.+\.py|\w+(?:\.\w+)*):(\w+)")
 
 def contradictions(entry: Entry) -> Iterator[tuple[str, str]]:
     """(key, message) for keys that are valid alone, but not together."""
-    if entry.format is Format.FACTORY and not entry.factory:
+    if entry.format == FACTORY and not entry.factory:
         yield "format", "`format: factory` needs `factory: file.py:function`."
     if entry.factory and not _FACTORY.fullmatch(entry.factory):
         yield "factory", f"`{entry.factory}` must be file.py:function or package.module:function."
-    if entry.factory and entry.format not in (None, Format.FACTORY):
+    if entry.factory and entry.format not in (None, FACTORY):
         yield "factory", f"a factory cannot have `format: {entry.format}`."
     for key in ("manifest", "duplicates"):
         if entry.factory and getattr(entry, key) is not None:
@@ -43,7 +43,7 @@ def spec_of(name: str, entry: Entry, homes: Mapping[str, Path]) -> DatasetSpec:
     return DatasetSpec(
         name=name,
         path=absolute(str(entry.path), str(homes["path"])),
-        format=Format.FACTORY if entry.factory else entry.format,
+        format=FACTORY if entry.factory else entry.format,
         catalog=published,
         splits=tuple(
             SplitSpec(aliases.get(key, key), each.size, each.min_size, tuple(each.files), each.shards, each.steps)
@@ -66,8 +66,6 @@ def spec_of(name: str, entry: Entry, homes: Mapping[str, Path]) -> DatasetSpec:
             Waiver(each.code, each.reason, tuple(each.files), each.split, each.until) for each in entry.waive
         ),
         notify=tuple(dict.fromkeys(entry.notify)),
-        shared_classes=entry.classes == "shared",
-        dialect=Dialect(entry.encoding, entry.delimiter, entry.quoting, entry.header),
         factory=_factory(entry, str(homes["factory"])) if entry.factory else None,
     )
 

@@ -42,7 +42,7 @@ def number(value: object) -> int | float:
     raise ValueError(f"`{value}` is not a number.{hint}")
 
 
-def count(value: object) -> int:
+def whole_number(value: object) -> int:
     text = str(value).strip()
     if re.fullmatch(r"[1-9]\d{0,2}(\.\d{3}){2,}", text):
         text = text.replace(".", "")
@@ -52,10 +52,15 @@ def count(value: object) -> int:
         )
     if re.fullmatch(r"[\d.]+\s*[kKmM]", text):
         raise ValueError(f"`{text}` is a rounded number. Write the exact count.")
-    parsed = number(text)
-    if parsed != int(parsed) or not 0 <= parsed < 1 << 63:
-        raise ValueError(f"`{text}` is not a whole number from 0 up.")
+    if (parsed := number(text)) != int(parsed):
+        raise ValueError(f"`{text}` is not a whole number.")
     return int(parsed)
+
+
+def count(value: object) -> int:
+    if not 0 <= (parsed := whole_number(value)) < 1 << 63:
+        raise ValueError(f"`{str(value).strip()}` is not a whole number from 0 up.")
+    return parsed
 
 
 def fraction(value: object) -> float:

@@ -8,7 +8,7 @@ from auditor.model.run import Outcome
 from auditor.model.spec import DatasetSpec
 from auditor.model.vocabulary import Depth, Status
 from auditor.store import copies, history, queue
-from auditor.store.queue import Claim
+from auditor.store.queue import Lease
 
 
 def mount_is_down(copy: Any) -> bool:
@@ -16,16 +16,16 @@ def mount_is_down(copy: Any) -> bool:
 
 
 def queue_follow_ups(
-    connection: Any, spec: DatasetSpec, claim: Claim, outcome: Outcome, was_down: bool, datasets: Collection[str]
+    connection: Any, spec: DatasetSpec, lease: Lease, outcome: Outcome, was_down: bool, datasets: Collection[str]
 ) -> None:
     site = outcome.run.site
-    copy = copies.locked(connection, claim.copy_id)
-    if claim.cause != "recheck" and was_down != mount_is_down(copy):
+    copy = copies.locked(connection, lease.copy_id)
+    if lease.cause != "recheck" and was_down != mount_is_down(copy):
         # The others may be on the same mount, and one mail should name them all.
         for name in sorted(set(datasets) - {spec.name}):
             if (other := copies.at(connection, name, site)) and mount_is_down(other) == was_down:
                 queue.enqueue(connection, other.id, Depth.STAT, "recheck", wait=False)
-    if claim.depth is Depth.STAT and outcome.run.status is not Status.INCONCLUSIVE:
+    if lease.depth is Depth.STAT and outcome.run.status is not Status.INCONCLUSIVE:
         _deepen_if_changed(connection, spec, copy, outcome)
 
 

@@ -29,7 +29,7 @@ from auditor.model.vocabulary import Code, Severity, Status
 from auditor.report.summary import located
 from auditor.store import baselines, copies, queue, results
 from auditor.store.database import Database
-from auditor.store.queue import Claim
+from auditor.store.queue import Lease
 
 T = TypeVar("T")
 _STALLED_SECONDS = 2.0
@@ -41,7 +41,7 @@ _FINDINGS_LOGGED = 20
 
 @dataclass
 class _Active:
-    claim: Claim
+    lease: Lease
     spec: DatasetSpec
     control: Control = field(default_factory=Control)
     thread: threading.Thread | None = None
@@ -50,7 +50,7 @@ class _Active:
     @property
     def occupies_its_lane(self) -> bool:
         """A run that hangs, or that a rate holds back, must not delay other datasets."""
-        throttled = self.claim.depth.deep and self.spec.max_read_rate
+        throttled = self.lease.depth.deep and self.spec.max_read_rate
         return not throttled and time.monotonic() - self.control.alive_at < _STALLED_SECONDS
 
 
@@ -69,43 +69,43 @@ class Runner:
 
     def tick(self) -> None:
         for active in list(self._active.values()):
-            if not self._may_run(active.claim):
+            if not self._may_run(active.lease):
                 active.control.cancelled.set()
             if time.monotonic() - active.renewed_at >= _RENEW_SECONDS:
                 self._renew(active)
         with self.database.read() as connection:
-            claims = queue.claimable(
-                connection, self.site, lambda claim: claim.run_id not in self._active and self._may_run(claim)
+            leases = queue.available(
+                connection, self.site, lambda lease: lease.run_id not in self._active and self._may_run(lease)
             )
-        for claim in claims:
-            lane = [each for each in list(self._active.values()) if each.claim.depth.deep == claim.depth.deep]
+        for lease in leases:
+            lane = [each for each in list(self._active.values()) if each.lease.depth.deep == lease.depth.deep]
             if (
-                len(lane) < _MOST_RUNS[claim.depth.deep]
-                and sum(each.occupies_its_lane for each in lane) < _MOVING[claim.depth.deep]
+                len(lane) < _MOST_RUNS[lease.depth.deep]
+                and sum(each.occupies_its_lane for each in lane) < _MOVING[lease.depth.deep]
             ):
-                self._start(claim)
+                self._start(lease)
 
-    def _may_run(self, claim: Claim) -> bool:
-        spec = self.specs.get(claim.dataset)
+    def _may_run(self, lease: Lease) -> bool:
+        spec = self.specs.get(lease.dataset)
         return spec is not None and (
-            not claim.depth.deep or claim.cause == "request" or within(spec.window, spec.timezone, now())
+            not lease.depth.deep or lease.cause == "request" or within(spec.window, spec.timezone, now())
         )
 
-    def _start(self, claim: Claim) -> None:
-        spec = self.specs[claim.dataset]
+    def _start(self, lease: Lease) -> None:
+        spec = self.specs[lease.dataset]
         with self.database.write() as connection:
-            if not queue.take(connection, claim, self.daemon):
+            if not queue.take(connection, lease, self.daemon):
                 return
-        active = self._active[claim.run_id] = _Active(claim, spec)
+        active = self._active[lease.run_id] = _Active(lease, spec)
         active.thread = threading.Thread(
-            target=self._see_through, args=(active,), name=f"run-{claim.run_id}", daemon=True
+            target=self._see_through, args=(active,), name=f"run-{lease.run_id}", daemon=True
         )
         active.thread.start()
 
     def _renew(self, active: _Active) -> None:
         control, finished = active.control, active.control.unsaved()
         with self.database.write() as connection:
-            held = queue.renew(connection, active.claim, min(control.done, control.total), control.total, finished)
+            held = queue.renew(connection, active.lease, min(control.done, control.total), control.total, finished)
         control.saved(finished)
         active.renewed_at = time.monotonic()
         if not held:
@@ -132,48 +132,48 @@ class Runner:
             try:
                 self._renew(active)
                 with self.database.write() as connection:
-                    queue.hand_back(connection, active.claim)
+                    queue.hand_back(connection, active.lease)
             except StoreError as error:  # its lease will lapse
                 self.outage.report(error)
         except Exception:
             log(logging.ERROR, "run_crashed", f"{active.spec.name}: the run will be taken up again.", trace=True)
         finally:
-            del self._active[active.claim.run_id]
+            del self._active[active.lease.run_id]
             self.finished()
 
     def _audit_and_commit(self, active: _Active) -> Run | None:
-        claim, spec, control = active.claim, active.spec, active.control
+        lease, spec, control = active.lease, active.spec, active.control
         reference = self._patiently(lambda connection: baselines.reference(connection, spec, self.site), writing=False)
-        if claim.depth.deep:
+        if lease.depth.deep:
             control.checkpoints = self._patiently(
-                lambda connection: queue.checkpoints_of(connection, claim.run_id), writing=False
+                lambda connection: queue.checkpoints_of(connection, lease.run_id), writing=False
             )
         if control.checkpoints:
-            message = f"{spec.name}: run {claim.run_id} goes on after {len(control.checkpoints)} finished shards."
+            message = f"{spec.name}: run {lease.run_id} goes on after {len(control.checkpoints)} finished shards."
             log(
                 logging.INFO,
                 "run_resumed",
                 message,
                 dataset=spec.name,
-                run=claim.run_id,
+                run=lease.run_id,
                 shards=len(control.checkpoints),
             )
-        audit = Audit(spec, claim.depth, self.executor, self.site, reference, control=control)
-        audit.started_at = claim.started_at or audit.started_at
-        outcome = self._outcome(audit, claim)
+        audit = Audit(spec, lease.depth, self.executor, self.site, reference, control=control)
+        audit.started_at = lease.started_at or audit.started_at
+        outcome = self._outcome(audit, lease)
 
         def commit(connection: Any) -> Run | None:
-            was_down = mount_is_down(copies.locked(connection, claim.copy_id))
-            if run := results.commit(connection, spec, outcome, reference, self.alerting, claim):
-                queue_follow_ups(connection, spec, claim, outcome, was_down, self.specs)
+            was_down = mount_is_down(copies.locked(connection, lease.copy_id))
+            if run := results.commit(connection, spec, outcome, reference, self.alerting, lease):
+                queue_follow_ups(connection, spec, lease, outcome, was_down, self.specs)
             return run
 
         return self._patiently(commit, writing=True)
 
-    def _outcome(self, audit: Audit, claim: Claim) -> Outcome:
+    def _outcome(self, audit: Audit, lease: Lease) -> Outcome:
         try:
-            if audit.spec.duplicates and claim.depth.deep:
-                audit.control.scratch = _scratch_folder(self.database.shown, claim.run_id)
+            if audit.spec.duplicates and lease.depth.deep:
+                audit.control.scratch = _scratch_folder(self.database.shown, lease.run_id)
             return audit.run()
         except Cancelled:
             raise

@@ -65,6 +65,8 @@ def main(descriptor: int, lifeline: int, kind: str) -> None:
     os.set_inheritable(descriptor, False)
     if kind == "light":
         import auditor.engine.tasks
+        import auditor.formats
+        import auditor.planning.planner
     else:
         import gc
 

@@ -10,7 +10,7 @@ from auditor.model.limits import MAX_CLASSES
 from auditor.model.observation import Summary
 from auditor.model.plan import SplitPlan
 from auditor.model.text import plural, some
-from auditor.model.vocabulary import Code, Format
+from auditor.model.vocabulary import Code
 
 
 def declared_classes(evidence: Evidence, split: SplitPlan) -> dict[str, Sequence[int | float | str]]:
@@ -58,7 +58,7 @@ def published_classes(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]
 
 def shown_profile(evidence: Evidence, split: SplitPlan, profile: Mapping[str, Summary]) -> dict[str, Any] | None:
     shown = {name: _shown(summary) for name, summary in profile.items()}
-    if evidence.container is Format.IMAGEFOLDER and split.classes:
+    if split.classes:
         counts = dict.fromkeys(split.classes, 0)
         for index, shard in enumerate(split.shards):
             seen = evidence.seen(split)

@@ -1,4 +1,4 @@
-"""What carries over from a baseline when the entry, the rules or a TFDS version change."""
+"""What carries over from a baseline when the entry, the rules or the dataset's version change."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -9,7 +9,7 @@ from auditor.model.plan import Precedent
 from auditor.model.reach import Reach
 from auditor.model.snapshot import FileState, Shelf, Snapshot, SplitSnapshot
 from auditor.model.spec import DatasetSpec
-from auditor.model.vocabulary import Format, Rules
+from auditor.model.vocabulary import FACTORY, Rules
 
 _Role = Literal["split", "stray", "supporting"]
 _WITNESSES = 100  # files of each split, by which the planner sees that the data is still the same
@@ -17,7 +17,7 @@ _WITNESSES = 100  # files of each split, by which the planner sees that the data
 
 def precedent_of(passed: Snapshot | None, spec: DatasetSpec) -> Precedent | None:
     """None once the entry states another format or other splits."""
-    if not passed or not passed.format or passed.format is Format.FACTORY or spec.format not in (None, passed.format):
+    if not passed or not passed.format or passed.format == FACTORY or spec.format not in (None, passed.format):
         return None
     reach = Reach.of(spec.for_format(passed.format))
     if passed.reach and (passed.reach.format, passed.reach.splits) != (reach.format, reach.splits):
@@ -28,8 +28,8 @@ def precedent_of(passed: Snapshot | None, spec: DatasetSpec) -> Precedent | None
 
 
 def has_new_version(baseline: Snapshot, now: Snapshot) -> bool:
-    """Whether TFDS would load another version than the baseline's, which is still there."""
-    if not now.version or baseline.format is not Format.TFDS:
+    """Whether loaders would take another version than the baseline's, which is still there."""
+    if not now.version or baseline.format != now.format:
         return False
     shards = {state.name for split in baseline.splits.values() for state in split.files}
     beside = any(state.name in shards for state in now.supporting)
@@ -63,7 +63,7 @@ def as_planned(baseline: Snapshot, now: Snapshot) -> Snapshot:
     for name in dict.fromkeys((*now.splits, *baseline.splits)):
         before, after = (side.splits.get(name, SplitSnapshot(())) for side in (baseline, now))
         files = sorted_in(before.files, after.files, "split")
-        if baseline.format is now.format and files == tuple(sorted(before.files)) and name in baseline.splits:
+        if baseline.format == now.format and files == tuple(sorted(before.files)) and name in baseline.splits:
             splits[name] = before
         elif files:
             splits[name] = SplitSnapshot(files, None, after.classes)

@@ -8,9 +8,8 @@ from auditor.model.finding import Finding, finding
 from auditor.model.observation import Observation
 from auditor.model.plan import Entry, SplitPlan
 from auditor.model.snapshot import FileState
-from auditor.model.vocabulary import Code, Depth, Format, Severity
+from auditor.model.vocabulary import Code, Depth, Severity
 
-_FRAMING_BYTES = 16
 _ADVICE = {
     "registry": "Restore the data, or correct the registry.",
     "catalog": "That is the published size.",
@@ -35,14 +34,14 @@ def _remembered(evidence: Evidence, split: SplitPlan) -> int | None:
         return None
     if evidence.depth.deep:
         return before.counts.get(evidence.depth)
-    if not (evidence.plan.usable and evidence.container.files_are_records):
+    if not (evidence.plan.usable and evidence.traits.files_are_records):
         return before.counts.get(Depth.SCAN, before.counts.get(Depth.PIPELINE))
     provisional = set(evidence.baseline.provisional)
     return _files_with_records(evidence, (each for each in before.files if each.name not in provisional))
 
 
 def _files_with_records(evidence: Evidence, files: Iterable[Entry | FileState]) -> int:
-    return sum(bool(each.size) or evidence.container is Format.FILES for each in files)
+    return sum(bool(each.size) or evidence.traits.opaque for each in files)
 
 
 def expected_of(evidence: Evidence, split: SplitPlan) -> Expected | None:
@@ -58,12 +57,12 @@ def expected_of(evidence: Evidence, split: SplitPlan) -> Expected | None:
 
 
 def found_of(evidence: Evidence, split: SplitPlan) -> int | None:
-    if evidence.container is Format.FACTORY:
+    if evidence.of_factory:
         seen = evidence.seen(split)
         return sum(each.records for each in seen) if any(each.records or each.complete for each in seen) else None
     if evidence.depth.deep:
         return sum(each.records for each in evidence.seen(split))
-    if evidence.container.files_are_records:
+    if evidence.traits.files_are_records:
         return _files_with_records(evidence, split.files)
     return None
 
@@ -99,38 +98,23 @@ def other_promises(
         message = f"The split has {found} records, but its metadata lists {split.promised}."
         advice = "Correct the one that is wrong."
         yield finding(Code.SHARD_SIZE_MISMATCH, message, advice)
-    if split.hinted not in (None, found):
-        message = (
-            f"dataset_info.json says {split.hinted} records and there are {found}, as after a `select` or `filter`."
-        )
+    if (hint := split.hint) and hint.records != found:
+        message = f"{hint.file} says {hint.records} records and there are {found}, as after {hint.stale_after}."
         yield finding(Code.ODDITY, message)
-    if (published := evidence.spec.catalog or evidence.plan.published) and published.size_of(split.name) not in (
-        None,
-        found,
-    ):
-        yield finding(
-            Code.ODDITY,
-            f"The split has {found} records, and the published {published.name} has {published.size_of(split.name)}.",
-        )
+    published = evidence.spec.catalog or evidence.plan.published
+    if published and (size := published.size_of(split.name)) not in (None, found):
+        yield finding(Code.ODDITY, f"The split has {found} records, and the published {published.name} has {size}.")
 
 
 def promised_bytes(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
-    """For `stat` before there is a baseline. TFDS's numBytes is the size of the payloads, or of the files."""
-    if (
-        evidence.depth.deep
-        or evidence.baseline
-        or evidence.container is not Format.TFRECORD
-        or not split.promised_bytes
-    ):
+    """For `stat` before there is a baseline."""
+    promised = split.promised_bytes
+    if evidence.depth.deep or evidence.baseline or not promised:
         return
-    size, framed = (
-        sum(shard.size for shard in split.shards),
-        split.promised_bytes + _FRAMING_BYTES * (split.promised or 0),
-    )
-    if size not in (split.promised_bytes, framed):
-        message = f"The split's files hold {size} bytes, but its metadata accounts for {framed}."
-        advice = "A deep audit names the file."
-        yield finding(Code.FILE_TRUNCATED if size < framed else Code.ODDITY, message, advice)
+    if (size := sum(shard.size for shard in split.shards)) not in promised:
+        message = f"The split's files hold {size} bytes, but its metadata accounts for {promised.framed}."
+        code = Code.FILE_TRUNCATED if size < promised.framed else Code.ODDITY
+        yield finding(code, message, "A deep audit names the file.")
 
 
 def explanation(expected: int, found: int, seen: Sequence[Observation]) -> str | None:

@@ -6,13 +6,13 @@ from auditor.judge.evidence import Evidence
 from auditor.model.coverage import Coverage, Level, Tally
 from auditor.model.observation import Observation
 from auditor.model.plan import Entry, Shard
-from auditor.model.vocabulary import Code, Depth, Format, Severity
+from auditor.model.vocabulary import Code, Depth, Severity
 
 _CONTENT_ONLY = (Code.SCHEMA_MISMATCH, Code.VALUE_OUT_OF_RANGE)  # every record decoded, and some were wrong
 
 
-def _levels(shard: Shard, seen: Observation | None, container: Format, depth: Depth) -> Iterator[tuple[Entry, Level]]:
-    seen = seen or Observation()
+def _levels(shard: Shard, seen: Observation | None, evidence: Evidence) -> Iterator[tuple[Entry, Level]]:
+    seen, opaque = seen or Observation(), evidence.plan.traits_of(shard.reader).opaque
     digested = {state.name for state in seen.files}
     faults = [each for each in seen.faults if each.severity is not Severity.WARNING and each.code not in _CONTENT_ONLY]
     unparsed = {each.file for each in faults if each.code is not Code.RECORD_UNDECODABLE} | set(seen.undecoded)
@@ -20,23 +20,22 @@ def _levels(shard: Shard, seen: Observation | None, container: Format, depth: De
     for entry in shard.files:
         if entry.name not in digested:
             yield entry, Level.LISTED
-        elif container is Format.FILES or entry.name in unparsed or not entry.size:
+        elif opaque or entry.name in unparsed or not entry.size:
             yield entry, Level.DIGESTED
-        elif depth is not Depth.PIPELINE or entry.name in undecoded or seen.opaque:
+        elif evidence.depth is not Depth.PIPELINE or entry.name in undecoded or seen.opaque:
             yield entry, Level.PARSED
         else:
             yield entry, Level.DECODED
 
 
 def _planned(evidence: Evidence) -> Iterator[tuple[Entry, Level]]:
-    plan, depth = evidence.plan, evidence.depth
+    plan = evidence.plan
     for split in plan.splits:
         observations = evidence.seen(split)
         for at, shard in enumerate(split.shards):
-            yield from _levels(shard, observations[at] if at < len(observations) else None, evidence.container, depth)
-    for container, shards in (*plan.strays.items(), (Format.FILES, plan.supporting)):
-        for shard in shards:
-            yield from _levels(shard, evidence.outside.get(shard.name), container, depth)
+            yield from _levels(shard, observations[at] if at < len(observations) else None, evidence)
+    for shard in (*plan.strays, *plan.supporting):
+        yield from _levels(shard, evidence.outside.get(shard.name), evidence)
 
 
 def coverage_of(evidence: Evidence) -> Coverage:
@@ -53,8 +52,7 @@ def unread(evidence: Evidence) -> tuple[str, ...]:
     shards = [pair for split in evidence.splits() for pair in evidence.shards(split)]
     shards += [
         (shard, evidence.outside[shard.name])
-        for group in (*evidence.plan.strays.values(), evidence.plan.supporting)
-        for shard in group
+        for shard in (*evidence.plan.strays, *evidence.plan.supporting)
         if shard.name in evidence.outside
     ]
     missed = (

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 
 from auditor.model.finding import Finding
 from auditor.model.observation import Observation, Repeats
+from auditor.model.options import Settings
 from auditor.model.plan import Entry, Plan, Shard, SplitPlan
 from auditor.model.reach import Reach
 from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot
-from auditor.model.spec import DatasetSpec, Dialect
-from auditor.model.vocabulary import Depth, Format
+from auditor.model.spec import DatasetSpec
+from auditor.model.traits import Traits
+from auditor.model.vocabulary import FACTORY, Depth
 
 
 @dataclass(frozen=True)
@@ -21,14 +23,19 @@ class Evidence:
     only_splits: tuple[str, ...] = ()
     observations: Mapping[str, Sequence[Observation]] = field(default_factory=dict)  # by split, in shard order
     outside: Mapping[str, Observation] = field(default_factory=dict)  # of strays and supporting files, by shard
-    dialects: Mapping[str, Dialect] = field(default_factory=dict)
-    new_version: bool = False  # of TFDS, beside the baseline's
+    dialects: Mapping[str, Settings] = field(default_factory=dict)
+    new_version: bool = False  # beside the baseline's
     repeats: Repeats | None = None
     findings: Sequence[Finding] = ()  # from tasks that belong to no shard
 
     @property
-    def container(self) -> Format:
-        return self.plan.container or Format.FILES
+    def traits(self) -> Traits:
+        """Of the splits' files."""
+        return self.plan.split_traits
+
+    @property
+    def of_factory(self) -> bool:
+        return self.plan.format == FACTORY
 
     def wants(self, split: str | None) -> bool:
         return not self.only_splits or split is None or split in self.only_splits

@@ -15,7 +15,7 @@ from auditor.model.spec import DatasetSpec
 # A key that is not named here counts, so that a new one cannot be forgotten.
 _CANNOT_CHANGE_A_VERDICT = frozenset({
     "name", "path", "registered", "registry", "batch_size", "schedule", "timezone", "timeout", "max_read_rate",
-    "window", "notify", "manifest_home", "search_path", "reason", "until",
+    "window", "notify", "manifest_home", "search_path", "reason", "until", "converted_to",
 })  # fmt: skip
 
 
@@ -47,19 +47,21 @@ def expectations_of(spec: DatasetSpec, today: date) -> str:
     return _digest(_stated(_in_force(spec, today), is_entry=True))
 
 
-def terms_of(spec: DatasetSpec, plan: Plan, today: date) -> str:
-    """The format counts as it was read, so that stating the detected one changes nothing."""
+def grounds_of(spec: DatasetSpec, plan: Plan, today: date) -> str:
+    """The expectations and what they point to. Stating the format that was detected changes nothing."""
     return _digest([expectations_of(dataclasses.replace(spec, format=plan.format), today), plan.checksums, plan.inputs])
 
 
-def first_terms_of(spec: DatasetSpec, plan: Plan, today: date) -> str | None:
+def first_grounds_of(spec: DatasetSpec, plan: Plan, today: date) -> str | None:
     """As format version 1 stored them. None if the entry has a key that did not exist then."""
-    if spec.dialect.encoding or spec.dialect.quoting is not None:
+    settings = spec.settings
+    if settings.keys() - {"classes", "header", "delimiter"}:
         return None
     waivers = [(each.code, each.files, each.split) for each in _in_force(spec, today).waivers]
     factory = spec.factory and {**to_plain(spec.factory), "search_path": None}
-    keys = [spec.catalog, spec.splits, spec.features, spec.duplicates, spec.shared_classes]
+    published = spec.catalog and {key: held for key, held in to_plain(spec.catalog).items() if key != "converted_to"}
+    keys = [published, spec.splits, spec.features, spec.duplicates, "classes" not in settings]
     outside = {entry.name: entry for entry in (*plan.supporting_files(), *plan.stray_files())}
     listed = plan.inputs or [outside[name] for name in plan.checksums if name in outside]
     checksums = {name: sums[-1] for name, sums in plan.checksums.items()}
-    return _digest([[*keys, spec.dialect.header, spec.dialect.delimiter], waivers, factory, checksums, listed])
+    return _digest([[*keys, settings.get("header"), settings.get("delimiter")], waivers, factory, checksums, listed])

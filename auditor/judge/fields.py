@@ -9,7 +9,7 @@ from auditor.model.finding import Finding, finding
 from auditor.model.observation import Occurrence
 from auditor.model.plan import SplitPlan
 from auditor.model.text import brief
-from auditor.model.vocabulary import Code, Format, Severity
+from auditor.model.vocabulary import Code, Severity
 
 _FEW = 0.1
 _MOST_WARNINGS = 10
@@ -44,7 +44,7 @@ def _of_field(evidence: Evidence, split: SplitPlan, name: str, kinds: Counter[st
     if len(typed) < 2:
         return
     usual, count = typed.most_common(1)[0]
-    spelled_numbers = evidence.container is Format.CSV and usual == "text"  # in CSV, 1984 is as good a title as any
+    spelled_numbers = evidence.traits.spells_numbers and usual == "text"  # 1984 is as good a title as any
     if (odd := typed.total() - count) <= _FEW * typed.total() and not spelled_numbers:
         file, first = next(
             (file, each) for file, _, own in by_shard() for each in own if each.kind not in (usual, _UNTYPED)

@@ -13,7 +13,7 @@ from auditor.model.observation import Observation
 from auditor.model.plan import Plan
 from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot
 from auditor.model.text import some
-from auditor.model.vocabulary import Code, Format, Severity
+from auditor.model.vocabulary import Code, Severity
 
 _ADVICE = "Restore it or, if the change is meant, run `auditor accept`."
 _ADVICE_OR_IGNORE = "Restore it, run `auditor accept` if the change is meant, or list it under `ignore`."
@@ -47,8 +47,9 @@ def unacceptable(found: Finding) -> Finding:
     return unadvised(found) if found.advice in (_ADVICE, _ADVICE_OR_IGNORE) else found
 
 
-def new_version(folder: str) -> Finding:
-    message = f"{folder} is a new TFDS version beside the baseline's, and loaders will take it."
+def new_version(plan: Plan) -> Finding:
+    folder, title = plan.version, plan.traits_of(plan.format).title
+    message = f"{folder} is a new {title} version beside the baseline's, and loaders will take it."
     advice = "If that is meant, run `auditor accept`. To stay with the older one, set `path` to its folder."
     return finding(Code.FILE_UNEXPECTED, message, advice, file=folder)
 
@@ -75,7 +76,7 @@ class Comparison:
         found = changes(before.files, after.files)
         replaced = {old.name for old, _ in replacements(before, found, set(self._baseline.provisional))}
         yield from (_changed(old, new) for old, new in found.changed if old.name not in replaced)
-        if self._plan.container is Format.FILES:  # nothing else tells that labels.csv.bak is out of use
+        if self._plan.split_traits.opaque:  # nothing else tells that labels.csv.bak is out of use
             found.lost += [old for old, new in found.renamed if not _is_same_type(old, new)]
             found.renamed = [(old, new) for old, new in found.renamed if _is_same_type(old, new)]
         yield from _renamed(found)

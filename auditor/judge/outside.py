@@ -6,7 +6,7 @@ from dataclasses import replace
 from auditor.judge import fixity, shards
 from auditor.judge.evidence import Evidence
 from auditor.model.finding import Finding, advised, finding
-from auditor.model.vocabulary import Code, Format, Severity
+from auditor.model.vocabulary import Code, Severity
 
 
 def _as_oddity(fault: Finding, consequence: str) -> Finding:
@@ -37,13 +37,11 @@ def _faults(evidence: Evidence) -> Iterator[Finding]:
 
 def findings(evidence: Evidence) -> Iterator[Finding]:
     yield from _faults(evidence)
-    for container, strays in evidence.plan.strays.items():
-        for shard in strays:
-            for entry in shard.files:
-                if not entry.size and (shard.promised or container not in (Format.TFRECORD, Format.FILES)):
-                    yield finding(
-                        Code.FILE_EMPTY, f"{entry.name} is empty.", "Restore it, or remove it.", file=entry.name
-                    )
-            if seen := evidence.outside.get(shard.name):
-                yield from shards.broken_promise(shard, seen)
-                yield from shards.end_markers([seen], count_confirmed=seen.records == shard.promised)
+    for shard in evidence.plan.strays:
+        may_be_empty = evidence.plan.traits_of(shard.reader).may_be_empty and not shard.promised
+        for entry in shard.files:
+            if not (entry.size or may_be_empty):
+                yield finding(Code.FILE_EMPTY, f"{entry.name} is empty.", "Restore it, or remove it.", file=entry.name)
+        if seen := evidence.outside.get(shard.name):
+            yield from shards.broken_promise(shard, seen)
+            yield from shards.end_markers([seen], count_confirmed=seen.records == shard.promised)

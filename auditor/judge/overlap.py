@@ -15,7 +15,7 @@ _EXAMPLES = 3
 
 def _of_equal_files(evidence: Evidence) -> Repeats:
     """What digests show for free, where records are not compared."""
-    repeats, loose = Repeats(), evidence.container.files_are_records
+    repeats, loose = Repeats(), evidence.traits.files_are_records
     for split in evidence.splits():
         repeats.compared[split.name] = sum(seen.records for seen in evidence.seen(split))
     homes: dict[str, list[tuple[str, str]]] = defaultdict(list)

@@ -10,10 +10,9 @@ from auditor.model.finding import Finding, finding
 from auditor.model.observation import UNTYPED
 from auditor.model.plan import SplitPlan
 from auditor.model.text import some
-from auditor.model.vocabulary import Code, Format, Severity
+from auditor.model.vocabulary import Code, Severity
 
 Schema = tuple[str, ...]
-_TABLES = (Format.CSV, Format.PARQUET, Format.ARROW)
 
 
 def _typed_like(schema: Schema, other: Schema) -> Schema:
@@ -51,7 +50,7 @@ def difference(schema: Schema, usual: Schema) -> str | None:
 
 def _are_unrelated(evidence: Evidence, split: SplitPlan) -> bool:
     """As movies.csv and ratings.csv are. Nothing but their folder says that they are shards of one table."""
-    if evidence.container not in _TABLES or evidence.spec.split(split.name).files or split.promised is not None:
+    if not evidence.traits.tabular or evidence.spec.split(split.name).files or split.promised is not None:
         return False
     if evidence.baseline or any(each.code == Code.SCHEMA_MISMATCH for each in evidence.spec.waivers):
         return False  # they have been taken for one table

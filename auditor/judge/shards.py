@@ -8,7 +8,7 @@ from auditor.model.finding import Finding, advised, finding
 from auditor.model.observation import Observation
 from auditor.model.plan import Shard, SplitPlan
 from auditor.model.text import plural
-from auditor.model.vocabulary import Code, Format, Severity
+from auditor.model.vocabulary import Code, Severity
 
 
 def _is_blocked(seen: Observation) -> bool:
@@ -27,19 +27,19 @@ def broken_promise(shard: Shard, seen: Observation) -> Iterator[Finding]:
 
 
 def shard_counts(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
-    for shard, seen in () if evidence.container.files_are_records else evidence.shards(split):
+    for shard, seen in () if evidence.traits.files_are_records else evidence.shards(split):
         yield from broken_promise(shard, seen)
         if shard.size and shard.promised is None and not (seen.records or seen.faults):
             yield finding(Code.ODDITY, f"{shard.name} holds no records.", file=shard.name)
 
 
 def empty_files(evidence: Evidence, split: SplitPlan, short: bool) -> Iterator[Finding]:
-    """An empty TFRecord file is a valid one, and jobs write them, so something else must say that data is missing."""
+    """Where an empty file is a valid one, jobs write them, so something else must say that data is missing."""
     before = evidence.baseline.splits.get(split.name) if evidence.baseline else None
     empty = [(shard, entry) for shard in split.shards for entry in shard.files if not entry.size]
     had_bytes = {state.name for state in before.files if state.size} if before and empty else ()
     for shard, entry in empty:
-        tolerated = evidence.container in (Format.TFRECORD, Format.FILES)
+        tolerated = evidence.traits.may_be_empty
         if not tolerated or shard.promised or entry.name in had_bytes or (short and shard.promised is None):
             yield finding(Code.FILE_EMPTY, f"{entry.name} is empty.", "Restore it from a good copy.", file=entry.name)
         elif shard.promised is None:
@@ -61,7 +61,7 @@ def end_markers(observations: Iterable[Observation], count_confirmed: bool) -> I
 
 def duplicate_shards(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
     first: dict[tuple[str | None, ...], str] = {}
-    for shard, seen in () if evidence.container.files_are_records else evidence.shards(split):
+    for shard, seen in () if evidence.traits.files_are_records else evidence.shards(split):
         if seen.records and seen.files:
             partition = [part for part in shard.name.split("/")[:-1] if "=" in part]  # it is part of each row
             original = first.setdefault((*partition, *(state.digest for state in seen.files)), shard.name)

@@ -10,11 +10,10 @@ from auditor.judge.evidence import Evidence
 from auditor.judge.waivers import waived
 from auditor.model.finding import Finding, finding
 from auditor.model.observation import merged
-from auditor.model.plain import to_plain
 from auditor.model.plan import SplitPlan
 from auditor.model.run import SplitResult
 from auditor.model.snapshot import SplitSnapshot
-from auditor.model.vocabulary import Code, Depth, Format, Severity, Status
+from auditor.model.vocabulary import Code, Depth, Severity, Status
 
 
 class SplitJudge:
@@ -59,7 +58,7 @@ class SplitJudge:
     def size_mismatch(self) -> Iterator[Finding]:
         """What we could not look at may be there. A waiver excuses its own finding, and never the count."""
         expected, found, skipped = self._expected, self._found, self._skipped()
-        factory = self._evidence.container is Format.FACTORY
+        factory = self._evidence.of_factory
         if expected is None or expected.met_by(found or 0) or (found is None and not (factory and self._blocks)):
             return
         found = found or 0
@@ -81,9 +80,8 @@ class SplitJudge:
         short = bool(expected and found is not None and found < expected.size and not self._blocks)
         yield from shards.empty_files(evidence, plan, short)
         yield from shards.shard_counts(evidence, plan)
-        confirmed = found is not None and (
-            found == plan.hinted or bool(expected and not expected.minimum and expected.size == found)
-        )
+        is_hinted = plan.hint is not None and plan.hint.records == found
+        confirmed = is_hinted or bool(expected and not expected.minimum and expected.size == found)
         yield from shards.end_markers(self._seen, confirmed or self._is_as_it_passed())
         yield from shards.duplicate_shards(evidence, plan)
         yield from schemas.within(evidence, plan)
@@ -93,7 +91,7 @@ class SplitJudge:
         yield from classes.published_classes(evidence, plan)
         for seen in self._seen:
             yield from fixity.manifest_mismatches(evidence.plan, seen)
-        if evidence.container is Format.FACTORY:
+        if evidence.of_factory:
             yield from factories.findings(evidence.spec.split(plan.name), self._seen)
         elif not plan.shards and expected is None and evidence.plan.unreadable and not self._blocked:
             message = "The split has no files, unless they are in what a waiver excuses."
@@ -110,7 +108,7 @@ class SplitJudge:
     def result(self, status: Status) -> SplitResult:
         evidence, plan, expected, found = self._evidence, self._plan, self._expected, self._found
         batches = None
-        if evidence.container is Format.FACTORY and found is not None:
+        if evidence.of_factory and found is not None:
             batches = sum(seen.factory.batches for seen in self._seen if seen.factory)
         elif evidence.depth is Depth.PIPELINE and found is not None:
             batches = -(-found // evidence.spec.batch_size)
@@ -129,5 +127,5 @@ class SplitJudge:
             element_spec=next((seen.element_spec for seen in self._seen if seen.element_spec is not None), None),
             profile=classes.shown_profile(evidence, plan, self._profile),
             pipeline=factories.facts_of(self._seen),
-            dialect=to_plain(evidence.dialects.get(plan.name)),
+            dialect=evidence.dialects.get(plan.name),
         )

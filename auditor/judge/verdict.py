@@ -7,7 +7,7 @@ from itertools import chain
 from auditor.judge import counts, coverage, fixity, outside, overlap, schemas
 from auditor.judge.changes import combined
 from auditor.judge.evidence import Evidence
-from auditor.judge.expectations import day_of, expectations_of, terms_of
+from auditor.judge.expectations import day_of, expectations_of, grounds_of
 from auditor.judge.split import SplitJudge
 from auditor.judge.waivers import unwaivable, waived
 from auditor.model.finding import Finding, FindingCap, status_of
@@ -39,7 +39,7 @@ def _soft(
     if not (evidence.baseline and evidence.plan.usable):
         return
     if evidence.new_version:
-        yield fixity.new_version(evidence.plan.version)
+        yield fixity.new_version(evidence.plan)
     yield from (each for split in judges if split.from_baseline for each in split.size_mismatch())
     said = {(each.code, each.file) for each in firm if each.file and each.severity is Severity.ERROR}
     damaged = {file for _, file in said}
@@ -80,6 +80,7 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
         findings=sample.findings(),
         fingerprint=None if evidence.only_splits else whole,
         coverage=coverage.coverage_of(evidence),
+        detection=plan.detection,
     )
     errors = (each for each in every if each.severity is Severity.ERROR and each.code not in _NOTHING_TO_RESTORE)
     obstacles = (each for each in firm if each.severity in (Severity.ERROR, Severity.BLOCKED))
@@ -89,7 +90,7 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
         snapshot,
         damaged=tuple(sorted({each.file for each in errors if each.file})),
         obstacle=next((each.message for each in obstacles), None),
-        terms=terms_of(spec, plan, today),
+        grounds=grounds_of(spec, plan, today),
     )
 
 

@@ -9,6 +9,7 @@ from auditor.model.damage import Damage
 from auditor.model.limits import MAX_PIXELS, MAX_PIXELS_OF_ALL_FRAMES
 from auditor.model.vocabulary import Code
 
+CMYK = 4  # as a number of stored channels
 EXTENSIONS = {
     "jpg": "JPEG", "jpeg": "JPEG", "jpe": "JPEG", "jfif": "JPEG", "png": "PNG", "gif": "GIF", "webp": "WebP",
     "bmp": "BMP", "tif": "TIFF", "tiff": "TIFF", "ppm": "PPM", "pgm": "PPM", "pbm": "PPM", "avif": "AVIF",

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 
 from auditor.model.vocabulary import Code, Severity, Status
 
+FINDINGS_PER_FILE = 20
+
 
 @dataclass(frozen=True, slots=True)
 class Finding:

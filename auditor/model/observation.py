@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 
 from auditor.model.finding import Finding
 from auditor.model.limits import MAX_CLASSES
+from auditor.model.plan import Decoding
 from auditor.model.snapshot import FileState
 from auditor.model.spec import Number
 
+NOTHING: Mapping[str, Any] = {}  # shared, since a run holds an observation of every shard
 UNTYPED = ": null"
 """Ends the entry of a shard's schema for a column that holds only nulls there, and so fits any type."""
 
@@ -91,7 +93,7 @@ class Observation:
     profile: Mapping[str, Summary] = field(default_factory=dict)
     fields: Mapping[str, tuple[Occurrence, ...]] = field(default_factory=dict)  # the undeclared ones
     element_spec: Mapping[str, Any] | None = None
-    declared_classes: Mapping[str, int] = field(default_factory=dict)  # by TFDS or the catalog
+    declared_classes: Mapping[str, int] = field(default_factory=dict)  # by the metadata or the catalog
     factory: FactoryFacts | None = None
 
 
@@ -109,3 +111,9 @@ class Repeats:
     compared: Counter[str] = field(default_factory=Counter)
     counts: Counter[tuple[str, str]] = field(default_factory=Counter)
     examples: dict[tuple[str, str], list[tuple[Place, Place]]] = field(default_factory=dict)
+
+
+class Sampled(NamedTuple):
+    decoding: Decoding | None
+    records: int
+    unreadable: str | None = None  # why a shard gave none, if the storage is to blame

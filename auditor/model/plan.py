@@ -1,14 +1,18 @@
 """What is on disk, and how it falls into splits and shards."""
 
-from collections.abc import Mapping
+from bisect import bisect_left
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from auditor.model.coverage import Coverage
 from auditor.model.finding import Finding
 from auditor.model.snapshot import FileState
 from auditor.model.spec import FactorySpec, FeatureSpec, Published
-from auditor.model.vocabulary import Format, Rules
+from auditor.model.traits import Traits
+from auditor.model.vocabulary import Rules
+
+_NO_TRAITS = Traits()
 
 
 class Entry(NamedTuple):
@@ -20,6 +24,11 @@ class Entry(NamedTuple):
     kind: Literal["file", "dangling", "special", "unreadable"] = "file"
 
 
+def span_of(folder: str, ordered: Sequence[Any], name_of: Callable[[Any], str] = str) -> slice:
+    """Where the names inside a folder lie. `0` is the character after the slash."""
+    return slice(bisect_left(ordered, f"{folder}/", key=name_of), bisect_left(ordered, f"{folder}0", key=name_of))
+
+
 @dataclass(frozen=True)
 class Listing:
     entries: tuple[Entry, ...]
@@ -29,13 +38,24 @@ class Listing:
     links: Mapping[str, str] = field(default_factory=dict)  # to folders that are listed under another name
     upward: tuple[str, ...] = ()  # links to folders above the dataset
 
+    def inside(self, folder: str) -> "Listing":
+        """The files and folders in one folder, by their names from there."""
+        if not folder:
+            return self
+        start = len(folder) + 1
+        entries = self.entries[span_of(folder, self.entries, lambda entry: entry.name)]
+        folders = self.folders[span_of(folder, self.folders)]
+        return Listing(
+            tuple(Entry(each.name[start:], *each[1:]) for each in entries), tuple(each[start:] for each in folders)
+        )
+
     def hides(self, name: str) -> bool:
         """Whether the name may exist in a place where we could not look."""
         return any(name == place or name.startswith(place + "/") for place in self.unreadable)
 
 
 class Array(NamedTuple):
-    """One of a shard's companion arrays: a file, or a member of an .npz file."""
+    """One of a shard's companion arrays: a file, or a member of an archive."""
 
     role: str
     file: str
@@ -49,7 +69,8 @@ class Shard:
     files: tuple[Entry, ...]
     promised: int | None = None
     arrays: tuple[Array, ...] = ()
-    label: int | None = None  # in an image folder, the class of every file in the bucket
+    label: int | None = None  # the class of every file in the bucket
+    reader: str = ""  # the format that reads it. A layout may leave out its usual one
 
     @property
     def size(self) -> int:
@@ -60,13 +81,28 @@ class Shard:
         return self.files[0].name
 
 
+class Hint(NamedTuple):
+    """A count in metadata that is known to go stale."""
+
+    records: int
+    file: str
+    stale_after: str
+
+
+class PromisedBytes(NamedTuple):
+    """Metadata may count a split's files, or only the records inside them."""
+
+    stated: int
+    framed: int
+
+
 @dataclass(frozen=True)
 class SplitPlan:
     name: str
     shards: tuple[Shard, ...] = ()
     promised: int | None = None  # by the metadata
-    promised_bytes: int | None = None
-    hinted: int | None = None  # by metadata that is known to go stale
+    promised_bytes: PromisedBytes | None = None
+    hint: Hint | None = None
     classes: tuple[str, ...] = ()
 
     @property
@@ -79,23 +115,53 @@ class Checksum(NamedTuple):
     value: str
 
 
+class OwnFeatures(NamedTuple):
+    """Features that a format describes in its metadata, and decodes with its own library."""
+
+    format: str
+    title: str
+    file: str
+    description: str
+
+
+class Examples(NamedTuple):
+    """Says that the records are tf.Examples, whatever their shards are."""
+
+    column: str  # that holds them, in a shard that is a table
+    features: OwnFeatures | None = None
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a format makes of a dataset's files."""
+
+    splits: tuple[SplitPlan, ...] = ()
+    reader: str | None = None  # of the splits' shards, if that is another format
+    extras: tuple[Shard, ...] = ()  # read and held to their promises, but in no split's count
+    examples: Examples | None = None
+    version: str = ""  # the chosen folder, where versions lie side by side
+    published: Published | None = None  # what the catalog says of a dataset of this name
+
+
 @dataclass(frozen=True)
 class Plan:
-    """`format` is what users call the dataset, `container` what its shards are: TFDS is a layout over several."""
+    """`format` is what users call the dataset, and `reader` the format of its splits' shards."""
 
     root: str = field(default="", repr=False)
-    format: Format | None = None
-    container: Format | None = None
+    format: str | None = None
+    reader: str | None = None
     splits: tuple[SplitPlan, ...] = ()
+    traits: Mapping[str, Traits] = field(default_factory=dict)  # of the format, and of every reader
+    detection: str | None = None  # why this format, unless it was stated
     findings: tuple[Finding, ...] = ()
-    strays: Mapping[Format, tuple[Shard, ...]] = field(default_factory=dict)  # records in no split
+    strays: tuple[Shard, ...] = ()  # records in no split
     supporting: tuple[Shard, ...] = ()
     passed_over: Coverage | None = None  # every other file of the listing
     twins: frozenset[str] = frozenset()  # second names, through links, of files in a split
     metadata: tuple[FileState, ...] = ()  # the supporting files that the plan rests on
-    tfds_features: str | None = None
-    version: str = ""  # the folder of TFDS's version
-    published: Published | None = None  # what the catalog says of a TFDS dataset of this name
+    examples: Examples | None = None
+    version: str = ""
+    published: Published | None = None
     checksums: Mapping[str, tuple[Checksum, ...]] = field(default_factory=dict)
     inputs: tuple[Entry, ...] = ()  # all that a factory may read
     unreadable: tuple[str, ...] = ()
@@ -106,8 +172,16 @@ class Plan:
     def usable(self) -> bool:
         return self.format is not None
 
+    def traits_of(self, name: str | None) -> Traits:
+        """A factory has none."""
+        return self.traits.get(name or "", _NO_TRAITS)
+
+    @property
+    def split_traits(self) -> Traits:
+        return self.traits_of(self.reader)
+
     def stray_files(self) -> list[Entry]:
-        return [entry for shards in self.strays.values() for shard in shards for entry in shard.files]
+        return [entry for shard in self.strays for entry in shard.files]
 
     def supporting_files(self) -> list[Entry]:
         return [entry for shard in self.supporting for entry in shard.files]
@@ -122,7 +196,7 @@ class Plan:
 class Precedent:
     """How the dataset was read when it last passed."""
 
-    format: Format
+    format: str
     rules: Rules
     splits: Mapping[str, tuple[str, ...]]  # their files; under the current rules, only a few of them
 
@@ -133,7 +207,7 @@ class Decoding:
 
     records: Literal["opaque", "example", "sequence", "table"]
     features: tuple[FeatureSpec, ...] = ()
-    tfds_features: str | None = None
+    own_features: OwnFeatures | None = None
     published_classes: int | None = None
     published_image: tuple[int | None, ...] | None = None
     columns: int = 0  # in the sample, whether or not they became features

@@ -7,12 +7,12 @@ from functools import cached_property
 from auditor.model import side_files
 from auditor.model.globs import anywhere, fixed_start, matcher
 from auditor.model.spec import DatasetSpec
-from auditor.model.vocabulary import Format
+from auditor.model.vocabulary import BYTES_ONLY
 
 
 @dataclass(frozen=True)
 class Reach:
-    format: Format | None = None  # as the entry states it
+    format: str | None = None  # as the entry states it
     splits: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # each declared one, with its patterns
     guard: tuple[str, ...] | None = None
     ignore: tuple[str, ...] = ()
@@ -53,7 +53,7 @@ class Reach:
         return side_files.is_side_file(name)
 
     def is_scratch(self, name: str) -> bool:
-        mark = None if self.format is Format.FILES else side_files.scratch_mark(name)
+        mark = None if self.format == BYTES_ONLY else side_files.scratch_mark(name)
         return mark is not None and not self._asks_for(name, mark)
 
     def ignores(self, name: str) -> bool:

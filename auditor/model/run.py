@@ -49,6 +49,7 @@ class Run:
     findings: tuple[Finding, ...] = ()
     fingerprint: str | None = None
     coverage: Coverage | None = None  # None in runs of format version 1
+    detection: str | None = None  # why the format was chosen, unless it was stated
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class Outcome:
     snapshot: Snapshot = field(default_factory=Snapshot)
     damaged: tuple[str, ...] = ()  # every such file, where the findings hold only a sample
     obstacle: str | None = None  # why this run cannot be accepted as a baseline
-    terms: str | None = None  # a digest of the expectations, and of what they point to
+    grounds: str | None = None  # a digest of the expectations, and of what they point to
 
 
 @dataclass(frozen=True)

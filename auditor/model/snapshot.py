@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from auditor.model.reach import Reach
-from auditor.model.vocabulary import Format, Rules
+from auditor.model.vocabulary import Rules
 
 DIGEST = "blake3"
 
@@ -38,10 +38,10 @@ class Snapshot:
     splits: Mapping[str, SplitSnapshot] = field(default_factory=dict)
     supporting: tuple[FileState, ...] = ()
     strays: tuple[FileState, ...] = ()  # records in no split
-    format: Format | None = None
+    format: str | None = None
     rules: Rules = Rules.CURRENT
     reach: Reach | None = None  # None in those of format version 1, whose only supporting files are metadata
-    version: str = ""  # the folder of TFDS's version
+    version: str = ""  # the chosen folder, where versions lie side by side
     skipped: tuple[str, ...] = ()  # folders that the layout leaves out
     provisional: tuple[str, ...] = ()  # appended files that have yet to pass the deepest scheduled depth
     shelf: Shelf = field(default_factory=Shelf)

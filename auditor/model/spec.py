@@ -7,8 +7,9 @@ from datetime import date, time
 from typing import Any, Literal
 
 from auditor.model.errors import UsageError
+from auditor.model.options import Settings
 from auditor.model.text import some, without_credentials
-from auditor.model.vocabulary import Code, Depth, Format
+from auditor.model.vocabulary import FACTORY, Code, Depth
 
 FeatureType = Literal["int", "float", "string", "bytes", "image"]
 Shape = tuple[int | None, ...]
@@ -79,6 +80,7 @@ class Published:
     classes: int | None = None
     features: tuple[FeatureSpec, ...] = ()
     aliases: Mapping[str, str] = field(default_factory=dict)
+    converted_to: str | None = None  # the format that its `files`, `shards` and features describe
 
     def size_of(self, split: str) -> int | None:
         return next((each.size for each in self.splits if each.name == split), None)
@@ -91,16 +93,6 @@ class Waiver:
     files: tuple[str, ...] = ()
     split: str | None = None
     until: date | None = None
-
-
-@dataclass(frozen=True)
-class Dialect:
-    """How CSV is written. None stands for what is still to be told from the files."""
-
-    encoding: str | None = None
-    delimiter: str | None = None
-    quoting: bool | None = None
-    header: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -127,7 +119,7 @@ class DatasetSpec:
     path: str = field(repr=False)  # may hold credentials: show `shown_path`
     registered: bool = True
     registry: str = ""  # the file or folder that holds the entry
-    format: Format | None = None
+    format: str | None = None
     catalog: Published | None = None
     splits: tuple[SplitSpec, ...] = ()
     features: tuple[FeatureSpec, ...] = ()
@@ -145,8 +137,7 @@ class DatasetSpec:
     duplicates: DuplicatesSpec | None = None
     waivers: tuple[Waiver, ...] = ()
     notify: tuple[str, ...] = field(default=(), repr=False)
-    shared_classes: bool = True
-    dialect: Dialect = Dialect()
+    options: tuple[tuple[str, Any], ...] = ()  # the keys that belong to formats, unless at their default
     factory: FactorySpec | None = None
 
     @property
@@ -154,13 +145,17 @@ class DatasetSpec:
         return without_credentials(self.path)
 
     @property
+    def settings(self) -> Settings:
+        return dict(self.options)
+
+    @property
     def keeps_baseline(self) -> bool:
         return self.registered and self.changes != "allow" and self.factory is None
 
-    def for_format(self, stored: Format | None) -> "DatasetSpec":
-        """The files and features in the catalog are those of a TFRecord conversion. Its sizes hold for any format."""
+    def for_format(self, stored: str | None) -> "DatasetSpec":
+        """The files and features in the catalog are those of one conversion. Its sizes hold for any format."""
         published = self.catalog
-        if not published or stored in (None, Format.TFRECORD, Format.FACTORY):
+        if not published or not published.converted_to or stored in (None, published.converted_to, FACTORY):
             return self
         sizes = tuple(SplitSpec(each.name, each.size) for each in published.splits)
         features = tuple(each for each in self.features if each not in published.features)

@@ -86,3 +86,8 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
 def sentences(*parts: str | None) -> str:
     return " ".join(part for part in parts if part)
+
+
+def squeezed(word: object) -> str:
+    """Without case, spaces, hyphens and underscores, none of which matter in a word that people type."""
+    return re.sub(r"[\s_.-]", "", str(word).lower())

@@ -91,24 +91,16 @@ _BLOCKING = frozenset({
 })  # fmt: skip
 
 
-class Format(StrEnum):
-    TFRECORD = "tfrecord"
-    TFDS = "tfds"
-    ARRAY_RECORD = "array_record"
-    PARQUET = "parquet"
-    ARROW = "arrow"
-    WEBDATASET = "webdataset"
-    IMAGEFOLDER = "imagefolder"
-    CSV = "csv"
-    JSONL = "jsonl"
-    NUMPY = "numpy"
-    IDX = "idx"
-    FILES = "files"
-    FACTORY = "factory"
+# Two words that `format` takes are the core's own, since each says that there is no format to know.
+BYTES_ONLY = "files"
+FACTORY = "factory"
 
-    @property
-    def files_are_records(self) -> bool:
-        return self in (Format.IMAGEFOLDER, Format.FILES)
+# Of a registry entry, whatever its format.
+ENTRY_KEYS = frozenset({
+    "path", "format", "catalog", "splits", "features", "batch_size", "schedule", "timezone", "timeout", "max_read_rate",
+    "window", "changes", "guard", "ignore", "manifest", "duplicates", "waive", "notify", "factory", "args", "batched",
+    "repeatable", "input_pipelines",
+})  # fmt: skip
 
 
 class Rules(IntEnum):

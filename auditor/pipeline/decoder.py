@@ -2,33 +2,26 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
+from auditor.formats import FORMATS
 from auditor.media.images import EXTENSIONS, Undecoded
 from auditor.model.damage import Damage
+from auditor.model.finding import finding
+from auditor.model.plan import Decoding
 from auditor.model.spec import FeatureSpec
 from auditor.model.vocabulary import Code
 from auditor.pipeline import images
 from auditor.pipeline.runtime import REJECTIONS, cause_of
-from auditor.pipeline.schema import Schema
 from auditor.records import example
 from auditor.records.blocks import Block, Payloads, Table
-from auditor.records.columns import Column, carrier, column_of, from_counts
+from auditor.records.columns import Column, Decoded, carrier, column_of, from_counts
+from auditor.records.schema import Schema
 
 _STORED = {"int": tf.int64, "float": tf.float32}
-
-
-@dataclass
-class Decoded:
-    """An image's column holds sizes in place of pixels. `lost` has the rows that do not count, and why."""
-
-    columns: dict[str, Column] = field(default_factory=dict)
-    lost: dict[int, Damage] = field(default_factory=dict)
-    undecoded: dict[int, str] = field(default_factory=dict)  # rows that count, although we have no decoder for them
 
 
 def _is_dense(spec: FeatureSpec) -> bool:
@@ -37,7 +30,20 @@ def _is_dense(spec: FeatureSpec) -> bool:
 
 def _key_bytes(name: str) -> bytes:
     """How a feature's name ends in a serialized Example."""
-    return bytes([len(name.encode()) & 0x7F]) * (len(name.encode()) < 128) + name.encode() + b"\x12"
+    encoded = name.encode()
+    length = bytes([len(encoded)]) if len(encoded) < 128 else b""  # a longer one takes several bytes
+    return length + encoded + b"\x12"
+
+
+def schema_of(decoding: Decoding) -> Schema:
+    if not (own := decoding.own_features):
+        return Schema(decoding)
+    try:
+        decoder = FORMATS.named(own.format).own_decoder(own.description)
+    except Exception as error:
+        message = f"{own.title} cannot decode with {own.file} here ({cause_of(error)})"
+        return Schema(decoding, notes=[finding(Code.ODDITY, f"{message}, so records were read as plain Examples.")])
+    return Schema(decoding, decoder)
 
 
 def as_table(block: Block, schema: Schema, lost: dict[int, Damage]) -> Table:
@@ -88,8 +94,8 @@ class Decoder:
             records = tf.strings.substr(*fed)
             flat, counts = self._parse_in_graph(records)
             rows = tf.strings.length(records)
-            if self.schema.tfds:
-                rows = tf.map_fn(self.schema.tfds.keep_alive, records, fn_output_signature=tf.int32)
+            if self.schema.own:
+                rows = tf.map_fn(self.schema.own.keep_alive, records, fn_output_signature=tf.int32)
         else:
             rows, flat, counts = tf.range(fed[0]), list(fed[1:]), {}
         pairs = zip(self.schema.features, flat, strict=True)
@@ -142,7 +148,7 @@ class Decoder:
                 filled[:] = True
             decoded.columns[spec.name] = column
         # TensorFlow's parser passes over bytes that are no Example at all.
-        return decoded if filled.all() or self.schema.tfds or not _has_junk(block, filled) else None
+        return decoded if filled.all() or self.schema.own or not _has_junk(block, filled) else None
 
     def take_apart(self, block: Block, alive: Callable[[int], None]) -> Decoded:
         decoded = self._parse(block)
@@ -151,7 +157,7 @@ class Decoder:
                 column = decoded.columns[spec.name]
                 pairs = zip(column.owners().tolist(), column.values, strict=True)
                 column.values = self.sizes(pairs, spec, decoded, alive)
-        if self.schema.tfds and isinstance(block, Payloads):
+        if self.schema.own and isinstance(block, Payloads):
             explained = {*decoded.lost}
             for spec in (spec for spec in self.schema.features if spec.declared and not spec.optional):
                 explained.update(np.flatnonzero(decoded.columns[spec.name].levels[0] == 0).tolist())
@@ -159,9 +165,11 @@ class Decoder:
                 alive(0)
                 try:
                     if row not in explained:
-                        self.schema.tfds.keep_alive(tf.constant(payload))
+                        self.schema.own.keep_alive(tf.constant(payload))
                 except REJECTIONS as error:
-                    decoded.lost[row] = Damage(Code.RECORD_UNDECODABLE, f"TFDS cannot decode it: {cause_of(error)}.")
+                    decoded.lost[row] = Damage(
+                        Code.RECORD_UNDECODABLE, f"{self.schema.own_title} cannot decode it: {cause_of(error)}."
+                    )
         return decoded
 
     def sizes(
@@ -178,7 +186,7 @@ class Decoder:
             size = (0, 0, 0)
             try:
                 if encoded or not spec.optional or spec.name in EXTENSIONS:
-                    size = images.measure(encoded, spec.image_shape[2], tensorflow_only=bool(self.schema.tfds))
+                    size = images.measure(encoded, spec.image_shape[2], tensorflow_only=bool(self.schema.own))
             except Damage as damage:
                 decoded.lost.setdefault(row, Damage(damage.code, f"feature `{spec.name}` {damage.what}", damage.advice))
             except Undecoded as kind:

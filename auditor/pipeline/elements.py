@@ -9,16 +9,16 @@ import tensorflow as tf
 from blake3 import blake3
 
 from auditor.checks import profile
+from auditor.checks.values import bad_values
 from auditor.media.images import Undecoded
 from auditor.model.damage import RESTORE, Damage
-from auditor.model.finding import FindingCap, finding
+from auditor.model.finding import FINDINGS_PER_FILE, FindingCap, finding
 from auditor.model.observation import Summary
 from auditor.model.spec import FeatureSpec
 from auditor.model.text import sentences
 from auditor.model.vocabulary import Code
 from auditor.pipeline.images import decode_one
-from auditor.pipeline.schema import named_parts
-from auditor.reading.shard import FINDINGS_PER_FILE
+from auditor.pipeline.structures import named_parts
 from auditor.records.blocks import Table
 from auditor.records.columns import Column, column_of, from_cells
 
@@ -94,11 +94,9 @@ class Inspector:
             cells = _cells(parts[name], batched)
             if spec.type == "image":
                 column = self._image_sizes(cells, spec)
-                problems = values.image_sizes(column, spec, every=False, cmyk=False)
             else:
                 column = column_of(Table("", 0, len(cells), {spec.name: cells}), spec)
-                problems = values.values(column, spec)
-            for problem in (*values.presence(column, spec), *problems):
+            for problem in bad_values(column, spec):
                 record = self._records + problem.row
                 message = f"Record {record}: feature `{spec.name}` {problem.what}."
                 advice = sentences(problem.remedy, "Mend the pipeline, or `features`.")

@@ -14,8 +14,8 @@ from auditor.model.vocabulary import Code
 from auditor.pipeline import user_code
 from auditor.pipeline.elements import Inspector, digest_into, shapes_of
 from auditor.pipeline.runtime import cause_of
-from auditor.pipeline.schema import described
 from auditor.pipeline.size import LimitPassed, evaluate_size
+from auditor.pipeline.structures import described
 
 _MOST_SCALARS_IN_A_BATCH = 1 << 20
 

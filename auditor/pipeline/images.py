@@ -1,18 +1,18 @@
 """Decoding images: whole batches inside the graph, and one by one when a batch fails."""
 
+from functools import cache
 from typing import Any
 
 import tensorflow as tf
 
 from auditor.media import pillow
-from auditor.media.images import Outline, Undecoded, image_type, outline_of, too_many_pixels
+from auditor.media.images import CMYK, Outline, Undecoded, image_type, outline_of, too_many_pixels
 from auditor.model.damage import Damage
 from auditor.model.limits import MAX_PIXELS
 from auditor.model.vocabulary import Code
 from auditor.pipeline.runtime import REJECTIONS, cause_of
 from auditor.reading.impostors import HEAD_BYTES, impostor
 
-CMYK = 4
 _STRICT_KINDS = ("JPEG", "PNG")  # Pillow lets damage through in these, so TensorFlow has the last word
 _KINDS_WITH_FRAMES = ("AVIF", "GIF", "TIFF", "WebP")
 
@@ -119,3 +119,16 @@ def measure(encoded: bytes, channels: int, *, tensorflow_only: bool = False) -> 
         raise failure from None  # Pillow has the codec, and met damage
     except Damage as damage:
         raise damage if isinstance(failure, pillow.NotForPillow) else failure from None
+
+
+@cache
+def _traced_sizes() -> Any:
+    return tf.function(lambda batch: decoded_sizes(batch, 3)).get_concrete_function(tf.TensorSpec([None], tf.string))
+
+
+def sizes_if_sound(encoded: list[bytes]) -> Any:
+    """None if some need a closer look."""
+    try:
+        return _traced_sizes()(tf.constant(encoded, tf.string)).numpy()
+    except REJECTIONS:
+        return None

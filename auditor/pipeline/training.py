@@ -11,11 +11,11 @@ from auditor.model.damage import Damage
 from auditor.model.plan import Decoding
 from auditor.model.spec import FeatureSpec, Shape
 from auditor.model.text import sentences
-from auditor.pipeline.decoder import as_table
+from auditor.pipeline.decoder import as_table, schema_of
 from auditor.pipeline.images import decode_one
-from auditor.pipeline.schema import Schema, element_shape
 from auditor.records.blocks import Block, Payloads
 from auditor.records.columns import Column, column_of
+from auditor.records.schema import Schema, element_shape
 
 Checked = Iterable[tuple[Block, Collection[int]]]
 """Blocks, each with the rows to leave out."""
@@ -28,8 +28,8 @@ def data_loss(message: str) -> Exception:
 
 def records_of(blocks: Callable[[], Checked], decoding: Decoding) -> Any:
     """One epoch of single, decoded records."""
-    schema = Schema(decoding)
-    if schema.tfds:
+    schema = schema_of(decoding)
+    if schema.own:
         payloads = tf.data.Dataset.from_generator(
             lambda: (
                 np.array(block.payloads(), object)[_kept(block, lost)]
@@ -38,7 +38,7 @@ def records_of(blocks: Callable[[], Checked], decoding: Decoding) -> Any:
             ),
             output_signature=tf.TensorSpec([None], tf.string),
         )
-        return payloads.unbatch().map(schema.tfds.decode, num_parallel_calls=tf.data.AUTOTUNE)
+        return payloads.unbatch().map(schema.own.decode, num_parallel_calls=tf.data.AUTOTUNE)
     signature = {
         spec.name: (
             tf.TensorSpec([None], _carried(spec)),

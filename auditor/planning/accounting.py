@@ -8,7 +8,7 @@ from auditor.model.finding import finding
 from auditor.model.globs import anywhere
 from auditor.model.plan import Entry, Plan, Shard
 from auditor.model.text import plural
-from auditor.model.vocabulary import Code, Severity
+from auditor.model.vocabulary import BYTES_ONLY, Code, Severity
 from auditor.planning.buckets import buckets
 from auditor.planning.survey import Survey
 
@@ -31,15 +31,13 @@ def accounted(survey: Survey, plan: Plan, originals: Mapping[str, str]) -> Plan:
     _warn(survey, [each for each in supporting if each.name in survey.foreign], "Only its bytes are guarded.")
     _warn(survey, unguarded, "It is not audited. List it under `guard` or `ignore`.")
     _warn_of_idle_guards(survey)
-    stray_shards = dict(plan.strays)
-    if strays and plan.container:
-        shards = buckets(strays) if plan.container.files_are_records else (Shard((each,)) for each in strays)
-        stray_shards[plan.container] = (*stray_shards.get(plan.container, ()), *shards)
+    shards = buckets(strays) if plan.split_traits.files_are_records else (Shard((each,)) for each in strays)
+    stray_shards = (*plan.strays, *(replace(shard, reader=str(plan.reader)) for shard in shards))
     return replace(
         plan,
         splits=tuple(replace(each, shards=tuple(_regular(survey, each.shards, each.name))) for each in plan.splits),
-        strays={container: tuple(_regular(survey, shards, None)) for container, shards in stray_shards.items()},
-        supporting=tuple(buckets(supporting)),
+        strays=tuple(_regular(survey, stray_shards, None)),
+        supporting=tuple(buckets(supporting, reader=BYTES_ONLY)),
         passed_over=tally.coverage,
         twins=twins,
     )

@@ -8,10 +8,10 @@ _MOST_FILES = 1024
 _MOST_BYTES = 64 << 20
 
 
-def buckets(entries: Sequence[Entry], label: int | None = None) -> Iterator[Shard]:
+def buckets(entries: Sequence[Entry], label: int | None = None, reader: str = "") -> Iterator[Shard]:
     start = size = 0
     for end, entry in enumerate(entries, 1):
         size += entry.size
         if end - start == _MOST_FILES or size >= _MOST_BYTES or end == len(entries):
-            yield Shard(tuple(entries[start:end]), label=label)
+            yield Shard(tuple(entries[start:end]), label=label, reader=reader)
             start, size = end, 0

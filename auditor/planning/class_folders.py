@@ -1,24 +1,33 @@
-"""Image folders: [split/]class/image. Loaders number the class folders in sorted order."""
+"""[split/]class/file. Loaders number the class folders in sorted order."""
 
 import os
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 from auditor.model.globs import fixed_start
+from auditor.model.options import option, options_from
 from auditor.model.plan import Entry, SplitPlan
 from auditor.model.side_files import SYSTEM_FOLDERS
 from auditor.model.spec import SplitSpec
 from auditor.model.text import some
-from auditor.model.vocabulary import Code, Format
+from auditor.model.vocabulary import Code
 from auditor.planning import names, patterns
 from auditor.planning.buckets import buckets
+from auditor.planning.file_types import FileType
 from auditor.planning.survey import Survey
 
 _NO_CLASSES = ("__MACOSX", ".cache", ".dvc")  # at the top of a dataset
 
 Rooted = dict[str, tuple[str, list[Entry]]]
 """For each split: the folder that holds its classes, with a final slash or empty, and its images."""
+
+
+@dataclass(frozen=True)
+class ClassOptions:
+    classes: Literal["shared", "independent"] = option("shared", "Whether the splits must have the same classes.")
 
 
 def _split_folders(images: Sequence[Entry], declared: Sequence[str], root: str = "") -> Rooted | None:
@@ -46,17 +55,15 @@ def _root_of(split: SplitSpec) -> str:
     return "".join(os.path.commonprefix(fixed).rpartition("/")[:2])
 
 
-def plan(
-    survey: Survey, declared: Mapping[str, SplitSpec], matched: patterns.Splits, rest: Sequence[Entry]
-) -> list[SplitPlan]:
-    rooted: Rooted = {name: (_root_of(declared[name]), entries) for name, entries in matched.items()}
+def splits_of(survey: Survey, own: FileType, matched: patterns.Splits, rest: Sequence[Entry]) -> list[SplitPlan]:
+    rooted: Rooted = {name: (_root_of(survey.declared[name]), entries) for name, entries in matched.items()}
     if rest:
-        found = _split_folders(rest, survey.words(declared))
+        found = _split_folders(rest, survey.words)
         if found is None and not any("/" in entry.name for entry in rest):
-            flat = patterns.of_format(survey, declared, rest, Format.IMAGEFOLDER)
+            flat = patterns.of_format(survey, rest, own)
             found = {name: ("", entries) for name, entries in flat.items()}
         elif found is None:
-            found = {patterns.sole_split(declared): ("", list(rest))}
+            found = {patterns.sole_split(survey): ("", list(rest))}
         else:
             roots = tuple(root for root, _ in found.values())
             survey.stray([entry for entry in rest if not entry.name.startswith(roots)], patterns.IN_NO_SPLIT)
@@ -64,7 +71,8 @@ def plan(
         rooted = found | rooted
     roots = tuple(root for root, _ in rooted.values())
     splits = [_split(survey, name, root, entries, roots.count(root) > 1) for name, (root, entries) in rooted.items()]
-    _compare_classes(survey, [split for split in splits if split.classes])
+    if options_from(ClassOptions, survey.spec.settings).classes == "shared":
+        _compare_classes(survey, [split for split in splits if split.classes])
     return splits
 
 
@@ -92,7 +100,7 @@ def _split(survey: Survey, name: str, root: str, entries: Sequence[Entry], share
 
 
 def _compare_classes(survey: Survey, splits: Sequence[SplitPlan]) -> None:
-    if not survey.spec.shared_classes or not splits:
+    if not splits:
         return
     first = next((split for split in splits if split.name == "train"), splits[0])
     for split in splits:

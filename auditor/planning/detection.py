@@ -1,75 +1,52 @@
-"""Tells which files are of which format. Bytes outrank names, and a damaged shard is known by its siblings."""
+"""Tells which files are of which type. Bytes outrank names, and a damaged shard is known by its siblings."""
 
-import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 
 from auditor.model.errors import Unreadable
 from auditor.model.plan import Entry
-from auditor.model.text import plural, some
-from auditor.model.vocabulary import Code, Format
-from auditor.planning import names
-from auditor.planning.survey import NoPlan, Survey
-from auditor.reading.compression import Content
+from auditor.model.vocabulary import BYTES_ONLY
+from auditor.planning import names, patterns
+from auditor.planning.file_types import FileType, Kinds
+from auditor.planning.survey import Sorting, Survey
+from auditor.reading.compression import Content, compression_of
 from auditor.reading.encodings import UTF8, by_mark
-from auditor.reading.impostors import HEAD_BYTES, compression_of, format_of
+from auditor.reading.impostors import HEAD_BYTES
 from auditor.storage.stream import Stream
 
 _LOOKS_PER_FAMILY = 4
 _MOST_LOOKS = 400
 _TEXT_BYTES = 1 << 16
-_TEXT = (Format.CSV, Format.JSONL)
-_OUTNUMBERED = 10
-
-Kinds = dict[Format | None, list[Entry]]
 
 
-def _is_json_object(line: str) -> bool:
-    try:
-        return isinstance(json.loads(line), dict)
-    except (ValueError, RecursionError):
-        return False
-
-
-def _text_format(head: bytes, name: str) -> Format | None:
-    text = head.decode(by_mark(head) or UTF8, "replace")
-    lines = [line for line in text.split("\n") if line.strip()]
-    if len(lines) > 1 and _is_json_object(lines[0]):
-        return Format.JSONL
-    whole = lines[:-1][:20]
-    if len(whole) < 2 or "\0" in text or names.is_document(name):
-        return None
-    even = (mark in whole[0] and len({line.count(mark) for line in whole}) == 1 for mark in ",;\t")
-    return Format.CSV if any(even) else None
-
-
-def sniff(survey: Survey, entry: Entry) -> Format | None:
+def _sniff(survey: Survey, entry: Entry, named: FileType | None) -> FileType | None:
     survey.progress(0)
     try:
         stream = Stream(survey.tree, entry)
         try:
-            if found := format_of(head := stream.head(HEAD_BYTES)):
+            if found := survey.types.by_head(head := stream.head(HEAD_BYTES), named):
                 return found
             head = Content(stream, compression_of(head, zlib=True)).take(_TEXT_BYTES)
-            return format_of(head[:HEAD_BYTES]) or (
-                None if names.format_by_name(entry.name) else _text_format(head, entry.name)
-            )
         finally:
             stream.release()
     except Unreadable:
         return None
+    found = survey.types.by_head(head[:HEAD_BYTES], named)
+    if found or named:
+        return found
+    return survey.types.by_text(head.decode(by_mark(head) or UTF8, "replace"), entry.name)
 
 
 def kinds_of(survey: Survey, entries: Iterable[Entry]) -> Kinds:
     """Opens a few files of each family."""
     kinds: Kinds = defaultdict(list)
-    families: dict[tuple[Format | None, str], list[Entry]] = defaultdict(list)
+    families: dict[tuple[FileType | None, str], list[Entry]] = defaultdict(list)
     for entry in entries:
-        named = names.format_by_name(entry.name)
-        if named is Format.IMAGEFOLDER:
+        named = survey.types.by_name(entry.name)
+        if named and named.traits.files_are_records:
             kinds[named].append(entry)
-        elif not named and names.extension(entry.name) in names.MEDIA:
-            kinds[Format.FILES].append(entry)
+        elif not named and names.extension(entry.name) in survey.types.opaque.also_named:
+            kinds[survey.types.opaque].append(entry)
         else:
             families[named, names.extension(entry.name) if named else names.family(entry.name)].append(entry)
     looks = 0
@@ -77,40 +54,26 @@ def kinds_of(survey: Survey, entries: Iterable[Entry]) -> Kinds:
         readable = [entry for entry in family if entry.kind == "file" and entry.size and not names.is_index(entry.name)]
         chosen = readable[:: len(readable) // _LOOKS_PER_FAMILY + 1] if looks < _MOST_LOOKS else []
         looks += len(chosen)
-        seen = [sniff(survey, entry) for entry in chosen[:1]]
-        if not (seen and seen[0] and seen[0] in (named, survey.spec.format)):
-            seen += [sniff(survey, entry) for entry in chosen[1:]]
-        usual = max(filter(None, seen), key=lambda kind: (seen.count(kind), not kind.files_are_records), default=named)
-        kinds[named if named and (named in seen or None in seen) else usual] += family
+        kinds[_type_of_family(survey, chosen, named)] += family
     return kinds
 
 
-def choose(kinds: Mapping[Format | None, list[Entry]], unreadable: bool) -> Format:
-    counts = {kind: len(entries) for kind, entries in kinds.items() if kind and entries}
-    loose = {kind: count for kind, count in counts.items() if kind.files_are_records}
-    packed = {kind: count for kind, count in counts.items() if kind not in loose and kind not in _TEXT}
-    text = {kind: count for kind, count in counts.items() if kind in _TEXT}
-    # A table of labels often lies beside images, and a preview or an archive beside other data.
-    if loose and sum(loose.values()) >= max(_OUTNUMBERED * sum(packed.values()), sum(text.values())):
-        return max(loose, key=lambda kind: (loose[kind], kind is Format.FILES))
-    contenders = sorted(packed or text, key=lambda kind: -counts[kind])
-    unknown = [entry for entry in kinds.get(None, ()) if not names.is_document(entry.name)]
-    if contenders and not packed and len(unknown) > _OUTNUMBERED * sum(text.values()):
-        contenders = []
-    if len(contenders) == 1 or (contenders and counts[contenders[0]] >= _OUTNUMBERED * counts[contenders[1]]):
-        return contenders[0]
-    if contenders:
-        mixed = ", ".join(plural(counts[kind], f"{kind} file") for kind in contenders)
-        raise NoPlan(Code.AMBIGUOUS, f"The path holds {mixed}.", "Set `format`, or register each dataset by itself.")
-    if unreadable:
-        raise NoPlan(
-            Code.UNREADABLE,
-            "The format cannot be told, since part of the path cannot be read.",
-            "Check its permissions.",
-        )
-    seen = some(entry.name for entries in kinds.values() for entry in entries) or "only side files"
-    raise NoPlan(
-        Code.AMBIGUOUS,
-        f"The format cannot be told from what is there ({seen}).",
-        "Set `format`; `files` takes any tree.",
+def _type_of_family(survey: Survey, chosen: Sequence[Entry], named: FileType | None) -> FileType | None:
+    seen = [_sniff(survey, entry, named) for entry in chosen[:1]]
+    first = seen[0] if seen else None
+    if not (first and (first is named or first.name == survey.spec.format)):
+        seen += [_sniff(survey, entry, named) for entry in chosen[1:]]
+    if named and (named in seen or None in seen):
+        return named
+    return max(
+        filter(None, seen), key=lambda kind: (seen.count(kind), not kind.traits.files_are_records), default=named
     )
+
+
+def sorting_of(survey: Survey) -> Sorting:
+    if survey.sorting is None:
+        matched = patterns.by_pattern(survey)
+        taken = {entry for entries in matched.values() for entry in entries}
+        others = [entry for entry in survey.candidates if entry not in taken]
+        survey.sorting = Sorting(matched, others, {} if survey.spec.format == BYTES_ONLY else kinds_of(survey, others))
+    return survey.sorting

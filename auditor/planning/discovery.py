@@ -2,25 +2,26 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
-from auditor.formats.tfds import layout
 from auditor.model import side_files
-from auditor.model.plan import Entry, Listing
+from auditor.model.plan import Entry
 from auditor.model.reach import Reach
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import plural
-from auditor.model.vocabulary import Format
-from auditor.planning import detection, hub_card, manifests, names
-from auditor.planning.survey import NoPlan, Survey
+from auditor.model.vocabulary import BYTES_ONLY
+from auditor.planning import choosing, detection, hub_card, manifests, names
+from auditor.planning.file_types import FileType, Kinds
+from auditor.planning.format import Format
+from auditor.planning.known_formats import KnownFormats
+from auditor.planning.survey import Survey
 from auditor.storage.locations import tree_at
 from auditor.storage.tree import Progress
 
 _ALL_SUBFOLDERS = "/*/**"
-_TABLES = {Format.CSV, Format.JSONL}
-_MEDIA = {Format.IMAGEFOLDER, Format.FILES}
 _LABELS = re.compile(
     r"label|annot|meta|caption|class|categor|split|mask|transcri|vocab|synset|attrib|bbox|truth|imagesets|submission|"
     r"(^|[\W_])(gt|list)([\W_]|$)",
@@ -37,7 +38,7 @@ class Found(NamedTuple):
     """`ignore` leaves out what belongs to other datasets. `scratch` is what `format: files` would not ignore itself."""
 
     name: str
-    format: Format | None = None
+    format: str | None = None
     ignore: tuple[str, ...] = ()
     scratch: tuple[str, ...] = ()
     manifest: str | None = None
@@ -53,12 +54,13 @@ class Discovered:
 
 
 class _Walker:
-    def __init__(self, root: str, listing: Listing, progress: Progress) -> None:
-        self._survey = Survey(DatasetSpec(root, root), tree_at(root), listing, progress)
+    def __init__(self, survey: Survey, formats: Sequence[Format]) -> None:
+        self._survey, self._formats, listing = survey, formats, survey.listing
+        self._has_metadata = cache(self._starts_a_dataset)
         self._files: dict[str, list[Entry]] = defaultdict(list)
         self._data: dict[str, list[Entry]] = defaultdict(list)
         self._children: dict[str, list[str]] = defaultdict(list)
-        self._kinds: dict[str, detection.Kinds] = {}
+        self._kinds: dict[str, Kinds] = {}
         reach = Reach()
         unreadable = [name for name in listing.unreadable if reach.may_take_from(name)]
         self.found = Discovered(
@@ -73,7 +75,7 @@ class _Walker:
             if not side_files.working_folder(f"{folder}/"):
                 self._children[names.folder(folder)].append(folder)
 
-    def _own_kinds(self, folder: str) -> detection.Kinds:
+    def _own_kinds(self, folder: str) -> Kinds:
         if folder not in self._kinds:
             self._kinds[folder] = detection.kinds_of(self._survey, self._data[folder])
         return self._kinds[folder]
@@ -83,19 +85,18 @@ class _Walker:
         for child in self._children[folder]:
             yield from self._below(child)
 
-    def _formats_below(self, folder: str) -> set[Format]:
+    def _formats_below(self, folder: str) -> set[FileType]:
         return {kind for each in self._below(folder) for kind in self._own_kinds(each) if kind}
 
-    def _has_metadata(self, folder: str) -> bool:
-        own = {names.base(entry.name): entry for entry in self._files[folder]}
-        versions = (names.base(child) for child in self._children[folder])
-        if any(layout.VERSION.fullmatch(name) or layout.INCOMPLETE.fullmatch(name) for name in versions):
-            return any(self._files[child] for child in self._children[folder])
-        if hub_card.CARD in own:
-            card = self._survey.read(own[hub_card.CARD].name, guarded=False) or b""
-            if card.startswith(b"---") and (b"\ndataset_info:" in card or b"\nconfigs:" in card):
-                return True
-        return bool({layout.INFO, hub_card.DICT, manifests.BAG} & set(own))
+    def _starts_a_dataset(self, folder: str) -> bool:
+        """Asks of the folder what the planner would ask."""
+        survey = self._survey.of_folder(folder)
+        claims = choosing.claims_on(survey, self._formats).values()
+        return (
+            any(each.marks_root for each in claims)
+            or manifests.BAG in survey.files
+            or bool(hub_card.front_matter(survey))
+        )
 
     def _is_one_dataset(self, folder: str) -> bool:
         """Whether the subfolders are splits, classes, partitions or labels rather than datasets of their own."""
@@ -103,25 +104,25 @@ class _Walker:
         if not children or any(self._has_metadata(each) for each in self._below(folder)):
             return False
         data = [
-            each for each in children if not (self._formats_below(each) <= _TABLES and _is_labels(each))
+            each for each in children if not (_are_tables(self._formats_below(each)) and _is_labels(each))
         ] or children
         own_names = [names.base(child) for child in data]
         if all("=" in name or name.isdigit() for name in own_names):
             return True
         if 2 * sum(map(_is_split, own_names)) > len(data) or self._has_labels_beside(folder, data):
             return True
-        loose = [self._own_kinds(child).keys() - {None} - _TABLES for child in data]
-        return len(data) > 1 and any(all(kinds == {kind} for kinds in loose) for kind in _MEDIA)
+        first, *others = ({kind for kind in self._own_kinds(child) if kind and not kind.traits.text} for child in data)
+        return len(first) == 1 and _are_media(first) and bool(others) and all(kinds == first for kinds in others)
 
     def _has_labels_beside(self, folder: str, data: Sequence[str]) -> bool:
-        own, formats = self._own_kinds(folder), set[Format]().union(*map(self._formats_below, data))
-        is_media = bool(formats & _MEDIA)
-        if own.keys() - {None} - (_TABLES if is_media else set()):
+        own, formats = self._own_kinds(folder), set[FileType]().union(*map(self._formats_below, data))
+        is_media = any(kind.traits.files_are_records for kind in formats)
+        if any(kind and not (is_media and kind.traits.text) for kind in own):
             return False
         beside = [entry.name for entry in self._data[folder]]
         beside += [child for child in self._children[folder] if child not in data and self._holds_files(child)]
         if all(_PART.fullmatch(names.base(each)) or (is_media and _is_labels(each)) for each in data):
-            return bool(beside) or (len(data) > 1 and formats <= _MEDIA)
+            return bool(beside) or (len(data) > 1 and _are_media(formats))
         return len(data) == 1 and any(_is_labels(name) or names.split_of(names.base(name), ()) for name in beside)
 
     def _holds_files(self, folder: str) -> bool:
@@ -134,11 +135,11 @@ class _Walker:
             return ()
         return tuple(sorted({f"*{mark}" for mark in marks if mark}))
 
-    def _add(self, folder: str, container: Format | None) -> None:
+    def _add(self, folder: str, container: str | None) -> None:
         scratch = self._scratch(list(self._below(folder)))
         is_bag = any(names.base(entry.name) == manifests.BAG for entry in self._files[folder])
         self.found.datasets.append(Found(folder, container, (), scratch, manifests.BAG if is_bag else None))
-        if scratch or container is not Format.FILES:
+        if scratch or container != BYTES_ONLY:
             self._note_scratch(folder)
 
     def _note_scratch(self, folder: str) -> None:
@@ -150,23 +151,17 @@ class _Walker:
             what = f"{plural(len(scratch), 'file')} taken for logs, scripts or unfinished writes, such as {largest}"
             self.found.unrecognised.append((folder, f"{what}, left out. `guard` or `format: files` takes them in"))
 
-    def _chosen(self, kinds: detection.Kinds) -> Format | None:
-        try:
-            return detection.choose(kinds, False)
-        except NoPlan:
-            return None
-
     def visit(self, folder: str) -> None:
         if self._has_metadata(folder) or self._is_one_dataset(folder):
             self._add(folder, None)
             return
         kinds, inner = self._own_kinds(folder), list(self._below(folder))[1:]
         nested = any(self._has_metadata(each) or self._own_kinds(each).keys() - {None} for each in inner)
-        if not nested and (container := self._chosen(kinds)):
+        if not nested and (container := _chosen(kinds)):
             self._add(folder, container)
         elif not nested and not kinds.keys() - {None} and (self._data[folder] or folder):
             if entries := [entry for each in self._below(folder) for entry in self._data[each]]:
-                self._add(folder, Format.FILES)
+                self._add(folder, BYTES_ONLY)
                 self._unrecognised(folder, entries)
             else:
                 self._note_scratch(folder)
@@ -175,35 +170,49 @@ class _Walker:
             self._visit_children(folder)
 
     def _visit_children(self, folder: str) -> None:
+        caches = {name: what for each in self._formats for name, what in each.caches.items()}
         for child in self._children[folder]:
-            if names.base(child) != "downloads" or not any(map(self._has_metadata, self._children[folder])):
-                self.visit(child)
+            if names.base(child) in caches and any(map(self._has_metadata, self._children[folder])):
+                self.found.unrecognised.append((child, f"{caches[names.base(child)]}, which is left out"))
             else:
-                self.found.unrecognised.append((child, "TFDS's download cache, which is left out"))
+                self.visit(child)
 
     def _unrecognised(self, folder: str, entries: Sequence[Entry]) -> None:
         what = f"{plural(len(entries), 'file')} of no one known format, such as {names.base(entries[0].name)}"
         self.found.unrecognised.append((folder, f"{what}; their entry guards the bytes alone"))
 
-    def _loose_files(self, folder: str, kinds: detection.Kinds) -> None:
+    def _loose_files(self, folder: str, kinds: Kinds) -> None:
         """Files beside other datasets, or of several formats, are each a dataset. The rest form one together."""
-        singles, rest = list[Found](), detection.Kinds()
+        singles, rest = list[Found](), Kinds()
         for kind, entries in kinds.items():
             if (
                 kind
-                and not kind.files_are_records
+                and not kind.traits.files_are_records
                 and len({names.family(each.name) for each in entries}) == len(entries)
             ):
-                singles += [Found(entry.name, kind) for entry in entries]
+                singles += [Found(entry.name, kind.name) for entry in entries]
             elif entries:
                 rest[kind] = entries
         self.found.datasets += singles
         if rest:
-            container = self._chosen(rest)
+            container = _chosen(rest)
             ignore = (_ALL_SUBFOLDERS, *(f"/{names.base(each.name)}" for each in singles))
-            self.found.datasets.append(Found(folder, container or Format.FILES, ignore, self._scratch([folder])))
+            self.found.datasets.append(Found(folder, container or BYTES_ONLY, ignore, self._scratch([folder])))
             if not container:
                 self._unrecognised(folder, [entry for entries in rest.values() for entry in entries])
+
+
+def _are_tables(kinds: Iterable[FileType]) -> bool:
+    return all(kind.traits.text for kind in kinds)
+
+
+def _are_media(kinds: Iterable[FileType]) -> bool:
+    return all(kind.traits.files_are_records for kind in kinds)
+
+
+def _chosen(kinds: Kinds) -> str | None:
+    choice = choosing.by_files(kinds)
+    return choice.format if choice else None
 
 
 def _is_labels(name: str) -> bool:
@@ -215,10 +224,13 @@ def _is_split(name: str) -> bool:
     return bool(token and len(name) <= len(token[1]) + 6)
 
 
-def discover(root: str, progress: Progress) -> Discovered:
-    listing = tree_at(root).list(progress)
+def discover(root: str, formats: KnownFormats, progress: Progress) -> Discovered:
+    tree = tree_at(root)
+    listing = tree.list(progress)
     if listing.single_file:
         return Discovered([Found("")])
-    walker = _Walker(root, listing, progress)
+    walker = _Walker(
+        Survey(DatasetSpec(root, root), tree, listing, progress, formats.file_types()), formats.candidates()
+    )
     walker.visit("")
     return walker.found

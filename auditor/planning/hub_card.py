@@ -1,94 +1,23 @@
-"""Hugging Face: folders from `save_to_disk`, and cloned Hub repositories."""
+"""The README of a cloned Hugging Face repository, which gives splits and sizes to files of any format."""
 
-import json
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from posixpath import normpath
 from typing import Any
 
 from auditor.model.globs import fixed_start
-from auditor.model.plan import Plan, Shard, SplitPlan
+from auditor.model.plan import SplitPlan
 from auditor.model.spec import SplitSpec
 from auditor.model.text import brief
-from auditor.model.vocabulary import Code, Format
-from auditor.planning import names, placement
-from auditor.planning.survey import Survey
+from auditor.model.vocabulary import Code
+from auditor.planning import names
+from auditor.planning.file_types import FileType
+from auditor.planning.survey import MALFORMED, Survey
 
-STATE, DICT, CARD = "state.json", "dataset_dict.json", "README.md"
+CARD = "README.md"
+_METADATA = ("config.json", "dataset_info.json", "dataset_infos.json", "dataset_dict.json", "dummy_data.zip")
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.*?)\n---", re.S)
-_MALFORMED = (ValueError, TypeError, KeyError, AttributeError, RecursionError)
-_SAVED_SHARD = re.compile(r"(data-\d+-of-\d+|dataset)\.arrow")
-
-
-def _saved_folders(survey: Survey) -> list[str]:
-    def has(folder: str, name: str) -> bool:
-        return f"{folder}/{name}".lstrip("/") in survey.files
-
-    with_shards = {names.folder(name) for name in survey.files if _SAVED_SHARD.fullmatch(names.base(name))}
-    return [
-        folder
-        for folder in ("", *(each for each in survey.listing.folders if "/" not in each))
-        if has(folder, STATE) + has(folder, "dataset_info.json") + (folder in with_shards) >= 2
-    ]
-
-
-def is_saved(survey: Survey) -> bool:
-    if survey.spec.format not in (None, Format.ARROW) or any(split.files for split in survey.spec.splits):
-        return False
-    return DICT in survey.files or bool(_saved_folders(survey))
-
-
-def _json(survey: Survey, name: str, key: str, *, required: bool = True) -> Any:
-    """The file must be there, and so must the key if it is `required`."""
-    if name not in survey.files:
-        if not survey.listing.hides(name):
-            survey.invalid(name, "is absent")
-        return None
-    try:
-        data = survey.read(name)
-        return None if data is None else json.loads(data)[key] if required else json.loads(data).get(key)
-    except _MALFORMED as error:
-        survey.invalid(name, f"cannot be understood ({brief(repr(error), 100)})")
-        return None
-
-
-def plan_saved(survey: Survey) -> Plan:
-    listed = _json(survey, DICT, "splits") if DICT in survey.files else None
-    folders = [str(each) for each in listed] if isinstance(listed, list) else _saved_folders(survey)
-    splits = [_saved_split(survey, folder) for folder in ([""] if "" in folders else folders)]
-    taken = {entry.name for split in splits for entry in split.files}
-    left = [each for each in survey.candidates if each.name.endswith(".arrow") and each.name not in taken]
-    survey.skipped += [each.name for each in left if names.base(each.name).startswith("cache-")]
-    survey.stray(left, f"is not listed in {STATE}")
-    return Plan(format=Format.ARROW, container=Format.ARROW, splits=tuple(splits))
-
-
-def _saved_split(survey: Survey, folder: str) -> SplitPlan:
-    prefix, declared = f"{folder}/" if folder else "", survey.spec.declared_splits()
-    own = names.split_of(names.base(survey.spec.shown_path), declared)
-    name = folder or (next(iter(declared)) if len(declared) == 1 else own or "train")
-    if folder and folder not in survey.listing.folders:
-        survey.report(
-            Code.SPLIT_MISSING, f"The folder {folder} is missing, although {DICT} lists it.", "Restore it.", split=name
-        )
-        return SplitPlan(name)
-    files = [each for each in survey.files if names.folder(each) == folder and _SAVED_SHARD.fullmatch(names.base(each))]
-    described = _json(survey, f"{prefix}dataset_info.json", "splits", required=False)
-    hinted = None
-    try:
-        if (listed := _json(survey, prefix + STATE, "_data_files")) is not None:
-            files = [prefix + each["filename"] for each in listed]
-        if isinstance(described, dict) and name in described:
-            hinted = int(described[name]["num_examples"])
-    except _MALFORMED as error:
-        survey.invalid(
-            prefix + STATE, f"or the dataset_info.json beside it cannot be understood ({brief(repr(error), 100)})"
-        )
-    for file in files:
-        if file not in survey.files:
-            survey.missing(file, STATE, name)
-    return SplitPlan(name, tuple(Shard((survey.files[each],)) for each in files if each in survey.files), hinted=hinted)
 
 
 def _as_list(value: Any) -> list[Any]:
@@ -105,7 +34,7 @@ def _is_lost(folder: str, present: Iterable[str]) -> bool:
 
 
 def _data_files(
-    config: dict[str, Any], sizes: Collection[str], present: Iterable[str]
+    survey: Survey, config: dict[str, Any], sizes: Collection[str]
 ) -> Iterator[tuple[str, tuple[str, ...]]]:
     files, folder = config.get("data_files"), f"{normpath(config.get('data_dir') or '.')}/".removeprefix("./")
     items = (
@@ -113,10 +42,12 @@ def _data_files(
     )
     if items and all(isinstance(item, str) for item in items):
         items = [{"split": "train", "path": items}]
-    if folder and not items and not sizes and _is_lost(folder, present):
+    if folder and not items and not sizes and _is_lost(folder, survey.files):
         items = [{"split": "train", "path": "**"}]
     elif folder and not items:  # the names in the folder give the splits
-        inside = [name[len(folder) :] for name in present if name.startswith(folder) and names.format_by_name(name)]
+        inside = [
+            name[len(folder) :] for name in survey.files if name.startswith(folder) and survey.types.by_name(name)
+        ]
         words = {name: names.split_of(name, (*sizes, *names.SYNONYMS)) or "train" for name in inside}
         splits = {name: _published_name(word, sizes) for name, word in words.items()}
         items = [
@@ -127,7 +58,7 @@ def _data_files(
         yield str(item["split"]), tuple(folder + pattern for pattern in _as_list(item["path"]))
 
 
-def _card_splits(card: dict[str, Any], present: Collection[str]) -> dict[str, SplitSpec]:
+def _card_splits(survey: Survey, card: dict[str, Any]) -> dict[str, SplitSpec]:
     """Where there are several configs, all but the default one prefix their splits: `fr/train`."""
     configs = {str(each.get("config_name", "default")): each for each in _as_list(card.get("configs"))}
     infos = {str(each.get("config_name", "default")): each for each in _as_list(card.get("dataset_info"))}
@@ -135,7 +66,7 @@ def _card_splits(card: dict[str, Any], present: Collection[str]) -> dict[str, Sp
     for config in every:
         prefix = "" if len(every) == 1 or config == "default" or every[config].get("default") else f"{config}/"
         sizes = {str(each["name"]): each.get("num_examples") for each in infos.get(config, {}).get("splits") or ()}
-        files = dict(_data_files(configs.get(config, {}), sizes, present))
+        files = dict(_data_files(survey, configs.get(config, {}), sizes))
         for name in files | sizes if files else sizes:
             patterns = files.get(name) or ((f"{config}/**/*{name}*",) if len(every) > 1 else ())
             splits[prefix + name] = SplitSpec(
@@ -144,39 +75,45 @@ def _card_splits(card: dict[str, Any], present: Collection[str]) -> dict[str, Sp
     return splits
 
 
-def card_splits(survey: Survey) -> dict[str, SplitSpec]:
-    """What the README's front matter promises."""
+def front_matter(survey: Survey) -> str | None:
+    """Of a README that describes a dataset."""
     data = survey.read(CARD, guarded=False) if CARD in survey.files and survey.files[CARD].kind == "file" else None
     front = _FRONT_MATTER.match(data.decode("utf-8-sig", "replace")) if data else None
-    if not front or not re.search(r"^(dataset_info|configs):", front[1], re.M):
+    return front[1] if front and re.search(r"^(dataset_info|configs):", front[1], re.M) else None
+
+
+def card_splits(survey: Survey) -> dict[str, SplitSpec]:
+    if not (front := front_matter(survey)):
         return {}
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
     try:
-        return _card_splits(YAML(typ="safe", pure=True).load(front[1]), survey.files)
-    except (YAMLError, *_MALFORMED) as error:
+        return _card_splits(survey, YAML(typ="safe", pure=True).load(front))
+    except (YAMLError, *MALFORMED) as error:
         survey.invalid(CARD, f"has front matter that cannot be understood ({brief(error, 100)})")
         return {}
 
 
-def plan_repository(survey: Survey, promised: dict[str, SplitSpec]) -> Plan:
+def loads(survey: Survey, name: str, split: SplitSpec, own: FileType) -> bool:
+    """Whether the Hub's loader takes a file that one of the card's patterns matches."""
+    special = (part for part in name.split("/")[:-1] if part.startswith("__"))
+    if names.base(name) in _METADATA or any(part not in "".join(split.files) for part in special):
+        return False
+    if own.traits.text and names.extension(name) in own.also_named:
+        return True
+    named = survey.types.by_name(name)
+    return named is own or (named is None and not names.is_document(name))
+
+
+def with_promises(survey: Survey, found: Sequence[SplitPlan]) -> tuple[SplitPlan, ...]:
     declared = survey.spec.declared_splits()
-    merged = promised | {
-        name: replace(own, files=own.files or promised.get(name, own).files) for name, own in declared.items()
-    }
-    plan = placement.plan(
-        survey, merged, [name for name, split in merged.items() if name in promised and not split.files]
-    )
-    splits = {name: SplitPlan(name) for name in promised} | {split.name: split for split in plan.splits}
-    for name, split in splits.items():
-        if name in promised and not (name in declared and declared[name].files):
-            splits[name] = replace(split, promised=promised[name].size)
-            if not split.shards and name not in declared and not survey.listing.unreadable:
-                survey.report(
-                    Code.SPLIT_MISSING,
-                    f"The split has no files, although {CARD} lists it.",
-                    "Restore them.",
-                    split=name,
-                )
-    return replace(plan, splits=tuple(splits.values()))
+    splits = {name: SplitPlan(name) for name in survey.card} | {split.name: split for split in found}
+    for name, promised in survey.card.items():
+        if name in declared and declared[name].files:
+            continue
+        splits[name] = replace(splits[name], promised=promised.size)
+        if not splits[name].shards and name not in declared and not survey.listing.unreadable:
+            message = f"The split has no files, although {CARD} lists it."
+            survey.report(Code.SPLIT_MISSING, message, "Restore them.", split=name)
+    return tuple(splits.values())

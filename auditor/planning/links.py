@@ -1,11 +1,10 @@
 """A listing has each folder once. Where a link is what puts files into a split, they also get their names under it."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
 
 from auditor.model.globs import fixed_start
-from auditor.model.plan import Entry, Listing
+from auditor.model.plan import Entry, Listing, span_of
 from auditor.model.text import plural, some
 from auditor.model.vocabulary import Code, Rules
 from auditor.planning import names
@@ -19,11 +18,6 @@ def _within(name: str, folder: str) -> bool:
     return not folder or f"{name}/".startswith(f"{folder}/")
 
 
-def _span(ordered: Sequence[str], folder: str) -> slice:
-    """Where the names inside a folder lie. `0` is the character after the slash."""
-    return slice(bisect_left(ordered, f"{folder}/"), bisect_left(ordered, f"{folder}0"))
-
-
 class _Unfolding:
     def __init__(self, survey: Survey, patterns: Sequence[str]) -> None:
         self._survey, self._listing = survey, survey.listing
@@ -35,7 +29,7 @@ class _Unfolding:
         self.originals: dict[str, str] = {}
 
     def _inner_links(self, folder: str) -> Sequence[str]:
-        return self._links[_span(self._links, folder)]
+        return self._links[span_of(folder, self._links)]
 
     def matters(self, link: str, target: str) -> bool:
         reach, declared = self._survey.reach, self._survey.reach.splits
@@ -54,10 +48,10 @@ class _Unfolding:
         def renamed(name: str) -> str:
             return link + name[len(target) :]
 
-        for entry in self._listing.entries[_span(self._names, target)]:
+        for entry in self._listing.entries[span_of(target, self._names)]:
             self.entries.append(entry._replace(name=renamed(entry.name)))
             self.originals[renamed(entry.name)] = entry.name
-        self.folders += [link, *map(renamed, self._listing.folders[_span(self._listing.folders, target)])]
+        self.folders += [link, *map(renamed, self._listing.folders[span_of(target, self._listing.folders)])]
         self.unreadable |= {
             renamed(name): why for name, why in self._listing.unreadable.items() if _within(name, target)
         }

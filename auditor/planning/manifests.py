@@ -17,7 +17,7 @@ from auditor.model.plan import Checksum, Plan
 from auditor.model.text import brief, plural, some
 from auditor.model.vocabulary import Code, Severity
 from auditor.planning import names
-from auditor.planning.survey import Survey
+from auditor.planning.survey import MALFORMED, Survey
 from auditor.reading.encodings import by_mark
 from auditor.storage.digests import algorithms_of_length
 from auditor.storage.locations import tree_at
@@ -125,7 +125,7 @@ def _listed(survey: Survey, root: str) -> Iterator[Listed]:
             message = f"{file} holds checksums in {unknown}, which cannot be computed here."
             survey.report(Code.UNREADABLE, message, "Name another `manifest`.", file=file)
             continue
-        except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+        except MALFORMED as error:
             survey.invalid(file, f"cannot be understood as a manifest ({brief(error, 100)})")
             continue
         if not sums and is_json:

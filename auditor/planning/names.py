@@ -4,9 +4,6 @@ import re
 from collections.abc import Collection
 from functools import cache
 
-from auditor.media.images import EXTENSIONS
-from auditor.model.vocabulary import Format
-
 _SPLIT_WORDS = ("training", "train", "testing", "test", "validation", "valid", "val", "eval", "dev", "t10k")
 _USUAL_SPLIT = re.compile(rf"(?<![^\W\d_])({'|'.join(_SPLIT_WORDS)})(?![^\W\d_])", re.I)
 # Hugging Face's keywords.
@@ -15,22 +12,8 @@ SYNONYMS = {
     "eval": "test", "evaluation": "test",
 }  # fmt: skip
 _INDEX = re.compile(r".*[._](idx|index|tfindex|index\.json)", re.I)
-_COMPRESSED = re.compile(r"\.(gz|gzip|bz2|xz|zst|zstd|zz|zlib)$")
-_BY_NAME = (
-    (Format.ARRAY_RECORD, re.compile(r"\.array_?record([-_]\d+(-of-\d+)?)?$")),
-    (Format.TFRECORD, re.compile(r"[._](tfrecords?|tfrec|tfr|record)([-_]\d+(-of-\d+)?)?$")),
-    (Format.PARQUET, re.compile(r"\.(parquet|pq|parq)(-\d+-of-\d+)?$")),
-    (Format.ARROW, re.compile(r"\.(arrows?|feather|ipc)$")),
-    (Format.WEBDATASET, re.compile(r"\.(tar|tgz|tbz2?|txz)$")),
-    (Format.CSV, re.compile(r"\.(csv|tsv)(-\d+-of-\d+)?$")),
-    (Format.JSONL, re.compile(r"\.(jsonl|ndjson|jsonlines)(-\d+-of-\d+)?$")),
-    (Format.NUMPY, re.compile(r"\.np[yz]$")),
-    (Format.IDX, re.compile(r"[-.]idx\d-\w+$")),
-)
-MEDIA = frozenset({
-    "wav", "flac", "mp3", "ogg", "opus", "m4a", "aac", "sph", "mp4", "mkv", "avi", "mov", "webm", "dcm", "nii", "h5",
-    "hdf5", "ply", "obj", "pcd",
-})  # fmt: skip
+COMPRESSED = r"\.(?:gz|gzip|bz2|xz|zst|zstd|zz|zlib)"
+_COMPRESSED = re.compile(f"{COMPRESSED}$")
 _NOT_DATA = frozenset({
     "txt", "md", "json", "yaml", "yml", "xml", "html", "pdf", "py", "sh", "ipynb", "log", "cfg", "toml", "ini", "pbtxt",
     "db", "sqlite", "lock",
@@ -50,6 +33,10 @@ def extension(name: str) -> str:
     return last if stem and last.isalnum() and not last.isdigit() else ""
 
 
+def is_compressed(name: str) -> bool:
+    return bool(_COMPRESSED.search(name.lower()))
+
+
 def is_mac_litter(name: str) -> bool:
     return base(name).startswith("._") or base(name) == ".DS_Store"
 
@@ -60,13 +47,6 @@ def is_index(name: str) -> bool:
 
 def is_document(name: str) -> bool:
     return extension(name) in _NOT_DATA or is_index(name)
-
-
-def format_by_name(name: str) -> Format | None:
-    if name.rpartition(".")[2].lower() in EXTENSIONS:
-        return Format.IMAGEFOLDER
-    stem = _COMPRESSED.sub("", base(name).lower())
-    return next((container for container, pattern in _BY_NAME if pattern.search(stem)), None)
 
 
 def family(name: str) -> str:

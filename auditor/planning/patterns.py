@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from auditor.model.errors import Unreadable
 from auditor.model.globs import matcher
 from auditor.model.plan import Entry
-from auditor.model.spec import SplitSpec
-from auditor.model.vocabulary import Format, Rules
+from auditor.model.vocabulary import Rules
 from auditor.planning import names
+from auditor.planning.file_types import FileType, Kinds
 from auditor.planning.survey import Survey
 from auditor.reading.impostors import HEAD_BYTES, impostor
 from auditor.storage.stream import read_head
@@ -17,14 +17,13 @@ from auditor.storage.stream import read_head
 Splits = dict[str, list[Entry]]
 IN_NO_SPLIT = "is in no split"
 _HUB_SHARD = re.compile(r"data/(\w+(?:\.\w+)*)-\d{5}-of-\d{5}[^/]*\.[^/]*")
-_ON_THE_HUB = (Format.PARQUET, Format.ARROW, Format.JSONL, Format.CSV, Format.WEBDATASET)
 _METADATA = re.compile(r"info|meta|config|stat|schema|manifest|vocab|tokenizer|croissant|label", re.I)
 
 
-def by_pattern(survey: Survey, declared: Mapping[str, SplitSpec]) -> Splits:
+def by_pattern(survey: Survey) -> Splits:
     """The splits that have `files`. A side file counts only where a pattern spells out its name."""
     splits = {}
-    for name, split in declared.items():
+    for name, split in survey.declared.items():
         if split.files:
             matches = matcher(split.files).fullmatch
             named = (each for each in split.files if each in survey.files and not survey.reach.excludes(each))
@@ -40,18 +39,18 @@ def _absent(survey: Survey, patterns: Sequence[str]) -> list[str]:
     return [each for each in literal if each not in survey.files and each not in survey.listing.folders]
 
 
-def sole_split(declared: Mapping[str, SplitSpec]) -> str:
+def sole_split(survey: Survey) -> str:
     """The split of files whose names say nothing."""
-    unplaced = [name for name, split in declared.items() if not split.files]
+    unplaced = [name for name, split in survey.declared.items() if not split.files]
     return unplaced[0] if len(unplaced) == 1 else "train"
 
 
-def by_name(survey: Survey, declared: Mapping[str, SplitSpec], entries: Sequence[Entry]) -> Splits:
+def by_name(survey: Survey, entries: Sequence[Entry]) -> Splits:
     splits: Splits = {}
     unnamed = []
     # In train_data/{train,test}.csv, the folder that all share does not decide.
     shared = os.path.commonprefix([entry.name for entry in entries]).rfind("/") + 1
-    words = survey.words(declared)
+    words = survey.words
     inner = {names.split_of(entry.name[shared:], words) for entry in entries} if shared else {None}
     start = shared if len(inner) > 1 and None not in inner else 0
     for entry in entries:
@@ -61,70 +60,68 @@ def by_name(survey: Survey, declared: Mapping[str, SplitSpec], entries: Sequence
         else:
             splits.setdefault(split, []).append(entry)
     if unnamed and not splits:
-        return {sole_split(declared): unnamed}
+        return {sole_split(survey): unnamed}
     survey.stray(unnamed, IN_NO_SPLIT)
     return splits
 
 
-def _by_hub_names(survey: Survey, declared: Mapping[str, SplitSpec], entries: Sequence[Entry]) -> Splits | None:
+def _by_hub_names(survey: Survey, entries: Sequence[Entry]) -> Splits | None:
     """Hugging Face's data/{split}-00000-of-00001.parquet, where a split may have any name."""
     splits: Splits = {}
     for entry in entries:
         if match := _HUB_SHARD.fullmatch(entry.name):
             splits.setdefault(match[1], []).append(entry)
-    named = len(splits) > 1 or any(names.split_of(name, declared) for name in splits)  # `part` alone is no split
-    if not named or any(name not in splits for name, split in declared.items() if not split.files):
+    named = len(splits) > 1 or any(names.split_of(name, survey.declared) for name in splits)  # `part` alone is no split
+    if not named or any(name not in splits for name, split in survey.declared.items() if not split.files):
         return None
     survey.stray((entry for entry in entries if not _HUB_SHARD.fullmatch(entry.name)), IN_NO_SPLIT)
     return splits
 
 
-def of_format(survey: Survey, declared: Mapping[str, SplitSpec], entries: Sequence[Entry], container: Format) -> Splits:
+def of_format(survey: Survey, entries: Sequence[Entry], own: FileType) -> Splits:
     current = survey.rules is Rules.CURRENT
-    if current and container in _ON_THE_HUB and (splits := _by_hub_names(survey, declared, entries)):
+    if current and own.on_the_hub and (splits := _by_hub_names(survey, entries)):
         return splits
-    if container is Format.FILES or (current and container.files_are_records):
-        return _of_free_names(survey, declared, entries)
-    return by_name(survey, declared, entries)
+    if own.traits.opaque or (current and own.traits.files_are_records):
+        return _of_free_names(survey, entries)
+    return by_name(survey, entries)
 
 
-def _of_free_names(survey: Survey, declared: Mapping[str, SplitSpec], entries: Sequence[Entry]) -> Splits:
+def _of_free_names(survey: Survey, entries: Sequence[Entry]) -> Splits:
     """Where each file is a record, train_station.jpg must not push the rest out of the split."""
-    words = survey.words(declared)
+    words = survey.words
     if 2 * sum(names.split_of(entry.name, words) is not None for entry in entries) >= len(entries):
-        return by_name(survey, declared, entries)
-    if len(declared) < 2:
-        return {sole_split(declared): list(entries)}
-    splits = by_name(survey, declared, entries)
+        return by_name(survey, entries)
+    if len(survey.declared) < 2:
+        return {sole_split(survey): list(entries)}
+    splits = by_name(survey, entries)
     for name in [each for each in splits if each not in words and survey.rules is Rules.CURRENT]:
-        if name != sole_split(declared) and not any(
+        if name != sole_split(survey) and not any(
             names.split_of(names.folder(each.name), words) for each in splits[name]
         ):
             survey.stray(splits.pop(name), IN_NO_SPLIT)
     return splits
 
 
-def members(
-    survey: Survey, kinds: Mapping[Format | None, list[Entry]], container: Format, declared: Mapping[str, SplitSpec]
-) -> list[Entry]:
+def members(survey: Survey, kinds: Kinds, own: FileType) -> list[Entry]:
     """The files of the format, and those of no known type that are named as its shards are: they may be damaged."""
-    known = kinds.get(container, [])
+    known = kinds.get(own, [])
     extensions = {names.extension(entry.name) for entry in known}
     unknown = [entry for entry in kinds.get(None, ()) if not names.is_index(entry.name)]
     if not known:
         data = [entry for entry in unknown if not names.is_document(entry.name)]
         text = [entry for entry in unknown if names.extension(entry.name) in ("txt", "json")]
-        return data or (text if container in (Format.CSV, Format.JSONL) else [])
+        return data or (text if own.traits.text else [])
     alike = (entry for entry in unknown if names.extension(entry.name) in extensions)
-    return sorted(known + [each for each in alike if _may_be_shard(survey, each, declared)])
+    return sorted(known + [each for each in alike if _may_be_shard(survey, each)])
 
 
-def _may_be_shard(survey: Survey, entry: Entry, declared: Mapping[str, SplitSpec]) -> bool:
+def _may_be_shard(survey: Survey, entry: Entry) -> bool:
     extension = names.extension(entry.name)
     if names.is_document(entry.name) and _METADATA.search(names.base(entry.name)):
         return False
     if (
-        names.split_of(entry.name, declared)
+        names.split_of(entry.name, survey.declared)
         or "-of-" in entry.name
         or (extension and not names.is_document(entry.name))
     ):

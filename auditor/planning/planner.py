@@ -5,29 +5,30 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 
-from auditor.formats.tfds import layout
 from auditor.model.coverage import Level, Tally
 from auditor.model.errors import Unavailable, Unreadable
 from auditor.model.finding import Finding, finding
-from auditor.model.plan import Listing, Plan, Precedent, SplitPlan
+from auditor.model.plan import Listing, Plan, Precedent, Shard, SplitPlan
 from auditor.model.reach import Reach
 from auditor.model.side_files import SYSTEM_FOLDERS
-from auditor.model.spec import DatasetSpec, SplitSpec
-from auditor.model.text import some
-from auditor.model.vocabulary import Code, Format, Rules
-from auditor.planning import accounting, hub_card, links, manifests, names, placement, precedents
+from auditor.model.spec import DatasetSpec
+from auditor.model.text import sentences, some
+from auditor.model.vocabulary import BYTES_ONLY, FACTORY, Code, Rules
+from auditor.planning import accounting, choosing, hub_card, links, manifests, names, precedents
+from auditor.planning.format import Format
+from auditor.planning.known_formats import KnownFormats
 from auditor.planning.survey import NoPlan, Survey
 from auditor.storage.locations import is_remote, tree_at
 from auditor.storage.tree import Progress
 
 
-def plan(spec: DatasetSpec, progress: Progress, precedent: Precedent | None = None) -> Plan:
+def plan(spec: DatasetSpec, formats: KnownFormats, progress: Progress, precedent: Precedent | None = None) -> Plan:
     try:
         listing = tree_at(spec.path).list(progress)
         if spec.factory:
             return _of_factory(spec, listing)
-        _require_files(listing)
-        planner = partial(_of_files, spec, listing, progress)
+        _require_files(spec, formats, listing, progress)
+        planner = partial(_of_files, spec, formats, listing, progress)
         if precedent:
             return precedents.followed(precedent, listing, spec.format, planner)
         return planner(spec.format, None)
@@ -59,33 +60,43 @@ def _of_factory(spec: DatasetSpec, listing: Listing) -> Plan:
             tally.add(Level.LISTED, entry.size)
             inputs.append(entry)
     splits = tuple(SplitPlan(name) for name in spec.declared_splits() or ("train",))
-    return Plan(spec.path, Format.FACTORY, Format.FACTORY, splits, inputs=tuple(inputs), passed_over=tally.coverage)
+    return Plan(spec.path, FACTORY, FACTORY, splits, inputs=tuple(inputs), passed_over=tally.coverage)
 
 
-def _require_files(listing: Listing) -> None:
+def _require_files(spec: DatasetSpec, formats: KnownFormats, listing: Listing, progress: Progress) -> None:
+    """Unless a format knows the folder all the same, as one that its writer left unfinished."""
     files = (entry.name for entry in listing.entries if not names.base(entry.name).startswith("."))
-    unfinished = (each for each in listing.folders if layout.INCOMPLETE.fullmatch(names.base(each)))
-    if all(_is_the_systems(name) for name in chain(files, listing.unreadable, unfinished)):
-        raise Unavailable("the folder holds no files, as when a mount is down")
+    if all(_is_the_systems(name) for name in chain(files, listing.unreadable)):
+        survey = Survey(
+            replace(spec, format=None), tree_at(spec.path), listing, progress, formats.file_types(spec.format)
+        )
+        if not choosing.is_sure(choosing.claims_on(survey, formats.candidates(spec.format))):
+            raise Unavailable("the folder holds no files, as when a mount is down")
 
 
 def _of_files(
-    spec: DatasetSpec, listing: Listing, progress: Progress, read_as: Format | None, first: Precedent | None = None
+    spec: DatasetSpec,
+    formats: KnownFormats,
+    listing: Listing,
+    progress: Progress,
+    read_as: str | None,
+    first: Precedent | None = None,
 ) -> Plan:
     """With `first`, under the first rules."""
     path, mark, query = spec.path.partition("?") if is_remote(spec.path) else (spec.path, "", "")
     root = (names.folder(path) or "/") + mark + query if listing.single_file else spec.path
     reach = Reach.of(spec)
-    survey = Survey(replace(spec, format=read_as), tree_at(root), _within(reach, listing), progress, reach)
+    types = formats.file_types(read_as)
+    survey = Survey(replace(spec, format=read_as), tree_at(root), _within(reach, listing), progress, types, reach)
     if first:
         survey.rules, survey.once_data = Rules.FIRST, {name for files in first.splits.values() for name in files}
     try:
-        made = _planned(survey, root)
+        made = _planned(survey, formats, root)
     except NoPlan as refusal:
         survey.findings.append(refusal.finding)
         return accounting.unplanned(survey)
     if (fitted := spec.for_format(made.format)) != spec:
-        return _of_files(fitted, listing, progress, read_as, first)
+        return _of_files(fitted, formats, listing, progress, read_as, first)
     return made
 
 
@@ -101,25 +112,27 @@ def _within(reach: Reach, listing: Listing) -> Listing:
     return replace(listing, unreadable=unreadable)
 
 
-def _has_own_layout(survey: Survey) -> bool:
-    """Whether something outranks a Hugging Face card."""
+def _outranks_a_card(survey: Survey, claims: choosing.Claims) -> bool:
     all_placed = bool(survey.spec.splits) and all(split.files for split in survey.spec.splits)
-    return survey.listing.single_file or all_placed or layout.recognises(survey) or hub_card.is_saved(survey)
+    return survey.listing.single_file or all_placed or choosing.is_sure(claims)
 
 
-def _planned(survey: Survey, root: str) -> Plan:
+def _planned(survey: Survey, formats: KnownFormats, root: str) -> Plan:
     originals: dict[str, str] = {}
-    card = {} if hub_card.CARD not in survey.files or _has_own_layout(survey) else hub_card.card_splits(survey)
+    candidates = formats.candidates(survey.spec.format)
+    claims = choosing.claims_on(survey, candidates)
+    card = survey.card = {} if _outranks_a_card(survey, claims) else hub_card.card_splits(survey)
     if survey.listing.links or survey.listing.upward:
         patterns = [*survey.reach.patterns, *(each for split in card.values() for each in split.files)]
         listing, originals = links.unfolded(survey, patterns)
         survey = replace(survey, listing=listing)
+        claims = choosing.claims_on(survey, candidates)
     for name, why in survey.listing.unreadable.items():
         if name not in survey.files:
             message = f"The folder {name} cannot be listed: {why}."
             advice = "Check its permissions, or list it under `ignore`."
             survey.report(Code.UNREADABLE, message, advice, file=name)
-    laid_out = replace(_laid_out(survey, card), root=root)
+    laid_out = replace(_laid_out(survey, formats, claims), root=root)
     if survey.spec.manifest:
         laid_out = manifests.with_checksums(survey, laid_out)
     elif manifests.BAG in survey.files:
@@ -140,20 +153,40 @@ def _planned(survey: Survey, root: str) -> Plan:
     )
 
 
-def _laid_out(survey: Survey, card: dict[str, SplitSpec]) -> Plan:
-    if not survey.listing.single_file:
-        if layout.recognises(survey):
-            return layout.plan(survey)
-        if hub_card.is_saved(survey):
-            return hub_card.plan_saved(survey)
-        if card:
-            return hub_card.plan_repository(survey, card)
-    if survey.spec.format is Format.TFDS:
-        raise NoPlan(
-            Code.AMBIGUOUS, "A TFDS dataset is a folder, but `path` names a file.", "Set `path` to its folder."
+def _usable(formats: KnownFormats, name: str) -> Format:
+    found = formats.named(name)
+    if problem := found.problem():
+        raise NoPlan(Code.READER_FAILED, problem.fact, problem.advice)
+    return found
+
+
+def _laid_out(survey: Survey, formats: KnownFormats, claims: choosing.Claims) -> Plan:
+    name, detection = survey.spec.format, None
+    if name is None:
+        name, why = choosing.choose(survey, claims)
+        unasked = (
+            f"The plug-in {each.name} was not asked: {claim.why}." for each, claim in claims.items() if claim.failed
         )
-    published = survey.spec.catalog.splits if survey.spec.catalog else ()
-    return placement.plan(survey, survey.spec.declared_splits(), [split.name for split in published])
+        detection = sentences(f"Read as {name}: {why}.", *unasked)
+    layout = _usable(formats, name).plan(survey)
+    reader = layout.reader or name
+
+    def with_reader(shards: tuple[Shard, ...]) -> tuple[Shard, ...]:
+        return tuple(replace(shard, reader=shard.reader or reader) for shard in shards)
+
+    extras = with_reader(layout.extras)
+    involved = dict.fromkeys((name, reader, BYTES_ONLY, *(shard.reader for shard in extras)))
+    return Plan(
+        format=name,
+        reader=reader,
+        splits=tuple(replace(split, shards=with_reader(split.shards)) for split in layout.splits),
+        traits={each: _usable(formats, each).traits for each in involved},
+        detection=detection,
+        strays=extras,
+        examples=layout.examples,
+        version=layout.version,
+        published=layout.published,
+    )
 
 
 def _missing_splits(survey: Survey, splits: dict[str, SplitPlan]) -> Iterator[Finding]:

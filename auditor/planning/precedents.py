@@ -6,19 +6,19 @@ from dataclasses import replace
 from auditor.model.finding import finding
 from auditor.model.plan import Listing, Plan, Precedent
 from auditor.model.text import plural, some
-from auditor.model.vocabulary import Code, Format, Rules
+from auditor.model.vocabulary import Code, Rules
 
-Planner = Callable[[Format | None, Precedent | None], Plan]
+Planner = Callable[[str | None, Precedent | None], Plan]
 """Plans the listing in a format and, if given a precedent, under the first rules."""
 
 
-def followed(precedent: Precedent, listing: Listing, stated: Format | None, planner: Planner) -> Plan:
+def followed(precedent: Precedent, listing: Listing, stated: str | None, planner: Planner) -> Plan:
     fresh = plan = planner(stated, None)
-    if plan.format is precedent.format and precedent.rules is Rules.CURRENT:
+    if plan.format == precedent.format and precedent.rules is Rules.CURRENT:
         return plan
     listed = {entry.name for entry in listing.entries}
     before = {(split, name) for split, files in precedent.splits.items() for name in files if name in listed}
-    if plan.format is not precedent.format and (before or not plan.usable):  # with none left, the data was replaced
+    if plan.format != precedent.format and (before or not plan.usable):  # with none left, the data was replaced
         stated = precedent.format
         plan = planner(stated, None)
     if precedent.rules is Rules.FIRST and (moved := len(before ^ _places(plan))):
@@ -26,7 +26,7 @@ def followed(precedent: Precedent, listing: Listing, stated: Format | None, plan
         plan = older if older.usable and len(before ^ _places(older)) < moved else plan
     if not (before and plan.usable):
         return plan if plan.usable else fresh
-    if plan.format is not fresh.format:
+    if plan.format != fresh.format:
         instead = f"take it for {fresh.format}" if fresh.format else "not know its format"
         message = f"It is still read as {plan.format}, as when it last passed, although a first audit would {instead}."
         other = f"Set `format: {fresh.format}` to change over, or" if fresh.format else "Set"

@@ -1,20 +1,25 @@
 """What every layout starts from, and where it reports."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from auditor.model.errors import Unreadable
 from auditor.model.finding import Finding, finding
 from auditor.model.plan import Entry, Listing
 from auditor.model.reach import Reach
 from auditor.model.snapshot import FileState
-from auditor.model.spec import DatasetSpec
+from auditor.model.spec import DatasetSpec, SplitSpec
 from auditor.model.text import plural, some
 from auditor.model.vocabulary import Code, Rules
 from auditor.planning import names
+from auditor.planning.file_types import FileTypes, Kinds
 from auditor.storage.stream import read_metadata
-from auditor.storage.tree import Progress, Tree
+from auditor.storage.tree import Progress, Subtree, Tree
+
+MALFORMED = (ValueError, TypeError, KeyError, AttributeError, IndexError, RecursionError)
+"""What taking metadata of another shape apart raises."""
 
 
 class NoPlan(Exception):
@@ -24,16 +29,26 @@ class NoPlan(Exception):
         self.finding = finding(code, fact, advice)
 
 
+class Sorting(NamedTuple):
+    """The files that may be data, before a format is chosen."""
+
+    matched: dict[str, list[Entry]]  # by the splits' patterns
+    others: list[Entry]
+    kinds: Kinds  # of the others
+
+
 @dataclass
 class Survey:
     spec: DatasetSpec
     tree: Tree
     listing: Listing
     progress: Progress
+    types: FileTypes
     reach: Reach = field(default_factory=Reach)
     rules: Rules = Rules.CURRENT
     once_data: Collection[str] = ()  # what passed as records under the first rules, whatever its name
-    synonyms: Mapping[str, str] = field(default_factory=dict)  # words in names, for the splits that they stand for
+    card: Mapping[str, SplitSpec] = field(default_factory=dict)  # the splits that a Hugging Face card lists
+    sorting: Sorting | None = None  # kept, since choosing a format and laying it out both need it
     findings: list[Finding] = field(default_factory=list)
     metadata: list[FileState] = field(default_factory=list)
     strays: dict[str, str] = field(default_factory=dict)  # files of the dataset's format in no split, and why
@@ -43,6 +58,24 @@ class Survey:
     @cached_property
     def files(self) -> dict[str, Entry]:
         return {entry.name: entry for entry in self.listing.entries}
+
+    @cached_property
+    def declared(self) -> dict[str, SplitSpec]:
+        """The entry's splits, and the card's."""
+        own = self.spec.declared_splits().items()
+        return {
+            **self.card,
+            **{name: replace(each, files=each.files or self.card.get(name, each).files) for name, each in own},
+        }
+
+    @cached_property
+    def synonyms(self) -> dict[str, str]:
+        """Words in names, for the splits that a card or the catalog calls otherwise."""
+        if self.card:
+            published = [name for name in self.card if not self.declared[name].files]
+        else:
+            published = [split.name for split in self.spec.catalog.splits] if self.spec.catalog else []
+        return {word: name for word, name in names.SYNONYMS.items() if name in published and word not in self.declared}
 
     @cached_property
     def candidates(self) -> list[Entry]:
@@ -57,6 +90,15 @@ class Survey:
         ]
         lasting = [each for each in visible if each.name in self.once_data or not reach.is_scratch(each.name)]
         return lasting or [each for each in visible if names.extension(each.name) == "log"]  # then logs are the data
+
+    def of_folder(self, folder: str) -> "Survey":
+        """A fresh survey, as if the folder were the dataset's path."""
+        path = f"{self.spec.shown_path}/{folder}".rstrip("/")
+        tree, listing = Subtree(self.tree, folder), self.listing.inside(folder)
+        return Survey(DatasetSpec(path, path), tree, listing, self.progress, self.types)
+
+    def split(self, name: str) -> SplitSpec:
+        return self.declared.get(name) or SplitSpec(name)
 
     def report(
         self, code: Code, fact: str, advice: str | None = None, *, split: str | None = None, file: str | None = None
@@ -87,9 +129,10 @@ class Survey:
     def stray(self, entries: Iterable[Entry], why: str) -> None:
         self.strays |= {entry.name: why for entry in entries}
 
-    def words(self, declared: Iterable[str]) -> Sequence[str]:
+    @property
+    def words(self) -> Sequence[str]:
         """What names a split here, besides the usual words."""
-        return (*declared, *self.synonyms)
+        return (*self.declared, *self.synonyms)
 
     def warn_of_litter(self) -> None:
         for folder in (each for each in self.listing.folders if names.base(each) == "_temporary"):

@@ -18,7 +18,7 @@ from auditor.storage.stream import Stream
 
 
 @dataclass
-class Source:
+class OpenArray:
     """An array whose header has been read. `take` gives its next bytes, and fewer only where they end."""
 
     role: str
@@ -67,7 +67,7 @@ class Source:
         return count, np.ndarray((count, *self.shape[1:]), self.dtype, data, order="F")
 
 
-def read_arrays(reading: Reading, source_of: Callable[[Stream, Array], Source]) -> Iterator[Block]:
+def read_arrays(reading: Reading, source_of: Callable[[Reading, Stream, Array], OpenArray]) -> Iterator[Block]:
     """An array without a role is only checked: it has no row for each record."""
     arrays = reading.shard.arrays or (Array("array", reading.shard.name),)
     with ExitStack() as stack:
@@ -76,7 +76,7 @@ def read_arrays(reading: Reading, source_of: Callable[[Stream, Array], Source]) 
         for array in arrays:
             if stream := streams[array.file]:
                 try:
-                    sources.append(source_of(stream, array))
+                    sources.append(source_of(reading, stream, array))
                 except Damage as damage:
                     reading.damaged(array.file, damage)
         rows = [source for source in sources if source.role]
@@ -85,7 +85,7 @@ def read_arrays(reading: Reading, source_of: Callable[[Stream, Array], Source]) 
             yield from _read_in_step(reading, [extra], counted=False)
 
 
-def _read_in_step(reading: Reading, sources: Sequence[Source], *, counted: bool) -> Iterator[Block]:
+def _read_in_step(reading: Reading, sources: Sequence[OpenArray], *, counted: bool) -> Iterator[Block]:
     """Reads every source to its end. A record is a row that all of them have."""
     if not sources:
         return
@@ -118,7 +118,7 @@ def _described(name: str, dtype: np.dtype[Any], shape: tuple[int, ...]) -> Itera
         yield f"{name}: {'text' if dtype.kind in 'SU' else dtype.name} {list(shape)}"
 
 
-def _compare(reading: Reading, sources: Sequence[Source]) -> None:
+def _compare(reading: Reading, sources: Sequence[OpenArray]) -> None:
     reading.schema = tuple(text for each in sources for text in _described(each.role, each.dtype, each.shape[1:]))
     for source in sources[1:]:
         if source.rows != sources[0].rows:
@@ -126,7 +126,7 @@ def _compare(reading: Reading, sources: Sequence[Source]) -> None:
             reading.fault(Code.SHARD_SIZE_MISMATCH, source.file, what, advice="Restore the one that is wrong.")
 
 
-def _advance(reading: Reading, source: Source, step: int, decode: bool) -> tuple[int, Any]:
+def _advance(reading: Reading, source: OpenArray, step: int, decode: bool) -> tuple[int, Any]:
     wanted, count, array = min(step, source.rows - source.done), 0, None
     if source.broken or not wanted:
         return 0, None
@@ -142,7 +142,7 @@ def _advance(reading: Reading, source: Source, step: int, decode: bool) -> tuple
     return count, array
 
 
-def _expect_end(reading: Reading, source: Source) -> None:
+def _expect_end(reading: Reading, source: OpenArray) -> None:
     """Reading to the very end is also what makes zip and gzip compare their checksums."""
     try:
         if not source.broken and source.read(1):

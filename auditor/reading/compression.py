@@ -1,12 +1,13 @@
 """Decompression that insists on a proper end, which the usual file wrappers do not."""
 
 import io
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from auditor.model.damage import Damage, library_errors
 from auditor.model.vocabulary import Code
-from auditor.reading.impostors import HEAD_BYTES, compression_of
+from auditor.reading.impostors import HEAD_BYTES
 from auditor.storage.stream import Stream
 
 _OUTPUT = 1 << 18
@@ -14,6 +15,21 @@ _INPUT = 1 << 17
 _ZSTD_INPUT = 1 << 10  # its decompressor has no output limit, and this much expands to 32 MB at the most
 _CAREFUL_OUTPUT = 1 << 9
 _WHOLE_HEADER = 68 << 10  # isal rejects a gzip header of several fields that comes in two pieces
+
+
+_COMPRESSIONS = (
+    ("gzip", re.compile(rb"\x1f\x8b\x08")),
+    ("bz2", re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P\x90)")),
+    ("xz", re.compile(rb"\xfd7zXZ\0")),
+    ("zstd", re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")),
+)
+
+
+def compression_of(head: bytes, *, zlib: bool = False) -> str | None:
+    """zlib's two bytes are so weak a signature that a format must ask for it."""
+    if zlib and len(head) > 1 and head[0] & 0x8F == 0x08 and int.from_bytes(head[:2]) % 31 == 0:
+        return "zlib"
+    return next((name for name, magic in _COMPRESSIONS if magic.match(head)), None)
 
 
 class _Zstd:

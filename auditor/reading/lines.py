@@ -9,7 +9,7 @@ from auditor.model.limits import MAX_LINE_BYTES
 from auditor.model.vocabulary import Code
 from auditor.reading import encodings
 from auditor.reading.compression import Content
-from auditor.reading.impostors import HEAD_BYTES, not_a, other_type
+from auditor.reading.impostors import HEAD_BYTES
 from auditor.reading.shard import Reading
 
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
@@ -21,8 +21,8 @@ class Lines:
     def __init__(self, reading: Reading, content: Content, expected: str, encoding: str, advice: str) -> None:
         """A byte order mark outranks `encoding`. `advice` is for a line that is not in it."""
         head = content.peek(HEAD_BYTES)
-        if head and (not any(head) or other_type(head, text_too=False)):
-            raise not_a(expected, head, offset=0)
+        if head and (not any(head) or reading.other_type(head, text_too=False)):
+            raise reading.not_a(expected, head, offset=0)
         self._reading, self._content, self._advice = reading, content, advice
         self._encoding = encodings.by_mark(head) or {"utf-16": "utf-16-le"}.get(encoding, encoding)
         self.number, self.last = 0, ""

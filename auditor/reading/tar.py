@@ -10,7 +10,6 @@ from auditor.model.limits import MAX_METADATA_BYTES, MAX_RECORD_BYTES
 from auditor.model.vocabulary import Code
 from auditor.reading import sparse
 from auditor.reading.compression import Content
-from auditor.reading.impostors import not_a
 from auditor.reading.shard import Reading
 
 _BLOCK = 512
@@ -76,7 +75,7 @@ def _headers(reading: Reading, content: Content) -> Iterator[tuple[tarfile.TarIn
         yield info, block, offset
     content.check_end()
     if gap == 0 and (junk or content.tell() > tarfile.RECORDSIZE):
-        raise not_a("a tar archive", junk or _ZEROS, offset=0)
+        raise reading.not_a("a tar archive", junk or _ZEROS, offset=0)
     if junk:
         what = f"has bytes that are neither a header nor padding, from byte {gap}."
         raise Damage(Code.FILE_CORRUPT, what, record=reading.records, offset=gap)

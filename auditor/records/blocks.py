@@ -111,3 +111,16 @@ class Sparse:
 
     def __iter__(self) -> Any:
         return map(self.cells.get, range(self._length))
+
+
+def flat_row(value: Any, prefix: str = "") -> dict[str, Any]:
+    """Names nested fields with slashes."""
+    if not isinstance(value, dict):
+        return {"value": value}
+    row: dict[str, Any] = {}
+    for key, item in value.items():
+        if isinstance(item, dict):
+            row |= flat_row(item, f"{prefix}{key}/")
+        else:
+            row[prefix + key] = item
+    return row

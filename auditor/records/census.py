@@ -113,3 +113,24 @@ def image_fields(counts: list[Count]) -> list[str]:
     """Those whose bytes are mostly images, as a sample would judge them."""
     others = {each.name: each.rows for each in counts if each.kind == BYTES}
     return [each.name for each in counts if each.kind == IMAGE and each.rows >= others.get(each.name, 0)]
+
+
+def encoded_images(block: Block, name: str) -> Iterator[tuple[int, bytes]]:
+    """Each with its row."""
+    cells: Any
+    if isinstance(block, Payloads):
+        stored = (message and example.feature_of(message, name) for message in map(example.parse, block.payloads()))
+        cells = (each.values if each else None for each in stored)
+    else:
+        cells = block.columns[name].to_pylist() if is_arrow(block.columns[name]) else block.columns[name]
+    may_be_blank = name.rpartition(".")[2] not in EXTENSIONS
+    for row, cell in enumerate(cells):
+        yield from ((row, value) for value in _leaves(cell) if value or not may_be_blank)
+
+
+def _leaves(cell: Any) -> Iterator[bytes]:
+    if isinstance(cell, bytes):
+        yield cell
+    elif isinstance(cell, list):
+        for child in cell:
+            yield from _leaves(child)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from auditor.model.damage import Damage
 from auditor.model.spec import FeatureSpec
 from auditor.model.text import shape_text
 from auditor.records.blocks import Table
@@ -166,3 +167,12 @@ def column_of(table: Table, spec: FeatureSpec) -> Column:
 
         return _from_arrow(stored, spec)
     return from_cells([None] * len(table) if stored is None else stored, spec, table.textual, table.decimal_comma)
+
+
+@dataclass
+class Decoded:
+    """An image's column holds sizes in place of pixels. `lost` has the rows that do not count, and why."""
+
+    columns: dict[str, Column] = field(default_factory=dict)
+    lost: dict[int, Damage] = field(default_factory=dict)
+    undecoded: dict[int, str] = field(default_factory=dict)  # rows that count, although we have no decoder for them

@@ -122,11 +122,13 @@ def run(result: Run, *, everything: bool = False) -> None:
 
 
 def _how_it_was_read(result: Run) -> Iterator[str]:
+    if result.detection:
+        yield result.detection
     dialects = defaultdict(list)
     for split in result.splits:
         if split.dialect and (text := dialect_text(split.dialect)):
             dialects[text].append(split.name)
-    yield from (f"CSV in {some(names)}: {text}." for text, names in dialects.items())
+    yield from (f"{str(result.format).upper()} in {some(names)}: {text}." for text, names in dialects.items())
     if (
         result.depth is Depth.STAT
         and any(each.found is None for each in result.splits)

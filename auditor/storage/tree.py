@@ -29,3 +29,25 @@ class Tree(Protocol):
 
 def unwatched(size: int) -> None:
     """The progress of a read that nobody waits for."""
+
+
+class Subtree:
+    """One folder of a tree."""
+
+    def __init__(self, tree: Tree, folder: str) -> None:
+        self._tree, self._folder = tree, folder
+
+    def _whole(self, name: str) -> str:
+        return f"{self._folder}/{name}" if self._folder else name
+
+    def list(self, progress: Progress) -> Listing:
+        return self._tree.list(progress).inside(self._folder)
+
+    def stat(self, name: str) -> Entry:
+        return self._tree.stat(self._whole(name))._replace(name=name)
+
+    def open(self, entry: Entry, *, uncached: bool = False) -> RawFile:
+        return self._tree.open(entry._replace(name=self._whole(entry.name)), uncached=uncached)
+
+    def local_path(self, name: str) -> str | None:
+        return self._tree.local_path(self._whole(name))

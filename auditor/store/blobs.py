@@ -14,7 +14,7 @@ from sqlalchemy import Connection
 from auditor.model.plain import from_plain, to_plain
 from auditor.model.snapshot import DIGEST, FileState, Shelf, Snapshot, SplitSnapshot
 from auditor.model.text import raw
-from auditor.model.vocabulary import Format, Rules
+from auditor.model.vocabulary import Rules
 from auditor.store.database import insert_new
 from auditor.store.tables import blob_parts, blobs
 
@@ -89,7 +89,7 @@ def get_snapshot(connection: Connection, digest: str, run: Any, *, with_splits: 
         splits[name] = SplitSnapshot(files(buckets), found, tuple(classes), counts)
     if "metadata" in whole:
         metadata = tuple(sorted(FileState(*state) for state in whole["metadata"]))
-        return Snapshot(splits, metadata, format=Format(run.format), rules=Rules.FIRST)
+        return Snapshot(splits, metadata, format=run.format, rules=Rules.FIRST)
     rest = from_plain(Snapshot, {name: whole[name] for name in _PLAIN_FIELDS})
     shelf = Shelf(*map(files, whole["shelf"]))
     return replace(

@@ -60,6 +60,7 @@ def _built(connection: Connection, rows: Sequence[Any], *, whole: bool = True) -
             tuple(_finding(each, details[row.details].get("findings")) for each in found[row.id]),
             row.fingerprint,
             details[row.details].get("coverage"),
+            details[row.details].get("detection"),
         )
         for row in rows
     ]

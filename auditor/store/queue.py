@@ -1,4 +1,4 @@
-"""The run queue. A claim is a lease, and its attempt number fences off whoever held the run before."""
+"""The run queue. A run is held on a lease, whose attempt number fences off whoever held the run before."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ LEASE = timedelta(seconds=30)
 
 
 @dataclass(frozen=True)
-class Claim:
+class Lease:
     run_id: int
     attempt: int
     copy_id: int
@@ -63,51 +63,51 @@ def unfinished(connection: Connection, site: str | None = None) -> list[Any]:
     return sorted(rows, key=lambda row: row.id)
 
 
-def claimable(connection: Connection, site: str, allowed: Callable[[Claim], bool]) -> list[Claim]:
+def available(connection: Connection, site: str, allowed: Callable[[Lease], bool]) -> list[Lease]:
     """Oldest first, and one for each lane. A run whose lease has lapsed keeps its lane."""
     now, rows = clock(connection), unfinished(connection, site)
     holders = {(row.copy_id, row.deep): row for row in rows if row.state == "running"}
-    found: dict[tuple[int, bool], Claim] = {}
+    found: dict[tuple[int, bool], Lease] = {}
     for row in rows:
         holder = holders.get((row.copy_id, row.deep))
         if holder is None or (holder is row and row.lease_until < now):
-            claim = Claim(
+            lease = Lease(
                 row.id, row.attempt + 1, row.copy_id, row.dataset, Depth(row.depth), row.cause, row.started_at
             )
-            if allowed(claim):
-                found.setdefault((row.copy_id, row.deep), claim)
+            if allowed(lease):
+                found.setdefault((row.copy_id, row.deep), lease)
     return list(found.values())
 
 
-def take(connection: Connection, claim: Claim, daemon: str) -> bool:
-    locked(connection, claim.copy_id)
+def take(connection: Connection, lease: Lease, daemon: str) -> bool:
+    locked(connection, lease.copy_id)
     now = clock(connection)
-    lane = sa.select(runs.c.id).where(UNFINISHED, runs.c.copy_id == claim.copy_id, runs.c.deep == claim.depth.deep)
+    lane = sa.select(runs.c.id).where(UNFINISHED, runs.c.copy_id == lease.copy_id, runs.c.deep == lease.depth.deep)
     if connection.scalar(
-        lane.where(runs.c.state == "running", sa.or_(runs.c.id != claim.run_id, runs.c.lease_until >= now))
+        lane.where(runs.c.state == "running", sa.or_(runs.c.id != lease.run_id, runs.c.lease_until >= now))
     ):
         return False
-    mine = sa.update(runs).where(runs.c.id == claim.run_id, runs.c.attempt == claim.attempt - 1, runs.c.state != "done")
-    values = {"state": "running", "attempt": claim.attempt, "daemon": daemon, "lease_until": now + LEASE}
-    return connection.execute(mine.values(**values, started_at=claim.started_at or now)).rowcount == 1
+    mine = sa.update(runs).where(runs.c.id == lease.run_id, runs.c.attempt == lease.attempt - 1, runs.c.state != "done")
+    values = {"state": "running", "attempt": lease.attempt, "daemon": daemon, "lease_until": now + LEASE}
+    return connection.execute(mine.values(**values, started_at=lease.started_at or now)).rowcount == 1
 
 
-def update_held(connection: Connection, claim: Claim, **values: Any) -> bool:
+def update_held(connection: Connection, lease: Lease, **values: Any) -> bool:
     """False if the run is no longer ours."""
-    held = sa.update(runs).where(runs.c.id == claim.run_id, runs.c.attempt == claim.attempt, runs.c.state == "running")
+    held = sa.update(runs).where(runs.c.id == lease.run_id, runs.c.attempt == lease.attempt, runs.c.state == "running")
     return connection.execute(held.values(values)).rowcount == 1
 
 
-def renew(connection: Connection, claim: Claim, done: int, total: int, finished: Mapping[str, Observation]) -> bool:
-    if not update_held(connection, claim, lease_until=clock(connection) + LEASE, bytes_done=done, bytes_total=total):
+def renew(connection: Connection, lease: Lease, done: int, total: int, finished: Mapping[str, Observation]) -> bool:
+    if not update_held(connection, lease, lease_until=clock(connection) + LEASE, bytes_done=done, bytes_total=total):
         return False
-    if rows := [{"run_id": claim.run_id, "key": key, "observation": to_plain(seen)} for key, seen in finished.items()]:
+    if rows := [{"run_id": lease.run_id, "key": key, "observation": to_plain(seen)} for key, seen in finished.items()]:
         connection.execute(insert_new(connection, checkpoints), rows)
     return True
 
 
-def hand_back(connection: Connection, claim: Claim) -> None:
-    update_held(connection, claim, state="queued", daemon=None, lease_until=None)
+def hand_back(connection: Connection, lease: Lease) -> None:
+    update_held(connection, lease, state="queued", daemon=None, lease_until=None)
 
 
 def checkpoints_of(connection: Connection, run_id: int) -> dict[str, Observation]:

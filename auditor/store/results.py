@@ -17,7 +17,7 @@ from auditor.model.text import storable
 from auditor.model.vocabulary import Depth, Status
 from auditor.report.summary import headline
 from auditor.store import announcements, baselines, blobs, copies, history, incidents, queue, schedules
-from auditor.store.queue import Claim
+from auditor.store.queue import Lease
 from auditor.store.tables import checkpoints, findings, runs, splits
 
 _DETAILS = ("element_spec", "profile", "pipeline", "dialect")
@@ -30,15 +30,15 @@ def commit(
     outcome: Outcome,
     used: Reference,
     alerting: Alerting | None = None,
-    claim: Claim | None = None,
+    lease: Lease | None = None,
 ) -> Run | None:
-    """Returns the run with its id, or None if another daemon has taken the claim over."""
+    """Returns the run with its id, or None if another daemon has taken the lease over."""
     run = outcome.run
-    copy = copies.locked(connection, claim.copy_id if claim else copies.ensure(connection, spec, run.site))
-    if claim and not queue.update_held(connection, claim, state="done", lease_until=None):
+    copy = copies.locked(connection, lease.copy_id if lease else copies.ensure(connection, spec, run.site))
+    if lease and not queue.update_held(connection, lease, state="done", lease_until=None):
         return None
-    if claim:
-        run_id = claim.run_id
+    if lease:
+        run_id = lease.run_id
         connection.execute(sa.delete(checkpoints).where(checkpoints.c.run_id == run_id))
     else:
         new = sa.insert(runs).values(
@@ -47,12 +47,12 @@ def commit(
         run_id = connection.execute(new.returning(runs.c.id)).scalar_one()
     run, scope, before = replace(run, id=run_id), outcome.scope, copies.problems_of(copy)
     at_home = storable(scope.path) == copy.path  # it is, unless a daemon's registry says otherwise
-    if not (at_home or claim):
+    if not (at_home or lease):
         run = replace(run, findings=(*run.findings, open_failures.aside(copy.path)))
         _write(connection, replace(outcome, run=run), copy.status, partial=True)
         return run
     accounts = {each.run_id: history.account_of(connection, each.run_id) for each in before}
-    problems = open_failures.after(before, accounts, run, scope, scheduled=bool(claim) and at_home)
+    problems = open_failures.after(before, accounts, run, scope, scheduled=bool(lease) and at_home)
     run = replace(run, findings=(*run.findings, *open_failures.elsewhere(problems, accounts, run, scope)))
     leading = open_failures.leading(problems)
     _write(connection, replace(outcome, run=run), leading.status if leading else Status.PASSED, bool(scope.only_splits))
@@ -62,7 +62,7 @@ def commit(
             connection, copy.id, run.depth, run_id, run.finished_at, run.status is Status.PASSED and not leading
         )
     if spec.registered:
-        if claim or _may_move_the_baseline(connection, copy, outcome, used):
+        if lease or _may_move_the_baseline(connection, copy, outcome, used):
             sound = not open_failures.leading(problems, Status.FAILED)
             baselines.follow(connection, copy, spec, outcome, run_id, used, sound=sound)
         _update_incidents(connection, copy.id, run, problems)
@@ -116,7 +116,7 @@ def _write(connection: Connection, outcome: Outcome, standing_after: Status | No
         "standing": standing_after,
         "partial": partial,
         "obstacle": outcome.obstacle,
-        "terms": outcome.terms,
+        "terms": outcome.grounds,
         "snapshot": blobs.put_snapshot(connection, outcome.snapshot) if outcome.snapshot.splits else None,
         "details": blobs.put(
             connection,
@@ -126,6 +126,7 @@ def _write(connection: Connection, outcome: Outcome, standing_after: Status | No
                 "coverage": run.coverage,
                 "scope": to_plain(outcome.scope),
                 "findings": parts,
+                "detection": run.detection,
             },
         ),
     }

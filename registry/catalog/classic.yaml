@@ -1,6 +1,7 @@
 source: The classic TFRecord conversion of ILSVRC 2012, as Graphcore's examples read it
 datasets:
   imagenet:
+    converted_to: tfrecord
     splits:
       train: {size: 1281167, files: "train*", shards: 1024}
       validation: {size: 50000, files: "validation*", shards: 128}

@@ -10,8 +10,6 @@ import struct
 import tarfile
 import tempfile
 import zipfile
-from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +18,7 @@ import pyarrow.parquet as pq
 import zstandard
 from array_record.python.array_record_module import ArrayRecordWriter
 
+from auditor.plugin import Specimen
 from tests.support.writers import example, framed, picture, tar
 
 RNG = random.Random(4)
@@ -32,6 +31,7 @@ MEMBERS = [
     for key in range(12)
     for kind, content in (("png", picture(rng=RNG)), ("label", b"%d" % key))
 ]
+TAR = tar(MEMBERS)
 ARRAY = np.random.default_rng(4).random((12, 5))
 
 
@@ -61,25 +61,19 @@ def idx(*shape):
     return struct.pack(f">{1 + len(shape)}I", 0x800 + len(shape), *shape) + RNG.randbytes(int(np.prod(shape)))
 
 
-@dataclass(frozen=True)
-class Specimen:
-    format: str
-    name: str
-    content: bytes
-    checksummed: Sequence[int] = ()  # the offsets at which a flipped bit shows at first sight
-    framed: bool = True  # a cut or trailing junk does
-    records: int = 12
+def unchecked(container, name, content, records=12, **options):
+    return Specimen(container, name, content, records, **options)
 
 
-def throughout(container, name, content, **options):
+def throughout(container, name, content, records=12, **options):
     """For a format whose checksums leave out only some bytes at either end."""
-    return Specimen(container, name, content, range(20, len(content) - 20), **options)
+    return Specimen(container, name, content, records, checksummed=range(20, len(content) - 20), **options)
 
 
-def in_parts(container, name, content, parts):
+def in_parts(container, name, content, parts, **options):
     """`parts` are the runs of bytes that have a checksum."""
     offsets = [content.index(part) + at for part in parts(content) for at in range(len(part))]
-    return Specimen(container, name, content, offsets)
+    return Specimen(container, name, content, 12, checksummed=offsets, **options)
 
 
 def parquet_pages(content):
@@ -111,24 +105,25 @@ SPECIMENS = {
             written(lambda out: pq.write_table(TABLE, out, 5, write_page_checksum=True)),
             parquet_pages,
         ),
-        Specimen("arrow", "stream.arrow", arrow(pa.ipc.new_stream)),
-        Specimen("arrow", "file.arrow", arrow(pa.ipc.new_file)),
-        in_parts("webdataset", "a.tar", tar(MEMBERS), tar_headers),
+        unchecked("arrow", "stream.arrow", arrow(pa.ipc.new_stream), padding=8),
+        unchecked("arrow", "file.arrow", arrow(pa.ipc.new_file)),
+        in_parts("webdataset", "a.tar", TAR, tar_headers, padding=len(TAR) - len(TAR.rstrip(b"\0"))),
         throughout("webdataset", "a.tar.gz", gzip.compress(tar(MEMBERS, tarfile.PAX_FORMAT))),
-        throughout("imagefolder", "a.png", picture(size=(40, 40), rng=RNG), records=1),
-        Specimen("imagefolder", "a.jpg", picture("JPEG", (40, 40), rng=RNG), records=1),
-        Specimen("csv", "a.csv", CSV, framed=False),
+        # Decoders stop at the end marker, and cameras add trailers.
+        throughout("imagefolder", "a.png", picture(size=(40, 40), rng=RNG), records=1, takes_trailer=True),
+        unchecked("imagefolder", "a.jpg", picture("JPEG", (40, 40), rng=RNG), records=1, takes_trailer=True),
+        unchecked("csv", "a.csv", CSV, framed=False),
         throughout("csv", "a.csv.gz", gzip.compress(CSV)),
         throughout("csv", "a.csv.bz2", bz2.compress(CSV)),
-        Specimen("jsonl", "a.jsonl", JSONL),
+        unchecked("jsonl", "a.jsonl", JSONL, padding=1),
         throughout("jsonl", "a.jsonl.xz", lzma.compress(JSONL)),
         throughout("jsonl", "a.jsonl.zst", zstandard.ZstdCompressor(write_checksum=True).compress(JSONL)),
-        Specimen("numpy", "a.npy", written(lambda out: np.save(out, ARRAY))),
+        unchecked("numpy", "a.npy", written(lambda out: np.save(out, ARRAY))),
         in_parts(
             "numpy", "a.npz", written(lambda out: np.savez_compressed(out, x=ARRAY, y=np.arange(12))), zip_members
         ),
-        Specimen("idx", "a-images-idx3-ubyte", idx(12, 4, 4)),
+        unchecked("idx", "a-images-idx3-ubyte", idx(12, 4, 4)),
         throughout("idx", "a-images-idx3-ubyte.gz", gzip.compress(idx(12, 4, 4))),
-        Specimen("files", "a.wav", RNG.randbytes(500), framed=False, records=1),
+        unchecked("files", "a.wav", RNG.randbytes(500), framed=False, records=1, takes_trailer=True),
     )
 }

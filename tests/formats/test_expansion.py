@@ -8,11 +8,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from auditor.formats.readers import read
+from auditor.formats import FORMATS
 from auditor.model.plan import Shard
-from auditor.model.vocabulary import Format
+from auditor.model.read_options import ReadOptions
 from auditor.reading import arrow_batches
-from auditor.reading.shard import Reading, ReadOptions
 from auditor.records.blocks import MAX_BLOCK_BYTES
 from auditor.storage.locations import tree_at
 from tests.formats.specimens import arrow
@@ -39,8 +38,8 @@ def test_a_long_value_in_a_dictionary_is_copied_for_a_few_rows_at_a_time(data, m
     blocks = arrow_batches.Batches.blocks
     monkeypatch.setattr(arrow_batches.Batches, "blocks", lambda *given: held.append(given[1].nbytes) or blocks(*given))
     tree = tree_at(str(data))
-    reading = Reading(tree, Shard((tree.stat("a"),)), ReadOptions(Format(form.split()[0]), records=True))
-    assert max(len(block) for block in read(reading)) * 150_000 <= MAX_BLOCK_BYTES
+    reading = FORMATS.reading(tree, Shard((tree.stat("a"),), reader=form.split()[0]), ReadOptions(records=True))
+    assert max(len(block) for block in FORMATS.read(reading)) * 150_000 <= MAX_BLOCK_BYTES
     assert max(held) < 300e6
     assert (reading.records, reading.faults()) == (3000, [])
 

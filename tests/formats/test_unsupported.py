@@ -13,8 +13,8 @@ from PIL import Image
 import auditor
 from auditor.model.damage import Damage, library_errors
 from auditor.reading import arrow_batches
+from tests.formats.reading import observe
 from tests.formats.specimens import SPECIMENS
-from tests.formats.test_conformance import observe
 from tests.support.lab import codes, found, only
 from tests.support.writers import picture, write
 

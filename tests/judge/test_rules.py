@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
+from auditor.formats import FORMATS
 from auditor.judge import continuity, open_failures, status_at
 from auditor.judge.announcing import IncidentState, due
 from auditor.judge.changes import changes, listing_changes
@@ -18,10 +19,11 @@ from auditor.model.plan import Checksum, Entry, Plan, Shard, SplitPlan
 from auditor.model.reach import Reach
 from auditor.model.run import Run, Scope
 from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot
-from auditor.model.spec import DatasetSpec, Dialect, DuplicatesSpec, FeatureSpec, SplitSpec, Waiver
-from auditor.model.vocabulary import Code, Depth, Format, Severity, Status
+from auditor.model.spec import DatasetSpec, DuplicatesSpec, FeatureSpec, SplitSpec, Waiver
+from auditor.model.vocabulary import Code, Depth, Severity, Status
 
 NOON = datetime(2027, 6, 30, 12, tzinfo=UTC)
+TRAITS = {name: each.traits for name, each in FORMATS.built_in.items()}
 SPEC = DatasetSpec("toy", "/data/toy", registry="/etc/registry")
 
 
@@ -35,8 +37,8 @@ def seen(name, records=10, **more):
 
 def verdict(*observations, promised=None, plan=None, spec=None, **evidence):
     """Of one split, `train`, with a shard for each observation."""
-    shards = tuple(Shard((Entry(*each.files[0][:3]),), promised) for each in observations)
-    planned = Plan("", Format.TFRECORD, Format.TFRECORD, (SplitPlan("train", shards),), **plan or {})
+    shards = tuple(Shard((Entry(*each.files[0][:3]),), promised, reader="tfrecord") for each in observations)
+    planned = Plan("", "tfrecord", "tfrecord", (SplitPlan("train", shards),), TRAITS, **plan or {})
     evidence = {"depth": Depth.SCAN, "observations": {"train": observations}} | evidence
     return judge(Evidence(replace(SPEC, **spec or {}), plan=planned, **evidence), "local", NOON, NOON)
 
@@ -169,7 +171,11 @@ RULES = {
         ["error file_missing"],
     ),
     "new labels": (
-        lambda: verdict(seen("a"), baseline=remembered(state("a")), plan={"supporting": (Shard((Entry("labels"),)),)}),
+        lambda: verdict(
+            seen("a"),
+            baseline=remembered(state("a")),
+            plan={"supporting": (Shard((Entry("labels"),), reader="files"),)},
+        ),
         ["warning file_unexpected"],
     ),
 }
@@ -192,7 +198,7 @@ def test_what_each_rule_says(case):
 )
 def test_rules_for_factories(facts, steps, expected):
     spec = replace(SPEC, splits=(SplitSpec("train", steps=steps),))
-    plan = Plan("", Format.FACTORY, Format.FACTORY, (SplitPlan("train"),))
+    plan = Plan("", "factory", "factory", (SplitPlan("train"),))
     evidence = Evidence(spec, Depth.PIPELINE, plan, observations={"train": [Observation(10, factory=facts)]})
     assert said(judge(evidence, "local", NOON, NOON)) == expected
 
@@ -246,10 +252,10 @@ def test_which_supporting_files_stop_the_gate(now, growing, expected):
 
 
 @pytest.mark.parametrize(
-    ("edit", "kept"), [({}, True), ({"ignore": ("*.bak",)}, True), ({"format": Format.CSV}, False), (sized(5), False)]
+    ("edit", "kept"), [({}, True), ({"ignore": ("*.bak",)}, True), ({"format": "csv"}, False), (sized(5), False)]
 )
 def test_an_entry_keeps_its_reading_until_it_states_another(edit, kept):
-    passed = remembered(state("a"), format=Format.CSV)
+    passed = remembered(state("a"), format="csv")
     assert bool(continuity.precedent_of(passed, replace(SPEC, **edit))) == kept
 
 
@@ -259,9 +265,9 @@ def test_an_entry_keeps_its_reading_until_it_states_another(edit, kept):
         ({"timeout": 1.0, "batch_size": 1, "notify": ("a@example.org",), "schedule": {Depth.SCAN: "every 1h"}}, False),
         ({"waivers": (Waiver(Code.ODDITY, "over", until=date(2020, 1, 1)),)}, False),
         ({"waivers": (Waiver(Code.ODDITY, "known"),)}, True),
-        ({"format": Format.FILES}, True),
+        ({"format": "files"}, True),
         ({"guard": ()}, True),
-        ({"dialect": Dialect(header=False)}, True),
+        ({"options": (("header", False),)}, True),
         ({"duplicates": DuplicatesSpec()}, True),
         (sized(0), True),
     ],

@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 
 from auditor.cli.main import _MODULES
+from auditor.config.format_keys import format_names
 from auditor.config.registry import load
-from auditor.config.schema import Entry
-from auditor.model.vocabulary import Code, Format
+from auditor.config.schema import keys_at
+from auditor.model.vocabulary import Code
 from tests.support.damage import keep_records
 from tests.support.writers import shards, write
 
@@ -62,7 +63,7 @@ def test_registries_load_and_links_lead_somewhere(lab, path):
 
 @pytest.mark.parametrize(
     ("name", "words"),
-    [("findings.md", Code), ("formats.md", Format), ("registry.md", Entry.model_fields), ("commands.md", _MODULES)],
+    [("findings.md", Code), ("formats.md", format_names()), ("registry.md", keys_at(())), ("commands.md", _MODULES)],
 )
 def test_nothing_is_undocumented(name, words):
     assert [word for word in words if not re.search(rf"`{word}[` ]", page(name))] == []

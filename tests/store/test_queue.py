@@ -24,15 +24,15 @@ def write(any_lab):
     return transact
 
 
-def claimable(write):
-    return write(queue.claimable, "local", lambda claim: True)
+def available(write):
+    return write(queue.available, "local", lambda lease: True)
 
 
-def commit(write, claim):
+def commit(write, lease):
     outcome = Outcome(
-        Run(None, "toy", "local", "/nowhere", None, claim.depth, Status.PASSED, now(), now()), Scope("/nowhere")
+        Run(None, "toy", "local", "/nowhere", None, lease.depth, Status.PASSED, now(), now()), Scope("/nowhere")
     )
-    return write(results.commit, SPEC, outcome, Reference(), None, claim)
+    return write(results.commit, SPEC, outcome, Reference(), None, lease)
 
 
 def at_once(work):
@@ -43,30 +43,30 @@ def at_once(work):
 def test_a_slot_fires_once_and_is_claimed_once(write):
     slot = now()
     assert at_once(lambda _: write(schedules.fire, "toy", "local", Depth.SCAN, slot)) == [False] * 5 + [True]
-    (claim,) = claimable(write)
-    assert at_once(lambda n: write(queue.take, claim, f"daemon {n}")) == [False] * 5 + [True]
+    (lease,) = available(write)
+    assert at_once(lambda n: write(queue.take, lease, f"daemon {n}")) == [False] * 5 + [True]
 
 
 def test_one_deep_run_at_a_time_and_stat_in_a_lane_of_its_own(write):
     copy_id = write(copies.at, "toy", "local").id
     for depth in (Depth.SCAN, Depth.SCAN, Depth.PIPELINE, Depth.STAT):
         write(queue.enqueue, copy_id, depth, "schedule")
-    deep, shallow = claimable(write)
+    deep, shallow = available(write)
     assert (deep.depth, shallow.depth, write(queue.take, deep, "a")) == ("scan", "stat", True)
-    assert claimable(write) == [shallow]
+    assert available(write) == [shallow]
     commit(write, deep)
-    assert [claim.depth for claim in claimable(write)] == ["pipeline", "stat"]
+    assert [lease.depth for lease in available(write)] == ["pipeline", "stat"]
 
 
 def test_a_lapsed_lease_is_taken_over_and_its_old_holder_is_fenced_off(write):
     write(schedules.fire, "toy", "local", Depth.SCAN, now())
-    (first,) = claimable(write)
+    (first,) = available(write)
     write(queue.take, first, "a")
-    assert claimable(write) == []
+    assert available(write) == []
     write(
         lambda connection: connection.execute(sa.update(tables.runs).values(lease_until=now() - timedelta(seconds=1)))
     )
-    (second,) = claimable(write)
+    (second,) = available(write)
     assert write(queue.take, second, "b")
     assert (write(queue.renew, first, 0, 0, {}), commit(write, first)) == (False, None)
     assert (commit(write, second).id, commit(write, second)) == (first.run_id, None)

@@ -1,19 +1,17 @@
 """ArrayRecord. Its library takes only a path, so the digest needs a pass of its own."""
 
-import shutil
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from array_record.python.array_record_module import ArrayRecordReader
 
+from auditor.formats.array_record import MAGIC
 from auditor.model.damage import RESTORE, Damage, library_errors, too_large
-from auditor.model.errors import Unreadable
 from auditor.model.limits import MAX_RECORD_BYTES
 from auditor.model.text import brief, raw
-from auditor.model.vocabulary import Code, Format
-from auditor.reading.impostors import HEAD_BYTES, format_of, not_a
+from auditor.model.vocabulary import Code
+from auditor.reading.impostors import HEAD_BYTES
+from auditor.reading.local_copy import on_disk
 from auditor.reading.shard import Reading
 from auditor.records.blocks import BLOCK_BYTES, Block, Payloads
 from auditor.storage.stream import Stream
@@ -24,31 +22,15 @@ _FILE_BLOCK = 1 << 16  # every file is padded to a whole number of these
 def read(reading: Reading) -> Iterator[Block]:
     with reading.opened(reading.shard.files[0]) as stream:
         if stream:
-            if format_of(head := stream.head(HEAD_BYTES)) is not Format.ARRAY_RECORD:
-                raise not_a("an ArrayRecord file", head)
-            with _on_disk(reading, stream) as path:
+            if not (head := stream.head(HEAD_BYTES)).startswith(MAGIC):
+                raise reading.not_a("an ArrayRecord file", head)
+            with on_disk(reading, stream) as path:
                 code = Code.FILE_TRUNCATED if stream.size % _FILE_BLOCK else Code.FILE_CORRUPT
                 with library_errors("its index, which is at the end", code, also=(RuntimeError,)):
                     reader = ArrayRecordReader(raw(path), "readahead_buffer_size:0,max_parallelism:0")
                     if not reader.ok():  # a cut file would otherwise report 0 records
                         raise Damage(Code.FILE_TRUNCATED, "has no valid index at its end.")
                 yield from _records(reading, reader, stream)
-
-
-@contextmanager
-def _on_disk(reading: Reading, stream: Stream) -> Iterator[str]:
-    if path := reading.tree.local_path(stream.entry.name):
-        if not reading.options.sampling:
-            stream.finish()
-        yield path
-        return
-    with tempfile.NamedTemporaryFile(prefix="auditor-spool-") as spool:
-        try:
-            shutil.copyfileobj(stream, spool, BLOCK_BYTES)
-            spool.flush()
-        except OSError as error:
-            raise Unreadable(f"no room to spool it in {tempfile.gettempdir()}: {error.strerror}") from None
-        yield spool.name
 
 
 def _records(reading: Reading, reader: Any, stream: Stream) -> Iterator[Block]:

@@ -7,7 +7,7 @@ import pyarrow as pa
 from auditor.model.damage import Damage, library_errors, library_items
 from auditor.model.vocabulary import Code
 from auditor.reading.arrow_batches import Batches
-from auditor.reading.impostors import HEAD_BYTES, not_a, other_type
+from auditor.reading.impostors import HEAD_BYTES
 from auditor.reading.shard import Reading
 from auditor.records.arrow_schema import describe
 from auditor.records.blocks import Block
@@ -25,10 +25,12 @@ def read(reading: Reading) -> Iterator[Block]:
                 raise Damage(Code.UNREADABLE, "is Feather version 1.", "Write it as version 2, or set `format: files`.")
             if head.startswith(_MAGIC):
                 yield from _file(reading, stream)
-            elif head.startswith(_CONTINUATION) or (any(head) and not other_type(head)):  # old streams have no magic
+            elif head.startswith(_CONTINUATION) or (
+                any(head) and not reading.other_type(head)
+            ):  # old streams have no magic
                 yield from _stream(reading, stream)
             else:
-                raise not_a("an Arrow file or stream", head)
+                raise reading.not_a("an Arrow file or stream", head)
 
 
 def _file(reading: Reading, stream: Stream) -> Iterator[Block]:

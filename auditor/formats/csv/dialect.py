@@ -7,10 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from auditor.formats.csv.options import Dialect
 from auditor.model.damage import Damage
-from auditor.model.spec import Dialect
 from auditor.model.vocabulary import Code
-from auditor.reading.shard import ReadOptions
 
 SEPARATORS = (",", ";", "\t", "|")
 _MOST_TITLE_ROWS = 20
@@ -156,8 +155,8 @@ def _is_lone_cell(row: Row, width: int) -> bool:
     return len(row) == width and is_blank(row[1:]) and not row[0].startswith("#")
 
 
-def shape_of(sample: Sequence[str], options: ReadOptions, name: str) -> Shape:
-    syntax, stated_header = _syntax(sample, options.dialect, name), options.dialect.header
+def shape_of(sample: Sequence[str], dialect: Dialect, declared: Sequence[str], name: str) -> Shape:
+    syntax, stated_header = _syntax(sample, dialect, name), dialect.header
     rows = _rows(syntax, sample)[0]
     titles, filled = _titles(rows), [row for row in rows if not is_blank(row)]
     table = filled[titles:]
@@ -165,7 +164,7 @@ def shape_of(sample: Sequence[str], options: ReadOptions, name: str) -> Shape:
         return Shape(syntax, titles, (), False)
     if len(table[0]) + 1 == _usual_width(table[1:]) and all(row[0] == str(at) for at, row in enumerate(table[1:], 1)):
         table[0] = ["", *table[0]]  # R numbers its rows, and gives that column no name
-    if _has_header(table[0], table[1:], options.names) if stated_header is None else stated_header:
+    if _has_header(table[0], table[1:], declared) if stated_header is None else stated_header:
         second = len(table) > 2 and _names_numbers(table[1], table[2:]) and not any(map(_is_value, table[1]))
         return Shape(syntax, titles + 1, tuple(cell.strip() for cell in table[0]), True, second)
     width = _usual_width(table)

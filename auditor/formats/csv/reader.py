@@ -7,8 +7,10 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from auditor.formats.csv.dialect import SEPARATORS, Row, Shape, is_blank, shape_of
+from auditor.formats.csv.options import Dialect
 from auditor.model.damage import Damage, too_large
 from auditor.model.limits import MAX_KEYS, MAX_LINE_BYTES
+from auditor.model.options import options_from
 from auditor.model.text import plural
 from auditor.model.vocabulary import Code
 from auditor.reading import encodings
@@ -78,10 +80,11 @@ class _Table:
     def __init__(self, reading: Reading, content: Content) -> None:
         self._reading, self._content = reading, content
         self._line, self._last_line = 0, "\n"
-        lines = lines_of(reading, content, reading.options.dialect.encoding)
+        dialect = options_from(Dialect, reading.options.settings)
+        lines = lines_of(reading, content, dialect.encoding)
         sample = first_lines(lines)
         try:
-            self.shape: Shape = shape_of(sample, reading.options, content.name)
+            self.shape: Shape = shape_of(sample, dialect, reading.options.names, content.name)
         except Damage:
             content.skip(sys.maxsize)
             content.check_end()  # damaged compression explains an odd table better

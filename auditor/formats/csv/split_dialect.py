@@ -9,17 +9,16 @@ from itertools import islice
 from typing import TypeVar
 
 from auditor.formats.csv.dialect import Shape, Syntax, is_blank, shape_of
+from auditor.formats.csv.options import Dialect
 from auditor.formats.csv.reader import first_lines, lines_of
 from auditor.model.damage import Damage
 from auditor.model.errors import Unreadable
 from auditor.model.limits import MAX_LINE_BYTES
-from auditor.model.plan import Shard
-from auditor.model.spec import Dialect
+from auditor.model.options import options_from
 from auditor.reading import encodings
 from auditor.reading.compression import Content, content_of
-from auditor.reading.shard import Reading, ReadOptions
+from auditor.reading.shard import Reading
 from auditor.storage.stream import Stream
-from auditor.storage.tree import Progress, Tree
 
 T = TypeVar("T")
 _VOTERS = 5
@@ -29,14 +28,14 @@ _FIRST_LOOK_BYTES = 4 << 20
 
 
 class DialectGuess:
-    def __init__(self, tree: Tree, shards: Sequence[Shard], options: ReadOptions, progress: Progress) -> None:
-        self._tree, self._options, self._progress = tree, options, progress
-        self._shards = sorted((each for each in shards if each.size), key=lambda each: -each.size)
+    def __init__(self, readings: Sequence[Reading]) -> None:
+        self._options = readings[0].options
+        self._readings = sorted((each for each in readings if each.shard.size), key=lambda each: -each.shard.size)
 
     def dialect(self, *, thorough: bool) -> Dialect:
         """From the start of the largest shards or, if `thorough`, from as much as it takes."""
         csv.field_size_limit(MAX_LINE_BYTES)
-        stated = self._options.dialect
+        stated = options_from(Dialect, self._options.settings)
         encoding = stated.encoding or self._encoding(thorough)
         if not (shapes := list(islice(self._shapes(replace(stated, encoding=encoding)), _VOTERS))):
             return replace(stated, encoding=encoding)
@@ -50,14 +49,14 @@ class DialectGuess:
 
     def _contents(self) -> Generator[tuple[Reading, Content], None, None]:
         """Whatever is wrong with a file is left for the audit to report."""
-        for shard in self._shards:
+        for reading in self._readings:
             try:
-                stream = Stream(self._tree, shard.files[0], self._progress)
+                stream = Stream(reading.tree, reading.shard.files[0], reading.progress)
             except Unreadable:
                 continue
             try:
                 with suppress(Unreadable):
-                    yield Reading(self._tree, shard, self._options), content_of(stream)
+                    yield reading, content_of(stream)
             finally:
                 stream.release()
 
@@ -87,7 +86,7 @@ class DialectGuess:
         for reading, content in islice(self._contents(), 4 * _VOTERS):
             try:
                 sample = first_lines(lines_of(reading, content, dialect.encoding))
-                shape = shape_of(sample, replace(self._options, dialect=dialect), content.name)
+                shape = shape_of(sample, dialect, self._options.names, content.name)
             except (Damage, Unreadable):
                 continue
             if shape.names:

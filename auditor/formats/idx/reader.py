@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from auditor.model.plan import Array
-from auditor.reading.arrays import Source, read_arrays
+from auditor.reading.arrays import OpenArray, read_arrays
 from auditor.reading.compression import content_of
-from auditor.reading.impostors import HEAD_BYTES, not_a
+from auditor.reading.impostors import HEAD_BYTES
 from auditor.reading.shard import Reading
 from auditor.records.blocks import Block
 from auditor.storage.stream import Stream
@@ -20,11 +20,11 @@ def read(reading: Reading) -> Iterator[Block]:
     return read_arrays(reading, _source)
 
 
-def _source(stream: Stream, array: Array) -> Source:
+def _source(reading: Reading, stream: Stream, array: Array) -> OpenArray:
     content = content_of(stream)
     head = content.peek(HEAD_BYTES)
     if len(head) >= 4 and (head[:2] != b"\0\0" or head[2] not in _TYPES or not 0 < head[3] <= 32):
-        raise not_a("an IDX file", head)
+        raise reading.not_a("an IDX file", head)
     if len(head) < 4 or len(head) < 4 + 4 * head[3]:
         content.skip(len(head))
         raise content.cut_short("inside its header", None, 0)
@@ -35,6 +35,6 @@ def _source(stream: Stream, array: Array) -> Source:
             content.check_end()
         return data
 
-    return Source(
+    return OpenArray(
         array.role, array.file, "", np.dtype(_TYPES[head[2]]), struct.unpack_from(f">{head[3]}I", head, 4), take
     )

@@ -6,7 +6,7 @@ from auditor.media.images import EXTENSIONS, image_type, outline_of
 from auditor.model.damage import too_large
 from auditor.model.limits import MAX_RECORD_BYTES
 from auditor.model.vocabulary import Code
-from auditor.reading.impostors import HEAD_BYTES, not_a
+from auditor.reading.impostors import HEAD_BYTES
 from auditor.reading.shard import Reading
 from auditor.records.blocks import Block, Position, Rows
 from auditor.storage.stream import Stream
@@ -19,7 +19,7 @@ def read(reading: Reading) -> Iterator[Block]:
         with reading.opened(entry) as stream:
             if stream:
                 image = _checked(reading, stream)
-        if image and reading.digest_of(entry.name):
+        if image and reading.files.digest_of(entry.name):
             reading.records += 1
             row = {"image": image, "label": reading.shard.label}
             if reading.options.records and rows.add(row, Position(entry.name, None, None), len(image)):
@@ -33,7 +33,7 @@ def _checked(reading: Reading, stream: Stream) -> bytes:
         raise too_large("an image", MAX_RECORD_BYTES, skipped=True)
     data = stream.read()
     if not (kind := image_type(data[:HEAD_BYTES])):
-        raise not_a("an image", data[:HEAD_BYTES], offset=0, complete=True)
+        raise reading.not_a("an image", data[:HEAD_BYTES], offset=0, complete=True)
     if outline_of(data, kind).cmyk:
         reading.fault(Code.ODDITY, name, "is a CMYK JPEG, which some loaders get wrong.")
     extension = name.rpartition(".")[2]

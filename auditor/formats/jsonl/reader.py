@@ -1,7 +1,6 @@
 """JSON Lines: one value on each line that is not blank."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from auditor.model.damage import RESTORE, Damage
 from auditor.model.text import brief
@@ -10,7 +9,7 @@ from auditor.reading import encodings, json_values
 from auditor.reading.compression import content_of
 from auditor.reading.lines import Lines
 from auditor.reading.shard import Reading
-from auditor.records.blocks import Block, Position, Rows
+from auditor.records.blocks import Block, Position, Rows, flat_row
 
 _ONE_DOCUMENT = ("is one JSON document, not JSON Lines.", "Write one object on each line.")
 
@@ -38,21 +37,9 @@ def read(reading: Reading) -> Iterator[Block]:
                 else:
                     reading.records += 1
                     position = Position(content.name, number, None)
-                    if reading.options.records and rows.add(_flattened(value), position, json_values.weight(line)):
+                    if reading.options.records and rows.add(flat_row(value), position, json_values.weight(line)):
                         yield from rows.flush()
             content.check_end()
             if reading.records == 1 and isinstance(value, list) and len(value) > 1 and isinstance(value[0], dict):
                 raise Damage(Code.NOT_DATA, *_ONE_DOCUMENT)
     yield from rows.flush()
-
-
-def _flattened(value: Any, prefix: str = "") -> dict[str, Any]:
-    if not isinstance(value, dict):
-        return {"value": value}
-    row: dict[str, Any] = {}
-    for key, item in value.items():
-        if isinstance(item, dict):
-            row |= _flattened(item, f"{prefix}{key}/")
-        else:
-            row[prefix + key] = item
-    return row

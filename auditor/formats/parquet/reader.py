@@ -11,7 +11,7 @@ from auditor.model.damage import RESTORE, Damage, library_errors, library_items,
 from auditor.model.limits import MAX_RECORD_BYTES
 from auditor.model.vocabulary import Code
 from auditor.reading.arrow_batches import Batches
-from auditor.reading.impostors import HEAD_BYTES, not_a
+from auditor.reading.impostors import HEAD_BYTES
 from auditor.reading.shard import Reading
 from auditor.records.arrow_schema import describe
 from auditor.records.blocks import MAX_BLOCK_BYTES, Block
@@ -28,7 +28,7 @@ def read(reading: Reading) -> Iterator[Block]:
     with reading.opened(reading.shard.files[0]) as stream:
         if stream:
             with library_errors("its footer"):
-                file = _open(stream)
+                file = _open(reading, stream)
                 schema = file.schema_arrow
                 groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
             reading.schema, batches, first = describe(schema), Batches(reading), 0
@@ -46,12 +46,12 @@ def read(reading: Reading) -> Iterator[Block]:
                 reading.fault(Code.SHARD_SIZE_MISMATCH, stream.entry.name, what, advice=RESTORE)
 
 
-def _open(stream: Stream) -> Any:
+def _open(reading: Reading, stream: Stream) -> Any:
     head = stream.head(HEAD_BYTES)
     if head.startswith(b"PARE"):
         raise Damage(Code.UNREADABLE, "is encrypted.", "Set `format: files` to guard its bytes alone.")
     if not _MAGIC.startswith(head[:4]):
-        raise not_a("a Parquet file", head)
+        raise reading.not_a("a Parquet file", head)
     stream.seek(max(4, stream.size - 4))
     if stream.read(4) != _MAGIC:
         what = f"ends at byte {stream.size} without a Parquet footer."

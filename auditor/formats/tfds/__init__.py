@@ -1,0 +1,28 @@
+"""Directories that TensorFlow Datasets prepared: a layout over TFRecord, ArrayRecord or Parquet."""
+
+from types import MappingProxyType
+
+from auditor.formats.tfds import layout, versions
+from auditor.model.plan import Layout
+from auditor.model.traits import Traits
+from auditor.planning.format import Claim, Format
+from auditor.planning.survey import Survey
+from auditor.records.schema import OwnDecoder
+
+
+class Tfds(Format):
+    name = versions.NAME
+    record = "one of a TFRecord, ArrayRecord or Parquet shard"
+    traits = Traits(counts_in_metadata=True, title="TFDS")
+    caches = MappingProxyType({"downloads": "TFDS's download cache"})
+
+    def claim(self, survey: Survey) -> Claim:
+        return versions.claim(survey)
+
+    def plan(self, survey: Survey) -> Layout:
+        return layout.plan(survey)
+
+    def own_decoder(self, description: str) -> OwnDecoder:
+        from auditor.formats.tfds.features import TfdsFeatures
+
+        return TfdsFeatures(description)

@@ -1,24 +1,23 @@
 """Directories that TensorFlow Datasets prepared. The metadata is read here, since TFDS cannot open older ones."""
 
 import json
-import re
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 from auditor import catalog
-from auditor.model.plan import Entry, Plan, Shard, SplitPlan
+from auditor.formats.tfds.versions import INFO, NAME, SHARD, newest, unfinished_folders, version_folders
+from auditor.model.plan import Entry, Examples, Layout, OwnFeatures, PromisedBytes, Shard, SplitPlan
 from auditor.model.text import brief, some
-from auditor.model.vocabulary import Code, Format
+from auditor.model.vocabulary import Code
 from auditor.planning import names, numbering
-from auditor.planning.survey import NoPlan, Survey
+from auditor.planning.survey import MALFORMED, NoPlan, Survey
 
-INFO = "dataset_info.json"
-VERSION = re.compile(r"\d+\.\d+\.\d+")
-INCOMPLETE = re.compile(r"\d+\.\d+\.\d+\.incomplete\w*|incomplete\.\w+_\d+\.\d+\.\d+")
-_SHARD = re.compile(r"[^/]+?-(?P<split>[^/.]+)\.(?P<format>tfrecord|array_record|parquet)(-\d+-of-\d+)?")
 _TEMPLATE = "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}"
-_CONTAINERS = (Format.TFRECORD, Format.ARRAY_RECORD, Format.PARQUET)
-_MOST_LEVELS = 3  # name/config/version
+_FEATURES = "features.json"
+_USUAL = "tfrecord"
+_FRAMING_BYTES = 16  # of each record in the usual format
+_CONTAINERS = (_USUAL, "array_record", "parquet")
 _MOST_SHARDS = 1_000_000
 
 
@@ -26,66 +25,17 @@ def _join(folder: str, name: str) -> str:
     return f"{folder}/{name}" if folder else name
 
 
-def _version_folders(survey: Survey) -> list[str]:
-    marked = set()
-    for entry in survey.listing.entries:
-        folder, _, name = entry.name.rpartition("/")
-        own_name = names.base(folder or survey.spec.shown_path)
-        if name in (INFO, "features.json") or (VERSION.fullmatch(own_name) and _SHARD.fullmatch(name)):
-            marked.add(folder)
-    versions = [
-        each
-        for each in survey.listing.folders
-        if VERSION.fullmatch(names.base(each)) and each.count("/") < _MOST_LEVELS
-    ]
-    at_root = "" in marked and _is_tfds_root(survey)
-    return [""] if at_root else versions if marked & set(versions) or survey.spec.format is Format.TFDS else []
-
-
-def _is_tfds_root(survey: Survey) -> bool:
-    """Hugging Face and others also write a dataset_info.json."""
-    if survey.spec.format is Format.TFDS or any(_SHARD.fullmatch(name) for name in survey.files):
-        return True
-    text = survey.read(INFO, guarded=False) if INFO in survey.files else None
-    return bool(text and re.search(rb'"(shardLengths|numShards)"', text))
-
-
-def _unfinished(survey: Survey) -> list[str]:
-    own = ["."] if INCOMPLETE.fullmatch(names.base(survey.spec.shown_path)) else []
-    return own + [
-        each
-        for each in survey.listing.folders
-        if INCOMPLETE.fullmatch(names.base(each)) and each.count("/") < _MOST_LEVELS
-    ]
-
-
-def recognises(survey: Survey) -> bool:
-    if survey.spec.format is not None:
-        return survey.spec.format is Format.TFDS
-    return bool(_version_folders(survey) or _unfinished(survey))
-
-
-def _chosen(survey: Survey, versions: list[str]) -> str:
-    configs = sorted({names.folder(each) for each in versions})
-    if len(configs) > 1 and (published := survey.spec.catalog):
-        configs = [each for each in configs if f"/{published.name}".endswith(f"/{each}")] or configs
-    if len(configs) > 1:
+def plan(survey: Survey) -> Layout:
+    if survey.listing.single_file:
         raise NoPlan(
-            Code.AMBIGUOUS,
-            "The path holds several TFDS datasets or configs.",
-            f"Set `path` to one of: {some(configs, 20)}.",
+            Code.AMBIGUOUS, "A TFDS dataset is a folder, but `path` names a file.", "Set `path` to its folder."
         )
-    own = [each for each in versions if names.folder(each) == configs[0]]
-    return max(own, key=lambda each: [int(part) for part in re.findall(r"\d+", names.base(each))])
-
-
-def plan(survey: Survey) -> Plan:
-    versions, unfinished = _version_folders(survey), _unfinished(survey)
+    versions, unfinished = version_folders(survey), unfinished_folders(survey)
     if unfinished and (not versions or "." in unfinished):
         message = f"The preparation in {some(unfinished)} never finished."
         advice = "Run `download_and_prepare` again."
         survey.report(Code.INCOMPLETE, message, advice, file=unfinished[0])
-        return Plan(format=Format.TFDS, container=Format.TFRECORD)
+        return Layout(reader=_USUAL)
     for folder in unfinished:
         survey.report(
             Code.ODDITY, f"{folder} is a preparation that has not finished.", "It was not audited.", file=folder
@@ -93,25 +43,25 @@ def plan(survey: Survey) -> Plan:
     filled = {names.folder(name) for name in survey.files} | set(survey.listing.unreadable)
     for folder in (each for each in versions if each and each not in filled):
         survey.report(Code.ODDITY, f"The version folder {folder} is empty.", file=folder)
-    folder = _chosen(survey, [each for each in versions if each in filled] or versions) if versions else ""
+    folder = newest(survey, [each for each in versions if each in filled] or versions) if versions else ""
     files = [entry for entry in survey.candidates if names.folder(entry.name) == folder]
     features = _features(survey, folder, files)
     try:
         info = _info(survey, _join(folder, INFO))
         container, splits = _listed(survey, folder, info, files) if info is not None else _unlisted(survey, files)
-        alternatives = _alternatives(survey, folder, info, container) if info is not None else {}
-    except (ValueError, TypeError, KeyError, AttributeError, IndexError, RecursionError) as error:
+        alternatives = _alternatives(survey, folder, info, container) if info is not None else ()
+    except MALFORMED as error:
         survey.invalid(
             _join(folder, INFO), f"cannot be understood ({brief(error, 100)}); the shards were counted without it"
         )
-        info, alternatives, (container, splits) = None, {}, _unlisted(survey, files)
-    if info and "fileFormat" in info and _join(folder, "features.json") not in survey.files:
+        info, alternatives, (container, splits) = None, (), _unlisted(survey, files)
+    if info and "fileFormat" in info and _join(folder, _FEATURES) not in survey.files:
         message = "features.json is absent, although the TFDS that prepared this writes one."
         survey.report(
             Code.ODDITY, message, "Restore it. Without it, TFDS loads the dataset only through its builder's code."
         )
     for entry in files:  # those that have their place are not asked for
-        if (kind := names.format_by_name(entry.name)) is container:
+        if (kind := _named_as(survey, entry)) == container:
             survey.stray([entry], f"is not listed in {INFO}")
         elif kind in _CONTAINERS:
             survey.foreign[entry.name] = f"is not listed in {INFO}"
@@ -122,28 +72,29 @@ def plan(survey: Survey) -> Plan:
     )
     published = catalog.entries().get(key)
     same = published if published and info and published.version == info.get("version") else None
-    return Plan(
-        format=Format.TFDS,
-        container=container,
-        splits=tuple(splits),
-        strays=alternatives,
-        tfds_features=features,
-        version=folder,
-        published=same,
-    )
+    examples = Examples("data", OwnFeatures(NAME, "TFDS", _FEATURES, features) if features else None)
+    return Layout(tuple(splits), container, alternatives, examples, folder, same)
+
+
+def _named_as(survey: Survey, entry: Entry) -> str | None:
+    named = survey.types.by_name(entry.name)
+    return named.name if named else None
 
 
 def _config(survey: Survey, folder: str, info: dict[str, Any] | None) -> str | None:
     """Older metadata does not name its config, but the folders do."""
     parts = f"{survey.spec.shown_path}/{folder}".rstrip("/").split("/")
-    return parts[-2] if info and parts[-3:-2] == [info.get("name")] != parts[-2:-1] else None
+    if not info or len(parts) < 3:
+        return None
+    dataset, config = parts[-3:-1]
+    return config if dataset == info.get("name") and config != dataset else None
 
 
 def _features(survey: Survey, folder: str, files: list[Entry]) -> str | None:
     for entry in files:
         if entry.name.endswith(".labels.txt"):
             survey.read(entry.name)
-    name = _join(folder, "features.json")
+    name = _join(folder, _FEATURES)
     if name not in survey.files or (data := survey.read(name)) is None:
         return None
     try:
@@ -168,15 +119,15 @@ def _info(survey: Survey, name: str) -> dict[str, Any] | None:
     return None if data is None else dict(json.loads(data))
 
 
-def _container(files: list[Entry]) -> Format:
-    seen = Counter(match["format"] for entry in files if (match := _SHARD.fullmatch(names.base(entry.name))))
-    return Format(seen.most_common(1)[0][0]) if seen else Format.TFRECORD
+def _container(files: list[Entry]) -> str:
+    seen = Counter(match["format"] for entry in files if (match := SHARD.fullmatch(names.base(entry.name))))
+    return seen.most_common(1)[0][0] if seen else _USUAL
 
 
-def _unlisted(survey: Survey, files: list[Entry]) -> tuple[Format, list[SplitPlan]]:
+def _unlisted(survey: Survey, files: list[Entry]) -> tuple[str, list[SplitPlan]]:
     container, splits = _container(files), dict[str, list[Entry]]()
     for entry in files:
-        if (match := _SHARD.fullmatch(names.base(entry.name))) and match["format"] == container:
+        if (match := SHARD.fullmatch(names.base(entry.name))) and match["format"] == container:
             splits.setdefault(match["split"], []).append(entry)
     for name, entries in splits.items():
         numbering.check(survey, survey.spec.split(name), entries)
@@ -189,7 +140,7 @@ def _count(value: Any) -> int:
     return count
 
 
-def _promises(split: dict[str, Any], info: dict[str, Any], container: Format) -> dict[str, int | None]:
+def _promises(split: dict[str, Any], info: dict[str, Any], container: str) -> dict[str, int | None]:
     lengths: list[int | None] = [_count(length) for length in list.copy(split.get("shardLengths", []))]
     lengths = lengths or [None] * min(_MOST_SHARDS, _count(split.get("numShards", 0)))
     width, promised = max(5, len(str(len(lengths)))), {}
@@ -206,11 +157,9 @@ def _promises(split: dict[str, Any], info: dict[str, Any], container: Format) ->
     return promised
 
 
-def _listed(survey: Survey, folder: str, info: dict[str, Any], files: list[Entry]) -> tuple[Format, list[SplitPlan]]:
+def _listed(survey: Survey, folder: str, info: dict[str, Any], files: list[Entry]) -> tuple[str, list[SplitPlan]]:
     further = info.get("alternativeFileFormats", [])
-    stored = info.get("fileFormat") or _container(
-        [each for each in files if names.format_by_name(each.name) not in further]
-    )
+    stored = info.get("fileFormat") or _container([each for each in files if _named_as(survey, each) not in further])
     if stored not in _CONTAINERS:
         raise NoPlan(
             Code.UNREADABLE,
@@ -219,7 +168,7 @@ def _listed(survey: Survey, folder: str, info: dict[str, Any], files: list[Entry
         )
     if not info.get("splits"):
         raise ValueError("it lists no splits")
-    container, splits = Format(stored), []
+    container, splits = str(stored), []
     promises = [(split, _promises(split, info, container)) for split in info["splits"]]
     for split, promised in promises:
         name, shards = str(split["name"]), []
@@ -232,14 +181,17 @@ def _listed(survey: Survey, folder: str, info: dict[str, Any], files: list[Entry
         known = [length for length in promised.values() if length is not None]
         total = sum(known) if known or not promised else split.get("statistics", {}).get("numExamples")
         size = _count(split.get("numBytes", 0)) if len(shards) == len(promised) else 0
-        splits.append(SplitPlan(name, tuple(shards), None if total is None else _count(total), size or None))
+        records = None if total is None else _count(total)
+        # numBytes is the size of the payloads, or of the files.
+        sizes = PromisedBytes(size, size + _FRAMING_BYTES * (records or 0)) if size and container == _USUAL else None
+        splits.append(SplitPlan(name, tuple(shards), records, sizes))
     return container, splits
 
 
-def _alternatives(survey: Survey, folder: str, info: dict[str, Any], main: Format) -> dict[Format, tuple[Shard, ...]]:
+def _alternatives(survey: Survey, folder: str, info: dict[str, Any], main: str) -> tuple[Shard, ...]:
     """The same records in further file formats. A copy may have left one of them out whole."""
-    found = {}
-    for container in (Format(each) for each in info.get("alternativeFileFormats", []) if each in _CONTAINERS):
+    found: list[Shard] = []
+    for container in dict.fromkeys(each for each in info.get("alternativeFileFormats", []) if each in _CONTAINERS):
         pairs = (pair for split in info["splits"] for pair in _promises(split, info, container).items())
         promised = {
             _join(folder, name): length for name, length in pairs if not survey.reach.excludes(_join(folder, name))
@@ -247,12 +199,12 @@ def _alternatives(survey: Survey, folder: str, info: dict[str, Any], main: Forma
         shards = tuple(
             Shard((survey.files[name],), length) for name, length in promised.items() if name in survey.files
         )
-        if container is main or not promised:
+        if container == main or not promised:
             continue
         if not shards:
             survey.report(Code.ODDITY, f"{INFO} also lists the file format {container}, of which there are no files.")
             continue
         for name in promised.keys() - survey.files.keys():
             survey.missing(name, INFO, None)
-        found[container] = shards
-    return found
+        found += (replace(shard, reader=container) for shard in shards)
+    return tuple(found)

@@ -7,8 +7,8 @@ from auditor.formats.tfrecord.frames import HEADER, OVERHEAD
 from auditor.model.damage import RESTORE, Damage, too_large
 from auditor.model.limits import MAX_RECORD_BYTES
 from auditor.model.vocabulary import Code
-from auditor.reading.compression import Content
-from auditor.reading.impostors import HEAD_BYTES, compression_of, not_a
+from auditor.reading.compression import Content, compression_of
+from auditor.reading.impostors import HEAD_BYTES
 from auditor.reading.shard import Reading
 from auditor.records.blocks import BLOCK_BYTES, Block, Payloads
 
@@ -130,7 +130,7 @@ class _Scanner:
                 break
         self._start = self._end if found is None else found
         if found is None and offset == 0:
-            damage = not_a("a TFRecord file", head)
+            damage = self._reading.not_a("a TFRecord file", head)
         else:
             rest = "Nothing after it can be read." if found is None else f"Reading went on at byte {self._offset}."
             what = f"has {cause} in record {number}, at byte {offset}."

@@ -128,7 +128,7 @@ def _fault_of(parts: Sequence[Member]) -> tuple[Code, str] | None:
 
 
 def _is_whole_array(data: bytes) -> bool:
-    from auditor.formats.numpy.reader import header_of
+    from auditor.reading.npy_header import header_of
 
     file = io.BytesIO(data)
     try:

@@ -1,0 +1,81 @@
+"""Looks at a split before it is read, to settle how it is written and what its records hold."""
+
+from collections.abc import Callable
+from typing import Any
+
+from auditor.engine.executor import Task, TaskFailed
+from auditor.engine.tasks import DialectTask, SampleTask
+from auditor.model.options import Settings
+from auditor.model.plan import Decoding, Plan, Shard, SplitPlan
+from auditor.model.read_options import ReadOptions
+from auditor.model.spec import DatasetSpec, FeatureSpec
+from auditor.model.vocabulary import Code
+
+Call = Callable[[Task[Any]], Any]
+_SHARDS_SAMPLED = 8
+_ENOUGH_RECORDS = 16
+_FAILURES_BORNE = 3
+
+
+def read_options(spec: DatasetSpec, plan: Plan, dialect: Settings | None = None) -> ReadOptions:
+    return ReadOptions(
+        contents=bool(spec.features),
+        batch_size=spec.batch_size,
+        names=tuple(feature.name for feature in spec.features),
+        settings={**spec.settings, **(dialect or {})},
+        payload_column=plan.examples.column if plan.examples else None,
+    )
+
+
+def stated_dialect(spec: DatasetSpec, plan: Plan) -> Settings:
+    return {key: spec.settings.get(key) for key in plan.split_traits.dialect}
+
+
+def dialect_of(spec: DatasetSpec, plan: Plan, split: SplitPlan, call: Call, *, thorough: bool = False) -> Settings:
+    """Empty for a format that has none."""
+    stated = stated_dialect(spec, plan)
+    if not split.shards or None not in stated.values():
+        return stated
+    dialect: Settings = call(DialectTask(plan.root, split.shards, read_options(spec, plan), thorough))
+    return dialect
+
+
+def sample_of(plan: Plan, split: SplitPlan, options: ReadOptions, call: Call) -> Decoding | None:
+    """None if there are no records. Raises TaskFailed if some could not be looked at, and no others were found."""
+    if fixed := plan.traits_of(split.shards[0].reader if split.shards else plan.reader).features:
+        label = [FeatureSpec("label", "int", declared=False)] if split.classes else []
+        return Decoding("table", (*fixed, *label))
+    sampled: tuple[Shard, ...] = ()
+    found, failures = None, []
+    largest = sorted((shard for shard in split.shards if shard.size), key=lambda shard: -shard.size)
+    for tried, shard in enumerate(largest):  # one more each time, so that one that hangs or crashes is left out
+        if found and tried >= _SHARDS_SAMPLED:
+            break
+        try:
+            sample = call(SampleTask(plan.root, (*sampled, shard), options))
+            if sample.unreadable:
+                raise TaskFailed(Code.UNREADABLE, sample.unreadable)
+        except TaskFailed as failure:
+            failures.append(failure)
+            if failure.hopeless or len(failures) == _FAILURES_BORNE:
+                break
+            continue
+        found, sampled = sample.decoding, (*sampled, shard) if sample.records else sampled
+        if len(sampled) > 1 and sample.records >= _ENOUGH_RECORDS:
+            break
+    if failures and not found:
+        raise failures[0]
+    return found
+
+
+def stray_decoding(plan: Plan, shards: tuple[Shard, ...], options: ReadOptions, call: Call) -> Decoding | None:
+    """Tables are taken as they come, since each stray may have other columns. Their images are found on the way."""
+    traits = plan.traits_of(shards[0].reader)
+    if traits.opaque:
+        return None
+    if not (traits.serialized or traits.features or plan.examples):
+        return Decoding("table")
+    try:
+        return sample_of(plan, SplitPlan("", shards), options, call) or Decoding("opaque")
+    except TaskFailed:
+        return Decoding("opaque")

@@ -1,0 +1,33 @@
+"""One dataset's use of the workers."""
+
+from dataclasses import dataclass, field, replace
+
+from auditor.auditing.control import Control
+from auditor.engine.executor import Executor, T, Task, TaskFailed, Throttle, Watch
+from auditor.engine.tasks import DialectTask, PlanTask
+from auditor.judge.continuity import precedent_of
+from auditor.model.finding import finding
+from auditor.model.plan import Plan
+from auditor.model.snapshot import Snapshot
+from auditor.model.spec import DatasetSpec
+
+
+@dataclass(frozen=True)
+class Workers:
+    spec: DatasetSpec
+    executor: Executor
+    control: Control = field(default_factory=Control)
+
+    def call(self, task: Task[T]) -> T:
+        watch = Watch(self.spec.shown_path, self.spec.timeout, self.control.advance, self.control.cancelled)
+        if isinstance(task, DialectTask):  # it may read much, none of which is the audit's progress
+            throttle = Throttle(self.spec.max_read_rate) if self.spec.max_read_rate else None
+            watch = replace(watch, progress=lambda _: self.control.advance(0), throttle=throttle)
+        return self.executor.run(task, watch)
+
+    def plan(self, last_pass: Snapshot | None = None) -> Plan:
+        try:
+            return self.call(PlanTask(self.spec, precedent_of(last_pass, self.spec)))
+        except TaskFailed as failure:
+            message = f"{self.spec.shown_path} could not be listed: {failure.why}."
+            return Plan(findings=(finding(failure.code, message, "Check the storage."),))

@@ -1,0 +1,75 @@
+"""Every check of one shard's decoded records."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from auditor.checks import profile, values
+from auditor.checks.fields import FieldTally
+from auditor.model.damage import RESTORE
+from auditor.model.finding import FINDINGS_PER_FILE, Finding, FindingCap, finding
+from auditor.model.observation import NOTHING, Observation, Summary
+from auditor.model.text import sentences
+from auditor.model.vocabulary import Code
+from auditor.reading.shard import Reading
+from auditor.records.blocks import Block, Position
+from auditor.records.columns import Decoded
+from auditor.records.schema import Schema
+
+_MEND = "Mend the data, or correct `features`."
+_ADVICE = {
+    Code.RECORD_UNDECODABLE: "Replace or remove it.",
+    Code.SCHEMA_MISMATCH: _MEND,
+    Code.VALUE_OUT_OF_RANGE: _MEND,
+}
+
+
+class ShardChecks:
+    """Apart from the reading's own counts, since the decoder works in another thread than the reader."""
+
+    def __init__(self, schema: Schema, reading: Reading) -> None:
+        self._schema, self.reading = schema, reading
+        self.fields = FieldTally()
+        self.profile: dict[str, Summary] = {}
+        self._records = 0
+        self._undecoded: set[str] = set()
+        self._faults = FindingCap(FINDINGS_PER_FILE, lambda each: each.file)
+
+    def observe(self, block: Block, decoded: Decoded, size: int) -> int:
+        """`size` is how many records came out of the pipeline. Returns how many of them count."""
+        for row, damage in sorted(decoded.lost.items()):
+            advice = _ADVICE.get(damage.code) if damage.advice == RESTORE else damage.advice
+            self._report(damage.code, damage.what, advice, block.position(row))
+        for row, what in decoded.undecoded.items():
+            self._report(Code.ODDITY, what, None, block.position(row))
+            self._undecoded.add(str(block.position(row).file))
+        for spec in self._schema.features:
+            column = decoded.columns[spec.name]
+            for bad in values.bad_values(column, spec, rows_are_files=self.reading.traits.files_are_records):
+                if bad.row not in decoded.lost:
+                    what, advice = f"feature `{spec.name}` {bad.what}.", sentences(bad.remedy, _ADVICE.get(bad.code))
+                    self._report(bad.code, what, advice, block.position(bad.row), count=bad.rows, feature=spec.name)
+            profile.add(self.profile, column.values, spec)
+        self._records += size - len(decoded.lost)
+        return size - len(decoded.lost)
+
+    def _report(self, code: Code, what: str, advice: str | None, place: Position, **parts: Any) -> None:
+        file, record, offset = place
+        fact = f"{file}: {what}" if record is None else f"{file} record {record}: {what}"
+        self._faults.add(finding(code, fact, advice, file=file, record=record, offset=offset, **parts))
+
+    def faults(self) -> list[Finding]:
+        """So far, the reader's included."""
+        return self.reading.faults(self._faults.findings())
+
+    def observation(self, element_spec: Mapping[str, Any]) -> Observation:
+        schema = self._schema
+        return replace(
+            self.reading.observation(self._records, (*self._faults.findings(), *schema.notes)),
+            undecoded=tuple(sorted(self._undecoded)),
+            opaque=schema.records == "opaque" and all(spec.type == "bytes" for spec in schema.features),
+            profile=self.profile or NOTHING,
+            fields=self.fields.occurrences() or NOTHING,
+            element_spec=element_spec,
+            declared_classes={spec.name: spec.classes for spec in schema.features if spec.classes},
+        )

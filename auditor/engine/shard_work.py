@@ -1,0 +1,78 @@
+"""What a worker does with shards. NumPy and TensorFlow are imported only where they are needed."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+
+from auditor.engine.executor import Channel
+from auditor.formats import FORMATS
+from auditor.model.finding import fact_of
+from auditor.model.observation import Observation, Sampled
+from auditor.model.options import Settings
+from auditor.model.plan import Decoding, Shard
+from auditor.model.read_options import Hashing, ReadOptions
+from auditor.reading.shard import Reading
+from auditor.records.blocks import Block
+from auditor.storage.locations import tree_at
+from auditor.storage.tree import Progress
+
+
+def _readings(root: str, shards: Sequence[Shard], options: ReadOptions, progress: Progress) -> list[Reading]:
+    tree = tree_at(root)
+    return [FORMATS.reading(tree, shard, options, progress) for shard in shards]
+
+
+def dialect(root: str, shards: Sequence[Shard], options: ReadOptions, channel: Channel, *, thorough: bool) -> Settings:
+    return FORMATS.named(shards[0].reader).dialect(
+        _readings(root, shards, options, channel.progress), thorough=thorough
+    )
+
+
+def sample(root: str, shards: Sequence[Shard], options: ReadOptions, channel: Channel) -> Sampled:
+    channel.preparing()
+    from auditor.records.inference import infer
+
+    channel.progress(0)
+    options, blocks = replace(options, records=True, sampling=True, batch_size=16), list[Block]()
+    for reading in _readings(root, shards, options, lambda _: channel.progress(0)):
+        with closing(FORMATS.read(reading)) as each:
+            block = next(each, None)
+        if block:
+            blocks.append(block)
+        elif unread := next(iter(reading.files.void.values()), None):
+            return Sampled(None, 0, fact_of(unread).removesuffix("."))
+    return Sampled(infer(blocks), sum(map(len, blocks)))
+
+
+def blocks_of(reading: Reading, hashing: Hashing | None = None, index: int = 0) -> Iterator[Block]:
+    if not hashing:
+        return FORMATS.read(reading)
+    from auditor.checks.duplicates import spilled
+
+    return spilled(FORMATS.read(reading), reading.shard, hashing.paths[index], hashing.by, hashing.opaque)
+
+
+def read(
+    root: str,
+    shards: Sequence[Shard],
+    options: ReadOptions,
+    channel: Channel,
+    decoding: Decoding | None,
+    hashing: Hashing | None,
+) -> list[Observation]:
+    readings = _readings(root, shards, replace(options, records=bool(decoding or hashing)), channel.progress)
+    if decoding is None:
+        for index, reading in enumerate(readings):
+            for _ in blocks_of(reading, hashing, index):
+                pass
+        return [reading.observation() for reading in readings]
+    from auditor.pipeline.shards import pipeline_for
+
+    channel.preparing()
+    pipeline = pipeline_for(decoding)
+    channel.progress(0)
+    checks = [pipeline.checks_of(reading) for reading in readings]
+    pipeline.run(
+        (each, block) for index, each in enumerate(checks) for block in blocks_of(each.reading, hashing, index)
+    )
+    return [each.observation(pipeline.element_spec) for each in checks]

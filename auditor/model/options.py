@@ -1,0 +1,32 @@
+"""A format's own registry keys. It declares them as the fields of a dataclass, each with a default."""
+
+import dataclasses
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+Settings = Mapping[str, Any]
+"""The keys that an entry sets, for whichever format."""
+
+
+UNCHECKED = ""
+"""The key under which an entry says that it has keys of a plug-in that could not be loaded."""
+
+
+@dataclass(frozen=True)
+class NoOptions:
+    pass
+
+
+def option(default: Any, description: str, parse: Callable[[object], Any] | None = None) -> Any:
+    """`parse` takes what was typed, and raises ValueError with the cause. Without it, the annotation decides."""
+    return field(default=default, metadata={"description": description, "parse": parse})
+
+
+def keys_of(options: type) -> dict[str, dataclasses.Field[Any]]:
+    return {each.name: each for each in dataclasses.fields(options)}
+
+
+def options_from(options: type[T], settings: Settings) -> T:
+    return options(**{key: settings[key] for key in keys_of(options) if key in settings})

@@ -1,0 +1,28 @@
+"""How shards are to be read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from auditor.model.options import Settings
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    records: bool = False  # hand the records on, beyond counting them
+    contents: bool = True  # if not, a digest stands for each opaque file, which may be huge
+    batch_size: int = 256
+    names: tuple[str, ...] = ()  # the declared features
+    settings: Settings = field(default_factory=dict)
+    payload_column: str | None = None  # where a table holds serialized records
+    algorithms: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by file, for a manifest
+    uncached: bool = False
+    sampling: bool = False  # only the first records will be taken
+
+
+@dataclass(frozen=True)
+class Hashing:
+    """Where each shard's record hashes go, and what they are made of."""
+
+    paths: tuple[str, ...]
+    by: tuple[str, ...]
+    opaque: bool

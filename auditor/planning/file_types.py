@@ -1,0 +1,63 @@
+"""How one file is known to be of a format: by its name, its first bytes, or its first lines."""
+
+import re
+from collections.abc import Sequence
+
+from auditor.model.plan import Entry
+from auditor.model.traits import Traits
+from auditor.planning import names
+
+
+class FileType:
+    """The part of a format that says which files are its own."""
+
+    name: str
+    traits = Traits()
+    ending: str | None = None  # a pattern for the end of a file's name, in lower case
+    compressible = True  # .gz and the like may follow the ending
+    also_named: tuple[str, ...] = ()  # extensions that its files may have, but that do not tell
+    signature: re.Pattern[bytes] | None = None
+    on_the_hub = False  # Hugging Face's names for shards apply
+
+    def starts_like(self, head: bytes) -> bool:
+        return bool(self.signature and self.signature.match(head))
+
+    def reads_like(self, text: str, name: str) -> bool:
+        """Asked of the start of a file that neither its name nor a signature tells."""
+        return False
+
+    def describe(self, head: bytes) -> str:
+        return f"a file of the format `{self.name}`"
+
+
+class FileTypes:
+    """Where several fit, the first is taken."""
+
+    def __init__(self, types: Sequence[FileType]) -> None:
+        self._types = types
+        self._by_group = {f"type{at}": each for at, each in enumerate(types) if each.ending}
+        endings = (
+            f"(?P<{group}>(?:{each.ending})(?:{names.COMPRESSED if each.compressible else ''})?)$"
+            for group, each in self._by_group.items()
+        )
+        self._endings = re.compile(rf"(?=[-._])(?:{'|'.join(endings)})")
+        self.opaque = next(each for each in types if each.traits.opaque)
+
+    def by_name(self, name: str) -> FileType | None:
+        match = self._endings.search(names.base(name).lower())
+        return self._by_group[str(match.lastgroup)] if match else None
+
+    def by_head(self, head: bytes, named: FileType | None = None) -> FileType | None:
+        """The name decides between two whose signatures both fit."""
+        return next((each for each in (named, *self._types) if each and each.starts_like(head)), None)
+
+    def by_text(self, text: str, name: str) -> FileType | None:
+        return next((each for each in self._types if each.reads_like(text, name)), None)
+
+    def describe(self, head: bytes) -> str | None:
+        found = self.by_head(head)
+        return found.describe(head) if found else None
+
+
+Kinds = dict[FileType | None, list[Entry]]
+"""Files by their type."""

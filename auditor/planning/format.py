@@ -1,0 +1,76 @@
+"""A format: one object that owns its names, detection, layout, options and reader."""
+
+import importlib.util
+from collections.abc import Iterator, Mapping, Sequence
+from types import MappingProxyType
+from typing import NamedTuple
+
+from auditor.model.options import NoOptions, Settings
+from auditor.model.plan import Layout
+from auditor.model.text import some
+from auditor.planning import placement
+from auditor.planning.file_types import FileType
+from auditor.planning.survey import Survey
+from auditor.reading.shard import Reading
+from auditor.records.blocks import Block
+from auditor.records.schema import OwnDecoder
+
+BUILT_IN = "built-in"
+
+
+class Claim(NamedTuple):
+    """What a folder's metadata says for a format. If it is not `sure`, `why` says what the folder lacks."""
+
+    sure: bool
+    why: str
+    marks_root: bool = False  # a dataset starts in this very folder, whether or not it is of this format
+    failed: bool = False  # the format could not be asked
+
+
+class Unusable(NamedTuple):
+    """Why a format cannot be used here, and the remedy."""
+
+    fact: str
+    advice: str
+
+
+class Format(FileType):
+    """Making one imports no library: `read` imports the reader."""
+
+    record: str  # what one is
+    aliases: tuple[str, ...] = ()
+    options: type = NoOptions
+    requires: tuple[str, ...] = ()  # modules
+    extra: str | None = None  # that installs them
+    source = BUILT_IN
+    loaded = True  # if not, its options are unknown
+    caches: Mapping[str, str] = MappingProxyType({})  # folders beside its datasets that hold none, and what they are
+
+    def claim(self, survey: Survey) -> Claim | None:
+        """None for a format that is known by its files alone. The planner and discovery both ask."""
+        return None
+
+    def plan(self, survey: Survey) -> Layout:
+        """By default, patterns and names give the splits, and each file is a shard."""
+        matched, rest = placement.own_files(survey, self)
+        return placement.layout_of(survey, placement.plain_splits(survey, self, matched, rest))
+
+    def read(self, reading: Reading) -> Iterator[Block]:
+        """Reads a shard, reporting to `reading`. Yields its records only if the options ask for them."""
+        raise NotImplementedError(f"{self.name} is a layout: its shards name their readers")
+
+    def dialect(self, readings: Sequence[Reading], *, thorough: bool) -> Settings:
+        """The options in `traits.dialect`, as the files of one split have them."""
+        return {}
+
+    def own_decoder(self, description: str) -> OwnDecoder:
+        """For a format whose layout has `OwnFeatures`."""
+        raise NotImplementedError(f"{self.name} has no decoder of its own")
+
+    def problem(self) -> Unusable | None:
+        if not (lacking := [each for each in self.requires if not importlib.util.find_spec(each.partition(".")[0])]):
+            return None
+        package = "dataset-auditor" if self.source == BUILT_IN else self.source
+        remedy = f"Install {package}'s `{self.extra}` extra" if self.extra else "Install that"
+        fact = f"The format {self.name} needs {some(f'`{each}`' for each in lacking)}, which is not installed."
+        return Unusable(fact, f"{remedy} where dataset-auditor runs.")

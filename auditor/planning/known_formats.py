@@ -1,0 +1,56 @@
+"""All the formats that there are here."""
+
+from collections.abc import Collection, Generator, Sequence
+from functools import cache
+from typing import Protocol
+
+from auditor.model.damage import Damage
+from auditor.model.plan import Shard
+from auditor.model.read_options import ReadOptions
+from auditor.model.vocabulary import Code
+from auditor.planning.file_types import FileTypes
+from auditor.planning.format import Format
+from auditor.reading.shard import Reading
+from auditor.records.blocks import Block
+from auditor.storage.tree import Progress, Tree, unwatched
+
+
+class Plugins(Protocol):
+    def names(self) -> Collection[str]: ...
+
+    def named(self, name: str) -> Format: ...
+
+    def every(self) -> Sequence[Format]: ...
+
+
+class KnownFormats:
+    """Plug-ins are loaded only where they can matter, so a built-in format that is stated never waits for one."""
+
+    def __init__(self, built_in: Sequence[Format], plugins: Plugins) -> None:
+        self.built_in = {each.name: each for each in built_in}
+        self.plugins = plugins
+        self._file_types = cache(FileTypes)
+
+    def named(self, name: str) -> Format:
+        return self.built_in.get(name) or self.plugins.named(name)
+
+    def candidates(self, stated: str | None = None) -> tuple[Format, ...]:
+        """Those that may have a say in a dataset."""
+        if stated is None:
+            return (*self.built_in.values(), *self.plugins.every())
+        return tuple((self.built_in | {stated: self.named(stated)}).values())
+
+    def file_types(self, stated: str | None = None) -> FileTypes:
+        return self._file_types(self.candidates(stated))
+
+    def reading(self, tree: Tree, shard: Shard, options: ReadOptions, progress: Progress = unwatched) -> Reading:
+        describe = self.file_types(shard.reader).describe
+        return Reading(tree, shard, options, progress, self.named(shard.reader).traits, describe)
+
+    def read(self, reading: Reading) -> Generator[Block, None, None]:
+        reader = self.named(reading.shard.reader)
+        if not reader.loaded and (problem := reader.problem()):  # on a worker of a cluster
+            damage = Damage(Code.READER_FAILED, f"was not checked. {problem.fact}", problem.advice)
+            reading.damaged(reading.shard.name, damage)
+        else:
+            yield from reader.read(reading)

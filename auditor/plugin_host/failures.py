@@ -1,0 +1,19 @@
+"""What a plug-in raises by mistake. That says nothing of the data."""
+
+import os
+import traceback
+
+from auditor.model.text import brief, without_credentials
+
+PLUGIN_FAILURES = (Exception, SystemExit)
+
+
+def described_failure(error: BaseException) -> str:
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    is_ours = place.filename.startswith((os.path.dirname(__file__), "<"))
+    where = "" if is_ours else f" ({os.path.basename(place.filename)}:{place.lineno})"
+    return f"{type(error).__name__}: {brief(without_credentials(str(error)), 200)}{where}"
+
+
+def report_to(source: str) -> str:
+    return f"That is a fault in {source}, and says nothing of the data. Upgrade it, or tell its authors."
