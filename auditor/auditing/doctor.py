@@ -10,8 +10,7 @@ from auditor.auditing.workers import Workers
 from auditor.config import settings
 from auditor.config.targets import Targets
 from auditor.engine.executor import Executor
-from auditor.formats import FORMATS
-from auditor.formats.tfrecord.frames import SCANNER
+from auditor.formats import FORMATS, SCANNER
 from auditor.model.address import is_mail
 from auditor.model.errors import StoreError, UsageError
 from auditor.model.spec import DatasetSpec

@@ -80,6 +80,7 @@ def _stored(spec: DatasetSpec, depth: Depth, database: Database, site: str | Non
             return Gate("unknown", f"{why} Audit the whole dataset again.", run.id)
         snapshot = history.snapshot_of(connection, run_id) or Snapshot()
         for other in copies.failed_at_the_same_path(connection, copy):
+            assert other.run_id
             if doubt := _contradiction(spec, run, snapshot, history.run(connection, other.run_id)):
                 return Gate("unknown", doubt, run.id, run.fingerprint)
         guarded = baselines.snapshot(connection, copy, with_splits=False) if spec.keeps_baseline else None

@@ -7,7 +7,6 @@ from auditor.auditing.audit import Audit
 from auditor.auditing.control import Control
 from auditor.engine.executor import Executor
 from auditor.engine.pool import Pool
-from auditor.model.alert import Alerting
 from auditor.model.errors import StoreError
 from auditor.model.run import Run
 from auditor.model.spec import DatasetSpec
@@ -34,18 +33,18 @@ def audit_once(
     *,
     record: bool = True,
     only_splits: Sequence[str] = (),
-    alerting: Alerting | None = None,
     control: Control | None = None,
 ) -> tuple[Run, StoreError | None]:
     """A database that fails does not cost the result: its error is returned beside the run."""
     audit = Audit(spec, depth, executor, site, only_splits=tuple(only_splits), control=control or Control())
     if database is None:
         return audit.run().run, None
-    from auditor.store import baselines, results
+    from auditor.recording.references import reference_for
+    from auditor.recording.runs import record_run
 
     try:
         with database.read() as connection:
-            reference = baselines.reference(connection, spec, site)
+            reference = reference_for(connection, spec, site)
     except StoreError as error:
         return audit.run().run, error
     audit.reference = reference
@@ -54,6 +53,6 @@ def audit_once(
         return outcome.run, None
     try:
         with database.write() as connection:
-            return results.commit(connection, spec, outcome, reference, alerting) or outcome.run, None
+            return record_run(connection, spec, outcome, reference) or outcome.run, None
     except StoreError as error:
         return outcome.run, error

@@ -83,7 +83,7 @@ def audit(
         raise UsageError(f"the registry {known.location} has no datasets.")
     smtp, database = settings.smtp() if notify else None, _database(db, no_record)
     alerting = Alerting(public_url=settings.public_url()) if notify else None
-    session.audit(specs, database, record=not no_record, only_splits=splits, alerting=alerting)
+    session.audit(specs, database, record=not no_record, only_splits=splits)
     if alerting and database:
         try:
             _notify(database, list(known.datasets.values()) if known.has_registry else specs, alerting, smtp)
@@ -102,7 +102,8 @@ def audit(
 def _notify(database: "Database", specs: Sequence[DatasetSpec], alerting: Alerting, smtp: settings.Smtp | None) -> None:
     from auditor.daemon import logs
     from auditor.daemon.dispatcher import Dispatcher, addresses_of
-    from auditor.store import announcements, outbox
+    from auditor.recording import announcements
+    from auditor.store import outbox
 
     logs.configure(settings.json_logs())
     with database.write() as connection:
@@ -135,7 +136,7 @@ def verify(
 ) -> int:
     """Check a well-known dataset against its published sizes."""
     from auditor import catalog
-    from auditor.formats.tfds.versions import published_place
+    from auditor.formats import published_place
 
     try:
         published = catalog.lookup(dataset)

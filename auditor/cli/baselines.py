@@ -79,11 +79,12 @@ def diff(target: str, site: str | None, db: str | None, as_json: bool) -> None:
 @options.as_json
 def accept(target: str, reason: str, site: str | None, db: str | None, as_json: bool) -> None:
     """Make the latest deep run the baseline. Damage is refused."""
-    from auditor.store import baselines, copies, results
+    from auditor.recording import accepting
+    from auditor.store import baselines, copies
 
     with options.database(db).write() as connection:
         copy = options.copy_of(connection, target, site)
-        run_id = results.accept(connection, copy.id, options.user(), reason)
+        run_id = accepting.accept(connection, copy.id, options.user(), reason)
         baseline = baselines.of_copy(connection, copy.id, 1)[0]
         still_open = copies.problems_of(copies.locked(connection, copy.id))
     if as_json:

@@ -45,7 +45,7 @@ class _Commands(click.Group):
 
 def _version(context: click.Context, _: click.Parameter, wanted: bool) -> None:
     if wanted:
-        from auditor.formats.tfrecord.frames import SCANNER
+        from auditor.formats import SCANNER
 
         click.echo(f"dataset-auditor {VERSION}, scanner: {SCANNER}")
         context.exit()

@@ -1,22 +1,23 @@
 """Runs that a result calls for, queued in the transaction that stores it."""
 
 from collections.abc import Collection
-from typing import Any
 
 from auditor.judge.changes import listing_changes
 from auditor.model.run import Outcome
 from auditor.model.spec import DatasetSpec
 from auditor.model.vocabulary import Depth, Status
 from auditor.store import copies, history, queue
+from auditor.store.database import Connection
 from auditor.store.queue import Lease
+from auditor.store.rows import Copy
 
 
-def mount_is_down(copy: Any) -> bool:
+def mount_is_down(copy: Copy) -> bool:
     return any(each.is_of_listing for each in copies.problems_of(copy))
 
 
 def queue_follow_ups(
-    connection: Any, spec: DatasetSpec, lease: Lease, outcome: Outcome, was_down: bool, datasets: Collection[str]
+    connection: Connection, spec: DatasetSpec, lease: Lease, outcome: Outcome, was_down: bool, datasets: Collection[str]
 ) -> None:
     site = outcome.run.site
     copy = copies.locked(connection, lease.copy_id)
@@ -29,7 +30,7 @@ def queue_follow_ups(
         _deepen_if_changed(connection, spec, copy, outcome)
 
 
-def _deepen_if_changed(connection: Any, spec: DatasetSpec, copy: Any, outcome: Outcome) -> None:
+def _deepen_if_changed(connection: Connection, spec: DatasetSpec, copy: Copy, outcome: Outcome) -> None:
     run_id = copies.latest_run_id(connection, copy.id, Depth.SCAN)
     if not run_id or spec.factory or queue.has_deep_run_pending(connection, copy.id):
         return

@@ -28,7 +28,8 @@ from auditor.model.text import plural
 from auditor.model.vocabulary import Depth
 from auditor.notify import webhook
 from auditor.notify.errors import Undelivered
-from auditor.store import announcements, copies, daemons, incidents, outbox, overview, queue, schedules, upkeep
+from auditor.recording import announcements, reconciling
+from auditor.store import copies, daemons, outbox, overview, queue, schedules, upkeep
 from auditor.store.database import Database
 
 _HUNG_SECONDS = 120.0
@@ -61,8 +62,10 @@ class Daemon:
             ("presence", 10.0, self._beat),
             ("mounts", self._alerting.grace / 2, self._recheck_mounts),
         ]
-        loops += [("heartbeat", 60.0, self._ping)] if self._heartbeat_url else []
-        loops += [("retention", min(3600.0, self._retention), self._prune)] if self._retention else []
+        if self._heartbeat_url:
+            loops.append(("heartbeat", 60.0, self._ping))
+        if self._retention:
+            loops.append(("retention", min(3600.0, self._retention), self._prune))
         for loop in loops:
             threading.Thread(target=self._repeat, args=loop, name=loop[0], daemon=True).start()
 
@@ -145,7 +148,7 @@ class Daemon:
         if not self._synced:
             with self._database.write() as connection:
                 wanted = schedules.sync(connection, self._registry.specs.values(), self._site)
-                incidents.reconcile_registry(connection, self._site, self._registry.error)
+                reconciling.with_registry(connection, self._site, self._registry.error)
                 former = announcements.readdress(connection, self._site)
             for recipient in former:
                 message = f"{recipient} has left the registry, so what could not be sent to it was dropped."
@@ -159,7 +162,7 @@ class Daemon:
 
     def _alert(self) -> None:
         with self._database.write() as connection:
-            incidents.reconcile_overdue(connection, self._site)
+            reconciling.with_schedules(connection, self._site)
         with self._database.write() as connection:
             announcements.announce(connection, self._site, self._alerting)
         self._dispatcher.tick()

@@ -9,7 +9,7 @@ import time
 import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from auditor.auditing.audit import Audit
 from auditor.auditing.control import Control
@@ -26,9 +26,12 @@ from auditor.model.run import Outcome, Run
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import brief, now
 from auditor.model.vocabulary import Code, Severity, Status
+from auditor.recording.announcements import announce
+from auditor.recording.references import reference_for
+from auditor.recording.runs import record_run
 from auditor.report.summary import located
-from auditor.store import baselines, copies, queue, results
-from auditor.store.database import Database
+from auditor.store import copies, queue
+from auditor.store.database import Connection, Database, QueryFailed
 from auditor.store.queue import Lease
 
 T = TypeVar("T")
@@ -111,7 +114,7 @@ class Runner:
         if not held:
             control.cancelled.set()
 
-    def _patiently(self, work: Callable[[Any], T], *, writing: bool) -> T:
+    def _patiently(self, work: Callable[[Connection], T], *, writing: bool) -> T:
         """Waits out a full disk or an absent database."""
         while True:
             try:
@@ -143,7 +146,7 @@ class Runner:
 
     def _audit_and_commit(self, active: _Active) -> Run | None:
         lease, spec, control = active.lease, active.spec, active.control
-        reference = self._patiently(lambda connection: baselines.reference(connection, spec, self.site), writing=False)
+        reference = self._patiently(lambda connection: reference_for(connection, spec, self.site), writing=False)
         if lease.depth.deep:
             control.checkpoints = self._patiently(
                 lambda connection: queue.checkpoints_of(connection, lease.run_id), writing=False
@@ -162,13 +165,25 @@ class Runner:
         audit.started_at = lease.started_at or audit.started_at
         outcome = self._outcome(audit, lease)
 
-        def commit(connection: Any) -> Run | None:
+        def commit(connection: Connection) -> Run | None:
             was_down = mount_is_down(copies.locked(connection, lease.copy_id))
-            if run := results.commit(connection, spec, outcome, reference, self.alerting, lease):
+            if run := record_run(connection, spec, outcome, reference, lease):
                 queue_follow_ups(connection, spec, lease, outcome, was_down, self.specs)
+                self._announce(connection, lease)
             return run
 
         return self._patiently(commit, writing=True)
+
+    def _announce(self, connection: Connection, lease: Lease) -> None:
+        """At once, or a failure that the next run ends would never be told. It must not cost the result."""
+        try:
+            with connection.begin_nested():
+                announce(connection, self.site, self.alerting, lease.copy_id)
+        except QueryFailed:  # SQLite may have undone the result too
+            raise
+        except Exception:
+            message = f"{lease.dataset}: an alert could not be written, and will be tried again."
+            log(logging.ERROR, "internal_error", message, trace=True)
 
     def _outcome(self, audit: Audit, lease: Lease) -> Outcome:
         try:
@@ -202,9 +217,8 @@ def _scratch_folder(database: str, run_id: int) -> str | None:
 
 def _log_result(run: Run) -> None:
     fields = {"dataset": run.dataset, "site": run.site, "run": run.id, "depth": run.depth}
-    for each in [each for each in run.findings if each.severity in (Severity.ERROR, Severity.BLOCKED)][
-        :_FINDINGS_LOGGED
-    ]:
+    grave = [each for each in run.findings if each.severity in (Severity.ERROR, Severity.BLOCKED)]
+    for each in grave[:_FINDINGS_LOGGED]:
         log(
             logging.WARNING,
             each.code,

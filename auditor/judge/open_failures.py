@@ -2,37 +2,12 @@
 
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime
-from typing import NamedTuple
+from dataclasses import replace
 
 from auditor.model.finding import Finding, finding
+from auditor.model.problem import Account, Problem
 from auditor.model.run import Run, Scope
 from auditor.model.vocabulary import Code, Depth, Severity, Status
-
-
-@dataclass(frozen=True)
-class Problem:
-    """What one run found wrong with one split, or with the whole dataset."""
-
-    split: str | None
-    depth: Depth
-    status: Status
-    codes: tuple[str, ...]
-    run_id: int
-    seen_at: datetime
-
-    @property
-    def is_of_listing(self) -> bool:
-        """The path is absent or hangs, so any run that lists it shows that it is back."""
-        return self.split is None and set(self.codes) <= {Code.PATH_UNAVAILABLE, Code.TIMEOUT}
-
-
-class Account(NamedTuple):
-    """Of the run that found a problem."""
-
-    scope: Scope
-    damaged: Sequence[str]
 
 
 def _problems_of(run: Run, run_id: int) -> list[Problem]:

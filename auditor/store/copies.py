@@ -1,24 +1,23 @@
 """A copy: one dataset at one site."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from auditor.judge.open_failures import Problem
 from auditor.model.address import label_of
 from auditor.model.errors import UsageError
 from auditor.model.plain import from_plain
+from auditor.model.problem import Problem
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import some, suggestion
 from auditor.model.vocabulary import Depth, Status
 from auditor.store.daemons import by_site
-from auditor.store.database import insert_new
+from auditor.store.database import clock, insert_new
+from auditor.store.rows import Copy
 from auditor.store.tables import copies, depths
-
-Copy = Any  # a row of `copies`
 
 
 class NotFound(UsageError):
@@ -60,11 +59,15 @@ def update(connection: Connection, copy_id: int, **values: Any) -> None:
     connection.execute(sa.update(copies).where(copies.c.id == copy_id).values(values))
 
 
+def of_dataset(connection: Connection, dataset: str) -> Sequence[Copy]:
+    return connection.execute(sa.select(copies).where(copies.c.dataset == dataset).order_by(copies.c.site)).all()
+
+
 def named(connection: Connection, names: Iterable[str], site: str | None = None) -> list[Copy]:
     """The copies of the first of these names that is known."""
     wanted = list(names)
     for name in wanted:
-        rows = connection.execute(sa.select(copies).where(copies.c.dataset == name).order_by(copies.c.site)).all()
+        rows = of_dataset(connection, name)
         if matching := [row for row in rows if site in (None, row.site)]:
             return matching
         if rows:
@@ -113,3 +116,13 @@ def failed_at_the_same_path(connection: Connection, copy: Copy) -> list[Copy]:
     """The same data under other names, such as its bare path."""
     same = (copies.c.site == copy.site, copies.c.path == copy.path, copies.c.id != copy.id)
     return list(connection.execute(sa.select(copies).where(*same, copies.c.status == Status.FAILED)))
+
+
+def overdue_ids(connection: Connection, site: str) -> set[int]:
+    late = sa.select(copies.c.id).where(copies.c.site == site, copies.c.overdue_at < clock(connection))
+    return set(connection.scalars(late))
+
+
+def recipients_at(connection: Connection, site: str) -> list[str]:
+    lists = connection.scalars(sa.select(copies.c.notify).where(copies.c.site == site, copies.c.watched))
+    return sorted({label for labels in lists for label in labels})

@@ -38,3 +38,8 @@ def by_site(connection: Connection) -> list[dict[str, Any]]:
         alive = not row.stopped and row.seen_at >= now - SILENT_AFTER
         sites[row.site] = {"site": row.site, "host": row.host, "seen_at": row.seen_at, "alive": alive}
     return list(sites.values())
+
+
+def lock(connection: Connection, site: str) -> None:
+    own = sa.select(daemons.c.name).where(daemons.c.site == site).order_by(daemons.c.name)
+    connection.execute(own.with_for_update())

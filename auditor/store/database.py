@@ -12,11 +12,13 @@ from typing import Any
 from urllib.parse import quote
 
 import sqlalchemy as sa
-from sqlalchemy import Connection
+from sqlalchemy import Connection as Connection  # other layers name the type, and only pass it on
 from sqlalchemy.exc import SQLAlchemyError
 
 from auditor.model import text
 from auditor.model.errors import StoreError, UsageError
+
+QueryFailed = SQLAlchemyError  # inside a transaction, which ends with a StoreError
 
 REVISIONS = ("0001",)  # oldest first; known without Alembic, which is slow to import
 _BUSY_SECONDS = 20

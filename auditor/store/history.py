@@ -8,14 +8,15 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from auditor.judge.open_failures import Account
 from auditor.model.finding import Finding
 from auditor.model.plain import from_plain
+from auditor.model.problem import Account
 from auditor.model.run import Run, Scope, SplitResult
 from auditor.model.snapshot import Snapshot
 from auditor.model.vocabulary import Depth, Status
 from auditor.store import blobs
 from auditor.store.copies import NotFound
+from auditor.store.rows import RunRow
 from auditor.store.tables import MAX_ID, copies, depths, findings, runs, splits
 
 _RUNS = sa.select(runs, copies.c.dataset, copies.c.site).join(copies)
@@ -66,7 +67,7 @@ def _built(connection: Connection, rows: Sequence[Any], *, whole: bool = True) -
     ]
 
 
-def row_of(connection: Connection, run_id: int) -> Any:
+def row_of(connection: Connection, run_id: int) -> RunRow:
     """Finished or not."""
     if not 0 < run_id <= MAX_ID or not (row := connection.execute(_RUNS.where(runs.c.id == run_id)).first()):
         raise NotFound(f"there is no run {run_id}.")

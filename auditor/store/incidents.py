@@ -1,17 +1,18 @@
-"""Incidents open, change and resolve here. Messages follow from these rows, in `announcements`."""
+"""Incidents and their timelines."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from auditor.model.alert import IncidentKind
-from auditor.model.text import moment
-from auditor.store.copies import NotFound, locked
+from auditor.store.copies import NotFound
 from auditor.store.database import clock
-from auditor.store.tables import MAX_ID, copies, daemons, incident_events, incidents
+from auditor.store.rows import Incident, Unsettled
+from auditor.store.tables import MAX_ID, copies, incident_events, incidents
 
 OPEN = incidents.c.resolved_at.is_(None)
 _SHOWN = (
@@ -38,61 +39,48 @@ def update(connection: Connection, incident_id: int, **values: Any) -> None:
     connection.execute(sa.update(incidents).where(incidents.c.id == incident_id).values(values))
 
 
-def reconcile(
+def add(
     connection: Connection,
     site: str,
     copy_id: int | None,
     kind: IncidentKind,
     codes: Sequence[str],
     summary: str,
-    run_id: int | None = None,
+    run_id: int | None,
 ) -> None:
-    """Makes the open incident of this kind agree with `codes`. With none, it is resolved."""
-    own = sa.select(incidents).where(
-        OPEN, incidents.c.copy_id == copy_id, incidents.c.kind == kind, incidents.c.site == site
-    )
-    incident = connection.execute(own.with_for_update()).first()
-    if incident is None and codes:
-        values = {"copy_id": copy_id, "site": site, "kind": kind, "summary": summary, "codes": list(codes)}
-        opened = sa.insert(incidents).values(**values, first_run_id=run_id, run_id=run_id, opened_at=clock(connection))
-        log(connection, connection.execute(opened.returning(incidents.c.id)).scalar_one(), "opened", summary, run_id)
-    elif incident and not codes:
-        update(
-            connection, incident.id, resolved_at=clock(connection), run_id=run_id, settled=incident.announced_at is None
-        )
-        log(connection, incident.id, "resolved", summary, run_id)
-    elif incident:
-        update(connection, incident.id, codes=list(codes), summary=summary, run_id=run_id)
-        if set(codes) - {*incident.codes, *(incident.announced_codes or ())}:  # nobody has acknowledged this yet
-            update(connection, incident.id, acknowledged_at=None, acknowledged_by=None)
-            log(connection, incident.id, "changed", summary, run_id)
+    values = {"copy_id": copy_id, "site": site, "kind": kind, "summary": summary, "codes": list(codes)}
+    opened = sa.insert(incidents).values(**values, first_run_id=run_id, run_id=run_id, opened_at=clock(connection))
+    log(connection, connection.execute(opened.returning(incidents.c.id)).scalar_one(), "opened", summary, run_id)
 
 
-def reconcile_registry(connection: Connection, site: str, error: str | None) -> None:
-    connection.execute(
-        sa.select(daemons.c.name).where(daemons.c.site == site).order_by(daemons.c.name).with_for_update()
-    )
-    reconcile(
-        connection,
-        site,
-        None,
-        IncidentKind.REGISTRY,
-        ["registry"] if error else [],
-        error or "The registry is valid again.",
-    )
+def resolve(connection: Connection, incident_id: int, why: str, run_id: int | None, *, settled: bool) -> None:
+    update(connection, incident_id, resolved_at=clock(connection), run_id=run_id, settled=settled)
+    log(connection, incident_id, "resolved", why, run_id)
 
 
-def reconcile_overdue(connection: Connection, site: str) -> None:
-    now = clock(connection)
-    late = set(connection.scalars(sa.select(copies.c.id).where(copies.c.site == site, copies.c.overdue_at < now)))
-    flagged = sa.select(incidents.c.copy_id).where(
-        OPEN, incidents.c.site == site, incidents.c.kind == IncidentKind.OVERDUE
-    )
-    for copy_id in sorted(late ^ set(connection.scalars(flagged))):
-        copy = locked(connection, copy_id)
-        summary = f"A scheduled audit is overdue. The last result is from: {moment(copy.finished_at)}."
-        codes = ["overdue"] if copy_id in late else []
-        reconcile(connection, site, copy_id, IncidentKind.OVERDUE, codes, summary if codes else "It was audited again.")
+def locked_open(connection: Connection, site: str, copy_id: int | None, kind: IncidentKind) -> Incident | None:
+    own = (incidents.c.copy_id == copy_id, incidents.c.kind == kind, incidents.c.site == site)
+    return connection.execute(sa.select(incidents).where(OPEN, *own).with_for_update()).first()
+
+
+def locked_unsettled(connection: Connection, site: str, copy_id: int | None) -> Sequence[Unsettled]:
+    """The failure of one copy, or else all of the site that nobody else has locked."""
+    query = sa.select(incidents, *copies.c["dataset", "path", "notify", "paused_until"]).outerjoin(copies)
+    query = query.where(incidents.c.settled == sa.false(), incidents.c.site == site).order_by(incidents.c.id)
+    if copy_id:
+        query = query.where(incidents.c.copy_id == copy_id, incidents.c.kind == IncidentKind.FAILURE)
+    return connection.execute(query.with_for_update(of=incidents, skip_locked=not copy_id)).all()
+
+
+def copy_ids(connection: Connection, site: str, kind: IncidentKind) -> set[int]:
+    """Of the copies that have an open incident of this kind."""
+    query = sa.select(incidents.c.copy_id).where(OPEN, incidents.c.site == site, incidents.c.kind == kind)
+    return set(connection.scalars(query))
+
+
+def backdate(connection: Connection, threads: Collection[str], announced_at: datetime) -> None:
+    in_threads = sa.update(incidents).where(OPEN, incidents.c.thread.in_(threads))
+    connection.execute(in_threads.values(announced_at=announced_at))
 
 
 def dismiss(connection: Connection, copy_id: int, why: str) -> None:
@@ -116,13 +104,13 @@ def page(
     """Open ones first, then the newest, each with its timeline."""
     query = sa.select(incidents, copies.c.dataset).outerjoin(copies)
     for name, value in equal.items():
-        query = query if value is None else query.where((copies if name == "dataset" else incidents).c[name] == value)
-    query = query if is_open is None else query.where(OPEN if is_open else ~OPEN)
-    rows = (
-        connection.execute(query.order_by(OPEN.desc(), incidents.c.id.desc()).limit(limit).offset(offset))
-        .mappings()
-        .all()
-    )
+        if value is not None:
+            table = copies if name == "dataset" else incidents
+            query = query.where(table.c[name] == value)
+    if is_open is not None:
+        query = query.where(OPEN if is_open else ~OPEN)
+    query = query.order_by(OPEN.desc(), incidents.c.id.desc()).limit(limit).offset(offset)
+    rows = connection.execute(query).mappings().all()
     timelines = defaultdict(list)
     events = sa.select(incident_events).where(incident_events.c.incident_id.in_([row["id"] for row in rows]))
     for event in connection.execute(events.order_by(incident_events.c.id)):

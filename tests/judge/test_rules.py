@@ -16,6 +16,7 @@ from auditor.judge.verdict import judge
 from auditor.model.finding import finding
 from auditor.model.observation import FactoryFacts, Observation, Occurrence, Place, Repeats, Summary
 from auditor.model.plan import Checksum, Entry, Plan, Shard, SplitPlan
+from auditor.model.problem import Account, Problem
 from auditor.model.reach import Reach
 from auditor.model.run import Run, Scope
 from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot
@@ -300,9 +301,9 @@ THEN = Scope("/data/toy", "/etc/registry", "strict")
     ],
 )
 def test_what_settles_a_failure(run, scope, scheduled, settles):
-    problem = open_failures.Problem("train", Depth.SCAN, Status.FAILED, ("file_corrupt",), 1, NOON)
+    problem = Problem("train", Depth.SCAN, Status.FAILED, ("file_corrupt",), 1, NOON)
     later = replace(Run(2, "toy", "local", "/data/toy", None, Depth.SCAN, Status.PASSED, NOON, NOON), **run)
-    accounts = {1: open_failures.Account(THEN, ["train/a"])}
+    accounts = {1: Account(THEN, ["train/a"])}
     left = open_failures.after([problem], accounts, later, replace(THEN, **scope), scheduled=scheduled)
     assert left == ([] if settles else [problem])
 

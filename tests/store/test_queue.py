@@ -9,7 +9,8 @@ from auditor.model.snapshot import Reference
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import now
 from auditor.model.vocabulary import Depth, Status
-from auditor.store import copies, queue, results, schedules, tables
+from auditor.recording.runs import record_run
+from auditor.store import copies, queue, schedules, tables
 
 SPEC = DatasetSpec("toy", "/nowhere", schedule={Depth.SCAN: "every 1h"})
 
@@ -32,7 +33,7 @@ def commit(write, lease):
     outcome = Outcome(
         Run(None, "toy", "local", "/nowhere", None, lease.depth, Status.PASSED, now(), now()), Scope("/nowhere")
     )
-    return write(results.commit, SPEC, outcome, Reference(), None, lease)
+    return write(record_run, SPEC, outcome, Reference(), lease)
 
 
 def at_once(work):

@@ -5,10 +5,17 @@ from contextlib import closing
 
 import pytest
 
+from auditor.config.registry import load
+from auditor.daemon.logs import Outage
+from auditor.daemon.runner import Runner
+from auditor.model.alert import Alerting
 from auditor.model.errors import StoreError
-from auditor.store import history, results, upkeep
+from auditor.model.vocabulary import Depth
+from auditor.recording import announcements, reconciling
+from auditor.store import copies, history, queue, upkeep
 from tests.support.damage import flip, keep_records, relabel
-from tests.support.needs import program
+from tests.support.executors import InProcess
+from tests.support.needs import eventually, program
 from tests.support.writers import example, framed, image_folders, picture, records, shards, write
 
 
@@ -43,12 +50,30 @@ def test_names_and_values_that_databases_refuse(lab, data):
 def test_a_run_and_its_findings_commit_together(lab, data, monkeypatch):
     flip(shards(data)[1], 99)
     monkeypatch.setattr(
-        results, "_update_incidents", lambda connection, *_: connection.exec_driver_sql("SELECT no_such_column")
+        reconciling, "with_problems", lambda connection, *_: connection.exec_driver_sql("SELECT no_such_column")
     )
     with pytest.raises(StoreError) as raised:
         lab.audit()
     assert raised.value.run.status == "failed"
     assert [lab.sql(f"SELECT count(*) FROM {table}") for table in ("runs", "findings")] == [[(0,)]] * 2
+
+
+def test_a_message_that_cannot_be_written_costs_neither_the_result_nor_the_alert(lab, data, monkeypatch):
+    flip(shards(data)[1], 99)
+    lab.register(notify="team@example.org")
+    specs = load(lab.registry)
+    with lab.database.write() as connection:
+        queue.enqueue(connection, copies.ensure(connection, specs["toy"], "local"), Depth.SCAN, "request")
+    runner = Runner(lab.database, InProcess(), "local", "one", Alerting(), Outage("down"), lambda: None, specs)
+    with monkeypatch.context() as patch:
+        patch.setattr(announcements, "compose", lambda *_: int("a bug in a template"))
+        runner.tick()
+        eventually(lambda: lab.status() == "failed")
+    assert lab.sql("SELECT recipient FROM outbox") == []
+
+    with lab.database.write() as connection:
+        announcements.announce(connection, "local", Alerting())
+    assert lab.sql("SELECT recipient FROM outbox") == [("team@example.org",)]
 
 
 def test_only_a_run_that_completed_the_failed_check_resolves_it(lab, data):

@@ -1,0 +1,29 @@
+"""The status of a copy follows from its open problems."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from auditor.judge import open_failures
+from auditor.model.plain import to_plain
+from auditor.model.problem import Problem
+from auditor.model.run import Run
+from auditor.model.vocabulary import Depth, Status
+from auditor.store import copies, history
+from auditor.store.database import Connection
+from auditor.store.rows import Copy
+
+
+def update(connection: Connection, copy: Copy, run: Run, only_splits: Sequence[str], problems: list[Problem]) -> None:
+    values: dict[str, Any]
+    if leading := open_failures.leading(problems):
+        row = history.row_of(connection, leading.run_id)
+        values = {"status": leading.status, "depth": row.depth, "finished_at": row.finished_at, "run_id": row.id}
+    else:
+        values = {"status": Status.PASSED, "depth": run.depth, "finished_at": run.finished_at, "run_id": run.id}
+        if only_splits and not copies.latest_run_id(connection, copy.id, Depth.STAT):
+            values["status"] = None  # nobody has looked at the other splits
+    if values["status"] is not Status.INCONCLUSIVE:
+        values["last_verdict"] = values["status"]
+    if run.depth.deep and not only_splits and run.status is not Status.INCONCLUSIVE:
+        values["fingerprint"] = run.fingerprint
+    copies.update(connection, copy.id, problems=to_plain(problems), **values)

@@ -1,0 +1,92 @@
+"""What a run is held against. The first passing deep run is the baseline, and appended files move it."""
+
+from auditor.judge import open_failures
+from auditor.judge.baseline import following, without_rejected
+from auditor.model.run import Outcome
+from auditor.model.snapshot import Reference
+from auditor.model.spec import DatasetSpec
+from auditor.model.text import storable
+from auditor.model.vocabulary import Code, Status
+from auditor.store import baselines, blobs, copies, history
+from auditor.store.database import Connection
+from auditor.store.rows import Baseline, Copy
+
+
+def reference_for(connection: Connection, spec: DatasetSpec, site: str) -> Reference:
+    if not spec.registered:
+        return Reference()
+    every = copies.of_dataset(connection, spec.name)
+    own = next((copy for copy in every if copy.site == site), None)
+    baseline = baselines.current(connection, own) if own and spec.keeps_baseline else None
+    good = tuple((copy.site, copy.path) for copy in every if copy is not own and _can_restore(copy, baseline))
+    if own is None:
+        return Reference(good_copies=good)
+    leak = any(Code.SPLIT_OVERLAP in problem.codes for problem in copies.problems_of(own))
+    if baseline:
+        held = baselines.snapshot(connection, own)
+        return Reference(baseline.id, held, good, held, leak, baseline.snapshot)
+    run_id = history.last_deep_pass(connection, own.id)
+    return Reference(None, None, good, history.snapshot_of(connection, run_id) if run_id else None, leak)
+
+
+def _can_restore(other: Copy, baseline: Baseline | None) -> bool:
+    if other.retired or other.status != Status.PASSED or not other.fingerprint:
+        return False
+    return baseline is None or baseline.fingerprint == other.fingerprint
+
+
+def command_may_move_the_baseline(connection: Connection, copy: Copy, outcome: Outcome, used: Reference) -> bool:
+    """Not for a single look at another path, or under another registry's entry.
+
+    And while a daemon watches, only its registry changes what is guarded.
+    """
+    if not (used.snapshot and (baseline := baselines.current(connection, copy))):
+        return True
+    path, scope = storable(outcome.scope.path), outcome.scope
+    earlier = (history.account_of(connection, each).scope for each in (baseline.run_id, copy.run_id) if each)
+    if not any(storable(then.path) == path and open_failures.continues(then, scope) for then in earlier):
+        return False
+    return used.snapshot.reach in (None, outcome.snapshot.reach) or not copies.is_watched(connection, copy)
+
+
+def follow(
+    connection: Connection,
+    copy: Copy,
+    spec: DatasetSpec,
+    outcome: Outcome,
+    run_id: int,
+    used: Reference,
+    *,
+    sound: bool,
+) -> None:
+    """`sound` says that no failure is open."""
+    if not spec.keeps_baseline or copy.baseline_id != used.baseline_id:
+        return
+    run = outcome.run
+    whole_pass = sound and run.status is Status.PASSED and not outcome.scope.only_splits
+    if used.snapshot is None:
+        if whole_pass and run.depth.deep:
+            digest = blobs.put_snapshot(connection, outcome.snapshot)
+            baselines.add(connection, copy.id, run_id, digest, run.fingerprint, "unreviewed")
+        return
+
+    baseline = baselines.current(connection, copy)
+    assert baseline
+    moved_by_the_other_lane = baseline.snapshot != used.digest
+    before = baselines.snapshot(connection, copy) if moved_by_the_other_lane else used.snapshot
+    assert before
+    if whole_pass:
+        moved = following(before, outcome, spec)
+    elif spec.changes == "append" and outcome.damaged:
+        moved = without_rejected(before, outcome)
+    else:
+        return
+    if moved == before:
+        return
+
+    digest = blobs.put_snapshot(connection, moved)
+    has_new_records = run.fingerprint != baseline.fingerprint and moved.splits != before.splits
+    if whole_pass and run.depth.deep and has_new_records:
+        baselines.add(connection, copy.id, run_id, digest, run.fingerprint, "appended")
+    else:  # it only knows more
+        baselines.replace_snapshot(connection, baseline.id, digest)

@@ -1,0 +1,51 @@
+"""Records a run together with all that follows from it, within the caller's transaction."""
+
+from dataclasses import replace
+
+from auditor.judge import open_failures
+from auditor.model.run import Outcome, Run
+from auditor.model.snapshot import Reference
+from auditor.model.spec import DatasetSpec
+from auditor.model.text import storable
+from auditor.model.vocabulary import Status
+from auditor.recording import copy_status, reconciling, references
+from auditor.store import copies, history, results, schedules
+from auditor.store.database import Connection
+from auditor.store.queue import Lease
+
+
+def record_run(
+    connection: Connection, spec: DatasetSpec, outcome: Outcome, used: Reference, lease: Lease | None = None
+) -> Run | None:
+    """Returns the run with its id, or None if another daemon has taken the lease over."""
+    run, scope = outcome.run, outcome.scope
+    copy = copies.locked(connection, lease.copy_id if lease else copies.ensure(connection, spec, run.site))
+    if lease and not results.end_lease(connection, lease):
+        return None
+    run_id = lease.run_id if lease else results.add_run(connection, copy.id, run.depth)
+    run = replace(run, id=run_id)
+
+    at_home = storable(scope.path) == copy.path  # it is, unless a daemon's registry says otherwise
+    if not (at_home or lease):
+        run = replace(run, findings=(*run.findings, open_failures.aside(copy.path)))
+        results.write(connection, replace(outcome, run=run), copy.status, partial=True)
+        return run
+
+    before = copies.problems_of(copy)
+    accounts = {each.run_id: history.account_of(connection, each.run_id) for each in before}
+    problems = open_failures.after(before, accounts, run, scope, scheduled=bool(lease) and at_home)
+    run = replace(run, findings=(*run.findings, *open_failures.elsewhere(problems, accounts, run, scope)))
+    leading = open_failures.leading(problems)
+    status_after = leading.status if leading else Status.PASSED
+    results.write(connection, replace(outcome, run=run), status_after, partial=bool(scope.only_splits))
+    copy_status.update(connection, copy, run, scope.only_splits, problems)
+
+    if not scope.only_splits:
+        all_is_well = run.status is Status.PASSED and not leading
+        schedules.record_run(connection, copy.id, run.depth, run_id, run.finished_at, all_is_well)
+    if spec.registered:
+        if lease or references.command_may_move_the_baseline(connection, copy, outcome, used):
+            sound = not open_failures.leading(problems, Status.FAILED)
+            references.follow(connection, copy, spec, outcome, run_id, used, sound=sound)
+        reconciling.with_problems(connection, copy.id, run, problems)
+    return run

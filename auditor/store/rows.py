@@ -1,0 +1,76 @@
+"""The rows that leave the store, as their readers see them. `tables` has the columns."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any, Protocol
+
+
+class Copy(Protocol):
+    id: int
+    dataset: str
+    site: str
+    path: str
+    registered: bool
+    watched: bool
+    retired: bool
+    problems: Sequence[Mapping[str, Any]]
+    status: str | None
+    finished_at: datetime | None
+    run_id: int | None
+    fingerprint: str | None
+    baseline_id: int | None
+    paused_until: datetime | None
+    pause_reason: str | None
+
+
+class RunRow(Protocol):
+    """Until its `state` is done, a run has only its place in the queue and its progress."""
+
+    id: int
+    site: str
+    state: str
+    bytes_done: int | None
+    bytes_total: int | None
+    depth: str
+    cause: str
+    path: str
+    format: str | None
+    status: str
+    started_at: datetime
+    finished_at: datetime
+    fingerprint: str | None
+    obstacle: str | None
+    terms: str
+    snapshot: str | None
+    details: str | None
+
+
+class Baseline(Protocol):
+    id: int
+    run_id: int
+    snapshot: str
+    fingerprint: str | None
+
+
+class Incident(Protocol):
+    id: int
+    copy_id: int | None
+    kind: str
+    summary: str
+    codes: Sequence[str]
+    run_id: int | None
+    opened_at: datetime
+    acknowledged_at: datetime | None
+    resolved_at: datetime | None
+    thread: str | None
+    announced_codes: Sequence[str] | None
+    announced_at: datetime | None
+
+
+class Unsettled(Incident, Protocol):
+    """An incident of which something may still have to be told, with what its copy adds."""
+
+    dataset: str | None
+    path: str | None
+    notify: Sequence[str]
+    paused_until: datetime | None
