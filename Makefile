@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench setup constraints
+.PHONY: demo test lint bench setup protobuf constraints
 
 demo: setup
 	$(BIN)/auditor demo
@@ -26,6 +26,10 @@ $(VENV)/installed: pyproject.toml setup.py constraints.txt $(shell find auditor 
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@
+
+# protoc 3.21 writes a module that every protobuf from 3.20 on can load.
+protobuf:
+	protoc --python_out=. auditor/records/example.proto
 
 # Pins what is installed now.
 constraints:

@@ -1,4 +1,7 @@
-"""Patterns for file names: `*` stays within a folder and `**` crosses folders."""
+"""Patterns for file names: `*` stays within a folder and `**` crosses folders.
+
+Not wcmatch, whose `**` must be a whole part of a path: registries have `data/**.parquet`, as Hugging Face takes it.
+"""
 
 import re
 from functools import cache

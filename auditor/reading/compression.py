@@ -2,6 +2,7 @@
 
 import io
 import re
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,7 +13,6 @@ from auditor.storage.stream import Stream
 
 _OUTPUT = 1 << 18
 _INPUT = 1 << 17
-_ZSTD_INPUT = 1 << 10  # its decompressor has no output limit, and this much expands to 32 MB at the most
 _CAREFUL_OUTPUT = 1 << 9
 _WHOLE_HEADER = 68 << 10  # isal rejects a gzip header of several fields that comes in two pieces
 
@@ -32,33 +32,6 @@ def compression_of(head: bytes, *, zlib: bool = False) -> str | None:
     return next((name for name, magic in _COMPRESSIONS if magic.match(head)), None)
 
 
-class _Zstd:
-    """zstandard behind the interface of the standard library's decompressors."""
-
-    def __init__(self) -> None:
-        import zstandard
-
-        self._inner = zstandard.ZstdDecompressor(max_window_size=1 << 31).decompressobj()
-        self._pending = memoryview(b"")
-
-    def decompress(self, data: bytes, max_length: int) -> bytes:
-        self._pending = memoryview(data) if data else self._pending
-        piece, self._pending = self._pending[:_ZSTD_INPUT], self._pending[_ZSTD_INPUT:]
-        return self._inner.decompress(piece)
-
-    @property
-    def eof(self) -> bool:
-        return self._inner.eof
-
-    @property
-    def needs_input(self) -> bool:
-        return not self._pending
-
-    @property
-    def unused_data(self) -> bytes:
-        return self._inner.unused_data + self._pending
-
-
 def _decompressor(codec: str) -> tuple[Any, Any]:
     """A new one, and the error by which it rejects its input."""
     if codec == "bz2":
@@ -70,9 +43,13 @@ def _decompressor(codec: str) -> tuple[Any, Any]:
 
         return lzma.LZMADecompressor(memlimit=1 << 31), lzma.LZMAError
     if codec == "zstd":
-        from zstandard import ZstdError
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
 
-        return _Zstd(), ZstdError
+        largest_window: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}  # as `zstd --long=31` writes
+        return zstd.ZstdDecompressor(options=largest_window), zstd.ZstdError
     from isal import igzip_lib
 
     wrapper = igzip_lib.DECOMP_GZIP if codec == "gzip" else igzip_lib.DECOMP_ZLIB
@@ -84,7 +61,9 @@ def _members(stream: Stream, codec: str) -> Iterator[bytes]:
     while True:
         decompressor, rejection = _decompressor(codec)
         while not decompressor.eof:
-            starved = decompressor.needs_input and not pending and not (pending := stream.read(_INPUT))
+            if decompressor.needs_input and not pending:
+                pending = stream.read(_INPUT)
+            starved = decompressor.needs_input and not pending
             with library_errors(f"its {codec} stream, before byte {stream.tell()}", also=(rejection,)):
                 # Output is lost with an error, so the start of a file comes in small steps.
                 data = decompressor.decompress(pending, max(_CAREFUL_OUTPUT, min(_OUTPUT, produced)))

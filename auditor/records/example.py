@@ -1,13 +1,13 @@
 """tf.Example and tf.SequenceExample without TensorFlow. An Example is a SequenceExample with no lists."""
 
-from functools import cache
 from typing import Any, NamedTuple
 
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.message import DecodeError
 
-_Field = descriptor_pb2.FieldDescriptorProto
+from auditor.records.example_pb2 import Record  # type: ignore[attr-defined]
+
 _KINDS = {"bytes_list": "bytes", "float_list": "float", "int64_list": "int"}
+_EMPTY = (b"", b"\n\0", b"\n\0\x12\0")
 
 
 class Stored(NamedTuple):
@@ -18,48 +18,14 @@ class Stored(NamedTuple):
     steps: bool = False
 
 
-def _add_field(message: Any, name: str, number: int, kind: Any, *, repeated: bool = False) -> Any:
-    field = message.field.add(
-        name=name, number=number, label=_Field.LABEL_REPEATED if repeated else _Field.LABEL_OPTIONAL
-    )
-    if isinstance(kind, str):
-        field.type, field.type_name = _Field.TYPE_MESSAGE, f".{kind}"
-    else:
-        field.type = kind
-    return field
-
-
-@cache
-def _message_class() -> Any:
-    file = descriptor_pb2.FileDescriptorProto(name="example.proto", syntax="proto3")
-    feature = file.message_type.add(name="Feature")
-    feature.oneof_decl.add(name="kind")
-    kinds = zip(_KINDS, (_Field.TYPE_BYTES, _Field.TYPE_FLOAT, _Field.TYPE_INT64), strict=True)
-    for number, (name, kind) in enumerate(kinds, 1):
-        _add_field(file.message_type.add(name=name), "value", 1, kind, repeated=True)
-        _add_field(feature, name, number, name).oneof_index = 0
-    _add_field(file.message_type.add(name="Steps"), "step", 1, "Feature", repeated=True)
-    record = file.message_type.add(name="Record")
-    for number, (name, value) in enumerate((("context", "Feature"), ("lists", "Steps")), 1):
-        holder = file.message_type.add(name=name)
-        entry = holder.nested_type.add(name="NamedEntry")
-        entry.options.map_entry = True
-        _add_field(entry, "key", 1, _Field.TYPE_STRING)
-        _add_field(entry, "value", 2, value)
-        _add_field(holder, "named", 1, f"{name}.NamedEntry", repeated=True)
-        _add_field(record, name, number, name)
-    pool = descriptor_pool.DescriptorPool()
-    pool.Add(file)
-    return message_factory.GetMessageClass(pool.FindMessageTypeByName("Record"))
-
-
 def parse(payload: bytes) -> Any:
     """The message, or None. Almost anything parses, so one with no features must be empty to count."""
     try:
-        message = _message_class().FromString(payload)
+        message = Record.FromString(payload)
     except DecodeError:
         return None
-    return message if message.context.named or message.lists.named or payload in (b"", b"\n\0", b"\n\0\x12\0") else None
+    has_features = message.context.named or message.lists.named
+    return message if has_features or payload in _EMPTY else None
 
 
 def is_exact(message: Any) -> bool:
@@ -89,8 +55,9 @@ def features_of(message: Any) -> dict[str, Stored | None]:
 
 
 def serialize(features: dict[str, bytes | int]) -> bytes:
-    message = _message_class()()
+    message = Record()
     for name, value in features.items():
         feature = message.context.named[name]
-        (feature.bytes_list if isinstance(value, bytes) else feature.int64_list).value.append(value)
+        holder = feature.bytes_list if isinstance(value, bytes) else feature.int64_list
+        holder.value.append(value)
     return bytes(message.SerializeToString(deterministic=True))
