@@ -121,8 +121,9 @@ def frames(kind, **options):
         ("tif", frames("TIFF", compression="tiff_lzw")),
         ("gif", frames("GIF")),
         ("webp", frames("WEBP")),
+        ("avif", frames("AVIF")),
     ],
-    ids=["pages", "zlib", "bigtiff", "imagej", "lzw", "gif", "webp"],
+    ids=["pages", "zlib", "bigtiff", "imagej", "lzw", "gif", "webp", "avif"],
 )
 def test_a_cut_after_the_first_frame_is_found(lab, data, extension, content):
     write(data / f"whole.{extension}", content)
