@@ -5,6 +5,9 @@ import pytest
 from tests.support import postgres, servers
 from tests.support.lab import Lab
 
+pytest_plugins = ["pytester"]
+collect_ignore = ["plugin"]  # its tests run once it is installed
+
 os.environ |= {
     "TF_CPP_MIN_LOG_LEVEL": "3",
     "CUDA_VISIBLE_DEVICES": "-1",

@@ -1,0 +1,1 @@
+"""Two formats for dataset-auditor."""
