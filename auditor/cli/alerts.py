@@ -1,7 +1,9 @@
 """`incidents`, `ack`, `pause`, `unpause` and `notify-test`."""
 
 import uuid
+from collections.abc import Mapping
 from datetime import timedelta
+from typing import Any
 
 import click
 
@@ -32,15 +34,17 @@ def incidents(only_open: bool, limit: int, site: str | None, db: str | None, as_
     else:
         from auditor.report import terminal
 
-        states = (
-            "resolved" if each["resolved_at"] else "acknowledged" if each["acknowledged_at"] else "open"
+        rows = (
+            (each["id"], each["dataset"], each["site"], _state(each), moment(each["opened_at"]), each["summary"])
             for each in listed
         )
-        rows = (
-            (each["id"], each["dataset"], each["site"], state, moment(each["opened_at"]), each["summary"])
-            for each, state in zip(listed, states, strict=True)
-        )
         terminal.table(("id", "dataset", "site", "state", "opened", "summary"), rows)
+
+
+def _state(incident: Mapping[str, Any]) -> str:
+    if incident["resolved_at"]:
+        return "resolved"
+    return "acknowledged" if incident["acknowledged_at"] else "open"
 
 
 @click.command()

@@ -114,5 +114,6 @@ def manifest(target: str, site: str | None, db: str | None, as_json: bool) -> No
         return
     for state in files:
         name = state.name.replace("\\", "\\\\").replace("\n", "\\n")
-        line = "\\" * (name != state.name) + f"{state.digest}  {name}"
+        escape_mark = "" if name == state.name else "\\"
+        line = f"{escape_mark}{state.digest}  {name}"
         sys.stdout.buffer.write(raw(printable(line) if sys.stdout.isatty() else line) + b"\n")

@@ -102,13 +102,12 @@ def _print_status(
             if each["last_verdict"] and each["status"] not in ("passed", "failed")
             else ""
         )
-        notes += [f"{name}: {each['summary'].rstrip('.')}.{verdict}"] if each["summary"] else []
-        notes += (
-            [f"{name} is paused until {moment(each['paused_until'])}: {each['pause_reason']}"]
-            if each["paused_until"]
-            else []
-        )
-        notes += [f"{name} differs from the copy at {some(each['differs_from'])}."] if each["differs_from"] else []
+        if each["summary"]:
+            notes.append(f"{name}: {each['summary'].rstrip('.')}.{verdict}")
+        if each["paused_until"]:
+            notes.append(f"{name} is paused until {moment(each['paused_until'])}: {each['pause_reason']}")
+        if each["differs_from"]:
+            notes.append(f"{name} differs from the copy at {some(each['differs_from'])}.")
     notes += [
         f"No daemon is running at {each['site']}; one was last seen {moment(each['seen_at'])}."
         for each in daemons
@@ -120,7 +119,9 @@ def _print_status(
             f"{plural(len(undelivered), 'alert')} undelivered, the oldest to {first['recipient']}: "
             f"{first['error'] or 'not tried yet'}."
         )
-    for note in ["", *notes] if notes else ():
+    if notes:
+        options.say("")
+    for note in notes:
         options.say(note)
 
 
@@ -230,5 +231,7 @@ def _print_paths(names: Sequence[str], null: bool) -> None:
             click.echo(printable(name))
         elif not null and ("\n" in name or "\r" in name):
             options.say(f"auditor: {name} has a line break in its name, so it is left out. Use --null.", err=True)
-        else:  # rsync takes a line that starts with # or ; for a comment
-            sys.stdout.buffer.write(b"./" * name.startswith(("#", ";")) + raw(name) + (b"\0" if null else b"\n"))
+        else:
+            looks_like_a_comment = name.startswith(("#", ";"))  # to rsync
+            line = f"./{name}" if looks_like_a_comment else name
+            sys.stdout.buffer.write(raw(line) + (b"\0" if null else b"\n"))

@@ -48,7 +48,8 @@ class Session:
             with progress_bar() as follow:
                 follow(spec.name, control := Control())
                 run, error = audit_once(spec, self.depth, executor, settings.site(), database, control=control, **how)
-            self.runs += [] if quietly else [run]
+            if not quietly:
+                self.runs.append(run)
             if not (self.as_json or quietly):
                 from auditor.report import terminal
 
@@ -65,9 +66,14 @@ class Session:
         options.say(f"auditor: {message}", err=True)
 
     def finish(self) -> int:
-        status = worst([*(run.status for run in self.runs), *[Status.INCONCLUSIVE] * bool(self.errors)])
-        if self.as_json:
-            options.print_json(status=status, runs=self.runs, **({"errors": self.errors} if self.errors else {}))
+        statuses = [run.status for run in self.runs]
+        if self.errors:
+            statuses.append(Status.INCONCLUSIVE)
+        status = worst(statuses)
+        if self.as_json and self.errors:
+            options.print_json(status=status, runs=self.runs, errors=self.errors)
+        elif self.as_json:
+            options.print_json(status=status, runs=self.runs)
         elif len(self.runs) > 1:
             statuses = [run.status for run in self.runs]
             options.say(

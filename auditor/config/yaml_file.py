@@ -86,8 +86,10 @@ class _Builder:
             raise _Refused(line, f"the tag {event.tag} is not supported")
         self._values += 1
         value: Any
-        if isinstance(event, events.ScalarEvent):
-            value = event.value if event.style or event.tag else None if event.value in _NULLS else Bare(event.value)
+        if isinstance(event, events.ScalarEvent) and (event.style or event.tag):  # quoted, or said to be text
+            value = event.value
+        elif isinstance(event, events.ScalarEvent):
+            value = None if event.value in _NULLS else Bare(event.value)
         elif isinstance(event, events.SequenceStartEvent):
             value = []
             while not isinstance(item := next(self._stream), events.SequenceEndEvent):

@@ -51,9 +51,8 @@ class Pool:
     def warm(self, kind: Kind, count: int = 1) -> None:
         """Starts workers ahead of need."""
         with self._lock:
-            for _ in range(
-                min(count, self.width(kind)) - sum(each.kind == kind for each in (*self._idle, *self._busy))
-            ):
+            present = sum(each.kind == kind for each in (*self._idle, *self._busy))
+            for _ in range(min(count, self.width(kind)) - present):
                 if not self._closed:
                     self._idle.append(self._spawn(kind))
 
@@ -73,7 +72,8 @@ class Pool:
     def _acquire(self, kind: Kind, watch: Watch) -> Worker:
         """Where TensorFlow workers are scarce, they go first come, first served."""
         turn = object()
-        self._waiting += [] if kind == "light" else [turn]
+        if kind != "light":
+            self._waiting.append(turn)
         try:
             while not (self._closed or watch.cancelled.is_set()):
                 with self._lock:

@@ -107,10 +107,10 @@ class RepeatsTask:
 class FactoryTask:
     """One input pipeline of one split."""
 
-    feed: InputPipeline
+    pipeline: InputPipeline
     kind: Kind = "factory"
 
     def run(self, channel: Channel) -> Observation:
         from auditor.pipeline.factory import observe
 
-        return observe(self.feed, channel.progress)
+        return observe(self.pipeline, channel.progress)

@@ -39,14 +39,16 @@ def following(baseline: Snapshot, outcome: Outcome, spec: DatasetSpec) -> Snapsh
     baseline = as_planned(baseline, now)
     splits, provisional = dict(baseline.splits), set(baseline.provisional)
     proven = all(depth.covers(each) for each in spec.schedule)
-    for name, split in now.splits.items() if depth.deep else ():
+    read_splits = now.splits if depth.deep else {}
+    for name, split in read_splits.items():
         before = splits.get(name, SplitSnapshot((), classes=split.classes))
         if before.files == split.files and not provisional:
             splits[name] = _counted(before, split, firm=True)
             continue
         found = changes(before.files, split.files)
         replaced = replacements(before, found, provisional)
-        joining = [*(found.added if append else ()), *(new for _, new in replaced if new)]
+        joining = list(found.added) if append else []
+        joining += [new for _, new in replaced if new]
         files = _updated(before.files, split.files, [old.name for old, _ in replaced], joining)
         provisional = provisional - {old.name for old, _ in replaced} | {state.name for state in joining}
         if proven:
@@ -75,7 +77,8 @@ def _updated(
 def _counted(split: SplitSnapshot, run: SplitSnapshot, *, firm: bool) -> SplitSnapshot:
     """A count that takes in provisional files promises nothing, since they may be replaced."""
     found = run.found if split.found is None or run.counts else split.found
-    return replace(split, found=found, counts={**split.counts, **(run.counts if firm else {})})
+    counts = {**split.counts, **run.counts} if firm else split.counts
+    return replace(split, found=found, counts=counts)
 
 
 def _outside(

@@ -44,9 +44,10 @@ def changes(before: Iterable[FileState], after: Iterable[FileState], *, by_conte
             found.changed.append((previous, state))
     by_name = {_composed(name): state for name, state in old.items()}
     contents: dict[tuple[str, int, str | int | None], list[FileState]] = defaultdict(list)
-    for state in old.values() if by_content else ():
-        for mark in (state.digest, state.mtime_ns):
-            contents[os.path.dirname(_composed(state.name)), state.size, mark].append(state)
+    if by_content:
+        for state in old.values():
+            for mark in (state.digest, state.mtime_ns):
+                contents[os.path.dirname(_composed(state.name)), state.size, mark].append(state)
     for state in new:
         twins = contents.get((os.path.dirname(_composed(state.name)), state.size, state.digest or state.mtime_ns), [])
         while twins and twins[-1].name not in old:

@@ -70,8 +70,10 @@ def found_of(evidence: Evidence, split: SplitPlan) -> int | None:
 def size_mismatch(expected: Expected, found: int, complete: bool, explanation: str | None = None) -> Finding:
     gap = f"{abs(found - expected.size)} {'short' if found < expected.size else 'too many'}"
     notes = [f"{gap}: {explanation}" if explanation else gap]
-    notes += ["the expected size is a minimum"] * expected.minimum
-    notes += [f"at least {found}, as not everything could be counted"] * (not complete)
+    if expected.minimum:
+        notes.append("the expected size is a minimum")
+    if not complete:
+        notes.append(f"at least {found}, as not everything could be counted")
     message = f"Expected {expected.size}, found {found} ({'; '.join(notes)})."
     return finding(Code.SIZE_MISMATCH, message, _ADVICE[expected.source])
 
@@ -127,7 +129,8 @@ def explanation(expected: int, found: int, seen: Sequence[Observation]) -> str |
         return f"exactly {found // expected} epochs"
     if len(sizes) == 1 and all(each.records % min(sizes) == 0 for each in seen):
         if 0 < expected - found < pipelines * min(sizes):
-            return "the size of a dropped last batch" + " in each input pipeline" * (pipelines > 1)
+            where = " in each input pipeline" if pipelines > 1 else ""
+            return f"the size of a dropped last batch{where}"
         if pipelines > 1 and all(each.records == expected - expected % min(sizes) for each in seen):
             return "each input pipeline reads everything, and drops its last batch"
     if not sizes and 1 < found < expected and expected > 8:

@@ -86,10 +86,11 @@ class Comparison:
                 yield finding(Code.FILE_CHANGED, message, _ADVICE, file=state.name)
             else:
                 yield from self._lost(state)
-        for state in () if self._append else found.added:
-            message = f"{state.name} is new since the baseline."
-            advice = "Remove it, run `auditor accept`, or set `changes: append`."
-            yield finding(Code.FILE_UNEXPECTED, message, advice, file=state.name)
+        if not self._append:
+            for state in found.added:
+                message = f"{state.name} is new since the baseline."
+                advice = "Remove it, run `auditor accept`, or set `changes: append`."
+                yield finding(Code.FILE_UNEXPECTED, message, advice, file=state.name)
         lost, added = class_changes(before, after)
         if before.classes and (lost or added) and not self._plan.unreadable:
             parts = "; ".join(f"{word} {some(labels)}" for word, labels in (("lost", lost), ("new:", added)) if labels)

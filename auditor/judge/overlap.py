@@ -1,11 +1,12 @@
 """Records that occur twice, within a split or in two."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from auditor.judge.evidence import Evidence
 from auditor.model.finding import Finding, finding
-from auditor.model.observation import Place, Repeats
+from auditor.model.observation import Observation, Place, Repeats
+from auditor.model.snapshot import FileState
 from auditor.model.spec import DuplicatesSpec
 from auditor.model.text import plural
 from auditor.model.vocabulary import Code, Severity
@@ -21,8 +22,7 @@ def _of_equal_files(evidence: Evidence) -> Repeats:
     homes: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for split in sorted(evidence.splits(), key=lambda each: -repeats.compared[each.name]):
         for seen in evidence.seen(split):
-            units = [(state,) for state in seen.files if state.size] if loose else [seen.files] if seen.records else []
-            for states in filter(None, units):
+            for states in _units(seen, loose):
                 name, earlier = states[0].name, homes["".join(str(state.digest) for state in states)]
                 for other, file in earlier:
                     shared_archive = file == name and any(
@@ -31,9 +31,8 @@ def _of_equal_files(evidence: Evidence) -> Repeats:
                     if (loose or other != split.name) and not shared_archive:
                         repeats.counts[other, split.name] += 1 if loose else seen.records
                         examples = repeats.examples.setdefault((other, split.name), [])
-                        examples += [(Place(other, file, None), Place(split.name, name, None))][
-                            : _EXAMPLES - len(examples)
-                        ]
+                        if len(examples) < _EXAMPLES:
+                            examples.append((Place(other, file, None), Place(split.name, name, None)))
                 if all(other != split.name for other, _ in earlier):
                     earlier.append((split.name, name))
     return repeats
@@ -66,3 +65,10 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
         yield finding(
             code, message, advice, split=split, file=place.file, record=place.record, count=count, severity=severity
         )
+
+
+def _units(seen: Observation, files_are_records: bool) -> list[Sequence[FileState]]:
+    """The groups of files that are compared as one."""
+    if files_are_records:
+        return [(state,) for state in seen.files if state.size]
+    return [seen.files] if seen.records and seen.files else []

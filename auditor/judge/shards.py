@@ -27,7 +27,9 @@ def broken_promise(shard: Shard, seen: Observation) -> Iterator[Finding]:
 
 
 def shard_counts(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
-    for shard, seen in () if evidence.traits.files_are_records else evidence.shards(split):
+    if evidence.traits.files_are_records:
+        return
+    for shard, seen in evidence.shards(split):
         yield from broken_promise(shard, seen)
         if shard.size and shard.promised is None and not (seen.records or seen.faults):
             yield finding(Code.ODDITY, f"{shard.name} holds no records.", file=shard.name)
@@ -60,8 +62,10 @@ def end_markers(observations: Iterable[Observation], count_confirmed: bool) -> I
 
 
 def duplicate_shards(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
+    if evidence.traits.files_are_records:
+        return
     first: dict[tuple[str | None, ...], str] = {}
-    for shard, seen in () if evidence.traits.files_are_records else evidence.shards(split):
+    for shard, seen in evidence.shards(split):
         if seen.records and seen.files:
             partition = [part for part in shard.name.split("/")[:-1] if "=" in part]  # it is part of each row
             original = first.setdefault((*partition, *(state.digest for state in seen.files)), shard.name)

@@ -30,8 +30,9 @@ def request(url: str, payload: Mapping[str, Any] | None = None) -> None:
         headers["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
         url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
     body = None if payload is None else json.dumps(payload).encode()
+    opener = build_opener(_NoRedirects) if body else build_opener()
     try:
-        build_opener(*[_NoRedirects] * bool(body)).open(Request(url, body, headers), timeout=_TIMEOUT).close()
+        opener.open(Request(url, body, headers), timeout=_TIMEOUT).close()
     except HTTPError as error:
         error.close()
         raise Undelivered(

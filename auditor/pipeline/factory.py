@@ -19,14 +19,16 @@ from auditor.pipeline.structures import described
 
 _MOST_SCALARS_IN_A_BATCH = 1 << 20
 
+_CARDINALITY_WORDS = {int(tf.data.INFINITE_CARDINALITY): "infinite", int(tf.data.UNKNOWN_CARDINALITY): "unknown"}
 
-def build(function: Callable[..., Any], feed: InputPipeline) -> Any:
-    count = feed.factory.input_pipelines
+
+def build(function: Callable[..., Any], pipeline: InputPipeline) -> Any:
+    count = pipeline.factory.input_pipelines
     context = tf.distribute.InputContext(
-        num_input_pipelines=count, input_pipeline_id=feed.index, num_replicas_in_sync=count
+        num_input_pipelines=count, input_pipeline_id=pipeline.index, num_replicas_in_sync=count
     )
     dataset = user_code.call(
-        function, {"split": feed.split, "path": feed.path, "input_context": context}, feed.factory.args
+        function, {"split": pipeline.split, "path": pipeline.path, "input_context": context}, pipeline.factory.args
     )
     if not isinstance(dataset, tf.data.Dataset):
         raise TypeError(f"the factory returned {type(dataset).__name__}, not a tf.data.Dataset")
@@ -36,8 +38,8 @@ def build(function: Callable[..., Any], feed: InputPipeline) -> Any:
 class _Pass:
     """One trip through the pipeline."""
 
-    def __init__(self, feed: InputPipeline, alive: Callable[[int], None]) -> None:
-        self._feed, self._alive = feed, alive
+    def __init__(self, pipeline: InputPipeline, alive: Callable[[int], None]) -> None:
+        self._pipeline, self._alive = pipeline, alive
         self._inspector: Inspector | None = None
         self._element_spec: dict[str, Any] | None = None
         self._records, self._facts = 0, FactoryFacts()
@@ -48,8 +50,8 @@ class _Pass:
         fault = None
         try:
             tf.random.set_seed(None)  # or another factory's seed would make this one look repeatable
-            with user_code.loaded(self._feed.factory) as function:
-                self._count(build(function, self._feed))
+            with user_code.loaded(self._pipeline.factory) as function:
+                self._count(build(function, self._pipeline))
         except (Exception, SystemExit) as error:
             fault = self._explained(error)
         return self._observation(fault)
@@ -64,49 +66,52 @@ class _Pass:
         return finding(Code.READER_FAILED, f"The factory failed:\n{user_code.users_traceback(error)}")
 
     def _count(self, dataset: Any) -> None:
-        feed, cardinality = self._feed, int(dataset.cardinality())
+        pipeline, cardinality = self._pipeline, int(dataset.cardinality())
         self._element_spec = described(dataset.element_spec)
-        self._inspector = Inspector(feed.features, dataset.element_spec)
+        self._inspector = Inspector(pipeline.features, dataset.element_spec)
         endless = cardinality == tf.data.INFINITE_CARDINALITY
-        self._facts = FactoryFacts(
-            cardinality="infinite" if endless else cardinality if cardinality >= 0 else "unknown"
-        )
-        if endless and feed.steps is None:
+        self._facts = FactoryFacts(cardinality=_CARDINALITY_WORDS.get(cardinality, cardinality))
+        if endless and pipeline.steps is None:
             self._facts = replace(self._facts, ended=False)
             return
-        if feed.steps is not None:
-            dataset = dataset.take(feed.steps)
-        if not feed.factory.batched and (size := _batchable(dataset.element_spec, feed.batch_size)):
+        if pipeline.steps is not None:
+            dataset = dataset.take(pipeline.steps)
+        if not pipeline.factory.batched and (size := _batchable(dataset.element_spec, pipeline.batch_size)):
             dataset, self._rebatched = dataset.batch(size), True  # Python is slow to take elements one at a time
-        limit = None if feed.steps is not None or cardinality >= 0 else feed.limit
+        limit = None if pipeline.steps is not None or cardinality >= 0 else pipeline.limit
         try:
-            evaluate_size(dataset, batched=feed.factory.batched or self._rebatched, limit=limit, observe=self._observe)
+            evaluate_size(
+                dataset, batched=pipeline.factory.batched or self._rebatched, limit=limit, observe=self._observe
+            )
         except LimitPassed:
             self._facts = replace(self._facts, ended=False)
 
     def _observe(self, element: Any, size: int) -> None:
         self._alive(0)
         if not self._batches:
-            batch_size = size if self._feed.factory.batched else None
+            batch_size = size if self._pipeline.factory.batched else None
             self._facts = replace(self._facts, first_batch=self._shapes(element), batch_size=batch_size)
         self._batches += size if self._rebatched else 1
         self._records += size
         self._last = element
         if self._inspector:
-            self._inspector.look(element, size, self._feed.factory.batched or self._rebatched)
-        if self._feed.factory.repeatable:
+            self._inspector.look(element, size, self._pipeline.factory.batched or self._rebatched)
+        if self._pipeline.factory.repeatable:
             digest_into(self.digest, element)
 
     def _shapes(self, element: Any) -> dict[str, Any]:
-        return {name: shape[self._rebatched :] for name, shape in shapes_of(element).items()}
+        added_axes = 1 if self._rebatched else 0
+        return {name: shape[added_axes:] for name, shape in shapes_of(element).items()}
 
     def _observation(self, fault: Finding | None) -> Observation:
         last = None if self._last is None else self._shapes(self._last)
         faults = [fault] if fault else []
+        if self._inspector:
+            faults += self._inspector.faults.findings()
         return Observation(
             self._records,
             complete=fault is None and self._facts.ended,
-            faults=(*faults, *(self._inspector.faults.findings() if self._inspector else ())),
+            faults=tuple(faults),
             profile=self._inspector.profile if self._inspector else {},
             element_spec=self._element_spec,
             factory=replace(self._facts, batches=self._batches, last_batch=last),
@@ -121,12 +126,12 @@ def _batchable(element_spec: Any, batch_size: int) -> int | None:
     return max(1, min(batch_size, _MOST_SCALARS_IN_A_BATCH // max(1, scalars)))
 
 
-def observe(feed: InputPipeline, alive: Callable[[int], None]) -> Observation:
-    first = _Pass(feed, alive)
+def observe(pipeline: InputPipeline, alive: Callable[[int], None]) -> Observation:
+    first = _Pass(pipeline, alive)
     seen = first.run()
-    if not (feed.factory.repeatable and seen.complete):
+    if not (pipeline.factory.repeatable and seen.complete):
         return seen
-    second = _Pass(feed, alive)
+    second = _Pass(pipeline, alive)
     again = second.run()
     if not again.complete:
         return again

@@ -88,8 +88,9 @@ def _unusable(column: Column, spec: FeatureSpec) -> Iterator[tuple[int, str]]:
             yield row, f"feature `{spec.name}` {column.misfits.get(row, 'is absent')}{advice}"
     if spec.type == "float" and spec.tensor_dtype == "float32":
         huge = np.isfinite(column.values) & (np.abs(column.values) > np.finfo(np.float32).max)
-        for row in column.owners()[huge].tolist() if huge.any() else ():
-            yield row, f"feature `{spec.name}` is too large for float32, and would become infinite"
+        if huge.any():
+            for row in column.owners()[huge].tolist():
+                yield row, f"feature `{spec.name}` is too large for float32, and would become infinite"
 
 
 def _nested(spec: FeatureSpec, kept: Any, values: Any, present: Any, *lengths: Any) -> Any:

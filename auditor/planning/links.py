@@ -58,7 +58,9 @@ class _Unfolding:
         if len(self.entries) + len(self.folders) > max(_MOST_SECOND_NAMES, _OR_FOR_EACH_FILE * len(self._names)):
             message = f"Links such as {link} give each file over {_OR_FOR_EACH_FILE} names."
             raise NoPlan(Code.LIMIT_EXCEEDED, message, "List them under `ignore`.")
-        for inner in () if nested else self._inner_links(target):
+        if nested:
+            return
+        for inner in self._inner_links(target):
             if self.matters(renamed(inner), further := self._listing.links[inner]) and not _within(inner, further):
                 self.unfold(renamed(inner), further, nested=True)
 

@@ -28,8 +28,9 @@ def by_pattern(survey: Survey) -> Splits:
             matches = matcher(split.files).fullmatch
             named = (each for each in split.files if each in survey.files and not survey.reach.excludes(each))
             spelled = [survey.files[each] for each in named]
-            for absent in _absent(survey, split.files) if spelled else ():  # with none there, the split is missing
-                survey.missing(absent, "the split's list of files", name)
+            if spelled:  # with none there, the split is missing
+                for absent in _absent(survey, split.files):
+                    survey.missing(absent, "the split's list of files", name)
             splits[name] = sorted({*(entry for entry in survey.candidates if matches(entry.name)), *spelled})
     return splits
 

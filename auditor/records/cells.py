@@ -25,7 +25,9 @@ class Misfit(Exception):
 def _nested(values: list[Any], shape: Shape) -> Any:
     """Gives an Example's flat values the declared shape."""
     fixed = math.prod(length for length in shape if length is not None)
-    if len(values) != fixed if None not in shape else (len(values) % fixed if fixed else values):
+    stretches = None in shape and fixed > 0
+    fits = len(values) % fixed == 0 if stretches else len(values) == fixed
+    if not fits:
         wanted = f"the shape {shape_text(shape)}" if shape else "a single value"
         raise Misfit(f"has {plural(len(values), 'value')}, which does not fit {wanted}")
     if len(shape) < 2:
@@ -94,7 +96,9 @@ def _leaf(value: Any, spec: FeatureSpec) -> int | float | bytes:
         return value
     elif isinstance(value, str) and spec.type != "image":
         return value.encode("utf-8", "surrogatepass")
-    shown = "a list" if isinstance(value, list) else "null" if value is None else brief(repr(value)[:60])
+    if value is None:
+        raise Misfit(f"is null, not {spec.type}")
+    shown = "a list" if isinstance(value, list) else brief(repr(value)[:60])
     raise Misfit(f"is {shown}, not {spec.type}")
 
 

@@ -41,7 +41,9 @@ def _counts(name: str, kinds: Mapping[int, str | None], rows: int) -> Iterator[C
 
 
 def _kind_of_bytes(value: bytes) -> str:
-    return EMPTY if not value else IMAGE if _IMAGE.match(value) else BYTES
+    if not value:
+        return EMPTY
+    return IMAGE if _IMAGE.match(value) else BYTES
 
 
 def _kind_of_feature(stored: example.Stored | None) -> str:
@@ -56,8 +58,9 @@ def _kind_of_feature(stored: example.Stored | None) -> str:
 def of_payloads_in_python(block: Payloads) -> list[Count]:
     fields: dict[str, dict[int, str]] = {}
     for row, message in enumerate(map(example.parse, block.payloads())):
-        for name, stored in example.features_of(message).items() if message else ():
-            fields.setdefault(name, {})[row] = _kind_of_feature(stored)
+        if message:
+            for name, stored in example.features_of(message).items():
+                fields.setdefault(name, {})[row] = _kind_of_feature(stored)
     return [count for name, kinds in fields.items() for count in _counts(name, kinds, len(block))]
 
 
@@ -75,7 +78,9 @@ def _kind_of_cell(cell: Any, name: str, textual: bool) -> str | None:
     if isinstance(cell, bytes):
         return IMAGE if name.rpartition(".")[2] in EXTENSIONS else _kind_of_bytes(cell)
     if textual and cell is not None:
-        return None if cell.strip() in NO_VALUE else "a number" if _NUMBER.fullmatch(cell) else "text"
+        if cell.strip() in NO_VALUE:
+            return None
+        return "a number" if _NUMBER.fullmatch(cell) else "text"
     return _OF_JSON.get(type(cell))
 
 

@@ -133,7 +133,8 @@ def _of_column(name: str, tables: Sequence[Table]) -> Iterator[FeatureSpec]:
             cells += list(column)[:SAMPLE_RECORDS]
         elif arrow_leaf(column.type)[0]:
             cells += column[: max(8, min(SAMPLE_RECORDS, (1 << 20) * len(column) // (column.nbytes + 1)))].to_pylist()
-            cells += [None] * bool(column.null_count)
+            if column.null_count:
+                cells.append(None)
     if spec := _of_text(name, cells) if tables[0].textual else _of_cells(name, cells):
         wide = arrow and spec.type == "float" and "double" in str(first.type)
         yield replace(spec, dtype="float64") if wide else spec

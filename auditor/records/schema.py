@@ -41,11 +41,16 @@ def _fitted(declared: FeatureSpec, seen: FeatureSpec | None) -> FeatureSpec:
 
 def decoding_of(spec: DatasetSpec, plan: Plan, sample: Decoding | None) -> Decoding:
     """What the registry declares, filled in by what a sample shows."""
-    traits, seen = plan.split_traits, {feature.name: feature for feature in sample.features} if sample else {}
+    traits = plan.split_traits
+    seen = {feature.name: feature for feature in sample.features} if sample else {}
     features = {feature.name: _fitted(feature, seen.get(feature.name)) for feature in spec.features}
-    records = sample.records if sample else "opaque" if traits.serialized else "table"
-    if plan.examples or (records == "opaque" and set(features) - {"record"}):
-        seen, records = seen if records == "example" else {}, "example"
+    if sample:
+        records = sample.records
+    else:
+        records = "opaque" if traits.serialized else "table"
+    must_be_examples = plan.examples or (records == "opaque" and set(features) - {"record"})
+    if must_be_examples and records != "example":
+        seen, records = {}, "example"
     keep_all = not features or bool(traits.features and not traits.opaque)
     features |= {
         name: each for name, each in seen.items() if name not in features and (keep_all or each.type == "image")

@@ -44,16 +44,15 @@ def _described(case: Case, kind: IncidentKind, event: Event, public_url: str | N
         if run and event is not Event.RECOVERED
         else ()
     )
-    lines = [line for each in findings[:most] for line in located(each).split("\n")[:12]] or case.summary.split("\n")[
-        :most
-    ]
-    command = (
-        recheck_command(run, findings)
-        if run
-        else "auditor registry check"
-        if case.dataset is None
-        else "auditor doctor"
-    )
+    lines = [line for each in findings[:most] for line in located(each).split("\n")[:12]]
+    if not lines:
+        lines = case.summary.split("\n")[:most]
+    if run:
+        command = recheck_command(run, findings)
+    elif case.dataset is None:
+        command = "auditor registry check"
+    else:
+        command = "auditor doctor"
     return {
         "incident": case.incident_id,
         "dataset": case.dataset or "The registry",

@@ -39,9 +39,12 @@ def _comment(text: str) -> str:
 
 def _feature(spec: FeatureSpec) -> str:
     parts = [f"type: {spec.type}"]
-    parts += [f"shape: {shape_text(spec.shape)}"] if spec.shape else []
-    parts += ["optional: true"] if spec.optional else []
-    parts += ["allow_nan: true"] if spec.allow_nan else []
+    if spec.shape:
+        parts.append(f"shape: {shape_text(spec.shape)}")
+    if spec.optional:
+        parts.append("optional: true")
+    if spec.allow_nan:
+        parts.append("allow_nan: true")
     return f"{_scalar(spec.name)}: {{{', '.join(parts)}}}"
 
 
@@ -59,10 +62,12 @@ def _entry(proposal: Proposal) -> Iterator[str]:
     if proposal.may_grow:
         yield "  changes: append  # loose files beside other datasets"
         return
-    yield from ["  splits:"] if proposal.splits else []
+    if proposal.splits:
+        yield "  splits:"
     for name, size, source in proposal.splits:
         yield f"    {_scalar(name)}: {'{}' if size is None else size}  {_comment(source)}"
-    yield from ["  features:  # inferred from a sample, and checked against every record"] if proposal.features else []
+    if proposal.features:
+        yield "  features:  # inferred from a sample, and checked against every record"
     yield from (f"    {_feature(spec)}" for spec in proposal.features[:_MOST_FEATURES])
 
 
@@ -75,5 +80,6 @@ def registry_text(root: str, proposals: Sequence[Proposal], skipped: Sequence[st
         ("Already registered:", skipped),
         ("Not recognised:", unrecognised),
     ):
-        lines += [_comment(title), *(_comment(f"- {item}") for item in items)] if items else []
+        if items:
+            lines += [_comment(title), *(_comment(f"- {item}") for item in items)]
     return "\n".join(lines).rstrip() + "\n"

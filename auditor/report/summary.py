@@ -36,8 +36,11 @@ def recheck_command(run: Run, findings: tuple[Finding, ...] | None = None) -> st
     """Narrowed to one split where that is enough to settle the matter."""
     serious = [each for each in findings or run.findings if each.severity in (Severity.ERROR, Severity.BLOCKED)]
     splits = {None if each.code is Code.SPLIT_OVERLAP else each.split for each in serious}
-    options = ["--split", str(*splits)] if len(splits) == 1 < len(run.splits) and None not in splits else []
-    options += ["--depth", run.depth] if run.depth is not Depth.PIPELINE else []
+    options = []
+    if len(splits) == 1 and None not in splits and len(run.splits) > 1:
+        options += ["--split", str(*splits)]
+    if run.depth is not Depth.PIPELINE:
+        options += ["--depth", run.depth]
     site = [f"AUDITOR_SITE={shlex.quote(run.site)}"] if run.site != "local" else []
     words = [*options, "--", run.dataset] if run.dataset.startswith("-") else [run.dataset, *options]
     return " ".join([*site, shlex.join(["auditor", "audit", *words])])
@@ -64,11 +67,17 @@ def dialect_text(dialect: Mapping[str, Any]) -> str:
 
 
 def expected_text(split: Mapping[str, Any]) -> str:
-    return "-" if split["expected"] is None else f"{'at least ' * split['expected_is_minimum']}{split['expected']}"
+    return _count_text(split["expected"], exact=not split["expected_is_minimum"])
 
 
 def found_text(split: Mapping[str, Any]) -> str:
-    return "-" if split["found"] is None else f"{'at least ' * (not split['complete'])}{split['found']}"
+    return _count_text(split["found"], exact=split["complete"])
+
+
+def _count_text(count: int | None, *, exact: bool) -> str:
+    if count is None:
+        return "-"
+    return str(count) if exact else f"at least {count}"
 
 
 def profile_text(summary: Mapping[str, Any], most_classes: int = 12) -> str:

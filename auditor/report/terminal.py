@@ -115,8 +115,9 @@ def run(result: Run, *, everything: bool = False) -> None:
         )
     for note in _how_it_was_read(result):
         line(Text(printable(f"  {note}"), "dim"))
-    for split in result.splits if everything else ():
-        _details(split)
+    if everything:
+        for split in result.splits:
+            _details(split)
     if result.status is not Status.PASSED:
         line("  Once it is mended: ", Text(printable(recheck_command(result)), "bold"))
 

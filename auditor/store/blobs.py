@@ -16,6 +16,7 @@ from auditor.model.snapshot import DIGEST, FileState, Shelf, Snapshot, SplitSnap
 from auditor.model.text import raw
 from auditor.model.vocabulary import Rules
 from auditor.store.database import insert_new
+from auditor.store.rows import RunRow
 from auditor.store.tables import blob_parts, blobs
 
 _FILES_PER_BUCKET = 256
@@ -77,15 +78,17 @@ def put_snapshot(connection: Connection, snapshot: Snapshot) -> str:
     return put(connection, whole, parts)
 
 
-def get_snapshot(connection: Connection, digest: str, run: Any, *, with_splits: bool = True) -> Snapshot:
+def get_snapshot(connection: Connection, digest: str, run: RunRow, *, with_splits: bool = True) -> Snapshot:
     """`run` is the row of the run that made it, which knows what format version 1 did not store."""
 
     def files(buckets: Sequence[str]) -> tuple[FileState, ...]:
         return tuple(sorted(FileState(*state) for bucket in buckets for state in get(connection, bucket)))
 
     whole, splits = get(connection, digest), {}
-    for name, (found, classes, buckets, *rest) in whole["splits"].items() if with_splits else ():
-        counts = rest[0] if rest else {} if found is None or not run.deep else {run.depth: found}
+    wanted = whole["splits"] if with_splits else {}
+    for name, (found, classes, buckets, *later) in wanted.items():
+        counts_of_the_run = {run.depth: found} if run.deep and found is not None else {}
+        counts = later[0] if later else counts_of_the_run
         splits[name] = SplitSnapshot(files(buckets), found, tuple(classes), counts)
     if "metadata" in whole:
         metadata = tuple(sorted(FileState(*state) for state in whole["metadata"]))

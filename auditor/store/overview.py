@@ -47,7 +47,8 @@ def datasets(connection: Connection, dataset: str | None = None, *, recent: int 
     for row in connection.execute(sa.select(depths)):
         by_depth[row.copy_id].append(row)
     for row in rows:
-        prints[row.dataset] += [row] if row.fingerprint and row.registered else []
+        if row.fingerprint and row.registered:
+            prints[row.dataset].append(row)
     counted = {row.id: _counting_run_id(row, by_depth[row.id]) for row in rows}
     results = history.by_ids(connection, [each for each in counted.values() if each])
     open_ones = sa.select(incidents.c.copy_id, incidents.c.summary).where(OPEN).order_by(incidents.c.kind == "failure")

@@ -32,6 +32,7 @@ class RunRow(Protocol):
     bytes_done: int | None
     bytes_total: int | None
     depth: str
+    deep: bool
     cause: str
     path: str
     format: str | None

@@ -63,14 +63,10 @@ def fire(connection: Connection, dataset: str, site: str, depth: Depth, slot: da
 def record_run(
     connection: Connection, copy_id: int, depth: Depth, run_id: int, finished_at: datetime, passed: bool
 ) -> None:
-    _update(
-        connection,
-        copy_id,
-        depth,
-        run_id=run_id,
-        finished_at=finished_at,
-        **({"passed_at": finished_at} if passed else {}),
-    )
+    values = {"run_id": run_id, "finished_at": finished_at}
+    if passed:
+        values["passed_at"] = finished_at
+    _update(connection, copy_id, depth, **values)
     refresh_overdue(connection, copy_id)
 
 

@@ -53,8 +53,10 @@ def _explain(request: Request, problem: Any) -> Response:
         return error(request, 422, "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in problem.errors()))
     if isinstance(problem, HTTPException):
         return error(request, problem.status_code, problem.detail)
-    if isinstance(problem, StoreError | UsageError):
-        code = 503 if isinstance(problem, StoreError) else 404 if isinstance(problem, NotFound) else 400
+    if isinstance(problem, StoreError):
+        return error(request, 503, str(problem))
+    if isinstance(problem, UsageError):
+        code = 404 if isinstance(problem, NotFound) else 400
         return error(request, code, str(problem).replace("with --site", "with ?site="))
     return error(request, 500, "something went wrong. The daemon's log has the details.")
 

@@ -19,9 +19,8 @@ class Server:
         if not (port.isascii() and port.isdigit() and int(port) < 1 << 16):
             raise UsageError(f"--listen: `{listen}` is not HOST:PORT.")
         try:
-            family, *_, address = socket.getaddrinfo(host.strip("[]") or "0.0.0.0", int(port), type=socket.SOCK_STREAM)[
-                0
-            ]
+            addresses = socket.getaddrinfo(host.strip("[]") or "0.0.0.0", int(port), type=socket.SOCK_STREAM)
+            family, *_, address = addresses[0]
             self.on_loopback = ipaddress.ip_address(address[0]).is_loopback
             if not (self.on_loopback or may_go_public):
                 raise UsageError(

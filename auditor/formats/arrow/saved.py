@@ -43,8 +43,9 @@ def _json(survey: Survey, name: str, key: str, *, required: bool = True) -> Any:
             survey.invalid(name, "is absent")
         return None
     try:
-        data = survey.read(name)
-        return None if data is None else json.loads(data)[key] if required else json.loads(data).get(key)
+        if (data := survey.read(name)) is None:
+            return None
+        return json.loads(data)[key] if required else json.loads(data).get(key)
     except MALFORMED as error:
         survey.invalid(name, f"cannot be understood ({brief(repr(error), 100)})")
         return None

@@ -31,8 +31,9 @@ def version_folders(survey: Survey) -> list[str]:
         for each in survey.listing.folders
         if _VERSION.fullmatch(names.base(each)) and each.count("/") < _MOST_LEVELS
     ]
-    at_root = "" in marked and _is_tfds_root(survey)
-    return [""] if at_root else versions if marked & set(versions) or survey.spec.format == NAME else []
+    if "" in marked and _is_tfds_root(survey):
+        return [""]
+    return versions if marked & set(versions) or survey.spec.format == NAME else []
 
 
 def _is_tfds_root(survey: Survey) -> bool:
