@@ -79,10 +79,9 @@ class _Pass:
         if not pipeline.factory.batched and (size := _batchable(dataset.element_spec, pipeline.batch_size)):
             dataset, self._rebatched = dataset.batch(size), True  # Python is slow to take elements one at a time
         limit = None if pipeline.steps is not None or cardinality >= 0 else pipeline.limit
+        batched = pipeline.factory.batched or self._rebatched
         try:
-            evaluate_size(
-                dataset, batched=pipeline.factory.batched or self._rebatched, limit=limit, observe=self._observe
-            )
+            evaluate_size(dataset, batched=batched, limit=limit, observe=self._observe)
         except LimitPassed:
             self._facts = replace(self._facts, ended=False)
 

@@ -91,7 +91,9 @@ class Database:
         else:
             self.file.parent.mkdir(parents=True, exist_ok=True)
         address = f"file:{quote(os.fsencode(self.file))}?mode={mode}"
-        connection = sqlite3.connect(address, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+        connection = sqlite3.connect(
+            address, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+        )
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute(f"PRAGMA query_only = {int(self._read_only)}")
         return connection
