@@ -23,7 +23,8 @@ def test_the_systemd_unit_verifies(tmp_path):
         text=True,
         check=False,
     )
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0
+    assert done.stderr == ""
 
 
 def test_the_alert_rules_are_valid_and_name_metrics_that_exist():
@@ -42,7 +43,8 @@ def test_the_container_files_agree_with_the_project():
         for line in re.findall(r"^COPY ([^-].*)", (context / service["build"]["dockerfile"]).read_text(), re.M)
         for name in line.split()[:-1]
     ]
-    assert (context, [name for name in copied if not (context / name).exists()]) == (ROOT, [])
+    assert context == ROOT
+    assert [name for name in copied if not (context / name).exists()] == []
     assert all(volume.endswith(":ro") for volume in service["volumes"])
 
 

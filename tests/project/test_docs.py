@@ -35,7 +35,8 @@ def test_the_ready_sql_answers_on_both_databases(any_lab):
     keep_records(path, 1)
     any_lab.audit(name="photos")
     queries = blocks(page("sql.md"), "sql")
-    assert (len(queries) > 4, [query for query in queries if not any_lab.sql(query)]) == (True, [])
+    assert len(queries) > 4
+    assert [query for query in queries if not any_lab.sql(query)] == []
 
 
 def test_the_examples_for_training_code_and_ci_run(lab):
@@ -49,7 +50,13 @@ def test_the_examples_for_training_code_and_ci_run(lab):
     done = subprocess.run(
         [sys.executable, "-c", "\n".join(scripts)], env=environment, check=True, capture_output=True, text=True
     )
-    assert ("40 40" in done.stdout, 'failures="0"' in (lab.folder / "audit.xml").read_text()) == (True, True)
+    assert "40 40" in done.stdout
+    assert 'failures="0"' in (lab.folder / "audit.xml").read_text()
+
+
+@pytest.mark.parametrize("module", ["toy.py", "toybox.py"])
+def test_the_page_on_formats_shows_the_example_that_is_tested(module):
+    assert (ROOT / "tests/plugin/src/auditor_toy" / module).read_text() in blocks(page("plugins.md"), "python")
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
