@@ -44,7 +44,8 @@ def test_its_output_passes_the_check_and_then_the_audit(lab, data):
 def test_a_damaged_datasets_count_is_not_written_down(lab, data, harm):
     harm(shards(data / "set", [b"%d" % n for n in range(40)])[1])
     text, specs = discovered(lab)
-    assert (specs["set"].splits[0].size, "# DAMAGED: train-00001-of-00004" in text) == (None, True)
+    assert specs["set"].splits[0].size is None
+    assert "# DAMAGED: train-00001-of-00004" in text
 
 
 def test_tfds_is_taken_from_metadata_alone_and_published_sizes_are_recognised(lab, data):
@@ -53,11 +54,9 @@ def test_tfds_is_taken_from_metadata_alone_and_published_sizes_are_recognised(la
     splits = [{"name": "train", "shardLengths": [15000] * 4}, {"name": "test", "shardLengths": [10000]}]
     write(home / "dataset_info.json", json.dumps({"name": "mnist", "version": "3.0.1", "splits": splits}))
     text, specs = discovered(lab)
-    assert (specs["mnist"].catalog.name, "train: 60000  # published" in text, "DAMAGED" in text) == (
-        "mnist",
-        True,
-        False,
-    )
+    assert specs["mnist"].catalog.name == "mnist"
+    assert "train: 60000  # published" in text
+    assert "DAMAGED" not in text
 
 
 def test_what_is_registered_is_skipped(lab, data):
@@ -65,7 +64,8 @@ def test_what_is_registered_is_skipped(lab, data):
     tfds(data / "new")
     lab.register(path="data/old/1.0.0")
     report = lab.json("discover", "data")
-    assert ([each["name"] for each in report["datasets"]], report["registered"]) == (["new"], [f"{data}/old (as toy)"])
+    assert [each["name"] for each in report["datasets"]] == ["new"]
+    assert report["registered"] == [f"{data}/old (as toy)"]
 
 
 def test_an_absent_root_is_a_usage_error(lab):
@@ -141,7 +141,8 @@ def test_logs_and_scripts_that_may_be_the_data_are_mentioned(lab, data):
     write(data / "plain/download.sh", "true\n")
     write(lab.registry, "")
     code, hdfs = lab.json("discover", "data")["unrecognised"]
-    assert ("a.py" in code, "HDFS.log" in hdfs) == (True, True)
+    assert "a.py" in code
+    assert "HDFS.log" in hdfs
 
 
 def test_unrelated_tables_in_one_folder_get_an_entry_each(lab, data):

@@ -23,10 +23,13 @@ def test_nothing_stored_is_unknown_and_creates_nothing(lab, paths):
 
 def test_go_needs_depth_and_youth(lab, paths):
     lab.audit("stat")
-    assert (lab.gate().answer, lab.gate(depth="stat").answer) == ("unknown", "go")
+    assert lab.gate().answer == "unknown"
+    assert lab.gate(depth="stat").answer == "go"
     run = lab.audit()
     verdict = lab.gate(max_age="1h")
-    assert (verdict.go, verdict.run_id, verdict.fingerprint) == (True, run.id, run.fingerprint)
+    assert verdict.go
+    assert verdict.run_id == run.id
+    assert verdict.fingerprint == run.fingerprint
     assert [lab.gate(depth="pipeline").go, lab.gate(max_age=0.001).go] == [False, False]
     assert f"run {run.id}, fingerprint {run.fingerprint}" in lab.run("gate", "toy").stdout
     assert len(lab.finished()) == 2
@@ -85,7 +88,8 @@ def test_an_open_failure_is_no_go_whatever_passed_since(lab, paths):
 def test_a_dropped_mount_is_unknown(lab, data, paths):
     lab.audit()
     data.rename(lab.folder / "away")
-    assert (lab.gate().answer, "unavailable" in lab.gate().reason) == ("unknown", True)
+    assert lab.gate().answer == "unknown"
+    assert "unavailable" in lab.gate().reason
 
 
 def test_read_access_is_enough(lab, paths):
@@ -133,17 +137,19 @@ def test_a_planned_update(any_lab, mailbox):
     keep_records(paths[0], 9)
     assert lab.audit("pipeline").status == "failed"
     lab.run("audit", "toy", "--depth", "stat", "--notify", code=1, SMTP_URL=mailbox.url)
-    assert (lab.status(), lab.gate().answer) == ("paused", "no-go")
+    assert lab.status() == "paused"
+    assert lab.gate().answer == "no-go"
     difference = lab.run("diff", "toy").stdout
     assert all(
         line in difference for line in ("train: 40 -> 39 records", "label 9: 4 -> 3", f"changed  {paths[0].name}")
     )
     accepted = lab.json("accept", "toy", "--reason", "one was mislabelled")["baseline"]
-    assert (accepted["reason"], bool(accepted["accepted_by"] and accepted["created_at"])) == (
-        "one was mislabelled",
-        True,
-    )
+    assert accepted["reason"] == "one was mislabelled"
+    assert accepted["accepted_by"]
+    assert accepted["created_at"]
     assert lab.audit("pipeline").findings == ()
     lab.run("unpause", "toy")
     lab.run("audit", "toy", "--depth", "stat", "--notify", SMTP_URL=mailbox.url)
-    assert (lab.status(), lab.gate().go, mailbox.mails) == ("passed", True, [])
+    assert lab.status() == "passed"
+    assert lab.gate().go
+    assert mailbox.mails == []

@@ -42,13 +42,11 @@ def test_audit_show_history_and_status_tell_one_story_and_nothing_writes_to_the_
     done = lab.run("audit", "short", "--json", code=1)
     report = json.loads(done.stdout)
     (run,) = report["runs"]
-    assert (report["schema"], done.stderr, run["site"], run["finished_at"][-1], tree_state(data)) == (
-        1,
-        "",
-        "local",
-        "Z",
-        before,
-    )
+    assert report["schema"] == 1
+    assert done.stderr == ""
+    assert run["site"] == "local"
+    assert run["finished_at"][-1] == "Z"
+    assert tree_state(data) == before
     assert {
         key: run["splits"][0][key] for key in ("expected", "expected_from", "found", "complete", "shards", "batches")
     } == {
@@ -117,7 +115,8 @@ def test_a_result_is_printed_although_it_cannot_be_stored(lab, three, name, code
     elif problem == "no database":
         write(location, "some other file, which must survive" * 9)
     done = lab.run("audit", name, "--depth", "scan", "--json", code=code, prefix=without_privileges(), DB=location)
-    assert (json.loads(done.stdout)["runs"][0]["splits"][0]["found"], "not recorded" in done.stderr) == (40, True)
+    assert json.loads(done.stdout)["runs"][0]["splits"][0]["found"] == 40
+    assert "not recorded" in done.stderr
 
 
 def test_a_terminal_gets_a_progress_bar_and_no_control_characters_from_names(lab, data):
@@ -135,7 +134,8 @@ def test_a_terminal_gets_a_progress_bar_and_no_control_characters_from_names(lab
             while True:
                 shown += screen.read(4096)
     assert re.search(rb"MB/s.*\d:\d\d:\d\d", shown)
-    assert (b"\\x1b]0;x\\x07[red]" in shown, b"\x1b]0;" in shown) == (True, False)
+    assert b"\\x1b]0;x\\x07[red]" in shown
+    assert b"\x1b]0;" not in shown
     assert "\x1b" not in lab.run("show", "toy").stdout
 
 
@@ -143,7 +143,8 @@ def test_verify_takes_the_classic_flags_and_exits_1_on_a_mismatch(lab, data):
     tfds(data / "cifar10", name="cifar10", version="3.0.2")
     tfds(data / "cifar10", name="cifar10", version="9.0.0")
     run = lab.json("verify", "--dataset-path", data, "--depth", "scan", code=1)["runs"][0]
-    assert (run["path"], run["splits"][0]["expected_from"]) == (str(data / "cifar10/3.0.2"), "catalog")
+    assert run["path"] == str(data / "cifar10/3.0.2")
+    assert run["splits"][0]["expected_from"] == "catalog"
     assert "Expected 50000, found 40" in run["findings"][0]["message"]
     assert (
         "path_unavailable"
@@ -180,11 +181,9 @@ def test_junit(lab, data, three):
     write(data / "short/train-\x01<&", "junk")
     lab.run("audit", "--all", "--depth", "scan", "--junit", "report.xml", code=1)
     root = ElementTree.parse("report.xml").getroot()
-    assert (root.get("failures"), root.get("errors"), [suite.get("name") for suite in root]) == (
-        "1",
-        "1",
-        ["good", "short", "gone"],
-    )
+    assert root.get("failures") == "1"
+    assert root.get("errors") == "1"
+    assert [suite.get("name") for suite in root] == ["good", "short", "gone"]
     assert "Expected 50, found 40" in root.find(".//failure").get("message")
 
 

@@ -54,7 +54,10 @@ def test_files_as_people_type_them(lab, monkeypatch, typed):
 
 def test_only_path_is_required_and_it_starts_at_the_file(lab):
     spec = loaded(lab, "datasets: {no: {path: 007}}")["no"]
-    assert (spec.path, spec.batch_size, spec.timeout, spec.changes) == (str(lab.folder / "007"), 256, 600, "forbid")
+    assert spec.path == str(lab.folder / "007")
+    assert spec.batch_size == 256
+    assert spec.timeout == 600
+    assert spec.changes == "forbid"
     assert spec.schedule == {Depth.STAT: "every 1h", Depth.PIPELINE: "0 2 * * *"}
 
 
@@ -103,7 +106,8 @@ def test_every_error_comes_at_once_with_its_line(lab):
 )
 def test_what_is_wrong_or_ambiguous_names_its_cause(lab, line, cause):
     ((number, message),) = errors(lab, f"datasets:\n  toy:\n    path: a\n    {line}\n")
-    assert (number, cause in message) == (4, True), message
+    assert number == 4, message
+    assert cause in message, message
 
 
 @pytest.mark.parametrize(

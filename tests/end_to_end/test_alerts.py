@@ -77,7 +77,8 @@ def test_mail_server_down_daemon_killed_both_back_exactly_one_mail(any_lab, mail
     lab.serve(SMTP_URL=mailbox.url)
     mail_number(mailbox, 1)
     lab.more_runs(3)
-    assert (len(mailbox.mails), lab.json("status")["undelivered"]) == (1, [])
+    assert len(mailbox.mails) == 1
+    assert lab.json("status")["undelivered"] == []
 
 
 def test_sixty_datasets_on_one_dead_mount_make_one_mail(lab, data, mailbox):
@@ -104,10 +105,8 @@ def test_sixty_datasets_on_one_dead_mount_make_one_mail(lab, data, mailbox):
 
     (lab.folder / "unmounted").rename(data)
     recovered = mail_number(mailbox, 3)
-    assert ("60 datasets" in recovered["Subject"], recovered["In-Reply-To"].strip()) == (
-        True,
-        mailbox.mails[1]["Message-ID"].strip(),
-    )
+    assert "60 datasets" in recovered["Subject"]
+    assert recovered["In-Reply-To"].strip() == mailbox.mails[1]["Message-ID"].strip()
 
 
 def test_a_mount_that_is_back_within_the_grace_period_makes_no_mail(lab, data, mailbox):
@@ -116,7 +115,8 @@ def test_a_mount_that_is_back_within_the_grace_period_makes_no_mail(lab, data, m
     eventually(lambda: lab.status() == "inconclusive")
     shards(lab.folder / "mounted")[0].parent.replace(data)
     lab.more_runs(3, status="passed")
-    assert (mailbox.mails, lab.sql("SELECT count(*) FROM incident_history WHERE resolved_at IS NULL")) == ([], [(0,)])
+    assert mailbox.mails == []
+    assert lab.sql("SELECT count(*) FROM incident_history WHERE resolved_at IS NULL") == [(0,)]
 
 
 def test_an_overdue_audit_alerts(any_lab, mailbox):
@@ -126,7 +126,8 @@ def test_an_overdue_audit_alerts(any_lab, mailbox):
     lab.serve(SMTP_URL=mailbox.url, ALERT_GRACE="1s")
     eventually(lambda: lab.status() == "passed")
     set_back(lab, tables.copies.c.overdue_at, minutes=1)
-    assert ("overdue" in mail_number(mailbox, 1)["Subject"], lab.status()) == (True, "overdue")
+    assert "overdue" in mail_number(mailbox, 1)["Subject"]
+    assert lab.status() == "overdue"
     lab.audit()
     assert "recovered" in mail_number(mailbox, 2)["Subject"]
 
@@ -157,7 +158,8 @@ def test_a_pause_holds_an_alert_back_but_does_not_lose_it(lab, data, mailbox):
     lab.run("pause", "toy", "--for", "1h", "--reason", "copying")
     lab.serve(SMTP_URL=mailbox.url)
     lab.more_runs(3, status="failed")
-    assert (mailbox.mails, lab.status()) == ([], "paused")
+    assert mailbox.mails == []
+    assert lab.status() == "paused"
     set_back(lab, tables.copies.c.paused_until, seconds=1)
     assert "Expected 40" in mail_number(mailbox, 1)["Subject"]
 

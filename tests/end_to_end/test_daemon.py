@@ -37,13 +37,15 @@ def test_a_scheduled_pass_then_a_mismatch_is_stored_and_logged(any_lab):
     eventually(lambda: lab.sql("SELECT 1 FROM finding_history WHERE message LIKE 'Expected 40, found 36%'"))
     eventually(lambda: "Expected 40, found 36" in daemon.log)
     assert {json.loads(line)["level"] for line in daemon.log.splitlines() if "Expected 40" in line} == {"warning"}
-    assert (daemon.get("/healthz").status_code, "s3cr" in daemon.log) == (200, False)
+    assert daemon.get("/healthz").status_code == 200
+    assert "s3cr" not in daemon.log
     workers = daemon.workers()
     loaded = [
         "libtensorflow" in Path(f"/proc/{pid}/maps").read_text()
         for pid in (daemon.process.pid, *(each.pid for each in workers))
     ]
-    assert (loaded[0], any(loaded)) == (False, True)
+    assert not loaded[0]
+    assert any(loaded)
     assert {(each.nice() >= 10, each.ionice().value, each.environ()["CUDA_VISIBLE_DEVICES"]) for each in workers} == {
         (True, 7, "-1")
     }
@@ -64,7 +66,8 @@ def test_an_interrupted_run_goes_on_from_its_finished_shards(any_lab, number):
         second = lab.serve()
         eventually(lambda: lab.finished())
         assert not reread()
-    assert ("run_resumed" in second.log, lab.sql("SELECT run_id, found FROM split_history")) == (True, [(1, 23)])
+    assert "run_resumed" in second.log
+    assert lab.sql("SELECT run_id, found FROM split_history") == [(1, 23)]
 
 
 def test_a_slot_missed_while_down_runs_once_and_a_restart_adds_none(lab, data):
@@ -216,7 +219,8 @@ def test_a_dead_daemons_run_is_taken_over(postgres_lab):
     second = lab.serve()
     lab.sql("UPDATE runs SET lease_until = lease_until - interval '25 seconds'")
     eventually(lambda: lab.finished())
-    assert (lab.sql("SELECT id, attempt FROM runs"), "run_resumed" in second.log) == ([(1, 2)], True)
+    assert lab.sql("SELECT id, attempt FROM runs") == [(1, 2)]
+    assert "run_resumed" in second.log
 
 
 def test_killed_at_20_random_moments(any_lab, mailbox):

@@ -96,4 +96,5 @@ def test_an_unreachable_cluster(lab, data):
     shards(data)
     lab.register(splits={"train": 40})
     stdout = lab.run("audit", "toy", "--cluster", "tcp://127.0.0.1:9", code=3).stdout
-    assert ("cannot be reached" in stdout, "size_mismatch" in stdout) == (True, False)
+    assert "cannot be reached" in stdout
+    assert "size_mismatch" not in stdout

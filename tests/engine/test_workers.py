@@ -26,12 +26,10 @@ def test_a_read_that_hangs_costs_one_shard(lab, data, depth):
     paths = shards(data)
     with hanging(paths[3]):
         run = lab.check(depth, format="tfrecord", splits={"train": {"size": 40, "files": "train-*"}}, timeout="2s")
-    assert (run.status, codes(run), files(run, "timeout"), found(run)) == (
-        "inconclusive",
-        ["timeout"],
-        [paths[3].name],
-        {"train": 30},
-    )
+    assert run.status == "inconclusive"
+    assert codes(run) == ["timeout"]
+    assert files(run, "timeout") == [paths[3].name]
+    assert found(run) == {"train": 30}
 
 
 @dataclass
@@ -60,7 +58,8 @@ def test_a_crash_fails_one_task_and_no_other():
         other = threads.submit(pool.run, Sleep(1), Watch("a", 60))
         with pytest.raises(TaskFailed) as raised:
             pool.run(Exit(), Watch("a", 60))
-        assert ("signal 11" in raised.value.why, "last words" in raised.value.why) == (True, True)
+        assert "signal 11" in raised.value.why
+        assert "last words" in raised.value.why
         assert [other.result(), pool.run(Sleep(0), Watch("a", 60))] == ["woke"] * 2
 
 
@@ -75,7 +74,8 @@ def test_readers_that_cannot_be_killed_do_not_pile_up(monkeypatch):
             for _ in range(7):
                 with pytest.raises(TaskFailed):
                     pool.run(Sleep(60), Watch("dead mount", 0.1))
-        assert (len(survivors), pool.run(Sleep(0), Watch("other path", 60))) == (4, "woke")
+        assert len(survivors) == 4
+        assert pool.run(Sleep(0), Watch("other path", 60)) == "woke"
         for worker in survivors:
             worker.kill()
             worker.wait(5)
@@ -96,7 +96,9 @@ def test_no_process_is_left_behind_even_in_a_hanging_read(lab, data, number, cod
         eventually(reached)
         workers = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(number)
-        assert (process.wait(20), "Traceback" in process.stderr.read(), bool(workers)) == (code, False, True)
+        assert process.wait(20) == code
+        assert "Traceback" not in process.stderr.read()
+        assert workers
         eventually(lambda: not any(map(is_running, workers)), 20)
 
 
@@ -108,7 +110,8 @@ def test_a_file_that_changes_during_a_read_is_no_alarm(data):
             file.write(b"x")
 
     run = Audit(bare(str(data)), Depth.SCAN, InProcess(append)).run().run
-    assert (run.status, codes(run)) == ("inconclusive", ["changed_while_reading"])
+    assert run.status == "inconclusive"
+    assert codes(run) == ["changed_while_reading"]
 
 
 def test_damage_is_read_again_past_the_cache_and_a_misread_is_an_oddity(data, monkeypatch):
@@ -123,7 +126,9 @@ def test_damage_is_read_again_past_the_cache_and_a_misread_is_an_oddity(data, mo
 
     monkeypatch.setattr(LocalFile, "read_at", flaky)
     run = Audit(bare(str(data)), Depth.SCAN, executor).run().run
-    assert (run.status, found(run), "second read" in only(run, "oddity").message) == ("passed", {"train": 40}, True)
+    assert run.status == "passed"
+    assert found(run) == {"train": 40}
+    assert "second read" in only(run, "oddity").message
     assert [task.options.uncached for task in executor.reads] == [False, True, True]
 
 
@@ -131,4 +136,5 @@ def test_tiny_shards_share_tasks_and_sound_ones_are_read_once(data):
     shards(data, [b"%d" % n for n in range(1000)], count=1000)
     executor = InProcess()
     assert found(Audit(bare(str(data)), Depth.SCAN, executor).run().run) == {"train": 1000}
-    assert (len(executor.reads), sum(len(task.shards) for task in executor.reads)) == (4, 1000)
+    assert len(executor.reads) == 4
+    assert sum(len(task.shards) for task in executor.reads) == 1000

@@ -21,7 +21,8 @@ def test_the_keras_layout_gives_splits(lab, data):
     }
     np.savez_compressed(data / "toy.npz", **arrays, class_names=np.array(["a", "b"]), version=3)
     run = lab.check(features={"y": {"type": "int", "max": 49}})
-    assert (run.findings, found(run)) == ((), {"train": 50, "test": 10})
+    assert run.findings == ()
+    assert found(run) == {"train": 50, "test": 10}
 
 
 def test_inputs_and_labels_are_companions_and_numbered_parts_are_shards(lab, data):
@@ -31,7 +32,8 @@ def test_inputs_and_labels_are_companions_and_numbered_parts_are_shards(lab, dat
         np.save(data / f"test-{part}.npy", np.full((3, 4), part))
     np.save(data / "train_mean.npy", np.ones(4))
     run = lab.check()
-    assert (run.status, found(run)) == ("passed", {"train": 41, "test": 6})
+    assert run.status == "passed"
+    assert found(run) == {"train": 41, "test": 6}
 
 
 @pytest.mark.parametrize("names", [["data_a", "data_b"], ["north_x", "south_x", "north_y", "south_y"]])
@@ -39,7 +41,8 @@ def test_parts_may_have_names(lab, data, names):
     for index, name in enumerate(names):
         np.save(data / name, np.full(3 + index % 2, index))
     run = lab.check("scan")
-    assert (run.findings, found(run)) == ((), {"train": 7})
+    assert run.findings == ()
+    assert found(run) == {"train": 7}
 
 
 def test_companions_must_have_equal_rows(lab, data):
@@ -57,7 +60,8 @@ def test_a_file_shorter_than_its_header_says(lab, data):
     np.save(data / "train.npy", np.arange(400).reshape(100, 4))
     cut(data / "train.npy", -40)
     run = lab.check()
-    assert (only(run, "file_truncated").record, found(run)) == (98, {"train": 98})
+    assert only(run, "file_truncated").record == 98
+    assert found(run) == {"train": 98}
 
 
 def test_a_zip_checksum_is_compared(lab, data):
@@ -72,7 +76,8 @@ def test_nothing_is_ever_unpickled(lab, data):
             return open, (str(lab.folder / "ran"), "w")
 
     np.save(data / "train.npy", np.array([Bomb()]), allow_pickle=True)
-    assert (lab.check().status, (lab.folder / "ran").exists()) == ("inconclusive", False)
+    assert lab.check().status == "inconclusive"
+    assert not (lab.folder / "ran").exists()
 
 
 @pytest.mark.parametrize("stored", [np.asfortranarray, lambda array: array.astype(">i2")])
@@ -86,7 +91,8 @@ def test_an_idx_pair_with_its_compressed_twins(lab, data):
         write(data / name, content)
         write(data / f"{name}.gz", gzip.compress(content))
     run = lab.check(features={"image": {"type": "image", "shape": [4, 4, 1]}, "label": "int"})
-    assert (run.status, found(run)) == ("passed", {"test": 20})
+    assert run.status == "passed"
+    assert found(run) == {"test": 20}
 
 
 def test_idx_with_fewer_labels_than_images_or_none(lab, data):
@@ -141,4 +147,5 @@ def test_a_role_may_be_glued_to_its_split(lab, data, name):
         np.save(data / name.format(split=split, role="X"), np.full((rows, 3), 0.5))
         np.save(data / name.format(split=split, role="y"), np.arange(rows))
     run = lab.check("scan")
-    assert (run.findings, found(run)) == ((), {"train": 10, "test": 4})
+    assert run.findings == ()
+    assert found(run) == {"train": 10, "test": 4}

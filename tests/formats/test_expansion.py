@@ -41,7 +41,8 @@ def test_a_long_value_in_a_dictionary_is_copied_for_a_few_rows_at_a_time(data, m
     reading = FORMATS.reading(tree, Shard((tree.stat("a"),), reader=form.split()[0]), ReadOptions(records=True))
     assert max(len(block) for block in FORMATS.read(reading)) * 150_000 <= MAX_BLOCK_BYTES
     assert max(held) < 300e6
-    assert (reading.records, reading.faults()) == (3000, [])
+    assert reading.records == 3000
+    assert reading.faults() == []
 
 
 def test_a_table_that_grows_without_measure_is_refused(lab, data):
@@ -53,7 +54,8 @@ def test_a_table_that_grows_without_measure_is_refused(lab, data):
 def test_a_line_of_very_many_values_is_refused_and_the_next_is_read(lab, data, item):
     write(data / "a.jsonl.gz", gzip.compress(f"[{item * 11_000_000}0]\n{{}}\n".encode(), 1))
     run = lab.check("scan")
-    assert (codes(run), found(run)) == (["limit_exceeded"], {"train": 1})
+    assert codes(run) == ["limit_exceeded"]
+    assert found(run) == {"train": 1}
 
 
 def test_so_is_a_json_member_and_a_row_of_very_many_fields(lab, data):

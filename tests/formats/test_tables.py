@@ -25,17 +25,16 @@ def parquet_shards(data, **options):
 def test_parquet_without_its_footer(lab, data):
     cut((paths := parquet_shards(data))[1], 3000)
     run = lab.check("scan")
-    assert (files(run, "file_truncated"), found(run), run.splits[0].complete) == (
-        [paths[1].name],
-        {"train": 2000},
-        False,
-    )
+    assert files(run, "file_truncated") == [paths[1].name]
+    assert found(run) == {"train": 2000}
+    assert run.splits[0].complete is False
 
 
 def test_a_broken_page_checksum_costs_one_row_group(lab, data):
     flip((paths := parquet_shards(data, write_page_checksum=True))[2], 1000)
     run = lab.check()
-    assert (only(run, "file_corrupt").file, found(run)) == (paths[2].name, {"train": 2750})
+    assert only(run, "file_corrupt").file == paths[2].name
+    assert found(run) == {"train": 2750}
 
 
 def test_a_page_header_that_loses_rows_silently(lab, data):
@@ -49,10 +48,13 @@ def test_the_odd_schema_out_is_named_and_between_splits_it_only_warns(lab, data)
     paths = parquet_shards(data)
     pq.write_table(pa.table({"id": [1.5]}), data / "test.parquet")
     between = lab.check("scan")
-    assert (between.status, warnings(between)) == ("passed", ["schema_mismatch"])
+    assert between.status == "passed"
+    assert warnings(between) == ["schema_mismatch"]
     pq.write_table(pa.table({"id": [1], "extra": [2]}), paths[0])
     fault = next(each for each in lab.check("scan").findings if each.severity == "error")
-    assert (fault.code, fault.file, "extra" in fault.message) == ("schema_mismatch", paths[0].name, True)
+    assert fault.code == "schema_mismatch"
+    assert fault.file == paths[0].name
+    assert "extra" in fault.message
 
 
 def test_a_partitions_folder_is_a_column(lab, data):
@@ -60,7 +62,8 @@ def test_a_partitions_folder_is_a_column(lab, data):
         (data / f"year={year}").mkdir()
         pq.write_table(TABLE, data / f"year={year}/part.parquet")
     run = lab.check(features={"year": {"type": "int", "max": 2021}})
-    assert (run.findings, run.splits[0].profile["year"]["mean"]) == ((), 2020.5)
+    assert run.findings == ()
+    assert run.splits[0].profile["year"]["mean"] == 2020.5
 
 
 def test_columns_that_tensorflow_cannot_hold(lab, data):
@@ -76,7 +79,8 @@ def test_columns_that_tensorflow_cannot_hold(lab, data):
     }
     pq.write_table(pa.table(columns), data / "train.parquet")
     run = lab.check(duplicates={})
-    assert (run.findings, found(run)) == ((), {"train": 2})
+    assert run.findings == ()
+    assert found(run) == {"train": 2}
 
 
 @pytest.mark.parametrize(
@@ -109,14 +113,16 @@ def test_an_arrow_stream_without_its_end_marker_is_cut_unless_the_count_is_confi
     write(data / "train.arrow", arrow(pa.ipc.new_stream)[:-8])
     assert codes(lab.check("scan")) == ["file_truncated"]
     confirmed = lab.check("scan", splits={"train": 12})
-    assert (confirmed.status, warnings(confirmed)) == ("passed", ["oddity"])
+    assert confirmed.status == "passed"
+    assert warnings(confirmed) == ["oddity"]
 
 
 @pytest.mark.parametrize("options", [{"use_legacy_format": True}, {"compression": "zstd"}])
 def test_old_and_compressed_arrow_streams(lab, data, options):
     write(data / "train.arrow", arrow(pa.ipc.new_stream, TABLE, options=pa.ipc.IpcWriteOptions(**options)))
     run = lab.check()
-    assert (run.findings, found(run)) == ((), {"train": 12})
+    assert run.findings == ()
+    assert found(run) == {"train": 12}
 
 
 def test_an_array_record_file_cut_at_a_block_does_not_count_as_empty(lab, data):
@@ -127,7 +133,8 @@ def test_an_array_record_file_cut_at_a_block_does_not_count_as_empty(lab, data):
 def test_a_flipped_bit_in_an_array_record_file_costs_one_record(lab, data):
     flip(write(data / "train.array_record", array_record(PAYLOADS, "group_size:1,uncompressed")), 2000)
     run = lab.check()
-    assert (codes(run), found(run)) == (["file_corrupt"], {"train": 11})
+    assert codes(run) == ["file_corrupt"]
+    assert found(run) == {"train": 11}
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,8 @@ def test_every_way_of_saving_counts_the_same(lab, data, how):
     write(data / "train.csv", SAVED[how])
     assert found(lab.check("scan")) == {"train": 3}
     run = lab.check(features=DECLARED)
-    assert (run.findings, run.splits[0].profile["score"]["mean"]) == ((), 1.5)
+    assert run.findings == ()
+    assert run.splits[0].profile["score"]["mean"] == 1.5
 
 
 @pytest.mark.parametrize(
@@ -59,7 +60,8 @@ def test_every_way_of_saving_counts_the_same(lab, data, how):
 def test_sound_tables(lab, data, content, count):
     write(data / "train.csv", content)
     run = lab.check()
-    assert (run.status, found(run)) == ("passed", {"train": count})
+    assert run.status == "passed"
+    assert found(run) == {"train": count}
 
 
 @pytest.mark.parametrize(
@@ -99,7 +101,8 @@ def test_damaged_tables(lab, data, content, code):
 def test_units_and_totals_are_counted_as_loaders_do_but_not_silently(lab, data, content, record):
     write(data / "train.csv", content)
     run = lab.check("scan")
-    assert (found(run), only(run, "oddity").record) == ({"train": 4}, record)
+    assert found(run) == {"train": 4}
+    assert only(run, "oddity").record == record
 
 
 def test_shards_must_have_one_header(lab, data):
@@ -112,7 +115,8 @@ def test_shards_must_have_one_header(lab, data):
 def test_json_lines_end_only_at_line_breaks_and_keys_may_come_and_go(lab, data, encoding):
     write(data / "train.jsonl", '{"a": "x\u2028y\x85z"}\r\n\r\n{"a": 1, "b": {"c": [null]}}\n[1]'.encode(encoding))
     run = lab.check()
-    assert (run.findings, found(run)) == ((), {"train": 3})
+    assert run.findings == ()
+    assert found(run) == {"train": 3}
 
 
 @pytest.mark.parametrize(
@@ -165,7 +169,8 @@ def test_the_dialect_is_told_once_for_a_split_and_reported(lab, data):
     write(data / "train-1.csv", "name;score\n")
     write(data / "train-2.csv", "name;score\na,b;n/a\n")
     run = lab.check("scan")
-    assert (run.status, found(run)) == ("passed", {"train": 4})
+    assert run.status == "passed"
+    assert found(run) == {"train": 4}
     assert run.splits[0].dialect == {"encoding": "cp1252", "delimiter": ";", "quoting": True, "header": True}
     assert "cp1252, separated by ';'" in lab.run("audit", "toy", "--depth", "scan").stdout
 

@@ -27,12 +27,18 @@ def paths(data):
 @pytest.mark.parametrize("depth", ["scan", "pipeline"])
 def test_sound_shards_pass_with_nothing_to_say(lab, paths, depth):
     run = lab.check(depth, features=FEATURES, **SIZED)
-    assert (run.status, run.format, found(run), run.findings) == ("passed", "tfrecord", {"train": 40}, ())
+    assert run.status == "passed"
+    assert run.format == "tfrecord"
+    assert found(run) == {"train": 40}
+    assert run.findings == ()
 
 
 def test_stat_counts_nothing(lab, paths):
     split = lab.check("stat", **SIZED).splits[0]
-    assert (split.status, split.expected, split.found, split.shards) == ("passed", 40, None, 4)
+    assert split.status == "passed"
+    assert split.expected == 40
+    assert split.found is None
+    assert split.shards == 4
 
 
 @pytest.mark.parametrize("compression", ["", "GZIP", "ZLIB"])
@@ -43,7 +49,8 @@ def test_shards_that_tensorflow_wrote(lab, data, compression):
         for payload in records(25):
             writer.write(payload)
     run = lab.check(features=FEATURES)
-    assert (run.status, found(run)) == ("passed", {"train": 25})
+    assert run.status == "passed"
+    assert found(run) == {"train": 25}
 
 
 @pytest.mark.parametrize("name", COMPRESSIONS)
@@ -57,7 +64,9 @@ def test_compression_is_told_from_the_bytes(lab, paths, name):
 def test_a_plain_file_may_start_with_a_compressions_magic(lab, data, length):
     write(data / "train.tfrecord", framed([bytes(length), b"", b"opaque"]))
     run = lab.check()
-    assert (run.status, found(run), list(run.splits[0].element_spec)) == ("passed", {"train": 3}, ["record"])
+    assert run.status == "passed"
+    assert found(run) == {"train": 3}
+    assert list(run.splits[0].element_spec) == ["record"]
 
 
 def test_records_of_every_size_across_the_readers_window(lab, data):
@@ -82,7 +91,8 @@ def test_another_count_than_registered(lab, paths, size, text):
 def test_a_cut_between_records_shows_only_in_the_count(lab, paths):
     cut(paths[1], offset_of(paths[1], 6))
     run = lab.check("scan", **SIZED)
-    assert (codes(run), found(run)) == (["size_mismatch"], {"train": 36})
+    assert codes(run) == ["size_mismatch"]
+    assert found(run) == {"train": 36}
 
 
 @pytest.mark.parametrize("extra", [1, 7, 11, 12, 100])
@@ -90,7 +100,10 @@ def test_a_cut_inside_a_record_is_located(lab, paths, extra):
     cut(paths[1], (offset := offset_of(paths[1], 5)) + extra)
     run = lab.check()
     fault = only(run, "file_truncated")
-    assert (fault.file, fault.record, fault.offset, found(run)) == (paths[1].name, 5, offset, {"train": 35})
+    assert fault.file == paths[1].name
+    assert fault.record == 5
+    assert fault.offset == offset
+    assert found(run) == {"train": 35}
 
 
 @pytest.mark.parametrize(("name", "missing"), [("gzip", 8), ("gzip", 1), ("zlib", 4)])
@@ -103,14 +116,19 @@ def test_a_flipped_payload_costs_one_record(lab, paths):
     flip(paths[1], (offset := offset_of(paths[1], 4)) + 99)
     run = lab.check()
     fault = only(run, "file_corrupt")
-    assert (fault.record, fault.offset, run.splits[0].found, run.splits[0].complete) == (4, offset, 39, True)
+    assert fault.record == 4
+    assert fault.offset == offset
+    assert run.splits[0].found == 39
+    assert run.splits[0].complete is True
 
 
 @pytest.mark.parametrize("bad", [b"\x01\x02", header(1 << 40), header((1 << 64) - 1), bytes(12)])
 def test_reading_goes_on_after_a_damaged_header_but_the_count_is_a_lower_bound(lab, paths, bad):
     overwrite(paths[1], offset_of(paths[1], 4), bad)
     run = lab.check(**SIZED)
-    assert (only(run, "file_corrupt").record, run.splits[0].found, run.splits[0].complete) == (4, 39, False)
+    assert only(run, "file_corrupt").record == 4
+    assert run.splits[0].found == 39
+    assert run.splits[0].complete is False
     assert "at least" in only(run, "size_mismatch").message
 
 
@@ -125,7 +143,9 @@ def test_a_record_past_the_limit_is_skipped_and_not_called_damage(lab, data):
         file.seek((600 << 20) + 4, os.SEEK_CUR)
         file.write(framed([b"after"]))
     run = lab.check("scan", splits={"train": 2})
-    assert (run.status, codes(run), found(run)) == ("inconclusive", ["limit_exceeded"], {"train": 1})
+    assert run.status == "inconclusive"
+    assert codes(run) == ["limit_exceeded"]
+    assert found(run) == {"train": 1}
 
 
 @pytest.mark.parametrize(
@@ -142,7 +162,8 @@ def test_a_record_past_the_limit_is_skipped_and_not_called_damage(lab, data):
 def test_something_else_in_a_shards_place_is_named(lab, paths, content, words):
     paths[0].write_bytes(content)
     run = lab.check()
-    assert (words in only(run, "not_data").message, found(run)) == (True, {"train": 30})
+    assert words in only(run, "not_data").message
+    assert found(run) == {"train": 30}
 
 
 def test_a_named_pipe_is_never_opened(lab, paths):
@@ -155,13 +176,15 @@ def test_an_empty_shard_is_an_error_only_if_data_is_missing(lab, paths):
     cut(paths[2], 0)
     assert codes(lab.check("scan", **SIZED)) == ["file_empty", "size_mismatch"]
     unsized = lab.check("scan")
-    assert (unsized.status, warnings(unsized)) == ("passed", ["file_empty"])
+    assert unsized.status == "passed"
+    assert warnings(unsized) == ["file_empty"]
 
 
 def test_a_gap_filled_with_a_copy_fails_although_the_count_is_right(lab, paths):
     shutil.copy(paths[1], paths[2])
     run = lab.check("scan", **SIZED)
-    assert (found(run), codes(run)) == ({"train": 40}, ["file_duplicate"])
+    assert found(run) == {"train": 40}
+    assert codes(run) == ["file_duplicate"]
 
 
 def test_one_run_names_every_fault(lab, paths):
@@ -181,11 +204,13 @@ def test_one_run_names_every_fault(lab, paths):
 def test_many_faults_become_a_sample_and_a_total(lab, data):
     write(data / "train.tfrecord", (header(3) + b"bad" + b"sum!") * 500)
     run = lab.check("scan")
-    assert (len(run.findings), sum(each.count for each in run.findings)) == (21, 500)
+    assert len(run.findings) == 21
+    assert sum(each.count for each in run.findings) == 500
 
 
 @pytest.mark.parametrize("name", ["données [v1] 100%", os.fsdecode(b"caf\xe9"), "two\nlines *"])
 def test_any_name_works(lab, data, name):
     shards(data / name, prefix=f"train {name}")
     run = lab.check(features=FEATURES, **SIZED)
-    assert (run.status, found(run)) == ("passed", {"train": 40})
+    assert run.status == "passed"
+    assert found(run) == {"train": 40}

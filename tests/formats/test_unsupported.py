@@ -30,7 +30,8 @@ def bands(count=13, dtype="u2", **options):
 def test_a_tiff_of_many_bands_is_decoded_and_a_cut_one_is_not(lab, data, content):
     write(data / "a.tif", content)
     run = lab.check()
-    assert (run.findings, found(run)) == ((), {"train": 1})
+    assert run.findings == ()
+    assert found(run) == {"train": 1}
     assert run.splits[0].profile["image"]["height"] == [32, 32]
     for keep in (6, 60, len(content) - 9):
         write(data / "a.tif", content[:keep])
@@ -49,7 +50,8 @@ def test_a_codec_that_we_lack_still_counts(lab, data):
     with tifffile.TiffFile(write(data / "a.tif", bands()), mode="r+b") as file:
         file.pages.first.tags["Compression"].overwrite(34887)  # LERC
     run = lab.check()
-    assert (run.status, found(run)) == ("passed", {"train": 1})
+    assert run.status == "passed"
+    assert found(run) == {"train": 1}
     assert "imagecodecs" in only(run, "oddity").message
 
 
@@ -94,7 +96,8 @@ def test_a_gzip_header_may_lie_across_two_reads(data):
     for short in range(20, 110, 3):
         write(data / "a.jsonl.gz", gzip_member(b"1" + b" " * ((1 << 17) - short) + b"\n") + second)
         seen = observe(data, "a.jsonl.gz", "jsonl", records=False)
-        assert (seen.faults, seen.records) == ((), 2), short
+        assert seen.faults == (), short
+        assert seen.records == 2, short
 
 
 def stack(**options):

@@ -32,19 +32,22 @@ def test_samples_are_counted_and_not_members(lab, data, compress, form):
     ]
     write(data / "train-0.tar", compress(tar(members, form)))
     run = lab.check(features=DECLARED)
-    assert (run.findings, found(run)) == ((), {"train": 12})
+    assert run.findings == ()
+    assert found(run) == {"train": 12}
 
 
 def test_a_cut_between_members(lab, data):
     write(data / "train.tar", tar(MEMBERS)[: offset_of(tar(MEMBERS), 10)])
     run = lab.check("scan")
-    assert (codes(run), found(run)) == (["file_truncated"], {"train": 5})
+    assert codes(run) == ["file_truncated"]
+    assert found(run) == {"train": 5}
 
 
 def test_a_missing_end_marker_is_an_oddity_if_the_count_is_confirmed(lab, data):
     write(data / "train.tar", tar(MEMBERS)[: offset_of(tar(MEMBERS), 23) + 1024])
     run = lab.check("scan", splits={"train": 12})
-    assert (run.status, warnings(run)) == ("passed", ["oddity"])
+    assert run.status == "passed"
+    assert warnings(run) == ["oddity"]
 
 
 @pytest.mark.parametrize("junk", [bytes(512), b"x" * 20])
@@ -54,7 +57,9 @@ def test_a_bad_header_in_the_middle_is_no_end(lab, data, junk):
     content[at : at + len(junk)] = junk
     write(data / "train.tar", content)
     run = lab.check("scan")
-    assert (only(run, "file_corrupt").offset, run.splits[0].found, run.splits[0].complete) == (at, 12, False)
+    assert only(run, "file_corrupt").offset == at
+    assert run.splits[0].found == 12
+    assert run.splits[0].complete is False
 
 
 @pytest.mark.parametrize(
@@ -95,7 +100,8 @@ def test_sparse_members_are_read_with_their_holes(lab, data, form):
     subprocess.run(command, cwd=lab.folder, check=True)
     assert (data / "train.tar").stat().st_size < 31 << 16
     run = lab.check()
-    assert (run.findings, found(run)) == ((), {"train": 2})
+    assert run.findings == ()
+    assert found(run) == {"train": 2}
     batch = next(iter(auditor.open_split(data, "train").pipeline))
     assert batch["bin"][1].numpy() == (lab.folder / "1.bin").read_bytes()
 
@@ -129,4 +135,5 @@ def test_an_undeclared_member_that_loaders_cannot_decode(lab, data, member, keep
     samples = [sample, sample | {member: sample[member][:keep]}, sample]
     write(data / "a.tar", tar([(f"{at}.{key}", each[key]) for at, each in enumerate(samples) for key in each]))
     run = lab.check()
-    assert (only(run, "record_undecodable").record, found(run)) == (1, {"train": 2})
+    assert only(run, "record_undecodable").record == 1
+    assert found(run) == {"train": 2}

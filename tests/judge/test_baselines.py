@@ -27,8 +27,12 @@ def test_touching_is_no_change_and_the_baseline_supplies_the_size(lab, data):
     first = baseline(lab)
     os.utime(paths[1], (1, 1))
     again = lab.audit()
-    assert (lab.audit("stat").findings, again.findings, again.fingerprint) == ((), (), first.fingerprint)
-    assert (first.splits[0].expected, again.splits[0].expected, again.splits[0].expected_from) == (None, 40, "baseline")
+    assert lab.audit("stat").findings == ()
+    assert again.findings == ()
+    assert again.fingerprint == first.fingerprint
+    assert first.splits[0].expected is None
+    assert again.splits[0].expected == 40
+    assert again.splits[0].expected_from == "baseline"
 
 
 def test_a_label_changes_under_an_unchanged_size_time_and_checksum(lab, data):
@@ -37,7 +41,8 @@ def test_a_label_changes_under_an_unchanged_size_time_and_checksum(lab, data):
     relabel(paths[2])
     assert lab.audit("stat").status == "passed"
     fault = only(lab.audit(), "file_changed")
-    assert (fault.file, "size and time are unchanged" in fault.message) == (paths[2].name, True)
+    assert fault.file == paths[2].name
+    assert "size and time are unchanged" in fault.message
 
 
 def test_two_shards_swapped(lab, data):
@@ -76,7 +81,8 @@ def test_a_dropped_mount_is_no_loss(lab, data):
     baseline(lab)
     shutil.rmtree(data)
     data.mkdir()
-    assert (codes(run := lab.audit()), found(run)) == (["path_unavailable"], {"train": None})
+    assert codes(run := lab.audit()) == ["path_unavailable"]
+    assert found(run) == {"train": None}
 
 
 def test_a_parquet_value_that_changes_and_still_reads(lab, data):
@@ -121,11 +127,9 @@ def test_another_unicode_form_of_a_name_is_an_oddity(lab, data, depth):
     for folder in data.glob("*/café"):
         folder.rename(folder.with_name(unicodedata.normalize("NFD", "café")))
     run = lab.audit(depth)
-    assert (run.status, warnings(run), run.fingerprint) == (
-        "passed",
-        ["oddity"],
-        first.fingerprint if depth == "scan" else None,
-    )
+    assert run.status == "passed"
+    assert warnings(run) == ["oddity"]
+    assert run.fingerprint == (first.fingerprint if depth == "scan" else None)
 
 
 def test_the_fingerprint_does_not_depend_on_the_mount_point(lab, data):
@@ -137,7 +141,8 @@ def test_append_lets_new_files_join_and_then_guards_them(lab, data):
     parts(data, 0)
     baseline(lab, changes="append")
     (new,) = parts(data, 1)
-    assert (found(run := lab.audit()), run.findings) == ({"train": 20}, ())
+    assert found(run := lab.audit()) == {"train": 20}
+    assert run.findings == ()
     relabel(new)
     assert files(lab.audit(), "file_changed") == ["part-1"]
 
@@ -178,7 +183,8 @@ def test_a_waiver_turns_its_finding_into_a_note_until_it_expires(lab, data):
     flip(shards(data)[1], 99)
     waiver = {"code": "file_corrupt", "files": "train-00001-*", "reason": "known"}
     run = lab.check("scan", waive=[waiver | {"until": "2999-01-01"}])
-    assert (run.status, only(run, "file_corrupt").severity) == ("passed", "note")
+    assert run.status == "passed"
+    assert only(run, "file_corrupt").severity == "note"
     assert (
         "expired on 2020-01-01"
         in only(lab.check("scan", waive=waiver | {"until": "2020-01-01"}), "file_corrupt").message

@@ -17,7 +17,8 @@ def test_whole_records_are_equal_whatever_the_order_of_their_features(lab, data,
     write(data / "train-0", framed(example(a=n, b=0) for n in range(9)))
     write(data / "train-1", framed([example(b=0, a=4)]))
     fault = only(lab.check(depth, duplicates={}), "duplicate_records")
-    assert (fault.severity, fault.count) == ("warning", 1)
+    assert fault.severity == "warning"
+    assert fault.count == 1
     assert "1 of 10 records (10%)" in fault.message
     assert "train-1 record 0 equals train-0 record 4" in fault.message
 
@@ -28,7 +29,8 @@ def test_overlap_on_chosen_features_is_a_share_of_the_smaller_split(lab, data):
     write(data / "test-0", framed(example(id=100 + n, image=images[n]) for n in range(35, 55)))
     assert lab.check("scan", duplicates={}).findings == ()
     at_limit = lab.check("scan", duplicates={"by": "image", "max_overlap": "25%"})
-    assert (at_limit.status, only(at_limit, "split_overlap").count) == ("passed", 5)
+    assert at_limit.status == "passed"
+    assert only(at_limit, "split_overlap").count == 5
     assert codes(lab.check("scan", duplicates={"by": ["image"], "max_overlap": 0.2})) == ["split_overlap"]
 
 
@@ -43,7 +45,8 @@ def test_every_format(lab, data, name):
     for split in ("train", "test"):
         write(data / split / name, specimen.content)
     run = lab.check("scan", format=specimen.format, duplicates={})
-    assert (only(run, "split_overlap").count, "duplicate_records" in warnings(run)) == (specimen.records, False)
+    assert only(run, "split_overlap").count == specimen.records
+    assert "duplicate_records" not in warnings(run)
 
 
 def test_json_keys_in_any_order_and_rows_of_arrays(lab, data):
@@ -71,4 +74,5 @@ def test_sorting_in_parts_agrees_with_counting_in_memory(tmp_path, monkeypatch):
     within = {(name, name): len(each) - len(set(each)) for name, each in splits.items()}
     assert result.counts == Counter(within | {("a", "b"): sum(each in set(splits["a"]) for each in splits["b"])})
     for one, other in (pair for pairs in result.examples.values() for pair in pairs):
-        assert (one != other, splits[one.split][one.record]) == (True, splits[other.split][other.record])
+        assert one != other
+        assert splits[one.split][one.record] == splits[other.split][other.record]

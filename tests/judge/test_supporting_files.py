@@ -20,7 +20,8 @@ def test_labels_are_guarded_but_are_no_part_of_the_fingerprint(lab, data, labels
     first = lab.audit()
     overwrite(labels, 0, b"dog cat")
     run = lab.audit()
-    assert (files(run, "file_changed"), run.fingerprint) == (["labels.txt"], first.fingerprint)
+    assert files(run, "file_changed") == ["labels.txt"]
+    assert run.fingerprint == first.fingerprint
     assert lab.run("show", "toy", "--files").stdout == "labels.txt\n"
     lab.run("accept", "toy", "--reason", "swapped")
     assert lab.audit().findings == ()
@@ -32,7 +33,8 @@ def test_a_new_supporting_file_warns_once_and_is_guarded_from_then_on(lab, data,
     notes = write(data / "notes.txt", "blurred")
     assert (gate := lab.gate()).go
     assert "notes.txt" in gate.reason
-    assert (warnings(run := lab.audit(depth)), run.status) == (["file_unexpected"], "passed")
+    assert warnings(run := lab.audit(depth)) == ["file_unexpected"]
+    assert run.status == "passed"
     assert lab.audit(depth).findings == ()
     notes.unlink()
     assert not lab.gate().go
@@ -119,7 +121,8 @@ def test_a_dataset_keeps_its_format_when_detection_would_now_choose_another(lab,
     lab.audit()
     shards(data)
     run = lab.audit()
-    assert (run.status, run.format) == ("passed", "csv")
+    assert run.status == "passed"
+    assert run.format == "csv"
     assert "`format: tfrecord`" in only(run, "oddity").message
 
 
@@ -131,7 +134,8 @@ def test_a_new_tfds_version_is_one_finding_until_it_is_accepted(lab, data, chang
     tfds(data, records(80), version="2.0.0")
     for depth in ("stat", "scan"):
         (finding,) = lab.audit(depth).findings
-        assert (finding.severity, "2.0.0 is a new TFDS version" in finding.message) == ("error", True)
+        assert finding.severity == "error"
+        assert "2.0.0 is a new TFDS version" in finding.message
     lab.run("accept", "toy", "--reason", "more data")
     assert lab.audit().findings == ()
     next(old.glob("*train*")).unlink()
@@ -172,7 +176,8 @@ def test_an_appended_file_may_be_replaced_until_it_has_passed_the_deepest_depth(
     path = write(data / "day=2/a.tfrecord", framed(records(10)))
     lab.audit()
     write(path, framed(records(4)))
-    assert (lab.audit().findings, lab.audit("pipeline").findings) == ((), ())
+    assert lab.audit().findings == ()
+    assert lab.audit("pipeline").findings == ()
     write(path, framed(records(5)))
     assert codes(lab.audit()) == ["file_changed"]
 
@@ -192,7 +197,8 @@ def test_a_writers_temporary_file_is_neither_audited_nor_adopted(lab, data):
     temporary = write(data / "day=1/b.tfrecord.tmp", framed(records(10))[:-9])
     assert lab.audit().findings == ()
     os.rename(write(temporary, framed(records(10))), temporary.with_suffix(""))
-    assert (found(run := lab.audit()), run.findings) == ({"train": 20}, ())
+    assert found(run := lab.audit()) == {"train": 20}
+    assert run.findings == ()
 
 
 @pytest.mark.parametrize("order", [("pipeline", "scan", "stat"), ("scan", "pipeline", "stat")])

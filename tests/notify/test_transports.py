@@ -41,7 +41,9 @@ def test_tls_and_login_with_the_certificate_verified(lab, secure_mailbox, monkey
         assert "CERTIFICATE_VERIFY_FAILED" in lab.run("notify-test", code=1, SMTP_URL=url).stdout
         monkeypatch.setenv("SSL_CERT_FILE", str(lab.folder / "authority.pem"))
         refused = lab.run("notify-test", code=1, SMTP_URL=url.replace("word", "wrong")).stdout
-        assert ("535" in refused, "wrong" in refused, box.mails) == (True, False, [])
+        assert "535" in refused
+        assert "wrong" not in refused
+        assert box.mails == []
         (lab.folder / "secret").write_text(url + "\n")
         lab.run("notify-test", SMTP_URL_FILE="secret", MAIL_FROM="Auditor <auditor@example.org>")
         assert [(mail["From"], mail["To"]) for mail in box.mails] == [("Auditor <auditor@example.org>", TEAM)]
@@ -56,10 +58,8 @@ def test_starttls_is_never_skipped(lab, mailbox):
 def test_notify_test_sends_one_of_each_and_apprise_takes_other_urls(lab, mailbox, webhook):
     lab.register_all({"a": {}, "b": {}}, notify=[TEAM, webhook.url, webhook.url.replace("http", "json")])
     assert "SECRET" not in lab.run("notify-test", SMTP_URL=mailbox.url).stdout
-    assert (len(mailbox.mails), ["test" in post.get("text", post.get("message")) for post in webhook.posts]) == (
-        1,
-        [True, True],
-    )
+    assert len(mailbox.mails) == 1
+    assert ["test" in post.get("text", post.get("message")) for post in webhook.posts] == [True, True]
 
 
 @pytest.mark.parametrize("answer", [302, 404, 503])
@@ -75,8 +75,12 @@ def test_file_names_stay_text_everywhere(lab, data, mailbox, webhook):
     lab.register(notify=[TEAM, webhook.url])
     lab.run("audit", "toy", "--depth", "scan", "--notify", code=1, SMTP_URL=mailbox.url)
     ((mail,), (post,)) = mailbox.mails, webhook.posts
-    assert (mail["Bcc"], "<b> Bcc: x@" in mail["Subject"], "\n" in mail["Subject"]) == (None, True, False)
-    assert ("<b>" in body(mail), "<b>" in body(mail, "html"), "<!channel>" in post["text"]) == (True, False, False)
+    assert mail["Bcc"] is None
+    assert "<b> Bcc: x@" in mail["Subject"]
+    assert "\n" not in mail["Subject"]
+    assert "<b>" in body(mail)
+    assert "<b>" not in body(mail, "html")
+    assert "<!channel>" not in post["text"]
 
 
 def test_cron_users_get_one_mail_and_what_is_undelivered_shows_and_is_retried(lab, data, mailbox, webhook):
@@ -89,6 +93,7 @@ def test_cron_users_get_one_mail_and_what_is_undelivered_shows_and_is_retried(la
         lab.run("audit", "toy", "--depth", "scan", "--notify", code=1, SMTP_URL=mailbox.url)
         assert len(lab.json("status")["undelivered"]) == waiting
         webhook.answer = 200
-    assert (len(mailbox.mails), len(webhook.posts)) == (1, 1)
+    assert len(mailbox.mails) == 1
+    assert len(webhook.posts) == 1
     assert "550 no such user" in lab.run("doctor", code=1, SMTP_URL=mailbox.url).stdout
     assert b"SECRET" not in b"".join(path.read_bytes() for path in lab.folder.glob("audits.db*"))

@@ -49,10 +49,12 @@ def past_the_last_column(data, image):
 def test_an_image_that_the_sample_lacks_is_decoded(lab, data, make):
     make(data, picture())
     run = lab.check()
-    assert (run.status, found(run)) == ("passed", {"train": 601})
+    assert run.status == "passed"
+    assert found(run) == {"train": 601}
     make(data, picture()[:-30])
     run = lab.check()
-    assert (only(run, "record_undecodable").record, found(run)) == (600, {"train": 600})
+    assert only(run, "record_undecodable").record == 600
+    assert found(run) == {"train": 600}
     assert any("not profiled" in each.message for each in run.findings) == (make is past_the_last_column)
 
 
@@ -79,7 +81,8 @@ class FailsWhileSampling(InProcess):
 def test_a_read_error_while_sampling_is_not_passed_over(data):
     shards(data, records(at3=b"\xff\xff"))
     run = Audit(bare(str(data)), Depth.PIPELINE, FailsWhileSampling(data)).run().run
-    assert (run.status, codes(run)) == ("inconclusive", ["unreadable"])
+    assert run.status == "inconclusive"
+    assert codes(run) == ["unreadable"]
 
 
 def as_jsonl(data, values):
@@ -101,7 +104,9 @@ def as_csv(data, values):
 def test_a_few_records_that_differ_in_an_undeclared_field_get_a_warning(lab, data, make, declared, odd):
     make(data, [odd if at == 1232 else at for at in range(1500)])
     warning = only(lab.check(features=declared), "schema_mismatch")
-    assert (warning.severity, warning.record, warning.count) == ("warning", 1232, 1)
+    assert warning.severity == "warning"
+    assert warning.record == 1232
+    assert warning.count == 1
 
 
 @pytest.mark.parametrize("make", [as_jsonl, as_examples, as_csv])

@@ -20,7 +20,8 @@ def vector(index=0, **changed):
 def test_the_count_is_exact_at_every_batch_size(lab, data, batch_size):
     shards(data)
     split = lab.check(features=FEATURES, batch_size=batch_size).splits[0]
-    assert (split.found, split.batches) == (40, -(-40 // batch_size))
+    assert split.found == 40
+    assert split.batches == -(-40 // batch_size)
     assert split.element_spec == {
         "image": {"dtype": "uint8", "shape": [None, None, None, 3]},
         "label": {"dtype": "int64", "shape": [None]},
@@ -34,11 +35,9 @@ def test_images_of_many_sizes_and_kinds(lab, data):
         [example(image=picture(kind, (8 + at, 60 - at), mode), label=at % 10) for at, (kind, mode) in enumerate(kinds)],
     )
     run = lab.check(features=FEATURES | {"image": {"type": "image", "shape": [None, None, 3]}})
-    assert (run.status, warnings(run), run.splits[0].profile["image"]) == (
-        "passed",
-        ["oddity"],
-        {"count": 40, "height": [21, 60], "width": [8, 47]},
-    )
+    assert run.status == "passed"
+    assert warnings(run) == ["oddity"]
+    assert run.splits[0].profile["image"] == {"count": 40, "height": [21, 60], "width": [8, 47]}
 
 
 def test_a_cmyk_jpeg_among_plain_images_is_noticed(lab, data):
@@ -59,7 +58,9 @@ def test_a_record_that_does_not_decode_is_named_and_the_rest_counted(lab, data, 
     paths = shards(data, records(**{f"at{at}": payload}))
     run = lab.check(features=declared)
     fault = only(run, "record_undecodable")
-    assert (fault.file, fault.record, found(run)) == (paths[at // 10].name, at % 10, {"train": 39})
+    assert fault.file == paths[at // 10].name
+    assert fault.record == at % 10
+    assert found(run) == {"train": 39}
     assert paths[at // 10].read_bytes()[fault.offset + 12 :].startswith(payload)
 
 
@@ -78,12 +79,10 @@ def test_fixed_ragged_optional_and_vocabulary_features_with_their_profile(lab, d
     run = lab.check(features=VECTORS)
     assert run.findings == ()
     profile = run.splits[0].profile
-    assert (profile["word"]["classes"], profile["x"]["min"], profile["x"]["mean"], profile["tags"]["count"]) == (
-        {"a": 20, "b": 20},
-        -1,
-        -0.45,
-        39,
-    )
+    assert profile["word"]["classes"] == {"a": 20, "b": 20}
+    assert profile["x"]["min"] == -1
+    assert profile["x"]["mean"] == -0.45
+    assert profile["tags"]["count"] == 39
 
 
 @pytest.mark.parametrize(
@@ -106,17 +105,16 @@ def test_fixed_ragged_optional_and_vocabulary_features_with_their_profile(lab, d
 def test_a_record_that_fails_a_check_is_named_and_still_counts(lab, data, changed, code):
     paths = shards(data, [vector(index, **(changed if index == 25 else {})) for index in range(40)])
     run = lab.check(features=VECTORS)
-    assert ([(each.code, each.file, each.record) for each in run.findings], found(run)) == (
-        [(code, paths[2].name, 5)],
-        {"train": 40},
-    )
+    assert [(each.code, each.file, each.record) for each in run.findings] == [(code, paths[2].name, 5)]
+    assert found(run) == {"train": 40}
 
 
 def test_nan_passes_where_it_is_allowed_or_undeclared(lab, data):
     shards(data, [example(x=[float("nan"), float(index)]) for index in range(40)])
     for declared in ({}, {"x": {"type": "float", "shape": [2], "allow_nan": True}}):
         run = lab.check(features=declared)
-        assert (run.findings, run.splits[0].profile["x"]["max"]) == ((), 39)
+        assert run.findings == ()
+        assert run.splits[0].profile["x"]["max"] == 39
 
 
 def test_undeclared_keys_may_come_go_and_change_far_from_the_sample(lab, data):
@@ -125,7 +123,8 @@ def test_undeclared_keys_may_come_go_and_change_far_from_the_sample(lab, data):
         framed([*(example(a=index) for index in range(3000)), example(b=1.0), example(a=b"text"), b""]),
     )
     run = lab.check()
-    assert (run.status, found(run)) == ("passed", {"train": 3003})
+    assert run.status == "passed"
+    assert found(run) == {"train": 3003}
     assert [(each.severity, each.count) for each in run.findings] == [("warning", 2), ("warning", 1)]
 
 
@@ -138,7 +137,8 @@ def test_labels_that_are_off_by_one_get_a_hint(lab, data):
 def test_a_declared_class_without_examples_is_a_warning(lab, data):
     shards(data)
     run = lab.check(features={"label": {"type": "int", "min": 0, "max": 11}})
-    assert (run.status, "10, 11" in only(run, "oddity").message) == ("passed", True)
+    assert run.status == "passed"
+    assert "10, 11" in only(run, "oddity").message
 
 
 def test_a_profile_gives_up_on_endless_classes(lab, data):
@@ -175,4 +175,5 @@ def test_sequence_examples(lab, data):
 def test_other_protocol_buffers_are_opaque(lab, data):
     write(data / "train.tfrecord", framed([b"\x08\x01\x1a\x03abc", b"12", b"\x0a\x03abc", example(a=1)]))
     run = lab.check()
-    assert (run.findings, list(run.splits[0].element_spec)) == ((), ["record"])
+    assert run.findings == ()
+    assert list(run.splits[0].element_spec) == ["record"]

@@ -55,7 +55,8 @@ def feed(lab):
 def test_any_pipeline_is_counted(feed, data, expression, batched):
     shards(data)
     run = feed(expression, batched=batched)
-    assert (run.findings, found(run)) == ((), {"train": 40})
+    assert run.findings == ()
+    assert found(run) == {"train": 40}
 
 
 def test_a_tfds_builder(feed, data):
@@ -67,12 +68,14 @@ def test_a_tfds_builder(feed, data):
         before="import tensorflow_datasets as tfds",
         batched=True,
     )
-    assert (run.status, found(run)) == ("passed", {"train": 40})
+    assert run.status == "passed"
+    assert found(run) == {"train": 40}
 
 
 def test_the_report_describes_the_pipeline(feed):
     split = feed(f"{RANGE}(40).map(lambda n: {{'label': n % 2}}).batch(16)", batched=True).splits[0]
-    assert (split.batches, split.element_spec) == (3, {"label": {"dtype": "int64", "shape": [None]}})
+    assert split.batches == 3
+    assert split.element_spec == {"label": {"dtype": "int64", "shape": [None]}}
     assert split.pipeline == {
         "cardinality": 3,
         "first_batch": {"label": [16]},
@@ -99,7 +102,8 @@ def test_a_mismatch_is_explained(feed, data, expression, entry, explanation):
 def test_input_pipelines_add_up_and_uneven_ones_warn(feed):
     assert feed(SHARDED % 40, batched=True, input_pipelines=4).findings == ()
     uneven = feed(SHARDED % 33, 33, batched=True, input_pipelines=4)
-    assert (uneven.status, warnings(uneven)) == ("passed", ["oddity"])
+    assert uneven.status == "passed"
+    assert warnings(uneven) == ["oddity"]
 
 
 @pytest.mark.parametrize("declared", [39, 41])
@@ -124,7 +128,9 @@ def test_a_pipeline_that_runs_dry_before_its_steps(feed):
 
 def test_a_pipeline_that_yields_nothing_times_out(feed):
     run = feed(f"{RANGE}(10).repeat().filter(lambda n: n > 99)", timeout="2s")
-    assert (run.status, codes(run), found(run)) == ("inconclusive", ["timeout"], {"train": None})
+    assert run.status == "inconclusive"
+    assert codes(run) == ["timeout"]
+    assert found(run) == {"train": None}
 
 
 @pytest.mark.parametrize(
@@ -138,7 +144,8 @@ def test_a_pipeline_that_yields_nothing_times_out(feed):
 )
 def test_a_factory_that_fails_says_nothing_of_the_data(feed, expression, words):
     run = feed(expression)
-    assert (run.status, words in only(run, "reader_failed").message) == ("inconclusive", True)
+    assert run.status == "inconclusive"
+    assert words in only(run, "reader_failed").message
 
 
 def test_data_loss_is_damage(feed, data):

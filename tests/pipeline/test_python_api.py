@@ -60,13 +60,12 @@ def test_a_split_is_exact_at_any_micro_batch_size_and_ragged_where_sizes_vary(la
         features={"image": "image", "tags": {"type": "int", "shape": [None]}, "w": {"type": "float", "optional": True}},
     )
     split = auditor.open_split("toy", "train", registry=lab.registry, batch_size=3)
-    assert (split.size, [split.evaluate_size(size) for size in (None, 1, 7, 64)]) == (50, [40] * 4)
+    assert split.size == 50
+    assert [split.evaluate_size(size) for size in (None, 1, 7, 64)] == [40] * 4
     batch = next(iter(split.pipeline))
-    assert (batch["tags"].to_list(), batch["w"].to_list(), batch["image"].row_lengths().numpy().tolist()) == (
-        [[], [1], [2, 2]],
-        [[], [1.0], []],
-        [4, 5, 6],
-    )
+    assert batch["tags"].to_list() == [[], [1], [2, 2]]
+    assert batch["w"].to_list() == [[], [1.0], []]
+    assert batch["image"].row_lengths().numpy().tolist() == [4, 5, 6]
 
 
 def test_training_never_skips_damage_quietly(data):
@@ -97,7 +96,9 @@ def test_a_script_without_a_main_guard_runs_once_and_records_nothing(lab, data):
         lab.folder / "script.py", "import auditor\nprint('once')\nprint(auditor.audit('data', depth='scan').status)\n"
     )
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
-    assert (done.stdout, done.stderr, list(lab.folder.rglob("*.db"))) == ("once\npassed\n", "", [])
+    assert done.stdout == "once\npassed\n"
+    assert done.stderr == ""
+    assert list(lab.folder.rglob("*.db")) == []
 
 
 def test_results_are_frozen_and_wrong_arguments_are_named(data):

@@ -109,7 +109,8 @@ def test_a_waived_record_is_left_out_as_the_audit_leaves_it_out(lab, data, make,
     make(data, records(at13=bad))
     waived = ("record_undecodable", "size_mismatch", "shard_size_mismatch")
     run = lab.check(waive=[{"code": code, "reason": "known"} for code in waived])
-    assert (run.status, epoch(lab)) == ("passed", 39)
+    assert run.status == "passed"
+    assert epoch(lab) == 39
 
 
 @pytest.mark.parametrize(("zone", "holds"), [("America/Los_Angeles", True), ("Asia/Tokyo", False)])

@@ -110,7 +110,9 @@ def test_a_file_in_no_split_is_read_like_the_others(lab, data, name):
     write(data / name.replace("a.", "test.", 1), content)
     write(data / stray, content)
     run = lab.check()
-    assert (run.status, found(run), levels(run)) == ("passed", {"test": 12}, {"decoded": 2})
+    assert run.status == "passed"
+    assert found(run) == {"test": 12}
+    assert levels(run) == {"decoded": 2}
     assert files(run, "file_unexpected") == [stray]
     write(data / stray, content[: len(content) // 2 - 3])
     assert {each.file for each in lab.check().findings if each.severity == "error"} == {stray}
@@ -120,7 +122,8 @@ def test_a_stray_table_need_not_have_the_declared_features_or_a_clear_header(lab
     write(data / "train.csv", "id,label\n1,2\n")
     write(data / "sample_submission.csv", "0,1,2\n7,7,7\n")
     run = lab.check(features={"label": "int"})
-    assert (run.status, levels(run)) == ("passed", {"decoded": 1, "digested": 1})
+    assert run.status == "passed"
+    assert levels(run) == {"decoded": 1, "digested": 1}
 
 
 def test_where_every_split_names_its_files_the_rest_is_unguarded_until_guard_names_it(lab, data):
@@ -129,9 +132,11 @@ def test_where_every_split_names_its_files_the_rest_is_unguarded_until_guard_nam
     write(data / "meta/labels.txt", "cat")
     closed = {"splits": {"train": {"files": "train-*"}}}
     assert levels(run := lab.check("scan", **closed)) == {"parsed": 4, "unguarded": 2}
-    assert (run.status, files(run, "file_unexpected")) == ("passed", ["other/a.tfrecord"])
+    assert run.status == "passed"
+    assert files(run, "file_unexpected") == ["other/a.tfrecord"]
     run = lab.check("scan", **closed, guard="*.txt", ignore="other")
-    assert (run.findings, levels(run)) == ((), {"parsed": 4, "digested": 1, "ignored": 1})
+    assert run.findings == ()
+    assert levels(run) == {"parsed": 4, "digested": 1, "ignored": 1}
     assert levels(lab.check("scan", guard=[], ignore="/other/*")) == {"parsed": 4, "unguarded": 1, "ignored": 1}
 
 
@@ -169,7 +174,9 @@ def test_folders_that_all_link_to_each_other_are_read_once(lab, data):
         for other in range(30):
             (data / f"f{index}/to{other}").symlink_to(f"../f{other}")
     run = lab.check("scan")
-    assert (run.status, found(run), levels(run)) == ("passed", {"train": 30}, {"parsed": 30})
+    assert run.status == "passed"
+    assert found(run) == {"train": 30}
+    assert levels(run) == {"parsed": 30}
 
 
 @pytest.mark.parametrize("target", ["..", "/", "."])
@@ -178,14 +185,16 @@ def test_a_link_upwards_pulls_nothing_in(lab, data, target):
     shards(data / "sibling")
     (data / "mine/up").symlink_to(target)
     run = lab.check("scan", path="data/mine")
-    assert (found(run), only(run, "oddity").file) == ({"train": 40}, "up")
+    assert found(run) == {"train": 40}
+    assert only(run, "oddity").file == "up"
 
 
 def test_a_split_that_is_a_link_to_another_is_counted_but_its_files_are_covered_once(lab, data):
     image_folders(data)
     (data / "test").symlink_to("val")
     run = lab.check("scan")
-    assert (found(run), levels(run)) == ({"train": 6, "val": 4, "test": 4}, {"parsed": 10})
+    assert found(run) == {"train": 6, "val": 4, "test": 4}
+    assert levels(run) == {"parsed": 10}
     assert warnings(run) == ["split_overlap"]
 
 
@@ -194,7 +203,9 @@ def test_a_link_may_be_the_only_way_into_a_split(lab, data, store, entry):
     shards(data / store)
     (data / "latest").symlink_to(store)
     run = lab.check("scan", **entry)
-    assert (run.findings, found(run), levels(run)) == ((), {"train": 40}, {"parsed": 4})
+    assert run.findings == ()
+    assert found(run) == {"train": 40}
+    assert levels(run) == {"parsed": 4}
 
 
 def unprivileged(lab, code):

@@ -46,7 +46,9 @@ def cloned(data):
 
 def test_a_saved_dataset_whose_counts_went_stale_is_only_odd(lab, saved):
     run = lab.check()
-    assert (run.status, warnings(run), found(run)) == ("passed", ["oddity"], {"train": 12, "extra": 4})
+    assert run.status == "passed"
+    assert warnings(run) == ["oddity"]
+    assert found(run) == {"train": 12, "extra": 4}
 
 
 def test_what_a_saved_datasets_metadata_lists_must_be_there(lab, saved):
@@ -58,15 +60,17 @@ def test_what_a_saved_datasets_metadata_lists_must_be_there(lab, saved):
 def test_a_damaged_state_file(lab, saved):
     write(saved / "train/state.json", "{")
     run = lab.check("scan")
-    assert (files(run, "metadata_invalid"), found(run)["train"]) == (["train/state.json"], 12)
+    assert files(run, "metadata_invalid") == ["train/state.json"]
+    assert found(run)["train"] == 12
 
 
 def test_a_cloned_repository_is_held_to_its_card(lab, cloned):
     run = lab.check()
-    assert (run.findings, [(each.name, each.expected, each.expected_from) for each in run.splits]) == (
-        (),
-        [("train", 12, "metadata"), ("holdout", 5, "metadata")],
-    )
+    assert run.findings == ()
+    assert [(each.name, each.expected, each.expected_from) for each in run.splits] == [
+        ("train", 12, "metadata"),
+        ("holdout", 5, "metadata"),
+    ]
     pq.write_table(TABLE[:11], cloned / "data/train-00000-of-00001.parquet")
     assert "Expected 12, found 11" in only(lab.check("scan"), "size_mismatch").message
 
@@ -83,7 +87,8 @@ def test_every_config_is_audited(lab, data, key, value):
     write(data / "de/a.csv", "wort,n\na,1\n")
     write(data / "fr/a.csv", "mot,n\na,1\nb,2\n")
     run = lab.check("scan")
-    assert (run.findings, found(run)) == ((), {"de/train": 1, "fr/train": 2})
+    assert run.findings == ()
+    assert found(run) == {"de/train": 1, "fr/train": 2}
 
 
 def test_a_saved_dataset_needs_its_info(lab, saved):
@@ -97,6 +102,7 @@ def test_a_config_whose_folder_is_gone(lab, data):
     for language in ("en", "fr"):
         write(data / language / "train.jsonl", json.dumps({"language": language}))
     run = lab.check("scan")
-    assert (run.findings, found(run)) == ((), {"train": 1, "fr/train": 1})
+    assert run.findings == ()
+    assert found(run) == {"train": 1, "fr/train": 1}
     shutil.rmtree(data / "fr")
     assert only(lab.check("scan"), "split_missing").split == "fr/train"

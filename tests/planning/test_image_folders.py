@@ -16,7 +16,8 @@ def _folders(data):
 def test_splits_and_classes_come_from_the_folders(lab, data):
     write(data / "labels.txt", "cat\ndog\n")
     run = lab.check()
-    assert (run.findings, found(run)) == ((), {"train": 6, "val": 4})
+    assert run.findings == ()
+    assert found(run) == {"train": 6, "val": 4}
     assert run.splits[0].profile["label"]["classes"] == {"cat": 3, "dog": 3}
 
 
@@ -24,11 +25,9 @@ def test_other_files_beside_the_images_are_pointed_out_and_change_nothing_else(l
     for name in ("model.h5", *(f"labels/{index}.txt" for index in range(11))):
         write(data / name, "x")
     run = lab.check("stat")
-    assert (run.format, found(run), files(run, "file_unexpected")) == (
-        "imagefolder",
-        {"train": 6, "val": 4},
-        ["model.h5"],
-    )
+    assert run.format == "imagefolder"
+    assert found(run) == {"train": 6, "val": 4}
+    assert files(run, "file_unexpected") == ["model.h5"]
 
 
 def test_stat_counts_the_files(lab):
@@ -45,14 +44,16 @@ def test_a_macs_side_files_give_one_warning(lab, data):
     for name in ("train/cat/._0.jpg", "train/dog/._1.jpg", ".DS_Store", "__MACOSX/train/._cat"):
         write(data / name, b"\0\5\x16\7")
     run = lab.check()
-    assert ([(each.code, each.count) for each in run.findings], found(run)["train"]) == ([("oddity", 4)], 6)
+    assert [(each.code, each.count) for each in run.findings] == [("oddity", 4)]
+    assert found(run)["train"] == 6
 
 
 @pytest.mark.parametrize("content", [picture("PNG"), picture("JPEG", mode="CMYK")])
 def test_usable_oddities(lab, data, content):
     write(data / "train/dog/1.jpg", content)
     run = lab.check()
-    assert (run.status, files(run, "oddity")) == ("passed", ["train/dog/1.jpg"])
+    assert run.status == "passed"
+    assert files(run, "oddity") == ["train/dog/1.jpg"]
 
 
 def test_valid_images_that_tensorflow_rejects(lab, data):
@@ -61,7 +62,8 @@ def test_valid_images_that_tensorflow_rejects(lab, data):
     write(data / "train/dog/c.jpg", picture("JPEG") + b"\n\n")
     write(data / "train/dog/d.webp", picture("WEBP", mode="RGBA"))
     run = lab.check()
-    assert (run.findings, found(run)["train"]) == ((), 10)
+    assert run.findings == ()
+    assert found(run)["train"] == 10
 
 
 @pytest.mark.parametrize("depth", ["scan", "pipeline"])
@@ -71,10 +73,8 @@ def test_empty_half_and_foreign_files_are_each_named(lab, data, depth):
     write(data / "train/dog/2.jpg", WEB_PAGE)
     run = lab.check(depth)
     faults = {(each.code, each.file[6:]) for each in run.findings}
-    assert (faults, found(run)["train"]) == (
-        {("file_empty", "cat/0.jpg"), ("file_truncated", "cat/1.jpg"), ("not_data", "dog/2.jpg")},
-        3,
-    )
+    assert faults == {("file_empty", "cat/0.jpg"), ("file_truncated", "cat/1.jpg"), ("not_data", "dog/2.jpg")}
+    assert found(run)["train"] == 3
 
 
 def test_a_zeroed_jpeg_tail_which_pillow_would_pass(lab, data):
@@ -94,7 +94,8 @@ def test_too_many_pixels_is_not_corruption(lab, data):
     content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
     write(data / "train/dog/huge.png", content)
     run = lab.check()
-    assert (run.status, files(run, "limit_exceeded")) == ("inconclusive", ["train/dog/huge.png"])
+    assert run.status == "inconclusive"
+    assert files(run, "limit_exceeded") == ["train/dog/huge.png"]
 
 
 @pytest.mark.parametrize("folder", ["train/.ipynb_checkpoints", "val/fox"])
@@ -107,11 +108,13 @@ def test_an_extra_folder_would_shift_the_labels(lab, data, folder):
 def test_a_split_without_class_folders_is_left_out_of_the_comparison(lab, data):
     write(data / "test/0.jpg", picture("JPEG"))
     run = lab.check()
-    assert (run.findings, found(run)["test"]) == ((), 1)
+    assert run.findings == ()
+    assert found(run)["test"] == 1
 
 
 def test_equal_images_are_repeats_and_not_overwritten_shards(lab, data):
     for name in ("train/dog/0.jpg", "val/dog/0.jpg"):
         write(data / name, (data / "train/cat/0.jpg").read_bytes())
     run = lab.check("scan")
-    assert (run.status, warnings(run)) == ("passed", ["duplicate_records", "split_overlap"])
+    assert run.status == "passed"
+    assert warnings(run) == ["duplicate_records", "split_overlap"]

@@ -37,7 +37,8 @@ def test_a_hub_shard_names_its_own_split(lab, data, names, entry, expected):
     for name in names:
         table(data / f"data/{name}-00000-of-00001.parquet", 2)
     run = lab.check("scan", **entry)
-    assert (run.findings, found(run)) == ((), expected)
+    assert run.findings == ()
+    assert found(run) == expected
 
 
 @pytest.mark.parametrize("config", [{}, {"data_dir": "en"}])
@@ -47,7 +48,8 @@ def test_a_card_takes_the_hubs_keywords_for_its_splits(lab, data, form, config):
         table(data / "en" / form.format(word), rows)
     card(data, {"train": 5, "validation": 3, "test": 4}, **config)
     run = lab.check("scan")
-    assert (run.findings, found(run)) == ((), {"train": 5, "validation": 3, "test": 4})
+    assert run.findings == ()
+    assert found(run) == {"train": 5, "validation": 3, "test": 4}
 
 
 @pytest.mark.parametrize("kind", ["parquet", "png", "json", "wav"])
@@ -63,7 +65,9 @@ def test_what_the_hub_drops_from_a_pattern_is_guarded_and_not_counted(lab, data,
     size = 4 if kind == "json" else 2
     card(data, {"train": size}, data_files=[{"split": "train", "path": "train/*"}])
     run = lab.check("scan")
-    assert (run.findings, found(run), levels(run)["ignored"]) == ((), {"train": size}, 2)
+    assert run.findings == ()
+    assert found(run) == {"train": size}
+    assert levels(run)["ignored"] == 2
 
 
 @pytest.fixture
@@ -79,7 +83,8 @@ def test_a_parquet_summary_promises_files_and_rows(lab, data):
     pq.write_table(pa.table({"id": [9]}), data / "k=a/0.parquet")
     shutil.rmtree(data / "k=b")
     run = lab.check("scan")
-    assert (files(run, "shard_size_mismatch"), files(run, "file_missing")) == (["k=a/0.parquet"], ["k=b/0.parquet"])
+    assert files(run, "shard_size_mismatch") == ["k=a/0.parquet"]
+    assert files(run, "file_missing") == ["k=b/0.parquet"]
 
 
 @pytest.mark.usefixtures("summarised")
@@ -107,7 +112,9 @@ def test_tfds_shards_in_a_second_file_format_are_held_to_the_same_promises(lab, 
         for path in sorted(home.glob("*.tfrecord-*"))
     ]
     run = lab.check()
-    assert (run.findings, found(run), levels(run)["decoded"]) == ((), {"train": 40, "test": 10}, 10)
+    assert run.findings == ()
+    assert found(run) == {"train": 40, "test": 10}
+    assert levels(run)["decoded"] == 10
     write(twins[0], array_record(records(9)))
     twins[1].unlink()
     assert codes(lab.check("scan")) == ["file_missing", "shard_size_mismatch"]

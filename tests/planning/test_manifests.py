@@ -53,11 +53,9 @@ def test_listed_files_outside_the_splits_are_checked_too(lab, data):
     write(data / "notes.txt", "c")
     (data / "gone.txt").unlink()
     run = lab.check("scan", manifest="SUMS")
-    assert (files(run, "file_changed"), files(run, "file_missing"), warnings(run)) == (
-        ["notes.txt"],
-        ["gone.txt"],
-        ["file_unexpected"],
-    )
+    assert files(run, "file_changed") == ["notes.txt"]
+    assert files(run, "file_missing") == ["gone.txt"]
+    assert warnings(run) == ["file_unexpected"]
 
 
 @pytest.mark.parametrize("name", ["../registry.yaml", "/etc/passwd", "a/../../x", "..\\x"])
@@ -65,7 +63,8 @@ def test_paths_that_lead_outside_are_refused(lab, data, name):
     shards(data)
     write(data / "SUMS", f"{'0' * 32}  {name}\n")
     run = lab.check("scan", manifest="SUMS")
-    assert (codes(run), "outside" in only(run, "metadata_invalid").message) == (["metadata_invalid"], True)
+    assert codes(run) == ["metadata_invalid"]
+    assert "outside" in only(run, "metadata_invalid").message
 
 
 @pytest.mark.parametrize("content", [None, "", "not a checksum\n", '{"name": "no distribution"}'])

@@ -36,7 +36,9 @@ def test_job_output_with_side_files_and_empty_shards(lab, data):
     for name in ("_SUCCESS", ".part-00000-of-00003.crc", "README.md", "LICENSE", "SHA256SUMS", ".git/objects/ab"):
         write(data / name, "x")
     run = lab.check()
-    assert (run.status, warnings(run), found(run)) == ("passed", ["file_empty"], {"train": 10})
+    assert run.status == "passed"
+    assert warnings(run) == ["file_empty"]
+    assert found(run) == {"train": 10}
 
 
 @pytest.mark.parametrize("index", [0, 2, 3])
@@ -62,13 +64,15 @@ def test_a_file_that_a_loader_would_read_too(lab, data, name):
     shards(data)
     write(data / name, framed(records(3)))
     run = lab.check("stat", splits={"train": {"files": "train-*"}})
-    assert (run.status, files(run, "file_unexpected")) == ("failed", [name])
+    assert run.status == "failed"
+    assert files(run, "file_unexpected") == [name]
 
 
 def test_patterns_may_divide_one_numbered_set(lab, data):
     shards(data, prefix="all")
     run = lab.check("scan", splits={"a": {"files": "all-0000[0-2]*"}, "b": {"files": ["all-00003*"]}})
-    assert (run.findings, found(run)) == ((), {"a": 30, "b": 10})
+    assert run.findings == ()
+    assert found(run) == {"a": 30, "b": 10}
 
 
 def test_a_gap_in_plain_numbers_is_an_oddity_and_shards_makes_it_an_error(lab, data):
@@ -89,7 +93,8 @@ def test_a_damaged_shard_is_known_by_its_siblings_extension(lab, data, content):
     write(data / "dataset_stats.json", '{"rows": 2}')
     write(data / "news.json", content)
     run = lab.check("scan")
-    assert (run.status, {each.file for each in run.findings}) == ("failed", {"news.json"})
+    assert run.status == "failed"
+    assert {each.file for each in run.findings} == {"news.json"}
 
 
 @pytest.mark.parametrize(
@@ -99,7 +104,9 @@ def test_working_folders_hold_no_data(lab, data, other):
     for name in ("train.csv", other):
         write(data / name, "a,b\n1,2\n")
     run = lab.check("scan")
-    assert (run.status, found(run), bool(run.findings)) == ("passed", {"train": 1}, "_temporary" in other)
+    assert run.status == "passed"
+    assert found(run) == {"train": 1}
+    assert bool(run.findings) == ("_temporary" in other)
 
 
 def test_a_folder_that_all_splits_share_does_not_merge_them(lab, data):
@@ -118,21 +125,25 @@ def test_among_files_only_a_media_name_promises_content(lab, data, content):
 def test_a_declared_split_without_files(lab, data):
     shards(data)
     run = lab.check("scan", splits={"train": 40, "test": 10})
-    assert (only(run, "split_missing").split, [each.status for each in run.splits]) == ("test", ["passed", "failed"])
+    assert only(run, "split_missing").split == "test"
+    assert [each.status for each in run.splits] == ["passed", "failed"]
 
 
 def test_data_in_no_split_is_pointed_out(lab, data):
     shards(data)
     write(data / "extra.tfrecord", framed(records(1)))
     run = lab.check("scan")
-    assert (run.status, files(run, "file_unexpected")) == ("passed", ["extra.tfrecord"])
+    assert run.status == "passed"
+    assert files(run, "file_unexpected") == ["extra.tfrecord"]
 
 
 @pytest.mark.parametrize("path", ["gone", "data"])
 def test_an_absent_path_or_an_empty_mount_point_is_never_found_0(lab, data, path):
     (data / "lost+found").mkdir()
     run = lab.check(path=path, format="tfrecord", splits={"train": 40})
-    assert (run.status, codes(run), found(run)) == ("inconclusive", ["path_unavailable"], {"train": None})
+    assert run.status == "inconclusive"
+    assert codes(run) == ["path_unavailable"]
+    assert found(run) == {"train": None}
 
 
 @pytest.mark.parametrize("names", [["a.parquet", "a.tfrecord"], []])
@@ -146,7 +157,8 @@ def test_a_format_that_cannot_be_told(lab, data, names):
 def test_one_file_is_a_dataset(data):
     path = write(data / "test.csv", "a,b\n1,2\n")
     run = auditor.audit(path, depth="scan")
-    assert (run.dataset, found(run)) == (str(path), {"test": 1})
+    assert run.dataset == str(path)
+    assert found(run) == {"test": 1}
 
 
 def test_files_takes_any_tree_and_follows_links_without_looping(lab, data):

@@ -27,13 +27,17 @@ def test_any_folder_above_means_the_highest_version(lab, data, path):
     tfds(data / "toy/small", records(8), version="1.9.0")
     tfds(data / "toy/small", version="1.10.0")
     run = lab.check(path=path)
-    assert (run.findings, run.format, found(run), run.splits[0].expected_from) == ((), "tfds", WHOLE, "metadata")
+    assert run.findings == ()
+    assert run.format == "tfds"
+    assert found(run) == WHOLE
+    assert run.splits[0].expected_from == "metadata"
 
 
 def test_an_empty_version_folder_is_not_finished_and_shards_is_checked(lab, data):
     tfds(data)
     (data / "2.0.0").mkdir()
-    assert (warnings(run := lab.check("scan")), found(run)) == (["oddity"], WHOLE)
+    assert warnings(run := lab.check("scan")) == ["oddity"]
+    assert found(run) == WHOLE
     assert codes(lab.check("stat", splits={"test": {"shards": 5}})) == ["file_missing"]
 
 
@@ -51,7 +55,9 @@ def test_an_old_directory_without_features_still_has_its_images_decoded(lab, dat
 def test_a_leftover_shard_that_tfds_ignores_is_a_warning(lab, data):
     write(tfds(data) / "toy-train.tfrecord-00000-of-00002", framed(records(3)))
     run = lab.check("scan")
-    assert (run.status, warnings(run), found(run)) == ("passed", ["file_unexpected"], WHOLE)
+    assert run.status == "passed"
+    assert warnings(run) == ["file_unexpected"]
+    assert found(run) == WHOLE
 
 
 def test_unlabelled_records(lab, data):
@@ -63,10 +69,8 @@ def test_a_short_shard_shows_at_every_depth(lab, data):
     keep_records(shard(home := tfds(data), 1), 6)
     assert codes(lab.check("stat")) == ["file_truncated"]
     run = lab.check()
-    assert (codes(run), files(run, "shard_size_mismatch")) == (
-        ["shard_size_mismatch", "size_mismatch"],
-        [f"1.0.0/{shard(home, 1).name}"],
-    )
+    assert codes(run) == ["shard_size_mismatch", "size_mismatch"]
+    assert files(run, "shard_size_mismatch") == [f"1.0.0/{shard(home, 1).name}"]
 
 
 def test_records_that_moved_between_shards(lab, data):
@@ -74,7 +78,8 @@ def test_records_that_moved_between_shards(lab, data):
     second.write_bytes(first.read_bytes()[offset_of(first, 7) :] + second.read_bytes())
     keep_records(first, 7)
     run = lab.check("scan")
-    assert (len(files(run, "shard_size_mismatch")), found(run)) == (2, WHOLE)
+    assert len(files(run, "shard_size_mismatch")) == 2
+    assert found(run) == WHOLE
 
 
 def test_a_shard_listed_as_empty_is_read_all_the_same(lab, data):
@@ -100,7 +105,8 @@ def test_shards_are_counted_without_usable_metadata(lab, data, content):
     info = tfds(data) / "dataset_info.json"
     info.unlink() if content is None else write(info, content)
     run = lab.check("scan")
-    assert (files(run, "metadata_invalid"), found(run)) == (["1.0.0/dataset_info.json"], WHOLE)
+    assert files(run, "metadata_invalid") == ["1.0.0/dataset_info.json"]
+    assert found(run) == WHOLE
 
 
 def test_a_cut_features_file(lab, data):
@@ -130,7 +136,8 @@ def test_an_interrupted_preparation_fails_unless_a_finished_one_is_there(lab, da
 def test_records_are_held_against_the_features(lab, data, payload, code, count):
     tfds(data, records(at11=payload))
     run = lab.check()
-    assert (only(run, code).record, found(run)["train"]) == (1, count)
+    assert only(run, code).record == 1
+    assert found(run)["train"] == count
 
 
 def test_features_json_cannot_name_code_to_run(lab, data):
@@ -144,7 +151,8 @@ def test_the_catalog_checks_sizes_image_shape_and_classes(lab, data):
     messages = " ".join(each.message for each in lab.check(catalog="cifar10").findings)
     assert all(text in messages for text in ("Expected 50000, found 40", "12 classes", "[32, 32, 3]"))
     unnamed = lab.check("scan")
-    assert (unnamed.status, "published cifar10 has 50000" in unnamed.findings[0].message) == ("passed", True)
+    assert unnamed.status == "passed"
+    assert "published cifar10 has 50000" in unnamed.findings[0].message
 
 
 @pytest.fixture(scope="module")
@@ -204,7 +212,8 @@ def prepare():
 def test_a_directory_that_tfds_itself_prepared(lab, data, prepare, file_format):
     prepare(data, file_format)
     run = lab.check(path="data/rich")
-    assert (run.findings, found(run)) == ((), {"train": 9, "test": 3})
+    assert run.findings == ()
+    assert found(run) == {"train": 9, "test": 3}
     assert run.splits[0].profile["objects/kind"]["classes"] == {"0": 6, "1": 3}
     assert lab.check("stat", path="data/rich").findings == ()
 
@@ -222,4 +231,5 @@ def test_what_only_tfds_can_decode_is_decoded(lab, data, prepare):
 def test_training_code_gets_tfds_own_tensors(data):
     tfds(data)
     batch = next(iter(auditor.open_split(data, "test", batch_size=4).pipeline))
-    assert (batch["image"].shape, batch["label"].numpy().tolist()) == ((4, 12, 12, 3), [0, 1, 2, 3])
+    assert batch["image"].shape == (4, 12, 12, 3)
+    assert batch["label"].numpy().tolist() == [0, 1, 2, 3]

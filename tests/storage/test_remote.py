@@ -67,7 +67,9 @@ def test_a_remote_copy_has_the_local_ones_fingerprint(lab, data, bucket, name):
     (data / name).write_bytes(SPECIMENS[name].content)
     url = bucket(name, SPECIMENS[name].content)
     remote = lab.check(path=url)
-    assert (remote.findings, found(remote), remote.fingerprint) == ((), {"train": 12}, lab.check("scan").fingerprint)
+    assert remote.findings == ()
+    assert found(remote) == {"train": 12}
+    assert remote.fingerprint == lab.check("scan").fingerprint
     assert found(lab.check("scan", path=f"{url}/{name}")) == {"train": 12}
 
 
@@ -90,9 +92,11 @@ def test_trouble_with_the_store_is_inconclusive_and_credentials_stay_out_of_the_
     lab.register(path=url, format="tfrecord", splits={"train": {"size": 5, "files": "*"}})
     server.trouble, server.times = trouble, 10_000
     run = lab.audit()
-    assert (run.status, codes(run)) == ("inconclusive", ["unreadable"])
+    assert run.status == "inconclusive"
+    assert codes(run) == ["unreadable"]
     stored = repr(run).encode() + b"".join(path.read_bytes() for path in lab.folder.glob("audits.db*"))
-    assert (b"hunter2" in stored, b"AKIAME" in stored) == (False, False)
+    assert b"hunter2" not in stored
+    assert b"AKIAME" not in stored
     server.times = 0 if trouble == "AccessDenied" else 2
     assert lab.audit().status == "passed"
 

@@ -53,7 +53,9 @@ def test_one_deep_run_at_a_time_and_stat_in_a_lane_of_its_own(write):
     for depth in (Depth.SCAN, Depth.SCAN, Depth.PIPELINE, Depth.STAT):
         write(queue.enqueue, copy_id, depth, "schedule")
     deep, shallow = available(write)
-    assert (deep.depth, shallow.depth, write(queue.take, deep, "a")) == ("scan", "stat", True)
+    assert deep.depth == "scan"
+    assert shallow.depth == "stat"
+    assert write(queue.take, deep, "a")
     assert available(write) == [shallow]
     commit(write, deep)
     assert [lease.depth for lease in available(write)] == ["pipeline", "stat"]
@@ -69,8 +71,10 @@ def test_a_lapsed_lease_is_taken_over_and_its_old_holder_is_fenced_off(write):
     )
     (second,) = available(write)
     assert write(queue.take, second, "b")
-    assert (write(queue.renew, first, 0, 0, {}), commit(write, first)) == (False, None)
-    assert (commit(write, second).id, commit(write, second)) == (first.run_id, None)
+    assert not write(queue.renew, first, 0, 0, {})
+    assert commit(write, first) is None
+    assert commit(write, second).id == first.run_id
+    assert commit(write, second) is None
 
 
 def test_a_restart_keeps_a_schedules_rhythm_and_a_removed_dataset_leaves_the_status(write, any_lab):

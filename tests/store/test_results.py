@@ -85,12 +85,15 @@ def test_only_a_run_that_completed_the_failed_check_resolves_it(lab, data):
     lab.run("audit", "toy", "--split", "test", "--workers", "1")
     data.rename(away := lab.folder / "away")
     assert lab.audit("pipeline").status == "inconclusive"
-    assert (lab.status(), open_incidents(lab)) == ("failed", ["failure", "blocked"])
+    assert lab.status() == "failed"
+    assert open_incidents(lab) == ["failure", "blocked"]
     away.rename(data)
     lab.audit("stat")
-    assert (lab.status(), open_incidents(lab)) == ("failed", ["failure"])
+    assert lab.status() == "failed"
+    assert open_incidents(lab) == ["failure"]
     lab.audit("pipeline")
-    assert (lab.status(), open_incidents(lab)) == ("passed", [])
+    assert lab.status() == "passed"
+    assert open_incidents(lab) == []
 
 
 def test_mending_one_split_and_checking_it_resolves_its_failure(lab, data):
@@ -125,7 +128,8 @@ def test_a_bare_path_has_no_baseline_and_no_incidents(lab, data):
     assert lab.audit(name=str(data)).status == "passed"
     flip(path, 99)
     lab.audit(name=str(data))
-    assert (lab.status(str(data)), open_incidents(lab)) == ("failed", [])
+    assert lab.status(str(data)) == "failed"
+    assert open_incidents(lab) == []
 
 
 def test_only_changes_are_stored(lab, data):
@@ -138,7 +142,8 @@ def test_only_changes_are_stored(lab, data):
         lab.audit()
         stored.append(lab.sql("SELECT count(*) FROM blobs")[0][0])
     # One bucket, the profile, and the list of buckets for the run and for the baseline, where the file is provisional.
-    assert (stored[1] - stored[0], stored[2] - stored[1]) == (0, 4)
+    assert stored[1] - stored[0] == 0
+    assert stored[2] - stored[1] == 4
 
 
 def test_copies_at_two_sites_are_compared(lab, data, monkeypatch):

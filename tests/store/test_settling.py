@@ -57,10 +57,13 @@ def test_another_path_under_the_same_name_settles_nothing(lab, failed):
     run = private(lab, path="../mirror")
     assert run.status == "passed"
     assert "stays open" in only(run, "oddity").message
-    assert (is_open(lab), lab.status(), lab.gate().answer) == (True, "failed", "no-go")
+    assert is_open(lab)
+    assert lab.status() == "failed"
+    assert lab.gate().answer == "no-go"
     flip(failed, 99)
     lab.audit()
-    assert (is_open(lab), lab.gate().answer) == (False, "go")
+    assert not is_open(lab)
+    assert lab.gate().answer == "go"
 
 
 @pytest.mark.usefixtures("failed")
@@ -69,7 +72,9 @@ def test_after_a_move_accept_closes_the_old_paths_failure(lab):
     advice = only(lab.audit(), "oddity").message.split("`")[1]
     assert is_open(lab)
     lab.run(*shlex.split(advice)[1:])
-    assert (is_open(lab), lab.status(), lab.gate().answer) == (False, "passed", "go")
+    assert not is_open(lab)
+    assert lab.status() == "passed"
+    assert lab.gate().answer == "go"
 
 
 @pytest.mark.usefixtures("failed")
@@ -78,7 +83,8 @@ def test_a_daemons_registry_says_where_the_dataset_is(lab, data):
     lab.serve()
     eventually(lambda: lab.finished(cause="schedule"))
     assert "does not change its status" in only(private(lab, path="../mirror"), "oddity").message
-    assert (is_open(lab), lab.gate().answer) == (True, "no-go")
+    assert is_open(lab)
+    assert lab.gate().answer == "no-go"
     lab.register(path="mirror", schedule={"scan": "every 1s"})
     eventually(lambda: not is_open(lab))
 
@@ -184,5 +190,6 @@ def test_the_gate_heeds_damage_that_an_audit_of_the_bare_path_found_since(lab, d
 def test_damage_that_the_entry_waives_does_not_stop_the_gate_when_a_bare_path_shows_it(lab, data):
     write(data / "a.jsonl", "[1]\njunk\n[2]\n")
     lab.register(waive={"code": "record_undecodable", "reason": "known"})
-    assert (lab.audit().status, lab.audit(name=data).status) == ("passed", "failed")
+    assert lab.audit().status == "passed"
+    assert lab.audit(name=data).status == "failed"
     assert lab.gate().go

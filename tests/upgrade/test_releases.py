@@ -54,7 +54,9 @@ def gate(lab, name):
 def test_gate_answers_history_incidents_and_baselines_are_intact(lab):
     for name in ENTRIES:  # first, since the gate only reads
         before, now = lab.before[name]["gate"], gate(lab, name)
-        assert (now.answer, now.run_id, now.fingerprint) == (before["answer"], before["run_id"], before["fingerprint"])
+        assert now.answer == before["answer"]
+        assert now.run_id == before["run_id"]
+        assert now.fingerprint == before["fingerprint"]
         assert now.go == (name in SOUND), now.reason
     assert is_kept(lab.before["incidents"], lab.json("incidents"))
     assert is_kept(lab.before["status"], lab.json("status")["datasets"])
@@ -69,7 +71,8 @@ def test_unchanged_data_raises_no_alarm(lab, depths):
         before = lab.before[name]["history"]["runs"][0]
         for depth in depths:
             run = lab.audit(depth, name)
-            assert (run.status, run.format) == ("passed", before["format"]), (name, depth, run.findings)
+            assert run.status == "passed", (name, depth, run.findings)
+            assert run.format == before["format"], (name, depth, run.findings)
             assert "new supporting file" not in str(run.findings)
             if depth == "pipeline" and name != "linked":  # whose link upwards is no longer followed
                 assert run.fingerprint == before["fingerprint"], name
@@ -84,7 +87,8 @@ def test_old_baselines_still_guard_and_take_in_the_supporting_files(lab, data):
     (data / "accepted/labels.txt").unlink()
     assert not gate(lab, "accepted").go
     run = lab.audit("scan", "accepted")
-    assert (files(run, "file_changed"), files(run, "file_missing")) == (["train-00000-of-00002"], ["labels.txt"])
+    assert files(run, "file_changed") == ["train-00000-of-00002"]
+    assert files(run, "file_missing") == ["labels.txt"]
     write(data / "pets/train/cat/1.png", (data / "stations/a.png").read_bytes())
     assert "file_unexpected" in codes(lab.audit("scan", "pets"))
 
@@ -93,7 +97,8 @@ def test_old_failures_are_settled_by_the_same_rules(lab, data):
     lab.run("audit", "leaky", "--split", "test", "--depth", "scan", code=1)
     flip(data / "broken/train-00001-of-00002", 99)
     lab.audit("scan", "broken")
-    assert (lab.status("leaky"), lab.status("broken")) == ("failed", "passed")
+    assert lab.status("leaky") == "failed"
+    assert lab.status("broken") == "passed"
 
 
 def test_kept_splits_are_announced_and_can_be_given_up(lab, data):
@@ -102,11 +107,13 @@ def test_kept_splits_are_announced_and_can_be_given_up(lab, data):
     assert "train_sft (1 file)" in only(run, "oddity").message
     lab.register_all({"hub": {"path": "hub", "format": "parquet"}})
     run = lab.audit("scan", "hub")
-    assert (run.findings, found(run)) == ((), {"train_gen": 2, "train_sft": 2, "unsupervised": 2})
+    assert run.findings == ()
+    assert found(run) == {"train_gen": 2, "train_sft": 2, "unsupervised": 2}
 
 
 def test_a_temporary_file_in_an_old_baseline_may_be_finished(lab, data):
     lab.audit("pipeline", "feed")
     write(data / "feed/part-1.tfrecord.tmp", framed(records(3))).rename(data / "feed/part-1.tfrecord")
     run = lab.audit("pipeline", "feed")
-    assert (run.findings, found(run)) == ((), {"train": 5})
+    assert run.findings == ()
+    assert found(run) == {"train": 5}

@@ -55,7 +55,9 @@ def test_pages_and_api_on_both_databases(any_lab, connect):
     web = connect(database=any_lab.database)
     for path in PAGES:
         page = web.get(path)
-        assert (page.status_code, "<img src=x" in page.text, "&lt;img src=x" in page.text) == (200, False, True)
+        assert page.status_code == 200
+        assert "<img src=x" not in page.text
+        assert "&lt;img src=x" in page.text
         assert "default-src 'none'" in page.headers["Content-Security-Policy"]
     assert web.get("/api/v1/runs/2").json().items() <= any_lab.json("show", "2").items()
     assert [(each["dataset"], each["status"]) for each in web.get("/api/v1/datasets").json()["datasets"]] == [
@@ -80,7 +82,8 @@ def test_the_overview_searches_and_filters(web):
 def test_lists_are_paged_and_filtered(web):
     first = web.get("/api/v1/runs?dataset=toy&limit=1").json()
     second = web.get(first["next"]).json()
-    assert ([run["id"] for run in first["runs"] + second["runs"]], second["next"]) == ([2, 1], None)
+    assert [run["id"] for run in first["runs"] + second["runs"]] == [2, 1]
+    assert second["next"] is None
     assert [run["id"] for run in web.get("/api/v1/runs?status=passed&depth=stat").json()["runs"]] == [3]
     assert [len(web.get(f"/api/v1/incidents?open={flag}").json()["incidents"]) for flag in ("true", "false")] == [1, 0]
 
@@ -98,7 +101,8 @@ def test_lists_are_paged_and_filtered(web):
 )
 def test_errors_are_json(connect, path, code):
     answer = connect().get(f"/api/v1/{path}")
-    assert (answer.status_code, bool(answer.json()["error"])) == (code, True)
+    assert answer.status_code == code
+    assert answer.json()["error"]
 
 
 def test_the_openapi_document_has_every_route(connect):
@@ -117,10 +121,8 @@ def test_the_openapi_document_has_every_route(connect):
 
 def test_downloads_hold_no_formulas(web):
     rows = list(csv.DictReader(io.StringIO(web.get("/runs/2/findings.csv").text)))
-    assert ({row["split"] for row in rows}, len(rows)) == (
-        {f"'{NASTY}"},
-        len(web.get("/runs/2/findings.json").json()["findings"]),
-    )
+    assert {row["split"] for row in rows} == {f"'{NASTY}"}
+    assert len(rows) == len(web.get("/runs/2/findings.json").json()["findings"])
 
 
 def test_metrics(web):
@@ -152,7 +154,8 @@ def test_writes_need_the_token(lab, web, connect):
         ]
         assert connect(token=None).post(path, headers={"Authorization": "Bearer None"}).status_code == 403
     queued = web.post("/api/v1/datasets/toy/audits", headers=BEARER, json={"depth": "scan"})
-    assert (queued.status_code, web.get(queued.headers["Location"]).json()["state"]) == (202, "queued")
+    assert queued.status_code == 202
+    assert web.get(queued.headers["Location"]).json()["state"] == "queued"
     assert web.post("/api/v1/incidents/1/ack", headers=BEARER).json()["acknowledged_at"]
 
 
@@ -182,19 +185,19 @@ def test_the_host_header_is_checked(connect):
 def test_forms_are_guarded_against_other_sites(lab, web):
     signed = web.post("/signin", data={"token": TOKEN, "back": "//evil.example"})
     cookie = signed.headers["Set-Cookie"]
-    assert (signed.headers["Location"], "HttpOnly" in cookie, "SameSite=strict" in cookie, TOKEN in cookie) == (
-        "/",
-        True,
-        True,
-        False,
-    )
+    assert signed.headers["Location"] == "/"
+    assert "HttpOnly" in cookie
+    assert "SameSite=strict" in cookie
+    assert TOKEN not in cookie
     key = web.get("/").text.split('name="key" value="')[1].split('"')[0]
     form = {"dataset": "toy", "site": "local", "duration": "1h", "reason": "copying"}
     assert web.post("/actions/pause", data=form).status_code == 403
     for headers in ({"Origin": "http://evil.example"}, {"Sec-Fetch-Site": "same-site"}):
         assert web.post("/actions/pause", data=form | {"key": key}, headers=headers).status_code == 403
-    assert (web.post("/api/v1/incidents/1/ack").status_code, lab.status()) == (401, "failed")
-    assert (web.post("/actions/pause", data=form | {"key": key}).status_code, lab.status()) == (303, "paused")
+    assert web.post("/api/v1/incidents/1/ack").status_code == 401
+    assert lab.status() == "failed"
+    assert web.post("/actions/pause", data=form | {"key": key}).status_code == 303
+    assert lab.status() == "paused"
 
 
 def test_oversized_requests_are_refused(connect):
@@ -211,7 +214,8 @@ def test_the_dashboard_alone_needs_no_registry_and_shows_a_dead_daemon(lab, data
     daemon.process.wait()
     lab.registry.unlink()
     page = lab.serve("--no-audits").get("/").text
-    assert ("The daemon at local is not running" in page, "never audited" in page) == (True, True)
+    assert "The daemon at local is not running" in page
+    assert "never audited" in page
 
 
 def test_pages_and_api_say_what_was_covered(web):
