@@ -1,14 +1,20 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+INSTALLED_FROM := pyproject.toml setup.py constraints.txt $(shell find auditor -name '*.c')
+
+# Many containers set it, and then every command and worker compiles its imports again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint bench setup protobuf constraints
 
-demo: setup
+demo: $(VENV)/runtime-installed
 	$(BIN)/auditor demo
 
+# Twice as many as the cores of a small machine, since the daemon's tests mostly wait.
 test: setup
-	$(BIN)/pytest -q -n 3 --dist worksteal
+	$(BIN)/pytest -q -n 4 --dist loadfile --no-loadscope-reorder
 
 lint: setup
 	$(BIN)/ruff check .
@@ -22,9 +28,15 @@ bench: setup
 
 setup: $(VENV)/installed
 
-$(VENV)/installed: pyproject.toml setup.py constraints.txt $(shell find auditor -name '*.c')
+$(VENV)/installed: $(INSTALLED_FROM)
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(INSTALL) --editable ".[dev]"
+	touch $@ $(VENV)/runtime-installed
+
+# Python compiles what it imports, which is a small part of TensorFlow.
+$(VENV)/runtime-installed: $(INSTALLED_FROM)
+	$(PYTHON) -m venv $(VENV)
+	$(INSTALL) --no-compile --editable .
 	touch $@
 
 # protoc 3.21 writes a module that every protobuf from 3.20 on can load.
