@@ -1,5 +1,6 @@
 """The entry point. A command's module is imported only when it is called."""
 
+import gc
 import os
 import signal
 import sys
@@ -22,6 +23,7 @@ _SECTIONS = {
 _MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
 _EXIT_CODES = {Refused: 1, UsageError: 2, StoreError: 3}
 _INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at the default, a short command spends much of its time collecting
 
 
 class _Commands(click.Group):
@@ -95,8 +97,11 @@ def _exit_code() -> int:
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
-    sys.exit(_exit_code())
+    code = _exit_code()
+    gc.freeze()  # or the interpreter would search every library for garbage on its way out
+    sys.exit(code)

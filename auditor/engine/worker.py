@@ -1,5 +1,6 @@
 """The loop inside a worker process."""
 
+import gc
 import os
 import signal
 import sys
@@ -63,18 +64,15 @@ def main(descriptor: int, lifeline: int, kind: str) -> None:
     _exit_with_parent(lifeline)
     connection = Connection(descriptor)
     os.set_inheritable(descriptor, False)
+    gc.disable()  # collecting during so large an import finds nothing, and slows it by a tenth
     if kind == "light":
         import auditor.engine.tasks
         import auditor.formats
         import auditor.planning.planner
     else:
-        import gc
-
-        gc.disable()  # collecting during so large an import finds nothing, and slows it by a tenth
         import auditor.pipeline.shards  # noqa: F401
-
-        gc.freeze()
-        gc.enable()
+    gc.freeze()
+    gc.enable()
     connection.send(("ready", None))
     while True:
         try:
