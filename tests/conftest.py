@@ -1,7 +1,11 @@
+import gc
+import math
 import os
 
 import pytest
 
+from auditor import api
+from auditor.engine import pool
 from tests.support import postgres, servers
 from tests.support.lab import Lab
 
@@ -19,10 +23,27 @@ os.environ |= {
 }
 
 
+def pytest_collection_finish():
+    gc.freeze()  # TensorFlow has been imported by now, and each full collection would go through all of it
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _warm_workers():
+    """Audits in this process share its workers. TensorFlow takes seconds to start, so they stay between tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pool, "_IDLE_SECONDS", math.inf)
+        patch.delenv("AUDITOR_WORKERS", raising=False)
+        patch.setattr(pool, "cores", lambda: 2)
+        patch.setattr(Lab, "starts_warm", True)
+        api._pool(os.getpid())
+        yield
+
+
 @pytest.fixture(autouse=True)
 def _own_settings(monkeypatch, tmp_path):
     for name in [name for name in os.environ if name.startswith("AUDITOR_")]:
         monkeypatch.delenv(name)
+    monkeypatch.setenv("AUDITOR_WORKERS", "1")  # for other processes; this one has two
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.chdir(tmp_path)
 
@@ -31,6 +52,12 @@ def _own_settings(monkeypatch, tmp_path):
 def lab(tmp_path):
     with Lab(tmp_path, str(tmp_path / "audits.db")) as made:
         yield made
+
+
+@pytest.fixture
+def cold_start(monkeypatch):
+    """Each command starts as a user's would, for tests of the process itself or of what it imports."""
+    monkeypatch.setattr(Lab, "starts_warm", False)
 
 
 @pytest.fixture

@@ -172,6 +172,9 @@ class Runner:
                 self._announce(connection, lease)
             return run
 
+        if self.outage.ongoing:
+            message = f"{spec.name}: run {lease.run_id} has ended, and its result waits for the database."
+            log(logging.WARNING, "result_waiting", message, dataset=spec.name, run=lease.run_id)
         return self._patiently(commit, writing=True)
 
     def _announce(self, connection: Connection, lease: Lease) -> None:

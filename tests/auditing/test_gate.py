@@ -1,5 +1,4 @@
 import os
-from concurrent.futures import ThreadPoolExecutor
 from hashlib import md5
 
 import pytest
@@ -105,10 +104,8 @@ def test_32_callers_at_once(any_lab):
     shards(any_lab.data)
     any_lab.register()
     run = any_lab.audit()
-    with ThreadPoolExecutor(32) as threads:
-        assert {
-            (each["go"], each["run_id"]) for each in threads.map(lambda _: any_lab.json("gate", "toy"), range(32))
-        } == {(True, run.id)}
+    answers = any_lab.at_once(32, "gate", "toy")
+    assert {(each["go"], each["run_id"]) for each in answers} == {(True, run.id)}
 
 
 def test_was_the_data_fine_then(any_lab):

@@ -33,10 +33,12 @@ def tree_state(folder):
     ("targets", "status", "code"),
     [(["good"], "passed", 0), (["good", "gone"], "inconclusive", 3), (["--all"], "failed", 1)],
 )
+@pytest.mark.usefixtures("cold_start")
 def test_the_worst_status_decides_the_exit_code(lab, three, targets, status, code):
     assert lab.json("audit", *targets, "--depth", "scan", code=code)["status"] == status
 
 
+@pytest.mark.usefixtures("cold_start")
 def test_audit_show_history_and_status_tell_one_story_and_nothing_writes_to_the_data(lab, data, three):
     before = tree_state(data)
     done = lab.run("audit", "short", "--json", code=1)
@@ -68,6 +70,7 @@ def test_audit_show_history_and_status_tell_one_story_and_nothing_writes_to_the_
     assert re.search(r"label +int64 +\[null\] +min 0, max 9, mean 4.5; classes 0: 4", lab.run("show", "short").stdout)
 
 
+@pytest.mark.usefixtures("cold_start")
 def test_a_bare_path_needs_no_registry_and_uses_the_state_folder(lab, data):
     shards(data)
     assert (
@@ -193,6 +196,7 @@ def test_the_demo_exits_0_shows_every_status_and_can_run_again(lab):
     assert sorted(run["status"] for run in report["runs"]) == ["failed", "failed", "inconclusive", "passed", "passed"]
 
 
+@pytest.mark.usefixtures("cold_start")
 def test_version_and_doctor_name_the_scanner_and_doctor_finds_trouble(lab, three):
     scanner = lab.run("--version").stdout.strip().partition("scanner: ")[2]
     assert scanner.startswith("native") or not os.environ.get("CI")
@@ -202,7 +206,7 @@ def test_version_and_doctor_name_the_scanner_and_doctor_finds_trouble(lab, three
 
 
 @pytest.fixture
-def no_tensorflow(lab, monkeypatch):
+def no_tensorflow(lab, cold_start, monkeypatch):
     """Makes importing it an error, in a command and in its workers."""
     write(lab.folder / "trap/tensorflow/__init__.py", "raise ImportError('TensorFlow was imported')")
     monkeypatch.setenv("PYTHONPATH", str(lab.folder / "trap"))

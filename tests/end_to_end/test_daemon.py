@@ -4,6 +4,7 @@ import resource
 import signal
 import socket
 import time
+from contextlib import ExitStack
 from datetime import timedelta
 from pathlib import Path
 
@@ -26,10 +27,11 @@ def slow_dataset(lab, **entry):
     return paths
 
 
+@pytest.mark.usefixtures("cold_start")
 def test_a_scheduled_pass_then_a_mismatch_is_stored_and_logged(any_lab):
     lab, paths = any_lab, shards(any_lab.data)
     lab.register(schedule="every 3s", splits={"train": 40})
-    daemon = lab.serve(LOG_FORMAT="json", WORKERS=1)
+    daemon = lab.serve(LOG_FORMAT="json")
     eventually(
         lambda: lab.sql("SELECT 1 FROM split_history WHERE depth = 'pipeline' AND status = 'passed' AND found = 40")
     )
@@ -139,6 +141,7 @@ def test_a_deep_run_pauses_outside_its_window(lab):
     assert eventually(lambda: lab.finished(depth="scan")) == [1]
 
 
+@pytest.mark.usefixtures("cold_start")
 def test_systemd_hears_of_readiness_and_sighup_reloads(lab, monkeypatch):
     lab.register(schedule="never", notify="team@example.org")
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
@@ -163,17 +166,20 @@ def test_retention_and_backup_while_it_runs(lab, data):
 
 def survives(lab, mailbox, break_database, mend_database):
     """The result of a run that ends during the outage, and its alert, arrive afterwards."""
-    slow_dataset(lab, splits={"train": 25}, notify="team@example.org")
-    daemon = lab.serve(SMTP_URL=mailbox.url)
-    eventually(lambda: lab.sql("SELECT 1 FROM runs WHERE state = 'running' AND bytes_done > 0"))
-    break_database(daemon)
-    try:
-        eventually(lambda: "database_unavailable" in daemon.log and daemon.get("/healthz").status_code == 503)
-        time.sleep(7)
-    finally:
-        mend_database(daemon)
+    paths = shards(lab.data, count=20)
+    lab.register(format="tfrecord", schedule={"scan": "every 7d"}, splits={"train": 41}, notify="team@example.org")
+    with ExitStack() as outage:
+        with hanging(paths[10]) as reached:  # beyond the shards that are sampled
+            daemon = lab.serve(SMTP_URL=mailbox.url)
+            eventually(reached)
+            break_database(daemon)
+            outage.callback(mend_database, daemon)
+            eventually(lambda: "database_unavailable" in daemon.log and daemon.get("/healthz").status_code == 503)
+        eventually(lambda: "result_waiting" in daemon.log)
     eventually(lambda: mailbox.mails and daemon.get("/healthz").status_code == 200)
-    return lab.sql("SELECT id, attempt, status FROM runs"), len(mailbox.mails)
+    assert lab.sql("SELECT id, attempt, status FROM runs") == [(1, 1, "failed")]
+    assert "Expected 41, found 40" in mailbox.subjects[0]
+    return len(mailbox.mails)
 
 
 def test_a_full_disk_loses_nothing(lab, mailbox):
@@ -182,14 +188,11 @@ def test_a_full_disk_loses_nothing(lab, mailbox):
             resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY)
         )
 
-    assert survives(lab, mailbox, limit(1), limit(resource.RLIM_INFINITY)) == ([(1, 1, "failed")], 1)
+    assert survives(lab, mailbox, limit(1), limit(resource.RLIM_INFINITY)) == 1
 
 
 def test_a_database_that_goes_away_loses_nothing(postgres_lab, postgres_server, mailbox):
-    assert survives(postgres_lab, mailbox, lambda _: postgres_server.stop(), lambda _: postgres_server.start()) == (
-        [(1, 1, "failed")],
-        1,
-    )
+    assert survives(postgres_lab, mailbox, lambda _: postgres_server.stop(), lambda _: postgres_server.start()) == 1
 
 
 def test_daemons_of_one_site_share_its_work_and_each_site_audits_its_own(postgres_lab, mailbox):
@@ -236,7 +239,8 @@ def test_killed_at_20_random_moments(any_lab, mailbox):
             eventually(lambda turn=turn: lab.status() == ("failed" if turn % 2 else "passed"))
         time.sleep(rng.uniform(0, 1.2))
         daemon.kill()
-        assert committed <= (committed := set(lab.finished()))
+        assert committed <= set(lab.finished())
+        committed = set(lab.finished())
     write(paths[0], sound)
     interrupted = {row[0] for row in lab.sql("SELECT id FROM runs")}
     lab.serve(SMTP_URL=mailbox.url)

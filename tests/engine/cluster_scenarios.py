@@ -13,6 +13,8 @@ from tests.support.lab import COMMAND
 from tests.support.needs import eventually
 from tests.support.writers import FEATURES, NOISE, records, shards
 
+pytestmark = pytest.mark.usefixtures("cold_start")
+
 ADDRESS = "tcp://127.0.0.1:8786"
 DASK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 

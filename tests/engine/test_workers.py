@@ -1,8 +1,10 @@
 import signal
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
 import pytest
@@ -47,20 +49,35 @@ class Sleep:
     kind: str = "light"
 
     def run(self, channel):
-        import time
-
         time.sleep(self.seconds)
         return "woke"
 
 
-def test_a_crash_fails_one_task_and_no_other():
+@dataclass
+class Meet:
+    """Says that it has begun, and ends when it is told to."""
+
+    begun: Path
+    may_end: Path
+    kind: str = "light"
+
+    def run(self, channel):
+        self.begun.touch()
+        return eventually(self.may_end.exists)
+
+
+def test_a_crash_fails_one_task_and_no_other(tmp_path):
+    task = Meet(tmp_path / "begun", tmp_path / "may end")
     with closing(Pool(2)) as pool, ThreadPoolExecutor() as threads:
-        other = threads.submit(pool.run, Sleep(1), Watch("a", 60))
+        other = threads.submit(pool.run, task, Watch("a", 120))
+        eventually(task.begun.exists)
         with pytest.raises(TaskFailed) as raised:
             pool.run(Exit(), Watch("a", 60))
+        task.may_end.touch()
         assert "signal 11" in raised.value.why
         assert "last words" in raised.value.why
-        assert [other.result(), pool.run(Sleep(0), Watch("a", 60))] == ["woke"] * 2
+        assert other.result() is True
+        assert pool.run(Sleep(0), Watch("a", 60)) == "woke"
 
 
 def test_readers_that_cannot_be_killed_do_not_pile_up(monkeypatch):
@@ -90,7 +107,7 @@ def test_no_process_is_left_behind_even_in_a_hanging_read(lab, data, number, cod
     with (
         hanging(paths[0]) as reached,
         subprocess.Popen(
-            [*COMMAND, "audit", "toy"], env=lab.environment(), stderr=subprocess.PIPE, text=True
+            [*COMMAND, "audit", "toy"], env=lab.environment(WORKERS=2), stderr=subprocess.PIPE, text=True
         ) as process,
     ):
         eventually(reached)

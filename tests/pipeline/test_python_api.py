@@ -22,7 +22,7 @@ RANGE = tf.data.Dataset.range
         (lambda: RANGE(10).map(lambda n: (tf.range(n), {"a": n})), False, 10),
         (lambda: RANGE(10).map(tf.range).ragged_batch(3), True, 10),
         (lambda: RANGE(10).window(5), False, 2),
-        (lambda: tf.data.Dataset.from_tensors(tf.zeros([1 << 30, 0])).repeat(3), True, 3 << 30),
+        (lambda: tf.data.Dataset.from_tensors(tf.SparseTensor([[0]], [1], [1 << 30])).repeat(3), True, 3 << 30),
     ],
 )
 def test_evaluate_size(make, batched, size):

@@ -19,7 +19,7 @@ def installed_example(tmp_path_factory):
 
 
 @pytest.fixture
-def site(installed_example, tmp_path, monkeypatch):
+def site(installed_example, cold_start, tmp_path, monkeypatch):
     """Commands see the example, and whatever a test adds. This process does not."""
     own = Site(tmp_path / "site")
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join(map(str, (installed_example, own.folder))))

@@ -82,7 +82,7 @@ def test_only_a_run_that_completed_the_failed_check_resolves_it(lab, data):
     assert lab.audit("pipeline").status == "failed"
     shards(data)
     assert [lab.audit(depth).status for depth in ("stat", "scan")] == ["passed"] * 2
-    lab.run("audit", "toy", "--split", "test", "--workers", "1")
+    lab.run("audit", "toy", "--split", "test")
     data.rename(away := lab.folder / "away")
     assert lab.audit("pipeline").status == "inconclusive"
     assert lab.status() == "failed"

@@ -1,5 +1,4 @@
 import sqlite3
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from importlib.resources import files
 
@@ -38,10 +37,8 @@ def test_the_views_have_their_columns(any_lab, view):
 
 
 def test_first_use_by_several_processes_at_once(any_lab):
-    with ThreadPoolExecutor(4) as threads:
-        assert [each["datasets"] for each in threads.map(lambda _: any_lab.json("status", REGISTRY=""), range(4))] == [
-            []
-        ] * 4
+    reports = any_lab.at_once(4, "status", REGISTRY="")
+    assert [each["datasets"] for each in reports] == [[]] * 4
 
 
 def test_a_database_from_a_newer_version_is_refused_untouched(lab):

@@ -12,6 +12,8 @@ import sqlalchemy as sa
 
 import auditor
 from auditor.store.database import Database
+from tests.support.commands import run_here
+from tests.support.forked import Forked
 from tests.support.needs import eventually
 
 COMMAND = [sys.executable, "-m", "auditor"]
@@ -45,6 +47,8 @@ def files(run, code):
 
 
 class Lab:
+    starts_warm = False  # commands run in this process, and daemons are forked
+
     def __init__(self, folder, location):
         self.folder, self.location, self.registry = folder, location, folder / "registry.yaml"
         self.data, self.database, self._daemons = folder / "data", Database(location), []
@@ -83,16 +87,25 @@ class Lab:
         return os.environ | {f"AUDITOR_{name}": str(value) for name, value in own.items()}
 
     def run(self, *arguments, code=0, prefix=(), text=True, **settings):
-        command = [*prefix, *COMMAND, *map(str, arguments)]
-        done = subprocess.run(
-            command, env=self.environment(**settings), capture_output=True, text=text, timeout=240, check=False
-        )
+        arguments, environment = list(map(str, arguments)), self.environment(**settings)
+        if prefix or arguments[0] == "serve" or not self.starts_warm:
+            command = [*prefix, *COMMAND, *arguments]
+            done = subprocess.run(command, env=environment, capture_output=True, text=text, timeout=240, check=False)
+        else:
+            done = run_here(arguments, environment, text)
         assert done.returncode == code, (done.stdout, done.stderr)
         assert "Traceback" not in str(done.stderr)
         return done
 
     def json(self, *arguments, **options):
         return json.loads(self.run(*arguments, "--json", **options).stdout)
+
+    def at_once(self, count, *arguments, **settings):
+        """The JSON of so many processes that run one command side by side."""
+        started = [Forked([*arguments, "--json"], self.environment(**settings)) for _ in range(count)]
+        outputs = [each.communicate() for each in started]
+        assert [each.wait() for each in started] == [0] * count, outputs
+        return [json.loads(stdout) for stdout, _ in outputs]
 
     def sql(self, query, **values):
         with (
@@ -122,12 +135,15 @@ class Lab:
         eventually(lambda: len(self.finished(name, **equal)) >= target)
 
     def serve(self, *arguments, wait=True, **settings):
-        self._daemons.append(
-            daemon := Daemon(
-                [*COMMAND, "serve", "--listen", "127.0.0.1:0", *arguments],
-                self.environment(**{"SITE": "local"} | settings),
+        arguments = ["serve", "--listen", "127.0.0.1:0", *arguments]
+        environment = self.environment(**{"SITE": "local"} | settings)
+        if self.starts_warm:
+            daemon = Daemon(Forked(arguments, environment))
+        else:
+            daemon = Daemon(
+                subprocess.Popen([*COMMAND, *arguments], env=environment, stderr=subprocess.PIPE, text=True)
             )
-        )
+        self._daemons.append(daemon)
         if wait:
             eventually(lambda: daemon.url or daemon.process.poll() is not None)
             assert daemon.url, daemon.log
@@ -135,8 +151,8 @@ class Lab:
 
 
 class Daemon:
-    def __init__(self, command, environment):
-        self.process = subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True)
+    def __init__(self, process):
+        self.process = process
         self.log, self.url = "", None
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()

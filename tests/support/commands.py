@@ -1,0 +1,43 @@
+"""Runs a command inside the test's process, on its warm workers. That spares seconds of imports each time."""
+
+import logging
+import os
+import subprocess
+import sys
+from unittest.mock import patch
+
+from click.testing import CliRunner
+
+from auditor import api
+from auditor.cli import gate, main, session
+from auditor.engine import pool
+
+
+class _Borrowed:
+    """The pool of the Python API, which a command may not close."""
+
+    def __init__(self, workers=None):
+        self._pool = api._pool(os.getpid())
+
+    def __getattr__(self, name):
+        return getattr(self._pool, name)
+
+    def close(self):
+        pass
+
+
+def run_here(arguments, environment, text):
+    with (
+        patch.object(gate, "Pool", _Borrowed),
+        patch.object(pool, "Pool", _Borrowed),
+        patch.object(session, "Pool", _Borrowed),
+        patch.object(sys, "argv", ["auditor", *arguments]),
+        patch.object(logging.root, "handlers", [logging.NullHandler()]),
+        patch.dict(os.environ, environment),
+        CliRunner().isolation() as (stdout, stderr, _),
+    ):
+        code = main._exit_code()
+        sys.stdout.flush()
+        sys.stderr.flush()
+        output = [each.getvalue().decode() if text else each.getvalue() for each in (stdout, stderr)]
+    return subprocess.CompletedProcess(arguments, code, *output)
