@@ -97,8 +97,12 @@ class ShardPipeline:
         counts = [each for each in census.of_block(block) if each.name not in self._declared]
         if self._schema.records != "opaque":
             checks.fields.add(block, counts)
-        for name in (each for each in census.image_fields(counts) if each not in self._images):
-            spec, pairs = FeatureSpec(name, "image", declared=False), list(census.encoded_images(block, name))
+        known = {*self._declared, *self._images}
+        images = {name: pairs for name, pairs in census.images_in_lists(block).items() if name not in known}
+        for name in (each for each in census.image_fields(counts) if each not in known):
+            images[name] = list(census.encoded_images(block, name))
+        for name, pairs in images.items():
+            spec = FeatureSpec(name, "image", declared=False)
             sizes = sizes_if_sound([encoded for _, encoded in pairs])
             if sizes is None:
                 sizes = self._decoder.sizes(pairs, spec, decoded, checks.reading.progress)

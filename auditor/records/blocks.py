@@ -58,6 +58,7 @@ class Table:
     positions: Sequence[Position] | None = None
     textual: bool = False  # numbers are spelled out, as in CSV
     decimal_comma: bool = False
+    nests_bytes: bool = False  # its lists may hold bytes, at any depth
 
     def __len__(self) -> int:
         return self.rows

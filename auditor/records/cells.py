@@ -89,6 +89,8 @@ def _leaf(value: Any, spec: FeatureSpec) -> int | float | bytes:
             value = int(value)
         if isinstance(value, int) and int(value) in _INT64:
             return value
+        if isinstance(value, int):
+            raise Misfit("does not fit in the 64 signed bits of an int")
     elif spec.type == "float":
         if isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 1000):
             return float(value)

@@ -1,7 +1,7 @@
 """Which fields every record of a block has, and of what kind. A sample would miss the few that differ."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ from auditor.records import example
 from auditor.records.blocks import Block, Payloads, Sparse
 from auditor.records.cells import NO_VALUE
 from auditor.records.columns import arrow_leaf, is_arrow
+from auditor.records.nested import named_bytes
 
 IMAGE, BYTES, EMPTY = "an image", "bytes", "empty"
 _OF_EXAMPLES = (EMPTY, BYTES, "a float", "an integer", IMAGE)  # as _fields.c numbers them
@@ -118,6 +119,23 @@ def image_fields(counts: list[Count]) -> list[str]:
     """Those whose bytes are mostly images, as a sample would judge them."""
     others = {each.name: each.rows for each in counts if each.kind == BYTES}
     return [each.name for each in counts if each.kind == IMAGE and each.rows >= others.get(each.name, 0)]
+
+
+def images_in_lists(block: Block) -> dict[str, list[tuple[int, bytes]]]:
+    """For each field inside a list whose bytes are mostly images: each of them, with its row."""
+    if isinstance(block, Payloads) or not block.nests_bytes:
+        return {}
+    fields = defaultdict(list)
+    for outer, column in block.columns.items():
+        for row, cell in column.cells.items():
+            for name, value in named_bytes(outer, cell) if isinstance(cell, list) else ():
+                if value:
+                    fields[name].append((row, value))
+    return {name: pairs for name, pairs in fields.items() if _are_mostly_images([value for _, value in pairs])}
+
+
+def _are_mostly_images(values: list[bytes]) -> bool:
+    return 2 * sum(_kind_of_bytes(value) == IMAGE for value in values) >= len(values)
 
 
 def encoded_images(block: Block, name: str) -> Iterator[tuple[int, bytes]]:

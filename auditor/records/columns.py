@@ -13,6 +13,7 @@ from auditor.model.spec import FeatureSpec
 from auditor.model.text import shape_text
 from auditor.records.blocks import Table
 from auditor.records.cells import Misfit, flattened
+from auditor.records.nested import cells_inside_lists
 
 Values = np.ndarray[Any, Any]
 
@@ -166,7 +167,12 @@ def column_of(table: Table, spec: FeatureSpec) -> Column:
         import pyarrow.compute  # noqa: F401
 
         return _from_arrow(stored, spec)
-    return from_cells([None] * len(table) if stored is None else stored, spec, table.textual, table.decimal_comma)
+    cells = [None] * len(table) if stored is None else stored
+    if spec.declared and (nested := cells_inside_lists(table, spec.name)):
+        # Some writers put an empty list for an empty mapping.
+        nested = {row: cell for row, cell in nested.items() if cell or spec.value_shape}
+        cells = [nested.get(row, cell) for row, cell in enumerate(cells)]
+    return from_cells(cells, spec, table.textual, table.decimal_comma)
 
 
 @dataclass

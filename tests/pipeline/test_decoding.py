@@ -1,3 +1,7 @@
+import json
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from tests.support.lab import codes, found, only, warnings
@@ -177,3 +181,14 @@ def test_other_protocol_buffers_are_opaque(lab, data):
     run = lab.check()
     assert run.findings == ()
     assert list(run.splits[0].element_spec) == ["record"]
+
+
+@pytest.mark.parametrize("extension", ["jsonl", "parquet"])
+@pytest.mark.parametrize(("x", "errors"), [(9, []), (10, ["value_out_of_range"])])
+def test_a_field_inside_a_list_of_mappings_is_checked(lab, data, extension, x, errors):
+    rows = [{"boxes": [{"at": {"x": 1}}, {"at": {"x": x}}]}, {"boxes": []}]
+    if extension == "parquet":
+        pq.write_table(pa.Table.from_pylist(rows), data / "train.parquet")
+    else:
+        write(data / "train.jsonl", "".join(f"{json.dumps(row)}\n" for row in rows))
+    assert codes(lab.check(features={"boxes/at/x": {"type": "int", "shape": [None], "max": 9}})) == errors
