@@ -54,6 +54,9 @@ class _Dataset:
     def replace(self, content: bytes) -> None:
         (self.data / self._specimen.name).write_bytes(content)
 
+    def state(self) -> set[tuple[Path, int]]:
+        return {(path, path.stat().st_mtime_ns) for path in (self.data, *self.data.rglob("*"))}
+
     def first_sight(self, depth: str = "scan") -> Run:
         return api.audit("specimen", registry=self.registry, depth=depth)
 
@@ -102,7 +105,10 @@ class Conformance:
         dataset = _Dataset(tmp_path, specimen)
         if not specimen.options:
             dataset.register()
+        before = dataset.state()
         run = dataset.first_sight(depth)
+        written = sorted({str(path.relative_to(tmp_path)) for path, _ in before ^ dataset.state()})
+        _require(not written, f"Reading must write nothing, but these changed: {written}.")
         _require(run.status is Status.PASSED, f"Sound data is {run.status}.", run)
         _require(run.format == specimen.format, f"It was taken for {run.format}. {run.detection}")
         counted = depth != Depth.STAT or FORMATS.named(specimen.format).traits.files_are_records
@@ -116,7 +122,7 @@ class Conformance:
         _require(run.status is Status.PASSED, "A plain table no longer passes.", run)
         is_its_own = FORMATS.file_types().by_name("train.csv") is FORMATS.named(specimen.format)
         _require((run.format == specimen.format) == is_its_own, f"A plain table was taken for {run.format}.")
-        _require(f"{specimen.format} was not asked" not in str(run.detection), str(run.detection))
+        _require(f"{specimen.format} had no say" not in str(run.detection), str(run.detection))
 
     def test_training_code_gets_what_the_audit_reports(self, specimen: Specimen, tmp_path: Path) -> None:
         dataset = _Dataset(tmp_path, specimen)

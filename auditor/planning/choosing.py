@@ -61,6 +61,13 @@ def _unknown(kinds: Kinds) -> int:
 
 
 def _contenders(kinds: Kinds) -> dict[FileType, int]:
+    """A plug-in's file may be the data or a cache beside it, so it displaces no built-in format."""
+    built_in = {kind: entries for kind, entries in kinds.items() if not (kind and kind.is_plugin)}
+    plugged = {kind: count for kind, count in _counts(kinds).items() if kind.is_plugin}
+    return dict(sorted((_built_in_contenders(built_in) | plugged).items(), key=lambda pair: -pair[1]))
+
+
+def _built_in_contenders(kinds: Kinds) -> dict[FileType, int]:
     """A table of labels often lies beside images, and a preview or an archive beside other data."""
     counts = _counts(kinds)
     loose = {kind: count for kind, count in counts.items() if kind.traits.files_are_records}

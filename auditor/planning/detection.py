@@ -37,6 +37,13 @@ def _sniff(survey: Survey, entry: Entry, named: FileType | None) -> FileType | N
     return survey.types.by_text(head.decode(by_mark(head) or UTF8, "replace"), entry.name)
 
 
+def _name_decides(survey: Survey, named: FileType, found: FileType | None) -> bool:
+    """A plug-in with no signature may well be built on another format, and one with a short one fits many files."""
+    if named.is_plugin:
+        return not named.signature
+    return bool(found and found.is_plugin and found.name != survey.spec.format)
+
+
 def kinds_of(survey: Survey, entries: Iterable[Entry]) -> Kinds:
     """Opens a few files of each family."""
     kinds: Kinds = defaultdict(list)
@@ -63,7 +70,7 @@ def _type_of_family(survey: Survey, chosen: Sequence[Entry], named: FileType | N
     first = seen[0] if seen else None
     if not (first and (first is named or first.name == survey.spec.format)):
         seen += [_sniff(survey, entry, named) for entry in chosen[1:]]
-    if named and (named in seen or None in seen):
+    if named and (named in seen or None in seen or any(_name_decides(survey, named, each) for each in seen)):
         return named
     return max(
         filter(None, seen), key=lambda kind: (seen.count(kind), not kind.traits.files_are_records), default=named

@@ -13,6 +13,7 @@ class FileType:
 
     name: str
     traits = Traits()
+    is_plugin = False
     ending: str | None = None  # a pattern for the end of a file's name, in lower case
     compressible = True  # .gz and the like may follow the ending
     also_named: tuple[str, ...] = ()  # extensions that its files may have, but that do not tell
@@ -42,6 +43,9 @@ class FileTypes:
         )
         self._endings = re.compile(rf"(?=[-._])(?:{'|'.join(endings)})")
         self.opaque = next(each for each in types if each.traits.opaque)
+
+    def named(self, name: str | None) -> FileType | None:
+        return next((each for each in self._types if each.name == name), None)
 
     def by_name(self, name: str) -> FileType | None:
         match = self._endings.search(names.base(name).lower())

@@ -41,7 +41,10 @@ class KnownFormats:
         return tuple((self.built_in | {stated: self.named(stated)}).values())
 
     def file_types(self, stated: str | None = None) -> FileTypes:
-        return self._file_types(self.candidates(stated))
+        """A plug-in that is stated comes first, so it gets the files that a built-in format would take."""
+        return self._file_types(
+            tuple(sorted(self.candidates(stated), key=lambda each: not (each.is_plugin and each.name == stated)))
+        )
 
     def reading(self, tree: Tree, shard: Shard, options: ReadOptions, progress: Progress = unwatched) -> Reading:
         describe = self.file_types(shard.reader).describe

@@ -165,7 +165,7 @@ def _laid_out(survey: Survey, formats: KnownFormats, claims: choosing.Claims) ->
     if name is None:
         name, why = choosing.choose(survey, claims)
         unasked = (
-            f"The plug-in {each.name} was not asked: {claim.why}." for each, claim in claims.items() if claim.failed
+            f"The plug-in {each.name} had no say: {claim.why}." for each, claim in claims.items() if claim.failed
         )
         detection = sentences(f"Read as {name}: {why}.", *unasked)
     layout = _usable(formats, name).plan(survey)

@@ -15,12 +15,14 @@ from auditor.model.vocabulary import Code
 from auditor.planning.format import Claim, Format
 from auditor.planning.survey import NoPlan, Survey
 from auditor.plugin_host import layouts
-from auditor.plugin_host.failures import PLUGIN_FAILURES, described_failure, report_to
+from auditor.plugin_host.failures import PLUGIN_FAILURES, described_failure, report_to, yielded_by
 from auditor.reading.shard import Reading
 from auditor.records.blocks import Block
 
 
 class Adapter(Format):
+    is_plugin = True
+
     def __init__(self, inner: plugin.Format, source: str) -> None:
         self._inner, self.source = inner, source
         self.name, self.record, self.options = inner.name, inner.record, inner.options or NoOptions
@@ -50,7 +52,7 @@ class Adapter(Format):
         folder = layouts.SurveyedFolder(survey, self._options(survey.spec.settings))
         try:
             shards = self._inner.plan(folder)
-            layout = None if shards is None else layouts.layout_from(survey, self, list(shards))
+            layout = None if shards is None else layouts.layout_from(survey, self, list(yielded_by("plan", shards)))
         except Damage as damage:
             layout, file = None, folder.last_read
             survey.report(damage.code, f"{file or 'The metadata'} {damage.what}", damage.advice, file=file)

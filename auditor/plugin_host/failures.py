@@ -2,9 +2,12 @@
 
 import os
 import traceback
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
 
 from auditor.model.text import brief, without_credentials
 
+T = TypeVar("T")
 PLUGIN_FAILURES = (Exception, SystemExit)
 
 
@@ -17,3 +20,10 @@ def described_failure(error: BaseException) -> str:
 
 def report_to(source: str) -> str:
     return f"That is a fault in {source}, and says nothing of the data. Upgrade it, or tell its authors."
+
+
+def yielded_by(method: str, items: Iterable[T]) -> Iterator[T]:
+    """A generator that returns Damage, where it meant to raise it, would pass the data."""
+    source: Any = items
+    if (returned := (yield from source)) is not None:
+        raise TypeError(f"`{method}` returned a {type(returned).__name__}, which it must raise or yield")

@@ -8,6 +8,10 @@ from tests.support.writers import write
 
 EXAMPLE = Path(__file__).parents[1] / "plugin"
 toy_file = runpy.run_path(str(EXAMPLE / "tests/test_toy.py"))["toy_file"]
+LINES = """
+    def records(self, file, options):
+        yield from ({"line": line} for line in file)
+"""
 
 
 def toys(count, start=0):
