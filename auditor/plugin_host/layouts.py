@@ -1,6 +1,6 @@
 """What a plug-in sees of a folder, and the layout that its shards make."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from posixpath import normpath
 from typing import Any
@@ -50,6 +50,20 @@ def _check(shard: plugin.Shard) -> None:
         raise ValueError(f"{shard.records!r} is no count of records")
 
 
+def _check_reader(survey: Survey, shard: plugin.Shard) -> None:
+    """Such a reader would leave the other files unread."""
+    reader = survey.types.named(shard.reader)
+    if reader and len(shard.files) > 1 and not (reader.is_plugin or reader.traits.files_are_records):
+        raise ValueError(f"{reader.name} reads one file at a time, so {some(shard.files)} need a Shard each")
+
+
+def _warn_of_repeats(survey: Survey, own: FileType, split: str, shards: Sequence[plugin.Shard]) -> None:
+    for (name, *_), times in Counter(tuple(map(normpath, shard.files)) for shard in shards).items():
+        if times > 1:
+            fact = f"{name} is listed {times} times by the {own.name} layout, and counted as often."
+            survey.report(Code.ODDITY, fact, split=split, file=name)
+
+
 def _present(survey: Survey, own: FileType, shards: Sequence[plugin.Shard]) -> tuple[Shard, ...]:
     """A shard that lacks one of its files cannot be read."""
     found = []
@@ -66,6 +80,7 @@ def _present(survey: Survey, own: FileType, shards: Sequence[plugin.Shard]) -> t
 
 def _split(survey: Survey, own: FileType, name: str, shards: Sequence[plugin.Shard]) -> SplitPlan:
     numbering.check_count(survey, survey.split(name), shards)
+    _warn_of_repeats(survey, own, name, shards)
     promises = [shard.records for shard in shards if shard.records is not None]
     return SplitPlan(name, _present(survey, own, shards), sum(promises) if len(promises) == len(shards) else None)
 
@@ -74,6 +89,7 @@ def layout_from(survey: Survey, own: FileType, shards: Sequence[plugin.Shard]) -
     groups: dict[str | None, list[plugin.Shard]] = defaultdict(list)
     for shard in shards:
         _check(shard)
+        _check_reader(survey, shard)
         groups[shard.split or None].append(shard)
     readers = {shard.reader or own.name for shard in shards if shard.split}
     if len(readers) > 1:

@@ -71,7 +71,7 @@ class InstalledPlugins:
 
     def _load(self, name: str) -> Format:
         if not (points := self._entry_points.get(name)):
-            advice = "Install it wherever dataset-auditor and its workers run, or correct `format`."
+            advice = "Install it wherever dataset-auditor and its workers run, or correct the name."
             return _Broken(name, "unknown", Unusable(f"No plug-in for the format {name} is installed.", advice))
         source = " and ".join(each.dist.name if each.dist else each.value for each in points)
         if len(points) > 1:

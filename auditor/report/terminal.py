@@ -129,7 +129,7 @@ def _how_it_was_read(result: Run) -> Iterator[str]:
     for split in result.splits:
         if split.dialect and (text := dialect_text(split.dialect)):
             dialects[text].append(split.name)
-    yield from (f"{str(result.format).upper()} in {some(names)}: {text}." for text, names in dialects.items())
+    yield from (f"Tables in {some(names)}: {text}." for text, names in dialects.items())
     if (
         result.depth is Depth.STAT
         and any(each.found is None for each in result.splits)

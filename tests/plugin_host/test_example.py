@@ -77,6 +77,13 @@ def test_its_option_is_checked_and_reaches_the_reader(lab, data):
     assert "set `toy_charset`" in said(audited(lab, code=1))["record_undecodable"]
     lab.register(format="toy", toy_charset="latin-1")
     assert counts(audited(lab)) == {"train": 2}
+    lab.run("gate", "toy")
+    write(data / "toybox.json", '{"train": {"train.toy": 2}}')
+    lab.register(format="toybox", toy_charset="latin-1")
+    assert counts(audited(lab, "--no-record")) == {"train": 2}
+    (data / "toybox.json").unlink()
+    lab.register(format="toy")
+    assert "entry" in lab.run("gate", "toy", code=3).stdout
     lab.register(format="toy", toy_charset="klingon")
     assert "latin-1" in lab.run("audit", "toy", code=2).stderr
     lab.register(toy_charset="latin-1")
@@ -98,6 +105,16 @@ def test_what_its_layout_promises_is_held_at_first_sight(lab, data):
 
     write(data / "toybox.json", '{"train": {"a.t')
     assert "toybox.json is not JSON" in said(audited(lab, "--no-record", code=1))["metadata_invalid"]
+
+
+def test_a_file_that_is_listed_twice_and_one_without_its_signature(lab, data):
+    write(data / "a.toy", toys(7))
+    write(data / "b.toy", "some text")
+    write(data / "toybox.json", json.dumps({"train": {"a.toy": 7, "./a.toy": 7, "b.toy": 1}}))
+    lab.register()
+    messages = said(audited(lab, code=1))
+    assert "a.toy is listed 2 times" in messages["oddity"]
+    assert "not a toy file ('TOY1'...)" in messages["not_data"]
 
 
 def test_discovery_finds_it_as_the_planner_does(lab, data):

@@ -4,13 +4,9 @@ import pytest
 
 from auditor.config.schema import Entry
 from auditor.model.vocabulary import ENTRY_KEYS
-from tests.plugin_host.plugins import audited, counts, listed, said, toys
+from tests.plugin_host.plugins import LINES, audited, counts, listed, said, toys
 from tests.support.writers import shards, write
 
-LINES = """
-    def records(self, file, options):
-        yield from ({"line": line} for line in file)
-"""
 UNLOADABLE = {
     "absent": ("import no_such_module", "", "Install what auditor_absent needs"),
     "syntax": ("def (", "", "SyntaxError"),
@@ -69,6 +65,14 @@ FAULTS = {
     "dies": ("def records(self, file, options):\n    __import__('os')._exit(0)", "worker"),
     "bare": ("def records(self, file, options):\n    yield from file", "must yield mappings"),
     "warns": ("def records(self, file, options):\n    raise Damage(Code.ODDITY, 'is odd.')", "must be yielded"),
+    "returns": (
+        "def records(self, file, options):\n    yield {}\n    return Damage(Code.FILE_CORRUPT, 'is bad.')",
+        "must raise or yield",
+    ),
+    "lumps": (
+        "def plan(self, folder):\n    return [Shard('train', ['train.lumps', 'more'], reader='jsonl')]",
+        "need a Shard each",
+    ),
     "unwritten": ("", "no `records` method"),
     "plans": ("def plan(self, folder):\n    return [Shard('train', 'train.plans')]", "a list of names"),
 }
@@ -85,11 +89,18 @@ def test_a_fault_while_reading_is_inconclusive(lab, data, site):
         assert cause in said(runs[name])["reader_failed"]
 
 
+def test_only_an_error_advises_restoring(lab, data, site):
+    site.add("newer", "def records(self, file, options):\n    raise Damage(Code.AMBIGUOUS, 'is of version 9.')")
+    write(data / "train.newer", "a line\n")
+    lab.register()
+    assert said(audited(lab, code=3))["ambiguous"] == "train.newer is of version 9."
+
+
 def test_a_claim_that_fails_is_noted_and_holds_nothing_up(lab, data, site):
     site.add("clumsy", "def claim(self, folder):\n    return {}['key']")
     shards(data)
     lab.register()
-    assert "clumsy was not asked" in audited(lab)["detection"]
+    assert "clumsy had no say" in audited(lab)["detection"]
 
 
 def test_two_sure_claims_are_ambiguous(lab, data, site):
@@ -109,13 +120,18 @@ def test_what_a_reader_skips_is_still_guarded(lab, data, site):
 
 
 @pytest.mark.parametrize(
-    ("fault", "test"),
+    ("fault", "test", "complaint"),
     [
-        ("yield from ({'line': file.read(2)} for _ in range(3))", "test_trailing_junk"),
-        ("yield from ({'line': int(line)} for line in file)", "test_damage_never_crashes_the_reader"),
+        ("yield from ({'line': file.read(2)} for _ in range(3))", "test_trailing_junk", "With junk at its end"),
+        ("yield from ({'line': int(line)} for line in file)", "never_crashes", "Damage must raise Damage"),
+        (
+            "with file.local_path() as path:\n        open(path + '.lock', 'w').close()\n    return [{}] * 3",
+            "passes and scan",
+            "Reading must write nothing",
+        ),
     ],
 )
-def test_the_conformance_suite_fails_a_careless_reader(lab, site, pytester, fault, test):
+def test_the_conformance_suite_fails_a_careless_reader(lab, site, pytester, fault, test, complaint):
     site.add("careless", f"def records(self, file, options):\n    {fault}")
     pytester.makepyfile("""
         from auditor.plugin import Conformance, Specimen
@@ -123,4 +139,6 @@ def test_the_conformance_suite_fails_a_careless_reader(lab, site, pytester, faul
         class TestIt(Conformance):
             specimens = [Specimen("careless", "train.careless", b"1\\n2\\n3\\n", 3)]
     """)
-    pytester.runpytest_subprocess("-k", test).assert_outcomes(failed=1)
+    result = pytester.runpytest_subprocess("-k", test)
+    result.assert_outcomes(failed=1)
+    assert f"AssertionError: {complaint}" in result.stdout.str()

@@ -94,3 +94,34 @@ def test_each_file_is_a_record_and_its_images_are_decoded(lab, data, site):
     assert counts(audited(lab, depth="stat")) == {"train": 4}
     write(data / "train/2.card", picture("PNG")[:60])
     assert "record_undecodable" in said(audited(lab, depth="pipeline", code=1))
+
+
+def test_values_as_libraries_give_them(lab, data, site):
+    """Each file holds the expression of its records."""
+    site.add(
+        "literal",
+        "def records(self, file, options):\n    return eval(file.read())",
+        before="import datetime, decimal, numpy",
+    )
+    sound, cut = picture("PNG"), picture("PNG")[:60]
+    records = {
+        "typed": "[{'day': datetime.date(2020, 1, 2), 'price': decimal.Decimal('1.5'), 'x': numpy.ones((2, 3))}]",
+        "alien": "[{'x': {1, 2}}]",
+        "frames": repr([{"frames": []}, {"frames": [{"image": sound, "mask": b"raw"}]}]),
+        "cut_frame": repr([{"frames": [{"image": sound}, {"image": cut}]}]),
+        "late_image": f"[{{'images': []}}] * 2000 + [{{'images': [{cut!r}]}}]",
+    }
+    for name, text in records.items():
+        write(data / name / "train.literal", text)
+    entries = {name: {"path": f"data/{name}"} for name in records}
+    entries["typed"]["features"] = {
+        "day": {"type": "string", "values": ["2020-01-02"]},
+        "price": {"type": "float", "min": 1.5, "max": 1.5},
+        "x": {"type": "float", "shape": [2, 3]},
+    }
+    lab.register_all(entries)
+    runs = {run["dataset"]: said(run) for run in lab.json("audit", "--all", code=1)["runs"]}
+    assert runs["typed"] == runs["frames"] == {}
+    assert "of the type set" in runs["alien"]["reader_failed"]
+    assert "`frames/image`" in runs["cut_frame"]["record_undecodable"]
+    assert "record 2000" in runs["late_image"]["record_undecodable"]

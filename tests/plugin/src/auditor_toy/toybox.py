@@ -5,12 +5,15 @@ from collections.abc import Iterator
 
 from auditor.plugin import Claim, Code, Damage, Folder, Format, Shard
 
+from .toy import Options
+
 INDEX = "toybox.json"
 
 
 class ToyBox(Format):
     name = "toybox"
     record = "one of a toy file that toybox.json lists"
+    options = Options  # they reach the reader, which has the same keys
 
     def claim(self, folder: Folder) -> Claim:
         if INDEX in folder.files:
