@@ -22,9 +22,9 @@ def _inside(value: Any, path: str) -> Any:
 def cells_inside_lists(table: Table, name: str) -> dict[int, Any]:
     """By row, where the row has the field inside a list."""
     found: dict[int, Any] = {}
-    for outer, column in table.columns.items():
-        if isinstance(column, Sparse) and name.startswith(f"{outer}/"):
-            inner = {row: _inside(cell, name.removeprefix(f"{outer}/")) for row, cell in column.cells.items()}
+    for at in (at for at, letter in enumerate(name) if letter == "/"):
+        if isinstance(column := table.columns.get(name[:at]), Sparse):
+            inner = {row: _inside(cell, name[at + 1 :]) for row, cell in column.cells.items()}
             found |= {row: cell for row, cell in inner.items() if cell is not None}
     return found
 
