@@ -1,5 +1,6 @@
 """The loop inside a worker process."""
 
+import ctypes
 import gc
 import os
 import signal
@@ -9,6 +10,8 @@ import time
 import traceback
 from multiprocessing.connection import Connection
 from typing import Any
+
+from auditor.engine.tasks import PlanTask
 
 _REPORT_EVERY = 0.1
 _PR_SET_PDEATHSIG = 1
@@ -55,9 +58,14 @@ def _exit_with_parent(lifeline: int) -> None:
 
     threading.Thread(target=wait, daemon=True).start()
     if sys.platform == "linux":  # this works even while a library hangs with the GIL held
-        import ctypes
-
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+def _give_memory_back() -> None:
+    """A listing leaves holes all over the heap, which would stay resident for the rest of the audit."""
+    gc.collect()
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # only glibc has it
+        trim(0)
 
 
 def main(descriptor: int, lifeline: int, kind: str) -> None:
@@ -66,7 +74,6 @@ def main(descriptor: int, lifeline: int, kind: str) -> None:
     os.set_inheritable(descriptor, False)
     gc.disable()  # collecting during so large an import finds nothing, and slows it by a tenth
     if kind == "light":
-        import auditor.engine.tasks
         import auditor.formats
         import auditor.planning.planner
     else:
@@ -90,4 +97,6 @@ def main(descriptor: int, lifeline: int, kind: str) -> None:
             channel.finish(
                 ("failed", f"{type(error).__name__}: {error} ({os.path.basename(place.filename)}:{place.lineno})")
             )
+        if isinstance(task, PlanTask):
+            _give_memory_back()
         del task
