@@ -1,16 +1,17 @@
 """What history costs, to store and to have."""
 
 import tempfile
-import time
+from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
+from timeit import timeit
 
 import sqlalchemy as sa
 
 import auditor
 from auditor.store import tables
 from tests.benchmarks import workloads
-from tests.benchmarks.measure import MB, Figure, audit, best
+from tests.benchmarks.measure import MB, Figure, audit, timed
 from tests.support.lab import COMMAND, Lab
 from tests.support.writers import write
 
@@ -62,27 +63,29 @@ def _fill(lab, total):
             )
 
 
-def _quickest(work):
-    times = []
-    for _ in range(15):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+def _quickest(*works):
+    """They take turns, so that a slow spell of the machine hits them all."""
+    times = [[timeit(work, number=1) for work in works] for _ in range(15)]
+    return [min(each) for each in zip(*times, strict=True)]
 
 
-def reading(root):
+@contextmanager
+def _with_history(total):
     with tempfile.TemporaryDirectory() as scratch, Lab(Path(scratch), f"{scratch}/a.db") as lab:
         write(lab.data / "train.csv", "a,b\n1,2\n")
         lab.register_all({f"set{index}": {} for index in range(200)})
         lab.run("audit", "--all", "--depth", "scan")
-        server, times = lab.serve("--no-audits"), []
-        for total in (10_000, 1_000_000):
-            _fill(lab, total)
-            page, view = (
-                _quickest(lambda: server.get("/").raise_for_status()),
-                _quickest(lambda: lab.sql("SELECT * FROM dataset_status")),
-            )
-            times.append((page, best(5, [*COMMAND, "status", "--db", lab.location])[0], view))
-        for name, few, many in zip(("the overview", "`status`", "dataset_status"), *times, strict=True):
+        _fill(lab, total)
+        server = lab.serve("--no-audits")
+        yield {
+            "the overview": lambda: server.get("/").raise_for_status(),
+            "`status`": lambda: timed([*COMMAND, "status", "--db", lab.location]),
+            "dataset_status": lambda: lab.sql("SELECT * FROM dataset_status"),
+        }
+
+
+def reading(root):
+    with _with_history(10_000) as short, _with_history(1_000_000) as long:
+        for name in short:
+            few, many = _quickest(short[name], long[name])
             yield Figure(f"{name}, a million runs ({1000 * many:.0f} ms) over ten thousand", many / few, "x", most=1.5)
