@@ -4,14 +4,13 @@ import tempfile
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
-from timeit import timeit
 
 import sqlalchemy as sa
 
 import auditor
 from auditor.store import tables
 from tests.benchmarks import workloads
-from tests.benchmarks.measure import MB, Figure, audit, timed
+from tests.benchmarks.measure import MB, Figure, audit, quickest, run_command
 from tests.support.lab import COMMAND, Lab
 from tests.support.writers import write
 
@@ -52,7 +51,7 @@ def _fill(lab, total):
             connection.execute(sa.select(table).where(column <= 200)).mappings().all()
             for table, column in ((tables.runs, tables.runs.c.id), (tables.splits, tables.splits.c.run_id))
         )
-        for turn in range(connection.scalar(sa.select(sa.func.count()).select_from(tables.runs)) // 200, total // 200):
+        for turn in range(1, total // 200):
             older = [
                 {**row, "id": row["id"] + 200 * turn, "finished_at": row["finished_at"] - timedelta(hours=turn)}
                 for row in runs
@@ -61,12 +60,6 @@ def _fill(lab, total):
             connection.execute(
                 sa.insert(tables.splits), [{**row, "run_id": row["run_id"] + 200 * turn} for row in splits]
             )
-
-
-def _quickest(*works):
-    """They take turns, so that a slow spell of the machine hits them all."""
-    times = [[timeit(work, number=1) for work in works] for _ in range(15)]
-    return [min(each) for each in zip(*times, strict=True)]
 
 
 @contextmanager
@@ -79,7 +72,7 @@ def _with_history(total):
         server = lab.serve("--no-audits")
         yield {
             "the overview": lambda: server.get("/").raise_for_status(),
-            "`status`": lambda: timed([*COMMAND, "status", "--db", lab.location]),
+            "`status`": lambda: run_command([*COMMAND, "status", "--db", lab.location]),
             "dataset_status": lambda: lab.sql("SELECT * FROM dataset_status"),
         }
 
@@ -87,5 +80,5 @@ def _with_history(total):
 def reading(root):
     with _with_history(10_000) as short, _with_history(1_000_000) as long:
         for name in short:
-            few, many = _quickest(short[name], long[name])
+            few, many = quickest(15, short[name], long[name])
             yield Figure(f"{name}, a million runs ({1000 * many:.0f} ms) over ten thousand", many / few, "x", most=1.5)

@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import time
 from dataclasses import dataclass
+from functools import partial
 
 import psutil
 
@@ -35,15 +36,24 @@ class Figure:
         return f"{self.what:62}{self.value:9.2f} {self.unit:4}{target}{'' if self.met else '  MISSED'}"
 
 
-def timed(command):
-    start = time.perf_counter()
+def run_command(command):
     subprocess.run(command, env=ENVIRONMENT, check=True, capture_output=True)
+
+
+def _timed(work):
+    start = time.perf_counter()
+    work()
     return time.perf_counter() - start
 
 
+def quickest(runs, *works):
+    """The best time of each function. They take turns, so that a slow spell of the machine hits them all."""
+    turns = [[_timed(work) for work in works] for _ in range(runs)]
+    return [min(times) for times in zip(*turns, strict=True)]
+
+
 def best(runs, *commands):
-    """The best time of each command. They take turns, so that a slow spell of the machine hits them all."""
-    return [min(times) for times in zip(*([timed(command) for command in commands] for _ in range(runs)), strict=True)]
+    return quickest(runs, *(partial(run_command, command) for command in commands))
 
 
 def peak_memory(command, codes=(0,)):

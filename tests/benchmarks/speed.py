@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from tests.benchmarks import workloads
-from tests.benchmarks.measure import Figure, audit, best, timed
+from tests.benchmarks.measure import Figure, audit, best, run_command
 from tests.support.lab import COMMAND
 
 RECORDS = {"tiny": 8_000_000, "png": 320_000, "jpeg": 16_000}
@@ -95,7 +95,8 @@ def profile(root):
 
 def gate(root):
     folder = workloads.tfrecord(root, "tiny", 10_240, 1024)
-    timed(command := audit(folder, "scan", "--db", folder / "gate.db"))
+    command = audit(folder, "scan", "--db", folder / "gate.db")
+    run_command(command)
     asking = [
         *COMMAND,
         "gate",
