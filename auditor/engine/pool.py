@@ -1,37 +1,30 @@
 """Supervises local workers. One crash fails one task, and a worker that cannot be killed is abandoned."""
 
-import os
 import queue
 import threading
 import time
 from concurrent.futures import Future
-from functools import cached_property
 from typing import cast
 
 from auditor.engine.executor import Kind, T, Task, TaskFailed, Watch
 from auditor.engine.process import Worker
 from auditor.model.errors import Cancelled
-from auditor.model.machine import cores
+from auditor.model.machine import cores, memory
 from auditor.model.vocabulary import Code
 
 _IDLE_SECONDS = 30.0
 _TENSORFLOW_BYTES = 1500 << 20  # 620 MB to import, and room for batches
+_LIGHT_BYTES = 150 << 20
 _TENSORFLOW_PER_RUN = 8  # beyond this, threads fill the cores
 _MOST_STUCK = 4
 
 
-def _memory() -> int:
-    total = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    try:
-        with open("/sys/fs/cgroup/memory.max") as limit:
-            return min(total, int(limit.read()))
-    except (OSError, ValueError):
-        return total
-
-
 class Pool:
     def __init__(self, workers: int | None = None, *, low_priority: bool = False) -> None:
-        self._workers, self._low_priority = workers or cores(), low_priority
+        room = memory()
+        self._workers = workers or max(1, min(cores(), room // 2 // _LIGHT_BYTES))
+        self._most_heavy = max(2, room // 2 // _TENSORFLOW_BYTES) if room >= 2 * _TENSORFLOW_BYTES else 1
+        self._low_priority = low_priority
         self._lock = threading.Lock()
         self._idle: list[Worker] = []
         self._busy: set[Worker] = set()
@@ -41,12 +34,10 @@ class Pool:
         self._requests: queue.SimpleQueue[tuple[Kind, Future[Worker]] | None] = queue.SimpleQueue()
         threading.Thread(target=self._keep, name="pool", daemon=True).start()
 
-    @cached_property
-    def _most_heavy(self) -> int:
-        return max(2, _memory() // 2 // _TENSORFLOW_BYTES)
-
     def width(self, kind: Kind) -> int:
-        return self._workers if kind == "light" else min(self._workers, _TENSORFLOW_PER_RUN, self._most_heavy // 2)
+        if kind == "light":
+            return self._workers
+        return min(self._workers, _TENSORFLOW_PER_RUN, max(1, self._most_heavy // 2))
 
     def warm(self, kind: Kind, count: int = 1) -> None:
         """Starts workers ahead of need."""

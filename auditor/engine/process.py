@@ -11,6 +11,7 @@ import threading
 import time
 from collections import deque
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
 
 from auditor.engine.executor import Kind, Task, TaskFailed, Watch
@@ -20,6 +21,7 @@ from auditor.model.vocabulary import Code
 
 _PREPARATION_SECONDS = 300.0
 _POLL_SECONDS = 0.1
+_NICE = 10
 # Started with -c rather than multiprocessing, which would run a script with no __main__ guard again.
 _BOOT = (
     "import json, sys; sys.path[:], *rest = json.loads(sys.argv[1]); from auditor.engine.worker import main; "
@@ -28,7 +30,6 @@ _BOOT = (
 _QUIET = {
     "TF_CPP_MIN_LOG_LEVEL": "3",
     "CUDA_VISIBLE_DEVICES": "-1",
-    "NO_GCE_CHECK": "true",
     "OPENBLAS_NUM_THREADS": "1",
 }
 
@@ -82,8 +83,20 @@ class Worker:
 
         with contextlib.suppress(psutil.Error, AttributeError):
             process = psutil.Process(self._process.pid)
-            process.nice(max(10, process.nice()))
+            process.nice(max(_NICE, process.nice()))
             process.ionice(psutil.IOPRIO_CLASS_BE, 7)  # the idle class could starve an audit for ever
+        threading.Thread(target=self._lower_session_priority, daemon=True).start()
+
+    def _lower_session_priority(self) -> None:
+        """Under autogroup, Linux weighs sessions against each other, and a nice value counts only within one."""
+        while self._process.returncode is None:
+            try:
+                Path(f"/proc/{self._process.pid}/autogroup").write_text(str(_NICE))
+                return
+            except BlockingIOError:  # the whole machine may do this ten times a second
+                time.sleep(_POLL_SECONDS)
+            except OSError:
+                return
 
     def call(self, task: Task[Any], watch: Watch) -> Any:
         try:
