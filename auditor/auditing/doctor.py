@@ -69,6 +69,8 @@ def _formats() -> Iterator[Check]:
 def _database(location: str) -> Iterator[Check]:
     with Database(location) as database, database.write() as connection:
         yield Check("database", "ok", database.shown)
+        if encoding := database.narrow_encoding():
+            yield Check("database", "warning", f"its encoding, {encoding}, cannot hold every file name. Use UTF8")
         for each in daemons.by_site(connection):
             state = "is running" if each["alive"] else f"was last seen {moment(each['seen_at'])}"
             yield Check("daemon", "ok" if each["alive"] else "warning", f"at site {each['site']} {state}")

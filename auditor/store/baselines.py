@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from auditor.model.snapshot import Snapshot
 from auditor.store import blobs, copies, history
-from auditor.store.database import clock
+from auditor.store.database import clock, insert_row
 from auditor.store.rows import Baseline, Copy
 from auditor.store.tables import baselines
 
@@ -32,8 +32,8 @@ def add(
     **values: Any,
 ) -> None:
     values |= {"run_id": run_id, "snapshot": digest, "fingerprint": fingerprint, "origin": origin}
-    added = sa.insert(baselines).values(copy_id=copy_id, created_at=clock(connection), **values)
-    copies.update(connection, copy_id, baseline_id=connection.scalar(added.returning(baselines.c.id)))
+    added = insert_row(connection, baselines, copy_id=copy_id, created_at=clock(connection), **values)
+    copies.update(connection, copy_id, baseline_id=added)
 
 
 def replace_snapshot(connection: Connection, baseline_id: int, digest: str) -> None:

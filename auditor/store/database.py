@@ -27,7 +27,12 @@ _MIGRATION_LOCK = 0x61756469746F72
 _BOUNDED_LOCKS = (
     "SELECT set_config('idle_in_transaction_session_timeout', '40s', true), set_config('lock_timeout', '20s', true)"
 )
-_POSTGRESQL_OPTIONS = {"connect_timeout": "5", "keepalives_idle": "10", "tcp_user_timeout": "30000"}
+_POSTGRESQL_OPTIONS = {
+    "connect_timeout": "5",
+    "keepalives_idle": "10",
+    "tcp_user_timeout": "30000",
+    "client_encoding": "utf8",  # a SQL_ASCII database would answer in bytes
+}
 
 
 def _url_of(location: str) -> sa.URL:
@@ -37,6 +42,8 @@ def _url_of(location: str) -> sa.URL:
         url = sa.make_url(location)
     except (SQLAlchemyError, ValueError):
         raise UsageError("the database setting is neither a file's path nor a SQLAlchemy URL.") from None
+    if "@" in f"{url.host}{url.database}" and url.password:  # the rest of the password would be shown as a host
+        raise UsageError("the database URL has more than one @. In a password, write it as %40.")
     if url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
         return url.set(drivername="postgresql+psycopg", query=_POSTGRESQL_OPTIONS | dict(url.query))
     if url.get_backend_name() != "sqlite":
@@ -52,6 +59,13 @@ def clock(connection: Connection) -> datetime:
         return text.now()
     moment: datetime = connection.execute(sa.text("SELECT clock_timestamp()")).scalar_one()
     return moment
+
+
+def insert_row(connection: Connection, table: sa.Table, **values: Any) -> int:
+    """Returns its id. SQLite before 3.35, as in RHEL 9, has no RETURNING."""
+    key = connection.execute(sa.insert(table).values(values)).inserted_primary_key
+    assert key
+    return int(key[0])
 
 
 def insert_new(connection: Connection, table: sa.Table) -> Any:
@@ -173,6 +187,14 @@ class Database:
                     connection.execute("PRAGMA journal_mode = WAL")
                 return
             time.sleep(0.05)
+
+    def narrow_encoding(self) -> str | None:
+        """The server's encoding, if it cannot hold every file name."""
+        if self.file:
+            return None
+        with self.read() as connection:
+            encoding: str = connection.exec_driver_sql("SHOW server_encoding").scalar_one()
+        return None if encoding in ("UTF8", "SQL_ASCII") else encoding
 
     def close(self) -> None:
         self._engine.dispose()

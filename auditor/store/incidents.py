@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from auditor.model.alert import IncidentKind
 from auditor.store.copies import NotFound
-from auditor.store.database import clock
+from auditor.store.database import clock, insert_row
 from auditor.store.rows import Incident, Unsettled
 from auditor.store.tables import MAX_ID, copies, incident_events, incidents
 
@@ -48,9 +48,9 @@ def add(
     summary: str,
     run_id: int | None,
 ) -> None:
-    values = {"copy_id": copy_id, "site": site, "kind": kind, "summary": summary, "codes": list(codes)}
-    opened = sa.insert(incidents).values(**values, first_run_id=run_id, run_id=run_id, opened_at=clock(connection))
-    log(connection, connection.execute(opened.returning(incidents.c.id)).scalar_one(), "opened", summary, run_id)
+    values: dict[str, Any] = {"copy_id": copy_id, "site": site, "kind": kind, "summary": summary, "codes": list(codes)}
+    values |= {"first_run_id": run_id, "run_id": run_id, "opened_at": clock(connection)}
+    log(connection, insert_row(connection, incidents, **values), "opened", summary, run_id)
 
 
 def resolve(connection: Connection, incident_id: int, why: str, run_id: int | None, *, settled: bool) -> None:

@@ -40,9 +40,10 @@ def retry_now(connection: Connection, site: str) -> None:
 
 def abandon(connection: Connection, site: str, recipients: Collection[str]) -> list[Any]:
     """Drops, and returns, the messages that failed for an address which has since left the registry."""
-    failed = sa.delete(outbox).where(_UNSENT, outbox.c.site == site, outbox.c.error.is_not(None))
-    gone = failed.where(outbox.c.recipient.not_in(recipients)).returning(outbox.c.recipient, outbox.c.thread)
-    return list(connection.execute(gone))
+    gone = (_UNSENT, outbox.c.site == site, outbox.c.error.is_not(None), outbox.c.recipient.not_in(recipients))
+    rows = connection.execute(sa.select(outbox).where(*gone)).all()
+    connection.execute(sa.delete(outbox).where(outbox.c.id.in_([row.id for row in rows])))
+    return list(rows)
 
 
 def due(connection: Connection, site: str) -> list[Letter]:

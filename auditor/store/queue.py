@@ -12,7 +12,7 @@ from auditor.model.observation import Observation
 from auditor.model.plain import from_plain, to_plain
 from auditor.model.vocabulary import Depth
 from auditor.store.copies import locked
-from auditor.store.database import clock, insert_new
+from auditor.store.database import clock, insert_new, insert_row
 from auditor.store.tables import UNFINISHED, checkpoints, copies, runs
 
 LEASE = timedelta(seconds=30)
@@ -46,7 +46,7 @@ def enqueue(
             connection.execute(sa.update(runs).where(runs.c.id == run_id).values(cause=cause))
         return int(run_id)
     values = {"copy_id": copy_id, "depth": depth, "deep": depth.deep, "state": "queued", "cause": cause, "slot": slot}
-    return int(connection.execute(sa.insert(runs).values(values).returning(runs.c.id)).scalar_one())
+    return insert_row(connection, runs, **values)
 
 
 def has_deep_run_pending(connection: Connection, copy_id: int) -> bool:

@@ -8,6 +8,7 @@ from auditor.model.run import Outcome
 from auditor.model.text import storable
 from auditor.model.vocabulary import Depth
 from auditor.store import blobs, queue
+from auditor.store.database import insert_row
 from auditor.store.queue import Lease
 from auditor.store.tables import checkpoints, findings, runs, splits
 
@@ -17,8 +18,7 @@ _SPLIT_DETAILS = ("element_spec", "profile", "pipeline", "dialect")
 
 def add_run(connection: Connection, copy_id: int, depth: Depth) -> int:
     """For a run that never was in the queue."""
-    new = sa.insert(runs).values(copy_id=copy_id, depth=depth, deep=depth.deep, state="done", cause="command")
-    return int(connection.execute(new.returning(runs.c.id)).scalar_one())
+    return insert_row(connection, runs, copy_id=copy_id, depth=depth, deep=depth.deep, state="done", cause="command")
 
 
 def end_lease(connection: Connection, lease: Lease) -> bool:

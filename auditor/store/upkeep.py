@@ -90,10 +90,13 @@ def backup(database: Database, target: Path) -> None:
 def _dump(url: sa.URL, target: Path) -> None:
     if not (program := shutil.which("pg_dump")):
         raise UsageError("backing up PostgreSQL needs `pg_dump`, which is not on PATH.")
-    address = sa.URL.create("postgresql", url.username, None, url.host, url.port, url.database, url.query)
-    address, password = address.difference_update_query(["password"]), url.password or url.query.get("password")
+    from psycopg.conninfo import make_conninfo
+
+    # Keywords, since libpq does not read a URL's options as SQLAlchemy writes them.
+    keywords = url.get_dialect()().create_connect_args(url)[1]
+    password = keywords.pop("password", None)
     environment = os.environ | ({"PGPASSWORD": str(password)} if password else {})  # arguments are public
-    command = [program, "--format=custom", "--no-password", f"--file={target}", address.render_as_string()]
+    command = [program, "--format=custom", "--no-password", f"--file={target}", f"--dbname={make_conninfo(**keywords)}"]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     if done.returncode:
         raise StoreError(f"pg_dump failed: {brief(done.stderr)}")

@@ -11,6 +11,8 @@ RUN python -m venv /opt/dataset-auditor \
     && /opt/dataset-auditor/bin/auditor --version | grep native
 
 FROM python:3.11-slim
+# pg_dump, for `auditor db backup`.
+RUN apt-get update && apt-get install --yes --no-install-recommends postgresql-client && rm -r /var/lib/apt/lists
 COPY --from=build /opt/dataset-auditor /opt/dataset-auditor
 RUN useradd --uid 10001 --create-home --home-dir /var/lib/dataset-auditor dataset-auditor
 USER dataset-auditor

@@ -33,12 +33,12 @@ class Server:
     def stop(self):
         self._run("pg_ctl", "stop", "-w", "-m", "fast")
 
-    def new_database(self):
+    def new_database(self, encoding="UTF8"):
         import psycopg
 
         name, server = f"test_{uuid.uuid4().hex}", f"postgresql://auditor:s3cr%25et@127.0.0.1:{self._port}"
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} ENCODING '{encoding}' TEMPLATE template0")
         return f"{server}/{name}"
 
     def __exit__(self, *_):
