@@ -4,7 +4,9 @@ import threading
 import time
 from collections.abc import Mapping
 
+from auditor.engine.executor import TaskFailed
 from auditor.model.observation import Observation
+from auditor.model.plan import Shard
 
 
 class Control:
@@ -16,6 +18,16 @@ class Control:
         self.alive_at = time.monotonic()
         self._lock = threading.Lock()
         self._finished: dict[str, Observation] = {}
+        self._hung: dict[str, TaskFailed] = {}
+
+    def note(self, failure: TaskFailed) -> None:
+        """A file that hangs is to cost the run one timeout."""
+        if failure.file:
+            self._hung[failure.file] = failure
+
+    def hang_in(self, shard: Shard) -> TaskFailed | None:
+        hung = (self._hung[each.name] for each in shard.files if each.name in self._hung)
+        return next(hung, None) if self._hung else None
 
     def advance(self, size: int) -> None:
         with self._lock:

@@ -1,7 +1,6 @@
 """Gathers the evidence of what a plan holds: its splits, and the strays and supporting files beside them."""
 
 import os
-import tempfile
 from dataclasses import dataclass, field, replace
 
 from auditor.auditing.jobs import Job, JobRunner
@@ -15,6 +14,7 @@ from auditor.model.observation import Observation, Repeats
 from auditor.model.options import Settings
 from auditor.model.plan import Spill, SplitPlan
 from auditor.model.read_options import ReadOptions
+from auditor.model.scratch import scratch_folder
 from auditor.model.vocabulary import Code, Depth, Severity
 from auditor.records.schema import decoding_of
 
@@ -24,7 +24,7 @@ def with_files_read(evidence: Evidence, workers: Workers) -> Evidence:
         return _Gathering(evidence, workers, None).read()
     if workers.control.scratch:
         return _Gathering(evidence, workers, workers.control.scratch).read()
-    with tempfile.TemporaryDirectory(prefix="auditor-hashes-") as folder:
+    with scratch_folder() as folder:
         return _Gathering(evidence, workers, folder).read()
 
 
@@ -66,11 +66,16 @@ class _Gathering:
         )
         JobRunner(evidence.spec, evidence.plan, known, self.workers.executor, self.workers.control).read(batches)
 
+    def _answering(self, split: SplitPlan) -> SplitPlan:
+        """Without the shards that have hung."""
+        return replace(split, shards=tuple(each for each in split.shards if not self.workers.control.hang_in(each)))
+
     def _dialect(self, split: SplitPlan, *, thorough: bool = False) -> Settings:
+        spec, plan = self.evidence.spec, self.evidence.plan
         try:
-            return dialect_of(self.evidence.spec, self.evidence.plan, split, self.workers.call, thorough=thorough)
-        except TaskFailed:  # the file that is to blame will fail again when it is read
-            return stated_dialect(self.evidence.spec, self.evidence.plan)
+            return dialect_of(spec, plan, self._answering(split), self.workers.call, thorough=thorough)
+        except TaskFailed:  # the file that is to blame gets its finding with the others
+            return stated_dialect(spec, plan)
 
     def _better_dialect(self, split: SplitPlan, used: Settings, jobs: list[Job]) -> Settings | None:
         """What looks like damage may be a dialect that shows only far down."""
@@ -86,7 +91,7 @@ class _Gathering:
         self._unsampled.pop(split.name, None)
         if split.shards and (depth is Depth.PIPELINE or self.folder):
             try:
-                sample = sample_of(plan, split, options, self.workers.call)
+                sample = sample_of(plan, self._answering(split), options, self.workers.call)
             except TaskFailed as failure:
                 message = f"The first records could not be looked at, so their features are unknown: {failure.why}."
                 self._unsampled[split.name], sample = finding(failure.code, message, split=split.name), None

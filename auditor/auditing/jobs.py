@@ -97,7 +97,8 @@ class JobRunner:
         in_parallel(self._read_group, groups, self._width, self._control)
 
     def _resume(self, batches: Sequence[Sequence[Job]], checkpoints: Mapping[str, Observation]) -> None:
-        expectations = expectations_of(replace(self._spec, waivers=()), date.min)  # waivers apply after the reading
+        # Waivers and sizes apply after the reading.
+        expectations = expectations_of(replace(self._spec, waivers=(), splits=()), date.min)
         for batch in filter(None, batches):
             setting = ascii(
                 (VERSION, expectations, self._spec.shown_path, batch[0].options, batch[0].decoding)
@@ -138,6 +139,7 @@ class JobRunner:
         try:
             seen = self._executor.run(task, self._watch)
         except TaskFailed as failure:
+            self._control.note(failure)
             self._stalls = self._stalls + 1 if failure.code is Code.TIMEOUT else 0
             if failure.hopeless:
                 self._hopeless = failure
@@ -148,11 +150,18 @@ class JobRunner:
         return seen
 
     def _read_group(self, jobs: list[Job]) -> None:
+        for job in jobs:
+            if hang := self._control.hang_in(job.shard):
+                job.seen = _unread(job.shard, hang)
+        if not (jobs := [job for job in jobs if job.seen is None]):
+            return
         try:
             results = self._run(jobs)
         except TaskFailed as failure:
             if len(jobs) == 1:
                 jobs[0].seen = _unread(jobs[0].shard, failure)
+            elif any(self._control.hang_in(job.shard) for job in jobs):
+                self._read_group(jobs)
             else:
                 for job in jobs:  # to find the one that is to blame
                     self._read_group([job])

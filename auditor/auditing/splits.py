@@ -26,6 +26,9 @@ class _Unwatched:
     def preparing(self) -> None:
         pass
 
+    def opening(self, name: str) -> None:
+        pass
+
 
 def _here(task: Task[T]) -> T:
     return task.run(_Unwatched())

@@ -23,7 +23,11 @@ class Workers:
         if isinstance(task, DialectTask):  # it may read much, none of which is the audit's progress
             throttle = Throttle(self.spec.max_read_rate) if self.spec.max_read_rate else None
             watch = replace(watch, progress=lambda _: self.control.advance(0), throttle=throttle)
-        return self.executor.run(task, watch)
+        try:
+            return self.executor.run(task, watch)
+        except TaskFailed as failure:
+            self.control.note(failure)
+            raise
 
     def plan(self, last_pass: Snapshot | None = None) -> Plan:
         try:

@@ -3,11 +3,10 @@
 import contextlib
 import logging
 import pickle
-import tempfile
 import threading
 import time
 import uuid
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future, wait
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -18,6 +17,7 @@ from auditor.engine.pool import Pool
 from auditor.engine.tasks import ReadTask
 from auditor.model import version
 from auditor.model.errors import Cancelled, UsageError
+from auditor.model.scratch import scratch_folder
 from auditor.model.text import brief, duration
 from auditor.model.vocabulary import Code
 
@@ -50,15 +50,29 @@ def run_on_worker(wanted: str, packed: bytes, subject: str, timeout: float, rate
             if getattr(worker.state.tasks.get(key), "state", "cancelled") == "cancelled":
                 cancelled.set()
 
-    with tempfile.TemporaryDirectory(prefix="auditor-spill-") as folder:
+    with scratch_folder() as folder:
         spills = [Path(folder, str(index)) for index in range(len(task.shards) if task.hashing else 0)]
         if task.hashing:
             task = replace(task, hashing=replace(task.hashing, paths=tuple(map(str, spills))))
         try:
             result = _pool().run(task, Watch(subject, timeout, progress, cancelled, Throttle(rate) if rate else None))
         except TaskFailed as failure:
-            return pickle.dumps((None, [], (str(failure.code), failure.why, failure.hopeless)))
+            return pickle.dumps((None, [], (str(failure.code), failure.why, failure.hopeless, failure.file)))
         return pickle.dumps((result, [spill.read_bytes() for spill in spills], None))
+
+
+def _fetching(future: Any) -> Future[bytes]:
+    """Dask starts a result's transfer afresh after each timeout, so one thread waits for it without any."""
+    fetched: Future[bytes] = Future()
+
+    def fetch() -> None:
+        try:
+            fetched.set_result(future.result())
+        except BaseException as error:
+            fetched.set_exception(error)
+
+    threading.Thread(target=fetch, daemon=True).start()
+    return fetched
 
 
 class Cluster:
@@ -128,16 +142,17 @@ class Cluster:
         finally:
             del self._read[key]
         if failure:
-            raise TaskFailed(Code(failure[0]), failure[1], hopeless=failure[2])
+            code, why, hopeless, *file = failure  # a worker of another version names none
+            raise TaskFailed(Code(code), why, hopeless=hopeless, file=file[0] if file else None)
         for path, data in zip(task.hashing.paths if task.hashing else (), hashes, strict=True):
             Path(path).write_bytes(data)
         return cast(T, result)
 
     def _await(self, future: Any, task: ReadTask, watch: Watch) -> Any:
-        reported, since = 0, time.monotonic()
+        reported, since, fetched = 0, time.monotonic(), _fetching(future)
         while not watch.cancelled.is_set():
-            with contextlib.suppress(TimeoutError):
-                result = future.result(timeout=0.25)
+            if wait([fetched], 0.25).done:
+                result = fetched.result()
                 watch.progress(max(0, sum(shard.size for shard in task.shards) - reported))
                 return result
             read, heard = self._read[future.key]

@@ -22,6 +22,9 @@ class Channel(Protocol):
     def preparing(self) -> None:
         """An import or a trace begins, which a dataset's `timeout` is not meant for."""
 
+    def opening(self, name: str) -> None:
+        """The file that is to blame, should the task hang from here on."""
+
 
 class Task(Protocol[T_co]):
     @property
@@ -31,15 +34,15 @@ class Task(Protocol[T_co]):
 
 
 class TaskFailed(Exception):
-    def __init__(self, code: Code, why: str, *, hopeless: bool = False) -> None:
-        """`hopeless` says that other tasks would fail in the same way."""
+    def __init__(self, code: Code, why: str, *, hopeless: bool = False, file: str | None = None) -> None:
+        """`hopeless` says that other tasks would fail in the same way. `file` is the one that a read hung in."""
         super().__init__(code, why)
-        self.code, self.why, self.hopeless = code, why, hopeless
+        self.code, self.why, self.hopeless, self.file = code, why, hopeless, file
 
 
 @dataclass(frozen=True)
 class Watch:
-    subject: str  # the path, by which stuck readers are counted
+    subject: str  # the dataset's path, by whose mount hanging readers are counted
     timeout: float
     progress: Callable[[int], None] = lambda size: None
     cancelled: threading.Event = field(default_factory=threading.Event)

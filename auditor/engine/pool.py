@@ -4,10 +4,13 @@ import queue
 import threading
 import time
 from concurrent.futures import Future
+from dataclasses import replace
 from typing import cast
 
 from auditor.engine.executor import Kind, T, Task, TaskFailed, Watch
+from auditor.engine.mounts import Hangs, LinkTask, Place, place_of
 from auditor.engine.process import Worker
+from auditor.engine.tasks import PlanTask
 from auditor.model.errors import Cancelled
 from auditor.model.machine import cores, memory
 from auditor.model.vocabulary import Code
@@ -16,7 +19,7 @@ _IDLE_SECONDS = 30.0
 _TENSORFLOW_BYTES = 1500 << 20  # 620 MB to import, and room for batches
 _LIGHT_BYTES = 150 << 20
 _TENSORFLOW_PER_RUN = 8  # beyond this, threads fill the cores
-_MOST_STUCK = 4
+_MOST_LINKS = 16
 
 
 class Pool:
@@ -27,8 +30,9 @@ class Pool:
         self._low_priority = low_priority
         self._lock = threading.Lock()
         self._idle: list[Worker] = []
-        self._busy: set[Worker] = set()
-        self._stuck: list[tuple[str, Worker]] = []
+        self._busy: dict[Worker, Place] = {}
+        self._places: dict[str, Place] = {}  # by path, as found when it was last listed
+        self._hangs = Hangs()
         self._waiting: list[object] = []
         self._closed = False
         self._requests: queue.SimpleQueue[tuple[Kind, Future[Worker]] | None] = queue.SimpleQueue()
@@ -48,32 +52,61 @@ class Pool:
                     self._idle.append(self._spawn(kind))
 
     def run(self, task: Task[T], watch: Watch) -> T:
-        worker = self._acquire(task.kind, watch)
+        if isinstance(task, PlanTask) or watch.subject not in self._places:
+            self._places[watch.subject] = self._located(watch)
+        return self._run_at(self._places[watch.subject], task, watch)
+
+    def _located(self, watch: Watch) -> Place:
+        path, unthrottled = watch.subject, replace(watch, throttle=None)
+        for _ in range(_MOST_LINKS if path.startswith("/") else 0):
+            place = place_of(watch.subject, path)
+            before, path = path, self._run_at(place, LinkTask(path, place.mount), unthrottled)
+            if path == before:
+                break
+        return place_of(watch.subject, path)  # the look may have made an automounter act
+
+    def _run_at(self, place: Place, task: Task[T], watch: Watch) -> T:
+        worker = self._acquire(task.kind, place, watch)
         try:
             result = cast(T, worker.call(task, watch))
-        except BaseException:
-            self._discard(worker, watch.subject)
+        except BaseException as error:
+            if isinstance(error, TaskFailed) and error.code is Code.TIMEOUT:
+                with self._lock:
+                    self._hangs.timed_out(place, watch.timeout, self._busy)
+            self._discard(worker, place)
             raise
         with self._lock:
-            self._busy.discard(worker)
+            del self._busy[worker]
             worker.idle_since = time.monotonic()
             self._idle.append(worker)
         return result
 
-    def _acquire(self, kind: Kind, watch: Watch) -> Worker:
+    def _await_the_mount(self, place: Place, watch: Watch) -> None:
+        """It reports no progress meanwhile, so that the daemon turns to datasets elsewhere."""
+        deadline = time.monotonic() + watch.timeout
+        while not (self._closed or watch.cancelled.is_set()):
+            with self._lock:
+                refusal, must_wait = self._hangs.refusal(place), self._hangs.must_wait(place, self._busy)
+            if refusal or time.monotonic() > deadline:
+                raise TaskFailed(Code.TIMEOUT, refusal or f"the mount {place.mount} does not answer", hopeless=True)
+            if not must_wait:
+                return
+            watch.cancelled.wait(0.2)
+
+    def _acquire(self, kind: Kind, place: Place, watch: Watch) -> Worker:
         """Where TensorFlow workers are scarce, they go first come, first served."""
+        self._await_the_mount(place, watch)
         turn = object()
         if kind != "light":
             self._waiting.append(turn)
         try:
             while not (self._closed or watch.cancelled.is_set()):
                 with self._lock:
-                    self._stuck = [(subject, worker) for subject, worker in self._stuck if worker.alive]
-                    if sum(subject == watch.subject for subject, _ in self._stuck) >= _MOST_STUCK:
-                        raise TaskFailed(Code.TIMEOUT, "earlier reads of this path still hang", hopeless=True)
+                    if refusal := self._hangs.refusal(place):
+                        raise TaskFailed(Code.TIMEOUT, refusal, hopeless=True)
                     served = kind == "light" or self._waiting[0] is turn
                     if served and not self._closed and (worker := self._available(kind)):
-                        self._busy.add(worker)
+                        self._busy[worker] = place
                         return worker
                 watch.progress(0)
                 watch.cancelled.wait(0.01)
@@ -125,14 +158,14 @@ class Pool:
             worker.wait(0.5)
             worker.release()
 
-    def _discard(self, worker: Worker, subject: str) -> None:
+    def _discard(self, worker: Worker, place: Place) -> None:
         worker.kill()
         ended = worker.wait(1.0)
         worker.release()
         with self._lock:
-            self._busy.discard(worker)
+            del self._busy[worker]
             if not ended:  # in uninterruptible sleep, as on a dead NFS mount
-                self._stuck.append((subject, worker))
+                self._hangs.abandon(worker, place)
 
     def close(self) -> None:
         with self._lock:

@@ -56,14 +56,18 @@ class Worker:
         ours, theirs = socket.socketpair()
         lifeline, held = os.pipe()
         self._lifeline = os.fdopen(held, "wb")
+        slate = os.memfd_create("slate") if hasattr(os, "memfd_create") else os.open(os.devnull, os.O_RDWR)
+        self._slate = os.fdopen(slate, "rb")  # where the worker notes the file that it is reading
+        self._silent_since: float | None = None
         with ours, theirs, os.fdopen(lifeline, "rb"):
-            arguments = json.dumps([[os.path.abspath(each) for each in sys.path], theirs.fileno(), lifeline, kind])
+            descriptors = (theirs.fileno(), lifeline, slate)
+            arguments = json.dumps([[os.path.abspath(each) for each in sys.path], *descriptors, kind])
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", _BOOT, arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
-                pass_fds=(theirs.fileno(), lifeline),
+                pass_fds=descriptors,
                 env=self._environment,
                 start_new_session=True,
             )
@@ -128,17 +132,28 @@ class Worker:
     def _receive(self, watch: Watch, preparing: bool) -> tuple[str, Any]:
         allowed = max(watch.timeout, _PREPARATION_SECONDS) if preparing else watch.timeout
         deadline = time.monotonic() + allowed
+        self._silent_since = None if preparing else time.monotonic()
         while not watch.cancelled.is_set():
             if self._connection.poll(_POLL_SECONDS):
                 message: tuple[str, Any] = self._connection.recv()
+                self._silent_since = None
                 return message
             if not self.alive:
                 raise EOFError
             if preparing:
                 watch.progress(0)
             if time.monotonic() > deadline:
-                raise TaskFailed(Code.TIMEOUT, f"there was no progress for {duration(allowed)}")
+                raise TaskFailed(Code.TIMEOUT, f"there was no progress for {duration(allowed)}", file=self._open_file())
         raise Cancelled
+
+    def _open_file(self) -> str | None:
+        name = os.pread(self._slate.fileno(), 1 << 16, 0).partition(b"\0")[0]
+        return name.decode("utf-8", "surrogateescape") or None
+
+    @property
+    def silent_for(self) -> float:
+        since = self._silent_since
+        return 0.0 if since is None else time.monotonic() - since
 
     def _epitaph(self) -> str:
         self.wait(1.0)
@@ -165,3 +180,4 @@ class Worker:
     def release(self) -> None:
         self._connection.close()
         self._lifeline.close()
+        self._slate.close()

@@ -9,23 +9,35 @@ from auditor.formats import FORMATS
 from auditor.model.finding import fact_of
 from auditor.model.observation import Observation, Sampled
 from auditor.model.options import Settings
-from auditor.model.plan import Decoding, Shard
+from auditor.model.plan import Decoding, Entry, Shard
 from auditor.model.read_options import Hashing, ReadOptions
 from auditor.reading.shard import Reading
 from auditor.records.blocks import Block
 from auditor.storage.locations import tree_at
-from auditor.storage.tree import Progress
+from auditor.storage.tree import Progress, RawFile, Subtree
 
 
-def _readings(root: str, shards: Sequence[Shard], options: ReadOptions, progress: Progress) -> list[Reading]:
-    tree = tree_at(root)
-    return [FORMATS.reading(tree, shard, options, progress) for shard in shards]
+class _NotingTree(Subtree):
+    """Tells the channel of each file that it opens."""
+
+    def __init__(self, root: str, channel: Channel) -> None:
+        super().__init__(tree_at(root), "")
+        self._channel = channel
+
+    def open(self, entry: Entry, *, uncached: bool = False) -> RawFile:
+        self._channel.opening(entry.name)
+        return self._tree.open(entry, uncached=uncached)
+
+
+def _readings(
+    root: str, shards: Sequence[Shard], options: ReadOptions, channel: Channel, progress: Progress | None = None
+) -> list[Reading]:
+    tree = _NotingTree(root, channel)
+    return [FORMATS.reading(tree, shard, options, progress or channel.progress) for shard in shards]
 
 
 def dialect(root: str, shards: Sequence[Shard], options: ReadOptions, channel: Channel, *, thorough: bool) -> Settings:
-    return FORMATS.named(shards[0].reader).dialect(
-        _readings(root, shards, options, channel.progress), thorough=thorough
-    )
+    return FORMATS.named(shards[0].reader).dialect(_readings(root, shards, options, channel), thorough=thorough)
 
 
 def sample(root: str, shards: Sequence[Shard], options: ReadOptions, channel: Channel) -> Sampled:
@@ -34,7 +46,7 @@ def sample(root: str, shards: Sequence[Shard], options: ReadOptions, channel: Ch
 
     channel.progress(0)
     options, blocks = replace(options, records=True, sampling=True, batch_size=16), list[Block]()
-    for reading in _readings(root, shards, options, lambda _: channel.progress(0)):
+    for reading in _readings(root, shards, options, channel, lambda _: channel.progress(0)):
         with closing(FORMATS.read(reading)) as each:
             block = next(each, None)
         if block:
@@ -60,7 +72,7 @@ def read(
     decoding: Decoding | None,
     hashing: Hashing | None,
 ) -> list[Observation]:
-    readings = _readings(root, shards, replace(options, records=bool(decoding or hashing)), channel.progress)
+    readings = _readings(root, shards, replace(options, records=bool(decoding or hashing)), channel)
     if decoding is None:
         for index, reading in enumerate(readings):
             for _ in blocks_of(reading, hashing, index):

@@ -8,18 +8,21 @@ import sys
 import threading
 import time
 import traceback
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
 from auditor.engine.tasks import PlanTask
+from auditor.model.text import raw
 
 _REPORT_EVERY = 0.1
 _PR_SET_PDEATHSIG = 1
 
 
 class _Channel:
-    def __init__(self, connection: Connection, paced: bool) -> None:
-        self._connection, self._paced = connection, paced
+    def __init__(self, connection: Connection, paced: bool, slate: int) -> None:
+        self._connection, self._paced, self._slate = connection, paced, slate
+        self.opening("")
         self._lock = threading.Lock()
         self._unreported, self._due, self._open = 0, 0.0, True
 
@@ -42,6 +45,11 @@ class _Channel:
         with self._lock:
             self._connection.send(("preparing", None))
             self._due = 0.0
+
+    def opening(self, name: str) -> None:
+        """The parent reads it only after a timeout. A message for each small file would cost as much as reading it."""
+        with suppress(OSError):
+            os.pwrite(self._slate, raw(name) + b"\0", 0)
 
     def finish(self, message: tuple[str, Any]) -> None:
         with self._lock:
@@ -68,7 +76,7 @@ def _give_memory_back() -> None:
         trim(0)
 
 
-def main(descriptor: int, lifeline: int, kind: str) -> None:
+def main(descriptor: int, lifeline: int, slate: int, kind: str) -> None:
     _exit_with_parent(lifeline)
     connection = Connection(descriptor)
     os.set_inheritable(descriptor, False)
@@ -89,7 +97,7 @@ def main(descriptor: int, lifeline: int, kind: str) -> None:
         if environment is not None:
             os.environ.clear()
             os.environ.update(environment)
-        channel = _Channel(connection, paced)
+        channel = _Channel(connection, paced, slate)
         try:
             channel.finish(("done", task.run(channel)))
         except Exception as error:

@@ -11,7 +11,7 @@ import fsspec
 from auditor.model.errors import Unavailable, Unreadable
 from auditor.model.plan import Entry, Listing
 from auditor.model.text import brief, without_credentials
-from auditor.storage.tree import SKIPPED_FOLDERS, Progress
+from auditor.storage.tree import SKIPPED_FOLDERS, Progress, unwatched
 
 T = TypeVar("T")
 _PAUSES = (0.2, 1.0, 3.0)
@@ -33,6 +33,7 @@ class RemoteTree:
         scheme, _, rest = url.partition("://")
         options: dict[str, Any] = {"skip_instance_cache": True, "use_listings_cache": False}
         self._secrets: list[str] = []
+        self._listing: Progress = unwatched  # drivers return a folder only whole, so each answer is a sign of life
         self._is_s3 = _EXTRAS.get(scheme) == "s3"
         if self._is_s3:
             options |= dict(parse_qsl(rest.partition("?")[2]))
@@ -44,6 +45,8 @@ class RemoteTree:
                 options["anon"] = options["anon"].lower() in ("1", "true", "yes")
             url = without_credentials(url)
         try:
+            if _EXTRAS.get(scheme) == "gcs":
+                options["session_kwargs"] = {"trace_configs": [self._http_trace()]}
             self._files, root = fsspec.core.url_to_fs(url, **options)
         except ImportError as error:
             advice = f"install dataset-auditor's `{_EXTRAS[scheme]}` extra" if scheme in _EXTRAS else error
@@ -51,6 +54,16 @@ class RemoteTree:
         except Exception as error:
             raise self._unreadable(error) from None
         self._root: str = root.rstrip("/")
+
+    def _http_trace(self) -> Any:
+        from aiohttp import TraceConfig
+
+        async def answered(*_: object) -> None:
+            self._listing(0)
+
+        trace = TraceConfig()
+        trace.on_request_end.append(answered)
+        return trace
 
     def _unreadable(self, error: Exception) -> Unreadable:
         text = without_credentials(f"{type(error).__name__}: {error}")
@@ -71,6 +84,10 @@ class RemoteTree:
                 time.sleep(pause)
 
     def list(self, progress: Progress) -> Listing:
+        self._listing = progress
+        if self._is_s3:
+            client = self._retrying(lambda: self._files.s3)
+            client.meta.events.register("after-call.s3.ListObjectsV2", lambda **_: progress(0))
         entries: list[Entry] = []
         folders: list[str] = []
         pending = [self._root]

@@ -94,6 +94,23 @@ def test_the_daemon_sees_progress_and_checkpoints_and_a_worker_of_another_versio
     assert "runs dataset-auditor 0.0.1" in lab.run("audit", "toy", "--depth", "scan", code=3, CLUSTER=ADDRESS).stdout
 
 
+SLOW_TRANSFERS = """
+import asyncio, distributed
+for worker in distributed.Worker._instances:
+    async def slowly(comm, send=worker.handlers["get_data"], **request):
+        await asyncio.sleep(1)
+        return await send(comm, **request)
+    worker.handlers["get_data"] = slowly
+"""
+
+
+def test_a_result_that_is_slow_to_fetch_arrives(lab, data, client, workers):
+    shards(data)
+    lab.register(splits={"train": 40}, timeout="5s")
+    client.run(exec, SLOW_TRANSFERS, {})
+    assert lab.json("audit", "toy", "--depth", "scan", CLUSTER=ADDRESS)["status"] == "passed"
+
+
 def test_an_unreachable_cluster(lab, data):
     shards(data)
     lab.register(splits={"train": 40})

@@ -1,5 +1,6 @@
 import signal
 import subprocess
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -14,24 +15,34 @@ from auditor.config.targets import bare
 from auditor.engine.executor import TaskFailed, Watch
 from auditor.engine.pool import Pool
 from auditor.engine.process import Worker
+from auditor.model.scratch import sweep
 from auditor.model.vocabulary import Depth
 from auditor.storage.local import LocalFile
 from tests.support.damage import hanging
 from tests.support.executors import InProcess
 from tests.support.lab import COMMAND, codes, files, found, is_running, only
 from tests.support.needs import eventually
-from tests.support.writers import framed, shards, write
+from tests.support.writers import example, framed, shards, write
 
 
-@pytest.mark.parametrize("depth", ["scan", "pipeline"])
-def test_a_read_that_hangs_costs_one_shard(lab, data, depth):
-    paths = shards(data)
-    with hanging(paths[3]):
+@pytest.fixture
+def timeouts(monkeypatch):
+    """One entry for each worker that had to be killed."""
+    killed, discard = [], Pool._discard
+    monkeypatch.setattr(Pool, "_discard", lambda *arguments: killed.append(discard(*arguments)))
+    return killed
+
+
+@pytest.mark.parametrize(("depth", "hung"), [("scan", 3), ("pipeline", 0), ("pipeline", 3)])
+def test_a_read_that_hangs_costs_one_shard_and_one_timeout(lab, data, timeouts, depth, hung):
+    paths = shards(data, [example(number=index) for index in range(10, 50)])
+    with hanging(paths[hung]):
         run = lab.check(depth, format="tfrecord", splits={"train": {"size": 40, "files": "train-*"}}, timeout="2s")
     assert run.status == "inconclusive"
     assert codes(run) == ["timeout"]
-    assert files(run, "timeout") == [paths[3].name]
+    assert files(run, "timeout") == [paths[hung].name]
     assert found(run) == {"train": 30}
+    assert len(timeouts) == 1
 
 
 @dataclass
@@ -155,3 +166,19 @@ def test_tiny_shards_share_tasks_and_sound_ones_are_read_once(data):
     assert found(Audit(bare(str(data)), Depth.SCAN, executor).run().run) == {"train": 1000}
     assert len(executor.reads) == 4
     assert sum(len(task.shards) for task in executor.reads) == 1000
+
+
+def test_a_killed_audits_hashes_are_swept_and_a_live_ones_are_not(lab, data, monkeypatch):
+    paths = shards(data, count=20)
+    lab.register(format="tfrecord", duplicates={})
+    (scratch := lab.folder / "tmp").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    command, environment = [*COMMAND, "audit", "toy", "--depth", "scan"], lab.environment() | {"TMPDIR": str(scratch)}
+    with hanging(paths[10]) as reached, subprocess.Popen(command, env=environment) as process:
+        eventually(reached)
+        sweep()
+        left = list(scratch.iterdir())
+        process.kill()
+    assert len(left) == 1
+    assert lab.audit().status == "passed"
+    assert list(scratch.iterdir()) == []

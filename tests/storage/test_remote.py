@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 import uuid
 
 import boto3
@@ -24,6 +25,9 @@ class Store:
         )
 
     def __call__(self, environ, start_response):
+        if self.trouble == "slow pages" and "list-type" in environ["QUERY_STRING"]:
+            time.sleep(0.25)
+            environ["QUERY_STRING"] += "&max-keys=1"
         if not (self.times and (self.trouble == "AccessDenied" or "HTTP_RANGE" in environ)):
             return self._app(environ, start_response)
         self.times -= 1
@@ -52,7 +56,7 @@ def bucket(server, monkeypatch):
         "MAX_ATTEMPTS": "1",
     }.items():
         monkeypatch.setenv(f"AWS_{name}", value)
-    server.times = 0
+    server.trouble, server.times = None, 0
     server.client.create_bucket(Bucket=(name := uuid.uuid4().hex))
 
     def put(key, content):
@@ -76,6 +80,12 @@ def test_a_remote_copy_has_the_local_ones_fingerprint(lab, data, bucket, name):
 def test_a_listing_of_more_than_1000_objects(lab, bucket):
     url = [bucket(f"train/{index}.wav", b"x") for index in range(1100)][-1]
     assert found(lab.check("stat", path=url)) == {"train": 1100}
+
+
+def test_each_page_of_a_listing_is_progress(lab, server, bucket):
+    url = [bucket(f"train/{index}.wav", b"x") for index in range(30)][-1]
+    server.trouble = "slow pages"
+    assert found(lab.check("stat", path=url, format="files", timeout="6s")) == {"train": 30}
 
 
 def test_remote_damage_is_damage_and_an_absent_prefix_is_not(lab, bucket):

@@ -13,6 +13,9 @@ class InProcess:
     def preparing(self):
         pass
 
+    def opening(self, name):
+        pass
+
     def progress(self, size):
         if self.reads:
             self._before_read()

@@ -1,0 +1,42 @@
+"""Temporary folders that do not stay for ever after a kill: each is locked by its owner, and the rest are swept."""
+
+import fcntl
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+_PREFIX = "auditor-scratch-"
+_LOCK = ".owner"
+
+
+def own_folders(prefix: str) -> list[Path]:
+    """This user's, in TMPDIR."""
+    found = []
+    for path in Path(tempfile.gettempdir()).glob(f"{prefix}*"):
+        with suppress(OSError):
+            if path.lstat().st_uid == os.getuid() and not path.is_symlink():
+                found.append(path)
+    return found
+
+
+def sweep() -> None:
+    for folder in own_folders(_PREFIX):
+        with suppress(OSError), open(folder / _LOCK, "r+b") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[str]:
+    sweep()
+    with (
+        tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True) as folder,
+        open(Path(folder, f"{_LOCK}.new"), "wb") as lock,
+    ):
+        with suppress(OSError):  # where there are no locks, nobody sweeps it
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            os.rename(lock.name, Path(folder, _LOCK))  # only now, so that a sweep never finds it unlocked
+        yield folder
