@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date, time
 from typing import Annotated, Any
-from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, WithJsonSchema
@@ -12,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, Wit
 from auditor import catalog
 from auditor.config import schedule, values
 from auditor.config.yaml_file import Bare
-from auditor.model.address import is_mail
+from auditor.model.address import has_a_host, is_mail
 from auditor.model.globs import matcher
 from auditor.model.text import squeezed, suggestion
 from auditor.model.vocabulary import Depth
@@ -65,8 +64,8 @@ def _address(value: object) -> str:
         named = re.fullmatch(r"[^<>\r\n]*<(.*)>|mailto:(.*)", address)
         if not _MAIL.fullmatch(address := named[1] or named[2] if named else address):
             raise ValueError("this is neither one mail address nor a URL with ://. For several, write a list.")
-    elif re.search(r"[\0- ]", address) or (address.startswith("http") and not urlsplit(address).hostname):
-        raise ValueError("the URL has a space in it, or no host.")
+    elif re.search(r"[\0- ]", address) or (address.startswith("http") and not has_a_host(address)):
+        raise ValueError("the URL has a space in it, or no host. In a password, percent-encode signs such as / # [.")
     return address
 
 

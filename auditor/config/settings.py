@@ -8,6 +8,7 @@ from typing import TypeVar
 from urllib.parse import unquote, urlsplit
 
 from auditor.config import values
+from auditor.model.address import has_a_host
 from auditor.model.errors import UsageError
 from auditor.model.text import printable
 
@@ -78,7 +79,7 @@ def json_logs() -> bool:
 
 
 def _web_address(value: str) -> str:
-    if urlsplit(value).scheme not in ("http", "https") or not urlsplit(value).hostname:
+    if not (has_a_host(value) and urlsplit(value).scheme in ("http", "https")):
         raise ValueError("must start with http:// or https:// and a host.")
     return value
 
@@ -94,16 +95,14 @@ def heartbeat_url() -> str | None:
 def _smtp(value: str) -> Smtp:
     import socket
 
-    try:
-        url = urlsplit(value)
-        host, port = url.hostname, url.port or _SMTP_PORTS[url.scheme]
-    except (KeyError, ValueError):
-        host = None
-    if not host or url.scheme not in _SMTP_PORTS or "@" in url.path + url.query + url.fragment:
-        forms = "smtp://, smtp+starttls:// or smtps:// with [user:password@]host[:port]"
-        raise ValueError(f"must be {forms}. Percent-encode / ? and # in the password.")
+    scheme, _, rest = value.partition("://")
+    login, _, place = rest.rpartition("@")  # by hand, so that a password may hold any sign
+    if scheme.lower() not in _SMTP_PORTS or not has_a_host(f"//{place}"):
+        raise ValueError("must be smtp://, smtp+starttls:// or smtps:// with [user:password@]host[:port].")
+    url = urlsplit(f"{scheme}://{place}")
+    user, _, password = (unquote(each, errors="surrogateescape") for each in login.partition(":"))
     sender = printable(text("MAIL_FROM") or f"dataset-auditor@{socket.gethostname()}")
-    return Smtp(url.scheme, host, port, sender, url.username and unquote(url.username), unquote(url.password or ""))
+    return Smtp(url.scheme, str(url.hostname), url.port or _SMTP_PORTS[url.scheme], sender, user or None, password)
 
 
 def smtp() -> Smtp | None:

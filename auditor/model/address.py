@@ -8,6 +8,15 @@ def is_mail(address: str) -> bool:
     return "://" not in address
 
 
+def has_a_host(url: str) -> bool:
+    """And a port that is one. The parser's own errors would quote the password, if that is what confuses it."""
+    try:
+        parts = urlsplit(url)
+        return bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
 def label_of(address: str) -> str:
     """A name that is safe to store and log: a webhook's URL is its secret."""
     if is_mail(address):

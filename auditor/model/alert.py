@@ -1,7 +1,8 @@
 """Incidents, and the messages about them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
@@ -26,6 +27,33 @@ class Event(StrEnum):
     CHANGED = "changed"
     REMINDER = "reminder"
     RECOVERED = "recovered"
+    RETIRED = "retired"
+
+
+@dataclass(frozen=True)
+class Extent:
+    """How far an incident reaches. `files` may hold only the first names of `count`."""
+
+    codes: Sequence[str]
+    codes_of_files: Sequence[str] = ()  # those whose findings name a file
+    splits: Sequence[str] = ()
+    files: Sequence[str] = ()
+    count: int = 0
+
+    @property
+    def names_all(self) -> bool:
+        return len(self.files) == self.count
+
+
+@dataclass(frozen=True)
+class News:
+    """What no message has told yet."""
+
+    codes: Sequence[str]
+    splits: Sequence[str]
+    files: Sequence[str]  # as far as they are known by name
+    more_files: int
+    all_files: int
 
 
 @dataclass(frozen=True)
@@ -39,6 +67,16 @@ class Case:
     opened_at: datetime
     last_good: datetime | None = None
     run: Run | None = None
+    news: News | None = None
+    resolution: str | None = None
+
+
+@dataclass(frozen=True)
+class Retirement:
+    dataset: str
+    path: str
+    incidents: Sequence[tuple[int, str, str | None]]  # the id, summary and thread of those that were open
+    successor: str | None  # the entry that has its path now
 
 
 @dataclass(frozen=True)
@@ -51,6 +89,11 @@ class Message:
     payload: Mapping[str, Any]
     created_at: datetime
 
+    @property
+    def is_farewell(self) -> bool:
+        """Its recipient may have left the registry with the dataset."""
+        return self.payload.get("event") == Event.RETIRED
+
 
 @dataclass(frozen=True)
 class Alerting:
@@ -58,3 +101,29 @@ class Alerting:
 
     grace: float = 0.0
     public_url: str | None = None
+    options: tuple[str, ...] = ()  # that a command needs to find this database and registry
+
+
+@dataclass(frozen=True)
+class Envelope:
+    site: str
+    alerting: Alerting
+    now: datetime
+    reply_to: str | None = None
+    message_id: str = field(default_factory=lambda: f"<{uuid.uuid4().hex}@dataset-auditor>")
+
+    @property
+    def thread(self) -> str:
+        return self.reply_to or self.message_id
+
+
+def shortened(text: str, most: int) -> str:
+    """By whole lines, so that no command is cut. The last paragraph says what to do, and stays if it can."""
+    if len(text) <= most:
+        return text
+    body, _, last = text.rstrip().rpartition("\n\n")
+    if not body or len(last) > most * 2 // 3:
+        body, last = text, ""
+    ending = f"\n...\n\n{last}".rstrip()
+    head = body[: max(0, most - len(ending))]
+    return (head.rpartition("\n")[0] or head) + ending

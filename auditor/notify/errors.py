@@ -4,6 +4,7 @@
 class Undelivered(Exception):
     """The text holds no secret. `permanent` means that trying again soon is of no use."""
 
-    def __init__(self, why: str, *, permanent: bool = False) -> None:
+    def __init__(self, why: str, *, permanent: bool = False, cause_unknown: bool = False) -> None:
         super().__init__(why)
         self.permanent = permanent
+        self.may_be_for_good = permanent or cause_unknown

@@ -1,24 +1,36 @@
 """Mail over SMTP, with certificates verified."""
 
+import base64
 import contextlib
 import smtplib
 import socket
 import ssl
 from collections.abc import Iterator
 from email.message import EmailMessage
-from email.utils import format_datetime
+from email.utils import format_datetime, parseaddr
 
 from auditor.config.settings import Smtp
 from auditor.model.alert import Message
-from auditor.model.text import brief
+from auditor.model.text import brief, raw
+from auditor.notify.domains import in_ascii
 from auditor.notify.errors import Undelivered
 
 _TIMEOUT = 20
+_GO_ON, _LOGGED_IN = 334, 235
+_STEPS: dict[type, str] = {smtplib.SMTPSenderRefused: "the sender", smtplib.SMTPDataError: "the message"}
+
+
+def _with_ascii_domain(address: str) -> str:
+    """Few servers take any other. A name before the @ that is not ASCII has no such form, and needs SMTPUTF8."""
+    name, at, domain = address.rpartition("@")
+    return f"{name}{at}{in_ascii(domain)}"
 
 
 def _mail(message: Message, sender: str, recipient: str) -> EmailMessage:
     mail = EmailMessage()
-    mail["From"], mail["To"] = sender, recipient
+    address = parseaddr(sender)[1]
+    mail["From"] = sender.replace(address, _with_ascii_domain(address))
+    mail["To"] = recipient
     mail["Subject"] = message.subject.replace("=?", "= ?")  # or a file name could pass for an encoded word
     mail["Date"], mail["Message-ID"] = format_datetime(message.created_at), message.id
     mail["Auto-Submitted"] = "auto-generated"
@@ -30,26 +42,51 @@ def _mail(message: Message, sender: str, recipient: str) -> EmailMessage:
     return mail
 
 
+def _log_in(client: smtplib.SMTP, user: str, password: str) -> None:
+    """smtplib can send only ASCII, where the standard has UTF-8."""
+    if f"{user}{password}".isascii():
+        client.login(user, password)
+        return
+    client.ehlo_or_helo_if_needed()
+    if "PLAIN" in client.esmtp_features.get("auth", "").upper().split():
+        mechanism, answers = "PLAIN", [f"\0{user}\0{password}"]
+    else:
+        mechanism, answers = "LOGIN", [user, password]
+    code, reply = client.docmd("AUTH", mechanism)
+    while code == _GO_ON and answers:
+        code, reply = client.docmd(base64.b64encode(raw(answers.pop(0))).decode())
+    if code != _LOGGED_IN:
+        raise smtplib.SMTPAuthenticationError(code, reply)
+
+
+def _refusal(smtp: Smtp, what: str, code: int, reply: bytes | str) -> Undelivered:
+    words = brief(reply.decode(errors="replace") if isinstance(reply, bytes) else reply)
+    return Undelivered(f"the mail server {smtp.host} refused {what}: {code} {words}".rstrip(), permanent=code >= 500)
+
+
 @contextlib.contextmanager
 def session(smtp: Smtp) -> Iterator[smtplib.SMTP]:
     client: smtplib.SMTP | None = None
     try:
-        context, name = ssl.create_default_context(), socket.gethostname()
+        context, name = ssl.create_default_context(), in_ascii(socket.gethostname())
         if smtp.scheme == "smtps":
-            client = smtplib.SMTP_SSL(smtp.host, smtp.port, name, timeout=_TIMEOUT, context=context)
+            client = smtplib.SMTP_SSL(in_ascii(smtp.host), smtp.port, name, timeout=_TIMEOUT, context=context)
         else:
-            client = smtplib.SMTP(smtp.host, smtp.port, name, timeout=_TIMEOUT)
+            client = smtplib.SMTP(in_ascii(smtp.host), smtp.port, name, timeout=_TIMEOUT)
         if smtp.scheme == "smtp+starttls":
             client.starttls(context=context)
         if smtp.user:
-            client.login(smtp.user, smtp.password or "")
+            _log_in(client, smtp.user, smtp.password or "")
         yield client
     except smtplib.SMTPRecipientsRefused as error:
-        code, reply = next(iter(error.recipients.values()))
-        raise Undelivered(
-            f"the mail server refused the recipient: {code} {brief(reply.decode(errors='replace'))}",
-            permanent=code >= 500,
-        ) from None
+        raise _refusal(smtp, "the recipient", *next(iter(error.recipients.values()))) from None
+    except smtplib.SMTPAuthenticationError as error:  # its words may repeat the password
+        raise _refusal(smtp, "the user or password", error.smtp_code, "") from None
+    except smtplib.SMTPResponseException as error:
+        what = _STEPS.get(type(error), "the connection")
+        raise _refusal(smtp, what, error.smtp_code, error.smtp_error) from None
+    except smtplib.SMTPNotSupportedError as error:
+        raise Undelivered(f"the mail server {smtp.host} cannot take it: {brief(error)}", permanent=True) from None
     except (OSError, ValueError) as error:
         raise Undelivered(
             f"the mail server {smtp.host}:{smtp.port} failed: {brief(error) or type(error).__name__}"
@@ -63,4 +100,5 @@ def session(smtp: Smtp) -> Iterator[smtplib.SMTP]:
 
 def send(smtp: Smtp, recipient: str, message: Message) -> None:
     with session(smtp) as client:
+        recipient = _with_ascii_domain(recipient)
         client.send_message(_mail(message, smtp.sender, recipient), to_addrs=[recipient])

@@ -4,16 +4,18 @@ import logging
 
 from auditor.config.settings import Smtp
 from auditor.model.address import is_mail
-from auditor.model.alert import Message
-from auditor.notify import mail, webhook
+from auditor.model.alert import Message, shortened
+from auditor.notify import chat, mail, webhook
 from auditor.notify.errors import Undelivered
+
+_ROOM_FOR_MARKUP = 0.9
 
 
 def deliver(address: str, message: Message, smtp: Smtp | None) -> None:
     """Raises Undelivered."""
     if not is_mail(address):
         if address.startswith(("http://", "https://")):
-            webhook.request(address, message.payload)
+            webhook.request(address, chat.body_for(address, message))
         else:
             _through_apprise(address, message)
     elif smtp:
@@ -29,8 +31,11 @@ def _through_apprise(address: str, message: Message) -> None:
     except ImportError:
         raise Undelivered(f"{scheme}:// needs dataset-auditor's `apprise` extra", permanent=True) from None
     logging.getLogger("apprise").disabled = True  # it logs parts of the URL
-    service = apprise.Apprise()
-    if not service.add(address):
+    if not (service := apprise.Apprise.instantiate(address)):
         raise Undelivered(f"Apprise does not accept this {scheme}:// URL", permanent=True)
-    if not service.notify(title=message.subject, body=message.text, body_format="text"):
-        raise Undelivered(f"Apprise could not deliver to {scheme}://")
+    title, body = chat.without_mentions(message.subject), chat.without_mentions(message.text)
+    if service.overflow_mode != apprise.OverflowMode.SPLIT:  # left alone, Apprise sends more than a service takes
+        service.overflow_mode = apprise.OverflowMode.TRUNCATE
+        body = shortened(body, int(service.body_maxlen * _ROOM_FOR_MARKUP) - len(title))
+    if not apprise.Apprise(service).notify(title=title, body=body, body_format="text"):
+        raise Undelivered(f"Apprise could not deliver to {scheme}://", cause_unknown=True)

@@ -2,14 +2,17 @@
 
 import base64
 import json
+import string
 from collections.abc import Mapping
 from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError
-from urllib.parse import unquote, urlsplit
+from urllib.parse import SplitResult, quote, unquote_to_bytes, urlsplit
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
+from auditor.model.text import raw
 from auditor.model.version import VERSION
+from auditor.notify.domains import in_ascii
 from auditor.notify.errors import Undelivered
 
 _TIMEOUT = 15
@@ -22,17 +25,22 @@ class _NoRedirects(HTTPRedirectHandler):
         return None
 
 
+def _on_the_wire(parts: SplitResult) -> str:
+    """In ASCII, and without the login."""
+    host, colon, port = parts.netloc.rpartition("@")[2].partition(":")
+    return quote(raw(parts._replace(netloc=f"{in_ascii(host)}{colon}{port}").geturl()), safe=string.punctuation)
+
+
 def request(url: str, payload: Mapping[str, Any] | None = None) -> None:
     """A POST with a payload, and a GET without."""
     parts, headers = urlsplit(url), {"User-Agent": f"dataset-auditor/{VERSION}", "Content-Type": "application/json"}
     if parts.username:
-        login = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
-        headers["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
-        url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+        login = unquote_to_bytes(raw(f"{parts.username}:{parts.password or ''}"))
+        headers["Authorization"] = f"Basic {base64.b64encode(login).decode()}"
     body = None if payload is None else json.dumps(payload).encode()
     opener = build_opener(_NoRedirects) if body else build_opener()
     try:
-        opener.open(Request(url, body, headers), timeout=_TIMEOUT).close()
+        opener.open(Request(_on_the_wire(parts), body, headers), timeout=_TIMEOUT).close()
     except HTTPError as error:
         error.close()
         raise Undelivered(

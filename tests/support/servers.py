@@ -15,6 +15,13 @@ class Mailbox:
     def __init__(self, **options):
         self.port, self.mails, self._options, self._controller = free_port(), [], options, None
         self.url = f"smtp://127.0.0.1:{self.port}"
+        self.refuses = lambda mail: None  # the answer to a mail that it does not take
+
+    async def handle_MAIL(self, server, session, envelope, address, options):  # noqa: N802
+        if address.startswith("nobody@"):
+            return "553 not allowed to send"
+        envelope.mail_from = address
+        return "250 OK"
 
     async def handle_RCPT(self, server, session, envelope, address, options):  # noqa: N802
         if address.startswith("nobody@"):
@@ -23,7 +30,11 @@ class Mailbox:
         return "250 OK"
 
     async def handle_DATA(self, server, session, envelope):  # noqa: N802
-        self.mails.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+        mail = email.message_from_bytes(envelope.content, policy=email.policy.default)
+        if refusal := self.refuses(mail):
+            return refusal
+        mail.envelope = [envelope.mail_from, *envelope.rcpt_tos]
+        self.mails.append(mail)
         return "250 OK"
 
     def start(self):
@@ -71,6 +82,7 @@ class Webhook(ThreadingHTTPServer):
 class _Receiver(BaseHTTPRequestHandler):
     def do_POST(self):
         posted = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.login = self.headers["Authorization"]
         self.server.posts += [posted] if self.server.answer == 200 else []
         self._answer(self.server.answer)
 
