@@ -1,6 +1,7 @@
 import gc
 import math
 import os
+import shutil
 
 import pytest
 
@@ -8,6 +9,7 @@ from auditor import api
 from auditor.engine import pool
 from tests.support import postgres, servers
 from tests.support.lab import Lab
+from tests.support.needs import need
 
 pytest_plugins = ["pytester"]
 collect_ignore = ["plugin"]  # its tests run once it is installed
@@ -96,3 +98,13 @@ def mailbox():
 def webhook():
     with servers.Webhook() as hook:
         yield hook
+
+
+@pytest.fixture
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=need(path, "Chromium on PATH"), args=quiet)

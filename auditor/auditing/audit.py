@@ -11,13 +11,14 @@ from auditor.engine.executor import Executor
 from auditor.judge.continuity import as_planned, has_new_version
 from auditor.judge.evidence import Evidence
 from auditor.judge.verdict import judge
-from auditor.model.finding import advised
+from auditor.model.finding import advised, finding
 from auditor.model.plan import Plan
 from auditor.model.run import Outcome
 from auditor.model.snapshot import Reference
 from auditor.model.spec import DatasetSpec
-from auditor.model.text import now, some
-from auditor.model.vocabulary import Depth, Severity
+from auditor.model.text import brief, now, some
+from auditor.model.vocabulary import Code, Depth, Severity, Status
+from auditor.report.summary import headline
 
 
 @dataclass
@@ -52,6 +53,17 @@ class Audit:
         elif plan.usable and self.depth.deep:
             evidence = with_files_read(evidence, self.workers)
         return self.judged(evidence)
+
+    def given_up(self, why: str, advice: str | None = None) -> Outcome:
+        """An inconclusive result, in place of none."""
+        plan = Plan(findings=(finding(Code.READER_FAILED, why, advice),))
+        return self.judged(Evidence(self.spec, self.depth, plan))
+
+    def not_stored(self, outcome: Outcome, error: Exception) -> Outcome:
+        """What stands in for a result that the database refuses."""
+        run = outcome.run
+        found = "passed" if run.status is Status.PASSED else f"{run.status} ({headline(run, run.status)})"
+        return self.given_up(f"The result cannot be stored: {brief(error, 250)}. The audit {found}.")
 
     def judged(self, evidence: Evidence) -> Outcome:
         outcome = judge(evidence, self.site, self.started_at, now())

@@ -12,14 +12,15 @@ from auditor.config.targets import Targets
 from auditor.engine.executor import Executor
 from auditor.formats import FORMATS, SCANNER
 from auditor.model.address import is_mail
+from auditor.model.clock import SKEW
 from auditor.model.errors import StoreError, UsageError
 from auditor.model.spec import DatasetSpec
-from auditor.model.text import moment, plural
+from auditor.model.text import duration, moment, now, plural
 from auditor.model.vocabulary import Severity
 from auditor.notify import mail
 from auditor.notify.errors import Undelivered
-from auditor.store import daemons, outbox
-from auditor.store.database import Database
+from auditor.store import daemons, future_times, outbox
+from auditor.store.database import Connection, Database, clock
 
 _PATH_SECONDS = 10.0
 
@@ -71,6 +72,7 @@ def _database(location: str) -> Iterator[Check]:
         yield Check("database", "ok", database.shown)
         if encoding := database.narrow_encoding():
             yield Check("database", "warning", f"its encoding, {encoding}, cannot hold every file name. Use UTF8")
+        yield from _clock(connection)
         for each in daemons.by_site(connection):
             state = "is running" if each["alive"] else f"was last seen {moment(each['seen_at'])}"
             yield Check("daemon", "ok" if each["alive"] else "warning", f"at site {each['site']} {state}")
@@ -83,6 +85,14 @@ def _database(location: str) -> Iterator[Check]:
             yield Check("alerts", "error" if each["error"] else "warning", detail)
         if not waiting:
             yield Check("alerts", "ok", "none are waiting")
+
+
+def _clock(connection: Connection) -> Iterator[Check]:
+    if (gap := abs(clock(connection) - now())) > SKEW:
+        yield Check("clock", "error", f"this host and the database disagree by {duration(gap.total_seconds())}")
+    if ahead := future_times.copy_ids(connection):
+        detail = f"{plural(len(ahead), 'dataset')} last ran in the future. Is the clock right?"
+        yield Check("clock", "warning", detail)
 
 
 def _mail(specs: Mapping[str, DatasetSpec]) -> Iterator[Check]:

@@ -11,6 +11,7 @@ from auditor.judge.continuity import as_planned
 from auditor.judge.evidence import Evidence
 from auditor.judge.expectations import day_of, first_grounds_of, grounds_of
 from auditor.judge.waivers import waived
+from auditor.model.clock import is_future, precedes
 from auditor.model.errors import StoreError
 from auditor.model.run import Gate, Run
 from auditor.model.snapshot import Snapshot
@@ -19,7 +20,8 @@ from auditor.model.text import duration, moment, now, plural, some, storable
 from auditor.model.vocabulary import Code, Depth, Severity, Status
 from auditor.report.summary import coverage_text, headline
 from auditor.store import baselines, copies, history
-from auditor.store.database import Database
+from auditor.store.database import Connection, Database
+from auditor.store.rows import Copy
 
 _DAMAGE = (Code.FILE_CORRUPT, Code.FILE_TRUNCATED, Code.NOT_DATA, Code.RECORD_UNDECODABLE)
 
@@ -41,6 +43,15 @@ def gate(
         return Gate("unknown", f"{str(error)[0].upper()}{str(error)[1:]}")
     if isinstance(stored, Gate):
         return stored
+    return _answer(spec, stored, max_age, executor)
+
+
+def still_holds(spec: DatasetSpec, run: Run, snapshot: Snapshot, grounds: str, executor: Executor) -> bool:
+    """Whether the gate would say go, were this run the baseline and nothing open."""
+    return _answer(spec, _Pass(run, snapshot, grounds, None), None, executor).go
+
+
+def _answer(spec: DatasetSpec, stored: _Pass, max_age: float | None, executor: Executor) -> Gate:
     run = stored.run
     if doubt := _outdated(spec, run, max_age):
         return Gate("unknown", doubt, run.id, run.fingerprint)
@@ -55,8 +66,9 @@ def gate(
 def _reason(last: _Pass, listing: Snapshot) -> str:
     run, then = last.run, {state[:3] for state in last.snapshot.outside()}
     unseen = [state.name for state in listing.outside() if state[:3] not in then]
+    verdict = "passed" if run.status is Status.PASSED else "found only accepted changes"
     sentences = [
-        f"Run {run.id} passed at {run.depth} depth on {moment(run.finished_at)},",
+        f"Run {run.id} {verdict} at {run.depth} depth on {moment(run.finished_at)},",
         f"and no {'file in a split' if unseen else 'guarded file'} has changed its name, size or time since.",
         f"It did not see {plural(len(unseen), 'supporting file')} as found now: {some(unseen, 3)}." if unseen else "",
         coverage_text(run.coverage),
@@ -75,7 +87,7 @@ def _stored(spec: DatasetSpec, depth: Depth, database: Database, site: str | Non
         run = history.run(connection, run_id)
         if failure:
             return Gate("no-go", f"Run {run.id} failed: {headline(run, run.status)}.", run.id, run.fingerprint)
-        if run.status is not Status.PASSED:
+        if run.status is not Status.PASSED and not _is_accepted(connection, copy, run_id):
             why = f"The last run of all splits, {run.id}, did not pass ({headline(run, run.status)})."
             return Gate("unknown", f"{why} Audit the whole dataset again.", run.id)
         snapshot = history.snapshot_of(connection, run_id) or Snapshot()
@@ -87,9 +99,19 @@ def _stored(spec: DatasetSpec, depth: Depth, database: Database, site: str | Non
         return _Pass(run, snapshot, history.row_of(connection, run_id).terms, guarded)
 
 
+def _is_accepted(connection: Connection, copy: Copy, run_id: int) -> bool:
+    """The run found nothing but a change, and what it read is the baseline now."""
+    row, baseline = history.row_of(connection, run_id), baselines.current(connection, copy)
+    if not baseline or row.obstacle:
+        return False
+    read_the_same = row.fingerprint is not None and row.fingerprint == baseline.fingerprint
+    return baseline.run_id == run_id or (read_the_same and run_id < baseline.run_id)
+
+
 def _contradiction(spec: DatasetSpec, passed: Run, snapshot: Snapshot, other: Run) -> str | None:
     """Damage that a later run under another name found. Its expectations were others, so nothing else counts."""
-    if other.started_at < passed.finished_at or other.format != passed.format:
+    is_later = precedes((passed.id or 0, passed.finished_at), (other.id or 0, other.started_at))
+    if not is_later or other.format != passed.format:
         return None
     files, today = snapshot.files(), day_of(spec, now())
     for found in (waived(each, spec.waivers, today) for each in other.findings):
@@ -100,6 +122,8 @@ def _contradiction(spec: DatasetSpec, passed: Run, snapshot: Snapshot, other: Ru
 
 def _outdated(spec: DatasetSpec, run: Run, max_age: float | None) -> str | None:
     age = (now() - run.finished_at).total_seconds()
+    if max_age is not None and is_future(run.finished_at):
+        return f"Run {run.id} passed, but its age is unknown: it is dated {moment(run.finished_at)}, in the future."
     if max_age is not None and age > max_age:
         return f"Run {run.id} passed, but it is {duration(age)} old, and {duration(max_age)} is allowed."
     if storable(spec.shown_path) != run.path:

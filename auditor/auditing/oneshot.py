@@ -1,6 +1,7 @@
 """Audits on demand. They run at once rather than through the queue, so that they work without a database too."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from auditor.auditing.audit import Audit
@@ -55,4 +56,7 @@ def audit_once(
         with database.write() as connection:
             return record_run(connection, spec, outcome, reference) or outcome.run, None
     except StoreError as error:
+        if error.lasting:  # or the last stored result would go on standing for the dataset
+            with suppress(StoreError), database.write() as connection:
+                record_run(connection, spec, audit.not_stored(outcome, error), reference)
         return outcome.run, error

@@ -1,15 +1,13 @@
 """`incidents`, `ack`, `pause`, `unpause` and `notify-test`."""
 
-import uuid
-from collections.abc import Mapping
 from datetime import timedelta
-from typing import Any
 
 import click
 
 from auditor.cli import options
 from auditor.config import settings
 from auditor.config.targets import Targets
+from auditor.model.alert import Alerting, Envelope
 from auditor.model.errors import UsageError
 from auditor.model.text import moment, now
 
@@ -35,16 +33,10 @@ def incidents(only_open: bool, limit: int, site: str | None, db: str | None, as_
         from auditor.report import terminal
 
         rows = (
-            (each["id"], each["dataset"], each["site"], _state(each), moment(each["opened_at"]), each["summary"])
+            (each["id"], each["dataset"], each["site"], each["state"], moment(each["opened_at"]), each["summary"])
             for each in listed
         )
         terminal.table(("id", "dataset", "site", "state", "opened", "summary"), rows)
-
-
-def _state(incident: Mapping[str, Any]) -> str:
-    if incident["resolved_at"]:
-        return "resolved"
-    return "acknowledged" if incident["acknowledged_at"] else "open"
 
 
 @click.command()
@@ -62,7 +54,8 @@ def ack(incident_id: int, db: str | None, as_json: bool) -> None:
         options.print_json(**incident)
     else:
         options.say(
-            f"Incident {incident_id} is " + ("already resolved." if incident["resolved_at"] else "acknowledged.")
+            f"Incident {incident_id} is "
+            + (f"already {incident['state']}." if incident["resolved_at"] else "acknowledged.")
         )
 
 
@@ -140,7 +133,7 @@ def notify_test(registry: str | None, as_json: bool) -> int:
     for label, address in addresses.items():
         error = None
         try:
-            deliver(address, trial(settings.site(), f"<{uuid.uuid4().hex}@dataset-auditor>", now()), smtp)
+            deliver(address, trial(Envelope(settings.site(), Alerting(), now())), smtp)
         except Undelivered as failure:
             error = str(failure)
         results.append({"recipient": label, "sent": not error, "error": error})

@@ -3,6 +3,7 @@
 import os
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -82,7 +83,11 @@ def audit(
     if not specs:
         raise UsageError(f"the registry {known.location} has no datasets.")
     smtp, database = settings.smtp() if notify else None, _database(db, no_record)
-    alerting = Alerting(public_url=settings.public_url()) if notify else None
+    alerting = None
+    if notify and database:
+        alerting = Alerting(0.0, settings.public_url(), options.beyond_the_environment(registry, database, db))
+    if everything and database and not no_record:
+        _retire_the_departed(database, specs[0])
     session.audit(specs, database, record=not no_record, only_splits=splits)
     if alerting and database:
         try:
@@ -97,6 +102,18 @@ def audit(
         except OSError as error:
             session.fail(f"{junit} cannot be written: {error.strerror}")
     return session.finish()
+
+
+def _retire_the_departed(database: "Database", entry: DatasetSpec) -> None:
+    """A daemon does so for what it watches. If the database fails, the audits will say so."""
+    from auditor.recording import retiring
+    from auditor.store import copies
+
+    with suppress(StoreError), database.write() as connection:
+        for copy in retiring.departed(connection, settings.site(), entry.registry, entry.entries):
+            if not copies.is_watched(connection, copy):
+                retiring.retire(connection, copy.id)
+                options.say(f"auditor: {copy.dataset} has left the registry, and is retired.", err=True)
 
 
 def _notify(database: "Database", specs: Sequence[DatasetSpec], alerting: Alerting, smtp: settings.Smtp | None) -> None:

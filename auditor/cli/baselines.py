@@ -1,13 +1,18 @@
 """`diff`, `accept` and `manifest`."""
 
 import sys
+from contextlib import closing
 from typing import Any
 
 import click
 
 from auditor.cli import options
+from auditor.config import settings
+from auditor.config.targets import Targets
+from auditor.model.commands import command
 from auditor.model.errors import UsageError
 from auditor.model.snapshot import DIGEST, Snapshot
+from auditor.model.spec import DatasetSpec
 from auditor.model.text import moment, printable, raw
 from auditor.model.vocabulary import Depth
 
@@ -74,26 +79,41 @@ def diff(target: str, site: str | None, db: str | None, as_json: bool) -> None:
     help="Why the data changed. It is kept with your name and the time.",
 )
 @options.site
-@options.unused_registry
+@options.registry
 @options.db
 @options.as_json
-def accept(target: str, reason: str, site: str | None, db: str | None, as_json: bool) -> None:
+def accept(target: str, reason: str, site: str | None, registry: str | None, db: str | None, as_json: bool) -> None:
     """Make the latest deep run the baseline. Damage is refused."""
-    from auditor.recording import accepting
-    from auditor.store import baselines, copies
+    from auditor.auditing.accept import accept as accept_run
+    from auditor.engine.pool import Pool
+    from auditor.store import baselines
 
-    with options.database(db).write() as connection:
+    database = options.database(db)
+    with database.read() as connection:
         copy = options.copy_of(connection, target, site)
-        run_id = accepting.accept(connection, copy.id, options.user(), reason)
-        baseline = baselines.of_copy(connection, copy.id, 1)[0]
-        still_open = copies.problems_of(copies.locked(connection, copy.id))
+    with closing(Pool(1)) as pool:
+        done = accept_run(database, copy.id, _entry_of(copy, registry), pool, options.user(), reason)
     if as_json:
-        options.print_json(dataset=copy.dataset, site=copy.site, baseline=baseline)
-    else:
-        caveat = " An open failure stays until the next audit passes." if still_open else ""
-        if any(each.run_id > run_id for each in still_open):
-            caveat = " What a later run found is not accepted: that takes a deep audit first."
-        options.say(f"Run {run_id} is now the baseline of {copy.dataset}.{caveat}")
+        with database.read() as connection:
+            baseline = baselines.of_copy(connection, copy.id, 1)[0]
+        options.print_json(dataset=copy.dataset, site=copy.site, baseline=baseline, queued_run_id=done.queued_run_id)
+        return
+    options.say(f"Run {done.run_id} is now the baseline of {copy.dataset}.")
+    if done.queued_run_id:
+        options.say(
+            f"The files were not seen to be as that run saw them, so the failure stays until run {done.queued_run_id}, "
+            f"now queued, passes. Without a daemon, run `{command('audit', [copy.dataset], site=copy.site)}`."
+        )
+
+
+def _entry_of(copy: Any, registry: str | None) -> DatasetSpec | None:
+    """None where its files cannot be listed from here. A broken registry does not stop an acceptance."""
+    if copy.site != settings.site():
+        return None
+    try:
+        return Targets(registry).datasets.get(copy.dataset)
+    except UsageError:
+        return None
 
 
 @click.command()

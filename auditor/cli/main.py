@@ -15,6 +15,7 @@ from auditor.model.version import VERSION
 _SECTIONS = {
     "Audit": {"audit": "audit", "verify": "audit", "gate": "gate", "demo": "demo"},
     "Describe datasets": {"discover": "registry", "registry": "registry", "catalog": "registry", "formats": "formats"},
+    "Rename and retire": {"rename": "entries", "forget": "entries"},
     "Read results": {"status": "results", "history": "results", "show": "results"},
     "Baselines": {"diff": "baselines", "accept": "baselines", "manifest": "baselines"},
     "Alerts": dict.fromkeys(("incidents", "ack", "pause", "unpause", "notify-test"), "alerts"),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from auditor.config import settings, values
-from auditor.config.targets import bare
+from auditor.config.targets import Targets, bare
 from auditor.model.text import printable
 from auditor.model.vocabulary import Depth
 
@@ -56,6 +56,14 @@ def database(location: str | None, *, read_only: bool = False) -> "Database":
     from auditor.store.database import Database
 
     return click.get_current_context().with_resource(Database(settings.database(location), read_only=read_only))
+
+
+def beyond_the_environment(registry: str | None, database: "Database", db: str | None) -> tuple[str, ...]:
+    """The options that a command needs, in the same environment, to find what this one was given."""
+    location = Targets(registry).location.absolute()
+    is_named = not registry and os.path.isabs(os.environ.get("AUDITOR_REGISTRY", ""))
+    words = () if is_named or not location.exists() else ("--registry", str(location))
+    return (*words, "--db", database.without_secrets) if db else words
 
 
 def names_of(target: str) -> list[str]:

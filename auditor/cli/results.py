@@ -10,7 +10,9 @@ import click
 from auditor.cli import options
 from auditor.config import settings
 from auditor.config.targets import Targets
+from auditor.model.commands import command
 from auditor.model.errors import UsageError
+from auditor.model.spec import DatasetSpec
 from auditor.model.text import moment, plural, printable, raw, some
 
 
@@ -37,16 +39,21 @@ def status(
     target: str | None, at: datetime | None, site: str | None, registry: str | None, db: str | None, as_json: bool
 ) -> None:
     """Show where each dataset stands, worst first."""
+    from auditor.recording import retiring
     from auditor.store import copies, daemons, outbox, overview
 
     if at:
         _status_at(target, at, site, db, as_json)
         return
     with options.database(db).read() as connection:
-        entries = overview.datasets(connection)
-        entries = overview.worst_first(
-            [*entries, *_never_audited(Targets(registry), {each["dataset"] for each in entries})]
-        )
+        entries, specs = overview.datasets(connection), _registered(Targets(registry))
+        known = {each["dataset"] for each in entries}
+        entries += [
+            overview.never_audited(each.name, settings.site(), each.shown_path)
+            for each in specs
+            if each.name not in known
+        ]
+        entries = overview.worst_first(entries)
         entries = [
             each
             for each in entries
@@ -54,23 +61,24 @@ def status(
         ]
         if target and not entries:
             copies.named(connection, options.names_of(target), site)
-            raise UsageError(f"`{target}` is no longer in the registry. `auditor history` has its runs.")
+            raise UsageError(f"`{target}` is no longer in the registry. `{command('history', [target])}` has its runs.")
         undelivered, watchers = outbox.undelivered(connection, site), daemons.by_site(connection)
+        gone = retiring.departed(connection, settings.site(), specs[0].registry, specs[0].entries) if specs else []
     if as_json:
         options.print_json(datasets=entries, undelivered=undelivered, daemons=watchers)
     else:
         _print_status(entries, undelivered, watchers)
+        for name in sorted({each.dataset for each in gone} & {each["dataset"] for each in entries}):
+            forget = command("forget", [name], site=settings.site())
+            options.say(f"{name} has left the registry, so nothing audits it. To retire it, run `{forget}`.")
 
 
-def _never_audited(targets: Targets, known: set[str]) -> list[dict[str, Any]]:
-    from auditor.store.overview import never_audited
-
+def _registered(targets: Targets) -> list[DatasetSpec]:
     try:
-        specs = targets.datasets.values() if targets.has_registry else ()
+        return list(targets.datasets.values()) if targets.has_registry else []
     except UsageError:
         options.say(f"auditor: the registry {targets.location} cannot be used; see `auditor registry check`.", err=True)
         return []
-    return [never_audited(spec.name, settings.site(), spec.shown_path) for spec in specs if spec.name not in known]
 
 
 def _print_status(

@@ -10,6 +10,7 @@ import click
 from auditor.cli import options
 from auditor.config import settings
 from auditor.config.targets import Targets
+from auditor.model.alert import Alerting
 from auditor.model.errors import StoreError, UsageError
 
 _SHUTDOWN_SECONDS = 8.0
@@ -57,6 +58,9 @@ def serve(
             Targets(registry).location,
             database,
             settings.site(),
+            Alerting(
+                settings.alert_grace(), settings.public_url(), options.beyond_the_environment(registry, database, db)
+            ),
             workers or settings.workers(),
             cluster or settings.text("CLUSTER"),
         )

@@ -76,12 +76,19 @@ def load(location: Path) -> dict[str, DatasetSpec]:
             homes[name] = f"{document.path}:{document.line_of(where)}"
             inherited = shared | _keyed(defaults, (document, ("defaults",)))
             if spec := _dataset(name, entry, inherited, document):
-                specs[name] = replace(spec, registry=os.path.abspath(location))
+                specs[name] = spec
     if problems := [problem for document in documents for problem in document.problems]:
         raise RegistryError(problems)
     if not any(document.data for document in documents):
         raise RegistryError([Problem(str(location), 1, "the registry is empty. It needs `datasets:`")])
-    return specs
+    entries = frozenset(specs)
+    return {name: replace(spec, registry=os.path.abspath(location), entries=entries) for name, spec in specs.items()}
+
+
+def name_problem(name: str) -> str | None:
+    if not _NAME.fullmatch(name) or printable(name) != name:
+        return f"`{name}` cannot be a dataset's name: it looks like a path, or has odd characters"
+    return None
 
 
 def _check_top_level(document: Document) -> None:
@@ -107,8 +114,8 @@ def _keyed(section: dict[str, Any], origin: Origin) -> dict[str, tuple[Any, Orig
 
 def _dataset(name: str, entry: Any, inherited: dict[str, tuple[Any, Origin]], document: Document) -> DatasetSpec | None:
     where = ("datasets", name)
-    if not _NAME.fullmatch(name) or printable(name) != name:
-        document.complain(where, f"`{name}` cannot be a dataset's name: it looks like a path, or has odd characters")
+    if problem := name_problem(name):
+        document.complain(where, problem)
     own = entry if isinstance(entry, dict) else {"path": entry}
     if own.get("factory"):  # defaults that only files can have
         inherited = {key: value for key, value in inherited.items() if key not in ("format", "manifest", "duplicates")}

@@ -6,19 +6,22 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from datetime import timedelta
 
 from auditor.config.settings import Smtp
 from auditor.daemon.logs import log
 from auditor.model.address import is_mail, label_of
 from auditor.model.errors import StoreError
 from auditor.model.spec import DatasetSpec
+from auditor.model.text import now, plural
 from auditor.notify.errors import Undelivered
 from auditor.notify.transports import deliver
 from auditor.store import outbox
-from auditor.store.database import Database
+from auditor.store.database import Connection, Database
 from auditor.store.outbox import Letter
 
 _MARKING_ATTEMPTS = 100  # a second apart: shorter than the hold on a message that is being sent
+_FAREWELL_TRIED_FOR = timedelta(days=1)
 
 
 def addresses_of(specs: Iterable[DatasetSpec]) -> dict[str, str]:
@@ -61,45 +64,66 @@ class Dispatcher:
             thread.join(max(0.0, deadline - time.monotonic()))
 
     def _send_all(self, letters: list[Letter]) -> None:
-        for letter in letters:
+        held_back = set()
+        for letter in (each for each in letters if each.thread not in held_back):
             try:
                 with self.database.write() as connection:
-                    if not outbox.take(connection, letter, self.name):
-                        continue
+                    is_ours = outbox.take(connection, letter, self.name)
             except StoreError:
                 return
-            self._settle(letter, self._send(letter))
+            failure = self._send(letter) if is_ours else None
+            if is_ours:
+                self._settle(letter, failure)
+            if not is_ours or (failure and not failure.may_be_for_good):
+                held_back.add(letter.thread)
+
+    def _address_of(self, recipient: str) -> str | None:
+        return recipient if is_mail(recipient) else self.addresses.get(recipient)
 
     def _send(self, letter: Letter) -> Undelivered | None:
         recipient, subject = letter.recipient, letter.message.subject
         try:
-            if not (address := recipient if is_mail(recipient) else self.addresses.get(recipient)):
+            if not (address := self._address_of(recipient)):
                 raise Undelivered("its URL is no longer in the registry", permanent=True)
             deliver(address, letter.message, self.smtp)
+        except Undelivered as error:
+            return error
         except Exception as error:
-            failure = (
-                error if isinstance(error, Undelivered) else Undelivered(f"sending failed with {type(error).__name__}")
-            )
-            log(
-                logging.WARNING,
-                "alert_undelivered",
-                f"To {recipient}: {failure}. It will be tried again.",
-                recipient=recipient,
-            )
-            return failure
+            return Undelivered(f"sending failed with {type(error).__name__}", cause_unknown=True)
         log(logging.INFO, "alert_sent", f"To {recipient}: {subject}", recipient=recipient)
         return None
+
+    def _is_in_vain(self, letter: Letter, failure: Undelivered) -> bool:
+        """No edit of the registry would ever end the attempts at a farewell."""
+        is_old = now() - letter.message.created_at > _FAREWELL_TRIED_FOR
+        return (
+            letter.message.is_farewell
+            and failure.may_be_for_good
+            and (is_old or not self._address_of(letter.recipient))
+        )
+
+    def _mark(self, connection: Connection, letter: Letter, failure: Undelivered | None) -> None:
+        to = letter.recipient
+        if not failure:
+            if outdated := outbox.mark_sent(connection, letter):
+                message = f"To {to}: {plural(outdated, 'refused message')} dropped, since a later one has arrived."
+                log(logging.WARNING, "alert_dropped", message, recipient=to)
+        elif self._is_in_vain(letter, failure):
+            outbox.drop(connection, letter)
+            log(
+                logging.WARNING, "alert_dropped", f"To {to}: {failure}. Dropped: {letter.message.subject}", recipient=to
+            )
+        else:
+            outbox.mark_failed(
+                connection, letter, str(failure), permanent=failure.permanent, steps_aside=failure.may_be_for_good
+            )
+            log(logging.WARNING, "alert_undelivered", f"To {to}: {failure}. It will be tried again.", recipient=to)
 
     def _settle(self, letter: Letter, failure: Undelivered | None) -> None:
         for _ in range(_MARKING_ATTEMPTS):
             try:
                 with self.database.write() as connection:
-                    outbox.settle(
-                        connection,
-                        letter,
-                        str(failure) if failure else None,
-                        permanent=bool(failure and failure.permanent),
-                    )
+                    self._mark(connection, letter, failure)
                 return
             except StoreError:
                 time.sleep(1)

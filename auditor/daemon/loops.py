@@ -14,9 +14,11 @@ import psutil
 
 from auditor.auditing.oneshot import executor_for
 from auditor.config import settings
+from auditor.daemon import hash_folders
+from auditor.daemon.attempt import Shared
 from auditor.daemon.dispatcher import Dispatcher, addresses_of
-from auditor.daemon.follow_ups import mount_is_down
 from auditor.daemon.logs import Outage, log
+from auditor.daemon.mount_sweeps import MountSweeps
 from auditor.daemon.registry_watch import RegistryWatch
 from auditor.daemon.runner import Runner
 from auditor.daemon.scheduler import Scheduler
@@ -25,32 +27,40 @@ from auditor.model.address import is_mail
 from auditor.model.alert import Alerting
 from auditor.model.errors import StoreError
 from auditor.model.text import plural
-from auditor.model.vocabulary import Depth
 from auditor.notify import webhook
 from auditor.notify.errors import Undelivered
-from auditor.recording import announcements, reconciling
-from auditor.store import copies, daemons, outbox, overview, queue, schedules, upkeep
+from auditor.recording import announcements, reconciling, watching
+from auditor.store import daemons, future_times, outbox, overview, upkeep
 from auditor.store.database import Database
 
 _HUNG_SECONDS = 120.0
+_JUMP_SECONDS = 5.0
 
 
 class Daemon:
-    def __init__(self, registry: Path, database: Database, site: str, workers: int | None, cluster: str | None) -> None:
-        self._database, self._site, self._host = database, site, socket.gethostname()
+    def __init__(
+        self,
+        registry: Path,
+        database: Database,
+        site: str,
+        alerting: Alerting,
+        workers: int | None,
+        cluster: str | None,
+    ) -> None:
+        self._database, self._site, self._alerting, self._host = database, site, alerting, socket.gethostname()
         self._name = f"{self._host}-{os.getpid()}-{uuid.uuid4().hex[:8]}"
         self._registry = RegistryWatch(registry)
-        self._alerting = Alerting(settings.alert_grace(), settings.public_url())
         self._retention, self._heartbeat_url = settings.retention(), settings.heartbeat_url()
         self._dispatcher = Dispatcher(database, site, self._name, settings.smtp())
-        self._outage = Outage("database_unavailable")
-        self._stopping, self._hangup = threading.Event(), threading.Event()
-        self._wakers = {name: threading.Event() for name in ("runs", "alerts")}
+        self._outage, self._mounts = Outage("database_unavailable"), MountSweeps(database, site)
+        self._stopping, self._hangup, self._has_work = threading.Event(), threading.Event(), threading.Event()
         self._turned_at: dict[str, float] = {}
+        self._clock_offset = time.time() - time.monotonic()
         self._joined = self._synced = False
         self._executor = executor_for(Pool(workers, low_priority=True), cluster)
-        self._runner = Runner(database, self._executor, site, self._name, self._alerting, self._outage, self._wake)
-        self._scheduler = Scheduler(database, site, self._wakers["runs"].set, self._outage.report)
+        self._shared = Shared(database, self._executor, site, alerting, self._outage, self._mounts)
+        self._runner = Runner(self._shared, self._name, self._has_work.set)
+        self._scheduler = Scheduler(database, site, self._has_work.set, self._outage.report)
 
     def start(self) -> None:
         self._adopt()
@@ -60,7 +70,8 @@ class Daemon:
             ("runs", 0.5, self._run),
             ("alerts", 1.0, self._alert),
             ("presence", 10.0, self._beat),
-            ("mounts", self._alerting.grace / 2, self._recheck_mounts),
+            ("mounts", self._alerting.grace / 2, self._mounts.recheck),
+            ("scratch", 60.0, self._sweep_scratch),
         ]
         if self._heartbeat_url:
             loops.append(("heartbeat", 60.0, self._ping))
@@ -86,7 +97,7 @@ class Daemon:
 
     def stop(self) -> None:
         self._stopping.set()
-        self._wake()
+        self._has_work.set()
         self._scheduler.stop()
         self._runner.stop(3.0)
         self._executor.close()
@@ -94,12 +105,8 @@ class Daemon:
         with suppress(StoreError), self._database.write() as connection:
             daemons.beat(connection, self._name, self._site, self._host, os.getpid(), stopped=True)
 
-    def _wake(self) -> None:
-        for waker in self._wakers.values():
-            waker.set()
-
     def _repeat(self, name: str, seconds: float, work: Callable[[], None]) -> None:
-        waker = self._wakers.get(name, self._stopping)
+        waker = self._has_work if name == "runs" else self._stopping
         while not self._stopping.is_set():
             self._turned_at[name] = time.monotonic()
             if self._joined or name == "registry":
@@ -117,7 +124,7 @@ class Daemon:
             self._stopping.wait(5.0)
 
     def _adopt(self) -> None:
-        specs = self._runner.specs = self._registry.specs
+        specs = self._shared.specs = self._registry.specs
         self._dispatcher.addresses |= addresses_of(specs.values())
         log(
             logging.INFO,
@@ -145,9 +152,10 @@ class Daemon:
                 daemons.take_over(connection, self._site, self._host, _is_gone)
                 daemons.beat(connection, self._name, self._site, self._host, os.getpid())
                 outbox.retry_now(connection, self._site)
+        self._mind_the_clock()
         if not self._synced:
             with self._database.write() as connection:
-                wanted = schedules.sync(connection, self._registry.specs.values(), self._site)
+                wanted = watching.sync(connection, self._site, self._registry.location, self._registry.specs)
                 reconciling.with_registry(connection, self._site, self._registry.error)
                 former = announcements.readdress(connection, self._site)
             for recipient in former:
@@ -157,10 +165,28 @@ class Daemon:
         self._joined = self._synced = True
         self._scheduler.catch_up()
 
+    def _mind_the_clock(self) -> None:
+        """APScheduler would sleep through a jump, and a slot that was stored in the future holds back all before it."""
+        before, self._clock_offset = self._clock_offset, time.time() - time.monotonic()
+        if abs(self._clock_offset - before) > _JUMP_SECONDS:
+            self._synced = False
+        with self._database.read() as connection:
+            ahead = future_times.copy_ids(connection, self._site)
+        for copy_id in ahead:
+            self._synced = False
+            with self._database.write() as connection:
+                future_times.set_right(connection, copy_id)
+        if ahead:
+            message = (
+                f"The clock was set back: {plural(len(ahead), 'dataset')} last ran in the future, and will run now."
+            )
+            log(logging.WARNING, "clock_set_back", message, datasets=len(ahead))
+
     def _run(self) -> None:
         self._runner.tick()
 
     def _alert(self) -> None:
+        self._mounts.tick()  # first, since a message waits for the listings that this queues
         with self._database.write() as connection:
             reconciling.with_schedules(connection, self._site)
         with self._database.write() as connection:
@@ -171,19 +197,13 @@ class Daemon:
         with self._database.write() as connection:
             daemons.beat(connection, self._name, self._site, self._host, os.getpid())
 
-    def _recheck_mounts(self) -> None:
-        """So that a mount that is back within the grace period causes no mail, whatever the schedule."""
-        with self._database.read() as connection:
-            known = (copies.at(connection, name, self._site) for name in self._registry.specs)
-            down = [copy.id for copy in known if copy and mount_is_down(copy)]
-        for copy_id in down:
-            with self._database.write() as connection:
-                queue.enqueue(connection, copy_id, Depth.STAT, "recheck")
+    def _sweep_scratch(self) -> None:
+        hash_folders.sweep(self._database)
 
     def _ping(self) -> None:
         """Bad data is reported by alerts. The ping stops when those could not be trusted to arrive."""
         with self._database.read() as connection:
-            stuck = any(each["error"] for each in outbox.undelivered(connection, self._site))
+            stuck = outbox.is_stuck(connection, self._site)
             overdue = any(
                 each["status"] == "overdue" and each["site"] == self._site for each in overview.datasets(connection)
             )

@@ -1,5 +1,6 @@
 """Notices when the registry's files change."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from auditor.model.spec import DatasetSpec
 
 class RegistryWatch:
     def __init__(self, location: Path) -> None:
-        self._location = location
+        self._location, self.location = location, os.path.abspath(location)
         self._loaded = self._seen = self._signature()
         self.specs: Mapping[str, DatasetSpec] = load(location)
         self.error: str | None = None

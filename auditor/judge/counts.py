@@ -14,7 +14,7 @@ _ADVICE = {
     "registry": "Restore the data, or correct the registry.",
     "catalog": "That is the published size.",
     "metadata": "That is the size in the dataset's own metadata.",
-    "baseline": "That is the baseline's size. If the change is meant, run `auditor accept`.",
+    "baseline": "That is the baseline's size.",
 }
 
 

@@ -15,8 +15,8 @@ from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot
 from auditor.model.text import some
 from auditor.model.vocabulary import Code, Severity
 
-_ADVICE = "Restore it or, if the change is meant, run `auditor accept`."
-_ADVICE_OR_IGNORE = "Restore it, run `auditor accept` if the change is meant, or list it under `ignore`."
+_ADVICE = "Restore it."
+_ADVICE_OR_IGNORE = "Restore it, or list it under `ignore`."
 
 
 def _how(before: FileState, after: FileState) -> str:
@@ -42,15 +42,15 @@ def _is_same_type(before: FileState, after: FileState) -> bool:
     return splitext(before.name)[1] == splitext(after.name)[1]
 
 
-def unacceptable(found: Finding) -> Finding:
-    """For a file that is also damaged, which `accept` would refuse."""
+def of_damaged_file(found: Finding) -> Finding:
+    """The finding of the damage has the advice."""
     return unadvised(found) if found.advice in (_ADVICE, _ADVICE_OR_IGNORE) else found
 
 
 def new_version(plan: Plan) -> Finding:
     folder, title = plan.version, plan.traits_of(plan.format).title
     message = f"{folder} is a new {title} version beside the baseline's, and loaders will take it."
-    advice = "If that is meant, run `auditor accept`. To stay with the older one, set `path` to its folder."
+    advice = "To stay with the older one, set `path` to its folder."
     return finding(Code.FILE_UNEXPECTED, message, advice, file=folder)
 
 
@@ -89,13 +89,13 @@ class Comparison:
         if not self._append:
             for state in found.added:
                 message = f"{state.name} is new since the baseline."
-                advice = "Remove it, run `auditor accept`, or set `changes: append`."
+                advice = "Remove it, or set `changes: append`."
                 yield finding(Code.FILE_UNEXPECTED, message, advice, file=state.name)
         lost, added = class_changes(before, after)
         if before.classes and (lost or added) and not self._plan.unreadable:
             parts = "; ".join(f"{word} {some(labels)}" for word, labels in (("lost", lost), ("new:", added)) if labels)
             message = f"The class folders differ from the baseline's, so labels would shift: {parts}."
-            yield finding(Code.CLASSES_MISMATCH, message, _ADVICE)
+            yield finding(Code.CLASSES_MISMATCH, message, "Restore them.")
 
     def outside_splits(self) -> Iterator[Finding]:
         found = changes(self._baseline.outside(), self._snapshot.outside(), by_content=False)  # code opens them by name

@@ -1,9 +1,9 @@
 """Where a copy stands after a run: which problems are still open."""
 
-import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from auditor.model.commands import command
 from auditor.model.finding import Finding, finding
 from auditor.model.problem import Account, Problem
 from auditor.model.run import Run, Scope
@@ -36,16 +36,26 @@ def continues(then: Scope, now: Scope) -> bool:
 def _is_same_registry(then: Scope, now: Scope) -> bool:
     if then.registry is None or now.registry is None:
         return True
-    inner, outer = sorted((f"{then.registry}/", f"{now.registry}/"), key=len, reverse=True)
-    return inner.startswith(outer)
+    return lies_in(then.registry, now.registry) or lies_in(now.registry, then.registry)
+
+
+def lies_in(part: str, registry: str) -> bool:
+    return f"{part}/".startswith(f"{registry}/")
 
 
 def after(
-    before: Sequence[Problem], accounts: Mapping[int, Account], run: Run, scope: Scope, *, scheduled: bool
+    before: Sequence[Problem],
+    accounts: Mapping[int, Account],
+    run: Run,
+    scope: Scope,
+    known: Collection[int],
+    *,
+    scheduled: bool,
 ) -> list[Problem]:
     """A run settles only what it checked: the same data and entry, as deep, and begun after the problem was found.
 
-    A `scheduled` run is the daemon's, whose registry says what the dataset is, also after a move.
+    `known` has the runs whose problems were open when it began, which no clock can get wrong. A `scheduled` run is the
+    daemon's, whose registry says what the dataset is, also after a move.
     """
     assert run.id
     new = _problems_of(run, run.id)
@@ -57,7 +67,7 @@ def after(
         return not (set(old.codes) & set(scope.unchecked) or (missed and old.status is Status.FAILED))
 
     def settled(old: Problem) -> bool:
-        if not run.depth.covers(old.depth) or run.started_at < old.seen_at:
+        if not run.depth.covers(old.depth) or old.run_id not in known:
             return False
         if scope.only_splits and old.split not in scope.only_splits:
             return False
@@ -86,9 +96,8 @@ def elsewhere(
         if old.status is Status.FAILED and not is_same_entry(old, then, scope):
             where = f"at {then.path}" if then.path != scope.path else f"under the entry in {then.registry}"
             message = f"Run {old.run_id} failed {where}, which this run did not check, so that failure stays open."
-            advice = (
-                f"If this entry has taken its place, run `auditor accept {shlex.quote(run.dataset)} --reason moved`."
-            )
+            accept = command("accept", [run.dataset], ["--reason", "moved"], run.site)
+            advice = f"If this entry has taken its place, run `{accept}`."
             yield finding(Code.ODDITY, message, advice)
             return
 

@@ -10,7 +10,8 @@ from auditor.judge.evidence import Evidence
 from auditor.judge.expectations import day_of, expectations_of, grounds_of
 from auditor.judge.split import SplitJudge
 from auditor.judge.waivers import unwaivable, waived
-from auditor.model.finding import Finding, FindingCap, status_of
+from auditor.model.commands import command
+from auditor.model.finding import Finding, FindingCap, advised, status_of
 from auditor.model.plan import SplitPlan
 from auditor.model.run import Outcome, Run, Scope, SplitResult
 from auditor.model.snapshot import Snapshot
@@ -46,7 +47,15 @@ def _soft(
     comparison = fixity.Comparison(evidence, evidence.baseline, snapshot)
     for each in chain(comparison.in_splits(), comparison.outside_splits()):
         if (each.code, each.file) not in said:
-            yield fixity.unacceptable(each) if each.file in damaged else each
+            yield fixity.of_damaged_file(each) if each.file in damaged else each
+
+
+def _if_it_is_meant(evidence: Evidence, site: str) -> str:
+    """Only a deep run of all splits can tell a change from damage, and be accepted."""
+    names = [evidence.spec.name]
+    if evidence.depth.deep and not evidence.only_splits:
+        return f"If the change is meant, run `{command('accept', names, ['--reason', 'planned change'], site)}`."
+    return f"If the change is meant, check it with `{command('audit', names, site=site)}`."
 
 
 def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: datetime) -> Outcome:
@@ -56,7 +65,12 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
     firm = list(_firm(evidence, judges.values()))
     soft = list(_soft(evidence, judges.values(), snapshot, firm))
     excuse = waived if plan.usable else unwaivable
-    firm, soft = ([excuse(each, spec.waivers, today) for each in group] for group in (firm, soft))
+    firm = [excuse(each, spec.waivers, today) for each in firm]
+    obstacle = next((each.message for each in firm if each.severity in (Severity.ERROR, Severity.BLOCKED)), None)
+    soft = [excuse(each, spec.waivers, today) for each in soft]
+    if not obstacle:
+        way_on = _if_it_is_meant(evidence, site)
+        soft = [advised(each, way_on) if each.severity is Severity.ERROR else each for each in soft]
     every = sorted(
         firm + soft, key=lambda each: (_SEVERITIES.index(each.severity), each.code is not Code.SIZE_MISMATCH)
     )
@@ -83,13 +97,12 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
         detection=plan.detection,
     )
     errors = (each for each in every if each.severity is Severity.ERROR and each.code not in _NOTHING_TO_RESTORE)
-    obstacles = (each for each in firm if each.severity in (Severity.ERROR, Severity.BLOCKED))
     return Outcome(
         run,
         _scope(evidence, today),
         snapshot,
         damaged=tuple(sorted({each.file for each in errors if each.file})),
-        obstacle=next((each.message for each in obstacles), None),
+        obstacle=obstacle,
         grounds=grounds_of(spec, plan, today),
     )
 

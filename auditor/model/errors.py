@@ -9,6 +9,7 @@ class StoreError(RuntimeError):
     """The database cannot be reached or written. Exit code 3."""
 
     run: object = None  # the result that could not be recorded, if there is one
+    lasting = False  # it refuses these values, rather than being away, busy or full
 
 
 class Cancelled(Exception):

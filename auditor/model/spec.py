@@ -119,6 +119,7 @@ class DatasetSpec:
     path: str = field(repr=False)  # may hold credentials: show `shown_path`
     registered: bool = True
     registry: str = ""  # the file or folder that holds the entry
+    entries: frozenset[str] = field(default=frozenset(), repr=False, compare=False)  # every name in that registry
     format: str | None = None
     catalog: Published | None = None
     splits: tuple[SplitSpec, ...] = ()

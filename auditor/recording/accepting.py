@@ -1,41 +1,77 @@
 """`accept` makes the latest deep run the baseline, unless that would hide damage."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from auditor.judge import open_failures
+from auditor.model.clock import precedes
+from auditor.model.commands import command
 from auditor.model.errors import Refused
 from auditor.model.problem import Problem
+from auditor.model.spec import DatasetSpec
 from auditor.model.vocabulary import Depth, Status
-from auditor.recording import copy_status, reconciling
-from auditor.store import baselines, copies, history
+from auditor.recording import copy_status, reconciling, watching
+from auditor.store import baselines, copies, history, schedules
 from auditor.store.database import Connection
 from auditor.store.rows import Copy, RunRow
 
 
-def accept(connection: Connection, copy_id: int, by: str, reason: str) -> int:
-    """Returns the id of the run that is now the baseline."""
-    copy = copies.locked(connection, copy_id)
+class Acceptance(NamedTuple):
+    run_id: int  # which is now the baseline
+    queued_run_id: int | None  # which will judge the failure that is still open
+
+
+def candidate(connection: Connection, copy: Copy) -> RunRow:
+    """The run that would be accepted. Raises Refused."""
     if not copy.registered:
         raise Refused("a bare path has no baseline. Register the dataset first.")
     if not (run_id := copies.latest_run_id(connection, copy.id, Depth.SCAN)):
-        raise Refused(f"there is no deep run of all splits to accept. Run `auditor audit {copy.dataset}` first.")
-    row, problems = history.row_of(connection, run_id), copies.problems_of(copy)
-    remaining = [each for each in problems if not _supersedes(connection, row, each)]
-    _refuse_damage(connection, copy, row, remaining)
-    baselines.add(connection, copy.id, run_id, row.snapshot, row.fingerprint, "accepted", accepted_by=by, reason=reason)
-    if remaining != problems:
-        run = history.run(connection, run_id)
+        raise Refused(f"there is no deep run of all splits to accept. Run `{_audit(copy)}` first.")
+    row = history.row_of(connection, run_id)
+    _refuse_damage(connection, copy, row, _not_superseded(connection, copy, row))
+    return row
+
+
+def accept(
+    connection: Connection, copy_id: int, spec: DatasetSpec | None, by: str, reason: str, confirmed: int | None
+) -> Acceptance:
+    """`confirmed` is the id of a run whose files have just been seen to be as it saw them."""
+    copy = copies.locked(connection, copy_id)
+    row = candidate(connection, copy)
+    baselines.add(connection, copy.id, row.id, row.snapshot, row.fingerprint, "accepted", accepted_by=by, reason=reason)
+    remaining = _not_superseded(connection, copy, row)
+    if confirmed == row.id:  # without damage, a failure of this entry was a difference from the old baseline
+        remaining = [
+            each for each in remaining if each.status is not Status.FAILED or not _is_own(connection, row, each)
+        ]
+    if remaining != copies.problems_of(copy):
+        run = history.run(connection, row.id)
         copy_status.update(connection, copy, run, (), remaining)
-        reconciling.with_problems(connection, copy.id, run, remaining)
-    return run_id
+        reconciling.with_problems(connection, copy, run, remaining, f"Accepted by {by}: {reason}")
+        if not remaining:
+            schedules.record_run(connection, copy.id, run.depth, row.id, row.finished_at, passed=True)
+    if open_failures.leading(remaining, Status.FAILED) and not copy.retired:
+        return Acceptance(row.id, watching.queue_deep_run(connection, copy.id, spec))
+    return Acceptance(row.id, None)
 
 
-def _supersedes(connection: Connection, run: RunRow, problem: Problem) -> bool:
-    """The problem was of another entry, whose place this one has taken."""
+def _audit(copy: Copy) -> str:
+    return command("audit", [copy.dataset], site=copy.site)
+
+
+def _is_own(connection: Connection, run: RunRow, problem: Problem) -> bool:
     then, now = history.account_of(connection, problem.run_id).scope, history.account_of(connection, run.id).scope
-    if open_failures.is_same_entry(problem, then, now):
-        return False
-    return Depth(run.depth).covers(problem.depth) and problem.seen_at <= run.started_at
+    return open_failures.is_same_entry(problem, then, now)
+
+
+def _not_superseded(connection: Connection, copy: Copy, run: RunRow) -> list[Problem]:
+    """Without the problems of another entry, whose place this one has taken."""
+    return [
+        each
+        for each in copies.problems_of(copy)
+        if _is_own(connection, run, each)
+        or not (Depth(run.depth).covers(each.depth) and precedes((each.run_id, each.seen_at), (run.id, run.started_at)))
+    ]
 
 
 def _refuse_damage(connection: Connection, copy: Copy, run: RunRow, problems: Sequence[Problem]) -> None:
@@ -43,5 +79,6 @@ def _refuse_damage(connection: Connection, copy: Copy, run: RunRow, problems: Se
         row = history.row_of(connection, run_id)
         if row.obstacle and (run_id == run.id or row.status == Status.FAILED):
             raise Refused(f"run {run_id} found more than a change, so it cannot be accepted: {row.obstacle}")
-    if any(each.status is Status.FAILED and each.seen_at > run.finished_at and each.depth.deep for each in problems):
-        raise Refused(f"a run after run {run.id} failed. Run `auditor audit {copy.dataset}` again first.")
+    deep = (each for each in problems if each.status is Status.FAILED and each.depth.deep and each.run_id != run.id)
+    if any(precedes((run.id, run.finished_at), (each.run_id, each.seen_at)) for each in deep):
+        raise Refused(f"a run after run {run.id} failed. Run `{_audit(copy)}` again first.")

@@ -1,17 +1,21 @@
 """Turns the state of incidents into messages in the outbox, within the caller's transaction."""
 
-import uuid
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from auditor.judge.announcing import REMINDER_AFTER, IncidentState, due
-from auditor.model.alert import Alerting, Case, Event, IncidentKind
+from auditor.judge.announcing import REMINDER_AFTER, IncidentState, after_telling, due, news
+from auditor.model.alert import Alerting, Case, Envelope, Event, IncidentKind, News
+from auditor.model.clock import has_elapsed
 from auditor.model.text import some
+from auditor.recording import retiring
 from auditor.report.alert import compose
-from auditor.store import copies, history, incidents, outbox
+from auditor.store import copies, history, incidents, outbox, queue
 from auditor.store.database import Connection, clock
 from auditor.store.rows import Unsettled
+
+_LULL = timedelta(seconds=30)  # without a new case, after which no more are awaited
+_LONGEST_WAVE = timedelta(minutes=15)
 
 
 def announce(connection: Connection, site: str, alerting: Alerting, copy_id: int | None = None) -> None:
@@ -22,23 +26,34 @@ def announce(connection: Connection, site: str, alerting: Alerting, copy_id: int
         if event := due(_state(incident, now), now):
             kind = IncidentKind(incident.kind)
             groups[kind, event, incident.thread if kind.shares_a_cause else incident.id].append(incident)
-    grace_began = now - timedelta(seconds=alerting.grace)
-    for (kind, event, _), group in groups.items():
-        if not kind.shares_a_cause or _has_waited(event, group, unsettled, grace_began):
-            _send(connection, site, kind, event, group, alerting, now)
+    open_threads = {each.thread for each in unsettled if not each.resolved_at}
+    for (kind, event, thread), group in groups.items():
+        times = []
+        if kind.shares_a_cause and event is Event.OPENED:
+            times = [each.opened_at for each in group]
+        elif kind.shares_a_cause and thread in open_threads:  # the others may recover too
+            times = [each.resolved_at for each in group if each.resolved_at]
+        if not times or _has_waited(connection, site, times, alerting, now):
+            _send(connection, kind, event, group, Envelope(site, alerting, now, group[0].thread))
+    if not copy_id:
+        retiring.announce(connection, site, alerting)
 
 
 def readdress(connection: Connection, site: str) -> list[str]:
     """After a registry has changed: what could not reach a former address is told again, if it is still open."""
     dropped = outbox.abandon(connection, site, copies.recipients_at(connection, site))
-    incidents.backdate(connection, {row.thread for row in dropped}, clock(connection) - REMINDER_AFTER)
-    return sorted({row.recipient for row in dropped})
+    incidents.backdate(connection, {each.thread for each in dropped}, clock(connection) - REMINDER_AFTER)
+    return sorted({each.recipient for each in dropped})
+
+
+def _news(incident: Unsettled) -> News | None:
+    told, found = incidents.extents_of(incident)
+    return news(told, found) if told else None
 
 
 def _state(incident: Unsettled, now: datetime) -> IncidentState:
     return IncidentState(
-        incident.codes,
-        incident.announced_codes,
+        bool(_news(incident)),
         incident.announced_at,
         acknowledged=bool(incident.acknowledged_at),
         resolved=bool(incident.resolved_at),
@@ -46,16 +61,19 @@ def _state(incident: Unsettled, now: datetime) -> IncidentState:
     )
 
 
-def _has_waited(event: Event, group: Sequence[Unsettled], every: Sequence[Unsettled], since: datetime) -> bool:
-    if event is Event.OPENED:
-        return any(each.opened_at <= since for each in group)
-    others_may_follow = any(each.thread == group[0].thread and not each.resolved_at for each in every)
-    if event is Event.RECOVERED and others_may_follow:
-        return any(each.resolved_at and each.resolved_at <= since for each in group)
-    return True
+def _has_waited(
+    connection: Connection, site: str, times: Sequence[datetime], alerting: Alerting, now: datetime
+) -> bool:
+    """For the grace period, and then for as long as the site's listings bring more cases."""
+    if not (grace := timedelta(seconds=alerting.grace)):
+        return True
+    if not has_elapsed(grace, min(times), now):
+        return False
+    is_over = has_elapsed(_LULL, max(times), now) or has_elapsed(grace + _LONGEST_WAVE, min(times), now)
+    return is_over or not queue.has_listings_pending(connection, site)
 
 
-def _case(connection: Connection, incident: Unsettled) -> Case:
+def _case(connection: Connection, incident: Unsettled, event: Event) -> Case:
     if incident.copy_id is None:
         return Case(incident.id, None, None, incident.summary, incident.opened_at)
     run = history.by_ids(connection, [incident.run_id], whole=True).get(incident.run_id) if incident.run_id else None
@@ -63,33 +81,32 @@ def _case(connection: Connection, incident: Unsettled) -> Case:
     passes = {depth: row.passed_at for depth, row in depths.items() if row.passed_at}
     as_deep = [at for depth, at in passes.items() if not run or depth.covers(run.depth)]
     deep = [at for depth, at in passes.items() if depth.deep]
-    last_good = max(as_deep or deep, default=None)
-    return Case(incident.id, incident.dataset, incident.path, incident.summary, incident.opened_at, last_good, run)
+    return Case(
+        incident.id,
+        incident.dataset,
+        incident.path,
+        incident.summary,
+        incident.opened_at,
+        last_good=max(as_deep or deep, default=None),
+        run=run,
+        news=_news(incident) if event is Event.CHANGED else None,
+        resolution=incidents.resolution_of(connection, incident.id) if event is Event.RECOVERED else None,
+    )
 
 
 def _send(
-    connection: Connection,
-    site: str,
-    kind: IncidentKind,
-    event: Event,
-    group: Sequence[Unsettled],
-    alerting: Alerting,
-    now: datetime,
+    connection: Connection, kind: IncidentKind, event: Event, group: Sequence[Unsettled], envelope: Envelope
 ) -> None:
-    message_id = f"<{uuid.uuid4().hex}@dataset-auditor>"
-    thread = group[0].thread or message_id
     cases: dict[str, list[Case]] = defaultdict(list)
     for incident in group:
-        recipients = incident.notify if incident.copy_id else copies.recipients_at(connection, site)
-        case = _case(connection, incident)
+        recipients = incident.notify if incident.copy_id else copies.recipients_at(connection, envelope.site)
+        case = _case(connection, incident, event)
         for recipient in recipients:
             cases[recipient].append(case)
-        codes, settled = sorted({*incident.codes, *(incident.announced_codes or ())}), event is Event.RECOVERED
-        incidents.update(
-            connection, incident.id, thread=thread, announced_codes=codes, announced_at=now, settled=settled
-        )
+        told, found = incidents.extents_of(incident)
+        values = {"thread": envelope.thread, "announced_at": envelope.now, "settled": event is Event.RECOVERED}
+        incidents.set_extents(connection, incident.id, after_telling(told, found), found, **values)
         if recipients:
             incidents.log(connection, incident.id, "notified", f"Message ({event}) queued for {some(recipients)}.")
     for recipient, own in cases.items():
-        message = compose(kind, event, site, own, alerting.public_url, message_id, group[0].thread, now)
-        outbox.add(connection, site, recipient, thread, message)
+        outbox.add(connection, envelope.site, recipient, envelope.thread, compose(kind, event, own, envelope))

@@ -1,9 +1,10 @@
 """Incidents open, change and resolve here. Messages follow from their rows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from auditor.judge import open_failures
-from auditor.model.alert import IncidentKind
+from auditor.judge import announcing, open_failures
+from auditor.model.alert import Extent, IncidentKind
 from auditor.model.problem import Problem
 from auditor.model.run import Run
 from auditor.model.text import moment
@@ -11,28 +12,34 @@ from auditor.model.vocabulary import Status
 from auditor.report.summary import headline
 from auditor.store import copies, daemons, history, incidents
 from auditor.store.database import Connection
+from auditor.store.rows import Copy, Incident
 
 _KINDS = ((Status.FAILED, IncidentKind.FAILURE), (Status.INCONCLUSIVE, IncidentKind.BLOCKED))
 
 
-def with_problems(connection: Connection, copy_id: int, run: Run, problems: Sequence[Problem]) -> None:
-    earlier = [each for each in problems if each.run_id != run.id]
+def with_problems(
+    connection: Connection, before: Copy, run: Run, problems: Sequence[Problem], resolution: str | None = None
+) -> None:
+    """`before` is the copy as it stood before the run."""
     for status, kind in _KINDS:
-        leading, codes = open_failures.leading(problems, status), open_failures.codes_of(problems, status)
-        subject = run
-        # A run that adds a kind of finding is the one to tell of, although a deeper one may lead.
-        if leading and leading.run_id != run.id and codes == open_failures.codes_of(earlier, status):
+        if not (leading := open_failures.leading(problems, status)):
+            why = resolution or f"Run {run.id} {run.status} at {run.depth} depth."
+            _close(connection, run.site, before.id, kind, why, run.id)
+            continue
+        found, subject = _extent(connection, problems, status), run
+        # A run that adds something is the one to tell of, although a deeper one may lead.
+        earlier = [each for each in problems if each.run_id != run.id]
+        if leading.run_id != run.id and not announcing.news(_extent(connection, earlier, status), found):
             subject = history.run(connection, leading.run_id)
-        summary = headline(subject, status) if leading else f"Run {run.id} {run.status} at {run.depth} depth."
-        _reconcile(connection, run.site, copy_id, kind, codes, summary, subject.id)
+        _keep_open(connection, run.site, before, kind, found, headline(subject, status), subject.id)
 
 
 def with_registry(connection: Connection, site: str, error: str | None) -> None:
     daemons.lock(connection, site)  # no copy's row guards this incident
     if error:
-        _reconcile(connection, site, None, IncidentKind.REGISTRY, ["registry"], error)
+        _keep_open(connection, site, None, IncidentKind.REGISTRY, Extent(["registry"]), error)
     else:
-        _reconcile(connection, site, None, IncidentKind.REGISTRY, [], "The registry is valid again.")
+        _close(connection, site, None, IncidentKind.REGISTRY, "The registry is valid again.")
 
 
 def with_schedules(connection: Connection, site: str) -> None:
@@ -41,29 +48,57 @@ def with_schedules(connection: Connection, site: str) -> None:
         copy = copies.locked(connection, copy_id)
         if copy_id in late:
             summary = f"A scheduled audit is overdue. The last result is from: {moment(copy.finished_at)}."
-            _reconcile(connection, site, copy_id, IncidentKind.OVERDUE, ["overdue"], summary)
+            _keep_open(connection, site, copy, IncidentKind.OVERDUE, Extent(["overdue"]), summary)
         else:
-            _reconcile(connection, site, copy_id, IncidentKind.OVERDUE, [], "It was audited again.")
+            _close(connection, site, copy_id, IncidentKind.OVERDUE, "It was audited again.")
 
 
-def _reconcile(
+def _extent(connection: Connection, problems: Sequence[Problem], status: Status) -> Extent:
+    """Where a dead mount blocks a run is chance, so of a block only the kinds count."""
+    if status is not Status.FAILED:
+        return Extent(open_failures.codes_of(problems, status))
+    failures = [each for each in problems if each.status is status]
+    runs = {
+        run_id: (history.run(connection, run_id).findings, history.damaged_files(connection, run_id))
+        for run_id in {each.run_id for each in failures}
+    }
+    return announcing.extent_of(failures, runs)
+
+
+def _close(
+    connection: Connection, site: str, copy_id: int | None, kind: IncidentKind, why: str, run_id: int | None = None
+) -> None:
+    if incident := incidents.locked_open(connection, site, copy_id, kind):
+        incidents.resolve(connection, incident.id, why, run_id, settled=incident.announced_at is None)
+
+
+def _keep_open(
     connection: Connection,
     site: str,
-    copy_id: int | None,
+    before: Copy | None,
     kind: IncidentKind,
-    codes: Sequence[str],
+    found: Extent,
     summary: str,
     run_id: int | None = None,
 ) -> None:
-    """Makes the open incident of this kind agree with `codes`. With none, it is resolved."""
-    incident = incidents.locked_open(connection, site, copy_id, kind)
-    if incident is None:
-        if codes:
-            incidents.add(connection, site, copy_id, kind, codes, summary, run_id)
-    elif not codes:
-        incidents.resolve(connection, incident.id, summary, run_id, settled=incident.announced_at is None)
-    else:
-        incidents.update(connection, incident.id, codes=list(codes), summary=summary, run_id=run_id)
-        if set(codes) - {*incident.codes, *(incident.announced_codes or ())}:  # nobody has acknowledged this yet
-            incidents.update(connection, incident.id, acknowledged_at=None, acknowledged_by=None)
-            incidents.log(connection, incident.id, "changed", summary, run_id)
+    copy_id = before.id if before else None
+    if not (incident := incidents.locked_open(connection, site, copy_id, kind)):
+        incidents.add(connection, site, copy_id, kind, found, summary, run_id)
+        return
+    told, previous = _extents_of(connection, incident, before)
+    # News that waits for its message, as in a pause, may have been acknowledged meanwhile.
+    known = told if told and not announcing.news(told, previous) else announcing.after_telling(told, previous)
+    if announcing.news(known, found):
+        incidents.update(connection, incident.id, acknowledged_at=None, acknowledged_by=None)
+        incidents.log(connection, incident.id, "changed", summary, run_id)
+    told = told and announcing.remembered(told, found)
+    incidents.set_extents(connection, incident.id, told, found, summary=summary, run_id=run_id)
+
+
+def _extents_of(connection: Connection, incident: Incident, before: Copy | None) -> tuple[Extent | None, Extent]:
+    """Format version 1 stored only the codes. What else was told follows from the failures that were open."""
+    told, previous = incidents.extents_of(incident)
+    if before and incident.kind == IncidentKind.FAILURE and not isinstance(incident.announced_codes, dict):
+        previous = _extent(connection, copies.problems_of(before), Status.FAILED)
+        return told and replace(previous, codes=told.codes), previous
+    return told, previous

@@ -1,32 +1,56 @@
 """What a run is held against. The first passing deep run is the baseline, and appended files move it."""
 
+from dataclasses import replace
+from datetime import datetime
+
 from auditor.judge import open_failures
 from auditor.judge.baseline import following, without_rejected
+from auditor.model.clock import is_future
 from auditor.model.run import Outcome
 from auditor.model.snapshot import Reference
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import storable
 from auditor.model.vocabulary import Code, Status
+from auditor.recording.retiring import registry_of
 from auditor.store import baselines, blobs, copies, history
 from auditor.store.database import Connection
 from auditor.store.rows import Baseline, Copy
 
 
-def reference_for(connection: Connection, spec: DatasetSpec, site: str) -> Reference:
-    if not spec.registered:
-        return Reference()
+def reference_for(connection: Connection, spec: DatasetSpec, site: str, resumed: datetime | None = None) -> Reference:
+    """`resumed` is when a run began that has read some shards already."""
     every = copies.of_dataset(connection, spec.name)
     own = next((copy for copy in every if copy.site == site), None)
-    baseline = baselines.current(connection, own) if own and spec.keeps_baseline else None
-    good = tuple((copy.site, copy.path) for copy in every if copy is not own and _can_restore(copy, baseline))
-    if own is None:
-        return Reference(good_copies=good)
-    leak = any(Code.SPLIT_OVERLAP in problem.codes for problem in copies.problems_of(own))
-    if baseline:
-        held = baselines.snapshot(connection, own)
-        return Reference(baseline.id, held, good, held, leak, baseline.snapshot)
-    run_id = history.last_deep_pass(connection, own.id)
-    return Reference(None, None, good, history.snapshot_of(connection, run_id) if run_id else None, leak)
+    problems = copies.problems_of(own) if own else []
+    known = (each for each in problems if not resumed or each.seen_at <= resumed or is_future(each.seen_at))
+    reference = Reference(open_runs=frozenset(each.run_id for each in known))
+    if not spec.registered:
+        return reference
+    holder = own
+    if spec.keeps_baseline and not (own and (own.baseline_id or own.run_id)):
+        holder = _predecessor(connection, spec, site) or own
+    baseline = baselines.current(connection, holder) if holder and spec.keeps_baseline else None
+    reference = replace(
+        reference,
+        good_copies=tuple((copy.site, copy.path) for copy in every if copy is not own and _can_restore(copy, baseline)),
+        leak_is_open=any(Code.SPLIT_OVERLAP in each.codes for each in problems),
+        inherited=holder is not own,
+    )
+    if holder and baseline:
+        held = baselines.snapshot(connection, holder)
+        return replace(reference, baseline_id=baseline.id, snapshot=held, last_pass=held, digest=baseline.snapshot)
+    run_id = history.last_deep_pass(connection, own.id) if own else None
+    return replace(reference, last_pass=history.snapshot_of(connection, run_id) if run_id else None)
+
+
+def _predecessor(connection: Connection, spec: DatasetSpec, site: str) -> Copy | None:
+    """The entry that had a new one's path, and has left the registry. A new name must not make damage pass."""
+    for other in copies.with_a_baseline_at(connection, site, spec.shown_path):
+        if other.dataset not in spec.entries:
+            source = None if other.retired else registry_of(connection, other)
+            if source is None or open_failures.lies_in(source, spec.registry):
+                return other
+    return None
 
 
 def _can_restore(other: Copy, baseline: Baseline | None) -> bool:

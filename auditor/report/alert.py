@@ -1,19 +1,24 @@
 """Alert messages that let someone act at 3 a.m."""
 
-from collections.abc import Sequence
-from datetime import datetime
+import re
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+from markupsafe import Markup
 
-from auditor.model.alert import Case, Event, IncidentKind, Message
+from auditor.model.alert import Case, Envelope, Event, IncidentKind, Message, Retirement, shortened
+from auditor.model.commands import command, with_options
+from auditor.model.finding import unadvised
 from auditor.model.text import brief, moment, printable, some
 from auditor.model.vocabulary import Severity
+from auditor.report.alert_lines import faults, lines_of, news_text
 from auditor.report.as_json import SCHEMA, plain
 from auditor.report.summary import located, recheck_command
 
-_MOST_FINDINGS = 25
+_MOST_FAULTS = 25
+_MOST_CASES = 10  # in full; the others are only named
 _MOST_CHAT_CHARACTERS = 3500
 _STATES = {
     IncidentKind.FAILURE: "failed its audit",
@@ -24,90 +29,140 @@ _STATES = {
 _LEADS = {Event.OPENED: "", Event.CHANGED: "New findings: ", Event.REMINDER: "Still open: "}
 
 
+def _with_code(line: str, names: Sequence[str] = ()) -> Markup:
+    """What stands in backticks becomes code, unless they belong to one of these names."""
+    kept = [re.escape(printable(each)) for each in names if "`" in each]
+    pieces = re.split(f"({'|'.join([*kept, '`[^`]+`'])})", printable(line))
+    own = {printable(each) for each in names}
+    return Markup().join(
+        Markup("<code>{}</code>").format(piece[1:-1]) if index % 2 and piece not in own else piece
+        for index, piece in enumerate(pieces)
+    )
+
+
 @cache
 def _templates() -> Environment:
-    return Environment(
+    environment = Environment(
         loader=PackageLoader("auditor.report"),
         autoescape=select_autoescape(),
         undefined=StrictUndefined,
-        finalize=lambda value: printable(str(value)),
+        finalize=lambda value: value if isinstance(value, Markup) else printable(str(value)),
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["with_code"] = _with_code
+    return environment
 
 
-def _described(case: Case, kind: IncidentKind, event: Event, public_url: str | None, most: int) -> dict[str, Any]:
-    severity = Severity.ERROR if kind is IncidentKind.FAILURE else Severity.BLOCKED
-    run = case.run
-    findings = (
-        tuple(each for each in run.findings if each.severity is severity)
-        if run and event is not Event.RECOVERED
-        else ()
-    )
-    lines = [line for each in findings[:most] for line in located(each).split("\n")[:12]]
-    if not lines:
-        lines = case.summary.split("\n")[:most]
-    if run:
-        command = recheck_command(run, findings)
-    elif case.dataset is None:
-        command = "auditor registry check"
+def _step(label: str, line: str, envelope: Envelope) -> tuple[str, str]:
+    return label, with_options(line, envelope.alerting.options)
+
+
+def _described(case: Case, kind: IncidentKind, event: Event, envelope: Envelope, most: int) -> dict[str, Any]:
+    severity, run = Severity.ERROR if kind is IncidentKind.FAILURE else Severity.BLOCKED, case.run
+    is_over, url = event is Event.RECOVERED, envelope.alerting.public_url
+    findings = tuple(each for each in run.findings if each.severity is severity) if run and not is_over else ()
+    groups = faults(findings, case.news)
+    steps = []
+    if run and len(groups) > most:
+        steps.append(_step(f"{len(groups) - most} more findings", f"auditor show {run.id}", envelope))
+    if not is_over:
+        check = "auditor doctor" if case.dataset else "auditor registry check"
+        steps.append(_step("Check again", recheck_command(run, findings) if run else check, envelope))
+        steps.append(_step("Stop the reminders", f"auditor ack {case.incident_id}", envelope))
+    lead = f"Resolved. It was open since {moment(case.opened_at)}, for:" if is_over else ""
+    if is_over:
+        note = case.resolution
     else:
-        command = "auditor doctor"
+        note = case.dataset and f"Last good: {moment(case.last_good)}"
     return {
-        "incident": case.incident_id,
         "dataset": case.dataset or "The registry",
         "path": case.path,
-        "lines": lines,
-        "more": max(0, len(findings) - most),
-        "run": run and run.id,
-        "opened": moment(case.opened_at),
-        "last_good": moment(case.last_good) if case.dataset else None,
-        "command": command,
-        "link": public_url and (f"{public_url}/runs/{run.id}" if run else f"{public_url}/incidents"),
+        "lead": news_text(case.news) if case.news else lead,
+        "lines": lines_of(groups[:most], envelope.alerting.options) or case.summary.split("\n")[:most],
+        "names": [each.file for each in findings if each.file],
+        "note": note,
+        "steps": steps,
+        "link": url and (f"{url}/runs/{run.id}" if run else f"{url}/incidents"),
+        "headline": located(unadvised(groups[0][0])) if groups and case.news else case.summary,
     }
 
 
-def compose(
-    kind: IncidentKind,
-    event: Event,
-    site: str,
-    cases: Sequence[Case],
-    public_url: str | None,
-    message_id: str,
-    reply_to: str | None,
-    now: datetime,
-) -> Message:
-    who = (
-        cases[0].dataset or "The registry"
-        if len(cases) == 1
-        else f"{len(cases)} datasets ({some((each.dataset for each in cases), 2)})"
-    )
-    title = (
-        f"{who} at {site} recovered" if event is Event.RECOVERED else f"{_LEADS[event]}{who} at {site} {_STATES[kind]}"
-    )
-    detail = f": {cases[0].summary}" if kind is IncidentKind.FAILURE and event is not Event.RECOVERED else ""
-    most = _MOST_FINDINGS if len(cases) == 1 else 1
-    described = [_described(case, kind, event, public_url, most) for case in cases]
-    values = {"title": title, "site": site, "cases": described, "recovered": event is Event.RECOVERED}
-    text, html = (_templates().get_template(name).render(values) for name in ("alert.txt", "alert.html"))
+def _who(names: Sequence[str]) -> str:
+    return names[0] if len(names) == 1 else f"{len(names)} datasets ({some(names, 2)})"
+
+
+def compose(kind: IncidentKind, event: Event, cases: Sequence[Case], envelope: Envelope) -> Message:
+    names, is_over = [each.dataset or "The registry" for each in cases], event is Event.RECOVERED
+    who = f"{_who(names)} at {envelope.site}"
+    title = f"{who} recovered" if is_over else f"{_LEADS[event]}{who} {_STATES[kind]}"
+    most = _MOST_FAULTS if len(cases) == 1 else 1
+    described = [_described(case, kind, event, envelope, most) for case in cases[:_MOST_CASES]]
+    detail = f": {described[0]['headline']}" if kind is IncidentKind.FAILURE and not is_over else ""
     incidents = [
         {"id": each.incident_id, "dataset": each.dataset, "path": each.path, "summary": each.summary} for each in cases
     ]
-    payload = {"id": message_id, "event": event, "kind": kind, "site": site, "incidents": incidents}
+    payload = {"event": event, "kind": kind, "incidents": incidents}
+    return _message(title, detail, described, names[_MOST_CASES:], payload, envelope)
+
+
+def farewell(retirements: Sequence[Retirement], envelope: Envelope) -> Message:
+    names = [each.dataset for each in retirements]
+    title = f"{_who(names)} at {envelope.site} retired: no longer in the registry, and no longer audited"
+    worst_first = sorted(retirements, key=lambda each: not each.incidents)
+    described = [_retired(each, envelope) for each in worst_first[:_MOST_CASES]]
+    incidents = [
+        {"id": number, "dataset": each.dataset, "path": each.path, "summary": summary}
+        for each in retirements
+        for number, summary, _ in each.incidents
+    ]
+    payload = {"event": Event.RETIRED, "kind": IncidentKind.REGISTRY, "incidents": incidents, "datasets": names}
+    return _message(title, "", described, [each.dataset for each in worst_first[_MOST_CASES:]], payload, envelope)
+
+
+def _retired(retirement: Retirement, envelope: Envelope) -> dict[str, Any]:
+    name, successor = retirement.dataset, retirement.successor
+    steps = [_step("Its history", command("history", [name], site=envelope.site), envelope)]
+    if successor:
+        rename = command("rename", [name, successor], site=envelope.site)
+        steps.append(_step(f"If it is now called {successor}", rename, envelope))
+    return {
+        "dataset": name,
+        "path": retirement.path,
+        "lead": "These incidents were closed, but nothing says that they were mended:" if retirement.incidents else "",
+        "lines": [summary for _, summary, _ in retirement.incidents],
+        "names": [],
+        "note": "If this is not meant, put its entry back. Its baseline is kept.",
+        "steps": steps,
+        "link": None,
+    }
+
+
+def _message(
+    title: str,
+    detail: str,
+    cases: Sequence[Mapping[str, Any]],
+    others: Sequence[str],
+    payload: Mapping[str, Any],
+    envelope: Envelope,
+) -> Message:
+    values = {"title": title, "site": envelope.site, "cases": cases, "others": others, "event": payload["event"]}
+    values["listing"] = with_options("auditor incidents", envelope.alerting.options)
+    text, html = (_templates().get_template(name).render(values) for name in ("alert.txt", "alert.html"))
+    whole = plain({"schema": SCHEMA, **_for_chat(text), "id": envelope.message_id, "site": envelope.site, **payload})
     subject = brief(printable(f"[auditor] {title}{detail}"), 200)
-    return Message(
-        message_id, reply_to, subject, text, html, plain({"schema": SCHEMA, **_for_chat(text), **payload}), now
-    )
+    return Message(envelope.message_id, envelope.reply_to, subject, text, html, whole, envelope.now)
 
 
 def _for_chat(text: str) -> dict[str, Any]:
     """Slack reads <!channel> and <url|label> as markup, and these three escapes are how it takes them as text."""
-    short = text if len(text) <= _MOST_CHAT_CHARACTERS else text[:_MOST_CHAT_CHARACTERS] + "..."
+    short = shortened(text, _MOST_CHAT_CHARACTERS)
     return {"text": short.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"), "mrkdwn": False}
 
 
-def trial(site: str, message_id: str, now: datetime) -> Message:
+def trial(envelope: Envelope) -> Message:
+    site, message_id = envelope.site, envelope.message_id
     text = f"This is a test from dataset-auditor at {printable(site)}. Alerts will reach you here."
     html = _templates().from_string("<p>{{ text }}</p>").render(text=text)
     payload = {"schema": SCHEMA, **_for_chat(text), "id": message_id, "event": "test", "site": site}
-    return Message(message_id, None, printable(f"[auditor] Test from {site}"), text, html, payload, now)
+    return Message(message_id, None, printable(f"[auditor] Test from {site}"), text, html, payload, envelope.now)

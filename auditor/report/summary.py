@@ -1,9 +1,9 @@
 """Short phrases that every kind of report shares."""
 
-import shlex
 from collections.abc import Mapping
 from typing import Any
 
+from auditor.model.commands import command
 from auditor.model.coverage import Coverage, Level
 from auditor.model.finding import Finding, unadvised
 from auditor.model.run import Run
@@ -37,13 +37,11 @@ def recheck_command(run: Run, findings: tuple[Finding, ...] | None = None) -> st
     serious = [each for each in findings or run.findings if each.severity in (Severity.ERROR, Severity.BLOCKED)]
     splits = {None if each.code is Code.SPLIT_OVERLAP else each.split for each in serious}
     options = []
-    if len(splits) == 1 and None not in splits and len(run.splits) > 1:
+    if len(splits) == 1 and None not in splits and len(run.splits) > 1 and str(*splits).isprintable():
         options += ["--split", str(*splits)]
     if run.depth is not Depth.PIPELINE:
         options += ["--depth", run.depth]
-    site = [f"AUDITOR_SITE={shlex.quote(run.site)}"] if run.site != "local" else []
-    words = [*options, "--", run.dataset] if run.dataset.startswith("-") else [run.dataset, *options]
-    return " ".join([*site, shlex.join(["auditor", "audit", *words])])
+    return command("audit", [run.dataset], options, run.site)
 
 
 def coverage_text(coverage: Coverage | None) -> str:

@@ -16,6 +16,15 @@ def current(connection: Connection, copy: Copy) -> Baseline | None:
     return connection.execute(sa.select(baselines).where(baselines.c.id == copy.baseline_id)).first()
 
 
+def inherit(connection: Connection, copy_id: int, baseline_id: int) -> None:
+    """Makes a duplicate of another baseline the one that counts."""
+    if row := connection.execute(sa.select(baselines).where(baselines.c.id == baseline_id)).mappings().first():
+        added = insert_row(
+            connection, baselines, **{name: row[name] for name in row if name != "id"} | {"copy_id": copy_id}
+        )
+        copies.update(connection, copy_id, baseline_id=added)
+
+
 def snapshot(connection: Connection, copy: Copy, *, with_splits: bool = True) -> Snapshot | None:
     if not (row := current(connection, copy)):
         return None

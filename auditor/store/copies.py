@@ -28,6 +28,20 @@ def at(connection: Connection, dataset: str, site: str) -> Copy | None:
     return connection.execute(sa.select(copies).where(copies.c.dataset == dataset, copies.c.site == site)).first()
 
 
+def by_id(connection: Connection, copy_id: int) -> Copy:
+    return connection.execute(sa.select(copies).where(copies.c.id == copy_id)).one()
+
+
+def at_site(connection: Connection, site: str) -> Sequence[Copy]:
+    return connection.execute(sa.select(copies).where(copies.c.site == site).order_by(copies.c.id)).all()
+
+
+def with_a_baseline_at(connection: Connection, site: str, path: str) -> Sequence[Copy]:
+    """The newest baseline first."""
+    query = sa.select(copies).where(copies.c.site == site, copies.c.path == path, copies.c.baseline_id.is_not(None))
+    return connection.execute(query.order_by(copies.c.baseline_id.desc())).all()
+
+
 def locked(connection: Connection, copy_id: int) -> Copy:
     """Whoever changes a copy, its incidents or its baseline holds this row first."""
     return connection.execute(sa.select(copies).where(copies.c.id == copy_id).with_for_update(key_share=True)).one()
@@ -35,7 +49,8 @@ def locked(connection: Connection, copy_id: int) -> Copy:
 
 def is_watched(connection: Connection, copy: Copy) -> bool:
     """By a daemon that is alive."""
-    return copy.watched and any(each["alive"] and each["site"] == copy.site for each in by_site(connection))
+    is_listed = copy.watched and not copy.retired
+    return is_listed and any(each["alive"] and each["site"] == copy.site for each in by_site(connection))
 
 
 def ensure(connection: Connection, spec: DatasetSpec, site: str, *, watching: bool = False) -> int:
@@ -51,12 +66,25 @@ def ensure(connection: Connection, spec: DatasetSpec, site: str, *, watching: bo
         assert copy
         connection.execute(insert_new(connection, depths), [{"copy_id": copy.id, "depth": depth} for depth in Depth])
     if watching or not is_watched(connection, copy):
-        update(connection, copy.id, retired=False, watched=watching or copy.watched, **values)
+        update(connection, copy.id, retired=False, watched=watching or (copy.watched and not copy.retired), **values)
     return int(copy.id)
 
 
 def update(connection: Connection, copy_id: int, **values: Any) -> None:
     connection.execute(sa.update(copies).where(copies.c.id == copy_id).values(values))
+
+
+def retire(connection: Connection, copy_id: int) -> None:
+    """It is `watched` until its recipients are told."""
+    update(connection, copy_id, retired=True, watched=True, overdue_at=None)
+
+
+def locked_for_farewell(connection: Connection, site: str) -> Sequence[Copy]:
+    """Even a paused one: it would not be missed."""
+    query = (
+        sa.select(copies).where(copies.c.site == site, copies.c.retired, copies.c.watched).order_by(copies.c.dataset)
+    )
+    return connection.execute(query.with_for_update(key_share=True, skip_locked=True)).all()
 
 
 def of_dataset(connection: Connection, dataset: str) -> Sequence[Copy]:
@@ -124,5 +152,7 @@ def overdue_ids(connection: Connection, site: str) -> set[int]:
 
 
 def recipients_at(connection: Connection, site: str) -> list[str]:
-    lists = connection.scalars(sa.select(copies.c.notify).where(copies.c.site == site, copies.c.watched))
+    lists = connection.scalars(
+        sa.select(copies.c.notify).where(copies.c.site == site, copies.c.watched, ~copies.c.retired)
+    )
     return sorted({label for labels in lists for label in labels})

@@ -7,6 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from auditor.model.clock import has_elapsed
 from auditor.store.database import clock, insert_new
 from auditor.store.tables import UNFINISHED, daemons, outbox, runs
 
@@ -25,7 +26,7 @@ def take_over(connection: Connection, site: str, host: str, is_gone: Callable[[i
     """Frees what dead daemons of this host held, without waiting for their leases to lapse."""
     now = clock(connection)
     for row in connection.execute(sa.select(daemons).where(daemons.c.site == site)).all():
-        if row.stopped or row.seen_at < now - SILENT_AFTER or (row.host == host and is_gone(row.pid)):
+        if row.stopped or has_elapsed(SILENT_AFTER, row.seen_at, now) or (row.host == host and is_gone(row.pid)):
             held = sa.update(runs).where(UNFINISHED, runs.c.daemon == row.name, runs.c.state == "running")
             connection.execute(held.values(state="queued", daemon=None, lease_until=None))
             connection.execute(sa.update(outbox).where(outbox.c.daemon == row.name).values(daemon=None))
@@ -35,8 +36,9 @@ def take_over(connection: Connection, site: str, host: str, is_gone: Callable[[i
 def by_site(connection: Connection) -> list[dict[str, Any]]:
     now, sites = clock(connection), dict[str, dict[str, Any]]()
     for row in connection.execute(sa.select(daemons).order_by(daemons.c.stopped.desc(), daemons.c.seen_at)):
-        alive = not row.stopped and row.seen_at >= now - SILENT_AFTER
-        sites[row.site] = {"site": row.site, "host": row.host, "seen_at": row.seen_at, "alive": alive}
+        alive = not (row.stopped or has_elapsed(SILENT_AFTER, row.seen_at, now))
+        if alive or not sites.get(row.site, {}).get("alive"):
+            sites[row.site] = {"site": row.site, "host": row.host, "seen_at": row.seen_at, "alive": alive}
     return list(sites.values())
 
 

@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 import sqlalchemy as sa
 from sqlalchemy import Connection as Connection  # other layers name the type, and only pass it on
-from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.exc import DataError, DBAPIError, IntegrityError, SQLAlchemyError, StatementError
 
 from auditor.model import text
 from auditor.model.errors import StoreError, UsageError
@@ -77,6 +77,13 @@ def insert_new(connection: Connection, table: sa.Table) -> Any:
     return insert(table).on_conflict_do_nothing()
 
 
+def _is_about_the_values(error: Exception) -> bool:
+    if isinstance(error, DBAPIError):
+        exceeds_a_limit = (getattr(error.orig, "sqlstate", None) or "").startswith("54")
+        return exceeds_a_limit or isinstance(error, DataError | IntegrityError)
+    return isinstance(error, StatementError | OverflowError)
+
+
 class Database:
     def __init__(self, location: str, *, read_only: bool = False) -> None:
         url = _url_of(location)
@@ -93,6 +100,15 @@ class Database:
                 self._engine = sa.create_engine(url, pool_pre_ping=True, max_overflow=20, hide_parameters=True)
         except ImportError:
             raise UsageError("PostgreSQL needs a driver. Install dataset-auditor's `postgresql` extra.") from None
+
+    @property
+    def without_secrets(self) -> str:
+        """For a command in a message."""
+        if self.file:
+            return str(self.file)
+        url, hidden = self.url, [*_POSTGRESQL_OPTIONS, "password", "sslpassword"]
+        address = sa.URL.create("postgresql", url.username, None, url.host, url.port, url.database, url.query)
+        return address.difference_update_query(hidden).render_as_string()
 
     def _connect_to_sqlite(self) -> sqlite3.Connection:
         assert self.file
@@ -121,13 +137,13 @@ class Database:
                 elif writing:
                     connection.exec_driver_sql(_BOUNDED_LOCKS)
                 yield connection
-        except (SQLAlchemyError, sqlite3.Error, OSError) as error:
+        except (SQLAlchemyError, sqlite3.Error, OSError, OverflowError) as error:
             cause = text.brief(getattr(error, "orig", None) or error)
             if self.url.password:
                 cause = cause.replace(self.url.password, "***") if len(self.url.password) > 3 else cause
-            raise StoreError(
-                f"the database {self.shown} cannot be {'written' if writing else 'read'}: {cause}"
-            ) from error
+            failure = StoreError(f"the database {self.shown} cannot be {'written' if writing else 'read'}: {cause}")
+            failure.lasting = _is_about_the_values(error)
+            raise failure from error
 
     @contextmanager
     def read(self) -> Iterator[Connection]:

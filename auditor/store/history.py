@@ -8,11 +8,13 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from auditor.model.clock import SKEW, is_future
 from auditor.model.finding import Finding
 from auditor.model.plain import from_plain
 from auditor.model.problem import Account
 from auditor.model.run import Run, Scope, SplitResult
 from auditor.model.snapshot import Snapshot
+from auditor.model.text import now
 from auditor.model.vocabulary import Depth, Status
 from auditor.store import blobs
 from auditor.store.copies import NotFound
@@ -97,17 +99,34 @@ def page(
     """Newest first. Without `whole`, findings and profiles are left out."""
     query = _FINISHED.where(*(runs.c[name] == value for name, value in equal.items() if value is not None))
     if copy_ids is None:
-        query = query.order_by(runs.c.id.desc())
+        rows = connection.execute(query.order_by(runs.c.id.desc()).limit(limit).offset(offset)).all()
     else:
-        query = query.where(runs.c.copy_id.in_(copy_ids)).order_by(runs.c.finished_at.desc())
-    return _built(connection, connection.execute(query.limit(limit).offset(offset)).all(), whole=whole)
+        rows = _newest(connection, query.where(runs.c.copy_id.in_(copy_ids)), offset + limit)[offset:]
+    return _built(connection, rows, whole=whole)
 
 
 def recent_statuses(connection: Connection, copy_id: int, limit: int) -> Sequence[Any]:
     query = sa.select(runs.c.id, runs.c.status, runs.c.depth, runs.c.finished_at).where(runs.c.copy_id == copy_id)
-    return connection.execute(
-        query.where(runs.c.finished_at.is_not(None)).order_by(runs.c.finished_at.desc()).limit(limit)
-    ).all()
+    return _newest(connection, query.where(runs.c.finished_at.is_not(None)), limit)
+
+
+def _newest(connection: Connection, query: Any, count: int) -> Sequence[Any]:
+    """By time, which has an index, and by id once some are dated in the future."""
+    query = query.order_by(runs.c.finished_at.desc()).limit(min(count, MAX_ID))
+    rows = connection.execute(query).all()
+    if not (rows and is_future(rows[0].finished_at)):
+        return rows
+    credible = connection.execute(query.where(runs.c.finished_at <= now() + SKEW)).all()
+    by_id = {row.id: row for row in (*rows, *credible)}
+    return [by_id[run_id] for run_id in sorted(by_id, reverse=True)[:count]]
+
+
+def overlap(connection: Connection, earlier_copy_id: int, later_copy_id: int) -> bool:
+    """Whether the later copy had a run before the earlier one had its last."""
+    finished = runs.c.finished_at.is_not(None)
+    last = connection.scalar(sa.select(sa.func.max(runs.c.id)).where(runs.c.copy_id == earlier_copy_id, finished))
+    first = connection.scalar(sa.select(sa.func.min(runs.c.id)).where(runs.c.copy_id == later_copy_id, finished))
+    return bool(first and last and first < last)
 
 
 def account_of(connection: Connection, run_id: int) -> Account:
@@ -128,7 +147,7 @@ def snapshot_of(connection: Connection, run_id: int) -> Snapshot | None:
 def last_deep_pass(connection: Connection, copy_id: int) -> int | None:
     passed = sa.select(depths.c.passed_at).where(depths.c.copy_id == copy_id, depths.c.depth != Depth.STAT)
     query = sa.select(runs.c.id).where(runs.c.copy_id == copy_id, runs.c.finished_at.in_(passed), runs.c.deep)
-    run_id: int | None = connection.scalar(query.order_by(runs.c.finished_at.desc()).limit(1))
+    run_id: int | None = connection.scalar(query.order_by(runs.c.id.desc()).limit(1))
     return run_id
 
 

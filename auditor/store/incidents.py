@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from auditor.model.alert import IncidentKind
+from auditor.model.alert import Extent, IncidentKind
 from auditor.store.copies import NotFound
 from auditor.store.database import clock, insert_row
 from auditor.store.rows import Incident, Unsettled
@@ -39,16 +39,33 @@ def update(connection: Connection, incident_id: int, **values: Any) -> None:
     connection.execute(sa.update(incidents).where(incidents.c.id == incident_id).values(values))
 
 
+def _extents(told: Extent | None, found: Extent) -> dict[str, Any]:
+    return {"codes": list(found.codes), "announced_codes": {"told": told and vars(told), "found": vars(found)}}
+
+
+def set_extents(connection: Connection, incident_id: int, told: Extent | None, found: Extent, **values: Any) -> None:
+    update(connection, incident_id, **_extents(told, found), **values)
+
+
+def extents_of(incident: Incident) -> tuple[Extent | None, Extent]:
+    """What its messages have told, and what was found last."""
+    stored = incident.announced_codes
+    if isinstance(stored, dict):
+        return stored["told"] and Extent(**stored["told"]), Extent(**stored["found"])
+    return None if stored is None else Extent(stored), Extent(incident.codes)
+
+
 def add(
     connection: Connection,
     site: str,
     copy_id: int | None,
     kind: IncidentKind,
-    codes: Sequence[str],
+    found: Extent,
     summary: str,
     run_id: int | None,
 ) -> None:
-    values: dict[str, Any] = {"copy_id": copy_id, "site": site, "kind": kind, "summary": summary, "codes": list(codes)}
+    values: dict[str, Any] = {"copy_id": copy_id, "site": site, "kind": kind, "summary": summary}
+    values |= _extents(None, found)
     values |= {"first_run_id": run_id, "run_id": run_id, "opened_at": clock(connection)}
     log(connection, insert_row(connection, incidents, **values), "opened", summary, run_id)
 
@@ -83,10 +100,29 @@ def backdate(connection: Connection, threads: Collection[str], announced_at: dat
     connection.execute(in_threads.values(announced_at=announced_at))
 
 
-def dismiss(connection: Connection, copy_id: int, why: str) -> None:
+def resolution_of(connection: Connection, incident_id: int) -> str | None:
+    own = (incident_events.c.incident_id == incident_id, incident_events.c.event == "resolved")
+    detail: str | None = connection.scalar(sa.select(incident_events.c.detail).where(*own))
+    return detail
+
+
+def retire(connection: Connection, copy_id: int) -> None:
     for incident_id in connection.scalars(sa.select(incidents.c.id).where(OPEN, incidents.c.copy_id == copy_id)).all():
-        update(connection, incident_id, resolved_at=clock(connection), settled=True)
-        log(connection, incident_id, "resolved", why)
+        close_as_retired(connection, incident_id, "The dataset left the registry. Nothing says that it was mended.")
+
+
+def close_as_retired(connection: Connection, incident_id: int, why: str) -> None:
+    """The summary says so too, for those who read the view."""
+    summary = "Retired: " + incidents.c.summary
+    update(connection, incident_id, resolved_at=clock(connection), settled=True, summary=summary)
+    log(connection, incident_id, "retired", why)
+
+
+def just_retired(connection: Connection, copy_id: int) -> Sequence[Incident]:
+    """Those of which nothing has been said since."""
+    events = sa.select(incident_events.c.event).where(incident_events.c.incident_id == incidents.c.id)
+    last = events.order_by(incident_events.c.id.desc()).limit(1).scalar_subquery()
+    return connection.execute(sa.select(incidents).where(incidents.c.copy_id == copy_id, last == "retired")).all()
 
 
 def acknowledge(connection: Connection, incident_id: int, by: str) -> dict[str, Any]:
@@ -117,4 +153,11 @@ def page(
         timelines[event.incident_id].append(
             {"at": event.at, "event": event.event, "detail": event.detail, "run_id": event.run_id}
         )
-    return [{name: row[name] for name in _SHOWN} | {"timeline": timelines[row["id"]]} for row in rows]
+    listed = [{name: row[name] for name in _SHOWN} | {"timeline": timelines[row["id"]]} for row in rows]
+    return [each | {"state": _state(each)} for each in listed]
+
+
+def _state(incident: dict[str, Any]) -> str:
+    if incident["resolved_at"]:
+        return "retired" if any(each["event"] == "retired" for each in incident["timeline"]) else "resolved"
+    return "acknowledged" if incident["acknowledged_at"] else "open"

@@ -1,29 +1,38 @@
 """Messages wait here until they are known to be sent."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from auditor.model.alert import Message
+from auditor.model.clock import is_future
 from auditor.model.plain import from_plain, to_plain
 from auditor.store.database import clock
-from auditor.store.tables import outbox
+from auditor.store.tables import copies, incidents, outbox
 
 _SENDING = timedelta(minutes=2)
 _FIRST_PAUSE, _LONGEST_PAUSE, _PAUSE_AFTER_REFUSAL = 2, 300, 3600
 _UNSENT = outbox.c.sent_at.is_(None)
+_STEPS_ASIDE = "; later messages do not wait for it"  # ends the stored error
 
 
 @dataclass(frozen=True)
 class Letter:
     id: int
     recipient: str
+    thread: str
     attempts: int
     message: Message
+
+
+def _letters(connection: Connection, *conditions: Any) -> list[Letter]:
+    rows = connection.execute(sa.select(outbox).where(_UNSENT, *conditions).order_by(outbox.c.id))
+    return [Letter(row.id, row.recipient, row.thread, row.attempts, from_plain(Message, row.message)) for row in rows]
 
 
 def add(connection: Connection, site: str, recipient: str, thread: str, message: Message) -> None:
@@ -33,29 +42,59 @@ def add(connection: Connection, site: str, recipient: str, thread: str, message:
     )
 
 
+def drop(connection: Connection, letter: Letter) -> None:
+    connection.execute(sa.delete(outbox).where(outbox.c.id == letter.id))
+
+
 def retry_now(connection: Connection, site: str) -> None:
     waiting = sa.update(outbox).where(_UNSENT, outbox.c.site == site, outbox.c.daemon.is_(None))
     connection.execute(waiting.values(next_attempt_at=clock(connection)))
 
 
-def abandon(connection: Connection, site: str, recipients: Collection[str]) -> list[Any]:
+def abandon(connection: Connection, site: str, recipients: Collection[str]) -> list[Letter]:
     """Drops, and returns, the messages that failed for an address which has since left the registry."""
-    gone = (_UNSENT, outbox.c.site == site, outbox.c.error.is_not(None), outbox.c.recipient.not_in(recipients))
-    rows = connection.execute(sa.select(outbox).where(*gone)).all()
-    connection.execute(sa.delete(outbox).where(outbox.c.id.in_([row.id for row in rows])))
-    return list(rows)
+    gone = (outbox.c.site == site, outbox.c.error.is_not(None), outbox.c.recipient.not_in(recipients))
+    letters = [each for each in _letters(connection, *gone) if not each.message.is_farewell]
+    for letter in letters:
+        drop(connection, letter)
+    return letters
 
 
 def due(connection: Connection, site: str) -> list[Letter]:
-    """A recovery must not overtake its alarm, so each thread offers a recipient only its oldest message."""
-    oldest = (
-        sa.select(sa.func.min(outbox.c.id))
-        .where(_UNSENT, outbox.c.site == site)
-        .group_by(outbox.c.recipient, outbox.c.thread)
-    )
-    query = sa.select(outbox).where(outbox.c.id.in_(oldest), outbox.c.next_attempt_at <= clock(connection))
-    rows = connection.execute(query.order_by(outbox.c.id))
-    return [Letter(row.id, row.recipient, row.attempts, from_plain(Message, row.message)) for row in rows]
+    now, threads = clock(connection), defaultdict(list)
+    waiting = sa.select(*outbox.c["id", "recipient", "thread", "next_attempt_at", "daemon", "error"])
+    for row in connection.execute(waiting.where(_UNSENT, outbox.c.site == site).order_by(outbox.c.id)):
+        threads[row.recipient, row.thread].append(row)
+    ids = [each for rows in threads.values() for each in _offered(rows, now)]
+    return _unpaused(connection, _letters(connection, outbox.c.id.in_(ids))) if ids else []
+
+
+def _offered(thread: Sequence[Any], now: datetime) -> Iterator[int]:
+    """A recovery must not overtake its alarm. One that was refused gets another try first, and then steps aside."""
+    refused: list[int] = []
+    for row in thread:
+        is_due = row.next_attempt_at <= now or is_future(
+            row.next_attempt_at - timedelta(seconds=_PAUSE_AFTER_REFUSAL), now
+        )
+        refused.append(row.id)
+        if is_due:
+            yield from refused
+            refused = []
+        if not (row.error or "").endswith(_STEPS_ASIDE) or (row.daemon and not is_due):
+            return
+
+
+def _unpaused(connection: Connection, letters: list[Letter]) -> list[Letter]:
+    """Without those that tell only of paused datasets."""
+    query = sa.select(incidents.c.id).join(copies).where(copies.c.paused_until > clock(connection), ~copies.c.retired)
+    paused = set(connection.scalars(query))
+    told = ((each, {incident["id"] for incident in each.message.payload["incidents"]}) for each in letters)
+    return [letter for letter, ids in told if not (ids and ids <= paused)]
+
+
+def is_stuck(connection: Connection, site: str) -> bool:
+    """Whether a message that should be out has failed."""
+    return bool(_unpaused(connection, _letters(connection, outbox.c.site == site, outbox.c.error.is_not(None))))
 
 
 def take(connection: Connection, letter: Letter, daemon: str) -> bool:
@@ -64,15 +103,23 @@ def take(connection: Connection, letter: Letter, daemon: str) -> bool:
     return connection.execute(taken).rowcount == 1
 
 
-def settle(connection: Connection, letter: Letter, error: str | None, *, permanent: bool = False) -> None:
+def mark_sent(connection: Connection, letter: Letter) -> int:
+    """Drops the refused messages that it has overtaken, and so outdated. Returns how many."""
+    sent = sa.update(outbox).where(outbox.c.id == letter.id)
+    connection.execute(sent.values(sent_at=clock(connection), daemon=None, error=None))
+    overtaken = (outbox.c.recipient == letter.recipient, outbox.c.thread == letter.thread, outbox.c.id < letter.id)
+    return connection.execute(sa.delete(outbox).where(_UNSENT, *overtaken)).rowcount
+
+
+def mark_failed(connection: Connection, letter: Letter, error: str, *, permanent: bool, steps_aside: bool) -> None:
     """Even a refused message is tried again, as someone may mend the cause."""
-    now = clock(connection)
     pause = _PAUSE_AFTER_REFUSAL if permanent else min(_LONGEST_PAUSE, _FIRST_PAUSE << min(letter.attempts, 20))
-    values = {"next_attempt_at": now + timedelta(seconds=pause)} if error else {"sent_at": now}
-    connection.execute(sa.update(outbox).where(outbox.c.id == letter.id).values(**values, daemon=None, error=error))
+    values = {"next_attempt_at": clock(connection) + timedelta(seconds=pause), "daemon": None}
+    failed = sa.update(outbox).where(outbox.c.id == letter.id)
+    connection.execute(failed.values(**values, error=error + _STEPS_ASIDE if steps_aside else error))
 
 
 def undelivered(connection: Connection, site: str | None = None) -> list[dict[str, Any]]:
     query = sa.select(*outbox.c["site", "recipient", "created_at", "attempts", "error"]).where(_UNSENT)
-    rows = connection.execute(query.where(outbox.c.site == site) if site else query).mappings()
-    return sorted((dict(row) for row in rows), key=lambda row: row["created_at"])
+    query = query.where(outbox.c.site == site) if site else query
+    return [dict(row) for row in connection.execute(query.order_by(outbox.c.id)).mappings()]

@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from auditor.model.vocabulary import Depth
+from auditor.model.vocabulary import Depth, Status
 from auditor.store import history, queue
 from auditor.store.database import clock
 from auditor.store.incidents import OPEN
@@ -78,6 +78,11 @@ def datasets(connection: Connection, dataset: str | None = None, *, recent: int 
                 each.site for each in prints[row.dataset] if row.fingerprint not in (None, each.fingerprint)
             ],
         }
+        if row.status == Status.PASSED:  # the run's failure has been accepted or settled since
+            entry["splits"] = [
+                each | {"status": Status.PASSED} if each["status"] is Status.FAILED else each
+                for each in entry["splits"]
+            ]
         if row.shown == "paused":
             entry |= {"paused_until": row.paused_until, "pause_reason": row.pause_reason}
         if active:

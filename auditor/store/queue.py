@@ -1,6 +1,6 @@
 """The run queue. A run is held on a lease, whose attempt number fences off whoever held the run before."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from auditor.model.clock import SKEW
 from auditor.model.observation import Observation
 from auditor.model.plain import from_plain, to_plain
 from auditor.model.vocabulary import Depth
@@ -27,17 +28,12 @@ class Lease:
     depth: Depth
     cause: str
     started_at: datetime | None
+    crashes: int = 0  # attempts in a row that ended abruptly, and finished no shard
 
 
-def enqueue(
-    connection: Connection, copy_id: int, depth: Depth, cause: str, slot: datetime | None = None, *, wait: bool = True
-) -> int:
-    """A run that is still waiting serves every later wish for the same.
-
-    A caller that holds another copy must not `wait` for this one's lock. At worst, it then queues a second run.
-    """
-    if wait:
-        locked(connection, copy_id)
+def enqueue(connection: Connection, copy_id: int, depth: Depth, cause: str, slot: datetime | None = None) -> int:
+    """A run that is still waiting serves every later wish for the same."""
+    locked(connection, copy_id)
     waiting = sa.select(runs.c.id).where(
         UNFINISHED, runs.c.copy_id == copy_id, runs.c.depth == depth, runs.c.state == "queued"
     )
@@ -47,6 +43,20 @@ def enqueue(
         return int(run_id)
     values = {"copy_id": copy_id, "depth": depth, "deep": depth.deep, "state": "queued", "cause": cause, "slot": slot}
     return insert_row(connection, runs, **values)
+
+
+def enqueue_listings(connection: Connection, copy_ids: Iterable[int], cause: str) -> int:
+    """Returns the newest run's id. It locks no copy, so at worst it queues a second run."""
+    waiting = sa.select(runs.c.copy_id).where(UNFINISHED, ~runs.c.deep, runs.c.state == "queued")
+    values = {"depth": Depth.STAT, "deep": False, "state": "queued", "cause": cause}
+    if wanted := sorted(set(copy_ids).difference(connection.scalars(waiting))):
+        connection.execute(sa.insert(runs), [{"copy_id": copy_id, **values} for copy_id in wanted])
+    return connection.scalar(sa.select(sa.func.max(runs.c.id))) or 0
+
+
+def has_listings_pending(connection: Connection, site: str) -> bool:
+    query = sa.select(runs.c.id).join(copies).where(UNFINISHED, ~runs.c.deep, copies.c.site == site)
+    return bool(connection.scalar(query.limit(1)))
 
 
 def has_deep_run_pending(connection: Connection, copy_id: int) -> bool:
@@ -70,26 +80,38 @@ def available(connection: Connection, site: str, allowed: Callable[[Lease], bool
     found: dict[tuple[int, bool], Lease] = {}
     for row in rows:
         holder = holders.get((row.copy_id, row.deep))
-        if holder is None or (holder is row and row.lease_until < now):
-            lease = Lease(
-                row.id, row.attempt + 1, row.copy_id, row.dataset, Depth(row.depth), row.cause, row.started_at
-            )
+        if holder is None or (holder is row and not _is_held(row.lease_until, now)):
+            depth, crashes = Depth(row.depth), int(row.terms or 0)
+            lease = Lease(row.id, row.attempt + 1, row.copy_id, row.dataset, depth, row.cause, row.started_at, crashes)
             if allowed(lease):
                 found.setdefault((row.copy_id, row.deep), lease)
     return list(found.values())
 
 
+def exists(connection: Connection, run_id: int) -> bool:
+    """A run is dropped when its dataset is retired, and after a rename its copy is gone too."""
+    return bool(connection.scalar(sa.select(runs.c.id).where(runs.c.id == run_id)))
+
+
+def _is_held(until: datetime, now: datetime) -> bool:
+    """A lease that reaches further than any is given dates from a clock that was ahead."""
+    return now <= until <= now + LEASE + SKEW
+
+
 def take(connection: Connection, lease: Lease, daemon: str) -> bool:
+    """The attempt counts as a crash until it ends in another way."""
+    if not exists(connection, lease.run_id):
+        return False
     locked(connection, lease.copy_id)
     now = clock(connection)
-    lane = sa.select(runs.c.id).where(UNFINISHED, runs.c.copy_id == lease.copy_id, runs.c.deep == lease.depth.deep)
-    if connection.scalar(
-        lane.where(runs.c.state == "running", sa.or_(runs.c.id != lease.run_id, runs.c.lease_until >= now))
-    ):
+    lane = sa.select(runs).where(UNFINISHED, runs.c.copy_id == lease.copy_id, runs.c.deep == lease.depth.deep)
+    holder = connection.execute(lane.where(runs.c.state == "running")).first()
+    if holder and (holder.id != lease.run_id or _is_held(holder.lease_until, now)):
         return False
     mine = sa.update(runs).where(runs.c.id == lease.run_id, runs.c.attempt == lease.attempt - 1, runs.c.state != "done")
     values = {"state": "running", "attempt": lease.attempt, "daemon": daemon, "lease_until": now + LEASE}
-    return connection.execute(mine.values(**values, started_at=lease.started_at or now)).rowcount == 1
+    values |= {"started_at": lease.started_at or now, "terms": lease.crashes + 1}
+    return connection.execute(mine.values(values)).rowcount == 1
 
 
 def update_held(connection: Connection, lease: Lease, **values: Any) -> bool:
@@ -103,11 +125,12 @@ def renew(connection: Connection, lease: Lease, done: int, total: int, finished:
         return False
     if rows := [{"run_id": lease.run_id, "key": key, "observation": to_plain(seen)} for key, seen in finished.items()]:
         connection.execute(insert_new(connection, checkpoints), rows)
+        update_held(connection, lease, terms=0)
     return True
 
 
 def hand_back(connection: Connection, lease: Lease) -> None:
-    update_held(connection, lease, state="queued", daemon=None, lease_until=None)
+    update_held(connection, lease, state="queued", daemon=None, lease_until=None, terms=0)
 
 
 def checkpoints_of(connection: Connection, run_id: int) -> dict[str, Observation]:

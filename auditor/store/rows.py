@@ -13,6 +13,7 @@ class Copy(Protocol):
     registered: bool
     watched: bool
     retired: bool
+    notify: Sequence[str]
     problems: Sequence[Mapping[str, Any]]
     status: str | None
     finished_at: datetime | None
@@ -51,6 +52,7 @@ class Baseline(Protocol):
     run_id: int
     snapshot: str
     fingerprint: str | None
+    origin: str
 
 
 class Incident(Protocol):
@@ -64,7 +66,7 @@ class Incident(Protocol):
     acknowledged_at: datetime | None
     resolved_at: datetime | None
     thread: str | None
-    announced_codes: Sequence[str] | None
+    announced_codes: Any
     announced_at: datetime | None
 
 

@@ -1,6 +1,6 @@
 """Schedules in the database. Due times follow from what is stored, so a restart loses nothing."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -8,9 +8,10 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from auditor.config.schedule import Schedule, closed_for
+from auditor.model.clock import SKEW
 from auditor.model.spec import DatasetSpec
 from auditor.model.vocabulary import Depth
-from auditor.store import copies, incidents, queue, tables
+from auditor.store import copies, queue
 from auditor.store.database import clock
 from auditor.store.tables import depths
 
@@ -23,35 +24,29 @@ def _update(connection: Connection, copy_id: int, depth: Depth, **values: Any) -
     connection.execute(sa.update(depths).where(depths.c.copy_id == copy_id, depths.c.depth == depth).values(values))
 
 
-def sync(connection: Connection, specs: Iterable[DatasetSpec], site: str) -> dict[tuple[str, Depth], Schedule]:
-    """Makes the database agree with a daemon's registry. An unchanged schedule keeps its rhythm."""
-    now, schedules, kept = clock(connection), {}, set()
-    for spec in sorted(specs, key=lambda each: each.name):
-        kept.add(copy_id := copies.ensure(connection, spec, site, watching=True))
-        for depth, row in copies.depth_rows(connection, copy_id).items():
-            expression, since = spec.schedule.get(depth), row.since
-            if (row.expression, row.timezone) != (expression, spec.timezone):
-                since = now
-            slack = closed_for(spec.window) if depth.deep else 0.0
+def sync(connection: Connection, copy_id: int, spec: DatasetSpec) -> dict[Depth, Schedule]:
+    """An unchanged schedule keeps its rhythm."""
+    now, schedules = clock(connection), {}
+    for depth, row in copies.depth_rows(connection, copy_id).items():
+        expression, slack = spec.schedule.get(depth), closed_for(spec.window) if depth.deep else 0.0
+        since = row.since if (row.expression, row.timezone) == (expression, spec.timezone) else now
+        if (since, slack) != (row.since, row.slack):
             _update(connection, copy_id, depth, expression=expression, timezone=spec.timezone, since=since, slack=slack)
-            if expression:
-                schedules[spec.name, depth] = Schedule(expression, spec.timezone, since)
-        refresh_overdue(connection, copy_id)
-    watched = sa.select(tables.copies.c.id).where(tables.copies.c.site == site, tables.copies.c.watched)
-    for copy_id in set(connection.scalars(watched)) - kept:
-        copies.update(connection, copy_id, watched=False, retired=True, overdue_at=None)
-        connection.execute(sa.update(depths).where(depths.c.copy_id == copy_id).values(expression=None))
-        queue.drop(connection, copy_id)
-        incidents.dismiss(connection, copy_id, "The dataset was taken out of the registry.")
+        if expression:
+            schedules[depth] = Schedule(expression, spec.timezone, since)
+    refresh_overdue(connection, copy_id)
     return schedules
+
+
+def clear(connection: Connection, copy_id: int) -> None:
+    connection.execute(sa.update(depths).where(depths.c.copy_id == copy_id).values(expression=None))
 
 
 def fire(connection: Connection, dataset: str, site: str, depth: Depth, slot: datetime) -> bool:
     """Queues a slot, unless it or a later one has fired on any host."""
     copy = copies.at(connection, dataset, site)
-    if copy is None:
+    if copy is None or copies.locked(connection, copy.id).retired:
         return False
-    copies.locked(connection, copy.id)
     last = copies.depth_rows(connection, copy.id)[depth].last_slot
     if last and last >= slot:
         return False
@@ -63,11 +58,20 @@ def fire(connection: Connection, dataset: str, site: str, depth: Depth, slot: da
 def record_run(
     connection: Connection, copy_id: int, depth: Depth, run_id: int, finished_at: datetime, passed: bool
 ) -> None:
+    date_back(connection, copy_id, finished_at)
     values = {"run_id": run_id, "finished_at": finished_at}
     if passed:
         values["passed_at"] = finished_at
     _update(connection, copy_id, depth, **values)
     refresh_overdue(connection, copy_id)
+
+
+def date_back(connection: Connection, copy_id: int, moment: datetime) -> None:
+    """Puts the latest runs that are dated in the future just before this moment, in their order."""
+    limit = max(clock(connection), moment) + SKEW
+    ahead = sa.select(depths.c.depth).where(depths.c.copy_id == copy_id, depths.c.finished_at > limit)
+    for place, depth in enumerate(connection.scalars(ahead.order_by(depths.c.finished_at.desc())).all(), 1):
+        _update(connection, copy_id, Depth(depth), finished_at=moment - timedelta(microseconds=place))
 
 
 def _overdue_at(depth: Depth, rows: Mapping[Depth, Any]) -> datetime | None:

@@ -96,8 +96,8 @@ copies = _numbered(
     _required("site", Words),
     _required("path", Words),
     _required("registered", Boolean),
-    _required("watched", Boolean, default=False),  # in a daemon's registry
-    _required("retired", Boolean, default=False),  # was so once
+    _required("watched", Boolean, default=False),  # in a daemon's registry, or retired and still to be told of
+    _required("retired", Boolean, default=False),  # has left its registry
     _required("notify", Json, default=[]),
     _required("problems", Json, default=[]),
     Column("status", Words),
@@ -162,7 +162,7 @@ runs = _numbered(
     Column("finished_at", Moment),
     Column("fingerprint", Words),
     Column("obstacle", Words),
-    Column("terms", Words),
+    Column("terms", Words),  # until it is done: how many attempts in a row have ended abruptly
     Column("snapshot", Words, ForeignKey("blobs.digest")),
     Column("details", Words, ForeignKey("blobs.digest")),
     Index("slot_fires_once", "copy_id", "depth", "slot", unique=True),
@@ -242,7 +242,7 @@ incidents = _numbered(
     Column("acknowledged_by", Words),
     Column("resolved_at", Moment),
     Column("thread", Words),  # the id of its first message
-    Column("announced_codes", Json),
+    Column("announced_codes", Json),  # the extents that were told and found; in format version 1, the codes told
     Column("announced_at", Moment),
     _required("settled", Boolean, default=False),  # resolved, with nothing left to say
     _partial("one_open_incident", "copy_id", "kind", where="resolved_at IS NULL", unique=True),

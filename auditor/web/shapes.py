@@ -42,6 +42,7 @@ class Incident(BaseModel):
     id: int
     dataset: str | None
     site: str
+    state: str
     summary: str
     opened_at: datetime
     acknowledged_at: datetime | None

@@ -20,6 +20,7 @@ BENCHMARKS = {
     "storage": history.growth,
     "history": history.reading,
     "daemon": daemon.memory,
+    "mount": daemon.lost_mount,
     "rate": daemon.read_rate,
 }
 

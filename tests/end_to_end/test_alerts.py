@@ -1,33 +1,15 @@
 """Timelines, with a real daemon, mail server and webhook receiver."""
 
-from datetime import timedelta
-
-import sqlalchemy as sa
-
-from auditor.model.text import now
 from auditor.store import tables
 from tests.support.damage import flip, keep_records
 from tests.support.needs import eventually
 from tests.support.servers import body
+from tests.support.timelines import TEAM, WATCHED, mail_number, set_back
 from tests.support.writers import shards, write
-
-TEAM = "team@example.org"
-WATCHED = {"schedule": {"scan": "every 1s"}, "splits": {"train": 40}, "notify": TEAM}
-
-
-def set_back(lab, column, **span):
-    with lab.database.write() as connection:
-        connection.execute(sa.update(column.table).values({column: now() - timedelta(**span)}))
-
-
-def mail_number(mailbox, count):
-    eventually(lambda: len(mailbox.mails) >= count)
-    assert len(mailbox.mails) == count, mailbox.subjects
-    return mailbox.mails[-1]
 
 
 def test_an_incident_from_its_opening_to_its_recovery(any_lab, mailbox, webhook):
-    lab, path = any_lab, shards(any_lab.data)[1]
+    lab, (other, path, *_) = any_lab, shards(any_lab.data)
     sound = path.read_bytes()
     lab.register(**WATCHED | {"notify": ["nobody@example.org", TEAM, webhook.url]})
     daemon = lab.serve(SMTP_URL=mailbox.url, SITE="oslo", PUBLIC_URL="https://audits.example.org/")
@@ -46,7 +28,7 @@ def test_an_incident_from_its_opening_to_its_recovery(any_lab, mailbox, webhook)
     )
     assert all(text in body(opened, kind) for text in wanted for kind in ("plain", "html"))
 
-    flip(path, 99)
+    flip(other, 99)
     assert "fails its checksum" in body(mail_number(mailbox, 2))
 
     set_back(lab, tables.incidents.c.announced_at, days=1)
@@ -55,6 +37,7 @@ def test_an_incident_from_its_opening_to_its_recovery(any_lab, mailbox, webhook)
     set_back(lab, tables.incidents.c.announced_at, days=1)
     lab.more_runs(3)
 
+    flip(other, 99)
     write(lab.folder / "restored", sound).replace(path)
     assert "recovered" in mail_number(mailbox, 4)["Subject"]
     assert {mail["In-Reply-To"].strip() for mail in mailbox.mails[1:]} == {opened["Message-ID"].strip()}
@@ -164,6 +147,23 @@ def test_a_pause_holds_an_alert_back_but_does_not_lose_it(lab, data, mailbox):
     assert "Expected 40" in mail_number(mailbox, 1)["Subject"]
 
 
+def test_a_mail_that_waits_for_a_retry_waits_for_a_pause_too(lab, data, mailbox, webhook):
+    keep_records(shards(data)[0], 1)
+    lab.register(**WATCHED)
+    mailbox.stop()
+    daemon = lab.serve(SMTP_URL=mailbox.url)
+    eventually(lambda: lab.sql("SELECT 1 FROM outbox WHERE error IS NOT NULL AND daemon IS NULL"))
+    lab.run("pause", "toy", "--for", "1h", "--reason", "on it")
+    daemon.kill()
+    mailbox.start()
+    lab.serve(SMTP_URL=mailbox.url, HEARTBEAT_URL=webhook.url)
+    lab.more_runs(3)
+    assert mailbox.mails == []
+    assert webhook.gets == 1
+    lab.run("unpause", "toy")
+    assert "Expected 40" in mail_number(mailbox, 1)["Subject"]
+
+
 def test_a_broken_registry_alerts_and_leaves_the_last_good_one_running(lab, data, mailbox):
     shards(data)
     lab.register(**WATCHED)
@@ -171,9 +171,9 @@ def test_a_broken_registry_alerts_and_leaves_the_last_good_one_running(lab, data
     write(lab.registry, "datasets:\n  toy: {pth: data}\n")
     assert "registry.yaml:2:" in body(mail_number(mailbox, 1))
     lab.more_runs(2, status="passed")
-    lab.register_all({"renamed": WATCHED})
+    lab.register_all({"toy": WATCHED, "added": WATCHED})
     assert "recovered" in mail_number(mailbox, 2)["Subject"]
-    eventually(lambda: lab.sql("SELECT dataset, status FROM dataset_status") == [("renamed", "passed")])
+    eventually(lambda: lab.status("added") == "passed")
 
 
 def test_the_heartbeat_is_pinged_only_while_all_is_well(lab, data, webhook):

@@ -64,6 +64,8 @@ def test_an_interrupted_run_goes_on_from_its_finished_shards(any_lab, number):
     assert daemon.process.wait(20) == (0 if number == signal.SIGTERM else -9)
     eventually(lambda: not any(map(is_running, workers)), 20)
     keep_records(paths[2], 0)  # finished, but changed since: its checkpoint must not be used
+    entry = json.loads(lab.registry.read_text())["datasets"]["toy"]
+    lab.register(**entry | {"timeout": "5m", "schedule": {"scan": "0 0 1 1 *"}, "splits": {"train": 24}})
     with hanging(paths[10]) as reread:  # beyond the shards that are sampled
         second = lab.serve()
         eventually(lambda: lab.finished())

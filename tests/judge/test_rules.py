@@ -7,7 +7,6 @@ import pytest
 
 from auditor.formats import FORMATS
 from auditor.judge import continuity, open_failures, status_at
-from auditor.judge.announcing import IncidentState, due
 from auditor.judge.changes import changes, listing_changes
 from auditor.judge.evidence import Evidence
 from auditor.judge.expectations import expectations_of
@@ -286,7 +285,7 @@ THEN = Scope("/data/toy", "/etc/registry", "strict")
         ({}, {}, False, True),
         ({"depth": Depth.PIPELINE}, {"only_splits": ("train",)}, False, True),
         ({"depth": Depth.STAT}, {}, True, False),
-        ({"started_at": NOON - timedelta(seconds=1)}, {}, True, False),
+        ({"started_at": NOON - timedelta(days=30)}, {}, True, True),
         ({"status": Status.INCONCLUSIVE}, {}, True, False),
         ({}, {"only_splits": ("test",)}, False, False),
         ({}, {"unchecked": ("file_corrupt",)}, True, False),
@@ -304,25 +303,9 @@ def test_what_settles_a_failure(run, scope, scheduled, settles):
     problem = Problem("train", Depth.SCAN, Status.FAILED, ("file_corrupt",), 1, NOON)
     later = replace(Run(2, "toy", "local", "/data/toy", None, Depth.SCAN, Status.PASSED, NOON, NOON), **run)
     accounts = {1: Account(THEN, ["train/a"])}
-    left = open_failures.after([problem], accounts, later, replace(THEN, **scope), scheduled=scheduled)
+    left = open_failures.after([problem], accounts, later, replace(THEN, **scope), {1}, scheduled=scheduled)
     assert left == ([] if settles else [problem])
-
-
-@pytest.mark.parametrize(
-    ("change", "event"),
-    [
-        ({}, None),
-        ({"announced_at": None}, "opened"),
-        ({"announced_at": None, "resolved": True}, None),
-        ({"resolved": True}, "recovered"),
-        ({"resolved": True, "paused": True}, None),
-        ({"codes": ["a", "b"]}, "changed"),
-        ({"announced_at": NOON - timedelta(days=1)}, "reminder"),
-        ({"announced_at": NOON - timedelta(days=1), "acknowledged": True}, None),
-    ],
-)
-def test_when_a_message_is_due(change, event):
-    assert due(replace(IncidentState(["a"], ["a"], NOON, False, False, False), **change), NOON) == event
+    assert open_failures.after([problem], accounts, later, replace(THEN, **scope), (), scheduled=scheduled) == [problem]
 
 
 @pytest.mark.parametrize(

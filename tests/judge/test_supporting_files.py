@@ -247,4 +247,5 @@ def test_accept_says_that_a_listing_cannot_be_accepted(lab, labels):
     lab.audit()
     write(labels, "cat dog eel")
     lab.audit("stat")
-    assert "takes a deep audit first" in lab.run("accept", "toy", "--reason", "eels").stdout
+    assert "the failure stays" in lab.run("accept", "toy", "--reason", "eels").stdout
+    assert lab.status() == "failed"

@@ -9,6 +9,7 @@ from auditor.model.snapshot import Reference
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import now
 from auditor.model.vocabulary import Depth, Status
+from auditor.recording import watching
 from auditor.recording.runs import record_run
 from auditor.store import copies, queue, schedules, tables
 
@@ -21,7 +22,7 @@ def write(any_lab):
         with any_lab.database.write() as connection:
             return work(connection, *arguments)
 
-    transact(schedules.sync, [SPEC], "local")
+    transact(watching.sync, "local", "/registry", {"toy": SPEC})
     return transact
 
 
@@ -78,7 +79,9 @@ def test_a_lapsed_lease_is_taken_over_and_its_old_holder_is_fenced_off(write):
 
 
 def test_a_restart_keeps_a_schedules_rhythm_and_a_removed_dataset_leaves_the_status(write, any_lab):
-    assert write(schedules.sync, [SPEC], "local") == write(schedules.sync, [SPEC], "local")
+    assert write(watching.sync, "local", "/registry", {"toy": SPEC}) == write(
+        watching.sync, "local", "/registry", {"toy": SPEC}
+    )
     assert any_lab.status() == "never_audited"
-    write(schedules.sync, [], "local")
+    write(watching.sync, "local", "/registry", {})
     assert any_lab.status() is None

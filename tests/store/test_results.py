@@ -6,7 +6,9 @@ from contextlib import closing
 import pytest
 
 from auditor.config.registry import load
+from auditor.daemon.attempt import Shared
 from auditor.daemon.logs import Outage
+from auditor.daemon.mount_sweeps import MountSweeps
 from auditor.daemon.runner import Runner
 from auditor.model.alert import Alerting
 from auditor.model.errors import StoreError
@@ -64,7 +66,10 @@ def test_a_message_that_cannot_be_written_costs_neither_the_result_nor_the_alert
     specs = load(lab.registry)
     with lab.database.write() as connection:
         queue.enqueue(connection, copies.ensure(connection, specs["toy"], "local"), Depth.SCAN, "request")
-    runner = Runner(lab.database, InProcess(), "local", "one", Alerting(), Outage("down"), lambda: None, specs)
+    shared = Shared(
+        lab.database, InProcess(), "local", Alerting(), Outage("down"), MountSweeps(lab.database, "local"), specs
+    )
+    runner = Runner(shared, "one", lambda: None)
     with monkeypatch.context() as patch:
         patch.setattr(announcements, "compose", lambda *_: int("a bug in a template"))
         runner.tick()

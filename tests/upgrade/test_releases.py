@@ -117,3 +117,14 @@ def test_a_temporary_file_in_an_old_baseline_may_be_finished(lab, data):
     run = lab.audit("pipeline", "feed")
     assert run.findings == ()
     assert found(run) == {"train": 5}
+
+
+def test_an_incident_that_the_release_announced_makes_no_mail_until_it_grows(lab, data, mailbox):
+    lab.sql("UPDATE incidents SET announced_codes = codes, announced_at = opened_at, acknowledged_at = opened_at")
+    lab.sql("UPDATE copies SET retired = true, notify = '[\"team@example.org\"]' WHERE dataset = 'pets'")
+    lab.register_all({"broken": {"path": "broken", "notify": "team@example.org"}})
+    lab.run("audit", "broken", "--depth", "scan", "--notify", code=1, SMTP_URL=mailbox.url)
+    assert mailbox.subjects == []
+    flip(data / "broken/train-00000-of-00002", 99)
+    lab.run("audit", "broken", "--depth", "scan", "--notify", code=1, SMTP_URL=mailbox.url)
+    assert ["New findings" in subject for subject in mailbox.subjects] == [True]

@@ -1,0 +1,60 @@
+"""What a message says of one incident's findings: each fault once, and what is new first."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from auditor.model.alert import News
+from auditor.model.commands import with_options
+from auditor.model.finding import Finding, unadvised
+from auditor.model.text import plural, sentences, some
+from auditor.report.summary import located
+
+_LINES_OF_A_TRACEBACK = 12
+_WORD = r"""(?:[^\s`'"]|'[^']*'|"'")+"""  # as shlex writes one
+_COMMAND = re.compile(rf"(?<=`)(?:AUDITOR_SITE={_WORD} )?auditor(?: {_WORD})+(?=`)")
+
+
+def faults(findings: Sequence[Finding], news: News | None) -> list[list[Finding]]:
+    """The records that are wrong in one feature, or else in one file, are one fault."""
+    groups: dict[object, list[Finding]] = defaultdict(list)
+    for index, each in enumerate(findings):
+        place = ("feature", each.feature) if each.feature else each.file or index
+        groups[each.code, each.split, place].append(each)
+    return sorted(groups.values(), key=lambda group: not any(_is_new(each, news) for each in group))
+
+
+def _is_new(found: Finding, news: News | None) -> bool:
+    if not news:
+        return False
+    return found.split in news.splits or (found.file in news.files if found.file else found.code in news.codes)
+
+
+def lines_of(groups: Sequence[Sequence[Finding]], options: Sequence[str]) -> list[str]:
+    """Advice stands once, at its first finding."""
+    lines, given = [], set[str | None]()
+    for first, *rest in groups:
+        advice = first.advice if first.advice not in given else None
+        given.add(advice)
+        advice = advice and _COMMAND.sub(lambda found: with_options(found[0], options), advice)
+        text = sentences(located(unadvised(first)), _likewise([first, *rest]) if rest else None, advice)
+        lines += text.split("\n")[:_LINES_OF_A_TRACEBACK]
+    return lines
+
+
+def _likewise(group: Sequence[Finding]) -> str:
+    files = {each.file for each in group if each.file}
+    where = f", in {len(files)} files" if len(files) > 1 else ""
+    return f"That is the first of {sum(each.count for each in group)} such cases{where}."
+
+
+def news_text(news: News) -> str:
+    parts = []
+    if news.splits:
+        parts.append(f"it has reached the split {some(news.splits)}")
+    if news.more_files:
+        names = f" ({some(news.files, 3)})" if len(news.files) == news.more_files else ""
+        parts.append(f"{plural(news.more_files, 'more file')}{names}, {news.all_files} in all")
+    if news.codes:
+        parts.append(f"findings of the kind {some(news.codes)}")
+    return f"New since the last message: {'; '.join(parts)}."
