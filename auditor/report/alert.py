@@ -13,8 +13,9 @@ from auditor.model.commands import command, with_options
 from auditor.model.finding import unadvised
 from auditor.model.text import brief, moment, printable, some
 from auditor.model.vocabulary import Severity
-from auditor.report.alert_lines import faults, lines_of, news_text
+from auditor.report.alert_lines import lines_of, news_first, news_text
 from auditor.report.as_json import SCHEMA, plain
+from auditor.report.faults import faults
 from auditor.report.summary import located, recheck_command
 
 _MOST_FAULTS = 25
@@ -62,7 +63,7 @@ def _described(case: Case, kind: IncidentKind, event: Event, envelope: Envelope,
     severity, run = Severity.ERROR if kind is IncidentKind.FAILURE else Severity.BLOCKED, case.run
     is_over, url = event is Event.RECOVERED, envelope.alerting.public_url
     findings = tuple(each for each in run.findings if each.severity is severity) if run and not is_over else ()
-    groups = faults(findings, case.news)
+    groups = news_first(faults(findings), case.news)
     steps = []
     if run and len(groups) > most:
         steps.append(_step(f"{len(groups) - most} more findings", f"auditor show {run.id}", envelope))

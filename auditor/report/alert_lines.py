@@ -1,13 +1,13 @@
 """What a message says of one incident's findings: each fault once, and what is new first."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 
 from auditor.model.alert import News
 from auditor.model.commands import with_options
 from auditor.model.finding import Finding, unadvised
 from auditor.model.text import plural, sentences, some
+from auditor.report.faults import folded
 from auditor.report.summary import located
 
 _LINES_OF_A_TRACEBACK = 12
@@ -15,13 +15,8 @@ _WORD = r"""(?:[^\s`'"]|'[^']*'|"'")+"""  # as shlex writes one
 _COMMAND = re.compile(rf"(?<=`)(?:AUDITOR_SITE={_WORD} )?auditor(?: {_WORD})+(?=`)")
 
 
-def faults(findings: Sequence[Finding], news: News | None) -> list[list[Finding]]:
-    """The records that are wrong in one feature, or else in one file, are one fault."""
-    groups: dict[object, list[Finding]] = defaultdict(list)
-    for index, each in enumerate(findings):
-        place = ("feature", each.feature) if each.feature else each.file or index
-        groups[each.code, each.split, place].append(each)
-    return sorted(groups.values(), key=lambda group: not any(_is_new(each, news) for each in group))
+def news_first(groups: Sequence[Sequence[Finding]], news: News | None) -> list[Sequence[Finding]]:
+    return sorted(groups, key=lambda group: not any(_is_new(each, news) for each in group))
 
 
 def _is_new(found: Finding, news: News | None) -> bool:
@@ -33,19 +28,13 @@ def _is_new(found: Finding, news: News | None) -> bool:
 def lines_of(groups: Sequence[Sequence[Finding]], options: Sequence[str]) -> list[str]:
     """Advice stands once, at its first finding."""
     lines, given = [], set[str | None]()
-    for first, *rest in groups:
+    for first in map(folded, groups):
         advice = first.advice if first.advice not in given else None
         given.add(advice)
         advice = advice and _COMMAND.sub(lambda found: with_options(found[0], options), advice)
-        text = sentences(located(unadvised(first)), _likewise([first, *rest]) if rest else None, advice)
+        text = sentences(located(unadvised(first)), advice)
         lines += text.split("\n")[:_LINES_OF_A_TRACEBACK]
     return lines
-
-
-def _likewise(group: Sequence[Finding]) -> str:
-    files = {each.file for each in group if each.file}
-    where = f", in {len(files)} files" if len(files) > 1 else ""
-    return f"That is the first of {sum(each.count for each in group)} such cases{where}."
 
 
 def news_text(news: News) -> str:

@@ -15,6 +15,7 @@ from auditor.model.finding import Finding
 from auditor.model.run import Run, SplitResult
 from auditor.model.text import byte_size, duration, moment, printable, shape_text, some
 from auditor.model.vocabulary import Code, Depth, Status
+from auditor.report.faults import faults, folded
 from auditor.report.summary import (
     coverage_text,
     dialect_text,
@@ -32,6 +33,7 @@ _STYLES = {
 }  # fmt: skip
 _NUMERIC = ("expected", "found", "shards", "size", "batches", "run", "id", "count")
 _FINDINGS_SHOWN = 30
+_REPEATS_SHOWN = 5
 
 
 def _console() -> Console:
@@ -81,6 +83,12 @@ def _findings(findings: Sequence[Finding]) -> None:
             line("    ", more)
 
 
+def _without_repeats(findings: Sequence[Finding]) -> Sequence[Finding]:
+    """A feature that is wrong in many records takes one line."""
+    groups = faults(findings, by_file=False)
+    return [each for group in groups for each in ([folded(group)] if len(group) > _REPEATS_SHOWN else group)]
+
+
 def run(result: Run, *, everything: bool = False) -> None:
     seconds = duration((result.finished_at - result.started_at).total_seconds())
     facts = [result.format, f"{result.depth} depth", seconds, f"run {result.id}" if result.id else None]
@@ -99,11 +107,12 @@ def run(result: Run, *, everything: bool = False) -> None:
             map(_split_row, result.splits),
             indent=2,
         )
-    shown = result.findings if everything else result.findings[:_FINDINGS_SHOWN]
+    findings = result.findings if everything else _without_repeats(result.findings)
+    shown = findings if everything else findings[:_FINDINGS_SHOWN]
     _findings(shown)
-    if len(shown) < len(result.findings):
+    if len(shown) < len(findings):
         line(
-            f"  {len(result.findings) - len(shown)} more findings: ",
+            f"  {len(findings) - len(shown)} more findings: ",
             f"auditor show {result.id}" if result.id else "use --json",
         )
     if uncompared := [each.name for each in result.splits if each.expected is None and each.found is not None]:

@@ -30,6 +30,8 @@ def test_one_null_column_is_one_line(lab, data, mailbox):
     (line,) = [each for each in body(alert(lab, mailbox, "pipeline")).split("\n") if "label" in each]
     assert "the first of 100 such cases, in 2 files" in line
     assert "`optional`" in line
+    assert lab.run("audit", "toy", code=1).stdout.count("`label`") == 1
+    assert lab.run("show", "toy").stdout.count("`label`") > 20
 
 
 def test_every_command_runs_as_printed_in_a_shell_without_our_settings(lab, data, mailbox):
