@@ -48,6 +48,11 @@ def test_the_container_files_agree_with_the_project():
     assert all(volume.endswith(":ro") for volume in service["volumes"])
 
 
+def test_the_image_that_runs_can_back_up_its_database():
+    last_stage = (DEPLOY / "container/Dockerfile").read_text().rpartition("\nFROM ")[2]
+    assert re.search(r"apt-get install .* postgresql-client\b", last_stage)
+
+
 def test_every_setting_in_deploy_is_documented():
     used = {
         name
