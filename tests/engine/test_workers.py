@@ -118,7 +118,11 @@ def test_no_process_is_left_behind_even_in_a_hanging_read(lab, data, number, cod
     with (
         hanging(paths[0]) as reached,
         subprocess.Popen(
-            [*COMMAND, "audit", "toy"], env=lab.environment(WORKERS=2), stderr=subprocess.PIPE, text=True
+            # A shell's background job ignores SIGINT, and so would all that it starts.
+            ["env", "--default-signal=INT", *COMMAND, "audit", "toy"],
+            env=lab.environment(WORKERS=2),
+            stderr=subprocess.PIPE,
+            text=True,
         ) as process,
     ):
         eventually(reached)
