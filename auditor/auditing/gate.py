@@ -13,11 +13,13 @@ from auditor.judge.expectations import day_of, first_grounds_of, grounds_of
 from auditor.judge.waivers import waived
 from auditor.model.clock import is_future, precedes
 from auditor.model.errors import StoreError
+from auditor.model.problem import Problem
 from auditor.model.run import Gate, Run
 from auditor.model.snapshot import Snapshot
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import duration, moment, now, plural, some, storable
 from auditor.model.vocabulary import Code, Depth, Severity, Status
+from auditor.recording import succession
 from auditor.report.summary import coverage_text, headline
 from auditor.store import baselines, copies, history
 from auditor.store.database import Connection, Database
@@ -79,9 +81,7 @@ def _reason(last: _Pass, listing: Snapshot) -> str:
 def _stored(spec: DatasetSpec, depth: Depth, database: Database, site: str | None) -> Gate | _Pass:
     with database.read() as connection:
         copy = copies.one(connection, [spec.name], site)
-        path = storable(spec.shown_path)
-        own = [each for each in copies.problems_of(copy) if history.row_of(connection, each.run_id).path == path]
-        failure = open_failures.leading(own, Status.FAILED)
+        failure = open_failures.leading(_failures(connection, spec, copy))
         if not (run_id := failure.run_id if failure else copies.latest_run_id(connection, copy.id, depth)):
             return Gate("unknown", f"No run of all splits at {depth} depth or deeper is stored.")
         run = history.run(connection, run_id)
@@ -97,6 +97,23 @@ def _stored(spec: DatasetSpec, depth: Depth, database: Database, site: str | Non
                 return Gate("unknown", doubt, run.id, run.fingerprint)
         guarded = baselines.snapshot(connection, copy, with_splits=False) if spec.keeps_baseline else None
         return _Pass(run, snapshot, history.row_of(connection, run_id).terms, guarded)
+
+
+def _failures(connection: Connection, spec: DatasetSpec, copy: Copy) -> list[Problem]:
+    """Those that are about the data at the entry's path, wherever and under whatever name they were found."""
+    path, heritage = storable(spec.shown_path), succession.heritage_for(connection, spec, copy.site)
+
+    def is_here(problem: Problem) -> bool:
+        then = history.row_of(connection, problem.run_id)
+        if then.path == path:
+            return True
+        as_deep = copies.latest_run_id(connection, copy.id, problem.depth)
+        if as_deep and history.row_of(connection, as_deep).path == path:
+            return False
+        return then.fingerprint is not None and then.fingerprint == copy.fingerprint and copy.path == path
+
+    own = [each for each in copies.problems_of(copy) if each.status is Status.FAILED and is_here(each)]
+    return [*own, *(heritage.failures if heritage else ())]
 
 
 def _is_accepted(connection: Connection, copy: Copy, run_id: int) -> bool:

@@ -40,16 +40,21 @@ def audit_once(
     audit = Audit(spec, depth, executor, site, only_splits=tuple(only_splits), control=control or Control())
     if database is None:
         return audit.run().run, None
+    from auditor.recording import succession
     from auditor.recording.references import reference_for
     from auditor.recording.runs import record_run
 
     try:
         with database.read() as connection:
-            reference = reference_for(connection, spec, site)
+            heritage = succession.heritage_for(connection, spec, site)
+            audit.reference = reference_for(connection, spec, site, inherited=heritage.baseline if heritage else None)
+        if heritage and record:
+            with database.write() as connection:
+                succession.by_command(connection, site, [spec])
+                audit.reference = reference_for(connection, spec, site)
     except StoreError as error:
         return audit.run().run, error
-    audit.reference = reference
-    outcome = audit.run()
+    reference, outcome = audit.reference, audit.run()
     if not record:
         return outcome.run, None
     try:

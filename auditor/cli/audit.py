@@ -87,7 +87,7 @@ def audit(
     if notify and database:
         alerting = Alerting(0.0, settings.public_url(), options.beyond_the_environment(registry, database, db))
     if everything and database and not no_record:
-        _retire_the_departed(database, specs[0])
+        _retire_the_departed(database, specs)
     session.audit(specs, database, record=not no_record, only_splits=splits)
     if alerting and database:
         try:
@@ -104,13 +104,15 @@ def audit(
     return session.finish()
 
 
-def _retire_the_departed(database: "Database", entry: DatasetSpec) -> None:
+def _retire_the_departed(database: "Database", specs: Sequence[DatasetSpec]) -> None:
     """A daemon does so for what it watches. If the database fails, the audits will say so."""
-    from auditor.recording import retiring
+    from auditor.recording import retiring, succession
     from auditor.store import copies
 
     with suppress(StoreError), database.write() as connection:
-        for copy in retiring.departed(connection, settings.site(), entry.registry, entry.entries):
+        departed = retiring.departed(connection, settings.site(), specs[0].registry, specs[0].entries)
+        succession.by_command(connection, settings.site(), specs)
+        for copy in departed:
             if not copies.is_watched(connection, copy):
                 retiring.retire(connection, copy.id)
                 options.say(f"auditor: {copy.dataset} has left the registry, and is retired.", err=True)

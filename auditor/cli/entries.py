@@ -9,6 +9,7 @@ import click
 from auditor.cli import options
 from auditor.config import settings
 from auditor.config.targets import Targets
+from auditor.model.commands import command
 from auditor.model.errors import UsageError
 from auditor.model.text import suggestion
 
@@ -23,7 +24,11 @@ def _looked_up(
     database: "Database", name: str, site: str | None, registry: str | None
 ) -> tuple["Copy", Collection[str] | None]:
     """The copy, and the names in the registry if that is the one of the copy's site."""
+    from auditor.store import copies
+
     with database.read() as connection:
+        if not any(copies.of_dataset(connection, each) for each in options.names_of(name)):
+            raise UsageError(f"the database has no dataset `{name}`.{suggestion(name, copies.all_names(connection))}")
         copy = options.copy_of(connection, name, site)
     targets = Targets(registry)
     return copy, targets.datasets if targets.has_registry and copy.site == settings.site() else None
@@ -65,12 +70,15 @@ def rename(old: str, new: str, site: str | None, registry: str | None, db: str |
         raise UsageError(f"the registry has neither `{old}` nor `{new}`.{suggestion(new, entries)}")
     _await_the_daemon(database, copy, 0.0 if is_listed else _RELOAD_SECONDS)
     with database.write() as connection:
-        renaming.rename(connection, copy.id, new)
+        renamed = renaming.rename(connection, copy.id, new)
     if as_json:
         options.print_json(dataset=new, site=copy.site, was=copy.dataset)
     else:
         reminder = " Now rename its entry in the registry." if is_listed else ""
         options.say(f"The history and baseline of {copy.dataset} now belong to {new}.{reminder}")
+        if renamed.baseline_id and not renamed.status:
+            audit = command("audit", [new], site=copy.site)
+            options.say(f"No audit of {new} has been held against that baseline yet. A daemon does it, or `{audit}`.")
 
 
 @click.command()

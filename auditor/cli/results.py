@@ -49,7 +49,7 @@ def status(
         entries, specs = overview.datasets(connection), _registered(Targets(registry))
         known = {each["dataset"] for each in entries}
         entries += [
-            overview.never_audited(each.name, settings.site(), each.shown_path)
+            overview.unlisted(connection, each.name, settings.site(), each.shown_path)
             for each in specs
             if each.name not in known
         ]
@@ -87,7 +87,7 @@ def _print_status(
     from auditor.report import terminal
 
     if not entries:
-        options.say("Nothing has been audited yet. Try `auditor audit PATH`, or `auditor demo`.")
+        options.say("No dataset has a status. Try `auditor audit PATH`, or `auditor demo`.")
         return
     rows = (
         (

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -81,8 +82,18 @@ def load(location: Path) -> dict[str, DatasetSpec]:
         raise RegistryError(problems)
     if not any(document.data for document in documents):
         raise RegistryError([Problem(str(location), 1, "the registry is empty. It needs `datasets:`")])
-    entries = frozenset(specs)
-    return {name: replace(spec, registry=os.path.abspath(location), entries=entries) for name, spec in specs.items()}
+    return _among_each_other(specs, os.path.abspath(location))
+
+
+def _among_each_other(specs: dict[str, DatasetSpec], registry: str) -> dict[str, DatasetSpec]:
+    entries, by_path = frozenset(specs), defaultdict(set)
+    for name, spec in specs.items():
+        by_path[spec.shown_path].add(name)
+    twins = {path: frozenset(names) for path, names in by_path.items()}
+    return {
+        name: replace(spec, registry=registry, entries=entries, twins=twins[spec.shown_path])
+        for name, spec in specs.items()
+    }
 
 
 def name_problem(name: str) -> str | None:

@@ -14,7 +14,7 @@ from auditor.model.spec import DatasetSpec
 
 # A key that is not named here counts, so that a new one cannot be forgotten.
 _CANNOT_CHANGE_A_VERDICT = frozenset({
-    "name", "path", "registered", "registry", "entries", "batch_size", "schedule", "timezone", "timeout",
+    "name", "path", "registered", "registry", "entries", "twins", "batch_size", "schedule", "timezone", "timeout",
     "max_read_rate", "window", "notify", "manifest_home", "search_path", "reason", "until", "converted_to",
 })  # fmt: skip
 

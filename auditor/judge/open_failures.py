@@ -97,7 +97,11 @@ def elsewhere(
             where = f"at {then.path}" if then.path != scope.path else f"under the entry in {then.registry}"
             message = f"Run {old.run_id} failed {where}, which this run did not check, so that failure stays open."
             accept = command("accept", [run.dataset], ["--reason", "moved"], run.site)
-            advice = f"If this entry has taken its place, run `{accept}`."
+            steps = f"`{accept}`"
+            if not run.depth.covers(old.depth):
+                audit = command("audit", [run.dataset], ["--depth", old.depth], run.site)
+                steps = f"`{audit}` and, once that passes, {steps}"
+            advice = f"If this entry has taken its place, run {steps}."
             yield finding(Code.ODDITY, message, advice)
             return
 

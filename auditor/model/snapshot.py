@@ -65,5 +65,4 @@ class Reference:
     last_pass: Snapshot | None = None  # the baseline or, where there is none, the last deep run that passed
     leak_is_open: bool = False
     digest: str | None = None  # of `snapshot`
-    inherited: bool = False  # the baseline is that of an entry which had this path, and has left the registry
     open_runs: frozenset[int] = frozenset()  # whose problems were known before the run read anything

@@ -120,6 +120,7 @@ class DatasetSpec:
     registered: bool = True
     registry: str = ""  # the file or folder that holds the entry
     entries: frozenset[str] = field(default=frozenset(), repr=False, compare=False)  # every name in that registry
+    twins: frozenset[str] = field(default=frozenset(), repr=False, compare=False)  # those of them with this path
     format: str | None = None
     catalog: Published | None = None
     splits: tuple[SplitSpec, ...] = ()

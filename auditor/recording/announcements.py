@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from auditor.judge.announcing import REMINDER_AFTER, IncidentState, after_telling, due, news
@@ -77,6 +78,7 @@ def _case(connection: Connection, incident: Unsettled, event: Event) -> Case:
     if incident.copy_id is None:
         return Case(incident.id, None, None, incident.summary, incident.opened_at)
     run = history.by_ids(connection, [incident.run_id], whole=True).get(incident.run_id) if incident.run_id else None
+    run = run and replace(run, dataset=incident.dataset or run.dataset)  # it may have been made under a former name
     depths = copies.depth_rows(connection, incident.copy_id)
     passes = {depth: row.passed_at for depth, row in depths.items() if row.passed_at}
     as_deep = [at for depth, at in passes.items() if not run or depth.covers(run.depth)]

@@ -10,7 +10,7 @@ from auditor.model.run import Run
 from auditor.model.text import moment
 from auditor.model.vocabulary import Status
 from auditor.report.summary import headline
-from auditor.store import copies, daemons, history, incidents
+from auditor.store import copies, daemons, history, incidents, queue
 from auditor.store.database import Connection
 from auditor.store.rows import Copy, Incident
 
@@ -26,12 +26,24 @@ def with_problems(
             why = resolution or f"Run {run.id} {run.status} at {run.depth} depth."
             _close(connection, run.site, before.id, kind, why, run.id)
             continue
+        if _is_to_be_judged_again(connection, before, run, [each for each in problems if each.status is status], kind):
+            continue
         found, subject = _extent(connection, problems, status), run
         # A run that adds something is the one to tell of, although a deeper one may lead.
         earlier = [each for each in problems if each.run_id != run.id]
         if leading.run_id != run.id and not announcing.news(_extent(connection, earlier, status), found):
             subject = history.run(connection, leading.run_id)
         _keep_open(connection, run.site, before, kind, found, headline(subject, status), subject.id)
+
+
+def _is_to_be_judged_again(
+    connection: Connection, copy: Copy, run: Run, problems: Sequence[Problem], kind: IncidentKind
+) -> bool:
+    """What an entry brought back from its retirement may be mended, and opens no incident until a run has looked."""
+    if any(each.run_id == run.id for each in problems) or incidents.locked_open(connection, run.site, copy.id, kind):
+        return False
+    pending = queue.pending_depths(connection, copy.id)
+    return all(any(depth.covers(each.depth) for depth in pending) for each in problems)
 
 
 def with_registry(connection: Connection, site: str, error: str | None) -> None:

@@ -11,14 +11,19 @@ from auditor.model.snapshot import Reference
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import storable
 from auditor.model.vocabulary import Code, Status
-from auditor.recording.retiring import registry_of
 from auditor.store import baselines, blobs, copies, history
 from auditor.store.database import Connection
 from auditor.store.rows import Baseline, Copy
 
 
-def reference_for(connection: Connection, spec: DatasetSpec, site: str, resumed: datetime | None = None) -> Reference:
-    """`resumed` is when a run began that has read some shards already."""
+def reference_for(
+    connection: Connection,
+    spec: DatasetSpec,
+    site: str,
+    resumed: datetime | None = None,
+    inherited: Baseline | None = None,
+) -> Reference:
+    """`resumed` is when a run began that has read some shards already. `inherited` is yet to be handed over."""
     every = copies.of_dataset(connection, spec.name)
     own = next((copy for copy in every if copy.site == site), None)
     problems = copies.problems_of(own) if own else []
@@ -26,31 +31,19 @@ def reference_for(connection: Connection, spec: DatasetSpec, site: str, resumed:
     reference = Reference(open_runs=frozenset(each.run_id for each in known))
     if not spec.registered:
         return reference
-    holder = own
-    if spec.keeps_baseline and not (own and (own.baseline_id or own.run_id)):
-        holder = _predecessor(connection, spec, site) or own
-    baseline = baselines.current(connection, holder) if holder and spec.keeps_baseline else None
+    baseline = None
+    if spec.keeps_baseline:
+        baseline = inherited or (baselines.current(connection, own) if own else None)
     reference = replace(
         reference,
         good_copies=tuple((copy.site, copy.path) for copy in every if copy is not own and _can_restore(copy, baseline)),
         leak_is_open=any(Code.SPLIT_OVERLAP in each.codes for each in problems),
-        inherited=holder is not own,
     )
-    if holder and baseline:
-        held = baselines.snapshot(connection, holder)
+    if baseline:
+        held = baselines.snapshot_of(connection, baseline)
         return replace(reference, baseline_id=baseline.id, snapshot=held, last_pass=held, digest=baseline.snapshot)
     run_id = history.last_deep_pass(connection, own.id) if own else None
     return replace(reference, last_pass=history.snapshot_of(connection, run_id) if run_id else None)
-
-
-def _predecessor(connection: Connection, spec: DatasetSpec, site: str) -> Copy | None:
-    """The entry that had a new one's path, and has left the registry. A new name must not make damage pass."""
-    for other in copies.with_a_baseline_at(connection, site, spec.shown_path):
-        if other.dataset not in spec.entries:
-            source = None if other.retired else registry_of(connection, other)
-            if source is None or open_failures.lies_in(source, spec.registry):
-                return other
-    return None
 
 
 def _can_restore(other: Copy, baseline: Baseline | None) -> bool:

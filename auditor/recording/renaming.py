@@ -3,13 +3,13 @@
 from auditor.judge import open_failures
 from auditor.model.errors import UsageError
 from auditor.model.vocabulary import Status
-from auditor.recording import copy_status, reconciling, watching
+from auditor.recording import copy_status, reconciling, succession, watching
 from auditor.store import baselines, copies, history, merging
 from auditor.store.database import Connection
 from auditor.store.rows import Copy
 
 
-def rename(connection: Connection, copy_id: int, name: str) -> None:
+def rename(connection: Connection, copy_id: int, name: str) -> Copy:
     old = copies.locked(connection, copy_id)
     if not old.registered:
         raise UsageError(f"{old.dataset} is a bare path, and only an entry of a registry has a name.")
@@ -22,6 +22,7 @@ def rename(connection: Connection, copy_id: int, name: str) -> None:
         new = copies.locked(connection, old.id)
     if leading := open_failures.leading(problems := copies.problems_of(new)):  # its incident may have been retired
         reconciling.with_problems(connection, new, history.run(connection, leading.run_id), problems)
+    return new
 
 
 def _merged(connection: Connection, old: Copy, new: Copy) -> Copy:
@@ -29,12 +30,11 @@ def _merged(connection: Connection, old: Copy, new: Copy) -> Copy:
         raise UsageError(
             f"`{new.dataset}` is another dataset: it lies at {new.path}, and was audited while `{old.dataset}` was."
         )
-    audited = [depth for depth, row in copies.depth_rows(connection, new.id).items() if row.run_id]
-    unchecked = [each for each in copies.problems_of(old) if not any(depth.covers(each.depth) for depth in audited)]
+    unchecked = succession.not_checked_since(connection, old, new)
     ours, theirs = baselines.current(connection, old), baselines.current(connection, new)
     merging.merge(connection, old, new)
     if run_id := new.run_id or old.run_id:
-        problems = [*unchecked, *copies.problems_of(new)]
+        problems = list(dict.fromkeys([*unchecked, *copies.problems_of(new)]))
         copy_status.update(connection, new, history.run(connection, run_id), (), problems)
         copies.update(connection, new.id, fingerprint=new.fingerprint or old.fingerprint)
     is_a_first_look = bool(ours and theirs and theirs.origin == "unreviewed" and theirs.run_id != ours.run_id)

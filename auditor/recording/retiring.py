@@ -17,10 +17,16 @@ def registry_of(connection: Connection, copy: Copy) -> str | None:
     return history.account_of(connection, copy.run_id).scope.registry if copy.run_id else None
 
 
+def has_left(connection: Connection, copy: Copy, registry: str, entries: Collection[str]) -> bool:
+    """Last audited under this registry, which no longer has it. The entries of other registries are not its own."""
+    if copy.retired or copy.dataset in entries:
+        return False
+    source = registry_of(connection, copy)
+    return bool(source and lies_in(source, registry))
+
+
 def departed(connection: Connection, site: str, registry: str, entries: Collection[str]) -> list[Copy]:
-    """Last audited under this registry, which no longer has them. The entries of other registries are not its own."""
-    absent = (each for each in copies.at_site(connection, site) if each.dataset not in entries and not each.retired)
-    return [each for each in absent if (source := registry_of(connection, each)) and lies_in(source, registry)]
+    return [each for each in copies.at_site(connection, site) if has_left(connection, each, registry, entries)]
 
 
 def retire(connection: Connection, copy_id: int) -> None:

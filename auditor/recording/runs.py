@@ -9,7 +9,7 @@ from auditor.model.spec import DatasetSpec
 from auditor.model.text import storable
 from auditor.model.vocabulary import Status
 from auditor.recording import copy_status, reconciling, references
-from auditor.store import baselines, copies, history, results, schedules
+from auditor.store import copies, history, results, schedules
 from auditor.store.database import Connection
 from auditor.store.queue import Lease
 
@@ -44,9 +44,7 @@ def record_run(
         all_is_well = run.status is Status.PASSED and not leading
         schedules.record_run(connection, copy.id, run.depth, run_id, run.finished_at, all_is_well)
     if spec.registered:
-        if used.inherited and used.baseline_id and not copy.baseline_id:
-            baselines.inherit(connection, copy.id, used.baseline_id)
-        elif lease or references.command_may_move_the_baseline(connection, copy, outcome, used):
+        if lease or references.command_may_move_the_baseline(connection, copy, outcome, used):
             sound = not open_failures.leading(problems, Status.FAILED)
             references.follow(connection, copy, spec, outcome, run_id, used, sound=sound)
         reconciling.with_problems(connection, copy, run, problems)

@@ -3,12 +3,15 @@
 from collections.abc import Mapping
 
 from auditor.config.schedule import Schedule
+from auditor.judge.announcing import REMINDER_AFTER
+from auditor.model.address import label_of
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import storable
 from auditor.model.vocabulary import Depth
-from auditor.recording import retiring
-from auditor.store import copies, history, queue, schedules
-from auditor.store.database import Connection
+from auditor.recording import retiring, succession
+from auditor.store import copies, history, incidents, queue, schedules
+from auditor.store.database import Connection, clock
+from auditor.store.rows import Copy
 
 
 def sync(
@@ -16,19 +19,28 @@ def sync(
 ) -> dict[tuple[str, Depth], Schedule]:
     known = {each.dataset: each for each in copies.at_site(connection, site)}
     unwatched = [each for each in known.values() if each.watched and each.dataset not in specs]
-    for copy_id in sorted({each.id for each in (*unwatched, *retiring.departed(connection, site, registry, specs))}):
+    leaving = {each.id for each in (*unwatched, *retiring.departed(connection, site, registry, specs))}
+    formers = {}
+    for heritage in succession.heritages(connection, site, list(specs.values())):
+        succession.hand_over(connection, heritage, former_leaves=heritage.former.id in leaving)
+        formers[heritage.heir.name] = heritage.former
+    for copy_id in sorted(leaving):
         retiring.retire(connection, copy_id)
-    vacated = {each.path for each in copies.at_site(connection, site) if each.retired and each.baseline_id}
     wanted: dict[tuple[str, Depth], Schedule] = {}
     for name, spec in sorted(specs.items()):
-        copy_id, before = copies.ensure(connection, spec, site, watching=True), known.get(name)
+        copy_id = copies.ensure(connection, spec, site, watching=True)
         wanted |= {(name, depth): each for depth, each in schedules.sync(connection, copy_id, spec).items()}
-        path = storable(spec.shown_path)
-        if before.path != path if before else path in vacated:
-            queue_deep_run(connection, copy_id, spec)
-        elif before and before.retired and before.problems:  # to open its incident again
-            queue.enqueue(connection, copy_id, Depth.STAT, "change")
+        if before := formers.get(name) or known.get(name):
+            _follow_the_edit(connection, copy_id, spec, before)
     return wanted
+
+
+def _follow_the_edit(connection: Connection, copy_id: int, spec: DatasetSpec, before: Copy) -> None:
+    is_another = before.id != copy_id or before.path != storable(spec.shown_path)
+    if is_another or (before.retired and before.problems):
+        queue_deep_run(connection, copy_id, spec)
+    if set(map(label_of, spec.notify)) - set(before.notify):  # they have not heard of what is open
+        incidents.remind(connection, copy_id, clock(connection) - REMINDER_AFTER)
 
 
 def queue_deep_run(connection: Connection, copy_id: int, spec: DatasetSpec | None) -> int:

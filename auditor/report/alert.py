@@ -133,7 +133,9 @@ def _retired(retirement: Retirement, envelope: Envelope) -> dict[str, Any]:
         "lead": "These incidents were closed, but nothing says that they were mended:" if retirement.incidents else "",
         "lines": [summary for _, summary, _ in retirement.incidents],
         "names": [],
-        "note": "If this is not meant, put its entry back. Its baseline is kept.",
+        "note": f"{successor} has this path now, and is audited in its place."
+        if successor
+        else "If this is not meant, put its entry back. Its baseline is kept.",
         "steps": steps,
         "link": None,
     }

@@ -16,6 +16,12 @@ def current(connection: Connection, copy: Copy) -> Baseline | None:
     return connection.execute(sa.select(baselines).where(baselines.c.id == copy.baseline_id)).first()
 
 
+def as_of(connection: Connection, copy_id: int, run_id: int) -> Baseline | None:
+    """The newest that rests on no later run."""
+    query = sa.select(baselines).where(baselines.c.copy_id == copy_id, baselines.c.run_id <= run_id)
+    return connection.execute(query.order_by(baselines.c.id.desc())).first()
+
+
 def inherit(connection: Connection, copy_id: int, baseline_id: int) -> None:
     """Makes a duplicate of another baseline the one that counts."""
     if row := connection.execute(sa.select(baselines).where(baselines.c.id == baseline_id)).mappings().first():
@@ -26,8 +32,11 @@ def inherit(connection: Connection, copy_id: int, baseline_id: int) -> None:
 
 
 def snapshot(connection: Connection, copy: Copy, *, with_splits: bool = True) -> Snapshot | None:
-    if not (row := current(connection, copy)):
-        return None
+    row = current(connection, copy)
+    return snapshot_of(connection, row, with_splits=with_splits) if row else None
+
+
+def snapshot_of(connection: Connection, row: Baseline, *, with_splits: bool = True) -> Snapshot:
     return blobs.get_snapshot(connection, row.snapshot, history.row_of(connection, row.run_id), with_splits=with_splits)
 
 

@@ -36,12 +36,6 @@ def at_site(connection: Connection, site: str) -> Sequence[Copy]:
     return connection.execute(sa.select(copies).where(copies.c.site == site).order_by(copies.c.id)).all()
 
 
-def with_a_baseline_at(connection: Connection, site: str, path: str) -> Sequence[Copy]:
-    """The newest baseline first."""
-    query = sa.select(copies).where(copies.c.site == site, copies.c.path == path, copies.c.baseline_id.is_not(None))
-    return connection.execute(query.order_by(copies.c.baseline_id.desc())).all()
-
-
 def locked(connection: Connection, copy_id: int) -> Copy:
     """Whoever changes a copy, its incidents or its baseline holds this row first."""
     return connection.execute(sa.select(copies).where(copies.c.id == copy_id).with_for_update(key_share=True)).one()
@@ -91,6 +85,10 @@ def of_dataset(connection: Connection, dataset: str) -> Sequence[Copy]:
     return connection.execute(sa.select(copies).where(copies.c.dataset == dataset).order_by(copies.c.site)).all()
 
 
+def all_names(connection: Connection) -> Sequence[str]:
+    return connection.scalars(sa.select(copies.c.dataset)).all()
+
+
 def named(connection: Connection, names: Iterable[str], site: str | None = None) -> list[Copy]:
     """The copies of the first of these names that is known."""
     wanted = list(names)
@@ -100,7 +98,7 @@ def named(connection: Connection, names: Iterable[str], site: str | None = None)
             return matching
         if rows:
             raise NotFound(f"`{name}` has no results at the site `{site}`, only at: {some(row.site for row in rows)}.")
-    hint = suggestion(wanted[0], connection.scalars(sa.select(copies.c.dataset)))
+    hint = suggestion(wanted[0], all_names(connection))
     raise NotFound(f"the database has no results for `{wanted[0]}`.{hint or ' Audit it first.'}")
 
 

@@ -1,7 +1,7 @@
 """Reads finished runs."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -127,6 +127,18 @@ def overlap(connection: Connection, earlier_copy_id: int, later_copy_id: int) ->
     last = connection.scalar(sa.select(sa.func.max(runs.c.id)).where(runs.c.copy_id == earlier_copy_id, finished))
     first = connection.scalar(sa.select(sa.func.min(runs.c.id)).where(runs.c.copy_id == later_copy_id, finished))
     return bool(first and last and first < last)
+
+
+def last_at_each_path(connection: Connection, paths: Collection[str]) -> dict[int, dict[str, int]]:
+    """By copy and path, the last run's id. A run of some splits, or of a path that no entry had, says too little."""
+    query = sa.select(runs.c.copy_id, runs.c.path, sa.func.max(runs.c.id)).where(~runs.c.partial)
+    if len(paths) == 1:
+        query = query.where(runs.c.path.in_(paths))
+    found: dict[int, dict[str, int]] = defaultdict(dict)
+    for copy_id, path, run_id in connection.execute(query.group_by(runs.c.copy_id, runs.c.path)):
+        if path in paths:
+            found[copy_id][path] = run_id
+    return found
 
 
 def account_of(connection: Connection, run_id: int) -> Account:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from auditor.model.alert import Extent, IncidentKind
 from auditor.store.copies import NotFound
 from auditor.store.database import clock, insert_row
-from auditor.store.rows import Incident, Unsettled
+from auditor.store.rows import Copy, Incident, Unsettled
 from auditor.store.tables import MAX_ID, copies, incident_events, incidents
 
 OPEN = incidents.c.resolved_at.is_(None)
@@ -109,6 +109,19 @@ def resolution_of(connection: Connection, incident_id: int) -> str | None:
 def retire(connection: Connection, copy_id: int) -> None:
     for incident_id in connection.scalars(sa.select(incidents.c.id).where(OPEN, incidents.c.copy_id == copy_id)).all():
         close_as_retired(connection, incident_id, "The dataset left the registry. Nothing says that it was mended.")
+
+
+def pass_on_failure(connection: Connection, former: Copy, heir: Copy) -> None:
+    """It keeps its thread and its acknowledgement."""
+    own, theirs = (locked_open(connection, each.site, each.id, IncidentKind.FAILURE) for each in (former, heir))
+    if own and not theirs:
+        update(connection, own.id, copy_id=heir.id)
+        log(connection, own.id, "changed", f"It goes on under the name {heir.dataset}, which has the path now.")
+
+
+def remind(connection: Connection, copy_id: int, announced_at: datetime) -> None:
+    told = sa.update(incidents).where(OPEN, incidents.c.copy_id == copy_id, incidents.c.announced_at.is_not(None))
+    connection.execute(told.values(announced_at=announced_at))
 
 
 def close_as_retired(connection: Connection, incident_id: int, why: str) -> None:

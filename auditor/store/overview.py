@@ -18,7 +18,7 @@ WORST_FIRST = ("failed", "inconclusive", "overdue", "never_audited", "paused", "
 _SPLIT_FIELDS = ("name", "status", "expected", "expected_is_minimum", "found", "complete", "bytes")
 
 
-def never_audited(dataset: str, site: str, path: str) -> dict[str, Any]:
+def _never_audited(dataset: str, site: str, path: str) -> dict[str, Any]:
     unknown = (
         "depth",
         "finished_at",
@@ -31,6 +31,15 @@ def never_audited(dataset: str, site: str, path: str) -> dict[str, Any]:
     )
     entry = {"dataset": dataset, "site": site, "path": path, "status": "never_audited", **dict.fromkeys(unknown)}
     return entry | {"next_run_at": None, "progress": None, "passed_at": {}, "splits": [], "differs_from": []}
+
+
+def unlisted(connection: Connection, dataset: str, site: str, path: str) -> dict[str, Any]:
+    """An entry of the registry that has no row in the view."""
+    query = sa.select(copies.c.last_verdict).where(copies.c.dataset == dataset, copies.c.site == site, copies.c.retired)
+    entry = _never_audited(dataset, site, path)
+    if verdict := connection.scalar(query):
+        entry |= {"last_verdict": verdict, "summary": "It was retired, and has not been audited since it came back."}
+    return entry
 
 
 def worst_first(entries: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -60,7 +69,7 @@ def datasets(connection: Connection, dataset: str | None = None, *, recent: int 
     entries = []
     for row in rows:
         result, active = results.get(counted[row.id]), pending.get(row.id)
-        entry = never_audited(row.dataset, row.site, row.path)
+        entry = _never_audited(row.dataset, row.site, row.path)
         entry |= {
             name: getattr(row, name) for name in ("depth", "finished_at", "run_id", "last_verdict", "fingerprint")
         }

@@ -59,8 +59,12 @@ def has_listings_pending(connection: Connection, site: str) -> bool:
     return bool(connection.scalar(query.limit(1)))
 
 
+def pending_depths(connection: Connection, copy_id: int) -> set[Depth]:
+    return set(map(Depth, connection.scalars(sa.select(runs.c.depth).where(UNFINISHED, runs.c.copy_id == copy_id))))
+
+
 def has_deep_run_pending(connection: Connection, copy_id: int) -> bool:
-    return bool(connection.scalar(sa.select(runs.c.id).where(UNFINISHED, runs.c.copy_id == copy_id, runs.c.deep)))
+    return any(depth.deep for depth in pending_depths(connection, copy_id))
 
 
 def drop(connection: Connection, copy_id: int) -> None:

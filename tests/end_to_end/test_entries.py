@@ -78,6 +78,7 @@ def test_forget(any_lab):
     run = lab.audit()
     assert "still in the registry" in lab.run("forget", "toy", code=2).stderr
     assert "Did you mean `toy`" in lab.run("forget", "tyo", code=2).stderr
+    assert lab.run("forget", "unheard-of", code=2).stderr.strip().endswith("has no dataset `unheard-of`.")
     lab.register_all({"other": {"path": "elsewhere"}})
     for _ in range(2):
         lab.run("forget", "toy")
@@ -129,7 +130,7 @@ def test_a_rename_after_a_move_takes_back_the_new_names_first_pass(any_lab):
     relabel(shutil.copytree(lab.data, lab.folder / "moved") / path.name)
     lab.register(path="moved")
     assert lab.audit().status == "passed"
-    lab.run("rename", "old", "toy")
+    assert "No audit of toy has been held against that baseline" in lab.run("rename", "old", "toy").stdout
     assert (lab.status(), lab.gate().answer) == ("never_audited", "unknown")
     assert codes(lab.audit()) == ["file_changed"]
     assert lab.json("diff", "toy")["baseline"]["run_id"] == 1
