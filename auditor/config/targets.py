@@ -39,7 +39,8 @@ class Targets:
 
     def resolve(self, target: PathLike) -> DatasetSpec:
         text = os.fspath(target)
-        if isinstance(target, os.PathLike) or text.startswith(("/", "./", "../", "~")) or "://" in text:
+        looks_like_a_path = os.path.expanduser(text).startswith(("/", "./", "../")) or "://" in text
+        if isinstance(target, os.PathLike) or looks_like_a_path:
             return bare(text)
         known = self.datasets if self.has_registry else {}
         if text in known:

@@ -184,3 +184,9 @@ def test_a_run_does_not_outlive_its_path_and_a_new_path_is_read(lab, data):
     lab.register(**entry, path="bad copy")
     eventually(lambda: lab.status() == "failed")
     assert lab.finished(path=str(data)) == []
+
+
+def test_a_name_that_starts_with_a_tilde_is_no_path(lab, data):
+    shards(data)
+    lab.register_all({"~draft": {}})
+    assert lab.json("audit", "~draft", "--depth", "scan")["runs"][0]["dataset"] == "~draft"
