@@ -9,7 +9,7 @@ from auditor.config import settings
 from auditor.config.targets import Targets
 from auditor.model.alert import Alerting, Envelope
 from auditor.model.errors import UsageError
-from auditor.model.text import moment, now
+from auditor.model.text import moment, now, plural
 
 
 @click.command()
@@ -41,22 +41,25 @@ def incidents(only_open: bool, limit: int, site: str | None, db: str | None, as_
 
 @click.command()
 @click.argument("incident_id", metavar="ID", type=int)
+@click.option("--thread", is_flag=True, help="Also those that were announced with it, as for one dead mount.")
 @options.unused_registry
 @options.db
 @options.as_json
-def ack(incident_id: int, db: str | None, as_json: bool) -> None:
+def ack(incident_id: int, thread: bool, db: str | None, as_json: bool) -> None:
     """Acknowledge an incident, which stops its reminders."""
-    from auditor.store.incidents import acknowledge
+    from auditor.store.incidents import acknowledge, announced_with
 
     with options.database(db).write() as connection:
         incident = acknowledge(connection, incident_id, options.user())
+        others = announced_with(connection, incident_id) if thread else []
+        for each in others:
+            acknowledge(connection, each, options.user())
     if as_json:
         options.print_json(**incident)
     else:
-        options.say(
-            f"Incident {incident_id} is "
-            + (f"already {incident['state']}." if incident["resolved_at"] else "acknowledged.")
-        )
+        state = f"already {incident['state']}" if incident["resolved_at"] else "acknowledged"
+        more = f" Acknowledged {plural(len(others), 'other incident')} of its thread." if thread else ""
+        options.say(f"Incident {incident_id} is {state}.{more}")
 
 
 def _set_pause(

@@ -8,6 +8,7 @@ from pathlib import Path
 from auditor import catalog
 from auditor.config.schedule import NEVER
 from auditor.config.schema import Entry
+from auditor.model.address import distinct
 from auditor.model.spec import DatasetSpec, DuplicatesSpec, FactorySpec, FeatureSpec, SplitSpec, Waiver
 from auditor.model.vocabulary import FACTORY
 from auditor.storage.locations import absolute
@@ -65,7 +66,7 @@ def spec_of(name: str, entry: Entry, homes: Mapping[str, Path]) -> DatasetSpec:
         waivers=tuple(
             Waiver(each.code, each.reason, tuple(each.files), each.split, each.until) for each in entry.waive
         ),
-        notify=tuple(dict.fromkeys(entry.notify)),
+        notify=distinct(entry.notify),
         factory=_factory(entry, str(homes["factory"])) if entry.factory else None,
     )
 

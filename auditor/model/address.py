@@ -1,6 +1,7 @@
 """Where an alert goes."""
 
 import hashlib
+from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 
@@ -24,3 +25,12 @@ def label_of(address: str) -> str:
     scheme = address.partition("://")[0]
     host = urlsplit(address).hostname if scheme in ("http", "https") else ""
     return f"{scheme}://{host}/#{hashlib.sha256(address.encode()).hexdigest()[:12]}"
+
+
+def distinct(addresses: Iterable[str]) -> tuple[str, ...]:
+    """The first spelling of each, since a mail domain has no case."""
+    first: dict[str, str] = {}
+    for address in addresses:
+        user, _, domain = address.rpartition("@")
+        first.setdefault(f"{user}@{domain.lower()}" if is_mail(address) else address, address)
+    return tuple(first.values())

@@ -69,6 +69,7 @@ class Case:
     run: Run | None = None
     news: News | None = None
     resolution: str | None = None
+    remaining: tuple[IncidentKind, str] | None = None  # the kind and summary of what is still open at a recovery
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,12 @@ class Message:
     def is_farewell(self) -> bool:
         """Its recipient may have left the registry with the dataset."""
         return self.payload.get("event") == Event.RETIRED
+
+    @property
+    def topics(self) -> set[tuple[str, str | None]]:
+        """The kinds of incident and the datasets whose state it tells."""
+        incidents = () if self.is_farewell else self.payload["incidents"]
+        return {(self.payload["kind"], each["dataset"]) for each in incidents}
 
 
 @dataclass(frozen=True)

@@ -82,6 +82,7 @@ def _case(connection: Connection, incident: Unsettled, event: Event) -> Case:
     depths = copies.depth_rows(connection, incident.copy_id)
     passes = {depth: row.passed_at for depth, row in depths.items() if row.passed_at}
     as_deep = [at for depth, at in passes.items() if not run or depth.covers(run.depth)]
+    is_back = event is Event.RECOVERED and IncidentKind(incident.kind).shares_a_cause
     deep = [at for depth, at in passes.items() if depth.deep]
     return Case(
         incident.id,
@@ -93,6 +94,7 @@ def _case(connection: Connection, incident: Unsettled, event: Event) -> Case:
         run=run,
         news=_news(incident) if event is Event.CHANGED else None,
         resolution=incidents.resolution_of(connection, incident.id) if event is Event.RECOVERED else None,
+        remaining=incidents.worst_open(connection, incident.copy_id) if is_back else None,
     )
 
 

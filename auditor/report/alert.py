@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 from markupsafe import Markup
@@ -28,6 +28,20 @@ _STATES = {
     IncidentKind.REGISTRY: "is broken; the last good one stays in use",
 }
 _LEADS = {Event.OPENED: "", Event.CHANGED: "New findings: ", Event.REMINDER: "Still open: "}
+_ENDS = {
+    IncidentKind.BLOCKED: "can be audited again",
+    IncidentKind.OVERDUE: "no longer overdue",
+}
+_RED, _AMBER, _GREEN = "#b42318", "#855400", "#1a7f37"
+
+
+class _Content(NamedTuple):
+    title: str
+    detail: str  # follows the title in the subject
+    colour: str
+    cases: Sequence[Mapping[str, Any]]
+    others: Sequence[str]  # only named
+    steps: Sequence[tuple[str, str]] = ()
 
 
 def _with_code(line: str, names: Sequence[str] = ()) -> Markup:
@@ -72,21 +86,26 @@ def _described(case: Case, kind: IncidentKind, event: Event, envelope: Envelope,
         steps.append(_step("Check again", recheck_command(run, findings) if run else check, envelope))
         steps.append(_step("Stop the reminders", f"auditor ack {case.incident_id}", envelope))
     lead = f"Resolved. It was open since {moment(case.opened_at)}, for:" if is_over else ""
-    if is_over:
-        note = case.resolution
-    else:
-        note = case.dataset and f"Last good: {moment(case.last_good)}"
     return {
         "dataset": case.dataset or "The registry",
         "path": case.path,
         "lead": news_text(case.news) if case.news else lead,
         "lines": lines_of(groups[:most], envelope.alerting.options) or case.summary.split("\n")[:most],
         "names": [each.file for each in findings if each.file],
-        "note": note,
+        "note": _note(case, is_over=is_over),
         "steps": steps,
         "link": url and (f"{url}/runs/{run.id}" if run else f"{url}/incidents"),
         "headline": located(unadvised(groups[0][0])) if groups and case.news else case.summary,
     }
+
+
+def _note(case: Case, *, is_over: bool) -> str | None:
+    if case.remaining:
+        kind, summary = case.remaining
+        return f"But it {_STATES[kind]}: {summary}"
+    if is_over:
+        return case.resolution
+    return case.dataset and f"Last good: {moment(case.last_good)}"
 
 
 def _who(names: Sequence[str]) -> str:
@@ -94,9 +113,10 @@ def _who(names: Sequence[str]) -> str:
 
 
 def compose(kind: IncidentKind, event: Event, cases: Sequence[Case], envelope: Envelope) -> Message:
+    cases = sorted(cases, key=lambda each: not each.remaining)
     names, is_over = [each.dataset or "The registry" for each in cases], event is Event.RECOVERED
     who = f"{_who(names)} at {envelope.site}"
-    title = f"{who} recovered" if is_over else f"{_LEADS[event]}{who} {_STATES[kind]}"
+    title = f"{who} {_outcome(kind, cases)}" if is_over else f"{_LEADS[event]}{who} {_STATES[kind]}"
     most = _MOST_FAULTS if len(cases) == 1 else 1
     described = [_described(case, kind, event, envelope, most) for case in cases[:_MOST_CASES]]
     detail = f": {described[0]['headline']}" if kind is IncidentKind.FAILURE and not is_over else ""
@@ -104,7 +124,21 @@ def compose(kind: IncidentKind, event: Event, cases: Sequence[Case], envelope: E
         {"id": each.incident_id, "dataset": each.dataset, "path": each.path, "summary": each.summary} for each in cases
     ]
     payload = {"event": event, "kind": kind, "incidents": incidents}
-    return _message(title, detail, described, names[_MOST_CASES:], payload, envelope)
+    steps = []
+    if len(cases) > 1 and not is_over:
+        line = f"auditor ack {cases[0].incident_id} --thread"
+        steps.append(_step("Stop the reminders for all that were announced together", line, envelope))
+    colour = _RED if not is_over else _AMBER if cases[0].remaining else _GREEN
+    return _message(_Content(title, detail, colour, described, names[_MOST_CASES:], steps), payload, envelope)
+
+
+def _outcome(kind: IncidentKind, cases: Sequence[Case]) -> str:
+    """Nobody must read "recovered" of a dataset that is still bad."""
+    for remaining in (IncidentKind.FAILURE, IncidentKind.BLOCKED):
+        if names := [each.dataset or "" for each in cases if each.remaining and each.remaining[0] is remaining]:
+            who = "it" if len(cases) == 1 else _who(names)
+            return f"{_ENDS[kind]}, but {who} {_STATES[remaining]}"
+    return "recovered"
 
 
 def farewell(retirements: Sequence[Retirement], envelope: Envelope) -> Message:
@@ -118,7 +152,8 @@ def farewell(retirements: Sequence[Retirement], envelope: Envelope) -> Message:
         for number, summary, _ in each.incidents
     ]
     payload = {"event": Event.RETIRED, "kind": IncidentKind.REGISTRY, "incidents": incidents, "datasets": names}
-    return _message(title, "", described, [each.dataset for each in worst_first[_MOST_CASES:]], payload, envelope)
+    others = [each.dataset for each in worst_first[_MOST_CASES:]]
+    return _message(_Content(title, "", _AMBER, described, others), payload, envelope)
 
 
 def _retired(retirement: Retirement, envelope: Envelope) -> dict[str, Any]:
@@ -141,19 +176,12 @@ def _retired(retirement: Retirement, envelope: Envelope) -> dict[str, Any]:
     }
 
 
-def _message(
-    title: str,
-    detail: str,
-    cases: Sequence[Mapping[str, Any]],
-    others: Sequence[str],
-    payload: Mapping[str, Any],
-    envelope: Envelope,
-) -> Message:
-    values = {"title": title, "site": envelope.site, "cases": cases, "others": others, "event": payload["event"]}
-    values["listing"] = with_options("auditor incidents", envelope.alerting.options)
+def _message(content: _Content, payload: Mapping[str, Any], envelope: Envelope) -> Message:
+    listing = [_step("All incidents", "auditor incidents", envelope)] if content.others else []
+    values = content._asdict() | {"site": envelope.site, "steps": [*content.steps, *listing]}
     text, html = (_templates().get_template(name).render(values) for name in ("alert.txt", "alert.html"))
     whole = plain({"schema": SCHEMA, **_for_chat(text), "id": envelope.message_id, "site": envelope.site, **payload})
-    subject = brief(printable(f"[auditor] {title}{detail}"), 200)
+    subject = brief(printable(f"[auditor] {content.title}{content.detail}"), 200)
     return Message(envelope.message_id, envelope.reply_to, subject, text, html, whole, envelope.now)
 
 

@@ -89,6 +89,14 @@ def locked_unsettled(connection: Connection, site: str, copy_id: int | None) -> 
     return connection.execute(query.with_for_update(of=incidents, skip_locked=not copy_id)).all()
 
 
+def worst_open(connection: Connection, copy_id: int) -> tuple[IncidentKind, str] | None:
+    """The kind and summary of a copy's failure, or else of its block."""
+    query = sa.select(incidents.c.kind, incidents.c.summary).where(OPEN, incidents.c.copy_id == copy_id)
+    summaries = {row.kind: row.summary for row in connection.execute(query)}
+    kinds = (IncidentKind.FAILURE, IncidentKind.BLOCKED)
+    return next(((kind, summaries[kind]) for kind in kinds if kind in summaries), None)
+
+
 def copy_ids(connection: Connection, site: str, kind: IncidentKind) -> set[int]:
     """Of the copies that have an open incident of this kind."""
     query = sa.select(incidents.c.copy_id).where(OPEN, incidents.c.site == site, incidents.c.kind == kind)
@@ -145,6 +153,13 @@ def acknowledge(connection: Connection, incident_id: int, by: str) -> dict[str, 
         update(connection, incident_id, acknowledged_at=clock(connection), acknowledged_by=by)
         log(connection, incident_id, "acknowledged", f"By {by}.")
     return page(connection, 1, id=incident_id)[0]
+
+
+def announced_with(connection: Connection, incident_id: int) -> Sequence[int]:
+    """The others of its thread that are open, and not acknowledged."""
+    thread = connection.scalar(sa.select(incidents.c.thread).where(incidents.c.id == incident_id))
+    others = (OPEN, incidents.c.acknowledged_at.is_(None), incidents.c.thread == thread, incidents.c.id != incident_id)
+    return connection.scalars(sa.select(incidents.c.id).where(*others).order_by(incidents.c.id)).all() if thread else []
 
 
 def page(

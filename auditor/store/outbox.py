@@ -28,11 +28,26 @@ class Letter:
     thread: str
     attempts: int
     message: Message
+    steps_aside: bool
+
+
+def _steps_aside(row: Any) -> bool:
+    return (row.error or "").endswith(_STEPS_ASIDE)
 
 
 def _letters(connection: Connection, *conditions: Any) -> list[Letter]:
     rows = connection.execute(sa.select(outbox).where(_UNSENT, *conditions).order_by(outbox.c.id))
-    return [Letter(row.id, row.recipient, row.thread, row.attempts, from_plain(Message, row.message)) for row in rows]
+    return [
+        Letter(
+            row.id,
+            row.recipient,
+            row.thread,
+            row.attempts,
+            from_plain(Message, row.message),
+            steps_aside=_steps_aside(row) and not row.daemon,
+        )
+        for row in rows
+    ]
 
 
 def add(connection: Connection, site: str, recipient: str, thread: str, message: Message) -> None:
@@ -65,8 +80,11 @@ def due(connection: Connection, site: str) -> list[Letter]:
     waiting = sa.select(*outbox.c["id", "recipient", "thread", "next_attempt_at", "daemon", "error"])
     for row in connection.execute(waiting.where(_UNSENT, outbox.c.site == site).order_by(outbox.c.id)):
         threads[row.recipient, row.thread].append(row)
-    ids = [each for rows in threads.values() for each in _offered(rows, now)]
-    return _unpaused(connection, _letters(connection, outbox.c.id.in_(ids))) if ids else []
+    if not (ids := {each for rows in threads.values() for each in _offered(rows, now)}):
+        return []
+    recipients = {recipient for (recipient, _), rows in threads.items() if any(row.id in ids for row in rows)}
+    letters = _letters(connection, outbox.c.site == site, outbox.c.recipient.in_(recipients), outbox.c.id <= max(ids))
+    return _in_turn(_unpaused(connection, letters), ids)
 
 
 def _offered(thread: Sequence[Any], now: datetime) -> Iterator[int]:
@@ -80,8 +98,23 @@ def _offered(thread: Sequence[Any], now: datetime) -> Iterator[int]:
         if is_due:
             yield from refused
             refused = []
-        if not (row.error or "").endswith(_STEPS_ASIDE) or (row.daemon and not is_due):
+        if not _steps_aside(row) or (row.daemon and not is_due):
             return
+
+
+def _in_turn(letters: Sequence[Letter], offered: Collection[int]) -> list[Letter]:
+    """The same between threads: an alarm must not overtake the recovery from the incident before it."""
+    by_topic: dict[object, list[Letter]] = defaultdict(list)
+    chosen: dict[int, Letter] = {}
+    for letter in letters:
+        queues = [by_topic[letter.recipient, topic] for topic in letter.message.topics]
+        if letter.id in offered:
+            ahead = [each for queue in queues for each in queue if each.thread != letter.thread]
+            if all(each.steps_aside for each in ahead):
+                chosen |= {each.id: each for each in (*ahead, letter)}
+        for queue in queues:
+            queue.append(letter)
+    return [chosen[each] for each in sorted(chosen)]
 
 
 def _unpaused(connection: Connection, letters: list[Letter]) -> list[Letter]:
@@ -107,8 +140,17 @@ def mark_sent(connection: Connection, letter: Letter) -> int:
     """Drops the refused messages that it has overtaken, and so outdated. Returns how many."""
     sent = sa.update(outbox).where(outbox.c.id == letter.id)
     connection.execute(sent.values(sent_at=clock(connection), daemon=None, error=None))
-    overtaken = (outbox.c.recipient == letter.recipient, outbox.c.thread == letter.thread, outbox.c.id < letter.id)
-    return connection.execute(sa.delete(outbox).where(_UNSENT, *overtaken)).rowcount
+    site = connection.scalar(sa.select(outbox.c.site).where(outbox.c.id == letter.id))
+    earlier = (outbox.c.site == site, outbox.c.recipient == letter.recipient, outbox.c.id < letter.id)
+    outdated = [each for each in _letters(connection, *earlier) if _outdates(letter, each)]
+    for each in outdated:
+        drop(connection, each)
+    return len(outdated)
+
+
+def _outdates(letter: Letter, earlier: Letter) -> bool:
+    topics = earlier.message.topics
+    return earlier.thread == letter.thread or (bool(topics) and topics <= letter.message.topics)
 
 
 def mark_failed(connection: Connection, letter: Letter, error: str, *, permanent: bool, steps_aside: bool) -> None:

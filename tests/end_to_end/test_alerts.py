@@ -1,5 +1,9 @@
 """Timelines, with a real daemon, mail server and webhook receiver."""
 
+import re
+
+import pytest
+
 from auditor.store import tables
 from tests.support.damage import flip, keep_records
 from tests.support.needs import eventually
@@ -86,9 +90,13 @@ def test_sixty_datasets_on_one_dead_mount_make_one_mail(lab, data, mailbox):
         ("passed", 59),
     ]
 
+    (ack,) = re.findall(r"announced together: auditor (.*)", body(mailbox.mails[1]))
+    assert "59 other incidents" in lab.run(*ack.split()).stdout
+    assert lab.sql("SELECT kind FROM incident_history WHERE acknowledged_at IS NULL") == [("failure",)]
+
     (lab.folder / "unmounted").rename(data)
     recovered = mail_number(mailbox, 3)
-    assert "60 datasets" in recovered["Subject"]
+    assert re.search("60 datasets .* can be audited again, but set1 failed its audit", recovered["Subject"])
     assert recovered["In-Reply-To"].strip() == mailbox.mails[1]["Message-ID"].strip()
 
 
@@ -162,6 +170,63 @@ def test_a_mail_that_waits_for_a_retry_waits_for_a_pause_too(lab, data, mailbox,
     assert webhook.gets == 1
     lab.run("unpause", "toy")
     assert "Expected 40" in mail_number(mailbox, 1)["Subject"]
+
+
+def flip_and_notify(lab, path, mailbox, code=1):
+    flip(path, 99)
+    lab.run("audit", "toy", "--depth", "scan", "--notify", code=code, SMTP_URL=mailbox.url)
+
+
+def test_a_second_alarm_waits_for_the_recovery_from_the_first(any_lab, mailbox):
+    lab, path = any_lab, shards(any_lab.data)[0]
+    lab.register(**WATCHED)
+    mailbox.refuses = lambda mail: "451 later" if "recovered" in mail["Subject"] else None
+    for code in (1, 0, 1):
+        flip_and_notify(lab, path, mailbox, code)
+    assert len(mailbox.mails) == 1
+    mailbox.refuses = lambda mail: None
+    lab.serve(SMTP_URL=mailbox.url)
+    eventually(lambda: len(mailbox.mails) == 3)
+    assert ["recovered" in each for each in mailbox.subjects] == [False, True, False]
+
+
+@pytest.mark.parametrize("takes_recoveries", [True, False])
+def test_a_refused_recovery_never_arrives_after_the_next_alarm(lab, data, mailbox, takes_recoveries):
+    path = shards(data)[0]
+    lab.register(**WATCHED)
+    mailbox.refuses = lambda mail: "554 no" if "recovered" in mail["Subject"] else None
+    flip_and_notify(lab, path, mailbox)
+    flip_and_notify(lab, path, mailbox, code=0)
+    if takes_recoveries:
+        mailbox.refuses = lambda mail: None
+    flip_and_notify(lab, path, mailbox)
+    wanted = [False, True, False] if takes_recoveries else [False, False]
+    assert ["recovered" in each for each in mailbox.subjects] == wanted
+    assert lab.json("status")["undelivered"] == []
+
+
+def test_a_dataset_that_comes_back_damaged_is_not_called_recovered(lab, data, mailbox):
+    path = shards(data)[0]
+    lab.register(**WATCHED)
+    lab.audit()
+    data.rename(away := lab.folder / "unmounted")
+    lab.run("audit", "toy", "--depth", "scan", "--notify", code=3, SMTP_URL=mailbox.url)
+    away.rename(data)
+    flip_and_notify(lab, path, mailbox)
+    assert not any("recovered" in each for each in mailbox.subjects)
+    (back,) = [each for each in mailbox.mails if "can be audited again, but it failed its audit" in each["Subject"]]
+    assert "Expected 40, found 39" in body(back)
+
+
+def test_an_address_that_is_added_hears_of_what_is_open(lab, data, mailbox):
+    flip(shards(data)[0], 99)
+    lab.register(**WATCHED | {"notify": []})
+    lab.serve(SMTP_URL=mailbox.url)
+    eventually(lambda: lab.sql("SELECT 1 FROM incidents WHERE announced_at IS NOT NULL"))
+    lab.register(**WATCHED | {"notify": [TEAM, TEAM.replace("example", "Example")]})
+    assert "toy at local failed its audit" in mail_number(mailbox, 1)["Subject"]
+    lab.more_runs(3)
+    assert len(mailbox.mails) == 1
 
 
 def test_a_broken_registry_alerts_and_leaves_the_last_good_one_running(lab, data, mailbox):
