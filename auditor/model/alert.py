@@ -77,7 +77,8 @@ class Retirement:
     dataset: str
     path: str
     incidents: Sequence[tuple[int, str, str | None]]  # the id, summary and thread of those that were open
-    successor: str | None  # the entry that has its path now
+    successor: str | None = None  # the entry that has its path now
+    remaining: tuple[IncidentKind, str] | None = None  # the kind and summary of what is open there
 
 
 @dataclass(frozen=True)
@@ -98,8 +99,9 @@ class Message:
     @property
     def topics(self) -> set[tuple[str, str | None]]:
         """The kinds of incident and the datasets whose state it tells."""
-        incidents = () if self.is_farewell else self.payload["incidents"]
-        return {(self.payload["kind"], each["dataset"]) for each in incidents}
+        if self.is_farewell:
+            return {(kind.value, name) for kind in IncidentKind for name in self.payload["datasets"]}
+        return {(self.payload["kind"], each["dataset"]) for each in self.payload["incidents"]}
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import replace
 
 from auditor.judge.open_failures import lies_in
 from auditor.model.alert import Alerting, Envelope, Retirement
@@ -41,15 +42,18 @@ def announce(connection: Connection, site: str, alerting: Alerting) -> None:
     """One message for each recipient, however many datasets an emptied file has taken with it."""
     if not (leaving := copies.locked_for_farewell(connection, site)):
         return
-    present = {
-        each.path: each.dataset for each in copies.at_site(connection, site) if not each.retired and each.registered
-    }
+    present = {each.path: each for each in copies.at_site(connection, site) if not each.retired and each.registered}
     notices: dict[str, list[Retirement]] = defaultdict(list)
     for copy in leaving:
         closed = incidents.just_retired(connection, copy.id)
         cases = tuple((each.id, each.summary, each.thread) for each in closed)
+        retirement = Retirement(copy.dataset, copy.path, cases)
+        if heir := present.get(copy.path):
+            retirement = replace(
+                retirement, successor=heir.dataset, remaining=incidents.worst_open(connection, heir.id)
+            )
         for recipient in copy.notify:
-            notices[recipient].append(Retirement(copy.dataset, copy.path, cases, present.get(copy.path)))
+            notices[recipient].append(retirement)
         for incident in closed if copy.notify else ():
             incidents.log(connection, incident.id, "notified", f"Message (retired) queued for {some(copy.notify)}.")
         copies.update(connection, copy.id, watched=False)

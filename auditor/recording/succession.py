@@ -6,9 +6,10 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from auditor.judge import open_failures
+from auditor.judge.expectations import day_of, expectations_of
 from auditor.model.problem import Problem
 from auditor.model.spec import DatasetSpec
-from auditor.model.text import storable
+from auditor.model.text import now, storable
 from auditor.model.vocabulary import Status
 from auditor.recording import copy_status, retiring
 from auditor.store import baselines, copies, history, incidents
@@ -21,6 +22,7 @@ class Heritage(NamedTuple):
     former: Copy
     baseline: Baseline | None
     failures: list[Problem]
+    has_moved: bool  # the heir has a past of its own at another path, and keeps it
 
 
 class _Holder(NamedTuple):
@@ -33,27 +35,48 @@ def is_newcomer(copy: Copy | None) -> bool:
     return copy is None or copy.retired or not (copy.baseline_id or copy.run_id)
 
 
+def _is_new_to_the_path(spec: DatasetSpec, copy: Copy | None) -> bool:
+    return copy is None or is_newcomer(copy) or copy.path != storable(spec.shown_path)
+
+
 def heritage_for(connection: Connection, spec: DatasetSpec, site: str) -> Heritage | None:
-    if not (spec.registered and is_newcomer(copies.at(connection, spec.name, site))):
+    if not (spec.registered and _is_new_to_the_path(spec, copies.at(connection, spec.name, site))):
         return None
     return next(iter(heritages(connection, site, [spec])), None)
 
 
 def heritages(connection: Connection, site: str, specs: Sequence[DatasetSpec]) -> list[Heritage]:
-    """Of all the newcomers at once, since it reads through the whole history."""
+    """Of all the entries at once, since it reads through the whole history."""
     known = {each.dataset: each for each in copies.at_site(connection, site)}
-    newcomers = [(each, storable(each.shown_path)) for each in specs if is_newcomer(known.get(each.name))]
-    if not newcomers:
+    heirs = [(each, storable(each.shown_path)) for each in specs if _is_new_to_the_path(each, known.get(each.name))]
+    if not heirs:
         return []
-    holders, found = _holders(connection, known.values(), {path for _, path in newcomers}), []
-    for spec, path in newcomers:
-        for holder in sorted(holders[path], key=lambda each: each.last_run_id, reverse=True):
-            if holder.copy.dataset == spec.name:
-                break
-            if holder.copy.dataset not in spec.twins and (holder.copy.retired or _is_of(connection, holder.copy, spec)):
-                found.append(_heritage(connection, spec, holder))
-                break
-    return found
+    holders = _holders(connection, known.values(), {path for _, path in heirs})
+    found = (
+        _heritage(connection, spec, holder, has_moved=not is_newcomer(known.get(spec.name)))
+        for spec, path in heirs
+        if (holder := _predecessor(connection, spec, holders[path]))
+    )
+    return [each for each in found if each.failures or not each.has_moved]
+
+
+def _predecessor(connection: Connection, spec: DatasetSpec, holders: Iterable[_Holder]) -> _Holder | None:
+    for holder in sorted(holders, key=lambda each: each.last_run_id, reverse=True):
+        copy = holder.copy
+        if copy.dataset == spec.name:
+            return None
+        is_another_view = copy.dataset in spec.twins and not _expects_the_same(connection, copy, spec)
+        if not is_another_view and (copy.retired or _is_of(connection, copy, spec)):
+            return holder
+    return None
+
+
+def _expects_the_same(connection: Connection, copy: Copy, spec: DatasetSpec) -> bool:
+    """As when an entry is copied under its new name, before the old one is taken out."""
+    if not copy.run_id:
+        return False
+    own = expectations_of(spec.for_format(history.run(connection, copy.run_id).format), day_of(spec, now()))
+    return history.account_of(connection, copy.run_id).scope.expectations == own
 
 
 def _holders(connection: Connection, known: Iterable[Copy], paths: set[str]) -> dict[str, list[_Holder]]:
@@ -74,7 +97,7 @@ def _is_of(connection: Connection, copy: Copy, spec: DatasetSpec) -> bool:
     return source is None or open_failures.lies_in(source, spec.registry)
 
 
-def _heritage(connection: Connection, heir: DatasetSpec, holder: _Holder) -> Heritage:
+def _heritage(connection: Connection, heir: DatasetSpec, holder: _Holder, *, has_moved: bool) -> Heritage:
     former, path = holder.copy, storable(heir.shown_path)
     failures = [each for each in copies.problems_of(former) if each.status is Status.FAILED]
     if former.path == path:
@@ -82,8 +105,9 @@ def _heritage(connection: Connection, heir: DatasetSpec, holder: _Holder) -> Her
     else:
         baseline = baselines.as_of(connection, former.id, int(holder.last_run_id))
         failures = [each for each in failures if history.row_of(connection, each.run_id).path == path]
-    # No run of this entry could settle what failed another registry's expectations.
-    return Heritage(heir, former, baseline, failures if _is_of(connection, former, heir) else [])
+    if not _is_of(connection, former, heir):  # no run of this entry could settle what failed another's expectations
+        failures = []
+    return Heritage(heir, former, None if has_moved else baseline, failures, has_moved)
 
 
 def hand_over(connection: Connection, heritage: Heritage, *, former_leaves: bool) -> None:
@@ -92,7 +116,8 @@ def hand_over(connection: Connection, heritage: Heritage, *, former_leaves: bool
     heir = copies.locked(connection, copies.ensure(connection, heritage.heir, former.site))
     if heritage.baseline:
         baselines.inherit(connection, heir.id, heritage.baseline.id)
-    if problems := list(dict.fromkeys([*not_checked_since(connection, heir, former), *heritage.failures])):
+    own = copies.problems_of(heir) if heritage.has_moved else not_checked_since(connection, heir, former)
+    if problems := list(dict.fromkeys([*own, *heritage.failures])):
         copy_status.update(connection, heir, history.run(connection, problems[-1].run_id), (), problems)
     elif heir.problems:  # settled under the other name
         copies.update(connection, heir.id, problems=[], status=None, last_verdict=None)

@@ -99,10 +99,13 @@ def _described(case: Case, kind: IncidentKind, event: Event, envelope: Envelope,
     }
 
 
+def _but(kind: IncidentKind, summary: str) -> str:
+    return f"But it {_STATES[kind]}: {summary}"
+
+
 def _note(case: Case, *, is_over: bool) -> str | None:
     if case.remaining:
-        kind, summary = case.remaining
-        return f"But it {_STATES[kind]}: {summary}"
+        return _but(*case.remaining)
     if is_over:
         return case.resolution
     return case.dataset and f"Last good: {moment(case.last_good)}"
@@ -137,7 +140,8 @@ def _outcome(kind: IncidentKind, cases: Sequence[Case]) -> str:
     for remaining in (IncidentKind.FAILURE, IncidentKind.BLOCKED):
         if names := [each.dataset or "" for each in cases if each.remaining and each.remaining[0] is remaining]:
             who = "it" if len(cases) == 1 else _who(names)
-            return f"{_ENDS[kind]}, but {who} {_STATES[remaining]}"
+            state = _STATES[remaining] if len(names) == 1 else _STATES[remaining].replace("its", "their")
+            return f"{_ENDS[kind]}, but {who} {state}"
     return "recovered"
 
 
@@ -159,7 +163,10 @@ def farewell(retirements: Sequence[Retirement], envelope: Envelope) -> Message:
 def _retired(retirement: Retirement, envelope: Envelope) -> dict[str, Any]:
     name, successor = retirement.dataset, retirement.successor
     steps = [_step("Its history", command("history", [name], site=envelope.site), envelope)]
+    note = "If this is not meant, put its entry back. Its baseline is kept."
     if successor:
+        note = f"{successor} has this path now, and is audited in its place."
+        note += f" {_but(*retirement.remaining)}" if retirement.remaining else ""
         rename = command("rename", [name, successor], site=envelope.site)
         steps.append(_step(f"If it is now called {successor}", rename, envelope))
     return {
@@ -168,9 +175,7 @@ def _retired(retirement: Retirement, envelope: Envelope) -> dict[str, Any]:
         "lead": "These incidents were closed, but nothing says that they were mended:" if retirement.incidents else "",
         "lines": [summary for _, summary, _ in retirement.incidents],
         "names": [],
-        "note": f"{successor} has this path now, and is audited in its place."
-        if successor
-        else "If this is not meant, put its entry back. Its baseline is kept.",
+        "note": note,
         "steps": steps,
         "link": None,
     }

@@ -149,8 +149,9 @@ def mark_sent(connection: Connection, letter: Letter) -> int:
 
 
 def _outdates(letter: Letter, earlier: Letter) -> bool:
-    topics = earlier.message.topics
-    return earlier.thread == letter.thread or (bool(topics) and topics <= letter.message.topics)
+    """A farewell says too little to stand in for another thread, whose incident may go on under a new name."""
+    is_about_the_same = not letter.message.is_farewell and earlier.message.topics <= letter.message.topics
+    return earlier.thread == letter.thread or is_about_the_same
 
 
 def mark_failed(connection: Connection, letter: Letter, error: str, *, permanent: bool, steps_aside: bool) -> None:

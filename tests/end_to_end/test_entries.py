@@ -106,12 +106,12 @@ def test_rename_moves_history_baseline_incident_and_gate(any_lab, edited_first):
     lab.run("history", "old", code=2)
 
 
-def test_a_new_name_for_the_path_inherits_the_baseline_unless_the_old_one_is_still_there(lab, data):
+def test_a_new_name_for_the_path_inherits_the_baseline_unless_it_is_another_view(lab, data):
     path = shards(data)[0]
     lab.register_all({"old": {}})
     lab.audit(name="old")
     relabel(path)
-    lab.register_all({"old": {}, "twin": {}})
+    lab.register_all({"old": {}, "twin": {"format": "tfrecord", "splits": {"part": {"files": path.name}}}})
     lab.run("audit", "twin", "--depth", "scan", "--no-record")
     lab.register()
     lab.run("audit", "toy", "--depth", "scan", "--no-record", code=1)

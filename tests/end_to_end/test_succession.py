@@ -122,7 +122,7 @@ def test_a_failure_keeps_its_thread_under_the_new_name(any_lab, mailbox):
     lab.serve(SMTP_URL=mailbox.url)
     opened = mail_number(mailbox, 1)
     lab.register(**WATCHED)
-    assert "toy has this path now" in body(mail_number(mailbox, 2))
+    assert "toy has this path now, and is audited in its place. But it failed" in body(mail_number(mailbox, 2))
     lab.more_runs(2)
     flip(path, 99)
     recovered = mail_number(mailbox, 3)
@@ -161,3 +161,46 @@ def test_a_failure_follows_the_same_bytes_to_another_path(lab, data):
     lab.register(**IMAGES, path="sound")
     lab.audit()
     assert lab.gate().go
+
+
+def test_a_new_name_that_is_added_before_the_old_one_leaves(lab, data):
+    path = shards(data)[0]
+    lab.register_all({"old": {}})
+    lab.audit(name="old")
+    relabel(path)
+    lab.register_all({"old": {}, "toy": {}})
+    assert codes(lab.audit()) == ["file_changed"]
+    lab.register()
+    lab.run("audit", "--all", "--depth", "scan", code=1)
+    relabel(path)
+    assert lab.audit().status == "passed"
+
+
+def test_two_entries_that_swap_their_paths_lose_no_failure(any_lab):
+    lab = any_lab
+    with_images_that_do_not_decode(lab.data)
+    shards(lab.folder / "sound")
+    lab.register_all({"other": {}, "toy": {"path": "sound"}}, **IMAGES)
+    lab.run("audit", "--all", "--depth", "scan")
+    lab.audit("pipeline", "other")
+    lab.register_all({"other": {"path": "sound"}, "toy": {}}, **IMAGES)
+    assert lab.gate().answer == "no-go"
+    lab.run("audit", "--all", "--depth", "scan", code=1)
+    assert "cannot be accepted" in lab.run("accept", "toy", "--reason", "swapped", code=1).stderr
+    shards(lab.data)
+    lab.audit("pipeline")
+    lab.run("accept", "toy", "--reason", "swapped")
+    assert lab.gate().go
+
+
+def test_a_farewell_waits_for_the_alarm_before_it(lab, data, mailbox):
+    flip(shards(data)[0], 99)
+    lab.register_all({"old": WATCHED})
+    mailbox.refuses = lambda mail: None if "retired" in mail["Subject"] else "451 later"
+    lab.serve(SMTP_URL=mailbox.url)
+    eventually(lambda: lab.sql("SELECT 1 FROM outbox WHERE error IS NOT NULL"))
+    lab.register(**WATCHED)
+    lab.more_runs(2)
+    mailbox.refuses = lambda mail: None
+    eventually(lambda: len(mailbox.mails) == 2)
+    assert ["retired" in each for each in mailbox.subjects] == [False, True]
