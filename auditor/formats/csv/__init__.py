@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
-from auditor.formats.csv.options import Dialect
 from auditor.model.options import Settings, keys_of
 from auditor.model.traits import Traits
 from auditor.planning import names
 from auditor.planning.format import Format
+from auditor.reading.csv_options import Dialect
 from auditor.reading.shard import Reading
 from auditor.records.blocks import Block
 

@@ -6,24 +6,20 @@ import sys
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from auditor.formats.csv.dialect import SEPARATORS, Row, Shape, is_blank, shape_of
-from auditor.formats.csv.options import Dialect
 from auditor.model.damage import Damage, too_large
-from auditor.model.limits import MAX_KEYS, MAX_LINE_BYTES
+from auditor.model.limits import MAX_LINE_BYTES
 from auditor.model.options import options_from
 from auditor.model.text import plural
 from auditor.model.vocabulary import Code
-from auditor.reading import encodings
 from auditor.reading.compression import Content, content_of
-from auditor.reading.lines import Lines
+from auditor.reading.csv_lines import first_lines, lines_of
+from auditor.reading.csv_options import Dialect
+from auditor.reading.csv_shape import Row, Shape, is_blank, shape_of
 from auditor.reading.shard import Reading
 from auditor.records.blocks import Block, Position, Rows
 
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe|gesamt", re.I)
-_QUOTED = re.compile(r'"[^"]*"')
 _MEND_QUOTES = "Restore the file, or set `quoting: false` if its quotation marks are plain text."
-_SAMPLE_LINES = 1000
-_SAMPLE_CHARACTERS = 1 << 20
 
 
 def read(reading: Reading) -> Iterator[Block]:
@@ -51,29 +47,6 @@ def _keys(names: Sequence[str]) -> list[str]:
         key = name or str(at)
         keys[f"{key}.{at}" if key in keys else key] = None
     return list(keys)
-
-
-def _fields_at_least(line: str) -> int:
-    return max(map(_QUOTED.sub("", line).count, SEPARATORS))
-
-
-def lines_of(reading: Reading, content: Content, encoding: str | None) -> Iterator[str]:
-    encoding = encoding or encodings.of_table(content.peek(_SAMPLE_CHARACTERS))
-    for line in Lines(reading, content, "a CSV file", encoding, "set `encoding`"):
-        if len(line) > MAX_KEYS and _fields_at_least(line) > MAX_KEYS:
-            what = f"has a row with more than the limit of {MAX_KEYS} fields, so it was not checked."
-            raise Damage(Code.LIMIT_EXCEEDED, what, None, record=reading.records)
-        yield line
-
-
-def first_lines(lines: Iterator[str]) -> list[str]:
-    sample, size = [], 0
-    for line in lines:
-        sample.append(line)
-        size += len(line)
-        if len(sample) == _SAMPLE_LINES or (size > _SAMPLE_CHARACTERS and len(sample) > 2):
-            break
-    return sample
 
 
 class _Table:

@@ -8,15 +8,15 @@ from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
 
-from auditor.formats.csv.dialect import Shape, Syntax, is_blank, shape_of
-from auditor.formats.csv.options import Dialect
-from auditor.formats.csv.reader import first_lines, lines_of
 from auditor.model.damage import Damage
 from auditor.model.errors import Unreadable
 from auditor.model.limits import MAX_LINE_BYTES
 from auditor.model.options import options_from
 from auditor.reading import encodings
 from auditor.reading.compression import Content, content_of
+from auditor.reading.csv_lines import first_lines, lines_of
+from auditor.reading.csv_options import Dialect
+from auditor.reading.csv_shape import Shape, Syntax, is_blank, shape_of
 from auditor.reading.shard import Reading
 from auditor.storage.stream import Stream
 

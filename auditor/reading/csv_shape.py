@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from auditor.formats.csv.options import Dialect
 from auditor.model.damage import Damage
 from auditor.model.vocabulary import Code
+from auditor.reading.csv_options import Dialect
 
 SEPARATORS = (",", ";", "\t", "|")
 _MOST_TITLE_ROWS = 20
