@@ -22,7 +22,11 @@ setup(
             py_limited_api=True,
             optional=True,
         )
-        for name in ("auditor.formats.tfrecord._kernel", "auditor.records._fields")
+        for name in (
+            "auditor.formats.tfrecord._kernel",
+            "auditor.records._fields",
+            "auditor.storage._regular",
+        )
     ],
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )

@@ -171,5 +171,9 @@ class RemoteFile:
         into[: len(piece)] = piece
         return len(piece)
 
+    def first_bytes(self, size: int) -> bytes:
+        buffer = memoryview(bytearray(size))
+        return bytes(buffer[: self.read_at(0, buffer)])
+
     def close(self) -> None:
         self._held = memoryview(b"")
