@@ -24,6 +24,7 @@ setup(
         )
         for name in (
             "auditor.formats.tfrecord._kernel",
+            "auditor.media._walk",
             "auditor.records._fields",
             "auditor.storage._regular",
         )

@@ -191,7 +191,11 @@ class Conformance:
         dataset = _Dataset(tmp_path, specimen)
         spec, tree = load(dataset.registry)["specimen"], tree_at(str(dataset.data))
         planned = planner.plan(spec, FORMATS, unwatched)
-        shards = [*(each for split in planned.splits for each in split.shards), *planned.strays]
+        shards = [
+            *(each for split in planned.splits for each in split.shards),
+            *planned.strays,
+            *planned.label_shards(),
+        ]
         own = [shard for shard in shards if any(entry.name == specimen.name for entry in shard.files)]
         _require(own, f"{specimen.name} is in no shard. {' '.join(each.message for each in planned.findings)}")
         for index, content in enumerate(_mutations(specimen.content, random.Random(3), 200)):

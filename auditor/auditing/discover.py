@@ -153,22 +153,25 @@ def _sample(audit: Audit, plan: Plan, split: SplitPlan) -> Decoding | None:
     return sample_of(plan, split, options, audit.workers.call)
 
 
+def _declarable(sample: Decoding | None) -> dict[str, FeatureSpec]:
+    """Sound and video are named as such, since what is declared as bytes is not decoded."""
+    if not sample or sample.records == "opaque":
+        return {}
+    return {each.name: each for each in (*sample.features, *sample.recordings)}
+
+
 def _read(audit: Audit, plan: Plan) -> tuple[Run, list[FeatureSpec]]:
     """Reads everything once, holding it against a sample's features. Those that some record contradicts are dropped."""
     try:
         samples = [_sample(audit, plan, split) for split in plan.splits]
     except TaskFailed:
         samples = []
-    sets = [
-        {each.name: each for each in sample.features} if sample and sample.records != "opaque" else {}
-        for sample in samples
-    ]
+    sets = [_declarable(sample) for sample in samples]
     shared = [spec for name, spec in (sets[0] if sets else {}).items() if all(each.get(name) == spec for each in sets)]
     features = [replace(each, declared=True, allow_nan=each.type == "float") for each in shared if not each.many]
     if plan.split_traits.features:
         features = []
-    has_images = any(each.type == "image" for each in plan.split_traits.features)
-    depth = Depth.PIPELINE if features or has_images else Depth.SCAN
+    depth = Depth.PIPELINE if features or plan.split_traits.medium else Depth.SCAN
     run = replace(audit, spec=replace(audit.spec, features=tuple(features)), depth=depth).run(plan).run
 
     def about(finding: Finding, spec: FeatureSpec) -> bool:

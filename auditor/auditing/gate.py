@@ -157,6 +157,10 @@ def _changed(spec: DatasetSpec, last: _Pass, evidence: Evidence, listing: Snapsh
         return f"Run {run.id} passed it as {run.format}, but it is now read as {plan.format}."
     if changed := listing_changes(last.snapshot, listing, growing=spec.changes == "append"):
         return f"Changed since run {run.id} passed: {some(changed)}."
+    label_files = {entry.name for shard in plan.label_shards() if shard.splits for entry in shard.files}
+    then = {state[:3] for state in last.snapshot.outside()} if label_files else set()
+    if unseen := [each.name for each in listing.supporting if each.name in label_files and each[:3] not in then]:
+        return f"Changed since run {run.id} passed: {some(unseen)}."
     findings = list(plan.findings)
     if last.guarded:
         outside = replace(listing, splits={})

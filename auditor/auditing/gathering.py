@@ -12,9 +12,10 @@ from auditor.judge.evidence import Evidence
 from auditor.model.finding import Finding, finding
 from auditor.model.observation import Observation, Repeats
 from auditor.model.options import Settings
-from auditor.model.plan import Spill, SplitPlan
+from auditor.model.plan import Decoding, Spill, SplitPlan
 from auditor.model.read_options import ReadOptions
 from auditor.model.scratch import scratch_folder
+from auditor.model.traits import Traits
 from auditor.model.vocabulary import Code, Depth, Severity
 from auditor.records.schema import decoding_of
 
@@ -28,6 +29,15 @@ def with_files_read(evidence: Evidence, workers: Workers) -> Evidence:
         return _Gathering(evidence, workers, folder).read()
 
 
+def _examining(options: ReadOptions, traits: Traits, decoding: Decoding | None) -> ReadOptions:
+    """Unless the entry declares the files of a media folder as something else, such as plain bytes."""
+    if not (traits.medium and decoding):
+        return options
+    declared = next(each.type for each in decoding.features if each.name == traits.features[0].name)
+    examine = declared == traits.medium or {declared, traits.medium} == {"audio", "video"}
+    return replace(options, examine=examine, contents=not examine and declared != "bytes")
+
+
 @dataclass
 class _Gathering:
     evidence: Evidence
@@ -39,7 +49,7 @@ class _Gathering:
         evidence, splits = self.evidence, self.evidence.splits()
         dialects = {split.name: self._dialect(split) for split in splits}
         jobs = {split.name: self._jobs(split, dialects[split.name]) for split in splits}
-        outside = [] if evidence.only_splits else self._outside_jobs()
+        outside = self._outside_jobs()
         self._run([*jobs.values(), *outside])
         for split in splits:
             if dialect := self._better_dialect(split, dialects[split.name], jobs[split.name]):
@@ -97,6 +107,8 @@ class _Gathering:
                 self._unsampled[split.name], sample = finding(failure.code, message, split=split.name), None
             decoding = decoding_of(spec, plan, sample)
         opaque = bool(decoding and decoding.records == "opaque")
+        if depth is Depth.PIPELINE:
+            options = _examining(options, plan.split_traits, decoding)
         number = plan.splits.index(split) if self.folder and split.shards else 0
         return [
             Job(
@@ -112,17 +124,19 @@ class _Gathering:
     def _stray_jobs(self, reader: str) -> list[Job]:
         """Declared features and some options are the splits' own: a stray may be a table of another kind."""
         spec, plan = self.evidence.spec, self.evidence.plan
-        shards = tuple(shard for shard in plan.strays if shard.reader == reader)
+        shards = tuple(each for each in plan.strays if each.reader == reader and self.evidence.wants_beside(each))
+        if not shards:
+            return []
         settings = {key: value for key, value in spec.options if key not in plan.traits_of(reader).splits_only}
         options, decoding = replace(read_options(spec, plan), contents=False, names=(), settings=settings), None
         if self.evidence.depth is Depth.PIPELINE:
             decoding = stray_decoding(plan, shards, options, self.workers.call)
-        return [Job(shard, options, decoding) for shard in shards]
+        return [Job(shard, _examining(options, plan.traits_of(reader), decoding), decoding) for shard in shards]
 
     def _outside_jobs(self) -> list[list[Job]]:
-        plan, bytes_only = self.evidence.plan, ReadOptions()
+        plan, plain = self.evidence.plan, ReadOptions(settings=self.evidence.spec.settings)
         strays = [self._stray_jobs(reader) for reader in dict.fromkeys(shard.reader for shard in plan.strays)]
-        return [*strays, [Job(shard, bytes_only) for shard in plan.supporting]]
+        return [*strays, [Job(shard, plain) for shard in plan.supporting if self.evidence.wants_beside(shard)]]
 
     def _repeats(self, jobs: dict[str, list[Job]], problems: list[Finding]) -> Repeats | None:
         if not self.folder:

@@ -1,6 +1,8 @@
 """Gets every shard read: in groups, in parallel, from checkpoints where possible, and twice before an alarm."""
 
+import math
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -10,8 +12,8 @@ from typing import TypeVar
 from blake3 import blake3
 
 from auditor.auditing.control import Control
-from auditor.engine.executor import Executor, TaskFailed, Throttle, Watch
-from auditor.engine.tasks import ReadTask
+from auditor.engine.executor import Executor, Task, TaskFailed, Throttle, Watch
+from auditor.engine.tasks import CountTask, ExamineTask, ReadTask
 from auditor.judge.expectations import expectations_of
 from auditor.judge.fixity import manifest_mismatches
 from auditor.model.finding import finding
@@ -29,6 +31,8 @@ B = TypeVar("B")
 _GROUP_BYTES = 32 << 20
 _GROUP_SHARDS = 256
 _STALLS_BEFORE_GIVING_UP = 4  # in a row, and for each worker
+_READERS_PER_COUNTER = 16  # of media files, whose records one TensorFlow counts far faster than they are read
+_WAITING_GROUPS = 96  # that have been examined, as while TensorFlow starts
 _MISREAD = "gave other bytes on a second read, which was used."
 
 
@@ -80,6 +84,7 @@ class JobRunner:
         self._spec, self._plan, self._known, self._executor, self._control = spec, plan, known, executor, control
         self._watch = Watch(spec.shown_path, spec.timeout, control.advance, control.cancelled)
         self._width, self._stalls = 1, 0
+        self._readers, self._counters = threading.Semaphore(), threading.Semaphore()
         self._hopeless: TaskFailed | None = None
 
     def read(self, batches: Sequence[Sequence[Job]]) -> None:
@@ -88,13 +93,17 @@ class JobRunner:
         self._control.total += sum(job.shard.size for job in every)
         if self._control.checkpoints is not None:
             self._resume(batches, self._control.checkpoints)
-        self._width = self._executor.width("tensorflow" if any(job.decoding for job in every) else "light")
+        is_heavy = any(job.decoding and not job.options.examine for job in every)
+        self._width = self._executor.width("tensorflow" if is_heavy else "light")
+        self._readers = threading.Semaphore(self._width)
+        self._counters = threading.Semaphore(math.ceil(self._width / _READERS_PER_COUNTER))
         groups = [group for batch in batches for group in self._groups([job for job in batch if job.seen is None])]
         if self._spec.max_read_rate:
             self._watch = replace(
                 self._watch, throttle=Throttle(self._spec.max_read_rate, max(1, min(self._width, len(groups))))
             )
-        in_parallel(self._read_group, groups, self._width, self._control)
+        waiting = _WAITING_GROUPS if any(job.options.examine for job in every) else 0
+        in_parallel(self._read_group, groups, self._width + waiting, self._control)
 
     def _resume(self, batches: Sequence[Sequence[Job]], checkpoints: Mapping[str, Observation]) -> None:
         # Waivers and sizes apply after the reading.
@@ -126,8 +135,6 @@ class JobRunner:
             yield group
 
     def _run(self, jobs: Sequence[Job], *, again: bool = False) -> list[Observation]:
-        if self._hopeless:
-            raise self._hopeless
         first = jobs[0]
         algorithms = algorithms_for(self._plan, [each.name for job in jobs for each in job.shard.files], every=again)
         hashing = None
@@ -135,7 +142,17 @@ class JobRunner:
             by = compared_by(self._spec, self._plan)
             hashing = Hashing(tuple(str(job.spill) for job in jobs), by, first.opaque)
         options = replace(first.options, algorithms=algorithms, uncached=again)
-        task = ReadTask(self._plan.root, tuple(job.shard for job in jobs), options, first.decoding, hashing)
+        root, shards = self._plan.root, tuple(job.shard for job in jobs)
+        with self._readers:
+            if not (first.decoding and options.examine):
+                return self._call(ReadTask(root, shards, options, first.decoding, hashing))
+            examined = self._call(ExamineTask(root, shards, options, hashing))
+        with self._counters:
+            return self._call(CountTask(examined, first.decoding))
+
+    def _call(self, task: Task[B]) -> B:
+        if self._hopeless:
+            raise self._hopeless
         try:
             seen = self._executor.run(task, self._watch)
         except TaskFailed as failure:

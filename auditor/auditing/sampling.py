@@ -19,7 +19,8 @@ _FAILURES_BORNE = 3
 
 def read_options(spec: DatasetSpec, plan: Plan, dialect: Settings | None = None) -> ReadOptions:
     return ReadOptions(
-        contents=bool(spec.features),
+        contents=bool(spec.features) and not plan.split_traits.medium,
+        measure=plan.labels is not None,
         batch_size=spec.batch_size,
         names=tuple(feature.name for feature in spec.features),
         settings={**spec.settings, **(dialect or {})},

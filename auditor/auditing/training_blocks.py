@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Collection, Generator, Iterable, Iterator
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,7 +11,7 @@ from auditor.auditing.jobs import algorithms_for, compared_by
 from auditor.checks.duplicates import find_repeats
 from auditor.engine.shard_work import blocks_of
 from auditor.formats import FORMATS
-from auditor.judge import fixity, shards
+from auditor.judge import fixity, joins, outside, shards
 from auditor.judge.evidence import Evidence
 from auditor.judge.expectations import day_of
 from auditor.judge.verdict import judge
@@ -48,6 +48,9 @@ class TrainingBlocks:
         self._raise_first(waived(each, self.spec.waivers, day_of(self.spec, now())) for each in planned)
         self._stop_at(shards.empty_files(listed, self.split, short=False))
         self._raise_first(waived(each, self.spec.waivers, day_of(self.spec, now())) for each in self._of_supporting)
+        listed = replace(listed, outside=self._label_files(listed))
+        of_labels = (each for each in (*outside.findings(listed), *joins.findings(listed)) if listed.wants(each.split))
+        self._raise_first(waived(each, self.spec.waivers, day_of(self.spec, now())) for each in of_labels)
         limited = self.spec.duplicates and self.spec.duplicates.max_duplicates is not None
         with tempfile.TemporaryDirectory(prefix="auditor-hashes-") if limited else nullcontext() as folder:
             seen, spills = [], []
@@ -64,11 +67,12 @@ class TrainingBlocks:
     def _of_shard(self, shard: Shard, spill: str | None) -> Generator[tuple[Block, Collection[int]], None, Observation]:
         names, pipeline = [each.name for each in shard.files], pipeline_for(self.decoding)
         options = replace(self.options, algorithms=algorithms_for(self.plan, names))
-        checks = pipeline.checks_of(FORMATS.reading(tree_at(self.plan.root), shard, options))
+        reading = FORMATS.reading(tree_at(self.plan.root), shard, options)
+        checks = pipeline.checks_of(reading)
         hashing = (
             Hashing((spill,), compared_by(self.spec, self.plan), self.decoding.records == "opaque") if spill else None
         )
-        for block in blocks_of(checks.reading, hashing):
+        for block in blocks_of(reading, hashing):
             lost = pipeline.check(checks, block)
             self._stop_at(checks.faults())
             yield block, lost
@@ -78,7 +82,17 @@ class TrainingBlocks:
         self._stop_at([*seen.faults, *shards.broken_promise(shard, seen), *fixity.manifest_mismatches(self.plan, seen)])
         return seen
 
-    def _digested(self, files: tuple[Entry, ...]) -> Observation:
+    def _label_files(self, listed: Evidence) -> dict[str, Observation]:
+        seen = {}
+        for shard in filter(listed.wants_beside, self.plan.label_shards()):
+            algorithms = algorithms_for(self.plan, [each.name for each in shard.files], every=True)
+            options = ReadOptions(settings=self.spec.settings, algorithms=algorithms)
+            reading = FORMATS.reading(tree_at(self.plan.root), shard, options)
+            list(FORMATS.read(reading))
+            seen[shard.name] = reading.observation()
+        return seen
+
+    def _digested(self, files: Sequence[Entry]) -> Observation:
         algorithms = algorithms_for(self.plan, [each.name for each in files], every=True)
         reading = FORMATS.reading(
             tree_at(self.plan.root), Shard(files, reader=BYTES_ONLY), ReadOptions(algorithms=algorithms)

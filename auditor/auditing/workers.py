@@ -1,5 +1,6 @@
 """One dataset's use of the workers."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
 from auditor.auditing.control import Control
@@ -7,6 +8,7 @@ from auditor.engine.executor import Executor, T, Task, TaskFailed, Throttle, Wat
 from auditor.engine.tasks import DialectTask, PlanTask
 from auditor.judge.continuity import precedent_of
 from auditor.model.finding import finding
+from auditor.model.packed import Packed
 from auditor.model.plan import Plan
 from auditor.model.snapshot import Snapshot
 from auditor.model.spec import DatasetSpec
@@ -31,7 +33,11 @@ class Workers:
 
     def plan(self, last_pass: Snapshot | None = None) -> Plan:
         try:
-            return self.call(PlanTask(self.spec, precedent_of(last_pass, self.spec)))
+            with ThreadPoolExecutor(1) as meanwhile:
+                for files in last_pass.groups() if last_pass else ():
+                    if isinstance(files, Packed):  # while the worker lists
+                        meanwhile.submit(files.prepare)
+                return self.call(PlanTask(self.spec, precedent_of(last_pass, self.spec)))
         except TaskFailed as failure:
             message = f"{self.spec.shown_path} could not be listed: {failure.why}."
             return Plan(findings=(finding(failure.code, message, "Check the storage."),))

@@ -16,7 +16,8 @@ class FieldTally:
         for name, kind, rows, first, gap in counts:
             if name not in self._fields and len(self._fields) >= MAX_FEATURES:
                 continue
-            kinds, kind = self._fields.setdefault(name, {}), census.BYTES if kind == census.IMAGE else kind
+            kinds = self._fields.setdefault(name, {})
+            kind = census.BYTES if kind in (census.IMAGE, census.RECORDING) else kind
             known = kinds.get(kind) or Occurrence(kind, 0, block.position(first).record, None)
             without = block.position(gap).record if known.gap is None and gap >= 0 else known.gap
             kinds[kind] = Occurrence(kind, known.records + rows, known.first, without)

@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 
+from auditor.media.description import Recording
 from auditor.model.limits import MAX_CLASSES
 from auditor.model.observation import Summary
 from auditor.model.spec import FeatureSpec
@@ -13,13 +14,35 @@ from auditor.records.columns import Values
 def summary_of(values: Values, spec: FeatureSpec) -> Summary | None:
     if spec.type == "image":
         sides = values[values[:, 0] > 0, :2]
-        return Summary(len(sides), image_sizes=[*sides.min(0).tolist(), *sides.max(0).tolist()]) if len(sides) else None
+        return Summary(len(sides), image_sizes=_least_and_most(sides)) if len(sides) else None
+    if spec.is_media:
+        return _of_recordings(values[values.any(axis=1)])
     if spec.type in ("int", "float"):
         return _of_numbers(values, spec) if len(values) else None
     if not spec.is_label:
         return None
     words = Counter(value[:200] for value in values)
     return Summary(len(values), classes={word.decode(errors="replace"): count for word, count in words.items()})
+
+
+def _least_and_most(sides: Values) -> list[int] | None:
+    return [*map(int, sides.min(0)), *map(int, sides.max(0))] if len(sides) else None
+
+
+def _of_recordings(values: Values) -> Summary | None:
+    if not len(values):
+        return None
+    each = dict(zip(Recording._fields, values.T, strict=True))
+    seconds, sides = each["seconds"], np.stack([each["height"], each["width"]], axis=1)
+    return Summary(
+        len(values),
+        float(seconds.sum()),
+        float(seconds.min()),
+        float(seconds.max()),
+        image_sizes=_least_and_most(sides[each["frames"] > 0]),
+        sample_rates=dict(Counter(f"{rate:.0f}" for rate in each["sample_rate"] if rate)),
+        frame_rates=dict(Counter(f"{rate:.4g}" for rate in each["fps"] if rate)),
+    )
 
 
 def _of_numbers(values: Values, spec: FeatureSpec) -> Summary | None:

@@ -1,7 +1,7 @@
 """Every check of one shard's decoded records."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from auditor.checks import profile, values
@@ -10,11 +10,13 @@ from auditor.model.damage import RESTORE
 from auditor.model.finding import FINDINGS_PER_FILE, Finding, FindingCap, finding
 from auditor.model.observation import NOTHING, Observation, Summary
 from auditor.model.text import sentences
+from auditor.model.traits import Traits
 from auditor.model.vocabulary import Code
 from auditor.reading.shard import Reading
 from auditor.records.blocks import Block, Position
 from auditor.records.columns import Decoded
 from auditor.records.schema import Schema
+from auditor.storage.tree import Progress
 
 _MEND = "Mend the data, or correct `features`."
 _ADVICE = {
@@ -24,10 +26,29 @@ _ADVICE = {
 }
 
 
+@dataclass(frozen=True)
+class Examined:
+    """Stands in for the reading of a media folder's shard, which another worker has finished."""
+
+    seen: Observation
+    traits: Traits
+    progress: Progress
+    examines = True
+
+    def faults(self, of_content: Iterable[Finding]) -> list[Finding]:
+        return [*self.seen.faults, *of_content]
+
+    def observation(self, decoded: int, of_content: Iterable[Finding]) -> Observation:
+        return replace(self.seen, records=decoded, faults=tuple(self.faults(of_content)))
+
+
+ShardRead = Reading | Examined
+
+
 class ShardChecks:
     """Apart from the reading's own counts, since the decoder works in another thread than the reader."""
 
-    def __init__(self, schema: Schema, reading: Reading) -> None:
+    def __init__(self, schema: Schema, reading: ShardRead) -> None:
         self._schema, self.reading = schema, reading
         self.fields = FieldTally()
         self.profile: dict[str, Summary] = {}
@@ -64,10 +85,15 @@ class ShardChecks:
 
     def observation(self, element_spec: Mapping[str, Any]) -> Observation:
         schema = self._schema
+        if self.reading.traits.medium:
+            opaque = not any(spec.is_media for spec in schema.features)
+        else:
+            specs = (*schema.features, *schema.recordings)
+            opaque = schema.records == "opaque" and all(spec.type == "bytes" for spec in specs)
         return replace(
             self.reading.observation(self._records, (*self._faults.findings(), *schema.notes)),
             undecoded=tuple(sorted(self._undecoded)),
-            opaque=schema.records == "opaque" and all(spec.type == "bytes" for spec in schema.features),
+            opaque=opaque,
             profile=self.profile or NOTHING,
             fields=self.fields.occurrences() or NOTHING,
             element_spec=element_spec,

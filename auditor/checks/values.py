@@ -1,17 +1,20 @@
 """Holds decoded values against their declared features."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from auditor.media.images import CMYK
+from auditor.media.description import CMYK, Recording
 from auditor.model.spec import FeatureSpec, Number
-from auditor.model.text import brief, shape_text, some
+from auditor.model.text import brief, plural, shape_text, some
 from auditor.model.vocabulary import Code
 from auditor.records.columns import Column, Values
+from auditor.records.schema import shape_fits
 
 _NAMED_PER_BLOCK = 21
+_SAME_FRAME_RATE = 0.01  # 29.97 is 30, and 24 is not 25
 
 
 class BadValue(NamedTuple):
@@ -116,7 +119,7 @@ def _values(column: Column, spec: FeatureSpec, every: bool) -> Iterator[BadValue
 
 
 def _image_sizes(column: Column, spec: FeatureSpec, every: bool) -> Iterator[BadValue]:
-    """The column holds [height, width, stored channels] for each image, and zeros for one that was not decoded."""
+    """The column holds a Picture for each image, and zeros for one that was not decoded."""
     sizes, wanted = column.values, spec.image_shape
     bad = np.zeros(len(sizes), bool)
     for axis in (0, 1):
@@ -131,10 +134,37 @@ def _image_sizes(column: Column, spec: FeatureSpec, every: bool) -> Iterator[Bad
         yield BadValue(Code.ODDITY, row, "is a CMYK JPEG, which some loaders get wrong", rows)
 
 
+def _unlike(recording: Recording, spec: FeatureSpec) -> str | None:
+    if spec.sample_rate not in (None, recording.sample_rate, recording.decoded_rate):
+        return f"has a sample rate of {recording.sample_rate:.0f} Hz, not {spec.sample_rate}"
+    if spec.sample_rate and recording.changes_rate:
+        return "changes its sample rate on the way"
+    if any(spec.shape[1:3] if len(spec.shape) == 4 else spec.shape[:2]) and recording.changes_size:
+        return "changes the size of its frames on the way"
+    if spec.channels not in (None, recording.channels):
+        return f"has {plural(int(recording.channels), 'channel')}, not {spec.channels}"
+    if spec.fps and not math.isclose(recording.fps, spec.fps, rel_tol=_SAME_FRAME_RATE):
+        return f"has {recording.fps:.4g} frames a second, not {spec.fps:g}"
+    seen = [int(each) for each in (recording.frames, recording.height, recording.width)]
+    shape = (*(seen if len(spec.shape) == 4 else seen[1:]), *spec.shape[2:][-1:])  # a decoder makes any channels
+    if spec.shape and not shape_fits(shape, spec.shape):
+        return f"has the shape {shape_text(shape)}, not {shape_text(spec.shape)}"
+    return None
+
+
+def _recordings(column: Column, spec: FeatureSpec, every: bool) -> Iterator[BadValue]:
+    """The column holds a Recording for each, and zeros for one that was not decoded."""
+    faults = [_unlike(Recording(*each), spec) if any(each) else None for each in column.values.tolist()]
+    for row, at, rows in _first_rows(column, np.array([each is not None for each in faults], bool), every):
+        yield BadValue(Code.SCHEMA_MISMATCH, row, str(faults[at]), rows)
+
+
 def bad_values(column: Column, spec: FeatureSpec, *, rows_are_files: bool = False) -> Iterator[BadValue]:
     """Where each row is a file, every bad one is named, and its reader has remarked on CMYK already."""
     yield from _presence(column, spec)
     if spec.type == "image":
         yield from _image_sizes(column, spec, rows_are_files)
+    elif spec.is_media:
+        yield from _recordings(column, spec, rows_are_files)
     else:
         yield from _values(column, spec, rows_are_files)

@@ -67,7 +67,8 @@ def diff(target: str, site: str | None, db: str | None, as_json: bool) -> None:
     for each in found["files"]:
         options.say(f"{each['change']:8} {each['file']}" + (f" (was {each['was']})" if each["was"] else ""))
     if not found["files"]:
-        options.say("No file differs.")
+        has_moved = any(split["classes"] for split in found["splits"])
+        options.say("No file differs" + (", since the baseline took the changes in." if has_moved else "."))
 
 
 @click.command()

@@ -18,6 +18,14 @@ if TYPE_CHECKING:
     from auditor.store.database import Database
 
 
+def _decodes_on_every_core(spec: DatasetSpec) -> bool:
+    """As far as its entry tells. A media folder needs only one TensorFlow."""
+    from auditor.formats import FORMATS
+
+    stated = FORMATS.built_in.get(spec.format or "")
+    return bool(stated and not stated.traits.medium)
+
+
 @dataclass
 class Session:
     depth: Depth
@@ -32,7 +40,7 @@ class Session:
         self._pool = click.get_current_context().with_resource(closing(Pool(self.workers or settings.workers())))
         self.cluster = self.cluster or settings.text("CLUSTER")
         if self.depth is Depth.PIPELINE and not self.cluster:
-            self._pool.warm("tensorflow", 2)
+            self._pool.warm("tensorflow")
         self._pool.warm("light", 4 if self.depth is Depth.SCAN else 1)
 
     def audit(
@@ -42,6 +50,8 @@ class Session:
         from auditor.auditing.oneshot import audit_once, executor_for
         from auditor.cli.progress import progress_bar
 
+        if self.depth is Depth.PIPELINE and not self.cluster and any(map(_decodes_on_every_core, specs)):
+            self._pool.warm("tensorflow", 2)
         executor = executor_for(self._pool, self.cluster)
         click.get_current_context().call_on_close(executor.close)
         for spec in specs:

@@ -6,12 +6,12 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from auditor.config import fields, format_keys, values
 from auditor.config.fields import listed, one_of, shorthand
-from auditor.model.spec import FeatureType
+from auditor.model.spec import FeatureType, Medium
 from auditor.model.vocabulary import Code, Depth
 
 _TYPE_ALIASES = {
     "int64": "int", "int32": "int", "integer": "int", "float32": "float", "float64": "float", "double": "float",
-    "str": "string", "text": "string",
+    "str": "string", "text": "string", "sound": "audio",
 }  # fmt: skip
 
 
@@ -52,6 +52,9 @@ class Feature(Section):
     values: fields.Words | None = Field(None, description="The only values that are allowed.")
     optional: bool = False
     allow_nan: bool = Field(False, description="Allows NaN and infinity.")
+    sample_rate: fields.Hertz | None = Field(None, description="Of sound, in Hz.")
+    channels: fields.Channels | None = Field(None, description="Of sound.")
+    fps: fields.FrameRate | None = Field(None, description="Of video, within 1%.")
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -63,10 +66,24 @@ class Feature(Section):
             raise ValueError("a length in `shape` cannot be 0. Write null for any length.")
         if self.type == "image" and self.shape and (len(self.shape) != 3 or (self.shape[2] or 3) > 4):
             raise ValueError("an image's `shape` is [height, width, channels], with 1 to 4 channels.")
-        if self.type == "image" and self.values is not None:
-            raise ValueError("an image cannot have `values`.")
+        self._consistent_media()
         self.vocabulary()
         return self
+
+    def _consistent_media(self) -> None:
+        if self.type in get_args(Medium) and self.values is not None:
+            raise ValueError(f"{'a' if self.type == 'video' else 'an'} {self.type} cannot have `values`.")
+        for key, needed in (("sample_rate", "audio"), ("channels", "audio"), ("fps", "video")):
+            if getattr(self, key) is not None and self.type != needed:
+                raise ValueError(f"`{key}` needs the type {needed}, not {self.type}.")
+        if self.type == "audio" and self.shape:
+            raise ValueError("a sound has `sample_rate` and `channels`, but no `shape`.")
+        if self.type == "video" and (
+            len(self.shape) not in (0, 2, 3, 4) or any((each or 3) > 4 for each in self.shape[2:][-1:])
+        ):
+            raise ValueError(
+                "a video's `shape` is [height, width], [height, width, channels] or [frames, height, width, channels]."
+            )
 
     def vocabulary(self) -> tuple[int | float | str, ...] | None:
         if self.values is None:
@@ -78,6 +95,20 @@ class Duplicates(Section):
     by: fields.Words = Field([], description="The features to compare. Without it, whole records are.")
     max_duplicates: fields.Fraction | None = Field(None, description="A greater share of a split is an error.")
     max_overlap: fields.Fraction | None = Field(None, description="A greater share of the smaller split is an error.")
+
+
+class Listing(Section):
+    files: fields.Patterns = Field(min_length=1, description="The tables.")
+    column: str = Field(description="The field that names media files. A nested one is written as a/b.")
+    template: str | None = Field(None, description="Makes a path of a value, such as train_images/{}.jpg.")
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.template is not None and "{}" not in self.template:
+            raise ValueError(
+                f"`template` needs {{}} where the value goes, as in images/{{}}.jpg, not `{self.template}`."
+            )
+        return self
 
 
 class Waive(Section):
@@ -115,6 +146,9 @@ class Entry(Section):
     ignore: fields.Patterns = Field([], description="Files that are no part of the dataset.")
     manifest: fields.Location | None = Field(None, description="The publisher's checksums.")
     duplicates: Annotated[Duplicates | None, shorthand(_switch, Duplicates | bool | None)] = None
+    listings: Annotated[list[Listing], listed(list[Listing] | Listing)] | None = Field(
+        None, description="Tables that name media files. Detected if left out; [] for none."
+    )
     waive: Annotated[list[Waive], listed(list[Waive] | Waive)] = []
     notify: fields.Addresses = Field([], description="Mail addresses and webhook URLs.")
     factory: fields.Location | None = Field(None, description="file.py:function or package.module:function.")
@@ -145,6 +179,7 @@ def keys_at(where: tuple[str | int, ...]) -> list[str]:
         "splits": Split,
         "features": Feature,
         "duplicates": Duplicates,
+        "listings": Listing,
         "waive": Waive,
     }
     return (

@@ -9,7 +9,7 @@ from auditor import catalog
 from auditor.config.schedule import NEVER
 from auditor.config.schema import Entry
 from auditor.model.address import distinct
-from auditor.model.spec import DatasetSpec, DuplicatesSpec, FactorySpec, FeatureSpec, SplitSpec, Waiver
+from auditor.model.spec import DatasetSpec, DuplicatesSpec, FactorySpec, FeatureSpec, ListingSpec, SplitSpec, Waiver
 from auditor.model.vocabulary import FACTORY
 from auditor.storage.locations import absolute
 
@@ -38,9 +38,20 @@ def spec_of(name: str, entry: Entry, homes: Mapping[str, Path]) -> DatasetSpec:
     features = {spec.name: spec for spec in published.features} if published else {}
     for key, each in entry.features.items():
         features[key] = FeatureSpec(
-            key, each.type, tuple(each.shape), each.min, each.max, each.vocabulary(), each.optional, each.allow_nan
+            key,
+            each.type,
+            tuple(each.shape),
+            each.min,
+            each.max,
+            each.vocabulary(),
+            each.optional,
+            each.allow_nan,
+            sample_rate=each.sample_rate,
+            channels=each.channels,
+            fps=each.fps,
         )
     repeats = entry.duplicates
+    listings = (ListingSpec(tuple(each.files), each.column, each.template) for each in entry.listings or ())
     return DatasetSpec(
         name=name,
         path=absolute(str(entry.path), str(homes["path"])),
@@ -63,6 +74,7 @@ def spec_of(name: str, entry: Entry, homes: Mapping[str, Path]) -> DatasetSpec:
         manifest=entry.manifest,
         manifest_home=str(homes.get("manifest", "")),
         duplicates=DuplicatesSpec(tuple(repeats.by), repeats.max_duplicates, repeats.max_overlap) if repeats else None,
+        listings=None if entry.listings is None else tuple(listings),
         waivers=tuple(
             Waiver(each.code, each.reason, tuple(each.files), each.split, each.until) for each in entry.waive
         ),

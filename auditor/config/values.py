@@ -8,6 +8,7 @@ from contextlib import suppress
 from datetime import date, time
 from decimal import Decimal
 
+_LOWEST_HERTZ = 200  # below it, kHz were meant
 _GROUPED = re.compile(r"[-+]?\d{1,3}(?:([,_ '\u2019\xa0\u202f])\d{3})(?:\1\d{3})*(?:\.\d+)?")
 _SECONDS = {
     name: seconds
@@ -91,6 +92,22 @@ def rate(value: object) -> float:
     if match[4] == "b":
         raise ValueError(f"`{value}` is ambiguous: a small b may mean bits. Write bytes, as in 200MB/s.")
     return float(number(match[1]) * (1024 if match[3] else 1000) ** " KMGT".index(match[2].upper() or " "))
+
+
+def hertz(value: object) -> int:
+    match = re.fullmatch(r"(.*?)\s*(k?)(hz)?", str(value).strip(), re.I)
+    assert match
+    rate = round(number(match[1]) * 1000) if match[2] else whole_number(match[1])
+    if rate < _LOWEST_HERTZ:
+        raise ValueError(f"`{value}` is too low for a sample rate. Write one such as 16000 or 16 kHz.")
+    return rate
+
+
+def frame_rate(value: object) -> float:
+    frames, _, seconds = re.sub(r"\s*(fps|hz)$", "", str(value).strip(), flags=re.I).partition("/")
+    if min(parts := (number(frames), number(seconds or 1))) <= 0:
+        raise ValueError(f"`{value}` is not a frame rate. Write one such as 25, 29.97 or 30000/1001.")
+    return parts[0] / parts[1]
 
 
 def window(value: object) -> tuple[time, time]:

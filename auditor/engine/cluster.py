@@ -14,7 +14,7 @@ from typing import Any, cast
 
 from auditor.engine.executor import Kind, T, Task, TaskFailed, Throttle, Watch
 from auditor.engine.pool import Pool
-from auditor.engine.tasks import ReadTask
+from auditor.engine.tasks import ExamineTask, ReadTask
 from auditor.model import version
 from auditor.model.errors import Cancelled, UsageError
 from auditor.model.scratch import scratch_folder
@@ -76,7 +76,7 @@ def _fetching(future: Any) -> Future[bytes]:
 
 
 class Cluster:
-    """Listing, sampling and factories stay on this machine."""
+    """Listing, sampling, factories and the count of examined media files stay on this machine."""
 
     def __init__(self, address: str, local: Pool) -> None:
         try:
@@ -119,7 +119,7 @@ class Cluster:
             return 1
 
     def run(self, task: Task[T], watch: Watch) -> T:
-        if not isinstance(task, ReadTask):
+        if not isinstance(task, ReadTask | ExamineTask):
             return self._local.run(task, watch)
         key = f"audit-{uuid.uuid4().hex}"
         share = watch.throttle.rate / watch.throttle.readers if watch.throttle else None
@@ -148,7 +148,7 @@ class Cluster:
             Path(path).write_bytes(data)
         return cast(T, result)
 
-    def _await(self, future: Any, task: ReadTask, watch: Watch) -> Any:
+    def _await(self, future: Any, task: ReadTask | ExamineTask, watch: Watch) -> Any:
         reported, since, fetched = 0, time.monotonic(), _fetching(future)
         while not watch.cancelled.is_set():
             if wait([fetched], 0.25).done:

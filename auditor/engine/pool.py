@@ -13,6 +13,7 @@ from auditor.engine.process import Worker
 from auditor.engine.tasks import PlanTask
 from auditor.model.errors import Cancelled
 from auditor.model.machine import cores, memory
+from auditor.model.plan import Plan
 from auditor.model.vocabulary import Code
 
 _IDLE_SECONDS = 30.0
@@ -20,6 +21,7 @@ _TENSORFLOW_BYTES = 1500 << 20  # 620 MB to import, and room for batches
 _LIGHT_BYTES = 150 << 20
 _TENSORFLOW_PER_RUN = 8  # beyond this, threads fill the cores
 _MOST_LINKS = 16
+_FILES_THAT_WEAR_A_WORKER_OUT = 100_000  # Python keeps much of the memory that their listing took
 
 
 class Pool:
@@ -79,6 +81,8 @@ class Pool:
             del self._busy[worker]
             worker.idle_since = time.monotonic()
             self._idle.append(worker)
+            if isinstance(result, Plan) and result.file_count > _FILES_THAT_WEAR_A_WORKER_OUT:
+                self._retire([worker])
         return result
 
     def _await_the_mount(self, place: Place, watch: Watch) -> None:

@@ -1,8 +1,10 @@
 """What a worker does with shards. NumPy and TensorFlow are imported only where they are needed."""
 
+import pickle
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from auditor.engine.executor import Channel
 from auditor.formats import FORMATS
@@ -16,6 +18,9 @@ from auditor.records.blocks import Block
 from auditor.storage.locations import tree_at
 from auditor.storage.tree import Progress, RawFile, Subtree
 
+if TYPE_CHECKING:
+    from auditor.pipeline.shards import ShardPipeline
+
 
 class _NotingTree(Subtree):
     """Tells the channel of each file that it opens."""
@@ -27,6 +32,9 @@ class _NotingTree(Subtree):
     def open(self, entry: Entry, *, uncached: bool = False) -> RawFile:
         self._channel.opening(entry.name)
         return self._tree.open(entry, uncached=uncached)
+
+    def stat(self, name: str) -> Entry:
+        return self._tree.stat(name)
 
 
 def _readings(
@@ -64,6 +72,15 @@ def blocks_of(reading: Reading, hashing: Hashing | None = None, index: int = 0) 
     return spilled(FORMATS.read(reading), reading.shard, hashing.paths[index], hashing.by, hashing.opaque)
 
 
+def _pipeline(decoding: Decoding, channel: Channel) -> "ShardPipeline":
+    from auditor.pipeline.shards import pipeline_for
+
+    channel.preparing()
+    pipeline = pipeline_for(decoding)
+    channel.progress(0)
+    return pipeline
+
+
 def read(
     root: str,
     shards: Sequence[Shard],
@@ -78,13 +95,30 @@ def read(
             for _ in blocks_of(reading, hashing, index):
                 pass
         return [reading.observation() for reading in readings]
-    from auditor.pipeline.shards import pipeline_for
-
-    channel.preparing()
-    pipeline = pipeline_for(decoding)
-    channel.progress(0)
+    pipeline = _pipeline(decoding, channel)
     checks = [pipeline.checks_of(reading) for reading in readings]
     pipeline.run(
-        (each, block) for index, each in enumerate(checks) for block in blocks_of(each.reading, hashing, index)
+        (each, block) for index, each in enumerate(checks) for block in blocks_of(readings[index], hashing, index)
     )
     return [each.observation(pipeline.element_spec) for each in checks]
+
+
+def examine(
+    root: str, shards: Sequence[Shard], options: ReadOptions, channel: Channel, hashing: Hashing | None
+) -> bytes:
+    """Pickled here, so that the parent only passes it on."""
+    readings = _readings(root, shards, replace(options, records=True), channel)
+    blocks = [list(blocks_of(reading, hashing, index)) for index, reading in enumerate(readings)]
+    return pickle.dumps([(each.observation(), each.traits, own) for each, own in zip(readings, blocks, strict=True)])
+
+
+def count(examined: bytes, decoding: Decoding, channel: Channel) -> list[Observation]:
+    from auditor.checks.shard import Examined
+
+    pipeline = _pipeline(decoding, channel)
+    shards = [
+        (pipeline.checks_of(Examined(seen, traits, channel.progress)), blocks)
+        for seen, traits, blocks in pickle.loads(examined)
+    ]
+    pipeline.run((checks, block) for checks, blocks in shards for block in blocks)
+    return [checks.observation(pipeline.element_spec) for checks, _ in shards]

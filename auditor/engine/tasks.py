@@ -22,7 +22,7 @@ class PlanTask:
         from auditor.formats import FORMATS
         from auditor.planning.planner import plan
 
-        return plan(self.spec, FORMATS, channel.progress, self.precedent)
+        return plan(self.spec, FORMATS, channel.progress, self.precedent).packed()
 
 
 @dataclass(frozen=True)
@@ -89,6 +89,36 @@ class ReadTask:
         from auditor.engine import shard_work
 
         return shard_work.read(self.root, self.shards, self.options, channel, self.decoding, self.hashing)
+
+
+@dataclass(frozen=True)
+class ExamineTask:
+    """The long half of reading media files, which needs no TensorFlow. Its result is for a CountTask."""
+
+    root: str
+    shards: tuple[Shard, ...]
+    options: ReadOptions
+    hashing: Hashing | None = None
+    kind: Kind = "light"
+
+    def run(self, channel: Channel) -> bytes:
+        from auditor.engine import shard_work
+
+        return shard_work.examine(self.root, self.shards, self.options, channel, self.hashing)
+
+
+@dataclass(frozen=True)
+class CountTask:
+    """Sends the records of examined files through tf.data."""
+
+    examined: bytes
+    decoding: Decoding
+    kind: Kind = "tensorflow"
+
+    def run(self, channel: Channel) -> list[Observation]:
+        from auditor.engine import shard_work
+
+        return shard_work.count(self.examined, self.decoding, channel)
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,7 @@ def _exit_with_parent(lifeline: int) -> None:
 
 def _give_memory_back() -> None:
     """A listing leaves holes all over the heap, which would stay resident for the rest of the audit."""
+    gc.enable()
     gc.collect()
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # only glibc has it
         trim(0)
@@ -98,6 +99,8 @@ def main(descriptor: int, lifeline: int, slate: int, kind: str) -> None:
             os.environ.clear()
             os.environ.update(environment)
         channel = _Channel(connection, paced, slate)
+        if isinstance(task, PlanTask):
+            gc.disable()  # a listing is millions of objects, and no garbage
         try:
             channel.finish(("done", task.run(channel)))
         except Exception as error:

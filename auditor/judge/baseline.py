@@ -6,6 +6,7 @@ from os.path import dirname
 
 from auditor.judge.changes import Changes, changes
 from auditor.judge.continuity import as_planned
+from auditor.model.labels import LabelMemory
 from auditor.model.run import Outcome
 from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot
 from auditor.model.spec import DatasetSpec
@@ -59,8 +60,20 @@ def following(baseline: Snapshot, outcome: Outcome, spec: DatasetSpec) -> Snapsh
     in_splits = {state.name for split in splits.values() for state in split.files} if baseline.outside() else set()
     supporting, strays = _outside(baseline, now, in_splits, append)
     return replace(
-        baseline, splits=splits, supporting=supporting, strays=strays, provisional=tuple(sorted(provisional))
+        baseline,
+        splits=splits,
+        supporting=supporting,
+        strays=strays,
+        provisional=tuple(sorted(provisional)),
+        labels=_remembered(baseline.labels, now.labels),
     )
+
+
+def _remembered(before: LabelMemory | None, now: LabelMemory | None) -> LabelMemory | None:
+    """A class list stays as it was first seen. A file that has come back is excused no longer."""
+    if not (before and now):
+        return before or now
+    return replace(now, class_lists={**now.class_lists, **before.class_lists})
 
 
 def _updated(

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from blake3 import blake3
 
+from auditor.model.packed import FIELDS, WITHOUT_TIME, Packed, unmatched
 from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot
 from auditor.model.text import raw
 
@@ -35,6 +36,8 @@ def _differs(before: FileState, after: FileState) -> bool:
 
 def changes(before: Iterable[FileState], after: Iterable[FileState], *, by_content: bool = True) -> Changes:
     """A rename is another Unicode form or, `by_content`, the same bytes in the same folder, which is a label."""
+    if isinstance(before, Sequence) and type(after) is Packed:  # only a listing, so sizes are all that can differ
+        before, after = unmatched([before], [after], WITHOUT_TIME)
     found, old = Changes(), {state.name: state for state in before}
     new = []
     for state in after:
@@ -88,7 +91,9 @@ def listing_changes(before: Snapshot, after: Snapshot, *, growing: bool) -> list
     `after` is only a listing. Its new supporting files are left out and, if the data is `growing`, so are changed
     ones, apart from the metadata, which has digests since planning reads it.
     """
-    old, new = ({name: state[1:3] for name, state in side.files().items()} for side in (before, after))
+    old, new = ({state.name for state in side} for side in unmatched(before.groups(), after.groups(), FIELDS))
+    if not (old or new):
+        return _class_changes(before, after)
     unknown_then = after.outside() if before.reach is None else after.supporting
     harmless = {state.name for state in unknown_then if state.name not in old}
     if growing:
@@ -96,8 +101,12 @@ def listing_changes(before: Snapshot, after: Snapshot, *, growing: bool) -> list
         harmless |= free.intersection(state.name for state in before.supporting)
     if before.reach is None and (skipped := tuple(f"{each}/" for each in after.skipped)):
         harmless |= {name for name in old if name.startswith(skipped) and name not in new}
-    old_classes, new_classes = (
+    return sorted({*(old | new) - harmless, *_class_changes(before, after)})
+
+
+def _class_changes(before: Snapshot, after: Snapshot) -> list[str]:
+    old, new = (
         {f"{name}: {label}/" for name, split in side.splits.items() for label in split.classes}
         for side in (before, after)
     )
-    return sorted({name for name, _ in old.items() ^ new.items()} - harmless | (old_classes ^ new_classes))
+    return sorted(old ^ new)

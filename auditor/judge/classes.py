@@ -56,7 +56,7 @@ def published_classes(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]
         yield finding(Code.CLASSES_MISMATCH, message, "Compare them with a good copy.")
 
 
-def shown_profile(evidence: Evidence, split: SplitPlan, profile: Mapping[str, Summary]) -> dict[str, Any] | None:
+def shown_profile(evidence: Evidence, split: SplitPlan, profile: Mapping[str, Summary]) -> dict[str, Any]:
     shown = {name: _shown(summary) for name, summary in profile.items()}
     if split.classes:
         counts = dict.fromkeys(split.classes, 0)
@@ -64,12 +64,25 @@ def shown_profile(evidence: Evidence, split: SplitPlan, profile: Mapping[str, Su
             seen = evidence.seen(split)
             counts[split.classes[shard.label or 0]] += seen[index].records if seen else len(shard.files)
         shown["label"] = {"count": sum(counts.values()), "classes": counts}
-    return shown or None
+    return shown
+
+
+def _of_recordings(summary: Summary) -> dict[str, Any]:
+    seconds = {"min": summary.min or 0, "max": summary.max or 0, "mean": summary.total / summary.count}
+    shown = {
+        "hours": float(f"{summary.total / 3600:.6g}"),
+        "duration": {name: float(f"{value:.6g}") for name, value in seconds.items()},
+    }
+    rates = {"sample_rates": summary.sample_rates, "frame_rates": summary.frame_rates}
+    by_rate = {name: sorted(each.items(), key=lambda pair: float(pair[0])) for name, each in rates.items() if each}
+    return shown | {name: dict(pairs) for name, pairs in by_rate.items()}
 
 
 def _shown(summary: Summary) -> dict[str, Any]:
     shown: dict[str, Any] = {"count": summary.count}
-    if summary.min is not None:
+    if summary.sample_rates is not None:
+        shown |= _of_recordings(summary)
+    elif summary.min is not None:
         mean = summary.total / summary.count
         shown |= {"min": summary.min, "max": summary.max, "mean": float(f"{mean:.6g}") if math.isfinite(mean) else None}
     if summary.classes is not None:

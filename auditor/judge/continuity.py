@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Literal
 
+from auditor.model.packed import in_any_order
 from auditor.model.plan import Precedent
 from auditor.model.reach import Reach
 from auditor.model.snapshot import FileState, Shelf, Snapshot, SplitSnapshot
@@ -23,7 +24,10 @@ def precedent_of(passed: Snapshot | None, spec: DatasetSpec) -> Precedent | None
     if passed.reach and (passed.reach.format, passed.reach.splits) != (reach.format, reach.splits):
         return None
     most = None if passed.rules is Rules.FIRST else _WITNESSES
-    splits = {name: tuple(state.name for state in islice(split.files, most)) for name, split in passed.splits.items()}
+    splits = {
+        name: tuple(state.name for state in islice(in_any_order(split.files), most))
+        for name, split in passed.splits.items()
+    }
     return Precedent(passed.format, passed.rules, splits)
 
 
@@ -73,6 +77,7 @@ def as_planned(baseline: Snapshot, now: Snapshot) -> Snapshot:
         supporting=sorted_in((*baseline.supporting, *shelf.supporting), now.supporting, "supporting"),
         strays=sorted_in((*baseline.strays, *shelf.records), now.strays, "stray"),
         provisional=baseline.provisional,
+        labels=baseline.labels,
         shelf=_shelf(baseline, now, present),
     )
 

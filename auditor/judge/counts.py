@@ -6,8 +6,8 @@ from typing import NamedTuple
 from auditor.judge.evidence import Evidence
 from auditor.model.finding import Finding, finding
 from auditor.model.observation import Observation
-from auditor.model.plan import Entry, SplitPlan
-from auditor.model.snapshot import FileState
+from auditor.model.packed import column, in_any_order
+from auditor.model.plan import SplitPlan
 from auditor.model.vocabulary import Code, Depth, Severity
 
 _ADVICE = {
@@ -37,11 +37,15 @@ def _remembered(evidence: Evidence, split: SplitPlan) -> int | None:
     if not (evidence.plan.usable and evidence.traits.files_are_records):
         return before.counts.get(Depth.SCAN, before.counts.get(Depth.PIPELINE))
     provisional = set(evidence.baseline.provisional)
-    return _files_with_records(evidence, (each for each in before.files if each.name not in provisional))
+    if not provisional:
+        return _files_with_records(evidence, column(before.files, "size"))
+    return _files_with_records(
+        evidence, (each.size for each in in_any_order(before.files) if each.name not in provisional)
+    )
 
 
-def _files_with_records(evidence: Evidence, files: Iterable[Entry | FileState]) -> int:
-    return sum(bool(each.size) or evidence.traits.opaque for each in files)
+def _files_with_records(evidence: Evidence, sizes: Iterable[int]) -> int:
+    return sum(1 for _ in sizes) if evidence.traits.opaque else sum(map(bool, sizes))
 
 
 def expected_of(evidence: Evidence, split: SplitPlan) -> Expected | None:
@@ -63,7 +67,7 @@ def found_of(evidence: Evidence, split: SplitPlan) -> int | None:
     if evidence.depth.deep:
         return sum(each.records for each in evidence.seen(split))
     if evidence.traits.files_are_records:
-        return _files_with_records(evidence, split.files)
+        return sum(_files_with_records(evidence, column(shard.files, "size")) for shard in split.shards)
     return None
 
 

@@ -8,7 +8,8 @@ from auditor.model.observation import Observation
 from auditor.model.plan import Entry, Shard
 from auditor.model.vocabulary import Code, Depth, Severity
 
-_CONTENT_ONLY = (Code.SCHEMA_MISMATCH, Code.VALUE_OUT_OF_RANGE)  # every record decoded, and some were wrong
+# Every record decoded, and some were wrong.
+_CONTENT_ONLY = (Code.SCHEMA_MISMATCH, Code.VALUE_OUT_OF_RANGE, Code.ANNOTATION_INVALID)
 
 
 def _levels(shard: Shard, seen: Observation | None, evidence: Evidence) -> Iterator[tuple[Entry, Level]]:
@@ -20,30 +21,36 @@ def _levels(shard: Shard, seen: Observation | None, evidence: Evidence) -> Itera
     for entry in shard.files:
         if entry.name not in digested:
             yield entry, Level.LISTED
-        elif opaque or entry.name in unparsed or not entry.size:
+        elif (opaque and not seen.labels) or entry.name in unparsed or not (entry.size or seen.labels):
             yield entry, Level.DIGESTED
-        elif evidence.depth is not Depth.PIPELINE or entry.name in undecoded or seen.opaque:
+        elif evidence.depth is not Depth.PIPELINE or entry.name in undecoded or seen.opaque or seen.labels:
             yield entry, Level.PARSED
         else:
             yield entry, Level.DECODED
 
 
-def _planned(evidence: Evidence) -> Iterator[tuple[Entry, Level]]:
+def _planned(evidence: Evidence) -> Iterator[tuple[Shard, Observation | None]]:
     plan = evidence.plan
     for split in plan.splits:
         observations = evidence.seen(split)
         for at, shard in enumerate(split.shards):
-            yield from _levels(shard, observations[at] if at < len(observations) else None, evidence)
+            yield shard, observations[at] if at < len(observations) else None
     for shard in (*plan.strays, *plan.supporting):
-        yield from _levels(shard, evidence.outside.get(shard.name), evidence)
+        yield shard, evidence.outside.get(shard.name)
 
 
 def coverage_of(evidence: Evidence) -> Coverage:
-    tally, counted = Tally(evidence.plan.passed_over), set(evidence.plan.twins)
-    for entry, level in _planned(evidence):
-        if entry.name not in counted:  # an archive of arrays may be in several splits
-            counted.add(entry.name)
-            tally.add(level, entry.size)
+    plan = evidence.plan
+    tally, counted = Tally(plan.passed_over), set(plan.twins)
+    for shard, seen in _planned(evidence):
+        if not (seen or plan.twins or plan.repeats_files):
+            tally.add(Level.LISTED, shard.size, len(shard.files))
+            continue
+        for entry, level in _levels(shard, seen, evidence):
+            if entry.name not in counted:
+                tally.add(level, entry.size)
+            if plan.repeats_files:
+                counted.add(entry.name)
     return tally.coverage
 
 

@@ -4,14 +4,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from auditor.model.finding import Finding
+from auditor.model.labels import LabelMemory, Labels, Measure
 from auditor.model.observation import Observation, Repeats
 from auditor.model.options import Settings
-from auditor.model.plan import Entry, Plan, Shard, SplitPlan
+from auditor.model.packed import Packed
+from auditor.model.plan import Plan, Shard, SplitPlan
 from auditor.model.reach import Reach
 from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot
 from auditor.model.spec import DatasetSpec
 from auditor.model.traits import Traits
-from auditor.model.vocabulary import FACTORY, Depth
+from auditor.model.vocabulary import FACTORY, LISTINGS, Depth
 
 
 @dataclass(frozen=True)
@@ -52,9 +54,43 @@ class Evidence:
     def shards(self, split: SplitPlan) -> Iterator[tuple[Shard, Observation]]:
         return zip(split.shards, self.seen(split), strict=False)
 
-    def states(self, split: SplitPlan) -> tuple[FileState, ...]:
+    def wants_beside(self, shard: Shard) -> bool:
+        """Whether a run reads this shard that is in no split. A run of some splits reads what describes them."""
+        if shard.reader == LISTINGS or not self.only_splits:
+            return True
+        return any(split in self.only_splits for split in shard.splits)
+
+    def label_shards(self) -> list[tuple[Shard, Observation]]:
+        """Those that were read."""
+        return [(shard, self.outside[shard.name]) for shard in self.plan.label_shards() if shard.name in self.outside]
+
+    def labels(self) -> list[Labels]:
+        return list(filter(None, (self.plan.labels, *(seen.labels for _, seen in self.label_shards()))))
+
+    def measures(self) -> dict[str, Measure]:
+        every = (*(seen for split in self.observations.values() for seen in split), *self.outside.values())
+        return {name: measure for seen in every for name, measure in seen.measures.items()}
+
+    def class_lists(self) -> dict[str, tuple[str, ...]]:
+        return {file: classes for each in self.labels() for file, classes in each.class_lists.items()}
+
+    def excused(self) -> set[str]:
+        """The absent files that a table already named at a baseline from before listings were checked."""
+        absent = [row for each in self.labels() for row in each.absent]
+        if not (absent and self.baseline):
+            return set()
+        if self.baseline.labels:
+            return {row.media for row in absent}.intersection(self.baseline.labels.excused)
+        before = self.baseline.files()
+        read = (state for _, seen in self.label_shards() for state in seen.files)
+        changed = {each.name for each in read if before.get(each.name, each).digest not in (None, each.digest)}
+        if self.baseline.reach:  # an older one does not know its tables
+            changed |= {row.file for row in absent} - before.keys()
+        return {row.media for row in absent if row.file not in changed and row.media not in before}
+
+    def states(self, split: SplitPlan) -> Sequence[FileState]:
         """Every file of the split, with its digest if it was read."""
-        return _states(split.files, (state for seen in self.seen(split) for state in seen.files))
+        return _states(split.shards, (state for seen in self.seen(split) for state in seen.files))
 
     def snapshot(self, splits: Mapping[str, SplitSnapshot] | None = None) -> Snapshot:
         """Without `splits`, they are only listed."""
@@ -64,16 +100,18 @@ class Evidence:
         read = [*plan.metadata, *(state for seen in self.outside.values() for state in seen.files)]
         return Snapshot(
             splits,
-            _states(plan.supporting_files(), read),
-            _states(plan.stray_files(), read),
+            _states(plan.supporting, read),
+            _states(plan.strays, read),
             plan.format,
             plan.rules,
             Reach.of(self.spec),
             plan.version,
             plan.skipped,
+            labels=LabelMemory(self.class_lists(), tuple(sorted(self.excused()))) if self.depth.deep else None,
         )
 
 
-def _states(entries: Iterable[Entry], read: Iterable[FileState]) -> tuple[FileState, ...]:
-    by_name = {state.name: state for state in read}
-    return tuple(by_name.get(entry.name) or FileState(*entry[:3]) for entry in entries)
+def _states(shards: Iterable[Shard], read: Iterable[FileState]) -> Sequence[FileState]:
+    if not (by_name := {state.name: state for state in read}):
+        return Packed.of(FileState, (shard.files for shard in shards))
+    return tuple(by_name.get(entry.name) or FileState(*entry[:3]) for shard in shards for entry in shard.files)

@@ -10,7 +10,7 @@ from blake3 import blake3
 
 from auditor.model.plain import to_plain
 from auditor.model.plan import Plan
-from auditor.model.spec import DatasetSpec
+from auditor.model.spec import DatasetSpec, FeatureSpec
 
 # A key that is not named here counts, so that a new one cannot be forgotten.
 _CANNOT_CHANGE_A_VERDICT = frozenset({
@@ -52,15 +52,23 @@ def grounds_of(spec: DatasetSpec, plan: Plan, today: date) -> str:
     return _digest([expectations_of(dataclasses.replace(spec, format=plan.format), today), plan.checksums, plan.inputs])
 
 
+def _as_first_stored(feature: FeatureSpec) -> dict[str, Any]:
+    """Without the keys of sound and video, whose types did not exist then."""
+    return {key: held for key, held in to_plain(feature).items() if key not in ("sample_rate", "channels", "fps")}
+
+
 def first_grounds_of(spec: DatasetSpec, plan: Plan, today: date) -> str | None:
     """As format version 1 stored them. None if the entry has a key that did not exist then."""
     settings = spec.settings
-    if settings.keys() - {"classes", "header", "delimiter"}:
+    if settings.keys() - {"classes", "header", "delimiter"} or spec.listings:
         return None
     waivers = [(each.code, each.files, each.split) for each in _in_force(spec, today).waivers]
     factory = spec.factory and {**to_plain(spec.factory), "search_path": None}
     published = spec.catalog and {key: held for key, held in to_plain(spec.catalog).items() if key != "converted_to"}
-    keys = [published, spec.splits, spec.features, spec.duplicates, "classes" not in settings]
+    features = [_as_first_stored(each) for each in spec.features]
+    if published and spec.catalog:
+        published["features"] = [_as_first_stored(each) for each in spec.catalog.features]
+    keys = [published, spec.splits, features, spec.duplicates, "classes" not in settings]
     outside = {entry.name: entry for entry in (*plan.supporting_files(), *plan.stray_files())}
     listed = plan.inputs or [outside[name] for name in plan.checksums if name in outside]
     checksums = {name: sums[-1] for name, sums in plan.checksums.items()}

@@ -114,7 +114,9 @@ class Comparison:
             if state.name not in self._listed:
                 yield from self._lost(state, _ADVICE_OR_IGNORE)
         known = self._baseline.files() if found.added else {}
-        for state in (each for each in found.added if each.name not in strays and each.name not in known):
+        growing = {entry.name for shard in self._plan.label_shards() if shard.splits for entry in shard.files}
+        expected = strays | growing if self._append else strays
+        for state in (each for each in found.added if each.name not in expected and each.name not in known):
             message = f"{state.name} is a new supporting file."
             advice = "It joins the baseline, unless `ignore` lists it."
             yield finding(Code.FILE_UNEXPECTED, message, advice, file=state.name, severity=Severity.WARNING)

@@ -18,13 +18,16 @@ def _faults(evidence: Evidence) -> Iterator[Finding]:
     baseline = evidence.baseline
     vouched = {state.name for state in baseline.outside() if state.digest} if baseline else set()
     moving = {entry.name for entry in evidence.plan.supporting_files()} if evidence.spec.changes == "append" else set()
-    for seen in evidence.outside.values():
+    describing = {shard.name: shard for shard in (*evidence.plan.strays, *evidence.plan.supporting) if shard.splits}
+    for name, seen in evidence.outside.items():
         digested = {state.name for state in seen.files}
         for fault in seen.faults:
             excused = (baseline and fault.file not in vouched) or (
                 fault.code is Code.CHANGED_WHILE_READING and fault.file in moving
             )
-            if fault.severity is not Severity.BLOCKED:
+            if name in describing:  # a split is no use without it
+                yield replace(fault, split=describing[name].split)
+            elif fault.severity is not Severity.BLOCKED:
                 yield fault
             elif fault.file in digested:
                 yield _as_oddity(fault, "It is in no split, so its bytes alone are guarded.")
@@ -37,11 +40,12 @@ def _faults(evidence: Evidence) -> Iterator[Finding]:
 
 def findings(evidence: Evidence) -> Iterator[Finding]:
     yield from _faults(evidence)
-    for shard in evidence.plan.strays:
+    for shard in filter(evidence.wants_beside, evidence.plan.strays):
         may_be_empty = evidence.plan.traits_of(shard.reader).may_be_empty and not shard.promised
         for entry in shard.files:
             if not (entry.size or may_be_empty):
-                yield finding(Code.FILE_EMPTY, f"{entry.name} is empty.", "Restore it, or remove it.", file=entry.name)
+                advice = "Restore it." if shard.splits else "Restore it, or remove it."
+                yield finding(Code.FILE_EMPTY, f"{entry.name} is empty.", advice, split=shard.split, file=entry.name)
         if seen := evidence.outside.get(shard.name):
             yield from shards.broken_promise(shard, seen)
             yield from shards.end_markers([seen], count_confirmed=seen.records == shard.promised)

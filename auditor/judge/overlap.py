@@ -19,11 +19,12 @@ def _of_equal_files(evidence: Evidence) -> Repeats:
     repeats, loose = Repeats(), evidence.traits.files_are_records
     for split in evidence.splits():
         repeats.compared[split.name] = sum(seen.records for seen in evidence.seen(split))
-    homes: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    homes: dict[str | None, list[tuple[str, str]]] = defaultdict(list)
     for split in sorted(evidence.splits(), key=lambda each: -repeats.compared[each.name]):
         for seen in evidence.seen(split):
             for states in _units(seen, loose):
-                name, earlier = states[0].name, homes["".join(str(state.digest) for state in states)]
+                digest = states[0].digest if len(states) == 1 else "".join(str(state.digest) for state in states)
+                name, earlier = states[0].name, homes[digest]
                 for other, file in earlier:
                     shared_archive = file == name and any(
                         array.member for shard in split.shards[:1] for array in shard.arrays
@@ -33,7 +34,7 @@ def _of_equal_files(evidence: Evidence) -> Repeats:
                         examples = repeats.examples.setdefault((other, split.name), [])
                         if len(examples) < _EXAMPLES:
                             examples.append((Place(other, file, None), Place(split.name, name, None)))
-                if all(other != split.name for other, _ in earlier):
+                if not earlier or all(other != split.name for other, _ in earlier):
                     earlier.append((split.name, name))
     return repeats
 

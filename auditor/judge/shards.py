@@ -6,6 +6,7 @@ from dataclasses import replace
 from auditor.judge.evidence import Evidence
 from auditor.model.finding import Finding, advised, finding
 from auditor.model.observation import Observation
+from auditor.model.packed import column
 from auditor.model.plan import Shard, SplitPlan
 from auditor.model.text import plural
 from auditor.model.vocabulary import Code, Severity
@@ -38,7 +39,8 @@ def shard_counts(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
 def empty_files(evidence: Evidence, split: SplitPlan, short: bool) -> Iterator[Finding]:
     """Where an empty file is a valid one, jobs write them, so something else must say that data is missing."""
     before = evidence.baseline.splits.get(split.name) if evidence.baseline else None
-    empty = [(shard, entry) for shard in split.shards for entry in shard.files if not entry.size]
+    with_empty = (shard for shard in split.shards if 0 in column(shard.files, "size"))
+    empty = [(shard, entry) for shard in with_empty for entry in shard.files if not entry.size]
     had_bytes = {state.name for state in before.files if state.size} if before and empty else ()
     for shard, entry in empty:
         tolerated = evidence.traits.may_be_empty

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
 
-from auditor.judge import classes, counts, factories, fields, fixity, schemas, shards
+from auditor.judge import classes, counts, factories, fields, fixity, labels, schemas, shards
 from auditor.judge.changes import changes, fingerprint
 from auditor.judge.evidence import Evidence
 from auditor.judge.waivers import waived
@@ -125,7 +125,7 @@ class SplitJudge:
             batches=batches,
             fingerprint=fingerprint(self.snapshot.files),
             element_spec=next((seen.element_spec for seen in self._seen if seen.element_spec is not None), None),
-            profile=classes.shown_profile(evidence, plan, self._profile),
+            profile=classes.shown_profile(evidence, plan, self._profile) | labels.profile_of(evidence, plan) or None,
             pipeline=factories.facts_of(self._seen),
             dialect=evidence.dialects.get(plan.name),
         )

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date, datetime
 from itertools import chain
 
-from auditor.judge import counts, coverage, fixity, outside, overlap, schemas
+from auditor.judge import counts, coverage, fixity, joins, labels, outside, overlap, schemas
 from auditor.judge.changes import combined
 from auditor.judge.evidence import Evidence
 from auditor.judge.expectations import day_of, expectations_of, grounds_of
@@ -28,7 +28,8 @@ def _firm(evidence: Evidence, judges: Collection[SplitJudge]) -> Iterator[Findin
     yield from (each for each in (*evidence.plan.findings, *evidence.findings) if evidence.wants(each.split))
     yield from (each for split in judges for each in split.findings())
     if evidence.plan.usable:
-        yield from outside.findings(evidence)
+        beside = chain(outside.findings(evidence), joins.findings(evidence), labels.findings(evidence))
+        yield from (each for each in beside if evidence.wants(each.split))
         yield from schemas.between(evidence)
         yield from overlap.findings(evidence)
 
@@ -42,6 +43,7 @@ def _soft(
     if evidence.new_version:
         yield fixity.new_version(evidence.plan)
     yield from (each for split in judges if split.from_baseline for each in split.size_mismatch())
+    yield from labels.against_baseline(evidence)
     said = {(each.code, each.file) for each in firm if each.file and each.severity is Severity.ERROR}
     damaged = {file for _, file in said}
     comparison = fixity.Comparison(evidence, evidence.baseline, snapshot)

@@ -1,1 +1,1 @@
-"""Images: bytes in, a description or damage out. No TensorFlow."""
+"""Images, sound and video: bytes in, a description or damage out. No TensorFlow."""

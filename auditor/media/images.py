@@ -1,15 +1,12 @@
-"""What can be said of an image file without decoding it."""
+"""Images of every type: how they are told, and who checks each."""
 
 import re
-import struct
-import zlib
-from typing import NamedTuple
 
+from auditor.media import jpeg, png
+from auditor.media.description import Picture, Undecoded, cut_short
 from auditor.model.damage import Damage
-from auditor.model.limits import MAX_PIXELS, MAX_PIXELS_OF_ALL_FRAMES
 from auditor.model.vocabulary import Code
 
-CMYK = 4  # as a number of stored channels
 EXTENSIONS = {
     "jpg": "JPEG", "jpeg": "JPEG", "jpe": "JPEG", "jfif": "JPEG", "png": "PNG", "gif": "GIF", "webp": "WebP",
     "bmp": "BMP", "tif": "TIFF", "tiff": "TIFF", "ppm": "PPM", "pgm": "PPM", "pbm": "PPM", "avif": "AVIF",
@@ -28,77 +25,44 @@ _IMAGES = {
     "JPEG2000": rb"\0\0\0\x0cjP  \r\n",
 }
 _IMAGE = re.compile(b"|".join(b"(?P<%b>%b)" % (name.encode(), magic) for name, magic in _IMAGES.items()), re.S)
-_MARKER = re.compile(rb"\xff([^\0\x01\xd0-\xd8\xff])")
-_FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
-_BASELINE, _LOSSLESS, _START_OF_SCAN = 0xC0, 0xC3, 0xDA
+_SIGNATURE_BYTES = 512
 
 
-class Outline(NamedTuple):
-    pixels: int = 0
-    cmyk: bool = False
-    rare_coding: bool = False  # a valid JPEG that the usual decoders do not take
-
-
-class Undecoded(Exception):
-    """Names a kind of image that may be sound, and for which there is no decoder here."""
-
-
-def image_type(head: bytes) -> str | None:
-    match = _IMAGE.match(head)
+def image_type(data: bytes) -> str | None:
+    match = _IMAGE.match(data, 0, _SIGNATURE_BYTES)
     return match.lastgroup if match else None
 
 
-def too_many_pixels(pixels: int) -> Damage:
-    what = f"has {pixels} pixels, more than the limit of {MAX_PIXELS}, so it was not decoded."
-    return Damage(Code.LIMIT_EXCEEDED, what, "Declare it as `type: bytes`, or set `format: files`.")
-
-
-def too_many_frames() -> Undecoded:
-    return Undecoded(f"an image whose frames have more than {MAX_PIXELS_OF_ALL_FRAMES} pixels together")
-
-
-def _cut(data: bytes, kind: str) -> Damage:
-    what = f"ends at byte {len(data)}, before the end of the {kind} image."
-    return Damage(Code.FILE_TRUNCATED, what, offset=len(data), complete=True)
-
-
-def _jpeg(data: bytes) -> Outline:
-    """Skips the segments, since an embedded thumbnail has an end marker of its own."""
-    at, outline = 2, Outline()
-    while marker := _MARKER.search(data, at):
-        at = marker.end()
-        if marker[1][0] == _START_OF_SCAN:
-            if data.rfind(b"\xff\xd9", at) < 0:
-                break
-            return outline
-        if marker[1][0] in _FRAME_MARKERS and at + 8 <= len(data):
-            bits, height, width, components = struct.unpack_from(">BHHB", data, at + 2)
-            rare = marker[1][0] == _LOSSLESS or (bits == 12 and marker[1][0] != _BASELINE)
-            outline = Outline(height * width, components == 4, rare)
-        at += int.from_bytes(data[at : at + 2])
-    raise _cut(data, "JPEG")
-
-
-def _png(data: bytes) -> Outline:
-    at, view = 8, memoryview(data)
-    while (end := at + 12 + int.from_bytes(data[at : at + 4])) <= len(data):
-        kind = data[at + 4 : at + 8]
-        # Decoders pass over a bad checksum in a chunk that is optional, which a lower-case letter marks.
-        if zlib.crc32(view[at + 4 : end - 4]) != int.from_bytes(data[end - 4 : end]) and not kind[:1].islower():
-            what = f"fails a PNG checksum in the chunk at byte {at}."
-            raise Damage(Code.FILE_CORRUPT, what, offset=at, complete=True)
-        if kind == b"IEND":
-            return Outline(int.from_bytes(data[16:20]) * int.from_bytes(data[20:24]))
-        at = end
-    raise _cut(data, "PNG")
-
-
-def outline_of(data: bytes, kind: str) -> Outline:
-    """Raises Damage if the framing is broken."""
+def outline(data: bytes, kind: str) -> Picture:
+    """What can be said without decoding. Raises Damage if the framing is broken."""
     if kind == "JPEG":
-        return _jpeg(data)
+        return jpeg.outline(data)
     if kind == "PNG":
-        return _png(data)
+        return png.outline(data)
     if kind == "WebP" and len(data) < 8 + int.from_bytes(data[4:8], "little"):
-        raise _cut(data, kind)
-    return Outline()
+        raise cut_short(len(data), "before the end of the WebP image")
+    return Picture()
+
+
+def describe(data: bytes, kind: str) -> Picture:
+    """Verifies it to its end. Raises Damage or Undecoded."""
+    if kind == "JPEG":
+        return jpeg.describe(data)
+    if kind == "PNG":
+        return png.describe(data)
+    from auditor.media import pillow
+
+    try:
+        return pillow.describe(data, kind)
+    except Damage as damage:
+        if kind != "TIFF" or damage.code is not Code.RECORD_UNDECODABLE:
+            raise
+        failure = damage
+    from auditor.media import tiff
+
+    try:
+        return tiff.describe(data)
+    except (Undecoded, Damage):
+        if isinstance(failure, pillow.NotForPillow):
+            raise
+        raise failure from None  # Pillow has the codec, and met damage

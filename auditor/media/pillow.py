@@ -1,20 +1,23 @@
-"""Images that Pillow decodes: the types that TensorFlow lacks, and every frame after the first."""
+"""The types of image that Pillow decodes for us, with every frame."""
 
 import io
 import re
 import struct
+import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import count
+from contextlib import contextmanager, suppress
+from itertools import chain, count, repeat
 from typing import Any
 
 import numpy as np
+from isal import igzip_lib
 from PIL import Image, UnidentifiedImageError, features
 
-from auditor.media.images import Undecoded, too_many_frames, too_many_pixels
+from auditor.media.description import Picture, Undecoded, check_pixels, too_many_frames, undecodable
 from auditor.model.damage import Damage
-from auditor.model.limits import MAX_PIXELS, MAX_PIXELS_OF_ALL_FRAMES
+from auditor.model.labels import Measure
+from auditor.model.limits import MAX_PIXELS_OF_ALL_FRAMES
 from auditor.model.text import brief
 from auditor.model.vocabulary import Code
 
@@ -23,6 +26,10 @@ _REJECTIONS = (OSError, ValueError, SyntaxError, EOFError, struct.error, Runtime
 _FRAME_HEADER_REJECTIONS = (*_REJECTIONS, TypeError, IndexError, KeyError, UserWarning)
 _CUT_TIFF_PAGE = "Corrupt EXIF data|Truncated File Read"  # Pillow only warns, and takes that page for the last
 _NO_DECODER = re.compile(r"decoder \w+ not available|Unsupported BMP compression \([45]\)")  # JPEG or PNG inside
+_STRIPS_AND_TILES = ((273, 279), (324, 325))  # the tags of their offsets and lengths
+_MOST_MEGABYTES_OF_A_STRIP = 2048
+_ORIENTATION, _QUARTER_TURNS = 274, (5, 6, 7, 8)
+_WARNING_FILTERS = threading.Lock()  # they are the whole process's, and images are decoded in threads
 
 
 class NotForPillow(Damage):
@@ -35,48 +42,83 @@ def _opened(encoded: bytes, kind: str) -> Iterator[Any]:
         raise Undecoded(f"a {kind} image, which this build of Pillow does not read")
     Image.MAX_IMAGE_PIXELS = None
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(encoded)) as image:
-            _check_size(image)
+        with _WARNING_FILTERS, warnings.catch_warnings(action="ignore"):
+            image = Image.open(io.BytesIO(encoded))
+        with image:
+            check_pixels(image.width * image.height)
             yield image
     except UnidentifiedImageError:
         raise NotForPillow(Code.RECORD_UNDECODABLE, "does not decode: its header is damaged.") from None
     except _REJECTIONS as error:
         if _NO_DECODER.search(str(error)):
             raise Undecoded(f"a {kind} image that Pillow does not read ({brief(error, 100)})") from None
-        raise Damage(Code.RECORD_UNDECODABLE, f"does not decode: {brief(error, 150)}.") from None
-
-
-def _check_size(image: Any) -> None:
-    if image.width * image.height > MAX_PIXELS:
-        raise too_many_pixels(image.width * image.height)
-
-
-def check_header(encoded: bytes, kind: str) -> None:
-    with _opened(encoded, kind):
-        return
+        raise undecodable(f"does not decode as {kind}: {brief(error, 150)}.") from None
 
 
 def pixels(encoded: bytes, kind: str, channels: int) -> Any:
     """Of the first frame."""
     with _opened(encoded, kind) as image:
         image.load()
+        if image.mode.startswith("I;16") or (image.mode, kind) == ("I", "PPM"):  # Pillow would clip, not scale
+            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        elif image.mode in ("I", "F"):
+            raise Undecoded("an image whose values have no range that 8 bits could stand for")
         plain = image.getchannel(0) if image.mode == "LAB" else image  # it has no conversion
         return np.atleast_3d(np.asarray(plain.convert(("L", "LA", "RGB", "RGBA")[channels - 1])))
 
 
-def check_later_frames(encoded: bytes, kind: str) -> None:
-    """The rest of an animation, or of a stack of pages."""
+def measure(encoded: bytes, kind: str) -> Measure | None:
+    """From the header alone. None if that is damaged, which is for `describe` to say."""
+    with suppress(Damage, Undecoded), _opened(encoded, kind) as image:
+        turned = False
+        with suppress(*_FRAME_HEADER_REJECTIONS), _WARNING_FILTERS, warnings.catch_warnings(action="ignore"):
+            turned = image.getexif().get(_ORIENTATION) in _QUARTER_TURNS
+        return Measure(image.width, image.height, turned)
+    return None
+
+
+def describe(encoded: bytes, kind: str) -> Picture:
+    """Decodes every frame of an animation, or page of a stack. Raises Damage or Undecoded."""
     with _opened(encoded, kind) as image:
-        warnings.filterwarnings("error", _CUT_TIFF_PAGE)
-        total = 0
+        first, total = Picture(image.height, image.width), 0
+        _load(image, encoded)
         for frame in count(1):
-            try:
-                image.seek(frame)
-            except EOFError:
-                return
-            except _FRAME_HEADER_REJECTIONS:
-                raise NotForPillow(Code.RECORD_UNDECODABLE, f"does not decode: frame {frame} is damaged.") from None
-            _check_size(image)
+            if not _turned_to(image, frame):
+                break
+            check_pixels(image.width * image.height)
             if (total := total + image.width * image.height) > MAX_PIXELS_OF_ALL_FRAMES:
                 raise too_many_frames()
-            image.load()
+            _load(image, encoded)
+    return first
+
+
+def _load(image: Any, encoded: bytes) -> None:
+    """libtiff stops inflating once it has enough rows, and so never comes to the checksum."""
+    image.load()
+    if image.info.get("compression") in ("tiff_adobe_deflate", "tiff_deflate"):
+        for offsets, lengths in _STRIPS_AND_TILES:
+            for start, length in zip(image.tag_v2.get(offsets, ()), image.tag_v2.get(lengths, ()), strict=False):
+                if length and not _inflates(memoryview(encoded)[start : start + length]):
+                    raise undecodable(f"does not decode as TIFF: its compressed data at byte {start} is damaged.")
+
+
+def _inflates(compressed: memoryview) -> bool:
+    inflater = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_ZLIB)
+    with suppress(igzip_lib.IsalError):  # type: ignore[arg-type]  # its stub has it as an instance
+        for piece in chain([compressed], repeat(b"", _MOST_MEGABYTES_OF_A_STRIP)):
+            if not inflater.decompress(piece, 1 << 20) or inflater.eof:
+                break
+    return inflater.eof
+
+
+def _turned_to(image: Any, frame: int) -> bool:
+    """False after the last."""
+    try:
+        with _WARNING_FILTERS, warnings.catch_warnings(action="ignore"):
+            warnings.filterwarnings("error", _CUT_TIFF_PAGE)
+            image.seek(frame)
+    except EOFError:
+        return False
+    except _FRAME_HEADER_REJECTIONS:
+        raise NotForPillow(Code.RECORD_UNDECODABLE, f"does not decode: frame {frame} is damaged.") from None
+    return True

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import tifffile
 
-from auditor.media.images import Undecoded, too_many_frames, too_many_pixels
+from auditor.media.description import Picture, Undecoded, too_many_frames, too_many_pixels
 from auditor.model.damage import Damage, library_errors
 from auditor.model.limits import MAX_PIXELS, MAX_PIXELS_OF_ALL_FRAMES, MAX_RECORD_BYTES
 from auditor.model.vocabulary import Code
@@ -16,8 +16,8 @@ from auditor.model.vocabulary import Code
 logging.getLogger("tifffile").setLevel(logging.CRITICAL)
 
 
-def decoded_size(encoded: bytes) -> tuple[int, int]:
-    """Decodes every page, and returns the first one's height and width. Raises Damage or Undecoded."""
+def describe(encoded: bytes) -> Picture:
+    """Decodes every page. Raises Damage or Undecoded."""
     errors = (struct.error, zlib.error, IndexError)
     with (
         library_errors("its TIFF structure", Code.RECORD_UNDECODABLE, also=errors),
@@ -28,12 +28,12 @@ def decoded_size(encoded: bytes) -> tuple[int, int]:
             if pixels <= MAX_PIXELS_OF_ALL_FRAMES:
                 lacking = _try_decoding(page) or lacking
             pixels += page.imagelength * page.imagewidth
-        size = file.pages.first.imagelength, file.pages.first.imagewidth
+        first = Picture(file.pages.first.imagelength, file.pages.first.imagewidth)
     if lacking:
         raise Undecoded(f"a TIFF whose {lacking} coding needs the `imagecodecs` package")
     if pixels > MAX_PIXELS_OF_ALL_FRAMES:
         raise too_many_frames()
-    return size
+    return first
 
 
 def _pages(file: tifffile.TiffFile, encoded: bytes) -> Iterator[tifffile.TiffPage]:

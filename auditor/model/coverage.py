@@ -21,6 +21,6 @@ class Tally:
     def __init__(self, start: Coverage | None = None) -> None:
         self.coverage = {str(level): dict(start[level]) if start else {"files": 0, "bytes": 0} for level in Level}
 
-    def add(self, level: Level, size: int) -> None:
-        self.coverage[level]["files"] += 1
+    def add(self, level: Level, size: int, files: int = 1) -> None:
+        self.coverage[level]["files"] += files
         self.coverage[level]["bytes"] += size

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from auditor.model.errors import Unreadable
 from auditor.model.text import brief, byte_size
@@ -32,6 +32,9 @@ class Damage(Exception):
         super().__init__(what)
         self.code, self.what, self.advice = Code(code), what, advice
         self.record, self.offset, self.complete = record, offset, complete
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Damage, (self.code, self.what), vars(self)
 
 
 def too_large(

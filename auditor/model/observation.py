@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from auditor.model.finding import Finding
+from auditor.model.labels import Labels, Measure
 from auditor.model.limits import MAX_CLASSES
 from auditor.model.plan import Decoding
 from auditor.model.snapshot import FileState
@@ -21,9 +22,18 @@ def _extreme(pick: Callable[[list[Number]], Number], *values: Number | None) -> 
     return pick(known) if known else None
 
 
+def _added(counts: dict[str, int] | None, more: Mapping[str, int] | None) -> dict[str, int] | None:
+    if more is None:
+        return counts
+    counts = counts or {}
+    for key, count in more.items():
+        counts[key] = counts.get(key, 0) + count
+    return counts
+
+
 @dataclass
 class Summary:
-    """One feature's values, in bounded memory."""
+    """One feature's values, in bounded memory. Those of sound and video are their lengths in seconds."""
 
     count: int = 0
     total: float = 0.0
@@ -32,6 +42,8 @@ class Summary:
     classes: dict[str, int] | None = None
     too_many_classes: bool = False
     image_sizes: list[int] | None = None  # least height, least width, greatest height, greatest width
+    sample_rates: dict[str, int] | None = None  # not None for sound and video
+    frame_rates: dict[str, int] | None = None
 
     def absorb(self, other: "Summary") -> None:
         self.count += other.count
@@ -40,10 +52,9 @@ class Summary:
         if other.image_sizes:
             pairs = zip(self.image_sizes or other.image_sizes, other.image_sizes, strict=True)
             self.image_sizes = [min(pair) if at < 2 else max(pair) for at, pair in enumerate(pairs)]
-        if other.classes is not None:
-            counts = self.classes = self.classes or {}
-            for label, count in other.classes.items():
-                counts[label] = counts.get(label, 0) + count
+        self.classes = _added(self.classes, other.classes)
+        self.sample_rates = _added(self.sample_rates, other.sample_rates)
+        self.frame_rates = _added(self.frame_rates, other.frame_rates)
         if self.too_many_classes or other.too_many_classes or len(self.classes or ()) > MAX_CLASSES:
             self.too_many_classes, self.classes = True, None
 
@@ -95,6 +106,8 @@ class Observation:
     element_spec: Mapping[str, Any] | None = None
     declared_classes: Mapping[str, int] = field(default_factory=dict)  # by the metadata or the catalog
     factory: FactoryFacts | None = None
+    labels: Labels | None = None
+    measures: Mapping[str, Measure] = field(default_factory=lambda: NOTHING)  # by file, where labels need them
 
 
 @dataclass(frozen=True)

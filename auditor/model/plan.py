@@ -2,17 +2,20 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 from auditor.model.coverage import Coverage
 from auditor.model.finding import Finding
+from auditor.model.labels import Labels
+from auditor.model.packed import Packed, column
 from auditor.model.snapshot import FileState
 from auditor.model.spec import FactorySpec, FeatureSpec, Published
 from auditor.model.traits import Traits
-from auditor.model.vocabulary import Rules
+from auditor.model.vocabulary import BYTES_ONLY, Rules
 
 _NO_TRAITS = Traits()
+_FILES_WORTH_PACKING = 8
 
 
 class Entry(NamedTuple):
@@ -66,19 +69,29 @@ class Array(NamedTuple):
 class Shard:
     """One file, a set of companions, or a bucket of small files."""
 
-    files: tuple[Entry, ...]
+    files: Sequence[Entry]
     promised: int | None = None
     arrays: tuple[Array, ...] = ()
     label: int | None = None  # the class of every file in the bucket
     reader: str = ""  # the format that reads it. A layout may leave out its usual one
+    splits: tuple[str, ...] = ()  # those that it describes, if it is in none: labels, masks, an episode's video
+    about: Any = field(default=None, compare=False)  # what its format's reader needs to know
+
+    @property
+    def split(self) -> str | None:
+        """For its findings."""
+        return self.splits[0] if len(self.splits) == 1 else None
 
     @property
     def size(self) -> int:
-        return sum(entry.size for entry in self.files)
+        return sum(column(self.files, "size"))
 
     @property
     def name(self) -> str:
-        return self.files[0].name
+        return str(next(column(self.files, "name")))
+
+    def packed(self) -> "Shard":
+        return self if len(self.files) < _FILES_WORTH_PACKING else replace(self, files=Packed.of(Entry, [self.files]))
 
 
 class Hint(NamedTuple):
@@ -141,6 +154,8 @@ class Layout:
     examples: Examples | None = None
     version: str = ""  # the chosen folder, where versions lie side by side
     published: Published | None = None  # what the catalog says of a dataset of this name
+    label_files: tuple[Shard, ...] = ()  # supporting files that the format itself reads
+    labels: Labels | None = None  # what the layout has learnt of them. With it, media files are measured
 
 
 @dataclass(frozen=True)
@@ -157,6 +172,7 @@ class Plan:
     strays: tuple[Shard, ...] = ()  # records in no split
     supporting: tuple[Shard, ...] = ()
     passed_over: Coverage | None = None  # every other file of the listing
+    repeats_files: bool = True  # some file may be in several shards, as an archive of arrays is
     twins: frozenset[str] = frozenset()  # second names, through links, of files in a split
     metadata: tuple[FileState, ...] = ()  # the supporting files that the plan rests on
     examples: Examples | None = None
@@ -167,10 +183,16 @@ class Plan:
     unreadable: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ()  # folders that the layout leaves out
     rules: Rules = Rules.CURRENT
+    labels: Labels | None = None
 
     @property
     def usable(self) -> bool:
         return self.format is not None
+
+    @property
+    def file_count(self) -> int:
+        groups = (self.strays, self.supporting, *(split.shards for split in self.splits))
+        return sum(len(shard.files) for shards in groups for shard in shards)
 
     def traits_of(self, name: str | None) -> Traits:
         """A factory has none."""
@@ -180,6 +202,19 @@ class Plan:
     def split_traits(self) -> Traits:
         return self.traits_of(self.reader)
 
+    def packed(self) -> "Plan":
+        """For the way from a worker, and for the rest of the audit."""
+        return replace(
+            self,
+            splits=tuple(replace(each, shards=tuple(map(Shard.packed, each.shards))) for each in self.splits),
+            strays=tuple(map(Shard.packed, self.strays)),
+            supporting=tuple(map(Shard.packed, self.supporting)),
+        )
+
+    def label_shards(self) -> list[Shard]:
+        """The supporting files that are parsed."""
+        return [shard for shard in self.supporting if shard.reader != BYTES_ONLY]
+
     def stray_files(self) -> list[Entry]:
         return [entry for shard in self.strays for entry in shard.files]
 
@@ -188,8 +223,8 @@ class Plan:
 
     def names(self) -> set[str]:
         """Of all that a baseline would hold."""
-        groups = (self.stray_files(), self.supporting_files(), *(split.files for split in self.splits))
-        return {entry.name for group in groups for entry in group}
+        groups = (self.strays, self.supporting, *(split.shards for split in self.splits))
+        return {name for shards in groups for shard in shards for name in column(shard.files, "name")}
 
 
 @dataclass(frozen=True)
@@ -211,6 +246,7 @@ class Decoding:
     published_classes: int | None = None
     published_image: tuple[int | None, ...] | None = None
     columns: int = 0  # in the sample, whether or not they became features
+    recordings: tuple[FeatureSpec, ...] = ()  # undeclared bytes that the sample shows to be sound or video
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,9 @@ class Reach:
         return mark is not None and not self._asks_for(name, mark)
 
     def ignores(self, name: str) -> bool:
-        return self.excludes(name) or self.is_side_file(name) or self.is_scratch(name)
+        if self.excludes(name):
+            return True
+        return not side_files.is_plain(name) and (self.is_side_file(name) or self.is_scratch(name))
 
     def guards(self, name: str) -> bool:
         """For a file that is not ignored, and holds no records."""

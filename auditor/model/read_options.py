@@ -10,6 +10,8 @@ from auditor.model.options import Settings
 class ReadOptions:
     records: bool = False  # hand the records on, beyond counting them
     contents: bool = True  # if not, a digest stands for each opaque file, which may be huge
+    examine: bool = False  # verify each media file to its end, and hand on the outcome in place of its bytes
+    measure: bool = False  # note each media file's size and length, for its labels
     batch_size: int = 256
     names: tuple[str, ...] = ()  # the declared features
     settings: Settings = field(default_factory=dict)

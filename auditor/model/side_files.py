@@ -1,17 +1,21 @@
 """Names that are no part of a dataset, unless its entry says so."""
 
 import re
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import filterfalse
 
-_SIDE_FILE = re.compile(
+_SIDE_NAME = re.compile(
     r"""
     \..* | _SUCCESS | _(common_)?metadata | _(started|committed)_\d+ | Thumbs\.db | desktop\.ini
     | (README|LICEN[CS]E|COPYING|NOTICE|CITATION|CHANGELOG|AUTHORS|DATASHEET)(\.(md|txt|rst|cff|pdf|html))?
     | (?-i:README|LICEN[CS]E)[-_.][\w.-]+\.(md|txt) | (?-i:LICEN[CS]E-[A-Z-]+)
     | (MD5|SHA\d+|B[23]|BLAKE3|CHECK)SUMS?(\.\w+)? | (tag)?manifest-\w+\.txt | bagit\.txt | bag-info\.txt
-    | .*\.(crc|md5|sha1|sha256|sha512|b3|dvc) | .*_\$folder\$ | registry\.ya?ml | events\.out\.tfevents\..*
+    | registry\.ya?ml | events\.out\.tfevents\..*
     """,
     re.I | re.X,
 )
+_SIDE_ENDING = re.compile(r".*(\.(crc|md5|sha1|sha256|sha512|b3|dvc)|_\$folder\$)", re.I)
 SYSTEM_FOLDERS = ("__pycache__", "lost+found")
 _WORKING_FOLDER = re.compile(
     r"(^|/)(\.[^/]+|_temporary|_delta_log|_spark_metadata|__MACOSX|@eaDir|#recycle|__pycache__|lost\+found)/"
@@ -29,10 +33,41 @@ _SCRATCH_NAME = re.compile(r"nohup\.out|slurm-[\d_]+\.(out|err)|cache-[0-9a-f]{1
 _SCRATCH_FOLDER = re.compile(
     r"(^|/)([^/]+\.(te?mp|partial|inprogress|incomplete\w*)|incomplete\.[^/]+|beam-temp-[^/]+)/", re.I
 )
+# The usual names of media, which come by the million.
+_SURELY_PLAIN = re.compile(
+    r"""
+    (?: (?!beam-temp-) [a-z0-9][\w -]* / )*
+    (?! (?:md5|sha|b[23]|blake3|check)\d*sum ) [\w -]+ \.(?:jpe?g|png|wav|flac|mp[34])
+    """,
+    re.I | re.A | re.X,
+)
+
+
+@lru_cache(maxsize=1024)
+def _is_plain_folder(folder: str) -> bool:
+    return not (_WORKING_FOLDER.search(f"{folder}/") or _SCRATCH_FOLDER.search(f"{folder}/"))
+
+
+@lru_cache(maxsize=1024)
+def _is_plain_ending(ending: str) -> bool:
+    return not (_SIDE_ENDING.fullmatch(f".{ending}") or _SCRATCH_ENDING.search(f".{ending}"))
+
+
+def is_plain(name: str) -> bool:
+    """If so, nothing else here is true of it. It is quick, since most files share their folder and their ending."""
+    folder, _, base = name.rpartition("/")
+    if _SIDE_NAME.fullmatch(base) or _SCRATCH_NAME.fullmatch(base):
+        return False
+    return _is_plain_folder(folder) and _is_plain_ending(base.partition(".")[2] or base)
+
+
+def not_plain(names: Iterable[str]) -> set[str]:
+    return set(filterfalse(is_plain, filterfalse(_SURELY_PLAIN.fullmatch, names)))
 
 
 def is_side_file(name: str) -> bool:
-    return bool(_SIDE_FILE.fullmatch(name.rpartition("/")[2]))
+    base = name.rpartition("/")[2]
+    return bool(_SIDE_NAME.fullmatch(base) or _SIDE_ENDING.fullmatch(base))
 
 
 def working_folder(name: str) -> str | None:

@@ -1,9 +1,10 @@
 """A dataset's files at one moment. A baseline is a snapshot that later runs are held against."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from auditor.model.labels import LabelMemory
 from auditor.model.reach import Reach
 from auditor.model.vocabulary import Rules
 
@@ -20,7 +21,7 @@ class FileState(NamedTuple):
 
 @dataclass(frozen=True)
 class SplitSnapshot:
-    files: tuple[FileState, ...]
+    files: Sequence[FileState]
     found: int | None = None
     classes: tuple[str, ...] = ()
     counts: Mapping[str, int] = field(default_factory=dict)  # by depth: a scan counts records that do not decode
@@ -36,8 +37,8 @@ class Shelf(NamedTuple):
 @dataclass(frozen=True)
 class Snapshot:
     splits: Mapping[str, SplitSnapshot] = field(default_factory=dict)
-    supporting: tuple[FileState, ...] = ()
-    strays: tuple[FileState, ...] = ()  # records in no split
+    supporting: Sequence[FileState] = ()
+    strays: Sequence[FileState] = ()  # records in no split
     format: str | None = None
     rules: Rules = Rules.CURRENT
     reach: Reach | None = None  # None in those of format version 1, whose only supporting files are metadata
@@ -45,14 +46,17 @@ class Snapshot:
     skipped: tuple[str, ...] = ()  # folders that the layout leaves out
     provisional: tuple[str, ...] = ()  # appended files that have yet to pass the deepest scheduled depth
     shelf: Shelf = field(default_factory=Shelf)
+    labels: LabelMemory | None = None  # None until a deep run has parsed them
 
     def outside(self) -> tuple[FileState, ...]:
         """The files in no split."""
         return (*self.supporting, *self.strays)
 
+    def groups(self) -> tuple[Sequence[FileState], ...]:
+        return (self.supporting, self.strays, *(split.files for split in self.splits.values()))
+
     def files(self) -> dict[str, FileState]:
-        groups = (self.outside(), *(split.files for split in self.splits.values()))
-        return {state.name: state for group in groups for state in group}
+        return {state.name: state for group in self.groups() for state in group}
 
 
 @dataclass(frozen=True)

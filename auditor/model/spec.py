@@ -11,7 +11,8 @@ from auditor.model.options import Settings
 from auditor.model.text import some, without_credentials
 from auditor.model.vocabulary import FACTORY, Code, Depth
 
-FeatureType = Literal["int", "float", "string", "bytes", "image"]
+Medium = Literal["image", "audio", "video"]
+FeatureType = Literal["int", "float", "string", "bytes", Medium]
 Shape = tuple[int | None, ...]
 Number = int | float
 
@@ -32,8 +33,15 @@ class FeatureSpec:
     allow_nan: bool = False
     declared: bool = True
     dtype: str | None = None  # as stored, where that is known
-    many: bool = False  # several images in one record
+    many: bool = False  # several images, sounds or videos in one record
     classes: int | None = None  # labels run from 0, and -1 means unlabelled
+    sample_rate: int | None = None
+    channels: int | None = None
+    fps: float | None = None
+
+    @property
+    def is_media(self) -> bool:
+        return self.type in ("image", "audio", "video")
 
     @property
     def is_label(self) -> bool:
@@ -43,8 +51,8 @@ class FeatureSpec:
 
     @property
     def value_shape(self) -> Shape:
-        """The shape of what a record stores: an image is one string of bytes."""
-        if self.type == "image":
+        """The shape of what a record stores: media is one string of bytes."""
+        if self.is_media:
             return (None,) if self.many else ()
         return self.shape
 
@@ -103,6 +111,13 @@ class DuplicatesSpec:
 
 
 @dataclass(frozen=True)
+class ListingSpec:
+    files: tuple[str, ...]
+    column: str
+    template: str | None = None
+
+
+@dataclass(frozen=True)
 class FactorySpec:
     module: str  # a file's path, or a dotted name
     function: str
@@ -137,6 +152,7 @@ class DatasetSpec:
     manifest: str | None = None
     manifest_home: str = ""  # where to look for it, if it is not inside the dataset
     duplicates: DuplicatesSpec | None = None
+    listings: tuple[ListingSpec, ...] | None = None  # None to have them detected
     waivers: tuple[Waiver, ...] = ()
     notify: tuple[str, ...] = field(default=(), repr=False)
     options: tuple[tuple[str, Any], ...] = ()  # the keys that belong to formats, unless at their default

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
-from auditor.model.spec import FeatureSpec
+from auditor.model.spec import FeatureSpec, Medium
 
 
 @dataclass(frozen=True)
 class Traits:
     files_are_records: bool = False
+    medium: Medium | None = None  # what each file is, where the reader verifies it by itself
     opaque: bool = False  # nothing is parsed: the bytes alone are guarded
     text: bool = False  # it has no signature, and beside other data it is usually their labels
     tabular: bool = False  # each file states its columns, and two files may be unrelated tables

@@ -65,6 +65,7 @@ class Code(StrEnum):
     SCHEMA_MISMATCH = "schema_mismatch"
     VALUE_OUT_OF_RANGE = "value_out_of_range"
     CLASSES_MISMATCH = "classes_mismatch"
+    ANNOTATION_INVALID = "annotation_invalid"
     UNBOUNDED = "unbounded"
     NOT_REPEATABLE = "not_repeatable"
     DUPLICATE_RECORDS = "duplicate_records"
@@ -95,11 +96,14 @@ _BLOCKING = frozenset({
 BYTES_ONLY = "files"
 FACTORY = "factory"
 
+LISTINGS = "listings"
+"""The reader of tables beside media. No dataset has it as its format."""
+
 # Of a registry entry, whatever its format.
 ENTRY_KEYS = frozenset({
     "path", "format", "catalog", "splits", "features", "batch_size", "schedule", "timezone", "timeout", "max_read_rate",
     "window", "changes", "guard", "ignore", "manifest", "duplicates", "waive", "notify", "factory", "args", "batched",
-    "repeatable", "input_pipelines",
+    "repeatable", "input_pipelines", "listings",
 })  # fmt: skip
 
 

@@ -1,20 +1,18 @@
 """Turns a block of records into columns: inside the graph while all is well, record by record where it is not."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from auditor.formats import FORMATS
-from auditor.media.images import EXTENSIONS, Undecoded
 from auditor.model.damage import Damage
 from auditor.model.finding import finding
 from auditor.model.plan import Decoding
 from auditor.model.spec import FeatureSpec
 from auditor.model.vocabulary import Code
-from auditor.pipeline import images
 from auditor.pipeline.runtime import REJECTIONS, cause_of
 from auditor.records import example
 from auditor.records.blocks import Block, Payloads, Table
@@ -64,23 +62,25 @@ def as_table(block: Block, schema: Schema, lost: dict[int, Damage]) -> Table:
 
 
 class Decoder:
-    """`feed` gives a block to the graph, `decode` is the graph, and `collect` takes its output."""
+    """`feed` gives a block to the graph, `decode` is the graph, and `collect` takes its output. Media stays encoded."""
 
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
         self._parses_in_graph = schema.records in ("example", "opaque")
+        self._fed = list(schema.features)
         if self._parses_in_graph:
             spans = tf.TensorSpec([None], tf.int64)
             self.signature: Any = (tf.TensorSpec([], tf.string), spans, spans)
         else:
-            kinds = (tf.string if carrier(spec) is object else tf.as_dtype(carrier(spec)) for spec in schema.features)
+            self._fed = [spec for spec in schema.features if not spec.is_media]
+            kinds = (tf.string if carrier(spec) is object else tf.as_dtype(carrier(spec)) for spec in self._fed)
             self.signature = (tf.TensorSpec([], tf.int64), *(tf.TensorSpec([None], kind) for kind in kinds))
 
     def feed(self, block: Block) -> tuple[Any, Decoded | None]:
         if isinstance(block, Payloads) and self._parses_in_graph:
             return (block.buffer, np.asarray(block.starts, np.int64), np.asarray(block.lengths, np.int64)), None
         parsed = self._parse(block)
-        return (len(block), *(column.values for column in parsed.columns.values())), parsed
+        return (len(block), *(parsed.columns[spec.name].values for spec in self._fed)), parsed
 
     def _parse(self, block: Block) -> Decoded:
         parsed = Decoded()
@@ -98,12 +98,10 @@ class Decoder:
                 rows = tf.map_fn(self.schema.own.keep_alive, records, fn_output_signature=tf.int32)
         else:
             rows, flat, counts = tf.range(fed[0]), list(fed[1:]), {}
-        pairs = zip(self.schema.features, flat, strict=True)
+        pairs = zip(self._fed, flat, strict=True)
         return rows, tuple(self._output(spec, values) for spec, values in pairs), counts
 
     def _output(self, spec: FeatureSpec, values: Any) -> Any:
-        if spec.type == "image":
-            return images.decoded_sizes(values, spec.image_shape[2])
         unchecked = spec.type in ("bytes", "string") and not (
             spec.is_label or (spec.declared and spec.type == "string")
         )
@@ -131,8 +129,8 @@ class Decoder:
         """None if some record needs a closer look."""
         _, flat, counts = output
         if parsed:
-            for known, values in zip(parsed.columns.values(), flat, strict=True):
-                known.values = values.numpy()
+            for spec, values in zip(self._fed, flat, strict=True):
+                parsed.columns[spec.name].values = values.numpy()
             return parsed
         decoded, filled = Decoded(), np.zeros(len(block), bool)
         for spec, values in zip(self.schema.features, flat, strict=True):
@@ -152,11 +150,6 @@ class Decoder:
 
     def take_apart(self, block: Block, alive: Callable[[int], None]) -> Decoded:
         decoded = self._parse(block)
-        for spec in self.schema.features:
-            if spec.type == "image":
-                column = decoded.columns[spec.name]
-                pairs = zip(column.owners().tolist(), column.values, strict=True)
-                column.values = self.sizes(pairs, spec, decoded, alive)
         if self.schema.own and isinstance(block, Payloads):
             explained = {*decoded.lost}
             for spec in (spec for spec in self.schema.features if spec.declared and not spec.optional):
@@ -171,27 +164,6 @@ class Decoder:
                         Code.RECORD_UNDECODABLE, f"{self.schema.own_title} cannot decode it: {cause_of(error)}."
                     )
         return decoded
-
-    def sizes(
-        self, encoded: Iterable[tuple[int, bytes]], spec: FeatureSpec, decoded: Decoded, alive: Callable[[int], None]
-    ) -> Any:
-        """Decodes images one by one, and notes in `decoded` the rows of those that do not."""
-        return np.array(list(self._sizes(encoded, spec, decoded, alive)), np.int32).reshape(-1, 3)
-
-    def _sizes(
-        self, pairs: Iterable[tuple[int, bytes]], spec: FeatureSpec, decoded: Decoded, alive: Callable[[int], None]
-    ) -> Iterator[tuple[int, int, int]]:
-        for row, encoded in pairs:
-            alive(0)
-            size = (0, 0, 0)
-            try:
-                if encoded or not spec.optional or spec.name in EXTENSIONS:
-                    size = images.measure(encoded, spec.image_shape[2], tensorflow_only=bool(self.schema.own))
-            except Damage as damage:
-                decoded.lost.setdefault(row, Damage(damage.code, f"feature `{spec.name}` {damage.what}", damage.advice))
-            except Undecoded as kind:
-                decoded.undecoded[row] = f"feature `{spec.name}` is {kind}, so it was counted but not decoded."
-            yield size
 
 
 def _payloads_at(block: Any, rows: Any) -> Iterator[bytes]:

@@ -8,19 +8,19 @@ import numpy as np
 import tensorflow as tf
 from blake3 import blake3
 
-from auditor.checks import profile
+from auditor.checks import media, profile
 from auditor.checks.values import bad_values
-from auditor.media.images import Undecoded
+from auditor.media.description import Alive, Undecoded
 from auditor.model.damage import RESTORE, Damage
 from auditor.model.finding import FINDINGS_PER_FILE, FindingCap, finding
 from auditor.model.observation import Summary
 from auditor.model.spec import FeatureSpec
 from auditor.model.text import sentences
 from auditor.model.vocabulary import Code
-from auditor.pipeline.images import decode_one
+from auditor.pipeline.images import checked_pixels
 from auditor.pipeline.structures import named_parts
 from auditor.records.blocks import Table
-from auditor.records.columns import Column, column_of, from_cells
+from auditor.records.columns import Column, Decoded, column_of, from_cells
 
 _TENSORS = (tf.Tensor, tf.RaggedTensor, tf.SparseTensor)
 
@@ -62,7 +62,8 @@ def _sparse_rows(part: Any) -> Any:
 
 
 class Inspector:
-    def __init__(self, declared: Sequence[FeatureSpec], element_spec: Any) -> None:
+    def __init__(self, declared: Sequence[FeatureSpec], element_spec: Any, alive: Alive) -> None:
+        self._alive = alive
         self.faults = FindingCap(FINDINGS_PER_FILE, lambda _: None)
         self.profile: dict[str, Summary] = {}
         self._records = 0
@@ -96,6 +97,8 @@ class Inspector:
                 column = self._image_sizes(cells, spec)
             else:
                 column = column_of(Table("", 0, len(cells), {spec.name: cells}), spec)
+            if spec.type in ("audio", "video"):
+                self._describe_recordings(column, spec)
             for problem in bad_values(column, spec):
                 record = self._records + problem.row
                 message = f"Record {record}: feature `{spec.name}` {problem.what}."
@@ -106,6 +109,18 @@ class Inspector:
             profile.add(self.profile, column.values, spec)
         self._records += size
 
+    def _describe_recordings(self, column: Column, spec: FeatureSpec) -> None:
+        decoded = Decoded()
+        column.values = media.verified(column.owners().tolist(), column.values.tolist(), spec, decoded, self._alive)
+        for row, damage in decoded.lost.items():
+            self._report(damage.code, row, damage.what, spec)
+        for row, what in decoded.undecoded.items():
+            self._report(Code.ODDITY, row, what, spec)
+
+    def _report(self, code: Code, row: int, what: str, spec: FeatureSpec, advice: str | None = None) -> None:
+        record = self._records + row
+        self.faults.add(finding(code, f"Record {record}: {what}", advice, record=record, feature=spec.name))
+
     def _image_sizes(self, cells: Any, spec: FeatureSpec) -> Column:
         """An image may still be encoded, or already be pixels."""
         column = from_cells([b""] * len(cells), replace(spec, many=False))
@@ -114,26 +129,16 @@ class Inspector:
             pixels = np.asarray(cell, None if isinstance(cell, np.ndarray) else object)
             try:
                 if pixels.size == 1 and isinstance(pixels.item(), bytes):
-                    pixels = decode_one(pixels.item(), spec.image_shape[2])
+                    pixels = checked_pixels(pixels.item(), spec.image_shape[2])
                 if pixels.ndim not in (2, 3) or (spec.shape and spec.shape[2] not in (None, (*pixels.shape, 1)[2])):
                     raise Damage(
                         Code.SCHEMA_MISMATCH, f"has the shape {list(pixels.shape)}, not that of its image.", None
                     )
                 sizes[row, :2] = pixels.shape[:2]
             except Undecoded as kind:
-                record = self._records + row
-                message = f"Record {record}: feature `{spec.name}` is {kind}, so its shape was not checked."
-                self.faults.add(finding(Code.ODDITY, message, record=record, feature=spec.name))
+                self._report(Code.ODDITY, row, f"feature `{spec.name}` is {kind}, so its shape was not checked.", spec)
             except Damage as damage:
-                record = self._records + row
-                self.faults.add(
-                    finding(
-                        damage.code,
-                        f"Record {record}: feature `{spec.name}` {damage.what}",
-                        None if damage.advice == RESTORE else damage.advice,
-                        record=record,
-                        feature=spec.name,
-                    )
-                )
+                advice = None if damage.advice == RESTORE else damage.advice
+                self._report(damage.code, row, f"feature `{spec.name}` {damage.what}", spec, advice)
         column.values = sizes
         return column

@@ -68,7 +68,7 @@ class _Pass:
     def _count(self, dataset: Any) -> None:
         pipeline, cardinality = self._pipeline, int(dataset.cardinality())
         self._element_spec = described(dataset.element_spec)
-        self._inspector = Inspector(pipeline.features, dataset.element_spec)
+        self._inspector = Inspector(pipeline.features, dataset.element_spec, self._alive)
         endless = cardinality == tf.data.INFINITE_CARDINALITY
         self._facts = FactoryFacts(cardinality=_CARDINALITY_WORDS.get(cardinality, cardinality))
         if endless and pipeline.steps is None:

@@ -7,19 +7,17 @@ from typing import Any
 
 import tensorflow as tf
 
-from auditor.checks import profile
-from auditor.checks.shard import ShardChecks
+from auditor.checks import media, profile
+from auditor.checks.shard import ShardChecks, ShardRead
 from auditor.model.machine import cores
 from auditor.model.plan import Decoding
-from auditor.model.spec import FeatureSpec
 from auditor.pipeline.decoder import Decoder, schema_of
-from auditor.pipeline.images import sizes_if_sound
+from auditor.pipeline.images import as_tensorflow_sees_it
 from auditor.pipeline.runtime import REJECTIONS, tuned
 from auditor.pipeline.size import evaluate_size
 from auditor.pipeline.structures import element_spec_of
-from auditor.reading.shard import Reading
-from auditor.records import census
-from auditor.records.blocks import Block
+from auditor.records import census, hidden_media
+from auditor.records.blocks import OUTCOME, Block, Table
 from auditor.records.columns import Decoded
 
 
@@ -34,7 +32,6 @@ class ShardPipeline:
         self._schema = schema_of(decoding)
         self._decoder = Decoder(self._schema)
         self._declared = {spec.name for spec in self._schema.features if spec.declared}
-        self._images = {spec.name for spec in self._schema.features if spec.type == "image"}
         self.element_spec = element_spec_of(self._schema)
         self._blocks: Iterable[tuple[ShardChecks, Block]] = ()
         self._in_flight: deque[tuple[ShardChecks, Block, Decoded | None]] = deque()
@@ -51,7 +48,7 @@ class ShardPipeline:
             raise self._crash
         return total
 
-    def checks_of(self, reading: Reading) -> ShardChecks:
+    def checks_of(self, reading: ShardRead) -> ShardChecks:
         return ShardChecks(self._schema, reading)
 
     def _feed(self) -> Iterator[Any]:
@@ -92,24 +89,29 @@ class ShardPipeline:
         self._credit(checks, block, decoded, len(block))
         return decoded.lost.keys()
 
+    def _describe_media(self, checks: ShardChecks, block: Block, decoded: Decoded) -> None:
+        second_opinion = as_tensorflow_sees_it if self._schema.own else None
+        for spec in (each for each in self._schema.features if each.is_media):
+            column = decoded.columns[spec.name]
+            rows = column.owners().tolist()
+            if isinstance(block, Table) and checks.reading.examines and spec.name in block.columns:
+                column.values = media.descriptions(rows, list(block.columns[OUTCOME]), spec, decoded)
+            else:
+                values, alive = column.values.tolist(), checks.reading.progress
+                column.values = media.verified(rows, values, spec, decoded, alive, second_opinion)
+
     def _look_past_the_schema(self, checks: ShardChecks, block: Block, decoded: Decoded) -> None:
-        """Tallies the fields that nobody declared, and decodes the images that the sample lacked."""
+        """Tallies the fields that nobody declared, and verifies the media among them."""
         counts = [each for each in census.of_block(block) if each.name not in self._declared]
-        if self._schema.records != "opaque":
+        if self._schema.records != "opaque" and not self._schema.own:
             checks.fields.add(block, counts)
-        known = {*self._declared, *self._images}
-        images = {name: pairs for name, pairs in census.images_in_lists(block).items() if name not in known}
-        for name in (each for each in census.image_fields(counts) if each not in known):
-            images[name] = list(census.encoded_images(block, name))
-        for name, pairs in images.items():
-            spec = FeatureSpec(name, "image", declared=False)
-            sizes = sizes_if_sound([encoded for _, encoded in pairs])
-            if sizes is None:
-                sizes = self._decoder.sizes(pairs, spec, decoded, checks.reading.progress)
-            profile.add(checks.profile, sizes, spec)
+        for spec, encoded in hidden_media.in_block(block, counts, self._schema):
+            rows, values = [row for row, _ in encoded], [value for _, value in encoded]
+            profile.add(checks.profile, media.verified(rows, values, spec, decoded, checks.reading.progress), spec)
 
     def _credit(self, checks: ShardChecks, block: Block, decoded: Decoded, size: int) -> int:
-        if not (self._schema.own or checks.reading.traits.features):
+        self._describe_media(checks, block, decoded)
+        if not checks.reading.traits.features:
             self._look_past_the_schema(checks, block, decoded)
         checks.reading.progress(0)
         return checks.observe(block, decoded, size)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from auditor.media.images import Undecoded
+from auditor.media.description import Undecoded
 from auditor.model.damage import Damage
 from auditor.model.plan import Decoding
 from auditor.model.spec import FeatureSpec, Shape
@@ -112,7 +112,7 @@ def _pixels(encoded: bytes, channels: int) -> Any:
     try:
         return decode_one(encoded, channels)
     except Undecoded as kind:
-        raise ValueError(f"an image is {kind}. Declare it as `type: bytes`, and decode it yourself") from None
+        raise ValueError(f"the split holds {kind}. Declare it as `type: bytes`, and decode it yourself") from None
     except Damage as damage:
         raise data_loss(sentences(f"an image {damage.what}", damage.advice)) from None
 

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, pairwise, starmap
+from operator import eq
 
 from auditor.model.coverage import Level, Tally
 from auditor.model.finding import finding
 from auditor.model.globs import anywhere
+from auditor.model.packed import column
 from auditor.model.plan import Entry, Plan, Shard
 from auditor.model.text import plural
 from auditor.model.vocabulary import BYTES_ONLY, Code, Severity
@@ -17,35 +20,49 @@ _FILES_NAMED = 20
 
 def accounted(survey: Survey, plan: Plan, originals: Mapping[str, str]) -> Plan:
     """`originals` has the first name of each file that a link gave a second one. It is counted once."""
-    placed = {entry.name for split in plan.splits for entry in split.files} | {each.name for each in plan.stray_files()}
+    shards = (*(shard for split in plan.splits for shard in split.shards), *plan.strays, *plan.supporting)
+    placed = sorted(chain.from_iterable(column(shard.files, "name") for shard in shards))
     twins, entered = _twins(placed, originals)
     tally, rest = Tally(), list[Entry]()
-    for entry in survey.listing.entries:
-        if entry.name in placed:
+    for entry, is_placed in zip(survey.listing.entries, _among(survey.files, placed), strict=True):
+        if is_placed:
             if entry.kind != "file" and entry.name not in twins:
                 tally.add(Level.LISTED, entry.size)
         elif entry.name not in originals and entry.name not in entered:
             rest.append(entry)
     strays, supporting, unguarded = _sorted_out(survey, plan, rest, tally)
-    _warn(survey, strays, "It is checked, but not counted.")
+    media, supporting = _media_among(survey, supporting)
+    _warn(survey, [*strays, *(each for shard in media for each in shard.files)], "It is checked, but not counted.")
     _warn(survey, [each for each in supporting if each.name in survey.foreign], "Only its bytes are guarded.")
     _warn(survey, unguarded, "It is not audited. List it under `guard` or `ignore`.")
     _warn_of_idle_guards(survey)
-    shards = buckets(strays) if plan.split_traits.files_are_records else (Shard((each,)) for each in strays)
-    stray_shards = (*plan.strays, *(replace(shard, reader=str(plan.reader)) for shard in shards))
+    own = buckets(strays) if plan.split_traits.files_are_records else (Shard((each,)) for each in strays)
+    stray_shards = (*plan.strays, *(replace(shard, reader=str(plan.reader)) for shard in own), *media)
     return replace(
         plan,
+        traits={**plan.traits, **{kind.name: kind.traits for kind in survey.other_media}},
         splits=tuple(replace(each, shards=tuple(_regular(survey, each.shards, each.name))) for each in plan.splits),
         strays=tuple(_regular(survey, stray_shards, None)),
-        supporting=tuple(buckets(supporting, reader=BYTES_ONLY)),
+        supporting=(*_regular(survey, plan.supporting, None), *buckets(supporting, reader=BYTES_ONLY)),
         passed_over=tally.coverage,
+        repeats_files=any(starmap(eq, pairwise(placed))),
         twins=twins,
     )
 
 
-def _twins(placed: set[str], originals: Mapping[str, str]) -> tuple[frozenset[str], set[str]]:
+def _among(names: Iterable[str], chosen: Iterable[str]) -> Iterator[bool]:
+    """Both are sorted. A set of them would be a sixth of all the memory that a listing takes."""
+    rest = iter(chosen)
+    upcoming = next(rest, None)
+    for name in names:
+        while upcoming is not None and upcoming < name:
+            upcoming = next(rest, None)
+        yield upcoming == name
+
+
+def _twins(names: Iterable[str], originals: Mapping[str, str]) -> tuple[frozenset[str], set[str]]:
     """The placed names that repeat a file, and the first names of the files that are placed under a second."""
-    twins, entered = set(), set[str]()
+    twins, entered, placed = set(), set[str](), set(names if originals else ())
     for name in sorted(placed & originals.keys()):
         if originals[name] in placed or originals[name] in entered:
             twins.add(name)
@@ -85,6 +102,16 @@ def _sorted_out(
     return strays, supporting, unguarded
 
 
+def _media_among(survey: Survey, guarded: list[Entry]) -> tuple[list[Shard], list[Entry]]:
+    """Sound beside video, say, is decoded by its own reader. Returns it, and the rest."""
+    shards, rest = list[Shard](), guarded
+    for kind, entries in survey.other_media.items():
+        own = set(entries)
+        shards += buckets([each for each in rest if each in own], reader=kind.name)
+        rest = [each for each in rest if each not in own]
+    return shards, rest
+
+
 def _warn(survey: Survey, entries: Sequence[Entry], consequence: str) -> None:
     for at, entry in enumerate(entries[: _FILES_NAMED + 1]):
         rest = len(entries) - at if at == _FILES_NAMED else 1
@@ -113,9 +140,10 @@ def _warn_of_idle_guards(survey: Survey) -> None:
 def _regular(survey: Survey, shards: Iterable[Shard], split: str | None) -> Iterator[Shard]:
     """Reports what is no regular file, and keeps it from the readers: a named pipe would hang them."""
     for shard in shards:
-        for entry in (each for each in shard.files if each.kind != "file"):
-            _report_irregular(survey, entry, split)
-        if files := tuple(each for each in shard.files if each.kind == "file"):
+        irregular = [each for each in shard.files if each.kind != "file"]
+        for entry in irregular:
+            _report_irregular(survey, entry, split or shard.split)
+        if files := tuple(each for each in shard.files if each.kind == "file") if irregular else shard.files:
             kept = {each.name for each in files} if shard.arrays else ()
             yield replace(shard, files=files, arrays=tuple(array for array in shard.arrays if array.file in kept))
 

@@ -11,6 +11,7 @@ from auditor.planning.format import Claim, Format
 from auditor.planning.survey import NoPlan, Survey
 
 _OUTNUMBERED = 10
+_RICHER = ("image", "audio", "video", None)  # among equal numbers, the earlier are covers or tracks of the later
 _SET_FORMAT = "Set `format`, or register each dataset by itself."
 
 Claims = dict[Format, Claim]
@@ -35,12 +36,15 @@ def is_sure(claims: Claims) -> bool:
 
 def choose(survey: Survey, claims: Claims) -> Choice:
     """Raises NoPlan with what each candidate lacked."""
-    sure = [Choice(each.name, claim.why) for each, claim in claims.items() if claim.sure]
+    first = min((claim.rank for claim in claims.values() if claim.sure), default=0)
+    sure = [Choice(each.name, claim.why) for each, claim in claims.items() if claim.sure and claim.rank == first]
     if len(sure) > 1:
         reasons = "; ".join(f"{each.format}, since {each.why}" for each in sure)
         raise NoPlan(Code.AMBIGUOUS, f"The path fits several formats: {reasons}.", _SET_FORMAT)
     if sure:
-        return sure[0]
+        others = some(each.name for each, claim in claims.items() if claim.sure and claim.rank > first)
+        also = f". It also has labels for {others}, which are checked only with that `format`" if others else ""
+        return Choice(sure[0].format, sure[0].why + also)
     matched, _, kinds = detection.sorting_of(survey)
     if taken := sorted({entry for entries in matched.values() for entry in entries}):
         telling = [each for each in taken if not names.base(each.name).startswith("metadata.")]
@@ -74,7 +78,7 @@ def _built_in_contenders(kinds: Kinds) -> dict[FileType, int]:
     text = {kind: count for kind, count in counts.items() if kind.traits.text}
     packed = {kind: count for kind, count in counts.items() if kind not in loose and kind not in text}
     if loose and sum(loose.values()) >= max(_OUTNUMBERED * sum(packed.values()), sum(text.values())):
-        most = max(loose, key=lambda kind: (loose[kind], kind.traits.opaque))
+        most = max(loose, key=lambda kind: (loose[kind], _RICHER.index(kind.traits.medium)))
         return {most: loose[most]}
     return packed or (text if _unknown(kinds) <= _OUTNUMBERED * sum(text.values()) else {})
 

@@ -1,11 +1,16 @@
 """Tells which files are of which type. Bytes outrank names, and a damaged shard is known by its siblings."""
 
+import io
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import BinaryIO, cast
 
+from auditor.media import recordings
+from auditor.media.framing.source import Source
+from auditor.media.kinds import medium_of_file
 from auditor.model.errors import Unreadable
 from auditor.model.plan import Entry
-from auditor.model.vocabulary import BYTES_ONLY
+from auditor.model.vocabulary import BYTES_ONLY, Rules
 from auditor.planning import names, patterns
 from auditor.planning.file_types import FileType, Kinds
 from auditor.planning.survey import Sorting, Survey
@@ -15,6 +20,7 @@ from auditor.reading.impostors import HEAD_BYTES
 from auditor.storage.stream import Stream
 
 _LOOKS_PER_FAMILY = 4
+_BACKUPS = (".bak", ".backup", ".old", ".orig")
 _MOST_LOOKS = 400
 _TEXT_BYTES = 1 << 16
 
@@ -44,18 +50,59 @@ def _name_decides(survey: Survey, named: FileType, found: FileType | None) -> bo
     return bool(found and found.is_plugin and found.name != survey.spec.format)
 
 
+def _has_picture(survey: Survey, entry: Entry) -> bool | None:
+    """None if it cannot be told."""
+    survey.progress(0)
+    try:
+        stream = Stream(survey.tree, entry)
+        try:
+            source = Source(cast(BinaryIO, io.BufferedReader(stream)), entry.size)
+            found = recordings.find(source)
+            return found.container.has_picture(source) if found else None
+        finally:
+            stream.release()
+    except Unreadable:
+        return None
+
+
+def _sort_out_sound(survey: Survey, kinds: Kinds) -> None:
+    """Sound alone is often kept in .mp4 or .webm."""
+    audio, video = survey.types.of_medium("audio"), survey.types.of_medium("video")
+    if video not in kinds or survey.spec.format == video.name:
+        return
+    files = [each for each in kinds[video] if each.kind == "file" and each.size]
+    pictures = {_has_picture(survey, each) for each in files[:: len(files) // _LOOKS_PER_FAMILY + 1]} - {None}
+    if pictures == {False} or (survey.spec.format == audio.name and audio not in kinds):
+        kinds[audio] += kinds.pop(video)
+
+
+def _is_copy_of_media(survey: Survey, name: str) -> bool:
+    """Loaders go by the ending, so a.wav.bak is out of use."""
+    original = survey.types.by_name(name.rpartition(".")[0]) if name.lower().endswith(_BACKUPS) else None
+    return bool(original and original.traits.medium) and survey.rules is Rules.CURRENT
+
+
 def kinds_of(survey: Survey, entries: Iterable[Entry]) -> Kinds:
     """Opens a few files of each family."""
     kinds: Kinds = defaultdict(list)
     families: dict[tuple[FileType | None, str], list[Entry]] = defaultdict(list)
+    ending, alike = "/", list[Entry]()
     for entry in entries:
+        if entry.name.endswith(ending):  # media comes in long runs
+            alike.append(entry)
+            continue
         named = survey.types.by_name(entry.name)
         if named and named.traits.files_are_records:
             kinds[named].append(entry)
+            if named.traits.medium and medium_of_file(entry.name):
+                ending, alike = f".{entry.name.rpartition('.')[2]}", kinds[named]
+        elif not named and _is_copy_of_media(survey, entry.name):
+            kinds[None].append(entry)
         elif not named and names.extension(entry.name) in survey.types.opaque.also_named:
             kinds[survey.types.opaque].append(entry)
         else:
             families[named, names.extension(entry.name) if named else names.family(entry.name)].append(entry)
+    _sort_out_sound(survey, kinds)
     looks = 0
     for (named, _), family in sorted(families.items(), key=lambda pair: -len(pair[1])):
         readable = [entry for entry in family if entry.kind == "file" and entry.size and not names.is_index(entry.name)]
@@ -81,6 +128,6 @@ def sorting_of(survey: Survey) -> Sorting:
     if survey.sorting is None:
         matched = patterns.by_pattern(survey)
         taken = {entry for entries in matched.values() for entry in entries}
-        others = [entry for entry in survey.candidates if entry not in taken]
+        others = [entry for entry in survey.candidates if entry not in taken] if taken else survey.candidates
         survey.sorting = Sorting(matched, others, {} if survey.spec.format == BYTES_ONLY else kinds_of(survey, others))
     return survey.sorting

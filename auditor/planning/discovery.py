@@ -13,7 +13,7 @@ from auditor.model.reach import Reach
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import plural
 from auditor.model.vocabulary import BYTES_ONLY
-from auditor.planning import choosing, detection, hub_card, manifests, names
+from auditor.planning import choosing, detection, hub_card, manifests, names, recording_folders
 from auditor.planning.file_types import FileType, Kinds
 from auditor.planning.format import Format
 from auditor.planning.known_formats import KnownFormats
@@ -109,10 +109,21 @@ class _Walker:
         own_names = [names.base(child) for child in data]
         if all("=" in name or name.isdigit() for name in own_names):
             return True
+        if self._are_parts_of_a_corpus(data):
+            return True
         if 2 * sum(map(_is_split, own_names)) > len(data) or self._has_labels_beside(folder, data):
             return True
         first, *others = ({kind for kind in self._own_kinds(child) if kind and not kind.traits.text} for child in data)
-        return len(first) == 1 and _are_media(first) and bool(others) and all(kinds == first for kinds in others)
+        is_one_kind = len(first) == 1 or (bool(first) and all(kind.traits.medium for kind in first))
+        return is_one_kind and _are_media(first) and bool(others) and all(kinds == first for kinds in others)
+
+    def _are_parts_of_a_corpus(self, folders: Sequence[str]) -> bool:
+        """Sound and video come in splits with long names, and in numbered folders for speakers."""
+        media = {kind.traits.medium for each in folders for kind in self._formats_below(each) if not kind.traits.text}
+        if len(folders) < 2 or not media or not media <= {"audio", "video"}:
+            return False
+        own_names = [names.base(each) for each in folders]
+        return all(map(recording_folders.names_a_split, own_names)) or len(set(map(names.family, own_names))) == 1
 
     def _has_labels_beside(self, folder: str, data: Sequence[str]) -> bool:
         own, formats = self._own_kinds(folder), set[FileType]().union(*map(self._formats_below, data))

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from auditor.model.plan import Entry
+from auditor.model.spec import Medium
 from auditor.model.traits import Traits
 from auditor.planning import names
 
@@ -42,13 +44,25 @@ class FileTypes:
             for group, each in self._by_group.items()
         )
         self._endings = re.compile(rf"(?=[-._])(?:{'|'.join(endings)})")
+        self._media_ending = lru_cache(maxsize=256)(self._medium_by_ending)  # they come by the million
         self.opaque = next(each for each in types if each.traits.opaque)
 
     def named(self, name: str | None) -> FileType | None:
         return next((each for each in self._types if each.name == name), None)
 
+    def of_medium(self, medium: Medium) -> FileType:
+        return next(each for each in self._types if each.traits.medium == medium)
+
     def by_name(self, name: str) -> FileType | None:
-        match = self._endings.search(names.base(name).lower())
+        base = names.base(name)
+        return self._media_ending(base.partition(".")[2]) or self._search(base)
+
+    def _medium_by_ending(self, ending: str) -> FileType | None:
+        found = self._search(f".{ending}")
+        return found if found and found.traits.medium else None
+
+    def _search(self, base: str) -> FileType | None:
+        match = self._endings.search(base.lower())
         return self._by_group[str(match.lastgroup)] if match else None
 
     def by_head(self, head: bytes, named: FileType | None = None) -> FileType | None:

@@ -25,6 +25,8 @@ class Claim(NamedTuple):
     why: str
     marks_root: bool = False  # a dataset starts in this very folder, whether or not it is of this format
     failed: bool = False  # the format could not be asked
+    rank: int = 0  # where a dataset is labelled in several formats, the lowest is read
+    sign: str = ""  # the label file that shows it
 
 
 class Unusable(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Protocol
 from auditor.model.damage import Damage
 from auditor.model.plan import Shard
 from auditor.model.read_options import ReadOptions
-from auditor.model.vocabulary import Code
+from auditor.model.vocabulary import BYTES_ONLY, LISTINGS, Code
 from auditor.planning.file_types import FileTypes
 from auditor.planning.format import Format
 from auditor.reading.shard import Reading
@@ -26,13 +26,14 @@ class Plugins(Protocol):
 class KnownFormats:
     """Plug-ins are loaded only where they can matter, so a built-in format that is stated never waits for one."""
 
-    def __init__(self, built_in: Sequence[Format], plugins: Plugins) -> None:
+    def __init__(self, built_in: Sequence[Format], plugins: Plugins, listings: Format) -> None:
+        self._listings = listings
         self.built_in = {each.name: each for each in built_in}
         self.plugins = plugins
         self._file_types = cache(FileTypes)
 
     def named(self, name: str) -> Format:
-        return self.built_in.get(name) or self.plugins.named(name)
+        return self._listings if name == LISTINGS else self.built_in.get(name) or self.plugins.named(name)
 
     def candidates(self, stated: str | None = None) -> tuple[Format, ...]:
         """Those that may have a say in a dataset."""
@@ -47,7 +48,7 @@ class KnownFormats:
         )
 
     def reading(self, tree: Tree, shard: Shard, options: ReadOptions, progress: Progress = unwatched) -> Reading:
-        describe = self.file_types(shard.reader).describe
+        describe = self.file_types(BYTES_ONLY if shard.reader == LISTINGS else shard.reader).describe
         return Reading(tree, shard, options, progress, self.named(shard.reader).traits, describe)
 
     def read(self, reading: Reading) -> Generator[Block, None, None]:

@@ -1,5 +1,6 @@
 """A listing has each folder once. Where a link is what puts files into a split, they also get their names under it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -12,6 +13,7 @@ from auditor.planning.survey import NoPlan, Survey
 
 _MOST_SECOND_NAMES = 100_000
 _OR_FOR_EACH_FILE = 10
+_OF_A_ROLE = re.compile(r"(^|/)((jpeg)?images|labels|annotations|masks)(/|$)", re.I)
 
 
 def _within(name: str, folder: str) -> bool:
@@ -63,6 +65,31 @@ class _Unfolding:
         for inner in self._inner_links(target):
             if self.matters(renamed(inner), further := self._listing.links[inner]) and not _within(inner, further):
                 self.unfold(renamed(inner), further, nested=True)
+
+
+def under_label_names(listing: Listing) -> Listing | None:
+    """With `labels -> labels_v2`, trainers know the files by the link's name alone. None if there is no such link."""
+    moves: dict[str, str] = {}
+    for link, target in listing.links.items():
+        has_a_role = _OF_A_ROLE.search(target) and (link, target) != ("images", "JPEGImages")  # VOC, converted to YOLO
+        is_better = _OF_A_ROLE.search(link) and (not has_a_role or target.count("/") > link.count("/"))
+        if is_better and not any(_within(each, target) or _within(target, each) for each in (link, *moves)):
+            moves[target] = link
+    if not moves:
+        return None
+
+    def moved(name: str) -> str:
+        return next((link + name[len(target) :] for target, link in moves.items() if _within(name, target)), name)
+
+    return replace(
+        listing,
+        entries=tuple(sorted(entry._replace(name=moved(entry.name)) for entry in listing.entries)),
+        folders=tuple(sorted(map(moved, listing.folders))),
+        unreadable={moved(name): why for name, why in listing.unreadable.items()},
+        links=dict(
+            sorted((moved(link), moved(to)) for link, to in listing.links.items() if link not in moves.values())
+        ),
+    )
 
 
 def unfolded(survey: Survey, patterns: Sequence[str]) -> tuple[Listing, dict[str, str]]:

@@ -4,8 +4,12 @@ import re
 from collections.abc import Collection
 from functools import cache
 
-_SPLIT_WORDS = ("training", "train", "testing", "test", "validation", "valid", "val", "eval", "dev", "t10k")
-_USUAL_SPLIT = re.compile(rf"(?<![^\W\d_])({'|'.join(_SPLIT_WORDS)})(?![^\W\d_])", re.I)
+from auditor.model.splits import SPLIT_WORD
+
+MASK_ENDINGS = ("_mask.png", "_mask.tif", "_mask.tiff", "_mask.gif")  # of one that lies beside its image
+_LEFTOVER = re.compile(
+    r"(?<![^\W_])(old|bak|backups?|copy|deleted|removed|corrupt(ed)?|pred(s|ict(ed|ions?)?)?)(?![^\W\d_])", re.I
+)
 # Hugging Face's keywords.
 SYNONYMS = {
     "training": "train", "valid": "validation", "val": "validation", "dev": "validation", "testing": "test",
@@ -66,13 +70,34 @@ def split_token(part: str, declared: Collection[str]) -> tuple[str, str] | None:
         return None  # a partition such as env=dev
     spelled = {name.lower(): name for name in declared}
     tokens = _declared_split(tuple(declared)).findall(part) if declared else []
-    usual = [word for word in _USUAL_SPLIT.findall(part) if not any(word.lower() in each.lower() for each in tokens)]
+    usual = [word for word in SPLIT_WORD.findall(part) if not any(word.lower() in each.lower() for each in tokens)]
     names = {
         spelled.get(word.lower(), "test" if word.lower() == "t10k" else word.lower()): word for word in tokens + usual
     }
     if len(names) > 1 and "/" not in part and "." in part:  # in `train_test-train.tfrecord`, the last one speaks
         return max(names.items(), key=lambda pair: part.rfind(pair[1]))
     return next(iter(names.items())) if len(names) == 1 else None
+
+
+def meaning_of(split: str | None) -> str | None:
+    """Equal for `val`, `valid` and `validation`."""
+    return split and SYNONYMS.get(split.lower(), split.lower())
+
+
+def without_split(name: str) -> str:
+    """Equal for train/a.json and val/a.json."""
+    return SPLIT_WORD.sub("", name)
+
+
+def is_leftover(name: str) -> bool:
+    """Named as backups, predictions and lists of what was thrown out are."""
+    return bool(_LEFTOVER.search(name))
+
+
+def stem(name: str) -> str:
+    """The name without its last ending, but with its folder."""
+    rest, _, ending = name.rpartition(".")
+    return rest if rest and "/" not in ending else name
 
 
 def split_of(name: str, declared: Collection[str]) -> str | None:

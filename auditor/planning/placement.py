@@ -11,6 +11,8 @@ from auditor.planning.buckets import buckets
 from auditor.planning.file_types import FileType
 from auditor.planning.survey import Survey
 
+_MOST_PREVIEWS = 5  # beside records of another format. More are data
+
 
 def own_files(survey: Survey, own: FileType) -> tuple[patterns.Splits, list[Entry]]:
     """The files that patterns put into splits, and the others of this format. Notes the data that is in no split."""
@@ -27,6 +29,8 @@ def own_files(survey: Survey, own: FileType) -> tuple[patterns.Splits, list[Entr
     for kind, entries in kinds.items():
         if kind and _is_foreign(kind, own):
             survey.foreign |= {entry.name: f"is not {own.name} data" for entry in entries}
+            if kind.traits.medium and (own.traits.medium or len(entries) > _MOST_PREVIEWS):
+                survey.other_media[kind] = entries
     records = {name: _records_among(survey, survey.declared[name], entries, own) for name, entries in matched.items()}
     return records, members if open_ended else []
 
@@ -40,6 +44,8 @@ def _records_among(survey: Survey, split: SplitSpec, entries: list[Entry], own: 
     """What a pattern matches beside the data is left out where loaders leave it out: among media, and on the Hub."""
     if own.traits.files_are_records and not own.traits.opaque:
         entries = [each for each in entries if not _is_table_or_document(survey, each.name, own)]
+    if own.traits.medium in ("audio", "video"):  # transcripts and alignments have any number of endings
+        return sorted(detection.kinds_of(survey, entries).get(own, entries))
     from_card = not survey.reach.splits.get(split.name)
     if not from_card or survey.rules is Rules.FIRST or survey.reach.format == BYTES_ONLY:
         return entries

@@ -1,6 +1,6 @@
 """From a registry entry to a plan."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -13,10 +13,11 @@ from auditor.model.reach import Reach
 from auditor.model.side_files import SYSTEM_FOLDERS
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import sentences, some
-from auditor.model.vocabulary import BYTES_ONLY, FACTORY, Code, Rules
-from auditor.planning import accounting, choosing, hub_card, links, manifests, names, precedents
+from auditor.model.vocabulary import BYTES_ONLY, FACTORY, LISTINGS, Code, Rules
+from auditor.planning import accounting, choosing, hub_card, links, listings, manifests, names, precedents
 from auditor.planning.format import Format
 from auditor.planning.known_formats import KnownFormats
+from auditor.planning.labelled_images import LabelledImages
 from auditor.planning.survey import NoPlan, Survey
 from auditor.storage.locations import is_remote, tree_at
 from auditor.storage.tree import Progress
@@ -31,7 +32,7 @@ def plan(spec: DatasetSpec, formats: KnownFormats, progress: Progress, precedent
         planner = partial(_of_files, spec, formats, listing, progress)
         if precedent:
             return precedents.followed(precedent, listing, spec.format, planner)
-        return planner(spec.format, None)
+        return precedents.with_hint(spec, planner(spec.format, None), planner)
     except Unavailable as error:
         problem = finding(
             Code.PATH_UNAVAILABLE,
@@ -117,9 +118,20 @@ def _outranks_a_card(survey: Survey, claims: choosing.Claims) -> bool:
     return survey.listing.single_file or all_placed or choosing.is_sure(claims)
 
 
+def _as_trainers_see_it(survey: Survey, candidates: Sequence[Format]) -> Survey:
+    if not (listing := links.under_label_names(survey.listing)):
+        return survey
+    renamed = replace(survey, listing=listing)
+    meant = (
+        each for each in candidates if isinstance(each, LabelledImages) and survey.spec.format in (None, each.name)
+    )
+    return renamed if choosing.is_sure(choosing.claims_on(renamed, list(meant))) else survey
+
+
 def _planned(survey: Survey, formats: KnownFormats, root: str) -> Plan:
     originals: dict[str, str] = {}
     candidates = formats.candidates(survey.spec.format)
+    survey = _as_trainers_see_it(survey, candidates)
     claims = choosing.claims_on(survey, candidates)
     card = survey.card = {} if _outranks_a_card(survey, claims) else hub_card.card_splits(survey)
     if survey.listing.links or survey.listing.upward:
@@ -144,7 +156,7 @@ def _planned(survey: Survey, formats: KnownFormats, root: str) -> Plan:
     survey.findings += _missing_splits(survey, splits)
     whole = accounting.accounted(survey, replace(laid_out, splits=tuple(splits.values())), originals)
     return replace(
-        whole,
+        listings.with_tables(survey, whole, formats.named(LISTINGS).traits),
         findings=tuple(survey.findings),
         metadata=tuple(survey.metadata),
         unreadable=tuple(survey.listing.unreadable),
@@ -183,6 +195,8 @@ def _laid_out(survey: Survey, formats: KnownFormats, claims: choosing.Claims) ->
         traits={each: _usable(formats, each).traits for each in involved},
         detection=detection,
         strays=extras,
+        supporting=tuple(replace(shard, reader=name) for shard in layout.label_files),
+        labels=layout.labels,
         examples=layout.examples,
         version=layout.version,
         published=layout.published,

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from auditor.model.finding import finding
 from auditor.model.plan import Listing, Plan, Precedent
+from auditor.model.spec import DatasetSpec
 from auditor.model.text import plural, some
-from auditor.model.vocabulary import Code, Rules
+from auditor.model.vocabulary import BYTES_ONLY, Code, Rules
 
 Planner = Callable[[str | None, Precedent | None], Plan]
 """Plans the listing in a format and, if given a precedent, under the first rules."""
@@ -41,6 +42,23 @@ def followed(precedent: Precedent, listing: Listing, stated: str | None, planner
     else:
         return plan
     return replace(plan, findings=(*plan.findings, finding(Code.ODDITY, message, advice)))
+
+
+def with_hint(spec: DatasetSpec, plan: Plan, planner: Planner) -> Plan:
+    """An entry may count transcripts or masks too. A lost file can look the same, so that is not taken for granted."""
+    if spec.format or not (medium := plan.split_traits.medium) or _sizes_fit(spec, plan):
+        return plan
+    older, counted = (plan.reader, "image") if medium == "image" else (BYTES_ONLY, "file")
+    if older == plan.format or not _sizes_fit(spec, planner(older, None)):
+        return plan
+    message = f"It is read as {plan.format}, but the entry's sizes fit if every {counted} is a record."
+    advice = f"If that is meant, set `format: {older}`."
+    return replace(plan, findings=(*plan.findings, finding(Code.ODDITY, message, advice)))
+
+
+def _sizes_fit(spec: DatasetSpec, plan: Plan) -> bool:
+    counts = {split.name: sum(len(shard.files) for shard in split.shards) for split in plan.splits}
+    return all(split.size in (None, counts.get(name, 0)) for name, split in spec.declared_splits().items())
 
 
 def _places(plan: Plan) -> set[tuple[str, str]]:

@@ -1,25 +1,30 @@
 """What every layout starts from, and where it reports."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress, repeat
+from operator import itemgetter
 from typing import NamedTuple
 
+from auditor.model import side_files
 from auditor.model.errors import Unreadable
 from auditor.model.finding import Finding, finding
-from auditor.model.plan import Entry, Listing
+from auditor.model.plan import Entry, Listing, span_of
 from auditor.model.reach import Reach
 from auditor.model.snapshot import FileState
 from auditor.model.spec import DatasetSpec, SplitSpec
 from auditor.model.text import plural, some
 from auditor.model.vocabulary import Code, Rules
 from auditor.planning import names
-from auditor.planning.file_types import FileTypes, Kinds
+from auditor.planning.file_types import FileType, FileTypes, Kinds
 from auditor.storage.stream import read_metadata
 from auditor.storage.tree import Progress, Subtree, Tree
 
 MALFORMED = (ValueError, TypeError, KeyError, AttributeError, IndexError, RecursionError)
 """What taking metadata of another shape apart raises."""
+_TEXT_ENDINGS = (".json", ".yaml", ".yml", ".txt", ".xml", ".names", ".labels")
 
 
 class NoPlan(Exception):
@@ -37,6 +42,25 @@ class Sorting(NamedTuple):
     kinds: Kinds  # of the others
 
 
+class _ByName(Mapping[str, Entry]):
+    """Of entries in the order of their names. A dict of them would cost a tenth of a listing's time and memory."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self._entries = entries
+
+    def __getitem__(self, name: object) -> Entry:
+        at = bisect_left(self._entries, (str(name),))
+        if at == len(self._entries) or self._entries[at].name != name:
+            raise KeyError(name)
+        return self._entries[at]
+
+    def __iter__(self) -> Iterator[str]:
+        return map(itemgetter(0), self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+
 @dataclass
 class Survey:
     spec: DatasetSpec
@@ -50,14 +74,15 @@ class Survey:
     card: Mapping[str, SplitSpec] = field(default_factory=dict)  # the splits that a Hugging Face card lists
     sorting: Sorting | None = None  # kept, since choosing a format and laying it out both need it
     findings: list[Finding] = field(default_factory=list)
+    other_media: dict[FileType, list[Entry]] = field(default_factory=dict)  # that is to be decoded too
     metadata: list[FileState] = field(default_factory=list)
     strays: dict[str, str] = field(default_factory=dict)  # files of the dataset's format in no split, and why
     foreign: dict[str, str] = field(default_factory=dict)  # data of another kind, and what it is not
     skipped: list[str] = field(default_factory=list)  # folders and files that the format's loaders leave out
 
     @cached_property
-    def files(self) -> dict[str, Entry]:
-        return {entry.name: entry for entry in self.listing.entries}
+    def files(self) -> Mapping[str, Entry]:
+        return _ByName(self.listing.entries)
 
     @cached_property
     def declared(self) -> dict[str, SplitSpec]:
@@ -82,14 +107,36 @@ class Survey:
         """The files that may be data."""
         if self.listing.single_file:
             return list(self.listing.entries)
-        reach = self.reach
-        visible = [
-            each
-            for each in self.listing.entries
-            if not (reach.excludes(each.name) or reach.is_side_file(each.name) or each.name == self.spec.manifest)
-        ]
-        lasting = [each for each in visible if each.name in self.once_data or not reach.is_scratch(each.name)]
-        return lasting or [each for each in visible if names.extension(each.name) == "log"]  # then logs are the data
+        reach, manifest = self.reach, self.spec.manifest
+        entries = [each for each in self.listing.entries if each.name != manifest]
+        if reach.ignore:
+            entries = [each for each in entries if not reach.excludes(each.name)]
+        hidden = {name for name in self._unusual if reach.is_side_file(name)}
+        scratch = {name for name in self._unusual - hidden if name not in self.once_data and reach.is_scratch(name)}
+        left_out = hidden | scratch
+        lasting = [each for each in entries if each.name not in left_out] if left_out else entries
+        logs = (each for each in entries if each.name in scratch and names.extension(each.name) == "log")
+        return lasting or list(logs)  # then they are the data
+
+    @cached_property
+    def _unusual(self) -> set[str]:
+        return side_files.not_plain(self.files)
+
+    @cached_property
+    def possible_labels(self) -> list[Entry]:
+        """By their endings, in one quick pass, since claims are asked of every listing."""
+        endings = (*_TEXT_ENDINGS, *names.MASK_ENDINGS)
+        fitting = compress(self.listing.entries, map(str.endswith, self.files, repeat(endings)))
+        return [each for each in fitting if not self.reach.ignores(each.name)]
+
+    @cached_property
+    def documents(self) -> list[Entry]:
+        """The text files that may hold labels."""
+        return [each for each in self.possible_labels if each.name.endswith(_TEXT_ENDINGS)]
+
+    def inside(self, folder: str) -> Sequence[Entry]:
+        entries = self.listing.entries
+        return entries[span_of(folder, entries, itemgetter(0))] if folder else entries
 
     def of_folder(self, folder: str) -> "Survey":
         """A fresh survey, as if the folder were the dataset's path."""
@@ -139,7 +186,7 @@ class Survey:
             if not self.reach.excludes(folder):
                 message = f"{folder} is left by a job that has not finished."
                 self.report(Code.ODDITY, message, "Data may be missing.", file=folder)
-        litter = [each.name for each in self.listing.entries if names.is_mac_litter(each.name)]
+        litter = sorted(filter(names.is_mac_litter, self._unusual))
         if litter := [name for name in litter if not self.reach.excludes(name)]:
             message = f"{plural(len(litter), 'macOS side file')} left out of the count: {some(litter, 3)}."
             advice = "Some loaders take `._` files for data, so delete them."

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, Union, get_args, get_origin, get
 from auditor import plugin
 from auditor.model.options import keys_of
 from auditor.model.text import squeezed
-from auditor.model.vocabulary import ENTRY_KEYS, FACTORY
+from auditor.model.vocabulary import ENTRY_KEYS, FACTORY, LISTINGS
 from auditor.planning.format import Claim, Format, Unusable
 from auditor.planning.survey import Survey
 from auditor.plugin_host.adapter import Adapter
@@ -46,7 +46,7 @@ class _Broken(Format):
 
 class InstalledPlugins:
     def __init__(self, built_in: Sequence[Format]) -> None:
-        self._taken = {squeezed(word) for each in built_in for word in (each.name, *each.aliases, FACTORY)}
+        self._taken = {squeezed(word) for each in built_in for word in (each.name, *each.aliases, FACTORY, LISTINGS)}
         self._loaded: dict[str, Format] = {}
 
     @cached_property

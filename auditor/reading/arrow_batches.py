@@ -1,6 +1,6 @@
 """What Parquet and Arrow share: record batches as tables of a bounded size."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 from urllib.parse import unquote
 
@@ -36,8 +36,8 @@ def _decoded_bytes(column: Any) -> int:
 class Batches:
     """Verifies and counts one file's batches, and hands them on."""
 
-    def __init__(self, reading: Reading) -> None:
-        self._reading, self._decoded = reading, 0
+    def __init__(self, reading: Reading, inspect: Callable[[Any, int], None] | None = None) -> None:
+        self._reading, self._inspect, self._decoded = reading, inspect, 0
         self._limit = max(MAX_EXPANDED_BYTES, MAX_EXPANSION * reading.shard.size)
 
     def blocks(self, batch: Any, first: int, what: str) -> Iterator[Block]:
@@ -47,6 +47,8 @@ class Batches:
         self._decoded += size
         if self._decoded > self._limit:
             raise too_large(f"values that grow over {MAX_EXPANSION} times when they are decoded, and so", self._limit)
+        if self._inspect:
+            self._inspect(batch, first)
         if not self._reading.options.records:
             self._reading.records += batch.num_rows
             return

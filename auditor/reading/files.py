@@ -1,5 +1,7 @@
 """The files of one shard as they are opened and closed: their digests, or why they cannot be trusted."""
 
+from blake3 import blake3
+
 from auditor.model.errors import Unreadable
 from auditor.model.finding import Finding, finding
 from auditor.model.plan import Entry
@@ -9,6 +11,8 @@ from auditor.model.vocabulary import Code
 from auditor.storage.stream import Stream
 from auditor.storage.tree import Progress, Tree
 
+_SMALL_BYTES = 1 << 20
+
 
 class Files:
     def __init__(self, tree: Tree, options: ReadOptions, progress: Progress) -> None:
@@ -16,6 +20,25 @@ class Files:
         self.digested: list[FileState] = []
         self.checksums: dict[str, tuple[str, ...]] = {}
         self.void: dict[str, Finding] = {}  # what was seen in these does not count as damage
+
+    def at_once(self, entry: Entry) -> bytes | None:
+        """Reads and digests a small file, for half of what a stream costs. None leaves it to `open`, which explains."""
+        name, size, time, _ = entry
+        if not 0 < size <= _SMALL_BYTES or name in self._options.algorithms:
+            return None
+        try:
+            file = self._tree.open(entry, uncached=self._options.uncached)
+            try:
+                data = file.first_bytes(size)
+            finally:
+                file.close()
+            if len(data) < size or self._tree.stat(name) != entry:
+                return None
+        except Unreadable:
+            return None
+        self._progress(size)
+        self.digested.append(FileState(name, size, time, blake3(data).hexdigest()))
+        return data
 
     def open(self, entry: Entry) -> Stream:
         algorithms = self._options.algorithms.get(entry.name, ())

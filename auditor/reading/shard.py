@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from auditor.model.damage import Damage
 from auditor.model.errors import Unreadable
 from auditor.model.finding import FINDINGS_PER_FILE, Finding, FindingCap, finding
+from auditor.model.labels import Labels, Measure
 from auditor.model.observation import NOTHING, Observation
 from auditor.model.plan import Entry, Shard
 from auditor.model.read_options import ReadOptions
@@ -33,9 +34,20 @@ class Reading:
         self.records = 0
         self.complete = True
         self.schema: tuple[str, ...] | None = None
+        self.labels: Labels | None = None
+        self.measures: dict[str, Measure] = {}
+        self.unparsed: list[str] = []  # sound files of which only the bytes were read
         self._describe = describe
         self._unless_counted: list[Finding] = []
         self._faults = FindingCap(FINDINGS_PER_FILE, lambda each: each.file)
+
+    @property
+    def examines(self) -> bool:
+        return self.options.examine
+
+    def aside(self) -> "Reading":
+        """One of the same shard, whose findings go nowhere."""
+        return Reading(self.tree, self.shard, self.options, self.progress, self.traits, self._describe)
 
     @contextmanager
     def opened(self, entry: Entry) -> Iterator[Stream | None]:
@@ -76,7 +88,10 @@ class Reading:
         advice: str | None = None,
     ) -> None:
         """`what` continues a sentence that starts with the file's name."""
-        self._faults.add(finding(code, f"{file} {what}", advice, file=file, record=record, offset=offset))
+        self.add(finding(code, f"{file} {what}", advice, file=file, record=record, offset=offset))
+
+    def add(self, fault: Finding) -> None:
+        self._faults.add(fault)
 
     def damaged(self, file: str, damage: Damage) -> None:
         self.complete &= damage.complete
@@ -111,8 +126,11 @@ class Reading:
             tuple(states),
             tuple(self.faults(of_content)),
             tuple(each for each in self._unless_counted if each.file not in self.files.void),
+            undecoded=tuple(self.unparsed),
             checksums=self.files.checksums or NOTHING,
             schema=self.schema,
             profile=NOTHING,
             fields=NOTHING,
+            labels=self.labels,
+            measures=self.measures or NOTHING,
         )

@@ -6,9 +6,9 @@
 #include <string.h>
 
 #define SLOTS 8192
-#define MOST_TALLIES 4096 /* and half as many again for images, which must not be crowded out */
+#define MOST_TALLIES 4096 /* and half as many again for media, which must not be crowded out */
 
-enum kind { EMPTY, BYTES, FLOAT, INT, IMAGE }; /* 1 to 3 are the field numbers in a Feature */
+enum kind { EMPTY, BYTES, FLOAT, INT, IMAGE, RECORDING }; /* 1 to 3 are the field numbers in a Feature */
 
 typedef struct {
     const uint8_t *at, *end;
@@ -55,13 +55,21 @@ static int looks_like_an_image(span value) {
            (has(value, 0, "BM", 2) && has(value, 15, "\0\0\0", 3));
 }
 
+static int may_be_a_recording(span value) {
+    if (length_of(value) <= 64) return 0;
+    return has(value, 0, "RIFF", 4) || has(value, 0, "fLaC", 4) || has(value, 0, "OggS", 4) ||
+           has(value, 0, "ID3", 3) || has(value, 4, "ftyp", 4) || has(value, 0, "\x1a\x45\xdf\xa3", 4) ||
+           (value.at[0] == 0xff && value.at[1] >= 0xe2 && value.at[1] < 0xff);
+}
+
 static int kind_of(span feature) {
     span list, first;
     int kind = next_field(&feature, &list);
     if (kind < BYTES || kind > INT || !length_of(list)) return EMPTY;
     if (next_field(&list, &first) != 1) return kind; /* numbers that are not packed */
     if (!length_of(first)) return EMPTY;
-    return kind == BYTES && looks_like_an_image(first) ? IMAGE : kind;
+    if (kind != BYTES) return kind;
+    return looks_like_an_image(first) ? IMAGE : may_be_a_recording(first) ? RECORDING : BYTES;
 }
 
 static void add(table *all, span name, int kind, Py_ssize_t row) {
@@ -77,7 +85,7 @@ static void add(table *all, span name, int kind, Py_ssize_t row) {
         known->last = row;
         return;
     }
-    if (all->used >= (kind == IMAGE ? MOST_TALLIES * 3 / 2 : MOST_TALLIES)) return;
+    if (all->used >= (kind >= IMAGE ? MOST_TALLIES * 3 / 2 : MOST_TALLIES)) return;
     all->tallies[all->used++] = (tally){name, kind, 1, row, row, row ? 0 : -1};
     all->slots[slot] = (uint16_t)all->used;
 }

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 BLOCK_BYTES = 1 << 20
 MAX_BLOCK_BYTES = 16 << 20
+OUTCOME = "outcome"  # the column in which the reader of a media folder says what examining each file came to
 
 
 class Spelled(str):

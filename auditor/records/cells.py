@@ -96,7 +96,7 @@ def _leaf(value: Any, spec: FeatureSpec) -> int | float | bytes:
             return float(value)
     elif isinstance(value, bytes):
         return value
-    elif isinstance(value, str) and spec.type != "image":
+    elif isinstance(value, str) and not spec.is_media:
         return value.encode("utf-8", "surrogatepass")
     if value is None:
         raise Misfit(f"is null, not {spec.type}")

@@ -120,7 +120,9 @@ def _from_arrow(column: Any, spec: FeatureSpec) -> Column:
     import pyarrow as pa
 
     stored, nesting = arrow_leaf(column.type)
-    accepted = {"int": ["int"], "float": ["int", "float"], "image": ["bytes"]}.get(spec.type, ["string", "bytes"])
+    accepted = {"int": ["int"], "float": ["int", "float"]}.get(
+        spec.type, ["bytes"] if spec.is_media else ["string", "bytes"]
+    )
     if column.null_count == len(column):
         return from_cells([None] * len(column), spec)
     if stored not in accepted:
@@ -177,7 +179,7 @@ def column_of(table: Table, spec: FeatureSpec) -> Column:
 
 @dataclass
 class Decoded:
-    """An image's column holds sizes in place of pixels. `lost` has the rows that do not count, and why."""
+    """A column of media comes to hold descriptions. `lost` has the rows that do not count, and why."""
 
     columns: dict[str, Column] = field(default_factory=dict)
     lost: dict[int, Damage] = field(default_factory=dict)

@@ -4,17 +4,18 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from auditor.media.images import EXTENSIONS, image_type
+from auditor.media.kinds import are_mostly_images, medium_by_name, medium_of_recordings
 from auditor.model.limits import MAX_FEATURES
 from auditor.model.plan import Decoding
 from auditor.model.spec import FeatureSpec, FeatureType, Shape
 from auditor.records import example
 from auditor.records.blocks import Block, Payloads, Table
 from auditor.records.columns import arrow_leaf, is_arrow
+from auditor.records.nested import leaves_of
 
 SAMPLE_RECORDS = 512
 _MOST_DIMENSIONS = 8
@@ -29,18 +30,45 @@ def infer(blocks: Sequence[Block]) -> Decoding | None:
     if tables:
         names = list(dict.fromkeys(name for table in tables for name in table.columns))
         specs = (spec for name in names[:MAX_FEATURES] for spec in _of_column(name, tables))
-        return Decoding("table", tuple(specs), columns=len(names))
+        return _decoding("table", specs, len(names))
     payloads = [each for block in blocks if isinstance(block, Payloads) for each in block.payloads()[:SAMPLE_RECORDS]]
     if not payloads:
         return None
     messages = [message for message in map(example.parse, payloads) if message and example.is_exact(message)]
     if 2 * len(messages) < len(payloads):
-        return Decoding("opaque", (FeatureSpec("record", _bytes_type(payloads), declared=False),))
+        record = FeatureSpec("record", _bytes_type(payloads), declared=False)
+        return _decoding("opaque", _with_recording(record, payloads), 0)
     rows = [example.features_of(message) for message in messages]
     names = sorted({name for row in rows for name in row})
-    typed = (_of_cells(name, [_unwrapped(row.get(name)) for row in rows], True) for name in names[:MAX_FEATURES])
+    columns = ((name, [_unwrapped(row.get(name)) for row in rows]) for name in names[:MAX_FEATURES])
+    specs = (spec for name, cells in columns for spec in _with_recording(_of_cells(name, cells, True), cells))
     has_lists = any(message.lists.named for message in messages)
-    return Decoding("sequence" if has_lists else "example", tuple(filter(None, typed)), columns=len(names))
+    return _decoding("sequence" if has_lists else "example", specs, len(names))
+
+
+def _decoding(
+    records: Literal["opaque", "example", "sequence", "table"], specs: Iterable[FeatureSpec], columns: int
+) -> Decoding:
+    features, recordings = list[FeatureSpec](), list[FeatureSpec]()
+    for spec in specs:
+        (recordings if spec.type in ("audio", "video") else features).append(spec)
+    return Decoding(records, tuple(features), columns=columns, recordings=tuple(recordings))
+
+
+def _with_recording(spec: FeatureSpec | None, cells: Sequence[Any], *, textual: bool = False) -> Iterator[FeatureSpec]:
+    """Sound and video stay bytes to whoever reads the split. A second spec says how they are checked."""
+    if spec:
+        yield spec
+    if spec and spec.type == "bytes":
+        values = [value for cell in cells for value in leaves_of(cell)][:SAMPLE_RECORDS]
+        if medium := (medium_by_name(spec.name) if textual else None) or medium_of_recordings(values):
+            optional = spec.optional or _are_placeholders(values)
+            yield FeatureSpec(spec.name, medium, optional=optional, declared=False, many=bool(spec.shape))
+
+
+def _are_placeholders(items: list[Any]) -> bool:
+    """So many empty values are no losses."""
+    return 4 * items.count(b"") > len(items)
 
 
 def _unwrapped(stored: example.Stored | None) -> Any:
@@ -60,9 +88,7 @@ class _Steps(list[Any]):
 
 
 def _bytes_type(values: Iterable[bytes]) -> FeatureType:
-    filled = [value for value in values if value]
-    images = sum(image_type(value[:64]) is not None for value in filled)
-    return "image" if images and 2 * images >= len(filled) else "bytes"
+    return "image" if are_mostly_images(values) else "bytes"
 
 
 def _of_cells(name: str, cells: Sequence[Any], flat: bool = False) -> FeatureSpec | None:
@@ -82,7 +108,7 @@ def _of_cells(name: str, cells: Sequence[Any], flat: bool = False) -> FeatureSpe
         kind = "float"
     if kind == "bytes":
         kind = _bytes_type(item for item in items if isinstance(item, bytes))
-    blanks = kind == "image" and 4 * items.count(b"") > len(items)  # so many are placeholders, not losses
+    blanks = kind == "image" and _are_placeholders(items)
     return _spec(name, kind, () if flat and shape == [1] else tuple(shape), blanks or None in cells)
 
 
@@ -98,7 +124,7 @@ def _of_text(name: str, cells: Sequence[Any]) -> FeatureSpec:
     optional = None in cells or "" in cells
     filled = [cell for cell in cells if cell]
     if filled and isinstance(filled[0], bytes):
-        if name.rpartition(".")[2] in EXTENSIONS or _bytes_type(filled) == "image":
+        if medium_by_name(name) == "image" or _bytes_type(filled) == "image":
             return _spec(name, "image", (), optional)
         if max(map(len, filled)) > 32:
             return _spec(name, "bytes", (), optional)
@@ -137,4 +163,4 @@ def _of_column(name: str, tables: Sequence[Table]) -> Iterator[FeatureSpec]:
                 cells.append(None)
     if spec := _of_text(name, cells) if tables[0].textual else _of_cells(name, cells):
         wide = arrow and spec.type == "float" and "double" in str(first.type)
-        yield replace(spec, dtype="float64") if wide else spec
+        yield from _with_recording(replace(spec, dtype="float64") if wide else spec, cells, textual=tables[0].textual)

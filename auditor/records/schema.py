@@ -34,6 +34,8 @@ def _fitted(declared: FeatureSpec, seen: FeatureSpec | None) -> FeatureSpec:
         # The array holds pixels already, and a grey one may have no axis for channels.
         shape = declared.shape[:2] if len(seen.shape) == 2 and declared.shape[2:] in ((1,), (None,)) else declared.shape
         return replace(declared, type=seen.type, shape=shape or seen.shape, dtype=seen.dtype)
+    if seen and declared.type in ("audio", "video") and seen.type == "bytes":
+        return replace(declared, many=bool(seen.shape))
     if seen and declared.type == seen.type:
         return replace(declared, dtype=seen.dtype, many=seen.many)
     return declared
@@ -44,6 +46,7 @@ def decoding_of(spec: DatasetSpec, plan: Plan, sample: Decoding | None) -> Decod
     traits = plan.split_traits
     seen = {feature.name: feature for feature in sample.features} if sample else {}
     features = {feature.name: _fitted(feature, seen.get(feature.name)) for feature in spec.features}
+    declared = set(features)
     if sample:
         records = sample.records
     else:
@@ -63,6 +66,7 @@ def decoding_of(spec: DatasetSpec, plan: Plan, sample: Decoding | None) -> Decod
         published_classes=published.classes if published and not traits.features else None,  # else folders are counted
         published_image=published.image if published else None,
         columns=sample.columns if sample else 0,
+        recordings=tuple(each for each in sample.recordings if each.name not in declared) if sample and seen else (),
     )
 
 
@@ -83,6 +87,7 @@ class Schema:
 
     def __init__(self, decoding: Decoding, own: OwnDecoder | None = None, notes: Iterable[Finding] = ()) -> None:
         self.records, self.own, self.notes = decoding.records, own, list(notes)
+        self.recordings = decoding.recordings
         self.own_title = decoding.own_features.title if decoding.own_features else ""
         if decoding.columns > MAX_FEATURES and not own:
             advice = (

@@ -1,6 +1,6 @@
 """Short phrases that every kind of report shares."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from auditor.model.commands import command
@@ -78,11 +78,30 @@ def _count_text(count: int | None, *, exact: bool) -> str:
     return str(count) if exact else f"at least {count}"
 
 
+def _recordings_text(summary: Mapping[str, Any]) -> Iterator[str]:
+    hours, shortest, longest = summary["hours"], *(f"{summary['duration'][end]:,.2f}" for end in ("min", "max"))
+    whole = f"{hours:,.1f} hours" if hours >= 1 else f"{hours * 60:.2g} minutes"
+    yield f"{whole}, {shortest if shortest == longest else f'{shortest} to {longest}'} s each"
+    for name, unit in (("sample_rates", "Hz"), ("frame_rates", "frames a second")):
+        if rates := summary.get(name):
+            commonest = sorted(rates, key=lambda rate: -rates[rate])
+            yield (
+                f"{commonest[0]} {unit}"
+                if len(rates) == 1
+                else some((f"{rates[each]} at {each} {unit}" for each in commonest), 3)
+            )
+
+
 def profile_text(summary: Mapping[str, Any], most_classes: int = 12) -> str:
-    parts = []
+    parts = list(_recordings_text(summary)) if "hours" in summary else []
     if "height" in summary:
         (low, high), (narrow, wide) = summary["height"], summary["width"]
-        parts.append(f"images of {low}x{narrow}" + ("" if (low, narrow) == (high, wide) else f" to {high}x{wide}"))
+        noun = "frames" if "hours" in summary else "images"
+        parts.append(f"{noun} of {low}x{narrow}" + ("" if (low, narrow) == (high, wide) else f" to {high}x{wide}"))
+    if "share" in summary:
+        parts.append(f"{plural(summary['count'], 'image')} without a label ({summary['share']:.1%})")
+    elif summary.keys() == {"count"}:
+        parts.append(f"{summary['count']} in all")
     if "min" in summary:
         parts.append(
             ", ".join(f"{name} {summary[name]:g}" for name in ("min", "max", "mean") if summary[name] is not None)

@@ -2,25 +2,28 @@
 
 import json
 import zlib
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import sqlalchemy as sa
 from blake3 import blake3
 from sqlalchemy import Connection
 
+from auditor.model.packed import Packed
 from auditor.model.plain import from_plain, to_plain
 from auditor.model.snapshot import DIGEST, FileState, Shelf, Snapshot, SplitSnapshot
-from auditor.model.text import raw
 from auditor.model.vocabulary import Rules
 from auditor.store.database import insert_new
+from auditor.store.file_buckets import StoredFiles, buckets_of, decoded
 from auditor.store.rows import RunRow
 from auditor.store.tables import blob_parts, blobs
 
-_FILES_PER_BUCKET = 256
-_PLAIN_FIELDS = ("format", "rules", "reach", "provisional")
+_DIGESTS_PER_QUERY = 500
+_FILES_WORTH_REMEMBERING = 1000
+_PLAIN_FIELDS = ("format", "rules", "reach", "provisional", "labels")
 
 
 def put(connection: Connection, value: Any, parts: Sequence[str] = ()) -> str:
@@ -37,30 +40,51 @@ def put(connection: Connection, value: Any, parts: Sequence[str] = ()) -> str:
 
 
 def get(connection: Connection, digest: str) -> Any:
-    return json.loads(
-        zlib.decompress(connection.execute(sa.select(blobs.c.data).where(blobs.c.digest == digest)).scalar_one())
-    )
+    return decoded(connection.execute(sa.select(blobs.c.data).where(blobs.c.digest == digest)).scalar_one())
 
 
-def _buckets(files: Sequence[FileState]) -> Iterator[list[FileState]]:
-    """By folder and then by the name's hash, never by position: one new file must change one bucket."""
-    folders: dict[str, list[FileState]] = defaultdict(list)
-    for state in files:
-        folders[state.name.rpartition("/")[0]].append(state)
-    sparse = len(folders) > 64 and len(files) < 16 * len(folders)  # a folder for each record
-    for states in [list(files)] if sparse else (folders[name] for name in sorted(folders)):
-        count = 1 << (len(states) // _FILES_PER_BUCKET).bit_length()
-        buckets: list[list[FileState]] = [[] for _ in range(count)]
-        for state in states:
-            buckets[zlib.crc32(raw(state.name)) % count].append(state)
-        yield from (sorted(bucket) for bucket in buckets if bucket)
+def _batches(digests: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (digests[start : start + _DIGESTS_PER_QUERY] for start in range(0, len(digests), _DIGESTS_PER_QUERY))
 
 
-def put_snapshot(connection: Connection, snapshot: Snapshot) -> str:
-    parts: list[str] = []
+def _stored_files(connection: Connection, buckets: Sequence[str]) -> StoredFiles:
+    query, by_digest = sa.select(blobs.c.digest, blobs.c.data), dict[str, bytes]()
+    for batch in _batches(buckets):
+        rows = connection.execute(query.where(blobs.c.digest.in_(batch)))
+        by_digest.update((row.digest, row.data) for row in rows)
+    return StoredFiles([by_digest[each] for each in buckets])
+
+
+def _listing_digest(files: Sequence[FileState]) -> str | None:
+    """Of files that were only listed, if they are many."""
+    if type(files) is not Packed or len(files) < _FILES_WORTH_REMEMBERING:
+        return None
+    digest = blake3()
+    for data in files.contents():
+        digest.update(data)
+    return digest.hexdigest(16)
+
+
+def _hold(connection: Connection, digests: Sequence[str]) -> bool:
+    """Whether they are all there. The lock keeps a prune from taking them away before they are referred to."""
+    query = sa.select(blobs.c.digest).with_for_update(read=True, key_share=True)
+    found = (connection.scalars(query.where(blobs.c.digest.in_(each))).all() for each in _batches(digests))
+    return sum(map(len, found)) == len(digests)
+
+
+def put_snapshot(connection: Connection, snapshot: Snapshot, earlier: str | None = None) -> str:
+    """A listing that the `earlier` snapshot had too is not sorted into buckets again."""
+    parts, listings = list[str](), dict[str, list[str]]()
 
     def bucketed(files: Sequence[FileState]) -> list[str]:
-        digests = [put(connection, each) for each in _buckets(files)]
+        listing = _listing_digest(files)
+        known = earlier and listing and _hold(connection, [earlier]) and get(connection, earlier).get("listings")
+        digests: list[str] = known.get(listing, []) if known else []
+        if not (digests and _hold(connection, digests)):
+            stored = [(folder, put(connection, bucket)) for folder, bucket in buckets_of(files)]
+            digests = [digest for _, digest in sorted(stored, key=itemgetter(0))]
+        if listing:
+            listings[listing] = digests
         parts.extend(digests)
         return digests
 
@@ -75,15 +99,13 @@ def put_snapshot(connection: Connection, snapshot: Snapshot) -> str:
         "shelf": [bucketed(each) for each in snapshot.shelf],
         **{name: to_plain(getattr(snapshot, name)) for name in _PLAIN_FIELDS},
     }
-    return put(connection, whole, parts)
+    return put(connection, whole | ({"listings": listings} if listings else {}), parts)
 
 
 def get_snapshot(connection: Connection, digest: str, run: RunRow, *, with_splits: bool = True) -> Snapshot:
     """`run` is the row of the run that made it, which knows what format version 1 did not store."""
 
-    def files(buckets: Sequence[str]) -> tuple[FileState, ...]:
-        return tuple(sorted(FileState(*state) for bucket in buckets for state in get(connection, bucket)))
-
+    files = partial(_stored_files, connection)
     whole, splits = get(connection, digest), {}
     wanted = whole["splits"] if with_splits else {}
     for name, (found, classes, buckets, *later) in wanted.items():
@@ -93,8 +115,8 @@ def get_snapshot(connection: Connection, digest: str, run: RunRow, *, with_split
     if "metadata" in whole:
         metadata = tuple(sorted(FileState(*state) for state in whole["metadata"]))
         return Snapshot(splits, metadata, format=run.format, rules=Rules.FIRST)
-    rest = from_plain(Snapshot, {name: whole[name] for name in _PLAIN_FIELDS})
-    shelf = Shelf(*map(files, whole["shelf"]))
+    rest = from_plain(Snapshot, {name: whole[name] for name in _PLAIN_FIELDS if name in whole})
+    shelf = Shelf(*(tuple(files(each)) for each in whole["shelf"]))
     return replace(
         rest, splits=splits, supporting=files(whole["supporting"]), strays=files(whole["strays"]), shelf=shelf
     )

@@ -10,7 +10,7 @@ from auditor.model.vocabulary import Depth
 from auditor.store import blobs, queue
 from auditor.store.database import insert_row
 from auditor.store.queue import Lease
-from auditor.store.tables import checkpoints, findings, runs, splits
+from auditor.store.tables import checkpoints, depths, findings, runs, splits
 
 _RUN_COLUMNS = ("path", "format", "status", "started_at", "finished_at", "fingerprint")
 _SPLIT_DETAILS = ("element_spec", "profile", "pipeline", "dialect")
@@ -27,6 +27,14 @@ def end_lease(connection: Connection, lease: Lease) -> bool:
         return False
     connection.execute(sa.delete(checkpoints).where(checkpoints.c.run_id == lease.run_id))
     return True
+
+
+def _last_listing(connection: Connection, run_id: int | None) -> str | None:
+    """The snapshot of the latest `stat` of this run's copy."""
+    copy_id = connection.scalar(sa.select(runs.c.copy_id).where(runs.c.id == run_id))
+    latest = sa.select(depths.c.run_id).where(depths.c.copy_id == copy_id, depths.c.depth == Depth.STAT)
+    digest: str | None = connection.scalar(sa.select(runs.c.snapshot).where(runs.c.id == latest.scalar_subquery()))
+    return digest
 
 
 def write(connection: Connection, outcome: Outcome, status_after: str | None, *, partial: bool) -> None:
@@ -47,13 +55,14 @@ def write(connection: Connection, outcome: Outcome, status_after: str | None, *,
         "findings": finding_parts,
         "detection": run.detection,
     }
+    earlier = None if run.depth.deep else _last_listing(connection, run.id)
     values = {
         **{name: getattr(run, name) for name in _RUN_COLUMNS},
         "standing": status_after,
         "partial": partial,
         "obstacle": outcome.obstacle,
         "terms": outcome.grounds,
-        "snapshot": blobs.put_snapshot(connection, outcome.snapshot) if outcome.snapshot.splits else None,
+        "snapshot": blobs.put_snapshot(connection, outcome.snapshot, earlier) if outcome.snapshot.splits else None,
         "details": blobs.put(connection, details),
     }
     connection.execute(sa.update(runs).where(runs.c.id == run.id).values(values))

@@ -7,6 +7,7 @@ from auditor.config.registry import load
 from tests.formats.specimens import SPECIMENS
 from tests.support.damage import cut, flip
 from tests.support.lab import codes, only
+from tests.support.media import wav
 from tests.support.writers import LFS_POINTER, image_folders, shards, tfds, write
 
 
@@ -80,7 +81,9 @@ def messy_server(data):
     write(data / "kaggle/train.csv", "id,label\n0,1\n1,0\n")
     image_folders(data / "coco", [("train2017", 2), ("val2017", 1)], [""])
     write(data / "coco/annotations/instances.json", "{}")
-    for name in ("clips/a.wav", "clips/b.wav", "clips/c.wav", "transcripts/all.tsv", "download.log"):
+    for name in "abc":
+        write(data / f"speech/clips/{name}.wav", wav())
+    for name in ("transcripts/all.tsv", "download.log"):
         write(data / "speech" / name, f"{name}\t1\n")
     write(data / "speech/DONE", "")
     shards(data / "corpus/shards", [b"%d" % n for n in range(40)])

@@ -58,6 +58,7 @@ def test_a_range_outside_the_buffer_is_refused(scan, start, end):
 
 
 VALUES = [[], [1, -5], 0.5, b"", b"text", [picture(kind) for kind in ("PNG", "GIF")], picture("BMP"), b"BMW" * 9]
+VALUES += [start + bytes(length) for start in (b"RIFF", b"\xff\xfb", b"\xff\xff", b"\0\0\0 ftyp") for length in (9, 70)]
 
 
 def random_examples(rng, names):
@@ -74,7 +75,7 @@ def test_c_and_python_tally_the_same_fields():
         block = Payloads.of("a", 0, random_examples(rng, ["a", "é", "image/encoded", "x" * 200]))
         assert sorted(census.of_payloads(block)) == sorted(census.of_payloads_in_python(block))
         kinds |= {each.kind for each in census.of_payloads(block)}
-    assert len(kinds) == 5
+    assert len(kinds) == 6
 
 
 def test_the_tally_stays_inside_damaged_records():
@@ -90,4 +91,4 @@ def test_the_tally_stays_inside_damaged_records():
 
 def test_an_image_is_found_among_more_fields_than_are_tallied():
     block = Payloads.of("a", 0, [*(example(**{f"f{at}": 1}) for at in range(9000)), example(late=picture())])
-    assert census.image_fields(census.of_payloads(block)) == ["late"]
+    assert [each.name for each in census.of_payloads(block) if each.kind == census.IMAGE] == ["late"]

@@ -1,10 +1,12 @@
 """Every file under the path is at one level, and what is guarded cannot vanish unnoticed."""
 
+import itertools
 import os
 import random
 
 import pytest
 
+from auditor.model import side_files
 from auditor.model.coverage import Level
 from tests.formats.specimens import SPECIMENS
 from tests.support.damage import cut
@@ -258,3 +260,10 @@ def test_a_catalogs_sizes_hold_for_class_folders_too(lab, data):
     run = lab.check(catalog="imagenet")
     assert found(run) == {"train": 6, "validation": 4}
     assert codes(run) == ["classes_mismatch", "size_mismatch"]
+
+
+def test_the_quick_test_of_names_agrees_with_the_thorough_one():
+    folders = ["", "a/", "a b/7/", ".git/", "_temporary/", "a/__MACOSX/", "a.tmp/", "Beam-Temp-1/", "lost+found/", "é/"]
+    bases = ["a", "._a", "~$a", "_SUCCESS", "MD5SUMS", "sha256sum", "b3sums", "CHECKSUM", "README", "a.tmp", "README-a"]
+    names = ["".join(each) for each in itertools.product(folders, bases, [".jpg", ".WAV", ".jpg.part", ".txt", ""])]
+    assert side_files.not_plain(names) == {name for name in names if not side_files.is_plain(name)}

@@ -10,6 +10,7 @@ import pytest
 
 from tests.formats.specimens import array_record
 from tests.support.lab import codes, files, found, levels, only
+from tests.support.media import wav
 from tests.support.writers import picture, records, tfds, write
 
 
@@ -58,8 +59,11 @@ def test_what_the_hub_drops_from_a_pattern_is_guarded_and_not_counted(lab, data,
         if kind == "parquet":
             table(data / f"train/{index}.parquet", 1)
         else:
-            write(data / f"train/{index}.{kind}", picture() if kind == "png" else f'{{"a": {index}}}\n' * 2)
-    write(data / "train/metadata.csv", "file_name,text\n0.png,a\n")
+            write(
+                data / f"train/{index}.{kind}",
+                {"png": picture(), "wav": wav(index)}.get(kind, f'{{"a": {index}}}\n' * 2),
+            )
+    write(data / "train/metadata.csv", f"file_name,text\n0.{kind},a\n1.{kind},b\n")
     write(data / "train/config.json", "{}")
     write(data / "train/make.py", "print()\n")
     size = 4 if kind == "json" else 2

@@ -14,7 +14,7 @@ from auditor.model.alert import Alerting
 from auditor.model.errors import StoreError
 from auditor.model.vocabulary import Depth
 from auditor.recording import announcements, reconciling
-from auditor.store import copies, history, queue, upkeep
+from auditor.store import blobs, copies, history, queue, upkeep
 from tests.support.damage import flip, keep_records, relabel
 from tests.support.executors import InProcess
 from tests.support.needs import eventually, program
@@ -193,3 +193,20 @@ def test_a_backup_holds_the_runs_and_overwrites_nothing(lab, data):
             assert connection.execute("SELECT found FROM split_history").fetchall() == [(40,)]
     else:
         assert "toy\tlocal" in os.popen("pg_restore --data-only --table copies --file - copy").read()
+
+
+def test_an_unchanged_listing_takes_over_its_buckets_and_a_changed_one_does_not(any_lab, monkeypatch):
+    paths = [write(any_lab.data / f"{at % 3}/{at}.bin", b"x") for at in range(1200)]
+    any_lab.register(format="files")
+    sorted_into_buckets, buckets_of = [], blobs.buckets_of
+    monkeypatch.setattr(blobs, "buckets_of", lambda files: sorted_into_buckets.append(len(files)) or buckets_of(files))
+
+    def stored_sizes():
+        run = any_lab.audit("stat")
+        with any_lab.database.read() as connection:
+            return [each.size for each in history.snapshot_of(connection, run.id).splits["train"].files]
+
+    assert stored_sizes() == stored_sizes() == [1] * 1200
+    assert sorted_into_buckets.count(1200) == 1
+    write(paths[0], b"xy")
+    assert stored_sizes() == [2] + [1] * 1199

@@ -1,4 +1,4 @@
-from auditor.engine.tasks import ReadTask
+from auditor.engine.tasks import ExamineTask, ReadTask
 
 
 class InProcess:
@@ -21,5 +21,5 @@ class InProcess:
             self._before_read()
 
     def run(self, task, watch):
-        self.reads += [task] if isinstance(task, ReadTask) else []
+        self.reads += [task] if isinstance(task, ReadTask | ExamineTask) else []
         return task.run(self)

@@ -17,7 +17,7 @@ class ImageFolder(Format):
     name = "imagefolder"
     record = "an image file"
     aliases = ("images",)
-    traits = Traits(files_are_records=True, features=(FeatureSpec("image", "image"),))
+    traits = Traits(files_are_records=True, medium="image", features=(FeatureSpec("image", "image"),))
     options = class_folders.ClassOptions
     ending = rf"\.({'|'.join(EXTENSIONS)})"
     compressible = False

@@ -2,43 +2,40 @@
 
 from collections.abc import Iterator
 
-from auditor.media.images import EXTENSIONS, image_type, outline_of
-from auditor.model.damage import too_large
-from auditor.model.limits import MAX_RECORD_BYTES
+from auditor.media import images, measuring
+from auditor.media.description import CMYK, Outcome, Picture, Undecoded
+from auditor.model.damage import Damage
 from auditor.model.vocabulary import Code
+from auditor.reading import media_files
 from auditor.reading.impostors import HEAD_BYTES
 from auditor.reading.shard import Reading
-from auditor.records.blocks import Block, Position, Rows
-from auditor.storage.stream import Stream
+from auditor.records.blocks import Block
 
 
 def read(reading: Reading) -> Iterator[Block]:
-    rows = Rows(reading.options.batch_size)
-    for entry in reading.shard.files:
-        image = None
-        with reading.opened(entry) as stream:
-            if stream:
-                image = _checked(reading, stream)
-        if image and reading.files.digest_of(entry.name):
-            reading.records += 1
-            row = {"image": image, "label": reading.shard.label}
-            if reading.options.records and rows.add(row, Position(entry.name, None, None), len(image)):
-                yield from rows.flush()
-    yield from rows.flush()
+    return media_files.read(reading, _look)
 
 
-def _checked(reading: Reading, stream: Stream) -> bytes:
-    name = stream.entry.name
-    if stream.size > MAX_RECORD_BYTES:
-        raise too_large("an image", MAX_RECORD_BYTES, skipped=True)
-    data = stream.read()
-    if not (kind := image_type(data[:HEAD_BYTES])):
-        raise reading.not_a("an image", data[:HEAD_BYTES], offset=0, complete=True)
-    if outline_of(data, kind).cmyk:
+def _look(reading: Reading, name: str, content: media_files.Content) -> media_files.Seen:
+    data = media_files.whole(content, "an image")
+    if not (kind := images.image_type(data)):
+        raise media_files.not_a(reading, "an image", data[:HEAD_BYTES])
+    outcome = _examined(data, kind) if reading.options.examine else None
+    picture = outcome if isinstance(outcome, Picture) else images.outline(data, kind)
+    if reading.options.measure and (measure := measuring.of_image(data, kind, picture)):
+        reading.measures[name] = measure
+    if picture.inks == CMYK:
         reading.fault(Code.ODDITY, name, "is a CMYK JPEG, which some loaders get wrong.")
     extension = name.rpartition(".")[2]
-    if EXTENSIONS.get(extension.lower(), kind) != kind:
+    if images.EXTENSIONS.get(extension.lower(), kind) != kind:
         reading.fault(
             Code.ODDITY, name, f"is a {kind} image named .{extension}.", advice="Loaders that trust the name will fail."
         )
-    return data
+    return data if reading.options.contents else None, outcome
+
+
+def _examined(data: bytes, kind: str) -> Outcome:
+    try:
+        return images.describe(data, kind)
+    except (Damage, Undecoded) as outcome:
+        return outcome.with_traceback(None)

@@ -28,6 +28,6 @@ class Parquet(Format):
         return Layout(tuple(folders.with_promises(survey, placement.layout_of(survey, splits).splits)))
 
     def read(self, reading: Reading) -> Iterator[Block]:
-        from auditor.formats.parquet import reader
+        from auditor.reading import parquet
 
-        return reader.read(reading)
+        return parquet.read(reading)

@@ -77,9 +77,10 @@ def _touch(decoded: Any) -> Any:
 
 def _leaves(feature: Any, path: tuple[str, ...], depth: int) -> Iterator[tuple[tuple[str, ...], Any, int]]:
     """Each innermost feature, with its path and the number of sequences around it."""
-    if isinstance(feature, tfds.features.Dataset):
-        return
-    if isinstance(feature, tfds.features.Sequence):
+    if isinstance(feature, tfds.features.Dataset):  # the steps of an episode, whose other values TFDS alone checks
+        inner = _leaves(feature.feature, path, depth + 1)
+        yield from (leaf for leaf in inner if isinstance(leaf[1], tfds.features.Image))
+    elif isinstance(feature, tfds.features.Sequence):
         yield from _leaves(feature.feature, path, depth + 1)
     elif isinstance(feature, tfds.features.FeaturesDict):
         for key, child in feature.items():

@@ -21,8 +21,8 @@ _MOST_LEVELS = 3  # name/config/version
 
 def version_folders(survey: Survey) -> list[str]:
     marked = set()
-    for entry in survey.listing.entries:
-        folder, _, name = entry.name.rpartition("/")
+    for path in (each for each in survey.files if each.endswith(".json") or "-" in each):
+        folder, _, name = path.rpartition("/")
         own_name = names.base(folder or survey.spec.shown_path)
         if name in (INFO, "features.json") or (_VERSION.fullmatch(own_name) and SHARD.fullmatch(name)):
             marked.add(folder)

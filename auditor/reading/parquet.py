@@ -1,6 +1,6 @@
 """Parquet. Every page is decompressed and decoded, since few writers store checksums."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -23,15 +23,18 @@ _WORST_BATCH_BYTES = 256 << 20  # if every row held the longest value of each di
 _USUAL_PAGE_BYTES = 1 << 20
 _WHOLE_GROUP_BYTES = 128 << 20  # up to here a row group is fetched in file order, so its bytes are read once
 
+Inspect = Callable[[Any, int], None]
+"""Is shown each batch, with the number of its first row."""
 
-def read(reading: Reading) -> Iterator[Block]:
+
+def read(reading: Reading, inspect: Inspect | None = None) -> Iterator[Block]:
     with reading.opened(reading.shard.files[0]) as stream:
         if stream:
             with library_errors("its footer"):
                 file = _open(reading, stream)
                 schema = file.schema_arrow
                 groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
-            reading.schema, batches, first = describe(schema), Batches(reading), 0
+            reading.schema, batches, first = describe(schema), Batches(reading, inspect), 0
             for index, group in enumerate(groups):
                 try:
                     yield from _row_group(reading, stream, file, index, first, batches)

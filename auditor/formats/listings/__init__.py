@@ -1,0 +1,21 @@
+"""Tables beside media that name its files. This is a reader, and no format of a dataset."""
+
+from collections.abc import Iterator
+
+from auditor.model.traits import Traits
+from auditor.model.vocabulary import LISTINGS
+from auditor.planning.format import Format
+from auditor.reading.shard import Reading
+from auditor.records.blocks import Block
+
+
+class Listings(Format):
+    name = LISTINGS
+    record = "a table"
+    traits = Traits(files_are_records=True, opaque=True)  # one that is no listing is a supporting file like any other
+
+    def read(self, reading: Reading) -> Iterator[Block]:
+        from auditor.formats.listings import reader
+
+        reader.read(reading)
+        yield from ()

@@ -1,0 +1,45 @@
+"""Ogg: numbered pages with checksums, and a last page for each stream."""
+
+import struct
+
+from isal import isal_zlib
+
+from auditor.media.description import corrupt, cut_short
+from auditor.media.framing.source import Source
+
+_HEADER = struct.Struct("<4sxB8xIIIB")
+_MAGIC = b"OggS"
+_LAST_PAGE = 4
+_MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
+
+
+def _checksum(page: bytes) -> int:
+    """Ogg's is zlib's with the bits of everything in the other order, and without its inversions."""
+    mirrored = isal_zlib.crc32(page.translate(_MIRRORED), 0xFFFFFFFF) ^ 0xFFFFFFFF
+    return int.from_bytes(mirrored.to_bytes(4, "little").translate(_MIRRORED))
+
+
+def check(source: Source, start: int) -> None:
+    at, open_streams = start, dict[int, int]()  # with the number of each one's next page
+    while open_streams or source.at(at, 4) == _MAGIC:  # tags may follow the last page
+        head = source.at(at, _HEADER.size + 255)
+        if len(head) < _HEADER.size:
+            raise cut_short(source.size, "before its last Ogg page")
+        magic, flags, stream, number, checksum, count = _HEADER.unpack_from(head)
+        if magic != _MAGIC:
+            raise corrupt("has no Ogg page", at)
+        length = _HEADER.size + count + sum(head[_HEADER.size :][:count])
+        if len(page := source.at(at, length)) < length:
+            raise cut_short(source.size, "inside an Ogg page")
+        if _checksum(page[:22] + bytes(4) + page[26:]) != checksum:
+            raise corrupt("fails its checksum in the Ogg page", at)
+        if open_streams.pop(stream, number) != number:
+            raise corrupt("has lost an Ogg page", at)
+        if not flags & _LAST_PAGE:
+            open_streams[stream] = number + 1
+        at += length
+
+
+def has_picture(source: Source) -> bool:
+    head = source.at(0, 4096)
+    return b"\x80theora" in head or b"OVP80" in head
