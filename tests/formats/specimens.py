@@ -19,6 +19,8 @@ import zstandard
 from array_record.python.array_record_module import ArrayRecordWriter
 
 from auditor.plugin import Specimen
+from tests.support import labelled
+from tests.support.media import film, sound, wav
 from tests.support.writers import example, framed, picture, tar
 
 RNG = random.Random(4)
@@ -40,10 +42,10 @@ def written(write):
     return out.getvalue()
 
 
-def arrow(opener, table=TABLE, **options):
+def arrow(opener, table=TABLE, rows=5, **options):
     def write(out):
         with opener(out, table.schema, **options) as writer:
-            writer.write_table(table, max_chunksize=5)
+            writer.write_table(table, max_chunksize=rows)
 
     return written(write)
 
@@ -74,6 +76,12 @@ def in_parts(container, name, content, parts, **options):
     """`parts` are the runs of bytes that have a checksum."""
     offsets = [content.index(part) + at for part in parts(content) for at in range(len(part))]
     return Specimen(container, name, content, 12, checksummed=offsets, **options)
+
+
+def among(container, files, name, records=12, **options):
+    """One file of a labelled dataset."""
+    beside = {other: content for other, content in files.items() if other != name}
+    return Specimen(container, name, files[name], records, beside=beside, **options)
 
 
 def parquet_pages(content):
@@ -112,6 +120,9 @@ SPECIMENS = {
         # Decoders stop at the end marker, and cameras add trailers.
         throughout("imagefolder", "a.png", picture(size=(40, 40), rng=RNG), records=1, takes_trailer=True),
         unchecked("imagefolder", "a.jpg", picture("JPEG", (40, 40), rng=RNG), records=1, takes_trailer=True),
+        unchecked("audiofolder", "a.wav", wav(), records=1, takes_trailer=True),
+        throughout("audiofolder", "a.ogg", sound("ogg", seconds=0.1), records=1, takes_trailer=True),
+        unchecked("videofolder", "a.mp4", film("mp4", frames=3), records=1, takes_trailer=True),
         unchecked("csv", "a.csv", CSV, framed=False),
         throughout("csv", "a.csv.gz", gzip.compress(CSV)),
         throughout("csv", "a.csv.bz2", bz2.compress(CSV)),
@@ -124,6 +135,14 @@ SPECIMENS = {
         ),
         unchecked("idx", "a-images-idx3-ubyte", idx(12, 4, 4)),
         throughout("idx", "a-images-idx3-ubyte.gz", gzip.compress(idx(12, 4, 4))),
-        unchecked("files", "a.wav", RNG.randbytes(500), framed=False, records=1, takes_trailer=True),
+        unchecked("files", "a.dcm", RNG.randbytes(500), framed=False, records=1, takes_trailer=True),
     )
 }
+LABELLED = (
+    among("coco", labelled.coco({"train": 2}), "annotations/instances_train2017.json", 2),
+    among("yolo", labelled.yolo({"train": 2}), "images/train/train_0.jpg", 2, takes_trailer=True),
+    among("voc", labelled.voc({"train": 2}), "Annotations/train_0.xml", 2),
+    among("segmentation", labelled.segmentation({"train": 2}), "masks/train/scene_t000.png", 2, takes_trailer=True),
+    among("lerobot", labelled.lerobot(2), "data/chunk-000/episode_000001.parquet"),
+    among("lerobot", labelled.lerobot(3), "data/chunk-000/file-000.parquet"),
+)

@@ -7,22 +7,24 @@ import pytest
 from auditor.formats import FORMATS
 from auditor.plugin import Conformance
 from tests.formats.reading import observe
-from tests.formats.specimens import SPECIMENS
+from tests.formats.specimens import LABELLED, SPECIMENS
 from tests.support.writers import framed, write
 
 READERS = FORMATS.built_in.keys() - {"tfds"}
 
 
 class TestBuiltInFormats(Conformance):
-    specimens = tuple(SPECIMENS.values())
+    specimens = (*SPECIMENS.values(), *LABELLED)
 
 
 def test_every_format_has_a_specimen():
-    assert {each.format for each in SPECIMENS.values()} == READERS
+    assert {each.format for each in TestBuiltInFormats.specimens} == READERS
 
 
 def test_only_formats_without_a_checksum_go_without_a_checksummed_specimen():
-    assert READERS - {each.format for each in SPECIMENS.values() if each.checksummed} == {"arrow", "files"}
+    of_one_file = READERS - {each.format for each in LABELLED}
+    without = of_one_file - {each.format for each in SPECIMENS.values() if each.checksummed}
+    assert without == {"arrow", "files", "videofolder"}
 
 
 @pytest.mark.parametrize("specimen", SPECIMENS.values(), ids=SPECIMENS)

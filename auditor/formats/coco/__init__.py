@@ -1,0 +1,30 @@
+"""COCO: JSON files that list images, and their boxes, outlines, keypoints or captions."""
+
+from collections.abc import Iterator
+
+from auditor.formats.coco import finding_files
+from auditor.model.plan import Layout
+from auditor.planning.format import Claim
+from auditor.planning.labelled_images import LabelledImages
+from auditor.planning.survey import Survey
+from auditor.reading.shard import Reading
+from auditor.records.blocks import Block
+
+
+class Coco(LabelledImages):
+    name = "coco"
+    record = "an image that the JSON lists"
+
+    def found_at(self, survey: Survey, root: str) -> Claim | None:
+        return finding_files.claim_at(survey, root)
+
+    def plan(self, survey: Survey) -> Layout:
+        from auditor.formats.coco import layout
+
+        return layout.plan(survey)
+
+    def read(self, reading: Reading) -> Iterator[Block]:
+        from auditor.formats.coco import reader
+
+        reader.read(reading)
+        yield from ()

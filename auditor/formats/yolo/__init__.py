@@ -1,0 +1,26 @@
+"""YOLO: a text file of boxes, polygons or poses for each image."""
+
+from collections.abc import Iterator
+
+from auditor.formats.yolo import layout, reader
+from auditor.model.plan import Layout
+from auditor.planning.format import Claim
+from auditor.planning.labelled_images import LabelledImages
+from auditor.planning.survey import Survey
+from auditor.reading.shard import Reading
+from auditor.records.blocks import Block
+
+
+class Yolo(LabelledImages):
+    name = "yolo"
+    record = "an image"
+
+    def found_at(self, survey: Survey, root: str) -> Claim | None:
+        return layout.claim_at(survey, root)
+
+    def plan(self, survey: Survey) -> Layout:
+        return layout.plan(survey)
+
+    def read(self, reading: Reading) -> Iterator[Block]:
+        reader.read(reading)
+        yield from ()

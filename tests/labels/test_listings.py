@@ -1,0 +1,212 @@
+"""Tables that name media files."""
+
+import gzip
+import json
+import shutil
+
+import pytest
+
+from tests.support.lab import codes, files, levels, only, warnings
+from tests.support.labelled import images, put
+from tests.support.media import sound, wav
+from tests.support.writers import write
+
+IDS = [f"a{index:02d}f" for index in range(12)]
+
+
+def lines(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def table(header, row, ids=IDS):
+    return header + "".join(row.format(each) for each in ids)
+
+
+def speech(lab):
+    put(lab.data, {f"wavs/{each}.wav": wav(at) for at, each in enumerate(IDS)})
+
+
+OF_IMAGES = {
+    "train/metadata.csv": table("file_name,text\n", "{}.jpg,a cat\n"),
+    "train/metadata.jsonl": lines({"file_name": f"{each}.jpg", "objects": {"bbox": [[1, 2]]}} for each in IDS),
+    "train.csv": table("id,label\n", "{},3\n"),
+    "labels.csv": table("\ufeffpath;label\r\n\r\n", "C:\\sets\\train\\{}.jpg;3\r\n"),
+    "headless.tsv": table("", "train/{}.jpg\t3\n"),
+    "captions.txt": table("image,caption\n", "{0}.jpg,A cat.\n{0}.jpg,A pet.\n"),
+    "items.json": json.dumps([{"meta": {"image": f"/mnt/old/train/{each}.jpg"}} for each in IDS]),
+}
+OF_SOUND = {
+    "nemo.json": lines({"audio_filepath": f"/raid/wavs/{each}.wav", "duration": 0.5} for each in IDS).encode(),
+    "recordings.jsonl.gz": gzip.compress(
+        lines({"id": each, "sources": [{"source": f"x/wavs/{each}.wav"}], "duration": 0.5} for each in IDS).encode()
+    ),
+    "metadata.csv": table("", '{}|"Quoted, she said|the same\n').encode(),
+}
+
+
+@pytest.mark.parametrize("name", OF_IMAGES)
+def test_a_row_needs_its_image(lab, name):
+    put(lab.data, images(*(f"train/{each}.jpg" for each in IDS)) | {name: OF_IMAGES[name].encode()})
+    run = lab.check("scan")
+    assert (run.format, run.findings, levels(run)) == ("imagefolder", (), {"parsed": 13})
+    (lab.data / "train/a00f.jpg").unlink()
+    fault = only(lab.check("scan"), "file_missing")
+    assert (fault.severity, fault.file, name in fault.message) == ("error", "train/a00f.jpg", True)
+
+
+@pytest.mark.parametrize("name", OF_SOUND)
+def test_a_row_needs_its_recording_and_a_recording_without_a_row_warns(lab, name):
+    speech(lab)
+    write(lab.data / name, OF_SOUND[name])
+    assert not lab.check("scan").findings
+    (lab.data / "wavs/a00f.wav").rename(lab.data / "wavs/other.wav")
+    run = lab.check("scan")
+    assert (codes(run), files(run, "file_missing")) == (["file_missing"], ["wavs/a00f.wav"])
+    assert files(run, "file_unexpected") == ["wavs/other.wav"]
+
+
+@pytest.mark.parametrize(("duration", "wanted"), [(0.35, []), (0.45, ["annotation_invalid"])])
+@pytest.mark.parametrize("ending", ["wav", "flac"])
+def test_a_segment_must_end_within_its_recording(lab, duration, wanted, ending):
+    write(lab.data / f"a.{ending}", sound(ending, seconds=0.5))
+    write(lab.data / "train.json", lines([{"audio_filepath": f"a.{ending}", "offset": 0.2, "duration": duration}]))
+    assert codes(lab.check()) == wanted
+
+
+def test_durations_in_another_unit_are_no_error(lab):
+    speech(lab)
+    write(lab.data / "clips.csv", table("path,duration\n", "{}.wav,500\n"))
+    run = lab.check("scan")
+    assert (codes(run), warnings(run)) == ([], ["oddity"])
+
+
+def test_a_file_of_the_same_name_in_another_class_is_not_taken_for_a_lost_one(lab):
+    names = [f"{label}/{at}.jpg" for label in ("cat", "dog") for at in range(4)]
+    put(lab.data, images(*names[1:]) | {"labels.csv": table("path\n", "/old/{}\n", names)})
+    assert files(lab.check("scan"), "file_missing") == ["cat/0.jpg"]
+
+
+@pytest.mark.parametrize(
+    "text", ["class,name\n0,cat\n1,dog\n", table("url\n", "https://example.org/{}.png\n", range(20)), 'a,"b\n1\0']
+)
+def test_other_tables_are_only_guarded(lab, text):
+    put(lab.data, images(*(f"train/{each}.jpg" for each in IDS)) | {"other.csv": text})
+    run = lab.check("scan")
+    assert (run.findings, levels(run)) == ((), {"parsed": 12, "digested": 1})
+
+
+def test_a_subset_of_the_identifiers_gets_one_warning_until_the_listing_is_stated(lab):
+    put(lab.data, images(*(f"train_images/{each}.jpg" for each in IDS[:6])) | {"train.csv": OF_IMAGES["train.csv"]})
+    assert only(lab.check("scan"), "file_missing").severity == "warning"
+    assert not lab.check("scan", listings=[]).findings
+    run = lab.check("scan", listings=[{"files": "train.csv", "column": "id", "template": "train_images/{}.jpg"}])
+    assert (run.status, files(run, "file_missing")) == ("failed", [f"train_images/{each}.jpg" for each in IDS[6:]])
+
+
+@pytest.mark.parametrize(
+    ("listing", "code"),
+    [
+        ({"files": "absent.csv", "column": "id"}, "file_missing"),
+        ({"files": "train.csv", "column": "ID"}, "schema_mismatch"),
+    ],
+)
+def test_a_stated_listing_must_be_there(lab, listing, code):
+    put(lab.data, images(*(f"train/{each}.jpg" for each in IDS)) | {"train.csv": OF_IMAGES["train.csv"]})
+    assert codes(lab.check("scan", listings=listing)) == [code]
+
+
+def test_a_cut_manifest_fails(lab):
+    speech(lab)
+    write(lab.data / "nemo.json", OF_SOUND["nemo.json"][:-20])
+    assert files(lab.check("scan"), "file_truncated") == ["nemo.json"]
+
+
+def numbered(*folders):
+    return images(*(f"{folder}/{at}.png" for folder in folders for at in range(1, 13)))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("train/metadata.csv", table("file_name\n", "{}.png\n", range(1, 13))),
+        ("train.csv", table("image\n", "{}.png\n", range(1, 13))),
+        ("labels.csv", table("image\n", "train/{}.png\n", range(1, 13))),
+    ],
+)
+def test_a_lost_folder_is_not_found_in_one_with_equal_names(lab, name, text):
+    put(lab.data, numbered("test") | {name: text})
+    assert codes(lab.check("scan")) == ["file_missing"]
+
+
+@pytest.mark.parametrize(("key", "wanted"), [("source", ["file_missing"]), ("original", [])])
+@pytest.mark.parametrize("ending", ["png", "jpg"])
+def test_a_second_field_needs_its_folder_unless_it_tells_of_the_past(lab, key, wanted, ending):
+    rows = ({key: f"source/{at}.{ending}", "target": f"target/{at}.png"} for at in range(1, 13))
+    put(lab.data, numbered("target") | {"pairs.jsonl": lines(rows)})
+    assert codes(lab.check("scan")) == wanted
+
+
+def test_a_lost_image_is_its_own_splits(lab):
+    put(lab.data, numbered("train", "test") | {"trainLabels.csv": table("id,label\n", "{},cat\n", range(1, 13))})
+    (lab.data / "train/7.png").unlink()
+    fault = only(lab.check("scan"), "file_missing")
+    assert (fault.file, fault.split) == ("train/7.png", "train")
+    shutil.rmtree(lab.data / "train")
+    assert only(lab.check("scan"), "file_missing").file == "trainLabels.csv"
+
+
+@pytest.mark.parametrize(("name", "severity"), [("train/metadata.csv", "error"), ("train.csv", "warning")])
+@pytest.mark.parametrize("text", ["", "file_name,text\n"])
+def test_a_table_without_rows_is_named(lab, name, severity, text):
+    put(lab.data, numbered("train") | {name: text})
+    assert only(lab.check("scan"), "file_empty").severity == severity
+
+
+def test_a_path_that_the_hubs_loader_would_not_find_warns(lab):
+    put(lab.data, numbered("train") | {"train/metadata.csv": table("file_name\n", "images/{}.png\n", range(1, 13))})
+    assert "Hugging Face" in only(lab.check("scan"), "oddity").message
+
+
+def test_folders_of_patients_are_no_classes_where_tables_have_the_labels(lab):
+    for split, patients in (("train", "ab"), ("valid", "cd")):
+        own = [f"{split}/patient_{each}/view.jpg" for each in patients]
+        put(lab.data, images(*own) | {f"{split}.csv": table("Path,Edema\n", "{},1\n", own)})
+    assert not lab.check("scan").findings
+    (lab.data / "valid.csv").unlink()
+    assert codes(lab.check("scan")) == ["classes_mismatch"]
+
+
+def test_a_folder_of_labels_beside_that_of_the_images_is_no_class(lab):
+    put(lab.data, numbered("training/image_2", "testing/image_2") | {"training/label_2/1.txt": "Car 0 0 1.5"})
+    assert not lab.check("scan").findings
+
+
+@pytest.mark.parametrize("duration", [-1, float("nan"), "abc"])
+def test_a_manifests_duration_must_be_one(lab, duration):
+    put(lab.data, {"a.wav": wav(), "train.jsonl": lines([{"audio_filepath": "a.wav", "duration": duration}])})
+    assert codes(lab.check("scan")) == ["annotation_invalid"]
+
+
+def test_beside_an_onset_the_offset_is_the_end(lab):
+    speech(lab)
+    write(lab.data / "events.csv", table("file,onset,offset,duration\n", "{}.wav,0.1,0.45,0.35\n"))
+    assert not lab.check("scan").findings
+
+
+def test_backups_and_former_names_promise_no_files(lab):
+    rows = "".join(f"{at}.png,{at if at > 2 else f'IMG_{at}'}.png\n" for at in range(1, 13))
+    tables = {"metadata.csv": f"file_name,original_name\n{rows}", "removed_files.csv": "file\n1.png\n99.png\n"}
+    put(lab.data, numbered("train"))
+    put(lab.data / "train", tables)
+    assert not lab.check("scan").findings
+
+
+def test_label_studios_links_are_decoded(lab):
+    tasks = [{"data": {"image": f"/data/local-files/?d=images/my%20pic%20{at}.jpg"}} for at in range(3)]
+    put(lab.data, images("images/my pic 0.jpg", "images/my pic 1.jpg") | {"tasks.json": json.dumps(tasks)})
+    assert files(lab.check("scan"), "file_missing") == ["images/my pic 2.jpg"]
+
+
+def test_a_row_that_the_hubs_loader_cannot_parse_fails(lab):
+    put(lab.data, images("a.jpg", "b.jpg") | {"metadata.csv": "file_name,text\na.jpg,a cat\nb.jpg,a cat, a dog\n"})
+    assert "line 3" in only(lab.check("scan"), "file_corrupt").message
