@@ -11,8 +11,8 @@ from PIL import Image, ImageDraw
 from auditor.formats.tfrecord.frames import frame
 from auditor.records.example import serialize
 
-MARK = "# FindingCap datasets made by `auditor demo`. Some are damaged on purpose."
-REGISTRY = f"""{MARK}
+MARK = "made by `auditor demo`"
+REGISTRY = f"""# Sample datasets {MARK}. Some are damaged on purpose.
 defaults:
   schedule: {{stat: every 1m, pipeline: every 1h}}
 datasets:
@@ -27,6 +27,8 @@ datasets:
   pets:
     path: data/pets
     splits: {{train: 36, test: 12}}
+  traffic:  # images with YOLO labels
+    path: data/traffic
   reviews:
     path: data/reviews
     splits: {{train: 200, test: 50}}
@@ -81,6 +83,14 @@ def _tfds(rng: random.Random, folder: Path) -> None:
     )
 
 
+def _yolo(rng: random.Random, folder: Path) -> None:
+    _write(folder / "data.yaml", "train: images/train\nval: images/val\nnames: [triangle, square, pentagon]\n")
+    for split, count in (("train", 24), ("val", 6)):
+        for index in range(count):
+            _write(folder / f"images/{split}/{index:03d}.jpg", _picture(rng, index % 3, "JPEG", 64))
+            _write(folder / f"labels/{split}/{index:03d}.txt", f"{index % 3} 0.5 0.5 0.67 0.67\n")
+
+
 def write_sound(folder: Path) -> None:
     rng, data = random.Random(0), folder / "data"
     _write(folder / "registry.yaml", REGISTRY)
@@ -98,6 +108,7 @@ def write_sound(folder: Path) -> None:
             for index in range(count)
         )
         _write(data / "reviews" / f"{split}.csv", "id,stars,text\n" + "".join(rows))
+    _yolo(rng, data / "traffic")
     (data / "archive").mkdir()
 
 
@@ -106,3 +117,4 @@ def damage(folder: Path) -> None:
     cut.write_bytes(cut.read_bytes()[: cut.stat().st_size * 2 // 3])
     half = folder / "data/pets/train/dog/007.jpg"
     half.write_bytes(half.read_bytes()[:-200])
+    _write(folder / "data/traffic/labels/train/011.txt", "3 0.5 0.5 0.67 0.67\n")  # counted from 1

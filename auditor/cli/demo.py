@@ -18,7 +18,7 @@ def _prepare(folder: Path) -> None:
 
     registry = folder / "registry.yaml"
     try:
-        ours = registry.is_file() and registry.read_bytes().startswith(demo.MARK.encode())
+        ours = registry.is_file() and demo.MARK.encode() in registry.read_bytes().partition(b"\n")[0]
         if folder.exists() and not ours and any(folder.iterdir()):
             raise UsageError(f"{folder} is not empty. Name a new folder for the demo.")
         for leftover in folder.glob("audits.db*"):
@@ -42,7 +42,7 @@ def demo(folder: Path, keep_serving: bool, listen: str, db: str | None, as_json:
     _prepare(folder)
     registry, location = folder / "registry.yaml", db or str(folder / "audits.db")
     specs, database = list(Targets(registry).datasets.values()), options.database(location)
-    options.say(f"Made sample datasets in {folder}. Auditing them, damaging two, and auditing them again.", err=True)
+    options.say(f"Made sample datasets in {folder}. Auditing them, damaging three, and auditing them again.", err=True)
     session.audit(specs, database, quietly=True)
     demo.damage(folder)
     session.audit(specs, database)
