@@ -20,7 +20,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tests.support import postgres
+from tests.support import labelled, postgres
 from tests.support.damage import flip, relabel
 from tests.support.writers import framed, picture, records, shards, tfds, write
 
@@ -40,6 +40,9 @@ ENTRIES = {
     "waived": {"waive": {"code": "record_undecodable", "reason": "known"}},
     "linked": {"path": "linked/set"},
     "tree": {"format": "files"},
+    "masks": {},
+    "boxes": {},
+    "listed": {},
 }
 
 
@@ -76,6 +79,11 @@ def write_data():
     (ROOT / "linked/set/val/cat/up").symlink_to("../../..")
     for name in ("train/a.wav", "train/b.wav", "train/make.py", "notes.txt"):
         write(ROOT / "tree" / name, name)
+    labelled.put(ROOT / "masks", labelled.segmentation({"train": 2}, "images/{stem}.jpg", ["masks/{stem}.png"]))
+    labelled.put(ROOT / "boxes", labelled.yolo({"train": 1, "val": 1}))
+    labelled.put(
+        ROOT / "listed", {"a.png": picture(), "b.png": picture(), "metadata.csv": "file_name\na.png\nb.png\nc.png\n"}
+    )
     entries = {name: {"path": name} | entry for name, entry in ENTRIES.items()}
     write(ROOT / "registry.yaml", json.dumps({"datasets": entries}, indent=1))
 

@@ -128,3 +128,19 @@ def test_an_incident_that_the_release_announced_makes_no_mail_until_it_grows(lab
     flip(data / "broken/train-00000-of-00002", 99)
     lab.run("audit", "broken", "--depth", "scan", "--notify", code=1, SMTP_URL=mailbox.url)
     assert ["New findings" in subject for subject in mailbox.subjects] == [True]
+
+
+def test_masks_count_as_they_did_until_the_entry_changes_over(lab):
+    run = lab.audit("scan", "masks")
+    assert (found(run), "format: segmentation" in only(run, "oddity").message) == ({"train": 4}, True)
+    lab.register_all({"masks": {"path": "masks", "format": "segmentation"}})
+    run = lab.audit("scan", "masks")
+    assert (found(run), run.findings) == ({"train": 2}, ())
+
+
+def test_a_row_that_never_had_its_file_warns_and_a_new_one_fails(lab, data):
+    for _ in range(2):
+        assert only(lab.audit("scan", "listed"), "file_missing").severity == "warning"
+    write(data / "listed/metadata.csv", "file_name\na.png\nb.png\nc.png\nd.png\n")
+    absent = (each for each in lab.audit("scan", "listed").findings if each.code == "file_missing")
+    assert {each.file: each.severity for each in absent} == {"c.png": "warning", "d.png": "error"}
