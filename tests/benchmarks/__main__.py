@@ -5,15 +5,22 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import daemon, history, scale, speed
+from tests.benchmarks import daemon, detection, history, labels, media, scale, speed
 
 BENCHMARKS = {
     "speed": speed.tfrecord,
     "formats": speed.other_formats,
+    "photos": media.photos,
+    "recordings": media.recordings,
+    "film": media.film,
+    "faults": detection.shares,
     "profile": speed.profile,
     "gate": speed.gate,
     "shards": scale.shards,
     "images": scale.image_folder,
+    "listing": scale.listing,
+    "coco": labels.coco,
+    "yolo": labels.yolo,
     "duplicates": scale.duplicates,
     "expansion": scale.expansion,
     "discover": scale.discover,
@@ -30,7 +37,7 @@ def main(names):
         sys.exit(f"unknown: {', '.join(unknown)}. Choose from: {', '.join(BENCHMARKS)}")
     root = Path(os.environ.get("BENCH_DATA") or Path(tempfile.gettempdir(), "auditor-benchmarks"))
     root.mkdir(exist_ok=True)
-    print(f"The data, about 15 GB for all of them, is kept in {root}")
+    print(f"The data, about 20 GB for all of them, is kept in {root}")
     missed = 0
     for name in names or BENCHMARKS:
         for figure in BENCHMARKS[name](root):

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
@@ -32,6 +33,33 @@ def tar(path):
     with tarfile.open(path, "r|") as archive:
         for member in archive:
             archive.extractfile(member).read()
+
+
+def _tool(*command):
+    return lambda paths: subprocess.run([*command, *paths], stdout=subprocess.DEVNULL, check=True)
+
+
+def ffmpeg(paths):
+    inputs = [each for path in paths for each in ("-i", path)]
+    outputs = [each for index in range(len(paths)) for each in ("-map", str(index), "-f", "null", "-")]
+    subprocess.run(["ffmpeg", "-nostdin", "-loglevel", "error", *inputs, *outputs], check=True)
+
+
+TOOLS = {  # with the number of files for each start
+    "b3sum": (_tool("b3sum", "--num-threads", "1"), 500),
+    "jpeginfo": (_tool("jpeginfo", "-c"), 500),
+    "ffmpeg": (ffmpeg, 8),
+}
+
+
+def photos(paths):
+    import tensorflow as tf
+
+    def size_of(path):
+        return tf.shape(tf.io.decode_image(tf.io.read_file(path), 3, expand_animations=False))
+
+    sizes = tf.data.Dataset.from_tensor_slices(paths).map(size_of, CORES, deterministic=False).batch(32)
+    assert sizes.prefetch(tf.data.AUTOTUNE).reduce(0, lambda count, batch: count + tf.shape(batch)[0]) == len(paths)
 
 
 def tensorflow(kind, paths, workload):
@@ -72,8 +100,14 @@ def tensorflow(kind, paths, workload):
 
 if __name__ == "__main__":
     kind, folder, *workload = sys.argv[1:]
-    files = sorted(entry.path for entry in os.scandir(folder))
-    if kind in ("count", "gzip", "decode"):
+    files = sorted(os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    if kind == "photos":
+        photos(files)
+    elif kind in TOOLS:
+        tool, step = TOOLS[kind]
+        with ThreadPoolExecutor(CORES) as pool:
+            list(pool.map(tool, (files[start : start + step] for start in range(0, len(files), step))))
+    elif kind in ("count", "gzip", "decode"):
         tensorflow(kind, files, *workload)
     else:
         with (ProcessPoolExecutor if kind == "tar" else ThreadPoolExecutor)(CORES) as pool:

@@ -33,7 +33,7 @@ class Figure:
         target = ", ".join(
             f"{word} {bound}" for word, bound in (("at least", self.least), ("at most", self.most)) if bound is not None
         )
-        return f"{self.what:62}{self.value:9.2f} {self.unit:4}{target}{'' if self.met else '  MISSED'}"
+        return f"{self.what:62}{self.value:11.2f} {self.unit:4}{target}{'' if self.met else '  MISSED'}"
 
 
 def run_command(command):
@@ -54,6 +54,12 @@ def quickest(runs, *works):
 
 def best(runs, *commands):
     return quickest(runs, *(partial(run_command, command) for command in commands))
+
+
+def rates(what, folder, records, seconds):
+    size = sum(each.stat().st_size for each in (folder / "data").rglob("*") if each.is_file())
+    yield Figure(f"{what}: records a second", records / seconds, "")
+    yield Figure(f"{what}: megabytes a second", size / MB / seconds, "")
 
 
 def peak_memory(command, codes=(0,)):

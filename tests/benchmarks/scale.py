@@ -3,7 +3,7 @@
 import time
 
 from tests.benchmarks import workloads
-from tests.benchmarks.measure import Figure, audit, best, peak_memory
+from tests.benchmarks.measure import Figure, audit, best, peak_memory, run_command
 from tests.support.lab import COMMAND
 from tests.support.writers import records, tfds, write
 
@@ -38,6 +38,20 @@ def image_folder(root):
     few, many = best(2, small, large)
     yield Figure(f"time per file, 200,000 ({many:.1f} s) over 20,000", many / few / 10, "x", most=1.3)
     yield Figure("memory of all processes, 200,000 files", peak_memory(large)[0], "MB", most=400)
+
+
+def listing(root):
+    folder = workloads.image_folder(root, 500_000)
+    database = ("--db", folder / "listing.db")
+    run_command(scan := audit(folder, "scan", *database))
+    commands = {
+        "stat": audit(folder, "stat", *database),
+        "gate": [*COMMAND, "gate", "toy", "--registry", scan[scan.index("--registry") + 1], *database],
+    }
+    find, *times = best(5, ["find", folder / "data", "-type", "f", "-printf", r"%p %s %T@\n"], *commands.values())
+    for (name, command), seconds in zip(commands.items(), times, strict=True):
+        yield Figure(f"{name} on 500,000 files ({seconds:.1f} s), over find", seconds / find, "x", most=4)
+        yield Figure(f"{name}: memory of all processes", peak_memory(command)[0], "MB", most=300)
 
 
 def duplicates(root):

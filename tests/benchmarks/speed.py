@@ -5,10 +5,11 @@ import time
 from pathlib import Path
 
 from tests.benchmarks import workloads
-from tests.benchmarks.measure import Figure, audit, best, run_command
+from tests.benchmarks.measure import Figure, audit, best, rates, run_command
 from tests.support.lab import COMMAND
 
 RECORDS = {"tiny": 8_000_000, "png": 320_000, "jpeg": 16_000}
+FLOORS = {"tiny": 1.3, "png": 1.0, "jpeg": 1.4}
 
 
 def baseline(kind, folder, *workload):
@@ -30,19 +31,26 @@ def tfrecord(root):
         sha256, read = marginal(7, full, least, ("sha256",), ("read",))
         yield Figure(f"{kind}: marginal scan against SHA-256", sha256, "x", 1.0)
         yield Figure(f"{kind}: marginal scan against a plain read", read, "x", 0.15)
-        scan, count, pipeline, decode = best(
+        scan, count, pipeline, decode, start, their_start = best(
             2,
             audit(full, "scan"),
             baseline("count", full, kind),
             audit(full, "pipeline"),
             baseline("decode", full, kind),
+            audit(least, "pipeline"),
+            baseline("decode", least, kind),
         )
+        yield from rates(f"{kind}: scan, whole", full, records, scan)
         yield Figure(f"{kind}: scan ({scan:.2f} s) against a tf.data count", count / scan, "x", 6 if tiny else 3)
+        yield from rates(f"{kind}: pipeline, whole", full, records, pipeline)
         yield Figure(
-            f"{kind}: pipeline ({pipeline:.1f} s) against a tf.data decode",
-            decode / pipeline,
+            f"{kind}: pipeline ({pipeline:.1f} s) against a tf.data decode", decode / pipeline, "x", FLOORS[kind]
+        )
+        yield Figure(
+            f"{kind}: marginal pipeline against a tf.data decode",
+            (decode - their_start) / (pipeline - start),
             "x",
-            1.3 if tiny else 0.85,
+            2.0 if kind == "jpeg" else None,
         )
 
 
