@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from auditor.auditing.workers import Workers
 from auditor.engine.executor import Executor
-from auditor.judge import fixity, open_failures
+from auditor.judge import fixity, open_failures, tables
 from auditor.judge.changes import listing_changes
 from auditor.judge.continuity import as_planned
 from auditor.judge.evidence import Evidence
@@ -152,7 +152,7 @@ def _changed(spec: DatasetSpec, last: _Pass, evidence: Evidence, listing: Snapsh
     """Why the pass may no longer hold for the files that are there now."""
     run, plan, today = last.run, evidence.plan, day_of(spec, now())
     if not plan.usable:
-        return next(each for each in plan.findings if each.severity is Severity.BLOCKED).message
+        return next(each for each in plan.findings if each.severity is not Severity.WARNING).message
     if plan.format != run.format:
         return f"Run {run.id} passed it as {run.format}, but it is now read as {plan.format}."
     if changed := listing_changes(last.snapshot, listing, growing=spec.changes == "append"):
@@ -161,7 +161,7 @@ def _changed(spec: DatasetSpec, last: _Pass, evidence: Evidence, listing: Snapsh
     then = {state[:3] for state in last.snapshot.outside()} if label_files else set()
     if unseen := [each.name for each in listing.supporting if each.name in label_files and each[:3] not in then]:
         return f"Changed since run {run.id} passed: {some(unseen)}."
-    findings = list(plan.findings)
+    findings = [*plan.findings, *tables.losses(last.snapshot, listing)]
     if last.guarded:
         outside = replace(listing, splits={})
         findings += fixity.Comparison(evidence, as_planned(last.guarded, outside), outside).outside_splits()

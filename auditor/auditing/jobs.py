@@ -18,7 +18,7 @@ from auditor.judge.expectations import expectations_of
 from auditor.judge.fixity import manifest_mismatches
 from auditor.model.finding import finding
 from auditor.model.observation import Observation
-from auditor.model.plan import Decoding, Plan, Shard
+from auditor.model.plan import Checksum, Decoding, Plan, Shard
 from auditor.model.read_options import Hashing, ReadOptions
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import plural
@@ -52,7 +52,9 @@ def algorithms_for(plan: Plan, names: Iterable[str], *, every: bool = False) -> 
         name: tuple(
             algorithm
             for each in plan.checksums[name]
-            for algorithm in (algorithms_of_length(len(each.value)) if every else (each.algorithm,))
+            for algorithm in (
+                algorithms_of_length(len(each.value)) if every and isinstance(each, Checksum) else (each.algorithm,)
+            )
         )
         for name in names
         if name in plan.checksums
@@ -60,9 +62,9 @@ def algorithms_for(plan: Plan, names: Iterable[str], *, every: bool = False) -> 
 
 
 def compared_by(spec: DatasetSpec, plan: Plan) -> tuple[str, ...]:
-    """A label that a folder gave a file is no part of its content."""
+    """A file's name, and the label that its folder gave it, are no part of its content."""
     stated = spec.duplicates.by if spec.duplicates else ()
-    return stated or tuple(each.name for each in plan.split_traits.features)
+    return stated or tuple(each.name for each in plan.split_traits.features if each.type != "string")
 
 
 @dataclass(slots=True)

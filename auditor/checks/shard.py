@@ -9,7 +9,7 @@ from auditor.checks.fields import FieldTally
 from auditor.model.damage import RESTORE
 from auditor.model.finding import FINDINGS_PER_FILE, Finding, FindingCap, finding
 from auditor.model.observation import NOTHING, Observation, Summary
-from auditor.model.text import sentences
+from auditor.model.text import brief, sentences
 from auditor.model.traits import Traits
 from auditor.model.vocabulary import Code
 from auditor.reading.shard import Reading
@@ -75,8 +75,9 @@ class ShardChecks:
         return size - len(decoded.lost)
 
     def _report(self, code: Code, what: str, advice: str | None, place: Position, **parts: Any) -> None:
-        file, record, offset = place
-        fact = f"{file}: {what}" if record is None else f"{file} record {record}: {what}"
+        file, record, offset, name = place
+        known_as = f" ({brief(name, 200)})" if name else ""
+        fact = f"{file}: {what}" if record is None else f"{file} record {record}{known_as}: {what}"
         self._faults.add(finding(code, fact, advice, file=file, record=record, offset=offset, **parts))
 
     def faults(self) -> list[Finding]:
@@ -90,9 +91,11 @@ class ShardChecks:
         else:
             specs = (*schema.features, *schema.recordings)
             opaque = schema.records == "opaque" and all(spec.type == "bytes" for spec in specs)
+        seen = self.reading.observation(self._records, (*self._faults.findings(), *schema.notes))
+        passed_over = () if self.reading.traits.medium else seen.undecoded  # media has been decoded since
         return replace(
-            self.reading.observation(self._records, (*self._faults.findings(), *schema.notes)),
-            undecoded=tuple(sorted(self._undecoded)),
+            seen,
+            undecoded=tuple(sorted({*self._undecoded, *passed_over})),
             opaque=opaque,
             profile=self.profile or NOTHING,
             fields=self.fields.occurrences() or NOTHING,

@@ -23,7 +23,7 @@ class AnyTree(Format):
         may_be_empty=True,
         features=(FeatureSpec("record", "bytes", declared=False),),
     )
-    also_named = ("dcm", "nii", "h5", "hdf5", "ply", "obj", "pcd")
+    also_named = ("dcm", "nii", "ply", "obj", "pcd")
 
     def read(self, reading: Reading) -> Iterator[Block]:
         rows, options = Rows(reading.options.batch_size), reading.options

@@ -28,9 +28,15 @@ def replacements(
     rewritten = [(old, new) for old, new in (*found.changed, *found.renamed) if old[:3] != new[:3]]
     lost = {state.name for state in found.lost}
     left = {dirname(state.name) for state in before.files if state.name not in lost}
-    refilled = {dirname(state.name) for state in found.added} - left
-    pairs = [*rewritten, *((old, None) for old in found.lost if dirname(old.name) in refilled)]
+    renewed = {dirname(state.name) for state in found.added} - left
+    pairs = [*rewritten, *((old, None) for old in found.lost if dirname(old.name) in renewed)]
     return [(old, new) for old, new in pairs if old.name in provisional]
+
+
+def refilled(baseline: Snapshot, found: Changes) -> list[tuple[FileState, FileState]]:
+    """The files that had room left, and were written anew."""
+    unfilled = set(baseline.unfilled)
+    return [(old, new) for old, new in found.changed if old.name in unfilled and old.mtime_ns != new.mtime_ns]
 
 
 def following(baseline: Snapshot, outcome: Outcome, spec: DatasetSpec) -> Snapshot:
@@ -48,6 +54,7 @@ def following(baseline: Snapshot, outcome: Outcome, spec: DatasetSpec) -> Snapsh
             continue
         found = changes(before.files, split.files)
         replaced = replacements(before, found, provisional)
+        replaced += [pair for pair in refilled(baseline, found) if append and pair[0].name not in provisional]
         joining = list(found.added) if append else []
         joining += [new for _, new in replaced if new]
         files = _updated(before.files, split.files, [old.name for old, _ in replaced], joining)
@@ -66,6 +73,8 @@ def following(baseline: Snapshot, outcome: Outcome, spec: DatasetSpec) -> Snapsh
         strays=strays,
         provisional=tuple(sorted(provisional)),
         labels=_remembered(baseline.labels, now.labels),
+        tables=now.tables if depth.deep else baseline.tables,
+        unfilled=now.unfilled if depth.deep else baseline.unfilled,
     )
 
 

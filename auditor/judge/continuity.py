@@ -5,12 +5,13 @@ from dataclasses import replace
 from itertools import islice
 from typing import Literal
 
+from auditor.judge.tables import without_superseded
 from auditor.model.packed import in_any_order
 from auditor.model.plan import Precedent
 from auditor.model.reach import Reach
 from auditor.model.snapshot import FileState, Shelf, Snapshot, SplitSnapshot
 from auditor.model.spec import DatasetSpec
-from auditor.model.vocabulary import FACTORY, Rules
+from auditor.model.vocabulary import FACTORY, ONCE_MEANT, Rules
 
 _Role = Literal["split", "stray", "supporting"]
 _WITNESSES = 100  # files of each split, by which the planner sees that the data is still the same
@@ -18,7 +19,9 @@ _WITNESSES = 100  # files of each split, by which the planner sees that the data
 
 def precedent_of(passed: Snapshot | None, spec: DatasetSpec) -> Precedent | None:
     """None once the entry states another format or other splits."""
-    if not passed or not passed.format or passed.format == FACTORY or spec.format not in (None, passed.format):
+    if not passed or not passed.format or passed.format == FACTORY:
+        return None
+    if spec.format and passed.format not in (spec.format, ONCE_MEANT.get(spec.format)):
         return None
     reach = Reach.of(spec.for_format(passed.format))
     if passed.reach and (passed.reach.format, passed.reach.splits) != (reach.format, reach.splits):
@@ -28,7 +31,7 @@ def precedent_of(passed: Snapshot | None, spec: DatasetSpec) -> Precedent | None
         name: tuple(state.name for state in islice(in_any_order(split.files), most))
         for name, split in passed.splits.items()
     }
-    return Precedent(passed.format, passed.rules, splits)
+    return Precedent(passed.format, passed.rules, splits, {key: each.number for key, each in passed.tables.items()})
 
 
 def has_new_version(baseline: Snapshot, now: Snapshot) -> bool:
@@ -45,7 +48,7 @@ def as_planned(baseline: Snapshot, now: Snapshot) -> Snapshot:
 
     Digests still hold. A split with other files is counted afresh, and files that were out of its reach join it.
     """
-    new_version = has_new_version(baseline, now)
+    baseline, new_version = without_superseded(baseline, now), has_new_version(baseline, now)
     if (baseline.reach, baseline.rules, baseline.format) == (now.reach, now.rules, now.format) and not new_version:
         return baseline
     shelf, present = baseline.shelf, now.files()
@@ -78,6 +81,8 @@ def as_planned(baseline: Snapshot, now: Snapshot) -> Snapshot:
         strays=sorted_in((*baseline.strays, *shelf.records), now.strays, "stray"),
         provisional=baseline.provisional,
         labels=baseline.labels,
+        tables={**now.tables, **baseline.tables} if now.tables else {},
+        unfilled=baseline.unfilled,
         shelf=_shelf(baseline, now, present),
     )
 

@@ -108,6 +108,8 @@ class Evidence:
             plan.version,
             plan.skipped,
             labels=LabelMemory(self.class_lists(), tuple(sorted(self.excused()))) if self.depth.deep else None,
+            tables=plan.tables,
+            unfilled=plan.unfilled,
         )
 
 

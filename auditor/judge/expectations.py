@@ -49,7 +49,8 @@ def expectations_of(spec: DatasetSpec, today: date) -> str:
 
 def grounds_of(spec: DatasetSpec, plan: Plan, today: date) -> str:
     """The expectations and what they point to. Stating the format that was detected changes nothing."""
-    return _digest([expectations_of(dataclasses.replace(spec, format=plan.format), today), plan.checksums, plan.inputs])
+    expectations = expectations_of(dataclasses.replace(spec, format=plan.format), today)
+    return _digest([expectations, plan.in_manifest(), plan.inputs])
 
 
 def _as_first_stored(feature: FeatureSpec) -> dict[str, Any]:
@@ -70,6 +71,6 @@ def first_grounds_of(spec: DatasetSpec, plan: Plan, today: date) -> str | None:
         published["features"] = [_as_first_stored(each) for each in spec.catalog.features]
     keys = [published, spec.splits, features, spec.duplicates, "classes" not in settings]
     outside = {entry.name: entry for entry in (*plan.supporting_files(), *plan.stray_files())}
-    listed = plan.inputs or [outside[name] for name in plan.checksums if name in outside]
-    checksums = {name: sums[-1] for name, sums in plan.checksums.items()}
+    listed = plan.inputs or [outside[name] for name in plan.in_manifest() if name in outside]
+    checksums = {name: sums[-1] for name, sums in plan.in_manifest().items()}
     return _digest([[*keys, settings.get("header"), settings.get("delimiter")], waivers, factory, checksums, listed])

@@ -5,12 +5,13 @@ from dataclasses import replace
 from functools import cached_property
 from os.path import splitext
 
-from auditor.judge.baseline import replacements
+from auditor.judge.baseline import refilled, replacements
 from auditor.judge.changes import Changes, changes, class_changes
 from auditor.judge.evidence import Evidence
+from auditor.judge.tables import is_bookkeeping
 from auditor.model.finding import Finding, finding, unadvised
 from auditor.model.observation import Observation
-from auditor.model.plan import Plan
+from auditor.model.plan import OwnChecksum, Plan
 from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot
 from auditor.model.text import some
 from auditor.model.vocabulary import Code, Severity
@@ -67,6 +68,9 @@ class Comparison:
         if not any(f"{state.name}/".startswith(f"{place}/") for place in self._plan.unreadable):
             yield finding(Code.FILE_MISSING, f"{state.name} is in the baseline, but is gone.", advice, file=state.name)
 
+    def _is_vouched_for(self, name: str) -> bool:
+        return any(isinstance(each, OwnChecksum) for each in self._plan.checksums.get(name, ()))
+
     def in_splits(self) -> Iterator[Finding]:
         for name, split in self._snapshot.splits.items():
             before = self._baseline.splits.get(name, SplitSnapshot(()))
@@ -75,6 +79,7 @@ class Comparison:
     def _of_split(self, before: SplitSnapshot, after: SplitSnapshot) -> Iterator[Finding]:
         found = changes(before.files, after.files)
         replaced = {old.name for old, _ in replacements(before, found, set(self._baseline.provisional))}
+        replaced |= {old.name for old, _ in refilled(self._baseline, found)} if self._append else set()
         yield from (_changed(old, new) for old, new in found.changed if old.name not in replaced)
         if self._plan.split_traits.opaque:  # nothing else tells that labels.csv.bak is out of use
             found.lost += [old for old, new in found.renamed if not _is_same_type(old, new)]
@@ -117,6 +122,8 @@ class Comparison:
         growing = {entry.name for shard in self._plan.label_shards() if shard.splits for entry in shard.files}
         expected = strays | growing if self._append else strays
         for state in (each for each in found.added if each.name not in expected and each.name not in known):
+            if self._is_vouched_for(state.name) or is_bookkeeping(state.name, self._plan.tables):
+                continue
             message = f"{state.name} is a new supporting file."
             advice = "It joins the baseline, unless `ignore` lists it."
             yield finding(Code.FILE_UNEXPECTED, message, advice, file=state.name, severity=Severity.WARNING)
@@ -126,6 +133,8 @@ def manifest_mismatches(plan: Plan, seen: Observation) -> Iterator[Finding]:
     """A match in any algorithm will do, since a manifest need not say which it holds."""
     for state in seen.files:
         computed = seen.checksums.get(state.name, ())
-        if wrong := [each.algorithm for each in plan.checksums.get(state.name, ()) if each.value not in computed]:
-            message = f"{state.name} does not have the {some(wrong)} checksum that the manifest lists."
+        if wrong := [each for each in plan.checksums.get(state.name, ()) if each.value not in computed]:
+            source = wrong[0].source if isinstance(wrong[0], OwnChecksum) else "the manifest lists"
+            algorithms = some(dict.fromkeys(each.algorithm for each in wrong))
+            message = f"{state.name} does not have the {algorithms} checksum that {source}."
             yield finding(Code.FILE_CHANGED, message, "Restore it.", file=state.name)

@@ -64,7 +64,7 @@ def end_markers(observations: Iterable[Observation], count_confirmed: bool) -> I
 
 
 def duplicate_shards(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
-    if evidence.traits.files_are_records:
+    if evidence.traits.files_are_records or evidence.traits.equal_files:
         return
     first: dict[tuple[str | None, ...], str] = {}
     for shard, seen in evidence.shards(split):

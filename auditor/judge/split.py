@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
 
-from auditor.judge import classes, counts, factories, fields, fixity, labels, schemas, shards
+from auditor.judge import classes, counts, factories, fields, fixity, labels, schemas, shards, tables
 from auditor.judge.changes import changes, fingerprint
 from auditor.judge.evidence import Evidence
 from auditor.judge.waivers import waived
@@ -46,6 +46,8 @@ class SplitJudge:
         if not (baseline and self.from_baseline and self._complete and self._expected and self._found is not None):
             return False
         if self._expected.met_by(self._found) or any(each.severity is Severity.ERROR for each in self._faults):
+            return False
+        if tables.have_moved(baseline, self._evidence.plan.tables):
             return False
         return not changes(baseline.splits[self._plan.name].files, self.snapshot.files)
 

@@ -10,6 +10,7 @@ MAX_VALUES = 10_000_000  # in a line of JSON
 MAX_KEYS = 1_000_000  # in a line of JSON, or fields in a row of CSV
 MAX_EXPANDED_BYTES = 2 << 30  # a table may grow past this when it is decoded,
 MAX_EXPANSION = 10_000  # but then only to this many times its file's size
+MAX_ZIP_EXPANSION = 500  # the same for an archive. Deflate itself stops near 1,000
 MAX_FEATURES = 2000  # undeclared ones that are profiled
 MAX_CLASSES = 25_000
 MAX_UNSIZED_PIPELINE = 100_000_000

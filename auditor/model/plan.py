@@ -11,6 +11,7 @@ from auditor.model.labels import Labels
 from auditor.model.packed import Packed, column
 from auditor.model.snapshot import FileState
 from auditor.model.spec import FactorySpec, FeatureSpec, Published
+from auditor.model.table_version import TableVersion
 from auditor.model.traits import Traits
 from auditor.model.vocabulary import BYTES_ONLY, Rules
 
@@ -49,7 +50,9 @@ class Listing:
         entries = self.entries[span_of(folder, self.entries, lambda entry: entry.name)]
         folders = self.folders[span_of(folder, self.folders)]
         return Listing(
-            tuple(Entry(each.name[start:], *each[1:]) for each in entries), tuple(each[start:] for each in folders)
+            tuple(Entry(each.name[start:], *each[1:]) for each in entries),
+            tuple(each[start:] for each in folders),
+            {name[start:]: why for name, why in self.unreadable.items() if name.startswith(f"{folder}/")},
         )
 
     def hides(self, name: str) -> bool:
@@ -128,6 +131,14 @@ class Checksum(NamedTuple):
     value: str
 
 
+class OwnChecksum(NamedTuple):
+    """One that the dataset's own metadata promises. Its algorithm is known."""
+
+    algorithm: str
+    value: str
+    source: str  # ends the sentence "It does not have the checksum that ..."
+
+
 class OwnFeatures(NamedTuple):
     """Features that a format describes in its metadata, and decodes with its own library."""
 
@@ -156,6 +167,8 @@ class Layout:
     published: Published | None = None  # what the catalog says of a dataset of this name
     label_files: tuple[Shard, ...] = ()  # supporting files that the format itself reads
     labels: Labels | None = None  # what the layout has learnt of them. With it, media files are measured
+    tables: Mapping[str, TableVersion] = field(default_factory=dict)  # by folder: empty, or with its final slash
+    unfilled: tuple[str, ...] = ()  # files in splits that have room left, which an append writes again
 
 
 @dataclass(frozen=True)
@@ -178,12 +191,14 @@ class Plan:
     examples: Examples | None = None
     version: str = ""
     published: Published | None = None
-    checksums: Mapping[str, tuple[Checksum, ...]] = field(default_factory=dict)
+    checksums: Mapping[str, tuple[Checksum | OwnChecksum, ...]] = field(default_factory=dict)
     inputs: tuple[Entry, ...] = ()  # all that a factory may read
     unreadable: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ()  # folders that the layout leaves out
     rules: Rules = Rules.CURRENT
     labels: Labels | None = None
+    tables: Mapping[str, TableVersion] = field(default_factory=dict)
+    unfilled: tuple[str, ...] = ()
 
     @property
     def usable(self) -> bool:
@@ -193,6 +208,12 @@ class Plan:
     def file_count(self) -> int:
         groups = (self.strays, self.supporting, *(split.shards for split in self.splits))
         return sum(len(shard.files) for shards in groups for shard in shards)
+
+    def in_manifest(self) -> dict[str, tuple[Checksum, ...]]:
+        listed = (
+            (name, [each for each in sums if isinstance(each, Checksum)]) for name, sums in self.checksums.items()
+        )
+        return {name: tuple(sums) for name, sums in listed if sums}
 
     def traits_of(self, name: str | None) -> Traits:
         """A factory has none."""
@@ -234,6 +255,7 @@ class Precedent:
     format: str
     rules: Rules
     splits: Mapping[str, tuple[str, ...]]  # their files; under the current rules, only a few of them
+    versions: Mapping[str, int] = field(default_factory=dict)  # of its tables
 
 
 @dataclass(frozen=True)

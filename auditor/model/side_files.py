@@ -61,8 +61,9 @@ def is_plain(name: str) -> bool:
     return _is_plain_folder(folder) and _is_plain_ending(base.partition(".")[2] or base)
 
 
-def not_plain(names: Iterable[str]) -> set[str]:
-    return set(filterfalse(is_plain, filterfalse(_SURELY_PLAIN.fullmatch, names)))
+def unlike_media(names: Iterable[str]) -> list[str]:
+    """All the others are plain."""
+    return list(filterfalse(_SURELY_PLAIN.fullmatch, names))
 
 
 def is_side_file(name: str) -> bool:

@@ -96,6 +96,9 @@ _BLOCKING = frozenset({
 BYTES_ONLY = "files"
 FACTORY = "factory"
 
+ONCE_MEANT = {"tar": "webdataset"}
+"""Formats whose name used to be a word for another. An entry that passed as that one stays with it."""
+
 LISTINGS = "listings"
 """The reader of tables beside media. No dataset has it as its format."""
 

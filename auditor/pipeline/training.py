@@ -76,7 +76,7 @@ def _columns(blocks: Checked, schema: Schema) -> Iterator[tuple[dict[str, Any], 
         columns = {spec.name: column_of(table, spec) for spec in schema.features}
         problems = (each for spec in schema.features for each in _unusable(columns[spec.name], spec))
         if problem := next((each for each in problems if each[0] not in lost), None):
-            file, record, _ = block.position(problem[0])
+            file, record, *_ = block.position(problem[0])
             raise data_loss(f"{file} record {record}: {problem[1]}")
         yield {name: (column.values, *column.levels) for name, column in columns.items()}, _kept(block, lost)
 

@@ -84,7 +84,9 @@ def _sorted_out(
             tally.add(Level.LISTED, entry.size)
         elif entry.kind == "file" and name in relied_on and not is_stray:
             supporting.append(entry)
-        elif reach.ignores(name) or f"{name}/".startswith(skipped) or entry.kind == "special":
+        elif (
+            name in survey.outdated or reach.ignores(name) or f"{name}/".startswith(skipped) or entry.kind == "special"
+        ):
             tally.add(Level.IGNORED, entry.size)
         elif entry.kind == "unreadable" and name not in survey.listing.unreadable:  # it is out of the entry's reach
             tally.add(Level.UNGUARDED, entry.size)

@@ -48,6 +48,12 @@ def has_known_role(array: Found) -> bool:
     return bool(_INPUT.search(array.role) or _TARGET.search(array.role))
 
 
+def are_inputs_and_targets(arrays: Sequence[Found]) -> bool:
+    """Whether the names say so of every one, and some are of each kind."""
+    targets = sum(bool(_TARGET.search(each.role)) for each in arrays)
+    return 0 < targets < len(arrays) and all(map(has_known_role, arrays))
+
+
 def rank(array: Found) -> tuple[bool, bool, int]:
     return not _INPUT.search(array.role), not _TARGET.search(array.role), -(array.rows or 0)
 

@@ -13,6 +13,7 @@ from auditor.planning.survey import NoPlan, Survey
 _OUTNUMBERED = 10
 _RICHER = ("image", "audio", "video", None)  # among equal numbers, the earlier are covers or tracks of the later
 _SET_FORMAT = "Set `format`, or register each dataset by itself."
+_SET_ANY_FORMAT = f"Set `format`. `format: {BYTES_ONLY}` takes any tree, but guards bytes only: it looks into no file."
 
 Claims = dict[Format, Claim]
 
@@ -109,7 +110,7 @@ def _refusal(survey: Survey, kinds: Kinds, claims: Claims) -> NoPlan:
         return NoPlan(Code.AMBIGUOUS, f"The path holds {_listed(contenders)}.", f"{_SET_FORMAT} {lacks}")
     seen = some(entry.name for entries in kinds.values() for entry in entries) or "only side files"
     fact = f"The format cannot be told from what is there ({seen})."
-    return NoPlan(Code.AMBIGUOUS, fact, f"Set `format`; `{BYTES_ONLY}` takes any tree. {lacks}")
+    return NoPlan(Code.AMBIGUOUS, fact, f"{_SET_ANY_FORMAT} {lacks}")
 
 
 def _lacks(kinds: Kinds, claims: Claims) -> Iterator[str]:

@@ -83,6 +83,19 @@ def _is_copy_of_media(survey: Survey, name: str) -> bool:
 
 
 def kinds_of(survey: Survey, entries: Iterable[Entry]) -> Kinds:
+    return settled(survey, each_by_itself(survey, entries))
+
+
+def settled(survey: Survey, found: Kinds) -> Kinds:
+    """Some formats are data only where they are not beside other data, as an archive beside what it unpacks to."""
+    kinds: Kinds = defaultdict(list, found)
+    for kind in survey.types.among(found):
+        if kind in kinds:
+            kind.settle(kinds, survey.types, survey.spec.format)
+    return kinds
+
+
+def each_by_itself(survey: Survey, entries: Iterable[Entry]) -> Kinds:
     """Opens a few files of each family."""
     kinds: Kinds = defaultdict(list)
     families: dict[tuple[FileType | None, str], list[Entry]] = defaultdict(list)

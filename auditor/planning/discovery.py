@@ -8,12 +8,12 @@ from functools import cache
 from typing import NamedTuple
 
 from auditor.model import side_files
-from auditor.model.plan import Entry
+from auditor.model.plan import Entry, Listing
 from auditor.model.reach import Reach
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import plural
 from auditor.model.vocabulary import BYTES_ONLY
-from auditor.planning import choosing, detection, hub_card, manifests, names, recording_folders
+from auditor.planning import choosing, detection, hub_cache, hub_card, manifests, names, recording_folders
 from auditor.planning.file_types import FileType, Kinds
 from auditor.planning.format import Format
 from auditor.planning.known_formats import KnownFormats
@@ -95,6 +95,7 @@ class _Walker:
         return (
             any(each.marks_root for each in claims)
             or manifests.BAG in survey.files
+            or bool(hub_cache.snapshots_in(survey.listing))
             or bool(hub_card.front_matter(survey))
         )
 
@@ -111,7 +112,7 @@ class _Walker:
             return True
         if self._are_parts_of_a_corpus(data):
             return True
-        if 2 * sum(map(_is_split, own_names)) > len(data) or self._has_labels_beside(folder, data):
+        if 2 * sum(map(names.is_split, own_names)) > len(data) or self._has_labels_beside(folder, data):
             return True
         first, *others = ({kind for kind in self._own_kinds(child) if kind and not kind.traits.text} for child in data)
         is_one_kind = len(first) == 1 or (bool(first) and all(kind.traits.medium for kind in first))
@@ -146,8 +147,13 @@ class _Walker:
             return ()
         return tuple(sorted({f"*{mark}" for mark in marks if mark}))
 
+    def _to_state(self, container: str | None) -> str | None:
+        kind = self._survey.types.named(container)
+        return None if kind and kind.may_be_another else container
+
     def _add(self, folder: str, container: str | None) -> None:
         scratch = self._scratch(list(self._below(folder)))
+        container = self._to_state(container)
         is_bag = any(names.base(entry.name) == manifests.BAG for entry in self._files[folder])
         self.found.datasets.append(Found(folder, container, (), scratch, manifests.BAG if is_bag else None))
         if scratch or container != BYTES_ONLY:
@@ -177,7 +183,7 @@ class _Walker:
             else:
                 self._note_scratch(folder)
         else:
-            self._loose_files(folder, kinds)
+            self._loose_files(folder, detection.each_by_itself(self._survey, self._data[folder]))
             self._visit_children(folder)
 
     def _visit_children(self, folder: str) -> None:
@@ -185,12 +191,23 @@ class _Walker:
         for child in self._children[folder]:
             if names.base(child) in caches and any(map(self._has_metadata, self._children[folder])):
                 self.found.unrecognised.append((child, f"{caches[names.base(child)]}, which is left out"))
+            elif f"{child}/{hub_cache.SHARED_BLOBS}" in self._survey.files:
+                self.found.unrecognised.append((child, "the hub cache's blobs, which its repositories' entries guard"))
             else:
                 self.visit(child)
 
     def _unrecognised(self, folder: str, entries: Sequence[Entry]) -> None:
         what = f"{plural(len(entries), 'file')} of no one known format, such as {names.base(entries[0].name)}"
         self.found.unrecognised.append((folder, f"{what}; their entry guards the bytes alone"))
+
+    def _claiming(self, folder: str, files: Kinds) -> str | None:
+        """The format whose metadata is among these files of the folder."""
+        own = {names.base(entry.name) for entries in files.values() for entry in entries}
+        survey = self._survey.of_folder(folder)
+        survey.listing = Listing(tuple(each for each in survey.listing.entries if each.name in own))
+        return next(
+            (each.name for each, claim in choosing.claims_on(survey, self._formats).items() if claim.sure), None
+        )
 
     def _loose_files(self, folder: str, kinds: Kinds) -> None:
         """Files beside other datasets, or of several formats, are each a dataset. The rest form one together."""
@@ -201,12 +218,12 @@ class _Walker:
                 and not kind.traits.files_are_records
                 and len({names.family(each.name) for each in entries}) == len(entries)
             ):
-                singles += [Found(entry.name, kind.name) for entry in entries]
+                singles += [Found(entry.name, self._to_state(kind.name)) for entry in entries]
             elif entries:
                 rest[kind] = entries
         self.found.datasets += singles
         if rest:
-            container = _chosen(rest)
+            container = self._claiming(folder, rest) or _chosen(detection.settled(self._survey, rest))
             ignore = (_ALL_SUBFOLDERS, *(f"/{names.base(each.name)}" for each in singles))
             self.found.datasets.append(Found(folder, container or BYTES_ONLY, ignore, self._scratch([folder])))
             if not container:
@@ -228,11 +245,6 @@ def _chosen(kinds: Kinds) -> str | None:
 
 def _is_labels(name: str) -> bool:
     return bool(_LABELS.search(names.base(name)))
-
-
-def _is_split(name: str) -> bool:
-    token = names.split_token(name, ())
-    return bool(token and len(name) <= len(token[1]) + 6)
 
 
 def discover(root: str, formats: KnownFormats, progress: Progress) -> Discovered:

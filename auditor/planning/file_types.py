@@ -21,6 +21,7 @@ class FileType:
     also_named: tuple[str, ...] = ()  # extensions that its files may have, but that do not tell
     signature: re.Pattern[bytes] | None = None
     on_the_hub = False  # Hugging Face's names for shards apply
+    may_be_another = False  # only a closer look tells which format reads such a file
 
     def starts_like(self, head: bytes) -> bool:
         return bool(self.signature and self.signature.match(head))
@@ -28,6 +29,9 @@ class FileType:
     def reads_like(self, text: str, name: str) -> bool:
         """Asked of the start of a file that neither its name nor a signature tells."""
         return False
+
+    def settle(self, kinds: "Kinds", types: "FileTypes", stated: str | None) -> None:
+        """Hands its files over to another type, or to None, where they only lie beside the data."""
 
     def describe(self, head: bytes) -> str:
         return f"a file of the format `{self.name}`"
@@ -49,6 +53,10 @@ class FileTypes:
 
     def named(self, name: str | None) -> FileType | None:
         return next((each for each in self._types if each.name == name), None)
+
+    def among(self, kinds: "Kinds") -> list[FileType]:
+        """The last first."""
+        return [each for each in reversed(self._types) if each in kinds]
 
     def of_medium(self, medium: Medium) -> FileType:
         return next(each for each in self._types if each.traits.medium == medium)
@@ -79,3 +87,12 @@ class FileTypes:
 
 Kinds = dict[FileType | None, list[Entry]]
 """Files by their type."""
+
+
+def others_than(own: FileType, kinds: Kinds) -> dict[FileType, list[Entry]]:
+    return {kind: entries for kind, entries in kinds.items() if kind and kind is not own and entries}
+
+
+def hand_over(kinds: Kinds, giver: FileType, taker: FileType | None) -> None:
+    given = kinds.pop(giver)
+    kinds[taker] = sorted((*kinds.get(taker, ()), *given))

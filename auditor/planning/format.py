@@ -47,10 +47,15 @@ class Format(FileType):
     source = BUILT_IN
     loaded = True  # if not, its options are unknown
     caches: Mapping[str, str] = MappingProxyType({})  # folders beside its datasets that hold none, and what they are
+    usual_folders: Mapping[str, tuple[str, ...]] = MappingProxyType({})  # in which loaders put the catalog's datasets
 
     def claim(self, survey: Survey) -> Claim | None:
         """None for a format that is known by its files alone. The planner and discovery both ask."""
         return None
+
+    def stands_for(self, survey: Survey) -> str:
+        """The format that reads the dataset, where this one was stated or chosen."""
+        return self.name
 
     def plan(self, survey: Survey) -> Layout:
         """By default, patterns and names give the splits, and each file is a shard."""

@@ -9,7 +9,7 @@ from typing import Any
 from auditor.model.globs import fixed_start
 from auditor.model.plan import SplitPlan
 from auditor.model.spec import SplitSpec
-from auditor.model.text import brief
+from auditor.model.text import brief, some
 from auditor.model.vocabulary import Code
 from auditor.planning import names
 from auditor.planning.file_types import FileType
@@ -111,11 +111,17 @@ def loads(survey: Survey, name: str, split: SplitSpec, own: FileType) -> bool:
 def with_promises(survey: Survey, found: Sequence[SplitPlan]) -> tuple[SplitPlan, ...]:
     declared = survey.spec.declared_splits()
     splits = {name: SplitPlan(name) for name in survey.card} | {split.name: split for split in found}
+    fetched = {names.folder(split.name) for split in found if split.shards}  # the configs
     for name, promised in survey.card.items():
         if name in declared and declared[name].files:
+            continue
+        if survey.may_be_partial and fetched and names.folder(name) not in fetched and name not in declared:
+            del splits[name]
             continue
         splits[name] = replace(splits[name], promised=promised.size)
         if not splits[name].shards and name not in declared and not survey.listing.unreadable:
             message = f"The split has no files, although {CARD} lists it."
             survey.report(Code.SPLIT_MISSING, message, "Restore them.", split=name)
+    if absent := [name for name in survey.card if name not in splits]:
+        survey.report(Code.ODDITY, f"The cache has no files of these splits, which {CARD} lists: {some(absent)}.")
     return tuple(splits.values())

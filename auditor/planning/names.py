@@ -79,6 +79,12 @@ def split_token(part: str, declared: Collection[str]) -> tuple[str, str] | None:
     return next(iter(names.items())) if len(names) == 1 else None
 
 
+def is_split(part: str) -> bool:
+    """Whether a name is little more than a split word."""
+    token = split_token(part, ())
+    return bool(token and len(part) <= len(token[1]) + 6)
+
+
 def meaning_of(split: str | None) -> str | None:
     """Equal for `val`, `valid` and `validation`."""
     return split and SYNONYMS.get(split.lower(), split.lower())

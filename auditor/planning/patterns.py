@@ -117,9 +117,13 @@ def members(survey: Survey, kinds: Kinds, own: FileType) -> list[Entry]:
     return sorted(known + [each for each in alike if _may_be_shard(survey, each)])
 
 
+def is_metadata(name: str) -> bool:
+    return names.is_document(name) and bool(_METADATA.search(names.base(name)))
+
+
 def _may_be_shard(survey: Survey, entry: Entry) -> bool:
     extension = names.extension(entry.name)
-    if names.is_document(entry.name) and _METADATA.search(names.base(entry.name)):
+    if is_metadata(entry.name):
         return False
     if (
         names.split_of(entry.name, survey.declared)

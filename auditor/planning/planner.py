@@ -1,25 +1,25 @@
 """From a registry entry to a plan."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 
-from auditor.model.coverage import Level, Tally
+from auditor.model.coverage import Coverage, Level, Tally
 from auditor.model.errors import Unavailable, Unreadable
 from auditor.model.finding import Finding, finding
-from auditor.model.plan import Listing, Plan, Precedent, Shard, SplitPlan
+from auditor.model.plan import Entry, Listing, Plan, Precedent, Shard, SplitPlan
 from auditor.model.reach import Reach
 from auditor.model.side_files import SYSTEM_FOLDERS
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import sentences, some
 from auditor.model.vocabulary import BYTES_ONLY, FACTORY, LISTINGS, Code, Rules
-from auditor.planning import accounting, choosing, hub_card, links, listings, manifests, names, precedents
+from auditor.planning import accounting, choosing, hub_cache, hub_card, links, listings, manifests, names, precedents
 from auditor.planning.format import Format
 from auditor.planning.known_formats import KnownFormats
 from auditor.planning.labelled_images import LabelledImages
 from auditor.planning.survey import NoPlan, Survey
-from auditor.storage.locations import is_remote, tree_at
+from auditor.storage.locations import below, is_remote, tree_at
 from auditor.storage.tree import Progress
 
 
@@ -29,10 +29,11 @@ def plan(spec: DatasetSpec, formats: KnownFormats, progress: Progress, precedent
         if spec.factory:
             return _of_factory(spec, listing)
         _require_files(spec, formats, listing, progress)
-        planner = partial(_of_files, spec, formats, listing, progress)
-        if precedent:
-            return precedents.followed(precedent, listing, spec.format, planner)
-        return precedents.with_hint(spec, planner(spec.format, None), planner)
+        if snapshot := hub_cache.chosen_snapshot(spec, listing, precedent):
+            return _of_snapshot(spec, formats, listing, progress, precedent, snapshot)
+        return _of_listing(spec, formats, listing, progress, precedent)
+    except NoPlan as refusal:
+        return Plan(findings=(refusal.finding,), passed_over=_tallied(listing.entries, Level.LISTED))
     except Unavailable as error:
         problem = finding(
             Code.PATH_UNAVAILABLE,
@@ -44,6 +45,41 @@ def plan(spec: DatasetSpec, formats: KnownFormats, progress: Progress, precedent
             Code.UNREADABLE, f"{spec.shown_path} cannot be listed: {error}.", "Check permissions and the storage."
         )
     return Plan(findings=(problem,))
+
+
+def _of_listing(
+    spec: DatasetSpec, formats: KnownFormats, listing: Listing, progress: Progress, precedent: Precedent | None
+) -> Plan:
+    planner = partial(_of_files, spec, formats, listing, progress, precedent)
+    if precedent:
+        return precedents.followed(precedent, listing, spec.format, planner)
+    return precedents.with_hint(spec, planner(spec.format, None), planner)
+
+
+def _tallied(entries: Iterable[Entry], level: Level, start: Coverage | None = None) -> Coverage:
+    tally = Tally(start)
+    for entry in entries:
+        tally.add(level, entry.size)
+    return tally.coverage
+
+
+def _of_snapshot(
+    spec: DatasetSpec,
+    formats: KnownFormats,
+    listing: Listing,
+    progress: Progress,
+    precedent: Precedent | None,
+    folder: str,
+) -> Plan:
+    """Files have their names in the repository, so a baseline holds from one revision to the next."""
+    inner = replace(spec, path=below(spec.path, folder))
+    made = _of_listing(inner, formats, listing.inside(folder), progress, precedent)
+    outside = (entry for entry in listing.entries if not entry.name.startswith(f"{folder}/"))
+    return replace(
+        made,
+        passed_over=_tallied(outside, Level.IGNORED, made.passed_over),
+        detection=sentences(made.detection, f"Its files are named from {folder}."),
+    )
 
 
 def _is_the_systems(name: str) -> bool:
@@ -80,6 +116,7 @@ def _of_files(
     formats: KnownFormats,
     listing: Listing,
     progress: Progress,
+    last_pass: Precedent | None,
     read_as: str | None,
     first: Precedent | None = None,
 ) -> Plan:
@@ -89,6 +126,7 @@ def _of_files(
     reach = Reach.of(spec)
     types = formats.file_types(read_as)
     survey = Survey(replace(spec, format=read_as), tree_at(root), _within(reach, listing), progress, types, reach)
+    survey.last_pass, survey.may_be_partial = last_pass, hub_cache.is_in_snapshot(spec)
     if first:
         survey.rules, survey.once_data = Rules.FIRST, {name for files in first.splits.values() for name in files}
     try:
@@ -97,7 +135,7 @@ def _of_files(
         survey.findings.append(refusal.finding)
         return accounting.unplanned(survey)
     if (fitted := spec.for_format(made.format)) != spec:
-        return _of_files(fitted, formats, listing, progress, read_as, first)
+        return _of_files(fitted, formats, listing, progress, last_pass, read_as, first)
     return made
 
 
@@ -151,6 +189,9 @@ def _planned(survey: Survey, formats: KnownFormats, root: str) -> Plan:
         message = "This is a bag, but its checksums were not compared."
         advice = f"Set `manifest: {manifests.BAG}`."
         survey.report(Code.ODDITY, message, advice, file=manifests.BAG)
+    hub_cache.note_hashes(survey, laid_out)
+    own = {name: (*laid_out.checksums.get(name, ()), each) for name, each in survey.checksums.items()}
+    laid_out = replace(laid_out, checksums={**laid_out.checksums, **own})
     splits = {name: SplitPlan(name) for name in survey.spec.declared_splits()}
     splits |= {split.name: split for split in laid_out.splits}
     survey.findings += _missing_splits(survey, splits)
@@ -180,6 +221,8 @@ def _laid_out(survey: Survey, formats: KnownFormats, claims: choosing.Claims) ->
             f"The plug-in {each.name} had no say: {claim.why}." for each, claim in claims.items() if claim.failed
         )
         detection = sentences(f"Read as {name}: {why}.", *unasked)
+    if (meant := formats.named(name).stands_for(survey)) != name:
+        name, detection = meant, detection and detection.replace(f"Read as {name}:", f"Read as {meant}:")
     layout = _usable(formats, name).plan(survey)
     reader = layout.reader or name
 
@@ -200,6 +243,8 @@ def _laid_out(survey: Survey, formats: KnownFormats, claims: choosing.Claims) ->
         examples=layout.examples,
         version=layout.version,
         published=layout.published,
+        tables=layout.tables,
+        unfilled=layout.unfilled,
     )
 
 

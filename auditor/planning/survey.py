@@ -4,14 +4,14 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress, repeat
+from itertools import compress, filterfalse, repeat
 from operator import itemgetter
 from typing import NamedTuple
 
 from auditor.model import side_files
 from auditor.model.errors import Unreadable
 from auditor.model.finding import Finding, finding
-from auditor.model.plan import Entry, Listing, span_of
+from auditor.model.plan import Entry, Listing, OwnChecksum, Precedent, span_of
 from auditor.model.reach import Reach
 from auditor.model.snapshot import FileState
 from auditor.model.spec import DatasetSpec, SplitSpec
@@ -30,8 +30,8 @@ _TEXT_ENDINGS = (".json", ".yaml", ".yml", ".txt", ".xml", ".names", ".labels")
 class NoPlan(Exception):
     """The layout cannot be told."""
 
-    def __init__(self, code: Code, fact: str, advice: str) -> None:
-        self.finding = finding(code, fact, advice)
+    def __init__(self, code: Code, fact: str, advice: str, file: str | None = None) -> None:
+        self.finding = finding(code, fact, advice, file=file)
 
 
 class Sorting(NamedTuple):
@@ -79,6 +79,10 @@ class Survey:
     strays: dict[str, str] = field(default_factory=dict)  # files of the dataset's format in no split, and why
     foreign: dict[str, str] = field(default_factory=dict)  # data of another kind, and what it is not
     skipped: list[str] = field(default_factory=list)  # folders and files that the format's loaders leave out
+    outdated: set[str] = field(default_factory=set)  # the format's locks, and files that only older versions use
+    checksums: dict[str, OwnChecksum] = field(default_factory=dict)
+    last_pass: Precedent | None = None
+    may_be_partial: bool = False  # a cache holds only the configs that somebody asked for
 
     @cached_property
     def files(self) -> Mapping[str, Entry]:
@@ -120,7 +124,15 @@ class Survey:
 
     @cached_property
     def _unusual(self) -> set[str]:
-        return side_files.not_plain(self.files)
+        return set(filterfalse(side_files.is_plain, self._unlike_media))
+
+    @cached_property
+    def _unlike_media(self) -> list[str]:
+        return side_files.unlike_media(self.files)
+
+    def ending_in(self, *endings: str) -> list[str]:
+        """The names of files that are no media. It is quick, since claims are asked of every listing."""
+        return list(compress(self._unlike_media, map(str.endswith, self._unlike_media, repeat(endings))))
 
     @cached_property
     def possible_labels(self) -> list[Entry]:
@@ -172,6 +184,14 @@ class Survey:
             message = f"{name} is missing, although {promised_by} promises it."
             advice = "Restore it from a good copy."
             self.report(Code.FILE_MISSING, message, advice, split=split, file=name)
+
+    def check_size(self, name: str, promised: int, promised_by: str, split: str | None) -> None:
+        """An empty file, and one that is no regular file, have findings of their own."""
+        entry = self.files[name]
+        if entry.kind == "file" and entry.size not in (0, promised):
+            code = Code.FILE_TRUNCATED if entry.size < promised else Code.FILE_CORRUPT
+            message = f"{name} has {plural(entry.size, 'byte')}, but {promised_by} says {promised}."
+            self.report(code, message, "Restore it from a good copy.", split=split, file=name)
 
     def stray(self, entries: Iterable[Entry], why: str) -> None:
         self.strays |= {entry.name: why for entry in entries}

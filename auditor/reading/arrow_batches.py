@@ -36,8 +36,13 @@ def _decoded_bytes(column: Any) -> int:
 class Batches:
     """Verifies and counts one file's batches, and hands them on."""
 
-    def __init__(self, reading: Reading, inspect: Callable[[Any, int], None] | None = None) -> None:
-        self._reading, self._inspect, self._decoded = reading, inspect, 0
+    def __init__(
+        self,
+        reading: Reading,
+        inspect: Callable[[Any, int], None] | None = None,
+        select: Callable[[Any, int], Any] | None = None,
+    ) -> None:
+        self._reading, self._inspect, self._select, self._decoded = reading, inspect, select, 0
         self._limit = max(MAX_EXPANDED_BYTES, MAX_EXPANSION * reading.shard.size)
 
     def blocks(self, batch: Any, first: int, what: str) -> Iterator[Block]:
@@ -49,6 +54,9 @@ class Batches:
             raise too_large(f"values that grow over {MAX_EXPANSION} times when they are decoded, and so", self._limit)
         if self._inspect:
             self._inspect(batch, first)
+        if self._select:
+            batch = self._select(batch, first)
+            size = sum(map(_decoded_bytes, batch.columns))
         if not self._reading.options.records:
             self._reading.records += batch.num_rows
             return

@@ -4,9 +4,11 @@ import io
 import re
 import sys
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
-from auditor.model.damage import Damage, library_errors
+from auditor.model.damage import Damage, library_errors, too_large
+from auditor.model.limits import MAX_RECORD_BYTES
 from auditor.model.vocabulary import Code
 from auditor.reading.impostors import HEAD_BYTES
 from auditor.storage.stream import Stream
@@ -14,6 +16,7 @@ from auditor.storage.stream import Stream
 _OUTPUT = 1 << 18
 _INPUT = 1 << 17
 _CAREFUL_OUTPUT = 1 << 9
+_MOST_SNAPPY_EXPANSION = 32
 _WHOLE_HEADER = 68 << 10  # isal rejects a gzip header of several fields that comes in two pieces
 
 
@@ -32,7 +35,7 @@ def compression_of(head: bytes, *, zlib: bool = False) -> str | None:
     return next((name for name, magic in _COMPRESSIONS if magic.match(head)), None)
 
 
-def _decompressor(codec: str) -> tuple[Any, Any]:
+def decompressor_for(codec: str) -> tuple[Any, Any]:
     """A new one, and the error by which it rejects its input."""
     if codec == "bz2":
         import bz2
@@ -59,7 +62,7 @@ def _decompressor(codec: str) -> tuple[Any, Any]:
 def _members(stream: Stream, codec: str) -> Iterator[bytes]:
     pending, produced = stream.read(_INPUT), 0
     while True:
-        decompressor, rejection = _decompressor(codec)
+        decompressor, rejection = decompressor_for(codec)
         while not decompressor.eof:
             if decompressor.needs_input and not pending:
                 pending = stream.read(_INPUT)
@@ -84,6 +87,27 @@ def _members(stream: Stream, codec: str) -> Iterator[bytes]:
             raise Damage(Code.FILE_CORRUPT, what, offset=offset)
 
 
+def _through_arrow(stream: Stream, codec: str) -> Iterator[bytes]:
+    """Brotli and raw Snappy have no signature, so only metadata can ask for them."""
+    import pyarrow as pa
+
+    with library_errors(f"its {codec} stream"):
+        if codec == "brotli":
+            yield from iter(partial(pa.CompressedInputStream(stream, codec).read, _OUTPUT), b"")
+            return
+    size = 0
+    for at, byte in enumerate(stream.head(5)):  # Snappy starts with its length, seven bits at a time
+        size |= (byte & 0x7F) << 7 * at
+        if byte < 0x80:
+            break
+    if size > _MOST_SNAPPY_EXPANSION * stream.size:
+        raise Damage(Code.FILE_CORRUPT, "states a length that its snappy stream cannot hold.")
+    if size > MAX_RECORD_BYTES:
+        raise too_large("a snappy stream", MAX_RECORD_BYTES)
+    with library_errors("its snappy stream"):
+        yield pa.decompress(stream.read(), size, codec, asbytes=True)
+
+
 class Content(io.RawIOBase):
     """A file's bytes, decompressed if need be. Damage ends them early and waits in `damage`."""
 
@@ -92,7 +116,7 @@ class Content(io.RawIOBase):
         self.size = None if codec else stream.size
         self.damage: Damage | None = None
         self._stream = stream
-        self._chunks = _members(stream, codec) if codec else None
+        self._chunks = (_through_arrow if codec in ("brotli", "snappy") else _members)(stream, codec) if codec else None
         self._held = memoryview(b"")
         self._position = 0
 

@@ -18,7 +18,7 @@ _REFUSAL = re.compile(
     rb"|Invalid username or password\.|Access to dataset \S+ is restricted.*)\s*"
 )
 _MEDIA_NAME = re.compile(r"\.(wav|flac|ogg|opus|m4a|mp3|mp4|mkv|avi|mov|webm|jpe?g|png|gif|pdf|zip|gz)$", re.I)
-_OTHERS = ((b"PK\x03\x04", "a zip archive"), (b"%PDF", "a PDF document"), (b"\x89HDF", "an HDF5 file"))
+_OTHERS = ((b"PK\x03\x04", "a zip archive"), (b"%PDF", "a PDF document"))
 
 
 def _not_data(what: str, advice: str) -> Damage:

@@ -25,19 +25,21 @@ def parse(text: str) -> Any:
     try:
         value = json.loads(text)
     except RecursionError:
-        raise _too_deep() from None
-    if containers > MAX_NESTING and _nests_too_deep(value):
-        raise _too_deep()
+        raise too_deep() from None
+    if containers > MAX_NESTING and nests_too_deep(value):
+        raise too_deep()
     return value
 
 
-def _too_deep() -> TooLarge:
+def too_deep() -> TooLarge:
     return TooLarge(f"nests deeper than the limit of {MAX_NESTING} levels")
 
 
-def _nests_too_deep(value: Any) -> bool:
+def nests_too_deep(value: Any) -> bool:
     level = [value]
     for _ in range(MAX_NESTING):
         nested = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))
         level = [child for children in nested for child in children]
+        if not level:
+            break
     return any(isinstance(item, dict | list) for item in level)

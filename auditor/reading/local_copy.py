@@ -2,13 +2,21 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from auditor.model.errors import Unreadable
+from auditor.model.plan import Entry
+from auditor.model.scratch import scratch_folder
 from auditor.reading.shard import Reading
 from auditor.records.blocks import BLOCK_BYTES
 from auditor.storage.stream import Stream
+from auditor.storage.tree import Progress, Tree, unwatched
+
+
+def _no_room(error: OSError) -> Unreadable:
+    return Unreadable(f"no room to spool it in {tempfile.gettempdir()}: {error.strerror}")
 
 
 @contextmanager
@@ -27,5 +35,27 @@ def on_disk(reading: Reading, stream: Stream) -> Iterator[str]:
             stream.seek(position)
             spool.flush()
         except OSError as error:
-            raise Unreadable(f"no room to spool it in {tempfile.gettempdir()}: {error.strerror}") from None
+            raise _no_room(error) from None
         yield spool.name
+
+
+@contextmanager
+def folder_on_disk(tree: Tree, root: str, needed: Iterable[Entry], progress: Progress = unwatched) -> Iterator[str]:
+    """A folder of the tree itself or, for a remote one, a temporary folder that has only the files that are needed."""
+    if path := tree.local_path(root):
+        yield path
+        return
+    with scratch_folder() as folder:
+        for entry in needed:
+            copy, stream = Path(folder, entry.name.removeprefix(root)), Stream(tree, entry, lambda _: progress(0))
+            try:
+                if not copy.resolve().is_relative_to(Path(folder).resolve()):
+                    raise Unreadable(f"{entry.name} lies outside its folder")
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                with copy.open("wb") as out:
+                    shutil.copyfileobj(stream, out, BLOCK_BYTES)
+            except OSError as error:
+                raise _no_room(error) from None
+            finally:
+                stream.release()
+        yield folder

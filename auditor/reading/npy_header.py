@@ -1,20 +1,16 @@
 """The header of an array that NumPy saved, which is also found inside archives."""
 
 import io
-import lzma
-import struct
 import warnings
-import zipfile
-import zlib
 from tokenize import TokenError
 from typing import Any
 
 from numpy.lib import format as npy_format
 
 from auditor.model.damage import library_errors
+from auditor.reading.zip_archive import ZIP_ERRORS
 
 _MAX_HEADER = 1 << 20
-ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, struct.error)
 _HEADER_ERRORS = (*ZIP_ERRORS, SyntaxError, TokenError, TypeError, RecursionError)
 
 

@@ -26,15 +26,18 @@ _WHOLE_GROUP_BYTES = 128 << 20  # up to here a row group is fetched in file orde
 Inspect = Callable[[Any, int], None]
 """Is shown each batch, with the number of its first row."""
 
+Select = Callable[[Any, int], Any]
+"""Is given the same, and returns the rows that count."""
 
-def read(reading: Reading, inspect: Inspect | None = None) -> Iterator[Block]:
+
+def read(reading: Reading, inspect: Inspect | None = None, select: Select | None = None) -> Iterator[Block]:
     with reading.opened(reading.shard.files[0]) as stream:
         if stream:
             with library_errors("its footer"):
                 file = _open(reading, stream)
                 schema = file.schema_arrow
                 groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
-            reading.schema, batches, first = describe(schema), Batches(reading, inspect), 0
+            reading.schema, batches, first = describe(schema), Batches(reading, inspect, select), 0
             for index, group in enumerate(groups):
                 try:
                     yield from _row_group(reading, stream, file, index, first, batches)

@@ -2,7 +2,7 @@
 
 import re
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from auditor.model.damage import RESTORE, Damage, library_errors, too_large
@@ -19,6 +19,9 @@ _EXTENDED = (tarfile.XHDTYPE, tarfile.XGLTYPE, tarfile.GNUTYPE_LONGNAME, tarfile
 _SPARSE_SIZES = (b"GNU.sparse.realsize", b"GNU.sparse.size")
 _PAX_RECORD = re.compile(rb"(\d{1,9}) ([^=]+)=")
 
+Need = Callable[[str, int], bool]
+"""Whether the bytes of a member with this name and size are to be handed on."""
+
 
 class Member(NamedTuple):
     name: str
@@ -26,6 +29,7 @@ class Member(NamedTuple):
     data: bytes | None  # None if it was not asked for
     whole: bool = True
     link: bool = False  # it has no content of its own
+    size: int = 0
 
 
 def _header(block: bytes) -> tarfile.TarInfo | None:
@@ -83,7 +87,7 @@ def _headers(reading: Reading, content: Content) -> Iterator[tuple[tarfile.TarIn
         reading.lacks_end_marker(content.name, "tar's end marker", content.tell())
 
 
-def members(reading: Reading, content: Content) -> Iterator[Member]:
+def members(reading: Reading, content: Content, is_needed: Need = lambda name, size: True) -> Iterator[Member]:
     """The regular files and links of the archive."""
     extended: dict[bytes, bytes] = {}
     for info, block, offset in _headers(reading, content):
@@ -99,7 +103,7 @@ def members(reading: Reading, content: Content) -> Iterator[Member]:
             continue
         if info.type == tarfile.GNUTYPE_SPARSE:
             extended |= _old_sparse_header(block, content)
-        yield from _member(reading, content, info, extended, offset)
+        yield from _member(reading, content, info, extended, offset, is_needed)
         extended = {}
 
 
@@ -123,22 +127,29 @@ def _with_holes(stored: bytes, extended: dict[bytes, bytes], size: int) -> bytes
 
 
 def _member(
-    reading: Reading, content: Content, info: tarfile.TarInfo, extended: dict[bytes, bytes], offset: int
+    reading: Reading,
+    content: Content,
+    info: tarfile.TarInfo,
+    extended: dict[bytes, bytes],
+    offset: int,
+    is_needed: Need,
 ) -> Iterator[Member]:
     path = extended.get(b"GNU.sparse.name") or extended.get(b"path")
     name = info.name if path is None else path.decode("utf-8", "surrogateescape")
     size = int(extended.get(b"size", info.size)) if info.isreg() or info.type not in tarfile.SUPPORTED_TYPES else 0
     sparse_size = next((int(extended[key]) for key in _SPARSE_SIZES if key in extended), None)
-    wanted = reading.options.records and max(size, sparse_size or 0) <= MAX_RECORD_BYTES
+    full_size = max(size, sparse_size or 0)
+    needed = reading.options.records and is_needed(name, full_size)
+    wanted = needed and full_size <= MAX_RECORD_BYTES
     kept = content.take(size) if wanted else None
     whole = (content.skip(size) if kept is None else len(kept)) == size
     if whole and kept is not None and sparse_size is not None:
         kept = _with_holes(kept, extended, sparse_size)
-    if whole and kept is None and reading.options.records:
+    if whole and kept is None and needed:
         reading.damaged(content.name, too_large("a member", MAX_RECORD_BYTES, offset=offset, skipped=True))
         yield Member(name, offset, None, whole=False)
     elif info.isreg():
-        yield Member(name, offset, kept, whole)
+        yield Member(name, offset, kept, whole, size=full_size)
     elif info.islnk() or info.issym():
         yield Member(name, offset, None, link=True)
     if not whole or content.skip(-size % _BLOCK) < -size % _BLOCK:

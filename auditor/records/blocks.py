@@ -18,6 +18,7 @@ class Position(NamedTuple):
     file: str | None
     record: int | None
     offset: int | None
+    name: str | None = None  # of a member of an archive, or an entry
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,8 @@ def coverage_text(coverage: Coverage | None) -> str:
 
 
 def dialect_text(dialect: Mapping[str, Any]) -> str:
+    if "record" in dialect:
+        return f"each {dialect['record']} is a record" if dialect["record"] else ""
     parts = [
         dialect["encoding"],
         dialect["delimiter"] and f"separated by {dialect['delimiter']!r}",

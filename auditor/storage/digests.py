@@ -7,6 +7,8 @@ from blake3 import blake3
 
 from auditor.model.snapshot import DIGEST
 
+GIT_BLOB = "git-sha1"
+_XXHASH = ("xxh32", "xxh64", "xxh128", "xxh3_64", "xxh3_128")
 # By the number of hex digits, the most usual first.
 _BY_LENGTH = {
     32: ("md5", "blake2b_128"),
@@ -24,7 +26,18 @@ def algorithms_of_length(digits: int) -> tuple[str, ...]:
     return tuple(name for name in _BY_LENGTH.get(digits, ()) if name in known or name.startswith("blake2b_"))
 
 
-def new_digest(algorithm: str) -> Any:
+def can_compute(algorithm: str) -> bool:
+    return algorithm in _XXHASH or (algorithm in hashlib.algorithms_available and not algorithm.startswith("shake"))
+
+
+def new_digest(algorithm: str, size: int) -> Any:
+    """For a file of that size."""
+    if algorithm == GIT_BLOB:
+        return hashlib.sha1(b"blob %d\0" % size, usedforsecurity=False)
+    if algorithm in _XXHASH:
+        import xxhash
+
+        return getattr(xxhash, algorithm)()
     if algorithm == DIGEST:
         return blake3()
     if algorithm.startswith("blake2b_"):

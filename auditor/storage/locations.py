@@ -16,6 +16,12 @@ def absolute(path: str, start: str = "") -> str:
     return path.rstrip("/") if is_remote(path) else os.path.abspath(os.path.join(start, path))
 
 
+def below(path: str, name: str) -> str:
+    """A URL keeps its query."""
+    base, mark, query = path.partition("?") if is_remote(path) else (path, "", "")
+    return f"{base.rstrip('/')}/{name}{mark}{query}"
+
+
 def tree_at(path: str) -> Tree:
     if is_remote(path):
         from auditor.storage.remote import RemoteTree  # fsspec is slow to import

@@ -32,7 +32,7 @@ class Stream(io.RawIOBase):
         self.failure: Unreadable | None = None  # kept, since libraries hide or wrap what `read` raises
         self._progress = progress
         self._position = self._digested = 0
-        self._digests = [new_digest(name) for name in dict.fromkeys((DIGEST, *algorithms))]
+        self._digests = [new_digest(name, entry.size) for name in dict.fromkeys((DIGEST, *algorithms))]
         self._file = tree.open(entry, uncached=uncached)
 
     def readable(self) -> bool:

@@ -1,9 +1,9 @@
-"""Arrow files and streams, and Hugging Face's saved datasets."""
+"""Arrow files and streams, and Hugging Face's saved and cached datasets."""
 
 import re
 from collections.abc import Iterator
 
-from auditor.formats.arrow import saved
+from auditor.formats.arrow import cached, saved
 from auditor.model.plan import Layout
 from auditor.model.traits import Traits
 from auditor.planning.format import Claim, Format
@@ -23,9 +23,11 @@ class Arrow(Format):
     requires = ("pyarrow",)
 
     def claim(self, survey: Survey) -> Claim:
-        return saved.claim(survey)
+        return cached.claim(survey) or saved.claim(survey)
 
     def plan(self, survey: Survey) -> Layout:
+        if cached.builds(survey):
+            return cached.plan(survey)
         is_saved = not survey.listing.single_file and saved.claim(survey).sure
         return saved.plan(survey) if is_saved else super().plan(survey)
 

@@ -19,8 +19,9 @@ _DAMAGED = -1  # in place of an array's rows
 
 def _members(survey: Survey, entry: Entry) -> list[tuple[str, int | None]]:
     """An archive's arrays with their rows. None at all if it is no readable archive: its reader will say why."""
-    from auditor.formats.numpy.reader import archive_of, member_of
+    from auditor.formats.numpy.reader import member_of
     from auditor.reading.npy_header import header_of
+    from auditor.reading.zip_archive import archive_of
 
     survey.progress(0)
     if entry.kind != "file" or entry.name.endswith(".npy"):

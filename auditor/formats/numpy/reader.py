@@ -12,34 +12,17 @@ from auditor.model.plan import Array
 from auditor.model.vocabulary import Code
 from auditor.reading.arrays import OpenArray, read_arrays
 from auditor.reading.impostors import HEAD_BYTES
-from auditor.reading.npy_header import ZIP_ERRORS, header_of
+from auditor.reading.npy_header import header_of
 from auditor.reading.shard import Reading
+from auditor.reading.zip_archive import ZIP_END, ZIP_ERRORS, archive_of, is_encrypted
 from auditor.records.blocks import Block
 from auditor.storage.stream import Stream
 
-_ZIP_END = b"PK\x05\x06"
-_ENCRYPTED = 0x1
 _REMAINS_OF_A_HEADER = re.compile(rb"NUMPY|'descr'|'fortran_order'|'shape'|\.npy|\} {8}| {8}\n")
 
 
 def read(reading: Reading) -> Iterator[Block]:
     return read_arrays(reading, _source)
-
-
-def archive_of(stream: Stream) -> zipfile.ZipFile:
-    tail = max(0, stream.size - (1 << 16) - 22)
-    stream.seek(tail)
-    if (end := (data := stream.read()).rfind(_ZIP_END)) < 0 or len(data) < end + 22:
-        what = f"ends at byte {stream.size} without its zip directory."
-        raise Damage(Code.FILE_TRUNCATED, what, offset=stream.size)
-    if len(data) > (stop := end + 22 + int.from_bytes(data[end + 20 : end + 22], "little")):
-        raise Damage(Code.FILE_CORRUPT, f"has stray bytes from byte {tail + stop}.", offset=tail + stop)
-    with library_errors("its zip directory", also=ZIP_ERRORS):
-        archive = zipfile.ZipFile(stream)
-    # zipfile stops quietly at a directory entry whose lengths are damaged.
-    if len(archive.namelist()) < (listed := int.from_bytes(data[end + 10 : end + 12], "little")):
-        raise Damage(Code.FILE_CORRUPT, f"lists {listed} arrays, but not all of them can be found.")
-    return archive
 
 
 def member_of(archive: zipfile.ZipFile, name: str | None) -> Any:
@@ -49,7 +32,7 @@ def member_of(archive: zipfile.ZipFile, name: str | None) -> Any:
     if name and name not in archive.namelist():
         raise Damage(Code.FILE_CORRUPT, f"no longer lists the array {name}.")
     info = archive.getinfo(name) if name else archive.infolist()[0]
-    if info.flag_bits & _ENCRYPTED:
+    if is_encrypted(info):
         raise unsupported("is encrypted")
     with library_errors(f"the zip entry {info.filename}", also=ZIP_ERRORS):
         return archive.open(info)
@@ -60,7 +43,7 @@ def _headerless(reading: Reading, stream: Stream, head: bytes) -> Damage:
     stream.seek(max(0, stream.size - HEAD_BYTES))
     tail = stream.read()
     unwritten = not any(head) and not any(tail)
-    if unwritten or reading.other_type(head) or _REMAINS_OF_A_HEADER.search(head) or _ZIP_END in tail[-22:]:
+    if unwritten or reading.other_type(head) or _REMAINS_OF_A_HEADER.search(head) or ZIP_END in tail[-22:]:
         return reading.not_a("a NumPy file", head)
     return unsupported(
         "has no NumPy header: it holds raw values, as `tofile` writes them, or its start was overwritten"
@@ -70,7 +53,7 @@ def _headerless(reading: Reading, stream: Stream, head: bytes) -> Damage:
 def _source(reading: Reading, stream: Stream, array: Array) -> OpenArray:
     head, label = stream.head(HEAD_BYTES), f" in {array.member}" if array.member else ""
     file: Any = stream
-    if b"PK\x03\x04".startswith(head[:4]) or head.startswith(_ZIP_END):
+    if b"PK\x03\x04".startswith(head[:4]) or head.startswith(ZIP_END):
         file = member_of(archive_of(stream), array.member)
     elif not npy_format.MAGIC_PREFIX.startswith(head[:6]):
         raise _headerless(reading, stream, head)

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from auditor.formats.parquet import folders
+from auditor.formats.parquet import folders, logged
 from auditor.model.plan import Layout
 from auditor.model.traits import Traits
 from auditor.planning import placement
-from auditor.planning.format import Format
+from auditor.planning.format import Claim, Format
 from auditor.planning.survey import Survey
 from auditor.reading.shard import Reading
 from auditor.records.blocks import Block
@@ -22,7 +22,11 @@ class Parquet(Format):
     on_the_hub = True
     requires = ("pyarrow",)
 
+    def claim(self, survey: Survey) -> Claim | None:
+        return logged.claim(survey)
+
     def plan(self, survey: Survey) -> Layout:
+        logged.object_to(survey, is_meant=bool(survey.spec.format or survey.reach.patterns))
         matched, rest = placement.own_files(survey, self)
         splits = placement.plain_splits(survey, self, matched, folders.without_skipped(survey, rest))
         return Layout(tuple(folders.with_promises(survey, placement.layout_of(survey, splits).splits)))

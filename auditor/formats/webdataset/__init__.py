@@ -3,7 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from auditor.planning.format import Format
+from auditor.formats.webdataset import statistics
+from auditor.model.plan import Layout
+from auditor.planning import tars
+from auditor.planning.format import Claim, Format
+from auditor.planning.survey import Survey
 from auditor.reading.shard import Reading
 from auditor.records.blocks import Block
 
@@ -11,13 +15,24 @@ from auditor.records.blocks import Block
 class WebDataset(Format):
     name = "webdataset"
     record = "neighbouring tar members of one name"
-    aliases = ("tar", "wds")
+    aliases = ("wds",)
     ending = r"\.(tar|tgz|tbz2?|txz)"
     signature = re.compile(rb".{257}ustar", re.S)
     on_the_hub = True
+    may_be_another = True
 
     def describe(self, head: bytes) -> str:
         return "a tar archive"
+
+    def claim(self, survey: Survey) -> Claim | None:
+        return statistics.claim(survey)
+
+    def stands_for(self, survey: Survey) -> str:
+        found = [] if survey.spec.format or statistics.stems(survey) else tars.tars_of(survey)
+        return tars.FILES if len(found) == 1 and tars.forms_samples(survey, found[0]) is False else self.name
+
+    def plan(self, survey: Survey) -> Layout:
+        return statistics.with_promises(survey, super().plan(survey))
 
     def read(self, reading: Reading) -> Iterator[Block]:
         from auditor.formats.webdataset import reader

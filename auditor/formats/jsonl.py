@@ -30,6 +30,6 @@ class JsonLines(Format):
         return len(lines) > 1 and _is_json_object(lines[0])
 
     def read(self, reading: Reading) -> Iterator[Block]:
-        from auditor.formats.jsonl import reader
+        from auditor.reading import json_records
 
-        return reader.read(reading)
+        return json_records.read(reading, of_lines=True)

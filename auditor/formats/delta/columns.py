@@ -1,0 +1,49 @@
+"""The log decides the schema: a file may lack newer columns, keep dropped ones, and store them under other names."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+_KINDS = {
+    **dict.fromkeys(("byte", "short", "integer", "long", "boolean"), "int"),
+    **dict.fromkeys(("float", "double"), "float"),
+    **dict.fromkeys(("string", "binary"), "text"),
+}
+
+
+class Column(NamedTuple):
+    """Nested ones are named with slashes, as features are."""
+
+    name: str
+    stored_as: str
+    kind: str | None  # int, float or text
+    required: bool = False
+    is_partition: bool = False
+
+
+def _nested(kind: Any, name: str, stored_as: str, mapped: bool) -> Iterator[Column]:
+    while isinstance(kind, dict) and kind["type"] == "array":
+        kind = kind["elementType"]
+    for field in kind["fields"] if isinstance(kind, dict) and kind["type"] == "struct" else ():
+        physical = field["metadata"]["delta.columnMapping.physicalName"] if mapped else field["name"]
+        inner = (f"{name}{field['name']}", f"{stored_as}{physical}")
+        plain = _KINDS.get(field["type"]) if isinstance(field["type"], str) else None
+        yield Column(*inner, plain, required=not name and field.get("nullable") is False)
+        yield from _nested(field["type"], f"{inner[0]}/", f"{inner[1]}/", mapped)
+
+
+def columns_of(metadata: Mapping[str, Any]) -> tuple[Column, ...]:
+    """Raises what malformed metadata raises."""
+    mapped = dict(metadata.get("configuration") or ()).get("delta.columnMapping.mode", "none") != "none"
+    partitions = metadata.get("partitionColumns") or ()
+    columns = _nested(json.loads(metadata["schemaString"]), "", "", mapped)
+    return tuple(each._replace(is_partition=each.name in partitions) for each in columns)
+
+
+def partition_value(column: Column, text: str | None) -> Any:
+    """Raises ValueError."""
+    if not text:
+        return None
+    if column.kind == "int":
+        return int({"true": "1", "false": "0"}.get(text, text))
+    return float(text) if column.kind == "float" else str(text)

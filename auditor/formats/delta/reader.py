@@ -1,0 +1,67 @@
+"""One live file of a Delta table, as the log would have it read."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import pyarrow as pa
+
+from auditor.formats.delta.deletions import Deleted
+from auditor.formats.delta.layout import LiveFile
+from auditor.model.damage import Damage
+from auditor.model.errors import Unreadable
+from auditor.model.vocabulary import Code
+from auditor.reading import parquet
+from auditor.reading.shard import Reading
+from auditor.records.blocks import Block, Table
+from auditor.records.columns import arrow_leaf
+
+_FITS = {"int": ("int",), "float": ("int", "float"), "text": ("string", "bytes")}  # a type may have been widened
+
+
+def read(reading: Reading) -> Iterator[Block]:
+    about: LiveFile = reading.shard.about
+    deleted = _deleted(reading, about)
+
+    def inspect(batch: Any, first: int) -> None:
+        if not first:
+            _compare(reading, about, batch.schema)
+
+    for block in parquet.read(reading, inspect, deleted.kept_of if deleted else None):
+        assert isinstance(block, Table)
+        yield replace(block, columns=_as_logged(block, about))
+    reading.schema = None
+
+
+def _deleted(reading: Reading, about: LiveFile) -> Deleted | None:
+    vector, file = about.vector, about.vector_file
+    if not vector or (vector.path and not (file and file.kind == "file")):  # the plan has said so
+        return None
+    try:
+        return Deleted(reading, vector, file)
+    except Damage as damage:
+        reading.damaged(file.name if file else reading.shard.name, damage)
+    except Unreadable as error:
+        reading.damaged(vector.path, Damage(Code.UNREADABLE, f"cannot be read: {error}.", None))
+    return None
+
+
+def _compare(reading: Reading, about: LiveFile, schema: Any) -> None:
+    stored, advice = {field.name: field.type for field in schema}, "Restore the file from a good copy."
+    for column in (each for each in about.columns if not each.is_partition):
+        kind = stored.get(column.stored_as)
+        if kind is None and column.required:
+            what = f"lacks `{column.name}`, which the log says that every row has."
+            reading.fault(Code.SCHEMA_MISMATCH, reading.shard.name, what, advice=advice)
+        if kind is None or not column.kind or pa.types.is_null(kind):
+            continue
+        leaf, nesting = arrow_leaf(kind.value_type if pa.types.is_dictionary(kind) else kind)
+        if nesting or leaf not in _FITS[column.kind]:
+            what = f"stores `{column.name}` as {kind}, which does not fit the log's schema."
+            reading.fault(Code.SCHEMA_MISMATCH, reading.shard.name, what, advice=advice)
+
+
+def _as_logged(table: Table, about: LiveFile) -> dict[str, Any]:
+    names = {each.stored_as: each.name for each in about.columns}
+    columns = {names[stored]: column for stored, column in table.columns.items() if stored in names}
+    return columns | {name: pa.repeat(value, len(table)) for name, value in about.partitions}

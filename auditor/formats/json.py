@@ -1,0 +1,49 @@
+"""JSON files that each hold one array of records."""
+
+import re
+from collections.abc import Iterator
+
+from auditor.model.traits import Traits
+from auditor.planning import names, patterns
+from auditor.planning.file_types import FileTypes, Kinds, hand_over, others_than
+from auditor.planning.format import Format
+from auditor.reading.shard import Reading
+from auditor.records.blocks import Block
+
+_LINES = "jsonl"
+_ARRAY = re.compile(r"[\s\ufeff]*\[\s*(?P<first>[-\[\]{\"\d])")
+
+
+class Json(Format):
+    """It has no ending here, since most .json files are metadata."""
+
+    name = "json"
+    record = "an element of a top-level array, or a line"
+    traits = Traits(text=True)
+    also_named = ("json",)
+    on_the_hub = True
+
+    def reads_like(self, text: str, name: str) -> bool:
+        if names.extension(name) not in ("json", "") or not (start := _ARRAY.match(text)):
+            return False
+        is_split = names.split_of(names.base(name), ()) is not None
+        return is_split or (start["first"] == "{" and not patterns.is_metadata(name))
+
+    def settle(self, kinds: Kinds, types: FileTypes, stated: str | None) -> None:
+        """Beside other data, arrays are its labels or a copy. Beside lines, they may hold splits that those lack."""
+        others, lines = others_than(self, kinds), types.named(_LINES)
+        if lines in others and (stated or len(others) == 1):
+            ours, theirs = (self, lines) if stated == self.name else (lines, self)
+            taken = {names.split_of(each.name, ()) for each in kinds[ours]}
+            data = (each for each in kinds[theirs] if None not in taken and not patterns.is_metadata(each.name))
+            joining = {each for each in data if names.split_of(each.name, ()) not in (None, *taken)}
+            kinds[ours], kinds[theirs] = sorted({*kinds[ours], *joining}), sorted({*kinds[theirs]} - joining)
+        if stated == _LINES and lines not in others:
+            hand_over(kinds, self, lines)
+        elif others and stated != self.name:
+            hand_over(kinds, self, None)
+
+    def read(self, reading: Reading) -> Iterator[Block]:
+        from auditor.reading import json_records
+
+        return json_records.read(reading, of_lines=False)

@@ -1,0 +1,140 @@
+"""The fragments of each Lance table, with what its manifest promises of them."""
+
+import json
+import re
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from auditor.formats.lance.library import Fragment, lance_errors, opened
+from auditor.model.damage import Damage
+from auditor.model.plan import Entry, Layout, Shard
+from auditor.model.table_version import TableVersion
+from auditor.model.vocabulary import Code
+from auditor.planning import stores
+from auditor.planning.survey import MALFORMED, NoPlan, Survey
+from auditor.reading.local_copy import folder_on_disk
+
+_MANIFEST = re.compile(r"_versions/(\d{1,20})\.manifest")
+_HINT = "_versions/latest_version_hint.json"
+_HIGHEST = (1 << 64) - 1  # newer names count down from it, so that the newest is listed first
+_OWN_FOLDERS = ("data/", "_deletions/", "_versions/", "_transactions/", "_indices/", "_latest.manifest")
+_BOOKKEEPING = r"_(versions|indices|refs)/"
+_LOSSES = ("Overwrite", "Delete", "Update", "Restore", "Project", "DataReplacement")
+_MOST_LOOKED_BACK = 100  # versions, where the baseline's is not known
+_PROMISER = "the manifest"
+
+
+class _Part(NamedTuple):
+    number: int
+    files: dict[str, int | None]  # with their sizes
+    rows: int | None
+
+
+class _Table(NamedTuple):
+    manifest: Entry
+    version: TableVersion
+    parts: list[_Part]
+    indices: list[str]
+
+
+def _newest(survey: Survey, root: str) -> tuple[int, Entry]:
+    matches = ((_MANIFEST.fullmatch(each.name[len(root) :]), each) for each in survey.inside(f"{root}_versions"))
+    versions = {
+        _HIGHEST - int(match[1]) if len(match[1]) == 20 else int(match[1]): each for match, each in matches if match
+    }
+    hinted = 1
+    with suppress(NoPlan, *MALFORMED, OverflowError):  # the library does without it
+        hinted = int(json.loads(stores.required(survey, root + _HINT, guarded=False))["version"])
+    if (newest := max(versions, default=0)) < hinted:
+        if survey.listing.hides(f"{root}_versions"):
+            raise NoPlan(Code.UNREADABLE, f"{root}_versions cannot be listed.", "Check its permissions.")
+        fact = (
+            f"{root}_versions has no manifest of version {hinted}." if versions else f"{root}_versions has no manifest."
+        )
+        raise NoPlan(Code.FILE_MISSING, fact, "Restore it from a good copy.", f"{root}_versions")
+    return newest, versions[newest]
+
+
+def _part(root: str, fragment: Any) -> _Part:
+    described, deletions = fragment.metadata, fragment.metadata.deletion_file
+    if any(getattr(each, "base_id", None) is not None for each in (*described.files, deletions)):
+        raise NotImplementedError("files in another table's folder")
+    files = {f"{root}data/{each.path}": each.file_size_bytes or None for each in described.files}
+    if deletions and (path := fragment.deletion_file()):
+        files[root + path] = None
+    gone = deletions.num_deleted_rows if deletions else 0
+    known = described.physical_rows is not None and gone is not None
+    return _Part(described.id, files, described.physical_rows - gone if known else None)
+
+
+def _last_loss(survey: Survey, root: str, dataset: Any) -> tuple[int, str]:
+    """Cleaning up removes the records of old versions, and a remote table's are not at hand."""
+    known = survey.last_pass.versions.get(root, dataset.version - _MOST_LOOKED_BACK) if survey.last_pass else _HIGHEST
+    for version in range(dataset.version, max(known, 1), -1):
+        survey.progress(0)
+        with suppress(Damage), lance_errors("a transaction"):
+            done = dataset.read_transaction(version)
+            if (operation := type(done and done.operation).__name__) in _LOSSES:
+                return version, operation
+    return -1, ""
+
+
+def _history(survey: Survey, root: str, newest: Entry) -> list[Entry]:
+    """The files that say what happened since the baseline."""
+    passed = survey.last_pass.versions.get(root) if survey.last_pass else None
+    if passed is None:
+        return []
+    manifests = ((_MANIFEST.fullmatch(each.name[len(root) :]), each) for each in survey.inside(f"{root}_versions"))
+    numbered = ((int(match[1]), each) for match, each in manifests if match and each != newest)
+    later = [each for number, each in numbered if min(number, _HIGHEST - number) > passed]
+    steps = ((each.name.rpartition("/")[2].partition("-")[0], each) for each in survey.inside(f"{root}_transactions"))
+    return later + [each for number, each in steps if number.isdigit() and int(number) >= passed]
+
+
+def _table(survey: Survey, root: str) -> _Table:
+    number, manifest = _newest(survey, root)
+    stores.required(survey, manifest.name)
+    needed = [manifest, *_history(survey, root, manifest)]
+    try:
+        with folder_on_disk(survey.tree, root, needed, survey.progress) as folder, lance_errors("it"):
+            dataset = opened(folder, number)
+            parts = [_part(root, each) for each in dataset.get_fragments()]
+            loss = _last_loss(survey, root, dataset)
+            tracked = dataset.tracked_files(min_version=number).read_all().column("path").to_pylist()
+    except Damage as damage:
+        refusal = stores.unsupported if damage.code is Code.AMBIGUOUS else stores.invalid
+        raise refusal(manifest.name, damage.what.removesuffix(".")) from None
+    counts = [each.rows for each in parts]
+    rows = None if None in counts else sum(filter(None, counts))
+    indices = [root + each for each in tracked if each.startswith("_indices/")]
+    return _Table(manifest, TableVersion(number, manifest.name, _BOOKKEEPING, rows, *loss), parts, indices)
+
+
+def _shards(survey: Survey, root: str, table: _Table, part: _Part, split: str | None) -> list[Shard]:
+    for name, size in part.files.items():
+        if name not in survey.files:
+            stores.report_missing(survey, name, _PROMISER, split)
+        elif size:
+            survey.check_size(name, size, _PROMISER, split)
+    present = [survey.files[name] for name in part.files if name in survey.files]
+    blobs = [each for name in part.files for each in survey.inside(name.removesuffix(".lance"))]
+    is_whole = len(present) == len(part.files) and all(each.kind == "file" for each in present)
+    about = Fragment(root, table.manifest, table.version.number, part.number) if is_whole else None
+    return [Shard((*present, *blobs), promised=part.rows, about=about)] if present else []
+
+
+def plan(survey: Survey, roots: list[str]) -> Layout:
+    homes = stores.splits_of(survey, (f"{root}data/" for root in roots))
+    stores.require_one_table_each(survey, roots, homes)
+    layout, versions = stores.Parts(survey), {}
+    for root in roots:
+        if not layout.wants(split := homes[f"{root}data/"]):
+            continue
+        table = _table(survey, root)
+        shards = [each for part in table.parts for each in _shards(survey, root, table, part, split)]
+        layout.add(split, shards, table.version.rows)
+        versions[root] = table.version
+        own = (each.name for each in stores.files_in(survey, root) if each.name[len(root) :].startswith(_OWN_FOLDERS))
+        survey.outdated |= set(own).difference(table.indices)
+    return replace(layout.layout(), tables=versions)

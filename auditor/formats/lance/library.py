@@ -1,0 +1,41 @@
+"""The ways of Lance's own library."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import lance
+
+from auditor.model.damage import library_errors
+from auditor.model.plan import Entry
+
+_SOURCE_PLACE = re.compile(r",? (location: )?\S+\.rs:\d+:\d+")
+
+
+class Fragment(NamedTuple):
+    """What the reader needs to know."""
+
+    root: str
+    manifest: Entry
+    version: int
+    number: int
+
+
+@contextmanager
+def lance_errors(what: str) -> Iterator[None]:
+    """Some damage makes its Rust code panic, which is no Exception."""
+    with library_errors(what):
+        try:
+            yield
+        except BaseException as error:
+            text = _SOURCE_PLACE.sub("", str(error))
+            if re.search(r"Not supported|cannot be read by this version", text):
+                raise NotImplementedError(text) from None
+            if isinstance(error, ValueError | OSError | RuntimeError) or type(error).__name__ == "PanicException":
+                raise ValueError(text) from None
+            raise
+
+
+def opened(folder: str, version: int) -> Any:
+    return lance.dataset(folder, version=version)

@@ -1,0 +1,46 @@
+"""Lightning's streaming format."""
+
+import re
+from collections.abc import Iterator
+
+from auditor.formats.litdata import index
+from auditor.model.plan import Layout
+from auditor.planning import indexes, stores
+from auditor.planning.format import Claim, Format
+from auditor.planning.survey import Survey
+from auditor.reading.shard import Reading
+from auditor.records.blocks import Block
+
+_MARK = re.compile(rb'"chunk_size"[^{}]*"filename"\s*:\s*"[^"]*\.bin"')
+_CHUNK = re.compile(r"(.*/)?chunk-\d+-\d+(\.zstd(:\d+)?)?\.bin")
+
+
+def _chunks(survey: Survey) -> list[str]:
+    return list(filter(_CHUNK.fullmatch, survey.ending_in(".bin")))
+
+
+def _roots(survey: Survey) -> list[str]:
+    return indexes.roots(survey, _MARK, _chunks(survey))
+
+
+class LitData(Format):
+    name = "litdata"
+    record = "a sample"
+
+    def claim(self, survey: Survey) -> Claim | None:
+        return stores.claim(survey, _roots(survey), "it has LitData's index or chunks")
+
+    def plan(self, survey: Survey) -> Layout:
+        layout = indexes.plan(survey, _roots(survey) or [""], index.chunks_of, _chunks(survey))
+        shards = [(split.name, shard) for split in layout.splits for shard in split.shards]
+        for split, shard in shards:  # older writers leave the table of offsets out of the size
+            if 0 < shard.size < shard.about.least_bytes:
+                survey.check_size(shard.name, shard.about.least_bytes, indexes.INDEX, split)
+        fields = (each for _, shard in shards for each in shard.about.fields)
+        indexes.note_pickles(survey, (name for name, encoding in fields if "pickle" in encoding))
+        return layout
+
+    def read(self, reading: Reading) -> Iterator[Block]:
+        from auditor.formats.litdata import reader
+
+        return reader.read(reading)

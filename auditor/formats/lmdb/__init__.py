@@ -1,0 +1,66 @@
+"""LMDB: a folder with a data.mdb, or one file."""
+
+import re
+from collections.abc import Iterator
+
+from auditor.model.plan import Layout, Shard
+from auditor.model.traits import Traits
+from auditor.planning import detection, names, stores
+from auditor.planning.file_types import FileTypes, Kinds, hand_over, others_than
+from auditor.planning.format import Claim, Format
+from auditor.planning.survey import Survey
+from auditor.reading import members
+from auditor.reading.shard import Reading
+from auditor.records.blocks import Block
+
+_DATA, _LOCK = "data.mdb", "lock.mdb"
+
+
+def _roots(survey: Survey) -> list[str]:
+    """One may lie inside another."""
+    marks = (name for name in survey.ending_in(".mdb") if names.base(name) in (_DATA, _LOCK))
+    return sorted({stores.root_of(name) for name in marks if not survey.reach.ignores(stores.root_of(name) + _DATA)})
+
+
+class Lmdb(Format):
+    name = "lmdb"
+    record = "an entry"
+    traits = Traits(features=members.FEATURES)
+    ending = r"\.lmdb"
+    compressible = False
+    signature = re.compile(rb"\0{8}(.{8}|.{16})\xde\xc0\xef\xbe", re.S)
+
+    def describe(self, head: bytes) -> str:
+        return "an LMDB file"
+
+    def settle(self, kinds: Kinds, types: FileTypes, stated: str | None) -> None:
+        """Beside other data it is a cache of that, or its labels."""
+        if stated != self.name and not all(kind.traits.text for kind in others_than(self, kinds)):
+            hand_over(kinds, self, None)
+
+    def claim(self, survey: Survey) -> Claim | None:
+        return stores.claim(survey, _roots(survey), f"it has a {_DATA} or a {_LOCK}")
+
+    def plan(self, survey: Survey) -> Layout:
+        matched, others, kinds = detection.sorting_of(survey)
+        named = [each for entries in matched.values() for each in entries]
+        lone = (
+            others
+            if survey.listing.single_file
+            else (*kinds.get(self, ()), *detection.each_by_itself(survey, named).get(self, ()))
+        )
+        files = {each.name for each in lone} | {root + _DATA for root in _roots(survey)}
+        survey.outdated |= set(survey.ending_in(_LOCK, "-lock"))  # every reader writes to it
+        layout = stores.Parts(survey)
+        for name, split in stores.splits_of(survey, sorted(files)).items():
+            if name in survey.files:
+                layout.add(split, [Shard((survey.files[name],))])
+            elif layout.wants(split):
+                survey.missing(name, f"the {_LOCK} beside it", split)
+                layout.add(split, [])
+        return layout.layout()
+
+    def read(self, reading: Reading) -> Iterator[Block]:
+        from auditor.formats.lmdb import reader
+
+        return reader.read(reading)

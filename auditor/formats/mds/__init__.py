@@ -1,0 +1,43 @@
+"""MosaicML's streaming format."""
+
+import re
+from collections.abc import Iterator
+
+from auditor.formats.mds import index
+from auditor.model.plan import Layout
+from auditor.planning import indexes, stores
+from auditor.planning.format import Claim, Format
+from auditor.planning.survey import Survey
+from auditor.reading.shard import Reading
+from auditor.records.blocks import Block
+
+_MARK = re.compile(rb'"column_encodings"\s*:|"shards"\s*:\s*\[\s*\]')
+_SHARD = re.compile(r"(.*/)?shard\.\d+\.mds(\.\w+)?")
+
+
+def _shards(survey: Survey) -> list[str]:
+    return list(filter(_SHARD.fullmatch, survey.ending_in(".mds", *(f".mds.{each}" for each in index.CODECS))))
+
+
+def _roots(survey: Survey) -> list[str]:
+    return indexes.roots(survey, _MARK, _shards(survey))
+
+
+class Mds(Format):
+    name = "mds"
+    record = "a sample"
+    aliases = ("mosaic", "streaming")
+
+    def claim(self, survey: Survey) -> Claim | None:
+        return stores.claim(survey, _roots(survey), "it has MDS's index or shards")
+
+    def plan(self, survey: Survey) -> Layout:
+        layout = indexes.plan(survey, _roots(survey) or [""], index.shards_of, _shards(survey))
+        columns = (each for split in layout.splits for shard in split.shards for each in shard.about.columns)
+        indexes.note_pickles(survey, (each.name for each in columns if each.encoding == "pkl"))
+        return layout
+
+    def read(self, reading: Reading) -> Iterator[Block]:
+        from auditor.formats.mds import reader
+
+        return reader.read(reading)

@@ -1,0 +1,70 @@
+"""Megatron's pairs: tokens in a .bin file, and where each sequence lies in an .idx file."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from auditor.model.errors import Unreadable
+from auditor.model.plan import Layout, Shard
+from auditor.planning import names, stores
+from auditor.planning.format import Claim, Format
+from auditor.planning.survey import Survey
+from auditor.planning.vocabularies import Vocabularies
+from auditor.reading.shard import Reading
+from auditor.records.blocks import Block
+from auditor.storage.stream import read_head
+
+MAGIC = b"MMIDIDX\0\0"
+_ENDINGS = (".idx", ".bin")
+_AS_ITS_TOOL_NAMES_THEM = re.compile(r"_(document|sentence)$")
+_MOST_LOOKS = 8
+
+
+def _is_index(survey: Survey, name: str) -> bool:
+    survey.progress(0)
+    with suppress(Unreadable):
+        return survey.files[name].kind == "file" and read_head(survey.tree, survey.files[name], len(MAGIC)) == MAGIC
+    return False
+
+
+def _stems(survey: Survey) -> list[str]:
+    """Of the pairs, whole or not. A damaged index is known by its name, or by the others."""
+    files = [name for name in survey.ending_in(*_ENDINGS) if not survey.reach.ignores(name)]
+    indexes = [name for name in files if name.endswith(".idx")]
+    named = {stem for stem in map(names.stem, files) if _AS_ITS_TOOL_NAMES_THEM.search(stem)}
+    looked_at = indexes[:: len(indexes) // _MOST_LOOKS + 1]
+    if not (named or survey.spec.format == "megatron" or any(_is_index(survey, name) for name in looked_at)):
+        return []
+    paired = (name for name in indexes if f"{names.stem(name)}.bin" in survey.files or _is_index(survey, name))
+    stems = named | set(map(names.stem, paired))
+    families = {names.without_split(names.family(stem)) for stem in stems}
+    return sorted(
+        stems | {stem for stem in map(names.stem, files) if names.without_split(names.family(stem)) in families}
+    )
+
+
+class Megatron(Format):
+    name = "megatron"
+    record = "a sequence"
+
+    def claim(self, survey: Survey) -> Claim | None:
+        roots = sorted(set(map(stores.root_of, _stems(survey))))
+        found = stores.claim(survey, roots, "it has Megatron's pairs of .idx and .bin")
+        return found and found._replace(marks_root=found.marks_root and stores.are_parts(survey, roots))
+
+    def plan(self, survey: Survey) -> Layout:
+        layout, vocabularies, stems = stores.Parts(survey), Vocabularies(survey), _stems(survey)
+        homes = [stores.splits_of(survey, (stem + ending for stem in stems)) for ending in ("", *_ENDINGS)]
+        for stem in stems:
+            pair = [stem + ending for ending in _ENDINGS]
+            split = next(filter(None, (own[name] for own, name in zip(homes, (stem, *pair), strict=True))), None)
+            present = [survey.files[name] for name in pair if name in survey.files]
+            for name in (each for each in pair if each not in survey.files and layout.wants(split)):
+                survey.missing(name, names.base(present[0].name), split)
+            layout.add(split, [Shard(tuple(present), about=vocabularies.of(stem))])
+        return layout.layout()
+
+    def read(self, reading: Reading) -> Iterator[Block]:
+        from auditor.formats.megatron import reader
+
+        return reader.read(reading, MAGIC)

@@ -1,0 +1,35 @@
+"""A tar archive whose members do not form samples."""
+
+from collections.abc import Iterator
+
+from auditor.model.plan import Layout
+from auditor.model.traits import Traits
+from auditor.planning import placement, tars
+from auditor.planning.format import Format
+from auditor.planning.survey import Survey
+from auditor.reading import members
+from auditor.reading.shard import Reading
+from auditor.records.blocks import Block
+
+
+class Tar(Format):
+    """Detection finds every tar as WebDataset's, and the first members then decide between the two."""
+
+    name = tars.FILES
+    record = "a member file"
+    traits = Traits(features=members.FEATURES)
+
+    def stands_for(self, survey: Survey) -> str:
+        """Entries have long said `tar` for a WebDataset."""
+        answers = (tars.forms_samples(survey, each) for each in tars.tars_of(survey)[:3])
+        has_passed = survey.last_pass and survey.last_pass.format == self.name
+        return tars.SAMPLES if not has_passed and any(answers) else self.name
+
+    def plan(self, survey: Survey) -> Layout:
+        own = survey.types.named(tars.SAMPLES) or self
+        return placement.layout_of(survey, placement.plain_splits(survey, own, *placement.own_files(survey, own)))
+
+    def read(self, reading: Reading) -> Iterator[Block]:
+        from auditor.formats.tar import reader
+
+        return reader.read(reading)

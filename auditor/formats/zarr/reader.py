@@ -1,0 +1,130 @@
+"""A run of a store's rows, or some chunks of one array."""
+
+import json
+import math
+import re
+import warnings
+import zlib
+from collections.abc import Iterator
+from lzma import LZMAError
+from typing import Any
+
+import numpy as np
+import zarr
+from zarr.storage import StorePath
+
+from auditor.formats.zarr.chunk_store import ArrayStore, ChunkFiles
+from auditor.formats.zarr.layout import Part
+from auditor.formats.zarr.metadata import Described
+from auditor.model.damage import Damage, library_errors
+from auditor.model.errors import Unreadable
+from auditor.model.limits import MAX_RECORD_BYTES
+from auditor.model.text import brief
+from auditor.model.vocabulary import Code
+from auditor.reading import chunked
+from auditor.reading.chunked import Chunked
+from auditor.reading.regions import Region, pieces
+from auditor.reading.shard import Reading
+from auditor.records.blocks import Block
+
+_REJECTIONS = (RuntimeError, zlib.error, LZMAError, IndexError, OverflowError, SystemError)
+_PICKLE = re.compile(r'"(id|name)": "(numcodecs\.)?pickle"')
+_LEAST_FOR_A_VALUE = 1024  # bytes, where its length varies
+
+
+def _is_one_blosc_frame(document: dict[str, Any]) -> bool:
+    last = document["codecs"][-1] if "codecs" in document else document["compressor"] or {}
+    return str(last.get("id") or last.get("name")).endswith("blosc")
+
+
+class _Source:
+    def __init__(self, reading: Reading, files: ChunkFiles, described: Described) -> None:
+        self._reading, self._files, self._described = reading, files, described
+        self._own = {place: name for name in files.entries if (place := described.place_of(name)) is not None}
+        self._array: Any = None
+
+    def chunked(self) -> Chunked:
+        each = self._described
+        made = Chunked(each.name, each.file, each.shape, np.dtype("u1"), each.steps, 1, self._read)
+        if _PICKLE.search(each.document):
+            return self._undecoded(made, "holds pickles, and loading them can run code")
+        try:
+            self._open()
+        except Exception as error:  # whatever the library does not know
+            return self._undecoded(made, f"cannot be decoded here ({brief(error, 150)})")
+        made.dtype, made.chunks = self._array.dtype, tuple(size or 1 for size in self._array.chunks)
+        made.item_bytes = _LEAST_FOR_A_VALUE if made.dtype.kind in "OT" else made.dtype.itemsize
+        chunked.require_small_chunks(each.name, made.chunks, made.dtype.itemsize)
+        made.to_verify = lambda start, stop: self._stored(made, start, stop)
+        return made
+
+    def _open(self) -> None:
+        document, folder = json.loads(self._described.document), self._described.file.rpartition("/")[0]
+        most = MAX_RECORD_BYTES if _is_one_blosc_frame(document) else None
+        store = ArrayStore(self._files, f"{folder}/" if folder else "", most)
+        with warnings.catch_warnings(action="ignore"):
+            self._array = zarr.Array.from_dict(StorePath(store), document)
+
+    def _undecoded(self, array: Chunked, why: str) -> Chunked:
+        self._reading.unparsed += self._own.values()
+        return chunked.without_decoder(self._reading, array, why, None)
+
+    def _stored(self, array: Chunked, start: int, stop: int) -> Iterator[Region]:
+        """The regions that this shard has files for."""
+        each = self._described
+        if not each.shape:
+            yield from [()] * len(self._own)
+            return
+        if len(self._own) >= -((start - stop) // each.steps[0]) * math.prod(each.grid[1:]):
+            yield from array.regions(start, stop)
+            return
+        for place in self._own:
+            ends = zip(place, each.steps, each.shape, strict=True)
+            yield from array.regions_in([(at * step, min((at + 1) * step, end)) for at, step, end in ends])
+
+    def _decoded(self, region: Region) -> Any:
+        with library_errors(f"a chunk of `{self._described.name}`", also=_REJECTIONS):
+            return self._array[region]
+
+    def _read(self, region: Region) -> Any:
+        try:
+            return self._decoded(region)
+        except (Damage, Unreadable):
+            for piece in pieces([(each.start, each.stop) for each in region], self._described.steps):
+                self._blame(piece)
+            self._reading.complete = False
+            return None
+
+    def _blame(self, piece: Region) -> None:
+        """Reads the part of one file again, by itself."""
+        place = tuple(each.start // step for each, step in zip(piece, self._described.steps, strict=True))
+        name = self._own.get(place, self._described.file)
+        if name in self._files.unusable:
+            return
+        try:
+            self._decoded(piece)
+            return
+        except Unreadable as error:
+            damage = Damage(Code.UNREADABLE, f"cannot be read: {error}.", None)
+        except Damage as raised:
+            damage, raised.record = raised, piece[0].start if piece else None
+        if name not in self._files.unusable:
+            self._files.unusable.add(name)
+            self._reading.damaged(name, damage)
+
+
+def read(reading: Reading) -> Iterator[Block]:
+    part: Part = reading.shard.about
+    files = ChunkFiles(reading)
+    try:
+        arrays = [_Source(reading, files, each).chunked() for each in part.arrays]
+        if part.is_the_record:
+            yield from chunked.read_as_one(reading, arrays, part.store)
+        elif part.rows is not None:
+            reading.schema = chunked.schema_of(arrays)
+            yield from chunked.read_rows(reading, arrays, part.rows, part.store)
+        else:
+            chunked.verify(reading, arrays[0])
+    except Damage as damage:
+        reading.damaged(part.arrays[0].file, damage)
+    files.digest_the_rest()

@@ -1,0 +1,51 @@
+"""Tables with versions. Their files come and go, so the log says whether rows were lost."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from auditor.model.finding import Finding, finding
+from auditor.model.snapshot import Snapshot
+from auditor.model.table_version import TableVersion
+from auditor.model.vocabulary import Code
+
+
+def _in_both(before: Snapshot, now: Snapshot) -> Iterator[tuple[str, TableVersion, TableVersion]]:
+    return ((folder, before.tables[folder], table) for folder, table in now.tables.items() if folder in before.tables)
+
+
+def have_moved(before: Snapshot, now: Mapping[str, TableVersion]) -> bool:
+    return any(table.number != before.tables.get(folder, table).number for folder, table in now.items())
+
+
+def is_bookkeeping(name: str, tables: Mapping[str, TableVersion]) -> bool:
+    inside = ((name.removeprefix(folder), table) for folder, table in tables.items() if name.startswith(folder))
+    return any(re.match(table.bookkeeping, own) for own, table in inside)
+
+
+def without_superseded(baseline: Snapshot, now: Snapshot) -> Snapshot:
+    """The baseline without the files that its tables no longer use. Its counts still hold."""
+    if not (kept := {folder: new for folder, old, new in _in_both(baseline, now) if new.number >= old.number}):
+        return baseline
+    newer = tuple(folder for folder, old, new in _in_both(baseline, now) if new.number > old.number)
+    present, splits = now.files(), dict(baseline.splits)
+    for name in splits.keys() & now.splits.keys():
+        files = (each for each in splits[name].files if each.name in present or not each.name.startswith(newer))
+        splits[name] = replace(splits[name], files=tuple(files))
+    supporting = (each for each in baseline.supporting if each.name in present or not is_bookkeeping(each.name, kept))
+    provisional = (each for each in baseline.provisional if each in present or not each.startswith(newer))
+    return replace(baseline, splits=splits, supporting=tuple(supporting), provisional=tuple(provisional))
+
+
+def losses(before: Snapshot, now: Snapshot) -> Iterator[Finding]:
+    for folder, old, new in _in_both(before, now):
+        table = f"The table {folder.rstrip('/')}" if folder else "The table"
+        if new.number < old.number:
+            message = f"{table} is back at version {new.number}, since {old.file} is gone."
+            yield finding(Code.FILE_MISSING, message, "Restore it.", file=old.file)
+        elif new.last_loss > old.number:
+            message = f"{table} lost or changed rows in version {new.last_loss} ({new.loss})."
+            yield finding(Code.FILE_CHANGED, message, f"Restore version {old.number}.", file=new.file)
+        elif new.rows is not None and new.rows < (old.rows or 0):  # the log no longer reaches back to the baseline
+            message = f"{table} has {new.rows} rows in version {new.number}, and had {old.rows}."
+            yield finding(Code.FILE_CHANGED, message, f"Restore version {old.number}.", file=new.file)

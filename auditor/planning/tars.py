@@ -1,0 +1,54 @@
+"""Whether a tar is a WebDataset, or an archive of files."""
+
+import io
+import tarfile
+from collections import Counter, defaultdict
+from contextlib import suppress
+
+from auditor.model.errors import Unreadable
+from auditor.model.plan import Entry
+from auditor.planning import detection, names
+from auditor.planning.survey import Survey
+from auditor.reading import members
+from auditor.reading.compression import content_of
+from auditor.storage.stream import Stream
+
+SAMPLES, FILES = "webdataset", "tar"
+_MOST_MEMBERS = 100
+_MOST_BYTES = 64 << 20
+_NEARLY_ALL = 0.9
+
+
+def tars_of(survey: Survey) -> list[Entry]:
+    matched, _, kinds = detection.sorting_of(survey)
+    return [*(each for entries in matched.values() for each in entries), *kinds.get(survey.types.named(SAMPLES), ())]
+
+
+def _first_names(survey: Survey, entry: Entry) -> list[str]:
+    found = list[str]()
+    with suppress(Unreadable, tarfile.TarError, OSError, ValueError, OverflowError, RecursionError):
+        stream = Stream(survey.tree, entry, lambda _: survey.progress(0))
+        try:
+            with tarfile.open(fileobj=io.BufferedReader(content_of(stream)), mode="r|") as archive:
+                for member in archive:
+                    found += [member.name] if member.isreg() and not members.is_litter(member.name) else []
+                    if len(found) == _MOST_MEMBERS or member.offset_data + member.size > _MOST_BYTES:
+                        break
+        finally:
+            stream.release()
+    return found
+
+
+def forms_samples(survey: Survey, entry: Entry) -> bool | None:
+    """None if its start does not tell."""
+    if {each.name for each in survey.spec.features} - {each.name for each in members.FEATURES}:
+        return True
+    samples = defaultdict[str, set[str]](set)
+    for name in _first_names(survey, entry) if entry.kind == "file" else ():
+        stem, _, extension = names.base(name).partition(".")
+        if not name.startswith("__") and stem:
+            samples[f"{names.folder(name)}/{stem}"] |= {extension.lower()} - {""}
+    if not samples:
+        return None
+    shared = max(Counter(each for own in samples.values() for each in own).values(), default=0)
+    return shared >= _NEARLY_ALL * len(samples) or 2 * sum(len(own) > 1 for own in samples.values()) >= len(samples)

@@ -1,0 +1,24 @@
+"""Token ids against their vocabulary."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from auditor.model.finding import finding
+from auditor.model.token_limit import Vocabulary
+from auditor.model.vocabulary import Code
+from auditor.reading.shard import Reading
+
+
+def check(
+    reading: Reading, file: str, ids: Any, vocabulary: Vocabulary | None, record_at: Callable[[int], int]
+) -> None:
+    """`record_at` gives the record that holds one of the ids."""
+    if not (vocabulary and len(ids)) or int(ids.max()) < vocabulary.size:
+        return
+    beyond = np.flatnonzero(ids >= vocabulary.size)
+    record = record_at(int(beyond[0]))
+    fact = f"{file} record {record}: a token is {ids[beyond[0]]}, but {vocabulary.file} has only {vocabulary.size}."
+    advice = "If the model has more tokens than that, declare their `max`."
+    reading.add(finding(Code.VALUE_OUT_OF_RANGE, fact, advice, file=file, record=record, count=len(beyond)))
