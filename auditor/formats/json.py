@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from auditor.model.traits import Traits
 from auditor.planning import names, patterns
-from auditor.planning.file_types import FileTypes, Kinds, hand_over, others_than
+from auditor.planning.file_types import FileTypes, Kinds, hand_over, is_outweighed_by_unknown, others_than
 from auditor.planning.format import Format
 from auditor.reading.shard import Reading
 from auditor.records.blocks import Block
@@ -38,9 +38,11 @@ class Json(Format):
             data = (each for each in kinds[theirs] if None not in taken and not patterns.is_metadata(each.name))
             joining = {each for each in data if names.split_of(each.name, ()) not in (None, *taken)}
             kinds[ours], kinds[theirs] = sorted({*kinds[ours], *joining}), sorted({*kinds[theirs]} - joining)
-        if stated == _LINES and lines not in others:
+            if ours is lines:  # as files of no type, the rest would be taken for damaged shards
+                del kinds[self]
+        elif stated == _LINES:
             hand_over(kinds, self, lines)
-        elif others and stated != self.name:
+        elif stated != self.name and (others or is_outweighed_by_unknown(self, kinds)):
             hand_over(kinds, self, None)
 
     def read(self, reading: Reading) -> Iterator[Block]:

@@ -137,8 +137,18 @@ def _decoded(spec: FeatureSpec, value: Any) -> Any:
         return tf.map_fn(
             lambda one: _image(spec, one), value, fn_output_signature=tf.TensorSpec(spec.image_shape, tf.uint8)
         )
-    return tf.map_fn(
-        lambda one: tf.RaggedTensor.from_tensor(_image(spec, one)),
-        value,
-        fn_output_signature=tf.RaggedTensorSpec([None, None, spec.image_shape[2]], tf.uint8, ragged_rank=1),
+    return _of_any_sizes(spec, value)
+
+
+def _of_any_sizes(spec: FeatureSpec, encoded: Any) -> Any:
+    """`map_fn` cannot put no ragged values together, so a record without images takes another way."""
+    channels, none = spec.image_shape[2], tf.zeros([0], tf.int64)
+    return tf.cond(
+        tf.size(encoded) > 0,
+        lambda: tf.map_fn(
+            lambda one: tf.RaggedTensor.from_tensor(_image(spec, one)),
+            encoded,
+            fn_output_signature=tf.RaggedTensorSpec([None, None, channels], tf.uint8, ragged_rank=1),
+        ),
+        lambda: tf.RaggedTensor.from_nested_row_lengths(tf.zeros([0, channels], tf.uint8), [none, none]),
     )

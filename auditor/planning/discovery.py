@@ -153,6 +153,8 @@ class _Walker:
 
     def _add(self, folder: str, container: str | None) -> None:
         scratch = self._scratch(list(self._below(folder)))
+        if hub_cache.snapshots_in(self._survey.listing.inside(folder)):
+            scratch = (*scratch, "/blobs")  # the snapshots' links lead to the same bytes
         container = self._to_state(container)
         is_bag = any(names.base(entry.name) == manifests.BAG for entry in self._files[folder])
         self.found.datasets.append(Found(folder, container, (), scratch, manifests.BAG if is_bag else None))

@@ -93,6 +93,11 @@ def others_than(own: FileType, kinds: Kinds) -> dict[FileType, list[Entry]]:
     return {kind: entries for kind, entries in kinds.items() if kind and kind is not own and entries}
 
 
+def is_outweighed_by_unknown(own: FileType, kinds: Kinds) -> bool:
+    unknown = (each for each in kinds.get(None, ()) if not names.is_document(each.name))
+    return sum(each.size for each in unknown) > sum(each.size for each in kinds[own])
+
+
 def hand_over(kinds: Kinds, giver: FileType, taker: FileType | None) -> None:
     given = kinds.pop(giver)
     kinds[taker] = sorted((*kinds.get(taker, ()), *given))

@@ -5,11 +5,12 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
 from auditor.model.errors import Unreadable
 from auditor.model.finding import finding
 from auditor.model.globs import matcher
-from auditor.model.plan import Listing, OwnChecksum, Plan, Precedent, span_of
+from auditor.model.plan import Entry, Listing, OwnChecksum, Plan, Precedent, span_of
 from auditor.model.reach import Reach
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import brief, some
@@ -18,15 +19,19 @@ from auditor.planning.survey import MALFORMED, NoPlan, Survey
 from auditor.storage.digests import GIT_BLOB
 from auditor.storage.locations import tree_at
 from auditor.storage.stream import read_head
+from auditor.storage.tree import Tree
 
 SHARED_BLOBS = ".huggingface-shared-blobs"  # marks a folder of blobs that several repositories link to
 _MAIN = "refs/main"
 _SNAPSHOT = re.compile(r"snapshots/[0-9a-f]{40}")
 _IN_A_SNAPSHOT = re.compile(r"/snapshots/[0-9a-f]{40}(/|$)")
+_REPOSITORY = re.compile(r"((?:hub/)?(?:dataset|model|space)s--[^/]+)/snapshots")
 _BLOB = re.compile(r"(?:^|/)blobs/([0-9a-f]{40}|[0-9a-f]{64})$")
 _RECORDS = ".cache/huggingface/download/"
 _HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _CLOCK_SLACK = 1.0  # as the Hub's client allows
+_RECORD_BYTES = 300
+_MOST_LEVELS = 4
 _DOWNLOAD = "Download it again."
 
 
@@ -46,9 +51,17 @@ def _is_taken_whole(spec: DatasetSpec, listing: Listing, precedent: Precedent | 
     return bool(patterns) and any(map(matcher(patterns).fullmatch, inside))
 
 
+def _refuse_several(listing: Listing) -> None:
+    if repositories := [match[1] for match in map(_REPOSITORY.fullmatch, listing.folders) if match]:
+        advice = f"Set `path` to one of: {some(repositories)}. `auditor discover` writes an entry for each."
+        raise NoPlan(Code.AMBIGUOUS, "The path holds repositories of the hub cache.", advice)
+
+
 def chosen_snapshot(spec: DatasetSpec, listing: Listing, precedent: Precedent | None) -> str | None:
     """The folder that is audited in the path's place. Raises NoPlan."""
     if not (snapshots := snapshots_in(listing)) or _is_taken_whole(spec, listing, precedent):
+        if not (snapshots or precedent or spec.format or Reach.of(spec).patterns):
+            _refuse_several(listing)
         return None
     if not (main := next((each for each in listing.entries if each.name == _MAIN), None)):
         if len(snapshots) == 1:
@@ -101,21 +114,38 @@ def _of_tree(survey: Survey) -> Iterator[tuple[str, OwnChecksum]]:
                     yield name, _checksum(value, "the repository's listing gives")
 
 
-def _of_downloads(survey: Survey, plan: Plan) -> Iterator[tuple[str, OwnChecksum]]:
+def _recorded(survey: Survey, tree: Tree, record: Entry, name: str) -> Iterator[tuple[str, OwnChecksum]]:
     """A record is void once its file is newer."""
+    survey.progress(0)
+    with suppress(Unreadable, ValueError):
+        _, value, written = read_head(tree, record, _RECORD_BYTES).decode().split()
+        if _HASH.fullmatch(value) and survey.files[name].mtime_ns / 1e9 - _CLOCK_SLACK <= float(written):
+            yield name, _checksum(value, "was recorded when it was downloaded")
+
+
+def _of_downloads(survey: Survey, plan: Plan) -> Iterator[tuple[str, OwnChecksum]]:
     for record in (each for each in survey.ending_in(".metadata") if _RECORDS in each):
         folder, _, own = record.partition(_RECORDS)
-        name = folder + own.removesuffix(".metadata")
-        if survey.reach.ignores(name):
+        if survey.reach.ignores(name := folder + own.removesuffix(".metadata")):
             continue
         if name not in survey.files:
             _note_absent(survey, name, is_data=survey.types.by_name(name) is survey.types.named(plan.reader))
-            continue
-        survey.progress(0)
-        with suppress(Unreadable, ValueError):
-            _, value, written = read_head(survey.tree, survey.files[record], 300).decode().split()
-            if _HASH.fullmatch(value) and survey.files[name].mtime_ns / 1e9 - _CLOCK_SLACK <= float(written):
-                yield name, _checksum(value, "was recorded when it was downloaded")
+        elif survey.files[record].kind == "file":
+            yield from _recorded(survey, survey.tree, survey.files[record], name)
+
+
+def _of_download_above(survey: Survey) -> Iterator[tuple[str, OwnChecksum]]:
+    """The path may be a part of what was downloaded."""
+    if not (local := survey.tree.local_path("")):
+        return
+    above = [*[Path(local)] * survey.listing.single_file, *Path(local).parents[:_MOST_LEVELS]]
+    homes = (parent / _RECORDS / Path(local).relative_to(parent) for parent in above)
+    if home := next(filter(os.path.isdir, homes), None):
+        records = tree_at(str(home))
+        for name in (each.name for each in survey.candidates):
+            with suppress(Unreadable):
+                if (record := records.stat(f"{name}.metadata")).kind == "file":
+                    yield from _recorded(survey, records, record, name)
 
 
 def _note_absent(survey: Survey, name: str, *, is_data: bool) -> None:
@@ -129,7 +159,7 @@ def _note_absent(survey: Survey, name: str, *, is_data: bool) -> None:
 
 
 def note_hashes(survey: Survey, plan: Plan) -> None:
-    found = dict(_of_downloads(survey, plan))
+    found = dict(_of_download_above(survey)) | dict(_of_downloads(survey, plan))
     if is_in_snapshot(survey.spec):
         found |= dict(_of_tree(survey))
     if is_in_snapshot(survey.spec) or snapshots_in(survey.listing):

@@ -1,6 +1,7 @@
 """Takes a pickle of plain values apart. Nothing is imported or called: a call stays a description of one."""
 
 import pickletools
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -83,11 +84,12 @@ def parse(data: bytes) -> Any:
     """Raises Damage. Text of Python 2 comes as bytes."""
     machine, end = _Machine(), 0
     try:
-        for count, (instruction, argument, start) in enumerate(pickletools.genops(data)):
-            if count > _MOST_STEPS:
-                raise NotImplementedError(f"more than {_MOST_STEPS} instructions")
-            machine.step(instruction.name, argument)
-            end = (start or 0) + 1
+        with warnings.catch_warnings(action="error", category=DeprecationWarning):  # for a bad escape in text
+            for count, (instruction, argument, start) in enumerate(pickletools.genops(data)):
+                if count > _MOST_STEPS:
+                    raise NotImplementedError(f"more than {_MOST_STEPS} instructions")
+                machine.step(instruction.name, argument)
+                end = (start or 0) + 1
         (value,) = machine.stack
     except NotImplementedError as error:
         raise unsupported(f"is a pickle with {error}, which is more than plain values") from None

@@ -17,6 +17,7 @@ from auditor.records.blocks import BLOCK_BYTES, Block
 _MAGIC = b"LANC"
 _BATCH_BYTES = 4 * BLOCK_BYTES
 _MOST_ROWS = 1 << 14
+_CHANGED = Damage(Code.CHANGED_WHILE_READING, "changed or vanished during the audit.", "Run it again.")
 
 
 def read(reading: Reading) -> Iterator[Block]:
@@ -25,18 +26,16 @@ def read(reading: Reading) -> Iterator[Block]:
     if not (about and all(sound)):  # the reason has a finding
         reading.complete = False
         return
+    needed = (about.manifest, *reading.shard.files)
     try:
-        with folder_on_disk(
-            reading.tree, about.root, (about.manifest, *reading.shard.files), reading.progress
-        ) as folder:
+        with folder_on_disk(reading.tree, about.root, needed, reading.progress) as folder:
             yield from _blocks(reading, folder, about)
     except Unreadable as error:
         reading.damaged(reading.shard.name, Damage(Code.UNREADABLE, f"cannot be read: {error}.", None))
-    except Damage:
-        if any(reading.tree.stat(each.name) != each for each in (about.manifest, *reading.shard.files)):
-            damage = Damage(Code.CHANGED_WHILE_READING, "changed or vanished during the audit.", "Run it again.")
+    except Damage as damage:
         damage.record = reading.records
-        reading.damaged(_culprit(reading, damage), damage)
+        is_steady = all(reading.tree.stat(each.name) == each for each in needed)
+        reading.damaged(_culprit(reading, damage), damage if is_steady else _CHANGED)
 
 
 def _looks_sound(reading: Reading, entry: Entry) -> bool:

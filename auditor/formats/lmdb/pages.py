@@ -186,7 +186,7 @@ class Pages:
                 yield node.key, value
             elif may_name_trees:
                 inner = self._entries(self._inner_tree(number, value), number, may_name_trees=False)
-                yield from ((b"%b/%b" % (node.key, key), each) for key, each in inner)
+                yield from ((b"%b/%b" % (node.key.rstrip(b"\0"), key), each) for key, each in inner)
             else:
                 raise self._corrupt(number, "has a tree where none may be")
         if count != tree.entries:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from auditor.model.traits import Traits
-from auditor.planning.file_types import FileTypes, Kinds, hand_over, others_than
+from auditor.planning.file_types import FileTypes, Kinds, hand_over, is_outweighed_by_unknown, others_than
 from auditor.planning.format import Format
 from auditor.reading import members
 from auditor.reading.shard import Reading
@@ -29,7 +29,7 @@ class Zip(Format):
             each.size for each in kinds[self]
         )
         are_few = len(kinds[self]) < _OUTWEIGHED * sum(map(len, others.values()))
-        if stated != self.name and others and (stated or (are_few and not are_labels)):
+        if stated != self.name and (stated or (are_few and not are_labels) or is_outweighed_by_unknown(self, kinds)):
             hand_over(kinds, self, None)
 
     def read(self, reading: Reading) -> Iterator[Block]:
