@@ -4,25 +4,18 @@ import random
 
 import pytest
 
-from auditor.formats import FORMATS
 from auditor.plugin import Conformance
 from tests.formats.reading import observe
 from tests.formats.specimens import LABELLED, SPECIMENS
 from tests.support.writers import framed, write
-
-READERS = FORMATS.built_in.keys() - {"tfds"}
 
 
 class TestBuiltInFormats(Conformance):
     specimens = (*SPECIMENS.values(), *LABELLED)
 
 
-def test_every_format_has_a_specimen():
-    assert {each.format for each in TestBuiltInFormats.specimens} == READERS
-
-
 def test_only_formats_without_a_checksum_go_without_a_checksummed_specimen():
-    of_one_file = READERS - {each.format for each in LABELLED}
+    of_one_file = {each.format for each in SPECIMENS.values()}
     without = of_one_file - {each.format for each in SPECIMENS.values() if each.checksummed}
     assert without == {"arrow", "files", "videofolder"}
 

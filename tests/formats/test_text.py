@@ -134,8 +134,10 @@ def test_a_bad_json_line_is_located(lab, data, line, code):
 
 
 @pytest.mark.parametrize("content", ['[{"a": 1}, {"a": 2}]', '[\n{"a": 1},\n{"a": 2}\n]\n'])
-def test_one_json_array_is_not_json_lines(lab, data, content):
+def test_one_json_array_counts_its_elements_and_one_object_is_not_json_lines(lab, data, content):
     write(data / "train.jsonl", content)
+    assert found(lab.check("scan")) == {"train": 2}
+    write(data / "train.jsonl", f'{{\n"rows": {content}}}')
     assert codes(lab.check("scan")) == ["not_data"]
 
 

@@ -11,6 +11,7 @@ from moto.server import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import make_server
 
 from tests.formats.specimens import SPECIMENS
+from tests.support import stores
 from tests.support.lab import codes, found
 from tests.support.writers import framed, records
 
@@ -75,6 +76,30 @@ def test_a_remote_copy_has_the_local_ones_fingerprint(lab, data, bucket, name):
     assert found(remote) == {"train": 12}
     assert remote.fingerprint == lab.check("scan").fingerprint
     assert found(lab.check("scan", path=f"{url}/{name}")) == {"train": 12}
+
+
+@pytest.mark.parametrize("kind", [each for each in stores.EVERY_KIND if each != "hub_cache"])
+def test_a_remote_store_has_the_local_ones_fingerprint(lab, data, bucket, kind):
+    stores.EVERY_KIND[kind][1](data)
+    url = [bucket(name, content) for name, content in stores.files_in(data).items()][-1]
+    remote = lab.check("scan", path=url)
+    assert (remote.findings, found(remote)) == ((), {"train": 12})
+    assert remote.fingerprint == lab.check("scan").fingerprint
+
+
+def test_a_remote_lance_table_tells_a_deletion_from_a_compaction(lab, data, bucket):
+    def audited():
+        url = [bucket(name, content) for name, content in stores.files_in(data).items()][-1]
+        lab.register(path=url, changes="append")
+        return lab.audit()
+
+    table = stores.lance_table(data)
+    audited()
+    table.optimize.compact_files()
+    assert audited().findings == ()
+    stores.lance_table(data, mode="append").delete("id = 1")
+    stores.lance_table(data, mode="append")
+    assert codes(audited()) == ["file_changed"]
 
 
 def test_a_listing_of_more_than_1000_objects(lab, bucket):

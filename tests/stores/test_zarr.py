@@ -1,0 +1,133 @@
+import json
+import shutil
+import warnings
+
+import numpy as np
+import pytest
+import zarr
+
+import auditor
+from tests.support.damage import cut, flip
+from tests.support.lab import codes, files, found, levels, only
+from tests.support.stores import noise, zarr_store
+from tests.support.writers import picture, write
+
+
+@pytest.mark.parametrize("depth", ["scan", "pipeline"])
+@pytest.mark.parametrize(
+    ("options", "name"),
+    [
+        ({"version": 2}, "x/2.1"),
+        ({"version": 2, "chunk_key_encoding": {"name": "v2", "separator": "/"}, "compressors": None}, "x/2/1"),
+        ({"compressors": zarr.codecs.BloscCodec()}, "x/c/2/1"),
+        (
+            {"compressors": zarr.codecs.GzipCodec(), "chunk_key_encoding": {"name": "default", "separator": "."}},
+            "x/c.2.1",
+        ),
+        ({"shards": (8, 16)}, "x/c/1/0"),
+    ],
+)
+def test_a_cut_chunk_is_named(lab, data, depth, options, name):
+    zarr_store(data, {"x": noise(12, 16)}, chunks=(4, 8), **options)
+    run = lab.check(depth)
+    assert (run.findings, found(run)) == ((), {"train": 12})
+    cut(data / name, -3)
+    assert files(lab.check(depth), "file_corrupt") == [name]
+
+
+def test_many_chunks_of_unequal_heights_are_shared_out_and_come_in_order(lab, data):
+    group = zarr.open_group(str(data), mode="w")
+    for name, rows in (("a", 2), ("b", 3)):
+        group.create_array(name, data=np.arange(1, 1502), chunks=(rows,))
+    run = lab.check()
+    assert (run.findings, run.splits[0].shards, levels(run)) == ((), 2, {"decoded": 1252, "digested": 3})
+    (batch,) = auditor.open_split(data, "train", batch_size=2000).pipeline
+    assert batch["a"].numpy().tolist() == batch["b"].numpy().tolist() == list(range(1, 1502))
+
+
+def test_a_lost_chunk_is_an_oddity_at_first_sight_and_an_error_later(lab, data):
+    zarr_store(data)
+    lab.register()
+    lab.audit()
+    (data / "x/c/1/0").unlink()
+    assert files(lab.audit("stat"), "file_missing") == ["x/c/1/0"]
+    run = lab.check()
+    assert (run.status, files(run, "oddity"), found(run)) == ("passed", ["x/c/1/0"], {"train": 12})
+
+
+def test_equal_chunks_and_a_huge_empty_array_are_in_order(lab, data):
+    group = zarr_store(data, {"ones": np.ones((3000, 2))}, rows=1)
+    group.create_array("empty", shape=(3000, 1 << 40), chunks=(1, 8), dtype="u1")
+    run = lab.check()
+    assert (run.status, found(run)) == ("passed", {"train": 3000})
+
+
+@pytest.mark.parametrize(("version", "name"), [(2, "y/.zarray"), (3, "y/zarr.json")])
+def test_an_arrays_metadata_is_guarded_and_its_loss_shows(lab, data, version, name):
+    zarr_store(data, version=version)
+    cut(data / name, -5)
+    assert files(lab.check("stat"), "metadata_invalid") == [name]
+    (data / name).unlink()
+    assert files(lab.check("stat"), "file_missing") == [name]
+    zarr_store(data, version=version)
+    with warnings.catch_warnings(action="ignore"):
+        zarr.consolidate_metadata(str(data))
+    shutil.rmtree(data / "y")
+    assert files(lab.check("stat"), "file_missing") == [name]
+
+
+def test_arrays_that_disagree_make_the_store_one_record_and_are_all_read(lab, data):
+    zarr_store(data, {"heat": noise(8, 5), "time": np.arange(1, 9), "place": np.arange(1, 6), "unit": np.array(3)})
+    run = lab.check()
+    assert (run.findings, found(run)) == ((), {"train": 1})
+    assert found(lab.check(features={"time": "int"})) == {"train": 8}
+    assert codes(lab.check(record="file", features={"place": {"type": "int", "shape": [5], "max": 4}})) == [
+        "value_out_of_range"
+    ]
+    cut(data / "place/c/1", 5)
+    assert files(lab.check("scan"), "file_corrupt") == ["place/c/1"]
+
+
+def test_text_is_checked_and_embedded_images_are_decoded(lab, data):
+    with warnings.catch_warnings(action="ignore"):
+        group = zarr.open_group(str(data), mode="w")
+        group.create_array("text", shape=(3,), dtype=str)[:] = ["a", "b", "c"]
+        images = group.create_array("image", shape=(3,), dtype=zarr.dtype.VariableLengthBytes())
+        images[:] = np.array([picture(), picture()[:-30], picture()], object)
+    assert only(lab.check(), "record_undecodable").record == 1
+    assert (
+        only(lab.check(features={"text": {"type": "string", "values": ["a", "b"]}}), "value_out_of_range").record == 2
+    )
+
+
+@pytest.mark.parametrize(
+    "change", [{"filters": [{"id": "pickle", "protocol": 2}], "compressor": None}, {"compressor": {"id": "unheard"}}]
+)
+def test_pickles_and_unknown_codecs_are_digested_and_never_decoded(lab, data, change):
+    zarr_store(data, {"x": noise(4)}, version=2)
+    write(data / "x/.zarray", json.dumps(json.loads((data / "x/.zarray").read_text()) | change))
+    write(data / "x/0", b"cos\nmkdir\n(V%b\ntR." % bytes(lab.folder / "ran"))
+    run = lab.check()
+    assert (run.status, found(run), levels(run).keys()) == ("passed", {"train": 4}, {"digested"})
+    assert "not checked" in only(run, "oddity").message
+    assert not (lab.folder / "ran").exists()
+
+
+def test_under_append_the_last_chunk_may_fill_up_but_no_other_may_change(lab, data):
+    array = zarr_store(data, {"x": noise(6, 4)}, compressors=None)["x"]
+    lab.register(changes="append", schedule={"scan": "every 1d"})
+    lab.audit()
+    for rows in (7, 8, 9):
+        array.append(noise(1, 4))
+        run = lab.audit()
+        assert (run.findings, found(run)) == ((), {"train": rows})
+    array[5] = 7
+    flip(data / "x/c/2/0", 0)
+    assert files(lab.audit(), "file_changed") == ["x/c/1/0", "x/c/2/0"]
+
+
+def test_each_store_is_in_the_split_that_its_name_says(lab, data):
+    for name in ("train_a", "train_b", "val"):
+        zarr_store(data / f"{name}.zarr")
+    assert found(lab.check("scan")) == {"train": 24, "val": 12}
+    assert found(lab.check("scan", splits={"all": {"files": "*.zarr"}})) == {"all": 36}
