@@ -63,7 +63,13 @@ def discover(
             audit.spec = replace(spec, format=BYTES_ONLY, ignore=(*each.ignore, *each.scratch))
             plan = audit.workers.plan()
         if not plan.usable:
-            unrecognised.append(f"{spec.shown_path}: {plan.findings[-1].message}")
+            if (why := plan.findings[-1]).severity is Severity.ERROR or why.code is Code.READER_FAILED:
+                proposals.append(
+                    Proposal(_free_name(name, taken), spec.shown_path, ignore=each.ignore, notes=[_note(why)])
+                )
+                taken.add(proposals[-1].name)
+            else:
+                unrecognised.append(f"{spec.shown_path}: {why.message}")
             continue
         run, features = _examined(audit, plan)
         if any(finding.code is Code.AMBIGUOUS and finding.file is None for finding in run.findings):
@@ -142,10 +148,12 @@ def _proposal(spec: DatasetSpec, plan: Plan, run: Run, features: list[FeatureSpe
             proposal.splits.append((split.name, result.found, "merely counted"))
         else:
             proposal.splits.append((split.name, None, "no size: the count of damaged data is not the truth"))
-    proposal.notes = [
-        f"{'NOT CHECKED' if each.severity is Severity.BLOCKED else 'DAMAGED'}: {each.message}" for each in damage[:3]
-    ]
+    proposal.notes = list(map(_note, damage[:3]))
     return proposal
+
+
+def _note(found: Finding) -> str:
+    return f"{'NOT CHECKED' if found.severity is Severity.BLOCKED else 'DAMAGED'}: {found.message}"
 
 
 def _sample(audit: Audit, plan: Plan, split: SplitPlan) -> Decoding | None:

@@ -84,6 +84,8 @@ class Comparison:
         if self._plan.split_traits.opaque:  # nothing else tells that labels.csv.bak is out of use
             found.lost += [old for old, new in found.renamed if not _is_same_type(old, new)]
             found.renamed = [(old, new) for old, new in found.renamed if _is_same_type(old, new)]
+        elif self._plan.split_traits.names_matter:
+            found.lost, found.renamed = found.lost + [old for old, _ in found.renamed], []
         yield from _renamed(found)
         for state in (each for each in found.lost if each.name not in replaced):
             if state.name in self._listed:

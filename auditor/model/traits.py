@@ -16,6 +16,7 @@ class Traits:
     spells_numbers: bool = False  # text and numbers are stored alike
     may_be_empty: bool = False  # a file of no bytes is valid
     equal_files: bool = False  # two shards may hold the same bytes
+    names_matter: bool = False  # a file's name says where its values belong, so it is lost if it is renamed
     counts_in_metadata: bool = False
     features: tuple[FeatureSpec, ...] = ()  # where they are the same in every dataset
     dialect: tuple[str, ...] = ()  # the options that are told from a split's files unless they are stated

@@ -99,6 +99,15 @@ def test_discovery_gives_each_dataset_of_a_messy_tree_one_entry_and_leaves_nothi
     assert [each for each in outside if ".cache" not in each.parts] == []
 
 
+def test_discovery_gives_a_table_with_a_damaged_log_its_entry(lab, data):
+    stores.delta(data / "events")
+    write(data / f"events/_delta_log/{0:020d}.json", "{")
+    write(lab.registry, "")
+    text = lab.run("discover", "data").stdout
+    assert list(load(write(lab.registry, text))) == ["events"]
+    assert "# DAMAGED: _delta_log/" in text
+
+
 def test_an_unknown_format_says_what_files_would_guard(lab, data):
     write(data / "a.xyz", b"\xfe\1")
     assert "`format: files` takes any tree, but guards bytes only" in only(lab.check(), "ambiguous").message

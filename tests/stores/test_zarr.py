@@ -55,6 +55,14 @@ def test_a_lost_chunk_is_an_oddity_at_first_sight_and_an_error_later(lab, data):
     assert (run.status, files(run, "oddity"), found(run)) == ("passed", ["x/c/1/0"], {"train": 12})
 
 
+def test_a_chunk_under_the_name_of_an_unwritten_one_is_lost(lab, data):
+    zarr_store(data, {"x": np.arange(12) // 8}, version=2)
+    lab.register()
+    lab.audit()
+    (data / "x/2").rename(data / "x/0")
+    assert files(lab.audit(), "file_missing") == ["x/2"]
+
+
 def test_equal_chunks_and_a_huge_empty_array_are_in_order(lab, data):
     group = zarr_store(data, {"ones": np.ones((3000, 2))}, rows=1)
     group.create_array("empty", shape=(3000, 1 << 40), chunks=(1, 8), dtype="u1")

@@ -26,7 +26,7 @@ class Zarr(Format):
     name = "zarr"
     record = "a row, where the arrays agree on their first axis; else a store"
     options = RecordOption
-    traits = Traits(equal_files=True)
+    traits = Traits(equal_files=True, names_matter=True)
     requires = ("zarr",)
     extra = "zarr"
 
