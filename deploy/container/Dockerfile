@@ -7,7 +7,7 @@ COPY auditor auditor
 COPY registry registry
 COPY migrations migrations
 RUN python -m venv /opt/dataset-auditor \
-    && /opt/dataset-auditor/bin/pip install --no-cache-dir --constraint constraints.txt ".[postgresql,s3]" \
+    && /opt/dataset-auditor/bin/pip install --no-cache-dir --constraint constraints.txt ".[postgresql,s3,lance,zarr,hdf5]" \
     && /opt/dataset-auditor/bin/auditor --version | grep native
 
 FROM python:3.11-slim

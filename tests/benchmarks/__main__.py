@@ -5,11 +5,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import daemon, detection, history, labels, media, scale, speed
+from tests.benchmarks import daemon, detection, history, labels, media, scale, speed, stores
 
 BENCHMARKS = {
     "speed": speed.tfrecord,
     "formats": speed.other_formats,
+    "stores": stores.speed,
+    "large": stores.memory,
     "photos": media.photos,
     "recordings": media.recordings,
     "film": media.film,
@@ -37,7 +39,7 @@ def main(names):
         sys.exit(f"unknown: {', '.join(unknown)}. Choose from: {', '.join(BENCHMARKS)}")
     root = Path(os.environ.get("BENCH_DATA") or Path(tempfile.gettempdir(), "auditor-benchmarks"))
     root.mkdir(exist_ok=True)
-    print(f"The data, about 20 GB for all of them, is kept in {root}")
+    print(f"The data, about 55 GB for all of them, is kept in {root}")
     missed = 0
     for name in names or BENCHMARKS:
         for figure in BENCHMARKS[name](root):

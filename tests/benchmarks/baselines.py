@@ -35,6 +35,31 @@ def tar(path):
             archive.extractfile(member).read()
 
 
+def hdf5(path):
+    import h5py
+
+    with h5py.File(path) as file:
+        for array in file.values():
+            for start in range(0, len(array), 64):
+                array[start : start + 64]
+
+
+def zarr(folder):
+    """The library has threads of its own."""
+    import zarr
+
+    array = zarr.open_array(folder, mode="r")
+    for start in range(0, array.shape[0], 2048):
+        array[start : start + 2048]
+
+
+def delta(folder):
+    from deltalake import DeltaTable
+
+    for _ in DeltaTable(folder).scan():
+        pass
+
+
 def _tool(*command):
     return lambda paths: subprocess.run([*command, *paths], stdout=subprocess.DEVNULL, check=True)
 
@@ -103,6 +128,8 @@ if __name__ == "__main__":
     files = sorted(os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
     if kind == "photos":
         photos(files)
+    elif kind in ("zarr", "delta"):
+        globals()[kind](folder)
     elif kind in TOOLS:
         tool, step = TOOLS[kind]
         with ThreadPoolExecutor(CORES) as pool:
@@ -110,5 +137,5 @@ if __name__ == "__main__":
     elif kind in ("count", "gzip", "decode"):
         tensorflow(kind, files, *workload)
     else:
-        with (ProcessPoolExecutor if kind == "tar" else ThreadPoolExecutor)(CORES) as pool:
+        with (ProcessPoolExecutor if kind in ("tar", "hdf5") else ThreadPoolExecutor)(CORES) as pool:
             list(pool.map(globals()[kind], files))

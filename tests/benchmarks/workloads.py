@@ -39,7 +39,7 @@ def payloads(kind, rng):
         yield from (rng.randbytes(16).join(template) for template in templates)
 
 
-def _once(folder, entry, fill):
+def once(folder, entry, fill):
     if not (folder / "entry.json").exists():
         (folder / "data").mkdir(parents=True, exist_ok=True)
         fill(folder / "data", random.Random(0))
@@ -61,7 +61,7 @@ def tfrecord(root, kind, records, shards=16, compressed=False):
         "features": FEATURES[kind],
         "splits": {"train": {"size": records, "files": "train-*"}},
     }
-    return _once(root / f"{kind}-{records}-{shards}{'-gzip' * compressed}", entry, fill)
+    return once(root / f"{kind}-{records}-{shards}{'-gzip' * compressed}", entry, fill)
 
 
 def parquet(root, rows):
@@ -76,7 +76,7 @@ def parquet(root, rows):
             table = pa.table({"label": numbers.integers(10, size=count), "score": numbers.random(count), "text": text})
             pq.write_table(table, data / f"train-{index}.parquet", row_group_size=100_000, write_page_checksum=True)
 
-    return _once(root / f"parquet-{rows}", {"format": "parquet", "splits": {"train": rows}}, fill)
+    return once(root / f"parquet-{rows}", {"format": "parquet", "splits": {"train": rows}}, fill)
 
 
 def webdataset(root, samples):
@@ -88,7 +88,7 @@ def webdataset(root, samples):
             )
             write(data / f"train-{index}.tar", tar(member for pair in members for member in pair))
 
-    return _once(root / f"webdataset-{samples}", {"format": "webdataset", "splits": {"train": samples}}, fill)
+    return once(root / f"webdataset-{samples}", {"format": "webdataset", "splits": {"train": samples}}, fill)
 
 
 def image_folder(root, files):
@@ -97,7 +97,7 @@ def image_folder(root, files):
         for index in range(files):
             write(data / f"train/n{index % 200:08d}/photo_{index}.jpg", image + rng.randbytes(8))
 
-    return _once(root / f"images-{files}", {"splits": {"train": files}}, fill)
+    return once(root / f"images-{files}", {"splits": {"train": files}}, fill)
 
 
 def photos(root, files):
@@ -108,7 +108,7 @@ def photos(root, files):
         for index in range(files):
             write(data / f"train/n{index % 16}/{index}.jpg", pool[index % 60] + rng.randbytes(8))
 
-    return _once(root / f"photos-{files}", {"splits": {"train": files}}, fill)
+    return once(root / f"photos-{files}", {"splits": {"train": files}}, fill)
 
 
 def _coco_annotation(rng, number, images):
@@ -144,7 +144,7 @@ def coco(root, images, annotations):
                 file.write(("," if number else "") + json.dumps(_coco_annotation(rng, number, images)))
             file.write(f'], "categories": {json.dumps(categories)}}}')
 
-    return _once(root / f"coco-{images}", {"splits": {"train": images}}, fill)
+    return once(root / f"coco-{images}", {"splits": {"train": images}}, fill)
 
 
 def yolo(root, images):
@@ -156,7 +156,7 @@ def yolo(root, images):
             write(data / f"images/train/{index}.jpg", image + rng.randbytes(8))
             write(data / f"labels/train/{index}.txt", "".join(rows))
 
-    return _once(root / f"yolo-{images}", {"splits": {"train": images}}, fill)
+    return once(root / f"yolo-{images}", {"splits": {"train": images}}, fill)
 
 
 def _ffmpeg(*arguments):
@@ -182,7 +182,7 @@ def recordings(root, extension, files):
         for index in range(1, files):
             shutil.copy(first, data / f"{index}.{extension}")
 
-    return _once(root / f"{extension}-{files}", {"splits": {"train": files}}, fill)
+    return once(root / f"{extension}-{files}", {"splits": {"train": files}}, fill)
 
 
 def film(root, seconds):
@@ -190,4 +190,4 @@ def film(root, seconds):
         _clip(clip := data.parent / "clip.mp4", 10, "320x180")
         _ffmpeg("-stream_loop", seconds // 10 - 1, "-i", clip, "-c", "copy", data / "film.mp4")
 
-    return _once(root / f"film-{seconds}", {"splits": {"train": 1}}, fill)
+    return once(root / f"film-{seconds}", {"splits": {"train": 1}}, fill)
