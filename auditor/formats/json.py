@@ -1,8 +1,9 @@
 """JSON files that each hold one array of records."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from auditor.model.plan import Entry
 from auditor.model.traits import Traits
 from auditor.planning import names, patterns
 from auditor.planning.file_types import FileTypes, Kinds, hand_over, is_outweighed_by_unknown, others_than
@@ -12,6 +13,14 @@ from auditor.records.blocks import Block
 
 _LINES = "jsonl"
 _ARRAY = re.compile(r"[\s\ufeff]*\[\s*(?P<first>[-\[\]{\"\d])")
+
+
+def _name_splits(entries: Sequence[Entry]) -> bool:
+    return any(names.split_of(each.name, ()) and not patterns.is_metadata(each.name) for each in entries)
+
+
+def _are_slight(tables: Sequence[Entry], arrays: Sequence[Entry]) -> bool:
+    return not _name_splits(tables) and sum(each.size for each in tables) < sum(each.size for each in arrays)
 
 
 class Json(Format):
@@ -32,6 +41,9 @@ class Json(Format):
     def settle(self, kinds: Kinds, types: FileTypes, stated: str | None) -> None:
         """Beside other data, arrays are its labels or a copy. Beside lines, they may hold splits that those lack."""
         others, lines = others_than(self, kinds), types.named(_LINES)
+        if not stated and _name_splits(kinds[self]):
+            for kind in [each for each in others if each.traits.text and _are_slight(others[each], kinds[self])]:
+                del others[kind], kinds[kind]  # such as sample_submission.csv
         if lines in others and (stated or len(others) == 1):
             ours, theirs = (self, lines) if stated == self.name else (lines, self)
             taken = {names.split_of(each.name, ()) for each in kinds[ours]}

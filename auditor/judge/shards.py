@@ -53,7 +53,11 @@ def empty_files(evidence: Evidence, split: SplitPlan, short: bool) -> Iterator[F
 def end_markers(observations: Iterable[Observation], count_confirmed: bool) -> Iterator[Finding]:
     for seen in observations:
         for doubt in seen.unless_counted:
-            if count_confirmed:
+            if doubt.advice and count_confirmed:
+                yield replace(advised(doubt, "But the count is right."), code=Code.ODDITY, severity=Severity.WARNING)
+            elif doubt.advice:
+                yield advised(doubt, "Restore it or, if it is whole, declare the split's size.")
+            elif count_confirmed:
                 excuse = "The count is right, so its writer probably left the marker out."
                 yield replace(advised(doubt, excuse), code=Code.ODDITY, severity=Severity.WARNING)
             else:

@@ -29,14 +29,17 @@ _SCRATCH_ENDING = re.compile(
     """,
     re.I | re.X,
 )
-_SCRATCH_NAME = re.compile(r"nohup\.out|slurm-[\d_]+\.(out|err)|cache-[0-9a-f]{16}(_\d+_of_\d+)?\.arrow|~\$.+")
+_SCRATCH_NAME = re.compile(
+    r"nohup\.out|slurm-[\d_]+\.(out|err)|cache-[0-9a-f]{16}(_\d+_of_\d+)?\.arrow|~\$.+|.+_indexmap_.+\.npy"
+)
 _SCRATCH_FOLDER = re.compile(
-    r"(^|/)([^/]+\.(te?mp|partial|inprogress|incomplete\w*)|incomplete\.[^/]+|beam-temp-[^/]+)/", re.I
+    r"(^|/)([^/]+\.(te?mp|partial|inprogress|incomplete\w*)|incomplete\.[^/]+|beam-temp-[^/]+|GPTDataset_indices|index-cache)/",
+    re.I,
 )
 # The usual names of media, which come by the million.
 _SURELY_PLAIN = re.compile(
     r"""
-    (?: (?!beam-temp-) [a-z0-9][\w -]* / )*
+    (?: (?!beam-temp-|GPTDataset_indices/|index-cache/) [a-z0-9][\w -]* / )*
     (?! (?:md5|sha|b[23]|blake3|check)\d*sum ) [\w -]+ \.(?:jpe?g|png|wav|flac|mp[34])
     """,
     re.I | re.A | re.X,

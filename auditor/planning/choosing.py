@@ -25,9 +25,9 @@ class Choice(NamedTuple):
 
 def claims_on(survey: Survey, formats: Iterable[Format]) -> Claims:
     """Where a format is stated, no other is asked."""
+    asked = [each for each in formats if survey.spec.format in (None, each.name)]
     if survey.listing.single_file:
-        return {}
-    asked = (each for each in formats if survey.spec.format in (None, each.name))
+        asked = [each for each in asked if each.claims_files]
     return {each: claim for each in asked if (claim := each.claim(survey)) is not None}
 
 

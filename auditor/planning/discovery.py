@@ -32,6 +32,7 @@ _PART = re.compile(
     re.I,
 )
 _FEW_SCRATCH_FILES = 10
+_MOST_LOOSE_FILES = 100
 
 
 class Found(NamedTuple):
@@ -176,7 +177,7 @@ class _Walker:
             return
         kinds, inner = self._own_kinds(folder), list(self._below(folder))[1:]
         nested = any(self._has_metadata(each) or self._own_kinds(each).keys() - {None} for each in inner)
-        if not nested and (container := _chosen(kinds)):
+        if not nested and (container := _chosen(kinds)) and not self._are_unrelated(folder):
             self._add(folder, container)
         elif not nested and not kinds.keys() - {None} and (self._data[folder] or folder):
             if entries := [entry for each in self._below(folder) for entry in self._data[each]]:
@@ -187,6 +188,19 @@ class _Walker:
         else:
             self._loose_files(folder, detection.each_by_itself(self._survey, self._data[folder]))
             self._visit_children(folder)
+
+    def _are_unrelated(self, folder: str) -> bool:
+        """As in a folder of downloads: files of several formats, of which no two have a name or a split in common."""
+        if not 1 < len(self._data[folder]) <= _MOST_LOOSE_FILES:
+            return False
+        kinds = {kind: own for kind, own in detection.each_by_itself(self._survey, self._data[folder]).items() if kind}
+        files = [names.base(entry.name) for own in kinds.values() for entry in own]
+        are_apart = len({names.family(name).partition(".")[0] for name in files}) == len(files)
+        are_parts = any(
+            _is_labels(name) or _PART.fullmatch(names.stem(name)) or names.split_of(name, ()) for name in files
+        )
+        gave_way = not kinds.keys() <= self._own_kinds(folder).keys()
+        return gave_way and are_apart and not are_parts and not any(kind.traits.files_are_records for kind in kinds)
 
     def _visit_children(self, folder: str) -> None:
         caches = {name: what for each in self._formats for name, what in each.caches.items()}

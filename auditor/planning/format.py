@@ -44,6 +44,7 @@ class Format(FileType):
     options: type = NoOptions
     requires: tuple[str, ...] = ()  # modules
     extra: str | None = None  # that installs them
+    claims_files = False  # `claim` is asked of a path that is one file too
     source = BUILT_IN
     loaded = True  # if not, its options are unknown
     caches: Mapping[str, str] = MappingProxyType({})  # folders beside its datasets that hold none, and what they are

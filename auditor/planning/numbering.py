@@ -16,7 +16,7 @@ from auditor.planning.survey import Survey
 _OF = re.compile(
     r"(?P<prefix>.*?)(?<!\d)(?P<index>\d{1,9})(?P<of>[-_]of[-_])(?P<total>\d{1,9})(?!\d)(?P<suffix>[^/]*)", re.S
 )
-_COUNTER = re.compile(r"(.*[-_.])(\d{1,6})(\D*)", re.S)
+_COUNTER = re.compile(r"(.*[-_.]|(?:.*/)?(?=\d{5}))(\d{1,6})(\D*)", re.S)
 _MOST_MISSING = 100_000
 
 

@@ -114,7 +114,9 @@ def members(survey: Survey, kinds: Kinds, own: FileType) -> list[Entry]:
         text = [entry for entry in unknown if names.extension(entry.name) in ("txt", "json")]
         return data or (text if own.traits.text else [])
     alike = (entry for entry in unknown if names.extension(entry.name) in extensions)
-    return sorted(known + [each for each in alike if _may_be_shard(survey, each)])
+    emptied = (each for each in unknown if not each.size and each.name.endswith(".json") and "json" in own.also_named)
+    of_splits = (each for each in emptied if names.is_split(names.stem(names.base(each.name))))
+    return sorted({*known, *(each for each in (*alike, *of_splits) if _may_be_shard(survey, each))})
 
 
 def is_metadata(name: str) -> bool:

@@ -14,7 +14,19 @@ from auditor.model.side_files import SYSTEM_FOLDERS
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import sentences, some
 from auditor.model.vocabulary import BYTES_ONLY, FACTORY, LISTINGS, Code, Rules
-from auditor.planning import accounting, choosing, hub_cache, hub_card, links, listings, manifests, names, precedents
+from auditor.planning import (
+    accounting,
+    archives,
+    choosing,
+    hub_cache,
+    hub_card,
+    img2dataset,
+    links,
+    listings,
+    manifests,
+    names,
+    precedents,
+)
 from auditor.planning.format import Format
 from auditor.planning.known_formats import KnownFormats
 from auditor.planning.labelled_images import LabelledImages
@@ -189,6 +201,7 @@ def _planned(survey: Survey, formats: KnownFormats, root: str) -> Plan:
         message = "This is a bag, but its checksums were not compared."
         advice = f"Set `manifest: {manifests.BAG}`."
         survey.report(Code.ODDITY, message, advice, file=manifests.BAG)
+    img2dataset.note_losses(survey)
     hub_cache.note_hashes(survey, laid_out)
     own = {name: (*laid_out.checksums.get(name, ()), each) for name, each in survey.checksums.items()}
     laid_out = replace(laid_out, checksums={**laid_out.checksums, **own})
@@ -197,7 +210,7 @@ def _planned(survey: Survey, formats: KnownFormats, root: str) -> Plan:
     survey.findings += _missing_splits(survey, splits)
     whole = accounting.accounted(survey, replace(laid_out, splits=tuple(splits.values())), originals)
     return replace(
-        listings.with_tables(survey, whole, formats.named(LISTINGS).traits),
+        archives.with_outlines(survey, listings.with_tables(survey, whole, formats.named(LISTINGS).traits)),
         findings=tuple(survey.findings),
         metadata=tuple(survey.metadata),
         unreadable=tuple(survey.listing.unreadable),

@@ -2,7 +2,7 @@
 
 import io
 import tarfile
-from collections import Counter, defaultdict
+from collections import defaultdict
 from contextlib import suppress
 
 from auditor.model.errors import Unreadable
@@ -16,7 +16,7 @@ from auditor.storage.stream import Stream
 SAMPLES, FILES = "webdataset", "tar"
 _MOST_MEMBERS = 100
 _MOST_BYTES = 64 << 20
-_NEARLY_ALL = 0.9
+_MOST_VIEWS = 8  # members of one kind in a sample that has no other
 
 
 def tars_of(survey: Survey) -> list[Entry]:
@@ -39,8 +39,8 @@ def _first_names(survey: Survey, entry: Entry) -> list[str]:
     return found
 
 
-def forms_samples(survey: Survey, entry: Entry) -> bool | None:
-    """None if its start does not tell."""
+def forms_samples(survey: Survey, entry: Entry, *, of_one_member: bool = True) -> bool | None:
+    """None if its start does not tell. `of_one_member` takes files that all have one ending for samples."""
     if {each.name for each in survey.spec.features} - {each.name for each in members.FEATURES}:
         return True
     samples = defaultdict[str, set[str]](set)
@@ -50,5 +50,9 @@ def forms_samples(survey: Survey, entry: Entry) -> bool | None:
             samples[f"{names.folder(name)}/{stem}"] |= {extension.lower()} - {""}
     if not samples:
         return None
-    shared = max(Counter(each for own in samples.values() for each in own).values(), default=0)
-    return shared >= _NEARLY_ALL * len(samples) or 2 * sum(len(own) > 1 for own in samples.values()) >= len(samples)
+    if any(len(own) > _MOST_VIEWS and len({each.rpartition(".")[2] for each in own}) == 1 for own in samples.values()):
+        return False  # the dots are part of their names, as in cat.12.jpg
+    if 2 * sum(len(own) > 1 for own in samples.values()) >= len(samples):
+        return True
+    endings = {names.extension(f"a.{each}") for own in samples.values() for each in own or ("",)}
+    return of_one_member and len(endings) == 1 and "" not in endings

@@ -101,6 +101,11 @@ class Reading:
         message = f"{file} ends at byte {offset} without {marker}."
         self._unless_counted.append(finding(Code.FILE_TRUNCATED, message, file=file, offset=offset))
 
+    def ends_in_zeros(self, file: str, count: int, offset: int) -> None:
+        message = f"{file} ends in {count} bytes of zeros, more than its format pads with."
+        advice = "A copy that never finished ends so."
+        self._unless_counted.append(finding(Code.FILE_TRUNCATED, message, advice, file=file, offset=offset))
+
     def other_type(self, head: bytes, *, text_too: bool = True) -> str | None:
         """Names the kind of file that stands where another was expected."""
         return self._describe(head) or common_type(head, text_too=text_too)

@@ -13,6 +13,7 @@ from auditor.reading.compression import Content
 from auditor.reading.shard import Reading
 
 _BLOCK = 512
+_RECORDS = (tarfile.RECORDSIZE, 126 * _BLOCK, *(1 << each for each in range(14, 23)))
 _ZEROS = bytes(_BLOCK)
 _MAX_EXTENDED_HEADER = 1 << 20
 _EXTENDED = (tarfile.XHDTYPE, tarfile.XGLTYPE, tarfile.GNUTYPE_LONGNAME, tarfile.GNUTYPE_LONGLINK)
@@ -85,6 +86,15 @@ def _headers(reading: Reading, content: Content) -> Iterator[tuple[tarfile.TarIn
         raise Damage(Code.FILE_CORRUPT, what, record=reading.records, offset=gap)
     if gap is None or content.tell() - gap < 2 * _BLOCK:
         reading.lacks_end_marker(content.name, "tar's end marker", content.tell())
+    elif not _is_padding(zeros := content.tell() - gap, content.tell()):
+        reading.ends_in_zeros(content.name, zeros, gap)
+
+
+def _is_padding(zeros: int, size: int) -> bool:
+    """After its end marker, tar fills up its last record."""
+    return any(
+        zeros <= record + 2 * _BLOCK and (record == tarfile.RECORDSIZE or not size % record) for record in _RECORDS
+    )
 
 
 def members(reading: Reading, content: Content, is_needed: Need = lambda name, size: True) -> Iterator[Member]:

@@ -190,3 +190,61 @@ def test_verify_finds_cifar_in_torchvisions_folder(lab, data):
     )
     cut(home / "test_batch", -100)
     assert "test_batch ends at byte" in lab.run(*command, "--depth", "scan", code=1).stdout
+
+
+@pytest.mark.parametrize(
+    "members", [pictures(40), [(f"{at}.{kind}", picture()) for at in range(20) for kind in ("a.png", "b.png")]]
+)
+def test_a_tar_whose_tail_is_zeros_was_cut_unless_its_count_is_confirmed(lab, data, members):
+    content = tar(members)
+    whole = found(lab.check("scan", path=str(write(data / "a.tar", content))))
+    write(data / "a.tar", content[:2048].ljust(len(content), b"\0"))
+    assert "bytes of zeros" in only(lab.check("scan"), "file_truncated").message
+    write(data / "a.tar", content.ljust(1 << 20, b"\0"))  # as `tar -b 2048` pads it
+    assert lab.check("scan").findings == ()
+    write(data / "a.tar", content + bytes(50 * 1024))
+    assert lab.check("scan", splits=whole).status == "passed"
+
+
+def test_dots_in_members_names_make_no_samples(lab, data):
+    write(data / "a.tar", tar((f"train/{kind}.{at}.png", picture()) for kind in ("cat", "dog") for at in range(10)))
+    assert found(lab.check("scan")) == {"train": 20}
+    write(data / "a.tar", tar([*pictures(120), ("labels.json", b"{}\n{}\n")]))
+    assert lab.check(format="tar").findings == ()
+
+
+def test_a_slight_file_does_not_decide_the_format(lab, data):
+    write(data / "kaggle/sample_submission.csv", "id,label\n1,0\n")
+    write(data / "kaggle/train.json", json.dumps(ROWS)[:-9])
+    write(data / "zipped/preview.png", picture())
+    cut(zipped(data / "zipped/train.zip", pictures(30)), -9)
+    assert [codes(lab.check("scan", path=f"data/{each}")) for each in ("kaggle", "zipped")] == [["file_truncated"]] * 2
+
+
+def test_a_cut_zip_beside_the_data_is_noticed_even_under_append(lab, data):
+    write(data / "chats.json", json.dumps(ROWS * 20))
+    path = zipped(data / "images.zip", pictures(2))
+    lab.register(changes="append")
+    run = lab.audit()
+    assert (run.format, run.findings, levels(run)) == ("json", (), {"parsed": 1, "digested": 1})
+    cut(path, -9)
+    assert codes(lab.audit()) == ["file_truncated"]
+
+
+def test_an_emptied_array_beside_lines_is_missed(lab, data):
+    write(data / "train.jsonl", '{"a": 1}\n')
+    write(data / "test.json", "")
+    assert codes(lab.check("scan")) == ["file_empty"]
+
+
+def test_binary_cifar_of_zeros_is_damage(lab, data):
+    write(data / "data_batch_1.bin", bytes(3073 * 20))
+    assert codes(lab.check("scan")) == ["file_corrupt"]
+
+
+def test_discovery_tells_unrelated_downloads_apart(lab, data):
+    zipped(data / "downloads/pets.zip")
+    tar_of_files(data / "downloads/signs.tar.gz")
+    write(data / "downloads/alpaca.json", json.dumps(ROWS))
+    write(lab.registry, "")
+    assert sorted(each["format"] for each in lab.json("discover", "data")["datasets"]) == ["json", "tar", "zip"]

@@ -4,6 +4,8 @@ import json
 import os
 import shutil
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from tests.support.damage import flip, overwrite
@@ -163,3 +165,20 @@ def test_a_tar_without_statistics_may_be_unfinished(lab, data):
     (data / "00001_stats.json").unlink()
     write(data / "00001.parquet", parquet(range(2)))
     assert only(lab.check("scan"), "oddity").file == "00001.tar"
+
+
+def test_a_whole_shard_that_is_gone_leaves_a_gap(lab, data):
+    img2dataset(data, 4)
+    for path in data.glob("00002*"):
+        path.unlink()
+    assert "skip 1 number" in only(lab.check("stat"), "oddity").message
+
+
+@pytest.mark.parametrize(
+    ("images", "lost"), [({}, ["00000.tar", "00001.tar"]), ({"jpg": [picture()]}, ["00001.parquet"])]
+)
+def test_the_tables_say_whether_there_were_tars(lab, data, images, lost):
+    pq.write_table(pa.table({"url": ["a"], "key": ["0"], "status": ["success"]} | images), data / "00000.parquet")
+    for shard in range(2):
+        write(data / f"0000{shard}_stats.json", '{"successes": 1}')
+    assert files(lab.check("stat"), "file_missing") == lost

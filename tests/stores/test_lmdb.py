@@ -76,3 +76,15 @@ def test_a_folder_may_hold_several_and_a_lock_promises_its_data(lab, data):
     assert levels(run) == {"parsed": 4, "ignored": 4}
     (data / "train/b/data.mdb").unlink()
     assert files(lab.check("stat"), "file_missing") == ["train/b/data.mdb"]
+
+
+def test_the_lock_of_a_single_file_promises_it_too(lab, data):
+    for name in ("train", "val"):
+        lmdb_store(data / f"{name}.lmdb", subdir=False)
+    (data / "train.lmdb").unlink()
+    assert files(lab.check("stat"), "file_missing") == ["train.lmdb"]
+
+
+def test_the_keys_of_a_text_recognition_set_say_what_is_an_image(lab, data):
+    lmdb_store(data, {b"image-1": b"", b"image-2": b"<html>404</html>", b"image-3": picture(), b"label-1": b"GIF89a"})
+    assert sorted(each.record for each in lab.check().findings) == [0, 1]

@@ -9,7 +9,7 @@ import pytest
 import auditor
 from tests.support.damage import cut, overwrite
 from tests.support.lab import codes, files, found, only
-from tests.support.stores import counted_tokens, megatron, token_ids
+from tests.support.stores import counted_tokens, megatron, tar_of_files, token_ids
 from tests.support.writers import write
 
 TOKENIZER = json.dumps({"model": {"vocab": {"a": 0, "z": 50255}}, "added_tokens": [{"id": 50256}]})
@@ -87,3 +87,29 @@ def test_fairseqs_index_and_one_with_modes_are_sound(lab, data):
         write(index, form)
         run = lab.check("scan")
         assert (codes(run), found(run)) == ([], {"train": 12})
+
+
+def test_a_long_run_of_zeros_is_damage(lab, data):
+    overwrite(counted_tokens(data / "counted/a.bin", 1_200_000), 4096, bytes(2_300_000))
+    overwrite(megatron(data / "pair", lengths=[3000])[1], 0, bytes(6000))
+    assert [codes(lab.check("scan", path=f"data/{each}")) for each in ("counted", "pair")] == [
+        ["file_corrupt"],
+        ["not_data"],
+    ]
+
+
+def test_the_path_may_be_one_file(lab, data):
+    for path in megatron(data):
+        assert found(lab.check("scan", path=str(path))) == {"train": 12}
+    assert found(lab.check("scan", path=str(write(data / "raw.bin", token_ids(9))), dtype="uint16")) == {"train": 9}
+
+
+def test_what_the_tools_leave_beside_tokens_is_no_data(lab, data):
+    counted_tokens(data / "counted/stories_train.bin")
+    write(data / "counted/hellaswag_val.bin", token_ids(9))
+    tar_of_files(data / "counted/stories.tar.gz")
+    megatron(data / "pair")
+    write(data / "pair/corpus/cache/GPTDataset_indices/a-GPTDataset-document_index.npy", b"half")
+    for path in ("data/counted", "data/pair"):
+        run = lab.check("scan", path=path)
+        assert (run.findings, found(run)) == ((), {"train": 12})

@@ -21,6 +21,7 @@ from auditor.storage.stream import Stream
 _SIDE = 32
 _IMAGE_BYTES = 3 * _SIDE * _SIDE
 _ROWS = 1024
+_MOST_BLANK = 16
 _LABELS = {"label": ("labels", "fine_labels"), "coarse_label": ("coarse_labels",)}
 _DTYPES = ("u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8")
 
@@ -57,6 +58,8 @@ def _binary(stream: Stream, about: Batch) -> Iterator[Columns]:
     width = len(labels) + _IMAGE_BYTES
     while len(data := stream.read(_ROWS * width)) >= width:
         rows = np.frombuffer(data, np.uint8, len(data) - len(data) % width).reshape(-1, width)
+        if len(rows) >= _MOST_BLANK and not rows[-_MOST_BLANK:].any():
+            raise Damage(Code.FILE_CORRUPT, "has only zeros for many images, as a copy that never finished has.")
         yield {"image": rows[:, len(labels) :]} | {name: rows[:, at].astype(np.int64) for at, name in enumerate(labels)}
     if stream.size % width:
         what = f"ends at byte {stream.size}, inside an image."

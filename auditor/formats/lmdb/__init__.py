@@ -50,13 +50,15 @@ class Lmdb(Format):
             else (*kinds.get(self, ()), *detection.each_by_itself(survey, named).get(self, ()))
         )
         files = {each.name for each in lone} | {root + _DATA for root in _roots(survey)}
+        locked = (name.removesuffix("-lock") for name in survey.ending_in("mdb-lock"))
+        files |= {name for name in locked if not survey.reach.ignores(name)}
         survey.outdated |= set(survey.ending_in(_LOCK, "-lock"))  # every reader writes to it
         layout = stores.Parts(survey)
         for name, split in stores.splits_of(survey, sorted(files)).items():
             if name in survey.files:
                 layout.add(split, [Shard((survey.files[name],))])
             elif layout.wants(split):
-                survey.missing(name, f"the {_LOCK} beside it", split)
+                survey.missing(name, "the lock beside it", split)
                 layout.add(split, [])
         return layout.layout()
 

@@ -9,7 +9,7 @@ from auditor.formats.lmdb.pages import MAGIC, Pages
 from auditor.media import images, recordings
 from auditor.model.spec import Medium
 from auditor.model.vocabulary import Code
-from auditor.reading.impostors import HEAD_BYTES
+from auditor.reading.impostors import HEAD_BYTES, impostor
 from auditor.reading.members import Members
 from auditor.reading.shard import Reading
 from auditor.records import census
@@ -22,7 +22,11 @@ _PROMISE = b"num-samples"  # of text recognition sets
 _PROMISED_FAMILIES = (b"image-#", b"label-#")
 
 
-def _medium_of(start: bytes) -> Medium | None:
+def _medium_of(key: bytes, start: bytes) -> Medium | None:
+    if key.startswith(b"label-"):
+        return None
+    if key.startswith(b"image-") and (not start or impostor(start[:HEAD_BYTES])):
+        return "image"
     kind = census.kind_of_bytes(start)
     if kind == census.RECORDING and not start.startswith(b"\xff"):  # raw pixels often start as MP3 does
         return recordings.medium_of(start)
@@ -69,7 +73,7 @@ def _entries(reading: Reading, pages: Pages, members: Members) -> Iterator[Block
         if reading.options.records:
             rest = pages.pieces_of(value, MAX_BLOCK_BYTES)
             start = next(rest, b"")
-            pieces, medium = chain([start], rest), _medium_of(start)
+            pieces, medium = chain([start], rest), _medium_of(key, start)
         medium = families.note(key, medium)
         yield from members.add(name, value.size, pieces, value.offset, medium)
     for family in _PROMISED_FAMILIES:

@@ -46,11 +46,13 @@ def _stems(survey: Survey) -> list[str]:
 class Megatron(Format):
     name = "megatron"
     record = "a sequence"
+    claims_files = True
 
     def claim(self, survey: Survey) -> Claim | None:
         roots = sorted(set(map(stores.root_of, _stems(survey))))
         found = stores.claim(survey, roots, "it has Megatron's pairs of .idx and .bin")
-        return found and found._replace(marks_root=found.marks_root and stores.are_parts(survey, roots))
+        has_vocabulary = "tokenizer.json" in survey.files and len(roots) == 1 and stores.are_alone(survey, roots)
+        return found and found._replace(marks_root=found.sure and (has_vocabulary or stores.are_parts(survey, roots)))
 
     def plan(self, survey: Survey) -> Layout:
         layout, vocabularies, stems = stores.Parts(survey), Vocabularies(survey), _stems(survey)
@@ -58,8 +60,9 @@ class Megatron(Format):
         for stem in stems:
             pair = [stem + ending for ending in _ENDINGS]
             split = next(filter(None, (own[name] for own, name in zip(homes, (stem, *pair), strict=True))), None)
-            present = [survey.files[name] for name in pair if name in survey.files]
-            for name in (each for each in pair if each not in survey.files and layout.wants(split)):
+            beside = map(survey.tree.stat, pair) if survey.listing.single_file else map(survey.files.get, pair)
+            present = [each for each in beside if each and (each.kind == "file" or each.name in survey.files)]
+            for name in set(pair).difference(each.name for each in present) if layout.wants(split) else ():
                 survey.missing(name, names.base(present[0].name), split)
             layout.add(split, [Shard(tuple(present), about=vocabularies.of(stem))])
         return layout.layout()

@@ -20,6 +20,7 @@ from auditor.storage.stream import Stream
 _HEADER = struct.Struct("<9sQBQQ")
 _FAIRSEQ_HEADER_BYTES = _HEADER.size - 8  # it lists no documents
 _DTYPES = {1: "u1", 2: "i1", 3: "<i2", 4: "<i4", 5: "<i8", 6: "<f8", 7: "<f4", 8: "<u2", 9: "<u4", 10: "<u8"}
+_ZEROS_OF_NO_TEXT = 4096
 _RUN = 1 << 18
 
 
@@ -116,6 +117,8 @@ def read(reading: Reading, magic: bytes) -> Iterator[Block]:
         if not (index and tokens):
             reading.complete = False
             return
+        if len(head := tokens.head(_ZEROS_OF_NO_TEXT)) == _ZEROS_OF_NO_TEXT and not any(head):
+            raise reading.not_a("a file of tokens", head)
         yield from _sequences(reading, index, tokens)
         if tokens.size < due:
             what = f"ends at byte {tokens.size}, but its index needs {due}."

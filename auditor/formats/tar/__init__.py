@@ -21,7 +21,8 @@ class Tar(Format):
 
     def stands_for(self, survey: Survey) -> str:
         """Entries have long said `tar` for a WebDataset."""
-        answers = (tars.forms_samples(survey, each) for each in tars.tars_of(survey)[:3])
+        found = tars.tars_of(survey)
+        answers = (tars.forms_samples(survey, each, of_one_member=len(found) > 1) for each in found[:3])
         has_passed = survey.last_pass and survey.last_pass.format == self.name
         return tars.SAMPLES if not has_passed and any(answers) else self.name
 

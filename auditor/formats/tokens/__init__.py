@@ -11,6 +11,7 @@ from auditor.model.plan import Layout
 from auditor.model.spec import FeatureSpec
 from auditor.model.traits import Traits
 from auditor.planning import detection, names, patterns, placement
+from auditor.planning.file_types import FileTypes, Kinds, hand_over, others_than
 from auditor.planning.format import Claim, Format
 from auditor.planning.survey import Survey
 from auditor.planning.vocabularies import Vocabularies
@@ -19,7 +20,8 @@ from auditor.records.blocks import Block
 
 HEADERS = {struct.pack("<ii", 20240520, 1): "uint16", struct.pack("<ii", 20240801, 7): "uint32"}
 _RAW = ("bin", "npy", "ds", "tokens", "tok", "raw", "dat")
-_OF_MODELS = re.compile(r"tokenizer|model|weights|training_args", re.I)
+# llm.c keeps its benchmarks in a form of their own.
+_NO_TOKENS = re.compile(r"tokenizer|model|weights|training_args|^(hellaswag|mmlu)_val", re.I)
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,18 @@ class Tokens(Format):
     name = "tokens"
     record = "a token"
     options = TokenOptions
+    claims_files = True
     traits = Traits(features=(FeatureSpec("token", "int", declared=False),))
     signature = re.compile(b"|".join(map(re.escape, HEADERS)))
 
     def describe(self, head: bytes) -> str:
         return "a file of tokens"
+
+    def settle(self, kinds: Kinds, types: FileTypes, stated: str | None) -> None:
+        """llm.c leaves the download that they were made from beside them."""
+        for kind, entries in others_than(self, kinds).items():
+            if not stated and all(each.name.endswith((".tar.gz", ".tgz")) for each in entries):
+                hand_over(kinds, kind, None)
 
     def claim(self, survey: Survey) -> Claim | None:
         if options_from(TokenOptions, survey.spec.settings).dtype:
@@ -50,7 +59,7 @@ class Tokens(Format):
         raw = (
             each
             for each in others
-            if names.extension(each.name) in _RAW and not _OF_MODELS.search(names.base(each.name))
+            if names.extension(each.name) in _RAW and not _NO_TOKENS.search(names.base(each.name))
         )
         rest = others if survey.listing.single_file else sorted({*kinds.get(self, ()), *raw})
         if survey.declared and len(matched) == len(survey.declared):

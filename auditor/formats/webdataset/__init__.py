@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from auditor.formats.webdataset import statistics
 from auditor.model.plan import Layout
-from auditor.planning import tars
+from auditor.planning import img2dataset, tars
 from auditor.planning.format import Claim, Format
 from auditor.planning.survey import Survey
 from auditor.reading.shard import Reading
@@ -25,14 +24,14 @@ class WebDataset(Format):
         return "a tar archive"
 
     def claim(self, survey: Survey) -> Claim | None:
-        return statistics.claim(survey)
+        return img2dataset.claim(survey)
 
     def stands_for(self, survey: Survey) -> str:
-        found = [] if survey.spec.format or statistics.stems(survey) else tars.tars_of(survey)
+        found = [] if survey.spec.format or img2dataset.stems(survey) else tars.tars_of(survey)
         return tars.FILES if len(found) == 1 and tars.forms_samples(survey, found[0]) is False else self.name
 
     def plan(self, survey: Survey) -> Layout:
-        return statistics.with_promises(survey, super().plan(survey))
+        return img2dataset.with_promises(survey, super().plan(survey))
 
     def read(self, reading: Reading) -> Iterator[Block]:
         from auditor.formats.webdataset import reader

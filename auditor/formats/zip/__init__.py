@@ -10,6 +10,7 @@ from auditor.reading.shard import Reading
 from auditor.records.blocks import Block
 
 _OUTWEIGHED = 10
+_MOST_PREVIEWS = 5
 
 
 class Zip(Format):
@@ -22,14 +23,17 @@ class Zip(Format):
     compressible = False
 
     def settle(self, kinds: Kinds, types: FileTypes, stated: str | None) -> None:
-        """Beside other data it is the download that this came from, unless that is only a few labels."""
+        """Beside other data it is the download that this came from, unless that is only labels and previews."""
         others = others_than(self, kinds)
-        size = sum(entry.size for entries in others.values() for entry in entries)
-        are_labels = all(kind.traits.text for kind in others) and _OUTWEIGHED * size < sum(
-            each.size for each in kinds[self]
+        are_slight = all(
+            kind.traits.text or (kind.traits.medium and len(own) <= _MOST_PREVIEWS) for kind, own in others.items()
         )
-        are_few = len(kinds[self]) < _OUTWEIGHED * sum(map(len, others.values()))
-        if stated != self.name and (stated or (are_few and not are_labels) or is_outweighed_by_unknown(self, kinds)):
+        size = sum(entry.size for entries in others.values() for entry in entries)
+        outweighs = are_slight and _OUTWEIGHED * size < sum(each.size for each in kinds[self])
+        outnumbers = len(kinds[self]) >= _OUTWEIGHED * sum(map(len, others.values()))
+        has_parts = any(each.name.endswith(".z01") for each in kinds.get(None, ()))
+        is_the_data = (outweighs or outnumbers) and (has_parts or not is_outweighed_by_unknown(self, kinds))
+        if stated != self.name and (stated or not is_the_data):
             hand_over(kinds, self, None)
 
     def read(self, reading: Reading) -> Iterator[Block]:

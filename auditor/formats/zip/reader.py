@@ -12,23 +12,29 @@ from auditor.model.damage import Damage, library_errors, too_large
 from auditor.model.limits import MAX_EXPANDED_BYTES, MAX_ZIP_EXPANSION
 from auditor.model.text import brief
 from auditor.model.vocabulary import Code
+from auditor.planning.archives import OUTLINE
 from auditor.reading.impostors import HEAD_BYTES
 from auditor.reading.members import Members, is_litter
 from auditor.reading.shard import Reading
-from auditor.reading.zip_archive import ZIP_END, ZIP_ERRORS, archive_of, is_encrypted
+from auditor.reading.zip_archive import ZIP_END, ZIP_ERRORS, archive_of, is_encrypted, require_end
 from auditor.records.blocks import BLOCK_BYTES, Block
 from auditor.storage.stream import Stream
 
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
 _OTHER_METHODS = (1, 2, 3, 4, 5, 6, 9, 93, 95, 96, 97, 98, 99)
 _CAREFUL_STEP = 4096  # zipfile expands all the LZMA that it has read at once
+_START = b"PK\x03\x04"
 _LINK = 0o120000
 
 
 def read(reading: Reading) -> Iterator[Block]:
     members = Members(reading)
     with reading.opened(reading.shard.files[0]) as stream:
-        if stream:
+        if stream and reading.shard.about == OUTLINE:
+            reading.unparsed.append(stream.entry.name)
+            if stream.head(len(_START)) == _START:  # what it is named may be all that it has of an archive
+                require_end(stream)
+        elif stream:
             archive = _opened(reading, stream)
             for info in sorted(archive.infolist(), key=lambda each: each.header_offset):
                 try:
@@ -44,7 +50,7 @@ def _opened(reading: Reading, stream: Stream) -> zipfile.ZipFile:
     try:
         archive = archive_of(stream)
     except Damage:
-        if not (b"PK\x03\x04".startswith(head[:4]) or head.startswith(ZIP_END)):
+        if not (_START.startswith(head[:4]) or head.startswith(ZIP_END)):
             raise reading.not_a("a zip archive", head) from None
         raise
     limit = max(MAX_EXPANDED_BYTES, MAX_ZIP_EXPANSION * stream.size)

@@ -1,30 +1,74 @@
-"""What img2dataset writes beside each tar: a table of all that it tried, and how many downloads succeeded."""
+"""What img2dataset writes beside each shard: a table of all that it tried, and how many downloads succeeded."""
 
 import json
+from contextlib import suppress
 from dataclasses import replace
 
+from auditor.model.damage import Damage, library_errors
+from auditor.model.errors import Unreadable
 from auditor.model.plan import Layout, SplitPlan
 from auditor.model.text import brief, some
 from auditor.model.vocabulary import Code
-from auditor.planning import stores
+from auditor.planning import names, stores
 from auditor.planning.format import Claim
 from auditor.planning.survey import MALFORMED, Survey
+from auditor.storage.stream import Stream
 
 _ENDING = "_stats.json"
 
 
-def stems(survey: Survey) -> list[str]:
-    """Of the shards that have statistics. Empty unless some of them are tars."""
+def _with_statistics(survey: Survey) -> list[str]:
     named = (name.removesuffix(_ENDING) for name in survey.ending_in(_ENDING) if not survey.reach.ignores(name))
-    found = [stem for stem in named if stem.rpartition("/")[2].isdigit()]
-    return found if any(f"{stem}.tar" in survey.files for stem in found) else []
+    return [stem for stem in named if names.base(stem).isdigit()]
+
+
+def _columns(survey: Survey, name: str) -> set[str]:
+    import pyarrow.parquet as pq
+
+    with suppress(Damage, Unreadable), library_errors("it"):
+        stream = Stream(survey.tree, survey.files[name])
+        try:
+            return set(pq.read_schema(stream).names)
+        finally:
+            stream.release()
+    return set()
+
+
+def _output(survey: Survey, found: list[str]) -> str | None:
+    """The ending of what holds the images. Where all that is lost, the tables do not hold them either."""
+    for ending in (".tar", ".tfrecord"):
+        if any(stem + ending in survey.files for stem in found):
+            return ending
+    if any(survey.inside(stem) for stem in found):
+        return ""
+    table = next((stem for stem in found if f"{stem}.parquet" in survey.files), None)
+    if not {"url", "key", "status"} <= (columns := _columns(survey, f"{table}.parquet") if table else set()):
+        return None
+    return ".parquet" if columns & {"jpg", "png", "webp"} else ".tar"
+
+
+def stems(survey: Survey) -> list[str]:
+    """Of the shards that have statistics, if they are tars."""
+    found = _with_statistics(survey)
+    return found if found and _output(survey, found) == ".tar" else []
+
+
+def note_losses(survey: Survey) -> None:
+    """Of the outputs that are no tars: folders of files, Parquet and TFRecord."""
+    found = [] if survey.reach.closed else _with_statistics(survey)
+    if not found or (ending := _output(survey, found)) in (None, ".tar"):
+        return
+    for stem in (each for each in found if f"{each}{ending}" not in survey.files and not survey.inside(each)):
+        with suppress(*MALFORMED):
+            if json.loads(survey.read(stem + _ENDING, guarded=False) or b"")["successes"]:
+                stores.report_missing(survey, f"{stem}{ending}", "its statistics file", None)
 
 
 def claim(survey: Survey) -> Claim | None:
     if survey.reach.patterns:
         return None
     roots = stores.topmost(survey, map(stores.root_of, stems(survey)))
-    return stores.claim(survey, roots, "its tars have img2dataset's statistics beside them")
+    return stores.claim(survey, roots, "it has img2dataset's statistics")
 
 
 def _successes(survey: Survey, name: str) -> int | None:
