@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from os.path import dirname
 
+from auditor.judge.arrays import refilled
 from auditor.judge.changes import Changes, changes
 from auditor.judge.continuity import as_planned
 from auditor.model.labels import LabelMemory
@@ -33,12 +34,6 @@ def replacements(
     return [(old, new) for old, new in pairs if old.name in provisional]
 
 
-def refilled(baseline: Snapshot, found: Changes) -> list[tuple[FileState, FileState]]:
-    """The files that had room left, and were written anew."""
-    unfilled = set(baseline.unfilled)
-    return [(old, new) for old, new in found.changed if old.name in unfilled and old.mtime_ns != new.mtime_ns]
-
-
 def following(baseline: Snapshot, outcome: Outcome, spec: DatasetSpec) -> Snapshot:
     """The baseline after a run that found nothing wrong, in all splits."""
     now, depth, append = outcome.snapshot, outcome.run.depth, spec.changes == "append"
@@ -54,7 +49,7 @@ def following(baseline: Snapshot, outcome: Outcome, spec: DatasetSpec) -> Snapsh
             continue
         found = changes(before.files, split.files)
         replaced = replacements(before, found, provisional)
-        replaced += [pair for pair in refilled(baseline, found) if append and pair[0].name not in provisional]
+        replaced += [pair for pair in refilled(baseline, now, found) if append and pair[0].name not in provisional]
         joining = list(found.added) if append else []
         joining += [new for _, new in replaced if new]
         files = _updated(before.files, split.files, [old.name for old, _ in replaced], joining)
@@ -74,7 +69,7 @@ def following(baseline: Snapshot, outcome: Outcome, spec: DatasetSpec) -> Snapsh
         provisional=tuple(sorted(provisional)),
         labels=_remembered(baseline.labels, now.labels),
         tables=now.tables if depth.deep else baseline.tables,
-        unfilled=now.unfilled if depth.deep else baseline.unfilled,
+        arrays=now.arrays if depth.deep else baseline.arrays,
     )
 
 

@@ -31,7 +31,7 @@ def precedent_of(passed: Snapshot | None, spec: DatasetSpec) -> Precedent | None
         name: tuple(state.name for state in islice(in_any_order(split.files), most))
         for name, split in passed.splits.items()
     }
-    return Precedent(passed.format, passed.rules, splits, {key: each.number for key, each in passed.tables.items()})
+    return Precedent(passed.format, passed.rules, splits, passed.tables)
 
 
 def has_new_version(baseline: Snapshot, now: Snapshot) -> bool:
@@ -82,7 +82,7 @@ def as_planned(baseline: Snapshot, now: Snapshot) -> Snapshot:
         provisional=baseline.provisional,
         labels=baseline.labels,
         tables={**now.tables, **baseline.tables} if now.tables else {},
-        unfilled=baseline.unfilled,
+        arrays=baseline.arrays if now.arrays else {},
         shelf=_shelf(baseline, now, present),
     )
 

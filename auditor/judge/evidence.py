@@ -109,7 +109,7 @@ class Evidence:
             plan.skipped,
             labels=LabelMemory(self.class_lists(), tuple(sorted(self.excused()))) if self.depth.deep else None,
             tables=plan.tables,
-            unfilled=plan.unfilled,
+            arrays=plan.arrays,
         )
 
 

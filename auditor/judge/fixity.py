@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import cached_property
 from os.path import splitext
 
-from auditor.judge.baseline import refilled, replacements
+from auditor.judge.arrays import refilled
+from auditor.judge.baseline import replacements
 from auditor.judge.changes import Changes, changes, class_changes
 from auditor.judge.evidence import Evidence
 from auditor.judge.tables import is_bookkeeping
@@ -79,7 +80,7 @@ class Comparison:
     def _of_split(self, before: SplitSnapshot, after: SplitSnapshot) -> Iterator[Finding]:
         found = changes(before.files, after.files)
         replaced = {old.name for old, _ in replacements(before, found, set(self._baseline.provisional))}
-        replaced |= {old.name for old, _ in refilled(self._baseline, found)} if self._append else set()
+        replaced |= {old.name for old, _ in refilled(self._baseline, self._snapshot, found)} if self._append else set()
         yield from (_changed(old, new) for old, new in found.changed if old.name not in replaced)
         if self._plan.split_traits.opaque:  # nothing else tells that labels.csv.bak is out of use
             found.lost += [old for old, new in found.renamed if not _is_same_type(old, new)]

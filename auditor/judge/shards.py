@@ -17,7 +17,8 @@ def _is_blocked(seen: Observation) -> bool:
 
 
 def broken_promise(shard: Shard, seen: Observation) -> Iterator[Finding]:
-    if shard.size and shard.promised not in (None, seen.records) and not _is_blocked(seen):
+    is_explained = _is_blocked(seen) or (len(shard.files) > 1 and not seen.complete)  # it would blame the first file
+    if shard.size and shard.promised not in (None, seen.records) and not is_explained:
         message = f"{shard.name} has {'' if seen.complete else 'at least '}{plural(seen.records, 'record')}"
         yield finding(
             Code.SHARD_SIZE_MISMATCH,

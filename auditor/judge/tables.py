@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from auditor.model.finding import Finding, finding
 from auditor.model.snapshot import Snapshot
-from auditor.model.table_version import TableVersion
+from auditor.model.versions import TableVersion
 from auditor.model.vocabulary import Code
 
 
@@ -37,15 +37,23 @@ def without_superseded(baseline: Snapshot, now: Snapshot) -> Snapshot:
     return replace(baseline, splits=splits, supporting=tuple(supporting), provisional=tuple(provisional))
 
 
+def _loss(old: TableVersion, new: TableVersion) -> str | None:
+    """Continues a sentence about the table."""
+    if new.is_rewritten or new.identity != old.identity:
+        return f"has another history than at the baseline, whose version {old.number} is no part of it"
+    if new.last_loss > old.number:
+        return f"lost or changed rows in version {new.last_loss} ({new.loss})"
+    if new.rows is not None and new.rows < (old.rows or 0):  # the log no longer reaches back to the baseline
+        return f"has {new.rows} rows in version {new.number}, and had {old.rows}"
+    return None
+
+
 def losses(before: Snapshot, now: Snapshot) -> Iterator[Finding]:
     for folder, old, new in _in_both(before, now):
         table = f"The table {folder.rstrip('/')}" if folder else "The table"
         if new.number < old.number:
             message = f"{table} is back at version {new.number}, since {old.file} is gone."
-            yield finding(Code.FILE_MISSING, message, "Restore it.", file=old.file)
-        elif new.last_loss > old.number:
-            message = f"{table} lost or changed rows in version {new.last_loss} ({new.loss})."
-            yield finding(Code.FILE_CHANGED, message, f"Restore version {old.number}.", file=new.file)
-        elif new.rows is not None and new.rows < (old.rows or 0):  # the log no longer reaches back to the baseline
-            message = f"{table} has {new.rows} rows in version {new.number}, and had {old.rows}."
-            yield finding(Code.FILE_CHANGED, message, f"Restore version {old.number}.", file=new.file)
+            yield finding(Code.FILE_MISSING, message, "Restore it.", split=new.split, file=old.file)
+        elif loss := _loss(old, new):
+            advice = f"The baseline is version {old.number}. Going back to it is a change too."
+            yield finding(Code.FILE_CHANGED, f"{table} {loss}.", advice, split=new.split, file=new.file)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date, datetime
 from itertools import chain
 
-from auditor.judge import counts, coverage, fixity, joins, labels, outside, overlap, schemas, tables
+from auditor.judge import arrays, counts, coverage, fixity, joins, labels, outside, overlap, schemas, tables
 from auditor.judge.changes import combined
 from auditor.judge.evidence import Evidence
 from auditor.judge.expectations import day_of, expectations_of, grounds_of
@@ -44,7 +44,9 @@ def _soft(
         yield fixity.new_version(evidence.plan)
     yield from (each for split in judges if split.from_baseline for each in split.size_mismatch())
     yield from labels.against_baseline(evidence)
-    yield from tables.losses(evidence.baseline, snapshot)
+    yield from (each for each in tables.losses(evidence.baseline, snapshot) if evidence.wants(each.split))
+    if evidence.spec.changes == "append":  # or else its metadata file is held to its digest
+        yield from arrays.losses(evidence.baseline, snapshot)
     said = {(each.code, each.file) for each in firm if each.file and each.severity is Severity.ERROR}
     damaged = {file for _, file in said}
     comparison = fixity.Comparison(evidence, evidence.baseline, snapshot)

@@ -68,7 +68,7 @@ def library_errors(
     except NotImplementedError as error:
         raise unsupported(f"has something in {what} that cannot be read here ({brief(error, 150)})") from None
     except _REJECTIONS + also as error:
-        raise Damage(code, f"has damage in {what}: {brief(error) or type(error).__name__}.") from None
+        raise Damage(code, f"has damage in {what}: {brief(error).rstrip('.') or type(error).__name__}.") from None
     except Exception as error:
         cause = f"{type(error).__name__}: {brief(error, 150)}"
         raise Damage(Code.READER_FAILED, f"was not checked: reading {what} failed with {cause}.", None) from None

@@ -11,8 +11,8 @@ from auditor.model.labels import Labels
 from auditor.model.packed import Packed, column
 from auditor.model.snapshot import FileState
 from auditor.model.spec import FactorySpec, FeatureSpec, Published
-from auditor.model.table_version import TableVersion
 from auditor.model.traits import Traits
+from auditor.model.versions import ArrayState, TableVersion
 from auditor.model.vocabulary import BYTES_ONLY, Rules
 
 _NO_TRAITS = Traits()
@@ -168,7 +168,7 @@ class Layout:
     label_files: tuple[Shard, ...] = ()  # supporting files that the format itself reads
     labels: Labels | None = None  # what the layout has learnt of them. With it, media files are measured
     tables: Mapping[str, TableVersion] = field(default_factory=dict)  # by folder: empty, or with its final slash
-    unfilled: tuple[str, ...] = ()  # files in splits that have room left, which an append writes again
+    arrays: Mapping[str, ArrayState] = field(default_factory=dict)  # by metadata file
 
 
 @dataclass(frozen=True)
@@ -198,7 +198,7 @@ class Plan:
     rules: Rules = Rules.CURRENT
     labels: Labels | None = None
     tables: Mapping[str, TableVersion] = field(default_factory=dict)
-    unfilled: tuple[str, ...] = ()
+    arrays: Mapping[str, ArrayState] = field(default_factory=dict)
 
     @property
     def usable(self) -> bool:
@@ -255,7 +255,7 @@ class Precedent:
     format: str
     rules: Rules
     splits: Mapping[str, tuple[str, ...]]  # their files; under the current rules, only a few of them
-    versions: Mapping[str, int] = field(default_factory=dict)  # of its tables
+    tables: Mapping[str, TableVersion] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from auditor.model.labels import LabelMemory
 from auditor.model.reach import Reach
-from auditor.model.table_version import TableVersion
+from auditor.model.versions import ArrayState, TableVersion
 from auditor.model.vocabulary import Rules
 
 DIGEST = "blake3"
@@ -49,7 +49,7 @@ class Snapshot:
     shelf: Shelf = field(default_factory=Shelf)
     labels: LabelMemory | None = None  # None until a deep run has parsed them
     tables: Mapping[str, TableVersion] = field(default_factory=dict)  # by folder: empty, or with its final slash
-    unfilled: tuple[str, ...] = ()  # files in splits that have room left, which an append writes again
+    arrays: Mapping[str, ArrayState] = field(default_factory=dict)  # by metadata file
 
     def outside(self) -> tuple[FileState, ...]:
         """The files in no split."""

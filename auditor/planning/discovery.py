@@ -96,7 +96,7 @@ class _Walker:
         return (
             any(each.marks_root for each in claims)
             or manifests.BAG in survey.files
-            or bool(hub_cache.snapshots_in(survey.listing))
+            or hub_cache.is_repository(survey.listing)
             or bool(hub_card.front_matter(survey))
         )
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from auditor.model.errors import Unreadable
-from auditor.model.finding import finding
+from auditor.model.finding import Finding, finding
 from auditor.model.globs import matcher
 from auditor.model.plan import Entry, Listing, OwnChecksum, Plan, Precedent, span_of
 from auditor.model.reach import Reach
@@ -41,6 +41,21 @@ def snapshots_in(listing: Listing) -> list[str]:
     return found if found and {"blobs", "refs"}.intersection(listing.folders) else []
 
 
+def is_repository(listing: Listing) -> bool:
+    """It may have lost its snapshots."""
+    has_main = "blobs" in listing.folders and any(each.name == _MAIN for each in listing.entries)
+    return has_main or bool(snapshots_in(listing))
+
+
+def without_data(listing: Listing, folder: str) -> Finding:
+    """For a snapshot that holds only side files."""
+    if unfinished := [each.name for each in listing.entries if each.name.endswith(".incomplete")]:
+        fact = f"The download never finished: {folder} holds no data, and {some(unfinished, 1)} is unfinished."
+        return finding(Code.INCOMPLETE, fact, _DOWNLOAD, file=unfinished[0])
+    fact = f"{folder} holds no data: only side files were fetched of this revision, or a copy has lost its links."
+    return finding(Code.AMBIGUOUS, fact, "Download it, or set `path` to another snapshot.")
+
+
 def _is_taken_whole(spec: DatasetSpec, listing: Listing, precedent: Precedent | None) -> bool:
     """The entry, or its last pass, knows the files by their names from the repository's folder."""
     passed = (name for files in precedent.splits.values() for name in files) if precedent else ()
@@ -59,10 +74,13 @@ def _refuse_several(listing: Listing) -> None:
 
 def chosen_snapshot(spec: DatasetSpec, listing: Listing, precedent: Precedent | None) -> str | None:
     """The folder that is audited in the path's place. Raises NoPlan."""
-    if not (snapshots := snapshots_in(listing)) or _is_taken_whole(spec, listing, precedent):
-        if not (snapshots or precedent or spec.format or Reach.of(spec).patterns):
+    if not is_repository(listing):
+        if not (precedent or spec.format or Reach.of(spec).patterns):
             _refuse_several(listing)
         return None
+    if _is_taken_whole(spec, listing, precedent):
+        return None
+    snapshots = snapshots_in(listing)
     if not (main := next((each for each in listing.entries if each.name == _MAIN), None)):
         if len(snapshots) == 1:
             return snapshots[0]

@@ -86,6 +86,8 @@ def _of_snapshot(
     """Files have their names in the repository, so a baseline holds from one revision to the next."""
     inner = replace(spec, path=below(spec.path, folder))
     made = _of_listing(inner, formats, listing.inside(folder), progress, precedent)
+    if not made.usable and all(Reach().ignores(each.name) for each in listing.inside(folder).entries):
+        made = replace(made, findings=(hub_cache.without_data(listing, folder),))
     outside = (entry for entry in listing.entries if not entry.name.startswith(f"{folder}/"))
     return replace(
         made,
@@ -257,7 +259,7 @@ def _laid_out(survey: Survey, formats: KnownFormats, claims: choosing.Claims) ->
         version=layout.version,
         published=layout.published,
         tables=layout.tables,
-        unfilled=layout.unfilled,
+        arrays=layout.arrays,
     )
 
 
@@ -268,7 +270,7 @@ def _missing_splits(survey: Survey, splits: dict[str, SplitPlan]) -> Iterator[Fi
     if not splits:
         yield finding(
             Code.SPLIT_MISSING,
-            f"The path holds no {survey.spec.format or 'data'} files.",
+            f"The path holds no {(survey.spec.format != BYTES_ONLY and survey.spec.format) or 'data'} files.",
             "Restore them, or correct `format`.",
         )
     for name, declared in survey.spec.declared_splits().items():

@@ -18,6 +18,7 @@ from auditor.records.blocks import BLOCK_BYTES, Block, Table
 _REGION_BYTES = 4 * BLOCK_BYTES
 _MOST_CHUNKS = 1024  # in a region
 _WIDEST_BAND = 64 * BLOCK_BYTES  # beyond it, an array's values are put together only if a feature asks for them
+_NARROWED_TO = 16  # parts at each step
 _MOST_ROWS = 1 << 16
 
 
@@ -29,7 +30,8 @@ class Chunked:
     dtype: np.dtype[Any]
     chunks: tuple[int, ...]  # the least that is worth reading at once
     item_bytes: int
-    read: Callable[[Region], Any]  # None for a damaged region, which it has reported
+    read: Callable[[Region], Any]  # raises Damage
+    blame: Callable[[Region, Damage], None]  # reports it, once it is narrowed down
     to_verify: Callable[[int, int], Iterable[Region]] | None = None  # in these rows, where that is not all of them
     has_values: bool = True  # if not, we lack its decoder
 
@@ -57,14 +59,33 @@ def require_small_chunks(name: str, chunks: Sequence[int], item_bytes: int) -> N
         raise too_large(f"chunks in `{name}`", MAX_RECORD_BYTES)
 
 
+def _parts(reading: Reading, array: Chunked, region: Region) -> Iterator[tuple[Region, Any]]:
+    """The region with its values. A damaged one comes in runs of rows, with None for those that are to blame."""
+    reading.progress(0)
+    try:
+        values = array.read(region)
+    except Damage as damage:
+        if damage.code not in (Code.FILE_CORRUPT, Code.UNREADABLE):
+            raise
+        rows, height = range(region[0].start, region[0].stop) if region else range(0), (array.chunks or (1,))[0]
+        step = height * -(-len(rows) // (height * _NARROWED_TO))
+        if len(rows) <= height:
+            array.blame(region, damage)
+            yield region, None
+            return
+        for start in rows[::step]:
+            yield from _parts(reading, array, (slice(start, min(start + step, rows.stop)), *region[1:]))
+    else:
+        yield region, values
+
+
 def verify(reading: Reading, array: Chunked, start: int = 0, stop: int | None = None) -> list[range]:
     """Returns the rows that are damaged."""
     stop = (array.shape or (1,))[0] if stop is None else stop
-    damaged = []
+    damaged = list[range]()
     for region in () if reading.options.sampling else (array.to_verify or array.regions)(start, stop):
-        reading.progress(0)
-        if array.read(region) is None:
-            damaged.append(range(region[0].start, region[0].stop) if region else range(1))
+        lost = (part for part, values in _parts(reading, array, region) if values is None)
+        damaged += (range(part[0].start, part[0].stop) if part else range(1) for part in lost)
     return damaged
 
 
@@ -80,9 +101,9 @@ class _Cursor:
         array, start = self._array, self._next
         self._next = min(self._stop, start + -(-wanted // array.chunks[0]) * array.chunks[0])
         band = np.zeros((self._next - start, *array.shape[1:]), array.dtype)
-        for region in array.regions(start, self._next):
-            self._reading.progress(0)
-            if (values := array.read(region)) is None:
+        parts = (each for region in array.regions(start, self._next) for each in _parts(self._reading, array, region))
+        for region, values in parts:
+            if values is None:
                 self._damaged.append(range(region[0].start, region[0].stop))
             else:
                 band[(slice(region[0].start - start, region[0].stop - start), *region[1:])] = values
@@ -150,7 +171,7 @@ def read_rows(reading: Reading, arrays: Sequence[Chunked], rows: range, file: st
 def _whole(reading: Reading, array: Chunked) -> Any:
     """None if it is damaged."""
     if not array.shape:
-        value = array.read(())
+        ((_, value),) = _parts(reading, array, ())
         return None if value is None else np.asarray(value, array.dtype)
     damaged = list[range]()
     values = _Cursor(reading, array, range(array.shape[0]), damaged).take(array.shape[0])
@@ -188,6 +209,6 @@ def schema_of(arrays: Sequence[Chunked]) -> tuple[str, ...]:
 
     def described(array: Chunked) -> str:
         kind = "text" if array.dtype.kind in "SUT" else "fields" if array.dtype.names else array.dtype.name
-        return f"{array.name if len(arrays) > 1 else 'array'}: {kind} with {len(array.shape)} axes"
+        return f"{array.name if len(arrays) > 1 else 'a lone array'}: {kind}, {len(array.shape)}-D"
 
     return tuple(sorted(map(described, arrays)))

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from auditor.model.options import option
+from auditor.model.splits import SPLIT_WORD
+from auditor.model.text import some
 
 Record = Literal["row", "file"]
 Lengths = Mapping[str, int]
@@ -48,6 +50,8 @@ def disagreement(lengths: Lengths) -> str | None:
 
 def near_miss(lengths: Lengths) -> str | None:
     """The same, for arrays that look as if they were meant to agree."""
+    if len(splits := sorted({word.lower() for name in lengths for word in SPLIT_WORD.findall(name)})) > 1:
+        return f"holds arrays of several splits: {some(splits)}."
     with_roles = {name: rows for name, rows in lengths.items() if _ROLE.search(name)}
     are_siblings = len({name.rpartition("/")[0] for name in with_roles}) == 1
     is_a_grid = {name.rpartition("/")[2].lower() for name in with_roles} >= {"x", "y"} and len(lengths) > 2
@@ -58,4 +62,4 @@ def near_miss(lengths: Lengths) -> str | None:
     return disagreement(lengths) if is_near else None
 
 
-AS_ONE_RECORD = "So it is counted as one record. If its rows are the records, set `record: row`."
+AS_ONE_RECORD = "So it is counted as one record. To count rows, set `record: row` or name arrays under `features`."

@@ -23,7 +23,7 @@ from auditor.store.tables import blob_parts, blobs
 
 _DIGESTS_PER_QUERY = 500
 _FILES_WORTH_REMEMBERING = 1000
-_PLAIN_FIELDS = ("format", "rules", "reach", "provisional", "labels", "tables", "unfilled")
+_PLAIN_FIELDS = ("format", "rules", "reach", "provisional", "labels", "tables", "arrays")
 
 
 def put(connection: Connection, value: Any, parts: Sequence[str] = ()) -> str:

@@ -182,3 +182,18 @@ def test_the_tables_say_whether_there_were_tars(lab, data, images, lost):
     for shard in range(2):
         write(data / f"0000{shard}_stats.json", '{"successes": 1}')
     assert files(lab.check("stat"), "file_missing") == lost
+
+
+def test_a_cache_without_data_says_why(lab, data):
+    snapshot(data, {"README.md": b"Notes"})
+    assert "holds no data" in only(lab.check("stat"), "ambiguous").message
+    write(data / f"blobs/{'0' * 64}.incomplete", b"half")
+    assert codes(lab.check("stat")) == ["incomplete"]
+    shutil.rmtree(data / "snapshots")
+    assert files(lab.check("stat"), "file_missing") == [REVISION]
+
+
+def test_a_build_that_never_finished_fails(lab, data):
+    home = build(data, {"train": [3]})
+    home.rename(f"{home}.incomplete")
+    assert codes(lab.check("stat")) == ["incomplete"]

@@ -269,3 +269,27 @@ def test_a_table_that_passed_as_parquet_stays_so_and_says_how_to_change(lab, dat
     assert (run.status, run.format) == ("passed", "parquet")
     lab.register(format="delta")
     assert lab.audit().findings == ()
+
+
+@pytest.mark.parametrize("keeps_first_commit", [False, True])
+def test_under_append_a_history_that_was_written_anew_is_a_loss(lab, data, keeps_first_commit):
+    delta(data)
+    delta(data)
+    lab.register(changes="append")
+    lab.audit()
+    for version in range(keeps_first_commit, 2):
+        commit(data, version).unlink()
+    for _ in range(3):
+        delta(data, range(100, 110))
+    assert "another history" in only(lab.audit(), "file_changed").message
+
+
+def test_a_checkpoint_that_is_named_may_not_be_gone(lab, data):
+    delta(data).create_checkpoint()
+    (path := next(data.glob("_delta_log/*.parquet"))).unlink()
+    assert files(lab.check("stat"), "file_missing") == [f"_delta_log/{path.name}"]
+
+
+def test_each_value_of_a_split_partition_is_a_split(lab, data):
+    delta(data, columns={"split": ["train", "train", "test", "holdout", "holdout"]}, partition_by=["split"])
+    assert found(lab.check("scan")) == {"train": 2, "test": 1, "holdout": 2}

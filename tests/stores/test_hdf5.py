@@ -163,3 +163,38 @@ def test_a_writers_lock_is_neither_taken_nor_waited_for(lab, data):
         for file in (first, second):
             fcntl.flock(file, fcntl.LOCK_EX)
         assert lab.check(features={"images": {"type": "int", "shape": [8, 8], "min": 1}}).findings == ()
+
+
+def test_training_data_may_not_lose_the_targets_that_other_splits_have(lab, data):
+    for name in ("train_x", "valid_x", "valid_y", "test_x"):
+        hdf5(data / f"scans_{name}.h5", {name[-1]: noise(12, seed=len(name))})
+    assert only(lab.check("stat"), "file_missing").split == "train"
+
+
+def test_several_splits_in_one_file_are_pointed_out(lab, data):
+    hdf5(data / "a.h5", {"x_train": noise(12, 2), "x_test": noise(3, 2)})
+    assert "several splits" in only(lab.check("scan"), "oddity").message
+
+
+@pytest.mark.parametrize(
+    "laid_out",
+    [
+        lambda each: {f"image_{at}": np.void(content) for at, content in enumerate(each)},
+        lambda each: {f"image_{at}": np.frombuffer(content, "u1") for at, content in enumerate(each)},
+        lambda each: {"padded": np.array([list(content.ljust(2000, b"\0")) for content in each], "u1")},
+        lambda each: {"text": np.array(each), "classes": np.arange(2)},
+    ],
+)
+def test_images_are_decoded_however_they_are_laid_out(lab, data, laid_out):
+    sound = [picture("JPEG", (20 + at, 20)) for at in range(3)]
+    hdf5(data / "a.h5", laid_out(sound))
+    assert lab.check().status == "passed"
+    hdf5(data / "a.h5", laid_out([*sound[:2], sound[2][:-90]]))
+    assert codes(lab.check()) == ["record_undecodable"]
+
+
+def test_a_hole_among_strings_is_damage_and_no_hang(lab, data):
+    with h5py.File(path := data / "a.h5", "w") as file:
+        file["text"] = [f"sentence number {at}" for at in range(3000)]
+    overwrite(path, path.read_bytes().index(b"sentence number 2000"), bytes(600))
+    assert codes(lab.check("scan", timeout="20s")) == ["file_corrupt"]

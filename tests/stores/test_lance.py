@@ -2,6 +2,7 @@ import shutil
 from datetime import timedelta
 
 import lance
+import pyarrow as pa
 import pytest
 
 from tests.support.damage import cut, overwrite
@@ -77,3 +78,38 @@ def test_each_table_is_a_split(lab, data):
     lance_table(data / "data/train.lance")
     lance_table(data / "data/test.lance", range(4))
     assert found(lab.check("scan")) == {"train": 30, "test": 4}
+
+
+def test_an_index_may_be_neither_lost_nor_cut(lab, data):
+    lance_table(data).create_scalar_index("id", "BTREE")
+    assert lab.check("scan").findings == ()
+    cut(min(data.glob("_indices/*/*")), 50)
+    assert codes(lab.check("stat")) == ["file_truncated"]
+    shutil.rmtree(data / "_indices")
+    assert codes(lab.check("stat")) == ["file_missing"]
+
+
+def test_a_shallow_clone_is_not_called_damaged(lab, data):
+    lance_table(lab.folder / "source").shallow_clone(str(data / "clone"), 1)
+    assert codes(lab.check("stat")) == ["ambiguous"]
+
+
+def test_under_append_a_merge_may_insert_but_a_table_may_not_be_made_anew(lab, data):
+    table = lance_table(data)
+    lab.register(changes="append")
+    lab.audit()
+    table.merge_insert("id").when_not_matched_insert_all().execute(pa.table({"id": [5, 99]}))
+    assert lab.audit().findings == ()
+    shutil.rmtree(data)
+    for mode in ("create", "append", "append"):
+        lance_table(data, range(100, 130), mode)
+    assert "another history" in only(lab.audit(), "file_changed").message
+
+
+def test_a_run_of_one_split_leaves_the_other_table_alone(lab, data):
+    lance_table(data / "train.lance")
+    table = lance_table(data / "val.lance", range(50, 55))
+    lab.register()
+    lab.audit()
+    table.delete("id = 50")
+    assert lab.json("audit", "toy", "--split", "train", "--depth", "scan")["status"] == "passed"

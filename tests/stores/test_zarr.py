@@ -139,3 +139,73 @@ def test_each_store_is_in_the_split_that_its_name_says(lab, data):
         zarr_store(data / f"{name}.zarr")
     assert found(lab.check("scan")) == {"train": 24, "val": 12}
     assert found(lab.check("scan", splits={"all": {"files": "*.zarr"}})) == {"all": 36}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda array, _: array.__setitem__(5, 7),
+        lambda array, _: array.resize((6, 3)),
+        lambda _, path: write(path, path.read_text().replace("uint8", "int8")),
+    ],
+    ids=["overwritten", "shrunk", "retyped"],
+)
+def test_under_append_an_array_that_did_not_grow_may_not_change(lab, data, change):
+    array = zarr_store(data, {"x": noise(6, 4)})["x"]
+    lab.register(changes="append")
+    lab.audit()
+    change(array, data / "x/zarr.json")
+    assert codes(lab.audit()) == ["file_changed"]
+
+
+def test_only_the_rows_of_a_damaged_chunk_are_lost(lab, data):
+    zarr_store(data)
+    cut(data / "y/c/1", 5)
+    for depth in ("scan", "pipeline"):
+        run = lab.check(depth)
+        assert (found(run), [each.file for each in run.findings]) == ({"train": 8}, [None, "y/c/1"])
+
+
+def test_named_axes_must_fit_their_coordinates(lab, data):
+    group = zarr.open_group(str(data), mode="w")
+    for name, axes, shape in (
+        ("heat", ("time", "place"), (8, 5)),
+        ("time", ("time",), (8,)),
+        ("place", ("place",), (5,)),
+    ):
+        group.create_array(name, data=noise(*shape), dimension_names=axes)
+    run = lab.check("scan", record="row")
+    assert (run.findings, found(run)) == ((), {"train": 8})
+    group["heat"].append(noise(1, 5))
+    assert files(lab.check("stat"), "shard_size_mismatch") == ["heat/zarr.json"]
+
+
+def test_metadata_that_lags_behind_is_an_oddity(lab, data):
+    array = zarr_store(data, {"x": noise(8, 4)}, version=2)["x"]
+    zarr.consolidate_metadata(str(data))
+    older = (data / "x/.zarray").read_text()
+    array.append(noise(4, 4))
+    assert files(lab.check("stat"), "oddity") == [".zmetadata"]
+    write(data / "x/.zarray", older)
+    assert "past its end" in only(lab.check("stat"), "oddity").message
+
+
+def test_a_store_that_lost_its_own_metadata_is_neither_dropped_nor_counted_twice(lab, data):
+    for name in ("train.zarr", "val.zarr", "plain"):
+        zarr_store(data / name, version=2)
+    (data / "plain/.zgroup").unlink()
+    run = lab.check("scan", path="data/plain")
+    assert (files(run, "oddity"), found(run)) == ([".zgroup"], {"train": 12})
+    (data / "val.zarr/.zgroup").unlink()
+    assert files(lab.check("stat"), "file_missing") == ["val.zarr/.zgroup"]
+    for path in list(data.glob("val.zarr/*/.z*")):
+        path.unlink()
+    (data / "val.zarr/.zattrs").unlink(missing_ok=True)
+    assert codes(lab.check("stat")) == ["file_missing"]
+
+
+def test_inputs_and_targets_side_by_side_are_one_store(lab, data):
+    for name in ("images", "labels"):
+        zarr.create_array(str(data / f"{name}.zarr"), data=noise(12, 2))
+    run = lab.check("scan")
+    assert (run.findings, found(run)) == ((), {"train": 12})

@@ -26,7 +26,7 @@ class Arrow(Format):
         return cached.claim(survey) or saved.claim(survey)
 
     def plan(self, survey: Survey) -> Layout:
-        if cached.builds(survey):
+        if cached.claim(survey):
             return cached.plan(survey)
         is_saved = not survey.listing.single_file and saved.claim(survey).sure
         return saved.plan(survey) if is_saved else super().plan(survey)

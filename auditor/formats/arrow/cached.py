@@ -11,10 +11,11 @@ from auditor.model.text import brief, some
 from auditor.model.vocabulary import Code, Rules
 from auditor.planning import stores
 from auditor.planning.format import Claim
-from auditor.planning.survey import MALFORMED, Survey
+from auditor.planning.survey import MALFORMED, NoPlan, Survey
 
 _INFO = "dataset_info.json"
 _SHARD = re.compile(r"(?!cache-)(?P<dataset>.+?)-(?P<split>\w[\w.]*)(-\d{5}-of-\d{5})?\.arrow")
+_UNFINISHED = re.compile(r"\d+\.\d+\.\d+/[0-9a-f]{16,64}\.incomplete$")
 _BUILD = re.compile(r"(?P<config>.*?)/?(?P<version>\d+\.\d+\.\d+)/(?:[0-9a-f]{16,64}/)?")
 
 
@@ -38,8 +39,15 @@ def builds(survey: Survey) -> list[str]:
     ]
 
 
+def _unfinished(survey: Survey) -> list[str]:
+    """Where there is nothing else."""
+    found = [each for each in survey.listing.folders if each.endswith(".incomplete") and _UNFINISHED.search(each)]
+    return found if found and not survey.candidates else []
+
+
 def claim(survey: Survey) -> Claim | None:
-    found = builds(survey)
+    if not (found := builds(survey)) and (unfinished := _unfinished(survey)):
+        return Claim(True, "`load_dataset` began to build in it", marks_root=unfinished[0].count("/") == 1)
     return Claim(True, "it holds what `load_dataset` has built", marks_root=found == [""]) if found else None
 
 
@@ -50,6 +58,8 @@ def _age(survey: Survey, root: str) -> tuple[list[int], int, str]:
 
 
 def plan(survey: Survey) -> Layout:
+    for folder in _unfinished(survey):
+        raise NoPlan(Code.INCOMPLETE, f"The build {folder} never finished.", "Build it again.", folder)
     configs = defaultdict[str, list[str]](list)
     for root in builds(survey):
         configs[place["config"] if (place := _BUILD.fullmatch(root)) else root.rstrip("/")].append(root)

@@ -1,16 +1,18 @@
 """The live files of each Delta table, with what the log promises of them."""
 
 import posixpath
+import re
 from dataclasses import replace
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from auditor.formats.delta.columns import Column, columns_of, partition_value
 from auditor.formats.delta.deletions import Vector, vector_of
 from auditor.formats.delta.log import Added, Log, State
 from auditor.model.plan import Entry, Layout, Shard
-from auditor.model.table_version import TableVersion
 from auditor.model.text import brief, some
-from auditor.planning import names, stores
+from auditor.model.versions import TableVersion
+from auditor.planning import names, stores, table_history
 from auditor.planning.survey import MALFORMED, Survey
 
 _NEWEST_READER = 3
@@ -19,6 +21,7 @@ _READER_FEATURES = frozenset({
     "vacuumProtocolCheck", "variantShredding", "variantType",
 })  # fmt: skip
 _BOOKKEEPING = r"_delta_log/|(.*/)?deletion_vector_[^/]*\.bin$"
+_SPLIT_PARTITION = re.compile(r"(?:^|/)(?:split|set|subset|fold|partition)=(?!__HIVE_DEFAULT)([^/]+)/", re.I)
 _LOG = "the log"
 
 
@@ -107,11 +110,18 @@ def _note_outdated(survey: Survey, root: str, parts: list[_Part]) -> None:
             survey.outdated.add(entry.name)
 
 
+def _named_split(name: str) -> str | None:
+    """Beside `split=train`, every other value is a split too."""
+    return unquote(match[1]) if (match := _SPLIT_PARTITION.search(name)) else None
+
+
 def plan(survey: Survey, roots: list[str]) -> Layout:
     states = {root: Log(survey, root).newest() for root in roots if stores.is_within_reach(survey, root)}
     live = {root: _parts(survey, root, state) for root, state in states.items()}
     placing = {root: [each.name for each in own] or [f"{root}_delta_log"] for root, own in live.items()}
     homes = stores.splits_of(survey, (name for own in placing.values() for name in own))
+    if not survey.reach.patterns:
+        homes |= {name: split for name, home in homes.items() if not home and (split := _named_split(name))}
     stores.require_one_table_each(survey, roots, homes)
     layout, tables = stores.Parts(survey), {}
     for root, state in states.items():
@@ -123,7 +133,18 @@ def plan(survey: Survey, roots: list[str]) -> Layout:
         _note_outdated(survey, root, live[root])
         counts = [each.rows for each in live[root]]
         rows = None if None in counts else sum(filter(None, counts))
-        if any(layout.wants(homes[name]) for name in placing[root]):
-            tables[root] = TableVersion(state.version, state.file, _BOOKKEEPING, rows, *state.last_loss)
+        splits = {homes[name] for name in placing[root]}
+        if any(map(layout.wants, splits)):
+            tables[root] = TableVersion(
+                state.version,
+                state.file,
+                table_history.digest_of(survey, state.file),
+                _BOOKKEEPING,
+                rows,
+                splits.pop() if len(splits) == 1 else None,
+                str(state.metadata.get("id")),
+                *state.last_loss,
+                table_history.is_rewritten(survey, root),
+            )
     survey.outdated -= {each.name for own in live.values() for each in own}
     return replace(layout.layout(), tables=tables)

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from auditor.model.damage import Damage, library_errors
 from auditor.model.text import brief, plural
 from auditor.model.vocabulary import Code
-from auditor.planning import stores
+from auditor.planning import stores, table_history
 from auditor.planning.survey import MALFORMED, NoPlan, Survey
 
 _COMMIT = re.compile(r"(\d{20})\.json")
@@ -22,7 +22,6 @@ _CHECKSUM = re.compile(r"(\d{20})\.crc")
 _IN_CHECKPOINTS = ("add", "metaData", "protocol", "sidecar")
 _NEEDED_OF_A_FILE = ("path", "size", "partitionValues", "stats", "deletionVector")
 _TAKES_COLUMNS_AWAY = ("DROP COLUMNS", "RENAME COLUMN")
-_MOST_LOOKED_BACK = 100  # commits before the checkpoint, where the baseline's version is not known
 _UNDERSTOOD = (*MALFORMED, OverflowError)
 
 Action = Mapping[str, Any]
@@ -95,12 +94,15 @@ class Log:
             sets[int(match[1]), int(match[2] or 1), match[3] or ""].append(self._folder + match[0])
         return {version: files for (version, parts, _), files in sorted(sets.items()) if len(files) == parts}
 
-    def _promised_version(self) -> int:
-        """The pointer to the last checkpoint is only a hint, which writers overwrite."""
+    def _promised_version(self, checkpoint: int) -> int:
+        """Some readers refuse a table whose pointer names a checkpoint that is gone. Others list the log."""
         versions = [int(match[1]) for match in map(_CHECKSUM.fullmatch, self._names) if match]
-        if (pointer := f"{self._folder}_last_checkpoint") in self._survey.files:
-            with suppress(NoPlan, *_UNDERSTOOD):
-                versions.append(int(json.loads(stores.required(self._survey, pointer, guarded=False))["version"]))
+        with suppress(NoPlan, *_UNDERSTOOD):
+            pointer = stores.required(self._survey, f"{self._folder}_last_checkpoint", guarded=False)
+            versions.append(named := int(json.loads(pointer)["version"]))
+            if named > checkpoint:
+                lost = f"{self._folder}{named:020d}.checkpoint.parquet"
+                stores.report_missing(self._survey, lost, "_last_checkpoint", None)
         return max(versions, default=0)
 
     def _actions(self, name: str, *, guarded: bool = True) -> Iterator[Action]:
@@ -153,7 +155,7 @@ class Log:
             raise NoPlan(Code.UNREADABLE, fact, "Check its permissions.", place)
         checkpoints = self._checkpoints()
         start = max(checkpoints, default=-1)
-        version = max(start, *self._commits, self._promised_version())
+        version = max(start, *self._commits, self._promised_version(start))
         state = State(version, self._commit(version) if version in self._commits else checkpoints.get(version, [""])[0])
         for name in checkpoints.get(start, ()):
             self._apply(state, name)
@@ -168,10 +170,8 @@ class Log:
 
     def _look_back(self, state: State, start: int) -> None:
         """A checkpoint does not say how it came about. Readers no longer need these commits, so they may be damaged."""
-        if not (passed := self._survey.last_pass):
-            return
-        known = passed.versions.get(self._root, start - _MOST_LOOKED_BACK)
-        for version in sorted((each for each in self._commits if known < each <= start), reverse=True):
+        unseen = table_history.unseen(self._survey, self._root, start)
+        for version in sorted(filter(unseen.__contains__, self._commits), reverse=True):
             with suppress(NoPlan, *_UNDERSTOOD):
                 if loss := _loss_in(list(self._actions(self._commit(version), guarded=False))):
                     state.last_loss = (version, loss)

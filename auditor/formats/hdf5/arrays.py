@@ -30,15 +30,12 @@ class _Source:
 
     def read(self, region: Region) -> Any:
         rows = f", rows {region[0].start} to {region[0].stop - 1}" if region else ""
-        try:
-            with hdf5_errors(f"`{self._name}`{rows}"):
-                return (self._array.asstr(errors="surrogateescape") if self._is_text else self._array)[region]
-        except Damage as damage:
-            if damage.code is not Code.FILE_CORRUPT:
-                raise
-            damage.record = region[0].start if region else None
-            self._reading.damaged(self._file.name, damage)
-            return None
+        with hdf5_errors(f"`{self._name}`{rows}"):
+            return (self._array.asstr(errors="surrogateescape") if self._is_text else self._array)[region]
+
+    def blame(self, region: Region, damage: Damage) -> None:
+        damage.record = region[0].start if region else None
+        self._reading.damaged(self._file.name, damage)
 
     def _require_inside(self, start: int, size: int) -> None:
         if start + size > self._file.size:
@@ -111,13 +108,13 @@ def chunked_of(reading: Reading, file: Entry, name: str, array: Any) -> Chunked:
         except TypeError:
             dtype = None
     if dtype is None:
-        nothing = Chunked(name, file.name, shape, np.dtype("u1"), (1,) * len(shape), 1, lambda _: None)
+        nothing = Chunked(name, file.name, shape, np.dtype("u1"), (1,) * len(shape), 1, lambda _: None, lambda *_: None)
         return _undecoded(reading, nothing, "is of a type that NumPy lacks")
     source = _Source(reading, file, name, array)
     varies = dtype.hasobject
     item_bytes = max(_LEAST_FOR_A_VALUE, file.size // max(1, array.size)) if varies else dtype.itemsize
     chunks = stored_chunks if filters and stored_chunks and not varies else (1,) * len(shape)
-    made = Chunked(name, file.name, shape, dtype, chunks, item_bytes, source.read)
+    made = Chunked(name, file.name, shape, dtype, chunks, item_bytes, source.read, source.blame)
     if is_outside:
         _check_raw_files(reading, file, name, array)
         return _undecoded(reading, made, "is kept in a raw file of its own")

@@ -7,6 +7,7 @@ from typing import Any
 
 import h5py
 
+from auditor.formats.hdf5.heaps import Guarded
 from auditor.model.damage import Damage, library_errors
 from auditor.model.vocabulary import Code
 from auditor.reading.impostors import HEAD_BYTES
@@ -41,7 +42,7 @@ def opened(reading: Reading, stream: Stream, path: str | None = None) -> Iterato
     """Only with a `path` does the library find the other files that this one refers to."""
     try:
         with hdf5_errors("its header"):
-            file = h5py.File(path or stream, **_OPTIONS)
+            file = h5py.File(path or Guarded(stream), **_OPTIONS)
     except Damage as damage:
         raise _refusal(reading, stream, damage) from None
     try:

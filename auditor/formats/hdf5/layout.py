@@ -1,11 +1,14 @@
 """Each file is a shard, except that train_x.h5 and train_y.h5 are one."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from auditor.model.globs import matcher
 from auditor.model.plan import Layout, SplitPlan
+from auditor.model.splits import is_training
+from auditor.model.vocabulary import Code
 from auditor.planning import arrays, names, placement
 from auditor.planning.file_types import FileType
 from auditor.planning.survey import Survey
@@ -34,6 +37,17 @@ def _with_companions(survey: Survey, split: SplitPlan) -> SplitPlan:
     return replace(split, shards=tuple(arrays.companions(survey, split.name, found)))
 
 
+def _miss_targets(survey: Survey, splits: Sequence[SplitPlan]) -> None:
+    """A test split may have none."""
+    paired = (each for split in splits for shard in split.shards if shard.arrays for each in shard.files)
+    roles = {arrays.of_file(survey, each, None, _ENDING).role for each in paired}
+    for split in (each for each in splits if is_training(each.name) and not any(shard.arrays for shard in each.shards)):
+        own = {arrays.of_file(survey, each, split.name, _ENDING).role for each in split.files}
+        for role in sorted(roles - own) if own < roles else ():
+            message = f"The split has no `{role}` file, as the others do."
+            survey.report(Code.FILE_MISSING, message, "Restore it.", split=split.name)
+
+
 def plan(survey: Survey, own: FileType) -> Layout:
     splits = []
     for split in placement.plain_splits(survey, own, *placement.own_files(survey, own)):
@@ -44,4 +58,5 @@ def plan(survey: Survey, own: FileType) -> Layout:
             if survey.listing.single_file
             else replace(split, shards=tuple(replace(each, about=about) for each in shards))
         )
+    _miss_targets(survey, splits)
     return placement.layout_of(survey, splits)

@@ -7,7 +7,7 @@ from typing import Any
 
 import h5py
 
-from auditor.formats.hdf5 import links
+from auditor.formats.hdf5 import images, links
 from auditor.formats.hdf5.arrays import chunked_of
 from auditor.formats.hdf5.files import at, contents_of, hdf5_errors, opened
 from auditor.formats.hdf5.layout import Neighbours
@@ -132,11 +132,13 @@ def read(reading: Reading) -> Iterator[Block]:
         yield from _blocks(reading, found)
 
 
-def _opened_arrays(reading: Reading, arrays: dict[str, _Array]) -> Iterator[Chunked]:
+def _opened_arrays(reading: Reading, arrays: dict[str, _Array], *, as_columns: bool = False) -> Iterator[Chunked]:
     for name, array in arrays.items():
         with hdf5_errors(f"the description of `{name}`"):
             member = at(array.holder, array.place)
-        yield chunked_of(reading, array.file, name, member)
+        made = chunked_of(reading, array.file, name, member)
+        images.check(reading, made, is_column=as_columns)
+        yield made
 
 
 def _blocks(reading: Reading, found: _Found) -> Iterator[Block]:
@@ -161,6 +163,6 @@ def _blocks(reading: Reading, found: _Found) -> Iterator[Block]:
         return
     if difference := first_axes.disagreement(lengths):
         reading.fault(Code.SHARD_SIZE_MISMATCH, name, difference, advice="Write it again, or set `record: file`.")
-    arrays = list(_opened_arrays(reading, columns))
+    arrays = list(_opened_arrays(reading, columns, as_columns=True))
     reading.schema = chunked.schema_of(arrays)
     yield from chunked.read_rows(reading, arrays, range(min(lengths.values())), name)

@@ -2,16 +2,17 @@
 
 import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from auditor.formats.lance.library import Fragment, lance_errors, opened
+from auditor.formats.lance.library import Fragment, indices_of, lance_errors, opened
 from auditor.model.damage import Damage
 from auditor.model.plan import Entry, Layout, Shard
-from auditor.model.table_version import TableVersion
+from auditor.model.versions import TableVersion
 from auditor.model.vocabulary import Code
-from auditor.planning import stores
+from auditor.planning import names, stores, table_history
 from auditor.planning.survey import MALFORMED, NoPlan, Survey
 from auditor.reading.local_copy import folder_on_disk
 
@@ -20,8 +21,7 @@ _HINT = "_versions/latest_version_hint.json"
 _HIGHEST = (1 << 64) - 1  # newer names count down from it, so that the newest is listed first
 _OWN_FOLDERS = ("data/", "_deletions/", "_versions/", "_transactions/", "_indices/", "_latest.manifest")
 _BOOKKEEPING = r"_(versions|indices|refs)/"
-_LOSSES = ("Overwrite", "Delete", "Update", "Restore", "Project", "DataReplacement")
-_MOST_LOOKED_BACK = 100  # versions, where the baseline's is not known
+_LOSSES = ("Overwrite", "Restore", "Project", "DataReplacement")
 _PROMISER = "the manifest"
 
 
@@ -35,15 +35,16 @@ class _Table(NamedTuple):
     manifest: Entry
     version: TableVersion
     parts: list[_Part]
-    indices: list[str]
+    indices: list[tuple[str, int | None]]
+
+
+def _manifests(survey: Survey, root: str) -> dict[int, Entry]:
+    matches = ((_MANIFEST.fullmatch(each.name[len(root) :]), each) for each in survey.inside(f"{root}_versions"))
+    return {min(int(match[1]), abs(_HIGHEST - int(match[1]))): each for match, each in matches if match}
 
 
 def _newest(survey: Survey, root: str) -> tuple[int, Entry]:
-    matches = ((_MANIFEST.fullmatch(each.name[len(root) :]), each) for each in survey.inside(f"{root}_versions"))
-    versions = {
-        _HIGHEST - int(match[1]) if len(match[1]) == 20 else int(match[1]): each for match, each in matches if match
-    }
-    hinted = 1
+    versions, hinted = _manifests(survey, root), 1
     with suppress(NoPlan, *MALFORMED, OverflowError):  # the library does without it
         hinted = int(json.loads(stores.required(survey, root + _HINT, guarded=False))["version"])
     if (newest := max(versions, default=0)) < hinted:
@@ -68,47 +69,61 @@ def _part(root: str, fragment: Any) -> _Part:
     return _Part(described.id, files, described.physical_rows - gone if known else None)
 
 
+def _takes_rows(operation: Any) -> bool:
+    """A merge that only inserts is called an update too."""
+    if (name := type(operation).__name__) in ("Update", "Delete"):
+        touched = ("updated_fragments", "removed_fragment_ids", "deleted_fragment_ids")
+        return any(getattr(operation, each, None) for each in touched)
+    return name in _LOSSES
+
+
 def _last_loss(survey: Survey, root: str, dataset: Any) -> tuple[int, str]:
-    """Cleaning up removes the records of old versions, and a remote table's are not at hand."""
-    known = survey.last_pass.versions.get(root, dataset.version - _MOST_LOOKED_BACK) if survey.last_pass else _HIGHEST
-    for version in range(dataset.version, max(known, 1), -1):
+    """Cleaning up removes the records of old versions."""
+    for version in (each for each in table_history.unseen(survey, root, dataset.version) if each > 1):
         survey.progress(0)
         with suppress(Damage), lance_errors("a transaction"):
-            done = dataset.read_transaction(version)
-            if (operation := type(done and done.operation).__name__) in _LOSSES:
-                return version, operation
+            if (done := dataset.read_transaction(version)) and _takes_rows(done.operation):
+                return version, type(done.operation).__name__
     return -1, ""
 
 
-def _history(survey: Survey, root: str, newest: Entry) -> list[Entry]:
-    """The files that say what happened since the baseline."""
-    passed = survey.last_pass.versions.get(root) if survey.last_pass else None
-    if passed is None:
-        return []
-    manifests = ((_MANIFEST.fullmatch(each.name[len(root) :]), each) for each in survey.inside(f"{root}_versions"))
-    numbered = ((int(match[1]), each) for match, each in manifests if match and each != newest)
-    later = [each for number, each in numbered if min(number, _HIGHEST - number) > passed]
-    steps = ((each.name.rpartition("/")[2].partition("-")[0], each) for each in survey.inside(f"{root}_transactions"))
-    return later + [each for number, each in steps if number.isdigit() and int(number) >= passed]
+def _history(survey: Survey, root: str, newest: int) -> list[Entry]:
+    """The files that say what happened since the last pass."""
+    unseen = table_history.unseen(survey, root, newest)
+    steps = ((names.base(each.name).partition("-")[0], each) for each in survey.inside(f"{root}_transactions"))
+    later = [each for number, each in _manifests(survey, root).items() if number in unseen and number != newest]
+    return later + [each for before, each in steps if before.isdecimal() and int(before) + 1 in unseen]
 
 
-def _table(survey: Survey, root: str) -> _Table:
+def _table(survey: Survey, root: str, split: str | None) -> _Table:
     number, manifest = _newest(survey, root)
     stores.required(survey, manifest.name)
-    needed = [manifest, *_history(survey, root, manifest)]
+    needed = [manifest, *_history(survey, root, number)]
     try:
         with folder_on_disk(survey.tree, root, needed, survey.progress) as folder, lance_errors("it"):
             dataset = opened(folder, number)
             parts = [_part(root, each) for each in dataset.get_fragments()]
             loss = _last_loss(survey, root, dataset)
-            tracked = dataset.tracked_files(min_version=number).read_all().column("path").to_pylist()
+            indices = list(indices_of(dataset))
     except Damage as damage:
         refusal = stores.unsupported if damage.code is Code.AMBIGUOUS else stores.invalid
         raise refusal(manifest.name, damage.what.removesuffix(".")) from None
     counts = [each.rows for each in parts]
-    rows = None if None in counts else sum(filter(None, counts))
-    indices = [root + each for each in tracked if each.startswith("_indices/")]
-    return _Table(manifest, TableVersion(number, manifest.name, _BOOKKEEPING, rows, *loss), parts, indices)
+    rows, digest = None if None in counts else sum(filter(None, counts)), table_history.digest_of(survey, manifest.name)
+    is_rewritten = table_history.is_rewritten(survey, root)
+    version = TableVersion(number, manifest.name, digest, _BOOKKEEPING, rows, split, "", *loss, is_rewritten)
+    return _Table(manifest, version, parts, indices)
+
+
+def _index_files(survey: Survey, root: str, table: _Table, split: str | None) -> Iterator[str]:
+    for name, size in table.indices:
+        files = survey.inside(folder := f"{root}_indices/{name}")
+        if not files:
+            stores.report_missing(survey, folder, _PROMISER, split)
+        elif size and (found := sum(each.size for each in files)) < size:
+            message = f"The index {folder} has {found} bytes, but {_PROMISER} says {size}."
+            survey.report(Code.FILE_TRUNCATED, message, "Restore it, or build it again.", split=split, file=folder)
+        yield from (each.name for each in files)
 
 
 def _shards(survey: Survey, root: str, table: _Table, part: _Part, split: str | None) -> list[Shard]:
@@ -131,10 +146,10 @@ def plan(survey: Survey, roots: list[str]) -> Layout:
     for root in roots:
         if not layout.wants(split := homes[f"{root}data/"]):
             continue
-        table = _table(survey, root)
+        table = _table(survey, root, split)
         shards = [each for part in table.parts for each in _shards(survey, root, table, part, split)]
         layout.add(split, shards, table.version.rows)
         versions[root] = table.version
         own = (each.name for each in stores.files_in(survey, root) if each.name[len(root) :].startswith(_OWN_FOLDERS))
-        survey.outdated |= set(own).difference(table.indices)
+        survey.outdated |= set(own).difference(_index_files(survey, root, table, split))
     return replace(layout.layout(), tables=versions)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 import lance
@@ -29,8 +29,10 @@ def lance_errors(what: str) -> Iterator[None]:
         try:
             yield
         except BaseException as error:
-            text = _SOURCE_PLACE.sub("", str(error))
-            if re.search(r"Not supported|cannot be read by this version", text):
+            text = _SOURCE_PLACE.sub("", str(error)).rstrip(". ")
+            if isinstance(error, NotImplementedError) or re.search(
+                r"Not supported|cannot be read by this version", text
+            ):
                 raise NotImplementedError(text) from None
             if isinstance(error, ValueError | OSError | RuntimeError) or type(error).__name__ == "PanicException":
                 raise ValueError(text) from None
@@ -39,3 +41,11 @@ def lance_errors(what: str) -> Iterator[None]:
 
 def opened(folder: str, version: int) -> Any:
     return lance.dataset(folder, version=version)
+
+
+def indices_of(dataset: Any) -> Iterator[tuple[str, int | None]]:
+    """The folder and the size of each. Those that the library keeps for itself may have no files."""
+    with suppress(ValueError, OSError):  # an old manifest says too little to describe them
+        for index in (each for each in dataset.describe_indices() if not each.name.startswith("__")):
+            own = (each for each in index.segments if getattr(each, "base_id", None) is None)
+            yield from ((str(each.uuid), each.size_bytes) for each in own)

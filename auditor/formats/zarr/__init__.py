@@ -1,25 +1,59 @@
 """Zarr 2 and 3: arrays with a file for each chunk, or for each shard of chunks."""
 
+import json
+import re
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 
-from auditor.model.plan import Layout
+from auditor.model.errors import Unreadable
+from auditor.model.plan import Entry, Layout
 from auditor.model.traits import Traits
-from auditor.planning import names, stores
+from auditor.planning import arrays, names, stores
 from auditor.planning.format import Claim, Format
-from auditor.planning.survey import Survey
+from auditor.planning.survey import MALFORMED, Survey
 from auditor.reading.first_axes import RecordOption
 from auditor.reading.shard import Reading
 from auditor.records.blocks import Block
+from auditor.storage.stream import read_head
 
 _MARKS = ("zarr.json", ".zarray", ".zgroup", ".zmetadata")
+_MOST_METADATA = 1 << 20
+_MOST_COMPANIONS = 64
+
+
+def _is_array(survey: Survey, root: str) -> bool:
+    described = survey.files.get(f"{root}zarr.json")
+    with suppress(Unreadable, *MALFORMED):
+        if described and described.kind == "file":
+            return "shape" in json.loads(read_head(survey.tree, described, _MOST_METADATA))
+    return f"{root}.zarray" in survey.files
+
+
+def _belong_together(survey: Survey, parent: str, roots: list[str]) -> bool:
+    """Bare arrays side by side, such as images.zarr and labels.zarr, or those of a group that lost its metadata."""
+    own = [names.base(root[:-1]) for root in roots]
+    if len(own) > _MOST_COMPANIONS or any(names.split_of(each, ()) or re.search(r"\d", each) for each in own):
+        return False
+    found = [arrays.Found(None, each.removesuffix(".zarr"), Entry(each)) for each in own]
+    are_named_apart = any(each.endswith(".zarr") for each in own) and not arrays.are_inputs_and_targets(found)
+    inside = (each.name for each in stores.files_in(survey, parent) if "/" in each.name[len(parent) :])
+    are_alone = all(name.startswith(tuple(roots)) or survey.reach.ignores(name) for name in inside)
+    return len(own) > 1 and not are_named_apart and are_alone and all(_is_array(survey, root) for root in roots)
 
 
 def _roots(survey: Survey) -> list[str]:
     """A folder that is named as a store is one, even if it has lost its own metadata."""
     marked = {stores.root_of(name) for name in survey.ending_in(*_MARKS) if names.base(name) in _MARKS}
-    named = {parent for root in marked for parent in stores.parents_of(root) if parent.endswith(".zarr/")}
-    is_itself = bool(marked) and survey.spec.shown_path.endswith(".zarr")
-    return [""] if is_itself else stores.topmost(survey, marked | named)
+    named = {f"{each}/" for each in survey.listing.folders if each.endswith(".zarr") and survey.inside(each)}
+    if survey.spec.shown_path.endswith(".zarr"):
+        return [""]
+    siblings = defaultdict[str, list[str]](list)
+    for root in filter(None, roots := stores.topmost(survey, marked | named)):
+        siblings[stores.root_of(root[:-1])].append(root)
+    return stores.topmost(
+        survey, (*roots, *(each for each, own in siblings.items() if _belong_together(survey, each, own)))
+    )
 
 
 class Zarr(Format):

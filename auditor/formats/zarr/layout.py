@@ -1,28 +1,28 @@
 """Cuts a store into runs of rows, so that workers share it and each file is in one shard."""
 
+import json
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from auditor.formats.zarr import metadata
+from blake3 import blake3
+
+from auditor.formats.zarr import metadata, soundness
 from auditor.formats.zarr.metadata import Described
 from auditor.model.options import options_from
 from auditor.model.plan import Entry, Layout, Shard
-from auditor.model.text import plural
+from auditor.model.versions import ArrayState
 from auditor.model.vocabulary import Code
 from auditor.planning import stores
 from auditor.planning.buckets import MOST_BYTES, buckets
 from auditor.planning.survey import Survey
 from auditor.reading import first_axes
-from auditor.reading.first_axes import Lengths, RecordOption
-from auditor.reading.regions import pieces
+from auditor.reading.first_axes import Lengths, Record, RecordOption
 
 _MOST_FILES = 1024
-_UNWRITTEN = (
-    "Loaders get the fill value there. Zarr writes no chunk that holds only that value, but a lost one looks the same."
-)
+_MEANING = ("dtype", "data_type", "chunks", "chunk_grid", "fill_value", "order")  # libraries respell the rest
 
 Chunks = dict[tuple[int, ...], Entry]
 
@@ -47,44 +47,23 @@ class _Store:
         return self.root.rstrip("/") or (next(iter(self.arrays)).file if len(self.arrays) == 1 else "the store")
 
 
-def _store(survey: Survey, root: str, split: str | None) -> _Store:
-    arrays: dict[Described, Chunks] = {}
-    for array in metadata.arrays_in(survey, root, split):
-        files = (
-            each for each in stores.files_in(survey, stores.root_of(array.file)) if not survey.reach.excludes(each.name)
-        )
-        arrays[array] = {place: each for each in files if (place := array.place_of(each.name)) is not None}
-        _note_unwritten(survey, array, arrays[array], split)
-    _note_orphans(survey, root, [stores.root_of(each.file) for each in arrays], split)
-    lengths = {each.name: each.shape[0] for each in arrays if each.shape}
-    return _Store(root, arrays, first_axes.telling(lengths, [each.name for each in survey.spec.features]))
-
-
-def _note_unwritten(survey: Survey, array: Described, chunks: Chunks, split: str | None) -> None:
-    if len(chunks) < array.chunk_count and array.shape:
-        every = (
-            tuple(each.start for each in piece) for piece in pieces([(0, n) for n in array.grid], [1] * len(array.grid))
-        )
-        first = array.file_of(next(place for place in every if place not in chunks))
-        absent, due = array.chunk_count - len(chunks), plural(array.chunk_count, "chunk")
-        message = f"`{array.name}` has no file for {absent} of its {due}, such as {first}."
-        survey.report(Code.ODDITY, message, _UNWRITTEN, split=split, file=first)
-
-
-def _note_orphans(survey: Survey, root: str, folders: Sequence[str], split: str | None) -> None:
-    """Chunks of an array that has lost its metadata."""
-    own = frozenset(folders)
-    rest = (each.name for each in stores.files_in(survey, root) if own.isdisjoint(stores.parents_of(each.name)))
-    orphans = {
-        folder: name
-        for name in rest
-        if not survey.reach.ignores(name) and (folder := metadata.array_folder_of(name)) is not None
+def _store(survey: Survey, root: str, split: str | None, stated: Record | None) -> _Store:
+    described, arrays = metadata.arrays_in(survey, root, split), dict[Described, Chunks]()
+    for array in described:
+        inside = stores.files_in(survey, stores.root_of(array.file))
+        places = {each: array.place_of(each.name) for each in inside if not survey.reach.excludes(each.name)}
+        arrays[array] = {place: each for each, place in places.items() if place is not None}
+        soundness.note_unwritten(survey, array, arrays[array], split)
+        soundness.note_surplus(survey, array, [each.name for each, place in places.items() if place is None], split)
+    soundness.note_orphans(survey, root, [stores.root_of(each.file) for each in arrays], split)
+    soundness.note_lost_group(survey, root, described, split)
+    soundness.compare_axes(survey, described, split)
+    leading = {each.axes[0] for each in described if len(each.axes) > 1}
+    across = {
+        name for name, each in soundness.coordinates(described).items() if leading and each.axes[0] not in leading
     }
-    said = {stores.root_of(each.file or "") for each in survey.findings if each.code is Code.FILE_MISSING}
-    for folder, name in orphans.items():
-        if folder not in said:
-            lost = folder + ("zarr.json" if name[len(folder) :].startswith("c") else ".zarray")
-            survey.missing(lost, f"the chunk {name}", split)
+    lengths = {each.name: each.shape[0] for each in arrays if each.shape and not (stated and each.name in across)}
+    return _Store(root, arrays, first_axes.telling(lengths, [each.name for each in survey.spec.features]))
 
 
 def _anchor(survey: Survey, store: _Store) -> tuple[Entry, ...]:
@@ -128,20 +107,20 @@ def _as_one(survey: Survey, store: _Store) -> Iterator[Shard]:
     yield from _uncounted(store, [each for each in store.arrays if each not in named])
 
 
-def _unfilled(arrays: Mapping[Described, Chunks]) -> Iterator[str]:
-    for array, chunks in arrays.items():
-        if array.shape and array.shape[0] % array.steps[0]:
-            last = array.grid[0] - 1
-            yield from (entry.name for place, entry in chunks.items() if place[0] == last)
+def _state(array: Described, chunks: Chunks) -> ArrayState:
+    form = {key: value for key, value in json.loads(array.document).items() if key in _MEANING}
+    last = array.grid[0] - 1 if array.shape and array.shape[0] % array.steps[0] else None
+    unfilled = tuple(entry.name for place, entry in chunks.items() if place[:1] == (last,))
+    return ArrayState(array.shape, blake3(json.dumps(form, sort_keys=True).encode()).hexdigest(16), unfilled)
 
 
 def plan(survey: Survey, roots: list[str]) -> Layout:
     homes, layout = stores.splits_of(survey, (f"{root}zarr.json" for root in roots)), stores.Parts(survey)
+    stated = options_from(RecordOption, survey.spec.settings).record
     by_split = defaultdict[str | None, list[_Store]](list)
     for root in roots:
         if layout.wants(split := homes[f"{root}zarr.json"]):
-            by_split[split].append(_store(survey, root, split))
-    stated = options_from(RecordOption, survey.spec.settings).record
+            by_split[split].append(_store(survey, root, split, stated))
     for split, own in by_split.items():
         record = stated or first_axes.record_of([each.lengths for each in own])
         for store in own:
@@ -154,5 +133,5 @@ def plan(survey: Survey, roots: list[str]) -> Layout:
                 advice = "Write it again, or set `record: file`."
                 survey.report(Code.SHARD_SIZE_MISMATCH, f"{store.name} {difference}", advice, split=split)
             layout.add(split, _by_rows(survey, store), min(store.lengths.values(), default=0))
-    unfilled = (name for own in by_split.values() for store in own for name in _unfilled(store.arrays))
-    return replace(layout.layout(), unfilled=tuple(unfilled))
+    arrays = (pair for own in by_split.values() for store in own for pair in store.arrays.items())
+    return replace(layout.layout(), arrays={array.file: _state(array, chunks) for array, chunks in arrays})

@@ -3,16 +3,16 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from auditor.model.text import brief
+from auditor.model.vocabulary import Code
 from auditor.planning import names, stores
-from auditor.planning.survey import MALFORMED, Survey
+from auditor.planning.survey import MALFORMED, NoPlan, Survey
 
-_OF_ARRAYS = ("zarr.json", ".zarray")
 _CONSOLIDATED = ".zmetadata"
-_OTHERS = (".zgroup", ".zattrs")
+_EVERY_KIND = ("zarr.json", ".zarray", ".zgroup", ".zattrs", _CONSOLIDATED)
 _CHUNK = re.compile(r"(?P<array>|.*?/)(c[./])?\d+([./]\d+)*", re.A)
 
 
@@ -26,6 +26,7 @@ class Described(NamedTuple):
     steps: tuple[int, ...]  # the part of it that one file holds
     start: str  # of the name of each chunk's file
     separator: str
+    axes: tuple[str, ...] = ()  # their names, as xarray gives them
 
     @property
     def grid(self) -> tuple[int, ...]:
@@ -45,6 +46,10 @@ class Described(NamedTuple):
         place = tuple(map(int, parts))
         inside = all(at * step < length for at, step, length in zip(place, self.steps, self.shape, strict=True))
         return place if inside and self.file_of(place) == name else None
+
+    def lies_past_the_end(self, name: str) -> bool:
+        wide = self._replace(shape=(1 << 63,) * len(self.shape))
+        return self.place_of(name) is None and wide.place_of(name) is not None
 
     def file_of(self, place: tuple[int, ...]) -> str:
         return self.start + self.separator.join(map(str, place))
@@ -71,43 +76,59 @@ def _described(root: str, file: str, document: dict[str, Any]) -> Described:
     if len(steps := _sizes(steps, 0 if 0 in shape else 1)) != len(shape) or separator not in ("/", "."):
         raise ValueError("its chunks do not fit its shape")
     text = json.dumps({key: value for key, value in document.items() if key != "attributes"})
+    axes = tuple(map(str, document.get("dimension_names") or ()))
     name = folder[len(root) : -1] or "array"
-    return Described(name, file, text, shape, tuple(each or 1 for each in steps), folder + start, separator)
+    return Described(name, file, text, shape, tuple(each or 1 for each in steps), folder + start, separator, axes)
 
 
-def _promised(file: str, document: dict[str, Any]) -> Iterator[str]:
-    """The metadata files that a consolidated one has copied."""
+def _copies(file: str, document: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """The metadata files that a consolidated one has copied, each with the shape that it then had."""
     folder = stores.root_of(file)
     if names.base(file) == _CONSOLIDATED:
-        yield from (folder + key for key in document["metadata"] if key.endswith((".zarray", ".zgroup")))
+        copied = ((key, each) for key, each in document["metadata"].items() if key.endswith((".zarray", ".zgroup")))
+        yield from ((folder + key, each.get("shape")) for key, each in copied)
     elif consolidated := document.get("consolidated_metadata"):
-        yield from (f"{folder}{key}/zarr.json" for key in consolidated["metadata"])
+        yield from ((f"{folder}{key}/zarr.json", each.get("shape")) for key, each in consolidated["metadata"].items())
+
+
+def _compare_copies(survey: Survey, file: str, documents: Mapping[str, Any], split: str | None) -> None:
+    for copied, shape in _copies(file, documents[file]):
+        if copied not in survey.files:
+            stores.report_missing(survey, copied, file, split)
+        elif copied in documents and documents[copied].get("shape") != shape:
+            message = f"{file} has an older shape than {copied}, and loaders go by it."
+            survey.report(Code.ODDITY, message, "Consolidate the metadata again.", split=split, file=file)
+
+
+def _document(survey: Survey, file: str) -> dict[str, Any]:
+    document = dict(json.loads(stores.required(survey, file)).items())
+    if names.base(file) == "zarr.json" and document["node_type"] not in ("array", "group"):
+        raise ValueError("it is of neither an array nor a group")
+    return document
+
+
+def _with_axes(array: Described, documents: Mapping[str, Any]) -> Described:
+    attributes = documents.get(f"{stores.root_of(array.file)}.zattrs", {})
+    return array._replace(axes=array.axes or tuple(map(str, attributes.get("_ARRAY_DIMENSIONS", ()))))
 
 
 def arrays_in(survey: Survey, root: str, split: str | None) -> list[Described]:
-    """Reports what cannot be understood. Raises NoPlan."""
-    arrays = []
-    wanted = (
-        each.name
-        for each in stores.files_in(survey, root)
-        if not survey.reach.ignores(f"{stores.root_of(each.name)}file")
-    )
-    files = [name for name in wanted if names.base(name) in (*_OF_ARRAYS, _CONSOLIDATED, *_OTHERS)]
-    for file in files:
-        data = stores.required(survey, file)
-        try:
-            document = dict(json.loads(data).items())
-            if names.base(file) == "zarr.json" and document["node_type"] not in ("array", "group"):
-                raise ValueError("it is of neither an array nor a group")
-            if names.base(file) == ".zarray" or (names.base(file) == "zarr.json" and document["node_type"] == "array"):
-                arrays.append(_described(root, file, document))
-            for lost in (each for each in _promised(file, document) if each not in survey.files):
-                stores.report_missing(survey, lost, file, split)
-        except MALFORMED as error:
-            raise stores.invalid(file, f"cannot be understood ({brief(repr(error), 100)})") from None
-    if not files:
-        stores.required(survey, f"{root}zarr.json")
-    return list({stores.root_of(each.file): each for each in arrays}.values())  # of both versions, the newer
+    """Raises NoPlan."""
+    named = (each.name for each in stores.files_in(survey, root) if names.base(each.name) in _EVERY_KIND)
+    if not (files := [name for name in named if not survey.reach.ignores(f"{stores.root_of(name)}file")]):
+        fact = f"{root.rstrip('/') or 'The path'} has no zarr.json, .zarray or .zgroup."
+        raise NoPlan(Code.FILE_MISSING, fact, "Restore it. A copy may have left out hidden files.", f"{root}zarr.json")
+    documents, arrays = dict[str, Any](), dict[str, Described]()
+    try:
+        for file in files:
+            documents[file] = _document(survey, file)
+        for file in files:  # of both versions, the newer comes last
+            _compare_copies(survey, file, documents, split)
+            if names.base(file) == ".zarray" or documents[file].get("node_type") == "array":
+                arrays[stores.root_of(file)] = _with_axes(_described(root, file, documents[file]), documents)
+    except MALFORMED as error:
+        raise stores.invalid(file, f"cannot be understood ({brief(repr(error), 100)})") from None
+    return list(arrays.values())
 
 
 def array_folder_of(name: str) -> str | None:

@@ -42,10 +42,11 @@ class _Source:
         self._reading, self._files, self._described = reading, files, described
         self._own = {place: name for name in files.entries if (place := described.place_of(name)) is not None}
         self._array: Any = None
+        self._blamed: set[str] = set()
 
     def chunked(self) -> Chunked:
         each = self._described
-        made = Chunked(each.name, each.file, each.shape, np.dtype("u1"), each.steps, 1, self._read)
+        made = Chunked(each.name, each.file, each.shape, np.dtype("u1"), each.steps, 1, self._read, self._blame)
         if _PICKLE.search(each.document):
             return self._undecoded(made, "holds pickles, and loading them can run code")
         try:
@@ -82,35 +83,26 @@ class _Source:
             ends = zip(place, each.steps, each.shape, strict=True)
             yield from array.regions_in([(at * step, min((at + 1) * step, end)) for at, step, end in ends])
 
-    def _decoded(self, region: Region) -> Any:
-        with library_errors(f"a chunk of `{self._described.name}`", also=_REJECTIONS):
-            return self._array[region]
-
     def _read(self, region: Region) -> Any:
         try:
-            return self._decoded(region)
-        except (Damage, Unreadable):
-            for piece in pieces([(each.start, each.stop) for each in region], self._described.steps):
-                self._blame(piece)
-            self._reading.complete = False
-            return None
-
-    def _blame(self, piece: Region) -> None:
-        """Reads the part of one file again, by itself."""
-        place = tuple(each.start // step for each, step in zip(piece, self._described.steps, strict=True))
-        name = self._own.get(place, self._described.file)
-        if name in self._files.unusable:
-            return
-        try:
-            self._decoded(piece)
-            return
+            with library_errors(f"a chunk of `{self._described.name}`", also=_REJECTIONS):
+                return self._array[region]
         except Unreadable as error:
-            damage = Damage(Code.UNREADABLE, f"cannot be read: {error}.", None)
-        except Damage as raised:
-            damage, raised.record = raised, piece[0].start if piece else None
-        if name not in self._files.unusable:
-            self._files.unusable.add(name)
-            self._reading.damaged(name, damage)
+            raise Damage(Code.UNREADABLE, f"cannot be read: {error}.", None) from None
+
+    def _blame(self, region: Region, _: Damage) -> None:
+        """Reads the part of each file again, by itself."""
+        self._reading.complete, steps = False, self._described.steps
+        for piece in pieces([(each.start, each.stop) for each in region], steps):
+            place = tuple(each.start // step for each, step in zip(piece, steps, strict=True))
+            name = self._own.get(place, self._described.file)
+            try:
+                self._read(piece)
+            except Damage as damage:
+                damage.record = piece[0].start if piece else None
+                if name not in self._files.unusable and name not in self._blamed:
+                    self._reading.damaged(name, damage)
+                self._blamed.add(name)
 
 
 def read(reading: Reading) -> Iterator[Block]:
