@@ -28,7 +28,7 @@ def _decoded_bytes(column: Any) -> int:
         import pyarrow.compute as pc
 
         return int(pc.sum(pc.binary_length(column.dictionary).take(column.indices)).as_py() or 0)
-    if "dictionary" in str(kind) and (is_list(kind) or pa.types.is_struct(kind)):
+    if (is_list(kind) or pa.types.is_struct(kind)) and "dictionary" in str(kind):
         return sum(map(_decoded_bytes, [column.flatten()] if is_list(kind) else column.flatten()))
     return int(column.nbytes)
 

@@ -75,8 +75,9 @@ class JsonStream:
                 may_go_on = error.msg.startswith("Unterminated") or error.pos > len(self._text) - _LONGEST_WORD
                 if not may_go_on:
                     raise self._invalid(error.msg.removesuffix(" at").lower(), error.pos) from None
+                is_stray, at = self._text[error.pos : error.pos + 1] in ("]", "}"), error.pos - self._at
                 if not self._read_more():
-                    raise self._cut() from None
+                    raise self._invalid("expecting a value", at) if is_stray else self._cut() from None
             except (ValueError, RecursionError):
                 raise self._invalid("a number is too long, or values nest too deep", self._at) from None
             else:

@@ -30,6 +30,20 @@ Select = Callable[[Any, int], Any]
 """Is given the same, and returns the rows that count."""
 
 
+class _Pooled:
+    """pyarrow asks for `read_buffer` first. Its own memory is reused, where fresh bytes are cleared and copied."""
+
+    def __init__(self, stream: Stream) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def read_buffer(self, size: int) -> Any:
+        buffer = pa.allocate_buffer(max(0, min(size, self._stream.size - self._stream.tell())))
+        return buffer.slice(0, self._stream.readinto(buffer) if buffer.size else 0)
+
+
 def read(reading: Reading, inspect: Inspect | None = None, select: Select | None = None) -> Iterator[Block]:
     with reading.opened(reading.shard.files[0]) as stream:
         if stream:
@@ -63,7 +77,7 @@ def _open(reading: Reading, stream: Stream) -> Any:
         what = f"ends at byte {stream.size} without a Parquet footer."
         raise Damage(Code.FILE_TRUNCATED, what, offset=stream.size)
     options = {"page_checksum_verification": True, "pre_buffer": False}
-    file = pq.ParquetFile(stream, **options)
+    file = pq.ParquetFile(_Pooled(stream), **options)
     sizes = (file.metadata.row_group(index).total_byte_size for index in range(file.num_row_groups))
     if max(sizes, default=0) > _WHOLE_GROUP_BYTES:
         return pq.ParquetFile(stream, metadata=file.metadata, buffer_size=1 << 20, **options)

@@ -56,6 +56,14 @@ def zarr(folder):
 def delta(folder):
     from deltalake import DeltaTable
 
+    for _ in DeltaTable(folder).to_pyarrow_dataset().to_batches():
+        pass
+
+
+def delta_engine(folder):
+    """Its own query engine, which is written in Rust."""
+    from deltalake import DeltaTable
+
     for _ in DeltaTable(folder).scan():
         pass
 
@@ -128,7 +136,7 @@ if __name__ == "__main__":
     files = sorted(os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
     if kind == "photos":
         photos(files)
-    elif kind in ("zarr", "delta"):
+    elif kind in ("zarr", "delta", "delta_engine"):
         globals()[kind](folder)
     elif kind in TOOLS:
         tool, step = TOOLS[kind]

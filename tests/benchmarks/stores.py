@@ -1,10 +1,14 @@
 """Stores against their own libraries, and a worker's memory on one large file. Above 1, we are faster."""
 
 import json
+import shutil
 
 import h5py
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import zarr
+from deltalake import convert_to_deltalake
 
 from tests.benchmarks import workloads
 from tests.benchmarks.measure import Figure, audit, best, peak_memory
@@ -67,6 +71,16 @@ def _delta(root, rows):
     return workloads.once(root / f"delta-{rows}", {"splits": {"train": rows}}, fill)
 
 
+def _delta_of_sentences(root, rows):
+    """The files of the Parquet benchmark."""
+
+    def fill(data, _):
+        shutil.copytree(workloads.parquet(root, rows) / "data", data, dirs_exist_ok=True)
+        convert_to_deltalake(str(data))
+
+    return workloads.once(root / f"delta-sentences-{rows}", {"splits": {"train": rows}}, fill)
+
+
 def _tokens(root, count, files):
     """With a vocabulary, so that a scan looks at every id."""
 
@@ -90,9 +104,12 @@ def speed(root):
         ("plain HDF5 against h5py", lambda rows: _hdf5(root, rows, 16), 49_152, "hdf5"),
         ("Zarr against zarr", lambda rows: _zarr(root, rows), 49_152, "zarr"),
         ("sharded Zarr against zarr", lambda rows: _zarr(root, rows, 2048), 49_152, "zarr"),
-        ("Delta against deltalake", lambda rows: _delta(root, rows), 32_000_000, "delta"),
     ):
         yield Figure(f"marginal scan: {name}", marginal(5, make(size), make(16), (theirs,))[0], "x", 0.8)
+    for name, make, rows in (("sentences", _delta_of_sentences, 16_000_000), ("numbers", _delta, 32_000_000)):
+        ratios = marginal(5, make(root, rows), make(root, 16), ("delta",), ("delta_engine",))
+        yield Figure(f"marginal scan: Delta of {name} against deltalake's batches", ratios[0], "x", 0.8)
+        yield Figure(f"marginal scan: Delta of {name} against deltalake's engine", ratios[1], "x", 0.8)
     folders = (_tokens(root, 800_000_000, 16), _tokens(root, 16, 1))
     folders += tuple(workloads.tfrecord(root, "jpeg", count) for count in (RECORDS["jpeg"], 16))
     ours, our_start, theirs, their_start = best(7, *(audit(each, "scan") for each in folders))
@@ -129,10 +146,6 @@ def _one_zarr_shard(root, rows):
 
 def _one_delta_file(root, rows):
     def fill(data, _):
-        import pyarrow as pa
-        import pyarrow.parquet as pq
-        from deltalake import convert_to_deltalake
-
         table = pa.table({"pixels": [each.tobytes() for each in _images(1024)]})
         with pq.ParquetWriter(data / "all.parquet", table.schema, compression="none", use_dictionary=False) as out:
             for _ in range(rows // 1024):

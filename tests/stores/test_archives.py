@@ -36,6 +36,11 @@ def test_an_array_counts_its_elements_however_it_is_saved(lab, data, container, 
     assert (found(run), only(run, "value_out_of_range").record) == ({"train": 5}, 4)
 
 
+def test_a_last_comma_is_no_cut(lab, data):
+    write(data / "a.json", '[{"a": 1},]')
+    assert "at character 10" in only(lab.check("scan"), "file_corrupt").message
+
+
 def test_lines_that_are_arrays_stay_lines(lab, data):
     for lines in (1, 3):
         write(data / "a.jsonl", (json.dumps(list(range(300_000))) + "\n") * lines)
