@@ -52,6 +52,7 @@ def as_planned(baseline: Snapshot, now: Snapshot) -> Snapshot:
     if (baseline.reach, baseline.rules, baseline.format) == (now.reach, now.rules, now.format) and not new_version:
         return baseline
     shelf, present = baseline.shelf, now.files()
+    newly_logged = tuple(now.tables.keys() - baseline.tables.keys())  # their logs say which files are lost
     known = {state.name: state for state in (*shelf.records, *shelf.supporting)} | baseline.files()
 
     def was_out_of_reach(name: str, role: _Role) -> bool:
@@ -62,7 +63,8 @@ def as_planned(baseline: Snapshot, now: Snapshot) -> Snapshot:
         return not baseline.reach.takes(name, as_data=role != "supporting")
 
     def sorted_in(before: Iterable[FileState], after: Iterable[FileState], role: _Role) -> tuple[FileState, ...]:
-        gone = (each for each in before if each.name not in present and _is_missed(each.name, now, role))
+        absent = (each for each in before if each.name not in present and not each.name.startswith(newly_logged))
+        gone = (each for each in absent if _is_missed(each.name, now, role))
         kept = (known.get(each.name, each) for each in after if each.name in known or was_out_of_reach(each.name, role))
         return tuple(sorted((*gone, *kept)))
 

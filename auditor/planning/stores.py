@@ -105,11 +105,12 @@ def require_one_table_each(survey: Survey, roots: Sequence[str], homes: Mapping[
     for name, split in homes.items():
         owners[split].update(inside.intersection(parents_of(name)))
     crowded = [root.rstrip("/") for split, own in owners.items() if split and len(own) > 1 for root in sorted(own)]
-    if several := crowded or (
-        [*(root.rstrip("/") for root in roots), *others] if (others := other_data(survey, roots)) else []
-    ):
-        fact = f"The path holds several datasets: {some(several)}."
+    if crowded:
+        fact = f"The path holds several tables: {some(crowded)}."
         raise NoPlan(Code.AMBIGUOUS, fact, "Register each by itself, or name each split's `files`.")
+    if not survey.spec.format and (others := other_data(survey, roots)):
+        fact = f"The path holds the table {roots[0].rstrip('/')}, and other data such as {others[0]}."
+        raise NoPlan(Code.AMBIGUOUS, fact, "Set `format`, or register each by itself.")
 
 
 @dataclass

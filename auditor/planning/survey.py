@@ -79,7 +79,7 @@ class Survey:
     strays: dict[str, str] = field(default_factory=dict)  # files of the dataset's format in no split, and why
     foreign: dict[str, str] = field(default_factory=dict)  # data of another kind, and what it is not
     skipped: list[str] = field(default_factory=list)  # folders and files that the format's loaders leave out
-    outdated: set[str] = field(default_factory=set)  # the format's locks, and files that only older versions use
+    outdated: set[str] = field(default_factory=set)  # files that only a table's older versions use
     checksums: dict[str, OwnChecksum] = field(default_factory=dict)
     last_pass: Precedent | None = None
     may_be_partial: bool = False  # a cache holds only the configs that somebody asked for

@@ -1,7 +1,6 @@
 """Whether a tar is a WebDataset, or an archive of files."""
 
 import io
-import tarfile
 from collections import defaultdict
 from contextlib import suppress
 
@@ -25,6 +24,8 @@ def tars_of(survey: Survey) -> list[Entry]:
 
 
 def _first_names(survey: Survey, entry: Entry) -> list[str]:
+    import tarfile
+
     found = list[str]()
     with suppress(Unreadable, tarfile.TarError, OSError, ValueError, OverflowError, RecursionError):
         stream = Stream(survey.tree, entry, lambda _: survey.progress(0))

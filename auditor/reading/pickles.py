@@ -1,6 +1,5 @@
 """Takes a pickle of plain values apart. Nothing is imported or called: a call stays a description of one."""
 
-import pickletools
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -82,6 +81,8 @@ class _Machine:
 
 def parse(data: bytes) -> Any:
     """Raises Damage. Text of Python 2 comes as bytes."""
+    import pickletools
+
     machine, end = _Machine(), 0
     try:
         with warnings.catch_warnings(action="error", category=DeprecationWarning):  # for a bad escape in text

@@ -261,6 +261,7 @@ def test_other_tables_with_a_log_are_not_miscounted(lab, data, mark, kind):
 
 def test_a_table_that_passed_as_parquet_stays_so_and_says_how_to_change(lab, data):
     delta(data)
+    delta(data, range(7), "overwrite")
     (data / "_delta_log").rename(lab.folder / "log")
     lab.register()
     lab.audit()

@@ -68,6 +68,7 @@ def test_what_a_record_is_is_decided_once_for_a_split(lab, data):
 def test_arrays_that_should_agree_and_do_not(lab, data):
     hdf5(data / "part_9.h5", {"images": noise(12, 8, 8), "labels": np.arange(7)})
     assert "12 rows in `images`, but 7 in `labels`" in only(lab.check("scan"), "oddity").message
+    assert lab.check("scan", record="file").findings == ()
     assert codes(lab.check("scan", record="row")) == ["shard_size_mismatch"]
     for at in range(5, 9):
         hdf5(data / f"part_{at}.h5", seed=at)

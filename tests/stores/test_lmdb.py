@@ -88,3 +88,11 @@ def test_the_lock_of_a_single_file_promises_it_too(lab, data):
 def test_the_keys_of_a_text_recognition_set_say_what_is_an_image(lab, data):
     lmdb_store(data, {b"image-1": b"", b"image-2": b"<html>404</html>", b"image-3": picture(), b"label-1": b"GIF89a"})
     assert sorted(each.record for each in lab.check().findings) == [0, 1]
+
+
+def test_an_entry_may_change_over_from_files(lab, data):
+    lmdb_store(data)
+    lab.register(format="files")
+    lab.audit()
+    lab.register(format="lmdb")
+    assert lab.audit().findings == ()

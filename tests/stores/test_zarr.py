@@ -209,3 +209,11 @@ def test_inputs_and_targets_side_by_side_are_one_store(lab, data):
         zarr.create_array(str(data / f"{name}.zarr"), data=noise(12, 2))
     run = lab.check("scan")
     assert (run.findings, found(run)) == ((), {"train": 12})
+
+
+def test_a_store_that_is_one_record_may_grow_too(lab, data):
+    group = zarr_store(data, {"heat": noise(6, 5), "place": np.arange(1, 4)})
+    lab.register(changes="append")
+    lab.audit()
+    group["heat"].append(noise(5, 5))
+    assert lab.audit().findings == ()

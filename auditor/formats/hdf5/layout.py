@@ -16,14 +16,17 @@ from auditor.planning.survey import Survey
 _ENDING = re.compile(r"\.\w+$")
 
 
-class Neighbours(NamedTuple):
-    """Tells which other files are shards of the same split, so that rows behind a link are counted once."""
+class Surroundings(NamedTuple):
+    """What the reader needs to know. By default, a file stands alone."""
 
-    patterns: tuple[str, ...]
-    words: tuple[str, ...]
+    patterns: tuple[str, ...] = ()
+    words: tuple[str, ...] = ()
+    is_alone: bool = True
+    record_is_stated: bool = False
 
-    def include(self, own: str, other: str) -> bool:
-        if other.startswith(("../", "/")) or names.extension(other) != names.extension(own):
+    def share_a_split(self, own: str, other: str) -> bool:
+        """If so, the rows behind a link to the other file are counted there."""
+        if self.is_alone or other.startswith(("../", "/")) or names.extension(other) != names.extension(own):
             return False
         if self.patterns:
             return bool(matcher(self.patterns).fullmatch(other))
@@ -51,12 +54,9 @@ def _miss_targets(survey: Survey, splits: Sequence[SplitPlan]) -> None:
 def plan(survey: Survey, own: FileType) -> Layout:
     splits = []
     for split in placement.plain_splits(survey, own, *placement.own_files(survey, own)):
-        about = Neighbours(survey.split(split.name).files, tuple(survey.words))
-        shards = _with_companions(survey, split).shards
-        splits.append(
-            split
-            if survey.listing.single_file
-            else replace(split, shards=tuple(replace(each, about=about) for each in shards))
-        )
+        alone, stated = survey.listing.single_file, "record" in survey.spec.settings
+        about = Surroundings(survey.split(split.name).files, tuple(survey.words), alone, stated)
+        shards = (replace(each, about=about) for each in _with_companions(survey, split).shards)
+        splits.append(replace(split, shards=tuple(shards)))
     _miss_targets(survey, splits)
     return placement.layout_of(survey, splits)

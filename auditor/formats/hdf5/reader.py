@@ -10,7 +10,7 @@ import h5py
 from auditor.formats.hdf5 import images, links
 from auditor.formats.hdf5.arrays import chunked_of
 from auditor.formats.hdf5.files import at, contents_of, hdf5_errors, opened
-from auditor.formats.hdf5.layout import Neighbours
+from auditor.formats.hdf5.layout import Surroundings
 from auditor.model.damage import Damage, unsupported
 from auditor.model.errors import Unreadable
 from auditor.model.plan import Entry
@@ -69,7 +69,7 @@ def _through_links(reading: Reading, stack: ExitStack, stream: Stream, names: Se
 
 def _add_file(reading: Reading, stack: ExitStack, stream: Stream, found: _Found, role: str) -> None:
     entry, file = stream.entry, stack.enter_context(opened(reading, stream))
-    neighbours: Neighbours | None = reading.shard.about
+    around: Surroundings = reading.shard.about or Surroundings()
     contents = contents_of(reading, file)
     views = {name: [links.Target(*target)] for name, target in contents.outward.items()}
     views |= {name: targets for name in contents.shapes if (targets := _targets(file, name))}
@@ -84,7 +84,7 @@ def _add_file(reading: Reading, stack: ExitStack, stream: Stream, found: _Found,
         holders = {links.check(reading, entry.name, file, name, each) for each in targets} - {entry.name}
         if None in holders:
             found.is_whole = False
-        elif holders and neighbours and all(neighbours.include(entry.name, str(each)) for each in holders):
+        elif holders and all(around.share_a_split(entry.name, str(each)) for each in holders):
             found.is_a_view = True
         elif holders:
             followed.append(name)
@@ -145,7 +145,8 @@ def _blocks(reading: Reading, found: _Found) -> Iterator[Block]:
     name, lengths = reading.shard.name, found.lengths(reading)
     record = reading.options.settings.get("record") or first_axes.record_of([lengths])
     if record == "file" and found.is_whole:
-        if miss := first_axes.near_miss(lengths):
+        is_stated = (reading.shard.about or Surroundings()).record_is_stated
+        if not is_stated and (miss := first_axes.near_miss(lengths)):
             reading.fault(Code.ODDITY, name, miss, advice=first_axes.AS_ONE_RECORD)
         yield from chunked.read_as_one(reading, _opened_arrays(reading, found.arrays), name)
         return

@@ -52,7 +52,7 @@ class Lmdb(Format):
         files = {each.name for each in lone} | {root + _DATA for root in _roots(survey)}
         locked = (name.removesuffix("-lock") for name in survey.ending_in("mdb-lock"))
         files |= {name for name in locked if not survey.reach.ignores(name)}
-        survey.outdated |= set(survey.ending_in(_LOCK, "-lock"))  # every reader writes to it
+        survey.skipped += survey.ending_in(_LOCK, "mdb-lock")  # every reader writes to it
         layout = stores.Parts(survey)
         for name, split in stores.splits_of(survey, sorted(files)).items():
             if name in survey.files:

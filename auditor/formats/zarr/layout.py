@@ -101,10 +101,13 @@ def _by_rows(survey: Survey, store: _Store) -> Iterator[Shard]:
 def _as_one(survey: Survey, store: _Store) -> Iterator[Shard]:
     declared = [f"{each.name}/" for each in survey.spec.features]
     named = tuple(each for each in store.arrays if any(name.startswith(f"{each.name}/") for name in declared))
-    files = tuple(entry for each in named for entry in store.arrays[each].values()) or _anchor(survey, store)
-    if files:
+    rest = list(_uncounted(store, [each for each in store.arrays if each not in named]))
+    files = tuple(entry for each in named for entry in store.arrays[each].values())
+    if rest and not files:  # better than its metadata, which an append changes
+        files, named = tuple(rest[0].files), (*named, *rest.pop(0).about.arrays)
+    if files := files or _anchor(survey, store):
         yield Shard(files, 1, about=Part(named, store.name, is_the_record=True))
-    yield from _uncounted(store, [each for each in store.arrays if each not in named])
+    yield from rest
 
 
 def _state(array: Described, chunks: Chunks) -> ArrayState:
