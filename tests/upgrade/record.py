@@ -20,9 +20,9 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tests.support import labelled, postgres
+from tests.support import labelled, postgres, stores
 from tests.support.damage import flip, relabel
-from tests.support.writers import framed, picture, records, shards, tfds, write
+from tests.support.writers import framed, picture, records, shards, tar, tfds, write
 
 ROOT = Path("/srv/datasets")
 ENTRIES = {
@@ -43,6 +43,13 @@ ENTRIES = {
     "masks": {},
     "boxes": {},
     "listed": {},
+    "scans": {},
+    "table": {},
+    "built": {},
+    "fetched": {},
+    "cached": {"splits": {"train": {"files": "snapshots/*/train.csv"}}},
+    "scraped": {"format": "tar"},
+    "archive": {},
 }
 
 
@@ -84,8 +91,21 @@ def write_data():
     labelled.put(
         ROOT / "listed", {"a.png": picture(), "b.png": picture(), "metadata.csv": "file_name\na.png\nb.png\nc.png\n"}
     )
+    write_stores()
     entries = {name: {"path": name} | entry for name, entry in ENTRIES.items()}
     write(ROOT / "registry.yaml", json.dumps({"datasets": entries}, indent=1))
+
+
+def write_stores():
+    stores.hdf5(ROOT / "scans/train.h5")
+    stores.delta(ROOT / "table")
+    stores.delta(ROOT / "table", range(5, 8), "overwrite")
+    stores.build(ROOT / "built", {"train": [2], "unsupervised": [3]})
+    stores.downloaded(ROOT / "fetched", {"train.csv": b"a,b\n1,2\n", "README.md": b"Notes"})
+    stores.zipped(ROOT / "fetched/source.zip", stores.pictures(1))
+    stores.snapshot(ROOT / "cached", {"train.csv": b"a,b\n1,2\n"})
+    write(ROOT / "scraped/0.tar", tar(stores.pictures(2)))
+    stores.tar_of_files(ROOT / "archive/set.tar.gz")
 
 
 def live_through(run):
