@@ -12,7 +12,7 @@ from auditor.model.errors import Unreadable
 from auditor.model.plan import Entry
 from auditor.model.vocabulary import BYTES_ONLY, Rules
 from auditor.planning import names, patterns
-from auditor.planning.file_types import FileType, Kinds
+from auditor.planning.file_types import FileType, Kinds, hand_over
 from auditor.planning.survey import Sorting, Survey
 from auditor.reading.compression import Content, compression_of
 from auditor.reading.encodings import UTF8, by_mark
@@ -90,7 +90,9 @@ def settled(survey: Survey, found: Kinds) -> Kinds:
     """Some formats are data only where they are not beside other data, as an archive beside what it unpacks to."""
     kinds: Kinds = defaultdict(list, found)
     for kind in survey.types.among(found):
-        if kind in kinds:
+        if kind.known_since > survey.rules:
+            hand_over(kinds, kind, None)
+        elif kind in kinds:
             kind.settle(kinds, survey.types, survey.spec.format)
     return kinds
 

@@ -199,3 +199,11 @@ def test_a_hole_among_strings_is_damage_and_no_hang(lab, data):
         file["text"] = [f"sentence number {at}" for at in range(3000)]
     overwrite(path, path.read_bytes().index(b"sentence number 2000"), bytes(600))
     assert codes(lab.check("scan", timeout="20s")) == ["file_corrupt"]
+
+
+def test_a_link_to_a_table_in_a_neighbour_takes_no_rows_away(lab, data):
+    hdf5(data / "part_0.h5")
+    with h5py.File(hdf5(data / "part_1.h5", {"images": noise(5, 8, 8), "labels": np.arange(5)}), "a") as file:
+        file["first_labels"] = h5py.ExternalLink("part_0.h5", "/labels")
+    run = lab.check("scan")
+    assert (run.findings, found(run)) == ((), {"train": 17})

@@ -137,3 +137,9 @@ def test_litdatas_tokens_are_held_to_the_index(lab, data):
 def test_encrypted_chunks_are_not_called_damaged(lab, data):
     litdata(data, encryption={"algorithm": "fernet"})
     assert codes(lab.check()) == ["ambiguous"]
+
+
+def test_a_name_that_no_file_can_have_is_missing(lab, data):
+    mds(data)
+    write(data / "index.json", (data / "index.json").read_text().replace("shard.00000", r"shard\u0000"))
+    assert codes(lab.check("stat")) == ["file_missing"]

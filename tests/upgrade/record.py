@@ -50,6 +50,7 @@ ENTRIES = {
     "cached": {"splits": {"train": {"files": "snapshots/*/train.csv"}}},
     "scraped": {"format": "tar"},
     "archive": {},
+    "chats": {},
 }
 
 
@@ -105,6 +106,8 @@ def write_stores():
     stores.zipped(ROOT / "fetched/source.zip", stores.pictures(1))
     stores.snapshot(ROOT / "cached", {"train.csv": b"a,b\n1,2\n"})
     write(ROOT / "scraped/0.tar", tar(stores.pictures(2)))
+    write(ROOT / "chats/train.jsonl", '{"a": 1}\n')
+    write(ROOT / "chats/test.json", '[{"a": 2}]')
     stores.tar_of_files(ROOT / "archive/set.tar.gz")
 
 

@@ -1,5 +1,6 @@
 """What an HDF5 file refers to must exist. The library would give the fill value, or another array, without a word."""
 
+import math
 import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
@@ -21,6 +22,11 @@ class Target(NamedTuple):
     file: str  # as the link has it
     place: str
     values: int = 0  # that it must have at least
+
+
+class Holder(NamedTuple):
+    file: str
+    first_axis: tuple[int, ...]
 
 
 def sources_of(array: Any) -> list[Target]:
@@ -58,33 +64,34 @@ def located(reading: Reading, own: str, name: str, file: str) -> tuple[Tree, Ent
     return None
 
 
-def _lack(file: Any, target: Target) -> str | None:
+def _shape_of(file: Any, target: Target) -> tuple[int, ...] | None:
+    """Empty for a group. None if it does not exist."""
     with hdf5_errors(f"`{target.place}`"):
         try:
-            size = getattr(at(file, target.place), "size", 0) or 0
+            return getattr(at(file, target.place), "shape", None) or ()
         except KeyError:
-            return "does not exist"
-    return f"has {size} values in place of {target.values}" if size < target.values else None
+            return None
 
 
-def check(reading: Reading, own: str, file: Any, name: str, target: Target) -> str | None:
-    """Returns the name of the file that holds the target. None if it is at fault, which is reported."""
-    holder, lack = own, None
+def check(reading: Reading, own: str, file: Any, name: str, target: Target) -> Holder | None:
+    """None if the target is at fault, which is reported."""
     if target.file == ".":
-        lack = _lack(file, target)
+        holder, shape = own, _shape_of(file, target)
     elif not (found := located(reading, own, name, target.file)):
         return None
     else:
         stream, holder = Stream(*found), found[1].name
         try:
             with opened(reading, stream) as other:
-                lack = _lack(other, target)
+                shape = _shape_of(other, target)
         except Damage as damage:
             reading.damaged(holder, damage)
             return None
         finally:
             stream.release()
-    if lack:
-        what = f"has `{name}`, which refers to `{target.place}` in {holder}. That {lack}."
-        reading.damaged(own, Damage(Code.FILE_CORRUPT, what, _RESTORE))
-    return None if lack else holder
+    if shape is not None and math.prod(shape) >= target.values:
+        return Holder(holder, shape[:1])
+    lack = "does not exist" if shape is None else f"has {math.prod(shape)} values in place of {target.values}"
+    what = f"has `{name}`, which refers to `{target.place}` in {holder}. That {lack}."
+    reading.damaged(own, Damage(Code.FILE_CORRUPT, what, _RESTORE))
+    return None

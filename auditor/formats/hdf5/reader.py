@@ -79,14 +79,16 @@ def _add_file(reading: Reading, stack: ExitStack, stream: Stream, found: _Found,
             place = file.id.links.get_val(name.encode(errors="surrogateescape")).decode(errors="surrogateescape")
         if not f"{place.lstrip('/')}/".startswith(tuple(f"{each}/" for each in contents.outward)):
             links.check(reading, entry.name, file, name, links.Target(".", name))
-    followed = []
+    followed, own_axes = [], {each.shape[:1] for each in arrays.values() if each.shape}
     for name, targets in views.items():
-        holders = {links.check(reading, entry.name, file, name, each) for each in targets} - {entry.name}
+        holders = [links.check(reading, entry.name, file, name, each) for each in targets]
+        others = [each for each in holders if each and each.file != entry.name]
         if None in holders:
             found.is_whole = False
-        elif holders and all(around.share_a_split(entry.name, str(each)) for each in holders):
-            found.is_a_view = True
-        elif holders:
+        elif others and all(around.share_a_split(entry.name, each.file) for each in others):
+            first_axis = contents.shapes[name][:1] if name in contents.shapes else others[0].first_axis
+            found.is_a_view |= not own_axes or first_axis in own_axes  # or else it is a table that shards share
+        elif others:
             followed.append(name)
     if followed:
         arrays |= _through_links(reading, stack, stream, followed)
