@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from auditor.model.plan import Entry
+from auditor.model.splits import SPLIT_WORD
 from auditor.model.traits import Traits
 from auditor.model.vocabulary import Rules
 from auditor.planning import names, patterns
@@ -13,6 +14,8 @@ from auditor.reading.shard import Reading
 from auditor.records.blocks import Block
 
 _LINES = "jsonl"
+_MOST_SIDE_FILES = 5
+_OF_A_RUN = re.compile(r"results?|scores|metrics", re.I)
 _ARRAY = re.compile(r"[\s\ufeff]*\[\s*(?P<first>[-\[\]{\"\d])")
 
 
@@ -20,8 +23,9 @@ def _name_splits(entries: Sequence[Entry]) -> bool:
     return any(names.split_of(each.name, ()) and not patterns.is_metadata(each.name) for each in entries)
 
 
-def _are_slight(tables: Sequence[Entry], arrays: Sequence[Entry]) -> bool:
-    return not _name_splits(tables) and sum(each.size for each in tables) < sum(each.size for each in arrays)
+def _are_slight(others: Sequence[Entry], arrays: Sequence[Entry]) -> bool:
+    is_lighter = sum(each.size for each in others) < sum(each.size for each in arrays)
+    return len(others) <= _MOST_SIDE_FILES and is_lighter and not _name_splits(others)
 
 
 class Json(Format):
@@ -37,14 +41,17 @@ class Json(Format):
     def reads_like(self, text: str, name: str) -> bool:
         if names.extension(name) not in ("json", "") or not (start := _ARRAY.match(text)):
             return False
-        is_split = names.split_of(names.base(name), ()) is not None
-        return is_split or (start["first"] == "{" and not patterns.is_metadata(name))
+        stem = names.base(name).partition(".")[0]
+        if start["first"] != "{":  # a list of ids or classes, unless it is plainly a split
+            return bool(SPLIT_WORD.fullmatch(stem))
+        is_output = names.is_leftover(stem) or _OF_A_RUN.search(stem)
+        return not is_output and (names.split_of(stem, ()) is not None or not patterns.is_metadata(name))
 
     def settle(self, kinds: Kinds, types: FileTypes, stated: str | None) -> None:
         """Beside other data, arrays are its labels or a copy. Beside lines, they may hold splits that those lack."""
         others, lines = others_than(self, kinds), types.named(_LINES)
         if not stated and _name_splits(kinds[self]):
-            for kind in [each for each in others if each.traits.text and _are_slight(others[each], kinds[self])]:
+            for kind in [each for each in others if _are_slight(others[each], kinds[self])]:
                 del others[kind], kinds[kind]  # such as sample_submission.csv
         if lines in others and (stated or len(others) == 1):
             ours, theirs = (self, lines) if stated == self.name else (lines, self)

@@ -1,5 +1,6 @@
 """What carries over from a baseline when the entry, the rules or the dataset's version change."""
 
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import islice
@@ -14,6 +15,7 @@ from auditor.model.spec import DatasetSpec
 from auditor.model.vocabulary import FACTORY, ONCE_MEANT, Rules
 
 _Role = Literal["split", "stray", "supporting"]
+_SNAPSHOT = re.compile(r"snapshots/[0-9a-f]{40}/")
 _WITNESSES = 100  # files of each split, by which the planner sees that the data is still the same
 
 
@@ -51,6 +53,7 @@ def as_planned(baseline: Snapshot, now: Snapshot) -> Snapshot:
     baseline, new_version = without_superseded(baseline, now), has_new_version(baseline, now)
     if (baseline.reach, baseline.rules, baseline.format) == (now.reach, now.rules, now.format) and not new_version:
         return baseline
+    baseline = _named_from_its_snapshot(baseline, now)
     shelf, present = baseline.shelf, now.files()
     newly_logged = tuple(now.tables.keys() - baseline.tables.keys())  # their logs say which files are lost
     known = {state.name: state for state in (*shelf.records, *shelf.supporting)} | baseline.files()
@@ -87,6 +90,23 @@ def as_planned(baseline: Snapshot, now: Snapshot) -> Snapshot:
         arrays=baseline.arrays if now.arrays else {},
         shelf=_shelf(baseline, now, present),
     )
+
+
+def _named_from_its_snapshot(baseline: Snapshot, now: Snapshot) -> Snapshot:
+    """For an entry that read a folder of the hub cache whole, and now reads one snapshot in it."""
+
+    def is_whole(snapshot: Snapshot) -> bool:
+        return any(_SNAPSHOT.match(state.name) for split in snapshot.splits.values() for state in split.files)
+
+    def renamed(files: Iterable[FileState]) -> tuple[FileState, ...]:
+        inside = ((_SNAPSHOT.match(state.name), state) for state in files)
+        states = {state.name[match.end() :]: state for match, state in inside if match}
+        return tuple(state._replace(name=name) for name, state in sorted(states.items()))
+
+    if not is_whole(baseline) or is_whole(now):
+        return baseline
+    splits = {name: replace(split, files=renamed(split.files)) for name, split in baseline.splits.items()}
+    return replace(baseline, splits=splits, supporting=renamed(baseline.supporting), strays=renamed(baseline.strays))
 
 
 def _shelf(baseline: Snapshot, now: Snapshot, present: Collection[str]) -> Shelf:

@@ -19,6 +19,8 @@ def _of_equal_files(evidence: Evidence) -> Repeats:
     repeats, loose = Repeats(), evidence.traits.files_are_records
     for split in evidence.splits():
         repeats.compared[split.name] = sum(seen.records for seen in evidence.seen(split))
+    if evidence.traits.equal_files:
+        return repeats
     homes: dict[str | None, list[tuple[str, str]]] = defaultdict(list)
     for split in sorted(evidence.splits(), key=lambda each: -repeats.compared[each.name]):
         for seen in evidence.seen(split):

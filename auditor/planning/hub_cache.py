@@ -176,6 +176,12 @@ def _note_absent(survey: Survey, name: str, *, is_data: bool) -> None:
         survey.findings.append(finding(Code.FILE_MISSING, message, advice, file=name, severity=severity))
 
 
+def skip_blobs(survey: Survey) -> None:
+    """Where a repository's folder is read whole, its snapshots' links already lead to them."""
+    if survey.spec.format != BYTES_ONLY and snapshots_in(survey.listing):
+        survey.skipped.append("blobs")
+
+
 def note_hashes(survey: Survey, plan: Plan) -> None:
     found = dict(_of_download_above(survey)) | dict(_of_downloads(survey, plan))
     if is_in_snapshot(survey.spec):
@@ -185,5 +191,6 @@ def note_hashes(survey: Survey, plan: Plan) -> None:
     reach = survey.reach
     for name, checksum in found.items():  # a card and a licence are the publisher's too
         is_taken = reach.takes(name, as_data=True) or not (reach.closed or reach.excludes(name))
-        if is_taken and survey.files[name].kind == "file":
+        is_skipped = name.startswith("blobs/") and "blobs" in survey.skipped
+        if is_taken and not is_skipped and survey.files[name].kind == "file":
             survey.checksums[name] = checksum

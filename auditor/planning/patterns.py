@@ -116,11 +116,21 @@ def members(survey: Survey, kinds: Kinds, own: FileType) -> list[Entry]:
     alike = (entry for entry in unknown if names.extension(entry.name) in extensions)
     emptied = (each for each in unknown if not each.size and each.name.endswith(".json") and "json" in own.also_named)
     of_splits = (each for each in emptied if names.is_split(names.stem(names.base(each.name))))
+    if own.traits.text and not own.ending:  # sound files with its ending are usually something else
+        return sorted({*known, *(each for each in alike if not is_metadata(each.name) and _is_wiped(survey, each))})
     return sorted({*known, *(each for each in (*alike, *of_splits) if _may_be_shard(survey, each))})
 
 
 def is_metadata(name: str) -> bool:
     return names.is_document(name) and bool(_METADATA.search(names.base(name)))
+
+
+def _is_wiped(survey: Survey, entry: Entry) -> bool:
+    try:
+        head = read_head(survey.tree, entry, HEAD_BYTES) if entry.kind == "file" else b""
+    except Unreadable:
+        return True
+    return bool(impostor(head) or not head.strip() or head.startswith(b"\0\0\0\0"))
 
 
 def _may_be_shard(survey: Survey, entry: Entry) -> bool:

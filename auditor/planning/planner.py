@@ -204,6 +204,7 @@ def _planned(survey: Survey, formats: KnownFormats, root: str) -> Plan:
         advice = f"Set `manifest: {manifests.BAG}`."
         survey.report(Code.ODDITY, message, advice, file=manifests.BAG)
     img2dataset.note_losses(survey)
+    hub_cache.skip_blobs(survey)
     hub_cache.note_hashes(survey, laid_out)
     own = {name: (*laid_out.checksums.get(name, ()), each) for name, each in survey.checksums.items()}
     laid_out = replace(laid_out, checksums={**laid_out.checksums, **own})

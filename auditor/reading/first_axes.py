@@ -17,7 +17,7 @@ Lengths = Mapping[str, int]
 _MOST_COLUMNS = 256  # more arrays than this are records themselves, as with one for each image
 _NEARLY_ALL = 0.75  # of the files. The others are then damaged
 _NEARLY_EQUAL = 0.9
-_ROLE = re.compile(r"(^|/)(x|y|images?|inputs?|features?|data|labels?|targets?)$", re.I)
+_ROLE = re.compile(r"(^|[/_])(x|y|images?|inputs?|features?|data|labels?|targets?)$", re.I)
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,8 @@ def near_miss(lengths: Lengths) -> str | None:
     with_roles = {name: rows for name, rows in lengths.items() if _ROLE.search(name)}
     are_siblings = len({name.rpartition("/")[0] for name in with_roles}) == 1
     is_a_grid = {name.rpartition("/")[2].lower() for name in with_roles} >= {"x", "y"} and len(lengths) > 2
-    if are_siblings and not is_a_grid and disagreement(with_roles):
-        return disagreement(with_roles)
+    if are_siblings and not is_a_grid and len(with_roles) > 1:
+        return disagreement(with_roles) or disagreement(lengths)
     counts = Counter(lengths.values())
     is_near = len(counts) == 2 and min(counts) >= _NEARLY_EQUAL * max(counts) and len(lengths) <= _MOST_COLUMNS
     return disagreement(lengths) if is_near else None

@@ -253,3 +253,23 @@ def test_discovery_tells_unrelated_downloads_apart(lab, data):
     write(data / "downloads/alpaca.json", json.dumps(ROWS))
     write(lab.registry, "")
     assert sorted(each["format"] for each in lab.json("discover", "data")["datasets"]) == ["json", "tar", "zip"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("test_results.json", '{"acc": 1}'),
+        ("test_scores.json", '{\n"acc": 1}'),
+        ("train_ids.json", "[1, 2]"),
+        ("assets/a.png", picture()),
+    ],
+    ids=["object", "indented", "ids", "picture"],
+)
+def test_side_files_neither_join_arrays_nor_take_their_place(lab, data, name, content):
+    write(data / "train.json", json.dumps(ROWS * 9))
+    write(data / "test.json", json.dumps(ROWS))
+    write(data / name, content)
+    run = lab.check("scan")
+    assert (run.findings, found(run)) == ((), {"train": 45, "test": 5})
+    write(data / "test.json", bytes(300))
+    assert codes(lab.check("scan")) == ["not_data"]

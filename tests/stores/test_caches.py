@@ -197,3 +197,13 @@ def test_a_build_that_never_finished_fails(lab, data):
     home = build(data, {"train": [3]})
     home.rename(f"{home}.incomplete")
     assert codes(lab.check("stat")) == ["incomplete"]
+
+
+def test_an_entry_may_change_over_from_the_whole_folder_to_its_snapshot(lab, data):
+    blobs = snapshot(data, FILES)
+    lab.register(format="files")
+    lab.audit()
+    lab.register(format="csv")
+    assert lab.audit().findings == ()
+    overwrite(blobs["train.csv"], 10, b"O")
+    assert files(lab.audit(), "file_changed") == ["train.csv"]

@@ -8,7 +8,7 @@ import auditor
 from tests.support.damage import cut, flip, overwrite
 from tests.support.lab import codes, files, found, levels, only
 from tests.support.stores import hdf5, noise
-from tests.support.writers import picture
+from tests.support.writers import picture, write
 
 
 def virtual(path, sources, rows=12):
@@ -207,3 +207,21 @@ def test_a_link_to_a_table_in_a_neighbour_takes_no_rows_away(lab, data):
         file["first_labels"] = h5py.ExternalLink("part_0.h5", "/labels")
     run = lab.check("scan")
     assert (run.findings, found(run)) == ((), {"train": 17})
+
+
+def test_a_model_or_statistics_beside_the_data_are_no_shards(lab, data):
+    for name in ("model.h5", "stats.h5", "checkpoints/epoch_1.h5"):
+        hdf5(data / name, {"kernel": noise(3, 3), "bias": noise(5, seed=len(name))})
+    table = write(data / "housing.csv", "a,b\n1,2\n")
+    assert lab.check("scan").format == "csv"
+    table.unlink()
+    for at in range(2):
+        hdf5(data / f"part_{at}.h5", seed=at)
+    for container in (None, "hdf5"):
+        run = lab.check("scan", format=container)
+        assert (run.findings, found(run)) == ((), {"train": 24})
+
+
+def test_a_list_of_classes_that_hides_the_rows_is_pointed_out(lab, data):
+    hdf5(data / "a.h5", {"set_x": noise(40, 2), "set_y": noise(40), "list_classes": noise(2)})
+    assert "2 in `list_classes`" in only(lab.check("scan"), "oddity").message

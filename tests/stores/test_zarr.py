@@ -217,3 +217,9 @@ def test_a_store_that_is_one_record_may_grow_too(lab, data):
     lab.audit()
     group["heat"].append(noise(5, 5))
     assert lab.audit().findings == ()
+
+
+def test_splits_that_share_their_coordinates_do_not_overlap(lab, data):
+    for seed, name in enumerate(("train", "test")):
+        zarr_store(data / f"{name}.zarr", {"across": np.arange(1, 4), "heat": noise(8, 3, seed=seed)})
+    assert lab.check("scan").findings == ()

@@ -51,6 +51,7 @@ ENTRIES = {
     "scraped": {"format": "tar"},
     "archive": {},
     "chats": {},
+    "repository": {},
 }
 
 
@@ -108,6 +109,8 @@ def write_stores():
     write(ROOT / "scraped/0.tar", tar(stores.pictures(2)))
     write(ROOT / "chats/train.jsonl", '{"a": 1}\n')
     write(ROOT / "chats/test.json", '[{"a": 2}]')
+    tables = {f"data/{name}.parquet": stores.parquet(range(len(name))) for name in ("train", "test")}
+    stores.snapshot(ROOT / "repository", tables | {"README.md": b"Some notes on it."})
     stores.tar_of_files(ROOT / "archive/set.tar.gz")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from auditor.formats.hdf5 import layout
 from auditor.model.options import Settings
-from auditor.model.plan import Layout
+from auditor.model.plan import Entry, Layout
 from auditor.model.traits import Traits
 from auditor.planning import names
 from auditor.planning.file_types import FileTypes, Kinds, hand_over, others_than
@@ -16,6 +16,16 @@ from auditor.reading.shard import Reading
 from auditor.records.blocks import Block
 
 _OUTNUMBERED = 10
+_MOST_MODELS = 3
+_OF_CHECKPOINTS = re.compile(r"(^|/)(checkpoints?|ckpts?|weights)/", re.I)
+_OF_A_MODEL = re.compile(r"(?<![a-z])(model|weights|checkpoint|ckpt|stats|statistics|mean)(?![a-z])", re.I)
+
+
+def _without_models(entries: list[Entry]) -> list[Entry]:
+    """Many files that are named so are data all the same, as 3D models are."""
+    rest = [each for each in entries if not _OF_CHECKPOINTS.search(each.name)]
+    data = [each for each in rest if not _OF_A_MODEL.search(names.base(each.name))]
+    return data if len(rest) - len(data) <= _MOST_MODELS else rest
 
 
 class Hdf5(Format):
@@ -34,10 +44,14 @@ class Hdf5(Format):
 
     def settle(self, kinds: Kinds, types: FileTypes, stated: str | None) -> None:
         """A few of them beside other data are a model, or features that were made from it."""
-        if stated:  # as opaque files, they are in no split and get a warning
-            hand_over(kinds, self, self if stated == self.name else types.opaque)
+        if stated not in (None, self.name):  # as opaque files, they are in no split and get a warning
+            hand_over(kinds, self, types.opaque)
             return
-        own, others = kinds[self], others_than(self, kinds)
+        others = others_than(self, kinds)
+        if all(kind.traits.text for kind in others) and ((own := _without_models(kinds[self])) or others):
+            kinds[self] = own
+        if stated or not (own := kinds[self]):
+            return
         are_splits = all(names.split_of(each.name, ()) for each in own)
         for kind, entries in others.items():
             if kind.traits.files_are_records:

@@ -37,7 +37,11 @@ def object_to(survey: Survey, *, is_meant: bool) -> None:
     root, kind = next(iter(tables.items()))
     fact = f"{root.rstrip('/') or 'The path'} is {kind} table, whose log says which files and rows count."
     if is_meant:
-        advice = "Set `format: delta`, in place of any `files`." if kind == _DELTA else None
+        advice = (
+            "Set `format: delta`, in place of any `files`, and take out sizes that count old rows."
+            if kind == _DELTA
+            else None
+        )
         survey.report(Code.ODDITY, f"{fact} The log was not asked.", advice)
         return
     others = f" So it is with {some(list(tables)[1:])}." if len(tables) > 1 else ""
