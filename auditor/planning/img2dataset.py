@@ -74,7 +74,7 @@ def claim(survey: Survey) -> Claim | None:
 def _successes(survey: Survey, name: str) -> int | None:
     try:
         return None if (data := survey.read(name)) is None else int(json.loads(data)["successes"])
-    except (*MALFORMED, OverflowError) as error:
+    except MALFORMED as error:
         survey.invalid(name, f"cannot be understood ({brief(repr(error), 100)})")
         return None
 
@@ -101,7 +101,7 @@ def with_promises(survey: Survey, layout: Layout) -> Layout:
         shards = tuple(replace(each, promised=promised.get(each.name)) for each in split.shards)
         lost = [count for name, count in promised.items() if name not in placed and homes[name] == split.name]
         counts = [*(each.promised for each in shards), *lost]
-        total = None if None in counts or not counts else sum(filter(None, counts))
+        total = stores.total(counts) if counts else None
         return replace(split, shards=shards, promised=total if split.promised is None else split.promised)
 
     return replace(layout, splits=tuple(map(promising, layout.splits)))

@@ -7,13 +7,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from auditor.model.errors import Unreadable
 from auditor.model.plan import Layout, OwnChecksum, Shard
 from auditor.model.text import brief, some
 from auditor.model.vocabulary import Code
 from auditor.planning import names, stores
 from auditor.planning.survey import MALFORMED, Survey
-from auditor.storage.stream import read_head
 
 INDEX = "index.json"
 _HEAD_BYTES = 1 << 12
@@ -34,13 +32,7 @@ class Listed(NamedTuple):
 
 
 def _has_mark(survey: Survey, name: str, mark: re.Pattern[bytes]) -> bool:
-    survey.progress(0)
-    try:
-        return survey.files[name].kind == "file" and bool(
-            mark.search(read_head(survey.tree, survey.files[name], _HEAD_BYTES))
-        )
-    except Unreadable:
-        return False
+    return bool(mark.search(survey.head(name, _HEAD_BYTES)))
 
 
 def roots(survey: Survey, mark: re.Pattern[bytes], shards: Iterable[str]) -> list[str]:
@@ -59,7 +51,7 @@ def _listed(survey: Survey, root: str, parse: Callable[[Any], Iterable[Listed]])
             each._replace(forms=tuple(form._replace(name=posixpath.normpath(root + form.name)) for form in each.forms))
             for each in parse(json.loads(stores.required(survey, root + INDEX)))
         ]
-    except (*MALFORMED, OverflowError) as error:
+    except MALFORMED as error:
         raise stores.invalid(root + INDEX, f"cannot be understood ({brief(repr(error), 100)})") from None
     except NotImplementedError as error:
         raise stores.unsupported(root + INDEX, f"describes {error}, which cannot be read here") from None

@@ -126,10 +126,7 @@ def is_metadata(name: str) -> bool:
 
 
 def _is_wiped(survey: Survey, entry: Entry) -> bool:
-    try:
-        head = read_head(survey.tree, entry, HEAD_BYTES) if entry.kind == "file" else b""
-    except Unreadable:
-        return True
+    head = survey.head(entry.name, HEAD_BYTES)
     return bool(impostor(head) or not head.strip() or head.startswith(b"\0\0\0\0"))
 
 

@@ -113,6 +113,11 @@ def require_one_table_each(survey: Survey, roots: Sequence[str], homes: Mapping[
         raise NoPlan(Code.AMBIGUOUS, fact, "Set `format`, or register each by itself.")
 
 
+def total(counts: Sequence[int | None]) -> int | None:
+    """Unless one of them is unknown."""
+    return None if None in counts else sum(filter(None, counts))
+
+
 @dataclass
 class Parts:
     """Collects shards into a layout. A split is promised a size where all its parts are."""
@@ -150,10 +155,7 @@ class Parts:
                 )
             )
         self.survey.warn_of_litter()
-        splits = (
-            SplitPlan(name, tuple(self._shards[name]), None if None in own else sum(filter(None, own)))
-            for name, own in self._promises.items()
-        )
+        splits = (SplitPlan(name, tuple(self._shards[name]), total(own)) for name, own in self._promises.items())
         return Layout(tuple(splits), extras=(*uncounted, *self._copies))
 
 

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress, filterfalse, repeat
@@ -19,10 +20,10 @@ from auditor.model.text import plural, some
 from auditor.model.vocabulary import Code, Rules
 from auditor.planning import names
 from auditor.planning.file_types import FileType, FileTypes, Kinds
-from auditor.storage.stream import read_metadata
+from auditor.storage.stream import read_head, read_metadata
 from auditor.storage.tree import Progress, Subtree, Tree
 
-MALFORMED = (ValueError, TypeError, KeyError, AttributeError, IndexError, RecursionError)
+MALFORMED = (ValueError, TypeError, KeyError, AttributeError, IndexError, OverflowError, RecursionError)
 """What taking metadata of another shape apart raises."""
 _TEXT_ENDINGS = (".json", ".yaml", ".yml", ".txt", ".xml", ".names", ".labels")
 
@@ -175,6 +176,14 @@ class Survey:
         if guarded:
             self.metadata.append(state)
         return data
+
+    def head(self, name: str, size: int) -> bytes:
+        """For detection. Empty if it cannot be read, which is reported where the file is needed."""
+        self.progress(0)
+        with suppress(Unreadable):
+            if (entry := self.files.get(name)) and entry.kind == "file":
+                return read_head(self.tree, entry, size)
+        return b""
 
     def invalid(self, name: str, why: str) -> None:
         self.report(Code.METADATA_INVALID, f"{name} {why}.", "Restore it from a good copy.", file=name)

@@ -50,7 +50,7 @@ class Vocabularies:
             if damage.code is not Code.AMBIGUOUS:
                 self._survey.invalid(name, damage.what.removesuffix("."))
             return None
-        except (*MALFORMED, OverflowError) as error:
+        except MALFORMED as error:
             self._survey.invalid(name, f"cannot be understood ({brief(repr(error), 100)})")
             return None
         return Vocabulary(size, name) if isinstance(size, int) else None

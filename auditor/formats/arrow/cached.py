@@ -90,7 +90,7 @@ def _splits(survey: Survey, root: str, prefix: str | None) -> Iterator[SplitPlan
     try:
         info = json.loads(stores.required(survey, root + _INFO))
         promises, dataset = list(_promises(info)), info.get("dataset_name") or info["builder_name"]
-    except (*MALFORMED, OverflowError) as error:
+    except MALFORMED as error:
         raise stores.invalid(root + _INFO, f"cannot be understood ({brief(repr(error), 100)})") from None
     matches = ((each, _SHARD.fullmatch(each.name[len(root) :])) for each in stores.files_in(survey, root))
     own = {match[0][match.end("dataset") :]: entry for entry, match in matches if match}  # by their endings

@@ -79,7 +79,7 @@ def _parts(survey: Survey, root: str, state: State) -> list[_Part]:
         _require_known_protocol(state)
         columns = columns_of(state.metadata)
         parts = [_part(survey, root, state, columns, each) for each in state.live.values()]
-    except (*MALFORMED, OverflowError) as error:
+    except MALFORMED as error:
         why = f"or the log before it cannot be understood ({brief(repr(error), 100)})"
         raise stores.invalid(state.file, why) from None
     if len({each.name for each in parts}) < len(parts):
@@ -132,7 +132,7 @@ def plan(survey: Survey, roots: list[str]) -> Layout:
             layout.add(homes[placing[root][0]], (), 0)
         _note_outdated(survey, root, live[root])
         counts = [each.rows for each in live[root]]
-        rows = None if None in counts else sum(filter(None, counts))
+        rows = stores.total(counts)
         splits = {homes[name] for name in placing[root]}
         if any(map(layout.wants, splits)):
             tables[root] = TableVersion(

@@ -22,7 +22,6 @@ _CHECKSUM = re.compile(r"(\d{20})\.crc")
 _IN_CHECKPOINTS = ("add", "metaData", "protocol", "sidecar")
 _NEEDED_OF_A_FILE = ("path", "size", "partitionValues", "stats", "deletionVector")
 _TAKES_COLUMNS_AWAY = ("DROP COLUMNS", "RENAME COLUMN")
-_UNDERSTOOD = (*MALFORMED, OverflowError)
 
 Action = Mapping[str, Any]
 
@@ -97,7 +96,7 @@ class Log:
     def _promised_version(self, checkpoint: int) -> int:
         """Some readers refuse a table whose pointer names a checkpoint that is gone. Others list the log."""
         versions = [int(match[1]) for match in map(_CHECKSUM.fullmatch, self._names) if match]
-        with suppress(NoPlan, *_UNDERSTOOD):
+        with suppress(NoPlan, *MALFORMED):
             pointer = stores.required(self._survey, f"{self._folder}_last_checkpoint", guarded=False)
             versions.append(named := int(json.loads(pointer)["version"]))
             if named > checkpoint:
@@ -144,7 +143,7 @@ class Log:
                 state.metadata = action.get("metaData") or state.metadata
                 state.protocol = action.get("protocol") or state.protocol
             sidecars = [unquote(each["sidecar"]["path"]).rpartition("/")[2] for each in actions if each.get("sidecar")]
-        except _UNDERSTOOD as error:
+        except MALFORMED as error:
             raise stores.invalid(name, f"cannot be understood ({brief(repr(error), 100)})") from None
         for sidecar in sidecars if "/_sidecars/" not in name else ():
             self._apply(state, f"{self._folder}_sidecars/{sidecar}")
@@ -172,7 +171,7 @@ class Log:
         """A checkpoint does not say how it came about. Readers no longer need these commits, so they may be damaged."""
         unseen = table_history.unseen(self._survey, self._root, start)
         for version in sorted(filter(unseen.__contains__, self._commits), reverse=True):
-            with suppress(NoPlan, *_UNDERSTOOD):
+            with suppress(NoPlan, *MALFORMED):
                 if loss := _loss_in(list(self._actions(self._commit(version), guarded=False))):
                     state.last_loss = (version, loss)
                     return
@@ -180,7 +179,7 @@ class Log:
     def _compare_totals(self, state: State) -> None:
         if (name := f"{self._folder}{state.version:020d}.crc") not in self._survey.files:
             return
-        with suppress(NoPlan, *_UNDERSTOOD):  # readers do without it
+        with suppress(NoPlan, *MALFORMED):  # readers do without it
             stated = int(json.loads(stores.required(self._survey, name, guarded=False))["numFiles"])
             if stated != len(state.live):
                 self._survey.invalid(name, f"says {plural(stated, 'file')}, but the log has {len(state.live)}")

@@ -45,7 +45,7 @@ def _manifests(survey: Survey, root: str) -> dict[int, Entry]:
 
 def _newest(survey: Survey, root: str) -> tuple[int, Entry]:
     versions, hinted = _manifests(survey, root), 1
-    with suppress(NoPlan, *MALFORMED, OverflowError):  # the library does without it
+    with suppress(NoPlan, *MALFORMED):  # the library does without it
         hinted = int(json.loads(stores.required(survey, root + _HINT, guarded=False))["version"])
     if (newest := max(versions, default=0)) < hinted:
         if survey.listing.hides(f"{root}_versions"):
@@ -109,7 +109,7 @@ def _table(survey: Survey, root: str, split: str | None) -> _Table:
         refusal = stores.unsupported if damage.code is Code.AMBIGUOUS else stores.invalid
         raise refusal(manifest.name, damage.what.removesuffix(".")) from None
     counts = [each.rows for each in parts]
-    rows, digest = None if None in counts else sum(filter(None, counts)), table_history.digest_of(survey, manifest.name)
+    rows, digest = stores.total(counts), table_history.digest_of(survey, manifest.name)
     is_rewritten = table_history.is_rewritten(survey, root)
     version = TableVersion(number, manifest.name, digest, _BOOKKEEPING, rows, split, "", *loss, is_rewritten)
     return _Table(manifest, version, parts, indices)

@@ -68,7 +68,7 @@ def _require_description(content: Content, size: int, written: Written) -> None:
         raise content.cut_short("before its first sample", None, 0)
     try:
         own = columns_of(json.loads(text))
-    except (*MALFORMED, OverflowError):
+    except MALFORMED:
         raise Damage(Code.FILE_CORRUPT, "has damage in the description of its columns.") from None
     if own != written.columns:
         raise Damage(Code.FILE_CORRUPT, "describes other columns than the index does.")

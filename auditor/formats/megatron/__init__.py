@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
-from auditor.model.errors import Unreadable
 from auditor.model.plan import Layout, Shard
 from auditor.planning import names, stores
 from auditor.planning.format import Claim, Format
@@ -12,7 +10,6 @@ from auditor.planning.survey import Survey
 from auditor.planning.vocabularies import Vocabularies
 from auditor.reading.shard import Reading
 from auditor.records.blocks import Block
-from auditor.storage.stream import read_head
 
 MAGIC = b"MMIDIDX\0\0"
 _ENDINGS = (".idx", ".bin")
@@ -21,10 +18,7 @@ _MOST_LOOKS = 8
 
 
 def _is_index(survey: Survey, name: str) -> bool:
-    survey.progress(0)
-    with suppress(Unreadable):
-        return survey.files[name].kind == "file" and read_head(survey.tree, survey.files[name], len(MAGIC)) == MAGIC
-    return False
+    return survey.head(name, len(MAGIC)) == MAGIC
 
 
 def _stems(survey: Survey) -> list[str]:

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
-from auditor.model.errors import Unreadable
 from auditor.model.plan import Entry, Layout
 from auditor.model.traits import Traits
 from auditor.planning import arrays, names, stores
@@ -15,7 +14,6 @@ from auditor.planning.survey import MALFORMED, Survey
 from auditor.reading.first_axes import RecordOption
 from auditor.reading.shard import Reading
 from auditor.records.blocks import Block
-from auditor.storage.stream import read_head
 
 _MARKS = ("zarr.json", ".zarray", ".zgroup", ".zmetadata")
 _MOST_METADATA = 1 << 20
@@ -23,10 +21,8 @@ _MOST_COMPANIONS = 64
 
 
 def _is_array(survey: Survey, root: str) -> bool:
-    described = survey.files.get(f"{root}zarr.json")
-    with suppress(Unreadable, *MALFORMED):
-        if described and described.kind == "file":
-            return "shape" in json.loads(read_head(survey.tree, described, _MOST_METADATA))
+    with suppress(*MALFORMED):
+        return "shape" in json.loads(survey.head(f"{root}zarr.json", _MOST_METADATA))
     return f"{root}.zarray" in survey.files
 
 
