@@ -7,11 +7,11 @@ from dataclasses import replace
 from auditor.model.damage import Damage, library_errors
 from auditor.model.errors import Unreadable
 from auditor.model.plan import Layout, SplitPlan
-from auditor.model.text import brief, some
+from auditor.model.text import some
 from auditor.model.vocabulary import Code
 from auditor.planning import names, stores
 from auditor.planning.format import Claim
-from auditor.planning.survey import MALFORMED, Survey
+from auditor.planning.survey import MALFORMED, Survey, not_understood
 from auditor.storage.stream import Stream
 
 _ENDING = "_stats.json"
@@ -75,7 +75,7 @@ def _successes(survey: Survey, name: str) -> int | None:
     try:
         return None if (data := survey.read(name)) is None else int(json.loads(data)["successes"])
     except MALFORMED as error:
-        survey.invalid(name, f"cannot be understood ({brief(repr(error), 100)})")
+        survey.invalid(name, not_understood(error))
         return None
 
 

@@ -8,10 +8,10 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from auditor.model.plan import Layout, OwnChecksum, Shard
-from auditor.model.text import brief, some
+from auditor.model.text import some
 from auditor.model.vocabulary import Code
 from auditor.planning import names, stores
-from auditor.planning.survey import MALFORMED, Survey
+from auditor.planning.survey import MALFORMED, Survey, not_understood
 
 INDEX = "index.json"
 _HEAD_BYTES = 1 << 12
@@ -52,7 +52,7 @@ def _listed(survey: Survey, root: str, parse: Callable[[Any], Iterable[Listed]])
             for each in parse(json.loads(stores.required(survey, root + INDEX)))
         ]
     except MALFORMED as error:
-        raise stores.invalid(root + INDEX, f"cannot be understood ({brief(repr(error), 100)})") from None
+        raise stores.invalid(root + INDEX, not_understood(error)) from None
     except NotImplementedError as error:
         raise stores.unsupported(root + INDEX, f"describes {error}, which cannot be read here") from None
     if len({each.forms[0].name for each in listed}) < len(listed):

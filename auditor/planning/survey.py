@@ -16,7 +16,7 @@ from auditor.model.plan import Entry, Listing, OwnChecksum, Precedent, span_of
 from auditor.model.reach import Reach
 from auditor.model.snapshot import FileState
 from auditor.model.spec import DatasetSpec, SplitSpec
-from auditor.model.text import plural, some
+from auditor.model.text import brief, plural, some
 from auditor.model.vocabulary import Code, Rules
 from auditor.planning import names
 from auditor.planning.file_types import FileType, FileTypes, Kinds
@@ -26,6 +26,11 @@ from auditor.storage.tree import Progress, Subtree, Tree
 MALFORMED = (ValueError, TypeError, KeyError, AttributeError, IndexError, OverflowError, RecursionError)
 """What taking metadata of another shape apart raises."""
 _TEXT_ENDINGS = (".json", ".yaml", ".yml", ".txt", ".xml", ".names", ".labels")
+
+
+def not_understood(error: Exception) -> str:
+    """What to say of metadata that raised one of `MALFORMED`."""
+    return f"cannot be understood ({brief(repr(error), 100)})"
 
 
 class NoPlan(Exception):

@@ -4,11 +4,10 @@ import json
 from typing import Any
 
 from auditor.model.damage import Damage
-from auditor.model.text import brief
 from auditor.model.token_limit import Vocabulary
 from auditor.model.vocabulary import Code
 from auditor.planning import stores
-from auditor.planning.survey import MALFORMED, Survey
+from auditor.planning.survey import MALFORMED, Survey, not_understood
 from auditor.reading import pickles
 
 _PLACES = ("meta.pkl", "tokenizer.json", "tokenizer/tokenizer.json")
@@ -51,6 +50,6 @@ class Vocabularies:
                 self._survey.invalid(name, damage.what.removesuffix("."))
             return None
         except MALFORMED as error:
-            self._survey.invalid(name, f"cannot be understood ({brief(repr(error), 100)})")
+            self._survey.invalid(name, not_understood(error))
             return None
         return Vocabulary(size, name) if isinstance(size, int) else None

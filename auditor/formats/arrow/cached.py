@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from auditor.model.plan import Layout, Shard, SplitPlan
-from auditor.model.text import brief, some
+from auditor.model.text import some
 from auditor.model.vocabulary import Code, Rules
 from auditor.planning import stores
 from auditor.planning.format import Claim
-from auditor.planning.survey import MALFORMED, NoPlan, Survey
+from auditor.planning.survey import MALFORMED, NoPlan, Survey, not_understood
 
 _INFO = "dataset_info.json"
 _SHARD = re.compile(r"(?!cache-)(?P<dataset>.+?)-(?P<split>\w[\w.]*)(-\d{5}-of-\d{5})?\.arrow")
@@ -91,7 +91,7 @@ def _splits(survey: Survey, root: str, prefix: str | None) -> Iterator[SplitPlan
         info = json.loads(stores.required(survey, root + _INFO))
         promises, dataset = list(_promises(info)), info.get("dataset_name") or info["builder_name"]
     except MALFORMED as error:
-        raise stores.invalid(root + _INFO, f"cannot be understood ({brief(repr(error), 100)})") from None
+        raise stores.invalid(root + _INFO, not_understood(error)) from None
     matches = ((each, _SHARD.fullmatch(each.name[len(root) :])) for each in stores.files_in(survey, root))
     own = {match[0][match.end("dataset") :]: entry for entry, match in matches if match}  # by their endings
     for split, size, files in promises:

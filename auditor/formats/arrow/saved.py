@@ -5,11 +5,10 @@ import re
 from typing import Any
 
 from auditor.model.plan import Hint, Layout, Shard, SplitPlan
-from auditor.model.text import brief
 from auditor.model.vocabulary import Code
 from auditor.planning import names
 from auditor.planning.format import Claim
-from auditor.planning.survey import MALFORMED, Survey
+from auditor.planning.survey import MALFORMED, Survey, not_understood
 
 _STATE, _DICT, _INFO = "state.json", "dataset_dict.json", "dataset_info.json"
 _SAVED_SHARD = re.compile(r"(data-\d+-of-\d+|dataset)\.arrow")
@@ -48,7 +47,7 @@ def _json(survey: Survey, name: str, key: str, *, required: bool = True) -> Any:
             return None
         return json.loads(data)[key] if required else json.loads(data).get(key)
     except MALFORMED as error:
-        survey.invalid(name, f"cannot be understood ({brief(repr(error), 100)})")
+        survey.invalid(name, not_understood(error))
         return None
 
 
@@ -81,9 +80,7 @@ def _saved_split(survey: Survey, folder: str) -> SplitPlan:
         if isinstance(described, dict) and name in described:
             hint = Hint(int(described[name]["num_examples"]), _INFO, "a `select` or `filter`")
     except MALFORMED as error:
-        survey.invalid(
-            prefix + _STATE, f"or the dataset_info.json beside it cannot be understood ({brief(repr(error), 100)})"
-        )
+        survey.invalid(prefix + _STATE, f"or the dataset_info.json beside it {not_understood(error)}")
     for file in files:
         if file not in survey.files:
             survey.missing(file, _STATE, name)

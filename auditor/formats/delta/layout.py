@@ -13,7 +13,7 @@ from auditor.model.plan import Entry, Layout, Shard
 from auditor.model.text import brief, some
 from auditor.model.versions import TableVersion
 from auditor.planning import names, stores, table_history
-from auditor.planning.survey import MALFORMED, Survey
+from auditor.planning.survey import MALFORMED, Survey, not_understood
 
 _NEWEST_READER = 3
 _READER_FEATURES = frozenset({
@@ -80,7 +80,7 @@ def _parts(survey: Survey, root: str, state: State) -> list[_Part]:
         columns = columns_of(state.metadata)
         parts = [_part(survey, root, state, columns, each) for each in state.live.values()]
     except MALFORMED as error:
-        why = f"or the log before it cannot be understood ({brief(repr(error), 100)})"
+        why = f"or the log before it {not_understood(error)}"
         raise stores.invalid(state.file, why) from None
     if len({each.name for each in parts}) < len(parts):
         raise stores.invalid(state.file, "or the log before it adds one file twice, so its rows would be read twice")

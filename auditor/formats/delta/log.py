@@ -14,7 +14,7 @@ from auditor.model.damage import Damage, library_errors
 from auditor.model.text import brief, plural
 from auditor.model.vocabulary import Code
 from auditor.planning import stores, table_history
-from auditor.planning.survey import MALFORMED, NoPlan, Survey
+from auditor.planning.survey import MALFORMED, NoPlan, Survey, not_understood
 
 _COMMIT = re.compile(r"(\d{20})\.json")
 _CHECKPOINT = re.compile(r"(\d{20})\.checkpoint(?:\.\d{10}\.(\d{10})|\.([0-9a-f-]{36}))?\.(?:parquet|json)")
@@ -144,7 +144,7 @@ class Log:
                 state.protocol = action.get("protocol") or state.protocol
             sidecars = [unquote(each["sidecar"]["path"]).rpartition("/")[2] for each in actions if each.get("sidecar")]
         except MALFORMED as error:
-            raise stores.invalid(name, f"cannot be understood ({brief(repr(error), 100)})") from None
+            raise stores.invalid(name, not_understood(error)) from None
         for sidecar in sidecars if "/_sidecars/" not in name else ():
             self._apply(state, f"{self._folder}_sidecars/{sidecar}")
 

@@ -6,10 +6,9 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from auditor.model.text import brief
 from auditor.model.vocabulary import Code
 from auditor.planning import names, stores
-from auditor.planning.survey import MALFORMED, NoPlan, Survey
+from auditor.planning.survey import MALFORMED, NoPlan, Survey, not_understood
 
 _CONSOLIDATED = ".zmetadata"
 _EVERY_KIND = ("zarr.json", ".zarray", ".zgroup", ".zattrs", _CONSOLIDATED)
@@ -127,7 +126,7 @@ def arrays_in(survey: Survey, root: str, split: str | None) -> list[Described]:
             if names.base(file) == ".zarray" or documents[file].get("node_type") == "array":
                 arrays[stores.root_of(file)] = _with_axes(_described(root, file, documents[file]), documents)
     except MALFORMED as error:
-        raise stores.invalid(file, f"cannot be understood ({brief(repr(error), 100)})") from None
+        raise stores.invalid(file, not_understood(error)) from None
     return list(arrays.values())
 
 
