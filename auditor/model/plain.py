@@ -5,14 +5,13 @@ Pickle would let the database name code to run, and pydantic refuses file names 
 
 import dataclasses
 import types
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from enum import Enum
 from functools import cache
 from typing import Any, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 T = TypeVar("T")
-_hints = cache(get_type_hints)
 
 
 def to_plain(value: Any) -> Any:
@@ -28,25 +27,33 @@ def to_plain(value: Any) -> Any:
 
 
 def from_plain(kind: type[T], plain: Any) -> T:
-    return cast(T, _build(kind, plain))
+    return cast(T, _builder(cast(Any, kind))(plain))
 
 
-def _build(kind: Any, plain: Any) -> Any:
+@cache
+def _builder(kind: Any) -> Callable[[Any], Any]:
+    """Made once for each type, since a run may build a million results."""
+    build = _builder_of_values(kind)
+    return lambda plain: None if plain is None else build(plain)
+
+
+def _builder_of_values(kind: Any) -> Callable[[Any], Any]:
     origin, arguments = get_origin(kind), get_args(kind)
-    if plain is None:
-        return None
     if origin in (Union, types.UnionType):
-        return _build(arguments[0], plain)
+        return _builder(arguments[0])
     if origin in (tuple, list):
-        return origin(_build(arguments[0], item) for item in plain)
+        item = _builder(arguments[0])
+        return lambda plain: origin(map(item, plain))
     if origin in (dict, Mapping):
-        return {key: _build(arguments[1], item) for key, item in plain.items()}
+        value = _builder(arguments[1])
+        return lambda plain: {key: value(each) for key, each in plain.items()}
     if not isinstance(kind, type):
-        return plain
+        return lambda plain: plain
     if dataclasses.is_dataclass(kind):
-        return kind(**{name: _build(hint, plain[name]) for name, hint in _hints(kind).items() if name in plain})
+        parts = {name: _builder(hint) for name, hint in get_type_hints(kind).items()}
+        return lambda plain: kind(**{name: parts[name](each) for name, each in plain.items() if name in parts})
     if issubclass(kind, tuple):
-        return kind(*plain)
+        return lambda plain: kind(*plain)
     if issubclass(kind, Enum):
-        return kind(plain)
-    return datetime.fromisoformat(plain) if kind is datetime else plain
+        return kind
+    return datetime.fromisoformat if kind is datetime else lambda plain: plain
