@@ -41,16 +41,22 @@ def _database(location: PathLike | None, *, read_only: bool = False) -> "Databas
 
 
 def audit(
-    target: PathLike, *, registry: PathLike | None = None, depth: str = "pipeline", db: PathLike | None = None
+    target: PathLike,
+    *,
+    registry: PathLike | None = None,
+    depth: str = "pipeline",
+    db: PathLike | None = None,
+    changed: bool = False,
 ) -> Run:
     """Audits a registered dataset or a path, and returns the run whatever its status.
 
-    With `db`, the run is held against the baseline and recorded. Raises ValueError for wrong arguments or a broken
-    registry, and RuntimeError if the run cannot be recorded; that error's `run` attribute has the result.
+    With `db`, the run is held against the baseline and recorded, and `changed` makes it read only the files that are
+    new, changed or were last found bad. Raises ValueError for wrong arguments or a broken registry, and RuntimeError if
+    the run cannot be recorded; that error's `run` attribute has the result.
     """
     spec, chosen = Targets(registry).resolve(target), _depth(depth)
     with nullcontext() if db is None else _database(db) as database:
-        run, error = audit_once(spec, chosen, _pool(os.getpid()), settings.site(), database)
+        run, error = audit_once(spec, chosen, _pool(os.getpid()), settings.site(), database, changed=changed)
     if error:
         error.run = run
         raise error

@@ -6,13 +6,17 @@ from datetime import datetime
 from auditor.auditing.control import Control
 from auditor.auditing.factories import with_factory
 from auditor.auditing.gathering import with_files_read
+from auditor.auditing.memory import Memory
 from auditor.auditing.workers import Workers
 from auditor.engine.executor import Executor
 from auditor.judge.continuity import as_planned, has_new_version
 from auditor.judge.evidence import Evidence
+from auditor.judge.expectations import day_of
 from auditor.judge.verdict import judge
 from auditor.model.finding import advised, finding
+from auditor.model.pace import Workload
 from auditor.model.plan import Plan
+from auditor.model.recall import Recall
 from auditor.model.run import Outcome
 from auditor.model.snapshot import Reference
 from auditor.model.spec import DatasetSpec
@@ -31,6 +35,8 @@ class Audit:
     only_splits: tuple[str, ...] = ()
     control: Control = field(default_factory=Control)
     started_at: datetime = field(default_factory=now)
+    recall: Recall | None = None  # without it, everything is due
+    is_recorded: bool = False
 
     @property
     def workers(self) -> Workers:
@@ -45,14 +51,24 @@ class Audit:
         return replace(evidence, baseline=as_planned(baseline, listing), new_version=has_new_version(baseline, listing))
 
     def run(self, plan: Plan | None = None) -> Outcome:
-        plan = plan or self.workers.plan(self.reference.last_pass)
+        plan = plan or self.workers.plan(self.reference.last_pass, deep=self.depth.deep)
         evidence = self._listed(plan)
         evidence = replace(evidence, only_splits=self._chosen_splits(evidence))
-        if plan.usable and self.spec.factory:
-            evidence = with_factory(evidence, self.spec.factory, self.workers)
-        elif plan.usable and self.depth.deep:
-            evidence = with_files_read(evidence, self.workers)
-        return self.judged(evidence)
+        if not plan.usable:
+            return self.judged(evidence)
+        if self.spec.factory:
+            return self.judged(with_factory(evidence, self.spec.factory, self.workers))
+        memory = None
+        if self.is_recorded or self.recall:
+            memory = Memory(evidence, self.recall or Recall(), day_of(self.spec, self.started_at))
+        if self.depth.deep:
+            self.control.workload = Workload.of(plan)
+            evidence = with_files_read(evidence, self.workers, memory)
+        outcome = self.judged(evidence)
+        # What a `stat` finds lost or cut may come back under its old size and time, and must then be read.
+        if memory and self.is_recorded and (self.depth.deep or outcome.damaged):
+            return replace(outcome, results=memory.changes(outcome))
+        return outcome
 
     def given_up(self, why: str, advice: str | None = None) -> Outcome:
         """An inconclusive result, in place of none."""

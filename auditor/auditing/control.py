@@ -4,8 +4,10 @@ import threading
 import time
 from collections.abc import Mapping
 
+from auditor.auditing.meter import Meter
 from auditor.engine.executor import TaskFailed
 from auditor.model.observation import Observation
+from auditor.model.pace import Workload
 from auditor.model.plan import Shard
 
 
@@ -16,6 +18,8 @@ class Control:
         self.scratch = scratch  # a folder that outlives an interruption
         self.done = self.total = 0
         self.alive_at = time.monotonic()
+        self.workload: Workload | None = None  # once a deep run has its plan
+        self.meter = Meter()
         self._lock = threading.Lock()
         self._finished: dict[str, Observation] = {}
         self._hung: dict[str, TaskFailed] = {}
@@ -33,6 +37,10 @@ class Control:
         with self._lock:
             self.done += size
             self.alive_at = time.monotonic()
+
+    def advance_reading(self, size: int) -> None:
+        self.meter.add(size)
+        self.advance(size)
 
     def finish(self, key: str, seen: Observation) -> None:
         with self._lock:

@@ -1,6 +1,7 @@
 """Answers a training job from stored results and a fresh listing."""
 
 from dataclasses import replace
+from datetime import datetime
 from typing import NamedTuple
 
 from auditor.auditing.workers import Workers
@@ -18,14 +19,12 @@ from auditor.model.run import Gate, Run
 from auditor.model.snapshot import Snapshot
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import duration, moment, now, plural, some, storable
-from auditor.model.vocabulary import Code, Depth, Severity, Status
+from auditor.model.vocabulary import DAMAGE, Depth, Severity, Status
 from auditor.recording import succession
 from auditor.report.summary import coverage_text, headline
 from auditor.store import baselines, copies, history
 from auditor.store.database import Connection, Database
 from auditor.store.rows import Copy
-
-_DAMAGE = (Code.FILE_CORRUPT, Code.FILE_TRUNCATED, Code.NOT_DATA, Code.RECORD_UNDECODABLE)
 
 
 class _Pass(NamedTuple):
@@ -33,6 +32,7 @@ class _Pass(NamedTuple):
     snapshot: Snapshot
     grounds: str
     guarded: Snapshot | None  # the baseline's files in no split, which may have joined since
+    read_at: datetime  # every file has been read since, at the depth that is asked or deeper
 
 
 def gate(
@@ -50,12 +50,12 @@ def gate(
 
 def still_holds(spec: DatasetSpec, run: Run, snapshot: Snapshot, grounds: str, executor: Executor) -> bool:
     """Whether the gate would say go, were this run the baseline and nothing open."""
-    return _answer(spec, _Pass(run, snapshot, grounds, None), None, executor).go
+    return _answer(spec, _Pass(run, snapshot, grounds, None, run.finished_at), None, executor).go
 
 
 def _answer(spec: DatasetSpec, stored: _Pass, max_age: float | None, executor: Executor) -> Gate:
     run = stored.run
-    if doubt := _outdated(spec, run, max_age):
+    if doubt := _outdated(spec, stored, max_age):
         return Gate("unknown", doubt, run.id, run.fingerprint)
     plan = Workers(spec, executor).plan(stored.snapshot)
     evidence = Evidence(spec.for_format(plan.format), Depth.STAT, plan)
@@ -73,7 +73,7 @@ def _reason(last: _Pass, listing: Snapshot) -> str:
         f"Run {run.id} {verdict} at {run.depth} depth on {moment(run.finished_at)},",
         f"and no {'file in a split' if unseen else 'guarded file'} has changed its name, size or time since.",
         f"It did not see {plural(len(unseen), 'supporting file')} as found now: {some(unseen, 3)}." if unseen else "",
-        coverage_text(run.coverage),
+        coverage_text(run),
     ]
     return " ".join(filter(None, sentences))
 
@@ -96,7 +96,21 @@ def _stored(spec: DatasetSpec, depth: Depth, database: Database, site: str | Non
             if doubt := _contradiction(spec, run, snapshot, history.run(connection, other.run_id)):
                 return Gate("unknown", doubt, run.id, run.fingerprint)
         guarded = baselines.snapshot(connection, copy, with_splits=False) if spec.keeps_baseline else None
-        return _Pass(run, snapshot, history.row_of(connection, run_id).terms, guarded)
+        grounds = history.row_of(connection, run_id).terms
+        return _Pass(run, snapshot, grounds, guarded, _read_at(connection, copy, run, grounds, depth))
+
+
+def _read_at(connection: Connection, copy: Copy, run: Run, grounds: str, depth: Depth) -> datetime:
+    """A pass at the other depth may have read the same bytes more recently."""
+    if not depth.deep or run.oldest_read_at in (None, run.finished_at):
+        return run.finished_at
+    latest = (row.run_id for its, row in copies.depth_rows(connection, copy.id).items() if its.covers(depth))
+    others = (
+        history.run(connection, each) for each in latest if each and history.row_of(connection, each).terms == grounds
+    )
+    same = (each for each in others if each.status is Status.PASSED and each.fingerprint == run.fingerprint)
+    credible = (each for each in same if not is_future(each.finished_at))
+    return max(filter(None, (each.oldest_read_at for each in (run, *credible))))
 
 
 def _failures(connection: Connection, spec: DatasetSpec, copy: Copy) -> list[Problem]:
@@ -132,17 +146,18 @@ def _contradiction(spec: DatasetSpec, passed: Run, snapshot: Snapshot, other: Ru
         return None
     files, today = snapshot.files(), day_of(spec, now())
     for found in (waived(each, spec.waivers, today) for each in other.findings):
-        if found.code in _DAMAGE and found.severity is Severity.ERROR and found.file in files:
+        if found.code in DAMAGE and found.severity is Severity.ERROR and found.file in files:
             return f"Run {passed.id} passed, but run {other.id} of the same path failed since: {found.message}"
     return None
 
 
-def _outdated(spec: DatasetSpec, run: Run, max_age: float | None) -> str | None:
-    age = (now() - run.finished_at).total_seconds()
+def _outdated(spec: DatasetSpec, last: _Pass, max_age: float | None) -> str | None:
+    run, age = last.run, (now() - last.read_at).total_seconds()
     if max_age is not None and is_future(run.finished_at):
         return f"Run {run.id} passed, but its age is unknown: it is dated {moment(run.finished_at)}, in the future."
     if max_age is not None and age > max_age:
-        return f"Run {run.id} passed, but it is {duration(age)} old, and {duration(max_age)} is allowed."
+        how_old = "it is {} old" if last.read_at == run.finished_at else "some files were last read {} ago"
+        return f"Run {run.id} passed, but {how_old.format(duration(age))}, and {duration(max_age)} is allowed."
     if storable(spec.shown_path) != run.path:
         return f"Run {run.id} audited {run.path}, but the path is now {spec.shown_path}."
     return None

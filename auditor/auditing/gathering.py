@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass, field, replace
 
 from auditor.auditing.jobs import Job, JobRunner
+from auditor.auditing.memory import Memory
 from auditor.auditing.sampling import dialect_of, read_options, sample_of, stated_dialect, stray_decoding
 from auditor.auditing.workers import Workers
 from auditor.engine.executor import TaskFailed
@@ -20,13 +21,13 @@ from auditor.model.vocabulary import Code, Depth, Severity
 from auditor.records.schema import decoding_of
 
 
-def with_files_read(evidence: Evidence, workers: Workers) -> Evidence:
+def with_files_read(evidence: Evidence, workers: Workers, memory: Memory | None) -> Evidence:
     if not evidence.spec.duplicates:
-        return _Gathering(evidence, workers, None).read()
+        return _Gathering(evidence, workers, memory, None).read()
     if workers.control.scratch:
-        return _Gathering(evidence, workers, workers.control.scratch).read()
+        return _Gathering(evidence, workers, memory, workers.control.scratch).read()
     with scratch_folder() as folder:
-        return _Gathering(evidence, workers, folder).read()
+        return _Gathering(evidence, workers, memory, folder).read()
 
 
 def _examining(options: ReadOptions, traits: Traits, decoding: Decoding | None) -> ReadOptions:
@@ -42,6 +43,7 @@ def _examining(options: ReadOptions, traits: Traits, decoding: Decoding | None) 
 class _Gathering:
     evidence: Evidence
     workers: Workers
+    memory: Memory | None
     folder: str | None  # for the hashes of records, if they are compared
     _unsampled: dict[str, Finding] = field(default_factory=dict)
 
@@ -50,11 +52,17 @@ class _Gathering:
         dialects = {split.name: self._dialect(split) for split in splits}
         jobs = {split.name: self._jobs(split, dialects[split.name]) for split in splits}
         outside = self._outside_jobs()
+        if self.memory:
+            self.memory.fill([*jobs.values(), *outside])
         self._run([*jobs.values(), *outside])
         for split in splits:
             if dialect := self._better_dialect(split, dialects[split.name], jobs[split.name]):
                 dialects[split.name], jobs[split.name] = dialect, self._jobs(split, dialect)
+                if self.memory:  # a stored result could hide the damage that was just seen
+                    self.memory.note([jobs[split.name]])
                 self._run([jobs[split.name]])
+        uncompared = list[Finding]()
+        repeats = self._repeats(jobs, uncompared) if self.folder else None
         seen = {name: [job.seen or Observation() for job in own] for name, own in jobs.items()}
         # Where nothing could be read either, that has its own finding.
         problems = [each for name, each in self._unsampled.items() if any(shard.records for shard in seen[name])]
@@ -63,8 +71,8 @@ class _Gathering:
             observations=seen,
             outside={job.shard.name: job.seen for batch in outside for job in batch if job.seen},
             dialects={name: dialect for name, dialect in dialects.items() if dialect and jobs[name]},
-            repeats=self._repeats(jobs, problems),
-            findings=problems,
+            repeats=repeats,
+            findings=[*problems, *uncompared],
         )
 
     def _run(self, batches: list[list[Job]]) -> None:
@@ -89,7 +97,7 @@ class _Gathering:
 
     def _better_dialect(self, split: SplitPlan, used: Settings, jobs: list[Job]) -> Settings | None:
         """What looks like damage may be a dialect that shows only far down."""
-        faults = (fault for job in jobs if job.seen for fault in job.seen.faults)
+        faults = (fault for job in jobs if job.seen and not job.seen.read_at for fault in job.seen.faults)
         if not used or not any(each.severity is Severity.ERROR for each in faults):
             return None
         dialect = self._dialect(split, thorough=True)
@@ -117,6 +125,7 @@ class _Gathering:
                 decoding if depth is Depth.PIPELINE else None,
                 self.folder and os.path.join(self.folder, f"{number}-{index}"),
                 opaque,
+                split.name,
             )
             for index, shard in enumerate(split.shards)
         ]
@@ -139,15 +148,22 @@ class _Gathering:
         return [*strays, [Job(shard, plain) for shard in plan.supporting if self.evidence.wants_beside(shard)]]
 
     def _repeats(self, jobs: dict[str, list[Job]], problems: list[Finding]) -> Repeats | None:
-        if not self.folder:
-            return None
-        read = ((name, job) for name, own in jobs.items() for job in own if job.seen and job.seen.files)
-        spills = tuple(Spill(str(job.spill), name, tuple(each.name for each in job.shard.files)) for name, job in read)
+        every = [job for own in jobs.values() for job in own]
         try:
-            repeats: Repeats = self.workers.call(RepeatsTask(spills, self.folder))
-        except TaskFailed as failure:
-            message = f"Records could not be compared: {failure.why}."
+            if not self.memory:
+                return self._compared(jobs)
+            repeats = self.memory.known_repeats(every) or self._compared(jobs)
+            self.memory.keep_repeats(every, repeats)
+        except (TaskFailed, OSError) as error:
+            why = error.why if isinstance(error, TaskFailed) else error.strerror
             advice = f"Is there room in {self.folder}?"
-            problems.append(finding(Code.READER_FAILED, message, advice))
+            problems.append(finding(Code.READER_FAILED, f"Records could not be compared: {why}.", advice))
             return None
         return repeats
+
+    def _compared(self, jobs: dict[str, list[Job]]) -> Repeats:
+        if self.memory and self.memory.restore_hashes(job for own in jobs.values() for job in own):
+            self._run(list(jobs.values()))
+        read = ((name, job) for name, own in jobs.items() for job in own if job.seen and job.seen.files)
+        spills = tuple(Spill(str(job.spill), name, tuple(each.name for each in job.shard.files)) for name, job in read)
+        return self.workers.call(RepeatsTask(spills, str(self.folder)))

@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,7 @@ from typing import TypeVar
 from blake3 import blake3
 
 from auditor.auditing.control import Control
+from auditor.config.pacing import open_seconds
 from auditor.engine.executor import Executor, Task, TaskFailed, Throttle, Watch
 from auditor.engine.tasks import CountTask, ExamineTask, ReadTask
 from auditor.judge.expectations import expectations_of
@@ -22,7 +24,6 @@ from auditor.model.plan import Checksum, Decoding, Plan, Shard
 from auditor.model.read_options import Hashing, ReadOptions
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import plural
-from auditor.model.version import VERSION
 from auditor.model.vocabulary import BYTES_ONLY, Code, Severity
 from auditor.storage.digests import algorithms_of_length
 
@@ -74,8 +75,16 @@ class Job:
     decoding: Decoding | None = None
     spill: str | None = None
     opaque: bool = False
-    key: str = ""
+    split: str | None = None
+    key: str = ""  # of its stored result, which holds under the same `terms`
+    terms: str = ""
+    checkpoint: str = ""
     seen: Observation | None = None
+
+
+def is_lasting(seen: Observation) -> bool:
+    """It tells of the bytes alone, and of nothing that befell this read."""
+    return not any(each.severity is Severity.BLOCKED or _MISREAD in each.message for each in seen.faults)
 
 
 class JobRunner:
@@ -84,19 +93,19 @@ class JobRunner:
     ) -> None:
         """`known` has the baseline's digests."""
         self._spec, self._plan, self._known, self._executor, self._control = spec, plan, known, executor, control
-        self._watch = Watch(spec.shown_path, spec.timeout, control.advance, control.cancelled)
+        self._watch = Watch(spec.shown_path, spec.timeout, control.advance_reading, control.cancelled)
         self._width, self._stalls = 1, 0
         self._readers, self._counters = threading.Semaphore(), threading.Semaphore()
         self._hopeless: TaskFailed | None = None
 
     def read(self, batches: Sequence[Sequence[Job]]) -> None:
-        """Fills in each job's `seen`. The jobs of one batch differ only in their shards."""
-        every = [job for batch in batches for job in batch]
+        """Fills in `seen` where it is lacking. The jobs of one batch differ only in their shards."""
+        every = [job for batch in batches for job in batch if job.seen is None]
         self._control.total += sum(job.shard.size for job in every)
         if self._control.checkpoints is not None:
             self._resume(batches, self._control.checkpoints)
         is_heavy = any(job.decoding and not job.options.examine for job in every)
-        self._width = self._executor.width("tensorflow" if is_heavy else "light")
+        self._width = min(self._executor.width("tensorflow" if is_heavy else "light"), self._width_for_window(every))
         self._readers = threading.Semaphore(self._width)
         self._counters = threading.Semaphore(math.ceil(self._width / _READERS_PER_COUNTER))
         groups = [group for batch in batches for group in self._groups([job for job in batch if job.seen is None])]
@@ -107,19 +116,29 @@ class JobRunner:
         waiting = _WAITING_GROUPS if any(job.options.examine for job in every) else 0
         in_parallel(self._read_group, groups, self._width + waiting, self._control)
 
+    def _width_for_window(self, jobs: Sequence[Job]) -> int:
+        """Readers share the rate, and a shard that is not finished when the window closes starts again."""
+        spec = self._spec
+        if not (spec.window and spec.max_read_rate and self._control.checkpoints is not None):
+            return sys.maxsize
+        largest = max((job.shard.size for job in jobs), default=0)
+        return max(1, int(spec.max_read_rate * open_seconds(spec) / (2 * largest + 1)))
+
     def _resume(self, batches: Sequence[Sequence[Job]], checkpoints: Mapping[str, Observation]) -> None:
         # Waivers and sizes apply after the reading.
         expectations = expectations_of(replace(self._spec, waivers=(), splits=()), date.min)
         for batch in filter(None, batches):
             setting = ascii(
-                (VERSION, expectations, self._spec.shown_path, batch[0].options, batch[0].decoding)
+                (self._plan.reader_version, expectations, self._spec.shown_path, batch[0].options, batch[0].decoding)
             ).encode()
             for job in batch:
+                if job.seen and not (job.seen.read_at and checkpoints):  # a checkpoint is newer than a stored result
+                    continue
                 sums = [self._plan.checksums.get(entry.name) for entry in job.shard.files]
-                job.key = blake3(setting + ascii((job.shard, job.spill, sums)).encode()).hexdigest(16)
-                if job.key in checkpoints and (job.spill is None or os.path.exists(job.spill)):
-                    job.seen = checkpoints[job.key]
-                    self._control.advance(job.shard.size)
+                job.checkpoint = blake3(setting + ascii((job.shard, job.spill, sums)).encode()).hexdigest(16)
+                if job.checkpoint in checkpoints and (job.spill is None or os.path.exists(job.spill)):
+                    self._control.advance(0 if job.seen else job.shard.size)
+                    job.seen = checkpoints[job.checkpoint]
 
     def _groups(self, jobs: Sequence[Job]) -> Iterator[list[Job]]:
         """Small shards share a task, since each task costs a round trip and an iterator."""
@@ -156,7 +175,8 @@ class JobRunner:
         if self._hopeless:
             raise self._hopeless
         try:
-            seen = self._executor.run(task, self._watch)
+            with self._control.meter.reader():
+                seen = self._executor.run(task, self._watch)
         except TaskFailed as failure:
             self._control.note(failure)
             self._stalls = self._stalls + 1 if failure.code is Code.TIMEOUT else 0
@@ -191,8 +211,8 @@ class JobRunner:
             except TaskFailed as failure:
                 job.seen = replace(seen, faults=(*seen.faults, *_unread(job.shard, failure).faults))
                 continue
-            if job.key and not any(fault.severity is Severity.BLOCKED for fault in seen.faults):
-                self._control.finish(job.key, seen)
+            if job.checkpoint and not any(fault.severity is Severity.BLOCKED for fault in seen.faults):
+                self._control.finish(job.checkpoint, seen)
 
     def _suspects(self, shard: Shard, seen: Observation) -> set[str | None]:
         faults = (*seen.faults, *seen.unless_counted, *manifest_mismatches(self._plan, seen))

@@ -11,10 +11,11 @@ from auditor.engine.pool import Pool
 from auditor.model.errors import StoreError
 from auditor.model.run import Run
 from auditor.model.spec import DatasetSpec
+from auditor.model.text import storable
 from auditor.model.vocabulary import Depth
 
 if TYPE_CHECKING:
-    from auditor.store.database import Database
+    from auditor.store.database import Connection, Database
 
 
 def executor_for(pool: Pool, cluster: str | None) -> Executor:
@@ -33,6 +34,7 @@ def audit_once(
     database: "Database | None",
     *,
     record: bool = True,
+    changed: bool = False,
     only_splits: Sequence[str] = (),
     control: Control | None = None,
 ) -> tuple[Run, StoreError | None]:
@@ -40,7 +42,7 @@ def audit_once(
     audit = Audit(spec, depth, executor, site, only_splits=tuple(only_splits), control=control or Control())
     if database is None:
         return audit.run().run, None
-    from auditor.recording import succession
+    from auditor.recording import recalling, succession
     from auditor.recording.references import reference_for
     from auditor.recording.runs import record_run
 
@@ -48,20 +50,35 @@ def audit_once(
         with database.read() as connection:
             heritage = succession.heritage_for(connection, spec, site)
             audit.reference = reference_for(connection, spec, site, inherited=heritage.baseline if heritage else None)
+            audit.recall = recalling.for_command(connection, spec, site, depth) if changed else None
         if heritage and record:
             with database.write() as connection:
                 succession.by_command(connection, site, [spec])
                 audit.reference = reference_for(connection, spec, site)
+                audit.recall = None  # the failures that it has taken over may name files
     except StoreError as error:
         return audit.run().run, error
+    audit.is_recorded = record
     reference, outcome = audit.reference, audit.run()
     if not record:
         return outcome.run, None
     try:
         with database.write() as connection:
-            return record_run(connection, spec, outcome, reference) or outcome.run, None
+            run = record_run(connection, spec, outcome, reference) or outcome.run
+            _note_pace(connection, audit)
+            return run, None
     except StoreError as error:
         if error.lasting:  # or the last stored result would go on standing for the dataset
             with suppress(StoreError), database.write() as connection:
                 record_run(connection, spec, audit.not_stored(outcome, error), reference)
         return outcome.run, error
+
+
+def _note_pace(connection: "Connection", audit: Audit) -> None:
+    from auditor.store import copies, reads
+
+    copy, control = copies.at(connection, audit.spec.name, audit.site), audit.control
+    if copy and control.workload and copy.path == storable(audit.spec.shown_path):
+        reads.note_pace(
+            connection, copy.id, audit.depth, control.workload, control.meter.pace(audit.spec.max_read_rate)
+        )

@@ -31,13 +31,13 @@ class Workers:
             self.control.note(failure)
             raise
 
-    def plan(self, last_pass: Snapshot | None = None) -> Plan:
+    def plan(self, last_pass: Snapshot | None = None, *, deep: bool = False) -> Plan:
         try:
             with ThreadPoolExecutor(1) as meanwhile:
                 for files in last_pass.groups() if last_pass else ():
                     if isinstance(files, Packed):  # while the worker lists
                         meanwhile.submit(files.prepare)
-                return self.call(PlanTask(self.spec, precedent_of(last_pass, self.spec)))
+                return self.call(PlanTask(self.spec, precedent_of(last_pass, self.spec), deep))
         except TaskFailed as failure:
             message = f"{self.spec.shown_path} could not be listed: {failure.why}."
             return Plan(findings=(finding(failure.code, message, "Check the storage."),))

@@ -47,6 +47,7 @@ def _database(location: str | None, no_record: bool) -> "Database | None":
 @click.option("--all", "everything", is_flag=True, help="Every dataset in the registry.")
 @depth_option
 @split_option
+@click.option("--changed", is_flag=True, help="Read only files that are new, changed or were last found bad.")
 @no_record_option
 @click.option("--notify", is_flag=True, help="Send the alerts that are due, as the daemon would.")
 @click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Also write a JUnit XML report.")
@@ -60,6 +61,7 @@ def audit(
     everything: bool,
     depth: str,
     splits: tuple[str, ...],
+    changed: bool,
     no_record: bool,
     notify: bool,
     junit: Path | None,
@@ -76,7 +78,7 @@ def audit(
         raise click.UsageError("--notify needs the database, so it cannot go with --no-record.")
     if junit and not os.access(junit.absolute().parent, os.W_OK):
         raise UsageError(f"--junit: the folder {junit.absolute().parent} is absent, or cannot be written.")
-    session, known = Session(Depth(depth), as_json, workers, cluster), Targets(registry)
+    session, known = Session(Depth(depth), as_json, workers, cluster, changed), Targets(registry)
     specs = (
         list(known.datasets.values()) if everything else [known.resolve(target) for target in dict.fromkeys(targets)]
     )

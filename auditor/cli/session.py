@@ -32,6 +32,7 @@ class Session:
     as_json: bool
     workers: int | None = None
     cluster: str | None = None
+    changed: bool = False
     runs: list[Run] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
 
@@ -41,7 +42,7 @@ class Session:
         self.cluster = self.cluster or settings.text("CLUSTER")
         if self.depth is Depth.PIPELINE and not self.cluster:
             self._pool.warm("tensorflow")
-        self._pool.warm("light", 4 if self.depth is Depth.SCAN else 1)
+        self._pool.warm("light", 4 if self.depth is Depth.SCAN and not self.changed else 1)
 
     def audit(
         self, specs: Sequence[DatasetSpec], database: "Database | None", quietly: bool = False, **how: Any
@@ -50,14 +51,20 @@ class Session:
         from auditor.auditing.oneshot import audit_once, executor_for
         from auditor.cli.progress import progress_bar
 
-        if self.depth is Depth.PIPELINE and not self.cluster and any(map(_decodes_on_every_core, specs)):
+        if (
+            self.depth is Depth.PIPELINE
+            and not (self.cluster or self.changed)
+            and any(map(_decodes_on_every_core, specs))
+        ):
             self._pool.warm("tensorflow", 2)
         executor = executor_for(self._pool, self.cluster)
         click.get_current_context().call_on_close(executor.close)
         for spec in specs:
             with progress_bar() as follow:
                 follow(spec.name, control := Control())
-                run, error = audit_once(spec, self.depth, executor, settings.site(), database, control=control, **how)
+                run, error = audit_once(
+                    spec, self.depth, executor, settings.site(), database, changed=self.changed, control=control, **how
+                )
             if not quietly:
                 self.runs.append(run)
             if not (self.as_json or quietly):

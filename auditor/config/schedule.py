@@ -85,6 +85,16 @@ def within(window: tuple[time, time] | None, timezone: str, moment: datetime) ->
     return start <= clock < end if start < end else clock >= start or clock < end
 
 
+def next_opening(window: tuple[time, time] | None, timezone: str, moment: datetime) -> datetime:
+    """The moment itself, if it lies in the window."""
+    if window is None or within(window, timezone, moment):
+        return moment
+    zone = ZoneInfo(timezone)
+    today = moment.astimezone(zone).date()
+    openings = (datetime.combine(today + timedelta(days=days), window[0], zone).astimezone(UTC) for days in (0, 1))
+    return next(each for each in openings if each > moment)
+
+
 def closed_for(window: tuple[time, time] | None) -> float:
     """How many seconds of each day lie outside the window."""
     if window is None:

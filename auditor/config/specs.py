@@ -68,6 +68,7 @@ def spec_of(name: str, entry: Entry, homes: Mapping[str, Path]) -> DatasetSpec:
         timeout=entry.timeout,
         max_read_rate=entry.max_read_rate,
         window=entry.window,
+        cycle=None if entry.factory else entry.cycle,
         changes=entry.changes,
         guard=None if entry.guard is None else tuple(entry.guard),
         ignore=tuple(entry.ignore),

@@ -22,10 +22,11 @@ from auditor.model.run import Outcome, Run
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import brief
 from auditor.model.vocabulary import Status
+from auditor.recording import recalling
 from auditor.recording.announcements import announce
 from auditor.recording.references import reference_for
 from auditor.recording.runs import record_run
-from auditor.store import copies, queue
+from auditor.store import copies, queue, reads
 from auditor.store.database import Connection, Database, QueryFailed
 from auditor.store.queue import Lease
 
@@ -53,7 +54,7 @@ class Attempt:
         self.lease, self.spec, self.control = lease, spec, Control()
         self.renewed_at = time.monotonic()
         self._shared = shared
-        self._audit = Audit(spec, lease.depth, shared.executor, shared.site, control=self.control)
+        self._audit = Audit(spec, lease.depth, shared.executor, shared.site, control=self.control, is_recorded=True)
         self._audit.started_at = min(self._audit.started_at, lease.started_at or self._audit.started_at)
 
     def is_outdated(self) -> bool:
@@ -62,6 +63,11 @@ class Attempt:
         if entry is None or entry == self.spec:
             return entry is None
         return entry.path != self.spec.path or expectations_of(entry, date.min) != expectations_of(self.spec, date.min)
+
+    def note_pace(self, connection: Connection) -> None:
+        if workload := self.control.workload:
+            pace = self.control.meter.pace(self.spec.max_read_rate)
+            reads.note_pace(connection, self.lease.copy_id, self.lease.depth, workload, pace)
 
     def run(self) -> Run | None:
         """None if another daemon has taken over. Raises Cancelled if the run is to be taken up again."""
@@ -95,6 +101,7 @@ class Attempt:
                 control.checkpoints = queue.checkpoints_of(connection, lease.run_id)
             resumed = self._audit.started_at if control.checkpoints else None
             self._audit.reference = reference_for(connection, self.spec, self._shared.site, resumed)
+            self._audit.recall = recalling.for_queued_run(connection, self.spec, lease)
         if shards := len(control.checkpoints or ()):
             message = f"{name}: run {lease.run_id} goes on after {shards} finished shards."
             log(logging.INFO, "run_resumed", message, dataset=name, run=lease.run_id, shards=shards)
@@ -142,6 +149,7 @@ class Attempt:
                 copy = copies.by_id(connection, lease.copy_id)
                 if lease.cause != "recheck" and mount_is_down(before) != mount_is_down(copy):
                     self._shared.mounts.note(lease.run_id, was_down=mount_is_down(before))
+                self.note_pace(connection)
                 deepen_if_changed(connection, self.spec, copy, outcome)
                 self._announce(connection)
             return run

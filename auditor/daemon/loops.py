@@ -188,7 +188,7 @@ class Daemon:
     def _alert(self) -> None:
         self._mounts.tick()  # first, since a message waits for the listings that this queues
         with self._database.write() as connection:
-            reconciling.with_schedules(connection, self._site)
+            reconciling.with_schedules(connection, self._site, self._shared.specs)
         with self._database.write() as connection:
             announcements.announce(connection, self._site, self._alerting)
         self._dispatcher.tick()

@@ -94,6 +94,8 @@ class Runner:
         control, finished = attempt.control, attempt.control.unsaved()
         with self._shared.database.write() as connection:
             held = queue.renew(connection, attempt.lease, min(control.done, control.total), control.total, finished)
+            if held:  # a run that never ends must still be able to say why
+                attempt.note_pace(connection)
         control.saved(finished)
         attempt.renewed_at = time.monotonic()
         if not held:

@@ -1,6 +1,6 @@
 """The work that workers do. Each imports what it needs when it runs, so that naming a task costs nothing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from auditor.engine.executor import Channel, Kind
@@ -16,13 +16,16 @@ from auditor.model.spec import DatasetSpec
 class PlanTask:
     spec: DatasetSpec
     precedent: Precedent | None = None
+    deep: bool = False
     kind: Kind = "light"
 
     def run(self, channel: Channel) -> Plan:
         from auditor.formats import FORMATS
         from auditor.planning.planner import plan
+        from auditor.planning.reader_versions import reader_version
 
-        return plan(self.spec, FORMATS, channel.progress, self.precedent).packed()
+        made = plan(self.spec, FORMATS, channel.progress, self.precedent).packed()
+        return replace(made, reader_version=reader_version(made, FORMATS)) if self.deep else made
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,25 @@ class DiscoverTask:
             return discover(self.root, FORMATS, channel.progress)
         except (Unavailable, Unreadable) as error:
             return str(error)
+
+
+@dataclass(frozen=True)
+class LeftoversTask:
+    """Returns what is in no dataset, or why the root cannot be listed."""
+
+    root: str
+    datasets: frozenset[str]
+    kind: Kind = "light"
+
+    def run(self, channel: Channel) -> Any:
+        from auditor.storage.unregistered import leftovers
+
+        try:
+            return leftovers(self.root, self.datasets, channel.progress)
+        except (Unavailable, Unreadable) as error:
+            return str(error)
+        except OSError as error:
+            return str(error.strerror)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The level that each file reached."""
 
 from collections.abc import Iterator
+from datetime import datetime
 
 from auditor.judge.evidence import Evidence
 from auditor.model.coverage import Coverage, Level, Tally
@@ -43,6 +44,7 @@ def coverage_of(evidence: Evidence) -> Coverage:
     plan = evidence.plan
     tally, counted = Tally(plan.passed_over), set(plan.twins)
     for shard, seen in _planned(evidence):
+        seen = None if seen and seen.read_at else seen
         if not (seen or plan.twins or plan.repeats_files):
             tally.add(Level.LISTED, shard.size, len(shard.files))
             continue
@@ -52,6 +54,11 @@ def coverage_of(evidence: Evidence) -> Coverage:
             if plan.repeats_files:
                 counted.add(entry.name)
     return tally.coverage
+
+
+def oldest_read(evidence: Evidence, finished_at: datetime) -> datetime | None:
+    every = (*(seen for split in evidence.observations.values() for seen in split), *evidence.outside.values())
+    return min((seen.read_at or finished_at for seen in every if seen.files or seen.factory), default=None)
 
 
 def unread(evidence: Evidence) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from auditor.model.spec import DatasetSpec, FeatureSpec
 # A key that is not named here counts, so that a new one cannot be forgotten.
 _CANNOT_CHANGE_A_VERDICT = frozenset({
     "name", "path", "registered", "registry", "entries", "twins", "batch_size", "schedule", "timezone", "timeout",
-    "max_read_rate", "window", "notify", "manifest_home", "search_path", "reason", "until", "converted_to",
+    "max_read_rate", "window", "cycle", "notify", "manifest_home", "search_path", "reason", "until", "converted_to",
 })  # fmt: skip
 
 

@@ -60,7 +60,7 @@ def _if_it_is_meant(evidence: Evidence, site: str) -> str:
     names = [evidence.spec.name]
     if evidence.depth.deep and not evidence.only_splits:
         return f"If the change is meant, run `{command('accept', names, ['--reason', 'planned change'], site)}`."
-    return f"If the change is meant, check it with `{command('audit', names, site=site)}`."
+    return f"If the change is meant, check it with `{command('audit', names, ['--changed'], site)}`."
 
 
 def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: datetime) -> Outcome:
@@ -100,6 +100,7 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
         fingerprint=None if evidence.only_splits else whole,
         coverage=coverage.coverage_of(evidence),
         detection=plan.detection,
+        oldest_read_at=coverage.oldest_read(evidence, finished_at),
     )
     errors = (each for each in every if each.severity is Severity.ERROR and each.code not in _NOTHING_TO_RESTORE)
     return Outcome(

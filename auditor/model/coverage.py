@@ -24,3 +24,7 @@ class Tally:
     def add(self, level: Level, size: int, files: int = 1) -> None:
         self.coverage[level]["files"] += files
         self.coverage[level]["bytes"] += size
+
+
+def bytes_read(coverage: Coverage | None) -> int:
+    return sum(coverage[level]["bytes"] for level in (Level.DECODED, Level.PARSED, Level.DIGESTED)) if coverage else 0

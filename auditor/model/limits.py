@@ -14,3 +14,4 @@ MAX_ZIP_EXPANSION = 500  # the same for an archive. Deflate itself stops near 1,
 MAX_FEATURES = 2000  # undeclared ones that are profiled
 MAX_CLASSES = 25_000
 MAX_UNSIZED_PIPELINE = 100_000_000
+MAX_STORED_HASH_BYTES = 64 << 20  # of one dataset's records, at one depth

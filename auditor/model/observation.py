@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from auditor.model.finding import Finding
 from auditor.model.labels import Labels, Measure
 from auditor.model.limits import MAX_CLASSES
-from auditor.model.plan import Decoding
+from auditor.model.plan import Decoding, Entry
 from auditor.model.snapshot import FileState
 from auditor.model.spec import Number
 
@@ -108,6 +109,8 @@ class Observation:
     factory: FactoryFacts | None = None
     labels: Labels | None = None
     measures: Mapping[str, Measure] = field(default_factory=lambda: NOTHING)  # by file, where labels need them
+    consulted: tuple[Entry, ...] = ()  # files outside the shard that its result rests on
+    read_at: datetime | None = None  # if an earlier run read it: when that finished
 
 
 @dataclass(frozen=True)

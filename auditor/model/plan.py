@@ -81,12 +81,19 @@ class Shard:
     about: Any = field(default=None, compare=False)  # what its format's reader needs to know
 
     @property
+    def gist(self) -> Any:
+        """What of `about` can change the reader's result. One that an append changes needlessly says so itself."""
+        return self.about.gist(self) if hasattr(self.about, "gist") else self.about
+
+    @property
     def split(self) -> str | None:
         """For its findings."""
         return self.splits[0] if len(self.splits) == 1 else None
 
     @property
     def size(self) -> int:
+        if type(self.files) is tuple and len(self.files) == 1:  # the usual case, and several times as quick
+            return self.files[0].size
         return sum(column(self.files, "size"))
 
     @property
@@ -199,15 +206,18 @@ class Plan:
     labels: Labels | None = None
     tables: Mapping[str, TableVersion] = field(default_factory=dict)
     arrays: Mapping[str, ArrayState] = field(default_factory=dict)
+    reader_version: str = ""  # for a deep run: a digest of the code that reads the shards
 
     @property
     def usable(self) -> bool:
         return self.format is not None
 
+    def shards(self) -> list[Shard]:
+        return [*(shard for split in self.splits for shard in split.shards), *self.strays, *self.supporting]
+
     @property
     def file_count(self) -> int:
-        groups = (self.strays, self.supporting, *(split.shards for split in self.splits))
-        return sum(len(shard.files) for shards in groups for shard in shards)
+        return sum(len(shard.files) for shard in self.shards())
 
     def in_manifest(self) -> dict[str, tuple[Checksum, ...]]:
         listed = (
@@ -244,8 +254,7 @@ class Plan:
 
     def names(self) -> set[str]:
         """Of all that a baseline would hold."""
-        groups = (self.strays, self.supporting, *(split.shards for split in self.splits))
-        return {name for shards in groups for shard in shards for name in column(shard.files, "name")}
+        return {name for shard in self.shards() for name in column(shard.files, "name")}
 
 
 @dataclass(frozen=True)

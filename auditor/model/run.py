@@ -7,6 +7,7 @@ from typing import Any
 
 from auditor.model.coverage import Coverage
 from auditor.model.finding import Finding
+from auditor.model.recall import ResultChanges
 from auditor.model.snapshot import Snapshot
 from auditor.model.vocabulary import Depth, Status
 
@@ -50,6 +51,7 @@ class Run:
     fingerprint: str | None = None
     coverage: Coverage | None = None  # None in runs of format version 1
     detection: str | None = None  # why the format was chosen, unless it was stated
+    oldest_read_at: datetime | None = None  # of all that its verdict rests on. None if nothing was read
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,7 @@ class Outcome:
     damaged: tuple[str, ...] = ()  # every such file, where the findings hold only a sample
     obstacle: str | None = None  # why this run cannot be accepted as a baseline
     grounds: str | None = None  # a digest of the expectations, and of what they point to
+    results: ResultChanges | None = None
 
 
 @dataclass(frozen=True)

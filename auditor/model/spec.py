@@ -146,6 +146,7 @@ class DatasetSpec:
     timeout: float = 600.0
     max_read_rate: float | None = None
     window: tuple[time, time] | None = None
+    cycle: float | None = None  # seconds
     changes: Literal["forbid", "append", "allow"] = "forbid"
     guard: tuple[str, ...] | None = None
     ignore: tuple[str, ...] = ()

@@ -65,6 +65,12 @@ def duration(seconds: float) -> str:
     return f"{seconds:.0f} s" if seconds >= 10 else f"{round(seconds, 1):g} s"
 
 
+def close_duration(seconds: float) -> str:
+    """For figures that are held against each other."""
+    length, unit = next((each for each in ((86400, "d"), (3600, "h"), (60, "min")) if seconds >= 2 * each[0]), (1, "s"))
+    return f"{round(seconds / length, 1):,.12g} {unit}"
+
+
 def shape_text(shape: Iterable[int | None]) -> str:
     return "[" + ", ".join("null" if length is None else str(length) for length in shape) + "]"
 

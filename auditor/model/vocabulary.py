@@ -92,6 +92,9 @@ _BLOCKING = frozenset({
 })  # fmt: skip
 
 
+DAMAGE = (Code.FILE_CORRUPT, Code.FILE_TRUNCATED, Code.NOT_DATA, Code.RECORD_UNDECODABLE)
+"""What is wrong with a file whatever an entry expects."""
+
 # Two words that `format` takes are the core's own, since each says that there is no format to know.
 BYTES_ONLY = "files"
 FACTORY = "factory"
@@ -106,7 +109,7 @@ LISTINGS = "listings"
 ENTRY_KEYS = frozenset({
     "path", "format", "catalog", "splits", "features", "batch_size", "schedule", "timezone", "timeout", "max_read_rate",
     "window", "changes", "guard", "ignore", "manifest", "duplicates", "waive", "notify", "factory", "args", "batched",
-    "repeatable", "input_pipelines", "listings",
+    "repeatable", "input_pipelines", "listings", "cycle",
 })  # fmt: skip
 
 

@@ -46,6 +46,7 @@ class Format(FileType):
     extra: str | None = None  # that installs them
     claims_files = False  # `claim` is asked of a path that is one file too
     source = BUILT_IN
+    version = ""  # of a plug-in and its code
     loaded = True  # if not, its options are unknown
     caches: Mapping[str, str] = MappingProxyType({})  # folders beside its datasets that hold none, and what they are
     usual_folders: Mapping[str, tuple[str, ...]] = MappingProxyType({})  # in which loaders put the catalog's datasets

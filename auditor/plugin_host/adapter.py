@@ -23,8 +23,8 @@ from auditor.records.blocks import Block
 class Adapter(Format):
     is_plugin = True
 
-    def __init__(self, inner: plugin.Format, source: str) -> None:
-        self._inner, self.source = inner, source
+    def __init__(self, inner: plugin.Format, source: str, version: str) -> None:
+        self._inner, self.source, self.version = inner, source, version
         self.name, self.record, self.options = inner.name, inner.record, inner.options or NoOptions
         self.requires, self.extra = tuple(inner.requires), inner.extra
         self.traits = Traits(files_are_records=bool(inner.files_are_records))

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import redirect_stdout
 from functools import cached_property
+from pathlib import Path
 from types import UnionType
 from typing import TYPE_CHECKING, Any, Literal, Union, get_args, get_origin, get_type_hints
 
@@ -15,6 +16,7 @@ from auditor.model.options import keys_of
 from auditor.model.text import squeezed
 from auditor.model.vocabulary import ENTRY_KEYS, FACTORY, LISTINGS
 from auditor.planning.format import Claim, Format, Unusable
+from auditor.planning.reader_versions import digest_of_code
 from auditor.planning.survey import Survey
 from auditor.plugin_host.adapter import Adapter
 from auditor.plugin_host.failures import PLUGIN_FAILURES, described_failure
@@ -81,7 +83,7 @@ class InstalledPlugins:
             with redirect_stdout(sys.stderr):  # or a stray print would spoil --json
                 made = points[0].load()()
             _check(made, name)
-            return Adapter(made, source)
+            return Adapter(made, source, _version(points[0], made))
         except PLUGIN_FAILURES as error:
             fact = f"The plug-in {name} cannot be loaded: {described_failure(error)}."
             lacks_a_module = isinstance(error, ModuleNotFoundError)
@@ -91,6 +93,12 @@ class InstalledPlugins:
                 else f"Upgrade or uninstall {source}."
             )
             return _Broken(name, source, Unusable(fact, advice))
+
+
+def _version(point: "EntryPoint", made: plugin.Format) -> str:
+    """With its module's text, which changes under one version number while it is being written."""
+    module = Path(getattr(sys.modules.get(type(made).__module__), "__file__", None) or "")
+    return digest_of_code(point.dist.version if point.dist else "", [module] if module.is_file() else [])
 
 
 def _require(holds: object, otherwise: str) -> None:

@@ -37,6 +37,7 @@ class Reading:
         self.labels: Labels | None = None
         self.measures: dict[str, Measure] = {}
         self.unparsed: list[str] = []  # sound files of which only the bytes were read
+        self.consulted: list[Entry] = []  # files outside the shard that its result rests on
         self._describe = describe
         self._unless_counted: list[Finding] = []
         self._faults = FindingCap(FINDINGS_PER_FILE, lambda each: each.file)
@@ -138,4 +139,5 @@ class Reading:
             fields=NOTHING,
             labels=self.labels,
             measures=self.measures or NOTHING,
+            consulted=tuple(dict.fromkeys(self.consulted)),
         )

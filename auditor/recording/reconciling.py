@@ -1,16 +1,18 @@
 """Incidents open, change and resolve here. Messages follow from their rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from auditor.config.pacing import shortfalls
 from auditor.judge import announcing, open_failures
 from auditor.model.alert import Extent, IncidentKind
 from auditor.model.problem import Problem
 from auditor.model.run import Run
-from auditor.model.text import moment
-from auditor.model.vocabulary import Status
+from auditor.model.spec import DatasetSpec
+from auditor.model.text import moment, now
+from auditor.model.vocabulary import Depth, Status
 from auditor.report.summary import headline
-from auditor.store import copies, daemons, history, incidents, queue
+from auditor.store import copies, daemons, history, incidents, queue, reads
 from auditor.store.database import Connection
 from auditor.store.rows import Copy, Incident
 
@@ -54,15 +56,26 @@ def with_registry(connection: Connection, site: str, error: str | None) -> None:
         _close(connection, site, None, IncidentKind.REGISTRY, "The registry is valid again.")
 
 
-def with_schedules(connection: Connection, site: str) -> None:
+def with_schedules(connection: Connection, site: str, specs: Mapping[str, DatasetSpec]) -> None:
     late, flagged = copies.overdue_ids(connection, site), incidents.copy_ids(connection, site, IncidentKind.OVERDUE)
     for copy_id in sorted(late ^ flagged):
         copy = copies.locked(connection, copy_id)
         if copy_id in late:
-            summary = f"A scheduled audit is overdue. The last result is from: {moment(copy.finished_at)}."
+            summary = _why_overdue(connection, copy, specs.get(copy.dataset))
             _keep_open(connection, site, copy, IncidentKind.OVERDUE, Extent(["overdue"]), summary)
         else:
             _close(connection, site, copy_id, IncidentKind.OVERDUE, "It was audited again.")
+
+
+def _why_overdue(connection: Connection, copy: Copy, spec: DatasetSpec | None) -> str:
+    parts = [f"A scheduled audit is overdue. The last result is from: {moment(copy.finished_at)}."]
+    deep_run_id = copies.latest_run_id(connection, copy.id, Depth.SCAN)
+    oldest = reads.oldest_of_run(connection, deep_run_id)
+    if deep_run_id and oldest and oldest < history.row_of(connection, deep_run_id).finished_at:
+        parts.append(f"Some files have not been read since {moment(oldest)}.")
+    if spec:
+        parts += shortfalls(spec, reads.workload(connection, copy.id), reads.paces(connection, copy.id), now())
+    return " ".join(parts)
 
 
 def _extent(connection: Connection, problems: Sequence[Problem], status: Status) -> Extent:

@@ -9,7 +9,7 @@ from auditor.model.spec import DatasetSpec
 from auditor.model.text import storable
 from auditor.model.vocabulary import Status
 from auditor.recording import copy_status, reconciling, references
-from auditor.store import copies, history, results, schedules
+from auditor.store import copies, history, reads, results, schedules, shard_results
 from auditor.store.database import Connection
 from auditor.store.queue import Lease
 
@@ -38,6 +38,9 @@ def record_run(
     leading = open_failures.leading(problems)
     status_after = leading.status if leading else Status.PASSED
     results.write(connection, replace(outcome, run=run), status_after, partial=bool(scope.only_splits))
+    if outcome.results:
+        shard_results.apply(connection, copy.id, run.depth, outcome.results, run.finished_at)
+    reads.note_run(connection, copy.id, replace(outcome, run=run))
     copy_status.update(connection, copy, run, scope.only_splits, problems)
 
     if not scope.only_splits:

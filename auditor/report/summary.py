@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from auditor.model.commands import command
-from auditor.model.coverage import Coverage, Level
+from auditor.model.coverage import Level
 from auditor.model.finding import Finding, unadvised
 from auditor.model.run import Run
-from auditor.model.text import brief, byte_size, plural, some
+from auditor.model.text import brief, byte_size, moment, plural, some
 from auditor.model.vocabulary import Code, Depth, Severity, Status
 
 _LEVELS = {
@@ -41,17 +41,20 @@ def recheck_command(run: Run, findings: tuple[Finding, ...] | None = None) -> st
         options += ["--split", str(*splits)]
     if run.depth is not Depth.PIPELINE:
         options += ["--depth", run.depth]
-    return command("audit", [run.dataset], options, run.site)
+    return command("audit", [run.dataset], [*options, "--changed"], run.site)
 
 
-def coverage_text(coverage: Coverage | None) -> str:
+def coverage_text(run: Run) -> str:
     """One line. It is empty where nothing was listed, or the run is older than coverage."""
     parts = [
         f"{plural(tally['files'], 'file')} {words} ({byte_size(tally['bytes'])})"
         for level, words in _LEVELS.items()
-        if coverage and (tally := coverage[level])["files"]
+        if run.coverage and (tally := run.coverage[level])["files"]
     ]
-    return f"Coverage: {', '.join(parts)}." if parts else ""
+    line = f"Coverage: {', '.join(parts)}." if parts else ""
+    if run.oldest_read_at not in (None, run.finished_at):
+        return f"{line} What was not due counts as it was last read, on {moment(run.oldest_read_at)} or since."
+    return line
 
 
 def dialect_text(dialect: Mapping[str, Any]) -> str:

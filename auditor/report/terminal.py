@@ -31,7 +31,7 @@ _STYLES = {
     "inconclusive": "yellow", "blocked": "yellow", "warning": "yellow", "overdue": "yellow", "unknown": "yellow",
     "paused": "cyan", "note": "dim", "never_audited": "dim",
 }  # fmt: skip
-_NUMERIC = ("expected", "found", "shards", "size", "batches", "run", "id", "count")
+_NUMERIC = ("expected", "found", "shards", "size", "batches", "run", "id", "count", "files")
 _FINDINGS_SHOWN = 30
 _REPEATS_SHOWN = 5
 
@@ -145,7 +145,7 @@ def _how_it_was_read(result: Run) -> Iterator[str]:
         and result.status is Status.PASSED
     ):
         yield "Names and sizes only: no record was read."
-    if text := coverage_text(result.coverage):
+    if text := coverage_text(result):
         yield text
 
 

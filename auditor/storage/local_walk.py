@@ -4,7 +4,7 @@ import errno
 import os
 import stat
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 from itertools import islice
@@ -23,6 +23,9 @@ GONE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 _NAMES_AT_ONCE = 128
 _THREADS = 4  # on a network, each look waits for the server
 
+Gatekeeper = Callable[[str, str], bool]
+"""Is given a folder's name and its real path."""
+
 
 def entry_of(name: str, status: os.stat_result) -> Entry:
     kind = "file" if stat.S_ISREG(status.st_mode) else "special"
@@ -36,9 +39,9 @@ def _sizes_and_times(folder: int, names: Sequence[str]) -> Sequence[tuple[int, i
     return _regular.sizes_and_times(folder, os.fsencode("\0".join(names)))
 
 
-def listing_of(root: str, progress: Progress) -> Listing:
+def listing_of(root: str, progress: Progress, enters: Gatekeeper = lambda name, real: True) -> Listing:
     with ThreadPoolExecutor(_THREADS) as threads:
-        return _Walk(root, progress, threads).listing()
+        return _Walk(root, progress, threads).listing(enters)
 
 
 class _Walk:
@@ -55,9 +58,11 @@ class _Walk:
         self._above = {str(each) for path in (root, self._pending[0][1]) for each in PurePath(path).parents}
         self._above |= {os.path.realpath(each) for each in self._above}
 
-    def listing(self) -> Listing:
+    def listing(self, enters: Gatekeeper) -> Listing:
         while self._pending:
             name, real = self._pending.popleft()
+            if not enters(name, real):
+                continue
             if real in self._names:
                 self._links[name] = self._names[real]
             elif name and real in self._above:

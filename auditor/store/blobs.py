@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from operator import itemgetter
@@ -16,12 +16,11 @@ from auditor.model.packed import Packed
 from auditor.model.plain import from_plain, to_plain
 from auditor.model.snapshot import DIGEST, FileState, Shelf, Snapshot, SplitSnapshot
 from auditor.model.vocabulary import Rules
-from auditor.store.database import insert_new
+from auditor.store.database import in_batches, insert_new
 from auditor.store.file_buckets import StoredFiles, buckets_of, decoded
 from auditor.store.rows import RunRow
 from auditor.store.tables import blob_parts, blobs
 
-_DIGESTS_PER_QUERY = 500
 _FILES_WORTH_REMEMBERING = 1000
 _PLAIN_FIELDS = ("format", "rules", "reach", "provisional", "labels", "tables", "arrays")
 
@@ -43,13 +42,9 @@ def get(connection: Connection, digest: str) -> Any:
     return decoded(connection.execute(sa.select(blobs.c.data).where(blobs.c.digest == digest)).scalar_one())
 
 
-def _batches(digests: Sequence[str]) -> Iterator[Sequence[str]]:
-    return (digests[start : start + _DIGESTS_PER_QUERY] for start in range(0, len(digests), _DIGESTS_PER_QUERY))
-
-
 def _stored_files(connection: Connection, buckets: Sequence[str]) -> StoredFiles:
     query, by_digest = sa.select(blobs.c.digest, blobs.c.data), dict[str, bytes]()
-    for batch in _batches(buckets):
+    for batch in in_batches(buckets):
         rows = connection.execute(query.where(blobs.c.digest.in_(batch)))
         by_digest.update((row.digest, row.data) for row in rows)
     return StoredFiles([by_digest[each] for each in buckets])
@@ -68,7 +63,7 @@ def _listing_digest(files: Sequence[FileState]) -> str | None:
 def _hold(connection: Connection, digests: Sequence[str]) -> bool:
     """Whether they are all there. The lock keeps a prune from taking them away before they are referred to."""
     query = sa.select(blobs.c.digest).with_for_update(read=True, key_share=True)
-    found = (connection.scalars(query.where(blobs.c.digest.in_(each))).all() for each in _batches(digests))
+    found = (connection.scalars(query.where(blobs.c.digest.in_(each))).all() for each in in_batches(digests))
     return sum(map(len, found)) == len(digests)
 
 

@@ -14,6 +14,7 @@ from auditor.model.problem import Problem
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import some, suggestion
 from auditor.model.vocabulary import Depth, Status
+from auditor.store import reads
 from auditor.store.daemons import by_site
 from auditor.store.database import clock, insert_new
 from auditor.store.rows import Copy
@@ -59,6 +60,7 @@ def ensure(connection: Connection, spec: DatasetSpec, site: str, *, watching: bo
         copy = at(connection, spec.name, site)
         assert copy
         connection.execute(insert_new(connection, depths), [{"copy_id": copy.id, "depth": depth} for depth in Depth])
+        reads.add_copy(connection, copy.id)
     if watching or not is_watched(connection, copy):
         update(connection, copy.id, retired=False, watched=watching or (copy.watched and not copy.retired), **values)
     return int(copy.id)

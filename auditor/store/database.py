@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from importlib.resources import files
@@ -20,8 +20,9 @@ from auditor.model.errors import StoreError, UsageError
 
 QueryFailed = SQLAlchemyError  # inside a transaction, which ends with a StoreError
 
-REVISIONS = ("0001",)  # oldest first; known without Alembic, which is slow to import
+REVISIONS = ("0001", "0002")  # oldest first; known without Alembic, which is slow to import
 _BUSY_SECONDS = 20
+_KEYS_PER_QUERY = 500
 _MIGRATION_LOCK = 0x61756469746F72
 # A host that dies inside a transaction would otherwise hold its locks for hours.
 _BOUNDED_LOCKS = (
@@ -66,6 +67,10 @@ def insert_row(connection: Connection, table: sa.Table, **values: Any) -> int:
     key = connection.execute(sa.insert(table).values(values)).inserted_primary_key
     assert key
     return int(key[0])
+
+
+def in_batches(keys: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (keys[start : start + _KEYS_PER_QUERY] for start in range(0, len(keys), _KEYS_PER_QUERY))
 
 
 def insert_new(connection: Connection, table: sa.Table) -> Any:
@@ -167,14 +172,14 @@ class Database:
         return revision
 
     def prepare(self) -> None:
-        """Creates or migrates the schema, once."""
+        """Creates or migrates the schema, once. A reader makes do with an older one."""
         if self._checked:
             return
         with self._transaction(writing=False) as connection:
             revision = self._revision(connection)
-        if revision != REVISIONS[-1]:
-            if self._read_only:
-                raise StoreError(f"the database {self.shown} is empty or outdated. Run `auditor db upgrade`.")
+        if self._read_only and revision is None:
+            raise StoreError(f"the database {self.shown} is empty. Run `auditor db upgrade`.")
+        if revision != REVISIONS[-1] and not self._read_only:
             self._migrate()
         if self.file and not self._read_only:
             self._use_write_ahead_log()

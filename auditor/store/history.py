@@ -19,7 +19,7 @@ from auditor.model.vocabulary import Depth, Status
 from auditor.store import blobs
 from auditor.store.copies import NotFound
 from auditor.store.rows import RunRow
-from auditor.store.tables import MAX_ID, copies, depths, findings, runs, splits
+from auditor.store.tables import MAX_ID, copies, depths, findings, run_reads, runs, splits
 
 _RUNS = sa.select(runs, copies.c.dataset, copies.c.site).join(copies)
 _FINISHED = _RUNS.where(runs.c.finished_at.is_not(None))
@@ -41,10 +41,26 @@ def _finding(row: dict[str, Any], parts: Sequence[Sequence[str | None]] | None) 
     return from_plain(Finding, row | {"feature": feature, "advice": advice})
 
 
+def _details(connection: Connection, digest: str) -> dict[str, Any]:
+    own: dict[str, Any] = blobs.get(connection, digest)
+    return blobs.get(connection, own["shared"]) | own if "shared" in own else own
+
+
+def usual_oldest_read(depth: Depth, status: Status, finished_at: datetime) -> datetime | None:
+    """Only another time is stored, so that equal runs share their details."""
+    return finished_at if depth.deep and status is not Status.INCONCLUSIVE else None
+
+
+def _oldest_read(row: Any, details: dict[str, Any], *, whole: bool) -> datetime | None:
+    if "oldest_read_at" in details:
+        return from_plain(datetime, details["oldest_read_at"])
+    return usual_oldest_read(Depth(row.depth), Status(row.status), row.finished_at) if whole else None
+
+
 def _built(connection: Connection, rows: Sequence[Any], *, whole: bool = True) -> list[Run]:
     parts, found = _children(connection, splits, rows), _children(connection, findings, rows if whole else ())
     digests = {row.details for row in rows if whole and row.details}
-    details: dict[str, Any] = defaultdict(dict, {each: blobs.get(connection, each) for each in digests})
+    details: dict[str, Any] = defaultdict(dict, {each: _details(connection, each) for each in digests})
     return [
         Run(
             row.id,
@@ -64,6 +80,7 @@ def _built(connection: Connection, rows: Sequence[Any], *, whole: bool = True) -
             row.fingerprint,
             details[row.details].get("coverage"),
             details[row.details].get("detection"),
+            _oldest_read(row, details[row.details], whole=whole),
         )
         for row in rows
     ]
@@ -143,7 +160,7 @@ def last_at_each_path(connection: Connection, paths: Collection[str]) -> dict[in
 
 def account_of(connection: Connection, run_id: int) -> Account:
     row = row_of(connection, run_id)
-    details = blobs.get(connection, row.details) if row.details else {}
+    details = _details(connection, row.details) if row.details else {}
     return Account(from_plain(Scope, details.get("scope", {"path": row.path})), details.get("damaged", []))
 
 
@@ -164,12 +181,18 @@ def last_deep_pass(connection: Connection, copy_id: int) -> int | None:
 
 
 def around(connection: Connection, copy_id: int, moment: datetime) -> tuple[Run | None, Run | None, bool]:
-    """The deep runs on either side of a moment, and whether a failure was open at any run from one to the other."""
+    """The deep runs on either side of a moment, and whether a failure was open at any run from one to the other.
+
+    A later pass counts only once every file has been read since.
+    """
     own = _FINISHED.where(runs.c.copy_id == copy_id)
     telling = own.where(runs.c.deep, ~runs.c.partial, runs.c.status != Status.INCONCLUSIVE).limit(1)
     before = connection.execute(telling.where(runs.c.finished_at <= moment).order_by(runs.c.finished_at.desc())).first()
-    later = telling.where(runs.c.finished_at > moment, runs.c.started_at >= moment)
-    after = connection.execute(later.order_by(runs.c.finished_at)).first()
+    later = (runs.c.finished_at > moment, runs.c.started_at >= moment)
+    first_read = sa.select(sa.func.min(runs.c.finished_at)).where(runs.c.copy_id == copy_id, runs.c.deep, *later)
+    read_anew = run_reads.c.oldest_read_at >= first_read.correlate(None).scalar_subquery()
+    vouching = telling.join(run_reads).where(*later, read_anew | (runs.c.status == Status.FAILED))
+    after = connection.execute(vouching.order_by(runs.c.finished_at)).first()
     doubt = None
     if before and after:
         between = own.where(runs.c.finished_at.between(before.finished_at, after.finished_at))

@@ -32,15 +32,15 @@ class Lease:
 
 
 def enqueue(connection: Connection, copy_id: int, depth: Depth, cause: str, slot: datetime | None = None) -> int:
-    """A run that is still waiting serves every later wish for the same."""
+    """A run that is still waiting serves every later wish for the same, and reads as much as any of them asks."""
     locked(connection, copy_id)
-    waiting = sa.select(runs.c.id).where(
+    waiting = sa.select(runs.c.id, runs.c.cause).where(
         UNFINISHED, runs.c.copy_id == copy_id, runs.c.depth == depth, runs.c.state == "queued"
     )
-    if run_id := connection.scalar(waiting.where(runs.c.attempt == 0)):
-        if cause == "request":
-            connection.execute(sa.update(runs).where(runs.c.id == run_id).values(cause=cause))
-        return int(run_id)
+    if row := connection.execute(waiting.where(runs.c.attempt == 0)).first():
+        if cause == "request" or (cause, row.cause) == ("schedule", "change"):
+            connection.execute(sa.update(runs).where(runs.c.id == row.id).values(cause=cause))
+        return int(row.id)
     values = {"copy_id": copy_id, "depth": depth, "deep": depth.deep, "state": "queued", "cause": cause, "slot": slot}
     return insert_row(connection, runs, **values)
 
@@ -115,7 +115,7 @@ def take(connection: Connection, lease: Lease, daemon: str) -> bool:
     mine = sa.update(runs).where(runs.c.id == lease.run_id, runs.c.attempt == lease.attempt - 1, runs.c.state != "done")
     values = {"state": "running", "attempt": lease.attempt, "daemon": daemon, "lease_until": now + LEASE}
     values |= {"started_at": lease.started_at or now, "terms": lease.crashes + 1}
-    return connection.execute(mine.values(values)).rowcount == 1
+    return connection.execute(mine.where(runs.c.cause == lease.cause).values(values)).rowcount == 1
 
 
 def update_held(connection: Connection, lease: Lease, **values: Any) -> bool:

@@ -1,5 +1,7 @@
 """Writes finished runs."""
 
+from typing import Any
+
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
@@ -9,6 +11,7 @@ from auditor.model.text import storable
 from auditor.model.vocabulary import Depth
 from auditor.store import blobs, queue
 from auditor.store.database import insert_row
+from auditor.store.history import usual_oldest_read
 from auditor.store.queue import Lease
 from auditor.store.tables import checkpoints, depths, findings, runs, splits
 
@@ -47,7 +50,7 @@ def write(connection: Connection, outcome: Outcome, status_after: str | None, *,
             split_details[str(position)] = kept
     finding_rows = [to_plain(each) for each in run.findings]
     finding_parts = [[row.pop("feature"), storable(row.pop("advice") or "") or None] for row in finding_rows]
-    details = {
+    details: dict[str, Any] = {
         "splits": split_details,
         "damaged": outcome.damaged,
         "coverage": run.coverage,
@@ -55,6 +58,9 @@ def write(connection: Connection, outcome: Outcome, status_after: str | None, *,
         "findings": finding_parts,
         "detection": run.detection,
     }
+    if run.oldest_read_at != usual_oldest_read(run.depth, run.status, run.finished_at):
+        own = {"coverage": details.pop("coverage"), "oldest_read_at": to_plain(run.oldest_read_at)}
+        details = own | {"shared": blobs.put(connection, details)}  # a profile is large, and stays as it was
     earlier = None if run.depth.deep else _last_listing(connection, run.id)
     values = {
         **{name: getattr(run, name) for name in _RUN_COLUMNS},
@@ -63,7 +69,7 @@ def write(connection: Connection, outcome: Outcome, status_after: str | None, *,
         "obstacle": outcome.obstacle,
         "terms": outcome.grounds,
         "snapshot": blobs.put_snapshot(connection, outcome.snapshot, earlier) if outcome.snapshot.splits else None,
-        "details": blobs.put(connection, details),
+        "details": blobs.put(connection, details, [details["shared"]] if "shared" in details else ()),
     }
     connection.execute(sa.update(runs).where(runs.c.id == run.id).values(values))
     for table, rows in ((splits, split_rows), (findings, finding_rows)):

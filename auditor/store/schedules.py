@@ -1,6 +1,6 @@
 """Schedules in the database. Due times follow from what is stored, so a restart loses nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -11,9 +11,11 @@ from auditor.config.schedule import Schedule, closed_for
 from auditor.model.clock import SKEW
 from auditor.model.spec import DatasetSpec
 from auditor.model.vocabulary import Depth
-from auditor.store import copies, queue
+from auditor.store import copies, queue, reads
 from auditor.store.database import clock
 from auditor.store.tables import depths
+
+_OVERDUE_CYCLES = 1.25  # so that catching up on a short outage raises no second alarm
 
 
 def schedule_of(row: Any) -> Schedule | None:
@@ -34,6 +36,7 @@ def sync(connection: Connection, copy_id: int, spec: DatasetSpec) -> dict[Depth,
             _update(connection, copy_id, depth, expression=expression, timezone=spec.timezone, since=since, slack=slack)
         if expression:
             schedules[depth] = Schedule(expression, spec.timezone, since)
+    reads.set_cycle(connection, copy_id, spec.cycle)
     refresh_overdue(connection, copy_id)
     return schedules
 
@@ -74,16 +77,27 @@ def date_back(connection: Connection, copy_id: int, moment: datetime) -> None:
         _update(connection, copy_id, Depth(depth), finished_at=moment - timedelta(microseconds=place))
 
 
-def _overdue_at(depth: Depth, rows: Mapping[Depth, Any]) -> datetime | None:
-    if not (schedule := schedule_of(rows[depth])):
-        return None
-    audits = [row.finished_at for other, row in rows.items() if other.covers(depth) and row.finished_at]
-    last = max((each for each in audits if each >= schedule.since), default=None)
-    return schedule.overdue_at(last) + timedelta(seconds=rows[depth].slack or 0)
+def _overdue_after(row: Any, audits: Iterable[datetime | None]) -> datetime:
+    schedule = Schedule(row.expression, row.timezone, row.since)
+    last = max((each for each in audits if each and each >= schedule.since), default=None)
+    return schedule.overdue_at(last) + timedelta(seconds=row.slack or 0)
+
+
+def _overdue_times(connection: Connection, copy_id: int) -> Iterator[datetime]:
+    """A run that took results from earlier ones does not stand for the reading that a schedule asks."""
+    rows, cycles = copies.depth_rows(connection, copy_id), reads.depth_rows(connection, copy_id)
+    for depth, row in ((depth, row) for depth, row in rows.items() if row.expression):
+        audits = [each for other, each in rows.items() if other.covers(depth) and each.finished_at]
+        yield _overdue_after(row, (each.finished_at for each in audits))
+        if not depth.deep:
+            continue
+        cycle, since = cycles[depth].cycle, cycles[depth].cycle_since or row.since
+        oldest = (
+            min(reads.oldest_of_run(connection, each.run_id) or each.finished_at, each.finished_at) for each in audits
+        )
+        all_read_at = max((*oldest, min(since, clock(connection))))
+        yield max(_overdue_after(row, [all_read_at]), all_read_at + timedelta(seconds=(cycle or 0) * _OVERDUE_CYCLES))
 
 
 def refresh_overdue(connection: Connection, copy_id: int) -> None:
-    rows = copies.depth_rows(connection, copy_id)
-    copies.update(
-        connection, copy_id, overdue_at=min(filter(None, (_overdue_at(depth, rows) for depth in rows)), default=None)
-    )
+    copies.update(connection, copy_id, overdue_at=min(_overdue_times(connection, copy_id), default=None))

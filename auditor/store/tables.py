@@ -216,6 +216,57 @@ checkpoints = Table(
     _required("observation", Json),
 )
 
+# The gate only reads, and must answer before anyone has migrated. So it needs none of the next four tables.
+
+# The last result of each shard at each deep depth. It is updated in place.
+shard_results = Table(
+    "shard_results",
+    metadata,
+    _owner("copy_id", "copies", primary_key=True),
+    Column("depth", Words, primary_key=True),
+    Column("key", Text, primary_key=True),
+    _required("read_at", Moment),
+    _required("terms", Text),
+    _required("content", Text),
+    _required("checksum", Text),  # of the rest, so that an unchanged result is not written again
+    _required("data", LargeBinary),
+    Column("hashes", LargeBinary),
+)
+
+# What each deep run read.
+run_reads = Table(
+    "run_reads",
+    metadata,
+    _owner("run_id", "runs", primary_key=True),
+    _required("bytes", BigInteger),
+    Column("oldest_read_at", Moment),
+)
+
+# How the reading of a copy stands at each depth.
+depth_reads = Table(
+    "depth_reads",
+    metadata,
+    _owner("copy_id", "copies", primary_key=True),
+    Column("depth", Words, primary_key=True),
+    Column("cycle", Float),
+    Column("cycle_since", Moment),
+    Column("oldest_read_at", Moment),  # of the latest run that left no file unread
+    Column("workload", Json),
+    Column("pace", Json),
+)
+
+# What lay under a copy's path when it was last listed.
+holdings = Table(
+    "holdings",
+    metadata,
+    _owner("copy_id", "copies", primary_key=True),
+    Column("files", BigInteger),
+    Column("bytes", BigInteger),
+    Column("unguarded_files", BigInteger),
+    Column("unguarded_bytes", BigInteger),
+    _required("bytes_read", BigInteger, default=0),  # by all runs, pruned ones too
+)
+
 baselines = _numbered(
     "baselines",
     _owner("copy_id", "copies", index=True),
@@ -285,3 +336,10 @@ daemons = Table(
 )
 
 dataset_status = table("dataset_status", column("dataset", Words), column("site", Words), column("status", Words))
+dataset_coverage = table(
+    "dataset_coverage",
+    column("dataset", Words),
+    column("site", Words),
+    *(column(name, BigInteger) for name in ("files", "bytes", "unguarded_files", "unguarded_bytes")),
+    column("oldest_read_at", Moment),
+)

@@ -141,7 +141,7 @@ def test_an_entry_that_was_mended_in_its_retirement_returns_without_an_alarm(lab
     flip(paths[0], 99)
     lab.register(**entry)
     assert "not been audited since it came back. Its last verdict: failed." in lab.run("status").stdout
-    with hanging(paths[10]) as reached:
+    with hanging(paths[0]) as reached:
         lab.serve()
         eventually(reached)
         lab.more_runs(2, depth="stat")

@@ -66,6 +66,21 @@ def test_results_equal_a_local_runs_and_timeouts_hold(lab, data, workers):
     ]
 
 
+def test_only_what_is_due_is_sent_to_the_cluster(lab, data, workers):
+    payloads = records(38)
+    paths = shards(data, payloads + payloads[:2], count=8)
+    lab.register(splits={"train": 40}, duplicates={}, cycle="6s", schedule={"scan": "every 1s"})
+    command = ("audit", "toy", "--depth", "scan", "--cluster", ADDRESS)
+    full = lab.json(*command)
+    paths[0].touch()
+    changed = lab.json(*command, "--changed")
+    assert changed["runs"][0]["coverage"]["listed"]["files"] == 7
+    assert essence(changed) == essence(full)
+    flip(paths[5], 99)
+    lab.serve(CLUSTER=ADDRESS)
+    eventually(lambda: lab.status() == "failed")
+
+
 def test_a_worker_killed_mid_run_loses_nothing(lab, data, client, workers):
     shards(data, [NOISE.randbytes(500_000) for _ in range(12)], count=12)
     lab.register(splits={"train": 12}, max_read_rate="1MB/s")

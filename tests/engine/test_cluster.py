@@ -20,4 +20,4 @@ def test_a_real_scheduler_with_two_workers(tmp_path):
     ]
     done = subprocess.run(command, capture_output=True, text=True, timeout=600, check=False)
     assert done.returncode == 0, done.stdout[-6000:]
-    assert "5 passed" in done.stdout, done.stdout[-6000:]
+    assert "6 passed" in done.stdout, done.stdout[-6000:]

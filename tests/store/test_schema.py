@@ -16,6 +16,8 @@ VIEWS = {
     "split_history": "run_id, dataset, site, split, depth, status, expected, found, finished_at",
     "finding_history": "run_id, dataset, site, split, code, severity, file, message, finished_at",
     "incident_history": "id, dataset, site, summary, opened_at, acknowledged_at, resolved_at",
+    "dataset_coverage": "dataset, site, files, bytes, unguarded_files, unguarded_bytes, oldest_read_at",
+    "read_history": "run_id, dataset, site, depth, status, finished_at, bytes_read, oldest_read_at",
 }
 
 

@@ -36,6 +36,10 @@ def levels(run):
     return {level: tally["files"] for level, tally in run.coverage.items() if tally["files"]}
 
 
+def files_read(run):
+    return sum(run.coverage[level]["files"] for level in ("decoded", "parsed", "digested"))
+
+
 def only(run, code):
     matching = [each for each in run.findings if each.code == code]
     assert len(matching) == 1, run.findings
@@ -76,8 +80,8 @@ class Lab:
         self.register(**entry)
         return auditor.audit("toy", registry=self.registry, depth=depth)
 
-    def audit(self, depth="scan", name="toy"):
-        return auditor.audit(name, registry=self.registry, depth=depth, db=self.location)
+    def audit(self, depth="scan", name="toy", changed=False):
+        return auditor.audit(name, registry=self.registry, depth=depth, db=self.location, changed=changed)
 
     def gate(self, **options):
         return auditor.gate("toy", registry=self.registry, db=self.location, **options)
@@ -93,7 +97,7 @@ class Lab:
             done = subprocess.run(command, env=environment, capture_output=True, text=text, timeout=240, check=False)
         else:
             done = run_here(arguments, environment, text)
-        assert done.returncode == code, (done.stdout, done.stderr)
+        assert done.returncode == code or code is None, (done.stdout, done.stderr)
         assert "Traceback" not in str(done.stderr)
         return done
 

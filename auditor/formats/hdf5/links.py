@@ -56,7 +56,9 @@ def located(reading: Reading, own: str, name: str, file: str) -> tuple[Tree, Ent
     places = list(_places(reading, own, file))
     for tree, place in places:
         if (entry := tree.stat(place)).kind == "file":
+            reading.consulted.append(entry)
             return tree, entry
+    reading.consulted.append(entry)
     reading.complete = False
     reading.fault(
         Code.FILE_MISSING, places[-1][1], f"is missing, although `{name}` in {own} needs it.", advice=_RESTORE

@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from blake3 import blake3
+
 from auditor.formats.lance.library import Fragment, indices_of, lance_errors, opened
 from auditor.model.damage import Damage
 from auditor.model.plan import Entry, Layout, Shard
@@ -29,6 +31,7 @@ class _Part(NamedTuple):
     number: int
     files: dict[str, int | None]  # with their sizes
     rows: int | None
+    makeup: str
 
 
 class _Table(NamedTuple):
@@ -57,7 +60,7 @@ def _newest(survey: Survey, root: str) -> tuple[int, Entry]:
     return newest, versions[newest]
 
 
-def _part(root: str, fragment: Any) -> _Part:
+def _part(root: str, fragment: Any, schema: bytes) -> _Part:
     described, deletions = fragment.metadata, fragment.metadata.deletion_file
     if any(getattr(each, "base_id", None) is not None for each in (*described.files, deletions)):
         raise NotImplementedError("files in another table's folder")
@@ -66,7 +69,9 @@ def _part(root: str, fragment: Any) -> _Part:
         files[root + path] = None
     gone = deletions.num_deleted_rows if deletions else 0
     known = described.physical_rows is not None and gone is not None
-    return _Part(described.id, files, described.physical_rows - gone if known else None)
+    columns = [(each.path, each.fields, each.column_indices) for each in described.files]
+    makeup = blake3(schema + ascii((described.id, columns)).encode()).hexdigest(16)
+    return _Part(described.id, files, described.physical_rows - gone if known else None, makeup)
 
 
 def _takes_rows(operation: Any) -> bool:
@@ -102,7 +107,8 @@ def _table(survey: Survey, root: str, split: str | None) -> _Table:
     try:
         with folder_on_disk(survey.tree, root, needed, survey.progress) as folder, lance_errors("it"):
             dataset = opened(folder, number)
-            parts = [_part(root, each) for each in dataset.get_fragments()]
+            schema = dataset.schema.serialize().to_pybytes()
+            parts = [_part(root, each, schema) for each in dataset.get_fragments()]
             loss = _last_loss(survey, root, dataset)
             indices = list(indices_of(dataset))
     except Damage as damage:
@@ -135,7 +141,7 @@ def _shards(survey: Survey, root: str, table: _Table, part: _Part, split: str | 
     present = [survey.files[name] for name in part.files if name in survey.files]
     blobs = [each for name in part.files for each in survey.inside(name.removesuffix(".lance"))]
     is_whole = len(present) == len(part.files) and all(each.kind == "file" for each in present)
-    about = Fragment(root, table.manifest, table.version.number, part.number) if is_whole else None
+    about = Fragment(root, table.manifest, table.version.number, part.number, part.makeup) if is_whole else None
     return [Shard((*present, *blobs), promised=part.rows, about=about)] if present else []
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import lance
 
 from auditor.model.damage import library_errors
-from auditor.model.plan import Entry
+from auditor.model.plan import Entry, Shard
 
 _SOURCE_PLACE = re.compile(r",? (location: )?\S+\.rs:\d+:\d+")
 
@@ -20,6 +20,10 @@ class Fragment(NamedTuple):
     manifest: Entry
     version: int
     number: int
+    makeup: str  # a digest of the table's schema, and of the columns in each of the fragment's files
+
+    def gist(self, shard: Shard) -> str:
+        return self.makeup
 
 
 @contextmanager

@@ -35,6 +35,19 @@ class Part(NamedTuple):
     rows: range | None = None  # that are records
     is_the_record: bool = False  # of the shards of a store that is one record, this one counts
 
+    def gist(self, shard: Shard) -> "Part":
+        """An array's length matters only to the shard that holds its end."""
+        inner = (each.without_its_length() if self._ends_before(each, shard) else each for each in self.arrays)
+        return self._replace(arrays=tuple(inner))
+
+    def _ends_before(self, array: Described, shard: Shard) -> bool:
+        if not array.shape or self.is_the_record:
+            return False
+        if self.rows is not None:
+            return self.rows.stop < array.shape[0]
+        places = filter(None, (array.place_of(each.name) for each in shard.files))
+        return all(place[0] + 1 < array.grid[0] for place in places)
+
 
 @dataclass
 class _Store:

@@ -35,6 +35,10 @@ class Described(NamedTuple):
     def chunk_count(self) -> int:
         return math.prod(self.grid)
 
+    def without_its_length(self) -> "Described":
+        document = {key: value for key, value in json.loads(self.document).items() if key != "shape"}
+        return self._replace(document=json.dumps(document, sort_keys=True), shape=(-1, *self.shape[1:]))
+
     def place_of(self, name: str) -> tuple[int, ...] | None:
         """Of the chunk that a file holds, if it holds one."""
         if not self.shape:

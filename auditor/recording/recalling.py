@@ -1,0 +1,53 @@
+"""What a run may take from earlier ones, and what it must read whatever they say."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import timedelta
+
+from auditor.config.pacing import rota_of
+from auditor.model.recall import Recall
+from auditor.model.spec import DatasetSpec
+from auditor.model.text import now
+from auditor.model.vocabulary import DAMAGE, Code, Depth
+from auditor.store import copies, history, reads, schedules, shard_results
+from auditor.store.database import Connection
+from auditor.store.queue import Lease
+from auditor.store.rows import Copy
+
+_LONGEST_OVERHEAD = timedelta(hours=1)  # a longer run is slow for what it reads, and must not be given more
+
+
+def _suspects(connection: Connection, copy: Copy) -> Iterator[str]:
+    for run_id in {each.run_id for each in copies.problems_of(copy)}:
+        account = history.account_of(connection, run_id)
+        yield from (*account.damaged, *account.scope.unread)
+    for other in copies.failed_at_the_same_path(connection, copy):
+        assert other.run_id
+        yield from (
+            each.file for each in history.run(connection, other.run_id).findings if each.file and each.code in DAMAGE
+        )
+
+
+def _recall(connection: Connection, copy: Copy, depth: Depth) -> Recall:
+    return Recall(shard_results.of_depth(connection, copy.id, depth), frozenset(_suspects(connection, copy)))
+
+
+def for_command(connection: Connection, spec: DatasetSpec, site: str, depth: Depth) -> Recall | None:
+    """Whoever asks may have mended a wrong count in a way that no listing shows."""
+    if not (depth.deep and (copy := copies.at(connection, spec.name, site))):
+        return None
+    blind = (each for each in copies.problems_of(copy) if each.depth.deep and set(each.codes) == {Code.SIZE_MISMATCH})
+    return replace(_recall(connection, copy, depth), miscounted={each.split for each in blind if each.split})
+
+
+def for_queued_run(connection: Connection, spec: DatasetSpec, lease: Lease) -> Recall | None:
+    """None for a run that reads everything."""
+    cycle = spec.cycle if lease.cause == "schedule" else None
+    if not (lease.depth.deep and (cycle or lease.cause == "change")):
+        return None
+    recall = _recall(connection, copies.by_id(connection, lease.copy_id), lease.depth)
+    schedule = schedules.schedule_of(copies.depth_rows(connection, lease.copy_id)[lease.depth])
+    if not (cycle and schedule):
+        return recall
+    run_time = min(reads.least_run_time(connection, lease.copy_id, lease.depth), _LONGEST_OVERHEAD)
+    return replace(recall, rota=rota_of(spec, schedule, now(), timedelta(seconds=cycle), run_time))

@@ -1,0 +1,69 @@
+"""The daemon's scheduling, runner and store on a calendar that a test turns."""
+
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from unittest.mock import patch
+
+from auditor.config.registry import load
+from auditor.daemon.attempt import Shared
+from auditor.daemon.logs import Outage
+from auditor.daemon.mount_sweeps import MountSweeps
+from auditor.daemon.runner import Runner
+from auditor.model import text
+from auditor.model.alert import Alerting
+from auditor.recording import watching
+from auditor.store import queue, schedules
+from auditor.store.database import Database
+from tests.support.executors import InProcess
+from tests.support.needs import eventually
+
+
+class Calendar:
+    def __init__(self, lab):
+        self.ahead, self._lab = timedelta(), lab
+
+    def turn(self, **span):
+        self.ahead += timedelta(**span)
+
+    def turn_to(self, hour):
+        """The next time that it is so late."""
+        self.turn(minutes=1)
+        moment = text.now()
+        self.ahead += (moment.replace(hour=hour, minute=0, second=1) - moment) % timedelta(days=1)
+
+    def start_a_daemon(self):
+        """It runs what is due, and ends. Returns the names of the files that it read."""
+        executor, specs = InProcess(), load(self._lab.registry)
+        with Database(self._lab.location) as database:
+            with database.write() as connection:
+                for (name, depth), schedule in watching.sync(
+                    connection, "local", str(self._lab.registry), specs
+                ).items():
+                    if slot := schedule.latest(text.now()):
+                        schedules.fire(connection, name, "local", depth, slot)
+            alerting, mounts = Alerting(0.0, None, ()), MountSweeps(database, "local")
+            runner = Runner(
+                Shared(database, executor, "local", alerting, Outage("down"), mounts, specs), "one", lambda: None
+            )
+
+            def is_idle():
+                runner.tick()
+                with database.read() as connection:
+                    return not queue.unfinished(connection)
+
+            eventually(is_idle, pause=0.005)
+            runner.stop(5)
+        return [entry.name for task in executor.reads for shard in task.shards for entry in shard.files]
+
+
+@contextmanager
+def calendar_of(lab):
+    calendar = Calendar(lab)
+
+    class Shifted:
+        @staticmethod
+        def now(_):
+            return datetime.now(UTC) + calendar.ahead
+
+    with patch.object(text, "datetime", Shifted):
+        yield calendar
