@@ -7,11 +7,13 @@ from dataclasses import replace
 
 from auditor.auditing.audit import Audit
 from auditor.auditing.sampling import dialect_of, read_options, sample_of
+from auditor.config.pacing import proposed_cycle
 from auditor.engine.executor import Executor, TaskFailed, Watch
 from auditor.engine.tasks import DiscoverTask
 from auditor.formats import FORMATS
 from auditor.model.errors import UsageError
 from auditor.model.finding import Finding, status_of
+from auditor.model.pace import Workload
 from auditor.model.plan import Decoding, Plan, SplitPlan
 from auditor.model.reach import Reach
 from auditor.model.run import Run
@@ -114,7 +116,9 @@ def _free_name(name: str, taken: Collection[str]) -> str:
 
 
 def _examined(audit: Audit, plan: Plan) -> tuple[Run, list[FeatureSpec]]:
-    """Only listed where metadata has the counts."""
+    """Only listed where metadata has the counts, or where reading would take hours."""
+    if proposed_cycle(Workload.of(plan).bytes):
+        return audit.run(plan).run, []
     promised = bool(plan.splits) and all(split.promised is not None for split in plan.splits)
     run = audit.run(plan).run if promised or plan.traits_of(plan.format).counts_in_metadata else None
     if run is None or (not promised and run.status is Status.PASSED):
@@ -126,6 +130,8 @@ def _proposal(spec: DatasetSpec, plan: Plan, run: Run, features: list[FeatureSpe
     proposal = Proposal(
         name, spec.shown_path, plan.format, manifest=spec.manifest, features=features, ignore=spec.ignore
     )
+    proposal.bytes = Workload.of(plan).bytes
+    proposal.cycle = proposed_cycle(proposal.bytes)
     published = plan.published
     if published and {each.name: each.size for each in published.splits} == {
         each.name: each.promised for each in plan.splits
@@ -145,7 +151,9 @@ def _proposal(spec: DatasetSpec, plan: Plan, run: Run, features: list[FeatureSpe
             source = "published, and in the metadata" if proposal.catalog else "from the metadata"
             proposal.splits.append((split.name, split.promised, source))
         elif doubted.isdisjoint({None, split.name}):
-            proposal.splits.append((split.name, result.found, "merely counted"))
+            is_uncounted = proposal.cycle and result.found is None
+            source = "no size: too large to count here, so the first pass will" if is_uncounted else "merely counted"
+            proposal.splits.append((split.name, result.found, source))
         else:
             proposal.splits.append((split.name, None, "no size: the count of damaged data is not the truth"))
     proposal.notes = list(map(_note, damage[:3]))

@@ -8,18 +8,20 @@ from auditor.auditing.control import Control
 from auditor.auditing.jobs import in_parallel
 from auditor.auditing.workers import Workers
 from auditor.config import settings
+from auditor.config.pacing import shortfalls
 from auditor.config.targets import Targets
 from auditor.engine.executor import Executor
 from auditor.formats import FORMATS, SCANNER
 from auditor.model.address import is_mail
 from auditor.model.clock import SKEW
 from auditor.model.errors import StoreError, UsageError
+from auditor.model.pace import Pace, Workload
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import duration, moment, now, plural
-from auditor.model.vocabulary import Severity
+from auditor.model.vocabulary import Depth, Severity
 from auditor.notify import mail
 from auditor.notify.errors import Undelivered
-from auditor.store import daemons, future_times, outbox
+from auditor.store import copies, daemons, future_times, outbox, reads
 from auditor.store.database import Connection, Database, clock
 
 _PATH_SECONDS = 10.0
@@ -57,9 +59,13 @@ def examine(targets: Targets, location: str, executor: Executor) -> list[Check]:
     )
     checks += _formats()
     checks += _guarded("registry", registry)
-    checks += _guarded("database", lambda: _database(location))
+    paces: dict[str, Mapping[Depth, Pace]] = {}
+    checks += _guarded("database", lambda: _database(location, paces))
     checks += _guarded("mail", lambda: _mail(specs))
-    return checks + in_parallel(lambda spec: _path(spec, executor), list(specs.values()), 8, Control())
+    of_entries = in_parallel(
+        lambda spec: _entry(spec, paces.get(spec.name, {}), executor), list(specs.values()), 8, Control()
+    )
+    return checks + [check for each in of_entries for check in each]
 
 
 def _formats() -> Iterator[Check]:
@@ -67,8 +73,12 @@ def _formats() -> Iterator[Check]:
     return (Check("formats", "warning", " ".join(each)) for each in problems if each)
 
 
-def _database(location: str) -> Iterator[Check]:
+def _database(location: str, paces: dict[str, Mapping[Depth, Pace]]) -> Iterator[Check]:
+    """Fills in how fast each dataset at this site has been read."""
     with Database(location) as database, database.write() as connection:
+        paces |= {
+            each.dataset: reads.paces(connection, each.id) for each in copies.at_site(connection, settings.site())
+        }
         yield Check("database", "ok", database.shown)
         if encoding := database.narrow_encoding():
             yield Check("database", "warning", f"its encoding, {encoding}, cannot hold every file name. Use UTF8")
@@ -106,8 +116,11 @@ def _mail(specs: Mapping[str, DatasetSpec]) -> Iterator[Check]:
         yield Check("mail", "ok", "not in use")
 
 
-def _path(spec: DatasetSpec, executor: Executor) -> Check:
+def _entry(spec: DatasetSpec, paces: Mapping[Depth, Pace], executor: Executor) -> list[Check]:
     plan = Workers(replace(spec, timeout=min(spec.timeout, _PATH_SECONDS)), executor).plan()
     if blocked := [each for each in plan.findings if each.severity is Severity.BLOCKED]:
-        return Check("path", "error", f"{spec.name}: {blocked[0].message}")
-    return Check("path", "ok", f"{spec.name}: {plan.format} at {spec.shown_path}")
+        path = Check("path", "error", f"{spec.name}: {blocked[0].message}")
+    else:
+        path = Check("path", "ok", f"{spec.name}: {plan.format} at {spec.shown_path}")
+    lacks = shortfalls(spec, Workload.of(plan), paces, now())
+    return [path, *(Check("schedule", "warning", f"{spec.name}: {each}") for each in lacks)]

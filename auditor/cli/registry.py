@@ -106,7 +106,7 @@ def discover(root: str, workers: int | None, registry: str | None, as_json: bool
     text = registry_text(place.shown_path, proposals, skipped, unrecognised)
     if as_json:
         datasets = [
-            {name: getattr(each, name) for name in ("name", "path", "format", "catalog", "notes")}
+            {name: getattr(each, name) for name in ("name", "path", "format", "catalog", "bytes", "cycle", "notes")}
             | {"splits": [dict(zip(("name", "size", "source"), split, strict=True)) for split in each.splits]}
             for each in proposals
         ]

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from auditor.model.pace import USUAL_RATE
 from auditor.model.spec import FeatureSpec
-from auditor.model.text import brief, printable, shape_text
+from auditor.model.text import brief, byte_size, close_duration, printable, shape_text
 
 _BARE = re.compile(r"(?!(null|true|false)$)[A-Za-z_/][\w./=-]*", re.I | re.A)
 _MOST_FEATURES = 40
@@ -23,6 +24,8 @@ class Proposal:
     features: Sequence[FeatureSpec] = ()
     ignore: Sequence[str] = ()
     may_grow: bool = False  # it holds what lies loose beside other datasets
+    bytes: int = 0
+    cycle: str | None = None
     notes: list[str] = field(default_factory=list)
 
 
@@ -48,6 +51,11 @@ def _feature(spec: FeatureSpec) -> str:
     return f"{_scalar(spec.name)}: {{{', '.join(parts)}}}"
 
 
+def _first_pass(size: int) -> str:
+    time = close_duration(max(1, size / USUAL_RATE))
+    return f"a first pass over {byte_size(size)} should take about {time} at {byte_size(USUAL_RATE)}/s"
+
+
 def _entry(proposal: Proposal) -> Iterator[str]:
     yield from map(_comment, proposal.notes)
     yield f"{_scalar(proposal.name)}:"
@@ -59,6 +67,8 @@ def _entry(proposal: Proposal) -> Iterator[str]:
     )
     if proposal.ignore:
         yield f"  ignore: [{', '.join(map(_scalar, proposal.ignore))}]"
+    if proposal.cycle:
+        yield f"  cycle: {proposal.cycle}  {_comment(f'{_first_pass(proposal.bytes)}; then each run reads a share')}"
     if proposal.may_grow:
         yield "  changes: append  # loose files beside other datasets"
         return
@@ -73,6 +83,8 @@ def _entry(proposal: Proposal) -> Iterator[str]:
 
 def registry_text(root: str, proposals: Sequence[Proposal], skipped: Sequence[str], unrecognised: Sequence[str]) -> str:
     lines = [_comment(f"Datasets under {root}. A size that was merely counted says what is there today: review it.")]
+    if size := sum(each.bytes for each in proposals):
+        lines.append(_comment(f"In all, {_first_pass(size)}, or longer where decoding is slow."))
     lines.append("datasets:" if proposals else "datasets: {}")
     for proposal in proposals:
         lines += [*(f"  {line}" for line in _entry(proposal)), ""]
