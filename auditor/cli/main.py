@@ -16,7 +16,7 @@ _SECTIONS = {
     "Audit": {"audit": "audit", "verify": "audit", "gate": "gate", "demo": "demo"},
     "Describe datasets": {"discover": "registry", "registry": "registry", "catalog": "registry", "formats": "formats"},
     "Rename and retire": {"rename": "entries", "forget": "entries"},
-    "Read results": {"status": "results", "history": "results", "show": "results"},
+    "Read results": {"status": "results", "history": "results", "show": "results", "coverage": "coverage"},
     "Baselines": {"diff": "baselines", "accept": "baselines", "manifest": "baselines"},
     "Alerts": dict.fromkeys(("incidents", "ack", "pause", "unpause", "notify-test"), "alerts"),
     "Operate": {"serve": "serve", "doctor": "upkeep", "db": "upkeep"},

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from prometheus_client import generate_latest
-from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
 from auditor.model.vocabulary import Status
 
@@ -18,10 +18,23 @@ _FAMILIES = {
     "split_status": ("1 for the status that the split has, 0 for the others.", (*_SPLIT, "status")),
     "split_expected_records": ("The split's expected size.", _SPLIT),
     "split_found_records": ("The records that the latest deep run counted.", _SPLIT),
-    "split_read_bytes": ("The bytes that the latest deep run read.", _SPLIT),
+    "split_read_bytes": ("The bytes of the split that the latest deep run counted.", _SPLIT),
+    "dataset_files": ("The files under the dataset's path.", _COPY),
+    "dataset_bytes": ("The bytes under the dataset's path.", _COPY),
+    "unguarded_files": ("The files under the dataset's path whose loss nobody would notice.", _COPY),
+    "unguarded_bytes": ("The bytes of those files.", _COPY),
+    "oldest_read_timestamp_seconds": ("Every guarded file has been read since then.", _COPY),
+    "read_bytes_total": ("The bytes that finished runs have read.", _COPY),
     "daemon_up": ("1 if a daemon of the site is alive.", ("site",)),
     "queue_length": ("Runs that are waiting.", ()),
     "undelivered_alerts": ("Messages that have not been sent.", ()),
+}
+_OF_COVERAGE = {
+    "dataset_files": "files",
+    "dataset_bytes": "bytes",
+    "unguarded_files": "unguarded_files",
+    "unguarded_bytes": "unguarded_bytes",
+    "read_bytes_total": "bytes_read",
 }
 
 
@@ -31,11 +44,16 @@ class Metrics:
     daemons: Sequence[Mapping[str, Any]]
     queued: int
     undelivered: int
+    coverage: Sequence[Mapping[str, Any]] = ()
 
     def _samples(self) -> Iterator[tuple[str, tuple[str, ...], float | None]]:
         yield "queue_length", (), self.queued
         yield "undelivered_alerts", (), self.undelivered
         yield from (("daemon_up", (each["site"],), each["alive"]) for each in self.daemons)
+        for row in self.coverage:
+            copy, oldest = (row["dataset"], row["site"]), row["oldest_read_at"]
+            yield from ((name, copy, row[column]) for name, column in _OF_COVERAGE.items())
+            yield "oldest_read_timestamp_seconds", copy, oldest and oldest.timestamp()
         for entry in self.datasets:
             copy = (entry["dataset"], entry["site"])
             yield from (("dataset_status", (*copy, each), each == entry["status"]) for each in _STATUSES)
@@ -48,9 +66,11 @@ class Metrics:
                 yield "split_found_records", labels, split["found"]
                 yield "split_read_bytes", labels, None if split["found"] is None else split["bytes"]
 
-    def collect(self) -> list[GaugeMetricFamily]:
+    def collect(self) -> list[GaugeMetricFamily | CounterMetricFamily]:
         families = {
-            name: GaugeMetricFamily(f"auditor_{name}", text, labels=labels)
+            name: (CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily)(
+                f"auditor_{name}", text, labels=labels
+            )
             for name, (text, labels) in _FAMILIES.items()
         }
         for name, labels, value in self._samples():

@@ -5,7 +5,7 @@ from fastapi.responses import JSONResponse
 
 from auditor.model.errors import StoreError
 from auditor.report.metrics import Metrics
-from auditor.store import daemons, outbox, overview, queue
+from auditor.store import daemons, outbox, overview, queue, reads
 from auditor.web.context import Shared
 
 router = APIRouter(tags=["monitoring"])
@@ -27,6 +27,10 @@ def metrics(context: Shared) -> Response:
     with context.database.read() as connection:
         queued = sum(row.state == "queued" for row in queue.unfinished(connection))
         values = Metrics(
-            overview.datasets(connection), daemons.by_site(connection), queued, len(outbox.undelivered(connection))
+            overview.datasets(connection),
+            daemons.by_site(connection),
+            queued,
+            len(outbox.undelivered(connection)),
+            reads.coverage(connection),
         )
     return Response(values.exposition(), media_type="text/plain; version=0.0.4; charset=utf-8")

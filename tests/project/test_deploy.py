@@ -73,7 +73,7 @@ def test_every_grafana_query_returns_rows_on_postgresql(postgres_lab):
     dashboard = json.loads((DEPLOY / "grafana/dashboard.json").read_text())
     queries = [target["rawSql"] for panel in dashboard["panels"] for target in panel["targets"]]
     queries += [each["query"] for each in dashboard["templating"]["list"] if each["type"] == "query"]
-    assert len(queries) == 8
+    assert len(queries) == 9
     for query in queries:
         expanded = re.sub(r"\$__timeFilter\((\w+)\)", r"\1 BETWEEN now() - interval '1 day' AND now()", query)
         assert lab.sql(expanded.replace("${dataset:sqlstring}", "'toy'")), query

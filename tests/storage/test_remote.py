@@ -12,7 +12,7 @@ from werkzeug.serving import make_server
 
 from tests.formats.specimens import SPECIMENS
 from tests.support import stores
-from tests.support.lab import codes, found
+from tests.support.lab import codes, files_read, found
 from tests.support.writers import framed, records
 
 
@@ -100,6 +100,18 @@ def test_a_remote_lance_table_tells_a_deletion_from_a_compaction(lab, data, buck
     stores.lance_table(data, mode="append").delete("id = 1")
     stores.lance_table(data, mode="append")
     assert codes(audited()) == ["file_changed"]
+
+
+def test_only_what_is_new_is_fetched_and_the_rest_of_the_bucket_is_in_no_dataset(lab, bucket):
+    path = bucket("toy/train-0.tfrecord", framed(records(3)))
+    lab.register(path=f"{path}/toy", changes="append")
+    lab.audit()
+    bucket("toy/train-1.tfrecord", framed(records(2)))
+    bucket("toy-old/deep/a", b"12")
+    run = lab.audit(changed=True)
+    assert found(run) == {"train": 5}
+    assert files_read(run) == 1
+    assert lab.json("coverage", path)["unregistered"] == [{"path": f"{path}/toy-old", "files": 1, "bytes": 2}]
 
 
 def test_a_listing_of_more_than_1000_objects(lab, bucket):

@@ -11,7 +11,7 @@ import pytest
 
 import auditor
 from tests.support.damage import flip, relabel
-from tests.support.lab import codes, files, found, only
+from tests.support.lab import codes, files, files_read, found, levels, only
 from tests.support.needs import program
 from tests.support.writers import framed, records, write
 from tests.upgrade.record import ENTRIES, ROOT
@@ -79,6 +79,17 @@ def test_unchanged_data_raises_no_alarm(lab, depths):
         assert gate(lab, name).go, name
     assert len(lab.json("incidents")["incidents"]) == len(lab.before["incidents"]["incidents"])
     assert lab.json("diff", "accepted")["baseline"]["reason"] == "relabelled"
+
+
+def test_it_starts_with_a_full_read_and_knows_when_it_was_last_read(lab):
+    before = lab.before["accepted"]["history"]["runs"][0]
+    unrecorded = lab.json("audit", "accepted", "--changed", "--no-record")["runs"][0]
+    assert unrecorded["coverage"]["listed"]["files"] == 0
+    row = next(each for each in lab.json("coverage", "--since", "99y")["datasets"] if each["dataset"] == "accepted")
+    assert row["oldest_read_at"] == before["finished_at"]
+    assert row["bytes_read"] >= sum(split["bytes"] for split in before["splits"])
+    assert "listed" not in levels(lab.audit("pipeline", "accepted", changed=True))
+    assert files_read(lab.audit("pipeline", "accepted", changed=True)) == 0
 
 
 def test_old_baselines_still_guard_and_take_in_the_supporting_files(lab, data):
