@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import daemon, detection, history, labels, media, scale, speed, stores
+from tests.benchmarks import daemon, detection, history, labels, media, scale, scrub, speed, stores
 
 BENCHMARKS = {
     "speed": speed.tfrecord,
@@ -27,6 +27,9 @@ BENCHMARKS = {
     "expansion": scale.expansion,
     "discover": scale.discover,
     "storage": history.growth,
+    "changed": scrub.changed,
+    "cycle": scrub.cycle,
+    "results": scrub.growth,
     "history": history.reading,
     "daemon": daemon.memory,
     "mount": daemon.lost_mount,

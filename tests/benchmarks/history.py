@@ -10,7 +10,7 @@ import sqlalchemy as sa
 import auditor
 from auditor.store import tables
 from tests.benchmarks import workloads
-from tests.benchmarks.measure import MB, Figure, audit, quickest, run_command
+from tests.benchmarks.measure import Figure, audit, quickest, run_command
 from tests.support.lab import COMMAND, Lab
 from tests.support.writers import write
 
@@ -30,12 +30,6 @@ def _added_by(folder, runs):
 
 
 def growth(root):
-    yield Figure(
-        "1,024 unchanged shards, 1,000 runs",
-        _added_by(workloads.tfrecord(root, "tiny", 10_240, 1024), 1000) / MB,
-        "MB",
-        most=5,
-    )
     yield Figure(
         "200,000 unchanged images, for each of 3 runs",
         _added_by(workloads.image_folder(root, 200_000), 3) / 3000,

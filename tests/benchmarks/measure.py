@@ -36,8 +36,9 @@ class Figure:
         return f"{self.what:62}{self.value:11.2f} {self.unit:4}{target}{'' if self.met else '  MISSED'}"
 
 
-def run_command(command):
-    subprocess.run(command, env=ENVIRONMENT, check=True, capture_output=True)
+def run_command(command, code=0):
+    done = subprocess.run(command, env=ENVIRONMENT, check=False, capture_output=True)
+    assert done.returncode == code, done.stderr
 
 
 def _timed(work):
