@@ -30,7 +30,8 @@ def blocks(text, language):
 
 def test_the_ready_sql_answers_on_both_databases(any_lab):
     path = shards(any_lab.data)[0]
-    any_lab.register_all({"photos": {"splits": {"train": 40}}})
+    write(any_lab.data / "labels.txt", "cat\n")
+    any_lab.register_all({"photos": {"splits": {"train": {"size": 40, "files": "train-*"}}}})
     any_lab.audit(name="photos")
     keep_records(path, 1)
     any_lab.audit(name="photos")
