@@ -39,7 +39,7 @@ def record_run(
     status_after = leading.status if leading else Status.PASSED
     results.write(connection, replace(outcome, run=run), status_after, partial=bool(scope.only_splits))
     if outcome.results:
-        shard_results.apply(connection, copy.id, run.depth, outcome.results, run.finished_at)
+        shard_results.apply(connection, copy.id, run, outcome.results)
     reads.note_run(connection, copy.id, replace(outcome, run=run))
     copy_status.update(connection, copy, run, scope.only_splits, problems)
 

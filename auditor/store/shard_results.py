@@ -1,12 +1,16 @@
 """The last result of each shard. One that has not changed only gets a later time."""
 
-from datetime import datetime
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import sqlalchemy as sa
 from blake3 import blake3
 from sqlalchemy import Connection
 
+from auditor.model.clock import SKEW
 from auditor.model.recall import ResultChanges, ShardResult
+from auditor.model.run import Run
 from auditor.model.vocabulary import Depth
 from auditor.store.database import in_batches
 from auditor.store.tables import shard_results
@@ -27,29 +31,44 @@ def _checksum(result: ShardResult) -> str:
     return blake3(b"%a%b%b" % ((result.terms, result.hashes is None), result.data, result.hashes or b"")).hexdigest(16)
 
 
-def apply(connection: Connection, copy_id: int, depth: Depth, changes: ResultChanges, read_at: datetime) -> None:
+class _Fates(NamedTuple):
+    void: dict[str, list[str]]  # by depth
+    unchanged: list[str]
+    contested: set[str]  # another run saw other bytes meanwhile, and it is not known which read came last
+
+
+def _fates(
+    connection: Connection, copy_id: int, run: Run, changes: ResultChanges, checksums: Mapping[str, str]
+) -> _Fates:
     """What one depth found changed or unreadable is void at the other too."""
-    own, unread = _COLUMNS.copy_id == copy_id, set(changes.unread)
-    checksums = {key: _checksum(result) for key, result in changes.read.items()}
-    void, unchanged = {each: list[str]() for each in Depth}, list[str]()
-    for key, its_depth, content, checksum in connection.execute(
-        sa.select(*_COLUMNS["key", "depth", "content", "checksum"]).where(own)
-    ):
+    fates, unread = _Fates(defaultdict(list), [], set()), set(changes.unread)
+    is_newer = (_COLUMNS.read_at > run.started_at) & (_COLUMNS.read_at <= run.finished_at + SKEW)
+    query = sa.select(_COLUMNS.key, _COLUMNS.depth, _COLUMNS.content, _COLUMNS.checksum, is_newer).where(
+        _COLUMNS.copy_id == copy_id
+    )
+    for key, depth, content, checksum, was_stored_meanwhile in connection.execute(query):
         if key in unread or (changes.present is not None and key not in changes.present):
-            void[its_depth].append(key)
-        elif key in checksums and its_depth == depth:
-            (unchanged if checksum == checksums[key] else void[depth]).append(key)
+            fates.void[depth].append(key)
         elif key in checksums and content != changes.read[key].content:
-            void[its_depth].append(key)
-    for its_depth, keys in void.items():
+            fates.void[depth].append(key)
+            if was_stored_meanwhile:
+                fates.contested.add(key)
+        elif key in checksums and depth == run.depth:
+            (fates.unchanged if checksum == checksums[key] else fates.void[depth]).append(key)
+    fates.void[run.depth] += fates.contested
+    return fates
+
+
+def apply(connection: Connection, copy_id: int, run: Run, changes: ResultChanges) -> None:
+    checksums = {key: _checksum(result) for key, result in changes.read.items()}
+    fates, own = _fates(connection, copy_id, run, changes, checksums), _COLUMNS.copy_id == copy_id
+    for depth, keys in fates.void.items():
         for batch in in_batches(keys):
-            connection.execute(
-                sa.delete(shard_results).where(own, _COLUMNS.depth == its_depth, _COLUMNS.key.in_(batch))
-            )
-    touch = sa.update(shard_results).where(own, _COLUMNS.depth == depth).values(read_at=read_at)
-    for batch in in_batches(unchanged):
+            connection.execute(sa.delete(shard_results).where(own, _COLUMNS.depth == depth, _COLUMNS.key.in_(batch)))
+    touch = sa.update(shard_results).where(own, _COLUMNS.depth == run.depth).values(read_at=run.finished_at)
+    for batch in in_batches(fates.unchanged):
         connection.execute(touch.where(_COLUMNS.key.in_(batch)))
-    shared = {"copy_id": copy_id, "depth": depth, "read_at": read_at}
-    for batch in in_batches(sorted(checksums.keys() - unchanged)):
+    shared = {"copy_id": copy_id, "depth": run.depth, "read_at": run.finished_at}
+    for batch in in_batches(sorted(checksums.keys() - fates.unchanged - fates.contested)):
         rows = [changes.read[key]._asdict() | shared | {"key": key, "checksum": checksums[key]} for key in batch]
         connection.execute(sa.insert(shard_results), rows)

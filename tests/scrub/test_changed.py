@@ -9,11 +9,17 @@ import numpy as np
 import pytest
 
 from auditor.auditing import memory
+from auditor.auditing.audit import Audit
+from auditor.config.registry import load
+from auditor.model.snapshot import Reference
 from auditor.model.text import now
+from auditor.model.vocabulary import Depth
+from auditor.recording.runs import record_run
 from auditor.store import tables
 from tests.plugin_host.plugins import LINES, Site, audited
 from tests.support import labelled, stores
 from tests.support.damage import cut, flip, overwrite
+from tests.support.executors import InProcess
 from tests.support.lab import codes, files, files_read, found, levels, only
 from tests.support.needs import without_privileges
 from tests.support.timelines import incidents, set_back
@@ -68,6 +74,18 @@ def test_other_bytes_that_one_depth_saw_without_a_finding_are_read_at_the_other(
     lab.audit("pipeline")
     overwrite(path, 4, b"9")
     assert lab.audit("scan").fingerprint == lab.audit("pipeline", changed=True).fingerprint
+
+
+def test_a_long_run_does_not_store_what_it_read_before_another_saw_other_bytes(lab, data):
+    path = write(data / "train.csv", "a,b\n1,2\n3,4\n")
+    lab.register(changes="allow")
+    spec = load(lab.registry)["toy"]
+    long_run = Audit(spec, Depth.SCAN, InProcess(), is_recorded=True).run()
+    overwrite(path, 4, b"9")
+    meanwhile = lab.audit()
+    with lab.database.write() as connection:
+        record_run(connection, spec, long_run, Reference())
+    assert lab.audit(changed=True).fingerprint == meanwhile.fingerprint
 
 
 def test_a_file_that_was_lost_is_read_when_it_returns_under_its_old_time(lab, data):
