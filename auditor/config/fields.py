@@ -85,6 +85,10 @@ def _dimension(value: object) -> int | None:
     return None if str(value).lower() in ("none", "?", "-1", "any") else values.count(value)
 
 
+def _cycle(value: object) -> float | None:
+    return None if str(value).strip().lower() in ("never", "off") else values.seconds(value)
+
+
 def _typed(value: Any) -> Any:
     """A factory's arguments have no schema, so their scalars follow YAML's own rules."""
     if isinstance(value, dict):
@@ -106,6 +110,7 @@ Channels = Annotated[Positive, BeforeValidator(lambda value: {"mono": 1, "stereo
 FrameRate = Annotated[float, PlainValidator(values.frame_rate), _NUMERIC]
 Fraction = Annotated[float, PlainValidator(values.fraction), _NUMERIC]
 Seconds = Annotated[float, PlainValidator(values.seconds), _TEXT]
+Cycle = Annotated[float | None, PlainValidator(_cycle), _TEXT]
 Rate = Annotated[float, PlainValidator(values.rate), _TEXT]
 Window = Annotated[tuple[time, time], PlainValidator(values.window), _TEXT]
 Day = Annotated[date, PlainValidator(values.day), _TEXT]

@@ -141,7 +141,7 @@ class Entry(Section):
     timeout: fields.Seconds = Field(default_factory=lambda: 600.0, description="How long a read may make no progress.")
     max_read_rate: fields.Rate | None = Field(None, description="Across all workers, such as 200MB/s.")
     window: fields.Window | None = Field(None, description="When scheduled deep runs may read, such as 22:00-06:00.")
-    cycle: fields.Seconds | None = Field(None, description="Scheduled deep runs read each file once in this time.")
+    cycle: fields.Cycle | None = Field(None, description="Scheduled deep runs read each file once in this time.")
     changes: Annotated[Literal["forbid", "append", "allow"], one_of(("forbid", "append", "allow"))] = "forbid"
     guard: fields.Patterns | None = Field(None, description="The supporting files that join the baseline.")
     ignore: fields.Patterns = Field([], description="Files that are no part of the dataset.")

@@ -77,6 +77,8 @@ def fraction(value: object) -> float:
 def seconds(value: object) -> float:
     text = str(value).strip().lower()
     parts = re.findall(r"(\d+(?:\.\d+)?)\s*([a-z]+)", text)
+    if re.search(r"month|\d\s*mo\b", text):
+        raise ValueError(f"`{value}` is ambiguous: months differ in length. Write days, as in 30d.")
     if not re.fullmatch(r"(\d+(\.\d+)?\s*[a-z]+\s*)+", text) or any(unit not in _SECONDS for _, unit in parts):
         raise ValueError(f"`{value}` is not a duration. Give a unit, as in 30s, 10m, 6h or 7d.")
     total = sum(float(amount) * _SECONDS[unit] for amount, unit in parts)

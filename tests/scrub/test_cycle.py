@@ -7,6 +7,7 @@ from datetime import UTC, datetime, time, timedelta
 import pytest
 
 from auditor.config.pacing import rota_of
+from auditor.config.registry import load
 from auditor.config.schedule import Schedule
 from auditor.judge.due import Waiting, share_of
 from auditor.model.spec import DatasetSpec
@@ -191,3 +192,15 @@ def test_a_share_that_is_interrupted_keeps_the_damage_that_it_found(lab, data):
     lab.register(cycle="365d", schedule={"scan": "every 7d"})  # under which nothing is due
     lab.serve()
     eventually(lambda: lab.status() == "failed")
+
+
+@pytest.mark.parametrize(("written", "days"), [("30 days", 30), ("4w", 28), ("never", None), ("off", None)])
+def test_a_cycle_as_people_write_it(lab, written, days):
+    lab.register_all({"toy": {"cycle": written}}, cycle="7d")
+    assert load(lab.registry)["toy"].cycle == (days and days * 86400)
+
+
+@pytest.mark.parametrize("written", ["1 month", "monthly", "3mo"])
+def test_a_cycle_in_months_is_refused_with_the_remedy(lab, written):
+    lab.register(cycle=written)
+    assert "Write days, as in 30d" in lab.run("registry", "check", code=2).stderr
