@@ -78,5 +78,8 @@ def upgrade() -> None:
         *(sa.Column(name, sa.BigInteger()) for name in ("files", "bytes", "unguarded_files", "unguarded_bytes")),
         sa.Column("bytes_read", sa.BigInteger(), nullable=False),
     )
+    if op.get_bind().dialect.name == "postgresql":
+        # A full run updates every row. With room for that in each page, the table stays small between vacuums.
+        op.execute("ALTER TABLE shard_results SET (fillfactor = 45)")
     for statement in (*FILLINGS, *(f"CREATE VIEW {name} AS {query}" for name, query in VIEWS.items())):
         op.execute(statement)
