@@ -1,5 +1,6 @@
 """When the deep runs of an entry can read, and whether that is enough."""
 
+import math
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 from itertools import islice, pairwise
@@ -91,23 +92,23 @@ def _window_too_short(spec: DatasetSpec, workload: Workload, paces: Mapping[Dept
     )
 
 
+def _useful_seconds(spec: DatasetSpec, workload: Workload, pace: Pace) -> float:
+    """Of each day. A shard that is not finished when the window closes starts again."""
+    whole, each = open_seconds(spec), workload.usual_bytes / pace.reader_rate
+    return whole - whole % each if spec.window and 0 < each <= whole else whole
+
+
 def _cycle_too_short(spec: DatasetSpec, workload: Workload, paces: Mapping[Depth, Pace]) -> str | None:
     """The depths take turns, so their times add up."""
-    if not spec.cycle:
+    days = sum(workload.bytes / each.rate / _useful_seconds(spec, workload, each) for each in paces.values())
+    if not spec.cycle or days * _DAY <= spec.cycle:
         return None
-    seconds, allowed = (
-        sum(workload.bytes / each.rate for each in paces.values()),
-        spec.cycle * open_seconds(spec) / _DAY,
-    )
-    if seconds <= allowed:
-        return None
+    seconds = sum(workload.bytes / each.rate for each in paces.values())
     passes = " and ".join(f"{depth} depth {_at(each.rate, spec)}" for depth, each in paces.items())
-    inside = f", of which its `window` is open for {close_duration(allowed)}" if spec.window else ""
+    spread = f" In whole shards, a `window` of {close_duration(open_seconds(spec))} makes that {days:,.1f} d."
     return (
-        f"Its `cycle` is {close_duration(spec.cycle)}{inside}, but {byte_size(workload.bytes)} take "
-        f"{close_duration(seconds)} to read for {passes}. "
-        f"Read at {byte_size(len(paces) * workload.bytes / allowed)}/s, "
-        f"or allow a cycle of {close_duration(spec.cycle * seconds / allowed)}."
+        f"Its `cycle` is {close_duration(spec.cycle)}, but {byte_size(workload.bytes)} take {close_duration(seconds)} "
+        f"to read for {passes}.{spread if spec.window else ''} Read faster, or set `cycle: {math.ceil(days)}d`."
     )
 
 

@@ -14,12 +14,15 @@ class Workload:
     bytes: int = 0
     largest: str = ""  # shard
     largest_bytes: int = 0
+    usual_bytes: int = 0  # of the shard that an average byte lies in
 
     @classmethod
     def of(cls, plan: Plan) -> "Workload":
         shards = plan.shards()
         sizes = [shard.size for shard in shards]
-        return cls(sum(sizes), shards[sizes.index(max(sizes))].name, max(sizes)) if shards else cls()
+        if not (total := sum(sizes)):
+            return cls()
+        return cls(total, shards[sizes.index(max(sizes))].name, max(sizes), sum(each * each for each in sizes) // total)
 
 
 @dataclass(frozen=True)

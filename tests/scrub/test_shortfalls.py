@@ -26,8 +26,9 @@ def warnings_of_doctor(lab):
     [
         ({"cycle": "30d", "window": "22:00-06:00"}, None),
         ({"cycle": "365d", "window": "02:00-03:00"}, ["open for 60 min", "(1.0 TB) takes 83.3 min at 200.0 MB/s"]),
-        ({"cycle": "2d"}, ["`cycle` is 2 d", "40.0 TB take 2.3 d", "Read at 231.5 MB/s", "a cycle of 2.3 d"]),
-        ({"cycle": "6d", "window": "22:00-06:00"}, ["open for 2 d", "a cycle of 6.9 d"]),
+        ({"cycle": "2d"}, ["`cycle` is 2 d", "40.0 TB take 2.3 d", "set `cycle: 3d`"]),
+        ({"cycle": "7d", "window": "22:00-06:00"}, ["a `window` of 8 h makes that 8.0 d"]),  # five shards a night
+        ({"cycle": "8d", "window": "22:00-06:00"}, None),
         ({"cycle": "4d", "schedule": {"scan": "daily", "pipeline": "daily"}}, ["take 4.6 d"]),
         ({"cycle": "5d", "schedule": "weekly"}, ["7 d pass between runs at pipeline depth"]),
         ({"cycle": "30d", "schedule": {"stat": "daily"}}, ["no deep run is scheduled"]),
