@@ -14,17 +14,25 @@ from auditor.recording import retiring
 from auditor.storage.unregistered import Leftovers, Unregistered
 from auditor.store import copies, history, reads
 from auditor.store.database import Connection
+from auditor.store.rows import Copy
 
 _TIMEOUT = 120.0
 _NEVER = datetime.min.replace(tzinfo=UTC)
 _UNKNOWN = dict.fromkeys(("files", "bytes", "unguarded_files", "unguarded_bytes", "oldest_read_at"))
 
 
+def _departed(connection: Connection, specs: Mapping[str, DatasetSpec], site: str) -> list[Copy]:
+    """They have left the registry, so nothing guards them, although nobody has retired them yet."""
+    registry = next((spec.registry for spec in specs.values()), None)
+    return retiring.departed(connection, site, registry, specs) if registry else []
+
+
 def datasets(
     connection: Connection, specs: Mapping[str, DatasetSpec], site: str, since: datetime
 ) -> list[dict[str, Any]]:
     """Those that have waited longest come first. Entries that have never been audited are among them."""
-    rows = reads.coverage(connection, since)
+    gone = {(each.dataset, each.site) for each in _departed(connection, specs, site)}
+    rows = [row for row in reads.coverage(connection, since) if (row["dataset"], row["site"]) not in gone]
     known = {row["dataset"] for row in rows}
     rows += [{"dataset": name, "site": site, **_UNKNOWN, "bytes_read": 0} for name in specs if name not in known]
     return sorted(rows, key=lambda row: (row["oldest_read_at"] or _NEVER, row["dataset"], row["site"]))
@@ -33,12 +41,11 @@ def datasets(
 def registered_paths(connection: Connection, specs: Mapping[str, DatasetSpec], site: str) -> frozenset[str]:
     """Of this registry's entries, and of those that other registries audit here. A factory guards no files."""
     paths = {spec.shown_path for spec in specs.values() if not spec.factory}
-    registry = next((spec.registry for spec in specs.values()), None)
+    gone = {each.id for each in _departed(connection, specs, site)}
     for copy in copies.at_site(connection, site):
-        if copy.retired or not copy.registered or copy.dataset in specs:
+        if copy.retired or not copy.registered or copy.dataset in specs or copy.id in gone:
             continue
-        has_left = registry and retiring.has_left(connection, copy, registry, specs)
-        if not (has_left or (copy.run_id and history.row_of(connection, copy.run_id).format == FACTORY)):
+        if not (copy.run_id and history.row_of(connection, copy.run_id).format == FACTORY):
             paths.add(copy.path)
     return frozenset(paths)
 

@@ -84,7 +84,9 @@ def _print_datasets(rows: Sequence[dict[str, Any]], span: str) -> None:
     )
     terminal.table(("dataset", "site", "holds", "unguarded", f"read in {span}", "all read since"), lines)
     held, unguarded, read = (sum(row[key] or 0 for row in rows) for key in ("bytes", "unguarded_bytes", "bytes_read"))
-    options.say(f"In all: {byte_size(held)} held, {byte_size(unguarded)} unguarded, {byte_size(read)} read in {span}.")
+    options.say(
+        f"Added up: {byte_size(held)} held, {byte_size(unguarded)} unguarded, {byte_size(read)} read in {span}."
+    )
 
 
 def _print_unregistered(places: Sequence["Unregistered"], roots: Sequence[str]) -> None:
@@ -101,4 +103,4 @@ def _print_unregistered(places: Sequence["Unregistered"], roots: Sequence[str]) 
         if len(places) > _MOST_SHOWN:
             options.say(f"{len(places) - _MOST_SHOWN} more: use --json")
         total = _amount(sum(each.files for each in places), sum(each.bytes for each in places))
-        options.say(f"In all: {total}. `auditor discover ROOT` writes entries for them.")
+        options.say(f"In all: {total}. `auditor discover ROOT` writes entries for the data among them.")

@@ -91,6 +91,7 @@ def test_another_registrys_dataset_counts_and_a_bare_path_or_a_former_entry_does
     lab.run("audit", "theirs", "--depth", "scan", REGISTRY=other)
     lab.register(path="elsewhere")
     assert sorted(unregistered(lab, data)) == ["bare", "former"]
+    assert "former" not in [each["dataset"] for each in lab.json("coverage")["datasets"]]
 
 
 def test_what_cannot_be_listed_is_said(lab, data):
