@@ -69,11 +69,13 @@ def _reason(last: _Pass, listing: Snapshot) -> str:
     run, then = last.run, {state[:3] for state in last.snapshot.outside()}
     unseen = [state.name for state in listing.outside() if state[:3] not in then]
     verdict = "passed" if run.status is Status.PASSED else "found only accepted changes"
+    is_vouched_for = last.read_at not in (run.oldest_read_at, run.finished_at)
     sentences = [
         f"Run {run.id} {verdict} at {run.depth} depth on {moment(run.finished_at)},",
         f"and no {'file in a split' if unseen else 'guarded file'} has changed its name, size or time since.",
         f"It did not see {plural(len(unseen), 'supporting file')} as found now: {some(unseen, 3)}." if unseen else "",
         coverage_text(run),
+        f"Another pass has read all of it since {moment(last.read_at)}." if is_vouched_for else "",
     ]
     return " ".join(filter(None, sentences))
 
@@ -93,7 +95,8 @@ def _stored(spec: DatasetSpec, depth: Depth, database: Database, site: str | Non
         snapshot = history.snapshot_of(connection, run_id) or Snapshot()
         for other in copies.failed_at_the_same_path(connection, copy):
             assert other.run_id
-            if doubt := _contradiction(spec, run, snapshot, history.run(connection, other.run_id)):
+            theirs = history.snapshot_of(connection, other.run_id) or Snapshot()
+            if doubt := _contradiction(spec, run, snapshot, history.run(connection, other.run_id), theirs):
                 return Gate("unknown", doubt, run.id, run.fingerprint)
         guarded = baselines.snapshot(connection, copy, with_splits=False) if spec.keeps_baseline else None
         grounds = history.row_of(connection, run_id).terms
@@ -139,8 +142,8 @@ def _is_accepted(connection: Connection, copy: Copy, run_id: int) -> bool:
     return baseline.run_id == run_id or (read_the_same and run_id < baseline.run_id)
 
 
-def _contradiction(spec: DatasetSpec, passed: Run, snapshot: Snapshot, other: Run) -> str | None:
-    """Damage that a later run under another name found. Its expectations were others, so nothing else counts."""
+def _contradiction(spec: DatasetSpec, passed: Run, snapshot: Snapshot, other: Run, theirs: Snapshot) -> str | None:
+    """Damage or other bytes that a later run under another name found. It had other expectations."""
     is_later = precedes((passed.id or 0, passed.finished_at), (other.id or 0, other.started_at))
     if not is_later or other.format != passed.format:
         return None
@@ -148,6 +151,10 @@ def _contradiction(spec: DatasetSpec, passed: Run, snapshot: Snapshot, other: Ru
     for found in (waived(each, spec.waivers, today) for each in other.findings):
         if found.code in DAMAGE and found.severity is Severity.ERROR and found.file in files:
             return f"Run {passed.id} passed, but run {other.id} of the same path failed since: {found.message}"
+    for state in theirs.files().values():
+        ours = files.get(state.name, state)
+        if ours[:3] == state[:3] and ours.digest and state.digest not in (None, ours.digest):
+            return f"Run {passed.id} passed, but run {other.id} of the same path has read other bytes in {state.name}."
     return None
 
 

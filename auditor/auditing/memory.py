@@ -72,11 +72,18 @@ class Memory:
             named = (job.key for job in jobs if not suspects.isdisjoint(column(job.shard.files, "name")))
             contents = {stored[key].content for key in named if key in stored}  # of two equal shards, one is named
             stored = {key: each for key, each in stored.items() if each.content not in contents}
+        if self._recall.doubted:
+            doubted = {job.key for job in jobs if job.key in stored and self._is_doubted(job, stored[job.key])}
+            stored = {key: each for key, each in stored.items() if key not in doubted}
         for split in self._recall.miscounted:
             own = {job.key for job in jobs if job.split == split}
             if own <= stored.keys():  # nothing shows what was mended
                 stored = {key: each for key, each in stored.items() if key not in own}
         return stored
+
+    def _is_doubted(self, job: Job, result: ShardResult) -> bool:
+        times = filter(None, map(self._recall.doubted.get, column(job.shard.files, "name")))
+        return any(each >= (result.read_at or each) for each in times)
 
     def _share(self, jobs: Sequence[Job], stored: Mapping[str, ShardResult]) -> list[str]:
         if not self._recall.rota:

@@ -85,7 +85,7 @@ def audit(
     if not specs:
         raise UsageError(f"the registry {known.location} has no datasets.")
     smtp, database = settings.smtp() if notify else None, _database(db, no_record)
-    alerting = None
+    session.given, alerting = options.as_given(registry, database, db), None
     if notify and database:
         alerting = Alerting(0.0, settings.public_url(), options.beyond_the_environment(registry, database, db))
     if everything and database and not no_record:
@@ -163,10 +163,11 @@ def verify(
         published = catalog.lookup(dataset)
     except ValueError as error:
         raise UsageError(str(error)) from None
-    session = Session(Depth(depth), as_json, workers)
+    session, database = Session(Depth(depth), as_json, workers), _database(db, no_record)
+    session.given = options.as_given(None, database, db)
     session.audit(
         [bare(published_place(published, dataset_path), published)],
-        _database(db, no_record),
+        database,
         record=not no_record,
         only_splits=splits,
     )

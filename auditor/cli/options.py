@@ -66,6 +66,12 @@ def beyond_the_environment(registry: str | None, database: "Database", db: str |
     return (*words, "--db", database.without_secrets) if db else words
 
 
+def as_given(registry: str | None, database: "Database | None", db: str | None) -> tuple[str, ...]:
+    """The options that a suggested command needs in the same shell."""
+    words = ("--registry", registry) if registry else ()
+    return (*words, "--db", database.without_secrets) if db and database else words
+
+
 def names_of(target: str) -> list[str]:
     """What a target may be stored as: a name, or an absolute path."""
     return [target, bare(target).name]

@@ -195,14 +195,16 @@ def history(target: str, limit: int, site: str | None, db: str | None, as_json: 
 @click.option("--files", is_flag=True, help="Only the damaged paths, for rsync --files-from.")
 @click.option("--null", "-0", is_flag=True, help="With --files: end each path with NUL, for rsync --from0.")
 @options.site
-@options.unused_registry
+@options.registry
 @options.db
 @options.as_json
-def show(which: str, files: bool, null: bool, site: str | None, db: str | None, as_json: bool) -> None:
+def show(
+    which: str, files: bool, null: bool, site: str | None, registry: str | None, db: str | None, as_json: bool
+) -> None:
     """Show a run in full: by its id, or the one that a dataset's status rests on."""
     from auditor.store import history as stored
 
-    with options.database(db).read() as connection:
+    with (database := options.database(db)).read() as connection:
         run_ids = _runs_meant(connection, which, site)
         run = stored.run(connection, run_ids[0])
         damaged = sorted({name for run_id in run_ids for name in stored.damaged_files(connection, run_id)})
@@ -215,7 +217,7 @@ def show(which: str, files: bool, null: bool, site: str | None, db: str | None, 
     else:
         from auditor.report import terminal
 
-        terminal.run(run, everything=True)
+        terminal.run(run, options.as_given(registry, database, db), everything=True)
 
 
 def _runs_meant(connection: Any, which: str, site: str | None) -> list[int]:

@@ -33,6 +33,7 @@ class Session:
     workers: int | None = None
     cluster: str | None = None
     changed: bool = False
+    given: Sequence[str] = ()  # options for the commands that it suggests
     runs: list[Run] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
 
@@ -70,7 +71,7 @@ class Session:
             if not (self.as_json or quietly):
                 from auditor.report import terminal
 
-                terminal.run(run)
+                terminal.run(run, self.given)
                 click.echo(nl=len(specs) > 1)
             if error:
                 self.fail(f"the result for {spec.name} was not recorded: {error}")

@@ -1,7 +1,7 @@
 """Labels against the media that they describe."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from functools import cache
 from posixpath import dirname
 from statistics import median
@@ -88,3 +88,16 @@ def _absent(evidence: Evidence, split_at: Callable[[str], str | None]) -> Iterat
         if row.media in excused:
             advice, severity = f"It was absent at the baseline too. {advice}", Severity.WARNING
         yield finding(Code.FILE_MISSING, message, advice, split=split_at(row.media), file=row.media, severity=severity)
+
+
+def involved(evidence: Evidence, blamed: Container[str | None]) -> Iterator[str]:
+    """Where a label and its media disagree, a finding blames one of the two. These are the others."""
+    measures = evidence.measures()
+    for labels in evidence.labels():
+        yield from (row.file for row in labels.absent if row.media in blamed)
+        yield from (each.media for each in labels.sizes if each.file in blamed and _wrong_size(each, measures))
+        for each in (each for each in labels.lengths if each.media in measures):
+            if each.media in blamed:
+                yield each.file
+            elif each.file in blamed and measures[each.media].seconds + each.slack < each.seconds:
+                yield each.media

@@ -75,3 +75,9 @@ def _units(seen: Observation, files_are_records: bool) -> list[Sequence[FileStat
     if files_are_records:
         return [(state,) for state in seen.files if state.size]
     return [seen.files] if seen.records and seen.files else []
+
+
+def involved(evidence: Evidence) -> Iterator[str]:
+    """The files that the findings give as examples."""
+    examples = evidence.repeats.examples.values() if evidence.repeats else ()
+    return (place.file for pairs in examples for pair in pairs for place in pair if place.file)

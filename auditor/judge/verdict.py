@@ -60,7 +60,8 @@ def _if_it_is_meant(evidence: Evidence, site: str) -> str:
     names = [evidence.spec.name]
     if evidence.depth.deep and not evidence.only_splits:
         return f"If the change is meant, run `{command('accept', names, ['--reason', 'planned change'], site)}`."
-    return f"If the change is meant, check it with `{command('audit', names, ['--changed'], site)}`."
+    options = [] if evidence.depth.deep else ["--changed"]  # it finds all that a listing shows
+    return f"If the change is meant, check it with `{command('audit', names, options, site)}`."
 
 
 def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: datetime) -> Outcome:
@@ -102,12 +103,12 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
         detection=plan.detection,
         oldest_read_at=coverage.oldest_read(evidence, finished_at),
     )
-    errors = (each for each in every if each.severity is Severity.ERROR and each.code not in _NOTHING_TO_RESTORE)
+    errors = [each for each in every if each.severity is Severity.ERROR]
     return Outcome(
         run,
-        _scope(evidence, today),
+        _scope(evidence, today, errors),
         snapshot,
-        damaged=tuple(sorted({each.file for each in errors if each.file})),
+        damaged=tuple(sorted({each.file for each in errors if each.file and each.code not in _NOTHING_TO_RESTORE})),
         obstacle=obstacle,
         grounds=grounds_of(spec, plan, today),
     )
@@ -119,13 +120,28 @@ def _status_of_split(name: str, findings: Iterable[Finding]) -> Status:
     )
 
 
-def _scope(evidence: Evidence, today: date) -> Scope:
+def _involved(evidence: Evidence, errors: Sequence[Finding]) -> tuple[str, ...]:
+    names = set(joins.involved(evidence, {each.file for each in errors}) if errors else ())
+    if any(each.code in (Code.SPLIT_OVERLAP, Code.DUPLICATE_RECORDS) for each in errors):
+        names.update(overlap.involved(evidence))
+    return tuple(sorted(names))
+
+
+def _scope(evidence: Evidence, today: date, errors: Sequence[Finding]) -> Scope:
     spec, unread = evidence.spec, coverage.unread(evidence)
     unchecked: set[str] = {Code.SPLIT_OVERLAP} if evidence.only_splits else set()
     if spec.duplicates and evidence.repeats is None:
         unchecked |= {Code.SPLIT_OVERLAP, Code.DUPLICATE_RECORDS}
     expectations = expectations_of(spec, today)
-    return Scope(spec.shown_path, spec.registry, expectations, evidence.only_splits, tuple(sorted(unchecked)), unread)
+    return Scope(
+        spec.shown_path,
+        spec.registry,
+        expectations,
+        evidence.only_splits,
+        tuple(sorted(unchecked)),
+        unread,
+        _involved(evidence, errors),
+    )
 
 
 def _unseen(evidence: Evidence) -> Iterator[SplitResult]:

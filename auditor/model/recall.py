@@ -24,6 +24,7 @@ class Recall:
 
     results: Mapping[str, ShardResult] = field(default_factory=dict)
     suspects: Collection[str] = ()  # files that were last found bad
+    doubted: Mapping[str, datetime] = field(default_factory=dict)  # files whose results hold only if they are newer
     miscounted: Collection[str] = ()  # splits whose count was last wrong, with no file to blame
     rota: Rota | None = None  # in a scheduled run of an entry with a `cycle`
 

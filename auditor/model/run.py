@@ -64,6 +64,7 @@ class Scope:
     only_splits: tuple[str, ...] = ()
     unchecked: tuple[str, ...] = ()  # codes that it could not have found
     unread: tuple[str, ...] = ()  # files that it set out to read, and could not
+    involved: tuple[str, ...] = ()  # files that its errors do not blame, although mending them may be the remedy
 
 
 @dataclass(frozen=True)

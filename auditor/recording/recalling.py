@@ -1,8 +1,7 @@
 """What a run may take from earlier ones, and what it must read whatever they say."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from auditor.config.pacing import rota_of
 from auditor.model.recall import Recall
@@ -17,19 +16,22 @@ from auditor.store.rows import Copy
 _LONGEST_OVERHEAD = timedelta(hours=1)  # a longer run is slow for what it reads, and must not be given more
 
 
-def _suspects(connection: Connection, copy: Copy) -> Iterator[str]:
-    for run_id in {each.run_id for each in copies.problems_of(copy)}:
-        account = history.account_of(connection, run_id)
-        yield from (*account.damaged, *account.scope.unread)
-    for other in copies.failed_at_the_same_path(connection, copy):
-        assert other.run_id
-        yield from (
-            each.file for each in history.run(connection, other.run_id).findings if each.file and each.code in DAMAGE
-        )
+def _named_by(connection: Connection, run_id: int) -> tuple[str, ...]:
+    account = history.account_of(connection, run_id)
+    return (*account.damaged, *account.scope.involved, *account.scope.unread)
 
 
 def _recall(connection: Connection, copy: Copy, depth: Depth) -> Recall:
-    return Recall(shard_results.of_depth(connection, copy.id, depth), frozenset(_suspects(connection, copy)))
+    """An entry of another name may object to a file for good, so that costs one read, unless it found damage."""
+    run_ids = {each.run_id for each in copies.problems_of(copy)}
+    suspects = {name for run_id in run_ids for name in _named_by(connection, run_id)}
+    doubted: dict[str, datetime] = {}
+    for other in copies.failed_at_the_same_path(connection, copy):
+        for run_id, seen_at in {each.run_id: each.seen_at for each in copies.problems_of(other)}.items():
+            findings = history.run(connection, run_id).findings
+            suspects.update(each.file for each in findings if each.file and each.code in DAMAGE)
+            doubted |= {name: max(seen_at, doubted.get(name, seen_at)) for name in _named_by(connection, run_id)}
+    return Recall(shard_results.of_depth(connection, copy.id, depth), suspects, doubted)
 
 
 def for_command(connection: Connection, spec: DatasetSpec, site: str, depth: Depth) -> Recall | None:

@@ -41,7 +41,9 @@ def recheck_command(run: Run, findings: tuple[Finding, ...] | None = None) -> st
         options += ["--split", str(*splits)]
     if run.depth is not Depth.PIPELINE:
         options += ["--depth", run.depth]
-    return command("audit", [run.dataset], [*options, "--changed"], run.site)
+    if run.id:  # or else nothing that is stored says which files were found bad
+        options.append("--changed")
+    return command("audit", [run.dataset], options, run.site)
 
 
 def coverage_text(run: Run) -> str:

@@ -11,6 +11,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from auditor.model.commands import with_options
 from auditor.model.finding import Finding
 from auditor.model.run import Run, SplitResult
 from auditor.model.text import byte_size, duration, moment, printable, shape_text, some
@@ -89,7 +90,8 @@ def _without_repeats(findings: Sequence[Finding]) -> Sequence[Finding]:
     return [each for group in groups for each in ([folded(group)] if len(group) > _REPEATS_SHOWN else group)]
 
 
-def run(result: Run, *, everything: bool = False) -> None:
+def run(result: Run, options: Sequence[str] = (), *, everything: bool = False) -> None:
+    """`options` are for the commands that it suggests."""
     seconds = duration((result.finished_at - result.started_at).total_seconds())
     facts = [result.format, f"{result.depth} depth", seconds, f"run {result.id}" if result.id else None]
     line(
@@ -113,7 +115,7 @@ def run(result: Run, *, everything: bool = False) -> None:
     if len(shown) < len(findings):
         line(
             f"  {len(findings) - len(shown)} more findings: ",
-            f"auditor show {result.id}" if result.id else "use --json",
+            with_options(f"auditor show {result.id}", options) if result.id else "use --json",
         )
     if uncompared := [each.name for each in result.splits if each.expected is None and each.found is not None]:
         line(
@@ -128,7 +130,7 @@ def run(result: Run, *, everything: bool = False) -> None:
         for split in result.splits:
             _details(split)
     if result.status is not Status.PASSED:
-        line("  Once it is mended: ", Text(printable(recheck_command(result)), "bold"))
+        line("  Once it is mended: ", Text(printable(with_options(recheck_command(result), options)), "bold"))
 
 
 def _how_it_was_read(result: Run) -> Iterator[str]:

@@ -109,6 +109,81 @@ def test_damage_found_under_the_bare_path_is_not_passed_under_the_name(lab, data
     assert "file_corrupt" in codes(lab.audit(changed=True))
 
 
+def test_other_bytes_that_another_entry_of_the_path_found_are_read_once(lab, data):
+    path = write(data / "train.csv", "a,b\n1,2\n3,4\n")
+    lab.register_all({"toy": {"changes": "allow"}, "strict": {}})
+    lab.audit()
+    lab.audit(name="strict")
+    overwrite(path, 4, b"9")
+    theirs = lab.audit(name="strict")
+    assert "has read other bytes in train.csv" in lab.gate().reason
+    assert lab.audit(changed=True).fingerprint == theirs.fingerprint
+    assert lab.gate().go
+    assert files_read(lab.audit(changed=True)) == 0
+
+
+def test_the_command_that_an_unrecorded_run_prints_finds_the_damage_again(lab, data):
+    paths = shards(data)
+    lab.register()
+    lab.audit()
+    flip(paths[0], 99)
+    recheck = lab.run("audit", "toy", "--depth", "scan", "--no-record", code=1).stdout.split("mended: auditor ")[1]
+    assert "file_corrupt" in lab.run(*shlex.split(recheck), code=1).stdout
+
+
+@pytest.mark.parametrize("command", [("audit", "toy", "--depth", "scan"), ("show", "toy")], ids=lambda each: each[0])
+def test_the_printed_command_names_the_same_registry_and_database(lab, data, command):
+    flip(path := shards(data)[0], 99)
+    lab.register()
+    lab.audit()
+    elsewhere = {"DB": lab.folder / "other.db", "REGISTRY": lab.folder / "other.yaml"}
+    printed = lab.run(*command, "--registry", lab.registry, "--db", lab.location, code=None, **elsewhere).stdout
+    flip(path, 99)
+    lab.run(*shlex.split(printed.split("mended: auditor ")[1]), **elsewhere)
+    assert lab.status() == "passed"
+
+
+def _wrong_row(data):
+    labelled.put(data, {**labelled.images("a.png", "b.png"), "metadata.csv": b"file_name\na.png\nb.png\n"})
+    return data / "metadata.csv", 10, b"c"
+
+
+def _wrong_width(data):
+    labelled.put(data, labelled.coco({"train": 2}))
+    image = next(data.rglob("*.jpg"))
+    at = image.read_bytes().index(b"\xff\xc0") + 8
+    return image, at, bytes([image.read_bytes()[at] - 1])
+
+
+def _leaked_row(data):
+    write(data / "train.csv", "a,b\n1,2\n3,4\n")
+    return write(data / "test.csv", "a,b\n1,5\n"), 6, b"2"
+
+
+def _leaking_row(data):
+    write(data / "test.csv", "a,b\n1,5\n")
+    return write(data / "train.csv", "a,b\n1,2\n3,4\n"), 6, b"5"
+
+
+@pytest.mark.parametrize(
+    ("fault", "code"),
+    [
+        (_wrong_row, "file_missing"),
+        (_wrong_width, "annotation_invalid"),
+        (_leaked_row, "split_overlap"),
+        (_leaking_row, "split_overlap"),
+    ],
+)
+def test_where_two_files_disagree_either_may_be_restored_under_its_old_time(lab, data, fault, code):
+    path, at, wrong = fault(data)
+    right = path.read_bytes()[at : at + 1]
+    overwrite(path, at, wrong)
+    lab.register(duplicates={"max_overlap": 0} if code == "split_overlap" else False)
+    assert codes(lab.audit("pipeline")) == [code]
+    overwrite(path, at, right)
+    assert lab.audit("pipeline", changed=True).status == "passed"
+
+
 def test_a_file_that_could_not_be_read_is_tried_until_it_can(lab, data):
     path = shards(data)[0]
     lab.register()
@@ -310,7 +385,7 @@ class TestDuplicates:
         assert files_read(run) == 6
         again = lab.audit(changed=True)
         assert only(again, "split_overlap") == only(run, "split_overlap")
-        assert files_read(again) == 0
+        assert files_read(again) == 2  # those that the finding names
 
     def test_past_the_limit_a_restored_shard_costs_only_itself(self, lab, data, leak, monkeypatch):
         monkeypatch.setattr(memory, "MAX_STORED_HASH_BYTES", 0)
@@ -343,6 +418,7 @@ class TestAge:
         lab.audit("scan")
         lab.audit("pipeline", changed=True)
         assert lab.gate(max_age="7d").go
+        assert "Another pass has read all of it since" in lab.gate(max_age="7d").reason
         assert not lab.gate(max_age="7d", depth="pipeline").go
 
     def test_a_moment_is_vouched_for_once_every_file_has_been_read_since(self, lab):
