@@ -15,7 +15,7 @@ def same_fingerprint(before: Run | None, after: Run | None) -> bool | None:
 def answer(before: Run | None, after: Run | None, failure_in_between: bool) -> tuple[str, str]:
     """`passed`, `failed` or `unknown`, and why."""
     if not before or not after:
-        lack = "after that time, or some files have not been read since" if before else "before that time"
+        lack = "after that time, or none that passed with every file read since" if before else "before that time"
         return "unknown", f"There is no deep run {lack}."
     if before.status is not after.status:
         return (

@@ -11,7 +11,7 @@ from auditor.model.clock import has_elapsed
 from auditor.model.text import some
 from auditor.recording import retiring
 from auditor.report.alert import compose
-from auditor.store import copies, history, incidents, outbox, queue
+from auditor.store import copies, history, incidents, outbox, queue, reads
 from auditor.store.database import Connection, clock
 from auditor.store.rows import Unsettled
 
@@ -80,7 +80,11 @@ def _case(connection: Connection, incident: Unsettled, event: Event) -> Case:
     run = history.by_ids(connection, [incident.run_id], whole=True).get(incident.run_id) if incident.run_id else None
     run = run and replace(run, dataset=incident.dataset or run.dataset)  # it may have been made under a former name
     depths = copies.depth_rows(connection, incident.copy_id)
-    passes = {depth: row.passed_at for depth, row in depths.items() if row.passed_at}
+    passes = {  # people choose a backup by it, and a pass under a cycle has not read every file that day
+        depth: reads.all_read_since(connection, incident.copy_id, row.passed_at)
+        for depth, row in depths.items()
+        if row.passed_at
+    }
     as_deep = [at for depth, at in passes.items() if not run or depth.covers(run.depth)]
     is_back = event is Event.RECOVERED and IncidentKind(incident.kind).shares_a_cause
     deep = [at for depth, at in passes.items() if depth.deep]

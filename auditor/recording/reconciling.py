@@ -9,7 +9,7 @@ from auditor.model.alert import Extent, IncidentKind
 from auditor.model.problem import Problem
 from auditor.model.run import Run
 from auditor.model.spec import DatasetSpec
-from auditor.model.text import moment, now
+from auditor.model.text import byte_size, moment, now
 from auditor.model.vocabulary import Depth, Status
 from auditor.report.summary import headline
 from auditor.store import copies, daemons, history, incidents, queue, reads
@@ -73,6 +73,9 @@ def _why_overdue(connection: Connection, copy: Copy, spec: DatasetSpec | None) -
     oldest = reads.oldest_of_run(connection, deep_run_id)
     if deep_run_id and oldest and oldest < history.row_of(connection, deep_run_id).finished_at:
         parts.append(f"Some files have not been read since {moment(oldest)}.")
+    for row in queue.unfinished(connection, copy.site):
+        if row.copy_id == copy.id and row.deep and row.bytes_total:
+            parts.append(f"Run {row.id} has read {byte_size(row.bytes_done)} of {byte_size(row.bytes_total)}.")
     if spec:
         parts += shortfalls(spec, reads.workload(connection, copy.id), reads.paces(connection, copy.id), now())
     return " ".join(parts)

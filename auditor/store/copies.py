@@ -60,7 +60,7 @@ def ensure(connection: Connection, spec: DatasetSpec, site: str, *, watching: bo
         copy = at(connection, spec.name, site)
         assert copy
         connection.execute(insert_new(connection, depths), [{"copy_id": copy.id, "depth": depth} for depth in Depth])
-        reads.add_copy(connection, copy.id)
+    reads.add_copy(connection, copy.id)  # a daemon that is yet to be upgraded makes copies without
     if watching or not is_watched(connection, copy):
         update(connection, copy.id, retired=False, watched=watching or (copy.watched and not copy.retired), **values)
     return int(copy.id)

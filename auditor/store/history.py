@@ -189,10 +189,12 @@ def around(connection: Connection, copy_id: int, moment: datetime) -> tuple[Run 
     telling = own.where(runs.c.deep, ~runs.c.partial, runs.c.status != Status.INCONCLUSIVE).limit(1)
     before = connection.execute(telling.where(runs.c.finished_at <= moment).order_by(runs.c.finished_at.desc())).first()
     later = (runs.c.finished_at > moment, runs.c.started_at >= moment)
-    first_read = sa.select(sa.func.min(runs.c.finished_at)).where(runs.c.copy_id == copy_id, runs.c.deep, *later)
-    read_anew = run_reads.c.oldest_read_at >= first_read.correlate(None).scalar_subquery()
-    vouching = telling.join(run_reads).where(*later, read_anew | (runs.c.status == Status.FAILED))
-    after = connection.execute(vouching.order_by(runs.c.finished_at)).first()
+    after = connection.execute(telling.where(*later).order_by(runs.c.finished_at)).first()
+    if after and after.status == Status.PASSED:
+        first_read = sa.select(sa.func.min(runs.c.finished_at)).where(runs.c.copy_id == copy_id, runs.c.deep, *later)
+        read_anew = sa.func.coalesce(run_reads.c.oldest_read_at, runs.c.finished_at) >= connection.scalar(first_read)
+        vouching = telling.outerjoin(run_reads).where(*later, read_anew, runs.c.status == Status.PASSED)
+        after = connection.execute(vouching.order_by(runs.c.finished_at)).first()
     doubt = None
     if before and after:
         between = own.where(runs.c.finished_at.between(before.finished_at, after.finished_at))

@@ -81,6 +81,12 @@ def oldest_of_run(connection: Connection, run_id: int | None) -> datetime | None
     return moment
 
 
+def all_read_since(connection: Connection, copy_id: int, finished_at: datetime) -> datetime:
+    """For the run that finished then."""
+    query = sa.select(run_reads.c.oldest_read_at).join(runs)
+    return connection.scalar(query.where(runs.c.copy_id == copy_id, runs.c.finished_at == finished_at)) or finished_at
+
+
 def least_run_time(connection: Connection, copy_id: int, depth: Depth) -> timedelta:
     """Of the last few scheduled runs, one of which may have read everything or waited out an outage."""
     query = sa.select(runs.c.started_at, runs.c.finished_at).where(

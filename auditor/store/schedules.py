@@ -89,7 +89,7 @@ def _overdue_times(connection: Connection, copy_id: int) -> Iterator[datetime]:
     for depth, row in ((depth, row) for depth, row in rows.items() if row.expression):
         audits = [each for other, each in rows.items() if other.covers(depth) and each.finished_at]
         yield _overdue_after(row, (each.finished_at for each in audits))
-        if not depth.deep:
+        if depth not in cycles:
             continue
         cycle, since = cycles[depth].cycle, cycles[depth].cycle_since or row.since
         oldest = (

@@ -22,7 +22,8 @@ from tests.support.damage import cut, flip, overwrite
 from tests.support.executors import InProcess
 from tests.support.lab import codes, files, files_read, found, levels, only
 from tests.support.needs import without_privileges
-from tests.support.timelines import incidents, set_back
+from tests.support.servers import body
+from tests.support.timelines import TEAM, incidents, mail_number, set_back
 from tests.support.writers import FEATURES, framed, picture, records, shards, write
 
 
@@ -420,6 +421,23 @@ class TestAge:
         assert lab.gate(max_age="7d").go
         assert "Another pass has read all of it since" in lab.gate(max_age="7d").reason
         assert not lab.gate(max_age="7d", depth="pipeline").go
+
+    def test_an_alert_says_when_every_file_was_last_good(self, lab, data, mailbox):
+        lab.register(notify=TEAM)
+        passed = lab.audit("pipeline", changed=True)
+        flip(next(data.iterdir()), 99)
+        lab.run("audit", "toy", "--notify", code=1, SMTP_URL=mailbox.url)
+        assert f"Last good: {passed.oldest_read_at:%Y-%m-%d %H:%M}" in body(mail_number(mailbox, 1))
+
+    def test_a_moment_between_two_failures_with_a_pass_between_is_unknown(self, lab, data):
+        flip(path := next(data.iterdir()), 99)
+        lab.audit("scan")
+        moment = now().isoformat()
+        flip(path, 99)
+        lab.audit("pipeline", changed=True)
+        flip(path, 99)
+        lab.audit("scan")
+        assert lab.json("status", "toy", "--at", moment)["status"] == "unknown"
 
     def test_a_moment_is_vouched_for_once_every_file_has_been_read_since(self, lab):
         moment = now().isoformat()

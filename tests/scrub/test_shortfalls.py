@@ -71,6 +71,7 @@ def test_a_run_that_never_ends_gets_its_reason_into_the_overdue_alert(lab, data,
     text = " ".join(body(mail_number(mailbox, 1)).split())
     assert "`window` is open for 2 h, but the shard train-00000-of-00002 (100.0 kB) takes 5.8 d" in text
     assert "200.0 kB take 11.6 d" in text
+    assert "Run 1 has read" in text
 
 
 def test_discovery_proposes_a_cycle_for_a_large_dataset_and_does_not_read_it(lab, data):
