@@ -55,7 +55,7 @@ def audit_once(
             with database.write() as connection:
                 succession.by_command(connection, site, [spec])
                 audit.reference = reference_for(connection, spec, site)
-                audit.recall = None  # the failures that it has taken over may name files
+                audit.recall = recalling.for_command(connection, spec, site, depth) if changed else None
     except StoreError as error:
         return audit.run().run, error
     audit.is_recorded = record

@@ -12,7 +12,7 @@ from auditor.model.spec import DatasetSpec
 from auditor.model.text import now, storable
 from auditor.model.vocabulary import Status
 from auditor.recording import copy_status, retiring
-from auditor.store import baselines, copies, history, incidents
+from auditor.store import baselines, copies, history, incidents, shard_results
 from auditor.store.database import Connection
 from auditor.store.rows import Baseline, Copy
 
@@ -111,11 +111,12 @@ def _heritage(connection: Connection, heir: DatasetSpec, holder: _Holder, *, has
 
 
 def hand_over(connection: Connection, heritage: Heritage, *, former_leaves: bool) -> None:
-    """Copies the baseline and the open failures. An entry that leaves gives up its incident and its pause too."""
+    """Copies the baseline, stored results and open failures. An entry that leaves gives up its incident and pause."""
     former = heritage.former
     heir = copies.locked(connection, copies.ensure(connection, heritage.heir, former.site))
     if heritage.baseline:
         baselines.inherit(connection, heir.id, heritage.baseline.id)
+    shard_results.inherit(connection, heir.id, former.id)
     own = copies.problems_of(heir) if heritage.has_moved else not_checked_since(connection, heir, former)
     if problems := list(dict.fromkeys([*own, *heritage.failures])):
         copy_status.update(connection, heir, history.run(connection, problems[-1].run_id), (), problems)

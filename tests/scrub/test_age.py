@@ -1,6 +1,5 @@
 """How old a pass is, where not every file was read."""
 
-
 import pytest
 
 from auditor.model.text import now

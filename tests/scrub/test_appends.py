@@ -1,6 +1,5 @@
 """An append costs what was appended."""
 
-
 import pytest
 
 from tests.support import stores

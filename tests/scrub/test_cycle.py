@@ -204,3 +204,18 @@ def test_a_cycle_as_people_write_it(lab, written, days):
 def test_a_cycle_in_months_is_refused_with_the_remedy(lab, written):
     lab.register(cycle=written)
     assert "Write days, as in 30d" in lab.run("registry", "check", code=2).stderr
+
+
+def test_a_new_name_takes_over_the_stored_results_and_what_was_found_bad(any_lab):
+    lab, paths = any_lab, shards(any_lab.data)
+    entry = {"cycle": "30d", "schedule": {"scan": "0 0 1 * *", "stat": "every 1h"}}
+    lab.register(**entry)
+    lab.audit()
+    flip(paths[1], 99)
+    lab.audit()
+    with calendar_of(lab) as calendar:
+        calendar.start_a_daemon()
+        flip(paths[1], 99)
+        lab.register_all({"renamed": entry})
+        assert calendar.start_a_daemon() == [paths[1].name]
+    assert lab.status("renamed") == "passed"
