@@ -43,10 +43,15 @@ def _follow_the_edit(connection: Connection, copy_id: int, spec: DatasetSpec, be
         incidents.remind(connection, copy_id, clock(connection) - REMINDER_AFTER)
 
 
-def queue_deep_run(connection: Connection, copy_id: int, spec: DatasetSpec | None) -> int:
+def deep_depth(connection: Connection, copy_id: int, spec: DatasetSpec | None) -> Depth:
     """As deep as the schedule goes, or else as the last deep run went, and deep enough to settle what is open."""
     depths = [depth for depth in (spec.schedule if spec else ()) if depth.deep]
     if not depths and (run_id := copies.latest_run_id(connection, copy_id, Depth.SCAN)):
         depths = [Depth(history.row_of(connection, run_id).depth)]
     depths += [problem.depth for problem in copies.problems_of(copies.locked(connection, copy_id))]
-    return queue.enqueue(connection, copy_id, max((Depth.SCAN, *depths), key=lambda depth: depth.rank), "change")
+    return max((Depth.SCAN, *depths), key=lambda depth: depth.rank)
+
+
+def queue_deep_run(connection: Connection, copy_id: int, spec: DatasetSpec | None) -> int:
+    """It reads what has changed."""
+    return queue.enqueue(connection, copy_id, deep_depth(connection, copy_id, spec), "change")

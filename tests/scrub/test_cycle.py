@@ -19,7 +19,7 @@ from tests.support.damage import flip
 from tests.support.needs import eventually
 from tests.support.servers import body
 from tests.support.timelines import TEAM, incidents, mail_number
-from tests.support.writers import NOISE, records, shards
+from tests.support.writers import NOISE, example, framed, picture, records, shards, write
 
 START = datetime(2027, 1, 4, 2, tzinfo=UTC)
 
@@ -219,3 +219,16 @@ def test_a_new_name_takes_over_the_stored_results_and_what_was_found_bad(any_lab
         lab.register_all({"renamed": entry})
         assert calendar.start_a_daemon() == [paths[1].name]
     assert lab.status("renamed") == "passed"
+
+
+def test_a_change_that_a_scan_saw_first_is_still_decoded(lab, data):
+    shards(data, prefix="train.tfrecord")
+    lab.register(changes="append", schedule={"stat": "every 1h", "pipeline": "every 7d"})
+    with calendar_of(lab) as calendar:
+        calendar.start_a_daemon()
+        for image, status in ((picture()[:-30], "failed"), (picture(), "passed")):
+            write(data / "train-more.tfrecord", framed([example(image=image, label=1)]))
+            assert lab.audit("scan", changed=True).status == "passed"
+            calendar.turn(hours=1)
+            assert set(calendar.start_a_daemon()) == {"train-more.tfrecord"}
+            assert lab.status() == status
