@@ -1,7 +1,7 @@
 """Audits datasets one after another on one set of workers, and reports them."""
 
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -10,8 +10,10 @@ import click
 from auditor.cli import options
 from auditor.config import settings
 from auditor.engine.pool import Pool
+from auditor.model.errors import StoreError
 from auditor.model.run import Run
 from auditor.model.spec import DatasetSpec
+from auditor.model.text import storable
 from auditor.model.vocabulary import Depth, Status, worst
 
 if TYPE_CHECKING:
@@ -24,6 +26,15 @@ def _decodes_on_every_core(spec: DatasetSpec) -> bool:
 
     stated = FORMATS.built_in.get(spec.format or "")
     return bool(stated and not stated.traits.medium)
+
+
+def _open_failure(database: "Database", run: Run) -> Run | None:
+    from auditor.recording.copy_status import open_failure
+
+    with suppress(StoreError), database.read() as connection:
+        failed = open_failure(connection, run.dataset, run.site)
+        return failed if failed and failed.path == storable(run.path) else None  # a finding tells of another path's
+    return None
 
 
 @dataclass
@@ -72,6 +83,8 @@ class Session:
                 from auditor.report import terminal
 
                 terminal.run(run, self.given)
+                if database and run.id and run.status is Status.PASSED and (failed := _open_failure(database, run)):
+                    terminal.still_failed(failed, self.given)
                 click.echo(nl=len(specs) > 1)
             if error:
                 self.fail(f"the result for {spec.name} was not recorded: {error}")

@@ -8,6 +8,7 @@ from enum import StrEnum
 from typing import Any
 
 from auditor.model.run import Run
+from auditor.model.vocabulary import Depth
 
 
 class IncidentKind(StrEnum):
@@ -70,6 +71,7 @@ class Case:
     news: News | None = None
     resolution: str | None = None
     remaining: tuple[IncidentKind, str] | None = None  # the kind and summary of what is still open at a recovery
+    recheck_depth: Depth | None = None  # where a deeper run than this one has failed too, or is about to
 
 
 @dataclass(frozen=True)

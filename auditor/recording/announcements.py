@@ -9,6 +9,7 @@ from auditor.judge.announcing import REMINDER_AFTER, IncidentState, after_tellin
 from auditor.model.alert import Alerting, Case, Envelope, Event, IncidentKind, News
 from auditor.model.clock import has_elapsed
 from auditor.model.text import some
+from auditor.model.vocabulary import Depth, Status
 from auditor.recording import retiring
 from auditor.report.alert import compose
 from auditor.store import copies, history, incidents, outbox, queue, reads
@@ -99,7 +100,14 @@ def _case(connection: Connection, incident: Unsettled, event: Event) -> Case:
         news=_news(incident) if event is Event.CHANGED else None,
         resolution=incidents.resolution_of(connection, incident.id) if event is Event.RECOVERED else None,
         remaining=incidents.worst_open(connection, incident.copy_id) if is_back else None,
+        recheck_depth=_deepest(connection, incident.copy_id) if incident.kind == IncidentKind.FAILURE else None,
     )
+
+
+def _deepest(connection: Connection, copy_id: int) -> Depth | None:
+    problems = copies.problems_of(copies.by_id(connection, copy_id))
+    failed = (each.depth for each in problems if each.status is Status.FAILED)
+    return max((*failed, *queue.pending_depths(connection, copy_id)), key=lambda each: each.rank, default=None)
 
 
 def _send(

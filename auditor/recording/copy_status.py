@@ -1,6 +1,7 @@
 """The status of a copy follows from its open problems."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from auditor.judge import open_failures
@@ -27,3 +28,10 @@ def update(connection: Connection, copy: Copy, run: Run, only_splits: Sequence[s
     if run.depth.deep and not only_splits and run.status is not Status.INCONCLUSIVE:
         values["fingerprint"] = run.fingerprint
     copies.update(connection, copy.id, problems=to_plain(problems), **values)
+
+
+def open_failure(connection: Connection, dataset: str, site: str) -> Run | None:
+    """The run whose failure speaks for the copy."""
+    copy = copies.at(connection, dataset, site)
+    leading = open_failures.leading(copies.problems_of(copy), Status.FAILED) if copy else None
+    return replace(history.run(connection, leading.run_id), dataset=dataset) if leading else None

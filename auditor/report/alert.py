@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -83,7 +84,9 @@ def _described(case: Case, kind: IncidentKind, event: Event, envelope: Envelope,
         steps.append(_step(f"{len(groups) - most} more findings", f"auditor show {run.id}", envelope))
     if not is_over:
         check = "auditor doctor" if case.dataset else "auditor registry check"
-        steps.append(_step("Check again", recheck_command(run, findings) if run else check, envelope))
+        if run:
+            check = recheck_command(replace(run, depth=case.recheck_depth or run.depth), findings)
+        steps.append(_step("Check again", check, envelope))
         steps.append(_step("Stop the reminders", f"auditor ack {case.incident_id}", envelope))
     lead = f"Resolved. It was open since {moment(case.opened_at)}, for:" if is_over else ""
     return {

@@ -133,6 +133,15 @@ def run(result: Run, options: Sequence[str] = (), *, everything: bool = False) -
         line("  Once it is mended: ", Text(printable(with_options(recheck_command(result), options)), "bold"))
 
 
+def still_failed(failed: Run, options: Sequence[str]) -> None:
+    """For the end of a pass that did not check enough to settle it."""
+    recheck = printable(with_options(recheck_command(failed), options))
+    line(
+        f"  The failure of run {failed.id}, at {failed.depth} depth, is still open. To settle it: ",
+        Text(recheck, "bold"),
+    )
+
+
 def _how_it_was_read(result: Run) -> Iterator[str]:
     if result.detection:
         yield result.detection

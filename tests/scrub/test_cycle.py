@@ -1,6 +1,7 @@
 """`cycle`: each scheduled run reads a share, oldest first."""
 
 import random
+import re
 from collections import Counter
 from datetime import UTC, datetime, time, timedelta
 
@@ -232,3 +233,21 @@ def test_a_change_that_a_scan_saw_first_is_still_decoded(lab, data):
             calendar.turn(hours=1)
             assert set(calendar.start_a_daemon()) == {"train-more.tfrecord"}
             assert lab.status() == status
+
+
+def test_the_mail_of_a_failed_stat_has_a_command_that_settles_the_deep_run_too(lab, data, mailbox):
+    path = shards(data)[0]
+    lab.register(schedule={"stat": "every 1s", "scan": "every 7d"}, notify=TEAM)
+    daemon = lab.serve(SMTP_URL=mailbox.url)
+    eventually(lambda: lab.finished(depth="scan"))
+    aside = path.rename(lab.folder / "aside")
+    text = body(mail_number(mailbox, 1))
+    eventually(lambda: lab.finished(depth="scan", status="failed"))
+    daemon.kill()
+    aside.rename(path)
+    assert (
+        "is still open. To settle it: auditor audit toy --depth scan"
+        in lab.run("audit", "toy", "--depth", "stat").stdout
+    )
+    assert "still open" not in lab.run(*re.search(r"auditor (audit .*)", text)[1].split()).stdout
+    assert incidents(lab) == [("toy", "resolved")]
