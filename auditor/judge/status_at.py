@@ -1,6 +1,7 @@
 """Was the data fine at some moment? Only the runs on both sides of it can say."""
 
 from auditor.model.run import Run
+from auditor.model.text import moment
 from auditor.model.vocabulary import Status
 
 
@@ -18,10 +19,10 @@ def answer(before: Run | None, after: Run | None, failure_in_between: bool) -> t
         lack = "after that time, or none that passed with every file read since" if before else "before that time"
         return "unknown", f"There is no deep run {lack}."
     if before.status is not after.status:
-        return (
-            "unknown",
-            f"The run before {before.status} and the run after {after.status}; the change lies somewhere between.",
-        )
+        when = "somewhere between"
+        if before.status is Status.PASSED and before.oldest_read_at not in (None, before.finished_at):
+            when = f"after {moment(before.oldest_read_at)}, since the first had not read every file again"
+        return "unknown", f"The run before {before.status} and the run after {after.status}; the change lies {when}."
     if before.status is Status.FAILED:
         return "failed", "The runs on both sides failed."
     if failure_in_between:

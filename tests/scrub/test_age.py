@@ -49,6 +49,12 @@ class TestAge:
         lab.audit("scan")
         assert lab.json("status", "toy", "--at", moment)["status"] == "unknown"
 
+    def test_rot_may_be_older_than_the_last_pass(self, lab, data):
+        flip(next(data.iterdir()), 99)
+        passed, moment = lab.audit("pipeline", changed=True), now().isoformat()
+        lab.audit("pipeline")
+        assert f"lies after {passed.oldest_read_at:%Y-%m-%d}" in lab.json("status", "toy", "--at", moment)["reason"]
+
     def test_a_moment_is_vouched_for_once_every_file_has_been_read_since(self, lab):
         moment = now().isoformat()
         lab.audit("pipeline", changed=True)
