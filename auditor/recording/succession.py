@@ -111,12 +111,14 @@ def _heritage(connection: Connection, heir: DatasetSpec, holder: _Holder, *, has
 
 
 def hand_over(connection: Connection, heritage: Heritage, *, former_leaves: bool) -> None:
-    """Copies the baseline, stored results and open failures. An entry that leaves gives up its incident and pause."""
+    """Copies the baseline and the open failures. An entry that leaves gives up its incident and its pause too."""
     former = heritage.former
     heir = copies.locked(connection, copies.ensure(connection, heritage.heir, former.site))
     if heritage.baseline:
         baselines.inherit(connection, heir.id, heritage.baseline.id)
-    shard_results.inherit(connection, heir.id, former.id)
+    shard_results.clear(connection, heir.id)
+    if heritage.heir.cycle:  # any other entry can afford a first run that reads everything
+        shard_results.inherit(connection, heir.id, former.id)
     own = copies.problems_of(heir) if heritage.has_moved else not_checked_since(connection, heir, former)
     if problems := list(dict.fromkeys([*own, *heritage.failures])):
         copy_status.update(connection, heir, history.run(connection, problems[-1].run_id), (), problems)

@@ -74,9 +74,12 @@ def apply(connection: Connection, copy_id: int, run: Run, changes: ResultChanges
         connection.execute(sa.insert(shard_results), rows)
 
 
+def clear(connection: Connection, copy_id: int) -> None:
+    connection.execute(sa.delete(shard_results).where(_COLUMNS.copy_id == copy_id))
+
+
 def inherit(connection: Connection, copy_id: int, former_id: int) -> None:
     """Their terms say whether they hold for the heir."""
-    connection.execute(sa.delete(shard_results).where(_COLUMNS.copy_id == copy_id))
     others = [each for each in _COLUMNS if each is not _COLUMNS.copy_id]
     rows = sa.select(sa.literal(copy_id), *others).where(_COLUMNS.copy_id == former_id)
     connection.execute(sa.insert(shard_results).from_select([_COLUMNS.copy_id, *others], rows))

@@ -222,6 +222,17 @@ def test_a_new_name_takes_over_the_stored_results_and_what_was_found_bad(any_lab
     assert lab.status("renamed") == "passed"
 
 
+def test_without_a_cycle_a_name_that_returns_reads_everything_again(lab, data):
+    path = shards(data)[0]
+    lab.register()
+    lab.audit()
+    lab.register_all({"interim": {}})
+    lab.audit(name="interim")
+    flip(path, 99)
+    lab.register()
+    assert lab.audit(changed=True).status == "failed"
+
+
 def test_a_change_that_a_scan_saw_first_is_still_decoded(lab, data):
     shards(data, prefix="train.tfrecord")
     lab.register(changes="append", schedule={"stat": "every 1h", "pipeline": "every 7d"})
