@@ -112,6 +112,18 @@ def test_an_external_link_gives_the_other_files_array_and_must_exist(lab, data):
     assert files(lab.check("scan"), "file_missing") == ["../elsewhere/b.h5"]
 
 
+@pytest.mark.parametrize("how", [{}, {"chunks": (4, 500), "compression": "gzip"}])
+@pytest.mark.parametrize("user_block", [0, 1024])
+def test_a_linked_array_may_be_larger_than_the_file_that_links_to_it(lab, data, how, user_block):
+    with h5py.File(lab.folder / "source.h5", "w", userblock_size=user_block) as file:
+        file.create_dataset("x", data=noise(12, 500), **how)
+    data.mkdir(exist_ok=True)
+    with h5py.File(data / "train.h5", "w", userblock_size=user_block) as file:
+        file["x"], file["y"] = h5py.ExternalLink("../source.h5", "/x"), np.arange(12)
+    run = lab.check("scan")
+    assert (run.findings, found(run)) == ((), {"train": 12})
+
+
 def test_a_soft_link_must_lead_somewhere(lab, data):
     with h5py.File(hdf5(data / "a.h5"), "a") as file:
         file["y"] = h5py.SoftLink("/labels")

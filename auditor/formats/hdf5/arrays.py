@@ -22,6 +22,11 @@ _INSTALL = "Install dataset-auditor's `hdf5` extra, which has the usual filters.
 _UNWRITTEN = "Loaders get the fill value there. Check that its writer finished."
 
 
+def _size_of_holder(array: Any) -> int:
+    """Behind a link, that is another file than the one being read."""
+    return int(h5py.h5i.get_file_id(array.id).get_filesize())
+
+
 class _Source:
     def __init__(self, reading: Reading, file: Entry, name: str, array: Any) -> None:
         self._reading, self._file, self._name, self._array = reading, file, name, array
@@ -38,7 +43,7 @@ class _Source:
         self._reading.damaged(self._file.name, damage)
 
     def _require_inside(self, start: int, size: int) -> None:
-        if start + size > self._file.size:
+        if start + size > _size_of_holder(self._array):
             raise Damage(Code.FILE_CORRUPT, f"places values of `{self._name}` past its own end, at byte {start}.")
 
     def check_plain_storage(self) -> bool:
@@ -112,7 +117,7 @@ def chunked_of(reading: Reading, file: Entry, name: str, array: Any) -> Chunked:
         return _undecoded(reading, nothing, "is of a type that NumPy lacks")
     source = _Source(reading, file, name, array)
     varies = dtype.hasobject
-    item_bytes = max(_LEAST_FOR_A_VALUE, file.size // max(1, array.size)) if varies else dtype.itemsize
+    item_bytes = max(_LEAST_FOR_A_VALUE, _size_of_holder(array) // max(1, array.size)) if varies else dtype.itemsize
     chunks = stored_chunks if filters and stored_chunks and not varies else (1,) * len(shape)
     made = Chunked(name, file.name, shape, dtype, chunks, item_bytes, source.read, source.blame)
     if is_outside:
