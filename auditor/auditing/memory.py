@@ -13,7 +13,7 @@ from auditor.judge.evidence import Evidence
 from auditor.judge.expectations import expectations_of
 from auditor.model.clock import is_future
 from auditor.model.limits import MAX_STORED_HASH_BYTES
-from auditor.model.observation import Repeats
+from auditor.model.observation import Observation, Repeats
 from auditor.model.packed import column
 from auditor.model.plan import Entry
 from auditor.model.recall import Recall, ResultChanges, ShardResult
@@ -31,6 +31,7 @@ class Memory:
         spec, self._plan, self._recall = evidence.spec, evidence.plan, recall
         self._is_whole = evidence.depth.deep and not evidence.only_splits
         self._setting = (self._plan.reader_version, expectations_of(spec, today), spec.shown_path)
+        self._digests_of_metadata = {state.name: state.digest for state in self._plan.metadata if state.digest}
         self._jobs: dict[str, Job] = {}
         self._hashes: dict[str, bytes] = {}
         self._repeats: ShardResult | None = None
@@ -56,8 +57,15 @@ class Memory:
         for job in jobs:
             if (result := stored.get(job.key)) and result.read_at:
                 seen = shard_results.unpacked_observation(result.data, result.read_at)
-                if not seen.consulted or self._steady_files.issuperset(seen.consulted):
+                if self._agrees_with_the_plan(seen):
                     job.seen = seen
+
+    def _agrees_with_the_plan(self, seen: Observation) -> bool:
+        """Planning reads metadata in every run, so a change in that shows before it is due."""
+        if seen.consulted and not self._steady_files.issuperset(seen.consulted):
+            return False
+        known = self._digests_of_metadata
+        return not known or all(known.get(each.name, each.digest) == each.digest for each in seen.files)
 
     def _still_holding(self, jobs: Iterable[Job]) -> dict[str, ShardResult]:
         """One that is dated in the future has no known age."""

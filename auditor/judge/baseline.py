@@ -110,7 +110,8 @@ def _outside(
         states = [each for each in gone if each.name not in renamed]
         for state in after:
             old = known.get(state.name)
-            states.append(old if old and old.digest and not (may_change and state.digest) else state)
+            is_rewritten = may_change and state.digest and old and old[:3] != state[:3]
+            states.append(old if old and old.digest and not is_rewritten else state)
         return tuple(sorted(states))
 
     return group(baseline.supporting, now.supporting, append), group(baseline.strays, now.strays, False)

@@ -60,6 +60,7 @@ class Comparison:
     def __init__(self, evidence: Evidence, baseline: Snapshot, snapshot: Snapshot) -> None:
         self._plan, self._baseline, self._snapshot = evidence.plan, baseline, snapshot
         self._append = evidence.spec.changes == "append"
+        self._seen_outside = evidence.outside.values()
 
     @cached_property
     def _listed(self) -> Collection[str]:
@@ -108,10 +109,13 @@ class Comparison:
     def outside_splits(self) -> Iterator[Finding]:
         found = changes(self._baseline.outside(), self._snapshot.outside(), by_content=False)  # code opens them by name
         strays = {state.name for state in (*self._baseline.strays, *self._snapshot.strays)}
+        # Not the digests that planning takes: a writer may have come between the listing and that read.
+        read = {state.name for seen in self._seen_outside for state in seen.files} if found.changed else set()
         for old, new in found.changed:
             if not old.digest and new.size > old.size:  # it may have been listed while it was being written
                 continue
-            if new.name in strays or not self._append:
+            is_rot = old[:3] == new[:3] and new.name in read
+            if new.name in strays or is_rot or not self._append:
                 yield _changed(old, new, _ADVICE_OR_IGNORE)
             elif not new.size:
                 yield finding(

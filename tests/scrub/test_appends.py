@@ -3,8 +3,9 @@
 import pytest
 
 from tests.support import stores
+from tests.support.damage import flip
 from tests.support.lab import codes, files_read, found
-from tests.support.writers import picture, write
+from tests.support.writers import picture, shards, write
 
 
 def test_one_new_image_among_thousands_costs_a_bucket_or_two(lab, data):
@@ -58,3 +59,31 @@ def test_a_lance_table_whose_schema_alone_has_changed_is_read_again(lab, data):
     assert lab.audit("pipeline").status == "passed"
     table.drop_columns(["extra"])
     assert codes(lab.audit("pipeline", changed=True)) == ["schema_mismatch"]
+
+
+def test_a_supporting_file_may_be_rewritten_but_not_rot(lab, data):
+    shards(data)
+    vocabulary = write(data / "vocab.txt", "cat\n")
+    lab.register(changes="append")
+    lab.audit()
+    write(vocabulary, "dog\n")
+    assert lab.audit().findings == ()
+    flip(vocabulary, 0, 1)
+    assert codes(lab.audit()) == ["file_changed"]
+    flip(vocabulary, 0, 1)
+    assert lab.audit(changed=True).findings == ()
+
+
+@pytest.mark.parametrize("changes", ["append", "forbid"])
+def test_rot_in_a_shape_is_no_growth(lab, data, changes):
+    stores.zarr_store(data, {"x": stores.noise(10, 16)}, rows=4)
+    metadata = data / "x/zarr.json"
+    last_digit = metadata.read_bytes().index(b"10") + 1
+    lab.register(changes=changes)
+    lab.audit()
+    flip(metadata, last_digit, 1)
+    lab.audit("stat")
+    run = lab.audit(changed=True)
+    assert ("file_changed", "x/zarr.json") in [(each.code, each.file) for each in run.findings]
+    flip(metadata, last_digit, 1)
+    assert lab.audit(changed=True).findings == ()
