@@ -29,11 +29,14 @@ def _decodes_on_every_core(spec: DatasetSpec) -> bool:
 
 
 def _open_failure(database: "Database", run: Run) -> Run | None:
+    """One that this run has not settled, and that its own re-check would not."""
     from auditor.recording.copy_status import open_failure
 
     with suppress(StoreError), database.read() as connection:
         failed = open_failure(connection, run.dataset, run.site)
-        return failed if failed and failed.path == storable(run.path) else None  # a finding tells of another path's
+        is_here = failed and failed.path == storable(run.path)  # a finding tells of another path's
+        if failed and is_here and (run.status is Status.PASSED or not run.depth.covers(failed.depth)):
+            return failed
     return None
 
 
@@ -83,7 +86,7 @@ class Session:
                 from auditor.report import terminal
 
                 terminal.run(run, self.given)
-                if database and run.id and run.status is Status.PASSED and (failed := _open_failure(database, run)):
+                if database and run.id and (failed := _open_failure(database, run)):
                     terminal.still_failed(failed, self.given)
                 click.echo(nl=len(specs) > 1)
             if error:

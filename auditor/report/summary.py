@@ -8,7 +8,7 @@ from auditor.model.coverage import Level
 from auditor.model.finding import Finding, unadvised
 from auditor.model.run import Run
 from auditor.model.text import brief, byte_size, moment, plural, some
-from auditor.model.vocabulary import Code, Depth, Severity, Status
+from auditor.model.vocabulary import FACTORY, Code, Depth, Severity, Status
 
 _LEVELS = {
     Level.DECODED: "decoded",
@@ -33,11 +33,12 @@ def headline(run: Run, status: Status) -> str:
 
 
 def recheck_command(run: Run, findings: tuple[Finding, ...] | None = None) -> str:
-    """Narrowed to one split where that is enough to settle the matter."""
+    """Of all splits where their results are stored, since the gate needs that. Otherwise of one, if that will do."""
     serious = [each for each in findings or run.findings if each.severity in (Severity.ERROR, Severity.BLOCKED)]
     splits = {None if each.code is Code.SPLIT_OVERLAP else each.split for each in serious}
     options = []
-    if len(splits) == 1 and None not in splits and len(run.splits) > 1 and str(*splits).isprintable():
+    is_of_one_split = len(splits) == 1 and None not in splits and len(run.splits) > 1 and str(*splits).isprintable()
+    if is_of_one_split and (not run.id or run.format == FACTORY):
         options += ["--split", str(*splits)]
     if run.depth is not Depth.PIPELINE:
         options += ["--depth", run.depth]

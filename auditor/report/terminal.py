@@ -134,7 +134,7 @@ def run(result: Run, options: Sequence[str] = (), *, everything: bool = False) -
 
 
 def still_failed(failed: Run, options: Sequence[str]) -> None:
-    """For the end of a pass that did not check enough to settle it."""
+    """For the end of a run that did not check enough to settle it."""
     recheck = printable(with_options(recheck_command(failed), options))
     line(
         f"  The failure of run {failed.id}, at {failed.depth} depth, is still open. To settle it: ",

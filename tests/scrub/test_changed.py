@@ -226,3 +226,31 @@ def test_a_pruned_history_keeps_what_the_latest_run_shares_with_older_ones(any_l
     lab.run("db", "prune", "--older-than", "1ms")
     assert lab.json("show", run.id)["splits"][0]["profile"] == run.splits[0].profile
     assert files_read(lab.audit("pipeline", changed=True)) == 0
+
+
+def printed_command(lab, *words):
+    return shlex.split(lab.run("audit", "toy", *words, code=1).stdout.rpartition(": auditor ")[2])
+
+
+def test_the_printed_command_opens_the_gate_and_reads_no_other_split(lab, data):
+    path = shards(data)[0]
+    shards(data, records(8), prefix="test")
+    lab.register()
+    lab.audit()
+    flip(path, 99)
+    command = printed_command(lab, "--depth", "scan")
+    flip(path, 99)
+    assert "1 file parsed" in lab.run(*command).stdout
+    assert lab.gate().go
+
+
+def test_a_failed_scan_names_the_deeper_failure_that_is_open_too(lab, data):
+    path = shards(data)[0]
+    lab.register()
+    lab.audit("pipeline")
+    flip(path, 99)
+    lab.audit("pipeline")
+    command = printed_command(lab, "--depth", "scan")
+    flip(path, 99)
+    lab.run(*command)
+    assert incidents(lab) == [("toy", "resolved")]
