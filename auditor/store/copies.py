@@ -12,7 +12,7 @@ from auditor.model.errors import UsageError
 from auditor.model.plain import from_plain
 from auditor.model.problem import Problem
 from auditor.model.spec import DatasetSpec
-from auditor.model.text import some, suggestion
+from auditor.model.text import some, storable, suggestion
 from auditor.model.vocabulary import Depth, Status
 from auditor.store import reads
 from auditor.store.daemons import by_site
@@ -62,6 +62,8 @@ def ensure(connection: Connection, spec: DatasetSpec, site: str, *, watching: bo
         connection.execute(insert_new(connection, depths), [{"copy_id": copy.id, "depth": depth} for depth in Depth])
     reads.add_copy(connection, copy.id)  # a daemon that is yet to be upgraded makes copies without
     if watching or not is_watched(connection, copy):
+        if copy.path != storable(spec.shown_path):
+            reads.forget_the_place(connection, copy.id)
         update(connection, copy.id, retired=False, watched=watching or (copy.watched and not copy.retired), **values)
     return int(copy.id)
 

@@ -23,6 +23,13 @@ def add_copy(connection: Connection, copy_id: int) -> None:
     connection.execute(insert_new(connection, depth_reads), rows)
 
 
+def forget_the_place(connection: Connection, copy_id: int) -> None:
+    """What was listed and read at one path says nothing of another."""
+    unknown = dict.fromkeys(("files", "bytes", "unguarded_files", "unguarded_bytes"))
+    connection.execute(sa.update(holdings).where(holdings.c.copy_id == copy_id).values(unknown))
+    connection.execute(sa.update(depth_reads).where(depth_reads.c.copy_id == copy_id).values(oldest_read_at=None))
+
+
 def _update(connection: Connection, copy_id: int, depth: Depth, **values: Any) -> None:
     own = sa.update(depth_reads).where(depth_reads.c.copy_id == copy_id, depth_reads.c.depth == depth)
     connection.execute(own.values(values))

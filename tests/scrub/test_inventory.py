@@ -100,3 +100,14 @@ def test_what_cannot_be_listed_is_said(lab, data):
     report = lab.json("coverage", data, prefix=without_privileges() or ["env"], code=3)
     assert report["errors"] == [f"{data}/locked cannot be listed: Permission denied."]
     assert "cannot be listed" in lab.run("coverage", data / "absent", code=2).stderr
+
+
+def test_data_at_a_new_path_has_not_been_read(any_lab):
+    lab = any_lab
+    shards(lab.data)
+    shards(lab.folder / "moved")
+    lab.register()
+    lab.audit()
+    lab.register(path="moved")
+    lab.audit("stat")
+    assert lab.sql("SELECT files, oldest_read_at FROM dataset_coverage") == [(4, None)]
