@@ -3,7 +3,11 @@
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
+import psycopg
+
+from auditor.daemon import runner
 from auditor.model import text
 from tests.benchmarks import workloads
 from tests.benchmarks.measure import MB, Figure, audit, best, run_command
@@ -107,23 +111,32 @@ def _size(lab):
     return sum(path.stat().st_size for path in lab.database.file.parent.iterdir())
 
 
+def _vacuum_checkpoints(lab):
+    """Autovacuum would, in the day between two runs. Here the next follows within a second."""
+    if not lab.database.file:
+        with psycopg.connect(lab.location, autocommit=True) as connection:
+            connection.execute("VACUUM checkpoints")
+
+
+@patch.object(runner, "_RENEW_SECONDS", 0.1)  # so that these short runs write checkpoints, as real ones do
+def _growth_in_1000_days(lab, entry):
+    with calendar_of(lab) as calendar:
+        lab.register(**entry)
+        calendar.start_a_daemon()
+        before = _size(lab)
+        for _ in range(1000):
+            calendar.turn_to(2)
+            calendar.start_a_daemon()
+            _vacuum_checkpoints(lab)
+        assert len(lab.finished(status="passed")) == 1000
+        return _size(lab) - before
+
+
 def growth(root):
     entry = {"path": str(workloads.tfrecord(root, "tiny", 10_240, 1024) / "data"), "schedule": {"scan": "0 2 * * *"}}
     with _databases() as kinds:
         for kind, new in kinds.items():
             for how, keys in (("full runs", {}), ("runs of a cycle", {"cycle": "30d"})):
-                with (
-                    tempfile.TemporaryDirectory() as scratch,
-                    Lab(Path(scratch), new()) as lab,
-                    calendar_of(lab) as calendar,
-                ):
-                    lab.register(**entry, **keys)
-                    calendar.start_a_daemon()
-                    before = _size(lab)
-                    for _ in range(1000):
-                        calendar.turn_to(2)
-                        calendar.start_a_daemon()
-                    assert len(lab.finished(status="passed")) == 1000
-                    yield Figure(
-                        f"{kind}: 1,024 unchanged shards, 1,000 {how}", (_size(lab) - before) / MB, "MB", most=5
-                    )
+                with tempfile.TemporaryDirectory() as scratch, Lab(Path(scratch), new()) as lab:
+                    added = _growth_in_1000_days(lab, entry | keys)
+                yield Figure(f"{kind}: 1,024 unchanged shards, 1,000 {how}", added / MB, "MB", most=5)
