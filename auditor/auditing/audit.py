@@ -9,9 +9,12 @@ from auditor.auditing.gathering import with_files_read
 from auditor.auditing.memory import Memory
 from auditor.auditing.workers import Workers
 from auditor.engine.executor import Executor
+from auditor.judge.baseline import without_undue
 from auditor.judge.continuity import as_planned, has_new_version
 from auditor.judge.evidence import Evidence
 from auditor.judge.expectations import day_of
+from auditor.judge.feeds.finding_partitions import feeds_of
+from auditor.judge.feeds.review import undue_files
 from auditor.judge.verdict import judge
 from auditor.model.finding import advised, finding
 from auditor.model.pace import Workload
@@ -45,10 +48,17 @@ class Audit:
     def _listed(self, plan: Plan) -> Evidence:
         """What is known before anything is read."""
         evidence = Evidence(self.spec.for_format(plan.format), self.depth, plan)
-        if not (baseline := self.reference.snapshot) or not plan.usable:
+        baseline = self.reference.snapshot
+        if not plan.usable:
             return replace(evidence, baseline=baseline)
+        feeds = feeds_of(self.spec, plan)
+        undue = undue_files(feeds, baseline, self.started_at) if self.spec.feed else ()
+        evidence = replace(evidence, feeds=feeds, undue=undue, accepted=self.reference.accepted)
+        if not baseline:
+            return evidence
         listing = evidence.snapshot()
-        return replace(evidence, baseline=as_planned(baseline, listing), new_version=has_new_version(baseline, listing))
+        held = without_undue(as_planned(baseline, listing), undue)
+        return replace(evidence, baseline=held, new_version=has_new_version(baseline, listing))
 
     def run(self, plan: Plan | None = None) -> Outcome:
         plan = plan or self.workers.plan(self.reference.last_pass, deep=self.depth.deep)

@@ -11,9 +11,12 @@ from auditor.judge.changes import listing_changes
 from auditor.judge.continuity import as_planned
 from auditor.judge.evidence import Evidence
 from auditor.judge.expectations import day_of, first_grounds_of, grounds_of
+from auditor.judge.feeds.finding_partitions import feeds_of
+from auditor.judge.feeds.review import Review
 from auditor.judge.waivers import waived
 from auditor.model.clock import is_future, precedes
 from auditor.model.errors import StoreError
+from auditor.model.finding import fact_of
 from auditor.model.problem import Problem
 from auditor.model.run import Gate, Run
 from auditor.model.snapshot import Snapshot
@@ -21,7 +24,7 @@ from auditor.model.spec import DatasetSpec
 from auditor.model.text import duration, moment, now, plural, some, storable
 from auditor.model.vocabulary import DAMAGE, Depth, Severity, Status
 from auditor.recording import succession
-from auditor.report.summary import coverage_text, headline
+from auditor.report.summary import coverage_text, headline, overlap_text
 from auditor.store import baselines, copies, history
 from auditor.store.database import Connection, Database
 from auditor.store.rows import Copy
@@ -33,6 +36,7 @@ class _Pass(NamedTuple):
     grounds: str
     guarded: Snapshot | None  # the baseline's files in no split, which may have joined since
     read_at: datetime  # every file has been read since, at the depth that is asked or deeper
+    accepted: frozenset[str]  # objections to partitions
 
 
 def gate(
@@ -50,7 +54,8 @@ def gate(
 
 def still_holds(spec: DatasetSpec, run: Run, snapshot: Snapshot, grounds: str, executor: Executor) -> bool:
     """Whether the gate would say go, were this run the baseline and nothing open."""
-    return _answer(spec, _Pass(run, snapshot, grounds, None, run.finished_at), None, executor).go
+    stored = _Pass(run, snapshot, grounds, None, run.finished_at, frozenset(snapshot.feed.objections))
+    return _answer(spec, stored, None, executor).go
 
 
 def _answer(spec: DatasetSpec, stored: _Pass, max_age: float | None, executor: Executor) -> Gate:
@@ -62,7 +67,18 @@ def _answer(spec: DatasetSpec, stored: _Pass, max_age: float | None, executor: E
     listing = evidence.snapshot()
     if doubt := _changed(spec, stored, evidence, listing):
         return Gate("unknown", doubt, run.id, run.fingerprint)
+    if spec.feed and (fact := _come_due(stored, evidence)):
+        return Gate("no-go", f"Run {run.id} passed, but time has moved on: {fact}", run.id, run.fingerprint)
     return Gate("go", _reason(stored, listing), run.id, run.fingerprint)
+
+
+def _come_due(last: _Pass, evidence: Evidence) -> str | None:
+    """A feed can fail although no file has changed."""
+    spec, at = evidence.spec, now()
+    review = Review(replace(evidence, feeds=feeds_of(spec, evidence.plan), accepted=last.accepted), at)
+    findings = (waived(each, spec.waivers, day_of(spec, at)) for each in review.findings)
+    facts = [fact_of(each) for each in findings if each.severity is Severity.ERROR]
+    return next(iter(facts + [doubt.fact for doubt in last.snapshot.feed.doubts if doubt.due <= at]), None)
 
 
 def _reason(last: _Pass, listing: Snapshot) -> str:
@@ -74,6 +90,7 @@ def _reason(last: _Pass, listing: Snapshot) -> str:
         f"Run {run.id} {verdict} at {run.depth} depth on {moment(run.finished_at)},",
         f"and no {'file in a split' if unseen else 'guarded file'} has changed its name, size or time since.",
         f"It did not see {plural(len(unseen), 'supporting file')} as found now: {some(unseen, 3)}." if unseen else "",
+        overlap_text(run),
         coverage_text(run),
         f"Another pass has read all of it since {moment(last.read_at)}." if is_vouched_for else "",
     ]
@@ -100,7 +117,8 @@ def _stored(spec: DatasetSpec, depth: Depth, database: Database, site: str | Non
                 return Gate("unknown", doubt, run.id, run.fingerprint)
         guarded = baselines.snapshot(connection, copy, with_splits=False) if spec.keeps_baseline else None
         grounds = history.row_of(connection, run_id).terms
-        return _Pass(run, snapshot, grounds, guarded, _read_at(connection, copy, run, grounds, depth))
+        accepted = baselines.accepted_objections(connection, copy) if spec.feed else frozenset()
+        return _Pass(run, snapshot, grounds, guarded, _read_at(connection, copy, run, grounds, depth), accepted)
 
 
 def _read_at(connection: Connection, copy: Copy, run: Run, grounds: str, depth: Depth) -> datetime:

@@ -109,11 +109,11 @@ class _Gathering:
         self._unsampled.pop(split.name, None)
         if split.shards and (depth is Depth.PIPELINE or self.folder):
             try:
-                sample = sample_of(plan, self._answering(split), options, self.workers.call)
+                sample = sample_of(plan, self._answering(split), options, self.workers.call, steady=bool(spec.feed))
             except TaskFailed as failure:
                 message = f"The first records could not be looked at, so their features are unknown: {failure.why}."
                 self._unsampled[split.name], sample = finding(failure.code, message, split=split.name), None
-            decoding = decoding_of(spec, plan, sample)
+            decoding = decoding_of(spec, plan, sample, keep_all=bool(spec.feed) or spec.max_drift is not None)
         opaque = bool(decoding and decoding.records == "opaque")
         if depth is Depth.PIPELINE:
             options = _examining(options, plan.split_traits, decoding)

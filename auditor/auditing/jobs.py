@@ -62,10 +62,11 @@ def algorithms_for(plan: Plan, names: Iterable[str], *, every: bool = False) -> 
     }
 
 
-def compared_by(spec: DatasetSpec, plan: Plan) -> tuple[str, ...]:
+def hashing_for(spec: DatasetSpec, plan: Plan, paths: Iterable[str], opaque: bool) -> Hashing:
     """A file's name, and the label that its folder gave it, are no part of its content."""
-    stated = spec.duplicates.by if spec.duplicates else ()
-    return stated or tuple(each.name for each in plan.split_traits.features if each.type != "string")
+    assert spec.duplicates
+    by = spec.duplicates.by or tuple(each.name for each in plan.split_traits.features if each.type != "string")
+    return Hashing(tuple(paths), by, opaque, spec.duplicates.near)
 
 
 @dataclass(slots=True)
@@ -158,11 +159,11 @@ class JobRunner:
     def _run(self, jobs: Sequence[Job], *, again: bool = False) -> list[Observation]:
         first = jobs[0]
         algorithms = algorithms_for(self._plan, [each.name for job in jobs for each in job.shard.files], every=again)
-        hashing = None
-        if first.spill and self._spec.duplicates:
-            by = compared_by(self._spec, self._plan)
-            hashing = Hashing(tuple(str(job.spill) for job in jobs), by, first.opaque)
-        options = replace(first.options, algorithms=algorithms, uncached=again)
+        options, hashing = replace(first.options, algorithms=algorithms, uncached=again), None
+        if first.spill:
+            hashing = hashing_for(self._spec, self._plan, (str(job.spill) for job in jobs), first.opaque)
+        if hashing and hashing.near and self._plan.split_traits.medium == "image":
+            options = replace(options, contents=True)
         root, shards = self._plan.root, tuple(job.shard for job in jobs)
         with self._readers:
             if not (first.decoding and options.examine):

@@ -41,15 +41,21 @@ def dialect_of(spec: DatasetSpec, plan: Plan, split: SplitPlan, call: Call, *, t
     return dialect
 
 
-def sample_of(plan: Plan, split: SplitPlan, options: ReadOptions, call: Call) -> Decoding | None:
-    """None if there are no records. Raises TaskFailed if some could not be looked at, and no others were found."""
+def sample_of(
+    plan: Plan, split: SplitPlan, options: ReadOptions, call: Call, *, steady: bool = False
+) -> Decoding | None:
+    """None if there are no records. Raises TaskFailed if some could not be looked at, and no others were found.
+
+    It is of the largest shards. Where those are new every day, a `steady` one of the oldest keeps stored results valid.
+    """
     if fixed := plan.traits_of(split.shards[0].reader if split.shards else plan.reader).features:
         label = [FeatureSpec("label", "int", declared=False)] if split.classes else []
         return Decoding("table", (*fixed, *label))
     sampled: tuple[Shard, ...] = ()
     found, failures = None, []
-    largest = sorted((shard for shard in split.shards if shard.size), key=lambda shard: -shard.size)
-    for tried, shard in enumerate(largest):  # one more each time, so that one that hangs or crashes is left out
+    filled = (shard for shard in split.shards if shard.size)
+    in_turn = sorted(filled, key=lambda shard: shard.files[0].mtime_ns if steady else -shard.size)
+    for tried, shard in enumerate(in_turn):  # one more each time, so that one that hangs or crashes is left out
         if found and tried >= _SHARDS_SAMPLED:
             break
         try:

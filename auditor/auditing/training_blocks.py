@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from auditor.auditing.jobs import algorithms_for, compared_by
+from auditor.auditing.jobs import algorithms_for, hashing_for
 from auditor.checks.duplicates import find_repeats
 from auditor.engine.shard_work import blocks_of
 from auditor.formats import FORMATS
@@ -19,7 +19,7 @@ from auditor.judge.waivers import waived
 from auditor.model.finding import Finding
 from auditor.model.observation import Observation
 from auditor.model.plan import Decoding, Entry, Plan, Shard, Spill, SplitPlan
-from auditor.model.read_options import Hashing, ReadOptions
+from auditor.model.read_options import ReadOptions
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import now
 from auditor.model.vocabulary import BYTES_ONLY, Code, Depth, Severity
@@ -60,7 +60,8 @@ class TrainingBlocks:
                 if spill and seen[-1].files:
                     spills.append(Spill(spill, self.split.name, tuple(each.name for each in shard.files)))
             repeats = find_repeats(spills, folder, unwatched) if folder else None
-        whole = replace(listed, observations={self.split.name: seen}, repeats=repeats)
+        spec = replace(self.spec, feed=None)  # only the database knows which gaps were accepted
+        whole = replace(listed, spec=spec, observations={self.split.name: seen}, repeats=repeats)
         findings = judge(whole, "", now(), now()).run.findings
         self._raise_first(each for each in findings if self.sized or each.code is not Code.SIZE_MISMATCH)
 
@@ -68,10 +69,8 @@ class TrainingBlocks:
         names, pipeline = [each.name for each in shard.files], pipeline_for(self.decoding)
         options = replace(self.options, algorithms=algorithms_for(self.plan, names))
         reading = FORMATS.reading(tree_at(self.plan.root), shard, options)
-        checks = pipeline.checks_of(reading)
-        hashing = (
-            Hashing((spill,), compared_by(self.spec, self.plan), self.decoding.records == "opaque") if spill else None
-        )
+        checks = pipeline.checks_of(reading, sketched=False)
+        hashing = hashing_for(self.spec, self.plan, [spill], self.decoding.records == "opaque") if spill else None
         for block in blocks_of(reading, hashing):
             lost = pipeline.check(checks, block)
             self._stop_at(checks.faults())

@@ -63,6 +63,8 @@ def _of_numbers(values: Values, spec: FeatureSpec) -> Summary | None:
     return summary
 
 
-def add(profile: dict[str, Summary], values: Values, spec: FeatureSpec) -> None:
+def add(profile: dict[str, Summary], values: Values, spec: FeatureSpec) -> int:
+    """Returns how many numbers it left out, as they are NaN or infinite."""
     if summary := summary_of(values, spec):
         profile.setdefault(spec.name, Summary()).absorb(summary)
+    return len(values) - (summary.count if summary else 0) if spec.type == "float" else 0

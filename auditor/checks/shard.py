@@ -6,8 +6,10 @@ from typing import Any
 
 from auditor.checks import profile, values
 from auditor.checks.fields import FieldTally
+from auditor.checks.sketching import Sketcher
 from auditor.model.damage import RESTORE
 from auditor.model.finding import FINDINGS_PER_FILE, Finding, FindingCap, finding
+from auditor.model.limits import MAX_SKETCHED
 from auditor.model.observation import NOTHING, Observation, Summary
 from auditor.model.text import brief, sentences
 from auditor.model.traits import Traits
@@ -48,10 +50,11 @@ ShardRead = Reading | Examined
 class ShardChecks:
     """Apart from the reading's own counts, since the decoder works in another thread than the reader."""
 
-    def __init__(self, schema: Schema, reading: ShardRead) -> None:
+    def __init__(self, schema: Schema, reading: ShardRead, *, sketched: bool) -> None:
         self._schema, self.reading = schema, reading
         self.fields = FieldTally()
         self.profile: dict[str, Summary] = {}
+        self._sketchers = {spec.name: Sketcher(spec) for spec in schema.features[:MAX_SKETCHED] if sketched}
         self._records = 0
         self._undecoded: set[str] = set()
         self._faults = FindingCap(FINDINGS_PER_FILE, lambda each: each.file)
@@ -70,7 +73,9 @@ class ShardChecks:
                 if bad.row not in decoded.lost:
                     what, advice = f"feature `{spec.name}` {bad.what}.", sentences(bad.remedy, _ADVICE.get(bad.code))
                     self._report(bad.code, what, advice, block.position(bad.row), count=bad.rows, feature=spec.name)
-            profile.add(self.profile, column.values, spec)
+            not_finite = profile.add(self.profile, column.values, spec)
+            if sketcher := self._sketchers.get(spec.name):
+                sketcher.add(column, not_finite)
         self._records += size - len(decoded.lost)
         return size - len(decoded.lost)
 
@@ -98,6 +103,7 @@ class ShardChecks:
             undecoded=tuple(sorted({*self._undecoded, *passed_over})),
             opaque=opaque,
             profile=self.profile or NOTHING,
+            sketches=dict(pair for each in self._sketchers.values() for pair in each.sketches()) or NOTHING,
             fields=self.fields.occurrences() or NOTHING,
             element_spec=element_spec,
             declared_classes={spec.name: spec.classes for spec in schema.features if spec.classes},

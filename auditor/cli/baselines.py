@@ -1,6 +1,7 @@
 """`diff`, `accept` and `manifest`."""
 
 import sys
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from typing import Any
 
@@ -13,7 +14,7 @@ from auditor.model.commands import command
 from auditor.model.errors import UsageError
 from auditor.model.snapshot import DIGEST, Snapshot
 from auditor.model.spec import DatasetSpec
-from auditor.model.text import moment, printable, raw
+from auditor.model.text import moment, printable, raw, some
 from auditor.model.vocabulary import Depth
 
 
@@ -25,6 +26,17 @@ def _baseline(connection: Any, copy: Any) -> Snapshot:
     raise UsageError(
         f"`{copy.dataset}` has no baseline. A registered dataset gets one with its first passing deep audit."
     )
+
+
+def _feature_lines(split: Mapping[str, Any]) -> Iterator[str]:
+    for each in split["features"] or ():
+        if each["drift"]:
+            chance = "" if each["significant"] else ", which may be chance"
+            yield f"{each['feature']} moved by {each['drift']:.2f}{chance}: {each['summary']}"
+    if still := [each["feature"] for each in split["features"] or () if not each["drift"]]:
+        yield f"no movement in {some(still, 10)}"
+    for each in split["blanks"]:
+        yield f"{each['feature']} null, NaN or empty: {each['before']:.1%} -> {each['after']:.1%}"
 
 
 @click.command()
@@ -64,6 +76,10 @@ def diff(target: str, site: str | None, db: str | None, as_json: bool) -> None:
         )
         for each in split["classes"]:
             options.say(f"  {each['feature']} {each['class']}: {each['before']} -> {each['after']}")
+        for text in _feature_lines(split):
+            options.say(f"  {text}")
+    if any(split["features"] is None and split["before"] and split["after"] for split in found["splits"]):
+        options.say("Features are compared only where both the baseline and this run were read at pipeline depth.")
     for each in found["files"]:
         options.say(f"{each['change']:8} {each['file']}" + (f" (was {each['was']})" if each["was"] else ""))
     if not found["files"]:

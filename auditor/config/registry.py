@@ -17,7 +17,7 @@ from auditor.config.specs import contradictions, spec_of
 from auditor.config.yaml_file import Document, Problem, Where
 from auditor.model.errors import UsageError
 from auditor.model.spec import DatasetSpec
-from auditor.model.text import printable, suggestion
+from auditor.model.text import printable, squeezed, suggestion
 from auditor.model.vocabulary import ENTRY_KEYS
 
 _NAME = re.compile(r"(?![/. ])(?!.*://)(?!.*/\.{0,2}(/|$)).{1,200}(?<! )")
@@ -123,14 +123,25 @@ def _keyed(section: dict[str, Any], origin: Origin) -> dict[str, tuple[Any, Orig
     return {key: (value, origin) for key, value in section.items()}
 
 
+def _unfit_defaults(own: dict[str, Any], defaults: dict[str, Any]) -> Iterator[str]:
+    """Those that the entry's own keys rule out."""
+    if own.get("factory"):
+        yield from ("format", "manifest", "duplicates", "feed", "max_drift")
+    if own.get("feed") and squeezed(defaults.get("changes")) == "forbid":
+        yield "changes"
+    if squeezed(own.get("changes")) == "forbid":
+        yield "feed"
+    if squeezed(own.get("changes")) == "allow" and not (own.get("feed") or defaults.get("feed")):
+        yield "max_drift"
+
+
 def _dataset(name: str, entry: Any, inherited: dict[str, tuple[Any, Origin]], document: Document) -> DatasetSpec | None:
     where = ("datasets", name)
     if problem := name_problem(name):
         document.complain(where, problem)
     own = entry if isinstance(entry, dict) else {"path": entry}
-    if own.get("factory"):  # defaults that only files can have
-        inherited = {key: value for key, value in inherited.items() if key not in ("format", "manifest", "duplicates")}
-    keys = inherited | _keyed(own, (document, where))
+    unfit = set(_unfit_defaults(own, {key: value for key, (value, _) in inherited.items()}))
+    keys = {key: value for key, value in inherited.items() if key not in unfit} | _keyed(own, (document, where))
     if keys.get("path", (None,))[0] is None:
         document.complain(where, f"{name}: `path` is required.")
     valid, options = _validated(keys) or (None, ())

@@ -95,6 +95,13 @@ class Duplicates(Section):
     by: fields.Words = Field([], description="The features to compare. Without it, whole records are.")
     max_duplicates: fields.Fraction | None = Field(None, description="A greater share of a split is an error.")
     max_overlap: fields.Fraction | None = Field(None, description="A greater share of the smaller split is an error.")
+    near: bool = Field(False, description="Also matches resized images, and equal text under other identifiers.")
+
+
+class Feed(Section):
+    every: fields.Period = Field(description="The time that one partition covers, such as 1d or 1h.")
+    late: fields.Delay | None = Field(None, description="How long after that it is due. One period, if left out.")
+    timezone: fields.Timezone | None = Field(None, description="Of the dates in names. The entry's, if left out.")
 
 
 class Listing(Section):
@@ -125,6 +132,12 @@ def _switch(value: object) -> dict[str, Any] | None:
     return {} if str(value).lower() == "true" else None
 
 
+def _feed_of(value: object) -> dict[str, Any] | None:
+    if str(value).lower() == "true":
+        raise ValueError("must say how often data comes, as in {every: 1d, late: 12h}.")
+    return None if str(value).lower() in ("false", "never", "off") else {"every": value}
+
+
 class Entry(Section):
     path: fields.Location | None = Field(None, description="A folder, a file or an fsspec URL.")
     format: Annotated[str, BeforeValidator(format_keys.format_name)] | None = Field(
@@ -143,6 +156,8 @@ class Entry(Section):
     window: fields.Window | None = Field(None, description="When scheduled deep runs may read, such as 22:00-06:00.")
     cycle: fields.Cycle | None = Field(None, description="Scheduled deep runs read each file once in this time.")
     changes: Annotated[Literal["forbid", "append", "allow"], one_of(("forbid", "append", "allow"))] = "forbid"
+    feed: Annotated[Feed | None, shorthand(_feed_of, Feed | str | bool | None)] = None
+    max_drift: fields.Fraction | None = Field(None, description="A feature that moves further is an error.")
     guard: fields.Patterns | None = Field(None, description="The supporting files that join the baseline.")
     ignore: fields.Patterns = Field([], description="Files that are no part of the dataset.")
     manifest: fields.Location | None = Field(None, description="The publisher's checksums.")
@@ -180,6 +195,7 @@ def keys_at(where: tuple[str | int, ...]) -> list[str]:
         "splits": Split,
         "features": Feature,
         "duplicates": Duplicates,
+        "feed": Feed,
         "listings": Listing,
         "waive": Waive,
     }

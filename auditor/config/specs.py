@@ -9,7 +9,16 @@ from auditor import catalog
 from auditor.config.schedule import NEVER
 from auditor.config.schema import Entry
 from auditor.model.address import distinct
-from auditor.model.spec import DatasetSpec, DuplicatesSpec, FactorySpec, FeatureSpec, ListingSpec, SplitSpec, Waiver
+from auditor.model.spec import (
+    DatasetSpec,
+    DuplicatesSpec,
+    FactorySpec,
+    FeatureSpec,
+    FeedSpec,
+    ListingSpec,
+    SplitSpec,
+    Waiver,
+)
 from auditor.model.vocabulary import FACTORY
 from auditor.storage.locations import absolute
 
@@ -24,9 +33,13 @@ def contradictions(entry: Entry) -> Iterator[tuple[str, str]]:
         yield "factory", f"`{entry.factory}` must be file.py:function or package.module:function."
     if entry.factory and entry.format not in (None, FACTORY):
         yield "factory", f"a factory cannot have `format: {entry.format}`."
-    for key in ("manifest", "duplicates"):
+    for key in ("manifest", "duplicates", "feed", "max_drift"):
         if entry.factory and getattr(entry, key) is not None:
             yield key, f"`{key}` works on files, so a factory cannot have it. Register its files as well."
+    if entry.feed and entry.changes == "forbid" and "changes" in entry.model_fields_set:
+        yield "feed", "a feed grows, so it cannot have `changes: forbid`."
+    if entry.max_drift is not None and entry.changes == "allow" and not entry.feed:
+        yield "max_drift", "`max_drift` needs a baseline or a `feed`, and `changes: allow` keeps no baseline."
     if not entry.factory and any(split.steps for split in entry.splits.values()):
         yield "splits", "`steps` is for a factory's endless pipeline. Use `size` or `min_size`."
 
@@ -50,7 +63,6 @@ def spec_of(name: str, entry: Entry, homes: Mapping[str, Path]) -> DatasetSpec:
             channels=each.channels,
             fps=each.fps,
         )
-    repeats = entry.duplicates
     listings = (ListingSpec(tuple(each.files), each.column, each.template) for each in entry.listings or ())
     return DatasetSpec(
         name=name,
@@ -69,12 +81,14 @@ def spec_of(name: str, entry: Entry, homes: Mapping[str, Path]) -> DatasetSpec:
         max_read_rate=entry.max_read_rate,
         window=entry.window,
         cycle=None if entry.factory else entry.cycle,
-        changes=entry.changes,
+        changes="append" if entry.feed and entry.changes == "forbid" else entry.changes,
+        feed=_feed(entry),
+        max_drift=entry.max_drift,
         guard=None if entry.guard is None else tuple(entry.guard),
         ignore=tuple(entry.ignore),
         manifest=entry.manifest,
         manifest_home=str(homes.get("manifest", "")),
-        duplicates=DuplicatesSpec(tuple(repeats.by), repeats.max_duplicates, repeats.max_overlap) if repeats else None,
+        duplicates=_duplicates(entry),
         listings=None if entry.listings is None else tuple(listings),
         waivers=tuple(
             Waiver(each.code, each.reason, tuple(each.files), each.split, each.until) for each in entry.waive
@@ -82,6 +96,18 @@ def spec_of(name: str, entry: Entry, homes: Mapping[str, Path]) -> DatasetSpec:
         notify=distinct(entry.notify),
         factory=_factory(entry, str(homes["factory"])) if entry.factory else None,
     )
+
+
+def _feed(entry: Entry) -> FeedSpec | None:
+    if not (feed := entry.feed):
+        return None
+    return FeedSpec(feed.every, feed.every if feed.late is None else feed.late, feed.timezone or entry.timezone)
+
+
+def _duplicates(entry: Entry) -> DuplicatesSpec | None:
+    if not (rules := entry.duplicates):
+        return None
+    return DuplicatesSpec(tuple(rules.by), rules.max_duplicates, rules.max_overlap, rules.near)
 
 
 def _factory(entry: Entry, home: str) -> FactorySpec:

@@ -87,6 +87,20 @@ def seconds(value: object) -> float:
     return total
 
 
+def period(value: object) -> float:
+    """Of a feed."""
+    text = str(value).strip().lower().removeprefix("every ")
+    words = {"hourly": "1h", "hour": "1h", "daily": "1d", "day": "1d", "weekly": "7d", "week": "7d"}
+    hours = seconds(words.get(text, text)) / _SECONDS["h"]
+    if hours not in (1, 2, 3, 4, 6, 8, 12, *range(24, 7 * 24 + 1, 24)):
+        raise ValueError(f"`{value}` is no period of a feed. Write hours that divide a day, as in 1h, or 1d to 7d.")
+    return hours * _SECONDS["h"]
+
+
+def delay(value: object) -> float:
+    return 0.0 if re.fullmatch(r"0+\s*[a-z]*", str(value).strip().lower()) else seconds(value)
+
+
 def rate(value: object) -> float:
     match = re.fullmatch(r"([\d.,_]+)\s*([kKmMgGtT]?)(i?)([Bb])(?:/s|ps)?", str(value).strip())
     if not match or number(match[1]) <= 0:

@@ -28,6 +28,8 @@ def _has_changed_since(connection: Connection, run_id: int, spec: DatasetSpec, c
     if read is None:  # a deep run that could not even list gets one more try, and no loop
         has_crashed = any(each.run_id == run_id and Code.READER_FAILED in each.codes for each in problems)
         return history.row_of(connection, run_id).cause != "change" and not has_crashed
+    if any(doubt.due <= outcome.run.started_at for doubt in read.feed.doubts):
+        return True  # a short partition has come due
     if problems and read.files().keys() != outcome.snapshot.files().keys():
         return True  # even a new supporting file may be the one that was lost
     return bool(listing_changes(read, outcome.snapshot, growing=spec.changes == "append"))

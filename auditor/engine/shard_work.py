@@ -13,6 +13,7 @@ from auditor.model.observation import Observation, Sampled
 from auditor.model.options import Settings
 from auditor.model.plan import Decoding, Entry, Shard
 from auditor.model.read_options import Hashing, ReadOptions
+from auditor.reading.media_files import without_files
 from auditor.reading.shard import Reading
 from auditor.records.blocks import Block
 from auditor.storage.locations import tree_at
@@ -67,9 +68,9 @@ def sample(root: str, shards: Sequence[Shard], options: ReadOptions, channel: Ch
 def blocks_of(reading: Reading, hashing: Hashing | None = None, index: int = 0) -> Iterator[Block]:
     if not hashing:
         return FORMATS.read(reading)
-    from auditor.checks.duplicates import spilled
+    from auditor.checks.spills import spilled
 
-    return spilled(FORMATS.read(reading), reading.shard, hashing.paths[index], hashing.by, hashing.opaque)
+    return spilled(FORMATS.read(reading), reading.shard, hashing.paths[index], hashing)
 
 
 def _pipeline(decoding: Decoding, channel: Channel) -> "ShardPipeline":
@@ -108,7 +109,7 @@ def examine(
 ) -> bytes:
     """Pickled here, so that the parent only passes it on."""
     readings = _readings(root, shards, replace(options, records=True), channel)
-    blocks = [list(blocks_of(reading, hashing, index)) for index, reading in enumerate(readings)]
+    blocks = [list(map(without_files, blocks_of(reading, hashing, index))) for index, reading in enumerate(readings)]
     return pickle.dumps([(each.observation(), each.traits, own) for each, own in zip(readings, blocks, strict=True)])
 
 

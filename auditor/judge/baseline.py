@@ -9,7 +9,7 @@ from auditor.judge.changes import Changes, changes
 from auditor.judge.continuity import as_planned
 from auditor.model.labels import LabelMemory
 from auditor.model.run import Outcome
-from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot
+from auditor.model.snapshot import FeedState, FileState, Snapshot, SplitSnapshot
 from auditor.model.spec import DatasetSpec
 from auditor.model.vocabulary import Depth, Status
 
@@ -34,16 +34,44 @@ def replacements(
     return [(old, new) for old, new in pairs if old.name in provisional]
 
 
+def _without(split: SplitSnapshot, names: Collection[str]) -> SplitSnapshot:
+    if not (leaving := [state for state in split.files if state.name in names]):
+        return split
+    records = sum(1 if state.records is None else state.records for state in leaving)
+    counts = {depth: max(0, count - records) for depth, count in split.counts.items()}
+    files, found = tuple(state for state in split.files if state.name not in names), split.found
+    return replace(split, files=files, found=found and max(0, found - records), counts=counts)
+
+
+def without_undue(snapshot: Snapshot, undue_now: Iterable[str] = ()) -> Snapshot:
+    """A partition joins the baseline once a run has seen it when it was due."""
+    if not (names := {*snapshot.feed.undue, *undue_now}):
+        return snapshot
+    splits = {name: _without(split, names) for name, split in snapshot.splits.items()}
+    return replace(snapshot, splits=splits, feed=replace(snapshot.feed, undue=()))
+
+
+def first_baseline(passed: Snapshot) -> Snapshot:
+    """Nobody has accepted what the run objected to, so those partitions may still be replaced."""
+    questioned, passed = set(passed.feed.questioned) - set(passed.feed.undue), without_undue(passed)
+    splits = {
+        name: replace(split, counts=_without(split, questioned).counts) if questioned else split
+        for name, split in passed.splits.items()
+    }
+    feed = FeedState(is_young=passed.feed.is_young)
+    return replace(passed, splits=splits, provisional=tuple(sorted(questioned)), feed=feed)
+
+
 def following(baseline: Snapshot, outcome: Outcome, spec: DatasetSpec) -> Snapshot:
     """The baseline after a run that found nothing wrong, in all splits."""
-    now, depth, append = outcome.snapshot, outcome.run.depth, spec.changes == "append"
+    now, depth, append = without_undue(outcome.snapshot), outcome.run.depth, spec.changes == "append"
     assert outcome.run.status is Status.PASSED
-    baseline = as_planned(baseline, now)
+    baseline = _with_sketches(without_undue(as_planned(baseline, outcome.snapshot), outcome.snapshot.feed.undue), now)
     splits, provisional = dict(baseline.splits), set(baseline.provisional)
     proven = all(depth.covers(each) for each in spec.schedule)
     read_splits = now.splits if depth.deep else {}
     for name, split in read_splits.items():
-        before = splits.get(name, SplitSnapshot((), classes=split.classes))
+        before = splits.get(name, SplitSnapshot((), classes=split.classes, sketches=split.sketches))
         if before.files == split.files and not provisional:
             splits[name] = _counted(before, split, firm=True)
             continue
@@ -55,7 +83,7 @@ def following(baseline: Snapshot, outcome: Outcome, spec: DatasetSpec) -> Snapsh
         files = _updated(before.files, split.files, [old.name for old, _ in replaced], joining)
         provisional = provisional - {old.name for old, _ in replaced} | {state.name for state in joining}
         if proven:
-            provisional -= {state.name for state in split.files if state.digest}
+            provisional -= {state.name for state in split.files if state.digest} - set(now.feed.questioned)
         splits[name] = replace(before, files=files)
         if not changes(files, split.files).lost and len(files) == len(split.files):
             splits[name] = _counted(splits[name], split, firm=provisional.isdisjoint(each.name for each in files))
@@ -71,6 +99,18 @@ def following(baseline: Snapshot, outcome: Outcome, spec: DatasetSpec) -> Snapsh
         tables=now.tables if depth.deep else baseline.tables,
         arrays=now.arrays if depth.deep else baseline.arrays,
     )
+
+
+def _with_sketches(baseline: Snapshot, now: Snapshot) -> Snapshot:
+    """They stay as they were first seen, or slow drift would never add up. Those of a young feed say too little."""
+    if not any(split.sketches for split in now.splits.values()):
+        return baseline
+    splits = dict(baseline.splits)
+    for name in splits.keys() & now.splits.keys():
+        kept = {} if baseline.feed.is_young else splits[name].sketches
+        splits[name] = replace(splits[name], sketches={**now.splits[name].sketches, **kept})
+    is_young = baseline.feed.is_young and now.feed.is_young
+    return replace(baseline, splits=splits, feed=replace(baseline.feed, is_young=is_young))
 
 
 def _remembered(before: LabelMemory | None, now: LabelMemory | None) -> LabelMemory | None:

@@ -86,6 +86,7 @@ def as_planned(baseline: Snapshot, now: Snapshot) -> Snapshot:
         strays=sorted_in((*baseline.strays, *shelf.records), now.strays, "stray"),
         provisional=baseline.provisional,
         labels=baseline.labels,
+        feed=baseline.feed,
         tables={**now.tables, **baseline.tables} if now.tables else {},
         arrays=baseline.arrays if now.arrays else {},
         shelf=_shelf(baseline, now, present),

@@ -1,11 +1,14 @@
-"""A run beside its baseline: files, counts and classes."""
+"""A run beside its baseline: files, counts, classes and features."""
 
 from collections.abc import Iterator
 from typing import Any
 
+from auditor.judge import drift
 from auditor.judge.changes import changes, class_changes
 from auditor.model.run import Run
 from auditor.model.snapshot import Snapshot, SplitSnapshot
+
+_WORTH_SHOWING = 0.005
 
 
 def _class_counts(run: Run, split: str) -> dict[str, dict[str, int]]:
@@ -25,6 +28,25 @@ def _classes(
                 yield {"feature": feature, "class": label, "before": counts[0], "after": counts[1]}
 
 
+def _features(old: SplitSnapshot, new: SplitSnapshot) -> Iterator[dict[str, Any]]:
+    """Those that moved furthest come first."""
+    for name, moved in sorted(drift.movements(old.sketches, new.sketches).items(), key=lambda pair: -pair[1].distance):
+        yield {
+            "feature": name,
+            "drift": round(moved.distance, 4),
+            "significant": moved.exceeds(0),
+            "summary": drift.how(old.sketches[name], new.sketches[name], moved),
+        }
+
+
+def _blanks(old: SplitSnapshot, new: SplitSnapshot) -> Iterator[dict[str, Any]]:
+    """The shares of records without a value, where those differ. A feature that one side lacks has none there."""
+    for name, sketch in ({**old.sketches, **new.sketches} if old.sketches and new.sketches else {}).items():
+        shares = [side.sketches[name].blank_share if name in side.sketches else 1.0 for side in (old, new)]
+        if not sketch.feature and abs(shares[0] - shares[1]) >= _WORTH_SHOWING:
+            yield {"feature": name, "before": round(shares[0], 4), "after": round(shares[1], 4)}
+
+
 def difference(before: Snapshot, after: Snapshot, baseline_run: Run, run: Run) -> dict[str, Any]:
     old_files = before.files()
     unknown_then = {state.name for state in after.outside()} - old_files.keys() if before.reach is None else set()
@@ -42,6 +64,8 @@ def difference(before: Snapshot, after: Snapshot, baseline_run: Run, run: Run) -
                 "before": old.found,
                 "after": new.found,
                 "classes": list(_classes(name, old, new, baseline_run, run)),
+                "features": list(_features(old, new)) if old.sketches and new.sketches else None,
+                "blanks": list(_blanks(old, new)),
             }
         )
     return {"splits": splits, "files": [dict(zip(("change", "file", "was"), each, strict=True)) for each in files]}

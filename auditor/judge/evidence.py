@@ -8,6 +8,7 @@ from auditor.model.labels import LabelMemory, Labels, Measure
 from auditor.model.observation import Observation, Repeats
 from auditor.model.options import Settings
 from auditor.model.packed import Packed
+from auditor.model.partitions import Feed
 from auditor.model.plan import Plan, Shard, SplitPlan
 from auditor.model.reach import Reach
 from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot
@@ -29,6 +30,9 @@ class Evidence:
     new_version: bool = False  # beside the baseline's
     repeats: Repeats | None = None
     findings: Sequence[Finding] = ()  # from tasks that belong to no shard
+    feeds: Sequence[Feed] = ()
+    undue: tuple[str, ...] = ()  # the files of partitions that may still change
+    accepted: frozenset[str] = frozenset()  # objections to partitions
 
     @property
     def traits(self) -> Traits:

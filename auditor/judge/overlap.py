@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from auditor.judge.evidence import Evidence
 from auditor.model.finding import Finding, finding
 from auditor.model.observation import Observation, Place, Repeats
+from auditor.model.run import Overlap, Shared
 from auditor.model.snapshot import FileState
 from auditor.model.spec import DuplicatesSpec
-from auditor.model.text import plural
+from auditor.model.text import plural, some
 from auditor.model.vocabulary import Code, Severity
 
 _EXAMPLES = 3
@@ -45,11 +46,42 @@ def _where(place: Place) -> str:
     return f"{place.file}" + ("" if place.record is None else f" record {place.record}")
 
 
-def findings(evidence: Evidence) -> Iterator[Finding]:
-    repeats, limits = evidence.repeats or _of_equal_files(evidence), evidence.spec.duplicates or DuplicatesSpec()
-    if evidence.repeats and limits.by and not any(repeats.compared.values()):
-        if any(seen.records for split in evidence.splits() for seen in evidence.seen(split)):
-            message = f"No record has {' or '.join(f'`{name}`' for name in limits.by)}, so none were compared."
+def repeats_of(evidence: Evidence) -> Repeats:
+    return evidence.repeats or _of_equal_files(evidence)
+
+
+def summary(evidence: Evidence, repeats: Repeats) -> Overlap | None:
+    if len(evidence.plan.splits) < 2:
+        return None
+    if evidence.only_splits or evidence.of_factory or not evidence.depth.deep:
+        return Overlap()
+    found = tuple(
+        Shared(split, other, count, count / max(1, repeats.compared[split]))
+        for (other, split), count in sorted(repeats.counts.items())
+        if other != split
+    )
+    if not (evidence.repeats and (rules := evidence.spec.duplicates)):
+        return Overlap(None if evidence.traits.equal_files else "files", (), found)
+    return Overlap(None if any(_uncompared(evidence)) else "near" if rules.near else "records", rules.by, found)
+
+
+def _uncompared(evidence: Evidence) -> Iterator[str]:
+    """The splits that have records, none of which has a feature in `by`."""
+    for split in evidence.splits() if evidence.repeats else ():
+        if evidence.repeats and not evidence.repeats.compared[split.name]:
+            if any(seen.records for seen in evidence.seen(split)):
+                yield split.name
+
+
+def findings(evidence: Evidence, repeats: Repeats) -> Iterator[Finding]:
+    limits = evidence.spec.duplicates or DuplicatesSpec()
+    is_near = bool(evidence.repeats) and limits.near
+    if limits.by and (uncompared := list(_uncompared(evidence))):
+        wanted = " or ".join(f"`{name}`" for name in limits.by)
+        if any(repeats.compared.values()):
+            yield finding(Code.ODDITY, f"No record of {some(uncompared)} has {wanted}, so those were not compared.")
+        else:
+            message = f"No record has {wanted}, so none were compared."
             yield finding(Code.SCHEMA_MISMATCH, message, "Correct `duplicates.by`.")
     if evidence.only_splits and limits.max_overlap is not None:
         yield finding(Code.ODDITY, "`max_overlap` was not checked against the splits that were left out.")
@@ -58,10 +90,12 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
         key, limit = ("max_duplicates", limits.max_duplicates) if within else ("max_overlap", limits.max_overlap)
         pairs = sorted(repeats.examples[other, split], key=lambda pair: _where(pair[1]))
         what = "repeat earlier ones" if within else f"are also in {other}"
+        what += ", or nearly so" if is_near else ""
         exceeded = limit is not None and share > limit
         beyond = f", above `{key}` of {limit}" if exceeded else ""
         message = f"{count} of {plural(repeats.compared[split], 'record')} ({100 * share:.3g}%) {what}{beyond}."
-        examples = "; ".join(f"{_where(second)} equals {_where(first)}" for first, second in pairs)
+        verb = "matches" if is_near else "equals"
+        examples = "; ".join(f"{_where(second)} {verb} {_where(first)}" for first, second in pairs)
         advice = f"For example: {examples}."
         code, place = Code.DUPLICATE_RECORDS if within else Code.SPLIT_OVERLAP, pairs[0][1]
         severity = Severity.ERROR if exceeded else Severity.WARNING

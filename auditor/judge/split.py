@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
 
-from auditor.judge import classes, counts, factories, fields, fixity, labels, schemas, shards, tables
+from auditor.judge import classes, counts, drift, factories, fields, fixity, labels, schemas, shards, tables
 from auditor.judge.changes import changes, fingerprint
 from auditor.judge.evidence import Evidence
 from auditor.judge.waivers import waived
@@ -32,7 +32,8 @@ class SplitJudge:
         self._profile = merged(seen.profile for seen in self._seen)
         counted = self._complete and evidence.depth.deep and self._found is not None
         by_depth = {str(evidence.depth): self._found or 0} if counted else {}
-        self.snapshot = SplitSnapshot(evidence.states(plan), self._found, plan.classes, by_depth)
+        sketches = drift.merged((seen.sketches for seen in self._seen), plan.classes) if counted else {}
+        self.snapshot = SplitSnapshot(evidence.states(plan), self._found, plan.classes, by_depth, sketches)
         if self._is_recounted():
             self._expected = None
 
@@ -100,6 +101,14 @@ class SplitJudge:
             yield finding(Code.SPLIT_MISSING, message, severity=Severity.BLOCKED)
         if self._complete and not short:
             yield from classes.empty_classes(declared, self._profile)
+
+    def drift(self) -> Iterator[Finding]:
+        baseline, name = self._evidence.baseline, self._plan.name
+        if baseline and name in baseline.splits and not baseline.feed.is_young:
+            before, limit = baseline.splits[name].sketches, self._evidence.spec.max_drift
+            yield from (
+                replace(each, split=name) for each in drift.since_baseline(before, self.snapshot.sketches, limit)
+            )
 
     def _is_as_it_passed(self) -> bool:
         """Asked only where an end marker is absent."""

@@ -1,6 +1,7 @@
 """Applies every rule, and makes a run of the findings."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import date, datetime
 from itertools import chain
 
@@ -8,21 +9,23 @@ from auditor.judge import arrays, counts, coverage, fixity, joins, labels, outsi
 from auditor.judge.changes import combined
 from auditor.judge.evidence import Evidence
 from auditor.judge.expectations import day_of, expectations_of, grounds_of
+from auditor.judge.feeds.review import Review, unjudgeable
 from auditor.judge.split import SplitJudge
 from auditor.judge.waivers import unwaivable, waived
 from auditor.model.commands import command
 from auditor.model.finding import Finding, FindingCap, advised, status_of
+from auditor.model.observation import Repeats
 from auditor.model.plan import SplitPlan
 from auditor.model.run import Outcome, Run, Scope, SplitResult
 from auditor.model.snapshot import Snapshot
-from auditor.model.vocabulary import Code, Severity, Status
+from auditor.model.vocabulary import OF_FEEDS, Code, Severity, Status
 
 FINDINGS_PER_KIND = 200
-_NOTHING_TO_RESTORE = (Code.FILE_UNEXPECTED, Code.DUPLICATE_RECORDS, Code.SPLIT_OVERLAP, Code.INCOMPLETE)
+_NOTHING_TO_RESTORE = (Code.FILE_UNEXPECTED, Code.DUPLICATE_RECORDS, Code.SPLIT_OVERLAP, Code.INCOMPLETE, *OF_FEEDS)
 _SEVERITIES = list(Severity)
 
 
-def _firm(evidence: Evidence, judges: Collection[SplitJudge]) -> Iterator[Finding]:
+def _firm(evidence: Evidence, judges: Collection[SplitJudge], repeats: Repeats, now: datetime) -> Iterator[Finding]:
     """What `accept` cannot settle."""
     yield from (each for split in judges if not split.from_baseline for each in split.size_mismatch())
     yield from (each for each in (*evidence.plan.findings, *evidence.findings) if evidence.wants(each.split))
@@ -31,7 +34,8 @@ def _firm(evidence: Evidence, judges: Collection[SplitJudge]) -> Iterator[Findin
         beside = chain(outside.findings(evidence), joins.findings(evidence), labels.findings(evidence))
         yield from (each for each in beside if evidence.wants(each.split))
         yield from schemas.between(evidence)
-        yield from overlap.findings(evidence)
+        yield from overlap.findings(evidence, repeats)
+        yield from (each for each in unjudgeable(evidence, now) if evidence.wants(each.split))
 
 
 def _soft(
@@ -44,6 +48,7 @@ def _soft(
         yield fixity.new_version(evidence.plan)
     yield from (each for split in judges if split.from_baseline for each in split.size_mismatch())
     yield from labels.against_baseline(evidence)
+    yield from (each for split in judges for each in split.drift())
     yield from (each for each in tables.losses(evidence.baseline, snapshot) if evidence.wants(each.split))
     if evidence.spec.changes == "append":  # or else its metadata file is held to its digest
         yield from arrays.losses(evidence.baseline, snapshot)
@@ -67,9 +72,11 @@ def _if_it_is_meant(evidence: Evidence, site: str) -> str:
 def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: datetime) -> Outcome:
     spec, plan, today = evidence.spec, evidence.plan, day_of(evidence.spec, started_at)
     judges = {split.name: SplitJudge(evidence, split, today) for split in evidence.splits()} if plan.usable else {}
-    snapshot = evidence.snapshot({name: each.snapshot for name, each in judges.items()})
-    firm = list(_firm(evidence, judges.values()))
-    soft = list(_soft(evidence, judges.values(), snapshot, firm))
+    feeds = Review(evidence, started_at)
+    snapshot = replace(evidence.snapshot({name: each.snapshot for name, each in judges.items()}), feed=feeds.state)
+    repeats = overlap.repeats_of(evidence) if plan.usable else Repeats()
+    firm = list(_firm(evidence, judges.values(), repeats, started_at))
+    soft = [*_soft(evidence, judges.values(), snapshot, firm), *feeds.findings]
     excuse = waived if plan.usable else unwaivable
     firm = [excuse(each, spec.waivers, today) for each in firm]
     obstacle = next((each.message for each in firm if each.severity in (Severity.ERROR, Severity.BLOCKED)), None)
@@ -102,13 +109,15 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
         coverage=coverage.coverage_of(evidence),
         detection=plan.detection,
         oldest_read_at=coverage.oldest_read(evidence, finished_at),
+        overlap=overlap.summary(evidence, repeats) if plan.usable else None,
     )
     errors = [each for each in every if each.severity is Severity.ERROR]
+    damaged = {each.file for each in errors if each.file and each.code not in _NOTHING_TO_RESTORE}
     return Outcome(
         run,
         _scope(evidence, today, errors),
         snapshot,
-        damaged=tuple(sorted({each.file for each in errors if each.file and each.code not in _NOTHING_TO_RESTORE})),
+        damaged=tuple(sorted(damaged | feeds.to_replace)),
         obstacle=obstacle,
         grounds=grounds_of(spec, plan, today),
     )

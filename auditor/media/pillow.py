@@ -67,6 +67,22 @@ def pixels(encoded: bytes, kind: str, channels: int) -> Any:
         return np.atleast_3d(np.asarray(plain.convert(("L", "LA", "RGB", "RGBA")[channels - 1])))
 
 
+def thumbnail(encoded: bytes, kind: str, side: int) -> Any:
+    """A grey square of the first frame, in levels from 0 to 255. A JPEG is decoded only as finely as that needs."""
+    with _opened(encoded, kind) as image:
+        box = (image.draft("L", (2 * side, 2 * side)) or (None, None))[1]
+        image.info.pop("transparency", None)  # a conversion would warn of it
+        if image.mode.startswith(("I", "F")):
+            levels = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
+            grey = Image.fromarray(levels / (np.abs(levels).max() or 1) * 255)
+        else:
+            grey = image.getchannel(0) if image.mode == "LAB" else image.convert("L")
+        if "A" in image.getbands() and len(set(grey.getextrema())) == 1:  # a drawing in one colour
+            grey = image.getchannel("A")
+        small = grey.resize((4 * side, 4 * side), Image.Resampling.BOX, box)
+        return np.asarray(small.convert("F").resize((side, side), Image.Resampling.BILINEAR))
+
+
 def measure(encoded: bytes, kind: str) -> Measure | None:
     """From the header alone. None if that is damaged, which is for `describe` to say."""
     with suppress(Damage, Undecoded), _opened(encoded, kind) as image:

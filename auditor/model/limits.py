@@ -12,6 +12,7 @@ MAX_EXPANDED_BYTES = 2 << 30  # a table may grow past this when it is decoded,
 MAX_EXPANSION = 10_000  # but then only to this many times its file's size
 MAX_ZIP_EXPANSION = 500  # the same for an archive. Deflate itself stops near 1,000
 MAX_FEATURES = 2000  # undeclared ones that are profiled
+MAX_SKETCHED = 200  # features whose distribution is summed up
 MAX_CLASSES = 25_000
 MAX_UNSIZED_PIPELINE = 100_000_000
 MAX_STORED_HASH_BYTES = 64 << 20  # of one dataset's records, at one depth

@@ -10,6 +10,7 @@ from auditor.model.finding import Finding
 from auditor.model.labels import Labels, Measure
 from auditor.model.limits import MAX_CLASSES
 from auditor.model.plan import Decoding, Entry
+from auditor.model.sketch import Sketches
 from auditor.model.snapshot import FileState
 from auditor.model.spec import Number
 
@@ -103,6 +104,7 @@ class Observation:
     checksums: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # in the manifests' algorithms
     schema: tuple[str, ...] | None = None
     profile: Mapping[str, Summary] = field(default_factory=dict)
+    sketches: Sketches = field(default_factory=lambda: NOTHING)
     fields: Mapping[str, tuple[Occurrence, ...]] = field(default_factory=dict)  # the undeclared ones
     element_spec: Mapping[str, Any] | None = None
     declared_classes: Mapping[str, int] = field(default_factory=dict)  # by the metadata or the catalog
@@ -122,7 +124,7 @@ class Place:
 
 @dataclass
 class Repeats:
-    """Exact repeats. A key is (split, split): within one split when the two are the same."""
+    """Records that match. A key is (split, split): within one split when the two are the same."""
 
     compared: Counter[str] = field(default_factory=Counter)
     counts: Counter[tuple[str, str]] = field(default_factory=Counter)

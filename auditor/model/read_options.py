@@ -28,3 +28,4 @@ class Hashing:
     paths: tuple[str, ...]
     by: tuple[str, ...]
     opaque: bool
+    near: bool = False

@@ -34,6 +34,25 @@ class SplitResult:
 
 
 @dataclass(frozen=True)
+class Shared:
+    """So many records of `split` are also in the larger split `other`."""
+
+    split: str
+    other: str
+    count: int
+    share: float
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """`checked` is "near", "records", "files" where only whole files were compared, or None."""
+
+    checked: str | None = None
+    by: tuple[str, ...] = ()
+    found: tuple[Shared, ...] = ()
+
+
+@dataclass(frozen=True)
 class Run:
     """One audit of one dataset at one depth. `id` is None unless it was recorded."""
 
@@ -52,6 +71,7 @@ class Run:
     coverage: Coverage | None = None  # None in runs of format version 1
     detection: str | None = None  # why the format was chosen, unless it was stated
     oldest_read_at: datetime | None = None  # of all that its verdict rests on. None if nothing was read
+    overlap: Overlap | None = None  # None with fewer than two splits, and in runs of format version 1
 
 
 @dataclass(frozen=True)

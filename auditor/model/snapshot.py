@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import NamedTuple
 
 from auditor.model.labels import LabelMemory
 from auditor.model.reach import Reach
+from auditor.model.sketch import Sketches
 from auditor.model.versions import ArrayState, TableVersion
 from auditor.model.vocabulary import Rules
 
@@ -26,6 +28,24 @@ class SplitSnapshot:
     found: int | None = None
     classes: tuple[str, ...] = ()
     counts: Mapping[str, int] = field(default_factory=dict)  # by depth: a scan counts records that do not decode
+    sketches: Sketches = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """What will be wrong with a partition once it is due, unless it changes."""
+
+    due: datetime
+    fact: str
+
+
+@dataclass(frozen=True)
+class FeedState:
+    undue: tuple[str, ...] = ()  # the files of partitions that may still change. No baseline holds them to anything
+    questioned: tuple[str, ...] = ()  # the files of partitions that have a finding
+    objections: tuple[str, ...] = ()  # keys of the findings on partitions. A baseline has only those that were accepted
+    doubts: tuple[Doubt, ...] = ()
+    is_young: bool = False  # it has yet to show its weekly rhythm
 
 
 class Shelf(NamedTuple):
@@ -50,6 +70,7 @@ class Snapshot:
     labels: LabelMemory | None = None  # None until a deep run has parsed them
     tables: Mapping[str, TableVersion] = field(default_factory=dict)  # by folder: empty, or with its final slash
     arrays: Mapping[str, ArrayState] = field(default_factory=dict)  # by metadata file
+    feed: FeedState = FeedState()
 
     def outside(self) -> tuple[FileState, ...]:
         """The files in no split."""
@@ -70,6 +91,7 @@ class Reference:
     snapshot: Snapshot | None = None
     good_copies: tuple[tuple[str, str], ...] = ()  # site and path
     last_pass: Snapshot | None = None  # the baseline or, where there is none, the last deep run that passed
+    accepted: frozenset[str] = frozenset()  # objections to partitions. They hold where no files are guarded, too
     leak_is_open: bool = False
     digest: str | None = None  # of `snapshot`
     open_runs: frozenset[int] = frozenset()  # whose problems were known before the run read anything

@@ -108,6 +108,14 @@ class DuplicatesSpec:
     by: tuple[str, ...] = ()
     max_duplicates: float | None = None
     max_overlap: float | None = None
+    near: bool = False
+
+
+@dataclass(frozen=True)
+class FeedSpec:
+    every: float  # seconds
+    late: float
+    timezone: str = "UTC"  # of the dates in names
 
 
 @dataclass(frozen=True)
@@ -148,6 +156,8 @@ class DatasetSpec:
     window: tuple[time, time] | None = None
     cycle: float | None = None  # seconds
     changes: Literal["forbid", "append", "allow"] = "forbid"
+    feed: FeedSpec | None = None
+    max_drift: float | None = None
     guard: tuple[str, ...] | None = None
     ignore: tuple[str, ...] = ()
     manifest: str | None = None

@@ -70,6 +70,10 @@ class Code(StrEnum):
     NOT_REPEATABLE = "not_repeatable"
     DUPLICATE_RECORDS = "duplicate_records"
     SPLIT_OVERLAP = "split_overlap"
+    FEED_LATE = "feed_late"
+    PARTITION_MISSING = "partition_missing"
+    PARTITION_UNUSUAL = "partition_unusual"
+    DRIFT = "drift"
     ODDITY = "oddity"
     PATH_UNAVAILABLE = "path_unavailable"
     UNREADABLE = "unreadable"
@@ -81,7 +85,7 @@ class Code(StrEnum):
 
     @property
     def usual_severity(self) -> Severity:
-        if self in (Code.DUPLICATE_RECORDS, Code.SPLIT_OVERLAP, Code.ODDITY):
+        if self in (Code.DUPLICATE_RECORDS, Code.SPLIT_OVERLAP, Code.DRIFT, Code.ODDITY):
             return Severity.WARNING
         return Severity.BLOCKED if self in _BLOCKING else Severity.ERROR
 
@@ -94,6 +98,9 @@ _BLOCKING = frozenset({
 
 DAMAGE = (Code.FILE_CORRUPT, Code.FILE_TRUNCATED, Code.NOT_DATA, Code.RECORD_UNDECODABLE)
 """What is wrong with a file whatever an entry expects."""
+
+OF_FEEDS = (Code.FEED_LATE, Code.PARTITION_MISSING, Code.PARTITION_UNUSUAL, Code.DRIFT)
+"""Their `file` is a partition, which may be a folder, or absent."""
 
 # Two words that `format` takes are the core's own, since each says that there is no format to know.
 BYTES_ONLY = "files"
@@ -109,7 +116,7 @@ LISTINGS = "listings"
 ENTRY_KEYS = frozenset({
     "path", "format", "catalog", "splits", "features", "batch_size", "schedule", "timezone", "timeout", "max_read_rate",
     "window", "changes", "guard", "ignore", "manifest", "duplicates", "waive", "notify", "factory", "args", "batched",
-    "repeatable", "input_pipelines", "listings", "cycle",
+    "repeatable", "input_pipelines", "listings", "cycle", "feed", "max_drift",
 })  # fmt: skip
 
 

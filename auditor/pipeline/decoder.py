@@ -26,6 +26,10 @@ def _is_dense(spec: FeatureSpec) -> bool:
     return not spec.optional and None not in spec.value_shape
 
 
+def _is_unchecked_text(spec: FeatureSpec) -> bool:
+    return spec.type in ("bytes", "string") and not (spec.is_label or (spec.declared and spec.type == "string"))
+
+
 def _key_bytes(name: str) -> bytes:
     """How a feature's name ends in a serialized Example."""
     encoded = name.encode()
@@ -89,7 +93,11 @@ class Decoder:
         return parsed
 
     def decode(self, *fed: Any) -> Any:
-        """Returns a value for each record, then each feature's flat values, then how many each record has."""
+        """Returns a value for each record, then each feature's flat values, how many each record has, and texts.
+
+        Copying strings back to Python is slow. So where no check needs them, their lengths stand in, and the texts
+        are copied only if they are asked for.
+        """
         if self._parses_in_graph:
             records = tf.strings.substr(*fed)
             flat, counts = self._parse_in_graph(records)
@@ -98,14 +106,10 @@ class Decoder:
                 rows = tf.map_fn(self.schema.own.keep_alive, records, fn_output_signature=tf.int32)
         else:
             rows, flat, counts = tf.range(fed[0]), list(fed[1:]), {}
-        pairs = zip(self._fed, flat, strict=True)
-        return rows, tuple(self._output(spec, values) for spec, values in pairs), counts
-
-    def _output(self, spec: FeatureSpec, values: Any) -> Any:
-        unchecked = spec.type in ("bytes", "string") and not (
-            spec.is_label or (spec.declared and spec.type == "string")
-        )
-        return tf.strings.length(values) if unchecked else values  # copying strings back to Python is slow
+        pairs = list(zip(self._fed, flat, strict=True))
+        outputs = tuple(tf.strings.length(values) if _is_unchecked_text(spec) else values for spec, values in pairs)
+        texts = {spec.name: values for spec, values in pairs if _is_unchecked_text(spec) and self._parses_in_graph}
+        return rows, outputs, counts, texts
 
     def _parse_in_graph(self, records: Any) -> tuple[list[Any], dict[str, Any]]:
         features = self.schema.features
@@ -127,10 +131,12 @@ class Decoder:
 
     def collect(self, block: Block, parsed: Decoded | None, output: Any) -> Decoded | None:
         """None if some record needs a closer look."""
-        _, flat, counts = output
+        _, flat, counts, texts = output
         if parsed:
             for spec, values in zip(self._fed, flat, strict=True):
-                parsed.columns[spec.name].values = values.numpy()
+                own = parsed.columns[spec.name]
+                own.texts = own.values.view if _is_unchecked_text(spec) else None
+                own.values = values.numpy()
             return parsed
         decoded, filled = Decoded(), np.zeros(len(block), bool)
         for spec, values in zip(self.schema.features, flat, strict=True):
@@ -144,6 +150,7 @@ class Decoder:
                 size = math.prod(filter(None, spec.value_shape))
                 column = Column(values.numpy(), [np.ones(len(block), np.int64), np.full(len(block), size)])
                 filled[:] = True
+            column.texts = texts[spec.name].numpy if spec.name in texts else None
             decoded.columns[spec.name] = column
         # TensorFlow's parser passes over bytes that are no Example at all.
         return decoded if filled.all() or self.schema.own or not _has_junk(block, filled) else None

@@ -48,8 +48,8 @@ class ShardPipeline:
             raise self._crash
         return total
 
-    def checks_of(self, reading: ShardRead) -> ShardChecks:
-        return ShardChecks(self._schema, reading)
+    def checks_of(self, reading: ShardRead, *, sketched: bool = True) -> ShardChecks:
+        return ShardChecks(self._schema, reading, sketched=sketched)
 
     def _feed(self) -> Iterator[Any]:
         try:

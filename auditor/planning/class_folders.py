@@ -15,7 +15,7 @@ from auditor.model.side_files import SYSTEM_FOLDERS
 from auditor.model.spec import SplitSpec
 from auditor.model.text import some
 from auditor.model.vocabulary import Code, Rules
-from auditor.planning import names, patterns
+from auditor.planning import feeds, names, patterns
 from auditor.planning.buckets import MOST_BYTES, buckets
 from auditor.planning.file_types import FileType
 from auditor.planning.survey import Survey
@@ -125,6 +125,8 @@ def by_top_folder(root: str, entries: Sequence[Entry]) -> dict[str, list[Entry]]
 
 def _classes(survey: Survey, root: str, entries: Sequence[Entry], shared_root: bool) -> list[str]:
     if not any("/" in entry.name[len(root) :] for entry in entries):
+        return []
+    if survey.spec.feed and feeds.has_dated_folders(root, entries):
         return []
     return sorted(by_top_folder(root, entries).keys() - {""} if shared_root else folders_under(survey, root))
 

@@ -18,6 +18,7 @@ from auditor.planning import (
     accounting,
     archives,
     choosing,
+    feeds,
     hub_cache,
     hub_card,
     img2dataset,
@@ -210,6 +211,8 @@ def _planned(survey: Survey, formats: KnownFormats, root: str) -> Plan:
     laid_out = replace(laid_out, checksums={**laid_out.checksums, **own})
     splits = {name: SplitPlan(name) for name in survey.spec.declared_splits()}
     splits |= {split.name: split for split in laid_out.splits}
+    if survey.spec.feed and laid_out.split_traits.files_are_records:
+        splits = {name: feeds.with_buckets_cut(split, survey.spec.feed) for name, split in splits.items()}
     survey.findings += _missing_splits(survey, splits)
     whole = accounting.accounted(survey, replace(laid_out, splits=tuple(splits.values())), originals)
     return replace(

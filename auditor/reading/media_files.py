@@ -8,7 +8,7 @@ from auditor.model.limits import MAX_RECORD_BYTES
 from auditor.model.plan import Entry
 from auditor.reading.impostors import impostor
 from auditor.reading.shard import Reading
-from auditor.records.blocks import OUTCOME, Block, Position, Rows
+from auditor.records.blocks import OUTCOME, Block, Position, Rows, Table
 from auditor.storage.stream import Stream
 
 Content = bytes | Stream
@@ -58,3 +58,11 @@ def read(reading: Reading, look: Look) -> Iterator[Block]:
             if rows.add(row, Position(entry.name, None, None), len(content)):
                 yield from rows.flush()
     yield from rows.flush()
+
+
+def without_files(block: Block) -> Block:
+    """Once the files have been examined and hashed, only their outcomes need to travel on."""
+    if isinstance(block, Table):
+        for name in block.columns.keys() - {"label", OUTCOME}:
+            block.columns[name].cells = dict.fromkeys(block.columns[name].cells, b"examined")
+    return block

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from auditor.judge import open_failures
-from auditor.judge.baseline import following, without_rejected
+from auditor.judge.baseline import first_baseline, following, without_rejected
 from auditor.model.clock import is_future
 from auditor.model.run import Outcome
 from auditor.model.snapshot import Reference
@@ -41,7 +41,10 @@ def reference_for(
     )
     if baseline:
         held = baselines.snapshot_of(connection, baseline)
+        reference = replace(reference, accepted=frozenset(held.feed.objections))
         return replace(reference, baseline_id=baseline.id, snapshot=held, last_pass=held, digest=baseline.snapshot)
+    if spec.feed and own:
+        reference = replace(reference, accepted=baselines.accepted_objections(connection, own))
     run_id = history.last_deep_pass(connection, own.id) if own else None
     return replace(reference, last_pass=history.snapshot_of(connection, run_id) if run_id else None)
 
@@ -83,7 +86,7 @@ def follow(
     whole_pass = sound and run.status is Status.PASSED and not outcome.scope.only_splits
     if used.snapshot is None:
         if whole_pass and run.depth.deep:
-            digest = blobs.put_snapshot(connection, outcome.snapshot)
+            digest = blobs.put_snapshot(connection, first_baseline(outcome.snapshot))
             baselines.add(connection, copy.id, run_id, digest, run.fingerprint, "unreviewed")
         return
 

@@ -1,11 +1,13 @@
-/* Tallies the features of serialized tf.Examples by name and kind. census.py has the same in Python. */
+/* Tallies the features of serialized tf.Examples, and puts them in order. census.py and forms.py do so in Python. */
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
+#define OUTSIDE "a record lies outside the buffer"
 #define SLOTS 8192
+#define MOST_ORDERED 256
 #define MOST_TALLIES 4096 /* and half as many again for media, which must not be crowded out */
 
 enum kind { EMPTY, BYTES, FLOAT, INT, IMAGE, RECORDING }; /* 1 to 3 are the field numbers in a Feature */
@@ -114,6 +116,16 @@ static PyObject *listed(const table *all, Py_ssize_t rows) {
     return result;
 }
 
+static int record_at(const char *buffer, Py_ssize_t size, const char *starts, const char *lengths, Py_ssize_t row,
+                     span *record) {
+    int64_t start, length;
+    memcpy(&start, starts + 8 * row, 8);
+    memcpy(&length, lengths + 8 * row, 8);
+    if (start < 0 || length < 0 || length > size - start) return 0;
+    *record = (span){(const uint8_t *)buffer + start, (const uint8_t *)buffer + start + length};
+    return 1;
+}
+
 static PyObject *tally_records(PyObject *self, PyObject *args) {
     const char *buffer, *starts, *lengths;
     Py_ssize_t size, starts_size, lengths_size;
@@ -125,21 +137,126 @@ static PyObject *tally_records(PyObject *self, PyObject *args) {
 
     Py_ssize_t rows = starts_size / 8, row = 0;
     Py_BEGIN_ALLOW_THREADS
-    for (; row < rows && starts_size == lengths_size; row++) {
-        int64_t start, length;
-        memcpy(&start, starts + 8 * row, 8);
-        memcpy(&length, lengths + 8 * row, 8);
-        if (start < 0 || length < 0 || length > size - start) break;
-        add_record(all, (span){(const uint8_t *)buffer + start, (const uint8_t *)buffer + start + length}, row);
+    for (span record; row < rows && starts_size == lengths_size; row++) {
+        if (!record_at(buffer, size, starts, lengths, row, &record)) break;
+        add_record(all, record, row);
     }
     Py_END_ALLOW_THREADS
     PyObject *result = row == rows ? listed(all, rows) : NULL;
-    if (row < rows) PyErr_SetString(PyExc_ValueError, "a record lies outside the buffer");
+    if (row < rows) PyErr_SetString(PyExc_ValueError, OUTSIDE);
     free(all);
     return result;
 }
 
+typedef struct {
+    int part;
+    span name, feature;
+} named;
+
+/* As next_field, but also 0 for a length that could have been written shorter. */
+static int next_plain_field(span *rest, span *value) {
+    const uint8_t *start = rest->at;
+    int number = next_field(rest, value);
+    return number && (value->at == start + 2 || value->at[-1]) ? number : 0;
+}
+
+static int is_plain_feature(span feature) {
+    span list, value;
+    if (!length_of(feature)) return 1;
+    int kind = next_plain_field(&feature, &list);
+    if (kind < BYTES || kind > INT || length_of(feature)) return 0;
+    while (length_of(list))
+        if (next_plain_field(&list, &value) != 1 || (kind != BYTES && (length_of(list) || !length_of(value)))) return 0;
+    return 1;
+}
+
+static int is_plain_list(span steps) {
+    for (span step; length_of(steps);)
+        if (next_plain_field(&steps, &step) != 1 || !is_plain_feature(step)) return 0;
+    return 1;
+}
+
+static int compare(const named *left, const named *right) {
+    size_t ours = length_of(left->name), theirs = length_of(right->name);
+    if (left->part != right->part) return left->part - right->part;
+    int order = memcmp(left->name.at, right->name.at, ours < theirs ? ours : theirs);
+    return order ? order : (ours > theirs) - (ours < theirs);
+}
+
+/* Returns how many features there are, or 0 if protobuf would write any of them otherwise. */
+static int in_order(span record, named *all) {
+    int count = 0;
+    for (span map, entry; length_of(record);) {
+        named next = {.part = next_field(&record, &map)};
+        if (next.part != 1 && next.part != 2) return 0;
+        while (length_of(map)) {
+            if (count == MOST_ORDERED || next_field(&map, &entry) != 1 || next_field(&entry, &next.name) != 1) return 0;
+            if (next_field(&entry, &next.feature) != 2 || length_of(entry)) return 0;
+            if (!(next.part == 1 ? is_plain_feature : is_plain_list)(next.feature)) return 0;
+            int at = count++, order = 1;
+            for (; at && (order = compare(&all[at - 1], &next)) > 0; at--) all[at] = all[at - 1];
+            if (!order) return 0;
+            all[at] = next;
+        }
+    }
+    return count;
+}
+
+static int is_wanted(span name, PyObject *names) {
+    for (Py_ssize_t i = 0; i < PyTuple_Size(names); i++) {
+        PyObject *each = PyTuple_GetItem(names, i);
+        if ((size_t)PyBytes_Size(each) == length_of(name) && has(name, 0, PyBytes_AsString(each), length_of(name)))
+            return 1;
+    }
+    return !PyTuple_Size(names);
+}
+
+static char *with_length(char *out, span value) {
+    for (int shift = 0; shift < 32; shift += 8) *out++ = (char)(length_of(value) >> shift);
+    return (char *)memcpy(out, value.at, length_of(value)) + length_of(value);
+}
+
+static PyObject *form_of(span record, PyObject *names) {
+    named all[MOST_ORDERED];
+    int count = in_order(record, all), kept = 0;
+    size_t size = 0;
+    if (!count) Py_RETURN_NONE;
+    for (int i = 0; i < count; i++)
+        if (is_wanted(all[i].name, names)) {
+            size += 9 + length_of(all[i].name) + length_of(all[i].feature);
+            all[kept++] = all[i];
+        }
+    PyObject *form = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
+    char *out = form ? PyBytes_AsString(form) : NULL;
+    for (int i = 0; out && i < kept; i++) {
+        *out++ = (char)all[i].part;
+        out = with_length(with_length(out, all[i].name), all[i].feature);
+    }
+    return form;
+}
+
+static PyObject *forms(PyObject *self, PyObject *args) {
+    const char *buffer, *starts, *lengths;
+    Py_ssize_t size, starts_size, lengths_size;
+    PyObject *names;
+    if (!PyArg_ParseTuple(args, "y#y#y#O!", &buffer, &size, &starts, &starts_size, &lengths, &lengths_size,
+                          &PyTuple_Type, &names))
+        return NULL;
+    for (Py_ssize_t i = 0; i < PyTuple_Size(names); i++)
+        if (PyBytes_Size(PyTuple_GetItem(names, i)) < 0) return NULL;
+    PyObject *result = PyList_New(starts_size / 8);
+    for (Py_ssize_t row = 0; result && row < starts_size / 8; row++) {
+        span record;
+        PyObject *form = starts_size == lengths_size && record_at(buffer, size, starts, lengths, row, &record)
+                             ? form_of(record, names)
+                             : PyErr_Format(PyExc_ValueError, OUTSIDE);
+        if (!form || PyList_SetItem(result, row, form) < 0) Py_CLEAR(result);
+    }
+    return result;
+}
+
 static PyMethodDef methods[] = {
+    {"forms", forms, METH_VARARGS, "forms(buffer, starts, lengths, names) -> [bytes, or None if it is not plain]"},
     {"tally", tally_records, METH_VARARGS, "tally(buffer, starts, lengths) -> [(name, kind, count, first, gap)]"},
     {NULL, NULL, 0, NULL},
 };

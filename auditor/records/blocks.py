@@ -44,6 +44,12 @@ class Payloads:
         spans = zip(map(int, self.starts), map(int, self.lengths), strict=True)
         return [self.buffer[start : start + length] for start, length in spans]
 
+    def spans(self) -> tuple[bytes, bytes]:
+        """The starts and the lengths, as the C code takes them."""
+        import numpy as np
+
+        return np.asarray(self.starts, np.int64).tobytes(), np.asarray(self.lengths, np.int64).tobytes()
+
     def position(self, row: int) -> Position:
         offset = None if self.base is None else self.base + int(self.starts[row])
         return Position(self.file, self.first + row, offset)

@@ -22,6 +22,11 @@ class Misfit(Exception):
     """Continues a sentence that starts with the feature's name."""
 
 
+def is_blank(misfit: str) -> bool:
+    """Whether the value that did not fit was NaN or null, in place of an int."""
+    return misfit.startswith(("is nan,", "is null,"))
+
+
 def _nested(values: list[Any], shape: Shape) -> Any:
     """Gives an Example's flat values the declared shape."""
     fixed = math.prod(length for length in shape if length is not None)

@@ -6,8 +6,6 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from auditor.media.kinds import medium_by_name
 from auditor.records import example
 from auditor.records.blocks import Block, Payloads, Sparse
@@ -72,8 +70,7 @@ def of_payloads(block: Payloads) -> list[Count]:
         from auditor.records import _fields
     except ImportError:
         return of_payloads_in_python(block)
-    starts, lengths = (np.asarray(each, np.int64).tobytes() for each in (block.starts, block.lengths))
-    tallies = _fields.tally(block.buffer, starts, lengths)
+    tallies = _fields.tally(block.buffer, *block.spans())
     return [Count(name.decode(errors="replace"), _OF_EXAMPLES[kind], *rest) for name, kind, *rest in tallies]
 
 

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -29,6 +29,16 @@ class Column:
     values: Values
     levels: list[Values]
     misfits: dict[int, str] = field(default_factory=dict)
+    texts: Callable[[], Values] | None = None  # where `values` has only their lengths
+
+    def lengths(self) -> Values:
+        """For each record, how many values it has."""
+        lengths = self.levels[-1]
+        for outer in reversed(self.levels[:-1]):
+            if len(outer) != len(lengths) or (outer != 1).any():
+                ends = np.concatenate([[0], np.cumsum(lengths)])[np.cumsum(outer)]
+                lengths = np.diff(ends, prepend=0)
+        return lengths
 
     def owners(self) -> Values:
         """For each value, the row of its record."""

@@ -41,8 +41,8 @@ def _fitted(declared: FeatureSpec, seen: FeatureSpec | None) -> FeatureSpec:
     return declared
 
 
-def decoding_of(spec: DatasetSpec, plan: Plan, sample: Decoding | None) -> Decoding:
-    """What the registry declares, filled in by what a sample shows."""
+def decoding_of(spec: DatasetSpec, plan: Plan, sample: Decoding | None, *, keep_all: bool = False) -> Decoding:
+    """What the registry declares, filled in by what a sample shows. `keep_all` adds the undeclared features."""
     traits = plan.split_traits
     seen = {feature.name: feature for feature in sample.features} if sample else {}
     features = {feature.name: _fitted(feature, seen.get(feature.name)) for feature in spec.features}
@@ -54,7 +54,7 @@ def decoding_of(spec: DatasetSpec, plan: Plan, sample: Decoding | None) -> Decod
     must_be_examples = plan.examples or (records == "opaque" and set(features) - {"record"})
     if must_be_examples and records != "example":
         seen, records = {}, "example"
-    keep_all = not features or bool(traits.features and not traits.opaque)
+    keep_all = keep_all or not features or bool(traits.features and not traits.opaque)
     features |= {
         name: each for name, each in seen.items() if name not in features and (keep_all or each.type == "image")
     }

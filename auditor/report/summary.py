@@ -18,6 +18,12 @@ _LEVELS = {
     Level.UNGUARDED: "unguarded",
     Level.IGNORED: "ignored",
 }
+_COMPARED = {
+    "near": "comparing near copies",
+    "records": "comparing exact records",
+    "files": "comparing only whole files",
+    None: "comparing only some splits",
+}
 
 
 def located(finding: Finding) -> str:
@@ -58,6 +64,20 @@ def coverage_text(run: Run) -> str:
     if run.oldest_read_at not in (None, run.finished_at):
         return f"{line} What was not due counts as it was last read, on {moment(run.oldest_read_at)} or since."
     return line
+
+
+def overlap_text(run: Run) -> str:
+    """One line. It is empty with fewer than two splits."""
+    if not (overlap := run.overlap):
+        is_older = len(run.splits) > 1 and run.coverage is None
+        return "Overlap between splits: this run did not record whether it was checked." if is_older else ""
+    shared = (f"{each.count} of {each.split} ({100 * each.share:.3g}%) in {each.other}" for each in overlap.found)
+    if not (overlap.checked or overlap.found):
+        return "Overlap between splits: not checked."
+    if overlap.checked == "files" and not overlap.found:
+        return "Overlap between splits: not checked, beyond equal files. Set `duplicates` to compare records."
+    by = f" by {some(overlap.by)}" if overlap.by else ""
+    return f"Overlap between splits: {some(shared) or 'none'}, {_COMPARED[overlap.checked]}{by}."
 
 
 def dialect_text(dialect: Mapping[str, Any]) -> str:

@@ -23,6 +23,7 @@ from auditor.report.summary import (
     expected_text,
     found_text,
     located,
+    overlap_text,
     profile_text,
     recheck_command,
 )
@@ -126,6 +127,9 @@ def run(result: Run, options: Sequence[str] = (), *, everything: bool = False) -
         )
     for note in _how_it_was_read(result):
         line(Text(printable(f"  {note}"), "dim"))
+    were_records_compared = result.overlap and result.overlap.checked in ("records", "near")
+    if (everything or were_records_compared) and (text := overlap_text(result)):
+        line(Text(printable(f"  {text}"), "dim"))
     if everything:
         for split in result.splits:
             _details(split)

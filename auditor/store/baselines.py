@@ -36,6 +36,11 @@ def snapshot(connection: Connection, copy: Copy, *, with_splits: bool = True) ->
     return snapshot_of(connection, row, with_splits=with_splits) if row else None
 
 
+def accepted_objections(connection: Connection, copy: Copy) -> frozenset[str]:
+    held = snapshot(connection, copy, with_splits=False)
+    return frozenset(held.feed.objections if held else ())
+
+
 def snapshot_of(connection: Connection, row: Baseline, *, with_splits: bool = True) -> Snapshot:
     return blobs.get_snapshot(connection, row.snapshot, history.row_of(connection, row.run_id), with_splits=with_splits)
 

@@ -14,6 +14,7 @@ from sqlalchemy import Connection
 
 from auditor.model.packed import Packed
 from auditor.model.plain import from_plain, to_plain
+from auditor.model.sketch import Sketch
 from auditor.model.snapshot import DIGEST, FileState, Shelf, Snapshot, SplitSnapshot
 from auditor.model.vocabulary import Rules
 from auditor.store.database import in_batches, insert_new
@@ -22,7 +23,7 @@ from auditor.store.rows import RunRow
 from auditor.store.tables import blob_parts, blobs
 
 _FILES_WORTH_REMEMBERING = 1000
-_PLAIN_FIELDS = ("format", "rules", "reach", "provisional", "labels", "tables", "arrays")
+_PLAIN_FIELDS = ("format", "rules", "reach", "provisional", "labels", "tables", "arrays", "feed")
 
 
 def put(connection: Connection, value: Any, parts: Sequence[str] = ()) -> str:
@@ -83,12 +84,17 @@ def put_snapshot(connection: Connection, snapshot: Snapshot, earlier: str | None
         parts.extend(digests)
         return digests
 
+    sketches = {
+        name: put(connection, to_plain(split.sketches)) for name, split in snapshot.splits.items() if split.sketches
+    }
+    parts.extend(sketches.values())
     whole = {
         "algorithm": DIGEST,
         "splits": {
             name: [split.found, split.classes, bucketed(split.files), dict(sorted(split.counts.items()))]
             for name, split in snapshot.splits.items()
         },
+        "sketches": sketches,
         "supporting": bucketed(snapshot.supporting),
         "strays": bucketed(snapshot.strays),
         "shelf": [bucketed(each) for each in snapshot.shelf],
@@ -106,7 +112,9 @@ def get_snapshot(connection: Connection, digest: str, run: RunRow, *, with_split
     for name, (found, classes, buckets, *later) in wanted.items():
         counts_of_the_run = {run.depth: found} if run.deep and found is not None else {}
         counts = later[0] if later else counts_of_the_run
-        splits[name] = SplitSnapshot(files(buckets), found, tuple(classes), counts)
+        stored = get(connection, sketches) if (sketches := whole.get("sketches", {}).get(name)) else {}
+        built = {feature: from_plain(Sketch, each) for feature, each in stored.items()}
+        splits[name] = SplitSnapshot(files(buckets), found, tuple(classes), counts, built)
     if "metadata" in whole:
         metadata = tuple(sorted(FileState(*state) for state in whole["metadata"]))
         return Snapshot(splits, metadata, format=run.format, rules=Rules.FIRST)

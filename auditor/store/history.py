@@ -12,7 +12,7 @@ from auditor.model.clock import SKEW, is_future
 from auditor.model.finding import Finding
 from auditor.model.plain import from_plain
 from auditor.model.problem import Account
-from auditor.model.run import Run, Scope, SplitResult
+from auditor.model.run import Overlap, Run, Scope, SplitResult
 from auditor.model.snapshot import Snapshot
 from auditor.model.text import now
 from auditor.model.vocabulary import Depth, Status
@@ -81,6 +81,7 @@ def _built(connection: Connection, rows: Sequence[Any], *, whole: bool = True) -
             details[row.details].get("coverage"),
             details[row.details].get("detection"),
             _oldest_read(row, details[row.details], whole=whole),
+            from_plain(Overlap, details[row.details].get("overlap")),
         )
         for row in rows
     ]

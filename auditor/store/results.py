@@ -57,6 +57,7 @@ def write(connection: Connection, outcome: Outcome, status_after: str | None, *,
         "scope": to_plain(outcome.scope),
         "findings": finding_parts,
         "detection": run.detection,
+        "overlap": to_plain(run.overlap),
     }
     if run.oldest_read_at != usual_oldest_read(run.depth, run.status, run.finished_at):
         own = {"coverage": details.pop("coverage"), "oldest_read_at": to_plain(run.oldest_read_at)}

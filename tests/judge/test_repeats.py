@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 
 from auditor.checks import duplicates
+from auditor.checks.spills import spilled
 from auditor.model.plan import Entry, Shard, Spill
+from auditor.model.read_options import Hashing
 from auditor.records.blocks import Payloads
 from tests.formats.specimens import SPECIMENS
 from tests.support.lab import codes, only, warnings
@@ -64,11 +66,8 @@ def test_sorting_in_parts_agrees_with_counting_in_memory(tmp_path, monkeypatch):
         name: [b"%d" % int(rng.paretovariate(0.3)) for _ in range(size)] for name, size in (("a", 3000), ("b", 700))
     }
     for name, payloads in splits.items():
-        list(
-            duplicates.spilled(
-                iter([Payloads.of(name, 0, payloads)]), Shard((Entry(name),)), str(tmp_path / name), (), True
-            )
-        )
+        blocks = iter([Payloads.of(name, 0, payloads)])
+        list(spilled(blocks, Shard((Entry(name),)), str(tmp_path / name), Hashing((), (), True)))
         spills.append(Spill(str(tmp_path / name), name, (name,)))
     result = duplicates.find_repeats(spills, str(tmp_path), lambda _: None)
     within = {(name, name): len(each) - len(set(each)) for name, each in splits.items()}

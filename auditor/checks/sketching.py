@@ -1,0 +1,140 @@
+"""Sketches one shard's features as its records pass."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from auditor.media.description import Picture, Recording
+from auditor.model.field_names import is_identifier_or_timestamp
+from auditor.model.sketch import Categories, Numbers, Sketch
+from auditor.model.spec import FeatureSpec
+from auditor.records import histograms
+from auditor.records.cells import NO_VALUE, is_blank
+from auditor.records.columns import Column, Values
+from auditor.records.histograms import Histogram
+
+_VALUES_AT_ONCE = 1 << 14
+_MOST_DISTINCT = 5000
+_LONGEST_CATEGORY = 100
+_LEAST_RISING = 10
+_STRIDE = 2654435761  # a prime
+_NULL_WORDS = [word.encode() for word in (*NO_VALUE, "nan", "NaN", "none") if word]
+_SIZES = {"image": ("height", "width"), "audio": ("seconds",), "video": ("seconds", "height", "width")}
+
+
+class _NumberTally:
+    def __init__(self) -> None:
+        self._folded: list[Histogram] = []
+        self._waiting: list[Values] = []
+        self._count = self._unfolded = 0
+        self._last: float | None = -np.inf  # None once they have failed to rise
+
+    def add(self, finite: Values) -> None:
+        if not len(finite):
+            return
+        rises = self._last is not None and finite.dtype.kind == "i" and finite[0] > self._last
+        self._last = finite[-1].item() if rises and (finite[1:] > finite[:-1]).all() else None
+        self._waiting.append(finite)
+        self._count, self._unfolded = self._count + len(finite), self._unfolded + len(finite)
+        if self._unfolded >= _VALUES_AT_ONCE:
+            self._fold()
+
+    def _fold(self) -> None:
+        if self._waiting:
+            self._folded = [histograms.joined([*self._folded, Histogram.of(np.concatenate(self._waiting))])]
+            self._waiting, self._unfolded = [], 0
+
+    def numbers(self) -> Numbers | None:
+        self._fold()
+        ascending = self._last is not None and self._count >= _LEAST_RISING
+        return self._folded[0].packed(ascending=ascending) if self._folded else None
+
+
+class _CategoryTally:
+    """It gives up on what is plainly no category, and then any value may have had any share."""
+
+    def __init__(self) -> None:
+        self.is_counting = True
+        self._counts = Counter[Any]()
+
+    def add(self, values: Values) -> None:
+        if values.dtype.kind == "i":
+            self._counts.update(dict(zip(*(each.tolist() for each in np.unique_counts(values)), strict=True)))
+        else:
+            self._counts.update(values.tolist())
+        lengths = map(len, self._counts if values.dtype == object else ())
+        if len(self._counts) > _MOST_DISTINCT or max(lengths, default=0) > _LONGEST_CATEGORY:
+            self.is_counting, self._counts = False, Counter()
+
+    def null_words(self) -> int:
+        return sum(self._counts[word] for word in _NULL_WORDS)
+
+    def categories(self, total: int) -> Categories | None:
+        if not (total and self.is_counting):
+            return Categories(total, {}, total) if total else None
+        named = {
+            value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value): count
+            for value, count in self._counts.items()
+            if value != b"" and value not in _NULL_WORDS
+        }
+        return histograms.commonest(named, total)
+
+
+class Sketcher:
+    def __init__(self, spec: FeatureSpec) -> None:
+        self._spec = spec
+        self._records = self._absent = self._misfits = self._values = self._not_finite = 0
+        self._sizes = {part: _NumberTally() for part in _SIZES.get(spec.type, ())}
+        self._numbers, self._categories = _NumberTally(), _CategoryTally()
+        self._has_distribution = spec.is_label or not is_identifier_or_timestamp(spec.name)
+        self._is_categorical = spec.type in ("string", "bytes") or (spec.type == "int" and spec.is_label)
+        self._categories.is_counting = self._has_distribution
+
+    def add(self, column: Column, not_finite: int) -> None:
+        """`not_finite` is how many of its values are NaN or infinite."""
+        rows, picked = len(column.levels[0]), self._one_of_each_record(column)
+        values = column.values[picked]
+        self._records, self._not_finite = self._records + rows, self._not_finite + not_finite
+        self._absent += rows - int(np.count_nonzero(column.levels[0])) - len(column.misfits)
+        self._misfits += sum(not is_blank(why) for why in column.misfits.values())
+        if self._spec.is_media:
+            self._add_media(values)
+        elif self._is_categorical:
+            self._add_categories(column, picked, values)
+        else:
+            finite = values[np.isfinite(values)] if not_finite else values
+            self._values += len(finite)
+            if self._has_distribution:
+                self._numbers.add(finite)
+
+    def _one_of_each_record(self, column: Column) -> Values | slice:
+        """The values of one record are no independent sample, and may be millions. Its number says which is taken."""
+        if not self._spec.value_shape:
+            return slice(None)
+        lengths = column.lengths()
+        rows = np.flatnonzero(lengths)
+        picks = (rows + self._records) % (1 << 31) * _STRIDE >> 16
+        return np.asarray((np.cumsum(lengths) - lengths)[rows] + picks % lengths[rows])
+
+    def _add_media(self, descriptions: Values) -> None:
+        self._values += len(descriptions)
+        fields = Picture._fields if self._spec.type == "image" else Recording._fields
+        for part, tally in self._sizes.items():
+            sizes = descriptions[:, fields.index(part)].astype(np.float64)
+            tally.add(sizes[sizes > 0])
+
+    def _add_categories(self, column: Column, picked: Values | slice, values: Values) -> None:
+        self._values += len(values) if self._spec.type == "int" else int(np.count_nonzero(values))
+        if self._categories.is_counting:
+            self._categories.add(column.texts()[picked] if column.texts else values)
+
+    def sketches(self) -> Iterator[tuple[str, Sketch]]:
+        name, values = self._spec.name, self._values - self._categories.null_words()
+        categories = self._categories.categories(values) if self._is_categorical and self._has_distribution else None
+        counts = self._records, values + self._misfits, self._absent, self._not_finite
+        yield name, Sketch(*counts, self._numbers.numbers(), categories)
+        for part, tally in self._sizes.items():
+            if numbers := tally.numbers():
+                yield f"{name} {part}", Sketch(numbers=numbers, feature=name)

@@ -1,0 +1,1 @@
+"""The rules for data that comes day by day, or hour by hour."""

@@ -1,0 +1,43 @@
+"""How a feature's values are distributed, in a few hundred bytes. Each record adds one value."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Numbers:
+    """A histogram. A bucket holds the floats that differ only in their last `shift` bits."""
+
+    count: int
+    shift: int
+    packed: str
+    ascending: bool = False  # whole numbers that only ever rise, as a counter does
+
+
+@dataclass(frozen=True, slots=True)
+class Categories:
+    """The commonest values. Any value may have occurred up to `slack` times more than `common` says."""
+
+    count: int
+    common: Mapping[str, int]
+    slack: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Sketch:
+    """The sizes of media have sketches of their own, which name the `feature` that they belong to."""
+
+    records: int = 0
+    filled: int = 0  # records whose value is not null, NaN or empty
+    absent: int = 0
+    not_finite: int = 0  # values, of which a record may have many
+    numbers: Numbers | None = None
+    categories: Categories | None = None
+    feature: str | None = None
+
+    @property
+    def blank_share(self) -> float:
+        return 1 - self.filled / self.records if self.records else 0.0
+
+
+Sketches = Mapping[str, Sketch]
