@@ -6,25 +6,26 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
 from auditor.auditing.audit import Audit
-from auditor.auditing.sampling import dialect_of, read_options, sample_of
+from auditor.auditing.proposed_features import read_with_features
 from auditor.config.pacing import proposed_cycle
 from auditor.engine.executor import Executor, TaskFailed, Watch
 from auditor.engine.tasks import DiscoverTask
 from auditor.formats import FORMATS
+from auditor.judge.feeds.finding_partitions import feeds_of
+from auditor.judge.feeds.recognising import arriving_feed
 from auditor.model.errors import UsageError
-from auditor.model.finding import Finding, status_of
+from auditor.model.finding import Finding, fact_of
 from auditor.model.pace import Workload
-from auditor.model.plan import Decoding, Plan, SplitPlan
+from auditor.model.plan import Plan
 from auditor.model.reach import Reach
 from auditor.model.run import Run
 from auditor.model.spec import DatasetSpec, FeatureSpec
 from auditor.model.text import printable, without_credentials
-from auditor.model.vocabulary import BYTES_ONLY, Code, Depth, Severity, Status
+from auditor.model.vocabulary import BYTES_ONLY, OF_FEEDS, Code, Depth, Severity, Status
 from auditor.planning.discovery import Found
 from auditor.report.registry_text import Proposal
 
 _TIMEOUT = 600.0
-_CONTENT = (Code.SCHEMA_MISMATCH, Code.VALUE_OUT_OF_RANGE)
 
 
 def discover(
@@ -73,6 +74,9 @@ def discover(
             else:
                 unrecognised.append(f"{spec.shown_path}: {why.message}")
             continue
+        if feed := arriving_feed(audit.spec, plan, audit.started_at):
+            audit.spec = replace(audit.spec, feed=feed, changes="append")
+            plan = audit.workers.plan()
         run, features = _examined(audit, plan)
         if any(finding.code is Code.AMBIGUOUS and finding.file is None for finding in run.findings):
             pending.extendleft(reversed(_table_by_table(each, plan)))
@@ -122,7 +126,7 @@ def _examined(audit: Audit, plan: Plan) -> tuple[Run, list[FeatureSpec]]:
     promised = bool(plan.splits) and all(split.promised is not None for split in plan.splits)
     run = audit.run(plan).run if promised or plan.traits_of(plan.format).counts_in_metadata else None
     if run is None or (not promised and run.status is Status.PASSED):
-        return _read(audit, plan)
+        return read_with_features(audit, plan)
     return run, []
 
 
@@ -130,6 +134,7 @@ def _proposal(spec: DatasetSpec, plan: Plan, run: Run, features: list[FeatureSpe
     proposal = Proposal(
         name, spec.shown_path, plan.format, manifest=spec.manifest, features=features, ignore=spec.ignore
     )
+    proposal.feed = spec.feed
     proposal.bytes = Workload.of(plan).bytes
     proposal.cycle = proposed_cycle(proposal.bytes)
     published = plan.published
@@ -146,8 +151,11 @@ def _proposal(spec: DatasetSpec, plan: Plan, run: Run, features: list[FeatureSpe
     ]
     beside = {entry.name for entry in (*plan.supporting_files(), *plan.stray_files())}
     doubted = {each.split for each in damage if each.file not in beside}
+    growing = {split for feed in feeds_of(spec, plan) for each in feed.partitions for split, _ in each.shards}
     for split, result in zip(plan.splits, run.splits, strict=True):
-        if split.promised is not None:
+        if split.name in growing:
+            proposal.splits.append((split.name, None, "no size: it grows"))
+        elif split.promised is not None:
             source = "published, and in the metadata" if proposal.catalog else "from the metadata"
             proposal.splits.append((split.name, split.promised, source))
         elif doubted.isdisjoint({None, split.name}):
@@ -161,40 +169,6 @@ def _proposal(spec: DatasetSpec, plan: Plan, run: Run, features: list[FeatureSpe
 
 
 def _note(found: Finding) -> str:
+    if found.code in OF_FEEDS:
+        return f"TO REVIEW: {fact_of(found)}"
     return f"{'NOT CHECKED' if found.severity is Severity.BLOCKED else 'DAMAGED'}: {found.message}"
-
-
-def _sample(audit: Audit, plan: Plan, split: SplitPlan) -> Decoding | None:
-    options = read_options(audit.spec, plan, dialect_of(audit.spec, plan, split, audit.workers.call))
-    return sample_of(plan, split, options, audit.workers.call)
-
-
-def _declarable(sample: Decoding | None) -> dict[str, FeatureSpec]:
-    """Sound and video are named as such, since what is declared as bytes is not decoded."""
-    if not sample or sample.records == "opaque":
-        return {}
-    return {each.name: each for each in (*sample.features, *sample.recordings)}
-
-
-def _read(audit: Audit, plan: Plan) -> tuple[Run, list[FeatureSpec]]:
-    """Reads everything once, holding it against a sample's features. Those that some record contradicts are dropped."""
-    try:
-        samples = [_sample(audit, plan, split) for split in plan.splits]
-    except TaskFailed:
-        samples = []
-    sets = [_declarable(sample) for sample in samples]
-    shared = [spec for name, spec in (sets[0] if sets else {}).items() if all(each.get(name) == spec for each in sets)]
-    features = [replace(each, declared=True, allow_nan=each.type == "float") for each in shared if not each.many]
-    if plan.split_traits.features:
-        features = []
-    depth = Depth.PIPELINE if features or plan.split_traits.medium else Depth.SCAN
-    run = replace(audit, spec=replace(audit.spec, features=tuple(features)), depth=depth).run(plan).run
-
-    def about(finding: Finding, spec: FeatureSpec) -> bool:
-        is_total_of_several = finding.feature is None and finding.count > 1
-        return finding.code in _CONTENT and (finding.feature == spec.name or is_total_of_several)
-
-    doubted = [each for each in run.findings if any(about(each, spec) for spec in features)]
-    kept = [spec for spec in features if not any(about(each, spec) for each in doubted)]
-    rest = tuple(each for each in run.findings if each not in doubted)
-    return replace(run, findings=rest, status=status_of(rest)), kept

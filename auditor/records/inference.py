@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any, Literal
 
 import numpy as np
@@ -13,7 +14,7 @@ from auditor.model.limits import MAX_FEATURES
 from auditor.model.plan import Decoding
 from auditor.model.spec import FeatureSpec, FeatureType, Shape
 from auditor.records import example
-from auditor.records.blocks import Block, Payloads, Table
+from auditor.records.blocks import Block, Payloads, Sparse, Table, flat_row
 from auditor.records.columns import arrow_leaf, is_arrow
 from auditor.records.nested import leaves_of
 
@@ -30,7 +31,8 @@ def infer(blocks: Sequence[Block]) -> Decoding | None:
     if tables:
         names = list(dict.fromkeys(name for table in tables for name in table.columns))
         specs = (spec for name in names[:MAX_FEATURES] for spec in _of_column(name, tables))
-        return _decoding("table", specs, len(names))
+        nested = (spec for name in names[:MAX_FEATURES] for spec in _inside_lists(name, tables))
+        return replace(_decoding("table", specs, len(names)), nested=tuple(islice(nested, MAX_FEATURES)))
     payloads = [each for block in blocks if isinstance(block, Payloads) for each in block.payloads()[:SAMPLE_RECORDS]]
     if not payloads:
         return None
@@ -142,6 +144,18 @@ def _of_array(name: str, array: Any) -> Iterator[FeatureSpec]:
     kinds: dict[str, FeatureType] = {"b": "int", "i": "int", "u": "int", "f": "float", "U": "string", "S": "bytes"}
     if (kind := kinds.get(array.dtype.kind)) and array.dtype.name != "float128":
         yield _spec(name, kind, array.shape[1:], False, array.dtype.name if kind in ("int", "float") else None)
+
+
+def _inside_lists(name: str, tables: Sequence[Table]) -> Iterator[FeatureSpec]:
+    """Those that every mapping has, such as `messages/role`. Their lists may have any length."""
+    columns = (table.columns.get(name) for table in tables)
+    cells = [cell for each in columns if isinstance(each, Sparse) for cell in islice(each, SAMPLE_RECORDS)]
+    rows = [flat_row(item) for cell in cells if isinstance(cell, list) for item in cell if isinstance(item, dict)]
+    for key in rows[0] if rows else ():
+        values = [row.get(key) for row in rows]
+        if None not in values and (inner := _of_cells(key, values)) and not inner.is_media:
+            shape = (None,) * (1 + len(inner.shape))
+            yield replace(inner, name=f"{name}/{key}", shape=shape, optional=None in cells)
 
 
 def _of_column(name: str, tables: Sequence[Table]) -> Iterator[FeatureSpec]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from auditor.model.pace import USUAL_RATE
-from auditor.model.spec import FeatureSpec
+from auditor.model.spec import FeatureSpec, FeedSpec
 from auditor.model.text import brief, byte_size, close_duration, printable, shape_text
 
 _BARE = re.compile(r"(?!(null|true|false)$)[A-Za-z_/][\w./=-]*", re.I | re.A)
@@ -26,6 +26,7 @@ class Proposal:
     may_grow: bool = False  # it holds what lies loose beside other datasets
     bytes: int = 0
     cycle: str | None = None
+    feed: FeedSpec | None = None
     notes: list[str] = field(default_factory=list)
 
 
@@ -56,6 +57,10 @@ def _first_pass(size: int) -> str:
     return f"a first pass over {byte_size(size)} should take about {time} at {byte_size(USUAL_RATE)}/s"
 
 
+def _hours(seconds: float) -> str:
+    return f"{seconds / 3600:g}h" if seconds % 86400 else f"{seconds / 86400:g}d"
+
+
 def _entry(proposal: Proposal) -> Iterator[str]:
     yield from map(_comment, proposal.notes)
     yield f"{_scalar(proposal.name)}:"
@@ -69,6 +74,9 @@ def _entry(proposal: Proposal) -> Iterator[str]:
         yield f"  ignore: [{', '.join(map(_scalar, proposal.ignore))}]"
     if proposal.cycle:
         yield f"  cycle: {proposal.cycle}  {_comment(f'{_first_pass(proposal.bytes)}; then each run reads a share')}"
+    if feed := proposal.feed:
+        times = f"every: {_hours(feed.every)}, late: {_hours(feed.late)}"
+        yield f"  feed: {{{times}}}  # still arriving; dates are taken as UTC, unless you set `timezone`"
     if proposal.may_grow:
         yield "  changes: append  # loose files beside other datasets"
         return
