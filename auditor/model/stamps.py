@@ -1,7 +1,7 @@
 """The day and the hour that a file's path names."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
@@ -50,16 +50,17 @@ class Stamp(NamedTuple):
         end = self.name.find("/", max(end for _, end, _ in self.spans))
         return self.name if end < 0 else self.name[:end]
 
-    def path_for(self, moment: datetime, *, padded: bool) -> str:
+    def path_for(self, moment: datetime, unpadded: Container[str]) -> str:
         """What the path would be at another time."""
         path = self.path
         for start, end, field in sorted(self.spans, reverse=True):
-            path = f"{path[:start]}{getattr(moment, field):0{2 if padded else 1}}{path[end:]}"
+            path = f"{path[:start]}{getattr(moment, field):0{1 if field in unpadded else 2}}{path[end:]}"
         return path
 
     @property
-    def is_padded(self) -> bool:
-        return all(end - start > 1 for start, end, _ in self.spans)
+    def unpadded(self) -> set[str]:
+        """The fields that have one digit."""
+        return {field for start, end, field in self.spans if end - start == 1}
 
 
 def _stamps(spelling: re.Pattern[str], name: str) -> Iterator[Stamp]:

@@ -24,6 +24,8 @@ class Habits:
         self._span = range(arrived[0].period, arrived[-1].period + 1)
         self._weeks = sorted({period // self._periods.in_a_week for period in self._delivered})
         self._days = {period // self._periods.in_a_day for period in self._delivered}
+        first_weekend = filter(self._periods.is_weekend, self._span[: self._periods.in_a_week])
+        self._rests = any(period // self._periods.in_a_day not in self._days for period in first_weekend)
 
     def _in_other_weeks(self, period: int) -> list[int]:
         """The weeks before it or, early in the feed's life, the first ones."""
@@ -40,7 +42,7 @@ class Habits:
         return alike if alike or period // periods.in_a_day not in self._days else others
 
     def expects(self, period: int) -> bool:
-        """With nothing to go by, a working day is expected, and a weekend is not."""
+        """With nothing to go by, a working day is expected, unless the feed has shown that it takes days off."""
         periods = self._periods
         if periods.in_a_week == 1:
             return True
@@ -48,7 +50,7 @@ class Habits:
         if periods.are_hours and len(others) < 2 and self._delivered.isdisjoint(others):
             others = self._on_other_days(period)
         if not others:
-            return not periods.is_weekend(period) and periods.exists(period)
+            return not (periods.is_weekend(period) or self._rests) and periods.exists(period)
         return 2 * sum(each in self._delivered for each in others) >= len(others) and periods.exists(period)
 
 
@@ -72,11 +74,12 @@ def absences(feed: Feed, now: datetime) -> Iterator[Absence]:
     current, last_due = periods.at(now), periods.last_due(now)
     if not (arrived := [each for each in feed.partitions if each.period <= current]):
         return
-    habits, padded = Habits(feed, arrived), all(each.stamp.is_padded for each in arrived if each.stamp)
+    habits = Habits(feed, arrived)
+    unpadded = {field for each in arrived if each.stamp for field in each.stamp.unpadded}
     holes = [(earlier, later.period) for earlier, later in _without_jitter(arrived)]
     for after, end in (*holes, (arrived[-1], last_due + 1)):
         for period in filter(habits.expects, range(after.period + 1, min(end, last_due + 1))):
-            path = after.stamp.path_for(periods.start(period), padded=padded) if after.stamp else None
+            path = after.stamp.path_for(periods.start(period), unpadded) if after.stamp else None
             yield Absence(period, after, path, after is arrived[-1])
 
 
