@@ -159,3 +159,23 @@ def test_unrelated_tables_in_one_folder_get_an_entry_each(lab, data):
     assert "DAMAGED" not in text
     assert {run["status"] for run in lab.json("audit", "--all", "--depth", "scan")["runs"]} == {"passed"}
     assert codes(lab.audit(name=data / "films")) == ["ambiguous"]
+
+
+def test_nan_and_absence_are_allowed_only_where_they_were_seen(lab, data):
+    rows = [
+        {"clean": at / 7, "holed": at / 7, "rare": at, "messages": [{"role": "user", "content": "hi"}]}
+        for at in range(3000)
+    ]
+    rows[2900]["holed"] = float("nan")
+    del rows[2950]["rare"]
+    rows[2999]["messages"] *= 3
+    write(data / "chats/train.jsonl", "".join(json.dumps(each) + "\n" for each in rows))
+    write(lab.registry, text := lab.run("discover", data, REGISTRY="").stdout)
+    assert text.partition("every record\n")[2].split("\n")[:5] == [
+        "      clean: {type: float}",
+        "      holed: {type: float, allow_nan: true}",
+        "      rare: {type: int, optional: true}",
+        "      messages/role: {type: string, shape: [null]}",
+        "      messages/content: {type: string, shape: [null]}",
+    ]
+    assert lab.audit("pipeline", "chats").findings == ()

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import daemon, detection, history, labels, media, scale, scrub, speed, stores
+from tests.benchmarks import daemon, detection, feeds, history, labels, media, scale, scrub, speed, stores
 
 BENCHMARKS = {
     "speed": speed.tfrecord,
@@ -24,6 +24,11 @@ BENCHMARKS = {
     "coco": labels.coco,
     "yolo": labels.yolo,
     "duplicates": scale.duplicates,
+    "exact": feeds.exact,
+    "matching": feeds.matching,
+    "photographs": feeds.photographs,
+    "year": feeds.year,
+    "summaries": feeds.summaries,
     "expansion": scale.expansion,
     "discover": scale.discover,
     "storage": history.growth,

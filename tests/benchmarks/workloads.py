@@ -10,6 +10,7 @@ from itertools import islice
 
 from PIL import Image
 
+from tests.support import feeds
 from tests.support.media import photo, saved, sound
 from tests.support.writers import example, framed, picture, tar, write
 
@@ -77,6 +78,14 @@ def parquet(root, rows):
             pq.write_table(table, data / f"train-{index}.parquet", row_group_size=100_000, write_page_checksum=True)
 
     return once(root / f"parquet-{rows}", {"format": "parquet", "splits": {"train": rows}}, fill)
+
+
+def orders(root):
+    def fill(data, _):
+        for ago in range(365):
+            feeds.orders(data, ago, 20_000)
+
+    return once(root / "orders", {"format": "parquet"}, fill)
 
 
 def webdataset(root, samples):

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from auditor.formats.tfrecord import frames
-from auditor.records import census
+from auditor.records import census, forms
 from auditor.records.blocks import Payloads
 from tests.support.needs import need
 from tests.support.writers import example, framed, header, picture
@@ -85,8 +85,27 @@ def test_the_tally_stays_inside_damaged_records():
         for _ in range(3):
             at = rng.randrange(min(len(content), 40) + 1)
             content[at : at + rng.randrange(3)] = rng.choice([rng.randbytes(1), b"\xff" * 11, b"\x12", b""])
-        counts = census.of_payloads(Payloads.of("a", 0, [bytes(content[: rng.choice([None, 9, 30])])]))
-        assert all(each.rows == 1 for each in counts)
+        block = Payloads.of("a", 0, [bytes(content[: rng.choice([None, 9, 30])])])
+        assert all(each.rows == 1 for each in census.of_payloads(block))
+        assert all(forms.forms_of(block, ()))
+
+
+@pytest.mark.parametrize("names", [(), ("a", "é")])
+def test_c_and_python_put_features_in_the_same_order(names):
+    need(frames.SCANNER != "python", "the native scanner")
+    from auditor.records import _fields
+
+    rng, in_c = random.Random(11), 0
+    unpacked = b"\n\x0d\n\x0b\n\x01a\x12\x06\x1a\x04\x08\x01\x08\x02"
+    steps = b"\x12\x0e\n\x0c\n\x01a\x12\x07\n\x05\x1a\x03\n\x01\x07"
+    for _ in range(300):
+        payloads = random_examples(rng, ["a", "ab", "é", "x" * 200])
+        payloads += [payloads[0] + payloads[-1], unpacked, payloads[0] + steps, payloads[0][:-1], b"junk"]
+        block = Payloads.of("a", 0, payloads)
+        assert forms.forms_of(block, names) == [forms.form_in_python(each, names) for each in payloads]
+        in_c += sum(each is not None for each in _fields.forms(block.buffer, *block.spans(), ()))
+    assert in_c > 1000
+    assert forms.form_in_python(unpacked, names) == forms.form_in_python(example(a=[1, 2]), names)
 
 
 def test_an_image_is_found_among_more_fields_than_are_tallied():
