@@ -25,6 +25,7 @@ datasets:
   click-logs:
     path: s3://example-logs/clicks
     format: parquet
-    changes: append # new files may join; old ones must stay as they are
+    feed: {every: 1h, late: 3h, timezone: UTC} # new partitions may join; old ones must stay as they are
+    max_drift: 0.4
     splits:
       train: {min_size: 1_000_000, files: "**/*.parquet"}
