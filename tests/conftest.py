@@ -25,6 +25,12 @@ os.environ |= {
 }
 
 
+def pytest_collection_modifyitems(items):
+    """Each file runs in one process, so a long one that starts last would keep the others waiting."""
+    longest = ("test_histories.py", "test_conformance.py", "test_daemon.py", "test_releases.py", "test_every_kind.py")
+    items.sort(key=lambda item: item.path.name not in longest)
+
+
 def pytest_collection_finish():
     gc.freeze()  # TensorFlow has been imported by now, and each full collection would go through all of it
 
