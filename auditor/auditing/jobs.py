@@ -62,11 +62,13 @@ def algorithms_for(plan: Plan, names: Iterable[str], *, every: bool = False) -> 
     }
 
 
-def hashing_for(spec: DatasetSpec, plan: Plan, paths: Iterable[str], opaque: bool) -> Hashing:
+def hashing_for(
+    spec: DatasetSpec, plan: Plan, paths: Iterable[str], opaque: bool, unshared: tuple[str, ...] = ()
+) -> Hashing:
     """A file's name, and the label that its folder gave it, are no part of its content."""
     assert spec.duplicates
     by = spec.duplicates.by or tuple(each.name for each in plan.split_traits.features if each.type != "string")
-    return Hashing(tuple(paths), by, opaque, spec.duplicates.near)
+    return Hashing(tuple(paths), by, opaque, spec.duplicates.near, unshared)
 
 
 @dataclass(slots=True)
@@ -77,6 +79,7 @@ class Job:
     spill: str | None = None
     opaque: bool = False
     split: str | None = None
+    unshared: tuple[str, ...] = ()  # the fields that near copies are not compared by
     key: str = ""  # of its stored result, which holds under the same `terms`
     terms: str = ""
     checkpoint: str = ""
@@ -136,7 +139,9 @@ class JobRunner:
                 if job.seen and not (job.seen.read_at and checkpoints):  # a checkpoint is newer than a stored result
                     continue
                 sums = [self._plan.checksums.get(entry.name) for entry in job.shard.files]
-                job.checkpoint = blake3(setting + ascii((job.shard, job.spill, sums)).encode()).hexdigest(16)
+                job.checkpoint = blake3(setting + ascii((job.shard, job.spill, job.unshared, sums)).encode()).hexdigest(
+                    16
+                )
                 if job.checkpoint in checkpoints and (job.spill is None or os.path.exists(job.spill)):
                     self._control.advance(0 if job.seen else job.shard.size)
                     job.seen = checkpoints[job.checkpoint]
@@ -161,7 +166,9 @@ class JobRunner:
         algorithms = algorithms_for(self._plan, [each.name for job in jobs for each in job.shard.files], every=again)
         options, hashing = replace(first.options, algorithms=algorithms, uncached=again), None
         if first.spill:
-            hashing = hashing_for(self._spec, self._plan, (str(job.spill) for job in jobs), first.opaque)
+            hashing = hashing_for(
+                self._spec, self._plan, (str(job.spill) for job in jobs), first.opaque, first.unshared
+            )
         if hashing and hashing.near and self._plan.split_traits.medium == "image":
             options = replace(options, contents=True)
         root, shards = self._plan.root, tuple(job.shard for job in jobs)

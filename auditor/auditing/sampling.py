@@ -9,6 +9,7 @@ from auditor.model.options import Settings
 from auditor.model.plan import Decoding, Plan, Shard, SplitPlan
 from auditor.model.read_options import ReadOptions
 from auditor.model.spec import DatasetSpec, FeatureSpec
+from auditor.model.stamps import SHARE_IN_A_FEED, dating_of
 from auditor.model.vocabulary import Code
 
 Call = Callable[[Task[Any]], Any]
@@ -41,6 +42,16 @@ def dialect_of(spec: DatasetSpec, plan: Plan, split: SplitPlan, call: Call, *, t
     return dialect
 
 
+def _oldest_first(shards: list[Shard]) -> list[Shard]:
+    dating = dating_of([shard.name for shard in shards], SHARE_IN_A_FEED)
+
+    def age(shard: Shard) -> tuple[object, ...]:
+        stamp = dating and dating.stamp(shard.name)
+        return (0, stamp.moment) if stamp else (1, shard.files[0].mtime_ns)
+
+    return sorted(shards, key=age)
+
+
 def sample_of(
     plan: Plan, split: SplitPlan, options: ReadOptions, call: Call, *, steady: bool = False
 ) -> Decoding | None:
@@ -53,8 +64,8 @@ def sample_of(
         return Decoding("table", (*fixed, *label))
     sampled: tuple[Shard, ...] = ()
     found, failures = None, []
-    filled = (shard for shard in split.shards if shard.size)
-    in_turn = sorted(filled, key=lambda shard: shard.files[0].mtime_ns if steady else -shard.size)
+    filled = [shard for shard in split.shards if shard.size]
+    in_turn = _oldest_first(filled) if steady else sorted(filled, key=lambda shard: -shard.size)
     for tried, shard in enumerate(in_turn):  # one more each time, so that one that hangs or crashes is left out
         if found and tried >= _SHARDS_SAMPLED:
             break

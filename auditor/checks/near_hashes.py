@@ -16,7 +16,8 @@ from auditor.checks.hashes import Hashes
 from auditor.checks.record_hashes import cells_of, compared_columns
 from auditor.media.images import image_type
 from auditor.media.likeness import NoHash, likeness
-from auditor.model.field_names import is_identifier_or_timestamp
+from auditor.model.field_names import is_identifier_or_timestamp, is_prose
+from auditor.model.read_options import Hashing
 from auditor.records import example
 from auditor.records.blocks import Block, Table
 from auditor.records.columns import Values
@@ -24,7 +25,8 @@ from auditor.records.nested import named_bytes
 
 _MASK = re.compile(r"mask|seg|label|depth|annot|class|\bgt\b", re.I)
 _NO_HASH = bytes(16)
-_TELLING_BYTES, _TELLING_PHRASE, _TELLING_NUMBERS = 16, 10, 8
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?")
+_TELLING_BYTES, _TELLING_BYTES_OF_PROSE, _TELLING_WORDS, _TELLING_ITEMS, _TELLING_FRACTIONS = 32, 8, 5, 8, 3
 
 
 class Kind(IntEnum):
@@ -34,16 +36,18 @@ class Kind(IntEnum):
     ABSENT = 3  # it has none of the features that are compared
 
 
-def near_hashes(block: Block, by: Sequence[str], *, opaque: bool) -> tuple[Hashes, Values]:
+def near_hashes(block: Block, hashing: Hashing) -> tuple[Hashes, Values]:
     """With the kind of each."""
-    pairs = [_of_record(record, by) for record in _records(block, by, opaque)]
+    pairs = [_of_record(record, hashing) for record in _records(block, hashing.by, hashing.opaque)]
     return hashes.of_digests(digest for digest, _ in pairs), np.array([kind for _, kind in pairs], np.uint8)
 
 
 def _records(block: Block, by: Sequence[str], opaque: bool) -> Iterator[Mapping[str, Any]]:
     if isinstance(block, Table):
         records: list[dict[str, Any]] = [{} for _ in range(len(block))]
-        for name, column in compared_columns(block, by).items():
+        has_header = block.textual and not all(map(str.isdigit, block.columns))
+        for key, column in compared_columns(block, by).items():
+            name = "index" if key == "0" and has_header and not by else key  # pandas leaves its index unnamed
             cells = column.cells.items() if hasattr(column, "cells") else enumerate(cells_of(column))
             for row, cell in cells:
                 if cell is not None:
@@ -64,18 +68,23 @@ def _parsed(cell: Any) -> Any:
     return cell
 
 
-def _of_record(record: Mapping[str, Any], by: Sequence[str]) -> tuple[bytes, Kind]:
-    if by and not record:
+def _of_record(record: Mapping[str, Any], hashing: Hashing) -> tuple[bytes, Kind]:
+    if (by := hashing.by) and not record:
         return _NO_HASH, Kind.ABSENT
     if image := _image_of(record):
         seen = likeness(*image)
         if isinstance(seen, bytes):
             return seen, Kind.PICTURE
         return (_NO_HASH, Kind.BLANK) if seen is NoHash.FLAT else (xxh3_128_digest(image[0]), Kind.EXACT)
-    content = _folded(record, keep=by)
-    if not by and _weight(content) < _TELLING_NUMBERS:  # ratings of a film are equal but for their identifiers
-        content = _folded(record, keep=None)
-    return xxh3_128_digest(b"%a" % (content,)), Kind.EXACT
+    content = _folded(record, keep=by) if by else _telling(record, hashing.unshared)
+    return (xxh3_128_digest(b"%a" % (content,)), Kind.EXACT) if content else (_NO_HASH, Kind.BLANK)
+
+
+def _telling(record: Mapping[str, Any], unshared: Sequence[str]) -> Any:
+    """As little as still tells it from others. Ratings of a film are equal but for their identifiers."""
+    content = _folded(record, keep=())
+    shared = {name: value for name, value in content.items() if name not in unshared}
+    return next((each for each in (shared, content) if _weight(each) >= 1), None) or _folded(record, keep=None)
 
 
 def _image_of(record: Mapping[str, Any]) -> tuple[bytes, str] | None:
@@ -89,27 +98,42 @@ def _is_left_out(name: str) -> bool:
     return name == "split" or is_identifier_or_timestamp(name)
 
 
+def _folded_text(text: str) -> str | int | float:
+    """A table spells its numbers, and writes 1.0 for 1 once a column has a gap."""
+    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    if not _NUMBER.fullmatch(text):
+        return text
+    whole, _, fraction = text.partition(".")
+    return float(text) if fraction.strip("0") else int(whole)
+
+
 def _folded(value: Any, keep: Sequence[str] | None) -> Any:
     """Identifiers are left out, apart from those to `keep`. None keeps all."""
     if isinstance(value, bytes):
         with suppress(UnicodeDecodeError):
             value = value if b"\0" in value else value.decode()
     if isinstance(value, bytes):
-        return value if len(value) <= _TELLING_BYTES else xxh3_128_digest(value)
+        return value if len(value) < _TELLING_BYTES else 2 * xxh3_128_digest(value)
     if isinstance(value, str):
-        return " ".join(unicodedata.normalize("NFKC", value).casefold().split())
+        return _folded_text(value)
     if isinstance(value, Mapping):
         names = (name for name in sorted(value) if keep is None or name in keep or not _is_left_out(name))
-        return {name: _folded(value[name], keep) for name in names if value[name] is not None}
-    return [_folded(item, keep) for item in value] if isinstance(value, list) else value
+        return {name: folded for name in names if (folded := _folded(value[name], keep)) not in (None, "", [""])}
+    if isinstance(value, list):
+        return [_folded(item, keep) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _weight(content: Any) -> int:
-    """How much there is to tell one record from another, in numbers."""
-    if isinstance(content, dict | list):
-        return sum(map(_weight, content.values() if isinstance(content, dict) else content))
+def _weight(content: Any, name: str = "") -> float:
+    """From 1 up, there is enough to tell a record from others. A city, a genre or a flag adds nothing."""
+    if isinstance(content, dict):
+        return sum(_weight(value, key) for key, value in content.items())
+    if isinstance(content, list):
+        return 1 if len(content) >= _TELLING_ITEMS else sum(_weight(item, name) for item in content)
     if isinstance(content, str):
-        if " " in content and len(content) >= _TELLING_PHRASE:
-            return _TELLING_NUMBERS
-        content = content.encode(errors="replace")
-    return _TELLING_NUMBERS if isinstance(content, bytes) and len(content) >= _TELLING_BYTES else 1
+        size = len(content.encode(errors="replace"))
+        is_phrase = content.count(" ") + 1 >= _TELLING_WORDS or (is_prose(name) and size >= _TELLING_BYTES_OF_PROSE)
+        return is_phrase or size >= _TELLING_BYTES
+    if isinstance(content, float):
+        return 1 / _TELLING_FRACTIONS if len(f"{content:.6g}".strip("-0.")) > 3 else 0
+    return isinstance(content, bytes) and len(content) >= _TELLING_BYTES

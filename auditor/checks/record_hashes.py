@@ -10,6 +10,7 @@ from auditor.checks.hashes import Hashes
 from auditor.records.blocks import Block, Payloads, Table
 from auditor.records.columns import Values, is_arrow, stored_column
 from auditor.records.forms import forms_of
+from auditor.records.nested import cells_inside_lists
 
 Hashed = tuple[Hashes, Values]
 """For each row, a hash and whether there was anything to hash."""
@@ -31,6 +32,9 @@ def _of_examples(block: Payloads, by: Sequence[str]) -> Hashed:
 def compared_columns(table: Table, by: Sequence[str]) -> dict[str, Any]:
     nested = [name for name in table.columns if any(name.startswith(f"{wanted}/") for wanted in by)]
     stored = {name: stored_column(table, name) for name in sorted({*by, *nested} or table.columns)}
+    for name in (name for name, column in stored.items() if column is None):
+        if cells := cells_inside_lists(table, name):
+            stored[name] = [cells.get(row) for row in range(len(table))]
     return {name: column for name, column in stored.items() if column is not None}
 
 

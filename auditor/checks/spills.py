@@ -18,7 +18,7 @@ ROW = np.dtype([("high", "<u8"), ("low", "<u8"), ("record", "<i8"), ("source", "
 def _rows(block: Block, hashing: Hashing, sources: dict[str | None, int]) -> Any:
     rows = np.zeros(len(block), ROW)
     if hashing.near:
-        hashes, rows["kind"] = near_hashes(block, hashing.by, opaque=hashing.opaque)
+        hashes, rows["kind"] = near_hashes(block, hashing)
     else:
         hashes, filled = record_hashes(block, hashing.by, opaque=hashing.opaque)
         rows["kind"][~filled] = Kind.ABSENT

@@ -36,7 +36,7 @@ def _feature_lines(split: Mapping[str, Any]) -> Iterator[str]:
     if still := [each["feature"] for each in split["features"] or () if not each["drift"]]:
         yield f"no movement in {some(still, 10)}"
     for each in split["blanks"]:
-        yield f"{each['feature']} null, NaN or empty: {each['before']:.1%} -> {each['after']:.1%}"
+        yield f"{each['feature']} is blank: {each['before']:.1%} -> {each['after']:.1%}"
 
 
 @click.command()

@@ -98,7 +98,7 @@ def discover(root: str, workers: int | None, registry: str | None, as_json: bool
     targets, place = Targets(registry), bare(root)
     # `discover ROOT > registry.yaml` has just made the registry an empty file.
     empty = targets.location.is_file() and not targets.location.stat().st_size
-    registered = targets.datasets if targets.has_registry and not empty else {}
+    registered = targets.datasets if (registry or targets.location.exists()) and not empty else {}
     with closing(Pool(workers or settings.workers())) as pool, progress_bar() as follow:
         proposals, skipped, unrecognised = propose(
             place.path, registered, pool, lambda audit: follow(audit.spec.name, audit.control)

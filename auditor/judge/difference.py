@@ -30,6 +30,11 @@ def _classes(
 
 def _features(old: SplitSnapshot, new: SplitSnapshot) -> Iterator[dict[str, Any]]:
     """Those that moved furthest come first."""
+    for name, after in new.sketches.items():
+        before = old.sketches.get(name, after)
+        if (before.numbers and after.categories) or (before.categories and after.numbers):
+            summary = "it went from numbers to text" if before.numbers else "it went from text to numbers"
+            yield {"feature": name, "drift": 1.0, "significant": True, "summary": summary}
     for name, moved in sorted(drift.movements(old.sketches, new.sketches).items(), key=lambda pair: -pair[1].distance):
         yield {
             "feature": name,

@@ -13,6 +13,7 @@ from auditor.model.text import brief
 from auditor.model.vocabulary import Code, Severity
 
 WORTH_A_WARNING = 0.15
+_GONE_WORTH_A_WARNING = 0.05
 _CHANCE = math.sqrt(math.log(2 / 1e-6) / 2)  # two samples of one distribution lie further apart once in a million
 _DATE = re.compile(r"\d{4}[-/.]\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}|(19|20)\d\d[01]\d[0-3]\d")
 _TIMES = ((19800101, 20991231), *((6e8 * unit, 4.1e9 * unit) for unit in (1, 1e3, 1e6, 1e9)))  # days; Unix times
@@ -24,9 +25,10 @@ class Movement(NamedTuple):
     distance: float
     chance: float
     category: str | None = None  # whose share has moved most
+    gone: float = 0.0  # the share of the values that no longer occur
 
     def exceeds(self, limit: float) -> bool:
-        return self.distance > max(limit, self.chance)
+        return self.distance > max(limit, self.chance) or self.gone >= _GONE_WORTH_A_WARNING
 
 
 def merged(shards: Iterable[Sketches], classes: Sequence[str] = ()) -> Sketches:
@@ -61,14 +63,15 @@ def movement(before: Sketch | None, after: Sketch) -> Movement | None:
     from auditor.records import histograms
 
     if before and before.numbers and after.numbers:
-        counts, category = (before.numbers.count, after.numbers.count), None
+        counts, category, gone = (before.numbers.count, after.numbers.count), None, 0.0
         distance = histograms.cumulative_distance(before.numbers, after.numbers)
     elif before and before.categories and after.categories:
         counts = before.categories.count, after.categories.count
         distance, category = histograms.category_distance(before.categories, after.categories)
+        gone = histograms.share_gone(before.categories, after.categories)
     else:
         return None
-    return Movement(distance, _CHANCE * math.sqrt(1 / counts[0] + 1 / counts[1]), category)
+    return Movement(distance, _CHANCE * math.sqrt(1 / counts[0] + 1 / counts[1]), category, gone)
 
 
 def _figure(value: float) -> str:
@@ -97,9 +100,9 @@ def how(before: Sketch, after: Sketch, moved: Movement) -> str:
         return f"its median went from {_middle(before)} to {_middle(after)}"
     if moved.category is None:
         return "no value is common"
-    return (
-        f"{brief(moved.category, 60)!r} went from {_share(before, moved.category)} to {_share(after, moved.category)}"
-    )
+    shares = f"from {_share(before, moved.category)} to {_share(after, moved.category)}"
+    gone = f", and values that made {moved.gone:.0%} are gone" if moved.gone > 1.1 * moved.distance else ""
+    return f"{brief(moved.category, 60)!r} went {shares}{gone}"
 
 
 def least_that_counts(max_drift: float | None) -> float:

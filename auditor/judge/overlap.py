@@ -97,6 +97,8 @@ def findings(evidence: Evidence, repeats: Repeats) -> Iterator[Finding]:
         verb = "matches" if is_near else "equals"
         examples = "; ".join(f"{_where(second)} {verb} {_where(first)}" for first, second in pairs)
         advice = f"For example: {examples}."
+        if is_near and not limits.by and not evidence.traits.medium:
+            advice += " Identifiers and times were left out: `duplicates.by` chooses the fields."
         code, place = Code.DUPLICATE_RECORDS if within else Code.SPLIT_OVERLAP, pairs[0][1]
         severity = Severity.ERROR if exceeded else Severity.WARNING
         yield finding(

@@ -15,7 +15,7 @@ from auditor.model.vocabulary import Code, Severity
 Schema = tuple[str, ...]
 
 
-def _typed_like(schema: Schema, other: Schema) -> Schema:
+def typed_like(schema: Schema, other: Schema) -> Schema:
     """Gives each column of nulls the type that it has in the other schema."""
     if not any(each.endswith(UNTYPED) for each in schema):
         return schema
@@ -31,12 +31,12 @@ def _usual(evidence: Evidence, split: SplitPlan) -> Schema:
     schemas = Counter(seen.schema for seen in evidence.seen(split) if seen.schema)
     usual: Schema = ()
     for schema, _ in schemas.most_common():
-        usual = _typed_like(usual or schema, schema)
+        usual = typed_like(usual or schema, schema)
     return usual
 
 
 def difference(schema: Schema, usual: Schema) -> str | None:
-    schema, usual = _typed_like(schema, usual), _typed_like(usual, schema)
+    schema, usual = typed_like(schema, usual), typed_like(usual, schema)
     if schema == usual:
         return None
     extra, lacking = [each for each in schema if each not in usual], [each for each in usual if each not in schema]
@@ -72,9 +72,10 @@ def within(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
         advice = "Register each file by itself, or name the split's `files`."
         yield finding(Code.AMBIGUOUS, message, advice)
         return
-    usual = _usual(evidence, split)
-    for shard, seen in evidence.shards(split):
-        if seen.schema and (how := difference(seen.schema, usual)):
+    usual, feeds = _usual(evidence, split), evidence.feeds if evidence.spec.feed else ()
+    dated = {place for feed in feeds for each in feed.partitions for place in each.shards}  # they have their own rule
+    for at, (shard, seen) in enumerate(evidence.shards(split)):
+        if seen.schema and (split.name, at) not in dated and (how := difference(seen.schema, usual)):
             message = f"{shard.name} {how}, unlike the other shards."
             yield finding(Code.SCHEMA_MISMATCH, message, "Write it again.", file=shard.name)
 

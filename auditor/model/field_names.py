@@ -5,11 +5,15 @@ from functools import lru_cache
 
 _BREAK = re.compile(r"[^A-Za-z0-9]+|(?<=[a-z0-9])(?=[A-Z])")
 _IDENTIFIER = re.compile(
-    r"(.* )?(id|uid|uuid|guid|idx|index|key|pk|seq|serial)|[qsdp]id|(doc|user|row|item)id|row (no|num|number)"
-    r"|unnamed \d+|index level \d+|(id|uuid) .*"
+    r"(.* )?(id|uid|uuid|guid|idx|key|pk|serial)|[qsdp]id|(doc|user|row|item)id|(id|uuid) .*"
+    r"|((row|record|sample|example|frame|episode|orig|original|source) )?index|row (no|num|number)"
+    r"|unnamed \d+|index level \d+"  # what pandas calls an index
 )
 _CLASS = re.compile(r"(.* )?(label|class|cls|category|target|answer) (id|idx|index|key)")
 _TIMESTAMP = re.compile(r"(.* )?(timestamp|ts|date|datetime|dt|at|created|updated|modified)( (utc|s|ms|us|ns))?|time")
+_PROSE = re.compile(
+    r"(.* )?(text|content|sentence|question|query|prompt|instruction|input|premise|review|message|utterance|txt)s?\d?"
+)
 _CALENDAR = re.compile(r"(.* )?(hour|minute|day|weekday|dow|week|month|quarter|year)|(hour|day|week) of \w+|ds")
 
 
@@ -22,6 +26,11 @@ def _words(name: str) -> str:
 def is_identifier_or_timestamp(name: str) -> bool:
     words = _words(name)
     return bool((_IDENTIFIER.fullmatch(words) and not _CLASS.fullmatch(words)) or _TIMESTAMP.fullmatch(words))
+
+
+@lru_cache(maxsize=4096)
+def is_prose(name: str) -> bool:
+    return bool(_PROSE.fullmatch(_words(name)))
 
 
 def is_part_of_a_date(name: str) -> bool:

@@ -278,6 +278,7 @@ class Decoding:
     published_image: tuple[int | None, ...] | None = None
     columns: int = 0  # in the sample, whether or not they became features
     recordings: tuple[FeatureSpec, ...] = ()  # undeclared bytes that the sample shows to be sound or video
+    names: tuple[str, ...] = ()  # in a sample, of all its fields
     nested: tuple[FeatureSpec, ...] = ()  # in a sample, the fields inside lists of mappings
 
 

@@ -29,3 +29,4 @@ class Hashing:
     by: tuple[str, ...]
     opaque: bool
     near: bool = False
+    unshared: tuple[str, ...] = ()  # fields that some split lacks, as a test split may lack its labels

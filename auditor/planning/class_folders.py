@@ -65,9 +65,20 @@ def splits_of(survey: Survey, own: FileType, matched: patterns.Splits, rest: Seq
     classes = {name: _classes(survey, root, own, roots.count(root) > 1) for name, (root, own) in rooted.items()}
     if _are_only_folders(survey, rooted, classes):
         classes = {name: [] for name in rooted}
-    splits = [labelled(survey, name, root, entries, classes[name]) for name, (root, entries) in rooted.items()]
+    splits = [
+        _under_dates(survey, name, root, entries) or labelled(survey, name, root, entries, classes[name])
+        for name, (root, entries) in rooted.items()
+    ]
     compare(survey, splits)
     return splits
+
+
+def _under_dates(survey: Survey, name: str, root: str, entries: Sequence[Entry]) -> SplitPlan | None:
+    if not (survey.spec.feed and feeds.has_dated_folders(root, entries)):
+        return None
+    by_class = feeds.classes_under_dates(entries, survey.spec.feed)
+    shards = (shard for label, files in enumerate(by_class.values()) for shard in buckets(files, label))
+    return SplitPlan(name, tuple(shards), classes=tuple(by_class)) if by_class else None
 
 
 def _are_only_folders(survey: Survey, rooted: Rooted, classes: Mapping[str, Sequence[str]]) -> bool:

@@ -11,6 +11,7 @@ from auditor.model import side_files
 from auditor.model.plan import Entry, Listing
 from auditor.model.reach import Reach
 from auditor.model.spec import DatasetSpec
+from auditor.model.stamps import dating_of
 from auditor.model.text import plural
 from auditor.model.vocabulary import BYTES_ONLY
 from auditor.planning import choosing, detection, hub_cache, hub_card, manifests, names, recording_folders
@@ -31,6 +32,7 @@ _PART = re.compile(
     r"(.*[-_])?(images?|imgs?|jpe?g(images)?|png|frames|audios?|wavs?|clips|videos?|data|shards|masks?)([-_].*|\d*)",
     re.I,
 )
+_MONTH = re.compile(r"20\d\d[-_](0[1-9]|1[0-2])")
 _FEW_SCRATCH_FILES = 10
 _MOST_LOOSE_FILES = 100
 
@@ -110,6 +112,8 @@ class _Walker:
         ] or children
         own_names = [names.base(child) for child in data]
         if all("=" in name or name.isdigit() for name in own_names):
+            return True
+        if _are_dates(own_names) and len({frozenset(self._formats_below(each)) for each in data}) == 1:
             return True
         if self._are_parts_of_a_corpus(data):
             return True
@@ -244,6 +248,12 @@ class _Walker:
             self.found.datasets.append(Found(folder, container or BYTES_ONLY, ignore, self._scratch([folder])))
             if not container:
                 self._unrecognised(folder, [entry for entries in rest.values() for entry in entries])
+
+
+def _are_dates(folders: Sequence[str]) -> bool:
+    """Two may be versions of one dataset."""
+    is_one_series = len(folders) > 2 and len(set(map(names.family, folders))) == 1
+    return is_one_series and (dating_of(folders, 1) is not None or all(map(_MONTH.fullmatch, folders)))
 
 
 def _are_tables(kinds: Iterable[FileType]) -> bool:

@@ -39,7 +39,7 @@ def check(survey: Survey, split: SplitSpec, entries: Sequence[Entry]) -> None:
         for other in (shard for each, shards in generations.items() if each != total for shard in shards):
             _intruder(survey, split, other, f"is left from another generation than the {total} shards beside it")
         _one_generation(survey, split, generations[total], total)
-    if not sets:
+    if not sets and not survey.spec.feed:  # its numbers are days and hours
         for gap in _gaps(entries):
             survey.report(Code.ODDITY, gap, "Check that no file is lost.", split=split.name)
     if all(each.code is Code.ODDITY for each in survey.findings[before:]):

@@ -23,8 +23,8 @@ class Misfit(Exception):
 
 
 def is_blank(misfit: str) -> bool:
-    """Whether the value that did not fit was NaN or null, in place of an int."""
-    return misfit.startswith(("is nan,", "is null,"))
+    """Whether what did not fit was NaN, null, text in place of a number, or an empty list."""
+    return misfit.startswith(("is nan,", "is null,", "is '", 'is "', "is b'", "has a list of 0,"))
 
 
 def _nested(values: list[Any], shape: Shape) -> Any:

@@ -82,7 +82,7 @@ def _kind_of_cell(cell: Any, name: str, textual: bool) -> str | None:
         if cell.strip() in NO_VALUE:
             return None
         return "a number" if _NUMBER.fullmatch(cell) else "text"
-    return _OF_JSON.get(type(cell))
+    return EMPTY if cell == [] else _OF_JSON.get(type(cell))
 
 
 def _of_arrow(name: str, column: Any) -> Iterator[Count]:

@@ -12,6 +12,7 @@ from auditor.model.sketch import Categories, Numbers, Sketch, Sketches
 
 _MOST_BUCKETS = 128
 _MOST_CATEGORIES = 50
+_MANY_TIMES = 20
 _SIGN = np.uint64(1 << 63)
 
 
@@ -110,6 +111,13 @@ def cumulative_distance(one: Numbers, other: Numbers) -> float:
         for side in (left, right)
     ]
     return float(np.abs(below[0] - below[1]).max())
+
+
+def share_gone(before: Categories, after: Categories) -> float:
+    """Of the values that should have been seen many times, and were not seen."""
+    least = (_MANY_TIMES + 4 * after.slack) * before.count / after.count
+    gone = (count for value, count in before.common.items() if value not in after.common)
+    return sum(count for count in gone if count >= max(least, _MANY_TIMES)) / before.count
 
 
 def category_distance(one: Categories, other: Categories) -> tuple[float, str | None]:

@@ -32,29 +32,31 @@ def infer(blocks: Sequence[Block]) -> Decoding | None:
         names = list(dict.fromkeys(name for table in tables for name in table.columns))
         specs = (spec for name in names[:MAX_FEATURES] for spec in _of_column(name, tables))
         nested = (spec for name in names[:MAX_FEATURES] for spec in _inside_lists(name, tables))
-        return replace(_decoding("table", specs, len(names)), nested=tuple(islice(nested, MAX_FEATURES)))
+        return replace(_decoding("table", specs, names), nested=tuple(islice(nested, MAX_FEATURES)))
     payloads = [each for block in blocks if isinstance(block, Payloads) for each in block.payloads()[:SAMPLE_RECORDS]]
     if not payloads:
         return None
     messages = [message for message in map(example.parse, payloads) if message and example.is_exact(message)]
     if 2 * len(messages) < len(payloads):
         record = FeatureSpec("record", _bytes_type(payloads), declared=False)
-        return _decoding("opaque", _with_recording(record, payloads), 0)
+        return _decoding("opaque", _with_recording(record, payloads), ())
     rows = [example.features_of(message) for message in messages]
     names = sorted({name for row in rows for name in row})
     columns = ((name, [_unwrapped(row.get(name)) for row in rows]) for name in names[:MAX_FEATURES])
     specs = (spec for name, cells in columns for spec in _with_recording(_of_cells(name, cells, True), cells))
     has_lists = any(message.lists.named for message in messages)
-    return _decoding("sequence" if has_lists else "example", specs, len(names))
+    return _decoding("sequence" if has_lists else "example", specs, names)
 
 
 def _decoding(
-    records: Literal["opaque", "example", "sequence", "table"], specs: Iterable[FeatureSpec], columns: int
+    records: Literal["opaque", "example", "sequence", "table"], specs: Iterable[FeatureSpec], names: Sequence[str]
 ) -> Decoding:
     features, recordings = list[FeatureSpec](), list[FeatureSpec]()
     for spec in specs:
         (recordings if spec.type in ("audio", "video") else features).append(spec)
-    return Decoding(records, tuple(features), columns=columns, recordings=tuple(recordings))
+    return Decoding(
+        records, tuple(features), columns=len(names), recordings=tuple(recordings), names=tuple(names[:MAX_FEATURES])
+    )
 
 
 def _with_recording(spec: FeatureSpec | None, cells: Sequence[Any], *, textual: bool = False) -> Iterator[FeatureSpec]:

@@ -170,7 +170,7 @@ def test_nan_and_absence_are_allowed_only_where_they_were_seen(lab, data):
     del rows[2950]["rare"]
     rows[2999]["messages"] *= 3
     write(data / "chats/train.jsonl", "".join(json.dumps(each) + "\n" for each in rows))
-    write(lab.registry, text := lab.run("discover", data, REGISTRY="").stdout)
+    write(lab.registry, text := lab.run("discover", data).stdout)
     assert text.partition("every record\n")[2].split("\n")[:5] == [
         "      clean: {type: float}",
         "      holed: {type: float, allow_nan: true}",

@@ -125,6 +125,17 @@ def test_a_re_export_is_judged_with_diff_and_then_accepted(any_lab):
     assert lab.audit("pipeline").findings == ()
 
 
+def test_values_that_are_gone_warn_although_each_was_rare(lab, data):
+    rng = np.random.default_rng(0)
+    lab.register()
+    for state, heat in (("S", lambda: rng.random(4000)), ("s", lambda: ["hot"] * 4000)):
+        columns = {"state": [f"{state}{each}" for each in rng.integers(50, size=4000)], "heat_index": heat()}
+        pq.write_table(pa.table(columns), data / "train.parquet")
+        run = lab.audit("pipeline")
+    assert "values that made 100% are gone" in only(run, "drift").message
+    assert "heat_index moved by 1.00: it went from numbers to text" in lab.run("diff", "toy").stdout
+
+
 def test_slow_drift_adds_up_under_append(lab, data):
     lab.register(changes="append", max_drift=0.3)
     verdicts = []

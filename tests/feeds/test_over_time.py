@@ -7,6 +7,7 @@ import shutil
 from datetime import UTC, datetime, time, timedelta
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import auditor
@@ -143,6 +144,63 @@ def test_a_waiver_of_one_day_does_not_cover_the_next(lab, data):
     ]
 
 
+def test_a_waived_holiday_is_not_late_either(lab, data, calendar):
+    four_weeks(data, newest=2)
+    lab.register(feed=DAILY, waive={"code": "partition_missing", "files": f"*{day(1)}*", "reason": "holiday"})
+    assert [each.severity for each in lab.audit().findings] == ["note"]
+    assert lab.gate().go
+    calendar.turn(days=1)
+    assert only(lab.audit("stat"), "feed_late").file == f"date={day(1)}"
+
+
+def test_a_new_column_can_be_accepted(lab, data, calendar):
+    def deliver(ago, header):
+        write(data / f"{day(ago)}.csv", f"{header}\n" + f"{','.join([str(ago)] * len(header.split(',')))}\n" * 9)
+
+    for ago in range(1, 9):
+        deliver(ago, "a,b" if ago > 1 else "a,b,coupon")
+    lab.register(feed=DAILY)
+    assert only(lab.audit(), "schema_mismatch").file == f"{day(1)}.csv"
+    accept(lab)
+    calendar.turn(days=2)
+    deliver(2, "a,b,coupon")
+    deliver(1, "a,b")
+    assert "lacks `coupon`" in only(lab.audit(), "schema_mismatch").message
+
+
+@pytest.mark.parametrize("blank", [{"price": "$20.5"}, {"price": float("nan")}, {"tags": []}, {"turns": []}])
+def test_what_counts_as_blank(lab, data, blank):
+    for ago in range(1, 17):
+        rows = (
+            {"n": ago, "price": at, "tags": ["a"], "turns": [{"a": 1}]} | (blank if ago == 1 else {})
+            for at in range(60)
+        )
+        write(data / f"{day(ago)}.jsonl", WRITERS["jsonl"](rows))
+    assert only(lab.check(feed=DAILY), "partition_unusual").feature in blank
+
+
+def test_a_table_may_overwrite_its_provisional_partition_alone(lab, data, calendar):
+    from deltalake import write_deltalake
+
+    def put(ago, rows, **options):
+        write_deltalake(
+            data,
+            pa.table({"date": [str(day(ago))] * rows, "n": range(ago, ago + rows)}),
+            partition_by=["date"],
+            **options,
+        )
+
+    calendar.ahead = timedelta()  # the log has real times
+    for ago in range(5):
+        put(ago, 9, mode="append")
+    lab.register(feed=DAILY)
+    lab.audit()
+    put(0, 2, mode="overwrite", predicate=f"date = '{day(0)}'")
+    assert lab.audit().findings == ()
+    put(3, 10, mode="overwrite", predicate=f"date = '{day(3)}'")
+    assert codes(lab.audit()) == ["file_changed"]
+
+
 def test_an_error_of_drift_does_not_end_by_growing_old(lab, data, calendar):
     four_weeks(data)
     lab.register(feed=DAILY, max_drift=0.3)
@@ -181,7 +239,7 @@ def test_blanks_and_drift_in_other_formats_whatever_is_declared(lab, data, endin
     ]
 
 
-@pytest.mark.parametrize("layout", ["{day}/{at}.png", "{label}/{day}_{at}.png"])
+@pytest.mark.parametrize("layout", ["{day}/{at}.png", "{day}/{label}/{at}.png", "{label}/{day}_{at}.png"])
 def test_images_by_the_day(lab, data, calendar, layout):
     def deliver(ago, count=40, side=8):
         for at in range(count):
@@ -190,7 +248,8 @@ def test_images_by_the_day(lab, data, calendar, layout):
     for ago in range(1, 17):
         deliver(ago)
     lab.register(feed=DAILY)
-    assert lab.audit("pipeline").findings == ()
+    run = lab.audit("pipeline")
+    assert (run.findings, "label" in run.splits[0].profile) == ((), "label" in layout)
     calendar.turn(days=2)
     deliver(2, side=16)
     deliver(1, count=3)
@@ -212,6 +271,12 @@ def test_without_dates_in_names_times_decide(lab, data):
     assert "file_changed" in codes(lab.audit())
     paths[12].unlink()
     assert f"The partition of {day(12)} is missing." in str(lab.audit("stat").findings)
+
+
+def test_a_copy_without_dates_or_times_says_so(lab, data):
+    for at in range(9):
+        write(data / f"sales_{at}Dec.jsonl", f"{at}\n")
+    assert "No date was recognised" in only(lab.check("stat", feed=DAILY), "oddity").message
 
 
 def test_hours_cannot_be_told_from_names_of_days(lab, data):
@@ -255,8 +320,17 @@ def test_an_entry_overrides_defaults_that_contradict_it(lab):
 def test_discover_writes_feed_only_for_one_that_is_still_arriving(lab, data):
     four_weeks(data / "live", newest=2)
     four_weeks(data / "ended", newest=40)
-    write(lab.registry, lab.run("discover", data, REGISTRY="").stdout)
+    write(lab.registry, lab.run("discover", data).stdout)
     live, ended = (load(lab.registry)[name] for name in ("live", "ended"))
     assert (live.feed.every, live.feed.late, live.split("train").size) == (86400, 86400, None)
     assert (ended.feed, bool(ended.split("train").size)) == (None, True)
     assert lab.audit("pipeline", "live").findings == ()
+
+
+@pytest.mark.parametrize(("weekdays", "days"), [(range(7), 1), ((0, 2, 4), 1), ((3,), 7)])
+def test_discover_takes_folders_that_are_dates_for_one_feed(lab, data, weekdays, days):
+    for ago in (each for each in range(1, 30) if day(each).weekday() in weekdays):
+        write(data / f"sales/{day(ago)}/part-0.csv", f"a,b\n{ago},1\n")
+    write(lab.registry, lab.run("discover", data).stdout)
+    assert {name: spec.feed.every for name, spec in load(lab.registry).items()} == {"sales": days * 86400}
+    assert lab.audit(name="sales").findings == ()

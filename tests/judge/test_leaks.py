@@ -3,6 +3,7 @@
 import io
 import json
 import random
+import re
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -74,10 +75,7 @@ def test_a_smaller_copy_is_found_and_blank_images_match_nothing(lab, data, holde
         write(data / name, content)
     (found,) = lab.check(depth, duplicates=NEAR).findings
     assert found.message.startswith("1 of 4 records (25%) are also in train, or nearly so.")
-    assert "test/cat/1.jpg matches train/cat/3.jpg" in found.message or (found.record, found.message[-9:]) == (
-        1,
-        "record 3.",
-    )
+    assert re.search(r"test\S+(/1.jpg| record 1) matches train\S+(/3.jpg| record 3)\.", found.message)
 
 
 @pytest.mark.parametrize(
@@ -119,7 +117,7 @@ def test_the_search_agrees_with_comparing_all_pairs(monkeypatch, few):
 
 TEXTS = {
     "jsonl": lambda rows: lines({"uuid": key, "turns": [{"id": key, "text": text}]} for key, text in rows),
-    "csv": lambda rows: "Unnamed: 0,text,created_at\n" + "".join(f"{key},{text},{key}\n" for key, text in rows),
+    "csv": lambda rows: ",text,created_at\n" + "".join(f"{key},{text},{key}\n" for key, text in rows),
     "parquet": lambda rows: parquet([{"questionId": key, "turns": [{"text": text}]} for key, text in rows]),
     "tfrecord": lambda rows: framed(example(example_id=key, text=text.encode()) for key, text in rows),
     "tar": lambda rows: tar((f"{key}.json", json.dumps({"id": key, "text": text}).encode()) for key, text in rows),
@@ -142,6 +140,28 @@ def test_records_that_are_little_but_identifiers_are_compared_whole(lab, data):
     write(data / "train.jsonl", lines({"user_id": at, "item_id": at % 7, "rating": at % 5} for at in range(50)))
     write(data / "test.jsonl", lines({"user_id": at, "item_id": at % 7, "rating": at % 5} for at in range(49, 60)))
     assert [each.count for each in lab.check("scan", duplicates=NEAR).findings] == [1]
+
+
+def test_cities_genres_and_flags_do_not_tell_records_apart(lab, data):
+    header = "date,user_id,city,genre," + ",".join(f"flag{at}" for at in range(10))
+    for split, users in (("train", range(50)), ("test", range(50, 60))):
+        rows = (f"2026-01-01,{at},New York City,Science Fiction{f',{at % 2}' * 10}\n" for at in users)
+        write(data / f"{split}.csv", f"{header}\n{''.join(rows)}")
+    assert lab.check("scan", duplicates=NEAR).findings == ()
+
+
+@pytest.mark.parametrize("test", ["id,text,label\n9,a dull film,1\n", "id,text\n9,a dull film\n"])
+def test_a_label_that_is_spelled_otherwise_or_withheld_hides_no_leak(lab, data, test):
+    write(data / "train.csv", "id,text,label\n1,a fine film,\n2,a dull film,1.0\n")
+    write(data / "test.csv", test)
+    assert only(lab.check("scan", duplicates=NEAR), "split_overlap").count == 1
+
+
+@pytest.mark.parametrize(("near", "count"), [(False, 2), (True, 1)])
+def test_by_a_field_inside_a_list(lab, data, near, count):
+    rows = [{"turns": [{"role": at, "text": "hi"}]} for at in range(2)] + [{"turns": [{"text": ""}]}] * 2
+    write(data / "train.jsonl", lines(rows))
+    assert only(lab.check("scan", duplicates={"by": "turns/text", "near": near}), "duplicate_records").count == count
 
 
 def test_token_ids_are_content(lab, data):

@@ -132,7 +132,7 @@ def plan(survey: Survey, roots: list[str]) -> Layout:
             layout.add(homes[placing[root][0]], (), 0)
         _note_outdated(survey, root, live[root])
         counts = [each.rows for each in live[root]]
-        rows = stores.total(counts)
+        rows = None if survey.spec.feed else stores.total(counts)  # its newest partition may shrink
         splits = {homes[name] for name in placing[root]}
         if any(map(layout.wants, splits)):
             tables[root] = TableVersion(

@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from auditor.model.damage import Damage, library_errors
+from auditor.model.spec import FeedSpec
 from auditor.model.text import brief, plural
 from auditor.model.vocabulary import Code
-from auditor.planning import stores, table_history
+from auditor.planning import feeds, stores, table_history
 from auditor.planning.survey import MALFORMED, NoPlan, Survey, not_understood
 
 _COMMIT = re.compile(r"(\d{20})\.json")
@@ -61,10 +62,15 @@ def _added(action: Action) -> Added:
     )
 
 
-def _loss_in(actions: list[Action]) -> str | None:
+def _takes_rows(removal: Action, feed: FeedSpec | None) -> bool:
     """Compaction removes files too, but says that it changes no data."""
+    may_change = feeds.was_provisional(unquote(removal["path"]), feed, removal.get("deletionTimestamp"))
+    return removal.get("dataChange", True) and not may_change
+
+
+def _loss_in(actions: list[Action], feed: FeedSpec | None) -> str | None:
     operation = next((each["commitInfo"].get("operation") for each in actions if each.get("commitInfo")), None)
-    removes = any(each["remove"].get("dataChange", True) for each in actions if each.get("remove"))
+    removes = any(_takes_rows(each["remove"], feed) for each in actions if each.get("remove"))
     return brief(operation or "files were removed", 50) if removes or operation in _TAKES_COLUMNS_AWAY else None
 
 
@@ -133,7 +139,7 @@ class Log:
             actions = list(self._actions(name))
             if version is not None and _lacks_files(actions):
                 raise stores.invalid(name, "adds fewer files than it says, so it was cut")
-            if version is not None and (loss := _loss_in(actions)):
+            if version is not None and (loss := _loss_in(actions, self._survey.spec.feed)):
                 state.last_loss = (version, loss)
             for removed in (each["remove"] for each in actions if each.get("remove") and version is not None):
                 state.live.pop(_key(removed), None)
@@ -172,7 +178,7 @@ class Log:
         unseen = table_history.unseen(self._survey, self._root, start)
         for version in sorted(filter(unseen.__contains__, self._commits), reverse=True):
             with suppress(NoPlan, *MALFORMED):
-                if loss := _loss_in(list(self._actions(self._commit(version), guarded=False))):
+                if loss := _loss_in(list(self._actions(self._commit(version), guarded=False)), self._survey.spec.feed):
                     state.last_loss = (version, loss)
                     return
 

@@ -94,7 +94,7 @@ def _finding(feed: Feed, stretch: Sequence[Absence]) -> Finding:
         more = f", and {len(stretch) - 1} more since" if len(stretch) > 1 else ""
         newest = first.after.path if first.path else f"{first.after.path}, of {periods.text(first.after.period)}"
         fact = f"{name} was due at {moment(periods.due(first.period))}{more}. The newest is {newest}."
-        advice = "See whether its producer has stopped, or raise `feed.late`."
+        advice = "See whether its producer has stopped, or correct `feed.late` or `feed.timezone`."
         return finding(Code.FEED_LATE, fact, advice, split=feed.split, file=first.path)
     fact = f"{name} is missing."
     if len(stretch) > 1:
@@ -108,6 +108,11 @@ def findings(
     feed: Feed, absent: Sequence[Absence], accepted: Container[str], is_waived: Callable[[Finding], bool]
 ) -> Iterator[Finding]:
     """One for each stretch. A waiver of one day must not cover the next."""
-    unsettled = (each for each in absent if key_of(feed, each) not in accepted)
-    for _, stretch in groupby(unsettled, lambda each: (each.after.period, is_waived(_finding(feed, [each])))):
+    unsettled = [each for each in absent if key_of(feed, each) not in accepted]
+    for at, each in enumerate(unsettled):  # what may be missing is not late
+        if each.is_late and is_waived(_finding(feed, [gap := each._replace(is_late=False)])):
+            unsettled[at] = gap
+    for _, stretch in groupby(
+        unsettled, lambda each: (each.after.period, each.is_late, is_waived(_finding(feed, [each])))
+    ):
         yield _finding(feed, list(stretch))

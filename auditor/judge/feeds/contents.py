@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from statistics import median
-from typing import NamedTuple
 
 from auditor.judge import drift
 from auditor.judge.evidence import Evidence
+from auditor.judge.feeds.objection import Objection
 from auditor.judge.feeds.tracks import Blanks, Volume
 from auditor.model.finding import Finding, finding
 from auditor.model.observation import Observation
@@ -53,12 +53,6 @@ class Read:
         return filled
 
 
-class Objection(NamedTuple):
-    key: str  # by which it is known once it has been accepted
-    finding: Finding
-    read: Read
-
-
 def _is_whole(seen: Observation) -> bool:
     return seen.complete and not any(each.severity is Severity.BLOCKED or each.code in DAMAGE for each in seen.faults)
 
@@ -80,7 +74,9 @@ def _key(feed: Feed, read: Read, what: str) -> str:
 
 
 def _objection(key: str, found: Finding, read: Read) -> Objection:
-    return Objection(key, replace(found, split=read.partition.split, file=read.partition.path), read)
+    return Objection(
+        key, replace(found, split=read.partition.split, file=read.partition.path), read.partition.files, read.period
+    )
 
 
 def _range(figures: Sequence[str]) -> str:
@@ -118,10 +114,11 @@ def of_blanks(feed: Feed, reads: Sequence[Read], accepted: Container[str], noun:
             track.add_unusual(read.period, share, others, is_accepted=key in accepted)
             usual = _range([f"{each:.0%}" for each in sorted(shares[each] for each in others)])
             fact = (
-                f"{feed.name_of(read.partition)} has `{brief(name, 100)}` null, NaN or empty in {share:.0%} of its "
+                f"{feed.name_of(read.partition)} has `{brief(name, 100)}` blank in {share:.0%} of its "
                 f"{plural(read.records, noun)}; {feed.periods.comparable_text(read.period, others)} had {usual}."
             )
-            yield _objection(key, finding(Code.PARTITION_UNUSUAL, fact, _ADVICE, feature=name), read)
+            advice = f"Blank is null, NaN, empty, or text in place of a number. {_ADVICE}"
+            yield _objection(key, finding(Code.PARTITION_UNUSUAL, fact, advice, feature=name), read)
 
 
 def _typical(name: str, read: Read, others: Sequence[Read]) -> tuple[drift.Movement, Read] | None:

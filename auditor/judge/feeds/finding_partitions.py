@@ -1,13 +1,13 @@
 """Sorts a plan's files into partitions."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from itertools import combinations, pairwise
 
 from auditor.model.packed import column
-from auditor.model.partitions import DAY, Feed, Partition, Periods
+from auditor.model.partitions import DAY, WEEK, Feed, Partition, Periods
 from auditor.model.plan import Plan, SplitPlan
 from auditor.model.spec import DatasetSpec, FeedSpec
 from auditor.model.stamps import SHARE_IN_A_FEED, Dating, Stamp, dating_of, spread_over
@@ -71,12 +71,16 @@ def _feeds(placed: Sequence[tuple[SplitPlan, Place]], periods: Periods, *, as_on
     return [Feed(split, periods, [each[period] for period in sorted(each)]) for split, each in feeds]
 
 
-def _regular_step(moments: Iterable[datetime], least_periods: int) -> timedelta | None:
-    steps = Counter(later - earlier for earlier, later in pairwise(sorted(set(moments))))
+def _regular_step(moments: Set[datetime], least_periods: int) -> timedelta | None:
+    steps = Counter(later - earlier for earlier, later in pairwise(sorted(moments)))
     if steps.total() + 1 < least_periods:
         return None
     step, count = steps.most_common(1)[0]
-    return step if count >= _LEAST_REGULAR * steps.total() and not DAY % step else None
+    if count >= _LEAST_REGULAR * steps.total() and (step == WEEK or not DAY % step):
+        return step
+    weekdays = {each.weekday() for each in moments}
+    weeks = (max(moments) - min(moments)) / WEEK  # on some days of each week, as Monday, Wednesday and Friday
+    return DAY if step > DAY and weeks >= 2 and len(moments) >= 0.9 * weeks * len(weekdays) else None
 
 
 def _names_hours(dating: Dating, names: Sequence[str]) -> bool:
@@ -95,7 +99,7 @@ def period_in_names(plan: Plan, least_periods: int = _LEAST_PERIODS) -> timedelt
     hourly = _names_hours(dating, names)
     moments = {stamp.moment for stamp in map(_stamper(dating, hourly), names) if stamp}
     step = _regular_step(moments, least_periods) if hourly else None
-    return step or _regular_step((each.replace(hour=0) for each in moments), least_periods)
+    return step or _regular_step({each.replace(hour=0) for each in moments}, least_periods)
 
 
 def feeds_of(spec: DatasetSpec, plan: Plan) -> list[Feed]:

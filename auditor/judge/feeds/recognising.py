@@ -27,7 +27,7 @@ def arriving_feed(spec: DatasetSpec, plan: Plan, now: datetime) -> FeedSpec | No
     """With the least delay that its deliveries have kept to."""
     if not (plan.splits and (every := period_in_names(plan, least_periods=3))):
         return None
-    delays = _HOURS_LATE_BY_DAY if every == DAY else _HOURS_LATE_BY_HOUR
+    delays = _HOURS_LATE_BY_DAY if every >= DAY else _HOURS_LATE_BY_HOUR
     candidates = (FeedSpec(every.total_seconds(), 3600.0 * hours) for hours in delays)
     tried = ((rules, feeds_of(replace(spec, feed=rules), plan)) for rules in candidates)
     met = [

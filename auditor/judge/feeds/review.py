@@ -7,8 +7,9 @@ from statistics import median
 
 from auditor.judge.evidence import Evidence
 from auditor.judge.expectations import day_of
-from auditor.judge.feeds import arrivals, contents
-from auditor.judge.feeds.contents import Objection, Read
+from auditor.judge.feeds import arrivals, columns, contents
+from auditor.judge.feeds.contents import Read
+from auditor.judge.feeds.objection import Objection
 from auditor.judge.waivers import waived
 from auditor.model.finding import Finding, fact_of, finding
 from auditor.model.partitions import DAY, Feed
@@ -17,6 +18,7 @@ from auditor.model.text import plural
 from auditor.model.vocabulary import Code, Severity
 
 _RECENT_DAYS = 7
+_MANY_FILES = 7
 _DAYS_TO_GROW_UP = 14
 
 
@@ -44,6 +46,13 @@ def unjudgeable(evidence: Evidence, now: datetime) -> Iterator[Finding]:
         if _lacks_hours(feed):
             fact = f"`feed.every` is less than a day, but names such as {feed.partitions[-1].files[0]} give no hour."
             yield finding(Code.AMBIGUOUS, fact, "Set `every: 1d`, or put the hour in the names.", split=feed.split)
+        files = sum(len(each.files) for each in feed.partitions)
+        if not feed.partitions[0].stamp and len(feed.partitions) <= 2 and files >= _MANY_FILES:
+            fact = (
+                f"No date was recognised in the names, and by their modification times the {files} files form only "
+                f"{plural(len(feed.partitions), 'partition')}, as after a copy. So there is no history yet."
+            )
+            yield finding(Code.ODDITY, fact, "Names such as 2026-12-03 would say more.", split=feed.split)
         if ahead := [each for each in feed.partitions if each.period > feed.periods.at(now + DAY)]:
             fact = f"{plural(len(ahead), 'partition')} dated in the future cannot be judged, such as {ahead[0].path}."
             yield finding(Code.ODDITY, fact, split=feed.split, file=ahead[0].path)
@@ -110,16 +119,18 @@ class Review:
 
     def _of_contents(self, feed: Feed) -> None:
         evidence, accepted, traits = self.evidence, self.evidence.accepted, self.evidence.traits
-        reads = list(contents.reads_of(evidence, feed, feed.periods.at(self.now), feed.periods.last_due(self.now)))
+        last_due = feed.periods.last_due(self.now)
+        reads = list(contents.reads_of(evidence, feed, feed.periods.at(self.now), last_due))
         noun = "file" if traits.files_are_records else "row" if traits.tabular else "record"
         for each in contents.of_volume(feed, reads, accepted, noun):
-            if each.read.is_due:
+            if each.period <= last_due:
                 self._raise(each)
             elif evidence.spec.feed and not self._is_waived(each.finding):
-                self._doubts.append(Doubt(feed.periods.due(each.read.period), fact_of(each.finding)))
+                self._doubts.append(Doubt(feed.periods.due(each.period), fact_of(each.finding)))
         judged = self._judged_for_drift(feed, reads) if evidence.depth.deep else set()
         of_values = contents.of_values(feed, reads, accepted, judged, evidence.spec.max_drift)
-        for each in (*contents.of_blanks(feed, reads, accepted, noun), *of_values):
+        of_columns = columns.changes(evidence, feed, accepted) if evidence.spec.feed else ()
+        for each in (*of_columns, *contents.of_blanks(feed, reads, accepted, noun), *of_values):
             self._raise(each)
 
     def _judged_for_drift(self, feed: Feed, reads: Sequence[Read]) -> set[int]:
@@ -144,7 +155,7 @@ class Review:
         if objection.key in self.evidence.accepted:
             return
         self._keys.add(objection.key)
-        found, files = self._add(objection.finding), objection.read.partition.files
+        found, files = self._add(objection.finding), objection.files
         if not self._is_waived(found):
             self._questioned.update(files)
             self.to_replace.update(files if found.severity is Severity.ERROR else ())
