@@ -1,7 +1,7 @@
 """Sketches one shard's features as its records pass."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from auditor.model.sketch import Categories, Numbers, Sketch
 from auditor.model.spec import FeatureSpec
 from auditor.records import histograms
 from auditor.records.cells import NO_VALUE, is_blank
-from auditor.records.columns import Column, Values
+from auditor.records.columns import Column, Values, is_arrow
 from auditor.records.histograms import Histogram
 
 _VALUES_AT_ONCE = 1 << 14
@@ -43,13 +43,25 @@ class _NumberTally:
 
     def _fold(self) -> None:
         if self._waiting:
-            self._folded = [histograms.joined([*self._folded, Histogram.of(np.concatenate(self._waiting))])]
+            values = np.concatenate(self._waiting) if len(self._waiting) > 1 else self._waiting[0]
+            self._folded = [histograms.joined([*self._folded, Histogram.of(values)])]
             self._waiting, self._unfolded = [], 0
 
     def numbers(self) -> Numbers | None:
         self._fold()
         ascending = self._last is not None and self._count >= _LEAST_RISING
         return self._folded[0].packed(ascending=ascending) if self._folded else None
+
+
+def _counts_of(values: Any) -> Mapping[Any, int] | None:
+    """None if there are too many different ones."""
+    if is_arrow(values):
+        distinct, counts = values.value_counts().flatten()
+    elif values.dtype.kind == "i":
+        distinct, counts = histograms.runs(np.sort(values))
+    else:
+        return Counter(values.tolist())
+    return dict(zip(distinct.tolist(), counts.tolist(), strict=True)) if len(counts) <= _MOST_DISTINCT else None
 
 
 class _CategoryTally:
@@ -59,13 +71,11 @@ class _CategoryTally:
         self.is_counting = True
         self._counts = Counter[Any]()
 
-    def add(self, values: Values) -> None:
-        if values.dtype.kind == "i":
-            self._counts.update(dict(zip(*(each.tolist() for each in np.unique_counts(values)), strict=True)))
-        else:
-            self._counts.update(values.tolist())
-        lengths = map(len, self._counts if values.dtype == object else ())
-        if len(self._counts) > _MOST_DISTINCT or max(lengths, default=0) > _LONGEST_CATEGORY:
+    def add(self, values: Any) -> None:
+        counts = _counts_of(values) if len(values) else {}
+        self._counts.update(counts or {})
+        longest = max((len(each) for each in counts or () if isinstance(each, bytes)), default=0)
+        if counts is None or len(self._counts) > _MOST_DISTINCT or longest > _LONGEST_CATEGORY:
             self.is_counting, self._counts = False, Counter()
 
     def null_words(self) -> int:
@@ -128,7 +138,8 @@ class Sketcher:
     def _add_categories(self, column: Column, picked: Values | slice, values: Values) -> None:
         self._values += len(values) if self._spec.type == "int" else int(np.count_nonzero(values))
         if self._categories.is_counting:
-            self._categories.add(column.texts()[picked] if column.texts else values)
+            texts = column.texts() if column.texts else column.values
+            self._categories.add(texts if isinstance(picked, slice) else texts.take(picked))
 
     def sketches(self) -> Iterator[tuple[str, Sketch]]:
         name, values = self._spec.name, self._values - self._categories.null_words()

@@ -135,7 +135,7 @@ class Decoder:
         if parsed:
             for spec, values in zip(self._fed, flat, strict=True):
                 own = parsed.columns[spec.name]
-                own.texts = own.values.view if _is_unchecked_text(spec) else None
+                own.texts = own.texts or (own.values.view if _is_unchecked_text(spec) else None)
                 own.values = values.numpy()
             return parsed
         decoded, filled = Decoded(), np.zeros(len(block), bool)

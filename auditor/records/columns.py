@@ -29,7 +29,7 @@ class Column:
     values: Values
     levels: list[Values]
     misfits: dict[int, str] = field(default_factory=dict)
-    texts: Callable[[], Values] | None = None  # where `values` has only their lengths
+    texts: Callable[[], Any] | None = None  # as Arrow has them, or where `values` has only their lengths
 
     def lengths(self) -> Values:
         """For each record, how many values it has."""
@@ -148,7 +148,8 @@ def _from_arrow(column: Any, spec: FeatureSpec) -> Column:
     if not plain or items.null_count or (items.type == pa.uint64() and (items.to_numpy() >> 63).any()):
         return from_cells(column.to_pylist(), spec)
     if stored in ("string", "bytes"):
-        items = items.cast(pa.large_binary())
+        texts = items.cast(pa.large_binary())
+        return Column(texts.to_numpy(zero_copy_only=False), levels, texts=None if spec.is_media else lambda: texts)
     return Column(items.to_numpy(zero_copy_only=False).astype(carrier(spec), copy=False), levels)
 
 

@@ -13,7 +13,14 @@ from auditor.model.sketch import Categories, Numbers, Sketch, Sketches
 _MOST_BUCKETS = 128
 _MOST_CATEGORIES = 50
 _MANY_TIMES = 20
+_FEW = 1024
 _SIGN = np.uint64(1 << 63)
+
+
+def runs(ordered: Any) -> tuple[Any, Any]:
+    """The different values, and how often each occurs."""
+    edges = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
+    return ordered[edges[:-1]], edges[1:] - edges[:-1]
 
 
 class Histogram(NamedTuple):
@@ -25,9 +32,15 @@ class Histogram(NamedTuple):
 
     @classmethod
     def of(cls, finite: Any) -> "Histogram":
-        bits = (finite.astype(np.float64) + 0.0).view(np.uint64)  # which makes -0.0 plain zero
-        keys = np.sort(bits ^ ((bits.view(np.int64) >> 63).view(np.uint64) | _SIGN))
-        return cls(keys, np.ones(len(keys), np.int64), 0).fitted()
+        """It works in place, since fresh arrays would cost more than the sorting."""
+        values = np.add(finite, 0.0, dtype=np.float64)  # which makes -0.0 plain zero
+        values.sort()
+        keys, negative = values.view(np.uint64), values.searchsorted(0)
+        np.invert(keys[:negative], out=keys[:negative])
+        keys[negative:] |= _SIGN
+        shift = cls(*runs(keys[:: len(keys) // _FEW + 1]), 0).fitted().shift  # the rest can only need wider buckets
+        keys >>= np.uint64(shift)
+        return cls(*runs(keys), shift).fitted()
 
     def fitted(self) -> "Histogram":
         """As fine as the limit on buckets allows."""
