@@ -1,6 +1,6 @@
 """Sketches one shard's features as its records pass."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -15,20 +15,22 @@ from auditor.records.cells import NO_VALUE, is_blank
 from auditor.records.columns import Column, Values, is_arrow
 from auditor.records.histograms import Histogram
 
-_VALUES_AT_ONCE = 1 << 14
+_SAMPLE_FOR_EACH_STRIDE = 4096
+_STRIDES = (1, 11, 53, 257, 1021, 4099, 16411)  # primes, which seldom keep step with a pattern in the records
 _MOST_DISTINCT = 5000
 _LONGEST_CATEGORY = 100
 _LEAST_RISING = 10
-_STRIDE = 2654435761  # a prime
+_SCATTER = 2654435761
 _NULL_WORDS = [word.encode() for word in (*NO_VALUE, "nan", "NaN", "none") if word]
 _SIZES = {"image": ("height", "width"), "audio": ("seconds",), "video": ("seconds", "height", "width")}
 
 
 class _NumberTally:
+    """Takes every value at first, and then ever fewer, each of which stands for those that were passed over."""
+
     def __init__(self) -> None:
-        self._folded: list[Histogram] = []
-        self._waiting: list[Values] = []
-        self._count = self._unfolded = 0
+        self._samples: dict[int, list[Values]] = defaultdict(list)  # by stride
+        self._count = self._taken = self._next = 0
         self._last: float | None = -np.inf  # None once they have failed to rise
 
     def add(self, finite: Values) -> None:
@@ -36,21 +38,25 @@ class _NumberTally:
             return
         rises = self._last is not None and finite.dtype.kind == "i" and finite[0] > self._last
         self._last = finite[-1].item() if rises and (finite[1:] > finite[:-1]).all() else None
-        self._waiting.append(finite)
-        self._count, self._unfolded = self._count + len(finite), self._unfolded + len(finite)
-        if self._unfolded >= _VALUES_AT_ONCE:
-            self._fold()
-
-    def _fold(self) -> None:
-        if self._waiting:
-            values = np.concatenate(self._waiting) if len(self._waiting) > 1 else self._waiting[0]
-            self._folded = [histograms.joined([*self._folded, Histogram.of(values)])]
-            self._waiting, self._unfolded = [], 0
+        first, self._count = self._count, self._count + len(finite)
+        while self._next < self._count:
+            stage, used = divmod(self._taken, _SAMPLE_FOR_EACH_STRIDE)
+            stride = _STRIDES[min(stage, len(_STRIDES) - 1)]
+            sample = finite[self._next - first :: stride][: _SAMPLE_FOR_EACH_STRIDE - used].copy()
+            self._samples[stride].append(sample)
+            self._taken, self._next = self._taken + len(sample), self._next + stride * len(sample)
 
     def numbers(self) -> Numbers | None:
-        self._fold()
-        ascending = self._last is not None and self._count >= _LEAST_RISING
-        return self._folded[0].packed(ascending=ascending) if self._folded else None
+        if not self._count:
+            return None
+        parts, squares = list[Histogram](), 0
+        for stride, pieces in self._samples.items():
+            sample = np.concatenate(pieces)
+            parts.append(Histogram.of(sample, stride, parts[-1].shift if parts else 0))
+            squares += len(sample) * stride**2
+        return histograms.joined(parts).packed(
+            squares, ascending=self._last is not None and self._count >= _LEAST_RISING
+        )
 
 
 def _counts_of(values: Any) -> Mapping[Any, int] | None:
@@ -58,7 +64,7 @@ def _counts_of(values: Any) -> Mapping[Any, int] | None:
     if is_arrow(values):
         distinct, counts = values.value_counts().flatten()
     elif values.dtype.kind == "i":
-        distinct, counts = histograms.runs(np.sort(values))
+        distinct, counts = np.unique(values, return_counts=True)
     else:
         return Counter(values.tolist())
     return dict(zip(distinct.tolist(), counts.tolist(), strict=True)) if len(counts) <= _MOST_DISTINCT else None
@@ -125,7 +131,7 @@ class Sketcher:
             return slice(None)
         lengths = column.lengths()
         rows = np.flatnonzero(lengths)
-        picks = (rows + self._records) % (1 << 31) * _STRIDE >> 16
+        picks = (rows + self._records) % (1 << 31) * _SCATTER >> 16
         return np.asarray((np.cumsum(lengths) - lengths)[rows] + picks % lengths[rows])
 
     def _add_media(self, descriptions: Values) -> None:

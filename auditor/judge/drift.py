@@ -63,7 +63,7 @@ def movement(before: Sketch | None, after: Sketch) -> Movement | None:
     from auditor.records import histograms
 
     if before and before.numbers and after.numbers:
-        counts, category, gone = (before.numbers.count, after.numbers.count), None, 0.0
+        counts, category, gone = (before.numbers.worth, after.numbers.worth), None, 0.0
         distance = histograms.cumulative_distance(before.numbers, after.numbers)
     elif before and before.categories and after.categories:
         counts = before.categories.count, after.categories.count

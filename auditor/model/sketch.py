@@ -11,7 +11,13 @@ class Numbers:
     count: int
     shift: int
     packed: str
+    squares: int  # the sum of the squared weights, where one value stands for several
     ascending: bool = False  # whole numbers that only ever rise, as a counter does
+
+    @property
+    def worth(self) -> float:
+        """The size of a plain sample that is as precise."""
+        return self.count**2 / self.squares
 
 
 @dataclass(frozen=True, slots=True)

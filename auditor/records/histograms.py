@@ -1,9 +1,10 @@
-"""Makes, merges and compares sketches. The result does not depend on the order or the batches in which values come."""
+"""Makes, merges and compares sketches. The order in which they are merged makes no difference."""
 
 import base64
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,14 +14,7 @@ from auditor.model.sketch import Categories, Numbers, Sketch, Sketches
 _MOST_BUCKETS = 128
 _MOST_CATEGORIES = 50
 _MANY_TIMES = 20
-_FEW = 1024
 _SIGN = np.uint64(1 << 63)
-
-
-def runs(ordered: Any) -> tuple[Any, Any]:
-    """The different values, and how often each occurs."""
-    edges = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
-    return ordered[edges[:-1]], edges[1:] - edges[:-1]
 
 
 class Histogram(NamedTuple):
@@ -31,21 +25,18 @@ class Histogram(NamedTuple):
     shift: int
 
     @classmethod
-    def of(cls, finite: Any) -> "Histogram":
-        """It works in place, since fresh arrays would cost more than the sorting."""
+    def of(cls, finite: Any, weight: int, least_shift: int = 0) -> "Histogram":
         values = np.add(finite, 0.0, dtype=np.float64)  # which makes -0.0 plain zero
         values.sort()
         keys, negative = values.view(np.uint64), values.searchsorted(0)
         np.invert(keys[:negative], out=keys[:negative])
         keys[negative:] |= _SIGN
-        shift = cls(*runs(keys[:: len(keys) // _FEW + 1]), 0).fitted().shift  # the rest can only need wider buckets
-        keys >>= np.uint64(shift)
-        return cls(*runs(keys), shift).fitted()
+        exact = cls(keys, np.full(len(keys), weight), 0)
+        return (exact.coarsened(least_shift) if least_shift else exact).fitted()
 
     def fitted(self) -> "Histogram":
         """As fine as the limit on buckets allows."""
         steps = self.keys[1:] ^ self.keys[:-1]
-        steps = steps[steps != 0]
         widest_left_out = np.partition(steps, -_MOST_BUCKETS)[-_MOST_BUCKETS] if len(steps) >= _MOST_BUCKETS else 0
         return self.coarsened(self.shift + int(widest_left_out).bit_length())
 
@@ -60,13 +51,14 @@ class Histogram(NamedTuple):
         key = key << self.shift | (1 << self.shift) >> 1
         return float(np.uint64(key ^ (int(_SIGN) if key & int(_SIGN) else (1 << 64) - 1)).view(np.float64))
 
-    def packed(self, *, ascending: bool = False) -> Numbers:
+    def packed(self, squares: int, *, ascending: bool = False) -> Numbers:
         steps = np.concatenate([self.keys[:1], np.diff(self.keys), self.counts.astype(np.uint64)]).astype("<u8")
         by_byte = steps.view(np.uint8).reshape(-1, 8).T.tobytes()  # most of them are zero
         text = base64.b64encode(zlib.compress(by_byte, 1)).decode()
-        return Numbers(int(self.counts.sum()), self.shift, text, ascending)
+        return Numbers(int(self.counts.sum()), self.shift, text, squares, ascending)
 
 
+@lru_cache(maxsize=64)  # a partition is held against several others
 def unpacked(numbers: Numbers) -> Histogram:
     by_byte = np.frombuffer(zlib.decompress(base64.b64decode(numbers.packed)), np.uint8)
     steps, counts = by_byte.reshape(8, -1).T.copy().view("<u8").reshape(2, -1)
@@ -95,13 +87,14 @@ def _merged(sketches: Sequence[Sketch]) -> Sketch:
         for each in parts:
             counts.update(each.common)
         categories = commonest(counts, sum(each.count for each in parts), sum(each.slack for each in parts))
+    squares = sum(each.squares for each in numbers)
     ascending = 2 * sum(each.count for each in numbers if each.ascending) > sum(each.count for each in numbers)
     return Sketch(
         sum(each.records for each in sketches),
         sum(each.filled for each in sketches),
         sum(each.absent for each in sketches),
         sum(each.not_finite for each in sketches),
-        joined(list(map(unpacked, numbers))).packed(ascending=ascending) if numbers else None,
+        joined(list(map(unpacked, numbers))).packed(squares, ascending=ascending) if numbers else None,
         categories,
         sketches[0].feature,
     )
@@ -116,7 +109,7 @@ def merged(shards: Iterable[Sketches]) -> dict[str, Sketch]:
 
 
 def cumulative_distance(one: Numbers, other: Numbers) -> float:
-    """Kolmogorov and Smirnov's, taken at the edges of buckets. So it is never more than the true one."""
+    """Kolmogorov and Smirnov's, taken at the edges of buckets. So it is never more than that of the samples."""
     left, right = (unpacked(each).coarsened(max(one.shift, other.shift)) for each in (one, other))
     edges = np.union1d(left.keys, right.keys)
     below = [

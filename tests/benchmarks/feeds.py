@@ -5,7 +5,11 @@ import io
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
+from statistics import median
+from unittest.mock import patch
 
 import numpy as np
 from PIL import Image
@@ -15,7 +19,7 @@ from auditor.checks.resemblance import MOST_BITS
 from auditor.checks.spills import ROW
 from auditor.media.likeness import likeness
 from tests.benchmarks import workloads
-from tests.benchmarks.measure import Figure, audit, best, peak_memory, quickest
+from tests.benchmarks.measure import Figure, audit, best, peak_memory
 from tests.support.feeds import reviewed, simulated_year
 
 PHOTOGRAPHS = """astronaut.png brick.png camera.png cell.png chelsea.png clock_motion.png coffee.png coins.png grass.png
@@ -45,32 +49,43 @@ def year(_):
         yield Figure(f"{what}: found, of {planted[kind]}", 100 * found[kind] / planted[kind], "%", least=95)
 
 
+def _timed(work, spent):
+    def timed(*arguments):
+        start = time.thread_time()
+        result = work(*arguments)
+        result = list(result) if isinstance(result, Iterator) else result
+        spent.append(time.thread_time() - start)
+        return result
+
+    return timed
+
+
 def summaries(root):
-    """In this process, whose TensorFlow has started, with summaries and without in turn."""
+    """All in this process, so that the time inside them can be told from the rest. The first run starts TensorFlow."""
     from auditor.auditing.audit import Audit
-    from auditor.checks import shard
+    from auditor.checks.sketching import Sketcher
     from auditor.config.registry import load
+    from auditor.judge import drift
     from auditor.model.vocabulary import Depth
     from tests.support.executors import InProcess
 
-    usual = shard.MAX_SKETCHED
     for what, folder in (
         ("tiny records", workloads.tfrecord(root, "tiny", 8_000_000)),
         ("PNGs", workloads.tfrecord(root, "png", 64_000)),
         ("Parquet of reviews", workloads.parquet(root, 4_000_000)),
         ("a year of Parquet orders", workloads.orders(root)),
+        ("Parquet of 50 floats", workloads.wide_table(root)),
     ):
-        command = audit(folder, "pipeline")
+        command, shares = audit(folder, "pipeline"), []
         spec = load(command[command.index("--registry") + 1])["toy"]
-
-        def run(most, spec=spec):
-            shard.MAX_SKETCHED = most
-            outcome = Audit(spec, Depth.PIPELINE, InProcess()).run()
-            assert outcome.run.status == "passed"
-            assert bool(outcome.snapshot.splits["train"].sketches) == bool(most)
-
-        without, with_them = quickest(7, lambda: run(0), lambda: run(usual))
-        yield Figure(f"{what}: time that summaries add, start-up aside", 100 * (with_them / without - 1), "%", most=15)
+        for _ in range(4):
+            spent, start = [], time.process_time()
+            with ExitStack() as stack:
+                for owner, name in ((Sketcher, "add"), (Sketcher, "sketches"), (drift, "merged")):
+                    stack.enter_context(patch.object(owner, name, _timed(getattr(owner, name), spent)))
+                assert Audit(spec, Depth.PIPELINE, InProcess()).run().snapshot.splits["train"].sketches
+            shares.append(sum(spent) / (time.process_time() - start - sum(spent)))
+        yield Figure(f"{what}: CPU time that summaries add", 100 * median(shares[1:]), "%", most=15)
 
 
 def exact(root):

@@ -88,6 +88,19 @@ def orders(root):
     return once(root / "orders", {"format": "parquet"}, fill)
 
 
+def wide_table(root):
+    def fill(data, _):
+        import numpy as np
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        for index in range(16):
+            columns = np.random.default_rng(index).normal(size=(50, 100_000))
+            pq.write_table(pa.table({f"x{at}": each for at, each in enumerate(columns)}), data / f"{index}.parquet")
+
+    return once(root / "wide", {"format": "parquet"}, fill)
+
+
 def webdataset(root, samples):
     def fill(data, rng):
         images = [picture("JPEG", (160, 160), rng=rng) for _ in range(10)]

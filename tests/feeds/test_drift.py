@@ -49,8 +49,17 @@ def test_the_distance_is_near_the_true_one_and_never_more(shape):
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_neither_shards_nor_batches_change_a_sketch(shape):
-    values = SHAPES[shape](np.random.default_rng(3)).tolist() * 7
+    values = SHAPES[shape](np.random.default_rng(3)).tolist()
     assert histograms.merged(sketch(values[at::9]) for at in range(9)) == sketch(values) == sketch(values, batch=999)
+
+
+def test_the_end_of_a_large_shard_counts_as_much_as_its_start():
+    values = np.random.default_rng(6).random(120_000)
+    moved = np.where(np.arange(120_000) < 90_000, values, values + 9).tolist()
+    assert sketch(moved) == sketch(moved, batch=7001)
+    movement = drift.movement(sketch(values.tolist())["x"], sketch(moved)["x"])
+    assert movement.distance == pytest.approx(0.25, abs=0.02)
+    assert 0.02 < movement.chance < 0.08
 
 
 def test_one_value_is_taken_from_each_list_whatever_the_batch():

@@ -103,7 +103,7 @@ def of_blanks(feed: Feed, reads: Sequence[Read], accepted: Container[str], noun:
     reads = [read for read in reads if read.records and read.filled]
     for name in dict.fromkeys(name for read in reads for name in read.filled):
         shares = {read.period: max(0.0, 1 - read.filled[name] / read.records) for read in reads}
-        if max(shares.values()) - min(shares.values()) <= Blanks.LEAST_RISE:
+        if not Blanks.is_a_rise(min(shares.values()), max(shares.values())):
             continue
         track = Blanks(feed.periods)
         for read in reads:

@@ -17,7 +17,7 @@ from auditor.model.snapshot import Doubt, FeedState, Snapshot
 from auditor.model.text import plural
 from auditor.model.vocabulary import Code, Severity
 
-_RECENT_DAYS = 7
+_RECENT_DAYS, _DAYS_WITHOUT_A_BASELINE = 7, 56
 _MANY_FILES = 7
 _DAYS_TO_GROW_UP = 14
 
@@ -140,10 +140,11 @@ class Review:
             self.evidence.baseline,
             {each.period: each.records for each in reads},
         )
-        first_recent = max(counts, default=0) - _RECENT_DAYS * feed.periods.in_a_day
+        days = _DAYS_WITHOUT_A_BASELINE if spec.max_drift is not None and not baseline else _RECENT_DAYS
+        first_recent = max(counts, default=0) - days * feed.periods.in_a_day
         judged = {each.period for each in reads if each.period >= first_recent}
-        if spec.max_drift is not None and spec.keeps_baseline:
-            firm = baseline.files().keys() - baseline.provisional if baseline else set()
+        if spec.max_drift is not None and baseline:
+            firm = baseline.files().keys() - baseline.provisional
             judged |= {each.period for each in reads if not firm.issuperset(each.partition.files)}
         for read in (each for each in reads if not each.is_due):
             usual = [counts[each] for each in feed.periods.comparable(read.period, counts)]

@@ -141,15 +141,19 @@ class Volume(Track):
 class Blanks(Track):
     """The share of records without a value. Only a rise counts: a new field is no fault."""
 
-    same_level = _RISE = 0.25
-    LEAST_RISE = 0.05  # for a field that has no value at all
+    same_level = 0.25
+
+    @staticmethod
+    def is_a_rise(usual: float, share: float) -> bool:
+        """Less will do for a field that has no value at all."""
+        return share - usual > (0.05 if share == 1 else Blanks.same_level)
 
     def _expected(self, period: int, others: Sequence[int]) -> float:
         return median_high(self._values[each] for each in others)
 
     def _is_far(self, value: float, period: int, others: Sequence[int], records: int) -> bool:
         expected = self._expected(period, others)
-        if value - expected <= (self.LEAST_RISE if value == 1 else self._RISE):
+        if not self.is_a_rise(expected, value):
             return False
         between = min(max((value + expected) / 2, 0.01), 0.99)
         return value - expected > self._tolerance(math.sqrt(between * (1 - between) / records))
