@@ -21,7 +21,7 @@ _MOST_DISTINCT = 5000
 _LONGEST_CATEGORY = 100
 _LEAST_RISING = 10
 _SCATTER = 2654435761
-_NULL_WORDS = [word.encode() for word in (*NO_VALUE, "nan", "NaN", "none") if word]
+_NULL_WORDS = [word.encode() for word in (*NO_VALUE, "nan", "NaN") if word]
 _SIZES = {"image": ("height", "width"), "audio": ("seconds",), "video": ("seconds", "height", "width")}
 
 
@@ -54,9 +54,8 @@ class _NumberTally:
             sample = np.concatenate(pieces)
             parts.append(Histogram.of(sample, stride, parts[-1].shift if parts else 0))
             squares += len(sample) * stride**2
-        return histograms.joined(parts).packed(
-            squares, ascending=self._last is not None and self._count >= _LEAST_RISING
-        )
+        ascending = self._last is not None and self._count >= _LEAST_RISING
+        return histograms.joined(parts).packed(squares, ascending=ascending)
 
 
 def _counts_of(values: Any) -> Mapping[Any, int] | None:
@@ -113,7 +112,8 @@ class Sketcher:
         rows, picked = len(column.levels[0]), self._one_of_each_record(column)
         values = column.values[picked]
         self._records, self._not_finite = self._records + rows, self._not_finite + not_finite
-        self._absent += rows - int(np.count_nonzero(column.levels[0])) - len(column.misfits)
+        present = int(np.count_nonzero(column.levels[0])) if self._spec.value_shape else len(values)
+        self._absent += rows - present - len(column.misfits)
         self._misfits += sum(not is_blank(why) for why in column.misfits.values())
         if self._spec.is_media:
             self._add_media(values)

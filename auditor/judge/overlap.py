@@ -67,10 +67,10 @@ def summary(evidence: Evidence, repeats: Repeats) -> Overlap | None:
 
 def _uncompared(evidence: Evidence) -> Iterator[str]:
     """The splits that have records, none of which has a feature in `by`."""
-    for split in evidence.splits() if evidence.repeats else ():
-        if evidence.repeats and not evidence.repeats.compared[split.name]:
-            if any(seen.records for seen in evidence.seen(split)):
-                yield split.name
+    for split in evidence.splits():
+        has_records = any(seen.records for seen in evidence.seen(split))
+        if has_records and evidence.repeats and not evidence.repeats.compared[split.name]:
+            yield split.name
 
 
 def findings(evidence: Evidence, repeats: Repeats) -> Iterator[Finding]:

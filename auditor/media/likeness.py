@@ -21,15 +21,17 @@ _TELLING = 1.0  # below it, noise decides a sign
 
 class NoHash(Enum):
     FLAT = auto()
-    UNTELLING = auto()  # a gradient, an edge, or an image that does not decode
+    UNTELLING = auto()  # a gradient, an edge, a tiny image, or one that does not decode
 
 
 def likeness(encoded: bytes, kind: str) -> bytes | NoHash:
     try:
-        grey = pillow.thumbnail(encoded, kind, _SIDE)
+        grey, longest = pillow.thumbnail(encoded, kind, _SIDE)
     except (Damage, Undecoded):
         return NoHash.UNTELLING
     if np.ptp(grey) < _FLAT:
         return NoHash.FLAT
+    if longest < _SIDE:  # two people's digits of 28x28 look alike
+        return NoHash.UNTELLING
     frequencies = (_COSINES @ grey @ _COSINES.T)[_ROWS, _COLUMNS]
     return np.packbits(frequencies > 0).tobytes() if np.median(np.abs(frequencies)) >= _TELLING else NoHash.UNTELLING

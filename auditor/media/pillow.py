@@ -67,9 +67,13 @@ def pixels(encoded: bytes, kind: str, channels: int) -> Any:
         return np.atleast_3d(np.asarray(plain.convert(("L", "LA", "RGB", "RGBA")[channels - 1])))
 
 
-def thumbnail(encoded: bytes, kind: str, side: int) -> Any:
-    """A grey square of the first frame, in levels from 0 to 255. A JPEG is decoded only as finely as that needs."""
+def thumbnail(encoded: bytes, kind: str, side: int) -> tuple[Any, int]:
+    """A grey square of the first frame, in levels from 0 to 255, and the image's longer side.
+
+    A JPEG is decoded only as finely as that needs.
+    """
     with _opened(encoded, kind) as image:
+        longest = max(image.size)
         box = (image.draft("L", (2 * side, 2 * side)) or (None, None))[1]
         image.info.pop("transparency", None)  # a conversion would warn of it
         if image.mode.startswith(("I", "F")):
@@ -80,7 +84,7 @@ def thumbnail(encoded: bytes, kind: str, side: int) -> Any:
         if "A" in image.getbands() and len(set(grey.getextrema())) == 1:  # a drawing in one colour
             grey = image.getchannel("A")
         small = grey.resize((4 * side, 4 * side), Image.Resampling.BOX, box)
-        return np.asarray(small.convert("F").resize((side, side), Image.Resampling.BILINEAR))
+        return np.asarray(small.convert("F").resize((side, side), Image.Resampling.BILINEAR)), longest
 
 
 def measure(encoded: bytes, kind: str) -> Measure | None:

@@ -99,6 +99,13 @@ def test_a_copy_of_another_type_within_a_split(lab, data, copy):
     )
 
 
+def test_tiny_images_match_only_if_they_are_equal(lab, data):
+    digit = scene(1).resize((28, 28))
+    images = saved(digit), saved(digit, quality=95), saved(digit)
+    write(data / "train.tfrecord", framed(example(image=each, id=at) for at, each in enumerate(images)))
+    assert only(lab.check("scan", duplicates=NEAR), "duplicate_records").record == 2
+
+
 @pytest.mark.parametrize("few", [0, 10_000])
 def test_the_search_agrees_with_comparing_all_pairs(monkeypatch, few):
     monkeypatch.setattr(resemblance, "_FEW", few)

@@ -15,7 +15,7 @@ from auditor.model.stamps import SHARE_IN_A_FEED, Dating, Stamp, dating_of, spre
 _LEAST_PERIODS = 7  # that make a feed of what no entry calls one
 _LEAST_REGULAR = 0.6  # of the steps between those. Working days reach 0.8
 
-Place = Callable[[str, int], tuple[int, Stamp | None] | None]
+Placing = Callable[[str, int], tuple[int, Stamp | None] | None]
 """From a file's name and time to its period, if it has one."""
 
 
@@ -32,16 +32,16 @@ def _stamper(dating: Dating, hourly: bool) -> Callable[[str], Stamp | None]:
     return lambda name: of_folder(name[: name.rfind("/") + 1]) or dating.stamp(name, hourly=hourly)
 
 
-def _by_name(dating: Dating, periods: Periods) -> Place:
+def _by_name(dating: Dating, periods: Periods) -> Placing:
     stamp_of = _stamper(dating, periods.are_hours)
     return lambda name, _: (periods.of(stamp.moment), stamp) if (stamp := stamp_of(name)) else None
 
 
-def _by_time(periods: Periods) -> Place:
+def _by_time(periods: Periods) -> Placing:
     return lambda _, time: (periods.at(datetime.fromtimestamp(time // 10**9, UTC)), None) if time > 0 else None
 
 
-def _partitions(placed: Iterable[tuple[SplitPlan, Place]]) -> dict[int, Partition]:
+def _partitions(placed: Iterable[tuple[SplitPlan, Placing]]) -> dict[int, Partition]:
     partitions: dict[int, Partition] = {}
     for split, place in placed:
         for index, shard in enumerate(split.shards):
@@ -59,7 +59,7 @@ def _partitions(placed: Iterable[tuple[SplitPlan, Place]]) -> dict[int, Partitio
     return partitions
 
 
-def _feeds(placed: Sequence[tuple[SplitPlan, Place]], periods: Periods, *, as_one: bool) -> list[Feed]:
+def _feeds(placed: Sequence[tuple[SplitPlan, Placing]], periods: Periods, *, as_one: bool) -> list[Feed]:
     """Splits that take turns, or follow one another, are one feed. One that was delivered once is none."""
     own = [(pair, partitions) for pair in placed if (partitions := _partitions([pair]))]
     if any(len(partitions) > 2 for _, partitions in own):

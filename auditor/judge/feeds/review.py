@@ -135,11 +135,8 @@ class Review:
 
     def _judged_for_drift(self, feed: Feed, reads: Sequence[Read]) -> set[int]:
         """The recent ones, unless they have only just begun. An error does not end by growing old, either."""
-        spec, baseline, counts = (
-            self.evidence.spec,
-            self.evidence.baseline,
-            {each.period: each.records for each in reads},
-        )
+        spec, baseline = self.evidence.spec, self.evidence.baseline
+        counts = {each.period: each.records for each in reads}
         days = _DAYS_WITHOUT_A_BASELINE if spec.max_drift is not None and not baseline else _RECENT_DAYS
         first_recent = max(counts, default=0) - days * feed.periods.in_a_day
         judged = {each.period for each in reads if each.period >= first_recent}
