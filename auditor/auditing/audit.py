@@ -51,8 +51,8 @@ class Audit:
         baseline = self.reference.snapshot
         if not plan.usable:
             return replace(evidence, baseline=baseline)
-        feeds = feeds_of(self.spec, plan)
-        undue = undue_files(feeds, baseline, self.started_at) if self.spec.feed else ()
+        feeds = feeds_of(self.spec, plan, baseline)
+        undue = undue_files(feeds, self.started_at) if self.spec.feed else ()
         evidence = replace(evidence, feeds=feeds, undue=undue, accepted=self.reference.accepted)
         if not baseline:
             return evidence

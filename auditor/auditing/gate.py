@@ -36,7 +36,7 @@ class _Pass(NamedTuple):
     grounds: str
     guarded: Snapshot | None  # the baseline's files in no split, which may have joined since
     read_at: datetime  # every file has been read since, at the depth that is asked or deeper
-    accepted: frozenset[str]  # objections to partitions
+    of_feed: Snapshot | None  # a feed's baseline, with its splits
 
 
 def gate(
@@ -54,7 +54,7 @@ def gate(
 
 def still_holds(spec: DatasetSpec, run: Run, snapshot: Snapshot, grounds: str, executor: Executor) -> bool:
     """Whether the gate would say go, were this run the baseline and nothing open."""
-    stored = _Pass(run, snapshot, grounds, None, run.finished_at, frozenset(snapshot.feed.objections))
+    stored = _Pass(run, snapshot, grounds, None, run.finished_at, snapshot)
     return _answer(spec, stored, None, executor).go
 
 
@@ -75,7 +75,9 @@ def _answer(spec: DatasetSpec, stored: _Pass, max_age: float | None, executor: E
 def _come_due(last: _Pass, evidence: Evidence) -> str | None:
     """A feed can fail although no file has changed."""
     spec, at = evidence.spec, now()
-    review = Review(replace(evidence, feeds=feeds_of(spec, evidence.plan), accepted=last.accepted), at)
+    feeds = feeds_of(spec, evidence.plan, last.of_feed if spec.keeps_baseline else None)
+    accepted = frozenset(last.of_feed.feed.objections if last.of_feed else ())
+    review = Review(replace(evidence, feeds=feeds, accepted=accepted), at)
     findings = (waived(each, spec.waivers, day_of(spec, at)) for each in review.findings)
     facts = [fact_of(each) for each in findings if each.severity is Severity.ERROR]
     return next(iter(facts + [doubt.fact for doubt in last.snapshot.feed.doubts if doubt.due <= at]), None)
@@ -117,8 +119,8 @@ def _stored(spec: DatasetSpec, depth: Depth, database: Database, site: str | Non
                 return Gate("unknown", doubt, run.id, run.fingerprint)
         guarded = baselines.snapshot(connection, copy, with_splits=False) if spec.keeps_baseline else None
         grounds = history.row_of(connection, run_id).terms
-        accepted = baselines.accepted_objections(connection, copy) if spec.feed else frozenset()
-        return _Pass(run, snapshot, grounds, guarded, _read_at(connection, copy, run, grounds, depth), accepted)
+        of_feed = baselines.snapshot(connection, copy) if spec.feed else None
+        return _Pass(run, snapshot, grounds, guarded, _read_at(connection, copy, run, grounds, depth), of_feed)
 
 
 def _read_at(connection: Connection, copy: Copy, run: Run, grounds: str, depth: Depth) -> datetime:

@@ -1,12 +1,13 @@
 """Gathers the evidence of what a plan holds: its splits, and the strays and supporting files beside them."""
 
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from auditor.auditing.jobs import Job, JobRunner
 from auditor.auditing.memory import Memory
 from auditor.auditing.sampling import dialect_of, read_options, sample_of, stated_dialect, stray_decoding
+from auditor.auditing.side_fields import side_fields, under_other_names
 from auditor.auditing.workers import Workers
 from auditor.engine.executor import TaskFailed
 from auditor.engine.tasks import RepeatsTask
@@ -47,13 +48,15 @@ class _Gathering:
     memory: Memory | None
     folder: str | None  # for the hashes of records, if they are compared
     _unsampled: dict[str, Finding] = field(default_factory=dict)
-    _fields: dict[str, set[str]] = field(default_factory=dict)  # of each split's sample
+    _samples: dict[str, Decoding] = field(default_factory=dict)  # by split, if near copies are sought
 
     def read(self) -> Evidence:
         evidence, splits = self.evidence, self.evidence.splits()
         dialects = {split.name: self._dialect(split) for split in splits}
         jobs = {split.name: self._jobs(split, dialects[split.name]) for split in splits}
-        self._note_unshared(job for own in jobs.values() for job in own)
+        aside = side_fields(self._samples)
+        for job in chain.from_iterable(jobs.values()):
+            job.aside = aside
         outside = self._outside_jobs()
         if self.memory:
             self.memory.fill([*jobs.values(), *outside])
@@ -61,7 +64,8 @@ class _Gathering:
         for split in splits:
             if dialect := self._better_dialect(split, dialects[split.name], jobs[split.name]):
                 dialects[split.name], jobs[split.name] = dialect, self._jobs(split, dialect)
-                self._note_unshared(jobs[split.name])
+                for job in jobs[split.name]:
+                    job.aside = aside
                 if self.memory:  # a stored result could hide the damage that was just seen
                     self.memory.note([jobs[split.name]])
                 self._run([jobs[split.name]])
@@ -76,15 +80,8 @@ class _Gathering:
             outside={job.shard.name: job.seen for batch in outside for job in batch if job.seen},
             dialects={name: dialect for name, dialect in dialects.items() if dialect and jobs[name]},
             repeats=repeats,
-            findings=[*problems, *uncompared],
+            findings=[*problems, *uncompared, *under_other_names(self._samples)],
         )
-
-    def _note_unshared(self, jobs: Iterable[Job]) -> None:
-        rules, sets = self.evidence.spec.duplicates, list(self._fields.values())
-        if rules and rules.near and not rules.by and sets:
-            unshared = tuple(sorted(set.union(*sets) - set.intersection(*sets)))
-            for job in jobs:
-                job.unshared = unshared
 
     def _run(self, batches: list[list[Job]]) -> None:
         evidence = self.evidence
@@ -124,8 +121,8 @@ class _Gathering:
             except TaskFailed as failure:
                 message = f"The first records could not be looked at, so their features are unknown: {failure.why}."
                 self._unsampled[split.name], sample = finding(failure.code, message, split=split.name), None
-            if sample and sample.names:
-                self._fields[split.name] = set(sample.names)
+            if sample and sample.names and spec.duplicates and spec.duplicates.near and not spec.duplicates.by:
+                self._samples[split.name] = sample
             decoding = decoding_of(spec, plan, sample, keep_all=bool(spec.feed) or spec.max_drift is not None)
         opaque = bool(decoding and decoding.records == "opaque")
         if depth is Depth.PIPELINE:

@@ -21,7 +21,7 @@ from auditor.judge.fixity import manifest_mismatches
 from auditor.model.finding import finding
 from auditor.model.observation import Observation
 from auditor.model.plan import Checksum, Decoding, Plan, Shard
-from auditor.model.read_options import Hashing, ReadOptions
+from auditor.model.read_options import Hashing, ReadOptions, SideFields
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import plural
 from auditor.model.vocabulary import BYTES_ONLY, Code, Severity
@@ -34,6 +34,7 @@ _GROUP_SHARDS = 256
 _STALLS_BEFORE_GIVING_UP = 4  # in a row, and for each worker
 _READERS_PER_COUNTER = 16  # of media files, whose records one TensorFlow counts far faster than they are read
 _WAITING_GROUPS = 96  # that have been examined, as while TensorFlow starts
+_NONE_ASIDE = SideFields()
 _MISREAD = "gave other bytes on a second read, which was used."
 
 
@@ -63,12 +64,12 @@ def algorithms_for(plan: Plan, names: Iterable[str], *, every: bool = False) -> 
 
 
 def hashing_for(
-    spec: DatasetSpec, plan: Plan, paths: Iterable[str], opaque: bool, unshared: tuple[str, ...] = ()
+    spec: DatasetSpec, plan: Plan, paths: Iterable[str], opaque: bool, aside: SideFields = _NONE_ASIDE
 ) -> Hashing:
     """A file's name, and the label that its folder gave it, are no part of its content."""
     assert spec.duplicates
     by = spec.duplicates.by or tuple(each.name for each in plan.split_traits.features if each.type != "string")
-    return Hashing(tuple(paths), by, opaque, spec.duplicates.near, unshared)
+    return Hashing(tuple(paths), by, opaque, spec.duplicates.near, aside)
 
 
 @dataclass(slots=True)
@@ -79,7 +80,7 @@ class Job:
     spill: str | None = None
     opaque: bool = False
     split: str | None = None
-    unshared: tuple[str, ...] = ()  # the fields that near copies are not compared by
+    aside: SideFields = _NONE_ASIDE
     key: str = ""  # of its stored result, which holds under the same `terms`
     terms: str = ""
     checkpoint: str = ""
@@ -139,9 +140,7 @@ class JobRunner:
                 if job.seen and not (job.seen.read_at and checkpoints):  # a checkpoint is newer than a stored result
                     continue
                 sums = [self._plan.checksums.get(entry.name) for entry in job.shard.files]
-                job.checkpoint = blake3(setting + ascii((job.shard, job.spill, job.unshared, sums)).encode()).hexdigest(
-                    16
-                )
+                job.checkpoint = blake3(setting + ascii((job.shard, job.spill, job.aside, sums)).encode()).hexdigest(16)
                 if job.checkpoint in checkpoints and (job.spill is None or os.path.exists(job.spill)):
                     self._control.advance(0 if job.seen else job.shard.size)
                     job.seen = checkpoints[job.checkpoint]
@@ -166,9 +165,7 @@ class JobRunner:
         algorithms = algorithms_for(self._plan, [each.name for job in jobs for each in job.shard.files], every=again)
         options, hashing = replace(first.options, algorithms=algorithms, uncached=again), None
         if first.spill:
-            hashing = hashing_for(
-                self._spec, self._plan, (str(job.spill) for job in jobs), first.opaque, first.unshared
-            )
+            hashing = hashing_for(self._spec, self._plan, (str(job.spill) for job in jobs), first.opaque, first.aside)
         if hashing and hashing.near and self._plan.split_traits.medium == "image":
             options = replace(options, contents=True)
         root, shards = self._plan.root, tuple(job.shard for job in jobs)

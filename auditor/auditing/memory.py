@@ -41,7 +41,7 @@ class Memory:
         for batch in filter(None, batches):
             first = batch[0]
             terms = shard_results.digest(
-                self._setting, replace(first.options, batch_size=0), first.decoding, first.opaque, first.unshared
+                self._setting, replace(first.options, batch_size=0), first.decoding, first.opaque, first.aside
             )
             for job in batch:
                 job.key, job.terms = shard_results.key_of(self._plan, job.split, job.shard), terms

@@ -17,7 +17,7 @@ from auditor.checks.record_hashes import cells_of, compared_columns
 from auditor.media.images import image_type
 from auditor.media.likeness import NoHash, likeness
 from auditor.model.field_names import is_identifier_or_timestamp, is_prose
-from auditor.model.read_options import Hashing
+from auditor.model.read_options import Hashing, SideFields
 from auditor.records import example
 from auditor.records.blocks import Block, Table
 from auditor.records.columns import Values
@@ -76,15 +76,18 @@ def _of_record(record: Mapping[str, Any], hashing: Hashing) -> tuple[bytes, Kind
         if isinstance(seen, bytes):
             return seen, Kind.PICTURE
         return (_NO_HASH, Kind.BLANK) if seen is NoHash.FLAT else (xxh3_128_digest(image[0]), Kind.EXACT)
-    content = _folded(record, keep=by) if by else _telling(record, hashing.unshared)
+    content = _folded(record, keep=by) if by else _telling(record, hashing.aside)
     return (xxh3_128_digest(b"%a" % (content,)), Kind.EXACT) if content else (_NO_HASH, Kind.BLANK)
 
 
-def _telling(record: Mapping[str, Any], unshared: Sequence[str]) -> Any:
+def _telling(record: Mapping[str, Any], aside: SideFields) -> Any:
     """As little as still tells it from others. Ratings of a film are equal but for their identifiers."""
     content = _folded(record, keep=())
-    shared = {name: value for name, value in content.items() if name not in unshared}
-    return next((each for each in (shared, content) if _weight(each) >= 1), None) or _folded(record, keep=None)
+    shared = {name: value for name, value in content.items() if name not in aside.unshared}
+    for each in (shared, content):
+        if sum(_weight(value, name) for name, value in each.items() if name not in aside.constant) >= 1:
+            return each
+    return _folded(record, keep=None)
 
 
 def _image_of(record: Mapping[str, Any]) -> tuple[bytes, str] | None:
@@ -94,8 +97,10 @@ def _image_of(record: Mapping[str, Any]) -> tuple[bytes, str] | None:
     return min(images, key=lambda each: (bool(_MASK.search(each[0])), each[0]))[1:] if images else None
 
 
-def _is_left_out(name: str) -> bool:
-    return name == "split" or is_identifier_or_timestamp(name)
+def _is_left_out(name: str, value: Any) -> bool:
+    """A list of its own is content, whatever it is called. A nested one has an entry for each mapping."""
+    is_content = isinstance(value, list) and len(value) > 1 and "/" not in name
+    return not is_content and (name == "split" or is_identifier_or_timestamp(name))
 
 
 def _folded_text(text: str) -> str | int | float:
@@ -117,7 +122,7 @@ def _folded(value: Any, keep: Sequence[str] | None) -> Any:
     if isinstance(value, str):
         return _folded_text(value)
     if isinstance(value, Mapping):
-        names = (name for name in sorted(value) if keep is None or name in keep or not _is_left_out(name))
+        names = (name for name in sorted(value) if keep is None or name in keep or not _is_left_out(name, value[name]))
         return {name: folded for name in names if (folded := _folded(value[name], keep)) not in (None, "", [""])}
     if isinstance(value, list):
         return [_folded(item, keep) for item in value]

@@ -80,6 +80,10 @@ def diff(target: str, site: str | None, db: str | None, as_json: bool) -> None:
             options.say(f"  {text}")
     if any(split["features"] is None and split["before"] and split["after"] for split in found["splits"]):
         options.say("Features are compared only where both the baseline and this run were read at pipeline depth.")
+    if baseline["origin"] == "appended" and any(split["features"] for split in found["splits"]):
+        options.say(
+            "Features are held against the first or the last accepted baseline, since appends do not move them."
+        )
     for each in found["files"]:
         options.say(f"{each['change']:8} {each['file']}" + (f" (was {each['was']})" if each["was"] else ""))
     if not found["files"]:
@@ -118,8 +122,9 @@ def accept(target: str, reason: str, site: str | None, registry: str | None, db:
     options.say(f"Run {done.run_id} is now the baseline of {copy.dataset}.")
     if done.queued_run_id:
         options.say(
-            f"The files were not seen to be as that run saw them, so the failure stays until run {done.queued_run_id}, "
-            f"now queued, passes. Without a daemon, run `{command('audit', [copy.dataset], site=copy.site)}`."
+            "The files were not seen to be as that run saw them, or a deeper run found more. So the failure stays "
+            f"until run {done.queued_run_id}, now queued, passes. "
+            f"Without a daemon, run `{command('audit', [copy.dataset], site=copy.site)}`."
         )
 
 

@@ -58,6 +58,10 @@ def can_drift(name: str, sketch: Sketch) -> bool:
     return not any(first <= low and high <= last for first, last in _TIMES)
 
 
+def _chance(one: float, other: float) -> float:
+    return _CHANCE * math.sqrt(1 / one + 1 / other)
+
+
 def movement(before: Sketch | None, after: Sketch) -> Movement | None:
     """None unless both have values of one kind."""
     from auditor.records import histograms
@@ -71,7 +75,7 @@ def movement(before: Sketch | None, after: Sketch) -> Movement | None:
         gone = histograms.share_gone(before.categories, after.categories)
     else:
         return None
-    return Movement(distance, _CHANCE * math.sqrt(1 / counts[0] + 1 / counts[1]), category, gone)
+    return Movement(distance, _chance(*counts), category, gone)
 
 
 def _figure(value: float) -> str:
@@ -109,13 +113,17 @@ def least_that_counts(max_drift: float | None) -> float:
     return WORTH_A_WARNING if max_drift is None else min(max_drift, WORTH_A_WARNING)
 
 
-def reported(name: str, before: Sketch, after: Sketch, moved: Movement, since: str, max_drift: float | None) -> Finding:
-    exceeded = max_drift is not None and moved.distance > max_drift
-    what = f"The {name.rpartition(' ')[2]} of `{after.feature}`" if after.feature else f"`{brief(name, 100)}`"
+def _finding(name: str, sketch: Sketch, distance: float, since: str, story: str, max_drift: float | None) -> Finding:
+    exceeded = max_drift is not None and distance > max_drift
+    what = f"The {name.rpartition(' ')[2]} of `{sketch.feature}`" if sketch.feature else f"`{brief(name, 100)}`"
     beyond = f", above `max_drift` of {max_drift:g}" if exceeded else ""
-    fact = f"{what} has moved by {moved.distance:.2f} {since}{beyond}: {how(before, after, moved)}."
+    fact = f"{what} has moved by {distance:.2f} {since}{beyond}: {story}."
     severity = Severity.ERROR if exceeded else Severity.WARNING
-    return finding(Code.DRIFT, fact, feature=after.feature or name, severity=severity)
+    return finding(Code.DRIFT, fact, feature=sketch.feature or name, severity=severity)
+
+
+def reported(name: str, before: Sketch, after: Sketch, moved: Movement, since: str, max_drift: float | None) -> Finding:
+    return _finding(name, after, moved.distance, since, how(before, after, moved), max_drift)
 
 
 def movements(before: Sketches, after: Sketches) -> Mapping[str, Movement]:
@@ -127,3 +135,13 @@ def since_baseline(before: Sketches, after: Sketches, max_drift: float | None) -
     for name, moved in movements(before, after).items() if before != after else ():
         if moved.exceeds(least_that_counts(max_drift)):
             yield reported(name, before[name], after[name], moved, "since the baseline", max_drift)
+
+
+def of_blanks(before: Sketches, after: Sketches, max_drift: float | None) -> Iterator[Finding]:
+    """Since the baseline. They are a category like any other, except that only a rise counts."""
+    for name, new in after.items():
+        if (old := before.get(name)) and old.records and new.records:
+            rise = Movement(new.blank_share - old.blank_share, _chance(old.records, new.records))
+            if rise.exceeds(least_that_counts(max_drift)):
+                story = f"its blanks went from {old.blank_share:.0%} to {new.blank_share:.0%}"
+                yield _finding(name, new, rise.distance, "since the baseline", story, max_drift)

@@ -12,7 +12,8 @@ from auditor.model.finding import Finding, finding
 from auditor.model.observation import merged
 from auditor.model.plan import SplitPlan
 from auditor.model.run import SplitResult
-from auditor.model.snapshot import SplitSnapshot
+from auditor.model.sketch import Sketches
+from auditor.model.snapshot import Snapshot, SplitSnapshot
 from auditor.model.vocabulary import Code, Depth, Severity, Status
 
 
@@ -105,10 +106,22 @@ class SplitJudge:
     def drift(self) -> Iterator[Finding]:
         baseline, name = self._evidence.baseline, self._plan.name
         if baseline and name in baseline.splits and not baseline.feed.is_young:
-            before, limit = baseline.splits[name].sketches, self._evidence.spec.max_drift
-            yield from (
-                replace(each, split=name) for each in drift.since_baseline(before, self.snapshot.sketches, limit)
-            )
+            spec, after = self._evidence.spec, self.snapshot.sketches
+            before = baseline.splits[name].sketches
+            if after.keys() - before.keys():
+                before = {**self._sketches_of_old_shards(baseline), **before}
+            blanks = (
+                () if spec.feed else drift.of_blanks(before, after, spec.max_drift)
+            )  # partitions have their own rule
+            found = (*drift.since_baseline(before, after, spec.max_drift), *blanks)
+            yield from (replace(each, split=name) for each in found)
+
+    def _sketches_of_old_shards(self, baseline: Snapshot) -> Sketches:
+        """A baseline from a scan has none, but its files may still be there."""
+        files, provisional = baseline.splits[self._plan.name].files, set(baseline.provisional)
+        firm = {(each.name, each.digest) for each in files if each.name not in provisional}
+        old = (seen for seen in self._seen if all((each.name, each.digest) in firm for each in seen.files))
+        return drift.merged((seen.sketches for seen in old), self._plan.classes)
 
     def _is_as_it_passed(self) -> bool:
         """Asked only where an end marker is absent."""

@@ -279,6 +279,7 @@ class Decoding:
     columns: int = 0  # in the sample, whether or not they became features
     recordings: tuple[FeatureSpec, ...] = ()  # undeclared bytes that the sample shows to be sound or video
     names: tuple[str, ...] = ()  # in a sample, of all its fields
+    constant: tuple[str, ...] = ()  # those of them that have one value throughout
     nested: tuple[FeatureSpec, ...] = ()  # in a sample, the fields inside lists of mappings
 
 

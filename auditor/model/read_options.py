@@ -22,6 +22,14 @@ class ReadOptions:
 
 
 @dataclass(frozen=True)
+class SideFields:
+    """Those that samples show to be of no use in finding near copies."""
+
+    unshared: tuple[str, ...] = ()  # some split lacks them, as a test split may lack its labels
+    constant: tuple[str, ...] = ()  # they tell no record from another, however long they are
+
+
+@dataclass(frozen=True)
 class Hashing:
     """Where each shard's record hashes go, and what they are made of."""
 
@@ -29,4 +37,4 @@ class Hashing:
     by: tuple[str, ...]
     opaque: bool
     near: bool = False
-    unshared: tuple[str, ...] = ()  # fields that some split lacks, as a test split may lack its labels
+    aside: SideFields = SideFields()

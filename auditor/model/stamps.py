@@ -16,8 +16,8 @@ _SPELLINGS = tuple(
     for each in (
         rf"{_YEAR}(?:/(?:\w*month|mon|mm?)=|[-_./])?{_MONTH}(?:/(?:\w*day|dd?)=|[-_./])?{_DAY}"
         r"(?:(?!\d)|(?<=\d{8})(?=(?:\d\d){1,3}(?!\d)))",
-        rf"(?<!\d){_DAY}[-_./]{_MONTH}[-_./]{_YEAR}(?!\d)",
-        rf"(?<!\d){_MONTH}[-_./]{_DAY}[-_./]{_YEAR}(?!\d)",
+        rf"(?<!\d){_DAY}(?P<mark>[-_./]){_MONTH}(?P=mark){_YEAR}(?!\d)",
+        rf"(?<!\d){_MONTH}(?P<mark>[-_./]){_DAY}(?P=mark){_YEAR}(?!\d)",
     )
 )
 _HOURS_AFTER_A_DAY = tuple(
@@ -109,5 +109,7 @@ def dating_of(names: Sequence[str], least_share: float) -> Dating | None:
             at_each_place = [set(each) for each in zip(*days, strict=False)]
             place = next((at for at, each in enumerate(at_each_place) if len(each) > 1), 0)
             span = max(at_each_place[place]) - min(at_each_place[place])
-            rated.append(((len(days), -span), Dating(spelling, place)))  # 03-12 to 09-12 is a week, and not half a year
+            # v1.10/2026 is no date, as it never varies. 03-12 to 09-12 is a week, and not half a year.
+            rating = len(days), len(at_each_place[place]), spelling is _SPELLINGS[0], -span
+            rated.append((rating, Dating(spelling, place)))
     return max(rated, key=lambda pair: pair[0])[1] if rated else None

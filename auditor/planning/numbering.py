@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from auditor.model.plan import Entry
 from auditor.model.spec import SplitSpec
+from auditor.model.stamps import dating_of
 from auditor.model.text import plural, some
 from auditor.model.vocabulary import Code
 from auditor.planning import names
@@ -39,11 +40,17 @@ def check(survey: Survey, split: SplitSpec, entries: Sequence[Entry]) -> None:
         for other in (shard for each, shards in generations.items() if each != total for shard in shards):
             _intruder(survey, split, other, f"is left from another generation than the {total} shards beside it")
         _one_generation(survey, split, generations[total], total)
-    if not sets and not survey.spec.feed:  # its numbers are days and hours
+    if not sets and not _is_feed(survey, entries):
         for gap in _gaps(entries):
             survey.report(Code.ODDITY, gap, "Check that no file is lost.", split=split.name)
     if all(each.code is Code.ODDITY for each in survey.findings[before:]):
         check_count(survey, split, entries)
+
+
+def _is_feed(survey: Survey, entries: Sequence[Entry]) -> bool:
+    """Its numbers are days and hours, whose gaps have their own rule."""
+    grows = survey.spec.feed or survey.spec.changes == "append"
+    return bool(grows and dating_of([entry.name for entry in entries], 0.5))
 
 
 def check_count(survey: Survey, split: SplitSpec, entries: Sized) -> None:

@@ -9,7 +9,7 @@ from auditor.model.commands import command
 from auditor.model.errors import Refused
 from auditor.model.problem import Problem
 from auditor.model.spec import DatasetSpec
-from auditor.model.vocabulary import Depth, Status
+from auditor.model.vocabulary import Code, Depth, Status
 from auditor.recording import copy_status, reconciling, watching
 from auditor.store import baselines, copies, history, schedules
 from auditor.store.database import Connection
@@ -42,7 +42,9 @@ def accept(
     remaining = _not_superseded(connection, copy, row)
     if confirmed == row.id:  # without damage, a failure of this entry was a difference from the old baseline
         remaining = [
-            each for each in remaining if each.status is not Status.FAILED or not _is_own(connection, row, each)
+            each
+            for each in remaining
+            if each.status is not Status.FAILED or not _is_own(connection, row, each) or _was_unseen(row, each)
         ]
     if remaining != copies.problems_of(copy):
         run = history.run(connection, row.id)
@@ -53,6 +55,12 @@ def accept(
     if open_failures.leading(remaining, Status.FAILED) and not copy.retired:
         return Acceptance(row.id, watching.queue_deep_run(connection, copy.id, spec))
     return Acceptance(row.id, None)
+
+
+def _was_unseen(run: RunRow, problem: Problem) -> bool:
+    """A scan sees neither blanks nor drift, so to accept it is not to accept those."""
+    is_of_values = Code.DRIFT in problem.codes or Code.PARTITION_UNUSUAL in problem.codes
+    return is_of_values and not Depth(run.depth).covers(problem.depth)
 
 
 def _audit(copy: Copy) -> str:

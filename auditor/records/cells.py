@@ -24,7 +24,7 @@ class Misfit(Exception):
 
 def is_blank(misfit: str) -> bool:
     """Whether what did not fit was NaN, null, text in place of a number, or an empty list."""
-    return misfit.startswith(("is nan,", "is null,", "is '", 'is "', "is b'", "has a list of 0,"))
+    return misfit.startswith(("is nan,", "is null,", "is '", 'is "', "is b'", "has a list of 0,", "has 0 values,"))
 
 
 def _nested(values: list[Any], shape: Shape) -> Any:

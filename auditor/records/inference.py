@@ -19,6 +19,7 @@ from auditor.records.columns import arrow_leaf, is_arrow
 from auditor.records.nested import leaves_of
 
 SAMPLE_RECORDS = 512
+_ENOUGH_ALIKE = 16
 _MOST_DIMENSIONS = 8
 _TYPES: dict[type, FeatureType] = {bool: "int", int: "int", float: "float", str: "string", bytes: "bytes"}
 _INTEGER = re.compile(r"\s*-?(0|[1-9]\d{0,17})\s*")
@@ -32,7 +33,8 @@ def infer(blocks: Sequence[Block]) -> Decoding | None:
         names = list(dict.fromkeys(name for table in tables for name in table.columns))
         specs = (spec for name in names[:MAX_FEATURES] for spec in _of_column(name, tables))
         nested = (spec for name in names[:MAX_FEATURES] for spec in _inside_lists(name, tables))
-        return replace(_decoding("table", specs, names), nested=tuple(islice(nested, MAX_FEATURES)))
+        constant = tuple(name for name in names[:MAX_FEATURES] if _is_constant(_first_cells(name, tables)))
+        return replace(_decoding("table", specs, names), constant=constant, nested=tuple(islice(nested, MAX_FEATURES)))
     payloads = [each for block in blocks if isinstance(block, Payloads) for each in block.payloads()[:SAMPLE_RECORDS]]
     if not payloads:
         return None
@@ -45,7 +47,17 @@ def infer(blocks: Sequence[Block]) -> Decoding | None:
     columns = ((name, [_unwrapped(row.get(name)) for row in rows]) for name in names[:MAX_FEATURES])
     specs = (spec for name, cells in columns for spec in _with_recording(_of_cells(name, cells, True), cells))
     has_lists = any(message.lists.named for message in messages)
-    return _decoding("sequence" if has_lists else "example", specs, names)
+    constant = tuple(name for name in names[:MAX_FEATURES] if _is_constant([row.get(name) for row in rows]))
+    return replace(_decoding("sequence" if has_lists else "example", specs, names), constant=constant)
+
+
+def _first_cells(name: str, tables: Sequence[Table]) -> list[Any]:
+    columns = (table.columns.get(name, ()) for table in tables)
+    return [cell for each in columns if not isinstance(each, np.ndarray) for cell in islice(each, 2 * _ENOUGH_ALIKE)]
+
+
+def _is_constant(cells: Sequence[Any]) -> bool:
+    return len(cells) >= _ENOUGH_ALIKE and all(cell == cells[0] for cell in cells)
 
 
 def _decoding(

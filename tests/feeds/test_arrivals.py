@@ -28,6 +28,10 @@ def after(days, hours=13):
         ("dump%Y%m%dT020000Z.tfrecord", "dump20260121T020000Z.tfrecord"),
         ("sales %d.%m.%Y.csv", "sales 21.01.2026.csv"),
         ("%m-%d-%Y.csv", "01-21-2026.csv"),
+        ("v1.10/%Y-%m-%d.csv", "v1.10/2026-01-21.csv"),
+        ("cam_01_02_%Y_%m_%d.csv", "cam_01_02_2026_01_21.csv"),
+        ("snapshot=2026-01-05/%Y-%m-%d/0.csv", "snapshot=2026-01-05/2026-01-21"),
+        ("%Y/%m/%m-%d-%Y.csv", "2026/01/01-21-2026.csv"),
     ],
 )
 def test_a_missing_day_is_named_as_its_neighbours_are(spelling, partition):

@@ -125,6 +125,7 @@ def test_a_re_export_is_judged_with_diff_and_then_accepted(any_lab):
     assert [(each.feature, each.severity) for each in run.findings if each.code == "drift"] == [
         ("pixels", "error"),
         ("country", "warning"),
+        ("price", "warning"),
     ]
     (split,) = lab.json("diff", "toy")["splits"]
     assert [each["feature"] for each in split["features"] if each["significant"]] == ["pixels", "country"]
@@ -143,6 +144,18 @@ def test_values_that_are_gone_warn_although_each_was_rare(lab, data):
         run = lab.audit("pipeline")
     assert "values that made 100% are gone" in only(run, "drift").message
     assert "heat_index moved by 1.00: it went from numbers to text" in lab.run("diff", "toy").stdout
+
+
+@pytest.mark.parametrize(("added", "words"), [(5.0, "its median went"), (np.nan, "its blanks went from 0% to 83%")])
+def test_an_append_is_held_against_a_baseline_that_was_only_scanned(lab, data, added, words):
+    rng = np.random.default_rng(0)
+    pq.write_table(pa.table({"x": rng.random(400)}), data / "part-0.parquet")
+    lab.register(changes="append", max_drift=0.3)
+    lab.audit("scan")
+    pq.write_table(pa.table({"x": rng.random(2000) + added}), data / "part-1.parquet")
+    lab.audit("scan")
+    found = only(lab.audit("pipeline"), "drift")
+    assert (found.severity, words in found.message) == ("error", True)
 
 
 def test_slow_drift_adds_up_under_append(lab, data):

@@ -124,6 +124,25 @@ def test_accept_settles_what_was_found_and_no_more(any_lab, calendar, changes):
     assert [each.file for each in lab.audit().findings] == [f"date={day(2)}", f"date={day(1)}"]
 
 
+def test_to_accept_a_scan_is_not_to_accept_blanks_that_it_cannot_see(lab, data):
+    four_weeks(data)
+    orders(data, 2, price=lambda price: price * np.nan)
+    lab.register(feed=DAILY)
+    assert codes(lab.audit("pipeline")) == ["partition_unusual"]
+    lab.audit("scan")
+    accept(lab)
+    assert lab.gate().answer == "no-go"
+    lab.audit("pipeline", changed=True)
+    accept(lab)
+    assert lab.gate().go
+
+
+def test_weekends_are_no_skipped_shard_numbers_under_append(lab, data):
+    for ago in (each for each in range(70) if day(each).weekday() < 5):
+        write(data / f"{day(ago)}.jsonl", f"{ago}\n")
+    assert lab.check("stat", changes="append").findings == ()
+
+
 def test_a_warning_under_append_is_not_accepted_by_passing(lab, data):
     four_weeks(data)
     shutil.rmtree(data / f"date={day(9)}")
@@ -267,6 +286,9 @@ def test_without_dates_in_names_times_decide(lab, data):
     paths = {ago: _arrive(data, ago, timedelta(minutes=-2 if ago % 5 == 0 else 2)) for ago in range(1, 29)}
     lab.register(feed=DAILY)
     assert lab.audit().findings == ()
+    paths[17].touch()
+    assert lab.audit().findings == ()
+    assert lab.gate().go
     write(paths[20], '{"n": 0}\n' * 50)
     assert "file_changed" in codes(lab.audit())
     paths[12].unlink()

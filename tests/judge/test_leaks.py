@@ -149,10 +149,10 @@ def test_records_that_are_little_but_identifiers_are_compared_whole(lab, data):
     assert [each.count for each in lab.check("scan", duplicates=NEAR).findings] == [1]
 
 
-def test_cities_genres_and_flags_do_not_tell_records_apart(lab, data):
-    header = "date,user_id,city,genre," + ",".join(f"flag{at}" for at in range(10))
+def test_cities_genres_flags_and_constants_do_not_tell_records_apart(lab, data):
+    header = "date,user_id,licence,city,genre," + ",".join(f"flag{at}" for at in range(10))
     for split, users in (("train", range(50)), ("test", range(50, 60))):
-        rows = (f"2026-01-01,{at},New York City,Science Fiction{f',{at % 2}' * 10}\n" for at in users)
+        rows = (f"2026-01-01,{at},{'free ' * 9},New York City,Science Fiction{f',{at % 2}' * 10}\n" for at in users)
         write(data / f"{split}.csv", f"{header}\n{''.join(rows)}")
     assert lab.check("scan", duplicates=NEAR).findings == ()
 
@@ -171,10 +171,19 @@ def test_by_a_field_inside_a_list(lab, data, near, count):
     assert only(lab.check("scan", duplicates={"by": "turns/text", "near": near}), "duplicate_records").count == count
 
 
+def test_fields_that_have_other_names_are_not_passed_in_silence(lab, data):
+    write(data / "train.jsonl", lines([{"text": "a dull film"}]))
+    write(data / "test.jsonl", lines([{"sentence": "a dull film"}]))
+    assert "cannot be seen" in only(lab.check("scan", duplicates=NEAR), "oddity").message
+
+
 def test_token_ids_are_content(lab, data):
     rng = random.Random(2)
     tokens = [[rng.randrange(999) for _ in range(12)] for _ in range(9)]
-    write(data / "train.jsonl", lines({"id": at, "input_ids": each} for at, each in enumerate([*tokens, tokens[2]])))
+    write(
+        data / "train.jsonl",
+        lines({"id": at, "input_id": each, "mask": [1] * 12} for at, each in enumerate([*tokens, tokens[2]])),
+    )
     assert only(lab.check("scan", duplicates=NEAR), "duplicate_records").count == 1
 
 

@@ -9,14 +9,15 @@ from itertools import combinations, pairwise
 from auditor.model.packed import column
 from auditor.model.partitions import DAY, WEEK, Feed, Partition, Periods
 from auditor.model.plan import Plan, SplitPlan
+from auditor.model.snapshot import Snapshot
 from auditor.model.spec import DatasetSpec, FeedSpec
 from auditor.model.stamps import SHARE_IN_A_FEED, Dating, Stamp, dating_of, spread_over
 
 _LEAST_PERIODS = 7  # that make a feed of what no entry calls one
 _LEAST_REGULAR = 0.6  # of the steps between those. Working days reach 0.8
 
-Placing = Callable[[str, int], tuple[int, Stamp | None] | None]
-"""From a file's name and time to its period, if it has one."""
+Placing = Callable[[str, int], tuple[int, Stamp | None, int] | None]
+"""From a file's name and time to its period, if it has one, its stamp, and the time at which it came."""
 
 
 def _names(split: SplitPlan) -> list[str]:
@@ -34,11 +35,19 @@ def _stamper(dating: Dating, hourly: bool) -> Callable[[str], Stamp | None]:
 
 def _by_name(dating: Dating, periods: Periods) -> Placing:
     stamp_of = _stamper(dating, periods.are_hours)
-    return lambda name, _: (periods.of(stamp.moment), stamp) if (stamp := stamp_of(name)) else None
+    return lambda name, time: (periods.of(stamp.moment), stamp, time) if (stamp := stamp_of(name)) else None
 
 
-def _by_time(periods: Periods) -> Placing:
-    return lambda _, time: (periods.at(datetime.fromtimestamp(time // 10**9, UTC)), None) if time > 0 else None
+def _by_time(periods: Periods, baseline: Snapshot | None) -> Placing:
+    """A guarded file keeps the time that it came with, although it was touched, restored or written anew."""
+    undue = set(baseline.feed.undue if baseline else ())
+    known = {name: each.mtime_ns for name, each in baseline.files().items() if name not in undue} if baseline else {}
+
+    def place(name: str, time: int) -> tuple[int, None, int] | None:
+        time = known.get(name, time)
+        return (periods.at(datetime.fromtimestamp(time // 10**9, UTC)), None, time) if time > 0 else None
+
+    return place
 
 
 def _partitions(placed: Iterable[tuple[SplitPlan, Placing]]) -> dict[int, Partition]:
@@ -47,13 +56,13 @@ def _partitions(placed: Iterable[tuple[SplitPlan, Placing]]) -> dict[int, Partit
         for index, shard in enumerate(split.shards):
             homes = set[int | None]()
             for name, time in zip(column(shard.files, "name"), column(shard.files, "mtime_ns"), strict=True):
-                period, stamp = place(name, time) or (None, None)
+                period, stamp, came = place(name, time) or (None, None, time)
                 homes.add(period)
                 if period is not None:
                     own = partitions.get(period) or partitions.setdefault(period, Partition(period, stamp))
                     own.paths[stamp.path if stamp else name] = None
                     own.files.append(name)
-                    own.times.append(time)
+                    own.times.append(came)
             for period in (each for each in homes if each is not None):
                 partitions[period].shards[split.name, index] = len(homes) == 1
     return partitions
@@ -102,7 +111,7 @@ def period_in_names(plan: Plan, least_periods: int = _LEAST_PERIODS) -> timedelt
     return step or _regular_step({each.replace(hour=0) for each in moments}, least_periods)
 
 
-def feeds_of(spec: DatasetSpec, plan: Plan) -> list[Feed]:
+def feeds_of(spec: DatasetSpec, plan: Plan, baseline: Snapshot | None = None) -> list[Feed]:
     """Under plain `append`, a partition is due after half a day."""
     rules = spec.feed
     if not rules and spec.changes == "append" and plan.splits and (every := period_in_names(plan)):
@@ -114,4 +123,5 @@ def feeds_of(spec: DatasetSpec, plan: Plan) -> list[Feed]:
     by_names = _feeds(named, periods, as_one=False)
     if by_names or not spec.feed:
         return by_names
-    return _feeds([(split, _by_time(periods)) for split in plan.splits], periods, as_one=True)
+    by_time = _by_time(periods, baseline)
+    return _feeds([(split, by_time) for split in plan.splits], periods, as_one=True)

@@ -13,7 +13,7 @@ from auditor.judge.feeds.objection import Objection
 from auditor.judge.waivers import waived
 from auditor.model.finding import Finding, fact_of, finding
 from auditor.model.partitions import DAY, Feed
-from auditor.model.snapshot import Doubt, FeedState, Snapshot
+from auditor.model.snapshot import Doubt, FeedState
 from auditor.model.text import plural
 from auditor.model.vocabulary import Code, Severity
 
@@ -22,16 +22,12 @@ _MANY_FILES = 7
 _DAYS_TO_GROW_UP = 14
 
 
-def undue_files(feeds: Iterable[Feed], baseline: Snapshot | None, now: datetime) -> tuple[str, ...]:
-    """A guarded file does not become provisional by being written anew. Nor is one that is dated far ahead."""
+def undue_files(feeds: Iterable[Feed], now: datetime) -> tuple[str, ...]:
+    """One that is dated far ahead is not among them, or it would go unguarded until then."""
     undue = []
     for feed in feeds:
         periods = range(feed.periods.last_due(now) + 1, feed.periods.at(now + DAY) + 1)
-        is_by_time = baseline and not feed.partitions[0].stamp
-        guarded = baseline.files().keys() - baseline.feed.undue if baseline and is_by_time else ()
-        undue += [
-            name for each in feed.partitions if each.period in periods for name in each.files if name not in guarded
-        ]
+        undue += [name for each in feed.partitions if each.period in periods for name in each.files]
     return tuple(sorted(undue))
 
 
