@@ -25,6 +25,7 @@ BENCHMARKS = {
     "yolo": labels.yolo,
     "duplicates": scale.duplicates,
     "exact": feeds.exact,
+    "near": feeds.near,
     "matching": feeds.matching,
     "photographs": feeds.photographs,
     "year": feeds.year,

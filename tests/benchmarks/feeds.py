@@ -97,6 +97,21 @@ def exact(root):
         yield Figure(f"{what}: a scan with `duplicates` over a plain one", comparing / plain, "x", most=10)
 
 
+def near(root):
+    folder = workloads.tfrecord(root, "jpeg", 16_000)
+    yield Figure(
+        "95 kB JPEGs a second, in a scan with `near`",
+        16_000 / best(2, audit(folder, "scan", duplicates={"near": True}))[0],
+        "",
+    )
+    folder = workloads.parquet(root, 400_000)
+    yield Figure(
+        "short texts a second, in a scan with `near`",
+        400_000 / best(2, audit(folder, "scan", duplicates={"near": True}))[0],
+        "",
+    )
+
+
 def matching(root):
     """A tenth of the test hashes are copies, up to 15 bits apart. A tenth of the training ones are of one scene."""
     rng, folder = np.random.default_rng(0), root / "hashes"
