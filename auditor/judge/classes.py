@@ -8,8 +8,8 @@ from auditor.judge.evidence import Evidence
 from auditor.model.finding import Finding, advised, finding
 from auditor.model.limits import MAX_CLASSES
 from auditor.model.observation import Summary
-from auditor.model.plan import SplitPlan
-from auditor.model.text import plural, some
+from auditor.model.plan import SplitPlan, feature_key
+from auditor.model.text import figure, plural, some
 from auditor.model.vocabulary import Code
 
 
@@ -25,13 +25,18 @@ def declared_classes(evidence: Evidence, split: SplitPlan) -> dict[str, Sequence
     return declared
 
 
-def empty_classes(declared: Mapping[str, Sequence[Any]], profile: Mapping[str, Summary]) -> Iterator[Finding]:
+def _absent(declared: Mapping[str, Sequence[Any]], profile: Mapping[str, Summary]) -> Iterator[tuple[str, list[str]]]:
     for name, labels in declared.items():
         counts = profile[name].classes if name in profile else None
         if counts and set(counts) != {"-1"} and len(labels) <= MAX_CLASSES:
-            if absent := [label for label in labels if str(label) not in counts]:
-                message = f"Feature `{name}` has no examples of {plural(len(absent), 'class')}: {some(absent, 10)}."
-                yield finding(Code.ODDITY, message, feature=name)
+            if absent := [str(label) for label in labels if str(label) not in counts]:
+                yield name, absent
+
+
+def empty_classes(declared: Mapping[str, Sequence[Any]], profile: Mapping[str, Summary]) -> Iterator[Finding]:
+    for name, absent in _absent(declared, profile):
+        message = f"Feature `{name}` has no examples of {plural(len(absent), 'class')}: {some(absent, 10)}."
+        yield finding(Code.ODDITY, message, feature=name)
 
 
 def with_hint(fault: Finding, declared: Mapping[str, Sequence[Any]], profile: Mapping[str, Summary]) -> Finding:
@@ -58,6 +63,13 @@ def published_classes(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]
 
 def shown_profile(evidence: Evidence, split: SplitPlan, profile: Mapping[str, Summary]) -> dict[str, Any]:
     shown = {name: _shown(summary) for name, summary in profile.items()}
+    for name, absent in _absent(declared_classes(evidence, split), profile):
+        shown[name]["empty_classes"] = absent
+    for first in evidence.seen(split)[:1]:
+        for name, count in first.declared_classes.items():
+            labels = evidence.plan.class_names.get(feature_key(name), ())
+            if len(labels) == count and "classes" in shown.get(name, ()):  # any other list could name them wrongly
+                shown[name]["class_names"] = labels
     if split.classes:
         counts = dict.fromkeys(split.classes, 0)
         for index, shard in enumerate(split.shards):
@@ -84,7 +96,7 @@ def _shown(summary: Summary) -> dict[str, Any]:
         shown |= _of_recordings(summary)
     elif summary.min is not None:
         mean = summary.total / summary.count
-        shown |= {"min": summary.min, "max": summary.max, "mean": float(f"{mean:.6g}") if math.isfinite(mean) else None}
+        shown |= {"min": summary.min, "max": summary.max, "mean": float(figure(mean)) if math.isfinite(mean) else None}
     if summary.classes is not None:
         numbered = summary.min is not None
         shown["classes"] = dict(

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from auditor.model.vocabulary import Code, Severity, Status
 
 FINDINGS_PER_FILE = 20
+_TOTAL = " more of this kind. The first of them: "
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +66,11 @@ def status_of(findings: Iterable[Finding]) -> Status:
     return Status.INCONCLUSIVE if Severity.BLOCKED in severities else Status.PASSED
 
 
+def stands_for(found: Finding) -> int:
+    """How many findings: one, unless it is the total of those that a cap has left out."""
+    return found.count if found.message.startswith(f"{found.count}{_TOTAL}") else 1
+
+
 class FindingCap:
     """Keeps the first findings of each kind, and a total of the rest."""
 
@@ -93,9 +99,7 @@ class FindingCap:
 
     def findings(self) -> tuple[Finding, ...]:
         totals = (
-            rest
-            if self._seen[kind] == self._most + 1
-            else replace(rest, message=f"{rest.count} more of this kind. The first of them: {rest.message}")
+            rest if self._seen[kind] == self._most + 1 else replace(rest, message=f"{rest.count}{_TOTAL}{rest.message}")
             for kind, rest in self._rest.items()
         )
         return (*self._kept, *totals)

@@ -51,6 +51,13 @@ def brief(text: object, most: int = 300) -> str:
     return line if len(line) <= most else line[: most - 3] + "..."
 
 
+def figure(value: float) -> str:
+    """Six digits, but never fewer than stand before the point: an id is no 1.23457e+06."""
+    if isinstance(value, int):
+        return str(value)
+    return f"{value:.0f}" if 1e5 <= abs(value) < 1e16 else f"{value:g}"
+
+
 def byte_size(size: float) -> str:
     for power, unit in ((15, "PB"), (12, "TB"), (9, "GB"), (6, "MB"), (3, "kB")):
         if size >= 10**power:

@@ -260,6 +260,7 @@ def _laid_out(survey: Survey, formats: KnownFormats, claims: choosing.Claims) ->
         supporting=tuple(replace(shard, reader=name) for shard in layout.label_files),
         labels=layout.labels,
         examples=layout.examples,
+        class_names=layout.class_names,
         version=layout.version,
         published=layout.published,
         tables=layout.tables,

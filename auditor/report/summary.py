@@ -5,9 +5,9 @@ from typing import Any
 
 from auditor.model.commands import command
 from auditor.model.coverage import Level
-from auditor.model.finding import Finding, unadvised
+from auditor.model.finding import Finding, stands_for, unadvised
 from auditor.model.run import Run
-from auditor.model.text import brief, byte_size, moment, plural, some
+from auditor.model.text import brief, byte_size, figure, moment, plural, some
 from auditor.model.vocabulary import FACTORY, Code, Depth, Severity, Status
 
 _LEVELS = {
@@ -35,7 +35,7 @@ def headline(run: Run, status: Status) -> str:
     severity = Severity.ERROR if status is Status.FAILED else Severity.BLOCKED
     matching = [each for each in run.findings if each.severity is severity]
     first = brief(located(unadvised(matching[0])).removesuffix("."), 200)
-    return first + (f", and {plural(len(matching) - 1, 'more finding')}" if len(matching) > 1 else "")
+    return first + (f", and {plural(sum(map(stands_for, matching[1:])), 'more finding')}" if matching[1:] else "")
 
 
 def recheck_command(run: Run, findings: tuple[Finding, ...] | None = None) -> str:
@@ -125,17 +125,26 @@ def profile_text(summary: Mapping[str, Any], most_classes: int = 12) -> str:
     if "height" in summary:
         (low, high), (narrow, wide) = summary["height"], summary["width"]
         noun = "frames" if "hours" in summary else "images"
-        parts.append(f"{noun} of {low}x{narrow}" + ("" if (low, narrow) == (high, wide) else f" to {high}x{wide}"))
+        parts.append(f"{noun} of {narrow}x{low}" + ("" if (low, narrow) == (high, wide) else f" to {wide}x{high}"))
     if "share" in summary:
         parts.append(f"{plural(summary['count'], 'image')} without a label ({summary['share']:.1%})")
     elif summary.keys() == {"count"}:
         parts.append(f"{summary['count']} in all")
     if "min" in summary:
         parts.append(
-            ", ".join(f"{name} {summary[name]:g}" for name in ("min", "max", "mean") if summary[name] is not None)
+            ", ".join(f"{name} {figure(summary[name])}" for name in ("min", "max", "mean") if summary[name] is not None)
         )
     if summary.get("classes") and most_classes:
-        parts.append(
-            "classes " + some((f"{label}: {count}" for label, count in summary["classes"].items()), most_classes)
-        )
+        parts.append("classes " + some((f"{label}: {count}" for label, count in class_counts(summary)), most_classes))
     return "; ".join(parts)
+
+
+def class_name(summary: Mapping[str, Any], label: str) -> str:
+    names = summary.get("class_names", ())
+    return str(names[int(label)]) if label.isdecimal() and int(label) < len(names) else label
+
+
+def class_counts(summary: Mapping[str, Any]) -> list[tuple[str, int]]:
+    """By name where names are known, and with the empty ones. Two classes may have one name, as in ImageNet."""
+    counts = (*summary.get("classes", {}).items(), *((label, 0) for label in summary.get("empty_classes", ())))
+    return [(class_name(summary, label), count) for label, count in counts]

@@ -7,7 +7,8 @@ from typing import Any
 
 from auditor import catalog
 from auditor.formats.tfds.versions import INFO, NAME, SHARD, newest, unfinished_folders, version_folders
-from auditor.model.plan import Entry, Examples, Layout, OwnFeatures, PromisedBytes, Shard, SplitPlan
+from auditor.model.limits import MAX_CLASSES
+from auditor.model.plan import Entry, Examples, Layout, OwnFeatures, PromisedBytes, Shard, SplitPlan, feature_key
 from auditor.model.text import brief, some
 from auditor.model.vocabulary import Code
 from auditor.planning import names, numbering
@@ -15,6 +16,8 @@ from auditor.planning.survey import MALFORMED, NoPlan, Survey
 
 _TEMPLATE = "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}"
 _FEATURES = "features.json"
+_LABELS = ".labels.txt"
+_LONGEST_CLASS_NAME = 200
 _USUAL = "tfrecord"
 _FRAMING_BYTES = 16  # of each record in the usual format
 _CONTAINERS = (_USUAL, "array_record", "parquet")
@@ -45,7 +48,7 @@ def plan(survey: Survey) -> Layout:
         survey.report(Code.ODDITY, f"The version folder {folder} is empty.", file=folder)
     folder = newest(survey, [each for each in versions if each in filled] or versions) if versions else ""
     files = [entry for entry in survey.candidates if names.folder(entry.name) == folder]
-    features = _features(survey, folder, files)
+    class_names, features = _class_names(survey, files), _features(survey, folder)
     try:
         info = _info(survey, _join(folder, INFO))
         container, splits = _listed(survey, folder, info, files) if info is not None else _unlisted(survey, files)
@@ -73,7 +76,7 @@ def plan(survey: Survey) -> Layout:
     published = catalog.entries().get(key)
     same = published if published and info and published.version == info.get("version") else None
     examples = Examples("data", OwnFeatures(NAME, "TFDS", _FEATURES, features) if features else None)
-    return Layout(tuple(splits), container, alternatives, examples, folder, same)
+    return Layout(tuple(splits), container, alternatives, examples, folder, same, class_names=class_names)
 
 
 def _named_as(survey: Survey, entry: Entry) -> str | None:
@@ -90,10 +93,17 @@ def _config(survey: Survey, folder: str, info: dict[str, Any] | None) -> str | N
     return config if dataset == info.get("name") and config != dataset else None
 
 
-def _features(survey: Survey, folder: str, files: list[Entry]) -> str | None:
-    for entry in files:
-        if entry.name.endswith(".labels.txt"):
-            survey.read(entry.name)
+def _class_names(survey: Survey, files: list[Entry]) -> dict[str, tuple[str, ...]]:
+    """As TFDS reads them: without blank lines."""
+    found = {}
+    for entry in (each for each in files if each.name.endswith(_LABELS)):
+        lines = (survey.read(entry.name) or b"").decode("utf-8-sig", "replace").split("\n", 2 * MAX_CLASSES)
+        labels = [line.strip()[:_LONGEST_CLASS_NAME] for line in lines if line.strip()]
+        found[feature_key(names.base(entry.name).removesuffix(_LABELS))] = tuple(labels)
+    return found
+
+
+def _features(survey: Survey, folder: str) -> str | None:
     name = _join(folder, _FEATURES)
     if name not in survey.files or (data := survey.read(name)) is None:
         return None
