@@ -1,24 +1,12 @@
 """Where a copy stands after a run: which problems are still open."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from auditor.model.commands import command
 from auditor.model.finding import Finding, finding
-from auditor.model.problem import Account, Problem
+from auditor.model.problem import Account, Problem, problems_of
 from auditor.model.run import Run, Scope
-from auditor.model.vocabulary import Code, Depth, Severity, Status
-
-
-def _problems_of(run: Run, run_id: int) -> list[Problem]:
-    problems = []
-    for severity, status in ((Severity.ERROR, Status.FAILED), (Severity.BLOCKED, Status.INCONCLUSIVE)):
-        found = [each for each in run.findings if each.severity is severity]
-        for split in dict.fromkeys(each.split for each in found):
-            codes = tuple(sorted({str(each.code) for each in found if each.split == split}))
-            problem = Problem(split, run.depth, status, codes, run_id, run.finished_at)
-            problems.append(replace(problem, depth=Depth.STAT) if problem.is_of_listing else problem)
-    return problems
+from auditor.model.vocabulary import Code, Status
 
 
 def is_same_entry(problem: Problem, then: Scope, now: Scope) -> bool:
@@ -57,8 +45,7 @@ def after(
     `known` has the runs whose problems were open when it began, which no clock can get wrong. A `scheduled` run is the
     daemon's, whose registry says what the dataset is, also after a move.
     """
-    assert run.id
-    new = _problems_of(run, run.id)
+    new = problems_of(run)
     blocked = {each.split for each in new if each.status is Status.INCONCLUSIVE}
     unread = tuple(f"{name}/" for name in scope.unread)
 

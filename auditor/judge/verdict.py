@@ -10,9 +10,11 @@ from auditor.judge.changes import combined
 from auditor.judge.evidence import Evidence
 from auditor.judge.expectations import day_of, expectations_of, grounds_of
 from auditor.judge.feeds.review import Review, unjudgeable
+from auditor.judge.file_maps import file_maps
 from auditor.judge.split import SplitJudge
 from auditor.judge.waivers import unwaivable, waived
 from auditor.model.commands import command
+from auditor.model.figures import Figures
 from auditor.model.finding import Finding, FindingCap, advised, status_of
 from auditor.model.observation import Repeats
 from auditor.model.plan import SplitPlan
@@ -113,13 +115,16 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
     )
     errors = [each for each in every if each.severity is Severity.ERROR]
     damaged = {each.file for each in errors if each.file and each.code not in _NOTHING_TO_RESTORE}
+    damaged |= feeds.to_replace
     return Outcome(
         run,
         _scope(evidence, today, errors),
         snapshot,
-        damaged=tuple(sorted(damaged | feeds.to_replace)),
+        damaged=tuple(sorted(damaged)),
         obstacle=obstacle,
         grounds=grounds_of(spec, plan, today),
+        figures=Figures(file_maps(snapshot, every, damaged), tuple(feeds.series)),
+        every_finding=every if len(every) > len(run.findings) else (),
     )
 
 

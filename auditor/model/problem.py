@@ -1,12 +1,12 @@
 """What stays on record of a run that did not pass, until another run settles it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
 
-from auditor.model.run import Scope
-from auditor.model.vocabulary import Code, Depth, Status
+from auditor.model.run import Run, Scope
+from auditor.model.vocabulary import Code, Depth, Severity, Status
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,18 @@ class Problem:
     def is_of_listing(self) -> bool:
         """The path is absent or hangs, so any run that lists it shows that it is back."""
         return self.split is None and set(self.codes) <= {Code.PATH_UNAVAILABLE, Code.TIMEOUT}
+
+
+def problems_of(run: Run) -> list[Problem]:
+    assert run.id
+    problems = []
+    for severity, status in ((Severity.ERROR, Status.FAILED), (Severity.BLOCKED, Status.INCONCLUSIVE)):
+        found = [each for each in run.findings if each.severity is severity]
+        for split in dict.fromkeys(each.split for each in found):
+            codes = tuple(sorted({str(each.code) for each in found if each.split == split}))
+            problem = Problem(split, run.depth, status, codes, run.id, run.finished_at)
+            problems.append(replace(problem, depth=Depth.STAT) if problem.is_of_listing else problem)
+    return problems
 
 
 class Account(NamedTuple):

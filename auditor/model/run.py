@@ -1,11 +1,12 @@
 """The result of an audit."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
 from auditor.model.coverage import Coverage
+from auditor.model.figures import Figures
 from auditor.model.finding import Finding
 from auditor.model.recall import ResultChanges
 from auditor.model.snapshot import Snapshot
@@ -98,6 +99,12 @@ class Outcome:
     obstacle: str | None = None  # why this run cannot be accepted as a baseline
     grounds: str | None = None  # a digest of the expectations, and of what they point to
     results: ResultChanges | None = None
+    figures: Figures = field(default_factory=Figures)
+    every_finding: Sequence[Finding] = ()  # only where the run has a sample of them
+
+    def noting(self, *notes: Finding) -> "Outcome":
+        run = replace(self.run, findings=(*self.run.findings, *notes))
+        return replace(self, run=run, every_finding=self.every_finding and (*self.every_finding, *notes))
 
 
 @dataclass(frozen=True)

@@ -24,23 +24,24 @@ def record_run(
         return None
     run_id = lease.run_id if lease else results.add_run(connection, copy.id, run.depth)
     run = replace(run, id=run_id)
+    outcome = replace(outcome, run=run)
 
     at_home = storable(scope.path) == copy.path  # it is, unless a daemon's registry says otherwise
     if not (at_home or lease):
-        run = replace(run, findings=(*run.findings, open_failures.aside(copy.path)))
-        results.write(connection, replace(outcome, run=run), copy.status, partial=True)
-        return run
+        outcome = outcome.noting(open_failures.aside(copy.path))
+        results.write(connection, outcome, copy.status, partial=True)
+        return outcome.run
 
     before = copies.problems_of(copy)
     accounts = {each.run_id: history.account_of(connection, each.run_id) for each in before}
     problems = open_failures.after(before, accounts, run, scope, used.open_runs, scheduled=bool(lease) and at_home)
-    run = replace(run, findings=(*run.findings, *open_failures.elsewhere(problems, accounts, run, scope)))
-    leading = open_failures.leading(problems)
+    outcome = outcome.noting(*open_failures.elsewhere(problems, accounts, run, scope))
+    run, leading = outcome.run, open_failures.leading(problems)
     status_after = leading.status if leading else Status.PASSED
-    results.write(connection, replace(outcome, run=run), status_after, partial=bool(scope.only_splits))
+    results.write(connection, outcome, status_after, partial=bool(scope.only_splits))
     if outcome.results:
         shard_results.apply(connection, copy.id, run, outcome.results)
-    reads.note_run(connection, copy.id, replace(outcome, run=run))
+    reads.note_run(connection, copy.id, outcome)
     copy_status.update(connection, copy, run, scope.only_splits, problems)
 
     if not scope.only_splits:

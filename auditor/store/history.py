@@ -12,11 +12,11 @@ from auditor.model.clock import SKEW, is_future
 from auditor.model.finding import Finding
 from auditor.model.plain import from_plain
 from auditor.model.problem import Account
-from auditor.model.run import Overlap, Run, Scope, SplitResult
+from auditor.model.run import Overlap, Run, SplitResult
 from auditor.model.snapshot import Snapshot
 from auditor.model.text import now
 from auditor.model.vocabulary import Depth, Status
-from auditor.store import blobs
+from auditor.store import blobs, details
 from auditor.store.copies import NotFound
 from auditor.store.rows import RunRow
 from auditor.store.tables import MAX_ID, copies, depths, findings, run_reads, runs, splits
@@ -41,26 +41,21 @@ def _finding(row: dict[str, Any], parts: Sequence[Sequence[str | None]] | None) 
     return from_plain(Finding, row | {"feature": feature, "advice": advice})
 
 
-def _details(connection: Connection, digest: str) -> dict[str, Any]:
-    own: dict[str, Any] = blobs.get(connection, digest)
-    return blobs.get(connection, own["shared"]) | own if "shared" in own else own
-
-
 def usual_oldest_read(depth: Depth, status: Status, finished_at: datetime) -> datetime | None:
     """Only another time is stored, so that equal runs share their details."""
     return finished_at if depth.deep and status is not Status.INCONCLUSIVE else None
 
 
-def _oldest_read(row: Any, details: dict[str, Any], *, whole: bool) -> datetime | None:
-    if "oldest_read_at" in details:
-        return from_plain(datetime, details["oldest_read_at"])
+def _oldest_read(row: Any, stored: dict[str, Any], *, whole: bool) -> datetime | None:
+    if "oldest_read_at" in stored:
+        return from_plain(datetime, stored["oldest_read_at"])
     return usual_oldest_read(Depth(row.depth), Status(row.status), row.finished_at) if whole else None
 
 
 def _built(connection: Connection, rows: Sequence[Any], *, whole: bool = True) -> list[Run]:
     parts, found = _children(connection, splits, rows), _children(connection, findings, rows if whole else ())
     digests = {row.details for row in rows if whole and row.details}
-    details: dict[str, Any] = defaultdict(dict, {each: _details(connection, each) for each in digests})
+    stored: dict[str, Any] = defaultdict(dict, {each: details.get(connection, each) for each in digests})
     return [
         Run(
             row.id,
@@ -73,15 +68,15 @@ def _built(connection: Connection, rows: Sequence[Any], *, whole: bool = True) -
             row.started_at,
             row.finished_at,
             tuple(
-                from_plain(SplitResult, each | details[row.details].get("splits", {}).get(str(each["position"]), {}))
+                from_plain(SplitResult, each | stored[row.details].get("splits", {}).get(str(each["position"]), {}))
                 for each in parts[row.id]
             ),
-            tuple(_finding(each, details[row.details].get("findings")) for each in found[row.id]),
+            tuple(_finding(each, stored[row.details].get("findings")) for each in found[row.id]),
             row.fingerprint,
-            details[row.details].get("coverage"),
-            details[row.details].get("detection"),
-            _oldest_read(row, details[row.details], whole=whole),
-            from_plain(Overlap, details[row.details].get("overlap")),
+            stored[row.details].get("coverage"),
+            stored[row.details].get("detection"),
+            _oldest_read(row, stored[row.details], whole=whole),
+            from_plain(Overlap, stored[row.details].get("overlap")),
         )
         for row in rows
     ]
@@ -160,9 +155,7 @@ def last_at_each_path(connection: Connection, paths: Collection[str]) -> dict[in
 
 
 def account_of(connection: Connection, run_id: int) -> Account:
-    row = row_of(connection, run_id)
-    details = _details(connection, row.details) if row.details else {}
-    return Account(from_plain(Scope, details.get("scope", {"path": row.path})), details.get("damaged", []))
+    return details.account(connection, row_of(connection, run_id))
 
 
 def damaged_files(connection: Connection, run_id: int) -> list[str]:

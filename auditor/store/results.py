@@ -9,7 +9,7 @@ from auditor.model.plain import to_plain
 from auditor.model.run import Outcome
 from auditor.model.text import storable
 from auditor.model.vocabulary import Depth
-from auditor.store import blobs, queue
+from auditor.store import blobs, details, queue
 from auditor.store.database import insert_row
 from auditor.store.history import usual_oldest_read
 from auditor.store.queue import Lease
@@ -41,7 +41,6 @@ def _last_listing(connection: Connection, run_id: int | None) -> str | None:
 
 
 def write(connection: Connection, outcome: Outcome, status_after: str | None, *, partial: bool) -> None:
-    """What has no column of its own goes into one blob, which equal runs share."""
     run = outcome.run
     split_rows, split_details = [to_plain(split) for split in run.splits], {}
     for position, row in enumerate(split_rows):
@@ -50,18 +49,17 @@ def write(connection: Connection, outcome: Outcome, status_after: str | None, *,
             split_details[str(position)] = kept
     finding_rows = [to_plain(each) for each in run.findings]
     finding_parts = [[row.pop("feature"), storable(row.pop("advice") or "") or None] for row in finding_rows]
-    details: dict[str, Any] = {
+    own: dict[str, Any] = {}
+    shared: dict[str, Any] = {
         "splits": split_details,
-        "damaged": outcome.damaged,
         "coverage": run.coverage,
-        "scope": to_plain(outcome.scope),
         "findings": finding_parts,
         "detection": run.detection,
         "overlap": to_plain(run.overlap),
     }
     if run.oldest_read_at != usual_oldest_read(run.depth, run.status, run.finished_at):
-        own = {"coverage": details.pop("coverage"), "oldest_read_at": to_plain(run.oldest_read_at)}
-        details = own | {"shared": blobs.put(connection, details)}  # a profile is large, and stays as it was
+        # A profile is large, and stays as it was.
+        own = {"coverage": shared.pop("coverage"), "oldest_read_at": to_plain(run.oldest_read_at)}
     earlier = None if run.depth.deep else _last_listing(connection, run.id)
     values = {
         **{name: getattr(run, name) for name in _RUN_COLUMNS},
@@ -70,7 +68,7 @@ def write(connection: Connection, outcome: Outcome, status_after: str | None, *,
         "obstacle": outcome.obstacle,
         "terms": outcome.grounds,
         "snapshot": blobs.put_snapshot(connection, outcome.snapshot, earlier) if outcome.snapshot.splits else None,
-        "details": blobs.put(connection, details, [details["shared"]] if "shared" in details else ()),
+        "details": details.put(connection, outcome, shared, own),
     }
     connection.execute(sa.update(runs).where(runs.c.id == run.id).values(values))
     for table, rows in ((splits, split_rows), (findings, finding_rows)):

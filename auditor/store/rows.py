@@ -1,6 +1,6 @@
 """The rows that leave the store, as their readers see them. `tables` has the columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Protocol
 
@@ -28,6 +28,7 @@ class RunRow(Protocol):
     """Until its `state` is done, a run has only its place in the queue and its progress."""
 
     id: int
+    copy_id: int
     site: str
     state: str
     bytes_done: int | None
@@ -47,7 +48,7 @@ class RunRow(Protocol):
     details: str | None
 
 
-class Baseline(Protocol):
+class Baseline(Hashable, Protocol):
     id: int
     run_id: int
     snapshot: str

@@ -60,8 +60,8 @@ def prune(database: Database, keep_seconds: float) -> int:
     users = (runs.c.snapshot, runs.c.details, baselines.c.snapshot, blob_parts.c.part)
     unused = sa.delete(blobs).where(*(~sa.exists().where(column == blobs.c.digest) for column in users))
     with database.write() as connection:
-        connection.execute(unused)  # the snapshots,
-        connection.execute(unused)  # and then their buckets
+        while connection.execute(unused).rowcount:  # a blob that goes may free its parts
+            pass
     return removed
 
 

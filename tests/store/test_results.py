@@ -148,7 +148,7 @@ def test_only_changes_are_stored(lab, data):
         stored.append(lab.sql("SELECT count(*) FROM blobs")[0][0])
     # One bucket, the profile, and the list of buckets for the run and for the baseline, where the file is provisional.
     assert stored[1] - stored[0] == 0
-    assert stored[2] - stored[1] == 4
+    assert stored[2] - stored[1] == 5
 
 
 def test_copies_at_two_sites_are_compared(lab, data, monkeypatch):

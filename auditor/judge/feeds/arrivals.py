@@ -104,6 +104,11 @@ def _finding(feed: Feed, stretch: Sequence[Absence]) -> Finding:
     return finding(Code.PARTITION_MISSING, fact, advice, split=feed.split, file=first.path, count=len(stretch))
 
 
+def is_excused(feed: Feed, absence: Absence, accepted: Container[str], is_waived: Callable[[Finding], bool]) -> bool:
+    readings = (absence, absence._replace(is_late=False))
+    return key_of(feed, absence) in accepted or any(is_waived(_finding(feed, [each])) for each in readings)
+
+
 def findings(
     feed: Feed, absent: Sequence[Absence], accepted: Container[str], is_waived: Callable[[Finding], bool]
 ) -> Iterator[Finding]:

@@ -10,7 +10,9 @@ from auditor.judge.expectations import day_of
 from auditor.judge.feeds import arrivals, columns, contents
 from auditor.judge.feeds.contents import Read
 from auditor.judge.feeds.objection import Objection
+from auditor.judge.feeds.series import series_of
 from auditor.judge.waivers import waived
+from auditor.model.figures import Series
 from auditor.model.finding import Finding, fact_of, finding
 from auditor.model.partitions import DAY, Feed
 from auditor.model.snapshot import Doubt, FeedState
@@ -67,14 +69,19 @@ class Review:
     now: datetime
     findings: list[Finding] = field(default_factory=list)
     to_replace: set[str] = field(default_factory=set)  # the files of partitions that have an error
+    series: list[Series] = field(default_factory=list)
     _keys: set[str] = field(default_factory=set)
     _questioned: set[str] = field(default_factory=set)
     _doubts: list[Doubt] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         for feed in (each for each in self.evidence.feeds if not _lacks_hours(each)):
-            self._of_arrivals(feed)
-            self._of_contents(feed)
+            current, last_due = feed.periods.at(self.now), feed.periods.last_due(self.now)
+            reads = list(contents.reads_of(self.evidence, feed, current, last_due))
+            gaps = self._of_arrivals(feed)
+            self._of_contents(feed, reads)
+            if self.evidence.wants(feed.split):
+                self.series.append(series_of(feed, self.now, reads, gaps, self._questioned))
 
     @property
     def state(self) -> FeedState:
@@ -102,7 +109,8 @@ class Review:
             self.findings.append(found)
         return found
 
-    def _of_arrivals(self, feed: Feed) -> None:
+    def _of_arrivals(self, feed: Feed) -> dict[int, str]:
+        """Returns the state of each absent period."""
         hidden = tuple(f"{place}/" for place in self.evidence.plan.unreadable)
         absent = [
             each
@@ -112,11 +120,16 @@ class Review:
         self._keys.update(arrivals.key_of(feed, each) for each in absent)
         for found in arrivals.findings(feed, absent, self.evidence.accepted, self._is_waived):
             self._add(found)
+        return {each.period: self._state_of(feed, each) for each in absent}
 
-    def _of_contents(self, feed: Feed) -> None:
+    def _state_of(self, feed: Feed, absence: arrivals.Absence) -> str:
+        if arrivals.is_excused(feed, absence, self.evidence.accepted, self._is_waived):
+            return "excused"
+        return "late" if absence.is_late else "missing"
+
+    def _of_contents(self, feed: Feed, reads: Sequence[Read]) -> None:
         evidence, accepted, traits = self.evidence, self.evidence.accepted, self.evidence.traits
         last_due = feed.periods.last_due(self.now)
-        reads = list(contents.reads_of(evidence, feed, feed.periods.at(self.now), last_due))
         noun = "file" if traits.files_are_records else "row" if traits.tabular else "record"
         for each in contents.of_volume(feed, reads, accepted, noun):
             if each.period <= last_due:
