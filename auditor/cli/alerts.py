@@ -1,6 +1,7 @@
 """`incidents`, `ack`, `pause`, `unpause` and `notify-test`."""
 
 from datetime import timedelta
+from typing import Any
 
 import click
 
@@ -10,6 +11,10 @@ from auditor.config.targets import Targets
 from auditor.model.alert import Alerting, Envelope
 from auditor.model.errors import UsageError
 from auditor.model.text import moment, now, plural
+
+
+def _state(incident: dict[str, Any]) -> str:
+    return f"{incident['state']}, paused" if incident["paused_until"] else str(incident["state"])
 
 
 @click.command()
@@ -33,7 +38,7 @@ def incidents(only_open: bool, limit: int, site: str | None, db: str | None, as_
         from auditor.report import terminal
 
         rows = (
-            (each["id"], each["dataset"], each["site"], each["state"], moment(each["opened_at"]), each["summary"])
+            (each["id"], each["dataset"], each["site"], _state(each), moment(each["opened_at"]), each["summary"])
             for each in listed
         )
         terminal.table(("id", "dataset", "site", "state", "opened", "summary"), rows)

@@ -12,20 +12,9 @@ from auditor.config import settings
 from auditor.config.targets import Targets
 from auditor.model.commands import command
 from auditor.model.errors import UsageError
-from auditor.model.snapshot import DIGEST, Snapshot
+from auditor.model.snapshot import DIGEST
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import moment, printable, raw, some
-from auditor.model.vocabulary import Depth
-
-
-def _baseline(connection: Any, copy: Any) -> Snapshot:
-    from auditor.store import baselines
-
-    if snapshot := baselines.snapshot(connection, copy):
-        return snapshot
-    raise UsageError(
-        f"`{copy.dataset}` has no baseline. A registered dataset gets one with its first passing deep audit."
-    )
 
 
 def _feature_lines(split: Mapping[str, Any]) -> Iterator[str]:
@@ -47,18 +36,14 @@ def _feature_lines(split: Mapping[str, Any]) -> Iterator[str]:
 @options.as_json
 def diff(target: str, site: str | None, db: str | None, as_json: bool) -> None:
     """Compare the latest deep run with the baseline."""
-    from auditor.judge.difference import difference
-    from auditor.store import baselines, copies, history
+    from auditor.recording import comparing
+    from auditor.store import history
 
     with options.database(db).read() as connection:
-        copy = options.copy_of(connection, target, site)
-        before, baseline = _baseline(connection, copy), baselines.of_copy(connection, copy.id, 1)[0]
-        run = history.run(connection, copies.latest_run_id(connection, copy.id, Depth.SCAN) or baseline["run_id"])
-        if (after := history.snapshot_of(connection, run.id or 0)) is None:
-            raise UsageError(f"the latest deep run, {run.id}, could not list the dataset. Audit it again.")
-        found = difference(before, after, history.run(connection, baseline["run_id"]), run)
+        found = comparing.diff(connection, options.copy_of(connection, target, site))
+        run, baseline = history.row_of(connection, found["run_id"]), found["baseline"]
     if as_json:
-        options.print_json(dataset=copy.dataset, site=copy.site, run_id=run.id, baseline=baseline, **found)
+        options.print_json(**found)
         return
     origin = (
         f"accepted by {baseline['accepted_by']}: {baseline['reason']}"
@@ -146,8 +131,12 @@ def _entry_of(copy: Any, registry: str | None) -> DatasetSpec | None:
 @options.as_json
 def manifest(target: str, site: str | None, db: str | None, as_json: bool) -> None:
     """Print the baseline as lines for `b3sum --check`."""
+    from auditor.recording.comparing import baseline_of
+    from auditor.store import baselines
+
     with options.database(db).read() as connection:
-        known = _baseline(connection, options.copy_of(connection, target, site)).files().values()
+        baseline = baseline_of(connection, options.copy_of(connection, target, site))
+        known = baselines.snapshot_of(connection, baseline).files().values()
     files = sorted(state for state in known if state.digest)
     if as_json:
         options.print_json(

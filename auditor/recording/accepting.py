@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from auditor.judge import open_failures
+from auditor.model.alert import IncidentKind
 from auditor.model.clock import precedes
 from auditor.model.commands import command
 from auditor.model.errors import Refused
@@ -11,7 +12,7 @@ from auditor.model.problem import Problem
 from auditor.model.spec import DatasetSpec
 from auditor.model.vocabulary import Code, Depth, Status
 from auditor.recording import copy_status, reconciling, watching
-from auditor.store import baselines, copies, history, schedules
+from auditor.store import baselines, copies, history, incidents, schedules
 from auditor.store.database import Connection
 from auditor.store.rows import Copy, RunRow
 
@@ -53,8 +54,19 @@ def accept(
         if not remaining:
             schedules.record_run(connection, copy.id, run.depth, row.id, row.finished_at, passed=True)
     if open_failures.leading(remaining, Status.FAILED) and not copy.retired:
-        return Acceptance(row.id, watching.queue_deep_run(connection, copy.id, spec))
+        queued = watching.queue_check(connection, copy.id, spec)
+        if incident := incidents.locked_open(connection, copy.site, copy.id, IncidentKind.FAILURE):
+            incidents.log(connection, incident.id, "accepted", f"By {by}: {reason}", row.id)
+        return Acceptance(row.id, queued)
     return Acceptance(row.id, None)
+
+
+def accept_reviewed(connection: Connection, copy_id: int, run_id: int, by: str, reason: str) -> Acceptance:
+    """Only the run that was looked at. Nothing is listed, so a failure stays until the queued run has passed."""
+    copies.locked(connection, copy_id)
+    if (latest := copies.latest_run_id(connection, copy_id, Depth.SCAN)) not in (None, run_id):
+        raise Refused(f"run {run_id} is not the latest deep run. Review run {latest}.")
+    return accept(connection, copy_id, None, by, reason, None)
 
 
 def _was_unseen(run: RunRow, problem: Problem) -> bool:

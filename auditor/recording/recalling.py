@@ -45,7 +45,7 @@ def for_command(connection: Connection, spec: DatasetSpec, site: str, depth: Dep
 def for_queued_run(connection: Connection, spec: DatasetSpec, lease: Lease) -> Recall | None:
     """None for a run that reads everything."""
     cycle = spec.cycle if lease.cause == "schedule" else None
-    if not (lease.depth.deep and (cycle or lease.cause == "change")):
+    if not (lease.depth.deep and (cycle or lease.cause in ("change", "check"))):
         return None
     recall = _recall(connection, copies.by_id(connection, lease.copy_id), lease.depth)
     schedule = schedules.schedule_of(copies.depth_rows(connection, lease.copy_id)[lease.depth])

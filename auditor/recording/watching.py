@@ -55,3 +55,8 @@ def deep_depth(connection: Connection, copy_id: int, spec: DatasetSpec | None) -
 def queue_deep_run(connection: Connection, copy_id: int, spec: DatasetSpec | None) -> int:
     """It reads what has changed."""
     return queue.enqueue(connection, copy_id, deep_depth(connection, copy_id, spec), "change")
+
+
+def queue_check(connection: Connection, copy_id: int, spec: DatasetSpec | None = None) -> int:
+    """The same for a person who is waiting, so the window does not hold it back."""
+    return queue.enqueue(connection, copy_id, deep_depth(connection, copy_id, spec), "check")

@@ -146,13 +146,28 @@ def just_retired(connection: Connection, copy_id: int) -> Sequence[Incident]:
     return connection.execute(sa.select(incidents).where(incidents.c.copy_id == copy_id, last == "retired")).all()
 
 
-def acknowledge(connection: Connection, incident_id: int, by: str) -> dict[str, Any]:
+def one(connection: Connection, incident_id: int) -> dict[str, Any]:
     if not 0 < incident_id <= MAX_ID or not (found := page(connection, 1, id=incident_id)):
         raise NotFound(f"there is no incident {incident_id}.")
-    if not (found[0]["acknowledged_at"] or found[0]["resolved_at"]):
+    return found[0]
+
+
+def of_run(connection: Connection, copy_id: int, run_id: int) -> list[dict[str, Any]]:
+    """Those that it opened, changed or ended."""
+    in_timeline = sa.select(incident_events.c.id).where(
+        incident_events.c.incident_id == incidents.c.id, incident_events.c.run_id == run_id
+    )
+    query = sa.select(incidents.c.id).where(incidents.c.copy_id == copy_id)
+    found = connection.scalars(query.where((incidents.c.run_id == run_id) | in_timeline.exists())).all()
+    return [one(connection, each) for each in found]
+
+
+def acknowledge(connection: Connection, incident_id: int, by: str) -> dict[str, Any]:
+    found = one(connection, incident_id)
+    if not (found["acknowledged_at"] or found["resolved_at"]):
         update(connection, incident_id, acknowledged_at=clock(connection), acknowledged_by=by)
         log(connection, incident_id, "acknowledged", f"By {by}.")
-    return page(connection, 1, id=incident_id)[0]
+    return one(connection, incident_id)
 
 
 def announced_with(connection: Connection, incident_id: int) -> Sequence[int]:
@@ -166,7 +181,7 @@ def page(
     connection: Connection, limit: int, offset: int = 0, *, is_open: bool | None = None, **equal: Any
 ) -> list[dict[str, Any]]:
     """Open ones first, then the newest, each with its timeline."""
-    query = sa.select(incidents, copies.c.dataset).outerjoin(copies)
+    query = sa.select(incidents, *copies.c["dataset", "paused_until", "pause_reason"]).outerjoin(copies)
     for name, value in equal.items():
         if value is not None:
             table = copies if name == "dataset" else incidents
@@ -181,8 +196,16 @@ def page(
         timelines[event.incident_id].append(
             {"at": event.at, "event": event.event, "detail": event.detail, "run_id": event.run_id}
         )
-    listed = [{name: row[name] for name in _SHOWN} | {"timeline": timelines[row["id"]]} for row in rows]
+    now = clock(connection)
+    listed = [
+        {name: row[name] for name in _SHOWN} | _pause(row, now) | {"timeline": timelines[row["id"]]} for row in rows
+    ]
     return [each | {"state": _state(each)} for each in listed]
+
+
+def _pause(row: Any, now: datetime) -> dict[str, Any]:
+    is_paused = row["paused_until"] and row["paused_until"] > now and not row["resolved_at"]
+    return {name: row[name] if is_paused else None for name in ("paused_until", "pause_reason")}
 
 
 def _state(incident: dict[str, Any]) -> str:

@@ -32,10 +32,14 @@ class Lease:
 
 
 def enqueue(connection: Connection, copy_id: int, depth: Depth, cause: str, slot: datetime | None = None) -> int:
-    """A run that is still waiting serves every later wish for the same, and reads as much as any of them asks."""
+    """A run that is still waiting serves every later wish for the same, and reads as much as any of them asks.
+
+    A `check` stands apart: it reads only what has changed, but does not wait for the window.
+    """
     locked(connection, copy_id)
+    alike = runs.c.cause.in_(("check", "request")) if cause == "check" else runs.c.cause != "check"
     waiting = sa.select(runs.c.id, runs.c.cause).where(
-        UNFINISHED, runs.c.copy_id == copy_id, runs.c.depth == depth, runs.c.state == "queued"
+        UNFINISHED, runs.c.copy_id == copy_id, runs.c.depth == depth, runs.c.state == "queued", alike
     )
     if row := connection.execute(waiting.where(runs.c.attempt == 0)).first():
         if cause == "request" or (cause, row.cause) == ("schedule", "change"):

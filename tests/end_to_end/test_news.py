@@ -74,7 +74,7 @@ def test_accept_queues_a_run_if_the_files_have_changed_since(lab, data):
     queued = lab.json("accept", "toy", "--reason", "relabelled")["queued_run_id"]
     assert (lab.status(), lab.gate().answer) == ("failed", "no-go")
     lab.serve()
-    assert eventually(lambda: lab.finished(cause="change", status="passed")) == [queued]
+    assert eventually(lambda: lab.finished(cause="check", status="passed")) == [queued]
     assert lab.gate().go
 
 
