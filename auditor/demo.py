@@ -4,11 +4,13 @@ import io
 import json
 import random
 import shutil
+from datetime import timedelta
 from pathlib import Path
 
 from PIL import Image, ImageDraw
 
 from auditor.formats.tfrecord.frames import frame
+from auditor.model.text import now
 from auditor.records.example import serialize
 
 MARK = "made by `auditor demo`"
@@ -34,6 +36,10 @@ datasets:
     splits: {{train: 200, test: 50}}
     features:
       stars: {{type: int, min: 1, max: 5}}
+  orders:  # a feed: one folder a day
+    path: data/orders
+    changes: append
+    feed: {{every: 1d, late: 12h}}
   archive:  # an empty mount point
     path: data/archive
     splits: {{train: 90_000}}
@@ -91,6 +97,18 @@ def _yolo(rng: random.Random, folder: Path) -> None:
             _write(folder / f"labels/{split}/{index:03d}.txt", f"{index % 3} 0.5 0.5 0.67 0.67\n")
 
 
+def _day(folder: Path, ago: int) -> Path:
+    return folder / f"data/orders/date={now().date() - timedelta(days=ago)}/part-0.csv"
+
+
+def _orders(rng: random.Random, folder: Path) -> None:
+    for ago in range(1, 43):
+        is_weekend = (now() - timedelta(days=ago)).weekday() > 4
+        rows = range(int((80 if is_weekend else 200) * rng.uniform(0.9, 1.1)))
+        lines = (f"{rng.lognormvariate(3, 0.5):.2f},{rng.choice(('de', 'fr', 'jp'))}\n" for _ in rows)
+        _write(_day(folder, ago), "price,country\n" + "".join(lines))
+
+
 def write_sound(folder: Path) -> None:
     rng, data = random.Random(0), folder / "data"
     _write(folder / "registry.yaml", REGISTRY)
@@ -109,6 +127,7 @@ def write_sound(folder: Path) -> None:
         )
         _write(data / "reviews" / f"{split}.csv", "id,stars,text\n" + "".join(rows))
     _yolo(rng, data / "traffic")
+    _orders(rng, folder)
     (data / "archive").mkdir()
 
 
@@ -118,3 +137,4 @@ def damage(folder: Path) -> None:
     half = folder / "data/pets/train/dog/007.jpg"
     half.write_bytes(half.read_bytes()[:-200])
     _write(folder / "data/traffic/labels/train/011.txt", "3 0.5 0.5 0.67 0.67\n")  # counted from 1
+    shutil.rmtree(_day(folder, 5).parent)

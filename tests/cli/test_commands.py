@@ -193,7 +193,7 @@ def test_junit(lab, data, three):
 def test_the_demo_exits_0_shows_every_status_and_can_run_again(lab):
     for _ in range(2):
         report = lab.json("demo", "here")
-    assert sorted(run["status"] for run in report["runs"]) == ["failed"] * 3 + ["inconclusive", "passed", "passed"]
+    assert sorted(run["status"] for run in report["runs"]) == ["failed"] * 4 + ["inconclusive", "passed", "passed"]
     assert "annotation_invalid" in {each["code"] for run in report["runs"] for each in run["findings"]}
 
 
