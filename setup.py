@@ -11,7 +11,7 @@ setup(
         "auditor.registry": ["catalog/*.yaml", "examples/*.yaml"],
         "auditor.migrations": ["versions/*.py"],
         "auditor.report": ["templates/*"],
-        "auditor.web": ["templates/*", "static/*"],
+        "auditor.web": ["templates/*.html", "templates/parts/*", "static/*"],
     },
     ext_modules=[
         Extension(

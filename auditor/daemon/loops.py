@@ -205,7 +205,7 @@ class Daemon:
         with self._database.read() as connection:
             stuck = outbox.is_stuck(connection, self._site)
             overdue = any(
-                each["status"] == "overdue" and each["site"] == self._site for each in overview.datasets(connection)
+                each.status == "overdue" and each.copy.site == self._site for each in overview.briefs(connection)
             )
         if not (stuck or overdue or self.trouble() or self._registry.error):
             try:

@@ -1,6 +1,5 @@
 """Alert messages that let someone act at 3 a.m."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
@@ -17,6 +16,7 @@ from auditor.model.vocabulary import Severity
 from auditor.report.alert_lines import lines_of, news_first, news_text
 from auditor.report.as_json import SCHEMA, plain
 from auditor.report.faults import faults
+from auditor.report.markup import with_code
 from auditor.report.summary import located, recheck_command
 
 _MOST_FAULTS = 25
@@ -45,17 +45,6 @@ class _Content(NamedTuple):
     steps: Sequence[tuple[str, str]] = ()
 
 
-def _with_code(line: str, names: Sequence[str] = ()) -> Markup:
-    """What stands in backticks becomes code, unless they belong to one of these names."""
-    kept = [re.escape(printable(each)) for each in names if "`" in each]
-    pieces = re.split(f"({'|'.join([*kept, '`[^`]+`'])})", printable(line))
-    own = {printable(each) for each in names}
-    return Markup().join(
-        Markup("<code>{}</code>").format(piece[1:-1]) if index % 2 and piece not in own else piece
-        for index, piece in enumerate(pieces)
-    )
-
-
 @cache
 def _templates() -> Environment:
     environment = Environment(
@@ -66,7 +55,7 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["with_code"] = _with_code
+    environment.filters["with_code"] = with_code
     return environment
 
 
@@ -97,7 +86,7 @@ def _described(case: Case, kind: IncidentKind, event: Event, envelope: Envelope,
         "names": [each.file for each in findings if each.file],
         "note": _note(case, is_over=is_over),
         "steps": steps,
-        "link": url and (f"{url}/runs/{run.id}" if run else f"{url}/incidents"),
+        "link": url and f"{url}/incidents/{case.incident_id}",
         "headline": located(unadvised(groups[0][0])) if groups and case.news else case.summary,
     }
 

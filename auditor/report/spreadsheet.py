@@ -1,13 +1,12 @@
-"""Findings as CSV in which no cell is a formula."""
+"""CSV that a spreadsheet reads as UTF-8, and in which no cell is a formula."""
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
-from auditor.model.finding import Finding
 from auditor.model.text import printable
 
-_COLUMNS = ("code", "severity", "split", "file", "record", "offset", "count", "message")
+_CHARACTERS_AT_ONCE = 1 << 20
 
 
 def _cell(value: object) -> object:
@@ -17,8 +16,15 @@ def _cell(value: object) -> object:
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
-def findings_csv(findings: Iterable[Finding]) -> str:
+def as_csv(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[str]:
+    """In pieces. Without the mark at its start, Excel would take it for the system's code page."""
+    yield "\ufeff"
     writer = csv.writer(out := io.StringIO(), quoting=csv.QUOTE_ALL)
-    writer.writerow(_COLUMNS)
-    writer.writerows([_cell(getattr(each, name)) for name in _COLUMNS] for each in findings)
-    return out.getvalue()
+    writer.writerow(columns)
+    for row in rows:
+        writer.writerow(map(_cell, row))
+        if out.tell() > _CHARACTERS_AT_ONCE:
+            yield out.getvalue()
+            out.seek(0)
+            out.truncate()
+    yield out.getvalue()

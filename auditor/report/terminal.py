@@ -14,6 +14,7 @@ from rich.text import Text
 from auditor.model.commands import with_options
 from auditor.model.finding import Finding
 from auditor.model.run import Run, SplitResult
+from auditor.model.standing import WORST_FIRST
 from auditor.model.text import byte_size, duration, moment, printable, shape_text, some
 from auditor.model.vocabulary import Code, Depth, Status
 from auditor.report.faults import faults, folded
@@ -189,11 +190,14 @@ def _details(split: SplitResult) -> None:
 
 def counts_text(splits: Iterable[Mapping[str, Any] | SplitResult]) -> str | None:
     plain = (asdict(each) if isinstance(each, SplitResult) else each for each in splits)
-    counted = (each for each in plain if each["found"] is not None)
+    failing_first = sorted(plain, key=lambda each: WORST_FIRST.index(each["status"]))
+    counted = (each for each in failing_first if each["found"] is not None)
     return (
         some(
             (
-                f"{each['name']} {found_text(each)}" + ("" if each["expected"] is None else f"/{expected_text(each)}")
+                f"{each['name']} {found_text(each)}"
+                + ("" if each["expected"] is None else f"/{expected_text(each)}")
+                + (" (failed)" if each["status"] == Status.FAILED else "")
                 for each in counted
             ),
             4,

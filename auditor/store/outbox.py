@@ -166,3 +166,15 @@ def undelivered(connection: Connection, site: str | None = None) -> list[dict[st
     query = sa.select(*outbox.c["site", "recipient", "created_at", "attempts", "error"]).where(_UNSENT)
     query = query.where(outbox.c.site == site) if site else query
     return [dict(row) for row in connection.execute(query.order_by(outbox.c.id)).mappings()]
+
+
+def deliveries(connection: Connection, incident_ids: Sequence[int]) -> dict[int, list[dict[str, Any]]]:
+    """By incident, what became of each of its messages, oldest first."""
+    threads = sa.select(incidents.c.thread).where(incidents.c.id.in_(incident_ids))
+    found: dict[int, list[dict[str, Any]]] = {each: [] for each in incident_ids}
+    for row in connection.execute(sa.select(outbox).where(outbox.c.thread.in_(threads)).order_by(outbox.c.id)):
+        payload = row.message["payload"]
+        delivery = {name: getattr(row, name) for name in ("recipient", "created_at", "sent_at", "attempts", "error")}
+        for told in found.keys() & {each["id"] for each in payload["incidents"]}:
+            found[told].append(delivery | {"event": payload["event"]})
+    return found

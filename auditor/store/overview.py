@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from auditor.model.vocabulary import Depth, Status
-from auditor.store import history, queue
+from auditor.model.vocabulary import Status
+from auditor.store import queue, standings
 from auditor.store.database import clock
 from auditor.store.incidents import OPEN
 from auditor.store.schedules import schedule_of
@@ -16,21 +17,55 @@ from auditor.store.tables import copies, dataset_status, depths, incidents
 
 WORST_FIRST = ("failed", "inconclusive", "overdue", "never_audited", "paused", "passed")
 _SPLIT_FIELDS = ("name", "status", "expected", "expected_is_minimum", "found", "complete", "bytes")
+_OF_THE_COPY = ("depth", "finished_at", "run_id", "last_verdict", "fingerprint")
+_COPIES_AT_ONCE = 100  # their runs' ids must fit into one query
+
+
+class Brief(NamedTuple):
+    """Enough to count, filter and sort by."""
+
+    copy: Any
+    status: str  # as the view has it: a pause hides a failure, and a failure a dead mount
+    conditions: list[str]  # every status that applies, worst first
+    differs_from: list[str]
+
+
+def _conditions(copy: Any, now: datetime) -> list[str]:
+    applying = {copy.status or "never_audited", *(each["status"] for each in copy.problems)}
+    if copy.overdue_at and copy.overdue_at < now:
+        applying.add("overdue")
+    if copy.paused_until and copy.paused_until > now:
+        applying.add("paused")
+    return sorted(applying - {Status.PASSED}, key=WORST_FIRST.index) or ["passed"]
+
+
+def briefs(connection: Connection, dataset: str | None = None) -> list[Brief]:
+    """Worst first."""
+    view, now = dataset_status, clock(connection)
+    query = sa.select(copies, view.c.status.label("shown")).join(
+        view, (view.c.dataset == copies.c.dataset) & (view.c.site == copies.c.site)
+    )
+    rows = connection.execute(query.where(copies.c.dataset == dataset) if dataset else query).all()
+    prints = defaultdict(list)
+    for row in rows:
+        if row.fingerprint and row.registered:
+            prints[row.dataset].append((row.site, row.fingerprint))
+    found = (
+        Brief(
+            row,
+            row.shown,
+            _conditions(row, now),
+            [site for site, fingerprint in prints[row.dataset] if row.fingerprint not in (None, fingerprint)],
+        )
+        for row in rows
+    )
+    return sorted(found, key=lambda each: (WORST_FIRST.index(each.conditions[0]), each.copy.dataset, each.copy.site))
 
 
 def _never_audited(dataset: str, site: str, path: str) -> dict[str, Any]:
-    unknown = (
-        "depth",
-        "finished_at",
-        "run_id",
-        "last_verdict",
-        "summary",
-        "fingerprint",
-        "paused_until",
-        "pause_reason",
-    )
+    unknown = (*_OF_THE_COPY, "summary", "paused_until", "pause_reason", "next_run_at", "progress")
     entry = {"dataset": dataset, "site": site, "path": path, "status": "never_audited", **dict.fromkeys(unknown)}
-    return entry | {"next_run_at": None, "progress": None, "passed_at": {}, "splits": [], "differs_from": []}
+    return entry | {"conditions": ["never_audited"], "passed_at": {}, "splits": [], "differs_from": []}
 
 
 def unlisted(connection: Connection, dataset: str, site: str, path: str) -> dict[str, Any]:
@@ -43,70 +78,49 @@ def unlisted(connection: Connection, dataset: str, site: str, path: str) -> dict
 
 
 def worst_first(entries: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    return sorted(entries, key=lambda each: (WORST_FIRST.index(each["status"]), each["dataset"], each["site"]))
+    return sorted(entries, key=lambda each: (WORST_FIRST.index(each["conditions"][0]), each["dataset"], each["site"]))
 
 
-def datasets(connection: Connection, dataset: str | None = None, *, recent: int = 0) -> list[dict[str, Any]]:
-    view, now = dataset_status, clock(connection)
-    query = sa.select(copies, view.c.status.label("shown")).join(
-        view, (view.c.dataset == copies.c.dataset) & (view.c.site == copies.c.site)
-    )
-    rows = connection.execute(query.where(copies.c.dataset == dataset) if dataset else query).all()
-    by_depth, prints = defaultdict(list), defaultdict[str, list[Any]](list)
-    for row in connection.execute(sa.select(depths)):
+def datasets(connection: Connection) -> list[dict[str, Any]]:
+    return described(connection, briefs(connection))
+
+
+def described(connection: Connection, wanted: Sequence[Brief]) -> list[dict[str, Any]]:
+    by_urgency = sorted(queue.unfinished(connection), key=lambda row: (row.state == "running", row.deep))
+    progress = {
+        row.copy_id: {name: getattr(row, name) for name in ("state", "depth", "bytes_done", "bytes_total")}
+        for row in by_urgency
+    }
+    batches = (wanted[start : start + _COPIES_AT_ONCE] for start in range(0, len(wanted), _COPIES_AT_ONCE))
+    return [entry for batch in batches for entry in _entries(connection, batch, progress)]
+
+
+def _entries(connection: Connection, wanted: Sequence[Brief], progress: dict[int, Any]) -> list[dict[str, Any]]:
+    now, ids, by_depth = clock(connection), [each.copy.id for each in wanted], defaultdict(list)
+    for row in connection.execute(sa.select(depths).where(depths.c.copy_id.in_(ids))):
         by_depth[row.copy_id].append(row)
-    for row in rows:
-        if row.fingerprint and row.registered:
-            prints[row.dataset].append(row)
-    counted = {row.id: _counting_run_id(row, by_depth[row.id]) for row in rows}
-    results = history.by_ids(connection, [each for each in counted.values() if each])
-    open_ones = sa.select(incidents.c.copy_id, incidents.c.summary).where(OPEN).order_by(incidents.c.kind == "failure")
-    summaries = {row.copy_id: row.summary for row in connection.execute(open_ones)}
-    pending = {
-        row.copy_id: row
-        for row in sorted(queue.unfinished(connection), key=lambda row: (row.state == "running", row.deep))
+    known = standings.of_copies(connection, [each.copy for each in wanted])
+    open_ones = sa.select(incidents.c.copy_id, incidents.c.summary).where(OPEN, incidents.c.copy_id.in_(ids))
+    summaries = {
+        row.copy_id: row.summary for row in connection.execute(open_ones.order_by(incidents.c.kind == "failure"))
     }
     entries = []
-    for row in rows:
-        result, active = results.get(counted[row.id]), pending.get(row.id)
-        entry = _never_audited(row.dataset, row.site, row.path)
-        entry |= {
-            name: getattr(row, name) for name in ("depth", "finished_at", "run_id", "last_verdict", "fingerprint")
+    for copy, status, conditions, differs_from in wanted:
+        schedules = filter(None, map(schedule_of, by_depth[copy.id]))
+        entry = _never_audited(copy.dataset, copy.site, copy.path) | {
+            name: getattr(copy, name) for name in _OF_THE_COPY
         }
         entry |= {
-            "status": row.shown,
-            "summary": summaries.get(row.id),
-            "splits": [{name: getattr(split, name) for name in _SPLIT_FIELDS} for split in result.splits]
-            if result
-            else [],
-            "passed_at": {each.depth: each.passed_at for each in by_depth[row.id] if each.passed_at},
-            "next_run_at": min(
-                (each.next_after(now) for each in map(schedule_of, by_depth[row.id]) if each), default=None
-            ),
-            "differs_from": [
-                each.site for each in prints[row.dataset] if row.fingerprint not in (None, each.fingerprint)
-            ],
+            "status": status,
+            "conditions": conditions,
+            "summary": summaries.get(copy.id),
+            "splits": [{name: getattr(split, name) for name in _SPLIT_FIELDS} for split, _ in known[copy.id].splits()],
+            "passed_at": {each.depth: each.passed_at for each in by_depth[copy.id] if each.passed_at},
+            "next_run_at": min((each.next_after(now) for each in schedules), default=None),
+            "differs_from": differs_from,
+            "progress": progress.get(copy.id),
         }
-        if row.status == Status.PASSED:  # the run's failure has been accepted or settled since
-            entry["splits"] = [
-                each | {"status": Status.PASSED} if each["status"] is Status.FAILED else each
-                for each in entry["splits"]
-            ]
-        if row.shown == "paused":
-            entry |= {"paused_until": row.paused_until, "pause_reason": row.pause_reason}
-        if active:
-            entry["progress"] = {
-                name: getattr(active, name) for name in ("state", "depth", "bytes_done", "bytes_total")
-            }
-        if recent:
-            entry["recent"] = history.recent_statuses(connection, row.id, recent)
+        if status == "paused":
+            entry |= {"paused_until": copy.paused_until, "pause_reason": copy.pause_reason}
         entries.append(entry)
-    return worst_first(entries)
-
-
-def _counting_run_id(copy: Any, rows: Sequence[Any]) -> int | None:
-    """A `stat` run counts nothing, so the counts come from the latest deep run."""
-    deep = [row for row in rows if Depth(row.depth).deep and row.run_id]
-    if copy.depth != Depth.STAT or not deep:
-        return copy.run_id or None
-    return int(max(deep, key=lambda row: row.finished_at).run_id)
+    return entries

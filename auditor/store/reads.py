@@ -1,7 +1,7 @@
 """How much of each copy is guarded, how much was read, how long ago and how fast."""
 
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy import Connection
@@ -25,7 +25,7 @@ def add_copy(connection: Connection, copy_id: int) -> None:
 
 def forget_the_place(connection: Connection, copy_id: int) -> None:
     """What was listed and read at one path says nothing of another."""
-    unknown = dict.fromkeys(("files", "bytes", "unguarded_files", "unguarded_bytes"))
+    unknown = dict.fromkeys(("files", "bytes", "unguarded_files", "unguarded_bytes", "ignored_bytes"))
     connection.execute(sa.update(holdings).where(holdings.c.copy_id == copy_id).values(unknown))
     connection.execute(sa.update(depth_reads).where(depth_reads.c.copy_id == copy_id).values(oldest_read_at=None))
 
@@ -48,6 +48,7 @@ def note_run(connection: Connection, copy_id: int, outcome: Outcome) -> None:
         for measure in ("files", "bytes"):
             values[measure] = sum(tally[measure] for tally in run.coverage.values())
             values[f"unguarded_{measure}"] = run.coverage[Level.UNGUARDED][measure]
+        values["ignored_bytes"] = run.coverage[Level.IGNORED]["bytes"]
     if values:
         connection.execute(sa.update(holdings).where(holdings.c.copy_id == copy_id).values(values))
     left_none_unread = run.status is Status.PASSED or (run.status is Status.FAILED and not scope.unread)
@@ -113,3 +114,18 @@ def coverage(connection: Connection, since: datetime | None = None) -> list[dict
         view, copies, (view.c.dataset == copies.c.dataset) & (view.c.site == copies.c.site)
     )
     return [{**row, "bytes_read": int(row["bytes_read"] or 0)} for row in connection.execute(query).mappings()]
+
+
+class Holding(NamedTuple):
+    """Sizes are None until the path has been listed."""
+
+    bytes: int | None
+    unguarded_bytes: int | None
+    ignored_bytes: int | None
+    oldest_read_at: datetime | None
+
+
+def holdings_by_copy(connection: Connection) -> dict[int, Holding]:
+    oldest = sa.select(sa.func.max(depth_reads.c.oldest_read_at)).where(depth_reads.c.copy_id == holdings.c.copy_id)
+    query = sa.select(*holdings.c["copy_id", "bytes", "unguarded_bytes", "ignored_bytes"], oldest.scalar_subquery())
+    return {copy_id: Holding(*values) for copy_id, *values in connection.execute(query)}

@@ -146,7 +146,7 @@ runs = _numbered(
     _required("depth", Words),
     _required("deep", Boolean),
     _required("state", Words),  # queued, running or done
-    _required("cause", Words),  # schedule, change, recheck, request or command
+    _required("cause", Words),  # schedule, change, recheck, check, request or command
     Column("slot", Moment),
     _required("attempt", Integer, default=0),
     Column("daemon", Words),
@@ -169,11 +169,13 @@ runs = _numbered(
     _partial("one_run_per_lane", "copy_id", "deep", where="state = 'running'", unique=True),
     _partial("queue", "copy_id", "depth", where="state <> 'done'"),
     Index("history_of_copy", "copy_id", "finished_at"),
+    _partial("partial_runs", "copy_id", where="partial"),
     _partial("runs_of_snapshot", "snapshot", where="snapshot IS NOT NULL"),
     _partial("runs_of_details", "details", where="details IS NOT NULL"),
 )
 
 UNFINISHED = text("runs.state <> 'done'")  # spelled out, or the partial index would not be used
+PARTIAL = text("runs.partial")  # likewise
 
 splits = Table(
     "splits",
@@ -265,6 +267,7 @@ holdings = Table(
     Column("unguarded_files", BigInteger),
     Column("unguarded_bytes", BigInteger),
     _required("bytes_read", BigInteger, default=0),  # by all runs, pruned ones too
+    Column("ignored_bytes", BigInteger),
 )
 
 baselines = _numbered(
@@ -313,7 +316,7 @@ outbox = _numbered(
     "outbox",
     _required("site", Words),
     _required("recipient", Words),
-    _required("thread", Words),
+    _required("thread", Words, index=True),
     _required("message", Json),
     _required("created_at", Moment),
     _required("attempts", Integer, default=0),
@@ -333,6 +336,11 @@ daemons = Table(
     _required("pid", Integer),
     _required("seen_at", Moment),
     _required("stopped", Boolean, default=False),
+)
+
+# Signing out adds a row. Signing in needs none, so a dashboard that cannot write still lets people in.
+ended_sessions = Table(
+    "ended_sessions", metadata, Column("id", Text, primary_key=True), _required("expires_at", Moment)
 )
 
 dataset_status = table("dataset_status", column("dataset", Words), column("site", Words), column("status", Words))

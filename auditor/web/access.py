@@ -3,19 +3,35 @@
 import hashlib
 import hmac
 import ipaddress
+import secrets
 import time
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
 from starlette.requests import HTTPConnection
 
-COOKIE = "auditor_session"
 SESSION_SECONDS = 12 * 3600
 
 
 def _same(given: str, wanted: str) -> bool:
     """Digests are compared, so that not even the length shows in the time taken."""
     return hmac.compare_digest(*(hashlib.sha256(each.encode("utf-8", "replace")).digest() for each in (given, wanted)))
+
+
+@dataclass(frozen=True)
+class Session:
+    id: str
+    expires_at: datetime
+    form_key: str
+
+    def has_made(self, form_key: str) -> bool:
+        return _same(form_key, self.form_key)
+
+
+def session_of(request: HTTPConnection) -> Session | None:
+    """As the guard has found it."""
+    return getattr(request.state, "session", None)
 
 
 @dataclass(frozen=True)
@@ -34,25 +50,26 @@ class Access:
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         return scheme.lower() == "bearer" and self.is_token(given.strip())
 
-    def new_session(self) -> str:
-        """The cookie holds a signed expiry, never the token."""
-        expiry = str(int(time.time()) + SESSION_SECONDS)
-        return f"{expiry}.{self._signed(f'session {expiry}')}"
+    def cookie_name(self, request: HTTPConnection) -> str:
+        """Browsers share cookies between the ports of a host, so each dashboard needs its own name."""
+        address = f"{request.headers.get('host')} {self.public_url}"
+        return f"auditor_session_{self._signed(f'cookie {address}')[:12]}"
 
-    def signed_in(self, request: HTTPConnection) -> bool:
-        expiry, _, signature = request.cookies.get(COOKIE, "").partition(".")
-        return (
-            self.token is not None and _same(signature, self._signed(f"session {expiry}")) and int(expiry) > time.time()
-        )
+    def new_cookie(self, request: HTTPConnection) -> str:
+        """It holds a signed id and expiry, never the token."""
+        claim = f"{secrets.token_hex(16)}.{int(time.time()) + SESSION_SECONDS}"
+        return f"{claim}.{self._signed(f'{self.cookie_name(request)} {claim}')}"
 
-    def form_key(self, request: HTTPConnection) -> str:
-        return self._signed(f"form {request.cookies.get(COOKIE)}")
-
-    def accepts_form(self, request: HTTPConnection, key: str) -> bool:
-        return self.signed_in(request) and _same(key, self.form_key(request))
-
-    def may_read(self, request: HTTPConnection) -> bool:
-        return self.on_loopback or self.has_bearer(request) or self.signed_in(request)
+    def claimed_session(self, request: HTTPConnection) -> Session | None:
+        """Only the database knows whether it has been signed out."""
+        name = self.cookie_name(request)
+        claim, _, signature = request.cookies.get(name, "").rpartition(".")
+        if self.token is None or not _same(signature, self._signed(f"{name} {claim}")):
+            return None
+        session_id, expiry = claim.split(".")
+        if int(expiry) <= time.time():
+            return None
+        return Session(session_id, datetime.fromtimestamp(int(expiry), UTC), self._signed(f"form {session_id}"))
 
     def knows_host(self, request: HTTPConnection) -> bool:
         """On loopback reads need no token, so a page must not reach us by pointing its own name at 127.0.0.1."""

@@ -1,82 +1,97 @@
 """What the pages' forms do."""
 
-import re
+from datetime import datetime, timedelta
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
+from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
 from auditor.config import values
+from auditor.model.errors import Refused, UsageError
+from auditor.model.text import moment, now
 from auditor.model.vocabulary import Depth
-from auditor.store import incidents
-from auditor.web.access import COOKIE, SESSION_SECONDS
-from auditor.web.context import WEB_USER, Shared
-from auditor.web.rendering import dataset_url, page
+from auditor.recording.watching import queue_check
+from auditor.store import copies, incidents
+from auditor.store.rows import Copy
+from auditor.web.addresses import dataset_url
+from auditor.web.context import MAX_REASON, WEB_USER, Shared, checked_reason, registered
+from auditor.web.pages.review import review_page
+from auditor.web.signing import Back, Field
 
-router = APIRouter(include_in_schema=False)
-Field = Annotated[str, Form()]
-
-
-def _local(path: str) -> str:
-    return path if re.fullmatch(r"/(?![/\\])[!-~]*", path) else "/"
-
-
-def _signed_form(request: Request, context: Shared, key: Field = "") -> None:
-    if not context.access.accepts_form(request, key):
-        raise HTTPException(403, "sign in, and then try again.")
+router = APIRouter(prefix="/actions", include_in_schema=False)
+Reason = Annotated[str, Form(max_length=MAX_REASON)]
 
 
-_GUARDED = [Depends(_signed_form)]
+@router.get("/{_action}")
+def opened_from_the_history(_action: str) -> Response:
+    return RedirectResponse("/", 303)
 
 
-@router.get("/signin")
-def sign_in_page(request: Request, back: str = "/") -> Response:
-    return page(request, "signin.html", back=_local(back), refused=False)
-
-
-@router.post("/signin")
-def sign_in(request: Request, context: Shared, token: Field = "", back: Field = "/") -> Response:
-    if not context.access.is_token(token.strip()):
-        return page(request, "signin.html", 403, back=_local(back), refused=True)
-    response = RedirectResponse(_local(back), 303)
-    secure = request.url.scheme == "https" or request.headers.get("origin", "").startswith("https://")
-    response.set_cookie(
-        COOKIE, context.access.new_session(), SESSION_SECONDS, httponly=True, samesite="strict", secure=secure
-    )
-    return response
-
-
-@router.post("/signout", dependencies=_GUARDED)
-def sign_out() -> Response:
-    response = RedirectResponse("/", 303)
-    response.delete_cookie(COOKIE)
-    return response
-
-
-@router.post("/actions/audit", dependencies=_GUARDED)
-def audit_now(context: Shared, dataset: Field, site: Field, depth: Annotated[Depth, Form()]) -> Response:
+@router.post("/audit")
+def audit_now(_: Back, context: Shared, dataset: Field, site: Field, depth: Annotated[Depth, Form()]) -> Response:
     return RedirectResponse(f"/runs/{context.request_audit(dataset, site, depth)}", 303)
 
 
-@router.post("/actions/pause", dependencies=_GUARDED)
-def pause(
-    context: Shared, dataset: Field, site: Field, duration: Field, reason: Annotated[str, Form(max_length=500)]
+@router.post("/check")
+def check_what_changed(back: Back, context: Shared, dataset: Field, site: Field) -> Response:
+    with context.database.write() as connection:
+        queue_check(connection, registered(connection, dataset, site).id)
+    return RedirectResponse(back, 303)
+
+
+@router.post("/accept")
+def accept(
+    _: Back,
+    request: Request,
+    context: Shared,
+    dataset: Field,
+    site: Field,
+    run_id: Annotated[int, Form()],
+    reason: Reason = "",
 ) -> Response:
     try:
-        context.pause(dataset, site, values.seconds(duration), reason)
+        context.accept(dataset, site, run_id, reason)
+    except Refused as refusal:
+        return review_page(request, context, dataset, site, reason=reason, refusal=str(refusal))
+    return RedirectResponse(dataset_url(dataset, site), 303)
+
+
+def _refuse_another_pause(copy: Copy, seen_until: datetime | None) -> None:
+    if copy.paused_until and copy.paused_until > now() and copy.paused_until != seen_until:
+        raise Refused(
+            f"nothing was done, since someone has meanwhile paused the alerts until {moment(copy.paused_until)}: "
+            f"{copy.pause_reason}"
+        )
+
+
+@router.post("/pause")
+def pause(back: Back, context: Shared, dataset: Field, site: Field, duration: Field, reason: Reason = "") -> Response:
+    try:
+        until = now() + timedelta(seconds=values.seconds(duration))
     except ValueError as error:
-        raise HTTPException(400, str(error)) from None
-    return RedirectResponse(dataset_url(dataset, site), 303)
+        raise UsageError(str(error)) from None
+    with context.database.write() as connection:
+        copy = copies.locked(connection, registered(connection, dataset, site).id)
+        _refuse_another_pause(copy, None)
+        copies.pause(connection, copy.id, until, checked_reason(reason))
+    return RedirectResponse(back, 303)
 
 
-@router.post("/actions/unpause", dependencies=_GUARDED)
-def unpause(context: Shared, dataset: Field, site: Field) -> Response:
-    context.pause(dataset, site, None, None)
-    return RedirectResponse(dataset_url(dataset, site), 303)
+@router.post("/unpause")
+def unpause(back: Back, context: Shared, dataset: Field, site: Field, until: Annotated[datetime, Form()]) -> Response:
+    with context.database.write() as connection:
+        copy = copies.locked(connection, registered(connection, dataset, site).id)
+        _refuse_another_pause(copy, until)
+        copies.pause(connection, copy.id, None, None)
+    return RedirectResponse(back, 303)
 
 
-@router.post("/actions/ack", dependencies=_GUARDED)
-def acknowledge(context: Shared, incident: Annotated[int, Form()], back: Field = "/incidents") -> Response:
+@router.post("/ack")
+def acknowledge(
+    back: Back, context: Shared, incident: Annotated[int, Form()], thread: Annotated[bool, Form()] = False
+) -> Response:
     with context.database.write() as connection:
         incidents.acknowledge(connection, incident, WEB_USER)
-    return RedirectResponse(_local(back), 303)
+        for other in incidents.announced_with(connection, incident) if thread else ():
+            incidents.acknowledge(connection, other, WEB_USER)
+    return RedirectResponse(back, 303)

@@ -10,9 +10,10 @@ from fastapi.security import HTTPBearer
 
 from auditor.model.run import Run
 from auditor.model.vocabulary import Depth, Status
-from auditor.store import copies, history, incidents, overview
+from auditor.recording import comparing
+from auditor.store import baselines, copies, history, incidents, overview
 from auditor.web import shapes
-from auditor.web.context import WEB_USER, Shared
+from auditor.web.context import MAX_REASON, WEB_USER, Shared
 from auditor.web.rendering import as_json
 
 MAX_PAGE = 500
@@ -52,9 +53,17 @@ def list_datasets(
     status: DatasetStatus | None = None,
 ) -> JSONResponse:
     with context.database.read() as connection:
-        entries = overview.datasets(connection, dataset)
-    matching = [each for each in entries if site in (None, each["site"]) and status in (None, each["status"])]
-    return paging.answer("datasets", matching[paging.offset :])
+        briefs = overview.briefs(connection, dataset)
+        matching = [each for each in briefs if site in (None, each.copy.site) and status in (None, *each.conditions)]
+        return paging.answer("datasets", overview.described(connection, matching[paging.offset :][: paging.limit + 1]))
+
+
+@router.get(
+    "/datasets/{name:path}/diff", response_model=shapes.Diff, summary="The latest deep run against the baseline"
+)
+def get_diff(context: Shared, name: str, site: str | None = None) -> JSONResponse:
+    with context.database.read() as connection:
+        return as_json(**comparing.diff(connection, copies.one(connection, [name], site)))
 
 
 @router.get("/runs", response_model=shapes.Runs, summary="Finished runs, newest first")
@@ -122,6 +131,29 @@ def request_audit(
     response = as_json(202, id=run_id, run_id=run_id, state="queued")
     response.headers["Location"] = f"/api/v1/runs/{run_id}"
     return response
+
+
+@router.post(
+    "/datasets/{name:path}/accept",
+    response_model=shapes.Accepted,
+    dependencies=[Depends(_writer)],
+    summary="Make a run the baseline; 409 if it is not the latest deep one, or found damage",
+)
+def accept(
+    context: Shared,
+    name: str,
+    body: shapes.AcceptRequest | None = None,
+    run_id: int | None = None,
+    reason: Annotated[str, Query(max_length=MAX_REASON)] = "",
+    site: str | None = None,
+) -> JSONResponse:
+    wanted = body or shapes.AcceptRequest()
+    if (reviewed := wanted.run_id if run_id is None else run_id) is None:
+        raise HTTPException(422, "run_id: name the run that you reviewed.")
+    copy, done = context.accept(name, wanted.site or site, reviewed, wanted.reason or reason)
+    with context.database.read() as connection:
+        baseline = baselines.of_copy(connection, copy.id, 1)[0]
+    return as_json(dataset=copy.dataset, site=copy.site, baseline=baseline, queued_run_id=done.queued_run_id)
 
 
 @router.post(

@@ -1,19 +1,20 @@
-"""What every route needs."""
+"""What every route needs, and the changes that both the pages and the API can make."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import timedelta
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
-from auditor.model.text import now
 from auditor.model.vocabulary import Depth
+from auditor.recording.accepting import Acceptance, accept_reviewed
 from auditor.store import copies, queue
-from auditor.store.database import Database
+from auditor.store.database import Connection, Database
+from auditor.store.rows import Copy
 from auditor.web.access import Access
 
 WEB_USER = "a holder of the token"
+MAX_REASON = 500
 
 
 @dataclass(frozen=True)
@@ -24,15 +25,21 @@ class Context:
 
     def request_audit(self, name: str, site: str | None, depth: Depth) -> int:
         with self.database.write() as connection:
-            return queue.enqueue(connection, _registered(connection, name, site).id, depth, "request")
+            return queue.enqueue(connection, registered(connection, name, site).id, depth, "request")
 
-    def pause(self, name: str, site: str | None, seconds: float | None, reason: str | None) -> None:
+    def accept(self, name: str, site: str | None, run_id: int, reason: str) -> tuple[Copy, Acceptance]:
         with self.database.write() as connection:
-            until = now() + timedelta(seconds=seconds) if seconds else None
-            copies.pause(connection, _registered(connection, name, site).id, until, reason)
+            copy = registered(connection, name, site)
+            return copy, accept_reviewed(connection, copy.id, run_id, WEB_USER, checked_reason(reason))
 
 
-def _registered(connection: Any, name: str, site: str | None) -> Any:
+def checked_reason(reason: str) -> str:
+    if not reason.strip():
+        raise HTTPException(422, "give a reason.")
+    return reason.strip()
+
+
+def registered(connection: Connection, name: str, site: str | None) -> Copy:
     """A request can only choose among the names of a registry, and never a path."""
     copy = copies.one(connection, [name], site)
     if not copy.registered or copy.retired:

@@ -1,10 +1,8 @@
 """Templates, with every value escaped."""
 
-import re
 from datetime import datetime
 from functools import cache
 from typing import Any
-from urllib.parse import quote, urlencode
 
 from fastapi import Request
 from fastapi.responses import HTMLResponse, JSONResponse, Response
@@ -12,9 +10,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from auditor.model import text
+from auditor.model.commands import command
+from auditor.model.finding import fact_of
 from auditor.model.version import VERSION
 from auditor.report import summary
 from auditor.report.as_json import SCHEMA, plain
+from auditor.report.markup import with_code
+from auditor.web import addresses
+from auditor.web.access import session_of
 from auditor.web.context import context_of
 
 _FOR_PROGRAMS = ("/api/", "/metrics", "/healthz", "/openapi.json")
@@ -32,14 +35,16 @@ def _shown(value: Any) -> Any:
     return value
 
 
-def _prose(message: str) -> Markup:
-    """Shows what stands in backticks as code."""
-    parts = re.split(r"`([^`\n]+)`", _shown(message))
-    return Markup().join(Markup("<code>{}</code>").format(part) if at % 2 else part for at, part in enumerate(parts))
+def _prose(message: str, *names: str | None) -> Markup:
+    return Markup("\n").join(with_code(line, names) for line in message.split("\n"))
 
 
-def dataset_url(name: str, site: str | None = None) -> str:
-    return f"/datasets/{quote(name, safe='')}" + (f"?{urlencode({'site': site})}" if site else "")
+def _number(count: int | None) -> str:
+    return "\u2013" if count is None else f"{count:,}"
+
+
+def _plural(count: int, noun: str) -> str:
+    return text.plural(count, noun).replace(str(count), _number(count), 1)
 
 
 @cache
@@ -49,38 +54,49 @@ def _templates() -> Environment:
         autoescape=True,
         undefined=StrictUndefined,
         finalize=_shown,
-        trim_blocks=True,
         lstrip_blocks=True,
+        auto_reload=False,
     )
     environment.filters |= {
         "relative": _relative,
         "prose": _prose,
+        "sentence": lambda message: message[:1].upper() + message[1:],
+        "number": _number,
+        "plural": _plural,
+        "fact": fact_of,
         "moment": text.moment,
         "bytes": text.byte_size,
         "duration": text.duration,
         "shape": text.shape_text,
-        "plural": text.plural,
+        "some": text.some,
         "coverage": summary.coverage_text,
+        "overlap": summary.overlap_text,
         "profile": summary.profile_text,
-        "number": lambda count: "\u2013" if count is None else f"{count:,}",
     }
-    environment.globals |= {"dataset_url": dataset_url, "recheck": summary.recheck_command, "version": VERSION}
+    environment.globals |= {
+        "url": addresses.url,
+        "dataset_url": addresses.dataset_url,
+        "review_url": addresses.review_url,
+        "command": command,
+        "version": VERSION,
+    }
     return environment
 
 
-def page(request: Request, name: str, code: int = 200, **values: Any) -> HTMLResponse:
-    access = context_of(request).access
-    signed_in = access.signed_in(request)
-    here = quote(request.url.path) + (f"?{request.url.query}" if request.url.query else "")
-    session = {
-        "signed_in": signed_in,
-        "writable": bool(access.token),
-        "key": access.form_key(request) if signed_in else "",
+def page(
+    request: Request, name: str, code: int = 200, *, here: str | None = None, live: bool = True, **values: Any
+) -> HTMLResponse:
+    """`here` is the address that it refreshes from and that its forms return to, if not the one that was asked for."""
+    context, session = context_of(request), session_of(request)
+    visit = {
+        "here": here or (addresses.as_asked(request) if request.method == "GET" else "/"),
+        "live": live,
+        "now": text.now(),
+        "key": session.form_key if session else None,
+        "writable": bool(context.access.token),
+        "trouble": context.trouble(),
     }
-    return HTMLResponse(
-        _templates().get_template(name).render(values, session=session, here=here if request.method == "GET" else "/"),
-        code,
-    )
+    return HTMLResponse(_templates().get_template(name).render(values, visit=visit), code)
 
 
 def as_json(code: int = 200, /, **fields: Any) -> JSONResponse:
@@ -92,11 +108,11 @@ def is_for_programs(request: Request) -> bool:
 
 
 def error(request: Request, code: int, message: str) -> Response:
-    response = (
-        as_json(code, error=message)
-        if is_for_programs(request)
-        else page(request, "error.html", code, status=code, message=message)
-    )
+    if is_for_programs(request):
+        response: Response = as_json(code, error=message)
+    else:
+        back, may_pass = getattr(request.state, "back", None), request.method == "GET" and code >= 500
+        response = page(request, "error.html", code, here=back, live=may_pass, status=code, message=message, back=back)
     if code == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
     return response

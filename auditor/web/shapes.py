@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from auditor.model.run import Run
 from auditor.model.vocabulary import Depth
+from auditor.web.context import MAX_REASON
 
 
 class AuditRequest(BaseModel):
@@ -14,6 +15,30 @@ class AuditRequest(BaseModel):
 
     depth: Depth | None = None
     site: str | None = None
+
+
+class AcceptRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    run_id: int | None = None
+    reason: str = Field("", max_length=MAX_REASON)
+    site: str | None = None
+
+
+class Accepted(BaseModel):
+    dataset: str
+    site: str
+    baseline: dict[str, Any]
+    queued_run_id: int | None = Field(description="The run that must pass before the failure ends.")
+
+
+class Diff(BaseModel):
+    dataset: str
+    site: str
+    run_id: int
+    baseline: dict[str, Any]
+    splits: list[dict[str, Any]]
+    files: list[dict[str, Any]]
 
 
 class Error(BaseModel):
@@ -31,6 +56,7 @@ class Dataset(BaseModel):
     dataset: str
     site: str
     status: str
+    conditions: list[str]
     depth: Depth | None
     finished_at: datetime | None
     run_id: int | None

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import daemon, detection, feeds, history, labels, media, scale, scrub, speed, stores
+from tests.benchmarks import daemon, detection, feeds, history, labels, media, pages, scale, scrub, speed, stores
 
 BENCHMARKS = {
     "speed": speed.tfrecord,
@@ -37,6 +37,7 @@ BENCHMARKS = {
     "cycle": scrub.cycle,
     "results": scrub.growth,
     "history": history.reading,
+    "pages": pages.views,
     "daemon": daemon.memory,
     "mount": daemon.lost_mount,
     "rate": daemon.read_rate,

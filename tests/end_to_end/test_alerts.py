@@ -28,7 +28,7 @@ def test_an_incident_from_its_opening_to_its_recovery(any_lab, mailbox, webhook)
         f"{path.name} differs",
         "Last good: 20",
         "AUDITOR_SITE=oslo auditor audit toy --depth scan",
-        "https://audits.example.org/runs/",
+        "https://audits.example.org/incidents/",
     )
     assert all(text in body(opened, kind) for text in wanted for kind in ("plain", "html"))
 

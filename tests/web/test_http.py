@@ -1,53 +1,12 @@
-import csv
-import io
+import re
 
-import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from auditor.web.access import Access
-from auditor.web.app import create_app
-from auditor.web.server import Server
-from tests.support.damage import flip
 from tests.support.writers import shards
+from tests.web.visiting import BEARER, NAME, NASTY, fill, link, words
 
-TOKEN = "sesame"
-BEARER = {"Authorization": f"Bearer {TOKEN}"}
-NASTY = '=1+1"><img src=x onerror=alert(1)>{{7*7}}\\'
-NAME = 'team/a "b" <i>?#%'
-PAGES = ("/", "/datasets/toy", "/runs/2", "/incidents")
-
-
-@pytest.fixture
-def connect(lab):
-    servers = []
-
-    def client(token=TOKEN, on_loopback=True, database=None):
-        servers.append(server := Server("127.0.0.1:0", may_go_public=False))
-        server.start(
-            create_app(database or lab.database, Access(token, on_loopback, "https://audits.example.org"), lambda: None)
-        )
-        return httpx.Client(base_url=server.url, timeout=60)
-
-    yield client
-    for server in servers:
-        server.stop()
-
-
-def fill(lab):
-    path = shards(lab.data, prefix=NASTY)[1]
-    lab.register_all({"toy": {"splits": {NASTY: 40}}, NAME: {"changes": "allow"}})
-    lab.audit("pipeline")
-    flip(path, 99)
-    lab.audit("pipeline")
-    lab.audit("stat", NAME)
-    lab.data.rename(lab.folder / "unmounted")  # the web layer must not need it
-
-
-@pytest.fixture
-def web(lab, connect):
-    fill(lab)
-    return connect()
+PAGES = ("/", "/datasets/toy", "/runs/2", "/incidents", "/incidents/1", "/review/toy")
 
 
 def test_pages_and_api_on_both_databases(any_lab, connect):
@@ -113,16 +72,12 @@ def test_the_openapi_document_has_every_route(connect):
         "/runs/{run_id}",
         "/incidents",
         "/datasets/{name}/audits",
+        "/datasets/{name}/diff",
+        "/datasets/{name}/accept",
         "/incidents/{incident_id}/ack",
         "/healthz",
         "/metrics",
     }
-
-
-def test_downloads_hold_no_formulas(web):
-    rows = list(csv.DictReader(io.StringIO(web.get("/runs/2/findings.csv").text)))
-    assert {row["split"] for row in rows} == {f"'{NASTY}"}
-    assert len(rows) == len(web.get("/runs/2/findings.json").json()["findings"])
 
 
 def test_metrics(web):
@@ -147,7 +102,7 @@ def test_metrics(web):
 
 
 def test_writes_need_the_token(lab, web, connect):
-    for path in ("/api/v1/datasets/toy/audits", "/api/v1/incidents/1/ack"):
+    for path in ("/api/v1/datasets/toy/audits", "/api/v1/datasets/toy/accept", "/api/v1/incidents/1/ack"):
         assert [web.post(path, headers=headers).status_code for headers in ({}, {"Authorization": "Bearer sesam"})] == [
             401,
             401,
@@ -163,41 +118,6 @@ def test_no_request_can_name_a_path_or_code(lab, web):
     lab.audit("stat", str(lab.folder / "unmounted"))
     assert web.post(f"/api/v1/datasets/{lab.folder}/unmounted/audits", headers=BEARER).status_code == 404
     assert web.post("/api/v1/datasets/toy/audits", headers=BEARER, json={"factory": "os:abort"}).status_code == 422
-
-
-def test_beyond_loopback_reads_need_the_token_too(web, connect):
-    public = connect(on_loopback=False)
-    assert [
-        public.get(path).status_code for path in ("/healthz", "/metrics", "/api/v1/runs", "/runs/2/findings.csv", "/")
-    ] == [200, 401, 401, 303, 303]
-    assert public.get("/metrics", headers=BEARER).status_code == 200
-    assert public.get("/", headers={"Cookie": "auditor_session=99999999999.forged"}).status_code == 303
-
-
-def test_the_host_header_is_checked(connect):
-    web = connect()
-    assert [
-        web.get("/", headers={"Host": host}).status_code
-        for host in ("evil.example", "localhost:1", "[::1]", "audits.example.org")
-    ] == [400, 200, 200, 200]
-
-
-def test_forms_are_guarded_against_other_sites(lab, web):
-    signed = web.post("/signin", data={"token": TOKEN, "back": "//evil.example"})
-    cookie = signed.headers["Set-Cookie"]
-    assert signed.headers["Location"] == "/"
-    assert "HttpOnly" in cookie
-    assert "SameSite=strict" in cookie
-    assert TOKEN not in cookie
-    key = web.get("/").text.split('name="key" value="')[1].split('"')[0]
-    form = {"dataset": "toy", "site": "local", "duration": "1h", "reason": "copying"}
-    assert web.post("/actions/pause", data=form).status_code == 403
-    for headers in ({"Origin": "http://evil.example"}, {"Sec-Fetch-Site": "same-site"}):
-        assert web.post("/actions/pause", data=form | {"key": key}, headers=headers).status_code == 403
-    assert web.post("/api/v1/incidents/1/ack").status_code == 401
-    assert lab.status() == "failed"
-    assert web.post("/actions/pause", data=form | {"key": key}).status_code == 303
-    assert lab.status() == "paused"
 
 
 def test_oversized_requests_are_refused(connect):
@@ -222,3 +142,22 @@ def test_pages_and_api_say_what_was_covered(web):
     for path in ("/datasets/toy", "/runs/2"):
         assert "Coverage: 3 files decoded" in web.get(path).text
     assert web.get("/api/v1/runs/2").json()["coverage"]["digested"]["files"] == 1
+
+
+def test_the_overview_has_pages_and_counts_all(lab, data, connect, monkeypatch):
+    monkeypatch.setattr("auditor.web.pages.overview._PER_PAGE", 2)
+    shards(data)
+    lab.register_all({"a": {}, "b": {}, "z": {"splits": {"train": 1}}})
+    lab.run("audit", "--all", "--depth", "scan", code=1)
+    web = connect()
+    first, second = web.get("/").text, web.get("/?offset=2").text
+    assert [re.findall(r'scope="row"><a [^>]+>(\w+)', page) for page in (first, second)] == [["z", "a"], ["b"]]
+    assert 'href="/?offset=2"' in first
+    assert "1 dataset has bad data" in words(second)
+
+
+def test_older_runs_are_a_link_away(lab, web, monkeypatch):
+    monkeypatch.setattr("auditor.web.pages.runs._PER_PAGE", 1)
+    page = web.get(link(web.get("/datasets/toy"), "Older runs"))
+    assert 'id="run-2"' in page.text
+    assert 'id="run-1"' in web.get(link(page, "Older →")).text

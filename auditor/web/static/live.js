@@ -1,28 +1,45 @@
-// Keeps the parts marked data-live current. The pages work without it.
+// Keeps a page current, or says that it cannot. The pages work without it.
+import { patch } from "./patch.js";
+
+const SECOND = 1000;
+const SLOW = 5 * SECOND;
+const GIVEN_UP = 60 * SECOND;
+const STALE_TITLE = "No answer · ";
+let timer, isAsking;
+
+function markStale() {
+  document.getElementById("stale").hidden = false;
+  document.body.classList.add("stale");
+  if (!document.title.startsWith(STALE_TITLE)) document.title = STALE_TITLE + document.title;
+}
+
+async function update(address) {
+  const response = await fetch(address, { signal: AbortSignal.timeout(GIVEN_UP) });
+  if (response.redirected) return location.assign(response.url); // the session has ended
+  if (response.status === 404) return location.assign(address); // renamed or pruned
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (!response.ok || !fresh.getElementById("stale")) return markStale();
+  document.title = fresh.title;
+  patch(document.body, fresh.body);
+}
+
 async function refresh() {
-  const parts = document.querySelectorAll("[data-live]");
-  if (!parts.length) return;
-  if (!document.hidden) {
-    const response = await fetch(location.href).catch(() => null);
-    document.getElementById("stale").hidden = Boolean(response?.ok);
-    if (response?.redirected) return location.reload(); // the session has ended
-    if (response?.ok) {
-      const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
-      document.title = fresh.title;
-      const selection = getSelection();
-      for (const part of parts) {
-        const inUse = part.contains(document.activeElement) || (!selection.isCollapsed && part.contains(selection.anchorNode));
-        const replacement = fresh.getElementById(part.id);
-        if (replacement && !inUse && replacement.outerHTML !== part.outerHTML) part.replaceWith(replacement);
-      }
-    }
-  }
+  const address = document.body.dataset.refresh;
+  if (!address || isAsking) return;
+  isAsking = true;
+  const slow = setTimeout(markStale, SLOW);
+  await update(address).catch(markStale);
+  clearTimeout(slow);
+  isAsking = false;
   schedule();
 }
 
 function schedule() {
-  const busy = document.querySelector("#run[data-live], progress[aria-label]");
-  setTimeout(refresh, busy ? 2000 : 10000);
+  const seconds = document.hidden ? 60 : document.querySelector("[data-busy]") ? 2 : 10;
+  clearTimeout(timer);
+  timer = setTimeout(refresh, seconds * SECOND);
 }
 
+document.addEventListener("visibilitychange", () => document.hidden || refresh());
+addEventListener("online", refresh);
 schedule();

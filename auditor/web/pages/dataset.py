@@ -1,0 +1,64 @@
+"""One dataset at one site, as it stands."""
+
+from functools import partial
+
+from fastapi import APIRouter, Request, Response
+
+from auditor.model.run import Run
+from auditor.model.standing import Standing
+from auditor.model.vocabulary import Status
+from auditor.store import baselines, copies, history, incidents, overview, reads, standings
+from auditor.store.database import Connection
+from auditor.store.rows import Copy
+from auditor.web.addresses import dataset_url
+from auditor.web.context import Shared
+from auditor.web.pages.common import state_of, with_deliveries
+from auditor.web.rendering import page
+from auditor.web.views.splits import results
+
+router = APIRouter(include_in_schema=False)
+_CHARTED, _LISTED = 60, 8
+
+
+@router.get("/datasets/{name:path}")
+def dataset_page(
+    request: Request, context: Shared, name: str, site: str | None = None, split: str | None = None
+) -> Response:
+    with context.database.read() as connection:
+        copy = _copy_meant(connection, name, site)
+        standing = standings.of_copy(connection, copy)
+        charted = history.page(connection, [copy.id], _CHARTED, whole=False, deep=True)
+        address = partial(dataset_url, copy.dataset, copy.site)
+        return page(
+            request,
+            "dataset.html",
+            here=address(split=split),
+            address=address,
+            **state_of(connection, copy, standing),
+            **results(context.database, connection, standing, copy.dataset, split, charted),
+            has_runs=bool(standing.witnesses),
+            covering=_covering(standing),
+            read_since=max(
+                filter(None, (each.oldest_read_at for each in reads.depth_rows(connection, copy.id).values())),
+                default=None,
+            ),
+            runs=history.page(connection, [copy.id], _LISTED, whole=False),
+            baselines=baselines.of_copy(connection, copy.id, _LISTED),
+            incidents=with_deliveries(connection, incidents.page(connection, _LISTED, copy_id=copy.id)),
+        )
+
+
+def _copy_meant(connection: Connection, name: str, site: str | None) -> Copy:
+    """Without a site, the one that is worst off."""
+    briefs = [] if site else overview.briefs(connection, name)
+    return briefs[0].copy if briefs else copies.named(connection, [name], site or None)[0]
+
+
+def _covering(standing: Standing) -> list[Run]:
+    """The latest run of all splits that was not blocked, and before it those that went deeper. The deepest first."""
+    whole = [run for run, partial in standing.witnesses if not partial and run.coverage]
+    runs: list[Run] = []
+    for run in reversed([each for each in whole if each.status is not Status.INCONCLUSIVE] or whole):
+        if not (runs and runs[0].depth.covers(run.depth)):
+            runs.insert(0, run)
+    return runs

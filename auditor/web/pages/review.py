@@ -1,0 +1,82 @@
+"""A change against the baseline, and the form that accepts it."""
+
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+
+from auditor.model.errors import Refused
+from auditor.model.standing import Standing
+from auditor.model.vocabulary import Depth, Status
+from auditor.recording import accepting
+from auditor.store import baselines, copies, history, standings
+from auditor.store.database import Connection, Database
+from auditor.store.rows import Copy, RunRow
+from auditor.web.addresses import review_url
+from auditor.web.context import Context, Shared
+from auditor.web.pages.common import state_of
+from auditor.web.rendering import page
+from auditor.web.views.changes import changes_of, has_changed_again
+from auditor.web.views.findings import findings_of
+
+router = APIRouter(include_in_schema=False)
+
+
+@router.get("/review/{name:path}")
+def asked_for(
+    request: Request, context: Shared, name: str, site: str | None = None, run: int | None = None, reason: str = ""
+) -> Response:
+    return review_page(request, context, name, site or None, run, reason)
+
+
+def review_page(
+    request: Request,
+    context: Context,
+    name: str,
+    site: str | None,
+    run_id: int | None = None,
+    reason: str = "",
+    refusal: str | None = None,
+) -> Response:
+    """It stays with one run, so that a refresh never puts another under the button."""
+    with context.database.read() as connection:
+        copy = copies.one(connection, [name], site)
+        latest, standing = copies.latest_run_id(connection, copy.id, Depth.SCAN), standings.of_copy(connection, copy)
+        row = history.row_of(connection, shown) if (shown := run_id or latest) else None
+        if row and (row.copy_id != copy.id or row.state != "done" or not row.deep):
+            raise copies.NotFound(f"run {row.id} is no finished deep run of `{name}` at {copy.site}.")
+        return page(
+            request,
+            "review.html",
+            409 if refusal else 200,
+            here=review_url(copy.dataset, copy.site, run=shown),
+            **state_of(connection, copy, standing),
+            **(_of_run(context.database, connection, copy, row, standing) if row else {"run": None}),
+            latest=latest,
+            obstacle=_obstacle(connection, copy),
+            reason=reason,
+            refusal=refusal,
+        )
+
+
+def _obstacle(connection: Connection, copy: Copy) -> str | None:
+    try:
+        accepting.candidate(connection, copy)
+    except Refused as refusal:
+        return str(refusal)
+    return None
+
+
+def _of_run(database: Database, connection: Connection, copy: Copy, row: RunRow, standing: Standing) -> dict[str, Any]:
+    run, baseline = history.run(connection, row.id), baselines.current(connection, copy)
+    failed_since = (
+        each.run_id
+        for each in standing.problems
+        if each.status is Status.FAILED and not each.depth.deep and each.seen_at > run.finished_at
+    )
+    return {
+        "run": run,
+        "findings": findings_of(Standing.of_run(run), copy.dataset),
+        "baseline": baseline and baselines.of_copy(connection, copy.id, 1)[0],
+        "changes": changes_of(database, baseline, row.id) if baseline and row.snapshot else None,
+        "changed_in": next((each for each in failed_since if has_changed_again(database, row.id, each)), None),
+    }

@@ -1,0 +1,62 @@
+"""A difference from the baseline, cut to what a page can show. It can take seconds, so it is remembered."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from auditor.judge.changes import listing_changes
+from auditor.model.run import Run
+from auditor.recording import comparing
+from auditor.report.summary import class_name
+from auditor.store import history
+from auditor.store.database import Database
+from auditor.store.rows import Baseline
+
+_MOST_FILES_OF_A_KIND, _MOST_ROWS = 25, 20
+_LOSSES_FIRST = ("lost", "changed", "renamed", "added")
+
+
+@dataclass(frozen=True)
+class Changes:
+    splits: list[dict[str, Any]]  # those that differ first
+    file_counts: Mapping[str, int]
+    files: list[dict[str, Any]]
+
+
+@lru_cache(maxsize=16)
+def changes_of(database: Database, baseline: Baseline, run_id: int) -> Changes:
+    with database.read() as connection:
+        found, run = comparing.against(connection, baseline, run_id), history.run(connection, run_id)
+    counts = Counter(each["change"] for each in found["files"])
+    of_kinds = ([each for each in found["files"] if each["change"] == kind] for kind in _LOSSES_FIRST)
+    return Changes(
+        sorted((_of_split(each, run) for each in found["splits"]), key=lambda each: not each["differs"]),
+        {kind: counts[kind] for kind in _LOSSES_FIRST if counts[kind]},
+        [each for files in of_kinds for each in files[:_MOST_FILES_OF_A_KIND]],
+    )
+
+
+def _of_split(split: dict[str, Any], run: Run) -> dict[str, Any]:
+    profile = next((each.profile for each in run.splits if each.name == split["name"]), None) or {}
+    classes = sorted(split["classes"], key=lambda each: -abs(each["after"] - each["before"]))
+    moved = [each for each in split["features"] or () if each["drift"]]
+    named = [
+        each | {"class": class_name(profile.get(each["feature"], {}), each["class"])} for each in classes[:_MOST_ROWS]
+    ]
+    return split | {
+        "differs": bool(split["before"] != split["after"] or classes or moved or split["blanks"]),
+        "classes": named,
+        "more_classes": len(classes) - len(named),
+        "features": moved[:_MOST_ROWS],
+        "more_features": max(0, len(moved) - _MOST_ROWS),
+        "features_compared": None if split["features"] is None else len(split["features"]),
+    }
+
+
+@lru_cache(maxsize=16)
+def has_changed_again(database: Database, run_id: int, listing_run_id: int) -> bool:
+    with database.read() as connection:
+        before, after = (history.snapshot_of(connection, each) for each in (run_id, listing_run_id))
+    return bool(before and after and listing_changes(before, after, growing=False))

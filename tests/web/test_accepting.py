@@ -1,0 +1,95 @@
+"""A deliberate change, reviewed and accepted through the API and the forms."""
+
+import csv
+import io
+
+import httpx
+import pytest
+
+from auditor.model.text import now
+from tests.support.damage import flip
+from tests.support.needs import eventually
+from tests.support.writers import shards
+from tests.web.visiting import BEARER, TOKEN, change, link, send, signed_in, words
+
+ACCEPT = "/api/v1/datasets/toy/accept"
+
+
+def test_the_api_gives_the_diff_and_accepts_only_the_run_that_was_reviewed(any_lab, connect):
+    run, web = change(any_lab), connect(database=any_lab.database)
+    assert web.get("/api/v1/datasets/toy/diff").json() == any_lab.json("diff", "toy")
+    later = any_lab.audit("pipeline")
+    for run_id in (run.id, later.id + 1, 0, 10**30):
+        assert web.post(ACCEPT, headers=BEARER, json={"run_id": run_id, "reason": "x"}).status_code == 409
+    assert any_lab.json("diff", "toy")["baseline"]["origin"] == "unreviewed"
+    done = web.post(ACCEPT, headers=BEARER, params={"run_id": later.id, "reason": "relabelled", "site": "local"}).json()
+    assert (done["baseline"]["run_id"], done["baseline"]["reason"]) == (later.id, "relabelled")
+    assert any_lab.status() == "failed"  # nobody has seen that the files are still the same
+    assert web.get(f"/api/v1/runs/{done['queued_run_id']}").status_code == 202
+    assert "The change is accepted" in web.get("/datasets/toy").text
+    assert any_lab.audit("pipeline", changed=True).status == any_lab.status() == "passed"
+
+
+@pytest.mark.parametrize("body", [{"run_id": 2}, {"run_id": 2, "reason": " "}, {"reason": "x"}, None])
+def test_it_needs_a_run_and_a_reason(web, body):
+    assert web.post(ACCEPT, headers=BEARER, json=body).status_code == 422
+
+
+def test_damage_is_neither_offered_nor_accepted(lab, web):
+    answer = web.post(ACCEPT, headers=BEARER, json={"run_id": 2, "reason": "x"})
+    assert answer.status_code == 409
+    assert "more than a change" in answer.json()["error"]
+    assert "Review the change" not in signed_in(web).get("/datasets/toy").text
+    assert "/actions/accept" not in web.get("/review/toy").text
+
+
+def test_without_a_baseline_there_is_no_diff(lab, data, connect):
+    flip(shards(data)[0], 99)
+    lab.register()
+    lab.audit()
+    web = connect()
+    assert web.get("/api/v1/datasets/toy/diff").status_code == 404
+    assert "There is no baseline to compare it with" in web.get("/review/toy").text
+
+
+def test_the_review_has_files_counts_classes_and_features(lab, connect):
+    change(lab)
+    web = connect()
+    page = web.get(link(web.get("/datasets/toy"), "Review the change"))
+    for text in ("1 file changed, 1 added", "600 → 405", "label: dog 300 → 100", "x moved by", "added train/é.csv"):
+        assert text in words(page)
+    listed = csv.reader(io.StringIO(web.get(link(page, "CSV")).content.decode("utf-8-sig")))
+    assert [row[:2] for row in listed] == [["change", "file"], ["changed", "train/a.csv"], ["added", "train/é.csv"]]
+
+
+def test_a_form_from_before_a_later_run_shows_that_run_and_keeps_the_reason(lab, connect):
+    change(lab)
+    web = signed_in(connect())
+    page, later = web.get("/review/toy"), lab.audit("pipeline")
+    refused = send(web, page, "/actions/accept", reason="relabelled")
+    assert refused.status_code == 409
+    assert f"Accept run {later.id}" in refused.text
+    assert 'value="relabelled"' in refused.text
+
+
+def test_files_that_changed_after_the_run_must_be_read_first(lab, connect):
+    change(lab)
+    web = signed_in(connect())
+    lab.audit("stat")
+    assert "/actions/accept" in web.get("/review/toy").text
+    (lab.data / "train/é.csv").unlink()
+    lab.audit("stat")
+    page = web.get("/review/toy")
+    assert "The files have changed since this run" in page.text
+    assert "/actions/accept" not in page.text
+
+
+def test_a_loss_that_no_run_had_seen_is_not_accepted_with_it_even_outside_the_window(lab):
+    hour = (now().hour + 6) % 23
+    run = change(lab, window=f"{hour:02}:00-{hour + 1:02}:00")
+    (lab.data / "train/é.csv").unlink()
+    daemon = lab.serve(TOKEN=TOKEN)
+    done = httpx.post(daemon.url + ACCEPT, headers=BEARER, json={"run_id": run.id, "reason": "meant"}).json()
+    assert eventually(lambda: lab.finished(cause="check", status="failed")) == [done["queued_run_id"]]
+    assert lab.status() == "failed"
+    assert "Review the change" in daemon.get("/datasets/toy").text

@@ -1,0 +1,54 @@
+import csv
+import io
+
+from auditor.store import details, upkeep
+from tests.support.writers import write
+from tests.web.visiting import NASTY, words
+
+
+def rows_of(answer):
+    assert answer.content.startswith(b"\xef\xbb\xbf")
+    return list(csv.DictReader(io.StringIO(answer.content.decode("utf-8-sig"))))
+
+
+def test_they_hold_no_formulas(web):
+    rows = rows_of(web.get("/runs/2/findings.csv"))
+    assert {row["split"] for row in rows} == {f"'{NASTY}"}
+    assert len(rows) == len(web.get("/runs/2/findings.json").json()["findings"])
+
+
+def test_they_have_every_file_although_the_run_keeps_a_sample(any_lab, connect, monkeypatch):
+    monkeypatch.setattr(details, "_FINDINGS_PER_BLOB", 500)
+    lab, names = any_lab, [f"é`{at}`" for at in range(1300)]
+    for name in (*names, "kept"):
+        write(lab.data / name, name)
+    lab.register(format="files")
+    lab.audit()
+    for name in names:
+        (lab.data / name).unlink()
+    assert len(lab.audit("stat").findings) < 210
+    upkeep.prune(lab.database, 0)
+    web = connect(database=lab.database)
+    for listed in (rows_of(web.get("/runs/2/findings.csv")), web.get("/runs/2/findings.json").json()["findings"]):
+        assert sorted(each["file"] for each in listed if each["code"] == "file_missing") == sorted(names)
+    assert lab.json("show", "toy", "--files")["files"] == sorted(names)
+    text = words(web.get("/datasets/toy"))
+    assert text.index("auditor audit toy") < text.index("file_missing 1,300 findings") < text.index("é`0` is in")
+    assert "1,300 missing" in text
+    assert text.count("is in the baseline") == 50
+
+
+def test_pruning_frees_them(lab, data):
+    paths = [write(data / f"{at}", "x") for at in range(300)]
+    lab.register(format="files")
+    lab.audit()
+    lab.audit("stat")
+    before = lab.sql("SELECT digest FROM blobs")
+    for path in paths[1:]:
+        path.rename(lab.folder / path.name)
+    lab.audit("stat")
+    for path in paths[1:]:
+        (lab.folder / path.name).rename(path)
+    lab.audit("stat")
+    upkeep.prune(lab.database, 0)
+    assert sorted(lab.sql("SELECT digest FROM blobs")) == sorted(before)
