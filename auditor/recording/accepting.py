@@ -12,7 +12,7 @@ from auditor.model.problem import Problem
 from auditor.model.spec import DatasetSpec
 from auditor.model.vocabulary import Code, Depth, Status
 from auditor.recording import copy_status, reconciling, watching
-from auditor.store import baselines, copies, history, incidents, schedules
+from auditor.store import baselines, copies, details, history, incidents, schedules
 from auditor.store.database import Connection
 from auditor.store.rows import Copy, RunRow
 
@@ -80,7 +80,7 @@ def _audit(copy: Copy) -> str:
 
 
 def _is_own(connection: Connection, run: RunRow, problem: Problem) -> bool:
-    then, now = history.account_of(connection, problem.run_id).scope, history.account_of(connection, run.id).scope
+    then, now = (details.entry(connection, each) for each in (history.row_of(connection, problem.run_id), run))
     return open_failures.is_same_entry(problem, then, now)
 
 

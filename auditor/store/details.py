@@ -1,7 +1,7 @@
 """What a run has no column for. It is one blob, which equal runs share. What can be large is a blob of its own."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from operator import attrgetter
 from typing import Any
 
@@ -25,7 +25,8 @@ def put(connection: Connection, outcome: Outcome, shared: dict[str, Any], own: d
     scope, apart = outcome.scope, dict[str, Any]()
     account = {"scope": to_plain(scope), "damaged": outcome.damaged}
     if len(outcome.damaged) + len(scope.unread) + len(scope.involved) > _MOST_NAMES_INSIDE:
-        apart["account"], account = blobs.put(connection, account), {}
+        apart["account"] = blobs.put(connection, account)
+        account = {"scope": to_plain(replace(scope, unread=(), involved=()))}
     apart["figures"] = blobs.put(connection, to_plain(outcome.figures))
     lists = _put_findings(connection, outcome.every_finding)
     digest = blobs.put(connection, shared | account | apart | {"every_finding": lists}, [*apart.values(), *lists])
@@ -40,6 +41,11 @@ def _put_findings(connection: Connection, findings: Sequence[Finding]) -> list[s
 def get(connection: Connection, digest: str | None) -> dict[str, Any]:
     own: dict[str, Any] = blobs.get(connection, digest) if digest else {}
     return blobs.get(connection, own["shared"]) | own if "shared" in own else own
+
+
+def entry(connection: Connection, run: RunRow) -> Scope:
+    """Enough of its scope to tell which entry it audited. The lists of files may be left out."""
+    return from_plain(Scope, get(connection, run.details).get("scope", {"path": run.path}))
 
 
 def account(connection: Connection, run: RunRow) -> Account:

@@ -27,6 +27,8 @@ class Server:
                     f"listening on {listen} would show every result to the network. Set AUDITOR_TOKEN first."
                 )
             self._socket = socket.create_server(address, family=family)
+            # asyncio sets it only on sockets that it made itself. Without it, an answer often waits 40 ms.
+            self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         except (OSError, UnicodeError) as error:
             raise UsageError(f"cannot listen on {listen}: {getattr(error, 'strerror', error)}.") from None
         self.url = f"http://{host or 'localhost'}:{self._socket.getsockname()[1]}"

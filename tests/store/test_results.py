@@ -146,7 +146,7 @@ def test_only_changes_are_stored(lab, data):
             write(data / change, picture())
         lab.audit()
         stored.append(lab.sql("SELECT count(*) FROM blobs")[0][0])
-    # One bucket, the profile, and the list of buckets for the run and for the baseline, where the file is provisional.
+    # One bucket, the profile, the map, and the run's and the baseline's lists of buckets: there it is provisional.
     assert stored[1] - stored[0] == 0
     assert stored[2] - stored[1] == 5
 
