@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from auditor.media.kinds import medium_of_file
 from auditor.model.errors import Unreadable
-from auditor.model.finding import FindingCap, finding
+from auditor.model.finding import finding
 from auditor.model.globs import matcher
 from auditor.model.labels import Labels
 from auditor.model.plan import Entry, Layout, Shard, SplitPlan
@@ -28,7 +28,6 @@ from auditor.storage.stream import read_head
 T = TypeVar("T")
 Splits = dict[str, list[Entry]]
 _MOST_WRAPPERS = 3
-_MOST_NAMED = 1000
 _YEAR = re.compile(r"[-_]?(19|20)\d\d")
 _TRAINING_OUTPUT = re.compile(r"(^|/)runs/(detect|segment|pose|obb|classify)$")
 _PART = re.compile(
@@ -196,12 +195,11 @@ def without_copies(splits: Mapping[str, list[T]], doubtful: Iterable[str]) -> di
 
 def report_absent(survey: Survey, absent: Iterable[tuple[str, str]], split: str | None) -> None:
     """Each is a file's name, and what names it."""
-    cap = FindingCap(_MOST_NAMED, lambda _: None)
     for name, why in absent:
         if not (survey.listing.hides(name) or survey.reach.excludes(name)):
             message = f"{name} is missing, although {why}."
-            cap.add(finding(Code.FILE_MISSING, message, "Restore it from a good copy.", split=split, file=name))
-    survey.findings += cap.findings()
+            advice = "Restore it from a good copy."
+            survey.findings.append(finding(Code.FILE_MISSING, message, advice, split=split, file=name))
 
 
 def report_unlabelled(survey: Survey, split: str, images: Sequence[Entry], lack: str, place: str) -> None:

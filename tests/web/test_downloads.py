@@ -2,7 +2,7 @@ import csv
 import io
 
 from auditor.store import details, upkeep
-from tests.support.writers import write
+from tests.support.writers import picture, write
 from tests.web.visiting import NASTY, words
 
 
@@ -52,3 +52,13 @@ def test_pruning_frees_them(lab, data):
     lab.audit("stat")
     upkeep.prune(lab.database, 0)
     assert sorted(lab.sql("SELECT digest FROM blobs")) == sorted(before)
+
+
+def test_they_have_every_image_that_labels_name_and_that_is_not_there(lab, data, connect):
+    write(data / "data.yaml", "train: train.txt\nnames: [cat]\n")
+    write(data / "images/train/0.png", picture())
+    write(data / "labels/train/0.txt", "0 0.5 0.5 0.2 0.2\n")
+    write(data / "train.txt", "".join(f"images/train/{at}.png\n" for at in range(1100)))
+    lab.register()
+    lab.audit("stat")
+    assert sum(row["code"] == "file_missing" for row in rows_of(connect().get("/runs/1/findings.csv"))) == 1099
