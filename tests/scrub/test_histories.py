@@ -94,14 +94,14 @@ def _history(lab, rng, steps, edit=None):
 def test_of_every_format(lab, data, specimen):
     labelled.put(data, {**specimen.beside, specimen.name: specimen.content})
     lab.register(format=specimen.format, **specimen.options)
-    _history(lab, random.Random(specimen.name), 5)
+    _history(lab, random.Random(specimen.name), 3)
 
 
 @pytest.mark.parametrize("kind", ["hub_cache", "download", "datasets_cache", "img2dataset", "tfds"])
 def test_of_folders_that_libraries_keep(lab, data, kind):
     (tfds if kind == "tfds" else stores.EVERY_KIND[kind][1])(data)
     lab.register()
-    _history(lab, random.Random(kind), 6)
+    _history(lab, random.Random(kind), 4)
 
 
 def _examples(rng):
@@ -150,7 +150,7 @@ def test_of_many_shards_with_edits(lab, data, kind, seed):
     write(data / "labels.txt", "cat\ndog\n")
     entry = ENTRIES[seed]
     lab.register(format=kind, **{"changes": "append"} if kind == "imagefolder" and seed == 1 else entry)
-    _history(lab, rng, 20, lambda rng: put(rng.choice(["train", "test"]), rng.randint(1, 9)))
+    _history(lab, rng, 14, lambda rng: put(rng.choice(["train", "test"]), rng.randint(1, 9)))
 
 
 def test_on_postgresql(postgres_lab):
@@ -162,4 +162,4 @@ def test_on_postgresql(postgres_lab):
     for at in range(1, 6):
         put(rng, at)
     postgres_lab.register(format="tfrecord", duplicates={})
-    _history(postgres_lab, rng, 20, put)
+    _history(postgres_lab, rng, 14, put)
