@@ -9,7 +9,7 @@ import pytest
 from auditor.model.text import now
 from tests.support.damage import flip
 from tests.support.needs import eventually
-from tests.support.writers import shards
+from tests.support.writers import shards, write
 from tests.web.visiting import BEARER, TOKEN, change, link, send, signed_in, words
 
 ACCEPT = "/api/v1/datasets/toy/accept"
@@ -72,16 +72,26 @@ def test_a_form_from_before_a_later_run_shows_that_run_and_keeps_the_reason(lab,
     assert 'value="relabelled"' in refused.text
 
 
-def test_files_that_changed_after_the_run_must_be_read_first(lab, connect):
+def test_the_review_says_when_a_listing_has_seen_more_than_the_run(lab, connect):
     change(lab)
     web = signed_in(connect())
     lab.audit("stat")
-    assert "/actions/accept" in web.get("/review/toy").text
+    assert "changed again" not in web.get("/review/toy").text
     (lab.data / "train/é.csv").unlink()
     lab.audit("stat")
+    assert "The files have changed again" in web.get("/review/toy").text
+
+
+def test_a_change_that_only_a_listing_has_seen_must_be_read_first(lab, data, connect):
+    write(data / "train/a.csv", "a\n1\n")
+    lab.register()
+    lab.audit()
+    write(data / "train/b.csv", "a\n2\n")
+    lab.audit("stat")
+    web = signed_in(connect())
     page = web.get("/review/toy")
-    assert "The files have changed since this run" in page.text
     assert "/actions/accept" not in page.text
+    assert "scan is queued" in send(web, page, "/actions/check").text
 
 
 def test_a_loss_that_no_run_had_seen_is_not_accepted_with_it_even_outside_the_window(lab):

@@ -5,6 +5,7 @@ import signal
 import pytest
 from playwright.sync_api import expect
 
+from auditor.web.addresses import dataset_url
 from tests.support.damage import flip
 from tests.support.lab import Lab
 from tests.support.needs import eventually, free_port
@@ -20,10 +21,10 @@ def open_page(browser):
     """Its clock can be turned. No page may log an error, ask another server, or be wider than the screen."""
     problems = []
 
-    def opened(*daemons, width=1280, scheme="light"):
+    def opened(*servers, width=1280, scheme="light"):
         page = browser.new_context(viewport={"width": width, "height": 800}, color_scheme=scheme).new_page()
         page.clock.install()
-        ports = tuple(f":{each.url.rpartition(':')[2]}/" for each in daemons)
+        ports = tuple(f":{each.rpartition(':')[2]}/" for each in servers)
         page.on("console", lambda message: message.type in ("error", "warning") and problems.append(message.text))
         page.on("pageerror", lambda error: problems.append(error))
         page.on("request", lambda request: any(each in request.url for each in ports) or problems.append(request.url))
@@ -61,7 +62,7 @@ def test_from_the_overview_to_a_damaged_file_and_back_to_health(lab, data, open_
     flip(damaged, 99)
     lab.audit()
     daemon = lab.serve(TOKEN=TOKEN)
-    page = open_page(daemon, width=width, scheme=scheme)
+    page = open_page(daemon.url, width=width, scheme=scheme)
 
     page.goto(daemon.url)
     expect(page.get_by_role("heading", level=1)).to_contain_text("1 dataset has bad data")
@@ -89,7 +90,7 @@ def test_from_webmail_to_an_accepted_change(lab, open_page, mailbox):
     public = f"http://127.0.0.1:{free_port()}"
     daemon = lab.serve("--listen", public.removeprefix("http://"), TOKEN=TOKEN, PUBLIC_URL=public, SMTP_URL=mailbox.url)
     mail = body(eventually(lambda: mailbox.mails)[0], "html")
-    page, webmail = open_page(daemon, width=360), daemon.url.replace("127.0.0.1", "localhost") + "/inbox"
+    page, webmail = open_page(daemon.url, width=360), daemon.url.replace("127.0.0.1", "localhost") + "/inbox"
     page.goto(f"{daemon.url}/signin")
     sign_in(page)
 
@@ -108,8 +109,13 @@ def test_from_webmail_to_an_accepted_change(lab, open_page, mailbox):
     later = lab.audit("pipeline")
     in_time(page, page.locator("#decision"), f"Run {later.id} has finished since")
     page.get_by_label("Reason").press("Enter")
+    page.wait_for_url("**reason=relabelled")
+    lab.run("pause", "toy", "--for", "1h", "--reason", "reviewing")
+    in_time(page, page.locator("#pause"), "reviewing")
     page.get_by_role("button", name=f"Accept run {later.id}").click()
     page.wait_for_url("**/datasets/*")
+    page.get_by_role("button", name="End the pause").click()
+    expect(page.locator("#pause")).to_have_count(0)
     in_time(page, page.locator("h1"), "passed")
     expect(page.locator("#baselines")).to_contain_text(f"Run {later.id}, accepted by a holder of the token: relabelled")
 
@@ -124,7 +130,7 @@ def test_a_page_refreshes_around_focus_selection_and_typed_text(lab, data, open_
     lab.register_all({name: {"path": f"data/{name}"} for name in "az"}, schedule="never")
     lab.run("audit", "--all", "--depth", "scan")
     daemon = lab.serve("--no-audits", TOKEN=TOKEN)
-    page = open_page(daemon)
+    page = open_page(daemon.url)
     page.goto(f"{daemon.url}/signin")
     sign_in(page)
     page.get_by_role("searchbox").fill("half typ")
@@ -156,7 +162,7 @@ def test_a_page_refreshes_around_focus_selection_and_typed_text(lab, data, open_
     eventually(lambda: page.clock.fast_forward(2000) or page.locator("#stale").is_hidden())
 
 
-def test_two_sites_and_two_dashboards_behind_sign_in(postgres_lab, tmp_path, open_page):
+def test_two_sites_and_two_dashboards_behind_sign_in(postgres_lab, tmp_path, connect, open_page):
     shared, name = postgres_lab, "faces #2?"
     (tmp_path / "alone").mkdir()
     with Lab(tmp_path / "alone", str(tmp_path / "alone.db")) as alone:
@@ -165,18 +171,17 @@ def test_two_sites_and_two_dashboards_behind_sign_in(postgres_lab, tmp_path, ope
             lab.register_all({name: {}}, schedule="never")
             for site in sites:
                 lab.run("audit", name, "--depth", "scan", SITE=site)
-        one, other = (lab.serve("--no-audits", TOKEN=TOKEN) for lab in (shared, alone))
+        one, other = (str(connect(on_loopback=False, database=lab.database).base_url) for lab in (shared, alone))
         page = open_page(one, other)
-        for daemon, site in ((one, "oslo"), (other, "lab")):
-            page.goto(daemon.url)
-            page.locator("tr", has_text=f"at {site}").get_by_role("link", name=name).click()
-            page.get_by_role("link", name="Sign in to act").click()
+        for dashboard, site in ((one, "oslo"), (other, "lab")):
+            page.goto(dashboard + dataset_url(name, site))
             sign_in(page)
             expect(page.locator("h1")).to_contain_text(f"{name} at {site}")
         page.get_by_role("button", name="Sign out").click()
-        expect(page.get_by_role("link", name="Sign in")).to_be_visible()
+        expect(page.get_by_label("Token")).to_be_visible()
 
-        page.goto(f"{one.url}/datasets/faces%20%232%3F")
+        page.goto(one)
+        page.locator("tr", has_text="at berlin").get_by_role("link", name=name).click()
         page.locator("#baselines").get_by_role("link", name="oslo").click()
         page.get_by_label("Reason for the pause").fill("moving")
         page.context.clear_cookies()
@@ -201,7 +206,7 @@ def test_long_names_and_many_splits_and_classes_fit_a_phone(lab, data, open_page
     write(data / f"{names[-1]}.tfrecord", framed(example(label=each, id=0) for each in range(999)))
     lab.audit("pipeline")
     daemon = lab.serve("--no-audits")
-    page = open_page(daemon, width=320)
+    page = open_page(daemon.url, width=320)
     for path in ("/", "/runs", "/runs/2", "/incidents", "/incidents/1", "/review/toy", "/datasets/toy"):
         assert page.goto(daemon.url + path).ok
     expect(page.locator("#splits summary").first).to_contain_text(names[-1])

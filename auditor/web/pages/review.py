@@ -69,14 +69,19 @@ def _obstacle(connection: Connection, copy: Copy) -> str | None:
 def _of_run(database: Database, connection: Connection, copy: Copy, row: RunRow, standing: Standing) -> dict[str, Any]:
     run, baseline = history.run(connection, row.id), baselines.current(connection, copy)
     failed_since = (
-        each.run_id
+        history.row_of(connection, each.run_id)
         for each in standing.problems
         if each.status is Status.FAILED and not each.depth.deep and each.seen_at > run.finished_at
+    )
+    outdated_by = (
+        each.id
+        for each in failed_since
+        if run.status is Status.PASSED or (each.snapshot and has_changed_again(database, row.id, each.snapshot))
     )
     return {
         "run": run,
         "findings": findings_of(Standing.of_run(run), copy.dataset),
         "baseline": baseline and baselines.of_copy(connection, copy.id, 1)[0],
         "changes": changes_of(database, baseline, row.id) if baseline and row.snapshot else None,
-        "changed_in": next((each for each in failed_since if has_changed_again(database, row.id, each)), None),
+        "outdated_by": next(outdated_by, None),
     }

@@ -10,11 +10,12 @@ export function patch(node, fresh) {
 }
 
 function patchAttributes(node, fresh) {
-  // The reader opens and closes things, unless there is news, such as a split that has failed.
-  const own = fresh.open && node.className !== fresh.className ? null : "open";
+  // What is typed, opened or closed is the reader's. But a split that has failed opens.
+  const isNews = fresh.open && node.className !== fresh.className;
+  const readers = node.type === "hidden" || isNews ? [] : node.nodeName === "INPUT" ? ["value"] : ["open"];
   for (const name of new Set([...node.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
-    if (name === own || value === node.getAttribute(name)) continue;
+    if (readers.includes(name) || value === node.getAttribute(name)) continue;
     if (value === null) node.removeAttribute(name);
     else node.setAttribute(name, value);
   }

@@ -10,7 +10,7 @@ from auditor.judge.changes import listing_changes
 from auditor.model.run import Run
 from auditor.recording import comparing
 from auditor.report.summary import class_name
-from auditor.store import history
+from auditor.store import blobs, history
 from auditor.store.database import Database
 from auditor.store.rows import Baseline
 
@@ -56,7 +56,9 @@ def _of_split(split: dict[str, Any], run: Run) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=16)
-def has_changed_again(database: Database, run_id: int, listing_run_id: int) -> bool:
+def has_changed_again(database: Database, run_id: int, later_snapshot: str) -> bool:
+    """By the snapshot's digest, which the next `stat` of the same files has too."""
     with database.read() as connection:
-        before, after = (history.snapshot_of(connection, each) for each in (run_id, listing_run_id))
-    return bool(before and after and listing_changes(before, after, growing=False))
+        before = history.snapshot_of(connection, run_id)
+        after = blobs.get_snapshot(connection, later_snapshot, history.row_of(connection, run_id))
+    return bool(before and listing_changes(before, after, growing=False))
