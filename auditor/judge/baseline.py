@@ -101,6 +101,17 @@ def following(baseline: Snapshot, outcome: Outcome, spec: DatasetSpec) -> Snapsh
     )
 
 
+def with_times_of_renamed(baseline: Snapshot, read: Snapshot) -> Snapshot:
+    """A listing knows a renamed file only by its time, and would fail it after every deep run that passed it."""
+    splits = dict(baseline.splits)
+    for name in splits.keys() & read.splits.keys():
+        renamed = changes(splits[name].files, read.splits[name].files).renamed
+        if times := {old.name: new.mtime_ns for old, new in renamed if old.mtime_ns != new.mtime_ns}:
+            files = (each._replace(mtime_ns=times.get(each.name, each.mtime_ns)) for each in splits[name].files)
+            splits[name] = replace(splits[name], files=tuple(files))
+    return replace(baseline, splits=splits)
+
+
 def _with_sketches(baseline: Snapshot, now: Snapshot) -> Snapshot:
     """They stay as they were first seen, or slow drift would never add up. Those of a young feed say too little."""
     if not any(split.sketches for split in now.splits.values()):

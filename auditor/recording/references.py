@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from auditor.judge import open_failures
-from auditor.judge.baseline import first_baseline, following, without_rejected
+from auditor.judge.baseline import first_baseline, following, with_times_of_renamed, without_rejected
 from auditor.model.clock import is_future
 from auditor.model.run import Outcome
 from auditor.model.snapshot import Reference
@@ -101,12 +101,15 @@ def follow(
         moved = without_rejected(before, outcome)
     else:
         return
+    has_other_files = whole_pass and run.depth.deep and run.fingerprint != baseline.fingerprint
+    has_new_records = has_other_files and moved.splits != before.splits
+    if has_other_files:
+        moved = with_times_of_renamed(moved, outcome.snapshot)
     if moved == before:
         return
 
     digest = blobs.put_snapshot(connection, moved)
-    has_new_records = run.fingerprint != baseline.fingerprint and moved.splits != before.splits
-    if whole_pass and run.depth.deep and has_new_records:
+    if has_new_records:
         baselines.add(connection, copy.id, run_id, digest, run.fingerprint, "appended")
     else:  # it only knows more
         baselines.replace_snapshot(connection, baseline.id, digest)

@@ -99,6 +99,17 @@ def test_a_jpeg_with_a_hole_that_still_decodes(lab, data):
     assert files(lab.audit("pipeline"), "file_changed") == ["train/cat/1.jpg"]
 
 
+def test_a_listing_knows_a_renamed_file_with_another_time_once_it_has_been_read(lab, data):
+    path = write(data / "train/a.csv", "a\n1\n")
+    baseline(lab)
+    os.utime(path.rename(data / "train/b.csv"), (1e9, 1e9))
+    assert [lab.audit(depth).status for depth in ("scan", "stat")] == ["passed", "passed"]
+    assert lab.gate().go
+    assert lab.json("diff", "toy")["baseline"]["origin"] == "unreviewed"
+    write(data / "train/b.csv", "a\n2\n")
+    assert lab.audit().status == "failed"
+
+
 def test_an_image_that_moves_to_another_class_is_no_mere_rename(lab, data):
     image_folders(data)
     baseline(lab)
