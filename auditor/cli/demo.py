@@ -43,6 +43,7 @@ def demo(folder: Path, keep_serving: bool, listen: str, db: str | None, as_json:
     registry, location = folder / "registry.yaml", db or str(folder / "audits.db")
     specs, database = list(Targets(registry).datasets.values()), options.database(location)
     options.say(f"Made sample datasets in {folder}. Auditing them, damaging four, and auditing them again.", err=True)
+    session.given = options.as_given(str(registry), database, location)
     session.audit(specs, database, quietly=True)
     demo.damage(folder)
     session.audit(specs, database)

@@ -2,6 +2,7 @@ import json
 import os
 import pty
 import re
+import shlex
 import subprocess
 from xml.etree import ElementTree
 
@@ -195,6 +196,11 @@ def test_the_demo_exits_0_shows_every_status_and_can_run_again(lab):
         report = lab.json("demo", "here")
     assert sorted(run["status"] for run in report["runs"]) == ["failed"] * 4 + ["inconclusive", "passed", "passed"]
     assert "annotation_invalid" in {each["code"] for run in report["runs"] for each in run["findings"]}
+
+
+def test_the_command_that_the_demo_prints_runs_as_printed(lab):
+    printed = lab.run("demo", "here").stdout.split("Once it is mended: auditor ")[1].splitlines()[0]
+    assert "file_truncated" in lab.run(*shlex.split(printed), code=1).stdout
 
 
 @pytest.mark.usefixtures("cold_start")
