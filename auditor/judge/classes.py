@@ -67,7 +67,7 @@ def shown_profile(evidence: Evidence, split: SplitPlan, profile: Mapping[str, Su
         shown[name]["empty_classes"] = absent
     for first in evidence.seen(split)[:1]:
         for name, count in first.declared_classes.items():
-            labels = evidence.plan.class_names.get(feature_key(name), ())
+            _, labels = evidence.plan.class_names.get(feature_key(name), (None, ()))
             if len(labels) == count and "classes" in shown.get(name, ()):  # any other list could name them wrongly
                 shown[name]["class_names"] = labels
     if split.classes:

@@ -1,29 +1,43 @@
 """A run beside its baseline: files, counts, classes and features."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from auditor.judge import drift
 from auditor.judge.changes import changes, class_changes
-from auditor.model.run import Run
+from auditor.model.run import Run, class_name
 from auditor.model.snapshot import Snapshot, SplitSnapshot
 
 _WORTH_SHOWING = 0.005
 
 
-def _class_counts(run: Run, split: str) -> dict[str, dict[str, int]]:
+def _with_classes(run: Run, split: str) -> dict[str, Any]:
     profile = next((each.profile for each in run.splits if each.name == split), None) or {}
-    return {feature: summary["classes"] for feature, summary in profile.items() if "classes" in summary}
+    return {feature: summary for feature, summary in profile.items() if "classes" in summary}
+
+
+def _class_counts(before: Any, after: Any) -> Sequence[Mapping[str, int]]:
+    """By name where the numbers have changed their meaning."""
+    lists = [side.get("class_names") for side in (before, after)]
+    if not all(lists) or lists[0] == lists[1]:
+        return before["classes"], after["classes"]
+    counts = Counter[str](), Counter[str]()
+    for own, side in zip(counts, (before, after), strict=True):
+        for label, count in side["classes"].items():
+            own[class_name(side, label)] += count
+    return counts
 
 
 def _classes(
     name: str, old: SplitSnapshot, new: SplitSnapshot, baseline_run: Run, run: Run
 ) -> Iterator[dict[str, Any]]:
-    before, after = _class_counts(baseline_run, name), _class_counts(run, name)
+    before, after = _with_classes(baseline_run, name), _with_classes(run, name)
     folders = {label for side in class_changes(old, new) for label in side}  # these matter even when empty
     for feature in before.keys() & after.keys():
-        for label in dict.fromkeys((*before[feature], *after[feature])):
-            counts = before[feature].get(label, 0), after[feature].get(label, 0)
+        then, now = _class_counts(before[feature], after[feature])
+        for label in dict.fromkeys((*then, *now)):
+            counts = then.get(label, 0), now.get(label, 0)
             if counts[0] != counts[1] or label in folders:
                 yield {"feature": feature, "class": label, "before": counts[0], "after": counts[1]}
 

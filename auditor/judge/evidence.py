@@ -47,9 +47,10 @@ class Evidence:
         return not self.only_splits or split is None or split in self.only_splits
 
     def splits(self) -> list[SplitPlan]:
-        """Also those that only the baseline remembers."""
+        """Also those that only the baseline remembers, until their loss is accepted."""
         known = {split.name: split for split in self.plan.splits}
-        gone = [SplitPlan(name) for name in (self.baseline.splits if self.baseline else ()) if name not in known]
+        remembered = self.baseline.splits.items() if self.baseline else ()
+        gone = [SplitPlan(name) for name, split in remembered if name not in known and split.files]
         return [split for split in (*known.values(), *gone) if self.wants(split.name)]
 
     def seen(self, split: SplitPlan) -> Sequence[Observation]:
@@ -75,8 +76,14 @@ class Evidence:
         every = (*(seen for split in self.observations.values() for seen in split), *self.outside.values())
         return {name: measure for seen in every for name, measure in seen.measures.items()}
 
-    def class_lists(self) -> dict[str, tuple[str, ...]]:
+    def class_lists_of_labels(self) -> dict[str, tuple[str, ...]]:
         return {file: classes for each in self.labels() for file, classes in each.class_lists.items()}
+
+    def class_lists(self) -> dict[str, tuple[str, ...]]:
+        """Also those of single features."""
+        lists = self.plan.class_names.values()
+        numbered = {file: tuple(f"{at}: {name}" for at, name in enumerate(names)) for file, names in lists}
+        return numbered | self.class_lists_of_labels()
 
     def excused(self) -> set[str]:
         """The absent files that a table already named at a baseline from before listings were checked."""

@@ -1,9 +1,9 @@
 """Each split's files, with what was found wrong with them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from auditor.model.figures import MARKS, SOUND, Cell, FileMap
+from auditor.model.figures import SOUND, Cell, FileMap, worst
 from auditor.model.finding import Finding
 from auditor.model.snapshot import FileState, Snapshot
 from auditor.model.text import storable
@@ -12,36 +12,33 @@ from auditor.model.vocabulary import OF_FEEDS, Code, Severity
 _CELLS_IN_ALL, _MOST_CELLS, _LEAST_CELLS = 4096, 1024, 64
 _OF_ERRORS = {Code.FILE_MISSING: "missing", Code.FILE_CHANGED: "changed", Code.FILE_UNEXPECTED: "changed"}
 _OF_OTHERS = {Severity.BLOCKED: "unread", Severity.WARNING: "warning"}
-_RANKS = {mark: rank for rank, mark in enumerate((*MARKS, SOUND))}
 
 
-def file_maps(snapshot: Snapshot, findings: Iterable[Finding], damaged: Collection[str]) -> dict[str, FileMap]:
-    """`damaged` also has the files of a partition, whose finding names only their folder."""
-    marks: dict[str | None, dict[str, str]] = defaultdict(dict)
+def file_maps(snapshot: Snapshot, findings: Iterable[Finding], unnamed: Mapping[str, str]) -> dict[str, FileMap]:
+    """`unnamed` has the marks of files that no finding names, as that of a partition names only its folder."""
+    marks: dict[str | None, dict[str, str]] = defaultdict(dict, {None: dict(unnamed)})
     for each in findings:
         mark = (
             _OF_ERRORS.get(each.code, "damaged") if each.severity is Severity.ERROR else _OF_OTHERS.get(each.severity)
         )
         if mark and each.file and each.code not in OF_FEEDS:
             own = marks[each.split]
-            own[each.file] = min(mark, own.get(each.file, SOUND), key=_RANKS.__getitem__)
+            own[each.file] = worst(mark, own.get(each.file, SOUND))
     most, maps = min(_MOST_CELLS, max(_LEAST_CELLS, _CELLS_IN_ALL // (len(snapshot.splits) or 1))), {}
     for name, split in snapshot.splits.items():
         count = len(split.files)
         if count + len(marks[name]) > 2 * most or count > most:
             maps[name] = FileMap(count, Counter(marks[name].values()))
             continue
-        cells = _cells(split.files, marks[name], marks[None], damaged)
+        cells = _cells(split.files, marks[name], marks[None])
         maps[name] = FileMap(count, Counter(each.state for each in cells if each.state != SOUND), cells)
     return maps
 
 
-def _cells(
-    files: Sequence[FileState], own: Mapping[str, str], shared: Mapping[str, str], damaged: Collection[str]
-) -> tuple[Cell, ...]:
+def _cells(files: Sequence[FileState], own: Mapping[str, str], shared: Mapping[str, str]) -> tuple[Cell, ...]:
     """A finding on the split may name a file outside it, such as a label file."""
     sizes = dict[str, int | None].fromkeys(own) | {each.name: each.size for each in files}
     return tuple(
-        Cell(storable(name), size, own.get(name) or shared.get(name) or ("damaged" if name in damaged else SOUND))
+        Cell(storable(name), size, worst(own.get(name, SOUND), shared.get(name, SOUND)))
         for name, size in sorted(sizes.items())
     )

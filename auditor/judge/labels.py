@@ -91,7 +91,7 @@ def _difference(before: Sequence[str], after: Sequence[str], words: tuple[str, s
 def _between_files(evidence: Evidence) -> Iterator[Finding]:
     """Files whose names differ only in a split word. One may leave out what it does not use."""
     firsts: dict[str, tuple[str, tuple[str, ...]]] = {}
-    for file, classes in evidence.class_lists().items():
+    for file, classes in evidence.class_lists_of_labels().items():
         first, usual = firsts.setdefault(re.sub(SPLIT_WORD, "", file), (file, classes))
         if how := _difference(usual, classes, ("only the first has", "only the second has")):
             apart = [each.partition(": ")[::2] for each in set(usual) ^ set(classes)]

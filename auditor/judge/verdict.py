@@ -115,15 +115,14 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
     )
     errors = [each for each in every if each.severity is Severity.ERROR]
     damaged = {each.file for each in errors if each.file and each.code not in _NOTHING_TO_RESTORE}
-    damaged |= feeds.to_replace
     return Outcome(
         run,
         _scope(evidence, today, errors),
         snapshot,
-        damaged=tuple(sorted(damaged)),
+        damaged=tuple(sorted(damaged | feeds.to_replace)),
         obstacle=obstacle,
         grounds=grounds_of(spec, plan, today),
-        figures=Figures(file_maps(snapshot, every, damaged), tuple(feeds.series)),
+        figures=Figures(file_maps(snapshot, every, dict.fromkeys(feeds.to_replace, "unusual")), tuple(feeds.series)),
         every_finding=every if len(every) > len(run.findings) else (),
     )
 
@@ -155,6 +154,7 @@ def _scope(evidence: Evidence, today: date, errors: Sequence[Finding]) -> Scope:
         tuple(sorted(unchecked)),
         unread,
         _involved(evidence, errors),
+        spec.keeps_baseline,
     )
 
 

@@ -11,9 +11,14 @@ MARKS = {  # of a file, worst first
     "missing": Severity.ERROR,
     "damaged": Severity.ERROR,
     "changed": Severity.ERROR,
+    "unusual": Severity.ERROR,  # it is in a partition that is
     "unread": Severity.BLOCKED,
     "warning": Severity.WARNING,
 }
+
+
+def worst(*states: str) -> str:
+    return min(states, key=(*MARKS, SOUND).index)
 
 
 class Cell(NamedTuple):

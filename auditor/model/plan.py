@@ -162,6 +162,11 @@ class Examples(NamedTuple):
     features: OwnFeatures | None = None
 
 
+class ClassNames(NamedTuple):
+    file: str
+    names: tuple[str, ...]  # in the order of their numbers
+
+
 def feature_key(name: str) -> str:
     """The same for a nested feature and for the file that is named after it: objects/label and objects-label."""
     return name.removesuffix("/ragged_flat_values").replace("/", "-").replace(".", "-")
@@ -181,7 +186,7 @@ class Layout:
     labels: Labels | None = None  # what the layout has learnt of them. With it, media files are measured
     tables: Mapping[str, TableVersion] = field(default_factory=dict)  # by folder: empty, or with its final slash
     arrays: Mapping[str, ArrayState] = field(default_factory=dict)  # by metadata file
-    class_names: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by `feature_key`, in numbered order
+    class_names: Mapping[str, ClassNames] = field(default_factory=dict)  # by `feature_key`
 
 
 @dataclass(frozen=True)
@@ -202,7 +207,7 @@ class Plan:
     twins: frozenset[str] = frozenset()  # second names, through links, of files in a split
     metadata: tuple[FileState, ...] = ()  # the supporting files that the plan rests on
     examples: Examples | None = None
-    class_names: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    class_names: Mapping[str, ClassNames] = field(default_factory=dict)
     version: str = ""
     published: Published | None = None
     checksums: Mapping[str, tuple[Checksum | OwnChecksum, ...]] = field(default_factory=dict)

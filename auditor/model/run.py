@@ -34,6 +34,12 @@ class SplitResult:
     dialect: Mapping[str, Any] | None = None
 
 
+def class_name(summary: Mapping[str, Any], label: str) -> str:
+    """Of a class in a feature's profile."""
+    names = summary.get("class_names", ())
+    return str(names[int(label)]) if label.isdecimal() and int(label) < len(names) else label
+
+
 @dataclass(frozen=True)
 class Shared:
     """So many records of `split` are also in the larger split `other`."""
@@ -86,6 +92,7 @@ class Scope:
     unchecked: tuple[str, ...] = ()  # codes that it could not have found
     unread: tuple[str, ...] = ()  # files that it set out to read, and could not
     involved: tuple[str, ...] = ()  # files that its errors do not blame, although mending them may be the remedy
+    keeps_baseline: bool = True  # or else one that was accepted guards no file
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 from auditor.model.finding import Finding, fact_of
 from auditor.model.problem import Problem, problems_of
 from auditor.model.run import Run, SplitResult
-from auditor.model.vocabulary import Severity, Status
+from auditor.model.vocabulary import Code, Severity, Status
 
 WORST_FIRST = (Status.FAILED, Status.INCONCLUSIVE, Status.PASSED)
 _STATUS_OF = {Severity.ERROR: Status.FAILED, Severity.BLOCKED: Status.INCONCLUSIVE}
@@ -62,11 +62,13 @@ class Standing:
         latest: dict[str, Counted] = {}
         for run, partial in sorted(self.telling(), key=lambda each: each.run.depth.deep):
             own = {split.name: Counted(split, run) for split in run.splits}
+            unread = (split.name for split in run.splits if split.status is Status.INCONCLUSIVE and split.found is None)
+            own |= {name: latest[name] for name in unread if name in latest}
             latest = latest | own if partial or not own else own
         for run, _ in self.witnesses:
             for split in run.splits:
                 has_failed = self.holds(run, split.name, Severity.ERROR)
-                if has_failed and run.depth.deep:
+                if has_failed and _has_counted_a_failure(run, split):
                     latest[split.name] = Counted(split, run)
                 elif has_failed or self.holds(run, split.name, Severity.BLOCKED):
                     latest.setdefault(split.name, Counted(split, run))
@@ -88,11 +90,21 @@ class Standing:
         """Those that hold, the deepest run's first. What several runs found is there once."""
         told: set[object] = set()
         for run, _ in sorted(self.witnesses, key=lambda each: (each.run.depth.rank, each.run.id), reverse=True):
-            kinds = {(each.split, each.severity) for each in run.findings}
-            holding = {kind for kind in kinds if self.holds(run, *kind)}
-            own = [each for each in run.findings if (each.split, each.severity) in holding]
+            holding = {kind for kind in set(map(_kind, run.findings)) if self.holds(run, *kind)}
+            own = [each for each in run.findings if _kind(each) in holding]
             yield from (Sighting(each, run) for each in own if _identity(each) not in told)
             told.update(map(_identity, own))
+
+
+def _kind(found: Finding) -> tuple[str | None, Severity]:
+    """A run of one split cannot see that it overlaps another."""
+    is_of_all = found.code is Code.SPLIT_OVERLAP and found.severity not in _STATUS_OF
+    return None if is_of_all else found.split, found.severity
+
+
+def _has_counted_a_failure(run: Run, split: SplitResult) -> bool:
+    """A listing counts only files, so it says more than a deep run only if that count is wrong."""
+    return split.found is not None and (run.depth.deep or split.expected not in (None, split.found))
 
 
 def _identity(found: Finding) -> object:

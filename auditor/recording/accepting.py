@@ -99,6 +99,11 @@ def _refuse_damage(connection: Connection, copy: Copy, run: RunRow, problems: Se
         row = history.row_of(connection, run_id)
         if row.obstacle and (run_id == run.id or row.status == Status.FAILED):
             raise Refused(f"run {run_id} found more than a change, so it cannot be accepted: {row.obstacle}")
+    # Drift is measured from the baseline, so a new one would end it, although nobody has reviewed it.
+    if unseen := next((each for each in problems if Code.DRIFT in each.codes and _was_unseen(run, each)), None):
+        raise Refused(
+            f"run {unseen.run_id} found drift that a {run.depth} does not see. Run `{_audit(copy)}` again first."
+        )
     deep = (each for each in problems if each.status is Status.FAILED and each.depth.deep and each.run_id != run.id)
     if any(precedes((run.id, run.finished_at), (each.run_id, each.seen_at)) for each in deep):
         raise Refused(f"a run after run {run.id} failed. Run `{_audit(copy)}` again first.")

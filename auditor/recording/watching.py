@@ -45,7 +45,8 @@ def _follow_the_edit(connection: Connection, copy_id: int, spec: DatasetSpec, be
 
 def deep_depth(connection: Connection, copy_id: int, spec: DatasetSpec | None) -> Depth:
     """As deep as the schedule goes, or else as the last deep run went, and deep enough to settle what is open."""
-    depths = [depth for depth in (spec.schedule if spec else ()) if depth.deep]
+    stored = (depth for depth, row in copies.depth_rows(connection, copy_id).items() if row.expression)
+    depths = [depth for depth in (spec.schedule if spec else stored) if depth.deep]
     if not depths and (run_id := copies.latest_run_id(connection, copy_id, Depth.SCAN)):
         depths = [Depth(history.row_of(connection, run_id).depth)]
     depths += [problem.depth for problem in copies.problems_of(copies.locked(connection, copy_id))]

@@ -6,7 +6,7 @@ from typing import Any
 from auditor.model.commands import command
 from auditor.model.coverage import Level
 from auditor.model.finding import Finding, stands_for, unadvised
-from auditor.model.run import Run
+from auditor.model.run import Run, class_name
 from auditor.model.text import brief, byte_size, figure, moment, plural, some
 from auditor.model.vocabulary import FACTORY, Code, Depth, Severity, Status
 
@@ -137,11 +137,6 @@ def profile_text(summary: Mapping[str, Any], most_classes: int = 12) -> str:
     if summary.get("classes") and most_classes:
         parts.append("classes " + some((f"{label}: {count}" for label, count in class_counts(summary)), most_classes))
     return "; ".join(parts)
-
-
-def class_name(summary: Mapping[str, Any], label: str) -> str:
-    names = summary.get("class_names", ())
-    return str(names[int(label)]) if label.isdecimal() and int(label) < len(names) else label
 
 
 def class_counts(summary: Mapping[str, Any]) -> list[tuple[str, int]]:

@@ -49,6 +49,7 @@ def note_run(connection: Connection, copy_id: int, outcome: Outcome) -> None:
             values[measure] = sum(tally[measure] for tally in run.coverage.values())
             values[f"unguarded_{measure}"] = run.coverage[Level.UNGUARDED][measure]
         values["ignored_bytes"] = run.coverage[Level.IGNORED]["bytes"]
+        values["keeps_baseline"] = scope.keeps_baseline
     if values:
         connection.execute(sa.update(holdings).where(holdings.c.copy_id == copy_id).values(values))
     left_none_unread = run.status is Status.PASSED or (run.status is Status.FAILED and not scope.unread)
@@ -123,9 +124,13 @@ class Holding(NamedTuple):
     unguarded_bytes: int | None
     ignored_bytes: int | None
     oldest_read_at: datetime | None
+    has_baseline: bool  # that guards its files
 
 
-def holdings_by_copy(connection: Connection) -> dict[int, Holding]:
-    oldest = sa.select(sa.func.max(depth_reads.c.oldest_read_at)).where(depth_reads.c.copy_id == holdings.c.copy_id)
-    query = sa.select(*holdings.c["copy_id", "bytes", "unguarded_bytes", "ignored_bytes"], oldest.scalar_subquery())
-    return {copy_id: Holding(*values) for copy_id, *values in connection.execute(query)}
+def holdings_by_copy(connection: Connection, copy_id: int | None = None) -> dict[int, Holding]:
+    oldest = sa.select(sa.func.max(depth_reads.c.oldest_read_at)).where(depth_reads.c.copy_id == copies.c.id)
+    has_baseline = copies.c.baseline_id.is_not(None) & holdings.c.keeps_baseline.is_distinct_from(sa.false())
+    sizes = holdings.c["bytes", "unguarded_bytes", "ignored_bytes"]
+    query = sa.select(copies.c.id, *sizes, oldest.scalar_subquery(), has_baseline).outerjoin_from(copies, holdings)
+    rows = connection.execute(query.where(copies.c.id == copy_id) if copy_id else query)
+    return {own: Holding(*values) for own, *values in rows}

@@ -268,6 +268,7 @@ holdings = Table(
     Column("unguarded_bytes", BigInteger),
     _required("bytes_read", BigInteger, default=0),  # by all runs, pruned ones too
     Column("ignored_bytes", BigInteger),
+    Column("keeps_baseline", Boolean),
 )
 
 baselines = _numbered(

@@ -19,6 +19,7 @@ from auditor.web.pages.review import review_page
 from auditor.web.signing import Back, Field
 
 router = APIRouter(prefix="/actions", include_in_schema=False)
+Number = Annotated[int, Form()]
 Reason = Annotated[str, Form(max_length=MAX_REASON)]
 
 
@@ -46,13 +47,16 @@ def accept(
     context: Shared,
     dataset: Field,
     site: Field,
-    run_id: Annotated[int, Form()],
+    run_id: Number,
     reason: Reason = "",
 ) -> Response:
     try:
-        context.accept(dataset, site, run_id, reason)
+        copy, done = context.accept(dataset, site, run_id, reason)
     except Refused as refusal:
         return review_page(request, context, dataset, site, reason=reason, refusal=str(refusal))
+    if not done.queued_run_id:  # warnings of drift would stay until the next deep run
+        with context.database.write() as connection:
+            queue_check(connection, copy.id)
     return RedirectResponse(dataset_url(dataset, site), 303)
 
 
@@ -88,9 +92,12 @@ def unpause(back: Back, context: Shared, dataset: Field, site: Field, until: Ann
 
 @router.post("/ack")
 def acknowledge(
-    back: Back, context: Shared, incident: Annotated[int, Form()], thread: Annotated[bool, Form()] = False
+    back: Back, context: Shared, incident: Number, news: Number, thread: Annotated[bool, Form()] = False
 ) -> Response:
+    """`news` is how many changes the page has shown."""
     with context.database.write() as connection:
+        if sum(each["event"] == "changed" for each in incidents.one(connection, incident)["timeline"]) > news:
+            raise Refused("nothing was done, since the incident has news that the page had not shown.")
         incidents.acknowledge(connection, incident, WEB_USER)
         for other in incidents.announced_with(connection, incident) if thread else ():
             incidents.acknowledge(connection, other, WEB_USER)

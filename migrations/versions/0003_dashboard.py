@@ -1,4 +1,4 @@
-"""Sessions that were signed out, ignored bytes, and the indexes that pages need."""
+"""Sessions that were signed out, what is not guarded, and the indexes that pages need."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -15,6 +15,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_ended_sessions"),
     )
     op.add_column("holdings", sa.Column("ignored_bytes", sa.BigInteger()))
+    op.add_column("holdings", sa.Column("keeps_baseline", sa.Boolean()))
     of_some_splits = sa.text("partial")
     op.create_index("partial_runs", "runs", ["copy_id"], sqlite_where=of_some_splits, postgresql_where=of_some_splits)
     op.create_index("ix_outbox_thread", "outbox", ["thread"])

@@ -6,8 +6,11 @@ import io
 import httpx
 import pytest
 
+from auditor.config.targets import Targets
 from auditor.model.text import now
+from auditor.recording import watching
 from tests.support.damage import flip
+from tests.support.lab import codes, found
 from tests.support.needs import eventually
 from tests.support.writers import shards, write
 from tests.web.visiting import BEARER, TOKEN, change, link, send, signed_in, words
@@ -103,3 +106,39 @@ def test_a_loss_that_no_run_had_seen_is_not_accepted_with_it_even_outside_the_wi
     assert eventually(lambda: lab.finished(cause="check", status="failed")) == [done["queued_run_id"]]
     assert lab.status() == "failed"
     assert "Review the change" in daemon.get("/datasets/toy").text
+
+
+def test_a_scan_cannot_be_accepted_over_drift_that_it_does_not_show(lab, connect):
+    assert "drift" in codes(change(lab, max_drift=0.3))
+    scan, web = lab.audit("scan"), signed_in(connect())
+    assert "drift that a scan does not see" in lab.run("accept", "toy", "--reason", "x", code=1).stderr
+    assert web.post(ACCEPT, headers=BEARER, json={"run_id": scan.id, "reason": "x"}).status_code == 409
+    page = web.get("/review/toy")
+    assert "x has moved" in words(page)
+    assert "pipeline is queued" in send(web, page, "/actions/check").text
+
+
+def test_an_accepted_scan_is_checked_as_deep_as_the_schedule_goes(lab, connect):
+    change(lab, schedule={"pipeline": "0 0 1 1 *"}, changes="allow")
+    with lab.database.write() as connection:
+        watching.sync(connection, "local", str(lab.registry), Targets(lab.registry).datasets)
+    write(lab.data / "train/a.csv", "x,label\n1,cat\n")
+    lab.audit("scan")
+    web = signed_in(connect())
+    text = words(send(web, web.get("/review/toy"), "/actions/accept", reason="meant"))
+    assert "pipeline is queued" in text
+    assert "Files have changed since the last pipeline run. What is new has not been decoded" in text
+    assert "No baseline guards it" in text
+    assert "1 dataset without a baseline" in words(web.get("/"))
+
+
+def test_a_split_whose_loss_is_accepted_goes(lab, data):
+    write(data / "train.csv", "a\n1\n")
+    lost = write(data / "val.csv", "a\n2\n")
+    lab.register()
+    lab.audit()
+    lost.unlink()
+    assert found(lab.audit()) == {"train": 1, "val": 0}
+    lab.run("accept", "toy", "--reason", "merged")
+    run = lab.audit()
+    assert (run.status, found(run), lab.gate().go) == ("passed", {"train": 1}, True)

@@ -1,11 +1,14 @@
 """Who gets in, for how long, and where they land."""
 
+import re
 import time
 
 import pytest
 
 from auditor.web import access
 from auditor.web.addresses import dataset_url
+from tests.support.damage import flip
+from tests.support.writers import shards
 from tests.web.visiting import BEARER, NAME, TOKEN, fill, form, link, send, signed_in, words
 
 
@@ -105,3 +108,28 @@ def test_one_operator_neither_replaces_nor_ends_anothers_pause(lab, web):
     assert lab.sql("SELECT pause_reason FROM copies WHERE dataset = 'toy'") == [("newer",)]
     assert send(web, web.get("/datasets/toy"), "/actions/unpause").status_code == 200
     assert lab.status() == "failed"
+
+
+def test_news_that_the_page_has_not_shown_is_not_acknowledged(lab, data, connect):
+    train, test = (shards(data, prefix=split)[0] for split in ("train", "test"))
+    lab.register()
+    flip(train, 99)
+    lab.audit()
+    web = signed_in(connect())
+    page = web.get("/incidents/1")
+    flip(test, 99)
+    lab.audit()
+    assert send(web, page, "/actions/ack").status_code == 409
+    assert "Acknowledged by" in send(web, web.get("/incidents/1"), "/actions/ack").text
+
+
+def test_an_incident_does_not_pass_a_refused_alert_off_as_sent(lab, data, connect, mailbox):
+    flip(shards(data)[0], 99)
+    lab.register(notify=["ops@example.org"])
+    mailbox.refuses = lambda mail: "550 no such box"
+    lab.run("audit", "toy", "--depth", "scan", "--notify", code=None, SMTP_URL=mailbox.url)
+    web = connect()
+    for path in ("/incidents", "/incidents/1", "/datasets/toy"):
+        text = words(web.get(path))
+        assert re.search("Not delivered to ops@example.org: .*550", text)
+        assert "Notified" not in text

@@ -10,6 +10,7 @@ from auditor.report.markup import with_code
 from auditor.report.summary import profile_text
 from tests.support.damage import flip
 from tests.support.feeds import DAILY, day, four_weeks, orders
+from tests.support.lab import codes
 from tests.support.writers import example, framed, picture, shards, write
 from tests.web.visiting import link, part, words
 
@@ -60,6 +61,27 @@ def test_a_run_of_one_split_leaves_the_others_standing(any_lab, connect):
     assert splits_on(page) == [("s02", "failed"), ("s00", "passed"), ("s01", "passed")]
     assert "s01.tfrecord fails" not in page.text
     assert "damaged" not in part(page, "split-s01", "details")
+
+
+def test_a_run_of_one_split_does_not_hide_its_overlap(lab, data, connect):
+    write(data / "train.csv", "a\n1\n2\n3\n"), write(data / "test.csv", "a\n1\n9\n")
+    lab.register(duplicates={})
+    lab.audit()
+    lab.run("audit", "toy", "--split", "test", "--depth", "scan")
+    assert "split_overlap" in connect().get("/datasets/toy").text
+
+
+def test_a_listing_that_counts_too_few_gives_the_count_and_a_dead_mount_leaves_it(lab, data):
+    paths = [write(data / f"train/cat/{at}.png", picture()) for at in range(3)]
+    lab.register()
+    lab.audit()
+    data.rename(lab.folder / "away")
+    lab.audit()
+    assert splits_in_status(lab) == {"train": ("inconclusive", 3)}
+    (lab.folder / "away").rename(data)
+    paths[0].unlink()
+    lab.audit("stat")
+    assert splits_in_status(lab) == {"train": ("failed", 2)}
 
 
 def test_a_listing_that_fails_marks_its_split_and_an_acceptance_clears_it(lab, data, connect):
@@ -121,10 +143,16 @@ def test_tfds_classes_have_their_names(lab, data, connect):
     info = {"name": "toy", "version": "1.0.0", "splits": [{"name": "train", "shardLengths": ["3"]}]}
     write(folder / "dataset_info.json", json.dumps(info))
     features.save_config(folder)
-    lab.register()
+    lab.register(changes="append")
     assert lab.audit("pipeline").splits[0].profile["inner/a/label"]["classes"] == {"0": 1, "1": 2}
     assert "crane 1 crane 2 émeu 0" in words(connect().get("/datasets/toy"))
     assert "classes crane: 1, crane: 2, émeu: 0" in lab.run("show", "toy").stdout
+
+    [names] = folder.glob("*.labels.txt")
+    write(names, "émeu\ncrane\ncrane\n")
+    assert codes(lab.audit("pipeline")) == ["classes_mismatch"]
+    moved = lab.json("diff", "toy")["splits"][0]["classes"]
+    assert [(each["class"], each["before"], each["after"]) for each in moved] == [("crane", 3, 2), ("émeu", 0, 1)]
 
 
 def test_a_thousand_classes_show_their_ends_and_link_to_all(lab, data, connect):
@@ -187,6 +215,7 @@ def test_a_feeds_chart_marks_gaps_and_keeps_the_counts_of_the_deep_run(lab, data
         ("unusual", f"{day(3)}: unusual; 20 records, in 1 file"),
         ("late", f"{day(1)}: late"),
     ]
+    assert "1 unusual" in words(web.get("/datasets/toy"))
     lab.run("accept", "toy", "--reason", "a strike")
     lab.audit("scan")
     chart = part(web.get("/datasets/toy"), "feed-train")

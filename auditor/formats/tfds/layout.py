@@ -8,7 +8,17 @@ from typing import Any
 from auditor import catalog
 from auditor.formats.tfds.versions import INFO, NAME, SHARD, newest, unfinished_folders, version_folders
 from auditor.model.limits import MAX_CLASSES
-from auditor.model.plan import Entry, Examples, Layout, OwnFeatures, PromisedBytes, Shard, SplitPlan, feature_key
+from auditor.model.plan import (
+    ClassNames,
+    Entry,
+    Examples,
+    Layout,
+    OwnFeatures,
+    PromisedBytes,
+    Shard,
+    SplitPlan,
+    feature_key,
+)
 from auditor.model.text import brief, some
 from auditor.model.vocabulary import Code
 from auditor.planning import names, numbering
@@ -93,13 +103,14 @@ def _config(survey: Survey, folder: str, info: dict[str, Any] | None) -> str | N
     return config if dataset == info.get("name") and config != dataset else None
 
 
-def _class_names(survey: Survey, files: list[Entry]) -> dict[str, tuple[str, ...]]:
+def _class_names(survey: Survey, files: list[Entry]) -> dict[str, ClassNames]:
     """As TFDS reads them: without blank lines."""
     found = {}
     for entry in (each for each in files if each.name.endswith(_LABELS)):
-        lines = (survey.read(entry.name) or b"").decode("utf-8-sig", "replace").split("\n", 2 * MAX_CLASSES)
-        labels = [line.strip()[:_LONGEST_CLASS_NAME] for line in lines if line.strip()]
-        found[feature_key(names.base(entry.name).removesuffix(_LABELS))] = tuple(labels)
+        if (data := survey.read(entry.name)) is not None:
+            lines = data.decode("utf-8-sig", "replace").split("\n", 2 * MAX_CLASSES)
+            labels = tuple(line.strip()[:_LONGEST_CLASS_NAME] for line in lines if line.strip())
+            found[feature_key(names.base(entry.name).removesuffix(_LABELS))] = ClassNames(entry.name, labels)
     return found
 
 

@@ -14,6 +14,7 @@ from auditor.web.addresses import dataset_url
 from auditor.web.context import Shared
 from auditor.web.pages.common import state_of, with_deliveries
 from auditor.web.rendering import page
+from auditor.web.views.contents import differs
 from auditor.web.views.splits import results
 
 router = APIRouter(include_in_schema=False)
@@ -28,6 +29,7 @@ def dataset_page(
         copy = _copy_meant(connection, name, site)
         standing = standings.of_copy(connection, copy)
         charted = history.page(connection, [copy.id], _CHARTED, whole=False, deep=True)
+        covering = _covering(standing)
         address = partial(dataset_url, copy.dataset, copy.site)
         return page(
             request,
@@ -37,11 +39,9 @@ def dataset_page(
             **state_of(connection, copy, standing),
             **results(context.database, connection, standing, copy.dataset, split, charted),
             has_runs=bool(standing.witnesses),
-            covering=_covering(standing),
-            read_since=max(
-                filter(None, (each.oldest_read_at for each in reads.depth_rows(connection, copy.id).values())),
-                default=None,
-            ),
+            covering=covering,
+            changed_since=any(_has_changed(covering[0], each) for each in covering[1:]),
+            held=reads.holdings_by_copy(connection, copy.id)[copy.id],
             runs=history.page(connection, [copy.id], _LISTED, whole=False),
             baselines=baselines.of_copy(connection, copy.id, _LISTED),
             incidents=with_deliveries(connection, incidents.page(connection, _LISTED, copy_id=copy.id)),
@@ -62,3 +62,8 @@ def _covering(standing: Standing) -> list[Run]:
         if not (runs and runs[0].depth.covers(run.depth)):
             runs.insert(0, run)
     return runs
+
+
+def _has_changed(then: Run, now: Run) -> bool:
+    before = {split.name: split for split in then.splits}
+    return any(split.name not in before or differs(before[split.name], split) for split in now.splits)

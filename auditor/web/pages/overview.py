@@ -33,7 +33,7 @@ def overview_page(
             | {
                 "id": copy.id,
                 "recent": history.recent_statuses(connection, copy.id, _STRIP),
-                "held": holdings.get(copy.id),
+                "held": holdings[copy.id],
             }
             for (copy, *_), entry in zip(shown, overview.described(connection, shown), strict=True)
         ]

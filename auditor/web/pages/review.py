@@ -80,7 +80,9 @@ def _of_run(database: Database, connection: Connection, copy: Copy, row: RunRow,
     )
     return {
         "run": run,
-        "findings": findings_of(Standing.of_run(run), copy.dataset),
+        "findings": findings_of(
+            standing if row.id in {each.run.id for each in standing.witnesses} else Standing.of_run(run), copy.dataset
+        ),
         "baseline": baseline and baselines.of_copy(connection, copy.id, 1)[0],
         "changes": changes_of(database, baseline, row.id) if baseline and row.snapshot else None,
         "outdated_by": next(outdated_by, None),

@@ -7,9 +7,8 @@ from functools import lru_cache
 from typing import Any
 
 from auditor.judge.changes import listing_changes
-from auditor.model.run import Run
+from auditor.model.run import Run, class_name
 from auditor.recording import comparing
-from auditor.report.summary import class_name
 from auditor.store import blobs, history
 from auditor.store.database import Database
 from auditor.store.rows import Baseline

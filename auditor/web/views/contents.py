@@ -54,12 +54,12 @@ def contents_of(standing: Standing, name: str, *, in_full: bool) -> Contents:
     for feature, (run, split) in ((each, source) for each, source in sources.items() if each in wanted):
         profile = (split.profile or {}).get(feature, {})
         later = (other for other_run, other in seen if other_run.finished_at > run.finished_at)
-        is_outdated = any(_differs(split, other) for other in later)
+        is_outdated = any(differs(split, other) for other in later)
         features.append(Feature(feature, specs.get(feature), profile, _balance(profile, in_full), run, is_outdated))
     return Contents(features, len(sources) - len(features))
 
 
-def _differs(then: SplitResult, now: SplitResult) -> bool:
+def differs(then: SplitResult, now: SplitResult) -> bool:
     if now.status is Status.INCONCLUSIVE:
         return False
     return then.fingerprint != now.fingerprint if then.fingerprint and now.fingerprint else then.bytes != now.bytes

@@ -29,14 +29,14 @@ class Totals:
 
 
 def totals(copies: Sequence[Copy], holdings: Mapping[int, Holding]) -> Totals:
-    own = [(holdings.get(copy.id) or Holding(None, None, None, None), copy) for copy in copies]
+    own = [(holdings[copy.id], copy) for copy in copies]
     reads = [(each.oldest_read_at, copy) for each, copy in own if each.oldest_read_at]
     return Totals(
         sum(each.bytes or 0 for each, _ in own),
         sum(each.unguarded_bytes or 0 for each, _ in own),
         sum(each.ignored_bytes or 0 for each, _ in own),
         sum(each.bytes is None for each, _ in own),
-        sum(not copy.baseline_id for copy in copies),
+        sum(not each.has_baseline for each, _ in own),
         len(own) - len(reads),
         min(reads, key=lambda pair: pair[0], default=None),
     )

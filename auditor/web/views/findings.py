@@ -59,7 +59,7 @@ def _kind(sightings: Sequence[Sighting], first_number: int) -> Kind:
         shown[0].finding.code,
         shown[0].finding.severity,
         sum(map(_count, by_split.values())),
-        list(filter(None, by_split)),
+        [split or "no split" for split in by_split] if any(by_split) else [],
         list(enumerate(shown, first_number)),
         len(shown) < len(sightings),
         advice if times > 1 else None,

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from auditor.judge.file_maps import file_maps
-from auditor.model.figures import MARKS, SOUND, Cell, Figures, FileMap
+from auditor.model.figures import MARKS, SOUND, Cell, Figures, FileMap, worst
 from auditor.model.run import Run
 from auditor.model.standing import Standing
 from auditor.store import details, history
 from auditor.store.database import Connection, Database
 
-_RANKS = {state: rank for rank, state in enumerate((*MARKS, SOUND))}
 _CELLS_OF_A_LARGE_SPLIT = 100
 
 FiguresByRun = Mapping[int | None, Figures]
@@ -29,7 +28,7 @@ def _from_the_listing(database: Database, run_id: int) -> Figures:
     with database.read() as connection:
         snapshot, damaged = history.snapshot_of(connection, run_id), history.damaged_files(connection, run_id)
         findings = history.run(connection, run_id).findings
-    return Figures(file_maps(snapshot, findings, set(damaged))) if snapshot else Figures()
+    return Figures(file_maps(snapshot, findings, dict.fromkeys(damaged, "damaged"))) if snapshot else Figures()
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ def map_of(standing: Standing, figures: FiguresByRun, split: str) -> Map | None:
         holding = _holding(standing, run, split, own)
         marked |= Counter(holding)
         for each in (each for each in own.cells if each.state in holding):
-            cells[each.file] = min(each, cells.get(each.file, each), key=lambda cell: _RANKS[cell.state])
+            cells[each.file] = each._replace(state=worst(each.state, cells.get(each.file, each).state))
     if all(own.cells or not _holding(standing, run, split, own) for run, own in known) and latest.cells:
         counted = Counter(each.state for each in cells.values())
         return Map(latest.files, _worst_first(counted), sorted(cells.values(), key=lambda cell: cell.file), [])
