@@ -1,6 +1,5 @@
 """Gathers the runs that a copy's present state rests on. They are few, however long its history is."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import sqlalchemy as sa
@@ -21,12 +20,7 @@ def of_copy(connection: Connection, copy: Copy) -> Standing:
 
 
 def of_copies(connection: Connection, wanted: Sequence[Copy], *, whole: bool = False) -> dict[int, Standing]:
-    problems = {copy.id: problems_of(copy) for copy in wanted}
-    run_ids: dict[int, set[int | None]] = defaultdict(set)
-    for copy in wanted:
-        run_ids[copy.id] = {copy.run_id, *(each.run_id for each in problems[copy.id])}
-    for copy_id, run_id in (*_latest_whole(connection, list(problems)), *_latest_partial(connection, list(problems))):
-        run_ids[copy_id].add(run_id)
+    problems, run_ids = {copy.id: problems_of(copy) for copy in wanted}, run_ids_of(connection, wanted)
     every = [run_id for own in run_ids.values() for run_id in own if run_id]
     found = history.by_ids(connection, every, whole=whole)
     partial = set(connection.scalars(sa.select(runs.c.id).where(runs.c.id.in_(every), runs.c.partial)))
@@ -36,6 +30,13 @@ def of_copies(connection: Connection, wanted: Sequence[Copy], *, whole: bool = F
         )
         for copy_id, own in run_ids.items()
     }
+
+
+def run_ids_of(connection: Connection, wanted: Sequence[Copy]) -> dict[int, set[int | None]]:
+    run_ids = {copy.id: {copy.run_id, *(each["run_id"] for each in copy.problems)} for copy in wanted}
+    for copy_id, run_id in (*_latest_whole(connection, list(run_ids)), *_latest_partial(connection, list(run_ids))):
+        run_ids[copy_id].add(run_id)
+    return run_ids
 
 
 def _latest_whole(connection: Connection, copy_ids: Sequence[int]) -> Iterable[tuple[int, int | None]]:

@@ -14,26 +14,23 @@ from sqlalchemy import Connection
 
 from auditor.model.errors import StoreError, UsageError
 from auditor.model.text import brief
+from auditor.store import standings
 from auditor.store.database import Database, clock
 from auditor.store.incidents import OPEN
-from auditor.store.tables import baselines, blob_parts, blobs, copies, depths, incidents, outbox, runs
+from auditor.store.tables import baselines, blob_parts, blobs, copies, incident_events, incidents, outbox, runs
 
 _RUNS_AT_ONCE = 2000  # short transactions, so that results can be written in between
+_COPIES_AT_ONCE = 500
 
 
 def _needed_runs(connection: Connection) -> set[int | None]:
-    columns = (copies.c.run_id, depths.c.run_id, baselines.c.run_id)
-    needed = {run_id for column in columns for run_id in connection.scalars(sa.select(column))}
-    needed |= {
-        each
-        for row in connection.execute(
-            sa.select(*incidents.c["first_run_id", "run_id"]).where(OPEN | ~incidents.c.settled)
-        )
-        for each in row
-    }
-    return needed | {
-        problem["run_id"] for problems in connection.scalars(sa.select(copies.c.problems)) for problem in problems
-    }
+    needed: set[int | None] = set(connection.scalars(sa.select(baselines.c.run_id)))
+    unsettled = OPEN | ~incidents.c.settled
+    for query in (sa.select(incidents.c.run_id), sa.select(incident_events.c.run_id).join(incidents)):
+        needed.update(connection.scalars(query.where(unsettled)))
+    for batch in connection.execute(sa.select(copies)).partitions(_COPIES_AT_ONCE):
+        needed.update(*standings.run_ids_of(connection, batch).values())
+    return needed
 
 
 def prune(database: Database, keep_seconds: float) -> int:

@@ -8,6 +8,7 @@ import pytest
 
 from auditor.report.markup import with_code
 from auditor.report.summary import profile_text
+from auditor.store import upkeep
 from tests.support.damage import flip
 from tests.support.feeds import DAILY, day, four_weeks, orders
 from tests.support.lab import codes
@@ -254,3 +255,33 @@ def test_figures_read_as_people_write_them(summary, text):
 @pytest.mark.parametrize("name", ["a`b", "`a`.csv", "a`b`c", "the `best` one.csv"])
 def test_a_backtick_in_a_name_stays(name):
     assert with_code(f"{name} is gone. Set `files`.", [name]) == f"{name} is gone. Set <code>files</code>."
+
+
+def test_a_prune_changes_nothing_that_stands(any_lab, connect):
+    lab, web = any_lab, connect(database=any_lab.database)
+    many_splits(lab, 3)
+    for name, is_flipped in (("s01", True), ("s02", True), ("s02", False), ("s00", True), ("s01", True)):
+        if is_flipped:
+            flip(lab.data / f"{name}.tfrecord", 50)
+        lab.run("audit", "toy", "--split", name, "--depth", "scan", code=None)
+    lab.audit("stat")
+    before = splits_in_status(lab)
+    upkeep.prune(lab.database, 0)
+    assert splits_in_status(lab) == before == {"s00": ("failed", 2), "s01": ("passed", 3), "s02": ("failed", 2)}
+    linked = set(re.findall(r'href="(/runs/\d+)"', web.get("/incidents/1").text))
+    assert len(linked) > 2
+    assert all(web.get(path).status_code == 200 for path in linked)
+
+
+def test_a_pass_says_if_nothing_was_read_or_the_entry_is_another(lab, data, connect):
+    write(data / "train.csv", "a\n1\n")
+    lab.register()
+    lab.audit("stat")
+    web = connect()
+    assert "Only listed" in web.get("/").text
+    assert "only been listed" in web.get("/datasets/toy").text
+    lab.audit(), lab.audit("stat")
+    assert not re.search("only been listed|The entry has changed", web.get("/datasets/toy").text)
+    lab.register(splits={"train": 999})
+    assert lab.audit("stat").status == "passed"
+    assert "The entry has changed" in web.get("/datasets/toy").text
