@@ -10,7 +10,7 @@ from auditor.model.text import storable
 from auditor.model.vocabulary import OF_FEEDS, Code, Severity
 
 _CELLS_IN_ALL, _MOST_CELLS, _LEAST_CELLS = 4096, 1024, 64
-_OF_ERRORS = {Code.FILE_MISSING: "missing", Code.FILE_CHANGED: "changed", Code.FILE_UNEXPECTED: "changed"}
+_OF_ERRORS = {Code.FILE_MISSING: "missing", Code.FILE_CHANGED: "changed", Code.FILE_UNEXPECTED: "added"}
 _OF_OTHERS = {Severity.BLOCKED: "unread", Severity.WARNING: "warning"}
 
 

@@ -11,6 +11,7 @@ MARKS = {  # of a file, worst first
     "missing": Severity.ERROR,
     "damaged": Severity.ERROR,
     "changed": Severity.ERROR,
+    "added": Severity.ERROR,
     "unusual": Severity.ERROR,  # it is in a partition that is
     "unread": Severity.BLOCKED,
     "warning": Severity.WARNING,

@@ -104,6 +104,14 @@ def test_old_baselines_still_guard_and_take_in_the_supporting_files(lab, data):
     assert "file_unexpected" in codes(lab.audit("scan", "pets"))
 
 
+def test_the_pages_draw_its_runs(lab):
+    dashboard = lab.serve("--no-audits")
+    for name in ENTRIES:
+        assert [dashboard.get(f"/{page}/{name}").status_code for page in ("datasets", "review")] == [200, 200]
+    assert 'aria-label="train-00001-of-00002: damaged' in dashboard.get("/datasets/broken").text
+    assert "file_corrupt" in dashboard.get(f"/runs/{lab.before['status'][0]['run_id']}/findings.csv").text
+
+
 def test_old_failures_are_settled_by_the_same_rules(lab, data):
     lab.run("audit", "leaky", "--split", "test", "--depth", "scan", code=1)
     flip(data / "broken/train-00001-of-00002", 99)

@@ -20,7 +20,18 @@ async function update(address) {
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   if (!response.ok || !fresh.getElementById("stale")) return markStale();
   document.title = fresh.title;
-  patch(document.body, fresh.body);
+  keepingThePlace(() => patch(document.body, fresh.body));
+}
+
+// If the control in use goes, Tab goes on from what it stood in.
+function keepingThePlace(change) {
+  const around = [];
+  for (let node = document.activeElement; node; node = node.parentElement) around.push(node);
+  change();
+  const left = around.find((node) => node.isConnected);
+  if (left === around[0]) return;
+  left.tabIndex = -1;
+  left.focus({ preventScroll: true });
 }
 
 async function refresh() {

@@ -12,7 +12,7 @@ export function patch(node, fresh) {
 function patchAttributes(node, fresh) {
   // What is typed, opened or closed is the reader's. But a split that has failed opens.
   const isNews = fresh.open && node.className !== fresh.className;
-  const readers = node.type === "hidden" || isNews ? [] : node.nodeName === "INPUT" ? ["value"] : ["open"];
+  const readers = node.type === "hidden" || isNews ? [] : node.nodeName === "INPUT" ? ["value"] : ["open", "tabindex"];
   for (const name of new Set([...node.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
     if (readers.includes(name) || value === node.getAttribute(name)) continue;

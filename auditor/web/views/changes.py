@@ -38,7 +38,8 @@ def changes_of(database: Database, baseline: Baseline, run_id: int) -> Changes:
 
 
 def _of_split(split: dict[str, Any], run: Run) -> dict[str, Any]:
-    profile = next((each.profile for each in run.splits if each.name == split["name"]), None) or {}
+    result = next((each for each in run.splits if each.name == split["name"]), None)
+    profile = (result.profile if result else None) or {}
     classes = sorted(split["classes"], key=lambda each: -abs(each["after"] - each["before"]))
     moved = [each for each in split["features"] or () if each["drift"]]
     named = [
@@ -46,6 +47,7 @@ def _of_split(split: dict[str, Any], run: Run) -> dict[str, Any]:
     ]
     return split | {
         "differs": bool(split["before"] != split["after"] or classes or moved or split["blanks"]),
+        "complete": not result or result.complete,
         "classes": named,
         "more_classes": len(classes) - len(named),
         "features": moved[:_MOST_ROWS],
