@@ -169,7 +169,7 @@ runs = _numbered(
     _partial("one_run_per_lane", "copy_id", "deep", where="state = 'running'", unique=True),
     _partial("queue", "copy_id", "depth", where="state <> 'done'"),
     Index("history_of_copy", "copy_id", "finished_at"),
-    _partial("partial_runs", "copy_id", where="partial"),
+    _partial("partial_runs", "copy_id", "depth", where="partial"),  # with the depth, or SQLite takes a full index
     _partial("runs_of_snapshot", "snapshot", where="snapshot IS NOT NULL"),
     _partial("runs_of_details", "details", where="details IS NOT NULL"),
 )

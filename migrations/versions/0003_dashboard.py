@@ -17,5 +17,7 @@ def upgrade() -> None:
     op.add_column("holdings", sa.Column("ignored_bytes", sa.BigInteger()))
     op.add_column("holdings", sa.Column("keeps_baseline", sa.Boolean()))
     of_some_splits = sa.text("partial")
-    op.create_index("partial_runs", "runs", ["copy_id"], sqlite_where=of_some_splits, postgresql_where=of_some_splits)
+    op.create_index(
+        "partial_runs", "runs", ["copy_id", "depth"], sqlite_where=of_some_splits, postgresql_where=of_some_splits
+    )
     op.create_index("ix_outbox_thread", "outbox", ["thread"])
