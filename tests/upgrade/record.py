@@ -2,7 +2,8 @@
 
     python -m tests.upgrade.record FOLDER COMMAND...
 
-COMMAND is that release's `auditor`. The data lies at ROOT meanwhile, so that the dumps name no path of yours.
+COMMAND is that release's `auditor`, which must know every key in ENTRIES.
+The data lies at ROOT meanwhile, so that the dumps name no path of yours.
 """
 
 import hashlib
@@ -52,6 +53,14 @@ ENTRIES = {
     "archive": {},
     "chats": {},
     "repository": {},
+    "captions": {"changes": "append"},
+    "coco": {"changes": "append"},
+    "array": {"changes": "append"},
+    "daily": {"feed": {"every": "1d", "late": "99y", "timezone": "Asia/Tokyo"}},
+    "made": {"factory": "made/feed.py:make"},
+    "corpus": {},
+    "japanese": {},
+    "unread": {},
 }
 
 
@@ -94,6 +103,11 @@ def write_data():
         ROOT / "listed", {"a.png": picture(), "b.png": picture(), "metadata.csv": "file_name\na.png\nb.png\nc.png\n"}
     )
     write_stores()
+    write_growing()
+    write(ROOT / "made/feed.py", "import tensorflow as tf\ndef make(): return tf.data.Dataset.range(3)\n")
+    labelled.put(ROOT / "corpus", {f"{at}.py": f"print({at})\n" for at in range(21)} | {"index.jsonl": "[1]\n"})
+    write(ROOT / "japanese/train.csv", "text,label\n山の上の小さな家,0\n".encode("shift_jis"))
+    write(ROOT / "unread/train.jsonl", "[1]\n")
     entries = {name: {"path": name} | entry for name, entry in ENTRIES.items()}
     write(ROOT / "registry.yaml", json.dumps({"datasets": entries}, indent=1))
 
@@ -114,24 +128,35 @@ def write_stores():
     stores.tar_of_files(ROOT / "archive/set.tar.gz")
 
 
+def write_growing():
+    labelled.put(ROOT / "captions", {"a.png": picture(), "metadata.csv": "file_name,text\na.png,a cat\n"})
+    labelled.put(ROOT / "coco", labelled.coco({"train": 1}))
+    stores.zarr_store(ROOT / "array", {"x": stores.noise(6, 2)})
+    for day in (1, 2):
+        write(ROOT / f"daily/2023-11-0{day}.jsonl", f"[{day}]\n")
+
+
 def live_through(run):
-    """A history with an accepted change and two open failures. It leaves the data as it found it."""
+    """A history with an accepted change, two open failures, a pause and a second site. It leaves the data as it was."""
     harmed = ROOT / "accepted/train-00000-of-00002", ROOT / "broken/train-00001-of-00002"
     relabel(harmed[0])
     flip(harmed[1], 99)
-    run("audit", "--all")
+    run("audit", *(name for name in ENTRIES if name != "unread"))
+    run("audit", "unread", "--depth", "stat")
+    run("audit", "pets", AUDITOR_SITE="paris")
     relabel(harmed[0])
     flip(harmed[1], 99)
     run("audit", "accepted", "broken", "--depth", "scan")
     run("accept", "accepted", "--reason", "relabelled")
     run("audit", "accepted")
     run("ack", "1")
+    run("pause", "leaky", "--for", "99y", "--reason", "known")
 
 
 def answers(run):
     asked = {"incidents": run("incidents"), "status": run("status")["datasets"]}
     for name in ENTRIES:
-        asked[name] = {command: run(command, name) for command in ("gate", "history", "manifest")}
+        asked[name] = {command: run(command, name, "--site", "local") for command in ("gate", "history", "manifest")}
     return asked
 
 
@@ -147,10 +172,10 @@ def main(folder, *command):
             for kind, location in (("sqlite", f"{scratch}/audits.db"), ("postgresql", server.new_database())):
                 settings = {"AUDITOR_DB": location, "AUDITOR_REGISTRY": f"{ROOT}/registry.yaml", "SUDO_USER": "root"}
 
-                def run(*words, settings=settings):
+                def run(*words, settings=settings, **more):
                     call = [*command, *words, "--json"]
                     done = subprocess.run(
-                        call, env=os.environ | settings, cwd=scratch, capture_output=True, check=False
+                        call, env=os.environ | settings | more, cwd=scratch, capture_output=True, check=False
                     )
                     return json.loads(done.stdout or "null")
 

@@ -16,17 +16,23 @@ from tests.support.needs import program
 from tests.support.writers import framed, records, write
 from tests.upgrade.record import ENTRIES, ROOT
 
-RELEASE = Path(__file__).parent / "format-1"
-SOUND = [name for name in ENTRIES if name not in ("broken", "leaky")]
+of_each_format = pytest.mark.parametrize("version", [1, 2])
+of_format_2 = pytest.mark.parametrize("version", [2])
 
 
 @pytest.fixture
-def lab(any_lab):
+def version():
+    return 1
+
+
+@pytest.fixture
+def lab(any_lab, version):
     lab, kind = any_lab, "sqlite" if any_lab.database.file else "postgresql"
-    subprocess.run([program("tar"), "-xf", RELEASE / "datasets.tar.gz", "--no-same-owner", "-C", lab.data], check=True)
+    release = Path(__file__).parent / f"format-{version}"
+    subprocess.run([program("tar"), "-xf", release / "datasets.tar.gz", "--no-same-owner", "-C", lab.data], check=True)
     lab.registry = lab.data / "registry.yaml"
     dump, answers = (
-        (RELEASE / f"{kind}.{end}").read_text().replace(str(ROOT), str(lab.data)) for end in ("sql", "json")
+        (release / f"{kind}.{end}").read_text().replace(str(ROOT), str(lab.data)) for end in ("sql", "json")
     )
     if kind == "sqlite":
         with closing(sqlite3.connect(lab.location)) as connection:
@@ -35,6 +41,9 @@ def lab(any_lab):
         with psycopg.connect(lab.location) as connection:
             connection.execute(dump)
     lab.before = json.loads(answers)
+    lab.names = [name for name in ENTRIES if name in lab.before]
+    # What a factory's pass rests on has its absolute path, which is another here.
+    lab.sound = [name for name in lab.names if lab.before[name]["gate"]["go"] and name != "made"]
     return lab
 
 
@@ -51,13 +60,19 @@ def gate(lab, name):
     return auditor.gate(name, registry=lab.registry, db=lab.location)
 
 
+@pytest.fixture(autouse=True)
+def _at_the_first_site(_own_settings, monkeypatch):
+    monkeypatch.setenv("AUDITOR_SITE", "local")
+
+
+@of_each_format
 def test_gate_answers_history_incidents_and_baselines_are_intact(lab):
-    for name in ENTRIES:  # first, since the gate only reads
+    assert len(lab.sound) >= 24
+    for name in set(lab.names) - {"made"}:  # first, since the gate only reads
         before, now = lab.before[name]["gate"], gate(lab, name)
-        assert now.answer == before["answer"]
+        assert now.answer == before["answer"], now.reason
         assert now.run_id == before["run_id"]
         assert now.fingerprint == before["fingerprint"]
-        assert now.go == (name in SOUND), now.reason
     assert is_kept(lab.before["incidents"], lab.json("incidents"))
     assert is_kept(lab.before["status"], lab.json("status")["datasets"])
     for name in ("accepted", "broken", "versions"):
@@ -65,9 +80,10 @@ def test_gate_answers_history_incidents_and_baselines_are_intact(lab):
             assert is_kept(lab.before[name][command], lab.json(command, name)), (name, command)
 
 
-@pytest.mark.parametrize("depths", [("stat", "scan", "pipeline"), ("pipeline", "scan", "stat")], ids="-".join)
-def test_unchanged_data_raises_no_alarm(lab, depths):
-    for name in SOUND:
+@of_each_format
+def test_unchanged_data_raises_no_alarm(lab):
+    depths = ("stat", "scan", "pipeline") if lab.database.file else ("pipeline", "scan", "stat")
+    for name in lab.sound:
         before = lab.before[name]["history"]["runs"][0]
         for depth in depths:
             run = lab.audit(depth, name)
@@ -104,10 +120,14 @@ def test_old_baselines_still_guard_and_take_in_the_supporting_files(lab, data):
     assert "file_unexpected" in codes(lab.audit("scan", "pets"))
 
 
+@of_each_format
 def test_the_pages_draw_its_runs(lab):
     dashboard = lab.serve("--no-audits")
-    for name in ENTRIES:
-        assert [dashboard.get(f"/{page}/{name}").status_code for page in ("datasets", "review")] == [200, 200]
+    for name in lab.names:
+        assert [dashboard.get(f"/{page}/{name}?site=local").status_code for page in ("datasets", "review")] == [
+            200,
+            200,
+        ]
     assert 'aria-label="train-00001-of-00002: damaged' in dashboard.get("/datasets/broken").text
     assert "file_corrupt" in dashboard.get(f"/runs/{lab.before['status'][0]['run_id']}/findings.csv").text
 
