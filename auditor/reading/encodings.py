@@ -3,6 +3,8 @@
 import codecs
 
 UTF8, WESTERN = "utf-8", "cp1252"  # the latter is what Windows and most tools mean by Latin-1
+# Among all that it knows, the library takes most Western text for something else.
+_CANDIDATES = [WESTERN, "cp1251", "cp932", "gb18030", "cp949", "cp950", "utf_16_le", "utf_16_be"]
 _MARKS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -17,17 +19,18 @@ def by_mark(head: bytes) -> str | None:
     return next((name for mark, name in _MARKS if head.startswith(mark)), None)
 
 
-def _is_mostly_utf8(sample: bytes) -> bool:
-    """Whether it has at least as many sound UTF-8 characters beyond ASCII as stray bytes."""
+def _is_utf8(sample: bytes) -> bool:
+    """Also if it is damaged: a few stray bytes must be reported, and not make another encoding of it."""
     text = sample.decode(UTF8, "ignore")
-    return len(text) - len(text.encode("ascii", "ignore")) >= len(sample) - len(text.encode())
+    beyond_ascii, stray = len(text) - len(text.encode("ascii", "ignore")), len(sample) - len(text.encode())
+    return beyond_ascii >= stray and b"\0" not in sample[:64]
 
 
 def of_table(sample: bytes) -> str:
-    """Stray bytes in UTF-8 are damage, and must not make another encoding of it."""
+    """The sample must end with a whole character. Latin-1 has one for every byte, so it loses nothing."""
+    if _is_utf8(sample):
+        return UTF8
     from charset_normalizer import from_bytes
 
-    plain = ["utf_8"] if _is_mostly_utf8(sample) else ["cp1252"]
-    wide = ["utf_16_le", "utf_16_be"] if b"\0" in sample[:64] else []
-    best = from_bytes(sample, cp_isolation=plain + wide, threshold=1.0, preemptive_behaviour=False).best()
-    return codecs.lookup(best.encoding if best else plain[0]).name
+    best = from_bytes(sample, cp_isolation=_CANDIDATES, threshold=1.0, preemptive_behaviour=False).best()
+    return codecs.lookup(best.encoding if best else "latin-1").name

@@ -13,6 +13,7 @@ from auditor.reading.impostors import HEAD_BYTES
 from auditor.reading.shard import Reading
 
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
+_AS_LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}  # so that rows which differ in one stay apart
 
 
 class Lines:
@@ -28,9 +29,8 @@ class Lines:
         self.number, self.last = 0, ""
 
     def __iter__(self) -> Iterator[str]:
-        # Latin-1 gives every byte a meaning, where its Windows form lacks five.
-        errors = "replace" if self._encoding == encodings.WESTERN else "surrogateescape"
-        text = io.TextIOWrapper(io.BufferedReader(self._content, 1 << 16), self._encoding, errors, newline="")
+        buffered = io.BufferedReader(self._content, 1 << 16)
+        text = io.TextIOWrapper(buffered, self._encoding, "surrogateescape", newline="")
         name = self._encoding.removesuffix("-sig").upper()
         try:
             while line := text.readline(MAX_LINE_BYTES + 1):
@@ -41,8 +41,9 @@ class Lines:
                 if len(line) > MAX_LINE_BYTES:
                     raise too_large("a line", MAX_LINE_BYTES, record=self._reading.records)
                 if not line.isascii() and _STRAY_BYTE.search(line):
-                    self._fault(f"is not {name} in line {self.number}.")
-                    line = _STRAY_BYTE.sub("\ufffd", line)
+                    if self._encoding != encodings.WESTERN:  # Windows takes its five unused bytes as Latin-1 does
+                        self._fault(f"is not {name} in line {self.number}.")
+                    line = line.translate(_AS_LATIN_1)
                 self.last = line
                 yield line
         except UnicodeError as error:
@@ -55,6 +56,5 @@ class Lines:
         return not self.last.endswith(("\n", "\r"))
 
     def _fault(self, what: str) -> None:
-        message = what
         advice = f"Restore the file, or {self._advice}."
-        self._reading.fault(Code.FILE_CORRUPT, self._content.name, message, self._reading.records, advice=advice)
+        self._reading.fault(Code.FILE_CORRUPT, self._content.name, what, self._reading.records, advice=advice)

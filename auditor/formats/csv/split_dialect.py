@@ -14,7 +14,7 @@ from auditor.model.limits import MAX_LINE_BYTES
 from auditor.model.options import options_from
 from auditor.reading import encodings
 from auditor.reading.compression import Content, content_of
-from auditor.reading.csv_lines import first_lines, lines_of
+from auditor.reading.csv_lines import first_lines, lines_of, upcoming_text
 from auditor.reading.csv_options import Dialect
 from auditor.reading.csv_shape import Shape, Syntax, is_blank, shape_of
 from auditor.reading.shard import Reading
@@ -70,14 +70,14 @@ class DialectGuess:
                     if mark := encodings.by_mark(content.peek(4)):
                         marked = marked or mark
                         continue
-                    while piece := content.take(_PIECE):
-                        passed += len(piece)
+                    while piece := upcoming_text(content, _PIECE):
+                        passed += content.skip(len(piece))
                         if not (pieces and piece.isascii()):
                             pieces.append(piece)
                         if len(pieces) == _TELLING_PIECES:
                             return encodings.of_table(b"".join(pieces))
                         if passed >= _FIRST_LOOK_BYTES and not thorough:
-                            if (guess := encodings.of_table(b"".join(pieces))) != encodings.WESTERN:
+                            if (guess := encodings.of_table(b"".join(pieces))).startswith("utf"):
                                 return guess
                             thorough = True  # so few bytes may also be damage in UTF-8 that shows further on
         return encodings.of_table(b"".join(pieces)) if pieces else marked or encodings.UTF8
