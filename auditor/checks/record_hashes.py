@@ -52,7 +52,7 @@ def _of_column(column: Any) -> tuple[Any, Hashes]:
     if is_arrow(column):
         if not column.null_count:
             return slice(None), _of_arrow(column)
-        return np.flatnonzero(column.is_valid().to_numpy(zero_copy_only=False)), _of_arrow(_plain(column).drop_null())
+        return np.flatnonzero(column.is_valid().to_numpy(zero_copy_only=False)), _of_arrow(column.drop_null())
     if isinstance(column, np.ndarray):
         return slice(None), _of_cells(cells_of(column))
     cells = getattr(column, "cells", None) or dict(enumerate(column))
@@ -84,13 +84,6 @@ def _sorted_keys(value: Any) -> Any:
 
 def _of_cells(cells: Sequence[Any]) -> Hashes:
     return hashes.of_bytes([cell if isinstance(cell, bytes) else b"%a" % (_sorted_keys(cell),) for cell in cells])
-
-
-def _plain(column: Any) -> Any:
-    """Arrow cannot pick rows from a view."""
-    import pyarrow as pa
-
-    return column.cast(pa.large_binary()) if column.type in (pa.string_view(), pa.binary_view()) else column
 
 
 def _of_arrow(column: Any) -> Hashes:

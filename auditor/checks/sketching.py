@@ -113,7 +113,7 @@ class Sketcher:
         values = column.values[picked]
         self._records, self._not_finite = self._records + rows, self._not_finite + not_finite
         present = int(np.count_nonzero(column.levels[0])) if self._spec.value_shape else len(values)
-        self._absent += rows - present - len(column.misfits)
+        self._absent += rows - present - len(column.misfits) + len(column.with_nulls)
         self._misfits += sum(not is_blank(why) for why in column.misfits.values())
         if self._spec.is_media:
             self._add_media(values)

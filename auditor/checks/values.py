@@ -89,7 +89,7 @@ def _vocabulary(column: Column, spec: FeatureSpec, every: bool) -> Iterator[BadV
         if spec.type == "float":
             bad &= np.isfinite(values) & ~np.isin(values, np.array(listed, np.float32))
     else:
-        allowed = {str(word).encode() for word in listed}
+        allowed = {str(word).encode() for word in listed} | ({b""} if column.with_nulls else set())
         bad = np.array([value not in allowed for value in values])
     for row, at, rows in _first_rows(column, bad, every):
         shown = repr(values[at][:80].decode(errors="replace")) if isinstance(values[at], bytes) else values[at]

@@ -23,4 +23,5 @@ class Container(NamedTuple):
     check: Callable[[Source, int], Recording | None] = lambda source, start: None  # its framing
     has_picture: Callable[[Source], bool] = lambda source: False
     is_open_ended: Callable[[Source], bool] = lambda source: False  # it may end sooner than it says, as from a pipe
+    lacks_end_mark: Callable[[Source], bool] = lambda source: False  # so it may be cut, or may be whole
     cuts_frames: bool = False  # its sound is a run of bytes, which may start and end inside a frame

@@ -76,7 +76,8 @@ class _Decoding:
         log.clear()  # what it says of tags and covers is harmless, and what it says of frames will be said again
 
     def _add(self, stream: Any, threads: int) -> None:
-        if (decoder := stream.codec_context) is None:
+        decoder = stream.codec_context
+        if decoder is None or (self._container.name, decoder.name) == ("WAV", "amrnb"):  # it takes NMS ADPCM for that
             self._lacking = f"{'sound' if stream.type == 'audio' else 'video'} in a codec that FFmpeg lacks here"
             return
         track = self._tracks[stream.index] = _Track(decoder, stream.type == "audio")
@@ -158,6 +159,10 @@ class _Decoding:
                 raise _Complaint(self._log[0][2])
             del self._log[0]
 
+    @property
+    def has_frames(self) -> bool:
+        return any(track.frames for track in self._tracks.values())
+
     def recording(self) -> Recording:
         if self._lacking:
             raise Undecoded(self._lacking)
@@ -205,6 +210,7 @@ def _cause(error: Exception, log: Log) -> str:
 def decode(source: Source, container: Container, alive: Alive, threads: int) -> Recording:
     open_ended = container.is_open_ended(source)
     source.file.seek(0)
+    decoding = None
     with av.logging.Capture(local=threads == 1) as log:
         try:
             with av.open(
@@ -219,9 +225,10 @@ def decode(source: Source, container: Container, alive: Alive, threads: int) -> 
                 decoding.run(alive)
                 recording = decoding.recording()
         except (_Complaint, av.FFmpegError) as error:
-            # Other decoders say so of damage too.
-            if container.name == "AMR" and isinstance(error, av.error.PatchWelcomeError):
-                raise Undecoded("AMR with pauses, which FFmpeg does not read") from None
+            # Further on, only AMR's pauses are that. Other decoders say so of damage too.
+            is_of_its_kind = container.name == "AMR" or not (decoding and decoding.has_frames)
+            if isinstance(error, av.error.PatchWelcomeError) and is_of_its_kind:
+                raise Undecoded(f"a kind of {container.name} that FFmpeg does not read") from None
             raise undecodable(f"does not decode as {container.name}: {_cause(error, log)}.") from None
     if decoding.stated and decoding.reached < decoding.stated - _SLACK_SECONDS[container.length]:
         raise undecodable(f"lasts {decoding.reached:.6g} s, but its header says {decoding.stated:.6g} s.")

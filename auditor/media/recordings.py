@@ -27,7 +27,9 @@ _STILLS = rb"avi[fs]|hei[cxms]|hev[cx]|m[is]f1|crx |jp[2x] |jxl "  # images in M
 _SIGNED = {
     rb"(?:RIF[FX]|RF64|BW64)....WAVE": Container("WAV", "wav", check=riff.check_wav, is_open_ended=_always),
     rb"fLaC[\0\x80]": Container("FLAC", "flac", Length.EXACT, flac.check),
-    rb"OggS\0": Container("Ogg", "ogg", check=ogg.check, has_picture=ogg.has_picture),
+    rb"OggS\0": Container(
+        "Ogg", "ogg", check=ogg.check, has_picture=ogg.has_picture, lacks_end_mark=ogg.lacks_end_mark
+    ),
     rb"\0...(?:ftyp(?!%b)|moov|wide|free|skip)|....mdat" % _STILLS: Container(
         "MP4", "mov", Length.ROUGH, boxes.check, boxes.has_picture
     ),

@@ -35,7 +35,7 @@ class Sketch:
 
     records: int = 0
     filled: int = 0  # records whose value is not null, NaN or empty
-    absent: int = 0
+    absent: int = 0  # or with a null inside a list
     not_finite: int = 0  # values, of which a record may have many
     numbers: Numbers | None = None
     categories: Categories | None = None

@@ -86,6 +86,9 @@ def _unusable(column: Column, spec: FeatureSpec) -> Iterator[tuple[int, str]]:
     for row in np.flatnonzero(column.levels[0] == 0).tolist():
         if row in column.misfits or not spec.optional:
             yield row, f"feature `{spec.name}` {column.misfits.get(row, 'is absent')}{advice}"
+    if spec.type not in ("string", "bytes") or len(spec.value_shape) > 1:  # the values after it would shift
+        for row in column.with_nulls:
+            yield row, f"feature `{spec.name}` has a null inside a list, which its tensor cannot hold"
     if spec.type == "float" and spec.tensor_dtype == "float32":
         huge = np.isfinite(column.values) & (np.abs(column.values) > np.finfo(np.float32).max)
         if huge.any():

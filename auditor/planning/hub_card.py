@@ -88,10 +88,19 @@ def card_splits(survey: Survey) -> dict[str, SplitSpec]:
     if not (front := front_matter(survey)):
         return {}
     from ruamel.yaml import YAML
+    from ruamel.yaml.constructor import SafeConstructor
     from ruamel.yaml.error import YAMLError
 
+    class LastKeyWins(SafeConstructor):
+        """As in PyYAML, with which the Hub's loader reads a card."""
+
+        def check_mapping_key(self, *_: Any) -> bool:
+            return True
+
+    parser = YAML(typ="safe", pure=True)
+    parser.Constructor = LastKeyWins
     try:
-        return _card_splits(survey, YAML(typ="safe", pure=True).load(front))
+        return _card_splits(survey, parser.load(front))
     except (YAMLError, *MALFORMED) as error:
         survey.invalid(CARD, f"has front matter that cannot be understood ({brief(error, 100)})")
         return {}

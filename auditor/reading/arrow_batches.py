@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterator
 from typing import Any
 from urllib.parse import unquote
 
+import numpy as np
 import pyarrow as pa
 
 from auditor.model.damage import Damage, library_errors, too_large
 from auditor.model.limits import MAX_EXPANDED_BYTES, MAX_EXPANSION, MAX_RECORD_BYTES
 from auditor.model.vocabulary import Code
 from auditor.reading.shard import Reading
-from auditor.records.arrow_schema import is_list
+from auditor.records.arrow_schema import is_list, is_row_number
 from auditor.records.blocks import MAX_BLOCK_BYTES, Block, Payloads, Spelled, Table
 
 _MOST_ROWS = 1 << 16
@@ -18,19 +19,41 @@ _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 def _is_bytes(kind: Any) -> bool:
-    return str(kind).removeprefix("large_") in ("string", "binary")
+    return str(kind).removeprefix("large_").removesuffix("_view") in ("string", "binary")
+
+
+def _lengths(texts: Any) -> Any:
+    """Arrow has no kernel for those of views, each of which starts with its length."""
+    import pyarrow.compute as pc
+
+    if not str(texts.type).endswith("_view"):
+        return pc.binary_length(texts)
+    views = np.frombuffer(texts.buffers()[1] or b"", np.uint32, 4 * (texts.offset + len(texts)))
+    return pa.array(views[4 * texts.offset :: 4], mask=texts.is_null().to_numpy(zero_copy_only=False))
 
 
 def _decoded_bytes(column: Any) -> int:
-    """Rows that share a value of a dictionary each get a copy of it."""
+    """Rows that share a value, through a dictionary or as views, each get a copy of it."""
     kind = column.type
     if pa.types.is_dictionary(kind) and _is_bytes(kind.value_type):
-        import pyarrow.compute as pc
-
-        return int(pc.sum(pc.binary_length(column.dictionary).take(column.indices)).as_py() or 0)
-    if (is_list(kind) or pa.types.is_struct(kind)) and "dictionary" in str(kind):
+        return int(_lengths(column.dictionary).take(column.indices).sum().as_py() or 0)
+    if _is_bytes(kind) and str(kind).endswith("_view"):
+        return int(_lengths(column).sum().as_py() or 0)
+    if (is_list(kind) or pa.types.is_struct(kind)) and ("dictionary" in str(kind) or "_view" in str(kind)):
         return sum(map(_decoded_bytes, [column.flatten()] if is_list(kind) else column.flatten()))
     return int(column.nbytes)
+
+
+def _without_views(kind: Any) -> Any:
+    """Polars writes text as views, with which Arrow can do little."""
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, _without_views(kind.value_type), kind.ordered)
+    if pa.types.is_struct(kind):
+        return pa.struct([each.with_type(_without_views(each.type)) for each in kind])
+    if is_list(kind):
+        item = kind.value_field.with_type(_without_views(kind.value_type))
+        return pa.large_list(item) if pa.types.is_large_list(kind) else pa.list_(item, getattr(kind, "list_size", -1))
+    return {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(kind, kind)
 
 
 class Batches:
@@ -77,6 +100,8 @@ def _is_media(kind: Any) -> bool:
 def _flattened(name: str, column: Any) -> Iterator[tuple[str, Any]]:
     if isinstance(column, pa.ExtensionArray):
         column = column.storage
+    if "_view" in str(column.type):
+        column = column.cast(_without_views(column.type))
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
     kind = column.type
@@ -99,7 +124,10 @@ def _as_block(reading: Reading, first: int, batch: Any) -> Block:
         if wanted not in batch.schema.names:
             raise Damage(Code.SCHEMA_MISMATCH, f"has no column `{wanted}`, in which its records should be.", None)
         return Payloads.of(file, first, [payload or b"" for payload in batch.column(wanted).to_pylist()])
-    named = zip(batch.schema.names, batch.columns, strict=True)
+    fields = zip(batch.schema, batch.columns, strict=True)
+    named = (
+        (each.name, column) for each, column in fields if each.name in reading.options.names or not is_row_number(each)
+    )
     columns = dict(pair for name, column in named for pair in _flattened(name, column))
     for part in file.split("/")[:-1]:  # a partition's folder holds its column
         key, _, value = map(unquote, part.partition("="))

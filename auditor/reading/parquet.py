@@ -18,6 +18,8 @@ from auditor.records.blocks import MAX_BLOCK_BYTES, Block
 from auditor.storage.stream import Stream
 
 _MAGIC = b"PAR1"
+_SIGNATURE_BYTES = 28  # that follow a plain footer where columns are encrypted
+_BYTES_ALONE = "Set `format: files` to guard its bytes alone."
 _MOST_ROWS = 1 << 14
 _WORST_BATCH_BYTES = 256 << 20  # if every row held the longest value of each dictionary
 _USUAL_PAGE_BYTES = 1 << 20
@@ -69,7 +71,7 @@ def read(reading: Reading, inspect: Inspect | None = None, select: Select | None
 def _open(reading: Reading, stream: Stream) -> Any:
     head = stream.head(HEAD_BYTES)
     if head.startswith(b"PARE"):
-        raise Damage(Code.UNREADABLE, "is encrypted.", "Set `format: files` to guard its bytes alone.")
+        raise Damage(Code.UNREADABLE, "is encrypted.", _BYTES_ALONE)
     if not _MAGIC.startswith(head[:4]):
         raise reading.not_a("a Parquet file", head)
     stream.seek(max(4, stream.size - 4))
@@ -78,6 +80,10 @@ def _open(reading: Reading, stream: Stream) -> Any:
         raise Damage(Code.FILE_TRUNCATED, what, offset=stream.size)
     options = {"page_checksum_verification": True, "pre_buffer": False}
     file = pq.ParquetFile(_Pooled(stream), **options)
+    stream.seek(stream.size - 8)
+    if int.from_bytes(stream.read(4), "little") == file.metadata.serialized_size + _SIGNATURE_BYTES:
+        # pyarrow would abort the process at the first look at one.
+        raise Damage(Code.UNREADABLE, "has encrypted columns.", _BYTES_ALONE)
     sizes = (file.metadata.row_group(index).total_byte_size for index in range(file.num_row_groups))
     if max(sizes, default=0) > _WHOLE_GROUP_BYTES:
         return pq.ParquetFile(stream, metadata=file.metadata, buffer_size=1 << 20, **options)

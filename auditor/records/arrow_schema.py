@@ -1,11 +1,19 @@
 """Arrow schemas in a form that is equal wherever loaders can join the tables."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 import pyarrow as pa
 
 from auditor.model.observation import UNTYPED
+
+_PANDAS_INDEX = re.compile(r"__index_level_\d+__")
+
+
+def is_row_number(field: Any) -> bool:
+    """pandas stores its index as a column only where rows were filtered, so shards of one table differ in that."""
+    return bool(_PANDAS_INDEX.fullmatch(field.name) and pa.types.is_integer(field.type))
 
 
 def is_list(kind: Any) -> bool:
@@ -33,4 +41,6 @@ def _leaves(name: str, kind: Any) -> Iterator[str]:
 
 
 def describe(schema: Any) -> tuple[str, ...]:
-    return tuple(sorted(leaf for field in schema for leaf in _leaves(field.name, field.type)))
+    return tuple(
+        sorted(leaf for field in schema if not is_row_number(field) for leaf in _leaves(field.name, field.type))
+    )

@@ -111,20 +111,27 @@ def _leaf(value: Any, spec: FeatureSpec) -> int | float | bytes:
 
 def flattened(
     cell: Any, spec: FeatureSpec, textual: bool, decimal_comma: bool
-) -> tuple[list[Any], list[list[int]]] | None:
-    """The cell's values and, for each dimension, the lengths of its lists. None if it is absent."""
+) -> tuple[list[Any], list[list[int]], bool] | None:
+    """The cell's values, the lengths of its lists in each dimension, and whether those had nulls. None if it is absent.
+
+    In an optional feature, a null among texts becomes an empty one, and any other is left out.
+    """
     if isinstance(cell, Stored):
         cell = _from_example(cell, spec)
     elif isinstance(cell, Spelled) or (textual and isinstance(cell, str | bytes)):
         cell = _from_text(cell, spec, decimal_comma)
     if cell is None:
         return None
-    items, lengths = [cell], []
+    items, lengths = [cell], list[list[int]]()
+    has_nulls = False
     for wanted in spec.value_shape:
         for item in items:
             if not isinstance(item, list) or wanted not in (None, len(item)):
                 seen = f"a list of {len(item)}" if isinstance(item, list) else "a single value"
                 raise Misfit(f"has {seen}, which does not fit the shape {shape_text(spec.value_shape)}")
+        if spec.optional and spec.declared and any(None in item for item in items):
+            has_nulls, is_text = True, spec.type not in ("int", "float") and len(lengths) + 1 == len(spec.value_shape)
+            items = [[b"" if each is None else each for each in item if is_text or each is not None] for item in items]
         lengths.append([len(item) for item in items])
         items = [child for item in items for child in item]
-    return [_leaf(item, spec) for item in items], lengths
+    return [_leaf(item, spec) for item in items], lengths, has_nulls

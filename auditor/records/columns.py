@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,6 +30,7 @@ class Column:
     levels: list[Values]
     misfits: dict[int, str] = field(default_factory=dict)
     texts: Callable[[], Any] | None = None  # as Arrow has them, or where `values` has only their lengths
+    with_nulls: Sequence[int] = ()  # the rows that had some inside a list
 
     def lengths(self) -> Values:
         """For each record, how many values it has."""
@@ -56,7 +57,7 @@ def carrier(spec: FeatureSpec) -> Any:
 def from_cells(cells: Iterable[Any], spec: FeatureSpec, textual: bool = False, decimal_comma: bool = False) -> Column:
     values: list[Any] = []
     levels: list[list[int]] = [[] for _ in range(len(spec.value_shape) + 1)]
-    misfits = {}
+    misfits, with_nulls = {}, []
     for row, cell in enumerate(cells):
         try:
             flat = flattened(cell, spec, textual, decimal_comma)
@@ -67,7 +68,10 @@ def from_cells(cells: Iterable[Any], spec: FeatureSpec, textual: bool = False, d
             values += flat[0]
             for level, lengths in zip(levels[1:], flat[1], strict=True):
                 level += lengths
-    return Column(np.array(values, carrier(spec)), [np.array(level, np.int64) for level in levels], misfits)
+            if flat[2]:
+                with_nulls.append(row)
+    arrays = [np.array(level, np.int64) for level in levels]
+    return Column(np.array(values, carrier(spec)), arrays, misfits, with_nulls=with_nulls)
 
 
 def from_counts(values: Values, counts: Values, spec: FeatureSpec) -> Column | None:
@@ -138,7 +142,7 @@ def _from_arrow(column: Any, spec: FeatureSpec) -> Column:
     if stored not in accepted:
         return _all_misfit(len(column), spec, f"is stored as {column.type}, not as {spec.type}")
     levels, items = [column.is_valid().to_numpy(zero_copy_only=False).astype(np.int64)], column
-    plain = len(nesting) == len(spec.value_shape) and "_view" not in str(column.type)
+    plain = len(nesting) == len(spec.value_shape)
     if plain:
         items = column.drop_null()
     for wanted in spec.value_shape:

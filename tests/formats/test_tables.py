@@ -1,11 +1,13 @@
 """Parquet, Arrow and ArrayRecord."""
 
+import base64
 import datetime
 import decimal
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from pyarrow.parquet import encryption
 
 from tests.formats.specimens import PAYLOADS, TABLE, array_record, arrow
 from tests.support.damage import cut, flip
@@ -163,3 +165,40 @@ def test_partition_values_take_the_declared_type(lab, data):
     run = lab.check(features={"n": {"type": "int", "optional": True}, "code": code, "w": "float"})
     assert run.findings == ()
     assert [run.splits[0].profile[name]["max"] for name in ("n", "w")] == [7, 10]
+
+
+def test_the_index_that_pandas_writes_into_filtered_shards_is_no_column(lab, data):
+    pq.write_table(pa.table({"id": range(40)}), data / "train-0.parquet")
+    pq.write_table(pa.table({"id": [40, 41], "__index_level_0__": [7, 9]}), data / "train-1.parquet")
+    assert lab.check().findings == ()
+    pq.write_table(pa.table({"id": [40], "__index_level_0__": [0]}), data / "test.parquet")
+    assert codes(lab.check("scan", duplicates={"max_overlap": 0})) == ["split_overlap"]
+
+
+@pytest.mark.parametrize("entry", [{}, {"duplicates": {}}, {"duplicates": {"near": True}}], ids=str)
+def test_categories_as_polars_writes_them(lab, data, entry):
+    kinds = pa.DictionaryArray.from_arrays(pa.array([0, 1, None], pa.uint32()), pa.array(["a", "b"], pa.string_view()))
+    columns = {
+        "label": kinds,
+        "tags": pa.LargeListArray.from_arrays([0, 1, 2, 2], kinds),
+        "text": pa.array(["longer than a view holds", None, "b"], pa.string_view()),
+        "meta": pa.StructArray.from_arrays([kinds], ["kind"]),
+    }
+    write(data / "train.arrow", arrow(pa.ipc.new_file, pa.table(columns)))
+    run = lab.check(**entry)
+    assert (run.findings, found(run)) == ((), {"train": 3})
+    assert run.splits[0].profile["label"]["classes"] == {"a": 1, "b": 1}
+
+
+def test_encrypted_columns_under_a_plain_footer_are_named(lab, data):
+    class Keys(encryption.KmsClient):
+        def wrap_key(self, key, name):
+            return base64.b64encode(key)
+
+    wanted = encryption.EncryptionConfiguration("footer", column_keys={"key": ["secret"]}, plaintext_footer=True)
+    factory = encryption.CryptoFactory(lambda _: Keys())
+    properties = factory.file_encryption_properties(encryption.KmsConnectionConfig(), wanted)
+    pq.write_table(pa.table({"id": [1], "secret": ["x"]}), data / "train.parquet", encryption_properties=properties)
+    for depth in ("scan", "pipeline"):
+        (fault,) = lab.check(depth).findings
+        assert (fault.code, "has encrypted columns" in fault.message) == ("unreadable", True)

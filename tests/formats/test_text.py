@@ -1,5 +1,7 @@
 """CSV, TSV and JSON Lines as people save them."""
 
+import json
+
 import pytest
 
 import auditor
@@ -206,6 +208,30 @@ def test_a_stray_byte_in_one_shard_is_damage_where_the_others_are_utf8(lab, data
     assert "not UTF-8 in line 2" in only(lab.check("scan"), "file_corrupt").message
 
 
+SENTENCES = {
+    "shift_jis": ["山の上の小さな家に住んでいます", "川の向こうに大きな木があります", "ソースの表示に問題があります"],
+    "gbk": ["今天天气很好我们去公园", "这是一个用来测试的句子", "他们在学校里学习中文"],
+    "cp1251": ["Сегодня хорошая погода", "Мы идём гулять в парк", "Это предложение для проверки"],  # noqa: RUF001
+    "cp1252": ["Il fait très beau à Orléans", "Grüße aus München", "El niño pagó 5 €"],
+}
+
+
+@pytest.mark.parametrize("rows", [6, 3000])
+@pytest.mark.parametrize("encoding", SENTENCES)
+def test_an_older_encoding_gives_the_text_that_utf8_gives(lab, data, encoding, rows):
+    text = "id|text\n" + "".join(f"{at}|{SENTENCES[encoding][at % 3]}\n" for at in range(rows))
+    write(data / "train.csv", text.encode(encoding))
+    run = lab.check(features={"text": {"type": "string", "values": SENTENCES[encoding]}})
+    assert (run.findings, found(run)) == ((), {"train": rows})
+
+
+@pytest.mark.parametrize("entry", [{}, {"encoding": "cp1252"}])
+def test_rows_that_differ_in_one_byte_are_no_leak(lab, data, entry):
+    for split, word in (("train", "高"), ("test", "盾")):
+        write(data / f"{split}.csv", f"text,label\n{word},1\n".encode("shift_jis"))
+    assert lab.check("scan", duplicates={"max_overlap": 0}, **entry).findings == ()
+
+
 def test_the_entry_may_state_encoding_and_quoting(lab, data):
     write(data / "train.csv", 'id,text\n1,"猫" です\n'.encode("shift_jis"))
     features = {"text": {"type": "string", "values": ['"猫" です']}}
@@ -241,3 +267,18 @@ def test_tables_with_other_columns_are_ambiguous_unless_they_were_taken_for_one(
     assert codes(lab.audit()) == ["file_changed", "schema_mismatch"]
     assert codes(lab.check("scan")) == ["ambiguous"]
     assert lab.check("scan", waive={"code": "schema_mismatch", "reason": "known"}).status == "passed"
+
+
+@pytest.mark.parametrize("optional", [True, False])
+def test_optional_allows_a_null_inside_a_list(lab, data, optional):
+    turns = ([{"text": "a", "score": 1}, {"text": None}, {"text": "b", "score": 2}], [{"text": "a", "score": 3}])
+    write(data / "train.jsonl", "".join(json.dumps({"turns": each}) + "\n" for each in turns))
+    text = {"turns/text": {"type": "string", "shape": [None], "values": ["a", "b"], "optional": optional}}
+    score = {"turns/score": {"type": "int", "shape": [None], "min": 1, "optional": optional}}
+    assert lab.check(features=text | score).status == ("passed" if optional else "failed")
+    if optional:
+        with pytest.raises(Exception, match="null inside a list"):
+            next(iter(auditor.open_split("toy", "train", registry=lab.registry).pipeline))
+        lab.register(features=text)
+        (batch,) = auditor.open_split("toy", "train", registry=lab.registry).pipeline
+        assert batch["turns/text"].to_list() == [[b"a", b"", b"b"], [b"a"]]

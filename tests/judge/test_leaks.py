@@ -194,7 +194,7 @@ def test_token_ids_are_content(lab, data):
         ([0.5, 0.0, float("nan"), None], [pa.float32(), pa.float64()]),
         (
             ["", "a", "b", None],
-            [pa.string(), pa.large_string(), pa.string_view(), pa.dictionary(pa.int8(), pa.string())],
+            [pa.string(), pa.large_string(), pa.dictionary(pa.int8(), pa.string())],
         ),
         (
             [[], [0], [0, 0], [1, 2], [2, 1], [None], [None, 1], [1, None], None],

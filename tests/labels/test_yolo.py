@@ -222,3 +222,18 @@ def test_without_a_yaml_a_split_that_lost_all_its_images_fails(lab):
 def test_labels_that_are_ignored_are_not_missed(lab):
     put(lab.data, yolo() | {LABEL: "wrong"})
     assert not lab.check("scan", ignore="labels").findings
+
+
+@pytest.mark.parametrize(
+    ("points", "severity"),
+    [
+        ("0.9 0.4 1.2 0.42 0.7 0.5", "warning"),
+        ("-0.1 0.4 0.3 -0.05 0.2 0.5", "warning"),
+        ("0.9 0.4 1.3 0.42 1.2 0.5", "error"),
+        ("-0.1 0.4 1.1 0.42 0.5 0.5", "error"),
+        ("10 10 40 12 20 30", "error"),
+    ],
+)
+def test_a_polygon_may_reach_over_the_edge_as_long_as_its_box_fits(lab, points, severity):
+    put(lab.data, yolo() | {LABEL: f"0 {points}\n"})
+    assert only(lab.check("scan"), "annotation_invalid").severity == severity

@@ -126,6 +126,31 @@ def test_a_flip_under_a_checksum_is_found(extension):
     assert all(is_damaged(faults.flipped(data, rng, len(data) // 3), "audio") for _ in range(60))
 
 
+def test_ogg_in_segments_has_no_end_mark_and_is_only_odd(lab, data):
+    options = {"segment_time": "1", "segment_format": "ogg"}
+    with (
+        av.open(io.BytesIO(sound("opus", seconds=3))) as source,
+        av.open(f"{data}/%d.opus", "w", "segment", options) as target,
+    ):
+        stream = target.add_stream_from_template(source.streams[0])
+        for packet in (each for each in source.demux() if each.size):
+            packet.stream = stream
+            target.mux(packet)
+    write(data / "whole.opus", sound("opus"))
+    run = lab.check()
+    assert (run.status, run.splits[0].found) == ("passed", len(list(data.iterdir())))
+    assert {each.file for each in run.findings} == {each.name for each in data.iterdir()} - {"whole.opus"}
+
+
+@pytest.mark.parametrize(("coding", "bits", "more", "expected"), [(1, 16, b"", Recording), (7, 8, bytes(2), Undecoded)])
+def test_big_endian_wav_is_no_damage_unless_it_is_cut(coding, bits, more, expected):
+    description = struct.pack(">4sIHHIIHH", b"fmt ", 16 + len(more), coding, 1, 8000, 1000 * bits, bits // 8, bits)
+    body = b"WAVE" + description + more + b"data" + (800).to_bytes(4) + random.Random(5).randbytes(800)
+    data = b"RIFX" + len(body).to_bytes(4) + body
+    assert isinstance(outcome(data, "audio"), expected)
+    assert is_damaged(data[:-100], "audio")
+
+
 def test_a_flac_that_ends_between_frames_is_held_against_its_header():
     data = sound("flac")
     with av.open(io.BytesIO(data)) as file:

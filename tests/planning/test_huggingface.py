@@ -106,3 +106,10 @@ def test_a_config_whose_folder_is_gone(lab, data):
     assert found(run) == {"train": 1, "fr/train": 1}
     shutil.rmtree(data / "fr")
     assert only(lab.check("scan"), "split_missing").split == "fr/train"
+
+
+def test_of_a_repeated_key_in_a_card_the_last_counts(lab, cloned):
+    stale = "---\nlicense: mit\nlicense: mit\ndataset_info: {splits: [{name: train, num_examples: 99}]}\n"
+    write(cloned / "README.md", CARD.replace("---\n", stale, 1))
+    run = lab.check("scan")
+    assert (run.findings, [split.expected for split in run.splits]) == ((), [12, 5])

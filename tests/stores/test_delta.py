@@ -6,6 +6,7 @@ import uuid
 import zlib
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from deltalake import DeltaTable, QueryBuilder
 from pyroaring import BitMap64
@@ -162,6 +163,28 @@ def test_columns_have_the_names_that_the_log_maps_them_to(lab, data):
     assert list(lab.check().splits[0].element_spec) == ["key"]
     write(commit(data, 0), text.replace(r"\"long\"", r"\"string\"").replace(r"\"metadata\":{}", mapped))
     assert files(lab.check("scan"), "schema_mismatch") == [path.name]
+
+
+def test_under_id_mapping_a_file_may_call_its_columns_anything(lab, data):
+    def stored(name, kind, number):
+        return pa.field(name, kind, metadata={"PARQUET:field_id": str(number)})
+
+    def logged(name, kind, number):
+        mapping = {"delta.columnMapping.id": number, "delta.columnMapping.physicalName": f"col-{number}"}
+        return {"name": name, "type": kind, "nullable": False, "metadata": mapping}
+
+    schema = pa.schema([stored("col-2", pa.int64(), 1), stored("b", pa.struct([stored("c", pa.string(), 3)]), 2)])
+    pq.write_table(pa.table([[7, 8], [{"c": "x"}, {"c": "y"}]], schema=schema), path := data / "part.parquet")
+    fields = [logged("key", "long", 1), logged("meta", {"type": "struct", "fields": [logged("label", "string", 3)]}, 2)]
+    described = json.dumps({"type": "struct", "fields": fields})
+    actions = [
+        {"protocol": {"minReaderVersion": 2, "minWriterVersion": 5}},
+        {"metaData": {"id": "a", "schemaString": described, "configuration": {"delta.columnMapping.mode": "id"}}},
+        {"add": {"path": path.name, "size": path.stat().st_size}},
+    ]
+    write(commit(data, 0), "\n".join(map(json.dumps, actions)))
+    run = lab.check(features={"key": {"type": "int", "min": 7}, "meta/label": {"type": "string", "values": ["x", "y"]}})
+    assert (run.findings, found(run)) == ((), {"train": 2})
 
 
 def test_under_append_upkeep_is_no_loss_at_any_depth(lab, data):

@@ -19,24 +19,26 @@ class Column(NamedTuple):
     kind: str | None  # int, float or text
     required: bool = False
     is_partition: bool = False
+    field_id: int | None = None  # where files are read by it, whatever they call the column
 
 
-def _nested(kind: Any, name: str, stored_as: str, mapped: bool) -> Iterator[Column]:
+def _nested(kind: Any, name: str, stored_as: str, mapping: str) -> Iterator[Column]:
     while isinstance(kind, dict) and kind["type"] == "array":
         kind = kind["elementType"]
     for field in kind["fields"] if isinstance(kind, dict) and kind["type"] == "struct" else ():
-        physical = field["metadata"]["delta.columnMapping.physicalName"] if mapped else field["name"]
+        physical = field["metadata"]["delta.columnMapping.physicalName"] if mapping != "none" else field["name"]
+        field_id = int(field["metadata"]["delta.columnMapping.id"]) if mapping == "id" else None
         inner = (f"{name}{field['name']}", f"{stored_as}{physical}")
         plain = _KINDS.get(field["type"]) if isinstance(field["type"], str) else None
-        yield Column(*inner, plain, required=not name and field.get("nullable") is False)
-        yield from _nested(field["type"], f"{inner[0]}/", f"{inner[1]}/", mapped)
+        yield Column(*inner, plain, required=not name and field.get("nullable") is False, field_id=field_id)
+        yield from _nested(field["type"], f"{inner[0]}/", f"{inner[1]}/", mapping)
 
 
 def columns_of(metadata: Mapping[str, Any]) -> tuple[Column, ...]:
     """Raises what malformed metadata raises."""
-    mapped = dict(metadata.get("configuration") or ()).get("delta.columnMapping.mode", "none") != "none"
+    mapping = dict(metadata.get("configuration") or ()).get("delta.columnMapping.mode", "none")
     partitions = metadata.get("partitionColumns") or ()
-    columns = _nested(json.loads(metadata["schemaString"]), "", "", mapped)
+    columns = _nested(json.loads(metadata["schemaString"]), "", "", mapping)
     return tuple(each._replace(is_partition=each.name in partitions) for each in columns)
 
 

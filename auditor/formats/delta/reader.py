@@ -1,6 +1,6 @@
 """One live file of a Delta table, as the log would have it read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from auditor.model.errors import Unreadable
 from auditor.model.vocabulary import Code
 from auditor.reading import parquet
 from auditor.reading.shard import Reading
+from auditor.records.arrow_schema import is_list
 from auditor.records.blocks import Block, Table
 from auditor.records.columns import arrow_leaf
 
@@ -24,7 +25,9 @@ def read(reading: Reading) -> Iterator[Block]:
     deleted = _deleted(reading, about)
 
     def inspect(batch: Any, first: int) -> None:
+        nonlocal about
         if not first:
+            about = _by_field_ids(about, batch.schema)
             _compare(reading, about, batch.schema)
 
     for block in parquet.read(reading, inspect, deleted.kept_of if deleted else None):
@@ -44,6 +47,27 @@ def _deleted(reading: Reading, about: LiveFile) -> Deleted | None:
     except Unreadable as error:
         reading.damaged(vector.path, Damage(Code.UNREADABLE, f"cannot be read: {error}.", None))
     return None
+
+
+def _names_by_id(fields: Iterable[Any], outer: str = "") -> Iterator[tuple[int, str]]:
+    for field in fields:
+        if field_id := (field.metadata or {}).get(b"PARQUET:field_id"):
+            yield int(field_id), outer + field.name
+        kind = field.type
+        while is_list(kind):
+            kind = kind.value_type
+        yield from _names_by_id(kind if pa.types.is_struct(kind) else (), f"{outer}{field.name}/")
+
+
+def _by_field_ids(about: LiveFile, schema: Any) -> LiveFile:
+    """With each column under the name that this file has for its id. A file without ids goes by names."""
+    if not (names := dict[int | None, str](_names_by_id(schema))):
+        return about
+    columns = (
+        each if each.field_id is None else each._replace(stored_as=names.get(each.field_id, ""))
+        for each in about.columns
+    )
+    return about._replace(columns=tuple(columns))
 
 
 def _compare(reading: Reading, about: LiveFile, schema: Any) -> None:

@@ -84,7 +84,16 @@ def _of_shape(values: Sequence[float], config: Config) -> Flaw | None:
         return _of_pose(values, 3)
     if len(values) < 6 or len(values) % 2:
         return Flaw(f"it has {len(values) + 1} numbers, where a box has 5, and a polygon 7, 9 and so on", True)
-    return _of_points(values)
+    return _of_polygon(values[::2], values[1::2])
+
+
+def _of_polygon(xs: Sequence[float], ys: Sequence[float]) -> Flaw | None:
+    """Trainers hold the box around it to the image, and not each point."""
+    left, right, top, bottom = min(xs), max(xs), min(ys), max(ys)
+    if not (flaw := _of_points((left, right, top, bottom))):
+        return None
+    of_box = _of_points(((left + right) / 2, (top + bottom) / 2, right - left, bottom - top))
+    return flaw if flaw.is_error and of_box and of_box.is_error else Flaw("the polygon reaches over the image's edge")
 
 
 def _of_points(values: Sequence[float]) -> Flaw | None:

@@ -1,4 +1,4 @@
-"""Ogg: numbered pages with checksums, and a last page for each stream."""
+"""Ogg: numbered pages with checksums, and usually a marked last page for each stream."""
 
 import struct
 
@@ -10,6 +10,7 @@ from auditor.media.framing.source import Source
 _HEADER = struct.Struct("<4sxB8xIIIB")
 _MAGIC = b"OggS"
 _LAST_PAGE = 4
+_LONGEST_PAGE = 1 << 16
 _MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
@@ -21,10 +22,10 @@ def _checksum(page: bytes) -> int:
 
 def check(source: Source, start: int) -> None:
     at, open_streams = start, dict[int, int]()  # with the number of each one's next page
-    while open_streams or source.at(at, 4) == _MAGIC:  # tags may follow the last page
+    while (open_streams and at < source.size) or source.at(at, 4) == _MAGIC:  # tags may follow the last page
         head = source.at(at, _HEADER.size + 255)
         if len(head) < _HEADER.size:
-            raise cut_short(source.size, "before its last Ogg page")
+            raise cut_short(source.size, "inside an Ogg page")
         magic, flags, stream, number, checksum, count = _HEADER.unpack_from(head)
         if magic != _MAGIC:
             raise corrupt("has no Ogg page", at)
@@ -38,6 +39,13 @@ def check(source: Source, start: int) -> None:
         if not flags & _LAST_PAGE:
             open_streams[stream] = number + 1
         at += length
+
+
+def lacks_end_mark(source: Source) -> bool:
+    """A cut between two pages leaves that, but so does `ffmpeg -f segment`."""
+    tail = source.at(max(0, source.size - _LONGEST_PAGE), _LONGEST_PAGE)
+    flags = tail.rpartition(_MAGIC + b"\0")[2][:1]
+    return bool(flags) and not flags[0] & _LAST_PAGE
 
 
 def has_picture(source: Source) -> bool:
