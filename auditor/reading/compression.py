@@ -35,6 +35,14 @@ def compression_of(head: bytes, *, zlib: bool = False) -> str | None:
     return next((name for name, magic in _COMPRESSIONS if magic.match(head)), None)
 
 
+def zstd_module() -> Any:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    return zstd
+
+
 def decompressor_for(codec: str) -> tuple[Any, Any]:
     """A new one, and the error by which it rejects its input."""
     if codec == "bz2":
@@ -46,11 +54,7 @@ def decompressor_for(codec: str) -> tuple[Any, Any]:
 
         return lzma.LZMADecompressor(memlimit=1 << 31), lzma.LZMAError
     if codec == "zstd":
-        if sys.version_info >= (3, 14):
-            from compression import zstd
-        else:
-            from backports import zstd
-
+        zstd = zstd_module()
         largest_window: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}  # as `zstd --long=31` writes
         return zstd.ZstdDecompressor(options=largest_window), zstd.ZstdError
     from isal import igzip_lib

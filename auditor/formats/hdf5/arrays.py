@@ -12,12 +12,14 @@ from auditor.formats.hdf5.files import hdf5_errors
 from auditor.model.damage import Damage
 from auditor.model.plan import Entry
 from auditor.model.vocabulary import Code
-from auditor.reading import chunked
+from auditor.reading import chunked, unpacking
 from auditor.reading.chunked import Chunked
-from auditor.reading.regions import Region
+from auditor.reading.regions import Region, pieces
 from auditor.reading.shard import Reading
 
 _LEAST_FOR_A_VALUE = 64  # bytes, where its length varies
+_CODECS = {1: "zlib", 4: "szip", 307: "bz2", 32001: "blosc", 32004: "hdf5-lz4", 32015: "zstd"}  # by filter
+_HARMLESS_BYTES = 256 << 20  # a chunk that cannot unpack to more is not worth unpacking twice
 _INSTALL = "Install dataset-auditor's `hdf5` extra, which has the usual filters."
 _UNWRITTEN = "Loaders get the fill value there. Check that its writer finished."
 
@@ -28,14 +30,38 @@ def _size_of_holder(array: Any) -> int:
 
 
 class _Source:
-    def __init__(self, reading: Reading, file: Entry, name: str, array: Any) -> None:
+    def __init__(self, reading: Reading, file: Entry, name: str, array: Any, filters: list[int]) -> None:
         self._reading, self._file, self._name, self._array = reading, file, name, array
         text = h5py.check_string_dtype(array.dtype)
         self._is_text = bool(text and text.length is None and text.encoding == "utf-8")
+        self._filters = filters  # in the order of encoding
+        self._doubtful: set[tuple[int, ...]] = set()  # where the chunks start that may unpack to too much
+
+    def _require_bounded(self, region: Region) -> None:
+        """The library unpacks a chunk to its end, and then takes what it needs."""
+        steps = self._array.chunks
+        most = unpacking.most_for(math.prod(steps) * self._array.dtype.itemsize)
+        for piece in pieces([(each.start, each.stop) for each in region], steps):
+            start = tuple(each.start - each.start % step for each, step in zip(piece, steps, strict=True))
+            if start in self._doubtful:
+                skipped, data = self._array.id.read_direct_chunk(start)
+                used = (each for at, each in enumerate(self._filters) if each in _CODECS and not skipped >> at & 1)
+                if (codecs := [_CODECS[each] for each in used][::-1]) and unpacking.unpacks_past(codecs, data, most):
+                    raise ValueError("a chunk unpacks to far more than its shape holds")
+                self._doubtful.remove(start)
+
+    def _harmless_size(self) -> float:
+        """Of a stored chunk. Deflate's ratio has a limit, and it never doubles what it is given."""
+        if not (codecs := [_CODECS[each] for each in self._filters if each in _CODECS]):
+            return math.inf
+        plausible = 2 * math.prod(self._array.chunks) * self._array.dtype.itemsize + 64
+        return min(plausible, _HARMLESS_BYTES / unpacking.MOST_DEFLATE_EXPANSION) if codecs == ["zlib"] else 0
 
     def read(self, region: Region) -> Any:
         rows = f", rows {region[0].start} to {region[0].stop - 1}" if region else ""
         with hdf5_errors(f"`{self._name}`{rows}"):
+            if self._doubtful:
+                self._require_bounded(region)
             return (self._array.asstr(errors="surrogateescape") if self._is_text else self._array)[region]
 
     def blame(self, region: Region, damage: Damage) -> None:
@@ -58,12 +84,14 @@ class _Source:
 
     def check_chunks(self) -> list[tuple[int, ...]] | None:
         """Walks the index. Returns where the chunks start, unless they are all there."""
-        array, count, end = self._array, 0, 0
+        array, count, end, harmless = self._array, 0, 0, self._harmless_size()
         due = math.prod(-(-length // step) for length, step in zip(array.shape, array.chunks, strict=True))
 
         def note(chunk: Any) -> None:
             nonlocal count, end
             count, end = count + 1, max(end, (chunk.byte_offset or 0) + chunk.size)
+            if chunk.size > harmless:
+                self._doubtful.add(chunk.chunk_offset)
             self._reading.progress(0)
 
         with hdf5_errors(f"the index of `{self._name}`"):
@@ -115,7 +143,7 @@ def chunked_of(reading: Reading, file: Entry, name: str, array: Any) -> Chunked:
     if dtype is None:
         nothing = Chunked(name, file.name, shape, np.dtype("u1"), (1,) * len(shape), 1, lambda _: None, lambda *_: None)
         return _undecoded(reading, nothing, "is of a type that NumPy lacks")
-    source = _Source(reading, file, name, array)
+    source = _Source(reading, file, name, array, filters)
     varies = dtype.hasobject
     item_bytes = max(_LEAST_FOR_A_VALUE, _size_of_holder(array) // max(1, array.size)) if varies else dtype.itemsize
     chunks = stored_chunks if filters and stored_chunks and not varies else (1,) * len(shape)
@@ -123,7 +151,7 @@ def chunked_of(reading: Reading, file: Entry, name: str, array: Any) -> Chunked:
     if is_outside:
         _check_raw_files(reading, file, name, array)
         return _undecoded(reading, made, "is kept in a raw file of its own")
-    if is_virtual or reading.options.sampling:
+    if is_virtual or (reading.options.sampling and not filters):
         starts = None
     else:
         starts = source.check_chunks() if stored_chunks else None if source.check_plain_storage() else []

@@ -1,6 +1,5 @@
 """Lets Zarr's library decode a shard's files, which it gets from us: so each is digested, and none can be written."""
 
-import struct
 from typing import Any, NoReturn
 
 from zarr.abc.store import ByteRequest, OffsetByteRequest, RangeByteRequest, Store
@@ -10,8 +9,6 @@ from auditor.model.plan import Entry
 from auditor.reading.impostors import HEAD_BYTES, impostor
 from auditor.reading.shard import Reading
 from auditor.storage.stream import Stream
-
-_BLOSC_HEADER = struct.Struct("<4xI4xI")
 
 
 class Refused(ValueError):
@@ -76,10 +73,9 @@ class ArrayStore(Store):
 
     supports_writes = supports_deletes = supports_listing = False
 
-    def __init__(self, files: ChunkFiles, folder: str, blosc_bytes: int | None) -> None:
-        """`blosc_bytes` is the most that a chunk decodes to, if each file is one Blosc frame."""
+    def __init__(self, files: ChunkFiles, folder: str) -> None:
         super().__init__(read_only=True)
-        self._files, self._folder, self._blosc_bytes = files, folder, blosc_bytes
+        self._files, self._folder = files, folder
 
     def __eq__(self, other: object) -> bool:
         return self is other
@@ -87,10 +83,6 @@ class ArrayStore(Store):
     async def get(self, key: str, prototype: BufferPrototype, byte_range: ByteRequest | None = None) -> Buffer | None:
         if (data := self._files.get(self._folder + key, byte_range)) is None:
             return None
-        if self._blosc_bytes is not None:  # Blosc believes its header, and reads past the end of a cut frame
-            decoded, stored = _BLOSC_HEADER.unpack_from(data.ljust(_BLOSC_HEADER.size, b"\xff"))
-            if stored > len(data) or decoded > self._blosc_bytes:
-                raise Refused(f"it has {len(data)} bytes, which is not what its Blosc header says")
         return prototype.buffer.from_bytes(data)
 
     async def exists(self, key: str) -> bool:

@@ -13,6 +13,7 @@ import numpy as np
 import zarr
 from zarr.storage import StorePath
 
+from auditor.formats.zarr.bounds import with_bounds
 from auditor.formats.zarr.chunk_store import ArrayStore, ChunkFiles
 from auditor.formats.zarr.layout import Part
 from auditor.formats.zarr.metadata import Described
@@ -25,16 +26,12 @@ from auditor.reading import chunked
 from auditor.reading.chunked import Chunked
 from auditor.reading.regions import Region, pieces
 from auditor.reading.shard import Reading
+from auditor.reading.unpacking import most_for
 from auditor.records.blocks import Block
 
 _REJECTIONS = (RuntimeError, zlib.error, LZMAError, IndexError, OverflowError, SystemError)
 _PICKLE = re.compile(r'"(id|name)": "(numcodecs\.)?pickle"')
 _LEAST_FOR_A_VALUE = 1024  # bytes, where its length varies
-
-
-def _is_one_blosc_frame(document: dict[str, Any]) -> bool:
-    last = document["codecs"][-1] if "codecs" in document else document["compressor"] or {}
-    return str(last.get("id") or last.get("name")).endswith("blosc")
 
 
 class _Source:
@@ -61,10 +58,12 @@ class _Source:
 
     def _open(self) -> None:
         document, folder = json.loads(self._described.document), self._described.file.rpartition("/")[0]
-        most = MAX_RECORD_BYTES if _is_one_blosc_frame(document) else None
-        store = ArrayStore(self._files, f"{folder}/" if folder else "", most)
+        store = StorePath(ArrayStore(self._files, f"{folder}/" if folder else ""))
         with warnings.catch_warnings(action="ignore"):
-            self._array = zarr.Array.from_dict(StorePath(store), document)
+            dtype = zarr.Array.from_dict(store, document).dtype
+            varies = dtype.kind in "OT"
+            most = MAX_RECORD_BYTES if varies else most_for(math.prod(self._described.steps) * dtype.itemsize)
+            self._array = zarr.Array.from_dict(store, with_bounds(document, most))
 
     def _undecoded(self, array: Chunked, why: str) -> Chunked:
         self._reading.unparsed += self._own.values()
