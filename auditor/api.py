@@ -94,10 +94,11 @@ def gate(
 
     `max_age` is a duration such as "7d", a timedelta, or seconds. Without `db`, AUDITOR_DB or the default is read.
     """
-    from auditor.auditing.gate import gate as ask
+    from auditor.auditing.gate import Question
+    from auditor.auditing.path_gate import gate as ask
 
     age = values.seconds(max_age) if isinstance(max_age, str) else max_age
     seconds = age.total_seconds() if isinstance(age, timedelta) else age
-    spec, chosen = Targets(registry).resolve(target), _depth(depth)
     with _database(db, read_only=True) as database:
-        return ask(spec, chosen, seconds, database, settings.named_site(), _pool(os.getpid()))
+        question = Question(_depth(depth), seconds, database, settings.named_site(), _pool(os.getpid()))
+        return ask(Targets(registry), target, question)[1]

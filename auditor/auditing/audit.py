@@ -7,8 +7,10 @@ from auditor.auditing.control import Control
 from auditor.auditing.factories import with_factory
 from auditor.auditing.gathering import with_files_read
 from auditor.auditing.memory import Memory
+from auditor.auditing.rewrites import with_rewrites
 from auditor.auditing.workers import Workers
 from auditor.engine.executor import Executor
+from auditor.judge import tables
 from auditor.judge.baseline import without_undue
 from auditor.judge.continuity import as_planned, has_new_version
 from auditor.judge.evidence import Evidence
@@ -16,15 +18,15 @@ from auditor.judge.expectations import day_of
 from auditor.judge.feeds.finding_partitions import feeds_of
 from auditor.judge.feeds.review import undue_files
 from auditor.judge.verdict import judge
-from auditor.model.finding import advised, finding
+from auditor.model.finding import finding
 from auditor.model.pace import Workload
 from auditor.model.plan import Plan
 from auditor.model.recall import Recall
 from auditor.model.run import Outcome
 from auditor.model.snapshot import Reference
 from auditor.model.spec import DatasetSpec
-from auditor.model.text import brief, now, some
-from auditor.model.vocabulary import Code, Depth, Severity, Status
+from auditor.model.text import brief, now
+from auditor.model.vocabulary import Code, Depth, Status
 from auditor.report.summary import headline
 
 
@@ -52,13 +54,14 @@ class Audit:
         if not plan.usable:
             return replace(evidence, baseline=baseline)
         feeds = feeds_of(self.spec, plan, baseline)
-        undue = undue_files(feeds, self.started_at) if self.spec.feed else ()
+        undue = undue_files(feeds, plan, self.started_at) if self.spec.feed else ()
         evidence = replace(evidence, feeds=feeds, undue=undue, accepted=self.reference.accepted)
         if not baseline:
             return evidence
         listing = evidence.snapshot()
         held = without_undue(as_planned(baseline, listing), undue)
-        return replace(evidence, baseline=held, new_version=has_new_version(baseline, listing))
+        lost = tuple(tables.losses(without_undue(baseline, undue), plan)) if plan.tables else ()
+        return replace(evidence, baseline=held, new_version=has_new_version(baseline, listing), lost_in_tables=lost)
 
     def run(self, plan: Plan | None = None) -> Outcome:
         plan = plan or self.workers.plan(self.reference.last_pass, deep=self.depth.deep)
@@ -74,7 +77,10 @@ class Audit:
         if self.depth.deep:
             self.control.workload = Workload.of(plan)
             evidence = with_files_read(evidence, self.workers, memory)
-        outcome = self.judged(evidence)
+        row_hashes = None
+        if self.depth.deep and self.spec.changes == "append" and (self.is_recorded or evidence.baseline):
+            evidence, row_hashes = with_rewrites(evidence, self.workers, self.reference.row_hashes)
+        outcome = replace(self.judged(evidence), row_hashes=None if evidence.only_splits else row_hashes)
         # What a `stat` finds lost or cut may come back under its old size and time, and must then be read.
         if memory and self.is_recorded and (self.depth.deep or outcome.damaged):
             return replace(outcome, results=memory.changes(outcome))
@@ -92,13 +98,7 @@ class Audit:
         return self.given_up(f"The result cannot be stored: {brief(error, 250)}. The audit {found}.")
 
     def judged(self, evidence: Evidence) -> Outcome:
-        outcome = judge(evidence, self.site, self.started_at, now())
-        findings = outcome.run.findings
-        if self.reference.good_copies and findings and findings[0].severity is Severity.ERROR:
-            places = some(f"{site} ({path})" for site, path in self.reference.good_copies)
-            first = advised(findings[0], f"A good copy is at site {places}.")
-            return replace(outcome, run=replace(outcome.run, findings=(first, *findings[1:])))
-        return outcome
+        return judge(evidence, self.site, self.started_at, now())
 
     def _chosen_splits(self, evidence: Evidence) -> tuple[str, ...]:
         """Empty for all. While a leak is open it is all, since no one split can show that it is mended."""

@@ -62,7 +62,7 @@ class Memory:
 
     def _agrees_with_the_plan(self, seen: Observation) -> bool:
         """Planning reads metadata in every run, so a change in that shows before it is due."""
-        if seen.consulted and not self._steady_files.issuperset(seen.consulted):
+        if seen.consulted and not all(map(self._is_steady, seen.consulted)):
             return False
         known = self._digests_of_metadata
         return not known or all(known.get(each.name, each.digest) == each.digest for each in seen.files)
@@ -105,6 +105,10 @@ class Memory:
     def _steady_files(self) -> set[Entry]:
         suspects = frozenset(self._recall.suspects)
         return {entry for shard in self._plan.shards() for entry in shard.files if entry.name not in suspects}
+
+    def _is_steady(self, entry: Entry) -> bool:
+        """Under `ignore_ctime`, the plan has no change times."""
+        return not self._steady_files.isdisjoint((entry, entry._replace(ctime_ns=0)))
 
     def _terms_of_repeats(self, jobs: Sequence[Job]) -> str | None:
         """By content, so that a file which was restored counts as the one that was lost."""

@@ -43,18 +43,21 @@ def audit_once(
     if database is None:
         return audit.run().run, None
     from auditor.recording import recalling, succession
+    from auditor.recording.copy_status import with_good_copies
     from auditor.recording.references import reference_for
     from auditor.recording.runs import record_run
 
     try:
         with database.read() as connection:
             heritage = succession.heritage_for(connection, spec, site)
-            audit.reference = reference_for(connection, spec, site, inherited=heritage.baseline if heritage else None)
+            audit.reference = reference_for(
+                connection, spec, site, inherited=heritage.baseline if heritage else None, deep=depth.deep
+            )
             audit.recall = recalling.for_command(connection, spec, site, depth) if changed else None
         if heritage and record:
             with database.write() as connection:
                 succession.by_command(connection, site, [spec])
-                audit.reference = reference_for(connection, spec, site)
+                audit.reference = reference_for(connection, spec, site, deep=depth.deep)
                 audit.recall = recalling.for_command(connection, spec, site, depth) if changed else None
     except StoreError as error:
         return audit.run().run, error
@@ -66,7 +69,7 @@ def audit_once(
         with database.write() as connection:
             run = record_run(connection, spec, outcome, reference) or outcome.run
             _note_pace(connection, audit)
-            return run, None
+            return with_good_copies(connection, run), None
     except StoreError as error:
         if error.lasting:  # or the last stored result would go on standing for the dataset
             with suppress(StoreError), database.write() as connection:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from auditor.auditing.control import Control
 from auditor.engine.executor import Executor, T, Task, TaskFailed, Throttle, Watch
-from auditor.engine.tasks import DialectTask, PlanTask
+from auditor.engine.tasks import DialectTask, PlanTask, RowsTask
 from auditor.judge.continuity import precedent_of
 from auditor.model.finding import finding
 from auditor.model.packed import Packed
@@ -22,7 +22,7 @@ class Workers:
 
     def call(self, task: Task[T]) -> T:
         watch = Watch(self.spec.shown_path, self.spec.timeout, self.control.advance, self.control.cancelled)
-        if isinstance(task, DialectTask):  # it may read much, none of which is the audit's progress
+        if isinstance(task, DialectTask | RowsTask):  # it may read much, none of which is the audit's progress
             throttle = Throttle(self.spec.max_read_rate) if self.spec.max_read_rate else None
             watch = replace(watch, progress=lambda _: self.control.advance(0), throttle=throttle)
         try:

@@ -16,6 +16,8 @@ from auditor.model.snapshot import DIGEST
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import moment, printable, raw, some
 
+_SILENT = " (under its old size and time, as with silent corruption)"
+
 
 def _feature_lines(split: Mapping[str, Any]) -> Iterator[str]:
     for each in split["features"] or ():
@@ -70,7 +72,8 @@ def diff(target: str, site: str | None, db: str | None, as_json: bool) -> None:
             "Features are held against the first or the last accepted baseline, since appends do not move them."
         )
     for each in found["files"]:
-        options.say(f"{each['change']:8} {each['file']}" + (f" (was {each['was']})" if each["was"] else ""))
+        remark = f" (was {each['was']})" if each["was"] else _SILENT if each["silent"] else ""
+        options.say(f"{each['change']:8} {each['file']}{remark}")
     if not found["files"]:
         has_moved = any(split["classes"] for split in found["splits"])
         options.say("No file differs" + (", since the baseline took the changes in." if has_moved else "."))
@@ -84,11 +87,25 @@ def diff(target: str, site: str | None, db: str | None, as_json: bool) -> None:
     callback=options.filled,
     help="Why the data changed. It is kept with your name and the time.",
 )
+@click.option(
+    "--include",
+    metavar="PATTERN",
+    multiple=True,
+    help="Also accept these files if they changed under their old size and time. May be repeated.",
+)
 @options.site
 @options.registry
 @options.db
 @options.as_json
-def accept(target: str, reason: str, site: str | None, registry: str | None, db: str | None, as_json: bool) -> None:
+def accept(
+    target: str,
+    reason: str,
+    include: tuple[str, ...],
+    site: str | None,
+    registry: str | None,
+    db: str | None,
+    as_json: bool,
+) -> None:
     """Make the latest deep run the baseline. Damage is refused."""
     from auditor.auditing.accept import accept as accept_run
     from auditor.engine.pool import Pool
@@ -98,7 +115,7 @@ def accept(target: str, reason: str, site: str | None, registry: str | None, db:
     with database.read() as connection:
         copy = options.copy_of(connection, target, site)
     with closing(Pool(1)) as pool:
-        done = accept_run(database, copy.id, _entry_of(copy, registry), pool, options.user(), reason)
+        done = accept_run(database, copy.id, _entry_of(copy, registry), pool, options.user(), reason, include)
     if as_json:
         with database.read() as connection:
             baseline = baselines.of_copy(connection, copy.id, 1)[0]

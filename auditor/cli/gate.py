@@ -33,14 +33,18 @@ def gate(
     """Tell a training job whether to start: 0 go, 1 no-go, 3 unknown."""
     with closing(Pool(1)) as pool:
         pool.warm("light")
-        from auditor.auditing.gate import gate as ask
+        from auditor.auditing.gate import Question
+        from auditor.auditing.path_gate import gate as ask
 
-        spec, database = Targets(registry).resolve(target), options.database(db, read_only=True)
-        verdict = ask(spec, Depth(depth), max_age, database, site or settings.named_site(), pool)
+        database = options.database(db, read_only=True)
+        question = Question(Depth(depth), max_age, database, site or settings.named_site(), pool)
+        spec, verdict = ask(Targets(registry), target, question)
     if as_json:
         options.print_json(dataset=spec.name, go=verdict.go, **vars(verdict))
     else:
         options.say(f"{verdict.answer}: {spec.name}. {verdict.reason}")
         if verdict.run_id:
             options.say(f"run {verdict.run_id}, fingerprint {verdict.fingerprint or 'none'}")
+        elif verdict.fingerprint:
+            options.say(f"fingerprint {verdict.fingerprint}")
     return options.EXIT_CODES[verdict.answer]

@@ -14,6 +14,7 @@ from auditor.model.commands import command
 from auditor.model.errors import UsageError
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import moment, plural, printable, raw, some
+from auditor.model.vocabulary import Status
 
 
 def _time(_: click.Context, __: click.Parameter, value: str | None) -> datetime | None:
@@ -53,7 +54,7 @@ def status(
             for each in specs
             if each.name not in known
         ]
-        entries = overview.worst_first(entries)
+        entries = overview.worst_first(_under_their_entries(connection, entries, specs))
         entries = [
             each
             for each in entries
@@ -73,6 +74,21 @@ def status(
             options.say(f"{name} has left the registry, so nothing audits it. To retire it, run `{forget}`.")
 
 
+def _under_their_entries(
+    connection: Any, entries: Sequence[dict[str, Any]], specs: Sequence[DatasetSpec]
+) -> list[dict[str, Any]]:
+    """Without a daemon, the database hears of an edit of the registry only with the next run."""
+    from auditor.recording.verified import entry_has_changed
+    from auditor.store import copies, overview
+
+    by_name, rows = {spec.name: spec for spec in specs}, copies.at_site(connection, settings.site())
+    own = (each for each in rows if each.dataset in by_name and each.status == Status.PASSED)
+    edited = {(each.dataset, each.site) for each in own if entry_has_changed(connection, each, by_name[each.dataset])}
+    return [
+        overview.with_another_entry(each) if (each["dataset"], each["site"]) in edited else each for each in entries
+    ]
+
+
 def _registered(targets: Targets) -> list[DatasetSpec]:
     try:
         return list(targets.datasets.values()) if targets.has_registry else []
@@ -85,6 +101,7 @@ def _print_status(
     entries: Sequence[dict[str, Any]], undelivered: Sequence[dict[str, Any]], daemons: Sequence[dict[str, Any]]
 ) -> None:
     from auditor.report import terminal
+    from auditor.report.summary import good_copies_text
 
     if not entries:
         options.say("No dataset has a status. Try `auditor audit PATH`, or `auditor demo`.")
@@ -93,7 +110,7 @@ def _print_status(
         (
             each["dataset"],
             each["site"],
-            terminal.state(each["status"]),
+            terminal.state("unverified" if each["unverified"] and each["status"] == "passed" else each["status"]),
             each["depth"],
             moment(each["finished_at"]),
             each["run_id"],
@@ -112,6 +129,10 @@ def _print_status(
         )
         if each["summary"]:
             notes.append(f"{name}: {each['summary'].rstrip('.')}.{verdict}")
+        if each["conditions"][0] == "unverified":
+            notes.append(f"{name} is unverified. {each['unverified']}")
+        if each["good_copies"]:
+            notes.append(f"{name}: {good_copies_text(each['good_copies'])}")
         if each["paused_until"]:
             notes.append(f"{name} is paused until {moment(each['paused_until'])}: {each['pause_reason']}")
         if each["differs_from"]:
@@ -142,7 +163,9 @@ def _status_at(target: str | None, at: datetime, site: str | None, db: str | Non
     with options.database(db).read() as connection:
         copy = options.copy_of(connection, target, site)
         before, after, failure = stored.around(connection, copy.id, at)
-    (answer, reason), same = status_at.answer(before, after, failure), status_at.same_fingerprint(before, after)
+        read = (stored.snapshot_of(connection, run.id) if run and run.id else None for run in (before, after))
+        same = status_at.same_fingerprint(*read)
+    answer, reason = status_at.answer(before, after, failure, same)
     if as_json:
         entry = {"dataset": copy.dataset, "site": copy.site, "status": answer}
         options.print_json(**entry, at=at, reason=reason, before=before, after=after, same_fingerprint=same)
@@ -202,11 +225,12 @@ def show(
     which: str, files: bool, null: bool, site: str | None, registry: str | None, db: str | None, as_json: bool
 ) -> None:
     """Show a run in full: by its id, or the one that a dataset's status rests on."""
+    from auditor.recording.copy_status import with_good_copies
     from auditor.store import history as stored
 
     with (database := options.database(db)).read() as connection:
         run_ids = _runs_meant(connection, which, site)
-        run = stored.run(connection, run_ids[0])
+        run = with_good_copies(connection, stored.run(connection, run_ids[0]))
         damaged = sorted({name for run_id in run_ids for name in stored.damaged_files(connection, run_id)})
     if files and as_json:
         options.print_json(path=run.path, files=damaged)

@@ -155,6 +155,7 @@ class Entry(Section):
     max_read_rate: fields.Rate | None = Field(None, description="Across all workers, such as 200MB/s.")
     window: fields.Window | None = Field(None, description="When scheduled deep runs may read, such as 22:00-06:00.")
     cycle: fields.Cycle | None = Field(None, description="Scheduled deep runs read each file once in this time.")
+    ignore_ctime: bool = Field(False, description="For mounts on which a file's inode change time means nothing.")
     changes: Annotated[Literal["forbid", "append", "allow"], one_of(("forbid", "append", "allow"))] = "forbid"
     feed: Annotated[Feed | None, shorthand(_feed_of, Feed | str | bool | None)] = None
     max_drift: fields.Fraction | None = Field(None, description="A feature that moves further is an error.")

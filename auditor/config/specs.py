@@ -81,6 +81,7 @@ def spec_of(name: str, entry: Entry, homes: Mapping[str, Path]) -> DatasetSpec:
         max_read_rate=entry.max_read_rate,
         window=entry.window,
         cycle=None if entry.factory else entry.cycle,
+        ignore_ctime=entry.ignore_ctime,
         changes="append" if entry.feed and entry.changes == "forbid" else entry.changes,
         feed=_feed(entry),
         max_drift=entry.max_drift,

@@ -100,7 +100,9 @@ class Attempt:
             if lease.depth.deep:
                 control.checkpoints = queue.checkpoints_of(connection, lease.run_id)
             resumed = self._audit.started_at if control.checkpoints else None
-            self._audit.reference = reference_for(connection, self.spec, self._shared.site, resumed)
+            self._audit.reference = reference_for(
+                connection, self.spec, self._shared.site, resumed, deep=lease.depth.deep
+            )
             self._audit.recall = recalling.for_queued_run(connection, self.spec, lease)
         if shards := len(control.checkpoints or ()):
             message = f"{name}: run {lease.run_id} goes on after {shards} finished shards."

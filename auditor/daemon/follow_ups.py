@@ -19,11 +19,11 @@ def deepen_if_changed(connection: Connection, spec: DatasetSpec, copy: Copy, out
     latest = {
         copies.latest_run_id(connection, copy.id, each) for each in (Depth.SCAN, deep_depth(connection, copy.id, spec))
     }
-    if any(_has_changed_since(connection, run_id, spec, copy, outcome) for run_id in latest if run_id):
+    if any(_has_changed_since(connection, run_id, copy, outcome) for run_id in latest if run_id):
         queue_deep_run(connection, copy.id, spec)
 
 
-def _has_changed_since(connection: Connection, run_id: int, spec: DatasetSpec, copy: Copy, outcome: Outcome) -> bool:
+def _has_changed_since(connection: Connection, run_id: int, copy: Copy, outcome: Outcome) -> bool:
     read, problems = history.snapshot_of(connection, run_id), copies.problems_of(copy)
     if read is None:  # a deep run that could not even list gets one more try, and no loop
         has_crashed = any(each.run_id == run_id and Code.READER_FAILED in each.codes for each in problems)
@@ -32,4 +32,4 @@ def _has_changed_since(connection: Connection, run_id: int, spec: DatasetSpec, c
         return True  # a short partition has come due
     if problems and read.files().keys() != outcome.snapshot.files().keys():
         return True  # even a new supporting file may be the one that was lost
-    return bool(listing_changes(read, outcome.snapshot, growing=spec.changes == "append"))
+    return bool(listing_changes(read, outcome.snapshot))

@@ -1,15 +1,20 @@
 """The work that workers do. Each imports what it needs when it runs, so that naming a task costs nothing."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from auditor.engine.executor import Channel, Kind
 from auditor.model.errors import Unavailable, Unreadable
+from auditor.model.finding import Finding
 from auditor.model.observation import Observation, Repeats, Sampled
 from auditor.model.options import Settings
 from auditor.model.plan import Decoding, InputPipeline, Plan, Precedent, Shard, Spill
 from auditor.model.read_options import Hashing, ReadOptions
+from auditor.model.rewrites import Rewrite, RowsRequest
 from auditor.model.spec import DatasetSpec
+
+if TYPE_CHECKING:
+    from auditor.storage.links import Resolved
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,18 @@ class LeftoversTask:
             return str(error)
         except OSError as error:
             return str(error.strerror)
+
+
+@dataclass(frozen=True)
+class LinksTask:
+    target: str
+    datasets: frozenset[str]
+    kind: Kind = "light"
+
+    def run(self, channel: Channel) -> "Resolved":
+        from auditor.storage.links import resolved
+
+        return resolved(self.target, self.datasets, channel.progress)
 
 
 @dataclass(frozen=True)
@@ -141,6 +158,21 @@ class CountTask:
         from auditor.engine import shard_work
 
         return shard_work.count(self.examined, self.decoding, channel)
+
+
+@dataclass(frozen=True)
+class RowsTask:
+    """Hashes the rows of files that an append may write again, and holds them against what they were."""
+
+    root: str
+    format: str
+    requests: tuple[RowsRequest, ...]
+    kind: Kind = "light"
+
+    def run(self, channel: Channel) -> list[Rewrite | Finding]:
+        from auditor.engine.rewrite_work import look_again
+
+        return look_again(self.root, self.format, self.requests, channel)
 
 
 @dataclass(frozen=True)

@@ -3,18 +3,10 @@
 from collections.abc import Iterator
 from operator import lt
 
-from auditor.judge.changes import Changes
 from auditor.model.finding import Finding, finding
-from auditor.model.snapshot import FileState, Snapshot
+from auditor.model.snapshot import Snapshot
 from auditor.model.text import shape_text
 from auditor.model.vocabulary import Code
-
-
-def refilled(baseline: Snapshot, now: Snapshot, found: Changes) -> list[tuple[FileState, FileState]]:
-    """The files that had room left, and were written anew as their array got more rows."""
-    grown = (old for file, old in baseline.arrays.items() if now.arrays.get(file, old).shape[:1] > old.shape[:1])
-    unfilled = {name for each in grown for name in each.unfilled}
-    return [(old, new) for old, new in found.changed if old.name in unfilled and old.mtime_ns != new.mtime_ns]
 
 
 def losses(baseline: Snapshot, now: Snapshot) -> Iterator[Finding]:

@@ -1,16 +1,16 @@
 """How a baseline follows the data."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from os.path import dirname
 
-from auditor.judge.arrays import refilled
-from auditor.judge.changes import Changes, changes
+from auditor.judge.changes import Changes, changes, is_silent
 from auditor.judge.continuity import as_planned
 from auditor.model.labels import LabelMemory
 from auditor.model.run import Outcome
 from auditor.model.snapshot import FeedState, FileState, Snapshot, SplitSnapshot
 from auditor.model.spec import DatasetSpec
+from auditor.model.stamps import SHARE_IN_A_FEED, dating_of
 from auditor.model.vocabulary import Depth, Status
 
 
@@ -18,6 +18,12 @@ def _provisional_folders(files: Iterable[FileState], provisional: Collection[str
     """The partitions that hold nothing else. A writer replaces such a one whole, under names of its choosing."""
     firm = {dirname(state.name) for state in files if state.name not in provisional}
     return set(map(dirname, provisional)) - firm
+
+
+def replaceable(baseline: Snapshot) -> set[str]:
+    """Not every provisional file: where only scans are run, that would be for ever, and an array's rows stay put."""
+    awaits_decoding = any(Depth.PIPELINE in split.counts for split in baseline.splits.values()) and not baseline.arrays
+    return set(baseline.provisional) if awaits_decoding else set(baseline.provisional) & set(baseline.feed.questioned)
 
 
 def replacements(
@@ -48,7 +54,8 @@ def without_undue(snapshot: Snapshot, undue_now: Iterable[str] = ()) -> Snapshot
     if not (names := {*snapshot.feed.undue, *undue_now}):
         return snapshot
     splits = {name: _without(split, names) for name, split in snapshot.splits.items()}
-    return replace(snapshot, splits=splits, feed=replace(snapshot.feed, undue=()))
+    supporting = tuple(state for state in snapshot.supporting if state.name not in names)
+    return replace(snapshot, splits=splits, supporting=supporting, feed=replace(snapshot.feed, undue=()))
 
 
 def first_baseline(passed: Snapshot) -> Snapshot:
@@ -58,7 +65,7 @@ def first_baseline(passed: Snapshot) -> Snapshot:
         name: replace(split, counts=_without(split, questioned).counts) if questioned else split
         for name, split in passed.splits.items()
     }
-    feed = FeedState(is_young=passed.feed.is_young)
+    feed = FeedState(is_young=passed.feed.is_young, questioned=tuple(sorted(questioned)))
     return replace(passed, splits=splits, provisional=tuple(sorted(questioned)), feed=feed)
 
 
@@ -68,7 +75,7 @@ def following(baseline: Snapshot, outcome: Outcome, spec: DatasetSpec) -> Snapsh
     assert outcome.run.status is Status.PASSED
     baseline = _with_sketches(without_undue(as_planned(baseline, outcome.snapshot), outcome.snapshot.feed.undue), now)
     splits, provisional = dict(baseline.splits), set(baseline.provisional)
-    proven = all(depth.covers(each) for each in spec.schedule)
+    proven, free = all(depth.covers(each) for each in spec.schedule), replaceable(baseline)
     read_splits = now.splits if depth.deep else {}
     for name, split in read_splits.items():
         before = splits.get(name, SplitSnapshot((), classes=split.classes, sketches=split.sketches))
@@ -76,19 +83,19 @@ def following(baseline: Snapshot, outcome: Outcome, spec: DatasetSpec) -> Snapsh
             splits[name] = _counted(before, split, firm=True)
             continue
         found = changes(before.files, split.files)
-        replaced = replacements(before, found, provisional)
-        replaced += [pair for pair in refilled(baseline, now, found) if append and pair[0].name not in provisional]
-        joining = list(found.added) if append else []
-        joining += [new for _, new in replaced if new]
-        files = _updated(before.files, split.files, [old.name for old, _ in replaced], joining)
+        replaced = replacements(before, found, free)
+        joining = [*(found.added if append else ()), *(new for _, new in replaced if new)]
         provisional = provisional - {old.name for old, _ in replaced} | {state.name for state in joining}
+        joining += [new for _, new in found.changed if new.name in outcome.rewritten]
+        retimed = _with_new_times(before.files, split.files, found, keeps_times=_is_dated_by_times(spec, split))
+        files = _updated(retimed, split.files, [old.name for old, _ in replaced], joining)
         if proven:
             provisional -= {state.name for state in split.files if state.digest} - set(now.feed.questioned)
         splits[name] = replace(before, files=files)
         if not changes(files, split.files).lost and len(files) == len(split.files):
             splits[name] = _counted(splits[name], split, firm=provisional.isdisjoint(each.name for each in files))
     in_splits = {state.name for split in splits.values() for state in split.files} if baseline.outside() else set()
-    supporting, strays = _outside(baseline, now, in_splits, append)
+    supporting, strays = _outside(baseline, now, in_splits, outcome.rewritten)
     return replace(
         baseline,
         splits=splits,
@@ -96,20 +103,27 @@ def following(baseline: Snapshot, outcome: Outcome, spec: DatasetSpec) -> Snapsh
         strays=strays,
         provisional=tuple(sorted(provisional)),
         labels=_remembered(baseline.labels, now.labels),
+        feed=replace(baseline.feed, questioned=now.feed.questioned) if depth.deep else baseline.feed,
         tables=now.tables if depth.deep else baseline.tables,
         arrays=now.arrays if depth.deep else baseline.arrays,
+        unfilled=now.unfilled if depth.deep else baseline.unfilled,
     )
 
 
-def with_times_of_renamed(baseline: Snapshot, read: Snapshot) -> Snapshot:
-    """A listing knows a renamed file only by its time, and would fail it after every deep run that passed it."""
-    splits = dict(baseline.splits)
-    for name in splits.keys() & read.splits.keys():
-        renamed = changes(splits[name].files, read.splits[name].files).renamed
-        if times := {old.name: new.mtime_ns for old, new in renamed if old.mtime_ns != new.mtime_ns}:
-            files = (each._replace(mtime_ns=times.get(each.name, each.mtime_ns)) for each in splits[name].files)
-            splits[name] = replace(splits[name], files=tuple(files))
-    return replace(baseline, splits=splits)
+def _is_dated_by_times(spec: DatasetSpec, split: SplitSnapshot) -> bool:
+    """Then each file keeps the time that it came with, which says its partition."""
+    return bool(spec.feed) and not dating_of([state.name for state in split.files], SHARE_IN_A_FEED)
+
+
+def _with_new_times(
+    before: Iterable[FileState], read: Iterable[FileState], found: Changes, *, keeps_times: bool
+) -> Iterator[FileState]:
+    """Rot in a file that was touched would look like an edit. And a listing knows a renamed file only by its time."""
+    now = {} if keeps_times else {state.name: state for state in read}
+    now |= {old.name: new for old, new in found.renamed}
+    for old in before:
+        new = now.get(old.name, old)
+        yield old._replace(mtime_ns=new.mtime_ns, ctime_ns=new.ctime_ns) if new.digest == old.digest else old
 
 
 def _with_sketches(baseline: Snapshot, now: Snapshot) -> Snapshot:
@@ -150,22 +164,22 @@ def _counted(split: SplitSnapshot, run: SplitSnapshot, *, firm: bool) -> SplitSn
 
 
 def _outside(
-    baseline: Snapshot, now: Snapshot, in_splits: Collection[str], append: bool
+    baseline: Snapshot, now: Snapshot, in_splits: Collection[str], rewritten: Collection[str]
 ) -> tuple[tuple[FileState, ...], tuple[FileState, ...]]:
     known = {state.name: state for state in baseline.outside()}
     present = {state.name for state in now.outside()}
     renamed = {old.name for old, _ in changes(baseline.outside(), now.outside(), by_content=False).renamed}
 
-    def group(before: Iterable[FileState], after: Iterable[FileState], may_change: bool) -> tuple[FileState, ...]:
+    def group(before: Iterable[FileState], after: Iterable[FileState]) -> tuple[FileState, ...]:
         gone = [each for each in before if each.name not in present and each.name not in in_splits]
         states = [each for each in gone if each.name not in renamed]
         for state in after:
             old = known.get(state.name)
-            is_rewritten = may_change and state.digest and old and old[:3] != state[:3]
-            states.append(old if old and old.digest and not is_rewritten else state)
+            is_rewritten = state.name in rewritten and state.digest and old and not is_silent(old, state)
+            states.append(old if old and old.digest not in (None, state.digest) and not is_rewritten else state)
         return tuple(sorted(states))
 
-    return group(baseline.supporting, now.supporting, append), group(baseline.strays, now.strays, False)
+    return group(baseline.supporting, now.supporting), group(baseline.strays, now.strays)
 
 
 def without_rejected(baseline: Snapshot, outcome: Outcome) -> Snapshot:

@@ -5,11 +5,12 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from blake3 import blake3
 
 from auditor.model.packed import FIELDS, WITHOUT_TIME, Packed, unmatched
-from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot
+from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot, place_of
 from auditor.model.text import raw
 
 
@@ -24,6 +25,16 @@ class Changes:
 
     def __bool__(self) -> bool:
         return bool(self.changed or self.renamed or self.lost or self.added)
+
+
+def is_silent(before: FileState, after: FileState) -> bool:
+    """Other bytes under the old size and time, as rot leaves them. No writer does."""
+    return before[:3] == after[:3] and _differs(before, after)
+
+
+def silent_changes(baseline: Snapshot, read: Snapshot) -> list[str]:
+    known = {state.name: state for state in (*baseline.shelf.records, *baseline.shelf.supporting)} | baseline.files()
+    return sorted(name for name, state in read.files().items() if is_silent(known.get(name, state), state))
 
 
 def _composed(name: str) -> str:
@@ -78,6 +89,20 @@ def fingerprint(states: Sequence[FileState]) -> str | None:
     return combined((_composed(state.name[shared:]), str(state.digest)) for state in states)
 
 
+def whole_fingerprint(splits: Iterable[tuple[str, str | None]], snapshot: Snapshot) -> str | None:
+    """Of the splits' own fingerprints, and of every other guarded file that could be read."""
+    if not (named := dict(splits)) or not all(named.values()):
+        return None
+    if others := fingerprint([state for state in snapshot.outside() if state.digest]):
+        named[""] = others
+    return combined((name, str(each)) for name, each in named.items())
+
+
+def fingerprint_of(snapshot: Snapshot) -> str | None:
+    splits = ((name, fingerprint(tuple(split.files))) for name, split in snapshot.splits.items() if split.files)
+    return whole_fingerprint(splits, snapshot)
+
+
 def combined(named: Iterable[tuple[str, str]]) -> str:
     digest = blake3()
     for name, value in sorted(named):
@@ -85,23 +110,29 @@ def combined(named: Iterable[tuple[str, str]]) -> str:
     return digest.hexdigest()
 
 
-def listing_changes(before: Snapshot, after: Snapshot, *, growing: bool) -> list[str]:
-    """The names whose presence, size or time differs, and the class folders that came or went.
+class ListingChanges(NamedTuple):
+    changed: list[str]  # the names whose presence, size or time differs, and the class folders that came or went
+    touched: list[str]  # those of which only the inode's change time has moved
 
-    `after` is only a listing. Its new supporting files are left out and, if the data is `growing`, so are changed
-    ones, apart from the metadata, which has digests since planning reads it.
-    """
-    old, new = ({state.name for state in side} for side in unmatched(before.groups(), after.groups(), FIELDS))
-    if not (old or new):
-        return _class_changes(before, after)
-    unknown_then = after.outside() if before.reach is None else after.supporting
-    harmless = {state.name for state in unknown_then if state.name not in old}
-    if growing:
-        free = {state.name for state in after.supporting if state.size and not state.digest}
-        harmless |= free.intersection(state.name for state in before.supporting)
+    def __bool__(self) -> bool:
+        return bool(self.changed or self.touched)
+
+
+def listing_changes(before: Snapshot, after: Snapshot) -> ListingChanges:
+    """`after` is only a listing. Its new supporting files are left out, unless they hold labels."""
+    old, new = ({each.name: each for each in side} for side in unmatched(before.groups(), after.groups(), FIELDS))
+    alike = [(old[name], state) for name, state in new.items() if name in old and old[name][:3] == state[:3]]
+    harmless = {state.name for state, _ in alike}
+    if added := new.keys() - old.keys():
+        unknown_then = after.outside() if before.reach is None else after.supporting
+        labels = set(after.label_places if before.reach else ())
+        harmless |= {each.name for each in unknown_then if each.name in added and place_of(each.name) not in labels}
     if before.reach is None and (skipped := tuple(f"{each}/" for each in after.skipped)):
         harmless |= {name for name in old if name.startswith(skipped) and name not in new}
-    return sorted({*(old | new) - harmless, *_class_changes(before, after)})
+    return ListingChanges(
+        sorted({*(old.keys() | new.keys()) - harmless, *_class_changes(before, after)}),
+        [now.name for then, now in alike if then.ctime_ns and now.ctime_ns],
+    )
 
 
 def _class_changes(before: Snapshot, after: Snapshot) -> list[str]:

@@ -33,7 +33,9 @@ def precedent_of(passed: Snapshot | None, spec: DatasetSpec) -> Precedent | None
         name: tuple(state.name for state in islice(in_any_order(split.files), most))
         for name, split in passed.splits.items()
     }
-    return Precedent(passed.format, passed.rules, splits, passed.tables)
+    return Precedent(
+        passed.format, passed.rules, splits, passed.tables, passed.reach.scratch_as_data if passed.reach else ()
+    )
 
 
 def has_new_version(baseline: Snapshot, now: Snapshot) -> bool:
@@ -89,6 +91,7 @@ def as_planned(baseline: Snapshot, now: Snapshot) -> Snapshot:
         feed=baseline.feed,
         tables={**now.tables, **baseline.tables} if now.tables else {},
         arrays=baseline.arrays if now.arrays else {},
+        unfilled=baseline.unfilled,
         shelf=_shelf(baseline, now, present),
     )
 

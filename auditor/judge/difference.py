@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from auditor.judge import drift
-from auditor.judge.changes import changes, class_changes
+from auditor.judge.changes import changes, class_changes, silent_changes
 from auditor.model.run import Run, class_name
 from auditor.model.snapshot import Snapshot, SplitSnapshot
 
@@ -87,4 +87,6 @@ def difference(before: Snapshot, after: Snapshot, baseline_run: Run, run: Run) -
                 "blanks": list(_blanks(old, new)),
             }
         )
-    return {"splits": splits, "files": [dict(zip(("change", "file", "was"), each, strict=True)) for each in files]}
+    silent = set(silent_changes(before, after) if found.changed or any(before.shelf) else ())
+    listed = [{"change": change, "file": name, "was": was, "silent": name in silent} for change, name, was in files]
+    return {"splits": splits, "files": listed}

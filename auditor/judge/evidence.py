@@ -1,7 +1,7 @@
 """Everything that a verdict rests on."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from auditor.model.finding import Finding
 from auditor.model.labels import LabelMemory, Labels, Measure
@@ -11,7 +11,8 @@ from auditor.model.packed import Packed
 from auditor.model.partitions import Feed
 from auditor.model.plan import Plan, Shard, SplitPlan
 from auditor.model.reach import Reach
-from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot
+from auditor.model.rewrites import Rewrite
+from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot, place_of
 from auditor.model.spec import DatasetSpec
 from auditor.model.traits import Traits
 from auditor.model.vocabulary import FACTORY, LISTINGS, Depth
@@ -33,6 +34,8 @@ class Evidence:
     feeds: Sequence[Feed] = ()
     undue: tuple[str, ...] = ()  # the files of partitions that may still change
     accepted: frozenset[str] = frozenset()  # objections to partitions
+    rewrites: Mapping[str, Rewrite] = field(default_factory=dict)  # under `append`, by file
+    lost_in_tables: Sequence[Finding] = ()  # since the baseline
 
     @property
     def traits(self) -> Traits:
@@ -111,20 +114,22 @@ class Evidence:
         read = [*plan.metadata, *(state for seen in self.outside.values() for state in seen.files)]
         return Snapshot(
             splits,
-            _states(plan.supporting, read),
+            _states((Shard(plan.inputs),) if plan.inputs else plan.supporting, read),
             _states(plan.strays, read),
             plan.format,
             plan.rules,
-            Reach.of(self.spec),
+            replace(Reach.of(self.spec), scratch_as_data=plan.scratch_as_data),
             plan.version,
             plan.skipped,
             labels=LabelMemory(self.class_lists(), tuple(sorted(self.excused()))) if self.depth.deep else None,
             tables=plan.tables,
             arrays=plan.arrays,
+            unfilled=tuple(sorted(plan.unfilled)),
+            label_places=tuple(sorted({place_of(name) for name in plan.label_names()})),
         )
 
 
 def _states(shards: Iterable[Shard], read: Iterable[FileState]) -> Sequence[FileState]:
     if not (by_name := {state.name: state for state in read}):
         return Packed.of(FileState, (shard.files for shard in shards))
-    return tuple(by_name.get(entry.name) or FileState(*entry[:3]) for shard in shards for entry in shard.files)
+    return tuple(by_name.get(entry.name) or entry.state() for shard in shards for entry in shard.files)

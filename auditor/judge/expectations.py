@@ -16,6 +16,7 @@ from auditor.model.spec import DatasetSpec, FeatureSpec
 _CANNOT_CHANGE_A_VERDICT = frozenset({
     "name", "path", "registered", "registry", "entries", "twins", "batch_size", "schedule", "timezone", "timeout",
     "max_read_rate", "window", "cycle", "notify", "manifest_home", "search_path", "reason", "until", "converted_to",
+    "ignore_ctime",
 })  # fmt: skip
 
 
@@ -43,14 +44,27 @@ def _in_force(spec: DatasetSpec, today: date) -> DatasetSpec:
     return dataclasses.replace(spec, waivers=tuple(each for each in spec.waivers if today <= (each.until or today)))
 
 
-def expectations_of(spec: DatasetSpec, today: date) -> str:
+def _of_keys(spec: DatasetSpec, today: date) -> str:
     return _digest(_stated(_in_force(spec, today), is_entry=True))
+
+
+def _of_the_feeds_timezone(spec: DatasetSpec) -> str:
+    return _digest(spec.feed.timezone) if spec.feed else ""
+
+
+def expectations_of(spec: DatasetSpec, today: date) -> str:
+    return _of_keys(spec, today) + _of_the_feeds_timezone(spec)
 
 
 def grounds_of(spec: DatasetSpec, plan: Plan, today: date) -> str:
     """The expectations and what they point to. Stating the format that was detected changes nothing."""
-    expectations = expectations_of(dataclasses.replace(spec, format=plan.format), today)
-    return _digest([expectations, plan.in_manifest(), plan.inputs])
+    keys = _of_keys(dataclasses.replace(spec, format=plan.format), today)
+    return _digest([keys, plan.in_manifest(), [each[:-1] for each in plan.inputs]]) + _of_the_feeds_timezone(spec)
+
+
+def still_apply(stored: str | None, current: str | None) -> bool:
+    """For either digest. A stored one that does not know its feed's timezone holds for any."""
+    return current.startswith(stored) if stored and current else stored == current
 
 
 def _as_first_stored(feature: FeatureSpec) -> dict[str, Any]:
@@ -73,4 +87,5 @@ def first_grounds_of(spec: DatasetSpec, plan: Plan, today: date) -> str | None:
     outside = {entry.name: entry for entry in (*plan.supporting_files(), *plan.stray_files())}
     listed = plan.inputs or [outside[name] for name in plan.in_manifest() if name in outside]
     checksums = {name: sums[-1] for name, sums in plan.in_manifest().items()}
-    return _digest([[*keys, settings.get("header"), settings.get("delimiter")], waivers, factory, checksums, listed])
+    keys += [settings.get("header"), settings.get("delimiter")]
+    return _digest([keys, waivers, factory, checksums, [each[:-1] for each in listed]])

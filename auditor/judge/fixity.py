@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import cached_property
 from os.path import splitext
 
-from auditor.judge.arrays import refilled
-from auditor.judge.baseline import replacements
-from auditor.judge.changes import Changes, changes, class_changes
+from auditor.judge import appends
+from auditor.judge.baseline import replaceable, replacements
+from auditor.judge.changes import Changes, changes, class_changes, is_silent
 from auditor.judge.evidence import Evidence
 from auditor.judge.tables import is_bookkeeping
 from auditor.model.finding import Finding, finding, unadvised
@@ -24,7 +24,7 @@ _ADVICE_OR_IGNORE = "Restore it, or list it under `ignore`."
 def _how(before: FileState, after: FileState) -> str:
     if before.size != after.size:
         return f"it has {after.size} bytes in place of {before.size}"
-    if before.mtime_ns == after.mtime_ns:
+    if is_silent(before, after):
         return "its bytes changed although its size and time are unchanged, as with silent corruption"
     return "it has other bytes of the same size"
 
@@ -60,7 +60,7 @@ class Comparison:
     def __init__(self, evidence: Evidence, baseline: Snapshot, snapshot: Snapshot) -> None:
         self._plan, self._baseline, self._snapshot = evidence.plan, baseline, snapshot
         self._append = evidence.spec.changes == "append"
-        self._seen_outside = evidence.outside.values()
+        self._evidence, self._unfilled = evidence, set(baseline.unfilled)
 
     @cached_property
     def _listed(self) -> Collection[str]:
@@ -73,6 +73,10 @@ class Comparison:
     def _is_vouched_for(self, name: str) -> bool:
         return any(isinstance(each, OwnChecksum) for each in self._plan.checksums.get(name, ()))
 
+    def _is_refilled(self, old: FileState, new: FileState) -> bool:
+        """Whether a file of records had room for more, and was written again."""
+        return self._append and new.name in self._unfilled and not is_silent(old, new)
+
     def in_splits(self) -> Iterator[Finding]:
         for name, split in self._snapshot.splits.items():
             before = self._baseline.splits.get(name, SplitSnapshot(()))
@@ -80,9 +84,12 @@ class Comparison:
 
     def _of_split(self, before: SplitSnapshot, after: SplitSnapshot) -> Iterator[Finding]:
         found = changes(before.files, after.files)
-        replaced = {old.name for old, _ in replacements(before, found, set(self._baseline.provisional))}
-        replaced |= {old.name for old, _ in refilled(self._baseline, self._snapshot, found)} if self._append else set()
-        yield from (_changed(old, new) for old, new in found.changed if old.name not in replaced)
+        replaced = {old.name for old, _ in replacements(before, found, replaceable(self._baseline))}
+        for old, new in found.changed:
+            if self._is_refilled(old, new):
+                yield from appends.findings(self._evidence, old, new)
+            elif old.name not in replaced:
+                yield _changed(old, new)
         if self._plan.split_traits.opaque:  # nothing else tells that labels.csv.bak is out of use
             found.lost += [old for old, new in found.renamed if not _is_same_type(old, new)]
             found.renamed = [(old, new) for old, new in found.renamed if _is_same_type(old, new)]
@@ -110,24 +117,23 @@ class Comparison:
         found = changes(self._baseline.outside(), self._snapshot.outside(), by_content=False)  # code opens them by name
         strays = {state.name for state in (*self._baseline.strays, *self._snapshot.strays)}
         # Not the digests that planning takes: a writer may have come between the listing and that read.
-        read = {state.name for seen in self._seen_outside for state in seen.files} if found.changed else set()
+        read = (
+            {state.name for seen in self._evidence.outside.values() for state in seen.files} if found.changed else set()
+        )
         for old, new in found.changed:
             if not old.digest and new.size > old.size:  # it may have been listed while it was being written
                 continue
-            is_rot = old[:3] == new[:3] and new.name in read
-            if new.name in strays or is_rot or not self._append:
+            is_rot = is_silent(old, new) and new.name in read
+            if is_rot or not self._append or (new.name in strays and not self._is_refilled(old, new)):
                 yield _changed(old, new, _ADVICE_OR_IGNORE)
-            elif not new.size:
-                yield finding(
-                    Code.FILE_EMPTY, f"{new.name} has become empty.", file=new.name, severity=Severity.WARNING
-                )
+            else:
+                yield from appends.findings(self._evidence, old, new)
         yield from _renamed(found)
         for state in found.lost:
             if state.name not in self._listed:
                 yield from self._lost(state, _ADVICE_OR_IGNORE)
         known = self._baseline.files() if found.added else {}
-        growing = {entry.name for shard in self._plan.label_shards() if shard.splits for entry in shard.files}
-        expected = strays | growing if self._append else strays
+        expected = {*strays, *self._plan.label_names(), *self._snapshot.feed.undue} if self._append else strays
         for state in (each for each in found.added if each.name not in expected and each.name not in known):
             if self._is_vouched_for(state.name) or is_bookkeeping(state.name, self._plan.tables):
                 continue

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
+from auditor.judge.expectations import still_apply
 from auditor.model.commands import command
 from auditor.model.finding import Finding, finding
 from auditor.model.problem import Account, Problem, problems_of
@@ -18,7 +19,7 @@ def is_same_entry(problem: Problem, then: Scope, now: Scope) -> bool:
 
 def continues(then: Scope, now: Scope) -> bool:
     """Whether the entry is the earlier one, an edit of it, or an equal one in another registry."""
-    return _is_same_registry(then, now) or then.expectations == now.expectations
+    return _is_same_registry(then, now) or still_apply(then.expectations, now.expectations)
 
 
 def _is_same_registry(then: Scope, now: Scope) -> bool:

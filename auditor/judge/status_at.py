@@ -1,19 +1,19 @@
 """Was the data fine at some moment? Only the runs on both sides of it can say."""
 
+from auditor.judge.changes import fingerprint_of
 from auditor.model.run import Run
+from auditor.model.snapshot import Snapshot
 from auditor.model.text import moment
 from auditor.model.vocabulary import Status
 
 
-def same_fingerprint(before: Run | None, after: Run | None) -> bool | None:
-    return (
-        before.fingerprint == after.fingerprint
-        if before and after and before.fingerprint and after.fingerprint
-        else None
-    )
+def same_fingerprint(before: Snapshot | None, after: Snapshot | None) -> bool | None:
+    """Of the files that two runs read."""
+    prints = [fingerprint_of(each) if each else None for each in (before, after)]
+    return prints[0] == prints[1] if all(prints) else None
 
 
-def answer(before: Run | None, after: Run | None, failure_in_between: bool) -> tuple[str, str]:
+def answer(before: Run | None, after: Run | None, failure_in_between: bool, same: bool | None) -> tuple[str, str]:
     """`passed`, `failed` or `unknown`, and why."""
     if not before or not after:
         lack = "after that time, or none that passed with every file read since" if before else "before that time"
@@ -27,6 +27,6 @@ def answer(before: Run | None, after: Run | None, failure_in_between: bool) -> t
         return "failed", "The runs on both sides failed."
     if failure_in_between:
         return "unknown", "The runs on both sides passed, but another run's failure was open."
-    if not same_fingerprint(before, after):
+    if not same:
         return "unknown", "The runs on both sides passed, but not on the same bytes."
     return "passed", "The runs on both sides passed, with the same fingerprint."

@@ -1,16 +1,19 @@
 """Tables with versions. Their files come and go, so the log says whether rows were lost."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from auditor.model.finding import Finding, finding
+from auditor.model.plan import Plan
 from auditor.model.snapshot import Snapshot
+from auditor.model.text import some
 from auditor.model.versions import TableVersion
 from auditor.model.vocabulary import Code
 
 
-def _in_both(before: Snapshot, now: Snapshot) -> Iterator[tuple[str, TableVersion, TableVersion]]:
+def _in_both(before: Snapshot, now: Snapshot | Plan) -> Iterator[tuple[str, TableVersion, TableVersion]]:
     return ((folder, before.tables[folder], table) for folder, table in now.tables.items() if folder in before.tables)
 
 
@@ -37,6 +40,16 @@ def without_superseded(baseline: Snapshot, now: Snapshot) -> Snapshot:
     return replace(baseline, splits=splits, supporting=tuple(supporting), provisional=tuple(provisional))
 
 
+def _keeps_its_files(before: Snapshot, plan: Plan, folder: str) -> bool:
+    """With as many rows, which a deletion vector would lower."""
+    shards = (shard for split in plan.splits for shard in split.shards)
+    rows = {
+        entry.name: math.inf if shard.promised is None else shard.promised for shard in shards for entry in shard.files
+    }
+    old = (each for split in before.splits.values() for each in split.files if each.name.startswith(folder))
+    return all(rows.get(each.name, -1) >= (each.records or 0) for each in old)
+
+
 def _loss(old: TableVersion, new: TableVersion) -> str | None:
     """Continues a sentence about the table."""
     if new.is_rewritten or new.identity != old.identity:
@@ -45,11 +58,14 @@ def _loss(old: TableVersion, new: TableVersion) -> str | None:
         return f"lost or changed rows in version {new.last_loss} ({new.loss})"
     if new.rows is not None and new.rows < (old.rows or 0):  # the log no longer reaches back to the baseline
         return f"has {new.rows} rows in version {new.number}, and had {old.rows}"
+    if gone := [each for each in old.columns if each not in new.columns]:
+        return f"no longer has the {'column' if len(gone) == 1 else 'columns'} {some(f'`{each}`' for each in gone)}"
     return None
 
 
-def losses(before: Snapshot, now: Snapshot) -> Iterator[Finding]:
-    for folder, old, new in _in_both(before, now):
+def losses(before: Snapshot, plan: Plan) -> Iterator[Finding]:
+    """`before` still has the files that its tables no longer use."""
+    for folder, old, new in _in_both(before, plan):
         table = f"The table {folder.rstrip('/')}" if folder else "The table"
         if new.number < old.number:
             message = f"{table} is back at version {new.number}, since {old.file} is gone."
@@ -57,3 +73,7 @@ def losses(before: Snapshot, now: Snapshot) -> Iterator[Finding]:
         elif loss := _loss(old, new):
             advice = f"The baseline is version {old.number}. Going back to it is a change too."
             yield finding(Code.FILE_CHANGED, f"{table} {loss}.", advice, split=new.split, file=new.file)
+        elif new.has_gap and not _keeps_its_files(before, plan, folder):
+            fact = f"{table} has rewritten files since version {old.number}, and its log no longer says how."
+            advice = "So rows may have changed. Audit it between its upkeep and the cleaning of its log."
+            yield finding(Code.FILE_CHANGED, fact, advice, split=new.split, file=new.file)

@@ -5,8 +5,8 @@ from dataclasses import replace
 from datetime import date, datetime
 from itertools import chain
 
-from auditor.judge import arrays, counts, coverage, fixity, joins, labels, outside, overlap, schemas, tables
-from auditor.judge.changes import combined
+from auditor.judge import arrays, counts, coverage, fixity, joins, labels, outside, overlap, schemas
+from auditor.judge.changes import silent_changes, whole_fingerprint
 from auditor.judge.evidence import Evidence
 from auditor.judge.expectations import day_of, expectations_of, grounds_of
 from auditor.judge.feeds.review import Review, unjudgeable
@@ -51,7 +51,7 @@ def _soft(
     yield from (each for split in judges if split.from_baseline for each in split.size_mismatch())
     yield from labels.against_baseline(evidence)
     yield from (each for split in judges for each in split.drift())
-    yield from (each for each in tables.losses(evidence.baseline, snapshot) if evidence.wants(each.split))
+    yield from (each for each in evidence.lost_in_tables if evidence.wants(each.split))
     if evidence.spec.changes == "append":  # or else its metadata file is held to its digest
         yield from arrays.losses(evidence.baseline, snapshot)
     said = {(each.code, each.file) for each in firm if each.file and each.severity is Severity.ERROR}
@@ -60,6 +60,12 @@ def _soft(
     for each in chain(comparison.in_splits(), comparison.outside_splits()):
         if (each.code, each.file) not in said:
             yield fixity.of_damaged_file(each) if each.file in damaged else each
+
+
+def _has_rot(evidence: Evidence, snapshot: Snapshot, soft: Iterable[Finding]) -> bool:
+    """`accept` would refuse, so it is not suggested."""
+    has_changes = evidence.depth.deep and any(each.code is Code.FILE_CHANGED for each in soft)
+    return bool(has_changes and evidence.baseline and silent_changes(evidence.baseline, snapshot))
 
 
 def _if_it_is_meant(evidence: Evidence, site: str) -> str:
@@ -83,7 +89,7 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
     firm = [excuse(each, spec.waivers, today) for each in firm]
     obstacle = next((each.message for each in firm if each.severity in (Severity.ERROR, Severity.BLOCKED)), None)
     soft = [excuse(each, spec.waivers, today) for each in soft]
-    if not obstacle:
+    if not (obstacle or _has_rot(evidence, snapshot, soft)):
         way_on = _if_it_is_meant(evidence, site)
         soft = [advised(each, way_on) if each.severity is Severity.ERROR else each for each in soft]
     every = sorted(
@@ -93,8 +99,8 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
     for each in every:
         sample.add(each)
     splits = tuple(split.result(_status_of_split(name, every)) for name, split in judges.items())
-    prints = [(split.name, split.fingerprint) for split in splits if split.shards]
-    whole = combined((name, str(each)) for name, each in prints) if prints and all(each for _, each in prints) else None
+    whole = whole_fingerprint(((split.name, split.fingerprint) for split in splits if split.shards), snapshot)
+    has_unread_files = any(each.severity is Severity.BLOCKED and each.split is None for each in every)
     run = Run(
         id=None,
         dataset=spec.name,
@@ -107,7 +113,7 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
         finished_at=finished_at,
         splits=splits or tuple(_unseen(evidence)),
         findings=sample.findings(),
-        fingerprint=None if evidence.only_splits else whole,
+        fingerprint=None if evidence.only_splits or has_unread_files else whole,
         coverage=coverage.coverage_of(evidence),
         detection=plan.detection,
         oldest_read_at=coverage.oldest_read(evidence, finished_at),
@@ -124,6 +130,7 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
         grounds=grounds_of(spec, plan, today),
         figures=Figures(file_maps(snapshot, every, dict.fromkeys(feeds.to_replace, "unusual")), tuple(feeds.series)),
         every_finding=every if len(every) > len(run.findings) else (),
+        rewritten=frozenset((*evidence.rewrites, *(plan.counters if evidence.depth.deep else ()))),
     )
 
 

@@ -9,12 +9,17 @@ _IDENTIFIER = re.compile(
     r"|((row|record|sample|example|frame|episode|orig|original|source) )?index|row (no|num|number)"
     r"|unnamed \d+|index level \d+"  # what pandas calls an index
 )
+_FILE = re.compile(r"(.* )?(file|path|filename|filepath|basename|url)|(file )?name")
 _CLASS = re.compile(r"(.* )?(label|class|cls|category|target|answer) (id|idx|index|key)")
 _TIMESTAMP = re.compile(r"(.* )?(timestamp|ts|date|datetime|dt|at|created|updated|modified)( (utc|s|ms|us|ns))?|time")
 _PROSE = re.compile(
     r"(.* )?(text|content|sentence|question|query|prompt|instruction|input|premise|review|message|utterance|txt)s?\d?"
 )
 _CALENDAR = re.compile(r"(.* )?(hour|minute|day|weekday|dow|week|month|quarter|year)|(hour|day|week) of \w+|ds")
+_STATISTIC = re.compile(
+    r"(.* )?(count|total|size|length|byte|shape|mean|std|min|max|sum|stat|statistic|version|history|fingerprint)s?"
+    r"|(n|nb|num|number|total|last|latest)( .*)?"
+)
 
 
 def _words(name: str) -> str:
@@ -22,10 +27,13 @@ def _words(name: str) -> str:
     return " ".join(filter(None, _BREAK.split(name.rpartition("/")[2]))).lower()
 
 
+def _is_identifier(words: str) -> bool:
+    return bool(_IDENTIFIER.fullmatch(words) and not _CLASS.fullmatch(words))
+
+
 @lru_cache(maxsize=4096)
 def is_identifier_or_timestamp(name: str) -> bool:
-    words = _words(name)
-    return bool((_IDENTIFIER.fullmatch(words) and not _CLASS.fullmatch(words)) or _TIMESTAMP.fullmatch(words))
+    return _is_identifier(words := _words(name)) or bool(_TIMESTAMP.fullmatch(words))
 
 
 @lru_cache(maxsize=4096)
@@ -36,3 +44,14 @@ def is_prose(name: str) -> bool:
 def is_part_of_a_date(name: str) -> bool:
     words = _words(name)
     return bool(_CALENDAR.fullmatch(words)) and " per " not in words
+
+
+@lru_cache(maxsize=4096)
+def is_statistic(name: str) -> bool:
+    """Such as `num_rows` or `updated_at`, which say something of a whole dataset where they stand outside its rows."""
+    return bool(_STATISTIC.fullmatch(words := _words(name)) or _TIMESTAMP.fullmatch(words))
+
+
+@lru_cache(maxsize=4096)
+def names_a_record(name: str) -> bool:
+    return _is_identifier(words := _words(name)) or bool(_FILE.fullmatch(words))

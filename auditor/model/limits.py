@@ -15,4 +15,5 @@ MAX_FEATURES = 2000  # undeclared ones that are profiled
 MAX_SKETCHED = 200  # features whose distribution is summed up
 MAX_CLASSES = 25_000
 MAX_UNSIZED_PIPELINE = 100_000_000
+MAX_GUARDED_ROWS = 10_000_000  # in a file that an append writes again
 MAX_STORED_HASH_BYTES = 64 << 20  # of one dataset's records, at one depth

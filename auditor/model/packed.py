@@ -10,11 +10,12 @@ from operator import attrgetter
 from typing import Any, Literal, Self, TypeVar
 
 Row = TypeVar("Row", bound=tuple[Any, ...])
-"""An Entry or a FileState."""
+"""An Entry or a FileState. Both start with name, size and time, and end with the change time."""
 
-Field = Literal["name", "size", "mtime_ns"]
+Field = Literal["name", "size", "mtime_ns", "ctime_ns"]
 Fields = tuple[Field, ...]
-FIELDS: Fields = ("name", "size", "mtime_ns")
+FIELDS: Fields = ("name", "size", "mtime_ns", "ctime_ns")
+PLACES = dict(zip(FIELDS, (0, 1, 2, -1), strict=True))  # in a row
 WITHOUT_TIME = FIELDS[:2]
 Page = tuple[int, tuple[bytes, ...]]
 """A number of files, and their values of each field."""
@@ -25,7 +26,8 @@ _PLAIN_MARSHAL = 2  # a version that gives equal bytes for equal values
 
 def _pages_of(rows: Sequence[Sequence[Any]]) -> Iterator[Page]:
     for start in range(0, len(rows), _PAGE_ROWS):
-        columns = list(zip(*rows[start : start + _PAGE_ROWS], strict=True))[: len(FIELDS)]
+        every = list(zip(*rows[start : start + _PAGE_ROWS], strict=True))
+        columns = [every[place] for place in PLACES.values()]
         yield len(columns[0]), tuple(zlib.compress(marshal.dumps(each, _PLAIN_MARSHAL), 1) for each in columns)
 
 
@@ -61,8 +63,9 @@ class Packed(Sequence[Row]):
 
     def values(self) -> Iterator[Sequence[Any]]:
         """Each row's, in the order of the pages."""
-        others = self._kind(*FIELDS)[len(FIELDS) :]
-        return zip(*map(self.column, FIELDS), *map(repeat, others), strict=False)
+        *first, last = map(self.column, FIELDS)
+        others = self._kind(*FIELDS[:-1])[len(first) : -1]
+        return zip(*first, *map(repeat, others), last, strict=False)
 
     def in_any_order(self) -> Iterator[Row]:
         return map(partial(tuple.__new__, self._kind), self.values())

@@ -1,7 +1,7 @@
 """What is on disk, and how it falls into splits and shards."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
@@ -26,6 +26,14 @@ class Entry(NamedTuple):
     size: int = 0
     mtime_ns: int = 0
     kind: Literal["file", "dangling", "special", "unreadable"] = "file"
+    ctime_ns: int = 0  # the inode's change time. 0 where there is none, or it means nothing
+
+    def looks_like(self, other: "Entry") -> bool:
+        """Whatever their change times, which a new link or owner moves too."""
+        return self[:-1] == other[:-1]
+
+    def state(self, digest: str | None = None) -> FileState:
+        return FileState(self.name, self.size, self.mtime_ns, digest, None, self.ctime_ns)
 
 
 def span_of(folder: str, ordered: Sequence[Any], name_of: Callable[[Any], str] = str) -> slice:
@@ -186,6 +194,7 @@ class Layout:
     labels: Labels | None = None  # what the layout has learnt of them. With it, media files are measured
     tables: Mapping[str, TableVersion] = field(default_factory=dict)  # by folder: empty, or with its final slash
     arrays: Mapping[str, ArrayState] = field(default_factory=dict)  # by metadata file
+    unfilled: frozenset[str] = frozenset()  # files of records that have room for more, which an append writes again
     class_names: Mapping[str, ClassNames] = field(default_factory=dict)  # by `feature_key`
 
 
@@ -214,10 +223,13 @@ class Plan:
     inputs: tuple[Entry, ...] = ()  # all that a factory may read
     unreadable: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ()  # folders that the layout leaves out
+    scratch_as_data: tuple[str, ...] = ()  # as in `Reach`
     rules: Rules = Rules.CURRENT
     labels: Labels | None = None
     tables: Mapping[str, TableVersion] = field(default_factory=dict)
     arrays: Mapping[str, ArrayState] = field(default_factory=dict)
+    unfilled: frozenset[str] = frozenset()
+    counters: frozenset[str] = frozenset()  # under `append`: the supporting files that may say anything new
     reader_version: str = ""  # for a deep run: a digest of the code that reads the shards
 
     @property
@@ -258,6 +270,10 @@ class Plan:
         """The supporting files that are parsed."""
         return [shard for shard in self.supporting if shard.reader != BYTES_ONLY]
 
+    def label_names(self) -> Iterator[str]:
+        """Of the supporting files that hold a split's labels."""
+        return (name for shard in self.label_shards() if shard.splits for name in column(shard.files, "name"))
+
     def stray_files(self) -> list[Entry]:
         return [entry for shard in self.strays for entry in shard.files]
 
@@ -277,6 +293,7 @@ class Precedent:
     rules: Rules
     splits: Mapping[str, tuple[str, ...]]  # their files; under the current rules, only a few of them
     tables: Mapping[str, TableVersion] = field(default_factory=dict)
+    scratch_as_data: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ class Reach:
     splits: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # each declared one, with its patterns
     guard: tuple[str, ...] | None = None
     ignore: tuple[str, ...] = ()
+    scratch_as_data: tuple[str, ...] = ()  # `logs` and `scripts`, where they are most of the dataset
 
     @classmethod
     def of(cls, spec: DatasetSpec) -> "Reach":
@@ -54,7 +55,9 @@ class Reach:
 
     def is_scratch(self, name: str) -> bool:
         mark = None if self.format == BYTES_ONLY else side_files.scratch_mark(name)
-        return mark is not None and not self._asks_for(name, mark)
+        if mark is None or side_files.kind_of_scratch(mark) in self.scratch_as_data:
+            return False
+        return not self._asks_for(name, mark)
 
     def ignores(self, name: str) -> bool:
         if self.excludes(name):

@@ -108,6 +108,8 @@ class Outcome:
     results: ResultChanges | None = None
     figures: Figures = field(default_factory=Figures)
     every_finding: Sequence[Finding] = ()  # only where the run has a sample of them
+    rewritten: frozenset[str] = frozenset()  # under `append`: files that the baseline follows if the run passes
+    row_hashes: Mapping[str, bytes] | None = None  # that take the place of the stored ones
 
     def noting(self, *notes: Finding) -> "Outcome":
         run = replace(self.run, findings=(*self.run.findings, *notes))

@@ -21,9 +21,11 @@ _WORKING_FOLDER = re.compile(
     r"(^|/)(\.[^/]+|_temporary|_delta_log|_spark_metadata|__MACOSX|@eaDir|#recycle|__pycache__|lost\+found)/"
 )
 _UNFINISHED = r"te?mp|part|partial|crdownload|incomplete|inprogress|filepart|download|aria2|gstmp|_COPYING_|swp"
+_LOG, _SCRIPT = r"log(\.\d+)?(\.gz)?", r"py|sh|bash|sbatch|bat|ps1|ipynb"
+_MAY_BE_DATA = re.compile(rf"\.(?:(?P<logs>{_LOG})|(?P<scripts>{_SCRIPT}))", re.I)
 _SCRATCH_ENDING = re.compile(
     rf"""
-    ( \.( log(\.\d+)?(\.gz)? | lock | lck | pid | cache | pyc | py | sh | bash | sbatch | bat | ps1 | ipynb
+    ( \.( {_LOG} | {_SCRIPT} | lock | lck | pid | cache | pyc
         | {_UNFINISHED} | te?mp[-_.]?[0-9a-f][0-9a-f.-]* | tempstate\d+ | (db|sqlite3?)-(wal|shm|journal) )
     | ~ )$
     """,
@@ -36,6 +38,12 @@ _SCRATCH_FOLDER = re.compile(
     r"(^|/)([^/]+\.(te?mp|partial|inprogress|incomplete\w*)|incomplete\.[^/]+|beam-temp-[^/]+|GPTDataset_indices|index-cache)/",
     re.I,
 )
+_COUNTER = re.compile(
+    r"((.*[_.-])?(stats|statistics|mean|std)|count|total|version|latest|timestamp|watermark|(last[_-]?)?updated?([_-]?at)?)"
+    r"(\.\w+)?",
+    re.I,
+)
+_LARGEST_COUNTER = 1 << 20
 # The usual names of media, which come by the million.
 _SURELY_PLAIN = re.compile(
     r"""
@@ -85,3 +93,13 @@ def scratch_mark(name: str) -> str | None:
     folder, _, base = name.rpartition("/")
     match = _SCRATCH_ENDING.search(base) or _SCRATCH_NAME.fullmatch(base) or _SCRATCH_FOLDER.search(f"{folder}/")
     return match[0].strip("/") if match else None
+
+
+def kind_of_scratch(mark: str | None) -> str | None:
+    """`logs` or `scripts`, of which a corpus may consist."""
+    return match.lastgroup if mark and (match := _MAY_BE_DATA.fullmatch(mark)) else None
+
+
+def is_counter(name: str, size: int) -> bool:
+    """Such as stats.json or last_updated.txt, which tell of the whole dataset and of no record."""
+    return size <= _LARGEST_COUNTER and bool(_COUNTER.fullmatch(name.rpartition("/")[2]))

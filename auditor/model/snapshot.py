@@ -20,6 +20,12 @@ class FileState(NamedTuple):
     mtime_ns: int
     digest: str | None = None
     records: int | None = None
+    ctime_ns: int = 0
+
+
+def place_of(name: str) -> str:
+    """Its folder and its ending."""
+    return f"{name.rpartition('/')[0]}/*.{name.rpartition('.')[2]}"
 
 
 @dataclass(frozen=True)
@@ -71,6 +77,8 @@ class Snapshot:
     tables: Mapping[str, TableVersion] = field(default_factory=dict)  # by folder: empty, or with its final slash
     arrays: Mapping[str, ArrayState] = field(default_factory=dict)  # by metadata file
     feed: FeedState = FeedState()
+    unfilled: tuple[str, ...] = ()  # files of records that have room for more, which an append writes again
+    label_places: tuple[str, ...] = ()  # a new supporting file in one of these holds labels
 
     def outside(self) -> tuple[FileState, ...]:
         """The files in no split."""
@@ -85,13 +93,13 @@ class Snapshot:
 
 @dataclass(frozen=True)
 class Reference:
-    """What a run is held against, and where sound copies lie."""
+    """What a run is held against."""
 
     baseline_id: int | None = None
     snapshot: Snapshot | None = None
-    good_copies: tuple[tuple[str, str], ...] = ()  # site and path
     last_pass: Snapshot | None = None  # the baseline or, where there is none, the last deep run that passed
     accepted: frozenset[str] = frozenset()  # objections to partitions. They hold where no files are guarded, too
     leak_is_open: bool = False
     digest: str | None = None  # of `snapshot`
     open_runs: frozenset[int] = frozenset()  # whose problems were known before the run read anything
+    row_hashes: Mapping[str, bytes] = field(default_factory=dict)  # by `rows_key`, for a deep run under `append`

@@ -155,6 +155,7 @@ class DatasetSpec:
     max_read_rate: float | None = None
     window: tuple[time, time] | None = None
     cycle: float | None = None  # seconds
+    ignore_ctime: bool = False
     changes: Literal["forbid", "append", "allow"] = "forbid"
     feed: FeedSpec | None = None
     max_drift: float | None = None

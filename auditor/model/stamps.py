@@ -50,6 +50,11 @@ class Stamp(NamedTuple):
         end = self.name.find("/", max(end for _, end, _ in self.spans))
         return self.name if end < 0 else self.name[:end]
 
+    @property
+    def text(self) -> str:
+        """From its first field to its last, as the name has them."""
+        return self.name[min(start for start, _, _ in self.spans) : max(end for _, end, _ in self.spans)]
+
     def path_for(self, moment: datetime, unpadded: Container[str]) -> str:
         """What the path would be at another time."""
         path = self.path

@@ -17,6 +17,8 @@ class TableVersion:
     last_loss: int = -1  # the newest version that is known to have taken rows away
     loss: str = ""  # what that one did
     is_rewritten: bool = False  # the version that last passed is no longer part of its history
+    has_gap: bool = False  # the log no longer tells of every version since that one
+    columns: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -25,4 +27,3 @@ class ArrayState:
 
     shape: tuple[int, ...]
     form: str  # a digest of all else that does
-    unfilled: tuple[str, ...] = ()  # the files that have room for more rows, which an append writes again

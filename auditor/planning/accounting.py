@@ -1,5 +1,6 @@
 """Gives every file of the listing one place in the plan, whatever the layout made of it."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, pairwise, starmap
@@ -10,12 +11,42 @@ from auditor.model.finding import finding
 from auditor.model.globs import anywhere
 from auditor.model.packed import column
 from auditor.model.plan import Entry, Plan, Shard
+from auditor.model.side_files import is_counter, kind_of_scratch, scratch_mark
 from auditor.model.text import plural
 from auditor.model.vocabulary import BYTES_ONLY, Code, Severity
 from auditor.planning.buckets import buckets
+from auditor.planning.format import Format
 from auditor.planning.survey import Survey
 
 _FILES_NAMED = 20
+_MOST_INCIDENTAL = 20  # scripts or logs
+
+
+def scratch_as_data(survey: Survey) -> tuple[str, ...]:
+    """Many scripts or logs that outweigh the rest are the data. They stay so, or losing most would hide the loss."""
+    kinds, sizes = set(survey.last_pass.scratch_as_data if survey.last_pass else ()), defaultdict(list)
+    for name in survey.unusual:
+        if (kind := kind_of_scratch(scratch_mark(name))) and not (
+            survey.reach.excludes(name) or survey.reach.is_side_file(name)
+        ):
+            sizes[kind].append(survey.files[name].size)
+    if many := {kind: sum(own) for kind, own in sizes.items() if len(own) > _MOST_INCIDENTAL}:
+        rest = sum(each.size for each in survey.candidates if not survey.reach.is_scratch(each.name))
+        kinds |= {kind for kind, size in many.items() if size > rest}
+    return tuple(sorted(kinds))
+
+
+def counters(survey: Survey, plan: Plan, kind: Format) -> frozenset[str]:
+    """A plug-in cannot say which of its metadata holds more than counts."""
+    if survey.spec.changes != "append":
+        return frozenset()
+    own = anywhere(kind.counters) if kind.counters else None
+    named = (
+        each.name
+        for each in plan.supporting_files()
+        if is_counter(each.name, each.size) or (own and own.fullmatch(each.name))
+    )
+    return frozenset((*named, *(state.name for state in survey.metadata if kind.is_plugin)))
 
 
 def accounted(survey: Survey, plan: Plan, originals: Mapping[str, str]) -> Plan:

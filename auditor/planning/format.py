@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 from auditor.model.options import NoOptions, Settings
 from auditor.model.plan import Layout
+from auditor.model.rewrites import Rows
 from auditor.model.text import some
-from auditor.planning import placement
+from auditor.planning import names, placement
 from auditor.planning.file_types import FileType
 from auditor.planning.survey import Survey
 from auditor.reading.shard import Reading
 from auditor.records.blocks import Block
 from auditor.records.schema import OwnDecoder
+from auditor.storage.stream import Stream
 
 BUILT_IN = "built-in"
 
@@ -48,6 +50,7 @@ class Format(FileType):
     source = BUILT_IN
     version = ""  # of a plug-in and its code
     loaded = True  # if not, its options are unknown
+    counters: tuple[str, ...] = ()  # patterns for the metadata that its writers make anew at each append
     caches: Mapping[str, str] = MappingProxyType({})  # folders beside its datasets that hold none, and what they are
     usual_folders: Mapping[str, tuple[str, ...]] = MappingProxyType({})  # in which loaders put the catalog's datasets
 
@@ -71,6 +74,13 @@ class Format(FileType):
     def dialect(self, readings: Sequence[Reading], *, thorough: bool) -> Settings:
         """The options in `traits.dialect`, as the files of one split have them."""
         return {}
+
+    def rows(self, reading: Reading, stream: Stream, before: bytes | None, *, lists_records: bool) -> Rows:
+        """Of a file that an append may write again, held against the hashes that it had. Raises Damage."""
+        from auditor.reading import row_hashes
+
+        rows = row_hashes.rows_in(reading, stream, names.extension(stream.entry.name), lists_records=lists_records)
+        return row_hashes.compared(rows, before)
 
     def own_decoder(self, description: str) -> OwnDecoder:
         """For a format whose layout has `OwnFeatures`."""

@@ -39,6 +39,8 @@ from auditor.storage.tree import Progress
 def plan(spec: DatasetSpec, formats: KnownFormats, progress: Progress, precedent: Precedent | None = None) -> Plan:
     try:
         listing = tree_at(spec.path).list(progress)
+        if spec.ignore_ctime:
+            listing = replace(listing, entries=tuple(each._replace(ctime_ns=0) for each in listing.entries))
         if spec.factory:
             return _of_factory(spec, listing)
         _require_files(spec, formats, listing, progress)
@@ -103,7 +105,8 @@ def _is_the_systems(name: str) -> bool:
 
 def _of_factory(spec: DatasetSpec, listing: Listing) -> Plan:
     """An empty folder is in order here, as the pipeline may need no files. The listing serves the gate."""
-    inputs = [tree_at("/").stat(spec.factory.module)] if spec.factory and spec.factory.module.endswith(".py") else []
+    code = [tree_at("/").stat(spec.factory.module)] if spec.factory and spec.factory.module.endswith(".py") else []
+    inputs = [each._replace(ctime_ns=0) if spec.ignore_ctime else each for each in code]
     reach, tally = Reach.of(spec), Tally()
     for entry in listing.entries:
         if reach.excludes(entry.name) or _is_the_systems(entry.name):
@@ -214,6 +217,7 @@ def _planned(survey: Survey, formats: KnownFormats, root: str) -> Plan:
     if survey.spec.feed and laid_out.split_traits.files_are_records:
         splits = {name: feeds.with_buckets_cut(split, survey.spec.feed) for name, split in splits.items()}
     survey.findings += _missing_splits(survey, splits)
+    survey.reach = replace(survey.reach, scratch_as_data=accounting.scratch_as_data(survey))
     whole = accounting.accounted(survey, replace(laid_out, splits=tuple(splits.values())), originals)
     return replace(
         archives.with_outlines(survey, listings.with_tables(survey, whole, formats.named(LISTINGS).traits)),
@@ -222,6 +226,8 @@ def _planned(survey: Survey, formats: KnownFormats, root: str) -> Plan:
         unreadable=tuple(survey.listing.unreadable),
         skipped=(*survey.skipped, *survey.listing.upward, *survey.listing.links),
         rules=survey.rules,
+        counters=accounting.counters(survey, whole, formats.named(str(whole.format))),
+        scratch_as_data=survey.reach.scratch_as_data,
     )
 
 
@@ -265,6 +271,7 @@ def _laid_out(survey: Survey, formats: KnownFormats, claims: choosing.Claims) ->
         published=layout.published,
         tables=layout.tables,
         arrays=layout.arrays,
+        unfilled=layout.unfilled,
     )
 
 

@@ -121,15 +121,16 @@ class Survey:
         entries = [each for each in self.listing.entries if each.name != manifest]
         if reach.ignore:
             entries = [each for each in entries if not reach.excludes(each.name)]
-        hidden = {name for name in self._unusual if reach.is_side_file(name)}
-        scratch = {name for name in self._unusual - hidden if name not in self.once_data and reach.is_scratch(name)}
+        hidden = {name for name in self.unusual if reach.is_side_file(name)}
+        scratch = {name for name in self.unusual - hidden if name not in self.once_data and reach.is_scratch(name)}
         left_out = hidden | scratch
         lasting = [each for each in entries if each.name not in left_out] if left_out else entries
         logs = (each for each in entries if each.name in scratch and names.extension(each.name) == "log")
         return lasting or list(logs)  # then they are the data
 
     @cached_property
-    def _unusual(self) -> set[str]:
+    def unusual(self) -> set[str]:
+        """The names that may be ignored by default."""
         return set(filterfalse(side_files.is_plain, self._unlike_media))
 
     @cached_property
@@ -220,7 +221,7 @@ class Survey:
             if not self.reach.excludes(folder):
                 message = f"{folder} is left by a job that has not finished."
                 self.report(Code.ODDITY, message, "Data may be missing.", file=folder)
-        litter = sorted(filter(names.is_mac_litter, self._unusual))
+        litter = sorted(filter(names.is_mac_litter, self.unusual))
         if litter := [name for name in litter if not self.reach.excludes(name)]:
             message = f"{plural(len(litter), 'macOS side file')} left out of the count: {some(litter, 3)}."
             advice = "Some loaders take `._` files for data, so delete them."

@@ -23,7 +23,7 @@ class Files:
 
     def at_once(self, entry: Entry) -> bytes | None:
         """Reads and digests a small file, for half of what a stream costs. None leaves it to `open`, which explains."""
-        name, size, time, _ = entry
+        name, size = entry.name, entry.size
         if not 0 < size <= _SMALL_BYTES or name in self._options.algorithms:
             return None
         try:
@@ -32,12 +32,12 @@ class Files:
                 data = file.first_bytes(size)
             finally:
                 file.close()
-            if len(data) < size or self._tree.stat(name) != entry:
+            if len(data) < size or not self._tree.stat(name).looks_like(entry):
                 return None
         except Unreadable:
             return None
         self._progress(size)
-        self.digested.append(FileState(name, size, time, blake3(data).hexdigest()))
+        self.digested.append(entry.state(blake3(data).hexdigest()))
         return data
 
     def open(self, entry: Entry) -> Stream:
@@ -56,7 +56,7 @@ class Files:
             finally:
                 stream.release()
         try:
-            changed = self._tree.stat(name) != entry
+            changed = not self._tree.stat(name).looks_like(entry)
         except Unreadable as error:
             failure = failure or error
         if changed:
@@ -66,7 +66,7 @@ class Files:
             fact, advice = f"{name} cannot be read: {failure}.", "Check permissions and the storage."
             self.void[name] = finding(Code.UNREADABLE, fact, advice, file=name)
         else:
-            self.digested.append(FileState(name, entry.size, entry.mtime_ns, digests[0]))
+            self.digested.append(entry.state(digests[0]))
             if name in self._options.algorithms:
                 self.checksums[name] = digests
 

@@ -13,7 +13,7 @@ from auditor.model.vocabulary import Code
 from auditor.reading.arrow_batches import Batches
 from auditor.reading.impostors import HEAD_BYTES
 from auditor.reading.shard import Reading
-from auditor.records.arrow_schema import describe
+from auditor.records.arrow_schema import describe, is_row_number
 from auditor.records.blocks import MAX_BLOCK_BYTES, Block
 from auditor.storage.stream import Stream
 
@@ -66,6 +66,17 @@ def read(reading: Reading, inspect: Inspect | None = None, select: Select | None
             if first != file.metadata.num_rows:
                 what = f"has {first} rows in its row groups, but its footer says {file.metadata.num_rows}."
                 reading.fault(Code.SHARD_SIZE_MISMATCH, stream.entry.name, what, advice=RESTORE)
+
+
+def rows_of(reading: Reading, stream: Stream) -> Iterator[dict[str, Any]]:
+    """As Python's values. Raises Damage."""
+    with library_errors("it", also=(OverflowError,)):
+        file = _open(reading, stream)
+        wanted = [field.name for field in file.schema_arrow if not is_row_number(field)]
+        for index in range(file.num_row_groups):
+            for batch in file.iter_batches(_rows_at_once(stream, file, index), [index], wanted, use_threads=False):
+                reading.progress(0)
+                yield from batch.to_pylist()
 
 
 def _open(reading: Reading, stream: Stream) -> Any:

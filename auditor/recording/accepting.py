@@ -1,17 +1,21 @@
 """`accept` makes the latest deep run the baseline, unless that would hide damage."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from auditor.judge import open_failures
+from auditor.judge.changes import silent_changes
 from auditor.model.alert import IncidentKind
 from auditor.model.clock import precedes
 from auditor.model.commands import command
-from auditor.model.errors import Refused
+from auditor.model.errors import Refused, UsageError
+from auditor.model.globs import anywhere
 from auditor.model.problem import Problem
 from auditor.model.spec import DatasetSpec
+from auditor.model.text import some
 from auditor.model.vocabulary import Code, Depth, Status
-from auditor.recording import copy_status, reconciling, watching
+from auditor.recording import copy_status, reconciling, verified, watching
 from auditor.store import baselines, copies, details, history, incidents, schedules
 from auditor.store.database import Connection
 from auditor.store.rows import Copy, RunRow
@@ -34,11 +38,18 @@ def candidate(connection: Connection, copy: Copy) -> RunRow:
 
 
 def accept(
-    connection: Connection, copy_id: int, spec: DatasetSpec | None, by: str, reason: str, confirmed: int | None
+    connection: Connection,
+    copy_id: int,
+    spec: DatasetSpec | None,
+    by: str,
+    reason: str,
+    include: Sequence[str],
+    confirmed: int | None,
 ) -> Acceptance:
     """`confirmed` is the id of a run whose files have just been seen to be as it saw them."""
     copy = copies.locked(connection, copy_id)
     row = candidate(connection, copy)
+    _refuse_rot(connection, copy, row, include)
     baselines.add(connection, copy.id, row.id, row.snapshot, row.fingerprint, "accepted", accepted_by=by, reason=reason)
     remaining = _not_superseded(connection, copy, row)
     if confirmed == row.id:  # without damage, a failure of this entry was a difference from the old baseline
@@ -53,6 +64,9 @@ def accept(
         reconciling.with_problems(connection, copy, run, remaining, f"Accepted by {by}: {reason}")
         if not remaining:
             schedules.record_run(connection, copy.id, run.depth, row.id, row.finished_at, passed=True)
+    verified.note_runs(connection, copy.id)
+    if spec:
+        verified.note_entry(connection, copy, spec)
     if open_failures.leading(remaining, Status.FAILED) and not copy.retired:
         queued = watching.queue_check(connection, copy.id, spec)
         if incident := incidents.locked_open(connection, copy.site, copy.id, IncidentKind.FAILURE):
@@ -61,12 +75,14 @@ def accept(
     return Acceptance(row.id, None)
 
 
-def accept_reviewed(connection: Connection, copy_id: int, run_id: int, by: str, reason: str) -> Acceptance:
+def accept_reviewed(
+    connection: Connection, copy_id: int, run_id: int, by: str, reason: str, include: Sequence[str]
+) -> Acceptance:
     """Only the run that was looked at. Nothing is listed, so a failure stays until the queued run has passed."""
     copies.locked(connection, copy_id)
     if (latest := copies.latest_run_id(connection, copy_id, Depth.SCAN)) not in (None, run_id):
         raise Refused(f"run {run_id} is not the latest deep run. Review run {latest}.")
-    return accept(connection, copy_id, None, by, reason, None)
+    return accept(connection, copy_id, None, by, reason, include, None)
 
 
 def _was_unseen(run: RunRow, problem: Problem) -> bool:
@@ -107,3 +123,19 @@ def _refuse_damage(connection: Connection, copy: Copy, run: RunRow, problems: Se
     deep = (each for each in problems if each.status is Status.FAILED and each.depth.deep and each.run_id != run.id)
     if any(precedes((run.id, run.finished_at), (each.run_id, each.seen_at)) for each in deep):
         raise Refused(f"a run after run {run.id} failed. Run `{_audit(copy)}` again first.")
+
+
+def _refuse_rot(connection: Connection, copy: Copy, run: RunRow, include: Sequence[str]) -> None:
+    try:
+        included = anywhere(tuple(include)) if include else None
+    except re.error as error:
+        raise UsageError(f"a pattern to include cannot be understood: {error.msg}.") from None
+    baseline, read = baselines.snapshot(connection, copy), history.snapshot_of(connection, run.id)
+    if not (baseline and read and details.entry(connection, run).keeps_baseline):
+        return
+    silent = silent_changes(baseline, read)
+    if refused := [name for name in silent if not (included and included.fullmatch(name))]:
+        raise Refused(
+            f"run {run.id} found other bytes under the old size and time, as with silent corruption, in: "
+            f"{some(refused)}. Restore from a good copy. If that is meant, name the files with --include PATTERN."
+        )

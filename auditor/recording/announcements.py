@@ -11,6 +11,7 @@ from auditor.model.clock import has_elapsed
 from auditor.model.text import some
 from auditor.model.vocabulary import Depth, Status
 from auditor.recording import retiring
+from auditor.recording.copy_status import with_good_copies
 from auditor.report.alert import compose
 from auditor.store import copies, history, incidents, outbox, queue, reads
 from auditor.store.database import Connection, clock
@@ -80,6 +81,7 @@ def _case(connection: Connection, incident: Unsettled, event: Event) -> Case:
         return Case(incident.id, None, None, incident.summary, incident.opened_at)
     run = history.by_ids(connection, [incident.run_id], whole=True).get(incident.run_id) if incident.run_id else None
     run = run and replace(run, dataset=incident.dataset or run.dataset)  # it may have been made under a former name
+    run = run and with_good_copies(connection, run)
     depths = copies.depth_rows(connection, incident.copy_id)
     passes = {  # people choose a backup by it, and a pass under a cycle has not read every file that day
         depth: reads.all_read_since(connection, incident.copy_id, row.passed_at)

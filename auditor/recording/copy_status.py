@@ -5,11 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from auditor.judge import open_failures
+from auditor.model.finding import advised
 from auditor.model.plain import to_plain
 from auditor.model.problem import Problem
 from auditor.model.run import Run
 from auditor.model.vocabulary import Depth, Status
-from auditor.store import copies, history
+from auditor.report.summary import good_copies_text
+from auditor.store import copies, history, overview
 from auditor.store.database import Connection
 from auditor.store.rows import Copy
 
@@ -35,3 +37,13 @@ def open_failure(connection: Connection, dataset: str, site: str) -> Run | None:
     copy = copies.at(connection, dataset, site)
     leading = open_failures.leading(copies.problems_of(copy), Status.FAILED) if copy else None
     return replace(history.run(connection, leading.run_id), dataset=dataset) if leading else None
+
+
+def with_good_copies(connection: Connection, run: Run) -> Run:
+    """For showing a failure that is open. Where a good copy lies is never stored, since that copy may fail too."""
+    copy = copies.at(connection, run.dataset, run.site)
+    if not (copy and run.status is Status.FAILED and any(each.run_id == run.id for each in copies.problems_of(copy))):
+        return run
+    if not (advice := good_copies_text(overview.good_copies(connection, copy))):
+        return run
+    return replace(run, findings=(advised(run.findings[0], advice), *run.findings[1:]))

@@ -8,6 +8,7 @@ from auditor.model.recall import Recall
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import now
 from auditor.model.vocabulary import DAMAGE, Code, Depth
+from auditor.recording import nearby
 from auditor.store import copies, history, reads, schedules, shard_results
 from auditor.store.database import Connection
 from auditor.store.queue import Lease
@@ -26,11 +27,13 @@ def _recall(connection: Connection, copy: Copy, depth: Depth) -> Recall:
     run_ids = {each.run_id for each in copies.problems_of(copy)}
     suspects = {name for run_id in run_ids for name in _named_by(connection, run_id)}
     doubted: dict[str, datetime] = {}
-    for other in copies.failed_at_the_same_path(connection, copy):
-        for run_id, seen_at in {each.run_id: each.seen_at for each in copies.problems_of(other)}.items():
+    for other in nearby.failed(connection, copy):
+        for run_id, seen_at in {each.run_id: each.seen_at for each in copies.problems_of(other.copy)}.items():
             findings = history.run(connection, run_id).findings
-            suspects.update(each.file for each in findings if each.file and each.code in DAMAGE)
-            doubted |= {name: max(seen_at, doubted.get(name, seen_at)) for name in _named_by(connection, run_id)}
+            damaged = (each.file for each in findings if each.file and each.code in DAMAGE)
+            suspects.update(filter(None, map(other.own_name, damaged)))
+            named = filter(None, map(other.own_name, _named_by(connection, run_id)))
+            doubted |= {name: max(seen_at, doubted.get(name, seen_at)) for name in named}
     return Recall(shard_results.of_depth(connection, copy.id, depth), suspects, doubted)
 
 

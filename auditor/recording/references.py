@@ -4,14 +4,15 @@ from dataclasses import replace
 from datetime import datetime
 
 from auditor.judge import open_failures
-from auditor.judge.baseline import first_baseline, following, with_times_of_renamed, without_rejected
+from auditor.judge.baseline import first_baseline, following, without_rejected
+from auditor.judge.changes import changes
 from auditor.model.clock import is_future
 from auditor.model.run import Outcome
-from auditor.model.snapshot import Reference
+from auditor.model.snapshot import Reference, Snapshot
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import storable
 from auditor.model.vocabulary import Code, Status
-from auditor.store import baselines, blobs, copies, history
+from auditor.store import baselines, blobs, copies, history, row_hashes
 from auditor.store.database import Connection
 from auditor.store.rows import Baseline, Copy
 
@@ -22,10 +23,11 @@ def reference_for(
     site: str,
     resumed: datetime | None = None,
     inherited: Baseline | None = None,
+    *,
+    deep: bool,
 ) -> Reference:
     """`resumed` is when a run began that has read some shards already. `inherited` is yet to be handed over."""
-    every = copies.of_dataset(connection, spec.name)
-    own = next((copy for copy in every if copy.site == site), None)
+    own = copies.at(connection, spec.name, site)
     problems = copies.problems_of(own) if own else []
     known = (each for each in problems if not resumed or each.seen_at <= resumed or is_future(each.seen_at))
     reference = Reference(open_runs=frozenset(each.run_id for each in known))
@@ -36,7 +38,7 @@ def reference_for(
         baseline = inherited or (baselines.current(connection, own) if own else None)
     reference = replace(
         reference,
-        good_copies=tuple((copy.site, copy.path) for copy in every if copy is not own and _can_restore(copy, baseline)),
+        row_hashes=row_hashes.of_copy(connection, own.id) if own and deep and spec.changes == "append" else {},
         leak_is_open=any(Code.SPLIT_OVERLAP in each.codes for each in problems),
     )
     if baseline:
@@ -47,12 +49,6 @@ def reference_for(
         reference = replace(reference, accepted=baselines.accepted_objections(connection, own))
     run_id = history.last_deep_pass(connection, own.id) if own else None
     return replace(reference, last_pass=history.snapshot_of(connection, run_id) if run_id else None)
-
-
-def _can_restore(other: Copy, baseline: Baseline | None) -> bool:
-    if other.retired or other.status != Status.PASSED or not other.fingerprint:
-        return False
-    return baseline is None or baseline.fingerprint == other.fingerprint
 
 
 def command_may_move_the_baseline(connection: Connection, copy: Copy, outcome: Outcome, used: Reference) -> bool:
@@ -101,15 +97,16 @@ def follow(
         moved = without_rejected(before, outcome)
     else:
         return
-    has_other_files = whole_pass and run.depth.deep and run.fingerprint != baseline.fingerprint
-    has_new_records = has_other_files and moved.splits != before.splits
-    if has_other_files:
-        moved = with_times_of_renamed(moved, outcome.snapshot)
     if moved == before:
         return
-
-    digest = blobs.put_snapshot(connection, moved)
-    if has_new_records:
+    digest, was_read = blobs.put_snapshot(connection, moved), whole_pass and run.depth.deep
+    if was_read and run.fingerprint != baseline.fingerprint and _has_other_records(before, moved):
         baselines.add(connection, copy.id, run_id, digest, run.fingerprint, "appended")
     else:  # it only knows more
-        baselines.replace_snapshot(connection, baseline.id, digest)
+        baselines.revise(connection, baseline.id, digest, run.fingerprint if was_read else baseline.fingerprint)
+
+
+def _has_other_records(before: Snapshot, after: Snapshot) -> bool:
+    if before.splits.keys() != after.splits.keys():
+        return True
+    return any(changes(before.splits[name].files, split.files) for name, split in after.splits.items())

@@ -3,7 +3,7 @@
 from auditor.judge import open_failures
 from auditor.model.errors import UsageError
 from auditor.model.vocabulary import Status
-from auditor.recording import copy_status, reconciling, succession, watching
+from auditor.recording import copy_status, reconciling, succession, verified, watching
 from auditor.store import baselines, copies, history, merging
 from auditor.store.database import Connection
 from auditor.store.rows import Copy
@@ -22,6 +22,7 @@ def rename(connection: Connection, copy_id: int, name: str) -> Copy:
         new = copies.locked(connection, old.id)
     if leading := open_failures.leading(problems := copies.problems_of(new)):  # its incident may have been retired
         reconciling.with_problems(connection, new, history.run(connection, leading.run_id), problems)
+    verified.note_runs(connection, new.id)
     return new
 
 

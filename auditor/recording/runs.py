@@ -8,8 +8,8 @@ from auditor.model.snapshot import Reference
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import storable
 from auditor.model.vocabulary import Status
-from auditor.recording import copy_status, reconciling, references
-from auditor.store import copies, history, reads, results, schedules, shard_results
+from auditor.recording import copy_status, reconciling, references, verified
+from auditor.store import copies, history, reads, results, row_hashes, schedules, shard_results
 from auditor.store.database import Connection
 from auditor.store.queue import Lease
 
@@ -41,9 +41,12 @@ def record_run(
     results.write(connection, outcome, status_after, partial=bool(scope.only_splits))
     if outcome.results:
         shard_results.apply(connection, copy.id, run, outcome.results)
+    if outcome.row_hashes is not None:
+        row_hashes.replace(connection, copy.id, outcome.row_hashes)
     reads.note_run(connection, copy.id, outcome)
     copy_status.update(connection, copy, run, scope.only_splits, problems)
 
+    is_as_before = not scope.only_splits and verified.repeats_the_last_listing(connection, copy, run_id)
     if not scope.only_splits:
         all_is_well = run.status is Status.PASSED and not leading
         schedules.record_run(connection, copy.id, run.depth, run_id, run.finished_at, all_is_well)
@@ -52,4 +55,9 @@ def record_run(
             sound = not open_failures.leading(problems, Status.FAILED)
             references.follow(connection, copy, spec, outcome, run_id, used, sound=sound)
         reconciling.with_problems(connection, copy, run, problems)
+    verified.note_entry(connection, copy, spec)
+    if not is_as_before:
+        verified.note_runs(connection, copy.id)
+        if Status.FAILED in (copy.status, status_after):
+            verified.note_nearby(connection, copy)
     return run

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from auditor.judge import open_failures
-from auditor.judge.expectations import day_of, expectations_of
+from auditor.judge.expectations import day_of, expectations_of, still_apply
 from auditor.model.problem import Problem
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import now, storable
 from auditor.model.vocabulary import Status
 from auditor.recording import copy_status, retiring
-from auditor.store import baselines, copies, history, incidents, shard_results
+from auditor.store import baselines, copies, history, incidents, row_hashes, shard_results
 from auditor.store.database import Connection
 from auditor.store.rows import Baseline, Copy
 
@@ -76,7 +76,7 @@ def _expects_the_same(connection: Connection, copy: Copy, spec: DatasetSpec) -> 
     if not copy.run_id:
         return False
     own = expectations_of(spec.for_format(history.run(connection, copy.run_id).format), day_of(spec, now()))
-    return history.account_of(connection, copy.run_id).scope.expectations == own
+    return still_apply(history.account_of(connection, copy.run_id).scope.expectations, own)
 
 
 def _holders(connection: Connection, known: Iterable[Copy], paths: set[str]) -> dict[str, list[_Holder]]:
@@ -116,6 +116,7 @@ def hand_over(connection: Connection, heritage: Heritage, *, former_leaves: bool
     heir = copies.locked(connection, copies.ensure(connection, heritage.heir, former.site))
     if heritage.baseline:
         baselines.inherit(connection, heir.id, heritage.baseline.id)
+        row_hashes.inherit(connection, heir.id, former.id)
     shard_results.clear(connection, heir.id)
     if heritage.heir.cycle:  # any other entry can afford a first run that reads everything
         shard_results.inherit(connection, heir.id, former.id)

@@ -8,7 +8,7 @@ from auditor.model.address import label_of
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import storable
 from auditor.model.vocabulary import Depth
-from auditor.recording import retiring, succession
+from auditor.recording import retiring, succession, verified
 from auditor.store import copies, history, incidents, queue, schedules
 from auditor.store.database import Connection, clock
 from auditor.store.rows import Copy
@@ -32,6 +32,7 @@ def sync(
         wanted |= {(name, depth): each for depth, each in schedules.sync(connection, copy_id, spec).items()}
         if before := formers.get(name) or known.get(name):
             _follow_the_edit(connection, copy_id, spec, before)
+            verified.note_entry(connection, copies.by_id(connection, copy_id), spec)
     return wanted
 
 

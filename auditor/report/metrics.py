@@ -14,6 +14,7 @@ _COPY = ("dataset", "site")
 _SPLIT = (*_COPY, "split")
 _FAMILIES = {
     "dataset_status": ("1 for the status that the dataset has, 0 for the others.", (*_COPY, "status")),
+    "dataset_unverified": ("1 if the gate would say unknown, for all that is stored.", _COPY),
     "last_pass_timestamp_seconds": ("When a run of this depth last passed.", (*_COPY, "depth")),
     "split_status": ("1 for the status that the split has, 0 for the others.", (*_SPLIT, "status")),
     "split_expected_records": ("The split's expected size.", _SPLIT),
@@ -57,6 +58,7 @@ class Metrics:
         for entry in self.datasets:
             copy = (entry["dataset"], entry["site"])
             yield from (("dataset_status", (*copy, each), each == entry["status"]) for each in _STATUSES)
+            yield "dataset_unverified", copy, bool(entry["unverified"])
             for depth, moment in entry["passed_at"].items():
                 yield "last_pass_timestamp_seconds", (*copy, depth), moment.timestamp()
             for split in entry["splits"]:

@@ -1,6 +1,6 @@
 """Short phrases that every kind of report shares."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from auditor.model.commands import command
@@ -51,6 +51,11 @@ def recheck_command(run: Run, findings: tuple[Finding, ...] | None = None) -> st
     if run.id:  # or else nothing that is stored says which files were found bad
         options.append("--changed")
     return command("audit", [run.dataset], options, run.site)
+
+
+def good_copies_text(copies: Sequence[Mapping[str, str]]) -> str:
+    places = some(f"{each['site']} ({each['path']})" for each in copies)
+    return places and f"A good copy is at site {places}."
 
 
 def coverage_text(run: Run) -> str:

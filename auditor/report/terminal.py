@@ -32,7 +32,7 @@ from auditor.report.summary import (
 _STYLES = {
     "passed": "green", "ok": "green", "go": "green", "failed": "bold red", "error": "red", "no-go": "bold red",
     "inconclusive": "yellow", "blocked": "yellow", "warning": "yellow", "overdue": "yellow", "unknown": "yellow",
-    "paused": "cyan", "note": "dim", "never_audited": "dim",
+    "unverified": "yellow", "paused": "cyan", "note": "dim", "never_audited": "dim",
 }  # fmt: skip
 _NUMERIC = ("expected", "found", "shards", "size", "batches", "run", "id", "count", "files")
 _FINDINGS_SHOWN = 30

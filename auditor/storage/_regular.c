@@ -7,13 +7,19 @@
 
 #define MOST_NAMES 256
 
-static PyObject *size_and_time(const struct stat *status) {
-    long long time;
-    if (!S_ISREG(status->st_mode) || __builtin_mul_overflow(status->st_mtim.tv_sec, 1000000000LL, &time) ||
-        __builtin_add_overflow(time, status->st_mtim.tv_nsec, &time)) {
+static int overflows(struct timespec moment, long long *nanoseconds) {
+    return __builtin_mul_overflow(moment.tv_sec, 1000000000LL, nanoseconds) ||
+           __builtin_add_overflow(*nanoseconds, moment.tv_nsec, nanoseconds);
+}
+
+static PyObject *size_and_times(const struct stat *status) {
+    long long modified, changed;
+    if (!S_ISREG(status->st_mode) || overflows(status->st_mtim, &modified) || overflows(status->st_ctim, &changed)) {
         Py_RETURN_NONE;
     }
-    return Py_BuildValue("LL", (long long)status->st_size, time);
+    if (modified != changed) return Py_BuildValue("LLL", (long long)status->st_size, modified, changed);
+    PyObject *time = PyLong_FromLongLong(modified); /* one object for both, since a listing holds millions */
+    return time ? Py_BuildValue("LON", (long long)status->st_size, time, time) : NULL;
 }
 
 static PyObject *sizes_and_times(PyObject *self, PyObject *args) {
@@ -31,7 +37,7 @@ static PyObject *sizes_and_times(PyObject *self, PyObject *args) {
     if (name < names + length) return PyErr_Format(PyExc_ValueError, "more than %d names", MOST_NAMES);
     PyObject *result = PyList_New(count);
     for (Py_ssize_t i = 0; result && i < count; i++) {
-        PyObject *item = size_and_time(&found[i]);
+        PyObject *item = size_and_times(&found[i]);
         if (!item || PyList_SetItem(result, i, item)) Py_CLEAR(result);
     }
     return result;

@@ -29,10 +29,11 @@ Gatekeeper = Callable[[str, str], bool]
 
 def entry_of(name: str, status: os.stat_result) -> Entry:
     kind = "file" if stat.S_ISREG(status.st_mode) else "special"
-    return tuple.__new__(Entry, (name, status.st_size, status.st_mtime_ns, kind))  # twice as quick as Entry()
+    fields = name, status.st_size, status.st_mtime_ns, kind, status.st_ctime_ns
+    return tuple.__new__(Entry, fields)  # twice as quick as Entry()
 
 
-def _sizes_and_times(folder: int, names: Sequence[str]) -> Sequence[tuple[int, int] | None]:
+def _sizes_and_times(folder: int, names: Sequence[str]) -> Sequence[tuple[int, int, int] | None]:
     """Of the regular files. Without the C code, each is left for a closer look."""
     if _regular is None:
         return [None] * len(names)
@@ -99,7 +100,9 @@ class _Walk:
                 self._progress(0)
                 for name, facts in zip(names, seen, strict=True):
                     if facts:
-                        self._entries.append(tuple.__new__(Entry, (prefix + name, facts[0], facts[1], "file")))
+                        self._entries.append(
+                            tuple.__new__(Entry, (prefix + name, facts[0], facts[1], "file", facts[2]))
+                        )
                     else:
                         others.append(name)
         finally:

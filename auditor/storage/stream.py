@@ -123,6 +123,6 @@ def read_metadata(tree: Tree, entry: Entry) -> tuple[bytes, FileState]:
         raise Unreadable("it is not a regular file")
     stream = Stream(tree, entry)
     try:
-        return stream.read(), FileState(entry.name, entry.size, entry.mtime_ns, stream.finish()[0])
+        return stream.read(), entry.state(stream.finish()[0])
     finally:
         stream.release()

@@ -59,8 +59,9 @@ def add(
     copies.update(connection, copy_id, baseline_id=added)
 
 
-def replace_snapshot(connection: Connection, baseline_id: int, digest: str) -> None:
-    connection.execute(sa.update(baselines).where(baselines.c.id == baseline_id).values(snapshot=digest))
+def revise(connection: Connection, baseline_id: int, digest: str, fingerprint: str | None) -> None:
+    own = sa.update(baselines).where(baselines.c.id == baseline_id)
+    connection.execute(own.values(snapshot=digest, fingerprint=fingerprint))
 
 
 def of_copy(connection: Connection, copy_id: int, limit: int) -> list[dict[str, Any]]:

@@ -23,7 +23,18 @@ from auditor.store.rows import RunRow
 from auditor.store.tables import blob_parts, blobs
 
 _FILES_WORTH_REMEMBERING = 1000
-_PLAIN_FIELDS = ("format", "rules", "reach", "provisional", "labels", "tables", "arrays", "feed")
+_PLAIN_FIELDS = (
+    "format",
+    "rules",
+    "reach",
+    "provisional",
+    "labels",
+    "tables",
+    "arrays",
+    "feed",
+    "unfilled",
+    "label_places",
+)
 
 
 def put(connection: Connection, value: Any, parts: Sequence[str] = ()) -> str:

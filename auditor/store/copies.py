@@ -142,10 +142,18 @@ def ids(connection: Connection, dataset: str | None, site: str | None) -> list[i
     )
 
 
-def failed_at_the_same_path(connection: Connection, copy: Copy) -> list[Copy]:
-    """The same data under other names, such as its bare path."""
-    same = (copies.c.site == copy.site, copies.c.path == copy.path, copies.c.id != copy.id)
-    return list(connection.execute(sa.select(copies).where(*same, copies.c.status == Status.FAILED)))
+def with_status(connection: Connection, site: str, status: Status) -> Sequence[Copy]:
+    return connection.execute(sa.select(copies).where(copies.c.site == site, copies.c.status == status)).all()
+
+
+def paths_at(connection: Connection, site: str) -> dict[int, str]:
+    rows = connection.execute(sa.select(copies.c.id, copies.c.path).where(copies.c.site == site, ~copies.c.retired))
+    return {row.id: row.path for row in rows}
+
+
+def registered(connection: Connection, site: str | None) -> Sequence[Copy]:
+    query = sa.select(copies).where(copies.c.registered, ~copies.c.retired)
+    return connection.execute(query.where(copies.c.site == site) if site else query).all()
 
 
 def overdue_ids(connection: Connection, site: str) -> set[int]:

@@ -10,7 +10,7 @@ from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any
 
-from auditor.model.packed import FIELDS, WITHOUT_TIME, Field, Fields, Packed, column
+from auditor.model.packed import FIELDS, PLACES, WITHOUT_TIME, Field, Fields, Packed, column
 from auditor.model.snapshot import FileState
 from auditor.model.text import raw
 
@@ -21,6 +21,12 @@ Bucket = list[Sequence[Any]]
 
 def decoded(data: bytes) -> Any:
     return json.loads(zlib.decompress(data))
+
+
+def _rows(data: bytes) -> list[list[Any]]:
+    """A row without a change time is stored without that field."""
+    rows: list[list[Any]] = decoded(data)
+    return [row if len(row) == len(FileState._fields) else [*row, 0] for row in rows]
 
 
 class StoredFiles(Packed[FileState]):
@@ -35,16 +41,16 @@ class StoredFiles(Packed[FileState]):
         if self._hashes:
             return
         sizes, hashes = array("q"), {each: array("q") for each in (FIELDS, WITHOUT_TIME)}
-        for rows in map(decoded, self._buckets):
+        for rows in map(_rows, self._buckets):
             columns = list(zip(*rows, strict=True))
             sizes.extend(columns[1])
             for fields, known in hashes.items():
-                known.extend(map(hash, zip(*columns[: len(fields)], strict=True)))
+                known.extend(map(hash, zip(*(columns[PLACES[each]] for each in fields), strict=True)))
         self._sizes, self._hashes = sizes, dict(hashes)
 
     def column(self, field: Field) -> Iterator[Any]:
         if field != "size":
-            return map(itemgetter(FIELDS.index(field)), self.values())
+            return map(itemgetter(PLACES[field]), self.values())
         self.prepare()
         return iter(self._sizes)
 
@@ -53,7 +59,7 @@ class StoredFiles(Packed[FileState]):
         return self._hashes[fields]
 
     def values(self) -> Iterator[Sequence[Any]]:
-        return chain.from_iterable(map(decoded, self._buckets))
+        return chain.from_iterable(map(_rows, self._buckets))
 
     @cached_property
     def _sorted(self) -> tuple[FileState, ...]:
@@ -90,7 +96,7 @@ def _buckets(rows: Bucket) -> Iterator[Bucket]:
     count = 1 << (len(rows) // _FILES_PER_BUCKET).bit_length()
     buckets: list[Bucket] = [[] for _ in range(count)]
     for row in sorted(rows, key=itemgetter(0)):
-        buckets[zlib.crc32(raw(row[0])) % count].append(row)
+        buckets[zlib.crc32(raw(row[0])) % count].append(row if row[-1] else row[:-1])
     return filter(None, buckets)
 
 

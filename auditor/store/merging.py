@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from auditor.store import copies, incidents, queue, tables
+from auditor.store import copies, incidents, queue, row_hashes, tables
 from auditor.store.incidents import OPEN
 from auditor.store.rows import Copy
 from auditor.store.tables import baselines, depths, runs
@@ -14,6 +14,7 @@ def merge(connection: Connection, old: Copy, new: Copy) -> None:
     queue.drop(connection, old.id)
     connection.execute(sa.update(runs).where(runs.c.copy_id == old.id).values(copy_id=new.id, slot=None))
     connection.execute(sa.update(baselines).where(baselines.c.copy_id == old.id).values(copy_id=new.id))
+    row_hashes.inherit(connection, new.id, old.id)
     table = tables.incidents
     taken = connection.scalars(sa.select(table.c.kind).where(OPEN, table.c.copy_id == new.id)).all()
     doubles = sa.select(table.c.id).where(OPEN, table.c.copy_id == old.id, table.c.kind.in_(taken))

@@ -9,15 +9,18 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from auditor.model.vocabulary import Status
-from auditor.store import queue, standings
+from auditor.store import baselines, queue, reads, standings
 from auditor.store.database import clock
 from auditor.store.incidents import OPEN
+from auditor.store.reads import NEVER_READ
+from auditor.store.rows import Copy
 from auditor.store.schedules import schedule_of
 from auditor.store.tables import copies, dataset_status, depths, incidents
 
-WORST_FIRST = ("failed", "inconclusive", "overdue", "never_audited", "paused", "passed")
+WORST_FIRST = ("failed", "inconclusive", "overdue", "never_audited", "unverified", "paused", "passed")
+_ENTRY_HAS_CHANGED = "The entry has changed, or a waiver has ended, since the files were last read."
 _SPLIT_FIELDS = ("name", "status", "expected", "expected_is_minimum", "found", "complete", "bytes")
-_OF_THE_COPY = ("depth", "finished_at", "run_id", "last_verdict", "fingerprint")
+_OF_THE_COPY = ("depth", "finished_at", "run_id", "last_verdict", "fingerprint", "unverified")
 _COPIES_AT_ONCE = 100  # their runs' ids must fit into one query
 
 
@@ -34,6 +37,8 @@ def _conditions(copy: Any, now: datetime) -> list[str]:
     applying = {copy.status or "never_audited", *(each["status"] for each in copy.problems)}
     if copy.overdue_at and copy.overdue_at < now:
         applying.add("overdue")
+    if copy.unverified:
+        applying.add("unverified")
     if copy.paused_until and copy.paused_until > now:
         applying.add("paused")
     return sorted(applying - {Status.PASSED}, key=WORST_FIRST.index) or ["passed"]
@@ -42,7 +47,7 @@ def _conditions(copy: Any, now: datetime) -> list[str]:
 def briefs(connection: Connection, dataset: str | None = None) -> list[Brief]:
     """Worst first."""
     view, now = dataset_status, clock(connection)
-    query = sa.select(copies, view.c.status.label("shown")).join(
+    query = sa.select(copies, view.c.status.label("shown"), view.c.unverified).join(
         view, (view.c.dataset == copies.c.dataset) & (view.c.site == copies.c.site)
     )
     rows = connection.execute(query.where(copies.c.dataset == dataset) if dataset else query).all()
@@ -62,10 +67,31 @@ def briefs(connection: Connection, dataset: str | None = None) -> list[Brief]:
     return sorted(found, key=lambda each: (WORST_FIRST.index(each.conditions[0]), each.copy.dataset, each.copy.site))
 
 
+def good_copies(connection: Connection, copy: Copy) -> list[dict[str, str]]:
+    """For one that has failed: the others that pass now, with the files of its baseline."""
+    if copy.status != Status.FAILED or not copy.registered:
+        return []
+    held = (
+        baselines.current(connection, copy)
+        if reads.holdings_by_copy(connection, copy.id)[copy.id].has_baseline
+        else None
+    )
+    sound = (each.copy for each in briefs(connection, copy.dataset) if each.copy.status == Status.PASSED)
+    alike = (each for each in sound if each.fingerprint and (not held or held.fingerprint == each.fingerprint))
+    return [{"site": each.site, "path": each.path} for each in alike if not each.unverified]
+
+
 def _never_audited(dataset: str, site: str, path: str) -> dict[str, Any]:
     unknown = (*_OF_THE_COPY, "summary", "paused_until", "pause_reason", "next_run_at", "progress")
-    entry = {"dataset": dataset, "site": site, "path": path, "status": "never_audited", **dict.fromkeys(unknown)}
-    return entry | {"conditions": ["never_audited"], "passed_at": {}, "splits": [], "differs_from": []}
+    entry: dict[str, Any] = {
+        "dataset": dataset,
+        "site": site,
+        "path": path,
+        "status": "never_audited",
+        **dict.fromkeys(unknown),
+    }
+    entry |= {"conditions": ["never_audited", "unverified"], "unverified": NEVER_READ, "good_copies": []}
+    return entry | {"passed_at": {}, "splits": [], "differs_from": []}
 
 
 def unlisted(connection: Connection, dataset: str, site: str, path: str) -> dict[str, Any]:
@@ -75,6 +101,12 @@ def unlisted(connection: Connection, dataset: str, site: str, path: str) -> dict
     if verdict := connection.scalar(query):
         entry |= {"last_verdict": verdict, "summary": "It was retired, and has not been audited since it came back."}
     return entry
+
+
+def with_another_entry(entry: dict[str, Any]) -> dict[str, Any]:
+    """As the view would have it, had it heard of the edit."""
+    conditions = sorted({*entry["conditions"], "unverified"} - {"passed"}, key=WORST_FIRST.index)
+    return entry | {"conditions": conditions, "unverified": entry["unverified"] or _ENTRY_HAS_CHANGED}
 
 
 def worst_first(entries: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -118,6 +150,7 @@ def _entries(connection: Connection, wanted: Sequence[Brief], progress: dict[int
             "passed_at": {each.depth: each.passed_at for each in by_depth[copy.id] if each.passed_at},
             "next_run_at": min((each.next_after(now) for each in schedules), default=None),
             "differs_from": differs_from,
+            "good_copies": good_copies(connection, copy),
             "progress": progress.get(copy.id),
         }
         if status == "paused":

@@ -14,19 +14,24 @@ from auditor.model.vocabulary import Depth, Status
 from auditor.store.database import clock, insert_new
 from auditor.store.tables import copies, dataset_coverage, depth_reads, holdings, run_reads, runs
 
+NEVER_READ = "No run of all splits at scan depth or deeper is stored."
 _RUNS_TIMED = 3
 
 
 def add_copy(connection: Connection, copy_id: int) -> None:
-    connection.execute(insert_new(connection, holdings), {"copy_id": copy_id})
+    connection.execute(insert_new(connection, holdings), {"copy_id": copy_id, "unverified": NEVER_READ})
     rows = [{"copy_id": copy_id, "depth": depth} for depth in Depth if depth.deep]
     connection.execute(insert_new(connection, depth_reads), rows)
+
+
+def update_holdings(connection: Connection, copy_id: int, **values: Any) -> None:
+    connection.execute(sa.update(holdings).where(holdings.c.copy_id == copy_id).values(values))
 
 
 def forget_the_place(connection: Connection, copy_id: int) -> None:
     """What was listed and read at one path says nothing of another."""
     unknown = dict.fromkeys(("files", "bytes", "unguarded_files", "unguarded_bytes", "ignored_bytes"))
-    connection.execute(sa.update(holdings).where(holdings.c.copy_id == copy_id).values(unknown))
+    update_holdings(connection, copy_id, **unknown)
     connection.execute(sa.update(depth_reads).where(depth_reads.c.copy_id == copy_id).values(oldest_read_at=None))
 
 
@@ -51,7 +56,7 @@ def note_run(connection: Connection, copy_id: int, outcome: Outcome) -> None:
         values["ignored_bytes"] = run.coverage[Level.IGNORED]["bytes"]
         values["keeps_baseline"] = scope.keeps_baseline
     if values:
-        connection.execute(sa.update(holdings).where(holdings.c.copy_id == copy_id).values(values))
+        update_holdings(connection, copy_id, **values)
     left_none_unread = run.status is Status.PASSED or (run.status is Status.FAILED and not scope.unread)
     if run.oldest_read_at and left_none_unread and not scope.only_splits:
         _update(connection, copy_id, run.depth, oldest_read_at=run.oldest_read_at)

@@ -218,7 +218,7 @@ checkpoints = Table(
     _required("observation", Json),
 )
 
-# The gate only reads, and must answer before anyone has migrated. So it needs none of the next four tables.
+# The gate only reads, and must answer before anyone has migrated. So it needs none of the next five tables.
 
 # The last result of each shard at each deep depth. It is updated in place.
 shard_results = Table(
@@ -233,6 +233,15 @@ shard_results = Table(
     _required("checksum", Text),  # of the rest, so that an unchanged result is not written again
     _required("data", LargeBinary),
     Column("hashes", LargeBinary),
+)
+
+# Under `append`: the rows of each file that may be written again, as the baseline and the latest run have it.
+row_hashes = Table(
+    "row_hashes",
+    metadata,
+    _owner("copy_id", "copies", primary_key=True),
+    Column("key", Text, primary_key=True),
+    _required("data", LargeBinary),
 )
 
 # What each deep run read.
@@ -269,6 +278,8 @@ holdings = Table(
     _required("bytes_read", BigInteger, default=0),  # by all runs, pruned ones too
     Column("ignored_bytes", BigInteger),
     Column("keeps_baseline", Boolean),
+    Column("unverified", Words),  # why the gate would say unknown, for all that runs have seen
+    Column("entry_has_changed", Boolean),  # since the last deep run
 )
 
 baselines = _numbered(
@@ -344,7 +355,7 @@ ended_sessions = Table(
     "ended_sessions", metadata, Column("id", Text, primary_key=True), _required("expires_at", Moment)
 )
 
-dataset_status = table("dataset_status", column("dataset", Words), column("site", Words), column("status", Words))
+dataset_status = table("dataset_status", *(column(name, Words) for name in ("dataset", "site", "status", "unverified")))
 dataset_coverage = table(
     "dataset_coverage",
     column("dataset", Words),

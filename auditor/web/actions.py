@@ -16,6 +16,7 @@ from auditor.store.rows import Copy
 from auditor.web.addresses import dataset_url
 from auditor.web.context import MAX_REASON, WEB_USER, Shared, checked_reason, registered
 from auditor.web.pages.review import review_page
+from auditor.web.rendering import for_the_web
 from auditor.web.signing import Back, Field
 
 router = APIRouter(prefix="/actions", include_in_schema=False)
@@ -49,11 +50,13 @@ def accept(
     site: Field,
     run_id: Number,
     reason: Reason = "",
+    include: Field = "",
 ) -> Response:
     try:
-        copy, done = context.accept(dataset, site, run_id, reason)
+        patterns = [each.strip() for each in include.split(",") if each.strip()]
+        copy, done = context.accept(dataset, site, run_id, reason, patterns)
     except Refused as refusal:
-        return review_page(request, context, dataset, site, reason=reason, refusal=str(refusal))
+        return review_page(request, context, dataset, site, reason=reason, refusal=for_the_web(refusal))
     if not done.queued_run_id:  # warnings of drift would stay until the next deep run
         with context.database.write() as connection:
             queue_check(connection, copy.id)

@@ -18,7 +18,7 @@ from auditor.web.rendering import as_json
 
 MAX_PAGE = 500
 router = APIRouter(prefix="/api/v1", responses={"4XX": {"model": shapes.Error}})
-DatasetStatus = Literal["passed", "failed", "inconclusive", "overdue", "paused", "never_audited"]
+DatasetStatus = Literal["passed", "failed", "inconclusive", "overdue", "paused", "never_audited", "unverified"]
 
 
 @dataclass
@@ -145,12 +145,14 @@ def accept(
     body: shapes.AcceptRequest | None = None,
     run_id: int | None = None,
     reason: Annotated[str, Query(max_length=MAX_REASON)] = "",
+    include: Annotated[list[str] | None, Query()] = None,
     site: str | None = None,
 ) -> JSONResponse:
     wanted = body or shapes.AcceptRequest()
     if (reviewed := wanted.run_id if run_id is None else run_id) is None:
         raise HTTPException(422, "run_id: name the run that you reviewed.")
-    copy, done = context.accept(name, wanted.site or site, reviewed, wanted.reason or reason)
+    patterns = [wanted.include] if isinstance(wanted.include, str) else wanted.include or include or []
+    copy, done = context.accept(name, wanted.site or site, reviewed, wanted.reason or reason, patterns)
     with context.database.read() as connection:
         baseline = baselines.of_copy(connection, copy.id, 1)[0]
     return as_json(dataset=copy.dataset, site=copy.site, baseline=baseline, queued_run_id=done.queued_run_id)

@@ -19,7 +19,7 @@ from auditor.web.access import Access
 from auditor.web.addresses import as_asked, url
 from auditor.web.context import Context
 from auditor.web.pages import dataset, downloads, incidents, overview, review, runs
-from auditor.web.rendering import error, is_for_programs
+from auditor.web.rendering import error, for_the_web, is_for_programs
 
 MAX_BODY_BYTES = 16 << 10
 MAX_URL_BYTES = 8 << 10
@@ -70,10 +70,10 @@ def _explain(request: Request, problem: Any) -> Response:
     if isinstance(problem, StoreError):
         return error(request, 503, str(problem))
     if isinstance(problem, Refused):
-        return error(request, 409, str(problem))
+        return error(request, 409, for_the_web(problem))
     if isinstance(problem, UsageError):
         code = 404 if isinstance(problem, NotFound) else 400
-        return error(request, code, str(problem).replace("with --site", "with ?site="))
+        return error(request, code, for_the_web(problem))
     return error(request, 500, "something went wrong. The daemon's log has the details.")
 
 

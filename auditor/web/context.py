@@ -1,6 +1,6 @@
 """What every route needs, and the changes that both the pages and the API can make."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -27,10 +27,12 @@ class Context:
         with self.database.write() as connection:
             return queue.enqueue(connection, registered(connection, name, site).id, depth, "request")
 
-    def accept(self, name: str, site: str | None, run_id: int, reason: str) -> tuple[Copy, Acceptance]:
+    def accept(
+        self, name: str, site: str | None, run_id: int, reason: str, include: Sequence[str]
+    ) -> tuple[Copy, Acceptance]:
         with self.database.write() as connection:
             copy = registered(connection, name, site)
-            return copy, accept_reviewed(connection, copy.id, run_id, WEB_USER, checked_reason(reason))
+            return copy, accept_reviewed(connection, copy.id, run_id, WEB_USER, checked_reason(reason), include)
 
 
 def checked_reason(reason: str) -> str:

@@ -70,6 +70,7 @@ def _templates() -> Environment:
         "shape": text.shape_text,
         "some": text.some,
         "coverage": summary.coverage_text,
+        "good_copies": summary.good_copies_text,
         "overlap": summary.overlap_text,
         "profile": summary.profile_text,
     }
@@ -101,6 +102,11 @@ def page(
 
 def as_json(code: int = 200, /, **fields: Any) -> JSONResponse:
     return JSONResponse(plain({"schema": SCHEMA, **fields}), code)
+
+
+def for_the_web(problem: Exception) -> str:
+    """Its text, which names a command's flags, with the names that requests use."""
+    return str(problem).replace("with --site", "with ?site=").replace("with --include PATTERN", "under `include`")
 
 
 def is_for_programs(request: Request) -> bool:

@@ -22,6 +22,7 @@ class AcceptRequest(BaseModel):
 
     run_id: int | None = None
     reason: str = Field("", max_length=MAX_REASON)
+    include: list[str] | str = Field([], description="Patterns of files that changed under their old size and time.")
     site: str | None = None
 
 

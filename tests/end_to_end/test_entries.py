@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.support.damage import flip, hanging, relabel
+from tests.support.damage import edit, flip, hanging, relabel
 from tests.support.lab import codes
 from tests.support.needs import eventually
 from tests.support.servers import body
@@ -110,7 +110,7 @@ def test_a_new_name_for_the_path_inherits_the_baseline_unless_it_is_another_view
     path = shards(data)[0]
     lab.register_all({"old": {}})
     lab.audit(name="old")
-    relabel(path)
+    edit(path)
     lab.register_all({"old": {}, "twin": {"format": "tfrecord", "splits": {"part": {"files": path.name}}}})
     lab.run("audit", "twin", "--depth", "scan", "--no-record")
     lab.register()

@@ -1,6 +1,6 @@
 """One alert for one fault, and another when it grows."""
 
-from tests.support.damage import cut, flip, hanging, relabel
+from tests.support.damage import cut, edit, flip, hanging
 from tests.support.needs import eventually
 from tests.support.servers import body
 from tests.support.timelines import TEAM, WATCHED, incidents, mail_number
@@ -49,7 +49,7 @@ def test_accept_settles_at_once_and_a_run_in_flight_does_not_undo_it(any_lab, ma
     lab, paths = any_lab, shards(any_lab.data, count=20)
     lab.register(**WATCHED | {"format": "tfrecord"})
     lab.audit()
-    relabel(paths[0])
+    edit(paths[0])
     lab.audit()
     with hanging(paths[10]) as reached:
         lab.serve(SMTP_URL=mailbox.url)
@@ -68,7 +68,7 @@ def test_accept_queues_a_run_if_the_files_have_changed_since(lab, data):
     path = shards(data)[0]
     lab.register(schedule="never")
     lab.audit()
-    relabel(path)
+    edit(path)
     lab.audit()
     path.touch()
     queued = lab.json("accept", "toy", "--reason", "relabelled")["queued_run_id"]

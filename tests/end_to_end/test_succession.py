@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.support.damage import flip, hanging, relabel
+from tests.support.damage import edit, flip, hanging, relabel
 from tests.support.lab import codes
 from tests.support.needs import eventually
 from tests.support.servers import body
@@ -101,7 +101,7 @@ def test_a_name_that_returns_takes_what_became_of_the_data_meanwhile(any_lab):
     lab, path = any_lab, shards(any_lab.data)[0]
     lab.register()
     lab.audit()
-    relabel(path)
+    edit(path)
     lab.audit()
     lab.register_all({"interim": {}})
     lab.audit(name="interim")

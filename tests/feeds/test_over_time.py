@@ -356,3 +356,12 @@ def test_discover_takes_folders_that_are_dates_for_one_feed(lab, data, weekdays,
     write(lab.registry, lab.run("discover", data).stdout)
     assert {name: spec.feed.every for name, spec in load(lab.registry).items()} == {"sales": days * 86400}
     assert lab.audit(name="sales").findings == ()
+
+
+def test_another_timezone_is_another_expectation(lab, data):
+    four_weeks(data, newest=0)
+    lab.register(feed={"every": "1d", "late": "3d"})
+    lab.audit()
+    assert lab.gate().go
+    lab.register(feed={"every": "1d", "late": "3d", "timezone": "Asia/Tokyo"})
+    assert "the registry entry" in lab.gate().reason

@@ -155,7 +155,9 @@ RULES = {
         [],
     ),
     "a provisional shard, replaced": (
-        lambda: verdict(seen("a"), baseline=remembered(state("a", "old", time=0), provisional=("a",))),
+        lambda: verdict(
+            seen("a"), baseline=remembered(state("a", "old", time=0), counts={Depth.PIPELINE: 0}, provisional=("a",))
+        ),
         [],
     ),
     "a provisional shard, rotten": (
@@ -237,18 +239,12 @@ def test_how_files_differ(after, kind):
 
 
 @pytest.mark.parametrize(
-    ("now", "growing", "expected"),
-    [
-        ([("labels", 100, 1), ("notes", 1, 1)], False, []),
-        ([("labels", 100, 2)], False, ["labels"]),
-        ([("labels", 101, 2)], True, []),
-        ([("labels", 101, 2, "read by the planner")], True, ["labels"]),
-        ([], True, ["labels"]),
-    ],
+    ("now", "expected"),
+    [([("labels", 100, 1), ("notes", 1, 1)], []), ([("labels", 100, 2)], ["labels"]), ([], ["labels"])],
 )
-def test_which_supporting_files_stop_the_gate(now, growing, expected):
+def test_which_supporting_files_stop_the_gate(now, expected):
     after = remembered(supporting=tuple(FileState(*each) for each in now))
-    assert listing_changes(remembered(supporting=(state("labels"),)), after, growing=growing) == expected
+    assert listing_changes(remembered(supporting=(state("labels"),)), after).changed == expected
 
 
 @pytest.mark.parametrize(
@@ -319,4 +315,5 @@ def test_what_settles_a_failure(run, scope, scheduled, settles):
 )
 def test_hindsight(after, failure_between, expected):
     before = Run(1, "toy", "local", "/data/toy", None, Depth.SCAN, Status.PASSED, NOON, NOON, fingerprint="same")
-    assert status_at.answer(before, replace(before, **after), failure_between)[0] == expected
+    after = replace(before, **after)
+    assert status_at.answer(before, after, failure_between, after.fingerprint == "same")[0] == expected

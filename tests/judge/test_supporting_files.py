@@ -16,15 +16,20 @@ def labels(lab, data):
     return write(data / "labels.txt", "cat dog")
 
 
-def test_labels_are_guarded_but_are_no_part_of_the_fingerprint(lab, data, labels):
+def test_labels_are_guarded_and_part_of_the_fingerprint_of_the_run_alone(lab, data, labels):
     first = lab.audit()
-    overwrite(labels, 0, b"dog cat")
+    write(labels, "dog cat")
     run = lab.audit()
     assert files(run, "file_changed") == ["labels.txt"]
-    assert run.fingerprint == first.fingerprint
+    assert run.fingerprint != first.fingerprint
+    assert run.splits[0].fingerprint == first.splits[0].fingerprint
     assert lab.run("show", "toy", "--files").stdout == "labels.txt\n"
     lab.run("accept", "toy", "--reason", "swapped")
+    assert lab.gate().fingerprint == run.fingerprint
     assert lab.audit().findings == ()
+    write(labels, "cat dog")
+    write(data / "convert.log", "done")
+    assert lab.audit().fingerprint == first.fingerprint
 
 
 @pytest.mark.parametrize("depth", ["stat", "scan"])
@@ -54,11 +59,11 @@ def test_one_that_was_only_listed_may_still_have_been_growing(lab, data, labels)
     assert codes(lab.audit()) == ["file_changed"]
 
 
-def test_under_append_they_may_change_but_not_vanish(lab, labels):
+def test_under_append_they_may_grow_but_not_vanish(lab, labels):
     lab.register(changes="append")
     lab.audit()
     write(labels, "cat dog eel")
-    assert lab.gate().go
+    assert lab.gate().answer == "unknown"
     assert lab.audit().findings == ()
     labels.unlink()
     assert codes(lab.audit()) == ["file_missing"]
@@ -182,10 +187,11 @@ def test_an_appended_file_may_be_replaced_until_it_has_passed_the_deepest_depth(
     assert codes(lab.audit()) == ["file_changed"]
 
 
-def test_where_only_scans_are_scheduled_a_scan_is_enough(lab, data):
+@pytest.mark.parametrize(("first", "entry"), [("pipeline", {"schedule": {"scan": "every 1d"}}), ("scan", {})])
+def test_where_only_scans_are_scheduled_or_run_a_scan_is_enough(lab, data, first, entry):
     write(data / "part-0", framed(records(10)))
-    lab.register(changes="append", schedule={"scan": "every 1d"})
-    lab.audit()
+    lab.register(changes="append", **entry)
+    lab.audit(first)
     path = write(data / "part-1", framed(records(10)))
     lab.audit()
     write(path, framed(records(11)))

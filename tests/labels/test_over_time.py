@@ -138,7 +138,7 @@ def test_the_gate_does_not_vouch_for_a_label_that_no_run_has_read(lab):
     put(lab.data, yolo())
     lab.register(changes="append")
     lab.audit()
-    write(lab.data / LABEL, "0 0.5 0.5 0.1 0.1")
+    write(lab.data / LABEL, (lab.data / LABEL).read_text() + "0 0.5 0.5 0.1 0.1")
     assert lab.gate().answer == "unknown"
     lab.audit()
     assert lab.gate().go

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.damage import flip, relabel
+from tests.support.damage import edit, flip
 from tests.support.servers import body
 from tests.support.timelines import TEAM
 from tests.support.writers import shards, write
@@ -41,7 +41,7 @@ def test_every_command_runs_as_printed_in_a_shell_without_our_settings(lab, data
     flags = ("--db", lab.location, "--registry", lab.registry, "--all", "--depth", "scan", "--notify")
     settings = {"SMTP_URL": mailbox.url, "SITE": "two words", "DB": "", "REGISTRY": ""}
     lab.run("audit", *flags, **settings)
-    relabel(path)
+    edit(path)
     lab.run("audit", *flags, code=1, **settings)
     commands = re.findall(r"(?:: |`)((?:AUDITOR_SITE='.*?' )?auditor [^`\r\n]*)", body(mailbox.mails[0]))
     assert [re.search(r"auditor (\w+)", each)[1] for each in commands] == ["accept", "audit", "ack"]
@@ -55,7 +55,7 @@ def test_the_html_mail_has_code_for_backticks_and_fits_a_phone(lab, data, mailbo
     path = shards(data / ("deep" * 50), prefix=name)[0]
     lab.register(path=str(path.parent), notify=TEAM)
     lab.audit()
-    relabel(path)
+    edit(path)
     page = browser.new_page(viewport={"width": 360, "height": 800})
     page.set_content(body(alert(lab, mailbox), "html"))
     assert page.evaluate("document.documentElement.scrollWidth") <= 360

@@ -267,3 +267,25 @@ def test_the_quick_test_of_names_agrees_with_the_thorough_one():
     bases = ["a", "._a", "~$a", "_SUCCESS", "MD5SUMS", "sha256sum", "b3sums", "CHECKSUM", "README", "a.tmp", "README-a"]
     names = ["".join(each) for each in itertools.product(folders, bases, [".jpg", ".WAV", ".jpg.part", ".txt", ""])]
     assert set(side_files.unlike_media(names)) >= {name for name in names if not side_files.is_plain(name)}
+
+
+@pytest.mark.parametrize("ending", ["py", "ipynb", "log"])
+@pytest.mark.parametrize("lost", [40, 195])
+def test_many_scripts_or_logs_that_outweigh_the_rest_are_the_data(lab, data, ending, lost):
+    corpus = [write(data / f"files/{at}.{ending}", f"print({at})\n" * 9) for at in range(200)]
+    write(data / "index.jsonl", "".join(f'{{"id": {at}}}\n' for at in range(200)))
+    lab.register()
+    assert lab.audit().findings == ()
+    for path in corpus[:lost]:
+        path.unlink()
+    assert not lab.gate().go
+    assert [codes(lab.audit(depth)) for depth in ("stat", "scan")] == [["file_missing"]] * 2
+
+
+def test_those_that_only_made_the_data_may_come_and_go(lab, data):
+    shards(data)
+    scripts = [write(data / f"tools/{at}.py", "pass") for at in range(30)]
+    lab.register()
+    lab.audit()
+    scripts[0].unlink()
+    assert lab.audit().findings == ()

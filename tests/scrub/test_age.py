@@ -14,7 +14,7 @@ class TestAge:
     @pytest.fixture(autouse=True)
     def read_long_ago(self, lab, data):
         shards(data)
-        lab.register()
+        lab.register(ignore_ctime=True)
         lab.audit("pipeline")
         set_back(lab, tables.shard_results.c.read_at, days=10)
 

@@ -61,12 +61,12 @@ def test_a_lance_table_whose_schema_alone_has_changed_is_read_again(lab, data):
     assert codes(lab.audit("pipeline", changed=True)) == ["schema_mismatch"]
 
 
-def test_a_supporting_file_may_be_rewritten_but_not_rot(lab, data):
+def test_a_supporting_file_may_grow_but_not_rot(lab, data):
     shards(data)
     vocabulary = write(data / "vocab.txt", "cat\n")
     lab.register(changes="append")
     lab.audit()
-    write(vocabulary, "dog\n")
+    write(vocabulary, "cat\ndog\n")
     assert lab.audit().findings == ()
     flip(vocabulary, 0, 1)
     assert codes(lab.audit()) == ["file_changed"]

@@ -25,7 +25,7 @@ def test_the_listing_is_the_same_without_the_c_code(tmp_path, monkeypatch):
     monkeypatch.setattr(local_walk, "_regular", None)
     assert quick == local_walk.listing_of(str(tmp_path), unwatched)
     assert len(quick.entries) == 708
-    assert Entry("a.txt", 5, -1_500_000_001) in quick.entries
+    assert Entry("a.txt", 5, -1_500_000_001, "file", (tmp_path / "a.txt").stat().st_ctime_ns) in quick.entries
 
 
 def test_a_plain_name_is_nothing_else():

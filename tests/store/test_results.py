@@ -167,6 +167,29 @@ def test_copies_at_two_sites_are_compared(lab, data, monkeypatch):
     assert lab.run("show", "toy", "--site", "oslo", "--files").stdout == f"{path.name}\n"
 
 
+def test_a_copy_that_has_failed_is_no_longer_called_good(lab, data, monkeypatch):
+    path = shards(data)[0]
+    shutil.copytree(data, lab.folder / "mirror")
+
+    def audit(site, folder):
+        monkeypatch.setenv("AUDITOR_SITE", site)
+        lab.register(path=folder)
+        lab.audit()
+
+    def named():
+        shown = lab.run("show", "toy", "--site", "oslo").stdout, dashboard.get("/datasets/toy?site=oslo").text
+        return ["A good copy is at site paris" in " ".join(each.split()) for each in shown]
+
+    audit("paris", "mirror"), audit("oslo", "data")
+    relabel(path)
+    audit("oslo", "data")
+    dashboard = lab.serve("--no-audits")
+    assert named() == [True, True]
+    (lab.folder / "mirror" / path.name).unlink()
+    audit("paris", "mirror")
+    assert named() == [False, False]
+
+
 def test_pruning_keeps_what_a_baseline_or_an_open_incident_refers_to(lab, data):
     paths = shards(data)
     runs = [lab.audit(), lab.audit()]

@@ -1,7 +1,6 @@
 """A run settles only what it checked."""
 
 import json
-import os
 import shlex
 import shutil
 
@@ -174,17 +173,15 @@ def test_a_look_under_another_registry_adopts_no_file(lab, data):
     assert "file_unexpected" in codes(lab.audit())
 
 
-@pytest.mark.parametrize(("entry", "answer"), [({}, "unknown"), ({"format": "files"}, "go")])
-def test_the_gate_heeds_damage_that_an_audit_of_the_bare_path_found_since(lab, data, entry, answer):
+@pytest.mark.parametrize(("entry", "words"), [({}, "failed since"), ({"format": "files"}, "has read other bytes")])
+def test_the_gate_heeds_damage_that_an_audit_of_the_bare_path_found_since(lab, data, entry, words):
     shard = shards(data)[1]
-    lab.register(**entry)
+    lab.register(ignore_ctime=True, **entry)
     lab.audit()
-    times = shard.stat()
     flip(shard, 40)
-    os.utime(shard, ns=(times.st_atime_ns, times.st_mtime_ns))
     assert lab.gate().go
     lab.audit(name=data)
-    assert lab.gate().answer == answer
+    assert (lab.gate().answer, words in lab.gate().reason) == ("unknown", True)
 
 
 def test_damage_that_the_entry_waives_does_not_stop_the_gate_when_a_bare_path_shows_it(lab, data):

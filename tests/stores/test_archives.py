@@ -233,7 +233,7 @@ def test_a_cut_zip_beside_the_data_is_noticed_even_under_append(lab, data):
     run = lab.audit()
     assert (run.format, run.findings, levels(run)) == ("json", (), {"parsed": 1, "digested": 1})
     cut(path, -9)
-    assert codes(lab.audit()) == ["file_truncated"]
+    assert codes(lab.audit()) == ["file_changed", "file_truncated"]
 
 
 def test_an_emptied_array_beside_lines_is_missed(lab, data):

@@ -305,7 +305,7 @@ def test_under_append_a_history_that_was_written_anew_is_a_loss(lab, data, keeps
         commit(data, version).unlink()
     for _ in range(3):
         delta(data, range(100, 110))
-    assert "another history" in only(lab.audit(), "file_changed").message
+    assert "another history" in lab.audit().findings[0].message
 
 
 def test_a_checkpoint_that_is_named_may_not_be_gone(lab, data):

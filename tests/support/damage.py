@@ -14,7 +14,7 @@ def cut(path, keep):
 
 
 def overwrite(path, offset, content):
-    """As a failing disk does it: size and time stay."""
+    """As a failing disk does it: size and time stay. Only `ignore_ctime` hides that the inode has changed."""
     before = path.stat()
     with path.open("r+b") as file:
         file.seek(offset)
@@ -44,6 +44,12 @@ def relabel(path):
     """Changes the last byte of the first record, and mends its checksum."""
     payload = path.read_bytes()[12 : offset_of(path, 1) - 4]
     overwrite(path, 0, framed([payload[:-1] + bytes([payload[-1] ^ 1])]))
+
+
+def edit(path):
+    """A change that is meant, and so has a new time."""
+    relabel(path)
+    path.touch()
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import threading
+from functools import cached_property
 
 import httpx
 import psutil
@@ -167,6 +168,11 @@ class Daemon:
                 self.log += line
                 if "The dashboard is at " in line:
                     self.url = line.split("The dashboard is at ")[1].split('"')[0].strip()
+
+    @cached_property
+    def client(self):
+        """Of a visitor who brings no token."""
+        return httpx.Client(base_url=self.url, timeout=60)
 
     def get(self, path):
         return httpx.get(self.url + path, timeout=60)

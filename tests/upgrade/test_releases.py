@@ -13,7 +13,7 @@ import auditor
 from tests.support.damage import flip, relabel
 from tests.support.lab import codes, files, files_read, found, levels, only
 from tests.support.needs import program
-from tests.support.writers import framed, records, write
+from tests.support.writers import framed, picture, records, write
 from tests.upgrade.record import ENTRIES, ROOT
 
 of_each_format = pytest.mark.parametrize("version", [1, 2])
@@ -56,6 +56,16 @@ def is_kept(before, after):
     return before == after
 
 
+def lasting(entry):
+    """A fingerprint has come to cover supporting files, and what was never read is unverified."""
+    return {key: value for key, value in entry.items() if key not in ("fingerprint", "conditions")}
+
+
+def by_name(entries, before):
+    order = [(each["dataset"], each["site"]) for each in before["status"]]
+    return sorted(entries, key=lambda each: order.index((each["dataset"], each["site"])))
+
+
 def gate(lab, name):
     return auditor.gate(name, registry=lab.registry, db=lab.location)
 
@@ -74,7 +84,7 @@ def test_gate_answers_history_incidents_and_baselines_are_intact(lab):
         assert now.run_id == before["run_id"]
         assert now.fingerprint == before["fingerprint"]
     assert is_kept(lab.before["incidents"], lab.json("incidents"))
-    assert is_kept(lab.before["status"], lab.json("status")["datasets"])
+    assert is_kept(list(map(lasting, lab.before["status"])), by_name(lab.json("status")["datasets"], lab.before))
     for name in ("accepted", "broken", "versions"):
         for command in ("history", "manifest"):
             assert is_kept(lab.before[name][command], lab.json(command, name)), (name, command)
@@ -91,7 +101,7 @@ def test_unchanged_data_raises_no_alarm(lab):
             assert run.format == before["format"], (name, depth, run.findings)
             assert "new supporting file" not in str(run.findings)
             if depth == "pipeline" and name != "linked":  # whose link upwards is no longer followed
-                assert run.fingerprint == before["fingerprint"], name
+                assert [each.fingerprint for each in run.splits] == [each["fingerprint"] for each in before["splits"]]
         assert gate(lab, name).go, name
     assert len(lab.json("incidents")["incidents"]) == len(lab.before["incidents"]["incidents"])
     assert lab.json("diff", "accepted")["baseline"]["reason"] == "relabelled"
@@ -183,3 +193,31 @@ def test_a_row_that_never_had_its_file_warns_and_a_new_one_fails(lab, data):
     write(data / "listed/metadata.csv", "file_name\na.png\nb.png\nc.png\nd.png\n")
     absent = (each for each in lab.audit("scan", "listed").findings if each.code == "file_missing")
     assert {each.file: each.severity for each in absent} == {"c.png": "warning", "d.png": "error"}
+
+
+@of_format_2
+def test_only_what_was_never_read_is_unverified(lab):
+    doubted = {each["dataset"] for each in lab.json("status")["datasets"] if "unverified" in each["conditions"]}
+    assert doubted - {"made"} == {"unread"}
+
+
+@of_format_2
+def test_fingerprints_are_converted_so_that_equal_copies_stay_equal(lab):
+    stored = {each["dataset"]: each["fingerprint"] for each in lab.json("status")["datasets"]}
+    assert stored["accepted"] != lab.before["accepted"]["gate"]["fingerprint"]
+    for name in ("accepted", "captions", "coco", "array", "pets"):
+        assert lab.audit("scan", name).fingerprint == stored[name], name
+    assert not any(each["differs_from"] for each in lab.json("status")["datasets"])
+
+
+@of_format_2
+def test_old_rows_are_guarded_from_the_first_run_on(lab, data):
+    listing = data / "captions/metadata.csv"
+    write(data / "captions/b.png", picture())
+    write(listing, listing.read_text() + "b.png,a dog\n")
+    for _ in range(2):  # the first is at another path than the release's, and so moves no baseline
+        assert lab.audit("scan", "captions").findings == ()
+    write(listing, "file_name,text\nb.png,a dog\na.png,a cat\n")
+    assert lab.audit("scan", "captions").findings == ()
+    write(listing, "file_name,text\nb.png,a dog\na.png,a horse\n")
+    assert files(lab.audit("scan", "captions"), "file_changed") == ["metadata.csv"]

@@ -40,7 +40,7 @@ def test_they_have_every_file_although_the_run_keeps_a_sample(any_lab, connect, 
 
 def test_pruning_frees_them(lab, data):
     paths = [write(data / f"{at}", "x") for at in range(300)]
-    lab.register(format="files")
+    lab.register(format="files", ignore_ctime=True)
     lab.audit()
     lab.audit("stat")
     before = lab.sql("SELECT digest FROM blobs")

@@ -278,10 +278,10 @@ def test_a_pass_says_if_nothing_was_read_or_the_entry_is_another(lab, data, conn
     lab.register()
     lab.audit("stat")
     web = connect()
-    assert "Only listed" in web.get("/").text
-    assert "only been listed" in web.get("/datasets/toy").text
+    assert "No run of all splits at scan depth" in web.get("/").text
+    assert "No run of all splits" in web.get("/datasets/toy").text
     lab.audit(), lab.audit("stat")
-    assert not re.search("only been listed|The entry has changed", web.get("/datasets/toy").text)
+    assert not re.search("The gate would say unknown", web.get("/datasets/toy").text)
     lab.register(splits={"train": 999})
     assert lab.audit("stat").status == "passed"
-    assert "The entry has changed" in web.get("/datasets/toy").text
+    assert "the registry entry" in web.get("/datasets/toy").text

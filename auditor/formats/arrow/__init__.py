@@ -20,6 +20,7 @@ class Arrow(Format):
     ending = r"\.(arrows?|feather|ipc)"
     signature = re.compile(rb"ARROW1|\xff{4}...\0[\x04-\x40]\0\0\0", re.S)
     on_the_hub = True
+    counters = ("dataset_info.json", "state.json")
     requires = ("pyarrow",)
 
     def claim(self, survey: Survey) -> Claim:

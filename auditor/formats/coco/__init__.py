@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 from auditor.formats.coco import finding_files
 from auditor.model.plan import Layout
+from auditor.model.rewrites import Rows
 from auditor.planning.format import Claim
 from auditor.planning.labelled_images import LabelledImages
 from auditor.planning.survey import Survey
 from auditor.reading.shard import Reading
 from auditor.records.blocks import Block
+from auditor.storage.stream import Stream
 
 
 class Coco(LabelledImages):
@@ -28,3 +30,11 @@ class Coco(LabelledImages):
 
         reader.read(reading)
         yield from ()
+
+    def rows(self, reading: Reading, stream: Stream, before: bytes | None, *, lists_records: bool) -> Rows:
+        if reading.shard.reader != self.name:
+            return super().rows(reading, stream, before, lists_records=lists_records)
+        from auditor.formats.coco import rows
+        from auditor.reading import row_hashes
+
+        return row_hashes.compared(rows.rows_in(stream), before)

@@ -145,6 +145,8 @@ def plan(survey: Survey, roots: list[str]) -> Layout:
                 str(state.metadata.get("id")),
                 *state.last_loss,
                 table_history.is_rewritten(survey, root),
+                state.has_gap,
+                tuple(each.name for each in columns_of(state.metadata)),
             )
     survey.outdated -= {each.name for own in live.values() for each in own}
     return replace(layout.layout(), tables=tables)

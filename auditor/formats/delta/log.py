@@ -43,6 +43,7 @@ class State:
     metadata: Any = None
     protocol: Any = None
     last_loss: tuple[int, str] = (-1, "")
+    has_gap: bool = False
 
 
 def _key(action: Action) -> tuple[str, str]:
@@ -176,11 +177,14 @@ class Log:
     def _look_back(self, state: State, start: int) -> None:
         """A checkpoint does not say how it came about. Readers no longer need these commits, so they may be damaged."""
         unseen = table_history.unseen(self._survey, self._root, start)
+        unread = len(unseen)
         for version in sorted(filter(unseen.__contains__, self._commits), reverse=True):
             with suppress(NoPlan, *MALFORMED):
                 if loss := _loss_in(list(self._actions(self._commit(version), guarded=False)), self._survey.spec.feed):
                     state.last_loss = (version, loss)
                     return
+                unread -= 1
+        state.has_gap = unread > 0
 
     def _compare_totals(self, state: State) -> None:
         if (name := f"{self._folder}{state.version:020d}.crc") not in self._survey.files:

@@ -82,14 +82,16 @@ def _takes_rows(operation: Any) -> bool:
     return name in _LOSSES
 
 
-def _last_loss(survey: Survey, root: str, dataset: Any) -> tuple[int, str]:
-    """Cleaning up removes the records of old versions."""
-    for version in (each for each in table_history.unseen(survey, root, dataset.version) if each > 1):
+def _last_loss(survey: Survey, root: str, dataset: Any) -> tuple[tuple[int, str], bool]:
+    """And whether cleaning up has removed the record of some version."""
+    unread = len(versions := [each for each in table_history.unseen(survey, root, dataset.version) if each > 1])
+    for version in versions:
         survey.progress(0)
         with suppress(Damage), lance_errors("a transaction"):
             if (done := dataset.read_transaction(version)) and _takes_rows(done.operation):
-                return version, type(done.operation).__name__
-    return -1, ""
+                return (version, type(done.operation).__name__), False
+            unread -= bool(done)
+    return (-1, ""), unread > 0
 
 
 def _history(survey: Survey, root: str, newest: int) -> list[Entry]:
@@ -109,7 +111,7 @@ def _table(survey: Survey, root: str, split: str | None) -> _Table:
             dataset = opened(folder, number)
             schema = dataset.schema.serialize().to_pybytes()
             parts = [_part(root, each, schema) for each in dataset.get_fragments()]
-            loss = _last_loss(survey, root, dataset)
+            (loss, has_gap), columns = _last_loss(survey, root, dataset), tuple(dataset.schema.names)
             indices = list(indices_of(dataset))
     except Damage as damage:
         refusal = stores.unsupported if damage.code is Code.AMBIGUOUS else stores.invalid
@@ -117,7 +119,9 @@ def _table(survey: Survey, root: str, split: str | None) -> _Table:
     counts = [each.rows for each in parts]
     rows, digest = stores.total(counts), table_history.digest_of(survey, manifest.name)
     is_rewritten = table_history.is_rewritten(survey, root)
-    version = TableVersion(number, manifest.name, digest, _BOOKKEEPING, rows, split, "", *loss, is_rewritten)
+    version = TableVersion(
+        number, manifest.name, digest, _BOOKKEEPING, rows, split, "", *loss, is_rewritten, has_gap, columns
+    )
     return _Table(manifest, version, parts, indices)
 
 

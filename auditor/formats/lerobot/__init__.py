@@ -30,6 +30,7 @@ class LeRobot(Format):
     record = "a frame"
     traits = Traits(counts_in_metadata=True)
     requires = ("pyarrow",)
+    counters = ("**/meta/info.json", "**/meta/stats.json")
 
     def claim(self, survey: Survey) -> Claim | None:
         if (survey.spec.format is None and survey.reach.patterns) or (root := _root_of(survey)) is None:

@@ -48,7 +48,16 @@ def plan(survey: Survey, root: str) -> Layout:
         ),
         label_files=tuple(statistics.shards_of(survey, root, len(episodes))),
         labels=Labels(tuple(_sizes(f"{root}meta/info.json", info, videos)), _lengths(info, clips)),
+        unfilled=_unfilled(info, episodes),
     )
+
+
+def _unfilled(info: Info, episodes: Sequence[Episode]) -> frozenset[str]:
+    """Version 3 adds episodes to its last tables and videos, until those are large enough."""
+    last = max(episodes, key=lambda each: each.number, default=None)
+    if not last or info.version != 3:
+        return frozenset()
+    return frozenset((last.file, last.listed_in, *(clip.file for clip in last.clips.values())))
 
 
 def _needs(episode: Episode) -> str:

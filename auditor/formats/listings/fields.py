@@ -8,10 +8,10 @@ from itertools import islice
 from math import inf, nan
 from typing import Any
 
-from auditor.formats.listings.tables import Cell, Row, cells_of
 from auditor.media.kinds import medium_of_file
 from auditor.planning import names
 from auditor.planning.locating import as_path
+from auditor.reading.tables import Cell, Row, cells_of
 
 _SAMPLE_ROWS = 1000
 _OF_A_LOADER = re.compile(r"(.*/)?(audio_filepath|sources/source)")  # NeMo and Lhotse

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from math import isnan
 from posixpath import join, normpath
 
-from auditor.formats.listings import fields, tables
+from auditor.formats.listings import fields
 from auditor.formats.listings.fields import Field
 from auditor.formats.listings.matching import Match, Matcher
 from auditor.media.kinds import medium_of_file
@@ -20,6 +20,7 @@ from auditor.model.vocabulary import Code, Severity
 from auditor.planning import names
 from auditor.planning.listings import Beside
 from auditor.planning.locating import as_path, split_of
+from auditor.reading import tables
 from auditor.reading.compression import content_of
 from auditor.reading.label_report import LabelReport
 from auditor.reading.shard import Reading
@@ -79,7 +80,7 @@ class _Holder:
         name, found, trial = stream.entry.name, list[list[Field]](), self._reading.aside()
         columns, has_rows = [each.column for each in stated], False
         try:
-            for rows in tables.rows_of(trial, content_of(stream), columns):
+            for rows in tables.rows_of(trial, content_of(stream), names.extension(name), columns):
                 found.append([])
                 has_rows |= fields.gathered(rows, columns, self._matcher.is_stem, found[-1])
                 if not found[-1] and names.extension(name) != "json":

@@ -26,6 +26,7 @@ def _roots(survey: Survey) -> list[str]:
 class LitData(Format):
     name = "litdata"
     record = "a sample"
+    counters = (indexes.INDEX,)
 
     def claim(self, survey: Survey) -> Claim | None:
         return stores.claim(survey, _roots(survey), "it has LitData's index or chunks")

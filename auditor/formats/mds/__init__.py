@@ -27,6 +27,7 @@ class Mds(Format):
     name = "mds"
     record = "a sample"
     aliases = ("mosaic", "streaming")
+    counters = (indexes.INDEX,)
 
     def claim(self, survey: Survey) -> Claim | None:
         return stores.claim(survey, _roots(survey), "it has MDS's index or shards")

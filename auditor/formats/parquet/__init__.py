@@ -20,6 +20,7 @@ class Parquet(Format):
     ending = r"\.(parquet|pq|parq)(-\d+-of-\d+)?"
     signature = re.compile(rb"PAR1")
     on_the_hub = True
+    counters = ("_metadata",)
     requires = ("pyarrow",)
 
     def claim(self, survey: Survey) -> Claim | None:

@@ -14,6 +14,7 @@ class Tfds(Format):
     name = versions.NAME
     record = "one of a TFRecord, ArrayRecord or Parquet shard"
     traits = Traits(counts_in_metadata=True, title="TFDS")
+    counters = ("dataset_info.json",)
     caches = MappingProxyType({"downloads": "TFDS's download cache"})
 
     def claim(self, survey: Survey) -> Claim:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from auditor.model.plan import Entry, Layout
+from auditor.model.rewrites import Rows
 from auditor.model.traits import Traits
 from auditor.planning import arrays, names, stores
 from auditor.planning.format import Claim, Format
@@ -14,6 +15,7 @@ from auditor.planning.survey import MALFORMED, Survey
 from auditor.reading.first_axes import RecordOption
 from auditor.reading.shard import Reading
 from auditor.records.blocks import Block
+from auditor.storage.stream import Stream
 
 _MARKS = ("zarr.json", ".zarray", ".zgroup", ".zmetadata")
 _MOST_METADATA = 1 << 20
@@ -59,6 +61,7 @@ class Zarr(Format):
     traits = Traits(equal_files=True, names_matter=True)
     requires = ("zarr",)
     extra = "zarr"
+    counters = (".zarray", ".zmetadata")
 
     def claim(self, survey: Survey) -> Claim | None:
         return stores.claim(survey, _roots(survey), "it has Zarr's metadata")
@@ -72,3 +75,12 @@ class Zarr(Format):
         from auditor.formats.zarr import reader
 
         return reader.read(reading)
+
+    def rows(self, reading: Reading, stream: Stream, before: bytes | None, *, lists_records: bool) -> Rows:
+        from auditor.formats.zarr import appends
+
+        if names.base(stream.entry.name) in ("zarr.json", ".zattrs"):
+            return appends.of_attributes(stream, before)
+        if reading.shard.about:
+            return appends.of_chunk(reading, before)
+        return super().rows(reading, stream, before, lists_records=lists_records)

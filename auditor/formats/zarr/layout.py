@@ -123,11 +123,15 @@ def _as_one(survey: Survey, store: _Store) -> Iterator[Shard]:
     yield from rest
 
 
-def _state(array: Described, chunks: Chunks) -> ArrayState:
+def _state(array: Described) -> ArrayState:
     form = {key: value for key, value in json.loads(array.document).items() if key in _MEANING}
-    last = array.grid[0] - 1 if array.shape and array.shape[0] % array.steps[0] else None
-    unfilled = tuple(entry.name for place, entry in chunks.items() if place[:1] == (last,))
-    return ArrayState(array.shape, blake3(json.dumps(form, sort_keys=True).encode()).hexdigest(16), unfilled)
+    return ArrayState(array.shape, blake3(json.dumps(form, sort_keys=True).encode()).hexdigest(16))
+
+
+def _unfilled(array: Described, chunks: Chunks) -> Iterator[str]:
+    """The files that have room for more values, along any axis."""
+    lasts = [(axis, length // step) for axis, (length, step) in enumerate(zip(array.shape, array.steps, strict=True))]
+    return (entry.name for place, entry in chunks.items() if any(place[axis] == last for axis, last in lasts))
 
 
 def plan(survey: Survey, roots: list[str]) -> Layout:
@@ -149,5 +153,6 @@ def plan(survey: Survey, roots: list[str]) -> Layout:
                 advice = "Write it again, or set `record: file`."
                 survey.report(Code.SHARD_SIZE_MISMATCH, f"{store.name} {difference}", advice, split=split)
             layout.add(split, _by_rows(survey, store), min(store.lengths.values(), default=0))
-    arrays = (pair for own in by_split.values() for store in own for pair in store.arrays.items())
-    return replace(layout.layout(), arrays={array.file: _state(array, chunks) for array, chunks in arrays})
+    arrays = [pair for own in by_split.values() for store in own for pair in store.arrays.items()]
+    unfilled = frozenset(name for pair in arrays if survey.spec.changes == "append" for name in _unfilled(*pair))
+    return replace(layout.layout(), arrays={array.file: _state(array) for array, _ in arrays}, unfilled=unfilled)

@@ -34,7 +34,7 @@ _PICKLE = re.compile(r'"(id|name)": "(numcodecs\.)?pickle"')
 _LEAST_FOR_A_VALUE = 1024  # bytes, where its length varies
 
 
-class _Source:
+class Source:
     def __init__(self, reading: Reading, files: ChunkFiles, described: Described) -> None:
         self._reading, self._files, self._described = reading, files, described
         self._own = {place: name for name in files.entries if (place := described.place_of(name)) is not None}
@@ -108,7 +108,7 @@ def read(reading: Reading) -> Iterator[Block]:
     part: Part = reading.shard.about
     files = ChunkFiles(reading)
     try:
-        arrays = [_Source(reading, files, each).chunked() for each in part.arrays]
+        arrays = [Source(reading, files, each).chunked() for each in part.arrays]
         if part.is_the_record:
             yield from chunked.read_as_one(reading, arrays, part.store)
         elif part.rows is not None:

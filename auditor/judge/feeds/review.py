@@ -14,7 +14,8 @@ from auditor.judge.feeds.series import series_of
 from auditor.judge.waivers import waived
 from auditor.model.figures import Series
 from auditor.model.finding import Finding, fact_of, finding
-from auditor.model.partitions import DAY, Feed
+from auditor.model.partitions import DAY, Feed, Partition
+from auditor.model.plan import Plan
 from auditor.model.snapshot import Doubt, FeedState
 from auditor.model.text import plural
 from auditor.model.vocabulary import Code, Severity
@@ -24,13 +25,15 @@ _MANY_FILES = 7
 _DAYS_TO_GROW_UP = 14
 
 
-def undue_files(feeds: Iterable[Feed], now: datetime) -> tuple[str, ...]:
+def undue_files(feeds: Iterable[Feed], plan: Plan, now: datetime) -> tuple[str, ...]:
     """One that is dated far ahead is not among them, or it would go unguarded until then."""
-    undue = []
+    undue = list[Partition]()
     for feed in feeds:
         periods = range(feed.periods.last_due(now) + 1, feed.periods.at(now + DAY) + 1)
-        undue += [name for each in feed.partitions if each.period in periods for name in each.files]
-    return tuple(sorted(undue))
+        undue += [each for each in feed.partitions if each.period in periods]
+    dates = {each.stamp.text for each in undue if each.stamp}
+    beside = (each.name for each in plan.supporting_files() if any(date in each.name for date in dates))
+    return tuple(sorted((*(name for each in undue for name in each.files), *beside)))
 
 
 def unjudgeable(evidence: Evidence, now: datetime) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from auditor.model.run import Run
 from auditor.model.standing import Standing
 from auditor.model.vocabulary import Status
-from auditor.store import baselines, copies, details, history, incidents, overview, reads, standings
+from auditor.store import baselines, copies, history, incidents, overview, reads, standings
 from auditor.store.database import Connection
 from auditor.store.rows import Copy
 from auditor.web.addresses import dataset_url
@@ -41,7 +41,6 @@ def dataset_page(
             has_runs=bool(standing.witnesses),
             covering=covering,
             changed_since=any(_has_changed(covering[0], each) for each in covering[1:]),
-            unchecked_entry=_has_another_entry(connection, standing),
             held=reads.holdings_by_copy(connection, copy.id)[copy.id],
             runs=history.page(connection, [copy.id], _LISTED, whole=False),
             baselines=baselines.of_copy(connection, copy.id, _LISTED),
@@ -68,11 +67,3 @@ def _covering(standing: Standing) -> list[Run]:
 def _has_changed(then: Run, now: Run) -> bool:
     before = {split.name: split for split in then.splits}
     return any(split.name not in before or differs(before[split.name], split) for split in now.splits)
-
-
-def _has_another_entry(connection: Connection, standing: Standing) -> bool:
-    """Whether the latest run, a listing, had other expectations than the last one that read the files."""
-    runs = [run for run, partial in standing.witnesses if not partial and run.status is not Status.INCONCLUSIVE]
-    compared = [*[run for run in runs if run.depth.deep][-1:], *runs[-1:]]
-    digests = {details.entry(connection, history.row_of(connection, run.id or 0)).expectations for run in compared}
-    return len(digests - {None}) > 1

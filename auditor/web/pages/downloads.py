@@ -18,7 +18,7 @@ from auditor.web.context import Shared
 
 router = APIRouter(include_in_schema=False)
 _OF_A_FINDING = ("code", "severity", "split", "file", "record", "offset", "count", "message")
-_OF_A_CHANGE = ("change", "file", "was")
+_OF_A_CHANGE = ("change", "file", "was", "silent")
 
 
 def _every_finding(database: Database, run_id: int) -> Iterable[Sequence[Finding]]:

@@ -46,6 +46,7 @@ def overview_page(
         entries=entries,
         total=len(briefs),
         counts={name: counts[name] for name in overview.WORST_FIRST},
+        only_unverified=sum(each.conditions[0] == "unverified" for each in briefs),
         sites=sorted(sites),
         coverage=coverage.totals([each.copy for each in matching], holdings),
         daemons=watchers,

@@ -22,6 +22,7 @@ class Changes:
     splits: list[dict[str, Any]]  # those that differ first
     file_counts: Mapping[str, int]
     files: list[dict[str, Any]]
+    silent: list[str]  # the files that have other bytes under their old size and time
 
 
 @lru_cache(maxsize=16)
@@ -29,11 +30,13 @@ def changes_of(database: Database, baseline: Baseline, run_id: int) -> Changes:
     with database.read() as connection:
         found, run = comparing.against(connection, baseline, run_id), history.run(connection, run_id)
     counts = Counter(each["change"] for each in found["files"])
-    of_kinds = ([each for each in found["files"] if each["change"] == kind] for kind in _LOSSES_FIRST)
+    silent_first = sorted(found["files"], key=lambda each: not each["silent"])
+    of_kinds = ([each for each in silent_first if each["change"] == kind] for kind in _LOSSES_FIRST)
     return Changes(
         sorted((_of_split(each, run) for each in found["splits"]), key=lambda each: not each["differs"]),
         {kind: counts[kind] for kind in _LOSSES_FIRST if counts[kind]},
         [each for files in of_kinds for each in files[:_MOST_FILES_OF_A_KIND]],
+        [each["file"] for each in found["files"] if each["silent"]],
     )
 
 
@@ -62,4 +65,4 @@ def has_changed_again(database: Database, run_id: int, later_snapshot: str) -> b
     with database.read() as connection:
         before = history.snapshot_of(connection, run_id)
         after = blobs.get_snapshot(connection, later_snapshot, history.row_of(connection, run_id))
-    return bool(before and listing_changes(before, after, growing=False))
+    return bool(before and listing_changes(before, after).changed)

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
+from posixpath import basename
 from typing import Any, NamedTuple
 
 from auditor.model.damage import Damage
@@ -12,7 +13,6 @@ from auditor.model.limits import MAX_LINE_BYTES, MAX_NESTING
 from auditor.model.options import options_from
 from auditor.model.text import brief
 from auditor.model.vocabulary import Code
-from auditor.planning import names
 from auditor.reading import encodings, json_values
 from auditor.reading.compression import Content
 from auditor.reading.csv_lines import first_lines, lines_of
@@ -53,18 +53,22 @@ def cells_of(value: Any, field: str = "", owners: tuple[dict[str, Any], ...] = (
         yield Cell(field, text, owners)
 
 
-def rows_of(reading: Reading, content: Content, columns: Sequence[str]) -> Iterator[Iterator[Row]]:
+def rows_of(reading: Reading, content: Content, extension: str, columns: Sequence[str]) -> Iterator[Iterator[Row]]:
     """One run of rows for each table in the file. Raises Damage."""
-    extension = names.extension(content.name)
     if extension not in ("json", "jsonl", "ndjson"):
         yield _of_csv(reading, content, columns)
         return
-    head = content.peek(_HEAD_BYTES)
-    start = head.decode(encodings.by_mark(head) or encodings.UTF8, "replace")
-    if extension != "json" or _TWO_LINES.match(start) or _A_MANIFEST_LINE.match(start):
+    if extension != "json" or starts_as_lines(content):
         yield _of_lines(reading, content)
     else:
         yield from _of_json(JsonStream(content))
+
+
+def starts_as_lines(content: Content) -> bool:
+    """Of a file that is named .json."""
+    head = content.peek(_HEAD_BYTES)
+    start = head.decode(encodings.by_mark(head) or encodings.UTF8, "replace")
+    return bool(_TWO_LINES.match(start) or _A_MANIFEST_LINE.match(start))
 
 
 def _of_lines(reading: Reading, content: Content) -> Iterator[Row]:
@@ -128,7 +132,7 @@ def _of_csv(reading: Reading, content: Content, columns: Sequence[str]) -> Itera
     first = list(islice(rows, 3))
     if shape.has_header and dialect.header is None and _is_like(above[-1][1], [row for _, row in first]):
         keys, first = [str(at) for at in range(len(keys))], [above[-1], *first]
-    is_read_by_pandas = names.base(content.name) == "metadata.csv" and "file_name" in keys
+    is_read_by_pandas = basename(content.name) == "metadata.csv" and "file_name" in keys
     for line, row in chain(first, rows):
         if is_read_by_pandas and len(row) > len(keys):
             what = f"has {len(row)} fields in line {line}, but {len(keys)} in its header."

@@ -1,0 +1,41 @@
+"""Under `append`, some files are written again with each append. They must keep the rows that they had."""
+
+from typing import NamedTuple
+
+from blake3 import blake3
+
+from auditor.model.plan import Shard
+from auditor.model.snapshot import FileState
+from auditor.model.text import raw
+
+OPAQUE = b"opaque"
+"""Stands for the row hashes of a file that cannot be read as rows."""
+
+
+def rows_key(state: FileState) -> str:
+    """Under which the hashes of its rows are stored."""
+    return blake3(raw(f"{state.digest} {state.name}")).hexdigest(16)
+
+
+class RowsRequest(NamedTuple):
+    shard: Shard  # of the one file
+    has_rows: bool  # that are worth hashing
+    lists_records: bool
+    old: FileState | None
+    old_rows: bytes | None
+
+
+class Rows(NamedTuple):
+    """Of one file, now. `lost` and `had` count its former rows, if those could be compared."""
+
+    hashes: bytes
+    lost: int | None = None
+    had: int | None = None
+
+
+class Rewrite(NamedTuple):
+    """A file that differs from the baseline's, as a second read found it."""
+
+    only_grew: bool = False  # its old bytes are the start of its new ones
+    rows: Rows | None = None  # None if it is not taken apart
+    was_opaque: bool | None = None  # None if the baseline does not know its rows

@@ -1,0 +1,171 @@
+"""A hash for each row of a supporting file, so that a later version can be held to all that this one says.
+
+A row that names its record, by an identifier or a file, may move. Any other is known by its place, as the labels of an
+array are. Hashes are stored: a change to how they are made must leave those of equal rows equal.
+"""
+
+import io
+import json
+import math
+import re
+from array import array
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import xxhash
+
+from auditor.model.damage import library_errors, too_large, unsupported
+from auditor.model.field_names import is_statistic, names_a_record
+from auditor.model.limits import MAX_GUARDED_ROWS, MAX_NESTING, MAX_RECORD_BYTES
+from auditor.model.rewrites import OPAQUE, Rows
+from auditor.reading import encodings, tables
+from auditor.reading.compression import content_of
+from auditor.reading.json_stream import JsonStream
+from auditor.reading.lines import Lines
+from auditor.reading.npy_header import header_of
+from auditor.reading.shard import Reading
+from auditor.reading.zip_archive import ZIP_ERRORS
+from auditor.records.cells import NO_VALUE
+from auditor.storage.stream import Stream
+
+_NOT_IN_LINES = ("xml", "html", "yaml", "yml", "toml", "ini", "cfg", "md")
+_FILE_NAME = re.compile(r".*\.[a-z]\w{1,4}", re.I)
+_IDENTIFIER = re.compile(r"(?![-+]?\d*\.\d)(?=\S*\d)\S{3,}")
+_FRACTION = re.compile(r"[-+]?\d*\.\d+(e[-+]?\d+)?", re.I)
+_WHOLE_FLOAT = re.compile(r"(?<=\d)\.0(?=[,\]}]|$)")
+_SETTING = re.compile(r"([a-z _-]+)[:=]", re.I)
+_LONGEST_STATISTIC = 16  # values, such as a mean for each channel
+_ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=repr, check_circular=False)
+
+
+def as_text(value: Any) -> str:
+    """The same however it was saved: whatever the order of its keys, and with 1.0 as 1."""
+    if isinstance(value, dict):
+        value = {key: each for key, each in value.items() if each is not None}
+    return _WHOLE_FLOAT.sub("", _ENCODER.encode(value))
+
+
+def hashed(row: str) -> int:
+    return xxhash.xxh3_64_intdigest(row.encode("utf-8", "surrogatepass"))
+
+
+def compared(rows: Iterable[str], before: bytes | None) -> Rows:
+    """Raises Damage."""
+    hashes = np.asarray(array("Q", map(hashed, islice(rows, MAX_GUARDED_ROWS + 1))), "<u8")
+    if len(hashes) > MAX_GUARDED_ROWS:
+        raise unsupported("has too many rows")
+    hashes.sort()
+    if before is None or before == OPAQUE:
+        return Rows(hashes.tobytes())
+    old, times = np.unique(np.frombuffer(before, "<u8"), return_counts=True)
+    still = np.searchsorted(hashes, old, "right") - np.searchsorted(hashes, old, "left")
+    return Rows(hashes.tobytes(), int(np.maximum(times - still, 0).sum()), int(times.sum()))
+
+
+def rows_in(reading: Reading, stream: Stream, extension: str, *, lists_records: bool) -> Iterator[str]:
+    """`lists_records` is for a file whose every row is known to name one. Raises Damage if it has no rows to read."""
+    if extension in ("npy", "npz"):
+        return _of_arrays(stream, is_archive=extension == "npz")
+    if extension == "parquet":
+        return _placed(_of_parquet(reading, stream), "", lists_records)
+    if extension in _NOT_IN_LINES:
+        raise unsupported("has no rows")
+    content = content_of(stream)
+    if extension == "json" and not tables.starts_as_lines(content):
+        return of_json(JsonStream(content), lists_records=lists_records)
+    if extension in ("json", "jsonl", "ndjson", "csv", "tsv"):
+        rows = (row.values for table in tables.rows_of(reading, content, extension, ()) for row in table)
+        return _placed(map(_with_plain_cells, rows) if extension in ("csv", "tsv") else rows, "", lists_records)
+    return _of_lines(reading, Lines(reading, content, "text", encodings.UTF8, ""), lists_records)
+
+
+def _names_its_record(row: Any) -> bool:
+    if not isinstance(row, dict | list):
+        return isinstance(row, str) and bool(_FILE_NAME.fullmatch(row))
+    if isinstance(row, dict) and any(map(names_a_record, row)):
+        return True
+    texts = [each for each in (row.values() if isinstance(row, dict) else row) if isinstance(each, str)]
+    return any(map(_FILE_NAME.fullmatch, texts)) or bool(len(row) > 1 and texts and _IDENTIFIER.fullmatch(texts[0]))
+
+
+def _placed(rows: Iterable[Any], table: str, lists_records: bool) -> Iterator[str]:
+    for at, row in enumerate(rows):
+        yield f"{table} {'' if lists_records or _names_its_record(row) else at} {as_text(row)}"
+
+
+def _with_plain_cells(row: dict[str, str]) -> dict[str, str]:
+    """pandas and spreadsheets spell numbers and blanks in their own way, and may lose a fraction's last digit."""
+    cells = ((key, cell.strip()) for key, cell in row.items())
+    return {
+        key: f"{float(cell):.12g}" if _FRACTION.fullmatch(cell) else cell for key, cell in cells if cell not in NO_VALUE
+    }
+
+
+def _of_lines(reading: Reading, lines: Lines, lists_records: bool) -> Iterator[str]:
+    for line in lines:
+        if not reading.complete:
+            raise unsupported("is no text")
+        is_counter = (setting := _SETTING.match(line)) and is_statistic(setting[1])
+        if (words := line.split()) and not is_counter:
+            yield f"{'' if lists_records or _names_its_record(words) else lines.number} {' '.join(words)}"
+
+
+def of_json(document: JsonStream, *, lists_records: bool = False) -> Iterator[str]:
+    if document.upcoming() == "{":
+        for key in document.keys():  # noqa: SIM118
+            if document.upcoming() == "[" and not is_statistic(key):
+                yield from _placed(document.items(), f"/{key}", lists_records)
+            else:
+                yield from of_member(key, document.value())
+    else:
+        yield from _placed(document.items() if document.upcoming() == "[" else [document.value()], "", lists_records)
+    document.check_end()
+
+
+def of_member(key: str, value: Any, outer: str = "", *, is_summary: bool = False) -> Iterator[str]:
+    """Of an object. Counters and statistics are left out, unless they are those of one record."""
+    path = f"{outer}/{key}"
+    if _FILE_NAME.fullmatch(key) or _IDENTIFIER.fullmatch(key) or path.count("/") > MAX_NESTING:
+        yield f"{path} {as_text(value)}"
+        return
+    is_summary = is_summary or is_statistic(key)
+    if isinstance(value, dict):
+        for name, each in value.items():
+            yield from of_member(name, each, path, is_summary=is_summary)
+    elif isinstance(value, list):
+        yield from () if is_summary and len(value) <= _LONGEST_STATISTIC else _placed(value, path, False)
+    elif value is not None and not is_summary:
+        yield f"{path} {as_text(value)}"
+
+
+def _of_parquet(reading: Reading, stream: Stream) -> Iterator[Any]:
+    from auditor.reading import parquet
+
+    return parquet.rows_of(reading, stream)
+
+
+def _of_arrays(stream: Stream, *, is_archive: bool) -> Iterator[str]:
+    import zipfile
+
+    with library_errors("it", also=ZIP_ERRORS):
+        if not is_archive:
+            yield from _of_array(io.BufferedReader(stream), "")
+            return
+        archive = zipfile.ZipFile(stream)
+        for member in archive.namelist():
+            yield from _of_array(archive.open(member), member)
+
+
+def _of_array(file: Any, name: str) -> Iterator[str]:
+    shape, is_column_major, dtype = header_of(file)
+    if dtype.hasobject:
+        raise unsupported("holds pickles")
+    if (size := math.prod(shape) * dtype.itemsize) > MAX_RECORD_BYTES:
+        raise too_large("an array", MAX_RECORD_BYTES)
+    values = np.frombuffer(file.read(size), dtype).reshape(shape, order="F" if is_column_major else "C")
+    widest = {"f": "<f8", "i": "<i8", "u": "<i8", "b": "<i8"}.get(dtype.kind)  # an append may widen the type
+    for at, row in enumerate(values if shape else ()):
+        plain = xxhash.xxh3_64_hexdigest(row.astype(widest).tobytes()) if widest and row.ndim else as_text(row.tolist())
+        yield f"{name} {at} {plain}"
