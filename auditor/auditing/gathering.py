@@ -1,13 +1,14 @@
 """Gathers the evidence of what a plan holds: its splits, and the strays and supporting files beside them."""
 
 import os
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
 from auditor.auditing.jobs import Job, JobRunner
 from auditor.auditing.memory import Memory
 from auditor.auditing.sampling import dialect_of, read_options, sample_of, stated_dialect, stray_decoding
-from auditor.auditing.side_fields import side_fields, under_other_names
+from auditor.auditing.side_fields import side_fields, unlike_fields
 from auditor.auditing.workers import Workers
 from auditor.engine.executor import TaskFailed
 from auditor.engine.tasks import RepeatsTask
@@ -17,7 +18,7 @@ from auditor.model.observation import Observation, Repeats
 from auditor.model.options import Settings
 from auditor.model.plan import Decoding, Spill, SplitPlan
 from auditor.model.read_options import ReadOptions
-from auditor.model.scratch import scratch_folder
+from auditor.model.scratch import no_room, scratch_folder
 from auditor.model.traits import Traits
 from auditor.model.vocabulary import Code, Depth, Severity
 from auditor.records.schema import decoding_of
@@ -28,8 +29,18 @@ def with_files_read(evidence: Evidence, workers: Workers, memory: Memory | None)
         return _Gathering(evidence, workers, memory, None).read()
     if workers.control.scratch:
         return _Gathering(evidence, workers, memory, workers.control.scratch).read()
-    with scratch_folder() as folder:
+    with ExitStack() as stack:
+        try:
+            folder = stack.enter_context(scratch_folder())
+        except OSError as error:
+            read = _Gathering(evidence, workers, memory, None).read()
+            return replace(read, findings=[*read.findings, _not_compared(error)])
         return _Gathering(evidence, workers, memory, folder).read()
+
+
+def _not_compared(error: TaskFailed | OSError) -> Finding:
+    why = error.why if isinstance(error, TaskFailed) else no_room(error) or error.strerror
+    return finding(Code.READER_FAILED, f"Records could not be compared: {why}.")
 
 
 def _examining(options: ReadOptions, traits: Traits, decoding: Decoding | None) -> ReadOptions:
@@ -48,13 +59,13 @@ class _Gathering:
     memory: Memory | None
     folder: str | None  # for the hashes of records, if they are compared
     _unsampled: dict[str, Finding] = field(default_factory=dict)
-    _samples: dict[str, Decoding] = field(default_factory=dict)  # by split, if near copies are sought
+    _samples: dict[str, Decoding] = field(default_factory=dict)  # by split, if records are compared
 
     def read(self) -> Evidence:
         evidence, splits = self.evidence, self.evidence.splits()
         dialects = {split.name: self._dialect(split) for split in splits}
         jobs = {split.name: self._jobs(split, dialects[split.name]) for split in splits}
-        aside = side_fields(self._samples)
+        aside = side_fields(self._samples, rules := evidence.spec.duplicates)
         for job in chain.from_iterable(jobs.values()):
             job.aside = aside
         outside = self._outside_jobs()
@@ -80,7 +91,8 @@ class _Gathering:
             outside={job.shard.name: job.seen for batch in outside for job in batch if job.seen},
             dialects={name: dialect for name, dialect in dialects.items() if dialect and jobs[name]},
             repeats=repeats,
-            findings=[*problems, *uncompared, *under_other_names(self._samples)],
+            unlike_fields=unlike_fields(self._samples, rules) if rules else None,
+            findings=[*problems, *uncompared],
         )
 
     def _run(self, batches: list[list[Job]]) -> None:
@@ -121,7 +133,7 @@ class _Gathering:
             except TaskFailed as failure:
                 message = f"The first records could not be looked at, so their features are unknown: {failure.why}."
                 self._unsampled[split.name], sample = finding(failure.code, message, split=split.name), None
-            if sample and sample.names and spec.duplicates and spec.duplicates.near and not spec.duplicates.by:
+            if sample and sample.names:
                 self._samples[split.name] = sample
             decoding = decoding_of(spec, plan, sample, keep_all=bool(spec.feed) or spec.max_drift is not None)
         opaque = bool(decoding and decoding.records == "opaque")
@@ -165,9 +177,7 @@ class _Gathering:
             repeats = self.memory.known_repeats(every) or self._compared(jobs)
             self.memory.keep_repeats(every, repeats)
         except (TaskFailed, OSError) as error:
-            why = error.why if isinstance(error, TaskFailed) else error.strerror
-            advice = f"Is there room in {self.folder}?"
-            problems.append(finding(Code.READER_FAILED, f"Records could not be compared: {why}.", advice))
+            problems.append(_not_compared(error))
             return None
         return repeats
 

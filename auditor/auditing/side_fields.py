@@ -1,28 +1,41 @@
-"""What the samples of all splits say of the fields by which near copies are sought."""
+"""What the samples of all splits say of the fields by which records are compared."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import combinations
 
-from auditor.model.finding import Finding, finding
 from auditor.model.plan import Decoding
 from auditor.model.read_options import SideFields
+from auditor.model.spec import DuplicatesSpec
 from auditor.model.text import some
-from auditor.model.vocabulary import Code
 
 
-def side_fields(samples: Mapping[str, Decoding]) -> SideFields:
+def side_fields(samples: Mapping[str, Decoding], rules: DuplicatesSpec | None) -> SideFields:
+    if not rules or not rules.near or rules.by:
+        return SideFields()
     names = {name for sample in samples.values() for name in sample.names}
     unshared = (name for name in names if any(name not in each.names for each in samples.values()))
     constant = {name for sample in samples.values() for name in sample.constant}
     return SideFields(tuple(sorted(unshared)), tuple(sorted(constant)))
 
 
-def under_other_names(samples: Mapping[str, Decoding]) -> Iterator[Finding]:
-    """Where each of two splits has fields that the other lacks, a leak may lie in those."""
-    fields = {split: set(sample.names) for split, sample in samples.items()}
-    for (one, ours), (other, theirs) in combinations(fields.items(), 2):
-        if ours - theirs and theirs - ours:
-            own, others = (some(f"`{name}`" for name in sorted(each)) for each in (ours - theirs, theirs - ours))
-            fact = f"Only {one} has {own}, and only {other} has {others}, so a leak between those cannot be seen."
-            yield finding(Code.ODDITY, fact, "Give them the same names.")
-            return
+def _compared(sample: Decoding, by: Iterable[str]) -> set[str]:
+    wanted = tuple(f"{each}/" for each in by)
+    return {name for name in sample.names if not wanted or f"{name}/".startswith(wanted)}
+
+
+def _listed(names: Iterable[str]) -> str:
+    return some(f"`{name}`" for name in sorted(names))
+
+
+def unlike_fields(samples: Mapping[str, Decoding], rules: DuplicatesSpec) -> str | None:
+    """Why a record that two splits share might not match. Near copies are sought by the fields that both have."""
+    for (one, first), (other, second) in combinations(samples.items(), 2):
+        ours, theirs = _compared(first, rules.by), _compared(second, rules.by)
+        sides = ((one, ours - theirs), (other, theirs - ours))
+        own = [f"only {split} has {_listed(names)}" for split, names in sides if names]
+        if ours and theirs and len(own) > (rules.near and not rules.by):
+            return ", and ".join(own)
+        types = {each.name: each.type for each in first.features if each.name in ours and not rules.near}
+        if unlike := [each.name for each in second.features if types.get(each.name, each.type) != each.type]:
+            return f"{one} and {other} have other types in {_listed(unlike)}"
+    return None

@@ -15,8 +15,11 @@ def _prefix(database: Database) -> str:
 
 
 def make(database: Database, run_id: int) -> str | None:
-    folder = os.path.join(tempfile.gettempdir(), f"{_prefix(database)}{run_id}")
-    os.makedirs(folder, mode=0o700, exist_ok=True)
+    try:
+        folder = os.path.join(tempfile.gettempdir(), f"{_prefix(database)}{run_id}")
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+    except OSError:  # the audit tries for itself, and tells
+        return None
     return folder if os.lstat(folder).st_uid == os.getuid() and not os.path.islink(folder) else None
 
 

@@ -30,6 +30,7 @@ class Evidence:
     dialects: Mapping[str, Settings] = field(default_factory=dict)
     new_version: bool = False  # beside the baseline's
     repeats: Repeats | None = None
+    unlike_fields: str | None = None  # why equal records of two splits might not match
     findings: Sequence[Finding] = ()  # from tasks that belong to no shard
     feeds: Sequence[Feed] = ()
     undue: tuple[str, ...] = ()  # the files of partitions that may still change

@@ -62,7 +62,12 @@ def summary(evidence: Evidence, repeats: Repeats) -> Overlap | None:
     )
     if not (evidence.repeats and (rules := evidence.spec.duplicates)):
         return Overlap(None if evidence.traits.equal_files else "files", (), found)
-    return Overlap(None if any(_uncompared(evidence)) else "near" if rules.near else "records", rules.by, found)
+    is_partial = evidence.unlike_fields or any(_uncompared(evidence)) or not _all_was_read(evidence)
+    return Overlap(None if is_partial else "near" if rules.near else "records", rules.by, found)
+
+
+def _all_was_read(evidence: Evidence) -> bool:
+    return all(seen.complete for split in evidence.splits() for seen in evidence.seen(split))
 
 
 def _uncompared(evidence: Evidence) -> Iterator[str]:
@@ -83,6 +88,9 @@ def findings(evidence: Evidence, repeats: Repeats) -> Iterator[Finding]:
         else:
             message = f"No record has {wanted}, so none were compared."
             yield finding(Code.SCHEMA_MISMATCH, message, "Correct `duplicates.by`.")
+    if evidence.unlike_fields:
+        fact = f"A leak between splits may go unseen: {evidence.unlike_fields}."
+        yield finding(Code.ODDITY, fact, "Make the fields alike, or name those that are in `duplicates.by`.")
     if evidence.only_splits and limits.max_overlap is not None:
         yield finding(Code.ODDITY, "`max_overlap` was not checked against the splits that were left out.")
     for (other, split), count in sorted(repeats.counts.items()):

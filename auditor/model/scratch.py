@@ -1,5 +1,6 @@
 """Temporary folders that do not stay for ever after a kill: each is locked by its owner, and the rest are swept."""
 
+import errno
 import fcntl
 import os
 import shutil
@@ -10,6 +11,16 @@ from pathlib import Path
 
 _PREFIX = "auditor-scratch-"
 _LOCK = ".owner"
+
+
+def no_room(error: BaseException) -> str | None:
+    """An audit writes to TMPDIR alone. `tempfile` has words of its own where no folder takes a file."""
+    if not isinstance(error, OSError):
+        return None
+    if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) and "usable temporary" not in str(error):
+        return None
+    folder = tempfile.tempdir or os.environ.get("TMPDIR") or "/tmp"
+    return f"there is no room in {folder} ({error.strerror}). Free some, or set TMPDIR to another folder"
 
 
 def own_folders(prefix: str) -> list[Path]:

@@ -22,7 +22,7 @@ _COMPARED = {
     "near": "comparing near copies",
     "records": "comparing exact records",
     "files": "comparing only whole files",
-    None: "comparing only some splits",
+    None: "comparing only some records",
 }
 
 

@@ -16,8 +16,9 @@ from PIL import Image
 from auditor.checks import resemblance
 from auditor.checks.record_hashes import record_hashes
 from auditor.records.blocks import Table
+from tests.support.damage import flip
 from tests.support.lab import only
-from tests.support.writers import example, framed, tar, write
+from tests.support.writers import example, framed, shards, tar, write
 
 NEAR = {"near": True}
 
@@ -174,7 +175,7 @@ def test_by_a_field_inside_a_list(lab, data, near, count):
 def test_fields_that_have_other_names_are_not_passed_in_silence(lab, data):
     write(data / "train.jsonl", lines([{"text": "a dull film"}]))
     write(data / "test.jsonl", lines([{"sentence": "a dull film"}]))
-    assert "cannot be seen" in only(lab.check("scan", duplicates=NEAR), "oddity").message
+    assert "may go unseen" in only(lab.check("scan", duplicates=NEAR), "oddity").message
 
 
 def test_token_ids_are_content(lab, data):
@@ -242,3 +243,30 @@ def test_show_and_the_gate_say_whether_overlap_was_checked(lab, data, entry, dep
     run = lab.audit(depth)
     assert f"Overlap between splits: {words}" in lab.run("show", run.id).stdout
     assert f"Overlap between splits: {words}" in lab.gate(depth=depth).reason
+
+
+@pytest.mark.parametrize(
+    ("row", "rules", "why"),
+    [
+        ({"text": "a"}, {}, "only train has `label`"),
+        ({"text": "a", "label": 1.0}, {}, "other types in `label`"),
+        ({"text": "a", "label": "1"}, {"by": ["text", "label"]}, "other types in `label`"),
+        ({"text": "a"}, {"by": ["text", "label"]}, "only train has `label`"),
+        ({"sentence": "a", "label": 1}, NEAR, "only test has `sentence`"),
+        ({"text": "b"}, {"by": "text"}, None),
+        ({"text": "b", "label": "1"}, NEAR, None),
+    ],
+)
+def test_overlap_is_not_called_none_where_fields_could_not_be_compared(lab, data, row, rules, why):
+    write(data / "train.jsonl", json.dumps({"text": "a", "label": 1}))
+    write(data / "test.jsonl", json.dumps(row))
+    lab.register(duplicates=rules)
+    run = lab.audit()
+    assert ("Overlap between splits: none" in lab.gate().reason, bool(run.overlap.checked)) == (not why, not why)
+    assert why in only(run, "oddity").message if why else run.findings == ()
+
+
+def test_nor_where_a_shard_was_not_read_to_its_end(lab, data):
+    flip(shards(data)[0], 3)
+    shards(data, prefix="test")
+    assert lab.check("scan", duplicates={}).overlap.checked is None
