@@ -64,6 +64,13 @@ def _refusal(smtp: Smtp, what: str, code: int, reply: bytes | str) -> Undelivere
     return Undelivered(f"the mail server {smtp.host} refused {what}: {code} {words}".rstrip(), permanent=code >= 500)
 
 
+def _address_literal(client: smtplib.SMTP) -> str:
+    """Servers refuse a greeting by a name without a dot, and asking DNS for a longer one may hang."""
+    assert client.sock
+    address = client.sock.getsockname()[0].partition("%")[0]
+    return f"[IPv6:{address}]" if ":" in address else f"[{address}]"
+
+
 @contextlib.contextmanager
 def session(smtp: Smtp) -> Iterator[smtplib.SMTP]:
     client: smtplib.SMTP | None = None
@@ -73,6 +80,7 @@ def session(smtp: Smtp) -> Iterator[smtplib.SMTP]:
             client = smtplib.SMTP_SSL(in_ascii(smtp.host), smtp.port, name, timeout=_TIMEOUT, context=context)
         else:
             client = smtplib.SMTP(in_ascii(smtp.host), smtp.port, name, timeout=_TIMEOUT)
+        client.local_hostname = name if "." in name else _address_literal(client)
         if smtp.scheme == "smtp+starttls":
             client.starttls(context=context)
         if smtp.user:

@@ -2,9 +2,11 @@
 
 import base64
 import json
+import re
 import string
 from collections.abc import Mapping
-from http.client import HTTPException
+from contextlib import suppress
+from http.client import HTTPException, HTTPResponse
 from typing import Any
 from urllib.error import HTTPError
 from urllib.parse import SplitResult, quote, unquote_to_bytes, urlsplit
@@ -16,6 +18,7 @@ from auditor.notify.domains import in_ascii
 from auditor.notify.errors import Undelivered
 
 _TIMEOUT = 15
+_ERROR_IN_A_200 = re.compile(rb"Teams endpoint returned HTTP error (\d{3})")  # as its connectors tell of throttling
 
 
 class _NoRedirects(HTTPRedirectHandler):
@@ -31,6 +34,16 @@ def _on_the_wire(parts: SplitResult) -> str:
     return quote(raw(parts._replace(netloc=f"{in_ascii(host)}{colon}{port}").geturl()), safe=string.punctuation)
 
 
+def _start_of(answer: HTTPResponse) -> bytes:
+    with suppress(OSError, HTTPException):  # it has been accepted, and must not be sent again
+        return answer.read(2048)
+    return b""
+
+
+def _refusal(parts: SplitResult, code: int) -> Undelivered:
+    return Undelivered(f"{parts.hostname} answered {code}", permanent=code < 500 and code not in (408, 429))
+
+
 def request(url: str, payload: Mapping[str, Any] | None = None) -> None:
     """A POST with a payload, and a GET without."""
     parts, headers = urlsplit(url), {"User-Agent": f"dataset-auditor/{VERSION}", "Content-Type": "application/json"}
@@ -40,12 +53,12 @@ def request(url: str, payload: Mapping[str, Any] | None = None) -> None:
     body = None if payload is None else json.dumps(payload).encode()
     opener = build_opener(_NoRedirects) if body else build_opener()
     try:
-        opener.open(Request(_on_the_wire(parts), body, headers), timeout=_TIMEOUT).close()
+        with opener.open(Request(_on_the_wire(parts), body, headers), timeout=_TIMEOUT) as answer:
+            if inner := _ERROR_IN_A_200.search(_start_of(answer)):
+                raise _refusal(parts, int(inner[1]))
     except HTTPError as error:
         error.close()
-        raise Undelivered(
-            f"{parts.hostname} answered {error.code}", permanent=error.code < 500 and error.code not in (408, 429)
-        ) from None
+        raise _refusal(parts, error.code) from None
     except OSError as error:
         raise Undelivered(f"{parts.hostname} cannot be reached: {getattr(error, 'reason', error)}") from None
     except (HTTPException, ValueError) as error:

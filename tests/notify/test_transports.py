@@ -1,5 +1,6 @@
 import base64
 import os
+import socket
 import ssl
 from urllib.parse import quote
 
@@ -184,3 +185,34 @@ def test_cron_users_get_one_mail_and_what_is_undelivered_shows_and_is_retried(la
     assert len(webhook.posts) == 1
     assert "550 no such user" in lab.run("doctor", code=1, SMTP_URL=mailbox.url).stdout
     assert b"SECRET" not in b"".join(path.read_bytes() for path in lab.folder.glob("audits.db*"))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_an_alert_through_a_server_that_demands_starttls_and_a_login(lab, data, secure_mailbox, monkeypatch):
+    flip(shards(data)[0], 99)
+    lab.register(notify=TEAM)
+    monkeypatch.setenv("SSL_CERT_FILE", str(lab.folder / "authority.pem"))
+    with secure_mailbox("smtp+starttls") as box:
+        for url in ("smtp://robot:p%40ss%2Fword@", "smtp+starttls://", "smtp+starttls://robot:p%40ss%2Fword@"):
+            assert box.mails == []
+            lab.run("audit", "toy", "--depth", "scan", "--notify", code=1, SMTP_URL=f"{url}127.0.0.1:{box.port}")
+        assert [mail.was_secure for mail in box.mails] == [True]
+
+
+@pytest.mark.parametrize(("host", "greeting"), [("storage7", "[127.0.0.1]"), ("s7.example.org", "s7.example.org")])
+def test_the_greeting_is_a_full_name_or_an_address(mailbox, monkeypatch, host, greeting):
+    monkeypatch.setattr(socket, "gethostname", lambda: host)
+    deliver(TEAM, trial(Envelope("local", Alerting(), now())), Smtp("smtp", "127.0.0.1", mailbox.port, TEAM))
+    assert mailbox.mails[0].greeting == greeting
+
+
+@pytest.mark.parametrize(("code", "permanent"), [(429, False), (413, True)])
+def test_an_error_that_teams_tells_in_a_200_is_not_sent(webhook, code, permanent):
+    message, webhook.words = trial(Envelope("local", Alerting(), now())), b"1"
+    deliver(webhook.url, message, None)
+    webhook.words = (
+        b"Webhook message delivery failed with error: Microsoft Teams endpoint returned HTTP error %d" % code
+    )
+    with pytest.raises(Undelivered, match=str(code)) as raised:
+        deliver(webhook.url, message, None)
+    assert raised.value.permanent == permanent

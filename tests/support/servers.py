@@ -33,6 +33,7 @@ class Mailbox:
         mail = email.message_from_bytes(envelope.content, policy=email.policy.default)
         if refusal := self.refuses(mail):
             return refusal
+        mail.greeting, mail.was_secure = session.host_name, bool(session.ssl and session.authenticated)
         mail.envelope = [envelope.mail_from, *envelope.rcpt_tos]
         self.mails.append(mail)
         return "250 OK"
@@ -67,7 +68,7 @@ def body(mail, kind="plain"):
 class Webhook(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Receiver)
-        self.posts, self.gets, self.answer = [], 0, 200
+        self.posts, self.gets, self.answer, self.words = [], 0, 200, b""
         self.url = f"http://127.0.0.1:{self.server_port}/services/SECRET"
 
     def __enter__(self):
@@ -93,8 +94,9 @@ class _Receiver(BaseHTTPRequestHandler):
     def _answer(self, code):
         self.send_response(code)
         self.send_header("Location", "/elsewhere")
-        self.send_header("Content-Length", "0")
+        self.send_header("Content-Length", str(len(self.server.words)))
         self.end_headers()
+        self.wfile.write(self.server.words)
 
     def log_message(self, *_):
         pass
