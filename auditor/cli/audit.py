@@ -94,8 +94,14 @@ def audit(
     if alerting and database:
         try:
             _notify(database, list(known.datasets.values()) if known.has_registry else specs, alerting, smtp)
+            untold = [each for each in zip(specs, session.runs, strict=True) if not each[1].id]
         except StoreError as error:
-            session.fail(f"no alerts were sent: {error}")
+            session.fail(f"the outbox could not be used: {error}")
+            untold = list(zip(specs, session.runs, strict=True))
+        if untold:
+            from auditor.daemon.last_resort import LastResort
+
+            LastResort(database, settings.site(), alerting, smtp).of_commands_runs(untold, session.errors[0])
     if junit:
         from auditor.report.junit import junit as as_junit
 

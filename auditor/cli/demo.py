@@ -62,4 +62,4 @@ def demo(folder: Path, keep_serving: bool, listen: str, db: str | None, as_json:
         from auditor.cli.serve import serve
 
         session.close()
-        click.get_current_context().invoke(serve, listen=listen, registry=str(registry), db=location)
+        click.get_current_context().invoke(serve, listen=listen, registry=str(registry), db=location, is_demo=True)

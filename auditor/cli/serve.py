@@ -22,7 +22,7 @@ _SHUTDOWN_SECONDS = 8.0
     default="127.0.0.1:8750",
     show_default=True,
     metavar="HOST:PORT",
-    help="Beyond loopback, AUDITOR_TOKEN is required.",
+    help="Beyond loopback, AUDITOR_TOKEN or AUDITOR_READ_TOKEN must be set.",
 )
 @click.option("--no-audits", is_flag=True, help="Only the dashboard and the API. It needs no registry.")
 @options.workers
@@ -30,7 +30,13 @@ _SHUTDOWN_SECONDS = 8.0
 @options.registry
 @options.db
 def serve(
-    listen: str, no_audits: bool, workers: int | None, cluster: str | None, registry: str | None, db: str | None
+    listen: str,
+    no_audits: bool,
+    workers: int | None,
+    cluster: str | None,
+    registry: str | None,
+    db: str | None,
+    is_demo: bool = False,
 ) -> None:
     """Run the daemon: schedules, audits, alerts and the dashboard."""
     stop, reload = threading.Event(), threading.Event()
@@ -38,15 +44,17 @@ def serve(
         signal.signal(number, lambda *_, event=event: event.set())
     from auditor.daemon import logs, systemd
     from auditor.daemon.loops import Daemon
+    from auditor.web import tokens
     from auditor.web.access import Access
     from auditor.web.app import create_app
     from auditor.web.server import Server
 
     logs.configure(settings.json_logs())
-    database, token = options.database(db), settings.text("TOKEN")
+    database, (token, read_token) = options.database(db), tokens.from_settings()
+    open_reads = is_demo or settings.open_reads()
     if not (database.file or no_audits or settings.named_site()):
         raise UsageError("several sites may share a database server, so set AUDITOR_SITE to name this one.")
-    server = Server(listen, may_go_public=bool(token))
+    server = Server(listen, may_go_public=bool(token or read_token))
     try:
         database.prepare()
     except StoreError:
@@ -65,7 +73,9 @@ def serve(
             cluster or settings.text("CLUSTER"),
         )
         daemon.start()
-    access = Access(token, server.on_loopback, settings.public_url())
+    if not (token or read_token or open_reads):
+        read_token = tokens.made_read_token()
+    access = Access(token, read_token, server.on_loopback, open_reads, settings.public_url())
     server.start(create_app(database, access, daemon.trouble if daemon else lambda: None))
     logs.log(logging.INFO, "started", f"The dashboard is at {server.url}", url=server.url)
     systemd.notify("READY=1")

@@ -10,6 +10,7 @@ from urllib.parse import unquote, urlsplit
 from auditor.config import values
 from auditor.model.address import has_a_host
 from auditor.model.errors import UsageError
+from auditor.model.private import state_folder
 from auditor.model.text import printable
 
 T = TypeVar("T")
@@ -48,8 +49,13 @@ def _parsed(name: str, parse: Callable[[str], T]) -> T | None:
 
 
 def database(given: str | os.PathLike[str] | None = None) -> str:
-    state = Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state").expanduser()
-    return os.fspath(given or text("DB") or state / "dataset-auditor" / "auditor.db")
+    return os.fspath(given or text("DB") or state_folder() / "auditor.db")
+
+
+def open_reads() -> bool:
+    if (chosen := (text("OPEN_READS") or "false").lower()) not in ("true", "false", "1", "0", "yes", "no"):
+        raise UsageError(f"AUDITOR_OPEN_READS: `{chosen}` is neither `true` nor `false`.")
+    return chosen in ("true", "1", "yes")
 
 
 def named_site() -> str | None:

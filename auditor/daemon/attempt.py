@@ -12,15 +12,16 @@ from auditor.auditing.audit import Audit
 from auditor.auditing.control import Control
 from auditor.daemon import hash_folders
 from auditor.daemon.follow_ups import deepen_if_changed
+from auditor.daemon.last_resort import LastResort
 from auditor.daemon.logs import Outage, log
 from auditor.daemon.mount_sweeps import MountSweeps, mount_is_down
 from auditor.engine.executor import Executor
 from auditor.judge.expectations import expectations_of
-from auditor.model.alert import Alerting
+from auditor.model.alert import Alerting, Envelope, Told
 from auditor.model.errors import Cancelled, StoreError
 from auditor.model.run import Outcome, Run
 from auditor.model.spec import DatasetSpec
-from auditor.model.text import brief
+from auditor.model.text import brief, now
 from auditor.model.vocabulary import Status
 from auditor.recording import recalling
 from auditor.recording.announcements import announce
@@ -45,6 +46,7 @@ class Shared:
     alerting: Alerting
     outage: Outage
     mounts: MountSweeps
+    last_resort: LastResort
     specs: Mapping[str, DatasetSpec] = field(default_factory=dict)
     stopping: threading.Event = field(default_factory=threading.Event)
 
@@ -53,7 +55,7 @@ class Attempt:
     def __init__(self, shared: Shared, lease: Lease, spec: DatasetSpec) -> None:
         self.lease, self.spec, self.control = lease, spec, Control()
         self.renewed_at = time.monotonic()
-        self._shared = shared
+        self._shared, self._told = shared, Told()
         self._audit = Audit(spec, lease.depth, shared.executor, shared.site, control=self.control, is_recorded=True)
         self._audit.started_at = min(self._audit.started_at, lease.started_at or self._audit.started_at)
 
@@ -108,7 +110,7 @@ class Attempt:
             message = f"{name}: run {lease.run_id} goes on after {shards} finished shards."
             log(logging.INFO, "run_resumed", message, dataset=name, run=lease.run_id, shards=shards)
 
-    def _patiently(self, work: Callable[[], T]) -> T:
+    def _patiently(self, work: Callable[[], T], waiting: Run | None = None) -> T:
         """Waits out a full disk or an absent database."""
         while True:
             try:
@@ -117,7 +119,13 @@ class Attempt:
                 if error.lasting:
                     raise
                 self._shared.outage.report(error)
+            if waiting and waiting.status is Status.FAILED:
+                self._tell_at_once(waiting)
             self._pause()
+
+    def _tell_at_once(self, run: Run) -> None:
+        envelope = Envelope(self._shared.site, self._shared.alerting, now(), message_id=self._told.message_id)
+        self._told.recipients.update(self._shared.last_resort.of_failure(self.spec, run, envelope))
 
     def _pause(self) -> None:
         if self._shared.stopping.wait(1.0):
@@ -126,7 +134,7 @@ class Attempt:
     def _store(self, outcome: Outcome) -> Run | None:
         for refusals in range(1, _MOST_REFUSALS + 1):
             try:
-                return self._patiently(lambda: self._commit(outcome))
+                return self._patiently(lambda: self._commit(outcome), outcome.run)
             except Cancelled:
                 raise
             except Exception as error:
@@ -160,7 +168,7 @@ class Attempt:
         """At once, or a failure that the next run ends would never be told. It must not cost the result."""
         try:
             with connection.begin_nested():
-                announce(connection, self._shared.site, self._shared.alerting, self.lease.copy_id)
+                announce(connection, self._shared.site, self._shared.alerting, self.lease.copy_id, self._told)
         except QueryFailed:  # SQLite may have undone the result too
             raise
         except Exception:

@@ -88,8 +88,6 @@ class Dispatcher:
             deliver(address, letter.message, self.smtp)
         except Undelivered as error:
             return error
-        except Exception as error:
-            return Undelivered(f"sending failed with {type(error).__name__}", cause_unknown=True)
         log(logging.INFO, "alert_sent", f"To {recipient}: {subject}", recipient=recipient)
         return None
 

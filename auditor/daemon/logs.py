@@ -49,11 +49,14 @@ class Outage:
     def __init__(self, event: str) -> None:
         self._event, self._lock = event, threading.Lock()
         self._logged_at: float | None = None
-        self._seen_at = -_REPEAT_SECONDS
+        self._began_at = self._seen_at = -_REPEAT_SECONDS
+        self.error: Exception | None = None
 
     def report(self, error: Exception) -> None:
         with self._lock:
-            self._seen_at = time.monotonic()
+            if time.monotonic() - self._seen_at >= _REPEAT_SECONDS:
+                self._began_at = time.monotonic()
+            self._seen_at, self.error = time.monotonic(), error
             if self._logged_at is None or self._seen_at - self._logged_at >= _REPEAT_SECONDS:
                 self._logged_at = self._seen_at
                 log(logging.ERROR, self._event, f"{error}. Work waits, and is tried again.")
@@ -61,3 +64,6 @@ class Outage:
     @property
     def ongoing(self) -> bool:
         return time.monotonic() - self._seen_at < 5
+
+    def has_lasted(self, seconds: float) -> bool:
+        return self.ongoing and self._seen_at - self._began_at >= seconds

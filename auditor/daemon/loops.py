@@ -17,6 +17,7 @@ from auditor.config import settings
 from auditor.daemon import hash_folders
 from auditor.daemon.attempt import Shared
 from auditor.daemon.dispatcher import Dispatcher, addresses_of
+from auditor.daemon.last_resort import LastResort
 from auditor.daemon.logs import Outage, log
 from auditor.daemon.mount_sweeps import MountSweeps
 from auditor.daemon.registry_watch import RegistryWatch
@@ -58,7 +59,8 @@ class Daemon:
         self._clock_offset = time.time() - time.monotonic()
         self._joined = self._synced = False
         self._executor = executor_for(Pool(workers, low_priority=True), cluster)
-        self._shared = Shared(database, self._executor, site, alerting, self._outage, self._mounts)
+        last_resort = LastResort(database, site, alerting, self._dispatcher.smtp)
+        self._shared = Shared(database, self._executor, site, alerting, self._outage, self._mounts, last_resort)
         self._runner = Runner(self._shared, self._name, self._has_work.set)
         self._scheduler = Scheduler(database, site, self._has_work.set, self._outage.report)
 
@@ -69,6 +71,7 @@ class Daemon:
             ("registry", 1.0, self._follow_registry),
             ("runs", 0.5, self._run),
             ("alerts", 1.0, self._alert),
+            ("outage", 1.0, self._tell_of_outage),
             ("presence", 10.0, self._beat),
             ("mounts", self._alerting.grace / 2, self._mounts.recheck),
             ("scratch", 60.0, self._sweep_scratch),
@@ -109,7 +112,7 @@ class Daemon:
         waker = self._has_work if name == "runs" else self._stopping
         while not self._stopping.is_set():
             self._turned_at[name] = time.monotonic()
-            if self._joined or name == "registry":
+            if self._joined or name in ("registry", "outage"):
                 self._guarded(work)
             if waker.wait(seconds if self._joined else 1.0) and waker is not self._stopping:
                 waker.clear()
@@ -192,6 +195,11 @@ class Daemon:
         with self._database.write() as connection:
             announcements.announce(connection, self._site, self._alerting)
         self._dispatcher.tick()
+
+    def _tell_of_outage(self) -> None:
+        """No run can start meanwhile, so silence would pass for good news."""
+        if self._outage.has_lasted(self._alerting.grace):
+            self._shared.last_resort.of_outage(self._shared.specs.values(), self._outage.error)
 
     def _beat(self) -> None:
         with self._database.write() as connection:

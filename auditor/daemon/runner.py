@@ -15,6 +15,7 @@ from auditor.model.run import Run
 from auditor.model.text import now
 from auditor.model.vocabulary import Severity, Status
 from auditor.report.summary import located
+from auditor.report.withholding import withheld
 from auditor.store import queue
 from auditor.store.queue import Lease
 
@@ -136,7 +137,7 @@ def _log_result(run: Run) -> None:
         log(
             logging.WARNING,
             each.code,
-            f"{run.dataset}: {located(each)}",
+            f"{run.dataset}: {withheld(located(each), (each.file, each.split))}",
             split=each.split,
             file=each.file,
             trace=False,

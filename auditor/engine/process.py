@@ -16,7 +16,7 @@ from typing import Any
 
 from auditor.engine.executor import Kind, Task, TaskFailed, Watch
 from auditor.model.errors import Cancelled
-from auditor.model.text import brief, duration, without_credentials
+from auditor.model.text import brief, duration, quoted, without_credentials
 from auditor.model.vocabulary import Code
 
 _PREPARATION_SECONDS = 300.0
@@ -118,9 +118,7 @@ class Worker:
                 if message == "done":
                     return value
                 if message == "failed":
-                    raise TaskFailed(
-                        Code.READER_FAILED, f"the reader failed with {brief(without_credentials(value), 500)}"
-                    )
+                    raise TaskFailed(Code.READER_FAILED, value)
                 if message == "progress":
                     watch.progress(value)
                     if watch.throttle:
@@ -161,7 +159,7 @@ class Worker:
         code = self._process.returncode or 0
         how = f"was ended by signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exited with code {code}"
         words = brief(without_credentials(b" ".join(list(self._last_words)).decode(errors="replace")[-400:]), 400)
-        return f"the worker {how}" + (f" after saying: {words}" if words else "")
+        return f"the worker {how}" + (f" after saying {quoted(words, 400)}" if words else "")
 
     @property
     def alive(self) -> bool:

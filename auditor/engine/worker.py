@@ -13,7 +13,8 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from auditor.engine.tasks import PlanTask
-from auditor.model.text import raw
+from auditor.model.scratch import no_room
+from auditor.model.text import quoted, raw, without_credentials
 
 _REPORT_EVERY = 0.1
 _PR_SET_PDEATHSIG = 1
@@ -77,6 +78,12 @@ def _give_memory_back() -> None:
         trim(0)
 
 
+def _why(error: Exception) -> str:
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    cause = f"{type(error).__name__}: {quoted(without_credentials(str(error)), 400)}"
+    return no_room(error) or f"the reader failed with {cause} ({os.path.basename(place.filename)}:{place.lineno})"
+
+
 def main(descriptor: int, lifeline: int, slate: int, kind: str) -> None:
     _exit_with_parent(lifeline)
     connection = Connection(descriptor)
@@ -104,10 +111,7 @@ def main(descriptor: int, lifeline: int, slate: int, kind: str) -> None:
         try:
             channel.finish(("done", task.run(channel)))
         except Exception as error:
-            place = traceback.extract_tb(error.__traceback__)[-1]
-            channel.finish(
-                ("failed", f"{type(error).__name__}: {error} ({os.path.basename(place.filename)}:{place.lineno})")
-            )
+            channel.finish(("failed", _why(error)))
         if isinstance(task, PlanTask):
             _give_memory_back()
         del task

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from auditor.model.field_names import is_part_of_a_date
 from auditor.model.finding import Finding, finding
 from auditor.model.sketch import Sketch, Sketches
-from auditor.model.text import brief
+from auditor.model.text import brief, quoted
 from auditor.model.vocabulary import Code, Severity
 
 WORTH_A_WARNING = 0.15
@@ -106,7 +106,7 @@ def how(before: Sketch, after: Sketch, moved: Movement) -> str:
         return "no value is common"
     shares = f"from {_share(before, moved.category)} to {_share(after, moved.category)}"
     gone = f", and values that made {moved.gone:.0%} are gone" if moved.gone > 1.1 * moved.distance else ""
-    return f"{brief(moved.category, 60)!r} went {shares}{gone}"
+    return f"{quoted(moved.category, 60)} went {shares}{gone}"
 
 
 def least_that_counts(max_drift: float | None) -> float:

@@ -11,7 +11,7 @@ from auditor.model.finding import Finding, finding
 from auditor.model.labels import Labels
 from auditor.model.plan import SplitPlan
 from auditor.model.splits import SPLIT_WORD, is_training, may_lack_labels
-from auditor.model.text import plural, some
+from auditor.model.text import plural, quoted, some
 from auditor.model.vocabulary import Code, Severity
 
 
@@ -85,7 +85,7 @@ def _unlabelled(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
 
 def _difference(before: Sequence[str], after: Sequence[str], words: tuple[str, str]) -> str:
     sides = zip(words, (set(before) - set(after), set(after) - set(before)), (before, after), strict=True)
-    return "; ".join(f"{word} {some(f'`{n}`' for n in side if n in only)}" for word, only, side in sides if only)
+    return "; ".join(f"{word} {some(quoted(n) for n in side if n in only)}" for word, only, side in sides if only)
 
 
 def _between_files(evidence: Evidence) -> Iterator[Finding]:

@@ -61,7 +61,7 @@ class News:
 class Case:
     """One incident, with all that a message says of it."""
 
-    incident_id: int
+    incident_id: int | None  # None if the database cannot be written
     dataset: str | None
     path: str | None
     summary: str
@@ -115,13 +115,25 @@ class Alerting:
     options: tuple[str, ...] = ()  # that a command needs to find this database and registry
 
 
+def _new_message_id() -> str:
+    return f"<{uuid.uuid4().hex}@dataset-auditor>"
+
+
+@dataclass(frozen=True)
+class Told:
+    """Of a run's failure, before it could be stored."""
+
+    message_id: str = field(default_factory=_new_message_id)
+    recipients: set[str] = field(default_factory=set)
+
+
 @dataclass(frozen=True)
 class Envelope:
     site: str
     alerting: Alerting
     now: datetime
     reply_to: str | None = None
-    message_id: str = field(default_factory=lambda: f"<{uuid.uuid4().hex}@dataset-auditor>")
+    message_id: str = field(default_factory=_new_message_id)
 
     @property
     def thread(self) -> str:

@@ -1,7 +1,12 @@
 """Commands for people to paste. Each runs as printed."""
 
+import re
 import shlex
 from collections.abc import Sequence
+
+_WORD = r"""(?:[^\s`'"]|'[^']*'|"'")+"""  # as shlex writes one
+COMMAND = re.compile(rf"(?<=`)(?:AUDITOR_SITE={_WORD} )?auditor(?: {_WORD})+(?=`)")
+"""One of ours, between backticks in a message."""
 
 
 def command(verb: str, names: Sequence[str], options: Sequence[str] = (), site: str = "local") -> str:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from auditor.model.errors import Unreadable
-from auditor.model.text import brief, byte_size
+from auditor.model.text import byte_size, quoted
 from auditor.model.vocabulary import Code
 
 T = TypeVar("T")
@@ -66,11 +66,13 @@ def library_errors(
     except MemoryError:
         raise Damage(Code.LIMIT_EXCEEDED, f"needs more memory than there is to read {what}.", None) from None
     except NotImplementedError as error:
-        raise unsupported(f"has something in {what} that cannot be read here ({brief(error, 150)})") from None
+        raise unsupported(f"has something in {what} that cannot be read here ({quoted(error, 150)})") from None
     except _REJECTIONS + also as error:
-        raise Damage(code, f"has damage in {what}: {brief(error).rstrip('.') or type(error).__name__}.") from None
+        raise Damage(
+            code, f"has damage in {what}: {quoted(str(error).rstrip('. ') or type(error).__name__)}."
+        ) from None
     except Exception as error:
-        cause = f"{type(error).__name__}: {brief(error, 150)}"
+        cause = f"{type(error).__name__}: {quoted(error, 150)}"
         raise Damage(Code.READER_FAILED, f"was not checked: reading {what} failed with {cause}.", None) from None
 
 

@@ -46,6 +46,11 @@ def some(items: Iterable[object], most: int = 5) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
+def quoted(text: object, most: int = 300) -> str:
+    """For what may come from a record, a library's error included. Mail and logs leave out what is in quotes."""
+    return repr(brief(text, most))
+
+
 def brief(text: object, most: int = 300) -> str:
     line = " ".join(str(text).split())
     return line if len(line) <= most else line[: most - 3] + "..."

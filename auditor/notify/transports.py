@@ -13,6 +13,15 @@ _ROOM_FOR_MARKUP = 0.9
 
 def deliver(address: str, message: Message, smtp: Smtp | None) -> None:
     """Raises Undelivered."""
+    try:
+        _deliver(address, message, smtp)
+    except Undelivered:
+        raise
+    except Exception as error:
+        raise Undelivered(f"sending failed with {type(error).__name__}", cause_unknown=True) from None
+
+
+def _deliver(address: str, message: Message, smtp: Smtp | None) -> None:
     if not is_mail(address):
         if address.startswith(("http://", "https://")):
             webhook.request(address, chat.body_for(address, message))

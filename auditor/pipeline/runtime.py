@@ -5,7 +5,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from auditor.model.text import brief
+from auditor.model.text import quoted
 
 # How TensorFlow rejects its input. The last is raised when its message quotes bad bytes.
 REJECTIONS = (tf.errors.InvalidArgumentError, tf.errors.DataLossError, tf.errors.OutOfRangeError, UnicodeDecodeError)
@@ -17,7 +17,7 @@ def cause_of(error: BaseException) -> str:
     text = str(getattr(error, "message", error))
     if "Graph execution error" in text:
         text = next((part for part in reversed(re.split(r"\n\s*\n", text)) if "[[" in part), text)
-    return brief(_NOISE.sub("", text)).rstrip(". ") or type(error).__name__
+    return quoted(_NOISE.sub("", text).rstrip(". \n") or type(error).__name__)
 
 
 def tuned(dataset: Any) -> Any:

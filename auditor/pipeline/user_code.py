@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from auditor.model.spec import FactorySpec
+from auditor.model.text import quoted
 
 _OURS = str(Path(__file__).parent.parent)
 _LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")})
@@ -55,5 +56,7 @@ def call(function: Callable[..., Any], offered: Mapping[str, Any], arguments: Ma
 
 def users_traceback(error: BaseException) -> str:
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if _is_users(frame.filename)]
-    lines = [*traceback.format_list(frames[-10:]), *traceback.format_exception_only(error)]
+    last = [f"{type(error).__name__}: {quoted(error, 1500)}"]
+    lines = traceback.format_list(frames[-10:])
+    lines += traceback.format_exception_only(error) if isinstance(error, SyntaxError) else last
     return "".join(lines).rstrip()[-4000:]

@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
-from auditor.model.text import brief, without_credentials
+from auditor.model.text import quoted, without_credentials
 
 T = TypeVar("T")
 PLUGIN_FAILURES = (Exception, SystemExit)
@@ -15,7 +15,7 @@ def described_failure(error: BaseException) -> str:
     place = traceback.extract_tb(error.__traceback__)[-1]
     is_ours = place.filename.startswith((os.path.dirname(__file__), "<"))
     where = "" if is_ours else f" ({os.path.basename(place.filename)}:{place.lineno})"
-    return f"{type(error).__name__}: {brief(without_credentials(str(error)), 200)}{where}"
+    return f"{type(error).__name__}: {quoted(without_credentials(str(error)), 200)}{where}"
 
 
 def report_to(source: str) -> str:

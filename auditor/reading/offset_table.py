@@ -9,7 +9,7 @@ import numpy as np
 
 from auditor.model.damage import RESTORE, Damage, too_large
 from auditor.model.limits import MAX_RECORD_BYTES
-from auditor.model.text import brief
+from auditor.model.text import quoted
 from auditor.model.vocabulary import Code
 from auditor.reading import array_columns
 from auditor.reading.compression import Content
@@ -107,7 +107,7 @@ def read_samples(
                     code, place = Code.RECORD_UNDECODABLE, f" in `{name}`"
                     row[name] = decode(field)
             except _NOT_A_VALUE as error:
-                what = f"has damage in sample {number}{place}: {brief(error, 150)}."
+                what = f"has damage in sample {number}{place}: {quoted(error, 150)}."
                 reading.fault(code, file, what, number, offset, advice=RESTORE)
                 continue
             reading.records += 1

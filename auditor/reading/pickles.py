@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from auditor.model.damage import Damage, unsupported
-from auditor.model.text import brief
+from auditor.model.text import quoted
 from auditor.model.vocabulary import Code
 
 _CONSTANTS = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False, "EMPTY_TUPLE": ()}
@@ -99,7 +99,7 @@ def parse(data: bytes) -> Any:
             raise Damage(
                 Code.FILE_TRUNCATED, f"ends at byte {len(data)}, inside its pickle.", offset=len(data)
             ) from None
-        raise Damage(Code.FILE_CORRUPT, f"has damage in its pickle: {brief(error, 100)}.", offset=end) from None
+        raise Damage(Code.FILE_CORRUPT, f"has damage in its pickle: {quoted(error, 100)}.", offset=end) from None
     if end < len(data):
         raise Damage(Code.FILE_CORRUPT, f"has stray bytes from byte {end}.", offset=end)
     return value

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from auditor.model.damage import Damage
 from auditor.model.limits import MAX_LINE_BYTES, MAX_NESTING
 from auditor.model.options import options_from
-from auditor.model.text import brief
+from auditor.model.text import brief, quoted
 from auditor.model.vocabulary import Code
 from auditor.reading import encodings, json_values
 from auditor.reading.compression import Content
@@ -96,13 +96,13 @@ def _of_json(document: JsonStream) -> Iterator[Iterator[Row]]:
         for key in document.keys():  # noqa: SIM118
             if document.upcoming() != "[":
                 value = document.value()
-                members.append(Row(f"`{brief(key, 60)}`", {**(value if isinstance(value, dict) else {}), KEY: key}))
+                members.append(Row(quoted(key, 60), {**(value if isinstance(value, dict) else {}), KEY: key}))
                 continue
             items = document.items()
             first = list(islice(items, 1))
-            members.append(Row(f"`{brief(key, 60)}`", {KEY: key}))
+            members.append(Row(quoted(key, 60), {KEY: key}))
             if len(members) < _MOST_ARRAYS:
-                yield (Row(f"{brief(key, 60)}[{at}]", {key: item}) for at, item in enumerate(chain(first, items)))
+                yield (Row(f"{quoted(key, 60)}[{at}]", {key: item}) for at, item in enumerate(chain(first, items)))
             for _ in items:
                 pass
         yield iter(members)

@@ -1,12 +1,12 @@
 """Turns the state of incidents into messages in the outbox, within the caller's transaction."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
 from auditor.judge.announcing import REMINDER_AFTER, IncidentState, after_telling, due, news
-from auditor.model.alert import Alerting, Case, Envelope, Event, IncidentKind, News
+from auditor.model.alert import Alerting, Case, Envelope, Event, IncidentKind, News, Told
 from auditor.model.clock import has_elapsed
 from auditor.model.text import some
 from auditor.model.vocabulary import Depth, Status
@@ -21,7 +21,9 @@ _LULL = timedelta(seconds=30)  # without a new case, after which no more are awa
 _LONGEST_WAVE = timedelta(minutes=15)
 
 
-def announce(connection: Connection, site: str, alerting: Alerting, copy_id: int | None = None) -> None:
+def announce(
+    connection: Connection, site: str, alerting: Alerting, copy_id: int | None = None, told: Told | None = None
+) -> None:
     """With `copy_id`, only that copy's failure: what may share a cause with others waits for a sweep of the site."""
     now, unsettled = clock(connection), incidents.locked_unsettled(connection, site, copy_id)
     groups: dict[tuple[IncidentKind, Event, object], list[Unsettled]] = defaultdict(list)
@@ -37,7 +39,9 @@ def announce(connection: Connection, site: str, alerting: Alerting, copy_id: int
         elif kind.shares_a_cause and thread in open_threads:  # the others may recover too
             times = [each.resolved_at for each in group if each.resolved_at]
         if not times or _has_waited(connection, site, times, alerting, now):
-            _send(connection, kind, event, group, Envelope(site, alerting, now, group[0].thread))
+            sent = told if told and kind is IncidentKind.FAILURE and event in (Event.OPENED, Event.CHANGED) else Told()
+            envelope = Envelope(site, alerting, now, group[0].thread, sent.message_id)
+            _send(connection, kind, event, group, envelope, sent.recipients)
     if not copy_id:
         retiring.announce(connection, site, alerting)
 
@@ -113,13 +117,18 @@ def _deepest(connection: Connection, copy_id: int) -> Depth | None:
 
 
 def _send(
-    connection: Connection, kind: IncidentKind, event: Event, group: Sequence[Unsettled], envelope: Envelope
+    connection: Connection,
+    kind: IncidentKind,
+    event: Event,
+    group: Sequence[Unsettled],
+    envelope: Envelope,
+    reached: Container[str],
 ) -> None:
     cases: dict[str, list[Case]] = defaultdict(list)
     for incident in group:
         recipients = incident.notify if incident.copy_id else copies.recipients_at(connection, envelope.site)
         case = _case(connection, incident, event)
-        for recipient in recipients:
+        for recipient in (each for each in recipients if each not in reached):
             cases[recipient].append(case)
         told, found = incidents.extents_of(incident)
         values = {"thread": envelope.thread, "announced_at": envelope.now, "settled": event is Event.RECOVERED}

@@ -11,6 +11,7 @@ from markupsafe import Markup
 from auditor.model.alert import Case, Envelope, Event, IncidentKind, Message, Retirement, shortened
 from auditor.model.commands import command, with_options
 from auditor.model.finding import unadvised
+from auditor.model.run import Run
 from auditor.model.text import brief, moment, printable, some
 from auditor.model.vocabulary import Severity
 from auditor.report.alert_lines import lines_of, news_first, news_text
@@ -18,6 +19,7 @@ from auditor.report.as_json import SCHEMA, plain
 from auditor.report.faults import faults
 from auditor.report.markup import with_code
 from auditor.report.summary import located, recheck_command
+from auditor.report.withholding import WITHHELD, withheld
 
 _MOST_FAULTS = 25
 _MOST_CASES = 10  # in full; the others are only named
@@ -33,6 +35,8 @@ _ENDS = {
     IncidentKind.BLOCKED: "can be audited again",
     IncidentKind.OVERDUE: "no longer overdue",
 }
+_NO_DATABASE = "The database cannot be written, so results are not stored, and the gate may go by older ones."
+_UNTIL_THEN = "See whether its disk is full, or its server is down."
 _RED, _AMBER, _GREEN = "#b42318", "#855400", "#1a7f37"
 
 
@@ -68,31 +72,38 @@ def _described(case: Case, kind: IncidentKind, event: Event, envelope: Envelope,
     is_over, url = event is Event.RECOVERED, envelope.alerting.public_url
     findings = tuple(each for each in run.findings if each.severity is severity) if run and not is_over else ()
     groups = news_first(faults(findings), case.news)
-    steps = []
-    if run and len(groups) > most:
+    lines, steps = lines_of(groups[:most], envelope.alerting.options) or case.summary.split("\n")[:most], []
+    if run and run.id and len(groups) > most:
         steps.append(_step(f"{len(groups) - most} more findings", f"auditor show {run.id}", envelope))
+    elif run and run.id and groups and any(WITHHELD in line for line in lines):
+        steps.append(_step("What was withheld", f"auditor show {run.id}", envelope))
     if not is_over:
         check = "auditor doctor" if case.dataset else "auditor registry check"
         if run:
             check = recheck_command(replace(run, depth=case.recheck_depth or run.depth), findings)
         steps.append(_step("Check again", check, envelope))
+    if case.incident_id and not is_over:
         steps.append(_step("Stop the reminders", f"auditor ack {case.incident_id}", envelope))
     lead = f"Resolved. It was open since {moment(case.opened_at)}, for:" if is_over else ""
     return {
         "dataset": case.dataset or "The registry",
         "path": case.path,
         "lead": news_text(case.news) if case.news else lead,
-        "lines": lines_of(groups[:most], envelope.alerting.options) or case.summary.split("\n")[:most],
+        "lines": lines,
         "names": [each.file for each in findings if each.file],
         "note": _note(case, is_over=is_over),
         "steps": steps,
-        "link": url and f"{url}/incidents/{case.incident_id}",
-        "headline": located(unadvised(groups[0][0])) if groups and case.news else case.summary,
+        "link": url and case.incident_id and f"{url}/incidents/{case.incident_id}",
+        "headline": _withheld(located(unadvised(groups[0][0])), run) if groups and case.news else case.summary,
     }
 
 
+def _withheld(text: str, run: Run | None) -> str:
+    return withheld(text, (name for each in run.findings for name in (each.file, each.split)) if run else ())
+
+
 def _but(kind: IncidentKind, summary: str) -> str:
-    return f"But it {_STATES[kind]}: {summary}"
+    return f"But it {_STATES[kind]}: {withheld(summary)}"
 
 
 def _note(case: Case, *, is_over: bool) -> str | None:
@@ -100,6 +111,8 @@ def _note(case: Case, *, is_over: bool) -> str | None:
         return _but(*case.remaining)
     if is_over:
         return case.resolution
+    if not case.incident_id:
+        return f"{_NO_DATABASE} {_UNTIL_THEN}"
     return case.dataset and f"Last good: {moment(case.last_good)}"
 
 
@@ -109,6 +122,7 @@ def _who(names: Sequence[str]) -> str:
 
 def compose(kind: IncidentKind, event: Event, cases: Sequence[Case], envelope: Envelope) -> Message:
     cases = sorted(cases, key=lambda each: not each.remaining)
+    cases = [replace(each, summary=_withheld(each.summary, each.run)) if each.dataset else each for each in cases]
     names, is_over = [each.dataset or "The registry" for each in cases], event is Event.RECOVERED
     who = f"{_who(names)} at {envelope.site}"
     title = f"{who} {_outcome(kind, cases)}" if is_over else f"{_LEADS[event]}{who} {_STATES[kind]}"
@@ -143,7 +157,7 @@ def farewell(retirements: Sequence[Retirement], envelope: Envelope) -> Message:
     worst_first = sorted(retirements, key=lambda each: not each.incidents)
     described = [_retired(each, envelope) for each in worst_first[:_MOST_CASES]]
     incidents = [
-        {"id": number, "dataset": each.dataset, "path": each.path, "summary": summary}
+        {"id": number, "dataset": each.dataset, "path": each.path, "summary": withheld(summary)}
         for each in retirements
         for number, summary, _ in each.incidents
     ]
@@ -165,12 +179,20 @@ def _retired(retirement: Retirement, envelope: Envelope) -> dict[str, Any]:
         "dataset": name,
         "path": retirement.path,
         "lead": "These incidents were closed, but nothing says that they were mended:" if retirement.incidents else "",
-        "lines": [summary for _, summary, _ in retirement.incidents],
+        "lines": [withheld(summary) for _, summary, _ in retirement.incidents],
         "names": [],
         "note": note,
         "steps": steps,
         "link": None,
     }
+
+
+def outage(why: str, envelope: Envelope) -> Message:
+    case = {"dataset": "The database", "path": None, "lead": _NO_DATABASE, "lines": [why], "names": [], "link": None}
+    described = case | {"note": _UNTIL_THEN, "steps": [_step("Check again", "auditor doctor", envelope)]}
+    title = f"Audits at {envelope.site} cannot be recorded"
+    payload = {"event": Event.OPENED, "kind": IncidentKind.BLOCKED, "incidents": []}
+    return _message(_Content(title, "", _RED, [described], ()), payload, envelope)
 
 
 def _message(content: _Content, payload: Mapping[str, Any], envelope: Envelope) -> Message:

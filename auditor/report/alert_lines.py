@@ -1,18 +1,16 @@
 """What a message says of one incident's findings: each fault once, and what is new first."""
 
-import re
 from collections.abc import Sequence
 
 from auditor.model.alert import News
-from auditor.model.commands import with_options
+from auditor.model.commands import COMMAND, with_options
 from auditor.model.finding import Finding, unadvised
 from auditor.model.text import plural, sentences, some
 from auditor.report.faults import folded
 from auditor.report.summary import located
+from auditor.report.withholding import withheld
 
 _LINES_OF_A_TRACEBACK = 12
-_WORD = r"""(?:[^\s`'"]|'[^']*'|"'")+"""  # as shlex writes one
-_COMMAND = re.compile(rf"(?<=`)(?:AUDITOR_SITE={_WORD} )?auditor(?: {_WORD})+(?=`)")
 
 
 def news_first(groups: Sequence[Sequence[Finding]], news: News | None) -> list[Sequence[Finding]]:
@@ -31,8 +29,8 @@ def lines_of(groups: Sequence[Sequence[Finding]], options: Sequence[str]) -> lis
     for first in map(folded, groups):
         advice = first.advice if first.advice not in given else None
         given.add(advice)
-        advice = advice and _COMMAND.sub(lambda found: with_options(found[0], options), advice)
-        text = sentences(located(unadvised(first)), advice)
+        advice = advice and COMMAND.sub(lambda found: with_options(found[0], options), advice)
+        text = withheld(sentences(located(unadvised(first)), advice), (first.file, first.split))
         lines += text.split("\n")[:_LINES_OF_A_TRACEBACK]
     return lines
 

@@ -15,13 +15,14 @@ import sqlalchemy as sa
 from sqlalchemy import Connection as Connection  # other layers name the type, and only pass it on
 from sqlalchemy.exc import DataError, DBAPIError, IntegrityError, SQLAlchemyError, StatementError
 
-from auditor.model import text
+from auditor.model import private, text
 from auditor.model.errors import StoreError, UsageError
 
 QueryFailed = SQLAlchemyError  # inside a transaction, which ends with a StoreError
 
 REVISIONS = ("0001", "0002", "0003", "0004")  # oldest first; known without Alembic, which is slow to import
 _BUSY_SECONDS = 20
+_WITHOUT_THE_LOG = "ro&immutable=1"
 _KEYS_PER_QUERY = 500
 _MIGRATION_LOCK = 0x61756469746F72
 # A host that dies inside a transaction would otherwise hold its locks for hours.
@@ -89,6 +90,18 @@ def _is_about_the_values(error: Exception) -> bool:
     return isinstance(error, StatementError | OverflowError)
 
 
+def _make_private(file: Path) -> None:
+    """Before SQLite opens it, which gives its log the same mode."""
+    if file.parent == private.state_folder().absolute():
+        private.made_state_folder()
+    file.parent.mkdir(parents=True, exist_ok=True)
+    if not file.exists():  # closing one that is in use would drop SQLite's locks
+        with suppress(FileExistsError):
+            os.close(os.open(file.resolve(), os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o660))
+    for ending in ("", "-wal", "-shm"):
+        private.keep_to_its_group(Path(f"{file.resolve()}{ending}"))
+
+
 class Database:
     def __init__(self, location: str, *, read_only: bool = False) -> None:
         url = _url_of(location)
@@ -120,12 +133,15 @@ class Database:
         mode = "rwc"
         if self.file.exists() and not (os.access(self.file, os.W_OK) and os.access(self.file.parent, os.W_OK)):
             # A reader that may not create the log can do without it, as long as no writer has one.
-            mode = "ro" if Path(f"{self.file}-wal").exists() else "ro&immutable=1"
+            mode = "ro" if Path(f"{self.file}-wal").exists() else _WITHOUT_THE_LOG
         elif self._read_only:
             mode = "rw"
         else:
-            self.file.parent.mkdir(parents=True, exist_ok=True)
-        address = f"file:{quote(os.fsencode(self.file))}?mode={mode}"
+            _make_private(self.file)
+        return self._opened(mode)
+
+    def _opened(self, mode: str) -> sqlite3.Connection:
+        address = f"file:{quote(os.fsencode(str(self.file)))}?mode={mode}"
         connection = sqlite3.connect(
             address, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
         )
@@ -134,9 +150,9 @@ class Database:
         return connection
 
     @contextmanager
-    def _transaction(self, *, writing: bool) -> Iterator[Connection]:
+    def _transaction(self, *, writing: bool, engine: sa.Engine | None = None) -> Iterator[Connection]:
         try:
-            with self._engine.begin() as connection:
+            with (engine or self._engine).begin() as connection:
                 if self.file:  # a writer that takes its lock late loses updates
                     connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
                 elif writing:
@@ -146,15 +162,27 @@ class Database:
             cause = text.brief(getattr(error, "orig", None) or error)
             if self.url.password:
                 cause = cause.replace(self.url.password, "***") if len(self.url.password) > 3 else cause
+            cause += ", as when its disk is full" if cause == "disk I/O error" else ""
             failure = StoreError(f"the database {self.shown} cannot be {'written' if writing else 'read'}: {cause}")
             failure.lasting = _is_about_the_values(error)
             raise failure from error
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        self.prepare()
-        with self._transaction(writing=False) as connection:
+        engine = None
+        try:
+            self.prepare()
+        except StoreError as error:
+            if self._read_only or not self._has_no_room_for_a_log(error):
+                raise
+            engine = sa.create_engine(self.url, creator=lambda: self._opened(_WITHOUT_THE_LOG), poolclass=sa.NullPool)
+        with self._transaction(writing=False, engine=engine) as connection:
             yield connection
+
+    def _has_no_room_for_a_log(self, error: StoreError) -> bool:
+        """Then an audit can still read its baseline, if no log holds changes. The gate must not trust it."""
+        name, log = getattr(getattr(error.__cause__, "orig", None), "sqlite_errorname", ""), Path(f"{self.file}-wal")
+        return name.startswith("SQLITE_IOERR_SHM") and not (log.exists() and log.stat().st_size)
 
     @contextmanager
     def write(self) -> Iterator[Connection]:

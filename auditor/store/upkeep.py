@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from auditor.model.errors import StoreError, UsageError
+from auditor.model.private import keep_to_its_group
 from auditor.model.text import brief
 from auditor.store import standings
 from auditor.store.database import Database, clock
@@ -77,6 +78,7 @@ def backup(database: Database, target: Path) -> None:
                     source.backup(copy)
             else:
                 _dump(database.url, partial)
+            keep_to_its_group(partial)
             partial.replace(target)
     except (OSError, sqlite3.Error) as error:
         raise StoreError(

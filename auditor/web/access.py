@@ -19,11 +19,16 @@ def _same(given: str, wanted: str) -> bool:
     return hmac.compare_digest(*(hashlib.sha256(each.encode("utf-8", "replace")).digest() for each in (given, wanted)))
 
 
+def _signed(token: str, text: str) -> str:
+    return hmac.new(token.encode(), text.encode("utf-8", "replace"), "sha256").hexdigest()
+
+
 @dataclass(frozen=True)
 class Session:
     id: str
     expires_at: datetime
     form_key: str
+    may_write: bool
 
     def has_made(self, form_key: str) -> bool:
         return _same(form_key, self.form_key)
@@ -37,42 +42,46 @@ def session_of(request: HTTPConnection) -> Session | None:
 @dataclass(frozen=True)
 class Access:
     token: str | None = field(default=None, repr=False)
+    read_token: str | None = field(default=None, repr=False)
     on_loopback: bool = True
+    open_reads: bool = False  # on loopback
     public_url: str | None = None
 
-    def _signed(self, text: str) -> str:
-        return hmac.new(str(self.token).encode(), text.encode("utf-8", "replace"), "sha256").hexdigest()
+    @property
+    def tokens(self) -> list[str]:
+        return [each for each in (self.token, self.read_token) if each]
 
-    def is_token(self, given: str) -> bool:
-        return self.token is not None and _same(given, self.token)
+    def own_token(self, given: str) -> str | None:
+        return next((each for each in self.tokens if _same(given.strip(), each)), None)
 
-    def has_bearer(self, request: HTTPConnection) -> bool:
+    def bearer(self, request: HTTPConnection) -> str | None:
+        """Whichever of the tokens it brings."""
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
-        return scheme.lower() == "bearer" and self.is_token(given.strip())
+        return self.own_token(given) if scheme.lower() == "bearer" else None
 
     def cookie_name(self, request: HTTPConnection) -> str:
         """Browsers share cookies between the ports of a host, so each dashboard needs its own name."""
         address = f"{request.headers.get('host')} {self.public_url}"
-        return f"auditor_session_{self._signed(f'cookie {address}')[:12]}"
+        return f"auditor_session_{_signed(str(self.token or self.read_token), f'cookie {address}')[:12]}"
 
-    def new_cookie(self, request: HTTPConnection) -> str:
+    def new_cookie(self, request: HTTPConnection, token: str) -> str:
         """It holds a signed id and expiry, never the token."""
         claim = f"{secrets.token_hex(16)}.{int(time.time()) + SESSION_SECONDS}"
-        return f"{claim}.{self._signed(f'{self.cookie_name(request)} {claim}')}"
+        return f"{claim}.{_signed(token, f'{self.cookie_name(request)} {claim}')}"
 
     def claimed_session(self, request: HTTPConnection) -> Session | None:
         """Only the database knows whether it has been signed out."""
         name = self.cookie_name(request)
         claim, _, signature = request.cookies.get(name, "").rpartition(".")
-        if self.token is None or not _same(signature, self._signed(f"{name} {claim}")):
+        token = next((each for each in self.tokens if _same(signature, _signed(each, f"{name} {claim}"))), None)
+        session_id, _, expiry = claim.partition(".")
+        if not (token and int(expiry) > time.time()):
             return None
-        session_id, expiry = claim.split(".")
-        if int(expiry) <= time.time():
-            return None
-        return Session(session_id, datetime.fromtimestamp(int(expiry), UTC), self._signed(f"form {session_id}"))
+        expires_at = datetime.fromtimestamp(int(expiry), UTC)
+        return Session(session_id, expires_at, _signed(token, f"form {session_id}"), token == self.token)
 
     def knows_host(self, request: HTTPConnection) -> bool:
-        """On loopback reads need no token, so a page must not reach us by pointing its own name at 127.0.0.1."""
+        """Reads may be open on loopback, so a page must not reach us by pointing its own name at 127.0.0.1."""
         if not self.on_loopback:
             return True
         try:

@@ -40,8 +40,10 @@ Paged = Annotated[Paging, Depends()]
 def _writer(request: Request, context: Shared, _: Annotated[object, Depends(HTTPBearer(auto_error=False))]) -> None:
     if not context.access.token:
         raise HTTPException(403, "writes are off until AUDITOR_TOKEN is set.")
-    if not context.access.has_bearer(request):
+    if not (bearer := context.access.bearer(request)):
         raise HTTPException(401, "send `Authorization: Bearer` with the token.")
+    if bearer != context.access.token:
+        raise HTTPException(403, "the read token cannot write. Send AUDITOR_TOKEN.")
 
 
 @router.get("/datasets", response_model=shapes.Datasets, summary="Every dataset at every site, worst first")

@@ -52,11 +52,11 @@ def _refusal_of_strangers(request: Request, access: Access) -> Response | None:
         request.state.session = signing.live_session(request)
     except StoreError:  # no detail, since the session may have been signed out
         return error(request, 503, "the database cannot be read.")
-    may_read = access.on_loopback or access.has_bearer(request) or request.state.session
+    may_read = (access.open_reads and access.on_loopback) or access.bearer(request) or request.state.session
     if may_read or request.scope["path"].startswith(_WITH_THEIR_OWN_CHECK):
         return None
     if is_for_programs(request):
-        return error(request, 401, "send `Authorization: Bearer` with the token.")
+        return error(request, 401, "send `Authorization: Bearer` with a token.")
     return RedirectResponse(url("/signin", back=as_asked(request)), 303)
 
 

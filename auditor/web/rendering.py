@@ -93,8 +93,10 @@ def page(
         "here": here or (addresses.as_asked(request) if request.method == "GET" else "/"),
         "live": live,
         "now": text.now(),
-        "key": session.form_key if session else None,
+        "session": session,
+        "key": session.form_key if session and session.may_write else None,
         "writable": bool(context.access.token),
+        "has_read_token": bool(context.access.read_token),
         "trouble": context.trouble(),
     }
     return HTMLResponse(_templates().get_template(name).render(values, visit=visit), code)

@@ -23,9 +23,7 @@ class Server:
             family, *_, address = addresses[0]
             self.on_loopback = ipaddress.ip_address(address[0]).is_loopback
             if not (self.on_loopback or may_go_public):
-                raise UsageError(
-                    f"listening on {listen} would show every result to the network. Set AUDITOR_TOKEN first."
-                )
+                raise UsageError(f"to listen on {listen}, beyond loopback, set AUDITOR_TOKEN or AUDITOR_READ_TOKEN.")
             self._socket = socket.create_server(address, family=family)
             # asyncio sets it only on sockets that it made itself. Without it, an answer often waits 40 ms.
             self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -23,12 +23,18 @@ def live_session(request: Request) -> Session | None:
         return None if sessions.has_ended(connection, session.id) else session
 
 
+def _check_key(session: Session, key: str) -> None:
+    if not session.has_made(key):
+        raise HTTPException(403, "the page is from before you last signed in, so nothing was done. Try again.")
+
+
 def _way_back(request: Request, key: Field = "", back: Field = "/") -> str:
     request.state.back = local(back)  # for the page of an error
     if not (session := session_of(request)):
         raise HTTPException(303, headers={"Location": url("/signin", back=local(back), ended="yes")})
-    if not session.has_made(key):
-        raise HTTPException(403, "the page is from before you last signed in, so nothing was done. Try again.")
+    if not session.may_write:
+        raise HTTPException(403, "the read token cannot write, so nothing was done.")
+    _check_key(session, key)
     return local(back)
 
 
@@ -37,8 +43,8 @@ Back = Annotated[str, Depends(_way_back)]
 
 
 @router.get("/signin")
-def sign_in_page(request: Request, back: str = "/", ended: str = "") -> Response:
-    if session_of(request):
+def sign_in_page(request: Request, context: Shared, back: str = "/", ended: str = "") -> Response:
+    if (session := session_of(request)) and (session.may_write or not context.access.token):
         return RedirectResponse(local(back), 303)
     return page(request, "signin.html", live=False, back=local(back), refused=False, ended=bool(ended))
 
@@ -46,11 +52,11 @@ def sign_in_page(request: Request, back: str = "/", ended: str = "") -> Response
 @router.post("/signin")
 def sign_in(request: Request, context: Shared, token: Field = "", back: Field = "/") -> Response:
     access = context.access
-    if not access.is_token(token.strip()):
+    if not (own := access.own_token(token)):
         return page(request, "signin.html", 403, live=False, back=local(back), refused=True, ended=False)
     response = RedirectResponse(local(back), 303)
     secure = request.url.scheme == "https" or request.headers.get("origin", "").startswith("https://")
-    name, value = access.cookie_name(request), access.new_cookie(request)
+    name, value = access.cookie_name(request), access.new_cookie(request, own)
     # A strict cookie would not come along with a link in webmail. No GET changes anything.
     response.set_cookie(name, value, SESSION_SECONDS, httponly=True, samesite="lax", secure=secure)
     return response
@@ -59,7 +65,7 @@ def sign_in(request: Request, context: Shared, token: Field = "", back: Field = 
 @router.post("/signout")
 def sign_out(request: Request, context: Shared, key: Field = "") -> Response:
     if session := session_of(request):
-        _way_back(request, key)
+        _check_key(session, key)
         with context.database.write() as connection:
             sessions.end(connection, session.id, session.expires_at)
     response = RedirectResponse("/", 303)

@@ -23,5 +23,5 @@ VOLUME /var/lib/dataset-auditor
 EXPOSE 8750
 HEALTHCHECK CMD ["python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:8750/healthz', timeout=10)"]
 ENTRYPOINT ["auditor"]
-# This needs AUDITOR_TOKEN.
+# This needs AUDITOR_TOKEN or AUDITOR_READ_TOKEN.
 CMD ["serve", "--listen", "0.0.0.0:8750"]

@@ -10,6 +10,7 @@ services:
       AUDITOR_DB: postgresql://auditor@database/auditor
       PGPASSWORD: ${POSTGRES_PASSWORD:?choose a database password}
       AUDITOR_TOKEN: ${AUDITOR_TOKEN:?choose a token for the dashboard}
+      AUDITOR_READ_TOKEN: ${AUDITOR_READ_TOKEN:-}
       AUDITOR_SITE: ${AUDITOR_SITE:-local}
       AUDITOR_SMTP_URL: ${AUDITOR_SMTP_URL:-}
       AUDITOR_MAIL_FROM: ${AUDITOR_MAIL_FROM:-}

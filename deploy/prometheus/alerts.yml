@@ -13,6 +13,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.dataset }} at {{ $labels.site }} could not be audited, or is overdue"
+      - alert: DatasetUnverified
+        expr: auditor_dataset_unverified == 1
+        for: 1d
+        labels: {severity: warning}
+        annotations:
+          summary: "The gate would say unknown for {{ $labels.dataset }} at {{ $labels.site }}; run auditor status"
       - alert: AuditorAlertsUndelivered
         expr: auditor_undelivered_alerts > 0
         for: 15m

@@ -167,7 +167,7 @@ def test_retention_and_backup_while_it_runs(lab, data):
 
 
 def survives(lab, mailbox, break_database, mend_database):
-    """The result of a run that ends during the outage, and its alert, arrive afterwards."""
+    """A run that ends during the outage is told of at once, and stored afterwards."""
     paths = shards(lab.data, count=20)
     lab.register(format="tfrecord", schedule={"scan": "every 7d"}, splits={"train": 41}, notify="team@example.org")
     with ExitStack() as outage:
@@ -177,8 +177,10 @@ def survives(lab, mailbox, break_database, mend_database):
             break_database(daemon)
             outage.callback(mend_database, daemon)
             eventually(lambda: "database_unavailable" in daemon.log and daemon.get("/healthz").status_code == 503)
-        eventually(lambda: "result_waiting" in daemon.log)
-    eventually(lambda: mailbox.mails and daemon.get("/healthz").status_code == 200)
+        eventually(lambda: "result_waiting" in daemon.log and mailbox.mails)
+    eventually(lambda: daemon.get("/healthz").status_code == 200)
+    assert lab.sql("SELECT thread FROM incidents") == [(mailbox.mails[0]["Message-ID"],)]
+    assert lab.sql("SELECT id FROM outbox") == []
     assert lab.sql("SELECT id, attempt, status FROM runs") == [(1, 1, "failed")]
     assert "Expected 41, found 40" in mailbox.subjects[0]
     return len(mailbox.mails)

@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -77,3 +78,16 @@ def test_every_grafana_query_returns_rows_on_postgresql(postgres_lab):
     for query in queries:
         expanded = re.sub(r"\$__timeFilter\((\w+)\)", r"\1 BETWEEN now() - interval '1 day' AND now()", query)
         assert lab.sql(expanded.replace("${dataset:sqlstring}", "'toy'")), query
+
+
+def test_prometheus_is_set_up_with_the_read_token(lab, tmp_path):
+    config = YAML(typ="safe").load(DEPLOY / "prometheus/prometheus.yml")
+    (job,) = config["scrape_configs"]
+    folder = shutil.copytree(DEPLOY / "prometheus", tmp_path / "prometheus")
+    daemon = lab.serve("--no-audits", OPEN_READS="")
+    token = shutil.copy(
+        tmp_path / "state/dataset-auditor/read-token", folder / job["authorization"]["credentials_file"]
+    )
+    subprocess.run([program("promtool"), "check", "config", folder / "prometheus.yml"], check=True, capture_output=True)
+    assert f'job="{job["job_name"]}"' in (folder / config["rule_files"][0]).read_text()
+    assert daemon.client.get("/metrics", headers={"Authorization": f"Bearer {token.read_text().strip()}"}).is_success

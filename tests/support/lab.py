@@ -141,7 +141,7 @@ class Lab:
 
     def serve(self, *arguments, wait=True, **settings):
         arguments = ["serve", "--listen", "127.0.0.1:0", *arguments]
-        environment = self.environment(**{"SITE": "local"} | settings)
+        environment = self.environment(**{"SITE": "local", "OPEN_READS": "true"} | settings)
         if self.starts_warm:
             daemon = Daemon(Forked(arguments, environment))
         else:

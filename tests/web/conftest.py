@@ -4,16 +4,16 @@ import pytest
 from auditor.web.access import Access
 from auditor.web.app import create_app
 from auditor.web.server import Server
-from tests.web.visiting import TOKEN, fill
+from tests.web.visiting import READ_TOKEN, TOKEN, fill
 
 
 @pytest.fixture
 def connect(lab):
     servers = []
 
-    def client(token=TOKEN, on_loopback=True, database=None, trouble=None):
+    def client(token=TOKEN, on_loopback=True, database=None, trouble=None, open_reads=True):
         servers.append(server := Server("127.0.0.1:0", may_go_public=False))
-        access = Access(token, on_loopback, "https://audits.example.org")
+        access = Access(token, READ_TOKEN if token else None, on_loopback, open_reads, "https://audits.example.org")
         server.start(create_app(database or lab.database, access, lambda: trouble))
         return httpx.Client(base_url=server.url, timeout=60)
 

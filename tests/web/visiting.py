@@ -6,7 +6,7 @@ import re
 from tests.support.damage import flip
 from tests.support.writers import shards, write
 
-TOKEN = "sesame"
+TOKEN, READ_TOKEN = "sesame", "peek"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
 NASTY = '=1+1"><img src=x onerror=alert(1)>{{7*7}}\\'
 NAME = 'team/a "b" <i>?#%'

@@ -9,7 +9,7 @@ from auditor.formats.coco.images import Image, image_of
 from auditor.model.damage import Damage
 from auditor.model.finding import finding
 from auditor.model.labels import StatedSize
-from auditor.model.text import brief, plural
+from auditor.model.text import brief, plural, quoted
 from auditor.model.vocabulary import Code
 from auditor.planning import names
 from auditor.planning.locating import as_path
@@ -106,7 +106,9 @@ class _Document:
             if not (isinstance(item, dict) and isinstance(item.get("id"), _ID)):
                 self._invalid(f"categories[{at}]", "it needs an `id`")
             elif (first := self._categories.setdefault(item["id"], item)).get("name") != item.get("name"):
-                self._invalid(f"category {item['id']}", f"it is both `{first.get('name')}` and `{item.get('name')}`")
+                self._invalid(
+                    f"category {item['id']}", f"it is both {quoted(first.get('name'))} and {quoted(item.get('name'))}"
+                )
 
     def _read_annotations(self, document: JsonStream) -> None:
         if document.upcoming() != "[":
@@ -202,7 +204,7 @@ class _Document:
                 continue
             counts[called[category]] += times
             if numbers and isinstance(points, list) and points and numbers != 3 * len(points):
-                what = f"it has {plural(numbers // 3, 'keypoint')}, but `{called[category]}` has {len(points)}"
+                what = f"it has {plural(numbers // 3, 'keypoint')}, but {quoted(called[category])} has {len(points)}"
                 self._invalid(place, what, times)
         if self._captions:
             self._report.counts["captions"][""] = self._captions

@@ -15,7 +15,7 @@ from auditor.model.globs import anywhere
 from auditor.model.labels import Absent, StatedLength
 from auditor.model.plan import Entry
 from auditor.model.spec import ListingSpec
-from auditor.model.text import brief
+from auditor.model.text import quoted
 from auditor.model.vocabulary import Code, Severity
 from auditor.planning import names
 from auditor.planning.listings import Beside
@@ -138,7 +138,7 @@ class _Holder:
         for written, (name, present) in zip(match.field.texts, match.files, strict=True):
             path = as_path(written)
             if present and not re.match(r"/|\w+:", path) and normpath(join(names.folder(table), path)) != name:
-                fact = f"says `{brief(written, 100)}` for {name}. Hugging Face's loader needs the path from the table."
+                fact = f"says {quoted(written, 100)} for {name}. Hugging Face's loader needs the path from the table."
                 self._reading.fault(Code.ODDITY, table, fact)
                 return
 

@@ -8,6 +8,7 @@ from itertools import chain
 from auditor.formats.lmdb.pages import MAGIC, Pages
 from auditor.media import images, recordings
 from auditor.model.spec import Medium
+from auditor.model.text import quoted
 from auditor.model.vocabulary import Code
 from auditor.reading.impostors import HEAD_BYTES, impostor
 from auditor.reading.members import Members
@@ -78,5 +79,5 @@ def _entries(reading: Reading, pages: Pages, members: Members) -> Iterator[Block
         yield from members.add(name, value.size, pieces, value.offset, medium)
     for family in _PROMISED_FAMILIES:
         if 0 < (found := families.seen[family].total()) < promised:
-            what = f"has {found} keys like `{family.decode()}`, but its `{_PROMISE.decode()}` says {promised}."
+            what = f"has {found} keys like {quoted(family.decode())}, but its `{_PROMISE.decode()}` says {promised}."
             reading.fault(Code.SHARD_SIZE_MISMATCH, reading.shard.name, what, advice="Write it again.")

@@ -8,7 +8,7 @@ from defusedxml import DefusedXmlException, ElementTree
 from auditor.formats.voc.layout import Rules
 from auditor.model.damage import RESTORE
 from auditor.model.labels import StatedSize
-from auditor.model.text import brief
+from auditor.model.text import brief, quoted
 from auditor.model.vocabulary import Code
 from auditor.reading.boxes import REPEATED, Flaw, flaw_of
 from auditor.reading.label_report import LabelReport
@@ -80,7 +80,7 @@ def _of_label(label: str, rules: Rules) -> Flaw | None:
     if not label:
         return Flaw("it has no <name>", True)
     if rules.classes and label not in rules.classes:
-        return Flaw(f"the class `{label}` is not in {rules.class_list}", True)
+        return Flaw(f"the class {quoted(label)} is not in {rules.class_list}", True)
     return None
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from auditor.formats.yolo.config import Config
 from auditor.model.limits import MAX_CLASSES
-from auditor.model.text import brief, plural
+from auditor.model.text import plural, quoted
 from auditor.planning.labelled_images import decoded, numbered_lines
 from auditor.reading.boxes import EMPTY, OVER_THE_EDGE, REPEATED, Flaw
 from auditor.reading.label_report import LabelReport
@@ -41,7 +41,7 @@ def _check(report: LabelReport, config: Config, name: str, image: str, lines: Se
         try:
             row = tuple(map(float, line.split()))
         except ValueError:
-            errors.append((number, f"`{brief(line, 60)}` is not numbers with spaces between them"))
+            errors.append((number, f"{quoted(line, 60)} is not numbers with spaces between them"))
             continue
         flaw = _of_class(row, config) or _of_shape(row[1:], config) or (REPEATED if row in rows else None)
         if flaw and flaw.is_error:

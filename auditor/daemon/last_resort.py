@@ -1,0 +1,103 @@
+"""Word that goes out without the outbox, while the database cannot be written."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from blake3 import blake3
+
+from auditor.config.settings import Smtp
+from auditor.daemon.logs import log
+from auditor.judge.announcing import REMINDER_AFTER
+from auditor.model.address import label_of
+from auditor.model.alert import Alerting, Case, Envelope, Event, IncidentKind, Message
+from auditor.model.errors import StoreError
+from auditor.model.private import made_state_folder, state_folder
+from auditor.model.run import Run
+from auditor.model.spec import DatasetSpec
+from auditor.model.text import now
+from auditor.model.vocabulary import Severity, Status
+from auditor.notify.errors import Undelivered
+from auditor.notify.transports import deliver
+from auditor.report import alert
+from auditor.report.summary import headline
+from auditor.store import copies
+from auditor.store.database import Database
+
+_RETRY_AFTER = timedelta(minutes=1)
+
+
+@dataclass
+class LastResort:
+    """Each thing is told once a day. Empty files, which a full disk still takes, remember that between commands."""
+
+    database: Database
+    site: str
+    alerting: Alerting
+    smtp: Smtp | None
+    _quiet_until: dict[str, float] = field(default_factory=dict)
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def of_failure(self, spec: DatasetSpec, run: Run, envelope: Envelope) -> set[str]:
+        """Returns the recipients that it reached."""
+        if self._is_paused(spec):
+            return set()
+        case = Case(None, run.dataset, run.path, headline(run, Status.FAILED), run.finished_at, run=run)
+        errors = sorted({(each.code, each.file or "") for each in run.findings if each.severity is Severity.ERROR})
+        message = alert.compose(IncidentKind.FAILURE, Event.OPENED, [case], envelope)
+        reached = self._send(spec.notify, message, (run.dataset, errors))
+        for recipient in reached:  # it has told of the outage too
+            self._remember(self._key(recipient, None))
+        return reached
+
+    def of_outage(self, specs: Iterable[DatasetSpec], error: object) -> None:
+        message = alert.outage(f"{str(error)[0].upper()}{str(error)[1:]}", Envelope(self.site, self.alerting, now()))
+        self._send({address for spec in specs for address in spec.notify}, message, None)
+
+    def of_commands_runs(self, unrecorded: Sequence[tuple[DatasetSpec, Run]], error: object) -> None:
+        for spec, run in unrecorded:
+            if run.status is Status.FAILED:
+                self.of_failure(spec, run, Envelope(self.site, self.alerting, now()))
+        self.of_outage((spec for spec, _ in unrecorded), error)
+
+    def _is_paused(self, spec: DatasetSpec) -> bool:
+        with suppress(StoreError), self.database.read() as connection:
+            copy = copies.at(connection, spec.name, self.site)
+            return bool(copy and copy.paused_until and copy.paused_until > now())
+        return False
+
+    def _key(self, recipient: str, topic: object) -> str:
+        return blake3(ascii((self.database.shown, self.site, recipient, topic)).encode()).hexdigest(12)
+
+    def _claim(self, key: str) -> bool:
+        with self._lock:
+            with suppress(OSError):
+                if abs(time.time() - (state_folder() / f"told-{key}").stat().st_mtime) < REMINDER_AFTER.total_seconds():
+                    return False
+            if is_due := time.monotonic() >= self._quiet_until.get(key, 0):
+                self._quiet_until[key] = time.monotonic() + _RETRY_AFTER.total_seconds()
+            return is_due
+
+    def _remember(self, key: str) -> None:
+        self._quiet_until[key] = time.monotonic() + REMINDER_AFTER.total_seconds()
+        with suppress(OSError):
+            (made_state_folder() / f"told-{key}").touch()
+
+    def _send(self, addresses: Iterable[str], message: Message, topic: object) -> set[str]:
+        reached = set()
+        for address in addresses:
+            if not self._claim(key := self._key(to := label_of(address), topic)):
+                continue
+            try:
+                deliver(address, message, self.smtp)
+            except Undelivered as error:
+                log(logging.WARNING, "alert_undelivered", f"To {to}: {error}.", recipient=to)
+                continue
+            log(logging.INFO, "alert_sent", f"To {to}: {message.subject}", recipient=to)
+            self._remember(key)
+            reached.add(to)
+        return reached
