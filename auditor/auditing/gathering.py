@@ -8,7 +8,7 @@ from itertools import chain
 from auditor.auditing.jobs import Job, JobRunner
 from auditor.auditing.memory import Memory
 from auditor.auditing.sampling import dialect_of, read_options, sample_of, stated_dialect, stray_decoding
-from auditor.auditing.side_fields import side_fields, unlike_fields
+from auditor.auditing.side_fields import side_fields, unlike_encodings, unlike_fields
 from auditor.auditing.workers import Workers
 from auditor.engine.executor import TaskFailed
 from auditor.engine.tasks import RepeatsTask
@@ -91,7 +91,7 @@ class _Gathering:
             outside={job.shard.name: job.seen for batch in outside for job in batch if job.seen},
             dialects={name: dialect for name, dialect in dialects.items() if dialect and jobs[name]},
             repeats=repeats,
-            unlike_fields=unlike_fields(self._samples, rules) if rules else None,
+            unlike_fields=unlike_fields(self._samples, rules) or unlike_encodings(dialects) if rules else None,
             findings=[*problems, *uncompared],
         )
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from auditor.auditing.gate import Question, open_failure
 from auditor.auditing.workers import Workers
+from auditor.config import settings
 from auditor.config.targets import PathLike, Targets
 from auditor.engine.executor import TaskFailed
 from auditor.engine.tasks import LinksTask
@@ -17,11 +18,12 @@ from auditor.model.reach import Reach
 from auditor.model.run import Gate
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import some, without_credentials
+from auditor.model.vocabulary import DAMAGE, Severity, Status
 from auditor.recording import retiring
 from auditor.recording.nearby import inside
 from auditor.storage.links import Resolved
 from auditor.storage.locations import is_remote
-from auditor.store import copies
+from auditor.store import copies, history
 from auditor.store.rows import Copy
 
 _WORST_FIRST = ("no-go", "unknown", "go")
@@ -47,7 +49,29 @@ def gate(targets: Targets, target: PathLike, question: Question) -> tuple[Datase
     if not answers:
         return spec, question.of_dataset(spec)[0]
     worst = _worst(answers)
-    return spec, Gate("unknown", "There is no such path.") if worst.go and not links.exists else worst
+    if worst.go and not links.exists:
+        return spec, Gate("unknown", "There is no such path.")
+    paths = [each.path for each in datasets if each.name in answers]
+    return spec, (worst.go and _damage_beside(spec.shown_path, paths, links, question)) or worst
+
+
+def _damage_beside(target: str, datasets: list[str], links: Resolved, question: Question) -> Gate | None:
+    """What an audit of a bare path has found in files that none of the datasets holds."""
+    real = links.real_paths
+    ours = {*datasets, *(real.get(each, each) for each in datasets)}
+    if any(inside(real.get(target, target), each) is not None for each in ours):
+        return None
+    with question.database.read() as connection:
+        for copy in copies.with_status(connection, question.site or settings.site(), Status.FAILED):
+            if copy.registered or not copy.run_id or inside(copy.path, target) is None:
+                continue
+            for found in history.run(connection, copy.run_id).findings:
+                file = f"{copy.path}/{found.file}".replace(target, real.get(target, target), 1)
+                is_damage = found.file and found.code in DAMAGE and found.severity is Severity.ERROR
+                if is_damage and all(inside(file, each) is None for each in (*ours, *links.linked)):
+                    fact = f"Its datasets have passed, but run {copy.run_id} of {copy.path} found damage beside them"
+                    return Gate("unknown", f"{fact}: {found.message}", copy.run_id)
+    return None
 
 
 def _registered(targets: Targets, question: Question) -> Iterator[_Dataset]:

@@ -8,12 +8,13 @@ from posixpath import basename, splitext
 from auditor.auditing.workers import Workers
 from auditor.engine.executor import TaskFailed
 from auditor.engine.tasks import RowsTask
+from auditor.judge import arrays
 from auditor.judge.evidence import Evidence
 from auditor.judge.tables import is_bookkeeping
 from auditor.model.finding import Finding, finding
 from auditor.model.packed import column
 from auditor.model.plan import Entry, Shard
-from auditor.model.rewrites import Rewrite, RowsRequest, rows_key
+from auditor.model.rewrites import IN_PLACE, Rewrite, RowsRequest, of_blank_chunk, rows_key
 from auditor.model.snapshot import Snapshot
 from auditor.model.vocabulary import Code, Severity
 
@@ -30,9 +31,11 @@ class _Requests:
     def __init__(self, evidence: Evidence, stored: Mapping[str, bytes]) -> None:
         plan, baseline = evidence.plan, evidence.baseline or Snapshot()
         self._plan, self._stored, self._free = plan, stored, {*plan.counters, *evidence.undue}
-        self._lists = {*(state.name for state in plan.metadata), evidence.spec.manifest}
+        self._lists = {state.name for state in plan.metadata}
         self._was_unfilled = set(baseline.unfilled)
-        self._unfilled = plan.unfilled | self._was_unfilled
+        names = (name for split in plan.splits for shard in split.shards for name in column(shard.files, "name"))
+        self._were_blank = arrays.filled_in(baseline, names, plan.arrays)
+        self._unfilled = {*plan.unfilled, *self._was_unfilled, *self._were_blank}
         seen, old, self._shards = list(evidence.outside.values()), list(baseline.supporting), list(plan.supporting)
         if self._unfilled:
             seen += (each for own in evidence.observations.values() for each in own)
@@ -56,12 +59,21 @@ class _Requests:
 
     def _request(self, shard: Shard, entry: Entry) -> RowsRequest | None:
         now = self.read[entry.name]
+        if bounds := self._were_blank.get(now.name):
+            return RowsRequest(replace(shard, files=(entry,)), True, False, None, of_blank_chunk(bounds))
         old = old if (old := self.old.get(now.name)) and old.digest != now.digest else None
         if not old and not (self._has_rows(now.name) and rows_key(now) not in self._stored):
             return None
         old_rows = self._stored.get(rows_key(old)) if old else None
         has_rows = old_rows is not None or self._has_rows(now.name)
         return RowsRequest(replace(shard, files=(entry,)), has_rows, now.name in self._lists, old, old_rows)
+
+    def left_behind(self, name: str, rewrite: Rewrite) -> str | None:
+        if not (rewrite.rows and rewrite.rows.have_moved):
+            return None
+        hashes = {other: self._stored.get(rows_key(state), b"") for other, state in self.old.items()}
+        alike = (other for other, own in hashes.items() if len(own) == len(hashes[name]) and own[:1] == IN_PLACE)
+        return next((other for other in alike if other != name), None)
 
     def __iter__(self) -> Iterator[RowsRequest]:
         wanted = self.read.keys() - self._free
@@ -93,8 +105,9 @@ def with_rewrites(
             name = request.shard.name
             if isinstance(answer, Rewrite):
                 hashes |= {rows_key(wanted.read[name]): answer.rows.hashes} if answer.rows else {}
-                rewrites |= {name: answer} if request.old else {}
-            elif request.old:
+                if request.old or request.old_rows:
+                    rewrites[name] = answer._replace(left_behind=wanted.left_behind(name, answer))
+            elif request.old or request.old_rows:
                 findings.append(_of_a_writer(answer) if answer.code is Code.CHANGED_WHILE_READING else answer)
     return replace(evidence, rewrites=rewrites, findings=findings), hashes
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from itertools import combinations
 
+from auditor.model.options import Settings
 from auditor.model.plan import Decoding
 from auditor.model.read_options import SideFields
 from auditor.model.spec import DuplicatesSpec
@@ -39,3 +40,9 @@ def unlike_fields(samples: Mapping[str, Decoding], rules: DuplicatesSpec) -> str
         if unlike := [each.name for each in second.features if types.get(each.name, each.type) != each.type]:
             return f"{one} and {other} have other types in {_listed(unlike)}"
     return None
+
+
+def unlike_encodings(dialects: Mapping[str, Settings]) -> str | None:
+    """Two older encodings in one dataset are likelier a wrong guess, by which equal bytes become other text."""
+    older = {name for each in dialects.values() if (name := each.get("encoding")) and not name.startswith("utf")}
+    return f"they were read as {some(sorted(older))}, of which `encoding` can choose one" if len(older) > 1 else None

@@ -1,7 +1,6 @@
 """`audit` and `verify`."""
 
 import os
-import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -92,16 +91,9 @@ def audit(
         _retire_the_departed(database, specs)
     session.audit(specs, database, record=not no_record, only_splits=splits)
     if alerting and database:
-        try:
-            _notify(database, list(known.datasets.values()) if known.has_registry else specs, alerting, smtp)
-            untold = [each for each in zip(specs, session.runs, strict=True) if not each[1].id]
-        except StoreError as error:
-            session.fail(f"the outbox could not be used: {error}")
-            untold = list(zip(specs, session.runs, strict=True))
-        if untold:
-            from auditor.daemon.last_resort import LastResort
-
-            LastResort(database, settings.site(), alerting, smtp).of_commands_runs(untold, session.errors[0])
+        _notify(
+            session, specs, list(known.datasets.values()) if known.has_registry else specs, database, alerting, smtp
+        )
     if junit:
         from auditor.report.junit import junit as as_junit
 
@@ -126,17 +118,21 @@ def _retire_the_departed(database: "Database", specs: Sequence[DatasetSpec]) -> 
                 options.say(f"auditor: {copy.dataset} has left the registry, and is retired.", err=True)
 
 
-def _notify(database: "Database", specs: Sequence[DatasetSpec], alerting: Alerting, smtp: settings.Smtp | None) -> None:
+def _notify(
+    session: Session,
+    audited: Sequence[DatasetSpec],
+    known: Sequence[DatasetSpec],
+    database: "Database",
+    alerting: Alerting,
+    smtp: settings.Smtp | None,
+) -> None:
     from auditor.daemon import logs
-    from auditor.daemon.dispatcher import Dispatcher, addresses_of
-    from auditor.recording import announcements
-    from auditor.store import outbox
+    from auditor.daemon.one_shot_alerts import send_alerts
 
     logs.configure(settings.json_logs())
-    with database.write() as connection:
-        announcements.announce(connection, settings.site(), alerting)
-        outbox.retry_now(connection, settings.site())
-    Dispatcher(database, settings.site(), uuid.uuid4().hex, smtp, addresses_of(specs)).flush()
+    runs = list(zip(audited, session.runs, strict=True))
+    if error := send_alerts(runs, known, database, alerting, smtp, next(iter(session.errors), None)):
+        session.fail(f"the outbox could not be used: {error}")
 
 
 @click.command()

@@ -82,7 +82,11 @@ class Attempt:
         if self._shared.outage.ongoing:
             message = f"{name}: run {run_id} has ended, and its result waits for the database."
             log(logging.WARNING, "result_waiting", message, dataset=name, run=run_id)
-        return self._store(outcome)
+        self._told.recipients.update(self._shared.last_resort.has_told(self.spec, outcome.run))  # before a restart
+        if run := self._store(outcome):
+            self._shared.outage.note_success()
+            self._shared.last_resort.forget(run)
+        return run
 
     def _outcome(self) -> Outcome:
         try:

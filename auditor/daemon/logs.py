@@ -67,3 +67,6 @@ class Outage:
 
     def has_lasted(self, seconds: float) -> bool:
         return self.ongoing and self._seen_at - self._began_at >= seconds
+
+    def note_success(self) -> None:
+        self._began_at = time.monotonic()

@@ -12,7 +12,7 @@ from auditor.daemon.attempt import Attempt, Shared
 from auditor.daemon.logs import log
 from auditor.model.errors import Cancelled, StoreError
 from auditor.model.run import Run
-from auditor.model.text import now
+from auditor.model.text import now, quoted
 from auditor.model.vocabulary import Severity, Status
 from auditor.report.summary import located
 from auditor.report.withholding import withheld
@@ -139,7 +139,7 @@ def _log_result(run: Run) -> None:
             each.code,
             f"{run.dataset}: {withheld(located(each), (each.file, each.split))}",
             split=each.split,
-            file=each.file,
+            file=None if each.file and quoted(each.file) in each.message else each.file,
             trace=False,
             **fields,
         )

@@ -16,29 +16,29 @@ from auditor.storage.stream import Stream
 _STEP = 1 << 20
 
 
-def _starts_with(stream: Stream, old: FileState | None) -> bool:
+def _growth(stream: Stream, old: FileState | None) -> Rewrite:
     if not old or old.size >= stream.size:
-        return False
-    digest = blake3()
+        return Rewrite()
+    digest, last = blake3(), b" "
     while piece := stream.read(min(_STEP, old.size - stream.tell())):
         digest.update(piece)
+        last = bytes(piece[-1:])
+    seam = last + stream.read(1)
     stream.seek(0)
-    return digest.hexdigest() == old.digest
+    return Rewrite(only_grew=digest.hexdigest() == old.digest, joins_a_line=seam.strip() == seam)
 
 
 def _looked_at(root: str, kind: str, request: RowsRequest, channel: Channel) -> Rewrite | Finding:
     shard, before = request.shard, request.old_rows
     reading = FORMATS.reading(tree_at(root), shard, ReadOptions(), channel.progress)
     channel.opening(shard.name)
-    seen = Rewrite(
-        rows=Rows(OPAQUE) if request.has_rows else None, was_opaque=None if before is None else before == OPAQUE
-    )
+    seen, rows = Rewrite(), Rows(OPAQUE) if request.has_rows else None
     with reading.opened(shard.files[0]) as stream:
         if stream:
-            seen = seen._replace(only_grew=_starts_with(stream, request.old))
+            seen = _growth(stream, request.old)
         if stream and request.has_rows:
             rows = FORMATS.named(kind).rows(reading.aside(), stream, before, lists_records=request.lists_records)
-            seen = seen._replace(rows=rows)
+    seen = seen._replace(rows=rows, was_opaque=None if before is None else before == OPAQUE)
     return reading.files.void.get(shard.name) or seen
 
 

@@ -1,6 +1,6 @@
 """Under `append`, a file may grow or be written again, as long as it keeps what it said of the old records."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from auditor.judge.evidence import Evidence
 from auditor.model.finding import Finding, finding
@@ -28,7 +28,9 @@ def _is_opaque(seen: Rewrite) -> bool:
 
 def _loss(old: FileState, new: FileState, seen: Rewrite) -> str | None:
     rows = seen.rows
-    if seen.only_grew or (rows and rows.lost == 0):
+    if seen.left_behind and not (rows and rows.lost):
+        return f"its old rows have moved, so they no longer line up with those of {seen.left_behind}"
+    if (rows and rows.lost == 0) or (seen.only_grew and not (seen.joins_a_line and rows and rows.lost)):
         return None
     if rows and rows.lost:
         return (
@@ -58,3 +60,10 @@ def findings(evidence: Evidence, old: FileState, new: FileState) -> Iterator[Fin
     elif seen and _is_opaque(seen) and not seen.only_grew:
         fact = f"{name} was written again. It has not shrunk, but it has no rows that could be compared."
         yield finding(Code.ODDITY, fact, file=name)
+
+
+def of_blank_chunks(evidence: Evidence, added: Iterable[FileState]) -> Iterator[Finding]:
+    for name in (each.name for each in added):
+        if (seen := evidence.rewrites.get(name)) and seen.rows and seen.rows.lost:
+            fact = f"{name} gives other values to old rows, which held only the fill value at the baseline."
+            yield finding(Code.FILE_CHANGED, fact, _RESTORE, file=name)

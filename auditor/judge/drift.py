@@ -9,7 +9,7 @@ from typing import NamedTuple
 from auditor.model.field_names import is_part_of_a_date
 from auditor.model.finding import Finding, finding
 from auditor.model.sketch import Sketch, Sketches
-from auditor.model.text import brief, quoted
+from auditor.model.text import field_name, quoted
 from auditor.model.vocabulary import Code, Severity
 
 WORTH_A_WARNING = 0.15
@@ -115,7 +115,7 @@ def least_that_counts(max_drift: float | None) -> float:
 
 def _finding(name: str, sketch: Sketch, distance: float, since: str, story: str, max_drift: float | None) -> Finding:
     exceeded = max_drift is not None and distance > max_drift
-    what = f"The {name.rpartition(' ')[2]} of `{sketch.feature}`" if sketch.feature else f"`{brief(name, 100)}`"
+    what = f"The {name.rpartition(' ')[2]} of {field_name(sketch.feature)}" if sketch.feature else field_name(name)
     beyond = f", above `max_drift` of {max_drift:g}" if exceeded else ""
     fact = f"{what} has moved by {distance:.2f} {since}{beyond}: {story}."
     severity = Severity.ERROR if exceeded else Severity.WARNING

@@ -8,7 +8,7 @@ from auditor.judge.evidence import Evidence
 from auditor.model.finding import Finding, finding
 from auditor.model.observation import Occurrence
 from auditor.model.plan import SplitPlan
-from auditor.model.text import brief
+from auditor.model.text import field_name
 from auditor.model.vocabulary import Code, Severity
 
 _FEW = 0.1
@@ -18,7 +18,7 @@ _UNTYPED = "empty"
 
 def _warning(name: str, how: str, file: str, record: int | None, count: int) -> Finding:
     place = file if record is None else f"{file} record {record}"
-    message = f"The field `{brief(name, 100)}` {how}, such as {place}."
+    message = f"The field {field_name(name)} {how}, such as {place}."
     advice = "To make that an error, or to allow it, declare it."
     return finding(
         Code.SCHEMA_MISMATCH,

@@ -102,7 +102,9 @@ class Comparison:
                 yield finding(Code.FILE_CHANGED, message, _ADVICE, file=state.name)
             else:
                 yield from self._lost(state)
-        if not self._append:
+        if self._append:
+            yield from appends.of_blank_chunks(self._evidence, found.added)
+        else:
             for state in found.added:
                 message = f"{state.name} is new since the baseline."
                 advice = "Remove it, or set `changes: append`."

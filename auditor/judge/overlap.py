@@ -90,7 +90,7 @@ def findings(evidence: Evidence, repeats: Repeats) -> Iterator[Finding]:
             yield finding(Code.SCHEMA_MISMATCH, message, "Correct `duplicates.by`.")
     if evidence.unlike_fields:
         fact = f"A leak between splits may go unseen: {evidence.unlike_fields}."
-        yield finding(Code.ODDITY, fact, "Make the fields alike, or name those that are in `duplicates.by`.")
+        yield finding(Code.ODDITY, fact, "Write the splits alike, or choose fields with `duplicates.by`.")
     if evidence.only_splits and limits.max_overlap is not None:
         yield finding(Code.ODDITY, "`max_overlap` was not checked against the splits that were left out.")
     for (other, split), count in sorted(repeats.counts.items()):

@@ -9,7 +9,7 @@ from auditor.judge.evidence import Evidence
 from auditor.model.finding import Finding, finding
 from auditor.model.observation import UNTYPED
 from auditor.model.plan import SplitPlan
-from auditor.model.text import some
+from auditor.model.text import quoted, some
 from auditor.model.vocabulary import Code, Severity
 
 Schema = tuple[str, ...]
@@ -35,15 +35,18 @@ def _usual(evidence: Evidence, split: SplitPlan) -> Schema:
     return usual
 
 
+def _shown(column: str) -> str:
+    """Only a text table's columns have no type, and its header may be a row of data."""
+    return f"`{column}`" if ": " in column else quoted(column, 100)
+
+
 def difference(schema: Schema, usual: Schema) -> str | None:
     schema, usual = typed_like(schema, usual), typed_like(usual, schema)
     if schema == usual:
         return None
     extra, lacking = [each for each in schema if each not in usual], [each for each in usual if each not in schema]
     parts = [
-        f"{verb} {some(f'`{each}`' for each in columns)}"
-        for verb, columns in (("has", extra), ("lacks", lacking))
-        if columns
+        f"{verb} {some(map(_shown, columns))}" for verb, columns in (("has", extra), ("lacks", lacking)) if columns
     ]
     return " and ".join(parts) or "has its columns in another order"
 

@@ -41,13 +41,13 @@ def without_superseded(baseline: Snapshot, now: Snapshot) -> Snapshot:
 
 
 def _keeps_its_files(before: Snapshot, plan: Plan, folder: str) -> bool:
-    """With as many rows, which a deletion vector would lower."""
-    shards = (shard for split in plan.splits for shard in split.shards)
+    """With as many rows, which a deletion vector would lower, and no file beside them that gives those other values."""
+    old = {each.name: each for split in before.splits.values() for each in split.files if each.name.startswith(folder)}
+    shards = (each for split in plan.splits for each in split.shards if all(file.name in old for file in each.files))
     rows = {
         entry.name: math.inf if shard.promised is None else shard.promised for shard in shards for entry in shard.files
     }
-    old = (each for split in before.splits.values() for each in split.files if each.name.startswith(folder))
-    return all(rows.get(each.name, -1) >= (each.records or 0) for each in old)
+    return all(rows.get(name, -1) >= (each.records or 0) for name, each in old.items())
 
 
 def _loss(old: TableVersion, new: TableVersion) -> str | None:

@@ -39,7 +39,8 @@ _SCRATCH_FOLDER = re.compile(
     re.I,
 )
 _COUNTER = re.compile(
-    r"((.*[_.-])?(stats|statistics|mean|std)|count|total|version|latest|timestamp|watermark|(last[_-]?)?updated?([_-]?at)?)"
+    r"((.*[_.-])?(stats|statistics|mean|std)|(class|label)[_-](counts?|weights|freq[a-z]*|distribution)"
+    r"|count|total|version|latest|timestamp|watermark|(last[_-]?)?updated?([_-]?at)?)"
     r"(\.\w+)?",
     re.I,
 )

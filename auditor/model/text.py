@@ -51,6 +51,16 @@ def quoted(text: object, most: int = 300) -> str:
     return repr(brief(text, most))
 
 
+def field_name(name: str) -> str:
+    """Of a field that nobody declared. A row may have been taken for a header, and keys may be data."""
+    return f"`{name}`" if re.fullmatch(r"[^\W\d][\w/.-]{0,79}", name) else quoted(name, 100)
+
+
+def file_name(name: str) -> str:
+    """Of a file that is absent, and that a row names. That may be a sentence in the wrong column."""
+    return quoted(name) if " " in name else name
+
+
 def brief(text: object, most: int = 300) -> str:
     line = " ".join(str(text).split())
     return line if len(line) <= most else line[: most - 3] + "..."

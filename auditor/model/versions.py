@@ -27,3 +27,4 @@ class ArrayState:
 
     shape: tuple[int, ...]
     form: str  # a digest of all else that does
+    steps: tuple[int, ...] = ()  # what one file covers

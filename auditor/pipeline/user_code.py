@@ -58,5 +58,7 @@ def users_traceback(error: BaseException) -> str:
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if _is_users(frame.filename)]
     last = [f"{type(error).__name__}: {quoted(error, 1500)}"]
     lines = traceback.format_list(frames[-10:])
-    lines += traceback.format_exception_only(error) if isinstance(error, SyntaxError) else last
+    lines += (
+        traceback.format_exception_only(error) if isinstance(error, SyntaxError) and _is_users(error.filename) else last
+    )
     return "".join(lines).rstrip()[-4000:]

@@ -44,7 +44,7 @@ def counters(survey: Survey, plan: Plan, kind: Format) -> frozenset[str]:
     named = (
         each.name
         for each in plan.supporting_files()
-        if is_counter(each.name, each.size) or (own and own.fullmatch(each.name))
+        if is_counter(each.name, each.size) or each.name == survey.spec.manifest or (own and own.fullmatch(each.name))
     )
     return frozenset((*named, *(state.name for state in survey.metadata if kind.is_plugin)))
 

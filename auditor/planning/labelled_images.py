@@ -14,7 +14,7 @@ from auditor.model.globs import matcher
 from auditor.model.labels import Labels
 from auditor.model.plan import Entry, Layout, Shard, SplitPlan
 from auditor.model.splits import is_training
-from auditor.model.text import plural
+from auditor.model.text import file_name, plural
 from auditor.model.traits import Traits
 from auditor.model.vocabulary import Code, Severity
 from auditor.planning import class_folders, names, patterns
@@ -197,7 +197,7 @@ def report_absent(survey: Survey, absent: Iterable[tuple[str, str]], split: str 
     """Each is a file's name, and what names it."""
     for name, why in absent:
         if not (survey.listing.hides(name) or survey.reach.excludes(name)):
-            message = f"{name} is missing, although {why}."
+            message = f"{file_name(name)} is missing, although {why}."
             advice = "Restore it from a good copy."
             survey.findings.append(finding(Code.FILE_MISSING, message, advice, split=split, file=name))
 

@@ -10,7 +10,7 @@ import math
 import re
 from array import array
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ import xxhash
 from auditor.model.damage import library_errors, too_large, unsupported
 from auditor.model.field_names import is_statistic, names_a_record
 from auditor.model.limits import MAX_GUARDED_ROWS, MAX_NESTING, MAX_RECORD_BYTES
-from auditor.model.rewrites import OPAQUE, Rows
+from auditor.model.rewrites import IN_PLACE, MOVABLE, OPAQUE, Rows
 from auditor.reading import encodings, tables
 from auditor.reading.compression import content_of
 from auditor.reading.json_stream import JsonStream
@@ -27,7 +27,6 @@ from auditor.reading.lines import Lines
 from auditor.reading.npy_header import header_of
 from auditor.reading.shard import Reading
 from auditor.reading.zip_archive import ZIP_ERRORS
-from auditor.records.cells import NO_VALUE
 from auditor.storage.stream import Stream
 
 _NOT_IN_LINES = ("xml", "html", "yaml", "yml", "toml", "ini", "cfg", "md")
@@ -36,6 +35,8 @@ _IDENTIFIER = re.compile(r"(?![-+]?\d*\.\d)(?=\S*\d)\S{3,}")
 _FRACTION = re.compile(r"[-+]?\d*\.\d+(e[-+]?\d+)?", re.I)
 _WHOLE_FLOAT = re.compile(r"(?<=\d)\.0(?=[,\]}]|$)")
 _SETTING = re.compile(r"([a-z _-]+)[:=]", re.I)
+_SPELLINGS = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false", "nan": "", "NaN": ""}
+_UNNAMED = re.compile(r"0?|Unnamed: [\d.]+")
 _LONGEST_STATISTIC = 16  # values, such as a mean for each channel
 _ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=repr, check_circular=False)
 
@@ -51,17 +52,26 @@ def hashed(row: str) -> int:
     return xxhash.xxh3_64_intdigest(row.encode("utf-8", "surrogatepass"))
 
 
+class _InPlace(str):
+    """A row that is known by its place."""
+
+    __slots__ = ()
+
+
 def compared(rows: Iterable[str], before: bytes | None) -> Rows:
     """Raises Damage."""
-    hashes = np.asarray(array("Q", map(hashed, islice(rows, MAX_GUARDED_ROWS + 1))), "<u8")
+    first = list(islice(rest := iter(rows), 1))
+    hashes = np.asarray(array("Q", map(hashed, chain(first, islice(rest, MAX_GUARDED_ROWS)))), "<u8")
     if len(hashes) > MAX_GUARDED_ROWS:
         raise unsupported("has too many rows")
-    hashes.sort()
+    now = (IN_PLACE if first and isinstance(first[0], _InPlace) else MOVABLE) + hashes.tobytes()
     if before is None or before == OPAQUE:
-        return Rows(hashes.tobytes())
-    old, times = np.unique(np.frombuffer(before, "<u8"), return_counts=True)
+        return Rows(now)
+    hashes.sort()
+    old, times = np.unique(np.frombuffer(before[1:], "<u8"), return_counts=True)
     still = np.searchsorted(hashes, old, "right") - np.searchsorted(hashes, old, "left")
-    return Rows(hashes.tobytes(), int(np.maximum(times - still, 0).sum()), int(times.sum()))
+    have_moved = before[:1] == MOVABLE and not now.startswith(before)
+    return Rows(now, int(np.maximum(times - still, 0).sum()), int(times.sum()), have_moved)
 
 
 def rows_in(reading: Reading, stream: Stream, extension: str, *, lists_records: bool) -> Iterator[str]:
@@ -70,6 +80,8 @@ def rows_in(reading: Reading, stream: Stream, extension: str, *, lists_records: 
         return _of_arrays(stream, is_archive=extension == "npz")
     if extension == "parquet":
         return _placed(_of_parquet(reading, stream), "", lists_records)
+    if extension in ("feather", "arrow"):
+        return _placed(_of_arrow(reading, stream), "", lists_records)
     if extension in _NOT_IN_LINES:
         raise unsupported("has no rows")
     content = content_of(stream)
@@ -92,15 +104,20 @@ def _names_its_record(row: Any) -> bool:
 
 def _placed(rows: Iterable[Any], table: str, lists_records: bool) -> Iterator[str]:
     for at, row in enumerate(rows):
-        yield f"{table} {'' if lists_records or _names_its_record(row) else at} {as_text(row)}"
+        text = as_text(row)
+        yield f"{table}  {text}" if lists_records or _names_its_record(row) else _InPlace(f"{table} {at} {text}")
+
+
+def _plain(cell: str) -> str:
+    return f"{float(cell):.12g}" if _FRACTION.fullmatch(cell) else _SPELLINGS.get(cell, cell)
 
 
 def _with_plain_cells(row: dict[str, str]) -> dict[str, str]:
-    """pandas and spreadsheets spell numbers and blanks in their own way, and may lose a fraction's last digit."""
-    cells = ((key, cell.strip()) for key, cell in row.items())
-    return {
-        key: f"{float(cell):.12g}" if _FRACTION.fullmatch(cell) else cell for key, cell in cells if cell not in NO_VALUE
-    }
+    """Writers spell values in their own way, and may lose a fraction's last digit. pandas numbers its rows anew."""
+    cells = {key: plain for key, cell in row.items() if (plain := _plain(cell.strip()))}
+    numbered = [key for key, cell in cells.items() if cell.isdigit() and _UNNAMED.fullmatch(key)]
+    others = {key: cell for key, cell in cells.items() if key not in numbered} if numbered else cells
+    return others if others is cells or ("1" not in row and _names_its_record(others)) else cells
 
 
 def _of_lines(reading: Reading, lines: Lines, lists_records: bool) -> Iterator[str]:
@@ -109,16 +126,36 @@ def _of_lines(reading: Reading, lines: Lines, lists_records: bool) -> Iterator[s
             raise unsupported("is no text")
         is_counter = (setting := _SETTING.match(line)) and is_statistic(setting[1])
         if (words := line.split()) and not is_counter:
-            yield f"{'' if lists_records or _names_its_record(words) else lines.number} {' '.join(words)}"
+            text = " ".join(words)
+            yield f" {text}" if lists_records or _names_its_record(words) else _InPlace(f"{lines.number} {text}")
+
+
+def _of_columns(columns: dict[str, list[Any]], lists_records: bool) -> Iterator[str]:
+    """Lists of one length go with the first that names records, as in {"file": [...], "label": [...]}."""
+    naming = [key for key, values in columns.items() if names_a_record(key) or _names_its_record(values[0])]
+    names = columns[naming[0]] if naming else []
+    for key, values in columns.items():
+        if key not in naming and len(values) == len(names):
+            yield from (f"/{key}  {as_text(pair)}" for pair in zip(names, values, strict=True))
+        else:
+            yield from _placed(values, f"/{key}", lists_records or key in naming)
 
 
 def of_json(document: JsonStream, *, lists_records: bool = False) -> Iterator[str]:
     if document.upcoming() == "{":
+        columns, room = {}, MAX_GUARDED_ROWS
         for key in document.keys():  # noqa: SIM118
-            if document.upcoming() == "[" and not is_statistic(key):
-                yield from _placed(document.items(), f"/{key}", lists_records)
-            else:
+            if document.upcoming() != "[" or is_statistic(key):
                 yield from of_member(key, document.value())
+                continue
+            values = list(islice(items := document.items(), 1))
+            if values and not isinstance(values[0], dict | list):
+                columns[key] = values + list(islice(items, room))
+                if (room := room - len(columns[key])) <= 0:
+                    raise unsupported("has too many rows")
+            else:
+                yield from _placed(chain(values, items), f"/{key}", lists_records)
+        yield from _of_columns(columns, lists_records)
     else:
         yield from _placed(document.items() if document.upcoming() == "[" else [document.value()], "", lists_records)
     document.check_end()
@@ -146,6 +183,20 @@ def _of_parquet(reading: Reading, stream: Stream) -> Iterator[Any]:
     return parquet.rows_of(reading, stream)
 
 
+def _of_arrow(reading: Reading, stream: Stream) -> Iterator[Any]:
+    import pyarrow as pa
+
+    from auditor.records.arrow_schema import is_row_number
+
+    with library_errors("it", also=(OverflowError,)):
+        file = pa.ipc.open_file(stream)
+        wanted = [field.name for field in file.schema if not is_row_number(field)]
+        for batch in map(file.get_batch, range(file.num_record_batches)):
+            for start in range(0, len(batch), 1024):
+                reading.progress(0)
+                yield from batch.slice(start, 1024).select(wanted).to_pylist()
+
+
 def _of_arrays(stream: Stream, *, is_archive: bool) -> Iterator[str]:
     import zipfile
 
@@ -168,4 +219,4 @@ def _of_array(file: Any, name: str) -> Iterator[str]:
     widest = {"f": "<f8", "i": "<i8", "u": "<i8", "b": "<i8"}.get(dtype.kind)  # an append may widen the type
     for at, row in enumerate(values if shape else ()):
         plain = xxhash.xxh3_64_hexdigest(row.astype(widest).tobytes()) if widest and row.ndim else as_text(row.tolist())
-        yield f"{name} {at} {plain}"
+        yield _InPlace(f"{name} {at} {plain}")

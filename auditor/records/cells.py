@@ -83,9 +83,7 @@ def _from_text(cell: str | bytes, spec: FeatureSpec, decimal_comma: bool) -> Any
             return int(text.lower() == "true")
         return json.loads(text) if spec.value_shape else _number(text, decimal_comma)
     except (ValueError, RecursionError, EOFError, MemoryError):
-        raise Misfit(
-            f"is {brief(repr(cell[:60]))}, not {'a list of ' if spec.value_shape else ''}{spec.type}"
-        ) from None
+        raise Misfit(f"is {cell[:60]!r}, not {'a list of ' if spec.value_shape else ''}{spec.type}") from None
 
 
 def _leaf(value: Any, spec: FeatureSpec) -> int | float | bytes:
@@ -105,7 +103,8 @@ def _leaf(value: Any, spec: FeatureSpec) -> int | float | bytes:
         return value.encode("utf-8", "surrogatepass")
     if value is None:
         raise Misfit(f"is null, not {spec.type}")
-    shown = "a list" if isinstance(value, list) else brief(repr(value)[:60])
+    shown = "a list" if isinstance(value, list) else "a mapping" if isinstance(value, dict) else None
+    shown = shown or (repr(value[:60]) if isinstance(value, str | bytes) else brief(repr(value), 60))
     raise Misfit(f"is {shown}, not {spec.type}")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from auditor.model.alert import News
 from auditor.model.commands import COMMAND, with_options
 from auditor.model.finding import Finding, unadvised
-from auditor.model.text import plural, sentences, some
+from auditor.model.text import file_name, plural, sentences, some
 from auditor.report.faults import folded
 from auditor.report.summary import located
 from auditor.report.withholding import withheld
@@ -40,7 +40,7 @@ def news_text(news: News) -> str:
     if news.splits:
         parts.append(f"it has reached the split {some(news.splits)}")
     if news.more_files:
-        names = f" ({some(news.files, 3)})" if len(news.files) == news.more_files else ""
+        names = f" ({withheld(some(map(file_name, news.files), 3))})" if len(news.files) == news.more_files else ""
         parts.append(f"{plural(news.more_files, 'more file')}{names}, {news.all_files} in all")
     if news.codes:
         parts.append(f"findings of the kind {some(news.codes)}")

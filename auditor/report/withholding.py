@@ -7,7 +7,7 @@ from auditor.model.commands import COMMAND
 
 WITHHELD = "[withheld]"
 # As `repr` writes it. It may have been cut short, and a quote after a space opens one, whatever came before.
-_QUOTED = r"""(?<!\w)b?(?P<mark>['"])(?:\\.|.)*?(?:(?<![\s(\[{])(?P=mark)(?!\w)|$)"""
+_QUOTED = r"""(?<!\w)b?(?P<mark>['"])(?:\\.|.)*?(?:(?<![\s(\[{])(?P=mark)(?!\w)|(?P=mark)(?=, )|$)"""
 _NUMBER = r"(?<=` is )-?\d[\d.]*(?:e[-+]\d+)?(?=,)"
 _SOURCE_FILE = r'(?<=  File )"[^"\n]*"(?=, line \d)'
 

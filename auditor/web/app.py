@@ -56,7 +56,11 @@ def _refusal_of_strangers(request: Request, access: Access) -> Response | None:
     if may_read or request.scope["path"].startswith(_WITH_THEIR_OWN_CHECK):
         return None
     if is_for_programs(request):
-        return error(request, 401, "send `Authorization: Bearer` with a token.")
+        return error(
+            request,
+            401,
+            "send `Authorization: Bearer` with AUDITOR_READ_TOKEN, or the token that the daemon's log names.",
+        )
     return RedirectResponse(url("/signin", back=as_asked(request)), 303)
 
 

@@ -68,3 +68,10 @@ def test_a_pass_does_not_vouch_for_what_its_entry_leaves_out_or_what_is_not_ther
     write(data / "one/.cache/notes.txt", "x")
     assert gate(lab, data / "one/.cache").answer == "unknown"
     assert lab.run("gate", data / "one/valid", code=None).returncode != 0
+
+
+def test_damage_that_was_found_beside_the_datasets_is_no_go_for_the_folder_above(lab, data, two):
+    flip(shards(data / "unregistered")[0], 99)
+    assert gate(lab, data).go
+    lab.audit(name=data)
+    assert (gate(lab, data).answer, gate(lab, data / "one").answer) == ("unknown", "go")

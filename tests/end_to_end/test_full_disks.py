@@ -31,6 +31,16 @@ def test_audit_tells_of_rot_once_although_it_cannot_be_recorded(lab, data, mailb
     assert "The database cannot be written" in body(mail)
     assert "auditor ack" not in body(mail)
 
+    def audit(code, **options):
+        lab.run("audit", "toy", "--depth", "scan", "--notify", code=code, SMTP_URL=mailbox.url, **options)
+        return ["recovered" if "recovered" in each else "failed" for each in mailbox.subjects]
+
+    assert audit(1) == ["failed"]
+    relabel(path)
+    assert audit(0) == ["failed", "recovered"]
+    relabel(path)
+    assert audit(1, prefix=with_files_of_at_most(1)) == ["failed", "recovered", "failed"]
+
 
 def test_a_daemon_that_can_start_no_run_says_so_once(lab, data, mailbox):
     shards(data)

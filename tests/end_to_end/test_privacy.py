@@ -31,6 +31,15 @@ LEAKS = {
         labelled.voc() | {"Annotations/train_0.xml": labelled.voc_xml("train_0", SECRET), "labels.txt": "cat\ndog\n"},
         {},
     ),
+    "headless": ({"train-0.csv": "name,age\na,1\n", "train-1.csv": f"{SECRET},4\nb,2\n"}, {"header": True}),
+    "swapped": (
+        labelled.images("a.png", "b.png") | {"metadata.csv": f"file_name,text\na.png,x\nb.png,y\nsaid {SECRET},z\n"},
+        {},
+    ),
+    "parsed": (
+        {"make.py": "import ast\ndef make(): ast.literal_eval('a ' + 'hunter' + '2')"},
+        {"factory": "data/parsed/make.py:make"},
+    ),
     "raised": ({"make.py": FACTORY}, {"factory": "data/raised/make.py:make"}),
 }
 
@@ -41,8 +50,9 @@ def test_mail_webhooks_and_logs_quote_no_record(lab, data, mailbox, webhook):
     entries = {name: entry | {"path": f"data/{name}"} for name, (_, entry) in LEAKS.items()}
     lab.register_all(entries, notify=[TEAM, webhook.url], schedule={"pipeline": "every 7d"})
     daemon = lab.serve(SMTP_URL=mailbox.url, ALERT_GRACE="1s")
-    eventually(lambda: len(mailbox.mails) == len(webhook.posts) == len(LEAKS))
-    assert [name for name in LEAKS if SECRET not in lab.run("show", name).stdout] == []
+    eventually(lambda: sum(len(post["incidents"]) for post in webhook.posts) == len(LEAKS))
+    eventually(lambda: len(mailbox.mails) == len(webhook.posts))
+    assert [name for name in LEAKS if SECRET not in lab.run("show", name).stdout] == ["parsed"]
     assert all("[withheld]" in body(mail) and "auditor show" in body(mail) for mail in mailbox.mails)
     assert any("a 'b.jsonl record 0: feature `kind` is [withheld]" in subject for subject in mailbox.subjects)
     write(data / "listed/train.jsonl", '{"kind": "a"}')

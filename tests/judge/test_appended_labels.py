@@ -1,14 +1,18 @@
 """Under `append`, what was said of the old records stays as it was."""
 
+import hashlib
 import io
 import json
 import random
+from datetime import timedelta
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.feather
 import pytest
 
 from auditor.reading.row_hashes import as_text, hashed
+from tests.support import stores
 from tests.support.feeds import day
 from tests.support.lab import codes, files, warnings
 from tests.support.labelled import image, parquet, put
@@ -24,6 +28,11 @@ def saved(values):
     return out.getvalue()
 
 
+def feather(rows):
+    pyarrow.feather.write_feather(pa.Table.from_pylist(rows), out := io.BytesIO())
+    return out.getvalue()
+
+
 NAMED = "img_{1}.jpg,{0}\n"
 ROWS = [{"id": at, "label": at % 3, "weight": 1.0} for at in range(9)]
 BEFORE = {
@@ -33,6 +42,11 @@ BEFORE = {
     "notes/index.parquet": parquet(pa.Table.from_pylist(ROWS[:8])),
     "notes/labels.npy": saved(np.arange(20, dtype="u1")),
     "notes/tokenizer.model": random.Random(0).randbytes(400),
+    "notes/pandas.csv": ",file,label,ok\n0,b.jpg,None,True\n1,c.jpg,Mild,False\n",
+    "notes/columns.json": json.dumps({"file": ["b.jpg", "c.jpg"], "label": [0, 1]}),
+    "notes/labels.feather": feather(ROWS[:8]),
+    "unended.txt": "0\n1",
+    "class_counts.csv": "label,count\n0,5\n",
     "stats.json": '{"mean": 0.123456789}',
 }
 KEPT = [
@@ -43,6 +57,11 @@ KEPT = [
     ("notes/index.json", json.dumps({"rows": ROWS[::-1], "classes": ["a", "b", "c"], "num_rows": 9}, indent=1)),
     ("notes/index.parquet", parquet(pa.Table.from_pylist(ROWS))),
     ("notes/labels.npy", saved(np.arange(300))),
+    ("notes/pandas.csv", ",file,label,ok\n0,a.jpg,Mild,true\n1,b.jpg,None,true\n2,c.jpg,Mild,false\n"),
+    ("notes/columns.json", json.dumps({"file": ["a.jpg", "b.jpg", "c.jpg"], "label": [2, 0, 1]})),
+    ("notes/labels.feather", feather(ROWS)),
+    ("unended.txt", "0\n1\n2"),
+    ("class_counts.csv", "label,count\n0,6\n"),
     ("stats.json", '{"mean": 0.1}'),
 ]
 LOST = [
@@ -57,6 +76,10 @@ LOST = [
     ("notes/index.parquet", parquet(pa.Table.from_pylist([row | {"label": 0} for row in ROWS]))),
     ("notes/labels.npy", saved(np.zeros(300, "u1"))),
     ("notes/tokenizer.model", random.Random(0).randbytes(396)),
+    ("notes/pandas.csv", ",file,label,ok\n0,b.jpg,,True\n1,c.jpg,Mild,False\n2,d.jpg,Mild,False\n"),
+    ("notes/columns.json", json.dumps({"file": ["a.jpg", "b.jpg", "c.jpg"], "label": [0, 1, 2]})),
+    ("notes/labels.feather", feather([row | {"label": 0} for row in ROWS])),
+    ("unended.txt", "0\n12\n0"),
 ]
 
 
@@ -119,3 +142,58 @@ def test_an_old_days_listing_in_a_feed(lab, data):
 def test_the_hashes_that_are_stored_stay_the_same():
     assert as_text({"b": [1.0, 2.5], "a": "é", "c": None}) == '{"a":"\\u00e9","b":[1,2.5]}'
     assert hashed(' 0 {"a":1}') == 4463575259333570438
+
+
+def test_names_may_not_move_away_from_labels_that_go_by_their_place(lab, data):
+    shards(data)
+    names = write(data / "files.txt", "b.jpg\nc.jpg\n")
+    write(data / "notes/labels.npy", saved(np.arange(2)))
+    lab.register(changes="append", format="tfrecord")
+    lab.audit()
+    write(data / "notes/labels.npy", saved(np.arange(3)))
+    write(names, "a.jpg\nb.jpg\nc.jpg\n")
+    assert files(lab.audit(), "file_changed") == ["files.txt"]
+    write(names, "b.jpg\nc.jpg\na.jpg\n")
+    assert codes(lab.audit()) == []
+
+
+def test_a_manifest_of_any_name_may_be_made_anew(lab, data):
+    shards(data)
+    lab.register(changes="append", manifest="sums.txt")
+    for count in (5, 6):
+        write(data / "labels.txt", lines(count))
+        sums = (f"{hashlib.md5(each.read_bytes()).hexdigest()}  {each.name}\n" for each in data.glob("[tl]*"))
+        write(data / "sums.txt", "".join(sums))
+        assert codes(lab.audit()) == []
+
+
+@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize(("old_row", "expected"), [(None, []), (0, ["file_changed"]), (9, ["file_changed"])])
+def test_rows_of_zarr_that_had_no_file_are_old_rows_too(lab, data, version, old_row, expected):
+    labels = np.array([0] * 4 + [1] * 4 + [0] * 2)
+    group = stores.zarr_store(data, {"x": stores.noise(10, 2), "y": labels}, version, fill_value=0)
+    lab.register(changes="append")
+    lab.audit()
+    group["x"].append(stores.noise(5, 2))
+    group["y"].append(np.ones(5, int))
+    if old_row is not None:
+        group["y"][old_row] = 2
+    assert [codes(lab.audit(changed=True)), codes(lab.audit())] == [expected] * 2
+
+
+def test_room_that_was_set_aside_in_zarr_may_be_filled(lab, data):
+    array = stores.zarr_store(data, {"x": np.array([1] * 4 + [0] * 8)}, fill_value=0)["x"]
+    lab.register(changes="append")
+    lab.audit()
+    array[4:8] = 1
+    assert codes(lab.audit()) == []
+
+
+def test_a_column_of_lance_that_was_replaced_before_a_cleanup(lab, data):
+    table = stores.lance_table(data, columns={"label": range(30)})
+    lab.register(changes="append")
+    lab.audit()
+    table.drop_columns(["label"])
+    table.add_columns({"label": "id * 0"})
+    stores.lance_table(data, range(30, 35), "append", {"label": range(5)}).cleanup_old_versions(timedelta(0))
+    assert codes(lab.audit()) == ["file_changed"]

@@ -270,3 +270,12 @@ def test_nor_where_a_shard_was_not_read_to_its_end(lab, data):
     flip(shards(data)[0], 3)
     shards(data, prefix="test")
     assert lab.check("scan", duplicates={}).overlap.checked is None
+
+
+def test_nor_where_the_splits_were_read_in_two_older_encodings(lab, data):
+    write(
+        data / "train.csv",
+        "text,label\n山の上の小さな家に住んでいます,1\n川の向こうに大きな木があります,0\n".encode("shift_jis"),
+    )
+    write(data / "test.csv", "text,label\nIl fait très beau à Orléans,1\n".encode("cp1252"))
+    assert lab.check("scan", duplicates={}).overlap.checked is None

@@ -91,7 +91,7 @@ class _Document:
             if not (image := image_of(item)):
                 self._invalid(f"images[{at}]", "it needs an `id` and a `file_name`")
                 continue
-            place, first = f"image {image.id} ({image.path})", self._images.setdefault(image.id, image)
+            place, first = f"image {_shown(image.id)} ({image.path})", self._images.setdefault(image.id, image)
             if first != image:
                 self._invalid(place, f"its id is also that of {first.path}")
             elif image.path in paths:
@@ -107,7 +107,8 @@ class _Document:
                 self._invalid(f"categories[{at}]", "it needs an `id`")
             elif (first := self._categories.setdefault(item["id"], item)).get("name") != item.get("name"):
                 self._invalid(
-                    f"category {item['id']}", f"it is both {quoted(first.get('name'))} and {quoted(item.get('name'))}"
+                    f"category {_shown(item['id'])}",
+                    f"it is both {quoted(first.get('name'))} and {quoted(item.get('name'))}",
                 )
 
     def _read_annotations(self, document: JsonStream) -> None:
@@ -121,7 +122,7 @@ class _Document:
                 continue
             image_id = item.get("image_id")
             if not (image := self._images.get(image_id) if isinstance(image_id, _ID) else None):
-                self._invalid(_place(at, item, None), f"no image has the id {brief(repr(image_id), 60)}")
+                self._invalid(_place(at, item, None), f"no image has the id {_shown(image_id)}")
             elif "segments_info" in item:
                 self._read_panoptic(at, item, image)
             else:
@@ -188,7 +189,7 @@ class _Document:
             self._report.reading.add(finding(Code.FILE_MISSING, message, "Restore it.", file=lost))
         elif image.sides:
             split = self._report.reading.shard.split
-            self._report.sizes.append(StatedSize(self._name, f"image {image.id}", mask, split, *image.sides))
+            self._report.sizes.append(StatedSize(self._name, f"image {_shown(image.id)}", mask, split, *image.sides))
 
     def _conclude(self) -> None:
         called = {key: brief(each.get("name", key), 200) for key, each in self._categories.items()}
@@ -200,7 +201,7 @@ class _Document:
         for (category, numbers), times in self._uses.items():
             place, points = self._first_use[category, numbers], self._categories.get(category, {}).get("keypoints")
             if category not in called:
-                self._invalid(place, f"no category has the id {brief(repr(category), 60)}", times)
+                self._invalid(place, f"no category has the id {_shown(category)}", times)
                 continue
             counts[called[category]] += times
             if numbers and isinstance(points, list) and points and numbers != 3 * len(points):
@@ -221,6 +222,10 @@ def _plain(identifier: _ID) -> _ID:
     return int(identifier) if isinstance(identifier, float) and identifier.is_integer() else identifier
 
 
+def _shown(own_id: object) -> str:
+    return str(own_id) if isinstance(own_id, int | float | None) else quoted(own_id, 60)
+
+
 def _place(at: int, item: dict[str, Any], image: Image | None) -> str:
-    own = f"annotation {brief(item['id'], 60)}" if "id" in item and "image_id" in item else f"annotations[{at}]"
+    own = f"annotation {_shown(item['id'])}" if "id" in item and "image_id" in item else f"annotations[{at}]"
     return f"{own}, for {image.path}" if image else own

@@ -15,7 +15,7 @@ from auditor.model.globs import anywhere
 from auditor.model.labels import Absent, StatedLength
 from auditor.model.plan import Entry
 from auditor.model.spec import ListingSpec
-from auditor.model.text import quoted
+from auditor.model.text import file_name, quoted
 from auditor.model.vocabulary import Code, Severity
 from auditor.planning import names
 from auditor.planning.listings import Beside
@@ -119,7 +119,7 @@ class _Holder:
             if not (present or reach.excludes(name) or f"{name}/".startswith(hidden))
         }
         if absent and match.doubt:
-            fact = f"`{field.name}` in {table} {match.doubt}, such as {next(iter(absent))}."
+            fact = f"`{field.name}` in {table} {match.doubt}, such as {file_name(next(iter(absent)))}."
             advice = "If they should be, state it under `listings`. If not, `listings: []` turns this off."
             self._reading.add(finding(Code.FILE_MISSING, fact, advice, file=table, severity=Severity.WARNING))
         else:

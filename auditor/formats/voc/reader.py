@@ -37,11 +37,11 @@ def _parsed(report: LabelReport, name: str, data: bytes) -> Element | None:
     except DefusedXmlException:
         report.invalid(name, "its DOCTYPE", "it declares an entity, and those are never expanded")
     except (ParseError, ValueError, LookupError) as error:
-        report.reading.fault(Code.FILE_CORRUPT, name, f"is not XML: {brief(error, 100)}.", advice=RESTORE)
+        report.reading.fault(Code.FILE_CORRUPT, name, f"is not XML: {quoted(error, 100)}.", advice=RESTORE)
     else:
         if document.tag == "annotation":
             return document
-        report.invalid(name, "its root", f"it is <{brief(document.tag, 40)}>, not <annotation>")
+        report.invalid(name, "its root", f"it is {quoted(document.tag, 40)}, not <annotation>")
     return None
 
 

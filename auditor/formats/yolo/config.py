@@ -6,7 +6,7 @@ from typing import Any
 
 from auditor.model.limits import MAX_CLASSES
 from auditor.model.plan import Entry
-from auditor.model.text import brief
+from auditor.model.text import quoted
 from auditor.planning import labelled_images, names
 from auditor.planning.survey import MALFORMED, Survey
 
@@ -68,7 +68,7 @@ def _of_yaml(survey: Survey, entry: Entry) -> Config:
         try:
             return _understood(entry.name, loader.load(text.encode(errors="replace").decode()))
         except (YAMLError, *MALFORMED) as error:
-            survey.invalid(entry.name, f"cannot be understood: {brief(error, 200)}")
+            survey.invalid(entry.name, f"cannot be understood: {quoted(error, 200)}")
     return Config(entry.name)
 
 

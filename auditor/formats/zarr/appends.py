@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from blake3 import blake3
@@ -27,10 +28,12 @@ def of_attributes(stream: Stream, before: bytes | None) -> Rows:
     return row_hashes.compared(row_hashes.of_member("attributes", document), before)
 
 
-def _digest(reading: Reading, array: Chunked, bounds: Sequence[tuple[int, int]]) -> str:
+def _digest(reading: Reading, array: Chunked, bounds: Sequence[tuple[int, int]], fill: Any = None) -> str:
+    """Of its values there, or else of the `fill` in their place."""
     digest = blake3()
     for region in pieces(bounds, array.chunks):
-        values = array.read(region)
+        shape = [each.stop - each.start for each in region]
+        values = array.read(region) if fill is None else np.full(shape, fill, array.dtype)
         digest.update(ascii(values.tolist()).encode() if array.dtype.kind in "OT" else np.asarray(values).tobytes())
         reading.progress(0)
     return digest.hexdigest(16)
@@ -41,7 +44,7 @@ def of_chunk(reading: Reading, before: bytes | None) -> Rows:
     described, place = next(
         (each, place) for each in reading.shard.about.arrays if (place := each.place_of(reading.shard.name)) is not None
     )
-    array = Source(reading, ChunkFiles(reading), described).chunked()
+    array = (source := Source(reading, ChunkFiles(reading), described)).chunked()
     if not array.has_values:
         raise unsupported("cannot be decoded")
     ends = zip(place, described.steps, described.shape, strict=True)
@@ -53,4 +56,5 @@ def of_chunk(reading: Reading, before: bytes | None) -> Rows:
     fits = len(old_bounds) == len(bounds) and all(
         a == c and b <= d for (a, b), (c, d) in zip(old_bounds, bounds, strict=True)
     )
+    old_digest = old_digest or _digest(reading, array, old_bounds, source.fill_value())
     return Rows(now, int(not (fits and _digest(reading, array, old_bounds) == old_digest)))

@@ -125,7 +125,7 @@ def _as_one(survey: Survey, store: _Store) -> Iterator[Shard]:
 
 def _state(array: Described) -> ArrayState:
     form = {key: value for key, value in json.loads(array.document).items() if key in _MEANING}
-    return ArrayState(array.shape, blake3(json.dumps(form, sort_keys=True).encode()).hexdigest(16))
+    return ArrayState(array.shape, blake3(json.dumps(form, sort_keys=True).encode()).hexdigest(16), tuple(array.steps))
 
 
 def _unfilled(array: Described, chunks: Chunks) -> Iterator[str]:

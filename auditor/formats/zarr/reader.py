@@ -56,6 +56,9 @@ class Source:
         made.to_verify = lambda start, stop: self._stored(made, start, stop)
         return made
 
+    def fill_value(self) -> Any:
+        return 0 if self._array.fill_value is None else self._array.fill_value
+
     def _open(self) -> None:
         document, folder = json.loads(self._described.document), self._described.file.rpartition("/")[0]
         store = StorePath(ArrayStore(self._files, f"{folder}/" if folder else ""))

@@ -15,7 +15,7 @@ from auditor.model.finding import Finding, finding
 from auditor.model.observation import Observation
 from auditor.model.partitions import Feed, Partition
 from auditor.model.sketch import Sketches
-from auditor.model.text import brief, plural
+from auditor.model.text import field_name, plural
 from auditor.model.vocabulary import DAMAGE, Code, Severity
 
 _PRECEDING, _PAIRS_OF_PRECEDING = 3, 7
@@ -114,7 +114,7 @@ def of_blanks(feed: Feed, reads: Sequence[Read], accepted: Container[str], noun:
             track.add_unusual(read.period, share, others, is_accepted=key in accepted)
             usual = _range([f"{each:.0%}" for each in sorted(shares[each] for each in others)])
             fact = (
-                f"{feed.name_of(read.partition)} has `{brief(name, 100)}` blank in {share:.0%} of its "
+                f"{feed.name_of(read.partition)} has {field_name(name)} blank in {share:.0%} of its "
                 f"{plural(read.records, noun)}; {feed.periods.comparable_text(read.period, others)} had {usual}."
             )
             advice = f"Blank is null, NaN, empty, or text in place of a number. {_ADVICE}"

@@ -1,0 +1,49 @@
+"""What `audit --notify` sends once its runs have ended."""
+
+import uuid
+from collections.abc import Sequence
+
+from auditor.config import settings
+from auditor.daemon.dispatcher import Dispatcher, addresses_of
+from auditor.daemon.last_resort import LastResort
+from auditor.model.alert import Alerting, Envelope, Told
+from auditor.model.errors import StoreError
+from auditor.model.run import Run
+from auditor.model.spec import DatasetSpec
+from auditor.model.text import now
+from auditor.model.vocabulary import Status
+from auditor.recording.announcements import announce
+from auditor.store import copies, outbox
+from auditor.store.database import Database
+
+
+def send_alerts(
+    runs: Sequence[tuple[DatasetSpec, Run]],
+    known: Sequence[DatasetSpec],
+    database: Database,
+    alerting: Alerting,
+    smtp: settings.Smtp | None,
+    why_unrecorded: str | None,
+) -> StoreError | None:
+    """Returns what kept it from the outbox."""
+    site, failure = settings.site(), None
+    last_resort = LastResort(database, site, alerting, smtp)
+    try:
+        with database.write() as connection:
+            for spec, run in runs:
+                if (told := last_resort.has_told(spec, run)) and (copy := copies.at(connection, spec.name, site)):
+                    announce(connection, site, alerting, copy.id, Told(recipients=told))
+            announce(connection, site, alerting)
+            outbox.retry_now(connection, site)
+        Dispatcher(database, site, uuid.uuid4().hex, smtp, addresses_of(known)).flush()
+    except StoreError as error:
+        failure = error
+    untold = [(spec, run) for spec, run in runs if failure or not run.id]
+    for _, run in runs if not untold else ():
+        last_resort.forget(run)
+    for spec, run in untold:
+        if run.status is Status.FAILED:
+            last_resort.of_failure(spec, run, Envelope(site, alerting, now()))
+    if untold:
+        last_resort.of_outage((spec for spec, _ in untold), why_unrecorded or failure)
+    return failure
