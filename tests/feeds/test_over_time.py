@@ -184,7 +184,7 @@ def test_a_new_column_can_be_accepted(lab, data, calendar):
     calendar.turn(days=2)
     deliver(2, "a,b,coupon")
     deliver(1, "a,b")
-    assert "lacks `coupon`" in only(lab.audit(), "schema_mismatch").message
+    assert "lacks 'coupon'" in only(lab.audit(), "schema_mismatch").message
 
 
 @pytest.mark.parametrize("blank", [{"price": "$20.5"}, {"price": float("nan")}, {"tags": []}, {"turns": []}])

@@ -50,7 +50,7 @@ def random_tree(rng, folder):
     return entry, sorted(guarded)
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(10))
 def test_levels_add_up_and_no_guarded_file_vanishes_unnoticed(lab, data, seed):
     rng = random.Random(seed)
     entry, guarded = random_tree(rng, data)

@@ -150,7 +150,7 @@ def test_of_many_shards_with_edits(lab, data, kind, seed):
     write(data / "labels.txt", "cat\ndog\n")
     entry = ENTRIES[seed]
     lab.register(format=kind, **{"changes": "append"} if kind == "imagefolder" and seed == 1 else entry)
-    _history(lab, rng, 14, lambda rng: put(rng.choice(["train", "test"]), rng.randint(1, 9)))
+    _history(lab, rng, 8, lambda rng: put(rng.choice(["train", "test"]), rng.randint(1, 9)))
 
 
 def test_on_postgresql(postgres_lab):

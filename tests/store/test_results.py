@@ -7,6 +7,7 @@ import pytest
 
 from auditor.config.registry import load
 from auditor.daemon.attempt import Shared
+from auditor.daemon.last_resort import LastResort
 from auditor.daemon.logs import Outage
 from auditor.daemon.mount_sweeps import MountSweeps
 from auditor.daemon.runner import Runner
@@ -66,9 +67,8 @@ def test_a_message_that_cannot_be_written_costs_neither_the_result_nor_the_alert
     specs = load(lab.registry)
     with lab.database.write() as connection:
         queue.enqueue(connection, copies.ensure(connection, specs["toy"], "local"), Depth.SCAN, "request")
-    shared = Shared(
-        lab.database, InProcess(), "local", Alerting(), Outage("down"), MountSweeps(lab.database, "local"), specs
-    )
+    mounts, last_resort = MountSweeps(lab.database, "local"), LastResort(lab.database, "local", Alerting(), None)
+    shared = Shared(lab.database, InProcess(), "local", Alerting(), Outage("down"), mounts, last_resort, specs)
     runner = Runner(shared, "one", lambda: None)
     with monkeypatch.context() as patch:
         patch.setattr(announcements, "compose", lambda *_: int("a bug in a template"))

@@ -6,6 +6,7 @@ from unittest.mock import patch
 
 from auditor.config.registry import load
 from auditor.daemon.attempt import Shared
+from auditor.daemon.last_resort import LastResort
 from auditor.daemon.logs import Outage
 from auditor.daemon.mount_sweeps import MountSweeps
 from auditor.daemon.runner import Runner
@@ -42,9 +43,9 @@ class Calendar:
                     if slot := schedule.latest(text.now()):
                         schedules.fire(connection, name, "local", depth, slot)
             alerting, mounts = Alerting(0.0, None, ()), MountSweeps(database, "local")
-            runner = Runner(
-                Shared(database, executor, "local", alerting, Outage("down"), mounts, specs), "one", lambda: None
-            )
+            last_resort = LastResort(database, "local", alerting, None)
+            shared = Shared(database, executor, "local", alerting, Outage("down"), mounts, last_resort, specs)
+            runner = Runner(shared, "one", lambda: None)
 
             def is_idle():
                 runner.tick()
