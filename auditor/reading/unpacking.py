@@ -40,6 +40,16 @@ def unpacks_past(codecs: Sequence[str], data: bytes, most: int) -> bool:
     return bool(inner) and unpacks_past(inner, b"".join(pieces), most)
 
 
+def inflated(data: bytes, size: int) -> bytes | None:
+    """None unless it is a sound zlib stream of just that many bytes."""
+    decompressor, rejection = decompressor_for("zlib")
+    try:
+        whole: bytes = decompressor.decompress(data, size + 1)
+    except rejection:
+        return None
+    return whole if decompressor.eof and len(whole) == size else None
+
+
 def _surely_fits(codec: str, data: bytes, most: int) -> bool:
     if codec != "zstd":
         return codec in ("zlib", "gzip") and MOST_DEFLATE_EXPANSION * len(data) <= most

@@ -237,3 +237,13 @@ def test_a_model_or_statistics_beside_the_data_are_no_shards(lab, data):
 def test_a_list_of_classes_that_hides_the_rows_is_pointed_out(lab, data):
     hdf5(data / "a.h5", {"set_x": noise(40, 2), "set_y": noise(40), "list_classes": noise(2)})
     assert "2 in `list_classes`" in only(lab.check("scan"), "oddity").message
+
+
+def test_large_gzip_chunks_give_the_values_that_the_library_does(lab, data):
+    values = np.random.default_rng(0).random((70, 1500)).astype(">f8")
+    path = hdf5(data / "a.h5", {"x": values}, chunks=(64, 1000), compression="gzip")
+    lab.register(features={"x": {"type": "float", "shape": [1500]}})
+    batches = auditor.open_split("toy", "train", registry=lab.registry).pipeline
+    assert np.allclose(np.concatenate([each["x"] for each in batches]), values)
+    flip(path, path.stat().st_size // 3)
+    assert codes(lab.check("scan")) == ["file_corrupt"]

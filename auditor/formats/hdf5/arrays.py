@@ -1,7 +1,7 @@
 """One HDF5 array, as chunks to be read."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import h5py
@@ -29,6 +29,10 @@ def _size_of_holder(array: Any) -> int:
     return int(h5py.h5i.get_file_id(array.id).get_filesize())
 
 
+def _shifted(piece: Region, origin: Iterable[int]) -> Region:
+    return tuple(slice(each.start - at, each.stop - at) for each, at in zip(piece, origin, strict=True))
+
+
 class _Source:
     def __init__(self, reading: Reading, file: Entry, name: str, array: Any, filters: list[int]) -> None:
         self._reading, self._file, self._name, self._array = reading, file, name, array
@@ -37,12 +41,30 @@ class _Source:
         self._filters = filters  # in the order of encoding
         self._doubtful: set[tuple[int, ...]] = set()  # where the chunks start that may unpack to too much
 
+    def _chunks_in(self, region: Region) -> Iterator[tuple[tuple[int, ...], Region]]:
+        """Where each starts, and its part of the region."""
+        steps = self._array.chunks
+        for piece in pieces([(each.start, each.stop) for each in region], steps):
+            yield tuple(each.start - each.start % step for each, step in zip(piece, steps, strict=True)), piece
+
+    def _inflated(self, region: Region) -> Any:
+        """Numbers under gzip alone, so that they are not unpacked twice. None leaves the region to the library."""
+        dtype, steps = self._array.dtype, self._array.chunks
+        if self._filters != [1] or dtype.kind not in "iuf" or self._array.id.get_type() != h5py.h5t.py_create(dtype):
+            return None
+        size, values = math.prod(steps) * dtype.itemsize, np.empty([each.stop - each.start for each in region], dtype)
+        for start, piece in self._chunks_in(region):
+            skipped, data = self._array.id.read_direct_chunk(start) if start in self._doubtful else (True, b"")
+            if skipped or not (whole := unpacking.inflated(data, size)):
+                return None
+            chunk = np.frombuffer(whole, dtype).reshape(steps)
+            values[_shifted(piece, (each.start for each in region))] = chunk[_shifted(piece, start)]
+        return values
+
     def _require_bounded(self, region: Region) -> None:
         """The library unpacks a chunk to its end, and then takes what it needs."""
-        steps = self._array.chunks
-        most = unpacking.most_for(math.prod(steps) * self._array.dtype.itemsize)
-        for piece in pieces([(each.start, each.stop) for each in region], steps):
-            start = tuple(each.start - each.start % step for each, step in zip(piece, steps, strict=True))
+        most = unpacking.most_for(math.prod(self._array.chunks) * self._array.dtype.itemsize)
+        for start, _ in self._chunks_in(region):
             if start in self._doubtful:
                 skipped, data = self._array.id.read_direct_chunk(start)
                 used = (each for at, each in enumerate(self._filters) if each in _CODECS and not skipped >> at & 1)
@@ -61,6 +83,8 @@ class _Source:
         rows = f", rows {region[0].start} to {region[0].stop - 1}" if region else ""
         with hdf5_errors(f"`{self._name}`{rows}"):
             if self._doubtful:
+                if (values := self._inflated(region)) is not None:
+                    return values
                 self._require_bounded(region)
             return (self._array.asstr(errors="surrogateescape") if self._is_text else self._array)[region]
 
