@@ -32,7 +32,7 @@ from auditor.storage.stream import Stream
 _NOT_IN_LINES = ("xml", "html", "yaml", "yml", "toml", "ini", "cfg", "md")
 _FILE_NAME = re.compile(r".*\.[a-z]\w{1,4}", re.I)
 _IDENTIFIER = re.compile(r"(?![-+]?\d*\.\d)(?=\S*\d)\S{3,}")
-_FRACTION = re.compile(r"[-+]?\d*\.\d+(e[-+]?\d+)?", re.I)
+_FRACTION = re.compile(r"[-+]?(\d*\.\d+(e[-+]?\d+)?|\de[-+]\d+)", re.I)
 _WHOLE_FLOAT = re.compile(r"(?<=\d)\.0(?=[,\]}]|$)")
 _SETTING = re.compile(r"([a-z _-]+)[:=]", re.I)
 _SPELLINGS = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false", "nan": "", "NaN": ""}
@@ -109,7 +109,9 @@ def _placed(rows: Iterable[Any], table: str, lists_records: bool) -> Iterator[st
 
 
 def _plain(cell: str) -> str:
-    return f"{float(cell):.12g}" if _FRACTION.fullmatch(cell) else _SPELLINGS.get(cell, cell)
+    if not _FRACTION.fullmatch(cell):
+        return _SPELLINGS.get(cell, cell)
+    return f"{number:.8g}" if abs(number := float(cell)) < 1e8 else f"{number:.0f}"
 
 
 def _with_plain_cells(row: dict[str, str]) -> dict[str, str]:

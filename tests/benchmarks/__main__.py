@@ -34,6 +34,7 @@ BENCHMARKS = {
     "discover": scale.discover,
     "storage": history.growth,
     "changed": scrub.changed,
+    "appends": scrub.appends,
     "cycle": scrub.cycle,
     "results": scrub.growth,
     "history": history.reading,

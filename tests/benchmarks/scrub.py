@@ -10,7 +10,7 @@ import psycopg
 from auditor.daemon import runner
 from auditor.model import text
 from tests.benchmarks import workloads
-from tests.benchmarks.measure import MB, Figure, audit, best, run_command
+from tests.benchmarks.measure import MB, Figure, audit, best, quickest, run_command
 from tests.support import postgres
 from tests.support.calendar import calendar_of
 from tests.support.damage import cut
@@ -140,3 +140,18 @@ def growth(root):
                 with tempfile.TemporaryDirectory() as scratch, Lab(Path(scratch), new()) as lab:
                     added = _growth_in_1000_days(lab, entry | keys)
                 yield Figure(f"{kind}: 1,024 unchanged shards, 1,000 {how}", added / MB, "MB", most=5)
+
+
+def appends(_):
+    rows = [f"img_{at}.jpg,{at % 7},{at / 977:.6f}\n" for at in range(1_000_000)]
+    with tempfile.TemporaryDirectory() as folder, Lab(Path(folder), f"{folder}/audits.db") as lab:
+        write(lab.data / "train.tfrecord", framed([b"a"]))
+        lab.register(changes="append", format="tfrecord")
+
+        def append():
+            rows.insert(0, f"new_{len(rows)}.jpg,0,0.5\n")
+            write(lab.data / "meta/labels.csv", "file,label,score\n" + "".join(rows))
+            assert lab.audit(changed=True).status == "passed"
+
+        append()
+        yield Figure("rows of a CSV file that was written again, a second", len(rows) / quickest(2, append)[0], "")

@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.feather
 import pytest
 
-from auditor.reading.row_hashes import as_text, hashed
 from tests.support import stores
 from tests.support.feeds import day
 from tests.support.lab import codes, files, warnings
@@ -130,6 +129,17 @@ def test_a_listing_sees_a_loss_by_its_size(lab, data):
     assert files(lab.audit("stat"), "file_changed") == ["labels.txt"]
 
 
+def test_writers_spell_numbers_in_their_own_way(lab, data):
+    shards(data)
+    write(data / "notes/scores.csv", "file,score\na.jpg,1e-05\nb.jpg,0.30000000000000004\nc.jpg,1200\n")
+    lab.register(changes="append", format="tfrecord")
+    lab.audit()
+    write(data / "notes/scores.csv", "file,score\na.jpg,0.00001\nb.jpg,0.3\nc.jpg,1.2E+03\nd.jpg,1\n")
+    assert codes(lab.audit()) == []
+    write(data / "notes/scores.csv", "file,score\na.jpg,1e-06\nb.jpg,0.3\nc.jpg,1200\nd.jpg,1\ne.jpg,1\n")
+    assert codes(lab.audit()) == ["file_changed"]
+
+
 def test_an_old_days_listing_in_a_feed(lab, data):
     for ago in (3, 2, 1):
         put(data / str(day(ago)), {"a.png": image(f"{ago}.png"), "metadata.csv": "file_name,text\na.png,a cat\n"})
@@ -139,9 +149,14 @@ def test_an_old_days_listing_in_a_feed(lab, data):
     assert files(lab.audit(changed=True), "file_changed") == [f"{day(3)}/metadata.csv"]
 
 
-def test_the_hashes_that_are_stored_stay_the_same():
-    assert as_text({"b": [1.0, 2.5], "a": "é", "c": None}) == '{"a":"\\u00e9","b":[1,2.5]}'
-    assert hashed(' 0 {"a":1}') == 4463575259333570438
+def test_the_hashes_that_are_stored_stay_the_same(lab, data):
+    """Or an upgrade would find every row changed."""
+    shards(data)
+    put(data, BEFORE)
+    lab.register(changes="append", format="tfrecord")
+    lab.audit()
+    stored = sorted(row[0] for row in lab.sql("SELECT data FROM row_hashes"))
+    assert (len(stored), hashlib.md5(b"".join(stored)).hexdigest()) == (10, "d6a909e5f72ef67a3bcd1b9f901685d3")
 
 
 def test_names_may_not_move_away_from_labels_that_go_by_their_place(lab, data):
