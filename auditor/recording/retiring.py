@@ -7,6 +7,8 @@ from dataclasses import replace
 from auditor.judge.open_failures import lies_in
 from auditor.model.alert import Alerting, Envelope, Retirement
 from auditor.model.text import some
+from auditor.model.vocabulary import Status
+from auditor.recording import verified
 from auditor.report.alert import farewell
 from auditor.store import copies, history, incidents, outbox, queue, schedules
 from auditor.store.database import Connection, clock
@@ -31,11 +33,13 @@ def departed(connection: Connection, site: str, registry: str, entries: Collecti
 
 
 def retire(connection: Connection, copy_id: int) -> None:
-    if not copies.locked(connection, copy_id).retired:
+    if not (copy := copies.locked(connection, copy_id)).retired:
         copies.retire(connection, copy_id)
         schedules.clear(connection, copy_id)
         queue.drop(connection, copy_id)
         incidents.retire(connection, copy_id)
+        if copy.status == Status.FAILED:
+            verified.note_nearby(connection, copy)
 
 
 def announce(connection: Connection, site: str, alerting: Alerting) -> None:

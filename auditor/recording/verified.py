@@ -98,9 +98,21 @@ def changed_since(passed: Pass, listing: Snapshot, grounds: str | None) -> str |
     return None
 
 
+def _failed_by_name(connection: Connection, bare: Copy) -> str | None:
+    """The gate answers for a path with the registered datasets that have files there."""
+    for other in nearby.failed(connection, bare):
+        if other.copy.registered and not other.copy.retired and other.copy.run_id:
+            names = (history.snapshot_of(connection, other.copy.run_id) or Snapshot()).files()
+            if other.path == other.own_path or any(map(other.own_name, names)):
+                return f"`{other.copy.dataset}` has files at this path, and has failed."
+    return None
+
+
 def _stored_doubt(connection: Connection, copy: Copy) -> str | None:
     if copy.status == Status.FAILED:  # the gate says no-go
         return None
+    if not copy.registered and (why := _failed_by_name(connection, copy)):
+        return why
     latest = copies.latest_run_id(connection, copy.id, Depth.STAT)
     is_factory = latest and history.row_of(connection, latest).format == FACTORY
     passed = last_pass(connection, copy, Depth.PIPELINE if is_factory else Depth.SCAN)

@@ -79,3 +79,27 @@ def test_damage_that_was_found_under_another_name(lab, data, connect):
     lab.audit(name=data)
     assert lab.gate().answer == "unknown"
     assert lab.sql("SELECT unverified FROM dataset_status WHERE dataset = 'toy'") == [(lab.gate().reason,)]
+
+
+@pytest.mark.parametrize("part", ["", "train"])
+@pytest.mark.parametrize("settle", [("accept", "toy", "--reason", "meant"), ("forget", "toy")], ids=lambda s: s[0])
+def test_a_bare_path_of_a_dataset_that_has_failed(lab, data, part, settle):
+    def doubts():
+        rows = lab.sql("SELECT dataset, unverified FROM dataset_status WHERE status = 'passed'")
+        return [name for name, why in rows if why]
+
+    write(data / "train/a.csv", "a\n1\n")
+    write(data / "drafts/a.csv", "a\n1\n")
+    lab.register(ignore=["drafts/**"])
+    lab.audit()
+    write(data / "train/a.csv", "a\n1\n2\n")
+    assert [lab.audit(name=each).status for each in ("toy", data / part, data / "drafts")] == [
+        "failed",
+        "passed",
+        "passed",
+    ]
+    assert doubts() == [str(data / part)]
+    if settle[0] == "forget":
+        lab.register_all({"other": {"path": "elsewhere"}})
+    assert lab.run(*settle).returncode == 0
+    assert doubts() == []
