@@ -171,6 +171,7 @@ def test_a_daemon_goes_round_and_a_restore_closes_the_incident_after_one_shard(a
     flip(paths[15], 99)
     assert "auditor audit toy --depth scan --changed" in body(mail_number(mailbox, 1))
     daemon.kill()
+    lab.sql("DELETE FROM runs WHERE state <> 'done'")  # as a turn of the yearly schedule, it would read everything
     lab.register(cycle="30d", schedule={"stat": "every 1s", "scan": "0 0 1 1 *"}, notify=TEAM)
     flip(paths[15], 99)
     paths[15].touch()
