@@ -92,7 +92,7 @@ def test_gate_answers_history_incidents_and_baselines_are_intact(lab):
 
 @of_each_format
 def test_unchanged_data_raises_no_alarm(lab):
-    depths = ("stat", "scan", "pipeline") if lab.database.file else ("pipeline",)
+    depths = ("stat", "scan", "pipeline") if lab.database.file else ("pipeline", "scan", "stat")
     for name in lab.sound:
         before = lab.before[name]["history"]["runs"][0]
         for depth in depths:
@@ -131,7 +131,6 @@ def test_old_baselines_still_guard_and_take_in_the_supporting_files(lab, data):
 
 
 @of_each_format
-@pytest.mark.parametrize("any_lab", ["sqlite"], indirect=True)
 def test_the_pages_draw_its_runs(lab):
     dashboard = lab.serve("--no-audits")
     for name in lab.names:
