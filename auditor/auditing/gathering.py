@@ -91,7 +91,7 @@ class _Gathering:
             outside={job.shard.name: job.seen for batch in outside for job in batch if job.seen},
             dialects={name: dialect for name, dialect in dialects.items() if dialect and jobs[name]},
             repeats=repeats,
-            unlike_fields=unlike_fields(self._samples, rules) or unlike_encodings(dialects) if rules else None,
+            unlike_fields=(unlike_fields(self._samples, rules) or unlike_encodings(dialects)) if rules else None,
             findings=[*problems, *uncompared],
         )
 

@@ -13,12 +13,13 @@ from auditor.engine.executor import TaskFailed
 from auditor.engine.tasks import LinksTask
 from auditor.judge.changes import combined
 from auditor.model.errors import StoreError, UsageError
+from auditor.model.finding import is_damage
 from auditor.model.plan import Plan
 from auditor.model.reach import Reach
 from auditor.model.run import Gate
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import some, without_credentials
-from auditor.model.vocabulary import DAMAGE, Severity, Status
+from auditor.model.vocabulary import Status
 from auditor.recording import retiring
 from auditor.recording.nearby import inside
 from auditor.storage.links import Resolved
@@ -65,10 +66,9 @@ def _damage_beside(target: str, datasets: list[str], links: Resolved, question: 
         for copy in copies.with_status(connection, question.site or settings.site(), Status.FAILED):
             if copy.registered or not copy.run_id or inside(copy.path, target) is None:
                 continue
-            for found in history.run(connection, copy.run_id).findings:
+            for found in filter(is_damage, history.run(connection, copy.run_id).findings):
                 file = f"{copy.path}/{found.file}".replace(target, real.get(target, target), 1)
-                is_damage = found.file and found.code in DAMAGE and found.severity is Severity.ERROR
-                if is_damage and all(inside(file, each) is None for each in (*ours, *links.linked)):
+                if found.file and all(inside(file, each) is None for each in (*ours, *links.linked)):
                     fact = f"Its datasets have passed, but run {copy.run_id} of {copy.path} found damage beside them"
                     return Gate("unknown", f"{fact}: {found.message}", copy.run_id)
     return None

@@ -68,10 +68,15 @@ class _Requests:
         has_rows = old_rows is not None or self._has_rows(now.name)
         return RowsRequest(replace(shard, files=(entry,)), has_rows, now.name in self._lists, old, old_rows)
 
+    @cached_property
+    def _old_hashes(self) -> dict[str, bytes]:
+        return {name: self._stored.get(rows_key(state), b"") for name, state in self.old.items()}
+
     def left_behind(self, name: str, rewrite: Rewrite) -> str | None:
+        """If this file's rows have moved: another with as many rows, which are known only by their place."""
         if not (rewrite.rows and rewrite.rows.have_moved):
             return None
-        hashes = {other: self._stored.get(rows_key(state), b"") for other, state in self.old.items()}
+        hashes = self._old_hashes
         alike = (other for other, own in hashes.items() if len(own) == len(hashes[name]) and own[:1] == IN_PLACE)
         return next((other for other in alike if other != name), None)
 

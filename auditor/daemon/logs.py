@@ -69,4 +69,5 @@ class Outage:
         return self.ongoing and self._seen_at - self._began_at >= seconds
 
     def note_success(self) -> None:
+        """A write went through, so `has_lasted` counts from now."""
         self._began_at = time.monotonic()

@@ -38,12 +38,12 @@ def send_alerts(
         Dispatcher(database, site, uuid.uuid4().hex, smtp, addresses_of(known)).flush()
     except StoreError as error:
         failure = error
-    untold = [(spec, run) for spec, run in runs if failure or not run.id]
-    for _, run in runs if not untold else ():
-        last_resort.forget(run)
-    for spec, run in untold:
-        if run.status is Status.FAILED:
-            last_resort.of_failure(spec, run, Envelope(site, alerting, now()))
-    if untold:
+    if untold := [(spec, run) for spec, run in runs if failure or not run.id]:
+        for spec, run in untold:
+            if run.status is Status.FAILED:
+                last_resort.of_failure(spec, run, Envelope(site, alerting, now()))
         last_resort.of_outage((spec for spec, _ in untold), why_unrecorded or failure)
+    else:
+        for _, run in runs:
+            last_resort.forget(run)
     return failure

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 
-from auditor.model.vocabulary import Code, Severity, Status
+from auditor.model.vocabulary import DAMAGE, Code, Severity, Status
 
 FINDINGS_PER_FILE = 20
 _TOTAL = " more of this kind. The first of them: "
@@ -57,6 +57,11 @@ def advised(found: Finding, more: str) -> Finding:
 
 def unadvised(found: Finding) -> Finding:
     return replace(found, message=fact_of(found), advice=None)
+
+
+def is_damage(found: Finding) -> bool:
+    """One that was waived, or is only a warning, does not count."""
+    return found.code in DAMAGE and found.severity is Severity.ERROR
 
 
 def status_of(findings: Iterable[Finding]) -> Status:

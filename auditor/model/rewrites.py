@@ -48,7 +48,7 @@ class Rewrite(NamedTuple):
     """A file that differs from the baseline's, as a second read found it."""
 
     only_grew: bool = False  # its old bytes are the start of its new ones
-    joins_a_line: bool = False  # what it grew by goes on with its last word
+    joins_a_line: bool = False  # the new bytes run on in its last word, as "1" becomes "12"
     rows: Rows | None = None  # None if it is not taken apart
     left_behind: str | None = None  # a file whose rows went with its own by their place, and have not moved
     was_opaque: bool | None = None  # None if the baseline does not know its rows

@@ -109,17 +109,20 @@ def _placed(rows: Iterable[Any], table: str, lists_records: bool) -> Iterator[st
 
 
 def _plain(cell: str) -> str:
+    """Writers spell values in their own way, and may lose a fraction's last digits."""
     if not _FRACTION.fullmatch(cell):
         return _SPELLINGS.get(cell, cell)
     return f"{number:.8g}" if abs(number := float(cell)) < 1e8 else f"{number:.0f}"
 
 
 def _with_plain_cells(row: dict[str, str]) -> dict[str, str]:
-    """Writers spell values in their own way, and may lose a fraction's last digit. pandas numbers its rows anew."""
+    """Without pandas' index, which it numbers anew, if the other cells name the record."""
     cells = {key: plain for key, cell in row.items() if (plain := _plain(cell.strip()))}
     numbered = [key for key, cell in cells.items() if cell.isdigit() and _UNNAMED.fullmatch(key)]
-    others = {key: cell for key, cell in cells.items() if key not in numbered} if numbered else cells
-    return others if others is cells or ("1" not in row and _names_its_record(others)) else cells
+    if not numbered or "1" in row:  # with no header, every column's key is its number
+        return cells
+    others = {key: cell for key, cell in cells.items() if key not in numbered}
+    return others if _names_its_record(others) else cells
 
 
 def _of_lines(reading: Reading, lines: Lines, lists_records: bool) -> Iterator[str]:

@@ -65,7 +65,8 @@ def accept(
         if not remaining:
             schedules.record_run(connection, copy.id, run.depth, row.id, row.finished_at, passed=True)
     verified.note_runs(connection, copy.id)
-    verified.note_nearby(connection, copy)
+    if copy.status == Status.FAILED:
+        verified.note_nearby(connection, copy)
     if spec:
         verified.note_entry(connection, copy, spec)
     if open_failures.leading(remaining, Status.FAILED) and not copy.retired:

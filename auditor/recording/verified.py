@@ -8,11 +8,12 @@ from auditor.judge.changes import listing_changes
 from auditor.judge.expectations import day_of, expectations_of, still_apply
 from auditor.model.clock import precedes
 from auditor.model.commands import command
+from auditor.model.finding import is_damage
 from auditor.model.run import Gate, Run
 from auditor.model.snapshot import Snapshot
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import now, some, storable
-from auditor.model.vocabulary import DAMAGE, FACTORY, Depth, Severity, Status
+from auditor.model.vocabulary import FACTORY, Depth, Severity, Status
 from auditor.recording import nearby
 from auditor.report.summary import headline
 from auditor.store import baselines, copies, details, history, reads
@@ -62,12 +63,7 @@ def _against(connection: Connection, passed: Pass, other: nearby.Nearby) -> Iter
     waived = {(each.code, each.file) for each in ours.findings if each.severity is Severity.NOTE}
     for found in history.run(connection, theirs.id).findings if theirs.format == ours.format else ():
         name = other.own_name(found.file) if found.file else None
-        if (
-            found.code in DAMAGE
-            and found.severity is Severity.ERROR
-            and name in files
-            and (found.code, name) not in waived
-        ):
+        if is_damage(found) and name in files and (found.code, name) not in waived:
             yield f"{start} failed since: {found.message}"
     for state in (history.snapshot_of(connection, theirs.id) or Snapshot()).files().values():
         known = files.get(other.own_name(state.name) or "")
@@ -98,20 +94,30 @@ def changed_since(passed: Pass, listing: Snapshot, grounds: str | None) -> str |
     return None
 
 
-def _failed_by_name(connection: Connection, bare: Copy) -> str | None:
+def _has_files_here(connection: Connection, other: nearby.Nearby) -> bool:
+    if other.path == other.own_path:
+        return True
+    names = (history.snapshot_of(connection, other.copy.run_id or 0) or Snapshot()).files()
+    return any(map(other.own_name, names))
+
+
+def _registered_failure(connection: Connection, bare: Copy) -> str | None:
     """The gate answers for a path with the registered datasets that have files there."""
     for other in nearby.failed(connection, bare):
-        if other.copy.registered and not other.copy.retired and other.copy.run_id:
-            names = (history.snapshot_of(connection, other.copy.run_id) or Snapshot()).files()
-            if other.path == other.own_path or any(map(other.own_name, names)):
-                return f"`{other.copy.dataset}` has files at this path, and has failed."
+        if (
+            other.copy.registered
+            and not other.copy.retired
+            and other.copy.run_id
+            and _has_files_here(connection, other)
+        ):
+            return f"`{other.copy.dataset}` has files at this path, and has failed."
     return None
 
 
 def _stored_doubt(connection: Connection, copy: Copy) -> str | None:
     if copy.status == Status.FAILED:  # the gate says no-go
         return None
-    if not copy.registered and (why := _failed_by_name(connection, copy)):
+    if not copy.registered and (why := _registered_failure(connection, copy)):
         return why
     latest = copies.latest_run_id(connection, copy.id, Depth.STAT)
     is_factory = latest and history.row_of(connection, latest).format == FACTORY

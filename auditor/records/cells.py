@@ -103,9 +103,14 @@ def _leaf(value: Any, spec: FeatureSpec) -> int | float | bytes:
         return value.encode("utf-8", "surrogatepass")
     if value is None:
         raise Misfit(f"is null, not {spec.type}")
-    shown = "a list" if isinstance(value, list) else "a mapping" if isinstance(value, dict) else None
-    shown = shown or (repr(value[:60]) if isinstance(value, str | bytes) else brief(repr(value), 60))
-    raise Misfit(f"is {shown}, not {spec.type}")
+    raise Misfit(f"is {_shown(value)}, not {spec.type}")
+
+
+def _shown(value: Any) -> str:
+    """Text is cut before it is quoted, since alerts withhold what stands between quotes."""
+    if isinstance(value, list | dict):
+        return "a list" if isinstance(value, list) else "a mapping"
+    return repr(value[:60]) if isinstance(value, str | bytes) else brief(repr(value), 60)
 
 
 def flattened(

@@ -50,7 +50,9 @@ class _Source:
     def _inflated(self, region: Region) -> Any:
         """Numbers under gzip alone, so that they are not unpacked twice. None leaves the region to the library."""
         dtype, steps = self._array.dtype, self._array.chunks
-        if self._filters != [1] or dtype.kind not in "iuf" or self._array.id.get_type() != h5py.h5t.py_create(dtype):
+        if self._filters != [h5py.h5z.FILTER_DEFLATE] or dtype.kind not in "iuf":
+            return None
+        if self._array.id.get_type() != h5py.h5t.py_create(dtype):  # the library would convert the stored bytes
             return None
         size, values = math.prod(steps) * dtype.itemsize, np.empty([each.stop - each.start for each in region], dtype)
         for start, piece in self._chunks_in(region):
