@@ -10,7 +10,7 @@ from auditor.engine.executor import Executor
 from auditor.judge import fixity, open_failures, tables
 from auditor.judge.continuity import as_planned
 from auditor.judge.evidence import Evidence
-from auditor.judge.expectations import day_of, first_grounds_of, grounds_of
+from auditor.judge.expectations import day_of, grounds_of
 from auditor.judge.feeds.finding_partitions import feeds_of
 from auditor.judge.feeds.review import Review
 from auditor.judge.waivers import waived
@@ -181,7 +181,7 @@ def _changed(spec: DatasetSpec, last: _Basis, evidence: Evidence, listing: Snaps
     then, plan, today = last.passed.snapshot, evidence.plan, day_of(spec, now())
     if not plan.usable:
         return next(each for each in plan.findings if each.severity is not Severity.WARNING).message
-    grounds = grounds_of(evidence.spec, plan, today) if then.reach else first_grounds_of(spec, plan, today)
+    grounds = grounds_of(evidence.spec, plan, today, None if spec.format else then.format)
     if doubt := verified.changed_since(last.passed, listing, grounds):
         return doubt
     findings = [*plan.findings, *tables.losses(then, plan)]

@@ -113,7 +113,7 @@ class _Gathering:
         try:
             return dialect_of(spec, plan, self._answering(split), self.workers.call, thorough=thorough)
         except TaskFailed:  # the file that is to blame gets its finding with the others
-            return stated_dialect(spec, plan)
+            return stated_dialect(spec, plan, split)
 
     def _better_dialect(self, split: SplitPlan, used: Settings, jobs: list[Job]) -> Settings | None:
         """What looks like damage may be a dialect that shows only far down."""
@@ -121,11 +121,11 @@ class _Gathering:
         if not used or not any(each.severity is Severity.ERROR for each in faults):
             return None
         dialect = self._dialect(split, thorough=True)
-        return None if dialect in (used, stated_dialect(self.evidence.spec, self.evidence.plan)) else dialect
+        return None if dialect in (used, stated_dialect(self.evidence.spec, self.evidence.plan, split)) else dialect
 
     def _jobs(self, split: SplitPlan, dialect: Settings) -> list[Job]:
         spec, plan, depth = self.evidence.spec, self.evidence.plan, self.evidence.depth
-        options, decoding = read_options(spec, plan, dialect), None
+        options, decoding = read_options(spec, plan, split, dialect), None
         self._unsampled.pop(split.name, None)
         if split.shards and (depth is Depth.PIPELINE or self.folder):
             try:
@@ -135,10 +135,10 @@ class _Gathering:
                 self._unsampled[split.name], sample = finding(failure.code, message, split=split.name), None
             if sample and sample.names:
                 self._samples[split.name] = sample
-            decoding = decoding_of(spec, plan, sample, keep_all=bool(spec.feed) or spec.max_drift is not None)
+            decoding = decoding_of(spec, plan, split, sample, keep_all=bool(spec.feed) or spec.max_drift is not None)
         opaque = bool(decoding and decoding.records == "opaque")
         if depth is Depth.PIPELINE:
-            options = _examining(options, plan.split_traits, decoding)
+            options = replace(_examining(options, plan.split_traits(split), decoding), decode_media=True)
         number = plan.splits.index(split) if self.folder and split.shards else 0
         return [
             Job(
@@ -159,13 +159,17 @@ class _Gathering:
         if not shards:
             return []
         settings = {key: value for key, value in spec.options if key not in plan.traits_of(reader).splits_only}
-        options, decoding = replace(read_options(spec, plan), contents=False, names=(), settings=settings), None
+        usual = read_options(spec, plan, SplitPlan("", shards))
+        options, decoding = replace(usual, contents=False, names=(), settings=settings), None
         if self.evidence.depth is Depth.PIPELINE:
             decoding = stray_decoding(plan, shards, options, self.workers.call)
         return [Job(shard, _examining(options, plan.traits_of(reader), decoding), decoding) for shard in shards]
 
     def _outside_jobs(self) -> list[list[Job]]:
-        plan, plain = self.evidence.plan, ReadOptions(settings=self.evidence.spec.settings)
+        spec, plan = self.evidence.spec, self.evidence.plan
+        plain = ReadOptions(
+            settings=spec.settings, opaque=spec.opaque, decode_media=self.evidence.depth is Depth.PIPELINE
+        )
         strays = [self._stray_jobs(reader) for reader in dict.fromkeys(shard.reader for shard in plan.strays)]
         return [*strays, [Job(shard, plain) for shard in plan.supporting if self.evidence.wants_beside(shard)]]
 

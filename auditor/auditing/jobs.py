@@ -21,9 +21,10 @@ from auditor.judge.fixity import manifest_mismatches
 from auditor.model.finding import finding
 from auditor.model.observation import Observation
 from auditor.model.plan import Checksum, Decoding, Plan, Shard
-from auditor.model.read_options import Hashing, ReadOptions, SideFields
+from auditor.model.read_options import EVERY_FILE, Hashing, ReadOptions, SideFields
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import plural
+from auditor.model.traits import Traits
 from auditor.model.vocabulary import BYTES_ONLY, Code, Severity
 from auditor.storage.digests import algorithms_of_length
 
@@ -64,11 +65,11 @@ def algorithms_for(plan: Plan, names: Iterable[str], *, every: bool = False) -> 
 
 
 def hashing_for(
-    spec: DatasetSpec, plan: Plan, paths: Iterable[str], opaque: bool, aside: SideFields = _NONE_ASIDE
+    spec: DatasetSpec, traits: Traits, paths: Iterable[str], opaque: bool, aside: SideFields = _NONE_ASIDE
 ) -> Hashing:
     """A file's name, and the label that its folder gave it, are no part of its content."""
     assert spec.duplicates
-    by = spec.duplicates.by or tuple(each.name for each in plan.split_traits.features if each.type != "string")
+    by = spec.duplicates.by or tuple(each.name for each in traits.features if each.type != "string")
     return Hashing(tuple(paths), by, opaque, spec.duplicates.near, aside)
 
 
@@ -161,12 +162,12 @@ class JobRunner:
             yield group
 
     def _run(self, jobs: Sequence[Job], *, again: bool = False) -> list[Observation]:
-        first = jobs[0]
+        first, traits = jobs[0], self._plan.traits_of(jobs[0].shard.reader)
         algorithms = algorithms_for(self._plan, [each.name for job in jobs for each in job.shard.files], every=again)
         options, hashing = replace(first.options, algorithms=algorithms, uncached=again), None
         if first.spill:
-            hashing = hashing_for(self._spec, self._plan, (str(job.spill) for job in jobs), first.opaque, first.aside)
-        if hashing and hashing.near and self._plan.split_traits.medium == "image":
+            hashing = hashing_for(self._spec, traits, (str(job.spill) for job in jobs), first.opaque, first.aside)
+        if hashing and hashing.near and traits.medium == "image":
             options = replace(options, contents=True)
         root, shards = self._plan.root, tuple(job.shard for job in jobs)
         with self._readers:
@@ -231,7 +232,7 @@ class JobRunner:
         if not (files := tuple(each for each in job.shard.files if each.name in suspects and each.name in first)):
             return seen
         self._control.total += sum(each.size for each in files)
-        (reread,) = self._run([Job(Shard(files, reader=BYTES_ONLY), ReadOptions())], again=True)
+        (reread,) = self._run([Job(Shard(files, reader=BYTES_ONLY), ReadOptions(opaque=EVERY_FILE))], again=True)
         second = _digests([reread])
         if not (unsteady := [each.name for each in files if second.get(each.name) != first[each.name]]):
             return replace(seen, checksums={**seen.checksums, **reread.checksums})

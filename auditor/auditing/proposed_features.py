@@ -19,7 +19,7 @@ _CONTENT = (Code.SCHEMA_MISMATCH, Code.VALUE_OUT_OF_RANGE)
 
 def _declarable(audit: Audit, plan: Plan, split: SplitPlan) -> dict[str, FeatureSpec]:
     """Sound and video are named as such, since what is declared as bytes is not decoded."""
-    options = read_options(audit.spec, plan, dialect_of(audit.spec, plan, split, audit.workers.call))
+    options = read_options(audit.spec, plan, split, dialect_of(audit.spec, plan, split, audit.workers.call))
     sample = sample_of(plan, split, options, audit.workers.call)
     if not sample or sample.records == "opaque":
         return {}
@@ -34,7 +34,7 @@ def _of_any_length(spec: FeatureSpec) -> FeatureSpec:
 
 def _shared(audit: Audit, plan: Plan) -> list[FeatureSpec]:
     try:
-        sets = [] if plan.split_traits.features else [_declarable(audit, plan, split) for split in plan.splits]
+        sets = [] if plan.main_traits.features else [_declarable(audit, plan, split) for split in plan.splits]
     except TaskFailed:
         return []
     features = []
@@ -48,7 +48,7 @@ def _shared(audit: Audit, plan: Plan) -> list[FeatureSpec]:
 
 def _may_be_relaxed(spec: FeatureSpec, plan: Plan) -> bool:
     """An empty image is damage, and an Example's parser does not tell an absent list from an empty one."""
-    return not spec.is_media and not (None in spec.shape and (plan.split_traits.serialized or plan.examples))
+    return not spec.is_media and not (None in spec.shape and (plan.main_traits.serialized or plan.examples))
 
 
 def _as_needed(spec: FeatureSpec, sketches: Sequence[Sketch], plan: Plan) -> FeatureSpec:
@@ -65,7 +65,7 @@ def read_with_features(audit: Audit, plan: Plan) -> tuple[Run, list[FeatureSpec]
     lenient = tuple(
         replace(each, allow_nan=True, optional=each.optional or _may_be_relaxed(each, plan)) for each in features
     )
-    depth = Depth.PIPELINE if features or plan.split_traits.medium else Depth.SCAN
+    depth = Depth.PIPELINE if features or plan.main_traits.medium else Depth.SCAN
     outcome = replace(audit, spec=replace(audit.spec, features=lenient), depth=depth).run(plan)
     run, splits = outcome.run, outcome.snapshot.splits.values()
 

@@ -18,27 +18,28 @@ _ENOUGH_RECORDS = 16
 _FAILURES_BORNE = 3
 
 
-def read_options(spec: DatasetSpec, plan: Plan, dialect: Settings | None = None) -> ReadOptions:
+def read_options(spec: DatasetSpec, plan: Plan, split: SplitPlan, dialect: Settings | None = None) -> ReadOptions:
     return ReadOptions(
-        contents=bool(spec.features) and not plan.split_traits.medium,
+        contents=bool(spec.features) and not plan.split_traits(split).medium,
         measure=plan.labels is not None,
         batch_size=spec.batch_size,
         names=tuple(feature.name for feature in spec.features),
         settings={**spec.settings, **(dialect or {})},
+        opaque=spec.opaque,
         payload_column=plan.examples.column if plan.examples else None,
     )
 
 
-def stated_dialect(spec: DatasetSpec, plan: Plan) -> Settings:
-    return {key: spec.settings.get(key) for key in plan.split_traits.dialect}
+def stated_dialect(spec: DatasetSpec, plan: Plan, split: SplitPlan) -> Settings:
+    return {key: spec.settings.get(key) for key in plan.split_traits(split).dialect}
 
 
 def dialect_of(spec: DatasetSpec, plan: Plan, split: SplitPlan, call: Call, *, thorough: bool = False) -> Settings:
     """Empty for a format that has none."""
-    stated = stated_dialect(spec, plan)
+    stated = stated_dialect(spec, plan, split)
     if not split.shards or None not in stated.values():
         return stated
-    dialect: Settings = call(DialectTask(plan.root, split.shards, read_options(spec, plan), thorough))
+    dialect: Settings = call(DialectTask(plan.root, split.shards, read_options(spec, plan, split), thorough))
     return dialect
 
 
@@ -59,7 +60,7 @@ def sample_of(
 
     It is of the largest shards. Where those are new every day, a `steady` one of the oldest keeps stored results valid.
     """
-    if fixed := plan.traits_of(split.shards[0].reader if split.shards else plan.reader).features:
+    if fixed := plan.split_traits(split).features:
         label = [FeatureSpec("label", "int", declared=False)] if split.classes else []
         return Decoding("table", (*fixed, *label))
     sampled: tuple[Shard, ...] = ()

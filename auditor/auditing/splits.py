@@ -86,9 +86,9 @@ class Split:
     def _of_files(self, plan: Plan, split: SplitPlan) -> list[Any]:
         """The records with a check of their number, and without."""
         spec, dialect = self._spec, dialect_of(self._spec, plan, split, _here, thorough=True)
-        options = replace(read_options(spec, plan, dialect), records=True, contents=True)
+        options = replace(read_options(spec, plan, split, dialect), records=True, contents=True)
         try:
-            decoding = decoding_of(spec, plan, sample_of(plan, split, options, _here))
+            decoding = decoding_of(spec, plan, split, sample_of(plan, split, options, _here))
         except TaskFailed as failure:
             raise OSError(f"{failure.why}.") from None
         reads = (TrainingBlocks(spec, plan, split, options, decoding, sized) for sized in (True, False))

@@ -19,7 +19,7 @@ from auditor.judge.waivers import waived
 from auditor.model.finding import Finding
 from auditor.model.observation import Observation
 from auditor.model.plan import Decoding, Entry, Plan, Shard, Spill, SplitPlan
-from auditor.model.read_options import ReadOptions
+from auditor.model.read_options import EVERY_FILE, ReadOptions
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import now
 from auditor.model.vocabulary import BYTES_ONLY, Code, Depth, Severity
@@ -70,7 +70,7 @@ class TrainingBlocks:
         options = replace(self.options, algorithms=algorithms_for(self.plan, names))
         reading = FORMATS.reading(tree_at(self.plan.root), shard, options)
         checks = pipeline.checks_of(reading, sketched=False)
-        hashing = hashing_for(self.spec, self.plan, [spill], self.decoding.records == "opaque") if spill else None
+        hashing = hashing_for(self.spec, reading.traits, [spill], self.decoding.records == "opaque") if spill else None
         for block in blocks_of(reading, hashing):
             lost = pipeline.check(checks, block)
             self._stop_at(checks.faults())
@@ -94,7 +94,9 @@ class TrainingBlocks:
     def _digested(self, files: Sequence[Entry]) -> Observation:
         algorithms = algorithms_for(self.plan, [each.name for each in files], every=True)
         reading = FORMATS.reading(
-            tree_at(self.plan.root), Shard(files, reader=BYTES_ONLY), ReadOptions(algorithms=algorithms)
+            tree_at(self.plan.root),
+            Shard(files, reader=BYTES_ONLY),
+            ReadOptions(algorithms=algorithms, opaque=EVERY_FILE),
         )
         list(FORMATS.read(reading))
         return reading.observation()

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field, replace
 from auditor.auditing.control import Control
 from auditor.engine.executor import Executor, T, Task, TaskFailed, Throttle, Watch
 from auditor.engine.tasks import DialectTask, PlanTask, RowsTask
-from auditor.judge.continuity import precedent_of
 from auditor.model.finding import finding
 from auditor.model.packed import Packed
-from auditor.model.plan import Plan
+from auditor.model.plan import LastPass, Plan
 from auditor.model.snapshot import Snapshot
 from auditor.model.spec import DatasetSpec
 
@@ -37,7 +36,8 @@ class Workers:
                 for files in last_pass.groups() if last_pass else ():
                     if isinstance(files, Packed):  # while the worker lists
                         meanwhile.submit(files.prepare)
-                return self.call(PlanTask(self.spec, precedent_of(last_pass, self.spec), deep))
+                known = LastPass(last_pass.tables, last_pass.reach.scratch_as_data) if last_pass else None
+                return self.call(PlanTask(self.spec, known, deep))
         except TaskFailed as failure:
             message = f"{self.spec.shown_path} could not be listed: {failure.why}."
             return Plan(findings=(finding(failure.code, message, "Check the storage."),))

@@ -161,6 +161,7 @@ class Entry(Section):
     max_drift: fields.Fraction | None = Field(None, description="A feature that moves further is an error.")
     guard: fields.Patterns | None = Field(None, description="The supporting files that join the baseline.")
     ignore: fields.Patterns = Field([], description="Files that are no part of the dataset.")
+    opaque: fields.Patterns = Field([], description="Files whose bytes alone are guarded, whatever their type.")
     manifest: fields.Location | None = Field(None, description="The publisher's checksums.")
     duplicates: Annotated[Duplicates | None, shorthand(_switch, Duplicates | bool | None)] = None
     listings: Annotated[list[Listing], listed(list[Listing] | Listing)] | None = Field(

@@ -87,6 +87,7 @@ def spec_of(name: str, entry: Entry, homes: Mapping[str, Path]) -> DatasetSpec:
         max_drift=entry.max_drift,
         guard=None if entry.guard is None else tuple(entry.guard),
         ignore=tuple(entry.ignore),
+        opaque=tuple(entry.opaque),
         manifest=entry.manifest,
         manifest_home=str(homes.get("manifest", "")),
         duplicates=_duplicates(entry),

@@ -32,6 +32,6 @@ class MountSweeps:
 
     def _list_all(self, *, down: bool) -> int:
         with self._database.write() as connection:
-            watched = (each for each in copies.at_site(connection, self._site) if each.watched and not each.retired)
+            watched = (each for each in copies.at_site(connection, self._site) if each.watched)
             ids = [each.id for each in watched if mount_is_down(each) == down]
             return queue.enqueue_listings(connection, ids, "recheck")

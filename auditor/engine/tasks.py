@@ -8,7 +8,7 @@ from auditor.model.errors import Unavailable, Unreadable
 from auditor.model.finding import Finding
 from auditor.model.observation import Observation, Repeats, Sampled
 from auditor.model.options import Settings
-from auditor.model.plan import Decoding, InputPipeline, Plan, Precedent, Shard, Spill
+from auditor.model.plan import Decoding, InputPipeline, LastPass, Plan, Shard, Spill
 from auditor.model.read_options import Hashing, ReadOptions
 from auditor.model.rewrites import Rewrite, RowsRequest
 from auditor.model.spec import DatasetSpec
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class PlanTask:
     spec: DatasetSpec
-    precedent: Precedent | None = None
+    last_pass: LastPass | None = None
     deep: bool = False
     kind: Kind = "light"
 
@@ -29,7 +29,7 @@ class PlanTask:
         from auditor.planning.planner import plan
         from auditor.planning.reader_versions import reader_version
 
-        made = plan(self.spec, FORMATS, channel.progress, self.precedent).packed()
+        made = plan(self.spec, FORMATS, channel.progress, self.last_pass).packed()
         return replace(made, reader_version=reader_version(made, FORMATS)) if self.deep else made
 
 

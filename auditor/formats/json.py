@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from auditor.model.plan import Entry
 from auditor.model.splits import SPLIT_WORD
 from auditor.model.traits import Traits
-from auditor.model.vocabulary import Rules
 from auditor.planning import names, patterns
 from auditor.planning.file_types import FileTypes, Kinds, hand_over, is_outweighed_by_unknown, others_than
 from auditor.planning.format import Format
@@ -36,7 +35,6 @@ class Json(Format):
     traits = Traits(text=True)
     also_named = ("json",)
     on_the_hub = True
-    known_since = Rules.CURRENT
 
     def reads_like(self, text: str, name: str) -> bool:
         if names.extension(name) not in ("json", "") or not (start := _ARRAY.match(text)):

@@ -139,7 +139,7 @@ def _with_sketches(baseline: Snapshot, now: Snapshot) -> Snapshot:
 
 
 def _remembered(before: LabelMemory | None, now: LabelMemory | None) -> LabelMemory | None:
-    """A class list stays as it was first seen. A file that has come back is excused no longer."""
+    """A class list stays as it was first seen."""
     if not (before and now):
         return before or now
     return replace(now, class_lists={**now.class_lists, **before.class_lists})

@@ -124,11 +124,8 @@ def listing_changes(before: Snapshot, after: Snapshot) -> ListingChanges:
     alike = [(old[name], state) for name, state in new.items() if name in old and old[name][:3] == state[:3]]
     harmless = {state.name for state, _ in alike}
     if added := new.keys() - old.keys():
-        unknown_then = after.outside() if before.reach is None else after.supporting
-        labels = set(after.label_places if before.reach else ())
-        harmless |= {each.name for each in unknown_then if each.name in added and place_of(each.name) not in labels}
-    if before.reach is None and (skipped := tuple(f"{each}/" for each in after.skipped)):
-        harmless |= {name for name in old if name.startswith(skipped) and name not in new}
+        labels = set(after.label_places)
+        harmless |= {each.name for each in after.supporting if each.name in added and place_of(each.name) not in labels}
     return ListingChanges(
         sorted({*(old.keys() | new.keys()) - harmless, *_class_changes(before, after)}),
         [now.name for then, now in alike if then.ctime_ns and now.ctime_ns],

@@ -1,41 +1,13 @@
-"""What carries over from a baseline when the entry, the rules or the dataset's version change."""
+"""What carries over from a baseline when the entry, the release or the dataset's version change."""
 
-import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
-from itertools import islice
 from typing import Literal
 
 from auditor.judge.tables import without_superseded
-from auditor.model.packed import in_any_order
-from auditor.model.plan import Precedent
-from auditor.model.reach import Reach
 from auditor.model.snapshot import FileState, Shelf, Snapshot, SplitSnapshot
-from auditor.model.spec import DatasetSpec
-from auditor.model.vocabulary import FACTORY, ONCE_MEANT, Rules
 
 _Role = Literal["split", "stray", "supporting"]
-_SNAPSHOT = re.compile(r"snapshots/[0-9a-f]{40}/")
-_WITNESSES = 100  # files of each split, by which the planner sees that the data is still the same
-
-
-def precedent_of(passed: Snapshot | None, spec: DatasetSpec) -> Precedent | None:
-    """None once the entry states another format or other splits."""
-    if not passed or not passed.format or passed.format == FACTORY:
-        return None
-    if spec.format and passed.format not in (spec.format, ONCE_MEANT.get(spec.format)):
-        return None
-    reach = Reach.of(spec.for_format(passed.format))
-    if passed.reach and (passed.reach.format, passed.reach.splits) != (reach.format, reach.splits):
-        return None
-    most = None if passed.rules is Rules.FIRST else _WITNESSES
-    splits = {
-        name: tuple(state.name for state in islice(in_any_order(split.files), most))
-        for name, split in passed.splits.items()
-    }
-    return Precedent(
-        passed.format, passed.rules, splits, passed.tables, passed.reach.scratch_as_data if passed.reach else ()
-    )
 
 
 def has_new_version(baseline: Snapshot, now: Snapshot) -> bool:
@@ -48,14 +20,20 @@ def has_new_version(baseline: Snapshot, now: Snapshot) -> bool:
 
 
 def as_planned(baseline: Snapshot, now: Snapshot) -> Snapshot:
-    """The baseline with its files where they belong now, if the entry, the rules or the version have changed.
-
-    Digests still hold. A split with other files is counted afresh, and files that were out of its reach join it.
-    """
-    baseline, new_version = without_superseded(baseline, now), has_new_version(baseline, now)
-    if (baseline.reach, baseline.rules, baseline.format) == (now.reach, now.rules, now.format) and not new_version:
+    """The baseline as this run is to be held against it."""
+    baseline = without_superseded(baseline, now)
+    is_read_alike = (baseline.reach, baseline.release, baseline.format) == (now.reach, now.release, now.format)
+    if is_read_alike and baseline.splits.keys() <= now.splits.keys() and not has_new_version(baseline, now):
         return baseline
-    baseline = _named_from_its_snapshot(baseline, now)
+    return rearranged(baseline, now)
+
+
+def rearranged(baseline: Snapshot, now: Snapshot) -> Snapshot:
+    """The baseline with its files where they belong now.
+
+    Digests hold by file name. A split with other files is counted afresh, and files that were out of reach join it.
+    """
+    new_version = has_new_version(baseline, now)
     shelf, present = baseline.shelf, now.files()
     newly_logged = tuple(now.tables.keys() - baseline.tables.keys())  # their logs say which files are lost
     known = {state.name: state for state in (*shelf.records, *shelf.supporting)} | baseline.files()
@@ -63,8 +41,6 @@ def as_planned(baseline: Snapshot, now: Snapshot) -> Snapshot:
     def was_out_of_reach(name: str, role: _Role) -> bool:
         if new_version and name.startswith(f"{now.version}/"):
             return True
-        if baseline.reach is None:
-            return role != "split"
         return not baseline.reach.takes(name, as_data=role != "supporting")
 
     def sorted_in(before: Iterable[FileState], after: Iterable[FileState], role: _Role) -> tuple[FileState, ...]:
@@ -96,23 +72,6 @@ def as_planned(baseline: Snapshot, now: Snapshot) -> Snapshot:
     )
 
 
-def _named_from_its_snapshot(baseline: Snapshot, now: Snapshot) -> Snapshot:
-    """For an entry that read a folder of the hub cache whole, and now reads one snapshot in it."""
-
-    def is_whole(snapshot: Snapshot) -> bool:
-        return any(_SNAPSHOT.match(state.name) for split in snapshot.splits.values() for state in split.files)
-
-    def renamed(files: Iterable[FileState]) -> tuple[FileState, ...]:
-        inside = ((_SNAPSHOT.match(state.name), state) for state in files)
-        states = {state.name[match.end() :]: state for match, state in inside if match}
-        return tuple(state._replace(name=name) for name, state in sorted(states.items()))
-
-    if not is_whole(baseline) or is_whole(now):
-        return baseline
-    splits = {name: replace(split, files=renamed(split.files)) for name, split in baseline.splits.items()}
-    return replace(baseline, splits=splits, supporting=renamed(baseline.supporting), strays=renamed(baseline.strays))
-
-
 def _shelf(baseline: Snapshot, now: Snapshot, present: Collection[str]) -> Shelf:
     def let_go(files: Iterable[FileState], role: _Role) -> tuple[FileState, ...]:
         absent = {state.name: state for state in files if state.name not in present}
@@ -127,7 +86,6 @@ def _shelf(baseline: Snapshot, now: Snapshot, present: Collection[str]) -> Shelf
 
 def _is_missed(name: str, now: Snapshot, role: _Role) -> bool:
     """Whether a file that the plan does not have is lost, rather than left out."""
-    assert now.reach
     if f"{name}/".startswith(tuple(f"{each}/" for each in now.skipped)) or now.reach.excludes(name):
         return False
     firsts = (split.files[0].name for split in now.splits.values() if split.files)

@@ -34,18 +34,18 @@ def _remembered(evidence: Evidence, split: SplitPlan) -> int | None:
         return None
     if evidence.depth.deep:
         return before.counts.get(evidence.depth)
-    if not (evidence.plan.usable and evidence.traits.files_are_records):
+    if not (evidence.plan.usable and evidence.traits(split).files_are_records):
         return before.counts.get(Depth.SCAN, before.counts.get(Depth.PIPELINE))
     provisional = set(evidence.baseline.provisional)
     if not provisional:
-        return _files_with_records(evidence, column(before.files, "size"))
+        return _files_with_records(evidence, split, column(before.files, "size"))
     return _files_with_records(
-        evidence, (each.size for each in in_any_order(before.files) if each.name not in provisional)
+        evidence, split, (each.size for each in in_any_order(before.files) if each.name not in provisional)
     )
 
 
-def _files_with_records(evidence: Evidence, sizes: Iterable[int]) -> int:
-    return sum(1 for _ in sizes) if evidence.traits.opaque else sum(map(bool, sizes))
+def _files_with_records(evidence: Evidence, split: SplitPlan, sizes: Iterable[int]) -> int:
+    return sum(1 for _ in sizes) if evidence.traits(split).opaque else sum(map(bool, sizes))
 
 
 def expected_of(evidence: Evidence, split: SplitPlan) -> Expected | None:
@@ -66,8 +66,8 @@ def found_of(evidence: Evidence, split: SplitPlan) -> int | None:
         return sum(each.records for each in seen) if any(each.records or each.complete for each in seen) else None
     if evidence.depth.deep:
         return sum(each.records for each in evidence.seen(split))
-    if evidence.traits.files_are_records:
-        return sum(_files_with_records(evidence, column(shard.files, "size")) for shard in split.shards)
+    if evidence.traits(split).files_are_records:
+        return sum(_files_with_records(evidence, split, column(shard.files, "size")) for shard in split.shards)
     return None
 
 

@@ -67,9 +67,7 @@ def _blanks(old: SplitSnapshot, new: SplitSnapshot) -> Iterator[dict[str, Any]]:
 
 
 def difference(before: Snapshot, after: Snapshot, baseline_run: Run, run: Run) -> dict[str, Any]:
-    old_files = before.files()
-    unknown_then = {state.name for state in after.outside()} - old_files.keys() if before.reach is None else set()
-    found = changes(old_files.values(), (each for each in after.files().values() if each.name not in unknown_then))
+    found = changes(before.files().values(), after.files().values())
     files = [("changed", new.name, None) for _, new in found.changed] + [
         ("renamed", new.name, old.name) for old, new in found.renamed
     ]

@@ -15,6 +15,7 @@ from auditor.model.rewrites import Rewrite
 from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot, place_of
 from auditor.model.spec import DatasetSpec
 from auditor.model.traits import Traits
+from auditor.model.version import VERSION
 from auditor.model.vocabulary import FACTORY, LISTINGS, Depth
 
 
@@ -38,10 +39,8 @@ class Evidence:
     rewrites: Mapping[str, Rewrite] = field(default_factory=dict)  # under `append`, by file
     lost_in_tables: Sequence[Finding] = ()  # since the baseline
 
-    @property
-    def traits(self) -> Traits:
-        """Of the splits' files."""
-        return self.plan.split_traits
+    def traits(self, split: SplitPlan) -> Traits:
+        return self.plan.split_traits(split)
 
     @property
     def of_factory(self) -> bool:
@@ -89,20 +88,6 @@ class Evidence:
         numbered = {file: tuple(f"{at}: {name}" for at, name in enumerate(names)) for file, names in lists}
         return numbered | self.class_lists_of_labels()
 
-    def excused(self) -> set[str]:
-        """The absent files that a table already named at a baseline from before listings were checked."""
-        absent = [row for each in self.labels() for row in each.absent]
-        if not (absent and self.baseline):
-            return set()
-        if self.baseline.labels:
-            return {row.media for row in absent}.intersection(self.baseline.labels.excused)
-        before = self.baseline.files()
-        read = (state for _, seen in self.label_shards() for state in seen.files)
-        changed = {each.name for each in read if before.get(each.name, each).digest not in (None, each.digest)}
-        if self.baseline.reach:  # an older one does not know its tables
-            changed |= {row.file for row in absent} - before.keys()
-        return {row.media for row in absent if row.file not in changed and row.media not in before}
-
     def states(self, split: SplitPlan) -> Sequence[FileState]:
         """Every file of the split, with its digest if it was read."""
         return _states(split.shards, (state for seen in self.seen(split) for state in seen.files))
@@ -118,11 +103,11 @@ class Evidence:
             _states((Shard(plan.inputs),) if plan.inputs else plan.supporting, read),
             _states(plan.strays, read),
             plan.format,
-            plan.rules,
+            VERSION,
             replace(Reach.of(self.spec), scratch_as_data=plan.scratch_as_data),
             plan.version,
             plan.skipped,
-            labels=LabelMemory(self.class_lists(), tuple(sorted(self.excused()))) if self.depth.deep else None,
+            labels=LabelMemory(self.class_lists()) if self.depth.deep else None,
             tables=plan.tables,
             arrays=plan.arrays,
             unfilled=tuple(sorted(plan.unfilled)),

@@ -10,7 +10,7 @@ from blake3 import blake3
 
 from auditor.model.plain import to_plain
 from auditor.model.plan import Plan
-from auditor.model.spec import DatasetSpec, FeatureSpec
+from auditor.model.spec import DatasetSpec
 
 # A key that is not named here counts, so that a new one cannot be forgotten.
 _CANNOT_CHANGE_A_VERDICT = frozenset({
@@ -56,36 +56,12 @@ def expectations_of(spec: DatasetSpec, today: date) -> str:
     return _of_keys(spec, today) + _of_the_feeds_timezone(spec)
 
 
-def grounds_of(spec: DatasetSpec, plan: Plan, today: date) -> str:
+def grounds_of(spec: DatasetSpec, plan: Plan, today: date, read_as: str | None = None) -> str:
     """The expectations and what they point to. Stating the format that was detected changes nothing."""
-    keys = _of_keys(dataclasses.replace(spec, format=plan.format), today)
+    keys = _of_keys(dataclasses.replace(spec, format=read_as or plan.format), today)
     return _digest([keys, plan.in_manifest(), [each[:-1] for each in plan.inputs]]) + _of_the_feeds_timezone(spec)
 
 
 def still_apply(stored: str | None, current: str | None) -> bool:
     """For either digest. A stored one that does not know its feed's timezone holds for any."""
     return current.startswith(stored) if stored and current else stored == current
-
-
-def _as_first_stored(feature: FeatureSpec) -> dict[str, Any]:
-    """Without the keys of sound and video, whose types did not exist then."""
-    return {key: held for key, held in to_plain(feature).items() if key not in ("sample_rate", "channels", "fps")}
-
-
-def first_grounds_of(spec: DatasetSpec, plan: Plan, today: date) -> str | None:
-    """As format version 1 stored them. None if the entry has a key that did not exist then."""
-    settings = spec.settings
-    if settings.keys() - {"classes", "header", "delimiter"} or spec.listings:
-        return None
-    waivers = [(each.code, each.files, each.split) for each in _in_force(spec, today).waivers]
-    factory = spec.factory and {**to_plain(spec.factory), "search_path": None}
-    published = spec.catalog and {key: held for key, held in to_plain(spec.catalog).items() if key != "converted_to"}
-    features = [_as_first_stored(each) for each in spec.features]
-    if published and spec.catalog:
-        published["features"] = [_as_first_stored(each) for each in spec.catalog.features]
-    keys = [published, spec.splits, features, spec.duplicates, "classes" not in settings]
-    outside = {entry.name: entry for entry in (*plan.supporting_files(), *plan.stray_files())}
-    listed = plan.inputs or [outside[name] for name in plan.in_manifest() if name in outside]
-    checksums = {name: sums[-1] for name, sums in plan.in_manifest().items()}
-    keys += [settings.get("header"), settings.get("delimiter")]
-    return _digest([keys, waivers, factory, checksums, [each[:-1] for each in listed]])

@@ -15,6 +15,7 @@ from auditor.model.observation import Observation
 from auditor.model.plan import OwnChecksum, Plan
 from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot
 from auditor.model.text import some
+from auditor.model.traits import Traits
 from auditor.model.vocabulary import Code, Severity
 
 _ADVICE = "Restore it."
@@ -78,11 +79,15 @@ class Comparison:
         return self._append and new.name in self._unfilled and not is_silent(old, new)
 
     def in_splits(self) -> Iterator[Finding]:
+        traits = {split.name: self._plan.split_traits(split) for split in self._plan.splits}
         for name, split in self._snapshot.splits.items():
             before = self._baseline.splits.get(name, SplitSnapshot(()))
-            yield from (replace(each, split=name) for each in self._of_split(before, split))
+            yield from (
+                replace(each, split=name)
+                for each in self._of_split(before, split, traits.get(name, self._plan.main_traits))
+            )
 
-    def _of_split(self, before: SplitSnapshot, after: SplitSnapshot) -> Iterator[Finding]:
+    def _of_split(self, before: SplitSnapshot, after: SplitSnapshot, traits: Traits) -> Iterator[Finding]:
         found = changes(before.files, after.files)
         replaced = {old.name for old, _ in replacements(before, found, replaceable(self._baseline))}
         for old, new in found.changed:
@@ -90,10 +95,10 @@ class Comparison:
                 yield from appends.findings(self._evidence, old, new)
             elif old.name not in replaced:
                 yield _changed(old, new)
-        if self._plan.split_traits.opaque:  # nothing else tells that labels.csv.bak is out of use
+        if traits.opaque:  # nothing else tells that labels.csv.bak is out of use
             found.lost += [old for old, new in found.renamed if not _is_same_type(old, new)]
             found.renamed = [(old, new) for old, new in found.renamed if _is_same_type(old, new)]
-        elif self._plan.split_traits.names_matter:
+        elif traits.names_matter:
             found.lost, found.renamed = found.lost + [old for old, _ in found.renamed], []
         yield from _renamed(found)
         for state in (each for each in found.lost if each.name not in replaced):

@@ -10,7 +10,7 @@ from auditor.judge.evidence import Evidence
 from auditor.model.finding import Finding, finding
 from auditor.model.labels import Measure, StatedLength, StatedSize
 from auditor.model.text import file_name
-from auditor.model.vocabulary import Code, Severity
+from auditor.model.vocabulary import Code
 
 _OTHER_UNIT = 100  # times the length, as milliseconds and samples are
 _ROWS_THAT_SHOW_A_UNIT = 3
@@ -82,13 +82,10 @@ def _too_short(lengths: Sequence[StatedLength], measures: Mapping[str, Measure])
 
 
 def _absent(evidence: Evidence, split_at: Callable[[str], str | None]) -> Iterator[Finding]:
-    excused = evidence.excused()
     for row in (row for each in evidence.labels() for row in each.absent):
         message = f"{file_name(row.media)} is missing, although {row.file} names it in {row.place}."
-        advice, severity = "Restore it, or remove the row.", Severity.ERROR
-        if row.media in excused:
-            advice, severity = f"It was absent at the baseline too. {advice}", Severity.WARNING
-        yield finding(Code.FILE_MISSING, message, advice, split=split_at(row.media), file=row.media, severity=severity)
+        advice = "Restore it, or remove the row."
+        yield finding(Code.FILE_MISSING, message, advice, split=split_at(row.media), file=row.media)
 
 
 def involved(evidence: Evidence, blamed: Container[str | None]) -> Iterator[str]:

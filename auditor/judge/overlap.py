@@ -17,13 +17,14 @@ _EXAMPLES = 3
 
 def _of_equal_files(evidence: Evidence) -> Repeats:
     """What digests show for free, where records are not compared."""
-    repeats, loose = Repeats(), evidence.traits.files_are_records
+    repeats = Repeats()
     for split in evidence.splits():
         repeats.compared[split.name] = sum(seen.records for seen in evidence.seen(split))
-    if evidence.traits.equal_files:
+    if evidence.plan.main_traits.equal_files:
         return repeats
     homes: dict[str | None, list[tuple[str, str]]] = defaultdict(list)
     for split in sorted(evidence.splits(), key=lambda each: -repeats.compared[each.name]):
+        loose = evidence.traits(split).files_are_records
         for seen in evidence.seen(split):
             for states in _units(seen, loose):
                 digest = states[0].digest if len(states) == 1 else "".join(str(state.digest) for state in states)
@@ -61,7 +62,7 @@ def summary(evidence: Evidence, repeats: Repeats) -> Overlap | None:
         if other != split
     )
     if not (evidence.repeats and (rules := evidence.spec.duplicates)):
-        return Overlap(None if evidence.traits.equal_files else "files", (), found)
+        return Overlap(None if evidence.plan.main_traits.equal_files else "files", (), found)
     is_partial = evidence.unlike_fields or any(_uncompared(evidence)) or not _all_was_read(evidence)
     return Overlap(None if is_partial else "near" if rules.near else "records", rules.by, found)
 
@@ -105,7 +106,7 @@ def findings(evidence: Evidence, repeats: Repeats) -> Iterator[Finding]:
         verb = "matches" if is_near else "equals"
         examples = "; ".join(f"{_where(second)} {verb} {_where(first)}" for first, second in pairs)
         advice = f"For example: {examples}."
-        if is_near and not limits.by and not evidence.traits.medium:
+        if is_near and not limits.by and not evidence.plan.main_traits.medium:
             advice += " Identifiers and times were left out: `duplicates.by` chooses the fields."
         code, place = Code.DUPLICATE_RECORDS if within else Code.SPLIT_OVERLAP, pairs[0][1]
         severity = Severity.ERROR if exceeded else Severity.WARNING

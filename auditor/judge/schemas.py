@@ -1,9 +1,7 @@
 """Shards and splits that should have the same columns."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
-from os.path import basename
 
 from auditor.judge.evidence import Evidence
 from auditor.model.finding import Finding, finding
@@ -51,30 +49,7 @@ def difference(schema: Schema, usual: Schema) -> str | None:
     return " and ".join(parts) or "has its columns in another order"
 
 
-def _are_unrelated(evidence: Evidence, split: SplitPlan) -> bool:
-    """As movies.csv and ratings.csv are. Nothing but their folder says that they are shards of one table."""
-    if not evidence.traits.tabular or evidence.spec.split(split.name).files or split.promised is not None:
-        return False
-    if evidence.baseline or any(each.code == Code.SCHEMA_MISMATCH for each in evidence.spec.waivers):
-        return False  # they have been taken for one table
-    stems = {basename(shard.name).partition(".")[0] for shard in split.shards}
-    if len(stems) < len(split.shards) or any(split.name in each or re.search(r"\d", each) for each in stems):
-        return False
-    schemas = (seen.schema for seen in evidence.seen(split) if seen.schema)
-    tables = [frozenset(column.partition(": ")[0] for column in schema) for schema in schemas]
-    if len(tables) < 2 or 2 * max(Counter(tables).values()) > len(tables):
-        return False
-    return 2 * len(frozenset.intersection(*tables)) < len(frozenset.union(*tables))
-
-
 def within(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
-    if _are_unrelated(evidence, split):
-        message = (
-            f"{some(shard.name for shard in split.shards)} have few columns in common, so they may be different tables."
-        )
-        advice = "Register each file by itself, or name the split's `files`."
-        yield finding(Code.AMBIGUOUS, message, advice)
-        return
     usual, feeds = _usual(evidence, split), evidence.feeds if evidence.spec.feed else ()
     dated = {place for feed in feeds for each in feed.partitions for place in each.shards}  # they have their own rule
     for at, (shard, seen) in enumerate(evidence.shards(split)):

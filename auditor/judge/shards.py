@@ -29,7 +29,7 @@ def broken_promise(shard: Shard, seen: Observation) -> Iterator[Finding]:
 
 
 def shard_counts(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
-    if evidence.traits.files_are_records:
+    if evidence.traits(split).files_are_records:
         return
     for shard, seen in evidence.shards(split):
         yield from broken_promise(shard, seen)
@@ -44,7 +44,7 @@ def empty_files(evidence: Evidence, split: SplitPlan, short: bool) -> Iterator[F
     empty = [(shard, entry) for shard in with_empty for entry in shard.files if not entry.size]
     had_bytes = {state.name for state in before.files if state.size} if before and empty else ()
     for shard, entry in empty:
-        tolerated = evidence.traits.may_be_empty
+        tolerated = evidence.traits(split).may_be_empty
         if not tolerated or shard.promised or entry.name in had_bytes or (short and shard.promised is None):
             yield finding(Code.FILE_EMPTY, f"{entry.name} is empty.", "Restore it from a good copy.", file=entry.name)
         elif shard.promised is None:
@@ -69,7 +69,7 @@ def end_markers(observations: Iterable[Observation], count_confirmed: bool) -> I
 
 
 def duplicate_shards(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
-    if evidence.traits.files_are_records or evidence.traits.equal_files:
+    if evidence.traits(split).files_are_records or evidence.traits(split).equal_files:
         return
     first: dict[tuple[str | None, ...], str] = {}
     for shard, seen in evidence.shards(split):

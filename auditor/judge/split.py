@@ -152,4 +152,5 @@ class SplitJudge:
             profile=classes.shown_profile(evidence, plan, self._profile) | labels.profile_of(evidence, plan) or None,
             pipeline=factories.facts_of(self._seen),
             dialect=evidence.dialects.get(plan.name),
+            format=evidence.plan.format_of(plan),
         )

@@ -171,4 +171,12 @@ def _unseen(evidence: Evidence) -> Iterator[SplitResult]:
     for name in filter(evidence.wants, dict.fromkeys((*evidence.spec.declared_splits(), *remembered))):
         expected = counts.expected_of(evidence, SplitPlan(name))
         size, source, minimum = expected or (None, None, False)
-        yield SplitResult(name, Status.INCONCLUSIVE, size, source, minimum, complete=False)
+        yield SplitResult(
+            name,
+            Status.INCONCLUSIVE,
+            size,
+            source,
+            minimum,
+            complete=False,
+            format=evidence.plan.format or evidence.spec.format,
+        )

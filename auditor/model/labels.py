@@ -66,4 +66,3 @@ class LabelMemory:
     """What a baseline keeps of labels."""
 
     class_lists: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    excused: tuple[str, ...] = ()  # files that listings named in vain before listings were checked

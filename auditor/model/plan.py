@@ -13,7 +13,7 @@ from auditor.model.snapshot import FileState
 from auditor.model.spec import FactorySpec, FeatureSpec, Published
 from auditor.model.traits import Traits
 from auditor.model.versions import ArrayState, TableVersion
-from auditor.model.vocabulary import BYTES_ONLY, Rules
+from auditor.model.vocabulary import BYTES_ONLY
 
 _NO_TRAITS = Traits()
 _FILES_WORTH_PACKING = 8
@@ -200,7 +200,7 @@ class Layout:
 
 @dataclass(frozen=True)
 class Plan:
-    """`format` is what users call the dataset, and `reader` the format of its splits' shards."""
+    """`format` is what users call the dataset, and `reader` the type of its main split. Others may have their own."""
 
     root: str = field(default="", repr=False)
     format: str | None = None
@@ -224,7 +224,6 @@ class Plan:
     unreadable: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ()  # folders that the layout leaves out
     scratch_as_data: tuple[str, ...] = ()  # as in `Reach`
-    rules: Rules = Rules.CURRENT
     labels: Labels | None = None
     tables: Mapping[str, TableVersion] = field(default_factory=dict)
     arrays: Mapping[str, ArrayState] = field(default_factory=dict)
@@ -254,8 +253,17 @@ class Plan:
         return self.traits.get(name or "", _NO_TRAITS)
 
     @property
-    def split_traits(self) -> Traits:
+    def main_traits(self) -> Traits:
         return self.traits_of(self.reader)
+
+    def reader_of(self, split: SplitPlan) -> str | None:
+        return split.shards[0].reader if split.shards else self.reader
+
+    def split_traits(self, split: SplitPlan) -> Traits:
+        return self.traits_of(self.reader_of(split))
+
+    def format_of(self, split: SplitPlan) -> str | None:
+        return self.format if self.reader_of(split) == self.reader else self.reader_of(split)
 
     def packed(self) -> "Plan":
         """For the way from a worker, and for the rest of the audit."""
@@ -286,12 +294,9 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Precedent:
-    """How the dataset was read when it last passed."""
+class LastPass:
+    """What planning needs to know of the last run that passed."""
 
-    format: str
-    rules: Rules
-    splits: Mapping[str, tuple[str, ...]]  # their files; under the current rules, only a few of them
     tables: Mapping[str, TableVersion] = field(default_factory=dict)
     scratch_as_data: tuple[str, ...] = ()
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from auditor.model.options import Settings
 
+EVERY_FILE = ("*",)
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -17,6 +19,8 @@ class ReadOptions:
     settings: Settings = field(default_factory=dict)
     payload_column: str | None = None  # where a table holds serialized records
     algorithms: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by file, for a manifest
+    opaque: tuple[str, ...] = ()  # patterns for the files that are only digested
+    decode_media: bool = False  # among files of any type, as `examine` does in a media folder
     uncached: bool = False
     sampling: bool = False  # only the first records will be taken
 

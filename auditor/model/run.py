@@ -32,6 +32,7 @@ class SplitResult:
     profile: Mapping[str, Any] | None = None
     pipeline: Mapping[str, Any] | None = None
     dialect: Mapping[str, Any] | None = None
+    format: str | None = None
 
 
 def class_name(summary: Mapping[str, Any], label: str) -> str:
@@ -75,15 +76,15 @@ class Run:
     splits: tuple[SplitResult, ...] = ()
     findings: tuple[Finding, ...] = ()
     fingerprint: str | None = None
-    coverage: Coverage | None = None  # None in runs of format version 1
+    coverage: Coverage | None = None
     detection: str | None = None  # why the format was chosen, unless it was stated
     oldest_read_at: datetime | None = None  # of all that its verdict rests on. None if nothing was read
-    overlap: Overlap | None = None  # None with fewer than two splits, and in runs of format version 1
+    overlap: Overlap | None = None  # None with fewer than two splits
 
 
 @dataclass(frozen=True)
 class Scope:
-    """What a run checked, beside its depth. Those of format version 1 know only their path."""
+    """What a run checked, beside its depth."""
 
     path: str
     registry: str | None = None

@@ -9,7 +9,6 @@ from auditor.model.labels import LabelMemory
 from auditor.model.reach import Reach
 from auditor.model.sketch import Sketches
 from auditor.model.versions import ArrayState, TableVersion
-from auditor.model.vocabulary import Rules
 
 DIGEST = "blake3"
 
@@ -67,8 +66,8 @@ class Snapshot:
     supporting: Sequence[FileState] = ()
     strays: Sequence[FileState] = ()  # records in no split
     format: str | None = None
-    rules: Rules = Rules.CURRENT
-    reach: Reach | None = None  # None in those of format version 1, whose only supporting files are metadata
+    release: str = ""  # whose planner gave the files their places
+    reach: Reach = field(default_factory=Reach)
     version: str = ""  # the chosen folder, where versions lie side by side
     skipped: tuple[str, ...] = ()  # folders that the layout leaves out
     provisional: tuple[str, ...] = ()  # appended files that have yet to pass the deepest scheduled depth

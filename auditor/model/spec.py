@@ -161,6 +161,7 @@ class DatasetSpec:
     max_drift: float | None = None
     guard: tuple[str, ...] | None = None
     ignore: tuple[str, ...] = ()
+    opaque: tuple[str, ...] = ()
     manifest: str | None = None
     manifest_home: str = ""  # where to look for it, if it is not inside the dataset
     duplicates: DuplicatesSpec | None = None

@@ -1,7 +1,7 @@
 """The words that users' scripts rely on."""
 
 from collections.abc import Iterable
-from enum import IntEnum, StrEnum
+from enum import StrEnum
 
 
 class Depth(StrEnum):
@@ -106,9 +106,6 @@ OF_FEEDS = (Code.FEED_LATE, Code.PARTITION_MISSING, Code.PARTITION_UNUSUAL, Code
 BYTES_ONLY = "files"
 FACTORY = "factory"
 
-ONCE_MEANT = {"tar": "webdataset"}
-"""Formats whose name used to be a word for another. An entry that passed as that one stays with it."""
-
 LISTINGS = "listings"
 """The reader of tables beside media. No dataset has it as its format."""
 
@@ -116,12 +113,5 @@ LISTINGS = "listings"
 ENTRY_KEYS = frozenset({
     "path", "format", "catalog", "splits", "features", "batch_size", "schedule", "timezone", "timeout", "max_read_rate",
     "window", "changes", "guard", "ignore", "manifest", "duplicates", "waive", "notify", "factory", "args", "batched",
-    "repeatable", "input_pipelines", "listings", "cycle", "feed", "max_drift", "ignore_ctime",
+    "repeatable", "input_pipelines", "listings", "cycle", "feed", "max_drift", "ignore_ctime", "opaque",
 })  # fmt: skip
-
-
-class Rules(IntEnum):
-    """How files are sorted into splits. A dataset keeps the rules that it passed under, so that no upgrade fails it."""
-
-    FIRST = 1
-    CURRENT = 2

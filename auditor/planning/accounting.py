@@ -67,7 +67,7 @@ def accounted(survey: Survey, plan: Plan, originals: Mapping[str, str]) -> Plan:
     _warn(survey, [each for each in supporting if each.name in survey.foreign], "Only its bytes are guarded.")
     _warn(survey, unguarded, "It is not audited. List it under `guard` or `ignore`.")
     _warn_of_idle_guards(survey)
-    own = buckets(strays) if plan.split_traits.files_are_records else (Shard((each,)) for each in strays)
+    own = buckets(strays) if plan.main_traits.files_are_records else (Shard((each,)) for each in strays)
     stray_shards = (*plan.strays, *(replace(shard, reader=str(plan.reader)) for shard in own), *media)
     return replace(
         plan,

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from auditor.model.plan import Array, Entry, Shard, SplitPlan
-from auditor.model.vocabulary import Code, Rules
+from auditor.model.vocabulary import Code
 from auditor.planning import names, numbering, patterns
 from auditor.planning.survey import Survey
 
@@ -24,9 +24,9 @@ class Found(NamedTuple):
     rows: int | None = None
 
 
-def _unglued(survey: Survey, name: str) -> str:
+def _unglued(name: str) -> str:
     """trainX and ytest, as train_X and y_test."""
-    return name if survey.rules is Rules.FIRST else _GLUED.sub(lambda word: "_".join(filter(None, word.groups())), name)
+    return _GLUED.sub(lambda word: "_".join(filter(None, word.groups())), name)
 
 
 def role_of(survey: Survey, stem: str, *, numbered: bool = True) -> str:
@@ -40,7 +40,7 @@ def role_of(survey: Survey, stem: str, *, numbered: bool = True) -> str:
 
 def of_file(survey: Survey, entry: Entry, split: str | None, ending: re.Pattern[str]) -> Found:
     """For a file that holds one array."""
-    name = _unglued(survey, entry.name)
+    name = _unglued(entry.name)
     return Found(split or names.split_of(name, survey.declared), role_of(survey, ending.sub("", name)), entry)
 
 

@@ -14,7 +14,7 @@ from auditor.model.plan import Entry, SplitPlan, span_of
 from auditor.model.side_files import SYSTEM_FOLDERS
 from auditor.model.spec import SplitSpec
 from auditor.model.text import some
-from auditor.model.vocabulary import Code, Rules
+from auditor.model.vocabulary import Code
 from auditor.planning import feeds, names, patterns
 from auditor.planning.buckets import MOST_BYTES, buckets
 from auditor.planning.file_types import FileType
@@ -84,7 +84,7 @@ def _under_dates(survey: Survey, name: str, root: str, entries: Sequence[Entry])
 def _are_only_folders(survey: Survey, rooted: Rooted, classes: Mapping[str, Sequence[str]]) -> bool:
     """Folders that cannot be the splits' classes, where the labels plainly lie elsewhere."""
     held = [set(each) for each in classes.values() if each]
-    if not held or survey.rules is Rules.FIRST:
+    if not held:
         return False
     for name, (root, entries) in rooted.items():
         if classes[name] and _has_table(survey, f"{root}metadata") and "" in by_top_folder(root, entries):

@@ -10,9 +10,9 @@ from auditor.media.framing.source import Source
 from auditor.media.kinds import medium_of_file
 from auditor.model.errors import Unreadable
 from auditor.model.plan import Entry
-from auditor.model.vocabulary import BYTES_ONLY, Rules
+from auditor.model.vocabulary import BYTES_ONLY
 from auditor.planning import names, patterns
-from auditor.planning.file_types import FileType, Kinds, hand_over
+from auditor.planning.file_types import FileType, Kinds
 from auditor.planning.survey import Sorting, Survey
 from auditor.reading.compression import Content, compression_of
 from auditor.reading.encodings import UTF8, by_mark
@@ -79,7 +79,7 @@ def _sort_out_sound(survey: Survey, kinds: Kinds) -> None:
 def _is_copy_of_media(survey: Survey, name: str) -> bool:
     """Loaders go by the ending, so a.wav.bak is out of use."""
     original = survey.types.by_name(name.rpartition(".")[0]) if name.lower().endswith(_BACKUPS) else None
-    return bool(original and original.traits.medium) and survey.rules is Rules.CURRENT
+    return bool(original and original.traits.medium)
 
 
 def kinds_of(survey: Survey, entries: Iterable[Entry]) -> Kinds:
@@ -90,9 +90,7 @@ def settled(survey: Survey, found: Kinds) -> Kinds:
     """Some formats are data only where they are not beside other data, as an archive beside what it unpacks to."""
     kinds: Kinds = defaultdict(list, found)
     for kind in survey.types.among(found):
-        if kind.known_since > survey.rules:
-            hand_over(kinds, kind, None)
-        elif kind in kinds:
+        if kind in kinds:
             kind.settle(kinds, survey.types, survey.spec.format)
     return kinds
 

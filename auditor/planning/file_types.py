@@ -7,7 +7,6 @@ from functools import lru_cache
 from auditor.model.plan import Entry
 from auditor.model.spec import Medium
 from auditor.model.traits import Traits
-from auditor.model.vocabulary import Rules
 from auditor.planning import names
 
 
@@ -22,7 +21,6 @@ class FileType:
     also_named: tuple[str, ...] = ()  # extensions that its files may have, but that do not tell
     signature: re.Pattern[bytes] | None = None
     on_the_hub = False  # Hugging Face's names for shards apply
-    known_since = Rules.FIRST  # under older rules, its files are of no type
     may_be_another = False  # only a closer look tells which format reads such a file
 
     def starts_like(self, head: bytes) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 from auditor.model.errors import Unreadable
 from auditor.model.finding import Finding, finding
 from auditor.model.globs import matcher
-from auditor.model.plan import Entry, Listing, OwnChecksum, Plan, Precedent, span_of
+from auditor.model.plan import Entry, Listing, OwnChecksum, Plan, span_of
 from auditor.model.reach import Reach
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import brief, some
@@ -56,10 +56,9 @@ def without_data(listing: Listing, folder: str) -> Finding:
     return finding(Code.AMBIGUOUS, fact, "Download it, or set `path` to another snapshot.")
 
 
-def _is_taken_whole(spec: DatasetSpec, listing: Listing, precedent: Precedent | None) -> bool:
-    """The entry, or its last pass, knows the files by their names from the repository's folder."""
-    passed = (name for files in precedent.splits.values() for name in files) if precedent else ()
-    if spec.format == BYTES_ONLY or any(name.startswith(("snapshots/", "blobs/")) for name in passed):
+def _is_taken_whole(spec: DatasetSpec, listing: Listing) -> bool:
+    """The entry knows the files by their names from the repository's folder."""
+    if spec.format == BYTES_ONLY:
         return True
     patterns = tuple(each for each in Reach.of(spec).patterns if not each.startswith("**"))
     inside = (entry.name for entry in listing.entries)
@@ -72,13 +71,13 @@ def _refuse_several(listing: Listing) -> None:
         raise NoPlan(Code.AMBIGUOUS, "The path holds repositories of the hub cache.", advice)
 
 
-def chosen_snapshot(spec: DatasetSpec, listing: Listing, precedent: Precedent | None) -> str | None:
+def chosen_snapshot(spec: DatasetSpec, listing: Listing) -> str | None:
     """The folder that is audited in the path's place. Raises NoPlan."""
     if not is_repository(listing):
-        if not (precedent or spec.format or Reach.of(spec).patterns):
+        if not (spec.format or Reach.of(spec).patterns):
             _refuse_several(listing)
         return None
-    if _is_taken_whole(spec, listing, precedent):
+    if _is_taken_whole(spec, listing):
         return None
     snapshots = snapshots_in(listing)
     if not (main := next((each for each in listing.entries if each.name == _MAIN), None)):

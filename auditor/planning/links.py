@@ -7,7 +7,7 @@ from dataclasses import replace
 from auditor.model.globs import fixed_start
 from auditor.model.plan import Entry, Listing, span_of
 from auditor.model.text import plural, some
-from auditor.model.vocabulary import Code, Rules
+from auditor.model.vocabulary import Code
 from auditor.planning import names
 from auditor.planning.survey import NoPlan, Survey
 
@@ -40,8 +40,7 @@ class _Unfolding:
         if any(_within(link, self._listing.links[each]) for each in self._inner_links(target)):  # they form a circle
             return False
         return (
-            self._survey.rules is Rules.FIRST
-            or not reach.may_take_from(target)
+            not reach.may_take_from(target)
             or any(_within(start, link) for start in self._starts)
             or names.split_of(link, declared) not in (None, names.split_of(target, declared))
         )

@@ -43,14 +43,14 @@ def with_tables(survey: Survey, plan: Plan, traits: Traits) -> Plan:
         plan,
         supporting=(*plan.label_shards(), shard, *buckets(rest, reader=BYTES_ONLY)),
         traits={**plan.traits, LISTINGS: traits},
-        labels=plan.labels or (None if plan.split_traits.medium == "image" else Labels()),
+        labels=plan.labels or (None if plan.main_traits.medium == "image" else Labels()),
         repeats_files=plan.repeats_files or bool(stated),
     )
 
 
 def _detected(survey: Survey, plan: Plan, plain: Sequence[Shard]) -> set[Entry]:
     """A file that is named like one image or recording describes only that."""
-    if not plan.split_traits.medium or plan.label_shards():
+    if not plan.main_traits.medium or plan.label_shards():
         return set()
     tables = {entry for shard in plain for entry in shard.files if _TABLE.search(entry.name)}
     tables = {entry for entry in tables if not names.is_leftover(names.base(entry.name))}

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from auditor.model.errors import Unreadable
 from auditor.model.globs import matcher
 from auditor.model.plan import Entry
-from auditor.model.vocabulary import Rules
 from auditor.planning import names
 from auditor.planning.file_types import FileType, Kinds
 from auditor.planning.survey import Survey
@@ -80,10 +79,9 @@ def _by_hub_names(survey: Survey, entries: Sequence[Entry]) -> Splits | None:
 
 
 def of_format(survey: Survey, entries: Sequence[Entry], own: FileType) -> Splits:
-    current = survey.rules is Rules.CURRENT
-    if current and own.on_the_hub and (splits := _by_hub_names(survey, entries)):
+    if own.on_the_hub and (splits := _by_hub_names(survey, entries)):
         return splits
-    if own.traits.opaque or (current and own.traits.files_are_records):
+    if own.traits.files_are_records:
         return _of_free_names(survey, entries)
     return by_name(survey, entries)
 
@@ -96,7 +94,7 @@ def _of_free_names(survey: Survey, entries: Sequence[Entry]) -> Splits:
     if len(survey.declared) < 2:
         return {sole_split(survey): list(entries)}
     splits = by_name(survey, entries)
-    for name in [each for each in splits if each not in words and survey.rules is Rules.CURRENT]:
+    for name in [each for each in splits if each not in words]:
         if name != sole_split(survey) and not any(
             names.split_of(names.folder(each.name), words) for each in splits[name]
         ):

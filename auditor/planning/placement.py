@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from auditor.model.plan import Entry, Layout, Shard, SplitPlan
 from auditor.model.spec import SplitSpec
-from auditor.model.vocabulary import BYTES_ONLY, Rules
+from auditor.model.vocabulary import BYTES_ONLY
 from auditor.planning import detection, hub_card, names, numbering, patterns
 from auditor.planning.buckets import buckets
 from auditor.planning.file_types import FileType
@@ -47,7 +47,7 @@ def _records_among(survey: Survey, split: SplitSpec, entries: list[Entry], own: 
     if own.traits.medium in ("audio", "video"):  # transcripts and alignments have any number of endings
         return sorted(detection.kinds_of(survey, entries).get(own, entries))
     from_card = not survey.reach.splits.get(split.name)
-    if not from_card or survey.rules is Rules.FIRST or survey.reach.format == BYTES_ONLY:
+    if not from_card or survey.reach.format == BYTES_ONLY:
         return entries
     return [each for each in entries if each.name in split.files or hub_card.loads(survey, each.name, split, own)]
 
@@ -85,11 +85,7 @@ def layout_of(survey: Survey, splits: Sequence[SplitPlan]) -> Layout:
 
 def _under_published_names(survey: Survey, splits: Sequence[SplitPlan]) -> list[SplitPlan]:
     present = {split.name for split in splits if split.shards}
-    renamed = {
-        word: name
-        for word, name in survey.synonyms.items()
-        if word in present and not (name in present and survey.rules is Rules.FIRST)
-    }
+    renamed = {word: name for word, name in survey.synonyms.items() if word in present}
     if len({split.classes for split in splits}) > 1:  # labels of several folders would not agree, so none are joined
         targets = [*present, *renamed.values()]
         renamed = {word: name for word, name in renamed.items() if targets.count(name) == 1}

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import chain
 
 from auditor.model.coverage import Coverage, Level, Tally
 from auditor.model.errors import Unavailable, Unreadable
 from auditor.model.finding import Finding, finding
-from auditor.model.plan import Entry, Listing, Plan, Precedent, Shard, SplitPlan
+from auditor.model.plan import Entry, LastPass, Listing, Plan, Shard, SplitPlan
 from auditor.model.reach import Reach
 from auditor.model.side_files import SYSTEM_FOLDERS
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import sentences, some
-from auditor.model.vocabulary import BYTES_ONLY, FACTORY, LISTINGS, Code, Rules
+from auditor.model.vocabulary import BYTES_ONLY, FACTORY, LISTINGS, Code
 from auditor.planning import (
     accounting,
     archives,
@@ -26,7 +25,6 @@ from auditor.planning import (
     listings,
     manifests,
     names,
-    precedents,
 )
 from auditor.planning.format import Format
 from auditor.planning.known_formats import KnownFormats
@@ -36,7 +34,7 @@ from auditor.storage.locations import below, is_remote, tree_at
 from auditor.storage.tree import Progress
 
 
-def plan(spec: DatasetSpec, formats: KnownFormats, progress: Progress, precedent: Precedent | None = None) -> Plan:
+def plan(spec: DatasetSpec, formats: KnownFormats, progress: Progress, last_pass: LastPass | None = None) -> Plan:
     try:
         listing = tree_at(spec.path).list(progress)
         if spec.ignore_ctime:
@@ -44,9 +42,9 @@ def plan(spec: DatasetSpec, formats: KnownFormats, progress: Progress, precedent
         if spec.factory:
             return _of_factory(spec, listing)
         _require_files(spec, formats, listing, progress)
-        if snapshot := hub_cache.chosen_snapshot(spec, listing, precedent):
-            return _of_snapshot(spec, formats, listing, progress, precedent, snapshot)
-        return _of_listing(spec, formats, listing, progress, precedent)
+        if snapshot := hub_cache.chosen_snapshot(spec, listing):
+            return _of_snapshot(spec, formats, listing, progress, last_pass, snapshot)
+        return _of_files(spec, formats, listing, progress, last_pass)
     except NoPlan as refusal:
         return Plan(findings=(refusal.finding,), passed_over=_tallied(listing.entries, Level.LISTED))
     except Unavailable as error:
@@ -62,15 +60,6 @@ def plan(spec: DatasetSpec, formats: KnownFormats, progress: Progress, precedent
     return Plan(findings=(problem,))
 
 
-def _of_listing(
-    spec: DatasetSpec, formats: KnownFormats, listing: Listing, progress: Progress, precedent: Precedent | None
-) -> Plan:
-    planner = partial(_of_files, spec, formats, listing, progress, precedent)
-    if precedent:
-        return precedents.followed(precedent, listing, spec.format, planner)
-    return precedents.with_hint(spec, planner(spec.format, None), planner)
-
-
 def _tallied(entries: Iterable[Entry], level: Level, start: Coverage | None = None) -> Coverage:
     tally = Tally(start)
     for entry in entries:
@@ -83,18 +72,19 @@ def _of_snapshot(
     formats: KnownFormats,
     listing: Listing,
     progress: Progress,
-    precedent: Precedent | None,
+    last_pass: LastPass | None,
     folder: str,
 ) -> Plan:
     """Files have their names in the repository, so a baseline holds from one revision to the next."""
     inner = replace(spec, path=below(spec.path, folder))
-    made = _of_listing(inner, formats, listing.inside(folder), progress, precedent)
+    made = _of_files(inner, formats, listing.inside(folder), progress, last_pass)
     if not made.usable and all(Reach().ignores(each.name) for each in listing.inside(folder).entries):
         made = replace(made, findings=(hub_cache.without_data(listing, folder),))
     outside = (entry for entry in listing.entries if not entry.name.startswith(f"{folder}/"))
     return replace(
         made,
         passed_over=_tallied(outside, Level.IGNORED, made.passed_over),
+        skipped=(*made.skipped, names.folder(folder)),
         detection=sentences(made.detection, f"Its files are named from {folder}."),
     )
 
@@ -130,30 +120,21 @@ def _require_files(spec: DatasetSpec, formats: KnownFormats, listing: Listing, p
 
 
 def _of_files(
-    spec: DatasetSpec,
-    formats: KnownFormats,
-    listing: Listing,
-    progress: Progress,
-    last_pass: Precedent | None,
-    read_as: str | None,
-    first: Precedent | None = None,
+    spec: DatasetSpec, formats: KnownFormats, listing: Listing, progress: Progress, last_pass: LastPass | None
 ) -> Plan:
-    """With `first`, under the first rules."""
     path, mark, query = spec.path.partition("?") if is_remote(spec.path) else (spec.path, "", "")
     root = (names.folder(path) or "/") + mark + query if listing.single_file else spec.path
     reach = Reach.of(spec)
-    types = formats.file_types(read_as)
-    survey = Survey(replace(spec, format=read_as), tree_at(root), _within(reach, listing), progress, types, reach)
+    types = formats.file_types(spec.format)
+    survey = Survey(spec, tree_at(root), _within(reach, listing), progress, types, reach)
     survey.last_pass, survey.may_be_partial = last_pass, hub_cache.is_in_snapshot(spec)
-    if first:
-        survey.rules, survey.once_data = Rules.FIRST, {name for files in first.splits.values() for name in files}
     try:
         made = _planned(survey, formats, root)
     except NoPlan as refusal:
         survey.findings.append(refusal.finding)
         return accounting.unplanned(survey)
     if (fitted := spec.for_format(made.format)) != spec:
-        return _of_files(fitted, formats, listing, progress, last_pass, read_as, first)
+        return _of_files(fitted, formats, listing, progress, last_pass)
     return made
 
 
@@ -214,7 +195,7 @@ def _planned(survey: Survey, formats: KnownFormats, root: str) -> Plan:
     laid_out = replace(laid_out, checksums={**laid_out.checksums, **own})
     splits = {name: SplitPlan(name) for name in survey.spec.declared_splits()}
     splits |= {split.name: split for split in laid_out.splits}
-    if survey.spec.feed and laid_out.split_traits.files_are_records:
+    if survey.spec.feed and laid_out.main_traits.files_are_records:
         splits = {name: feeds.with_buckets_cut(split, survey.spec.feed) for name, split in splits.items()}
     survey.findings += _missing_splits(survey, splits)
     survey.reach = replace(survey.reach, scratch_as_data=accounting.scratch_as_data(survey))
@@ -225,7 +206,6 @@ def _planned(survey: Survey, formats: KnownFormats, root: str) -> Plan:
         metadata=tuple(survey.metadata),
         unreadable=tuple(survey.listing.unreadable),
         skipped=(*survey.skipped, *survey.listing.upward, *survey.listing.links),
-        rules=survey.rules,
         counters=accounting.counters(survey, whole, formats.named(str(whole.format))),
         scratch_as_data=survey.reach.scratch_as_data,
     )

@@ -1,7 +1,7 @@
 """What every layout starts from, and where it reports."""
 
 from bisect import bisect_left
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,12 +12,12 @@ from typing import NamedTuple
 from auditor.model import side_files
 from auditor.model.errors import Unreadable
 from auditor.model.finding import Finding, finding
-from auditor.model.plan import Entry, Listing, OwnChecksum, Precedent, span_of
+from auditor.model.plan import Entry, LastPass, Listing, OwnChecksum, span_of
 from auditor.model.reach import Reach
 from auditor.model.snapshot import FileState
 from auditor.model.spec import DatasetSpec, SplitSpec
 from auditor.model.text import brief, plural, some
-from auditor.model.vocabulary import Code, Rules
+from auditor.model.vocabulary import Code
 from auditor.planning import names
 from auditor.planning.file_types import FileType, FileTypes, Kinds
 from auditor.storage.stream import read_head, read_metadata
@@ -75,8 +75,6 @@ class Survey:
     progress: Progress
     types: FileTypes
     reach: Reach = field(default_factory=Reach)
-    rules: Rules = Rules.CURRENT
-    once_data: Collection[str] = ()  # what passed as records under the first rules, whatever its name
     card: Mapping[str, SplitSpec] = field(default_factory=dict)  # the splits that a Hugging Face card lists
     sorting: Sorting | None = None  # kept, since choosing a format and laying it out both need it
     findings: list[Finding] = field(default_factory=list)
@@ -87,7 +85,7 @@ class Survey:
     skipped: list[str] = field(default_factory=list)  # folders and files that the format's loaders leave out
     outdated: set[str] = field(default_factory=set)  # files that only a table's older versions use
     checksums: dict[str, OwnChecksum] = field(default_factory=dict)
-    last_pass: Precedent | None = None
+    last_pass: LastPass | None = None
     may_be_partial: bool = False  # a cache holds only the configs that somebody asked for
 
     @cached_property
@@ -122,7 +120,7 @@ class Survey:
         if reach.ignore:
             entries = [each for each in entries if not reach.excludes(each.name)]
         hidden = {name for name in self.unusual if reach.is_side_file(name)}
-        scratch = {name for name in self.unusual - hidden if name not in self.once_data and reach.is_scratch(name)}
+        scratch = {name for name in self.unusual - hidden if reach.is_scratch(name)}
         left_out = hidden | scratch
         lasting = [each for each in entries if each.name not in left_out] if left_out else entries
         logs = (each for each in entries if each.name in scratch and names.extension(each.name) == "log")

@@ -1,7 +1,6 @@
 """Incidents open, change and resolve here. Messages follow from their rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from auditor.config.pacing import shortfalls
 from auditor.judge import announcing, open_failures
@@ -14,7 +13,7 @@ from auditor.model.vocabulary import Depth, Status
 from auditor.report.summary import headline
 from auditor.store import copies, daemons, history, incidents, queue, reads
 from auditor.store.database import Connection
-from auditor.store.rows import Copy, Incident
+from auditor.store.rows import Copy
 
 _KINDS = ((Status.FAILED, IncidentKind.FAILURE), (Status.INCONCLUSIVE, IncidentKind.BLOCKED))
 
@@ -113,7 +112,7 @@ def _keep_open(
     if not (incident := incidents.locked_open(connection, site, copy_id, kind)):
         incidents.add(connection, site, copy_id, kind, found, summary, run_id)
         return
-    told, previous = _extents_of(connection, incident, before)
+    told, previous = incidents.extents_of(incident)
     # News that waits for its message, as in a pause, may have been acknowledged meanwhile.
     known = told if told and not announcing.news(told, previous) else announcing.after_telling(told, previous)
     if announcing.news(known, found):
@@ -121,12 +120,3 @@ def _keep_open(
         incidents.log(connection, incident.id, "changed", summary, run_id)
     told = told and announcing.remembered(told, found)
     incidents.set_extents(connection, incident.id, told, found, summary=summary, run_id=run_id)
-
-
-def _extents_of(connection: Connection, incident: Incident, before: Copy | None) -> tuple[Extent | None, Extent]:
-    """Format version 1 stored only the codes. What else was told follows from the failures that were open."""
-    told, previous = incidents.extents_of(incident)
-    if before and incident.kind == IncidentKind.FAILURE and not isinstance(incident.announced_codes, dict):
-        previous = _extent(connection, copies.problems_of(before), Status.FAILED)
-        return told and replace(previous, codes=told.codes), previous
-    return told, previous

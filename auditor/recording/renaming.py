@@ -18,7 +18,7 @@ def rename(connection: Connection, copy_id: int, name: str) -> Copy:
     if new := copies.at(connection, name, old.site):
         new = _merged(connection, old, copies.locked(connection, new.id))
     else:
-        copies.update(connection, old.id, dataset=name, retired=False, watched=False)
+        copies.update(connection, old.id, dataset=name, retired=False, retirement_unnotified=False, watched=False)
         new = copies.locked(connection, old.id)
     if leading := open_failures.leading(problems := copies.problems_of(new)):  # its incident may have been retired
         reconciling.with_problems(connection, new, history.run(connection, leading.run_id), problems)

@@ -16,7 +16,7 @@ from auditor.store.rows import Copy
 
 
 def registry_of(connection: Connection, copy: Copy) -> str | None:
-    """None if it has no run, or one of format version 1."""
+    """None if no run has recorded it."""
     return history.account_of(connection, copy.run_id).scope.registry if copy.run_id else None
 
 
@@ -44,7 +44,7 @@ def retire(connection: Connection, copy_id: int) -> None:
 
 def announce(connection: Connection, site: str, alerting: Alerting) -> None:
     """One message for each recipient, however many datasets an emptied file has taken with it."""
-    if not (leaving := copies.locked_for_farewell(connection, site)):
+    if not (leaving := copies.lock_retired_unnotified(connection, site)):
         return
     present = {each.path: each for each in copies.at_site(connection, site) if not each.retired and each.registered}
     notices: dict[str, list[Retirement]] = defaultdict(list)
@@ -60,7 +60,7 @@ def announce(connection: Connection, site: str, alerting: Alerting) -> None:
             notices[recipient].append(retirement)
         for incident in closed if copy.notify else ():
             incidents.log(connection, incident.id, "notified", f"Message (retired) queued for {some(copy.notify)}.")
-        copies.update(connection, copy.id, watched=False)
+        copies.update(connection, copy.id, retirement_unnotified=False)
     for recipient, own in notices.items():
         threads = {thread for each in own for _, _, thread in each.incidents if thread}
         envelope = Envelope(site, alerting, clock(connection), threads.pop() if len(threads) == 1 else None)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from auditor.judge.changes import listing_changes
+from auditor.judge.continuity import rearranged
 from auditor.judge.expectations import day_of, expectations_of, still_apply
 from auditor.model.clock import precedes
 from auditor.model.commands import command
@@ -77,14 +78,16 @@ def moved(run: Run, path: str) -> str | None:
 
 def changed_since(passed: Pass, listing: Snapshot, grounds: str | None) -> str | None:
     """Why the pass may not hold for the files that were listed, under the expectations that have these `grounds`."""
-    run = passed.run
-    if listing.format != run.format:
+    run, then = passed.run, passed.snapshot
+    if then.release != listing.release:
+        then = rearranged(then, listing)
+    elif listing.format != run.format:
         return f"Run {run.id} passed it as {run.format}, but it is now read as {listing.format}."
-    changed, touched = listing_changes(passed.snapshot, listing)
+    changed, touched = listing_changes(then, listing)
     if changed:
         return f"Changed since run {run.id} passed: {some(changed)}."
     if not still_apply(passed.grounds, grounds):
-        return f"Changed since run {run.id} passed: the registry entry, a waiver, or a manifest's or a factory's files."
+        return f"Run {run.id} passed under another registry entry, waiver, manifest or factory. Audit it again."
     if touched:
         options = ["--changed"] if run.depth is Depth.PIPELINE else ["--depth", run.depth, "--changed"]
         return (
@@ -129,7 +132,7 @@ def _stored_doubt(connection: Connection, copy: Copy) -> str | None:
     if listed.status == Status.INCONCLUSIVE:
         return f"Run {listed.id} could not list all its files."
     listing = history.snapshot_of(connection, listed.id) or Snapshot()
-    return changed_since(passed, listing, listed.terms if passed.snapshot.reach else passed.grounds)
+    return changed_since(passed, listing, listed.terms if listed.format == passed.run.format else passed.grounds)
 
 
 def _later_listing(connection: Connection, copy: Copy, run_id: int) -> RunRow | None:

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from auditor.model.finding import Finding, finding
 from auditor.model.limits import MAX_FEATURES
-from auditor.model.plan import Decoding, Plan
+from auditor.model.plan import Decoding, Plan, SplitPlan
 from auditor.model.spec import DatasetSpec, FeatureSpec, Shape
 from auditor.model.text import shape_text
 from auditor.model.vocabulary import Code
@@ -41,9 +41,11 @@ def _fitted(declared: FeatureSpec, seen: FeatureSpec | None) -> FeatureSpec:
     return declared
 
 
-def decoding_of(spec: DatasetSpec, plan: Plan, sample: Decoding | None, *, keep_all: bool = False) -> Decoding:
+def decoding_of(
+    spec: DatasetSpec, plan: Plan, split: SplitPlan, sample: Decoding | None, *, keep_all: bool = False
+) -> Decoding:
     """What the registry declares, filled in by what a sample shows. `keep_all` adds the undeclared features."""
-    traits = plan.split_traits
+    traits = plan.split_traits(split)
     seen = {feature.name: feature for feature in sample.features} if sample else {}
     features = {feature.name: _fitted(feature, seen.get(feature.name)) for feature in spec.features}
     declared = set(features)

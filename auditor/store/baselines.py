@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from auditor.model.snapshot import Snapshot
-from auditor.store import blobs, copies, history
+from auditor.store import blobs, copies
 from auditor.store.database import clock, insert_row
 from auditor.store.rows import Baseline, Copy
 from auditor.store.tables import baselines
@@ -42,7 +42,7 @@ def accepted_objections(connection: Connection, copy: Copy) -> frozenset[str]:
 
 
 def snapshot_of(connection: Connection, row: Baseline, *, with_splits: bool = True) -> Snapshot:
-    return blobs.get_snapshot(connection, row.snapshot, history.row_of(connection, row.run_id), with_splits=with_splits)
+    return blobs.get_snapshot(connection, row.snapshot, with_splits=with_splits)
 
 
 def add(

@@ -16,16 +16,14 @@ from auditor.model.packed import Packed
 from auditor.model.plain import from_plain, to_plain
 from auditor.model.sketch import Sketch
 from auditor.model.snapshot import DIGEST, FileState, Shelf, Snapshot, SplitSnapshot
-from auditor.model.vocabulary import Rules
 from auditor.store.database import in_batches, insert_new
 from auditor.store.file_buckets import StoredFiles, buckets_of, decoded
-from auditor.store.rows import RunRow
 from auditor.store.tables import blob_parts, blobs
 
 _FILES_WORTH_REMEMBERING = 1000
 _PLAIN_FIELDS = (
     "format",
-    "rules",
+    "release",
     "reach",
     "provisional",
     "labels",
@@ -114,21 +112,15 @@ def put_snapshot(connection: Connection, snapshot: Snapshot, earlier: str | None
     return put(connection, whole | ({"listings": listings} if listings else {}), parts)
 
 
-def get_snapshot(connection: Connection, digest: str, run: RunRow, *, with_splits: bool = True) -> Snapshot:
-    """`run` is the row of the run that made it, which knows what format version 1 did not store."""
+def get_snapshot(connection: Connection, digest: str, *, with_splits: bool = True) -> Snapshot:
 
     files = partial(_stored_files, connection)
     whole, splits = get(connection, digest), {}
     wanted = whole["splits"] if with_splits else {}
-    for name, (found, classes, buckets, *later) in wanted.items():
-        counts_of_the_run = {run.depth: found} if run.deep and found is not None else {}
-        counts = later[0] if later else counts_of_the_run
+    for name, (found, classes, buckets, counts) in wanted.items():
         stored = get(connection, sketches) if (sketches := whole.get("sketches", {}).get(name)) else {}
         built = {feature: from_plain(Sketch, each) for feature, each in stored.items()}
         splits[name] = SplitSnapshot(files(buckets), found, tuple(classes), counts, built)
-    if "metadata" in whole:
-        metadata = tuple(sorted(FileState(*state) for state in whole["metadata"]))
-        return Snapshot(splits, metadata, format=run.format, rules=Rules.FIRST)
     rest = from_plain(Snapshot, {name: whole[name] for name in _PLAIN_FIELDS if name in whole})
     shelf = Shelf(*(tuple(files(each)) for each in whole["shelf"]))
     return replace(

@@ -44,8 +44,7 @@ def locked(connection: Connection, copy_id: int) -> Copy:
 
 def is_watched(connection: Connection, copy: Copy) -> bool:
     """By a daemon that is alive."""
-    is_listed = copy.watched and not copy.retired
-    return is_listed and any(each["alive"] and each["site"] == copy.site for each in by_site(connection))
+    return copy.watched and any(each["alive"] and each["site"] == copy.site for each in by_site(connection))
 
 
 def ensure(connection: Connection, spec: DatasetSpec, site: str, *, watching: bool = False) -> int:
@@ -60,11 +59,13 @@ def ensure(connection: Connection, spec: DatasetSpec, site: str, *, watching: bo
         copy = at(connection, spec.name, site)
         assert copy
         connection.execute(insert_new(connection, depths), [{"copy_id": copy.id, "depth": depth} for depth in Depth])
-    reads.add_copy(connection, copy.id)  # a daemon that is yet to be upgraded makes copies without
+        reads.add_copy(connection, copy.id)
     if watching or not is_watched(connection, copy):
         if copy.path != storable(spec.shown_path):
             reads.forget_the_place(connection, copy.id)
-        update(connection, copy.id, retired=False, watched=watching or (copy.watched and not copy.retired), **values)
+        update(
+            connection, copy.id, retired=False, retirement_unnotified=False, watched=watching or copy.watched, **values
+        )
     return int(copy.id)
 
 
@@ -73,15 +74,12 @@ def update(connection: Connection, copy_id: int, **values: Any) -> None:
 
 
 def retire(connection: Connection, copy_id: int) -> None:
-    """It is `watched` until its recipients are told."""
-    update(connection, copy_id, retired=True, watched=True, overdue_at=None)
+    update(connection, copy_id, retired=True, retirement_unnotified=True, watched=False, overdue_at=None)
 
 
-def locked_for_farewell(connection: Connection, site: str) -> Sequence[Copy]:
-    """Even a paused one: it would not be missed."""
-    query = (
-        sa.select(copies).where(copies.c.site == site, copies.c.retired, copies.c.watched).order_by(copies.c.dataset)
-    )
+def lock_retired_unnotified(connection: Connection, site: str) -> Sequence[Copy]:
+    """The retired copies that nobody was told of, paused ones included."""
+    query = sa.select(copies).where(copies.c.site == site, copies.c.retirement_unnotified).order_by(copies.c.dataset)
     return connection.execute(query.with_for_update(key_share=True, skip_locked=True)).all()
 
 
@@ -162,7 +160,5 @@ def overdue_ids(connection: Connection, site: str) -> set[int]:
 
 
 def recipients_at(connection: Connection, site: str) -> list[str]:
-    lists = connection.scalars(
-        sa.select(copies.c.notify).where(copies.c.site == site, copies.c.watched, ~copies.c.retired)
-    )
+    lists = connection.scalars(sa.select(copies.c.notify).where(copies.c.site == site, copies.c.watched))
     return sorted({label for labels in lists for label in labels})

@@ -200,14 +200,15 @@ class Database:
         return revision
 
     def prepare(self) -> None:
-        """Creates or migrates the schema, once. A reader makes do with an older one."""
+        """Creates or migrates the schema, once. One that is opened to be read only must be up to date."""
         if self._checked:
             return
         with self._transaction(writing=False) as connection:
             revision = self._revision(connection)
-        if self._read_only and revision is None:
-            raise StoreError(f"the database {self.shown} is empty. Run `auditor db upgrade`.")
-        if revision != REVISIONS[-1] and not self._read_only:
+        if revision != REVISIONS[-1]:
+            if self._read_only:
+                state = "is from an earlier version" if revision else "is empty"
+                raise StoreError(f"the database {self.shown} {state}. Run `auditor db upgrade`.")
             self._migrate()
         if self.file and not self._read_only:
             self._use_write_ahead_log()

@@ -54,10 +54,9 @@ def account(connection: Connection, run: RunRow) -> Account:
     return Account(from_plain(Scope, stored.get("scope", {"path": run.path})), stored.get("damaged", []))
 
 
-def figures(connection: Connection, run: RunRow) -> Figures | None:
-    """None for a run of format version 1."""
+def figures(connection: Connection, run: RunRow) -> Figures:
     digest = get(connection, run.details).get("figures")
-    return from_plain(Figures, blobs.get(connection, digest)) if digest else None
+    return from_plain(Figures, blobs.get(connection, digest)) if digest else Figures()
 
 
 def finding_lists(connection: Connection, run: RunRow) -> list[str]:

@@ -36,7 +36,6 @@ def _children(connection: Connection, table: sa.Table, rows: Sequence[Any]) -> d
 
 
 def _finding(row: dict[str, Any], parts: Sequence[Sequence[str | None]] | None) -> Finding:
-    """Runs of format version 1 have only the whole message."""
     feature, advice = parts[row["position"]] if parts else (None, None)
     return from_plain(Finding, row | {"feature": feature, "advice": advice})
 
@@ -68,7 +67,12 @@ def _built(connection: Connection, rows: Sequence[Any], *, whole: bool = True) -
             row.started_at,
             row.finished_at,
             tuple(
-                from_plain(SplitResult, each | stored[row.details].get("splits", {}).get(str(each["position"]), {}))
+                from_plain(
+                    SplitResult,
+                    each
+                    | {"format": row.format}
+                    | stored[row.details].get("splits", {}).get(str(each["position"]), {}),
+                )
                 for each in parts[row.id]
             ),
             tuple(_finding(each, stored[row.details].get("findings")) for each in found[row.id]),
@@ -164,7 +168,7 @@ def damaged_files(connection: Connection, run_id: int) -> list[str]:
 
 def snapshot_of(connection: Connection, run_id: int) -> Snapshot | None:
     row = row_of(connection, run_id)
-    return blobs.get_snapshot(connection, row.snapshot, row) if row.snapshot else None
+    return blobs.get_snapshot(connection, row.snapshot) if row.snapshot else None
 
 
 def last_deep_pass(connection: Connection, copy_id: int) -> int | None:

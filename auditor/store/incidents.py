@@ -40,7 +40,7 @@ def update(connection: Connection, incident_id: int, **values: Any) -> None:
 
 
 def _extents(told: Extent | None, found: Extent) -> dict[str, Any]:
-    return {"codes": list(found.codes), "announced_codes": {"told": told and vars(told), "found": vars(found)}}
+    return {"codes": list(found.codes), "extents": {"told": told and vars(told), "found": vars(found)}}
 
 
 def set_extents(connection: Connection, incident_id: int, told: Extent | None, found: Extent, **values: Any) -> None:
@@ -49,10 +49,8 @@ def set_extents(connection: Connection, incident_id: int, told: Extent | None, f
 
 def extents_of(incident: Incident) -> tuple[Extent | None, Extent]:
     """What its messages have told, and what was found last."""
-    stored = incident.announced_codes
-    if isinstance(stored, dict):
-        return stored["told"] and Extent(**stored["told"]), Extent(**stored["found"])
-    return None if stored is None else Extent(stored), Extent(incident.codes)
+    told = incident.extents["told"]
+    return told and Extent(**told), Extent(**incident.extents["found"])
 
 
 def add(

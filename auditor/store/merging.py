@@ -27,7 +27,7 @@ def merge(connection: Connection, old: Copy, new: Copy) -> None:
         connection.execute(own.where(depths.c.passed_at.is_(None)).values(passed_at=row.passed_at))
     if old.paused_until and not new.paused_until:
         copies.pause(connection, new.id, old.paused_until, old.pause_reason)
-    copies.update(connection, new.id, retired=False, watched=new.watched and not new.retired)
+    copies.update(connection, new.id, retired=False, retirement_unnotified=False)
     connection.execute(sa.delete(tables.copies).where(tables.copies.c.id == old.id))
 
 

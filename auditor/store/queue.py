@@ -89,7 +89,7 @@ def available(connection: Connection, site: str, allowed: Callable[[Lease], bool
     for row in rows:
         holder = holders.get((row.copy_id, row.deep))
         if holder is None or (holder is row and not _is_held(row.lease_until, now)):
-            depth, crashes = Depth(row.depth), int(row.terms or 0)
+            depth, crashes = Depth(row.depth), row.crashes or 0
             lease = Lease(row.id, row.attempt + 1, row.copy_id, row.dataset, depth, row.cause, row.started_at, crashes)
             if allowed(lease):
                 found.setdefault((row.copy_id, row.deep), lease)
@@ -118,7 +118,7 @@ def take(connection: Connection, lease: Lease, daemon: str) -> bool:
         return False
     mine = sa.update(runs).where(runs.c.id == lease.run_id, runs.c.attempt == lease.attempt - 1, runs.c.state != "done")
     values = {"state": "running", "attempt": lease.attempt, "daemon": daemon, "lease_until": now + LEASE}
-    values |= {"started_at": lease.started_at or now, "terms": lease.crashes + 1}
+    values |= {"started_at": lease.started_at or now, "crashes": lease.crashes + 1}
     return connection.execute(mine.where(runs.c.cause == lease.cause).values(values)).rowcount == 1
 
 
@@ -133,12 +133,12 @@ def renew(connection: Connection, lease: Lease, done: int, total: int, finished:
         return False
     if rows := [{"run_id": lease.run_id, "key": key, "observation": to_plain(seen)} for key, seen in finished.items()]:
         connection.execute(insert_new(connection, checkpoints), rows)
-        update_held(connection, lease, terms=0)
+        update_held(connection, lease, crashes=0)
     return True
 
 
 def hand_back(connection: Connection, lease: Lease) -> None:
-    update_held(connection, lease, state="queued", daemon=None, lease_until=None, terms=0)
+    update_held(connection, lease, state="queued", daemon=None, lease_until=None, crashes=0)
 
 
 def checkpoints_of(connection: Connection, run_id: int) -> dict[str, Observation]:

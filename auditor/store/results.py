@@ -45,6 +45,8 @@ def write(connection: Connection, outcome: Outcome, status_after: str | None, *,
     split_rows, split_details = [to_plain(split) for split in run.splits], {}
     for position, row in enumerate(split_rows):
         kept = {name: row.pop(name) for name in _SPLIT_DETAILS}
+        if (own_format := row.pop("format")) != run.format:
+            kept["format"] = own_format
         if any(kept.values()):
             split_details[str(position)] = kept
     finding_rows = [to_plain(each) for each in run.findings]

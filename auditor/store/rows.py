@@ -67,7 +67,7 @@ class Incident(Protocol):
     acknowledged_at: datetime | None
     resolved_at: datetime | None
     thread: str | None
-    announced_codes: Any
+    extents: Mapping[str, Any]
     announced_at: datetime | None
 
 

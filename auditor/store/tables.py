@@ -96,8 +96,9 @@ copies = _numbered(
     _required("site", Words),
     _required("path", Words),
     _required("registered", Boolean),
-    _required("watched", Boolean, default=False),  # in a daemon's registry, or retired and still to be told of
+    _required("watched", Boolean, default=False),  # in a daemon's registry
     _required("retired", Boolean, default=False),  # has left its registry
+    Column("retirement_unnotified", Boolean),
     _required("notify", Json, default=[]),
     _required("problems", Json, default=[]),
     Column("status", Words),
@@ -162,7 +163,8 @@ runs = _numbered(
     Column("finished_at", Moment),
     Column("fingerprint", Words),
     Column("obstacle", Words),
-    Column("terms", Words),  # until it is done: how many attempts in a row have ended abruptly
+    Column("terms", Words),  # a digest of the expectations, and of what they point to
+    Column("crashes", Integer),  # how many attempts in a row have ended abruptly
     Column("snapshot", Words, ForeignKey("blobs.digest")),
     Column("details", Words, ForeignKey("blobs.digest")),
     Index("slot_fires_once", "copy_id", "depth", "slot", unique=True),
@@ -308,7 +310,7 @@ incidents = _numbered(
     Column("acknowledged_by", Words),
     Column("resolved_at", Moment),
     Column("thread", Words),  # the id of its first message
-    Column("announced_codes", Json),  # the extents that were told and found; in format version 1, the codes told
+    Column("extents", Json),  # what was told, and what was found
     Column("announced_at", Moment),
     _required("settled", Boolean, default=False),  # resolved, with nothing left to say
     _partial("one_open_incident", "copy_id", "kind", where="resolved_at IS NULL", unique=True),

@@ -1,10 +1,11 @@
-"""Row hashes for `append`, why a dataset is unverified, and fingerprints that cover supporting files."""
+"""Adds row hashes and reasons for `unverified`, and converts what formats 1 and 2 stored in other shapes."""
 
 import json
 import os
+import re
 import unicodedata
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -38,6 +39,19 @@ RUNS_BEHIND = {
         GROUP BY c.id""",
     "baselines": "SELECT id, run_id FROM baselines WHERE id IN (SELECT baseline_id FROM copies)",
 }
+SNAPSHOTS = {
+    "runs": "SELECT snapshot, format, depth, max(id) FROM runs WHERE snapshot IS NOT NULL GROUP BY 1, 2, 3",
+    "baselines": """
+        SELECT b.snapshot, r.format, r.depth, max(r.id) FROM baselines b JOIN runs r ON r.id = b.run_id
+        GROUP BY 1, 2, 3""",
+}
+STRAYS = """
+    SELECT file FROM findings
+    WHERE run_id = :id AND code = 'file_unexpected' AND severity = 'warning' AND file IS NOT NULL"""
+INCIDENTS = """
+    SELECT i.id, i.kind = 'failure' AND i.resolved_at IS NULL, i.codes, i.extents, c.problems
+    FROM incidents i LEFT JOIN copies c ON c.id = i.copy_id"""
+HUB_REVISION = re.compile(r"snapshots/[0-9a-f]{40}/(.*)", re.S)
 
 
 def _combined(named: Iterable[tuple[str, str]]) -> str:
@@ -76,6 +90,133 @@ def _convert_fingerprints() -> None:
                 op.get_bind().execute(update, {"fingerprint": fingerprint, "id": own_id})
 
 
+def _execute(statement: str, **values: Any) -> None:
+    op.get_bind().execute(sa.text(statement), values)
+
+
+def _put_blob(value: Any, parts: Iterable[str] = ()) -> str:
+    data = json.dumps(value, separators=(",", ":")).encode()
+    digest = blake3(data).hexdigest(16)
+    if not _rows("SELECT 1 FROM blobs WHERE digest = :digest", digest=digest):
+        _execute("INSERT INTO blobs (digest, data) VALUES (:digest, :data)", digest=digest, data=zlib.compress(data, 3))
+        for part in set(parts):
+            _execute("INSERT INTO blob_parts (whole, part) VALUES (:whole, :part)", whole=digest, part=part)
+    return digest
+
+
+def _pattern_for(name: str) -> str:
+    """For the files of its kind."""
+    ending = os.path.splitext(name)[1]
+    return f"**/*{ending}" if re.fullmatch(r"\.[A-Za-z]\w*", ending) else re.sub(r"\d+(?=[^/]*$)", "*", name)
+
+
+def _reach_of_format_1(whole: dict[str, Any], run_id: int) -> dict[str, Any]:
+    """It guarded only files of the splits' own kind, and not those that it warned of as being in no split."""
+    splits = {
+        name: sorted({_pattern_for(row[0]) for bucket in buckets for row in _blob(bucket)})
+        for name, (_, _, buckets, _) in whole["splits"].items()
+    }
+    strays = {re.sub(r"\d+", "*", f"/{name}") for (name,) in _rows(STRAYS, id=run_id)}
+    return {"splits": {name: own or ["**"] for name, own in splits.items()}, "guard": [], "ignore": sorted(strays)}
+
+
+def _of_format_1(old: dict[str, Any], read_as: str | None, depth: str) -> dict[str, Any]:
+    """Its counts were those of its run's depth, and its only supporting files were metadata."""
+    splits = {}
+    for name, (found, classes, buckets, *counts) in old["splits"].items():
+        of_the_run = {depth: found} if depth != "stat" and found is not None else {}
+        splits[name] = [found, classes, buckets, counts[0] if counts else of_the_run]
+    supporting = [_put_blob(sorted(old["metadata"]))] if old["metadata"] else []
+    whole = {"splits": splits, "supporting": supporting, "strays": [], "shelf": [[], []]}
+    return whole | {"algorithm": "blake3", "format": read_as}
+
+
+def _converted(whole: dict[str, Any], run_id: int, read_as: str | None, depth: str) -> dict[str, Any]:
+    if "metadata" in whole:
+        whole = _of_format_1(whole, read_as, depth)
+    if not whole.get("reach"):
+        whole = whole | {"reach": _reach_of_format_1(whole, run_id)}
+    elif any(whole["reach"]["splits"].values()):
+        return whole
+    return _named_from_the_revision(whole)
+
+
+def _named_from_the_revision(whole: dict[str, Any]) -> dict[str, Any]:
+    """A repository of the hub cache that was read whole is now read in one revision, unless patterns say otherwise.
+
+    The old names go on the shelf, where their digests still hold for an entry with such patterns.
+    """
+    firsts = (_blob(buckets[0])[0][0] for _, _, buckets, _ in whole["splits"].values() if buckets)
+    if whole["format"] == "files" or not any(map(HUB_REVISION.match, firsts)):
+        return whole
+
+    def renamed(buckets: Sequence[str]) -> list[str]:
+        rows = (row for bucket in buckets for row in _blob(bucket))
+        inside = {match[1]: row[1:] for row in rows if (match := HUB_REVISION.match(row[0]))}
+        return [_put_blob([[name, *rest] for name, rest in sorted(inside.items())])] if inside else []
+
+    records = [*whole["strays"], *(bucket for split in whole["splits"].values() for bucket in split[2])]
+    return whole | {
+        "splits": {name: [*split[:2], renamed(split[2]), split[3]] for name, split in whole["splits"].items()},
+        "supporting": renamed(whole["supporting"]),
+        "strays": renamed(whole["strays"]),
+        "shelf": [whole["shelf"][0] + records, whole["shelf"][1] + whole["supporting"]],
+    }
+
+
+def _convert_snapshots() -> None:
+    for table, query in SNAPSHOTS.items():
+        for digest, read_as, depth, run_id in _rows(query):
+            old = _blob(digest)
+            if (new := _converted(old, run_id, read_as, depth)) is not old:
+                groups = (
+                    *(split[2] for split in new["splits"].values()),
+                    new["supporting"],
+                    new["strays"],
+                    *new["shelf"],
+                )
+                parts = (*(bucket for group in groups for bucket in group), *new.get("sketches", {}).values())
+                alike = "depth = :depth" if table == "runs" else "(SELECT depth FROM runs WHERE id = run_id) = :depth"
+                update = f"UPDATE {table} SET snapshot = :new WHERE snapshot = :old AND {alike}"
+                _execute(update, new=_put_blob(new, parts), old=digest, depth=depth)
+
+
+def _open_failures(problems: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """The files and splits of an incident of format 1, which stored only its codes."""
+    files, with_a_file = set[str](), set[str]()
+    for problem in (each for each in problems if each["status"] == "failed"):
+        query = "SELECT code, file, split FROM findings WHERE run_id = :id AND severity = 'error' AND file IS NOT NULL"
+        named = _rows(query, id=problem["run_id"])
+        details = _rows("SELECT details FROM runs WHERE id = :id", id=problem["run_id"])
+        damaged = _blob(details[0][0]).get("damaged", []) if details and details[0][0] else []
+        files |= set(damaged) - {file for _, file, _ in named}
+        files |= {file for _, file, split in named if split == problem["split"]}
+        with_a_file |= {code for code, _, _ in named}.intersection(problem["codes"])
+    splits = {each["split"] for each in problems if each["status"] == "failed" and each["split"] is not None}
+    return {
+        "codes_of_files": sorted(with_a_file),
+        "splits": sorted(splits),
+        "files": sorted(files)[:200],
+        "count": len(files),
+    }
+
+
+def _convert_incidents() -> None:
+    for incident_id, is_open_failure, codes, extents, problems in _rows(INCIDENTS):
+        if not isinstance(told := json.loads(extents or "null"), dict):
+            more = _open_failures(json.loads(problems)) if is_open_failure else {}
+            both = {"told": told and more | {"codes": told}, "found": more | {"codes": json.loads(codes)}}
+            _execute("UPDATE incidents SET extents = :both WHERE id = :id", both=json.dumps(both), id=incident_id)
+
+
+def _give_each_fact_its_column() -> None:
+    op.add_column("runs", sa.Column("crashes", sa.Integer()))
+    op.execute("UPDATE runs SET crashes = CAST(terms AS INTEGER), terms = NULL WHERE state <> 'done'")
+    op.add_column("copies", sa.Column("retirement_unnotified", sa.Boolean()))
+    op.execute("UPDATE copies SET retirement_unnotified = watched, watched = false WHERE retired")
+    op.execute("ALTER TABLE incidents RENAME COLUMN announced_codes TO extents")
+
+
 def upgrade() -> None:
     op.create_table(
         "row_hashes",
@@ -95,4 +236,7 @@ def upgrade() -> None:
     # Replacing it keeps what PostgreSQL's users have granted on it, and built on it.
     create = "CREATE" if is_sqlite else "CREATE OR REPLACE"
     op.execute(sa.text(DATASET_STATUS.format(create=create, now=now).replace(":", r"\:")))
+    _give_each_fact_its_column()
     _convert_fingerprints()
+    _convert_snapshots()
+    _convert_incidents()

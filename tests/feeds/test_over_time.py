@@ -364,4 +364,4 @@ def test_another_timezone_is_another_expectation(lab, data):
     lab.audit()
     assert lab.gate().go
     lab.register(feed={"every": "1d", "late": "3d", "timezone": "Asia/Tokyo"})
-    assert "the registry entry" in lab.gate().reason
+    assert "another registry entry" in lab.gate().reason

@@ -4,12 +4,6 @@ import numpy as np
 import pytest
 
 import auditor
-from auditor.formats import FORMATS
-from auditor.model.plan import Precedent
-from auditor.model.spec import DatasetSpec
-from auditor.model.vocabulary import Rules
-from auditor.planning.planner import plan
-from auditor.storage.tree import unwatched
 from tests.support.damage import cut, flip
 from tests.support.lab import codes, files, found, levels, only, warnings
 from tests.support.media import film, photo, sound, wav
@@ -303,20 +297,3 @@ def test_discovery_tells_sound_from_video_folder_by_folder(lab, data):
         for each in lab.json("discover", data, REGISTRY="")["datasets"]
     }
     assert formats == {"sports": "videofolder", "radio": "audiofolder"}
-
-
-def test_a_tree_that_passed_as_plain_files_stays_so(data):
-    names = ("a.txt", "a.wav", "b.wav")
-    clips(data, *names)
-    kept = plan(DatasetSpec("toy", str(data)), FORMATS, unwatched, Precedent("files", Rules.FIRST, {"train": names}))
-    assert (kept.format, len(kept.splits[0].files)) == ("files", 3)
-    assert "format: audiofolder" in only(kept, "oddity").message
-
-
-def test_sizes_that_count_the_transcripts_get_a_hint(lab, data):
-    for path in clips(data, "0.wav", "1.wav"):
-        write(path.with_suffix(".txt"), path.stem)
-    run = lab.check("stat", splits={"train": 4})
-    assert codes(run) == ["size_mismatch"]
-    assert "format: files" in only(run, "oddity").message
-    assert warnings(lab.check("stat", splits={"train": 3})) == []

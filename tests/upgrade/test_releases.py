@@ -11,13 +11,18 @@ import pytest
 
 import auditor
 from tests.support.damage import flip, relabel
-from tests.support.lab import codes, files, files_read, found, levels, only
+from tests.support.lab import codes, files, files_read, found, levels
 from tests.support.needs import program
 from tests.support.writers import framed, picture, records, write
 from tests.upgrade.record import ENTRIES, ROOT
 
 of_each_format = pytest.mark.parametrize("version", [1, 2])
 of_format_2 = pytest.mark.parametrize("version", [2])
+# Other files count now, so their splits have other fingerprints.
+READ_OTHERWISE = {
+    1: {"linked", "hub", "stations", "staged", "feed", "masks", "table", "built", "chats", "repository"},
+    2: set(),
+}
 
 
 @pytest.fixture
@@ -34,17 +39,21 @@ def lab(any_lab, version):
     dump, answers = (
         (release / f"{kind}.{end}").read_text().replace(str(ROOT), str(lab.data)) for end in ("sql", "json")
     )
-    if kind == "sqlite":
-        with closing(sqlite3.connect(lab.location)) as connection:
-            connection.executescript(dump)
-    else:
-        with psycopg.connect(lab.location) as connection:
-            connection.execute(dump)
+    unmigrated(lab, dump)
     lab.before = json.loads(answers)
     lab.names = [name for name in ENTRIES if name in lab.before]
-    # What a factory's pass rests on has its absolute path, which is another here.
-    lab.sound = [name for name in lab.names if lab.before[name]["gate"]["go"] and name != "made"]
+    # What a factory's pass rests on has its absolute path, which is another here. `listed` lacks a file.
+    lab.sound = [name for name in lab.names if lab.before[name]["gate"]["go"] and name not in ("made", "listed")]
     return lab
+
+
+def unmigrated(lab, script):
+    if lab.database.file:
+        with closing(sqlite3.connect(lab.location)) as connection:
+            connection.executescript(script)
+    else:
+        with psycopg.connect(lab.location) as connection:
+            connection.execute(script)
 
 
 def is_kept(before, after):
@@ -76,11 +85,15 @@ def _at_the_first_site(_own_settings, monkeypatch):
 
 
 @of_each_format
-def test_gate_answers_history_incidents_and_baselines_are_intact(lab):
-    assert len(lab.sound) >= 24
-    for name in set(lab.names) - {"made"}:  # first, since the gate only reads
+def test_gate_answers_history_incidents_and_baselines_are_intact(lab, version):
+    assert len(lab.sound) >= 23
+    too_early = gate(lab, "accepted")
+    assert (too_early.answer, "auditor db upgrade" in too_early.reason) == ("unknown", True)
+    lab.run("db", "upgrade")
+    for name in set(lab.names) - {"made"}:
         before, now = lab.before[name]["gate"], gate(lab, name)
-        assert now.answer == before["answer"], now.reason
+        is_void = version == 1 and before["go"]  # it stored too little of the entry that passed
+        assert now.answer == ("unknown" if is_void else before["answer"]), (name, now.reason)
         assert now.run_id == before["run_id"]
         assert now.fingerprint == before["fingerprint"]
     assert is_kept(lab.before["incidents"], lab.json("incidents"))
@@ -91,16 +104,15 @@ def test_gate_answers_history_incidents_and_baselines_are_intact(lab):
 
 
 @of_each_format
-def test_unchanged_data_raises_no_alarm(lab):
+def test_unchanged_data_raises_no_alarm(lab, version):
     depths = ("stat", "scan", "pipeline") if lab.database.file else ("pipeline", "scan", "stat")
     for name in lab.sound:
         before = lab.before[name]["history"]["runs"][0]
         for depth in depths:
             run = lab.audit(depth, name)
             assert run.status == "passed", (name, depth, run.findings)
-            assert run.format == before["format"], (name, depth, run.findings)
             assert "new supporting file" not in str(run.findings)
-            if depth == "pipeline" and name != "linked":  # whose link upwards is no longer followed
+            if depth == "pipeline" and name not in READ_OTHERWISE[version]:
                 assert [each.fingerprint for each in run.splits] == [each["fingerprint"] for each in before["splits"]]
         assert gate(lab, name).go, name
     assert len(lab.json("incidents")["incidents"]) == len(lab.before["incidents"]["incidents"])
@@ -109,6 +121,7 @@ def test_unchanged_data_raises_no_alarm(lab):
 
 def test_it_starts_with_a_full_read_and_knows_when_it_was_last_read(lab):
     before = lab.before["accepted"]["history"]["runs"][0]
+    lab.run("db", "upgrade")
     unrecorded = lab.json("audit", "accepted", "--changed", "--no-record")["runs"][0]
     assert unrecorded["coverage"]["listed"]["files"] == 0
     row = next(each for each in lab.json("coverage", "--since", "99y")["datasets"] if each["dataset"] == "accepted")
@@ -131,14 +144,15 @@ def test_old_baselines_still_guard_and_take_in_the_supporting_files(lab, data):
 
 
 @of_each_format
-def test_the_pages_draw_its_runs(lab):
+def test_the_pages_draw_its_runs(lab, version):
     dashboard = lab.serve("--no-audits")
     for name in lab.names:
         assert [dashboard.get(f"/{page}/{name}?site=local").status_code for page in ("datasets", "review")] == [
             200,
             200,
         ]
-    assert 'aria-label="train-00001-of-00002: damaged' in dashboard.get("/datasets/broken").text
+    has_map = 'aria-label="train-00001-of-00002: damaged' in dashboard.get("/datasets/broken").text
+    assert has_map == (version > 1)
     assert "file_corrupt" in dashboard.get(f"/runs/{lab.before['status'][0]['run_id']}/findings.csv").text
 
 
@@ -150,14 +164,21 @@ def test_old_failures_are_settled_by_the_same_rules(lab, data):
     assert lab.status("broken") == "passed"
 
 
-def test_kept_splits_are_announced_and_can_be_given_up(lab, data):
-    run = lab.audit("scan", "hub")
-    assert found(run) == {"train": 4}
-    assert "train_sft (1 file)" in only(run, "oddity").message
-    lab.register_all({"hub": {"path": "hub", "format": "parquet"}})
-    run = lab.audit("scan", "hub")
-    assert run.findings == ()
-    assert found(run) == {"train_gen": 2, "train_sft": 2, "unsupervised": 2}
+def test_no_entry_keeps_an_earlier_reading(lab):
+    now = {name: lab.audit("scan", name) for name in ("hub", "masks", "table", "chats")}
+    assert {name: (run.format, found(run), codes(run)) for name, run in now.items()} == {
+        "hub": ("parquet", {"train_gen": 2, "train_sft": 2, "unsupervised": 2}, []),
+        "masks": ("segmentation", {"train": 2}, []),
+        "table": ("delta", {"train": 3}, []),
+        "chats": ("jsonl", {"train": 1, "test": 1}, []),
+    }
+
+
+@pytest.mark.parametrize("name", ["hub", "masks", "repository", "cached"])
+def test_digests_hold_by_file_name_where_the_reading_has_changed(lab, data, name):
+    victim = min((data / name).rglob("*train*.*" if name != "masks" else "*.jpg"))
+    victim.write_bytes(victim.read_bytes() + b"3,4\n")
+    assert "file_changed" in codes(lab.audit("stat", name))
 
 
 def test_a_temporary_file_in_an_old_baseline_may_be_finished(lab, data):
@@ -169,8 +190,11 @@ def test_a_temporary_file_in_an_old_baseline_may_be_finished(lab, data):
 
 
 def test_an_incident_that_the_release_announced_makes_no_mail_until_it_grows(lab, data, mailbox):
-    lab.sql("UPDATE incidents SET announced_codes = codes, announced_at = opened_at, acknowledged_at = opened_at")
-    lab.sql("UPDATE copies SET retired = true, notify = '[\"team@example.org\"]' WHERE dataset = 'pets'")
+    unmigrated(
+        lab,
+        "UPDATE incidents SET announced_codes = codes, announced_at = opened_at, acknowledged_at = opened_at;"
+        "UPDATE copies SET retired = true, notify = '[\"team@example.org\"]' WHERE dataset = 'pets'",
+    )
     lab.register_all({"broken": {"path": "broken", "notify": "team@example.org"}})
     lab.run("audit", "broken", "--depth", "scan", "--notify", code=1, SMTP_URL=mailbox.url)
     assert mailbox.subjects == []
@@ -179,20 +203,8 @@ def test_an_incident_that_the_release_announced_makes_no_mail_until_it_grows(lab
     assert ["New findings" in subject for subject in mailbox.subjects] == [True]
 
 
-def test_masks_count_as_they_did_until_the_entry_changes_over(lab):
-    run = lab.audit("scan", "masks")
-    assert (found(run), "format: segmentation" in only(run, "oddity").message) == ({"train": 4}, True)
-    lab.register_all({"masks": {"path": "masks", "format": "segmentation"}})
-    run = lab.audit("scan", "masks")
-    assert (found(run), run.findings) == ({"train": 2}, ())
-
-
-def test_a_row_that_never_had_its_file_warns_and_a_new_one_fails(lab, data):
-    for _ in range(2):
-        assert only(lab.audit("scan", "listed"), "file_missing").severity == "warning"
-    write(data / "listed/metadata.csv", "file_name\na.png\nb.png\nc.png\nd.png\n")
-    absent = (each for each in lab.audit("scan", "listed").findings if each.code == "file_missing")
-    assert {each.file: each.severity for each in absent} == {"c.png": "warning", "d.png": "error"}
+def test_a_row_that_never_had_its_file_is_found(lab):
+    assert files(lab.audit("scan", "listed"), "file_missing") == ["c.png"]
 
 
 @of_format_2

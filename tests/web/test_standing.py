@@ -284,4 +284,4 @@ def test_a_pass_says_if_nothing_was_read_or_the_entry_is_another(lab, data, conn
     assert not re.search("The gate would say unknown", web.get("/datasets/toy").text)
     lab.register(splits={"train": 999})
     assert lab.audit("stat").status == "passed"
-    assert "the registry entry" in web.get("/datasets/toy").text
+    assert "another registry entry" in web.get("/datasets/toy").text

@@ -8,7 +8,7 @@ from typing import Any
 
 from auditor.model.plan import Layout, Shard, SplitPlan
 from auditor.model.text import some
-from auditor.model.vocabulary import Code, Rules
+from auditor.model.vocabulary import Code
 from auditor.planning import stores
 from auditor.planning.format import Claim
 from auditor.planning.survey import MALFORMED, NoPlan, Survey, not_understood
@@ -32,7 +32,7 @@ def _is_build(survey: Survey, root: str) -> bool:
 
 
 def builds(survey: Survey) -> list[str]:
-    if survey.rules is Rules.FIRST or survey.reach.patterns or survey.listing.single_file:
+    if survey.reach.patterns or survey.listing.single_file:
         return []
     return [
         root for root in sorted(set(map(stores.root_of, survey.ending_in(_INFO, ".arrow")))) if _is_build(survey, root)

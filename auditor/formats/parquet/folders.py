@@ -10,7 +10,7 @@ from auditor.model.damage import Damage, library_errors
 from auditor.model.globs import matcher
 from auditor.model.plan import Entry, SplitPlan
 from auditor.model.text import plural, some
-from auditor.model.vocabulary import Code, Rules
+from auditor.model.vocabulary import Code
 from auditor.planning import names
 from auditor.planning.survey import Survey
 
@@ -26,7 +26,7 @@ def _skipped_part(name: str) -> str | None:
 
 def without_skipped(survey: Survey, entries: list[Entry]) -> list[Entry]:
     kept = [entry for entry in entries if not _skipped_part(entry.name)]
-    if survey.rules is Rules.FIRST or len(kept) in (0, len(entries)):
+    if len(kept) in (0, len(entries)):
         return entries
     survey.skipped += sorted({part for entry in entries if (part := _skipped_part(entry.name))})
     message = (

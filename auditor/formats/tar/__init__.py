@@ -20,11 +20,10 @@ class Tar(Format):
     traits = Traits(features=members.FEATURES)
 
     def stands_for(self, survey: Survey) -> str:
-        """Entries have long said `tar` for a WebDataset."""
+        """People say `tar` for a WebDataset too."""
         found = tars.tars_of(survey)
         answers = (tars.forms_samples(survey, each, of_one_member=len(found) > 1) for each in found[:3])
-        has_passed = survey.last_pass and survey.last_pass.format == self.name
-        return tars.SAMPLES if not has_passed and any(answers) else self.name
+        return tars.SAMPLES if any(answers) else self.name
 
     def plan(self, survey: Survey) -> Layout:
         own = survey.types.named(tars.SAMPLES) or self

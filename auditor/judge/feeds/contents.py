@@ -64,8 +64,12 @@ def reads_of(evidence: Evidence, feed: Feed, current: int, last_due: int) -> Ite
         own = [evidence.observations[split][at] for split, at in partition.shards if split in evidence.observations]
         is_read = len(own) == len(partition.shards) and all(partition.shards.values())
         seen = own if is_read and all(map(_is_whole, own)) else []
-        if seen or evidence.traits.files_are_records:
-            records = len(partition.files) if evidence.traits.files_are_records else sum(each.records for each in seen)
+        if seen or evidence.plan.main_traits.files_are_records:
+            records = (
+                len(partition.files)
+                if evidence.plan.main_traits.files_are_records
+                else sum(each.records for each in seen)
+            )
             yield Read(partition, records, seen, classes.get(partition.split or "", ()), partition.period <= last_due)
 
 

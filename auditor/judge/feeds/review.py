@@ -131,7 +131,7 @@ class Review:
         return "late" if absence.is_late else "missing"
 
     def _of_contents(self, feed: Feed, reads: Sequence[Read]) -> None:
-        evidence, accepted, traits = self.evidence, self.evidence.accepted, self.evidence.traits
+        evidence, accepted, traits = self.evidence, self.evidence.accepted, self.evidence.plan.main_traits
         last_due = feed.periods.last_due(self.now)
         noun = "file" if traits.files_are_records else "row" if traits.tabular else "record"
         for each in contents.of_volume(feed, reads, accepted, noun):

@@ -37,7 +37,7 @@ def dataset_page(
             here=address(split=split),
             address=address,
             **state_of(connection, copy, standing),
-            **results(context.database, connection, standing, copy.dataset, split, charted),
+            **results(connection, standing, copy.dataset, split, charted),
             has_runs=bool(standing.witnesses),
             covering=covering,
             changed_since=any(_has_changed(covering[0], each) for each in covering[1:]),

@@ -53,5 +53,5 @@ def run_page(request: Request, context: Shared, run_id: int, split: str | None =
             run=run,
             copy=copy,
             incidents=with_deliveries(connection, incidents.of_run(connection, copy.id, run_id)),
-            **results(context.database, connection, Standing.of_run(run), run.dataset, split),
+            **results(connection, Standing.of_run(run), run.dataset, split),
         )

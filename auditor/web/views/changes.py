@@ -64,5 +64,5 @@ def has_changed_again(database: Database, run_id: int, later_snapshot: str) -> b
     """By the snapshot's digest, which the next `stat` of the same files has too."""
     with database.read() as connection:
         before = history.snapshot_of(connection, run_id)
-        after = blobs.get_snapshot(connection, later_snapshot, history.row_of(connection, run_id))
+        after = blobs.get_snapshot(connection, later_snapshot)
     return bool(before and listing_changes(before, after).changed)

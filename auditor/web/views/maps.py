@@ -3,32 +3,21 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 
-from auditor.judge.file_maps import file_maps
 from auditor.model.figures import MARKS, SOUND, Cell, Figures, FileMap, worst
 from auditor.model.run import Run
 from auditor.model.standing import Standing
 from auditor.store import details, history
-from auditor.store.database import Connection, Database
+from auditor.store.database import Connection
 
 _CELLS_OF_A_LARGE_SPLIT = 100
 
 FiguresByRun = Mapping[int | None, Figures]
 
 
-def figures_of(database: Database, connection: Connection, standing: Standing) -> FiguresByRun:
+def figures_of(connection: Connection, standing: Standing) -> FiguresByRun:
     rows = [history.row_of(connection, run.id or 0) for run, _ in standing.witnesses]
-    return {row.id: details.figures(connection, row) or _from_the_listing(database, row.id) for row in rows}
-
-
-@lru_cache(maxsize=32)
-def _from_the_listing(database: Database, run_id: int) -> Figures:
-    """For a run of format version 1. It can take seconds."""
-    with database.read() as connection:
-        snapshot, damaged = history.snapshot_of(connection, run_id), history.damaged_files(connection, run_id)
-        findings = history.run(connection, run_id).findings
-    return Figures(file_maps(snapshot, findings, dict.fromkeys(damaged, "damaged"))) if snapshot else Figures()
+    return {row.id: details.figures(connection, row) for row in rows}
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 from auditor.model.run import Run, SplitResult
 from auditor.model.standing import WORST_FIRST, Standing
 from auditor.model.vocabulary import Status
-from auditor.store.database import Connection, Database
+from auditor.store.database import Connection
 from auditor.web.views import counts
 from auditor.web.views.contents import Contents, contents_of
 from auditor.web.views.feeds import feed_charts
@@ -29,7 +29,6 @@ class Panel:
 
 
 def results(
-    database: Database,
     connection: Connection,
     standing: Standing,
     dataset: str,
@@ -37,7 +36,7 @@ def results(
     charted: Sequence[Run] = (),
 ) -> dict[str, Any]:
     """What the pages of a dataset and of a run share. The `chosen` split is shown in full."""
-    figures = figures_of(database, connection, standing)
+    figures = figures_of(connection, standing)
     splits = sorted(standing.splits(), key=lambda each: WORST_FIRST.index(each.split.status))
     drawn = {each.split.name for each in splits[:_MOST_DRAWN]} | ({chosen} if chosen else set())
     charts, panels = counts.charts(charted, drawn), []
