@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.damage import flip, overwrite
 from tests.support.lab import codes, files, found, levels, only, warnings
+from tests.support.labelled import put
 from tests.support.stores import build, downloaded, git_hash, img2dataset, parquet, snapshot
 from tests.support.writers import picture, tar, write
 
@@ -150,6 +151,37 @@ def test_of_several_builds_the_newest_of_each_config_counts_and_all_are_checked(
     assert codes(lab.check("scan")) == ["file_empty"]
 
 
+WITHOUT_HASH = "generator/default-0123456789abcdef/0.0.0"
+
+
+@pytest.mark.parametrize("level", range(4))
+def test_what_from_generator_built_is_read_from_any_level(lab, data, level):
+    home = build(data, {"validation": [3, 4]}, WITHOUT_HASH)
+    path = "/".join(["data", *WITHOUT_HASH.split("/")[:level]])
+    run = lab.check("scan", path=path)
+    assert (run.format, run.findings, found(run)) == ("arrow", (), {"validation": 7})
+    info = (home / "dataset_info.json").rename(lab.folder / "info")
+    assert only(lab.check("stat", path=path), "file_missing").file.endswith("dataset_info.json")
+    info.rename(home / "dataset_info.json")
+    for shard in home.glob("*.arrow"):
+        shard.unlink()
+    assert len(files(lab.check("stat", path=path), "file_missing")) == 2
+
+
+def test_discovery_gives_each_config_an_entry_with_or_without_a_hash(lab, data):
+    configs = ["csv/default-0123456789abcdef", "generator/default-fingerprint=a", "imdb/plain_text"]
+    for config, rest in zip(configs, ["0.0.0", "0.0.0", f"0.0.0/{'e' * 40}"], strict=True):
+        build(data, {"train": [3]}, f"{config}/{rest}")
+    entries = lab.json("discover", "data")["datasets"]
+    assert [(each["name"], each["format"]) for each in entries] == [(config, "arrow") for config in configs]
+
+
+def test_a_build_does_not_hide_a_tfds_dataset_beside_it(lab, data):
+    build(data, {"train": [3]}, WITHOUT_HASH)
+    put(data / "mnist/1.0.0", {"dataset_info.json": "{}", "mnist-train.tfrecord-00000-of-00001": b"a"})
+    assert "tfds" in only(lab.check("stat"), "ambiguous").message
+
+
 def test_img2datasets_statistics_promise_each_tar_and_its_count(lab, data):
     img2dataset(data, 3)
     run = lab.check()
@@ -193,8 +225,9 @@ def test_a_cache_without_data_says_why(lab, data):
     assert files(lab.check("stat"), "file_missing") == [REVISION]
 
 
-def test_a_build_that_never_finished_fails(lab, data):
-    home = build(data, {"train": [3]})
+@pytest.mark.parametrize("place", [f"default/0.0.0/{'e' * 40}", WITHOUT_HASH])
+def test_a_build_that_never_finished_fails(lab, data, place):
+    home = build(data, {"train": [3]}, place)
     home.rename(f"{home}.incomplete")
     assert codes(lab.check("stat")) == ["incomplete"]
 

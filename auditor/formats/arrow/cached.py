@@ -1,4 +1,7 @@
-"""The folders in which Hugging Face's `load_dataset` keeps what it has built: NAME/CONFIG/VERSION/HASH."""
+"""The folders in which Hugging Face's `datasets` keeps what it has built.
+
+`load_dataset` writes to NAME/CONFIG/VERSION/HASH. `from_generator`, `from_csv` and their kin leave out HASH.
+"""
 
 import json
 import re
@@ -15,8 +18,23 @@ from auditor.planning.survey import MALFORMED, NoPlan, Survey, not_understood
 
 _INFO = "dataset_info.json"
 _SHARD = re.compile(r"(?!cache-)(?P<dataset>.+?)-(?P<split>\w[\w.]*)(-\d{5}-of-\d{5})?\.arrow")
-_UNFINISHED = re.compile(r"\d+\.\d+\.\d+/[0-9a-f]{16,64}\.incomplete$")
-_BUILD = re.compile(r"(?P<config>.*?)/?(?P<version>\d+\.\d+\.\d+)/(?:[0-9a-f]{16,64}/)?")
+_VERSION, _HASH = r"\d+\.\d+\.\d+", "[0-9a-f]{16,64}"
+# A version alone could be anybody's folder. Without HASH, the config ends in a fingerprint of the arguments.
+_PLACE = rf"(/{_VERSION}/{_HASH}|-({_HASH}|fingerprint=[^/]+)/{_VERSION})"
+_BUILD = re.compile(rf"(?P<config>(.*/)?)(?P<version>{_VERSION})/({_HASH}/)?")
+
+
+def _is_in_place(survey: Survey, folder: str, ending: str) -> bool:
+    """The path may be at any level of the cache, so its own name counts too."""
+    return bool(re.search(f"{_PLACE}{ending}$", f"{survey.spec.shown_path}/{folder}"))
+
+
+def _config_and_version(survey: Survey, root: str) -> tuple[str, list[int]]:
+    """The config has its final slash, or is empty if it lies above the path."""
+    above = f"{survey.spec.shown_path}/"
+    if not (place := _BUILD.fullmatch(above + root)):
+        return root, []
+    return place["config"][len(above) :], [int(part) for part in place["version"].split(".")]
 
 
 def _is_build(survey: Survey, root: str) -> bool:
@@ -24,7 +42,7 @@ def _is_build(survey: Survey, root: str) -> bool:
         return False
     own = [each.name[len(root) :] for each in stores.files_in(survey, root)]
     has_shards = any(_SHARD.fullmatch(name) for name in own if "/" not in name)
-    by_its_place = bool(re.search(r"/\d+\.\d+\.\d+/[0-9a-f]{16,64}/$", f"{survey.spec.shown_path}/{root}"))
+    by_its_place = _is_in_place(survey, root, "/")
     if by_its_place or not has_shards:
         return by_its_place and (has_shards or _INFO in own)
     text = survey.read(root + _INFO, guarded=False) if _INFO in own else None
@@ -41,20 +59,26 @@ def builds(survey: Survey) -> list[str]:
 
 def _unfinished(survey: Survey) -> list[str]:
     """Where there is nothing else."""
-    found = [each for each in survey.listing.folders if each.endswith(".incomplete") and _UNFINISHED.search(each)]
+    folders = (each for each in survey.listing.folders if each.endswith(".incomplete"))
+    found = [each for each in folders if _is_in_place(survey, each, r"\.incomplete")]
     return found if found and not survey.candidates else []
 
 
 def claim(survey: Survey) -> Claim | None:
-    if not (found := builds(survey)) and (unfinished := _unfinished(survey)):
-        return Claim(True, "`load_dataset` began to build in it", marks_root=unfinished[0].count("/") == 1)
-    return Claim(True, "it holds what `load_dataset` has built", marks_root=found == [""]) if found else None
+    found = builds(survey)
+    if not (roots := found or [f"{each.removesuffix('.incomplete')}/" for each in _unfinished(survey)]):
+        return None
+    why = "it holds what `datasets` has built" if found else "`datasets` began to build in it"
+    is_one_config = not any(_config_and_version(survey, root)[0] for root in roots)
+    # TFDS claims any version folder with a dataset_info.json. It may be right only if there is other data.
+    rank = 0 if stores.other_data(survey, [*roots, "downloads/"]) else -1
+    return Claim(True, why, marks_root=is_one_config, rank=rank)
 
 
 def _age(survey: Survey, root: str) -> tuple[list[int], int, str]:
     """Offline, the loader takes the build that was written last."""
-    place, info = _BUILD.fullmatch(root), survey.files.get(root + _INFO)
-    return [int(part) for part in place["version"].split(".")] if place else [], info.mtime_ns if info else 0, root
+    info = survey.files.get(root + _INFO)
+    return _config_and_version(survey, root)[1], info.mtime_ns if info else 0, root
 
 
 def plan(survey: Survey) -> Layout:
@@ -62,14 +86,15 @@ def plan(survey: Survey) -> Layout:
         raise NoPlan(Code.INCOMPLETE, f"The build {folder} never finished.", "Build it again.", folder)
     configs = defaultdict[str, list[str]](list)
     for root in builds(survey):
-        configs[place["config"] if (place := _BUILD.fullmatch(root)) else root.rstrip("/")].append(root)
+        configs[_config_and_version(survey, root)[0]].append(root)
     splits, extras = list[SplitPlan](), list[Shard]()
     for config, roots in configs.items():
         *older, newest = sorted(roots, key=lambda root: _age(survey, root))
-        splits += _splits(survey, newest, f"{config}/" if len(configs) > 1 and config != "default" else "")
+        splits += _splits(survey, newest, config if len(configs) > 1 and config != "default/" else "")
         extras += [shard for root in older for split in _splits(survey, root, None) for shard in split.shards]
         if older:
-            message = f"The build {newest.rstrip('/')} is counted. Older ones are only checked: {some(older, 3)}."
+            counted, *others = (root.rstrip("/") or "the path itself" for root in (newest, *older))
+            message = f"The build in {counted} is counted. Older ones are only checked: {some(others, 3)}."
             survey.report(Code.ODDITY, message, "To count another, set `path` to its folder.")
     taken = {shard.name for shard in (*extras, *(shard for split in splits for shard in split.shards))}
     left = (each for each in survey.candidates if each.name.endswith(".arrow") and each.name not in taken)
