@@ -202,11 +202,13 @@ def report_absent(survey: Survey, absent: Iterable[tuple[str, str]], split: str 
             survey.findings.append(finding(Code.FILE_MISSING, message, advice, split=split, file=name))
 
 
-def report_unlabelled(survey: Survey, split: str, images: Sequence[Entry], lack: str, place: str) -> None:
-    """One can still predict on a split that is not for training."""
+def report_unlabelled(
+    survey: Survey, split: str, images: Sequence[Entry], lack: str, place: str, *, needed: bool = False
+) -> None:
+    """One can still predict on a split that is not for training, unless the labels are `needed` to load it."""
     if not (survey.listing.hides(place) or survey.reach.excludes(place)):
         message = f"The split has {plural(len(images), 'image')}, such as {images[0].name}, but {lack}."
-        severity = Severity.ERROR if is_training(split) else Severity.WARNING
+        severity = Severity.ERROR if needed or is_training(split) else Severity.WARNING
         advice = "Restore the labels, or list the images under `ignore`."
         survey.findings.append(finding(Code.FILE_MISSING, message, advice, split=split, file=place, severity=severity))
 

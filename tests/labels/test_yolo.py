@@ -1,11 +1,12 @@
-"""YOLO's label files and data.yaml."""
+"""YOLO's label files, masks, depth maps and data.yaml."""
 
 import shutil
 
 import pytest
 
+from tests.support.damage import cut
 from tests.support.lab import codes, files, found, only
-from tests.support.labelled import images, put, replace_in, yolo
+from tests.support.labelled import depth_map, image, images, mask, put, replace_in, yolo, yolo_maps
 from tests.support.writers import write
 
 LABEL = "labels/train/train_1.txt"
@@ -165,9 +166,12 @@ def test_without_a_yaml_it_is_detected_even_if_every_label_is_wrong(lab, row, st
     assert (run.format, run.status) == ("yolo", status)
 
 
+@pytest.mark.parametrize(
+    "layout", [yolo, lambda: yolo_maps("nc: 3", "masks"), lambda: yolo_maps("nc: 1", "depth", "npy")]
+)
 @pytest.mark.parametrize(("lost", "severity"), [(1, "warning"), (3, "error")])
-def test_labels_without_images_fail_once_they_are_most(lab, lost, severity):
-    put(lab.data, yolo())
+def test_labels_without_images_fail_once_they_are_most(lab, layout, lost, severity):
+    put(lab.data, layout())
     for at in range(lost):
         (lab.data / f"images/train/train_{at}.jpg").unlink()
     fault = only(lab.check("stat"), "file_missing")
@@ -237,3 +241,97 @@ def test_labels_that_are_ignored_are_not_missed(lab):
 def test_a_polygon_may_reach_over_the_edge_as_long_as_its_box_fits(lab, points, severity):
     put(lab.data, yolo() | {LABEL: f"0 {points}\n"})
     assert only(lab.check("scan"), "annotation_invalid").severity == severity
+
+
+DEPTH = "names: {0: depth}\n"
+MAPS = {
+    "masks_dir": ("nc: 3\nmasks_dir: annotations\n", "annotations"),
+    "the default folder": ("nc: 3\n", "masks"),
+    "SPLIT/masks": ("nc: 3\nmasks_dir: ./gt/\n", "gt", "png", "{split}/{kind}"),
+    "depth in PNG": (f"{DEPTH}depth_scale: 256\n", "depth"),
+    "depth in NPY": ("nc: 1\n", "depth", "npy"),
+}
+
+
+def maps_in(dataset, split):
+    return [name for name in dataset if f"/{split}_" in name and "images/" not in name]
+
+
+@pytest.mark.parametrize("layout", MAPS.values(), ids=MAPS)
+def test_each_image_needs_its_whole_mask_or_depth_map_and_no_label_file(lab, layout):
+    put(lab.data, dataset := yolo_maps(*layout))
+    run = lab.check("scan")
+    assert (run.format, found(run), run.findings) == ("yolo", {"train": 4, "val": 2}, ())
+    first, second = maps_in(dataset, "val")
+    cut(lab.data / first, len(dataset[first]) - 30)
+    assert files(lab.check("scan"), "file_truncated") == [first]
+    write(lab.data / first, b"")
+    assert files(lab.check("scan"), "file_empty") == [first]
+    write(lab.data / first, b"Something else entirely")
+    assert [each.file for each in lab.check("scan").findings if each.severity == "error"] == [first]
+    (lab.data / first).unlink()
+    assert files(lab.check("stat"), "file_missing") == [first]
+    (lab.data / second).unlink()
+    assert codes(lab.check("stat")) == ["file_missing"]
+
+
+@pytest.mark.parametrize("layout", MAPS.values(), ids=MAPS)
+def test_masks_and_depth_maps_do_not_stand_in_for_lost_images(lab, layout):
+    put(lab.data, yolo_maps(*layout))
+    for split in ("val", "train"):
+        shutil.rmtree(next(lab.data.rglob(f"{split}_0.jpg")).parent)
+        assert set(codes(lab.check("stat"))) == {"split_missing"}
+
+
+def test_a_listed_image_is_not_found_among_the_masks(lab):
+    dataset = yolo_maps("", "masks", of_images="png")
+    lists = "".join(f"./{name}\n" for name in dataset if name.startswith("images/train"))
+    put(lab.data, with_yaml(dataset, "train: train.txt\nval: images/val\n") | {"train.txt": lists})
+    assert lab.check("scan").findings == ()
+    (lab.data / "images/train/train_1.png").unlink()
+    assert [each.file for each in lab.check("stat").findings if each.severity == "error"] == [
+        "images/train/train_1.png"
+    ]
+
+
+def test_a_mask_needs_its_images_size(lab):
+    put(lab.data, yolo_maps("nc: 3\n", "masks") | {"masks/val/val_0.png": mask("a", (32, 24))})
+    assert files(lab.check("scan"), "annotation_invalid") == ["masks/val/val_0.png"]
+
+
+@pytest.mark.parametrize("ending", ["png", "npy"])
+@pytest.mark.parametrize(
+    ("keys", "words"), [({"size": (32, 24)}, None), ({"size": (48, 64)}, "proportions"), ({"dtype": "uint8"}, "map")]
+)
+def test_a_depth_map_needs_its_type_and_only_its_images_proportions(lab, ending, keys, words):
+    name = f"depth/val/val_0.{ending}"
+    put(lab.data, yolo_maps(DEPTH, "depth", ending) | {name: depth_map(name, **keys)})
+    run = lab.check("scan")
+    assert words in only(run, "annotation_invalid").message if words else run.findings == ()
+
+
+def test_a_depth_map_is_held_against_its_image_as_exif_turns_it_and_again_when_that_changes(lab):
+    name = "images/val/val_0.jpg"
+    put(lab.data, yolo_maps(DEPTH, "depth") | {name: image(name, (48, 64), orientation=6)})
+    lab.register(changes="allow")
+    assert lab.audit().findings == ()
+    put(lab.data, {name: image(name, (48, 64))})
+    assert files(lab.audit(changed=True), "annotation_invalid") == ["depth/val/val_0.png"]
+
+
+@pytest.mark.parametrize("folder", ["masks", "depth"])
+def test_maps_may_be_linked_ignored_or_absent_from_a_test_split(lab, folder):
+    put(lab.data, yolo_maps(f"test: images/test\n{DEPTH if folder == 'depth' else 'nc: 3'}", folder))
+    put(lab.data, images("images/test/a.jpg"))
+    assert not lab.check("scan", ignore=folder).findings
+    (lab.data / folder).rename(lab.data / "v2")
+    (lab.data / folder).symlink_to("v2")
+    run = lab.check("scan")
+    assert (run.status, found(run)) == ("passed", {"train": 4, "val": 2, "test": 1})
+
+
+def test_depth_maps_beside_boxes_do_not_make_up_for_lost_labels(lab):
+    put(lab.data, yolo_maps("", "depth", "npy") | yolo())
+    assert lab.check("scan").status == "passed"
+    shutil.rmtree(lab.data / "labels")
+    assert codes(lab.check("stat")) == ["file_missing"]

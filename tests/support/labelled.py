@@ -92,6 +92,26 @@ def yolo(splits=SPLITS, place="{kind}/{split}", row="{label} 0.5 0.5 0.25 0.25\n
     return files
 
 
+def depth_map(name, size=SIZE, dtype=None):
+    values = np.random.default_rng(zlib.crc32(name.encode())).integers(1, 250, size[::-1])
+    if name.endswith(".png"):
+        return saved(Image.fromarray(values.astype(dtype or np.uint16)), "PNG")
+    np.save(out := io.BytesIO(), values.astype(dtype or np.float32))
+    return out.getvalue()
+
+
+def yolo_maps(keys, folder, ending="png", place="{kind}/{split}", of_images="jpg"):
+    """Ultralytics' semantic and depth datasets. `keys` follow the splits in data.yaml."""
+    paths = "".join(f"{split}: {place.format(kind='images', split=split)}\n" for split in SPLITS)
+    files = {"data.yaml": paths + keys}
+    for split, count in SPLITS.items():
+        for stem in stems(split, count):
+            files |= images(f"{place.format(kind='images', split=split)}/{stem}.{of_images}")
+            name = f"{place.format(kind=folder, split=split)}/{stem}.{ending}"
+            files[name] = depth_map(name) if folder == "depth" else mask(name)
+    return files
+
+
 def voc_xml(stem, label="cat"):
     box = "<bndbox><xmin>4</xmin><ymin>5</ymin><xmax>24</xmax><ymax>15</ymax></bndbox>"
     return (

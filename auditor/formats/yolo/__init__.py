@@ -1,8 +1,8 @@
-"""YOLO: a text file of boxes, polygons or poses for each image."""
+"""YOLO: a text file of boxes, polygons or poses for each image, or a mask or a depth map."""
 
 from collections.abc import Iterator
 
-from auditor.formats.yolo import layout, reader
+from auditor.formats.yolo import depth, layout, reader
 from auditor.model.plan import Layout
 from auditor.planning.format import Claim
 from auditor.planning.labelled_images import LabelledImages
@@ -22,5 +22,5 @@ class Yolo(LabelledImages):
         return layout.plan(survey)
 
     def read(self, reading: Reading) -> Iterator[Block]:
-        reader.read(reading)
+        (depth if isinstance(reading.shard.about, depth.DepthMaps) else reader).read(reading)
         yield from ()

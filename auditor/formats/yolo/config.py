@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass, field
+from posixpath import normpath
 from typing import Any
 
 from auditor.model.limits import MAX_CLASSES
 from auditor.model.plan import Entry
 from auditor.model.text import quoted
 from auditor.planning import labelled_images, names
+from auditor.planning.locating import as_path
 from auditor.planning.survey import MALFORMED, Survey
 
 _USUAL_NAMES = ("data.yaml", "dataset.yaml", "data.yml", "dataset.yml")
@@ -15,6 +17,7 @@ _CLASS_LIST = re.compile(r"classes\.txt|.*\.names|_darknet\.labels")
 _HAS_CLASSES, _HAS_SPLIT = (
     re.compile(rf"""(^|[{{,])\s*["']?({keys})["']?\s*:""", re.M | re.I) for keys in ("names|nc", "train|val|test|path")
 )
+_HAS_MAPS = re.compile(r"^(masks_dir|depth_scale)\s*:", re.M)
 _MOST_BYTES = 1 << 20
 _MOST_LOOKS = 20
 
@@ -27,6 +30,8 @@ class Config:
     base: str = ""
     splits: dict[str, list[str]] = field(default_factory=dict)  # their folders or lists, as written
     is_yaml: bool = False
+    masks_dir: str = ""
+    has_depth_scale: bool = False
 
 
 def yaml_at(survey: Survey, root: str) -> Entry | None:
@@ -37,6 +42,11 @@ def yaml_at(survey: Survey, root: str) -> Entry | None:
         if _HAS_CLASSES.search(head) and _HAS_SPLIT.search(head):
             return entry
     return None
+
+
+def names_maps(survey: Survey, yaml: Entry) -> bool:
+    """Whether it has a key for masks or depth maps."""
+    return bool(_HAS_MAPS.search(labelled_images.head_of(survey, yaml, _MOST_BYTES)))
 
 
 def class_list_at(survey: Survey, root: str) -> Entry | None:
@@ -94,6 +104,9 @@ def _understood(file: str, keys: Any) -> Config:
         if flips and (len(flips) != count or max(flips) >= count):
             raise ValueError(f"`flip_idx` does not fit its {count} keypoints")
     config.base = _words([keys.get("path") or ""])[0]
+    if _is_set(masks_dir := keys.get("masks_dir")):
+        config.masks_dir = normpath(as_path(_words([masks_dir])[0]))
+    config.has_depth_scale = _is_set(keys.get("depth_scale"))
     for key, value in keys.items():
         is_list_file = isinstance(value, str) and value.endswith(".txt") and key != "names"
         if _is_set(value) and (names.meaning_of(key) in ("train", "validation", "test", "minival") or is_list_file):

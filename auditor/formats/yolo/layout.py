@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from auditor.formats.yolo import config, splits
+from auditor.formats.yolo import config, maps, splits
 from auditor.formats.yolo.reader import Rules
 from auditor.model.finding import finding
 from auditor.model.labels import Labels
@@ -49,7 +49,8 @@ def claim_at(survey: Survey, root: str) -> Claim | None:
     if not (yaml or any(each.name.endswith(".txt") for each in survey.documents)):
         return None
     images = [each for each in labelled_images.images_of(survey) if each.name.startswith(root)]
-    if yaml and any("/images/" in f"/{each.name}" or f"{root}labels" in folders for each in images):
+    has_parts = any("/images/" in f"/{each.name}" or f"{root}labels" in folders for each in images)
+    if yaml and (has_parts or _has_only_maps(survey, images, root) or config.names_maps(survey, yaml)):
         return Claim(True, f"{yaml.name} names its classes and splits", rank=1)
     ours = {folder for folder in {names.folder(each.name) for each in images} if yaml or _is_ours(folder, root)}
     labels = _label_files(survey, [each for each in images if names.folder(each.name) in ours], beside_too=True)
@@ -60,6 +61,12 @@ def claim_at(survey: Survey, root: str) -> Claim | None:
     why = f"images have label files, such as {fitting[0].name}"
     describing = [yaml] if yaml else splits.lists_at(survey, root)
     return Claim(True, why, rank=1 if describing else 4, sign=(describing or fitting)[0].name)
+
+
+def _has_only_maps(survey: Survey, images: Sequence[Entry], root: str) -> bool:
+    """Then the images are lost, and what is left must not pass for them."""
+    trees = tuple(f"{root}{each}/" for each in ("masks", "depth") if survey.inside(root + each))
+    return bool(trees) and all(each.name.startswith(trees) for each in images)
 
 
 def _has_only_empty_labels(survey: Survey, root: str) -> bool:
@@ -87,14 +94,23 @@ def _is_ours(folder: str, root: str) -> bool:
 def plan(survey: Survey) -> Layout:
     root = next((each for each in labelled_images.roots(survey) if claim_at(survey, each)), "")
     settings, images = config.config_at(survey, root), labelled_images.images_of(survey)
-    found = splits.SplitFinder(survey, root, settings, images).splits()
-    found = labelled_images.with_patterns(survey, labelled_images.without_copies(found, ["minival"]), images)
     labels = _label_files(survey, images, beside_too=not settings.is_yaml)
-    for split, entries in found.items():
+    kinds = list(maps.kinds_of(survey, settings, has_labels=bool(labels)))
+
+    def is_image(name: str) -> bool:
+        return labelled_images.is_image(name) and not any(kind.holds(name) for kind in kinds)
+
+    finder = splits.SplitFinder(survey, root, settings, is_image)
+    found = labelled_images.without_copies(finder.splits(), ["minival"])
+    found = labelled_images.with_patterns(survey, found, finder.images)
+    for split, entries in found.items() if labels or not kinds else ():
         if entries and not may_lack_labels(split) and not any(each.name in labels for each in entries):
             folder = names.folder(label_of(entries[0].name)) or "."
             labelled_images.report_unlabelled(survey, split, entries, f"none has a label file in {folder}", folder)
-    _report_orphans(survey, labels, settings)
+    paired = maps.paired(survey, kinds, found)
+    _report_orphans(survey, _orphans(survey, labels, settings), set(labels.values()), settings, "label file")
+    for kind in kinds:
+        _report_orphans(survey, maps.orphans(survey, kind, paired.files), paired.files, settings, kind.noun)
     image_of = {label.name: image for image, label in labels.items()}
     described = ((labels[each.name], split) for split, own in found.items() for each in own if each.name in labels)
     label_files = [
@@ -102,16 +118,17 @@ def plan(survey: Survey) -> Layout:
         for shard in labelled_images.by_splits(described)
     ]
     classes = tuple(f"{number}: {name}" for number, name in enumerate(settings.classes or ()))
-    known = Labels(class_lists={settings.file: classes} if settings.file and classes else {})
-    return labelled_images.layout_of(survey, found, known, label_files=label_files)
+    known = Labels(paired.sizes, class_lists={settings.file: classes} if settings.file and classes else {})
+    return labelled_images.layout_of(
+        survey, found, known, label_files=(*label_files, *paired.depth_maps), extras=paired.masks
+    )
 
 
 def _is_a_splits(folder: str) -> bool:
     return bool(names.split_of(folder, ())) and labelled_images.is_part(folder) and not names.is_leftover(folder)
 
 
-def _report_orphans(survey: Survey, labels: Mapping[str, Entry], settings: config.Config) -> None:
-    """Trainers go by the images, and Ultralytics' own samples have a few such files. Most of a folder's are a loss."""
+def _orphans(survey: Survey, labels: Mapping[str, Entry], settings: config.Config) -> list[str]:
     used, lists = set(labels.values()), ("classes.txt", "labels.txt", names.base(settings.file or ""))
     folders = {names.folder(each.name) for each in used} - {""}
     texts = (each for each in survey.documents if each.name.endswith(".txt") and each.size and each not in used)
@@ -119,8 +136,15 @@ def _report_orphans(survey: Survey, labels: Mapping[str, Entry], settings: confi
     outputs = tuple(f"{each}/" for each in labelled_images.training_outputs(survey))
     inside = [each for each in inside if names.base(each.name) not in lists and not each.name.startswith(outputs)]
     present = {label_of(name) for name in survey.files if labelled_images.is_image(name)} if inside else ()
-    if (orphans := [each.name for each in inside if each.name not in present]) and not survey.listing.unreadable:
-        message, advice = f"{orphans[0]} has no image.", "Restore the image, or remove the label file."
+    return [each.name for each in inside if each.name not in present]
+
+
+def _report_orphans(
+    survey: Survey, orphans: Sequence[str], used: Collection[Entry], settings: config.Config, noun: str
+) -> None:
+    """Trainers go by the images, and Ultralytics' own samples have a few such files. Most of a folder's are a loss."""
+    if orphans and not survey.listing.unreadable:
+        message, advice = f"{orphans[0]} has no image.", f"Restore the image, or remove the {noun}."
         paired, alone = Counter(names.folder(each.name) for each in used), Counter(map(names.folder, orphans))
         in_use = (each for each in alone if paired[each] or (not settings.splits and _is_a_splits(each)))
         are_most = any(alone[folder] > paired[folder] for folder in in_use)

@@ -1,6 +1,6 @@
 """The images of each split: from data.yaml, from lists, or from the folders."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from posixpath import join, normpath
 
@@ -26,8 +26,10 @@ def lists_at(survey: Survey, root: str) -> list[Entry]:
 
 
 class SplitFinder:
-    def __init__(self, survey: Survey, root: str, config: Config, images: Sequence[Entry]) -> None:
-        self._survey, self._root, self._config, self._images = survey, root, config, images
+    def __init__(self, survey: Survey, root: str, config: Config, is_image: Callable[[str], bool]) -> None:
+        """`is_image` leaves out masks, which must not stand in for lost images of the same name."""
+        self._survey, self._root, self._config, self._is_image = survey, root, config, is_image
+        self.images = [each for each in labelled_images.images_of(survey) if is_image(each.name)]
         self._folders = set(survey.listing.folders)
 
     def splits(self) -> Splits:
@@ -44,7 +46,7 @@ class SplitFinder:
 
     @cached_property
     def _by_folders(self) -> Splits:
-        return labelled_images.by_folders(self._survey, self._images)
+        return labelled_images.by_folders(self._survey, self.images)
 
     def _of_config(self) -> Iterator[tuple[str, list[Entry]]]:
         for key, paths in self._config.splits.items():
@@ -103,11 +105,11 @@ class SplitFinder:
     def _at(self, place: str, split: str) -> list[Entry]:
         if place in self._survey.files and not labelled_images.is_image(place):
             return self._of_list(place, split)
-        return [each for each in self._images if not place or f"{each.name}/".startswith(f"{place}/")]
+        return [each for each in self.images if not place or f"{each.name}/".startswith(f"{place}/")]
 
     @cached_property
     def _locator(self) -> Locator:
-        return Locator(filter(labelled_images.is_image, self._survey.files))
+        return Locator(filter(self._is_image, self._survey.files))
 
     def _of_list(self, name: str, split: str) -> list[Entry]:
         survey = self._survey
