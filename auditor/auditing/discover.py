@@ -1,7 +1,6 @@
 """Proposes a registry entry for each dataset under a root."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
@@ -22,7 +21,6 @@ from auditor.model.run import Run
 from auditor.model.spec import DatasetSpec, FeatureSpec
 from auditor.model.text import printable, without_credentials
 from auditor.model.vocabulary import BYTES_ONLY, OF_FEEDS, Code, Depth, Severity, Status
-from auditor.planning.discovery import Found
 from auditor.report.registry_text import Proposal
 
 _TIMEOUT = 600.0
@@ -48,12 +46,10 @@ def discover(
         for spec in registered.values()
         if not spec.factory
     ]
-    pending = deque(found.datasets)
-    while pending:
-        each = pending.popleft()
+    for each in found.datasets:
         path = os.path.join(base, each.name).rstrip("/") + mark + query
         name = each.name or os.path.basename(base)
-        spec = DatasetSpec(name, path, format=each.format, ignore=each.ignore, manifest=each.manifest)
+        spec = DatasetSpec(name, path, ignore=each.ignore, manifest=each.manifest)
         if owner := next((other.name for other in owners if _takes(other, spec) or _takes(spec, other)), None):
             skipped.append(f"{spec.shown_path} (as {owner})")
             continue
@@ -62,7 +58,11 @@ def discover(
         plan = audit.workers.plan()
         if plan.format == BYTES_ONLY or any(finding.code is Code.AMBIGUOUS for finding in plan.findings):
             if not plan.usable:
-                unrecognised.append(f"{spec.shown_path}: {plan.findings[-1].message} Its entry guards the bytes alone.")
+                unrecognised.append(f"{spec.shown_path}: {plan.findings[-1].message} Its entry counts files.")
+            elif first := next((shard.name for split in plan.splits for shard in split.shards), None):
+                unrecognised.append(
+                    f"{spec.shown_path}: no records of a known type, so its entry counts files, such as {first}"
+                )
             audit.spec = replace(spec, format=BYTES_ONLY, ignore=(*each.ignore, *each.scratch))
             plan = audit.workers.plan()
         if not plan.usable:
@@ -78,24 +78,10 @@ def discover(
             audit.spec = replace(audit.spec, feed=feed, changes="append")
             plan = audit.workers.plan()
         run, features = _examined(audit, plan)
-        if any(finding.code is Code.AMBIGUOUS and finding.file is None for finding in run.findings):
-            pending.extendleft(reversed(_table_by_table(each, plan)))
-            continue
         proposals.append(_proposal(audit.spec, plan, run, features, _free_name(name, taken)))
         proposals[-1].may_grow = bool(each.ignore) and plan.format == BYTES_ONLY
         taken.add(proposals[-1].name)
     return proposals, skipped, unrecognised
-
-
-def _table_by_table(whole: Found, plan: Plan) -> list[Found]:
-    """For a folder of unrelated tables. What lies beside them gets an entry too."""
-    if whole.manifest:  # it speaks of the whole folder
-        return [whole._replace(format=BYTES_ONLY)]
-    files = [entry.name for split in plan.splits for entry in split.files]
-    tables = [Found(os.path.join(whole.name, name), plan.format) for name in files]
-    if not (plan.supporting or plan.strays):
-        return tables
-    return [*tables, whole._replace(format=BYTES_ONLY, ignore=(*whole.ignore, *(f"/{name}" for name in files)))]
 
 
 def _without_links(path: str, root: str, links: Mapping[str, str]) -> str:
@@ -131,9 +117,8 @@ def _examined(audit: Audit, plan: Plan) -> tuple[Run, list[FeatureSpec]]:
 
 
 def _proposal(spec: DatasetSpec, plan: Plan, run: Run, features: list[FeatureSpec], name: str) -> Proposal:
-    proposal = Proposal(
-        name, spec.shown_path, plan.format, manifest=spec.manifest, features=features, ignore=spec.ignore
-    )
+    stated = plan.format if set(map(plan.format_of, plan.splits)) <= {plan.format} else None
+    proposal = Proposal(name, spec.shown_path, stated, manifest=spec.manifest, features=features, ignore=spec.ignore)
     proposal.feed = spec.feed
     proposal.bytes = Workload.of(plan).bytes
     proposal.cycle = proposed_cycle(proposal.bytes)

@@ -37,18 +37,21 @@ from auditor.formats.yolo import Yolo
 from auditor.formats.zarr import Zarr
 from auditor.formats.zip import Zip
 from auditor.model.spec import Published
+from auditor.planning.file_checks import Types
 from auditor.planning.known_formats import KnownFormats
 from auditor.plugin_host.loading import InstalledPlugins
 
 __all__ = ["FORMATS", "SCANNER", "published_place"]
 
 # Where two could fit a file, the earlier wins: a TFRecord may start like anything, and JSON has even commas too.
-_BUILT_IN = (
+_TYPED = (
     TFRecord(), Tfds(), ImageFolder(), Parquet(), Arrow(), ArrayRecord(), NumPy(), WebDataset(), Idx(), AudioFolder(),
     VideoFolder(), JsonLines(), Json(), Csv(), Coco(), Yolo(), Voc(), Segmentation(), LeRobot(), Delta(), Lance(),
-    Hdf5(), Zarr(), Lmdb(), Mds(), LitData(), Megatron(), Tokens(), Zip(), Tar(), Cifar(), AnyTree(),
+    Hdf5(), Zarr(), Lmdb(), Mds(), LitData(), Megatron(), Tokens(), Zip(), Tar(), Cifar(),
 )  # fmt: skip
-FORMATS = KnownFormats(_BUILT_IN, InstalledPlugins(_BUILT_IN), Listings())
+_TYPES = Types(_TYPED)
+_BUILT_IN = (*_TYPED, AnyTree(_TYPES))
+FORMATS = KnownFormats(_BUILT_IN, InstalledPlugins(_BUILT_IN), Listings(_TYPES))
 
 
 def published_place(published: Published, folder: str) -> str:

@@ -1,4 +1,4 @@
-"""Any tree: one opaque record for each file. Supporting files are read in this way too."""
+"""Any tree: one record for each file, which is checked as its type. Supporting files are read in this way too."""
 
 from collections.abc import Iterator
 
@@ -8,6 +8,7 @@ from auditor.model.plan import Entry
 from auditor.model.spec import FeatureSpec
 from auditor.model.traits import Traits
 from auditor.model.vocabulary import BYTES_ONLY
+from auditor.planning.file_checks import Checks, Types
 from auditor.planning.format import Format
 from auditor.reading.impostors import HEAD_BYTES, impostor_among_files
 from auditor.reading.shard import Reading
@@ -25,26 +26,36 @@ class AnyTree(Format):
     )
     also_named = ("dcm", "nii", "ply", "obj", "pcd")
 
+    def __init__(self, types: Types) -> None:
+        self._types = types
+
     def read(self, reading: Reading) -> Iterator[Block]:
+        checks = Checks(reading, self._types)
         rows, options = Rows(reading.options.batch_size), reading.options
         for entry in reading.shard.files:
-            record = _content(reading, entry)
+            record = _content(reading, entry, checks)
             if record is not None and (digest := reading.files.digest_of(entry.name)):
                 reading.records += 1
                 record = record if options.contents else digest.encode()
                 if options.records and rows.add({"record": record}, Position(entry.name, None, None), len(record)):
                     yield from rows.flush()
+        checks.finish()
         yield from rows.flush()
 
 
-def _content(reading: Reading, entry: Entry) -> bytes | None:
+def _content(reading: Reading, entry: Entry, checks: Checks) -> bytes | None:
     """Empty where it is not wanted. None if the file does not count."""
     if record := reading.files.at_once(entry):
         if damage := impostor_among_files(entry.name, record[:HEAD_BYTES]):
             reading.damaged(entry.name, damage)
-        return None if damage else record
+            return None
+        checks.check(entry, record)
+        return record
+    is_wanted = reading.options.records and reading.options.contents
+    if checks.check(entry, digest=not is_wanted):
+        return b""
     with reading.opened(entry) as stream:
-        if stream and reading.options.records and reading.options.contents:
+        if stream and is_wanted:
             if stream.size > MAX_RECORD_BYTES:
                 raise too_large("a record", MAX_RECORD_BYTES, skipped=True)
             record = stream.read()

@@ -100,6 +100,7 @@ class Observation:
     faults: tuple[Finding, ...] = ()
     unless_counted: tuple[Finding, ...] = ()  # errors that a confirmed count turns into oddities
     undecoded: tuple[str, ...] = ()  # files with content for which there is no decoder
+    checked: tuple[str, ...] = ()  # among files of any type, those that were read as theirs
     opaque: bool = False  # its records went through the pipeline as mere bytes
     checksums: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # in the manifests' algorithms
     schema: tuple[str, ...] | None = None

@@ -2,7 +2,7 @@
 
 import re
 
-_WORDS = ("training", "train", "testing", "test", "validation", "valid", "val", "eval", "dev", "t10k")
+_WORDS = ("training", "train", "testing", "test", "validation", "valid", "val", "evaluation", "eval", "dev", "t10k")
 SPLIT_WORD = re.compile(rf"(?<![^\W\d_])({'|'.join(_WORDS)})(?![^\W\d_])", re.I)
 
 

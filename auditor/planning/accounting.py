@@ -7,18 +7,19 @@ from itertools import chain, pairwise, starmap
 from operator import eq
 
 from auditor.model.coverage import Level, Tally
-from auditor.model.finding import finding
+from auditor.model.finding import FindingCap, finding
 from auditor.model.globs import anywhere
 from auditor.model.packed import column
 from auditor.model.plan import Entry, Plan, Shard
 from auditor.model.side_files import is_counter, kind_of_scratch, scratch_mark
 from auditor.model.text import plural
 from auditor.model.vocabulary import BYTES_ONLY, Code, Severity
+from auditor.planning import names
 from auditor.planning.buckets import buckets
 from auditor.planning.format import Format
 from auditor.planning.survey import Survey
 
-_FILES_NAMED = 20
+_FOLDERS_NAMED = 20
 _MOST_INCIDENTAL = 20  # scripts or logs
 
 
@@ -62,16 +63,14 @@ def accounted(survey: Survey, plan: Plan, originals: Mapping[str, str]) -> Plan:
         elif entry.name not in originals and entry.name not in entered:
             rest.append(entry)
     strays, supporting, unguarded = _sorted_out(survey, plan, rest, tally)
-    media, supporting = _media_among(survey, supporting)
-    _warn(survey, [*strays, *(each for shard in media for each in shard.files)], "It is checked, but not counted.")
-    _warn(survey, [each for each in supporting if each.name in survey.foreign], "Only its bytes are guarded.")
+    uncounted = [*strays, *(each for each in supporting if each.name in survey.foreign)]
+    _warn(survey, uncounted, "It is checked, but not counted.")
     _warn(survey, unguarded, "It is not audited. List it under `guard` or `ignore`.")
     _warn_of_idle_guards(survey)
     own = buckets(strays) if plan.main_traits.files_are_records else (Shard((each,)) for each in strays)
-    stray_shards = (*plan.strays, *(replace(shard, reader=str(plan.reader)) for shard in own), *media)
+    stray_shards = (*plan.strays, *(replace(shard, reader=str(plan.reader)) for shard in own))
     return replace(
         plan,
-        traits={**plan.traits, **{kind.name: kind.traits for kind in survey.other_media}},
         splits=tuple(replace(each, shards=tuple(_regular(survey, each.shards, each.name))) for each in plan.splits),
         strays=tuple(_regular(survey, stray_shards, None)),
         supporting=(*_regular(survey, plan.supporting, None), *buckets(supporting, reader=BYTES_ONLY)),
@@ -81,19 +80,19 @@ def accounted(survey: Survey, plan: Plan, originals: Mapping[str, str]) -> Plan:
     )
 
 
-def _among(names: Iterable[str], chosen: Iterable[str]) -> Iterator[bool]:
+def _among(every: Iterable[str], chosen: Iterable[str]) -> Iterator[bool]:
     """Both are sorted. A set of them would be a sixth of all the memory that a listing takes."""
     rest = iter(chosen)
     upcoming = next(rest, None)
-    for name in names:
+    for name in every:
         while upcoming is not None and upcoming < name:
             upcoming = next(rest, None)
         yield upcoming == name
 
 
-def _twins(names: Iterable[str], originals: Mapping[str, str]) -> tuple[frozenset[str], set[str]]:
+def _twins(every: Iterable[str], originals: Mapping[str, str]) -> tuple[frozenset[str], set[str]]:
     """The placed names that repeat a file, and the first names of the files that are placed under a second."""
-    twins, entered, placed = set(), set[str](), set(names if originals else ())
+    twins, entered, placed = set(), set[str](), set(every if originals else ())
     for name in sorted(placed & originals.keys()):
         if originals[name] in placed or originals[name] in entered:
             twins.add(name)
@@ -110,7 +109,7 @@ def _sorted_out(
     strays, supporting, unguarded = [], [], []
     for entry in entries:
         name = entry.name
-        is_stray = name in survey.strays and not reach.closed
+        is_stray = name in survey.strays and not (reach.closed or survey.is_opaque(name))
         if entry.kind == "dangling" and name in plan.checksums:  # the manifest has reported it
             tally.add(Level.LISTED, entry.size)
         elif entry.kind == "file" and name in relied_on and not is_stray:
@@ -135,31 +134,16 @@ def _sorted_out(
     return strays, supporting, unguarded
 
 
-def _media_among(survey: Survey, guarded: list[Entry]) -> tuple[list[Shard], list[Entry]]:
-    """Sound beside video, say, is decoded by its own reader. Returns it, and the rest."""
-    shards, rest = list[Shard](), guarded
-    for kind, entries in survey.other_media.items():
-        own = set(entries)
-        shards += buckets([each for each in rest if each in own], reader=kind.name)
-        rest = [each for each in rest if each not in own]
-    return shards, rest
-
-
 def _warn(survey: Survey, entries: Sequence[Entry], consequence: str) -> None:
-    for at, entry in enumerate(entries[: _FILES_NAMED + 1]):
-        rest = len(entries) - at if at == _FILES_NAMED else 1
-        more = f" So it is with {plural(rest - 1, 'more file')}." if rest > 1 else ""
-        message = f"{entry.name} {survey.strays.get(entry.name) or survey.foreign[entry.name]}."
-        survey.findings.append(
-            finding(
-                Code.FILE_UNEXPECTED,
-                message,
-                f"{consequence}{more}",
-                file=entry.name,
-                count=rest,
-                severity=Severity.WARNING,
-            )
-        )
+    """Once for each cause in each folder."""
+    groups, cap = defaultdict[tuple[str, str], list[str]](list), FindingCap(_FOLDERS_NAMED, lambda _: None)
+    for name in (each.name for each in entries):
+        groups[names.folder(name), survey.strays.get(name) or survey.foreign[name]].append(name)
+    for (_, why), (first, *others) in groups.items():
+        more = f" So it is with {plural(len(others), 'more file')} in its folder." if others else ""
+        found = finding(Code.FILE_UNEXPECTED, f"{first} {why}.", consequence + more, file=first, count=1 + len(others))
+        cap.add(replace(found, severity=Severity.WARNING))
+    survey.findings += cap.findings()
 
 
 def _warn_of_idle_guards(survey: Survey) -> None:

@@ -13,7 +13,6 @@ from auditor.planning.survey import Survey
 _INPUT = re.compile(r"(^|_)(x|images?|imgs?|inputs?|features?|data)($|_)", re.I)
 _TARGET = re.compile(r"(^|_)(y|labels?|targets?|masks?|outputs?)($|_)", re.I)
 _STATISTIC = re.compile(r"(^|_)(mean|std|var|stats|classes|class_names|class_weights)$", re.I)
-_GLUED = re.compile(r"(?<![a-z])(?:([xy])(train|test|val(?:id)?)|(train|test|val(?:id)?)([xy]))(?![a-z])", re.I)
 
 
 class Found(NamedTuple):
@@ -22,11 +21,6 @@ class Found(NamedTuple):
     entry: Entry
     member: str | None = None
     rows: int | None = None
-
-
-def _unglued(name: str) -> str:
-    """trainX and ytest, as train_X and y_test."""
-    return _GLUED.sub(lambda word: "_".join(filter(None, word.groups())), name)
 
 
 def role_of(survey: Survey, stem: str, *, numbered: bool = True) -> str:
@@ -40,7 +34,7 @@ def role_of(survey: Survey, stem: str, *, numbered: bool = True) -> str:
 
 def of_file(survey: Survey, entry: Entry, split: str | None, ending: re.Pattern[str]) -> Found:
     """For a file that holds one array."""
-    name = _unglued(entry.name)
+    name = names.unglued(entry.name)
     return Found(split or names.split_of(name, survey.declared), role_of(survey, ending.sub("", name)), entry)
 
 

@@ -15,9 +15,8 @@ from auditor.model.side_files import SYSTEM_FOLDERS
 from auditor.model.spec import SplitSpec
 from auditor.model.text import some
 from auditor.model.vocabulary import Code
-from auditor.planning import feeds, names, patterns
+from auditor.planning import feeds, names, patterns, splitting
 from auditor.planning.buckets import MOST_BYTES, buckets
-from auditor.planning.file_types import FileType
 from auditor.planning.survey import Survey
 
 _NO_CLASSES = ("__MACOSX", ".cache", ".dvc")  # at the top of a dataset
@@ -54,10 +53,10 @@ def _root_of(split: SplitSpec) -> str:
     return "".join(os.path.commonprefix(fixed).rpartition("/")[:2])
 
 
-def splits_of(survey: Survey, own: FileType, matched: patterns.Splits, rest: Sequence[Entry]) -> list[SplitPlan]:
+def splits_of(survey: Survey, matched: patterns.Splits, rest: Sequence[Entry]) -> list[SplitPlan]:
     found = split_folders(rest, survey.words) if rest else {}
     if found is None and not any("/" in entry.name for entry in rest):
-        found = {name: ("", entries) for name, entries in patterns.of_format(survey, rest, own).items()}
+        found = {name: ("", entries) for name, entries in splitting.of_single_records(survey, rest).items()}
     elif found is None:
         found = {patterns.sole_split(survey): ("", list(rest))}
     rooted = with_patterns(survey, matched, found, rest)

@@ -1,46 +1,69 @@
 """Tells which files are of which type. Bytes outrank names, and a damaged shard is known by its siblings."""
 
 import io
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import BinaryIO, cast
 
 from auditor.media import recordings
 from auditor.media.framing.source import Source
 from auditor.media.kinds import medium_of_file
+from auditor.model.damage import Damage
 from auditor.model.errors import Unreadable
 from auditor.model.plan import Entry
 from auditor.model.vocabulary import BYTES_ONLY
 from auditor.planning import names, patterns
-from auditor.planning.file_types import FileType, Kinds
+from auditor.planning.file_types import FileType, Typed
 from auditor.planning.survey import Sorting, Survey
 from auditor.reading.compression import Content, compression_of
-from auditor.reading.encodings import UTF8, by_mark
+from auditor.reading.first_text import TEXT_BYTES, as_text, text_at_start
 from auditor.reading.impostors import HEAD_BYTES
 from auditor.storage.stream import Stream
 
 _LOOKS_PER_FAMILY = 4
 _BACKUPS = (".bak", ".backup", ".old", ".orig")
 _MOST_LOOKS = 400
-_TEXT_BYTES = 1 << 16
+
+
+@contextmanager
+def _opened(survey: Survey, entry: Entry) -> Iterator[Stream]:
+    """Whatever is wrong with the file is left for its reader to report."""
+    survey.progress(0)
+    stream = Stream(survey.tree, entry)
+    try:
+        yield stream
+    finally:
+        stream.release()
+
+
+def first_text(survey: Survey, entry: Entry) -> str:
+    with suppress(Unreadable):
+        if entry.kind == "file":
+            with _opened(survey, entry) as stream:
+                return text_at_start(stream)
+    return ""
+
+
+def columns_of(survey: Survey, kind: FileType, entry: Entry) -> frozenset[str] | None:
+    if entry not in survey.columns:
+        survey.columns[entry] = None
+        if entry.kind == "file" and entry.size:
+            with suppress(Damage, Unreadable), _opened(survey, entry) as stream:
+                survey.columns[entry] = kind.columns(stream, survey.spec.settings)
+    return survey.columns[entry]
 
 
 def _sniff(survey: Survey, entry: Entry, named: FileType | None) -> FileType | None:
-    survey.progress(0)
     try:
-        stream = Stream(survey.tree, entry)
-        try:
+        with _opened(survey, entry) as stream:
             if found := survey.types.by_head(head := stream.head(HEAD_BYTES), named):
                 return found
-            head = Content(stream, compression_of(head, zlib=True)).take(_TEXT_BYTES)
-        finally:
-            stream.release()
+            head = Content(stream, compression_of(head, zlib=True)).take(TEXT_BYTES)
     except Unreadable:
         return None
     found = survey.types.by_head(head[:HEAD_BYTES], named)
-    if found or named:
-        return found
-    return survey.types.by_text(head.decode(by_mark(head) or UTF8, "replace"), entry.name)
+    return found if found or named else survey.types.by_text(as_text(head), entry.name)
 
 
 def _name_decides(survey: Survey, named: FileType, found: FileType | None) -> bool:
@@ -52,20 +75,16 @@ def _name_decides(survey: Survey, named: FileType, found: FileType | None) -> bo
 
 def _has_picture(survey: Survey, entry: Entry) -> bool | None:
     """None if it cannot be told."""
-    survey.progress(0)
     try:
-        stream = Stream(survey.tree, entry)
-        try:
+        with _opened(survey, entry) as stream:
             source = Source(cast(BinaryIO, io.BufferedReader(stream)), entry.size)
             found = recordings.find(source)
             return found.container.has_picture(source) if found else None
-        finally:
-            stream.release()
     except Unreadable:
         return None
 
 
-def _sort_out_sound(survey: Survey, kinds: Kinds) -> None:
+def _sort_out_sound(survey: Survey, kinds: Typed) -> None:
     """Sound alone is often kept in .mp4 or .webm."""
     audio, video = survey.types.of_medium("audio"), survey.types.of_medium("video")
     if video not in kinds or survey.spec.format == video.name:
@@ -82,25 +101,16 @@ def _is_copy_of_media(survey: Survey, name: str) -> bool:
     return bool(original and original.traits.medium)
 
 
-def kinds_of(survey: Survey, entries: Iterable[Entry]) -> Kinds:
-    return settled(survey, each_by_itself(survey, entries))
-
-
-def settled(survey: Survey, found: Kinds) -> Kinds:
-    """Some formats are data only where they are not beside other data, as an archive beside what it unpacks to."""
-    kinds: Kinds = defaultdict(list, found)
-    for kind in survey.types.among(found):
-        if kind in kinds:
-            kind.settle(kinds, survey.types, survey.spec.format)
-    return kinds
-
-
-def each_by_itself(survey: Survey, entries: Iterable[Entry]) -> Kinds:
+def types_of(survey: Survey, entries: Iterable[Entry]) -> Typed:
     """Opens a few files of each family."""
-    kinds: Kinds = defaultdict(list)
+    kinds: Typed = defaultdict(list)
     families: dict[tuple[FileType | None, str], list[Entry]] = defaultdict(list)
     ending, alike = "/", list[Entry]()
+    has_opaque_files = bool(survey.spec.opaque)
     for entry in entries:
+        if has_opaque_files and survey.is_opaque(entry.name):
+            kinds[None].append(entry)
+            continue
         if entry.name.endswith(ending):  # media comes in long runs
             alike.append(entry)
             continue
@@ -116,12 +126,17 @@ def each_by_itself(survey: Survey, entries: Iterable[Entry]) -> Kinds:
         else:
             families[named, names.extension(entry.name) if named else names.family(entry.name)].append(entry)
     _sort_out_sound(survey, kinds)
-    looks = 0
+    looks, seen = 0, defaultdict[str, Counter[FileType | None]](Counter)
     for (named, _), family in sorted(families.items(), key=lambda pair: -len(pair[1])):
         readable = [entry for entry in family if entry.kind == "file" and entry.size and not names.is_index(entry.name)]
+        usual = seen[names.extension(family[0].name)]
+        if looks >= _MOST_LOOKS and not named and usual:
+            kinds[usual.most_common(1)[0][0]] += family
+            continue
         chosen = readable[:: len(readable) // _LOOKS_PER_FAMILY + 1] if looks < _MOST_LOOKS else []
-        looks += len(chosen)
-        kinds[_type_of_family(survey, chosen, named)] += family
+        looks, kind = looks + len(chosen), _type_of_family(survey, chosen, named)
+        usual[kind] += 1
+        kinds[kind] += family
     return kinds
 
 
@@ -142,5 +157,5 @@ def sorting_of(survey: Survey) -> Sorting:
         matched = patterns.by_pattern(survey)
         taken = {entry for entries in matched.values() for entry in entries}
         others = [entry for entry in survey.candidates if entry not in taken] if taken else survey.candidates
-        survey.sorting = Sorting(matched, others, {} if survey.spec.format == BYTES_ONLY else kinds_of(survey, others))
+        survey.sorting = Sorting(matched, others, {} if survey.spec.format == BYTES_ONLY else types_of(survey, others))
     return survey.sorting

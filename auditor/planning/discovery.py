@@ -1,47 +1,36 @@
 """Finds the datasets under a root, so that each file belongs to one."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from auditor.model import side_files
-from auditor.model.plan import Entry, Listing
+from auditor.model.plan import Entry
 from auditor.model.reach import Reach
 from auditor.model.spec import DatasetSpec
-from auditor.model.stamps import dating_of
 from auditor.model.text import plural
-from auditor.model.vocabulary import BYTES_ONLY
-from auditor.planning import choosing, detection, hub_cache, hub_card, manifests, names, recording_folders
-from auditor.planning.file_types import FileType, Kinds
+from auditor.planning import detection, hub_cache, hub_card, manifests, names, roles
+from auditor.planning.claims import claims_on
+from auditor.planning.file_types import Typed
 from auditor.planning.format import Format
 from auditor.planning.known_formats import KnownFormats
+from auditor.planning.subfolders import Subfolder, are_one_dataset, is_labels
 from auditor.planning.survey import Survey
 from auditor.storage.locations import tree_at
 from auditor.storage.tree import Progress
 
 _ALL_SUBFOLDERS = "/*/**"
-_LABELS = re.compile(
-    r"label|annot|meta|caption|class|categor|split|mask|transcri|vocab|synset|attrib|bbox|truth|imagesets|submission|"
-    r"(^|[\W_])(gt|list)([\W_]|$)",
-    re.I,
-)
-_PART = re.compile(
-    r"(.*[-_])?(images?|imgs?|jpe?g(images)?|png|frames|audios?|wavs?|clips|videos?|data|shards|masks?)([-_].*|\d*)",
-    re.I,
-)
-_MONTH = re.compile(r"20\d\d[-_](0[1-9]|1[0-2])")
 _FEW_SCRATCH_FILES = 10
-_MOST_LOOSE_FILES = 100
+_FILES_IN_A_SHAPE = 1000
 
 
 class Found(NamedTuple):
     """`ignore` leaves out what belongs to other datasets. `scratch` is what `format: files` would not ignore itself."""
 
     name: str
-    format: str | None = None
     ignore: tuple[str, ...] = ()
     scratch: tuple[str, ...] = ()
     manifest: str | None = None
@@ -59,11 +48,11 @@ class Discovered:
 class _Walker:
     def __init__(self, survey: Survey, formats: Sequence[Format]) -> None:
         self._survey, self._formats, listing = survey, formats, survey.listing
-        self._has_metadata = cache(self._starts_a_dataset)
+        self._has_metadata, self._is_whole = cache(self._starts_a_dataset), cache(self._is_one_dataset)
         self._files: dict[str, list[Entry]] = defaultdict(list)
         self._data: dict[str, list[Entry]] = defaultdict(list)
         self._children: dict[str, list[str]] = defaultdict(list)
-        self._kinds: dict[str, Kinds] = {}
+        self._kinds: dict[str, Typed] = {}
         reach = Reach()
         unreadable = [name for name in listing.unreadable if reach.may_take_from(name)]
         self.found = Discovered(
@@ -78,9 +67,9 @@ class _Walker:
             if not side_files.working_folder(f"{folder}/"):
                 self._children[names.folder(folder)].append(folder)
 
-    def _own_kinds(self, folder: str) -> Kinds:
+    def _own_kinds(self, folder: str) -> Typed:
         if folder not in self._kinds:
-            self._kinds[folder] = detection.kinds_of(self._survey, self._data[folder])
+            self._kinds[folder] = detection.types_of(self._survey, self._data[folder])
         return self._kinds[folder]
 
     def _below(self, folder: str) -> Iterator[str]:
@@ -88,13 +77,23 @@ class _Walker:
         for child in self._children[folder]:
             yield from self._below(child)
 
-    def _formats_below(self, folder: str) -> set[FileType]:
-        return {kind for each in self._below(folder) for kind in self._own_kinds(each) if kind}
+    def _data_below(self, folder: str) -> Iterator[Entry]:
+        return (entry for each in self._below(folder) for entry in self._data[each])
+
+    def _subfolder(self, folder: str) -> Subfolder:
+        own = names.base(folder)
+        types = frozenset(kind for each in self._below(folder) for kind in self._own_kinds(each) if kind)
+        files = list(islice(self._data_below(folder), _FILES_IN_A_SHAPE))
+        shape = frozenset(names.family(each.name[len(folder) :].replace(own, "")) for each in files)
+        are_tables = bool(types) and all(kind.traits.text for kind in types)
+        names_media = are_tables and roles.name_media(self._survey, files)
+        own_types = frozenset(filter(None, self._own_kinds(folder)))
+        return Subfolder(own, types, own_types, shape, self._is_whole(folder), names_media)
 
     def _starts_a_dataset(self, folder: str) -> bool:
         """Asks of the folder what the planner would ask."""
         survey = self._survey.of_folder(folder)
-        claims = choosing.claims_on(survey, self._formats).values()
+        claims = claims_on(survey, self._formats).values()
         return (
             any(each.marks_root for each in claims)
             or manifests.BAG in survey.files
@@ -103,47 +102,33 @@ class _Walker:
         )
 
     def _is_one_dataset(self, folder: str) -> bool:
-        """Whether the subfolders are splits, classes, partitions or labels rather than datasets of their own."""
-        children = [child for child in self._children[folder] if self._formats_below(child)]
-        if not children or any(self._has_metadata(each) for each in self._below(folder)):
+        if self._has_metadata(folder):
+            return True
+        children = [each for each in self._children[folder] if any(self._data_below(each))]
+        if not children:
+            return not self._are_downloads(folder)
+        if any(map(self._has_metadata, self._below(folder))):
             return False
-        data = [
-            each for each in children if not (_are_tables(self._formats_below(each)) and _is_labels(each))
-        ] or children
-        own_names = [names.base(child) for child in data]
-        if all("=" in name or name.isdigit() for name in own_names):
+        folders, own = list(map(self._subfolder, children)), [kind for kind in self._own_kinds(folder) if kind]
+        if not (typed := [each for each in folders if each.types]):
+            return bool(folder or self._data[folder]) or are_one_dataset(folders, (), is_root=True)
+        beside = [
+            *(names.base(each.name) for each in self._data[folder]),
+            *(each.name for each in folders if not each.types),
+        ]
+        if own and all(is_labels(each.name) for each in typed):
             return True
-        if _are_dates(own_names) and len({frozenset(self._formats_below(each)) for each in data}) == 1:
-            return True
-        if self._are_parts_of_a_corpus(data):
-            return True
-        if 2 * sum(map(names.is_split, own_names)) > len(data) or self._has_labels_beside(folder, data):
-            return True
-        first, *others = ({kind for kind in self._own_kinds(child) if kind and not kind.traits.text} for child in data)
-        is_one_kind = len(first) == 1 or (bool(first) and all(kind.traits.medium for kind in first))
-        return is_one_kind and _are_media(first) and bool(others) and all(kinds == first for kinds in others)
+        may_be_labels = all(kind.traits.text for kind in own)
+        return are_one_dataset(typed, beside if may_be_labels else (), is_root=not folder)
 
-    def _are_parts_of_a_corpus(self, folders: Sequence[str]) -> bool:
-        """Sound and video come in splits with long names, and in numbered folders for speakers."""
-        media = {kind.traits.medium for each in folders for kind in self._formats_below(each) if not kind.traits.text}
-        if len(folders) < 2 or not media or not media <= {"audio", "video"}:
-            return False
-        own_names = [names.base(each) for each in folders]
-        return all(map(recording_folders.names_a_split, own_names)) or len(set(map(names.family, own_names))) == 1
-
-    def _has_labels_beside(self, folder: str, data: Sequence[str]) -> bool:
-        own, formats = self._own_kinds(folder), set[FileType]().union(*map(self._formats_below, data))
-        is_media = any(kind.traits.files_are_records for kind in formats)
-        if any(kind and not (is_media and kind.traits.text) for kind in own):
-            return False
-        beside = [entry.name for entry in self._data[folder]]
-        beside += [child for child in self._children[folder] if child not in data and self._holds_files(child)]
-        if all(_PART.fullmatch(names.base(each)) or (is_media and _is_labels(each)) for each in data):
-            return bool(beside) or (len(data) > 1 and _are_media(formats))
-        return len(data) == 1 and any(_is_labels(name) or names.split_of(names.base(name), ()) for name in beside)
-
-    def _holds_files(self, folder: str) -> bool:
-        return any(self._data[each] for each in self._below(folder))
+    def _are_downloads(self, folder: str) -> bool:
+        """Archives whose names have nothing in common."""
+        archives = [
+            each.name for kind, own in self._own_kinds(folder).items() if kind and kind.is_archive for each in own
+        ]
+        families = {names.family(names.base(name)).partition(".")[0] for name in archives}
+        are_parts = any(is_labels(name) or names.split_of(names.base(name), ()) for name in archives)
+        return len(families) == len(archives) > 1 and not are_parts and len(set(map(names.extension, archives))) > 1
 
     def _scratch(self, folders: Sequence[str]) -> tuple[str, ...]:
         """Patterns for the logs and scripts among other files. Where they are most of the files, they are the data."""
@@ -152,19 +137,14 @@ class _Walker:
             return ()
         return tuple(sorted({f"*{mark}" for mark in marks if mark}))
 
-    def _to_state(self, container: str | None) -> str | None:
-        kind = self._survey.types.named(container)
-        return None if kind and kind.may_be_another else container
-
-    def _add(self, folder: str, container: str | None) -> None:
+    def _add(self, folder: str) -> None:
         scratch = self._scratch(list(self._below(folder)))
         if hub_cache.snapshots_in(self._survey.listing.inside(folder)):
             scratch = (*scratch, "/blobs")  # the snapshots' links lead to the same bytes
-        container = self._to_state(container)
         is_bag = any(names.base(entry.name) == manifests.BAG for entry in self._files[folder])
-        self.found.datasets.append(Found(folder, container, (), scratch, manifests.BAG if is_bag else None))
-        if scratch or container != BYTES_ONLY:
-            self._note_scratch(folder)
+        if self._has_metadata(folder) or any(self._data_below(folder)):
+            self.found.datasets.append(Found(folder, (), scratch, manifests.BAG if is_bag else None))
+        self._note_scratch(folder)
 
     def _note_scratch(self, folder: str) -> None:
         """Logs and scripts that outweigh the rest may be the data."""
@@ -176,35 +156,12 @@ class _Walker:
             self.found.unrecognised.append((folder, f"{what}, left out. `guard` or `format: files` takes them in"))
 
     def visit(self, folder: str) -> None:
-        if self._has_metadata(folder) or self._is_one_dataset(folder):
-            self._add(folder, None)
-            return
-        kinds, inner = self._own_kinds(folder), list(self._below(folder))[1:]
-        nested = any(self._has_metadata(each) or self._own_kinds(each).keys() - {None} for each in inner)
-        if not nested and (container := _chosen(kinds)) and not self._are_unrelated(folder):
-            self._add(folder, container)
-        elif not nested and not kinds.keys() - {None} and (self._data[folder] or folder):
-            if entries := [entry for each in self._below(folder) for entry in self._data[each]]:
-                self._add(folder, BYTES_ONLY)
-                self._unrecognised(folder, entries)
-            else:
-                self._note_scratch(folder)
+        is_empty_root = not (folder or self._has_metadata(folder) or any(self._data_below(folder)))
+        if self._is_whole(folder) and not is_empty_root:
+            self._add(folder)
         else:
-            self._loose_files(folder, detection.each_by_itself(self._survey, self._data[folder]))
+            self._loose_files(folder)
             self._visit_children(folder)
-
-    def _are_unrelated(self, folder: str) -> bool:
-        """As in a folder of downloads: files of several formats, of which no two have a name or a split in common."""
-        if not 1 < len(self._data[folder]) <= _MOST_LOOSE_FILES:
-            return False
-        kinds = {kind: own for kind, own in detection.each_by_itself(self._survey, self._data[folder]).items() if kind}
-        files = [names.base(entry.name) for own in kinds.values() for entry in own]
-        are_apart = len({names.family(name).partition(".")[0] for name in files}) == len(files)
-        are_parts = any(
-            _is_labels(name) or _PART.fullmatch(names.stem(name)) or names.split_of(name, ()) for name in files
-        )
-        gave_way = not kinds.keys() <= self._own_kinds(folder).keys()
-        return gave_way and are_apart and not are_parts and not any(kind.traits.files_are_records for kind in kinds)
 
     def _visit_children(self, folder: str) -> None:
         caches = {name: what for each in self._formats for name, what in each.caches.items()}
@@ -216,61 +173,19 @@ class _Walker:
             else:
                 self.visit(child)
 
-    def _unrecognised(self, folder: str, entries: Sequence[Entry]) -> None:
-        what = f"{plural(len(entries), 'file')} of no one known format, such as {names.base(entries[0].name)}"
-        self.found.unrecognised.append((folder, f"{what}; their entry guards the bytes alone"))
-
-    def _claiming(self, folder: str, files: Kinds) -> str | None:
-        """The format whose metadata is among these files of the folder."""
-        own = {names.base(entry.name) for entries in files.values() for entry in entries}
-        survey = self._survey.of_folder(folder)
-        survey.listing = Listing(tuple(each for each in survey.listing.entries if each.name in own))
-        return next(
-            (each.name for each, claim in choosing.claims_on(survey, self._formats).items() if claim.sure), None
-        )
-
-    def _loose_files(self, folder: str, kinds: Kinds) -> None:
-        """Files beside other datasets, or of several formats, are each a dataset. The rest form one together."""
-        singles, rest = list[Found](), Kinds()
-        for kind, entries in kinds.items():
-            if (
-                kind
-                and not kind.traits.files_are_records
-                and len({names.family(each.name) for each in entries}) == len(entries)
-            ):
-                singles += [Found(entry.name, self._to_state(kind.name)) for entry in entries]
-            elif entries:
-                rest[kind] = entries
-        self.found.datasets += singles
-        if rest:
-            container = self._claiming(folder, rest) or _chosen(detection.settled(self._survey, rest))
-            ignore = (_ALL_SUBFOLDERS, *(f"/{names.base(each.name)}" for each in singles))
-            self.found.datasets.append(Found(folder, container or BYTES_ONLY, ignore, self._scratch([folder])))
-            if not container:
-                self._unrecognised(folder, [entry for entries in rest.values() for entry in entries])
-
-
-def _are_dates(folders: Sequence[str]) -> bool:
-    """Two may be versions of one dataset."""
-    is_one_series = len(folders) > 2 and len(set(map(names.family, folders))) == 1
-    return is_one_series and (dating_of(folders, 1) is not None or all(map(_MONTH.fullmatch, folders)))
-
-
-def _are_tables(kinds: Iterable[FileType]) -> bool:
-    return all(kind.traits.text for kind in kinds)
-
-
-def _are_media(kinds: Iterable[FileType]) -> bool:
-    return all(kind.traits.files_are_records for kind in kinds)
-
-
-def _chosen(kinds: Kinds) -> str | None:
-    choice = choosing.by_files(kinds)
-    return choice.format if choice else None
-
-
-def _is_labels(name: str) -> bool:
-    return bool(_LABELS.search(names.base(name)))
+    def _loose_files(self, folder: str) -> None:
+        """A table that lies beside other datasets is one by itself. The rest form one together."""
+        singles = [
+            entry.name
+            for kind, entries in self._own_kinds(folder).items()
+            if kind and not kind.traits.files_are_records
+            if len({names.family(each.name) for each in entries}) == len(entries)
+            for entry in entries
+        ]
+        self.found.datasets += map(Found, singles)
+        if len(singles) < len(self._data[folder]):
+            ignore = (_ALL_SUBFOLDERS, *(f"/{names.base(each)}" for each in singles))
+            self.found.datasets.append(Found(folder, ignore, self._scratch([folder])))
 
 
 def discover(root: str, formats: KnownFormats, progress: Progress) -> Discovered:

@@ -1,13 +1,24 @@
 """How one file is known to be of a format: by its name, its first bytes, or its first lines."""
 
 import re
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Collection, Sequence
+from enum import Enum, auto
+from functools import cached_property, lru_cache
 
+from auditor.model.options import Settings
 from auditor.model.plan import Entry
 from auditor.model.spec import Medium
 from auditor.model.traits import Traits
 from auditor.planning import names
+from auditor.storage.stream import Stream
+
+
+class Holds(Enum):
+    """What is in one file."""
+
+    SAMPLES = auto()  # whole training samples, so that a table beside it only describes them
+    ROWS = auto()  # under columns, by which files are told apart
+    ARRAYS = auto()
 
 
 class FileType:
@@ -21,7 +32,9 @@ class FileType:
     also_named: tuple[str, ...] = ()  # extensions that its files may have, but that do not tell
     signature: re.Pattern[bytes] | None = None
     on_the_hub = False  # Hugging Face's names for shards apply
-    may_be_another = False  # only a closer look tells which format reads such a file
+    holds = Holds.SAMPLES
+    is_archive = False  # it may be the download that the files beside it came from
+    also_reads: str | None = None  # another type, where this one is the stated format
 
     def starts_like(self, head: bytes) -> bool:
         return bool(self.signature and self.signature.match(head))
@@ -30,8 +43,13 @@ class FileType:
         """Asked of the start of a file that neither its name nor a signature tells."""
         return False
 
-    def settle(self, kinds: "Kinds", types: "FileTypes", stated: str | None) -> None:
-        """Hands its files over to another type, or to None, where they only lie beside the data."""
+    def columns(self, stream: Stream, settings: Settings) -> frozenset[str] | None:
+        """Of a file that holds rows, from as little of it as it takes. Raises Damage."""
+        return None
+
+    def loaded_among(self, entries: list[Entry]) -> list[Entry]:
+        """Those that its loaders would not skip."""
+        return entries
 
     def describe(self, head: bytes) -> str:
         return f"a file of the format `{self.name}`"
@@ -49,14 +67,16 @@ class FileTypes:
         )
         self._endings = re.compile(rf"(?=[-._])(?:{'|'.join(endings)})")
         self._media_ending = lru_cache(maxsize=256)(self._medium_by_ending)  # they come by the million
-        self.opaque = next(each for each in types if each.traits.opaque)
+
+    @cached_property
+    def opaque(self) -> FileType:
+        return next(each for each in self._types if each.traits.opaque)
+
+    def in_order(self, kinds: Collection[FileType | None]) -> list[FileType]:
+        return [each for each in self._types if each in kinds]
 
     def named(self, name: str | None) -> FileType | None:
         return next((each for each in self._types if each.name == name), None)
-
-    def among(self, kinds: "Kinds") -> list[FileType]:
-        """The last first."""
-        return [each for each in reversed(self._types) if each in kinds]
 
     def of_medium(self, medium: Medium) -> FileType:
         return next(each for each in self._types if each.traits.medium == medium)
@@ -85,19 +105,5 @@ class FileTypes:
         return found.describe(head) if found else None
 
 
-Kinds = dict[FileType | None, list[Entry]]
+Typed = dict[FileType | None, list[Entry]]
 """Files by their type."""
-
-
-def others_than(own: FileType, kinds: Kinds) -> dict[FileType, list[Entry]]:
-    return {kind: entries for kind, entries in kinds.items() if kind and kind is not own and entries}
-
-
-def is_outweighed_by_unknown(own: FileType, kinds: Kinds) -> bool:
-    unknown = (each for each in kinds.get(None, ()) if not names.is_document(each.name))
-    return sum(each.size for each in unknown) > sum(each.size for each in kinds[own])
-
-
-def hand_over(kinds: Kinds, giver: FileType, taker: FileType | None) -> None:
-    given = kinds.pop(giver)
-    kinds[taker] = sorted((*kinds.get(taker, ()), *given))

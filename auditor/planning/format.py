@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
+from auditor.media.description import Undecoded
+from auditor.model.damage import Damage
 from auditor.model.options import NoOptions, Settings
 from auditor.model.plan import Layout
 from auditor.model.rewrites import Rows
@@ -12,8 +14,9 @@ from auditor.model.text import some
 from auditor.planning import names, placement
 from auditor.planning.file_types import FileType
 from auditor.planning.survey import Survey
+from auditor.reading.impostors import HEAD_BYTES
 from auditor.reading.shard import Reading
-from auditor.records.blocks import Block
+from auditor.records.blocks import OUTCOME, Block, Table
 from auditor.records.schema import OwnDecoder
 from auditor.storage.stream import Stream
 
@@ -47,6 +50,8 @@ class Format(FileType):
     requires: tuple[str, ...] = ()  # modules
     extra: str | None = None  # that installs them
     claims_files = False  # `claim` is asked of a path that is one file too
+    unpacks = False  # its reader takes compressed files
+    has_weak_signature = False  # other files start like its own by chance
     source = BUILT_IN
     version = ""  # of a plug-in and its code
     loaded = True  # if not, its options are unknown
@@ -70,6 +75,19 @@ class Format(FileType):
     def read(self, reading: Reading) -> Iterator[Block]:
         """Reads a shard, reporting to `reading`. Yields its records only if the options ask for them."""
         raise NotImplementedError(f"{self.name} is a layout: its shards name their readers")
+
+    def starts_as_one(self, head: bytes) -> bool:
+        """Whether a file that holds no records is to be checked as this type. `head` is unpacked."""
+        return self.starts_like(head[:HEAD_BYTES])
+
+    def check(self, reading: Reading) -> None:
+        """Reads a file that holds no records, reporting to `reading`. Only damage is kept of that."""
+        for block in self.read(reading):
+            for outcome in block.columns[OUTCOME] if isinstance(block, Table) else ():
+                if isinstance(outcome, Damage):
+                    reading.damaged(reading.shard.name, outcome)
+                elif isinstance(outcome, Undecoded):
+                    reading.unparsed.append(reading.shard.name)
 
     def dialect(self, readings: Sequence[Reading], *, thorough: bool) -> Settings:
         """The options in `traits.dialect`, as the files of one split have them."""

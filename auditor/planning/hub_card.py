@@ -128,7 +128,8 @@ def with_promises(survey: Survey, found: Sequence[SplitPlan]) -> tuple[SplitPlan
             del splits[name]
             continue
         splits[name] = replace(splits[name], promised=promised.size)
-        if not splits[name].shards and name not in declared and not survey.listing.unreadable:
+        is_elsewhere = any(share.placed.get(name) for share in survey.shares.values())  # in another type's layout
+        if not (splits[name].shards or is_elsewhere) and name not in declared and not survey.listing.unreadable:
             message = f"The split has no files, although {CARD} lists it."
             survey.report(Code.SPLIT_MISSING, message, "Restore them.", split=name)
     if absent := [name for name in survey.card if name not in splits]:

@@ -4,15 +4,12 @@ import json
 from contextlib import suppress
 from dataclasses import replace
 
-from auditor.model.damage import Damage, library_errors
-from auditor.model.errors import Unreadable
 from auditor.model.plan import Layout, SplitPlan
 from auditor.model.text import some
 from auditor.model.vocabulary import Code
-from auditor.planning import names, stores
+from auditor.planning import detection, names, stores
 from auditor.planning.format import Claim
 from auditor.planning.survey import MALFORMED, Survey, not_understood
-from auditor.storage.stream import Stream
 
 _ENDING = "_stats.json"
 
@@ -22,16 +19,9 @@ def _with_statistics(survey: Survey) -> list[str]:
     return [stem for stem in named if names.base(stem).isdigit()]
 
 
-def _columns(survey: Survey, name: str) -> set[str]:
-    import pyarrow.parquet as pq
-
-    with suppress(Damage, Unreadable), library_errors("it"):
-        stream = Stream(survey.tree, survey.files[name])
-        try:
-            return set(pq.read_schema(stream).names)
-        finally:
-            stream.release()
-    return set()
+def _columns(survey: Survey, name: str) -> frozenset[str]:
+    kind = survey.types.by_name(name)
+    return (kind and detection.columns_of(survey, kind, survey.files[name])) or frozenset()
 
 
 def _output(survey: Survey, found: list[str]) -> str | None:
@@ -42,7 +32,7 @@ def _output(survey: Survey, found: list[str]) -> str | None:
     if any(survey.inside(stem) for stem in found):
         return ""
     table = next((stem for stem in found if f"{stem}.parquet" in survey.files), None)
-    if not {"url", "key", "status"} <= (columns := _columns(survey, f"{table}.parquet") if table else set()):
+    if not {"url", "key", "status"} <= (columns := _columns(survey, f"{table}.parquet") if table else frozenset()):
         return None
     return ".parquet" if columns & {"jpg", "png", "webp"} else ".tar"
 

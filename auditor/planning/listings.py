@@ -53,7 +53,9 @@ def _detected(survey: Survey, plan: Plan, plain: Sequence[Shard]) -> set[Entry]:
     if not plan.main_traits.medium or plan.label_shards():
         return set()
     tables = {entry for shard in plain for entry in shard.files if _TABLE.search(entry.name)}
-    tables = {entry for entry in tables if not names.is_leftover(names.base(entry.name))}
+    tables = {
+        entry for entry in tables if not (names.is_leftover(names.base(entry.name)) or survey.is_opaque(entry.name))
+    }
     if len(tables) <= _FEW_TABLES:
         return {each for each in tables if not any(f"{names.stem(each.name)}.{end}" in survey.files for end in ENDINGS)}
     stems = {names.stem(names.base(name)) for name in survey.files if medium_of_file(name)}

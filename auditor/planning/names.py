@@ -15,6 +15,19 @@ SYNONYMS = {
     "training": "train", "valid": "validation", "val": "validation", "dev": "validation", "testing": "test",
     "eval": "test", "evaluation": "test",
 }  # fmt: skip
+_DERIVED = re.compile(
+    r"(?<![a-z])((model|weights|checkpoint|ckpt|stats|statistics|mean|std)(?![a-z])[^/]*$|(checkpoints?|ckpts?|weights)/)",
+    re.I,
+)
+_ABOUT_DATA = re.compile(
+    r"(?<![a-z])(meta(data)?|info|config|schema|vocab(ulary)?|class(es)?|labels?|annotations?|index|results?|scores"
+    r"|metrics|submission)(?![a-z])",
+    re.I,
+)
+_PIECE = re.compile(r"([-_.](part[-_.]?)?(\d+|a[a-z]{1,2})|^xa[a-z]+|\.z\d+)$", re.I)
+# trainA and trainB are the two domains of image translation. trainX and ytest are inputs and targets.
+_DOMAIN = re.compile(r"(train|test|val)[A-D]")
+_GLUED = re.compile(r"(?<![a-z])(?:([xy])(train|test|val(?:id)?)|(train|test|val(?:id)?)([xy]))(?![a-z])", re.I)
 _INDEX = re.compile(r".*[._](idx|index|tfindex|index\.json)", re.I)
 COMPRESSED = r"\.(?:gz|gzip|bz2|xz|zst|zstd|zz|zlib)"
 _COMPRESSED = re.compile(f"{COMPRESSED}$")
@@ -41,6 +54,31 @@ def is_compressed(name: str) -> bool:
     return bool(_COMPRESSED.search(name.lower()))
 
 
+def uncompressed(name: str) -> str:
+    return _COMPRESSED.sub("", name)
+
+
+def bare_stem(name: str) -> str:
+    """Without its folder, its extension and its compression's ending."""
+    own = uncompressed(base(name))
+    return own.rpartition(".")[0] if extension(name) else own
+
+
+def is_part_of_a_file(name: str) -> bool:
+    """As `split` and archivers name the pieces of a large one."""
+    return bool(_PIECE.search(base(name)))
+
+
+def is_derived(name: str) -> bool:
+    """Named as a model or a statistic that was made from the data."""
+    return bool(_DERIVED.search(name))
+
+
+def describes_data(name: str) -> bool:
+    """Named as what is said of the records, or was made from them, rather than as records."""
+    return is_derived(name) or is_leftover(name) or bool(_ABOUT_DATA.search(base(name)))
+
+
 def is_mac_litter(name: str) -> bool:
     return base(name).startswith("._") or base(name) == ".DS_Store"
 
@@ -55,7 +93,7 @@ def is_document(name: str) -> bool:
 
 def family(name: str) -> str:
     """Equal for the shards of one set."""
-    return re.sub(r"[0-9a-f-]{16,}|\d+", "#", name)
+    return re.sub(r"(?<==)[^/]+(?=/)|[0-9a-f-]{16,}|\d+", "#", name)
 
 
 @cache
@@ -66,9 +104,14 @@ def _declared_split(declared: tuple[str, ...]) -> re.Pattern[str]:
 
 def split_token(part: str, declared: Collection[str]) -> tuple[str, str] | None:
     """The split that one folder, file or array name stands for, and the text that says so."""
-    if "=" in part and part.partition("=")[0].lower() not in ("split", "set", "subset", "fold", "partition"):
-        return None  # a partition such as env=dev
+    key, is_partition, value = part.partition("=")
     spelled = {name.lower(): name for name in declared}
+    if is_partition and key.lower() not in ("split", "set", "subset", "fold", "partition"):
+        return None  # such as env=dev
+    if key.lower() == "split" and value and not extension(part):
+        return spelled.get(value.lower(), value.lower() if SPLIT_WORD.fullmatch(value) else value), value
+    if _DOMAIN.fullmatch(part):
+        return part, part
     tokens = _declared_split(tuple(declared)).findall(part) if declared else []
     usual = [word for word in SPLIT_WORD.findall(part) if not any(word.lower() in each.lower() for each in tokens)]
     names = {
@@ -106,6 +149,11 @@ def stem(name: str) -> str:
     return rest if rest and "/" not in ending else name
 
 
+def unglued(name: str) -> str:
+    """trainX and ytest, as train_X and y_test."""
+    return _GLUED.sub(lambda word: "_".join(filter(None, word.groups())), name)
+
+
 def split_of(name: str, declared: Collection[str]) -> str | None:
     """The outermost part of the path that names a split decides."""
-    return next((token[0] for part in name.split("/") if (token := split_token(part, declared))), None)
+    return next((token[0] for part in unglued(name).split("/") if (token := split_token(part, declared))), None)

@@ -1,6 +1,5 @@
-"""Sorts files into splits, by the registry's patterns or by their names."""
+"""The files that an entry's patterns name, and the damaged files that are named as shards are."""
 
-import os
 import re
 from collections.abc import Sequence
 
@@ -8,14 +7,13 @@ from auditor.model.errors import Unreadable
 from auditor.model.globs import matcher
 from auditor.model.plan import Entry
 from auditor.planning import names
-from auditor.planning.file_types import FileType, Kinds
+from auditor.planning.file_types import FileType, Typed
 from auditor.planning.survey import Survey
 from auditor.reading.impostors import HEAD_BYTES, impostor
 from auditor.storage.stream import read_head
 
 Splits = dict[str, list[Entry]]
 IN_NO_SPLIT = "is in no split"
-_HUB_SHARD = re.compile(r"data/(\w+(?:\.\w+)*)-\d{5}-of-\d{5}[^/]*\.[^/]*")
 _METADATA = re.compile(r"info|meta|config|stat|schema|manifest|vocab|tokenizer|croissant|label", re.I)
 
 
@@ -45,68 +43,13 @@ def sole_split(survey: Survey) -> str:
     return unplaced[0] if len(unplaced) == 1 else "train"
 
 
-def by_name(survey: Survey, entries: Sequence[Entry]) -> Splits:
-    splits: Splits = {}
-    unnamed = []
-    # In train_data/{train,test}.csv, the folder that all share does not decide.
-    shared = os.path.commonprefix([entry.name for entry in entries]).rfind("/") + 1
-    words = survey.words
-    inner = {names.split_of(entry.name[shared:], words) for entry in entries} if shared else {None}
-    start = shared if len(inner) > 1 and None not in inner else 0
-    for entry in entries:
-        split = names.split_of(entry.name[start:], words)
-        if split is None:
-            unnamed.append(entry)
-        else:
-            splits.setdefault(split, []).append(entry)
-    if unnamed and not splits:
-        return {sole_split(survey): unnamed}
-    survey.stray(unnamed, IN_NO_SPLIT)
-    return splits
-
-
-def _by_hub_names(survey: Survey, entries: Sequence[Entry]) -> Splits | None:
-    """Hugging Face's data/{split}-00000-of-00001.parquet, where a split may have any name."""
-    splits: Splits = {}
-    for entry in entries:
-        if match := _HUB_SHARD.fullmatch(entry.name):
-            splits.setdefault(match[1], []).append(entry)
-    named = len(splits) > 1 or any(names.split_of(name, survey.declared) for name in splits)  # `part` alone is no split
-    if not named or any(name not in splits for name, split in survey.declared.items() if not split.files):
-        return None
-    survey.stray((entry for entry in entries if not _HUB_SHARD.fullmatch(entry.name)), IN_NO_SPLIT)
-    return splits
-
-
-def of_format(survey: Survey, entries: Sequence[Entry], own: FileType) -> Splits:
-    if own.on_the_hub and (splits := _by_hub_names(survey, entries)):
-        return splits
-    if own.traits.files_are_records:
-        return _of_free_names(survey, entries)
-    return by_name(survey, entries)
-
-
-def _of_free_names(survey: Survey, entries: Sequence[Entry]) -> Splits:
-    """Where each file is a record, train_station.jpg must not push the rest out of the split."""
-    words = survey.words
-    if 2 * sum(names.split_of(entry.name, words) is not None for entry in entries) >= len(entries):
-        return by_name(survey, entries)
-    if len(survey.declared) < 2:
-        return {sole_split(survey): list(entries)}
-    splits = by_name(survey, entries)
-    for name in [each for each in splits if each not in words]:
-        if name != sole_split(survey) and not any(
-            names.split_of(names.folder(each.name), words) for each in splits[name]
-        ):
-            survey.stray(splits.pop(name), IN_NO_SPLIT)
-    return splits
-
-
-def members(survey: Survey, kinds: Kinds, own: FileType) -> list[Entry]:
+def members(survey: Survey, kinds: Typed, own: FileType) -> list[Entry]:
     """The files of the format, and those of no known type that are named as its shards are: they may be damaged."""
     known = kinds.get(own, [])
+    if survey.spec.format and (others := kinds.get(survey.types.named(own.also_reads)) if own.also_reads else None):
+        known = sorted({*known, *(each for each in others if not known or names.split_of(each.name, survey.words))})
     extensions = {names.extension(entry.name) for entry in known}
-    unknown = [entry for entry in kinds.get(None, ()) if not names.is_index(entry.name)]
+    unknown = [each for each in kinds.get(None, ()) if not (names.is_index(each.name) or survey.is_opaque(each.name))]
     if not known:
         data = [entry for entry in unknown if not names.is_document(entry.name)]
         text = [entry for entry in unknown if names.extension(entry.name) in ("txt", "json")]

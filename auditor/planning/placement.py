@@ -1,43 +1,93 @@
 """The layout of datasets whose shards no metadata lists."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from auditor.model.plan import Entry, Layout, Shard, SplitPlan
 from auditor.model.spec import SplitSpec
-from auditor.model.vocabulary import BYTES_ONLY
-from auditor.planning import detection, hub_card, names, numbering, patterns
+from auditor.model.splits import is_training
+from auditor.model.text import some
+from auditor.model.vocabulary import BYTES_ONLY, Code
+from auditor.planning import detection, hub_card, names, numbering, patterns, roles, splitting, tables
 from auditor.planning.buckets import buckets
-from auditor.planning.file_types import FileType
-from auditor.planning.survey import Survey
+from auditor.planning.file_types import FileType, Typed
+from auditor.planning.survey import Share, Survey
 
-_MOST_PREVIEWS = 5  # beside records of another format. More are data
+_NUMBERED = re.compile(r"\d{3}[-_]of[-_]\d{3}")
 
 
-def own_files(survey: Survey, own: FileType) -> tuple[patterns.Splits, list[Entry]]:
-    """The files that patterns put into splits, and the others of this format. Notes the data that is in no split."""
+def shares_of(survey: Survey, stated: FileType | None = None) -> dict[FileType, Share]:
+    """The record files of each type, the main one first. Notes the data that is in no split."""
+    matched, _, kinds = detection.sorting_of(survey)
+    types = {name: stated or _type_of_pattern(survey, entries) for name, entries in matched.items() if entries}
+    wanted = [stated] if stated else list(dict.fromkeys(types.values()))
+    records = {kind: kinds.get(kind, []) for kind in wanted} or roles.record_files(survey, kinds)
+    wanted = wanted or survey.types.in_order(records)
+    shares = {kind: Share({}, _members(survey, kind, own, len(wanted))) for kind, own in records.items()}
+    for name, entries in matched.items():
+        kind = types.get(name, wanted[0])
+        shares[kind].placed[name] = _records_among(survey, survey.declared[name], entries, kind)
+    if survey.declared and len(matched) == len(survey.declared):
+        left = (each for share in shares.values() for each in share.rest if not names.is_document(each.name))
+        survey.stray(left, patterns.IN_NO_SPLIT)
+        shares = {kind: share._replace(rest=[]) for kind, share in shares.items()}
+    elif len(shares) > 1:
+        shares = _divided(survey, {kind: shares[kind] for kind in wanted})
+    _note_other_data(survey, kinds, shares)
+    return shares
+
+
+def own_files(survey: Survey, own: FileType) -> Share:
+    return survey.shares.get(own) or shares_of(survey, own)[own]
+
+
+def _type_of_pattern(survey: Survey, entries: Sequence[Entry]) -> FileType:
+    records = roles.record_files(survey, detection.types_of(survey, entries))
+    found = [tables.Table(kind, records[kind]) for kind in survey.types.in_order(records)]
+    return found[0].type if len(found) == 1 else tables.counted(found)[0].type
+
+
+def _members(survey: Survey, kind: FileType, own: list[Entry], types: int) -> list[Entry]:
     matched, others, kinds = detection.sorting_of(survey)
-    open_ended = len(matched) < len(survey.declared) or not survey.declared
-    if own.traits.opaque or (survey.listing.single_file and not any(matched.values())):
-        members = others
-    elif own.traits.files_are_records or not open_ended:
-        members = sorted(kinds.get(own, []))
-    else:
-        members = patterns.members(survey, kinds, own)
-    if not open_ended:
-        survey.stray((each for each in members if not names.is_document(each.name)), patterns.IN_NO_SPLIT)
-    for kind, entries in kinds.items():
-        if kind and _is_foreign(kind, own):
-            survey.foreign |= {entry.name: f"is not {own.name} data" for entry in entries}
-            if kind.traits.medium and (own.traits.medium or len(entries) > _MOST_PREVIEWS):
-                survey.other_media[kind] = entries
-    records = {name: _records_among(survey, survey.declared[name], entries, own) for name, entries in matched.items()}
-    return records, members if open_ended else []
+    if kind.traits.opaque or (survey.listing.single_file and not any(matched.values())):
+        return others
+    if kind.traits.files_are_records:
+        return sorted(own)
+    every = patterns.members(survey, kinds | {kind: own}, kind) if own or types == 1 else []
+    loaded = kind.loaded_among(every) or every
+    if skipped := sorted(set(every).difference(loaded)):
+        survey.skipped += [each.name for each in skipped]
+        fact = f"Loaders skip names that start with `_`, and so did the count: {some(each.name for each in skipped)}."
+        survey.report(Code.ODDITY, fact, "To count them, name them in a split's `files`.", file=skipped[0].name)
+    return loaded
 
 
-def _is_foreign(kind: FileType, own: FileType) -> bool:
-    is_labels = kind.traits.text and not own.traits.text
-    return kind is not own and not own.traits.opaque and not is_labels
+def _divided(survey: Survey, shares: dict[FileType, Share]) -> dict[FileType, Share]:
+    """Gives each split to one type."""
+    found = splitting.of_tables(survey, {kind: share.rest for kind, share in shares.items()})
+    found = {name: table for name, table in found.items() if not survey.split(name).files}
+    order = sorted(found, key=lambda name: not is_training(name))
+    with_patterns = (kind for kind, share in shares.items() if share.placed)
+    counted = dict.fromkeys((*with_patterns, *(found[name].type for name in order)))
+    if len(counted) == 1:  # its own layout may know more, as of the splits inside an archive of arrays
+        return {kind: shares[kind] for kind in counted}
+    for name, table in found.items():
+        shares[table.type].placed[name] = table.files
+    taken = {each for table in found.values() for each in table.files}
+    survey.stray((each for kind in counted for each in shares[kind].rest if each not in taken), patterns.IN_NO_SPLIT)
+    return {kind: shares[kind]._replace(rest=[]) for kind in counted}
+
+
+def _note_other_data(survey: Survey, kinds: Typed, shares: Mapping[FileType, Share]) -> None:
+    """Labels, downloads and companions are usual beside data, and get no warning."""
+    main = next(iter(shares))
+    media = shares[main].rest or [each for own in shares[main].placed.values() for each in own]
+    for kind, entries in kinds.items() if not main.traits.opaque else ():
+        if kind and kind not in shares and not kind.is_archive and (main.traits.text or not kind.traits.text):
+            own = roles.without_companions(kind, entries, media) if main.traits.medium else entries
+            others = (each.name for each in own if not names.describes_data(each.name))
+            survey.foreign |= dict.fromkeys(others, f"is not {main.name} data")
 
 
 def _records_among(survey: Survey, split: SplitSpec, entries: list[Entry], own: FileType) -> list[Entry]:
@@ -45,7 +95,7 @@ def _records_among(survey: Survey, split: SplitSpec, entries: list[Entry], own: 
     if own.traits.files_are_records and not own.traits.opaque:
         entries = [each for each in entries if not _is_table_or_document(survey, each.name, own)]
     if own.traits.medium in ("audio", "video"):  # transcripts and alignments have any number of endings
-        return sorted(detection.kinds_of(survey, entries).get(own, entries))
+        return sorted(detection.types_of(survey, entries).get(own, entries))
     from_card = not survey.reach.splits.get(split.name)
     if not from_card or survey.reach.format == BYTES_ONLY:
         return entries
@@ -58,13 +108,20 @@ def _is_table_or_document(survey: Survey, name: str, own: FileType) -> bool:
 
 
 def plain_splits(survey: Survey, own: FileType, matched: patterns.Splits, rest: Sequence[Entry]) -> list[SplitPlan]:
-    named = patterns.of_format(survey, rest, own)
+    if own.traits.files_are_records:
+        named = splitting.of_single_records(survey, rest)
+    else:
+        named = {name: table.files for name, table in splitting.of_tables(survey, {own: rest}).items()}
+        taken = {each for entries in named.values() for each in entries}
+        survey.stray((each for each in rest if each not in taken), patterns.IN_NO_SPLIT)
     survey.stray([entry for name in matched for entry in named.get(name, ())], patterns.IN_NO_SPLIT)
     return [_split(survey, survey.split(name), entries, own) for name, entries in (named | matched).items()]
 
 
 def _split(survey: Survey, split: SplitSpec, entries: list[Entry], own: FileType) -> SplitPlan:
     if own.traits.files_are_records:
+        if numbered := [each for each in entries if "of" in each.name and _NUMBERED.search(each.name)]:
+            numbering.check(survey, split, numbered)
         return SplitPlan(split.name, tuple(buckets(entries)))
 
     def is_shard(name: str) -> bool:

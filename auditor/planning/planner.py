@@ -7,16 +7,14 @@ from itertools import chain
 from auditor.model.coverage import Coverage, Level, Tally
 from auditor.model.errors import Unavailable, Unreadable
 from auditor.model.finding import Finding, finding
-from auditor.model.plan import Entry, LastPass, Listing, Plan, Shard, SplitPlan
+from auditor.model.plan import Entry, LastPass, Layout, Listing, Plan, Shard, SplitPlan
 from auditor.model.reach import Reach
 from auditor.model.side_files import SYSTEM_FOLDERS
 from auditor.model.spec import DatasetSpec
-from auditor.model.text import sentences, some
+from auditor.model.text import plural, sentences, some
 from auditor.model.vocabulary import BYTES_ONLY, FACTORY, LISTINGS, Code
 from auditor.planning import (
     accounting,
-    archives,
-    choosing,
     feeds,
     hub_cache,
     hub_card,
@@ -25,7 +23,10 @@ from auditor.planning import (
     listings,
     manifests,
     names,
+    placement,
 )
+from auditor.planning.claims import Claims, claims_on, is_sure, sure_layout
+from auditor.planning.detection import sorting_of
 from auditor.planning.format import Format
 from auditor.planning.known_formats import KnownFormats
 from auditor.planning.labelled_images import LabelledImages
@@ -115,7 +116,7 @@ def _require_files(spec: DatasetSpec, formats: KnownFormats, listing: Listing, p
         survey = Survey(
             replace(spec, format=None), tree_at(spec.path), listing, progress, formats.file_types(spec.format)
         )
-        if not choosing.is_sure(choosing.claims_on(survey, formats.candidates(spec.format))):
+        if not is_sure(claims_on(survey, formats.candidates(spec.format))):
             raise Unavailable("the folder holds no files, as when a mount is down")
 
 
@@ -150,9 +151,9 @@ def _within(reach: Reach, listing: Listing) -> Listing:
     return replace(listing, unreadable=unreadable)
 
 
-def _outranks_a_card(survey: Survey, claims: choosing.Claims) -> bool:
+def _outranks_a_card(survey: Survey, claims: Claims) -> bool:
     all_placed = bool(survey.spec.splits) and all(split.files for split in survey.spec.splits)
-    return survey.listing.single_file or all_placed or choosing.is_sure(claims)
+    return survey.listing.single_file or all_placed or is_sure(claims)
 
 
 def _as_trainers_see_it(survey: Survey, candidates: Sequence[Format]) -> Survey:
@@ -162,20 +163,20 @@ def _as_trainers_see_it(survey: Survey, candidates: Sequence[Format]) -> Survey:
     meant = (
         each for each in candidates if isinstance(each, LabelledImages) and survey.spec.format in (None, each.name)
     )
-    return renamed if choosing.is_sure(choosing.claims_on(renamed, list(meant))) else survey
+    return renamed if is_sure(claims_on(renamed, list(meant))) else survey
 
 
 def _planned(survey: Survey, formats: KnownFormats, root: str) -> Plan:
     originals: dict[str, str] = {}
     candidates = formats.candidates(survey.spec.format)
     survey = _as_trainers_see_it(survey, candidates)
-    claims = choosing.claims_on(survey, candidates)
+    claims = claims_on(survey, candidates)
     card = survey.card = {} if _outranks_a_card(survey, claims) else hub_card.card_splits(survey)
     if survey.listing.links or survey.listing.upward:
         patterns = [*survey.reach.patterns, *(each for split in card.values() for each in split.files)]
         listing, originals = links.unfolded(survey, patterns)
         survey = replace(survey, listing=listing)
-        claims = choosing.claims_on(survey, candidates)
+        claims = claims_on(survey, candidates)
     for name, why in survey.listing.unreadable.items():
         if name not in survey.files:
             message = f"The folder {name} cannot be listed: {why}."
@@ -201,7 +202,7 @@ def _planned(survey: Survey, formats: KnownFormats, root: str) -> Plan:
     survey.reach = replace(survey.reach, scratch_as_data=accounting.scratch_as_data(survey))
     whole = accounting.accounted(survey, replace(laid_out, splits=tuple(splits.values())), originals)
     return replace(
-        archives.with_outlines(survey, listings.with_tables(survey, whole, formats.named(LISTINGS).traits)),
+        listings.with_tables(survey, whole, formats.named(LISTINGS).traits),
         findings=tuple(survey.findings),
         metadata=tuple(survey.metadata),
         unreadable=tuple(survey.listing.unreadable),
@@ -218,28 +219,56 @@ def _usable(formats: KnownFormats, name: str) -> Format:
     return found
 
 
-def _laid_out(survey: Survey, formats: KnownFormats, claims: choosing.Claims) -> Plan:
-    name, detection = survey.spec.format, None
-    if name is None:
-        name, why = choosing.choose(survey, claims)
-        unasked = (
-            f"The plug-in {each.name} had no say: {claim.why}." for each, claim in claims.items() if claim.failed
-        )
-        detection = sentences(f"Read as {name}: {why}.", *unasked)
-    if (meant := formats.named(name).stands_for(survey)) != name:
-        name, detection = meant, detection and detection.replace(f"Read as {name}:", f"Read as {meant}:")
+def _by_types(survey: Survey) -> tuple[list[str], str]:
+    """Where no layout claims the folder: the types of its record files, the main one first, and the reason."""
+    survey.shares = placement.shares_of(survey)
+    counts = {kind: len(rest) + sum(map(len, placed.values())) for kind, (placed, rest) in survey.shares.items()}
+    if (main := next(iter(counts))).traits.opaque:
+        if survey.listing.unreadable and not counts[main]:
+            fact = "The format cannot be told, since part of the path cannot be read."
+            raise NoPlan(Code.UNREADABLE, fact, "Check its permissions.")
+        return [main.name], "no type of records is known here, so each file counts as one"
+    found = " and ".join(plural(count, f"{kind.name} file") for kind, count in counts.items())
+    return [kind.name for kind in counts], f"it has {found}"
+
+
+def _layout(survey: Survey, formats: KnownFormats, name: str) -> Layout:
+    """With the reader of each shard."""
     layout = _usable(formats, name).plan(survey)
     reader = layout.reader or name
 
     def with_reader(shards: tuple[Shard, ...]) -> tuple[Shard, ...]:
         return tuple(replace(shard, reader=shard.reader or reader) for shard in shards)
 
-    extras = with_reader(layout.extras)
-    involved = dict.fromkeys((name, reader, BYTES_ONLY, *(shard.reader for shard in extras)))
+    splits = tuple(replace(split, shards=with_reader(split.shards)) for split in layout.splits)
+    return replace(layout, reader=reader, splits=splits, extras=with_reader(layout.extras))
+
+
+def _laid_out(survey: Survey, formats: KnownFormats, claims: Claims) -> Plan:
+    if survey.spec.format:
+        chosen, why = [survey.spec.format], None
+    elif claimed := sure_layout(claims):
+        chosen, why = [claimed[0]], claimed[1]
+    else:
+        chosen, why = _by_types(survey)
+    name, *others = (formats.named(each).stands_for(survey) for each in chosen)
+    layout = _layout(survey, formats, name)
+    splits = {split.name: split for split in layout.splits}
+    for other in others:
+        own = _layout(survey, formats, other).splits
+        splits |= {each.name: each for each in own if not splits.get(each.name, SplitPlan("")).shards}
+    if others:  # strays are read as the main type is
+        main = sorting_of(survey).kinds.get(formats.named(chosen[0]), ())
+        theirs = set(survey.strays).difference(each.name for each in main)
+        survey.foreign |= {name: survey.strays.pop(name) for name in theirs}
+    unasked = (f"The plug-in {each.name} had no say: {claim.why}." for each, claim in claims.items() if claim.failed)
+    detection = why and sentences(f"Read as {name}: {why}.", *unasked)
+    reader, extras = str(layout.reader), layout.extras
+    involved = dict.fromkeys((name, reader, *others, BYTES_ONLY, *(shard.reader for shard in extras)))
     return Plan(
         format=name,
         reader=reader,
-        splits=tuple(replace(split, shards=with_reader(split.shards)) for split in layout.splits),
+        splits=tuple(splits.values()),
         traits={each: _usable(formats, each).traits for each in involved},
         detection=detection,
         strays=extras,

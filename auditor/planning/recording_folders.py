@@ -6,18 +6,17 @@ from collections import Counter
 from collections.abc import Sequence
 
 from auditor.model.plan import Entry, SplitPlan, span_of
-from auditor.planning import class_folders, names, patterns
+from auditor.planning import class_folders, names, patterns, splitting
 from auditor.planning.class_folders import Rooted
-from auditor.planning.file_types import FileType
 from auditor.planning.survey import Survey
 
 _BUCKET_BYTES = 16 << 20  # they are slow to decode, and buckets are what workers share
-_LONGER_SPLIT_WORD = re.compile(r"pre-?train|trainval|development|evaluation|(train|test|dev|val|eval)_?set", re.I)
+_LONGER_SPLIT_WORD = re.compile(r"pre-?train|trainval|development|(train|test|dev|val|eval)_?set", re.I)
 _PARTITION = re.compile(r"=|^(fold|part|shard)[-_ ]?\d+$|\d{4}[-_]?[01]\d[-_]?[0-3]\d|\d{4}-[01]\d")
 
 
-def splits_of(survey: Survey, own: FileType, matched: patterns.Splits, rest: Sequence[Entry]) -> list[SplitPlan]:
-    found = _by_folders(survey, rest) or _by_names(survey, own, rest)
+def splits_of(survey: Survey, matched: patterns.Splits, rest: Sequence[Entry]) -> list[SplitPlan]:
+    found = _by_folders(survey, rest) or _by_names(survey, rest)
     joined = class_folders.with_patterns(survey, matched, found, rest).items()
     rooted = {name: (_innermost(root, entries), entries) for name, (root, entries) in joined}
     classes = _classes(survey, rooted)
@@ -65,14 +64,14 @@ def _as_declared(survey: Survey, rooted: Rooted) -> Rooted:
     return joined
 
 
-def _by_names(survey: Survey, own: FileType, entries: Sequence[Entry]) -> Rooted:
+def _by_names(survey: Survey, entries: Sequence[Entry]) -> Rooted:
     if not entries:
         return {}
     folders = _direct_folders(_innermost("", entries), entries)
     words = [token[0] for each in folders if (token := names.split_token(each, survey.words))]
     if len(set(words)) == 1 and (len(words) == 1 or len(words) < len(folders)):  # `train_whistle` is a class
         return {patterns.sole_split(survey): ("", list(entries))}
-    return {name: ("", files) for name, files in patterns.of_format(survey, entries, own).items()}
+    return {name: ("", files) for name, files in splitting.of_single_records(survey, entries).items()}
 
 
 def _innermost(root: str, entries: Sequence[Entry]) -> str:

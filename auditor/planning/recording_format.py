@@ -16,6 +16,7 @@ from auditor.records.blocks import Block
 class RecordingFormat(Format):
     options = class_folders.ClassOptions
     compressible = False
+    has_weak_signature = True
 
     def starts_like(self, head: bytes) -> bool:
         return recordings.medium_of(head) == self.traits.medium
@@ -25,7 +26,7 @@ class RecordingFormat(Format):
 
     def plan(self, survey: Survey) -> Layout:
         matched, rest = placement.own_files(survey, self)
-        return placement.layout_of(survey, recording_folders.splits_of(survey, self, matched, rest))
+        return placement.layout_of(survey, recording_folders.splits_of(survey, matched, rest))
 
     def read(self, reading: Reading) -> Iterator[Block]:
         return media_files.read(reading, look)

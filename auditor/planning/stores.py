@@ -11,11 +11,10 @@ from auditor.model.globs import matcher
 from auditor.model.plan import Entry, Layout, Shard, SplitPlan
 from auditor.model.text import some
 from auditor.model.vocabulary import Code, Severity
-from auditor.planning import names, patterns
+from auditor.planning import names, roles, splitting
 from auditor.planning.format import Claim
 from auditor.planning.survey import NoPlan, Survey
 
-_MOST_PREVIEWS = 5
 _DOWNLOADS = (".zip", ".tar.gz", ".tgz")
 _FORMAT_WORD = re.compile(r"[-._]?(lmdb|zarr|lance|delta|mds)$", re.I)
 _NUMBERED = re.compile(r"\d+|[^=]+=.*|(part|shard|chunk|group|rank|worker)[-_]?\d+")
@@ -50,7 +49,7 @@ def other_data(survey: Survey, roots: Collection[str]) -> list[str]:
     typed = [(name, kind) for name in outside if (kind := survey.types.by_name(name)) and not kind.traits.text]
     typed = [(name, kind) for name, kind in typed if not name.endswith(_DOWNLOADS)]
     telling = [name for name, kind in typed if kind.on_the_hub or kind.traits.serialized]
-    return telling or ([name for name, _ in typed] if len(typed) > _MOST_PREVIEWS else [])
+    return telling or ([name for name, _ in typed] if len(typed) > roles.FEW_FILES else [])
 
 
 def are_alone(survey: Survey, roots: Sequence[str]) -> bool:
@@ -91,7 +90,7 @@ def splits_of(survey: Survey, parts: Iterable[str]) -> dict[str, str | None]:
     found = {name: _by_pattern(survey, name) if survey.reach.patterns else None for name in parts}
     if not survey.reach.closed:
         rest = [Entry(name) for name, split in found.items() if split is None]
-        for split, entries in patterns.by_name(replace(survey, strays={}), rest).items():
+        for split, entries in splitting.by_name(replace(survey, strays={}), rest).items():
             found |= {each.name: None if survey.split(split).files else split for each in entries}
     return found
 

@@ -12,14 +12,16 @@ from typing import NamedTuple
 from auditor.model import side_files
 from auditor.model.errors import Unreadable
 from auditor.model.finding import Finding, finding
+from auditor.model.globs import anywhere
 from auditor.model.plan import Entry, LastPass, Listing, OwnChecksum, span_of
 from auditor.model.reach import Reach
+from auditor.model.side_files import kind_of_scratch, scratch_mark
 from auditor.model.snapshot import FileState
 from auditor.model.spec import DatasetSpec, SplitSpec
 from auditor.model.text import brief, plural, some
 from auditor.model.vocabulary import Code
 from auditor.planning import names
-from auditor.planning.file_types import FileType, FileTypes, Kinds
+from auditor.planning.file_types import FileType, FileTypes, Typed
 from auditor.storage.stream import read_head, read_metadata
 from auditor.storage.tree import Progress, Subtree, Tree
 
@@ -45,7 +47,14 @@ class Sorting(NamedTuple):
 
     matched: dict[str, list[Entry]]  # by the splits' patterns
     others: list[Entry]
-    kinds: Kinds  # of the others
+    kinds: Typed  # of the others
+
+
+class Share(NamedTuple):
+    """The record files of one type."""
+
+    placed: dict[str, list[Entry]]  # in their splits already
+    rest: list[Entry]
 
 
 class _ByName(Mapping[str, Entry]):
@@ -78,7 +87,8 @@ class Survey:
     card: Mapping[str, SplitSpec] = field(default_factory=dict)  # the splits that a Hugging Face card lists
     sorting: Sorting | None = None  # kept, since choosing a format and laying it out both need it
     findings: list[Finding] = field(default_factory=list)
-    other_media: dict[FileType, list[Entry]] = field(default_factory=dict)  # that is to be decoded too
+    shares: dict[FileType, Share] = field(default_factory=dict)  # the record files of each type
+    columns: dict[Entry, frozenset[str] | None] = field(default_factory=dict)  # of the tables that were looked at
     metadata: list[FileState] = field(default_factory=list)
     strays: dict[str, str] = field(default_factory=dict)  # files of the dataset's format in no split, and why
     foreign: dict[str, str] = field(default_factory=dict)  # data of another kind, and what it is not
@@ -123,8 +133,11 @@ class Survey:
         scratch = {name for name in self.unusual - hidden if reach.is_scratch(name)}
         left_out = hidden | scratch
         lasting = [each for each in entries if each.name not in left_out] if left_out else entries
-        logs = (each for each in entries if each.name in scratch and names.extension(each.name) == "log")
-        return lasting or list(logs)  # then they are the data
+        logs = (each for each in entries if each.name in scratch and kind_of_scratch(scratch_mark(each.name)))
+        return lasting or list(logs)  # scripts and logs are the data where there is no other
+
+    def is_opaque(self, name: str) -> bool:
+        return bool(self.spec.opaque and anywhere(self.spec.opaque).fullmatch(name))
 
     @cached_property
     def unusual(self) -> set[str]:

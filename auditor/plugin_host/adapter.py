@@ -12,6 +12,7 @@ from auditor.model.plan import Layout
 from auditor.model.text import brief
 from auditor.model.traits import Traits
 from auditor.model.vocabulary import Code
+from auditor.planning.file_types import Holds
 from auditor.planning.format import Claim, Format
 from auditor.planning.survey import NoPlan, Survey
 from auditor.plugin_host import layouts
@@ -22,6 +23,7 @@ from auditor.records.blocks import Block
 
 class Adapter(Format):
     is_plugin = True
+    holds = Holds.ARRAYS  # nothing is known of its columns
 
     def __init__(self, inner: plugin.Format, source: str, version: str) -> None:
         self._inner, self.source, self.version = inner, source, version

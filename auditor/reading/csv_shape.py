@@ -13,6 +13,7 @@ from auditor.reading.csv_options import Dialect
 
 SEPARATORS = (",", ";", "\t", "|")
 _MOST_TITLE_ROWS = 20
+_SENTENCE = 6  # words
 # Numbers, dates, times, paths and addresses: nobody names a column so.
 _VALUE = re.compile(
     r"[-+($€£]*\d[\d\s.,:/'TZ+-]*([eE][-+]?\d+)?[%)]?|-?\.\d+|\S+\.(jpe?g|png|wav|flac|mp[34])|\w+://\S+", re.I
@@ -125,10 +126,17 @@ def _names_numbers(first: Row, rest: Sequence[Row]) -> bool:
     return False
 
 
+def _is_prose(cell: str, column: Sequence[str]) -> bool:
+    """A sentence above sentences. A survey's long question has short answers below it."""
+    return len(cell.split()) >= _SENTENCE and 2 * sum(len(each.split()) >= _SENTENCE for each in column) > len(column)
+
+
 def _has_header(first: Row, rest: Sequence[Row], declared: Sequence[str]) -> bool:
     cells, columns = [cell.strip() for cell in first], _columns_below(first, rest)
     if {name for name in declared if not name.isdigit()} & set(cells) or _names_numbers(first, rest):
         return True
+    if any(_is_prose(cell, column) for cell, column in zip(cells, columns, strict=True)):
+        return False
     numbers = [cell for cell in cells if _is_value(cell)]
     counting = len(numbers) > 1 and all(
         a.isdecimal() and b.isdecimal() and int(b) == int(a) + 1 for a, b in pairwise(numbers)

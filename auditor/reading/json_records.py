@@ -1,6 +1,7 @@
 """Records in JSON: one on each line that is not blank, or the elements of one array."""
 
 import io
+from collections import deque
 from collections.abc import Iterator
 
 from auditor.model.damage import RESTORE, Damage, unsupported
@@ -11,8 +12,9 @@ from auditor.reading import encodings, json_values
 from auditor.reading.compression import Content, content_of
 from auditor.reading.impostors import HEAD_BYTES
 from auditor.reading.json_stream import JsonStream
-from auditor.reading.lines import Lines
+from auditor.reading.lines import Lines, without_holes
 from auditor.reading.shard import Reading
+from auditor.reading.tables import starts_as_lines
 from auditor.records.blocks import BLOCK_BYTES, Block, Position, Rows, flat_row
 from auditor.storage.stream import Stream
 
@@ -100,3 +102,24 @@ def _lines(reading: Reading, content: Content, rows: Rows, of_lines: bool) -> It
             if reading.options.records and rows.add(flat_row(value), position, json_values.weight(line)):
                 yield from rows.flush()
     content.check_end()
+
+
+def check_document(reading: Reading) -> None:
+    """For a file that holds no records. Only a cut or a hole is damage, since comments and the like are common."""
+    with reading.opened(reading.shard.files[0]) as stream:
+        if not stream:
+            return
+        if starts_as_lines(content := content_of(stream)):
+            deque(_lines(reading, content, Rows(1), of_lines=True), 0)
+            return
+        try:
+            document = JsonStream(content)
+            for _ in document.keys() if document.upcoming() == "{" else [None]:
+                document.skip()
+            document.check_end()
+        except Damage as damage:
+            stream.seek(0)
+            without_holes(content_of(stream))
+            if damage.code is Code.FILE_TRUNCATED:
+                raise
+            reading.unparsed.append(stream.entry.name)

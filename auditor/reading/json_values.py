@@ -1,11 +1,13 @@
 """One JSON value in bounded memory: two bytes of text can become eighty of objects."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 from auditor.model.limits import MAX_KEYS, MAX_NESTING, MAX_VALUES
 
 _BYTES_PER_VALUE = 32
+_OBJECTS_LOOKED_AT = 20
 
 
 class TooLarge(Exception):
@@ -43,3 +45,13 @@ def nests_too_deep(value: Any) -> bool:
         if not level:
             break
     return any(isinstance(item, dict | list) for item in level)
+
+
+def first_keys(text: str) -> frozenset[str] | None:
+    """Of the objects at the start of an array, or of lines."""
+    keys, at = set[str](), 0
+    with suppress(ValueError, RecursionError):
+        for _ in range(_OBJECTS_LOOKED_AT):
+            value, at = json.JSONDecoder().raw_decode(text, text.index("{", at))
+            keys.update(value)
+    return frozenset(keys) or None

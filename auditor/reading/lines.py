@@ -12,6 +12,8 @@ from auditor.reading.compression import Content
 from auditor.reading.impostors import HEAD_BYTES
 from auditor.reading.shard import Reading
 
+_STEP = 1 << 18
+_HOLE = bytes(8)  # more than any character has
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _AS_LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}  # so that rows which differ in one stay apart
 
@@ -58,3 +60,15 @@ class Lines:
     def _fault(self, what: str) -> None:
         advice = f"Restore the file, or {self._advice}."
         self._reading.fault(Code.FILE_CORRUPT, self._content.name, what, self._reading.records, advice=advice)
+
+
+def without_holes(content: Content) -> bytes:
+    """Reads text of any encoding to its end, and returns the last of it. Raises Damage."""
+    last = b""
+    while piece := content.take(_STEP):
+        last = last[-_STEP:] + piece
+        if (at := last.find(_HOLE)) >= 0:
+            offset = content.tell() - len(last) + at
+            raise Damage(Code.FILE_CORRUPT, f"has NUL bytes at byte {offset}, as a zeroed block has.", offset=offset)
+    content.check_end()
+    return last

@@ -37,9 +37,10 @@ class Reading:
         self.labels: Labels | None = None
         self.measures: dict[str, Measure] = {}
         self.unparsed: list[str] = []  # sound files of which only the bytes were read
+        self.checked: list[str] = []  # among files of any type, those that were read as theirs
         self.consulted: list[Entry] = []  # files outside the shard that its result rests on
         self._describe = describe
-        self._unless_counted: list[Finding] = []
+        self.unless_counted: list[Finding] = []
         self._faults = FindingCap(FINDINGS_PER_FILE, lambda each: each.file)
 
     @property
@@ -49,6 +50,10 @@ class Reading:
     def aside(self) -> "Reading":
         """One of the same shard, whose findings go nowhere."""
         return Reading(self.tree, self.shard, self.options, self.progress, self.traits, self._describe)
+
+    def of(self, shard: Shard, traits: Traits, options: ReadOptions) -> "Reading":
+        """One of a part of this shard, for another reader."""
+        return Reading(self.tree, shard, options, self.progress, traits, self._describe)
 
     @contextmanager
     def opened(self, entry: Entry) -> Iterator[Stream | None]:
@@ -100,12 +105,12 @@ class Reading:
 
     def lacks_end_marker(self, file: str, marker: str, offset: int) -> None:
         message = f"{file} ends at byte {offset} without {marker}."
-        self._unless_counted.append(finding(Code.FILE_TRUNCATED, message, file=file, offset=offset))
+        self.unless_counted.append(finding(Code.FILE_TRUNCATED, message, file=file, offset=offset))
 
     def ends_in_zeros(self, file: str, count: int, offset: int) -> None:
         message = f"{file} ends in {count} bytes of zeros, more than its format pads with."
         advice = "A copy that never finished ends so."
-        self._unless_counted.append(finding(Code.FILE_TRUNCATED, message, advice, file=file, offset=offset))
+        self.unless_counted.append(finding(Code.FILE_TRUNCATED, message, advice, file=file, offset=offset))
 
     def other_type(self, head: bytes, *, text_too: bool = True) -> str | None:
         """Names the kind of file that stands where another was expected."""
@@ -131,8 +136,9 @@ class Reading:
             self.complete and not self.files.void,
             tuple(states),
             tuple(self.faults(of_content)),
-            tuple(each for each in self._unless_counted if each.file not in self.files.void),
+            tuple(each for each in self.unless_counted if each.file not in self.files.void),
             undecoded=tuple(self.unparsed),
+            checked=tuple(self.checked),
             checksums=self.files.checksums or NOTHING,
             schema=self.schema,
             profile=NOTHING,

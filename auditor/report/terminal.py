@@ -12,11 +12,12 @@ from rich.table import Table
 from rich.text import Text
 
 from auditor.model.commands import with_options
+from auditor.model.coverage import Level, bytes_read
 from auditor.model.finding import Finding
 from auditor.model.run import Run, SplitResult
 from auditor.model.standing import WORST_FIRST
 from auditor.model.text import byte_size, duration, moment, printable, shape_text, some
-from auditor.model.vocabulary import Code, Depth, Status
+from auditor.model.vocabulary import BYTES_ONLY, Code, Depth, Status
 from auditor.report.faults import faults, folded
 from auditor.report.summary import (
     coverage_text,
@@ -92,10 +93,19 @@ def _without_repeats(findings: Sequence[Finding]) -> Sequence[Finding]:
     return [each for group in groups for each in ([folded(group)] if len(group) > _REPEATS_SHOWN else group)]
 
 
+def _read_as(result: Run) -> str | None:
+    formats = " and ".join(dict.fromkeys(filter(None, (result.format, *(each.format for each in result.splits)))))
+    levels = result.coverage or {}
+    looked_into = any(levels[each]["files"] for each in (Level.DECODED, Level.PARSED) if each in levels)
+    if result.format == BYTES_ONLY and not looked_into and bytes_read(result.coverage):
+        return f"{formats} of no known type: nothing was looked into"
+    return formats
+
+
 def run(result: Run, options: Sequence[str] = (), *, everything: bool = False) -> None:
     """`options` are for the commands that it suggests."""
     seconds = duration((result.finished_at - result.started_at).total_seconds())
-    facts = [result.format, f"{result.depth} depth", seconds, f"run {result.id}" if result.id else None]
+    facts = [_read_as(result), f"{result.depth} depth", seconds, f"run {result.id}" if result.id else None]
     line(
         Text(printable(result.dataset), "bold"),
         "  ",

@@ -53,3 +53,25 @@ class Subtree:
 
     def local_path(self, name: str) -> str | None:
         return self._tree.local_path(self._whole(name))
+
+
+class HeldFile(Subtree):
+    """A tree in which one file has been read already."""
+
+    def __init__(self, tree: Tree, name: str, data: bytes) -> None:
+        super().__init__(tree, "")
+        self._name, self._data = name, memoryview(data)
+
+    def open(self, entry: Entry, *, uncached: bool = False) -> RawFile:
+        return self if entry.name == self._name else super().open(entry, uncached=uncached)
+
+    def read_at(self, offset: int, into: memoryview) -> int:
+        piece = self._data[offset : offset + len(into)]
+        into[: len(piece)] = piece
+        return len(piece)
+
+    def first_bytes(self, size: int) -> bytes:
+        return bytes(self._data[:size])
+
+    def close(self) -> None:
+        pass

@@ -20,7 +20,7 @@ of_each_format = pytest.mark.parametrize("version", [1, 2])
 of_format_2 = pytest.mark.parametrize("version", [2])
 # Other files count now, so their splits have other fingerprints.
 READ_OTHERWISE = {
-    1: {"linked", "hub", "stations", "staged", "feed", "masks", "table", "built", "chats", "repository"},
+    1: {"linked", "hub", "stations", "feed", "masks", "table", "built", "chats", "repository"},
     2: set(),
 }
 
@@ -42,8 +42,11 @@ def lab(any_lab, version):
     unmigrated(lab, dump)
     lab.before = json.loads(answers)
     lab.names = [name for name in ENTRIES if name in lab.before]
-    # What a factory's pass rests on has its absolute path, which is another here. `listed` lacks a file.
-    lab.sound = [name for name in lab.names if lab.before[name]["gate"]["go"] and name not in ("made", "listed")]
+    # What a factory's pass rests on has its absolute path, which is another here.
+    # `listed` lacks a file, and the size in the entry of `staged` counts files that loaders skip.
+    lab.sound = [
+        name for name in lab.names if lab.before[name]["gate"]["go"] and name not in ("made", "listed", "staged")
+    ]
     return lab
 
 
@@ -86,7 +89,7 @@ def _at_the_first_site(_own_settings, monkeypatch):
 
 @of_each_format
 def test_gate_answers_history_incidents_and_baselines_are_intact(lab, version):
-    assert len(lab.sound) >= 23
+    assert len(lab.sound) >= 22
     too_early = gate(lab, "accepted")
     assert (too_early.answer, "auditor db upgrade" in too_early.reason) == ("unknown", True)
     lab.run("db", "upgrade")

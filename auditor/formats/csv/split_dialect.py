@@ -45,7 +45,15 @@ class DialectGuess:
         if thorough and stated.quoting is None and delimiter == "\t":
             fits_plain = self._fits(encoding, Syntax(delimiter, quoted=False))
             quoting = not fits_plain or (quoting and self._fits(encoding, Syntax(delimiter)))
-        return Dialect(encoding, delimiter, quoting, _majority(each.has_header for each in shapes))
+        return Dialect(encoding, delimiter, quoting, self._has_header(shapes, stated))
+
+    def _has_header(self, shapes: Sequence[Shape], stated: Dialect) -> bool:
+        """Shards of one table repeat their header. First rows of one width that all differ are data."""
+        firsts = {each.names for each in shapes}
+        are_rows = len(firsts) == len(shapes) > 2 and len(set(map(len, firsts))) == 1
+        if stated.header is None and are_rows and 2 * len(set.intersection(*map(set, firsts))) < len(shapes[0].names):
+            return False
+        return _majority(each.has_header for each in shapes)
 
     def _contents(self) -> Generator[tuple[Reading, Content], None, None]:
         """Whatever is wrong with a file is left for the audit to report."""

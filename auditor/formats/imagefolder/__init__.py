@@ -21,6 +21,7 @@ class ImageFolder(Format):
     options = class_folders.ClassOptions
     ending = rf"\.({'|'.join(EXTENSIONS)})"
     compressible = False
+    has_weak_signature = True
 
     def starts_like(self, head: bytes) -> bool:
         return image_type(head) is not None
@@ -29,7 +30,7 @@ class ImageFolder(Format):
         return f"a {image_type(head)} image"
 
     def plan(self, survey: Survey) -> Layout:
-        return placement.layout_of(survey, class_folders.splits_of(survey, self, *placement.own_files(survey, self)))
+        return placement.layout_of(survey, class_folders.splits_of(survey, *placement.own_files(survey, self)))
 
     def read(self, reading: Reading) -> Iterator[Block]:
         from auditor.formats.imagefolder import reader

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from auditor.model.traits import Traits
 from auditor.model.vocabulary import LISTINGS
+from auditor.planning.file_checks import Checks, Types
 from auditor.planning.format import Format
 from auditor.reading.shard import Reading
 from auditor.records.blocks import Block
@@ -14,8 +15,11 @@ class Listings(Format):
     record = "a table"
     traits = Traits(files_are_records=True, opaque=True)  # one that is no listing is a supporting file like any other
 
+    def __init__(self, types: Types) -> None:
+        self._types = types
+
     def read(self, reading: Reading) -> Iterator[Block]:
         from auditor.formats.listings import reader
 
-        reader.read(reading)
+        reader.read(reading, Checks(reading, self._types))
         yield from ()

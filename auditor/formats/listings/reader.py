@@ -18,6 +18,7 @@ from auditor.model.spec import ListingSpec
 from auditor.model.text import file_name, quoted
 from auditor.model.vocabulary import Code, Severity
 from auditor.planning import names
+from auditor.planning.file_checks import Checks
 from auditor.planning.listings import Beside
 from auditor.planning.locating import as_path, split_of
 from auditor.reading import tables
@@ -29,10 +30,12 @@ from auditor.storage.stream import Stream
 _SLACK = 0.1  # seconds
 
 
-def read(reading: Reading) -> None:
+def read(reading: Reading, checks: Checks) -> None:
     holder = _Holder(reading, reading.shard.about)
     for entry in holder.in_order(reading.shard.files):
-        holder.add(entry)
+        if not holder.add(entry):
+            checks.check(entry)
+    checks.finish()
     holder.finish()
 
 
@@ -48,7 +51,8 @@ class _Holder:
     def in_order(self, entries: Sequence[Entry]) -> list[Entry]:
         return sorted(entries, key=lambda each: not self._matcher.has_folder_for(each.name))
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: Entry) -> bool:
+        """Returns whether it was read as a listing."""
         name = entry.name
         stated = [each for each in self._beside.stated or () if anywhere(each.files).fullmatch(name)]
         is_promised, matches = bool(stated) or fields.is_hub_metadata(name), list[Match]()
@@ -60,9 +64,10 @@ class _Holder:
         if not matches or name in self._reading.files.void:
             self._reading.unparsed.append(name)
             self._warn_of_lost_training_files(name)
-            return
+            return is_promised
         for match in matches:
             self._hold(name, match, is_alone=len(matches) == 1)
+        return True
 
     def _report_empty(self, name: str, what: str, is_promised: bool) -> None:
         if is_promised or split_of(names.base(name)) == "train":
@@ -76,7 +81,7 @@ class _Holder:
             self._reading.add(finding(Code.FILE_MISSING, fact, advice, file=table, severity=Severity.WARNING))
 
     def _matches(self, stream: Stream, stated: Sequence[ListingSpec], is_promised: bool) -> list[Match]:
-        """Damage to a table that is no listing is not ours to judge, so its faults wait in a reading of their own."""
+        """A table that is no listing may be in a looser dialect, so its faults wait in a reading of their own."""
         name, found, trial = stream.entry.name, list[list[Field]](), self._reading.aside()
         columns, has_rows = [each.column for each in stated], False
         try:

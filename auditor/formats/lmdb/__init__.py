@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from auditor.model.plan import Layout, Shard
 from auditor.model.traits import Traits
 from auditor.planning import detection, names, stores
-from auditor.planning.file_types import FileTypes, Kinds, hand_over, others_than
 from auditor.planning.format import Claim, Format
 from auditor.planning.survey import Survey
 from auditor.reading import members
@@ -33,11 +32,6 @@ class Lmdb(Format):
     def describe(self, head: bytes) -> str:
         return "an LMDB file"
 
-    def settle(self, kinds: Kinds, types: FileTypes, stated: str | None) -> None:
-        """Beside other data it is a cache of that, or its labels."""
-        if stated != self.name and not all(kind.traits.text for kind in others_than(self, kinds)):
-            hand_over(kinds, self, None)
-
     def claim(self, survey: Survey) -> Claim | None:
         return stores.claim(survey, _roots(survey), f"it has a {_DATA} or a {_LOCK}")
 
@@ -47,7 +41,7 @@ class Lmdb(Format):
         lone = (
             others
             if survey.listing.single_file
-            else (*kinds.get(self, ()), *detection.each_by_itself(survey, named).get(self, ()))
+            else (*kinds.get(self, ()), *detection.types_of(survey, named).get(self, ()))
         )
         files = {each.name for each in lone} | {root + _DATA for root in _roots(survey)}
         locked = (name.removesuffix("-lock") for name in survey.ending_in("mdb-lock"))

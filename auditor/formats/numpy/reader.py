@@ -1,5 +1,6 @@
 """NumPy's .npy and .npz. Nothing is ever unpickled or mapped."""
 
+import math
 import re
 import zipfile
 from collections.abc import Iterator
@@ -23,6 +24,18 @@ _REMAINS_OF_A_HEADER = re.compile(rb"NUMPY|'descr'|'fortran_order'|'shape'|\.npy
 
 def read(reading: Reading) -> Iterator[Block]:
     return read_arrays(reading, _source)
+
+
+def check(reading: Reading) -> None:
+    """Of an array of any shape. More may follow it, since `np.save` can write several into one file."""
+    with reading.opened(reading.shard.files[0]) as stream:
+        if stream:
+            shape, _, dtype = header_of(stream)
+            if dtype.hasobject:
+                reading.unparsed.append(stream.entry.name)
+            elif stream.size < (end := stream.tell() + math.prod(shape) * dtype.itemsize):
+                what = f"ends at byte {stream.size}, but its header promises {end}."
+                raise Damage(Code.FILE_TRUNCATED, what, offset=stream.size)
 
 
 def member_of(archive: zipfile.ZipFile, name: str | None) -> Any:

@@ -8,34 +8,13 @@ from dataclasses import replace
 
 from auditor.model.damage import Damage, library_errors
 from auditor.model.globs import matcher
-from auditor.model.plan import Entry, SplitPlan
-from auditor.model.text import plural, some
+from auditor.model.plan import SplitPlan
+from auditor.model.text import some
 from auditor.model.vocabulary import Code
 from auditor.planning import names
 from auditor.planning.survey import Survey
 
 _SUMMARY = "_metadata"
-
-
-def _skipped_part(name: str) -> str | None:
-    """The name up to its first part that starts with an underscore, and is no partition."""
-    parts = name.split("/")
-    at = next((at for at, part in enumerate(parts) if part.startswith("_") and "=" not in part), None)
-    return None if at is None else "/".join(parts[: at + 1])
-
-
-def without_skipped(survey: Survey, entries: list[Entry]) -> list[Entry]:
-    kept = [entry for entry in entries if not _skipped_part(entry.name)]
-    if len(kept) in (0, len(entries)):
-        return entries
-    survey.skipped += sorted({part for entry in entries if (part := _skipped_part(entry.name))})
-    message = (
-        "Loaders skip names that start with `_`, and so did the count: "
-        f"{plural(len(entries) - len(kept), 'file')} at {some(survey.skipped)}."
-    )
-    advice = "To count them, name them in a split's `files`."
-    survey.report(Code.ODDITY, message, advice, file=survey.skipped[0])
-    return kept
 
 
 def _promises(survey: Survey, summary: str) -> Counter[str]:

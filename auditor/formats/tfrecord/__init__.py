@@ -15,6 +15,7 @@ class TFRecord(Format):
     aliases = ("tfrecords",)
     traits = Traits(serialized=True, may_be_empty=True)
     ending = r"[._](tfrecords?|tfrec|tfr|record)([-_]\d+(-of-\d+)?)?"
+    unpacks = True
 
     def starts_like(self, head: bytes) -> bool:
         return length_at(head, 0) is not None

@@ -11,7 +11,6 @@ from auditor.model.plan import Layout
 from auditor.model.spec import FeatureSpec
 from auditor.model.traits import Traits
 from auditor.planning import detection, names, patterns, placement
-from auditor.planning.file_types import FileTypes, Kinds, hand_over, others_than
 from auditor.planning.format import Claim, Format
 from auditor.planning.survey import Survey
 from auditor.planning.vocabularies import Vocabularies
@@ -20,8 +19,7 @@ from auditor.records.blocks import Block
 
 HEADERS = {struct.pack("<ii", 20240520, 1): "uint16", struct.pack("<ii", 20240801, 7): "uint32"}
 _RAW = ("bin", "npy", "ds", "tokens", "tok", "raw", "dat")
-# llm.c keeps its benchmarks in a form of their own.
-_NO_TOKENS = re.compile(r"tokenizer|model|weights|training_args|^(hellaswag|mmlu)_val", re.I)
+_NO_TOKENS = re.compile(r"tokenizer|model|weights|training_args", re.I)
 
 
 @dataclass(frozen=True)
@@ -42,17 +40,9 @@ class Tokens(Format):
     def describe(self, head: bytes) -> str:
         return "a file of tokens"
 
-    def settle(self, kinds: Kinds, types: FileTypes, stated: str | None) -> None:
-        """llm.c leaves the download that they were made from beside them."""
-        for kind, entries in others_than(self, kinds).items():
-            if not stated and all(each.name.endswith((".tar.gz", ".tgz")) for each in entries):
-                hand_over(kinds, kind, None)
-
     def claim(self, survey: Survey) -> Claim | None:
-        if options_from(TokenOptions, survey.spec.settings).dtype:
-            return Claim(True, "the entry gives a `dtype`") if survey.ending_in(*_RAW) else None
-        is_likely = any(names.split_of(names.base(name), ()) for name in survey.ending_in(".bin"))
-        return Claim(False, "files of raw token ids need `dtype`") if is_likely else None
+        has_dtype = options_from(TokenOptions, survey.spec.settings).dtype
+        return Claim(True, "the entry gives a `dtype`") if has_dtype and survey.ending_in(*_RAW) else None
 
     def plan(self, survey: Survey) -> Layout:
         matched, others, kinds = detection.sorting_of(survey)
@@ -62,6 +52,9 @@ class Tokens(Format):
             if names.extension(each.name) in _RAW and not _NO_TOKENS.search(names.base(each.name))
         )
         rest = others if survey.listing.single_file else sorted({*kinds.get(self, ()), *raw})
+        if not options_from(TokenOptions, survey.spec.settings).dtype and kinds.get(self):
+            series = {names.without_split(names.family(each.name)) for each in kinds[self]}  # whose header may be lost
+            rest = [each for each in rest if names.without_split(names.family(each.name)) in series]
         if survey.declared and len(matched) == len(survey.declared):
             survey.stray(rest, patterns.IN_NO_SPLIT)
             rest = []

@@ -7,6 +7,7 @@ from auditor.model.plan import Layout
 from auditor.planning import img2dataset, tars
 from auditor.planning.format import Claim, Format
 from auditor.planning.survey import Survey
+from auditor.reading.compression import content_of
 from auditor.reading.shard import Reading
 from auditor.records.blocks import Block
 
@@ -18,7 +19,8 @@ class WebDataset(Format):
     ending = r"\.(tar|tgz|tbz2?|txz)"
     signature = re.compile(rb".{257}ustar", re.S)
     on_the_hub = True
-    may_be_another = True
+    is_archive = True
+    unpacks = True
 
     def describe(self, head: bytes) -> str:
         return "a tar archive"
@@ -32,6 +34,13 @@ class WebDataset(Format):
 
     def plan(self, survey: Survey) -> Layout:
         return img2dataset.with_promises(survey, super().plan(survey))
+
+    def check(self, reading: Reading) -> None:
+        from auditor.reading import tar
+
+        with reading.opened(reading.shard.files[0]) as stream:
+            for _ in tar.members(reading, content_of(stream), lambda *_: False) if stream else ():
+                pass
 
     def read(self, reading: Reading) -> Iterator[Block]:
         from auditor.formats.webdataset import reader

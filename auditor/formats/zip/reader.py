@@ -12,11 +12,10 @@ from auditor.model.damage import Damage, library_errors, too_large
 from auditor.model.limits import MAX_EXPANDED_BYTES, MAX_ZIP_EXPANSION
 from auditor.model.text import brief
 from auditor.model.vocabulary import Code
-from auditor.planning.archives import OUTLINE
 from auditor.reading.impostors import HEAD_BYTES
 from auditor.reading.members import Members, is_litter
 from auditor.reading.shard import Reading
-from auditor.reading.zip_archive import ZIP_END, ZIP_ERRORS, archive_of, is_encrypted, require_end
+from auditor.reading.zip_archive import ZIP_END, ZIP_ERRORS, archive_of, is_encrypted
 from auditor.records.blocks import BLOCK_BYTES, Block
 from auditor.storage.stream import Stream
 
@@ -30,11 +29,7 @@ _LINK = 0o120000
 def read(reading: Reading) -> Iterator[Block]:
     members = Members(reading)
     with reading.opened(reading.shard.files[0]) as stream:
-        if stream and reading.shard.about == OUTLINE:
-            reading.unparsed.append(stream.entry.name)
-            if stream.head(len(_START)) == _START:  # what it is named may be all that it has of an archive
-                require_end(stream)
-        elif stream:
+        if stream:
             archive = _opened(reading, stream)
             for info in sorted(archive.infolist(), key=lambda each: each.header_offset):
                 try:
