@@ -7,6 +7,7 @@ from auditor.judge.evidence import Evidence
 from auditor.model.finding import Finding, finding
 from auditor.model.observation import UNTYPED
 from auditor.model.plan import SplitPlan
+from auditor.model.splits import SPLIT_WORD
 from auditor.model.text import quoted, some
 from auditor.model.vocabulary import Code, Severity
 
@@ -59,10 +60,13 @@ def within(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
 
 
 def between(evidence: Evidence) -> Iterator[Finding]:
-    first: dict[str, tuple[str, Schema]] = {}
+    """Splits of one config and type. Those that are named after a table are expected to differ."""
+    first: dict[tuple[str, str | None], tuple[str, Schema]] = {}
     for split in evidence.splits():
+        config, _, own = split.name.rpartition("/")
         if schema := _usual(evidence, split):
-            name, usual = first.setdefault(split.name.rpartition("/")[0], (split.name, schema))  # one for each config
-            if how := difference(schema, usual):
+            name, usual = first.setdefault((config, evidence.plan.reader_of(split)), (split.name, schema))
+            are_splits = SPLIT_WORD.fullmatch(own) and SPLIT_WORD.fullmatch(name.rpartition("/")[2])
+            if (are_splits or split.promised is not None) and (how := difference(schema, usual)):
                 message = f"The split {how}, unlike {name}."
                 yield finding(Code.SCHEMA_MISMATCH, message, split=split.name, severity=Severity.WARNING)

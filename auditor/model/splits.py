@@ -3,7 +3,7 @@
 import re
 
 _WORDS = ("training", "train", "testing", "test", "validation", "valid", "val", "evaluation", "eval", "dev", "t10k")
-SPLIT_WORD = re.compile(rf"(?<![^\W\d_])({'|'.join(_WORDS)})(?![^\W\d_])", re.I)
+SPLIT_WORD = re.compile(rf"(?<![^\W\d_])({'|'.join(_WORDS)})(?=(?:set)?(?![^\W\d_]))", re.I)
 
 
 def is_training(split: str) -> bool:

@@ -33,5 +33,5 @@ def sure_layout(claims: Claims) -> tuple[str, str] | None:
         raise NoPlan(Code.AMBIGUOUS, f"The path fits several formats: {reasons}.", advice)
     if not first:
         return None
-    (name, why), others = first[0], some(name for name, claim in sure.items() if claim.rank > best)
+    (name, why), others = first[0], some(name for name, claim in sure.items() if claim.rank > best >= 0)
     return name, why + (f". It also has labels for {others}, which are read only with that `format`" if others else "")

@@ -69,9 +69,15 @@ def roots(survey: Survey) -> Iterator[str]:
     for _ in range(_MOST_WRAPPERS):
         yield root
         inner = (each for each in survey.listing.folders if each.startswith(root) and "/" not in each[len(root) :])
-        if len(folders := [each for each in inner if not survey.reach.ignores(f"{each}/file")]) != 1:
+        if len(folders := [each for each in inner if _may_hold_data(survey, each)]) != 1:
             return
         root = f"{folders[0]}/"
+
+
+def _may_hold_data(survey: Survey, folder: str) -> bool:
+    """An empty one may have lost it. One of scripts has not."""
+    inside = (each.name for each in survey.inside(folder) or [Entry(f"{folder}/file")])
+    return not all(map(survey.reach.ignores, inside))
 
 
 def is_part(folder: str) -> bool:

@@ -45,6 +45,7 @@ def own_files(survey: Survey, own: FileType) -> Share:
 def _type_of_pattern(survey: Survey, entries: Sequence[Entry]) -> FileType:
     records = roles.record_files(survey, detection.types_of(survey, entries))
     found = [tables.Table(kind, records[kind]) for kind in survey.types.in_order(records)]
+    found.sort(key=lambda each: each.type.traits.text)
     return found[0].type if len(found) == 1 else tables.counted(found)[0].type
 
 

@@ -11,7 +11,7 @@ from auditor.planning.class_folders import Rooted
 from auditor.planning.survey import Survey
 
 _BUCKET_BYTES = 16 << 20  # they are slow to decode, and buckets are what workers share
-_LONGER_SPLIT_WORD = re.compile(r"pre-?train|trainval|development|(train|test|dev|val|eval)_?set", re.I)
+_LONGER_SPLIT_WORD = re.compile(r"pre-?train|trainval|development", re.I)
 _PARTITION = re.compile(r"=|^(fold|part|shard)[-_ ]?\d+$|\d{4}[-_]?[01]\d[-_]?[0-3]\d|\d{4}-[01]\d")
 
 

@@ -13,7 +13,7 @@ FEW_FILES = 5
 _MOST_PREVIEWS = 50
 _MOST_TABLES_SEARCHED = 20
 _RICHER = ("image", "audio", "video", None)  # among equal numbers, the earlier are covers or tracks of the later
-_FIGURES = re.compile(r"(^|/)(docs?|assets|fig(ure)?s?|plots?|screenshots?|static)/", re.I)
+_FIGURES = re.compile(r"(^|/)(docs?|assets|fig(ure)?s?|plots?|screenshots?|examples?|static)/", re.I)
 _WORD = re.compile(r"""[^\s,;"'|\[\]{}]+""")
 
 
@@ -36,8 +36,16 @@ def record_files(survey: Survey, found: Typed) -> dict[FileType, list[Entry]]:
     if not (media or tables) or _outweigh(unknown, [*media, *in_tables] if unknown else []):
         return {survey.types.opaque: []}
     if kind and not (tables and _only_illustrate(survey, media, tables)):
-        return {kind: media}
+        return {kind: _without_figures(survey, media)}
     return tables
+
+
+def _without_figures(survey: Survey, media: list[Entry]) -> list[Entry]:
+    """A few pictures for the README, in a folder that lies above the level of the classes."""
+    folders = tuple(f"{each}/" for each in survey.listing.folders if "/" not in each and _FIGURES.match(f"{each}/"))
+    rest = [each for each in media if not each.name.startswith(folders)] if folders else media
+    are_few = 0 < 10 * (len(media) - len(rest)) < len(rest)
+    return rest if are_few and all(each.name.count("/") > 1 for each in rest) else media
 
 
 def without_companions(kind: FileType | None, entries: list[Entry], media: Sequence[Entry]) -> list[Entry]:

@@ -88,10 +88,12 @@ def into_tables(
     if _is_by_chance(found, declared):
         found = {None: entries}
     splits: dict[str, Table] = {}
+    spread = Counter(kind for name, own in found.items() if name for kind in {type_of[each] for each in own})
+    preferred = sorted(files, key=lambda kind: (-spread[kind], kind.traits.text))  # of two encodings
     for name, own in found.items():
         if not own or (name is None and len(found) > 1):
             continue
-        by_type = {kind: part for kind in files if (part := [each for each in own if type_of[each] is kind])}
+        by_type = {kind: part for kind in preferred if (part := [each for each in own if type_of[each] is kind])}
         main, *others = tables.counted(
             table for kind, part in by_type.items() for table in tables.grouped(kind, part, columns_of)
         )

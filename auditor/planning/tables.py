@@ -15,6 +15,7 @@ ColumnsOf = Callable[[FileType, Entry], Columns | None]
 """None where they cannot be read."""
 
 _FIRST_LOOKS = 32
+_EARLIER_VERSION = re.compile(r"(.*/)?(raw|old|bak|backups?|orig(inals?)?|deprecated)([-_]\w+)?/", re.I)
 _SHARD_NUMBER = re.compile(r"([-_. ]*(\d+|of(?![a-z])))*[-_. ]*$")
 
 
@@ -46,6 +47,13 @@ def grouped(kind: FileType, entries: Sequence[Entry], columns_of: ColumnsOf) -> 
         derived = {each for each in entries if names.is_derived(each.name)}
         parts = [each for each in entries if each not in derived], sorted(derived)
         return [Table(kind, part) for part in parts if part]
+    versions = defaultdict[str, list[Entry]](list)
+    for entry in entries:
+        versions[match[0] if (match := _EARLIER_VERSION.match(entry.name)) else ""].append(entry)
+    return [table for own in versions.values() for table in _by_columns(kind, own, columns_of)]
+
+
+def _by_columns(kind: FileType, entries: Sequence[Entry], columns_of: ColumnsOf) -> list[Table]:
     by_name = defaultdict[str, list[Entry]](list)
     for entry in entries:
         by_name[names.family(entry.name)].append(entry)
@@ -79,13 +87,13 @@ def without_twins(entries: Sequence[Entry]) -> list[Entry]:
 
 
 def counted(tables: Iterable[Table]) -> list[Table]:
-    """Of the tables that lie in one split, those that are its data. The main one is first."""
+    """Of the tables that lie in one split, those that are its data. The main one is first, and else the order holds."""
 
     def is_about_the_data(table: Table) -> bool:
         return all(names.describes_data(each.name) for each in table.files)
 
-    def rank(table: Table) -> tuple[bool, bool, bool]:
-        return is_about_the_data(table), table.type.holds is not Holds.SAMPLES, table.type.traits.text
+    def rank(table: Table) -> tuple[bool, bool]:
+        return is_about_the_data(table), table.type.holds is not Holds.SAMPLES
 
     main, *others = sorted(tables, key=rank)
     kept = [main]

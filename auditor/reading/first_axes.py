@@ -17,6 +17,7 @@ Lengths = Mapping[str, int]
 _MOST_COLUMNS = 256  # more arrays than this are records themselves, as with one for each image
 _NEARLY_ALL = 0.75  # of the files. The others are then damaged
 _NEARLY_EQUAL = 0.9
+_LOOKUP = re.compile(r"(^|[/_])(classes|(class|label|feature)_names|vocab(ulary)?|mean|std)$", re.I)
 _ROLE = re.compile(r"(^|[/_])(x|y|images?|inputs?|features?|data|labels?|targets?)$", re.I)
 
 
@@ -26,11 +27,16 @@ class RecordOption:
 
 
 def telling(lengths: Lengths, declared: Collection[str]) -> Lengths:
-    """Where features name arrays, the others have no say."""
+    """Where features name arrays, the others have no say. Nor has a short list of classes, or a statistic."""
     named = {
         name: rows for name, rows in lengths.items() if any(f"{each}/".startswith(f"{name}/") for each in declared)
     }
-    return named or lengths
+    most = max(lengths.values(), default=0)
+    return (
+        named
+        or {name: rows for name, rows in lengths.items() if 2 * rows > most or not _LOOKUP.search(name)}
+        or lengths
+    )
 
 
 def record_of(files: Sequence[Lengths]) -> Record:
