@@ -14,7 +14,7 @@ from auditor.config import fields, values
 from auditor.formats import FORMATS
 from auditor.model.options import UNCHECKED, keys_of, options_from
 from auditor.model.vocabulary import BYTES_ONLY, FACTORY
-from auditor.planning.format import Format
+from auditor.planning.file_types import FileType
 from auditor.plugin_host.failures import PLUGIN_FAILURES
 
 
@@ -53,7 +53,7 @@ def _fields_of(options: type) -> Iterator[tuple[str, Any]]:
 
 
 @cache
-def _model(owners: tuple[Format, ...]) -> type[BaseModel]:
+def _model(owners: tuple[FileType, ...]) -> type[BaseModel]:
     declared = dict(pair for each in owners for pair in _fields_of(each.options))
     return create_model("Options", __config__=ConfigDict(extra="forbid"), **declared)
 

@@ -37,7 +37,7 @@ def _looked_at(root: str, kind: str, request: RowsRequest, channel: Channel) -> 
         if stream:
             seen = _growth(stream, request.old)
         if stream and request.has_rows:
-            rows = FORMATS.named(kind).rows(reading.aside(), stream, before, lists_records=request.lists_records)
+            rows = FORMATS.layout(kind).rows(reading.aside(), stream, before, lists_records=request.lists_records)
     seen = seen._replace(rows=rows, was_opaque=None if before is None else before == OPAQUE)
     return reading.files.void.get(shard.name) or seen
 

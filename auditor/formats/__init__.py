@@ -1,62 +1,68 @@
-"""One module or folder for each format. Nothing outside this package knows one of them."""
+"""Every type of file and every layout. Nothing above this package knows one of them."""
 
 import os
 
-from auditor.formats.array_record import ArrayRecord
-from auditor.formats.arrow import Arrow
-from auditor.formats.audiofolder import AudioFolder
+from auditor.formats.archive_types import Lmdb, Tar, WebDataset, Zip
+from auditor.formats.array_types import Hdf5, Idx, NumPy, Tokens
+from auditor.formats.arrow.layout import ArrowLayout
 from auditor.formats.cifar import Cifar
 from auditor.formats.coco import Coco
-from auditor.formats.csv import Csv
 from auditor.formats.delta import Delta
+from auditor.formats.example_types import ArrayRecord, TFRecord
 from auditor.formats.files import AnyTree
-from auditor.formats.hdf5 import Hdf5
-from auditor.formats.idx import Idx
-from auditor.formats.imagefolder import ImageFolder
-from auditor.formats.json import Json
-from auditor.formats.jsonl import JsonLines
+from auditor.formats.hdf5.layout import Hdf5Layout
+from auditor.formats.idx.layout import IdxLayout
 from auditor.formats.lance import Lance
 from auditor.formats.lerobot import LeRobot
 from auditor.formats.listings import Listings
 from auditor.formats.litdata import LitData
-from auditor.formats.lmdb import Lmdb
+from auditor.formats.lmdb.layout import LmdbLayout
 from auditor.formats.mds import Mds
+from auditor.formats.media_types import AudioFolder, ImageFolder, VideoFolder
 from auditor.formats.megatron import Megatron
-from auditor.formats.numpy import NumPy
-from auditor.formats.parquet import Parquet
+from auditor.formats.numpy.layout import NumPyLayout
+from auditor.formats.parquet.folders import ParquetLayout
 from auditor.formats.segmentation import Segmentation
-from auditor.formats.tar import Tar
+from auditor.formats.table_types import Arrow, Parquet
+from auditor.formats.text_types import Csv, Json, JsonLines
 from auditor.formats.tfds import Tfds, versions
-from auditor.formats.tfrecord import TFRecord
 from auditor.formats.tfrecord.frames import SCANNER
-from auditor.formats.tokens import Tokens
-from auditor.formats.videofolder import VideoFolder
+from auditor.formats.tokens.layout import TokensLayout
 from auditor.formats.voc import Voc
-from auditor.formats.webdataset import WebDataset
 from auditor.formats.yolo import Yolo
 from auditor.formats.zarr import Zarr
-from auditor.formats.zip import Zip
 from auditor.model.spec import Published
+from auditor.planning.class_folders import ImageFolderLayout
 from auditor.planning.file_checks import Types
 from auditor.planning.known_formats import KnownFormats
+from auditor.planning.recording_folders import RecordingLayout
+from auditor.planning.tars import TarLayout, WebDatasetLayout
 from auditor.plugin_host.loading import InstalledPlugins
 
 __all__ = ["FORMATS", "SCANNER", "published_place"]
 
 # Where two could fit a file, the earlier wins: a TFRecord may start like anything, and JSON has even commas too.
-_TYPED = (
-    TFRecord(), Tfds(), ImageFolder(), Parquet(), Arrow(), ArrayRecord(), NumPy(), WebDataset(), Idx(), AudioFolder(),
-    VideoFolder(), JsonLines(), Json(), Csv(), Coco(), Yolo(), Voc(), Segmentation(), LeRobot(), Delta(), Lance(),
-    Hdf5(), Zarr(), Lmdb(), Mds(), LitData(), Megatron(), Tokens(), Zip(), Tar(), Cifar(),
+_TYPES = (
+    TFRecord(), ImageFolder(), Parquet(), Arrow(), ArrayRecord(), NumPy(), WebDataset(), Idx(), AudioFolder(),
+    VideoFolder(), JsonLines(), Json(), Csv(), Hdf5(), Lmdb(), Tokens(), Zip(), Tar(),
 )  # fmt: skip
-_TYPES = Types(_TYPED)
-_BUILT_IN = (*_TYPED, AnyTree(_TYPES))
-FORMATS = KnownFormats(_BUILT_IN, InstalledPlugins(_BUILT_IN), Listings(_TYPES))
+# For the types whose files need more than the usual rule to fall into splits.
+_LAYOUTS = (
+    ImageFolderLayout(), RecordingLayout(AudioFolder.name), RecordingLayout(VideoFolder.name), ParquetLayout(),
+    ArrowLayout(), NumPyLayout(), IdxLayout(), Hdf5Layout(), LmdbLayout(), TokensLayout(), WebDatasetLayout(),
+    TarLayout(),
+)  # fmt: skip
+_WITH_OWN_READERS = (
+    Tfds(), Coco(), Yolo(), Voc(), Segmentation(), LeRobot(), Delta(), Lance(), Zarr(), Mds(), LitData(),
+    Megatron(), Cifar(),
+)  # fmt: skip
+_BUILT_IN = (*_TYPES, *_WITH_OWN_READERS, AnyTree(Types(_TYPES)))
+FORMATS = KnownFormats(_BUILT_IN, _LAYOUTS, InstalledPlugins(_BUILT_IN), Listings(Types(_TYPES)))
 
 
 def published_place(published: Published, folder: str) -> str:
     """Where in a folder of downloads a dataset of the catalog lies. TFDS's place comes first."""
     if os.path.isdir(place := versions.published_place(published, folder)) and place != os.path.expanduser(folder):
         folder = place
-    usual = (name for each in _BUILT_IN for name in each.usual_folders.get(published.name, ()))
+    usual = (name for each in (*_LAYOUTS, *_WITH_OWN_READERS) for name in each.usual_folders.get(published.name, ()))
     return next(filter(os.path.isdir, (os.path.join(os.path.expanduser(folder), name) for name in usual)), place)

@@ -9,13 +9,13 @@ from auditor.model.spec import FeatureSpec
 from auditor.model.traits import Traits
 from auditor.model.vocabulary import BYTES_ONLY
 from auditor.planning.file_checks import Checks, Types
-from auditor.planning.format import Format
+from auditor.planning.file_types import FileType
 from auditor.reading.impostors import HEAD_BYTES, impostor_among_files
 from auditor.reading.shard import Reading
 from auditor.records.blocks import Block, Position, Rows
 
 
-class AnyTree(Format):
+class AnyTree(FileType):
     name = BYTES_ONLY
     record = "a file"
     traits = Traits(

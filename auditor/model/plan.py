@@ -181,31 +181,13 @@ def feature_key(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class Layout:
-    """What a format makes of a dataset's files."""
-
-    splits: tuple[SplitPlan, ...] = ()
-    reader: str | None = None  # of the splits' shards, if that is another format
-    extras: tuple[Shard, ...] = ()  # read and held to their promises, but in no split's count
-    examples: Examples | None = None
-    version: str = ""  # the chosen folder, where versions lie side by side
-    published: Published | None = None  # what the catalog says of a dataset of this name
-    label_files: tuple[Shard, ...] = ()  # supporting files that the format itself reads
-    labels: Labels | None = None  # what the layout has learnt of them. With it, media files are measured
-    tables: Mapping[str, TableVersion] = field(default_factory=dict)  # by folder: empty, or with its final slash
-    arrays: Mapping[str, ArrayState] = field(default_factory=dict)  # by metadata file
-    unfilled: frozenset[str] = frozenset()  # files of records that have room for more, which an append writes again
-    class_names: Mapping[str, ClassNames] = field(default_factory=dict)  # by `feature_key`
-
-
-@dataclass(frozen=True)
 class Plan:
     """`format` is what users call the dataset, and `reader` the type of its main split. Others may have their own."""
 
-    root: str = field(default="", repr=False)
-    format: str | None = None
-    reader: str | None = None
     splits: tuple[SplitPlan, ...] = ()
+    reader: str | None = None
+    format: str | None = None
+    root: str = field(default="", repr=False)
     traits: Mapping[str, Traits] = field(default_factory=dict)  # of the format, and of every reader
     detection: str | None = None  # why this format, unless it was stated
     findings: tuple[Finding, ...] = ()
@@ -216,18 +198,18 @@ class Plan:
     twins: frozenset[str] = frozenset()  # second names, through links, of files in a split
     metadata: tuple[FileState, ...] = ()  # the supporting files that the plan rests on
     examples: Examples | None = None
-    class_names: Mapping[str, ClassNames] = field(default_factory=dict)
-    version: str = ""
-    published: Published | None = None
+    class_names: Mapping[str, ClassNames] = field(default_factory=dict)  # by `feature_key`
+    version: str = ""  # the chosen folder, where versions lie side by side
+    published: Published | None = None  # what the catalog says of a dataset of this name
     checksums: Mapping[str, tuple[Checksum | OwnChecksum, ...]] = field(default_factory=dict)
     inputs: tuple[Entry, ...] = ()  # all that a factory may read
     unreadable: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ()  # folders that the layout leaves out
     scratch_as_data: tuple[str, ...] = ()  # as in `Reach`
-    labels: Labels | None = None
+    labels: Labels | None = None  # what the layout has learnt of them. With it, media files are measured
     tables: Mapping[str, TableVersion] = field(default_factory=dict)
-    arrays: Mapping[str, ArrayState] = field(default_factory=dict)
-    unfilled: frozenset[str] = frozenset()
+    arrays: Mapping[str, ArrayState] = field(default_factory=dict)  # by metadata file
+    unfilled: frozenset[str] = frozenset()  # files of records that have room for more, which an append writes again
     counters: frozenset[str] = frozenset()  # under `append`: the supporting files that may say anything new
     reader_version: str = ""  # for a deep run: a digest of the code that reads the shards
 

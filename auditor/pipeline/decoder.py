@@ -41,7 +41,7 @@ def schema_of(decoding: Decoding) -> Schema:
     if not (own := decoding.own_features):
         return Schema(decoding)
     try:
-        decoder = FORMATS.named(own.format).own_decoder(own.description)
+        decoder = FORMATS.layout(own.format).own_decoder(own.description)
     except Exception as error:
         message = f"{own.title} cannot decode with {own.file} here ({cause_of(error)})"
         return Schema(decoding, notes=[finding(Code.ODDITY, f"{message}, so records were read as plain Examples.")])

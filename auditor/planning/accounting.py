@@ -16,7 +16,7 @@ from auditor.model.text import plural
 from auditor.model.vocabulary import BYTES_ONLY, Code, Severity
 from auditor.planning import names
 from auditor.planning.buckets import buckets
-from auditor.planning.format import Format
+from auditor.planning.format import Layout
 from auditor.planning.survey import Survey
 
 _FOLDERS_NAMED = 20
@@ -37,7 +37,7 @@ def scratch_as_data(survey: Survey) -> tuple[str, ...]:
     return tuple(sorted(kinds))
 
 
-def counters(survey: Survey, plan: Plan, kind: Format) -> frozenset[str]:
+def counters(survey: Survey, plan: Plan, kind: Layout, *, is_plugin: bool) -> frozenset[str]:
     """A plug-in cannot say which of its metadata holds more than counts."""
     if survey.spec.changes != "append":
         return frozenset()
@@ -47,7 +47,7 @@ def counters(survey: Survey, plan: Plan, kind: Format) -> frozenset[str]:
         for each in plan.supporting_files()
         if is_counter(each.name, each.size) or each.name == survey.spec.manifest or (own and own.fullmatch(each.name))
     )
-    return frozenset((*named, *(state.name for state in survey.metadata if kind.is_plugin)))
+    return frozenset((*named, *(state.name for state in survey.metadata if is_plugin)))
 
 
 def accounted(survey: Survey, plan: Plan, originals: Mapping[str, str]) -> Plan:

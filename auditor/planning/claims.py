@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 from auditor.model.text import some
 from auditor.model.vocabulary import Code
-from auditor.planning.format import Claim, Format
+from auditor.planning.format import Claim, Layout
 from auditor.planning.survey import NoPlan, Survey
 
-Claims = dict[Format, Claim]
+Claims = dict[Layout, Claim]
 
 
-def claims_on(survey: Survey, formats: Iterable[Format]) -> Claims:
+def claims_on(survey: Survey, formats: Iterable[Layout]) -> Claims:
     """Where a format is stated, no other is asked."""
     asked = [each for each in formats if survey.spec.format in (None, each.name)]
     if survey.listing.single_file:

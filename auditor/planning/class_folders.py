@@ -4,19 +4,19 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from operator import itemgetter
-from typing import Literal
 
+from auditor.formats.media_types import ClassOptions
 from auditor.model.globs import fixed_start
-from auditor.model.options import option, options_from
-from auditor.model.plan import Entry, SplitPlan, span_of
+from auditor.model.options import options_from
+from auditor.model.plan import Entry, Plan, SplitPlan, span_of
 from auditor.model.side_files import SYSTEM_FOLDERS
 from auditor.model.spec import SplitSpec
 from auditor.model.text import some
 from auditor.model.vocabulary import Code
-from auditor.planning import feeds, names, patterns, splitting
+from auditor.planning import feeds, names, patterns, placement, splitting
 from auditor.planning.buckets import MOST_BYTES, buckets
+from auditor.planning.format import Layout
 from auditor.planning.survey import Survey
 
 _NO_CLASSES = ("__MACOSX", ".cache", ".dvc")  # at the top of a dataset
@@ -24,11 +24,6 @@ _OF_IMAGES = re.compile(r"(images?|imgs?)([-_]?\d+)?", re.I)
 
 Rooted = dict[str, tuple[str, list[Entry]]]
 """For each split: the folder that holds its classes, with a final slash or empty, and its files."""
-
-
-@dataclass(frozen=True)
-class ClassOptions:
-    classes: Literal["shared", "independent"] = option("shared", "Whether the splits must have the same classes.")
 
 
 def split_folders(images: Sequence[Entry], declared: Sequence[str], root: str = "") -> Rooted | None:
@@ -171,3 +166,10 @@ def compare(survey: Survey, splits: Sequence[SplitPlan]) -> None:
                 f"The class folders of {first.name} and {split.name} differ, so labels would shift: {differences}."
             )
             survey.report(Code.CLASSES_MISMATCH, message, "Make them equal, or set `classes: independent`.")
+
+
+class ImageFolderLayout(Layout):
+    name = "imagefolder"
+
+    def plan(self, survey: Survey) -> Plan:
+        return placement.layout_of(survey, splits_of(survey, *placement.own_files(survey, self.file_type(survey))))

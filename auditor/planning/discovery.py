@@ -15,7 +15,7 @@ from auditor.model.text import plural
 from auditor.planning import detection, hub_cache, hub_card, manifests, names, roles
 from auditor.planning.claims import claims_on
 from auditor.planning.file_types import Typed
-from auditor.planning.format import Format
+from auditor.planning.format import Layout
 from auditor.planning.known_formats import KnownFormats
 from auditor.planning.subfolders import Subfolder, are_one_dataset, is_labels
 from auditor.planning.survey import Survey
@@ -46,7 +46,7 @@ class Discovered:
 
 
 class _Walker:
-    def __init__(self, survey: Survey, formats: Sequence[Format]) -> None:
+    def __init__(self, survey: Survey, formats: Sequence[Layout]) -> None:
         self._survey, self._formats, listing = survey, formats, survey.listing
         self._has_metadata, self._is_whole = cache(self._starts_a_dataset), cache(self._is_one_dataset)
         self._files: dict[str, list[Entry]] = defaultdict(list)
@@ -193,8 +193,6 @@ def discover(root: str, formats: KnownFormats, progress: Progress) -> Discovered
     listing = tree.list(progress)
     if listing.single_file:
         return Discovered([Found("")])
-    walker = _Walker(
-        Survey(DatasetSpec(root, root), tree, listing, progress, formats.file_types()), formats.candidates()
-    )
+    walker = _Walker(Survey(DatasetSpec(root, root), tree, listing, progress, formats.file_types()), formats.layouts())
     walker.visit("")
     return walker.found

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 from auditor.model.damage import Damage
 from auditor.model.errors import Unreadable
@@ -14,8 +13,7 @@ from auditor.model.read_options import ReadOptions
 from auditor.model.snapshot import place_of
 from auditor.model.vocabulary import Code, Severity
 from auditor.planning import names
-from auditor.planning.file_types import FileTypes
-from auditor.planning.format import Format
+from auditor.planning.file_types import FileType, FileTypes
 from auditor.reading.compression import Content, compression_of, content_of
 from auditor.reading.files import Files
 from auditor.reading.first_text import TEXT_BYTES
@@ -25,7 +23,7 @@ from auditor.storage.stream import Stream
 from auditor.storage.tree import HeldFile, Tree, unwatched
 
 
-class _Compressed(Format):
+class _Compressed(FileType):
     """Whatever lies in gzip, bz2, xz or zstd, which have their own checksums and end markers."""
 
     name = "compressed"
@@ -42,21 +40,15 @@ class _Compressed(Format):
 class Types:
     """Tells a file's type from its first bytes and its name."""
 
-    def __init__(self, formats: Sequence[Format]) -> None:
+    def __init__(self, formats: Sequence[FileType]) -> None:
         self._by_name, self._formats = FileTypes(formats), {each.name: each for each in formats}
         self._telling = [each for each in formats if each.ending and not (each.traits.text or each.has_weak_signature)]
-        self._of_ending = lru_cache(maxsize=256)(self._named)
 
-    def _named(self, ending: str) -> Format | None:
-        found = self._by_name.by_name(name := f"a.{ending}")
-        if found is None and names.extension(name) in ("json", "geojson"):
-            return self._formats["json"]
-        return self._formats[found.name] if found else None
+    def named(self, name: str) -> FileType | None:
+        is_json = "json" in name and names.extension(name) in ("json", "geojson")
+        return self._formats["json"] if is_json else self._by_name.by_name(name)
 
-    def named(self, name: str) -> Format | None:
-        return self._of_ending(".".join(names.base(name).rsplit(".", 2)[1:]))
-
-    def of(self, name: str, head: bytes, *, is_packed: bool) -> Format | None:
+    def of(self, name: str, head: bytes, *, is_packed: bool) -> FileType | None:
         """`head` is unpacked. A piece of a larger file is cut on purpose."""
         named = self.named(name)
         if not named and names.is_part_of_a_file(name):
@@ -73,7 +65,7 @@ class Checks:
         self._reading, self._types = reading, types
         self._opaque = anywhere(reading.options.opaque) if reading.options.opaque else None
         self._sound = Counter[str]()  # files that start as their names say, by folder and ending
-        self._doubtful: list[tuple[Entry, bytes, Format]] = []
+        self._doubtful: list[tuple[Entry, bytes, FileType]] = []
 
     def check(self, entry: Entry, data: bytes | None = None, *, digest: bool = False) -> bool:
         """`data` is the whole file, if it has been read. With `digest`, returns whether the shard has that now."""

@@ -1,15 +1,23 @@
-"""How one file is known to be of a format: by its name, its first bytes, or its first lines."""
+"""A type of file: how one is known, by its name, its first bytes or its first lines, and how it is read."""
 
+import importlib.util
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from enum import Enum, auto
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
-from auditor.model.options import Settings
+from auditor.media.description import Undecoded
+from auditor.model.damage import Damage
+from auditor.model.options import NoOptions, Settings
 from auditor.model.plan import Entry
 from auditor.model.spec import Medium
+from auditor.model.text import some
 from auditor.model.traits import Traits
 from auditor.planning import names
+from auditor.reading.impostors import HEAD_BYTES
+from auditor.reading.shard import Reading
+from auditor.records.blocks import OUTCOME, Block, Table
 from auditor.storage.stream import Stream
 
 
@@ -21,20 +29,42 @@ class Holds(Enum):
     ARRAYS = auto()
 
 
+BUILT_IN = "built-in"
+
+
+class Unusable(NamedTuple):
+    """Why a format cannot be used here, and the remedy."""
+
+    fact: str
+    advice: str
+
+
 class FileType:
-    """The part of a format that says which files are its own."""
+    """Making one imports no library: `read` imports the reader."""
 
     name: str
+    record: str  # what one is
+    aliases: tuple[str, ...] = ()
+    options: type = NoOptions
     traits = Traits()
-    is_plugin = False
+    holds = Holds.SAMPLES
+
     ending: str | None = None  # a pattern for the end of a file's name, in lower case
-    compressible = True  # .gz and the like may follow the ending
     also_named: tuple[str, ...] = ()  # extensions that its files may have, but that do not tell
     signature: re.Pattern[bytes] | None = None
+    has_weak_signature = False  # other files start like its own by chance
+    compressible = True  # .gz and the like may follow the ending
+    unpacks = False  # its reader takes compressed files
     on_the_hub = False  # Hugging Face's names for shards apply
-    holds = Holds.SAMPLES
     is_archive = False  # it may be the download that the files beside it came from
     also_reads: str | None = None  # another type, where this one is the stated format
+
+    requires: tuple[str, ...] = ()  # modules
+    extra: str | None = None  # that installs them
+    is_plugin = False
+    source = BUILT_IN
+    version = ""  # of a plug-in and its code
+    loaded = True  # if not, its options are unknown
 
     def starts_like(self, head: bytes) -> bool:
         return bool(self.signature and self.signature.match(head))
@@ -53,6 +83,35 @@ class FileType:
 
     def describe(self, head: bytes) -> str:
         return f"a file of the format `{self.name}`"
+
+    def read(self, reading: Reading) -> Iterator[Block]:
+        """Reads a shard, reporting to `reading`. Yields its records only if the options ask for them."""
+        raise NotImplementedError(f"{self.name} is a layout: its shards name their readers")
+
+    def starts_as_one(self, head: bytes) -> bool:
+        """Whether a file that holds no records is to be checked as this type. `head` is unpacked."""
+        return self.starts_like(head[:HEAD_BYTES])
+
+    def check(self, reading: Reading) -> None:
+        """Reads a file that holds no records, reporting to `reading`. Only damage is kept of that."""
+        for block in self.read(reading):
+            for outcome in block.columns[OUTCOME] if isinstance(block, Table) else ():
+                if isinstance(outcome, Damage):
+                    reading.damaged(reading.shard.name, outcome)
+                elif isinstance(outcome, Undecoded):
+                    reading.unparsed.append(reading.shard.name)
+
+    def dialect(self, readings: Sequence[Reading], *, thorough: bool) -> Settings:
+        """The options in `traits.dialect`, as the files of one split have them."""
+        return {}
+
+    def problem(self) -> Unusable | None:
+        if not (lacking := [each for each in self.requires if not importlib.util.find_spec(each.partition(".")[0])]):
+            return None
+        package = "dataset-auditor" if self.source == BUILT_IN else self.source
+        remedy = f"Install {package}'s `{self.extra}` extra" if self.extra else "Install that"
+        fact = f"The format {self.name} needs {some(f'`{each}`' for each in lacking)}, which is not installed."
+        return Unusable(fact, f"{remedy} where dataset-auditor runs.")
 
 
 class FileTypes:

@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 from dataclasses import replace
 
-from auditor.model.plan import Layout, SplitPlan
+from auditor.model.plan import Plan, SplitPlan
 from auditor.model.text import some
 from auditor.model.vocabulary import Code
 from auditor.planning import detection, names, stores
@@ -69,7 +69,7 @@ def _successes(survey: Survey, name: str) -> int | None:
         return None
 
 
-def with_promises(survey: Survey, layout: Layout) -> Layout:
+def with_promises(survey: Survey, layout: Plan) -> Plan:
     if not (found := stems(survey)):
         return layout
     for stem in found:

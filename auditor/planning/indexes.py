@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from auditor.model.plan import Layout, OwnChecksum, Shard
+from auditor.model.plan import OwnChecksum, Plan, Shard
 from auditor.model.text import some
 from auditor.model.vocabulary import Code
 from auditor.planning import names, stores
@@ -72,9 +72,7 @@ def _shards(survey: Survey, index: str, listed: Listed, split: str | None) -> li
     return [Shard((survey.files[each.name],), promised=listed.samples, about=each.about) for each in present]
 
 
-def plan(
-    survey: Survey, found: Sequence[str], parse: Callable[[Any], Iterable[Listed]], shards: Iterable[str]
-) -> Layout:
+def plan(survey: Survey, found: Sequence[str], parse: Callable[[Any], Iterable[Listed]], shards: Iterable[str]) -> Plan:
     """`shards` has the files that are named as shards are."""
     wanted = [root for root in found if stores.is_within_reach(survey, root)]
     indexes = {root + INDEX: _listed(survey, root, parse) for root in wanted}

@@ -8,8 +8,8 @@ from auditor.model.damage import Damage
 from auditor.model.plan import Shard
 from auditor.model.read_options import ReadOptions
 from auditor.model.vocabulary import BYTES_ONLY, LISTINGS, Code
-from auditor.planning.file_types import FileTypes
-from auditor.planning.format import Format
+from auditor.planning.file_types import FileType, FileTypes
+from auditor.planning.format import Format, Layout
 from auditor.reading.shard import Reading
 from auditor.records.blocks import Block
 from auditor.storage.tree import Progress, Tree, unwatched
@@ -26,16 +26,27 @@ class Plugins(Protocol):
 class KnownFormats:
     """Plug-ins are loaded only where they can matter, so a built-in format that is stated never waits for one."""
 
-    def __init__(self, built_in: Sequence[Format], plugins: Plugins, listings: Format) -> None:
-        self._listings = listings
+    def __init__(
+        self, built_in: Sequence[FileType], layouts: Sequence[Layout], plugins: Plugins, listings: FileType
+    ) -> None:
+        self._listings, self._layouts = listings, {each.name: each for each in layouts}
         self.built_in = {each.name: each for each in built_in}
         self.plugins = plugins
         self._file_types = cache(FileTypes)
 
-    def named(self, name: str) -> Format:
+    def named(self, name: str) -> FileType:
         return self._listings if name == LISTINGS else self.built_in.get(name) or self.plugins.named(name)
 
-    def candidates(self, stated: str | None = None) -> tuple[Format, ...]:
+    def layout(self, name: str) -> Layout:
+        if isinstance(own := self._layouts.get(name) or self.named(name), Layout):
+            return own
+        (plain := Layout()).name = name
+        return plain
+
+    def layouts(self, stated: str | None = None) -> list[Layout]:
+        return [self.layout(each.name) for each in self.candidates(stated)]
+
+    def candidates(self, stated: str | None = None) -> tuple[FileType, ...]:
         """Those that may have a say in a dataset."""
         if stated is None:
             return (*self.built_in.values(), *self.plugins.every())

@@ -7,17 +7,18 @@ from dataclasses import replace
 from itertools import combinations
 from typing import TypeVar
 
+from auditor.formats.media_types import ClassOptions
 from auditor.media.kinds import medium_of_file
 from auditor.model.errors import Unreadable
 from auditor.model.finding import finding
 from auditor.model.globs import matcher
 from auditor.model.labels import Labels
-from auditor.model.plan import Entry, Layout, Shard, SplitPlan
+from auditor.model.plan import Entry, Plan, Shard, SplitPlan
 from auditor.model.splits import is_training
 from auditor.model.text import file_name, plural
 from auditor.model.traits import Traits
 from auditor.model.vocabulary import Code, Severity
-from auditor.planning import class_folders, names, patterns
+from auditor.planning import names, patterns
 from auditor.planning.buckets import buckets
 from auditor.planning.format import Claim, Format
 from auditor.planning.survey import Survey
@@ -39,7 +40,8 @@ class LabelledImages(Format):
     """Its records are read as an image folder's are. Its own reader is for the label files."""
 
     traits = Traits(files_are_records=True, medium="image")
-    options = class_folders.ClassOptions
+    options = ClassOptions
+    follows_label_links = True
 
     def found_at(self, survey: Survey, root: str) -> Claim | None:
         """`root` is empty, or a folder with its final slash."""
@@ -244,7 +246,7 @@ def layout_of(
     label_files: Iterable[Shard] = (),
     extras: Iterable[Shard] = (),
     others_are: str = patterns.IN_NO_SPLIT,
-) -> Layout:
+) -> Plan:
     """Images in neither a split nor `extras` become strays."""
     extras, members = tuple(extras), {name: set(entries) for name, entries in splits.items()}
     placed = set[Entry]().union(*members.values(), *(shard.files for shard in extras))
@@ -256,4 +258,4 @@ def layout_of(
     survey.warn_of_litter()
     survey.skipped += training_outputs(survey)
     plans = tuple(SplitPlan(name, tuple(buckets(sorted(own)))) for name, own in members.items())
-    return Layout(plans, image_reader(survey), extras, label_files=tuple(label_files), labels=labels)
+    return Plan(plans, image_reader(survey), strays=extras, supporting=tuple(label_files), labels=labels)

@@ -28,6 +28,7 @@ _PIECE = re.compile(r"([-_.](part[-_.]?)?(\d+|a[a-z]{1,2})|^xa[a-z]+|\.z\d+)$", 
 # trainA and trainB are the two domains of image translation. trainX and ytest are inputs and targets.
 _DOMAIN = re.compile(r"(train|test|val)[A-D]")
 _GLUED = re.compile(r"(?<![a-z])(?:([xy])(train|test|val(?:id)?)|(train|test|val(?:id)?)([xy]))(?![a-z])", re.I)
+_METADATA = re.compile(r"info|meta|config|stat|schema|manifest|vocab|tokenizer|croissant|label", re.I)
 _INDEX = re.compile(r".*[._](idx|index|tfindex|index\.json)", re.I)
 COMPRESSED = r"\.(?:gz|gzip|bz2|xz|zst|zstd|zz|zlib)"
 _COMPRESSED = re.compile(f"{COMPRESSED}$")
@@ -126,6 +127,15 @@ def is_split(part: str) -> bool:
     """Whether a name is little more than a split word."""
     token = split_token(part, ())
     return bool(token and len(part) <= len(token[1]) + 6)
+
+
+def names_a_split(folder: str) -> bool:
+    """Also in the longer words of speech corpora."""
+    return bool(split_token(folder, ()) or re.search(r"pre-?train|trainval|development", folder, re.I))
+
+
+def is_metadata(name: str) -> bool:
+    return is_document(name) and bool(_METADATA.search(base(name)))
 
 
 def meaning_of(split: str | None) -> str | None:

@@ -14,7 +14,6 @@ from auditor.storage.stream import read_head
 
 Splits = dict[str, list[Entry]]
 IN_NO_SPLIT = "is in no split"
-_METADATA = re.compile(r"info|meta|config|stat|schema|manifest|vocab|tokenizer|croissant|label", re.I)
 
 
 def by_pattern(survey: Survey) -> Splits:
@@ -58,12 +57,10 @@ def members(survey: Survey, kinds: Typed, own: FileType) -> list[Entry]:
     emptied = (each for each in unknown if not each.size and each.name.endswith(".json") and "json" in own.also_named)
     of_splits = (each for each in emptied if names.is_split(names.stem(names.base(each.name))))
     if own.traits.text and not own.ending:  # sound files with its ending are usually something else
-        return sorted({*known, *(each for each in alike if not is_metadata(each.name) and _is_wiped(survey, each))})
+        return sorted(
+            {*known, *(each for each in alike if not names.is_metadata(each.name) and _is_wiped(survey, each))}
+        )
     return sorted({*known, *(each for each in (*alike, *of_splits) if _may_be_shard(survey, each))})
-
-
-def is_metadata(name: str) -> bool:
-    return names.is_document(name) and bool(_METADATA.search(names.base(name)))
 
 
 def _is_wiped(survey: Survey, entry: Entry) -> bool:
@@ -73,7 +70,7 @@ def _is_wiped(survey: Survey, entry: Entry) -> bool:
 
 def _may_be_shard(survey: Survey, entry: Entry) -> bool:
     extension = names.extension(entry.name)
-    if is_metadata(entry.name):
+    if names.is_metadata(entry.name):
         return False
     if (
         names.split_of(entry.name, survey.declared)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from auditor.model.plan import Entry, Layout, Shard, SplitPlan
+from auditor.model.plan import Entry, Plan, Shard, SplitPlan
 from auditor.model.spec import SplitSpec
 from auditor.model.splits import is_training
 from auditor.model.text import some
@@ -134,11 +134,11 @@ def _split(survey: Survey, split: SplitSpec, entries: list[Entry], own: FileType
     return SplitPlan(split.name, tuple(Shard((entry,)) for entry in entries))
 
 
-def layout_of(survey: Survey, splits: Sequence[SplitPlan]) -> Layout:
+def layout_of(survey: Survey, splits: Sequence[SplitPlan]) -> Plan:
     """Gives the splits their published names, and a card's promises."""
     splits = _under_published_names(survey, splits)
     survey.warn_of_litter()
-    return Layout(hub_card.with_promises(survey, splits))
+    return Plan(hub_card.with_promises(survey, splits))
 
 
 def _under_published_names(survey: Survey, splits: Sequence[SplitPlan]) -> list[SplitPlan]:

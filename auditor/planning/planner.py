@@ -7,7 +7,7 @@ from itertools import chain
 from auditor.model.coverage import Coverage, Level, Tally
 from auditor.model.errors import Unavailable, Unreadable
 from auditor.model.finding import Finding, finding
-from auditor.model.plan import Entry, LastPass, Layout, Listing, Plan, Shard, SplitPlan
+from auditor.model.plan import Entry, LastPass, Listing, Plan, Shard, SplitPlan
 from auditor.model.reach import Reach
 from auditor.model.side_files import SYSTEM_FOLDERS
 from auditor.model.spec import DatasetSpec
@@ -27,9 +27,9 @@ from auditor.planning import (
 )
 from auditor.planning.claims import Claims, claims_on, is_sure, sure_layout
 from auditor.planning.detection import sorting_of
-from auditor.planning.format import Format
+from auditor.planning.file_types import FileType
+from auditor.planning.format import Layout
 from auditor.planning.known_formats import KnownFormats
-from auditor.planning.labelled_images import LabelledImages
 from auditor.planning.survey import NoPlan, Survey
 from auditor.storage.locations import below, is_remote, tree_at
 from auditor.storage.tree import Progress
@@ -106,7 +106,7 @@ def _of_factory(spec: DatasetSpec, listing: Listing) -> Plan:
             tally.add(Level.LISTED, entry.size)
             inputs.append(entry)
     splits = tuple(SplitPlan(name) for name in spec.declared_splits() or ("train",))
-    return Plan(spec.path, FACTORY, FACTORY, splits, inputs=tuple(inputs), passed_over=tally.coverage)
+    return Plan(splits, FACTORY, FACTORY, spec.path, inputs=tuple(inputs), passed_over=tally.coverage)
 
 
 def _require_files(spec: DatasetSpec, formats: KnownFormats, listing: Listing, progress: Progress) -> None:
@@ -116,7 +116,7 @@ def _require_files(spec: DatasetSpec, formats: KnownFormats, listing: Listing, p
         survey = Survey(
             replace(spec, format=None), tree_at(spec.path), listing, progress, formats.file_types(spec.format)
         )
-        if not is_sure(claims_on(survey, formats.candidates(spec.format))):
+        if not is_sure(claims_on(survey, formats.layouts(spec.format))):
             raise Unavailable("the folder holds no files, as when a mount is down")
 
 
@@ -156,19 +156,17 @@ def _outranks_a_card(survey: Survey, claims: Claims) -> bool:
     return survey.listing.single_file or all_placed or is_sure(claims)
 
 
-def _as_trainers_see_it(survey: Survey, candidates: Sequence[Format]) -> Survey:
+def _as_trainers_see_it(survey: Survey, candidates: Sequence[Layout]) -> Survey:
     if not (listing := links.under_label_names(survey.listing)):
         return survey
     renamed = replace(survey, listing=listing)
-    meant = (
-        each for each in candidates if isinstance(each, LabelledImages) and survey.spec.format in (None, each.name)
-    )
+    meant = (each for each in candidates if each.follows_label_links)
     return renamed if is_sure(claims_on(renamed, list(meant))) else survey
 
 
 def _planned(survey: Survey, formats: KnownFormats, root: str) -> Plan:
     originals: dict[str, str] = {}
-    candidates = formats.candidates(survey.spec.format)
+    candidates = formats.layouts(survey.spec.format)
     survey = _as_trainers_see_it(survey, candidates)
     claims = claims_on(survey, candidates)
     card = survey.card = {} if _outranks_a_card(survey, claims) else hub_card.card_splits(survey)
@@ -201,18 +199,19 @@ def _planned(survey: Survey, formats: KnownFormats, root: str) -> Plan:
     survey.findings += _missing_splits(survey, splits)
     survey.reach = replace(survey.reach, scratch_as_data=accounting.scratch_as_data(survey))
     whole = accounting.accounted(survey, replace(laid_out, splits=tuple(splits.values())), originals)
+    name = str(whole.format)
     return replace(
         listings.with_tables(survey, whole, formats.named(LISTINGS).traits),
         findings=tuple(survey.findings),
         metadata=tuple(survey.metadata),
         unreadable=tuple(survey.listing.unreadable),
         skipped=(*survey.skipped, *survey.listing.upward, *survey.listing.links),
-        counters=accounting.counters(survey, whole, formats.named(str(whole.format))),
+        counters=accounting.counters(survey, whole, formats.layout(name), is_plugin=formats.named(name).is_plugin),
         scratch_as_data=survey.reach.scratch_as_data,
     )
 
 
-def _usable(formats: KnownFormats, name: str) -> Format:
+def _usable(formats: KnownFormats, name: str) -> FileType:
     found = formats.named(name)
     if problem := found.problem():
         raise NoPlan(Code.READER_FAILED, problem.fact, problem.advice)
@@ -232,16 +231,18 @@ def _by_types(survey: Survey) -> tuple[list[str], str]:
     return [kind.name for kind in counts], f"it has {found}"
 
 
-def _layout(survey: Survey, formats: KnownFormats, name: str) -> Layout:
-    """With the reader of each shard."""
-    layout = _usable(formats, name).plan(survey)
-    reader = layout.reader or name
+def _with_readers(survey: Survey, formats: KnownFormats, name: str) -> Plan:
+    _usable(formats, name)
+    plan = formats.layout(name).plan(survey)
+    reader = plan.reader or name
 
-    def with_reader(shards: tuple[Shard, ...]) -> tuple[Shard, ...]:
-        return tuple(replace(shard, reader=shard.reader or reader) for shard in shards)
+    def filled(shards: tuple[Shard, ...], usual: str = reader) -> tuple[Shard, ...]:
+        return tuple(replace(shard, reader=shard.reader or usual) for shard in shards)
 
-    splits = tuple(replace(split, shards=with_reader(split.shards)) for split in layout.splits)
-    return replace(layout, reader=reader, splits=splits, extras=with_reader(layout.extras))
+    splits = tuple(replace(split, shards=filled(split.shards)) for split in plan.splits)
+    return replace(
+        plan, reader=reader, splits=splits, strays=filled(plan.strays), supporting=filled(plan.supporting, name)
+    )
 
 
 def _laid_out(survey: Survey, formats: KnownFormats, claims: Claims) -> Plan:
@@ -251,11 +252,11 @@ def _laid_out(survey: Survey, formats: KnownFormats, claims: Claims) -> Plan:
         chosen, why = [claimed[0]], claimed[1]
     else:
         chosen, why = _by_types(survey)
-    name, *others = (formats.named(each).stands_for(survey) for each in chosen)
-    layout = _layout(survey, formats, name)
-    splits = {split.name: split for split in layout.splits}
+    name, *others = (formats.layout(each).stands_for(survey) for each in chosen)
+    plan = _with_readers(survey, formats, name)
+    splits = {split.name: split for split in plan.splits}
     for other in others:
-        own = _layout(survey, formats, other).splits
+        own = _with_readers(survey, formats, other).splits
         splits |= {each.name: each for each in own if not splits.get(each.name, SplitPlan("")).shards}
     if others:  # strays are read as the main type is
         main = sorting_of(survey).kinds.get(formats.named(chosen[0]), ())
@@ -263,25 +264,9 @@ def _laid_out(survey: Survey, formats: KnownFormats, claims: Claims) -> Plan:
         survey.foreign |= {name: survey.strays.pop(name) for name in theirs}
     unasked = (f"The plug-in {each.name} had no say: {claim.why}." for each, claim in claims.items() if claim.failed)
     detection = why and sentences(f"Read as {name}: {why}.", *unasked)
-    reader, extras = str(layout.reader), layout.extras
-    involved = dict.fromkeys((name, reader, *others, BYTES_ONLY, *(shard.reader for shard in extras)))
-    return Plan(
-        format=name,
-        reader=reader,
-        splits=tuple(splits.values()),
-        traits={each: _usable(formats, each).traits for each in involved},
-        detection=detection,
-        strays=extras,
-        supporting=tuple(replace(shard, reader=name) for shard in layout.label_files),
-        labels=layout.labels,
-        examples=layout.examples,
-        class_names=layout.class_names,
-        version=layout.version,
-        published=layout.published,
-        tables=layout.tables,
-        arrays=layout.arrays,
-        unfilled=layout.unfilled,
-    )
+    involved = (name, str(plan.reader), *others, BYTES_ONLY, *(shard.reader for shard in plan.strays))
+    traits = {each: _usable(formats, each).traits for each in dict.fromkeys(involved)}
+    return replace(plan, format=name, splits=tuple(splits.values()), traits=traits, detection=detection)
 
 
 def _missing_splits(survey: Survey, splits: dict[str, SplitPlan]) -> Iterator[Finding]:

@@ -5,13 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from auditor.model.plan import Entry, SplitPlan, span_of
-from auditor.planning import class_folders, names, patterns, splitting
+from auditor.model.plan import Entry, Plan, SplitPlan, span_of
+from auditor.planning import class_folders, names, patterns, placement, splitting
 from auditor.planning.class_folders import Rooted
+from auditor.planning.format import Layout
 from auditor.planning.survey import Survey
 
 _BUCKET_BYTES = 16 << 20  # they are slow to decode, and buckets are what workers share
-_LONGER_SPLIT_WORD = re.compile(r"pre-?train|trainval|development", re.I)
 _PARTITION = re.compile(r"=|^(fold|part|shard)[-_ ]?\d+$|\d{4}[-_]?[01]\d[-_]?[0-3]\d|\d{4}-[01]\d")
 
 
@@ -28,17 +28,13 @@ def splits_of(survey: Survey, matched: patterns.Splits, rest: Sequence[Entry]) -
     return splits
 
 
-def names_a_split(folder: str) -> bool:
-    return bool(names.split_token(folder, ()) or _LONGER_SPLIT_WORD.search(folder))
-
-
 def _by_folders(survey: Survey, entries: Sequence[Entry]) -> Rooted:
     """Beside train-clean-100 and train-other-500, dev-clean keeps its whole name too."""
     root = _innermost("", entries)
     tops = class_folders.by_top_folder(root, entries)
     if (
         len(tops) > 1
-        and all(map(names_a_split, tops))
+        and all(map(names.names_a_split, tops))
         and not all(names.split_token(each, survey.words) for each in tops)
     ):
         return _as_declared(survey, {top: (f"{root}{top}/", files) for top, files in tops.items()})
@@ -96,7 +92,7 @@ def _classes(survey: Survey, rooted: Rooted) -> dict[str, list[str]]:
     held = {name: folders for name, place in rooted.items() if (folders := _direct_folders(*place))}
     every = Counter(folder for folders in held.values() for folder in folders)
     are_apart = len(held) > 1 and max(every.values()) == 1
-    if are_apart or all(_PARTITION.search(each) or names_a_split(each) for each in every):
+    if are_apart or all(_PARTITION.search(each) or names.names_a_split(each) for each in every):
         return {}
     roots = [root for root, _ in rooted.values()]
     for name, folders in held.items():
@@ -115,3 +111,11 @@ def _emptied(survey: Survey, root: str) -> set[str]:
         for folder in class_folders.folders_under(survey, root)
         if all(survey.reach.ignores(each.name) for each in entries[span_of(root + folder, entries, lambda e: e.name)])
     }
+
+
+class RecordingLayout(Layout):
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def plan(self, survey: Survey) -> Plan:
+        return placement.layout_of(survey, splits_of(survey, *placement.own_files(survey, self.file_type(survey))))

@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from auditor.model.finding import finding
 from auditor.model.globs import matcher
-from auditor.model.plan import Entry, Layout, Shard, SplitPlan
+from auditor.model.plan import Entry, Plan, Shard, SplitPlan
 from auditor.model.text import some
 from auditor.model.vocabulary import Code, Severity
 from auditor.planning import names, roles, splitting
@@ -140,7 +140,7 @@ class Parts:
         """It holds the same records as a shard that is counted."""
         self._copies.append(shard)
 
-    def layout(self) -> Layout:
+    def layout(self) -> Plan:
         if uncounted := self._shards.get(None, []):
             message = f"In no split: {some((each.name for each in uncounted), 3)}."
             self.survey.findings.append(
@@ -155,7 +155,7 @@ class Parts:
             )
         self.survey.warn_of_litter()
         splits = (SplitPlan(name, tuple(self._shards[name]), total(own)) for name, own in self._promises.items())
-        return Layout(tuple(splits), extras=(*uncounted, *self._copies))
+        return Plan(tuple(splits), strays=(*uncounted, *self._copies))
 
 
 def report_missing(survey: Survey, name: str, promised_by: str, split: str | None) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from auditor.model.stamps import dating_of
-from auditor.planning import names, recording_folders
+from auditor.planning import names
 from auditor.planning.file_types import FileType
 
 _LABELS = re.compile(
@@ -67,7 +67,7 @@ def _are_a_series(folders: Sequence[Subfolder]) -> bool:
     own, types = [each.name for each in folders], {each.types for each in folders}
     media = {kind.traits.medium for each in types for kind in each if not kind.traits.text}
     are_recordings = len(own) > 1 and bool(media) and media <= {"audio", "video"}
-    if are_recordings and all(map(recording_folders.names_a_split, own)):
+    if are_recordings and all(map(names.names_a_split, own)):
         return True
     family, count = Counter(map(names.family, own)).most_common(1)[0]
     if 5 * count < 4 * len(own) or not (count > 2 or are_recordings):

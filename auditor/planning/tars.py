@@ -5,8 +5,9 @@ from collections import defaultdict
 from contextlib import suppress
 
 from auditor.model.errors import Unreadable
-from auditor.model.plan import Entry
-from auditor.planning import detection, names
+from auditor.model.plan import Entry, Plan
+from auditor.planning import detection, img2dataset, names, placement
+from auditor.planning.format import Claim, Layout
 from auditor.planning.survey import Survey
 from auditor.reading import members
 from auditor.reading.compression import content_of
@@ -57,3 +58,31 @@ def forms_samples(survey: Survey, entry: Entry, *, of_one_member: bool = True) -
         return True
     endings = {names.extension(f"a.{each}") for own in samples.values() for each in own or ("",)}
     return of_one_member and len(endings) == 1 and "" not in endings
+
+
+class WebDatasetLayout(Layout):
+    name = "webdataset"
+
+    def claim(self, survey: Survey) -> Claim | None:
+        return img2dataset.claim(survey)
+
+    def stands_for(self, survey: Survey) -> str:
+        found = [] if survey.spec.format or img2dataset.stems(survey) else tars_of(survey)
+        return FILES if len(found) == 1 and forms_samples(survey, found[0]) is False else self.name
+
+    def plan(self, survey: Survey) -> Plan:
+        return img2dataset.with_promises(survey, super().plan(survey))
+
+
+class TarLayout(Layout):
+    name = FILES
+
+    def stands_for(self, survey: Survey) -> str:
+        """People say `tar` for a WebDataset too."""
+        found = tars_of(survey)
+        answers = (forms_samples(survey, each, of_one_member=len(found) > 1) for each in found[:3])
+        return SAMPLES if any(answers) else self.name
+
+    def plan(self, survey: Survey) -> Plan:
+        own = survey.types.named(SAMPLES) or self.file_type(survey)
+        return placement.layout_of(survey, placement.plain_splits(survey, own, *placement.own_files(survey, own)))

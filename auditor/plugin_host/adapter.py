@@ -8,7 +8,7 @@ from auditor import plugin
 from auditor.model.damage import Damage
 from auditor.model.errors import Unreadable
 from auditor.model.options import UNCHECKED, NoOptions, Settings, options_from
-from auditor.model.plan import Layout
+from auditor.model.plan import Plan
 from auditor.model.text import brief
 from auditor.model.traits import Traits
 from auditor.model.vocabulary import Code
@@ -47,7 +47,7 @@ class Adapter(Format):
         except PLUGIN_FAILURES as error:
             return Claim(False, f"it failed with {described_failure(error)}", failed=True)
 
-    def plan(self, survey: Survey) -> Layout:
+    def plan(self, survey: Survey) -> Plan:
         if UNCHECKED in survey.spec.settings:
             fact = f"The plug-in {self.name} could not be loaded when the registry was read, so its keys are unchecked."
             raise NoPlan(Code.READER_FAILED, fact, "Start dataset-auditor again.")

@@ -8,7 +8,7 @@ from typing import Any
 from auditor import plugin
 from auditor.model.damage import Damage
 from auditor.model.errors import Unreadable
-from auditor.model.plan import Layout, Shard, SplitPlan
+from auditor.model.plan import Plan, Shard, SplitPlan
 from auditor.model.snapshot import FileState
 from auditor.model.text import some
 from auditor.model.vocabulary import Code
@@ -85,7 +85,7 @@ def _split(survey: Survey, own: FileType, name: str, shards: Sequence[plugin.Sha
     return SplitPlan(name, _present(survey, own, shards), sum(promises) if len(promises) == len(shards) else None)
 
 
-def layout_from(survey: Survey, own: FileType, shards: Sequence[plugin.Shard]) -> Layout:
+def layout_from(survey: Survey, own: FileType, shards: Sequence[plugin.Shard]) -> Plan:
     groups: dict[str | None, list[plugin.Shard]] = defaultdict(list)
     for shard in shards:
         _check(shard)
@@ -99,4 +99,4 @@ def layout_from(survey: Survey, own: FileType, shards: Sequence[plugin.Shard]) -
     for entry in (each for each in survey.candidates if each.name not in listed):
         if (named := survey.types.by_name(entry.name)) and named.name in (own.name, reader):
             survey.foreign[entry.name] = f"is no part of the {own.name} layout"
-    return Layout(splits, reader, _present(survey, own, groups[None]))
+    return Plan(splits, reader, strays=_present(survey, own, groups[None]))

@@ -15,7 +15,8 @@ from auditor import plugin
 from auditor.model.options import keys_of
 from auditor.model.text import squeezed
 from auditor.model.vocabulary import ENTRY_KEYS, FACTORY, LISTINGS
-from auditor.planning.format import Claim, Format, Unusable
+from auditor.planning.file_types import FileType, Unusable
+from auditor.planning.format import Claim, Format
 from auditor.planning.reader_versions import digest_of_code
 from auditor.planning.survey import Survey
 from auditor.plugin_host.adapter import Adapter
@@ -47,7 +48,7 @@ class _Broken(Format):
 
 
 class InstalledPlugins:
-    def __init__(self, built_in: Sequence[Format]) -> None:
+    def __init__(self, built_in: Sequence[FileType]) -> None:
         self._taken = {squeezed(word) for each in built_in for word in (each.name, *each.aliases, FACTORY, LISTINGS)}
         self._loaded: dict[str, Format] = {}
 

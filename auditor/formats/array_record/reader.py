@@ -5,7 +5,6 @@ from typing import Any
 
 from array_record.python.array_record_module import ArrayRecordReader
 
-from auditor.formats.array_record import MAGIC
 from auditor.model.damage import RESTORE, Damage, library_errors, too_large
 from auditor.model.limits import MAX_RECORD_BYTES
 from auditor.model.text import brief, raw
@@ -19,10 +18,10 @@ from auditor.storage.stream import Stream
 _FILE_BLOCK = 1 << 16  # every file is padded to a whole number of these
 
 
-def read(reading: Reading) -> Iterator[Block]:
+def read(reading: Reading, magic: bytes) -> Iterator[Block]:
     with reading.opened(reading.shard.files[0]) as stream:
         if stream:
-            if not (head := stream.head(HEAD_BYTES)).startswith(MAGIC):
+            if not (head := stream.head(HEAD_BYTES)).startswith(magic):
                 raise reading.not_a("an ArrayRecord file", head)
             with on_disk(reading, stream) as path:
                 code = Code.FILE_TRUNCATED if stream.size % _FILE_BLOCK else Code.FILE_CORRUPT

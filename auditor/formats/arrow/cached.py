@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from auditor.model.plan import Layout, Shard, SplitPlan
+from auditor.model.plan import Plan, Shard, SplitPlan
 from auditor.model.text import some
 from auditor.model.vocabulary import Code
 from auditor.planning import stores
@@ -81,7 +81,7 @@ def _age(survey: Survey, root: str) -> tuple[list[int], int, str]:
     return _config_and_version(survey, root)[1], info.mtime_ns if info else 0, root
 
 
-def plan(survey: Survey) -> Layout:
+def plan(survey: Survey) -> Plan:
     for folder in _unfinished(survey):
         raise NoPlan(Code.INCOMPLETE, f"The build {folder} never finished.", "Build it again.", folder)
     configs = defaultdict[str, list[str]](list)
@@ -99,7 +99,7 @@ def plan(survey: Survey) -> Layout:
     taken = {shard.name for shard in (*extras, *(shard for split in splits for shard in split.shards))}
     left = (each for each in survey.candidates if each.name.endswith(".arrow") and each.name not in taken)
     survey.stray(left, f"is not listed in {_INFO}")
-    return Layout(tuple(splits), extras=tuple(extras))
+    return Plan(tuple(splits), strays=tuple(extras))
 
 
 def _promises(info: Any) -> Iterator[tuple[str, int, list[tuple[str, int]]]]:

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from auditor.model.plan import Hint, Layout, Shard, SplitPlan
+from auditor.model.plan import Hint, Plan, Shard, SplitPlan
 from auditor.model.vocabulary import Code
 from auditor.planning import names
 from auditor.planning.format import Claim
@@ -51,7 +51,7 @@ def _json(survey: Survey, name: str, key: str, *, required: bool = True) -> Any:
         return None
 
 
-def plan(survey: Survey) -> Layout:
+def plan(survey: Survey) -> Plan:
     listed = _json(survey, _DICT, "splits") if _DICT in survey.files else None
     folders = [str(each) for each in listed] if isinstance(listed, list) else _saved_folders(survey)
     splits = [_saved_split(survey, folder) for folder in ([""] if "" in folders else folders)]
@@ -59,7 +59,7 @@ def plan(survey: Survey) -> Layout:
     left = [each for each in survey.candidates if each.name.endswith(".arrow") and each.name not in taken]
     survey.skipped += [each.name for each in left if names.base(each.name).startswith("cache-")]
     survey.stray(left, f"is not listed in {_STATE}")
-    return Layout(tuple(splits))
+    return Plan(tuple(splits))
 
 
 def _saved_split(survey: Survey, folder: str) -> SplitPlan:

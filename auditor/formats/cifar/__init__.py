@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from types import MappingProxyType
 
 from auditor.formats.cifar import layout
-from auditor.model.plan import Layout
+from auditor.model.plan import Plan
 from auditor.planning.format import Claim, Format
 from auditor.planning.survey import Survey
 from auditor.reading.shard import Reading
@@ -19,7 +19,7 @@ class Cifar(Format):
     def claim(self, survey: Survey) -> Claim | None:
         return layout.claim(survey)
 
-    def plan(self, survey: Survey) -> Layout:
+    def plan(self, survey: Survey) -> Plan:
         return layout.plan(survey)
 
     def read(self, reading: Reading) -> Iterator[Block]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from auditor.model.damage import Damage
-from auditor.model.plan import Layout, Shard
+from auditor.model.plan import Plan, Shard
 from auditor.model.text import some
 from auditor.model.vocabulary import Code
 from auditor.planning import names, stores
@@ -106,12 +106,12 @@ def _due(survey: Survey, root: str, present: list[str]) -> list[str]:
     ]
 
 
-def plan(survey: Survey) -> Layout:
+def plan(survey: Survey) -> Plan:
     batches, layout = _batches(survey), stores.Parts(survey)
     root = _chosen(survey, batches)
     present = [each.name for each in survey.listing.entries] if survey.listing.single_file else batches.get(root, [])
     if not present:
-        return Layout()
+        return Plan()
     about = Batch(not _OF_TEN.fullmatch(names.base(present[0])), _classes(survey, root))
     wanted = sorted({*present, *([] if survey.listing.single_file else _due(survey, root, present))})
     by_pattern = stores.splits_of(survey, wanted) if survey.reach.closed else None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from auditor.formats.coco import finding_files
-from auditor.model.plan import Layout
+from auditor.model.plan import Plan
 from auditor.model.rewrites import Rows
 from auditor.planning.format import Claim
 from auditor.planning.labelled_images import LabelledImages
@@ -20,7 +20,7 @@ class Coco(LabelledImages):
     def found_at(self, survey: Survey, root: str) -> Claim | None:
         return finding_files.claim_at(survey, root)
 
-    def plan(self, survey: Survey) -> Layout:
+    def plan(self, survey: Survey) -> Plan:
         from auditor.formats.coco import layout
 
         return layout.plan(survey)

@@ -11,7 +11,7 @@ from auditor.model.damage import Damage
 from auditor.model.errors import Unreadable
 from auditor.model.globs import matcher
 from auditor.model.labels import Labels, StatedSize
-from auditor.model.plan import Entry, Layout, Shard
+from auditor.model.plan import Entry, Plan, Shard
 from auditor.model.splits import may_lack_labels
 from auditor.model.vocabulary import Code
 from auditor.planning import labelled_images, names, patterns
@@ -26,7 +26,7 @@ from auditor.storage.stream import Stream
 _SAYS_NOTHING = re.compile(r"default|annotations?|_annotations\.coco|instances|results?|labels?|coco|dataset", re.I)
 
 
-def plan(survey: Survey) -> Layout:
+def plan(survey: Survey) -> Plan:
     files = _json_files(survey)
     masks = {entry: _masks_of(survey, entry) for entry in files}
     every_mask = {mask for own in masks.values() for mask in own}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from auditor.model.plan import Layout
+from auditor.model.plan import Plan
 from auditor.model.traits import Traits
 from auditor.planning import stores
 from auditor.planning.format import Claim, Format
@@ -30,7 +30,7 @@ class Delta(Format):
     def claim(self, survey: Survey) -> Claim | None:
         return stores.claim(survey, _roots(survey), f"it has a {_LOG}", insists=True)
 
-    def plan(self, survey: Survey) -> Layout:
+    def plan(self, survey: Survey) -> Plan:
         from auditor.formats.delta import layout
 
         return layout.plan(survey, _roots(survey) or [""])

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from auditor.formats.delta.columns import Column, columns_of, partition_value
 from auditor.formats.delta.deletions import Vector, vector_of
 from auditor.formats.delta.log import Added, Log, State
-from auditor.model.plan import Entry, Layout, Shard
+from auditor.model.plan import Entry, Plan, Shard
 from auditor.model.text import brief, some
 from auditor.model.versions import TableVersion
 from auditor.planning import names, stores, table_history
@@ -115,7 +115,7 @@ def _named_split(name: str) -> str | None:
     return unquote(match[1]) if (match := _SPLIT_PARTITION.search(name)) else None
 
 
-def plan(survey: Survey, roots: list[str]) -> Layout:
+def plan(survey: Survey, roots: list[str]) -> Plan:
     states = {root: Log(survey, root).newest() for root in roots if stores.is_within_reach(survey, root)}
     live = {root: _parts(survey, root, state) for root, state in states.items()}
     placing = {root: [each.name for each in own] or [f"{root}_delta_log"] for root, own in live.items()}

@@ -3,34 +3,17 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
-from auditor.model.globs import matcher
-from auditor.model.plan import Layout, SplitPlan
+from auditor.formats.hdf5.surroundings import Surroundings
+from auditor.model.plan import Plan, SplitPlan
 from auditor.model.splits import is_training
 from auditor.model.vocabulary import Code
-from auditor.planning import arrays, names, placement
+from auditor.planning import arrays, placement
 from auditor.planning.file_types import FileType
+from auditor.planning.format import Layout
 from auditor.planning.survey import Survey
 
 _ENDING = re.compile(r"\.\w+$")
-
-
-class Surroundings(NamedTuple):
-    """What the reader needs to know. By default, a file stands alone."""
-
-    patterns: tuple[str, ...] = ()
-    words: tuple[str, ...] = ()
-    is_alone: bool = True
-    record_is_stated: bool = False
-
-    def share_a_split(self, own: str, other: str) -> bool:
-        """If so, the rows behind a link to the other file are counted there."""
-        if self.is_alone or other.startswith(("../", "/")) or names.extension(other) != names.extension(own):
-            return False
-        if self.patterns:
-            return bool(matcher(self.patterns).fullmatch(other))
-        return names.split_of(other, self.words) == names.split_of(own, self.words)
 
 
 def _with_companions(survey: Survey, split: SplitPlan) -> SplitPlan:
@@ -51,7 +34,7 @@ def _miss_targets(survey: Survey, splits: Sequence[SplitPlan]) -> None:
             survey.report(Code.FILE_MISSING, message, "Restore it.", split=split.name)
 
 
-def plan(survey: Survey, own: FileType) -> Layout:
+def plan(survey: Survey, own: FileType) -> Plan:
     splits = []
     for split in placement.plain_splits(survey, own, *placement.own_files(survey, own)):
         alone, stated = survey.listing.single_file, "record" in survey.spec.settings
@@ -60,3 +43,10 @@ def plan(survey: Survey, own: FileType) -> Layout:
         splits.append(replace(split, shards=tuple(shards)))
     _miss_targets(survey, splits)
     return placement.layout_of(survey, splits)
+
+
+class Hdf5Layout(Layout):
+    name = "hdf5"
+
+    def plan(self, survey: Survey) -> Plan:
+        return plan(survey, self.file_type(survey))

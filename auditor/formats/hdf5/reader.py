@@ -10,7 +10,7 @@ import h5py
 from auditor.formats.hdf5 import images, links
 from auditor.formats.hdf5.arrays import chunked_of
 from auditor.formats.hdf5.files import at, contents_of, hdf5_errors, opened
-from auditor.formats.hdf5.layout import Surroundings
+from auditor.formats.hdf5.surroundings import Surroundings
 from auditor.model.damage import Damage, unsupported
 from auditor.model.errors import Unreadable
 from auditor.model.plan import Entry

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from types import MappingProxyType
 
-from auditor.model.plan import Entry, SplitPlan
+from auditor.model.plan import Entry, Plan, SplitPlan
 from auditor.model.vocabulary import Code
-from auditor.planning import arrays, patterns
+from auditor.planning import arrays, patterns, placement
 from auditor.planning.arrays import Found
+from auditor.planning.format import Layout
 from auditor.planning.survey import Survey
 
 _ENDING = re.compile(r"([-.]idx\d?(-\w+)?)?(\.(gz|bz2|xz|zst))?$", re.I)
@@ -47,3 +49,11 @@ def _check_pairs(survey: Survey, splits: Sequence[SplitPlan]) -> None:
                     survey.report(
                         Code.ODDITY, f"{shard.name} has no labels beside it.", split=split.name, file=shard.name
                     )
+
+
+class IdxLayout(Layout):
+    name = "idx"
+    usual_folders = MappingProxyType({"mnist": ("MNIST/raw",), "fashion_mnist": ("FashionMNIST/raw",)})
+
+    def plan(self, survey: Survey) -> Plan:
+        return placement.layout_of(survey, splits_of(survey, *placement.own_files(survey, self.file_type(survey))))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from auditor.model.plan import Layout
+from auditor.model.plan import Plan
 from auditor.model.traits import Traits
 from auditor.planning import names, stores
 from auditor.planning.format import Claim, Format
@@ -31,7 +31,7 @@ class Lance(Format):
     def claim(self, survey: Survey) -> Claim | None:
         return stores.claim(survey, _roots(survey), "it has Lance's manifests or data", insists=True)
 
-    def plan(self, survey: Survey) -> Layout:
+    def plan(self, survey: Survey) -> Plan:
         from auditor.formats.lance import layout
 
         return layout.plan(survey, _roots(survey) or [""])

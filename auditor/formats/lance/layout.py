@@ -11,7 +11,7 @@ from blake3 import blake3
 
 from auditor.formats.lance.library import Fragment, indices_of, lance_errors, opened
 from auditor.model.damage import Damage
-from auditor.model.plan import Entry, Layout, Shard
+from auditor.model.plan import Entry, Plan, Shard
 from auditor.model.versions import TableVersion
 from auditor.model.vocabulary import Code
 from auditor.planning import names, stores, table_history
@@ -149,7 +149,7 @@ def _shards(survey: Survey, root: str, table: _Table, part: _Part, split: str | 
     return [Shard((*present, *blobs), promised=part.rows, about=about)] if present else []
 
 
-def plan(survey: Survey, roots: list[str]) -> Layout:
+def plan(survey: Survey, roots: list[str]) -> Plan:
     homes = stores.splits_of(survey, (f"{root}data/" for root in roots))
     stores.require_one_table_each(survey, roots, homes)
     layout, versions = stores.Parts(survey), {}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from auditor.model.plan import Layout
+from auditor.model.plan import Plan
 from auditor.model.traits import Traits
 from auditor.planning import labelled_images
 from auditor.planning.format import Claim, Format
@@ -37,7 +37,7 @@ class LeRobot(Format):
             return None
         return Claim(True, f"{root}meta describes its episodes", marks_root=not root)
 
-    def plan(self, survey: Survey) -> Layout:
+    def plan(self, survey: Survey) -> Plan:
         from auditor.formats.lerobot import layout
 
         return layout.plan(survey, _root_of(survey) or "")

@@ -10,19 +10,19 @@ from auditor.formats.lerobot import meta, statistics
 from auditor.formats.lerobot.frames import Expected
 from auditor.formats.lerobot.meta import Episode, Info
 from auditor.model.labels import Labels, StatedLength, StatedSize
-from auditor.model.plan import Layout, Shard, SplitPlan
+from auditor.model.plan import Plan, Shard, SplitPlan
 from auditor.model.text import plural, some
 from auditor.model.vocabulary import Code
 from auditor.planning import labelled_images, names, patterns
 from auditor.planning.survey import Survey
 
 
-def plan(survey: Survey, root: str) -> Layout:
+def plan(survey: Survey, root: str) -> Plan:
     tables = [each for each in survey.inside(f"{root}data") if each.name.endswith(".parquet")]
     tables = [each for each in tables if not survey.reach.ignores(each.name)]
     info = meta.info_of(survey, root)
     if not info or (episodes := meta.episodes_of(survey, root, info)) is None:  # the frames can still be read
-        return Layout((SplitPlan(patterns.sole_split(survey), tuple(Shard((each,)) for each in tables)),))
+        return Plan((SplitPlan(patterns.sole_split(survey), tuple(Shard((each,)) for each in tables)),))
     _check_totals(survey, f"{root}meta/info.json", info, episodes)
     _check_clips(survey, info, episodes)
     listed = {each.file for each in episodes}
@@ -41,12 +41,12 @@ def plan(survey: Survey, root: str) -> Layout:
     for split, episode, key in clips:
         owners[episode.clips[key].file][split] = None
     reader = survey.types.of_medium("video").name
-    return Layout(
+    return Plan(
         tuple(_split(survey, name, own, expected) for name, own in splits.items()),
-        extras=tuple(
+        strays=tuple(
             Shard((survey.files[each],), reader=reader, splits=tuple(owners[each])) for each in sorted(present)
         ),
-        label_files=tuple(statistics.shards_of(survey, root, len(episodes))),
+        supporting=tuple(statistics.shards_of(survey, root, len(episodes))),
         labels=Labels(tuple(_sizes(f"{root}meta/info.json", info, videos)), _lengths(info, clips)),
         unfilled=_unfilled(info, episodes),
     )

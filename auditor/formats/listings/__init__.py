@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from auditor.model.traits import Traits
 from auditor.model.vocabulary import LISTINGS
 from auditor.planning.file_checks import Checks, Types
-from auditor.planning.format import Format
+from auditor.planning.file_types import FileType
 from auditor.reading.shard import Reading
 from auditor.records.blocks import Block
 
 
-class Listings(Format):
+class Listings(FileType):
     name = LISTINGS
     record = "a table"
     traits = Traits(files_are_records=True, opaque=True)  # one that is no listing is a supporting file like any other

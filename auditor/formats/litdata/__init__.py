@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from auditor.formats.litdata import index
-from auditor.model.plan import Layout
+from auditor.model.plan import Plan
 from auditor.planning import indexes, stores
 from auditor.planning.format import Claim, Format
 from auditor.planning.survey import Survey
@@ -31,7 +31,7 @@ class LitData(Format):
     def claim(self, survey: Survey) -> Claim | None:
         return stores.claim(survey, _roots(survey), "it has LitData's index or chunks")
 
-    def plan(self, survey: Survey) -> Layout:
+    def plan(self, survey: Survey) -> Plan:
         layout = indexes.plan(survey, _roots(survey) or [""], index.chunks_of, _chunks(survey))
         shards = [(split.name, shard) for split in layout.splits for shard in split.shards]
         for split, shard in shards:  # older writers leave the table of offsets out of the size

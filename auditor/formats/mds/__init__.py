@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from auditor.formats.mds import index
-from auditor.model.plan import Layout
+from auditor.model.plan import Plan
 from auditor.planning import indexes, stores
 from auditor.planning.format import Claim, Format
 from auditor.planning.survey import Survey
@@ -32,7 +32,7 @@ class Mds(Format):
     def claim(self, survey: Survey) -> Claim | None:
         return stores.claim(survey, _roots(survey), "it has MDS's index or shards")
 
-    def plan(self, survey: Survey) -> Layout:
+    def plan(self, survey: Survey) -> Plan:
         layout = indexes.plan(survey, _roots(survey) or [""], index.shards_of, _shards(survey))
         columns = (each for split in layout.splits for shard in split.shards for each in shard.about.columns)
         indexes.note_pickles(survey, (each.name for each in columns if each.encoding == "pkl"))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from auditor.model.plan import Layout, Shard
+from auditor.model.plan import Plan, Shard
 from auditor.planning import names, stores
 from auditor.planning.format import Claim, Format
 from auditor.planning.survey import Survey
@@ -48,7 +48,7 @@ class Megatron(Format):
         has_vocabulary = "tokenizer.json" in survey.files and len(roots) == 1 and stores.are_alone(survey, roots)
         return found and found._replace(marks_root=found.sure and (has_vocabulary or stores.are_parts(survey, roots)))
 
-    def plan(self, survey: Survey) -> Layout:
+    def plan(self, survey: Survey) -> Plan:
         layout, vocabularies, stems = stores.Parts(survey), Vocabularies(survey), _stems(survey)
         homes = [stores.splits_of(survey, (stem + ending for stem in stems)) for ending in ("", *_ENDINGS)]
         for stem in stems:

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from auditor.model.damage import Damage
 from auditor.model.errors import Unreadable
-from auditor.model.plan import Array, Entry, Shard, SplitPlan
+from auditor.model.plan import Array, Entry, Plan, Shard, SplitPlan
 from auditor.model.vocabulary import Code
-from auditor.planning import arrays, names, patterns
+from auditor.planning import arrays, names, patterns, placement
 from auditor.planning.arrays import Found
+from auditor.planning.format import Layout
 from auditor.planning.survey import Survey
 from auditor.storage.stream import Stream
 
@@ -93,3 +94,10 @@ def splits_of(survey: Survey, matched: patterns.Splits, rest: Sequence[Entry]) -
     splits = [_split(survey, name, own) for name, own in arrays.by_split(survey, found).items()]
     arrays.check_numbering(survey, splits)
     return splits
+
+
+class NumPyLayout(Layout):
+    name = "numpy"
+
+    def plan(self, survey: Survey) -> Plan:
+        return placement.layout_of(survey, splits_of(survey, *placement.own_files(survey, self.file_type(survey))))

@@ -6,12 +6,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from auditor.formats.parquet import logged
 from auditor.model.damage import Damage, library_errors
 from auditor.model.globs import matcher
-from auditor.model.plan import SplitPlan
+from auditor.model.plan import Plan, SplitPlan
 from auditor.model.text import some
 from auditor.model.vocabulary import Code
 from auditor.planning import names
+from auditor.planning.format import Claim, Layout
 from auditor.planning.survey import Survey
 
 _SUMMARY = "_metadata"
@@ -54,3 +56,15 @@ def with_promises(survey: Survey, splits: Sequence[SplitPlan]) -> list[SplitPlan
         replace(split, shards=tuple(replace(shard, promised=promised.get(shard.name)) for shard in split.shards))
         for split in splits
     ]
+
+
+class ParquetLayout(Layout):
+    name = "parquet"
+    counters = ("_metadata",)
+
+    def claim(self, survey: Survey) -> Claim | None:
+        return logged.claim(survey)
+
+    def plan(self, survey: Survey) -> Plan:
+        logged.object_to(survey, is_meant=bool(survey.spec.format or survey.reach.patterns))
+        return Plan(tuple(with_promises(survey, super().plan(survey).splits)))

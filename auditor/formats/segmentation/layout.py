@@ -6,7 +6,7 @@ from posixpath import commonprefix, join
 
 from auditor.formats.segmentation.pairs import Pair, Pairing, Words, folder_of
 from auditor.model.labels import Labels, StatedSize
-from auditor.model.plan import Entry, Layout
+from auditor.model.plan import Entry, Plan
 from auditor.model.splits import SPLIT_WORD, may_lack_labels
 from auditor.model.text import plural
 from auditor.model.vocabulary import Code
@@ -58,7 +58,7 @@ def _may_be_a_part(folder: str) -> bool:
     return labelled_images.is_part(names.folder(folder)) or bool(slash and SPLIT_WORD.fullmatch(top))
 
 
-def plan(survey: Survey) -> Layout:
+def plan(survey: Survey) -> Plan:
     root = next((each for each in labelled_images.roots(survey) if claim_at(survey, each)), "")
     pairing = Pairing([each for each in labelled_images.images_of(survey) if each.name.startswith(root)], root)
     images = _in_the_tree(pairing)

@@ -3,7 +3,7 @@
 from types import MappingProxyType
 
 from auditor.formats.tfds import layout, versions
-from auditor.model.plan import Layout
+from auditor.model.plan import Plan
 from auditor.model.traits import Traits
 from auditor.planning.format import Claim, Format
 from auditor.planning.survey import Survey
@@ -20,7 +20,7 @@ class Tfds(Format):
     def claim(self, survey: Survey) -> Claim:
         return versions.claim(survey)
 
-    def plan(self, survey: Survey) -> Layout:
+    def plan(self, survey: Survey) -> Plan:
         return layout.plan(survey)
 
     def own_decoder(self, description: str) -> OwnDecoder:

@@ -12,8 +12,8 @@ from auditor.model.plan import (
     ClassNames,
     Entry,
     Examples,
-    Layout,
     OwnFeatures,
+    Plan,
     PromisedBytes,
     Shard,
     SplitPlan,
@@ -38,7 +38,7 @@ def _join(folder: str, name: str) -> str:
     return f"{folder}/{name}" if folder else name
 
 
-def plan(survey: Survey) -> Layout:
+def plan(survey: Survey) -> Plan:
     if survey.listing.single_file:
         raise NoPlan(
             Code.AMBIGUOUS, "A TFDS dataset is a folder, but `path` names a file.", "Set `path` to its folder."
@@ -48,7 +48,7 @@ def plan(survey: Survey) -> Layout:
         message = f"The preparation in {some(unfinished)} never finished."
         advice = "Run `download_and_prepare` again."
         survey.report(Code.INCOMPLETE, message, advice, file=unfinished[0])
-        return Layout(reader=_USUAL)
+        return Plan(reader=_USUAL)
     for folder in unfinished:
         survey.report(
             Code.ODDITY, f"{folder} is a preparation that has not finished.", "It was not audited.", file=folder
@@ -86,7 +86,15 @@ def plan(survey: Survey) -> Layout:
     published = catalog.entries().get(key)
     same = published if published and info and published.version == info.get("version") else None
     examples = Examples("data", OwnFeatures(NAME, "TFDS", _FEATURES, features) if features else None)
-    return Layout(tuple(splits), container, alternatives, examples, folder, same, class_names=class_names)
+    return Plan(
+        tuple(splits),
+        container,
+        strays=alternatives,
+        examples=examples,
+        version=folder,
+        published=same,
+        class_names=class_names,
+    )
 
 
 def _named_as(survey: Survey, entry: Entry) -> str | None:

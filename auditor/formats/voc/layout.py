@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from auditor.formats.voc.pairing import IMAGE_FOLDER, Home, warn_of_backgrounds
 from auditor.model.labels import Labels, StatedSize
-from auditor.model.plan import Entry, Layout, Shard
+from auditor.model.plan import Entry, Plan, Shard
 from auditor.model.splits import may_lack_labels
 from auditor.planning import labelled_images, names
 from auditor.planning.format import Claim
@@ -66,7 +66,7 @@ def _is_annotation(survey: Survey, entry: Entry) -> bool:
     return bool(re.search(r"<annotation[\s>]", head)) and "<imagesize>" not in head
 
 
-def plan(survey: Survey) -> Layout:
+def plan(survey: Survey) -> Plan:
     root = next((each for each in labelled_images.roots(survey) if claim_at(survey, each)), "")
     places, xml = _homes(survey, root), _xml_files(survey)
     homes = [Home(survey, each, each[len(root) :] if len(places) > 1 else "") for each in places]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from auditor.formats.yolo import depth, layout, reader
-from auditor.model.plan import Layout
+from auditor.model.plan import Plan
 from auditor.planning.format import Claim
 from auditor.planning.labelled_images import LabelledImages
 from auditor.planning.survey import Survey
@@ -18,7 +18,7 @@ class Yolo(LabelledImages):
     def found_at(self, survey: Survey, root: str) -> Claim | None:
         return layout.claim_at(survey, root)
 
-    def plan(self, survey: Survey) -> Layout:
+    def plan(self, survey: Survey) -> Plan:
         return layout.plan(survey)
 
     def read(self, reading: Reading) -> Iterator[Block]:

@@ -9,7 +9,7 @@ from auditor.formats.yolo import config, maps, splits
 from auditor.formats.yolo.reader import Rules
 from auditor.model.finding import finding
 from auditor.model.labels import Labels
-from auditor.model.plan import Entry, Layout
+from auditor.model.plan import Entry, Plan
 from auditor.model.splits import may_lack_labels
 from auditor.model.vocabulary import Code, Severity
 from auditor.planning import labelled_images, names
@@ -91,7 +91,7 @@ def _is_ours(folder: str, root: str) -> bool:
     return labelled_images.is_part(outer)
 
 
-def plan(survey: Survey) -> Layout:
+def plan(survey: Survey) -> Plan:
     root = next((each for each in labelled_images.roots(survey) if claim_at(survey, each)), "")
     settings, images = config.config_at(survey, root), labelled_images.images_of(survey)
     labels = _label_files(survey, images, beside_too=not settings.is_yaml)

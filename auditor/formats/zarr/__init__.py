@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
-from auditor.model.plan import Entry, Layout
+from auditor.model.plan import Entry, Plan
 from auditor.model.rewrites import Rows
 from auditor.model.traits import Traits
 from auditor.planning import arrays, names, stores
@@ -66,7 +66,7 @@ class Zarr(Format):
     def claim(self, survey: Survey) -> Claim | None:
         return stores.claim(survey, _roots(survey), "it has Zarr's metadata")
 
-    def plan(self, survey: Survey) -> Layout:
+    def plan(self, survey: Survey) -> Plan:
         from auditor.formats.zarr import layout
 
         return layout.plan(survey, _roots(survey) or [""])

@@ -12,7 +12,7 @@ from blake3 import blake3
 from auditor.formats.zarr import metadata, soundness
 from auditor.formats.zarr.metadata import Described
 from auditor.model.options import options_from
-from auditor.model.plan import Entry, Layout, Shard
+from auditor.model.plan import Entry, Plan, Shard
 from auditor.model.versions import ArrayState
 from auditor.model.vocabulary import Code
 from auditor.planning import stores
@@ -134,7 +134,7 @@ def _unfilled(array: Described, chunks: Chunks) -> Iterator[str]:
     return (entry.name for place, entry in chunks.items() if any(place[axis] == last for axis, last in lasts))
 
 
-def plan(survey: Survey, roots: list[str]) -> Layout:
+def plan(survey: Survey, roots: list[str]) -> Plan:
     homes, layout = stores.splits_of(survey, (f"{root}zarr.json" for root in roots)), stores.Parts(survey)
     stated = options_from(RecordOption, survey.spec.settings).record
     by_split = defaultdict[str | None, list[_Store]](list)

@@ -1,0 +1,43 @@
+"""Files of serialized records, which are usually tf.Examples."""
+
+import re
+from collections.abc import Iterator
+
+from auditor.formats.tfrecord.frames import length_at
+from auditor.model.traits import Traits
+from auditor.planning.file_types import FileType
+from auditor.reading.shard import Reading
+from auditor.records.blocks import Block
+
+_ARRAY_RECORD = b"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f"
+
+
+class TFRecord(FileType):
+    name = "tfrecord"
+    record = "a payload: Example, SequenceExample or opaque"
+    aliases = ("tfrecords",)
+    traits = Traits(serialized=True, may_be_empty=True)
+    ending = r"[._](tfrecords?|tfrec|tfr|record)([-_]\d+(-of-\d+)?)?"
+    unpacks = True
+
+    def starts_like(self, head: bytes) -> bool:
+        return length_at(head, 0) is not None
+
+    def read(self, reading: Reading) -> Iterator[Block]:
+        from auditor.formats.tfrecord import reader
+
+        return reader.read(reading)
+
+
+class ArrayRecord(FileType):
+    name = "array_record"
+    record = "a payload"
+    traits = Traits(serialized=True)
+    ending = r"\.array_?record([-_]\d+(-of-\d+)?)?"
+    signature = re.compile(re.escape(_ARRAY_RECORD))
+    requires = ("array_record",)
+
+    def read(self, reading: Reading) -> Iterator[Block]:
+        from auditor.formats.array_record import reader
+
+        return reader.read(reading, _ARRAY_RECORD)

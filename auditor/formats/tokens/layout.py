@@ -1,0 +1,48 @@
+"""Token files, with the vocabulary that lies beside them."""
+
+import re
+from dataclasses import replace
+
+from auditor.formats.array_types import TokenOptions
+from auditor.model.options import options_from
+from auditor.model.plan import Plan
+from auditor.planning import detection, names, patterns, placement
+from auditor.planning.format import Claim, Layout
+from auditor.planning.survey import Survey
+from auditor.planning.vocabularies import Vocabularies
+
+_RAW = ("bin", "npy", "ds", "tokens", "tok", "raw", "dat")
+
+_NO_TOKENS = re.compile(r"tokenizer|model|weights|training_args", re.I)
+
+
+class TokensLayout(Layout):
+    name = "tokens"
+    claims_files = True
+
+    def claim(self, survey: Survey) -> Claim | None:
+        has_dtype = options_from(TokenOptions, survey.spec.settings).dtype
+        return Claim(True, "the entry gives a `dtype`") if has_dtype and survey.ending_in(*_RAW) else None
+
+    def plan(self, survey: Survey) -> Plan:
+        matched, others, kinds = detection.sorting_of(survey)
+        raw = (
+            each
+            for each in others
+            if names.extension(each.name) in _RAW and not _NO_TOKENS.search(names.base(each.name))
+        )
+        rest = others if survey.listing.single_file else sorted({*kinds.get(self.file_type(survey), ()), *raw})
+        if not options_from(TokenOptions, survey.spec.settings).dtype and kinds.get(self.file_type(survey)):
+            series = {
+                names.without_split(names.family(each.name)) for each in kinds[self.file_type(survey)]
+            }  # whose header may be lost
+            rest = [each for each in rest if names.without_split(names.family(each.name)) in series]
+        if survey.declared and len(matched) == len(survey.declared):
+            survey.stray(rest, patterns.IN_NO_SPLIT)
+            rest = []
+        vocabularies = Vocabularies(survey)
+        splits = (
+            replace(split, shards=tuple(replace(each, about=vocabularies.of(each.name)) for each in split.shards))
+            for split in placement.plain_splits(survey, self.file_type(survey), matched, rest)
+        )
+        return placement.layout_of(survey, list(splits))
