@@ -19,9 +19,10 @@ def _faults(evidence: Evidence) -> Iterator[Finding]:
     vouched = {state.name for state in baseline.outside() if state.digest} if baseline else set()
     moving = {entry.name for entry in evidence.plan.supporting_files()} if evidence.spec.changes == "append" else set()
     describing = {shard.name: shard for shard in (*evidence.plan.strays, *evidence.plan.supporting) if shard.splits}
+    said = {each.file for each in evidence.plan.findings if each.severity is Severity.ERROR and each.file}
     for name, seen in evidence.outside.items():
         digested = {state.name for state in seen.files}
-        for fault in seen.faults:
+        for fault in (each for each in seen.faults if not (each.file in said and each.file in seen.checked)):
             excused = (baseline and fault.file not in vouched) or (
                 fault.code is Code.CHANGED_WHILE_READING and fault.file in moving
             )

@@ -10,6 +10,7 @@ from auditor.model.finding import is_damage, unadvised
 from auditor.model.globs import anywhere
 from auditor.model.plan import Entry, Shard
 from auditor.model.read_options import ReadOptions
+from auditor.model.side_files import is_side_file
 from auditor.model.snapshot import place_of
 from auditor.model.vocabulary import Code, Severity
 from auditor.planning import names
@@ -49,9 +50,9 @@ class Types:
         return self._formats["json"] if is_json else self._by_name.by_name(name)
 
     def of(self, name: str, head: bytes, *, is_packed: bool) -> FileType | None:
-        """`head` is unpacked. A piece of a larger file is cut on purpose."""
+        """`head` is unpacked. A piece of a larger file is cut on purpose, and Parquet's `_metadata` has no pages."""
         named = self.named(name)
-        if not named and names.is_part_of_a_file(name):
+        if not named and (names.is_part_of_a_file(name) or is_side_file(name)):
             return None
         alike = [each for each in self._formats.values() if each.traits.medium] if named and named.traits.medium else []
         found = next((each for each in (named, *alike, *self._telling) if each and each.starts_as_one(head)), None)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from auditor.model.errors import Unreadable
-from auditor.model.finding import Finding, finding
+from auditor.model.finding import finding
 from auditor.model.globs import matcher
 from auditor.model.plan import Entry, Listing, OwnChecksum, Plan, span_of
 from auditor.model.reach import Reach
@@ -47,13 +47,13 @@ def is_repository(listing: Listing) -> bool:
     return has_main or bool(snapshots_in(listing))
 
 
-def without_data(listing: Listing, folder: str) -> Finding:
+def without_data(listing: Listing, folder: str) -> NoPlan:
     """For a snapshot that holds only side files."""
     if unfinished := [each.name for each in listing.entries if each.name.endswith(".incomplete")]:
         fact = f"The download never finished: {folder} holds no data, and {some(unfinished, 1)} is unfinished."
-        return finding(Code.INCOMPLETE, fact, _DOWNLOAD, file=unfinished[0])
+        return NoPlan(Code.INCOMPLETE, fact, _DOWNLOAD, unfinished[0])
     fact = f"{folder} holds no data: only side files were fetched of this revision, or a copy has lost its links."
-    return finding(Code.AMBIGUOUS, fact, "Download it, or set `path` to another snapshot.")
+    return NoPlan(Code.AMBIGUOUS, fact, "Download it, or set `path` to another snapshot.")
 
 
 def _is_taken_whole(spec: DatasetSpec, listing: Listing) -> bool:

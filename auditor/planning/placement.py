@@ -75,19 +75,29 @@ def _divided(survey: Survey, shares: dict[FileType, Share]) -> dict[FileType, Sh
         return {kind: shares[kind] for kind in counted}
     for name, table in found.items():
         shares[table.type].placed[name] = table.files
-    taken = {each for table in found.values() for each in table.files}
-    survey.stray((each for kind in counted for each in shares[kind].rest if each not in taken), patterns.IN_NO_SPLIT)
+    _note_strays(survey, [each for kind in counted for each in shares[kind].rest], found)
     return {kind: shares[kind]._replace(rest=[]) for kind in counted}
 
 
+def _note_strays(survey: Survey, entries: Sequence[Entry], found: Mapping[str, tables.Table]) -> None:
+    """A model, and a second encoding of what is counted, are supporting files."""
+    taken = {each for table in found.values() for each in table.files}
+    if left := [each for each in entries if each not in taken and not names.is_derived(each.name)]:
+        stems = {(names.folder(each.name), names.bare_stem(each.name)) for each in taken}
+        strays = (each for each in left if (names.folder(each.name), names.bare_stem(each.name)) not in stems)
+        survey.stray(strays, patterns.IN_NO_SPLIT)
+
+
 def _note_other_data(survey: Survey, kinds: Typed, shares: Mapping[FileType, Share]) -> None:
-    """Labels, downloads and companions are usual beside data, and get no warning."""
+    """Labels, downloads, figures and companions are usual beside data, and get no warning."""
     main = next(iter(shares))
     media = shares[main].rest or [each for own in shares[main].placed.values() for each in own]
     for kind, entries in kinds.items() if not main.traits.opaque else ():
         if kind and kind not in shares and not kind.is_archive and (main.traits.text or not kind.traits.text):
             own = roles.without_companions(kind, entries, media) if main.traits.medium else entries
-            others = (each.name for each in own if not names.describes_data(each.name))
+            others = (
+                each.name for each in own if not (names.describes_data(each.name) or roles.FIGURES.search(each.name))
+            )
             survey.foreign |= dict.fromkeys(others, f"is not {main.name} data")
 
 
@@ -112,9 +122,8 @@ def plain_splits(survey: Survey, own: FileType, matched: patterns.Splits, rest: 
     if own.traits.files_are_records:
         named = splitting.of_single_records(survey, rest)
     else:
-        named = {name: table.files for name, table in splitting.of_tables(survey, {own: rest}).items()}
-        taken = {each for entries in named.values() for each in entries}
-        survey.stray((each for each in rest if each not in taken), patterns.IN_NO_SPLIT)
+        _note_strays(survey, rest, found := splitting.of_tables(survey, {own: rest}))
+        named = {name: table.files for name, table in found.items()}
     survey.stray([entry for name in matched for entry in named.get(name, ())], patterns.IN_NO_SPLIT)
     return [_split(survey, survey.split(name), entries, own) for name, entries in (named | matched).items()]
 

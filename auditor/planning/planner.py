@@ -78,9 +78,9 @@ def _of_snapshot(
 ) -> Plan:
     """Files have their names in the repository, so a baseline holds from one revision to the next."""
     inner = replace(spec, path=below(spec.path, folder))
+    if all(Reach.of(spec).is_side_file(each.name) for each in listing.inside(folder).entries):
+        raise hub_cache.without_data(listing, folder)
     made = _of_files(inner, formats, listing.inside(folder), progress, last_pass)
-    if not made.usable and all(Reach().ignores(each.name) for each in listing.inside(folder).entries):
-        made = replace(made, findings=(hub_cache.without_data(listing, folder),))
     outside = (entry for entry in listing.entries if not entry.name.startswith(f"{folder}/"))
     return replace(
         made,

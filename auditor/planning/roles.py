@@ -13,7 +13,7 @@ FEW_FILES = 5
 _MOST_PREVIEWS = 50
 _MOST_TABLES_SEARCHED = 20
 _RICHER = ("image", "audio", "video", None)  # among equal numbers, the earlier are covers or tracks of the later
-_FIGURES = re.compile(r"(^|/)(docs?|assets|fig(ure)?s?|plots?|screenshots?|examples?|static)/", re.I)
+FIGURES = re.compile(r"(^|/)(docs?|assets|fig(ure)?s?|plots?|screenshots?|examples?|static)/", re.I)
 _WORD = re.compile(r"""[^\s,;"'|\[\]{}]+""")
 
 
@@ -37,12 +37,14 @@ def record_files(survey: Survey, found: Typed) -> dict[FileType, list[Entry]]:
         return {survey.types.opaque: []}
     if kind and not (tables and _only_illustrate(survey, media, tables)):
         return {kind: _without_figures(survey, media)}
+    if any(each.is_archive for each in tables):  # text beside them is their labels
+        return {each: own for each, own in tables.items() if not each.traits.text}
     return tables
 
 
 def _without_figures(survey: Survey, media: list[Entry]) -> list[Entry]:
     """A few pictures for the README, in a folder that lies above the level of the classes."""
-    folders = tuple(f"{each}/" for each in survey.listing.folders if "/" not in each and _FIGURES.match(f"{each}/"))
+    folders = tuple(f"{each}/" for each in survey.listing.folders if "/" not in each and FIGURES.match(f"{each}/"))
     rest = [each for each in media if not each.name.startswith(folders)] if folders else media
     are_few = 0 < 10 * (len(media) - len(rest)) < len(rest)
     return rest if are_few and all(each.name.count("/") > 1 for each in rest) else media
@@ -75,7 +77,7 @@ def _only_illustrate(survey: Survey, media: Sequence[Entry], tables: dict[FileTy
     """Whether media files are figures or previews of the tables, rather than the tables their labels."""
     others = [each for own in tables.values() for each in own]
     are_light = len(media) <= max(_MOST_PREVIEWS, len(others)) and size_of(media) < size_of(others)
-    if not (len(media) <= FEW_FILES or are_light or all(_FIGURES.search(each.name) for each in media)):
+    if not (len(media) <= FEW_FILES or are_light or all(FIGURES.search(each.name) for each in media)):
         return False
     if all(names.describes_data(each.name) for each in others):
         return False

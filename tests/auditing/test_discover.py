@@ -148,17 +148,39 @@ def test_logs_and_scripts_that_may_be_the_data_are_mentioned(lab, data):
     assert "HDFS.log" in hdfs
 
 
-def test_unrelated_tables_in_one_folder_get_an_entry_each(lab, data):
+def test_unrelated_tables_in_one_folder_are_splits_of_one_entry(lab, data):
     write(data / "films/movies.csv", "movie,title,year\n1,Up,2009\n")
     write(data / "films/ratings.csv", "user,movie,stars\n1,1,5\n2,1,4\n")
     write(data / "films/genres.txt", "comedy\n")
     for name, rows in (("north", "1,2"), ("south", "3,4")):
         write(data / f"sales/{name}.csv", f"day,sum\n{rows}\n")
     text, specs = discovered(lab)
-    assert set(specs) == {"films", "films/movies.csv", "films/ratings.csv", "sales"}
+    sizes = {name: {split.name: split.size for split in spec.splits} for name, spec in specs.items()}
+    assert sizes == {"films": {"movies": 1, "ratings": 2}, "sales": {"train": 2}}
     assert "DAMAGED" not in text
     assert {run["status"] for run in lab.json("audit", "--all", "--depth", "scan")["runs"]} == {"passed"}
-    assert codes(lab.audit(name=data / "films")) == ["ambiguous"]
+
+
+def test_one_entry_where_a_person_sees_one_dataset(lab, data):
+    for at in range(40):
+        write(data / f"patients/P{at:03d}/vitals.csv", f"minute,pulse\n0,{at}\n")
+    for task in ("algebra", "biology", "chemistry", "drama", "ethics"):
+        for split in ("dev", "test"):
+            write(data / f"exams/{task}/{split}.jsonl", json.dumps({"question": task + split}) + "\n")
+    clips = [write(data / f"speech/wavs/{at}.wav", wav(at)) for at in range(3)]
+    write(data / "speech/lists_v2/all.jsonl", "".join(f'{{"audio_filepath": "wavs/{at}.wav"}}\n' for at in range(3)))
+    for subject in ("art", "law", "war"):
+        write(
+            data / f"quiz/test/{subject}.csv",
+            "".join(f"{subject} {at}?,yes {subject},no {subject},A\n" for at in "xyz"),
+        )
+    for version in ("v1", "v2", "v3"):
+        write(data / f"releases/{version}/all.csv", f"a,b\n{version},1\n")
+    text, specs = discovered(lab)
+    assert set(specs) == {"patients", "exams", "speech", "quiz", "releases/v1", "releases/v2", "releases/v3"}
+    assert ("DAMAGED" in text, specs["quiz"].split("test").size) == (False, 9)
+    clips[1].unlink()
+    assert "file_missing" in codes(lab.audit(name=data / "speech"))
 
 
 def test_nan_and_absence_are_allowed_only_where_they_were_seen(lab, data):

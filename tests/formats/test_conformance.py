@@ -23,7 +23,7 @@ def test_only_formats_without_a_checksum_go_without_a_checksummed_specimen():
 @pytest.mark.parametrize("specimen", SPECIMENS.values(), ids=SPECIMENS)
 def test_it_is_detected_without_its_extension(lab, specimen):
     write(lab.data / "part-0", specimen.content)
-    assert lab.check("scan").format == (None if specimen.format == "files" else specimen.format)
+    assert lab.check("scan").format == specimen.format
 
 
 def test_no_single_cut_or_flipped_byte_of_a_tfrecord_file_passes(data):

@@ -258,15 +258,15 @@ def test_a_servers_plain_refusal_is_not_data(lab, data, name, body):
     assert "server's error message" in only(lab.check("scan"), "not_data").message
 
 
-def test_tables_with_other_columns_are_ambiguous_unless_they_were_taken_for_one(lab, data):
+def test_tables_with_other_columns_are_counted_apart_and_the_baseline_still_holds(lab, data):
     write(data / "north.csv", "day,sum\n1,2\n")
     write(data / "south.csv", "day,sum\n3,4\n")
     lab.register()
     lab.audit()
     write(data / "south.csv", "user,stars\n3,4\n")
-    assert codes(lab.audit()) == ["file_changed", "schema_mismatch"]
-    assert codes(lab.check("scan")) == ["ambiguous"]
-    assert lab.check("scan", waive={"code": "schema_mismatch", "reason": "known"}).status == "passed"
+    assert codes(lab.audit()) == ["file_changed"]
+    assert found(run := lab.check("scan")) == {"north": 1, "south": 1}
+    assert run.status == "passed"
 
 
 @pytest.mark.parametrize("optional", [True, False])

@@ -110,7 +110,7 @@ def test_a_loss_fails_and_stays_out_of_the_baseline_until_it_is_accepted(lab, gr
     assert files(grown(name, content), "file_changed") == [name]
     assert files(lab.audit(), "file_changed") == [name]
     assert [each["file"] for each in lab.json("diff", "toy")["files"]] == [name]
-    if "file_corrupt" not in codes(lab.audit()):
+    if codes(lab.audit()) == ["file_changed"]:
         lab.run("accept", "toy", "--reason", "meant")
         assert codes(lab.audit()) == []
 

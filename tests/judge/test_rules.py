@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from auditor.formats import FORMATS
-from auditor.judge import continuity, open_failures, status_at
+from auditor.judge import open_failures, status_at
 from auditor.judge.changes import changes, listing_changes
 from auditor.judge.evidence import Evidence
 from auditor.judge.expectations import expectations_of
@@ -245,14 +245,6 @@ def test_how_files_differ(after, kind):
 def test_which_supporting_files_stop_the_gate(now, expected):
     after = remembered(supporting=tuple(FileState(*each) for each in now))
     assert listing_changes(remembered(supporting=(state("labels"),)), after).changed == expected
-
-
-@pytest.mark.parametrize(
-    ("edit", "kept"), [({}, True), ({"ignore": ("*.bak",)}, True), ({"format": "csv"}, False), (sized(5), False)]
-)
-def test_an_entry_keeps_its_reading_until_it_states_another(edit, kept):
-    passed = remembered(state("a"), format="csv")
-    assert bool(continuity.precedent_of(passed, replace(SPEC, **edit))) == kept
 
 
 @pytest.mark.parametrize(

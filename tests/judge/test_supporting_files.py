@@ -120,15 +120,13 @@ def test_an_edit_of_the_entry_does_not_let_a_new_shard_slip_in(lab, data, labels
     assert "file_unexpected" in codes(lab.audit())
 
 
-def test_a_dataset_keeps_its_format_when_detection_would_now_choose_another(lab, data):
+def test_records_that_take_the_place_of_the_baselines_are_a_change(lab, data):
     write(data / "train.csv", "a,b\n1,2\n")
     lab.register()
     lab.audit()
     shards(data)
     run = lab.audit()
-    assert run.status == "passed"
-    assert run.format == "csv"
-    assert "`format: tfrecord`" in only(run, "oddity").message
+    assert (run.format, codes(run), found(run)) == ("tfrecord", ["file_unexpected"], {"train": 40})
 
 
 @pytest.mark.parametrize("changes", ["forbid", "append"])

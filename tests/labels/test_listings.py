@@ -89,10 +89,10 @@ def test_a_file_of_the_same_name_in_another_class_is_not_taken_for_a_lost_one(la
 @pytest.mark.parametrize(
     "text", ["class,name\n0,cat\n1,dog\n", table("url\n", "https://example.org/{}.png\n", range(20)), 'a,"b\n1\0']
 )
-def test_other_tables_are_only_guarded(lab, text):
+def test_other_tables_name_no_files(lab, text):
     put(lab.data, images(*(f"train/{each}.jpg" for each in IDS)) | {"other.csv": text})
     run = lab.check("scan")
-    assert (run.findings, levels(run)) == ((), {"parsed": 12, "digested": 1})
+    assert (run.findings, levels(run)["parsed"]) == ((), 12 if "\0" in text else 13)
 
 
 def test_a_subset_of_the_identifiers_gets_one_warning_until_the_listing_is_stated(lab):

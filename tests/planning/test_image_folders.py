@@ -22,12 +22,12 @@ def test_splits_and_classes_come_from_the_folders(lab, data):
 
 
 def test_other_files_beside_the_images_are_pointed_out_and_change_nothing_else(lab, data):
-    for name in ("model.h5", *(f"labels/{index}.txt" for index in range(11))):
+    for name in ("extra.h5", "model.h5", *(f"labels/{index}.txt" for index in range(11))):
         write(data / name, "x")
     run = lab.check("stat")
     assert run.format == "imagefolder"
     assert found(run) == {"train": 6, "val": 4}
-    assert files(run, "file_unexpected") == ["model.h5"]
+    assert files(run, "file_unexpected") == ["extra.h5"]
 
 
 def test_stat_counts_the_files(lab):

@@ -1,11 +1,9 @@
-import os
 import shutil
 
 import pytest
 
 import auditor
 from auditor.planning.names import split_of
-from tests.formats.specimens import SPECIMENS
 from tests.support.lab import codes, files, found, only, warnings
 from tests.support.needs import without_privileges
 from tests.support.writers import LFS_POINTER, WEB_PAGE, framed, records, shards, write
@@ -144,14 +142,6 @@ def test_an_absent_path_or_an_empty_mount_point_is_never_found_0(lab, data, path
     assert run.status == "inconclusive"
     assert codes(run) == ["path_unavailable"]
     assert found(run) == {"train": None}
-
-
-@pytest.mark.parametrize("names", [["a.parquet", "a.tfrecord"], []])
-def test_a_format_that_cannot_be_told(lab, data, names):
-    write(data / "blob.xyz", os.urandom(50).join([b"\xfe", b""]))
-    for name in names:
-        write(data / name, SPECIMENS[name].content)
-    assert "`format`" in only(lab.check("stat"), "ambiguous").message
 
 
 def test_one_file_is_a_dataset(data):

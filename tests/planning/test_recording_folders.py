@@ -5,7 +5,7 @@ import pytest
 
 import auditor
 from tests.support.damage import cut, flip
-from tests.support.lab import codes, files, found, levels, only, warnings
+from tests.support.lab import codes, files, files_read, found, levels, only, warnings
 from tests.support.media import film, photo, sound, wav
 from tests.support.writers import LFS_POINTER, write
 
@@ -78,7 +78,7 @@ def test_each_clip_may_have_transcripts(lab, data, endings, splits):
             write(path.with_suffix(f".{ending}"), '{"a": 1}' if ending == "json" else f"0,1,{path.stem}\n1,2,b\n")
     run = lab.check("scan", splits=splits)
     assert (run.format, run.findings, found(run)) == ("audiofolder", (), {"train": 3})
-    assert levels(run) == {"parsed": 3, "digested": 3 * len(endings)}
+    assert files_read(run) == 3 + 3 * len(endings)
 
 
 def test_speakers_that_the_splits_do_not_share_are_no_classes(lab, data):
@@ -131,7 +131,7 @@ def test_sound_beside_records_of_another_format_is_verified(lab, data):
     paths = clips(data, *(f"wavs/{at}.wav" for at in range(8)))
     for at in range(8):
         np.save(write(data / f"mels/{at}.npy", b""), np.full((2, 3), at))
-    assert levels(lab.check()) == {"decoded": 16}
+    assert levels(lab.check()) == {"decoded": 8, "parsed": 8}
     cut(paths[3], 500)
     assert files(lab.check(), "file_truncated") == ["wavs/3.wav"]
 

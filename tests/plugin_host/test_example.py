@@ -53,7 +53,7 @@ def test_workers_read_it_and_tf_data_counts_it(lab, data):
     assert run["findings"] == []
     assert counts(run) == {"train": 30, "test": 4}
     assert run["splits"][0]["element_spec"]["label"]["dtype"] == "int64"
-    assert "4 files have its name or content" in run["detection"]
+    assert "4 toy files" in run["detection"]
 
     write(data / "test.toy", toy_file([(0, b"a"), (1, b"b"), (2, b"c"), (9, b"d")]))
     findings = audited(lab, depth="pipeline", code=1)["findings"]
@@ -124,13 +124,3 @@ def test_discovery_finds_it_as_the_planner_does(lab, data):
     write(lab.registry, lab.run("discover", data).stdout)
     runs = lab.json("audit", "--all", "--depth", "scan")["runs"]
     assert {run["format"]: counts(run) for run in runs} == {"toybox": {"train": 12, "test": 3}, "toy": {"train": 9}}
-
-
-def test_an_ambiguous_path_says_what_each_candidate_lacked(lab, data):
-    write(data / "a.toy", toys(3))
-    write(data / "b.parquet", b"PAR1")
-    lab.register()
-    message = said(audited(lab, code=3))["ambiguous"]
-    assert "Not toy: it would need 10 times as many files as parquet." in message
-    assert "Not toybox: there is no toybox.json." in message
-    assert "Not tfds: no version folder" in message

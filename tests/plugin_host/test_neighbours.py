@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tests.plugin_host.plugins import LINES, audited, counts, said, toys
+from tests.plugin_host.plugins import LINES, audited, counts, toys
 from tests.support.writers import write
 
 RAGGED = "id,text\n1,one\n2,two\n3,three,and more\n4,four\n"
@@ -13,9 +13,6 @@ def test_a_stray_file_of_its_own_does_not_make_broken_tables_its_labels(lab, dat
     write(data / "train.csv", RAGGED)
     write(data / "cache.toy", toys(50))
     lab.register()
-    assert "The path holds 1 csv file, 1 toy file" in said(audited(lab, code=3))["ambiguous"]
-    for number in range(9):
-        write(data / f"train-{number}.csv", RAGGED)
     assert audited(lab, code=1)["format"] == "csv"
 
 

@@ -11,7 +11,7 @@ import pytest
 
 import auditor
 from tests.support.damage import cut, flip, overwrite
-from tests.support.lab import codes, found, levels, only
+from tests.support.lab import codes, files, found, levels, only
 from tests.support.media import wav
 from tests.support.stores import cifar, cifar_batch, noise, pictures, tar_of_files, zipped
 from tests.support.writers import picture, tar, write
@@ -54,13 +54,7 @@ def test_an_array_beside_lines_is_data_only_where_it_adds_a_split(lab, data):
     for name in ("train.json", "test.json", "topics.json"):
         write(data / name, json.dumps(ROWS[:2]))
     run = lab.check("scan")
-    assert (run.findings, found(run)) == ((), {"train": 5, "test": 2})
-
-
-def test_an_array_does_not_pass_for_the_unknown_data_beside_it(lab, data):
-    write(data / "parts.json", json.dumps(ROWS))
-    write(data / "weights.safetensors", noise(9000).tobytes())
-    assert codes(lab.check("scan")) == ["ambiguous"]
+    assert (files(run, "file_unexpected"), found(run)) == (["topics.json"], {"train": 5, "test": 2})
 
 
 def test_an_element_that_nests_too_deep_is_refused(lab, data):
@@ -231,7 +225,7 @@ def test_a_cut_zip_beside_the_data_is_noticed_even_under_append(lab, data):
     path = zipped(data / "images.zip", pictures(2))
     lab.register(changes="append")
     run = lab.audit()
-    assert (run.format, run.findings, levels(run)) == ("json", (), {"parsed": 1, "digested": 1})
+    assert (run.format, run.findings, levels(run)) == ("json", (), {"parsed": 2})
     cut(path, -9)
     assert codes(lab.audit()) == ["file_changed", "file_truncated"]
 

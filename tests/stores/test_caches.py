@@ -237,6 +237,7 @@ def test_an_entry_may_change_over_from_the_whole_folder_to_its_snapshot(lab, dat
     lab.register(format="files")
     lab.audit()
     lab.register(format="csv")
-    assert lab.audit().findings == ()
+    assert codes(lab.audit()) == ["file_missing", "file_unexpected"]  # its files have other names now
+    lab.run("accept", "toy", "--reason", "one revision")
     overwrite(blobs["train.csv"], 10, b"O")
     assert files(lab.audit(), "file_changed") == ["train.csv"]

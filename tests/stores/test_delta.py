@@ -109,7 +109,7 @@ def test_a_live_file_that_is_lost_or_cut_fails_even_stat_and_an_old_one_does_not
     (old,) = live_files(delta(data))
     (live,) = live_files(delta(data, range(7), "overwrite"))
     cut(old, 10)
-    assert levels(lab.check()) == {"decoded": 1, "digested": 2, "ignored": 1}
+    assert levels(lab.check()) == {"decoded": 1, "parsed": 2, "ignored": 1}
     cut(live, -1)
     assert files(lab.check("stat"), "file_truncated") == [live.name]
     live.unlink()
@@ -282,7 +282,7 @@ def test_other_tables_with_a_log_are_not_miscounted(lab, data, mark, kind):
     assert "The log was not asked" in only(run, "oddity").message
 
 
-def test_a_table_that_passed_as_parquet_stays_so_and_says_how_to_change(lab, data):
+def test_a_table_that_passed_as_parquet_is_counted_by_its_log(lab, data):
     delta(data)
     delta(data, range(7), "overwrite")
     (data / "_delta_log").rename(lab.folder / "log")
@@ -290,9 +290,7 @@ def test_a_table_that_passed_as_parquet_stays_so_and_says_how_to_change(lab, dat
     lab.audit()
     (lab.folder / "log").rename(data / "_delta_log")
     run = lab.audit()
-    assert (run.status, run.format) == ("passed", "parquet")
-    lab.register(format="delta")
-    assert lab.audit().findings == ()
+    assert (codes(run), run.format, found(run)) == ([], "delta", {"train": 7})
 
 
 @pytest.mark.parametrize("keeps_first_commit", [False, True])

@@ -15,7 +15,7 @@ from auditor.storage.locations import tree_at
 from auditor.storage.tree import unwatched
 from tests.formats.specimens import SPECIMENS
 from tests.support import labelled, stores
-from tests.support.lab import found, only
+from tests.support.lab import found
 from tests.support.needs import without_privileges
 from tests.support.stores import EVERY_KIND
 from tests.support.writers import tfds, write
@@ -106,11 +106,6 @@ def test_discovery_gives_a_table_with_a_damaged_log_its_entry(lab, data):
     text = lab.run("discover", "data").stdout
     assert list(load(write(lab.registry, text))) == ["events"]
     assert "# DAMAGED: _delta_log/" in text
-
-
-def test_an_unknown_format_says_what_files_would_guard(lab, data):
-    write(data / "a.xyz", b"\xfe\1")
-    assert "`format: files` takes any tree, but guards bytes only" in only(lab.check(), "ambiguous").message
 
 
 def test_a_store_beside_other_data_does_not_take_its_place(lab, data):

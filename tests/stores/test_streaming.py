@@ -34,7 +34,7 @@ def test_a_cache_may_hold_a_shard_unpacked_or_in_both_forms(lab, data):
     packed = mds(data, compression="zstd")
     plain = write(packed.with_suffix(""), zstandard.decompress(packed.read_bytes()))
     run = lab.check("scan")
-    assert (run.findings, found(run), levels(run)["parsed"]) == ((), {"train": 12}, 3)
+    assert (run.findings, found(run), levels(run)["parsed"]) == ((), {"train": 12}, 4)
     packed.unlink()
     assert lab.check("scan").findings == ()
     mds(data, compression="zstd")
@@ -55,7 +55,7 @@ def test_a_merged_index_counts_each_shard_once_and_knows_what_it_left_out(lab, d
     write(data / "train/index.json", json.dumps({"shards": shards, "version": 2}))
     run = lab.check("scan")
     assert (run.status, found(run)) == ("passed", {"train": 24, "val": 12})
-    assert files(run, "file_unexpected") == ["train/2/shard.00000.mds", "train/2/shard.00001.mds"]
+    assert files(run, "file_unexpected") == ["train/2/shard.00000.mds"]
     cut(data / "train/index.json", 0)
     assert files(lab.check("stat"), "metadata_invalid") == ["train/index.json"]
 

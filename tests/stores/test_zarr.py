@@ -40,7 +40,7 @@ def test_many_chunks_of_unequal_heights_are_shared_out_and_come_in_order(lab, da
     for name, rows in (("a", 2), ("b", 3)):
         group.create_array(name, data=np.arange(1, 1502), chunks=(rows,))
     run = lab.check()
-    assert (run.findings, run.splits[0].shards, levels(run)) == ((), 2, {"decoded": 1252, "digested": 3})
+    assert (run.findings, run.splits[0].shards, levels(run)) == ((), 2, {"decoded": 1252, "parsed": 3})
     (batch,) = auditor.open_split(data, "train", batch_size=2000).pipeline
     assert batch["a"].numpy().tolist() == batch["b"].numpy().tolist() == list(range(1, 1502))
 

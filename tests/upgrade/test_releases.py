@@ -116,7 +116,8 @@ def test_unchanged_data_raises_no_alarm(lab, version):
             assert run.status == "passed", (name, depth, run.findings)
             assert "new supporting file" not in str(run.findings)
             if depth == "pipeline" and name not in READ_OTHERWISE[version]:
-                assert [each.fingerprint for each in run.splits] == [each["fingerprint"] for each in before["splits"]]
+                then = {each["name"]: each["fingerprint"] for each in before["splits"]}
+                assert {each.name: each.fingerprint for each in run.splits} == then, name
         assert gate(lab, name).go, name
     assert len(lab.json("incidents")["incidents"]) == len(lab.before["incidents"]["incidents"])
     assert lab.json("diff", "accepted")["baseline"]["reason"] == "relabelled"

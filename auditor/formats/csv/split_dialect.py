@@ -37,6 +37,8 @@ class DialectGuess:
         csv.field_size_limit(MAX_LINE_BYTES)
         stated = options_from(Dialect, self._options.settings)
         encoding = stated.encoding or self._encoding(thorough)
+        if stated.header is None:
+            stated = replace(stated, header=self._header_by_comparison(replace(stated, encoding=encoding)))
         if not (shapes := list(islice(self._shapes(replace(stated, encoding=encoding)), _VOTERS))):
             return replace(stated, encoding=encoding)
         delimiter = _majority(each.syntax.delimiter for each in shapes)
@@ -45,15 +47,14 @@ class DialectGuess:
         if thorough and stated.quoting is None and delimiter == "\t":
             fits_plain = self._fits(encoding, Syntax(delimiter, quoted=False))
             quoting = not fits_plain or (quoting and self._fits(encoding, Syntax(delimiter)))
-        return Dialect(encoding, delimiter, quoting, self._has_header(shapes, stated))
+        return Dialect(encoding, delimiter, quoting, _majority(each.has_header for each in shapes))
 
-    def _has_header(self, shapes: Sequence[Shape], stated: Dialect) -> bool:
+    def _header_by_comparison(self, dialect: Dialect) -> bool | None:
         """Shards of one table repeat their header. First rows of one width that all differ are data."""
-        firsts = {each.names for each in shapes}
-        are_rows = len(firsts) == len(shapes) > 2 and len(set(map(len, firsts))) == 1
-        if stated.header is None and are_rows and 2 * len(set.intersection(*map(set, firsts))) < len(shapes[0].names):
-            return False
-        return _majority(each.has_header for each in shapes)
+        shapes = islice(self._shapes(replace(dialect, header=True)), _VOTERS) if len(self._readings) > 2 else ()
+        firsts = [each.names for each in shapes]
+        are_rows = len(set(firsts)) == len(firsts) > 2 and len(set(map(len, firsts))) == 1
+        return False if are_rows and 2 * len(set.intersection(*map(set, firsts))) < len(firsts[0]) else None
 
     def _contents(self) -> Generator[tuple[Reading, Content], None, None]:
         """Whatever is wrong with a file is left for the audit to report."""
