@@ -7,14 +7,18 @@ INSTALLED_FROM := pyproject.toml setup.py constraints.txt $(shell find auditor -
 # Many containers set it, and then every command and worker compiles its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench setup protobuf constraints
+.PHONY: demo test check lint bench setup protobuf constraints
 
 demo: $(VENV)/runtime-installed
 	$(BIN)/auditor demo
 
-# Twice as many as the cores of a small machine, since the daemon's tests mostly wait.
+# TIER is quick, usual or all. Twice as many processes as a small machine has cores, since the daemon's tests mostly wait.
+TIER ?= usual
 test: setup
-	$(BIN)/pytest -q -n 4 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -q -n 4 --dist loadfile --no-loadscope-reorder --tier $(TIER)
+
+check: lint
+	$(BIN)/pytest -q -n 2 --dist loadfile --tier quick
 
 lint: setup
 	$(BIN)/ruff check .

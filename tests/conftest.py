@@ -25,10 +25,25 @@ os.environ |= {
 }
 
 
-def pytest_collection_modifyitems(items):
-    """Each file runs in one process, so a long one that starts last would keep the others waiting."""
-    longest = ("test_histories.py", "test_conformance.py", "test_daemon.py", "test_releases.py", "test_every_kind.py")
-    items.sort(key=lambda item: item.path.name not in longest)
+TIERS = ("quick", "usual", "all")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--tier", choices=TIERS, default="all", help="run the tests of this tier, and of those before it")
+
+
+def _tier_of(item):
+    """A quick test runs no audit, and a slow one goes through many seeds, specimens or processes."""
+    if item.get_closest_marker("slow"):
+        return "all"
+    return "quick" if {"lab", "any_lab", "postgres_lab"}.isdisjoint(item.fixturenames) else "usual"
+
+
+def pytest_collection_modifyitems(config, items):
+    wanted = TIERS[: TIERS.index(config.getoption("tier")) + 1]
+    config.hook.pytest_deselected(items=[each for each in items if _tier_of(each) not in wanted])
+    # Each file runs in one process, so a long one that starts last would keep the others waiting.
+    items[:] = sorted((each for each in items if _tier_of(each) in wanted), key=lambda each: _tier_of(each) != "all")
 
 
 def pytest_collection_finish():

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from auditor.judge.evidence import Evidence
-from auditor.media.kinds import medium_of_file
 from auditor.model.coverage import Coverage, Level, Tally
 from auditor.model.observation import Observation
 from auditor.model.plan import Entry, Shard
@@ -19,15 +18,12 @@ def _levels(shard: Shard, seen: Observation | None, evidence: Evidence) -> Itera
     digested = {state.name for state in seen.files}
     faults = [each for each in seen.faults if each.severity is not Severity.WARNING and each.code not in _CONTENT_ONLY]
     unparsed = {each.file for each in faults if each.code is not Code.RECORD_UNDECODABLE} | set(seen.undecoded)
-    undecoded, checked = {each.file for each in faults}, set(seen.checked) - {each.file for each in faults}
+    undecoded, checked = {each.file for each in faults}, seen.checked.keys() - {each.file for each in faults}
     for entry in shard.files:
         if entry.name not in digested:
             yield entry, Level.LISTED
         elif entry.name in checked:
-            yield (
-                entry,
-                Level.DECODED if evidence.depth is Depth.PIPELINE and medium_of_file(entry.name) else Level.PARSED,
-            )
+            yield entry, seen.checked[entry.name]
         elif (opaque and not seen.labels) or entry.name in unparsed or not (entry.size or seen.labels):
             yield entry, Level.DIGESTED
         elif evidence.depth is not Depth.PIPELINE or entry.name in undecoded or seen.opaque or seen.labels:

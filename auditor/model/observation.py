@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from auditor.model.coverage import Level
 from auditor.model.finding import Finding
 from auditor.model.labels import Labels, Measure
 from auditor.model.limits import MAX_CLASSES
@@ -100,7 +101,7 @@ class Observation:
     faults: tuple[Finding, ...] = ()
     unless_counted: tuple[Finding, ...] = ()  # errors that a confirmed count turns into oddities
     undecoded: tuple[str, ...] = ()  # files with content for which there is no decoder
-    checked: tuple[str, ...] = ()  # among files of any type, those that were read as theirs
+    checked: Mapping[str, Level] = field(default_factory=lambda: NOTHING)  # files that were read as their own types
     opaque: bool = False  # its records went through the pipeline as mere bytes
     checksums: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # in the manifests' algorithms
     schema: tuple[str, ...] | None = None

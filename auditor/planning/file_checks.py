@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from auditor.model.coverage import Level
 from auditor.model.damage import Damage
 from auditor.model.errors import Unreadable
 from auditor.model.finding import is_damage, unadvised
@@ -105,7 +106,7 @@ class Checks:
             self._reading.add(replace(unadvised(doubt), code=Code.ODDITY, severity=Severity.WARNING))
         self._reading.consulted += own.consulted
         if not own.unparsed and not any(each.severity is Severity.BLOCKED for each in faults):
-            self._reading.checked.append(name)
+            self._reading.checked[name] = Level.DECODED if own.examines else Level.PARSED
 
     def finish(self) -> None:
         """A file that does not start as its name says is damaged if most of its siblings do."""

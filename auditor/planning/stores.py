@@ -70,7 +70,7 @@ def claim(survey: Survey, roots: Sequence[str], why: str, *, insists: bool = Fal
         return None
     others = [] if survey.reach.closed else other_data(survey, roots)
     if others and not insists:
-        return Claim(False, f"{some(each.rstrip('/') for each in roots)} lies beside other data, such as {others[0]}")
+        return None
     return Claim(True, why, marks_root=roots == [""] or (not others and are_parts(survey, roots)))
 
 

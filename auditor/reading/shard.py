@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
+from auditor.model.coverage import Level
 from auditor.model.damage import Damage
 from auditor.model.errors import Unreadable
 from auditor.model.finding import FINDINGS_PER_FILE, Finding, FindingCap, finding
@@ -37,7 +38,7 @@ class Reading:
         self.labels: Labels | None = None
         self.measures: dict[str, Measure] = {}
         self.unparsed: list[str] = []  # sound files of which only the bytes were read
-        self.checked: list[str] = []  # among files of any type, those that were read as theirs
+        self.checked: dict[str, Level] = {}  # files that were read as their own types
         self.consulted: list[Entry] = []  # files outside the shard that its result rests on
         self._describe = describe
         self.unless_counted: list[Finding] = []
@@ -138,7 +139,7 @@ class Reading:
             tuple(self.faults(of_content)),
             tuple(each for each in self.unless_counted if each.file not in self.files.void),
             undecoded=tuple(self.unparsed),
-            checked=tuple(self.checked),
+            checked=self.checked or NOTHING,
             checksums=self.files.checksums or NOTHING,
             schema=self.schema,
             profile=NOTHING,

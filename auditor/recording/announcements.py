@@ -6,13 +6,12 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from auditor.judge.announcing import REMINDER_AFTER, IncidentState, after_telling, due, news
-from auditor.model.alert import Alerting, Case, Envelope, Event, IncidentKind, News, Told
+from auditor.model.alert import Alerting, Case, Envelope, Event, IncidentKind, News, Retirement, Told
 from auditor.model.clock import has_elapsed
 from auditor.model.text import some
 from auditor.model.vocabulary import Depth, Status
-from auditor.recording import retiring
 from auditor.recording.copy_status import with_good_copies
-from auditor.report.alert import compose
+from auditor.report.alert import compose, farewell
 from auditor.store import copies, history, incidents, outbox, queue, reads
 from auditor.store.database import Connection, clock
 from auditor.store.rows import Unsettled
@@ -43,7 +42,7 @@ def announce(
             envelope = Envelope(site, alerting, now, group[0].thread, sent.message_id)
             _send(connection, kind, event, group, envelope, sent.recipients)
     if not copy_id:
-        retiring.announce(connection, site, alerting)
+        _announce_retirements(connection, site, alerting)
 
 
 def readdress(connection: Connection, site: str) -> list[str]:
@@ -137,3 +136,28 @@ def _send(
             incidents.log(connection, incident.id, "notified", f"Message ({event}) queued for {some(recipients)}.")
     for recipient, own in cases.items():
         outbox.add(connection, envelope.site, recipient, envelope.thread, compose(kind, event, own, envelope))
+
+
+def _announce_retirements(connection: Connection, site: str, alerting: Alerting) -> None:
+    """One message for each recipient, however many datasets an emptied file has taken with it."""
+    if not (leaving := copies.lock_retired_unnotified(connection, site)):
+        return
+    present = {each.path: each for each in copies.at_site(connection, site) if not each.retired and each.registered}
+    notices: dict[str, list[Retirement]] = defaultdict(list)
+    for copy in leaving:
+        closed = incidents.just_retired(connection, copy.id)
+        cases = tuple((each.id, each.summary, each.thread) for each in closed)
+        retirement = Retirement(copy.dataset, copy.path, cases)
+        if heir := present.get(copy.path):
+            retirement = replace(
+                retirement, successor=heir.dataset, remaining=incidents.worst_open(connection, heir.id)
+            )
+        for recipient in copy.notify:
+            notices[recipient].append(retirement)
+        for incident in closed if copy.notify else ():
+            incidents.log(connection, incident.id, "notified", f"Message (retired) queued for {some(copy.notify)}.")
+        copies.update(connection, copy.id, retirement_unnotified=False)
+    for recipient, own in notices.items():
+        threads = {thread for each in own for _, _, thread in each.incidents if thread}
+        envelope = Envelope(site, alerting, clock(connection), threads.pop() if len(threads) == 1 else None)
+        outbox.add(connection, site, recipient, envelope.thread, farewell(own, envelope))

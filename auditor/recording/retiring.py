@@ -1,17 +1,12 @@
-"""A dataset that leaves the registry keeps its history, and its recipients are told once."""
+"""A dataset that leaves the registry keeps its history."""
 
-from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import replace
 
 from auditor.judge.open_failures import lies_in
-from auditor.model.alert import Alerting, Envelope, Retirement
-from auditor.model.text import some
 from auditor.model.vocabulary import Status
 from auditor.recording import verified
-from auditor.report.alert import farewell
-from auditor.store import copies, history, incidents, outbox, queue, schedules
-from auditor.store.database import Connection, clock
+from auditor.store import copies, history, incidents, queue, schedules
+from auditor.store.database import Connection
 from auditor.store.rows import Copy
 
 
@@ -40,28 +35,3 @@ def retire(connection: Connection, copy_id: int) -> None:
         incidents.retire(connection, copy_id)
         if copy.status == Status.FAILED:
             verified.note_nearby(connection, copy)
-
-
-def announce(connection: Connection, site: str, alerting: Alerting) -> None:
-    """One message for each recipient, however many datasets an emptied file has taken with it."""
-    if not (leaving := copies.lock_retired_unnotified(connection, site)):
-        return
-    present = {each.path: each for each in copies.at_site(connection, site) if not each.retired and each.registered}
-    notices: dict[str, list[Retirement]] = defaultdict(list)
-    for copy in leaving:
-        closed = incidents.just_retired(connection, copy.id)
-        cases = tuple((each.id, each.summary, each.thread) for each in closed)
-        retirement = Retirement(copy.dataset, copy.path, cases)
-        if heir := present.get(copy.path):
-            retirement = replace(
-                retirement, successor=heir.dataset, remaining=incidents.worst_open(connection, heir.id)
-            )
-        for recipient in copy.notify:
-            notices[recipient].append(retirement)
-        for incident in closed if copy.notify else ():
-            incidents.log(connection, incident.id, "notified", f"Message (retired) queued for {some(copy.notify)}.")
-        copies.update(connection, copy.id, retirement_unnotified=False)
-    for recipient, own in notices.items():
-        threads = {thread for each in own for _, _, thread in each.incidents if thread}
-        envelope = Envelope(site, alerting, clock(connection), threads.pop() if len(threads) == 1 else None)
-        outbox.add(connection, site, recipient, envelope.thread, farewell(own, envelope))

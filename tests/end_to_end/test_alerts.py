@@ -11,6 +11,8 @@ from tests.support.servers import body
 from tests.support.timelines import TEAM, WATCHED, mail_number, set_back
 from tests.support.writers import shards, write
 
+pytestmark = pytest.mark.slow
+
 
 def test_an_incident_from_its_opening_to_its_recovery(any_lab, mailbox, webhook):
     lab, (other, path, *_) = any_lab, shards(any_lab.data)

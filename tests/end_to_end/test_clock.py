@@ -12,6 +12,8 @@ from tests.support.servers import body
 from tests.support.timelines import TEAM, WATCHED, mail_number, set_back
 from tests.support.writers import shards, write
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def clock(tmp_path):

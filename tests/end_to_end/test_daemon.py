@@ -17,6 +17,8 @@ from tests.support.lab import is_running
 from tests.support.needs import eventually
 from tests.support.writers import NOISE, shards, write
 
+pytestmark = pytest.mark.slow
+
 OFTEN = {"scan": "every 1s"}
 
 

@@ -3,6 +3,8 @@
 import tempfile
 from pathlib import Path
 
+import pytest
+
 from auditor.daemon import hash_folders
 from tests.support.damage import hanging
 from tests.support.dead_mount import dead_mount
@@ -11,6 +13,8 @@ from tests.support.needs import eventually
 from tests.support.servers import body
 from tests.support.timelines import TEAM, mail_number
 from tests.support.writers import shards, write
+
+pytestmark = pytest.mark.slow
 
 
 def count(lab, status):

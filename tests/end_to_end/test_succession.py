@@ -11,6 +11,8 @@ from tests.support.servers import body
 from tests.support.timelines import WATCHED, incidents, mail_number
 from tests.support.writers import example, picture, records, shards, write
 
+pytestmark = pytest.mark.slow
+
 IMAGES = {"features": {"image": {"type": "image"}}}
 RESTING = {"format": "tfrecord", "schedule": {"scan": "0 0 1 1 *"}}
 

@@ -2,7 +2,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support.needs import loopback_only
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_real_scheduler_with_two_workers(tmp_path):

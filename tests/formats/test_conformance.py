@@ -9,6 +9,8 @@ from tests.formats.reading import observe
 from tests.formats.specimens import LABELLED, SPECIMENS
 from tests.support.writers import framed, write
 
+pytestmark = pytest.mark.slow
+
 
 class TestBuiltInFormats(Conformance):
     specimens = (*SPECIMENS.values(), *LABELLED)

@@ -13,6 +13,8 @@ from tests.support.lab import codes
 from tests.support.labelled import edit_json, image, parquet, put
 from tests.support.writers import write
 
+pytestmark = pytest.mark.slow
+
 SHORT_LOG = {"delta.logRetentionDuration": "interval 0 seconds", "delta.enableExpiredLogCleanup": "false"}
 
 

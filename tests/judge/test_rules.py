@@ -38,7 +38,7 @@ def seen(name, records=10, **more):
 def verdict(*observations, promised=None, plan=None, spec=None, **evidence):
     """Of one split, `train`, with a shard for each observation."""
     shards = tuple(Shard((Entry(*each.files[0][:3]),), promised, reader="tfrecord") for each in observations)
-    planned = Plan("", "tfrecord", "tfrecord", (SplitPlan("train", shards),), TRAITS, **plan or {})
+    planned = Plan((SplitPlan("train", shards),), "tfrecord", "tfrecord", traits=TRAITS, **plan or {})
     evidence = {"depth": Depth.SCAN, "observations": {"train": observations}} | evidence
     return judge(Evidence(replace(SPEC, **spec or {}), plan=planned, **evidence), "local", NOON, NOON)
 
@@ -200,7 +200,7 @@ def test_what_each_rule_says(case):
 )
 def test_rules_for_factories(facts, steps, expected):
     spec = replace(SPEC, splits=(SplitSpec("train", steps=steps),))
-    plan = Plan("", "factory", "factory", (SplitPlan("train"),))
+    plan = Plan((SplitPlan("train"),), "factory", "factory")
     evidence = Evidence(spec, Depth.PIPELINE, plan, observations={"train": [Observation(10, factory=facts)]})
     assert said(judge(evidence, "local", NOON, NOON)) == expected
 

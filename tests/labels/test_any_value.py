@@ -11,6 +11,8 @@ from tests.support.labelled import coco, lerobot, put, voc, yolo
 from tests.support.media import wav
 from tests.support.writers import write
 
+pytestmark = pytest.mark.slow
+
 WORD = re.compile(rb'"[^"\n]*"|\[[^\[\]\n]*\]|\{[^{}]*\}|[\w./-]+')
 VALUES = [
     "null",

@@ -13,7 +13,7 @@ from tests.support.damage import flip
 from tests.support.needs import eventually
 from tests.support.writers import write
 
-pytestmark = pytest.mark.usefixtures("site")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("site")]
 
 
 def toybox(folder):

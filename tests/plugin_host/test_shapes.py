@@ -6,10 +6,13 @@ from contextlib import closing
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pytest
 
 from tests.plugin_host.plugins import audited, counts, said
 from tests.support.damage import flip
 from tests.support.writers import picture, write
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_pair_of_files_whose_index_is_data(lab, data, site):

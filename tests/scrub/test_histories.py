@@ -15,6 +15,8 @@ from tests.support.damage import flip
 from tests.support.lab import files_read
 from tests.support.writers import example, framed, picture, tar, tfds, write
 
+pytestmark = pytest.mark.slow
+
 _OF_THE_RUN = ("id", "started_at", "finished_at", "oldest_read_at", "coverage")
 
 

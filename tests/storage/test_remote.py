@@ -15,6 +15,8 @@ from tests.support import stores
 from tests.support.lab import codes, files_read, found
 from tests.support.writers import framed, records
 
+pytestmark = pytest.mark.slow
+
 
 class Store:
     def __init__(self):

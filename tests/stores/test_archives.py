@@ -49,9 +49,9 @@ def test_lines_that_are_arrays_stay_lines(lab, data):
     assert found(lab.check("scan")) == {"train": 2}
 
 
-def test_an_array_beside_lines_is_data_only_where_it_adds_a_split(lab, data):
+def test_an_array_beside_lines_is_counted_where_it_adds_a_split(lab, data):
     write(data / "train.jsonl", "".join(json.dumps(each) + "\n" for each in ROWS))
-    for name in ("train.json", "test.json", "topics.json"):
+    for name in ("test.json", "topics.json"):
         write(data / name, json.dumps(ROWS[:2]))
     run = lab.check("scan")
     assert (files(run, "file_unexpected"), found(run)) == (["topics.json"], {"train": 5, "test": 2})

@@ -1,9 +1,13 @@
 """What holds for every format holds for the stores."""
 
+import pytest
+
 from auditor.formats import FORMATS
 from auditor.plugin import Conformance
 from tests.formats.specimens import LABELLED, SPECIMENS
 from tests.stores.specimens import STORES
+
+pytestmark = pytest.mark.slow
 
 
 class TestStores(Conformance):

@@ -20,6 +20,8 @@ from tests.support.needs import without_privileges
 from tests.support.stores import EVERY_KIND
 from tests.support.writers import tfds, write
 
+pytestmark = pytest.mark.slow
+
 
 def listing(folder):
     return {

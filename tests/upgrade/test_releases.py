@@ -16,6 +16,8 @@ from tests.support.needs import program
 from tests.support.writers import framed, picture, records, write
 from tests.upgrade.record import ENTRIES, ROOT
 
+pytestmark = pytest.mark.slow
+
 of_each_format = pytest.mark.parametrize("version", [1, 2])
 of_format_2 = pytest.mark.parametrize("version", [2])
 # Other files count now, so their splits have other fingerprints.

@@ -13,6 +13,8 @@ from tests.support.servers import body
 from tests.support.writers import example, framed, shards, write
 from tests.web.visiting import TOKEN, change
 
+pytestmark = pytest.mark.slow
+
 expect.set_options(timeout=60_000)
 
 

@@ -10,11 +10,11 @@ class ArrowLayout(Layout):
     name = "arrow"
     counters = ("dataset_info.json", "state.json")
 
-    def claim(self, survey: Survey) -> Claim:
+    def claim(self, survey: Survey) -> Claim | None:
         return cached.claim(survey) or saved.claim(survey)
 
     def plan(self, survey: Survey) -> Plan:
         if cached.claim(survey):
             return cached.plan(survey)
-        is_saved = not survey.listing.single_file and saved.claim(survey).sure
+        is_saved = not survey.listing.single_file and saved.claim(survey)
         return saved.plan(survey) if is_saved else super().plan(survey)

@@ -27,12 +27,10 @@ def _saved_folders(survey: Survey) -> list[str]:
     ]
 
 
-def claim(survey: Survey) -> Claim:
+def claim(survey: Survey) -> Claim | None:
     folders, has_dict = _saved_folders(survey), _DICT in survey.files
-    if not (has_dict or folders):
-        return Claim(False, f"there is no {_DICT}, nor a {_STATE} beside shards, as `save_to_disk` writes them")
-    if any(split.files for split in survey.spec.splits):
-        return Claim(False, "the entry names its own `files`, so what `save_to_disk` wrote was not asked")
+    if not (has_dict or folders) or any(split.files for split in survey.spec.splits):
+        return None
     return Claim(True, "it is laid out as `save_to_disk` does it", marks_root=has_dict or "" in folders)
 
 

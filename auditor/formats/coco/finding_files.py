@@ -72,4 +72,4 @@ def claim_at(survey: Survey, root: str) -> Claim | None:
     images = [names.base(each.name) for each in labelled_images.images_of(survey)]
     if images and (not listed or any(_is_named_so(each.name) for each in found) or not listed.isdisjoint(images)):
         return Claim(True, f"{first} lists images and their annotations", rank=2, sign=first)
-    return Claim(False, f"none of the images that {first} lists first is here")
+    return None

@@ -7,7 +7,7 @@ from auditor.model.damage import Damage
 from auditor.reading.compression import content_of
 from auditor.reading.csv_options import Dialect
 from auditor.reading.csv_shape import SEPARATORS, shape_of
-from auditor.reading.first_text import as_text, text_at_start
+from auditor.reading.first_text import TEXT_BYTES, as_text, text_at_start
 from auditor.reading.lines import without_holes
 from auditor.reading.shard import Reading
 from auditor.storage.stream import Stream
@@ -18,8 +18,8 @@ _LAST_ROWS = 20
 
 def columns(stream: Stream, dialect: Dialect) -> frozenset[str] | None:
     """Without a header, only their number is known."""
-    lines = list(io.StringIO(text_at_start(stream), newline=""))
-    sample = (lines[:-1] if len(lines) > 2 else lines)[:_LINES_LOOKED_AT]
+    lines = list(io.StringIO(text := text_at_start(stream), newline=""))
+    sample = (lines[:-1] if len(lines) > 2 and len(text.encode()) >= TEXT_BYTES else lines)[:_LINES_LOOKED_AT]
     try:
         shape = shape_of(sample, dialect, (), stream.entry.name)
     except Damage:

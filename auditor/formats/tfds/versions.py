@@ -75,9 +75,7 @@ def claim(survey: Survey) -> Claim:
         return Claim(True, "it has TFDS's metadata, or its shards in a version folder", marks_root)
     if unfinished_folders(survey):
         return Claim(True, "it has a folder that TFDS began to prepare", marks_root)
-    if INFO in survey.files:
-        return Claim(False, f"its {INFO} lists no shards", marks_root)
-    return Claim(False, f"no version folder, such as 1.0.0, has a {INFO} or TFDS's shards", marks_root)
+    return Claim(False, "", marks_root)
 
 
 def published_place(published: Published, folder: str) -> str:

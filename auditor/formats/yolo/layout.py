@@ -57,7 +57,7 @@ def claim_at(survey: Survey, root: str) -> Claim | None:
     looked_at = labelled_images.spread([each for each in labels.values() if each.size], _LOOKS)
     fitting = [each for each in looked_at if _starts_with_a_row(survey, each)]
     if not fitting or 2 * len(fitting) < len(looked_at):
-        return Claim(False, f"no image has a label file, although there is a {yaml.name}") if yaml else None
+        return None
     why = f"images have label files, such as {fitting[0].name}"
     describing = [yaml] if yaml else splits.lists_at(survey, root)
     return Claim(True, why, rank=1 if describing else 4, sign=(describing or fitting)[0].name)
