@@ -2,13 +2,13 @@
 
 import os
 
-from auditor.formats.archive_types import Lmdb, Tar, WebDataset, Zip
+from auditor.formats.archive_types import Lmdb, Tar, Zip
 from auditor.formats.array_types import Hdf5, Idx, NumPy, Tokens
 from auditor.formats.arrow.layout import ArrowLayout
 from auditor.formats.cifar import Cifar
 from auditor.formats.coco import Coco
 from auditor.formats.delta import Delta
-from auditor.formats.example_types import ArrayRecord, TFRecord
+from auditor.formats.example_types import ArrayRecord, TFRecord, WebDataset
 from auditor.formats.files import AnyTree
 from auditor.formats.hdf5.layout import Hdf5Layout
 from auditor.formats.idx.layout import IdxLayout

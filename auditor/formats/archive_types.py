@@ -4,44 +4,16 @@ import re
 from collections.abc import Iterator
 
 from auditor.model.traits import Traits
-from auditor.planning import tars
 from auditor.planning.file_types import FileType
 from auditor.reading import members
-from auditor.reading.compression import content_of
 from auditor.reading.shard import Reading
 from auditor.records.blocks import Block
-
-
-class WebDataset(FileType):
-    name = "webdataset"
-    record = "neighbouring tar members of one name"
-    aliases = ("wds",)
-    ending = r"\.(tar|tgz|tbz2?|txz)"
-    signature = re.compile(rb".{257}ustar", re.S)
-    on_the_hub = True
-    is_archive = True
-    unpacks = True
-
-    def describe(self, head: bytes) -> str:
-        return "a tar archive"
-
-    def check(self, reading: Reading) -> None:
-        from auditor.reading import tar
-
-        with reading.opened(reading.shard.files[0]) as stream:
-            for _ in tar.members(reading, content_of(stream), lambda *_: False) if stream else ():
-                pass
-
-    def read(self, reading: Reading) -> Iterator[Block]:
-        from auditor.formats.webdataset import reader
-
-        return reader.read(reading)
 
 
 class Tar(FileType):
     """Detection finds every tar as WebDataset's, and the first members then decide between the two."""
 
-    name = tars.FILES
+    name = "tar"
     record = "a member file"
     traits = Traits(features=members.FEATURES)
 

@@ -1,4 +1,4 @@
-"""Files of serialized records, which are usually tf.Examples."""
+"""Files of whole training examples: TFRecord, ArrayRecord and WebDataset."""
 
 import re
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from auditor.formats.tfrecord.frames import length_at
 from auditor.model.traits import Traits
 from auditor.planning.file_types import FileType
+from auditor.reading.compression import content_of
 from auditor.reading.shard import Reading
 from auditor.records.blocks import Block
 
@@ -41,3 +42,29 @@ class ArrayRecord(FileType):
         from auditor.formats.array_record import reader
 
         return reader.read(reading, _ARRAY_RECORD)
+
+
+class WebDataset(FileType):
+    name = "webdataset"
+    record = "neighbouring tar members of one name"
+    aliases = ("wds",)
+    ending = r"\.(tar|tgz|tbz2?|txz)"
+    signature = re.compile(rb".{257}ustar", re.S)
+    on_the_hub = True
+    is_archive = True
+    unpacks = True
+
+    def describe(self, head: bytes) -> str:
+        return "a tar archive"
+
+    def check(self, reading: Reading) -> None:
+        from auditor.reading import tar
+
+        with reading.opened(reading.shard.files[0]) as stream:
+            for _ in tar.members(reading, content_of(stream), lambda *_: False) if stream else ():
+                pass
+
+    def read(self, reading: Reading) -> Iterator[Block]:
+        from auditor.formats.webdataset import reader
+
+        return reader.read(reading)

@@ -1,16 +1,16 @@
 """A layout says which files of a folder are the records, and what is promised of them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from auditor.model.plan import Plan
 from auditor.model.rewrites import Rows
+from auditor.model.spec import FeatureSpec
 from auditor.planning import names, placement
 from auditor.planning.file_types import FileType
 from auditor.planning.survey import Survey
 from auditor.reading.shard import Reading
-from auditor.records.schema import OwnDecoder
 from auditor.storage.stream import Stream
 
 
@@ -23,6 +23,19 @@ class Claim(NamedTuple):
     failed: bool = False  # the format could not be asked
     rank: int = 0  # where a dataset is labelled in several formats, the lowest is read
     sign: str = ""  # the label file that shows it
+
+
+class OwnDecoder(Protocol):
+    """A format's own way to make tensors of a serialized record."""
+
+    keep_alive: Callable[[Any], Any]  # decodes all but the images, and returns a number that depends on every part
+
+    @property
+    def element_spec(self) -> Any: ...
+
+    def specs(self) -> Iterator[FeatureSpec]: ...
+
+    def decode(self, record: Any) -> Any: ...
 
 
 class Layout:

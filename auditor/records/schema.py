@@ -1,9 +1,8 @@
 """The features that a split is decoded with: the registry's, the sample's, the format's own and the catalog's."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, Protocol
 
 from auditor.model.finding import Finding, finding
 from auditor.model.limits import MAX_FEATURES
@@ -11,22 +10,10 @@ from auditor.model.plan import Decoding, Plan, SplitPlan
 from auditor.model.spec import DatasetSpec, FeatureSpec, Shape
 from auditor.model.text import shape_text
 from auditor.model.vocabulary import Code
+from auditor.planning.format import OwnDecoder
 
 _MAIN_LABEL = re.compile(r"(objects/|fine_)?labels?|cls|y|target")
 _MAIN_IMAGE = re.compile(r"image|images|img|image/encoded|x")
-
-
-class OwnDecoder(Protocol):
-    """A format's own way to make tensors of a serialized record."""
-
-    keep_alive: Callable[[Any], Any]  # decodes all but the images, and returns a number that depends on every part
-
-    @property
-    def element_spec(self) -> Any: ...
-
-    def specs(self) -> Iterator[FeatureSpec]: ...
-
-    def decode(self, record: Any) -> Any: ...
 
 
 def _fitted(declared: FeatureSpec, seen: FeatureSpec | None) -> FeatureSpec:

@@ -5,9 +5,8 @@ from types import MappingProxyType
 from auditor.formats.tfds import layout, versions
 from auditor.model.plan import Plan
 from auditor.model.traits import Traits
-from auditor.planning.format import Claim, Format
+from auditor.planning.format import Claim, Format, OwnDecoder
 from auditor.planning.survey import Survey
-from auditor.records.schema import OwnDecoder
 
 
 class Tfds(Format):
