@@ -21,6 +21,7 @@ except ImportError:
 
 GONE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 _NAMES_AT_ONCE = 128
+_SIZES_SHARED = 1 << 18  # smaller ones repeat in a large dataset, so one object serves all the files of a size
 _THREADS = 4  # on a network, each look waits for the server
 
 Gatekeeper = Callable[[str, str], bool]
@@ -51,6 +52,7 @@ class _Walk:
     def __init__(self, root: str, progress: Progress, threads: Executor) -> None:
         self._root, self._progress, self._threads = root, progress, threads
         self._entries: list[Entry] = []
+        self._sizes: dict[int, int] = {}
         self._unreadable: dict[str, str] = {}
         self._links: dict[str, str] = {}
         self._upward: list[str] = []
@@ -100,9 +102,8 @@ class _Walk:
                 self._progress(0)
                 for name, facts in zip(names, seen, strict=True):
                     if facts:
-                        self._entries.append(
-                            tuple.__new__(Entry, (prefix + name, facts[0], facts[1], "file", facts[2]))
-                        )
+                        size = self._sizes.setdefault(facts[0], facts[0]) if facts[0] < _SIZES_SHARED else facts[0]
+                        self._entries.append(tuple.__new__(Entry, (prefix + name, size, facts[1], "file", facts[2])))
                     else:
                         others.append(name)
         finally:
