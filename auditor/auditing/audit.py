@@ -64,7 +64,10 @@ class Audit:
         return replace(evidence, baseline=held, new_version=has_new_version(baseline, listing), lost_in_tables=lost)
 
     def run(self, plan: Plan | None = None) -> Outcome:
-        plan = plan or self.workers.plan(self.reference.last_pass, deep=self.depth.deep)
+        last_pass = self.reference.last_pass
+        if last_pass and self.depth.deep:  # or its files would be prepared for a comparison that only `stat` makes
+            last_pass = replace(last_pass, splits={})
+        plan = plan or self.workers.plan(last_pass, deep=self.depth.deep)
         evidence = self._listed(plan)
         evidence = replace(evidence, only_splits=self._chosen_splits(evidence))
         if not plan.usable:

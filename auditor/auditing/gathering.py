@@ -16,6 +16,7 @@ from auditor.judge.evidence import Evidence
 from auditor.model.finding import Finding, finding
 from auditor.model.observation import Observation, Repeats
 from auditor.model.options import Settings
+from auditor.model.packed import column
 from auditor.model.plan import Decoding, Spill, SplitPlan
 from auditor.model.read_options import ReadOptions
 from auditor.model.scratch import no_room, scratch_folder
@@ -97,8 +98,9 @@ class _Gathering:
 
     def _run(self, batches: list[list[Job]]) -> None:
         evidence = self.evidence
+        due = (name for job in chain(*batches) if job.seen is None for name in column(job.shard.files, "name"))
         known = (
-            {name: each.digest for name, each in evidence.baseline.files().items() if each.digest}
+            {name: each.digest for name, each in evidence.baseline.named(set(due)).items() if each.digest}
             if evidence.baseline
             else {}
         )

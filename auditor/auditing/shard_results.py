@@ -7,17 +7,20 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
+from itertools import accumulate, pairwise
 from operator import attrgetter
 from typing import Any
 
 from blake3 import blake3
 
 from auditor.model.observation import Observation, Place, Repeats
+from auditor.model.packed import Digested
 from auditor.model.plain import from_plain, to_plain
 from auditor.model.plan import Plan, Shard
 from auditor.model.snapshot import FileState
 
 _SHORT = 1000  # characters
+_FILES_WORTH_PACKING = 8
 _BLANK = Observation()
 _FIELDS = [each.name for each in dataclasses.fields(Observation) if each.name not in ("files", "read_at")]
 _rest_of_shard = attrgetter(*(each.name for each in dataclasses.fields(Shard) if each.name not in ("files", "about")))
@@ -49,13 +52,25 @@ def _packed(*lines: Any) -> bytes:
 
 def packed_observation(seen: Observation) -> bytes:
     stated = {name: to_plain(value) for name in _FIELDS if (value := getattr(seen, name)) != getattr(_BLANK, name)}
-    return _packed(stated, seen.files)
+    if len(seen.files) < _FILES_WORTH_PACKING:
+        return _packed(stated, seen.files)
+    files = Digested.of(FileState, [seen.files])
+    lengths = [(count, list(map(len, columns))) for count, columns in files.pages]
+    return b"".join((_packed(stated, lengths), *files.contents()))
 
 
 def unpacked_observation(data: bytes, read_at: datetime) -> Observation:
-    rest, _, files = zlib.decompress(data).decode().partition("\n")
+    """Many files stay packed, in pages that are views of `data`."""
+    head = zlib.decompressobj()
+    rest, _, listed = head.decompress(data).decode().partition("\n")
     fields = _fields_in_short(rest) if len(rest) < _SHORT else _fields_in(rest)
-    return Observation(files=tuple(map(FileState._make, json.loads(files))), read_at=read_at, **fields)
+    if not head.unused_data:
+        return Observation(files=tuple(map(FileState._make, json.loads(listed))), read_at=read_at, **fields)
+    tail, pages = memoryview(data)[-len(head.unused_data) :], []
+    for count, lengths in json.loads(listed):
+        pages.append((count, [tail[start:end] for start, end in pairwise(accumulate(lengths, initial=0))]))
+        tail = tail[sum(lengths) :]
+    return Observation(files=Digested(FileState, pages), read_at=read_at, **fields)
 
 
 def _fields_in(text: str) -> dict[str, Any]:

@@ -1,12 +1,13 @@
 """How a baseline follows the data."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from os.path import dirname
 
-from auditor.judge.changes import Changes, changes, is_silent
+from auditor.judge.changes import Changes, changes, differing, is_silent
 from auditor.judge.continuity import as_planned
 from auditor.model.labels import LabelMemory
+from auditor.model.packed import Digested, column, in_any_order, named
 from auditor.model.run import Outcome
 from auditor.model.snapshot import FeedState, FileState, Snapshot, SplitSnapshot
 from auditor.model.spec import DatasetSpec
@@ -30,11 +31,11 @@ def replacements(
     before: SplitSnapshot, found: Changes, provisional: Collection[str]
 ) -> list[tuple[FileState, FileState | None]]:
     """The provisional files that were written anew, each with its successor. Silent corruption is not that."""
-    if not provisional:
+    if not (provisional and found):
         return []
     rewritten = [(old, new) for old, new in (*found.changed, *found.renamed) if old[:3] != new[:3]]
     lost = {state.name for state in found.lost}
-    left = {dirname(state.name) for state in before.files if state.name not in lost}
+    left = {dirname(name) for name in column(before.files, "name") if name not in lost} if lost else set()
     renewed = {dirname(state.name) for state in found.added} - left
     pairs = [*rewritten, *((old, None) for old in found.lost if dirname(old.name) in renewed)]
     return [(old, new) for old, new in pairs if old.name in provisional]
@@ -76,26 +77,26 @@ def following(baseline: Snapshot, outcome: Outcome, spec: DatasetSpec) -> Snapsh
     baseline = _with_sketches(without_undue(as_planned(baseline, outcome.snapshot), outcome.snapshot.feed.undue), now)
     splits, provisional = dict(baseline.splits), set(baseline.provisional)
     proven, free = all(depth.covers(each) for each in spec.schedule), replaceable(baseline)
-    read_splits = now.splits if depth.deep else {}
+    read_splits, questioned = now.splits if depth.deep else {}, set(now.feed.questioned)
     for name, split in read_splits.items():
         before = splits.get(name, SplitSnapshot((), classes=split.classes, sketches=split.sketches))
-        if before.files == split.files and not provisional:
+        stale, fresh = differing(before.files, split.files)
+        if stale == fresh and not provisional:
             splits[name] = _counted(before, split, firm=True)
             continue
-        found = changes(before.files, split.files)
+        found = changes(stale, fresh)
         replaced = replacements(before, found, free)
         joining = [*(found.added if append else ()), *(new for _, new in replaced if new)]
         provisional = provisional - {old.name for old, _ in replaced} | {state.name for state in joining}
         joining += [new for _, new in found.changed if new.name in outcome.rewritten]
-        retimed = _with_new_times(before.files, split.files, found, keeps_times=_is_dated_by_times(spec, split))
-        files = _updated(retimed, split.files, [old.name for old, _ in replaced], joining)
+        retimed = _with_new_times(stale, fresh, found, keeps_times=_is_dated_by_times(spec, split))
+        updated = _updated(retimed, fresh, [old.name for old, _ in replaced], joining)
         if proven:
-            provisional -= {state.name for state in split.files if state.digest} - set(now.feed.questioned)
-        splits[name] = replace(before, files=files)
-        if not changes(files, split.files).lost and len(files) == len(split.files):
-            splits[name] = _counted(splits[name], split, firm=provisional.isdisjoint(each.name for each in files))
-    in_splits = {state.name for split in splits.values() for state in split.files} if baseline.outside() else set()
-    supporting, strays = _outside(baseline, now, in_splits, outcome.rewritten)
+            provisional -= {each.name for each in named(split.files, provisional) if each.digest} - questioned
+        splits[name] = replace(before, files=(files := _swapped(before.files, stale, updated)))
+        if not changes(updated, fresh).lost and len(updated) == len(fresh):
+            splits[name] = _counted(splits[name], split, firm=not any(named(files, provisional)))
+    supporting, strays = _outside(baseline, now, splits.values(), outcome.rewritten)
     return replace(
         baseline,
         splits=splits,
@@ -156,6 +157,16 @@ def _updated(
     return tuple(sorted((files | {state.name: state for state in joining}).values()))
 
 
+def _swapped(files: Sequence[FileState], old: Sequence[FileState], new: Sequence[FileState]) -> Sequence[FileState]:
+    """With `new` in place of `old`, which are some of the files."""
+    if len(old) == len(files):
+        return new
+    if list(old) == list(new):
+        return files
+    leaving = {state.name for state in old}
+    return Digested.of(FileState, [(state for state in in_any_order(files) if state.name not in leaving), new])
+
+
 def _counted(split: SplitSnapshot, run: SplitSnapshot, *, firm: bool) -> SplitSnapshot:
     """A count that takes in provisional files promises nothing, since they may be replaced."""
     found = run.found if split.found is None or run.counts else split.found
@@ -164,10 +175,12 @@ def _counted(split: SplitSnapshot, run: SplitSnapshot, *, firm: bool) -> SplitSn
 
 
 def _outside(
-    baseline: Snapshot, now: Snapshot, in_splits: Collection[str], rewritten: Collection[str]
+    baseline: Snapshot, now: Snapshot, splits: Iterable[SplitSnapshot], rewritten: Collection[str]
 ) -> tuple[tuple[FileState, ...], tuple[FileState, ...]]:
     known = {state.name: state for state in baseline.outside()}
     present = {state.name for state in now.outside()}
+    absent = known.keys() - present
+    in_splits = {state.name for split in splits for state in named(split.files, absent)}
     renamed = {old.name for old, _ in changes(baseline.outside(), now.outside(), by_content=False).renamed}
 
     def group(before: Iterable[FileState], after: Iterable[FileState]) -> tuple[FileState, ...]:
@@ -187,14 +200,14 @@ def without_rejected(baseline: Snapshot, outcome: Outcome) -> Snapshot:
     damaged, splits, provisional = set(outcome.damaged), dict(baseline.splits), set(baseline.provisional)
     for name, before in baseline.splits.items():
         read = outcome.snapshot.splits.get(name, SplitSnapshot(())).files
-        failing = {(state.name, state.digest) for state in read if state.name in damaged and state.digest}
-        rejected = {state.name for state in before.files if (state.name, state.digest) in failing}
+        failing = {(state.name, state.digest) for state in named(read, damaged) if state.digest}
+        rejected = {state.name for state in named(before.files, damaged) if (state.name, state.digest) in failing}
         if outcome.run.depth is not Depth.PIPELINE or Depth.PIPELINE in before.counts:  # else none has been decoded yet
             rejected &= provisional
-        partitions = set(map(dirname, rejected)) & _provisional_folders(before.files, provisional)
-        rejected |= {state.name for state in before.files if dirname(state.name) in partitions}
         if rejected:
-            kept = tuple(state for state in before.files if state.name not in rejected)
+            partitions = set(map(dirname, rejected)) & _provisional_folders(in_any_order(before.files), provisional)
+            rejected |= {each for each in column(before.files, "name") if dirname(each) in partitions}
+            kept = _swapped(before.files, list(named(before.files, rejected)), ())
             splits[name] = replace(before, files=kept, counts=before.counts if rejected <= provisional else {})
             provisional -= rejected
     return replace(baseline, splits=splits, provisional=tuple(sorted(provisional)))

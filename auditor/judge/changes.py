@@ -3,13 +3,15 @@
 import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise, starmap
+from operator import lt
 from typing import NamedTuple
 
 from blake3 import blake3
 
-from auditor.model.packed import FIELDS, WITHOUT_TIME, Packed, unmatched
+from auditor.model.packed import FIELDS, WITH_DIGEST, WITHOUT_TIME, Digested, Packed, column, unmatched
 from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot, place_of
 from auditor.model.text import raw
 
@@ -33,8 +35,9 @@ def is_silent(before: FileState, after: FileState) -> bool:
 
 
 def silent_changes(baseline: Snapshot, read: Snapshot) -> list[str]:
-    known = {state.name: state for state in (*baseline.shelf.records, *baseline.shelf.supporting)} | baseline.files()
-    return sorted(name for name, state in read.files().items() if is_silent(known.get(name, state), state))
+    before, after = unmatched(baseline.groups(), read.groups(), WITH_DIGEST)
+    known = {state.name: state for state in (*baseline.shelf.records, *baseline.shelf.supporting, *before)}
+    return sorted({state.name for state in after if is_silent(known.get(state.name, state), state)})
 
 
 def _composed(name: str) -> str:
@@ -45,10 +48,19 @@ def _differs(before: FileState, after: FileState) -> bool:
     return before.size != after.size or bool(before.digest and after.digest and before.digest != after.digest)
 
 
+def differing(
+    before: Sequence[FileState], after: Sequence[FileState]
+) -> tuple[Sequence[FileState], Sequence[FileState]]:
+    """Both sides, without the files that they agree on if making rows of those can be spared."""
+    if type(after) is Packed:  # only a listing, so sizes are all that can differ
+        return unmatched([before], [after], WITHOUT_TIME)
+    return unmatched([before], [after], WITH_DIGEST) if type(after) is Digested else (before, after)
+
+
 def changes(before: Iterable[FileState], after: Iterable[FileState], *, by_content: bool = True) -> Changes:
     """A rename is another Unicode form or, `by_content`, the same bytes in the same folder, which is a label."""
-    if isinstance(before, Sequence) and type(after) is Packed:  # only a listing, so sizes are all that can differ
-        before, after = unmatched([before], [after], WITHOUT_TIME)
+    if isinstance(before, Sequence) and isinstance(after, Sequence):
+        before, after = differing(before, after)
     found, old = Changes(), {state.name: state for state in before}
     new = []
     for state in after:
@@ -83,10 +95,15 @@ def class_changes(before: SplitSnapshot, after: SplitSnapshot) -> tuple[list[str
 
 def fingerprint(states: Sequence[FileState]) -> str | None:
     """Of names and contents. The folder that all files share is left out, so the mount point does not matter."""
-    if not states or any(state.digest is None for state in states):
+    if not states or None in column(states, "digest"):
         return None
-    shared = os.path.commonprefix([state.name for state in states]).rfind("/") + 1
-    return combined((_composed(state.name[shared:]), str(state.digest)) for state in states)
+    shared = os.path.commonprefix([min(column(states, "name")), max(column(states, "name"))]).rfind("/") + 1
+
+    def names() -> Iterator[str]:
+        return (_composed(name[shared:]) for name in column(states, "name"))
+
+    pairs = zip(names(), column(states, "digest"), strict=True)
+    return _digest_of(pairs) if all(starmap(lt, pairwise(names()))) else combined(pairs)  # sorting holds them all
 
 
 def whole_fingerprint(splits: Iterable[tuple[str, str | None]], snapshot: Snapshot) -> str | None:
@@ -99,13 +116,17 @@ def whole_fingerprint(splits: Iterable[tuple[str, str | None]], snapshot: Snapsh
 
 
 def fingerprint_of(snapshot: Snapshot) -> str | None:
-    splits = ((name, fingerprint(tuple(split.files))) for name, split in snapshot.splits.items() if split.files)
+    splits = ((name, fingerprint(split.files)) for name, split in snapshot.splits.items() if split.files)
     return whole_fingerprint(splits, snapshot)
 
 
 def combined(named: Iterable[tuple[str, str]]) -> str:
+    return _digest_of(sorted(named))
+
+
+def _digest_of(named: Iterable[tuple[str, str]]) -> str:
     digest = blake3()
-    for name, value in sorted(named):
+    for name, value in named:
         digest.update(b"%b\0%b\0" % (raw(name), value.encode()))
     return digest.hexdigest()
 

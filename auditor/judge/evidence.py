@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, starmap
 
 from auditor.model.finding import Finding
 from auditor.model.labels import LabelMemory, Labels, Measure
 from auditor.model.observation import Observation, Repeats
 from auditor.model.options import Settings
-from auditor.model.packed import Packed
+from auditor.model.packed import Digested, Packed, column
 from auditor.model.partitions import Feed
 from auditor.model.plan import Plan, Shard, SplitPlan
 from auditor.model.reach import Reach
@@ -90,7 +91,10 @@ class Evidence:
 
     def states(self, split: SplitPlan) -> Sequence[FileState]:
         """Every file of the split, with its digest if it was read."""
-        return _states(split.shards, (state for seen in self.seen(split) for state in seen.files))
+        read = [seen.files for seen in self.seen(split)]
+        if Digested not in map(type, read):
+            return _states(split.shards, chain.from_iterable(read))
+        return Digested.of(FileState, starmap(_states_of_shard, zip(split.shards, read, strict=True)))
 
     def snapshot(self, splits: Mapping[str, SplitSnapshot] | None = None) -> Snapshot:
         """Without `splits`, they are only listed."""
@@ -113,6 +117,11 @@ class Evidence:
             unfilled=tuple(sorted(plan.unfilled)),
             label_places=tuple(sorted({place_of(name) for name in plan.label_names()})),
         )
+
+
+def _states_of_shard(shard: Shard, read: Sequence[FileState]) -> Sequence[FileState]:
+    is_whole = list(column(shard.files, "name")) == list(column(read, "name"))
+    return read if is_whole else _states([shard], read)
 
 
 def _states(shards: Iterable[Shard], read: Iterable[FileState]) -> Sequence[FileState]:

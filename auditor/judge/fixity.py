@@ -1,8 +1,7 @@
 """Files against the baseline, and against the publisher's manifest."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
 from os.path import splitext
 
 from auditor.judge import appends
@@ -12,6 +11,7 @@ from auditor.judge.evidence import Evidence
 from auditor.judge.tables import is_bookkeeping
 from auditor.model.finding import Finding, finding, unadvised
 from auditor.model.observation import Observation
+from auditor.model.packed import column
 from auditor.model.plan import OwnChecksum, Plan
 from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot
 from auditor.model.text import some
@@ -63,9 +63,10 @@ class Comparison:
         self._append = evidence.spec.changes == "append"
         self._evidence, self._unfilled = evidence, set(baseline.unfilled)
 
-    @cached_property
-    def _listed(self) -> Collection[str]:
-        return self._plan.names()
+    def _still_listed(self, lost: Iterable[FileState]) -> set[str]:
+        names = {state.name for state in lost}
+        listed = (name for shard in self._plan.shards() for name in column(shard.files, "name"))
+        return names.intersection(listed) if names else names
 
     def _lost(self, state: FileState, advice: str = _ADVICE) -> Iterator[Finding]:
         if not any(f"{state.name}/".startswith(f"{place}/") for place in self._plan.unreadable):
@@ -101,8 +102,9 @@ class Comparison:
         elif traits.names_matter:
             found.lost, found.renamed = found.lost + [old for old, _ in found.renamed], []
         yield from _renamed(found)
+        listed = self._still_listed(found.lost)
         for state in (each for each in found.lost if each.name not in replaced):
-            if state.name in self._listed:
+            if state.name in listed:
                 message = f"{state.name} is still there, but its name or content no longer puts it in this split."
                 yield finding(Code.FILE_CHANGED, message, _ADVICE, file=state.name)
             else:
@@ -136,10 +138,11 @@ class Comparison:
             else:
                 yield from appends.findings(self._evidence, old, new)
         yield from _renamed(found)
+        listed = self._still_listed(found.lost)
         for state in found.lost:
-            if state.name not in self._listed:
+            if state.name not in listed:
                 yield from self._lost(state, _ADVICE_OR_IGNORE)
-        known = self._baseline.files() if found.added else {}
+        known = self._baseline.named({state.name for state in found.added})
         expected = {*strays, *self._plan.label_names(), *self._snapshot.feed.undue} if self._append else strays
         for state in (each for each in found.added if each.name not in expected and each.name not in known):
             if self._is_vouched_for(state.name) or is_bookkeeping(state.name, self._plan.tables):
@@ -151,7 +154,7 @@ class Comparison:
 
 def manifest_mismatches(plan: Plan, seen: Observation) -> Iterator[Finding]:
     """A match in any algorithm will do, since a manifest need not say which it holds."""
-    for state in seen.files:
+    for state in seen.files if plan.checksums else ():
         computed = seen.checksums.get(state.name, ())
         if wrong := [each for each in plan.checksums.get(state.name, ()) if each.value not in computed]:
             source = wrong[0].source if isinstance(wrong[0], OwnChecksum) else "the manifest lists"

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
 
 from auditor.judge.evidence import Evidence
 from auditor.model.finding import Finding, finding
 from auditor.model.observation import Observation, Place, Repeats
+from auditor.model.packed import column
 from auditor.model.run import Overlap, Shared
 from auditor.model.snapshot import FileState
 from auditor.model.spec import DuplicatesSpec
@@ -15,6 +17,12 @@ from auditor.model.vocabulary import Code, Severity
 _EXAMPLES = 3
 
 
+def _repeated_digests(evidence: Evidence) -> set[int]:
+    """Their hashes, which take a third of the memory. Two that are equal by chance only cost a closer look."""
+    every = (column(seen.files, "digest") for split in evidence.splits() for seen in evidence.seen(split))
+    return {one for one, other in pairwise(sorted(map(hash, chain.from_iterable(every)))) if one == other}
+
+
 def _of_equal_files(evidence: Evidence) -> Repeats:
     """What digests show for free, where records are not compared."""
     repeats = Repeats()
@@ -22,11 +30,12 @@ def _of_equal_files(evidence: Evidence) -> Repeats:
         repeats.compared[split.name] = sum(seen.records for seen in evidence.seen(split))
     if evidence.plan.main_traits.equal_files:
         return repeats
+    repeated = _repeated_digests(evidence)
     homes: dict[str | None, list[tuple[str, str]]] = defaultdict(list)
     for split in sorted(evidence.splits(), key=lambda each: -repeats.compared[each.name]):
         loose = evidence.traits(split).files_are_records
         for seen in evidence.seen(split):
-            for states in _units(seen, loose):
+            for states in _units(seen, loose, repeated):
                 digest = states[0].digest if len(states) == 1 else "".join(str(state.digest) for state in states)
                 name, earlier = states[0].name, homes[digest]
                 for other, file in earlier:
@@ -115,10 +124,10 @@ def findings(evidence: Evidence, repeats: Repeats) -> Iterator[Finding]:
         )
 
 
-def _units(seen: Observation, files_are_records: bool) -> list[Sequence[FileState]]:
+def _units(seen: Observation, files_are_records: bool, repeated: set[int]) -> list[Sequence[FileState]]:
     """The groups of files that are compared as one."""
     if files_are_records:
-        return [(state,) for state in seen.files if state.size]
+        return [(state,) for state in seen.files if state.size and hash(state.digest) in repeated] if repeated else []
     return [seen.files] if seen.records and seen.files else []
 
 

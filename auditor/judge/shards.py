@@ -6,7 +6,7 @@ from dataclasses import replace
 from auditor.judge.evidence import Evidence
 from auditor.model.finding import Finding, advised, finding
 from auditor.model.observation import Observation
-from auditor.model.packed import column
+from auditor.model.packed import column, named
 from auditor.model.plan import Shard, SplitPlan
 from auditor.model.text import plural
 from auditor.model.vocabulary import Code, Severity
@@ -42,7 +42,8 @@ def empty_files(evidence: Evidence, split: SplitPlan, short: bool) -> Iterator[F
     before = evidence.baseline.splits.get(split.name) if evidence.baseline else None
     with_empty = (shard for shard in split.shards if 0 in column(shard.files, "size"))
     empty = [(shard, entry) for shard in with_empty for entry in shard.files if not entry.size]
-    had_bytes = {state.name for state in before.files if state.size} if before and empty else ()
+    names = {entry.name for _, entry in empty}
+    had_bytes = {state.name for state in named(before.files, names) if state.size} if before else ()
     for shard, entry in empty:
         tolerated = evidence.traits(split).may_be_empty
         if not tolerated or shard.promised or entry.name in had_bytes or (short and shard.promised is None):

@@ -10,6 +10,7 @@ from auditor.model.coverage import Level
 from auditor.model.finding import Finding
 from auditor.model.labels import Labels, Measure
 from auditor.model.limits import MAX_CLASSES
+from auditor.model.packed import Digested
 from auditor.model.plan import Decoding, Entry
 from auditor.model.sketch import Sketches
 from auditor.model.snapshot import FileState
@@ -97,7 +98,7 @@ class Observation:
 
     records: int = 0
     complete: bool = True
-    files: tuple[FileState, ...] = ()
+    files: tuple[FileState, ...] | Digested[FileState] = ()  # packed, in a stored result with many
     faults: tuple[Finding, ...] = ()
     unless_counted: tuple[Finding, ...] = ()  # errors that a confirmed count turns into oddities
     undecoded: tuple[str, ...] = ()  # files with content for which there is no decoder

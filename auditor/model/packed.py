@@ -1,62 +1,74 @@
 """Long lists of files, in a twentieth of the memory that tuples take, and quick to send to another process."""
 
+import json
 import marshal
 import zlib
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, compress, filterfalse, repeat
-from operator import attrgetter
+from itertools import chain, compress, filterfalse, groupby, islice, repeat
+from operator import attrgetter, itemgetter
 from typing import Any, Literal, Self, TypeVar
 
 Row = TypeVar("Row", bound=tuple[Any, ...])
 """An Entry or a FileState. Both start with name, size and time, and end with the change time."""
 
-Field = Literal["name", "size", "mtime_ns", "ctime_ns"]
+Field = Literal["name", "size", "mtime_ns", "ctime_ns", "digest", "records"]
 Fields = tuple[Field, ...]
 FIELDS: Fields = ("name", "size", "mtime_ns", "ctime_ns")
-PLACES = dict(zip(FIELDS, (0, 1, 2, -1), strict=True))  # in a row
 WITHOUT_TIME = FIELDS[:2]
-Page = tuple[int, tuple[bytes, ...]]
+WITH_DIGEST: Fields = (*FIELDS, "digest")
+PLACES: dict[Field, int] = {"name": 0, "size": 1, "mtime_ns": 2, "digest": 3, "records": 4, "ctime_ns": -1}  # in a row
+Page = tuple[int, Sequence[bytes | memoryview]]
 """A number of files, and their values of each field."""
 
 _PAGE_ROWS = 1024
 _PLAIN_MARSHAL = 2  # a version that gives equal bytes for equal values
 
 
-def _pages_of(rows: Sequence[Sequence[Any]]) -> Iterator[Page]:
-    for start in range(0, len(rows), _PAGE_ROWS):
-        every = list(zip(*rows[start : start + _PAGE_ROWS], strict=True))
-        columns = [every[place] for place in PLACES.values()]
-        yield len(columns[0]), tuple(zlib.compress(marshal.dumps(each, _PLAIN_MARSHAL), 1) for each in columns)
-
-
 class Packed(Sequence[Row]):
     """Keeps names, sizes and times. The other fields of a row have their defaults."""
 
+    _fields = FIELDS
+
     def __init__(self, kind: type[Row], pages: Iterable[Page]) -> None:
-        self._kind, self._pages = kind, tuple(pages)
+        self._kind, self.pages = kind, tuple(pages)
 
     @classmethod
-    def of(cls, kind: type[Row], groups: Iterable[Sequence[Any]]) -> Self:
-        pages, loose = list[Page](), list[Any]()
-        for group in groups:
-            if type(group) is Packed:
-                pages += (*_pages_of(loose), *group._pages)
-                loose = []
+    def of(cls, kind: type[Row], groups: Iterable[Iterable[Any]]) -> Self:
+        """Groups that are packed already share their pages with the whole."""
+        pages = list[Page]()
+        for is_packed, run in groupby(groups, lambda group: type(group) is cls):
+            if is_packed:
+                pages += chain.from_iterable(map(attrgetter("pages"), run))
             else:
-                loose += group
-        return cls(kind, (*pages, *_pages_of(loose)))
+                pages += cls._pages_of(chain.from_iterable(run))
+        return cls(kind, pages)
+
+    @classmethod
+    def _pages_of(cls, rows: Iterator[Sequence[Any]]) -> Iterator[Page]:
+        while every := list(zip(*islice(rows, _PAGE_ROWS), strict=True)):
+            yield len(every[0]), tuple(zlib.compress(cls._encoded(every[PLACES[each]]), 1) for each in cls._fields)
+
+    @staticmethod
+    def _encoded(values: tuple[Any, ...]) -> bytes:
+        return marshal.dumps(values, _PLAIN_MARSHAL)
+
+    @staticmethod
+    def _decoded(data: bytes) -> Any:
+        return marshal.loads(data)
 
     def prepare(self) -> None:
-        """Does ahead of time what a comparison would."""
+        """Does ahead of time what a comparison with a listing would."""
 
-    def contents(self) -> Iterator[bytes]:
-        return (data for _, columns in self._pages for data in columns)
+    def contents(self) -> Iterator[bytes | memoryview]:
+        return (data for _, columns in self.pages for data in columns)
 
     def column(self, field: Field) -> Iterator[Any]:
-        compressed = (columns[FIELDS.index(field)] for _, columns in self._pages)
-        return chain.from_iterable(map(marshal.loads, map(zlib.decompress, compressed)))
+        if field not in self._fields:
+            return repeat(None, len(self))
+        compressed = (columns[self._fields.index(field)] for _, columns in self.pages)
+        return chain.from_iterable(map(self._decoded, map(zlib.decompress, compressed)))
 
     def hashes(self, fields: Fields) -> Iterable[int]:
         return map(hash, zip(*map(self.column, fields), strict=True))
@@ -74,19 +86,40 @@ class Packed(Sequence[Row]):
         return self.in_any_order()
 
     def __len__(self) -> int:
-        return sum(count for count, _ in self._pages)
+        return sum(count for count, _ in self.pages)
 
     def __getitem__(self, index: Any) -> Any:
         return next(iter(self)) if index == 0 and self else tuple(self)[index]
 
     def __eq__(self, other: object) -> bool:
-        return self is other or (isinstance(other, Packed | tuple) and tuple(self) == tuple(other))
+        if self is other:
+            return True
+        if isinstance(other, Packed) and sum(self.hashes(WITH_DIGEST)) != sum(other.hashes(WITH_DIGEST)):
+            return False  # without making rows
+        return isinstance(other, Packed | tuple) and tuple(self) == tuple(other)
 
     def __hash__(self) -> int:
         return hash(tuple(self))
 
     def __repr__(self) -> str:
         return repr(tuple(self))
+
+
+class Digested(Packed[Row]):
+    """Files that were read, with every field. Its pages are stored, so they are JSON: marshal trusts its input."""
+
+    _fields = tuple(PLACES)
+
+    @staticmethod
+    def _encoded(values: tuple[Any, ...]) -> bytes:
+        return json.dumps(values, separators=(",", ":")).encode()
+
+    @staticmethod
+    def _decoded(data: bytes) -> Any:
+        return json.loads(data)
+
+    def values(self) -> Iterator[Sequence[Any]]:
+        return zip(*map(self.column, self._fields), strict=True)
 
 
 def in_any_order(files: Iterable[Row]) -> Iterator[Row]:
@@ -98,10 +131,18 @@ def column(files: Iterable[Any], field: Field) -> Iterator[Any]:
     return files.column(field) if isinstance(files, Packed) else map(attrgetter(field), files)
 
 
+def named(files: Iterable[Row], names: Collection[str]) -> Iterator[Row]:
+    """The rows that have these names, in any order."""
+    return (row for row in in_any_order(files) if row[0] in names) if names else iter(())
+
+
 def unmatched(
     before: Sequence[Sequence[Row]], after: Sequence[Sequence[Row]], fields: Fields
 ) -> tuple[list[Row], list[Row]]:
-    """The rows of either side's groups that have no equal in these fields on the other, told by 64-bit hashes."""
+    """The rows of either side's groups that have no equal in these fields on the other, told by 64-bit hashes.
+
+    They are in the order of their names, unless they are `Digested`, which keep their own.
+    """
 
     def hashes(groups: Sequence[Sequence[Row]]) -> Sequence[int]:
         parts = (
@@ -111,14 +152,16 @@ def unmatched(
         return array("q", chain.from_iterable(parts))
 
     def rows_of(groups: Sequence[Sequence[Row]], own: Sequence[int], wanted: set[int]) -> list[Row]:
-        rows = chain.from_iterable(map(in_any_order, groups))
-        return sorted(compress(rows, map(wanted.__contains__, own)), key=lambda row: row[0]) if wanted else []
+        if not wanted:
+            return []
+        rows = compress(chain.from_iterable(map(in_any_order, groups)), map(wanted.__contains__, own))
+        return list(rows) if all(type(each) is Digested for each in groups) else sorted(rows, key=itemgetter(0))
 
     old, new = hashes(before), hashes(after)
-    known = set(old)
-    distinct = len(known)
-    known.difference_update(new)
-    if not known and distinct == len(new):
+    if not (gone := _lacking(old, new)) and len(old) == len(new) and sum(old) == sum(new):
         return [], []
-    fresh = set(filterfalse(set(old).__contains__, new))
-    return rows_of(before, old, known), rows_of(after, new, fresh)
+    return rows_of(before, old, gone), rows_of(after, new, _lacking(new, old))
+
+
+def _lacking(hashes: Iterable[int], among: Iterable[int]) -> set[int]:
+    return set(filterfalse(set(among).__contains__, hashes))

@@ -1,11 +1,12 @@
 """A dataset's files at one moment. A baseline is a snapshot that later runs are held against."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
 from auditor.model.labels import LabelMemory
+from auditor.model.packed import named
 from auditor.model.reach import Reach
 from auditor.model.sketch import Sketches
 from auditor.model.versions import ArrayState, TableVersion
@@ -88,6 +89,10 @@ class Snapshot:
 
     def files(self) -> dict[str, FileState]:
         return {state.name: state for group in self.groups() for state in group}
+
+    def named(self, names: Collection[str]) -> dict[str, FileState]:
+        """The part of `files` that has these names, without the memory that the whole takes."""
+        return {state.name: state for group in self.groups() for state in named(group, names)}
 
 
 @dataclass(frozen=True)

@@ -38,15 +38,18 @@ class StoredFiles(Packed[FileState]):
         self._sizes, self._hashes = array("q"), dict[Fields, Sequence[int]]()
 
     def prepare(self) -> None:
-        if self._hashes:
+        self._index(FIELDS, WITHOUT_TIME)
+
+    def _index(self, *wanted: Fields) -> None:
+        if not (hashes := {each: array("q") for each in wanted if each not in self._hashes}):
             return
-        sizes, hashes = array("q"), {each: array("q") for each in (FIELDS, WITHOUT_TIME)}
+        sizes = array("q")
         for rows in map(_rows, self._buckets):
             columns = list(zip(*rows, strict=True))
             sizes.extend(columns[1])
             for fields, known in hashes.items():
                 known.extend(map(hash, zip(*(columns[PLACES[each]] for each in fields), strict=True)))
-        self._sizes, self._hashes = sizes, dict(hashes)
+        self._sizes, self._hashes = sizes, {**self._hashes, **hashes}
 
     def column(self, field: Field) -> Iterator[Any]:
         if field != "size":
@@ -55,7 +58,7 @@ class StoredFiles(Packed[FileState]):
         return iter(self._sizes)
 
     def hashes(self, fields: Fields) -> Iterable[int]:
-        self.prepare()
+        self._index(*((FIELDS, WITHOUT_TIME) if fields in (FIELDS, WITHOUT_TIME) else (fields,)))
         return self._hashes[fields]
 
     def values(self) -> Iterator[Sequence[Any]]:
@@ -69,7 +72,8 @@ class StoredFiles(Packed[FileState]):
         return iter(self._sorted)
 
     def __len__(self) -> int:
-        self.prepare()
+        if not self._hashes:
+            self.prepare()
         return len(self._sizes)
 
 
