@@ -48,18 +48,16 @@ def _differs(before: FileState, after: FileState) -> bool:
     return before.size != after.size or bool(before.digest and after.digest and before.digest != after.digest)
 
 
-def differing(
-    before: Sequence[FileState], after: Sequence[FileState]
-) -> tuple[Sequence[FileState], Sequence[FileState]]:
-    """Both sides, without the files that they agree on if making rows of those can be spared."""
-    if type(after) is Packed:  # only a listing, so sizes are all that can differ
-        return unmatched([before], [after], WITHOUT_TIME)
-    return unmatched([before], [after], WITH_DIGEST) if type(after) is Digested else (before, after)
+def differing(before: Sequence[FileState], read: Sequence[FileState]) -> tuple[Sequence[FileState], ...]:
+    """Both sides. Where `read` is packed, the files that they agree on are left out, so that they need no rows."""
+    return unmatched([before], [read], WITH_DIGEST) if type(read) is Digested else (before, read)
 
 
 def changes(before: Iterable[FileState], after: Iterable[FileState], *, by_content: bool = True) -> Changes:
     """A rename is another Unicode form or, `by_content`, the same bytes in the same folder, which is a label."""
-    if isinstance(before, Sequence) and isinstance(after, Sequence):
+    if isinstance(before, Sequence) and type(after) is Packed:  # only a listing, so sizes are all that can differ
+        before, after = unmatched([before], [after], WITHOUT_TIME)
+    elif isinstance(before, Sequence) and isinstance(after, Sequence):
         before, after = differing(before, after)
     found, old = Changes(), {state.name: state for state in before}
     new = []

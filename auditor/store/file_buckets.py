@@ -1,6 +1,7 @@
 """Lists of files as they are stored: in compressed buckets, of which a change touches few."""
 
 import json
+import marshal
 import zlib
 from array import array
 from collections import Counter, defaultdict
@@ -10,11 +11,12 @@ from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any
 
-from auditor.model.packed import FIELDS, PLACES, WITHOUT_TIME, Field, Fields, Packed, column
+from auditor.model.packed import FIELDS, PLACES, WITHOUT_TIME, Digested, Field, Fields, Packed, column
 from auditor.model.snapshot import FileState
 from auditor.model.text import raw
 
 _FILES_PER_BUCKET = 256
+_MOST_ROWS_HELD = 1 << 16
 
 Bucket = list[Sequence[Any]]
 
@@ -81,30 +83,22 @@ def _folder_of(name: str) -> str:
     return name.rpartition("/")[0]
 
 
-def _groups(files: Sequence[FileState]) -> Iterator[Bucket]:
-    """Each folder's rows, as soon as they are complete."""
-    rows = files.values() if isinstance(files, Packed) else files
-    sizes = Counter(map(_folder_of, column(files, "name")))
-    if len(sizes) > 64 and len(files) < 16 * len(sizes):  # a folder for each record
-        yield list(rows)
-        return
-    open_folders: dict[str, Bucket] = defaultdict(list)
-    for folder, run in groupby(rows, lambda row: _folder_of(row[0])):
-        open_folders[folder] += run
-        if len(open_folders[folder]) == sizes[folder]:
-            yield open_folders.pop(folder)
-
-
-def _buckets(rows: Bucket) -> Iterator[Bucket]:
-    """By the name's hash, never by position: one new file must change one bucket."""
-    count = 1 << (len(rows) // _FILES_PER_BUCKET).bit_length()
-    buckets: list[Bucket] = [[] for _ in range(count)]
-    for row in sorted(rows, key=itemgetter(0)):
-        buckets[zlib.crc32(raw(row[0])) % count].append(row if row[-1] else row[:-1])
-    return filter(None, buckets)
-
-
 def buckets_of(files: Sequence[FileState]) -> Iterator[tuple[str, Bucket]]:
-    """Each with its folder."""
-    for rows in _groups(files):
-        yield from ((_folder_of(rows[0][0]), bucket) for bucket in _buckets(rows))
+    """Each with its folder, once that is complete. By the name's hash, so that one new file changes one bucket."""
+    rows = files.values() if isinstance(files, Packed) else files
+    sizes: dict[str, int] = Counter(map(_folder_of, column(files, "name")))
+    runs: Iterable[tuple[str, Iterable[Sequence[Any]]]] = groupby(rows, lambda row: _folder_of(row[0]))
+    if len(sizes) > 64 and len(files) < 16 * len(sizes):  # a folder for each record
+        sizes, runs = {"": len(files)}, [("", rows)]
+    to_come = dict(sizes)
+    open_folders: dict[str, dict[int, list[Any]]] = defaultdict(lambda: defaultdict(list))
+    for folder, run in runs:
+        buckets, count = open_folders[folder], 1 << (sizes[folder] // _FILES_PER_BUCKET).bit_length()
+        as_bytes = isinstance(files, Digested) and sizes[folder] > _MOST_ROWS_HELD  # in under half the memory
+        for row in run:
+            stored: Any = row if row[-1] else row[:-1]
+            buckets[zlib.crc32(raw(row[0])) % count].append(marshal.dumps(stored) if as_bytes else stored)
+            to_come[folder] -= 1
+        if not to_come[folder]:
+            for _, held in sorted(open_folders.pop(folder).items()):
+                yield folder, sorted(map(marshal.loads, held) if as_bytes else held, key=itemgetter(0))
