@@ -5,15 +5,18 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise, starmap
-from operator import lt
+from functools import partial
+from itertools import chain, islice, pairwise, starmap
+from operator import itemgetter, lt
 from typing import NamedTuple
 
 from blake3 import blake3
 
-from auditor.model.packed import FIELDS, WITH_DIGEST, WITHOUT_TIME, Digested, Packed, column, unmatched
+from auditor.model.packed import FIELDS, WITH_DIGEST, WITHOUT_TIME, Packed, column, unmatched
 from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot, place_of
 from auditor.model.text import raw
+
+_composed = partial(unicodedata.normalize, "NFC")
 
 
 @dataclass
@@ -40,17 +43,14 @@ def silent_changes(baseline: Snapshot, read: Snapshot) -> list[str]:
     return sorted({state.name for state in after if is_silent(known.get(state.name, state), state)})
 
 
-def _composed(name: str) -> str:
-    return unicodedata.normalize("NFC", name)
-
-
 def _differs(before: FileState, after: FileState) -> bool:
     return before.size != after.size or bool(before.digest and after.digest and before.digest != after.digest)
 
 
 def differing(before: Sequence[FileState], read: Sequence[FileState]) -> tuple[Sequence[FileState], ...]:
     """Both sides. Where `read` is packed, the files that they agree on are left out, so that they need no rows."""
-    return unmatched([before], [read], WITH_DIGEST) if type(read) is Digested else (before, read)
+    has_digests = isinstance(read, Packed) and type(read) is not Packed
+    return unmatched([before], [read], WITH_DIGEST) if has_digests else (before, read)
 
 
 def changes(before: Iterable[FileState], after: Iterable[FileState], *, by_content: bool = True) -> Changes:
@@ -98,7 +98,7 @@ def fingerprint(states: Sequence[FileState]) -> str | None:
     shared = os.path.commonprefix([min(column(states, "name")), max(column(states, "name"))]).rfind("/") + 1
 
     def names() -> Iterator[str]:
-        return (_composed(name[shared:]) for name in column(states, "name"))
+        return map(_composed, map(itemgetter(slice(shared, None)), column(states, "name")))
 
     pairs = zip(names(), column(states, "digest"), strict=True)
     return _digest_of(pairs) if all(starmap(lt, pairwise(names()))) else combined(pairs)  # sorting holds them all
@@ -123,9 +123,9 @@ def combined(named: Iterable[tuple[str, str]]) -> str:
 
 
 def _digest_of(named: Iterable[tuple[str, str]]) -> str:
-    digest = blake3()
-    for name, value in named:
-        digest.update(b"%b\0%b\0" % (raw(name), value.encode()))
+    digest, parts = blake3(), chain.from_iterable(named)
+    while some := list(islice(parts, 2048)):
+        digest.update(raw("\0".join(some)) + b"\0")
     return digest.hexdigest()
 
 

@@ -82,6 +82,15 @@ class Packed(Sequence[Row]):
     def in_any_order(self) -> Iterator[Row]:
         return map(partial(tuple.__new__, self._kind), self.values())
 
+    def _by_page(self) -> Iterator[tuple[int, "Packed[Row]"]]:
+        return ((page[0], type(self)(self._kind, [page])) for page in self.pages)
+
+    def chosen(self, flags: Iterator[bool]) -> Iterator[Row]:
+        """Takes a flag for each row, in the order of `hashes`. A page with none set is not unpacked."""
+        for count, page in self._by_page():
+            if any(own := list(islice(flags, count))):
+                yield from compress(page.in_any_order(), own)
+
     def __iter__(self) -> Iterator[Row]:
         return self.in_any_order()
 
@@ -154,7 +163,8 @@ def unmatched(
     def rows_of(groups: Sequence[Sequence[Row]], own: Sequence[int], wanted: set[int]) -> list[Row]:
         if not wanted:
             return []
-        rows = compress(chain.from_iterable(map(in_any_order, groups)), map(wanted.__contains__, own))
+        flags = map(wanted.__contains__, own)
+        rows = chain(*(each.chosen(flags) if isinstance(each, Packed) else compress(each, flags) for each in groups))
         return list(rows) if all(type(each) is Digested for each in groups) else sorted(rows, key=itemgetter(0))
 
     old, new = hashes(before), hashes(after)

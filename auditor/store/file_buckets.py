@@ -37,7 +37,7 @@ class StoredFiles(Packed[FileState]):
     def __init__(self, buckets: Sequence[bytes]) -> None:
         super().__init__(FileState, ())
         self._buckets = buckets
-        self._sizes, self._hashes = array("q"), dict[Fields, Sequence[int]]()
+        self._sizes, self._counts, self._hashes = array("q"), list[int](), dict[Fields, Sequence[int]]()
 
     def prepare(self) -> None:
         self._index(FIELDS, WITHOUT_TIME)
@@ -45,13 +45,14 @@ class StoredFiles(Packed[FileState]):
     def _index(self, *wanted: Fields) -> None:
         if not (hashes := {each: array("q") for each in wanted if each not in self._hashes}):
             return
-        sizes = array("q")
+        sizes, counts = array("q"), []
         for rows in map(_rows, self._buckets):
             columns = list(zip(*rows, strict=True))
             sizes.extend(columns[1])
+            counts.append(len(rows))
             for fields, known in hashes.items():
                 known.extend(map(hash, zip(*(columns[PLACES[each]] for each in fields), strict=True)))
-        self._sizes, self._hashes = sizes, {**self._hashes, **hashes}
+        self._sizes, self._counts, self._hashes = sizes, counts, {**self._hashes, **hashes}
 
     def column(self, field: Field) -> Iterator[Any]:
         if field != "size":
@@ -65,6 +66,9 @@ class StoredFiles(Packed[FileState]):
 
     def values(self) -> Iterator[Sequence[Any]]:
         return chain.from_iterable(map(_rows, self._buckets))
+
+    def _by_page(self) -> Iterator[tuple[int, Packed[FileState]]]:
+        return ((count, StoredFiles([each])) for count, each in zip(self._counts, self._buckets, strict=True))
 
     @cached_property
     def _sorted(self) -> tuple[FileState, ...]:

@@ -21,6 +21,7 @@ BENCHMARKS = {
     "shards": scale.shards,
     "images": scale.image_folder,
     "listing": scale.listing,
+    "million": scale.million,
     "coco": labels.coco,
     "yolo": labels.yolo,
     "duplicates": scale.duplicates,

@@ -3,7 +3,7 @@
 import time
 
 from tests.benchmarks import workloads
-from tests.benchmarks.measure import Figure, audit, best, peak_memory, run_command
+from tests.benchmarks.measure import MB, Figure, audit, best, peak_memory, run_command
 from tests.support.lab import COMMAND
 from tests.support.writers import records, tfds, write
 
@@ -52,6 +52,17 @@ def listing(root):
     for (name, command), seconds in zip(commands.items(), times, strict=True):
         yield Figure(f"{name} on 500,000 files ({seconds:.1f} s), over find", seconds / find, "x", most=4)
         yield Figure(f"{name}: memory of all processes", peak_memory(command)[0], "MB", most=300)
+
+
+def million(root):
+    """What `--changed` holds for each file. The first scan makes the baseline and the stored results."""
+    peaks = []
+    for files in (200, 1_000_000):
+        folder = workloads.image_folder(root, files)
+        run_command(scan := audit(folder, "scan", "--changed", "--db", folder / "million.db"))
+        peaks.append(peak_memory(scan)[0])
+    each = (peaks[1] - peaks[0]) * MB / 1_000_000
+    yield Figure(f"--changed: memory for each of a million files ({peaks[1]:.0f} MB)", each, "B", most=300)
 
 
 def duplicates(root):

@@ -1,6 +1,8 @@
 """Results that stay packed give what their rows give."""
 
+import json
 import random
+import zlib
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -10,13 +12,13 @@ from auditor.auditing.shard_results import packed_observation, unpacked_observat
 from auditor.judge.baseline import following, without_rejected
 from auditor.judge.changes import changes, combined, fingerprint, silent_changes
 from auditor.model.observation import Observation
-from auditor.model.packed import FIELDS, Digested, Packed, named, unmatched
+from auditor.model.packed import FIELDS, WITH_DIGEST, Digested, Packed, named, unmatched
 from auditor.model.snapshot import FileState, Snapshot, SplitSnapshot
 from auditor.model.spec import DatasetSpec
 from auditor.model.text import now
 from auditor.model.vocabulary import Depth, Status
 from auditor.store import file_buckets
-from auditor.store.file_buckets import buckets_of
+from auditor.store.file_buckets import StoredFiles, buckets_of
 from tests.scrub.test_histories import _history
 from tests.support.writers import picture, write
 
@@ -57,6 +59,14 @@ def test_packed_and_loose_groups_keep_their_order():
     assert whole != Packed.of(FileState, [rows])
     assert list(named(whole, {"1/4", "absent"})) == [FileState("1/4", 4, 4, "d4", 1, 0)]
     assert snapshot(whole).named({"1/4"}).keys() == {"1/4"}
+
+
+def test_the_rows_that_differ_are_found_in_any_page_or_bucket():
+    before = states(5000)
+    after = tuple(each._replace(digest="e") if at % 1024 in (0, 1023) else each for at, each in enumerate(before))
+    stored = StoredFiles([zlib.compress(json.dumps(bucket).encode()) for _, bucket in buckets_of(before[5:])])
+    found = unmatched([before[:5], stored], [digested(after[:2000]), after[2000:]], WITH_DIGEST)
+    assert found == (sorted(set(before) - set(after)), sorted(set(after) - set(before)))
 
 
 def test_a_repeated_row_does_not_hide_a_new_one():
