@@ -45,7 +45,7 @@ $(VENV)/runtime-installed: $(INSTALLED_FROM)
 
 # protoc 3.21 writes a module that every protobuf from 3.20 on can load.
 protobuf:
-	protoc --python_out=. auditor/records/example.proto
+	protoc --python_out=. auditor/readers/records/example.proto
 
 # Pins what is installed now.
 constraints:

@@ -10,8 +10,8 @@ setup(
         "auditor": ["py.typed"],
         "auditor.registry": ["catalog/*.yaml", "examples/*.yaml"],
         "auditor.migrations": ["versions/*.py"],
-        "auditor.report": ["templates/*"],
-        "auditor.web": ["templates/*.html", "templates/parts/*", "static/*"],
+        "auditor.app.report": ["templates/*"],
+        "auditor.app.web": ["templates/*.html", "templates/parts/*", "static/*"],
     },
     ext_modules=[
         Extension(
@@ -23,9 +23,9 @@ setup(
             optional=True,
         )
         for name in (
-            "auditor.formats.tfrecord._kernel",
-            "auditor.media._walk",
-            "auditor.records._fields",
+            "auditor.readers.examples.tfrecord._kernel",
+            "auditor.readers.codecs._walk",
+            "auditor.readers.records._fields",
             "auditor.storage._regular",
         )
     ],

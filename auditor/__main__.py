@@ -1,3 +1,3 @@
-from auditor.cli.main import main
+from auditor.app.cli.main import main
 
 main()

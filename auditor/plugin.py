@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Protocol
 
-from auditor.model.damage import Damage
-from auditor.model.vocabulary import Code
+from auditor.core.damage import Damage
+from auditor.core.vocabulary import Code
 
 if TYPE_CHECKING:
-    from auditor.conformance import Conformance, Specimen
+    from auditor.app.conformance import Conformance, Specimen
 
 __all__ = ["Claim", "Code", "Conformance", "Damage", "File", "Folder", "Format", "Shard", "Specimen"]
 
@@ -106,4 +106,4 @@ class Format:
 def __getattr__(name: str) -> Any:
     if name not in ("Conformance", "Specimen"):
         raise AttributeError(f"module 'auditor.plugin' has no attribute {name!r}")
-    return getattr(import_module("auditor.conformance"), name)  # on use, since it needs the whole program
+    return getattr(import_module("auditor.app.conformance"), name)  # on use, since it needs the whole program

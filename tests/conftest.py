@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from auditor import api
-from auditor.engine import pool
+from auditor.app import api
+from auditor.run.engine import pool
 from tests.support import postgres, servers
 from tests.support.lab import Lab
 from tests.support.needs import need

@@ -5,7 +5,7 @@ from typing import Any
 
 from blake3 import blake3
 
-from auditor.model.snapshot import DIGEST
+from auditor.core.snapshot import DIGEST
 
 GIT_BLOB = "git-sha1"
 _XXHASH = ("xxh32", "xxh64", "xxh128", "xxh3_64", "xxh3_128")

@@ -5,8 +5,8 @@ import errno
 import os
 import stat
 
-from auditor.model.errors import Unavailable, Unreadable
-from auditor.model.plan import Entry, Listing
+from auditor.core.errors import Unavailable, Unreadable
+from auditor.core.plan import Entry, Listing
 from auditor.storage.local_walk import GONE, entry_of, listing_of
 from auditor.storage.tree import Progress
 

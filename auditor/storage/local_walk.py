@@ -11,7 +11,7 @@ from itertools import islice
 from operator import itemgetter
 from pathlib import PurePath
 
-from auditor.model.plan import Entry, Listing
+from auditor.core.plan import Entry, Listing
 from auditor.storage.tree import SKIPPED_FOLDERS, Progress
 
 try:

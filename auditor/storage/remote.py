@@ -8,9 +8,9 @@ from urllib.parse import parse_qsl, unquote
 
 import fsspec
 
-from auditor.model.errors import Unavailable, Unreadable
-from auditor.model.plan import Entry, Listing
-from auditor.model.text import brief, without_credentials
+from auditor.core.errors import Unavailable, Unreadable
+from auditor.core.plan import Entry, Listing
+from auditor.core.text import brief, without_credentials
 from auditor.storage.tree import SKIPPED_FOLDERS, Progress, unwatched
 
 T = TypeVar("T")

@@ -4,11 +4,11 @@ import io
 from collections.abc import Iterable
 from typing import Any
 
-from auditor.model.errors import Unreadable
-from auditor.model.limits import MAX_METADATA_BYTES
-from auditor.model.plan import Entry
-from auditor.model.snapshot import DIGEST, FileState
-from auditor.model.text import byte_size
+from auditor.core.errors import Unreadable
+from auditor.core.limits import MAX_METADATA_BYTES
+from auditor.core.plan import Entry
+from auditor.core.snapshot import DIGEST, FileState
+from auditor.core.text import byte_size
 from auditor.storage.digests import new_digest
 from auditor.storage.tree import Progress, Tree, unwatched
 

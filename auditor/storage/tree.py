@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from auditor.model.plan import Entry, Listing
+from auditor.core.plan import Entry, Listing
 
 Progress = Callable[[int], None]
 """Told how many bytes were just read; 0 is a sign of life. It may block, to hold a rate."""

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from auditor.model.plan import Listing
-from auditor.model.text import without_credentials
+from auditor.core.plan import Listing
+from auditor.core.text import without_credentials
 from auditor.storage.local_walk import listing_of
 from auditor.storage.locations import is_remote, tree_at
 from auditor.storage.tree import Progress

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from auditor.store import copies, queue
+from auditor.history.database import copies, queue
 from tests.benchmarks import workloads
 from tests.benchmarks.measure import MB, Figure, audit
 from tests.support.lab import Lab

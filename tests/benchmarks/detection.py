@@ -9,13 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from auditor.auditing.audit import Audit
-from auditor.engine.pool import Pool
-from auditor.model.spec import DatasetSpec
-from auditor.model.vocabulary import Depth
+from auditor.core.spec import DatasetSpec
+from auditor.core.vocabulary import Depth
+from auditor.run.audit import Audit
+from auditor.run.engine.pool import Pool
 from tests.benchmarks.measure import Figure
-from tests.formats.specimens import array_record, arrow, idx, written
-from tests.media import faults
+from tests.readers.codecs import faults
+from tests.readers.specimens import array_record, arrow, idx, written
 from tests.support.media import SOUND_TYPES, VIDEO_TYPES, film, photo, saved, scene, sound
 from tests.support.writers import example, framed, tar, write
 

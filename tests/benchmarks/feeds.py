@@ -14,10 +14,10 @@ from unittest.mock import patch
 import numpy as np
 from PIL import Image
 
-from auditor.checks.near_hashes import Kind
-from auditor.checks.resemblance import MOST_BITS
-from auditor.checks.spills import ROW
-from auditor.media.likeness import likeness
+from auditor.decode.checks.near_hashes import Kind
+from auditor.decode.checks.resemblance import MOST_BITS
+from auditor.decode.checks.spills import ROW
+from auditor.readers.codecs.likeness import likeness
 from tests.benchmarks import workloads
 from tests.benchmarks.measure import Figure, audit, best, peak_memory
 from tests.support.feeds import reviewed, simulated_year
@@ -62,11 +62,11 @@ def _timed(work, spent):
 
 def summaries(root):
     """All in this process, so that the time inside them can be told from the rest. The first run starts TensorFlow."""
-    from auditor.auditing.audit import Audit
-    from auditor.checks.sketching import Sketcher
-    from auditor.config.registry import load
-    from auditor.judge import drift
-    from auditor.model.vocabulary import Depth
+    from auditor.app.config.registry import load
+    from auditor.core.vocabulary import Depth
+    from auditor.decode.checks.sketching import Sketcher
+    from auditor.rules import drift
+    from auditor.run.audit import Audit
     from tests.support.executors import InProcess
 
     for what, folder in (

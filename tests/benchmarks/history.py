@@ -8,7 +8,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 import auditor
-from auditor.store import tables
+from auditor.history.database import tables
 from tests.benchmarks import workloads
 from tests.benchmarks.measure import Figure, audit, quickest, run_command
 from tests.support.lab import COMMAND, Lab

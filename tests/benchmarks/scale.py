@@ -86,7 +86,7 @@ def expansion(root):
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    from tests.formats.test_expansion import one_long_value
+    from tests.readers.test_expansion import one_long_value
 
     folder = root / "expansion"
     for name, rows in (("14,000 rows", 14_000), ("a million rows", 1_000_000)):

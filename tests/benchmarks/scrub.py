@@ -7,8 +7,8 @@ from unittest.mock import patch
 
 import psycopg
 
-from auditor.daemon import runner
-from auditor.model import text
+from auditor.app.daemon import runner
+from auditor.core import text
 from tests.benchmarks import workloads
 from tests.benchmarks.measure import MB, Figure, audit, best, quickest, run_command
 from tests.support import postgres

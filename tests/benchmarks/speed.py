@@ -70,10 +70,10 @@ def other_formats(root):
 
 def profile(root):
     """All in this process, so that the time inside the profile can be told from the rest."""
-    from auditor.auditing.audit import Audit
-    from auditor.checks import profile as module
-    from auditor.config.registry import load
-    from auditor.model.vocabulary import Depth
+    from auditor.app.config.registry import load
+    from auditor.core.vocabulary import Depth
+    from auditor.decode.checks import profile as module
+    from auditor.run.audit import Audit
     from tests.support.executors import InProcess
 
     add, spent = module.add, []

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from auditor.store import tables
+from auditor.history.database import tables
 from tests.support.damage import flip, keep_records
 from tests.support.needs import eventually
 from tests.support.servers import body

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from auditor.store import tables
+from auditor.history.database import tables
 from tests.support.damage import flip
 from tests.support.needs import eventually, program
 from tests.support.servers import body

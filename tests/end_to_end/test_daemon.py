@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from auditor.model.text import now
+from auditor.core.text import now
 from tests.support.damage import hanging, keep_records
 from tests.support.lab import is_running
 from tests.support.needs import eventually

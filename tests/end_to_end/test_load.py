@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from auditor.daemon import hash_folders
+from auditor.app.daemon import hash_folders
 from tests.support.damage import hanging
 from tests.support.dead_mount import dead_mount
 from tests.support.lab import is_running

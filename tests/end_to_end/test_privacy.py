@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from auditor.report.withholding import withheld
+from auditor.app.report.withholding import withheld
+from tests.app.web.visiting import BEARER, READ_TOKEN, TOKEN, form
 from tests.support import labelled
 from tests.support.needs import eventually
 from tests.support.servers import body
 from tests.support.timelines import TEAM
 from tests.support.writers import example, framed, shards, tar, write
-from tests.web.visiting import BEARER, READ_TOKEN, TOKEN, form
 
 SECRET = "hunter2"
 KINDS = {"kind": {"type": "string", "values": ["a"]}}

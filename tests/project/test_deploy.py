@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from auditor.report.metrics import Metrics
+from auditor.app.report.metrics import Metrics
 from tests.support.damage import keep_records
 from tests.support.needs import program
 from tests.support.writers import shards, write

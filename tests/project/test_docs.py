@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from auditor.cli.main import _MODULES
-from auditor.config.format_keys import format_names
-from auditor.config.registry import load
-from auditor.config.schema import keys_at
-from auditor.model.vocabulary import Code
+from auditor.app.cli.main import _MODULES
+from auditor.app.config.format_keys import format_names
+from auditor.app.config.registry import load
+from auditor.app.config.schema import keys_at
+from auditor.core.vocabulary import Code
 from tests.support.damage import keep_records
 from tests.support.writers import shards, write
 

@@ -4,11 +4,11 @@ import os
 import pickle
 import random
 
-from auditor.judge.changes import changes
-from auditor.model import side_files
-from auditor.model.packed import Packed
-from auditor.model.plan import Entry
-from auditor.model.snapshot import FileState
+from auditor.core import side_files
+from auditor.core.packed import Packed
+from auditor.core.plan import Entry
+from auditor.core.snapshot import FileState
+from auditor.rules.changes import changes
 from auditor.storage import local_walk
 from auditor.storage.tree import unwatched
 

@@ -10,7 +10,7 @@ import pytest
 from moto.server import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import make_server
 
-from tests.formats.specimens import SPECIMENS
+from tests.readers.specimens import SPECIMENS
 from tests.support import stores
 from tests.support.lab import codes, files_read, found
 from tests.support.writers import framed, records

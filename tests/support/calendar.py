@@ -4,17 +4,17 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from unittest.mock import patch
 
-from auditor.config.registry import load
-from auditor.daemon.attempt import Shared
-from auditor.daemon.last_resort import LastResort
-from auditor.daemon.logs import Outage
-from auditor.daemon.mount_sweeps import MountSweeps
-from auditor.daemon.runner import Runner
-from auditor.model import text
-from auditor.model.alert import Alerting
-from auditor.recording import watching
-from auditor.store import queue, schedules
-from auditor.store.database import Database
+from auditor.app.config.registry import load
+from auditor.app.daemon.attempt import Shared
+from auditor.app.daemon.last_resort import LastResort
+from auditor.app.daemon.logs import Outage
+from auditor.app.daemon.mount_sweeps import MountSweeps
+from auditor.app.daemon.runner import Runner
+from auditor.core import text
+from auditor.core.alert import Alerting
+from auditor.history import watching
+from auditor.history.database import queue, schedules
+from auditor.history.database.database import Database
 from tests.support.executors import InProcess
 from tests.support.needs import eventually
 

@@ -8,9 +8,9 @@ from unittest.mock import patch
 
 from click.testing import CliRunner
 
-from auditor import api
-from auditor.cli import gate, main, session
-from auditor.engine import pool
+from auditor.app import api
+from auditor.app.cli import gate, main, session
+from auditor.run.engine import pool
 
 
 class _Borrowed:

@@ -7,15 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from auditor.judge.evidence import Evidence
-from auditor.judge.feeds.finding_partitions import feeds_of
-from auditor.judge.feeds.review import Review
-from auditor.model import text
-from auditor.model.observation import Observation
-from auditor.model.plan import Entry, Plan, Shard, SplitPlan
-from auditor.model.sketch import Sketch
-from auditor.model.spec import DatasetSpec, FeedSpec
-from auditor.model.vocabulary import Depth
+from auditor.core import text
+from auditor.core.observation import Observation
+from auditor.core.plan import Entry, Plan, Shard, SplitPlan
+from auditor.core.sketch import Sketch
+from auditor.core.spec import DatasetSpec, FeedSpec
+from auditor.core.vocabulary import Depth
+from auditor.rules.evidence import Evidence
+from auditor.rules.feeds.finding_partitions import feeds_of
+from auditor.rules.feeds.review import Review
 
 DAILY = {"every": "1d", "late": "12h"}
 MONDAY = datetime(2026, 1, 5, tzinfo=UTC)

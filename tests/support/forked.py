@@ -5,19 +5,19 @@ import os
 import signal
 import sys
 
-from auditor.cli.main import main
+from auditor.app.cli.main import main
 
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(
     [
         __name__,
         "alembic.command",
-        "auditor.auditing.gate",
-        "auditor.cli.serve",
-        "auditor.config.registry",
-        "auditor.daemon.loops",
-        "auditor.web.app",
-        "auditor.web.server",
+        "auditor.app.operations.gate",
+        "auditor.app.cli.serve",
+        "auditor.app.config.registry",
+        "auditor.app.daemon.loops",
+        "auditor.app.web.app",
+        "auditor.app.web.server",
         "psycopg",
         "sqlalchemy.dialects.postgresql",
         "sqlalchemy.dialects.sqlite",

@@ -12,7 +12,7 @@ import psutil
 import sqlalchemy as sa
 
 import auditor
-from auditor.store.database import Database
+from auditor.history.database.database import Database
 from tests.support.commands import run_here
 from tests.support.forked import Forked
 from tests.support.needs import eventually

@@ -1,8 +1,8 @@
 """The plan of a folder, made in this process and without reading its records."""
 
-from auditor.formats import FORMATS
-from auditor.model.spec import DatasetSpec, SplitSpec
-from auditor.planning.planner import plan
+from auditor.core.spec import DatasetSpec, SplitSpec
+from auditor.layouts.installed import FORMATS
+from auditor.plan.planner import plan
 from auditor.storage.tree import unwatched
 from tests.support.writers import write
 

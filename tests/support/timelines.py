@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
-from auditor.model.text import now
+from auditor.core.text import now
 from tests.support.needs import eventually
 
 TEAM = "team@example.org"

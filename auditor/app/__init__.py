@@ -1,0 +1,1 @@
+"""What people use: commands, the Python API, the daemon, pages and messages."""

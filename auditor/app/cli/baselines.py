@@ -1,0 +1,167 @@
+"""`diff`, `accept` and `manifest`."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from typing import Any
+
+import click
+
+from auditor.app.cli import options
+from auditor.app.config import settings
+from auditor.app.config.targets import Targets
+from auditor.core.commands import command
+from auditor.core.errors import UsageError
+from auditor.core.snapshot import DIGEST
+from auditor.core.spec import DatasetSpec
+from auditor.core.text import moment, printable, raw, some
+
+_SILENT = " (under its old size and time, as with silent corruption)"
+
+
+def _feature_lines(split: Mapping[str, Any]) -> Iterator[str]:
+    for each in split["features"] or ():
+        if each["drift"]:
+            chance = "" if each["significant"] else ", which may be chance"
+            yield f"{each['feature']} moved by {each['drift']:.2f}{chance}: {each['summary']}"
+    if still := [each["feature"] for each in split["features"] or () if not each["drift"]]:
+        yield f"no movement in {some(still, 10)}"
+    for each in split["blanks"]:
+        yield f"{each['feature']} is blank: {each['before']:.1%} -> {each['after']:.1%}"
+
+
+@click.command()
+@click.argument("target")
+@options.site
+@options.unused_registry
+@options.db
+@options.as_json
+def diff(target: str, site: str | None, db: str | None, as_json: bool) -> None:
+    """Compare the latest deep run with the baseline."""
+    from auditor.history import comparing
+    from auditor.history.database import history
+
+    with options.database(db).read() as connection:
+        found = comparing.diff(connection, options.copy_of(connection, target, site))
+        run, baseline = history.row_of(connection, found["run_id"]), found["baseline"]
+    if as_json:
+        options.print_json(**found)
+        return
+    origin = (
+        f"accepted by {baseline['accepted_by']}: {baseline['reason']}"
+        if baseline["accepted_by"]
+        else baseline["origin"]
+    )
+    options.say(
+        f"Run {run.id} ({moment(run.finished_at)}) against the baseline from run {baseline['run_id']} ({origin})"
+    )
+    for split in found["splits"]:
+        options.say(
+            f"{split['name']}: {split['before']} -> {split['after']} records"
+            if split["before"] != split["after"]
+            else f"{split['name']}: {split['after']} records, as before"
+        )
+        for each in split["classes"]:
+            options.say(f"  {each['feature']} {each['class']}: {each['before']} -> {each['after']}")
+        for text in _feature_lines(split):
+            options.say(f"  {text}")
+    if any(split["features"] is None and split["before"] and split["after"] for split in found["splits"]):
+        options.say("Features are compared only where both the baseline and this run were read at pipeline depth.")
+    if baseline["origin"] == "appended" and any(split["features"] for split in found["splits"]):
+        options.say(
+            "Features are held against the first or the last accepted baseline, since appends do not move them."
+        )
+    for each in found["files"]:
+        remark = f" (was {each['was']})" if each["was"] else _SILENT if each["silent"] else ""
+        options.say(f"{each['change']:8} {each['file']}{remark}")
+    if not found["files"]:
+        has_moved = any(split["classes"] for split in found["splits"])
+        options.say("No file differs" + (", since the baseline took the changes in." if has_moved else "."))
+
+
+@click.command()
+@click.argument("target")
+@click.option(
+    "--reason",
+    required=True,
+    callback=options.filled,
+    help="Why the data changed. It is kept with your name and the time.",
+)
+@click.option(
+    "--include",
+    metavar="PATTERN",
+    multiple=True,
+    help="Also accept these files if they changed under their old size and time. May be repeated.",
+)
+@options.site
+@options.registry
+@options.db
+@options.as_json
+def accept(
+    target: str,
+    reason: str,
+    include: tuple[str, ...],
+    site: str | None,
+    registry: str | None,
+    db: str | None,
+    as_json: bool,
+) -> None:
+    """Make the latest deep run the baseline. Damage is refused."""
+    from auditor.app.operations.accept import accept as accept_run
+    from auditor.history.database import baselines
+    from auditor.run.engine.pool import Pool
+
+    database = options.database(db)
+    with database.read() as connection:
+        copy = options.copy_of(connection, target, site)
+    with closing(Pool(1)) as pool:
+        done = accept_run(database, copy.id, _entry_of(copy, registry), pool, options.user(), reason, include)
+    if as_json:
+        with database.read() as connection:
+            baseline = baselines.of_copy(connection, copy.id, 1)[0]
+        options.print_json(dataset=copy.dataset, site=copy.site, baseline=baseline, queued_run_id=done.queued_run_id)
+        return
+    options.say(f"Run {done.run_id} is now the baseline of {copy.dataset}.")
+    if done.queued_run_id:
+        options.say(
+            "The files were not seen to be as that run saw them, or a deeper run found more. So the failure stays "
+            f"until run {done.queued_run_id}, now queued, passes. "
+            f"Without a daemon, run `{command('audit', [copy.dataset], site=copy.site)}`."
+        )
+
+
+def _entry_of(copy: Any, registry: str | None) -> DatasetSpec | None:
+    """None where its files cannot be listed from here. A broken registry does not stop an acceptance."""
+    if copy.site != settings.site():
+        return None
+    try:
+        return Targets(registry).datasets.get(copy.dataset)
+    except UsageError:
+        return None
+
+
+@click.command()
+@click.argument("target")
+@options.site
+@options.unused_registry
+@options.db
+@options.as_json
+def manifest(target: str, site: str | None, db: str | None, as_json: bool) -> None:
+    """Print the baseline as lines for `b3sum --check`."""
+    from auditor.history.comparing import baseline_of
+    from auditor.history.database import baselines
+
+    with options.database(db).read() as connection:
+        baseline = baseline_of(connection, options.copy_of(connection, target, site))
+        known = baselines.snapshot_of(connection, baseline).files().values()
+    files = sorted(state for state in known if state.digest)
+    if as_json:
+        options.print_json(
+            algorithm=DIGEST, files=[{"file": each.name, "size": each.size, "digest": each.digest} for each in files]
+        )
+        return
+    for state in files:
+        name = state.name.replace("\\", "\\\\").replace("\n", "\\n")
+        escape_mark = "" if name == state.name else "\\"
+        line = f"{escape_mark}{state.digest}  {name}"
+        sys.stdout.buffer.write(raw(printable(line) if sys.stdout.isatty() else line) + b"\n")

@@ -1,0 +1,104 @@
+"""`rename` and `forget`."""
+
+import time
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+import click
+
+from auditor.app.cli import options
+from auditor.app.config import settings
+from auditor.app.config.targets import Targets
+from auditor.core.commands import command
+from auditor.core.errors import UsageError
+from auditor.core.text import suggestion
+
+if TYPE_CHECKING:
+    from auditor.history.database.database import Database
+    from auditor.history.database.rows import Copy
+
+_RELOAD_SECONDS = 10.0  # in which a daemon notices an edit of its registry
+
+
+def _looked_up(
+    database: "Database", name: str, site: str | None, registry: str | None
+) -> tuple["Copy", Collection[str] | None]:
+    """The copy, and the names in the registry if that is the one of the copy's site."""
+    from auditor.history.database import copies
+
+    with database.read() as connection:
+        if not any(copies.of_dataset(connection, each) for each in options.names_of(name)):
+            raise UsageError(f"the database has no dataset `{name}`.{suggestion(name, copies.all_names(connection))}")
+        copy = options.copy_of(connection, name, site)
+    targets = Targets(registry)
+    return copy, targets.datasets if targets.has_registry and copy.site == settings.site() else None
+
+
+def _await_the_daemon(database: "Database", copy: "Copy", seconds: float) -> None:
+    from auditor.history.database import copies
+
+    deadline = time.monotonic() + seconds
+    while True:
+        with database.read() as connection:
+            if not copies.is_watched(connection, copies.by_id(connection, copy.id)):
+                return
+        if time.monotonic() >= deadline:
+            raise UsageError(f"a daemon at {copy.site} watches `{copy.dataset}`. Edit its registry first.")
+        time.sleep(0.2)
+
+
+@click.command()
+@click.argument("old")
+@click.argument("new")
+@options.site
+@options.registry
+@options.db
+@options.as_json
+def rename(old: str, new: str, site: str | None, registry: str | None, db: str | None, as_json: bool) -> None:
+    """Move a dataset's history and baseline to its new name."""
+    from auditor.app.config.registry import name_problem
+    from auditor.history import renaming
+
+    if problem := name_problem(new):
+        raise UsageError(f"{problem}.")
+    database = options.database(db)
+    copy, entries = _looked_up(database, old, site, registry)
+    is_listed = entries is not None and copy.dataset in entries
+    if entries is not None and old != new and is_listed == (new in entries):
+        if is_listed:
+            raise UsageError(f"the registry has both `{old}` and `{new}`. Take the old one out first.")
+        raise UsageError(f"the registry has neither `{old}` nor `{new}`.{suggestion(new, entries)}")
+    _await_the_daemon(database, copy, 0.0 if is_listed else _RELOAD_SECONDS)
+    with database.write() as connection:
+        renamed = renaming.rename(connection, copy.id, new)
+    if as_json:
+        options.print_json(dataset=new, site=copy.site, was=copy.dataset)
+    else:
+        reminder = " Now rename its entry in the registry." if is_listed else ""
+        options.say(f"The history and baseline of {copy.dataset} now belong to {new}.{reminder}")
+        if renamed.baseline_id and not renamed.status:
+            audit = command("audit", [new], site=copy.site)
+            options.say(f"No audit of {new} has been held against that baseline yet. A daemon does it, or `{audit}`.")
+
+
+@click.command()
+@click.argument("name")
+@options.site
+@options.registry
+@options.db
+@options.as_json
+def forget(name: str, site: str | None, registry: str | None, db: str | None, as_json: bool) -> None:
+    """Retire a dataset that has left the registry. Its history stays."""
+    from auditor.history import retiring
+
+    database = options.database(db)
+    copy, entries = _looked_up(database, name, site, registry)
+    if entries and copy.dataset in entries:
+        raise UsageError(f"`{copy.dataset}` is still in the registry. Take it out first.")
+    _await_the_daemon(database, copy, _RELOAD_SECONDS)
+    with database.write() as connection:
+        retiring.retire(connection, copy.id)
+    if as_json:
+        options.print_json(dataset=copy.dataset, site=copy.site, retired=True)
+    else:
+        options.say(f"{copy.dataset} is retired. Its history stays.")

@@ -1,0 +1,30 @@
+"""`formats`."""
+
+import click
+
+from auditor.app.cli import options
+
+
+@click.command()
+@options.unused_registry
+@options.unused_db
+@options.as_json
+def formats(as_json: bool) -> None:
+    """List the formats that can be read here, plug-ins included."""
+    from auditor.layouts.installed import FORMATS
+
+    listed = []
+    for each in sorted(FORMATS.candidates(), key=lambda each: each.name):
+        problem = each.problem()
+        row = {"name": each.name, "record": each.record, "source": each.source, "available": problem is None}
+        listed.append(row | {"problem": " ".join(problem)} if problem else row)
+    if as_json:
+        options.print_json(formats=listed)
+        return
+    from auditor.app.report import terminal
+
+    rows = ((row["name"], row["record"], row["source"], "yes" if row["available"] else "no") for row in listed)
+    terminal.table(("format", "a record is", "source", "available"), rows)
+    for row in listed:
+        if "problem" in row:
+            options.say(f"{row['name']}: {row['problem']}")

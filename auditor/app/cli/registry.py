@@ -1,0 +1,118 @@
+"""`registry`, `catalog` and `discover`."""
+
+import json
+from contextlib import closing
+
+import click
+
+from auditor.app.cli import options
+from auditor.app.config import settings
+from auditor.app.config.targets import Targets, bare
+from auditor.core.text import plural
+
+
+@click.group()
+def registry() -> None:
+    """Validate the registry, or print its JSON Schema."""
+
+
+@registry.command()
+@click.argument("path", required=False)
+@options.registry
+@options.unused_db
+@options.as_json
+def check(path: str | None, registry: str | None, as_json: bool) -> int:
+    """Report every error in the registry. No dataset is touched."""
+    from auditor.app.config.registry import RegistryError
+
+    targets = Targets(path or registry)
+    try:
+        names = list(targets.datasets)
+    except RegistryError as error:
+        if not as_json:
+            raise
+        options.print_json(valid=False, datasets=[], errors=error.problems)
+        return 2
+    if as_json:
+        options.print_json(valid=True, datasets=names, errors=[])
+    else:
+        options.say(f"{targets.location} is valid: {plural(len(names), 'dataset')}.")
+    return 0
+
+
+@registry.command()
+@click.option("--json", hidden=True, is_flag=True, expose_value=False)
+@options.unused_registry
+@options.unused_db
+def schema() -> None:
+    """Print the registry's JSON Schema, for editors."""
+    from auditor.app.config.schema import json_schema
+
+    click.echo(json.dumps(json_schema(), indent=2))
+
+
+@click.command()
+@options.unused_registry
+@options.unused_db
+@options.as_json
+def catalog(as_json: bool) -> None:
+    """List the datasets whose published sizes are known."""
+    from auditor.layouts.catalog import entries
+
+    listed = [
+        {name: getattr(each, name) for name in ("name", "version", "image", "classes", "source")}
+        | {"splits": {split.name: split.size for split in each.splits}}
+        for each in entries().values()
+    ]
+    if as_json:
+        options.print_json(datasets=listed)
+        return
+    from auditor.app.report import terminal
+
+    rows = (
+        (
+            each["name"],
+            each["version"],
+            ", ".join(f"{name} {size}" for name, size in each["splits"].items()),
+            each["image"] and "x".join(str(length or "any") for length in each["image"]),
+            each["classes"],
+        )
+        for each in listed
+    )
+    terminal.table(("dataset", "version", "splits", "image", "classes"), rows)
+
+
+@click.command()
+@click.argument("root")
+@options.workers
+@options.registry
+@options.unused_db
+@options.as_json
+def discover(root: str, workers: int | None, registry: str | None, as_json: bool) -> None:
+    """Print registry entries for the datasets under ROOT."""
+    from auditor.app.cli.progress import progress_bar
+    from auditor.app.operations.discover import discover as propose
+    from auditor.app.report.registry_text import registry_text
+    from auditor.run.engine.pool import Pool
+
+    targets, place = Targets(registry), bare(root)
+    # `discover ROOT > registry.yaml` has just made the registry an empty file.
+    empty = targets.location.is_file() and not targets.location.stat().st_size
+    registered = targets.datasets if (registry or targets.location.exists()) and not empty else {}
+    with closing(Pool(workers or settings.workers())) as pool, progress_bar() as follow:
+        proposals, skipped, unrecognised = propose(
+            place.path, registered, pool, lambda audit: follow(audit.spec.name, audit.control)
+        )
+    text = registry_text(place.shown_path, proposals, skipped, unrecognised)
+    if as_json:
+        datasets = [
+            {name: getattr(each, name) for name in ("name", "path", "format", "catalog", "bytes", "cycle", "notes")}
+            | {"splits": [dict(zip(("name", "size", "source"), split, strict=True)) for split in each.splits]}
+            for each in proposals
+        ]
+        options.print_json(datasets=datasets, registered=skipped, unrecognised=unrecognised, registry=text)
+    else:
+        click.echo(text, nl=False)
+    doubtful = sum(bool(each.notes) for each in proposals)
+    summary = f"{doubtful} damaged or unchecked, {len(skipped)} already registered, {len(unrecognised)} not recognised"
+    options.say(f"Found {plural(len(proposals), 'dataset')} ({summary}).", err=True)

@@ -1,0 +1,96 @@
+"""`serve`."""
+
+import logging
+import os
+import signal
+import threading
+
+import click
+
+from auditor.app.cli import options
+from auditor.app.config import settings
+from auditor.app.config.targets import Targets
+from auditor.core.alert import Alerting
+from auditor.core.errors import StoreError, UsageError
+
+_SHUTDOWN_SECONDS = 8.0
+
+
+@click.command()
+@click.option(
+    "--listen",
+    default="127.0.0.1:8750",
+    show_default=True,
+    metavar="HOST:PORT",
+    help="Beyond loopback, AUDITOR_TOKEN or AUDITOR_READ_TOKEN must be set.",
+)
+@click.option("--no-audits", is_flag=True, help="Only the dashboard and the API. It needs no registry.")
+@options.workers
+@options.cluster
+@options.registry
+@options.db
+def serve(
+    listen: str,
+    no_audits: bool,
+    workers: int | None,
+    cluster: str | None,
+    registry: str | None,
+    db: str | None,
+    is_demo: bool = False,
+) -> None:
+    """Run the daemon: schedules, audits, alerts and the dashboard."""
+    stop, reload = threading.Event(), threading.Event()
+    for number, event in ((signal.SIGTERM, stop), (signal.SIGINT, stop), (signal.SIGHUP, reload)):
+        signal.signal(number, lambda *_, event=event: event.set())
+    from auditor.app.daemon import logs, systemd
+    from auditor.app.daemon.loops import Daemon
+    from auditor.app.web import tokens
+    from auditor.app.web.access import Access
+    from auditor.app.web.app import create_app
+    from auditor.app.web.server import Server
+
+    logs.configure(settings.json_logs())
+    database, (token, read_token) = options.database(db), tokens.from_settings()
+    open_reads = is_demo or settings.open_reads()
+    if not (database.file or no_audits or settings.named_site()):
+        raise UsageError("several sites may share a database server, so set AUDITOR_SITE to name this one.")
+    server = Server(listen, may_go_public=bool(token or read_token))
+    try:
+        database.prepare()
+    except StoreError:
+        if database.file:  # a server may only be late to start, but a file will not mend itself
+            raise
+    daemon = None
+    if not no_audits:
+        daemon = Daemon(
+            Targets(registry).location,
+            database,
+            settings.site(),
+            Alerting(
+                settings.alert_grace(), settings.public_url(), options.beyond_the_environment(registry, database, db)
+            ),
+            workers or settings.workers(),
+            cluster or settings.text("CLUSTER"),
+        )
+        daemon.start()
+    if not (token or read_token or open_reads):
+        read_token = tokens.made_read_token()
+    access = Access(token, read_token, server.on_loopback, open_reads, settings.public_url())
+    server.start(create_app(database, access, daemon.trouble if daemon else lambda: None))
+    logs.log(logging.INFO, "started", f"The dashboard is at {server.url}", url=server.url)
+    systemd.notify("READY=1")
+    while not stop.wait(0.5):
+        if daemon and reload.is_set():
+            reload.clear()
+            daemon.request_reload()
+        if not (daemon and daemon.hang()):
+            systemd.notify("WATCHDOG=1")
+    systemd.notify("STOPPING=1")
+    logs.log(logging.INFO, "stopping", "Unfinished runs will go on at the next start.")
+    # Whatever hangs, the queue and the outbox lose nothing by an abrupt end.
+    deadline = threading.Timer(_SHUTDOWN_SECONDS, os._exit, [0])
+    deadline.daemon = True
+    deadline.start()
+    server.stop()
+    if daemon:
+        daemon.stop()

@@ -1,0 +1,118 @@
+"""Audits datasets one after another on one set of workers, and reports them."""
+
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from auditor.app.cli import options
+from auditor.app.config import settings
+from auditor.core.errors import StoreError
+from auditor.core.run import Run
+from auditor.core.spec import DatasetSpec
+from auditor.core.text import storable
+from auditor.core.vocabulary import Depth, Status, worst
+from auditor.run.engine.pool import Pool
+
+if TYPE_CHECKING:
+    from auditor.history.database.database import Database
+
+
+def _decodes_on_every_core(spec: DatasetSpec) -> bool:
+    """As far as its entry tells. A media folder needs only one TensorFlow."""
+    from auditor.layouts.installed import FORMATS
+
+    stated = FORMATS.built_in.get(spec.format or "")
+    return bool(stated and not stated.traits.medium)
+
+
+def _open_failure(database: "Database", run: Run) -> Run | None:
+    """One that this run has not settled, and that its own re-check would not."""
+    from auditor.history.copy_status import open_failure
+
+    with suppress(StoreError), database.read() as connection:
+        failed = open_failure(connection, run.dataset, run.site)
+        is_here = failed and failed.path == storable(run.path)  # a finding tells of another path's
+        if failed and is_here and (run.status is Status.PASSED or not run.depth.covers(failed.depth)):
+            return failed
+    return None
+
+
+@dataclass
+class Session:
+    depth: Depth
+    as_json: bool
+    workers: int | None = None
+    cluster: str | None = None
+    changed: bool = False
+    given: Sequence[str] = ()  # options for the commands that it suggests
+    runs: list[Run] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        # Workers start while this process still imports, and reads the registry.
+        self._pool = click.get_current_context().with_resource(closing(Pool(self.workers or settings.workers())))
+        self.cluster = self.cluster or settings.text("CLUSTER")
+        if self.depth is Depth.PIPELINE and not self.cluster:
+            self._pool.warm("tensorflow")
+        self._pool.warm("light", 4 if self.depth is Depth.SCAN and not self.changed else 1)
+
+    def audit(
+        self, specs: Sequence[DatasetSpec], database: "Database | None", quietly: bool = False, **how: Any
+    ) -> None:
+        from auditor.app.cli.progress import progress_bar
+        from auditor.app.operations.oneshot import audit_once, executor_for
+        from auditor.run.control import Control
+
+        if (
+            self.depth is Depth.PIPELINE
+            and not (self.cluster or self.changed)
+            and any(map(_decodes_on_every_core, specs))
+        ):
+            self._pool.warm("tensorflow", 2)
+        executor = executor_for(self._pool, self.cluster)
+        click.get_current_context().call_on_close(executor.close)
+        for spec in specs:
+            with progress_bar() as follow:
+                follow(spec.name, control := Control())
+                run, error = audit_once(
+                    spec, self.depth, executor, settings.site(), database, changed=self.changed, control=control, **how
+                )
+            if not quietly:
+                self.runs.append(run)
+            if not (self.as_json or quietly):
+                from auditor.app.report import terminal
+
+                terminal.run(run, self.given)
+                if database and run.id and (failed := _open_failure(database, run)):
+                    terminal.still_failed(failed, self.given)
+                click.echo(nl=len(specs) > 1)
+            if error:
+                self.fail(f"the result for {spec.name} was not recorded: {error}")
+
+    def close(self) -> None:
+        self._pool.close()
+
+    def fail(self, message: str) -> None:
+        self.errors.append(message)
+        options.say(f"auditor: {message}", err=True)
+
+    def finish(self) -> int:
+        statuses = [run.status for run in self.runs]
+        if self.errors:
+            statuses.append(Status.INCONCLUSIVE)
+        status = worst(statuses)
+        if self.as_json and self.errors:
+            options.print_json(status=status, runs=self.runs, errors=self.errors)
+        elif self.as_json:
+            options.print_json(status=status, runs=self.runs)
+        elif len(self.runs) > 1:
+            statuses = [run.status for run in self.runs]
+            options.say(
+                f"{len(statuses)} datasets: "
+                + ", ".join(f"{statuses.count(each)} {each}" for each in Status if each in statuses)
+                + "."
+            )
+        return options.EXIT_CODES[status]

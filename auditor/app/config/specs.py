@@ -1,0 +1,118 @@
+"""From a validated entry to the value that the rest of the program uses."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from auditor.app.config.schema import Entry
+from auditor.core.address import distinct
+from auditor.core.spec import (
+    DatasetSpec,
+    DuplicatesSpec,
+    FactorySpec,
+    FeatureSpec,
+    FeedSpec,
+    ListingSpec,
+    SplitSpec,
+    Waiver,
+)
+from auditor.core.vocabulary import FACTORY
+from auditor.layouts import catalog
+from auditor.rules.schedule import NEVER
+from auditor.storage.locations import absolute
+
+_FACTORY = re.compile(r"(.+\.py|\w+(?:\.\w+)*):(\w+)")
+
+
+def contradictions(entry: Entry) -> Iterator[tuple[str, str]]:
+    """(key, message) for keys that are valid alone, but not together."""
+    if entry.format == FACTORY and not entry.factory:
+        yield "format", "`format: factory` needs `factory: file.py:function`."
+    if entry.factory and not _FACTORY.fullmatch(entry.factory):
+        yield "factory", f"`{entry.factory}` must be file.py:function or package.module:function."
+    if entry.factory and entry.format not in (None, FACTORY):
+        yield "factory", f"a factory cannot have `format: {entry.format}`."
+    for key in ("manifest", "duplicates", "feed", "max_drift"):
+        if entry.factory and getattr(entry, key) is not None:
+            yield key, f"`{key}` works on files, so a factory cannot have it. Register its files as well."
+    if entry.feed and entry.changes == "forbid" and "changes" in entry.model_fields_set:
+        yield "feed", "a feed grows, so it cannot have `changes: forbid`."
+    if entry.max_drift is not None and entry.changes == "allow" and not entry.feed:
+        yield "max_drift", "`max_drift` needs a baseline or a `feed`, and `changes: allow` keeps no baseline."
+    if not entry.factory and any(split.steps for split in entry.splits.values()):
+        yield "splits", "`steps` is for a factory's endless pipeline. Use `size` or `min_size`."
+
+
+def spec_of(name: str, entry: Entry, homes: Mapping[str, Path]) -> DatasetSpec:
+    """`homes` has, for each key, the folder of the file that set it."""
+    published = catalog.lookup(entry.catalog) if entry.catalog else None
+    aliases = published.aliases if published else {}
+    features = {spec.name: spec for spec in published.features} if published else {}
+    for key, each in entry.features.items():
+        features[key] = FeatureSpec(
+            key,
+            each.type,
+            tuple(each.shape),
+            each.min,
+            each.max,
+            each.vocabulary(),
+            each.optional,
+            each.allow_nan,
+            sample_rate=each.sample_rate,
+            channels=each.channels,
+            fps=each.fps,
+        )
+    listings = (ListingSpec(tuple(each.files), each.column, each.template) for each in entry.listings or ())
+    return DatasetSpec(
+        name=name,
+        path=absolute(str(entry.path), str(homes["path"])),
+        format=FACTORY if entry.factory else entry.format,
+        catalog=published,
+        splits=tuple(
+            SplitSpec(aliases.get(key, key), each.size, each.min_size, tuple(each.files), each.shards, each.steps)
+            for key, each in entry.splits.items()
+        ),
+        features=tuple(features.values()),
+        batch_size=entry.batch_size,
+        schedule={depth: expression for depth, expression in entry.schedule.items() if expression != NEVER},
+        timezone=entry.timezone,
+        timeout=entry.timeout,
+        max_read_rate=entry.max_read_rate,
+        window=entry.window,
+        cycle=None if entry.factory else entry.cycle,
+        ignore_ctime=entry.ignore_ctime,
+        changes="append" if entry.feed and entry.changes == "forbid" else entry.changes,
+        feed=_feed(entry),
+        max_drift=entry.max_drift,
+        guard=None if entry.guard is None else tuple(entry.guard),
+        ignore=tuple(entry.ignore),
+        opaque=tuple(entry.opaque),
+        manifest=entry.manifest,
+        manifest_home=str(homes.get("manifest", "")),
+        duplicates=_duplicates(entry),
+        listings=None if entry.listings is None else tuple(listings),
+        waivers=tuple(
+            Waiver(each.code, each.reason, tuple(each.files), each.split, each.until) for each in entry.waive
+        ),
+        notify=distinct(entry.notify),
+        factory=_factory(entry, str(homes["factory"])) if entry.factory else None,
+    )
+
+
+def _feed(entry: Entry) -> FeedSpec | None:
+    if not (feed := entry.feed):
+        return None
+    return FeedSpec(feed.every, feed.every if feed.late is None else feed.late, feed.timezone or entry.timezone)
+
+
+def _duplicates(entry: Entry) -> DuplicatesSpec | None:
+    if not (rules := entry.duplicates):
+        return None
+    return DuplicatesSpec(tuple(rules.by), rules.max_duplicates, rules.max_overlap, rules.near)
+
+
+def _factory(entry: Entry, home: str) -> FactorySpec:
+    module, _, function = str(entry.factory).rpartition(":")
+    module = os.path.join(home, module) if module.endswith(".py") else module
+    return FactorySpec(module, function, home, entry.args, entry.batched, entry.repeatable, entry.input_pipelines)

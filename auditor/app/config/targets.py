@@ -1,0 +1,53 @@
+"""What a TARGET on the command line means: a registered name, or a path."""
+
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+
+from auditor.core.errors import UsageError
+from auditor.core.spec import DatasetSpec, Published
+from auditor.core.text import storable, suggestion, without_credentials
+from auditor.storage.locations import absolute
+
+PathLike = str | os.PathLike[str]
+
+
+def bare(path: str, published: Published | None = None) -> DatasetSpec:
+    location = absolute(os.path.expanduser(path))
+    features = published.features if published else ()
+    return DatasetSpec(
+        storable(without_credentials(location)), location, registered=False, catalog=published, features=features
+    )
+
+
+class Targets:
+    def __init__(self, registry: PathLike | None) -> None:
+        named = registry or os.environ.get("AUDITOR_REGISTRY")
+        self.location = Path(named or "registry.yaml").expanduser()
+        self._required = bool(named)
+
+    @cached_property
+    def datasets(self) -> Mapping[str, DatasetSpec]:
+        from auditor.app.config.registry import load  # pydantic is slow to import, and a bare path needs none of it
+
+        return load(self.location)
+
+    @property
+    def has_registry(self) -> bool:
+        return self._required or self.location.exists()
+
+    def resolve(self, target: PathLike) -> DatasetSpec:
+        text = os.fspath(target)
+        looks_like_a_path = os.path.expanduser(text).startswith(("/", "./", "../")) or "://" in text
+        if isinstance(target, os.PathLike) or looks_like_a_path:
+            return bare(text)
+        known = self.datasets if self.has_registry else {}
+        if text in known:
+            return known[text]
+        if text and ("/" in text or os.path.lexists(text)):
+            return bare(text)
+        where = (
+            f"in the registry {self.location}" if self.has_registry else "registered (there is no registry.yaml here)"
+        )
+        raise UsageError(f"`{text}` is not {where}, and no such path exists.{suggestion(text, known)}")

@@ -1,0 +1,37 @@
+"""When one path vanishes or returns, the other datasets are listed at once, so that one mail names them all."""
+
+from auditor.history.database import copies, queue
+from auditor.history.database.database import Database
+from auditor.history.database.rows import Copy
+
+
+def mount_is_down(copy: Copy) -> bool:
+    return any(each.is_of_listing for each in copies.problems_of(copy))
+
+
+class MountSweeps:
+    """Runs only leave a note, since a thousand of them may see the same thing."""
+
+    def __init__(self, database: Database, site: str) -> None:
+        self._database, self._site = database, site
+        # By whether the path had been down: the newest run that saw it turn, and the newest that a sweep accounts for.
+        self._noted = {True: 0, False: 0}
+        self._covered = {True: 0, False: 0}
+
+    def note(self, run_id: int, *, was_down: bool) -> None:
+        self._noted[was_down] = max(self._noted[was_down], run_id)
+
+    def tick(self) -> None:
+        for was_down in (False, True):
+            if (noted := self._noted[was_down]) > self._covered[was_down]:
+                self._covered[was_down] = max(noted, self._list_all(down=was_down))
+
+    def recheck(self) -> None:
+        """So that a mount that is back within the grace period causes no mail, whatever the schedule."""
+        self._list_all(down=True)
+
+    def _list_all(self, *, down: bool) -> int:
+        with self._database.write() as connection:
+            watched = (each for each in copies.at_site(connection, self._site) if each.watched)
+            ids = [each.id for each in watched if mount_is_down(each) == down]
+            return queue.enqueue_listings(connection, ids, "recheck")

@@ -1,0 +1,36 @@
+"""Notices when the registry's files change."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from auditor.app.config.registry import files_of, load
+from auditor.core.errors import UsageError
+from auditor.core.spec import DatasetSpec
+
+
+class RegistryWatch:
+    def __init__(self, location: Path) -> None:
+        self._location, self.location = location, os.path.abspath(location)
+        self._loaded = self._seen = self._signature()
+        self.specs: Mapping[str, DatasetSpec] = load(location)
+        self.error: str | None = None
+
+    def _signature(self) -> object:
+        try:
+            stats = ((path, path.stat()) for path in files_of(self._location))
+            return [(path, each.st_ino, each.st_size, each.st_mtime_ns, each.st_ctime_ns) for path, each in stats]
+        except (OSError, UsageError) as error:
+            return str(error)
+
+    def reload(self, *, forced: bool = False) -> bool:
+        """Waits until two looks agree, so as not to load a half-written file. A broken one changes only `error`."""
+        previous, self._seen = self._seen, self._signature()
+        if not forced and (self._seen == self._loaded or self._seen != previous):
+            return False
+        self._loaded = self._seen
+        try:
+            self.specs, self.error = load(self._location), None
+        except (UsageError, OSError) as error:
+            self.error = str(error)
+        return True

@@ -1,0 +1,159 @@
+"""Proposes a registry entry for each dataset under a root."""
+
+import os
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
+
+from auditor.app.report.registry_text import Proposal
+from auditor.core.errors import UsageError
+from auditor.core.file_selection import Reach
+from auditor.core.finding import Finding, fact_of
+from auditor.core.pace import Workload
+from auditor.core.plan import Plan
+from auditor.core.run import Run
+from auditor.core.spec import DatasetSpec, FeatureSpec
+from auditor.core.text import printable, without_credentials
+from auditor.core.vocabulary import BYTES_ONLY, OF_FEEDS, Code, Depth, Severity, Status
+from auditor.layouts.installed import FORMATS
+from auditor.rules.feeds.finding_partitions import feeds_of
+from auditor.rules.feeds.recognising import arriving_feed
+from auditor.rules.pacing import proposed_cycle
+from auditor.run.audit import Audit
+from auditor.run.engine.executor import Executor, TaskFailed, Watch
+from auditor.run.engine.tasks import DiscoverTask
+from auditor.run.proposed_features import read_with_features
+
+_TIMEOUT = 600.0
+
+
+def discover(
+    root: str, registered: Mapping[str, DatasetSpec], executor: Executor, starting: Callable[[Audit], None]
+) -> tuple[list[Proposal], list[str], list[str]]:
+    """Returns the proposals, the paths that are registered already, and what was not recognised."""
+    try:
+        found = executor.run(DiscoverTask(root), Watch(without_credentials(root), _TIMEOUT))
+    except TaskFailed as failure:
+        found = failure.why
+    if isinstance(found, str):
+        raise UsageError(f"{without_credentials(root)} cannot be listed: {found}.")
+    base, mark, query = root.partition("?") if "://" in root else (root, "", "")
+    proposals, skipped, taken = [], [], set(registered)
+    unrecognised = [
+        f"{without_credentials(os.path.join(base, name)).rstrip('/')}: {why}" for name, why in found.unrecognised
+    ]
+    owners = [
+        replace(spec, path=_without_links(spec.path, base, found.links))
+        for spec in registered.values()
+        if not spec.factory
+    ]
+    for each in found.datasets:
+        path = os.path.join(base, each.name).rstrip("/") + mark + query
+        name = each.name or os.path.basename(base)
+        spec = DatasetSpec(name, path, ignore=each.ignore, manifest=each.manifest)
+        if owner := next((other.name for other in owners if _takes(other, spec) or _takes(spec, other)), None):
+            skipped.append(f"{spec.shown_path} (as {owner})")
+            continue
+        audit = Audit(spec, Depth.STAT, executor)
+        starting(audit)
+        plan = audit.workers.plan()
+        if plan.format == BYTES_ONLY or any(finding.code is Code.AMBIGUOUS for finding in plan.findings):
+            if not plan.usable:
+                unrecognised.append(f"{spec.shown_path}: {plan.findings[-1].message} Its entry counts files.")
+            elif first := next((shard.name for split in plan.splits for shard in split.shards), None):
+                unrecognised.append(
+                    f"{spec.shown_path}: no records of a known type, so its entry counts files, such as {first}"
+                )
+            audit.spec = replace(spec, format=BYTES_ONLY, ignore=(*each.ignore, *each.scratch))
+            plan = audit.workers.plan()
+        if not plan.usable:
+            if (why := plan.findings[-1]).severity is Severity.ERROR or why.code is Code.READER_FAILED:
+                proposals.append(
+                    Proposal(_free_name(name, taken), spec.shown_path, ignore=each.ignore, notes=[_note(why)])
+                )
+                taken.add(proposals[-1].name)
+            else:
+                unrecognised.append(f"{spec.shown_path}: {why.message}")
+            continue
+        if feed := arriving_feed(audit.spec, plan, audit.started_at):
+            audit.spec = replace(audit.spec, feed=feed, changes="append")
+            plan = audit.workers.plan()
+        run, features = _examined(audit, plan)
+        proposals.append(_proposal(audit.spec, plan, run, features, _free_name(name, taken)))
+        proposals[-1].may_grow = bool(each.ignore) and plan.format == BYTES_ONLY
+        taken.add(proposals[-1].name)
+    return proposals, skipped, unrecognised
+
+
+def _without_links(path: str, root: str, links: Mapping[str, str]) -> str:
+    for link, target in links.items():
+        if f"{path}/".startswith(f"{(through := os.path.join(root, link))}/"):
+            return os.path.join(root, target).rstrip("/") + path.removeprefix(through)
+    return path
+
+
+def _takes(outer: DatasetSpec, inner: DatasetSpec) -> bool:
+    if not f"{inner.shown_path}/".startswith(f"{outer.shown_path}/"):
+        return False
+    name, reach = inner.shown_path.removeprefix(outer.shown_path).lstrip("/"), Reach.of(outer)
+    if FORMATS.file_types().by_name(name):  # a file
+        return reach.takes(name, as_data=True)
+    return not name or reach.may_take_from(name)
+
+
+def _free_name(name: str, taken: Collection[str]) -> str:
+    plain = printable(name).replace("://", "-").strip("./ ")[-190:].strip("./ ") or "dataset"
+    return next(each for each in (plain, *(f"{plain}-{n}" for n in range(2, len(taken) + 3))) if each not in taken)
+
+
+def _examined(audit: Audit, plan: Plan) -> tuple[Run, list[FeatureSpec]]:
+    """Only listed where metadata has the counts, or where reading would take hours."""
+    if proposed_cycle(Workload.of(plan).bytes):
+        return audit.run(plan).run, []
+    promised = bool(plan.splits) and all(split.promised is not None for split in plan.splits)
+    run = audit.run(plan).run if promised or plan.traits_of(plan.format).counts_in_metadata else None
+    if run is None or (not promised and run.status is Status.PASSED):
+        return read_with_features(audit, plan)
+    return run, []
+
+
+def _proposal(spec: DatasetSpec, plan: Plan, run: Run, features: list[FeatureSpec], name: str) -> Proposal:
+    stated = plan.format if set(map(plan.format_of, plan.splits)) <= {plan.format} else None
+    proposal = Proposal(name, spec.shown_path, stated, manifest=spec.manifest, features=features, ignore=spec.ignore)
+    proposal.feed = spec.feed
+    proposal.bytes = Workload.of(plan).bytes
+    proposal.cycle = proposed_cycle(proposal.bytes)
+    published = plan.published
+    if published and {each.name: each.size for each in published.splits} == {
+        each.name: each.promised for each in plan.splits
+    }:
+        proposal.catalog = published.name
+    # Jobs write empty shards, and so do failed copies. In a plain tree they are mere marks.
+    damage = [
+        each
+        for each in run.findings
+        if each.severity in (Severity.ERROR, Severity.BLOCKED)
+        or (each.code is Code.FILE_EMPTY and plan.format != BYTES_ONLY)
+    ]
+    beside = {entry.name for entry in (*plan.supporting_files(), *plan.stray_files())}
+    doubted = {each.split for each in damage if each.file not in beside}
+    growing = {split for feed in feeds_of(spec, plan) for each in feed.partitions for split, _ in each.shards}
+    for split, result in zip(plan.splits, run.splits, strict=True):
+        if split.name in growing:
+            proposal.splits.append((split.name, None, "no size: it grows"))
+        elif split.promised is not None:
+            source = "published, and in the metadata" if proposal.catalog else "from the metadata"
+            proposal.splits.append((split.name, split.promised, source))
+        elif doubted.isdisjoint({None, split.name}):
+            is_uncounted = proposal.cycle and result.found is None
+            source = "no size: too large to count here, so the first pass will" if is_uncounted else "merely counted"
+            proposal.splits.append((split.name, result.found, source))
+        else:
+            proposal.splits.append((split.name, None, "no size: the count of damaged data is not the truth"))
+    proposal.notes = list(map(_note, damage[:3]))
+    return proposal
+
+
+def _note(found: Finding) -> str:
+    if found.code in OF_FEEDS:
+        return f"TO REVIEW: {fact_of(found)}"
+    return f"{'NOT CHECKED' if found.severity is Severity.BLOCKED else 'DAMAGED'}: {found.message}"

@@ -1,0 +1,73 @@
+"""What is guarded and what is not, for whoever keeps the server."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from auditor.core.errors import UsageError
+from auditor.core.spec import DatasetSpec
+from auditor.core.text import without_credentials
+from auditor.core.vocabulary import FACTORY
+from auditor.history import retiring
+from auditor.history.database import copies, history, reads
+from auditor.history.database.database import Connection
+from auditor.history.database.rows import Copy
+from auditor.run.engine.executor import Executor, TaskFailed, Watch
+from auditor.run.engine.tasks import LeftoversTask
+from auditor.storage.unregistered import Leftovers, Unregistered
+
+_TIMEOUT = 120.0
+_NEVER = datetime.min.replace(tzinfo=UTC)
+_UNKNOWN = dict.fromkeys(("files", "bytes", "unguarded_files", "unguarded_bytes", "oldest_read_at"))
+
+
+def _departed(connection: Connection, specs: Mapping[str, DatasetSpec], site: str) -> list[Copy]:
+    """They have left the registry, so nothing guards them, although nobody has retired them yet."""
+    registry = next((spec.registry for spec in specs.values()), None)
+    return retiring.departed(connection, site, registry, specs) if registry else []
+
+
+def datasets(
+    connection: Connection, specs: Mapping[str, DatasetSpec], site: str, since: datetime
+) -> list[dict[str, Any]]:
+    """Those that have waited longest come first. Entries that have never been audited are among them."""
+    gone = {(each.dataset, each.site) for each in _departed(connection, specs, site)}
+    rows = [row for row in reads.coverage(connection, since) if (row["dataset"], row["site"]) not in gone]
+    known = {row["dataset"] for row in rows}
+    rows += [{"dataset": name, "site": site, **_UNKNOWN, "bytes_read": 0} for name in specs if name not in known]
+    return sorted(rows, key=lambda row: (row["oldest_read_at"] or _NEVER, row["dataset"], row["site"]))
+
+
+def registered_paths(connection: Connection, specs: Mapping[str, DatasetSpec], site: str) -> frozenset[str]:
+    """Of this registry's entries, and of those that other registries audit here. A factory guards no files."""
+    paths = {spec.shown_path for spec in specs.values() if not spec.factory}
+    gone = {each.id for each in _departed(connection, specs, site)}
+    for copy in copies.at_site(connection, site):
+        if copy.retired or not copy.registered or copy.dataset in specs or copy.id in gone:
+            continue
+        if not (copy.run_id and history.row_of(connection, copy.run_id).format == FACTORY):
+            paths.add(copy.path)
+    return frozenset(paths)
+
+
+def leftovers(roots: Sequence[str], paths: frozenset[str], executor: Executor) -> Leftovers:
+    """Largest first."""
+    found, unreadable = dict[str, Unregistered](), dict[str, str]()
+    for root in roots:
+        try:
+            own = executor.run(LeftoversTask(root, paths), Watch(without_credentials(root), _TIMEOUT))
+        except TaskFailed as failure:
+            own = failure.why
+        if isinstance(own, str):
+            raise UsageError(f"{without_credentials(root)} cannot be listed: {own}.")
+        found |= {each.path: each for each in own.unregistered}
+        unreadable |= own.unreadable
+    topmost = (each for each in found.values() if not _is_inside_another(each.path, found))  # where roots overlap
+    return Leftovers(sorted(topmost, key=lambda each: (-each.bytes, each.path)), unreadable)
+
+
+def _is_inside_another(path: str, others: Mapping[str, Unregistered]) -> bool:
+    while path := path.rpartition("/")[0]:
+        if path in others:
+            return True
+    return False

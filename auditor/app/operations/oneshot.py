@@ -1,0 +1,87 @@
+"""Audits on demand. They run at once rather than through the queue, so that they work without a database too."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from auditor.core.errors import StoreError
+from auditor.core.run import Run
+from auditor.core.spec import DatasetSpec
+from auditor.core.text import storable
+from auditor.core.vocabulary import Depth
+from auditor.run.audit import Audit
+from auditor.run.control import Control
+from auditor.run.engine.executor import Executor
+from auditor.run.engine.pool import Pool
+
+if TYPE_CHECKING:
+    from auditor.history.database.database import Connection, Database
+
+
+def executor_for(pool: Pool, cluster: str | None) -> Executor:
+    if not cluster:
+        return pool
+    from auditor.run.engine.cluster import Cluster
+
+    return Cluster(cluster, pool)
+
+
+def audit_once(
+    spec: DatasetSpec,
+    depth: Depth,
+    executor: Executor,
+    site: str,
+    database: "Database | None",
+    *,
+    record: bool = True,
+    changed: bool = False,
+    only_splits: Sequence[str] = (),
+    control: Control | None = None,
+) -> tuple[Run, StoreError | None]:
+    """A database that fails does not cost the result: its error is returned beside the run."""
+    audit = Audit(spec, depth, executor, site, only_splits=tuple(only_splits), control=control or Control())
+    if database is None:
+        return audit.run().run, None
+    from auditor.history import cached_results, succession
+    from auditor.history.copy_status import with_good_copies
+    from auditor.history.references import reference_for
+    from auditor.history.runs import record_run
+
+    try:
+        with database.read() as connection:
+            heritage = succession.heritage_for(connection, spec, site)
+            audit.reference = reference_for(
+                connection, spec, site, inherited=heritage.baseline if heritage else None, deep=depth.deep
+            )
+            audit.recall = cached_results.for_command(connection, spec, site, depth) if changed else None
+        if heritage and record:
+            with database.write() as connection:
+                succession.by_command(connection, site, [spec])
+                audit.reference = reference_for(connection, spec, site, deep=depth.deep)
+                audit.recall = cached_results.for_command(connection, spec, site, depth) if changed else None
+    except StoreError as error:
+        return audit.run().run, error
+    audit.is_recorded = record
+    reference, outcome = audit.reference, audit.run()
+    if not record:
+        return outcome.run, None
+    try:
+        with database.write() as connection:
+            run = record_run(connection, spec, outcome, reference) or outcome.run
+            _note_pace(connection, audit)
+            return with_good_copies(connection, run), None
+    except StoreError as error:
+        if error.lasting:  # or the last stored result would go on standing for the dataset
+            with suppress(StoreError), database.write() as connection:
+                record_run(connection, spec, audit.not_stored(outcome, error), reference)
+        return outcome.run, error
+
+
+def _note_pace(connection: "Connection", audit: Audit) -> None:
+    from auditor.history.database import copies, reads
+
+    copy, control = copies.at(connection, audit.spec.name, audit.site), audit.control
+    if copy and control.workload and copy.path == storable(audit.spec.shown_path):
+        reads.note_pace(
+            connection, copy.id, audit.depth, control.workload, control.meter.pace(audit.spec.max_read_rate)
+        )

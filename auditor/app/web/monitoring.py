@@ -1,0 +1,36 @@
+"""/healthz and /metrics."""
+
+from fastapi import APIRouter, Response
+from fastapi.responses import JSONResponse
+
+from auditor.app.report.metrics import Metrics
+from auditor.app.web.context import Shared
+from auditor.core.errors import StoreError
+from auditor.history.database import daemons, outbox, overview, queue, reads
+
+router = APIRouter(tags=["monitoring"])
+
+
+@router.get("/healthz", summary="200 while the daemon and its database work, whatever the state of the data; else 503")
+def healthz(context: Shared) -> JSONResponse:
+    try:
+        with context.database.read() as connection:
+            daemons.by_site(connection)
+        trouble = context.trouble()
+    except StoreError:
+        trouble = "the database cannot be read"  # no detail, since this route needs no token
+    return JSONResponse({"status": "unwell", "error": trouble}, 503) if trouble else JSONResponse({"status": "ok"})
+
+
+@router.get("/metrics", summary="Prometheus metrics", response_class=Response)
+def metrics(context: Shared) -> Response:
+    with context.database.read() as connection:
+        queued = sum(row.state == "queued" for row in queue.unfinished(connection))
+        values = Metrics(
+            overview.datasets(connection),
+            daemons.by_site(connection),
+            queued,
+            len(outbox.undelivered(connection)),
+            reads.coverage(connection),
+        )
+    return Response(values.exposition(), media_type="text/plain; version=0.0.4; charset=utf-8")

@@ -1,1 +1,0 @@
-"""One audit from end to end, the gate, and discovery."""

@@ -1,0 +1,1 @@
+"""Values, on the standard library alone."""

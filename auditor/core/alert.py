@@ -1,0 +1,152 @@
+"""Incidents, and the messages about them."""
+
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from auditor.core.run import Run
+from auditor.core.vocabulary import Depth
+
+
+class IncidentKind(StrEnum):
+    FAILURE = "failure"
+    BLOCKED = "blocked"
+    OVERDUE = "overdue"
+    REGISTRY = "registry"
+
+    @property
+    def shares_a_cause(self) -> bool:
+        """One dead mount or one stopped daemon opens many of these, so they are announced together."""
+        return self in (IncidentKind.BLOCKED, IncidentKind.OVERDUE)
+
+
+class Event(StrEnum):
+    OPENED = "opened"
+    CHANGED = "changed"
+    REMINDER = "reminder"
+    RECOVERED = "recovered"
+    RETIRED = "retired"
+
+
+@dataclass(frozen=True)
+class Extent:
+    """How far an incident reaches. `files` may hold only the first names of `count`."""
+
+    codes: Sequence[str]
+    codes_of_files: Sequence[str] = ()  # those whose findings name a file
+    splits: Sequence[str] = ()
+    files: Sequence[str] = ()
+    count: int = 0
+
+    @property
+    def names_all(self) -> bool:
+        return len(self.files) == self.count
+
+
+@dataclass(frozen=True)
+class News:
+    """What no message has told yet."""
+
+    codes: Sequence[str]
+    splits: Sequence[str]
+    files: Sequence[str]  # as far as they are known by name
+    more_files: int
+    all_files: int
+
+
+@dataclass(frozen=True)
+class Case:
+    """One incident, with all that a message says of it."""
+
+    incident_id: int | None  # None if the database cannot be written
+    dataset: str | None
+    path: str | None
+    summary: str
+    opened_at: datetime
+    last_good: datetime | None = None
+    run: Run | None = None
+    news: News | None = None
+    resolution: str | None = None
+    remaining: tuple[IncidentKind, str] | None = None  # the kind and summary of what is still open at a recovery
+    recheck_depth: Depth | None = None  # where a deeper run than this one has failed too, or is about to
+
+
+@dataclass(frozen=True)
+class Retirement:
+    dataset: str
+    path: str
+    incidents: Sequence[tuple[int, str, str | None]]  # the id, summary and thread of those that were open
+    successor: str | None = None  # the entry that has its path now
+    remaining: tuple[IncidentKind, str] | None = None  # the kind and summary of what is open there
+
+
+@dataclass(frozen=True)
+class Message:
+    id: str
+    reply_to: str | None
+    subject: str
+    text: str
+    html: str
+    payload: Mapping[str, Any]
+    created_at: datetime
+
+    @property
+    def is_farewell(self) -> bool:
+        """Its recipient may have left the registry with the dataset."""
+        return self.payload.get("event") == Event.RETIRED
+
+    @property
+    def topics(self) -> set[tuple[str, str | None]]:
+        """The kinds of incident and the datasets whose state it tells."""
+        if self.is_farewell:
+            return {(kind.value, name) for kind in IncidentKind for name in self.payload["datasets"]}
+        return {(self.payload["kind"], each["dataset"]) for each in self.payload["incidents"]}
+
+
+@dataclass(frozen=True)
+class Alerting:
+    """How this process announces incidents."""
+
+    grace: float = 0.0
+    public_url: str | None = None
+    options: tuple[str, ...] = ()  # that a command needs to find this database and registry
+
+
+def _new_message_id() -> str:
+    return f"<{uuid.uuid4().hex}@dataset-auditor>"
+
+
+@dataclass(frozen=True)
+class Told:
+    """Of a run's failure, before it could be stored."""
+
+    message_id: str = field(default_factory=_new_message_id)
+    recipients: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class Envelope:
+    site: str
+    alerting: Alerting
+    now: datetime
+    reply_to: str | None = None
+    message_id: str = field(default_factory=_new_message_id)
+
+    @property
+    def thread(self) -> str:
+        return self.reply_to or self.message_id
+
+
+def shortened(text: str, most: int) -> str:
+    """By whole lines, so that no command is cut. The last paragraph says what to do, and stays if it can."""
+    if len(text) <= most:
+        return text
+    body, _, last = text.rstrip().rpartition("\n\n")
+    if not body or len(last) > most * 2 // 3:
+        body, last = text, ""
+    ending = f"\n...\n\n{last}".rstrip()
+    head = body[: max(0, most - len(ending))]
+    return (head.rpartition("\n")[0] or head) + ending

@@ -1,0 +1,169 @@
+"""What a file's name says of it."""
+
+import re
+from collections.abc import Collection
+from functools import cache
+
+from auditor.core.splits import SPLIT_WORD
+
+MASK_ENDINGS = ("_mask.png", "_mask.tif", "_mask.tiff", "_mask.gif")  # of one that lies beside its image
+_LEFTOVER = re.compile(
+    r"(?<![^\W_])(old|bak|backups?|copy|deleted|removed|corrupt(ed)?|pred(s|ict(ed|ions?)?)?)(?![^\W\d_])", re.I
+)
+# Hugging Face's keywords.
+SYNONYMS = {
+    "training": "train", "valid": "validation", "val": "validation", "dev": "validation", "testing": "test",
+    "eval": "test", "evaluation": "test",
+}  # fmt: skip
+_DERIVED = re.compile(
+    r"(?<![a-z])((model|weights|checkpoint|ckpt|stats|statistics|mean|std)(?![a-z])[^/]*$|(checkpoints?|ckpts?|weights)/)",
+    re.I,
+)
+_ABOUT_DATA = re.compile(
+    r"(?<![a-z])(meta(data)?|info|config|schema|vocab(ulary)?|class(es)?|labels?|annotations?|index|results?|scores"
+    r"|metrics|submission)(?![a-z])",
+    re.I,
+)
+_PIECE = re.compile(r"([-_.](part[-_.]?)?(\d+|a[a-z]{1,2})|^xa[a-z]+|\.z\d+)$", re.I)
+# trainA and trainB are the two domains of image translation. trainX and ytest are inputs and targets.
+_DOMAIN = re.compile(r"(train|test|val)[A-D]")
+_GLUED = re.compile(r"(?<![a-z])(?:([xy])(train|test|val(?:id)?)|(train|test|val(?:id)?)([xy]))(?![a-z])", re.I)
+_METADATA = re.compile(r"info|meta|config|stat|schema|manifest|vocab|tokenizer|croissant|label", re.I)
+_INDEX = re.compile(r".*[._](idx|index|tfindex|index\.json)", re.I)
+COMPRESSED = r"\.(?:gz|gzip|bz2|xz|zst|zstd|zz|zlib)"
+_COMPRESSED = re.compile(f"{COMPRESSED}$")
+_NOT_DATA = frozenset({
+    "txt", "md", "json", "yaml", "yml", "xml", "html", "pdf", "py", "sh", "ipynb", "log", "cfg", "toml", "ini", "pbtxt",
+    "db", "sqlite", "lock",
+})  # fmt: skip
+
+
+def base(name: str) -> str:
+    return name.rpartition("/")[2]
+
+
+def folder(name: str) -> str:
+    return name.rpartition("/")[0]
+
+
+def extension(name: str) -> str:
+    stem, _, last = _COMPRESSED.sub("", base(name).lower()).rpartition(".")
+    return last if stem and last.isalnum() and not last.isdigit() else ""
+
+
+def is_compressed(name: str) -> bool:
+    return bool(_COMPRESSED.search(name.lower()))
+
+
+def uncompressed(name: str) -> str:
+    return _COMPRESSED.sub("", name)
+
+
+def bare_stem(name: str) -> str:
+    """Without its folder, its extension and its compression's ending."""
+    own = uncompressed(base(name))
+    return own.rpartition(".")[0] if extension(name) else own
+
+
+def is_part_of_a_file(name: str) -> bool:
+    """As `split` and archivers name the pieces of a large one."""
+    return bool(_PIECE.search(base(name)))
+
+
+def is_derived(name: str) -> bool:
+    """Named as a model or a statistic that was made from the data."""
+    return bool(_DERIVED.search(name))
+
+
+def describes_data(name: str) -> bool:
+    """Named as what is said of the records, or was made from them, rather than as records."""
+    return is_derived(name) or is_leftover(name) or bool(_ABOUT_DATA.search(base(name)))
+
+
+def is_mac_litter(name: str) -> bool:
+    return base(name).startswith("._") or base(name) == ".DS_Store"
+
+
+def is_index(name: str) -> bool:
+    return bool(_INDEX.fullmatch(name))
+
+
+def is_document(name: str) -> bool:
+    return extension(name) in _NOT_DATA or is_index(name)
+
+
+def family(name: str) -> str:
+    """Equal for the shards of one set."""
+    return re.sub(r"(?<==)[^/]+(?=/)|[0-9a-f-]{16,}|\d+", "#", name)
+
+
+@cache
+def _declared_split(declared: tuple[str, ...]) -> re.Pattern[str]:
+    names = "|".join(map(re.escape, sorted(declared, key=len, reverse=True)))
+    return re.compile(rf"(?<![^\W_])({names})(?![^\W\d_])(?<!\d(?=\d))", re.I)
+
+
+def split_token(part: str, declared: Collection[str]) -> tuple[str, str] | None:
+    """The split that one folder, file or array name stands for, and the text that says so."""
+    key, is_partition, value = part.partition("=")
+    spelled = {name.lower(): name for name in declared}
+    if is_partition and key.lower() not in ("split", "set", "subset", "fold", "partition"):
+        return None  # such as env=dev
+    if key.lower() == "split" and value and not extension(part):
+        return spelled.get(value.lower(), value.lower() if SPLIT_WORD.fullmatch(value) else value), value
+    if _DOMAIN.fullmatch(part):
+        return part, part
+    tokens = _declared_split(tuple(declared)).findall(part) if declared else []
+    usual = [word for word in SPLIT_WORD.findall(part) if not any(word.lower() in each.lower() for each in tokens)]
+    names = {
+        spelled.get(word.lower(), "test" if word.lower() == "t10k" else word.lower()): word for word in tokens + usual
+    }
+    if len(names) > 1 and "/" not in part and "." in part:  # in `train_test-train.tfrecord`, the last one speaks
+        return max(names.items(), key=lambda pair: part.rfind(pair[1]))
+    return next(iter(names.items())) if len(names) == 1 else None
+
+
+def is_split(part: str) -> bool:
+    """Whether a name is little more than a split word."""
+    token = split_token(part, ())
+    return bool(token and len(part) <= len(token[1]) + 6)
+
+
+def names_a_split(folder: str) -> bool:
+    """Also in the longer words of speech corpora."""
+    return bool(split_token(folder, ()) or re.search(r"pre-?train|trainval|development", folder, re.I))
+
+
+def is_metadata(name: str) -> bool:
+    return is_document(name) and bool(_METADATA.search(base(name)))
+
+
+def meaning_of(split: str | None) -> str | None:
+    """Equal for `val`, `valid` and `validation`."""
+    return split and SYNONYMS.get(split.lower(), split.lower())
+
+
+def without_split(name: str) -> str:
+    """Equal for train/a.json and val/a.json."""
+    return SPLIT_WORD.sub("", name)
+
+
+def is_leftover(name: str) -> bool:
+    """Named as backups, predictions and lists of what was thrown out are."""
+    return bool(_LEFTOVER.search(name))
+
+
+def stem(name: str) -> str:
+    """The name without its last ending, but with its folder."""
+    rest, _, ending = name.rpartition(".")
+    return rest if rest and "/" not in ending else name
+
+
+def unglued(name: str) -> str:
+    """trainX and ytest, as train_X and y_test."""
+    return _GLUED.sub(lambda word: "_".join(filter(None, word.groups())), name)
+
+
+def split_of(name: str, declared: Collection[str]) -> str | None:
+    """The outermost part of the path that names a split decides."""
+    return next((token[0] for part in unglued(name).split("/") if (token := split_token(part, declared))), None)

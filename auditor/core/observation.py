@@ -1,0 +1,140 @@
+"""What a worker saw. No verdict on counts or baselines is passed here."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from auditor.core.coverage import Level
+from auditor.core.finding import Finding
+from auditor.core.labels import Labels, Measure
+from auditor.core.limits import MAX_CLASSES
+from auditor.core.packed import Digested
+from auditor.core.plan import Decoding, Entry
+from auditor.core.sketch import Sketches
+from auditor.core.snapshot import FileState
+from auditor.core.spec import Number
+
+NOTHING: Mapping[str, Any] = {}  # shared, since a run holds an observation of every shard
+UNTYPED = ": null"
+"""Ends the entry of a shard's schema for a column that holds only nulls there, and so fits any type."""
+
+
+def _extreme(pick: Callable[[list[Number]], Number], *values: Number | None) -> Number | None:
+    known = [value for value in values if value is not None]
+    return pick(known) if known else None
+
+
+def _added(counts: dict[str, int] | None, more: Mapping[str, int] | None) -> dict[str, int] | None:
+    if more is None:
+        return counts
+    counts = counts or {}
+    for key, count in more.items():
+        counts[key] = counts.get(key, 0) + count
+    return counts
+
+
+@dataclass
+class Summary:
+    """One feature's values, in bounded memory. Those of sound and video are their lengths in seconds."""
+
+    count: int = 0
+    total: float = 0.0
+    min: Number | None = None
+    max: Number | None = None
+    classes: dict[str, int] | None = None
+    too_many_classes: bool = False
+    image_sizes: list[int] | None = None  # least height, least width, greatest height, greatest width
+    sample_rates: dict[str, int] | None = None  # not None for sound and video
+    frame_rates: dict[str, int] | None = None
+
+    def absorb(self, other: "Summary") -> None:
+        self.count += other.count
+        self.total += other.total
+        self.min, self.max = _extreme(min, self.min, other.min), _extreme(max, self.max, other.max)
+        if other.image_sizes:
+            pairs = zip(self.image_sizes or other.image_sizes, other.image_sizes, strict=True)
+            self.image_sizes = [min(pair) if at < 2 else max(pair) for at, pair in enumerate(pairs)]
+        self.classes = _added(self.classes, other.classes)
+        self.sample_rates = _added(self.sample_rates, other.sample_rates)
+        self.frame_rates = _added(self.frame_rates, other.frame_rates)
+        if self.too_many_classes or other.too_many_classes or len(self.classes or ()) > MAX_CLASSES:
+            self.too_many_classes, self.classes = True, None
+
+
+def merged(profiles: Iterable[Mapping[str, Summary]]) -> dict[str, Summary]:
+    whole: dict[str, Summary] = {}
+    for profile in profiles:
+        for name, summary in profile.items():
+            whole.setdefault(name, Summary()).absorb(summary)
+    return whole
+
+
+class Occurrence(NamedTuple):
+    """Of one kind of value in one field of a shard. `gap` is a record that has no such value, if one is known."""
+
+    kind: str
+    records: int
+    first: int | None
+    gap: int | None
+
+
+@dataclass(frozen=True)
+class FactoryFacts:
+    """What only a team's own pipeline has."""
+
+    batches: int = 0
+    cardinality: int | str = "unknown"
+    first_batch: Mapping[str, Any] | None = None
+    last_batch: Mapping[str, Any] | None = None
+    batch_size: int | None = None
+    ended: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    """One shard, or one input pipeline of a factory, as it was read."""
+
+    records: int = 0
+    complete: bool = True
+    files: tuple[FileState, ...] | Digested[FileState] = ()  # packed, in a stored result with many
+    faults: tuple[Finding, ...] = ()
+    unless_counted: tuple[Finding, ...] = ()  # errors that a confirmed count turns into oddities
+    undecoded: tuple[str, ...] = ()  # files with content for which there is no decoder
+    checked: Mapping[str, Level] = field(default_factory=lambda: NOTHING)  # files that were read as their own types
+    opaque: bool = False  # its records went through the pipeline as mere bytes
+    checksums: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # in the manifests' algorithms
+    schema: tuple[str, ...] | None = None
+    profile: Mapping[str, Summary] = field(default_factory=dict)
+    sketches: Sketches = field(default_factory=lambda: NOTHING)
+    fields: Mapping[str, tuple[Occurrence, ...]] = field(default_factory=dict)  # the undeclared ones
+    element_spec: Mapping[str, Any] | None = None
+    declared_classes: Mapping[str, int] = field(default_factory=dict)  # by the metadata or the catalog
+    factory: FactoryFacts | None = None
+    labels: Labels | None = None
+    measures: Mapping[str, Measure] = field(default_factory=lambda: NOTHING)  # by file, where labels need them
+    consulted: tuple[Entry, ...] = ()  # files outside the shard that its result rests on
+    read_at: datetime | None = None  # if an earlier run read it: when that finished
+
+
+@dataclass(frozen=True)
+class Place:
+    split: str
+    file: str | None
+    record: int | None
+
+
+@dataclass
+class Repeats:
+    """Records that match. A key is (split, split): within one split when the two are the same."""
+
+    compared: Counter[str] = field(default_factory=Counter)
+    counts: Counter[tuple[str, str]] = field(default_factory=Counter)
+    examples: dict[tuple[str, str], list[tuple[Place, Place]]] = field(default_factory=dict)
+
+
+class Sampled(NamedTuple):
+    decoding: Decoding | None
+    records: int
+    unreadable: str | None = None  # why a shard gave none, if the storage is to blame

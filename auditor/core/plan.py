@@ -1,0 +1,321 @@
+"""What is on disk, and how it falls into splits and shards."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple
+
+from auditor.core.coverage import Coverage
+from auditor.core.finding import Finding
+from auditor.core.labels import Labels
+from auditor.core.packed import Packed, column
+from auditor.core.snapshot import FileState
+from auditor.core.spec import FactorySpec, FeatureSpec, Published
+from auditor.core.traits import Traits
+from auditor.core.versions import ArrayState, TableVersion
+from auditor.core.vocabulary import BYTES_ONLY
+
+_NO_TRAITS = Traits()
+_FILES_WORTH_PACKING = 8
+
+
+class Entry(NamedTuple):
+    """A name in a listing, relative to the dataset's path."""
+
+    name: str
+    size: int = 0
+    mtime_ns: int = 0
+    kind: Literal["file", "dangling", "special", "unreadable"] = "file"
+    ctime_ns: int = 0  # the inode's change time. 0 where there is none, or it means nothing
+
+    def looks_like(self, other: "Entry") -> bool:
+        """Whatever their change times, which a new link or owner moves too."""
+        return self[:-1] == other[:-1]
+
+    def state(self, digest: str | None = None) -> FileState:
+        return FileState(self.name, self.size, self.mtime_ns, digest, None, self.ctime_ns)
+
+
+def span_of(folder: str, ordered: Sequence[Any], name_of: Callable[[Any], str] = str) -> slice:
+    """Where the names inside a folder lie. `0` is the character after the slash."""
+    return slice(bisect_left(ordered, f"{folder}/", key=name_of), bisect_left(ordered, f"{folder}0", key=name_of))
+
+
+@dataclass(frozen=True)
+class Listing:
+    entries: tuple[Entry, ...]
+    folders: tuple[str, ...] = ()
+    unreadable: Mapping[str, str] = field(default_factory=dict)  # name: why
+    single_file: bool = False
+    links: Mapping[str, str] = field(default_factory=dict)  # to folders that are listed under another name
+    upward: tuple[str, ...] = ()  # links to folders above the dataset
+
+    def inside(self, folder: str) -> "Listing":
+        """The files and folders in one folder, by their names from there."""
+        if not folder:
+            return self
+        start = len(folder) + 1
+        entries = self.entries[span_of(folder, self.entries, lambda entry: entry.name)]
+        folders = self.folders[span_of(folder, self.folders)]
+        return Listing(
+            tuple(Entry(each.name[start:], *each[1:]) for each in entries),
+            tuple(each[start:] for each in folders),
+            {name[start:]: why for name, why in self.unreadable.items() if name.startswith(f"{folder}/")},
+        )
+
+    def hides(self, name: str) -> bool:
+        """Whether the name may exist in a place where we could not look."""
+        return any(name == place or name.startswith(place + "/") for place in self.unreadable)
+
+
+class Array(NamedTuple):
+    """One of a shard's companion arrays: a file, or a member of an archive."""
+
+    role: str
+    file: str
+    member: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Shard:
+    """One file, a set of companions, or a bucket of small files."""
+
+    files: Sequence[Entry]
+    promised: int | None = None
+    arrays: tuple[Array, ...] = ()
+    label: int | None = None  # the class of every file in the bucket
+    reader: str = ""  # the format that reads it. A layout may leave out its usual one
+    splits: tuple[str, ...] = ()  # those that it describes, if it is in none: labels, masks, an episode's video
+    about: Any = field(default=None, compare=False)  # what its format's reader needs to know
+
+    @property
+    def gist(self) -> Any:
+        """What of `about` can change the reader's result. One that an append changes needlessly says so itself."""
+        return self.about.gist(self) if hasattr(self.about, "gist") else self.about
+
+    @property
+    def split(self) -> str | None:
+        """For its findings."""
+        return self.splits[0] if len(self.splits) == 1 else None
+
+    @property
+    def size(self) -> int:
+        if type(self.files) is tuple and len(self.files) == 1:  # the usual case, and several times as quick
+            return self.files[0].size
+        return sum(column(self.files, "size"))
+
+    @property
+    def name(self) -> str:
+        return str(next(column(self.files, "name")))
+
+    def packed(self) -> "Shard":
+        return self if len(self.files) < _FILES_WORTH_PACKING else replace(self, files=Packed.of(Entry, [self.files]))
+
+
+class Hint(NamedTuple):
+    """A count in metadata that is known to go stale."""
+
+    records: int
+    file: str
+    stale_after: str
+
+
+class PromisedBytes(NamedTuple):
+    """Metadata may count a split's files, or only the records inside them."""
+
+    stated: int
+    framed: int
+
+
+@dataclass(frozen=True)
+class SplitPlan:
+    name: str
+    shards: tuple[Shard, ...] = ()
+    promised: int | None = None  # by the metadata
+    promised_bytes: PromisedBytes | None = None
+    hint: Hint | None = None
+    classes: tuple[str, ...] = ()
+
+    @property
+    def files(self) -> list[Entry]:
+        return [entry for shard in self.shards for entry in shard.files]
+
+
+class Checksum(NamedTuple):
+    algorithm: str  # a guess, unless its line names it
+    value: str
+
+
+class OwnChecksum(NamedTuple):
+    """One that the dataset's own metadata promises. Its algorithm is known."""
+
+    algorithm: str
+    value: str
+    source: str  # ends the sentence "It does not have the checksum that ..."
+
+
+class OwnFeatures(NamedTuple):
+    """Features that a format describes in its metadata, and decodes with its own library."""
+
+    format: str
+    title: str
+    file: str
+    description: str
+
+
+class Examples(NamedTuple):
+    """Says that the records are tf.Examples, whatever their shards are."""
+
+    column: str  # that holds them, in a shard that is a table
+    features: OwnFeatures | None = None
+
+
+class ClassNames(NamedTuple):
+    file: str
+    names: tuple[str, ...]  # in the order of their numbers
+
+
+def feature_key(name: str) -> str:
+    """The same for a nested feature and for the file that is named after it: objects/label and objects-label."""
+    return name.removesuffix("/ragged_flat_values").replace("/", "-").replace(".", "-")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`format` is what users call the dataset, and `reader` the type of its main split. Others may have their own."""
+
+    splits: tuple[SplitPlan, ...] = ()
+    reader: str | None = None
+    format: str | None = None
+    root: str = field(default="", repr=False)
+    traits: Mapping[str, Traits] = field(default_factory=dict)  # of the format, and of every reader
+    detection: str | None = None  # why this format, unless it was stated
+    findings: tuple[Finding, ...] = ()
+    strays: tuple[Shard, ...] = ()  # records in no split
+    supporting: tuple[Shard, ...] = ()
+    passed_over: Coverage | None = None  # every other file of the listing
+    repeats_files: bool = True  # some file may be in several shards, as an archive of arrays is
+    twins: frozenset[str] = frozenset()  # second names, through links, of files in a split
+    metadata: tuple[FileState, ...] = ()  # the supporting files that the plan rests on
+    examples: Examples | None = None
+    class_names: Mapping[str, ClassNames] = field(default_factory=dict)  # by `feature_key`
+    version: str = ""  # the chosen folder, where versions lie side by side
+    published: Published | None = None  # what the catalog says of a dataset of this name
+    checksums: Mapping[str, tuple[Checksum | OwnChecksum, ...]] = field(default_factory=dict)
+    inputs: tuple[Entry, ...] = ()  # all that a factory may read
+    unreadable: tuple[str, ...] = ()
+    skipped: tuple[str, ...] = ()  # folders that the layout leaves out
+    scratch_as_data: tuple[str, ...] = ()  # as in `Reach`
+    labels: Labels | None = None  # what the layout has learnt of them. With it, media files are measured
+    tables: Mapping[str, TableVersion] = field(default_factory=dict)
+    arrays: Mapping[str, ArrayState] = field(default_factory=dict)  # by metadata file
+    unfilled: frozenset[str] = frozenset()  # files of records that have room for more, which an append writes again
+    counters: frozenset[str] = frozenset()  # under `append`: the supporting files that may say anything new
+    reader_version: str = ""  # for a deep run: a digest of the code that reads the shards
+
+    @property
+    def usable(self) -> bool:
+        return self.format is not None
+
+    def shards(self) -> list[Shard]:
+        return [*(shard for split in self.splits for shard in split.shards), *self.strays, *self.supporting]
+
+    @property
+    def file_count(self) -> int:
+        return sum(len(shard.files) for shard in self.shards())
+
+    def in_manifest(self) -> dict[str, tuple[Checksum, ...]]:
+        listed = (
+            (name, [each for each in sums if isinstance(each, Checksum)]) for name, sums in self.checksums.items()
+        )
+        return {name: tuple(sums) for name, sums in listed if sums}
+
+    def traits_of(self, name: str | None) -> Traits:
+        """A factory has none."""
+        return self.traits.get(name or "", _NO_TRAITS)
+
+    @property
+    def main_traits(self) -> Traits:
+        return self.traits_of(self.reader)
+
+    def reader_of(self, split: SplitPlan) -> str | None:
+        return split.shards[0].reader if split.shards else self.reader
+
+    def split_traits(self, split: SplitPlan) -> Traits:
+        return self.traits_of(self.reader_of(split))
+
+    def format_of(self, split: SplitPlan) -> str | None:
+        return self.format if self.reader_of(split) == self.reader else self.reader_of(split)
+
+    def packed(self) -> "Plan":
+        """For the way from a worker, and for the rest of the audit."""
+        return replace(
+            self,
+            splits=tuple(replace(each, shards=tuple(map(Shard.packed, each.shards))) for each in self.splits),
+            strays=tuple(map(Shard.packed, self.strays)),
+            supporting=tuple(map(Shard.packed, self.supporting)),
+        )
+
+    def label_shards(self) -> list[Shard]:
+        """The supporting files that are parsed."""
+        return [shard for shard in self.supporting if shard.reader != BYTES_ONLY]
+
+    def label_names(self) -> Iterator[str]:
+        """Of the supporting files that hold a split's labels."""
+        return (name for shard in self.label_shards() if shard.splits for name in column(shard.files, "name"))
+
+    def stray_files(self) -> list[Entry]:
+        return [entry for shard in self.strays for entry in shard.files]
+
+    def supporting_files(self) -> list[Entry]:
+        return [entry for shard in self.supporting for entry in shard.files]
+
+    def names(self) -> set[str]:
+        """Of all that a baseline would hold."""
+        return {name for shard in self.shards() for name in column(shard.files, "name")}
+
+
+@dataclass(frozen=True)
+class LastPass:
+    """What planning needs to know of the last run that passed."""
+
+    tables: Mapping[str, TableVersion] = field(default_factory=dict)
+    scratch_as_data: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """How a split's records become tensors. Workers keep one traced pipeline for each."""
+
+    records: Literal["opaque", "example", "sequence", "table"]
+    features: tuple[FeatureSpec, ...] = ()
+    own_features: OwnFeatures | None = None
+    published_classes: int | None = None
+    published_image: tuple[int | None, ...] | None = None
+    columns: int = 0  # in the sample, whether or not they became features
+    recordings: tuple[FeatureSpec, ...] = ()  # undeclared bytes that the sample shows to be sound or video
+    names: tuple[str, ...] = ()  # in a sample, of all its fields
+    constant: tuple[str, ...] = ()  # those of them that have one value throughout
+    nested: tuple[FeatureSpec, ...] = ()  # in a sample, the fields inside lists of mappings
+
+
+@dataclass(frozen=True)
+class InputPipeline:
+    """One input pipeline of one split."""
+
+    factory: FactorySpec
+    split: str
+    path: str
+    index: int
+    features: tuple[FeatureSpec, ...]
+    steps: int | None
+    limit: int
+    batch_size: int
+
+
+class Spill(NamedTuple):
+    """A file of one shard's record hashes."""
+
+    path: str
+    split: str
+    files: tuple[str, ...]

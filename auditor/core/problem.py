@@ -1,0 +1,45 @@
+"""What stays on record of a run that did not pass, until another run settles it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import NamedTuple
+
+from auditor.core.run import Run, Scope
+from auditor.core.vocabulary import Code, Depth, Severity, Status
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What one run found wrong with one split, or with the whole dataset."""
+
+    split: str | None
+    depth: Depth
+    status: Status
+    codes: tuple[str, ...]
+    run_id: int
+    seen_at: datetime
+
+    @property
+    def is_of_listing(self) -> bool:
+        """The path is absent or hangs, so any run that lists it shows that it is back."""
+        return self.split is None and set(self.codes) <= {Code.PATH_UNAVAILABLE, Code.TIMEOUT}
+
+
+def problems_of(run: Run) -> list[Problem]:
+    assert run.id
+    problems = []
+    for severity, status in ((Severity.ERROR, Status.FAILED), (Severity.BLOCKED, Status.INCONCLUSIVE)):
+        found = [each for each in run.findings if each.severity is severity]
+        for split in dict.fromkeys(each.split for each in found):
+            codes = tuple(sorted({str(each.code) for each in found if each.split == split}))
+            problem = Problem(split, run.depth, status, codes, run.id, run.finished_at)
+            problems.append(replace(problem, depth=Depth.STAT) if problem.is_of_listing else problem)
+    return problems
+
+
+class Account(NamedTuple):
+    """Of the run that found a problem."""
+
+    scope: Scope
+    damaged: Sequence[str]

@@ -1,0 +1,54 @@
+"""Under `append`, some files are written again with each append. They must keep the rows that they had."""
+
+import json
+from typing import NamedTuple
+
+from blake3 import blake3
+
+from auditor.core.plan import Shard
+from auditor.core.snapshot import FileState
+from auditor.core.text import raw
+
+OPAQUE = b"opaque"
+"""Stands for the row hashes of a file that cannot be read as rows."""
+
+Bounds = list[tuple[int, int]]
+IN_PLACE, MOVABLE = b"p", b"m"
+"""The first byte of a file's row hashes says whether its rows are known by their place. The hashes follow in order."""
+
+
+def of_blank_chunk(bounds: Bounds) -> bytes:
+    """The row hashes that a chunk would have had, had it had a file."""
+    return json.dumps([bounds, None]).encode()
+
+
+def rows_key(state: FileState) -> str:
+    """Under which the hashes of its rows are stored."""
+    return blake3(raw(f"{state.digest} {state.name}")).hexdigest(16)
+
+
+class RowsRequest(NamedTuple):
+    shard: Shard  # of the one file
+    has_rows: bool  # that are worth hashing
+    lists_records: bool
+    old: FileState | None
+    old_rows: bytes | None
+
+
+class Rows(NamedTuple):
+    """Of one file, now. `lost` and `had` count its former rows, if those could be compared."""
+
+    hashes: bytes
+    lost: int | None = None
+    had: int | None = None
+    have_moved: bool = False
+
+
+class Rewrite(NamedTuple):
+    """A file that differs from the baseline's, as a second read found it."""
+
+    only_grew: bool = False  # its old bytes are the start of its new ones
+    joins_a_line: bool = False  # the new bytes run on in its last word, as "1" becomes "12"
+    rows: Rows | None = None  # None if it is not taken apart
+    left_behind: str | None = None  # a file whose rows went with its own by their place, and have not moved
+    was_opaque: bool | None = None  # None if the baseline does not know its rows

@@ -1,0 +1,131 @@
+"""The result of an audit."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any
+
+from auditor.core.coverage import Coverage
+from auditor.core.figures import Figures
+from auditor.core.finding import Finding
+from auditor.core.shard_result import ResultChanges
+from auditor.core.snapshot import Snapshot
+from auditor.core.vocabulary import Depth, Status
+
+
+@dataclass(frozen=True)
+class SplitResult:
+    """One split's verdict. When `complete` is false, `found` is a lower bound."""
+
+    name: str
+    status: Status
+    expected: int | None = None
+    expected_from: str | None = None
+    expected_is_minimum: bool = False
+    found: int | None = None
+    complete: bool = True
+    shards: int = 0
+    bytes: int = 0
+    batches: int | None = None
+    fingerprint: str | None = None
+    element_spec: Mapping[str, Any] | None = None
+    profile: Mapping[str, Any] | None = None
+    pipeline: Mapping[str, Any] | None = None
+    dialect: Mapping[str, Any] | None = None
+    format: str | None = None
+
+
+def class_name(summary: Mapping[str, Any], label: str) -> str:
+    """Of a class in a feature's profile."""
+    names = summary.get("class_names", ())
+    return str(names[int(label)]) if label.isdecimal() and int(label) < len(names) else label
+
+
+@dataclass(frozen=True)
+class Shared:
+    """So many records of `split` are also in the larger split `other`."""
+
+    split: str
+    other: str
+    count: int
+    share: float
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """`checked` is "near", "records", "files" where only whole files were compared, or None."""
+
+    checked: str | None = None
+    by: tuple[str, ...] = ()
+    found: tuple[Shared, ...] = ()
+
+
+@dataclass(frozen=True)
+class Run:
+    """One audit of one dataset at one depth. `id` is None unless it was recorded."""
+
+    id: int | None
+    dataset: str
+    site: str
+    path: str
+    format: str | None
+    depth: Depth
+    status: Status
+    started_at: datetime
+    finished_at: datetime
+    splits: tuple[SplitResult, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    fingerprint: str | None = None
+    coverage: Coverage | None = None
+    detection: str | None = None  # why the format was chosen, unless it was stated
+    oldest_read_at: datetime | None = None  # of all that its verdict rests on. None if nothing was read
+    overlap: Overlap | None = None  # None with fewer than two splits
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a run checked, beside its depth."""
+
+    path: str
+    registry: str | None = None
+    expectations: str | None = None  # a digest
+    only_splits: tuple[str, ...] = ()
+    unchecked: tuple[str, ...] = ()  # codes that it could not have found
+    unread: tuple[str, ...] = ()  # files that it set out to read, and could not
+    involved: tuple[str, ...] = ()  # files that its errors do not blame, although mending them may be the remedy
+    keeps_baseline: bool = True  # or else one that was accepted guards no file
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A run, with what the store keeps beside it."""
+
+    run: Run
+    scope: Scope
+    snapshot: Snapshot = field(default_factory=Snapshot)
+    damaged: tuple[str, ...] = ()  # every such file, where the findings hold only a sample
+    obstacle: str | None = None  # why this run cannot be accepted as a baseline
+    grounds: str | None = None  # a digest of the expectations, and of what they point to
+    results: ResultChanges | None = None
+    figures: Figures = field(default_factory=Figures)
+    every_finding: Sequence[Finding] = ()  # only where the run has a sample of them
+    rewritten: frozenset[str] = frozenset()  # under `append`: files that the baseline follows if the run passes
+    row_hashes: Mapping[str, bytes] | None = None  # that take the place of the stored ones
+
+    def noting(self, *notes: Finding) -> "Outcome":
+        run = replace(self.run, findings=(*self.run.findings, *notes))
+        return replace(self, run=run, every_finding=self.every_finding and (*self.every_finding, *notes))
+
+
+@dataclass(frozen=True)
+class Gate:
+    """Whether a training job may start. `answer` is "go", "no-go" or "unknown"."""
+
+    answer: str
+    reason: str
+    run_id: int | None = None
+    fingerprint: str | None = None
+
+    @property
+    def go(self) -> bool:
+        return self.answer == "go"

@@ -1,0 +1,36 @@
+"""The stored results of shards: what a run may take from them, and what it leaves for later runs."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+from auditor.core.pace import Rota
+
+
+class ShardResult(NamedTuple):
+    """`terms` is a digest of how the shard was read, and `content` one of its files' digests."""
+
+    terms: str
+    content: str
+    data: bytes
+    hashes: bytes | None = None  # of its records, where they are compared
+    read_at: datetime | None = None  # None until it is stored
+
+
+@dataclass(frozen=True)
+class Recall:
+    """For a run that reads only what is due. Results are by the key of their shard."""
+
+    results: Mapping[str, ShardResult] = field(default_factory=dict)
+    suspects: Collection[str] = ()  # files that were last found bad
+    doubted: Mapping[str, datetime] = field(default_factory=dict)  # files whose results hold only if they are newer
+    miscounted: Collection[str] = ()  # splits whose count was last wrong, with no file to blame
+    rota: Rota | None = None  # in a scheduled run of an entry with a `cycle`
+
+
+@dataclass(frozen=True)
+class ResultChanges:
+    read: Mapping[str, ShardResult] = field(default_factory=dict)
+    unread: Sequence[str] = ()  # shards that the run set out to read, and could not
+    present: Collection[str] | None = None  # every shard that the dataset has, if that is known

@@ -1,0 +1,113 @@
+"""What is known of a copy now. No single run says it: a later one may be shallower, of one split, or blocked."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+from auditor.core.finding import Finding, fact_of
+from auditor.core.problem import Problem, problems_of
+from auditor.core.run import Run, SplitResult
+from auditor.core.vocabulary import Code, Severity, Status
+
+WORST_FIRST = (Status.FAILED, Status.INCONCLUSIVE, Status.PASSED)
+_STATUS_OF = {Severity.ERROR: Status.FAILED, Severity.BLOCKED: Status.INCONCLUSIVE}
+
+
+class Witness(NamedTuple):
+    run: Run
+    partial: bool  # of some splits
+
+    def split(self, name: str | None) -> SplitResult | None:
+        return next((each for each in self.run.splits if each.name == name), None)
+
+
+class Counted(NamedTuple):
+    """A split with its standing status, and the run that its counts are from."""
+
+    split: SplitResult
+    run: Run
+
+
+class Sighting(NamedTuple):
+    finding: Finding
+    run: Run
+
+
+@dataclass(frozen=True)
+class Standing:
+    witnesses: Sequence[Witness] = ()  # oldest first
+    problems: Sequence[Problem] = ()
+
+    @classmethod
+    def of_run(cls, run: Run) -> Self:
+        """As if it were the only one."""
+        return cls([Witness(run, False)], problems_of(run))
+
+    def telling(self) -> Sequence[Witness]:
+        """Without the runs that were blocked by something that is over."""
+        still_open = {each.run_id for each in self.problems}
+        telling = [
+            each for each in self.witnesses if each.run.status is not Status.INCONCLUSIVE or each.run.id in still_open
+        ]
+        return telling or self.witnesses
+
+    def status_of(self, split: str) -> Status:
+        if any(each.status is Status.FAILED and each.split == split for each in self.problems):
+            return Status.FAILED
+        is_blocked = any(each.status is Status.INCONCLUSIVE and each.split in (None, split) for each in self.problems)
+        return Status.INCONCLUSIVE if is_blocked else Status.PASSED
+
+    def splits(self) -> list[Counted]:
+        """A `stat` run counts nothing, so a deep one goes before it. A failure keeps the counts that showed it."""
+        latest: dict[str, Counted] = {}
+        for run, partial in sorted(self.telling(), key=lambda each: each.run.depth.deep):
+            own = {split.name: Counted(split, run) for split in run.splits}
+            unread = (split.name for split in run.splits if split.status is Status.INCONCLUSIVE and split.found is None)
+            own |= {name: latest[name] for name in unread if name in latest}
+            latest = latest | own if partial or not own else own
+        for run, _ in self.witnesses:
+            for split in run.splits:
+                has_failed = self.holds(run, split.name, Severity.ERROR)
+                if has_failed and _has_counted_a_failure(run, split):
+                    latest[split.name] = Counted(split, run)
+                elif has_failed or self.holds(run, split.name, Severity.BLOCKED):
+                    latest.setdefault(split.name, Counted(split, run))
+        return [Counted(replace(split, status=self.status_of(name)), run) for name, (split, run) in latest.items()]
+
+    def holds(self, run: Run, split: str | None, severity: Severity) -> bool:
+        """An error holds until it is settled, and a warning until a run that is as deep has looked again."""
+        if status := _STATUS_OF.get(severity):
+            return any((each.run_id, each.split, each.status) == (run.id, split, status) for each in self.problems)
+        later = self.witnesses[[each.run.id for each in self.witnesses].index(run.id) + 1 :]
+        return not any(
+            each.run.depth.covers(run.depth)
+            and each.run.status is not Status.INCONCLUSIVE
+            and (not each.partial or each.split(split))
+            for each in later
+        )
+
+    def findings(self) -> Iterator[Sighting]:
+        """Those that hold, the deepest run's first. What several runs found is there once."""
+        told: set[object] = set()
+        for run, _ in sorted(self.witnesses, key=lambda each: (each.run.depth.rank, each.run.id), reverse=True):
+            holding = {kind for kind in set(map(_kind, run.findings)) if self.holds(run, *kind)}
+            own = [each for each in run.findings if _kind(each) in holding]
+            yield from (Sighting(each, run) for each in own if _identity(each) not in told)
+            told.update(map(_identity, own))
+
+
+def _kind(found: Finding) -> tuple[str | None, Severity]:
+    """A run of one split cannot see that it overlaps another."""
+    is_of_all = found.code is Code.SPLIT_OVERLAP and found.severity not in _STATUS_OF
+    return None if is_of_all else found.split, found.severity
+
+
+def _has_counted_a_failure(run: Run, split: SplitResult) -> bool:
+    """A listing counts only files, so it says more than a deep run only if that count is wrong."""
+    return split.found is not None and (run.depth.deep or split.expected not in (None, split.found))
+
+
+def _identity(found: Finding) -> object:
+    """Each depth has its own words for a fault of one file."""
+    words = None if found.file and found.severity is Severity.ERROR else fact_of(found)
+    return found.code, found.severity, found.split, found.file, found.record, found.feature, words

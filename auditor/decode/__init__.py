@@ -1,0 +1,1 @@
+"""From records to tensors, and the checks of their values."""

@@ -1,0 +1,118 @@
+"""Verifies every image, sound and video in a block of records, and leaves its description in its place."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from itertools import chain
+
+import numpy as np
+
+from auditor.core.damage import Damage
+from auditor.core.machine import cores
+from auditor.core.spec import FeatureSpec
+from auditor.core.vocabulary import Code
+from auditor.readers.codecs import images, recordings
+from auditor.readers.codecs.description import Alive, Outcome, Picture, Recording, Undecoded, undecodable
+from auditor.readers.codecs.framing.source import Source
+from auditor.readers.codecs.kinds import medium_by_name
+from auditor.readers.impostors import HEAD_BYTES, impostor
+from auditor.readers.records.columns import Decoded, Values
+
+SecondOpinion = Callable[[bytes, FeatureSpec, Outcome], Outcome]
+"""Of a decoder that training will use, and that takes less than we do."""
+
+_BYTES_WORTH_A_THREAD = 16 << 10  # on average. Smaller values spend their time in Python, one thread at a time
+_BYTES_PER_TURN = 256 << 10
+_MOST_THREADS = 16
+_ONE = {"image": "an image", "audio": "a sound", "video": "a video"}
+
+
+def unknown(encoded: bytes, medium: str) -> Damage:
+    if pointer := impostor(encoded[:HEAD_BYTES]):
+        return Damage(Code.RECORD_UNDECODABLE, pointer.what, pointer.advice)
+    if other := "image" if images.image_type(encoded) else recordings.medium_of(encoded):
+        return undecodable(f"is {_ONE[other]}, not {_ONE[medium]}.")
+    return undecodable(f"is no {_ONE[medium].split()[1]} of a known type." if encoded else "is empty.")
+
+
+def _outcome(encoded: bytes, medium: str, alive: Alive) -> Outcome:
+    try:
+        if medium == "image":
+            kind = images.image_type(encoded)
+            return images.describe(encoded, kind) if kind else unknown(encoded, medium)
+        source = Source.of(encoded)
+        if found := recordings.find(source, expected=True):
+            return recordings.outline(source, found) or recordings.decode(source, found, alive)
+        return unknown(encoded, medium)
+    except (Damage, Undecoded) as outcome:
+        return outcome.with_traceback(None)
+
+
+def _outcomes(values: Sequence[bytes], medium: str, alive: Alive) -> list[Outcome]:
+    alive(0)
+    return [_outcome(each, medium, alive) for each in values]
+
+
+@cache
+def _threads(process: int) -> ThreadPoolExecutor:
+    """For each process, since a fork has none of its parent's."""
+    return ThreadPoolExecutor(min(cores(), _MOST_THREADS))
+
+
+def _turns(values: Sequence[bytes], size: int) -> Iterator[Sequence[bytes]]:
+    step = max(1, _BYTES_PER_TURN * len(values) // size)
+    return (values[start : start + step] for start in range(0, len(values), step))
+
+
+def examined(values: Sequence[bytes], spec: FeatureSpec, alive: Alive) -> list[Outcome]:
+    size = sum(map(len, values))
+    if len(values) < 2 or size < _BYTES_WORTH_A_THREAD * len(values):
+        return _outcomes(values, spec.type, alive)
+    work = partial(_outcomes, medium=spec.type, alive=alive)
+    return list(chain.from_iterable(_threads(os.getpid()).map(work, _turns(values, size))))
+
+
+def _lack(recording: Recording, spec: FeatureSpec) -> Damage | None:
+    if spec.type == "video" and not recording.frames:
+        return undecodable("has sound, but no picture.")
+    if spec.type == "audio" and not recording.channels:
+        return undecodable("has a picture, but no sound.")
+    return None
+
+
+def descriptions(
+    rows: Sequence[int], outcomes: Sequence[Outcome | None], spec: FeatureSpec, decoded: Decoded
+) -> Values:
+    """A row of numbers for each, and zeros for a blank or a failure. Failures are noted in `decoded`."""
+    blank = Picture() if spec.type == "image" else Recording()
+    described = []
+    for row, outcome in zip(rows, outcomes, strict=True):
+        if spec.declared and isinstance(outcome, Recording):
+            outcome = _lack(outcome, spec) or outcome
+        if isinstance(outcome, Damage):
+            code = Code.RECORD_UNDECODABLE if outcome.code in (Code.FILE_CORRUPT, Code.FILE_TRUNCATED) else outcome.code
+            decoded.lost.setdefault(row, Damage(code, f"feature `{spec.name}` {outcome.what}", outcome.advice))
+        elif isinstance(outcome, Undecoded):
+            decoded.undecoded[row] = f"feature `{spec.name}` is {outcome}, so it was counted but not decoded."
+        described.append(outcome if isinstance(outcome, tuple) else blank)
+    numbers = np.fromiter(chain.from_iterable(described), np.int32 if spec.type == "image" else np.float64)
+    return numbers.reshape(-1, len(blank))
+
+
+def verified(
+    rows: Sequence[int],
+    values: Sequence[bytes],
+    spec: FeatureSpec,
+    decoded: Decoded,
+    alive: Alive,
+    second_opinion: SecondOpinion | None = None,
+) -> Values:
+    """`descriptions` of encoded values."""
+    outcomes = examined(values, spec, alive)
+    if second_opinion:
+        outcomes = [second_opinion(value, spec, each) for value, each in zip(values, outcomes, strict=True)]
+    if spec.optional and not medium_by_name(spec.name):  # an empty value is an absent one, but an empty file is not
+        present = [each if value else None for value, each in zip(values, outcomes, strict=True)]
+        return descriptions(rows, present, spec, decoded)
+    return descriptions(rows, outcomes, spec, decoded)

@@ -1,0 +1,70 @@
+"""Sums up decoded values as they pass."""
+
+from collections import Counter
+
+import numpy as np
+
+from auditor.core.limits import MAX_CLASSES
+from auditor.core.observation import Summary
+from auditor.core.spec import FeatureSpec
+from auditor.readers.codecs.description import Recording
+from auditor.readers.records.columns import Values
+
+
+def summary_of(values: Values, spec: FeatureSpec) -> Summary | None:
+    if spec.type == "image":
+        sides = values[values[:, 0] > 0, :2]
+        return Summary(len(sides), image_sizes=_least_and_most(sides)) if len(sides) else None
+    if spec.is_media:
+        return _of_recordings(values[values.any(axis=1)])
+    if spec.type in ("int", "float"):
+        return _of_numbers(values, spec) if len(values) else None
+    if not spec.is_label:
+        return None
+    words = Counter(value[:200] for value in values)
+    return Summary(len(values), classes={word.decode(errors="replace"): count for word, count in words.items()})
+
+
+def _least_and_most(sides: Values) -> list[int] | None:
+    return [*map(int, sides.min(0)), *map(int, sides.max(0))] if len(sides) else None
+
+
+def _of_recordings(values: Values) -> Summary | None:
+    if not len(values):
+        return None
+    each = dict(zip(Recording._fields, values.T, strict=True))
+    seconds, sides = each["seconds"], np.stack([each["height"], each["width"]], axis=1)
+    return Summary(
+        len(values),
+        float(seconds.sum()),
+        float(seconds.min()),
+        float(seconds.max()),
+        image_sizes=_least_and_most(sides[each["frames"] > 0]),
+        sample_rates=dict(Counter(f"{rate:.0f}" for rate in each["sample_rate"] if rate)),
+        frame_rates=dict(Counter(f"{rate:.4g}" for rate in each["fps"] if rate)),
+    )
+
+
+def _of_numbers(values: Values, spec: FeatureSpec) -> Summary | None:
+    least, most = values.min(), values.max()
+    if not (np.isfinite(least) and np.isfinite(most)):
+        finite = values[np.isfinite(values)]
+        return _of_numbers(finite, spec) if len(finite) else None
+    with np.errstate(over="ignore"):
+        total = float(values.sum()) if values.dtype.kind == "f" else np.inf  # pairwise, so float32 is precise enough
+        total = total if np.isfinite(total) else float(values.sum(dtype=np.float64))
+    summary = Summary(len(values), total, least.item(), most.item())
+    if spec.is_label and spec.type == "int" and int(most) - int(least) <= MAX_CLASSES:
+        counts = np.bincount(values - least)
+        summary.classes = {str(label + int(least)): int(counts[label]) for label in np.flatnonzero(counts).tolist()}
+    elif spec.is_label:
+        labels, counts = np.unique(values, return_counts=True)
+        summary.classes = dict(zip(map(str, labels), counts.tolist(), strict=True))
+    return summary
+
+
+def add(profile: dict[str, Summary], values: Values, spec: FeatureSpec) -> int:
+    """Returns how many numbers it left out, as they are NaN or infinite."""
+    if summary := summary_of(values, spec):
+        profile.setdefault(spec.name, Summary()).absorb(summary)
+    return len(values) - (summary.count if summary else 0) if spec.type == "float" else 0

@@ -1,0 +1,69 @@
+"""Finds perceptual hashes that differ in few bits, without comparing all pairs.
+
+Two such hashes agree in some piece, or nearly. So each piece is looked up as it is, and with each of its bits flipped.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from auditor.decode.checks.hashes import Hashes
+from auditor.readers.records.columns import Values
+from auditor.storage.tree import Progress
+
+MOST_BITS = 15  # of 128
+NONE = -1
+_PAIRS_AT_ONCE = 1 << 15
+_FEW = 100_000  # beyond these, pieces of 16 bits are shared by too many
+
+
+def _pieces(hashes: Hashes, width: int) -> Iterator[Values]:
+    """Eight of 16 bits find every pair. Six of 21 find all that differ in 11 bits, and most of the others."""
+    for half in (0, 1):
+        for shift in range(0, 65 - width, width):
+            yield (hashes[:, half] >> shift & (1 << width) - 1).astype(np.int32)
+
+
+class _Index:
+    """The known hashes, in the order of one piece."""
+
+    def __init__(self, known: Hashes, pieces: Values, width: int) -> None:
+        self._order = np.argsort(pieces, kind="stable")
+        self._known = known[self._order]
+        self._starts = np.bincount(pieces + 1, minlength=(1 << width) + 1).cumsum(dtype=np.int32)
+
+    def search(self, hashes: Hashes, pieces: Values, before: Values, found: Values) -> Iterator[None]:
+        """Fills in `found` from the hashes that have the piece. It yields as a sign of life.
+
+        Whatever has a match drops out, so a thousand copies of one image cost no more than a thousand others.
+        """
+        starts, ends = self._starts.take(pieces), self._starts[1:].take(pieces)
+        at = np.flatnonzero((found == NONE) & (starts < ends))
+        first, last = starts[at], ends[at] - 1
+        while len(at):
+            step = max(1, min(_PAIRS_AT_ONCE // len(at), int((last - first).max()) + 1))
+            places = np.minimum(first[:, None] + np.arange(step), last[:, None])
+            bits = np.bitwise_count(self._known.take(places, axis=0) ^ hashes.take(at, axis=0)[:, None])
+            rows, columns = np.nonzero(bits[..., 0] + bits[..., 1] <= MOST_BITS)
+            indices = self._order[places[rows, columns]]
+            is_earlier = indices < before[at[rows]]
+            found[at[rows[is_earlier]]] = indices[is_earlier]
+            goes_on = first + step <= last
+            goes_on[rows] = False  # if its match was not an earlier one, neither are those that follow
+            at, first, last = at[goes_on], first[goes_on] + step, last[goes_on]
+            yield
+
+
+def matches(known: Hashes, sought: Hashes | None, progress: Progress) -> Values:
+    """For each sought hash, the index of a known one like it, or NONE. Without `sought`, of an earlier one."""
+    asking = known if sought is None else sought
+    found, width = np.full(len(asking), NONE), 16 if len(known) <= _FEW else 21
+    before = np.arange(len(asking)) if sought is None else np.full(len(asking), len(known))
+    for theirs, ours in zip(_pieces(known, width), _pieces(asking, width), strict=True):
+        index, rows = _Index(known, theirs, width), np.argsort(ours)  # in order, they are kinder to the cache
+        hashes, pieces, limits, own = asking[rows], ours[rows], before[rows], found[rows]
+        for flip in (0, *(1 << bit for bit in range(width))):
+            for _ in index.search(hashes, pieces ^ flip, limits, own):
+                progress(0)
+        found[rows] = own
+    return found

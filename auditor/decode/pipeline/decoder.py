@@ -1,0 +1,187 @@
+"""Turns a block of records into columns: inside the graph while all is well, record by record where it is not."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from auditor.core.damage import Damage
+from auditor.core.finding import finding
+from auditor.core.plan import Decoding
+from auditor.core.spec import FeatureSpec
+from auditor.core.vocabulary import Code
+from auditor.decode.pipeline.runtime import REJECTIONS, cause_of
+from auditor.decode.schema import Schema
+from auditor.layouts.installed import FORMATS
+from auditor.readers.records import example
+from auditor.readers.records.blocks import Block, Payloads, Table
+from auditor.readers.records.columns import Column, Decoded, carrier, column_of, from_counts
+
+_STORED = {"int": tf.int64, "float": tf.float32}
+
+
+def _is_dense(spec: FeatureSpec) -> bool:
+    return not spec.optional and None not in spec.value_shape
+
+
+def _is_unchecked_text(spec: FeatureSpec) -> bool:
+    return spec.type in ("bytes", "string") and not (spec.is_label or (spec.declared and spec.type == "string"))
+
+
+def _key_bytes(name: str) -> bytes:
+    """How a feature's name ends in a serialized Example."""
+    encoded = name.encode()
+    length = bytes([len(encoded)]) if len(encoded) < 128 else b""  # a longer one takes several bytes
+    return length + encoded + b"\x12"
+
+
+def schema_of(decoding: Decoding) -> Schema:
+    if not (own := decoding.own_features):
+        return Schema(decoding)
+    try:
+        decoder = FORMATS.layout(own.format).own_decoder(own.description)
+    except Exception as error:
+        message = f"{own.title} cannot decode with {own.file} here ({cause_of(error)})"
+        return Schema(decoding, notes=[finding(Code.ODDITY, f"{message}, so records were read as plain Examples.")])
+    return Schema(decoding, decoder)
+
+
+def as_table(block: Block, schema: Schema, lost: dict[int, Damage]) -> Table:
+    """Parses in Python. Records that do not parse are added to `lost`."""
+    if isinstance(block, Table):
+        return block
+    payloads = block.payloads()
+    if schema.records == "opaque":
+        return Table(block.file, block.first, len(block), {"record": payloads})
+    messages = [example.parse(payload) for payload in payloads]
+    for row in (row for row, message in enumerate(messages) if message is None):
+        lost[row] = Damage(Code.RECORD_UNDECODABLE, "it does not parse as a tf.Example.")
+    columns = {
+        spec.name: [message and example.feature_of(message, spec.name) for message in messages]
+        for spec in schema.features
+    }
+    return Table(block.file, block.first, len(block), columns)
+
+
+class Decoder:
+    """`feed` gives a block to the graph, `decode` is the graph, and `collect` takes its output. Media stays encoded."""
+
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
+        self._parses_in_graph = schema.records in ("example", "opaque")
+        self._fed = list(schema.features)
+        if self._parses_in_graph:
+            spans = tf.TensorSpec([None], tf.int64)
+            self.signature: Any = (tf.TensorSpec([], tf.string), spans, spans)
+        else:
+            self._fed = [spec for spec in schema.features if not spec.is_media]
+            kinds = (tf.string if carrier(spec) is object else tf.as_dtype(carrier(spec)) for spec in self._fed)
+            self.signature = (tf.TensorSpec([], tf.int64), *(tf.TensorSpec([None], kind) for kind in kinds))
+
+    def feed(self, block: Block) -> tuple[Any, Decoded | None]:
+        if isinstance(block, Payloads) and self._parses_in_graph:
+            return (block.buffer, np.asarray(block.starts, np.int64), np.asarray(block.lengths, np.int64)), None
+        parsed = self._parse(block)
+        return (len(block), *(parsed.columns[spec.name].values for spec in self._fed)), parsed
+
+    def _parse(self, block: Block) -> Decoded:
+        parsed = Decoded()
+        table = as_table(block, self.schema, parsed.lost)
+        parsed.columns = {spec.name: column_of(table, spec) for spec in self.schema.features}
+        return parsed
+
+    def decode(self, *fed: Any) -> Any:
+        """Returns a value for each record, then each feature's flat values, how many each record has, and texts.
+
+        Copying strings back to Python is slow. So where no check needs them, their lengths stand in, and the texts
+        are copied only if they are asked for.
+        """
+        if self._parses_in_graph:
+            records = tf.strings.substr(*fed)
+            flat, counts = self._parse_in_graph(records)
+            rows = tf.strings.length(records)
+            if self.schema.own:
+                rows = tf.map_fn(self.schema.own.keep_alive, records, fn_output_signature=tf.int32)
+        else:
+            rows, flat, counts = tf.range(fed[0]), list(fed[1:]), {}
+        pairs = list(zip(self._fed, flat, strict=True))
+        outputs = tuple(tf.strings.length(values) if _is_unchecked_text(spec) else values for spec, values in pairs)
+        texts = {spec.name: values for spec, values in pairs if _is_unchecked_text(spec) and self._parses_in_graph}
+        return rows, outputs, counts, texts
+
+    def _parse_in_graph(self, records: Any) -> tuple[list[Any], dict[str, Any]]:
+        features = self.schema.features
+        if self.schema.records == "opaque":
+            return [records] * len(features), {}
+        wanted = {
+            spec.name: tf.io.FixedLenFeature(
+                [math.prod(filter(None, spec.value_shape))], _STORED.get(spec.type, tf.string)
+            )
+            if _is_dense(spec)
+            else tf.io.RaggedFeature(_STORED.get(spec.type, tf.string), row_splits_dtype=tf.int64)
+            for spec in features
+        }
+        parsed = tf.io.parse_example(records, wanted) if wanted else {}
+        flat = [
+            tf.reshape(parsed[spec.name], [-1]) if _is_dense(spec) else parsed[spec.name].values for spec in features
+        ]
+        return flat, {spec.name: parsed[spec.name].row_lengths() for spec in features if not _is_dense(spec)}
+
+    def collect(self, block: Block, parsed: Decoded | None, output: Any) -> Decoded | None:
+        """None if some record needs a closer look."""
+        _, flat, counts, texts = output
+        if parsed:
+            for spec, values in zip(self._fed, flat, strict=True):
+                own = parsed.columns[spec.name]
+                own.texts = own.texts or (own.values.view if _is_unchecked_text(spec) else None)
+                own.values = values.numpy()
+            return parsed
+        decoded, filled = Decoded(), np.zeros(len(block), bool)
+        for spec, values in zip(self.schema.features, flat, strict=True):
+            if spec.name in counts:
+                lengths = counts[spec.name].numpy()
+                column = from_counts(values.numpy(), lengths, spec)
+                if column is None or (spec.declared and not spec.optional and _may_be_absent(block, lengths, spec)):
+                    return None
+                filled |= lengths > 0
+            else:
+                size = math.prod(filter(None, spec.value_shape))
+                column = Column(values.numpy(), [np.ones(len(block), np.int64), np.full(len(block), size)])
+                filled[:] = True
+            column.texts = texts[spec.name].numpy if spec.name in texts else None
+            decoded.columns[spec.name] = column
+        # TensorFlow's parser passes over bytes that are no Example at all.
+        return decoded if filled.all() or self.schema.own or not _has_junk(block, filled) else None
+
+    def take_apart(self, block: Block, alive: Callable[[int], None]) -> Decoded:
+        decoded = self._parse(block)
+        if self.schema.own and isinstance(block, Payloads):
+            explained = {*decoded.lost}
+            for spec in (spec for spec in self.schema.features if spec.declared and not spec.optional):
+                explained.update(np.flatnonzero(decoded.columns[spec.name].levels[0] == 0).tolist())
+            for row, payload in enumerate(block.payloads()):
+                alive(0)
+                try:
+                    if row not in explained:
+                        self.schema.own.keep_alive(tf.constant(payload))
+                except REJECTIONS as error:
+                    decoded.lost[row] = Damage(
+                        Code.RECORD_UNDECODABLE, f"{self.schema.own_title} cannot decode it: {cause_of(error)}."
+                    )
+        return decoded
+
+
+def _payloads_at(block: Any, rows: Any) -> Iterator[bytes]:
+    return (block.buffer[block.starts[row] : block.starts[row] + block.lengths[row]] for row in np.flatnonzero(rows))
+
+
+def _may_be_absent(block: Block, lengths: Any, spec: FeatureSpec) -> bool:
+    """TensorFlow's parser gives an absent list and an empty one alike."""
+    key = _key_bytes(spec.name)
+    return any(key not in payload for payload in _payloads_at(block, lengths == 0))
+
+
+def _has_junk(block: Block, filled: Any) -> bool:
+    return any(example.parse(payload) is None for payload in _payloads_at(block, ~filled))

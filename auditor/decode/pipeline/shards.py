@@ -1,0 +1,121 @@
+"""The audit's tf.data pipeline: verified records in, counts and findings out."""
+
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property, lru_cache
+from typing import Any
+
+import tensorflow as tf
+
+from auditor.core.machine import cores
+from auditor.core.plan import Decoding
+from auditor.decode import hidden_media
+from auditor.decode.checks import media, profile
+from auditor.decode.checks.shard import ShardChecks, ShardRead
+from auditor.decode.pipeline.decoder import Decoder, schema_of
+from auditor.decode.pipeline.images import as_tensorflow_sees_it
+from auditor.decode.pipeline.runtime import REJECTIONS, tuned
+from auditor.decode.pipeline.size import evaluate_size
+from auditor.decode.pipeline.structures import element_spec_of
+from auditor.readers.records import census
+from auditor.readers.records.blocks import OUTCOME, Block, Table
+from auditor.readers.records.columns import Decoded
+
+
+def _as_tensor(value: Any, spec: Any) -> Any:
+    return tf.convert_to_tensor(value, spec.dtype)
+
+
+class ShardPipeline:
+    """Traced once, and then run over any number of shards."""
+
+    def __init__(self, decoding: Decoding) -> None:
+        self._schema = schema_of(decoding)
+        self._decoder = Decoder(self._schema)
+        self._declared = {spec.name for spec in self._schema.features if spec.declared}
+        self.element_spec = element_spec_of(self._schema)
+        self._blocks: Iterable[tuple[ShardChecks, Block]] = ()
+        self._in_flight: deque[tuple[ShardChecks, Block, Decoded | None]] = deque()
+        self._crash: BaseException | None = None
+        source = tf.data.Dataset.from_generator(self._feed, output_signature=self._decoder.signature)
+        self._dataset = tuned(source.map(self._decoder.decode, num_parallel_calls=cores(), deterministic=True))
+
+    def run(self, blocks: Iterable[tuple[ShardChecks, Block]]) -> int:
+        """Decodes the blocks, and credits each to its shard's checks. Returns how many records came out."""
+        self._blocks, self._crash = blocks, None
+        self._in_flight.clear()
+        total = evaluate_size(self._dataset, batched=True, observe=self._observe, recover=self._recover)
+        if self._crash:
+            raise self._crash
+        return total
+
+    def checks_of(self, reading: ShardRead, *, sketched: bool = True) -> ShardChecks:
+        return ShardChecks(self._schema, reading, sketched=sketched)
+
+    def _feed(self) -> Iterator[Any]:
+        try:
+            for checks, block in self._blocks:
+                tensors, parsed = self._decoder.feed(block)
+                self._in_flight.append((checks, block, parsed))
+                yield tensors
+        except Exception as error:  # raised through TensorFlow, it would look like a record that does not decode
+            self._crash = error
+
+    def _observe(self, output: Any, size: int) -> None:
+        checks, block, parsed = self._in_flight.popleft()
+        decoded = self._decoder.collect(block, parsed, output) or self._decoder.take_apart(
+            block, checks.reading.progress
+        )
+        self._credit(checks, block, decoded, size)
+
+    def _recover(self, error: Exception) -> int:
+        if not self._in_flight or isinstance(error, tf.errors.ResourceExhaustedError):
+            raise error
+        checks, block, _ = self._in_flight.popleft()
+        return self._credit(checks, block, self._decoder.take_apart(block, checks.reading.progress), len(block))
+
+    @cached_property
+    def _decode_at_once(self) -> Any:
+        return tf.function(self._decoder.decode).get_concrete_function(*self._decoder.signature)
+
+    def check(self, checks: ShardChecks, block: Block) -> Collection[int]:
+        """What `run` does to one block, for a caller with a pipeline of its own. Returns the rows that do not count."""
+        tensors, parsed = self._decoder.feed(block)
+        try:
+            output = self._decode_at_once(*map(_as_tensor, tensors, self._decoder.signature))
+            decoded = self._decoder.collect(block, parsed, output)
+        except REJECTIONS:
+            decoded = None
+        decoded = decoded or self._decoder.take_apart(block, checks.reading.progress)
+        self._credit(checks, block, decoded, len(block))
+        return decoded.lost.keys()
+
+    def _describe_media(self, checks: ShardChecks, block: Block, decoded: Decoded) -> None:
+        second_opinion = as_tensorflow_sees_it if self._schema.own else None
+        for spec in (each for each in self._schema.features if each.is_media):
+            column = decoded.columns[spec.name]
+            rows = column.owners().tolist()
+            if isinstance(block, Table) and checks.reading.examines and spec.name in block.columns:
+                column.values = media.descriptions(rows, list(block.columns[OUTCOME]), spec, decoded)
+            else:
+                values, alive = column.values.tolist(), checks.reading.progress
+                column.values = media.verified(rows, values, spec, decoded, alive, second_opinion)
+
+    def _look_past_the_schema(self, checks: ShardChecks, block: Block, decoded: Decoded) -> None:
+        """Tallies the fields that nobody declared, and verifies the media among them."""
+        counts = [each for each in census.of_block(block) if each.name not in self._declared]
+        if self._schema.records != "opaque" and not self._schema.own:
+            checks.fields.add(block, counts)
+        for spec, encoded in hidden_media.in_block(block, counts, self._schema):
+            rows, values = [row for row, _ in encoded], [value for _, value in encoded]
+            profile.add(checks.profile, media.verified(rows, values, spec, decoded, checks.reading.progress), spec)
+
+    def _credit(self, checks: ShardChecks, block: Block, decoded: Decoded, size: int) -> int:
+        self._describe_media(checks, block, decoded)
+        if not checks.reading.traits.features:
+            self._look_past_the_schema(checks, block, decoded)
+        checks.reading.progress(0)
+        return checks.observe(block, decoded, size)
+
+
+pipeline_for = lru_cache(maxsize=16)(ShardPipeline)

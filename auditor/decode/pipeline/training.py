@@ -1,0 +1,157 @@
+"""The pipeline that `open_split` hands to training code: real tensors, and an error at the first damage."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from auditor.core.damage import Damage
+from auditor.core.plan import Decoding
+from auditor.core.spec import FeatureSpec, Shape
+from auditor.core.text import sentences
+from auditor.decode.pipeline.decoder import as_table, schema_of
+from auditor.decode.pipeline.images import decode_one
+from auditor.decode.schema import Schema, element_shape
+from auditor.readers.codecs.description import Undecoded
+from auditor.readers.records.blocks import Block, Payloads
+from auditor.readers.records.columns import Column, column_of
+
+Checked = Iterable[tuple[Block, Collection[int]]]
+"""Blocks, each with the rows to leave out."""
+
+
+def data_loss(message: str) -> Exception:
+    error: Exception = tf.errors.DataLossError(None, None, message)
+    return error
+
+
+def records_of(blocks: Callable[[], Checked], decoding: Decoding) -> Any:
+    """One epoch of single, decoded records."""
+    schema = schema_of(decoding)
+    if schema.own:
+        payloads = tf.data.Dataset.from_generator(
+            lambda: (
+                np.array(block.payloads(), object)[_kept(block, lost)]
+                for block, lost in blocks()
+                if isinstance(block, Payloads)
+            ),
+            output_signature=tf.TensorSpec([None], tf.string),
+        )
+        return payloads.unbatch().map(schema.own.decode, num_parallel_calls=tf.data.AUTOTUNE)
+    signature = {
+        spec.name: (
+            tf.TensorSpec([None], _carried(spec)),
+            *[tf.TensorSpec([None], tf.int64)] * (len(spec.value_shape) + 1),
+        )
+        for spec in schema.features
+    }
+    columns = tf.data.Dataset.from_generator(
+        lambda: _columns(blocks(), schema), output_signature=(signature, tf.TensorSpec([None], tf.int64))
+    )
+    records = columns.map(
+        lambda flat, kept: {spec.name: _nested(spec, kept, *flat[spec.name]) for spec in schema.features}
+    ).unbatch()
+    return records.map(
+        lambda record: {spec.name: _decoded(spec, record[spec.name]) for spec in schema.features},
+        num_parallel_calls=tf.data.AUTOTUNE,
+    )
+
+
+def batches_of(records: Any, batch_size: int) -> Any:
+    return records.ragged_batch(batch_size).prefetch(tf.data.AUTOTUNE)
+
+
+def _carried(spec: FeatureSpec) -> Any:
+    return {"int": tf.int64, "float": tf.float64}.get(spec.type, tf.string)
+
+
+def _kept(block: Block, lost: Collection[int]) -> Any:
+    return np.setdiff1d(np.arange(len(block)), list(lost), assume_unique=True)
+
+
+def _columns(blocks: Checked, schema: Schema) -> Iterator[tuple[dict[str, Any], Any]]:
+    for block, lost in blocks:
+        table = as_table(block, schema, {})
+        columns = {spec.name: column_of(table, spec) for spec in schema.features}
+        problems = (each for spec in schema.features for each in _unusable(columns[spec.name], spec))
+        if problem := next((each for each in problems if each[0] not in lost), None):
+            file, record, *_ = block.position(problem[0])
+            raise data_loss(f"{file} record {record}: {problem[1]}")
+        yield {name: (column.values, *column.levels) for name, column in columns.items()}, _kept(block, lost)
+
+
+def _unusable(column: Column, spec: FeatureSpec) -> Iterator[tuple[int, str]]:
+    advice = "" if spec.declared else ", unlike in the first records. Declare it under `features`"
+    for row in np.flatnonzero(column.levels[0] == 0).tolist():
+        if row in column.misfits or not spec.optional:
+            yield row, f"feature `{spec.name}` {column.misfits.get(row, 'is absent')}{advice}"
+    if spec.type not in ("string", "bytes") or len(spec.value_shape) > 1:  # the values after it would shift
+        for row in column.with_nulls:
+            yield row, f"feature `{spec.name}` has a null inside a list, which its tensor cannot hold"
+    if spec.type == "float" and spec.tensor_dtype == "float32":
+        huge = np.isfinite(column.values) & (np.abs(column.values) > np.finfo(np.float32).max)
+        if huge.any():
+            for row in column.owners()[huge].tolist():
+                yield row, f"feature `{spec.name}` is too large for float32, and would become infinite"
+
+
+def _nested(spec: FeatureSpec, kept: Any, values: Any, present: Any, *lengths: Any) -> Any:
+    shape: Shape = spec.value_shape
+    if spec.type in ("int", "float"):
+        values = tf.cast(values, spec.tensor_dtype)
+    if spec.optional and shape[:1] == (None,):  # an absent list is an empty one
+        lengths = (tf.scatter_nd(tf.where(present > 0), lengths[0], tf.shape(present, tf.int64)), *lengths[1:])
+    elif spec.optional:
+        shape, lengths = (None, *shape), (present, *lengths)
+    else:  # a row that is left out may have no value
+        kept = tf.gather(tf.cumsum(present, exclusive=True), kept)
+    ragged = max((at + 1 for at, length in enumerate(shape) if length is None), default=0)
+    values = tf.reshape(values, [-1, *shape[ragged:]])
+    return tf.gather(tf.RaggedTensor.from_nested_row_lengths(values, lengths[:ragged], validate=False), kept)
+
+
+def _pixels(encoded: bytes, channels: int) -> Any:
+    try:
+        return decode_one(encoded, channels)
+    except Undecoded as kind:
+        raise ValueError(f"the split holds {kind}. Declare it as `type: bytes`, and decode it yourself") from None
+    except Damage as damage:
+        raise data_loss(sentences(f"an image {damage.what}", damage.advice)) from None
+
+
+def _image(spec: FeatureSpec, encoded: Any) -> Any:
+    channels = spec.image_shape[2]
+    magic = tf.strings.substr(encoded, 0, 1)
+    pixels = tf.cond(
+        (magic == b"\x89") | ((magic == b"\xff") & (channels in (1, 3))),
+        lambda: tf.io.decode_image(encoded, channels=channels, expand_animations=False),
+        lambda: tf.numpy_function(lambda data: _pixels(data, channels), [encoded], tf.uint8),
+    )
+    return tf.ensure_shape(pixels, spec.image_shape)
+
+
+def _decoded(spec: FeatureSpec, value: Any) -> Any:
+    if spec.type != "image":
+        return value if isinstance(value, tf.RaggedTensor) else tf.identity(value)
+    if len(element_shape(spec)) == 3:
+        return _image(spec, value)
+    if None not in spec.image_shape:
+        return tf.map_fn(
+            lambda one: _image(spec, one), value, fn_output_signature=tf.TensorSpec(spec.image_shape, tf.uint8)
+        )
+    return _of_any_sizes(spec, value)
+
+
+def _of_any_sizes(spec: FeatureSpec, encoded: Any) -> Any:
+    """`map_fn` cannot put no ragged values together, so a record without images takes another way."""
+    channels, none = spec.image_shape[2], tf.zeros([0], tf.int64)
+    return tf.cond(
+        tf.size(encoded) > 0,
+        lambda: tf.map_fn(
+            lambda one: tf.RaggedTensor.from_tensor(_image(spec, one)),
+            encoded,
+            fn_output_signature=tf.RaggedTensorSpec([None, None, channels], tf.uint8, ragged_rank=1),
+        ),
+        lambda: tf.RaggedTensor.from_nested_row_lengths(tf.zeros([0, channels], tf.uint8), [none, none]),
+    )

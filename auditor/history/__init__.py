@@ -1,0 +1,1 @@
+"""What is stored of runs, and what follows from it: failures, baselines, incidents."""

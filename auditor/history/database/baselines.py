@@ -1,0 +1,70 @@
+"""The baselines of a copy. The newest is the one that counts."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from auditor.core.snapshot import Snapshot
+from auditor.history.database import blobs, copies
+from auditor.history.database.database import clock, insert_row
+from auditor.history.database.rows import Baseline, Copy
+from auditor.history.database.tables import baselines
+
+
+def current(connection: Connection, copy: Copy) -> Baseline | None:
+    return connection.execute(sa.select(baselines).where(baselines.c.id == copy.baseline_id)).first()
+
+
+def as_of(connection: Connection, copy_id: int, run_id: int) -> Baseline | None:
+    """The newest that rests on no later run."""
+    query = sa.select(baselines).where(baselines.c.copy_id == copy_id, baselines.c.run_id <= run_id)
+    return connection.execute(query.order_by(baselines.c.id.desc())).first()
+
+
+def inherit(connection: Connection, copy_id: int, baseline_id: int) -> None:
+    """Makes a duplicate of another baseline the one that counts."""
+    if row := connection.execute(sa.select(baselines).where(baselines.c.id == baseline_id)).mappings().first():
+        added = insert_row(
+            connection, baselines, **{name: row[name] for name in row if name != "id"} | {"copy_id": copy_id}
+        )
+        copies.update(connection, copy_id, baseline_id=added)
+
+
+def snapshot(connection: Connection, copy: Copy, *, with_splits: bool = True) -> Snapshot | None:
+    row = current(connection, copy)
+    return snapshot_of(connection, row, with_splits=with_splits) if row else None
+
+
+def accepted_objections(connection: Connection, copy: Copy) -> frozenset[str]:
+    held = snapshot(connection, copy, with_splits=False)
+    return frozenset(held.feed.objections if held else ())
+
+
+def snapshot_of(connection: Connection, row: Baseline, *, with_splits: bool = True) -> Snapshot:
+    return blobs.get_snapshot(connection, row.snapshot, with_splits=with_splits)
+
+
+def add(
+    connection: Connection,
+    copy_id: int,
+    run_id: int,
+    digest: str | None,
+    fingerprint: str | None,
+    origin: str,
+    **values: Any,
+) -> None:
+    values |= {"run_id": run_id, "snapshot": digest, "fingerprint": fingerprint, "origin": origin}
+    added = insert_row(connection, baselines, copy_id=copy_id, created_at=clock(connection), **values)
+    copies.update(connection, copy_id, baseline_id=added)
+
+
+def revise(connection: Connection, baseline_id: int, digest: str, fingerprint: str | None) -> None:
+    own = sa.update(baselines).where(baselines.c.id == baseline_id)
+    connection.execute(own.values(snapshot=digest, fingerprint=fingerprint))
+
+
+def of_copy(connection: Connection, copy_id: int, limit: int) -> list[dict[str, Any]]:
+    query = sa.select(baselines).where(baselines.c.copy_id == copy_id).order_by(baselines.c.id.desc()).limit(limit)
+    shown = ("run_id", "origin", "created_at", "accepted_by", "reason", "fingerprint")
+    return [{name: row[name] for name in shown} for row in connection.execute(query).mappings()]

@@ -1,0 +1,103 @@
+"""Schedules in the database. Due times follow from what is stored, so a restart loses nothing."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from auditor.core.clock import SKEW
+from auditor.core.spec import DatasetSpec
+from auditor.core.vocabulary import Depth
+from auditor.history.database import copies, queue, reads
+from auditor.history.database.database import clock
+from auditor.history.database.tables import depths
+from auditor.rules.schedule import Schedule, closed_for
+
+_OVERDUE_CYCLES = 1.25  # so that catching up on a short outage raises no second alarm
+
+
+def schedule_of(row: Any) -> Schedule | None:
+    return Schedule(row.expression, row.timezone, row.since) if row.expression else None
+
+
+def _update(connection: Connection, copy_id: int, depth: Depth, **values: Any) -> None:
+    connection.execute(sa.update(depths).where(depths.c.copy_id == copy_id, depths.c.depth == depth).values(values))
+
+
+def sync(connection: Connection, copy_id: int, spec: DatasetSpec) -> dict[Depth, Schedule]:
+    """An unchanged schedule keeps its rhythm."""
+    now, schedules = clock(connection), {}
+    for depth, row in copies.depth_rows(connection, copy_id).items():
+        expression, slack = spec.schedule.get(depth), closed_for(spec.window) if depth.deep else 0.0
+        since = row.since if (row.expression, row.timezone) == (expression, spec.timezone) else now
+        if (since, slack) != (row.since, row.slack):
+            _update(connection, copy_id, depth, expression=expression, timezone=spec.timezone, since=since, slack=slack)
+        if expression:
+            schedules[depth] = Schedule(expression, spec.timezone, since)
+    reads.set_cycle(connection, copy_id, spec.cycle)
+    refresh_overdue(connection, copy_id)
+    return schedules
+
+
+def clear(connection: Connection, copy_id: int) -> None:
+    connection.execute(sa.update(depths).where(depths.c.copy_id == copy_id).values(expression=None))
+
+
+def fire(connection: Connection, dataset: str, site: str, depth: Depth, slot: datetime) -> bool:
+    """Queues a slot, unless it or a later one has fired on any host."""
+    copy = copies.at(connection, dataset, site)
+    if copy is None or copies.locked(connection, copy.id).retired:
+        return False
+    last = copies.depth_rows(connection, copy.id)[depth].last_slot
+    if last and last >= slot:
+        return False
+    _update(connection, copy.id, depth, last_slot=slot)
+    queue.enqueue(connection, copy.id, depth, "schedule", slot)
+    return True
+
+
+def record_run(
+    connection: Connection, copy_id: int, depth: Depth, run_id: int, finished_at: datetime, passed: bool
+) -> None:
+    date_back(connection, copy_id, finished_at)
+    values = {"run_id": run_id, "finished_at": finished_at}
+    if passed:
+        values["passed_at"] = finished_at
+    _update(connection, copy_id, depth, **values)
+    refresh_overdue(connection, copy_id)
+
+
+def date_back(connection: Connection, copy_id: int, moment: datetime) -> None:
+    """Puts the latest runs that are dated in the future just before this moment, in their order."""
+    limit = max(clock(connection), moment) + SKEW
+    ahead = sa.select(depths.c.depth).where(depths.c.copy_id == copy_id, depths.c.finished_at > limit)
+    for place, depth in enumerate(connection.scalars(ahead.order_by(depths.c.finished_at.desc())).all(), 1):
+        _update(connection, copy_id, Depth(depth), finished_at=moment - timedelta(microseconds=place))
+
+
+def _overdue_after(row: Any, audits: Iterable[datetime | None]) -> datetime:
+    schedule = Schedule(row.expression, row.timezone, row.since)
+    last = max((each for each in audits if each and each >= schedule.since), default=None)
+    return schedule.overdue_at(last) + timedelta(seconds=row.slack or 0)
+
+
+def _overdue_times(connection: Connection, copy_id: int) -> Iterator[datetime]:
+    """A run that took results from earlier ones does not stand for the reading that a schedule asks."""
+    rows, cycles = copies.depth_rows(connection, copy_id), reads.depth_rows(connection, copy_id)
+    for depth, row in ((depth, row) for depth, row in rows.items() if row.expression):
+        audits = [each for other, each in rows.items() if other.covers(depth) and each.finished_at]
+        yield _overdue_after(row, (each.finished_at for each in audits))
+        if depth not in cycles:
+            continue
+        cycle, since = cycles[depth].cycle, cycles[depth].cycle_since or row.since
+        oldest = (
+            min(reads.oldest_of_run(connection, each.run_id) or each.finished_at, each.finished_at) for each in audits
+        )
+        all_read_at = max((*oldest, min(since, clock(connection))))
+        yield max(_overdue_after(row, [all_read_at]), all_read_at + timedelta(seconds=(cycle or 0) * _OVERDUE_CYCLES))
+
+
+def refresh_overdue(connection: Connection, copy_id: int) -> None:
+    copies.update(connection, copy_id, overdue_at=min(_overdue_times(connection, copy_id), default=None))

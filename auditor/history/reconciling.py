@@ -1,0 +1,122 @@
+"""Incidents open, change and resolve here. Messages follow from their rows."""
+
+from collections.abc import Mapping, Sequence
+
+from auditor.core.alert import Extent, IncidentKind
+from auditor.core.problem import Problem
+from auditor.core.run import Run
+from auditor.core.spec import DatasetSpec
+from auditor.core.summary import headline
+from auditor.core.text import byte_size, moment, now
+from auditor.core.vocabulary import Depth, Status
+from auditor.history.database import copies, daemons, history, incidents, queue, reads
+from auditor.history.database.database import Connection
+from auditor.history.database.rows import Copy
+from auditor.rules import announcing, open_failures
+from auditor.rules.pacing import shortfalls
+
+_KINDS = ((Status.FAILED, IncidentKind.FAILURE), (Status.INCONCLUSIVE, IncidentKind.BLOCKED))
+
+
+def with_problems(
+    connection: Connection, before: Copy, run: Run, problems: Sequence[Problem], resolution: str | None = None
+) -> None:
+    """`before` is the copy as it stood before the run."""
+    for status, kind in _KINDS:
+        if not (leading := open_failures.leading(problems, status)):
+            why = resolution or f"Run {run.id} {run.status} at {run.depth} depth."
+            _close(connection, run.site, before.id, kind, why, run.id)
+            continue
+        if _is_to_be_judged_again(connection, before, run, [each for each in problems if each.status is status], kind):
+            continue
+        found, subject = _extent(connection, problems, status), run
+        # A run that adds something is the one to tell of, although a deeper one may lead.
+        earlier = [each for each in problems if each.run_id != run.id]
+        if leading.run_id != run.id and not announcing.news(_extent(connection, earlier, status), found):
+            subject = history.run(connection, leading.run_id)
+        _keep_open(connection, run.site, before, kind, found, headline(subject, status), subject.id)
+
+
+def _is_to_be_judged_again(
+    connection: Connection, copy: Copy, run: Run, problems: Sequence[Problem], kind: IncidentKind
+) -> bool:
+    """What an entry brought back from its retirement may be mended, and opens no incident until a run has looked."""
+    if any(each.run_id == run.id for each in problems) or incidents.locked_open(connection, run.site, copy.id, kind):
+        return False
+    pending = queue.pending_depths(connection, copy.id)
+    return all(any(depth.covers(each.depth) for depth in pending) for each in problems)
+
+
+def with_registry(connection: Connection, site: str, error: str | None) -> None:
+    daemons.lock(connection, site)  # no copy's row guards this incident
+    if error:
+        _keep_open(connection, site, None, IncidentKind.REGISTRY, Extent(["registry"]), error)
+    else:
+        _close(connection, site, None, IncidentKind.REGISTRY, "The registry is valid again.")
+
+
+def with_schedules(connection: Connection, site: str, specs: Mapping[str, DatasetSpec]) -> None:
+    late, flagged = copies.overdue_ids(connection, site), incidents.copy_ids(connection, site, IncidentKind.OVERDUE)
+    for copy_id in sorted(late ^ flagged):
+        copy = copies.locked(connection, copy_id)
+        if copy_id in late:
+            summary = _why_overdue(connection, copy, specs.get(copy.dataset))
+            _keep_open(connection, site, copy, IncidentKind.OVERDUE, Extent(["overdue"]), summary)
+        else:
+            _close(connection, site, copy_id, IncidentKind.OVERDUE, "It was audited again.")
+
+
+def _why_overdue(connection: Connection, copy: Copy, spec: DatasetSpec | None) -> str:
+    parts = [f"A scheduled audit is overdue. The last result is from: {moment(copy.finished_at)}."]
+    deep_run_id = copies.latest_run_id(connection, copy.id, Depth.SCAN)
+    oldest = reads.oldest_of_run(connection, deep_run_id)
+    if deep_run_id and oldest and oldest < history.row_of(connection, deep_run_id).finished_at:
+        parts.append(f"Some files have not been read since {moment(oldest)}.")
+    for row in queue.unfinished(connection, copy.site):
+        if row.copy_id == copy.id and row.deep and row.bytes_total:
+            parts.append(f"Run {row.id} has read {byte_size(row.bytes_done)} of {byte_size(row.bytes_total)}.")
+    if spec:
+        parts += shortfalls(spec, reads.workload(connection, copy.id), reads.paces(connection, copy.id), now())
+    return " ".join(parts)
+
+
+def _extent(connection: Connection, problems: Sequence[Problem], status: Status) -> Extent:
+    """Where a dead mount blocks a run is chance, so of a block only the kinds count."""
+    if status is not Status.FAILED:
+        return Extent(open_failures.codes_of(problems, status))
+    failures = [each for each in problems if each.status is status]
+    runs = {
+        run_id: (history.run(connection, run_id).findings, history.damaged_files(connection, run_id))
+        for run_id in {each.run_id for each in failures}
+    }
+    return announcing.extent_of(failures, runs)
+
+
+def _close(
+    connection: Connection, site: str, copy_id: int | None, kind: IncidentKind, why: str, run_id: int | None = None
+) -> None:
+    if incident := incidents.locked_open(connection, site, copy_id, kind):
+        incidents.resolve(connection, incident.id, why, run_id, settled=incident.announced_at is None)
+
+
+def _keep_open(
+    connection: Connection,
+    site: str,
+    before: Copy | None,
+    kind: IncidentKind,
+    found: Extent,
+    summary: str,
+    run_id: int | None = None,
+) -> None:
+    copy_id = before.id if before else None
+    if not (incident := incidents.locked_open(connection, site, copy_id, kind)):
+        incidents.add(connection, site, copy_id, kind, found, summary, run_id)
+        return
+    told, previous = incidents.extents_of(incident)
+    # News that waits for its message, as in a pause, may have been acknowledged meanwhile.
+    known = told if told and not announcing.news(told, previous) else announcing.after_telling(told, previous)
+    if announcing.news(known, found):
+        incidents.update(connection, incident.id, acknowledged_at=None, acknowledged_by=None)
+        incidents.log(connection, incident.id, "changed", summary, run_id)
+    told = told and announcing.remembered(told, found)
+    incidents.set_extents(connection, incident.id, told, found, summary=summary, run_id=run_id)

@@ -1,0 +1,112 @@
+"""What a run is held against. The first passing deep run is the baseline, and appended files move it."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from auditor.core.clock import is_future
+from auditor.core.run import Outcome
+from auditor.core.snapshot import Reference, Snapshot
+from auditor.core.spec import DatasetSpec
+from auditor.core.text import storable
+from auditor.core.vocabulary import Code, Status
+from auditor.history.database import baselines, blobs, copies, history, row_hashes
+from auditor.history.database.database import Connection
+from auditor.history.database.rows import Baseline, Copy
+from auditor.rules import open_failures
+from auditor.rules.baseline import first_baseline, following, without_rejected
+from auditor.rules.changes import changes
+
+
+def reference_for(
+    connection: Connection,
+    spec: DatasetSpec,
+    site: str,
+    resumed: datetime | None = None,
+    inherited: Baseline | None = None,
+    *,
+    deep: bool,
+) -> Reference:
+    """`resumed` is when a run began that has read some shards already. `inherited` is yet to be handed over."""
+    own = copies.at(connection, spec.name, site)
+    problems = copies.problems_of(own) if own else []
+    known = (each for each in problems if not resumed or each.seen_at <= resumed or is_future(each.seen_at))
+    reference = Reference(open_runs=frozenset(each.run_id for each in known))
+    if not spec.registered:
+        return reference
+    baseline = None
+    if spec.keeps_baseline:
+        baseline = inherited or (baselines.current(connection, own) if own else None)
+    reference = replace(
+        reference,
+        row_hashes=row_hashes.of_copy(connection, own.id) if own and deep and spec.changes == "append" else {},
+        leak_is_open=any(Code.SPLIT_OVERLAP in each.codes for each in problems),
+    )
+    if baseline:
+        held = baselines.snapshot_of(connection, baseline)
+        reference = replace(reference, accepted=frozenset(held.feed.objections))
+        return replace(reference, baseline_id=baseline.id, snapshot=held, last_pass=held, digest=baseline.snapshot)
+    if spec.feed and own:
+        reference = replace(reference, accepted=baselines.accepted_objections(connection, own))
+    run_id = history.last_deep_pass(connection, own.id) if own else None
+    return replace(reference, last_pass=history.snapshot_of(connection, run_id) if run_id else None)
+
+
+def command_may_move_the_baseline(connection: Connection, copy: Copy, outcome: Outcome, used: Reference) -> bool:
+    """Not for a single look at another path, or under another registry's entry.
+
+    And while a daemon watches, only its registry changes what is guarded.
+    """
+    if not (used.snapshot and (baseline := baselines.current(connection, copy))):
+        return True
+    path, scope = storable(outcome.scope.path), outcome.scope
+    earlier = (history.account_of(connection, each).scope for each in (baseline.run_id, copy.run_id) if each)
+    if not any(storable(then.path) == path and open_failures.continues(then, scope) for then in earlier):
+        return False
+    return used.snapshot.reach == outcome.snapshot.reach or not copies.is_watched(connection, copy)
+
+
+def follow(
+    connection: Connection,
+    copy: Copy,
+    spec: DatasetSpec,
+    outcome: Outcome,
+    run_id: int,
+    used: Reference,
+    *,
+    sound: bool,
+) -> None:
+    """`sound` says that no failure is open."""
+    if not spec.keeps_baseline or copy.baseline_id != used.baseline_id:
+        return
+    run = outcome.run
+    whole_pass = sound and run.status is Status.PASSED and not outcome.scope.only_splits
+    if used.snapshot is None:
+        if whole_pass and run.depth.deep:
+            digest = blobs.put_snapshot(connection, first_baseline(outcome.snapshot))
+            baselines.add(connection, copy.id, run_id, digest, run.fingerprint, "unreviewed")
+        return
+
+    baseline = baselines.current(connection, copy)
+    assert baseline
+    moved_by_the_other_lane = baseline.snapshot != used.digest
+    before = baselines.snapshot(connection, copy) if moved_by_the_other_lane else used.snapshot
+    assert before
+    if whole_pass:
+        moved = following(before, outcome, spec)
+    elif spec.changes == "append" and outcome.damaged:
+        moved = without_rejected(before, outcome)
+    else:
+        return
+    if moved == before:
+        return
+    digest, was_read = blobs.put_snapshot(connection, moved), whole_pass and run.depth.deep
+    if was_read and run.fingerprint != baseline.fingerprint and _has_other_records(before, moved):
+        baselines.add(connection, copy.id, run_id, digest, run.fingerprint, "appended")
+    else:  # it only knows more
+        baselines.revise(connection, baseline.id, digest, run.fingerprint if was_read else baseline.fingerprint)
+
+
+def _has_other_records(before: Snapshot, after: Snapshot) -> bool:
+    if before.splits.keys() != after.splits.keys():
+        return True
+    return any(changes(before.splits[name].files, split.files) for name, split in after.splits.items())

@@ -1,0 +1,156 @@
+"""A new name must not make damage pass. So an entry that takes over a path takes over what is known of it."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from auditor.core.problem import Problem
+from auditor.core.spec import DatasetSpec
+from auditor.core.text import now, storable
+from auditor.core.vocabulary import Status
+from auditor.history import copy_status, retiring
+from auditor.history.database import baselines, copies, history, incidents, row_hashes, shard_results
+from auditor.history.database.database import Connection
+from auditor.history.database.rows import Baseline, Copy
+from auditor.rules import open_failures
+from auditor.rules.expectations import day_of, expectations_of, still_apply
+
+
+class Heritage(NamedTuple):
+    heir: DatasetSpec
+    former: Copy
+    baseline: Baseline | None
+    failures: list[Problem]
+    has_moved: bool  # the heir has a past of its own at another path, and keeps it
+
+
+class _Holder(NamedTuple):
+    last_run_id: float  # at the path
+    copy: Copy
+
+
+def is_newcomer(copy: Copy | None) -> bool:
+    """Also one that returns, since the data may have had another name meanwhile."""
+    return copy is None or copy.retired or not (copy.baseline_id or copy.run_id)
+
+
+def _is_new_to_the_path(spec: DatasetSpec, copy: Copy | None) -> bool:
+    return copy is None or is_newcomer(copy) or copy.path != storable(spec.shown_path)
+
+
+def heritage_for(connection: Connection, spec: DatasetSpec, site: str) -> Heritage | None:
+    if not (spec.registered and _is_new_to_the_path(spec, copies.at(connection, spec.name, site))):
+        return None
+    return next(iter(heritages(connection, site, [spec])), None)
+
+
+def heritages(connection: Connection, site: str, specs: Sequence[DatasetSpec]) -> list[Heritage]:
+    """Of all the entries at once, since it reads through the whole history."""
+    known = {each.dataset: each for each in copies.at_site(connection, site)}
+    heirs = [(each, storable(each.shown_path)) for each in specs if _is_new_to_the_path(each, known.get(each.name))]
+    if not heirs:
+        return []
+    holders = _holders(connection, known.values(), {path for _, path in heirs})
+    found = (
+        _heritage(connection, spec, holder, has_moved=not is_newcomer(known.get(spec.name)))
+        for spec, path in heirs
+        if (holder := _predecessor(connection, spec, holders[path]))
+    )
+    return [each for each in found if each.failures or not each.has_moved]
+
+
+def _predecessor(connection: Connection, spec: DatasetSpec, holders: Iterable[_Holder]) -> _Holder | None:
+    for holder in sorted(holders, key=lambda each: each.last_run_id, reverse=True):
+        copy = holder.copy
+        if copy.dataset == spec.name:
+            return None
+        is_another_view = copy.dataset in spec.twins and not _expects_the_same(connection, copy, spec)
+        if not is_another_view and (copy.retired or _is_of(connection, copy, spec)):
+            return holder
+    return None
+
+
+def _expects_the_same(connection: Connection, copy: Copy, spec: DatasetSpec) -> bool:
+    """As when an entry is copied under its new name, before the old one is taken out."""
+    if not copy.run_id:
+        return False
+    own = expectations_of(spec.for_format(history.run(connection, copy.run_id).format), day_of(spec, now()))
+    return still_apply(history.account_of(connection, copy.run_id).scope.expectations, own)
+
+
+def _holders(connection: Connection, known: Iterable[Copy], paths: set[str]) -> dict[str, list[_Holder]]:
+    """Also those that have moved on, as when a name is given to a newer version of the data."""
+    last_runs, holders = history.last_at_each_path(connection, paths), defaultdict(list)
+    for copy in known:
+        own: dict[str, float] = dict(last_runs.get(copy.id, {}))
+        if copy.path in paths and copy.path not in own and not is_newcomer(copy):  # it has yet to read there
+            own[copy.path] = math.inf
+        for path, run_id in own.items() if copy.registered else ():
+            holders[path].append(_Holder(run_id, copy))
+    return holders
+
+
+def _is_of(connection: Connection, copy: Copy, spec: DatasetSpec) -> bool:
+    """Of this entry's registry, as far as is known."""
+    source = retiring.registry_of(connection, copy)
+    return source is None or open_failures.lies_in(source, spec.registry)
+
+
+def _heritage(connection: Connection, heir: DatasetSpec, holder: _Holder, *, has_moved: bool) -> Heritage:
+    former, path = holder.copy, storable(heir.shown_path)
+    failures = [each for each in copies.problems_of(former) if each.status is Status.FAILED]
+    if former.path == path:
+        baseline = baselines.current(connection, former)
+    else:
+        baseline = baselines.as_of(connection, former.id, int(holder.last_run_id))
+        failures = [each for each in failures if history.row_of(connection, each.run_id).path == path]
+    if not _is_of(connection, former, heir):  # no run of this entry could settle what failed another's expectations
+        failures = []
+    return Heritage(heir, former, None if has_moved else baseline, failures, has_moved)
+
+
+def hand_over(connection: Connection, heritage: Heritage, *, former_leaves: bool) -> None:
+    """Copies the baseline and the open failures. An entry that leaves gives up its incident and its pause too."""
+    former = heritage.former
+    heir = copies.locked(connection, copies.ensure(connection, heritage.heir, former.site))
+    if heritage.baseline:
+        baselines.inherit(connection, heir.id, heritage.baseline.id)
+        row_hashes.inherit(connection, heir.id, former.id)
+    shard_results.clear(connection, heir.id)
+    if heritage.heir.cycle:  # any other entry can afford a first run that reads everything
+        shard_results.inherit(connection, heir.id, former.id)
+    own = copies.problems_of(heir) if heritage.has_moved else not_checked_since(connection, heir, former)
+    if problems := list(dict.fromkeys([*own, *heritage.failures])):
+        copy_status.update(connection, heir, history.run(connection, problems[-1].run_id), (), problems)
+    elif heir.problems:  # settled under the other name
+        copies.update(connection, heir.id, problems=[], status=None, last_verdict=None)
+    if former_leaves:
+        copies.locked(connection, former.id)
+        if heritage.failures:
+            incidents.pass_on_failure(connection, former, heir)
+        if former.paused_until:
+            copies.pause(connection, heir.id, former.paused_until, former.pause_reason)
+
+
+def not_checked_since(connection: Connection, copy: Copy, other: Copy) -> list[Problem]:
+    """The problems of one name that no later run under another has been deep enough to find again."""
+    runs = [(depth, row.run_id) for depth, row in copies.depth_rows(connection, other.id).items() if row.run_id]
+    return [
+        each
+        for each in copies.problems_of(copy)
+        if not any(depth.covers(each.depth) and run_id > each.run_id for depth, run_id in runs)
+    ]
+
+
+def by_command(connection: Connection, site: str, specs: Sequence[DatasetSpec]) -> None:
+    """Before a one-shot audit. What a daemon watches is left to it."""
+    for heritage in heritages(connection, site, specs):
+        heir, former = heritage.heir, heritage.former
+        if (own := copies.at(connection, heir.name, site)) and copies.is_watched(connection, own):
+            continue
+        has_left = retiring.has_left(connection, former, heir.registry, heir.entries)
+        leaves = has_left and not copies.is_watched(connection, former)
+        hand_over(connection, heritage, former_leaves=leaves)
+        if leaves:
+            retiring.retire(connection, former.id)

@@ -1,0 +1,64 @@
+"""Makes the database agree with a daemon's registry."""
+
+from collections.abc import Mapping
+
+from auditor.core.address import label_of
+from auditor.core.spec import DatasetSpec
+from auditor.core.text import storable
+from auditor.core.vocabulary import Depth
+from auditor.history import retiring, succession, verified
+from auditor.history.database import copies, history, incidents, queue, schedules
+from auditor.history.database.database import Connection, clock
+from auditor.history.database.rows import Copy
+from auditor.rules.announcing import REMINDER_AFTER
+from auditor.rules.schedule import Schedule
+
+
+def sync(
+    connection: Connection, site: str, registry: str, specs: Mapping[str, DatasetSpec]
+) -> dict[tuple[str, Depth], Schedule]:
+    known = {each.dataset: each for each in copies.at_site(connection, site)}
+    unwatched = [each for each in known.values() if each.watched and each.dataset not in specs]
+    leaving = {each.id for each in (*unwatched, *retiring.departed(connection, site, registry, specs))}
+    formers = {}
+    for heritage in succession.heritages(connection, site, list(specs.values())):
+        succession.hand_over(connection, heritage, former_leaves=heritage.former.id in leaving)
+        formers[heritage.heir.name] = heritage.former
+    for copy_id in sorted(leaving):
+        retiring.retire(connection, copy_id)
+    wanted: dict[tuple[str, Depth], Schedule] = {}
+    for name, spec in sorted(specs.items()):
+        copy_id = copies.ensure(connection, spec, site, watching=True)
+        wanted |= {(name, depth): each for depth, each in schedules.sync(connection, copy_id, spec).items()}
+        if before := formers.get(name) or known.get(name):
+            _follow_the_edit(connection, copy_id, spec, before)
+            verified.note_entry(connection, copies.by_id(connection, copy_id), spec)
+    return wanted
+
+
+def _follow_the_edit(connection: Connection, copy_id: int, spec: DatasetSpec, before: Copy) -> None:
+    is_another = before.id != copy_id or before.path != storable(spec.shown_path)
+    if is_another or (before.retired and before.problems):
+        queue_deep_run(connection, copy_id, spec)
+    if set(map(label_of, spec.notify)) - set(before.notify):  # they have not heard of what is open
+        incidents.remind(connection, copy_id, clock(connection) - REMINDER_AFTER)
+
+
+def deep_depth(connection: Connection, copy_id: int, spec: DatasetSpec | None) -> Depth:
+    """As deep as the schedule goes, or else as the last deep run went, and deep enough to settle what is open."""
+    stored = (depth for depth, row in copies.depth_rows(connection, copy_id).items() if row.expression)
+    depths = [depth for depth in (spec.schedule if spec else stored) if depth.deep]
+    if not depths and (run_id := copies.latest_run_id(connection, copy_id, Depth.SCAN)):
+        depths = [Depth(history.row_of(connection, run_id).depth)]
+    depths += [problem.depth for problem in copies.problems_of(copies.locked(connection, copy_id))]
+    return max((Depth.SCAN, *depths), key=lambda depth: depth.rank)
+
+
+def queue_deep_run(connection: Connection, copy_id: int, spec: DatasetSpec | None) -> int:
+    """It reads what has changed."""
+    return queue.enqueue(connection, copy_id, deep_depth(connection, copy_id, spec), "change")
+
+
+def queue_check(connection: Connection, copy_id: int, spec: DatasetSpec | None = None) -> int:
+    """The same for a person who is waiting, so the window does not hold it back."""
+    return queue.enqueue(connection, copy_id, deep_depth(connection, copy_id, spec), "check")

@@ -1,1 +1,0 @@
-"""From observations and expectations to findings. No I/O and no clock."""

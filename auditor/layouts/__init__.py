@@ -1,0 +1,1 @@
+"""Layouts: which files are the records, and what is promised of them."""

@@ -1,0 +1,105 @@
+"""Arrays in files of their own, and in archives, which may hold several splits."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from auditor.core import names
+from auditor.core.damage import Damage
+from auditor.core.errors import Unreadable
+from auditor.core.plan import Array, Entry, Plan, Shard, SplitPlan
+from auditor.core.vocabulary import Code
+from auditor.layouts.arrays import array_files
+from auditor.layouts.arrays.array_files import Found
+from auditor.plan import patterns, placement
+from auditor.plan.layout import Layout
+from auditor.plan.survey import Survey
+from auditor.storage.stream import Stream
+
+_ENDING = re.compile(r"(\.np[yz])?(\.(gz|bz2|xz|zst))?$", re.I)
+_DAMAGED = -1  # in place of an array's rows
+
+
+def _members(survey: Survey, entry: Entry) -> list[tuple[str, int | None]]:
+    """An archive's arrays with their rows. None at all if it is no readable archive: its reader will say why."""
+    from auditor.readers.archives.zip_archive import archive_of
+    from auditor.readers.arrays.npy_header import header_of
+    from auditor.readers.arrays.numpy import member_of
+
+    survey.progress(0)
+    if entry.kind != "file" or entry.name.endswith(".npy"):
+        return []
+    found: list[tuple[str, int | None]] = []
+    try:
+        stream = Stream(survey.tree, entry)
+        try:
+            archive = archive_of(stream)
+            for member in (name for name in archive.namelist() if name.endswith(".npy")):
+                try:
+                    shape = header_of(member_of(archive, member))[0]
+                    found.append((member, shape[0] if shape else None))
+                except Damage:
+                    found.append((member, _DAMAGED))
+        finally:
+            stream.release()
+    except (Damage, Unreadable):
+        return []
+    return found
+
+
+def _arrays_in(survey: Survey, entry: Entry, split: str | None) -> Iterator[Found]:
+    if not (members := _members(survey, entry)):
+        yield array_files.of_file(survey, entry, split, _ENDING)
+        return
+    own_splits = {member: names.split_of(member.removesuffix(".npy"), survey.declared) for member, _ in members}
+    named = [each for each in own_splits.values() if each]
+    for member, rows in members:
+        stem, own = member.removesuffix(".npy"), own_splits[member]
+        if not named or (split and split not in named):
+            yield Found(split or names.split_of(entry.name, survey.declared), stem, entry, member, rows)
+        elif own is None:
+            yield Found(split or named[0], "", entry, member)
+        elif split in (None, own):
+            yield Found(own, array_files.role_of(survey, stem, numbered=False) or "array", entry, member, rows)
+
+
+def _archive(survey: Survey, split: str, members: list[Found]) -> Shard:
+    """Arrays of an unknown role and another length, such as class names, are checked but are no companions."""
+    members = sorted(members, key=lambda array: (not array.role or array.rows is None, array_files.rank(array)))
+    first, planned = members[0], []
+    for array in members:
+        names_a_split = array.member != f"{array.role}.npy"
+        fits = array_files.has_known_role(array) or names_a_split or array.rows in (first.rows, _DAMAGED)
+        planned.append(Array(array.role if fits and array.rows is not None else "", array.entry.name, array.member))
+        if array.role and array.rows is not None and not fits:
+            message = f"{array.entry.name}: `{array.role}` has {array.rows} rows and `{first.role}` {first.rows}."
+            survey.report(Code.ODDITY, message, "The latter are counted.", split=split, file=array.entry.name)
+    return Shard((first.entry,), arrays=tuple(planned))
+
+
+def _split(survey: Survey, name: str, found: list[Found]) -> SplitPlan:
+    archives: dict[str, list[Found]] = defaultdict(list)
+    for array in (each for each in found if each.member):
+        archives[array.entry.name].append(array)
+    files = array_files.without_statistics(survey, [each for each in found if not each.member])
+    shards = [_archive(survey, name, members) for members in archives.values() if len(members) > 1]
+    for only in (members[0] for members in archives.values() if len(members) == 1):
+        if names.split_of(str(only.member), survey.declared):
+            shards.append(_archive(survey, name, [only]))
+        else:  # its file's name says more than its own
+            files.append(only._replace(role=array_files.role_of(survey, _ENDING.sub("", only.entry.name))))
+    return SplitPlan(name, (*shards, *array_files.companions(survey, name, files)))
+
+
+def splits_of(survey: Survey, matched: patterns.Splits, rest: Sequence[Entry]) -> list[SplitPlan]:
+    found = [each for entry, split in array_files.placed(matched, rest) for each in _arrays_in(survey, entry, split)]
+    splits = [_split(survey, name, own) for name, own in array_files.by_split(survey, found).items()]
+    array_files.check_numbering(survey, splits)
+    return splits
+
+
+class NumPyLayout(Layout):
+    name = "numpy"
+
+    def plan(self, survey: Survey) -> Plan:
+        return placement.layout_of(survey, splits_of(survey, *placement.own_files(survey, self.file_type(survey))))

@@ -1,0 +1,172 @@
+"""Holds all of a dataset's tables against its files. They are one shard, since a file may have its row in any."""
+
+import re
+from collections.abc import Sequence
+from math import isnan
+from posixpath import join, normpath
+
+from auditor.core import names
+from auditor.core.damage import RESTORE, Damage
+from auditor.core.finding import FINDINGS_PER_FILE, FindingCap, finding
+from auditor.core.globs import anywhere
+from auditor.core.labels import Absent, StatedLength
+from auditor.core.plan import Entry
+from auditor.core.spec import ListingSpec
+from auditor.core.text import file_name, quoted
+from auditor.core.vocabulary import Code, Severity
+from auditor.layouts.label_report import LabelReport
+from auditor.layouts.listings import fields
+from auditor.layouts.listings.fields import Field
+from auditor.layouts.listings.matching import Match, Matcher
+from auditor.layouts.locating import as_path, split_of
+from auditor.plan.listings import Beside
+from auditor.readers.codecs.kinds import medium_of_file
+from auditor.readers.compression import content_of
+from auditor.readers.file_checks import Checks
+from auditor.readers.reading import Reading
+from auditor.readers.text import table_rows
+from auditor.storage.stream import Stream
+
+_SLACK = 0.1  # seconds
+
+
+def read(reading: Reading, checks: Checks) -> None:
+    holder = _Holder(reading, reading.shard.about)
+    for entry in holder.in_order(reading.shard.files):
+        if not holder.add(entry):
+            checks.check(entry)
+    checks.finish()
+    holder.finish()
+
+
+class _Holder:
+    def __init__(self, reading: Reading, beside: Beside) -> None:
+        self._reading, self._beside = reading, beside
+        self._report, self._matcher = LabelReport(reading), Matcher(beside)
+        self._named: set[str] = set()
+        self._described: dict[str, str] = {}  # the folders in which each file should have a row, and where
+        self._trees: dict[str, str] = {}  # the same, with all that lies below them
+        self._is_whole = True
+
+    def in_order(self, entries: Sequence[Entry]) -> list[Entry]:
+        return sorted(entries, key=lambda each: not self._matcher.has_folder_for(each.name))
+
+    def add(self, entry: Entry) -> bool:
+        """Returns whether it was read as a listing."""
+        name = entry.name
+        stated = [each for each in self._beside.stated or () if anywhere(each.files).fullmatch(name)]
+        is_promised, matches = bool(stated) or fields.is_hub_metadata(name), list[Match]()
+        with self._reading.opened(entry) as stream:
+            if stream and stream.size:
+                matches = self._matches(stream, stated, is_promised)
+            elif stream:
+                self._report_empty(name, "is empty", is_promised)
+        if not matches or name in self._reading.files.void:
+            self._reading.unparsed.append(name)
+            self._warn_of_lost_training_files(name)
+            return is_promised
+        for match in matches:
+            self._hold(name, match, is_alone=len(matches) == 1)
+        return True
+
+    def _report_empty(self, name: str, what: str, is_promised: bool) -> None:
+        if is_promised or split_of(names.base(name)) == "train":
+            severity = Severity.ERROR if is_promised else Severity.WARNING
+            self._reading.add(finding(Code.FILE_EMPTY, f"{name} {what}.", RESTORE, file=name, severity=severity))
+
+    def _warn_of_lost_training_files(self, table: str) -> None:
+        """Its identifiers match nothing then, so it is no plain listing."""
+        if split_of(table) == "train" and self._matcher.has_only_a_test_split:
+            fact, advice = f"{table} is here, but all media is of the test split.", "Restore the training files."
+            self._reading.add(finding(Code.FILE_MISSING, fact, advice, file=table, severity=Severity.WARNING))
+
+    def _matches(self, stream: Stream, stated: Sequence[ListingSpec], is_promised: bool) -> list[Match]:
+        """A table that is no listing may be in a looser dialect, so its faults wait in a reading of their own."""
+        name, found, trial = stream.entry.name, list[list[Field]](), self._reading.aside()
+        columns, has_rows = [each.column for each in stated], False
+        try:
+            for rows in table_rows.rows_of(trial, content_of(stream), names.extension(name), columns):
+                found.append([])
+                has_rows |= fields.gathered(rows, columns, self._matcher.is_stem, found[-1])
+                if not found[-1] and names.extension(name) != "json":
+                    break
+                for _ in rows:
+                    pass
+        except Damage as damage:
+            trial.damaged(name, damage)
+        if not (has_rows or stated or trial.faults()):
+            self._report_empty(name, "has no rows", is_promised)
+        if stated:
+            matches = self._stated(name, [each for table in found for each in table], stated, bool(trial.faults()))
+        else:
+            matches = [each for table in found for each in self._matcher.detected(name, table)]
+        for fault in trial.faults() if matches or is_promised else ():
+            self._reading.add(fault)
+            self._is_whole = False
+        return matches
+
+    def _stated(self, name: str, found: Sequence[Field], stated: Sequence[ListingSpec], damaged: bool) -> list[Match]:
+        matches = []
+        for listing in stated:
+            own = [each for each in found if each.name == listing.column and each.texts]
+            matches += [self._matcher.stated(name, each, listing) for each in own]
+            if not (own or damaged):
+                what, advice = f"has no values in `{listing.column}`.", "Restore it, or correct `listings`."
+                self._reading.fault(Code.SCHEMA_MISMATCH, name, what, advice=advice)
+        return matches
+
+    def _hold(self, table: str, match: Match, *, is_alone: bool) -> None:
+        field, reach = match.field, self._beside.reach
+        hidden = tuple(f"{each}/" for each in self._beside.unreadable)
+        absent = {
+            name: place
+            for (name, present), place in zip(match.files, field.places, strict=True)
+            if not (present or reach.excludes(name) or f"{name}/".startswith(hidden))
+        }
+        if absent and match.doubt:
+            fact = f"`{field.name}` in {table} {match.doubt}, such as {file_name(next(iter(absent)))}."
+            advice = "If they should be, state it under `listings`. If not, `listings: []` turns this off."
+            self._reading.add(finding(Code.FILE_MISSING, fact, advice, file=table, severity=Severity.WARNING))
+        else:
+            self._report.absent += (Absent(table, place, name) for name, place in absent.items())
+        present = {each.name for each in match.files if each.present}
+        self._named |= present
+        if not match.doubt:
+            self._described |= dict.fromkeys(map(names.folder, present), table)
+        if fields.is_hub_metadata(table) and field.is_a_loaders(table):
+            self._trees[f"{names.folder(table)}/".lstrip("/")] = table
+            self._warn_of_loose_paths(table, match)
+        if is_alone or field.is_a_loaders(table):  # else it is not known whose the duration is
+            self._note_lengths(table, match)
+
+    def _warn_of_loose_paths(self, table: str, match: Match) -> None:
+        for written, (name, present) in zip(match.field.texts, match.files, strict=True):
+            path = as_path(written)
+            if present and not re.match(r"/|\w+:", path) and normpath(join(names.folder(table), path)) != name:
+                fact = f"says {quoted(written, 100)} for {name}. Hugging Face's loader needs the path from the table."
+                self._reading.fault(Code.ODDITY, table, fact)
+                return
+
+    def _note_lengths(self, table: str, match: Match) -> None:
+        field = match.field
+        is_rounded = not field.is_a_loaders(table) and not any(each and each % 1 for each in field.ends)
+        for (name, present), place, end in zip(match.files, field.places, field.ends, strict=True):
+            if end and isnan(end):
+                if field.is_a_loaders(table) and not fields.is_hub_metadata(table):
+                    self._report.invalid(table, f"{place}, for {name}", "its `duration` or start is no number from 0")
+            elif present and end and medium_of_file(name) == "audio":
+                self._report.lengths.append(StatedLength(table, place, name, None, end, 1 if is_rounded else _SLACK))
+
+    def finish(self) -> None:
+        media = {medium_of_file(name) for name in self._named}
+        unnamed = (each for each in self._matcher.media if each not in self._named) if self._is_whole else ()
+        cap = FindingCap(FINDINGS_PER_FILE, lambda _: None)
+        for name in unnamed:
+            above = (table for tree, table in self._trees.items() if name.startswith(tree))
+            table = self._described.get(names.folder(name)) or next(above, None)
+            if table and medium_of_file(name) in media and not self._beside.reach.ignores(name):
+                fact, advice = f"{name} has no row in {table}.", "Add one, or remove the file."
+                cap.add(finding(Code.FILE_UNEXPECTED, fact, advice, file=name, severity=Severity.WARNING))
+        for each in cap.findings():
+            self._reading.add(each)
+        self._report.finish()

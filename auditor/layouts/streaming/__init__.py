@@ -1,0 +1,1 @@
+"""Shards with an index, and token files."""

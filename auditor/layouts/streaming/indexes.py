@@ -1,0 +1,100 @@
+"""Folders whose index.json lists their shards, as MDS's and LitData's does."""
+
+import json
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from auditor.core import names
+from auditor.core.plan import OwnChecksum, Plan, Shard
+from auditor.core.text import some
+from auditor.core.vocabulary import Code
+from auditor.plan import stores
+from auditor.plan.survey import MALFORMED, Survey, not_understood
+
+INDEX = "index.json"
+_HEAD_BYTES = 1 << 12
+
+
+class Form(NamedTuple):
+    """A file that may hold a shard."""
+
+    name: str
+    about: Any
+    size: int | None = None
+    checksum: tuple[str, str] | None = None
+
+
+class Listed(NamedTuple):
+    forms: tuple[Form, ...]  # a cache may hold it compressed, unpacked, or both
+    samples: int
+
+
+def _has_mark(survey: Survey, name: str, mark: re.Pattern[bytes]) -> bool:
+    return bool(mark.search(survey.head(name, _HEAD_BYTES)))
+
+
+def roots(survey: Survey, mark: re.Pattern[bytes], shards: Iterable[str]) -> list[str]:
+    """By the start of their index or, where that is damaged or lost, by their shards."""
+    indexes = (name for name in survey.ending_in(INDEX) if names.base(name) == INDEX)
+    marked = [name for name in indexes if _has_mark(survey, name, mark)]
+    folders = set(map(stores.root_of, shards))
+    above = {each for folder in folders for each in stores.parents_of(folder) if each + INDEX in survey.files}
+    unreadable = (each for each in above if not _has_mark(survey, each + INDEX, re.compile(rb'^\s*[{\[]\s*"')))
+    return stores.topmost(survey, (*map(stores.root_of, marked), *folders, *unreadable))
+
+
+def _listed(survey: Survey, root: str, parse: Callable[[Any], Iterable[Listed]]) -> list[Listed]:
+    try:
+        listed = [
+            each._replace(forms=tuple(form._replace(name=posixpath.normpath(root + form.name)) for form in each.forms))
+            for each in parse(json.loads(stores.required(survey, root + INDEX)))
+        ]
+    except MALFORMED as error:
+        raise stores.invalid(root + INDEX, not_understood(error)) from None
+    except NotImplementedError as error:
+        raise stores.unsupported(root + INDEX, f"describes {error}, which cannot be read here") from None
+    if len({each.forms[0].name for each in listed}) < len(listed):
+        raise stores.invalid(root + INDEX, "lists a shard twice, so its samples would be read twice")
+    return listed
+
+
+def _shards(survey: Survey, index: str, listed: Listed, split: str | None) -> list[Shard]:
+    present = [each for each in listed.forms if each.name in survey.files]
+    if not present:
+        stores.report_missing(survey, listed.forms[0].name, index, split)
+    for form in present:
+        if form.size is not None:
+            survey.check_size(form.name, form.size, index, split)
+        if form.checksum and survey.files[form.name].kind == "file":
+            survey.checksums[form.name] = OwnChecksum(*form.checksum, f"{index} lists")
+    return [Shard((survey.files[each.name],), promised=listed.samples, about=each.about) for each in present]
+
+
+def plan(survey: Survey, found: Sequence[str], parse: Callable[[Any], Iterable[Listed]], shards: Iterable[str]) -> Plan:
+    """`shards` has the files that are named as shards are."""
+    wanted = [root for root in found if stores.is_within_reach(survey, root)]
+    indexes = {root + INDEX: _listed(survey, root, parse) for root in wanted}
+    placing = {index: [each.forms[0].name for each in own] or [index] for index, own in indexes.items()}
+    homes, layout = stores.splits_of(survey, (name for own in placing.values() for name in own)), stores.Parts(survey)
+    for index, own in indexes.items():
+        if not own and (homes[index] or len(indexes) == 1):
+            layout.add(homes[index], (), 0)
+        for listed in (each for each in own if not survey.reach.excludes(each.forms[0].name)):
+            if layout.wants(split := homes[listed.forms[0].name]):
+                present = _shards(survey, index, listed, split)
+                layout.add(split, present[:1], listed.samples)
+                for copy in present[1:]:
+                    layout.add_copy(replace(copy, splits=(split,) if split else ()))
+    known = {form.name for own in indexes.values() for each in own for form in each.forms}
+    inside = (name for name in shards if name.startswith(tuple(wanted)) and not survey.reach.ignores(name))
+    survey.foreign |= dict.fromkeys((name for name in inside if name not in known), f"is not listed in {INDEX}")
+    return layout.layout()
+
+
+def note_pickles(survey: Survey, columns: Iterable[str]) -> None:
+    if pickled := sorted(set(columns)):
+        message = f"Pickles are never loaded, since that can run code. So only bytes are read of: {some(pickled)}."
+        survey.report(Code.ODDITY, message)

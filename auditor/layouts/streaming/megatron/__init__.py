@@ -1,0 +1,68 @@
+"""Megatron's pairs: tokens in a .bin file, and where each sequence lies in an .idx file."""
+
+import re
+from collections.abc import Iterator
+
+from auditor.core import names
+from auditor.core.plan import Plan, Shard
+from auditor.layouts.streaming.vocabularies import Vocabularies
+from auditor.plan import stores
+from auditor.plan.layout import Claim, Format
+from auditor.plan.survey import Survey
+from auditor.readers.reading import Reading
+from auditor.readers.records.blocks import Block
+
+MAGIC = b"MMIDIDX\0\0"
+_ENDINGS = (".idx", ".bin")
+_AS_ITS_TOOL_NAMES_THEM = re.compile(r"_(document|sentence)$")
+_MOST_LOOKS = 8
+
+
+def _is_index(survey: Survey, name: str) -> bool:
+    return survey.head(name, len(MAGIC)) == MAGIC
+
+
+def _stems(survey: Survey) -> list[str]:
+    """Of the pairs, whole or not. A damaged index is known by its name, or by the others."""
+    files = [name for name in survey.ending_in(*_ENDINGS) if not survey.reach.ignores(name)]
+    indexes = [name for name in files if name.endswith(".idx")]
+    named = {stem for stem in map(names.stem, files) if _AS_ITS_TOOL_NAMES_THEM.search(stem)}
+    looked_at = indexes[:: len(indexes) // _MOST_LOOKS + 1]
+    if not (named or survey.spec.format == "megatron" or any(_is_index(survey, name) for name in looked_at)):
+        return []
+    paired = (name for name in indexes if f"{names.stem(name)}.bin" in survey.files or _is_index(survey, name))
+    stems = named | set(map(names.stem, paired))
+    families = {names.without_split(names.family(stem)) for stem in stems}
+    return sorted(
+        stems | {stem for stem in map(names.stem, files) if names.without_split(names.family(stem)) in families}
+    )
+
+
+class Megatron(Format):
+    name = "megatron"
+    record = "a sequence"
+    claims_files = True
+
+    def claim(self, survey: Survey) -> Claim | None:
+        roots = sorted(set(map(stores.root_of, _stems(survey))))
+        found = stores.claim(survey, roots, "it has Megatron's pairs of .idx and .bin")
+        has_vocabulary = "tokenizer.json" in survey.files and len(roots) == 1 and stores.are_alone(survey, roots)
+        return found and found._replace(marks_root=found.sure and (has_vocabulary or stores.are_parts(survey, roots)))
+
+    def plan(self, survey: Survey) -> Plan:
+        layout, vocabularies, stems = stores.Parts(survey), Vocabularies(survey), _stems(survey)
+        homes = [stores.splits_of(survey, (stem + ending for stem in stems)) for ending in ("", *_ENDINGS)]
+        for stem in stems:
+            pair = [stem + ending for ending in _ENDINGS]
+            split = next(filter(None, (own[name] for own, name in zip(homes, (stem, *pair), strict=True))), None)
+            beside = map(survey.tree.stat, pair) if survey.listing.single_file else map(survey.files.get, pair)
+            present = [each for each in beside if each and (each.kind == "file" or each.name in survey.files)]
+            for name in set(pair).difference(each.name for each in present) if layout.wants(split) else ():
+                survey.missing(name, names.base(present[0].name), split)
+            layout.add(split, [Shard(tuple(present), about=vocabularies.of(stem))])
+        return layout.layout()
+
+    def read(self, reading: Reading) -> Iterator[Block]:
+        from auditor.layouts.streaming.megatron import reader
+
+        return reader.read(reading, MAGIC)

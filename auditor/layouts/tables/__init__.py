@@ -1,0 +1,1 @@
+"""Folders of Parquet files, and tables with a log."""

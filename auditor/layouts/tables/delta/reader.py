@@ -1,0 +1,91 @@
+"""One live file of a Delta table, as the log would have it read."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import pyarrow as pa
+
+from auditor.core.damage import Damage
+from auditor.core.errors import Unreadable
+from auditor.core.vocabulary import Code
+from auditor.layouts.tables.delta.deletions import Deleted
+from auditor.layouts.tables.delta.layout import LiveFile
+from auditor.readers.reading import Reading
+from auditor.readers.records.arrow_schema import is_list
+from auditor.readers.records.blocks import Block, Table
+from auditor.readers.records.columns import arrow_leaf
+from auditor.readers.tables import parquet
+
+_FITS = {"int": ("int",), "float": ("int", "float"), "text": ("string", "bytes")}  # a type may have been widened
+
+
+def read(reading: Reading) -> Iterator[Block]:
+    about: LiveFile = reading.shard.about
+    deleted = _deleted(reading, about)
+
+    def inspect(batch: Any, first: int) -> None:
+        nonlocal about
+        if not first:
+            about = _by_field_ids(about, batch.schema)
+            _compare(reading, about, batch.schema)
+
+    for block in parquet.read(reading, inspect, deleted.kept_of if deleted else None):
+        assert isinstance(block, Table)
+        yield replace(block, columns=_as_logged(block, about))
+    reading.schema = None
+
+
+def _deleted(reading: Reading, about: LiveFile) -> Deleted | None:
+    vector, file = about.vector, about.vector_file
+    if not vector or (vector.path and not (file and file.kind == "file")):  # the plan has said so
+        return None
+    try:
+        return Deleted(reading, vector, file)
+    except Damage as damage:
+        reading.damaged(file.name if file else reading.shard.name, damage)
+    except Unreadable as error:
+        reading.damaged(vector.path, Damage(Code.UNREADABLE, f"cannot be read: {error}.", None))
+    return None
+
+
+def _names_by_id(fields: Iterable[Any], outer: str = "") -> Iterator[tuple[int, str]]:
+    for field in fields:
+        if field_id := (field.metadata or {}).get(b"PARQUET:field_id"):
+            yield int(field_id), outer + field.name
+        kind = field.type
+        while is_list(kind):
+            kind = kind.value_type
+        yield from _names_by_id(kind if pa.types.is_struct(kind) else (), f"{outer}{field.name}/")
+
+
+def _by_field_ids(about: LiveFile, schema: Any) -> LiveFile:
+    """With each column under the name that this file has for its id. A file without ids goes by names."""
+    if not (names := dict[int | None, str](_names_by_id(schema))):
+        return about
+    columns = (
+        each if each.field_id is None else each._replace(stored_as=names.get(each.field_id, ""))
+        for each in about.columns
+    )
+    return about._replace(columns=tuple(columns))
+
+
+def _compare(reading: Reading, about: LiveFile, schema: Any) -> None:
+    stored, advice = {field.name: field.type for field in schema}, "Restore the file from a good copy."
+    for column in (each for each in about.columns if not each.is_partition):
+        kind = stored.get(column.stored_as)
+        if kind is None and column.required:
+            what = f"lacks `{column.name}`, which the log says that every row has."
+            reading.fault(Code.SCHEMA_MISMATCH, reading.shard.name, what, advice=advice)
+        if kind is None or not column.kind or pa.types.is_null(kind):
+            continue
+        leaf, nesting = arrow_leaf(kind.value_type if pa.types.is_dictionary(kind) else kind)
+        if nesting or leaf not in _FITS[column.kind]:
+            what = f"stores `{column.name}` as {kind}, which does not fit the log's schema."
+            reading.fault(Code.SCHEMA_MISMATCH, reading.shard.name, what, advice=advice)
+
+
+def _as_logged(table: Table, about: LiveFile) -> dict[str, Any]:
+    names = {each.stored_as: each.name for each in about.columns}
+    columns = {names[stored]: column for stored, column in table.columns.items() if stored in names}
+    return columns | {name: pa.repeat(value, len(table)) for name, value in about.partitions}

@@ -1,0 +1,43 @@
+"""Lance: the fragments that the newest manifest lists, less their deleted rows."""
+
+from collections.abc import Iterator
+
+from auditor.core import names
+from auditor.core.plan import Plan
+from auditor.core.traits import Traits
+from auditor.plan import stores
+from auditor.plan.layout import Claim, Format
+from auditor.plan.survey import Survey
+from auditor.readers.reading import Reading
+from auditor.readers.records.blocks import Block
+
+
+def _roots(survey: Survey) -> list[str]:
+    """A table that has lost its manifests is known by its data."""
+    marks = {(names.folder(name), names.extension(name)) for name in survey.ending_in(".manifest", ".lance")}
+    own = (
+        folder for folder, end in marks if (names.base(folder), end) in (("_versions", "manifest"), ("data", "lance"))
+    )
+    return stores.topmost(survey, map(stores.root_of, own))
+
+
+class Lance(Format):
+    name = "lance"
+    record = "a live row of the newest version"
+    aliases = ("lancedb",)
+    traits = Traits(equal_files=True)
+    requires = ("lance",)
+    extra = "lance"
+
+    def claim(self, survey: Survey) -> Claim | None:
+        return stores.claim(survey, _roots(survey), "it has Lance's manifests or data", insists=True)
+
+    def plan(self, survey: Survey) -> Plan:
+        from auditor.layouts.tables.lance import layout
+
+        return layout.plan(survey, _roots(survey) or [""])
+
+    def read(self, reading: Reading) -> Iterator[Block]:
+        from auditor.layouts.tables.lance import reader
+
+        return reader.read(reading)

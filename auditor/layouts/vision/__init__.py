@@ -1,0 +1,1 @@
+"""Images with classes or labels."""

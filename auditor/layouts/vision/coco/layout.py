@@ -1,0 +1,170 @@
+"""Which images each COCO file lists. Only that list is read here, since a `stat` run plans too."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+
+from auditor.core import names
+from auditor.core.damage import Damage
+from auditor.core.errors import Unreadable
+from auditor.core.globs import matcher
+from auditor.core.labels import Labels, StatedSize
+from auditor.core.plan import Entry, Plan, Shard
+from auditor.core.splits import may_lack_labels
+from auditor.core.vocabulary import Code
+from auditor.layouts.locating import Locator
+from auditor.layouts.vision import labelled_images
+from auditor.layouts.vision.coco import finding_files
+from auditor.layouts.vision.coco.images import Image, image_of
+from auditor.layouts.vision.labelled_images import Splits
+from auditor.plan import patterns
+from auditor.plan.survey import Survey
+from auditor.readers.compression import Content
+from auditor.readers.impostors import HEAD_BYTES, impostor
+from auditor.readers.text.json_stream import JsonStream
+from auditor.storage.stream import Stream
+
+_SAYS_NOTHING = re.compile(r"default|annotations?|_annotations\.coco|instances|results?|labels?|coco|dataset", re.I)
+
+
+def plan(survey: Survey) -> Plan:
+    files = _json_files(survey)
+    masks = {entry: _masks_of(survey, entry) for entry in files}
+    every_mask = {mask for own in masks.values() for mask in own}
+    images = [entry for entry in labelled_images.images_of(survey) if entry not in every_mask]
+    split_of, doubtful = _splits_of(survey, files)
+    locator = Locator(entry.name for entry in survey.listing.entries if entry not in every_mask)
+    splits, sizes, parsed = defaultdict[str, list[Entry]](list), dict[object, StatedSize](), dict[Entry, list[Entry]]()
+    absent = defaultdict[str, dict[str, str]](dict)
+    for entry, split in sorted(split_of.items(), key=lambda pair: not locator.has_folder_for(pair[0].name)):
+        if (listed := _images_in(survey, entry, split)) is None:
+            continue
+        places = locator.locate([each.path for each in listed], entry.name, _subset(entry.name))
+        for image, (name, present) in zip(listed, places, strict=True):
+            if not present:
+                absent[split].setdefault(name, f"{entry.name} lists it as image {image.id}")
+            elif image.sides and (name, image.sides) not in sizes:
+                sizes[name, image.sides] = StatedSize(entry.name, f"image {image.id}", name, split, *image.sides)
+        parsed[entry] = [survey.files[name] for name, present in places if present and not survey.reach.ignores(name)]
+        splits[split] += parsed[entry]
+    kept = labelled_images.without_copies(splits, doubtful - survey.declared.keys())
+    for split, lost in absent.items():
+        labelled_images.report_absent(survey, lost.items(), split if split in kept else None)
+    kept = _with_unlisted(survey, kept, images, {split_of[each] for each in files if each not in parsed})
+    kept = labelled_images.with_patterns(survey, kept, images)
+    owners = {entry: _owners(split_of[entry], own, kept) for entry, own in parsed.items()}
+    return labelled_images.layout_of(
+        survey,
+        kept,
+        Labels(tuple(each if each.split in kept else each._replace(split=None) for each in sizes.values())),
+        label_files=[
+            Shard((entry,), splits=owners[entry], about=tuple(each.name for each in masks[entry])) for entry in parsed
+        ],
+        extras=labelled_images.by_splits(
+            ((mask, split) for entry in parsed for mask in masks[entry] for split in owners[entry]),
+            labelled_images.image_reader(survey),
+        ),
+        others_are="is listed by no annotation file",
+    )
+
+
+def _json_files(survey: Survey) -> list[Entry]:
+    """Where the format is stated, they may lie anywhere."""
+    found = next(filter(None, (finding_files.at(survey, root) for root in labelled_images.roots(survey))), None)
+    return sorted(found or finding_files.among(survey, survey.documents))
+
+
+def _masks_of(survey: Survey, entry: Entry) -> list[Entry]:
+    """Panoptic PNGs lie in a folder that is named like their JSON file, which an archive may have put elsewhere."""
+    own = names.stem(names.base(entry.name))
+    folders = [each for each in survey.listing.folders if names.base(each) == own and "panoptic" in own]
+    inside = (each for folder in folders[:1] for each in survey.inside(folder))
+    return [each for each in inside if each.name.endswith(".png") and not survey.reach.ignores(each.name)]
+
+
+def _subset(name: str) -> str:
+    """Such as train2017."""
+    stem = names.stem(names.base(name))
+    return finding_files.KINDS.sub("", stem, 1) or stem
+
+
+def _splits_of(survey: Survey, files: Sequence[Entry]) -> tuple[dict[Entry, str], set[str]]:
+    """Also the splits that no one word names, such as test-dev2017 or all: they may merely repeat others."""
+    name_of = labelled_images.split_namer(survey, [names.stem(each.name) for each in files])
+    named = {each: _declared_for(survey, each) or _worded(each, name_of) for each in files}
+    splits, doubtful, any_is_named = {}, set(), any(named.values())
+    for entry, split in named.items():
+        subset = _subset(entry.name)
+        names_a_subset = finding_files.KINDS.match(names.base(entry.name)) and not _SAYS_NOTHING.fullmatch(subset)
+        if split:
+            splits[entry] = split
+        elif any_is_named or (names_a_subset and len(files) > 1):
+            splits[entry] = subset
+            doubtful.add(subset)
+        else:
+            splits[entry] = patterns.sole_split(survey)
+    return splits, doubtful
+
+
+def _worded(entry: Entry, name_of: Callable[[str], str | None]) -> str | None:
+    """The file's own name outranks its folder's."""
+    return name_of(names.stem(names.base(entry.name))) or name_of(names.folder(entry.name))
+
+
+def _declared_for(survey: Survey, entry: Entry) -> str | None:
+    splits = (split for split in survey.declared.values() if split.files)
+    return next((split.name for split in splits if matcher(split.files).fullmatch(entry.name)), None)
+
+
+def _images_in(survey: Survey, entry: Entry, split: str) -> list[Image] | None:
+    """None if there is a finding instead. The reader reports those that are malformed."""
+    if entry.kind != "file":
+        return None
+    try:
+        with ExitStack() as opened:
+            stream = Stream(survey.tree, entry, lambda _: survey.progress(0))
+            opened.callback(stream.release)
+            return list(_listed(stream))
+    except Unreadable as error:
+        survey.report(Code.UNREADABLE, f"{entry.name} cannot be read: {error}.", split=split, file=entry.name)
+    except Damage as damage:
+        survey.report(damage.code, f"{entry.name} {damage.what}", damage.advice, split=split, file=entry.name)
+    return None
+
+
+def _listed(stream: Stream) -> Iterator[Image]:
+    if not stream.size:
+        raise Damage(Code.FILE_EMPTY, "is empty.")
+    if damage := impostor(stream.head(HEAD_BYTES)):
+        raise damage
+    document = JsonStream(Content(stream, None))
+    for key in document.keys():  # noqa: SIM118
+        if key == "images":
+            yield from filter(None, map(image_of, document.items()))
+            return
+        document.skip()
+    raise Damage(Code.METADATA_INVALID, "has no list of `images`.", "Restore it, or list it under `ignore`.")
+
+
+def _with_unlisted(survey: Survey, splits: Splits, images: Sequence[Entry], unread: Collection[str]) -> Splits:
+    """A split whose JSON is absent or damaged has the images of its folder."""
+    listed = {entry for entries in splits.values() for entry in entries}
+    folders, more = {names.folder(entry.name) for entry in listed}, Splits()
+    for split, entries in labelled_images.by_folders(survey, images).items():
+        if split in splits or not folders.isdisjoint(names.folder(each.name) for each in entries):
+            continue
+        is_named = names.split_of(names.folder(entries[0].name), survey.words)
+        if is_named or not splits:
+            more[split] = entries
+            if not (may_lack_labels(split) or split in unread or (unread and not is_named)):
+                place = names.folder(entries[0].name)
+                labelled_images.report_unlabelled(survey, split, entries, "no annotation file lists them", place)
+    return splits | more
+
+
+def _owners(split: str, images: Sequence[Entry], splits: Mapping[str, Sequence[Entry]]) -> tuple[str, ...]:
+    if split in splits:
+        return (split,)
+    own = set(images)
+    return tuple(name for name, entries in splits.items() if not own.isdisjoint(entries))

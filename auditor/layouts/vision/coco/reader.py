@@ -1,0 +1,231 @@
+"""One COCO file, streamed. What is kept of an annotation is its id and a hash."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from auditor.core import names
+from auditor.core.damage import Damage
+from auditor.core.finding import finding
+from auditor.core.labels import StatedSize
+from auditor.core.text import brief, plural, quoted
+from auditor.core.vocabulary import Code
+from auditor.layouts.label_report import LabelReport
+from auditor.layouts.locating import as_path
+from auditor.layouts.vision.boxes import REPEATED, Flaw
+from auditor.layouts.vision.coco import shapes
+from auditor.layouts.vision.coco.images import Image, image_of
+from auditor.readers.compression import Content
+from auditor.readers.reading import Reading
+from auditor.readers.text.json_stream import JsonStream
+from auditor.storage.stream import Stream
+
+_ID = int | float | str
+_BOXES_THAT_SHOW_A_SCALE = 5
+_FEATURES = {"person_keypoints_": "keypoints", "stuff_": "stuff", "labels_": "labels"}  # else they are boxes
+
+
+def read(reading: Reading) -> None:
+    report = LabelReport(reading)
+    with reading.opened(reading.shard.files[0]) as stream:
+        if stream:
+            _Document(report, stream).check()
+            report.finish()
+
+
+class _Document:
+    def __init__(self, report: LabelReport, stream: Stream) -> None:
+        self._report, self._stream, self._name = report, stream, stream.entry.name
+        self._images: dict[_ID, Image] = {}
+        self._categories: dict[_ID, dict[str, Any]] = {}
+        self._ids: set[_ID] = set()
+        self._hashes: set[int] = set()
+        # Categories often come last, so what depends on them waits, with the first place where it was seen.
+        self._uses: Counter[tuple[_ID, int]] = Counter()  # a category, and its numbers for keypoints
+        self._first_use: dict[tuple[_ID, int], str] = {}
+        self._boxes = self._tiny_boxes = self._captions = 0
+        self._without_box: list[str] = []
+        self._masks = {names.base(each): each for each in report.reading.shard.about or ()}
+        self._feature = next((v for k, v in _FEATURES.items() if names.base(self._name).startswith(k)), "boxes")
+
+    def check(self) -> None:
+        readers = {"images": self._read_images, "categories": self._read_categories}
+        document, seen, too_early = JsonStream(Content(self._stream, None)), set[str](), False
+        for key in document.keys():  # noqa: SIM118
+            if key in seen and key in (*readers, "annotations"):
+                raise Damage(Code.METADATA_INVALID, f"has `{key}` twice, and loaders take only the last.")
+            if key in readers and document.upcoming() == "[":
+                readers[key](document.items())
+            elif key == "annotations" and "images" in seen:
+                self._read_annotations(document)
+            else:
+                too_early |= key == "annotations"
+                document.skip()
+            seen.add(key)
+        document.check_end()
+        if too_early:
+            self._read_annotations_again()
+        self._conclude()
+
+    def _read_annotations_again(self) -> None:
+        self._stream.seek(0)
+        document = JsonStream(Content(self._stream, None))
+        for key in document.keys():  # noqa: SIM118
+            if key == "annotations":
+                self._read_annotations(document)
+                return
+            document.skip()
+
+    def _invalid(self, place: str, what: str, count: int = 1) -> None:
+        self._report.invalid(self._name, place, what, count)
+
+    def _flawed(self, place: str, flaw: Flaw) -> None:
+        if flaw.is_error:
+            self._invalid(place, flaw.what)
+        else:
+            self._report.blemish(self._name, place, flaw.what)
+
+    def _read_images(self, items: Iterable[Any]) -> None:
+        paths, any_has_sides = set(), False
+        for at, item in enumerate(items):
+            if not (image := image_of(item)):
+                self._invalid(f"images[{at}]", "it needs an `id` and a `file_name`")
+                continue
+            place, first = f"image {_shown(image.id)} ({image.path})", self._images.setdefault(image.id, image)
+            if first != image:
+                self._invalid(place, f"its id is also that of {first.path}")
+            elif image.path in paths:
+                self._flawed(place, Flaw("the image is listed twice"))
+            elif not image.sides and any_has_sides:
+                self._flawed(place, Flaw("it has no `width` and `height`, as the others do"))
+            any_has_sides |= bool(image.sides)
+            paths.add(image.path)
+
+    def _read_categories(self, items: Iterable[Any]) -> None:
+        for at, item in enumerate(items):
+            if not (isinstance(item, dict) and isinstance(item.get("id"), _ID)):
+                self._invalid(f"categories[{at}]", "it needs an `id`")
+            elif (first := self._categories.setdefault(item["id"], item)).get("name") != item.get("name"):
+                self._invalid(
+                    f"category {_shown(item['id'])}",
+                    f"it is both {quoted(first.get('name'))} and {quoted(item.get('name'))}",
+                )
+
+    def _read_annotations(self, document: JsonStream) -> None:
+        if document.upcoming() != "[":
+            if document.value():
+                self._invalid("annotations", "they are not a list")
+            return
+        for at, item in enumerate(document.items()):
+            if not isinstance(item, dict):
+                self._invalid(f"annotations[{at}]", "it is not an object")
+                continue
+            image_id = item.get("image_id")
+            if not (image := self._images.get(image_id) if isinstance(image_id, _ID) else None):
+                self._invalid(_place(at, item, None), f"no image has the id {_shown(image_id)}")
+            elif "segments_info" in item:
+                self._read_panoptic(at, item, image)
+            else:
+                self._read_annotation(at, item, image)
+
+    def _read_annotation(self, at: int, item: dict[str, Any], image: Image) -> None:
+        if not isinstance(identifier := item.get("id"), _ID):
+            self._invalid(_place(at, item, image), "it has no `id`")
+        elif identifier in self._ids:
+            self._invalid(_place(at, item, image), "an earlier annotation has the same id, and loaders keep only one")
+        else:
+            self._ids.add(identifier)
+        if "caption" not in item or item.get("bbox") or item.get("segmentation"):
+            self._read_object(at, item, image)
+            return
+        self._captions += 1
+        if not isinstance(item["caption"], str):
+            self._invalid(_place(at, item, image), "its caption is not text")
+        elif not item["caption"].strip():
+            self._flawed(_place(at, item, image), Flaw("the caption is empty"))
+
+    def _read_object(self, at: int, item: dict[str, Any], image: Image) -> None:
+        category, box = item.get("category_id"), item.get("bbox")
+        outline, keypoints = item.get("segmentation"), item.get("keypoints")
+        if not isinstance(category, _ID):
+            self._invalid(_place(at, item, image), "it has no `category_id`")
+            return
+        if box:
+            self._boxes += 1
+            if flaw := shapes.of_box(box, image.sides):
+                self._flawed(_place(at, item, image), flaw)
+            if not (flaw and flaw.is_error):
+                self._tiny_boxes += box[0] + box[2] < 2 > box[1] + box[3]
+                if (mark := hash((image.id, category, *box))) in self._hashes:
+                    self._flawed(_place(at, item, image), REPEATED)
+                self._hashes.add(mark)
+        elif not self._without_box and (box is None or not (outline or keypoints)):
+            self._without_box.append(_place(at, item, image))
+        if type(item.get("area")) in (str, list, dict):
+            self._invalid(_place(at, item, image), "its `area` is no number")
+        if outline and (flaw := shapes.of_outline(outline, image.sides)):
+            self._flawed(_place(at, item, image), flaw)
+        if keypoints and (flaw := shapes.of_keypoints(keypoints)):
+            self._flawed(_place(at, item, image), flaw)
+            keypoints = None
+        use = category, len(keypoints) if keypoints else 0
+        if use not in self._uses:
+            self._first_use[use] = _place(at, item, image)
+        self._uses[use] += 1
+
+    def _read_panoptic(self, at: int, item: dict[str, Any], image: Image) -> None:
+        place, segments, self._feature = f"annotations[{at}], for {image.path}", item["segments_info"], "segments"
+        if not (isinstance(segments, list) and all(isinstance(each, dict) for each in segments)):
+            self._invalid(place, "its `segments_info` is not a list of objects")
+            return
+        if len({str(each.get("id")) for each in segments}) < len(segments):
+            self._invalid(place, "two of its segments have the same id")
+        for segment in segments:
+            self._read_object(at, segment, image)
+        written = as_path(str(item.get("file_name") or f"{names.stem(image.path)}.png"))
+        if not (mask := self._masks.get(names.base(written))):
+            lost = f"{names.stem(self._name)}/{written}"
+            message = f"{lost} is missing, although {self._name} names it in {place}."
+            self._report.reading.add(finding(Code.FILE_MISSING, message, "Restore it.", file=lost))
+        elif image.sides:
+            split = self._report.reading.shard.split
+            self._report.sizes.append(StatedSize(self._name, f"image {_shown(image.id)}", mask, split, *image.sides))
+
+    def _conclude(self) -> None:
+        called = {key: brief(each.get("name", key), 200) for key, each in self._categories.items()}
+        if called:
+            self._report.class_lists[self._name] = tuple(
+                sorted(f"{_plain(key)}: {name}" for key, name in called.items())
+            )
+        counts = Counter(dict.fromkeys(called.values(), 0))
+        for (category, numbers), times in self._uses.items():
+            place, points = self._first_use[category, numbers], self._categories.get(category, {}).get("keypoints")
+            if category not in called:
+                self._invalid(place, f"no category has the id {_shown(category)}", times)
+                continue
+            counts[called[category]] += times
+            if numbers and isinstance(points, list) and points and numbers != 3 * len(points):
+                what = f"it has {plural(numbers // 3, 'keypoint')}, but {quoted(called[category])} has {len(points)}"
+                self._invalid(place, what, times)
+        if self._captions:
+            self._report.counts["captions"][""] = self._captions
+        if self._uses or not (self._captions or names.base(self._name).startswith(("captions_", "image_info_"))):
+            self._report.counts[self._feature].update(counts)
+        if self._boxes and self._without_box:
+            self._invalid(self._without_box[0], "it has no `bbox`, as the others do")
+        if self._tiny_boxes == self._boxes >= _BOXES_THAT_SHOW_A_SCALE:
+            self._invalid("every box", "its values are fractions of the image, where pixels are meant")
+
+
+def _plain(identifier: _ID) -> _ID:
+    """1.0 is 1 to a loader."""
+    return int(identifier) if isinstance(identifier, float) and identifier.is_integer() else identifier
+
+
+def _shown(own_id: object) -> str:
+    return str(own_id) if isinstance(own_id, int | float | None) else quoted(own_id, 60)
+
+
+def _place(at: int, item: dict[str, Any], image: Image | None) -> str:
+    own = f"annotation {_shown(item['id'])}" if "id" in item and "image_id" in item else f"annotations[{at}]"
+    return f"{own}, for {image.path}" if image else own

@@ -1,0 +1,262 @@
+"""What the formats of images with label files share."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations
+from typing import TypeVar
+
+from auditor.core import names
+from auditor.core.errors import Unreadable
+from auditor.core.finding import finding
+from auditor.core.globs import matcher
+from auditor.core.labels import Labels
+from auditor.core.plan import Entry, Plan, Shard, SplitPlan
+from auditor.core.splits import is_training
+from auditor.core.text import file_name, plural
+from auditor.core.traits import Traits
+from auditor.core.vocabulary import Code, Severity
+from auditor.plan import patterns
+from auditor.plan.buckets import buckets
+from auditor.plan.layout import Claim, Format
+from auditor.plan.survey import Survey
+from auditor.readers.codecs.kinds import medium_of_file
+from auditor.readers.impostors import HEAD_BYTES, impostor
+from auditor.readers.media.types import ClassOptions
+from auditor.readers.text import encodings
+from auditor.storage.stream import read_head
+
+T = TypeVar("T")
+Splits = dict[str, list[Entry]]
+_MOST_WRAPPERS = 3
+_YEAR = re.compile(r"[-_]?(19|20)\d\d")
+_TRAINING_OUTPUT = re.compile(r"(^|/)runs/(detect|segment|pose|obb|classify)$")
+_PART = re.compile(
+    r"(jpeg|png)?[-_]?(images?|imgs?)|labels?|annot\w*|anns?|data|jsons?|xmls?|coco|default|obj(_\w+_data)?", re.I
+)
+
+
+class LabelledImages(Format):
+    """Its records are read as an image folder's are. Its own reader is for the label files."""
+
+    traits = Traits(files_are_records=True, medium="image")
+    options = ClassOptions
+    follows_label_links = True
+
+    def found_at(self, survey: Survey, root: str) -> Claim | None:
+        """`root` is empty, or a folder with its final slash."""
+        raise NotImplementedError
+
+    def claim(self, survey: Survey) -> Claim | None:
+        if survey.spec.format is None and survey.reach.patterns:  # the entry has laid it out by itself
+            return None
+        for root in roots(survey):
+            if claim := self.found_at(survey, root):
+                return claim._replace(marks_root=claim.sure and not root and not self._is_nested(survey, claim))
+        return None
+
+    def _is_nested(self, survey: Survey, claim: Claim) -> bool:
+        """A dataset among others may be called `coco`, `data` or `test`, as a part of one is."""
+        top, slash, _ = claim.sign.partition("/")
+        others = [each for each in survey.listing.folders if "/" not in each and each != top]
+        if not slash or (names.split_token(top, ()) and (not others or any(map(is_part, others)))):
+            return False
+        inner = self.found_at(survey.of_folder(top), "")
+        return bool(inner and inner.sure)
+
+
+def roots(survey: Survey) -> Iterator[str]:
+    """The path, and the folders that merely wrap a dataset, as an unpacked archive's does."""
+    root = ""
+    for _ in range(_MOST_WRAPPERS):
+        yield root
+        inner = (each for each in survey.listing.folders if each.startswith(root) and "/" not in each[len(root) :])
+        if len(folders := [each for each in inner if _may_hold_data(survey, each)]) != 1:
+            return
+        root = f"{folders[0]}/"
+
+
+def _may_hold_data(survey: Survey, folder: str) -> bool:
+    """An empty one may have lost it. One of scripts has not."""
+    inside = (each.name for each in survey.inside(folder) or [Entry(f"{folder}/file")])
+    return not all(map(survey.reach.ignores, inside))
+
+
+def is_part(folder: str) -> bool:
+    """Whether every folder on this path is named as the parts of one dataset are, and not as datasets or classes."""
+    return all(_PART.fullmatch(each) or names.split_token(each, ()) for each in folder.split("/") if each)
+
+
+def is_image(name: str) -> bool:
+    return medium_of_file(name) == "image"
+
+
+def images_of(survey: Survey) -> list[Entry]:
+    outputs = tuple(f"{each}/" for each in training_outputs(survey))
+    return [entry for entry in survey.candidates if is_image(entry.name) and not entry.name.startswith(outputs)]
+
+
+def training_outputs(survey: Survey) -> list[str]:
+    """The folders into which Ultralytics writes plots, predictions and weights."""
+    return [each for each in survey.listing.folders if _TRAINING_OUTPUT.search(each)]
+
+
+def spread(items: Sequence[T], count: int) -> Sequence[T]:
+    return items[:: len(items) // count + 1]
+
+
+def decoded(data: bytes) -> str:
+    """Bytes that are not UTF-8 stay as they do in file names."""
+    encoding = encodings.by_mark(data)
+    return data.decode(encoding or encodings.UTF8, "replace" if encoding else "surrogateescape")
+
+
+def head_of(survey: Survey, entry: Entry, size: int) -> str:
+    survey.progress(0)
+    try:
+        return decoded(read_head(survey.tree, entry, size)) if entry.kind == "file" else ""
+    except Unreadable:
+        return ""
+
+
+def text_of(survey: Survey, name: str) -> str | None:
+    """Of a file that the layout rests on. None if there is a finding instead."""
+    if (data := survey.read(name)) is None:
+        return None
+    if damage := impostor(data[:HEAD_BYTES]):
+        survey.report(damage.code, f"{name} {damage.what}", damage.advice, file=name)
+    elif "\0" in (text := decoded(data)):
+        survey.invalid(name, "has NUL bytes, as a zeroed block has")
+    else:
+        return text
+    return None
+
+
+def numbered_lines(text: str) -> list[tuple[int, str]]:
+    """Those that are not blank."""
+    lines = enumerate(map(str.strip, re.split(r"\r\n?|\n", text.rstrip("\x1a"))), 1)
+    return [(number, line) for number, line in lines if line]
+
+
+def as_declared(survey: Survey, split: str) -> str:
+    """An entry may say `validation` for `val`."""
+    alike = [each for each in survey.declared if names.meaning_of(each) == names.meaning_of(split)]
+    return alike[0] if len(alike) == 1 else split
+
+
+def split_namer(survey: Survey, paths: Iterable[str]) -> Callable[[str], str | None]:
+    """Gives the split that a path names. The year stays where train2014 lies beside train2017."""
+
+    def parts(path: str) -> tuple[str, str] | None:
+        for part in path.split("/"):
+            if token := names.split_token(part, survey.words):
+                year = _YEAR.match(part, part.rfind(token[1]) + len(token[1]))
+                return token[0], year[0] if year else ""
+        return None
+
+    known, years = {path: parts(path) for path in paths}, defaultdict[str, set[str]](set)
+    for word, year in filter(None, known.values()):
+        years[word] |= {year} - {""}
+
+    def name_of(path: str) -> str | None:
+        if not (found := known[path] if path in known else parts(path)):
+            return None
+        word, year = found
+        return word + year if len(years[word]) > 1 and word not in survey.declared else as_declared(survey, word)
+
+    return name_of
+
+
+def by_folders(survey: Survey, images: Iterable[Entry]) -> Splits:
+    """Those whose folders name no split are in `train` if all are so, and else strays."""
+    folders = defaultdict(list)
+    for entry in images:
+        folders[names.folder(entry.name)].append(entry)
+    name_of, splits = split_namer(survey, folders), defaultdict[str, list[Entry]](list)
+    for folder, entries in folders.items():
+        splits[name_of(folder) or ""] += entries
+    unnamed = splits.pop("", [])
+    return dict(splits) if splits or not unnamed else {patterns.sole_split(survey): unnamed}
+
+
+def with_patterns(survey: Survey, splits: Splits, images: Sequence[Entry]) -> Splits:
+    """A split's `files` outrank the labels' own splits."""
+    chosen = {
+        name: matched
+        for name, split in survey.declared.items()
+        if split.files and (matched := [each for each in images if matcher(split.files).fullmatch(each.name)])
+    }
+    taken = {entry for entries in chosen.values() for entry in entries}
+    rest = {name: [each for each in own if each not in taken] for name, own in splits.items()} if taken else splits
+    return {name: own for name, own in (rest | chosen).items() if name in survey.declared or not survey.reach.closed}
+
+
+def without_copies(splits: Mapping[str, list[T]], doubtful: Iterable[str]) -> dict[str, list[T]]:
+    """A list such as trainval is no third copy of the others."""
+    kept = dict(splits)
+    for name in sorted(set(doubtful) & splits.keys(), key=lambda name: (len(splits[name]), name)):
+        elsewhere = {entry for other, entries in kept.items() if other != name for entry in entries}
+        if elsewhere and elsewhere.issuperset(kept[name]):
+            del kept[name]
+    return kept
+
+
+def report_absent(survey: Survey, absent: Iterable[tuple[str, str]], split: str | None) -> None:
+    """Each is a file's name, and what names it."""
+    for name, why in absent:
+        if not (survey.listing.hides(name) or survey.reach.excludes(name)):
+            message = f"{file_name(name)} is missing, although {why}."
+            advice = "Restore it from a good copy."
+            survey.findings.append(finding(Code.FILE_MISSING, message, advice, split=split, file=name))
+
+
+def report_unlabelled(
+    survey: Survey, split: str, images: Sequence[Entry], lack: str, place: str, *, needed: bool = False
+) -> None:
+    """One can still predict on a split that is not for training, unless the labels are `needed` to load it."""
+    if not (survey.listing.hides(place) or survey.reach.excludes(place)):
+        message = f"The split has {plural(len(images), 'image')}, such as {images[0].name}, but {lack}."
+        severity = Severity.ERROR if needed or is_training(split) else Severity.WARNING
+        advice = "Restore the labels, or list the images under `ignore`."
+        survey.findings.append(finding(Code.FILE_MISSING, message, advice, split=split, file=place, severity=severity))
+
+
+def by_splits(described: Iterable[tuple[Entry, str]], reader: str = "") -> Iterator[Shard]:
+    """Buckets of files that each describe an image of some split. A file is in one, whatever it describes."""
+    owners: dict[Entry, tuple[str, ...]] = {}
+    for entry, split in described:
+        if split not in (known := owners.get(entry, ())):
+            owners[entry] = (*known, split)
+    groups = defaultdict(list)
+    for entry, splits in owners.items():
+        groups[splits].append(entry)
+    for splits, entries in groups.items():
+        yield from (replace(shard, splits=splits) for shard in buckets(sorted(entries), reader=reader))
+
+
+def image_reader(survey: Survey) -> str:
+    return survey.types.of_medium("image").name
+
+
+def layout_of(
+    survey: Survey,
+    splits: Mapping[str, Sequence[Entry]],
+    labels: Labels,
+    *,
+    label_files: Iterable[Shard] = (),
+    extras: Iterable[Shard] = (),
+    others_are: str = patterns.IN_NO_SPLIT,
+) -> Plan:
+    """Images in neither a split nor `extras` become strays."""
+    extras, members = tuple(extras), {name: set(entries) for name, entries in splits.items()}
+    placed = set[Entry]().union(*members.values(), *(shard.files for shard in extras))
+    survey.stray((entry for entry in images_of(survey) if entry not in placed), others_are)
+    for one, other in combinations(members, 2):
+        if is_training(one) != is_training(other) and (shared := members[one] & members[other]):
+            message = f"{one} and {other} have {plural(len(shared), 'image')} in common, such as {min(shared).name}."
+            survey.report(Code.SPLIT_OVERLAP, message, "Scores on them say nothing of unseen data.")
+    survey.warn_of_litter()
+    survey.skipped += training_outputs(survey)
+    plans = tuple(SplitPlan(name, tuple(buckets(sorted(own)))) for name, own in members.items())
+    return Plan(plans, image_reader(survey), strays=extras, supporting=tuple(label_files), labels=labels)

@@ -1,0 +1,147 @@
+"""Each image needs its mask, and each mask its image."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from posixpath import commonprefix, join
+
+from auditor.core import names
+from auditor.core.labels import Labels, StatedSize
+from auditor.core.plan import Entry, Plan
+from auditor.core.splits import SPLIT_WORD, may_lack_labels
+from auditor.core.text import plural
+from auditor.core.vocabulary import Code
+from auditor.layouts.vision import labelled_images
+from auditor.layouts.vision.segmentation.pairs import Pair, Pairing, Words, folder_of
+from auditor.plan.layout import Claim
+from auditor.plan.survey import Survey
+
+_USUAL_SHARE = 0.75  # of a split's images. A kind of mask that fewer have is optional
+
+
+def claim_at(survey: Survey, root: str) -> Claim | None:
+    inside = [each[len(root) :] for each in survey.listing.folders if each.startswith(root)]
+    if "ImageSets/Main" in inside or "ImageSets/Segmentation" in inside:  # VOC's lists say which images need a mask
+        return None
+    if not (any(folder_of(each).of_masks and _may_be_a_part(each) for each in inside) or _lie_beside(survey, root)):
+        return None
+    pairing = Pairing([each for each in labelled_images.images_of(survey) if each.name.startswith(root)], root)
+    if not pairing.pairs:
+        emptied = (root + each for each in inside if names.base(each) == "masks" and not survey.inside(root + each))
+        folder = next((each for each in emptied if not survey.reach.excludes(each)), None)
+        if folder and pairing.images and all(pairing.folder(each).named_for_images for each in pairing.images):
+            return Claim(True, f"images have a folder for masks, {folder}", rank=5, sign=f"{folder}/")
+    if not (matched := [each for each in pairing.pairs if each.image]):
+        return None
+    must_cover = _may_be_chance(pairing, matched[0], root)
+    if 2 * len(matched) < (len(pairing.images) if must_cover else min(len(pairing.pairs), len(pairing.images))):
+        return None
+    return Claim(True, f"images have masks, such as {matched[0].mask.name}", rank=5, sign=matched[0].mask.name)
+
+
+def _lie_beside(survey: Survey, root: str) -> bool:
+    masks = (each.name for each in survey.possible_labels if each.name.endswith(names.MASK_ENDINGS))
+    folders = {names.folder(each[len(root) :]) for each in masks if each.startswith(root)}
+    return any(map(labelled_images.is_part, folders))
+
+
+def _may_be_chance(pairing: Pairing, pair: Pair, root: str) -> bool:
+    """A photograph may be called a_mask.png, and classes `labels` and `photos`."""
+    assert pair.image
+    if not pairing.folder(pair.mask).of_masks:
+        return True
+    is_a_part = labelled_images.is_part(names.folder(pair.image.name[len(root) :]))
+    return names.folder(pair.mask.name) == f"{root}labels" and not is_a_part
+
+
+def _may_be_a_part(folder: str) -> bool:
+    """Else the masks are those of one dataset among several."""
+    top, slash, _ = folder.partition("/")
+    return labelled_images.is_part(names.folder(folder)) or bool(slash and SPLIT_WORD.fullmatch(top))
+
+
+def plan(survey: Survey) -> Plan:
+    root = next((each for each in labelled_images.roots(survey) if claim_at(survey, each)), "")
+    pairing = Pairing([each for each in labelled_images.images_of(survey) if each.name.startswith(root)], root)
+    images = _in_the_tree(pairing)
+    splits = labelled_images.with_patterns(survey, labelled_images.by_folders(survey, images), images)
+    split_of = {entry: split for split, entries in splits.items() for entry in entries}
+    pairs = defaultdict[str, list[Pair]](list)
+    for pair in pairing.pairs:
+        if pair.image in split_of:
+            pairs[split_of[pair.image]].append(pair)
+    counts = Counter((split, pair.kind) for split, own in pairs.items() for pair in own)
+    complete = {kind for (split, kind), count in counts.items() if count >= len(splits[split]) > 1}
+    for split, entries in splits.items():
+        if pairs[split]:
+            labelled_images.report_absent(survey, _absent_masks(entries, pairs[split], complete), split)
+        elif not (may_lack_labels(split) or survey.listing.unreadable):
+            message = f"The split has {plural(len(entries), 'image')}, such as {entries[0].name}, but no masks."
+            survey.report(Code.FILE_MISSING, message, "Restore them.", split=split, file=entries[0].name)
+    _report_orphans(survey, pairing, root)
+    placed = [(pair, split) for split, own in pairs.items() for pair in own]
+    sizes = (StatedSize(pair.mask.name, "", pair.image.name, split) for pair, split in placed if pair.image)
+    masks = labelled_images.by_splits(((p.mask, split) for p, split in placed), labelled_images.image_reader(survey))
+    return labelled_images.layout_of(survey, splits, Labels(tuple(sizes)), extras=masks)
+
+
+def _in_the_tree(pairing: Pairing) -> list[Entry]:
+    """Previews and depth maps lie in folders that no mask matches, and that are not named like those that one does."""
+
+    def tree_of(entry: Entry) -> str:
+        return names.without_split(entry.name.partition("/")[0]) if "/" in entry.name else ""
+
+    def kind_of(entry: Entry) -> tuple[str, bool]:
+        return tree_of(entry), pairing.folder(entry).named_for_images
+
+    kinds = {kind_of(each.image) for each in pairing.pairs if each.image}
+    return [each for each in pairing.images if not kinds or kind_of(each) in kinds]
+
+
+def _absent_masks(images: Sequence[Entry], pairs: Sequence[Pair], complete: set[Words]) -> Iterator[tuple[str, str]]:
+    """`complete` are the kinds that all images of some split have."""
+    kinds = defaultdict[Words, dict[Entry | None, Pair]](dict)
+    for pair in pairs:
+        kinds[pair.kind][pair.image] = pair
+    usual = [own for kind, own in kinds.items() if kind in complete or len(own) >= _USUAL_SHARE * len(images)]
+    for own in usual or [{pair.image: pair for pair in pairs}]:
+        examples = {names.folder(image.name): pair for image, pair in own.items() if image}
+        for image in (each for each in images if each not in own):
+            example = examples.get(names.folder(image.name)) or next(iter(examples.values()))
+            assert example.image
+            yield _by_analogy(image.name, example.image.name, example.mask.name), f"{image.name} needs its mask"
+
+
+def _by_analogy(name: str, example: str, partner: str) -> str:
+    """The name that is to `name` as `partner` is to `example`."""
+    own, other = (names.stem(names.base(each)) for each in (name, example))
+    while own and other and own[-1] == other[-1] and other not in names.base(partner):  # their suffix
+        own, other = own[:-1], other[:-1]
+    base = names.base(partner).replace(other, own, 1) if other and other in names.base(partner) else names.base(name)
+    folders = dict(zip(example.split("/")[:-1], name.split("/")[:-1], strict=False))
+    return join(*(folders.get(each, each) for each in partner.split("/")[:-1]), base)
+
+
+def _report_orphans(survey: Survey, pairing: Pairing, root: str) -> None:
+    """A loader that zips two sorted lists gives every later image the wrong mask."""
+    orphans = [each.mask for each in pairing.pairs if not each.image]
+    if orphans and survey.reach.ignore:
+        with_ignored = Pairing([each for each in survey.inside(root[:-1]) if labelled_images.is_image(each.name)], root)
+        paired = {each.mask for each in with_ignored.pairs if each.image}
+        orphans = [each for each in orphans if each not in paired]
+    examples = defaultdict[str, dict[Words, tuple[str, str]]](dict)  # a mask of each kind in a folder, and its image
+    for mask, image, kind in pairing.pairs:
+        if image:
+            examples[names.folder(mask.name)][kind] = mask.name, image.name
+    trees = {folder.partition("/")[0] for folder in examples}
+    absent, without_folder = {}, defaultdict[str, list[str]](list)
+    for mask in orphans:
+        if alike := examples.get(folder := names.folder(mask.name)):
+            example = max(alike.values(), key=lambda pair: len(commonprefix([pair[0][::-1], mask.name[::-1]])))
+            if (name := _by_analogy(mask.name, *example)) not in survey.files:
+                absent[name] = f"its mask {mask.name} is there"
+        elif folder.partition("/")[0] in trees or names.split_of(mask.name, ()):
+            without_folder[folder].append(mask.name)
+    labelled_images.report_absent(survey, absent.items(), None)
+    for folder, masks in without_folder.items() if not survey.listing.unreadable else ():
+        message = f"{folder} has {plural(len(masks), 'mask')}, such as {masks[0]}, but their images are missing."
+        survey.report(Code.FILE_MISSING, message, "Restore them, or list the masks under `ignore`.", file=folder)

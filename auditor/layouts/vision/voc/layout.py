@@ -1,0 +1,173 @@
+"""Pairs images with their XML files and masks: by ImageSets or, as Roboflow and Label Studio export, by name."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from posixpath import join
+from typing import NamedTuple
+
+from auditor.core import names
+from auditor.core.labels import Labels, StatedSize
+from auditor.core.plan import Entry, Plan, Shard
+from auditor.core.splits import may_lack_labels
+from auditor.layouts.vision import labelled_images
+from auditor.layouts.vision.labelled_images import Splits
+from auditor.layouts.vision.voc.pairing import IMAGE_FOLDER, Home, warn_of_backgrounds
+from auditor.plan.layout import Claim
+from auditor.plan.survey import Survey
+
+_OF_MASKS = re.compile(r"mask|annot|label|segm", re.I)
+_XML_FOLDER = re.compile(r"annot\w*|anns?|labels?|xmls?", re.I)
+_CLASS_LISTS = ("labelmap.txt", "labels.txt", "label_list.txt", "classes.txt")
+_LOOKS = 4
+_MOST_ORPHANS = 1000  # that are opened in a folder
+
+
+class Rules(NamedTuple):
+    images: Mapping[str, str]  # by XML file
+    classes: tuple[str, ...] | None
+    class_list: str | None
+
+
+def _homes(survey: Survey, root: str) -> list[str]:
+    """The folders that hold ImageSets. VOCdevkit has one for each year."""
+    sets = (each.rpartition("ImageSets/") for each in survey.listing.folders if each.startswith(root))
+    homes = sorted({home for home, mark, task in sets if mark and task in ("Main", "Segmentation")})
+    return [root] if root in homes else [each for each in homes if re.fullmatch(r"VOC\d+\w*/", each[len(root) :])]
+
+
+def _key(name: str, role: re.Pattern[str]) -> tuple[str, ...]:
+    """Equal for an image and its XML file."""
+    *folders, stem = names.stem(name).split("/")
+    return (*(each for each in folders if not role.fullmatch(each)), stem)
+
+
+def _xml_files(survey: Survey) -> dict[tuple[str, ...], Entry]:
+    return {_key(each.name, _XML_FOLDER): each for each in survey.documents if each.name.endswith(".xml")}
+
+
+def claim_at(survey: Survey, root: str) -> Claim | None:
+    folders = survey.listing.folders
+    for home in _homes(survey, root):
+        if any(f"{home}{each}" in folders for each in ("JPEGImages", "Annotations", "SegmentationClass")):
+            return Claim(True, f"{home}ImageSets lists its images", rank=3)
+    xml = {key: each for key, each in _xml_files(survey).items() if each.name.startswith(root)}
+    xml = {key: each for key, each in xml.items() if labelled_images.is_part(names.folder(each.name[len(root) :]))}
+    keys = (_key(each.name, IMAGE_FOLDER) for each in labelled_images.images_of(survey)) if xml else ()
+    for entry in labelled_images.spread([xml[key] for key in keys if key in xml], _LOOKS):
+        if _is_annotation(survey, entry):
+            return Claim(True, f"images have XML annotations, such as {entry.name}", rank=6, sign=entry.name)
+    return None
+
+
+def _is_annotation(survey: Survey, entry: Entry) -> bool:
+    """LabelMe's XML has the same root."""
+    head = labelled_images.head_of(survey, entry, 1024)
+    return bool(re.search(r"<annotation[\s>]", head)) and "<imagesize>" not in head
+
+
+def plan(survey: Survey) -> Plan:
+    root = next((each for each in labelled_images.roots(survey) if claim_at(survey, each)), "")
+    places, xml = _homes(survey, root), _xml_files(survey)
+    homes = [Home(survey, each, each[len(root) :] if len(places) > 1 else "") for each in places]
+    found = _splits(survey, homes, xml)
+    splits_of = defaultdict[Entry, list[str]](list)
+    for split, entries in found.items():
+        for entry in entries:
+            splits_of[entry].append(split)
+    labels = {each: xml[key] for each in splits_of if (key := _key(each.name, IMAGE_FOLDER)) in xml}
+    if xml or not homes or any(home.promises_boxes for home in homes):
+        for split, entries in found.items():
+            _require_labels(survey, split, entries, labels, homes)
+    class_list, classes = _classes(survey, places[0] if len(places) == 1 else root)
+    jpegs_last = sorted(labels, key=lambda each: names.extension(each.name) == "jpg")  # loaders open a.jpg, not a.png
+    image_of = {labels[image].name: image.name for image in jpegs_last}
+    label_files = [
+        replace(shard, about=Rules({each.name: image_of[each.name] for each in shard.files}, classes, class_list))
+        for shard in labelled_images.by_splits((labels[each], split) for each in labels for split in splits_of[each])
+    ]
+    sizes, extras = _masks(survey, homes, splits_of)
+    lists = {class_list: tuple(f"{at}: {name}" for at, name in enumerate(classes))} if class_list and classes else {}
+    return labelled_images.layout_of(
+        survey, found, Labels(sizes, class_lists=lists), label_files=label_files, extras=extras
+    )
+
+
+def _splits(survey: Survey, homes: Sequence[Home], xml: Mapping[tuple[str, ...], Entry]) -> Splits:
+    images = labelled_images.images_of(survey)
+    if homes:
+        found = {name: entries for home in homes for name, entries in home.splits().items()}
+    else:
+        paired = {names.folder(each.name) for each in images if _key(each.name, IMAGE_FOLDER) in xml}
+        folders = {
+            each for each in {names.folder(n.name) for n in images} if each in paired or not _OF_MASKS.search(each)
+        }
+        found = labelled_images.by_folders(survey, (each for each in images if names.folder(each.name) in folders))
+        _require_images(survey, xml)
+    return labelled_images.with_patterns(survey, found, images)
+
+
+def _require_images(survey: Survey, xml: Mapping[tuple[str, ...], Entry]) -> None:
+    """Without lists, loaders go by the XML files."""
+    images = {_key(name, IMAGE_FOLDER): name for name in survey.files if labelled_images.is_image(name)}
+    examples, orphans = {}, defaultdict(list)
+    for key, entry in xml.items():
+        if key in images:
+            examples[names.folder(entry.name)] = images[key]
+        else:
+            orphans[names.folder(entry.name)].append(entry)
+    for folder, entries in orphans.items():
+        example = examples.get(folder, join(folder, "image.jpg"))
+        lost = {
+            join(names.folder(example), f"{names.stem(names.base(each.name))}.{names.extension(example)}"): each.name
+            for each in entries[:_MOST_ORPHANS]
+            if _is_annotation(survey, each)
+        }
+        labelled_images.report_absent(survey, ((name, f"{by} describes it") for name, by in lost.items()), None)
+
+
+def _masks(
+    survey: Survey, homes: Sequence[Home], splits_of: Mapping[Entry, Sequence[str]]
+) -> tuple[tuple[StatedSize, ...], list[Shard]]:
+    """Their sizes, and the shards of all images that are checked and not counted."""
+    for home in homes:
+        home.require_masks()
+    masks = [(mask, image) for home in homes for mask, image in home.masks() if not survey.reach.ignores(mask.name)]
+    beside = [(mask, split) for mask, image in masks for split in splits_of.get(image, [""])]
+    beside += [(each, "") for home in homes for each in home.of_other_tasks() if each not in splits_of]
+    shards = labelled_images.by_splits(beside, labelled_images.image_reader(survey))
+    sizes = (StatedSize(mask.name, "", image.name, splits_of.get(image, [None])[0]) for mask, image in masks)
+    return tuple(sizes), [replace(shard, splits=tuple(filter(None, shard.splits))) for shard in shards]
+
+
+def _require_labels(
+    survey: Survey, split: str, images: Sequence[Entry], labels: Mapping[Entry, Entry], homes: Sequence[Home]
+) -> None:
+    """Loaders open the XML file of every listed id. Without lists, an image that has none is a background."""
+    lacking = [each for each in images if each not in labels]
+    if not lacking or (may_lack_labels(split) and 2 * len(lacking) >= len(images)):
+        return
+    if len(lacking) == len(images):
+        place = names.folder(_xml_name(images[0].name)) or "."
+        labelled_images.report_unlabelled(survey, split, images, "none has an XML file", place)
+    elif any(home.is_exported for home in homes):
+        warn_of_backgrounds(survey, [_xml_name(each.name) for each in lacking], split)
+    elif homes:
+        absent = ((_xml_name(each.name), f"{each.name} is listed for {split}") for each in lacking)
+        labelled_images.report_absent(survey, absent, split)
+
+
+def _xml_name(image: str) -> str:
+    *folders, stem = names.stem(image).split("/")
+    return join(*("Annotations" if IMAGE_FOLDER.fullmatch(each) else each for each in folders), f"{stem}.xml")
+
+
+def _classes(survey: Survey, home: str) -> tuple[str | None, tuple[str, ...] | None]:
+    """CVAT and Datumaro write a line of `name:colour:parts:actions` for each."""
+    files = (home + each for each in _CLASS_LISTS if home + each in survey.files)
+    if not (name := next((each for each in files if not survey.reach.ignores(each)), None)):
+        return None, None
+    lines = (line for _, line in labelled_images.numbered_lines(labelled_images.text_of(survey, name) or ""))
+    listed = (line.rsplit(":", 3)[0] if name.endswith("labelmap.txt") else line for line in lines if line[0] != "#")
+    return name, tuple(listed) or None

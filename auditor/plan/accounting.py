@@ -1,0 +1,183 @@
+"""Gives every file of the listing one place in the plan, whatever the layout made of it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain, pairwise, starmap
+from operator import eq
+
+from auditor.core import names
+from auditor.core.coverage import Level, Tally
+from auditor.core.finding import FindingCap, finding
+from auditor.core.globs import anywhere
+from auditor.core.packed import column
+from auditor.core.plan import Entry, Plan, Shard
+from auditor.core.side_files import is_counter, kind_of_scratch, scratch_mark
+from auditor.core.text import plural
+from auditor.core.vocabulary import BYTES_ONLY, Code, Severity
+from auditor.plan.buckets import buckets
+from auditor.plan.layout import Layout
+from auditor.plan.survey import Survey
+
+_FOLDERS_NAMED = 20
+_MOST_INCIDENTAL = 20  # scripts or logs
+
+
+def scratch_as_data(survey: Survey) -> tuple[str, ...]:
+    """Many scripts or logs that outweigh the rest are the data. They stay so, or losing most would hide the loss."""
+    kinds, sizes = set(survey.last_pass.scratch_as_data if survey.last_pass else ()), defaultdict(list)
+    for name in survey.unusual:
+        if (kind := kind_of_scratch(scratch_mark(name))) and not (
+            survey.reach.excludes(name) or survey.reach.is_side_file(name)
+        ):
+            sizes[kind].append(survey.files[name].size)
+    if many := {kind: sum(own) for kind, own in sizes.items() if len(own) > _MOST_INCIDENTAL}:
+        rest = sum(each.size for each in survey.candidates if not survey.reach.is_scratch(each.name))
+        kinds |= {kind for kind, size in many.items() if size > rest}
+    return tuple(sorted(kinds))
+
+
+def counters(survey: Survey, plan: Plan, kind: Layout, *, is_plugin: bool) -> frozenset[str]:
+    """A plug-in cannot say which of its metadata holds more than counts."""
+    if survey.spec.changes != "append":
+        return frozenset()
+    own = anywhere(kind.counters) if kind.counters else None
+    named = (
+        each.name
+        for each in plan.supporting_files()
+        if is_counter(each.name, each.size) or each.name == survey.spec.manifest or (own and own.fullmatch(each.name))
+    )
+    return frozenset((*named, *(state.name for state in survey.metadata if is_plugin)))
+
+
+def accounted(survey: Survey, plan: Plan, originals: Mapping[str, str]) -> Plan:
+    """`originals` has the first name of each file that a link gave a second one. It is counted once."""
+    shards = (*(shard for split in plan.splits for shard in split.shards), *plan.strays, *plan.supporting)
+    placed = sorted(chain.from_iterable(column(shard.files, "name") for shard in shards))
+    twins, entered = _twins(placed, originals)
+    tally, rest = Tally(), list[Entry]()
+    for entry, is_placed in zip(survey.listing.entries, _among(survey.files, placed), strict=True):
+        if is_placed:
+            if entry.kind != "file" and entry.name not in twins:
+                tally.add(Level.LISTED, entry.size)
+        elif entry.name not in originals and entry.name not in entered:
+            rest.append(entry)
+    strays, supporting, unguarded = _sorted_out(survey, plan, rest, tally)
+    uncounted = [*strays, *(each for each in supporting if each.name in survey.foreign)]
+    _warn(survey, uncounted, "It is checked, but not counted.")
+    _warn(survey, unguarded, "It is not audited. List it under `guard` or `ignore`.")
+    _warn_of_idle_guards(survey)
+    own = buckets(strays) if plan.main_traits.files_are_records else (Shard((each,)) for each in strays)
+    stray_shards = (*plan.strays, *(replace(shard, reader=str(plan.reader)) for shard in own))
+    return replace(
+        plan,
+        splits=tuple(replace(each, shards=tuple(_regular(survey, each.shards, each.name))) for each in plan.splits),
+        strays=tuple(_regular(survey, stray_shards, None)),
+        supporting=(*_regular(survey, plan.supporting, None), *buckets(supporting, reader=BYTES_ONLY)),
+        passed_over=tally.coverage,
+        repeats_files=any(starmap(eq, pairwise(placed))),
+        twins=twins,
+    )
+
+
+def _among(every: Iterable[str], chosen: Iterable[str]) -> Iterator[bool]:
+    """Both are sorted. A set of them would be a sixth of all the memory that a listing takes."""
+    rest = iter(chosen)
+    upcoming = next(rest, None)
+    for name in every:
+        while upcoming is not None and upcoming < name:
+            upcoming = next(rest, None)
+        yield upcoming == name
+
+
+def _twins(every: Iterable[str], originals: Mapping[str, str]) -> tuple[frozenset[str], set[str]]:
+    """The placed names that repeat a file, and the first names of the files that are placed under a second."""
+    twins, entered, placed = set(), set[str](), set(every if originals else ())
+    for name in sorted(placed & originals.keys()):
+        if originals[name] in placed or originals[name] in entered:
+            twins.add(name)
+        entered.add(originals[name])
+    return frozenset(twins), entered
+
+
+def _sorted_out(
+    survey: Survey, plan: Plan, entries: Iterable[Entry], tally: Tally
+) -> tuple[list[Entry], list[Entry], list[Entry]]:
+    """Returns strays, supporting files, and the unguarded files that look like data. The others are only tallied."""
+    reach, skipped = survey.reach, tuple(f"{each}/" for each in survey.skipped)
+    relied_on = {state.name for state in survey.metadata} | plan.checksums.keys()
+    strays, supporting, unguarded = [], [], []
+    for entry in entries:
+        name = entry.name
+        is_stray = name in survey.strays and not (reach.closed or survey.is_opaque(name))
+        if entry.kind == "dangling" and name in plan.checksums:  # the manifest has reported it
+            tally.add(Level.LISTED, entry.size)
+        elif entry.kind == "file" and name in relied_on and not is_stray:
+            supporting.append(entry)
+        elif (
+            name in survey.outdated or reach.ignores(name) or f"{name}/".startswith(skipped) or entry.kind == "special"
+        ):
+            tally.add(Level.IGNORED, entry.size)
+        elif entry.kind == "unreadable" and name not in survey.listing.unreadable:  # it is out of the entry's reach
+            tally.add(Level.UNGUARDED, entry.size)
+        elif entry.kind == "file" and is_stray:
+            strays.append(entry)
+        elif entry.kind == "file" and reach.guards(name):
+            supporting.append(entry)
+        elif entry.kind == "unreadable" or reach.takes(name, as_data=is_stray):
+            _report_irregular(survey, entry, None)
+            tally.add(Level.LISTED, entry.size)
+        else:
+            tally.add(Level.UNGUARDED, entry.size)
+            if name in survey.strays or name in survey.foreign:
+                unguarded.append(entry)
+    return strays, supporting, unguarded
+
+
+def _warn(survey: Survey, entries: Sequence[Entry], consequence: str) -> None:
+    """Once for each cause in each folder."""
+    groups, cap = defaultdict[tuple[str, str], list[str]](list), FindingCap(_FOLDERS_NAMED, lambda _: None)
+    for name in (each.name for each in entries):
+        groups[names.folder(name), survey.strays.get(name) or survey.foreign[name]].append(name)
+    for (_, why), (first, *others) in groups.items():
+        more = f" So it is with {plural(len(others), 'more file')} in its folder." if others else ""
+        found = finding(Code.FILE_UNEXPECTED, f"{first} {why}.", consequence + more, file=first, count=1 + len(others))
+        cap.add(replace(found, severity=Severity.WARNING))
+    survey.findings += cap.findings()
+
+
+def _warn_of_idle_guards(survey: Survey) -> None:
+    for pattern in survey.reach.guard or ():
+        if not any(map(anywhere((pattern,)).fullmatch, survey.files)) and not survey.listing.unreadable:
+            survey.report(
+                Code.ODDITY, f"No file matches `{pattern}` in `guard`.", "Restore it, or correct the pattern."
+            )
+
+
+def _regular(survey: Survey, shards: Iterable[Shard], split: str | None) -> Iterator[Shard]:
+    """Reports what is no regular file, and keeps it from the readers: a named pipe would hang them."""
+    for shard in shards:
+        irregular = [each for each in shard.files if each.kind != "file"]
+        for entry in irregular:
+            _report_irregular(survey, entry, split or shard.split)
+        if files := tuple(each for each in shard.files if each.kind == "file") if irregular else shard.files:
+            kept = {each.name for each in files} if shard.arrays else ()
+            yield replace(shard, files=files, arrays=tuple(array for array in shard.arrays if array.file in kept))
+
+
+def _report_irregular(survey: Survey, entry: Entry, split: str | None) -> None:
+    why = survey.listing.unreadable.get(entry.name)
+    code, what, advice = {
+        "dangling": (Code.FILE_MISSING, "is a link to nothing.", "Restore its target."),
+        "special": (Code.NOT_DATA, "is not a regular file, but a pipe, a socket or a device.", "Restore it."),
+        "unreadable": (Code.UNREADABLE, f"cannot be looked at: {why}.", "Check the permissions of its folder."),
+    }[entry.kind]
+    survey.report(code, f"{entry.name} {what}", advice, split=split, file=entry.name)
+
+
+def unplanned(survey: Survey) -> Plan:
+    """Where no layout can be told, the files were only listed."""
+    tally = Tally()
+    for entry in survey.listing.entries:
+        tally.add(Level.IGNORED if survey.reach.ignores(entry.name) else Level.LISTED, entry.size)
+    return Plan(findings=tuple(survey.findings), passed_over=tally.coverage)

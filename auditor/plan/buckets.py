@@ -1,0 +1,33 @@
+"""Small files in shards of their own."""
+
+import zlib
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+from auditor.core.packed import column
+from auditor.core.plan import Entry, Shard
+from auditor.core.text import raw
+
+_MOST_FILES = 1024
+MOST_BYTES = 64 << 20
+
+
+def buckets(
+    entries: Sequence[Entry], label: int | None = None, reader: str = "", most_bytes: int = MOST_BYTES
+) -> Iterator[Shard]:
+    start = 0
+    while start < len(entries):
+        end = _end_of_bucket(entries, start, most_bytes)
+        yield Shard(tuple(entries[start:end]), label=label, reader=reader)
+        start = end
+
+
+def _end_of_bucket(entries: Sequence[Entry], start: int, most_bytes: int) -> int:
+    """Names decide, never positions: one new file must leave the other buckets, and their stored results, alone."""
+    sizes = list(accumulate(column(entries[start : start + _MOST_FILES], "size")))
+    room = max(1, bisect_right(sizes, most_bytes))
+    if start + room == len(entries):
+        return len(entries)
+    ends = range(start + (room + 1) // 2, start + room + 1)
+    return min(ends, key=lambda end: zlib.crc32(raw(entries[end].name)))

@@ -1,0 +1,162 @@
+"""Tells which files are of which type. Bytes outrank names, and a damaged shard is known by its siblings."""
+
+import io
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import BinaryIO, cast
+
+from auditor.core import names
+from auditor.core.damage import Damage
+from auditor.core.errors import Unreadable
+from auditor.core.plan import Entry
+from auditor.core.vocabulary import BYTES_ONLY
+from auditor.plan import patterns
+from auditor.plan.survey import Sorting, Survey
+from auditor.readers.codecs import recordings
+from auditor.readers.codecs.framing.source import Source
+from auditor.readers.codecs.kinds import medium_of_file
+from auditor.readers.compression import Content, compression_of
+from auditor.readers.file_types import FileType, Typed
+from auditor.readers.impostors import HEAD_BYTES
+from auditor.readers.text.first_text import TEXT_BYTES, as_text, text_at_start
+from auditor.storage.stream import Stream
+
+_LOOKS_PER_FAMILY = 4
+_BACKUPS = (".bak", ".backup", ".old", ".orig")
+_MOST_LOOKS = 400
+
+
+@contextmanager
+def _opened(survey: Survey, entry: Entry) -> Iterator[Stream]:
+    """Whatever is wrong with the file is left for its reader to report."""
+    survey.progress(0)
+    stream = Stream(survey.tree, entry)
+    try:
+        yield stream
+    finally:
+        stream.release()
+
+
+def first_text(survey: Survey, entry: Entry) -> str:
+    with suppress(Unreadable):
+        if entry.kind == "file":
+            with _opened(survey, entry) as stream:
+                return text_at_start(stream)
+    return ""
+
+
+def columns_of(survey: Survey, kind: FileType, entry: Entry) -> frozenset[str] | None:
+    if entry not in survey.columns:
+        survey.columns[entry] = None
+        if entry.kind == "file" and entry.size:
+            with suppress(Damage, Unreadable), _opened(survey, entry) as stream:
+                survey.columns[entry] = kind.columns(stream, survey.spec.settings)
+    return survey.columns[entry]
+
+
+def _sniff(survey: Survey, entry: Entry, named: FileType | None) -> FileType | None:
+    try:
+        with _opened(survey, entry) as stream:
+            if found := survey.types.by_head(head := stream.head(HEAD_BYTES), named):
+                return found
+            head = Content(stream, compression_of(head, zlib=True)).take(TEXT_BYTES)
+    except Unreadable:
+        return None
+    found = survey.types.by_head(head[:HEAD_BYTES], named)
+    return found if found or named else survey.types.by_text(as_text(head), entry.name)
+
+
+def _name_decides(survey: Survey, named: FileType, found: FileType | None) -> bool:
+    """A plug-in with no signature may well be built on another format, and one with a short one fits many files."""
+    if named.is_plugin:
+        return not named.signature
+    return bool(found and found.is_plugin and found.name != survey.spec.format)
+
+
+def _has_picture(survey: Survey, entry: Entry) -> bool | None:
+    """None if it cannot be told."""
+    try:
+        with _opened(survey, entry) as stream:
+            source = Source(cast(BinaryIO, io.BufferedReader(stream)), entry.size)
+            found = recordings.find(source)
+            return found.container.has_picture(source) if found else None
+    except Unreadable:
+        return None
+
+
+def _sort_out_sound(survey: Survey, kinds: Typed) -> None:
+    """Sound alone is often kept in .mp4 or .webm."""
+    audio, video = survey.types.of_medium("audio"), survey.types.of_medium("video")
+    if video not in kinds or survey.spec.format == video.name:
+        return
+    files = [each for each in kinds[video] if each.kind == "file" and each.size]
+    pictures = {_has_picture(survey, each) for each in files[:: len(files) // _LOOKS_PER_FAMILY + 1]} - {None}
+    if pictures == {False} or (survey.spec.format == audio.name and audio not in kinds):
+        kinds[audio] += kinds.pop(video)
+
+
+def _is_copy_of_media(survey: Survey, name: str) -> bool:
+    """Loaders go by the ending, so a.wav.bak is out of use."""
+    original = survey.types.by_name(name.rpartition(".")[0]) if name.lower().endswith(_BACKUPS) else None
+    return bool(original and original.traits.medium)
+
+
+def types_of(survey: Survey, entries: Iterable[Entry]) -> Typed:
+    """Opens a few files of each family."""
+    kinds: Typed = defaultdict(list)
+    families: dict[tuple[FileType | None, str], list[Entry]] = defaultdict(list)
+    ending, alike = "/", list[Entry]()
+    has_opaque_files = bool(survey.spec.opaque)
+    for entry in entries:
+        if has_opaque_files and survey.is_opaque(entry.name):
+            kinds[None].append(entry)
+            continue
+        if entry.name.endswith(ending):  # media comes in long runs
+            alike.append(entry)
+            continue
+        named = survey.types.by_name(entry.name)
+        if named and named.traits.files_are_records:
+            kinds[named].append(entry)
+            if named.traits.medium and medium_of_file(entry.name):
+                ending, alike = f".{entry.name.rpartition('.')[2]}", kinds[named]
+        elif not named and _is_copy_of_media(survey, entry.name):
+            kinds[None].append(entry)
+        elif not named and names.extension(entry.name) in survey.types.opaque.also_named:
+            kinds[survey.types.opaque].append(entry)
+        else:
+            families[named, names.extension(entry.name) if named else names.family(entry.name)].append(entry)
+    _sort_out_sound(survey, kinds)
+    looks, seen = 0, defaultdict[str, Counter[FileType | None]](Counter)
+    for (named, _), family in sorted(families.items(), key=lambda pair: -len(pair[1])):
+        readable = [entry for entry in family if entry.kind == "file" and entry.size and not names.is_index(entry.name)]
+        usual = seen[names.extension(family[0].name)]
+        if looks >= _MOST_LOOKS and not named and usual:
+            kinds[usual.most_common(1)[0][0]] += family
+            continue
+        chosen = readable[:: len(readable) // _LOOKS_PER_FAMILY + 1] if looks < _MOST_LOOKS else []
+        looks, kind = looks + len(chosen), _type_of_family(survey, chosen, named)
+        usual[kind] += 1
+        kinds[kind] += family
+    return kinds
+
+
+def _type_of_family(survey: Survey, chosen: Sequence[Entry], named: FileType | None) -> FileType | None:
+    seen = [_sniff(survey, entry, named) for entry in chosen[:1]]
+    first = seen[0] if seen else None
+    if not (first and (first is named or first.name == survey.spec.format)):
+        seen += [_sniff(survey, entry, named) for entry in chosen[1:]]
+    if named and (named in seen or None in seen or any(_name_decides(survey, named, each) for each in seen)):
+        return named
+    return max(
+        filter(None, seen), key=lambda kind: (seen.count(kind), not kind.traits.files_are_records), default=named
+    )
+
+
+def sorting_of(survey: Survey) -> Sorting:
+    if survey.sorting is None:
+        matched = patterns.by_pattern(survey)
+        taken = {entry for entries in matched.values() for entry in entries}
+        others = [entry for entry in survey.candidates if entry not in taken] if taken else survey.candidates
+        survey.sorting = Sorting(matched, others, {} if survey.spec.format == BYTES_ONLY else types_of(survey, others))
+    return survey.sorting

@@ -1,0 +1,198 @@
+"""Finds the datasets under a root, so that each file belongs to one."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import islice
+from typing import NamedTuple
+
+from auditor.core import names, side_files
+from auditor.core.file_selection import Reach
+from auditor.core.plan import Entry
+from auditor.core.spec import DatasetSpec
+from auditor.core.text import plural
+from auditor.plan import detection, hub_cache, hub_card, manifests, roles
+from auditor.plan.claims import claims_on
+from auditor.plan.known_formats import KnownFormats
+from auditor.plan.layout import Layout
+from auditor.plan.subfolders import Subfolder, are_one_dataset, is_labels
+from auditor.plan.survey import Survey
+from auditor.readers.file_types import Typed
+from auditor.storage.locations import tree_at
+from auditor.storage.tree import Progress
+
+_ALL_SUBFOLDERS = "/*/**"
+_FEW_SCRATCH_FILES = 10
+_FILES_IN_A_SHAPE = 1000
+
+
+class Found(NamedTuple):
+    """`ignore` leaves out what belongs to other datasets. `scratch` is what `format: files` would not ignore itself."""
+
+    name: str
+    ignore: tuple[str, ...] = ()
+    scratch: tuple[str, ...] = ()
+    manifest: str | None = None
+
+
+@dataclass
+class Discovered:
+    """Names are relative to the root."""
+
+    datasets: list[Found] = field(default_factory=list)
+    unrecognised: list[tuple[str, str]] = field(default_factory=list)
+    links: Mapping[str, str] = field(default_factory=dict)
+
+
+class _Walker:
+    def __init__(self, survey: Survey, formats: Sequence[Layout]) -> None:
+        self._survey, self._formats, listing = survey, formats, survey.listing
+        self._has_metadata, self._is_whole = cache(self._starts_a_dataset), cache(self._is_one_dataset)
+        self._files: dict[str, list[Entry]] = defaultdict(list)
+        self._data: dict[str, list[Entry]] = defaultdict(list)
+        self._children: dict[str, list[str]] = defaultdict(list)
+        self._kinds: dict[str, Typed] = {}
+        reach = Reach()
+        unreadable = [name for name in listing.unreadable if reach.may_take_from(name)]
+        self.found = Discovered(
+            unrecognised=[(name, f"cannot be read: {listing.unreadable[name]}") for name in unreadable],
+            links=listing.links,
+        )
+        for entry in listing.entries:
+            self._files[names.folder(entry.name)].append(entry)
+            if not reach.ignores(entry.name) and entry.kind != "special":
+                self._data[names.folder(entry.name)].append(entry)
+        for folder in listing.folders:
+            if not side_files.working_folder(f"{folder}/"):
+                self._children[names.folder(folder)].append(folder)
+
+    def _own_kinds(self, folder: str) -> Typed:
+        if folder not in self._kinds:
+            self._kinds[folder] = detection.types_of(self._survey, self._data[folder])
+        return self._kinds[folder]
+
+    def _below(self, folder: str) -> Iterator[str]:
+        yield folder
+        for child in self._children[folder]:
+            yield from self._below(child)
+
+    def _data_below(self, folder: str) -> Iterator[Entry]:
+        return (entry for each in self._below(folder) for entry in self._data[each])
+
+    def _subfolder(self, folder: str) -> Subfolder:
+        own = names.base(folder)
+        types = frozenset(kind for each in self._below(folder) for kind in self._own_kinds(each) if kind)
+        files = list(islice(self._data_below(folder), _FILES_IN_A_SHAPE))
+        shape = frozenset(names.family(each.name[len(folder) :].replace(own, "")) for each in files)
+        are_tables = bool(types) and all(kind.traits.text for kind in types)
+        names_media = are_tables and roles.name_media(self._survey, files)
+        own_types = frozenset(filter(None, self._own_kinds(folder)))
+        return Subfolder(own, types, own_types, shape, self._is_whole(folder), names_media)
+
+    def _starts_a_dataset(self, folder: str) -> bool:
+        """Asks of the folder what the planner would ask."""
+        survey = self._survey.of_folder(folder)
+        claims = claims_on(survey, self._formats).values()
+        return (
+            any(each.marks_root for each in claims)
+            or manifests.BAG in survey.files
+            or hub_cache.is_repository(survey.listing)
+            or bool(hub_card.front_matter(survey))
+        )
+
+    def _is_one_dataset(self, folder: str) -> bool:
+        if self._has_metadata(folder):
+            return True
+        children = [each for each in self._children[folder] if any(self._data_below(each))]
+        if not children:
+            return not self._are_downloads(folder)
+        if any(map(self._has_metadata, self._below(folder))):
+            return False
+        folders, own = list(map(self._subfolder, children)), [kind for kind in self._own_kinds(folder) if kind]
+        if not (typed := [each for each in folders if each.types]):
+            return bool(folder or self._data[folder]) or are_one_dataset(folders, (), is_root=True)
+        beside = [
+            *(names.base(each.name) for each in self._data[folder]),
+            *(each.name for each in folders if not each.types),
+        ]
+        if own and all(is_labels(each.name) for each in typed):
+            return True
+        may_be_labels = all(kind.traits.text for kind in own)
+        return are_one_dataset(typed, beside if may_be_labels else (), is_root=not folder)
+
+    def _are_downloads(self, folder: str) -> bool:
+        """Archives whose names have nothing in common."""
+        archives = [
+            each.name for kind, own in self._own_kinds(folder).items() if kind and kind.is_archive for each in own
+        ]
+        families = {names.family(names.base(name)).partition(".")[0] for name in archives}
+        are_parts = any(is_labels(name) or names.split_of(names.base(name), ()) for name in archives)
+        return len(families) == len(archives) > 1 and not are_parts and len(set(map(names.extension, archives))) > 1
+
+    def _scratch(self, folders: Sequence[str]) -> tuple[str, ...]:
+        """Patterns for the logs and scripts among other files. Where they are most of the files, they are the data."""
+        marks = [side_files.scratch_mark(entry.name) for each in folders for entry in self._files[each]]
+        if sum(map(bool, marks)) > max(_FEW_SCRATCH_FILES, len(marks) // 2):
+            return ()
+        return tuple(sorted({f"*{mark}" for mark in marks if mark}))
+
+    def _add(self, folder: str) -> None:
+        scratch = self._scratch(list(self._below(folder)))
+        if hub_cache.snapshots_in(self._survey.listing.inside(folder)):
+            scratch = (*scratch, "/blobs")  # the snapshots' links lead to the same bytes
+        is_bag = any(names.base(entry.name) == manifests.BAG for entry in self._files[folder])
+        if self._has_metadata(folder) or any(self._data_below(folder)):
+            self.found.datasets.append(Found(folder, (), scratch, manifests.BAG if is_bag else None))
+        self._note_scratch(folder)
+
+    def _note_scratch(self, folder: str) -> None:
+        """Logs and scripts that outweigh the rest may be the data."""
+        below = list(self._below(folder))
+        scratch = [entry for each in below for entry in self._files[each] if side_files.scratch_mark(entry.name)]
+        if sum(entry.size for entry in scratch) > sum(entry.size for each in below for entry in self._data[each]):
+            largest = names.base(max(scratch, key=lambda entry: entry.size).name)
+            what = f"{plural(len(scratch), 'file')} taken for logs, scripts or unfinished writes, such as {largest}"
+            self.found.unrecognised.append((folder, f"{what}, left out. `guard` or `format: files` takes them in"))
+
+    def visit(self, folder: str) -> None:
+        is_empty_root = not (folder or self._has_metadata(folder) or any(self._data_below(folder)))
+        if self._is_whole(folder) and not is_empty_root:
+            self._add(folder)
+        else:
+            self._loose_files(folder)
+            self._visit_children(folder)
+
+    def _visit_children(self, folder: str) -> None:
+        caches = {name: what for each in self._formats for name, what in each.caches.items()}
+        for child in self._children[folder]:
+            if names.base(child) in caches and any(map(self._has_metadata, self._children[folder])):
+                self.found.unrecognised.append((child, f"{caches[names.base(child)]}, which is left out"))
+            elif f"{child}/{hub_cache.SHARED_BLOBS}" in self._survey.files:
+                self.found.unrecognised.append((child, "the hub cache's blobs, which its repositories' entries guard"))
+            else:
+                self.visit(child)
+
+    def _loose_files(self, folder: str) -> None:
+        """A table that lies beside other datasets is one by itself. The rest form one together."""
+        singles = [
+            entry.name
+            for kind, entries in self._own_kinds(folder).items()
+            if kind and not kind.traits.files_are_records
+            if len({names.family(each.name) for each in entries}) == len(entries)
+            for entry in entries
+        ]
+        self.found.datasets += map(Found, singles)
+        if len(singles) < len(self._data[folder]):
+            ignore = (_ALL_SUBFOLDERS, *(f"/{names.base(each)}" for each in singles))
+            self.found.datasets.append(Found(folder, ignore, self._scratch([folder])))
+
+
+def discover(root: str, formats: KnownFormats, progress: Progress) -> Discovered:
+    tree = tree_at(root)
+    listing = tree.list(progress)
+    if listing.single_file:
+        return Discovered([Found("")])
+    walker = _Walker(Survey(DatasetSpec(root, root), tree, listing, progress, formats.file_types()), formats.layouts())
+    walker.visit("")
+    return walker.found

@@ -1,0 +1,71 @@
+"""All the formats that there are here."""
+
+from collections.abc import Collection, Generator, Sequence
+from functools import cache
+from typing import Protocol
+
+from auditor.core.damage import Damage
+from auditor.core.plan import Shard
+from auditor.core.read_options import ReadOptions
+from auditor.core.vocabulary import BYTES_ONLY, LISTINGS, Code
+from auditor.plan.layout import Format, Layout
+from auditor.readers.file_types import FileType, FileTypes
+from auditor.readers.reading import Reading
+from auditor.readers.records.blocks import Block
+from auditor.storage.tree import Progress, Tree, unwatched
+
+
+class Plugins(Protocol):
+    def names(self) -> Collection[str]: ...
+
+    def named(self, name: str) -> Format: ...
+
+    def every(self) -> Sequence[Format]: ...
+
+
+class KnownFormats:
+    """Plug-ins are loaded only where they can matter, so a built-in format that is stated never waits for one."""
+
+    def __init__(
+        self, built_in: Sequence[FileType], layouts: Sequence[Layout], plugins: Plugins, listings: FileType
+    ) -> None:
+        self._listings, self._layouts = listings, {each.name: each for each in layouts}
+        self.built_in = {each.name: each for each in built_in}
+        self.plugins = plugins
+        self._file_types = cache(FileTypes)
+
+    def named(self, name: str) -> FileType:
+        return self._listings if name == LISTINGS else self.built_in.get(name) or self.plugins.named(name)
+
+    def layout(self, name: str) -> Layout:
+        if isinstance(own := self._layouts.get(name) or self.named(name), Layout):
+            return own
+        (plain := Layout()).name = name
+        return plain
+
+    def layouts(self, stated: str | None = None) -> list[Layout]:
+        return [self.layout(each.name) for each in self.candidates(stated)]
+
+    def candidates(self, stated: str | None = None) -> tuple[FileType, ...]:
+        """Those that may have a say in a dataset."""
+        if stated is None:
+            return (*self.built_in.values(), *self.plugins.every())
+        return tuple((self.built_in | {stated: self.named(stated)}).values())
+
+    def file_types(self, stated: str | None = None) -> FileTypes:
+        """A plug-in that is stated comes first, so it gets the files that a built-in format would take."""
+        return self._file_types(
+            tuple(sorted(self.candidates(stated), key=lambda each: not (each.is_plugin and each.name == stated)))
+        )
+
+    def reading(self, tree: Tree, shard: Shard, options: ReadOptions, progress: Progress = unwatched) -> Reading:
+        describe = self.file_types(BYTES_ONLY if shard.reader == LISTINGS else shard.reader).describe
+        return Reading(tree, shard, options, progress, self.named(shard.reader).traits, describe)
+
+    def read(self, reading: Reading) -> Generator[Block, None, None]:
+        reader = self.named(reading.shard.reader)
+        if not reader.loaded and (problem := reader.problem()):  # on a worker of a cluster
+            damage = Damage(Code.READER_FAILED, f"was not checked. {problem.fact}", problem.advice)
+            reading.damaged(reading.shard.name, damage)
+        else:
+            yield from reader.read(reading)

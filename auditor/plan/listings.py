@@ -1,0 +1,75 @@
+"""Hands the tables beside media to the reader of listings. Only that reader can tell which of them name files."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from auditor.core import names
+from auditor.core.file_selection import Reach
+from auditor.core.globs import anywhere
+from auditor.core.labels import Labels
+from auditor.core.packed import Packed, column
+from auditor.core.plan import Entry, Plan, Shard
+from auditor.core.spec import ListingSpec
+from auditor.core.traits import Traits
+from auditor.core.vocabulary import BYTES_ONLY, LISTINGS, Code
+from auditor.plan.buckets import buckets
+from auditor.plan.survey import Survey
+from auditor.readers.codecs.kinds import ENDINGS, medium_of_file
+
+_TABLE = re.compile(rf"\.(csv|tsv|json|jsonl|ndjson)({names.COMPRESSED})?$|(^|/)captions\.txt$", re.I)
+_FEW_TABLES = 20
+
+
+@dataclass(frozen=True)
+class Beside:
+    """What lies beside the tables."""
+
+    files: Sequence[Entry]
+    reach: Reach
+    unreadable: tuple[str, ...]
+    stated: tuple[ListingSpec, ...] | None
+
+
+def with_tables(survey: Survey, plan: Plan, traits: Traits) -> Plan:
+    stated = survey.spec.listings
+    plain = [shard for shard in plan.supporting if shard.reader == BYTES_ONLY]
+    if not (tables := _detected(survey, plan, plain) if stated is None else _stated(survey, plan, stated)):
+        return plan
+    beside = Beside(Packed.of(Entry, [survey.listing.entries]), survey.reach, tuple(survey.listing.unreadable), stated)
+    rest = [entry for shard in plain for entry in shard.files if entry not in tables]
+    shard = Shard(tuple(sorted(tables)), reader=LISTINGS, about=beside)
+    return replace(
+        plan,
+        supporting=(*plan.label_shards(), shard, *buckets(rest, reader=BYTES_ONLY)),
+        traits={**plan.traits, LISTINGS: traits},
+        labels=plan.labels or (None if plan.main_traits.medium == "image" else Labels()),
+        repeats_files=plan.repeats_files or bool(stated),
+    )
+
+
+def _detected(survey: Survey, plan: Plan, plain: Sequence[Shard]) -> set[Entry]:
+    """A file that is named like one image or recording describes only that."""
+    if not plan.main_traits.medium or plan.label_shards():
+        return set()
+    tables = {entry for shard in plain for entry in shard.files if _TABLE.search(entry.name)}
+    tables = {
+        entry for entry in tables if not (names.is_leftover(names.base(entry.name)) or survey.is_opaque(entry.name))
+    }
+    if len(tables) <= _FEW_TABLES:
+        return {each for each in tables if not any(f"{names.stem(each.name)}.{end}" in survey.files for end in ENDINGS)}
+    stems = {names.stem(names.base(name)) for name in survey.files if medium_of_file(name)}
+    return {entry for entry in tables if names.stem(names.base(entry.name)) not in stems}
+
+
+def _stated(survey: Survey, plan: Plan, stated: Sequence[ListingSpec]) -> set[Entry]:
+    tables = set[Entry]()
+    parsed = {name for shard in plan.label_shards() for name in column(shard.files, "name")}
+    for listing in stated:
+        for pattern in listing.files:
+            matched = [each for each in survey.candidates if anywhere((pattern,)).fullmatch(each.name)]
+            if not (matched or survey.listing.unreadable):
+                message = f"No file matches `{pattern}` in `listings`."
+                survey.report(Code.FILE_MISSING, message, "Restore it, or correct the pattern.", file=pattern)
+            tables |= {each for each in matched if each.kind == "file" and each.name not in parsed}
+    return tables

@@ -1,0 +1,85 @@
+"""The files that an entry's patterns name, and the damaged files that are named as shards are."""
+
+import re
+from collections.abc import Sequence
+
+from auditor.core import names
+from auditor.core.errors import Unreadable
+from auditor.core.globs import matcher
+from auditor.core.plan import Entry
+from auditor.plan.survey import Survey
+from auditor.readers.file_types import FileType, Typed
+from auditor.readers.impostors import HEAD_BYTES, impostor
+from auditor.storage.stream import read_head
+
+Splits = dict[str, list[Entry]]
+IN_NO_SPLIT = "is in no split"
+
+
+def by_pattern(survey: Survey) -> Splits:
+    """The splits that have `files`. A side file counts only where a pattern spells out its name."""
+    splits = {}
+    for name, split in survey.declared.items():
+        if split.files:
+            matches = matcher(split.files).fullmatch
+            named = (each for each in split.files if each in survey.files and not survey.reach.excludes(each))
+            spelled = [survey.files[each] for each in named]
+            if spelled:  # with none there, the split is missing
+                for absent in _absent(survey, split.files):
+                    survey.missing(absent, "the split's list of files", name)
+            splits[name] = sorted({*(entry for entry in survey.candidates if matches(entry.name)), *spelled})
+    return splits
+
+
+def _absent(survey: Survey, patterns: Sequence[str]) -> list[str]:
+    literal = (each.removeprefix("./").rstrip("/") for each in patterns if not re.search(r"[*?\[]", each))
+    return [each for each in literal if each not in survey.files and each not in survey.listing.folders]
+
+
+def sole_split(survey: Survey) -> str:
+    """The split of files whose names say nothing."""
+    unplaced = [name for name, split in survey.declared.items() if not split.files]
+    return unplaced[0] if len(unplaced) == 1 else "train"
+
+
+def members(survey: Survey, kinds: Typed, own: FileType) -> list[Entry]:
+    """The files of the format, and those of no known type that are named as its shards are: they may be damaged."""
+    known = kinds.get(own, [])
+    if survey.spec.format and (others := kinds.get(survey.types.named(own.also_reads)) if own.also_reads else None):
+        known = sorted({*known, *(each for each in others if not known or names.split_of(each.name, survey.words))})
+    extensions = {names.extension(entry.name) for entry in known}
+    unknown = [each for each in kinds.get(None, ()) if not (names.is_index(each.name) or survey.is_opaque(each.name))]
+    if not known:
+        data = [entry for entry in unknown if not names.is_document(entry.name)]
+        text = [entry for entry in unknown if names.extension(entry.name) in ("txt", "json")]
+        return data or (text if own.traits.text else [])
+    alike = (entry for entry in unknown if names.extension(entry.name) in extensions)
+    emptied = (each for each in unknown if not each.size and each.name.endswith(".json") and "json" in own.also_named)
+    of_splits = (each for each in emptied if names.is_split(names.stem(names.base(each.name))))
+    if own.traits.text and not own.ending:  # sound files with its ending are usually something else
+        return sorted(
+            {*known, *(each for each in alike if not names.is_metadata(each.name) and _is_wiped(survey, each))}
+        )
+    return sorted({*known, *(each for each in (*alike, *of_splits) if _may_be_shard(survey, each))})
+
+
+def _is_wiped(survey: Survey, entry: Entry) -> bool:
+    head = survey.head(entry.name, HEAD_BYTES)
+    return bool(impostor(head) or not head.strip() or head.startswith(b"\0\0\0\0"))
+
+
+def _may_be_shard(survey: Survey, entry: Entry) -> bool:
+    extension = names.extension(entry.name)
+    if names.is_metadata(entry.name):
+        return False
+    if (
+        names.split_of(entry.name, survey.declared)
+        or "-of-" in entry.name
+        or (extension and not names.is_document(entry.name))
+    ):
+        return True
+    try:
+        head = read_head(survey.tree, entry, HEAD_BYTES) if entry.kind == "file" else b""
+    except Unreadable:
+        return True
+    return bool(impostor(head) or (not any(head) and (head or extension)) or (extension and head.startswith(b'{"')))

@@ -1,0 +1,276 @@
+"""From a registry entry to a plan."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+
+from auditor.core import names
+from auditor.core.coverage import Coverage, Level, Tally
+from auditor.core.errors import Unavailable, Unreadable
+from auditor.core.file_selection import Reach
+from auditor.core.finding import Finding, finding
+from auditor.core.plan import Entry, LastPass, Listing, Plan, Shard, SplitPlan
+from auditor.core.side_files import SYSTEM_FOLDERS
+from auditor.core.spec import DatasetSpec
+from auditor.core.text import plural, sentences, some
+from auditor.core.vocabulary import BYTES_ONLY, FACTORY, LISTINGS, Code
+from auditor.plan import accounting, feeds, hub_cache, hub_card, img2dataset, links, listings, manifests, placement
+from auditor.plan.claims import Claims, claims_on, is_sure, sure_layout
+from auditor.plan.detection import sorting_of
+from auditor.plan.known_formats import KnownFormats
+from auditor.plan.layout import Layout
+from auditor.plan.survey import NoPlan, Survey
+from auditor.readers.file_types import FileType
+from auditor.storage.locations import below, is_remote, tree_at
+from auditor.storage.tree import Progress
+
+
+def plan(spec: DatasetSpec, formats: KnownFormats, progress: Progress, last_pass: LastPass | None = None) -> Plan:
+    try:
+        listing = tree_at(spec.path).list(progress)
+        if spec.ignore_ctime:
+            listing = replace(listing, entries=tuple(each._replace(ctime_ns=0) for each in listing.entries))
+        if spec.factory:
+            return _of_factory(spec, listing)
+        _require_files(spec, formats, listing, progress)
+        if snapshot := hub_cache.chosen_snapshot(spec, listing):
+            return _of_snapshot(spec, formats, listing, progress, last_pass, snapshot)
+        return _of_files(spec, formats, listing, progress, last_pass)
+    except NoPlan as refusal:
+        return Plan(findings=(refusal.finding,), passed_over=_tallied(listing.entries, Level.LISTED))
+    except Unavailable as error:
+        problem = finding(
+            Code.PATH_UNAVAILABLE,
+            f"The path is unavailable: {error}.",
+            f"Check that {spec.shown_path} is right, and that its storage is mounted.",
+        )
+    except Unreadable as error:
+        problem = finding(
+            Code.UNREADABLE, f"{spec.shown_path} cannot be listed: {error}.", "Check permissions and the storage."
+        )
+    return Plan(findings=(problem,))
+
+
+def _tallied(entries: Iterable[Entry], level: Level, start: Coverage | None = None) -> Coverage:
+    tally = Tally(start)
+    for entry in entries:
+        tally.add(level, entry.size)
+    return tally.coverage
+
+
+def _of_snapshot(
+    spec: DatasetSpec,
+    formats: KnownFormats,
+    listing: Listing,
+    progress: Progress,
+    last_pass: LastPass | None,
+    folder: str,
+) -> Plan:
+    """Files have their names in the repository, so a baseline holds from one revision to the next."""
+    inner = replace(spec, path=below(spec.path, folder))
+    if all(Reach.of(spec).is_side_file(each.name) for each in listing.inside(folder).entries):
+        raise hub_cache.without_data(listing, folder)
+    made = _of_files(inner, formats, listing.inside(folder), progress, last_pass)
+    outside = (entry for entry in listing.entries if not entry.name.startswith(f"{folder}/"))
+    return replace(
+        made,
+        passed_over=_tallied(outside, Level.IGNORED, made.passed_over),
+        skipped=(*made.skipped, names.folder(folder)),
+        detection=sentences(made.detection, f"Its files are named from {folder}."),
+    )
+
+
+def _is_the_systems(name: str) -> bool:
+    return any(part in (*SYSTEM_FOLDERS, ".git") for part in name.split("/"))
+
+
+def _of_factory(spec: DatasetSpec, listing: Listing) -> Plan:
+    """An empty folder is in order here, as the pipeline may need no files. The listing serves the gate."""
+    code = [tree_at("/").stat(spec.factory.module)] if spec.factory and spec.factory.module.endswith(".py") else []
+    inputs = [each._replace(ctime_ns=0) if spec.ignore_ctime else each for each in code]
+    reach, tally = Reach.of(spec), Tally()
+    for entry in listing.entries:
+        if reach.excludes(entry.name) or _is_the_systems(entry.name):
+            tally.add(Level.IGNORED, entry.size)
+        else:
+            tally.add(Level.LISTED, entry.size)
+            inputs.append(entry)
+    splits = tuple(SplitPlan(name) for name in spec.declared_splits() or ("train",))
+    return Plan(splits, FACTORY, FACTORY, spec.path, inputs=tuple(inputs), passed_over=tally.coverage)
+
+
+def _require_files(spec: DatasetSpec, formats: KnownFormats, listing: Listing, progress: Progress) -> None:
+    """Unless a format knows the folder all the same, as one that its writer left unfinished."""
+    files = (entry.name for entry in listing.entries if not names.base(entry.name).startswith("."))
+    if all(_is_the_systems(name) for name in chain(files, listing.unreadable)):
+        survey = Survey(
+            replace(spec, format=None), tree_at(spec.path), listing, progress, formats.file_types(spec.format)
+        )
+        if not is_sure(claims_on(survey, formats.layouts(spec.format))):
+            raise Unavailable("the folder holds no files, as when a mount is down")
+
+
+def _of_files(
+    spec: DatasetSpec, formats: KnownFormats, listing: Listing, progress: Progress, last_pass: LastPass | None
+) -> Plan:
+    path, mark, query = spec.path.partition("?") if is_remote(spec.path) else (spec.path, "", "")
+    root = (names.folder(path) or "/") + mark + query if listing.single_file else spec.path
+    reach = Reach.of(spec)
+    types = formats.file_types(spec.format)
+    survey = Survey(spec, tree_at(root), _within(reach, listing), progress, types, reach)
+    survey.last_pass, survey.may_be_partial = last_pass, hub_cache.is_in_snapshot(spec)
+    try:
+        made = _planned(survey, formats, root)
+    except NoPlan as refusal:
+        survey.findings.append(refusal.finding)
+        return accounting.unplanned(survey)
+    if (fitted := spec.for_format(made.format)) != spec:
+        return _of_files(fitted, formats, listing, progress, last_pass)
+    return made
+
+
+def _within(reach: Reach, listing: Listing) -> Listing:
+    """Forgets the places that cannot be looked into, but would not have been read."""
+    files = {entry.name for entry in listing.entries if entry.kind == "unreadable"}
+    unreadable = {
+        name: why
+        for name, why in listing.unreadable.items()
+        if (reach.may_take_from(name) and not (name in files and reach.ignores(name)))
+        or (name in files and reach.takes(name, as_data=True))
+    }
+    return replace(listing, unreadable=unreadable)
+
+
+def _outranks_a_card(survey: Survey, claims: Claims) -> bool:
+    all_placed = bool(survey.spec.splits) and all(split.files for split in survey.spec.splits)
+    return survey.listing.single_file or all_placed or is_sure(claims)
+
+
+def _as_trainers_see_it(survey: Survey, candidates: Sequence[Layout]) -> Survey:
+    if not (listing := links.under_label_names(survey.listing)):
+        return survey
+    renamed = replace(survey, listing=listing)
+    meant = (each for each in candidates if each.follows_label_links)
+    return renamed if is_sure(claims_on(renamed, list(meant))) else survey
+
+
+def _planned(survey: Survey, formats: KnownFormats, root: str) -> Plan:
+    originals: dict[str, str] = {}
+    candidates = formats.layouts(survey.spec.format)
+    survey = _as_trainers_see_it(survey, candidates)
+    claims = claims_on(survey, candidates)
+    card = survey.card = {} if _outranks_a_card(survey, claims) else hub_card.card_splits(survey)
+    if survey.listing.links or survey.listing.upward:
+        patterns = [*survey.reach.patterns, *(each for split in card.values() for each in split.files)]
+        listing, originals = links.unfolded(survey, patterns)
+        survey = replace(survey, listing=listing)
+        claims = claims_on(survey, candidates)
+    for name, why in survey.listing.unreadable.items():
+        if name not in survey.files:
+            message = f"The folder {name} cannot be listed: {why}."
+            advice = "Check its permissions, or list it under `ignore`."
+            survey.report(Code.UNREADABLE, message, advice, file=name)
+    laid_out = replace(_laid_out(survey, formats, claims), root=root)
+    if survey.spec.manifest:
+        laid_out = manifests.with_checksums(survey, laid_out)
+    elif manifests.BAG in survey.files:
+        message = "This is a bag, but its checksums were not compared."
+        advice = f"Set `manifest: {manifests.BAG}`."
+        survey.report(Code.ODDITY, message, advice, file=manifests.BAG)
+    img2dataset.note_losses(survey)
+    hub_cache.skip_blobs(survey)
+    hub_cache.note_hashes(survey, laid_out)
+    own = {name: (*laid_out.checksums.get(name, ()), each) for name, each in survey.checksums.items()}
+    laid_out = replace(laid_out, checksums={**laid_out.checksums, **own})
+    splits = {name: SplitPlan(name) for name in survey.spec.declared_splits()}
+    splits |= {split.name: split for split in laid_out.splits}
+    if survey.spec.feed and laid_out.main_traits.files_are_records:
+        splits = {name: feeds.with_buckets_cut(split, survey.spec.feed) for name, split in splits.items()}
+    survey.findings += _missing_splits(survey, splits)
+    survey.reach = replace(survey.reach, scratch_as_data=accounting.scratch_as_data(survey))
+    whole = accounting.accounted(survey, replace(laid_out, splits=tuple(splits.values())), originals)
+    name = str(whole.format)
+    return replace(
+        listings.with_tables(survey, whole, formats.named(LISTINGS).traits),
+        findings=tuple(survey.findings),
+        metadata=tuple(survey.metadata),
+        unreadable=tuple(survey.listing.unreadable),
+        skipped=(*survey.skipped, *survey.listing.upward, *survey.listing.links),
+        counters=accounting.counters(survey, whole, formats.layout(name), is_plugin=formats.named(name).is_plugin),
+        scratch_as_data=survey.reach.scratch_as_data,
+    )
+
+
+def _usable(formats: KnownFormats, name: str) -> FileType:
+    found = formats.named(name)
+    if problem := found.problem():
+        raise NoPlan(Code.READER_FAILED, problem.fact, problem.advice)
+    return found
+
+
+def _by_types(survey: Survey) -> tuple[list[str], str]:
+    """Where no layout claims the folder: the types of its record files, the main one first, and the reason."""
+    survey.shares = placement.shares_of(survey)
+    counts = {kind: len(rest) + sum(map(len, placed.values())) for kind, (placed, rest) in survey.shares.items()}
+    if (main := next(iter(counts))).traits.opaque:
+        if survey.listing.unreadable and not counts[main]:
+            fact = "The format cannot be told, since part of the path cannot be read."
+            raise NoPlan(Code.UNREADABLE, fact, "Check its permissions.")
+        return [main.name], "no type of records is known here, so each file counts as one"
+    found = " and ".join(plural(count, f"{kind.name} file") for kind, count in counts.items())
+    return [kind.name for kind in counts], f"it has {found}"
+
+
+def _with_readers(survey: Survey, formats: KnownFormats, name: str) -> Plan:
+    _usable(formats, name)
+    plan = formats.layout(name).plan(survey)
+    reader = plan.reader or name
+
+    def filled(shards: tuple[Shard, ...], usual: str = reader) -> tuple[Shard, ...]:
+        return tuple(replace(shard, reader=shard.reader or usual) for shard in shards)
+
+    splits = tuple(replace(split, shards=filled(split.shards)) for split in plan.splits)
+    return replace(
+        plan, reader=reader, splits=splits, strays=filled(plan.strays), supporting=filled(plan.supporting, name)
+    )
+
+
+def _laid_out(survey: Survey, formats: KnownFormats, claims: Claims) -> Plan:
+    if survey.spec.format:
+        chosen, why = [survey.spec.format], None
+    elif claimed := sure_layout(claims):
+        chosen, why = [claimed[0]], claimed[1]
+    else:
+        chosen, why = _by_types(survey)
+    name, *others = (formats.layout(each).stands_for(survey) for each in chosen)
+    plan = _with_readers(survey, formats, name)
+    splits = {split.name: split for split in plan.splits}
+    for other in others:
+        own = _with_readers(survey, formats, other).splits
+        splits |= {each.name: each for each in own if not splits.get(each.name, SplitPlan("")).shards}
+    if others:  # strays are read as the main type is
+        main = sorting_of(survey).kinds.get(formats.named(chosen[0]), ())
+        theirs = set(survey.strays).difference(each.name for each in main)
+        survey.foreign |= {name: survey.strays.pop(name) for name in theirs}
+    unasked = (f"The plug-in {each.name} had no say: {claim.why}." for each, claim in claims.items() if claim.failed)
+    detection = why and sentences(f"Read as {name}: {why}.", *unasked)
+    involved = (name, str(plan.reader), *others, BYTES_ONLY, *(shard.reader for shard in plan.strays))
+    traits = {each: _usable(formats, each).traits for each in dict.fromkeys(involved)}
+    return replace(plan, format=name, splits=tuple(splits.values()), traits=traits, detection=detection)
+
+
+def _missing_splits(survey: Survey, splits: dict[str, SplitPlan]) -> Iterator[Finding]:
+    if survey.listing.unreadable or any(each.code is Code.INCOMPLETE for each in survey.findings):
+        return
+    present = [name for name, split in splits.items() if split.shards]
+    if not splits:
+        yield finding(
+            Code.SPLIT_MISSING,
+            f"The path holds no {(survey.spec.format != BYTES_ONLY and survey.spec.format) or 'data'} files.",
+            "Restore them, or correct `format`.",
+        )
+    for name, declared in survey.spec.declared_splits().items():
+        if name not in present and 0 not in (declared.size, declared.min_size, splits[name].promised):
+            why = f"No file matches {some(declared.files)}" if declared.files else "The split has no files"
+            others = f" There are files for: {some(present)}." if present else ""
+            yield finding(Code.SPLIT_MISSING, f"{why}.{others} Restore them, or correct `splits`.", split=name)

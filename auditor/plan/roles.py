@@ -1,0 +1,95 @@
+"""Which files may hold the records, where no layout says so. The others are checked all the same."""
+
+import re
+from collections.abc import Container, Iterable, Sequence
+
+from auditor.core import names
+from auditor.core.plan import Entry
+from auditor.plan import detection
+from auditor.plan.survey import Survey
+from auditor.readers.codecs.kinds import medium_of_file
+from auditor.readers.file_types import FileType, Holds, Typed
+
+FEW_FILES = 5
+_MOST_PREVIEWS = 50
+_MOST_TABLES_SEARCHED = 20
+_RICHER = ("image", "audio", "video", None)  # among equal numbers, the earlier are covers or tracks of the later
+FIGURES = re.compile(r"(^|/)(docs?|assets|fig(ure)?s?|plots?|screenshots?|examples?|static)/", re.I)
+_WORD = re.compile(r"""[^\s,;"'|\[\]{}]+""")
+
+
+def size_of(entries: Iterable[Entry]) -> int:
+    return sum(each.size for each in entries)
+
+
+def record_files(survey: Survey, found: Typed) -> dict[FileType, list[Entry]]:
+    """One type of which each file is a record, or any number of types of which each file has many."""
+    known = {kind: entries for kind, entries in found.items() if kind and entries}
+    loose = {kind: entries for kind, entries in known.items() if kind.traits.files_are_records}
+    tables = {kind: own for kind, own in known.items() if kind not in loose and not _are_downloads(kind, found)}
+    kind = max(loose, key=lambda each: (len(loose[each]), _RICHER.index(each.traits.medium)), default=None)
+    media = loose[kind] if kind else []
+    unknown = [each for each in found.get(None, ()) if not names.is_document(each.name)]
+    in_tables = [each for own in tables.values() for each in own]
+    if len(in_tables) >= len(media) or len(unknown) > len(media):  # or else companions cannot change the outcome
+        tables = {each: rest for each, own in tables.items() if (rest := without_companions(each, own, media))}
+        unknown, in_tables = without_companions(None, unknown, media), [each for own in tables.values() for each in own]
+    if not (media or tables) or _outweigh(unknown, [*media, *in_tables] if unknown else []):
+        return {survey.types.opaque: []}
+    if kind and not (tables and _only_illustrate(survey, media, tables)):
+        return {kind: _without_figures(survey, media)}
+    if any(each.is_archive for each in tables):  # text beside them is their labels
+        return {each: own for each, own in tables.items() if not each.traits.text}
+    return tables
+
+
+def _without_figures(survey: Survey, media: list[Entry]) -> list[Entry]:
+    """A few pictures for the README, in a folder that lies above the level of the classes."""
+    folders = tuple(f"{each}/" for each in survey.listing.folders if "/" not in each and FIGURES.match(f"{each}/"))
+    rest = [each for each in media if not each.name.startswith(folders)] if folders else media
+    are_few = 0 < 10 * (len(media) - len(rest)) < len(rest)
+    return rest if are_few and all(each.name.count("/") > 1 for each in rest) else media
+
+
+def without_companions(kind: FileType | None, entries: list[Entry], media: Sequence[Entry]) -> list[Entry]:
+    """A file with the stem of a media file goes with that one. A lone pair may be a table and its chart."""
+    if not (entries and media) or (kind and kind.holds is Holds.SAMPLES):
+        return entries
+    stems = {stem for each in entries if not names.is_split(stem := names.bare_stem(each.name))}
+    shared = stems.intersection(names.bare_stem(each.name) for each in media)
+    return [each for each in entries if names.bare_stem(each.name) not in shared] if len(shared) > 1 else entries
+
+
+def _are_downloads(kind: FileType, found: Typed) -> bool:
+    """Archives are the data only if what lies beside them is too small to have been unpacked from them."""
+    own = found[kind]
+    if not kind.is_archive or sum(each.name.endswith(".tar") for each in own) > 1:  # a series of plain tars is shards
+        return False
+    beside = (each for other, entries in found.items() if other is not kind for each in entries)
+    return size_of(own) <= 2 * size_of(each for each in beside if not names.is_part_of_a_file(each.name))
+
+
+def _outweigh(unknown: Sequence[Entry], known: Sequence[Entry]) -> bool:
+    are_many = len(unknown) > max(FEW_FILES, len(known))
+    return size_of(unknown) > size_of(known) and (are_many or all(names.describes_data(each.name) for each in known))
+
+
+def _only_illustrate(survey: Survey, media: Sequence[Entry], tables: dict[FileType, list[Entry]]) -> bool:
+    """Whether media files are figures or previews of the tables, rather than the tables their labels."""
+    others = [each for own in tables.values() for each in own]
+    are_light = len(media) <= max(_MOST_PREVIEWS, len(others)) and size_of(media) < size_of(others)
+    if not (len(media) <= FEW_FILES or are_light or all(FIGURES.search(each.name) for each in media)):
+        return False
+    if all(names.describes_data(each.name) for each in others):
+        return False
+    if all(names.split_of(names.folder(each.name), survey.words) for each in media):
+        return False
+    texts = [each for kind, own in tables.items() if kind.traits.text for each in own]
+    return not name_media(survey, texts, {names.bare_stem(each.name) for each in media})
+
+
+def name_media(survey: Survey, texts: Sequence[Entry], stems: Container[str] = ()) -> bool:
+    """Whether the first lines of some tables name a media file, or one of these stems."""
+    heads = (detection.first_text(survey, each) for each in texts[:_MOST_TABLES_SEARCHED])
+    words = (word for head in heads for word in _WORD.findall(head))
+    return any(word in stems or (medium_of_file(word) and "://" not in word) for word in words)

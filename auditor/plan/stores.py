@@ -1,0 +1,190 @@
+"""What formats share whose data is a folder with metadata of its own. A path may hold one, or one for each split."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
+
+from auditor.core import names
+from auditor.core.finding import finding
+from auditor.core.globs import matcher
+from auditor.core.plan import Entry, Plan, Shard, SplitPlan
+from auditor.core.text import some
+from auditor.core.vocabulary import Code, Severity
+from auditor.plan import roles, splitting
+from auditor.plan.layout import Claim
+from auditor.plan.survey import NoPlan, Survey
+
+_DOWNLOADS = (".zip", ".tar.gz", ".tgz")
+_FORMAT_WORD = re.compile(r"[-._]?(lmdb|zarr|lance|delta|mds)$", re.I)
+_NUMBERED = re.compile(r"\d+|[^=]+=.*|(part|shard|chunk|group|rank|worker)[-_]?\d+")
+
+
+def root_of(name: str) -> str:
+    """The folder of a file, as stores are named here: empty, or with its final slash."""
+    return name[: name.rfind("/") + 1]
+
+
+def parents_of(name: str) -> Iterator[str]:
+    """The roots that it lies in, from the outermost."""
+    return accumulate((f"{part}/" for part in name.split("/")[:-1]), initial="")
+
+
+def topmost(survey: Survey, roots: Iterable[str]) -> list[str]:
+    """Without those that lie inside another, or that the entry ignores."""
+    kept = {root for root in set(roots) if not survey.reach.ignores(f"{root}file")}
+    return sorted(root for root in kept if not (root and kept.intersection(parents_of(root[:-1]))))
+
+
+def files_in(survey: Survey, root: str) -> Sequence[Entry]:
+    return survey.inside(root[:-1])
+
+
+def other_data(survey: Survey, roots: Collection[str]) -> list[str]:
+    """The files outside the stores that look like data of their own, rather than labels, previews or a download."""
+    if "" in roots:
+        return []
+    inside = frozenset(roots)
+    outside = (each.name for each in survey.candidates if inside.isdisjoint(parents_of(each.name)))
+    typed = [(name, kind) for name in outside if (kind := survey.types.by_name(name)) and not kind.traits.text]
+    typed = [(name, kind) for name, kind in typed if not name.endswith(_DOWNLOADS)]
+    telling = [name for name, kind in typed if kind.on_the_hub or kind.traits.serialized]
+    return telling or ([name for name, _ in typed] if len(typed) > roles.FEW_FILES else [])
+
+
+def are_alone(survey: Survey, roots: Sequence[str]) -> bool:
+    """Whether no other folder beside them holds anything."""
+    tops = {root.partition("/")[0] for root in roots}
+    return all(each.name.partition("/")[0] in tops for each in survey.candidates if "/" in each.name)
+
+
+def are_parts(survey: Survey, roots: Sequence[str]) -> bool:
+    """Whether the folders are the splits or the parts of one dataset, rather than datasets."""
+    tops = {_FORMAT_WORD.sub("", root.partition("/")[0]) for root in roots if root}
+    return all(names.is_split(each) or _NUMBERED.fullmatch(each) for each in tops) and are_alone(survey, roots)
+
+
+def claim(survey: Survey, roots: Sequence[str], why: str, *, insists: bool = False) -> Claim | None:
+    """A store beside other data is taken for a cache of it, unless its files would be miscounted: then it `insists`."""
+    if not (roots := [root for root in roots if is_within_reach(survey, root)]):
+        return None
+    others = [] if survey.reach.closed else other_data(survey, roots)
+    if others and not insists:
+        return None
+    return Claim(True, why, marks_root=roots == [""] or (not others and are_parts(survey, roots)))
+
+
+def is_within_reach(survey: Survey, root: str) -> bool:
+    return not survey.reach.closed or any(_by_pattern(survey, each.name) for each in files_in(survey, root))
+
+
+def _by_pattern(survey: Survey, name: str) -> str | None:
+    """A pattern may name the file, or any folder that it lies in."""
+    forms = (name, *(each[:-1] for each in parents_of(name) if each))
+    own = (split for split in survey.declared.values() if split.files)
+    return next((split.name for split in own if any(map(matcher(split.files).fullmatch, forms))), None)
+
+
+def splits_of(survey: Survey, parts: Iterable[str]) -> dict[str, str | None]:
+    """The split of each file, whether or not it is there."""
+    found = {name: _by_pattern(survey, name) if survey.reach.patterns else None for name in parts}
+    if not survey.reach.closed:
+        rest = [Entry(name) for name, split in found.items() if split is None]
+        for split, entries in splitting.by_name(replace(survey, strays={}), rest).items():
+            found |= {each.name: None if survey.split(split).files else split for each in entries}
+    return found
+
+
+def require_one_table_each(survey: Survey, roots: Sequence[str], homes: Mapping[str, str | None]) -> None:
+    """Tables are unrelated, unless the entry's patterns put them together."""
+    if survey.reach.closed:
+        return
+    owners: dict[str | None, set[str]] = defaultdict(set)
+    inside = frozenset(roots)
+    for name, split in homes.items():
+        owners[split].update(inside.intersection(parents_of(name)))
+    crowded = [root.rstrip("/") for split, own in owners.items() if split and len(own) > 1 for root in sorted(own)]
+    if crowded:
+        fact = f"The path holds several tables: {some(crowded)}."
+        raise NoPlan(Code.AMBIGUOUS, fact, "Register each by itself, or name each split's `files`.")
+    if not survey.spec.format and (others := other_data(survey, roots)):
+        fact = f"The path holds the table {roots[0].rstrip('/')}, and other data such as {others[0]}."
+        raise NoPlan(Code.AMBIGUOUS, fact, "Set `format`, or register each by itself.")
+
+
+def total(counts: Sequence[int | None]) -> int | None:
+    """Unless one of them is unknown."""
+    return None if None in counts else sum(filter(None, counts))
+
+
+@dataclass
+class Parts:
+    """Collects shards into a layout. A split is promised a size where all its parts are."""
+
+    survey: Survey
+    _shards: dict[str | None, list[Shard]] = field(default_factory=lambda: defaultdict(list))
+    _promises: dict[str, list[int | None]] = field(default_factory=lambda: defaultdict(list))
+    _copies: list[Shard] = field(default_factory=list)
+
+    def wants(self, split: str | None) -> bool:
+        """Where every split has `files`, the rest is somebody else's."""
+        return split is not None or not self.survey.reach.closed
+
+    def add(self, split: str | None, shards: Iterable[Shard], promised: int | None = None) -> None:
+        if self.wants(split):
+            self._shards[split] += shards
+        if split is not None:
+            self._promises[split].append(promised)
+
+    def add_copy(self, shard: Shard) -> None:
+        """It holds the same records as a shard that is counted."""
+        self._copies.append(shard)
+
+    def layout(self) -> Plan:
+        if uncounted := self._shards.get(None, []):
+            message = f"In no split: {some((each.name for each in uncounted), 3)}."
+            self.survey.findings.append(
+                finding(
+                    Code.FILE_UNEXPECTED,
+                    message,
+                    "That is checked, but not counted.",
+                    file=uncounted[0].name,
+                    count=len(uncounted),
+                    severity=Severity.WARNING,
+                )
+            )
+        self.survey.warn_of_litter()
+        splits = (SplitPlan(name, tuple(self._shards[name]), total(own)) for name, own in self._promises.items())
+        return Plan(tuple(splits), strays=(*uncounted, *self._copies))
+
+
+def report_missing(survey: Survey, name: str, promised_by: str, split: str | None) -> None:
+    """A writer may have added the file between our looks at its folder and at the metadata."""
+    if survey.reach.excludes(name):
+        return
+    if survey.listing.hides(name) or survey.tree.stat(name).kind != "file":
+        survey.missing(name, promised_by, split)
+    else:
+        message = f"{name} appeared during the audit."
+        survey.report(Code.CHANGED_WHILE_READING, message, "Run it again.", split=split, file=name)
+
+
+def required(survey: Survey, name: str, *, guarded: bool = True) -> bytes:
+    """Metadata without which nothing can be told. Raises NoPlan."""
+    entry = survey.files.get(name)
+    if (entry is None or entry.kind == "dangling") and not survey.listing.hides(name):
+        raise NoPlan(Code.FILE_MISSING, f"{name} is missing.", "Restore it from a good copy.", name)
+    if entry is None:
+        raise NoPlan(Code.UNREADABLE, f"{name} is in a folder that cannot be listed.", "Check its permissions.", name)
+    if (data := survey.read(name, guarded=guarded)) is None:
+        raise NoPlan(Code.UNREADABLE, survey.findings.pop().message, "Check permissions and the storage.", name)
+    return data
+
+
+def invalid(name: str, why: str) -> NoPlan:
+    return NoPlan(Code.METADATA_INVALID, f"{name} {why}.", "Restore it from a good copy.", name)
+
+
+def unsupported(name: str, what: str) -> NoPlan:
+    return NoPlan(Code.AMBIGUOUS, f"{name} {what}.", "Set `format: files` to guard the bytes alone.", name)

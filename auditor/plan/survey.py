@@ -1,0 +1,238 @@
+"""What every layout starts from, and where it reports."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import compress, filterfalse, repeat
+from operator import itemgetter
+from typing import NamedTuple
+
+from auditor.core import names, side_files
+from auditor.core.errors import Unreadable
+from auditor.core.file_selection import Reach
+from auditor.core.finding import Finding, finding
+from auditor.core.globs import anywhere
+from auditor.core.plan import Entry, LastPass, Listing, OwnChecksum, span_of
+from auditor.core.side_files import kind_of_scratch, scratch_mark
+from auditor.core.snapshot import FileState
+from auditor.core.spec import DatasetSpec, SplitSpec
+from auditor.core.text import brief, plural, some
+from auditor.core.vocabulary import Code
+from auditor.readers.file_types import FileType, FileTypes, Typed
+from auditor.storage.stream import read_head, read_metadata
+from auditor.storage.tree import Progress, Subtree, Tree
+
+MALFORMED = (ValueError, TypeError, KeyError, AttributeError, IndexError, OverflowError, RecursionError)
+"""What taking metadata of another shape apart raises."""
+_TEXT_ENDINGS = (".json", ".yaml", ".yml", ".txt", ".xml", ".names", ".labels")
+
+
+def not_understood(error: Exception) -> str:
+    """What to say of metadata that raised one of `MALFORMED`."""
+    return f"cannot be understood ({brief(repr(error), 100)})"
+
+
+class NoPlan(Exception):
+    """The layout cannot be told."""
+
+    def __init__(self, code: Code, fact: str, advice: str, file: str | None = None) -> None:
+        self.finding = finding(code, fact, advice, file=file)
+
+
+class Sorting(NamedTuple):
+    """The files that may be data, before a format is chosen."""
+
+    matched: dict[str, list[Entry]]  # by the splits' patterns
+    others: list[Entry]
+    kinds: Typed  # of the others
+
+
+class Share(NamedTuple):
+    """The record files of one type."""
+
+    placed: dict[str, list[Entry]]  # in their splits already
+    rest: list[Entry]
+
+
+class _ByName(Mapping[str, Entry]):
+    """Of entries in the order of their names. A dict of them would cost a tenth of a listing's time and memory."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self._entries = entries
+
+    def __getitem__(self, name: object) -> Entry:
+        at = bisect_left(self._entries, (str(name),))
+        if at == len(self._entries) or self._entries[at].name != name:
+            raise KeyError(name)
+        return self._entries[at]
+
+    def __iter__(self) -> Iterator[str]:
+        return map(itemgetter(0), self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+
+@dataclass
+class Survey:
+    spec: DatasetSpec
+    tree: Tree
+    listing: Listing
+    progress: Progress
+    types: FileTypes
+    reach: Reach = field(default_factory=Reach)
+    card: Mapping[str, SplitSpec] = field(default_factory=dict)  # the splits that a Hugging Face card lists
+    sorting: Sorting | None = None  # kept, since choosing a format and laying it out both need it
+    findings: list[Finding] = field(default_factory=list)
+    shares: dict[FileType, Share] = field(default_factory=dict)  # the record files of each type
+    columns: dict[Entry, frozenset[str] | None] = field(default_factory=dict)  # of the tables that were looked at
+    metadata: list[FileState] = field(default_factory=list)
+    strays: dict[str, str] = field(default_factory=dict)  # files of the dataset's format in no split, and why
+    foreign: dict[str, str] = field(default_factory=dict)  # data of another kind, and what it is not
+    skipped: list[str] = field(default_factory=list)  # folders and files that the format's loaders leave out
+    outdated: set[str] = field(default_factory=set)  # files that only a table's older versions use
+    checksums: dict[str, OwnChecksum] = field(default_factory=dict)
+    last_pass: LastPass | None = None
+    may_be_partial: bool = False  # a cache holds only the configs that somebody asked for
+
+    @cached_property
+    def files(self) -> Mapping[str, Entry]:
+        return _ByName(self.listing.entries)
+
+    @cached_property
+    def declared(self) -> dict[str, SplitSpec]:
+        """The entry's splits, and the card's."""
+        own = self.spec.declared_splits().items()
+        return {
+            **self.card,
+            **{name: replace(each, files=each.files or self.card.get(name, each).files) for name, each in own},
+        }
+
+    @cached_property
+    def synonyms(self) -> dict[str, str]:
+        """Words in names, for the splits that a card or the catalog calls otherwise."""
+        if self.card:
+            published = [name for name in self.card if not self.declared[name].files]
+        else:
+            published = [split.name for split in self.spec.catalog.splits] if self.spec.catalog else []
+        return {word: name for word, name in names.SYNONYMS.items() if name in published and word not in self.declared}
+
+    @cached_property
+    def candidates(self) -> list[Entry]:
+        """The files that may be data."""
+        if self.listing.single_file:
+            return list(self.listing.entries)
+        reach, manifest = self.reach, self.spec.manifest
+        entries = [each for each in self.listing.entries if each.name != manifest]
+        if reach.ignore:
+            entries = [each for each in entries if not reach.excludes(each.name)]
+        hidden = {name for name in self.unusual if reach.is_side_file(name)}
+        scratch = {name for name in self.unusual - hidden if reach.is_scratch(name)}
+        left_out = hidden | scratch
+        lasting = [each for each in entries if each.name not in left_out] if left_out else entries
+        logs = (each for each in entries if each.name in scratch and kind_of_scratch(scratch_mark(each.name)))
+        return lasting or list(logs)  # scripts and logs are the data where there is no other
+
+    def is_opaque(self, name: str) -> bool:
+        return bool(self.spec.opaque and anywhere(self.spec.opaque).fullmatch(name))
+
+    @cached_property
+    def unusual(self) -> set[str]:
+        """The names that may be ignored by default."""
+        return set(filterfalse(side_files.is_plain, self._unlike_media))
+
+    @cached_property
+    def _unlike_media(self) -> list[str]:
+        return side_files.unlike_media(self.files)
+
+    def ending_in(self, *endings: str) -> list[str]:
+        """The names of files that are no media. It is quick, since claims are asked of every listing."""
+        return list(compress(self._unlike_media, map(str.endswith, self._unlike_media, repeat(endings))))
+
+    @cached_property
+    def possible_labels(self) -> list[Entry]:
+        """By their endings, in one quick pass, since claims are asked of every listing."""
+        endings = (*_TEXT_ENDINGS, *names.MASK_ENDINGS)
+        fitting = compress(self.listing.entries, map(str.endswith, self.files, repeat(endings)))
+        return [each for each in fitting if not self.reach.ignores(each.name)]
+
+    @cached_property
+    def documents(self) -> list[Entry]:
+        """The text files that may hold labels."""
+        return [each for each in self.possible_labels if each.name.endswith(_TEXT_ENDINGS)]
+
+    def inside(self, folder: str) -> Sequence[Entry]:
+        entries = self.listing.entries
+        return entries[span_of(folder, entries, itemgetter(0))] if folder else entries
+
+    def of_folder(self, folder: str) -> "Survey":
+        """A fresh survey, as if the folder were the dataset's path."""
+        path = f"{self.spec.shown_path}/{folder}".rstrip("/")
+        tree, listing = Subtree(self.tree, folder), self.listing.inside(folder)
+        return Survey(DatasetSpec(path, path), tree, listing, self.progress, self.types)
+
+    def split(self, name: str) -> SplitSpec:
+        return self.declared.get(name) or SplitSpec(name)
+
+    def report(
+        self, code: Code, fact: str, advice: str | None = None, *, split: str | None = None, file: str | None = None
+    ) -> None:
+        self.findings.append(finding(code, fact, advice, split=split, file=file))
+
+    def read(self, name: str, *, guarded: bool = True) -> bytes | None:
+        """A metadata file. A guarded one becomes part of the baseline, whatever `guard` says."""
+        try:
+            data, state = read_metadata(self.tree, self.files[name])
+        except Unreadable as error:
+            self.report(Code.UNREADABLE, f"{name} cannot be read: {error}.", file=name)
+            return None
+        self.progress(0)
+        if guarded:
+            self.metadata.append(state)
+        return data
+
+    def head(self, name: str, size: int) -> bytes:
+        """For detection. Empty if it cannot be read, which is reported where the file is needed."""
+        self.progress(0)
+        with suppress(Unreadable):
+            if (entry := self.files.get(name)) and entry.kind == "file":
+                return read_head(self.tree, entry, size)
+        return b""
+
+    def invalid(self, name: str, why: str) -> None:
+        self.report(Code.METADATA_INVALID, f"{name} {why}.", "Restore it from a good copy.", file=name)
+
+    def missing(self, name: str, promised_by: str, split: str | None) -> None:
+        if not self.listing.hides(name):
+            message = f"{name} is missing, although {promised_by} promises it."
+            advice = "Restore it from a good copy."
+            self.report(Code.FILE_MISSING, message, advice, split=split, file=name)
+
+    def check_size(self, name: str, promised: int, promised_by: str, split: str | None) -> None:
+        """An empty file, and one that is no regular file, have findings of their own."""
+        entry = self.files[name]
+        if entry.kind == "file" and entry.size not in (0, promised):
+            code = Code.FILE_TRUNCATED if entry.size < promised else Code.FILE_CORRUPT
+            message = f"{name} has {plural(entry.size, 'byte')}, but {promised_by} says {promised}."
+            self.report(code, message, "Restore it from a good copy.", split=split, file=name)
+
+    def stray(self, entries: Iterable[Entry], why: str) -> None:
+        self.strays |= {entry.name: why for entry in entries}
+
+    @property
+    def words(self) -> Sequence[str]:
+        """What names a split here, besides the usual words."""
+        return (*self.declared, *self.synonyms)
+
+    def warn_of_litter(self) -> None:
+        for folder in (each for each in self.listing.folders if names.base(each) == "_temporary"):
+            if not self.reach.excludes(folder):
+                message = f"{folder} is left by a job that has not finished."
+                self.report(Code.ODDITY, message, "Data may be missing.", file=folder)
+        litter = sorted(filter(names.is_mac_litter, self.unusual))
+        if litter := [name for name in litter if not self.reach.excludes(name)]:
+            message = f"{plural(len(litter), 'macOS side file')} left out of the count: {some(litter, 3)}."
+            advice = "Some loaders take `._` files for data, so delete them."
+            self.findings.append(finding(Code.ODDITY, message, advice, file=litter[0], count=len(litter)))

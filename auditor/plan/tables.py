@@ -1,0 +1,124 @@
+"""Groups files of many records into tables, and names those."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from auditor.core import names
+from auditor.core.plan import Entry
+from auditor.readers.file_types import FileType, Holds
+
+Columns = frozenset[str]
+ColumnsOf = Callable[[FileType, Entry], Columns | None]
+"""None where they cannot be read."""
+
+_FIRST_LOOKS = 32
+_EARLIER_VERSION = re.compile(r"(.*/)?(raw|old|bak|backups?|orig(inals?)?|deprecated)([-_]\w+)?/", re.I)
+_SHARD_NUMBER = re.compile(r"([-_. ]*(\d+|of(?![a-z])))*[-_. ]*$")
+
+
+class Table(NamedTuple):
+    type: FileType
+    files: list[Entry]
+
+    @property
+    def stem(self) -> str:
+        """What the names of its files start with, less a shard's number."""
+        stems = [names.bare_stem(each.name) for each in self.files]
+        is_whole = len(stems) == 1 and "-of-" not in stems[0]
+        return stems[0] if is_whole else _SHARD_NUMBER.sub("", os.path.commonprefix(stems))
+
+    @property
+    def folder(self) -> str:
+        """The deepest that holds all its files, above any partitions."""
+        shared = names.folder(os.path.commonprefix([each.name for each in self.files]))
+        return re.sub(r"(^|/)[^/]*=.*", "", shared)
+
+
+def share_half(tables: Collection[Columns]) -> bool:
+    return 2 * len(frozenset.intersection(*tables)) >= len(frozenset.union(*tables))
+
+
+def grouped(kind: FileType, entries: Sequence[Entry], columns_of: ColumnsOf) -> list[Table]:
+    """Files are one table if their names differ only in numbers or hashes, or if they share half of their columns."""
+    if kind.holds is not Holds.ROWS:
+        derived = {each for each in entries if names.is_derived(each.name)}
+        parts = [each for each in entries if each not in derived], sorted(derived)
+        return [Table(kind, part) for part in parts if part]
+    versions = defaultdict[str, list[Entry]](list)
+    for entry in entries:
+        versions[match[0] if (match := _EARLIER_VERSION.match(entry.name)) else ""].append(entry)
+    return [table for own in versions.values() for table in _by_columns(kind, own, columns_of)]
+
+
+def _by_columns(kind: FileType, entries: Sequence[Entry], columns_of: ColumnsOf) -> list[Table]:
+    by_name = defaultdict[str, list[Entry]](list)
+    for entry in entries:
+        by_name[names.family(entry.name)].append(entry)
+    series = list(by_name.values())
+
+    def columns(files: list[Entry]) -> Columns | None:
+        return columns_of(kind, max(files, key=lambda each: each.size))
+
+    looked_at = series[:: len(series) // _FIRST_LOOKS + 1] if len(series) > 1 else []
+    if not (seen := set(filter(None, map(columns, looked_at)))) or share_half(seen):
+        return [Table(kind, list(entries))]
+    alike = defaultdict[Columns, list[Entry]](list)
+    for files in series:
+        alike[columns(files) or frozenset({files[0].name})] += files
+    tables: dict[Columns, list[Entry]] = {}
+    for own, files in sorted(alike.items(), key=lambda pair: -len(pair[1])):
+        # Among unrelated tables, two that share their keys are not one. But an odd shard still belongs to its series.
+        home = next((other for other, its in tables.items() if len(its) > 1 and share_half((own, other))), own)
+        tables.setdefault(home, []).extend(files)
+    return [Table(kind, sorted(files)) for files in tables.values()]
+
+
+def without_twins(entries: Sequence[Entry]) -> list[Entry]:
+    """Of a.csv, a.csv.gz and a.tsv, the first."""
+    firsts: dict[tuple[str, str], Entry] = {}
+    for entry in sorted(entries, key=lambda each: (names.is_compressed(each.name), each.name)):
+        is_typed = names.extension(entry.name) in ("csv", "tsv", "json", "jsonl", "ndjson")
+        stem = names.bare_stem(entry.name) if is_typed else names.uncompressed(names.base(entry.name))
+        firsts.setdefault((names.folder(entry.name), stem), entry)
+    return sorted(firsts.values())
+
+
+def counted(tables: Iterable[Table]) -> list[Table]:
+    """Of the tables that lie in one split, those that are its data. The main one is first, and else the order holds."""
+
+    def is_about_the_data(table: Table) -> bool:
+        return all(names.describes_data(each.name) for each in table.files)
+
+    def rank(table: Table) -> tuple[bool, bool]:
+        return is_about_the_data(table), table.type.holds is not Holds.SAMPLES
+
+    main, *others = sorted(tables, key=rank)
+    kept = [main]
+    for table in others if main.type.holds is not Holds.SAMPLES else ():  # what lies beside samples is their labels
+        is_sibling = table.type is main.type and table.type.holds is Holds.ROWS
+        is_twin = any(each.type is not table.type and each.stem == table.stem for each in kept)
+        if is_sibling or not (is_twin or is_about_the_data(table)):
+            kept.append(table)
+    return kept
+
+
+def named(tables: Sequence[Table], split: str | None, taken: Collection[str]) -> Mapping[str, Table]:
+    """By their folders where each has one to itself, and else by their stems."""
+    folders = [each.folder for each in tables]
+    shared = len(os.path.commonprefix([f"{each}/" for each in folders]).rpartition("/")[0])
+    found: dict[str, Table] = {}
+    for table, folder in zip(tables, folders, strict=True):
+        own = folder[shared:].lstrip("/")
+        has_own_folder = own and sum(f"{each}/".startswith(f"{folder}/") for each in folders) == 1
+        if has_own_folder:
+            name = f"{own}/{split}" if split and split.lower() not in own.lower() else own
+        else:
+            name = table.stem or split or "train"
+        if split and split.lower() not in name.lower():
+            name = f"{split}/{name}"
+        path = table.files[0].name
+        found[next(each for each in (name, names.stem(path), path) if each not in found and each not in taken)] = table
+    return found

@@ -1,0 +1,79 @@
+"""NumPy's .npy and .npz. Nothing is ever unpickled or mapped."""
+
+import math
+import re
+import zipfile
+from collections.abc import Iterator
+from typing import Any
+
+from numpy.lib import format as npy_format
+
+from auditor.core.damage import Damage, library_errors, unsupported
+from auditor.core.plan import Array
+from auditor.core.vocabulary import Code
+from auditor.readers.archives.zip_archive import ZIP_END, ZIP_ERRORS, archive_of, is_encrypted
+from auditor.readers.arrays.npy_header import header_of
+from auditor.readers.arrays.rows import OpenArray, read_arrays
+from auditor.readers.impostors import HEAD_BYTES
+from auditor.readers.reading import Reading
+from auditor.readers.records.blocks import Block
+from auditor.storage.stream import Stream
+
+_REMAINS_OF_A_HEADER = re.compile(rb"NUMPY|'descr'|'fortran_order'|'shape'|\.npy|\} {8}| {8}\n")
+
+
+def read(reading: Reading) -> Iterator[Block]:
+    return read_arrays(reading, _source)
+
+
+def check(reading: Reading) -> None:
+    """Of an array of any shape. More may follow it, since `np.save` can write several into one file."""
+    with reading.opened(reading.shard.files[0]) as stream:
+        if stream:
+            shape, _, dtype = header_of(stream)
+            if dtype.hasobject:
+                reading.unparsed.append(stream.entry.name)
+            elif stream.size < (end := stream.tell() + math.prod(shape) * dtype.itemsize):
+                what = f"ends at byte {stream.size}, but its header promises {end}."
+                raise Damage(Code.FILE_TRUNCATED, what, offset=stream.size)
+
+
+def member_of(archive: zipfile.ZipFile, name: str | None) -> Any:
+    """Without a name, the first."""
+    if not archive.namelist():
+        raise Damage(Code.FILE_CORRUPT, "is an archive without arrays.")
+    if name and name not in archive.namelist():
+        raise Damage(Code.FILE_CORRUPT, f"no longer lists the array {name}.")
+    info = archive.getinfo(name) if name else archive.infolist()[0]
+    if is_encrypted(info):
+        raise unsupported("is encrypted")
+    with library_errors(f"the zip entry {info.filename}", also=ZIP_ERRORS):
+        return archive.open(info)
+
+
+def _headerless(reading: Reading, stream: Stream, head: bytes) -> Damage:
+    """`tofile` and `memmap` write bare values, and people name those .npy too."""
+    stream.seek(max(0, stream.size - HEAD_BYTES))
+    tail = stream.read()
+    unwritten = not any(head) and not any(tail)
+    if unwritten or reading.other_type(head) or _REMAINS_OF_A_HEADER.search(head) or ZIP_END in tail[-22:]:
+        return reading.not_a("a NumPy file", head)
+    return unsupported(
+        "has no NumPy header: it holds raw values, as `tofile` writes them, or its start was overwritten"
+    )
+
+
+def _source(reading: Reading, stream: Stream, array: Array) -> OpenArray:
+    head, label = stream.head(HEAD_BYTES), f" in {array.member}" if array.member else ""
+    file: Any = stream
+    if b"PK\x03\x04".startswith(head[:4]) or head.startswith(ZIP_END):
+        file = member_of(archive_of(stream), array.member)
+    elif not npy_format.MAGIC_PREFIX.startswith(head[:6]):
+        raise _headerless(reading, stream, head)
+    shape, column_major, dtype = header_of(file, label)
+    if dtype.hasobject:
+        what = f"holds pickled Python objects{label}, which are never loaded because that can run code."
+        raise Damage(Code.UNREADABLE, what, "Save plain arrays, or set `format: files` to guard the bytes alone.")
+    start = file.tell()
+    seek = (lambda offset: file.seek(start + offset)) if column_major and len(shape) > 1 else None
+    return OpenArray(array.role, array.file, label, dtype, shape, file.read, seek, ZIP_ERRORS)

@@ -1,0 +1,30 @@
+"""What a run of token ids can show by itself, and against its vocabulary."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from auditor.core.damage import RESTORE
+from auditor.core.finding import finding
+from auditor.core.token_limit import Vocabulary
+from auditor.core.vocabulary import Code
+from auditor.readers.reading import Reading
+
+_MOST_ZEROS = 1 << 17  # more than any padding
+
+
+def check(
+    reading: Reading, file: str, ids: Any, vocabulary: Vocabulary | None, record_at: Callable[[int], int]
+) -> None:
+    """`record_at` gives the record that holds one of the ids."""
+    if len(ids) >= _MOST_ZEROS and not (ids[0] or ids[-1] or ids.any()):
+        what = f"has {len(ids)} zeros in a row, as a copy that never finished has."
+        reading.fault(Code.FILE_CORRUPT, file, what, record_at(0), advice=RESTORE)
+    if not (vocabulary and len(ids)) or int(ids.max()) < vocabulary.size:
+        return
+    beyond = np.flatnonzero(ids >= vocabulary.size)
+    record = record_at(int(beyond[0]))
+    fact = f"{file} record {record}: a token is {ids[beyond[0]]}, but {vocabulary.file} has only {vocabulary.size}."
+    advice = "If the model has more tokens than that, declare their `max`."
+    reading.add(finding(Code.VALUE_OUT_OF_RANGE, fact, advice, file=file, record=record, count=len(beyond)))

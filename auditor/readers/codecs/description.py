@@ -1,0 +1,67 @@
+"""What examining an image, a sound or a video can come to."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from auditor.core.damage import Damage
+from auditor.core.limits import MAX_PIXELS, MAX_PIXELS_OF_ALL_FRAMES
+from auditor.core.vocabulary import Code
+
+CMYK = 4  # as a picture's `inks`
+
+Alive = Callable[[int], None]
+"""Called with 0 as a sign of life."""
+
+
+class Picture(NamedTuple):
+    height: int = 0
+    width: int = 0
+    inks: int = 0  # the components of a JPEG
+
+
+class Recording(NamedTuple):
+    """A sound or a video. What it does not have is 0."""
+
+    seconds: float = 0.0
+    sample_rate: int = 0
+    decoded_rate: int = 0  # Opus notes the rate that it was made from, and always decodes at 48,000
+    channels: int = 0
+    frames: int = 0
+    height: int = 0
+    width: int = 0
+    fps: float = 0.0
+    changes_rate: bool = False  # of its samples, on the way
+    changes_size: bool = False
+
+
+class Undecoded(Exception):
+    """Names a kind of media that may be sound, and for which there is no decoder here."""
+
+
+Outcome = Picture | Recording | Damage | Undecoded
+
+
+def undecodable(what: str) -> Damage:
+    return Damage(Code.RECORD_UNDECODABLE, what, complete=True)
+
+
+def cut_short(size: int, where: str) -> Damage:
+    return Damage(Code.FILE_TRUNCATED, f"ends at byte {size}, {where}.", offset=size, complete=True)
+
+
+def corrupt(what: str, offset: int) -> Damage:
+    return Damage(Code.FILE_CORRUPT, f"{what} at byte {offset}.", offset=offset, complete=True)
+
+
+def check_pixels(pixels: int) -> None:
+    if pixels > MAX_PIXELS:
+        raise too_many_pixels(pixels)
+
+
+def too_many_pixels(pixels: int) -> Damage:
+    what = f"has {pixels} pixels, more than the limit of {MAX_PIXELS}, so it was not decoded."
+    return Damage(Code.LIMIT_EXCEEDED, what, "Declare it as `type: bytes`, or set `format: files`.")
+
+
+def too_many_frames() -> Undecoded:
+    return Undecoded(f"an image whose frames have more than {MAX_PIXELS_OF_ALL_FRAMES} pixels together")

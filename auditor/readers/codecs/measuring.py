@@ -1,0 +1,22 @@
+"""The sizes and lengths that labels are held against."""
+
+from auditor.core.labels import Measure
+from auditor.readers.codecs.description import Picture, Recording
+
+_EXIF_MARKS = {"JPEG": b"Exif\0\0", "PNG": b"eXIf"}
+_MOST_HEADER_BYTES = 1 << 18
+
+
+def of_image(data: bytes, kind: str, picture: Picture) -> Measure | None:
+    """Pillow is asked only where our own outline does not tell, since it costs as much as the rest of a scan."""
+    if picture.width and kind in _EXIF_MARKS and data.find(_EXIF_MARKS[kind], 0, _MOST_HEADER_BYTES) < 0:
+        return Measure(picture.width, picture.height)
+    from auditor.readers.codecs import pillow
+
+    return pillow.measure(data, kind) or (Measure(picture.width, picture.height) if picture.width else None)
+
+
+def of_recording(recording: Recording) -> Measure:
+    """A video is as long as its picture, whatever sound goes on behind it."""
+    seconds = recording.frames / recording.fps if recording.fps else recording.seconds
+    return Measure(recording.width, recording.height, seconds=seconds, fps=recording.fps or 0)

@@ -1,0 +1,144 @@
+"""The types of image that Pillow decodes for us, with every frame."""
+
+import io
+import re
+import struct
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import chain, count, repeat
+from typing import Any
+
+import numpy as np
+from isal import igzip_lib
+from PIL import Image, UnidentifiedImageError, features
+
+from auditor.core.damage import Damage
+from auditor.core.labels import Measure
+from auditor.core.limits import MAX_PIXELS_OF_ALL_FRAMES
+from auditor.core.text import brief
+from auditor.core.vocabulary import Code
+from auditor.readers.codecs.description import Picture, Undecoded, check_pixels, too_many_frames, undecodable
+
+_OPTIONAL_CODECS = {"AVIF": "avif", "JPEG2000": "jpg_2000", "WebP": "webp"}
+_REJECTIONS = (OSError, ValueError, SyntaxError, EOFError, struct.error, RuntimeError)
+_FRAME_HEADER_REJECTIONS = (*_REJECTIONS, TypeError, IndexError, KeyError, UserWarning)
+_CUT_TIFF_PAGE = "Corrupt EXIF data|Truncated File Read"  # Pillow only warns, and takes that page for the last
+_NO_DECODER = re.compile(r"decoder \w+ not available|Unsupported BMP compression \([45]\)")  # JPEG or PNG inside
+_STRIPS_AND_TILES = ((273, 279), (324, 325))  # the tags of their offsets and lengths
+_MOST_MEGABYTES_OF_A_STRIP = 2048
+_ORIENTATION, _QUARTER_TURNS = 274, (5, 6, 7, 8)
+_WARNING_FILTERS = threading.Lock()  # they are the whole process's, and images are decoded in threads
+
+
+class NotForPillow(Damage):
+    """Pillow cannot open it, which for a TIFF says little."""
+
+
+@contextmanager
+def _opened(encoded: bytes, kind: str) -> Iterator[Any]:
+    if kind in _OPTIONAL_CODECS and not features.check(_OPTIONAL_CODECS[kind]):
+        raise Undecoded(f"a {kind} image, which this build of Pillow does not read")
+    Image.MAX_IMAGE_PIXELS = None
+    try:
+        with _WARNING_FILTERS, warnings.catch_warnings(action="ignore"):
+            image = Image.open(io.BytesIO(encoded))
+        with image:
+            check_pixels(image.width * image.height)
+            yield image
+    except UnidentifiedImageError:
+        raise NotForPillow(Code.RECORD_UNDECODABLE, "does not decode: its header is damaged.") from None
+    except _REJECTIONS as error:
+        if _NO_DECODER.search(str(error)):
+            raise Undecoded(f"a {kind} image that Pillow does not read ({brief(error, 100)})") from None
+        raise undecodable(f"does not decode as {kind}: {brief(error, 150)}.") from None
+
+
+def pixels(encoded: bytes, kind: str, channels: int) -> Any:
+    """Of the first frame."""
+    with _opened(encoded, kind) as image:
+        image.load()
+        if image.mode.startswith("I;16") or (image.mode, kind) == ("I", "PPM"):  # Pillow would clip, not scale
+            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        elif image.mode in ("I", "F"):
+            raise Undecoded("an image whose values have no range that 8 bits could stand for")
+        plain = image.getchannel(0) if image.mode == "LAB" else image  # it has no conversion
+        return np.atleast_3d(np.asarray(plain.convert(("L", "LA", "RGB", "RGBA")[channels - 1])))
+
+
+def thumbnail(encoded: bytes, kind: str, side: int) -> tuple[Any, int]:
+    """A grey square of the first frame, in levels from 0 to 255, and the image's longer side.
+
+    A JPEG is decoded only as finely as that needs.
+    """
+    with _opened(encoded, kind) as image:
+        longest = max(image.size)
+        box = (image.draft("L", (2 * side, 2 * side)) or (None, None))[1]
+        image.info.pop("transparency", None)  # a conversion would warn of it
+        if image.mode.startswith(("I", "F")):
+            levels = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
+            grey = Image.fromarray(levels / (np.abs(levels).max() or 1) * 255)
+        else:
+            grey = image.getchannel(0) if image.mode == "LAB" else image.convert("L")
+        if "A" in image.getbands() and len(set(grey.getextrema())) == 1:  # a drawing in one colour
+            grey = image.getchannel("A")
+        small = grey.resize((4 * side, 4 * side), Image.Resampling.BOX, box)
+        return np.asarray(small.convert("F").resize((side, side), Image.Resampling.BILINEAR)), longest
+
+
+def measure(encoded: bytes, kind: str) -> Measure | None:
+    """From the header alone. None if that is damaged, which is for `describe` to say."""
+    with suppress(Damage, Undecoded), _opened(encoded, kind) as image:
+        turned = False
+        with suppress(*_FRAME_HEADER_REJECTIONS), _WARNING_FILTERS, warnings.catch_warnings(action="ignore"):
+            turned = image.getexif().get(_ORIENTATION) in _QUARTER_TURNS
+        return Measure(image.width, image.height, turned)
+    return None
+
+
+def describe(encoded: bytes, kind: str) -> Picture:
+    """Decodes every frame of an animation, or page of a stack. Raises Damage or Undecoded."""
+    with _opened(encoded, kind) as image:
+        first, total = Picture(image.height, image.width), 0
+        _load(image, encoded)
+        for frame in count(1):
+            if not _turned_to(image, frame):
+                break
+            check_pixels(image.width * image.height)
+            if (total := total + image.width * image.height) > MAX_PIXELS_OF_ALL_FRAMES:
+                raise too_many_frames()
+            _load(image, encoded)
+    return first
+
+
+def _load(image: Any, encoded: bytes) -> None:
+    """libtiff stops inflating once it has enough rows, and so never comes to the checksum."""
+    image.load()
+    if image.info.get("compression") in ("tiff_adobe_deflate", "tiff_deflate"):
+        for offsets, lengths in _STRIPS_AND_TILES:
+            for start, length in zip(image.tag_v2.get(offsets, ()), image.tag_v2.get(lengths, ()), strict=False):
+                if length and not _inflates(memoryview(encoded)[start : start + length]):
+                    raise undecodable(f"does not decode as TIFF: its compressed data at byte {start} is damaged.")
+
+
+def _inflates(compressed: memoryview) -> bool:
+    inflater = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_ZLIB)
+    with suppress(igzip_lib.IsalError):  # type: ignore[arg-type]  # its stub has it as an instance
+        for piece in chain([compressed], repeat(b"", _MOST_MEGABYTES_OF_A_STRIP)):
+            if not inflater.decompress(piece, 1 << 20) or inflater.eof:
+                break
+    return inflater.eof
+
+
+def _turned_to(image: Any, frame: int) -> bool:
+    """False after the last."""
+    try:
+        with _WARNING_FILTERS, warnings.catch_warnings(action="ignore"):
+            warnings.filterwarnings("error", _CUT_TIFF_PAGE)
+            image.seek(frame)
+    except EOFError:
+        return False
+    except _FRAME_HEADER_REJECTIONS:
+        raise NotForPillow(Code.RECORD_UNDECODABLE, f"does not decode: frame {frame} is damaged.") from None
+    return True

@@ -1,0 +1,195 @@
+"""Decompression that insists on a proper end, which the usual file wrappers do not."""
+
+import io
+import re
+import sys
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from auditor.core.damage import Damage, library_errors, too_large
+from auditor.core.limits import MAX_RECORD_BYTES
+from auditor.core.vocabulary import Code
+from auditor.readers.impostors import HEAD_BYTES
+from auditor.storage.stream import Stream
+
+_OUTPUT = 1 << 18
+_INPUT = 1 << 17
+_CAREFUL_OUTPUT = 1 << 9
+_MOST_SNAPPY_EXPANSION = 32
+_WHOLE_HEADER = 68 << 10  # isal rejects a gzip header of several fields that comes in two pieces
+
+
+_COMPRESSIONS = (
+    ("gzip", re.compile(rb"\x1f\x8b\x08")),
+    ("bz2", re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P\x90)")),
+    ("xz", re.compile(rb"\xfd7zXZ\0")),
+    ("zstd", re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")),
+)
+
+
+def compression_of(head: bytes, *, zlib: bool = False) -> str | None:
+    """zlib's two bytes are so weak a signature that a format must ask for it."""
+    if zlib and len(head) > 1 and head[0] & 0x8F == 0x08 and int.from_bytes(head[:2]) % 31 == 0:
+        return "zlib"
+    return next((name for name, magic in _COMPRESSIONS if magic.match(head)), None)
+
+
+def zstd_module() -> Any:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    return zstd
+
+
+def decompressor_for(codec: str) -> tuple[Any, Any]:
+    """A new one, and the error by which it rejects its input."""
+    if codec == "bz2":
+        import bz2
+
+        return bz2.BZ2Decompressor(), OSError
+    if codec == "xz":
+        import lzma
+
+        return lzma.LZMADecompressor(memlimit=1 << 31), lzma.LZMAError
+    if codec == "zstd":
+        zstd = zstd_module()
+        largest_window: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}  # as `zstd --long=31` writes
+        return zstd.ZstdDecompressor(options=largest_window), zstd.ZstdError
+    from isal import igzip_lib
+
+    wrapper = igzip_lib.DECOMP_GZIP if codec == "gzip" else igzip_lib.DECOMP_ZLIB
+    return igzip_lib.IgzipDecompressor(wrapper), igzip_lib.IsalError
+
+
+def _members(stream: Stream, codec: str) -> Iterator[bytes]:
+    pending, produced = stream.read(_INPUT), 0
+    while True:
+        decompressor, rejection = decompressor_for(codec)
+        while not decompressor.eof:
+            if decompressor.needs_input and not pending:
+                pending = stream.read(_INPUT)
+            starved = decompressor.needs_input and not pending
+            with library_errors(f"its {codec} stream, before byte {stream.tell()}", also=(rejection,)):
+                # Output is lost with an error, so the start of a file comes in small steps.
+                data = decompressor.decompress(pending, max(_CAREFUL_OUTPUT, min(_OUTPUT, produced)))
+            pending, produced = b"", produced + len(data)
+            if data:
+                yield data
+            elif starved and not decompressor.eof:
+                what = f"ends at byte {stream.size}, before the end of its {codec} stream."
+                raise Damage(Code.FILE_TRUNCATED, what, offset=stream.size, complete=True)
+        pending = decompressor.unused_data.lstrip(b"\0")  # tapes and xz pad with zeros
+        while len(pending) < _WHOLE_HEADER and (more := stream.read(_INPUT)):
+            pending = (pending + more).lstrip(b"\0")
+        if not pending:
+            return
+        if compression_of(pending, zlib=True) != codec:
+            offset = stream.tell() - len(pending)
+            what = f"has stray bytes after its {codec} stream, from byte {offset}."
+            raise Damage(Code.FILE_CORRUPT, what, offset=offset)
+
+
+def _through_arrow(stream: Stream, codec: str) -> Iterator[bytes]:
+    """Brotli and raw Snappy have no signature, so only metadata can ask for them."""
+    import pyarrow as pa
+
+    with library_errors(f"its {codec} stream"):
+        if codec == "brotli":
+            yield from iter(partial(pa.CompressedInputStream(stream, codec).read, _OUTPUT), b"")
+            return
+    size = 0
+    for at, byte in enumerate(stream.head(5)):  # Snappy starts with its length, seven bits at a time
+        size |= (byte & 0x7F) << 7 * at
+        if byte < 0x80:
+            break
+    if size > _MOST_SNAPPY_EXPANSION * stream.size:
+        raise Damage(Code.FILE_CORRUPT, "states a length that its snappy stream cannot hold.")
+    if size > MAX_RECORD_BYTES:
+        raise too_large("a snappy stream", MAX_RECORD_BYTES)
+    with library_errors("its snappy stream"):
+        yield pa.decompress(stream.read(), size, codec, asbytes=True)
+
+
+class Content(io.RawIOBase):
+    """A file's bytes, decompressed if need be. Damage ends them early and waits in `damage`."""
+
+    def __init__(self, stream: Stream, codec: str | None) -> None:
+        self.codec, self.name = codec, stream.entry.name
+        self.size = None if codec else stream.size
+        self.damage: Damage | None = None
+        self._stream = stream
+        self._chunks = (_through_arrow if codec in ("brotli", "snappy") else _members)(stream, codec) if codec else None
+        self._held = memoryview(b"")
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def _next_chunk(self) -> bytes:
+        try:
+            return next(self._chunks, b"") if self._chunks else self._stream.read(_INPUT)
+        except Damage as damage:
+            self.damage = damage
+            return b""
+
+    def readinto(self, buffer: Any) -> int:
+        """Fills the buffer unless the content ends."""
+        view, filled = memoryview(buffer).cast("B"), 0
+        while filled < len(view):
+            if not self._held and not self._chunks and len(view) - filled >= _INPUT:
+                filled += self._stream.readinto(view[filled:])
+                break
+            if not self._held:
+                self._held = memoryview(self._next_chunk())
+            if not (count := min(len(self._held), len(view) - filled)):
+                break
+            view[filled : filled + count] = self._held[:count]
+            self._held, filled = self._held[count:], filled + count
+        self._position += filled
+        return filled
+
+    def take(self, size: int) -> bytes:
+        """Like `read`, but memory grows with what is there and not with what a header claims."""
+        pieces = []
+        while size > 0 and (piece := self._advance(size)):
+            pieces.append(piece)
+            size -= len(piece)
+        return b"".join(pieces)
+
+    def skip(self, size: int) -> int:
+        left = size
+        while left > 0 and (piece := self._advance(left)):
+            left -= len(piece)
+        return size - left
+
+    def _advance(self, most: int) -> memoryview:
+        self._held = self._held or memoryview(self._next_chunk())
+        piece, self._held = self._held[:most], self._held[most:]
+        self._position += len(piece)
+        return piece
+
+    def peek(self, size: int) -> bytes:
+        while len(self._held) < size and (chunk := self._next_chunk()):
+            self._held = memoryview(bytes(self._held) + chunk)
+        return bytes(self._held[:size])
+
+    def check_end(self) -> None:
+        if self.damage:
+            raise self.damage
+
+    def cut_short(self, where: str, record: int | None, offset: int) -> Damage:
+        """The damage to report when the content ends too soon. The compression's own account comes first."""
+        if self.damage:
+            self.damage.record = record
+            return self.damage
+        what = f"ends at byte {self.tell()}, {where}."
+        return Damage(Code.FILE_TRUNCATED, what, record=record, offset=offset, complete=True)
+
+
+def content_of(stream: Stream) -> Content:
+    return Content(stream, compression_of(stream.head(HEAD_BYTES)))

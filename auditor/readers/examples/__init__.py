@@ -1,0 +1,1 @@
+"""Readers of whole training examples."""

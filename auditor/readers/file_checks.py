@@ -1,0 +1,136 @@
+"""Checks a file as its own type, whatever lies beside it. Damage needs evidence, and a name alone is none."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from auditor.core import names
+from auditor.core.coverage import Level
+from auditor.core.damage import Damage
+from auditor.core.errors import Unreadable
+from auditor.core.finding import is_damage, unadvised
+from auditor.core.globs import anywhere
+from auditor.core.plan import Entry, Shard
+from auditor.core.read_options import ReadOptions
+from auditor.core.side_files import is_side_file
+from auditor.core.snapshot import place_of
+from auditor.core.vocabulary import Code, Severity
+from auditor.readers.compression import Content, compression_of, content_of
+from auditor.readers.digested_files import Files
+from auditor.readers.file_types import FileType, FileTypes
+from auditor.readers.impostors import HEAD_BYTES, impostor, impostor_among_files
+from auditor.readers.reading import Reading
+from auditor.readers.text.first_text import TEXT_BYTES
+from auditor.storage.stream import Stream
+from auditor.storage.tree import HeldFile, Tree, unwatched
+
+
+class _Compressed(FileType):
+    """Whatever lies in gzip, bz2, xz or zstd, which have their own checksums and end markers."""
+
+    name = "compressed"
+
+    def check(self, reading: Reading) -> None:
+        with reading.opened(reading.shard.files[0]) as stream:
+            if stream:
+                content = content_of(stream)
+                while content.skip(TEXT_BYTES):
+                    reading.progress(0)
+                content.check_end()
+
+
+class Types:
+    """Tells a file's type from its first bytes and its name."""
+
+    def __init__(self, formats: Sequence[FileType]) -> None:
+        self._by_name, self._formats = FileTypes(formats), {each.name: each for each in formats}
+        self._telling = [each for each in formats if each.ending and not (each.traits.text or each.has_weak_signature)]
+
+    def named(self, name: str) -> FileType | None:
+        is_json = "json" in name and names.extension(name) in ("json", "geojson")
+        return self._formats["json"] if is_json else self._by_name.by_name(name)
+
+    def of(self, name: str, head: bytes, *, is_packed: bool) -> FileType | None:
+        """`head` is unpacked. A piece of a larger file is cut on purpose, and Parquet's `_metadata` has no pages."""
+        named = self.named(name)
+        if not named and (names.is_part_of_a_file(name) or is_side_file(name)):
+            return None
+        alike = [each for each in self._formats.values() if each.traits.medium] if named and named.traits.medium else []
+        found = next((each for each in (named, *alike, *self._telling) if each and each.starts_as_one(head)), None)
+        return _Compressed() if is_packed and not (found and found.unpacks) else found
+
+
+class Checks:
+    """Of the files of one shard."""
+
+    def __init__(self, reading: Reading, types: Types) -> None:
+        self._reading, self._types = reading, types
+        self._opaque = anywhere(reading.options.opaque) if reading.options.opaque else None
+        self._sound = Counter[str]()  # files that start as their names say, by folder and ending
+        self._doubtful: list[tuple[Entry, bytes, FileType]] = []
+
+    def check(self, entry: Entry, data: bytes | None = None, *, digest: bool = False) -> bool:
+        """`data` is the whole file, if it has been read. With `digest`, returns whether the shard has that now."""
+        if self._opaque and self._opaque.fullmatch(entry.name):
+            return False
+        reading = self._reading
+        tree = reading.tree if data is None else HeldFile(reading.tree, entry.name, data)
+        try:
+            head, is_packed = _head(tree, entry, data)
+        except Unreadable:  # the read for its digest says why
+            return False
+        kind, named = self._types.of(entry.name, head, is_packed=is_packed), self._types.named(entry.name)
+        if kind is None:
+            if named and not impostor_among_files(entry.name, head[:HEAD_BYTES]):
+                self._doubtful.append((entry, head[:HEAD_BYTES], named))
+            return False
+        self._sound[place_of(entry.name)] += 1
+        decode = bool(kind.traits.medium) and reading.options.decode_media
+        options = ReadOptions(records=decode, contents=False, examine=decode)
+        own = reading.of(Shard((entry,), reader=kind.name), kind.traits, options)
+        if digest:
+            own.files = reading.files
+        else:
+            own.tree, own.progress = tree, lambda _: reading.progress(0)
+            own.files = Files(tree, options, own.progress)
+        kind.check(own)
+        self._keep(own)
+        return digest and (reading.files.digest_of(entry.name) is not None or entry.name in reading.files.void)
+
+    def _keep(self, own: Reading) -> None:
+        """What a reader of records objects to need not be wrong in a file that holds none."""
+        name, faults = own.shard.name, [each for each in own.faults() if each.file == own.shard.name]
+        for fault in filter(is_damage, faults):
+            self._reading.add(fault)
+        for doubt in own.unless_counted:
+            self._reading.add(replace(unadvised(doubt), code=Code.ODDITY, severity=Severity.WARNING))
+        self._reading.consulted += own.consulted
+        if not own.unparsed and not any(each.severity is Severity.BLOCKED for each in faults):
+            self._reading.checked[name] = Level.DECODED if own.examines else Level.PARSED
+
+    def finish(self) -> None:
+        """A file that does not start as its name says is damaged if most of its siblings do."""
+        doubts = Counter(place_of(entry.name) for entry, _, _ in self._doubtful)
+        for entry, head, named in self._doubtful:
+            is_outvoted = self._sound[place_of(entry.name)] >= doubts[place_of(entry.name)]
+            is_text = named.traits.text or named.traits.may_be_empty
+            if damage := impostor(head):
+                self._reading.damaged(entry.name, damage)
+            elif is_outvoted and not head and not is_text:
+                self._reading.damaged(entry.name, Damage(Code.FILE_EMPTY, "is empty.", complete=True))
+            elif is_outvoted and head and not (named.traits.text and any(head)):
+                self._reading.damaged(
+                    entry.name, self._reading.not_a("the type that its name says", head, complete=True)
+                )
+
+
+def _head(tree: Tree, entry: Entry, data: bytes | None) -> tuple[bytes, bool]:
+    """Unpacked, and whether it had to be."""
+    if data is not None and not compression_of(data[:HEAD_BYTES]):
+        return data[:TEXT_BYTES], False
+    stream = Stream(tree, entry, unwatched)
+    try:
+        codec = compression_of(stream.head(HEAD_BYTES))
+        return Content(stream, codec).take(TEXT_BYTES), bool(codec)
+    finally:
+        stream.release()

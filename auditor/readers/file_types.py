@@ -1,0 +1,168 @@
+"""A type of file: how one is known, by its name, its first bytes or its first lines, and how it is read."""
+
+import importlib.util
+import re
+from collections.abc import Collection, Iterator, Sequence
+from enum import Enum, auto
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from auditor.core import names
+from auditor.core.damage import Damage
+from auditor.core.options import NoOptions, Settings
+from auditor.core.plan import Entry
+from auditor.core.spec import Medium
+from auditor.core.text import some
+from auditor.core.traits import Traits
+from auditor.readers.codecs.description import Undecoded
+from auditor.readers.impostors import HEAD_BYTES
+from auditor.readers.reading import Reading
+from auditor.readers.records.blocks import OUTCOME, Block, Table
+from auditor.storage.stream import Stream
+
+
+class Holds(Enum):
+    """What is in one file."""
+
+    SAMPLES = auto()  # whole training samples, so that a table beside it only describes them
+    ROWS = auto()  # under columns, by which files are told apart
+    ARRAYS = auto()
+
+
+BUILT_IN = "built-in"
+
+
+class Unusable(NamedTuple):
+    """Why a format cannot be used here, and the remedy."""
+
+    fact: str
+    advice: str
+
+
+class FileType:
+    """Making one imports no library: `read` imports the reader."""
+
+    name: str
+    record: str  # what one is
+    aliases: tuple[str, ...] = ()
+    options: type = NoOptions
+    traits = Traits()
+    holds = Holds.SAMPLES
+
+    ending: str | None = None  # a pattern for the end of a file's name, in lower case
+    also_named: tuple[str, ...] = ()  # extensions that its files may have, but that do not tell
+    signature: re.Pattern[bytes] | None = None
+    has_weak_signature = False  # other files start like its own by chance
+    compressible = True  # .gz and the like may follow the ending
+    unpacks = False  # its reader takes compressed files
+    on_the_hub = False  # Hugging Face's names for shards apply
+    is_archive = False  # it may be the download that the files beside it came from
+    also_reads: str | None = None  # another type, where this one is the stated format
+
+    requires: tuple[str, ...] = ()  # modules
+    extra: str | None = None  # that installs them
+    is_plugin = False
+    source = BUILT_IN
+    version = ""  # of a plug-in and its code
+    loaded = True  # if not, its options are unknown
+
+    def starts_like(self, head: bytes) -> bool:
+        return bool(self.signature and self.signature.match(head))
+
+    def reads_like(self, text: str, name: str) -> bool:
+        """Asked of the start of a file that neither its name nor a signature tells."""
+        return False
+
+    def columns(self, stream: Stream, settings: Settings) -> frozenset[str] | None:
+        """Of a file that holds rows, from as little of it as it takes. Raises Damage."""
+        return None
+
+    def loaded_among(self, entries: list[Entry]) -> list[Entry]:
+        """Those that its loaders would not skip."""
+        return entries
+
+    def describe(self, head: bytes) -> str:
+        return f"a file of the format `{self.name}`"
+
+    def read(self, reading: Reading) -> Iterator[Block]:
+        """Reads a shard, reporting to `reading`. Yields its records only if the options ask for them."""
+        raise NotImplementedError(f"{self.name} is a layout: its shards name their readers")
+
+    def starts_as_one(self, head: bytes) -> bool:
+        """Whether a file that holds no records is to be checked as this type. `head` is unpacked."""
+        return self.starts_like(head[:HEAD_BYTES])
+
+    def check(self, reading: Reading) -> None:
+        """Reads a file that holds no records, reporting to `reading`. Only damage is kept of that."""
+        for block in self.read(reading):
+            for outcome in block.columns[OUTCOME] if isinstance(block, Table) else ():
+                if isinstance(outcome, Damage):
+                    reading.damaged(reading.shard.name, outcome)
+                elif isinstance(outcome, Undecoded):
+                    reading.unparsed.append(reading.shard.name)
+
+    def dialect(self, readings: Sequence[Reading], *, thorough: bool) -> Settings:
+        """The options in `traits.dialect`, as the files of one split have them."""
+        return {}
+
+    def problem(self) -> Unusable | None:
+        if not (lacking := [each for each in self.requires if not importlib.util.find_spec(each.partition(".")[0])]):
+            return None
+        package = "dataset-auditor" if self.source == BUILT_IN else self.source
+        remedy = f"Install {package}'s `{self.extra}` extra" if self.extra else "Install that"
+        fact = f"The format {self.name} needs {some(f'`{each}`' for each in lacking)}, which is not installed."
+        return Unusable(fact, f"{remedy} where dataset-auditor runs.")
+
+
+class FileTypes:
+    """Where several fit, the first is taken."""
+
+    def __init__(self, types: Sequence[FileType]) -> None:
+        self._types = types
+        self._by_group = {f"type{at}": each for at, each in enumerate(types) if each.ending}
+        endings = (
+            f"(?P<{group}>(?:{each.ending})(?:{names.COMPRESSED if each.compressible else ''})?)$"
+            for group, each in self._by_group.items()
+        )
+        self._endings = re.compile(rf"(?=[-._])(?:{'|'.join(endings)})")
+        self._media_ending = lru_cache(maxsize=256)(self._medium_by_ending)  # they come by the million
+
+    @cached_property
+    def opaque(self) -> FileType:
+        return next(each for each in self._types if each.traits.opaque)
+
+    def in_order(self, kinds: Collection[FileType | None]) -> list[FileType]:
+        return [each for each in self._types if each in kinds]
+
+    def named(self, name: str | None) -> FileType | None:
+        return next((each for each in self._types if each.name == name), None)
+
+    def of_medium(self, medium: Medium) -> FileType:
+        return next(each for each in self._types if each.traits.medium == medium)
+
+    def by_name(self, name: str) -> FileType | None:
+        base = names.base(name)
+        return self._media_ending(base.partition(".")[2]) or self._search(base)
+
+    def _medium_by_ending(self, ending: str) -> FileType | None:
+        found = self._search(f".{ending}")
+        return found if found and found.traits.medium else None
+
+    def _search(self, base: str) -> FileType | None:
+        match = self._endings.search(base.lower())
+        return self._by_group[str(match.lastgroup)] if match else None
+
+    def by_head(self, head: bytes, named: FileType | None = None) -> FileType | None:
+        """The name decides between two whose signatures both fit."""
+        return next((each for each in (named, *self._types) if each and each.starts_like(head)), None)
+
+    def by_text(self, text: str, name: str) -> FileType | None:
+        return next((each for each in self._types if each.reads_like(text, name)), None)
+
+    def describe(self, head: bytes) -> str | None:
+        found = self.by_head(head)
+        return found.describe(head) if found else None
+
+
+Typed = dict[FileType | None, list[Entry]]
+"""Files by their type."""

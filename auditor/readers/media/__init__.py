@@ -1,0 +1,1 @@
+"""Readers of files that are each one image, sound or video."""

@@ -1,0 +1,150 @@
+"""One shard being read: what a format's reader is given, and where it reports."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+from auditor.core.coverage import Level
+from auditor.core.damage import Damage
+from auditor.core.errors import Unreadable
+from auditor.core.finding import FINDINGS_PER_FILE, Finding, FindingCap, finding
+from auditor.core.labels import Labels, Measure
+from auditor.core.observation import NOTHING, Observation
+from auditor.core.plan import Entry, Shard
+from auditor.core.read_options import ReadOptions
+from auditor.core.traits import Traits
+from auditor.core.vocabulary import Code
+from auditor.readers.digested_files import Files
+from auditor.readers.impostors import HEAD_BYTES, common_type, impostor, impostor_among_files, wrong_start
+from auditor.storage.stream import Stream
+from auditor.storage.tree import Progress, Tree
+
+
+class Reading:
+    def __init__(
+        self,
+        tree: Tree,
+        shard: Shard,
+        options: ReadOptions,
+        progress: Progress,
+        traits: Traits,
+        describe: Callable[[bytes], str | None],
+    ) -> None:
+        """`describe` says of a file's first bytes which format they are of."""
+        self.tree, self.shard, self.options, self.progress, self.traits = tree, shard, options, progress, traits
+        self.files = Files(tree, options, progress)
+        self.records = 0
+        self.complete = True
+        self.schema: tuple[str, ...] | None = None
+        self.labels: Labels | None = None
+        self.measures: dict[str, Measure] = {}
+        self.unparsed: list[str] = []  # sound files of which only the bytes were read
+        self.checked: dict[str, Level] = {}  # files that were read as their own types
+        self.consulted: list[Entry] = []  # files outside the shard that its result rests on
+        self._describe = describe
+        self.unless_counted: list[Finding] = []
+        self._faults = FindingCap(FINDINGS_PER_FILE, lambda each: each.file)
+
+    @property
+    def examines(self) -> bool:
+        return self.options.examine
+
+    def aside(self) -> "Reading":
+        """One of the same shard, whose findings go nowhere."""
+        return Reading(self.tree, self.shard, self.options, self.progress, self.traits, self._describe)
+
+    def of(self, shard: Shard, traits: Traits, options: ReadOptions) -> "Reading":
+        """One of a part of this shard, for another reader."""
+        return Reading(self.tree, shard, options, self.progress, traits, self._describe)
+
+    @contextmanager
+    def opened(self, entry: Entry) -> Iterator[Stream | None]:
+        """Gives the file's stream, or None if there is nothing to parse. Damage that is raised inside is reported."""
+        stream, failure, has_data = None, None, False
+        try:
+            stream = self.files.open(entry)
+            has_data = self._has_data(stream)
+        except Unreadable as error:
+            failure = error
+        try:
+            yield stream if has_data else None
+        except Damage as damage:
+            self.damaged(entry.name, damage)
+        except Unreadable as error:
+            failure = error
+        except BaseException:
+            if stream:
+                stream.release()
+            raise
+        self.files.close(entry, stream, failure)
+
+    def _has_data(self, stream: Stream) -> bool:
+        if not stream.size:
+            return self.traits.opaque
+        name, head = stream.entry.name, stream.head(HEAD_BYTES)
+        if damage := impostor_among_files(name, head) if self.traits.opaque else impostor(head):
+            self.damaged(name, damage)
+        return damage is None
+
+    def fault(
+        self,
+        code: Code,
+        file: str,
+        what: str,
+        record: int | None = None,
+        offset: int | None = None,
+        advice: str | None = None,
+    ) -> None:
+        """`what` continues a sentence that starts with the file's name."""
+        self.add(finding(code, f"{file} {what}", advice, file=file, record=record, offset=offset))
+
+    def add(self, fault: Finding) -> None:
+        self._faults.add(fault)
+
+    def damaged(self, file: str, damage: Damage) -> None:
+        self.complete &= damage.complete
+        self.fault(damage.code, file, damage.what, damage.record, damage.offset, damage.advice)
+
+    def lacks_end_marker(self, file: str, marker: str, offset: int) -> None:
+        message = f"{file} ends at byte {offset} without {marker}."
+        self.unless_counted.append(finding(Code.FILE_TRUNCATED, message, file=file, offset=offset))
+
+    def ends_in_zeros(self, file: str, count: int, offset: int) -> None:
+        message = f"{file} ends in {count} bytes of zeros, more than its format pads with."
+        advice = "A copy that never finished ends so."
+        self.unless_counted.append(finding(Code.FILE_TRUNCATED, message, advice, file=file, offset=offset))
+
+    def other_type(self, head: bytes, *, text_too: bool = True) -> str | None:
+        """Names the kind of file that stands where another was expected."""
+        return self._describe(head) or common_type(head, text_too=text_too)
+
+    def not_a(self, expected: str, head: bytes, *, offset: int | None = None, complete: bool = False) -> Damage:
+        """For a file that does not start as its format must."""
+        damage = wrong_start(expected, head, self.other_type(head))
+        damage.offset, damage.complete = offset, complete
+        return damage
+
+    def faults(self, of_content: Iterable[Finding] = ()) -> list[Finding]:
+        seen, void = (*self._faults.findings(), *of_content), self.files.void
+        return [*void.values(), *(each for each in seen if each.file not in void)]
+
+    def observation(self, decoded: int | None = None, of_content: Iterable[Finding] = ()) -> Observation:
+        """Where the records were decoded, only those that did decode count."""
+        records, states = self.records if decoded is None else decoded, self.files.digested
+        if not self.traits.files_are_records:
+            states = [state._replace(records=records) for state in states]
+        return Observation(
+            records,
+            self.complete and not self.files.void,
+            tuple(states),
+            tuple(self.faults(of_content)),
+            tuple(each for each in self.unless_counted if each.file not in self.files.void),
+            undecoded=tuple(self.unparsed),
+            checked=self.checked or NOTHING,
+            checksums=self.files.checksums or NOTHING,
+            schema=self.schema,
+            profile=NOTHING,
+            fields=NOTHING,
+            labels=self.labels,
+            measures=self.measures or NOTHING,
+            consulted=tuple(dict.fromkeys(self.consulted)),
+        )

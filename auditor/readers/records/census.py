@@ -1,0 +1,115 @@
+"""Which fields every record of a block has, and of what kind. A sample would miss the few that differ."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import Any, NamedTuple
+
+from auditor.readers.codecs.kinds import medium_by_name
+from auditor.readers.records import example
+from auditor.readers.records.blocks import Block, Payloads, Sparse
+from auditor.readers.records.cells import NO_VALUE
+from auditor.readers.records.columns import arrow_leaf, is_arrow
+
+IMAGE, RECORDING, BYTES, EMPTY = "an image", "perhaps a recording", "bytes", "empty"
+_OF_EXAMPLES = (EMPTY, BYTES, "a float", "an integer", IMAGE, RECORDING)  # as _fields.c numbers them
+_OF_JSON = {bool: "a boolean", int: "a number", float: "a number", str: "text", list: "a list"}
+_IMAGE = re.compile(rb"\xff\xd8\xff|\x89PNG|GIF8|.{8}WEBP|II\*\0|MM\0\*|....ftypavi|....jP  |BM.{13}\0\0\0", re.S)
+_RECORDING = re.compile(rb"(?=.{65})(?:RIFF|fLaC|OggS|ID3|....ftyp|\x1aE\xdf\xa3|\xff[\xe2-\xfe])", re.S)
+_NUMBER = re.compile(r"\s*([-+\u2212]?[.,]?\d[\d.,' \xa0\u202f]*([eE][-+]?\d+)?|[-+]?(inf|nan))\s*", re.I)
+_ARROW_VALUES_LOOKED_AT = 64
+
+
+class Count(NamedTuple):
+    """`first` is the first row with this kind in the field. `gap` is the first without it, or -1."""
+
+    name: str
+    kind: str
+    rows: int
+    first: int
+    gap: int
+
+
+def _counts(name: str, kinds: Mapping[int, str | None], rows: int) -> Iterator[Count]:
+    for kind, count in Counter(kinds.values()).items():
+        if kind:
+            first = next(row for row, each in kinds.items() if each == kind)
+            gap = -1 if count == rows else next(row for row in range(rows) if kinds.get(row) != kind)
+            yield Count(name, kind, count, first, gap)
+
+
+def kind_of_bytes(value: bytes) -> str:
+    if not value:
+        return EMPTY
+    if _IMAGE.match(value):
+        return IMAGE
+    return RECORDING if _RECORDING.match(value) else BYTES
+
+
+def _kind_of_feature(stored: example.Stored | None) -> str:
+    values = stored and (stored.values[0] if stored.steps and stored.values else stored.values)
+    if not values:
+        return EMPTY
+    if isinstance(values[0], bytes):
+        return kind_of_bytes(values[0])
+    return "a float" if isinstance(values[0], float) else "an integer"
+
+
+def of_payloads_in_python(block: Payloads) -> list[Count]:
+    fields: dict[str, dict[int, str]] = {}
+    for row, message in enumerate(map(example.parse, block.payloads())):
+        if message:
+            for name, stored in example.features_of(message).items():
+                fields.setdefault(name, {})[row] = _kind_of_feature(stored)
+    return [count for name, kinds in fields.items() for count in _counts(name, kinds, len(block))]
+
+
+def of_payloads(block: Payloads) -> list[Count]:
+    try:
+        from auditor.readers.records import _fields
+    except ImportError:
+        return of_payloads_in_python(block)
+    tallies = _fields.tally(block.buffer, *block.spans())
+    return [Count(name.decode(errors="replace"), _OF_EXAMPLES[kind], *rest) for name, kind, *rest in tallies]
+
+
+def _kind_of_cell(cell: Any, name: str, textual: bool) -> str | None:
+    if isinstance(cell, bytes):
+        named = medium_by_name(name)
+        return IMAGE if named == "image" else RECORDING if named and textual else kind_of_bytes(cell)
+    if textual and cell is not None:
+        if cell.strip() in NO_VALUE:
+            return None
+        return "a number" if _NUMBER.fullmatch(cell) else "text"
+    return EMPTY if cell == [] else _OF_JSON.get(type(cell))
+
+
+def _of_arrow(name: str, column: Any) -> Iterator[Count]:
+    """It has one type. Its first values say whether bytes are media."""
+    if column.null_count == len(column):
+        return
+    stored, nesting = arrow_leaf(column.type)
+    kind, first, gap = "a value", 0, -1
+    if stored == "bytes" and len(nesting) < 2:
+        values = (column.flatten() if nesting else column).drop_null()
+        kinds = (kind_of_bytes(each.as_py()) for each in values)
+        looks = list(islice((each for each in kinds if each != EMPTY), _ARROW_VALUES_LOOKED_AT))
+        kind = next((each for each in (IMAGE, RECORDING) if looks and 2 * looks.count(each) >= len(looks)), BYTES)
+    if column.null_count:
+        valid = column.is_valid().to_numpy(zero_copy_only=False)
+        first, gap = int(valid.argmax()), int(valid.argmin())
+    yield Count(name, kind, len(column) - column.null_count, first, gap)
+
+
+def of_block(block: Block) -> list[Count]:
+    if isinstance(block, Payloads):
+        return of_payloads(block)
+    counts: list[Count] = []
+    for name, column in block.columns.items():
+        if isinstance(column, Sparse):
+            kinds = {row: _kind_of_cell(cell, name, block.textual) for row, cell in column.cells.items()}
+            counts += _counts(name, kinds, len(block))
+        elif is_arrow(column):
+            counts += _of_arrow(name, column)
+    return counts

@@ -1,0 +1,136 @@
+"""What Parquet and Arrow share: record batches as tables of a bounded size."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+from urllib.parse import unquote
+
+import numpy as np
+import pyarrow as pa
+
+from auditor.core.damage import Damage, library_errors, too_large
+from auditor.core.limits import MAX_EXPANDED_BYTES, MAX_EXPANSION, MAX_RECORD_BYTES
+from auditor.core.vocabulary import Code
+from auditor.readers.reading import Reading
+from auditor.readers.records.arrow_schema import is_list, is_row_number
+from auditor.readers.records.blocks import MAX_BLOCK_BYTES, Block, Payloads, Spelled, Table
+
+_MOST_ROWS = 1 << 16
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+
+
+def _is_bytes(kind: Any) -> bool:
+    return str(kind).removeprefix("large_").removesuffix("_view") in ("string", "binary")
+
+
+def _lengths(texts: Any) -> Any:
+    """Arrow has no kernel for those of views, each of which starts with its length."""
+    import pyarrow.compute as pc
+
+    if not str(texts.type).endswith("_view"):
+        return pc.binary_length(texts)
+    views = np.frombuffer(texts.buffers()[1] or b"", np.uint32, 4 * (texts.offset + len(texts)))
+    return pa.array(views[4 * texts.offset :: 4], mask=texts.is_null().to_numpy(zero_copy_only=False))
+
+
+def _decoded_bytes(column: Any) -> int:
+    """Rows that share a value, through a dictionary or as views, each get a copy of it."""
+    kind = column.type
+    if pa.types.is_dictionary(kind) and _is_bytes(kind.value_type):
+        return int(_lengths(column.dictionary).take(column.indices).sum().as_py() or 0)
+    if _is_bytes(kind) and str(kind).endswith("_view"):
+        return int(_lengths(column).sum().as_py() or 0)
+    if (is_list(kind) or pa.types.is_struct(kind)) and ("dictionary" in str(kind) or "_view" in str(kind)):
+        return sum(map(_decoded_bytes, [column.flatten()] if is_list(kind) else column.flatten()))
+    return int(column.nbytes)
+
+
+def _without_views(kind: Any) -> Any:
+    """Polars writes text as views, with which Arrow can do little."""
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, _without_views(kind.value_type), kind.ordered)
+    if pa.types.is_struct(kind):
+        return pa.struct([each.with_type(_without_views(each.type)) for each in kind])
+    if is_list(kind):
+        item = kind.value_field.with_type(_without_views(kind.value_type))
+        return pa.large_list(item) if pa.types.is_large_list(kind) else pa.list_(item, getattr(kind, "list_size", -1))
+    return {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(kind, kind)
+
+
+class Batches:
+    """Verifies and counts one file's batches, and hands them on."""
+
+    def __init__(
+        self,
+        reading: Reading,
+        inspect: Callable[[Any, int], None] | None = None,
+        select: Callable[[Any, int], Any] | None = None,
+    ) -> None:
+        self._reading, self._inspect, self._select, self._decoded = reading, inspect, select, 0
+        self._limit = max(MAX_EXPANDED_BYTES, MAX_EXPANSION * reading.shard.size)
+
+    def blocks(self, batch: Any, first: int, what: str) -> Iterator[Block]:
+        with library_errors(what):
+            batch.validate(full=True)
+        size = sum(map(_decoded_bytes, batch.columns))
+        self._decoded += size
+        if self._decoded > self._limit:
+            raise too_large(f"values that grow over {MAX_EXPANSION} times when they are decoded, and so", self._limit)
+        if self._inspect:
+            self._inspect(batch, first)
+        if self._select:
+            batch = self._select(batch, first)
+            size = sum(map(_decoded_bytes, batch.columns))
+        if not self._reading.options.records:
+            self._reading.records += batch.num_rows
+            return
+        if size > MAX_RECORD_BYTES * batch.num_rows > 0:
+            raise too_large("rows", MAX_RECORD_BYTES)
+        step = max(1, min(_MOST_ROWS, MAX_BLOCK_BYTES * batch.num_rows // (size + 1)))
+        for start in range(0, batch.num_rows, step):
+            block = _as_block(self._reading, first + start, batch.slice(start, step))
+            self._reading.records += len(block)
+            yield block
+
+
+def _is_media(kind: Any) -> bool:
+    """Hugging Face stores an image or a sound as its bytes beside its former path."""
+    return bool(pa.types.is_struct(kind) and {field.name for field in kind} == {"bytes", "path"})
+
+
+def _flattened(name: str, column: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(column, pa.ExtensionArray):
+        column = column.storage
+    if "_view" in str(column.type):
+        column = column.cast(_without_views(column.type))
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    kind = column.type
+    if _is_media(kind):
+        yield name, column.flatten()[kind.get_field_index("bytes")]
+    elif pa.types.is_struct(kind):
+        for field, child in zip(kind, column.flatten(), strict=True):
+            yield from _flattened(f"{name}/{field.name}", child)
+    elif (pa.types.is_list(kind) or pa.types.is_large_list(kind)) and pa.types.is_struct(kind.value_type):
+        offsets = column.offsets.to_numpy()
+        for child_name, child in _flattened(name, column.values[offsets[0] : offsets[-1]]):
+            yield child_name, type(column).from_arrays(pa.array(offsets - offsets[0]), child, mask=column.is_null())
+    else:
+        yield name, column
+
+
+def _as_block(reading: Reading, first: int, batch: Any) -> Block:
+    file = reading.shard.name
+    if wanted := reading.options.payload_column:
+        if wanted not in batch.schema.names:
+            raise Damage(Code.SCHEMA_MISMATCH, f"has no column `{wanted}`, in which its records should be.", None)
+        return Payloads.of(file, first, [payload or b"" for payload in batch.column(wanted).to_pylist()])
+    fields = zip(batch.schema, batch.columns, strict=True)
+    named = (
+        (each.name, column) for each, column in fields if each.name in reading.options.names or not is_row_number(each)
+    )
+    columns = dict(pair for name, column in named for pair in _flattened(name, column))
+    for part in file.split("/")[:-1]:  # a partition's folder holds its column
+        key, _, value = map(unquote, part.partition("="))
+        if "=" in part and key in reading.options.names and key not in columns:
+            columns[key] = [None if value == _NULL_PARTITION else Spelled(value)] * batch.num_rows
+    return Table(file, first, batch.num_rows, columns)

@@ -1,0 +1,63 @@
+"""Parquet and Arrow."""
+
+import re
+from collections.abc import Iterator
+
+from auditor.core.damage import library_errors
+from auditor.core.options import Settings
+from auditor.core.plan import Entry
+from auditor.core.traits import Traits
+from auditor.readers.file_types import FileType, Holds
+from auditor.readers.reading import Reading
+from auditor.readers.records.blocks import Block
+from auditor.storage.stream import Stream
+
+_SKIPPED = re.compile(r"(^|/)_[^/=]*(/|$)")  # unless it is a partition
+
+
+class Parquet(FileType):
+    name = "parquet"
+    record = "a row"
+    traits = Traits(tabular=True)
+    ending = r"\.(parquet|pq|parq)(-\d+-of-\d+)?"
+    signature = re.compile(rb"PAR1")
+    on_the_hub = True
+    holds = Holds.ROWS
+    requires = ("pyarrow",)
+
+    def columns(self, stream: Stream, settings: Settings) -> frozenset[str] | None:
+        import pyarrow.parquet as pq
+
+        with library_errors("its footer"):
+            return frozenset(pq.read_schema(stream).names)
+
+    def loaded_among(self, entries: list[Entry]) -> list[Entry]:
+        return [each for each in entries if not _SKIPPED.search(each.name)]
+
+    def read(self, reading: Reading) -> Iterator[Block]:
+        from auditor.readers.tables import parquet
+
+        return parquet.read(reading)
+
+
+class Arrow(FileType):
+    name = "arrow"
+    record = "a row"
+    aliases = ("feather",)
+    traits = Traits(tabular=True)
+    ending = r"\.(arrows?|feather|ipc)"
+    signature = re.compile(rb"ARROW1|\xff{4}...\0[\x04-\x40]\0\0\0", re.S)
+    on_the_hub = True
+    holds = Holds.ROWS
+    requires = ("pyarrow",)
+
+    def columns(self, stream: Stream, settings: Settings) -> frozenset[str] | None:
+        from pyarrow import ipc
+
+        with library_errors("its schema"):
+            return frozenset((ipc.open_file if stream.head(6) == b"ARROW1" else ipc.open_stream)(stream).schema.names)
+
+    def read(self, reading: Reading) -> Iterator[Block]:
+        from auditor.readers.tables import arrow
+
+        return arrow.read(reading)

@@ -1,0 +1,41 @@
+"""A table's columns, and whether it is whole, without reading its cells."""
+
+import io
+from dataclasses import replace
+
+from auditor.core.damage import Damage
+from auditor.readers.compression import content_of
+from auditor.readers.reading import Reading
+from auditor.readers.text.csv.csv_options import Dialect
+from auditor.readers.text.csv.csv_shape import SEPARATORS, shape_of
+from auditor.readers.text.first_text import TEXT_BYTES, as_text, text_at_start
+from auditor.readers.text.lines import without_holes
+from auditor.storage.stream import Stream
+
+_LINES_LOOKED_AT = 100
+_LAST_ROWS = 20
+
+
+def columns(stream: Stream, dialect: Dialect) -> frozenset[str] | None:
+    """Without a header, only their number is known."""
+    lines = list(io.StringIO(text := text_at_start(stream), newline=""))
+    sample = (lines[:-1] if len(lines) > 2 and len(text.encode()) >= TEXT_BYTES else lines)[:_LINES_LOOKED_AT]
+    try:
+        shape = shape_of(sample, dialect, (), stream.entry.name)
+    except Damage:
+        shape = shape_of(sample, replace(dialect, header=False), (), stream.entry.name)
+    return frozenset(shape.names if shape.has_header else [str(len(shape.names))]) if shape.names else None
+
+
+def check(reading: Reading) -> None:
+    """For a table that holds no records, and may be in any dialect. It is cut if only its last row is too short."""
+    with reading.opened(reading.shard.files[0]) as stream:
+        if not stream:
+            return
+        content = content_of(stream)
+        header = as_text(content.peek(1 << 12)).partition("\n")[0]
+        *rows, last = without_holes(content).replace(b"\0", b"").split(b"\n")[1:] or [b""]
+        mark = max(SEPARATORS, key=header.count).encode()
+        least = header.count(mark.decode()) if '"' not in header else min((row.count(mark) for row in rows), default=0)
+        if rows and 0 < last.count(mark) < least and all(row.count(mark) >= least for row in rows[-_LAST_ROWS:]):
+            raise content.cut_short("inside its last row", None, content.tell())

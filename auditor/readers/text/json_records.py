@@ -1,0 +1,125 @@
+"""Records in JSON: one on each line that is not blank, or the elements of one array."""
+
+import io
+from collections import deque
+from collections.abc import Iterator
+
+from auditor.core.damage import RESTORE, Damage, unsupported
+from auditor.core.limits import MAX_LINE_BYTES
+from auditor.core.text import brief
+from auditor.core.vocabulary import Code
+from auditor.readers.compression import Content, content_of
+from auditor.readers.impostors import HEAD_BYTES
+from auditor.readers.reading import Reading
+from auditor.readers.records.blocks import BLOCK_BYTES, Block, Position, Rows, flat_row
+from auditor.readers.text import encodings, json_values
+from auditor.readers.text.json_stream import JsonStream
+from auditor.readers.text.lines import Lines, without_holes
+from auditor.readers.text.table_rows import starts_as_lines
+from auditor.storage.stream import Stream
+
+_BLANK = " \t\r\n\ufeff\x1a"
+_SIMPLER = "Write simpler records."
+_OBJECTS_PER_BYTE = 4  # roughly what parsed values take
+
+
+def read(reading: Reading, *, of_lines: bool) -> Iterator[Block]:
+    """`of_lines` says that lines are expected: a lone line with a list of numbers or text is then one record."""
+    rows = Rows(reading.options.batch_size)
+    with reading.opened(reading.shard.files[0]) as stream:
+        if stream:
+            is_array = _is_one_array(stream, of_lines)
+            stream.seek(0)
+            content = content_of(stream)
+            yield from _elements(reading, content, rows) if is_array else _lines(reading, content, rows, of_lines)
+    yield from rows.flush()
+
+
+def _is_one_array(stream: Stream, of_lines: bool) -> bool:
+    """Each of many lines may be an array too. Then the first ends with `]`, and another value follows."""
+    content = content_of(stream)
+    text = io.TextIOWrapper(io.BufferedReader(content), encodings.by_mark(content.peek(4)) or encodings.UTF8, "replace")
+    try:
+        while (line := text.readline(BLOCK_BYTES)) and not line.strip(_BLANK):
+            pass
+        start, end, length = line.lstrip(_BLANK)[:HEAD_BYTES], line, len(line)
+        if not start.startswith("["):
+            return False
+        while not line.endswith("\n") and length <= MAX_LINE_BYTES and (line := text.readline(BLOCK_BYTES)):
+            end, length = line if line.strip(_BLANK) else end, length + len(line)
+        following = text.read(HEAD_BYTES).lstrip(_BLANK)[:1] if line.endswith("\n") else ""
+    except UnicodeError:  # the lines' reader explains it
+        return False
+    if following:
+        return not end.rstrip(_BLANK).endswith("]") or following in ",]"
+    return not of_lines or start[1:].lstrip(_BLANK).startswith("{") or not start[1:].strip(f"{_BLANK}]")
+
+
+def _elements(reading: Reading, content: Content, rows: Rows) -> Iterator[Block]:
+    document, number, read_so_far = JsonStream(content), -1, 0
+    try:
+        for number, value in enumerate(document.items()):
+            if reading.options.records and json_values.nests_too_deep(value):
+                reading.fault(Code.LIMIT_EXCEEDED, content.name, f"{json_values.too_deep()}.", number, advice=_SIMPLER)
+                continue
+            reading.records += 1
+            if reading.options.records:
+                size, read_so_far = (content.tell() - read_so_far) * _OBJECTS_PER_BYTE, content.tell()
+                if rows.add(flat_row(value), Position(content.name, number, None), size):
+                    yield from rows.flush()
+        document.check_end()
+    except Damage as damage:
+        damage.record = number + 1
+        raise
+
+
+def _one_document(of_lines: bool) -> Damage:
+    if of_lines:
+        return Damage(Code.NOT_DATA, "is one JSON document, not JSON Lines.", "Write one object on each line.")
+    return unsupported("is one JSON object, and neither an array nor lines of records")
+
+
+def _lines(reading: Reading, content: Content, rows: Rows, of_lines: bool) -> Iterator[Block]:
+    lines = Lines(reading, content, "JSON Lines" if of_lines else "JSON", encodings.UTF8, "save it as UTF-8")
+    filled = (line for each in lines if (line := each.strip(_BLANK)))
+    for number, line in enumerate(filled):
+        try:
+            value = json_values.parse(line)
+        except json_values.TooLarge as error:
+            reading.fault(
+                Code.LIMIT_EXCEEDED, content.name, f"{error} in line {lines.number}.", number, advice=_SIMPLER
+            )
+        except ValueError as error:
+            if number == 0 and line == "{" and not lines.ended_mid_line:
+                raise _one_document(of_lines) from None
+            if lines.ended_mid_line and line[0] in "{[":
+                raise content.cut_short(f"inside line {lines.number}", number, content.tell()) from None
+            what = f"is not JSON in line {lines.number}: {brief(getattr(error, 'msg', error), 100)}."
+            reading.fault(Code.RECORD_UNDECODABLE, content.name, what, number, advice=RESTORE)
+        else:
+            reading.records += 1
+            position = Position(content.name, number, None)
+            if reading.options.records and rows.add(flat_row(value), position, json_values.weight(line)):
+                yield from rows.flush()
+    content.check_end()
+
+
+def check_document(reading: Reading) -> None:
+    """For a file that holds no records. Only a cut or a hole is damage, since comments and the like are common."""
+    with reading.opened(reading.shard.files[0]) as stream:
+        if not stream:
+            return
+        if starts_as_lines(content := content_of(stream)):
+            deque(_lines(reading, content, Rows(1), of_lines=True), 0)
+            return
+        try:
+            document = JsonStream(content)
+            for _ in document.keys() if document.upcoming() == "{" else [None]:
+                document.skip()
+            document.check_end()
+        except Damage as damage:
+            stream.seek(0)
+            without_holes(content_of(stream))
+            if damage.code is Code.FILE_TRUNCATED:
+                raise
+            reading.unparsed.append(stream.entry.name)

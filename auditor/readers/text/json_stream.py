@@ -1,0 +1,143 @@
+"""A JSON document of any size, taken apart at its top two levels. It accepts what Python's `json.load` does."""
+
+import io
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic_core import from_json
+
+from auditor.core.damage import Damage, too_large
+from auditor.core.limits import MAX_LINE_BYTES
+from auditor.core.vocabulary import Code
+from auditor.readers.compression import Content
+from auditor.readers.text import encodings
+
+_STEP = 1 << 16
+_SPACE = re.compile(r"[ \t\r\n]*")
+_FIRST_KEY = re.compile(r'\{\s*"[^"\\]*"')
+_LONGEST_WORD = 16  # an error this near the end may be a word that the next piece completes
+_DECODER = json.JSONDecoder()
+
+
+class JsonStream:
+    """Raises Damage. Each value is taken with `value`, `items`, `keys` or `skip`."""
+
+    def __init__(self, content: Content) -> None:
+        self._content = content
+        encoding = encodings.by_mark(content.peek(4)) or encodings.UTF8
+        self._file = io.TextIOWrapper(io.BufferedReader(content), encoding, newline="")
+        self._text, self._at, self._passed = "", 0, 0
+
+    def _read_more(self) -> bool:
+        """Doubles what is held, so that a long value is not parsed again and again."""
+        held = self._text[self._at :]
+        if len(held) > MAX_LINE_BYTES:
+            raise too_large("a value", MAX_LINE_BYTES)
+        try:
+            more = self._file.read(max(_STEP, len(held)))
+        except UnicodeError as error:
+            self._content.check_end()
+            if "end of data" in str(error):
+                raise self._cut() from None
+            raise Damage(Code.FILE_CORRUPT, f"is not {self._file.encoding.upper()} text, as JSON must be.") from None
+        self._text, self._at, self._passed = held + more, 0, self._passed + self._at
+        return bool(more)
+
+    def _cut(self) -> Damage:
+        return self._content.cut_short("before the end of its JSON", None, self._content.tell())
+
+    def _invalid(self, why: str, at: int) -> Damage:
+        return Damage(Code.FILE_CORRUPT, f"is not JSON at character {self._passed + at}: {why}.")
+
+    def upcoming(self) -> str:
+        """The next character that is not white space. Empty at the end."""
+        while True:
+            self._at = _SPACE.match(self._text, self._at).end()  # type: ignore[union-attr]
+            if self._at < len(self._text) or not self._read_more():
+                return self._text[self._at : self._at + 1]
+
+    def _take(self, marks: str) -> str:
+        if not (mark := self.upcoming()):
+            raise self._cut()
+        if mark not in marks:
+            raise self._invalid(f"expecting {' or '.join(map(repr, marks))}", self._at)
+        self._at += 1
+        return mark
+
+    def value(self) -> Any:
+        self.upcoming()
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._text, self._at)
+            except json.JSONDecodeError as error:
+                may_go_on = error.msg.startswith("Unterminated") or error.pos > len(self._text) - _LONGEST_WORD
+                if not may_go_on:
+                    raise self._invalid(error.msg.removesuffix(" at").lower(), error.pos) from None
+                is_stray, at = self._text[error.pos : error.pos + 1] in ("]", "}"), error.pos - self._at
+                if not self._read_more():
+                    raise self._invalid("expecting a value", at) if is_stray else self._cut() from None
+            except (ValueError, RecursionError):
+                raise self._invalid("a number is too long, or values nest too deep", self._at) from None
+            else:
+                length = end - self._at
+                if end < len(self._text) - _LONGEST_WORD or not self._read_more():  # a number may go on
+                    self._at += length
+                    return value
+
+    def _many_objects(self) -> list[Any]:
+        """All up to the last one that starts like the next. If that was inside a value, they do not parse."""
+        if len(self._text) - self._at < _STEP:
+            self._read_more()
+        self.upcoming()
+        if not (first := _FIRST_KEY.match(self._text, self._at)):
+            return []
+        end = self._text.rfind("}", self._at, self._text.rfind(first[0])) + 1
+        try:
+            objects: list[Any] = from_json(f"[{self._text[self._at : end]}]", cache_strings="keys")
+        except (ValueError, TypeError):
+            return []
+        self._at = max(self._at, end)
+        return objects
+
+    def items(self) -> Iterator[Any]:
+        self._take("[")
+        if self.upcoming() == "]":
+            self._at += 1
+            return
+        singly_until = 0
+        while True:
+            objects = self._many_objects() if self._passed + self._at >= singly_until else []
+            if not objects and self._passed + self._at >= singly_until:
+                singly_until = self._passed + len(self._text)
+            yield from objects or [self.value()]
+            if self._take(",]") == "]":
+                return
+
+    def keys(self) -> Iterator[str]:
+        """The caller takes each key's value."""
+        self._take("{")
+        if self.upcoming() == "}":
+            self._at += 1
+            return
+        while True:
+            if self.upcoming() != '"':
+                self._take('"')
+            key = self.value()
+            self._take(":")
+            yield key
+            if self._take(",}") == "}":
+                return
+
+    def skip(self) -> None:
+        if self.upcoming() != "[":
+            self.value()
+            return
+        for _ in self.items():
+            pass
+
+    def check_end(self) -> None:
+        if self.upcoming():
+            raise self._invalid("there is more after its end", self._at)
+        self._content.check_end()

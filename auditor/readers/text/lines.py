@@ -1,0 +1,74 @@
+"""Lines of text."""
+
+import io
+import re
+from collections.abc import Iterator
+
+from auditor.core.damage import Damage, too_large
+from auditor.core.limits import MAX_LINE_BYTES
+from auditor.core.vocabulary import Code
+from auditor.readers.compression import Content
+from auditor.readers.impostors import HEAD_BYTES
+from auditor.readers.reading import Reading
+from auditor.readers.text import encodings
+
+_STEP = 1 << 18
+_HOLE = bytes(8)  # more than any character has
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
+_AS_LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}  # so that rows which differ in one stay apart
+
+
+class Lines:
+    """Iterates over lines with their endings. `number` and `last` describe the one that was handed out last."""
+
+    def __init__(self, reading: Reading, content: Content, expected: str, encoding: str, advice: str) -> None:
+        """A byte order mark outranks `encoding`. `advice` is for a line that is not in it."""
+        head = content.peek(HEAD_BYTES)
+        if head and (not any(head) or reading.other_type(head, text_too=False)):
+            raise reading.not_a(expected, head, offset=0)
+        self._reading, self._content, self._advice = reading, content, advice
+        self._encoding = encodings.by_mark(head) or {"utf-16": "utf-16-le"}.get(encoding, encoding)
+        self.number, self.last = 0, ""
+
+    def __iter__(self) -> Iterator[str]:
+        buffered = io.BufferedReader(self._content, 1 << 16)
+        text = io.TextIOWrapper(buffered, self._encoding, "surrogateescape", newline="")
+        name = self._encoding.removesuffix("-sig").upper()
+        try:
+            while line := text.readline(MAX_LINE_BYTES + 1):
+                self.number += 1
+                if "\0" in line:
+                    self._fault(f"has NUL bytes in line {self.number}, as a zeroed block or UTF-16 text has.")
+                    self._reading.complete = False
+                if len(line) > MAX_LINE_BYTES:
+                    raise too_large("a line", MAX_LINE_BYTES, record=self._reading.records)
+                if not line.isascii() and _STRAY_BYTE.search(line):
+                    if self._encoding != encodings.WESTERN:  # Windows takes its five unused bytes as Latin-1 does
+                        self._fault(f"is not {name} in line {self.number}.")
+                    line = line.translate(_AS_LATIN_1)
+                self.last = line
+                yield line
+        except UnicodeError as error:
+            self._content.check_end()
+            what = f"is not {name} after line {self.number}: {getattr(error, 'reason', error)}."
+            raise Damage(Code.FILE_CORRUPT, what, record=self._reading.records) from None
+
+    @property
+    def ended_mid_line(self) -> bool:
+        return not self.last.endswith(("\n", "\r"))
+
+    def _fault(self, what: str) -> None:
+        advice = f"Restore the file, or {self._advice}."
+        self._reading.fault(Code.FILE_CORRUPT, self._content.name, what, self._reading.records, advice=advice)
+
+
+def without_holes(content: Content) -> bytes:
+    """Reads text of any encoding to its end, and returns the last of it. Raises Damage."""
+    last = b""
+    while piece := content.take(_STEP):
+        last = last[-_STEP:] + piece
+        if (at := last.find(_HOLE)) >= 0:
+            offset = content.tell() - len(last) + at
+            raise Damage(Code.FILE_CORRUPT, f"has NUL bytes at byte {offset}, as a zeroed block has.", offset=offset)
+    content.check_end()
+    return last

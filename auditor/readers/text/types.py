@@ -1,0 +1,144 @@
+"""JSON, JSON Lines and CSV."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+
+from auditor.core import names
+from auditor.core.options import Settings, keys_of, options_from
+from auditor.core.splits import SPLIT_WORD
+from auditor.core.traits import Traits
+from auditor.readers.file_types import FileType, Holds
+from auditor.readers.reading import Reading
+from auditor.readers.records.blocks import Block
+from auditor.readers.text import json_values
+from auditor.readers.text.csv.csv_options import Dialect
+from auditor.readers.text.first_text import as_text, text_at_start
+from auditor.storage.stream import Stream
+
+
+def _is_json_object(line: str) -> bool:
+    try:
+        return isinstance(json.loads(line), dict)
+    except (ValueError, RecursionError):
+        return False
+
+
+_OF_A_RUN = re.compile(r"results?|scores|metrics", re.I)
+_ARRAY = re.compile(r"[\s\ufeff]*\[\s*(?P<first>[-\[\]{\"\d])")
+
+
+class JsonLines(FileType):
+    name = "jsonl"
+    record = "a line that is not blank"
+    aliases = ("ndjson", "jsonlines")
+    traits = Traits(text=True)
+    ending = r"\.(jsonl|ndjson|jsonlines)(-\d+-of-\d+)?"
+    also_named = ("json",)
+    also_reads = "json"
+    on_the_hub = True
+    holds = Holds.ROWS
+    unpacks = True
+
+    def reads_like(self, text: str, name: str) -> bool:
+        lines = [line for line in text.split("\n") if line.strip()]
+        return len(lines) > 1 and _is_json_object(lines[0])
+
+    def columns(self, stream: Stream, settings: Settings) -> frozenset[str] | None:
+        return json_values.first_keys(text_at_start(stream, 1 << 20))
+
+    def starts_as_one(self, head: bytes) -> bool:
+        first, is_whole, _ = as_text(head).lstrip("\ufeff \t\r\n").partition("\n")
+        return _is_json_object(first) if is_whole else first.startswith('{"')
+
+    def read(self, reading: Reading) -> Iterator[Block]:
+        from auditor.readers.text import json_records
+
+        return json_records.read(reading, of_lines=True)
+
+
+class Json(FileType):
+    """It has no ending here, since most .json files are metadata."""
+
+    name = "json"
+    record = "an element of a top-level array, or a line"
+    traits = Traits(text=True)
+    also_named = ("json",)
+    also_reads = "jsonl"
+    on_the_hub = True
+    holds = Holds.ROWS
+    unpacks = True
+
+    def reads_like(self, text: str, name: str) -> bool:
+        if names.extension(name) not in ("json", "") or not (start := _ARRAY.match(text)):
+            return False
+        stem = names.base(name).partition(".")[0]
+        if start["first"] != "{":  # a list of ids or classes, unless it is plainly a split
+            return bool(SPLIT_WORD.fullmatch(stem))
+        is_output = names.is_leftover(stem) or _OF_A_RUN.search(stem)
+        return not is_output and (names.split_of(stem, ()) is not None or not names.is_metadata(name))
+
+    def columns(self, stream: Stream, settings: Settings) -> frozenset[str] | None:
+        return json_values.first_keys(text_at_start(stream, 1 << 20))
+
+    def starts_as_one(self, head: bytes) -> bool:
+        return as_text(head).lstrip("\ufeff \t\r\n").startswith(("{", "["))
+
+    def check(self, reading: Reading) -> None:
+        from auditor.readers.text import json_records
+
+        json_records.check_document(reading)
+
+    def read(self, reading: Reading) -> Iterator[Block]:
+        from auditor.readers.text import json_records
+
+        return json_records.read(reading, of_lines=False)
+
+
+class Csv(FileType):
+    name = "csv"
+    record = "a row that is not blank"
+    aliases = ("tsv",)
+    options = Dialect
+    traits = Traits(
+        text=True,
+        tabular=True,
+        spells_numbers=True,
+        dialect=tuple(keys_of(Dialect)),
+        splits_only=("delimiter", "header"),
+    )
+    ending = r"\.(csv|tsv)(-\d+-of-\d+)?"
+    also_named = ("txt",)
+    on_the_hub = True
+    holds = Holds.ROWS
+    unpacks = True
+
+    def reads_like(self, text: str, name: str) -> bool:
+        whole = [line for line in text.split("\n") if line.strip()][:-1][:20]
+        if len(whole) < 2 or "\0" in text or names.is_document(name):
+            return False
+        return any(mark in whole[0] and len({line.count(mark) for line in whole}) == 1 for mark in ",;\t")
+
+    def starts_as_one(self, head: bytes) -> bool:
+        return "\0" not in as_text(head[:16])
+
+    def columns(self, stream: Stream, settings: Settings) -> frozenset[str] | None:
+        from auditor.readers.text.csv import outline
+
+        return outline.columns(stream, options_from(Dialect, settings))
+
+    def check(self, reading: Reading) -> None:
+        from auditor.readers.text.csv import outline
+
+        outline.check(reading)
+
+    def dialect(self, readings: Sequence[Reading], *, thorough: bool) -> Settings:
+        from auditor.readers.text.csv.split_dialect import DialectGuess
+
+        return asdict(DialectGuess(readings).dialect(thorough=thorough))
+
+    def read(self, reading: Reading) -> Iterator[Block]:
+        from auditor.readers.text.csv import reader
+
+        return reader.read(reading)

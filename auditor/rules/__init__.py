@@ -1,0 +1,1 @@
+"""Pure rules: findings, changes to a baseline, what is news."""

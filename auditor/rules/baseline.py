@@ -1,0 +1,213 @@
+"""How a baseline follows the data."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from os.path import dirname
+
+from auditor.core.labels import LabelMemory
+from auditor.core.packed import Digested, column, in_any_order, named
+from auditor.core.run import Outcome
+from auditor.core.snapshot import FeedState, FileState, Snapshot, SplitSnapshot
+from auditor.core.spec import DatasetSpec
+from auditor.core.stamps import SHARE_IN_A_FEED, dating_of
+from auditor.core.vocabulary import Depth, Status
+from auditor.rules.changes import Changes, changes, differing, is_silent
+from auditor.rules.continuity import as_planned
+
+
+def _provisional_folders(files: Iterable[FileState], provisional: Collection[str]) -> set[str]:
+    """The partitions that hold nothing else. A writer replaces such a one whole, under names of its choosing."""
+    firm = {dirname(state.name) for state in files if state.name not in provisional}
+    return set(map(dirname, provisional)) - firm
+
+
+def replaceable(baseline: Snapshot) -> set[str]:
+    """Not every provisional file: where only scans are run, that would be for ever, and an array's rows stay put."""
+    awaits_decoding = any(Depth.PIPELINE in split.counts for split in baseline.splits.values()) and not baseline.arrays
+    return set(baseline.provisional) if awaits_decoding else set(baseline.provisional) & set(baseline.feed.questioned)
+
+
+def replacements(
+    before: SplitSnapshot, found: Changes, provisional: Collection[str]
+) -> list[tuple[FileState, FileState | None]]:
+    """The provisional files that were written anew, each with its successor. Silent corruption is not that."""
+    if not (provisional and found):
+        return []
+    rewritten = [(old, new) for old, new in (*found.changed, *found.renamed) if old[:3] != new[:3]]
+    lost = {state.name for state in found.lost}
+    left = {dirname(name) for name in column(before.files, "name") if name not in lost} if lost else set()
+    renewed = {dirname(state.name) for state in found.added} - left
+    pairs = [*rewritten, *((old, None) for old in found.lost if dirname(old.name) in renewed)]
+    return [(old, new) for old, new in pairs if old.name in provisional]
+
+
+def _without(split: SplitSnapshot, names: Collection[str]) -> SplitSnapshot:
+    if not (leaving := [state for state in split.files if state.name in names]):
+        return split
+    records = sum(1 if state.records is None else state.records for state in leaving)
+    counts = {depth: max(0, count - records) for depth, count in split.counts.items()}
+    files, found = tuple(state for state in split.files if state.name not in names), split.found
+    return replace(split, files=files, found=found and max(0, found - records), counts=counts)
+
+
+def without_undue(snapshot: Snapshot, undue_now: Iterable[str] = ()) -> Snapshot:
+    """A partition joins the baseline once a run has seen it when it was due."""
+    if not (names := {*snapshot.feed.undue, *undue_now}):
+        return snapshot
+    splits = {name: _without(split, names) for name, split in snapshot.splits.items()}
+    supporting = tuple(state for state in snapshot.supporting if state.name not in names)
+    return replace(snapshot, splits=splits, supporting=supporting, feed=replace(snapshot.feed, undue=()))
+
+
+def first_baseline(passed: Snapshot) -> Snapshot:
+    """Nobody has accepted what the run objected to, so those partitions may still be replaced."""
+    questioned, passed = set(passed.feed.questioned) - set(passed.feed.undue), without_undue(passed)
+    splits = {
+        name: replace(split, counts=_without(split, questioned).counts) if questioned else split
+        for name, split in passed.splits.items()
+    }
+    feed = FeedState(is_young=passed.feed.is_young, questioned=tuple(sorted(questioned)))
+    return replace(passed, splits=splits, provisional=tuple(sorted(questioned)), feed=feed)
+
+
+def following(baseline: Snapshot, outcome: Outcome, spec: DatasetSpec) -> Snapshot:
+    """The baseline after a run that found nothing wrong, in all splits."""
+    now, depth, append = without_undue(outcome.snapshot), outcome.run.depth, spec.changes == "append"
+    assert outcome.run.status is Status.PASSED
+    baseline = _with_sketches(without_undue(as_planned(baseline, outcome.snapshot), outcome.snapshot.feed.undue), now)
+    splits, provisional = dict(baseline.splits), set(baseline.provisional)
+    proven, free = all(depth.covers(each) for each in spec.schedule), replaceable(baseline)
+    read_splits, questioned = now.splits if depth.deep else {}, set(now.feed.questioned)
+    for name, split in read_splits.items():
+        before = splits.get(name, SplitSnapshot((), classes=split.classes, sketches=split.sketches))
+        stale, fresh = differing(before.files, split.files)
+        if stale == fresh and not provisional:
+            splits[name] = _counted(before, split, firm=True)
+            continue
+        found = changes(stale, fresh)
+        replaced = replacements(before, found, free)
+        joining = [*(found.added if append else ()), *(new for _, new in replaced if new)]
+        provisional = provisional - {old.name for old, _ in replaced} | {state.name for state in joining}
+        joining += [new for _, new in found.changed if new.name in outcome.rewritten]
+        retimed = _with_new_times(stale, fresh, found, keeps_times=_is_dated_by_times(spec, split))
+        updated = _updated(retimed, fresh, [old.name for old, _ in replaced], joining)
+        if proven:
+            provisional -= {each.name for each in named(split.files, provisional) if each.digest} - questioned
+        splits[name] = replace(before, files=(files := _swapped(before.files, stale, updated)))
+        if not changes(updated, fresh).lost and len(updated) == len(fresh):
+            splits[name] = _counted(splits[name], split, firm=not any(named(files, provisional)))
+    supporting, strays = _outside(baseline, now, splits.values(), outcome.rewritten)
+    return replace(
+        baseline,
+        splits=splits,
+        supporting=supporting,
+        strays=strays,
+        provisional=tuple(sorted(provisional)),
+        labels=_remembered(baseline.labels, now.labels),
+        feed=replace(baseline.feed, questioned=now.feed.questioned) if depth.deep else baseline.feed,
+        tables=now.tables if depth.deep else baseline.tables,
+        arrays=now.arrays if depth.deep else baseline.arrays,
+        unfilled=now.unfilled if depth.deep else baseline.unfilled,
+    )
+
+
+def _is_dated_by_times(spec: DatasetSpec, split: SplitSnapshot) -> bool:
+    """Then each file keeps the time that it came with, which says its partition."""
+    return bool(spec.feed) and not dating_of([state.name for state in split.files], SHARE_IN_A_FEED)
+
+
+def _with_new_times(
+    before: Iterable[FileState], read: Iterable[FileState], found: Changes, *, keeps_times: bool
+) -> Iterator[FileState]:
+    """Rot in a file that was touched would look like an edit. And a listing knows a renamed file only by its time."""
+    now = {} if keeps_times else {state.name: state for state in read}
+    now |= {old.name: new for old, new in found.renamed}
+    for old in before:
+        new = now.get(old.name, old)
+        yield old._replace(mtime_ns=new.mtime_ns, ctime_ns=new.ctime_ns) if new.digest == old.digest else old
+
+
+def _with_sketches(baseline: Snapshot, now: Snapshot) -> Snapshot:
+    """They stay as they were first seen, or slow drift would never add up. Those of a young feed say too little."""
+    if not any(split.sketches for split in now.splits.values()):
+        return baseline
+    splits = dict(baseline.splits)
+    for name in splits.keys() & now.splits.keys():
+        kept = {} if baseline.feed.is_young else splits[name].sketches
+        splits[name] = replace(splits[name], sketches={**now.splits[name].sketches, **kept})
+    is_young = baseline.feed.is_young and now.feed.is_young
+    return replace(baseline, splits=splits, feed=replace(baseline.feed, is_young=is_young))
+
+
+def _remembered(before: LabelMemory | None, now: LabelMemory | None) -> LabelMemory | None:
+    """A class list stays as it was first seen."""
+    if not (before and now):
+        return before or now
+    return replace(now, class_lists={**now.class_lists, **before.class_lists})
+
+
+def _updated(
+    before: Iterable[FileState], read: Iterable[FileState], leaving: Iterable[str], joining: Iterable[FileState]
+) -> tuple[FileState, ...]:
+    """What was there stays as it was recorded, unless it has never been read."""
+    files = {state.name: state for state in before}
+    files |= {each.name: each for each in read if each.digest and each.name in files and not files[each.name].digest}
+    for name in leaving:
+        del files[name]
+    return tuple(sorted((files | {state.name: state for state in joining}).values()))
+
+
+def _swapped(files: Sequence[FileState], old: Sequence[FileState], new: Sequence[FileState]) -> Sequence[FileState]:
+    """With `new` in place of `old`, which are some of the files."""
+    if len(old) == len(files):
+        return new
+    if list(old) == list(new):
+        return files
+    leaving = {state.name for state in old}
+    return Digested.of(FileState, [(state for state in in_any_order(files) if state.name not in leaving), new])
+
+
+def _counted(split: SplitSnapshot, run: SplitSnapshot, *, firm: bool) -> SplitSnapshot:
+    """A count that takes in provisional files promises nothing, since they may be replaced."""
+    found = run.found if split.found is None or run.counts else split.found
+    counts = {**split.counts, **run.counts} if firm else split.counts
+    return replace(split, found=found, counts=counts)
+
+
+def _outside(
+    baseline: Snapshot, now: Snapshot, splits: Iterable[SplitSnapshot], rewritten: Collection[str]
+) -> tuple[tuple[FileState, ...], tuple[FileState, ...]]:
+    known = {state.name: state for state in baseline.outside()}
+    present = {state.name for state in now.outside()}
+    absent = known.keys() - present
+    in_splits = {state.name for split in splits for state in named(split.files, absent)}
+    renamed = {old.name for old, _ in changes(baseline.outside(), now.outside(), by_content=False).renamed}
+
+    def group(before: Iterable[FileState], after: Iterable[FileState]) -> tuple[FileState, ...]:
+        gone = [each for each in before if each.name not in present and each.name not in in_splits]
+        states = [each for each in gone if each.name not in renamed]
+        for state in after:
+            old = known.get(state.name)
+            is_rewritten = state.name in rewritten and state.digest and old and not is_silent(old, state)
+            states.append(old if old and old.digest not in (None, state.digest) and not is_rewritten else state)
+        return tuple(sorted(states))
+
+    return group(baseline.supporting, now.supporting), group(baseline.strays, now.strays)
+
+
+def without_rejected(baseline: Snapshot, outcome: Outcome) -> Snapshot:
+    """Under `append`, files that joined on a scan and fail as they are leave again: mending them is no change."""
+    damaged, splits, provisional = set(outcome.damaged), dict(baseline.splits), set(baseline.provisional)
+    for name, before in baseline.splits.items():
+        read = outcome.snapshot.splits.get(name, SplitSnapshot(())).files
+        failing = {(state.name, state.digest) for state in named(read, damaged) if state.digest}
+        rejected = {state.name for state in named(before.files, damaged) if (state.name, state.digest) in failing}
+        if outcome.run.depth is not Depth.PIPELINE or Depth.PIPELINE in before.counts:  # else none has been decoded yet
+            rejected &= provisional
+        if rejected:
+            partitions = set(map(dirname, rejected)) & _provisional_folders(in_any_order(before.files), provisional)
+            rejected |= {each for each in column(before.files, "name") if dirname(each) in partitions}
+            kept = _swapped(before.files, list(named(before.files, rejected)), ())
+            splits[name] = replace(before, files=kept, counts=before.counts if rejected <= provisional else {})
+            provisional -= rejected
+    return replace(baseline, splits=splits, provisional=tuple(sorted(provisional)))

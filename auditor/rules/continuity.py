@@ -1,0 +1,93 @@
+"""What carries over from a baseline when the entry, the release or the dataset's version change."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from typing import Literal
+
+from auditor.core.snapshot import FileState, Shelf, Snapshot, SplitSnapshot
+from auditor.rules.tables import without_superseded
+
+_Role = Literal["split", "stray", "supporting"]
+
+
+def has_new_version(baseline: Snapshot, now: Snapshot) -> bool:
+    """Whether loaders would take another version than the baseline's, which is still there."""
+    if not now.version or baseline.format != now.format:
+        return False
+    shards = {state.name for split in baseline.splits.values() for state in split.files}
+    beside = any(state.name in shards for state in now.supporting)
+    return beside and not any(name.startswith(f"{now.version}/") for name in shards)
+
+
+def as_planned(baseline: Snapshot, now: Snapshot) -> Snapshot:
+    """The baseline as this run is to be held against it."""
+    baseline = without_superseded(baseline, now)
+    is_read_alike = (baseline.reach, baseline.release, baseline.format) == (now.reach, now.release, now.format)
+    if is_read_alike and baseline.splits.keys() <= now.splits.keys() and not has_new_version(baseline, now):
+        return baseline
+    return rearranged(baseline, now)
+
+
+def rearranged(baseline: Snapshot, now: Snapshot) -> Snapshot:
+    """The baseline with its files where they belong now.
+
+    Digests hold by file name. A split with other files is counted afresh, and files that were out of reach join it.
+    """
+    new_version = has_new_version(baseline, now)
+    shelf, present = baseline.shelf, now.files()
+    newly_logged = tuple(now.tables.keys() - baseline.tables.keys())  # their logs say which files are lost
+    known = {state.name: state for state in (*shelf.records, *shelf.supporting)} | baseline.files()
+
+    def was_out_of_reach(name: str, role: _Role) -> bool:
+        if new_version and name.startswith(f"{now.version}/"):
+            return True
+        return not baseline.reach.takes(name, as_data=role != "supporting")
+
+    def sorted_in(before: Iterable[FileState], after: Iterable[FileState], role: _Role) -> tuple[FileState, ...]:
+        absent = (each for each in before if each.name not in present and not each.name.startswith(newly_logged))
+        gone = (each for each in absent if _is_missed(each.name, now, role))
+        kept = (known.get(each.name, each) for each in after if each.name in known or was_out_of_reach(each.name, role))
+        return tuple(sorted((*gone, *kept)))
+
+    splits = {}
+    for name in dict.fromkeys((*now.splits, *baseline.splits)):
+        before, after = (side.splits.get(name, SplitSnapshot(())) for side in (baseline, now))
+        files = sorted_in(before.files, after.files, "split")
+        if baseline.format == now.format and files == tuple(sorted(before.files)) and name in baseline.splits:
+            splits[name] = before
+        elif files:
+            splits[name] = SplitSnapshot(files, None, after.classes)
+    return replace(
+        now,
+        splits=splits,
+        supporting=sorted_in((*baseline.supporting, *shelf.supporting), now.supporting, "supporting"),
+        strays=sorted_in((*baseline.strays, *shelf.records), now.strays, "stray"),
+        provisional=baseline.provisional,
+        labels=baseline.labels,
+        feed=baseline.feed,
+        tables={**now.tables, **baseline.tables} if now.tables else {},
+        arrays=baseline.arrays if now.arrays else {},
+        unfilled=baseline.unfilled,
+        shelf=_shelf(baseline, now, present),
+    )
+
+
+def _shelf(baseline: Snapshot, now: Snapshot, present: Collection[str]) -> Shelf:
+    def let_go(files: Iterable[FileState], role: _Role) -> tuple[FileState, ...]:
+        absent = {state.name: state for state in files if state.name not in present}
+        return tuple(sorted(state for name, state in absent.items() if not _is_missed(name, now, role)))
+
+    in_splits = (state for split in baseline.splits.values() for state in split.files)
+    return Shelf(
+        let_go((*baseline.shelf.records, *baseline.strays, *in_splits), "stray"),
+        let_go((*baseline.shelf.supporting, *baseline.supporting), "supporting"),
+    )
+
+
+def _is_missed(name: str, now: Snapshot, role: _Role) -> bool:
+    """Whether a file that the plan does not have is lost, rather than left out."""
+    if f"{name}/".startswith(tuple(f"{each}/" for each in now.skipped)) or now.reach.excludes(name):
+        return False
+    firsts = (split.files[0].name for split in now.splits.values() if split.files)
+    logs_are_data = name.endswith(".log") and any(each.endswith(".log") for each in firsts)
+    return logs_are_data or now.reach.takes(name, as_data=role != "supporting")

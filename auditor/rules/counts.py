@@ -1,0 +1,149 @@
+"""A split's count against what was expected of it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from auditor.core.finding import Finding, finding
+from auditor.core.observation import Observation
+from auditor.core.packed import column, in_any_order
+from auditor.core.plan import SplitPlan
+from auditor.core.vocabulary import Code, Depth, Severity
+from auditor.rules.evidence import Evidence
+
+_ADVICE = {
+    "registry": "Restore the data, or correct the registry.",
+    "catalog": "That is the published size.",
+    "metadata": "That is the size in the dataset's own metadata.",
+    "baseline": "That is the baseline's size.",
+}
+
+
+class Expected(NamedTuple):
+    size: int
+    source: str
+    minimum: bool = False
+
+    def met_by(self, found: int) -> bool:
+        return found >= self.size if self.minimum else found == self.size
+
+
+def _remembered(evidence: Evidence, split: SplitPlan) -> int | None:
+    """The baseline's count at this depth: a scan counts records that do not decode, and `stat` counts files."""
+    before = evidence.baseline.splits.get(split.name) if evidence.baseline else None
+    if before is None or not evidence.baseline:
+        return None
+    if evidence.depth.deep:
+        return before.counts.get(evidence.depth)
+    if not (evidence.plan.usable and evidence.traits(split).files_are_records):
+        return before.counts.get(Depth.SCAN, before.counts.get(Depth.PIPELINE))
+    provisional = set(evidence.baseline.provisional)
+    if not provisional:
+        return _files_with_records(evidence, split, column(before.files, "size"))
+    return _files_with_records(
+        evidence, split, (each.size for each in in_any_order(before.files) if each.name not in provisional)
+    )
+
+
+def _files_with_records(evidence: Evidence, split: SplitPlan, sizes: Iterable[int]) -> int:
+    return sum(1 for _ in sizes) if evidence.traits(split).opaque else sum(map(bool, sizes))
+
+
+def expected_of(evidence: Evidence, split: SplitPlan) -> Expected | None:
+    spec, declared = evidence.spec, evidence.spec.split(split.name)
+    options = (
+        (declared.size, "registry", False),
+        (declared.min_size, "registry", True),
+        (spec.catalog.size_of(split.name) if spec.catalog and not declared.steps else None, "catalog", False),
+        (split.promised, "metadata", False),
+        (_remembered(evidence, split), "baseline", spec.changes == "append"),
+    )
+    return next((Expected(size, source, minimum) for size, source, minimum in options if size is not None), None)
+
+
+def found_of(evidence: Evidence, split: SplitPlan) -> int | None:
+    if evidence.of_factory:
+        seen = evidence.seen(split)
+        return sum(each.records for each in seen) if any(each.records or each.complete for each in seen) else None
+    if evidence.depth.deep:
+        return sum(each.records for each in evidence.seen(split))
+    if evidence.traits(split).files_are_records:
+        return sum(_files_with_records(evidence, split, column(shard.files, "size")) for shard in split.shards)
+    return None
+
+
+def size_mismatch(expected: Expected, found: int, complete: bool, explanation: str | None = None) -> Finding:
+    gap = f"{abs(found - expected.size)} {'short' if found < expected.size else 'too many'}"
+    notes = [f"{gap}: {explanation}" if explanation else gap]
+    if expected.minimum:
+        notes.append("the expected size is a minimum")
+    if not complete:
+        notes.append(f"at least {found}, as not everything could be counted")
+    message = f"Expected {expected.size}, found {found} ({'; '.join(notes)})."
+    return finding(Code.SIZE_MISMATCH, message, _ADVICE[expected.source])
+
+
+def unconfirmed(expected: Expected, found: int) -> Finding:
+    message = f"Expected {expected.size}, found {found}."
+    advice = (
+        "The rest may be in what a waiver excuses, but nothing shows that. Mend what is waived, "
+        "or declare the size that can be counted."
+    )
+    return finding(Code.SIZE_MISMATCH, message, advice, severity=Severity.BLOCKED)
+
+
+def other_promises(
+    evidence: Evidence, split: SplitPlan, expected: Expected | None, found: int | None, sure: bool
+) -> Iterator[Finding]:
+    """Sizes that were not the expected one, but still have something to say."""
+    if found is None and expected and split.promised is not None and not expected.met_by(split.promised):
+        message = f"Expected {expected.size}, but the dataset's metadata lists {split.promised}."
+        yield finding(Code.SIZE_MISMATCH, message, _ADVICE[expected.source])
+    if found is None or not sure or (expected and not expected.met_by(found)):
+        return
+    if split.promised not in (None, found) and all(shard.promised is None for shard in split.shards):
+        message = f"The split has {found} records, but its metadata lists {split.promised}."
+        advice = "Correct the one that is wrong."
+        yield finding(Code.SHARD_SIZE_MISMATCH, message, advice)
+    if (hint := split.hint) and hint.records != found:
+        message = f"{hint.file} says {hint.records} records and there are {found}, as after {hint.stale_after}."
+        yield finding(Code.ODDITY, message)
+    published = evidence.spec.catalog or evidence.plan.published
+    if published and (size := published.size_of(split.name)) not in (None, found):
+        yield finding(Code.ODDITY, f"The split has {found} records, and the published {published.name} has {size}.")
+
+
+def promised_bytes(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
+    """For `stat` before there is a baseline."""
+    promised = split.promised_bytes
+    if evidence.depth.deep or evidence.baseline or not promised:
+        return
+    if (size := sum(shard.size for shard in split.shards)) not in promised:
+        message = f"The split's files hold {size} bytes, but its metadata accounts for {promised.framed}."
+        code = Code.FILE_TRUNCATED if size < promised.framed else Code.ODDITY
+        yield finding(code, message, "A deep audit names the file.")
+
+
+def explanation(expected: int, found: int, seen: Sequence[Observation]) -> str | None:
+    """Why a factory's count is off, where the numbers allow only one likely cause."""
+    pipelines = len(seen)
+    sizes = {each.factory.batch_size for each in seen if each.factory and each.factory.batch_size}
+    if expected and found > expected and found % expected == 0:
+        if found == pipelines * expected:
+            return f"{pipelines} times the expected size: each input pipeline reads everything"
+        return f"exactly {found // expected} epochs"
+    if len(sizes) == 1 and all(each.records % min(sizes) == 0 for each in seen):
+        if 0 < expected - found < pipelines * min(sizes):
+            where = " in each input pipeline" if pipelines > 1 else ""
+            return f"the size of a dropped last batch{where}"
+        if pipelines > 1 and all(each.records == expected - expected % min(sizes) for each in seen):
+            return "each input pipeline reads everything, and drops its last batch"
+    if not sizes and 1 < found < expected and expected > 8:
+        first = seen[0].factory.first_batch if seen[0].factory else None
+        leading = {shape[0] if shape else None for shape in (first or {}).values()}
+        if (
+            len(leading) == 1
+            and (rows := leading.pop())
+            and (found - pipelines) * rows < expected <= (found + pipelines) * rows
+        ):
+            return f"the elements look like batches of {rows}, so set `batched: true`"
+    return None

@@ -1,0 +1,67 @@
+"""What a verdict rested on besides the audited files. When that changes, an old pass says nothing."""
+
+import dataclasses
+import json
+from datetime import date, datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from blake3 import blake3
+
+from auditor.core.plain import to_plain
+from auditor.core.plan import Plan
+from auditor.core.spec import DatasetSpec
+
+# A key that is not named here counts, so that a new one cannot be forgotten.
+_CANNOT_CHANGE_A_VERDICT = frozenset({
+    "name", "path", "registered", "registry", "entries", "twins", "batch_size", "schedule", "timezone", "timeout",
+    "max_read_rate", "window", "cycle", "notify", "manifest_home", "search_path", "reason", "until", "converted_to",
+    "ignore_ctime",
+})  # fmt: skip
+
+
+def day_of(spec: DatasetSpec, moment: datetime) -> date:
+    """As the dataset's waivers count days."""
+    return moment.astimezone(ZoneInfo(spec.timezone)).date() if spec.waivers else moment.date()
+
+
+def _digest(value: Any) -> str:
+    return blake3(json.dumps(to_plain(value), sort_keys=True).encode()).hexdigest(16)
+
+
+def _stated(value: Any, *, is_entry: bool = False) -> Any:
+    """Without what is at its default, so that a later release may add keys."""
+    if isinstance(value, tuple):
+        return [_stated(each) for each in value]
+    if not dataclasses.is_dataclass(value):
+        return value
+    left_out = _CANNOT_CHANGE_A_VERDICT if is_entry else _CANNOT_CHANGE_A_VERDICT - {"name"}
+    fields = (each for each in dataclasses.fields(value) if each.name not in left_out)
+    return {each.name: _stated(held) for each in fields if (held := getattr(value, each.name)) != each.default}
+
+
+def _in_force(spec: DatasetSpec, today: date) -> DatasetSpec:
+    return dataclasses.replace(spec, waivers=tuple(each for each in spec.waivers if today <= (each.until or today)))
+
+
+def _of_keys(spec: DatasetSpec, today: date) -> str:
+    return _digest(_stated(_in_force(spec, today), is_entry=True))
+
+
+def _of_the_feeds_timezone(spec: DatasetSpec) -> str:
+    return _digest(spec.feed.timezone) if spec.feed else ""
+
+
+def expectations_of(spec: DatasetSpec, today: date) -> str:
+    return _of_keys(spec, today) + _of_the_feeds_timezone(spec)
+
+
+def grounds_of(spec: DatasetSpec, plan: Plan, today: date, read_as: str | None = None) -> str:
+    """The expectations and what they point to. Stating the format that was detected changes nothing."""
+    keys = _of_keys(dataclasses.replace(spec, format=read_as or plan.format), today)
+    return _digest([keys, plan.in_manifest(), [each[:-1] for each in plan.inputs]]) + _of_the_feeds_timezone(spec)
+
+
+def still_apply(stored: str | None, current: str | None) -> bool:
+    """For either digest. A stored one that does not know its feed's timezone holds for any."""
+    return current.startswith(stored) if stored and current else stored == current

@@ -1,0 +1,62 @@
+"""Undeclared fields promise nothing, but a few records that differ from all the rest are worth a warning."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import islice
+
+from auditor.core.finding import Finding, finding
+from auditor.core.observation import Occurrence
+from auditor.core.plan import SplitPlan
+from auditor.core.text import field_name
+from auditor.core.vocabulary import Code, Severity
+from auditor.rules.evidence import Evidence
+
+_FEW = 0.1
+_MOST_WARNINGS = 10
+_UNTYPED = "empty"
+
+
+def _warning(name: str, how: str, file: str, record: int | None, count: int) -> Finding:
+    place = file if record is None else f"{file} record {record}"
+    message = f"The field {field_name(name)} {how}, such as {place}."
+    advice = "To make that an error, or to allow it, declare it."
+    return finding(
+        Code.SCHEMA_MISMATCH,
+        message,
+        advice,
+        file=file,
+        record=record,
+        count=count,
+        feature=name,
+        severity=Severity.WARNING,
+    )
+
+
+def _of_field(evidence: Evidence, split: SplitPlan, name: str, kinds: Counter[str], records: int) -> Iterator[Finding]:
+    def by_shard() -> Iterator[tuple[str, int, tuple[Occurrence, ...]]]:
+        return ((shard.name, seen.records, seen.fields.get(name, ())) for shard, seen in evidence.shards(split))
+
+    if 0 < (absent := records - kinds.total()) <= _FEW * records:
+        file, own = next((file, own) for file, count, own in by_shard() if sum(each.records for each in own) < count)
+        record = own[0].gap if len(own) == 1 else None
+        yield _warning(name, f"has no value in {absent} of {records} records", file, record, absent)
+    typed = Counter({kind: count for kind, count in kinds.items() if kind != _UNTYPED})
+    if len(typed) < 2:
+        return
+    usual, count = typed.most_common(1)[0]
+    spelled_numbers = evidence.traits(split).spells_numbers and usual == "text"  # 1984 is as good a title as any
+    if (odd := typed.total() - count) <= _FEW * typed.total() and not spelled_numbers:
+        file, first = next(
+            (file, each) for file, _, own in by_shard() for each in own if each.kind not in (usual, _UNTYPED)
+        )
+        yield _warning(name, f"is {usual} in {count} records, but {first.kind} in {odd}", file, first.first, odd)
+
+
+def irregular(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
+    totals: dict[str, Counter[str]] = defaultdict(Counter)
+    for seen in evidence.seen(split):
+        for name, occurrences in seen.fields.items():
+            totals[name].update({each.kind: each.records for each in occurrences})
+    records = sum(seen.records for seen in evidence.seen(split))
+    every = (each for name, kinds in totals.items() for each in _of_field(evidence, split, name, kinds, records))
+    return islice(every, _MOST_WARNINGS)

@@ -1,0 +1,101 @@
+"""Labels against the media that they describe."""
+
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from functools import cache
+from posixpath import dirname
+from statistics import median
+
+from auditor.core.finding import Finding, finding
+from auditor.core.labels import Measure, StatedLength, StatedSize
+from auditor.core.text import file_name
+from auditor.core.vocabulary import Code
+from auditor.rules.evidence import Evidence
+
+_OTHER_UNIT = 100  # times the length, as milliseconds and samples are
+_ROWS_THAT_SHOW_A_UNIT = 3
+
+
+def findings(evidence: Evidence) -> Iterator[Finding]:
+    labels, measures = evidence.labels(), evidence.measures()
+    sizes = (size for each in labels for size in each.sizes)
+    yield from filter(None, (_wrong_size(size, measures) for size in sizes))
+    by_file, split_at = defaultdict(list), _by_folder(evidence)
+    for length in (length for each in labels for length in each.lengths if length.media in measures):
+        by_file[length.file].append(length._replace(split=length.split or split_at(length.media)))
+    for lengths in by_file.values():
+        yield from _too_short(lengths, measures)
+    yield from _absent(evidence, split_at)
+
+
+def _by_folder(evidence: Evidence) -> Callable[[str], str | None]:
+    """Gives the split of a file that a listing names, if its folder has files of only one."""
+
+    @cache
+    def splits() -> dict[str, str | None]:
+        owners: dict[str, str | None] = {}
+        for split in evidence.plan.splits:
+            for folder in {dirname(entry.name) for entry in split.files}:
+                owners[folder] = None if folder in owners else split.name
+        return owners
+
+    return lambda name: splits().get(dirname(name))
+
+
+def _wrong_size(stated: StatedSize, measures: Mapping[str, Measure]) -> Finding | None:
+    is_mask = stated.width is None
+    real = measures.get(stated.media)
+    said = measures.get(stated.file) if is_mask else Measure(stated.width or 0, stated.height or 0)
+    if not (real and real.width and said) or said[:2] == real[:2]:
+        return None
+    if (real.turned or said.turned) and (said.height, said.width) == real[:2]:
+        return None
+    verb = " is" if is_mask else f", {stated.place}: says"
+    message = f"{stated.file}{verb} {said.width}x{said.height}, but {stated.media} is {real.width}x{real.height}."
+    advice = "Restore the one that was resized or replaced."
+    return finding(Code.ANNOTATION_INVALID, message, advice, split=stated.split, file=stated.file)
+
+
+def _is_a_multiple(fps: float, of: float) -> bool:
+    return abs(fps - max(1, round(fps / of)) * of) <= fps / 100
+
+
+def _too_short(lengths: Sequence[StatedLength], measures: Mapping[str, Measure]) -> Iterator[Finding]:
+    """Of one label file."""
+    if len(lengths) >= _ROWS_THAT_SHOW_A_UNIT and not lengths[0].fps:
+        if median(each.seconds - _OTHER_UNIT * measures[each.media].seconds for each in lengths) > 0:
+            message = f"The durations in {lengths[0].file} are not in seconds, so they were not checked."
+            yield finding(Code.ODDITY, message, file=lengths[0].file)
+            return
+    for stated in lengths:
+        if stated.fps and (fps := measures[stated.media].fps) and not _is_a_multiple(fps, stated.fps):
+            message = f"{stated.file}, {stated.place}: needs {stated.fps:g} fps, but {stated.media} has {fps:g}."
+            yield finding(Code.ANNOTATION_INVALID, message, "Restore it.", split=stated.split, file=stated.media)
+        if (real := measures[stated.media].seconds) + stated.slack >= stated.seconds:
+            continue
+        message = f"{stated.file}, {stated.place}: ends at {stated.seconds:g} s, but {stated.media} at {real:g} s."
+        if stated.fps:
+            yield finding(Code.SHARD_SIZE_MISMATCH, message, "Restore it.", split=stated.split, file=stated.media)
+        else:
+            advice = "Restore the recording, or mend the row."
+            yield finding(Code.ANNOTATION_INVALID, message, advice, split=stated.split, file=stated.file)
+
+
+def _absent(evidence: Evidence, split_at: Callable[[str], str | None]) -> Iterator[Finding]:
+    for row in (row for each in evidence.labels() for row in each.absent):
+        message = f"{file_name(row.media)} is missing, although {row.file} names it in {row.place}."
+        advice = "Restore it, or remove the row."
+        yield finding(Code.FILE_MISSING, message, advice, split=split_at(row.media), file=row.media)
+
+
+def involved(evidence: Evidence, blamed: Container[str | None]) -> Iterator[str]:
+    """Where a label and its media disagree, a finding blames one of the two. These are the others."""
+    measures = evidence.measures()
+    for labels in evidence.labels():
+        yield from (row.file for row in labels.absent if row.media in blamed)
+        yield from (each.media for each in labels.sizes if each.file in blamed and _wrong_size(each, measures))
+        for each in (each for each in labels.lengths if each.media in measures):
+            if each.media in blamed:
+                yield each.file
+            elif each.file in blamed and measures[each.media].seconds + each.slack < each.seconds:
+                yield each.media

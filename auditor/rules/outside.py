@@ -1,0 +1,52 @@
+"""Rules for what was read in no split: strays, which hold records, and supporting files."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from auditor.core.finding import Finding, advised, finding
+from auditor.core.vocabulary import Code, Severity
+from auditor.rules import fixity, shards
+from auditor.rules.evidence import Evidence
+
+
+def _as_oddity(fault: Finding, consequence: str) -> Finding:
+    return replace(advised(fault, consequence), code=Code.ODDITY, severity=Severity.WARNING)
+
+
+def _faults(evidence: Evidence) -> Iterator[Finding]:
+    """A file that has never been read before cannot hold up a dataset that has passed without it."""
+    baseline = evidence.baseline
+    vouched = {state.name for state in baseline.outside() if state.digest} if baseline else set()
+    moving = {entry.name for entry in evidence.plan.supporting_files()} if evidence.spec.changes == "append" else set()
+    describing = {shard.name: shard for shard in (*evidence.plan.strays, *evidence.plan.supporting) if shard.splits}
+    said = {each.file for each in evidence.plan.findings if each.severity is Severity.ERROR and each.file}
+    for name, seen in evidence.outside.items():
+        digested = {state.name for state in seen.files}
+        for fault in (each for each in seen.faults if not (each.file in said and each.file in seen.checked)):
+            excused = (baseline and fault.file not in vouched) or (
+                fault.code is Code.CHANGED_WHILE_READING and fault.file in moving
+            )
+            if name in describing:  # a split is no use without it
+                yield replace(fault, split=describing[name].split)
+            elif fault.severity is not Severity.BLOCKED:
+                yield fault
+            elif fault.file in digested:
+                yield _as_oddity(fault, "It is in no split, so its bytes alone are guarded.")
+            elif excused and fault.file not in evidence.plan.checksums:
+                yield _as_oddity(fault, "It is in no split, so the audit went on without it.")
+            else:
+                yield advised(fault, "If it is no part of the dataset, list it under `ignore`.")
+        yield from fixity.manifest_mismatches(evidence.plan, seen)
+
+
+def findings(evidence: Evidence) -> Iterator[Finding]:
+    yield from _faults(evidence)
+    for shard in filter(evidence.wants_beside, evidence.plan.strays):
+        may_be_empty = evidence.plan.traits_of(shard.reader).may_be_empty and not shard.promised
+        for entry in shard.files:
+            if not (entry.size or may_be_empty):
+                advice = "Restore it." if shard.splits else "Restore it, or remove it."
+                yield finding(Code.FILE_EMPTY, f"{entry.name} is empty.", advice, split=shard.split, file=entry.name)
+        if seen := evidence.outside.get(shard.name):
+            yield from shards.broken_promise(shard, seen)
+            yield from shards.end_markers([seen], count_confirmed=seen.records == shard.promised)

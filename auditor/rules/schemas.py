@@ -1,0 +1,72 @@
+"""Shards and splits that should have the same columns."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from auditor.core.finding import Finding, finding
+from auditor.core.observation import UNTYPED
+from auditor.core.plan import SplitPlan
+from auditor.core.splits import SPLIT_WORD
+from auditor.core.text import quoted, some
+from auditor.core.vocabulary import Code, Severity
+from auditor.rules.evidence import Evidence
+
+Schema = tuple[str, ...]
+
+
+def typed_like(schema: Schema, other: Schema) -> Schema:
+    """Gives each column of nulls the type that it has in the other schema."""
+    if not any(each.endswith(UNTYPED) for each in schema):
+        return schema
+    typed: list[str] = []
+    for entry in schema:
+        name = entry.removesuffix(UNTYPED)
+        same = [each for each in other if each.startswith((f"{name}: ", f"{name}/", f"{name}[]"))]
+        typed += same if same and entry.endswith(UNTYPED) else [entry]
+    return tuple(sorted(typed))
+
+
+def _usual(evidence: Evidence, split: SplitPlan) -> Schema:
+    schemas = Counter(seen.schema for seen in evidence.seen(split) if seen.schema)
+    usual: Schema = ()
+    for schema, _ in schemas.most_common():
+        usual = typed_like(usual or schema, schema)
+    return usual
+
+
+def _shown(column: str) -> str:
+    """Only a text table's columns have no type, and its header may be a row of data."""
+    return f"`{column}`" if ": " in column else quoted(column, 100)
+
+
+def difference(schema: Schema, usual: Schema) -> str | None:
+    schema, usual = typed_like(schema, usual), typed_like(usual, schema)
+    if schema == usual:
+        return None
+    extra, lacking = [each for each in schema if each not in usual], [each for each in usual if each not in schema]
+    parts = [
+        f"{verb} {some(map(_shown, columns))}" for verb, columns in (("has", extra), ("lacks", lacking)) if columns
+    ]
+    return " and ".join(parts) or "has its columns in another order"
+
+
+def within(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
+    usual, feeds = _usual(evidence, split), evidence.feeds if evidence.spec.feed else ()
+    dated = {place for feed in feeds for each in feed.partitions for place in each.shards}  # they have their own rule
+    for at, (shard, seen) in enumerate(evidence.shards(split)):
+        if seen.schema and (split.name, at) not in dated and (how := difference(seen.schema, usual)):
+            message = f"{shard.name} {how}, unlike the other shards."
+            yield finding(Code.SCHEMA_MISMATCH, message, "Write it again.", file=shard.name)
+
+
+def between(evidence: Evidence) -> Iterator[Finding]:
+    """Splits of one config and type. Those that are named after a table are expected to differ."""
+    first: dict[tuple[str, str | None], tuple[str, Schema]] = {}
+    for split in evidence.splits():
+        config, _, own = split.name.rpartition("/")
+        if schema := _usual(evidence, split):
+            name, usual = first.setdefault((config, evidence.plan.reader_of(split)), (split.name, schema))
+            are_splits = SPLIT_WORD.fullmatch(own) and SPLIT_WORD.fullmatch(name.rpartition("/")[2])
+            if (are_splits or split.promised is not None) and (how := difference(schema, usual)):
+                message = f"The split {how}, unlike {name}."
+                yield finding(Code.SCHEMA_MISMATCH, message, split=split.name, severity=Severity.WARNING)

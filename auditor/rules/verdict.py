@@ -1,0 +1,182 @@
+"""Applies every rule, and makes a run of the findings."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import date, datetime
+from itertools import chain
+
+from auditor.core.commands import command
+from auditor.core.figures import Figures
+from auditor.core.finding import Finding, FindingCap, advised, status_of
+from auditor.core.observation import Repeats
+from auditor.core.plan import SplitPlan
+from auditor.core.run import Outcome, Run, Scope, SplitResult
+from auditor.core.snapshot import Snapshot
+from auditor.core.vocabulary import OF_FEEDS, Code, Severity, Status
+from auditor.rules import arrays, counts, coverage, fixity, joins, labels, outside, overlap, schemas
+from auditor.rules.changes import silent_changes, whole_fingerprint
+from auditor.rules.evidence import Evidence
+from auditor.rules.expectations import day_of, expectations_of, grounds_of
+from auditor.rules.feeds.review import Review, unjudgeable
+from auditor.rules.file_maps import file_maps
+from auditor.rules.split import SplitJudge
+from auditor.rules.waivers import unwaivable, waived
+
+FINDINGS_PER_KIND = 200
+_NOTHING_TO_RESTORE = (Code.FILE_UNEXPECTED, Code.DUPLICATE_RECORDS, Code.SPLIT_OVERLAP, Code.INCOMPLETE, *OF_FEEDS)
+_SEVERITIES = list(Severity)
+
+
+def _firm(evidence: Evidence, judges: Collection[SplitJudge], repeats: Repeats, now: datetime) -> Iterator[Finding]:
+    """What `accept` cannot settle."""
+    yield from (each for split in judges if not split.from_baseline for each in split.size_mismatch())
+    yield from (each for each in (*evidence.plan.findings, *evidence.findings) if evidence.wants(each.split))
+    yield from (each for split in judges for each in split.findings())
+    if evidence.plan.usable:
+        beside = chain(outside.findings(evidence), joins.findings(evidence), labels.findings(evidence))
+        yield from (each for each in beside if evidence.wants(each.split))
+        yield from schemas.between(evidence)
+        yield from overlap.findings(evidence, repeats)
+        yield from (each for each in unjudgeable(evidence, now) if evidence.wants(each.split))
+
+
+def _soft(
+    evidence: Evidence, judges: Collection[SplitJudge], snapshot: Snapshot, firm: Sequence[Finding]
+) -> Iterator[Finding]:
+    """What the baseline alone objects to."""
+    if not (evidence.baseline and evidence.plan.usable):
+        return
+    if evidence.new_version:
+        yield fixity.new_version(evidence.plan)
+    yield from (each for split in judges if split.from_baseline for each in split.size_mismatch())
+    yield from labels.against_baseline(evidence)
+    yield from (each for split in judges for each in split.drift())
+    yield from (each for each in evidence.lost_in_tables if evidence.wants(each.split))
+    if evidence.spec.changes == "append":  # or else its metadata file is held to its digest
+        yield from arrays.losses(evidence.baseline, snapshot)
+    said = {(each.code, each.file) for each in firm if each.file and each.severity is Severity.ERROR}
+    damaged = {file for _, file in said}
+    comparison = fixity.Comparison(evidence, evidence.baseline, snapshot)
+    for each in chain(comparison.in_splits(), comparison.outside_splits()):
+        if (each.code, each.file) not in said:
+            yield fixity.of_damaged_file(each) if each.file in damaged else each
+
+
+def _has_rot(evidence: Evidence, snapshot: Snapshot, soft: Iterable[Finding]) -> bool:
+    """`accept` would refuse, so it is not suggested."""
+    has_changes = evidence.depth.deep and any(each.code is Code.FILE_CHANGED for each in soft)
+    return bool(has_changes and evidence.baseline and silent_changes(evidence.baseline, snapshot))
+
+
+def _if_it_is_meant(evidence: Evidence, site: str) -> str:
+    """Only a deep run of all splits can tell a change from damage, and be accepted."""
+    names = [evidence.spec.name]
+    if evidence.depth.deep and not evidence.only_splits:
+        return f"If the change is meant, run `{command('accept', names, ['--reason', 'planned change'], site)}`."
+    options = [] if evidence.depth.deep else ["--changed"]  # it finds all that a listing shows
+    return f"If the change is meant, check it with `{command('audit', names, options, site)}`."
+
+
+def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: datetime) -> Outcome:
+    spec, plan, today = evidence.spec, evidence.plan, day_of(evidence.spec, started_at)
+    judges = {split.name: SplitJudge(evidence, split, today) for split in evidence.splits()} if plan.usable else {}
+    feeds = Review(evidence, started_at)
+    snapshot = replace(evidence.snapshot({name: each.snapshot for name, each in judges.items()}), feed=feeds.state)
+    repeats = overlap.repeats_of(evidence) if plan.usable else Repeats()
+    firm = list(_firm(evidence, judges.values(), repeats, started_at))
+    soft = [*_soft(evidence, judges.values(), snapshot, firm), *feeds.findings]
+    excuse = waived if plan.usable else unwaivable
+    firm = [excuse(each, spec.waivers, today) for each in firm]
+    obstacle = next((each.message for each in firm if each.severity in (Severity.ERROR, Severity.BLOCKED)), None)
+    soft = [excuse(each, spec.waivers, today) for each in soft]
+    if not (obstacle or _has_rot(evidence, snapshot, soft)):
+        way_on = _if_it_is_meant(evidence, site)
+        soft = [advised(each, way_on) if each.severity is Severity.ERROR else each for each in soft]
+    every = sorted(
+        firm + soft, key=lambda each: (_SEVERITIES.index(each.severity), each.code is not Code.SIZE_MISMATCH)
+    )
+    sample = FindingCap(FINDINGS_PER_KIND, lambda each: each.split)
+    for each in every:
+        sample.add(each)
+    splits = tuple(split.result(_status_of_split(name, every)) for name, split in judges.items())
+    whole = whole_fingerprint(((split.name, split.fingerprint) for split in splits if split.shards), snapshot)
+    has_unread_files = any(each.severity is Severity.BLOCKED and each.split is None for each in every)
+    run = Run(
+        id=None,
+        dataset=spec.name,
+        site=site,
+        path=spec.shown_path,
+        format=plan.format or spec.format,
+        depth=evidence.depth,
+        status=status_of(every),
+        started_at=started_at,
+        finished_at=finished_at,
+        splits=splits or tuple(_unseen(evidence)),
+        findings=sample.findings(),
+        fingerprint=None if evidence.only_splits or has_unread_files else whole,
+        coverage=coverage.coverage_of(evidence),
+        detection=plan.detection,
+        oldest_read_at=coverage.oldest_read(evidence, finished_at),
+        overlap=overlap.summary(evidence, repeats) if plan.usable else None,
+    )
+    errors = [each for each in every if each.severity is Severity.ERROR]
+    damaged = {each.file for each in errors if each.file and each.code not in _NOTHING_TO_RESTORE}
+    return Outcome(
+        run,
+        _scope(evidence, today, errors),
+        snapshot,
+        damaged=tuple(sorted(damaged | feeds.to_replace)),
+        obstacle=obstacle,
+        grounds=grounds_of(spec, plan, today),
+        figures=Figures(file_maps(snapshot, every, dict.fromkeys(feeds.to_replace, "unusual")), tuple(feeds.series)),
+        every_finding=every if len(every) > len(run.findings) else (),
+        rewritten=frozenset((*evidence.rewrites, *(plan.counters if evidence.depth.deep else ()))),
+    )
+
+
+def _status_of_split(name: str, findings: Iterable[Finding]) -> Status:
+    return status_of(
+        each for each in findings if each.split == name or (each.split is None and each.severity is Severity.BLOCKED)
+    )
+
+
+def _involved(evidence: Evidence, errors: Sequence[Finding]) -> tuple[str, ...]:
+    names = set(joins.involved(evidence, {each.file for each in errors}) if errors else ())
+    if any(each.code in (Code.SPLIT_OVERLAP, Code.DUPLICATE_RECORDS) for each in errors):
+        names.update(overlap.involved(evidence))
+    return tuple(sorted(names))
+
+
+def _scope(evidence: Evidence, today: date, errors: Sequence[Finding]) -> Scope:
+    spec, unread = evidence.spec, coverage.unread(evidence)
+    unchecked: set[str] = {Code.SPLIT_OVERLAP} if evidence.only_splits else set()
+    if spec.duplicates and evidence.repeats is None:
+        unchecked |= {Code.SPLIT_OVERLAP, Code.DUPLICATE_RECORDS}
+    expectations = expectations_of(spec, today)
+    return Scope(
+        spec.shown_path,
+        spec.registry,
+        expectations,
+        evidence.only_splits,
+        tuple(sorted(unchecked)),
+        unread,
+        _involved(evidence, errors),
+        spec.keeps_baseline,
+    )
+
+
+def _unseen(evidence: Evidence) -> Iterator[SplitResult]:
+    """The splits of a dataset that we could not look at: expected, but never "found 0"."""
+    remembered = evidence.baseline.splits if evidence.baseline else {}
+    for name in filter(evidence.wants, dict.fromkeys((*evidence.spec.declared_splits(), *remembered))):
+        expected = counts.expected_of(evidence, SplitPlan(name))
+        size, source, minimum = expected or (None, None, False)
+        yield SplitResult(
+            name,
+            Status.INCONCLUSIVE,
+            size,
+            source,
+            minimum,
+            complete=False,
+            format=evidence.plan.format or evidence.spec.format,
+        )

@@ -1,0 +1,1 @@
+"""One audit, and the workers that read for it."""

@@ -1,0 +1,113 @@
+"""One audit: plan, read, judge. It stores nothing, and this process touches no data."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from auditor.core.finding import finding
+from auditor.core.pace import Workload
+from auditor.core.plan import Plan
+from auditor.core.run import Outcome
+from auditor.core.shard_result import Recall
+from auditor.core.snapshot import Reference
+from auditor.core.spec import DatasetSpec
+from auditor.core.summary import headline
+from auditor.core.text import brief, now
+from auditor.core.vocabulary import Code, Depth, Status
+from auditor.rules import tables
+from auditor.rules.baseline import without_undue
+from auditor.rules.continuity import as_planned, has_new_version
+from auditor.rules.evidence import Evidence
+from auditor.rules.expectations import day_of
+from auditor.rules.feeds.finding_partitions import feeds_of
+from auditor.rules.feeds.review import undue_files
+from auditor.rules.verdict import judge
+from auditor.run.control import Control
+from auditor.run.engine.executor import Executor
+from auditor.run.factories import with_factory
+from auditor.run.gathering import with_files_read
+from auditor.run.result_cache import Memory
+from auditor.run.rewrites import with_rewrites
+from auditor.run.workers import Workers
+
+
+@dataclass
+class Audit:
+    spec: DatasetSpec
+    depth: Depth
+    executor: Executor
+    site: str = "local"
+    reference: Reference = field(default_factory=Reference)
+    only_splits: tuple[str, ...] = ()
+    control: Control = field(default_factory=Control)
+    started_at: datetime = field(default_factory=now)
+    recall: Recall | None = None  # without it, everything is due
+    is_recorded: bool = False
+
+    @property
+    def workers(self) -> Workers:
+        return Workers(self.spec, self.executor, self.control)
+
+    def _listed(self, plan: Plan) -> Evidence:
+        """What is known before anything is read."""
+        evidence = Evidence(self.spec.for_format(plan.format), self.depth, plan)
+        baseline = self.reference.snapshot
+        if not plan.usable:
+            return replace(evidence, baseline=baseline)
+        feeds = feeds_of(self.spec, plan, baseline)
+        undue = undue_files(feeds, plan, self.started_at) if self.spec.feed else ()
+        evidence = replace(evidence, feeds=feeds, undue=undue, accepted=self.reference.accepted)
+        if not baseline:
+            return evidence
+        listing = evidence.snapshot()
+        held = without_undue(as_planned(baseline, listing), undue)
+        lost = tuple(tables.losses(without_undue(baseline, undue), plan)) if plan.tables else ()
+        return replace(evidence, baseline=held, new_version=has_new_version(baseline, listing), lost_in_tables=lost)
+
+    def run(self, plan: Plan | None = None) -> Outcome:
+        last_pass = self.reference.last_pass
+        if last_pass and self.depth.deep:  # or its files would be prepared for a comparison that only `stat` makes
+            last_pass = replace(last_pass, splits={})
+        plan = plan or self.workers.plan(last_pass, deep=self.depth.deep)
+        evidence = self._listed(plan)
+        evidence = replace(evidence, only_splits=self._chosen_splits(evidence))
+        if not plan.usable:
+            return self.judged(evidence)
+        if self.spec.factory:
+            return self.judged(with_factory(evidence, self.spec.factory, self.workers))
+        memory = None
+        if self.is_recorded or self.recall:
+            memory = Memory(evidence, self.recall or Recall(), day_of(self.spec, self.started_at))
+        if self.depth.deep:
+            self.control.workload = Workload.of(plan)
+            evidence = with_files_read(evidence, self.workers, memory)
+        row_hashes = None
+        if self.depth.deep and self.spec.changes == "append" and (self.is_recorded or evidence.baseline):
+            evidence, row_hashes = with_rewrites(evidence, self.workers, self.reference.row_hashes)
+        outcome = replace(self.judged(evidence), row_hashes=None if evidence.only_splits else row_hashes)
+        # What a `stat` finds lost or cut may come back under its old size and time, and must then be read.
+        if memory and self.is_recorded and (self.depth.deep or outcome.damaged):
+            return replace(outcome, results=memory.changes(outcome))
+        return outcome
+
+    def given_up(self, why: str, advice: str | None = None) -> Outcome:
+        """An inconclusive result, in place of none."""
+        plan = Plan(findings=(finding(Code.READER_FAILED, why, advice),))
+        return self.judged(Evidence(self.spec, self.depth, plan))
+
+    def not_stored(self, outcome: Outcome, error: Exception) -> Outcome:
+        """What stands in for a result that the database refuses."""
+        run = outcome.run
+        found = "passed" if run.status is Status.PASSED else f"{run.status} ({headline(run, run.status)})"
+        return self.given_up(f"The result cannot be stored: {brief(error, 250)}. The audit {found}.")
+
+    def judged(self, evidence: Evidence) -> Outcome:
+        return judge(evidence, self.site, self.started_at, now())
+
+    def _chosen_splits(self, evidence: Evidence) -> tuple[str, ...]:
+        """Empty for all. While a leak is open it is all, since no one split can show that it is mended."""
+        if not evidence.plan.usable:
+            aliases = self.spec.catalog.aliases if self.spec.catalog else {}
+            return tuple(aliases.get(name, name) for name in self.only_splits)
+        known = [split.name for split in evidence.splits()]
+        chosen = tuple(self.spec.split_named(name, known) for name in self.only_splits)
+        return () if set(chosen) == set(known) or self.reference.leak_is_open else chosen

@@ -1,0 +1,56 @@
+"""What a run in progress shares with whoever watches it."""
+
+import threading
+import time
+from collections.abc import Mapping
+
+from auditor.core.observation import Observation
+from auditor.core.pace import Workload
+from auditor.core.plan import Shard
+from auditor.run.engine.executor import TaskFailed
+from auditor.run.meter import Meter
+
+
+class Control:
+    def __init__(self, checkpoints: Mapping[str, Observation] | None = None, scratch: str | None = None) -> None:
+        self.cancelled = threading.Event()
+        self.checkpoints = checkpoints  # None where nobody will resume the run
+        self.scratch = scratch  # a folder that outlives an interruption
+        self.done = self.total = 0
+        self.alive_at = time.monotonic()
+        self.workload: Workload | None = None  # once a deep run has its plan
+        self.meter = Meter()
+        self._lock = threading.Lock()
+        self._finished: dict[str, Observation] = {}
+        self._hung: dict[str, TaskFailed] = {}
+
+    def note(self, failure: TaskFailed) -> None:
+        """A file that hangs is to cost the run one timeout."""
+        if failure.file:
+            self._hung[failure.file] = failure
+
+    def hang_in(self, shard: Shard) -> TaskFailed | None:
+        hung = (self._hung[each.name] for each in shard.files if each.name in self._hung)
+        return next(hung, None) if self._hung else None
+
+    def advance(self, size: int) -> None:
+        with self._lock:
+            self.done += size
+            self.alive_at = time.monotonic()
+
+    def advance_reading(self, size: int) -> None:
+        self.meter.add(size)
+        self.advance(size)
+
+    def finish(self, key: str, seen: Observation) -> None:
+        with self._lock:
+            self._finished[key] = seen
+
+    def unsaved(self) -> dict[str, Observation]:
+        with self._lock:
+            return dict(self._finished)
+
+    def saved(self, finished: Mapping[str, Observation]) -> None:
+        with self._lock:
+            for key in finished:
+                self._finished.pop(key, None)

@@ -1,0 +1,47 @@
+"""Gathers the evidence of a team's own pipeline."""
+
+from dataclasses import replace
+
+from auditor.core.finding import finding
+from auditor.core.limits import MAX_UNSIZED_PIPELINE
+from auditor.core.observation import Observation
+from auditor.core.plan import InputPipeline
+from auditor.core.spec import DatasetSpec, FactorySpec
+from auditor.core.vocabulary import Code, Depth
+from auditor.rules.evidence import Evidence
+from auditor.run.engine.executor import TaskFailed
+from auditor.run.engine.tasks import FactoryTask
+from auditor.run.workers import Workers
+
+_ENDLESS_FACTOR = 10
+
+
+def _limit(spec: DatasetSpec, factory: FactorySpec, split: str) -> int:
+    """How many records make a pipeline of unknown length an endless one."""
+    declared = spec.split(split)
+    if size := declared.size or (spec.catalog and spec.catalog.size_of(split)):
+        return max(_ENDLESS_FACTOR, factory.input_pipelines) * size
+    return max(MAX_UNSIZED_PIPELINE, _ENDLESS_FACTOR * (declared.min_size or 0))
+
+
+def _observed(workers: Workers, factory: FactorySpec, split: str, index: int) -> Observation:
+    spec = workers.spec
+    limit, steps = _limit(spec, factory, split), spec.split(split).steps
+    pipeline = InputPipeline(factory, split, spec.path, index, spec.features, steps, limit, spec.batch_size)
+    try:
+        return workers.call(FactoryTask(pipeline))
+    except TaskFailed as failure:
+        fault = finding(failure.code, f"The pipeline did not finish: {failure.why}.")
+        return Observation(complete=False, faults=(fault,))
+
+
+def with_factory(evidence: Evidence, factory: FactorySpec, workers: Workers) -> Evidence:
+    if evidence.depth is not Depth.PIPELINE:
+        note = finding(Code.ODDITY, "A factory runs only at `pipeline` depth, so only its path was checked.")
+        return replace(evidence, findings=[note] if evidence.depth.deep else [])
+    # One at a time: a team's pipeline is tuned to fill the machine, and may keep a cache on disk.
+    seen = {
+        split.name: [_observed(workers, factory, split.name, index) for index in range(factory.input_pipelines)]
+        for split in evidence.splits()
+    }
+    return replace(evidence, observations=seen)

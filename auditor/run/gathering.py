@@ -1,0 +1,195 @@
+"""Gathers the evidence of what a plan holds: its splits, and the strays and supporting files beside them."""
+
+import os
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from itertools import chain
+
+from auditor.core.finding import Finding, finding
+from auditor.core.observation import Observation, Repeats
+from auditor.core.options import Settings
+from auditor.core.packed import column
+from auditor.core.plan import Decoding, Spill, SplitPlan
+from auditor.core.read_options import ReadOptions
+from auditor.core.scratch import no_room, scratch_folder
+from auditor.core.traits import Traits
+from auditor.core.vocabulary import Code, Depth, Severity
+from auditor.decode.schema import decoding_of
+from auditor.rules.evidence import Evidence
+from auditor.run.engine.executor import TaskFailed
+from auditor.run.engine.tasks import RepeatsTask
+from auditor.run.jobs import Job, JobRunner
+from auditor.run.result_cache import Memory
+from auditor.run.sampling import dialect_of, read_options, sample_of, stated_dialect, stray_decoding
+from auditor.run.side_fields import side_fields, unlike_encodings, unlike_fields
+from auditor.run.workers import Workers
+
+
+def with_files_read(evidence: Evidence, workers: Workers, memory: Memory | None) -> Evidence:
+    if not evidence.spec.duplicates:
+        return _Gathering(evidence, workers, memory, None).read()
+    if workers.control.scratch:
+        return _Gathering(evidence, workers, memory, workers.control.scratch).read()
+    with ExitStack() as stack:
+        try:
+            folder = stack.enter_context(scratch_folder())
+        except OSError as error:
+            read = _Gathering(evidence, workers, memory, None).read()
+            return replace(read, findings=[*read.findings, _not_compared(error)])
+        return _Gathering(evidence, workers, memory, folder).read()
+
+
+def _not_compared(error: TaskFailed | OSError) -> Finding:
+    why = error.why if isinstance(error, TaskFailed) else no_room(error) or error.strerror
+    return finding(Code.READER_FAILED, f"Records could not be compared: {why}.")
+
+
+def _examining(options: ReadOptions, traits: Traits, decoding: Decoding | None) -> ReadOptions:
+    """Unless the entry declares the files of a media folder as something else, such as plain bytes."""
+    if not (traits.medium and decoding):
+        return options
+    declared = next(each.type for each in decoding.features if each.name == traits.features[0].name)
+    examine = declared == traits.medium or {declared, traits.medium} == {"audio", "video"}
+    return replace(options, examine=examine, contents=not examine and declared != "bytes")
+
+
+@dataclass
+class _Gathering:
+    evidence: Evidence
+    workers: Workers
+    memory: Memory | None
+    folder: str | None  # for the hashes of records, if they are compared
+    _unsampled: dict[str, Finding] = field(default_factory=dict)
+    _samples: dict[str, Decoding] = field(default_factory=dict)  # by split, if records are compared
+
+    def read(self) -> Evidence:
+        evidence, splits = self.evidence, self.evidence.splits()
+        dialects = {split.name: self._dialect(split) for split in splits}
+        jobs = {split.name: self._jobs(split, dialects[split.name]) for split in splits}
+        aside = side_fields(self._samples, rules := evidence.spec.duplicates)
+        for job in chain.from_iterable(jobs.values()):
+            job.aside = aside
+        outside = self._outside_jobs()
+        if self.memory:
+            self.memory.fill([*jobs.values(), *outside])
+        self._run([*jobs.values(), *outside])
+        for split in splits:
+            if dialect := self._better_dialect(split, dialects[split.name], jobs[split.name]):
+                dialects[split.name], jobs[split.name] = dialect, self._jobs(split, dialect)
+                for job in jobs[split.name]:
+                    job.aside = aside
+                if self.memory:  # a stored result could hide the damage that was just seen
+                    self.memory.note([jobs[split.name]])
+                self._run([jobs[split.name]])
+        uncompared = list[Finding]()
+        repeats = self._repeats(jobs, uncompared) if self.folder else None
+        seen = {name: [job.seen or Observation() for job in own] for name, own in jobs.items()}
+        # Where nothing could be read either, that has its own finding.
+        problems = [each for name, each in self._unsampled.items() if any(shard.records for shard in seen[name])]
+        return replace(
+            evidence,
+            observations=seen,
+            outside={job.shard.name: job.seen for batch in outside for job in batch if job.seen},
+            dialects={name: dialect for name, dialect in dialects.items() if dialect and jobs[name]},
+            repeats=repeats,
+            unlike_fields=(unlike_fields(self._samples, rules) or unlike_encodings(dialects)) if rules else None,
+            findings=[*problems, *uncompared],
+        )
+
+    def _run(self, batches: list[list[Job]]) -> None:
+        evidence = self.evidence
+        due = (name for job in chain(*batches) if job.seen is None for name in column(job.shard.files, "name"))
+        known = (
+            {name: each.digest for name, each in evidence.baseline.named(set(due)).items() if each.digest}
+            if evidence.baseline
+            else {}
+        )
+        JobRunner(evidence.spec, evidence.plan, known, self.workers.executor, self.workers.control).read(batches)
+
+    def _answering(self, split: SplitPlan) -> SplitPlan:
+        """Without the shards that have hung."""
+        return replace(split, shards=tuple(each for each in split.shards if not self.workers.control.hang_in(each)))
+
+    def _dialect(self, split: SplitPlan, *, thorough: bool = False) -> Settings:
+        spec, plan = self.evidence.spec, self.evidence.plan
+        try:
+            return dialect_of(spec, plan, self._answering(split), self.workers.call, thorough=thorough)
+        except TaskFailed:  # the file that is to blame gets its finding with the others
+            return stated_dialect(spec, plan, split)
+
+    def _better_dialect(self, split: SplitPlan, used: Settings, jobs: list[Job]) -> Settings | None:
+        """What looks like damage may be a dialect that shows only far down."""
+        faults = (fault for job in jobs if job.seen and not job.seen.read_at for fault in job.seen.faults)
+        if not used or not any(each.severity is Severity.ERROR for each in faults):
+            return None
+        dialect = self._dialect(split, thorough=True)
+        return None if dialect in (used, stated_dialect(self.evidence.spec, self.evidence.plan, split)) else dialect
+
+    def _jobs(self, split: SplitPlan, dialect: Settings) -> list[Job]:
+        spec, plan, depth = self.evidence.spec, self.evidence.plan, self.evidence.depth
+        options, decoding = read_options(spec, plan, split, dialect), None
+        self._unsampled.pop(split.name, None)
+        if split.shards and (depth is Depth.PIPELINE or self.folder):
+            try:
+                sample = sample_of(plan, self._answering(split), options, self.workers.call, steady=bool(spec.feed))
+            except TaskFailed as failure:
+                message = f"The first records could not be looked at, so their features are unknown: {failure.why}."
+                self._unsampled[split.name], sample = finding(failure.code, message, split=split.name), None
+            if sample and sample.names:
+                self._samples[split.name] = sample
+            decoding = decoding_of(spec, plan, split, sample, keep_all=bool(spec.feed) or spec.max_drift is not None)
+        opaque = bool(decoding and decoding.records == "opaque")
+        if depth is Depth.PIPELINE:
+            options = replace(_examining(options, plan.split_traits(split), decoding), decode_media=True)
+        number = plan.splits.index(split) if self.folder and split.shards else 0
+        return [
+            Job(
+                shard,
+                options,
+                decoding if depth is Depth.PIPELINE else None,
+                self.folder and os.path.join(self.folder, f"{number}-{index}"),
+                opaque,
+                split.name,
+            )
+            for index, shard in enumerate(split.shards)
+        ]
+
+    def _stray_jobs(self, reader: str) -> list[Job]:
+        """Declared features and some options are the splits' own: a stray may be a table of another kind."""
+        spec, plan = self.evidence.spec, self.evidence.plan
+        shards = tuple(each for each in plan.strays if each.reader == reader and self.evidence.wants_beside(each))
+        if not shards:
+            return []
+        settings = {key: value for key, value in spec.options if key not in plan.traits_of(reader).splits_only}
+        usual = read_options(spec, plan, SplitPlan("", shards))
+        options, decoding = replace(usual, contents=False, names=(), settings=settings), None
+        if self.evidence.depth is Depth.PIPELINE:
+            decoding = stray_decoding(plan, shards, options, self.workers.call)
+        return [Job(shard, _examining(options, plan.traits_of(reader), decoding), decoding) for shard in shards]
+
+    def _outside_jobs(self) -> list[list[Job]]:
+        spec, plan = self.evidence.spec, self.evidence.plan
+        plain = ReadOptions(
+            settings=spec.settings, opaque=spec.opaque, decode_media=self.evidence.depth is Depth.PIPELINE
+        )
+        strays = [self._stray_jobs(reader) for reader in dict.fromkeys(shard.reader for shard in plan.strays)]
+        return [*strays, [Job(shard, plain) for shard in plan.supporting if self.evidence.wants_beside(shard)]]
+
+    def _repeats(self, jobs: dict[str, list[Job]], problems: list[Finding]) -> Repeats | None:
+        every = [job for own in jobs.values() for job in own]
+        try:
+            if not self.memory:
+                return self._compared(jobs)
+            repeats = self.memory.known_repeats(every) or self._compared(jobs)
+            self.memory.keep_repeats(every, repeats)
+        except (TaskFailed, OSError) as error:
+            problems.append(_not_compared(error))
+            return None
+        return repeats
+
+    def _compared(self, jobs: dict[str, list[Job]]) -> Repeats:
+        if self.memory and self.memory.restore_hashes(job for own in jobs.values() for job in own):
+            self._run(list(jobs.values()))
+        read = ((name, job) for name, own in jobs.items() for job in own if job.seen and job.seen.files)
+        spills = tuple(Spill(str(job.spill), name, tuple(each.name for each in job.shard.files)) for name, job in read)
+        return self.workers.call(RepeatsTask(spills, str(self.folder)))

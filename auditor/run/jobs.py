@@ -1,0 +1,262 @@
+"""Gets every shard read: in groups, in parallel, from checkpoints where possible, and twice before an alarm."""
+
+import math
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import TypeVar
+
+from blake3 import blake3
+
+from auditor.core.finding import finding
+from auditor.core.observation import Observation
+from auditor.core.plan import Checksum, Decoding, Plan, Shard
+from auditor.core.read_options import EVERY_FILE, Hashing, ReadOptions, SideFields
+from auditor.core.spec import DatasetSpec
+from auditor.core.text import plural
+from auditor.core.traits import Traits
+from auditor.core.vocabulary import BYTES_ONLY, Code, Severity
+from auditor.rules.expectations import expectations_of
+from auditor.rules.fixity import manifest_mismatches
+from auditor.rules.pacing import open_seconds
+from auditor.run.control import Control
+from auditor.run.engine.executor import Executor, Task, TaskFailed, Throttle, Watch
+from auditor.run.engine.tasks import CountTask, ExamineTask, ReadTask
+from auditor.storage.digests import algorithms_of_length
+
+A = TypeVar("A")
+B = TypeVar("B")
+_GROUP_BYTES = 32 << 20
+_GROUP_SHARDS = 256
+_STALLS_BEFORE_GIVING_UP = 4  # in a row, and for each worker
+_READERS_PER_COUNTER = 16  # of media files, whose records one TensorFlow counts far faster than they are read
+_WAITING_GROUPS = 96  # that have been examined, as while TensorFlow starts
+_NONE_ASIDE = SideFields()
+_MISREAD = "gave other bytes on a second read, which was used."
+
+
+def in_parallel(work: Callable[[A], B], items: Sequence[A], width: int, control: Control) -> list[B]:
+    with ThreadPoolExecutor(max(1, min(width, len(items)))) as threads:
+        try:
+            return [each.result() for each in [threads.submit(work, item) for item in items]]
+        except BaseException:
+            control.cancelled.set()
+            threads.shutdown(cancel_futures=True)
+            raise
+
+
+def algorithms_for(plan: Plan, names: Iterable[str], *, every: bool = False) -> dict[str, tuple[str, ...]]:
+    """By file. After a mismatch, `every` adds the others that a checksum of that length may be."""
+    return {
+        name: tuple(
+            algorithm
+            for each in plan.checksums[name]
+            for algorithm in (
+                algorithms_of_length(len(each.value)) if every and isinstance(each, Checksum) else (each.algorithm,)
+            )
+        )
+        for name in names
+        if name in plan.checksums
+    }
+
+
+def hashing_for(
+    spec: DatasetSpec, traits: Traits, paths: Iterable[str], opaque: bool, aside: SideFields = _NONE_ASIDE
+) -> Hashing:
+    """A file's name, and the label that its folder gave it, are no part of its content."""
+    assert spec.duplicates
+    by = spec.duplicates.by or tuple(each.name for each in traits.features if each.type != "string")
+    return Hashing(tuple(paths), by, opaque, spec.duplicates.near, aside)
+
+
+@dataclass(slots=True)
+class Job:
+    shard: Shard
+    options: ReadOptions
+    decoding: Decoding | None = None
+    spill: str | None = None
+    opaque: bool = False
+    split: str | None = None
+    aside: SideFields = _NONE_ASIDE
+    key: str = ""  # of its stored result, which holds under the same `terms`
+    terms: str = ""
+    checkpoint: str = ""
+    seen: Observation | None = None
+
+
+def is_lasting(seen: Observation) -> bool:
+    """It tells of the bytes alone, and of nothing that befell this read."""
+    return not any(each.severity is Severity.BLOCKED or _MISREAD in each.message for each in seen.faults)
+
+
+class JobRunner:
+    def __init__(
+        self, spec: DatasetSpec, plan: Plan, known: Mapping[str, str], executor: Executor, control: Control
+    ) -> None:
+        """`known` has the baseline's digests."""
+        self._spec, self._plan, self._known, self._executor, self._control = spec, plan, known, executor, control
+        self._watch = Watch(spec.shown_path, spec.timeout, control.advance_reading, control.cancelled)
+        self._width, self._stalls = 1, 0
+        self._readers, self._counters = threading.Semaphore(), threading.Semaphore()
+        self._hopeless: TaskFailed | None = None
+
+    def read(self, batches: Sequence[Sequence[Job]]) -> None:
+        """Fills in `seen` where it is lacking. The jobs of one batch differ only in their shards."""
+        every = [job for batch in batches for job in batch if job.seen is None]
+        self._control.total += sum(job.shard.size for job in every)
+        if self._control.checkpoints is not None:
+            self._resume(batches, self._control.checkpoints)
+        is_heavy = any(job.decoding and not job.options.examine for job in every)
+        self._width = min(self._executor.width("tensorflow" if is_heavy else "light"), self._width_for_window(every))
+        self._readers = threading.Semaphore(self._width)
+        self._counters = threading.Semaphore(math.ceil(self._width / _READERS_PER_COUNTER))
+        groups = [group for batch in batches for group in self._groups([job for job in batch if job.seen is None])]
+        if self._spec.max_read_rate:
+            self._watch = replace(
+                self._watch, throttle=Throttle(self._spec.max_read_rate, max(1, min(self._width, len(groups))))
+            )
+        waiting = _WAITING_GROUPS if any(job.options.examine for job in every) else 0
+        in_parallel(self._read_group, groups, self._width + waiting, self._control)
+
+    def _width_for_window(self, jobs: Sequence[Job]) -> int:
+        """Readers share the rate, and a shard that is not finished when the window closes starts again."""
+        spec = self._spec
+        if not (spec.window and spec.max_read_rate and self._control.checkpoints is not None):
+            return sys.maxsize
+        largest = max((job.shard.size for job in jobs), default=0)
+        return max(1, int(spec.max_read_rate * open_seconds(spec) / (2 * largest + 1)))
+
+    def _resume(self, batches: Sequence[Sequence[Job]], checkpoints: Mapping[str, Observation]) -> None:
+        # Waivers and sizes apply after the reading.
+        expectations = expectations_of(replace(self._spec, waivers=(), splits=()), date.min)
+        for batch in filter(None, batches):
+            setting = ascii(
+                (self._plan.reader_version, expectations, self._spec.shown_path, batch[0].options, batch[0].decoding)
+            ).encode()
+            for job in batch:
+                if job.seen and not (job.seen.read_at and checkpoints):  # a checkpoint is newer than a stored result
+                    continue
+                sums = [self._plan.checksums.get(entry.name) for entry in job.shard.files]
+                job.checkpoint = blake3(setting + ascii((job.shard, job.spill, job.aside, sums)).encode()).hexdigest(16)
+                if job.checkpoint in checkpoints and (job.spill is None or os.path.exists(job.spill)):
+                    self._control.advance(0 if job.seen else job.shard.size)
+                    job.seen = checkpoints[job.checkpoint]
+
+    def _groups(self, jobs: Sequence[Job]) -> Iterator[list[Job]]:
+        """Small shards share a task, since each task costs a round trip and an iterator."""
+        even_share = max(1 << 20, self._control.total // (4 * self._width))
+        budget = min(_GROUP_BYTES, even_share, (self._spec.max_read_rate or _GROUP_BYTES * 4) / 4)
+        group: list[Job] = []
+        size = files = 0
+        for job in jobs:
+            size, files = size + job.shard.size, files + len(job.shard.files)
+            if group and (size > budget or files > _GROUP_SHARDS):
+                yield group
+                group, size, files = [], job.shard.size, len(job.shard.files)
+            group.append(job)
+        if group:
+            yield group
+
+    def _run(self, jobs: Sequence[Job], *, again: bool = False) -> list[Observation]:
+        first, traits = jobs[0], self._plan.traits_of(jobs[0].shard.reader)
+        algorithms = algorithms_for(self._plan, [each.name for job in jobs for each in job.shard.files], every=again)
+        options, hashing = replace(first.options, algorithms=algorithms, uncached=again), None
+        if first.spill:
+            hashing = hashing_for(self._spec, traits, (str(job.spill) for job in jobs), first.opaque, first.aside)
+        if hashing and hashing.near and traits.medium == "image":
+            options = replace(options, contents=True)
+        root, shards = self._plan.root, tuple(job.shard for job in jobs)
+        with self._readers:
+            if not (first.decoding and options.examine):
+                return self._call(ReadTask(root, shards, options, first.decoding, hashing))
+            examined = self._call(ExamineTask(root, shards, options, hashing))
+        with self._counters:
+            return self._call(CountTask(examined, first.decoding))
+
+    def _call(self, task: Task[B]) -> B:
+        if self._hopeless:
+            raise self._hopeless
+        try:
+            with self._control.meter.reader():
+                seen = self._executor.run(task, self._watch)
+        except TaskFailed as failure:
+            self._control.note(failure)
+            self._stalls = self._stalls + 1 if failure.code is Code.TIMEOUT else 0
+            if failure.hopeless:
+                self._hopeless = failure
+            elif self._stalls >= _STALLS_BEFORE_GIVING_UP * self._width:
+                self._hopeless = TaskFailed(Code.TIMEOUT, "the reads before it all stalled", hopeless=True)
+            raise
+        self._stalls = 0
+        return seen
+
+    def _read_group(self, jobs: list[Job]) -> None:
+        for job in jobs:
+            if hang := self._control.hang_in(job.shard):
+                job.seen = _unread(job.shard, hang)
+        if not (jobs := [job for job in jobs if job.seen is None]):
+            return
+        try:
+            results = self._run(jobs)
+        except TaskFailed as failure:
+            if len(jobs) == 1:
+                jobs[0].seen = _unread(jobs[0].shard, failure)
+            elif any(self._control.hang_in(job.shard) for job in jobs):
+                self._read_group(jobs)
+            else:
+                for job in jobs:  # to find the one that is to blame
+                    self._read_group([job])
+            return
+        for job, seen in zip(jobs, results, strict=True):
+            try:
+                job.seen = seen = self._confirmed(job, seen)
+            except TaskFailed as failure:
+                job.seen = replace(seen, faults=(*seen.faults, *_unread(job.shard, failure).faults))
+                continue
+            if job.checkpoint and not any(fault.severity is Severity.BLOCKED for fault in seen.faults):
+                self._control.finish(job.checkpoint, seen)
+
+    def _suspects(self, shard: Shard, seen: Observation) -> set[str | None]:
+        faults = (*seen.faults, *seen.unless_counted, *manifest_mismatches(self._plan, seen))
+        suspects = {fault.file for fault in faults if fault.severity is Severity.ERROR}
+        suspects |= {each.name for each in seen.files if self._known.get(each.name, each.digest) != each.digest}
+        return suspects | ({shard.name} if shard.promised not in (None, seen.records) else set())
+
+    def _confirmed(self, job: Job, seen: Observation) -> Observation:
+        """Reads what looks damaged again, past the page cache. The same bytes would give the same findings."""
+        suspects, first = self._suspects(job.shard, seen), _digests([seen])
+        if not (files := tuple(each for each in job.shard.files if each.name in suspects and each.name in first)):
+            return seen
+        self._control.total += sum(each.size for each in files)
+        (reread,) = self._run([Job(Shard(files, reader=BYTES_ONLY), ReadOptions(opaque=EVERY_FILE))], again=True)
+        second = _digests([reread])
+        if not (unsteady := [each.name for each in files if second.get(each.name) != first[each.name]]):
+            return replace(seen, checksums={**seen.checksums, **reread.checksums})
+        self._control.total += job.shard.size
+        again = self._run([job], again=True)[0]
+        third, faults = _digests([again]), list(again.faults)
+        for name in (each for each in unsteady if each in third):
+            if third[name] == second.get(name):
+                faults.append(
+                    finding(Code.ODDITY, f"{name} {_MISREAD}", "The storage or the network may be failing.", file=name)
+                )
+            elif third[name] != first[name]:
+                faults.append(
+                    finding(Code.UNREADABLE, f"{name} gives other bytes at each read.", "Check the storage.", file=name)
+                )
+        return replace(again, faults=tuple(faults))
+
+
+def _digests(observations: Iterable[Observation]) -> dict[str, str | None]:
+    return {state.name: state.digest for seen in observations for state in seen.files}
+
+
+def _unread(shard: Shard, failure: TaskFailed) -> Observation:
+    others = f" (with {plural(len(shard.files) - 1, 'other file')})" if len(shard.files) > 1 else ""
+    advice = "Check the storage, or raise `timeout`." if failure.code is Code.TIMEOUT else "Run the audit again."
+    message = f"{shard.name}{others} was not checked: {failure.why}."
+    return Observation(complete=False, faults=(finding(failure.code, message, advice, file=shard.name),))

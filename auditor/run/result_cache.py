@@ -1,0 +1,166 @@
+"""Fills in the jobs that are not due from stored results, and gathers what this run adds to them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+
+from auditor.core.clock import is_future
+from auditor.core.limits import MAX_STORED_HASH_BYTES
+from auditor.core.observation import Observation, Repeats
+from auditor.core.packed import column
+from auditor.core.plan import Entry
+from auditor.core.run import Outcome
+from auditor.core.shard_result import Recall, ResultChanges, ShardResult
+from auditor.core.text import now
+from auditor.rules.due import Waiting, share_of
+from auditor.rules.evidence import Evidence
+from auditor.rules.expectations import expectations_of
+from auditor.run import shard_results
+from auditor.run.jobs import Job, is_lasting
+
+# Two comparisons of records are kept, so that mending the data leads back to one that is known.
+_REPEATS_OF_SOUND_DATA, _REPEATS_OF_DAMAGED_DATA = _REPEATS = ("repeats", "repeats while damaged")
+
+Batches = Sequence[Sequence[Job]]
+
+
+class Memory:
+    def __init__(self, evidence: Evidence, recall: Recall, today: date) -> None:
+        spec, self._plan, self._recall = evidence.spec, evidence.plan, recall
+        self._is_whole = evidence.depth.deep and not evidence.only_splits
+        self._setting = (self._plan.reader_version, expectations_of(spec, today), spec.shown_path)
+        self._digests_of_metadata = {state.name: state.digest for state in self._plan.metadata if state.digest}
+        self._jobs: dict[str, Job] = {}
+        self._hashes: dict[str, bytes] = {}
+        self._repeats: ShardResult | None = None
+
+    def note(self, batches: Batches) -> None:
+        """The jobs of one batch differ only in their shards."""
+        for batch in filter(None, batches):
+            first = batch[0]
+            terms = shard_results.digest(
+                self._setting, replace(first.options, batch_size=0), first.decoding, first.opaque, first.aside
+            )
+            for job in batch:
+                job.key, job.terms = shard_results.key_of(self._plan, job.split, job.shard), terms
+                self._jobs[job.key] = job
+
+    def fill(self, batches: Batches) -> None:
+        """Leaves the jobs that are due without `seen`."""
+        self.note(batches)
+        jobs = [job for batch in batches for job in batch]
+        stored = self._not_suspected(jobs, self._still_holding(jobs))
+        for key in self._share(jobs, stored):
+            del stored[key]
+        for job in jobs:
+            if (result := stored.get(job.key)) and result.read_at:
+                seen = shard_results.unpacked_observation(result.data, result.read_at)
+                if self._agrees_with_the_plan(seen):
+                    job.seen = seen
+
+    def _agrees_with_the_plan(self, seen: Observation) -> bool:
+        """Planning reads metadata in every run, so a change in that shows before it is due."""
+        if seen.consulted and not all(map(self._is_steady, seen.consulted)):
+            return False
+        known = self._digests_of_metadata
+        return not known or all(known.get(each.name, each.digest) == each.digest for each in seen.files)
+
+    def _still_holding(self, jobs: Iterable[Job]) -> dict[str, ShardResult]:
+        """One that is dated in the future has no known age."""
+        results, moment = self._recall.results, now()
+        held = {job.key: results[job.key] for job in jobs if job.key in results and results[job.key].terms == job.terms}
+        ahead = {at for at in {each.read_at for each in held.values()} if at and is_future(at, moment)}
+        return {key: each for key, each in held.items() if each.read_at not in ahead} if ahead else held
+
+    def _not_suspected(self, jobs: Sequence[Job], stored: dict[str, ShardResult]) -> dict[str, ShardResult]:
+        """A file can be mended under its old size and time."""
+        if suspects := frozenset(self._recall.suspects):
+            named = (job.key for job in jobs if not suspects.isdisjoint(column(job.shard.files, "name")))
+            contents = {stored[key].content for key in named if key in stored}  # of two equal shards, one is named
+            stored = {key: each for key, each in stored.items() if each.content not in contents}
+        if self._recall.doubted:
+            doubted = {job.key for job in jobs if job.key in stored and self._is_doubted(job, stored[job.key])}
+            stored = {key: each for key, each in stored.items() if key not in doubted}
+        for split in self._recall.miscounted:
+            own = {job.key for job in jobs if job.split == split}
+            if own <= stored.keys():  # nothing shows what was mended
+                stored = {key: each for key, each in stored.items() if key not in own}
+        return stored
+
+    def _is_doubted(self, job: Job, result: ShardResult) -> bool:
+        times = filter(None, map(self._recall.doubted.get, column(job.shard.files, "name")))
+        return any(each >= (result.read_at or each) for each in times)
+
+    def _share(self, jobs: Sequence[Job], stored: Mapping[str, ShardResult]) -> list[str]:
+        if not self._recall.rota:
+            return []
+        sizes = {job.key: max(1, job.shard.size) for job in jobs}
+        waiting = {key: Waiting(each.read_at, sizes[key]) for key, each in stored.items() if each.read_at}
+        oldest_first = sorted(waiting, key=lambda key: waiting[key].read_at)
+        return oldest_first[: share_of([waiting[key] for key in oldest_first], sum(sizes.values()), self._recall.rota)]
+
+    @cached_property
+    def _steady_files(self) -> set[Entry]:
+        suspects = frozenset(self._recall.suspects)
+        return {entry for shard in self._plan.shards() for entry in shard.files if entry.name not in suspects}
+
+    def _is_steady(self, entry: Entry) -> bool:
+        """Under `ignore_ctime`, the plan has no change times."""
+        return not self._steady_files.isdisjoint((entry, entry._replace(ctime_ns=0)))
+
+    def _terms_of_repeats(self, jobs: Sequence[Job]) -> str | None:
+        """By content, so that a file which was restored counts as the one that was lost."""
+        parts = []
+        for job in jobs:
+            if not (job.seen and is_lasting(job.seen)):
+                return None
+            key = shard_results.key_of(self._plan, job.split, job.shard, with_times=False)
+            parts.append((key, job.terms, [state.digest for state in job.seen.files]))
+        return shard_results.digest(parts)
+
+    def known_repeats(self, jobs: Sequence[Job]) -> Repeats | None:
+        """Those that were found among these very records."""
+        terms, stored = self._terms_of_repeats(jobs), (self._recall.results.get(key) for key in _REPEATS)
+        return next(
+            (shard_results.unpacked_repeats(each.data) for each in stored if each and each.terms == terms), None
+        )
+
+    def restore_hashes(self, jobs: Iterable[Job]) -> list[Job]:
+        """Returns the jobs whose records' hashes were not kept. They are due after all."""
+        due = []
+        for job in (each for each in jobs if each.seen and each.seen.read_at):
+            if (hashes := self._recall.results[job.key].hashes) is None:
+                job.seen = None
+                due.append(job)
+            else:
+                Path(str(job.spill)).write_bytes(hashes)
+        return due
+
+    def keep_repeats(self, jobs: Sequence[Job], repeats: Repeats) -> None:
+        """With the hashes of records as far as the limit goes, while their files are still there."""
+        if terms := self._terms_of_repeats(jobs):
+            self._repeats = ShardResult(terms, "", shard_results.packed_repeats(repeats))
+        room = MAX_STORED_HASH_BYTES
+        for job in (each for each in jobs if each.seen and each.seen.files):
+            if job.seen and job.seen.read_at:
+                room -= len(self._recall.results[job.key].hashes or b"")
+            elif (size := Path(str(job.spill)).stat().st_size) <= room:
+                self._hashes[job.key], room = Path(str(job.spill)).read_bytes(), room - size
+
+    def changes(self, outcome: Outcome) -> ResultChanges:
+        read, unread = {}, []
+        for key, job in self._jobs.items():
+            if not (job.seen and is_lasting(job.seen)):
+                unread.append(key)
+            elif not job.seen.read_at:
+                data = shard_results.packed_observation(job.seen)
+                read[key] = ShardResult(job.terms, shard_results.content_of(job.seen), data, self._hashes.get(key))
+        if self._repeats and self._is_whole:
+            read[_REPEATS_OF_DAMAGED_DATA if outcome.damaged else _REPEATS_OF_SOUND_DATA] = self._repeats
+        if self._plan.unreadable:
+            return ResultChanges(read, unread)
+        return ResultChanges(
+            read, unread, {*(self._jobs if self._is_whole else shard_results.keys_of(self._plan)), *_REPEATS}
+        )

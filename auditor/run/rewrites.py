@@ -1,0 +1,122 @@
+"""Under `append`, compares each file that was written again with what it was, and hashes the rows of new ones."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from posixpath import basename, splitext
+
+from auditor.core.finding import Finding, finding
+from auditor.core.packed import column
+from auditor.core.plan import Entry, Shard
+from auditor.core.rewrites import IN_PLACE, Rewrite, RowsRequest, of_blank_chunk, rows_key
+from auditor.core.snapshot import Snapshot
+from auditor.core.vocabulary import Code, Severity
+from auditor.rules import arrays
+from auditor.rules.evidence import Evidence
+from auditor.rules.tables import is_bookkeeping
+from auditor.run.engine.executor import TaskFailed
+from auditor.run.engine.tasks import RowsTask
+from auditor.run.workers import Workers
+
+_FILES_PER_TASK = 256
+
+
+def _stem(name: str) -> str:
+    return splitext(basename(name))[0]
+
+
+class _Requests:
+    """Of the files that may be written again. `old` has them as the baseline does, and `read` as they are now."""
+
+    def __init__(self, evidence: Evidence, stored: Mapping[str, bytes]) -> None:
+        plan, baseline = evidence.plan, evidence.baseline or Snapshot()
+        self._plan, self._stored, self._free = plan, stored, {*plan.counters, *evidence.undue}
+        self._lists = {state.name for state in plan.metadata}
+        self._was_unfilled = set(baseline.unfilled)
+        names = (name for split in plan.splits for shard in split.shards for name in column(shard.files, "name"))
+        self._were_blank = arrays.filled_in(baseline, names, plan.arrays)
+        self._unfilled = {*plan.unfilled, *self._was_unfilled, *self._were_blank}
+        seen, old, self._shards = list(evidence.outside.values()), list(baseline.supporting), list(plan.supporting)
+        if self._unfilled:
+            seen += (each for own in evidence.observations.values() for each in own)
+            old += (each for each in baseline.files().values() if each.name in self._was_unfilled)
+            self._shards = plan.shards()
+        self._supporting = {name for shard in plan.supporting for name in column(shard.files, "name")}
+        read = (*plan.metadata, *(state for each in seen for state in each.files))
+        self.read = {each.name: each for each in read if each.name in self._supporting or each.name in self._unfilled}
+        self.old = {each.name: each for each in old if each.digest}
+
+    @cached_property
+    def _stems_of_records(self) -> set[str]:
+        shards = (shard for split in self._plan.splits for shard in split.shards)
+        return {_stem(name) for shard in shards for name in column(shard.files, "name")}
+
+    def _has_rows(self, name: str) -> bool:
+        """A file that is named after one of records is theirs alone, so no append has reason to write it again."""
+        if name in self._unfilled:
+            return True
+        return not (is_bookkeeping(name, self._plan.tables) or _stem(name) in self._stems_of_records)
+
+    def _request(self, shard: Shard, entry: Entry) -> RowsRequest | None:
+        now = self.read[entry.name]
+        if bounds := self._were_blank.get(now.name):
+            return RowsRequest(replace(shard, files=(entry,)), True, False, None, of_blank_chunk(bounds))
+        old = old if (old := self.old.get(now.name)) and old.digest != now.digest else None
+        if not old and not (self._has_rows(now.name) and rows_key(now) not in self._stored):
+            return None
+        old_rows = self._stored.get(rows_key(old)) if old else None
+        has_rows = old_rows is not None or self._has_rows(now.name)
+        return RowsRequest(replace(shard, files=(entry,)), has_rows, now.name in self._lists, old, old_rows)
+
+    @cached_property
+    def _old_hashes(self) -> dict[str, bytes]:
+        return {name: self._stored.get(rows_key(state), b"") for name, state in self.old.items()}
+
+    def left_behind(self, name: str, rewrite: Rewrite) -> str | None:
+        """If this file's rows have moved: another with as many rows, which are known only by their place."""
+        if not (rewrite.rows and rewrite.rows.have_moved):
+            return None
+        hashes = self._old_hashes
+        alike = (other for other, own in hashes.items() if len(own) == len(hashes[name]) and own[:1] == IN_PLACE)
+        return next((other for other in alike if other != name), None)
+
+    def __iter__(self) -> Iterator[RowsRequest]:
+        wanted = self.read.keys() - self._free
+        asked = (self._request(shard, each) for shard in self._shards for each in shard.files if each.name in wanted)
+        return filter(None, asked)
+
+
+def _answers(evidence: Evidence, workers: Workers, requests: Sequence[RowsRequest]) -> Sequence[Rewrite | Finding]:
+    try:
+        return workers.call(RowsTask(evidence.plan.root, str(evidence.plan.format), tuple(requests)))
+    except TaskFailed as failure:
+        if len(requests) > 1:  # to find the one that is to blame
+            return [answer for each in requests for answer in _answers(evidence, workers, [each])]
+        name = requests[0].shard.name
+        return [finding(failure.code, f"{name} was not compared with the baseline: {failure.why}.", file=name)]
+
+
+def with_rewrites(
+    evidence: Evidence, workers: Workers, stored: Mapping[str, bytes]
+) -> tuple[Evidence, dict[str, bytes]]:
+    """Also returns the row hashes to keep: those of the files as they are now, and as the baseline has them."""
+    wanted = _Requests(evidence, stored)
+    requests, rewrites, findings = list(wanted), dict[str, Rewrite](), list(evidence.findings)
+    keys = map(rows_key, (*wanted.old.values(), *wanted.read.values()))
+    hashes = {key: stored[key] for key in keys if key in stored}
+    for start in range(0, len(requests), _FILES_PER_TASK):
+        batch = requests[start : start + _FILES_PER_TASK]
+        for request, answer in zip(batch, _answers(evidence, workers, batch), strict=True):
+            name = request.shard.name
+            if isinstance(answer, Rewrite):
+                hashes |= {rows_key(wanted.read[name]): answer.rows.hashes} if answer.rows else {}
+                if request.old or request.old_rows:
+                    rewrites[name] = answer._replace(left_behind=wanted.left_behind(name, answer))
+            elif request.old or request.old_rows:
+                findings.append(_of_a_writer(answer) if answer.code is Code.CHANGED_WHILE_READING else answer)
+    return replace(evidence, rewrites=rewrites, findings=findings), hashes
+
+
+def _of_a_writer(found: Finding) -> Finding:
+    """The baseline keeps the file as it was, so the next run compares it."""
+    return replace(found, code=Code.ODDITY, severity=Severity.WARNING)

@@ -1,0 +1,95 @@
+"""A split for training code. Unlike an audit, this reads in the caller's process."""
+
+from dataclasses import replace
+from typing import Any
+
+from auditor.core.errors import UsageError
+from auditor.core.plan import InputPipeline, Plan, SplitPlan
+from auditor.core.spec import DatasetSpec
+from auditor.core.vocabulary import Depth
+from auditor.decode.pipeline import factory, training, user_code
+from auditor.decode.pipeline.size import evaluate_size
+from auditor.decode.schema import decoding_of
+from auditor.layouts.installed import FORMATS
+from auditor.plan.planner import plan as plan_of
+from auditor.rules.counts import expected_of
+from auditor.rules.evidence import Evidence
+from auditor.run.engine.executor import T, Task, TaskFailed
+from auditor.run.sampling import dialect_of, read_options, sample_of
+from auditor.run.training_blocks import TrainingBlocks
+from auditor.storage.tree import unwatched
+
+
+class _Unwatched:
+    progress = staticmethod(unwatched)
+
+    def preparing(self) -> None:
+        pass
+
+    def opening(self, name: str) -> None:
+        pass
+
+
+def _here(task: Task[T]) -> T:
+    return task.run(_Unwatched())
+
+
+class Split:
+    """One split of a dataset.
+
+    `pipeline` is a tf.data.Dataset of one epoch of batches. `size` is the expected size, or None.
+    """
+
+    def __init__(self, spec: DatasetSpec, name: str, batch_size: int | None) -> None:
+        plan = plan_of(spec, FORMATS, unwatched)
+        if not plan.usable:
+            raise OSError(plan.findings[-1].message)
+        spec = spec.for_format(plan.format)
+        splits = {each.name: each for each in plan.splits}
+        split = splits[spec.split_named(name, list(splits))]
+        expected = expected_of(Evidence(spec, Depth.PIPELINE, plan), split)
+        self.size: int | None = expected.size if expected else None
+        self._spec, self._batch_size = spec, batch_size or spec.batch_size
+        self._batched = bool(spec.factory and spec.factory.batched)
+        if spec.factory:
+            self._elements = self._counted = self._of_factory(split.name)
+        else:
+            self._elements, self._counted = self._of_files(plan, split)
+        self._own_size = self._batch_size if batch_size or not self._batched else None
+        self.pipeline: Any = self._batches(self._elements, self._own_size)
+
+    def evaluate_size(self, micro_batch_size: int | None = None) -> int:
+        """Counts the records by reading and decoding all of them. It is exact at any batch size.
+
+        It raises where `pipeline` does, except that it returns a count which is not the expected one.
+        """
+        size = self._own_size if micro_batch_size is None else micro_batch_size
+        return evaluate_size(self._batches(self._counted, size), batched=True)
+
+    def _batches(self, elements: Any, size: int | None) -> Any:
+        if size is None:
+            return elements
+        if size < 1:
+            raise UsageError(f"a batch size must be at least 1, not {size}.")
+        return training.batches_of(elements.unbatch() if self._batched else elements, size)
+
+    def _of_factory(self, name: str) -> Any:
+        assert self._spec.factory
+        whole = replace(self._spec.factory, input_pipelines=1)
+        with user_code.loaded(whole) as function:
+            dataset = factory.build(
+                function, InputPipeline(whole, name, self._spec.path, 0, (), None, 0, self._batch_size)
+            )
+        steps = self._spec.split(name).steps
+        return dataset.take(steps) if steps else dataset
+
+    def _of_files(self, plan: Plan, split: SplitPlan) -> list[Any]:
+        """The records with a check of their number, and without."""
+        spec, dialect = self._spec, dialect_of(self._spec, plan, split, _here, thorough=True)
+        options = replace(read_options(spec, plan, split, dialect), records=True, contents=True)
+        try:
+            decoding = decoding_of(spec, plan, split, sample_of(plan, split, options, _here))
+        except TaskFailed as failure:
+            raise OSError(f"{failure.why}.") from None
+        reads = (TrainingBlocks(spec, plan, split, options, decoding, sized) for sized in (True, False))
+        return [training.records_of(each.blocks, decoding) for each in reads]

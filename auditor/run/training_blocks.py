@@ -1,0 +1,120 @@
+"""Reads a split for training code, and raises at whatever an audit without a baseline would call an error."""
+
+import os
+import tempfile
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from auditor.core.finding import Finding
+from auditor.core.observation import Observation
+from auditor.core.plan import Decoding, Entry, Plan, Shard, Spill, SplitPlan
+from auditor.core.read_options import EVERY_FILE, ReadOptions
+from auditor.core.spec import DatasetSpec
+from auditor.core.text import now
+from auditor.core.vocabulary import BYTES_ONLY, Code, Depth, Severity
+from auditor.decode.checks.duplicates import find_repeats
+from auditor.decode.pipeline.shards import pipeline_for
+from auditor.decode.pipeline.training import data_loss
+from auditor.layouts.installed import FORMATS
+from auditor.plan.buckets import buckets
+from auditor.readers.impostors import HEAD_BYTES
+from auditor.readers.records.blocks import Block
+from auditor.rules import fixity, joins, outside, shards
+from auditor.rules.evidence import Evidence
+from auditor.rules.expectations import day_of
+from auditor.rules.verdict import judge
+from auditor.rules.waivers import waived
+from auditor.run.engine.shard_work import blocks_of
+from auditor.run.jobs import algorithms_for, hashing_for
+from auditor.storage.locations import tree_at
+from auditor.storage.tree import unwatched
+
+
+@dataclass(frozen=True)
+class TrainingBlocks:
+    spec: DatasetSpec
+    plan: Plan
+    split: SplitPlan
+    options: ReadOptions
+    decoding: Decoding
+    sized: bool  # whether a count that is not the expected one is an error
+
+    def blocks(self) -> Iterator[tuple[Block, Collection[int]]]:
+        """Each with the rows to leave out, whose findings are waived."""
+        listed = Evidence(self.spec, Depth.PIPELINE, self.plan, only_splits=(self.split.name,))
+        planned = [each for each in self.plan.findings if listed.wants(each.split)]
+        self._raise_first(waived(each, self.spec.waivers, day_of(self.spec, now())) for each in planned)
+        self._stop_at(shards.empty_files(listed, self.split, short=False))
+        self._raise_first(waived(each, self.spec.waivers, day_of(self.spec, now())) for each in self._of_supporting)
+        listed = replace(listed, outside=self._label_files(listed))
+        of_labels = (each for each in (*outside.findings(listed), *joins.findings(listed)) if listed.wants(each.split))
+        self._raise_first(waived(each, self.spec.waivers, day_of(self.spec, now())) for each in of_labels)
+        limited = self.spec.duplicates and self.spec.duplicates.max_duplicates is not None
+        with tempfile.TemporaryDirectory(prefix="auditor-hashes-") if limited else nullcontext() as folder:
+            seen, spills = [], []
+            for index, shard in enumerate(self.split.shards):
+                spill = folder and os.path.join(folder, str(index))
+                seen.append((yield from self._of_shard(shard, spill)))
+                if spill and seen[-1].files:
+                    spills.append(Spill(spill, self.split.name, tuple(each.name for each in shard.files)))
+            repeats = find_repeats(spills, folder, unwatched) if folder else None
+        spec = replace(self.spec, feed=None)  # only the database knows which gaps were accepted
+        whole = replace(listed, spec=spec, observations={self.split.name: seen}, repeats=repeats)
+        findings = judge(whole, "", now(), now()).run.findings
+        self._raise_first(each for each in findings if self.sized or each.code is not Code.SIZE_MISMATCH)
+
+    def _of_shard(self, shard: Shard, spill: str | None) -> Generator[tuple[Block, Collection[int]], None, Observation]:
+        names, pipeline = [each.name for each in shard.files], pipeline_for(self.decoding)
+        options = replace(self.options, algorithms=algorithms_for(self.plan, names))
+        reading = FORMATS.reading(tree_at(self.plan.root), shard, options)
+        checks = pipeline.checks_of(reading, sketched=False)
+        hashing = hashing_for(self.spec, reading.traits, [spill], self.decoding.records == "opaque") if spill else None
+        for block in blocks_of(reading, hashing):
+            lost = pipeline.check(checks, block)
+            self._stop_at(checks.faults())
+            yield block, lost
+        seen = checks.observation(pipeline.element_spec)
+        if any(fixity.manifest_mismatches(self.plan, seen)):  # the algorithm may have been a wrong guess
+            seen = replace(seen, checksums=self._digested(shard.files).checksums)
+        self._stop_at([*seen.faults, *shards.broken_promise(shard, seen), *fixity.manifest_mismatches(self.plan, seen)])
+        return seen
+
+    def _label_files(self, listed: Evidence) -> dict[str, Observation]:
+        seen = {}
+        for shard in filter(listed.wants_beside, self.plan.label_shards()):
+            algorithms = algorithms_for(self.plan, [each.name for each in shard.files], every=True)
+            options = ReadOptions(settings=self.spec.settings, algorithms=algorithms)
+            reading = FORMATS.reading(tree_at(self.plan.root), shard, options)
+            list(FORMATS.read(reading))
+            seen[shard.name] = reading.observation()
+        return seen
+
+    def _digested(self, files: Sequence[Entry]) -> Observation:
+        algorithms = algorithms_for(self.plan, [each.name for each in files], every=True)
+        reading = FORMATS.reading(
+            tree_at(self.plan.root),
+            Shard(files, reader=BYTES_ONLY),
+            ReadOptions(algorithms=algorithms, opaque=EVERY_FILE),
+        )
+        list(FORMATS.read(reading))
+        return reading.observation()
+
+    @cached_property
+    def _of_supporting(self) -> list[Finding]:
+        """Without a baseline, only a manifest or a pointer can show that a supporting file is wrong."""
+        telling = (
+            each for each in self.plan.supporting_files() if each.name in self.plan.checksums or each.size < HEAD_BYTES
+        )
+        observations = (self._digested(shard.files) for shard in buckets(list(telling)))
+        return [each for seen in observations for each in (*seen.faults, *fixity.manifest_mismatches(self.plan, seen))]
+
+    def _stop_at(self, findings: Iterable[Finding]) -> None:
+        today = day_of(self.spec, now())
+        self._raise_first(waived(replace(each, split=self.split.name), self.spec.waivers, today) for each in findings)
+
+    def _raise_first(self, findings: Iterable[Finding]) -> None:
+        serious = [each for each in findings if each.severity in (Severity.ERROR, Severity.BLOCKED)]
+        if serious:  # one that names a file says more than the count that follows from it
+            raise data_loss(min(serious, key=lambda each: each.file is None).message)

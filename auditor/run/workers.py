@@ -1,0 +1,43 @@
+"""One dataset's use of the workers."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+
+from auditor.core.finding import finding
+from auditor.core.packed import Packed
+from auditor.core.plan import LastPass, Plan
+from auditor.core.snapshot import Snapshot
+from auditor.core.spec import DatasetSpec
+from auditor.run.control import Control
+from auditor.run.engine.executor import Executor, T, Task, TaskFailed, Throttle, Watch
+from auditor.run.engine.tasks import DialectTask, PlanTask, RowsTask
+
+
+@dataclass(frozen=True)
+class Workers:
+    spec: DatasetSpec
+    executor: Executor
+    control: Control = field(default_factory=Control)
+
+    def call(self, task: Task[T]) -> T:
+        watch = Watch(self.spec.shown_path, self.spec.timeout, self.control.advance, self.control.cancelled)
+        if isinstance(task, DialectTask | RowsTask):  # it may read much, none of which is the audit's progress
+            throttle = Throttle(self.spec.max_read_rate) if self.spec.max_read_rate else None
+            watch = replace(watch, progress=lambda _: self.control.advance(0), throttle=throttle)
+        try:
+            return self.executor.run(task, watch)
+        except TaskFailed as failure:
+            self.control.note(failure)
+            raise
+
+    def plan(self, last_pass: Snapshot | None = None, *, deep: bool = False) -> Plan:
+        try:
+            with ThreadPoolExecutor(1) as meanwhile:
+                for files in last_pass.groups() if last_pass else ():
+                    if isinstance(files, Packed):  # while the worker lists
+                        meanwhile.submit(files.prepare)
+                known = LastPass(last_pass.tables, last_pass.reach.scratch_as_data) if last_pass else None
+                return self.call(PlanTask(self.spec, known, deep))
+        except TaskFailed as failure:
+            message = f"{self.spec.shown_path} could not be listed: {failure.why}."
+            return Plan(findings=(finding(failure.code, message, "Check the storage."),))

@@ -1,0 +1,124 @@
+"""A file that holds no records is checked as its own type."""
+
+import gzip
+import json
+
+import numpy as np
+import pytest
+
+from auditor.core.plan import Shard
+from auditor.core.read_options import ReadOptions
+from auditor.layouts.installed import FORMATS
+from auditor.storage.locations import tree_at
+from tests.readers.specimens import CSV, JSONL, SPECIMENS, written
+from tests.support import stores
+from tests.support.damage import cut
+from tests.support.lab import codes, files, found, levels
+from tests.support.writers import picture, shards, write
+
+DOCUMENT = json.dumps({str(at): {"name": f"class {at}"} for at in range(50)}, indent=1).encode()
+NPY = SPECIMENS["a.npy"].content
+LARGE = written(lambda out: np.save(out, np.zeros(1 << 18)))
+WHOLE = {name: each.content for name, each in SPECIMENS.items() if each.format != "files"} | {
+    "a.json": DOCUMENT,
+    "a.json.gz": gzip.compress(DOCUMENT),
+    "lines.json": JSONL,
+    "a.txt.gz": gzip.compress(CSV),
+    "a.npy.gz": gzip.compress(NPY),
+    "large.npy": LARGE,
+    "no-ending": SPECIMENS["a.parquet"].content,
+    "a.xlsx": SPECIMENS["a.npz"].content,
+    "a.csv": b"a,b,c\n" + b"1,2,3333\n" * 10 + b"1111,2222222,3\n",
+}
+
+
+def checked(folder, contents, **options):
+    tree = tree_at(str(folder))
+    entries = tuple(tree.stat(write(folder / name, content).name) for name, content in contents.items())
+    reading = FORMATS.reading(tree, Shard(entries, reader="files"), ReadOptions(decode_media=True, **options))
+    list(FORMATS.read(reading))
+    seen = reading.observation()
+    assert [each.name for each in seen.files] == list(contents), "each is digested once"
+    return seen
+
+
+def damaged(seen):
+    return sorted({each.file for each in seen.faults if each.severity == "error"})
+
+
+@pytest.mark.parametrize("name", WHOLE)
+def test_a_whole_file_passes_and_a_cut_one_fails(tmp_path, name):
+    content = WHOLE[name]
+    seen = checked(tmp_path, {name: content})
+    assert (seen.faults, list(seen.checked)) == ((), [name])
+    end = -8 if name == "a.csv" else 1100 if name == "a.tar" else len(content) // 2 + 3
+    assert damaged(checked(tmp_path, {name: content[:end]})) == [name]
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl", "a.csv"])
+def test_a_hole_in_text_is_damage(tmp_path, name):
+    assert damaged(checked(tmp_path, {name: WHOLE[name][:80] + bytes(16) + WHOLE[name][96:]})) == [name]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.json", b'{\n // why\n "a": 1,\n}\n'),
+        ("a.json", b"{'a': True}"),
+        ("a.json", b'{"a": NaN}\n{"a": 2}\n'),
+        ("a.json", '{"a": "é"}'.encode("latin-1")),
+        ("a.json", '{"a": "é"}'.encode("utf-16")),
+        ("a.json", b""),
+        ("a.json", b"[section]\nkey = 1\n"),
+        ("a.jsonl", b'{\n "a": 1\n}\n'),
+        ("a.csv", b"a,b,c\n1,2\n1,2,3\n4,5"),
+        ("a.csv", b'a,b\n1,"open\n2,3\nSource: the census'),
+        ("a.csv", "a,b\n1,2\n3,4".encode("utf-16")),
+        ("a.npy", b"raw values" * 9),
+        ("a.npy", NPY + NPY),
+        ("a.npy", written(lambda out: np.save(out, np.float32(1)))),
+        ("a.npy", written(lambda out: np.save(out, np.array([{}])))),
+        ("a.tar.gz.aa", WHOLE["a.tar.gz"][:500]),
+        ("a.zip.001", WHOLE["a.npz"][:200]),
+        ("a.bin", b"\xff\xfb\x90\x00" + bytes(99)),
+        ("a.bin", b"\0\0\x08\x01\0\0\xff\xff"),
+    ],
+)
+def test_a_looser_dialect_or_a_mere_name_is_no_damage(tmp_path, name, content):
+    assert damaged(checked(tmp_path, {name: content})) == []
+
+
+@pytest.mark.parametrize("content", [b"", bytes(len(NPY)), b"something else entirely"])
+def test_most_of_its_siblings_are_evidence(tmp_path, content):
+    assert damaged(checked(tmp_path, {"0.npy": NPY, "1.npy": content, "2.npy": NPY})) == ["1.npy"]
+    assert damaged(checked(tmp_path, {"0.npy": NPY, "1.npy": content, "2.npy": content})) == []
+
+
+def test_an_opaque_file_is_only_digested(tmp_path):
+    seen = checked(tmp_path, {"a.npy": NPY[:200], "b.npy": NPY[:200]}, opaque=("a.*",))
+    assert damaged(seen) == ["b.npy"]
+
+
+@pytest.mark.parametrize("data_files", [shards, lambda folder: write(folder / "cat/0.png", picture())])
+def test_an_audit_fails_on_a_cut_side_file_until_it_is_opaque(lab, data, data_files):
+    data_files(data)
+    write(data / "label_map.json", DOCUMENT)
+    assert "digested" not in levels(lab.check("scan"))
+    cut(data / "label_map.json", -9)
+    assert files(lab.check("scan"), "file_truncated") == ["label_map.json"]
+    assert codes(lab.check("scan", opaque="*.json")) == []
+
+
+def test_each_split_is_decoded_and_stored_with_its_own_format(lab, data):
+    write(data / "train.parquet", stores.parquet(range(5)))
+    write(data / "test.csv", CSV)
+    lab.register()
+    assert found(run := lab.audit("pipeline")) == {"train": 5, "test": 12}
+    assert run.findings == ()
+    stored = lab.json("history", "toy")["runs"][0]["splits"]
+    assert {each["name"]: each["format"] for each in stored} == {"train": "parquet", "test": "csv"}
+
+
+def test_the_first_line_says_when_nothing_was_looked_into(lab, data):
+    write(data / "a.trace", b"\xfe\1")
+    assert "nothing was looked into" in lab.run("audit", data, "--depth", "scan", REGISTRY="").stdout.splitlines()[0]
