@@ -203,7 +203,7 @@ class Conformance:
             shard = replace(own[0], files=tuple(tree.stat(entry.name) for entry in own[0].files))
             reading = FORMATS.reading(tree, shard, ReadOptions(records=bool(index % 2), settings=spec.settings))
             handed_on, seen = sum(map(len, FORMATS.read(reading))), reading.observation()
-            crashes = [each.message for each in seen.faults if each.code is Code.READER_FAILED]
+            crashes = [each.message for each in seen.findings if each.code is Code.READER_FAILED]
             _require(
                 not crashes, f"Damage must raise Damage. It happens with {dataset.data / specimen.name}: {crashes}"
             )

@@ -11,7 +11,7 @@ from auditor.core.vocabulary import BYTES_ONLY
 
 
 @dataclass(frozen=True)
-class Reach:
+class FileSelection:
     format: str | None = None  # as the entry states it
     splits: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # each declared one, with its patterns
     guard: tuple[str, ...] | None = None
@@ -19,7 +19,7 @@ class Reach:
     scratch_as_data: tuple[str, ...] = ()  # `logs` and `scripts`, where they are most of the dataset
 
     @classmethod
-    def of(cls, spec: DatasetSpec) -> "Reach":
+    def of(cls, spec: DatasetSpec) -> "FileSelection":
         splits = {name: split.files for name, split in spec.declared_splits().items()}
         return cls(spec.format, splits, spec.guard, spec.ignore)
 

@@ -99,7 +99,7 @@ class Observation:
     records: int = 0
     complete: bool = True
     files: tuple[FileState, ...] | Digested[FileState] = ()  # packed, in a stored result with many
-    faults: tuple[Finding, ...] = ()
+    findings: tuple[Finding, ...] = ()
     unless_counted: tuple[Finding, ...] = ()  # errors that a confirmed count turns into oddities
     undecoded: tuple[str, ...] = ()  # files with content for which there is no decoder
     checked: Mapping[str, Level] = field(default_factory=lambda: NOTHING)  # files that were read as their own types

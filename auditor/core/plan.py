@@ -86,12 +86,12 @@ class Shard:
     label: int | None = None  # the class of every file in the bucket
     reader: str = ""  # the format that reads it. A layout may leave out its usual one
     splits: tuple[str, ...] = ()  # those that it describes, if it is in none: labels, masks, an episode's video
-    about: Any = field(default=None, compare=False)  # what its format's reader needs to know
+    context: Any = field(default=None, compare=False)  # what its format's reader needs to know
 
     @property
-    def gist(self) -> Any:
-        """What of `about` can change the reader's result. One that an append changes needlessly says so itself."""
-        return self.about.gist(self) if hasattr(self.about, "gist") else self.about
+    def cache_key(self) -> Any:
+        """What of `context` can change the reader's result. One that an append changes needlessly says so itself."""
+        return self.context.cache_key(self) if hasattr(self.context, "cache_key") else self.context
 
     @property
     def split(self) -> str | None:
@@ -205,7 +205,7 @@ class Plan:
     inputs: tuple[Entry, ...] = ()  # all that a factory may read
     unreadable: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ()  # folders that the layout leaves out
-    scratch_as_data: tuple[str, ...] = ()  # as in `Reach`
+    scratch_as_data: tuple[str, ...] = ()  # as in `FileSelection`
     labels: Labels | None = None  # what the layout has learnt of them. With it, media files are measured
     tables: Mapping[str, TableVersion] = field(default_factory=dict)
     arrays: Mapping[str, ArrayState] = field(default_factory=dict)  # by metadata file

@@ -105,7 +105,7 @@ class Outcome:
     snapshot: Snapshot = field(default_factory=Snapshot)
     damaged: tuple[str, ...] = ()  # every such file, where the findings hold only a sample
     obstacle: str | None = None  # why this run cannot be accepted as a baseline
-    grounds: str | None = None  # a digest of the expectations, and of what they point to
+    config_digest: str | None = None  # a digest of the expectations, and of what they point to
     results: ResultChanges | None = None
     figures: Figures = field(default_factory=Figures)
     every_finding: Sequence[Finding] = ()  # only where the run has a sample of them

@@ -19,7 +19,7 @@ class ShardResult(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Recall:
+class CachedResults:
     """For a run that reads only what is due. Results are by the key of their shard."""
 
     results: Mapping[str, ShardResult] = field(default_factory=dict)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from auditor.core.file_selection import Reach
+from auditor.core.file_selection import FileSelection
 from auditor.core.labels import LabelMemory
 from auditor.core.packed import named
 from auditor.core.sketch import Sketches
@@ -38,7 +38,7 @@ class SplitSnapshot:
 
 
 @dataclass(frozen=True)
-class Doubt:
+class PendingFinding:
     """What will be wrong with a partition once it is due, unless it changes."""
 
     due: datetime
@@ -50,11 +50,11 @@ class FeedState:
     undue: tuple[str, ...] = ()  # the files of partitions that may still change. No baseline holds them to anything
     questioned: tuple[str, ...] = ()  # the files of partitions that have a finding
     objections: tuple[str, ...] = ()  # keys of the findings on partitions. A baseline has only those that were accepted
-    doubts: tuple[Doubt, ...] = ()
+    doubts: tuple[PendingFinding, ...] = ()
     is_young: bool = False  # it has yet to show its weekly rhythm
 
 
-class Shelf(NamedTuple):
+class ExcludedFiles(NamedTuple):
     """Files that an entry has let go. Their digests hold again if it takes them back."""
 
     records: tuple[FileState, ...] = ()
@@ -68,11 +68,11 @@ class Snapshot:
     strays: Sequence[FileState] = ()  # records in no split
     format: str | None = None
     release: str = ""  # whose planner gave the files their places
-    reach: Reach = field(default_factory=Reach)
+    selection: FileSelection = field(default_factory=FileSelection)
     version: str = ""  # the chosen folder, where versions lie side by side
     skipped: tuple[str, ...] = ()  # folders that the layout leaves out
     provisional: tuple[str, ...] = ()  # appended files that have yet to pass the deepest scheduled depth
-    shelf: Shelf = field(default_factory=Shelf)
+    excluded: ExcludedFiles = field(default_factory=ExcludedFiles)
     labels: LabelMemory | None = None  # None until a deep run has parsed them
     tables: Mapping[str, TableVersion] = field(default_factory=dict)  # by folder: empty, or with its final slash
     arrays: Mapping[str, ArrayState] = field(default_factory=dict)  # by metadata file

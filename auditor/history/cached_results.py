@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from auditor.core.shard_result import Recall
+from auditor.core.shard_result import CachedResults
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import now
 from auditor.core.vocabulary import DAMAGE, Code, Depth
@@ -22,7 +22,7 @@ def _named_by(connection: Connection, run_id: int) -> tuple[str, ...]:
     return (*account.damaged, *account.scope.involved, *account.scope.unread)
 
 
-def _recall(connection: Connection, copy: Copy, depth: Depth) -> Recall:
+def _cached(connection: Connection, copy: Copy, depth: Depth) -> CachedResults:
     """An entry of another name may object to a file for good, so that costs one read, unless it found damage."""
     run_ids = {each.run_id for each in copies.problems_of(copy)}
     suspects = {name for run_id in run_ids for name in _named_by(connection, run_id)}
@@ -34,25 +34,25 @@ def _recall(connection: Connection, copy: Copy, depth: Depth) -> Recall:
             suspects.update(filter(None, map(other.own_name, damaged)))
             named = filter(None, map(other.own_name, _named_by(connection, run_id)))
             doubted |= {name: max(seen_at, doubted.get(name, seen_at)) for name in named}
-    return Recall(shard_results.of_depth(connection, copy.id, depth), suspects, doubted)
+    return CachedResults(shard_results.of_depth(connection, copy.id, depth), suspects, doubted)
 
 
-def for_command(connection: Connection, spec: DatasetSpec, site: str, depth: Depth) -> Recall | None:
+def for_command(connection: Connection, spec: DatasetSpec, site: str, depth: Depth) -> CachedResults | None:
     """Whoever asks may have mended a wrong count in a way that no listing shows."""
     if not (depth.deep and (copy := copies.at(connection, spec.name, site))):
         return None
     blind = (each for each in copies.problems_of(copy) if each.depth.deep and set(each.codes) == {Code.SIZE_MISMATCH})
-    return replace(_recall(connection, copy, depth), miscounted={each.split for each in blind if each.split})
+    return replace(_cached(connection, copy, depth), miscounted={each.split for each in blind if each.split})
 
 
-def for_queued_run(connection: Connection, spec: DatasetSpec, lease: Lease) -> Recall | None:
+def for_queued_run(connection: Connection, spec: DatasetSpec, lease: Lease) -> CachedResults | None:
     """None for a run that reads everything."""
     cycle = spec.cycle if lease.cause == "schedule" else None
     if not (lease.depth.deep and (cycle or lease.cause in ("change", "check"))):
         return None
-    recall = _recall(connection, copies.by_id(connection, lease.copy_id), lease.depth)
+    cached = _cached(connection, copies.by_id(connection, lease.copy_id), lease.depth)
     schedule = schedules.schedule_of(copies.depth_rows(connection, lease.copy_id)[lease.depth])
     if not (cycle and schedule):
-        return recall
+        return cached
     run_time = min(reads.least_run_time(connection, lease.copy_id, lease.depth), _LONGEST_OVERHEAD)
-    return replace(recall, rota=rota_of(spec, schedule, now(), timedelta(seconds=cycle), run_time))
+    return replace(cached, rota=rota_of(spec, schedule, now(), timedelta(seconds=cycle), run_time))

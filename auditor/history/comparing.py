@@ -28,5 +28,5 @@ def against(connection: Connection, baseline: Baseline, run_id: int) -> dict[str
 def diff(connection: Connection, copy: Copy) -> dict[str, Any]:
     baseline = baseline_of(connection, copy)
     run_id = copies.latest_run_id(connection, copy.id, Depth.SCAN) or baseline.run_id
-    about = {"dataset": copy.dataset, "site": copy.site, "run_id": run_id}
-    return about | {"baseline": baselines.of_copy(connection, copy.id, 1)[0], **against(connection, baseline, run_id)}
+    context = {"dataset": copy.dataset, "site": copy.site, "run_id": run_id}
+    return context | {"baseline": baselines.of_copy(connection, copy.id, 1)[0], **against(connection, baseline, run_id)}

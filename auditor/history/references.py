@@ -62,7 +62,7 @@ def command_may_move_the_baseline(connection: Connection, copy: Copy, outcome: O
     earlier = (history.account_of(connection, each).scope for each in (baseline.run_id, copy.run_id) if each)
     if not any(storable(then.path) == path and open_failures.continues(then, scope) for then in earlier):
         return False
-    return used.snapshot.reach == outcome.snapshot.reach or not copies.is_watched(connection, copy)
+    return used.snapshot.selection == outcome.snapshot.selection or not copies.is_watched(connection, copy)
 
 
 def follow(

@@ -17,7 +17,7 @@ from auditor.rules import open_failures
 from auditor.rules.expectations import day_of, expectations_of, still_apply
 
 
-class Heritage(NamedTuple):
+class InheritedState(NamedTuple):
     heir: DatasetSpec
     former: Copy
     baseline: Baseline | None
@@ -39,13 +39,13 @@ def _is_new_to_the_path(spec: DatasetSpec, copy: Copy | None) -> bool:
     return copy is None or is_newcomer(copy) or copy.path != storable(spec.shown_path)
 
 
-def heritage_for(connection: Connection, spec: DatasetSpec, site: str) -> Heritage | None:
+def inherited_state_for(connection: Connection, spec: DatasetSpec, site: str) -> InheritedState | None:
     if not (spec.registered and _is_new_to_the_path(spec, copies.at(connection, spec.name, site))):
         return None
-    return next(iter(heritages(connection, site, [spec])), None)
+    return next(iter(inherited_states(connection, site, [spec])), None)
 
 
-def heritages(connection: Connection, site: str, specs: Sequence[DatasetSpec]) -> list[Heritage]:
+def inherited_states(connection: Connection, site: str, specs: Sequence[DatasetSpec]) -> list[InheritedState]:
     """Of all the entries at once, since it reads through the whole history."""
     known = {each.dataset: each for each in copies.at_site(connection, site)}
     heirs = [(each, storable(each.shown_path)) for each in specs if _is_new_to_the_path(each, known.get(each.name))]
@@ -53,7 +53,7 @@ def heritages(connection: Connection, site: str, specs: Sequence[DatasetSpec]) -
         return []
     holders = _holders(connection, known.values(), {path for _, path in heirs})
     found = (
-        _heritage(connection, spec, holder, has_moved=not is_newcomer(known.get(spec.name)))
+        _inherited_state(connection, spec, holder, has_moved=not is_newcomer(known.get(spec.name)))
         for spec, path in heirs
         if (holder := _predecessor(connection, spec, holders[path]))
     )
@@ -97,7 +97,7 @@ def _is_of(connection: Connection, copy: Copy, spec: DatasetSpec) -> bool:
     return source is None or open_failures.lies_in(source, spec.registry)
 
 
-def _heritage(connection: Connection, heir: DatasetSpec, holder: _Holder, *, has_moved: bool) -> Heritage:
+def _inherited_state(connection: Connection, heir: DatasetSpec, holder: _Holder, *, has_moved: bool) -> InheritedState:
     former, path = holder.copy, storable(heir.shown_path)
     failures = [each for each in copies.problems_of(former) if each.status is Status.FAILED]
     if former.path == path:
@@ -107,27 +107,27 @@ def _heritage(connection: Connection, heir: DatasetSpec, holder: _Holder, *, has
         failures = [each for each in failures if history.row_of(connection, each.run_id).path == path]
     if not _is_of(connection, former, heir):  # no run of this entry could settle what failed another's expectations
         failures = []
-    return Heritage(heir, former, None if has_moved else baseline, failures, has_moved)
+    return InheritedState(heir, former, None if has_moved else baseline, failures, has_moved)
 
 
-def hand_over(connection: Connection, heritage: Heritage, *, former_leaves: bool) -> None:
+def hand_over(connection: Connection, inherited: InheritedState, *, former_leaves: bool) -> None:
     """Copies the baseline and the open failures. An entry that leaves gives up its incident and its pause too."""
-    former = heritage.former
-    heir = copies.locked(connection, copies.ensure(connection, heritage.heir, former.site))
-    if heritage.baseline:
-        baselines.inherit(connection, heir.id, heritage.baseline.id)
+    former = inherited.former
+    heir = copies.locked(connection, copies.ensure(connection, inherited.heir, former.site))
+    if inherited.baseline:
+        baselines.inherit(connection, heir.id, inherited.baseline.id)
         row_hashes.inherit(connection, heir.id, former.id)
     shard_results.clear(connection, heir.id)
-    if heritage.heir.cycle:  # any other entry can afford a first run that reads everything
+    if inherited.heir.cycle:  # any other entry can afford a first run that reads everything
         shard_results.inherit(connection, heir.id, former.id)
-    own = copies.problems_of(heir) if heritage.has_moved else not_checked_since(connection, heir, former)
-    if problems := list(dict.fromkeys([*own, *heritage.failures])):
+    own = copies.problems_of(heir) if inherited.has_moved else not_checked_since(connection, heir, former)
+    if problems := list(dict.fromkeys([*own, *inherited.failures])):
         copy_status.update(connection, heir, history.run(connection, problems[-1].run_id), (), problems)
     elif heir.problems:  # settled under the other name
         copies.update(connection, heir.id, problems=[], status=None, last_verdict=None)
     if former_leaves:
         copies.locked(connection, former.id)
-        if heritage.failures:
+        if inherited.failures:
             incidents.pass_on_failure(connection, former, heir)
         if former.paused_until:
             copies.pause(connection, heir.id, former.paused_until, former.pause_reason)
@@ -145,12 +145,12 @@ def not_checked_since(connection: Connection, copy: Copy, other: Copy) -> list[P
 
 def by_command(connection: Connection, site: str, specs: Sequence[DatasetSpec]) -> None:
     """Before a one-shot audit. What a daemon watches is left to it."""
-    for heritage in heritages(connection, site, specs):
-        heir, former = heritage.heir, heritage.former
+    for inherited in inherited_states(connection, site, specs):
+        heir, former = inherited.heir, inherited.former
         if (own := copies.at(connection, heir.name, site)) and copies.is_watched(connection, own):
             continue
         has_left = retiring.has_left(connection, former, heir.registry, heir.entries)
         leaves = has_left and not copies.is_watched(connection, former)
-        hand_over(connection, heritage, former_leaves=leaves)
+        hand_over(connection, inherited, former_leaves=leaves)
         if leaves:
             retiring.retire(connection, former.id)

@@ -25,7 +25,7 @@ from auditor.rules.expectations import day_of, expectations_of, still_apply
 class Pass(NamedTuple):
     run: Run
     snapshot: Snapshot
-    grounds: str
+    config_digest: str
 
 
 def unknown(run: Run, why: str) -> Gate:
@@ -76,8 +76,8 @@ def moved(run: Run, path: str) -> str | None:
     return None if storable(path) == run.path else f"Run {run.id} audited {run.path}, but the path is now {path}."
 
 
-def changed_since(passed: Pass, listing: Snapshot, grounds: str | None) -> str | None:
-    """Why the pass may not hold for the files that were listed, under the expectations that have these `grounds`."""
+def changed_since(passed: Pass, listing: Snapshot, config_digest: str | None) -> str | None:
+    """Why the pass may not hold for the files that were listed, under an entry with this `config_digest`."""
     run, then = passed.run, passed.snapshot
     if then.release != listing.release:
         then = rearranged(then, listing)
@@ -86,7 +86,7 @@ def changed_since(passed: Pass, listing: Snapshot, grounds: str | None) -> str |
     changed, touched = listing_changes(then, listing)
     if changed:
         return f"Changed since run {run.id} passed: {some(changed)}."
-    if not still_apply(passed.grounds, grounds):
+    if not still_apply(passed.config_digest, config_digest):
         return f"Run {run.id} passed under another registry entry, waiver, manifest or factory. Audit it again."
     if touched:
         options = ["--changed"] if run.depth is Depth.PIPELINE else ["--depth", run.depth, "--changed"]
@@ -132,7 +132,7 @@ def _stored_doubt(connection: Connection, copy: Copy) -> str | None:
     if listed.status == Status.INCONCLUSIVE:
         return f"Run {listed.id} could not list all its files."
     listing = history.snapshot_of(connection, listed.id) or Snapshot()
-    return changed_since(passed, listing, listed.terms if listed.format == passed.run.format else passed.grounds)
+    return changed_since(passed, listing, listed.terms if listed.format == passed.run.format else passed.config_digest)
 
 
 def _later_listing(connection: Connection, copy: Copy, run_id: int) -> RunRow | None:

@@ -21,9 +21,9 @@ def sync(
     unwatched = [each for each in known.values() if each.watched and each.dataset not in specs]
     leaving = {each.id for each in (*unwatched, *retiring.departed(connection, site, registry, specs))}
     formers = {}
-    for heritage in succession.heritages(connection, site, list(specs.values())):
-        succession.hand_over(connection, heritage, former_leaves=heritage.former.id in leaving)
-        formers[heritage.heir.name] = heritage.former
+    for inherited in succession.inherited_states(connection, site, list(specs.values())):
+        succession.hand_over(connection, inherited, former_leaves=inherited.former.id in leaving)
+        formers[inherited.heir.name] = inherited.former
     for copy_id in sorted(leaving):
         retiring.retire(connection, copy_id)
     wanted: dict[tuple[str, Depth], Schedule] = {}

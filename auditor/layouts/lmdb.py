@@ -12,7 +12,9 @@ _DATA, _LOCK = "data.mdb", "lock.mdb"
 def _roots(survey: Survey) -> list[str]:
     """One may lie inside another."""
     marks = (name for name in survey.ending_in(".mdb") if names.base(name) in (_DATA, _LOCK))
-    return sorted({stores.root_of(name) for name in marks if not survey.reach.ignores(stores.root_of(name) + _DATA)})
+    return sorted(
+        {stores.root_of(name) for name in marks if not survey.selection.ignores(stores.root_of(name) + _DATA)}
+    )
 
 
 class LmdbLayout(Layout):
@@ -34,7 +36,7 @@ class LmdbLayout(Layout):
         )
         files = {each.name for each in lone} | {root + _DATA for root in _roots(survey)}
         locked = (name.removesuffix("-lock") for name in survey.ending_in("mdb-lock"))
-        files |= {name for name in locked if not survey.reach.ignores(name)}
+        files |= {name for name in locked if not survey.selection.ignores(name)}
         survey.skipped += survey.ending_in(_LOCK, "mdb-lock")  # every reader writes to it
         layout = stores.Parts(survey)
         for name, split in stores.splits_of(survey, sorted(files)).items():

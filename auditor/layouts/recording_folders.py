@@ -111,7 +111,9 @@ def _emptied(survey: Survey, root: str) -> set[str]:
     return {
         folder
         for folder in class_folders.folders_under(survey, root)
-        if all(survey.reach.ignores(each.name) for each in entries[span_of(root + folder, entries, lambda e: e.name)])
+        if all(
+            survey.selection.ignores(each.name) for each in entries[span_of(root + folder, entries, lambda e: e.name)]
+        )
     }
 
 

@@ -28,11 +28,11 @@ def scratch_as_data(survey: Survey) -> tuple[str, ...]:
     kinds, sizes = set(survey.last_pass.scratch_as_data if survey.last_pass else ()), defaultdict(list)
     for name in survey.unusual:
         if (kind := kind_of_scratch(scratch_mark(name))) and not (
-            survey.reach.excludes(name) or survey.reach.is_side_file(name)
+            survey.selection.excludes(name) or survey.selection.is_side_file(name)
         ):
             sizes[kind].append(survey.files[name].size)
     if many := {kind: sum(own) for kind, own in sizes.items() if len(own) > _MOST_INCIDENTAL}:
-        rest = sum(each.size for each in survey.candidates if not survey.reach.is_scratch(each.name))
+        rest = sum(each.size for each in survey.candidates if not survey.selection.is_scratch(each.name))
         kinds |= {kind for kind, size in many.items() if size > rest}
     return tuple(sorted(kinds))
 
@@ -104,27 +104,30 @@ def _sorted_out(
     survey: Survey, plan: Plan, entries: Iterable[Entry], tally: Tally
 ) -> tuple[list[Entry], list[Entry], list[Entry]]:
     """Returns strays, supporting files, and the unguarded files that look like data. The others are only tallied."""
-    reach, skipped = survey.reach, tuple(f"{each}/" for each in survey.skipped)
+    selection, skipped = survey.selection, tuple(f"{each}/" for each in survey.skipped)
     relied_on = {state.name for state in survey.metadata} | plan.checksums.keys()
     strays, supporting, unguarded = [], [], []
     for entry in entries:
         name = entry.name
-        is_stray = name in survey.strays and not (reach.closed or survey.is_opaque(name))
+        is_stray = name in survey.strays and not (selection.closed or survey.is_opaque(name))
         if entry.kind == "dangling" and name in plan.checksums:  # the manifest has reported it
             tally.add(Level.LISTED, entry.size)
         elif entry.kind == "file" and name in relied_on and not is_stray:
             supporting.append(entry)
         elif (
-            name in survey.outdated or reach.ignores(name) or f"{name}/".startswith(skipped) or entry.kind == "special"
+            name in survey.outdated
+            or selection.ignores(name)
+            or f"{name}/".startswith(skipped)
+            or entry.kind == "special"
         ):
             tally.add(Level.IGNORED, entry.size)
         elif entry.kind == "unreadable" and name not in survey.listing.unreadable:  # it is out of the entry's reach
             tally.add(Level.UNGUARDED, entry.size)
         elif entry.kind == "file" and is_stray:
             strays.append(entry)
-        elif entry.kind == "file" and reach.guards(name):
+        elif entry.kind == "file" and selection.guards(name):
             supporting.append(entry)
-        elif entry.kind == "unreadable" or reach.takes(name, as_data=is_stray):
+        elif entry.kind == "unreadable" or selection.takes(name, as_data=is_stray):
             _report_irregular(survey, entry, None)
             tally.add(Level.LISTED, entry.size)
         else:
@@ -147,7 +150,7 @@ def _warn(survey: Survey, entries: Sequence[Entry], consequence: str) -> None:
 
 
 def _warn_of_idle_guards(survey: Survey) -> None:
-    for pattern in survey.reach.guard or ():
+    for pattern in survey.selection.guard or ():
         if not any(map(anywhere((pattern,)).fullmatch, survey.files)) and not survey.listing.unreadable:
             survey.report(
                 Code.ODDITY, f"No file matches `{pattern}` in `guard`.", "Restore it, or correct the pattern."
@@ -179,5 +182,5 @@ def unplanned(survey: Survey) -> Plan:
     """Where no layout can be told, the files were only listed."""
     tally = Tally()
     for entry in survey.listing.entries:
-        tally.add(Level.IGNORED if survey.reach.ignores(entry.name) else Level.LISTED, entry.size)
+        tally.add(Level.IGNORED if survey.selection.ignores(entry.name) else Level.LISTED, entry.size)
     return Plan(findings=tuple(survey.findings), passed_over=tally.coverage)

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from auditor.core import names, side_files
-from auditor.core.file_selection import Reach
+from auditor.core.file_selection import FileSelection
 from auditor.core.plan import Entry
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import plural
@@ -53,15 +53,15 @@ class _Walker:
         self._data: dict[str, list[Entry]] = defaultdict(list)
         self._children: dict[str, list[str]] = defaultdict(list)
         self._kinds: dict[str, Typed] = {}
-        reach = Reach()
-        unreadable = [name for name in listing.unreadable if reach.may_take_from(name)]
+        selection = FileSelection()
+        unreadable = [name for name in listing.unreadable if selection.may_take_from(name)]
         self.found = Discovered(
             unrecognised=[(name, f"cannot be read: {listing.unreadable[name]}") for name in unreadable],
             links=listing.links,
         )
         for entry in listing.entries:
             self._files[names.folder(entry.name)].append(entry)
-            if not reach.ignores(entry.name) and entry.kind != "special":
+            if not selection.ignores(entry.name) and entry.kind != "special":
                 self._data[names.folder(entry.name)].append(entry)
         for folder in listing.folders:
             if not side_files.working_folder(f"{folder}/"):

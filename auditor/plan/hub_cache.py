@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from auditor.core.errors import Unreadable
-from auditor.core.file_selection import Reach
+from auditor.core.file_selection import FileSelection
 from auditor.core.finding import finding
 from auditor.core.globs import matcher
 from auditor.core.plan import Entry, Listing, OwnChecksum, Plan, span_of
@@ -60,7 +60,7 @@ def _is_taken_whole(spec: DatasetSpec, listing: Listing) -> bool:
     """The entry knows the files by their names from the repository's folder."""
     if spec.format == BYTES_ONLY:
         return True
-    patterns = tuple(each for each in Reach.of(spec).patterns if not each.startswith("**"))
+    patterns = tuple(each for each in FileSelection.of(spec).patterns if not each.startswith("**"))
     inside = (entry.name for entry in listing.entries)
     return bool(patterns) and any(map(matcher(patterns).fullmatch, inside))
 
@@ -74,7 +74,7 @@ def _refuse_several(listing: Listing) -> None:
 def chosen_snapshot(spec: DatasetSpec, listing: Listing) -> str | None:
     """The folder that is audited in the path's place. Raises NoPlan."""
     if not is_repository(listing):
-        if not (spec.format or Reach.of(spec).patterns):
+        if not (spec.format or FileSelection.of(spec).patterns):
             _refuse_several(listing)
         return None
     if _is_taken_whole(spec, listing):
@@ -143,7 +143,7 @@ def _recorded(survey: Survey, tree: Tree, record: Entry, name: str) -> Iterator[
 def _of_downloads(survey: Survey, plan: Plan) -> Iterator[tuple[str, OwnChecksum]]:
     for record in (each for each in survey.ending_in(".metadata") if _RECORDS in each):
         folder, _, own = record.partition(_RECORDS)
-        if survey.reach.ignores(name := folder + own.removesuffix(".metadata")):
+        if survey.selection.ignores(name := folder + own.removesuffix(".metadata")):
             continue
         if name not in survey.files:
             _note_absent(survey, name, is_data=survey.types.by_name(name) is survey.types.named(plan.reader))
@@ -167,9 +167,9 @@ def _of_download_above(survey: Survey) -> Iterator[tuple[str, OwnChecksum]]:
 
 def _note_absent(survey: Survey, name: str, *, is_data: bool) -> None:
     """People delete an archive once it is unpacked. After a pass, the baseline knows better what was there."""
-    reach = survey.reach
+    selection = survey.selection
     said = any(each.file == name for each in survey.findings)
-    if not said and not survey.listing.hides(name) and reach.takes(name, as_data=True):
+    if not said and not survey.listing.hides(name) and selection.takes(name, as_data=True):
         severity = Severity.ERROR if is_data and not survey.last_pass else Severity.WARNING
         message, advice = f"{name} was downloaded, but is gone.", "Download it again, or list it under `ignore`."
         survey.findings.append(finding(Code.FILE_MISSING, message, advice, file=name, severity=severity))
@@ -187,9 +187,9 @@ def note_hashes(survey: Survey, plan: Plan) -> None:
         found |= dict(_of_tree(survey))
     if is_in_snapshot(survey.spec) or snapshots_in(survey.listing):
         found |= dict(_of_blobs(survey))
-    reach = survey.reach
+    selection = survey.selection
     for name, checksum in found.items():  # a card and a licence are the publisher's too
-        is_taken = reach.takes(name, as_data=True) or not (reach.closed or reach.excludes(name))
+        is_taken = selection.takes(name, as_data=True) or not (selection.closed or selection.excludes(name))
         is_skipped = name.startswith("blobs/") and "blobs" in survey.skipped
         if is_taken and not is_skipped and survey.files[name].kind == "file":
             survey.checksums[name] = checksum

@@ -16,7 +16,7 @@ _ENDING = "_stats.json"
 
 
 def _with_statistics(survey: Survey) -> list[str]:
-    named = (name.removesuffix(_ENDING) for name in survey.ending_in(_ENDING) if not survey.reach.ignores(name))
+    named = (name.removesuffix(_ENDING) for name in survey.ending_in(_ENDING) if not survey.selection.ignores(name))
     return [stem for stem in named if names.base(stem).isdigit()]
 
 
@@ -46,7 +46,7 @@ def stems(survey: Survey) -> list[str]:
 
 def note_losses(survey: Survey) -> None:
     """Of the outputs that are no tars: folders of files, Parquet and TFRecord."""
-    found = [] if survey.reach.closed else _with_statistics(survey)
+    found = [] if survey.selection.closed else _with_statistics(survey)
     if not found or (ending := _output(survey, found)) in (None, ".tar"):
         return
     for stem in (each for each in found if f"{each}{ending}" not in survey.files and not survey.inside(each)):
@@ -56,7 +56,7 @@ def note_losses(survey: Survey) -> None:
 
 
 def claim(survey: Survey) -> Claim | None:
-    if survey.reach.patterns:
+    if survey.selection.patterns:
         return None
     roots = stores.topmost(survey, map(stores.root_of, stems(survey)))
     return stores.claim(survey, roots, "it has img2dataset's statistics")

@@ -34,13 +34,13 @@ class _Unfolding:
         return self._links[span_of(folder, self._links)]
 
     def matters(self, link: str, target: str) -> bool:
-        reach, declared = self._survey.reach, self._survey.reach.splits
-        if not reach.may_take_from(link) or _within(link, target):
+        selection, declared = self._survey.selection, self._survey.selection.splits
+        if not selection.may_take_from(link) or _within(link, target):
             return False
         if any(_within(link, self._listing.links[each]) for each in self._inner_links(target)):  # they form a circle
             return False
         return (
-            not reach.may_take_from(target)
+            not selection.may_take_from(target)
             or any(_within(start, link) for start in self._starts)
             or names.split_of(link, declared) not in (None, names.split_of(target, declared))
         )
@@ -101,7 +101,7 @@ def unfolded(survey: Survey, patterns: Sequence[str]) -> tuple[Listing, dict[str
         else:
             left.append(link)
     for links, where in ((left, "to a folder that is counted already"), (listing.upward, "out to a parent folder")):
-        if links := [each for each in links if survey.reach.may_take_from(each)]:
+        if links := [each for each in links if survey.selection.may_take_from(each)]:
             message = f"{plural(len(links), 'link')} {where} not followed: {some(links, 3)}."
             survey.report(Code.ODDITY, message, "Some loaders follow links.", file=links[0])
     if not unfolding.folders:

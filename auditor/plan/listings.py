@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from auditor.core import names
-from auditor.core.file_selection import Reach
+from auditor.core.file_selection import FileSelection
 from auditor.core.globs import anywhere
 from auditor.core.labels import Labels
 from auditor.core.packed import Packed, column
@@ -26,7 +26,7 @@ class Beside:
     """What lies beside the tables."""
 
     files: Sequence[Entry]
-    reach: Reach
+    selection: FileSelection
     unreadable: tuple[str, ...]
     stated: tuple[ListingSpec, ...] | None
 
@@ -36,9 +36,11 @@ def with_tables(survey: Survey, plan: Plan, traits: Traits) -> Plan:
     plain = [shard for shard in plan.supporting if shard.reader == BYTES_ONLY]
     if not (tables := _detected(survey, plan, plain) if stated is None else _stated(survey, plan, stated)):
         return plan
-    beside = Beside(Packed.of(Entry, [survey.listing.entries]), survey.reach, tuple(survey.listing.unreadable), stated)
+    beside = Beside(
+        Packed.of(Entry, [survey.listing.entries]), survey.selection, tuple(survey.listing.unreadable), stated
+    )
     rest = [entry for shard in plain for entry in shard.files if entry not in tables]
-    shard = Shard(tuple(sorted(tables)), reader=LISTINGS, about=beside)
+    shard = Shard(tuple(sorted(tables)), reader=LISTINGS, context=beside)
     return replace(
         plan,
         supporting=(*plan.label_shards(), shard, *buckets(rest, reader=BYTES_ONLY)),

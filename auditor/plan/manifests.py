@@ -152,7 +152,7 @@ def with_checksums(survey: Survey, plan: Plan) -> Plan:
     try:
         for listed, checksum in _listed(survey, plan.root):
             name = listed if listed in survey.files else composed.get(unicodedata.normalize("NFC", listed), listed)
-            if survey.reach.excludes(name):
+            if survey.selection.excludes(name):
                 continue
             others = tuple(each for each in checksums.get(name, ()) if each != checksum)
             if any(each.algorithm == checksum.algorithm for each in others):
@@ -168,7 +168,9 @@ def with_checksums(survey: Survey, plan: Plan) -> Plan:
             survey.missing(name, "the manifest", None)
     strict = BAG in survey.files  # a bag must list its whole payload
     payload = {name for name in survey.files if name.startswith("data/")} if strict else audited
-    if checksums and (unlisted := sorted(name for name in payload - set(checksums) if not survey.reach.excludes(name))):
+    if checksums and (
+        unlisted := sorted(name for name in payload - set(checksums) if not survey.selection.excludes(name))
+    ):
         message = f"The manifest does not list {plural(len(unlisted), 'data file')}: {some(unlisted)}."
         severity = Severity.ERROR if strict else Severity.WARNING
         survey.findings.append(

@@ -22,7 +22,7 @@ def by_pattern(survey: Survey) -> Splits:
     for name, split in survey.declared.items():
         if split.files:
             matches = matcher(split.files).fullmatch
-            named = (each for each in split.files if each in survey.files and not survey.reach.excludes(each))
+            named = (each for each in split.files if each in survey.files and not survey.selection.excludes(each))
             spelled = [survey.files[each] for each in named]
             if spelled:  # with none there, the split is missing
                 for absent in _absent(survey, split.files):

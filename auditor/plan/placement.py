@@ -108,8 +108,8 @@ def _records_among(survey: Survey, split: SplitSpec, entries: list[Entry], own: 
         entries = [each for each in entries if not _is_table_or_document(survey, each.name, own)]
     if own.traits.medium in ("audio", "video"):  # transcripts and alignments have any number of endings
         return sorted(detection.types_of(survey, entries).get(own, entries))
-    from_card = not survey.reach.splits.get(split.name)
-    if not from_card or survey.reach.format == BYTES_ONLY:
+    from_card = not survey.selection.splits.get(split.name)
+    if not from_card or survey.selection.format == BYTES_ONLY:
         return entries
     return [each for each in entries if each.name in split.files or hub_card.loads(survey, each.name, split, own)]
 

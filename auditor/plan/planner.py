@@ -7,7 +7,7 @@ from itertools import chain
 from auditor.core import names
 from auditor.core.coverage import Coverage, Level, Tally
 from auditor.core.errors import Unavailable, Unreadable
-from auditor.core.file_selection import Reach
+from auditor.core.file_selection import FileSelection
 from auditor.core.finding import Finding, finding
 from auditor.core.plan import Entry, LastPass, Listing, Plan, Shard, SplitPlan
 from auditor.core.side_files import SYSTEM_FOLDERS
@@ -68,7 +68,7 @@ def _of_snapshot(
 ) -> Plan:
     """Files have their names in the repository, so a baseline holds from one revision to the next."""
     inner = replace(spec, path=below(spec.path, folder))
-    if all(Reach.of(spec).is_side_file(each.name) for each in listing.inside(folder).entries):
+    if all(FileSelection.of(spec).is_side_file(each.name) for each in listing.inside(folder).entries):
         raise hub_cache.without_data(listing, folder)
     made = _of_files(inner, formats, listing.inside(folder), progress, last_pass)
     outside = (entry for entry in listing.entries if not entry.name.startswith(f"{folder}/"))
@@ -88,9 +88,9 @@ def _of_factory(spec: DatasetSpec, listing: Listing) -> Plan:
     """An empty folder is in order here, as the pipeline may need no files. The listing serves the gate."""
     code = [tree_at("/").stat(spec.factory.module)] if spec.factory and spec.factory.module.endswith(".py") else []
     inputs = [each._replace(ctime_ns=0) if spec.ignore_ctime else each for each in code]
-    reach, tally = Reach.of(spec), Tally()
+    selection, tally = FileSelection.of(spec), Tally()
     for entry in listing.entries:
-        if reach.excludes(entry.name) or _is_the_systems(entry.name):
+        if selection.excludes(entry.name) or _is_the_systems(entry.name):
             tally.add(Level.IGNORED, entry.size)
         else:
             tally.add(Level.LISTED, entry.size)
@@ -115,9 +115,9 @@ def _of_files(
 ) -> Plan:
     path, mark, query = spec.path.partition("?") if is_remote(spec.path) else (spec.path, "", "")
     root = (names.folder(path) or "/") + mark + query if listing.single_file else spec.path
-    reach = Reach.of(spec)
+    selection = FileSelection.of(spec)
     types = formats.file_types(spec.format)
-    survey = Survey(spec, tree_at(root), _within(reach, listing), progress, types, reach)
+    survey = Survey(spec, tree_at(root), _within(selection, listing), progress, types, selection)
     survey.last_pass, survey.may_be_partial = last_pass, hub_cache.is_in_snapshot(spec)
     try:
         made = _planned(survey, formats, root)
@@ -129,14 +129,14 @@ def _of_files(
     return made
 
 
-def _within(reach: Reach, listing: Listing) -> Listing:
+def _within(selection: FileSelection, listing: Listing) -> Listing:
     """Forgets the places that cannot be looked into, but would not have been read."""
     files = {entry.name for entry in listing.entries if entry.kind == "unreadable"}
     unreadable = {
         name: why
         for name, why in listing.unreadable.items()
-        if (reach.may_take_from(name) and not (name in files and reach.ignores(name)))
-        or (name in files and reach.takes(name, as_data=True))
+        if (selection.may_take_from(name) and not (name in files and selection.ignores(name)))
+        or (name in files and selection.takes(name, as_data=True))
     }
     return replace(listing, unreadable=unreadable)
 
@@ -161,7 +161,7 @@ def _planned(survey: Survey, formats: KnownFormats, root: str) -> Plan:
     claims = claims_on(survey, candidates)
     card = survey.card = {} if _outranks_a_card(survey, claims) else hub_card.card_splits(survey)
     if survey.listing.links or survey.listing.upward:
-        patterns = [*survey.reach.patterns, *(each for split in card.values() for each in split.files)]
+        patterns = [*survey.selection.patterns, *(each for split in card.values() for each in split.files)]
         listing, originals = links.unfolded(survey, patterns)
         survey = replace(survey, listing=listing)
         claims = claims_on(survey, candidates)
@@ -187,7 +187,7 @@ def _planned(survey: Survey, formats: KnownFormats, root: str) -> Plan:
     if survey.spec.feed and laid_out.main_traits.files_are_records:
         splits = {name: feeds.with_buckets_cut(split, survey.spec.feed) for name, split in splits.items()}
     survey.findings += _missing_splits(survey, splits)
-    survey.reach = replace(survey.reach, scratch_as_data=accounting.scratch_as_data(survey))
+    survey.selection = replace(survey.selection, scratch_as_data=accounting.scratch_as_data(survey))
     whole = accounting.accounted(survey, replace(laid_out, splits=tuple(splits.values())), originals)
     name = str(whole.format)
     return replace(
@@ -197,7 +197,7 @@ def _planned(survey: Survey, formats: KnownFormats, root: str) -> Plan:
         unreadable=tuple(survey.listing.unreadable),
         skipped=(*survey.skipped, *survey.listing.upward, *survey.listing.links),
         counters=accounting.counters(survey, whole, formats.layout(name), is_plugin=formats.named(name).is_plugin),
-        scratch_as_data=survey.reach.scratch_as_data,
+        scratch_as_data=survey.selection.scratch_as_data,
     )
 
 

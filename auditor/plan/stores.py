@@ -33,7 +33,7 @@ def parents_of(name: str) -> Iterator[str]:
 
 def topmost(survey: Survey, roots: Iterable[str]) -> list[str]:
     """Without those that lie inside another, or that the entry ignores."""
-    kept = {root for root in set(roots) if not survey.reach.ignores(f"{root}file")}
+    kept = {root for root in set(roots) if not survey.selection.ignores(f"{root}file")}
     return sorted(root for root in kept if not (root and kept.intersection(parents_of(root[:-1]))))
 
 
@@ -67,16 +67,16 @@ def are_parts(survey: Survey, roots: Sequence[str]) -> bool:
 
 def claim(survey: Survey, roots: Sequence[str], why: str, *, insists: bool = False) -> Claim | None:
     """A store beside other data is taken for a cache of it, unless its files would be miscounted: then it `insists`."""
-    if not (roots := [root for root in roots if is_within_reach(survey, root)]):
+    if not (roots := [root for root in roots if is_selected(survey, root)]):
         return None
-    others = [] if survey.reach.closed else other_data(survey, roots)
+    others = [] if survey.selection.closed else other_data(survey, roots)
     if others and not insists:
         return None
     return Claim(True, why, marks_root=roots == [""] or (not others and are_parts(survey, roots)))
 
 
-def is_within_reach(survey: Survey, root: str) -> bool:
-    return not survey.reach.closed or any(_by_pattern(survey, each.name) for each in files_in(survey, root))
+def is_selected(survey: Survey, root: str) -> bool:
+    return not survey.selection.closed or any(_by_pattern(survey, each.name) for each in files_in(survey, root))
 
 
 def _by_pattern(survey: Survey, name: str) -> str | None:
@@ -88,8 +88,8 @@ def _by_pattern(survey: Survey, name: str) -> str | None:
 
 def splits_of(survey: Survey, parts: Iterable[str]) -> dict[str, str | None]:
     """The split of each file, whether or not it is there."""
-    found = {name: _by_pattern(survey, name) if survey.reach.patterns else None for name in parts}
-    if not survey.reach.closed:
+    found = {name: _by_pattern(survey, name) if survey.selection.patterns else None for name in parts}
+    if not survey.selection.closed:
         rest = [Entry(name) for name, split in found.items() if split is None]
         for split, entries in splitting.by_name(replace(survey, strays={}), rest).items():
             found |= {each.name: None if survey.split(split).files else split for each in entries}
@@ -98,7 +98,7 @@ def splits_of(survey: Survey, parts: Iterable[str]) -> dict[str, str | None]:
 
 def require_one_table_each(survey: Survey, roots: Sequence[str], homes: Mapping[str, str | None]) -> None:
     """Tables are unrelated, unless the entry's patterns put them together."""
-    if survey.reach.closed:
+    if survey.selection.closed:
         return
     owners: dict[str | None, set[str]] = defaultdict(set)
     inside = frozenset(roots)
@@ -129,7 +129,7 @@ class Parts:
 
     def wants(self, split: str | None) -> bool:
         """Where every split has `files`, the rest is somebody else's."""
-        return split is not None or not self.survey.reach.closed
+        return split is not None or not self.survey.selection.closed
 
     def add(self, split: str | None, shards: Iterable[Shard], promised: int | None = None) -> None:
         if self.wants(split):
@@ -161,7 +161,7 @@ class Parts:
 
 def report_missing(survey: Survey, name: str, promised_by: str, split: str | None) -> None:
     """A writer may have added the file between our looks at its folder and at the metadata."""
-    if survey.reach.excludes(name):
+    if survey.selection.excludes(name):
         return
     if survey.listing.hides(name) or survey.tree.stat(name).kind != "file":
         survey.missing(name, promised_by, split)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from auditor.core import names, side_files
 from auditor.core.errors import Unreadable
-from auditor.core.file_selection import Reach
+from auditor.core.file_selection import FileSelection
 from auditor.core.finding import Finding, finding
 from auditor.core.globs import anywhere
 from auditor.core.plan import Entry, LastPass, Listing, OwnChecksum, span_of
@@ -82,7 +82,7 @@ class Survey:
     listing: Listing
     progress: Progress
     types: FileTypes
-    reach: Reach = field(default_factory=Reach)
+    selection: FileSelection = field(default_factory=FileSelection)
     card: Mapping[str, SplitSpec] = field(default_factory=dict)  # the splits that a Hugging Face card lists
     sorting: Sorting | None = None  # kept, since choosing a format and laying it out both need it
     findings: list[Finding] = field(default_factory=list)
@@ -124,12 +124,12 @@ class Survey:
         """The files that may be data."""
         if self.listing.single_file:
             return list(self.listing.entries)
-        reach, manifest = self.reach, self.spec.manifest
+        selection, manifest = self.selection, self.spec.manifest
         entries = [each for each in self.listing.entries if each.name != manifest]
-        if reach.ignore:
-            entries = [each for each in entries if not reach.excludes(each.name)]
-        hidden = {name for name in self.unusual if reach.is_side_file(name)}
-        scratch = {name for name in self.unusual - hidden if reach.is_scratch(name)}
+        if selection.ignore:
+            entries = [each for each in entries if not selection.excludes(each.name)]
+        hidden = {name for name in self.unusual if selection.is_side_file(name)}
+        scratch = {name for name in self.unusual - hidden if selection.is_scratch(name)}
         left_out = hidden | scratch
         lasting = [each for each in entries if each.name not in left_out] if left_out else entries
         logs = (each for each in entries if each.name in scratch and kind_of_scratch(scratch_mark(each.name)))
@@ -156,7 +156,7 @@ class Survey:
         """By their endings, in one quick pass, since claims are asked of every listing."""
         endings = (*_TEXT_ENDINGS, *names.MASK_ENDINGS)
         fitting = compress(self.listing.entries, map(str.endswith, self.files, repeat(endings)))
-        return [each for each in fitting if not self.reach.ignores(each.name)]
+        return [each for each in fitting if not self.selection.ignores(each.name)]
 
     @cached_property
     def documents(self) -> list[Entry]:
@@ -228,11 +228,11 @@ class Survey:
 
     def warn_of_litter(self) -> None:
         for folder in (each for each in self.listing.folders if names.base(each) == "_temporary"):
-            if not self.reach.excludes(folder):
+            if not self.selection.excludes(folder):
                 message = f"{folder} is left by a job that has not finished."
                 self.report(Code.ODDITY, message, "Data may be missing.", file=folder)
         litter = sorted(filter(names.is_mac_litter, self.unusual))
-        if litter := [name for name in litter if not self.reach.excludes(name)]:
+        if litter := [name for name in litter if not self.selection.excludes(name)]:
             message = f"{plural(len(litter), 'macOS side file')} left out of the count: {some(litter, 3)}."
             advice = "Some loaders take `._` files for data, so delete them."
             self.findings.append(finding(Code.ODDITY, message, advice, file=litter[0], count=len(litter)))

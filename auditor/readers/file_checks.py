@@ -99,13 +99,13 @@ class Checks:
 
     def _keep(self, own: Reading) -> None:
         """What a reader of records objects to need not be wrong in a file that holds none."""
-        name, faults = own.shard.name, [each for each in own.faults() if each.file == own.shard.name]
-        for fault in filter(is_damage, faults):
+        name, findings = own.shard.name, [each for each in own.findings() if each.file == own.shard.name]
+        for fault in filter(is_damage, findings):
             self._reading.add(fault)
         for doubt in own.unless_counted:
             self._reading.add(replace(unadvised(doubt), code=Code.ODDITY, severity=Severity.WARNING))
         self._reading.consulted += own.consulted
-        if not own.unparsed and not any(each.severity is Severity.BLOCKED for each in faults):
+        if not own.unparsed and not any(each.severity is Severity.BLOCKED for each in findings):
             self._reading.checked[name] = Level.DECODED if own.examines else Level.PARSED
 
     def finish(self) -> None:

@@ -85,7 +85,7 @@ class Reading:
             self.damaged(name, damage)
         return damage is None
 
-    def fault(
+    def report(
         self,
         code: Code,
         file: str,
@@ -102,7 +102,7 @@ class Reading:
 
     def damaged(self, file: str, damage: Damage) -> None:
         self.complete &= damage.complete
-        self.fault(damage.code, file, damage.what, damage.record, damage.offset, damage.advice)
+        self.report(damage.code, file, damage.what, damage.record, damage.offset, damage.advice)
 
     def lacks_end_marker(self, file: str, marker: str, offset: int) -> None:
         message = f"{file} ends at byte {offset} without {marker}."
@@ -123,7 +123,7 @@ class Reading:
         damage.offset, damage.complete = offset, complete
         return damage
 
-    def faults(self, of_content: Iterable[Finding] = ()) -> list[Finding]:
+    def findings(self, of_content: Iterable[Finding] = ()) -> list[Finding]:
         seen, void = (*self._faults.findings(), *of_content), self.files.void
         return [*void.values(), *(each for each in seen if each.file not in void)]
 
@@ -136,7 +136,7 @@ class Reading:
             records,
             self.complete and not self.files.void,
             tuple(states),
-            tuple(self.faults(of_content)),
+            tuple(self.findings(of_content)),
             tuple(each for each in self.unless_counted if each.file not in self.files.void),
             undecoded=tuple(self.unparsed),
             checked=self.checked or NOTHING,

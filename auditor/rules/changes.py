@@ -39,7 +39,7 @@ def is_silent(before: FileState, after: FileState) -> bool:
 
 def silent_changes(baseline: Snapshot, read: Snapshot) -> list[str]:
     before, after = unmatched(baseline.groups(), read.groups(), WITH_DIGEST)
-    known = {state.name: state for state in (*baseline.shelf.records, *baseline.shelf.supporting, *before)}
+    known = {state.name: state for state in (*baseline.excluded.records, *baseline.excluded.supporting, *before)}
     return sorted({state.name for state in after if is_silent(known.get(state.name, state), state)})
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Literal
 
-from auditor.core.snapshot import FileState, Shelf, Snapshot, SplitSnapshot
+from auditor.core.snapshot import ExcludedFiles, FileState, Snapshot, SplitSnapshot
 from auditor.rules.tables import without_superseded
 
 _Role = Literal["split", "stray", "supporting"]
@@ -22,7 +22,7 @@ def has_new_version(baseline: Snapshot, now: Snapshot) -> bool:
 def as_planned(baseline: Snapshot, now: Snapshot) -> Snapshot:
     """The baseline as this run is to be held against it."""
     baseline = without_superseded(baseline, now)
-    is_read_alike = (baseline.reach, baseline.release, baseline.format) == (now.reach, now.release, now.format)
+    is_read_alike = (baseline.selection, baseline.release, baseline.format) == (now.selection, now.release, now.format)
     if is_read_alike and baseline.splits.keys() <= now.splits.keys() and not has_new_version(baseline, now):
         return baseline
     return rearranged(baseline, now)
@@ -34,19 +34,19 @@ def rearranged(baseline: Snapshot, now: Snapshot) -> Snapshot:
     Digests hold by file name. A split with other files is counted afresh, and files that were out of reach join it.
     """
     new_version = has_new_version(baseline, now)
-    shelf, present = baseline.shelf, now.files()
+    excluded, present = baseline.excluded, now.files()
     newly_logged = tuple(now.tables.keys() - baseline.tables.keys())  # their logs say which files are lost
-    known = {state.name: state for state in (*shelf.records, *shelf.supporting)} | baseline.files()
+    known = {state.name: state for state in (*excluded.records, *excluded.supporting)} | baseline.files()
 
-    def was_out_of_reach(name: str, role: _Role) -> bool:
+    def was_not_selected(name: str, role: _Role) -> bool:
         if new_version and name.startswith(f"{now.version}/"):
             return True
-        return not baseline.reach.takes(name, as_data=role != "supporting")
+        return not baseline.selection.takes(name, as_data=role != "supporting")
 
     def sorted_in(before: Iterable[FileState], after: Iterable[FileState], role: _Role) -> tuple[FileState, ...]:
         absent = (each for each in before if each.name not in present and not each.name.startswith(newly_logged))
         gone = (each for each in absent if _is_missed(each.name, now, role))
-        kept = (known.get(each.name, each) for each in after if each.name in known or was_out_of_reach(each.name, role))
+        kept = (known.get(each.name, each) for each in after if each.name in known or was_not_selected(each.name, role))
         return tuple(sorted((*gone, *kept)))
 
     splits = {}
@@ -60,34 +60,34 @@ def rearranged(baseline: Snapshot, now: Snapshot) -> Snapshot:
     return replace(
         now,
         splits=splits,
-        supporting=sorted_in((*baseline.supporting, *shelf.supporting), now.supporting, "supporting"),
-        strays=sorted_in((*baseline.strays, *shelf.records), now.strays, "stray"),
+        supporting=sorted_in((*baseline.supporting, *excluded.supporting), now.supporting, "supporting"),
+        strays=sorted_in((*baseline.strays, *excluded.records), now.strays, "stray"),
         provisional=baseline.provisional,
         labels=baseline.labels,
         feed=baseline.feed,
         tables={**now.tables, **baseline.tables} if now.tables else {},
         arrays=baseline.arrays if now.arrays else {},
         unfilled=baseline.unfilled,
-        shelf=_shelf(baseline, now, present),
+        excluded=_excluded(baseline, now, present),
     )
 
 
-def _shelf(baseline: Snapshot, now: Snapshot, present: Collection[str]) -> Shelf:
+def _excluded(baseline: Snapshot, now: Snapshot, present: Collection[str]) -> ExcludedFiles:
     def let_go(files: Iterable[FileState], role: _Role) -> tuple[FileState, ...]:
         absent = {state.name: state for state in files if state.name not in present}
         return tuple(sorted(state for name, state in absent.items() if not _is_missed(name, now, role)))
 
     in_splits = (state for split in baseline.splits.values() for state in split.files)
-    return Shelf(
-        let_go((*baseline.shelf.records, *baseline.strays, *in_splits), "stray"),
-        let_go((*baseline.shelf.supporting, *baseline.supporting), "supporting"),
+    return ExcludedFiles(
+        let_go((*baseline.excluded.records, *baseline.strays, *in_splits), "stray"),
+        let_go((*baseline.excluded.supporting, *baseline.supporting), "supporting"),
     )
 
 
 def _is_missed(name: str, now: Snapshot, role: _Role) -> bool:
     """Whether a file that the plan does not have is lost, rather than left out."""
-    if f"{name}/".startswith(tuple(f"{each}/" for each in now.skipped)) or now.reach.excludes(name):
+    if f"{name}/".startswith(tuple(f"{each}/" for each in now.skipped)) or now.selection.excludes(name):
         return False
     firsts = (split.files[0].name for split in now.splits.values() if split.files)
     logs_are_data = name.endswith(".log") and any(each.endswith(".log") for each in firsts)
-    return logs_are_data or now.reach.takes(name, as_data=role != "supporting")
+    return logs_are_data or now.selection.takes(name, as_data=role != "supporting")

@@ -16,7 +16,9 @@ _CONTENT_ONLY = (Code.SCHEMA_MISMATCH, Code.VALUE_OUT_OF_RANGE, Code.ANNOTATION_
 def _levels(shard: Shard, seen: Observation | None, evidence: Evidence) -> Iterator[tuple[Entry, Level]]:
     seen, opaque = seen or Observation(), evidence.plan.traits_of(shard.reader).opaque
     digested = {state.name for state in seen.files}
-    faults = [each for each in seen.faults if each.severity is not Severity.WARNING and each.code not in _CONTENT_ONLY]
+    faults = [
+        each for each in seen.findings if each.severity is not Severity.WARNING and each.code not in _CONTENT_ONLY
+    ]
     unparsed = {each.file for each in faults if each.code is not Code.RECORD_UNDECODABLE} | set(seen.undecoded)
     undecoded, checked = {each.file for each in faults}, seen.checked.keys() - {each.file for each in faults}
     for entry in shard.files:

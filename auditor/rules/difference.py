@@ -85,6 +85,6 @@ def difference(before: Snapshot, after: Snapshot, baseline_run: Run, run: Run) -
                 "blanks": list(_blanks(old, new)),
             }
         )
-    silent = set(silent_changes(before, after) if found.changed or any(before.shelf) else ())
+    silent = set(silent_changes(before, after) if found.changed or any(before.excluded) else ())
     listed = [{"change": change, "file": name, "was": was, "silent": name in silent} for change, name, was in files]
     return {"splits": splits, "files": listed}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, starmap
 
-from auditor.core.file_selection import Reach
+from auditor.core.file_selection import FileSelection
 from auditor.core.finding import Finding
 from auditor.core.labels import LabelMemory, Labels, Measure
 from auditor.core.observation import Observation, Repeats
@@ -108,7 +108,7 @@ class Evidence:
             _states(plan.strays, read),
             plan.format,
             VERSION,
-            replace(Reach.of(self.spec), scratch_as_data=plan.scratch_as_data),
+            replace(FileSelection.of(self.spec), scratch_as_data=plan.scratch_as_data),
             plan.version,
             plan.skipped,
             labels=LabelMemory(self.class_lists()) if self.depth.deep else None,

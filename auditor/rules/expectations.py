@@ -56,7 +56,7 @@ def expectations_of(spec: DatasetSpec, today: date) -> str:
     return _of_keys(spec, today) + _of_the_feeds_timezone(spec)
 
 
-def grounds_of(spec: DatasetSpec, plan: Plan, today: date, read_as: str | None = None) -> str:
+def config_digest_of(spec: DatasetSpec, plan: Plan, today: date, read_as: str | None = None) -> str:
     """The expectations and what they point to. Stating the format that was detected changes nothing."""
     keys = _of_keys(dataclasses.replace(spec, format=read_as or plan.format), today)
     return _digest([keys, plan.in_manifest(), [each[:-1] for each in plan.inputs]]) + _of_the_feeds_timezone(spec)

@@ -61,7 +61,7 @@ def _totals(evidence: Evidence, split: SplitPlan) -> dict[str, int]:
 def _unlabelled(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
     """Label files that are all empty, as a failed conversion leaves them. Captions do not make up for boxes."""
     own = [(shard, seen) for shard, seen in evidence.label_shards() if split.name in shard.splits]
-    if not (own and split.shards) or may_lack_labels(split.name) or any(seen.faults for _, seen in own):
+    if not (own and split.shards) or may_lack_labels(split.name) or any(seen.findings for _, seen in own):
         return
     totals = _totals(evidence, split)
     elsewhere = {feature for each in evidence.splits() for feature, count in _totals(evidence, each).items() if count}

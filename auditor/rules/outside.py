@@ -22,7 +22,7 @@ def _faults(evidence: Evidence) -> Iterator[Finding]:
     said = {each.file for each in evidence.plan.findings if each.severity is Severity.ERROR and each.file}
     for name, seen in evidence.outside.items():
         digested = {state.name for state in seen.files}
-        for fault in (each for each in seen.faults if not (each.file in said and each.file in seen.checked)):
+        for fault in (each for each in seen.findings if not (each.file in said and each.file in seen.checked)):
             excused = (baseline and fault.file not in vouched) or (
                 fault.code is Code.CHANGED_WHILE_READING and fault.file in moving
             )

@@ -13,7 +13,7 @@ from auditor.rules.evidence import Evidence
 
 
 def _is_blocked(seen: Observation) -> bool:
-    return any(fault.severity is Severity.BLOCKED for fault in seen.faults)
+    return any(fault.severity is Severity.BLOCKED for fault in seen.findings)
 
 
 def broken_promise(shard: Shard, seen: Observation) -> Iterator[Finding]:
@@ -33,7 +33,7 @@ def shard_counts(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
         return
     for shard, seen in evidence.shards(split):
         yield from broken_promise(shard, seen)
-        if shard.size and shard.promised is None and not (seen.records or seen.faults):
+        if shard.size and shard.promised is None and not (seen.records or seen.findings):
             yield finding(Code.ODDITY, f"{shard.name} holds no records.", file=shard.name)
 
 

@@ -21,7 +21,7 @@ class SplitJudge:
     def __init__(self, evidence: Evidence, plan: SplitPlan, today: date) -> None:
         self._evidence, self._plan, self._seen = evidence, plan, evidence.seen(plan)
         self._expected, self._found = counts.expected_of(evidence, plan), counts.found_of(evidence, plan)
-        self._faults = list(dict.fromkeys(fault for seen in self._seen for fault in seen.faults))
+        self._faults = list(dict.fromkeys(fault for seen in self._seen for fault in seen.findings))
         own = [each for each in evidence.plan.findings if each.split in (None, plan.name)]
         own += [replace(each, split=plan.name) for each in self._faults if each.severity is Severity.BLOCKED]
         self._blocks = [each for each in own if each.severity is Severity.BLOCKED]

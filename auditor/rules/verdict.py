@@ -16,7 +16,7 @@ from auditor.core.vocabulary import OF_FEEDS, Code, Severity, Status
 from auditor.rules import arrays, counts, coverage, fixity, joins, labels, outside, overlap, schemas
 from auditor.rules.changes import silent_changes, whole_fingerprint
 from auditor.rules.evidence import Evidence
-from auditor.rules.expectations import day_of, expectations_of, grounds_of
+from auditor.rules.expectations import config_digest_of, day_of, expectations_of
 from auditor.rules.feeds.review import Review, unjudgeable
 from auditor.rules.file_maps import file_maps
 from auditor.rules.split import SplitJudge
@@ -127,7 +127,7 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
         snapshot,
         damaged=tuple(sorted(damaged | feeds.to_replace)),
         obstacle=obstacle,
-        grounds=grounds_of(spec, plan, today),
+        config_digest=config_digest_of(spec, plan, today),
         figures=Figures(file_maps(snapshot, every, dict.fromkeys(feeds.to_replace, "unusual")), tuple(feeds.series)),
         every_finding=every if len(every) > len(run.findings) else (),
         rewritten=frozenset((*evidence.rewrites, *(plan.counters if evidence.depth.deep else ()))),

@@ -7,7 +7,7 @@ from auditor.core.finding import finding
 from auditor.core.pace import Workload
 from auditor.core.plan import Plan
 from auditor.core.run import Outcome
-from auditor.core.shard_result import Recall
+from auditor.core.shard_result import CachedResults
 from auditor.core.snapshot import Reference
 from auditor.core.spec import DatasetSpec
 from auditor.core.summary import headline
@@ -25,7 +25,7 @@ from auditor.run.control import Control
 from auditor.run.engine.executor import Executor
 from auditor.run.factories import with_factory
 from auditor.run.gathering import with_files_read
-from auditor.run.result_cache import Memory
+from auditor.run.result_cache import ResultCache
 from auditor.run.rewrites import with_rewrites
 from auditor.run.workers import Workers
 
@@ -40,7 +40,7 @@ class Audit:
     only_splits: tuple[str, ...] = ()
     control: Control = field(default_factory=Control)
     started_at: datetime = field(default_factory=now)
-    recall: Recall | None = None  # without it, everything is due
+    cached: CachedResults | None = None  # without it, everything is due
     is_recorded: bool = False
 
     @property
@@ -74,19 +74,19 @@ class Audit:
             return self.judged(evidence)
         if self.spec.factory:
             return self.judged(with_factory(evidence, self.spec.factory, self.workers))
-        memory = None
-        if self.is_recorded or self.recall:
-            memory = Memory(evidence, self.recall or Recall(), day_of(self.spec, self.started_at))
+        cache = None
+        if self.is_recorded or self.cached:
+            cache = ResultCache(evidence, self.cached or CachedResults(), day_of(self.spec, self.started_at))
         if self.depth.deep:
             self.control.workload = Workload.of(plan)
-            evidence = with_files_read(evidence, self.workers, memory)
+            evidence = with_files_read(evidence, self.workers, cache)
         row_hashes = None
         if self.depth.deep and self.spec.changes == "append" and (self.is_recorded or evidence.baseline):
             evidence, row_hashes = with_rewrites(evidence, self.workers, self.reference.row_hashes)
         outcome = replace(self.judged(evidence), row_hashes=None if evidence.only_splits else row_hashes)
         # What a `stat` finds lost or cut may come back under its old size and time, and must then be read.
-        if memory and self.is_recorded and (self.depth.deep or outcome.damaged):
-            return replace(outcome, results=memory.changes(outcome))
+        if cache and self.is_recorded and (self.depth.deep or outcome.damaged):
+            return replace(outcome, results=cache.changes(outcome))
         return outcome
 
     def given_up(self, why: str, advice: str | None = None) -> Outcome:

@@ -32,7 +32,7 @@ def _observed(workers: Workers, factory: FactorySpec, split: str, index: int) ->
         return workers.call(FactoryTask(pipeline))
     except TaskFailed as failure:
         fault = finding(failure.code, f"The pipeline did not finish: {failure.why}.")
-        return Observation(complete=False, faults=(fault,))
+        return Observation(complete=False, findings=(fault,))
 
 
 def with_factory(evidence: Evidence, factory: FactorySpec, workers: Workers) -> Evidence:

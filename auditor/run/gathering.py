@@ -19,24 +19,24 @@ from auditor.rules.evidence import Evidence
 from auditor.run.engine.executor import TaskFailed
 from auditor.run.engine.tasks import RepeatsTask
 from auditor.run.jobs import Job, JobRunner
-from auditor.run.result_cache import Memory
+from auditor.run.result_cache import ResultCache
 from auditor.run.sampling import dialect_of, read_options, sample_of, stated_dialect, stray_decoding
 from auditor.run.side_fields import side_fields, unlike_encodings, unlike_fields
 from auditor.run.workers import Workers
 
 
-def with_files_read(evidence: Evidence, workers: Workers, memory: Memory | None) -> Evidence:
+def with_files_read(evidence: Evidence, workers: Workers, cache: ResultCache | None) -> Evidence:
     if not evidence.spec.duplicates:
-        return _Gathering(evidence, workers, memory, None).read()
+        return _Gathering(evidence, workers, cache, None).read()
     if workers.control.scratch:
-        return _Gathering(evidence, workers, memory, workers.control.scratch).read()
+        return _Gathering(evidence, workers, cache, workers.control.scratch).read()
     with ExitStack() as stack:
         try:
             folder = stack.enter_context(scratch_folder())
         except OSError as error:
-            read = _Gathering(evidence, workers, memory, None).read()
+            read = _Gathering(evidence, workers, cache, None).read()
             return replace(read, findings=[*read.findings, _not_compared(error)])
-        return _Gathering(evidence, workers, memory, folder).read()
+        return _Gathering(evidence, workers, cache, folder).read()
 
 
 def _not_compared(error: TaskFailed | OSError) -> Finding:
@@ -57,7 +57,7 @@ def _examining(options: ReadOptions, traits: Traits, decoding: Decoding | None) 
 class _Gathering:
     evidence: Evidence
     workers: Workers
-    memory: Memory | None
+    cache: ResultCache | None
     folder: str | None  # for the hashes of records, if they are compared
     _unsampled: dict[str, Finding] = field(default_factory=dict)
     _samples: dict[str, Decoding] = field(default_factory=dict)  # by split, if records are compared
@@ -70,16 +70,16 @@ class _Gathering:
         for job in chain.from_iterable(jobs.values()):
             job.aside = aside
         outside = self._outside_jobs()
-        if self.memory:
-            self.memory.fill([*jobs.values(), *outside])
+        if self.cache:
+            self.cache.fill([*jobs.values(), *outside])
         self._run([*jobs.values(), *outside])
         for split in splits:
             if dialect := self._better_dialect(split, dialects[split.name], jobs[split.name]):
                 dialects[split.name], jobs[split.name] = dialect, self._jobs(split, dialect)
                 for job in jobs[split.name]:
                     job.aside = aside
-                if self.memory:  # a stored result could hide the damage that was just seen
-                    self.memory.note([jobs[split.name]])
+                if self.cache:  # a stored result could hide the damage that was just seen
+                    self.cache.note([jobs[split.name]])
                 self._run([jobs[split.name]])
         uncompared = list[Finding]()
         repeats = self._repeats(jobs, uncompared) if self.folder else None
@@ -119,7 +119,7 @@ class _Gathering:
 
     def _better_dialect(self, split: SplitPlan, used: Settings, jobs: list[Job]) -> Settings | None:
         """What looks like damage may be a dialect that shows only far down."""
-        faults = (fault for job in jobs if job.seen and not job.seen.read_at for fault in job.seen.faults)
+        faults = (fault for job in jobs if job.seen and not job.seen.read_at for fault in job.seen.findings)
         if not used or not any(each.severity is Severity.ERROR for each in faults):
             return None
         dialect = self._dialect(split, thorough=True)
@@ -178,17 +178,17 @@ class _Gathering:
     def _repeats(self, jobs: dict[str, list[Job]], problems: list[Finding]) -> Repeats | None:
         every = [job for own in jobs.values() for job in own]
         try:
-            if not self.memory:
+            if not self.cache:
                 return self._compared(jobs)
-            repeats = self.memory.known_repeats(every) or self._compared(jobs)
-            self.memory.keep_repeats(every, repeats)
+            repeats = self.cache.known_repeats(every) or self._compared(jobs)
+            self.cache.keep_repeats(every, repeats)
         except (TaskFailed, OSError) as error:
             problems.append(_not_compared(error))
             return None
         return repeats
 
     def _compared(self, jobs: dict[str, list[Job]]) -> Repeats:
-        if self.memory and self.memory.restore_hashes(job for own in jobs.values() for job in own):
+        if self.cache and self.cache.restore_hashes(job for own in jobs.values() for job in own):
             self._run(list(jobs.values()))
         read = ((name, job) for name, own in jobs.items() for job in own if job.seen and job.seen.files)
         spills = tuple(Spill(str(job.spill), name, tuple(each.name for each in job.shard.files)) for name, job in read)

@@ -90,7 +90,7 @@ class Job:
 
 def is_lasting(seen: Observation) -> bool:
     """It tells of the bytes alone, and of nothing that befell this read."""
-    return not any(each.severity is Severity.BLOCKED or _MISREAD in each.message for each in seen.faults)
+    return not any(each.severity is Severity.BLOCKED or _MISREAD in each.message for each in seen.findings)
 
 
 class JobRunner:
@@ -215,14 +215,14 @@ class JobRunner:
             try:
                 job.seen = seen = self._confirmed(job, seen)
             except TaskFailed as failure:
-                job.seen = replace(seen, faults=(*seen.faults, *_unread(job.shard, failure).faults))
+                job.seen = replace(seen, findings=(*seen.findings, *_unread(job.shard, failure).findings))
                 continue
-            if job.checkpoint and not any(fault.severity is Severity.BLOCKED for fault in seen.faults):
+            if job.checkpoint and not any(fault.severity is Severity.BLOCKED for fault in seen.findings):
                 self._control.finish(job.checkpoint, seen)
 
     def _suspects(self, shard: Shard, seen: Observation) -> set[str | None]:
-        faults = (*seen.faults, *seen.unless_counted, *manifest_mismatches(self._plan, seen))
-        suspects = {fault.file for fault in faults if fault.severity is Severity.ERROR}
+        findings = (*seen.findings, *seen.unless_counted, *manifest_mismatches(self._plan, seen))
+        suspects = {fault.file for fault in findings if fault.severity is Severity.ERROR}
         suspects |= {each.name for each in seen.files if self._known.get(each.name, each.digest) != each.digest}
         return suspects | ({shard.name} if shard.promised not in (None, seen.records) else set())
 
@@ -238,17 +238,17 @@ class JobRunner:
             return replace(seen, checksums={**seen.checksums, **reread.checksums})
         self._control.total += job.shard.size
         again = self._run([job], again=True)[0]
-        third, faults = _digests([again]), list(again.faults)
+        third, findings = _digests([again]), list(again.findings)
         for name in (each for each in unsteady if each in third):
             if third[name] == second.get(name):
-                faults.append(
+                findings.append(
                     finding(Code.ODDITY, f"{name} {_MISREAD}", "The storage or the network may be failing.", file=name)
                 )
             elif third[name] != first[name]:
-                faults.append(
+                findings.append(
                     finding(Code.UNREADABLE, f"{name} gives other bytes at each read.", "Check the storage.", file=name)
                 )
-        return replace(again, faults=tuple(faults))
+        return replace(again, findings=tuple(findings))
 
 
 def _digests(observations: Iterable[Observation]) -> dict[str, str | None]:
@@ -259,4 +259,4 @@ def _unread(shard: Shard, failure: TaskFailed) -> Observation:
     others = f" (with {plural(len(shard.files) - 1, 'other file')})" if len(shard.files) > 1 else ""
     advice = "Check the storage, or raise `timeout`." if failure.code is Code.TIMEOUT else "Run the audit again."
     message = f"{shard.name}{others} was not checked: {failure.why}."
-    return Observation(complete=False, faults=(finding(failure.code, message, advice, file=shard.name),))
+    return Observation(complete=False, findings=(finding(failure.code, message, advice, file=shard.name),))

@@ -69,15 +69,15 @@ def read_with_features(audit: Audit, plan: Plan) -> tuple[Run, list[FeatureSpec]
     outcome = replace(audit, spec=replace(audit.spec, features=lenient), depth=depth).run(plan)
     run, splits = outcome.run, outcome.snapshot.splits.values()
 
-    def about(finding: Finding, spec: FeatureSpec) -> bool:
+    def context(finding: Finding, spec: FeatureSpec) -> bool:
         is_total_of_several = finding.feature is None and finding.count > 1
         return finding.code in _CONTENT and (finding.feature == spec.name or is_total_of_several)
 
-    doubted = [each for each in run.findings if any(about(each, spec) for spec in features)]
+    doubted = [each for each in run.findings if any(context(each, spec) for spec in features)]
     kept = [
         _as_needed(spec, [split.sketches[spec.name] for split in splits if spec.name in split.sketches], plan)
         for spec in features
-        if not any(about(each, spec) for each in doubted)
+        if not any(context(each, spec) for each in doubted)
     ]
     rest = tuple(each for each in run.findings if each not in doubted)
     return replace(run, findings=rest, status=status_of(rest)), kept

@@ -12,7 +12,7 @@ from auditor.core.observation import Observation, Repeats
 from auditor.core.packed import column
 from auditor.core.plan import Entry
 from auditor.core.run import Outcome
-from auditor.core.shard_result import Recall, ResultChanges, ShardResult
+from auditor.core.shard_result import CachedResults, ResultChanges, ShardResult
 from auditor.core.text import now
 from auditor.rules.due import Waiting, share_of
 from auditor.rules.evidence import Evidence
@@ -26,9 +26,9 @@ _REPEATS_OF_SOUND_DATA, _REPEATS_OF_DAMAGED_DATA = _REPEATS = ("repeats", "repea
 Batches = Sequence[Sequence[Job]]
 
 
-class Memory:
-    def __init__(self, evidence: Evidence, recall: Recall, today: date) -> None:
-        spec, self._plan, self._recall = evidence.spec, evidence.plan, recall
+class ResultCache:
+    def __init__(self, evidence: Evidence, cached: CachedResults, today: date) -> None:
+        spec, self._plan, self._cached = evidence.spec, evidence.plan, cached
         self._is_whole = evidence.depth.deep and not evidence.only_splits
         self._setting = (self._plan.reader_version, expectations_of(spec, today), spec.shown_path)
         self._digests_of_metadata = {state.name: state.digest for state in self._plan.metadata if state.digest}
@@ -69,41 +69,41 @@ class Memory:
 
     def _still_holding(self, jobs: Iterable[Job]) -> dict[str, ShardResult]:
         """One that is dated in the future has no known age."""
-        results, moment = self._recall.results, now()
+        results, moment = self._cached.results, now()
         held = {job.key: results[job.key] for job in jobs if job.key in results and results[job.key].terms == job.terms}
         ahead = {at for at in {each.read_at for each in held.values()} if at and is_future(at, moment)}
         return {key: each for key, each in held.items() if each.read_at not in ahead} if ahead else held
 
     def _not_suspected(self, jobs: Sequence[Job], stored: dict[str, ShardResult]) -> dict[str, ShardResult]:
         """A file can be mended under its old size and time."""
-        if suspects := frozenset(self._recall.suspects):
+        if suspects := frozenset(self._cached.suspects):
             named = (job.key for job in jobs if not suspects.isdisjoint(column(job.shard.files, "name")))
             contents = {stored[key].content for key in named if key in stored}  # of two equal shards, one is named
             stored = {key: each for key, each in stored.items() if each.content not in contents}
-        if self._recall.doubted:
+        if self._cached.doubted:
             doubted = {job.key for job in jobs if job.key in stored and self._is_doubted(job, stored[job.key])}
             stored = {key: each for key, each in stored.items() if key not in doubted}
-        for split in self._recall.miscounted:
+        for split in self._cached.miscounted:
             own = {job.key for job in jobs if job.split == split}
             if own <= stored.keys():  # nothing shows what was mended
                 stored = {key: each for key, each in stored.items() if key not in own}
         return stored
 
     def _is_doubted(self, job: Job, result: ShardResult) -> bool:
-        times = filter(None, map(self._recall.doubted.get, column(job.shard.files, "name")))
+        times = filter(None, map(self._cached.doubted.get, column(job.shard.files, "name")))
         return any(each >= (result.read_at or each) for each in times)
 
     def _share(self, jobs: Sequence[Job], stored: Mapping[str, ShardResult]) -> list[str]:
-        if not self._recall.rota:
+        if not self._cached.rota:
             return []
         sizes = {job.key: max(1, job.shard.size) for job in jobs}
         waiting = {key: Waiting(each.read_at, sizes[key]) for key, each in stored.items() if each.read_at}
         oldest_first = sorted(waiting, key=lambda key: waiting[key].read_at)
-        return oldest_first[: share_of([waiting[key] for key in oldest_first], sum(sizes.values()), self._recall.rota)]
+        return oldest_first[: share_of([waiting[key] for key in oldest_first], sum(sizes.values()), self._cached.rota)]
 
     @cached_property
     def _steady_files(self) -> set[Entry]:
-        suspects = frozenset(self._recall.suspects)
+        suspects = frozenset(self._cached.suspects)
         return {entry for shard in self._plan.shards() for entry in shard.files if entry.name not in suspects}
 
     def _is_steady(self, entry: Entry) -> bool:
@@ -122,7 +122,7 @@ class Memory:
 
     def known_repeats(self, jobs: Sequence[Job]) -> Repeats | None:
         """Those that were found among these very records."""
-        terms, stored = self._terms_of_repeats(jobs), (self._recall.results.get(key) for key in _REPEATS)
+        terms, stored = self._terms_of_repeats(jobs), (self._cached.results.get(key) for key in _REPEATS)
         return next(
             (shard_results.unpacked_repeats(each.data) for each in stored if each and each.terms == terms), None
         )
@@ -131,7 +131,7 @@ class Memory:
         """Returns the jobs whose records' hashes were not kept. They are due after all."""
         due = []
         for job in (each for each in jobs if each.seen and each.seen.read_at):
-            if (hashes := self._recall.results[job.key].hashes) is None:
+            if (hashes := self._cached.results[job.key].hashes) is None:
                 job.seen = None
                 due.append(job)
             else:
@@ -145,7 +145,7 @@ class Memory:
         room = MAX_STORED_HASH_BYTES
         for job in (each for each in jobs if each.seen and each.seen.files):
             if job.seen and job.seen.read_at:
-                room -= len(self._recall.results[job.key].hashes or b"")
+                room -= len(self._cached.results[job.key].hashes or b"")
             elif (size := Path(str(job.spill)).stat().st_size) <= room:
                 self._hashes[job.key], room = Path(str(job.spill)).read_bytes(), room - size
 

@@ -23,7 +23,7 @@ _SHORT = 1000  # characters
 _FILES_WORTH_PACKING = 8
 _BLANK = Observation()
 _FIELDS = [each.name for each in dataclasses.fields(Observation) if each.name not in ("files", "read_at")]
-_rest_of_shard = attrgetter(*(each.name for each in dataclasses.fields(Shard) if each.name not in ("files", "about")))
+_rest_of_shard = attrgetter(*(each.name for each in dataclasses.fields(Shard) if each.name not in ("files", "context")))
 
 
 def digest(*values: Any) -> str:
@@ -34,7 +34,7 @@ def key_of(plan: Plan, split: str | None, shard: Shard, *, with_times: bool = Tr
     """Of all that the plan says of a shard, at whatever depth it is read."""
     files = [each[:] if with_times else each.name for each in shard.files]
     sums = [plan.checksums.get(each.name) for each in shard.files] if plan.checksums else None
-    return digest(split, files, sums, _rest_of_shard(shard), shard.gist)
+    return digest(split, files, sums, _rest_of_shard(shard), shard.cache_key)
 
 
 def keys_of(plan: Plan) -> Iterator[str]:

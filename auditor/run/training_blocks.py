@@ -73,12 +73,14 @@ class TrainingBlocks:
         hashing = hashing_for(self.spec, reading.traits, [spill], self.decoding.records == "opaque") if spill else None
         for block in blocks_of(reading, hashing):
             lost = pipeline.check(checks, block)
-            self._stop_at(checks.faults())
+            self._stop_at(checks.findings())
             yield block, lost
         seen = checks.observation(pipeline.element_spec)
         if any(fixity.manifest_mismatches(self.plan, seen)):  # the algorithm may have been a wrong guess
             seen = replace(seen, checksums=self._digested(shard.files).checksums)
-        self._stop_at([*seen.faults, *shards.broken_promise(shard, seen), *fixity.manifest_mismatches(self.plan, seen)])
+        self._stop_at(
+            [*seen.findings, *shards.broken_promise(shard, seen), *fixity.manifest_mismatches(self.plan, seen)]
+        )
         return seen
 
     def _label_files(self, listed: Evidence) -> dict[str, Observation]:
@@ -108,7 +110,9 @@ class TrainingBlocks:
             each for each in self.plan.supporting_files() if each.name in self.plan.checksums or each.size < HEAD_BYTES
         )
         observations = (self._digested(shard.files) for shard in buckets(list(telling)))
-        return [each for seen in observations for each in (*seen.faults, *fixity.manifest_mismatches(self.plan, seen))]
+        return [
+            each for seen in observations for each in (*seen.findings, *fixity.manifest_mismatches(self.plan, seen))
+        ]
 
     def _stop_at(self, findings: Iterable[Finding]) -> None:
         today = day_of(self.spec, now())

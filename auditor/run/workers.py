@@ -36,7 +36,7 @@ class Workers:
                 for files in last_pass.groups() if last_pass else ():
                     if isinstance(files, Packed):  # while the worker lists
                         meanwhile.submit(files.prepare)
-                known = LastPass(last_pass.tables, last_pass.reach.scratch_as_data) if last_pass else None
+                known = LastPass(last_pass.tables, last_pass.selection.scratch_as_data) if last_pass else None
                 return self.call(PlanTask(self.spec, known, deep))
         except TaskFailed as failure:
             message = f"{self.spec.shown_path} could not be listed: {failure.why}."

@@ -34,6 +34,6 @@ def test_no_single_cut_or_flipped_byte_of_a_tfrecord_file_passes(data):
     for at in range(len(content)):
         flipped = content[:at] + bytes([content[at] ^ rng.randrange(1, 256)]) + content[at + 1 :]
         write(data / "flipped", flipped)
-        assert any(fault.severity == "error" for fault in observe(data, "flipped", "tfrecord").faults), at
+        assert any(fault.severity == "error" for fault in observe(data, "flipped", "tfrecord").findings), at
         write(data / "cut", content[:at])
         assert observe(data, "cut", "tfrecord").records < 6, at

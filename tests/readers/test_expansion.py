@@ -47,7 +47,7 @@ def test_a_long_value_in_a_dictionary_is_copied_for_a_few_rows_at_a_time(data, m
     assert max(len(block) for block in FORMATS.read(reading)) * 150_000 <= MAX_BLOCK_BYTES
     assert max(held) < 300e6
     assert reading.records == 3000
-    assert reading.faults() == []
+    assert reading.findings() == []
 
 
 def test_a_table_that_grows_without_measure_is_refused(lab, data):

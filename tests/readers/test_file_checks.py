@@ -43,14 +43,14 @@ def checked(folder, contents, **options):
 
 
 def damaged(seen):
-    return sorted({each.file for each in seen.faults if each.severity == "error"})
+    return sorted({each.file for each in seen.findings if each.severity == "error"})
 
 
 @pytest.mark.parametrize("name", WHOLE)
 def test_a_whole_file_passes_and_a_cut_one_fails(tmp_path, name):
     content = WHOLE[name]
     seen = checked(tmp_path, {name: content})
-    assert (seen.faults, list(seen.checked)) == ((), [name])
+    assert (seen.findings, list(seen.checked)) == ((), [name])
     end = -8 if name == "a.csv" else 1100 if name == "a.tar" else len(content) // 2 + 3
     assert damaged(checked(tmp_path, {name: content[:end]})) == [name]
 

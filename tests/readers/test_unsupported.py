@@ -96,7 +96,7 @@ def test_a_gzip_header_may_lie_across_two_reads(data):
     for short in range(20, 110, 3):
         write(data / "a.jsonl.gz", gzip_member(b"1" + b" " * ((1 << 17) - short) + b"\n") + second)
         seen = observe(data, "a.jsonl.gz", "jsonl", records=False)
-        assert seen.faults == (), short
+        assert seen.findings == (), short
         assert seen.records == 2, short
 
 

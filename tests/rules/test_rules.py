@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from auditor.core.file_selection import Reach
+from auditor.core.file_selection import FileSelection
 from auditor.core.finding import finding
 from auditor.core.observation import FactoryFacts, Observation, Occurrence, Place, Repeats, Summary
 from auditor.core.plan import Checksum, Entry, Plan, Shard, SplitPlan
@@ -63,7 +63,7 @@ def sized(size, *waived):
     ],
 )
 def test_a_waiver_covers_its_own_code_place_and_time(code, waiver, holds):
-    faulty = seen("a", faults=(finding(code, "It is so.", file="a"),))
+    faulty = seen("a", findings=(finding(code, "It is so.", file="a"),))
     others = tuple(Waiver(each, "known") for each in Code if each is not code)
     run = verdict(faulty, spec={"waivers": (*others, Waiver(code, "known", **waiver))}).run
     assert [each.severity for each in run.findings] == [Severity.NOTE if holds else code.usual_severity]
@@ -73,7 +73,7 @@ def test_a_waiver_covers_its_own_code_place_and_time(code, waiver, holds):
 @pytest.mark.parametrize("code", [each for each in Code if each is not Code.SIZE_MISMATCH])
 @pytest.mark.parametrize("complete", [True, False])
 def test_no_other_waiver_lets_a_short_count_pass(code, complete):
-    faulty = seen("a", 100, complete=complete, faults=(finding(code, "It is so.", file="a"),))
+    faulty = seen("a", 100, complete=complete, findings=(finding(code, "It is so.", file="a"),))
     assert verdict(faulty, spec=sized(1000, code)).run.status is not Status.PASSED
 
 
@@ -84,7 +84,7 @@ def test_no_waiver_passes_a_dataset_that_was_not_looked_at(code):
 
 
 def remembered(*states, counts=None, **more):
-    return Snapshot({"train": SplitSnapshot(states, counts=counts or {})}, reach=Reach(), **more)
+    return Snapshot({"train": SplitSnapshot(states, counts=counts or {})}, selection=FileSelection(), **more)
 
 
 LIMIT = finding(Code.LIMIT_EXCEEDED, "Too deep.", file="a")
@@ -95,9 +95,9 @@ RULES = {
     "too few": (lambda: verdict(seen("a"), spec=sized(11)), ["error size_mismatch"]),
     "too many": (lambda: verdict(seen("a"), spec=sized(9)), ["error size_mismatch"]),
     "a minimum": (lambda: verdict(seen("a"), spec={"splits": (SplitSpec("train", min_size=9),)}), []),
-    "too few, unread": (lambda: verdict(seen("a", faults=(LIMIT,)), spec=sized(99)), ["blocked limit_exceeded"]),
+    "too few, unread": (lambda: verdict(seen("a", findings=(LIMIT,)), spec=sized(99)), ["blocked limit_exceeded"]),
     "too many, unread": (
-        lambda: verdict(seen("a", faults=(LIMIT,)), spec=sized(9)),
+        lambda: verdict(seen("a", findings=(LIMIT,)), spec=sized(9)),
         ["error size_mismatch", "blocked limit_exceeded"],
     ),
     "a shard's promise": (lambda: verdict(seen("a"), promised=11), ["error shard_size_mismatch"]),

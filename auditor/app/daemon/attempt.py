@@ -109,7 +109,7 @@ class Attempt:
             self._audit.reference = reference_for(
                 connection, self.spec, self._shared.site, resumed, deep=lease.depth.deep
             )
-            self._audit.recall = cached_results.for_queued_run(connection, self.spec, lease)
+            self._audit.cached = cached_results.for_queued_run(connection, self.spec, lease)
         if shards := len(control.checkpoints or ()):
             message = f"{name}: run {lease.run_id} goes on after {shards} finished shards."
             log(logging.INFO, "run_resumed", message, dataset=name, run=lease.run_id, shards=shards)

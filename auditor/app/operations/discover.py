@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from auditor.app.report.registry_text import Proposal
 from auditor.core.errors import UsageError
-from auditor.core.file_selection import Reach
+from auditor.core.file_selection import FileSelection
 from auditor.core.finding import Finding, fact_of
 from auditor.core.pace import Workload
 from auditor.core.plan import Plan
@@ -94,10 +94,10 @@ def _without_links(path: str, root: str, links: Mapping[str, str]) -> str:
 def _takes(outer: DatasetSpec, inner: DatasetSpec) -> bool:
     if not f"{inner.shown_path}/".startswith(f"{outer.shown_path}/"):
         return False
-    name, reach = inner.shown_path.removeprefix(outer.shown_path).lstrip("/"), Reach.of(outer)
+    name, selection = inner.shown_path.removeprefix(outer.shown_path).lstrip("/"), FileSelection.of(outer)
     if FORMATS.file_types().by_name(name):  # a file
-        return reach.takes(name, as_data=True)
-    return not name or reach.may_take_from(name)
+        return selection.takes(name, as_data=True)
+    return not name or selection.may_take_from(name)
 
 
 def _free_name(name: str, taken: Collection[str]) -> str:

@@ -24,7 +24,7 @@ from auditor.history.verified import Pass, unknown
 from auditor.rules import fixity, open_failures, tables
 from auditor.rules.continuity import as_planned
 from auditor.rules.evidence import Evidence
-from auditor.rules.expectations import day_of, grounds_of
+from auditor.rules.expectations import config_digest_of, day_of
 from auditor.rules.feeds.finding_partitions import feeds_of
 from auditor.rules.feeds.review import Review
 from auditor.rules.waivers import waived
@@ -125,16 +125,18 @@ def _stored(
         return passed
     guarded = baselines.snapshot(connection, copy, with_splits=False) if spec.keeps_baseline else None
     of_feed = baselines.snapshot(connection, copy) if spec.feed else None
-    return _Basis(passed, guarded, _read_at(connection, copy, passed.run, passed.grounds, depth), of_feed)
+    return _Basis(passed, guarded, _read_at(connection, copy, passed.run, passed.config_digest, depth), of_feed)
 
 
-def _read_at(connection: Connection, copy: Copy, run: Run, grounds: str, depth: Depth) -> datetime:
+def _read_at(connection: Connection, copy: Copy, run: Run, config_digest: str, depth: Depth) -> datetime:
     """A pass at the other depth may have read the same bytes more recently."""
     if not depth.deep or run.oldest_read_at in (None, run.finished_at):
         return run.finished_at
     latest = (row.run_id for its, row in copies.depth_rows(connection, copy.id).items() if its.covers(depth))
     others = (
-        history.run(connection, each) for each in latest if each and history.row_of(connection, each).terms == grounds
+        history.run(connection, each)
+        for each in latest
+        if each and history.row_of(connection, each).terms == config_digest
     )
     same = (each for each in others if each.status is Status.PASSED and each.fingerprint == run.fingerprint)
     credible = (each for each in same if not is_future(each.finished_at))
@@ -143,7 +145,7 @@ def _read_at(connection: Connection, copy: Copy, run: Run, grounds: str, depth: 
 
 def _failures(connection: Connection, spec: DatasetSpec, copy: Copy) -> list[Problem]:
     """Those that are about the data at the entry's path, wherever and under whatever name they were found."""
-    path, heritage = storable(spec.shown_path), succession.heritage_for(connection, spec, copy.site)
+    path, inherited = storable(spec.shown_path), succession.inherited_state_for(connection, spec, copy.site)
 
     def is_here(problem: Problem) -> bool:
         then = history.row_of(connection, problem.run_id)
@@ -156,7 +158,7 @@ def _failures(connection: Connection, spec: DatasetSpec, copy: Copy) -> list[Pro
         return bool(latest and copy.path == path and _have_the_same_records(connection, then.id, latest))
 
     own = [each for each in copies.problems_of(copy) if each.status is Status.FAILED and is_here(each)]
-    return [*own, *(heritage.failures if heritage else ())]
+    return [*own, *(inherited.failures if inherited else ())]
 
 
 def _have_the_same_records(connection: Connection, one_id: int, other_id: int) -> bool:
@@ -181,8 +183,8 @@ def _changed(spec: DatasetSpec, last: _Basis, evidence: Evidence, listing: Snaps
     then, plan, today = last.passed.snapshot, evidence.plan, day_of(spec, now())
     if not plan.usable:
         return next(each for each in plan.findings if each.severity is not Severity.WARNING).message
-    grounds = grounds_of(evidence.spec, plan, today, None if spec.format else then.format)
-    if doubt := verified.changed_since(last.passed, listing, grounds):
+    config_digest = config_digest_of(evidence.spec, plan, today, None if spec.format else then.format)
+    if doubt := verified.changed_since(last.passed, listing, config_digest):
         return doubt
     findings = [*plan.findings, *tables.losses(then, plan)]
     if last.guarded:

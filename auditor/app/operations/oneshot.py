@@ -49,16 +49,16 @@ def audit_once(
 
     try:
         with database.read() as connection:
-            heritage = succession.heritage_for(connection, spec, site)
+            inherited = succession.inherited_state_for(connection, spec, site)
             audit.reference = reference_for(
-                connection, spec, site, inherited=heritage.baseline if heritage else None, deep=depth.deep
+                connection, spec, site, inherited=inherited.baseline if inherited else None, deep=depth.deep
             )
-            audit.recall = cached_results.for_command(connection, spec, site, depth) if changed else None
-        if heritage and record:
+            audit.cached = cached_results.for_command(connection, spec, site, depth) if changed else None
+        if inherited and record:
             with database.write() as connection:
                 succession.by_command(connection, site, [spec])
                 audit.reference = reference_for(connection, spec, site, deep=depth.deep)
-                audit.recall = cached_results.for_command(connection, spec, site, depth) if changed else None
+                audit.cached = cached_results.for_command(connection, spec, site, depth) if changed else None
     except StoreError as error:
         return audit.run().run, error
     audit.is_recorded = record

@@ -9,7 +9,7 @@ from auditor.app.config import settings
 from auditor.app.config.targets import PathLike, Targets
 from auditor.app.operations.gate import Question, open_failure
 from auditor.core.errors import StoreError, UsageError
-from auditor.core.file_selection import Reach
+from auditor.core.file_selection import FileSelection
 from auditor.core.finding import is_damage
 from auditor.core.plan import Plan
 from auditor.core.run import Gate
@@ -109,8 +109,8 @@ def _answer(dataset: _Dataset, target: str, links: Resolved, question: Question)
     spec = dataset.spec or _from_its_registry(dataset, question)
     if not isinstance(spec, DatasetSpec):
         return spec
-    reach = Reach.of(spec)
-    if part and not (reach.may_take_from(part) or (reach.takes(part, as_data=True) and reach.closed)):
+    selection = FileSelection.of(spec)
+    if part and not (selection.may_take_from(part) or (selection.takes(part, as_data=True) and selection.closed)):
         return None
     answer, plan = question.of_dataset(
         spec, {target: f"{dataset.path}/{part}"} if part else _alias(dataset, target, links)

@@ -37,11 +37,11 @@ class Examined:
     progress: Progress
     examines = True
 
-    def faults(self, of_content: Iterable[Finding]) -> list[Finding]:
-        return [*self.seen.faults, *of_content]
+    def findings(self, of_content: Iterable[Finding]) -> list[Finding]:
+        return [*self.seen.findings, *of_content]
 
     def observation(self, decoded: int, of_content: Iterable[Finding]) -> Observation:
-        return replace(self.seen, records=decoded, faults=tuple(self.faults(of_content)))
+        return replace(self.seen, records=decoded, findings=tuple(self.findings(of_content)))
 
 
 ShardRead = Reading | Examined
@@ -85,9 +85,9 @@ class ShardChecks:
         fact = f"{file}: {what}" if record is None else f"{file} record {record}{known_as}: {what}"
         self._faults.add(finding(code, fact, advice, file=file, record=record, offset=offset, **parts))
 
-    def faults(self) -> list[Finding]:
+    def findings(self) -> list[Finding]:
         """So far, the reader's included."""
-        return self.reading.faults(self._faults.findings())
+        return self.reading.findings(self._faults.findings())
 
     def observation(self, element_spec: Mapping[str, Any]) -> Observation:
         schema = self._schema

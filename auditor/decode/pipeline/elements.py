@@ -64,7 +64,7 @@ def _sparse_rows(part: Any) -> Any:
 class Inspector:
     def __init__(self, declared: Sequence[FeatureSpec], element_spec: Any, alive: Alive) -> None:
         self._alive = alive
-        self.faults = FindingCap(FINDINGS_PER_FILE, lambda _: None)
+        self.findings = FindingCap(FINDINGS_PER_FILE, lambda _: None)
         self.profile: dict[str, Summary] = {}
         self._records = 0
         self._features: list[tuple[str, FeatureSpec]] = []
@@ -77,7 +77,7 @@ class Inspector:
             elif not spec.optional:
                 message = f"The pipeline's elements have no `{spec.name}`."
                 advice = f"They have: {', '.join(parts)}."
-                self.faults.add(finding(Code.SCHEMA_MISMATCH, message, advice))
+                self.findings.add(finding(Code.SCHEMA_MISMATCH, message, advice))
         checked = {name for name, _ in self._features}
         self._numeric = {
             name: FeatureSpec(name, "float" if spec.dtype.is_floating else "int", declared=False)
@@ -103,7 +103,7 @@ class Inspector:
                 record = self._records + problem.row
                 message = f"Record {record}: feature `{spec.name}` {problem.what}."
                 advice = sentences(problem.remedy, "Mend the pipeline, or `features`.")
-                self.faults.add(
+                self.findings.add(
                     finding(problem.code, message, advice, record=record, count=problem.rows, feature=spec.name)
                 )
             profile.add(self.profile, column.values, spec)
@@ -119,7 +119,7 @@ class Inspector:
 
     def _report(self, code: Code, row: int, what: str, spec: FeatureSpec, advice: str | None = None) -> None:
         record = self._records + row
-        self.faults.add(finding(code, f"Record {record}: {what}", advice, record=record, feature=spec.name))
+        self.findings.add(finding(code, f"Record {record}: {what}", advice, record=record, feature=spec.name))
 
     def _image_sizes(self, cells: Any, spec: FeatureSpec) -> Column:
         """An image may still be encoded, or already be pixels."""

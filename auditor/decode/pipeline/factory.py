@@ -104,13 +104,13 @@ class _Pass:
 
     def _observation(self, fault: Finding | None) -> Observation:
         last = None if self._last is None else self._shapes(self._last)
-        faults = [fault] if fault else []
+        findings = [fault] if fault else []
         if self._inspector:
-            faults += self._inspector.faults.findings()
+            findings += self._inspector.findings.findings()
         return Observation(
             self._records,
             complete=fault is None and self._facts.ended,
-            faults=tuple(faults),
+            findings=tuple(findings),
             profile=self._inspector.profile if self._inspector else {},
             element_spec=self._element_spec,
             factory=replace(self._facts, batches=self._batches, last_batch=last),
@@ -139,4 +139,4 @@ def observe(pipeline: InputPipeline, alive: Callable[[int], None]) -> Observatio
     how = "content or order" if again.records == seen.records else f"size ({seen.records} and {again.records} records)"
     message = f"Two passes of the pipeline differ in {how}."
     advice = "Seed every shuffle and random op, or drop `repeatable`."
-    return replace(seen, faults=(*seen.faults, finding(Code.NOT_REPEATABLE, message, advice)))
+    return replace(seen, findings=(*seen.findings, finding(Code.NOT_REPEATABLE, message, advice)))

@@ -15,7 +15,7 @@ from sqlalchemy import Connection
 from auditor.core.packed import Packed
 from auditor.core.plain import from_plain, to_plain
 from auditor.core.sketch import Sketch
-from auditor.core.snapshot import DIGEST, FileState, Shelf, Snapshot, SplitSnapshot
+from auditor.core.snapshot import DIGEST, ExcludedFiles, FileState, Snapshot, SplitSnapshot
 from auditor.history.database.database import in_batches, insert_new
 from auditor.history.database.file_buckets import StoredFiles, buckets_of, decoded
 from auditor.history.database.tables import blob_parts, blobs
@@ -24,7 +24,6 @@ _FILES_WORTH_REMEMBERING = 1000
 _PLAIN_FIELDS = (
     "format",
     "release",
-    "reach",
     "provisional",
     "labels",
     "tables",
@@ -106,7 +105,8 @@ def put_snapshot(connection: Connection, snapshot: Snapshot, earlier: str | None
         "sketches": sketches,
         "supporting": bucketed(snapshot.supporting),
         "strays": bucketed(snapshot.strays),
-        "shelf": [bucketed(each) for each in snapshot.shelf],
+        "reach": to_plain(snapshot.selection),
+        "shelf": [bucketed(each) for each in snapshot.excluded],
         **{name: to_plain(getattr(snapshot, name)) for name in _PLAIN_FIELDS},
     }
     return put(connection, whole | ({"listings": listings} if listings else {}), parts)
@@ -121,8 +121,10 @@ def get_snapshot(connection: Connection, digest: str, *, with_splits: bool = Tru
         stored = get(connection, sketches) if (sketches := whole.get("sketches", {}).get(name)) else {}
         built = {feature: from_plain(Sketch, each) for feature, each in stored.items()}
         splits[name] = SplitSnapshot(files(buckets), found, tuple(classes), counts, built)
-    rest = from_plain(Snapshot, {name: whole[name] for name in _PLAIN_FIELDS if name in whole})
-    shelf = Shelf(*(tuple(files(each)) for each in whole["shelf"]))
+    rest = from_plain(
+        Snapshot, {name: whole[name] for name in _PLAIN_FIELDS if name in whole} | {"selection": whole["reach"]}
+    )
+    excluded = ExcludedFiles(*(tuple(files(each)) for each in whole["shelf"]))
     return replace(
-        rest, splits=splits, supporting=files(whole["supporting"]), strays=files(whole["strays"]), shelf=shelf
+        rest, splits=splits, supporting=files(whole["supporting"]), strays=files(whole["strays"]), excluded=excluded
     )

@@ -68,7 +68,7 @@ def write(connection: Connection, outcome: Outcome, status_after: str | None, *,
         "standing": status_after,
         "partial": partial,
         "obstacle": outcome.obstacle,
-        "terms": outcome.grounds,
+        "terms": outcome.config_digest,
         "snapshot": blobs.put_snapshot(connection, outcome.snapshot, earlier) if outcome.snapshot.splits else None,
         "details": details.put(connection, outcome, shared, own),
     }

@@ -39,8 +39,8 @@ def plan(survey: Survey, own: FileType) -> Plan:
     splits = []
     for split in placement.plain_splits(survey, own, *placement.own_files(survey, own)):
         alone, stated = survey.listing.single_file, "record" in survey.spec.settings
-        about = Surroundings(survey.split(split.name).files, tuple(survey.words), alone, stated)
-        shards = (replace(each, about=about) for each in _with_companions(survey, split).shards)
+        context = Surroundings(survey.split(split.name).files, tuple(survey.words), alone, stated)
+        shards = (replace(each, context=context) for each in _with_companions(survey, split).shards)
         splits.append(replace(split, shards=tuple(shards)))
     _miss_targets(survey, splits)
     return placement.layout_of(survey, splits)

@@ -38,7 +38,7 @@ def _config_and_version(survey: Survey, root: str) -> tuple[str, list[int]]:
 
 
 def _is_build(survey: Survey, root: str) -> bool:
-    if f"{root}state.json" in survey.files or survey.reach.ignores(f"{root}file"):
+    if f"{root}state.json" in survey.files or survey.selection.ignores(f"{root}file"):
         return False
     own = [each.name[len(root) :] for each in stores.files_in(survey, root)]
     has_shards = any(_SHARD.fullmatch(name) for name in own if "/" not in name)
@@ -50,7 +50,7 @@ def _is_build(survey: Survey, root: str) -> bool:
 
 
 def builds(survey: Survey) -> list[str]:
-    if survey.reach.patterns or survey.listing.single_file:
+    if survey.selection.patterns or survey.listing.single_file:
         return []
     return [
         root for root in sorted(set(map(stores.root_of, survey.ending_in(_INFO, ".arrow")))) if _is_build(survey, root)

@@ -33,7 +33,7 @@ class LeRobot(Format):
     counters = ("**/meta/info.json", "**/meta/stats.json")
 
     def claim(self, survey: Survey) -> Claim | None:
-        if (survey.spec.format is None and survey.reach.patterns) or (root := _root_of(survey)) is None:
+        if (survey.spec.format is None and survey.selection.patterns) or (root := _root_of(survey)) is None:
             return None
         return Claim(True, f"{root}meta describes its episodes", marks_root=not root)
 

@@ -32,7 +32,7 @@ class Expected:
 
 
 def read(reading: Reading) -> Iterator[Block]:
-    return parquet.read(reading, _Frames(reading, reading.shard.about).check if reading.shard.about else None)
+    return parquet.read(reading, _Frames(reading, reading.shard.context).check if reading.shard.context else None)
 
 
 def _numbers(column: Any) -> tuple[Any, Any] | None:

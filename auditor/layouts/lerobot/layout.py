@@ -21,7 +21,7 @@ from auditor.plan.survey import Survey
 
 def plan(survey: Survey, root: str) -> Plan:
     tables = [each for each in survey.inside(f"{root}data") if each.name.endswith(".parquet")]
-    tables = [each for each in tables if not survey.reach.ignores(each.name)]
+    tables = [each for each in tables if not survey.selection.ignores(each.name)]
     info = meta.info_of(survey, root)
     if not info or (episodes := meta.episodes_of(survey, root, info)) is None:  # the frames can still be read
         return Plan((SplitPlan(patterns.sole_split(survey), tuple(Shard((each,)) for each in tables)),))
@@ -38,7 +38,7 @@ def plan(survey: Survey, root: str) -> Plan:
     for split in splits:
         lost = ((name, _needs(each)) for name, (own, each, _) in videos.items() if own == split)
         labelled_images.report_absent(survey, (pair for pair in lost if pair[0] not in survey.files), split)
-    present = {name for name in videos if name in survey.files and not survey.reach.ignores(name)}
+    present = {name for name in videos if name in survey.files and not survey.selection.ignores(name)}
     owners = defaultdict[str, dict[str, None]](dict)
     for split, episode, key in clips:
         owners[episode.clips[key].file][split] = None
@@ -108,10 +108,10 @@ def _split(survey: Survey, name: str, episodes: Sequence[Episode], expected: Exp
         Shard(
             (survey.files[file],),
             sum(each.length for each in own),
-            about=replace(expected, episodes=tuple((each.number, each.length, each.first_index) for each in own)),
+            context=replace(expected, episodes=tuple((each.number, each.length, each.first_index) for each in own)),
         )
         for file, own in files.items()
-        if file in survey.files and not survey.reach.excludes(file) and names.extension(file) == "parquet"
+        if file in survey.files and not survey.selection.excludes(file) and names.extension(file) == "parquet"
     )
     return SplitPlan(name, tuple(shards), sum(each.length for each in episodes))
 

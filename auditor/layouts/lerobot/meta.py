@@ -134,7 +134,7 @@ def episodes_of(survey: Survey, root: str, info: Info) -> list[Episode] | None:
         return _lines(survey, name, lambda row: _episode_2(row, info, root, name))
     files = [each.name for each in survey.inside(f"{root}meta/episodes") if each.name.endswith(".parquet")]
     episodes = list[Episode]()
-    for name in [each for each in files if not survey.reach.ignores(each)] or [f"{root}meta/episodes"]:
+    for name in [each for each in files if not survey.selection.ignores(each)] or [f"{root}meta/episodes"]:
         if (own := _rows(survey, name, lambda row, name=name: _episode_3(row, info, root, name))) is None:  # type: ignore[misc]
             return None
         episodes += own

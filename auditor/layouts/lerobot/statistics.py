@@ -19,15 +19,15 @@ from auditor.readers.reading import Reading
 
 def shards_of(survey: Survey, root: str, episodes: int) -> Iterator[Shard]:
     for name in (f"{root}meta/stats.json", f"{root}meta/episodes_stats.jsonl"):
-        if name in survey.files and not survey.reach.ignores(name):
-            yield Shard((survey.files[name],), about=episodes)
+        if name in survey.files and not survey.selection.ignores(name):
+            yield Shard((survey.files[name],), context=episodes)
 
 
 def read(reading: Reading) -> None:
     report, entry = LabelReport(reading), reading.shard.files[0]
     data = report.whole(entry)
-    if (data or not entry.size) and (what := _fault_of(entry.name, decoded(data or b""), reading.shard.about)):
-        reading.fault(Code.METADATA_INVALID, entry.name, what, advice=RESTORE)
+    if (data or not entry.size) and (what := _fault_of(entry.name, decoded(data or b""), reading.shard.context)):
+        reading.report(Code.METADATA_INVALID, entry.name, what, advice=RESTORE)
     report.finish()
 
 

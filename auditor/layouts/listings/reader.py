@@ -31,7 +31,7 @@ _SLACK = 0.1  # seconds
 
 
 def read(reading: Reading, checks: Checks) -> None:
-    holder = _Holder(reading, reading.shard.about)
+    holder = _Holder(reading, reading.shard.context)
     for entry in holder.in_order(reading.shard.files):
         if not holder.add(entry):
             checks.check(entry)
@@ -94,13 +94,13 @@ class _Holder:
                     pass
         except Damage as damage:
             trial.damaged(name, damage)
-        if not (has_rows or stated or trial.faults()):
+        if not (has_rows or stated or trial.findings()):
             self._report_empty(name, "has no rows", is_promised)
         if stated:
-            matches = self._stated(name, [each for table in found for each in table], stated, bool(trial.faults()))
+            matches = self._stated(name, [each for table in found for each in table], stated, bool(trial.findings()))
         else:
             matches = [each for table in found for each in self._matcher.detected(name, table)]
-        for fault in trial.faults() if matches or is_promised else ():
+        for fault in trial.findings() if matches or is_promised else ():
             self._reading.add(fault)
             self._is_whole = False
         return matches
@@ -112,16 +112,16 @@ class _Holder:
             matches += [self._matcher.stated(name, each, listing) for each in own]
             if not (own or damaged):
                 what, advice = f"has no values in `{listing.column}`.", "Restore it, or correct `listings`."
-                self._reading.fault(Code.SCHEMA_MISMATCH, name, what, advice=advice)
+                self._reading.report(Code.SCHEMA_MISMATCH, name, what, advice=advice)
         return matches
 
     def _hold(self, table: str, match: Match, *, is_alone: bool) -> None:
-        field, reach = match.field, self._beside.reach
+        field, selection = match.field, self._beside.selection
         hidden = tuple(f"{each}/" for each in self._beside.unreadable)
         absent = {
             name: place
             for (name, present), place in zip(match.files, field.places, strict=True)
-            if not (present or reach.excludes(name) or f"{name}/".startswith(hidden))
+            if not (present or selection.excludes(name) or f"{name}/".startswith(hidden))
         }
         if absent and match.doubt:
             fact = f"`{field.name}` in {table} {match.doubt}, such as {file_name(next(iter(absent)))}."
@@ -144,7 +144,7 @@ class _Holder:
             path = as_path(written)
             if present and not re.match(r"/|\w+:", path) and normpath(join(names.folder(table), path)) != name:
                 fact = f"says {quoted(written, 100)} for {name}. Hugging Face's loader needs the path from the table."
-                self._reading.fault(Code.ODDITY, table, fact)
+                self._reading.report(Code.ODDITY, table, fact)
                 return
 
     def _note_lengths(self, table: str, match: Match) -> None:
@@ -164,7 +164,7 @@ class _Holder:
         for name in unnamed:
             above = (table for tree, table in self._trees.items() if name.startswith(tree))
             table = self._described.get(names.folder(name)) or next(above, None)
-            if table and medium_of_file(name) in media and not self._beside.reach.ignores(name):
+            if table and medium_of_file(name) in media and not self._beside.selection.ignores(name):
                 fact, advice = f"{name} has no row in {table}.", "Add one, or remove the file."
                 cap.add(finding(Code.FILE_UNEXPECTED, fact, advice, file=name, severity=Severity.WARNING))
         for each in cap.findings():

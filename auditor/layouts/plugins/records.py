@@ -114,7 +114,7 @@ class RecordReader:
                 reading.progress(0)
                 position = Position(file.name, None if self._each_is_a_record else number, None)
                 if isinstance(item, Damage):
-                    reading.fault(item.code, file.name, item.what, position.record, item.offset, item.advice)
+                    reading.report(item.code, file.name, item.what, position.record, item.offset, item.advice)
                     if item.code.usual_severity is not Severity.WARNING:
                         number += 1  # it stands in a record's place
                     continue

@@ -22,7 +22,7 @@ class Form(NamedTuple):
     """A file that may hold a shard."""
 
     name: str
-    about: Any
+    context: Any
     size: int | None = None
     checksum: tuple[str, str] | None = None
 
@@ -70,26 +70,26 @@ def _shards(survey: Survey, index: str, listed: Listed, split: str | None) -> li
             survey.check_size(form.name, form.size, index, split)
         if form.checksum and survey.files[form.name].kind == "file":
             survey.checksums[form.name] = OwnChecksum(*form.checksum, f"{index} lists")
-    return [Shard((survey.files[each.name],), promised=listed.samples, about=each.about) for each in present]
+    return [Shard((survey.files[each.name],), promised=listed.samples, context=each.context) for each in present]
 
 
 def plan(survey: Survey, found: Sequence[str], parse: Callable[[Any], Iterable[Listed]], shards: Iterable[str]) -> Plan:
     """`shards` has the files that are named as shards are."""
-    wanted = [root for root in found if stores.is_within_reach(survey, root)]
+    wanted = [root for root in found if stores.is_selected(survey, root)]
     indexes = {root + INDEX: _listed(survey, root, parse) for root in wanted}
     placing = {index: [each.forms[0].name for each in own] or [index] for index, own in indexes.items()}
     homes, layout = stores.splits_of(survey, (name for own in placing.values() for name in own)), stores.Parts(survey)
     for index, own in indexes.items():
         if not own and (homes[index] or len(indexes) == 1):
             layout.add(homes[index], (), 0)
-        for listed in (each for each in own if not survey.reach.excludes(each.forms[0].name)):
+        for listed in (each for each in own if not survey.selection.excludes(each.forms[0].name)):
             if layout.wants(split := homes[listed.forms[0].name]):
                 present = _shards(survey, index, listed, split)
                 layout.add(split, present[:1], listed.samples)
                 for copy in present[1:]:
                     layout.add_copy(replace(copy, splits=(split,) if split else ()))
     known = {form.name for own in indexes.values() for each in own for form in each.forms}
-    inside = (name for name in shards if name.startswith(tuple(wanted)) and not survey.reach.ignores(name))
+    inside = (name for name in shards if name.startswith(tuple(wanted)) and not survey.selection.ignores(name))
     survey.foreign |= dict.fromkeys((name for name in inside if name not in known), f"is not listed in {INDEX}")
     return layout.layout()
 

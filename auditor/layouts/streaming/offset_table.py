@@ -108,7 +108,7 @@ def read_samples(
                     row[name] = decode(field)
             except _NOT_A_VALUE as error:
                 what = f"has damage in sample {number}{place}: {quoted(error, 150)}."
-                reading.fault(code, file, what, number, offset, advice=RESTORE)
+                reading.report(code, file, what, number, offset, advice=RESTORE)
                 continue
             reading.records += 1
             if reading.options.records and rows.add(flat_row(row), Position(file, number, offset), len(data)):

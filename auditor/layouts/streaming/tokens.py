@@ -43,7 +43,7 @@ class TokensLayout(Layout):
             rest = []
         vocabularies = Vocabularies(survey)
         splits = (
-            replace(split, shards=tuple(replace(each, about=vocabularies.of(each.name)) for each in split.shards))
+            replace(split, shards=tuple(replace(each, context=vocabularies.of(each.name)) for each in split.shards))
             for split in placement.plain_splits(survey, self.file_type(survey), matched, rest)
         )
         return placement.layout_of(survey, list(splits))

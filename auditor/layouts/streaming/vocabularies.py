@@ -32,7 +32,7 @@ class Vocabularies:
             return None
         near = (folder + place for folder in reversed(list(stores.parents_of(file))) for place in _PLACES)
         if not (
-            name := next((each for each in near if each in survey.files and not survey.reach.excludes(each)), None)
+            name := next((each for each in near if each in survey.files and not survey.selection.excludes(each)), None)
         ):
             return None
         if name not in self._read:

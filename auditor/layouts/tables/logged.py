@@ -25,7 +25,7 @@ def _tables(survey: Survey) -> dict[str, str]:
 
 def claim(survey: Survey) -> Claim | None:
     tables = _tables(survey)
-    if survey.reach.patterns or not tables or _DELTA in tables.values():
+    if survey.selection.patterns or not tables or _DELTA in tables.values():
         return None
     return stores.claim(survey, list(tables), f"it is {next(iter(tables.values()))} table", insists=True)
 

@@ -39,15 +39,15 @@ def _promises(survey: Survey, summary: str) -> Counter[str]:
 
 def with_promises(survey: Survey, splits: Sequence[SplitPlan]) -> list[SplitPlan]:
     homes = {name: split.name for split in splits for name in (entry.name for entry in split.files)}
-    reach, promised = survey.reach, dict[str, int]()
-    for summary in (name for name in survey.files if names.base(name) == _SUMMARY and not reach.excludes(name)):
+    selection, promised = survey.selection, dict[str, int]()
+    for summary in (name for name in survey.files if names.base(name) == _SUMMARY and not selection.excludes(name)):
         inside = summary.removesuffix(_SUMMARY)
         owners = {split for name, split in homes.items() if name.startswith(inside)}
         if not owners or survey.files[summary].kind != "file":
             continue
         promised |= (own := _promises(survey, summary))
         for name in own.keys() - survey.files.keys():
-            if not reach.excludes(name) and (not reach.closed or matcher(reach.patterns).fullmatch(name)):
+            if not selection.excludes(name) and (not selection.closed or matcher(selection.patterns).fullmatch(name)):
                 survey.missing(name, summary, min(owners) if len(owners) == 1 else None)
         if own and (unlisted := [name for name in homes if name.startswith(inside) and name not in own]):
             message = f"{summary} does not list {some(unlisted)}, so loaders that use it will not read them."
@@ -66,5 +66,5 @@ class ParquetLayout(Layout):
         return logged.claim(survey)
 
     def plan(self, survey: Survey) -> Plan:
-        logged.object_to(survey, is_meant=bool(survey.spec.format or survey.reach.patterns))
+        logged.object_to(survey, is_meant=bool(survey.spec.format or survey.selection.patterns))
         return Plan(tuple(with_promises(survey, super().plan(survey).splits)))

@@ -224,7 +224,7 @@ def _alternatives(survey: Survey, folder: str, info: dict[str, Any], main: str) 
     for container in dict.fromkeys(each for each in info.get("alternativeFileFormats", []) if each in _CONTAINERS):
         pairs = (pair for split in info["splits"] for pair in _promises(split, info, container).items())
         promised = {
-            _join(folder, name): length for name, length in pairs if not survey.reach.excludes(_join(folder, name))
+            _join(folder, name): length for name, length in pairs if not survey.selection.excludes(_join(folder, name))
         }
         shards = tuple(
             Shard((survey.files[name],), length) for name, length in promised.items() if name in survey.files

@@ -8,27 +8,27 @@ _PIXELS_OF_GRACE = 2
 _MOST_OVERSIZE = 1.1
 
 
-class Flaw(NamedTuple):
+class LabelDamage(NamedTuple):
     what: str
     is_error: bool = False
 
 
-EMPTY = Flaw("the box is empty")
-OVER_THE_EDGE = Flaw("the box reaches over the image's edge")
-REPEATED = Flaw("the same label is there twice")
+EMPTY = LabelDamage("the box is empty")
+OVER_THE_EDGE = LabelDamage("the box reaches over the image's edge")
+REPEATED = LabelDamage("the same label is there twice")
 
 
-def flaw_of(x: float, y: float, width: float, height: float, sides: tuple[float, float] | None) -> Flaw | None:
+def flaw_of(x: float, y: float, width: float, height: float, sides: tuple[float, float] | None) -> LabelDamage | None:
     across, down = sides or (inf, inf)
     if 0 <= x < x + width < across + _ROUNDING and 0 <= y < y + height < down + _ROUNDING:
         return None
     box = f"the box of {width:g}x{height:g} at ({x:g}, {y:g})"
     if not isfinite(x + y + width + height):
-        return Flaw(f"{box} has a value that is no number", True)
+        return LabelDamage(f"{box} has a value that is no number", True)
     if width < 0 or height < 0:
-        return Flaw(f"{box} has a negative size", True)
+        return LabelDamage(f"{box} has a negative size", True)
     if sides and not (_may_belong(x, width, across) and _may_belong(y, height, down)):
-        return Flaw(f"{box} does not fit an image of {across:g}x{down:g}", True)
+        return LabelDamage(f"{box} does not fit an image of {across:g}x{down:g}", True)
     if not (width and height):
         return EMPTY
     return OVER_THE_EDGE if max(-x, -y, x + width - across, y + height - down) >= _ROUNDING else None

@@ -113,7 +113,7 @@ def folders_under(survey: Survey, root: str) -> set[str]:
 
 
 def _may_be_class(survey: Survey, root: str, folder: str) -> bool:
-    ignored = survey.reach.excludes(f"{root}{folder}/")
+    ignored = survey.selection.excludes(f"{root}{folder}/")
     return not (ignored or folder in SYSTEM_FOLDERS or root + folder in _NO_CLASSES)
 
 

@@ -49,7 +49,7 @@ class LabelledImages(Format):
         raise NotImplementedError
 
     def claim(self, survey: Survey) -> Claim | None:
-        if survey.spec.format is None and survey.reach.patterns:  # the entry has laid it out by itself
+        if survey.spec.format is None and survey.selection.patterns:  # the entry has laid it out by itself
             return None
         for root in roots(survey):
             if claim := self.found_at(survey, root):
@@ -80,7 +80,7 @@ def roots(survey: Survey) -> Iterator[str]:
 def _may_hold_data(survey: Survey, folder: str) -> bool:
     """An empty one may have lost it. One of scripts has not."""
     inside = (each.name for each in survey.inside(folder) or [Entry(f"{folder}/file")])
-    return not all(map(survey.reach.ignores, inside))
+    return not all(map(survey.selection.ignores, inside))
 
 
 def is_part(folder: str) -> bool:
@@ -189,7 +189,9 @@ def with_patterns(survey: Survey, splits: Splits, images: Sequence[Entry]) -> Sp
     }
     taken = {entry for entries in chosen.values() for entry in entries}
     rest = {name: [each for each in own if each not in taken] for name, own in splits.items()} if taken else splits
-    return {name: own for name, own in (rest | chosen).items() if name in survey.declared or not survey.reach.closed}
+    return {
+        name: own for name, own in (rest | chosen).items() if name in survey.declared or not survey.selection.closed
+    }
 
 
 def without_copies(splits: Mapping[str, list[T]], doubtful: Iterable[str]) -> dict[str, list[T]]:
@@ -205,7 +207,7 @@ def without_copies(splits: Mapping[str, list[T]], doubtful: Iterable[str]) -> di
 def report_absent(survey: Survey, absent: Iterable[tuple[str, str]], split: str | None) -> None:
     """Each is a file's name, and what names it."""
     for name, why in absent:
-        if not (survey.listing.hides(name) or survey.reach.excludes(name)):
+        if not (survey.listing.hides(name) or survey.selection.excludes(name)):
             message = f"{file_name(name)} is missing, although {why}."
             advice = "Restore it from a good copy."
             survey.findings.append(finding(Code.FILE_MISSING, message, advice, split=split, file=name))
@@ -215,7 +217,7 @@ def report_unlabelled(
     survey: Survey, split: str, images: Sequence[Entry], lack: str, place: str, *, needed: bool = False
 ) -> None:
     """One can still predict on a split that is not for training, unless the labels are `needed` to load it."""
-    if not (survey.listing.hides(place) or survey.reach.excludes(place)):
+    if not (survey.listing.hides(place) or survey.selection.excludes(place)):
         message = f"The split has {plural(len(images), 'image')}, such as {images[0].name}, but {lack}."
         severity = Severity.ERROR if needed or is_training(split) else Severity.WARNING
         advice = "Restore the labels, or list the images under `ignore`."

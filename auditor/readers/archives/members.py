@@ -41,7 +41,7 @@ class Members:
         content = b"".join(pieces) if is_wanted and size <= MAX_RECORD_BYTES else self._digest(pieces)
         if medium and not size:
             what = f"has the empty member {brief(name, 200)}."
-            reading.fault(Code.RECORD_UNDECODABLE, reading.shard.name, what, number, offset, advice=RESTORE)
+            reading.report(Code.RECORD_UNDECODABLE, reading.shard.name, what, number, offset, advice=RESTORE)
             return
         if is_wanted and size > MAX_RECORD_BYTES:
             if reading.options.contents:
@@ -67,7 +67,7 @@ class Members:
 
     def undecoded(self, name: str, why: str) -> None:
         what = f"has the member {brief(name, 200)}, which {why}, so it was counted but not decoded."
-        self._reading.fault(Code.ODDITY, self._reading.shard.name, what, self._number)
+        self._reading.report(Code.ODDITY, self._reading.shard.name, what, self._number)
         self._reading.unparsed.append(self._reading.shard.name)
 
     def add_unread(self, name: str, why: str) -> Iterator[Block]:

@@ -108,7 +108,7 @@ def members(reading: Reading, content: Content, is_needed: Need = lambda name, s
                 raise content.cut_short("inside a header", reading.records, offset)
             if (fields := _extension(info, data)) is None:
                 what = f"has a damaged extended header at byte {offset}."
-                reading.fault(Code.FILE_CORRUPT, content.name, what, reading.records, offset, advice=RESTORE)
+                reading.report(Code.FILE_CORRUPT, content.name, what, reading.records, offset, advice=RESTORE)
             extended |= fields or {}
             continue
         if info.type == tarfile.GNUTYPE_SPARSE:

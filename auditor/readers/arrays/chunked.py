@@ -199,7 +199,7 @@ def without_decoder(reading: Reading, array: Chunked, why: str, advice: str | No
     what = f"has the array `{array.name}`, which {why}, so its values were not checked."
     if _is_declared(reading, array) and reading.options.records:
         raise Damage(Code.AMBIGUOUS, what, advice)
-    reading.fault(Code.ODDITY, array.file, what, advice=advice)
+    reading.report(Code.ODDITY, array.file, what, advice=advice)
     array.has_values, array.to_verify = False, lambda start, stop: ()
     return array
 

@@ -123,7 +123,7 @@ def _compare(reading: Reading, sources: Sequence[OpenArray]) -> None:
     for source in sources[1:]:
         if source.rows != sources[0].rows:
             what = f"has {source.rows} rows{source.label}, but its companion `{sources[0].role}` has {sources[0].rows}."
-            reading.fault(Code.SHARD_SIZE_MISMATCH, source.file, what, advice="Restore the one that is wrong.")
+            reading.report(Code.SHARD_SIZE_MISMATCH, source.file, what, advice="Restore the one that is wrong.")
 
 
 def _advance(reading: Reading, source: OpenArray, step: int, decode: bool) -> tuple[int, Any]:

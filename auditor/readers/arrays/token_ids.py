@@ -20,7 +20,7 @@ def check(
     """`record_at` gives the record that holds one of the ids."""
     if len(ids) >= _MOST_ZEROS and not (ids[0] or ids[-1] or ids.any()):
         what = f"has {len(ids)} zeros in a row, as a copy that never finished has."
-        reading.fault(Code.FILE_CORRUPT, file, what, record_at(0), advice=RESTORE)
+        reading.report(Code.FILE_CORRUPT, file, what, record_at(0), advice=RESTORE)
     if not (vocabulary and len(ids)) or int(ids.max()) < vocabulary.size:
         return
     beyond = np.flatnonzero(ids >= vocabulary.size)

@@ -46,7 +46,7 @@ def _start(
 
 
 def read(reading: Reading, headers: Mapping[bytes, str], stated: str | None) -> Iterator[Block]:
-    name, vocabulary = reading.shard.name, reading.shard.about
+    name, vocabulary = reading.shard.name, reading.shard.context
     with reading.opened(reading.shard.files[0]) as stream:
         if not stream:
             return

@@ -43,7 +43,7 @@ def _records(reading: Reading, reader: Any, stream: Stream) -> Iterator[Block]:
                 step = 1
                 continue
             what = f"has damage in record {first}: {brief(error)}."
-            reading.fault(Code.FILE_CORRUPT, stream.entry.name, what, first, advice=RESTORE)
+            reading.report(Code.FILE_CORRUPT, stream.entry.name, what, first, advice=RESTORE)
             payloads = []
         size = sum(map(len, payloads))
         if size > MAX_RECORD_BYTES and max(map(len, payloads)) > MAX_RECORD_BYTES:

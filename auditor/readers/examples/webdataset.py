@@ -33,14 +33,14 @@ def read(reading: Reading) -> Iterator[Block]:
                 if key in keys and not scattered:
                     scattered = True
                     what = f"has members of {key} apart from each other, which loaders take for several samples."
-                    reading.fault(Code.ODDITY, content.name, what, number, parts[0].offset)
+                    reading.report(Code.ODDITY, content.name, what, number, parts[0].offset)
                 if len(keys) < _KEYS_REMEMBERED:
                     keys.add(key)
                 if not all(part.whole for part in parts):
                     continue
                 if fault := _fault_of(parts):
                     what = f"record {number}: the sample {key} {fault[1]}."
-                    reading.fault(
+                    reading.report(
                         fault[0], content.name, what, number, parts[0].offset, advice="Write the shard again."
                     )
                     continue
@@ -82,17 +82,17 @@ def _sample_members(reading: Reading, content: Content) -> Iterator[Member]:
                 if intruder and key == last_key and not torn:
                     torn = True
                     what = f"has {intruder.name} inside the sample {key}, where loaders cut that sample in two."
-                    reading.fault(Code.FILE_CORRUPT, content.name, what, advice=_REPACK, offset=intruder.offset)
+                    reading.report(Code.FILE_CORRUPT, content.name, what, advice=_REPACK, offset=intruder.offset)
                 last_key, intruder = key, None
                 yield member
     except Damage as damage:  # reported here, so that the sample before it is still counted
         reading.damaged(content.name, damage)
     if hidden.count and not torn:
         what = f"has {hidden.described('hidden file')}, which loaders take for samples of their own."
-        reading.fault(Code.ODDITY, content.name, what, advice=f"They were not counted. {_REPACK}")
+        reading.report(Code.ODDITY, content.name, what, advice=f"They were not counted. {_REPACK}")
     if links.count:
         what = f"has {links.described('link')} in place of content. Loaders skip links, and so did the count."
-        reading.fault(Code.ODDITY, content.name, what, advice="Pack it with `tar --dereference --hard-dereference`.")
+        reading.report(Code.ODDITY, content.name, what, advice="Pack it with `tar --dereference --hard-dereference`.")
 
 
 @dataclass

@@ -25,10 +25,10 @@ def _look(reading: Reading, name: str, content: media_files.Content) -> media_fi
     if reading.options.measure and (measure := measuring.of_image(data, kind, picture)):
         reading.measures[name] = measure
     if picture.inks == CMYK:
-        reading.fault(Code.ODDITY, name, "is a CMYK JPEG, which some loaders get wrong.")
+        reading.report(Code.ODDITY, name, "is a CMYK JPEG, which some loaders get wrong.")
     extension = name.rpartition(".")[2]
     if images.EXTENSIONS.get(extension.lower(), kind) != kind:
-        reading.fault(
+        reading.report(
             Code.ODDITY, name, f"is a {kind} image named .{extension}.", advice="Loaders that trust the name will fail."
         )
     return data if reading.options.contents else None, outcome

@@ -32,13 +32,13 @@ def look(reading: Reading, name: str, content: media_files.Content) -> media_fil
         raise media_files.not_a(reading, expected, source.at(0, HEAD_BYTES))
     kind, extension = found.container.name, name.rpartition(".")[2]
     if kind not in _TRUSTED_NAMES.get(extension.lower(), (kind,)):
-        reading.fault(
+        reading.report(
             Code.ODDITY, name, f"is {kind}, but is named .{extension}.", advice="Loaders that trust the name will fail."
         )
     outcome: Outcome | None = recordings.outline(source, found)
     if found.container.lacks_end_mark(source):
         advice = "`ffmpeg -f segment` writes such files, but a cut can leave one too."
-        reading.fault(Code.ODDITY, name, f"ends without {kind}'s end-of-stream mark.", advice=advice)
+        reading.report(Code.ODDITY, name, f"ends without {kind}'s end-of-stream mark.", advice=advice)
     if options.examine:
         outcome = outcome or _decoded(reading, source, found)
     if options.measure and isinstance(outcome, Recording):

@@ -65,7 +65,7 @@ def read(reading: Reading, inspect: Inspect | None = None, select: Select | None
                 first += group.num_rows
             if first != file.metadata.num_rows:
                 what = f"has {first} rows in its row groups, but its footer says {file.metadata.num_rows}."
-                reading.fault(Code.SHARD_SIZE_MISMATCH, stream.entry.name, what, advice=RESTORE)
+                reading.report(Code.SHARD_SIZE_MISMATCH, stream.entry.name, what, advice=RESTORE)
 
 
 def rows_of(reading: Reading, stream: Stream) -> Iterator[dict[str, Any]]:
@@ -160,4 +160,4 @@ def _row_group(
         reading.progress(0)
     if rows != group.num_rows:  # a damaged page header loses rows without an error
         what = f"gave {rows} rows in row group {index}, but its footer says {group.num_rows}."
-        reading.fault(Code.SHARD_SIZE_MISMATCH, reading.shard.name, what, first, advice=RESTORE)
+        reading.report(Code.SHARD_SIZE_MISMATCH, reading.shard.name, what, first, advice=RESTORE)

@@ -60,7 +60,7 @@ def _elements(reading: Reading, content: Content, rows: Rows) -> Iterator[Block]
     try:
         for number, value in enumerate(document.items()):
             if reading.options.records and json_values.nests_too_deep(value):
-                reading.fault(Code.LIMIT_EXCEEDED, content.name, f"{json_values.too_deep()}.", number, advice=_SIMPLER)
+                reading.report(Code.LIMIT_EXCEEDED, content.name, f"{json_values.too_deep()}.", number, advice=_SIMPLER)
                 continue
             reading.records += 1
             if reading.options.records:
@@ -86,7 +86,7 @@ def _lines(reading: Reading, content: Content, rows: Rows, of_lines: bool) -> It
         try:
             value = json_values.parse(line)
         except json_values.TooLarge as error:
-            reading.fault(
+            reading.report(
                 Code.LIMIT_EXCEEDED, content.name, f"{error} in line {lines.number}.", number, advice=_SIMPLER
             )
         except ValueError as error:
@@ -95,7 +95,7 @@ def _lines(reading: Reading, content: Content, rows: Rows, of_lines: bool) -> It
             if lines.ended_mid_line and line[0] in "{[":
                 raise content.cut_short(f"inside line {lines.number}", number, content.tell()) from None
             what = f"is not JSON in line {lines.number}: {brief(getattr(error, 'msg', error), 100)}."
-            reading.fault(Code.RECORD_UNDECODABLE, content.name, what, number, advice=RESTORE)
+            reading.report(Code.RECORD_UNDECODABLE, content.name, what, number, advice=RESTORE)
         else:
             reading.records += 1
             position = Position(content.name, number, None)

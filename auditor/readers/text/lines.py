@@ -59,7 +59,7 @@ class Lines:
 
     def _fault(self, what: str) -> None:
         advice = f"Restore the file, or {self._advice}."
-        self._reading.fault(Code.FILE_CORRUPT, self._content.name, what, self._reading.records, advice=advice)
+        self._reading.report(Code.FILE_CORRUPT, self._content.name, what, self._reading.records, advice=advice)
 
 
 def without_holes(content: Content) -> bytes:

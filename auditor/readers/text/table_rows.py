@@ -136,7 +136,7 @@ def _of_csv(reading: Reading, content: Content, columns: Sequence[str]) -> Itera
     for line, row in chain(first, rows):
         if is_read_by_pandas and len(row) > len(keys):
             what = f"has {len(row)} fields in line {line}, but {len(keys)} in its header."
-            reading.fault(
+            reading.report(
                 Code.FILE_CORRUPT, content.name, what, advice="Put quotation marks around a value with commas."
             )
         yield Row(f"line {line}", dict(zip(keys, row, strict=False)))

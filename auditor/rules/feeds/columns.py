@@ -8,7 +8,7 @@ from auditor.core.finding import finding
 from auditor.core.partitions import Feed
 from auditor.core.vocabulary import Code
 from auditor.rules.evidence import Evidence
-from auditor.rules.feeds.objection import Objection
+from auditor.rules.feeds.objection import PartitionFinding
 from auditor.rules.schemas import Schema, difference, typed_like
 
 
@@ -16,7 +16,7 @@ def _digest(schema: Schema) -> str:
     return blake3(ascii(schema).encode()).hexdigest(8)
 
 
-def changes(evidence: Evidence, feed: Feed, accepted: Container[str]) -> Iterator[Objection]:
+def changes(evidence: Evidence, feed: Feed, accepted: Container[str]) -> Iterator[PartitionFinding]:
     shards = {split.name: split.shards for split in evidence.plan.splits}
     usual: dict[str, Schema] = {}
     for partition in feed.partitions:
@@ -30,4 +30,4 @@ def changes(evidence: Evidence, feed: Feed, accepted: Container[str]) -> Iterato
             else:
                 name = shards[split][at].name
                 fact = f"{name} {how}, unlike the partitions before it."
-                yield Objection(key, finding(Code.SCHEMA_MISMATCH, fact, split=split, file=name), [name])
+                yield PartitionFinding(key, finding(Code.SCHEMA_MISMATCH, fact, split=split, file=name), [name])

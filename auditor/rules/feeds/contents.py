@@ -15,7 +15,7 @@ from auditor.core.text import field_name, plural
 from auditor.core.vocabulary import DAMAGE, Code, Severity
 from auditor.rules import drift
 from auditor.rules.evidence import Evidence
-from auditor.rules.feeds.objection import Objection
+from auditor.rules.feeds.objection import PartitionFinding
 from auditor.rules.feeds.tracks import Blanks, Volume
 
 _PRECEDING, _PAIRS_OF_PRECEDING = 3, 7
@@ -54,7 +54,7 @@ class Read:
 
 
 def _is_whole(seen: Observation) -> bool:
-    return seen.complete and not any(each.severity is Severity.BLOCKED or each.code in DAMAGE for each in seen.faults)
+    return seen.complete and not any(each.severity is Severity.BLOCKED or each.code in DAMAGE for each in seen.findings)
 
 
 def reads_of(evidence: Evidence, feed: Feed, current: int, last_due: int) -> Iterator[Read]:
@@ -77,8 +77,8 @@ def _key(feed: Feed, read: Read, what: str) -> str:
     return f"{what} {feed.periods.text(read.period)} {feed.split} {read.records}"
 
 
-def _objection(key: str, found: Finding, read: Read) -> Objection:
-    return Objection(
+def _objection(key: str, found: Finding, read: Read) -> PartitionFinding:
+    return PartitionFinding(
         key, replace(found, split=read.partition.split, file=read.partition.path), read.partition.files, read.period
     )
 
@@ -87,7 +87,7 @@ def _range(figures: Sequence[str]) -> str:
     return figures[0] if figures[0] == figures[-1] else f"{figures[0]} to {figures[-1]}"
 
 
-def of_volume(feed: Feed, reads: Sequence[Read], accepted: Container[str], noun: str) -> Iterator[Objection]:
+def of_volume(feed: Feed, reads: Sequence[Read], accepted: Container[str], noun: str) -> Iterator[PartitionFinding]:
     """Also to partitions that are not due, as they are now."""
     track, counts = Volume(feed.periods), {read.period: read.records for read in reads}
     for read in reads:
@@ -103,7 +103,7 @@ def of_volume(feed: Feed, reads: Sequence[Read], accepted: Container[str], noun:
             track.add_usual(read.period, value)
 
 
-def of_blanks(feed: Feed, reads: Sequence[Read], accepted: Container[str], noun: str) -> Iterator[Objection]:
+def of_blanks(feed: Feed, reads: Sequence[Read], accepted: Container[str], noun: str) -> Iterator[PartitionFinding]:
     reads = [read for read in reads if read.records and read.filled]
     for name in dict.fromkeys(name for read in reads for name in read.filled):
         shares = {read.period: max(0.0, 1 - read.filled[name] / read.records) for read in reads}
@@ -154,7 +154,7 @@ def _drift(feed: Feed, name: str, read: Read, trusted: dict[int, Read], max_drif
 
 def of_values(
     feed: Feed, reads: Sequence[Read], accepted: Container[str], judged: Container[int], max_drift: float | None
-) -> Iterator[Objection]:
+) -> Iterator[PartitionFinding]:
     """To the periods that are to be `judged`."""
     reads = [read for read in reads if any(seen.sketches for seen in read.seen)]
     for name in dict.fromkeys(name for read in reads if read.period in judged for name in read.sketches):

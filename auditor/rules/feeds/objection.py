@@ -6,7 +6,7 @@ from typing import NamedTuple
 from auditor.core.finding import Finding
 
 
-class Objection(NamedTuple):
+class PartitionFinding(NamedTuple):
     key: str  # by which it is known once it has been accepted. Baselines store it, so its form must not change
     finding: Finding
     files: Sequence[str]  # that would have to be replaced

@@ -9,14 +9,14 @@ from auditor.core.figures import Series
 from auditor.core.finding import Finding, fact_of, finding
 from auditor.core.partitions import DAY, Feed, Partition
 from auditor.core.plan import Plan
-from auditor.core.snapshot import Doubt, FeedState
+from auditor.core.snapshot import FeedState, PendingFinding
 from auditor.core.text import plural
 from auditor.core.vocabulary import Code, Severity
 from auditor.rules.evidence import Evidence
 from auditor.rules.expectations import day_of
 from auditor.rules.feeds import arrivals, columns, contents
 from auditor.rules.feeds.contents import Read
-from auditor.rules.feeds.objection import Objection
+from auditor.rules.feeds.objection import PartitionFinding
 from auditor.rules.feeds.series import series_of
 from auditor.rules.waivers import waived
 
@@ -75,7 +75,7 @@ class Review:
     series: list[Series] = field(default_factory=list)
     _keys: set[str] = field(default_factory=set)
     _questioned: set[str] = field(default_factory=set)
-    _doubts: list[Doubt] = field(default_factory=list)
+    _doubts: list[PendingFinding] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         for feed in (each for each in self.evidence.feeds if not _lacks_hours(each)):
@@ -138,7 +138,7 @@ class Review:
             if each.period <= last_due:
                 self._raise(each)
             elif evidence.spec.feed and not self._is_waived(each.finding):
-                self._doubts.append(Doubt(feed.periods.due(each.period), fact_of(each.finding)))
+                self._doubts.append(PendingFinding(feed.periods.due(each.period), fact_of(each.finding)))
         judged = self._judged_for_drift(feed, reads) if evidence.depth.deep else set()
         of_values = contents.of_values(feed, reads, accepted, judged, evidence.spec.max_drift)
         of_columns = columns.changes(evidence, feed, accepted) if evidence.spec.feed else ()
@@ -161,7 +161,7 @@ class Review:
                 judged.discard(read.period)
         return judged
 
-    def _raise(self, objection: Objection) -> None:
+    def _raise(self, objection: PartitionFinding) -> None:
         if objection.key in self.evidence.accepted:
             return
         self._keys.add(objection.key)

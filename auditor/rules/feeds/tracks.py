@@ -29,8 +29,8 @@ class _Oddity(NamedTuple):
 
 def _without_outliers(changes: Sequence[_Change]) -> list[_Change]:
     middle = median(each.size for each in changes)
-    reach = 4 * _MAD_TO_DEVIATION * median(abs(each.size - middle) for each in changes)
-    return [each for each in changes if abs(each.size - middle) <= reach + 0.02]
+    selection = 4 * _MAD_TO_DEVIATION * median(abs(each.size - middle) for each in changes)
+    return [each for each in changes if abs(each.size - middle) <= selection + 0.02]
 
 
 class Track(ABC):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tests.support.writers import write
 
-EXAMPLE = Path(__file__).parents[1] / "plugin"
+EXAMPLE = Path(__file__).parents[2] / "plugin"
 toy_file = runpy.run_path(str(EXAMPLE / "tests/test_toy.py"))["toy_file"]
 LINES = """
     def records(self, file, options):

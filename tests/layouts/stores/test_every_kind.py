@@ -156,7 +156,7 @@ def test_damage_in_any_file_gives_findings_and_no_crash_or_large_allocation(data
                 reading = FORMATS.reading(tree_at(plan.root), shard, ReadOptions(records=bool(turn % 2)))
                 handed_on = sum(map(len, FORMATS.read(reading)))
                 assert handed_on == reading.records * (turn % 2), (path, turn)
-                findings += reading.faults()
+                findings += reading.findings()
             assert [each for each in findings if each.code == "reader_failed"] == [], (path, turn)
             noticed += any(each.severity == "error" for each in findings)
             path.write_bytes(sound)

@@ -170,8 +170,8 @@ def test_a_flac_that_ends_between_frames_is_held_against_its_header():
 def test_a_scan_finds_a_cut_without_decoding(tmp_path, reader, data):
     write(tmp_path / "whole", data)
     write(tmp_path / "cut", data[: len(data) * 2 // 3])
-    assert observe(tmp_path, "whole", reader).faults == ()
-    assert [each.code for each in observe(tmp_path, "cut", reader).faults] == ["file_truncated"]
+    assert observe(tmp_path, "whole", reader).findings == ()
+    assert [each.code for each in observe(tmp_path, "cut", reader).findings] == ["file_truncated"]
 
 
 def test_a_codec_that_is_lacking_is_no_damage():

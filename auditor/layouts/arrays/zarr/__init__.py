@@ -38,7 +38,7 @@ def _belong_together(survey: Survey, parent: str, roots: list[str]) -> bool:
     found = [array_files.Found(None, each.removesuffix(".zarr"), Entry(each)) for each in own]
     are_named_apart = any(each.endswith(".zarr") for each in own) and not array_files.are_inputs_and_targets(found)
     inside = (each.name for each in stores.files_in(survey, parent) if "/" in each.name[len(parent) :])
-    are_alone = all(name.startswith(tuple(roots)) or survey.reach.ignores(name) for name in inside)
+    are_alone = all(name.startswith(tuple(roots)) or survey.selection.ignores(name) for name in inside)
     return len(own) > 1 and not are_named_apart and are_alone and all(_is_array(survey, root) for root in roots)
 
 
@@ -83,6 +83,6 @@ class Zarr(Format):
 
         if names.base(stream.entry.name) in ("zarr.json", ".zattrs"):
             return appends.of_attributes(stream, before)
-        if reading.shard.about:
+        if reading.shard.context:
             return appends.of_chunk(reading, before)
         return super().rows(reading, stream, before, lists_records=lists_records)

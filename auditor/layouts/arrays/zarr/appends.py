@@ -42,7 +42,9 @@ def _digest(reading: Reading, array: Chunked, bounds: Sequence[tuple[int, int]],
 def of_chunk(reading: Reading, before: bytes | None) -> Rows:
     """It is one row: the part of the array that it holds, and a digest of the values there. Raises Damage."""
     described, place = next(
-        (each, place) for each in reading.shard.about.arrays if (place := each.place_of(reading.shard.name)) is not None
+        (each, place)
+        for each in reading.shard.context.arrays
+        if (place := each.place_of(reading.shard.name)) is not None
     )
     array = (source := Source(reading, ChunkFiles(reading), described)).chunked()
     if not array.has_values:

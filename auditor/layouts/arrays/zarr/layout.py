@@ -35,7 +35,7 @@ class Part(NamedTuple):
     rows: range | None = None  # that are records
     is_the_record: bool = False  # of the shards of a store that is one record, this one counts
 
-    def gist(self, shard: Shard) -> "Part":
+    def cache_key(self, shard: Shard) -> "Part":
         """An array's length matters only to the shard that holds its end."""
         inner = (each.without_its_length() if self._ends_before(each, shard) else each for each in self.arrays)
         return self._replace(arrays=tuple(inner))
@@ -64,7 +64,7 @@ def _store(survey: Survey, root: str, split: str | None, stated: Record | None) 
     described, arrays = metadata.arrays_in(survey, root, split), dict[Described, Chunks]()
     for array in described:
         inside = stores.files_in(survey, stores.root_of(array.file))
-        places = {each: array.place_of(each.name) for each in inside if not survey.reach.excludes(each.name)}
+        places = {each: array.place_of(each.name) for each in inside if not survey.selection.excludes(each.name)}
         arrays[array] = {place: each for each, place in places.items() if place is not None}
         soundness.note_unwritten(survey, array, arrays[array], split)
         soundness.note_surplus(survey, array, [each.name for each, place in places.items() if place is None], split)
@@ -87,7 +87,7 @@ def _anchor(survey: Survey, store: _Store) -> tuple[Entry, ...]:
 def _uncounted(store: _Store, arrays: Sequence[Described]) -> Iterator[Shard]:
     for array in arrays:
         for bucket in buckets(list(store.arrays[array].values())):
-            yield replace(bucket, promised=0, about=Part((array,), store.name))
+            yield replace(bucket, promised=0, context=Part((array,), store.name))
 
 
 def _by_rows(survey: Survey, store: _Store) -> Iterator[Shard]:
@@ -101,12 +101,12 @@ def _by_rows(survey: Survey, store: _Store) -> Iterator[Shard]:
     files, size, start = list[Entry](), 0, 0
     for band in sorted(bands):
         if len(files) >= _MOST_FILES or size >= MOST_BYTES:
-            yield Shard(tuple(files), band * step - start, about=Part(columns, store.name, range(start, band * step)))
+            yield Shard(tuple(files), band * step - start, context=Part(columns, store.name, range(start, band * step)))
             files, size, start = [], 0, band * step
         files, size = files + bands[band], size + sum(each.size for each in bands[band])
     if files or rows:
         yield Shard(
-            tuple(files) or _anchor(survey, store), rows - start, about=Part(columns, store.name, range(start, rows))
+            tuple(files) or _anchor(survey, store), rows - start, context=Part(columns, store.name, range(start, rows))
         )
     yield from _uncounted(store, [each for each in store.arrays if each not in columns])
 
@@ -117,9 +117,9 @@ def _as_one(survey: Survey, store: _Store) -> Iterator[Shard]:
     rest = list(_uncounted(store, [each for each in store.arrays if each not in named]))
     files = tuple(entry for each in named for entry in store.arrays[each].values())
     if rest and not files:  # better than its metadata, which an append changes
-        files, named = tuple(rest[0].files), (*named, *rest.pop(0).about.arrays)
+        files, named = tuple(rest[0].files), (*named, *rest.pop(0).context.arrays)
     if files := files or _anchor(survey, store):
-        yield Shard(files, 1, about=Part(named, store.name, is_the_record=True))
+        yield Shard(files, 1, context=Part(named, store.name, is_the_record=True))
     yield from rest
 
 

@@ -119,7 +119,7 @@ def _with_axes(array: Described, documents: Mapping[str, Any]) -> Described:
 def arrays_in(survey: Survey, root: str, split: str | None) -> list[Described]:
     """Raises NoPlan."""
     named = (each.name for each in stores.files_in(survey, root) if names.base(each.name) in _EVERY_KIND)
-    if not (files := [name for name in named if not survey.reach.ignores(f"{stores.root_of(name)}file")]):
+    if not (files := [name for name in named if not survey.selection.ignores(f"{stores.root_of(name)}file")]):
         fact = f"{root.rstrip('/') or 'The path'} has no zarr.json, .zarray or .zgroup."
         raise NoPlan(Code.FILE_MISSING, fact, "Restore it. A copy may have left out hidden files.", f"{root}zarr.json")
     documents, arrays = dict[str, Any](), dict[str, Described]()

@@ -108,7 +108,7 @@ class Source:
 
 
 def read(reading: Reading) -> Iterator[Block]:
-    part: Part = reading.shard.about
+    part: Part = reading.shard.context
     files = ChunkFiles(reading)
     try:
         arrays = [Source(reading, files, each).chunked() for each in part.arrays]

@@ -34,7 +34,7 @@ def note_orphans(survey: Survey, root: str, folders: Sequence[str], split: str |
     orphans = {
         folder: name
         for name in rest
-        if not survey.reach.ignores(name) and (folder := metadata.array_folder_of(name)) is not None
+        if not survey.selection.ignores(name) and (folder := metadata.array_folder_of(name)) is not None
     }
     said = {stores.root_of(each.file or "") for each in survey.findings if each.code is Code.FILE_MISSING}
     for folder, name in orphans.items():

@@ -27,7 +27,7 @@ _ARROW_START = b"ARROW1"
 
 
 def read(reading: Reading) -> Iterator[Block]:
-    written: Written = reading.shard.about
+    written: Written = reading.shard.context
     with reading.opened(reading.shard.files[0]) as stream:
         if not stream:
             return
@@ -57,7 +57,7 @@ def _compare_tokens(reading: Reading, written: Written, size: int) -> None:
         return
     if (found := size // np.dtype(dtype).itemsize) != written.tokens:
         what = f"has {found} tokens, but the index says {written.tokens}."
-        reading.fault(Code.SHARD_SIZE_MISMATCH, reading.shard.name, what, advice="Restore it.")
+        reading.report(Code.SHARD_SIZE_MISMATCH, reading.shard.name, what, advice="Restore it.")
 
 
 def _unpacked(data: bytes, number: int, size: int | None = None) -> bytes:

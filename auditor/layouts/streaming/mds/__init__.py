@@ -35,7 +35,7 @@ class Mds(Format):
 
     def plan(self, survey: Survey) -> Plan:
         layout = indexes.plan(survey, _roots(survey) or [""], index.shards_of, _shards(survey))
-        columns = (each for split in layout.splits for shard in split.shards for each in shard.about.columns)
+        columns = (each for split in layout.splits for shard in split.shards for each in shard.context.columns)
         indexes.note_pickles(survey, (each.name for each in columns if each.encoding == "pkl"))
         return layout
 

@@ -38,10 +38,10 @@ def _columns(names: tuple[str, ...], encodings: tuple[str, ...], sizes: tuple[in
     return tuple(Column(str(name), str(encoding), int(size) if size else None) for name, encoding, size in listed)
 
 
-def _form(file: Mapping[str, Any], about: Written) -> Form:
+def _form(file: Mapping[str, Any], context: Written) -> Form:
     known = sorted((each for each in file["hashes"] if can_compute(each)), key=lambda each: not each.startswith("xxh"))
     checksum = (known[0], str(file["hashes"][known[0]]).lower()) if known else None
-    return Form(file["basename"], about, int(file["bytes"]), checksum)
+    return Form(file["basename"], context, int(file["bytes"]), checksum)
 
 
 def shards_of(index: Any) -> Iterator[Listed]:

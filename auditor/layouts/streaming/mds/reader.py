@@ -75,7 +75,7 @@ def _require_description(content: Content, size: int, written: Written) -> None:
 
 
 def read(reading: Reading) -> Iterator[Block]:
-    written: Written = reading.shard.about
+    written: Written = reading.shard.context
     reading.schema = tuple(f"{each.name}: {each.encoding}" for each in written.columns)
     with reading.opened(reading.shard.files[0]) as stream:
         if stream:

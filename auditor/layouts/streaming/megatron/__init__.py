@@ -24,7 +24,7 @@ def _is_index(survey: Survey, name: str) -> bool:
 
 def _stems(survey: Survey) -> list[str]:
     """Of the pairs, whole or not. A damaged index is known by its name, or by the others."""
-    files = [name for name in survey.ending_in(*_ENDINGS) if not survey.reach.ignores(name)]
+    files = [name for name in survey.ending_in(*_ENDINGS) if not survey.selection.ignores(name)]
     indexes = [name for name in files if name.endswith(".idx")]
     named = {stem for stem in map(names.stem, files) if _AS_ITS_TOOL_NAMES_THEM.search(stem)}
     looked_at = indexes[:: len(indexes) // _MOST_LOOKS + 1]
@@ -59,7 +59,7 @@ class Megatron(Format):
             present = [each for each in beside if each and (each.kind == "file" or each.name in survey.files)]
             for name in set(pair).difference(each.name for each in present) if layout.wants(split) else ():
                 survey.missing(name, names.base(present[0].name), split)
-            layout.add(split, [Shard(tuple(present), about=vocabularies.of(stem))])
+            layout.add(split, [Shard(tuple(present), context=vocabularies.of(stem))])
         return layout.layout()
 
     def read(self, reading: Reading) -> Iterator[Block]:

@@ -89,7 +89,7 @@ def _record_at(first: int, ends: Any, token: int) -> int:
 
 
 def _sequences(reading: Reading, index: _Index, tokens: Stream) -> Iterator[Block]:
-    name, width, vocabulary = tokens.entry.name, index.dtype.itemsize, reading.shard.about
+    name, width, vocabulary = tokens.entry.name, index.dtype.itemsize, reading.shard.context
     for batch in (each for run in index.lengths() for each in _batches(run, BLOCK_BYTES // width)):
         ends, first = np.cumsum(batch), reading.records
         whole = int(np.searchsorted(ends, (tokens.size - tokens.tell()) // width, "right"))

@@ -40,7 +40,7 @@ class _Part(NamedTuple):
     name: str
     size: int
     rows: int | None
-    about: LiveFile
+    context: LiveFile
 
 
 def _require_known_protocol(state: State) -> None:
@@ -71,9 +71,9 @@ def _part(survey: Survey, root: str, state: State, columns: tuple[Column, ...], 
         for each in columns
         if each.is_partition
     )
-    about = LiveFile(columns, partitions, vector, survey.files.get(vector.path) if vector else None)
+    context = LiveFile(columns, partitions, vector, survey.files.get(vector.path) if vector else None)
     rows = None if added.rows is None else added.rows - (vector.rows if vector else 0)
-    return _Part(_name_of(survey, root, state, added.path), added.size, rows, about)
+    return _Part(_name_of(survey, root, state, added.path), added.size, rows, context)
 
 
 def _parts(survey: Survey, root: str, state: State) -> list[_Part]:
@@ -90,18 +90,18 @@ def _parts(survey: Survey, root: str, state: State) -> list[_Part]:
 
 
 def _shards(survey: Survey, part: _Part, split: str | None) -> list[Shard]:
-    vector = part.about.vector
-    if vector and vector.path and not part.about.vector_file:
+    vector = part.context.vector
+    if vector and vector.path and not part.context.vector_file:
         stores.report_missing(survey, vector.path, _LOG, split)
     if part.name not in survey.files:
         stores.report_missing(survey, part.name, _LOG, split)
         return []
     survey.check_size(part.name, part.size, _LOG, split)
-    return [Shard((survey.files[part.name],), promised=part.rows, about=part.about)]
+    return [Shard((survey.files[part.name],), promised=part.rows, context=part.context)]
 
 
 def _note_outdated(survey: Survey, root: str, parts: list[_Part]) -> None:
-    vectors = {each.about.vector.path for each in parts if each.about.vector}
+    vectors = {each.context.vector.path for each in parts if each.context.vector}
     for entry in stores.files_in(survey, root):
         is_vector = names.base(entry.name).startswith("deletion_vector_") and entry.name not in vectors
         is_own = entry.name.startswith(
@@ -118,16 +118,16 @@ def _named_split(name: str) -> str | None:
 
 
 def plan(survey: Survey, roots: list[str]) -> Plan:
-    states = {root: Log(survey, root).newest() for root in roots if stores.is_within_reach(survey, root)}
+    states = {root: Log(survey, root).newest() for root in roots if stores.is_selected(survey, root)}
     live = {root: _parts(survey, root, state) for root, state in states.items()}
     placing = {root: [each.name for each in own] or [f"{root}_delta_log"] for root, own in live.items()}
     homes = stores.splits_of(survey, (name for own in placing.values() for name in own))
-    if not survey.reach.patterns:
+    if not survey.selection.patterns:
         homes |= {name: split for name, home in homes.items() if not home and (split := _named_split(name))}
     stores.require_one_table_each(survey, roots, homes)
     layout, tables = stores.Parts(survey), {}
     for root, state in states.items():
-        for part in (each for each in live[root] if not survey.reach.excludes(each.name)):
+        for part in (each for each in live[root] if not survey.selection.excludes(each.name)):
             if layout.wants(split := homes[part.name]):
                 layout.add(split, _shards(survey, part, split), part.rows)
         if not live[root]:

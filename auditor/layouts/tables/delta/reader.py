@@ -21,23 +21,23 @@ _FITS = {"int": ("int",), "float": ("int", "float"), "text": ("string", "bytes")
 
 
 def read(reading: Reading) -> Iterator[Block]:
-    about: LiveFile = reading.shard.about
-    deleted = _deleted(reading, about)
+    context: LiveFile = reading.shard.context
+    deleted = _deleted(reading, context)
 
     def inspect(batch: Any, first: int) -> None:
-        nonlocal about
+        nonlocal context
         if not first:
-            about = _by_field_ids(about, batch.schema)
-            _compare(reading, about, batch.schema)
+            context = _by_field_ids(context, batch.schema)
+            _compare(reading, context, batch.schema)
 
     for block in parquet.read(reading, inspect, deleted.kept_of if deleted else None):
         assert isinstance(block, Table)
-        yield replace(block, columns=_as_logged(block, about))
+        yield replace(block, columns=_as_logged(block, context))
     reading.schema = None
 
 
-def _deleted(reading: Reading, about: LiveFile) -> Deleted | None:
-    vector, file = about.vector, about.vector_file
+def _deleted(reading: Reading, context: LiveFile) -> Deleted | None:
+    vector, file = context.vector, context.vector_file
     if not vector or (vector.path and not (file and file.kind == "file")):  # the plan has said so
         return None
     try:
@@ -59,33 +59,33 @@ def _names_by_id(fields: Iterable[Any], outer: str = "") -> Iterator[tuple[int, 
         yield from _names_by_id(kind if pa.types.is_struct(kind) else (), f"{outer}{field.name}/")
 
 
-def _by_field_ids(about: LiveFile, schema: Any) -> LiveFile:
+def _by_field_ids(context: LiveFile, schema: Any) -> LiveFile:
     """With each column under the name that this file has for its id. A file without ids goes by names."""
     if not (names := dict[int | None, str](_names_by_id(schema))):
-        return about
+        return context
     columns = (
         each if each.field_id is None else each._replace(stored_as=names.get(each.field_id, ""))
-        for each in about.columns
+        for each in context.columns
     )
-    return about._replace(columns=tuple(columns))
+    return context._replace(columns=tuple(columns))
 
 
-def _compare(reading: Reading, about: LiveFile, schema: Any) -> None:
+def _compare(reading: Reading, context: LiveFile, schema: Any) -> None:
     stored, advice = {field.name: field.type for field in schema}, "Restore the file from a good copy."
-    for column in (each for each in about.columns if not each.is_partition):
+    for column in (each for each in context.columns if not each.is_partition):
         kind = stored.get(column.stored_as)
         if kind is None and column.required:
             what = f"lacks `{column.name}`, which the log says that every row has."
-            reading.fault(Code.SCHEMA_MISMATCH, reading.shard.name, what, advice=advice)
+            reading.report(Code.SCHEMA_MISMATCH, reading.shard.name, what, advice=advice)
         if kind is None or not column.kind or pa.types.is_null(kind):
             continue
         leaf, nesting = arrow_leaf(kind.value_type if pa.types.is_dictionary(kind) else kind)
         if nesting or leaf not in _FITS[column.kind]:
             what = f"stores `{column.name}` as {kind}, which does not fit the log's schema."
-            reading.fault(Code.SCHEMA_MISMATCH, reading.shard.name, what, advice=advice)
+            reading.report(Code.SCHEMA_MISMATCH, reading.shard.name, what, advice=advice)
 
 
-def _as_logged(table: Table, about: LiveFile) -> dict[str, Any]:
-    names = {each.stored_as: each.name for each in about.columns}
+def _as_logged(table: Table, context: LiveFile) -> dict[str, Any]:
+    names = {each.stored_as: each.name for each in context.columns}
     columns = {names[stored]: column for stored, column in table.columns.items() if stored in names}
-    return columns | {name: pa.repeat(value, len(table)) for name, value in about.partitions}
+    return columns | {name: pa.repeat(value, len(table)) for name, value in context.partitions}

@@ -147,8 +147,8 @@ def _shards(survey: Survey, root: str, table: _Table, part: _Part, split: str | 
     present = [survey.files[name] for name in part.files if name in survey.files]
     blobs = [each for name in part.files for each in survey.inside(name.removesuffix(".lance"))]
     is_whole = len(present) == len(part.files) and all(each.kind == "file" for each in present)
-    about = Fragment(root, table.manifest, table.version.number, part.number, part.makeup) if is_whole else None
-    return [Shard((*present, *blobs), promised=part.rows, about=about)] if present else []
+    context = Fragment(root, table.manifest, table.version.number, part.number, part.makeup) if is_whole else None
+    return [Shard((*present, *blobs), promised=part.rows, context=context)] if present else []
 
 
 def plan(survey: Survey, roots: list[str]) -> Plan:

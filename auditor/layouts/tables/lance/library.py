@@ -22,7 +22,7 @@ class Fragment(NamedTuple):
     number: int
     makeup: str  # a digest of the table's schema, and of the columns in each of the fragment's files
 
-    def gist(self, shard: Shard) -> str:
+    def cache_key(self, shard: Shard) -> str:
         return self.makeup
 
 

@@ -21,15 +21,15 @@ _CHANGED = Damage(Code.CHANGED_WHILE_READING, "changed or vanished during the au
 
 
 def read(reading: Reading) -> Iterator[Block]:
-    about: Fragment | None = reading.shard.about
+    context: Fragment | None = reading.shard.context
     sound = [_looks_sound(reading, entry) for entry in reading.shard.files]
-    if not (about and all(sound)):  # the reason has a finding
+    if not (context and all(sound)):  # the reason has a finding
         reading.complete = False
         return
-    needed = (about.manifest, *reading.shard.files)
+    needed = (context.manifest, *reading.shard.files)
     try:
-        with folder_on_disk(reading.tree, about.root, needed, reading.progress) as folder:
-            yield from _blocks(reading, folder, about)
+        with folder_on_disk(reading.tree, context.root, needed, reading.progress) as folder:
+            yield from _blocks(reading, folder, context)
     except Unreadable as error:
         reading.damaged(reading.shard.name, Damage(Code.UNREADABLE, f"cannot be read: {error}.", None))
     except Damage as damage:
@@ -65,9 +65,9 @@ def _dataset(tree: Hashable, folder: str, version: int) -> Any:
     return opened(folder, version)
 
 
-def _blocks(reading: Reading, folder: str, about: Fragment) -> Iterator[Block]:
+def _blocks(reading: Reading, folder: str, context: Fragment) -> Iterator[Block]:
     with lance_errors("its table's manifest"):
-        fragment = _dataset(cast(Hashable, reading.tree), folder, about.version).get_fragment(about.number)
+        fragment = _dataset(cast(Hashable, reading.tree), folder, context.version).get_fragment(context.number)
     if fragment.metadata.deletion_file:
         with lance_errors("its list of deleted rows"):
             fragment.to_table(columns=[], with_row_address=True, limit=1)

@@ -48,7 +48,7 @@ def _batches(survey: Survey) -> dict[str, list[str]]:
     for name in survey.ending_in(".bin", "batch", "train", "test", *"0123456789"):
         base, root = names.base(name), stores.root_of(name)
         is_batch = _OF_TEN.fullmatch(base) or (_OF_A_HUNDRED.fullmatch(base) and _is_of_a_hundred(survey, root))
-        if is_batch and not survey.reach.ignores(name):
+        if is_batch and not survey.selection.ignores(name):
             found[root].append(name)
     return found
 
@@ -64,7 +64,7 @@ def claim(survey: Survey) -> Claim | None:
 
 
 def _chosen(survey: Survey, batches: dict[str, list[str]]) -> str:
-    roots = [root for root in sorted(batches) if stores.is_within_reach(survey, root)]
+    roots = [root for root in sorted(batches) if stores.is_selected(survey, root)]
     published = FOLDERS.get(survey.spec.catalog.name, ()) if survey.spec.catalog else ()
     meant = [root for folder in published for root in roots if f"/{root}".endswith(f"/{folder}/")][:1] or roots
     if len(meant) > 1:
@@ -113,13 +113,13 @@ def plan(survey: Survey) -> Plan:
     present = [each.name for each in survey.listing.entries] if survey.listing.single_file else batches.get(root, [])
     if not present:
         return Plan()
-    about = Batch(not _OF_TEN.fullmatch(names.base(present[0])), _classes(survey, root))
+    context = Batch(not _OF_TEN.fullmatch(names.base(present[0])), _classes(survey, root))
     wanted = sorted({*present, *([] if survey.listing.single_file else _due(survey, root, present))})
-    by_pattern = stores.splits_of(survey, wanted) if survey.reach.closed else None
+    by_pattern = stores.splits_of(survey, wanted) if survey.selection.closed else None
     for name in wanted:
         split = by_pattern[name] if by_pattern else "test" if names.base(name).startswith("test") else "train"
         if name in survey.files:
-            layout.add(split, [Shard((survey.files[name],), about=about)])
+            layout.add(split, [Shard((survey.files[name],), context=context)])
         elif layout.wants(split):
             stores.report_missing(survey, name, "the set of batches beside it", split)
     return layout.layout()

@@ -29,7 +29,7 @@ Columns = dict[str, Any]
 
 
 def read(reading: Reading) -> Iterator[Block]:
-    about: Batch = reading.shard.about
+    context: Batch = reading.shard.context
     name = reading.shard.name
     with reading.opened(reading.shard.files[0]) as stream:
         if not stream:
@@ -37,9 +37,9 @@ def read(reading: Reading) -> Iterator[Block]:
         head = stream.head(HEAD_BYTES)
         if not name.endswith(".bin") and not head.startswith((b"\x80", b"(", b"}")):
             raise reading.not_a("a CIFAR batch", head)
-        for columns in _binary(stream, about) if name.endswith(".bin") else _pickled(stream):
+        for columns in _binary(stream, context) if name.endswith(".bin") else _pickled(stream):
             first, rows = reading.records, len(columns["image"])
-            _check_labels(reading, columns.get("label"), about.classes)
+            _check_labels(reading, columns.get("label"), context.classes)
             reading.records += rows
             if reading.options.records and rows:
                 images = columns["image"].reshape(rows, 3, _SIDE, _SIDE).transpose(0, 2, 3, 1)
@@ -53,8 +53,8 @@ def _check_labels(reading: Reading, labels: Any, classes: int | None) -> None:
         reading.add(finding(Code.VALUE_OUT_OF_RANGE, fact, "Restore it.", file=name, record=record, count=len(wrong)))
 
 
-def _binary(stream: Stream, about: Batch) -> Iterator[Columns]:
-    labels = ("coarse_label", "label") if about.has_coarse_labels else ("label",)
+def _binary(stream: Stream, context: Batch) -> Iterator[Columns]:
+    labels = ("coarse_label", "label") if context.has_coarse_labels else ("label",)
     width = len(labels) + _IMAGE_BYTES
     while len(data := stream.read(_ROWS * width)) >= width:
         rows = np.frombuffer(data, np.uint8, len(data) - len(data) % width).reshape(-1, width)

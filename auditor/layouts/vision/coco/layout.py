@@ -46,7 +46,9 @@ def plan(survey: Survey) -> Plan:
                 absent[split].setdefault(name, f"{entry.name} lists it as image {image.id}")
             elif image.sides and (name, image.sides) not in sizes:
                 sizes[name, image.sides] = StatedSize(entry.name, f"image {image.id}", name, split, *image.sides)
-        parsed[entry] = [survey.files[name] for name, present in places if present and not survey.reach.ignores(name)]
+        parsed[entry] = [
+            survey.files[name] for name, present in places if present and not survey.selection.ignores(name)
+        ]
         splits[split] += parsed[entry]
     kept = labelled_images.without_copies(splits, doubtful - survey.declared.keys())
     for split, lost in absent.items():
@@ -59,7 +61,7 @@ def plan(survey: Survey) -> Plan:
         kept,
         Labels(tuple(each if each.split in kept else each._replace(split=None) for each in sizes.values())),
         label_files=[
-            Shard((entry,), splits=owners[entry], about=tuple(each.name for each in masks[entry])) for entry in parsed
+            Shard((entry,), splits=owners[entry], context=tuple(each.name for each in masks[entry])) for entry in parsed
         ],
         extras=labelled_images.by_splits(
             ((mask, split) for entry in parsed for mask in masks[entry] for split in owners[entry]),
@@ -80,7 +82,7 @@ def _masks_of(survey: Survey, entry: Entry) -> list[Entry]:
     own = names.stem(names.base(entry.name))
     folders = [each for each in survey.listing.folders if names.base(each) == own and "panoptic" in own]
     inside = (each for folder in folders[:1] for each in survey.inside(folder))
-    return [each for each in inside if each.name.endswith(".png") and not survey.reach.ignores(each.name)]
+    return [each for each in inside if each.name.endswith(".png") and not survey.selection.ignores(each.name)]
 
 
 def _subset(name: str) -> str:

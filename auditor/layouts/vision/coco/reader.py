@@ -12,7 +12,7 @@ from auditor.core.text import brief, plural, quoted
 from auditor.core.vocabulary import Code
 from auditor.layouts.label_report import LabelReport
 from auditor.layouts.locating import as_path
-from auditor.layouts.vision.boxes import REPEATED, Flaw
+from auditor.layouts.vision.boxes import REPEATED, LabelDamage
 from auditor.layouts.vision.coco import shapes
 from auditor.layouts.vision.coco.images import Image, image_of
 from auditor.readers.compression import Content
@@ -45,7 +45,7 @@ class _Document:
         self._first_use: dict[tuple[_ID, int], str] = {}
         self._boxes = self._tiny_boxes = self._captions = 0
         self._without_box: list[str] = []
-        self._masks = {names.base(each): each for each in report.reading.shard.about or ()}
+        self._masks = {names.base(each): each for each in report.reading.shard.context or ()}
         self._feature = next((v for k, v in _FEATURES.items() if names.base(self._name).startswith(k)), "boxes")
 
     def check(self) -> None:
@@ -79,7 +79,7 @@ class _Document:
     def _invalid(self, place: str, what: str, count: int = 1) -> None:
         self._report.invalid(self._name, place, what, count)
 
-    def _flawed(self, place: str, flaw: Flaw) -> None:
+    def _flawed(self, place: str, flaw: LabelDamage) -> None:
         if flaw.is_error:
             self._invalid(place, flaw.what)
         else:
@@ -95,9 +95,9 @@ class _Document:
             if first != image:
                 self._invalid(place, f"its id is also that of {first.path}")
             elif image.path in paths:
-                self._flawed(place, Flaw("the image is listed twice"))
+                self._flawed(place, LabelDamage("the image is listed twice"))
             elif not image.sides and any_has_sides:
-                self._flawed(place, Flaw("it has no `width` and `height`, as the others do"))
+                self._flawed(place, LabelDamage("it has no `width` and `height`, as the others do"))
             any_has_sides |= bool(image.sides)
             paths.add(image.path)
 
@@ -142,7 +142,7 @@ class _Document:
         if not isinstance(item["caption"], str):
             self._invalid(_place(at, item, image), "its caption is not text")
         elif not item["caption"].strip():
-            self._flawed(_place(at, item, image), Flaw("the caption is empty"))
+            self._flawed(_place(at, item, image), LabelDamage("the caption is empty"))
 
     def _read_object(self, at: int, item: dict[str, Any], image: Image) -> None:
         category, box = item.get("category_id"), item.get("bbox")

@@ -27,7 +27,7 @@ def claim_at(survey: Survey, root: str) -> Claim | None:
     pairing = Pairing([each for each in labelled_images.images_of(survey) if each.name.startswith(root)], root)
     if not pairing.pairs:
         emptied = (root + each for each in inside if names.base(each) == "masks" and not survey.inside(root + each))
-        folder = next((each for each in emptied if not survey.reach.excludes(each)), None)
+        folder = next((each for each in emptied if not survey.selection.excludes(each)), None)
         if folder and pairing.images and all(pairing.folder(each).named_for_images for each in pairing.images):
             return Claim(True, f"images have a folder for masks, {folder}", rank=5, sign=f"{folder}/")
     if not (matched := [each for each in pairing.pairs if each.image]):
@@ -124,7 +124,7 @@ def _by_analogy(name: str, example: str, partner: str) -> str:
 def _report_orphans(survey: Survey, pairing: Pairing, root: str) -> None:
     """A loader that zips two sorted lists gives every later image the wrong mask."""
     orphans = [each.mask for each in pairing.pairs if not each.image]
-    if orphans and survey.reach.ignore:
+    if orphans and survey.selection.ignore:
         with_ignored = Pairing([each for each in survey.inside(root[:-1]) if labelled_images.is_image(each.name)], root)
         paired = {each.mask for each in with_ignored.pairs if each.image}
         orphans = [each for each in orphans if each not in paired]

@@ -25,7 +25,7 @@ class Listed(NamedTuple):
 def lists_in(survey: Survey, folder: str) -> dict[str, list[Listed]]:
     """By split. cat_train.txt only says which ids of train show a cat, but it does promise a train.txt."""
     files = {names.stem(names.base(each.name)): each for each in survey.inside(folder) if each.name.endswith(".txt")}
-    files = {split: each for split, each in files.items() if not survey.reach.ignores(each.name)}
+    files = {split: each for split, each in files.items() if not survey.selection.ignores(each.name)}
     of_classes = {split for split, entry in files.items() if _is_of_a_class(survey, split, entry, files)}
     for promised in sorted({each.rpartition("_")[2] for each in of_classes} - files.keys()):
         if not any(each.endswith(f"_{promised}") for each in files.keys() - of_classes):

@@ -84,7 +84,7 @@ def plan(survey: Survey) -> Plan:
     jpegs_last = sorted(labels, key=lambda each: names.extension(each.name) == "jpg")  # loaders open a.jpg, not a.png
     image_of = {labels[image].name: image.name for image in jpegs_last}
     label_files = [
-        replace(shard, about=Rules({each.name: image_of[each.name] for each in shard.files}, classes, class_list))
+        replace(shard, context=Rules({each.name: image_of[each.name] for each in shard.files}, classes, class_list))
         for shard in labelled_images.by_splits((labels[each], split) for each in labels for split in splits_of[each])
     ]
     sizes, extras = _masks(survey, homes, splits_of)
@@ -133,7 +133,7 @@ def _masks(
     """Their sizes, and the shards of all images that are checked and not counted."""
     for home in homes:
         home.require_masks()
-    masks = [(mask, image) for home in homes for mask, image in home.masks() if not survey.reach.ignores(mask.name)]
+    masks = [(mask, image) for home in homes for mask, image in home.masks() if not survey.selection.ignores(mask.name)]
     beside = [(mask, split) for mask, image in masks for split in splits_of.get(image, [""])]
     beside += [(each, "") for home in homes for each in home.of_other_tasks() if each not in splits_of]
     shards = labelled_images.by_splits(beside, labelled_images.image_reader(survey))
@@ -166,7 +166,7 @@ def _xml_name(image: str) -> str:
 def _classes(survey: Survey, home: str) -> tuple[str | None, tuple[str, ...] | None]:
     """CVAT and Datumaro write a line of `name:colour:parts:actions` for each."""
     files = (home + each for each in _CLASS_LISTS if home + each in survey.files)
-    if not (name := next((each for each in files if not survey.reach.ignores(each)), None)):
+    if not (name := next((each for each in files if not survey.selection.ignores(each)), None)):
         return None, None
     lines = (line for _, line in labelled_images.numbered_lines(labelled_images.text_of(survey, name) or ""))
     listed = (line.rsplit(":", 3)[0] if name.endswith("labelmap.txt") else line for line in lines if line[0] != "#")

@@ -99,4 +99,4 @@ class Home:
 
     def _present(self, ids: Iterable[str]) -> list[Entry]:
         present = (self._images[each] for each in ids if each in self._images)
-        return [each for each in present if not self._survey.reach.ignores(each.name)]
+        return [each for each in present if not self._survey.selection.ignores(each.name)]

@@ -10,7 +10,7 @@ from auditor.core.labels import StatedSize
 from auditor.core.text import brief, quoted
 from auditor.core.vocabulary import Code
 from auditor.layouts.label_report import LabelReport
-from auditor.layouts.vision.boxes import REPEATED, Flaw, flaw_of
+from auditor.layouts.vision.boxes import REPEATED, LabelDamage, flaw_of
 from auditor.layouts.vision.voc.layout import Rules
 from auditor.readers.reading import Reading
 
@@ -18,13 +18,13 @@ _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 
 
 def read(reading: Reading) -> None:
-    report, rules = LabelReport(reading), reading.shard.about
+    report, rules = LabelReport(reading), reading.shard.context
     report.counts["boxes"].update(dict.fromkeys(rules.classes or (), 0))
     labelled = 0
     for entry in reading.shard.files:
         data = report.whole(entry)
         if not entry.size:
-            reading.fault(Code.FILE_EMPTY, entry.name, "is empty.", advice=RESTORE)
+            reading.report(Code.FILE_EMPTY, entry.name, "is empty.", advice=RESTORE)
         elif data and (document := _parsed(report, entry.name, data)) is not None:
             labelled += _check(report, rules, entry.name, document)
     report.labelled = labelled
@@ -37,7 +37,7 @@ def _parsed(report: LabelReport, name: str, data: bytes) -> Element | None:
     except DefusedXmlException:
         report.invalid(name, "its DOCTYPE", "it declares an entity, and those are never expanded")
     except (ParseError, ValueError, LookupError) as error:
-        report.reading.fault(Code.FILE_CORRUPT, name, f"is not XML: {quoted(error, 100)}.", advice=RESTORE)
+        report.reading.report(Code.FILE_CORRUPT, name, f"is not XML: {quoted(error, 100)}.", advice=RESTORE)
     else:
         if document.tag == "annotation":
             return document
@@ -76,18 +76,18 @@ def _box(item: Element) -> tuple[float, ...] | None:
         return None
 
 
-def _of_label(label: str, rules: Rules) -> Flaw | None:
+def _of_label(label: str, rules: Rules) -> LabelDamage | None:
     if not label:
-        return Flaw("it has no <name>", True)
+        return LabelDamage("it has no <name>", True)
     if rules.classes and label not in rules.classes:
-        return Flaw(f"the class {quoted(label)} is not in {rules.class_list}", True)
+        return LabelDamage(f"the class {quoted(label)} is not in {rules.class_list}", True)
     return None
 
 
-def _of_box(box: tuple[float, ...] | None, sides: tuple[int, int] | None) -> Flaw | None:
+def _of_box(box: tuple[float, ...] | None, sides: tuple[int, int] | None) -> LabelDamage | None:
     if not box:
-        return Flaw("it has no <bndbox> of four numbers", True)
+        return LabelDamage("it has no <bndbox> of four numbers", True)
     if all(0 <= each <= 1 for each in box) and any(each % 1 for each in box):
-        return Flaw("its corners are fractions of the image, where pixels are meant", True)
+        return LabelDamage("its corners are fractions of the image, where pixels are meant", True)
     left, top, right, bottom = box
     return flaw_of(left, top, right - left, bottom - top, sides if sides and all(sides) else None)

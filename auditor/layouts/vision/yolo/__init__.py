@@ -22,5 +22,5 @@ class Yolo(LabelledImages):
         return layout.plan(survey)
 
     def read(self, reading: Reading) -> Iterator[Block]:
-        (depth if isinstance(reading.shard.about, depth.DepthMaps) else reader).read(reading)
+        (depth if isinstance(reading.shard.context, depth.DepthMaps) else reader).read(reading)
         yield from ()

@@ -59,7 +59,7 @@ def class_list_at(survey: Survey, root: str) -> Entry | None:
 
 def config_at(survey: Survey, root: str) -> Config:
     """A data.yaml that is no longer recognisable is still the dataset's."""
-    usual = (survey.files.get(root + each) for each in _USUAL_NAMES if not survey.reach.ignores(root + each))
+    usual = (survey.files.get(root + each) for each in _USUAL_NAMES if not survey.selection.ignores(root + each))
     if entry := yaml_at(survey, root) or next(filter(None, usual), None):
         return _of_yaml(survey, entry)
     if (entry := class_list_at(survey, root)) and (text := labelled_images.text_of(survey, entry.name)):

@@ -30,7 +30,7 @@ class DepthMaps(NamedTuple):
 def read(reading: Reading) -> None:
     report = LabelReport(reading)
     for entry in reading.shard.files:
-        image = reading.shard.about.images[entry.name]
+        image = reading.shard.context.images[entry.name]
         if not entry.size:  # an empty label file is a background, so nothing else objects
             reading.damaged(entry.name, Damage(Code.FILE_EMPTY, "is empty.", complete=True))
         if not (data := report.whole(entry)):

@@ -72,7 +72,7 @@ def _has_only_maps(survey: Survey, images: Sequence[Entry], root: str) -> bool:
 
 def _has_only_empty_labels(survey: Survey, root: str) -> bool:
     """As a failed conversion leaves them."""
-    labels = [each for each in survey.inside(f"{root}labels") if not survey.reach.ignores(each.name)]
+    labels = [each for each in survey.inside(f"{root}labels") if not survey.selection.ignores(each.name)]
     are_empty = bool(labels) and all(each.name.endswith(".txt") and not each.size for each in labels)
     return are_empty and any(labelled_images.is_image(each.name) for each in survey.inside(f"{root}images"))
 
@@ -115,7 +115,7 @@ def plan(survey: Survey) -> Plan:
     image_of = {label.name: image for image, label in labels.items()}
     described = ((labels[each.name], split) for split, own in found.items() for each in own if each.name in labels)
     label_files = [
-        replace(shard, about=Rules(settings, {each.name: image_of[each.name] for each in shard.files}))
+        replace(shard, context=Rules(settings, {each.name: image_of[each.name] for each in shard.files}))
         for shard in labelled_images.by_splits(described)
     ]
     classes = tuple(f"{number}: {name}" for number, name in enumerate(settings.classes or ()))

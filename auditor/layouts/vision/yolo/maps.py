@@ -87,7 +87,7 @@ def _pairs(survey: Survey, kind: Kind, split: str, images: Sequence[Entry]) -> l
         folder = names.folder(absent[0][0])
         lack = f"none has a {kind.noun} in {folder}"
         labelled_images.report_unlabelled(survey, split, images, lack, folder, needed=True)
-    return [each for each in pairs if not survey.reach.ignores(each.file.name)]
+    return [each for each in pairs if not survey.selection.ignores(each.file.name)]
 
 
 def orphans(survey: Survey, kind: Kind, used: Iterable[Entry]) -> list[str]:
@@ -101,7 +101,7 @@ def orphans(survey: Survey, kind: Kind, used: Iterable[Entry]) -> list[str]:
 def _depth_shards(pairs: Sequence[Pair]) -> Iterator[Shard]:
     image_of = {each.file: each.image for each in pairs}
     for shard in labelled_images.by_splits((each.file, each.split) for each in pairs):
-        yield replace(shard, about=DepthMaps({each.name: image_of[each] for each in shard.files}))
+        yield replace(shard, context=DepthMaps({each.name: image_of[each] for each in shard.files}))
 
 
 def paired(survey: Survey, kinds: Iterable[Kind], splits: Splits) -> Maps:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from auditor.core.limits import MAX_CLASSES
 from auditor.core.text import plural, quoted
 from auditor.layouts.label_report import LabelReport
-from auditor.layouts.vision.boxes import EMPTY, OVER_THE_EDGE, REPEATED, Flaw
+from auditor.layouts.vision.boxes import EMPTY, OVER_THE_EDGE, REPEATED, LabelDamage
 from auditor.layouts.vision.labelled_images import decoded, numbered_lines
 from auditor.layouts.vision.yolo.config import Config
 from auditor.readers.reading import Reading
@@ -23,7 +23,7 @@ class Rules(NamedTuple):
 
 
 def read(reading: Reading) -> None:
-    report, rules = LabelReport(reading), reading.shard.about
+    report, rules = LabelReport(reading), reading.shard.context
     report.counts["boxes"].update(dict.fromkeys(rules.config.classes or (), 0))
     labelled = 0
     for entry in reading.shard.files:
@@ -60,22 +60,28 @@ def _check(report: LabelReport, config: Config, name: str, image: str, lines: Se
         report.invalid(name, f"line {errors[0][0]}, for {image}", errors[0][1], len(errors))
 
 
-def _of_class(row: Sequence[float], config: Config) -> Flaw | None:
+def _of_class(row: Sequence[float], config: Config) -> LabelDamage | None:
     if not isfinite(sum(row)):
-        return Flaw("a value is NaN or infinite", True)
+        return LabelDamage("a value is NaN or infinite", True)
     if row[0] < 0 or row[0] % 1:
-        return Flaw(f"the class {row[0]:g} is no whole number from 0", True)
+        return LabelDamage(f"the class {row[0]:g} is no whole number from 0", True)
     if config.classes and row[0] >= len(config.classes):
-        return Flaw(f"the class is {row[0]:g}, but {config.file} has {plural(len(config.classes), 'class')}", True)
-    return Flaw(f"the class {row[0]:g} is past the limit of {MAX_CLASSES}", True) if row[0] > MAX_CLASSES else None
+        return LabelDamage(
+            f"the class is {row[0]:g}, but {config.file} has {plural(len(config.classes), 'class')}", True
+        )
+    return (
+        LabelDamage(f"the class {row[0]:g} is past the limit of {MAX_CLASSES}", True) if row[0] > MAX_CLASSES else None
+    )
 
 
-def _of_shape(values: Sequence[float], config: Config) -> Flaw | None:
+def _of_shape(values: Sequence[float], config: Config) -> LabelDamage | None:
     if config.keypoints:
         count, numbers = config.keypoints
         if len(values) != _BOX + count * numbers:
             wanted = 1 + _BOX + count * numbers
-            return Flaw(f"it has {len(values) + 1} numbers, but `kpt_shape` in {config.file} needs {wanted}", True)
+            return LabelDamage(
+                f"it has {len(values) + 1} numbers, but `kpt_shape` in {config.file} needs {wanted}", True
+            )
         return _of_pose(values, numbers)
     if len(values) == _BOX:
         return _of_box(values)
@@ -83,38 +89,44 @@ def _of_shape(values: Sequence[float], config: Config) -> Flaw | None:
     if not config.is_yaml and extra and len(extra) % 3 == 0 and set(extra[2::3]) <= {0, 1, 2}:
         return _of_pose(values, 3)
     if len(values) < 6 or len(values) % 2:
-        return Flaw(f"it has {len(values) + 1} numbers, where a box has 5, and a polygon 7, 9 and so on", True)
+        return LabelDamage(f"it has {len(values) + 1} numbers, where a box has 5, and a polygon 7, 9 and so on", True)
     return _of_polygon(values[::2], values[1::2])
 
 
-def _of_polygon(xs: Sequence[float], ys: Sequence[float]) -> Flaw | None:
+def _of_polygon(xs: Sequence[float], ys: Sequence[float]) -> LabelDamage | None:
     """Trainers hold the box around it to the image, and not each point."""
     left, right, top, bottom = min(xs), max(xs), min(ys), max(ys)
     if not (flaw := _of_points((left, right, top, bottom))):
         return None
     of_box = _of_points(((left + right) / 2, (top + bottom) / 2, right - left, bottom - top))
-    return flaw if flaw.is_error and of_box and of_box.is_error else Flaw("the polygon reaches over the image's edge")
+    return (
+        flaw
+        if flaw.is_error and of_box and of_box.is_error
+        else LabelDamage("the polygon reaches over the image's edge")
+    )
 
 
-def _of_points(values: Sequence[float]) -> Flaw | None:
+def _of_points(values: Sequence[float]) -> LabelDamage | None:
     least, most = min(values, default=0), max(values, default=0)
     if least < _LEAST or most > _MOST:
-        return Flaw(f"the coordinate {most if most > _MOST else least:g} is not between 0 and 1", True)
-    return Flaw("a point lies just over the image's edge") if least < -_ROUNDING or most > 1 + _ROUNDING else None
+        return LabelDamage(f"the coordinate {most if most > _MOST else least:g} is not between 0 and 1", True)
+    return (
+        LabelDamage("a point lies just over the image's edge") if least < -_ROUNDING or most > 1 + _ROUNDING else None
+    )
 
 
-def _of_box(values: Sequence[float]) -> Flaw | None:
+def _of_box(values: Sequence[float]) -> LabelDamage | None:
     x, y, width, height = values
     if (flaw := _of_points(values)) and flaw.is_error:
         return flaw
     if width < 0 or height < 0:
-        return Flaw("the box has a negative size", True)
+        return LabelDamage("the box has a negative size", True)
     if not (width and height):
         return EMPTY
     return OVER_THE_EDGE if max(abs(x - 0.5) + width / 2, abs(y - 0.5) + height / 2) > 0.5 + _ROUNDING else None
 
 
-def _of_pose(values: Sequence[float], numbers: int) -> Flaw | None:
+def _of_pose(values: Sequence[float], numbers: int) -> LabelDamage | None:
     points = values[_BOX:]
     flaws = [_of_box(values[:_BOX]), _of_points([*points[::numbers], *points[1::numbers]])]
     return max(filter(None, flaws), key=lambda flaw: flaw.is_error, default=None)

@@ -90,7 +90,7 @@ class SplitFinder:
     def _is_ignored(self, written: str) -> bool:
         place = self._resolved(written)
         inside = (each.name for each in self._survey.inside(place)) if place else ()
-        return any(map(self._survey.reach.excludes, (place or self._root + as_path(written).lstrip("./"), *inside)))
+        return any(map(self._survey.selection.excludes, (place or self._root + as_path(written).lstrip("./"), *inside)))
 
     def _resolved(self, written: str) -> str | None:
         """The longest end of the path that is here."""
@@ -122,4 +122,4 @@ class SplitFinder:
             if not place.present
         )
         labelled_images.report_absent(survey, absent, split)
-        return [survey.files[each] for each, present in places if present and not survey.reach.ignores(each)]
+        return [survey.files[each] for each, present in places if present and not survey.selection.ignores(each)]

@@ -61,7 +61,7 @@ def read(reading: Reading) -> Iterator[Block]:
                 raise pages.cut_short()
             if stream.size < pages.due_bytes:
                 what = "ends before its last page, though after every page that is in use."
-                reading.fault(Code.ODDITY, stream.entry.name, what)
+                reading.report(Code.ODDITY, stream.entry.name, what)
     yield from members.flush()
 
 
@@ -80,4 +80,4 @@ def _entries(reading: Reading, pages: Pages, members: Members) -> Iterator[Block
     for family in _PROMISED_FAMILIES:
         if 0 < (found := families.seen[family].total()) < promised:
             what = f"has {found} keys like {quoted(family.decode())}, but its `{_PROMISE.decode()}` says {promised}."
-            reading.fault(Code.SHARD_SIZE_MISMATCH, reading.shard.name, what, advice="Write it again.")
+            reading.report(Code.SHARD_SIZE_MISMATCH, reading.shard.name, what, advice="Write it again.")

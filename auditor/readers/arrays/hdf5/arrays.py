@@ -105,7 +105,7 @@ class _Source:
             is_axis = "CLASS" in self._array.attrs  # NetCDF keeps a dimension as an array without values
         self._require_inside(start or 0, size)
         if self._array.size and not (size or is_axis):
-            self._reading.fault(Code.ODDITY, self._file.name, f"has no values in `{self._name}`.", advice=_UNWRITTEN)
+            self._reading.report(Code.ODDITY, self._file.name, f"has no values in `{self._name}`.", advice=_UNWRITTEN)
         return bool(size)
 
     def check_chunks(self) -> list[tuple[int, ...]] | None:
@@ -126,7 +126,7 @@ class _Source:
         if count >= due:
             return None
         what = f"has only {count} of the {due} chunks of `{self._name}`: the others were never written."
-        self._reading.fault(Code.ODDITY, self._file.name, what, advice=_UNWRITTEN)
+        self._reading.report(Code.ODDITY, self._file.name, what, advice=_UNWRITTEN)
         starts = list[tuple[int, ...]]()
         with hdf5_errors(f"the index of `{self._name}`"):
             array.id.chunk_iter(lambda chunk: starts.append(chunk.chunk_offset))

@@ -50,7 +50,7 @@ def check(reading: Reading, array: Chunked, *, is_column: bool) -> None:
                 return
             if why := _fault_of(content):
                 what = f"has an image in `{array.name}`{'' if row is None else f', row {row},'} that {why}"
-                reading.fault(
+                reading.report(
                     Code.RECORD_UNDECODABLE, array.file, what, row if is_column else None, advice="Replace it."
                 )
             reading.progress(0)

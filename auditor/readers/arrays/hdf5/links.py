@@ -60,7 +60,7 @@ def located(reading: Reading, own: str, name: str, file: str) -> tuple[Tree, Ent
             return tree, entry
     reading.consulted.append(entry)
     reading.complete = False
-    reading.fault(
+    reading.report(
         Code.FILE_MISSING, places[-1][1], f"is missing, although `{name}` in {own} needs it.", advice=_RESTORE
     )
     return None

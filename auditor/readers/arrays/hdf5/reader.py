@@ -69,7 +69,7 @@ def _through_links(reading: Reading, stack: ExitStack, stream: Stream, names: Se
 
 def _add_file(reading: Reading, stack: ExitStack, stream: Stream, found: _Found, role: str) -> None:
     entry, file = stream.entry, stack.enter_context(opened(reading, stream))
-    around: Surroundings = reading.shard.about or Surroundings()
+    around: Surroundings = reading.shard.context or Surroundings()
     contents = contents_of(reading, file)
     views = {name: [links.Target(*target)] for name, target in contents.outward.items()}
     views |= {name: targets for name in contents.shapes if (targets := _targets(file, name))}
@@ -147,9 +147,9 @@ def _blocks(reading: Reading, found: _Found) -> Iterator[Block]:
     name, lengths = reading.shard.name, found.lengths(reading)
     record = reading.options.settings.get("record") or first_axes.record_of([lengths])
     if record == "file" and found.is_whole:
-        is_stated = (reading.shard.about or Surroundings()).record_is_stated
+        is_stated = (reading.shard.context or Surroundings()).record_is_stated
         if not is_stated and (miss := first_axes.near_miss(lengths)):
-            reading.fault(Code.ODDITY, name, miss, advice=first_axes.AS_ONE_RECORD)
+            reading.report(Code.ODDITY, name, miss, advice=first_axes.AS_ONE_RECORD)
         yield from chunked.read_as_one(reading, _opened_arrays(reading, found.arrays), name)
         return
     counted = found.is_whole and not found.is_a_view and lengths
@@ -161,11 +161,11 @@ def _blocks(reading: Reading, found: _Found) -> Iterator[Block]:
     for array in _opened_arrays(reading, {key: each for key, each in found.arrays.items() if key not in columns}):
         chunked.verify(reading, array)
     if found.is_a_view and found.is_whole:
-        reading.fault(Code.ODDITY, name, "takes its rows from other files of the split, where they are counted.")
+        reading.report(Code.ODDITY, name, "takes its rows from other files of the split, where they are counted.")
     if not counted:
         return
     if difference := first_axes.disagreement(lengths):
-        reading.fault(Code.SHARD_SIZE_MISMATCH, name, difference, advice="Write it again, or set `record: file`.")
+        reading.report(Code.SHARD_SIZE_MISMATCH, name, difference, advice="Write it again, or set `record: file`.")
     arrays = list(_opened_arrays(reading, columns, as_columns=True))
     reading.schema = chunked.schema_of(arrays)
     yield from chunked.read_rows(reading, arrays, range(min(lengths.values())), name)

@@ -75,8 +75,8 @@ def starts_frames(source: Source, at: int, length_of: FrameLength) -> bool:
     return True
 
 
-def _next_frame(source: Source, start: int, length_of: FrameLength, reach: int = _SEARCHED) -> int | None:
-    places = (start + found.start() for found in _SYNC.finditer(source.at(start, reach + 1)))
+def _next_frame(source: Source, start: int, length_of: FrameLength, selection: int = _SEARCHED) -> int | None:
+    places = (start + found.start() for found in _SYNC.finditer(source.at(start, selection + 1)))
     return next((at for at in places if starts_frames(source, at, length_of)), None)
 
 

@@ -95,7 +95,7 @@ class _Scanner:
             self._lost_framing("a damaged header")
         elif length + OVERHEAD <= held:
             what = f"fails its checksum in record {number}, at byte {offset}."
-            self._reading.fault(Code.FILE_CORRUPT, self._content.name, what, number, offset, advice=RESTORE)
+            self._reading.report(Code.FILE_CORRUPT, self._content.name, what, number, offset, advice=RESTORE)
             self._start += length + OVERHEAD
             self._number += 1
         elif length > MAX_RECORD_BYTES:

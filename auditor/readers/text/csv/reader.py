@@ -101,7 +101,7 @@ class _Table:
     def _counted_as_data(self, record: int, look: str) -> None:
         what = f"has in record {record} {look}."
         advice = "Loaders take it for data, so it was counted."
-        self._reading.fault(Code.ODDITY, self._content.name, what, record, advice=advice)
+        self._reading.report(Code.ODDITY, self._content.name, what, record, advice=advice)
 
     def _unparsable(self, error: str, line: int) -> None:
         record = self._reading.records
@@ -124,5 +124,7 @@ class _Table:
             what = f"repeats its header in line {line}, as files that were joined do."
         else:
             return True
-        self._reading.fault(Code.RECORD_UNDECODABLE, self._content.name, what, number, advice="Mend or remove the row.")
+        self._reading.report(
+            Code.RECORD_UNDECODABLE, self._content.name, what, number, advice="Mend or remove the row."
+        )
         return False
