@@ -75,3 +75,9 @@ def test_registries_load_and_links_lead_somewhere(lab, path):
 )
 def test_nothing_is_undocumented(name, words):
     assert [word for word in words if not re.search(rf"`{word}[` ]", page(name))] == []
+
+
+def test_the_architecture_names_only_files_that_exist():
+    named = re.findall(r"`((?:\w+/)+\w+\.py)`", page("architecture.md"))
+    assert len(named) > 20
+    assert [each for each in named if not ((ROOT / each).exists() or (ROOT / "auditor" / each).exists())] == []
