@@ -1,1 +1,1 @@
-"""From a listing to a plan: claim, type, split."""
+"""Turns a file listing into a plan: picks the layout, finds each file's type, and assigns splits."""

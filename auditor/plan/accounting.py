@@ -1,4 +1,4 @@
-"""Gives every file of the listing one place in the plan, whatever the layout made of it."""
+"""Accounts for every listed file: as a record, a stray, a supporting file, or a file that is only tallied."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -24,7 +24,7 @@ _MOST_INCIDENTAL = 20  # scripts or logs
 
 
 def scratch_as_data(survey: Survey) -> tuple[str, ...]:
-    """Many scripts or logs that outweigh the rest are the data. They stay so, or losing most would hide the loss."""
+    """The kinds of script or log that outweigh the rest and so count as data. They stay so, or a loss would hide."""
     kinds, sizes = set(survey.last_pass.scratch_as_data if survey.last_pass else ()), defaultdict(list)
     for name in survey.unusual:
         if (kind := kind_of_scratch(scratch_mark(name))) and not (
@@ -38,7 +38,7 @@ def scratch_as_data(survey: Survey) -> tuple[str, ...]:
 
 
 def counters(survey: Survey, plan: Plan, kind: Layout, *, is_plugin: bool) -> frozenset[str]:
-    """A plug-in cannot say which of its metadata holds more than counts."""
+    """The metadata files that an append may rewrite. For a plug-in that is all of them, as it cannot name any."""
     if survey.spec.changes != "append":
         return frozenset()
     own = anywhere(kind.counters) if kind.counters else None
@@ -51,7 +51,7 @@ def counters(survey: Survey, plan: Plan, kind: Layout, *, is_plugin: bool) -> fr
 
 
 def accounted(survey: Survey, plan: Plan, originals: Mapping[str, str]) -> Plan:
-    """`originals` has the first name of each file that a link gave a second one. It is counted once."""
+    """Adds the files that the layout left out. `originals` maps a linked name to the real one, to count it once."""
     shards = (*(shard for split in plan.splits for shard in split.shards), *plan.strays, *plan.supporting)
     placed = sorted(chain.from_iterable(column(shard.files, "name") for shard in shards))
     twins, entered = _twins(placed, originals)
@@ -81,7 +81,7 @@ def accounted(survey: Survey, plan: Plan, originals: Mapping[str, str]) -> Plan:
 
 
 def _among(every: Iterable[str], chosen: Iterable[str]) -> Iterator[bool]:
-    """Both are sorted. A set of them would be a sixth of all the memory that a listing takes."""
+    """Whether each of `every` is in `chosen`. Both are sorted: a set would be a sixth of a listing's memory."""
     rest = iter(chosen)
     upcoming = next(rest, None)
     for name in every:
@@ -91,7 +91,7 @@ def _among(every: Iterable[str], chosen: Iterable[str]) -> Iterator[bool]:
 
 
 def _twins(every: Iterable[str], originals: Mapping[str, str]) -> tuple[frozenset[str], set[str]]:
-    """The placed names that repeat a file, and the first names of the files that are placed under a second."""
+    """Returns the planned names that repeat a file, and the real names of the files planned through a link."""
     twins, entered, placed = set(), set[str](), set(every if originals else ())
     for name in sorted(placed & originals.keys()):
         if originals[name] in placed or originals[name] in entered:
@@ -121,7 +121,7 @@ def _sorted_out(
             or entry.kind == "special"
         ):
             tally.add(Level.IGNORED, entry.size)
-        elif entry.kind == "unreadable" and name not in survey.listing.unreadable:  # it is out of the entry's reach
+        elif entry.kind == "unreadable" and name not in survey.listing.unreadable:  # outside the file selection
             tally.add(Level.UNGUARDED, entry.size)
         elif entry.kind == "file" and is_stray:
             strays.append(entry)
@@ -138,12 +138,12 @@ def _sorted_out(
 
 
 def _warn(survey: Survey, entries: Sequence[Entry], consequence: str) -> None:
-    """Once for each cause in each folder."""
+    """Warns of unexpected files, once for each cause in each folder."""
     groups, cap = defaultdict[tuple[str, str], list[str]](list), FindingCap(_FOLDERS_NAMED, lambda _: None)
     for name in (each.name for each in entries):
         groups[names.folder(name), survey.strays.get(name) or survey.foreign[name]].append(name)
     for (_, why), (first, *others) in groups.items():
-        more = f" So it is with {plural(len(others), 'more file')} in its folder." if others else ""
+        more = f" The same goes for {plural(len(others), 'more file')} in its folder." if others else ""
         found = finding(Code.FILE_UNEXPECTED, f"{first} {why}.", consequence + more, file=first, count=1 + len(others))
         cap.add(replace(found, severity=Severity.WARNING))
     survey.findings += cap.findings()
@@ -158,7 +158,7 @@ def _warn_of_idle_guards(survey: Survey) -> None:
 
 
 def _regular(survey: Survey, shards: Iterable[Shard], split: str | None) -> Iterator[Shard]:
-    """Reports what is no regular file, and keeps it from the readers: a named pipe would hang them."""
+    """Reports and drops entries that are not regular files: a named pipe would hang a reader."""
     for shard in shards:
         irregular = [each for each in shard.files if each.kind != "file"]
         for entry in irregular:
@@ -179,7 +179,7 @@ def _report_irregular(survey: Survey, entry: Entry, split: str | None) -> None:
 
 
 def unplanned(survey: Survey) -> Plan:
-    """Where no layout can be told, the files were only listed."""
+    """The plan when no layout was found: every file is tallied as listed or ignored."""
     tally = Tally()
     for entry in survey.listing.entries:
         tally.add(Level.IGNORED if survey.selection.ignores(entry.name) else Level.LISTED, entry.size)

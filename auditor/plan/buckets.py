@@ -1,4 +1,4 @@
-"""Small files in shards of their own."""
+"""Groups small files into shards, called buckets."""
 
 import zlib
 from bisect import bisect_right
@@ -24,7 +24,7 @@ def buckets(
 
 
 def _end_of_bucket(entries: Sequence[Entry], start: int, most_bytes: int) -> int:
-    """Names decide, never positions: one new file must leave the other buckets, and their stored results, alone."""
+    """Cuts by a hash of the names, so that a new file leaves the other buckets and their cached results valid."""
     sizes = list(accumulate(column(entries[start : start + _MOST_FILES], "size")))
     room = max(1, bisect_right(sizes, most_bytes))
     if start + room == len(entries):

@@ -1,4 +1,4 @@
-"""Which layout a folder's metadata speaks for."""
+"""Asks each layout whether it recognises a folder, and picks one."""
 
 from collections.abc import Iterable
 
@@ -11,7 +11,7 @@ Claims = dict[Layout, Claim]
 
 
 def claims_on(survey: Survey, formats: Iterable[Layout]) -> Claims:
-    """Where a format is stated, no other is asked."""
+    """Each layout's claim on the folder. If the entry states a format, only that one is asked."""
     asked = [each for each in formats if survey.spec.format in (None, each.name)]
     if survey.listing.single_file:
         asked = [each for each in asked if each.claims_files]
@@ -23,7 +23,7 @@ def is_sure(claims: Claims) -> bool:
 
 
 def sure_layout(claims: Claims) -> tuple[str, str] | None:
-    """Its name and the reason. Raises NoPlan if there are two."""
+    """The name and reason of the best-ranked sure claim. Raises NoPlan on a tie."""
     sure = {each.name: claim for each, claim in claims.items() if claim.sure}
     best = min((claim.rank for claim in sure.values()), default=0)
     first = [(name, claim.why) for name, claim in sure.items() if claim.rank == best]

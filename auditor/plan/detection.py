@@ -1,4 +1,4 @@
-"""Tells which files are of which type. Bytes outrank names, and a damaged shard is known by its siblings."""
+"""Finds each file's type. Content outranks the name, and a damaged shard gets the type of its siblings."""
 
 import io
 from collections import Counter, defaultdict
@@ -29,7 +29,7 @@ _MOST_LOOKS = 400
 
 @contextmanager
 def _opened(survey: Survey, entry: Entry) -> Iterator[Stream]:
-    """Whatever is wrong with the file is left for its reader to report."""
+    """Opens a file without checking it: its reader reports any damage later."""
     survey.progress(0)
     stream = Stream(survey.tree, entry)
     try:
@@ -68,14 +68,14 @@ def _sniff(survey: Survey, entry: Entry, named: FileType | None) -> FileType | N
 
 
 def _name_decides(survey: Survey, named: FileType, found: FileType | None) -> bool:
-    """A plug-in with no signature may well be built on another format, and one with a short one fits many files."""
+    """Whether the name beats the content. A plug-in may wrap another format, or have too short a signature."""
     if named.is_plugin:
         return not named.signature
     return bool(found and found.is_plugin and found.name != survey.spec.format)
 
 
 def _has_picture(survey: Survey, entry: Entry) -> bool | None:
-    """None if it cannot be told."""
+    """Whether a media file has a video track, or None if that is unknown."""
     try:
         with _opened(survey, entry) as stream:
             source = Source(cast(BinaryIO, io.BufferedReader(stream)), entry.size)
@@ -86,7 +86,7 @@ def _has_picture(survey: Survey, entry: Entry) -> bool | None:
 
 
 def _sort_out_sound(survey: Survey, kinds: Typed) -> None:
-    """Sound alone is often kept in .mp4 or .webm."""
+    """Reclassifies video files as audio if they have no picture, as is common in .mp4 and .webm."""
     audio, video = survey.types.of_medium("audio"), survey.types.of_medium("video")
     if video not in kinds or survey.spec.format == video.name:
         return
@@ -97,13 +97,13 @@ def _sort_out_sound(survey: Survey, kinds: Typed) -> None:
 
 
 def _is_copy_of_media(survey: Survey, name: str) -> bool:
-    """Loaders go by the ending, so a.wav.bak is out of use."""
+    """Whether the name is a backup such as a.wav.bak, which loaders skip because of its extension."""
     original = survey.types.by_name(name.rpartition(".")[0]) if name.lower().endswith(_BACKUPS) else None
     return bool(original and original.traits.medium)
 
 
 def types_of(survey: Survey, entries: Iterable[Entry]) -> Typed:
-    """Opens a few files of each family."""
+    """Groups files by type, opening only a few of each family (names that differ only in numbers or hashes)."""
     kinds: Typed = defaultdict(list)
     families: dict[tuple[FileType | None, str], list[Entry]] = defaultdict(list)
     ending, alike = "/", list[Entry]()

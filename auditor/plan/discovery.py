@@ -28,7 +28,7 @@ _FILES_IN_A_SHAPE = 1000
 
 
 class Found(NamedTuple):
-    """`ignore` leaves out what belongs to other datasets. `scratch` is what `format: files` would not ignore itself."""
+    """A dataset. `ignore` excludes other datasets' files; `scratch`, the logs that `format: files` would include."""
 
     name: str
     ignore: tuple[str, ...] = ()
@@ -38,7 +38,7 @@ class Found(NamedTuple):
 
 @dataclass
 class Discovered:
-    """Names are relative to the root."""
+    """The result of discovery, with names relative to the root."""
 
     datasets: list[Found] = field(default_factory=list)
     unrecognised: list[tuple[str, str]] = field(default_factory=list)
@@ -91,7 +91,7 @@ class _Walker:
         return Subfolder(own, types, own_types, shape, self._is_whole(folder), names_media)
 
     def _starts_a_dataset(self, folder: str) -> bool:
-        """Asks of the folder what the planner would ask."""
+        """Whether metadata marks the folder as a dataset's root, by the same tests that the planner uses."""
         survey = self._survey.of_folder(folder)
         claims = claims_on(survey, self._formats).values()
         return (
@@ -122,7 +122,7 @@ class _Walker:
         return are_one_dataset(typed, beside if may_be_labels else (), is_root=not folder)
 
     def _are_downloads(self, folder: str) -> bool:
-        """Archives whose names have nothing in common."""
+        """Whether the folder holds several archives with unrelated names."""
         archives = [
             each.name for kind, own in self._own_kinds(folder).items() if kind and kind.is_archive for each in own
         ]
@@ -147,7 +147,7 @@ class _Walker:
         self._note_scratch(folder)
 
     def _note_scratch(self, folder: str) -> None:
-        """Logs and scripts that outweigh the rest may be the data."""
+        """Reports skipped logs and scripts if they outweigh the rest, since they may be the data."""
         below = list(self._below(folder))
         scratch = [entry for each in below for entry in self._files[each] if side_files.scratch_mark(entry.name)]
         if sum(entry.size for entry in scratch) > sum(entry.size for each in below for entry in self._data[each]):
@@ -174,7 +174,7 @@ class _Walker:
                 self.visit(child)
 
     def _loose_files(self, folder: str) -> None:
-        """A table that lies beside other datasets is one by itself. The rest form one together."""
+        """Makes a dataset of each table that lies beside other datasets, and one more of the remaining files."""
         singles = [
             entry.name
             for kind, entries in self._own_kinds(folder).items()

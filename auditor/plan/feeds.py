@@ -1,4 +1,4 @@
-"""What changes in the layout of a dataset whose entry says that it is a feed."""
+"""Planning for feeds: datasets that gain a dated partition on a schedule."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ _DAY = 86400
 
 
 def has_dated_folders(root: str, entries: Sequence[Entry]) -> bool:
-    """Whether the folders right under the root are dates, or begin them. Those are no classes."""
+    """Whether the folders right under the root are dates or parts of dates, and so not classes."""
     names = [entry.name[len(root) :] for entry in entries]
     dating = dating_of(names, 0.5)
     stamp = dating and next(filter(None, map(dating.stamp, names)), None)
@@ -23,7 +23,7 @@ def has_dated_folders(root: str, entries: Sequence[Entry]) -> bool:
 
 
 def classes_under_dates(entries: Sequence[Entry], feed: FeedSpec) -> dict[str, list[Entry]]:
-    """For date/class/file. Empty unless every file lies so."""
+    """The files of each class in a date/class/file tree. Empty unless every file fits that pattern."""
     dating, by_class = dating_of([entry.name for entry in entries], 0.5), defaultdict(list)
     for entry in entries:
         stamp = dating and dating.stamp(entry.name.rpartition("/")[0], hourly=feed.every < _DAY)
@@ -40,7 +40,7 @@ def _moment(dating: Dating, hourly: bool, entry: Entry) -> object:
 
 
 def with_buckets_cut(split: SplitPlan, feed: FeedSpec) -> SplitPlan:
-    """No bucket of small files spans two partitions, so that each has its own summaries and stored results."""
+    """Cuts buckets at partition boundaries, so that each partition has its own summaries and cached results."""
     if not (dating := dating_of([entry.name for entry in split.files], SHARE_IN_A_FEED)):
         return split
     moment = partial(_moment, dating, feed.every < _DAY)
@@ -49,7 +49,7 @@ def with_buckets_cut(split: SplitPlan, feed: FeedSpec) -> SplitPlan:
 
 
 def was_provisional(name: str, feed: FeedSpec | None, milliseconds: int | None) -> bool:
-    """Whether a table's file lay in a partition that was not due at that time."""
+    """Whether a table's file was in a partition that was not yet due at the given time."""
     dating = dating_of([name], 1) if feed else None
     if not (feed and milliseconds and dating and (stamp := dating.stamp(name, hourly=feed.every < _DAY))):
         return False

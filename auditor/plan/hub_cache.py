@@ -36,19 +36,19 @@ _DOWNLOAD = "Download it again."
 
 
 def snapshots_in(listing: Listing) -> list[str]:
-    """Empty unless the path is a repository's folder in the hub cache."""
+    """The snapshot folders, if the path is a repository's folder in the hub cache."""
     found = list(filter(_SNAPSHOT.fullmatch, listing.folders[span_of("snapshots", listing.folders)]))
     return found if found and {"blobs", "refs"}.intersection(listing.folders) else []
 
 
 def is_repository(listing: Listing) -> bool:
-    """It may have lost its snapshots."""
+    """Whether the path is a repository's folder in the hub cache, even one that has lost its snapshots."""
     has_main = "blobs" in listing.folders and any(each.name == _MAIN for each in listing.entries)
     return has_main or bool(snapshots_in(listing))
 
 
 def without_data(listing: Listing, folder: str) -> NoPlan:
-    """For a snapshot that holds only side files."""
+    """The error for a snapshot that holds only side files."""
     if unfinished := [each.name for each in listing.entries if each.name.endswith(".incomplete")]:
         fact = f"The download never finished: {folder} holds no data, and {some(unfinished, 1)} is unfinished."
         return NoPlan(Code.INCOMPLETE, fact, _DOWNLOAD, unfinished[0])
@@ -57,7 +57,7 @@ def without_data(listing: Listing, folder: str) -> NoPlan:
 
 
 def _is_taken_whole(spec: DatasetSpec, listing: Listing) -> bool:
-    """The entry knows the files by their names from the repository's folder."""
+    """Whether the entry audits the whole repository folder: by `format: files`, or by patterns that start there."""
     if spec.format == BYTES_ONLY:
         return True
     patterns = tuple(each for each in FileSelection.of(spec).patterns if not each.startswith("**"))
@@ -72,7 +72,7 @@ def _refuse_several(listing: Listing) -> None:
 
 
 def chosen_snapshot(spec: DatasetSpec, listing: Listing) -> str | None:
-    """The folder that is audited in the path's place. Raises NoPlan."""
+    """The snapshot folder to audit instead of the path, if any. Raises NoPlan."""
     if not is_repository(listing):
         if not (spec.format or FileSelection.of(spec).patterns):
             _refuse_several(listing)
@@ -108,7 +108,7 @@ def _checksum(value: str, source: str) -> OwnChecksum:
 
 
 def _of_blobs(survey: Survey) -> Iterator[tuple[str, OwnChecksum]]:
-    """A blob is named by its hash, and a snapshot's files are links to blobs."""
+    """Checksums from link targets: a snapshot's files link to blobs, which are named by their hash."""
     for name in survey.files:
         target = name
         if path := survey.tree.local_path(name):
@@ -120,7 +120,7 @@ def _of_blobs(survey: Survey) -> Iterator[tuple[str, OwnChecksum]]:
 
 
 def _of_tree(survey: Survey) -> Iterator[tuple[str, OwnChecksum]]:
-    """Newer clients keep the repository's listing, which serves where a copy has lost the links."""
+    """Checksums from the repository listing that newer clients save. It helps when a copy has lost the links."""
     base, mark, query = survey.spec.path.partition("?") if "://" in survey.spec.path else (survey.spec.path, "", "")
     repository, _, revision = base.rpartition("/snapshots/")
     with suppress(Unreadable, *MALFORMED):  # the client does without it too
@@ -132,7 +132,7 @@ def _of_tree(survey: Survey) -> Iterator[tuple[str, OwnChecksum]]:
 
 
 def _recorded(survey: Survey, tree: Tree, record: Entry, name: str) -> Iterator[tuple[str, OwnChecksum]]:
-    """A record is void once its file is newer."""
+    """The checksum in a download's .metadata file, unless the data file was modified since."""
     survey.progress(0)
     with suppress(Unreadable, ValueError):
         _, value, written = read_head(tree, record, _RECORD_BYTES).decode().split()
@@ -152,7 +152,7 @@ def _of_downloads(survey: Survey, plan: Plan) -> Iterator[tuple[str, OwnChecksum
 
 
 def _of_download_above(survey: Survey) -> Iterator[tuple[str, OwnChecksum]]:
-    """The path may be a part of what was downloaded."""
+    """Checksums recorded in a parent folder, when the path is only a part of a download."""
     if not (local := survey.tree.local_path("")):
         return
     above = [*[Path(local)] * survey.listing.single_file, *Path(local).parents[:_MOST_LEVELS]]
@@ -166,7 +166,7 @@ def _of_download_above(survey: Survey) -> Iterator[tuple[str, OwnChecksum]]:
 
 
 def _note_absent(survey: Survey, name: str, *, is_data: bool) -> None:
-    """People delete an archive once it is unpacked. After a pass, the baseline knows better what was there."""
+    """Reports a lost download. Only a warning for non-data (an unpacked archive), or once a baseline exists."""
     selection = survey.selection
     said = any(each.file == name for each in survey.findings)
     if not said and not survey.listing.hides(name) and selection.takes(name, as_data=True):
@@ -176,7 +176,7 @@ def _note_absent(survey: Survey, name: str, *, is_data: bool) -> None:
 
 
 def skip_blobs(survey: Survey) -> None:
-    """Where a repository's folder is read whole, its snapshots' links already lead to them."""
+    """Skips blobs/ when a whole repository folder is read, since the snapshots link to the same files."""
     if survey.spec.format != BYTES_ONLY and snapshots_in(survey.listing):
         survey.skipped.append("blobs")
 

@@ -61,7 +61,7 @@ def _data_files(
 
 
 def _card_splits(survey: Survey, card: dict[str, Any]) -> dict[str, SplitSpec]:
-    """Where there are several configs, all but the default one prefix their splits: `fr/train`."""
+    """The splits that a card lists. With several configs, all but the default one get a prefix: `fr/train`."""
     configs = {str(each.get("config_name", "default")): each for each in _as_list(card.get("configs"))}
     infos = {str(each.get("config_name", "default")): each for each in _as_list(card.get("dataset_info"))}
     every, splits = configs or infos, {}
@@ -78,7 +78,7 @@ def _card_splits(survey: Survey, card: dict[str, Any]) -> dict[str, SplitSpec]:
 
 
 def front_matter(survey: Survey) -> str | None:
-    """Of a README that describes a dataset."""
+    """The README's YAML front matter, if it describes a dataset."""
     data = survey.read(CARD, guarded=False) if CARD in survey.files and survey.files[CARD].kind == "file" else None
     front = _FRONT_MATTER.match(data.decode("utf-8-sig", "replace")) if data else None
     return front[1] if front and re.search(r"^(dataset_info|configs):", front[1], re.M) else None
@@ -92,7 +92,7 @@ def card_splits(survey: Survey) -> dict[str, SplitSpec]:
     from ruamel.yaml.error import YAMLError
 
     class LastKeyWins(SafeConstructor):
-        """As in PyYAML, with which the Hub's loader reads a card."""
+        """Allows duplicate keys, as PyYAML does when the Hub's loader reads a card."""
 
         def check_mapping_key(self, *_: Any) -> bool:
             return True
@@ -128,7 +128,7 @@ def with_promises(survey: Survey, found: Sequence[SplitPlan]) -> tuple[SplitPlan
             del splits[name]
             continue
         splits[name] = replace(splits[name], promised=promised.size)
-        is_elsewhere = any(share.placed.get(name) for share in survey.shares.values())  # in another type's layout
+        is_elsewhere = any(share.placed.get(name) for share in survey.shares.values())  # planned under another type
         if not (splits[name].shards or is_elsewhere) and name not in declared and not survey.listing.unreadable:
             message = f"The split has no files, although {CARD} lists it."
             survey.report(Code.SPLIT_MISSING, message, "Restore them.", split=name)

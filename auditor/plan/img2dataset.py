@@ -26,7 +26,7 @@ def _columns(survey: Survey, name: str) -> frozenset[str]:
 
 
 def _output(survey: Survey, found: list[str]) -> str | None:
-    """The ending of what holds the images. Where all that is lost, the tables do not hold them either."""
+    """The extension of the output that holds the images, or "" for folders. If all is lost, the tables tell."""
     for ending in (".tar", ".tfrecord"):
         if any(stem + ending in survey.files for stem in found):
             return ending
@@ -39,13 +39,13 @@ def _output(survey: Survey, found: list[str]) -> str | None:
 
 
 def stems(survey: Survey) -> list[str]:
-    """Of the shards that have statistics, if they are tars."""
+    """The stems of the shards that have a statistics file, if the output is tars."""
     found = _with_statistics(survey)
     return found if found and _output(survey, found) == ".tar" else []
 
 
 def note_losses(survey: Survey) -> None:
-    """Of the outputs that are no tars: folders of files, Parquet and TFRecord."""
+    """Reports missing shards of the outputs other than tar: folders of files, Parquet and TFRecord."""
     found = [] if survey.selection.closed else _with_statistics(survey)
     if not found or (ending := _output(survey, found)) in (None, ".tar"):
         return
@@ -70,13 +70,13 @@ def _successes(survey: Survey, name: str) -> int | None:
         return None
 
 
-def with_promises(survey: Survey, layout: Plan) -> Plan:
+def with_promises(survey: Survey, plan: Plan) -> Plan:
     if not (found := stems(survey)):
-        return layout
+        return plan
     for stem in found:
         survey.foreign.pop(f"{stem}.parquet", None)
     homes = stores.splits_of(survey, (f"{stem}.tar" for stem in found))
-    placed = {shard.name for split in layout.splits for shard in split.shards}
+    placed = {shard.name for split in plan.splits for shard in split.shards}
     wanted = [name for name, split in homes.items() if split or name in placed]
     promised = {name: _successes(survey, name.removesuffix(".tar") + _ENDING) for name in wanted}
     for name in (each for each in wanted if each not in survey.files and promised[each]):
@@ -95,4 +95,4 @@ def with_promises(survey: Survey, layout: Plan) -> Plan:
         total = stores.total(counts) if counts else None
         return replace(split, shards=shards, promised=total if split.promised is None else split.promised)
 
-    return replace(layout, splits=tuple(map(promising, layout.splits)))
+    return replace(plan, splits=tuple(map(promising, plan.splits)))

@@ -1,4 +1,4 @@
-"""All the formats that there are here."""
+"""Looks up file types and layouts, built in or from plug-ins."""
 
 from collections.abc import Collection, Generator, Sequence
 from functools import cache
@@ -24,7 +24,7 @@ class Plugins(Protocol):
 
 
 class KnownFormats:
-    """Plug-ins are loaded only where they can matter, so a built-in format that is stated never waits for one."""
+    """Loads plug-ins only when needed, so that an entry with a built-in `format` never waits for one."""
 
     def __init__(
         self, built_in: Sequence[FileType], layouts: Sequence[Layout], plugins: Plugins, listings: FileType
@@ -47,7 +47,7 @@ class KnownFormats:
         return [self.layout(each.name) for each in self.candidates(stated)]
 
     def candidates(self, stated: str | None = None) -> tuple[FileType, ...]:
-        """Those that may have a say in a dataset."""
+        """The built-in types, plus the stated plug-in, or all plug-ins if no format is stated."""
         if stated is None:
             return (*self.built_in.values(), *self.plugins.every())
         return tuple((self.built_in | {stated: self.named(stated)}).values())

@@ -16,14 +16,14 @@ from auditor.storage.stream import Stream
 
 
 class Claim(NamedTuple):
-    """What a folder's metadata says for a layout, and why."""
+    """A layout's answer to whether a folder is in its format, with the reason."""
 
     sure: bool
     why: str
     marks_root: bool = False  # a dataset starts in this very folder, whether or not it is of this format
-    failed: bool = False  # the format could not be asked
+    failed: bool = False  # a plug-in failed to load or to answer
     rank: int = 0  # where a dataset is labelled in several formats, the lowest is read
-    sign: str = ""  # the label file that shows it
+    sign: str = ""  # the label file that the claim rests on
 
 
 class OwnDecoder(Protocol):
@@ -44,13 +44,13 @@ class Layout:
 
     name: str  # of the format, and of the type that reads its shards unless they name another
     claims_files = False  # `claim` is asked of a path that is one file too
-    follows_label_links = False  # trainers know its files by the names of links such as `labels`
-    counters: tuple[str, ...] = ()  # patterns for the metadata that its writers make anew at each append
-    caches: Mapping[str, str] = MappingProxyType({})  # folders beside its datasets that hold none, and what they are
-    usual_folders: Mapping[str, tuple[str, ...]] = MappingProxyType({})  # in which loaders put the catalog's datasets
+    follows_label_links = False  # its files are named through links such as `labels`, as trainers do
+    counters: tuple[str, ...] = ()  # patterns for the metadata that its writers rewrite at each append
+    caches: Mapping[str, str] = MappingProxyType({})  # cache folders beside its datasets, each with a description
+    usual_folders: Mapping[str, tuple[str, ...]] = MappingProxyType({})  # where loaders put each catalog dataset
 
     def claim(self, survey: Survey) -> Claim | None:
-        """None for a format that is known by its files alone. The planner and discovery both ask."""
+        """Whether the folder's metadata shows this layout; None if not. The planner and discovery both call it."""
         return None
 
     def stands_for(self, survey: Survey) -> str:
@@ -58,7 +58,7 @@ class Layout:
         return self.name
 
     def plan(self, survey: Survey) -> Plan:
-        """The splits and what else the layout knows. The planner places the other files."""
+        """Plans the splits and their metadata. The planner accounts for the remaining files."""
         own = self.file_type(survey)
         return placement.layout_of(survey, placement.plain_splits(survey, own, *placement.own_files(survey, own)))
 
@@ -68,14 +68,14 @@ class Layout:
         return own
 
     def rows(self, reading: Reading, stream: Stream, before: bytes | None, *, lists_records: bool) -> Rows:
-        """Of a file that an append may write again, held against the hashes that it had. Raises Damage."""
+        """Hashes the rows of a file that an append may rewrite, and compares them with `before`. Raises Damage."""
         from auditor.readers import row_hashes
 
         rows = row_hashes.rows_in(reading, stream, names.extension(stream.entry.name), lists_records=lists_records)
         return row_hashes.compared(rows, before)
 
     def own_decoder(self, description: str) -> OwnDecoder:
-        """For a format whose layout has `OwnFeatures`."""
+        """The decoder for a format whose plan has `OwnFeatures`."""
         raise NotImplementedError(f"{self.name} has no decoder of its own")
 
 

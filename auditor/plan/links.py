@@ -1,4 +1,4 @@
-"""A listing has each folder once. Where a link is what puts files into a split, they also get their names under it."""
+"""Symlinked folders. A listing has each folder once; if a link puts files into a split, they get a second name."""
 
 import re
 from collections.abc import Sequence
@@ -67,7 +67,7 @@ class _Unfolding:
 
 
 def under_label_names(listing: Listing) -> Listing | None:
-    """With `labels -> labels_v2`, trainers know the files by the link's name alone. None if there is no such link."""
+    """Renames files under links such as `labels -> labels_v2` to the link's name, as trainers see them; else None."""
     moves: dict[str, str] = {}
     for link, target in listing.links.items():
         has_a_role = _OF_A_ROLE.search(target) and (link, target) != ("images", "JPEGImages")  # VOC, converted to YOLO
@@ -92,7 +92,7 @@ def under_label_names(listing: Listing) -> Listing | None:
 
 
 def unfolded(survey: Survey, patterns: Sequence[str]) -> tuple[Listing, dict[str, str]]:
-    """The listing with second names, and the first name of each. Says which links were not followed."""
+    """The listing with linked names added, and the real name of each. Reports the links that were not followed."""
     listing, unfolding, left = survey.listing, _Unfolding(survey, patterns), []
     for link, target in listing.links.items():
         survey.progress(0)

@@ -1,4 +1,4 @@
-"""Hands the tables beside media to the reader of listings. Only that reader can tell which of them name files."""
+"""Plans one shard for the tables beside media. Only their reader can tell which of them list files."""
 
 import re
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ _FEW_TABLES = 20
 
 @dataclass(frozen=True)
 class Beside:
-    """What lies beside the tables."""
+    """The context of the listings shard: the dataset's files and the entry's settings."""
 
     files: Sequence[Entry]
     selection: FileSelection
@@ -51,7 +51,7 @@ def with_tables(survey: Survey, plan: Plan, traits: Traits) -> Plan:
 
 
 def _detected(survey: Survey, plan: Plan, plain: Sequence[Shard]) -> set[Entry]:
-    """A file that is named like one image or recording describes only that."""
+    """The tables that may list media. One named like a single image or recording is its sidecar, and is left out."""
     if not plan.main_traits.medium or plan.label_shards():
         return set()
     tables = {entry for shard in plain for entry in shard.files if _TABLE.search(entry.name)}

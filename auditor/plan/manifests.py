@@ -1,4 +1,4 @@
-"""The publisher's own checksums: md5sum and its kin, BagIt, and Croissant."""
+"""The publisher's own checksums: md5sum and similar tools, BagIt, and Croissant."""
 
 import base64
 import json
@@ -42,7 +42,7 @@ class _UnknownAlgorithm(Exception):
 
 
 def _algorithm(value: str, tag: str | None, file: str) -> str:
-    """Without a tag it is a guess. A wrong one costs a second read of each file, and no false alarm."""
+    """A checksum's algorithm, guessed if it has no tag. A wrong guess costs a second read, but no false alarm."""
     possible = algorithms_of_length(len(value))
     words = [tag.lower()] if tag else filter(_NAMED.fullmatch, reversed(re.split(r"[\W_]+", file.lower())))
     for word in words:
@@ -80,7 +80,7 @@ def _croissant(survey: Survey, document: Any) -> Iterator[Listed]:
         value, name = item[algorithm], item["contentUrl"]
         if re.fullmatch(r"[A-Za-z0-9+/]{22}==|[A-Za-z0-9+/]{43}=", value):
             value = base64.b64decode(value).hex()
-        if "://" in name:  # a download, which counts if it was kept
+        if "://" in name:  # a download, checked only if it is still here
             parts = unquote(name.partition("?")[0]).split("/")
             endings = ("/".join(parts[start:]) for start in range(3, len(parts)))
             kept = (each for each in (*endings, item.get("name")) if each in survey.files)

@@ -48,7 +48,7 @@ def check(survey: Survey, split: SplitSpec, entries: Sequence[Entry]) -> None:
 
 
 def _is_feed(survey: Survey, entries: Sequence[Entry]) -> bool:
-    """Its numbers are days and hours, whose gaps have their own rule."""
+    """Whether the numbers in the names are a growing dataset's dates, whose gaps another rule checks."""
     grows = survey.spec.feed or survey.spec.changes == "append"
     return bool(grows and dating_of([entry.name for entry in entries], 0.5))
 
@@ -89,7 +89,7 @@ def _one_generation(survey: Survey, split: SplitSpec, shards: list[Numbered], to
 
 
 def _is_second_copy(shard: Numbered, twin: Numbered, suffixes: Counter[str]) -> bool:
-    """Not so for two whole sets that differ only after the number, such as `-left` and `-right`."""
+    """Whether a shard duplicates its twin, rather than being of a parallel set such as `-left` and `-right`."""
     suffix, other = shard.suffix, twin.suffix
     return suffix.startswith(other) or suffixes[suffix] < suffixes[other] or bool(re.search(r"[0-9a-f]{8}", suffix))
 

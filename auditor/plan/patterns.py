@@ -17,7 +17,7 @@ IN_NO_SPLIT = "is in no split"
 
 
 def by_pattern(survey: Survey) -> Splits:
-    """The splits that have `files`. A side file counts only where a pattern spells out its name."""
+    """The files of each split that has `files` patterns. A side file counts only if a pattern names it exactly."""
     splits = {}
     for name, split in survey.declared.items():
         if split.files:
@@ -37,13 +37,13 @@ def _absent(survey: Survey, patterns: Sequence[str]) -> list[str]:
 
 
 def sole_split(survey: Survey) -> str:
-    """The split of files whose names say nothing."""
+    """The split for files whose names do not name one."""
     unplaced = [name for name, split in survey.declared.items() if not split.files]
     return unplaced[0] if len(unplaced) == 1 else "train"
 
 
 def members(survey: Survey, kinds: Typed, own: FileType) -> list[Entry]:
-    """The files of the format, and those of no known type that are named as its shards are: they may be damaged."""
+    """The files of a type, plus those of unknown type that are named like its shards and may be damaged ones."""
     known = kinds.get(own, [])
     if survey.spec.format and (others := kinds.get(survey.types.named(own.also_reads)) if own.also_reads else None):
         known = sorted({*known, *(each for each in others if not known or names.split_of(each.name, survey.words))})
@@ -56,7 +56,7 @@ def members(survey: Survey, kinds: Typed, own: FileType) -> list[Entry]:
     alike = (entry for entry in unknown if names.extension(entry.name) in extensions)
     emptied = (each for each in unknown if not each.size and each.name.endswith(".json") and "json" in own.also_named)
     of_splits = (each for each in emptied if names.is_split(names.stem(names.base(each.name))))
-    if own.traits.text and not own.ending:  # sound files with its ending are usually something else
+    if own.traits.text and not own.ending:  # undamaged files with this extension are usually not data
         return sorted(
             {*known, *(each for each in alike if not names.is_metadata(each.name) and _is_wiped(survey, each))}
         )

@@ -1,4 +1,4 @@
-"""The layout of datasets whose shards no metadata lists."""
+"""Plans datasets that have no metadata listing their shards."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -72,7 +72,7 @@ def _divided(survey: Survey, shares: dict[FileType, Share]) -> dict[FileType, Sh
     order = sorted(found, key=lambda name: not is_training(name))
     with_patterns = (kind for kind, share in shares.items() if share.placed)
     counted = dict.fromkeys((*with_patterns, *(found[name].type for name in order)))
-    if len(counted) == 1:  # its own layout may know more, as of the splits inside an archive of arrays
+    if len(counted) == 1:  # leave it to that type's layout, which may find more, such as splits in an .npz
         return {kind: shares[kind] for kind in counted}
     for name, table in found.items():
         shares[table.type].placed[name] = table.files
@@ -81,7 +81,7 @@ def _divided(survey: Survey, shares: dict[FileType, Share]) -> dict[FileType, Sh
 
 
 def _note_strays(survey: Survey, entries: Sequence[Entry], found: Mapping[str, tables.Table]) -> None:
-    """A model, and a second encoding of what is counted, are supporting files."""
+    """Marks the files in no split as strays, except models and copies of counted data in another format."""
     taken = {each for table in found.values() for each in table.files}
     if left := [each for each in entries if each not in taken and not names.is_derived(each.name)]:
         stems = {(names.folder(each.name), names.bare_stem(each.name)) for each in taken}
@@ -90,7 +90,7 @@ def _note_strays(survey: Survey, entries: Sequence[Entry], found: Mapping[str, t
 
 
 def _note_other_data(survey: Survey, kinds: Typed, shares: Mapping[FileType, Share]) -> None:
-    """Labels, downloads, figures and companions are usual beside data, and get no warning."""
+    """Marks data of other types for a warning. Labels, downloads, figures and sidecars are normal, and get none."""
     main = next(iter(shares))
     media = shares[main].rest or [each for own in shares[main].placed.values() for each in own]
     for kind, entries in kinds.items() if not main.traits.opaque else ():
@@ -103,7 +103,7 @@ def _note_other_data(survey: Survey, kinds: Typed, shares: Mapping[FileType, Sha
 
 
 def _records_among(survey: Survey, split: SplitSpec, entries: list[Entry], own: FileType) -> list[Entry]:
-    """What a pattern matches beside the data is left out where loaders leave it out: among media, and on the Hub."""
+    """Drops the non-data files that a pattern matched, where loaders drop them too: among media, and on the Hub."""
     if own.traits.files_are_records and not own.traits.opaque:
         entries = [each for each in entries if not _is_table_or_document(survey, each.name, own)]
     if own.traits.medium in ("audio", "video"):  # transcripts and alignments have any number of endings

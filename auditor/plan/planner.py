@@ -66,7 +66,7 @@ def _of_snapshot(
     last_pass: LastPass | None,
     folder: str,
 ) -> Plan:
-    """Files have their names in the repository, so a baseline holds from one revision to the next."""
+    """Plans a hub snapshot. Names are relative to it, so that a baseline holds from one revision to the next."""
     inner = replace(spec, path=below(spec.path, folder))
     if all(FileSelection.of(spec).is_side_file(each.name) for each in listing.inside(folder).entries):
         raise hub_cache.without_data(listing, folder)
@@ -85,7 +85,7 @@ def _is_the_systems(name: str) -> bool:
 
 
 def _of_factory(spec: DatasetSpec, listing: Listing) -> Plan:
-    """An empty folder is in order here, as the pipeline may need no files. The listing serves the gate."""
+    """Plans a factory dataset. Its folder may be empty; the files are listed only for the gate."""
     code = [tree_at("/").stat(spec.factory.module)] if spec.factory and spec.factory.module.endswith(".py") else []
     inputs = [each._replace(ctime_ns=0) if spec.ignore_ctime else each for each in code]
     selection, tally = FileSelection.of(spec), Tally()
@@ -100,7 +100,7 @@ def _of_factory(spec: DatasetSpec, listing: Listing) -> Plan:
 
 
 def _require_files(spec: DatasetSpec, formats: KnownFormats, listing: Listing, progress: Progress) -> None:
-    """Unless a format knows the folder all the same, as one that its writer left unfinished."""
+    """Raises Unavailable for a folder without files, unless a layout recognises it, as an unfinished write."""
     files = (entry.name for entry in listing.entries if not names.base(entry.name).startswith("."))
     if all(_is_the_systems(name) for name in chain(files, listing.unreadable)):
         survey = Survey(
@@ -130,7 +130,7 @@ def _of_files(
 
 
 def _within(selection: FileSelection, listing: Listing) -> Listing:
-    """Forgets the places that cannot be looked into, but would not have been read."""
+    """Drops the unreadable paths that are outside the file selection."""
     files = {entry.name for entry in listing.entries if entry.kind == "unreadable"}
     unreadable = {
         name: why
@@ -209,7 +209,7 @@ def _usable(formats: KnownFormats, name: str) -> FileType:
 
 
 def _by_types(survey: Survey) -> tuple[list[str], str]:
-    """Where no layout claims the folder: the types of its record files, the main one first, and the reason."""
+    """The types of the record files, main one first, and the reason. Used when no layout claims the folder."""
     survey.shares = placement.shares_of(survey)
     counts = {kind: len(rest) + sum(map(len, placed.values())) for kind, (placed, rest) in survey.shares.items()}
     if (main := next(iter(counts))).traits.opaque:

@@ -1,4 +1,4 @@
-"""Which code reads a dataset. It is digested, since a version number can be forgotten."""
+"""A digest of the code that reads a dataset. Unlike a version number, nobody can forget to bump it."""
 
 from collections.abc import Iterable
 from functools import cache

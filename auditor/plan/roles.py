@@ -1,4 +1,4 @@
-"""Which files may hold the records, where no layout says so. The others are checked all the same."""
+"""Picks the files that hold the records, when no layout does. The other files are still checked."""
 
 import re
 from collections.abc import Container, Iterable, Sequence
@@ -13,7 +13,7 @@ from auditor.readers.file_types import FileType, Holds, Typed
 FEW_FILES = 5
 _MOST_PREVIEWS = 50
 _MOST_TABLES_SEARCHED = 20
-_RICHER = ("image", "audio", "video", None)  # among equal numbers, the earlier are covers or tracks of the later
+_RICHER = ("image", "audio", "video", None)  # on a tie the later wins: the earlier are its covers or tracks
 FIGURES = re.compile(r"(^|/)(docs?|assets|fig(ure)?s?|plots?|screenshots?|examples?|static)/", re.I)
 _WORD = re.compile(r"""[^\s,;"'|\[\]{}]+""")
 
@@ -23,7 +23,7 @@ def size_of(entries: Iterable[Entry]) -> int:
 
 
 def record_files(survey: Survey, found: Typed) -> dict[FileType, list[Entry]]:
-    """One type of which each file is a record, or any number of types of which each file has many."""
+    """The record files by type: one type with a record per file, or any number of types with many per file."""
     known = {kind: entries for kind, entries in found.items() if kind and entries}
     loose = {kind: entries for kind, entries in known.items() if kind.traits.files_are_records}
     tables = {kind: own for kind, own in known.items() if kind not in loose and not _are_downloads(kind, found)}
@@ -44,7 +44,7 @@ def record_files(survey: Survey, found: Typed) -> dict[FileType, list[Entry]]:
 
 
 def _without_figures(survey: Survey, media: list[Entry]) -> list[Entry]:
-    """A few pictures for the README, in a folder that lies above the level of the classes."""
+    """Drops a few README pictures in a top-level folder such as docs/, when the class folders lie deeper."""
     folders = tuple(f"{each}/" for each in survey.listing.folders if "/" not in each and FIGURES.match(f"{each}/"))
     rest = [each for each in media if not each.name.startswith(folders)] if folders else media
     are_few = 0 < 10 * (len(media) - len(rest)) < len(rest)
@@ -52,7 +52,7 @@ def _without_figures(survey: Survey, media: list[Entry]) -> list[Entry]:
 
 
 def without_companions(kind: FileType | None, entries: list[Entry], media: Sequence[Entry]) -> list[Entry]:
-    """A file with the stem of a media file goes with that one. A lone pair may be a table and its chart."""
+    """Drops sidecars: files with a media file's stem. A single pair is kept, as it may be a table and its chart."""
     if not (entries and media) or (kind and kind.holds is Holds.SAMPLES):
         return entries
     stems = {stem for each in entries if not names.is_split(stem := names.bare_stem(each.name))}
@@ -61,7 +61,7 @@ def without_companions(kind: FileType | None, entries: list[Entry], media: Seque
 
 
 def _are_downloads(kind: FileType, found: Typed) -> bool:
-    """Archives are the data only if what lies beside them is too small to have been unpacked from them."""
+    """Whether archives are mere downloads: the files beside them are large enough to have been unpacked from them."""
     own = found[kind]
     if not kind.is_archive or sum(each.name.endswith(".tar") for each in own) > 1:  # a series of plain tars is shards
         return False

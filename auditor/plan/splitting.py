@@ -15,13 +15,13 @@ from auditor.plan.tables import ColumnsOf, Table
 from auditor.readers.file_types import FileType
 
 Named = dict[str | None, list[Entry]]
-"""The files whose names say nothing are under None."""
+"""Files by split. Those whose names give no split are under None."""
 
 _HUB_SHARD = re.compile(r"data/(\w+(?:\.\w+)*)-\d{5}-of-\d{5}[^/]*\.[^/]*")
 
 
 def by_words(entries: Sequence[Entry], words: Sequence[str]) -> Named:
-    """The outermost part of a path that names a split decides, unless all share it, as in train_data/test.csv."""
+    """Groups files by the outermost path part that names a split, unless all share it, as in train_data/test.csv."""
     shared = os.path.commonprefix([entry.name for entry in entries]).rfind("/") + 1
     inner = {names.split_of(entry.name[shared:], words) for entry in entries} if shared else {None}
     start, found = shared if len(inner) > 1 and None not in inner else 0, defaultdict[str | None, list[Entry]](list)
@@ -31,7 +31,7 @@ def by_words(entries: Sequence[Entry], words: Sequence[str]) -> Named:
 
 
 def by_name(survey: Survey, entries: Sequence[Entry]) -> Splits:
-    """Where some files name a split, the others become strays."""
+    """Groups files into splits by name. If only some name a split, the others become strays."""
     found = by_words(entries, survey.words)
     if list(found) == [None]:
         return {sole_split(survey): found[None]}
@@ -40,7 +40,7 @@ def by_name(survey: Survey, entries: Sequence[Entry]) -> Splits:
 
 
 def of_single_records(survey: Survey, entries: Sequence[Entry]) -> Splits:
-    """Where each file is a record, train_station.jpg must not push the rest out of the split."""
+    """Splits files that are one record each. A lone train_station.jpg must not turn the rest into strays."""
     words = survey.words
     if 2 * sum(names.split_of(entry.name, words) is not None for entry in entries) >= len(entries):
         return by_name(survey, entries)
@@ -107,7 +107,7 @@ def into_tables(
 
 
 def of_tables(survey: Survey, files: Mapping[FileType, Sequence[Entry]]) -> dict[str, Table]:
-    """An entry that declares the splits which would be found anyway does not change them."""
+    """Each split's table. Declaring the splits that would be found anyway does not change the result."""
     columns_of = partial(detection.columns_of, survey)
     wanted = {name for name, split in survey.declared.items() if not split.files}
     plain = into_tables(files, columns_of)

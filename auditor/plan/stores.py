@@ -1,4 +1,4 @@
-"""What formats share whose data is a folder with metadata of its own. A path may hold one, or one for each split."""
+"""Helpers for stores: folders with their own metadata, such as Zarr or Delta. A path holds one, or one per split."""
 
 import re
 from collections import defaultdict
@@ -22,17 +22,17 @@ _NUMBERED = re.compile(r"\d+|[^=]+=.*|(part|shard|chunk|group|rank|worker)[-_]?\
 
 
 def root_of(name: str) -> str:
-    """The folder of a file, as stores are named here: empty, or with its final slash."""
+    """A file's folder as a root: empty, or with its final slash."""
     return name[: name.rfind("/") + 1]
 
 
 def parents_of(name: str) -> Iterator[str]:
-    """The roots that it lies in, from the outermost."""
+    """The folders above a file, as roots, outermost first."""
     return accumulate((f"{part}/" for part in name.split("/")[:-1]), initial="")
 
 
 def topmost(survey: Survey, roots: Iterable[str]) -> list[str]:
-    """Without those that lie inside another, or that the entry ignores."""
+    """The roots that are neither inside another nor ignored by the entry."""
     kept = {root for root in set(roots) if not survey.selection.ignores(f"{root}file")}
     return sorted(root for root in kept if not (root and kept.intersection(parents_of(root[:-1]))))
 
@@ -54,7 +54,7 @@ def other_data(survey: Survey, roots: Collection[str]) -> list[str]:
 
 
 def are_alone(survey: Survey, roots: Sequence[str]) -> bool:
-    """Whether no other folder beside them holds anything."""
+    """Whether the top-level folders of these roots are the only ones that hold files."""
     tops = {root.partition("/")[0] for root in roots}
     return all(each.name.partition("/")[0] in tops for each in survey.candidates if "/" in each.name)
 
@@ -66,7 +66,7 @@ def are_parts(survey: Survey, roots: Sequence[str]) -> bool:
 
 
 def claim(survey: Survey, roots: Sequence[str], why: str, *, insists: bool = False) -> Claim | None:
-    """A store beside other data is taken for a cache of it, unless its files would be miscounted: then it `insists`."""
+    """Claims the stores. One beside other data passes for a cache, unless the layout `insists` to avoid a miscount."""
     if not (roots := [root for root in roots if is_selected(survey, root)]):
         return None
     others = [] if survey.selection.closed else other_data(survey, roots)
@@ -80,7 +80,7 @@ def is_selected(survey: Survey, root: str) -> bool:
 
 
 def _by_pattern(survey: Survey, name: str) -> str | None:
-    """A pattern may name the file, or any folder that it lies in."""
+    """The split whose patterns match the file, or any folder above it."""
     forms = (name, *(each[:-1] for each in parents_of(name) if each))
     own = (split for split in survey.declared.values() if split.files)
     return next((split.name for split in own if any(map(matcher(split.files).fullmatch, forms))), None)
@@ -97,7 +97,7 @@ def splits_of(survey: Survey, parts: Iterable[str]) -> dict[str, str | None]:
 
 
 def require_one_table_each(survey: Survey, roots: Sequence[str], homes: Mapping[str, str | None]) -> None:
-    """Tables are unrelated, unless the entry's patterns put them together."""
+    """Raises NoPlan for several tables in a split, or other data beside them, unless the entry says what to read."""
     if survey.selection.closed:
         return
     owners: dict[str | None, set[str]] = defaultdict(set)
@@ -114,13 +114,13 @@ def require_one_table_each(survey: Survey, roots: Sequence[str], homes: Mapping[
 
 
 def total(counts: Sequence[int | None]) -> int | None:
-    """Unless one of them is unknown."""
+    """The sum, or None if any count is unknown."""
     return None if None in counts else sum(filter(None, counts))
 
 
 @dataclass
 class Parts:
-    """Collects shards into a layout. A split is promised a size where all its parts are."""
+    """Collects shards into a plan. A split has a promised size only if all its parts have one."""
 
     survey: Survey
     _shards: dict[str | None, list[Shard]] = field(default_factory=lambda: defaultdict(list))
@@ -128,7 +128,7 @@ class Parts:
     _copies: list[Shard] = field(default_factory=list)
 
     def wants(self, split: str | None) -> bool:
-        """Where every split has `files`, the rest is somebody else's."""
+        """Whether to plan this split's files. If every split has `files`, those in no split are not the dataset's."""
         return split is not None or not self.survey.selection.closed
 
     def add(self, split: str | None, shards: Iterable[Shard], promised: int | None = None) -> None:
@@ -138,7 +138,7 @@ class Parts:
             self._promises[split].append(promised)
 
     def add_copy(self, shard: Shard) -> None:
-        """It holds the same records as a shard that is counted."""
+        """Adds a shard that is checked but not counted, since it repeats the records of a counted one."""
         self._copies.append(shard)
 
     def layout(self) -> Plan:
@@ -160,7 +160,7 @@ class Parts:
 
 
 def report_missing(survey: Survey, name: str, promised_by: str, split: str | None) -> None:
-    """A writer may have added the file between our looks at its folder and at the metadata."""
+    """Reports a missing file, after checking that no writer has added it since the listing."""
     if survey.selection.excludes(name):
         return
     if survey.listing.hides(name) or survey.tree.stat(name).kind != "file":
@@ -171,7 +171,7 @@ def report_missing(survey: Survey, name: str, promised_by: str, split: str | Non
 
 
 def required(survey: Survey, name: str, *, guarded: bool = True) -> bytes:
-    """Metadata without which nothing can be told. Raises NoPlan."""
+    """Reads a metadata file that planning cannot do without. Raises NoPlan."""
     entry = survey.files.get(name)
     if (entry is None or entry.kind == "dangling") and not survey.listing.hides(name):
         raise NoPlan(Code.FILE_MISSING, f"{name} is missing.", "Restore it from a good copy.", name)

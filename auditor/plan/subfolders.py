@@ -29,7 +29,7 @@ class Subfolder(NamedTuple):
     types: frozenset[FileType]  # of the files in and below it
     own_types: frozenset[FileType]
     shape: frozenset[str]  # the names of its files, without numbers
-    is_whole: bool  # it is no collection itself
+    is_whole: bool  # it is one dataset, not a collection
     names_media: bool = False  # its tables list media files
 
 
@@ -38,7 +38,7 @@ def is_labels(name: str) -> bool:
 
 
 def are_one_dataset(folders: Sequence[Subfolder], beside: Sequence[str], *, is_root: bool = False) -> bool:
-    """`beside` has the names of the files that lie beside them, and of the folders that hold only documents."""
+    """Whether the folders form one dataset. `beside` names the files next to them, and folders of documents only."""
     data = [each for each in folders if not _describes_others(each)] or list(folders)
     own = [each.name for each in data]
     if all("=" in name or name.isdigit() for name in own) or 2 * sum(map(names.is_split, own)) > len(own):
@@ -63,7 +63,7 @@ def _describes_others(folder: Subfolder) -> bool:
 
 
 def _are_a_series(folders: Sequence[Subfolder]) -> bool:
-    """As patients, speakers and days are. Two may be versions of one dataset, unless they hold sound or video."""
+    """Whether the folders are a series, such as patients or days. Two may be versions, unless they hold recordings."""
     own, types = [each.name for each in folders], {each.types for each in folders}
     media = {kind.traits.medium for each in types for kind in each if not kind.traits.text}
     are_recordings = len(own) > 1 and bool(media) and media <= {"audio", "video"}

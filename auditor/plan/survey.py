@@ -1,4 +1,4 @@
-"""What every layout starts from, and where it reports."""
+"""The input to every layout: a dataset's entry and listing, and the findings made while planning."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -25,7 +25,7 @@ from auditor.storage.stream import read_head, read_metadata
 from auditor.storage.tree import Progress, Subtree, Tree
 
 MALFORMED = (ValueError, TypeError, KeyError, AttributeError, IndexError, OverflowError, RecursionError)
-"""What taking metadata of another shape apart raises."""
+"""The exceptions that parsing malformed metadata can raise."""
 _TEXT_ENDINGS = (".json", ".yaml", ".yml", ".txt", ".xml", ".names", ".labels")
 
 
@@ -35,14 +35,14 @@ def not_understood(error: Exception) -> str:
 
 
 class NoPlan(Exception):
-    """The layout cannot be told."""
+    """Planning failed; `finding` says why."""
 
     def __init__(self, code: Code, fact: str, advice: str, file: str | None = None) -> None:
         self.finding = finding(code, fact, advice, file=file)
 
 
 class Sorting(NamedTuple):
-    """The files that may be data, before a format is chosen."""
+    """The files that may be data, grouped by split pattern and by type."""
 
     matched: dict[str, list[Entry]]  # by the splits' patterns
     others: list[Entry]
@@ -57,7 +57,7 @@ class Share(NamedTuple):
 
 
 class _ByName(Mapping[str, Entry]):
-    """Of entries in the order of their names. A dict of them would cost a tenth of a listing's time and memory."""
+    """Looks up sorted entries by bisection. A dict would cost a tenth of a listing's time and memory."""
 
     def __init__(self, entries: Sequence[Entry]) -> None:
         self._entries = entries
@@ -84,13 +84,13 @@ class Survey:
     types: FileTypes
     selection: FileSelection = field(default_factory=FileSelection)
     card: Mapping[str, SplitSpec] = field(default_factory=dict)  # the splits that a Hugging Face card lists
-    sorting: Sorting | None = None  # kept, since choosing a format and laying it out both need it
+    sorting: Sorting | None = None  # cached result of `detection.sorting_of`
     findings: list[Finding] = field(default_factory=list)
     shares: dict[FileType, Share] = field(default_factory=dict)  # the record files of each type
     columns: dict[Entry, frozenset[str] | None] = field(default_factory=dict)  # of the tables that were looked at
     metadata: list[FileState] = field(default_factory=list)
     strays: dict[str, str] = field(default_factory=dict)  # files of the dataset's format in no split, and why
-    foreign: dict[str, str] = field(default_factory=dict)  # data of another kind, and what it is not
+    foreign: dict[str, str] = field(default_factory=dict)  # data of another type, with the text of its warning
     skipped: list[str] = field(default_factory=list)  # folders and files that the format's loaders leave out
     outdated: set[str] = field(default_factory=set)  # files that only a table's older versions use
     checksums: dict[str, OwnChecksum] = field(default_factory=dict)
@@ -112,7 +112,7 @@ class Survey:
 
     @cached_property
     def synonyms(self) -> dict[str, str]:
-        """Words in names, for the splits that a card or the catalog calls otherwise."""
+        """Maps split words in file names to the names that the card or the catalog uses, such as val to validation."""
         if self.card:
             published = [name for name in self.card if not self.declared[name].files]
         else:
@@ -148,12 +148,12 @@ class Survey:
         return side_files.unlike_media(self.files)
 
     def ending_in(self, *endings: str) -> list[str]:
-        """The names of files that are no media. It is quick, since claims are asked of every listing."""
+        """The names of non-media files with these endings. It must be fast, as every layout's `claim` calls on it."""
         return list(compress(self._unlike_media, map(str.endswith, self._unlike_media, repeat(endings))))
 
     @cached_property
     def possible_labels(self) -> list[Entry]:
-        """By their endings, in one quick pass, since claims are asked of every listing."""
+        """The files whose endings suggest labels, found in one fast pass since claims run on every listing."""
         endings = (*_TEXT_ENDINGS, *names.MASK_ENDINGS)
         fitting = compress(self.listing.entries, map(str.endswith, self.files, repeat(endings)))
         return [each for each in fitting if not self.selection.ignores(each.name)]
@@ -182,7 +182,7 @@ class Survey:
         self.findings.append(finding(code, fact, advice, split=split, file=file))
 
     def read(self, name: str, *, guarded: bool = True) -> bytes | None:
-        """A metadata file. A guarded one becomes part of the baseline, whatever `guard` says."""
+        """Reads a metadata file, or reports why not. If `guarded`, it joins the baseline whatever `guard` says."""
         try:
             data, state = read_metadata(self.tree, self.files[name])
         except Unreadable as error:
@@ -194,7 +194,7 @@ class Survey:
         return data
 
     def head(self, name: str, size: int) -> bytes:
-        """For detection. Empty if it cannot be read, which is reported where the file is needed."""
+        """A file's first bytes, or none if it is unreadable. The error is reported later, where the file is needed."""
         self.progress(0)
         with suppress(Unreadable):
             if (entry := self.files.get(name)) and entry.kind == "file":
@@ -211,7 +211,7 @@ class Survey:
             self.report(Code.FILE_MISSING, message, advice, split=split, file=name)
 
     def check_size(self, name: str, promised: int, promised_by: str, split: str | None) -> None:
-        """An empty file, and one that is no regular file, have findings of their own."""
+        """Reports a size other than the promised one. Empty and irregular files are reported elsewhere."""
         entry = self.files[name]
         if entry.kind == "file" and entry.size not in (0, promised):
             code = Code.FILE_TRUNCATED if entry.size < promised else Code.FILE_CORRUPT
@@ -223,7 +223,7 @@ class Survey:
 
     @property
     def words(self) -> Sequence[str]:
-        """What names a split here, besides the usual words."""
+        """The words that name a split in this dataset, besides the usual ones."""
         return (*self.declared, *self.synonyms)
 
     def warn_of_litter(self) -> None:

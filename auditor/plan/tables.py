@@ -1,4 +1,4 @@
-"""Groups files of many records into tables, and names those."""
+"""Groups multi-record files into tables, and names the tables."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from auditor.readers.file_types import FileType, Holds
 
 Columns = frozenset[str]
 ColumnsOf = Callable[[FileType, Entry], Columns | None]
-"""None where they cannot be read."""
+"""Returns a file's columns, or None if they cannot be read."""
 
 _FIRST_LOOKS = 32
 _EARLIER_VERSION = re.compile(r"(.*/)?(raw|old|bak|backups?|orig(inals?)?|deprecated)([-_]\w+)?/", re.I)
@@ -32,7 +32,7 @@ class Table(NamedTuple):
 
     @property
     def folder(self) -> str:
-        """The deepest that holds all its files, above any partitions."""
+        """The deepest folder that holds all its files, above any partitions."""
         shared = names.folder(os.path.commonprefix([each.name for each in self.files]))
         return re.sub(r"(^|/)[^/]*=.*", "", shared)
 
@@ -77,7 +77,7 @@ def _by_columns(kind: FileType, entries: Sequence[Entry], columns_of: ColumnsOf)
 
 
 def without_twins(entries: Sequence[Entry]) -> list[Entry]:
-    """Of a.csv, a.csv.gz and a.tsv, the first."""
+    """Keeps only the first of files such as a.csv, a.csv.gz and a.tsv."""
     firsts: dict[tuple[str, str], Entry] = {}
     for entry in sorted(entries, key=lambda each: (names.is_compressed(each.name), each.name)):
         is_typed = names.extension(entry.name) in ("csv", "tsv", "json", "jsonl", "ndjson")
@@ -87,7 +87,7 @@ def without_twins(entries: Sequence[Entry]) -> list[Entry]:
 
 
 def counted(tables: Iterable[Table]) -> list[Table]:
-    """Of the tables that lie in one split, those that are its data. The main one is first, and else the order holds."""
+    """The tables of one split that are data rather than metadata: the main one first, then in the given order."""
 
     def is_about_the_data(table: Table) -> bool:
         return all(names.describes_data(each.name) for each in table.files)
@@ -106,7 +106,7 @@ def counted(tables: Iterable[Table]) -> list[Table]:
 
 
 def named(tables: Sequence[Table], split: str | None, taken: Collection[str]) -> Mapping[str, Table]:
-    """By their folders where each has one to itself, and else by their stems."""
+    """Names each table after its folder if it has one to itself, and else after its stem."""
     folders = [each.folder for each in tables]
     shared = len(os.path.commonprefix([f"{each}/" for each in folders]).rpartition("/")[0])
     found: dict[str, Table] = {}
