@@ -1,4 +1,4 @@
-"""Every type of file and every layout. Nothing above this package knows one of them."""
+"""The list of all file types and layouts. Code above this package names none of them."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""Where the reader of label files reports."""
+"""Collects the findings and counts of a reader of label files."""
 
 from collections import Counter, defaultdict
 from dataclasses import replace
@@ -33,14 +33,14 @@ class LabelReport:
         self.reading.add(finding(Code.ANNOTATION_INVALID, f"{file}, {place}: {what}.", MEND, file=file, count=count))
 
     def blemish(self, file: str, place: str, what: str) -> None:
-        """Published datasets have thousands, so all with the same `what` make one warning."""
+        """Warns of a minor problem. Published datasets have thousands, so all with the same `what` make one warning."""
         self._times[what] += 1
         if what not in self._blemishes:
             message = f"{file}, {place}: {what}."
             self._blemishes[what] = finding(Code.ANNOTATION_INVALID, message, file=file, severity=Severity.WARNING)
 
     def whole(self, entry: Entry) -> bytes | None:
-        """A small file's bytes. None if there are none to parse, and then the reading has the reason."""
+        """A small file's bytes, or None if there are none to parse. The reason is then reported to the reading."""
         if data := self.reading.files.at_once(entry):
             if damage := impostor(data[:HEAD_BYTES]):
                 self.reading.damaged(entry.name, damage)

@@ -10,7 +10,7 @@ _DATA, _LOCK = "data.mdb", "lock.mdb"
 
 
 def _roots(survey: Survey) -> list[str]:
-    """One may lie inside another."""
+    """The folders that hold a database. One may lie inside another."""
     marks = (name for name in survey.ending_in(".mdb") if names.base(name) in (_DATA, _LOCK))
     return sorted(
         {stores.root_of(name) for name in marks if not survey.selection.ignores(stores.root_of(name) + _DATA)}
@@ -38,11 +38,11 @@ class LmdbLayout(Layout):
         locked = (name.removesuffix("-lock") for name in survey.ending_in("mdb-lock"))
         files |= {name for name in locked if not survey.selection.ignores(name)}
         survey.skipped += survey.ending_in(_LOCK, "mdb-lock")  # every reader writes to it
-        layout = stores.Parts(survey)
+        planned = stores.Parts(survey)
         for name, split in stores.splits_of(survey, sorted(files)).items():
             if name in survey.files:
-                layout.add(split, [Shard((survey.files[name],))])
-            elif layout.wants(split):
+                planned.add(split, [Shard((survey.files[name],))])
+            elif planned.wants(split):
                 survey.missing(name, "the lock beside it", split)
-                layout.add(split, [])
-        return layout.layout()
+                planned.add(split, [])
+        return planned.layout()

@@ -26,24 +26,24 @@ def _parts(folder: str) -> Parts:
 
 
 def split_of(path: str) -> str | None:
-    """Its meaning, also in trainLabels.csv."""
+    """The canonical name of the split that a path names, also in camel case such as trainLabels.csv."""
     return names.meaning_of(names.split_of(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", path), ()))
 
 
 def _lies_among_its_files(source: str) -> bool:
-    """As train/metadata.csv does."""
+    """Whether a label file lies in its split's folder, as train/metadata.csv does."""
     return bool(split_of(names.base(names.folder(source)))) and not split_of(names.base(source))
 
 
 def _may_lie_beside(folder: str, usual: str) -> bool:
-    """Where most files are in `usual`, a namesake in rejected/ or among predictions is not the one that is meant."""
+    """Whether a folder may hold files too, when most are in `usual`. Namesakes in rejected/ or predictions do not."""
     if folder.count("/") != usual.count("/") or bool(split_of(folder)) != bool(split_of(usual)):
         return False
     return not _OF_MEDIA.fullmatch(names.base(usual)) or bool(_OF_MEDIA.search(folder))
 
 
 def as_path(written: str) -> str:
-    """With the slashes of Linux, and without a URL's query."""
+    """A written path with forward slashes, and without a URL's query."""
     path = written.strip().replace("\\", "/")
     if "/?d=" in path:  # Label Studio's local files
         return unquote(path.partition("/?d=")[2])
@@ -51,7 +51,7 @@ def as_path(written: str) -> str:
 
 
 class Locator:
-    """All paths in one folder are looked for in the same place: else a lost cat/7.jpg would be found as dog/7.jpg."""
+    """Finds listed files. Paths of one folder are resolved together, or a lost cat/7.jpg would match dog/7.jpg."""
 
     def __init__(self, files: Iterable[str], *, by_stem: bool = False) -> None:
         self._files: dict[str, dict[str, str]] = defaultdict(dict)  # folder, base name, whole name
@@ -75,7 +75,7 @@ class Locator:
         return folders
 
     def has_folder_for(self, source: str) -> bool:
-        """Such label files must be located first: the others get only what these leave."""
+        """Whether a label file's split has a media folder. Locate these first: the others get only what is left."""
         return split_of(source) in self._folders_of_splits
 
     def holders(self, base: str) -> Sequence[str]:
@@ -136,7 +136,7 @@ class Locator:
         return self._by_votes(set(pool), bases, source, hint)
 
     def _is_anothers(self, folder: str, bases: set[str], source: str) -> bool:
-        """val.json may pick from train/. But if train.json lists the same files, val/ had equal names, and is lost."""
+        """Whether a folder is another split's. val.json may pick from train/, but not what train.json lists."""
         own, other = split_of(source), split_of(folder)
         if not (own and other) or own == other:
             return False
@@ -145,7 +145,7 @@ class Locator:
         return 2 * len(bases & self._listed[folder]) > len(bases)
 
     def _by_votes(self, pool: set[str], bases: Sequence[str], source: str, hint: str | None) -> dict[str, None]:
-        """Files may lie in many folders, such as classes. A folder that repeats another's names holds other files."""
+        """Picks the folders that hold these names, such as classes. Skips one that repeats a better one's names."""
         held: dict[str, set[str]] = defaultdict(set)
         for base in bases:
             for folder in pool.intersection(self.holders(base)):

@@ -13,7 +13,7 @@ from auditor.plan import patterns, placement, splitting
 from auditor.plan.layout import Layout
 from auditor.plan.survey import Survey
 
-_BUCKET_BYTES = 16 << 20  # they are slow to decode, and buckets are what workers share
+_BUCKET_BYTES = 16 << 20  # recordings decode slowly, and smaller buckets spread better over workers
 _PARTITION = re.compile(r"=|^(fold|part|shard)[-_ ]?\d+$|\d{4}[-_]?[01]\d[-_]?[0-3]\d|\d{4}-[01]\d")
 
 
@@ -31,7 +31,7 @@ def splits_of(survey: Survey, matched: patterns.Splits, rest: Sequence[Entry]) -
 
 
 def _by_folders(survey: Survey, entries: Sequence[Entry]) -> Rooted:
-    """Beside train-clean-100 and train-other-500, dev-clean keeps its whole name too."""
+    """Splits from folder names. Beside train-clean-100 and train-other-500, dev-clean keeps its whole name too."""
     root = _innermost("", entries)
     tops = class_folders.by_top_folder(root, entries)
     if (
@@ -51,7 +51,7 @@ def _by_folders(survey: Survey, entries: Sequence[Entry]) -> Rooted:
 
 
 def _as_declared(survey: Survey, rooted: Rooted) -> Rooted:
-    """A declared `train` takes every folder that has the word."""
+    """Merges folders into the declared splits: `train` takes every folder whose name has that word."""
     joined = Rooted()
     for name, (root, entries) in rooted.items():
         token = names.split_token(name, survey.words)
@@ -83,14 +83,14 @@ def _innermost(root: str, entries: Sequence[Entry]) -> str:
 
 
 def _direct_folders(root: str, entries: Sequence[Entry]) -> set[str]:
-    """Those under the root, if most files lie directly in them."""
+    """The folders right under the root, if most files lie directly in them."""
     parents = Counter(names.folder(each.name[len(root) :]) for each in entries)
     direct = sum(count for parent, count in parents.items() if parent and "/" not in parent)
     return {parent.partition("/")[0] for parent in parents if parent} if 2 * direct > len(entries) else set()
 
 
 def _classes(survey: Survey, rooted: Rooted) -> dict[str, list[str]]:
-    """Folders are classes if there are several, and the splits share some. Speakers are kept apart on purpose."""
+    """Each split's classes: its folders, if there are several and splits share some. Speakers are never shared."""
     held = {name: folders for name, place in rooted.items() if (folders := _direct_folders(*place))}
     every = Counter(folder for folders in held.values() for folder in folders)
     are_apart = len(held) > 1 and max(every.values()) == 1
@@ -106,7 +106,7 @@ def _classes(survey: Survey, rooted: Rooted) -> dict[str, list[str]]:
 
 
 def _emptied(survey: Survey, root: str) -> set[str]:
-    """A folder of transcripts is no class, but one with nothing in it has been."""
+    """The empty folders, which count as classes that lost their files. A folder of transcripts does not."""
     entries = survey.listing.entries
     return {
         folder

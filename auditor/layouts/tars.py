@@ -43,7 +43,7 @@ def _first_names(survey: Survey, entry: Entry) -> list[str]:
 
 
 def forms_samples(survey: Survey, entry: Entry, *, of_one_member: bool = True) -> bool | None:
-    """None if its start does not tell. `of_one_member` takes files that all have one ending for samples."""
+    """Whether a tar holds WebDataset samples, or None if unclear. `of_one_member` accepts single files of one type."""
     if {each.name for each in survey.spec.features} - {each.name for each in members.FEATURES}:
         return True
     samples = defaultdict[str, set[str]](set)
@@ -79,7 +79,7 @@ class TarLayout(Layout):
     name = FILES
 
     def stands_for(self, survey: Survey) -> str:
-        """People say `tar` for a WebDataset too."""
+        """Switches to WebDataset if the members form samples, since people call that `tar` too."""
         found = tars_of(survey)
         answers = (forms_samples(survey, each, of_one_member=len(found) > 1) for each in found[:3])
         return SAMPLES if any(answers) else self.name

@@ -34,7 +34,7 @@ def role_of(survey: Survey, stem: str, *, numbered: bool = True) -> str:
 
 
 def of_file(survey: Survey, entry: Entry, split: str | None, ending: re.Pattern[str]) -> Found:
-    """For a file that holds one array."""
+    """The split and role of a file that holds one array."""
     name = names.unglued(entry.name)
     return Found(split or names.split_of(name, survey.declared), role_of(survey, ending.sub("", name)), entry)
 
@@ -44,7 +44,7 @@ def has_known_role(array: Found) -> bool:
 
 
 def are_inputs_and_targets(arrays: Sequence[Found]) -> bool:
-    """Whether the names say so of every one, and some are of each kind."""
+    """Whether every array is named as an input or a target, and both kinds occur."""
     targets = sum(bool(_TARGET.search(each.role)) for each in arrays)
     return 0 < targets < len(arrays) and all(map(has_known_role, arrays))
 
@@ -73,7 +73,7 @@ def companions(survey: Survey, split: str, arrays: list[Found]) -> Iterator[Shar
 
 
 def _by_part(arrays: list[Found]) -> list[list[Found]]:
-    """x_0 goes with y_0, and north_x with north_y."""
+    """Groups arrays into shards: x_0 goes with y_0, and north_x with north_y."""
     numbered: dict[object, list[Found]] = defaultdict(list)
     named: dict[object, list[Found]] = defaultdict(list)
     for array in arrays:

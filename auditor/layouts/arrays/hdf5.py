@@ -25,7 +25,7 @@ def _with_companions(survey: Survey, split: SplitPlan) -> SplitPlan:
 
 
 def _miss_targets(survey: Survey, splits: Sequence[SplitPlan]) -> None:
-    """A test split may have none."""
+    """Reports a training split that lacks a companion file which other splits have. A test split may lack it."""
     paired = (each for split in splits for shard in split.shards if shard.arrays for each in shard.files)
     roles = {array_files.of_file(survey, each, None, _ENDING).role for each in paired}
     for split in (each for each in splits if is_training(each.name) and not any(shard.arrays for shard in each.shards)):

@@ -1,4 +1,4 @@
-"""A file of images goes with a file of labels."""
+"""The layout of IDX files, as in MNIST: a file of images goes with a file of labels."""
 
 import re
 from collections.abc import Sequence

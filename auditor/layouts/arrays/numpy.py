@@ -21,7 +21,7 @@ _DAMAGED = -1  # in place of an array's rows
 
 
 def _members(survey: Survey, entry: Entry) -> list[tuple[str, int | None]]:
-    """An archive's arrays with their rows. None at all if it is no readable archive: its reader will say why."""
+    """An archive's arrays with their row counts. Empty if it is not a readable archive: its reader reports that."""
     from auditor.readers.archives.zip_archive import archive_of
     from auditor.readers.arrays.npy_header import header_of
     from auditor.readers.arrays.numpy import member_of
@@ -64,7 +64,7 @@ def _arrays_in(survey: Survey, entry: Entry, split: str | None) -> Iterator[Foun
 
 
 def _archive(survey: Survey, split: str, members: list[Found]) -> Shard:
-    """Arrays of an unknown role and another length, such as class names, are checked but are no companions."""
+    """One shard for an .npz. Arrays of unknown role and another length, such as class names, are only checked."""
     members = sorted(members, key=lambda array: (not array.role or array.rows is None, array_files.rank(array)))
     first, planned = members[0], []
     for array in members:
@@ -86,7 +86,7 @@ def _split(survey: Survey, name: str, found: list[Found]) -> SplitPlan:
     for only in (members[0] for members in archives.values() if len(members) == 1):
         if names.split_of(str(only.member), survey.declared):
             shards.append(_archive(survey, name, [only]))
-        else:  # its file's name says more than its own
+        else:  # the file's name says more than the array's
             files.append(only._replace(role=array_files.role_of(survey, _ENDING.sub("", only.entry.name))))
     return SplitPlan(name, (*shards, *array_files.companions(survey, name, files)))
 

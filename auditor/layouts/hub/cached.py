@@ -1,6 +1,6 @@
 """The folders in which Hugging Face's `datasets` keeps what it has built.
 
-`load_dataset` writes to NAME/CONFIG/VERSION/HASH. `from_generator`, `from_csv` and their kin leave out HASH.
+`load_dataset` writes to NAME/CONFIG/VERSION/HASH. `from_generator`, `from_csv` and similar functions leave out HASH.
 """
 
 import json
@@ -25,12 +25,12 @@ _BUILD = re.compile(rf"(?P<config>(.*/)?)(?P<version>{_VERSION})/({_HASH}/)?")
 
 
 def _is_in_place(survey: Survey, folder: str, ending: str) -> bool:
-    """The path may be at any level of the cache, so its own name counts too."""
+    """Whether a folder's full path looks like a build's. The dataset's path may be at any level of the cache."""
     return bool(re.search(f"{_PLACE}{ending}$", f"{survey.spec.shown_path}/{folder}"))
 
 
 def _config_and_version(survey: Survey, root: str) -> tuple[str, list[int]]:
-    """The config has its final slash, or is empty if it lies above the path."""
+    """A build's config folder (with a final slash; empty if it lies above the path) and its version."""
     above = f"{survey.spec.shown_path}/"
     if not (place := _BUILD.fullmatch(above + root)):
         return root, []
@@ -58,7 +58,7 @@ def builds(survey: Survey) -> list[str]:
 
 
 def _unfinished(survey: Survey) -> list[str]:
-    """Where there is nothing else."""
+    """The folders of unfinished builds, if the path holds no data besides."""
     folders = (each for each in survey.listing.folders if each.endswith(".incomplete"))
     found = [each for each in folders if _is_in_place(survey, each, r"\.incomplete")]
     return found if found and not survey.candidates else []
@@ -76,7 +76,7 @@ def claim(survey: Survey) -> Claim | None:
 
 
 def _age(survey: Survey, root: str) -> tuple[list[int], int, str]:
-    """Offline, the loader takes the build that was written last."""
+    """A sort key that puts the newest build last. Offline, the loader takes the one written last."""
     info = survey.files.get(root + _INFO)
     return _config_and_version(survey, root)[1], info.mtime_ns if info else 0, root
 
@@ -111,7 +111,7 @@ def _promises(info: Any) -> Iterator[tuple[str, int, list[tuple[str, int]]]]:
 
 
 def _splits(survey: Survey, root: str, prefix: str | None) -> Iterator[SplitPlan]:
-    """`prefix` starts their names. It is None for a build that is not counted."""
+    """The splits of one build. `prefix` starts their names, and is None for a build that is not counted."""
     try:
         info = json.loads(stores.required(survey, root + _INFO))
         promises, dataset = list(_promises(info)), info.get("dataset_name") or info["builder_name"]

@@ -35,7 +35,7 @@ def claim(survey: Survey) -> Claim | None:
 
 
 def _json(survey: Survey, name: str, key: str, *, required: bool = True) -> Any:
-    """The file must be there, and so must the key if it is `required`."""
+    """Reads one key of a JSON file. Reports a missing file, and a missing key if it is `required`."""
     if name not in survey.files:
         if not survey.listing.hides(name):
             survey.invalid(name, "is absent")

@@ -14,7 +14,7 @@ _HEAD_BYTES = 1 << 20
 
 
 def _root_of(survey: Survey) -> str | None:
-    """A damaged or lost info.json is known by what lies beside it."""
+    """The dataset's root, found by meta/info.json or, if that is damaged or lost, by the episodes and data."""
     for root in labelled_images.roots(survey):
         info = survey.files.get(f"{root}meta/info.json")
         if info and '"codebase_version"' in labelled_images.head_of(survey, info, _HEAD_BYTES):

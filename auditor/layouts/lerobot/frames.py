@@ -1,4 +1,4 @@
-"""The rows of one table, against the episodes that meta/ puts there."""
+"""Checks the rows of one table against the episodes that meta/ assigns to it."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -36,7 +36,7 @@ def read(reading: Reading) -> Iterator[Block]:
 
 
 def _numbers(column: Any) -> tuple[Any, Any] | None:
-    """Its values with NaN for null, and the row of each."""
+    """A numeric column's flattened values, with NaN for null, and the row of each. None for other columns."""
     column, rows = getattr(column, "storage", column), np.arange(len(column))
     while is_list(column.type):
         rows = np.repeat(rows, pc.list_value_length(column).fill_null(0).to_numpy())
@@ -47,7 +47,7 @@ def _numbers(column: Any) -> tuple[Any, Any] | None:
 
 
 class _Frames:
-    """Says each kind of fault once for a file, since one slip shifts every later row."""
+    """Checks frames. Reports each kind of damage once per file, since one slip shifts every later row."""
 
     def __init__(self, reading: Reading, expected: Expected) -> None:
         self._reading, self._expected, self._said = reading, expected, set[object]()
@@ -112,7 +112,7 @@ class _Frames:
             self._check_times(columns["timestamp"].astype(np.float64), steps, first)
 
     def _check_times(self, times: Any, steps: Any, first: int) -> None:
-        """Frames are a period apart. Less than half a period off, a loader with more tolerance still finds them."""
+        """Checks that frames are a period apart. Under half a period off only warns: a tolerant loader copes."""
         period, gaps = 1 / self._expected.fps, np.diff(times, prepend=self._last_time)
         self._last_time = times[-1]
         off = np.where(steps > 0, np.abs(gaps - period), 0) + 0 * times

@@ -1,4 +1,4 @@
-"""Episodes and files against meta/."""
+"""Plans a LeRobot dataset, and checks its episodes and files against meta/."""
 
 import re
 from collections import Counter, defaultdict
@@ -55,7 +55,7 @@ def plan(survey: Survey, root: str) -> Plan:
 
 
 def _unfilled(info: Info, episodes: Sequence[Episode]) -> frozenset[str]:
-    """Version 3 adds episodes to its last tables and videos, until those are large enough."""
+    """The files that an append may extend: version 3 fills its last tables and videos up to a size limit."""
     last = max(episodes, key=lambda each: each.number, default=None)
     if not last or info.version != 3:
         return frozenset()
@@ -86,7 +86,7 @@ def _check_clips(survey: Survey, info: Info, episodes: Sequence[Episode]) -> Non
 
 
 def _splits(survey: Survey, info: Info, episodes: Sequence[Episode]) -> dict[str, list[Episode]]:
-    """LeRobot's loader ignores `splits`, so it goes stale. It holds if it gives each file to exactly one."""
+    """Episodes by split. LeRobot lets `splits` go stale, so it is used only if it puts each file in exactly one."""
     stated, splits = info.keys.get("splits"), {}
     for name, span in stated.items() if isinstance(stated, dict) else ():
         if ends := re.fullmatch(r"(\d{1,12}):(\d{1,12})", str(span)):
@@ -123,7 +123,7 @@ def _sizes(file: str, info: Info, videos: Mapping[str, tuple[str, Episode, str]]
 
 
 def _lengths(info: Info, clips: Sequence[tuple[str, Episode, str]]) -> tuple[StatedLength, ...]:
-    """For each video, the episode that ends last."""
+    """The least length of each video, from the episode that ends last in it."""
     last: dict[str, StatedLength] = {}
     for split, episode, camera in clips:
         name, start = episode.clips[camera]

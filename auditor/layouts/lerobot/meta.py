@@ -86,7 +86,7 @@ def _info(keys: Any) -> Info:
 
 
 def _sides(shape: Any) -> tuple[int, int] | None:
-    """Channels come first or last, whatever `names` says."""
+    """A camera's width and height. Channels may come first or last, whatever `names` says."""
     if len(shape := [int(each) for each in shape]) != 3:
         return None
     height, width = shape[1:] if shape[0] <= 4 < shape[2] else shape[:2]

@@ -1,4 +1,4 @@
-"""The statistics that a policy normalises with. They can be computed again, so only damage to them is a fault."""
+"""Checks the statistics that a policy normalises with. They can be recomputed, so their absence is not reported."""
 
 import json
 from collections.abc import Iterator
@@ -26,12 +26,12 @@ def shards_of(survey: Survey, root: str, episodes: int) -> Iterator[Shard]:
 def read(reading: Reading) -> None:
     report, entry = LabelReport(reading), reading.shard.files[0]
     data = report.whole(entry)
-    if (data or not entry.size) and (what := _fault_of(entry.name, decoded(data or b""), reading.shard.context)):
+    if (data or not entry.size) and (what := _damage_in(entry.name, decoded(data or b""), reading.shard.context)):
         reading.report(Code.METADATA_INVALID, entry.name, what, advice=RESTORE)
     report.finish()
 
 
-def _fault_of(name: str, text: str, episodes: int) -> str | None:
+def _damage_in(name: str, text: str, episodes: int) -> str | None:
     try:
         if name.endswith(".json"):
             return _unusable(json.loads(text))

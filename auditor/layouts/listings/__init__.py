@@ -1,4 +1,4 @@
-"""Tables beside media that name its files. This is a reader, and no format of a dataset."""
+"""Listings: tables beside media that name its files. This is only a reader, not a dataset format."""
 
 from collections.abc import Iterator
 
@@ -13,7 +13,7 @@ from auditor.readers.records.blocks import Block
 class Listings(FileType):
     name = LISTINGS
     record = "a table"
-    traits = Traits(files_are_records=True, opaque=True)  # one that is no listing is a supporting file like any other
+    traits = Traits(files_are_records=True, opaque=True)  # any other table is checked as a supporting file
 
     def __init__(self, types: Types) -> None:
         self._types = types

@@ -26,7 +26,7 @@ class Field:
     ends: list[float | None] = field(default_factory=list)  # in seconds
 
     def is_a_loaders(self, table: str) -> bool:
-        """Its loader opens every value as a file."""
+        """Whether a known loader (NeMo, Lhotse, Hugging Face) opens every value of this field as a file."""
         return bool(_OF_A_LOADER.fullmatch(self.name) or (is_hub_metadata(table) and _OF_THE_HUB.fullmatch(self.name)))
 
 
@@ -39,7 +39,7 @@ def has_media_ending(text: str) -> bool:
 
 
 def gathered(rows: Iterator[Row], stated: Collection[str], is_stem: Callable[[str], bool], into: list[Field]) -> bool:
-    """Fills `into` as it goes, so that what came before any damage is kept. Returns whether there is a row."""
+    """Collects fields in `into` as it reads, so that damage loses none so far. Returns whether there is a row."""
     sample = list[Row]()
     try:
         sample.extend(islice(rows, _SAMPLE_ROWS))
@@ -73,7 +73,7 @@ def _may_name_files(texts: Sequence[str], is_stem: Callable[[str], bool]) -> boo
 
 
 def _seconds(value: Any) -> float | None:
-    """NaN for what is no length of time."""
+    """A duration in seconds: None if absent, NaN if invalid."""
     if value is None or value == "":
         return None
     try:
@@ -83,7 +83,7 @@ def _seconds(value: Any) -> float | None:
 
 
 def _end_of(cell: Cell) -> float | None:
-    """Lhotse has a `start`, and lengths that hold after its transforms. Elsewhere `start` may count samples."""
+    """When the cell's clip ends. Only Lhotse's `start` is surely in seconds, and its transforms change lengths."""
     ends = []
     for owner in cell.owners:
         if owner.get("transforms"):

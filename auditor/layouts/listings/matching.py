@@ -1,4 +1,4 @@
-"""Whether a field plainly is a listing, and which file each of its values names."""
+"""Decides whether a field lists files, and finds the file that each value names."""
 
 import re
 from collections import Counter
@@ -66,7 +66,7 @@ class Matcher:
         return self._of_stems(table, field, paths)
 
     def detected(self, table: str, fields: Sequence[Field]) -> list[Match]:
-        """Identifiers count only where no field has file names, and then only the best of them."""
+        """The fields that list files. If none holds file names, the best field of identifiers is used."""
         named = [each for each in fields if 2 * sum(map(has_media_ending, each.texts)) > len(each.texts)]
         matches = [self._of_names(table, each) for each in named]
         plain = [each for each in matches if each.share >= 0.5 or each.field.is_a_loaders(table)]
@@ -79,7 +79,7 @@ class Matcher:
         return [own for each in matches if (own := self._if_it_is_of_our_files(table, each))]
 
     def _of_names(self, table: str, field: Field) -> Match:
-        """A table may outlive a conversion, as from MP3 to WAV."""
+        """Matches by file name, or else by stem: the files may have been converted, as from MP3 to WAV."""
         match = Match(field, self._by_name.locate(field.texts, table, field.name))
         if match.share or field.is_a_loaders(table):
             return match
@@ -87,20 +87,20 @@ class Matcher:
         return converted if converted.share >= _NEARLY_ALL else match
 
     def _names_a_lost_folder(self, match: Match) -> bool:
-        """As source/1.png does. A bare name or a URL may only say where a file came from."""
+        """Whether values name a folder of ours, like source/1.png. A bare name or a URL may only be a file's origin."""
         first = as_path(match.field.texts[0])
         is_ours = any(medium_of_file(first) == medium_of_file(f".{each}") for each in self._endings)
         return is_ours and bool(re.match(r"[^/:~]+/(?!/)", first)) and not _OF_THE_PAST.search(match.field.name)
 
     def _unless_it_is_anothers(self, match: Match, plain: Sequence[Match]) -> Match:
-        """With source/ lost, source/1.png would be found as the target/1.png of the same row."""
+        """Rejects a match on another field's files: with source/ lost, source/1.png would match target/1.png."""
         taken = any(each.files == match.files and _is_literal(each) for each in plain)
         if taken and not _is_literal(match) and self._names_a_lost_folder(match):
             return Match(match.field, [Located(as_path(each), False) for each in match.field.texts])
         return match
 
     def _if_it_is_of_our_files(self, table: str, match: Match) -> Match | None:
-        """Most of its files are absent. They may be the sources of the dataset: URLs, or the videos of its frames."""
+        """Judges a field whose files are mostly absent. They may be mere sources: URLs, or the videos behind frames."""
         first = match.field.texts[0]
         if match.share or self._names_a_lost_folder(match):
             return match

@@ -1,4 +1,4 @@
-"""Holds all of a dataset's tables against its files. They are one shard, since a file may have its row in any."""
+"""Checks a dataset's listings against its files. They form one shard, since a file's row may be in any of them."""
 
 import re
 from collections.abc import Sequence
@@ -31,15 +31,15 @@ _SLACK = 0.1  # seconds
 
 
 def read(reading: Reading, checks: Checks) -> None:
-    holder = _Holder(reading, reading.shard.context)
-    for entry in holder.in_order(reading.shard.files):
-        if not holder.add(entry):
+    checker = _Checker(reading, reading.shard.context)
+    for entry in checker.in_order(reading.shard.files):
+        if not checker.add(entry):
             checks.check(entry)
     checks.finish()
-    holder.finish()
+    checker.finish()
 
 
-class _Holder:
+class _Checker:
     def __init__(self, reading: Reading, beside: Beside) -> None:
         self._reading, self._beside = reading, beside
         self._report, self._matcher = LabelReport(reading), Matcher(beside)
@@ -66,7 +66,7 @@ class _Holder:
             self._warn_of_lost_training_files(name)
             return is_promised
         for match in matches:
-            self._hold(name, match, is_alone=len(matches) == 1)
+            self._check_match(name, match, is_alone=len(matches) == 1)
         return True
 
     def _report_empty(self, name: str, what: str, is_promised: bool) -> None:
@@ -75,13 +75,13 @@ class _Holder:
             self._reading.add(finding(Code.FILE_EMPTY, f"{name} {what}.", RESTORE, file=name, severity=severity))
 
     def _warn_of_lost_training_files(self, table: str) -> None:
-        """Its identifiers match nothing then, so it is no plain listing."""
+        """Warns of a training table beside test media only. Its ids match no file, so it was not seen as a listing."""
         if split_of(table) == "train" and self._matcher.has_only_a_test_split:
             fact, advice = f"{table} is here, but all media is of the test split.", "Restore the training files."
             self._reading.add(finding(Code.FILE_MISSING, fact, advice, file=table, severity=Severity.WARNING))
 
     def _matches(self, stream: Stream, stated: Sequence[ListingSpec], is_promised: bool) -> list[Match]:
-        """A table that is no listing may be in a looser dialect, so its faults wait in a reading of their own."""
+        """The fields that list files. Damage is reported only for a listing: other tables may use a looser dialect."""
         name, found, trial = stream.entry.name, list[list[Field]](), self._reading.aside()
         columns, has_rows = [each.column for each in stated], False
         try:
@@ -100,8 +100,8 @@ class _Holder:
             matches = self._stated(name, [each for table in found for each in table], stated, bool(trial.findings()))
         else:
             matches = [each for table in found for each in self._matcher.detected(name, table)]
-        for fault in trial.findings() if matches or is_promised else ():
-            self._reading.add(fault)
+        for each in trial.findings() if matches or is_promised else ():
+            self._reading.add(each)
             self._is_whole = False
         return matches
 
@@ -115,7 +115,7 @@ class _Holder:
                 self._reading.report(Code.SCHEMA_MISMATCH, name, what, advice=advice)
         return matches
 
-    def _hold(self, table: str, match: Match, *, is_alone: bool) -> None:
+    def _check_match(self, table: str, match: Match, *, is_alone: bool) -> None:
         field, selection = match.field, self._beside.selection
         hidden = tuple(f"{each}/" for each in self._beside.unreadable)
         absent = {
@@ -136,7 +136,7 @@ class _Holder:
         if fields.is_hub_metadata(table) and field.is_a_loaders(table):
             self._trees[f"{names.folder(table)}/".lstrip("/")] = table
             self._warn_of_loose_paths(table, match)
-        if is_alone or field.is_a_loaders(table):  # else it is not known whose the duration is
+        if is_alone or field.is_a_loaders(table):  # otherwise the duration may be another field's
             self._note_lengths(table, match)
 
     def _warn_of_loose_paths(self, table: str, match: Match) -> None:

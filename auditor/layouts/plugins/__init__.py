@@ -1,1 +1,1 @@
-"""Loads plug-ins, and makes formats of them. Whatever one does wrong costs only its own format."""
+"""Loads plug-ins as formats. A broken plug-in affects only its own format."""

@@ -54,9 +54,9 @@ class Adapter(Format):
         folder = layouts.SurveyedFolder(survey, self._options(survey.spec.settings))
         try:
             shards = self._inner.plan(folder)
-            layout = None if shards is None else layouts.layout_from(survey, self, list(yielded_by("plan", shards)))
+            plan = None if shards is None else layouts.layout_from(survey, self, list(yielded_by("plan", shards)))
         except Damage as damage:
-            layout, file = None, folder.last_read
+            plan, file = None, folder.last_read
             survey.report(damage.code, f"{file or 'The metadata'} {damage.what}", damage.advice, file=file)
         except Unreadable as error:
             fact = f"{folder.last_read} cannot be read: {error}."
@@ -65,7 +65,7 @@ class Adapter(Format):
             fact = f"The plug-in {self.name} failed to lay the files out: {described_failure(error)}."
             raise NoPlan(Code.READER_FAILED, fact, report_to(self.source)) from None
         survey.metadata += folder.states.values()
-        return layout or super().plan(survey)
+        return plan or super().plan(survey)
 
     def read(self, reading: Reading) -> Iterator[Block]:
         from auditor.layouts.plugins.records import RecordReader

@@ -1,4 +1,4 @@
-"""What a plug-in raises by mistake. That says nothing of the data."""
+"""Describes the exceptions that a plug-in raises by mistake. They say nothing about the data."""
 
 import os
 import traceback
@@ -23,7 +23,7 @@ def report_to(source: str) -> str:
 
 
 def yielded_by(method: str, items: Iterable[T]) -> Iterator[T]:
-    """A generator that returns Damage, where it meant to raise it, would pass the data."""
+    """Iterates, and rejects a return value: Damage that is returned instead of raised would let bad data pass."""
     source: Any = items
     if (returned := (yield from source)) is not None:
         raise TypeError(f"`{method}` returned a {type(returned).__name__}, which it must raise or yield")

@@ -38,7 +38,7 @@ class OpenFile(io.BufferedReader):
         return self._stream.entry.name
 
     def read(self, size: int | None = -1, /) -> bytes:
-        """A damaged length must not become an allocation."""
+        """Reads in pieces, so that a damaged length field cannot cause a huge allocation."""
         if size is None or size <= _PIECE:
             return super().read(size)
         pieces = []
@@ -89,10 +89,10 @@ class OpenFile(io.BufferedReader):
             )
 
     def close(self) -> None:
-        """Does nothing: libraries close what they are lent."""
+        """Does nothing, since libraries close files that they do not own."""
 
     def check_end(self) -> None:
-        """A compression's checksum comes after all that a reader needs."""
+        """Reads a compressed file to its end, where its checksum is: a reader may stop before that."""
         if self._content:
             self._content.skip(sys.maxsize)
             self._content.check_end()

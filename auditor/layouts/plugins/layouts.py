@@ -1,4 +1,4 @@
-"""What a plug-in sees of a folder, and the layout that its shards make."""
+"""What a plug-in sees of a folder, and the plan made from its shards."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ from auditor.storage.stream import read_metadata
 
 
 class SurveyedFolder:
-    """A `plugin.Folder`. It reports nothing, since it may be of another format's dataset."""
+    """A `plugin.Folder`. It reports no findings, since the dataset may turn out to be of another format."""
 
     def __init__(self, survey: Survey, options: Any) -> None:
         self._survey, self.options = survey, options
@@ -52,7 +52,7 @@ def _check(shard: plugin.Shard) -> None:
 
 
 def _check_reader(survey: Survey, shard: plugin.Shard) -> None:
-    """Such a reader would leave the other files unread."""
+    """Rejects a shard of several files whose reader would read only the first."""
     reader = survey.types.named(shard.reader)
     if reader and len(shard.files) > 1 and not (reader.is_plugin or reader.traits.files_are_records):
         raise ValueError(f"{reader.name} reads one file at a time, so {some(shard.files)} need a Shard each")
@@ -66,7 +66,7 @@ def _warn_of_repeats(survey: Survey, own: FileType, split: str, shards: Sequence
 
 
 def _present(survey: Survey, own: FileType, shards: Sequence[plugin.Shard]) -> tuple[Shard, ...]:
-    """A shard that lacks one of its files cannot be read."""
+    """The shards that have all their files. Reports the missing files of the others."""
     found = []
     for shard in shards:
         wanted = [normpath(name) for name in shard.files]

@@ -32,7 +32,7 @@ _EXTENSION = re.compile(r"\w+(\.\w+)*")
 
 
 class _Broken(Format):
-    """Stands in, so that a registry which names it still loads."""
+    """A placeholder for a plug-in that cannot be loaded, so that a registry which names it still loads."""
 
     record = "unknown"
     loaded = False
@@ -97,7 +97,7 @@ class InstalledPlugins:
 
 
 def _version(point: "EntryPoint", made: plugin.Format) -> str:
-    """With its module's text, which changes under one version number while it is being written."""
+    """A digest of the plug-in's version and module source, which changes under one version during development."""
     module = Path(getattr(sys.modules.get(type(made).__module__), "__file__", None) or "")
     return digest_of_code(point.dist.version if point.dist else "", [module] if module.is_file() else [])
 
@@ -136,7 +136,7 @@ def _check_options(options: Any) -> None:
 
 
 def _is_plain(hint: Any) -> bool:
-    """Its values are stored as JSON, and travel to workers that may lack the plug-in."""
+    """Whether an option's type is plain JSON. Values are stored so, and sent to workers that may lack the plug-in."""
     if get_origin(hint) is Literal:
         return all(type(each) is str for each in get_args(hint))
     if get_origin(hint) is tuple:

@@ -30,7 +30,7 @@ _CONVERSIONS: tuple[tuple[Any, Callable[[Any], Any]], ...] = (
 
 
 def _plain(value: Any) -> Any:
-    """In the types that JSON has, and bytes."""
+    """Converts a value to JSON's types, or to bytes."""
     if value is None or type(value) in (int, float, str, bytes, bool):
         return value
     if isinstance(value, Mapping):
@@ -49,7 +49,7 @@ def _plain(value: Any) -> Any:
 
 
 def _advised(damage: Damage) -> Damage:
-    """Restoring is the remedy for an error alone: otherwise the file may be sound."""
+    """Drops the advice to restore the file unless the damage is an error, since the file may be fine."""
     if damage.advice == RESTORE and damage.code.usual_severity is not Severity.ERROR:
         damage.advice = None
     return damage
@@ -80,7 +80,7 @@ class RecordReader:
 
     def _of_group(self, entries: Sequence[Entry]) -> Iterator[Block]:
         with ExitStack() as stack:
-            # The first is opened last, so that damage is laid at its door.
+            # The first is opened last, so that damage is reported against it.
             opened = [stack.enter_context(self._reading.opened(entry)) for entry in reversed(entries)]
             streams = [each for each in reversed(opened) if each]
             if len(streams) < len(entries):  # each that is not there has its own finding

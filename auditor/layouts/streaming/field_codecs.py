@@ -42,7 +42,7 @@ def image(data: bytes) -> bytes:
 
 
 def raw_image(data: bytes) -> bytes:
-    """Pixels after their width, height and mode. They become a file, as every other image is."""
+    """Converts raw pixels, after their width, height and mode, to a PNG, so that they are checked like any image."""
     from PIL import Image, ImageMode
 
     width, height, length = struct.unpack_from("<3I", data)
@@ -57,7 +57,7 @@ def raw_image(data: bytes) -> bytes:
 
 
 def list_of(each: Codec, skipped: int = 0) -> Codec:
-    """A count, that many sizes, and the items."""
+    """A codec for a list that is stored as a count, that many sizes, and the items."""
 
     def decode(data: bytes) -> list[Any]:
         (count,) = struct.unpack_from("<I", data, skipped)

@@ -37,7 +37,7 @@ def _has_mark(survey: Survey, name: str, mark: re.Pattern[bytes]) -> bool:
 
 
 def roots(survey: Survey, mark: re.Pattern[bytes], shards: Iterable[str]) -> list[str]:
-    """By the start of their index or, where that is damaged or lost, by their shards."""
+    """The dataset roots, found by the start of their index or, if that is damaged or lost, by their shards."""
     indexes = (name for name in survey.ending_in(INDEX) if names.base(name) == INDEX)
     marked = [name for name in indexes if _has_mark(survey, name, mark)]
     folders = set(map(stores.root_of, shards))
@@ -74,24 +74,24 @@ def _shards(survey: Survey, index: str, listed: Listed, split: str | None) -> li
 
 
 def plan(survey: Survey, found: Sequence[str], parse: Callable[[Any], Iterable[Listed]], shards: Iterable[str]) -> Plan:
-    """`shards` has the files that are named as shards are."""
+    """Plans from the index of each root. `shards` are the files named like shards, to warn of unlisted ones."""
     wanted = [root for root in found if stores.is_selected(survey, root)]
     indexes = {root + INDEX: _listed(survey, root, parse) for root in wanted}
     placing = {index: [each.forms[0].name for each in own] or [index] for index, own in indexes.items()}
-    homes, layout = stores.splits_of(survey, (name for own in placing.values() for name in own)), stores.Parts(survey)
+    homes, planned = stores.splits_of(survey, (name for own in placing.values() for name in own)), stores.Parts(survey)
     for index, own in indexes.items():
         if not own and (homes[index] or len(indexes) == 1):
-            layout.add(homes[index], (), 0)
+            planned.add(homes[index], (), 0)
         for listed in (each for each in own if not survey.selection.excludes(each.forms[0].name)):
-            if layout.wants(split := homes[listed.forms[0].name]):
+            if planned.wants(split := homes[listed.forms[0].name]):
                 present = _shards(survey, index, listed, split)
-                layout.add(split, present[:1], listed.samples)
+                planned.add(split, present[:1], listed.samples)
                 for copy in present[1:]:
-                    layout.add_copy(replace(copy, splits=(split,) if split else ()))
+                    planned.add_copy(replace(copy, splits=(split,) if split else ()))
     known = {form.name for own in indexes.values() for each in own for form in each.forms}
     inside = (name for name in shards if name.startswith(tuple(wanted)) and not survey.selection.ignores(name))
     survey.foreign |= dict.fromkeys((name for name in inside if name not in known), f"is not listed in {INDEX}")
-    return layout.layout()
+    return planned.layout()
 
 
 def note_pickles(survey: Survey, columns: Iterable[str]) -> None:

@@ -18,7 +18,7 @@ from auditor.readers.reading import Reading
 from auditor.readers.records.blocks import Block, Position, Rows, flat_row
 
 Sample = tuple[int | None, bytes]
-"""With its offset in the file, unless that is compressed."""
+"""A sample's offset in the file (None if that is compressed) and its bytes."""
 
 _MOST_SAMPLES = 1 << 25
 _STEP = 1 << 16
@@ -26,7 +26,7 @@ _NOT_A_VALUE = (ValueError, struct.error, LookupError, OverflowError, RecursionE
 
 
 def offsets_in(content: Content, count: int) -> Any:
-    """One more than `count`. They never fall."""
+    """Reads `count` + 1 offsets, and checks that they never decrease."""
     if count > _MOST_SAMPLES:
         raise Damage(Code.FILE_CORRUPT, f"states an impossible number of samples, {count}.", offset=0)
     if len(table := content.take(4 * count + 4)) < 4 * count + 4:
@@ -38,7 +38,7 @@ def offsets_in(content: Content, count: int) -> Any:
 
 
 def header_of(reading: Reading, content: Content, expected: str) -> Any:
-    """The offsets. Then `content` stands at whatever precedes the first sample."""
+    """Reads the header and returns the offsets, leaving `content` just past their table."""
     head = content.peek(HEAD_BYTES)
     if head and (not any(head) or (reading.other_type(head) and b"\0" not in head[:4])):
         raise reading.not_a(expected, head, offset=0)
@@ -51,7 +51,7 @@ def header_of(reading: Reading, content: Content, expected: str) -> Any:
 
 
 def samples_at(content: Content, offsets: Any) -> Iterator[Sample]:
-    """`content` stands at the first."""
+    """Yields each sample. `content` must be at the start of the first."""
     runs = (offsets[at : at + _STEP + 1].tolist() for at in range(0, len(offsets) - 1, _STEP))
     for number, (start, end) in enumerate(pair for run in runs for pair in pairwise(run)):
         if content.size is not None and end > content.size:
@@ -73,13 +73,13 @@ def require_end(content: Content) -> None:
 
 
 def to_the_end(content: Content, offsets: Any) -> Iterator[Sample]:
-    """For a shard in which nothing follows them."""
+    """Yields each sample, and checks that nothing follows the last."""
     yield from samples_at(content, offsets)
     require_end(content)
 
 
 def fields_of(data: bytes, sizes: Sequence[int | None]) -> list[bytes]:
-    """A sample starts with the size of each field whose size is not fixed. Raises ValueError or struct.error."""
+    """Splits a sample, which starts with the sizes of its variable-size fields. Raises ValueError or struct.error."""
     free = sizes.count(None)
     stated = iter(struct.unpack_from(f"<{free}I", data))
     ends = list(accumulate((next(stated) if size is None else size for size in sizes), initial=4 * free))
@@ -94,7 +94,7 @@ def read_samples(
     cut_up: Callable[[bytes], Sequence[bytes]],
     decoders: Mapping[str, Callable[[bytes], Any]],
 ) -> Iterator[Block]:
-    """A scan only cuts each sample into its fields."""
+    """Splits each sample into fields, and decodes them only if the options ask for records."""
     rows, file = Rows(reading.options.batch_size), reading.shard.name
     try:
         for number, (offset, data) in enumerate(samples):

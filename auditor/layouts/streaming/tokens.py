@@ -36,7 +36,7 @@ class TokensLayout(Layout):
         if not options_from(TokenOptions, survey.spec.settings).dtype and kinds.get(self.file_type(survey)):
             series = {
                 names.without_split(names.family(each.name)) for each in kinds[self.file_type(survey)]
-            }  # whose header may be lost
+            }  # siblings may have lost their header
             rest = [each for each in rest if names.without_split(names.family(each.name)) in series]
         if survey.declared and len(matched) == len(survey.declared):
             survey.stray(rest, patterns.IN_NO_SPLIT)

@@ -21,7 +21,7 @@ def _of_tokenizer(data: bytes) -> int:
 
 
 class Vocabularies:
-    """The nearest one holds for a file, unless the entry gives the tokens a `max`."""
+    """Finds the vocabulary nearest to each token file, unless the entry gives the tokens a `max`."""
 
     def __init__(self, survey: Survey) -> None:
         self._survey, self._read = survey, dict[str, Vocabulary | None]()

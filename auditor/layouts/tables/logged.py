@@ -17,7 +17,7 @@ _MARKS = {
 
 
 def _tables(survey: Survey) -> dict[str, str]:
-    """The kind of each, by its folder. A Delta table may keep a log for the others' readers too."""
+    """The kind of each table, by folder. Delta wins, since a Delta table may also keep an Iceberg or Hudi log."""
     named = survey.ending_in(".json", ".json.gz", ".properties", ".checkpoint.parquet")
     found = {match[1]: kind for kind, mark in _MARKS.items() for match in map(mark.fullmatch, named) if match}
     return {root: found[root] for root in stores.topmost(survey, found)}
@@ -31,7 +31,7 @@ def claim(survey: Survey) -> Claim | None:
 
 
 def object_to(survey: Survey, *, is_meant: bool) -> None:
-    """Raises NoPlan, unless plain files are what the entry means."""
+    """Raises NoPlan for a table with a log, or only warns if the entry asks for plain files (`is_meant`)."""
     if not (tables := _tables(survey)):
         return
     root, kind = next(iter(tables.items()))
@@ -44,6 +44,6 @@ def object_to(survey: Survey, *, is_meant: bool) -> None:
         )
         survey.report(Code.ODDITY, f"{fact} The log was not asked.", advice)
         return
-    others = f" So it is with {some(list(tables)[1:])}." if len(tables) > 1 else ""
+    others = f" The same goes for {some(list(tables)[1:])}." if len(tables) > 1 else ""
     advice = "Set `format: files` to guard the bytes alone, or `format: parquet` to count the rows of every file."
     raise NoPlan(Code.AMBIGUOUS, f"{fact} That log cannot be read here.{others}", advice)

@@ -1,4 +1,4 @@
-"""A table's newest version, beside the one that last passed."""
+"""Compares a table's newest version with the one that last passed."""
 
 from contextlib import suppress
 
@@ -19,12 +19,12 @@ def unseen(survey: Survey, root: str, newest: int) -> range:
 
 
 def digest_of(survey: Survey, name: str) -> str:
-    """Raises NoPlan."""
+    """The digest of a version's metadata file. Raises NoPlan."""
     return blake3(stores.required(survey, name, guarded=False)).hexdigest(16)
 
 
 def is_rewritten(survey: Survey, root: str) -> bool:
-    """As when the table was deleted and made again. A version's file never changes."""
+    """Whether the file of the version that last passed has changed, as when the table is deleted and recreated."""
     if passed := survey.last_pass and survey.last_pass.tables.get(root):
         with suppress(NoPlan):
             return digest_of(survey, passed.file) != passed.digest

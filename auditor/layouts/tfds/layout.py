@@ -74,7 +74,7 @@ def plan(survey: Survey) -> Plan:
         survey.report(
             Code.ODDITY, message, "Restore it. Without it, TFDS loads the dataset only through its builder's code."
         )
-    for entry in files:  # those that have their place are not asked for
+    for entry in files:  # the marks are ignored for files that are in the plan
         if (kind := _named_as(survey, entry)) == container:
             survey.stray([entry], f"is not listed in {INFO}")
         elif kind in _CONTAINERS:
@@ -104,7 +104,7 @@ def _named_as(survey: Survey, entry: Entry) -> str | None:
 
 
 def _config(survey: Survey, folder: str, info: dict[str, Any] | None) -> str | None:
-    """Older metadata does not name its config, but the folders do."""
+    """The config's name, from the folders, since older metadata does not state it."""
     parts = f"{survey.spec.shown_path}/{folder}".rstrip("/").split("/")
     if not info or len(parts) < 3:
         return None
@@ -113,7 +113,7 @@ def _config(survey: Survey, folder: str, info: dict[str, Any] | None) -> str | N
 
 
 def _class_names(survey: Survey, files: list[Entry]) -> dict[str, ClassNames]:
-    """As TFDS reads them: without blank lines."""
+    """The class names of each feature, without blank lines, as TFDS reads them."""
     found = {}
     for entry in (each for each in files if each.name.endswith(_LABELS)):
         if (data := survey.read(entry.name)) is not None:
@@ -219,7 +219,7 @@ def _listed(survey: Survey, folder: str, info: dict[str, Any], files: list[Entry
 
 
 def _alternatives(survey: Survey, folder: str, info: dict[str, Any], main: str) -> tuple[Shard, ...]:
-    """The same records in further file formats. A copy may have left one of them out whole."""
+    """The shards that hold the same records in other file formats. A copy may omit a whole format."""
     found: list[Shard] = []
     for container in dict.fromkeys(each for each in info.get("alternativeFileFormats", []) if each in _CONTAINERS):
         pairs = (pair for split in info["splits"] for pair in _promises(split, info, container).items())

@@ -37,7 +37,7 @@ def version_folders(survey: Survey) -> list[str]:
 
 
 def _is_tfds_root(survey: Survey) -> bool:
-    """Hugging Face and others also write a dataset_info.json."""
+    """Whether the path itself is a TFDS version folder. Hugging Face and others also write a dataset_info.json."""
     if survey.spec.format == NAME or any(SHARD.fullmatch(name) for name in survey.files):
         return True
     text = survey.read(INFO, guarded=False) if INFO in survey.files else None
@@ -79,7 +79,7 @@ def claim(survey: Survey) -> Claim:
 
 
 def published_place(published: Published, folder: str) -> str:
-    """The classic script takes TFDS's data folder, but the dataset's own folder is as clear."""
+    """The folder of a catalog dataset, given TFDS's data folder (as for the classic script) or the dataset's own."""
     if published.version is None or "://" in folder:
         return folder
     folder = os.path.expanduser(folder)

@@ -77,7 +77,7 @@ def _under_dates(survey: Survey, name: str, root: str, entries: Sequence[Entry])
 
 
 def _are_only_folders(survey: Survey, rooted: Rooted, classes: Mapping[str, Sequence[str]]) -> bool:
-    """Folders that cannot be the splits' classes, where the labels plainly lie elsewhere."""
+    """Whether the subfolders are not classes, because the labels are clearly elsewhere."""
     held = [set(each) for each in classes.values() if each]
     if not held:
         return False
@@ -107,7 +107,7 @@ def with_patterns(survey: Survey, matched: patterns.Splits, found: Rooted, rest:
 
 
 def folders_under(survey: Survey, root: str) -> set[str]:
-    """Those that loaders would take for classes."""
+    """The folders under the root that loaders would take for classes."""
     below = (folder[len(root) :] for folder in survey.listing.folders if folder.startswith(root))
     return {each for each in below if "/" not in each and _may_be_class(survey, root, each)}
 
@@ -118,7 +118,7 @@ def _may_be_class(survey: Survey, root: str, folder: str) -> bool:
 
 
 def by_top_folder(root: str, entries: Sequence[Entry]) -> dict[str, list[Entry]]:
-    """Those that lie in the root itself are under the empty name."""
+    """Groups files by their first folder under the root. Files in the root itself are under ""."""
     tops: dict[str, list[Entry]] = defaultdict(list)
     ordered, at = sorted(entries), 0
     while at < len(ordered):

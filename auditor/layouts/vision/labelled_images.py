@@ -38,32 +38,32 @@ _PART = re.compile(
 
 
 class LabelledImages(Format):
-    """Its records are read as an image folder's are. Its own reader is for the label files."""
+    """A format of images with label files. The image reader reads the records, and `read` the labels."""
 
     traits = Traits(files_are_records=True, medium="image")
     options = ClassOptions
     follows_label_links = True
 
     def found_at(self, survey: Survey, root: str) -> Claim | None:
-        """`root` is empty, or a folder with its final slash."""
+        """The claim for a dataset at `root`, which is empty or a folder with its final slash."""
         raise NotImplementedError
 
     def claim(self, survey: Survey) -> Claim | None:
-        if survey.spec.format is None and survey.selection.patterns:  # the entry has laid it out by itself
+        if survey.spec.format is None and survey.selection.patterns:  # the entry's patterns define the splits
             return None
         for root in roots(survey):
             if claim := self.found_at(survey, root):
-                return claim._replace(marks_root=claim.sure and not root and not self._is_nested(survey, claim))
+                return claim._replace(marks_root=not root and not self._is_nested(survey, claim))
         return None
 
     def _is_nested(self, survey: Survey, claim: Claim) -> bool:
-        """A dataset among others may be called `coco`, `data` or `test`, as a part of one is."""
+        """Whether the labels are of a dataset in a subfolder, even one named like a part: `coco`, `data`, `test`."""
         top, slash, _ = claim.sign.partition("/")
         others = [each for each in survey.listing.folders if "/" not in each and each != top]
         if not slash or (names.split_token(top, ()) and (not others or any(map(is_part, others)))):
             return False
         inner = self.found_at(survey.of_folder(top), "")
-        return bool(inner and inner.sure)
+        return inner is not None
 
 
 def roots(survey: Survey) -> Iterator[str]:
@@ -78,7 +78,7 @@ def roots(survey: Survey) -> Iterator[str]:
 
 
 def _may_hold_data(survey: Survey, folder: str) -> bool:
-    """An empty one may have lost it. One of scripts has not."""
+    """Whether a folder has a file that is not ignored, or is empty and so may have lost its data."""
     inside = (each.name for each in survey.inside(folder) or [Entry(f"{folder}/file")])
     return not all(map(survey.selection.ignores, inside))
 
@@ -107,7 +107,7 @@ def spread(items: Sequence[T], count: int) -> Sequence[T]:
 
 
 def decoded(data: bytes) -> str:
-    """Bytes that are not UTF-8 stay as they do in file names."""
+    """Decodes text. Bytes that are not UTF-8 are escaped as they are in file names."""
     encoding = encodings.by_mark(data)
     return data.decode(encoding or encodings.UTF8, "replace" if encoding else "surrogateescape")
 
@@ -121,7 +121,7 @@ def head_of(survey: Survey, entry: Entry, size: int) -> str:
 
 
 def text_of(survey: Survey, name: str) -> str | None:
-    """Of a file that the layout rests on. None if there is a finding instead."""
+    """The text of a metadata file that the layout needs, or None after reporting why it is unusable."""
     if (data := survey.read(name)) is None:
         return None
     if damage := impostor(data[:HEAD_BYTES]):
@@ -134,13 +134,13 @@ def text_of(survey: Survey, name: str) -> str | None:
 
 
 def numbered_lines(text: str) -> list[tuple[int, str]]:
-    """Those that are not blank."""
+    """The lines that are not blank, stripped, with their numbers."""
     lines = enumerate(map(str.strip, re.split(r"\r\n?|\n", text.rstrip("\x1a"))), 1)
     return [(number, line) for number, line in lines if line]
 
 
 def as_declared(survey: Survey, split: str) -> str:
-    """An entry may say `validation` for `val`."""
+    """The entry's own name for a split, such as `validation` for `val`."""
     alike = [each for each in survey.declared if names.meaning_of(each) == names.meaning_of(split)]
     return alike[0] if len(alike) == 1 else split
 
@@ -169,7 +169,7 @@ def split_namer(survey: Survey, paths: Iterable[str]) -> Callable[[str], str | N
 
 
 def by_folders(survey: Survey, images: Iterable[Entry]) -> Splits:
-    """Those whose folders name no split are in `train` if all are so, and else strays."""
+    """Groups images into splits by folder. If no folder names a split they form one; else the unnamed are left out."""
     folders = defaultdict(list)
     for entry in images:
         folders[names.folder(entry.name)].append(entry)
@@ -181,7 +181,7 @@ def by_folders(survey: Survey, images: Iterable[Entry]) -> Splits:
 
 
 def with_patterns(survey: Survey, splits: Splits, images: Sequence[Entry]) -> Splits:
-    """A split's `files` outrank the labels' own splits."""
+    """Applies the entry's `files` patterns, which override the splits that the labels give."""
     chosen = {
         name: matched
         for name, split in survey.declared.items()
@@ -195,7 +195,7 @@ def with_patterns(survey: Survey, splits: Splits, images: Sequence[Entry]) -> Sp
 
 
 def without_copies(splits: Mapping[str, list[T]], doubtful: Iterable[str]) -> dict[str, list[T]]:
-    """A list such as trainval is no third copy of the others."""
+    """Drops each `doubtful` split, such as trainval, that only repeats the items of the others."""
     kept = dict(splits)
     for name in sorted(set(doubtful) & splits.keys(), key=lambda name: (len(splits[name]), name)):
         elsewhere = {entry for other, entries in kept.items() if other != name for entry in entries}
@@ -205,7 +205,7 @@ def without_copies(splits: Mapping[str, list[T]], doubtful: Iterable[str]) -> di
 
 
 def report_absent(survey: Survey, absent: Iterable[tuple[str, str]], split: str | None) -> None:
-    """Each is a file's name, and what names it."""
+    """Reports missing files, given as pairs of a name and what refers to it."""
     for name, why in absent:
         if not (survey.listing.hides(name) or survey.selection.excludes(name)):
             message = f"{file_name(name)} is missing, although {why}."
@@ -216,7 +216,7 @@ def report_absent(survey: Survey, absent: Iterable[tuple[str, str]], split: str 
 def report_unlabelled(
     survey: Survey, split: str, images: Sequence[Entry], lack: str, place: str, *, needed: bool = False
 ) -> None:
-    """One can still predict on a split that is not for training, unless the labels are `needed` to load it."""
+    """Reports images without labels: an error in a training split or if loading `needed` them, else a warning."""
     if not (survey.listing.hides(place) or survey.selection.excludes(place)):
         message = f"The split has {plural(len(images), 'image')}, such as {images[0].name}, but {lack}."
         severity = Severity.ERROR if needed or is_training(split) else Severity.WARNING
@@ -225,7 +225,7 @@ def report_unlabelled(
 
 
 def by_splits(described: Iterable[tuple[Entry, str]], reader: str = "") -> Iterator[Shard]:
-    """Buckets of files that each describe an image of some split. A file is in one, whatever it describes."""
+    """Buckets label files by the splits that they describe. Each file is in exactly one bucket."""
     owners: dict[Entry, tuple[str, ...]] = {}
     for entry, split in described:
         if split not in (known := owners.get(entry, ())):
@@ -250,7 +250,7 @@ def layout_of(
     extras: Iterable[Shard] = (),
     others_are: str = patterns.IN_NO_SPLIT,
 ) -> Plan:
-    """Images in neither a split nor `extras` become strays."""
+    """Builds the plan. Images in neither a split nor `extras` become strays."""
     extras, members = tuple(extras), {name: set(entries) for name, entries in splits.items()}
     placed = set[Entry]().union(*members.values(), *(shard.files for shard in extras))
     survey.stray((entry for entry in images_of(survey) if entry not in placed), others_are)

@@ -31,7 +31,7 @@ def _is_array(survey: Survey, root: str) -> bool:
 
 
 def _belong_together(survey: Survey, parent: str, roots: list[str]) -> bool:
-    """Bare arrays side by side, such as images.zarr and labels.zarr, or those of a group that lost its metadata."""
+    """Whether sibling arrays form one store: images.zarr and labels.zarr, or a group that lost its metadata."""
     own = [names.base(root[:-1]) for root in roots]
     if len(own) > _MOST_COMPANIONS or any(names.split_of(each, ()) or re.search(r"\d", each) for each in own):
         return False
@@ -43,7 +43,7 @@ def _belong_together(survey: Survey, parent: str, roots: list[str]) -> bool:
 
 
 def _roots(survey: Survey) -> list[str]:
-    """A folder that is named as a store is one, even if it has lost its own metadata."""
+    """The roots of the stores. A folder named *.zarr is one, even if it has lost its metadata."""
     marked = {stores.root_of(name) for name in survey.ending_in(*_MARKS) if names.base(name) in _MARKS}
     named = {f"{each}/" for each in survey.listing.folders if each.endswith(".zarr") and survey.inside(each)}
     if survey.spec.shown_path.endswith(".zarr"):

@@ -21,7 +21,7 @@ from auditor.storage.stream import Stream
 
 
 def of_attributes(stream: Stream, before: bytes | None) -> Rows:
-    """The rest of an array's metadata has a rule of its own."""
+    """Hashes only the attributes: another rule checks the rest of an array's metadata."""
     document = JsonStream(content_of(stream)).value()
     if isinstance(document, dict) and stream.entry.name.endswith("zarr.json"):
         document = document.get("attributes")
@@ -29,7 +29,7 @@ def of_attributes(stream: Stream, before: bytes | None) -> Rows:
 
 
 def _digest(reading: Reading, array: Chunked, bounds: Sequence[tuple[int, int]], fill: Any = None) -> str:
-    """Of its values there, or else of the `fill` in their place."""
+    """A digest of the array's values within `bounds`, or of `fill` repeated over that region."""
     digest = blake3()
     for region in pieces(bounds, array.chunks):
         shape = [each.stop - each.start for each in region]
@@ -40,7 +40,7 @@ def _digest(reading: Reading, array: Chunked, bounds: Sequence[tuple[int, int]],
 
 
 def of_chunk(reading: Reading, before: bytes | None) -> Rows:
-    """It is one row: the part of the array that it holds, and a digest of the values there. Raises Damage."""
+    """Describes a chunk as one row, its bounds and a digest, and compares that with `before`. Raises Damage."""
     described, place = next(
         (each, place)
         for each in reading.shard.context.arrays

@@ -1,4 +1,4 @@
-"""Puts a check in front of each codec that would believe a chunk about its own size."""
+"""Guards against decompression bombs: puts a size check before each codec that trusts a chunk's stated size."""
 
 import struct
 from collections.abc import Iterable, Iterator
@@ -50,7 +50,7 @@ class _Bound(BytesBytesCodec):
 
 @dataclass(frozen=True)
 class _OlderBound:
-    """For Zarr 2, whose codecs have another interface."""
+    """The size check for Zarr 2, whose codecs have another interface."""
 
     codec: str
     most: int
@@ -75,7 +75,7 @@ numcodecs.register_codec(_OlderBound)
 
 
 def _bounded(codecs: Iterable[dict[str, Any]], most: int) -> Iterator[dict[str, Any]]:
-    """Decoding runs from the last to the first."""
+    """Adds a size check after each codec that needs one. Decoding runs backwards, so the check comes first."""
     for each in codecs:
         codec = str(each.get("id") or each["name"]).removeprefix("numcodecs.")
         if codec == "sharding_indexed":

@@ -1,4 +1,4 @@
-"""Lets Zarr's library decode a shard's files, which it gets from us: so each is digested, and none can be written."""
+"""A read-only store through which Zarr's library gets a shard's files, so that each one is digested."""
 
 from typing import Any, NoReturn
 
@@ -19,7 +19,7 @@ class ChunkFiles:
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
         self.entries = {each.name: each for each in reading.shard.files}
-        self.unusable: set[str] = set()  # each has its finding
+        self.unusable: set[str] = set()  # files already reported as damaged
         self._digested: set[str] = set()
 
     def _first_time(self, entry: Entry, *, keep: bool) -> bytes | None:
@@ -69,7 +69,7 @@ class ChunkFiles:
 
 
 class ArrayStore(Store):
-    """Of one array."""
+    """A read-only Zarr store over the chunk files of one array."""
 
     supports_writes = supports_deletes = supports_listing = False
 

@@ -28,15 +28,15 @@ Chunks = dict[tuple[int, ...], Entry]
 
 
 class Part(NamedTuple):
-    """What the reader needs to know."""
+    """A shard's context: the arrays and rows that it covers."""
 
     arrays: tuple[Described, ...]
     store: str  # its name in findings
-    rows: range | None = None  # that are records
-    is_the_record: bool = False  # of the shards of a store that is one record, this one counts
+    rows: range | None = None  # the rows that this shard counts as records
+    is_the_record: bool = False  # if the whole store is one record, this is the shard that counts it
 
     def cache_key(self, shard: Shard) -> "Part":
-        """An array's length matters only to the shard that holds its end."""
+        """Leaves out an array's length unless this shard holds its end, so that an append keeps the cache valid."""
         inner = (each.without_its_length() if self._ends_before(each, shard) else each for each in self.arrays)
         return self._replace(arrays=tuple(inner))
 
@@ -80,7 +80,7 @@ def _store(survey: Survey, root: str, split: str | None, stated: Record | None) 
 
 
 def _anchor(survey: Survey, store: _Store) -> tuple[Entry, ...]:
-    """A shard needs a file, even where no chunk was written."""
+    """A metadata file to stand in for the chunks, since a shard needs a file even if none was written."""
     return tuple(survey.files[each.file] for each in list(store.arrays)[:1])
 
 
@@ -135,11 +135,11 @@ def _unfilled(array: Described, chunks: Chunks) -> Iterator[str]:
 
 
 def plan(survey: Survey, roots: list[str]) -> Plan:
-    homes, layout = stores.splits_of(survey, (f"{root}zarr.json" for root in roots)), stores.Parts(survey)
+    homes, planned = stores.splits_of(survey, (f"{root}zarr.json" for root in roots)), stores.Parts(survey)
     stated = options_from(RecordOption, survey.spec.settings).record
     by_split = defaultdict[str | None, list[_Store]](list)
     for root in roots:
-        if layout.wants(split := homes[f"{root}zarr.json"]):
+        if planned.wants(split := homes[f"{root}zarr.json"]):
             by_split[split].append(_store(survey, root, split, stated))
     for split, own in by_split.items():
         record = stated or first_axes.record_of([each.lengths for each in own])
@@ -147,12 +147,12 @@ def plan(survey: Survey, roots: list[str]) -> Plan:
             if record == "file":
                 if not stated and (miss := first_axes.near_miss(store.lengths)):
                     survey.report(Code.ODDITY, f"{store.name} {miss}", first_axes.AS_ONE_RECORD, split=split)
-                layout.add(split, _as_one(survey, store), int(bool(store.arrays)))
+                planned.add(split, _as_one(survey, store), int(bool(store.arrays)))
                 continue
             if difference := first_axes.disagreement(store.lengths):
                 advice = "Write it again, or set `record: file`."
                 survey.report(Code.SHARD_SIZE_MISMATCH, f"{store.name} {difference}", advice, split=split)
-            layout.add(split, _by_rows(survey, store), min(store.lengths.values(), default=0))
+            planned.add(split, _by_rows(survey, store), min(store.lengths.values(), default=0))
     arrays = [pair for own in by_split.values() for store in own for pair in store.arrays.items()]
     unfilled = frozenset(name for pair in arrays if survey.spec.changes == "append" for name in _unfilled(*pair))
-    return replace(layout.layout(), arrays={array.file: _state(array) for array, _ in arrays}, unfilled=unfilled)
+    return replace(planned.layout(), arrays={array.file: _state(array) for array, _ in arrays}, unfilled=unfilled)

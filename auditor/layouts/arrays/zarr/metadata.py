@@ -1,4 +1,4 @@
-"""The arrays of a store, and the file of each chunk. A listing needs no more, and so not the library."""
+"""Reads a store's arrays and chunk file names from its metadata, without Zarr's library."""
 
 import json
 import math
@@ -41,7 +41,7 @@ class Described(NamedTuple):
         return self._replace(document=json.dumps(document, sort_keys=True), shape=(-1, *self.shape[1:]))
 
     def place_of(self, name: str) -> tuple[int, ...] | None:
-        """Of the chunk that a file holds, if it holds one."""
+        """The grid position of the chunk in this file, or None if the file is not one of this array's chunks."""
         if not self.shape:
             return () if name in (f"{self.start}0", self.start[:-1]) else None
         parts = name.removeprefix(self.start).split(self.separator)
@@ -117,7 +117,7 @@ def _with_axes(array: Described, documents: Mapping[str, Any]) -> Described:
 
 
 def arrays_in(survey: Survey, root: str, split: str | None) -> list[Described]:
-    """Raises NoPlan."""
+    """Describes each array of a store. Raises NoPlan."""
     named = (each.name for each in stores.files_in(survey, root) if names.base(each.name) in _EVERY_KIND)
     if not (files := [name for name in named if not survey.selection.ignores(f"{stores.root_of(name)}file")]):
         fact = f"{root.rstrip('/') or 'The path'} has no zarr.json, .zarray or .zgroup."
@@ -136,5 +136,5 @@ def arrays_in(survey: Survey, root: str, split: str | None) -> list[Described]:
 
 
 def array_folder_of(name: str) -> str | None:
-    """For a file that is named as a chunk is."""
+    """The folder of the array that a file belongs to, if the file is named like a chunk."""
     return match["array"] if (match := _CHUNK.fullmatch(name)) else None

@@ -93,7 +93,7 @@ class Source:
             raise Damage(Code.UNREADABLE, f"cannot be read: {error}.", None) from None
 
     def _blame(self, region: Region, _: Damage) -> None:
-        """Reads the part of each file again, by itself."""
+        """Finds which files of a failed region are damaged, by reading each one separately."""
         self._reading.complete, steps = False, self._described.steps
         for piece in pieces([(each.start, each.stop) for each in region], steps):
             place = tuple(each.start // step for each, step in zip(piece, steps, strict=True))

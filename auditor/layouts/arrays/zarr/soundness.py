@@ -28,7 +28,7 @@ def note_unwritten(survey: Survey, array: Described, chunks: Collection[tuple[in
 
 
 def note_orphans(survey: Survey, root: str, folders: Sequence[str], split: str | None) -> None:
-    """Chunks of an array that has lost its metadata."""
+    """Reports the missing metadata of arrays whose chunks are still there."""
     own = frozenset(folders)
     rest = (each.name for each in stores.files_in(survey, root) if own.isdisjoint(stores.parents_of(each.name)))
     orphans = {
@@ -50,7 +50,7 @@ def note_surplus(survey: Survey, array: Described, others: Sequence[str], split:
 
 
 def note_lost_group(survey: Survey, root: str, arrays: Sequence[Described], split: str | None) -> None:
-    """Arrays may be opened one by one, but a folder that is named as a store is opened as one."""
+    """Reports missing group metadata: an error in a folder named *.zarr, which loaders open as a group."""
     if not arrays or any(root + each in survey.files for each in ("zarr.json", ".zgroup", ".zarray")):
         return
     lost = root + ("zarr.json" if arrays[0].file.endswith("zarr.json") else ".zgroup")
@@ -61,12 +61,12 @@ def note_lost_group(survey: Survey, root: str, arrays: Sequence[Described], spli
 
 
 def coordinates(arrays: Sequence[Described]) -> dict[str, Described]:
-    """By their names, which are those of their one axis."""
+    """The coordinate arrays by name: those named after their only axis."""
     return {each.name: each for each in arrays if each.axes == (names.base(each.name),) and len(each.shape) == 1}
 
 
 def compare_axes(survey: Survey, arrays: Sequence[Described], split: str | None) -> None:
-    """An append that stopped half way leaves some arrays longer than their coordinates."""
+    """Reports arrays whose length differs from their coordinate's, as after an interrupted append."""
     known = coordinates(arrays)
     for array in arrays:
         for axis, length in zip(array.axes, array.shape, strict=False):

@@ -33,14 +33,14 @@ class LitData(Format):
         return stores.claim(survey, _roots(survey), "it has LitData's index or chunks")
 
     def plan(self, survey: Survey) -> Plan:
-        layout = indexes.plan(survey, _roots(survey) or [""], index.chunks_of, _chunks(survey))
-        shards = [(split.name, shard) for split in layout.splits for shard in split.shards]
+        plan = indexes.plan(survey, _roots(survey) or [""], index.chunks_of, _chunks(survey))
+        shards = [(split.name, shard) for split in plan.splits for shard in split.shards]
         for split, shard in shards:  # older writers leave the table of offsets out of the size
             if 0 < shard.size < shard.context.least_bytes:
                 survey.check_size(shard.name, shard.context.least_bytes, indexes.INDEX, split)
         fields = (each for _, shard in shards for each in shard.context.fields)
         indexes.note_pickles(survey, (name for name, encoding in fields if "pickle" in encoding))
-        return layout
+        return plan
 
     def read(self, reading: Reading) -> Iterator[Block]:
         from auditor.layouts.streaming.litdata import reader

@@ -26,7 +26,7 @@ def _array(data: bytes) -> Any:
 
 
 def _tensor(data: bytes) -> Any:
-    """Older writers put the header in little-endian order."""
+    """Decodes a tensor. Older writers put the header in little-endian order."""
     order = ">" if any(data[3:4] + data[7:8]) else "<"
     kind, axes = struct.unpack_from(f"{order}II", data)
     shape = np.frombuffer(data, f"{order}u4", axes, 8).tolist()
@@ -49,7 +49,7 @@ _CODECS: dict[str, Codec] = {
 
 
 def flat_type(encoding: str) -> str | None:
-    """Of an array that is stored without a header."""
+    """The dtype of an array that is stored without a header."""
     kind, _, number = encoding.partition(":")
     types = {"no_header_numpy": _OF_NUMPY, "no_header_tensor": _OF_TORCH}.get(kind, ())
     return types[int(number)] if number.isdecimal() and int(number) < len(types) else None

@@ -12,18 +12,18 @@ _WITHOUT_SIZES = ("TokensLoader", "TemporalArrayLoader")
 
 
 class Written(NamedTuple):
-    """What the reader needs to know."""
+    """A chunk's context: how its samples were written."""
 
     fields: tuple[tuple[str, str], ...]  # the name and the encoding of each
     has_sizes: bool  # a sample starts with the size of each field
-    samples_are_packed: bool  # each by itself
+    samples_are_packed: bool  # each sample is compressed separately
     codec: str | None = None  # of the whole file
     least_bytes: int = 0
     tokens: int | None = None
 
 
 def _leaves(tree: Any, path: str = "") -> Iterator[str]:
-    """Of a tree of dictionaries and lists, as PyTorch describes one."""
+    """The leaf paths of a PyTorch tree spec of dictionaries and lists."""
     if not tree["type"]:
         yield path or "value"
         return

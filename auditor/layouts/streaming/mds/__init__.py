@@ -34,10 +34,10 @@ class Mds(Format):
         return stores.claim(survey, _roots(survey), "it has MDS's index or shards")
 
     def plan(self, survey: Survey) -> Plan:
-        layout = indexes.plan(survey, _roots(survey) or [""], index.shards_of, _shards(survey))
-        columns = (each for split in layout.splits for shard in split.shards for each in shard.context.columns)
+        plan = indexes.plan(survey, _roots(survey) or [""], index.shards_of, _shards(survey))
+        columns = (each for split in plan.splits for shard in split.shards for each in shard.context.columns)
         indexes.note_pickles(survey, (each.name for each in columns if each.encoding == "pkl"))
-        return layout
+        return plan
 
     def read(self, reading: Reading) -> Iterator[Block]:
         from auditor.layouts.streaming.mds import reader

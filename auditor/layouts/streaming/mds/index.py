@@ -18,14 +18,14 @@ class Column(NamedTuple):
 
 
 class Written(NamedTuple):
-    """What the reader needs to know."""
+    """A shard's context: its columns and compression."""
 
     columns: tuple[Column, ...]
     codec: str | None = None
 
 
 def columns_of(described: Mapping[str, Any]) -> tuple[Column, ...]:
-    """Raises what malformed metadata raises."""
+    """The columns that an index entry or a shard describes. Raises one of MALFORMED."""
     lists = (tuple(described[f"column_{each}"]) for each in ("names", "encodings", "sizes"))
     return _columns(*lists)
 

@@ -42,7 +42,7 @@ _CODECS: dict[str, Codec] = {
 
 
 def _array(encoding: str, data: bytes) -> Any:
-    """Whichever of the type and the shape the encoding leaves out stands before the values."""
+    """Decodes an array. Its dtype and shape precede the values, unless the encoding states them."""
     dtype, _, sides = encoding.partition(":")[2].partition(":")
     at = 0 if dtype else 1
     if dtype not in ("", *_DTYPES.values()):
@@ -56,14 +56,14 @@ def _array(encoding: str, data: bytes) -> Any:
 
 
 def _codec(encoding: str) -> Codec:
-    """Pickles, and encodings of a team's own, stay bytes."""
+    """The decoder for an encoding. Pickles and custom encodings stay bytes."""
     if encoding.partition(":")[0] == "ndarray":
         return partial(_array, encoding)
     return _CODECS.get(encoding, field_codecs.as_it_is)
 
 
 def _require_description(content: Content, size: int, written: Written) -> None:
-    """A shard repeats the index's description of its columns."""
+    """Checks that the shard's own description of its columns matches the index."""
     if len(text := content.take(min(size, MAX_METADATA_BYTES))) < size and not content.peek(1):
         raise content.cut_short("before its first sample", None, 0)
     try:

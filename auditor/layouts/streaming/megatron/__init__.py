@@ -23,7 +23,7 @@ def _is_index(survey: Survey, name: str) -> bool:
 
 
 def _stems(survey: Survey) -> list[str]:
-    """Of the pairs, whole or not. A damaged index is known by its name, or by the others."""
+    """The stems of the .idx/.bin pairs, complete or not. A damaged index is recognised by its name or its siblings."""
     files = [name for name in survey.ending_in(*_ENDINGS) if not survey.selection.ignores(name)]
     indexes = [name for name in files if name.endswith(".idx")]
     named = {stem for stem in map(names.stem, files) if _AS_ITS_TOOL_NAMES_THEM.search(stem)}
@@ -47,20 +47,20 @@ class Megatron(Format):
         roots = sorted(set(map(stores.root_of, _stems(survey))))
         found = stores.claim(survey, roots, "it has Megatron's pairs of .idx and .bin")
         has_vocabulary = "tokenizer.json" in survey.files and len(roots) == 1 and stores.are_alone(survey, roots)
-        return found and found._replace(marks_root=found.sure and (has_vocabulary or stores.are_parts(survey, roots)))
+        return found and found._replace(marks_root=has_vocabulary or stores.are_parts(survey, roots))
 
     def plan(self, survey: Survey) -> Plan:
-        layout, vocabularies, stems = stores.Parts(survey), Vocabularies(survey), _stems(survey)
+        planned, vocabularies, stems = stores.Parts(survey), Vocabularies(survey), _stems(survey)
         homes = [stores.splits_of(survey, (stem + ending for stem in stems)) for ending in ("", *_ENDINGS)]
         for stem in stems:
             pair = [stem + ending for ending in _ENDINGS]
             split = next(filter(None, (own[name] for own, name in zip(homes, (stem, *pair), strict=True))), None)
             beside = map(survey.tree.stat, pair) if survey.listing.single_file else map(survey.files.get, pair)
             present = [each for each in beside if each and (each.kind == "file" or each.name in survey.files)]
-            for name in set(pair).difference(each.name for each in present) if layout.wants(split) else ():
+            for name in set(pair).difference(each.name for each in present) if planned.wants(split) else ():
                 survey.missing(name, names.base(present[0].name), split)
-            layout.add(split, [Shard(tuple(present), context=vocabularies.of(stem))])
-        return layout.layout()
+            planned.add(split, [Shard(tuple(present), context=vocabularies.of(stem))])
+        return planned.layout()
 
     def read(self, reading: Reading) -> Iterator[Block]:
         from auditor.layouts.streaming.megatron import reader

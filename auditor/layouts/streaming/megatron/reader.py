@@ -1,4 +1,4 @@
-"""One pair. Its index is read in runs, since it may be larger than memory."""
+"""Reads one .idx/.bin pair. The index is read in runs, since it may be larger than memory."""
 
 import struct
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ _RUN = 1 << 18
 
 
 class _Index:
-    """Raises Damage."""
+    """A Megatron .idx file. Its methods raise Damage."""
 
     def __init__(self, reading: Reading, stream: Stream, magic: bytes) -> None:
         self._stream, head = stream, stream.head(HEAD_BYTES)
@@ -57,7 +57,7 @@ class _Index:
             yield self._run(self._start, "<i4", first, self.count)
 
     def checked_size(self) -> int:
-        """Of the .bin file."""
+        """Checks the index, and returns the size that the .bin file must have."""
         end = 0
         for first, lengths in zip(range(0, self.count, _RUN), self.lengths(), strict=True):
             ends = end + np.cumsum(lengths) * self.dtype.itemsize

@@ -12,7 +12,7 @@ _KINDS = {
 
 
 class Column(NamedTuple):
-    """Nested ones are named with slashes, as features are."""
+    """A column of the log's schema. Nested columns are named with slashes, as features are."""
 
     name: str
     stored_as: str
@@ -35,7 +35,7 @@ def _nested(kind: Any, name: str, stored_as: str, mapping: str) -> Iterator[Colu
 
 
 def columns_of(metadata: Mapping[str, Any]) -> tuple[Column, ...]:
-    """Raises what malformed metadata raises."""
+    """The columns of the log's schema. Raises one of MALFORMED."""
     mapping = dict(metadata.get("configuration") or ()).get("delta.columnMapping.mode", "none")
     partitions = metadata.get("partitionColumns") or ()
     columns = _nested(json.loads(metadata["schemaString"]), "", "", mapping)
@@ -43,7 +43,7 @@ def columns_of(metadata: Mapping[str, Any]) -> tuple[Column, ...]:
 
 
 def partition_value(column: Column, text: str | None) -> Any:
-    """Raises ValueError."""
+    """Converts a partition's text to its column's type. Raises ValueError."""
     if not text:
         return None
     if column.kind == "int":

@@ -36,7 +36,7 @@ def _from_z85(text: str) -> bytes:
 
 
 def vector_of(described: Mapping[str, Any]) -> Vector:
-    """Raises what malformed metadata raises."""
+    """Parses the log's description of a deletion vector. Raises one of MALFORMED."""
     kind, text = described["storageType"], str(described["pathOrInlineDv"])
     vector = Vector(
         int(described["cardinality"]), int(described["sizeInBytes"]), text, int(described.get("offset") or 0)
@@ -52,7 +52,7 @@ def vector_of(described: Mapping[str, Any]) -> Vector:
 
 
 def _stored(reading: Reading, vector: Vector, file: Entry) -> bytes:
-    """Its file holds those of other shards too, and is digested by itself."""
+    """Reads a vector and verifies its checksum. Its file is shared with other shards, and digested separately."""
     stream = Stream(reading.tree, file)
     try:
         stream.seek(vector.offset)
@@ -67,7 +67,7 @@ def _stored(reading: Reading, vector: Vector, file: Entry) -> bytes:
 
 
 class Deleted:
-    """Raises Damage or Unreadable."""
+    """The deleted rows of one file. Raises Damage or Unreadable."""
 
     def __init__(self, reading: Reading, vector: Vector, file: Entry | None) -> None:
         from pyroaring import BitMap64

@@ -28,7 +28,7 @@ _LOG = "the log"
 
 
 class LiveFile(NamedTuple):
-    """What the reader needs to know."""
+    """A shard's context: the schema, partition values and deletion vector of a live file."""
 
     columns: tuple[Column, ...]
     partitions: tuple[tuple[str, Any], ...] = ()
@@ -52,7 +52,7 @@ def _require_known_protocol(state: State) -> None:
 
 
 def _name_of(survey: Survey, root: str, state: State, path: str) -> str:
-    """A shallow clone names another table's files."""
+    """The listing's name for a path in the log. Raises NoPlan if it lies outside the table, as in a shallow clone."""
     own = f"{survey.spec.shown_path}/{root}".partition("://")[::2]
     is_absolute = path.startswith("/") or ":/" in path
     if is_absolute and (inside := path.partition(own[1] or own[0])[2]):
@@ -113,7 +113,7 @@ def _note_outdated(survey: Survey, root: str, parts: list[_Part]) -> None:
 
 
 def _named_split(name: str) -> str | None:
-    """Beside `split=train`, every other value is a split too."""
+    """The value of a partition such as `split=x`. Beside `split=train`, every other value is a split too."""
     return unquote(match[1]) if (match := _SPLIT_PARTITION.search(name)) else None
 
 
@@ -125,18 +125,18 @@ def plan(survey: Survey, roots: list[str]) -> Plan:
     if not survey.selection.patterns:
         homes |= {name: split for name, home in homes.items() if not home and (split := _named_split(name))}
     stores.require_one_table_each(survey, roots, homes)
-    layout, tables = stores.Parts(survey), {}
+    planned, tables = stores.Parts(survey), {}
     for root, state in states.items():
         for part in (each for each in live[root] if not survey.selection.excludes(each.name)):
-            if layout.wants(split := homes[part.name]):
-                layout.add(split, _shards(survey, part, split), part.rows)
+            if planned.wants(split := homes[part.name]):
+                planned.add(split, _shards(survey, part, split), part.rows)
         if not live[root]:
-            layout.add(homes[placing[root][0]], (), 0)
+            planned.add(homes[placing[root][0]], (), 0)
         _note_outdated(survey, root, live[root])
         counts = [each.rows for each in live[root]]
         rows = None if survey.spec.feed else stores.total(counts)  # its newest partition may shrink
         splits = {homes[name] for name in placing[root]}
-        if any(map(layout.wants, splits)):
+        if any(map(planned.wants, splits)):
             tables[root] = TableVersion(
                 state.version,
                 state.file,
@@ -151,4 +151,4 @@ def plan(survey: Survey, roots: list[str]) -> Plan:
                 tuple(each.name for each in columns_of(state.metadata)),
             )
     survey.outdated -= {each.name for own in live.values() for each in own}
-    return replace(layout.layout(), tables=tables)
+    return replace(planned.layout(), tables=tables)

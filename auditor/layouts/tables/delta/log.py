@@ -65,7 +65,7 @@ def _added(action: Action) -> Added:
 
 
 def _takes_rows(removal: Action, feed: FeedSpec | None) -> bool:
-    """Compaction removes files too, but says that it changes no data."""
+    """Whether a `remove` action loses rows. Compaction does not, nor does a change to a partition not yet due."""
     may_change = feeds.was_provisional(unquote(removal["path"]), feed, removal.get("deletionTimestamp"))
     return removal.get("dataChange", True) and not may_change
 
@@ -77,14 +77,14 @@ def _loss_in(actions: list[Action], feed: FeedSpec | None) -> str | None:
 
 
 def _lacks_files(actions: list[Action]) -> bool:
-    """A commit that was cut between two lines is still JSON."""
+    """Whether a commit adds fewer files than it states. One truncated between two lines is still valid JSON."""
     info: Action = next((each["commitInfo"] for each in actions if each.get("commitInfo")), {})
     stated = (info.get("operationMetrics") or {}).get("num_added_files") if info.get("operation") == "WRITE" else None
     return isinstance(stated, int) and sum("add" in each or "cdc" in each for each in actions) < stated
 
 
 class Log:
-    """Its methods raise NoPlan."""
+    """The log of one Delta table. Its methods raise NoPlan."""
 
     def __init__(self, survey: Survey, root: str) -> None:
         self._survey, self._root, self._folder = survey, root, f"{root}_delta_log/"
@@ -95,14 +95,14 @@ class Log:
         return f"{self._folder}{version:020d}.json"
 
     def _checkpoints(self) -> dict[int, list[str]]:
-        """Those that have all their parts. Readers pass over the others."""
+        """The files of each complete checkpoint, by version. Delta readers skip incomplete ones."""
         sets = defaultdict[tuple[int, int, str], list[str]](list)
         for match in filter(None, map(_CHECKPOINT.fullmatch, self._names)):
             sets[int(match[1]), int(match[2] or 1), match[3] or ""].append(self._folder + match[0])
         return {version: files for (version, parts, _), files in sorted(sets.items()) if len(files) == parts}
 
     def _promised_version(self, checkpoint: int) -> int:
-        """Some readers refuse a table whose pointer names a checkpoint that is gone. Others list the log."""
+        """The newest version that a .crc or `_last_checkpoint` names. Some readers fail if that checkpoint is lost."""
         versions = [int(match[1]) for match in map(_CHECKSUM.fullmatch, self._names) if match]
         with suppress(NoPlan, *MALFORMED):
             pointer = stores.required(self._survey, f"{self._folder}_last_checkpoint", guarded=False)
@@ -136,7 +136,7 @@ class Log:
             yield from batch.to_pylist()
 
     def _apply(self, state: State, name: str, version: int | None = None) -> None:
-        """`version` is given for a commit."""
+        """Applies a commit or a checkpoint file to the state. `version` is given only for a commit."""
         try:
             actions = list(self._actions(name))
             if version is not None and _lacks_files(actions):
@@ -176,7 +176,7 @@ class Log:
         return state
 
     def _look_back(self, state: State, start: int) -> None:
-        """A checkpoint does not say how it came about. Readers no longer need these commits, so they may be damaged."""
+        """Searches the commits up to the checkpoint for lost rows. No reader needs them, so they may be damaged."""
         unseen = table_history.unseen(self._survey, self._root, start)
         unread = len(unseen)
         for version in sorted(filter(unseen.__contains__, self._commits), reverse=True):

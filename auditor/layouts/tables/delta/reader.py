@@ -38,7 +38,7 @@ def read(reading: Reading) -> Iterator[Block]:
 
 def _deleted(reading: Reading, context: LiveFile) -> Deleted | None:
     vector, file = context.vector, context.vector_file
-    if not vector or (vector.path and not (file and file.kind == "file")):  # the plan has said so
+    if not vector or (vector.path and not (file and file.kind == "file")):  # the plan reports a missing file
         return None
     try:
         return Deleted(reading, vector, file)
@@ -60,7 +60,7 @@ def _names_by_id(fields: Iterable[Any], outer: str = "") -> Iterator[tuple[int, 
 
 
 def _by_field_ids(context: LiveFile, schema: Any) -> LiveFile:
-    """With each column under the name that this file has for its id. A file without ids goes by names."""
+    """Maps each column to this file's name for its field id. A file without ids is matched by name."""
     if not (names := dict[int | None, str](_names_by_id(schema))):
         return context
     columns = (

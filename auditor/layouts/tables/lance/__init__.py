@@ -13,7 +13,7 @@ from auditor.readers.records.blocks import Block
 
 
 def _roots(survey: Survey) -> list[str]:
-    """A table that has lost its manifests is known by its data."""
+    """The table roots, found by their manifests or, if those are lost, by their data files."""
     marks = {(names.folder(name), names.extension(name)) for name in survey.ending_in(".manifest", ".lance")}
     own = (
         folder for folder, end in marks if (names.base(folder), end) in (("_versions", "manifest"), ("data", "lance"))

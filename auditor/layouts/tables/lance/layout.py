@@ -77,7 +77,7 @@ def _part(root: str, fragment: Any, schema: bytes) -> _Part:
 
 
 def _takes_rows(operation: Any) -> bool:
-    """A merge that only inserts is called an update too."""
+    """Whether an operation removes or replaces data. An insert-only merge is also called an update, but does not."""
     if (name := type(operation).__name__) in ("Update", "Delete"):
         touched = ("updated_fragments", "removed_fragment_ids", "deleted_fragment_ids")
         return any(getattr(operation, each, None) for each in touched)
@@ -85,7 +85,7 @@ def _takes_rows(operation: Any) -> bool:
 
 
 def _last_loss(survey: Survey, root: str, dataset: Any) -> tuple[tuple[int, str], bool]:
-    """And whether cleaning up has removed the record of some version."""
+    """The last version and operation that lost rows, and whether cleanup has removed any version's transaction."""
     unread = len(versions := [each for each in table_history.unseen(survey, root, dataset.version) if each > 1])
     for version in versions:
         survey.progress(0)
@@ -154,14 +154,14 @@ def _shards(survey: Survey, root: str, table: _Table, part: _Part, split: str | 
 def plan(survey: Survey, roots: list[str]) -> Plan:
     homes = stores.splits_of(survey, (f"{root}data/" for root in roots))
     stores.require_one_table_each(survey, roots, homes)
-    layout, versions = stores.Parts(survey), {}
+    planned, versions = stores.Parts(survey), {}
     for root in roots:
-        if not layout.wants(split := homes[f"{root}data/"]):
+        if not planned.wants(split := homes[f"{root}data/"]):
             continue
         table = _table(survey, root, split)
         shards = [each for part in table.parts for each in _shards(survey, root, table, part, split)]
-        layout.add(split, shards, table.version.rows)
+        planned.add(split, shards, table.version.rows)
         versions[root] = table.version
         own = (each.name for each in stores.files_in(survey, root) if each.name[len(root) :].startswith(_OWN_FOLDERS))
         survey.outdated |= set(own).difference(_index_files(survey, root, table, split))
-    return replace(layout.layout(), tables=versions)
+    return replace(planned.layout(), tables=versions)

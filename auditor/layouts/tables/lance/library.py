@@ -1,4 +1,4 @@
-"""The ways of Lance's own library."""
+"""Helpers around Lance's own library."""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ _SOURCE_PLACE = re.compile(r",? (location: )?\S+\.rs:\d+:\d+")
 
 
 class Fragment(NamedTuple):
-    """What the reader needs to know."""
+    """A shard's context: where to find its fragment."""
 
     root: str
     manifest: Entry
@@ -28,7 +28,7 @@ class Fragment(NamedTuple):
 
 @contextmanager
 def lance_errors(what: str) -> Iterator[None]:
-    """Some damage makes its Rust code panic, which is no Exception."""
+    """Turns Lance's errors into Damage, including Rust panics, which are not an Exception."""
     with library_errors(what):
         try:
             yield
@@ -48,7 +48,7 @@ def opened(folder: str, version: int) -> Any:
 
 
 def indices_of(dataset: Any) -> Iterator[tuple[str, int | None]]:
-    """The folder and the size of each. Those that the library keeps for itself may have no files."""
+    """The folder and size of each index, except the library's internal ones, which may have no files."""
     with suppress(ValueError, OSError):  # an old manifest says too little to describe them
         for index in (each for each in dataset.describe_indices() if not each.name.startswith("__")):
             own = (each for each in index.segments if getattr(each, "base_id", None) is None)

@@ -1,4 +1,4 @@
-"""One fragment of a Lance table. Every column is decoded: the library's own count is only the manifest's word."""
+"""Reads one Lance fragment. Every column is decoded, since the library's row count just repeats the manifest."""
 
 from collections.abc import Hashable, Iterator
 from functools import lru_cache
@@ -23,7 +23,7 @@ _CHANGED = Damage(Code.CHANGED_WHILE_READING, "changed or vanished during the au
 def read(reading: Reading) -> Iterator[Block]:
     context: Fragment | None = reading.shard.context
     sound = [_looks_sound(reading, entry) for entry in reading.shard.files]
-    if not (context and all(sound)):  # the reason has a finding
+    if not (context and all(sound)):  # the cause is already reported
         reading.complete = False
         return
     needed = (context.manifest, *reading.shard.files)
@@ -39,7 +39,7 @@ def read(reading: Reading) -> Iterator[Block]:
 
 
 def _looks_sound(reading: Reading, entry: Entry) -> bool:
-    """Digests the file, since the library reads it by itself."""
+    """Checks a file's footer and digests it, since the library's own reads bypass our digests."""
     whole = False
     with reading.opened(entry) as stream:
         if stream and entry.name.endswith(".lance"):
@@ -61,7 +61,7 @@ def _culprit(reading: Reading, damage: Damage) -> str:
 
 @lru_cache(maxsize=1)
 def _dataset(tree: Hashable, folder: str, version: int) -> Any:
-    """Kept for the shards of one task, which share a tree. A later task must not see what the library has cached."""
+    """Opens a table once per task, keyed by its tree. A later task must not see what the library has cached."""
     return opened(folder, version)
 
 

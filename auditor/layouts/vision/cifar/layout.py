@@ -26,7 +26,7 @@ _PUBLISHED_BYTES = 30_000_000  # at least, in one batch
 
 
 class Batch(NamedTuple):
-    """What the reader needs to know."""
+    """A shard's context: which labels a batch has, and how many classes."""
 
     has_coarse_labels: bool
     classes: int | None
@@ -43,7 +43,7 @@ def _is_of_a_hundred(survey: Survey, root: str) -> bool:
 
 
 def _batches(survey: Survey) -> dict[str, list[str]]:
-    """By folder."""
+    """The batch files in each folder."""
     found = defaultdict[str, list[str]](list)
     for name in survey.ending_in(".bin", "batch", "train", "test", *"0123456789"):
         base, root = names.base(name), stores.root_of(name)
@@ -91,7 +91,7 @@ def _classes(survey: Survey, root: str) -> int | None:
 
 
 def _due(survey: Survey, root: str, present: list[str]) -> list[str]:
-    """A set that is as large as the published one must be as whole. In any other, the numbers must have no gap."""
+    """The batches that must exist: all published ones for a set of that size, else a numbering without gaps."""
     ending = ".bin" if present[0].endswith(".bin") else ""
     is_published = max(survey.files[name].size for name in present) >= _PUBLISHED_BYTES
     if not (matches := [match for name in present if (match := _OF_TEN.fullmatch(names.base(name)))]):
@@ -108,7 +108,7 @@ def _due(survey: Survey, root: str, present: list[str]) -> list[str]:
 
 
 def plan(survey: Survey) -> Plan:
-    batches, layout = _batches(survey), stores.Parts(survey)
+    batches, planned = _batches(survey), stores.Parts(survey)
     root = _chosen(survey, batches)
     present = [each.name for each in survey.listing.entries] if survey.listing.single_file else batches.get(root, [])
     if not present:
@@ -119,7 +119,7 @@ def plan(survey: Survey) -> Plan:
     for name in wanted:
         split = by_pattern[name] if by_pattern else "test" if names.base(name).startswith("test") else "train"
         if name in survey.files:
-            layout.add(split, [Shard((survey.files[name],), context=context)])
-        elif layout.wants(split):
+            planned.add(split, [Shard((survey.files[name],), context=context)])
+        elif planned.wants(split):
             stores.report_missing(survey, name, "the set of batches beside it", split)
-    return layout.layout()
+    return planned.layout()

@@ -67,7 +67,7 @@ def _binary(stream: Stream, context: Batch) -> Iterator[Columns]:
 
 
 def _bytes_of(value: Any) -> Any:
-    """Python 3 spells bytes as a call where it writes for Python 2."""
+    """Decodes bytes that Python 3 pickled for Python 2, as a call to `_codecs.encode`."""
     is_spelled = isinstance(value, Call) and value.function == "_codecs.encode"
     return value.arguments[0].encode("latin-1") if is_spelled else value
 
@@ -78,7 +78,7 @@ def _dtype(described: Call) -> str:
 
 
 def _array(value: Any) -> Any:
-    """Of a list of integers, or of the calls by which NumPy would rebuild an array of them."""
+    """Builds an array from a list of integers, or from the pickled calls that NumPy would rebuild it with."""
     if isinstance(value, list):
         plain = (
             each if type(each) is int else np.frombuffer(_bytes_of(each.arguments[1]), _dtype(each.arguments[0])).item()

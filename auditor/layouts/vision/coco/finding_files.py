@@ -36,13 +36,13 @@ def _is_whole(head: str) -> bool:
 
 
 def _is_named_so(name: str) -> bool:
-    """As COCO and the exporters name them. captions_train.json could be anything, unless it lies where theirs do."""
+    """Whether a file has a COCO name. A vague one such as captions_train.json must also lie in `annotations`."""
     folder, _, base = name.lower().rpartition("/")
     return bool(KINDS.match(base)) and (base.startswith(("_", "instances_")) or "annotations" in folder)
 
 
 def among(survey: Survey, entries: Iterable[Entry]) -> dict[Entry, str]:
-    """Each with its start. A damaged one is known by its name, or by a sibling that differs in the split alone."""
+    """The COCO files, with their first text. A damaged one is known by its name, or by another split's sibling."""
     folders = defaultdict(list)
     for entry in entries:
         if entry.name.endswith(".json"):

@@ -10,7 +10,7 @@ class Image(NamedTuple):
 
 
 def image_of(item: Any) -> Image | None:
-    """None if no loader could use it. LVIS gives a URL in place of the name."""
+    """Parses an item of `images`, or returns None if no loader could use it. LVIS gives a URL in place of the name."""
     if not isinstance(item, dict):
         return None
     identifier, path = item.get("id"), item.get("file_name") or item.get("coco_url")

@@ -72,7 +72,7 @@ def plan(survey: Survey) -> Plan:
 
 
 def _json_files(survey: Survey) -> list[Entry]:
-    """Where the format is stated, they may lie anywhere."""
+    """The COCO files in the usual folders or, failing that (the format was stated), anywhere."""
     found = next(filter(None, (finding_files.at(survey, root) for root in labelled_images.roots(survey))), None)
     return sorted(found or finding_files.among(survey, survey.documents))
 
@@ -86,13 +86,13 @@ def _masks_of(survey: Survey, entry: Entry) -> list[Entry]:
 
 
 def _subset(name: str) -> str:
-    """Such as train2017."""
+    """The subset in a file's name, such as train2017 in instances_train2017.json."""
     stem = names.stem(names.base(name))
     return finding_files.KINDS.sub("", stem, 1) or stem
 
 
 def _splits_of(survey: Survey, files: Sequence[Entry]) -> tuple[dict[Entry, str], set[str]]:
-    """Also the splits that no one word names, such as test-dev2017 or all: they may merely repeat others."""
+    """Each file's split, and the unusual splits such as test-dev2017 or `all`, which may only repeat others."""
     name_of = labelled_images.split_namer(survey, [names.stem(each.name) for each in files])
     named = {each: _declared_for(survey, each) or _worded(each, name_of) for each in files}
     splits, doubtful, any_is_named = {}, set(), any(named.values())
@@ -110,7 +110,7 @@ def _splits_of(survey: Survey, files: Sequence[Entry]) -> tuple[dict[Entry, str]
 
 
 def _worded(entry: Entry, name_of: Callable[[str], str | None]) -> str | None:
-    """The file's own name outranks its folder's."""
+    """The split that the file's name gives, or else its folder's."""
     return name_of(names.stem(names.base(entry.name))) or name_of(names.folder(entry.name))
 
 
@@ -120,7 +120,7 @@ def _declared_for(survey: Survey, entry: Entry) -> str | None:
 
 
 def _images_in(survey: Survey, entry: Entry, split: str) -> list[Image] | None:
-    """None if there is a finding instead. The reader reports those that are malformed."""
+    """The images that a file lists, or None after reporting why not. The reader reports malformed items."""
     if entry.kind != "file":
         return None
     try:
@@ -150,7 +150,7 @@ def _listed(stream: Stream) -> Iterator[Image]:
 
 
 def _with_unlisted(survey: Survey, splits: Splits, images: Sequence[Entry], unread: Collection[str]) -> Splits:
-    """A split whose JSON is absent or damaged has the images of its folder."""
+    """Adds the splits whose JSON is absent or damaged, with the images in their folders."""
     listed = {entry for entries in splits.values() for entry in entries}
     folders, more = {names.folder(entry.name) for entry in listed}, Splits()
     for split, entries in labelled_images.by_folders(survey, images).items():

@@ -1,4 +1,4 @@
-"""One COCO file, streamed. What is kept of an annotation is its id and a hash."""
+"""Streams and checks one COCO file. Only an id and a hash of each annotation stay in memory."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -79,11 +79,11 @@ class _Document:
     def _invalid(self, place: str, what: str, count: int = 1) -> None:
         self._report.invalid(self._name, place, what, count)
 
-    def _flawed(self, place: str, flaw: LabelDamage) -> None:
-        if flaw.is_error:
-            self._invalid(place, flaw.what)
+    def _damaged(self, place: str, damage: LabelDamage) -> None:
+        if damage.is_error:
+            self._invalid(place, damage.what)
         else:
-            self._report.blemish(self._name, place, flaw.what)
+            self._report.blemish(self._name, place, damage.what)
 
     def _read_images(self, items: Iterable[Any]) -> None:
         paths, any_has_sides = set(), False
@@ -95,9 +95,9 @@ class _Document:
             if first != image:
                 self._invalid(place, f"its id is also that of {first.path}")
             elif image.path in paths:
-                self._flawed(place, LabelDamage("the image is listed twice"))
+                self._damaged(place, LabelDamage("the image is listed twice"))
             elif not image.sides and any_has_sides:
-                self._flawed(place, LabelDamage("it has no `width` and `height`, as the others do"))
+                self._damaged(place, LabelDamage("it has no `width` and `height`, as the others do"))
             any_has_sides |= bool(image.sides)
             paths.add(image.path)
 
@@ -142,7 +142,7 @@ class _Document:
         if not isinstance(item["caption"], str):
             self._invalid(_place(at, item, image), "its caption is not text")
         elif not item["caption"].strip():
-            self._flawed(_place(at, item, image), LabelDamage("the caption is empty"))
+            self._damaged(_place(at, item, image), LabelDamage("the caption is empty"))
 
     def _read_object(self, at: int, item: dict[str, Any], image: Image) -> None:
         category, box = item.get("category_id"), item.get("bbox")
@@ -152,21 +152,21 @@ class _Document:
             return
         if box:
             self._boxes += 1
-            if flaw := shapes.of_box(box, image.sides):
-                self._flawed(_place(at, item, image), flaw)
-            if not (flaw and flaw.is_error):
+            if damage := shapes.of_box(box, image.sides):
+                self._damaged(_place(at, item, image), damage)
+            if not (damage and damage.is_error):
                 self._tiny_boxes += box[0] + box[2] < 2 > box[1] + box[3]
                 if (mark := hash((image.id, category, *box))) in self._hashes:
-                    self._flawed(_place(at, item, image), REPEATED)
+                    self._damaged(_place(at, item, image), REPEATED)
                 self._hashes.add(mark)
         elif not self._without_box and (box is None or not (outline or keypoints)):
             self._without_box.append(_place(at, item, image))
         if type(item.get("area")) in (str, list, dict):
             self._invalid(_place(at, item, image), "its `area` is no number")
-        if outline and (flaw := shapes.of_outline(outline, image.sides)):
-            self._flawed(_place(at, item, image), flaw)
-        if keypoints and (flaw := shapes.of_keypoints(keypoints)):
-            self._flawed(_place(at, item, image), flaw)
+        if outline and (damage := shapes.of_outline(outline, image.sides)):
+            self._damaged(_place(at, item, image), damage)
+        if keypoints and (damage := shapes.of_keypoints(keypoints)):
+            self._damaged(_place(at, item, image), damage)
             keypoints = None
         use = category, len(keypoints) if keypoints else 0
         if use not in self._uses:
@@ -218,7 +218,7 @@ class _Document:
 
 
 def _plain(identifier: _ID) -> _ID:
-    """1.0 is 1 to a loader."""
+    """Turns an id such as 1.0 into 1, as loaders treat them alike."""
     return int(identifier) if isinstance(identifier, float) and identifier.is_integer() else identifier
 
 

@@ -11,7 +11,7 @@ _OF_AN_IMAGE = ("file_name", "width", "height")
 
 
 def rows_in(stream: Stream) -> Iterator[str]:
-    """Categories have a rule of their own. Raises Damage."""
+    """Yields a row for each image and annotation. Another rule checks the categories. Raises Damage."""
     document, files, annotations = JsonStream(Content(stream, None)), dict[str, str](), list[tuple[str, int]]()
     for key in document.keys():  # noqa: SIM118
         if key not in ("images", "annotations") or document.upcoming() != "[":

@@ -28,17 +28,17 @@ def of_outline(outline: Any, sides: Sides) -> LabelDamage | None:
         return _of_runs(outline.get("counts"), outline.get("size"), sides)
     if not isinstance(outline, list):
         return _BAD_OUTLINE
-    flaw = None
+    damage = None
     for polygon in outline:
         if not _are_numbers(polygon):
             return _BAD_OUTLINE
         if len(polygon) % 2:
             return LabelDamage(f"a polygon has {len(polygon)} numbers, which are no pairs", True)
         if len(polygon) < 6:
-            flaw = _NO_AREA
+            damage = _NO_AREA
         elif sides and _lies_outside(polygon, *sides):
             return LabelDamage("a polygon lies wholly outside its image", len(outline) == 1)
-    return flaw
+    return damage
 
 
 def _lies_outside(polygon: list[float], width: int, height: int) -> bool:

@@ -45,7 +45,7 @@ def _lie_beside(survey: Survey, root: str) -> bool:
 
 
 def _may_be_chance(pairing: Pairing, pair: Pair, root: str) -> bool:
-    """A photograph may be called a_mask.png, and classes `labels` and `photos`."""
+    """Whether a pair may be a coincidence: a photo may be called a_mask.png, and classes `labels` and `photos`."""
     assert pair.image
     if not pairing.folder(pair.mask).of_masks:
         return True
@@ -54,7 +54,7 @@ def _may_be_chance(pairing: Pairing, pair: Pair, root: str) -> bool:
 
 
 def _may_be_a_part(folder: str) -> bool:
-    """Else the masks are those of one dataset among several."""
+    """Whether a folder of masks may be part of this dataset, rather than of one dataset among several."""
     top, slash, _ = folder.partition("/")
     return labelled_images.is_part(names.folder(folder)) or bool(slash and SPLIT_WORD.fullmatch(top))
 
@@ -85,7 +85,7 @@ def plan(survey: Survey) -> Plan:
 
 
 def _in_the_tree(pairing: Pairing) -> list[Entry]:
-    """Previews and depth maps lie in folders that no mask matches, and that are not named like those that one does."""
+    """The images in folders that masks match, or that are named like those. Previews and depth maps are left out."""
 
     def tree_of(entry: Entry) -> str:
         return names.without_split(entry.name.partition("/")[0]) if "/" in entry.name else ""
@@ -98,7 +98,7 @@ def _in_the_tree(pairing: Pairing) -> list[Entry]:
 
 
 def _absent_masks(images: Sequence[Entry], pairs: Sequence[Pair], complete: set[Words]) -> Iterator[tuple[str, str]]:
-    """`complete` are the kinds that all images of some split have."""
+    """Yields each missing mask, and why. `complete` are the kinds of mask that all images of some split have."""
     kinds = defaultdict[Words, dict[Entry | None, Pair]](dict)
     for pair in pairs:
         kinds[pair.kind][pair.image] = pair
@@ -122,7 +122,7 @@ def _by_analogy(name: str, example: str, partner: str) -> str:
 
 
 def _report_orphans(survey: Survey, pairing: Pairing, root: str) -> None:
-    """A loader that zips two sorted lists gives every later image the wrong mask."""
+    """Reports masks without an image: a loader that zips two sorted lists would mismatch every later pair."""
     orphans = [each.mask for each in pairing.pairs if not each.image]
     if orphans and survey.selection.ignore:
         with_ignored = Pairing([each for each in survey.inside(root[:-1]) if labelled_images.is_image(each.name)], root)

@@ -34,7 +34,7 @@ class Pair(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def folder_of(path: str) -> Folder:
-    """A class such as `no_mask` or `face_masks` is named like a tree of masks, but no folder of images matches it."""
+    """Classifies a folder by its words. A class such as `no_mask` looks like masks, but matches no image folder."""
     words = _SEPARATORS.split(_GLUED_MASK_WORD.sub("_", path).lower())
     rest = (each for each in words if not (_MASK_WORD.fullmatch(each) or _IMAGE_WORD.fullmatch(each)))
     return Folder(
@@ -45,19 +45,19 @@ def folder_of(path: str) -> Folder:
 
 
 def _is_a_leftover_tree(folder: str) -> bool:
-    """Such as masks_old or pred_masks."""
+    """Whether the path has a folder of old or predicted masks, such as masks_old or pred_masks."""
     return any(names.is_leftover(each) and folder_of(each).of_masks for each in folder.split("/"))
 
 
 def _words(name: str) -> Words:
-    """Of the stem, without a first word that says what the file is."""
+    """The words of a file's stem, without a leading role such as `mask` or `img`."""
     words = tuple(re.split(r"(?<=.)(?=[-_. ])", names.stem(names.base(name))))
     is_role = len(words) > 1 and (_MASK_WORD.fullmatch(words[0].lower()) or _IMAGE_WORD.fullmatch(words[0].lower()))
     return (words[1][1:], *words[2:]) if is_role else words
 
 
 def _shortened(words: Words) -> Iterator[Words]:
-    """With ever more of its suffix dropped. A number is none."""
+    """Yields the words, then with more and more suffix words dropped. A number is never dropped."""
     yield words
     for _ in range(_MOST_SUFFIX_WORDS):
         if len(words) < 2 or not words[-1][1:2].isalpha():
@@ -66,7 +66,7 @@ def _shortened(words: Words) -> Iterator[Words]:
 
 
 def _stems(images: Sequence[Entry]) -> list[Words]:
-    """Of the images of one folder, without the suffix that nearly all have."""
+    """The stems of one folder's images, without the suffix that nearly all share."""
     stems = [_words(each.name) for each in images]
     suffixes = Counter(stem[len(short) :] for stem in stems for short in _shortened(stem))
     shared = max((each for each, count in suffixes.items() if count > 0.9 * len(stems)), key=len)
@@ -108,7 +108,7 @@ class Pairing:
         return next((each for each in self.folder(entry).rest if each in ("train", "validation", "test")), None)
 
     def _pair(self, mask: Entry) -> Pair:
-        """Where the trees are laid out differently, a stem will do that only one image of the split has."""
+        """Finds a mask's image by folder and stem or, if the trees differ, by a stem that is unique in the split."""
         words, rest = _words(mask.name), self.folder(mask).rest
         tree = tuple(each for each in names.folder(mask.name).split("/") if folder_of(each).of_masks)
         for stem in _shortened(words):

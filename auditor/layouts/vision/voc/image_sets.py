@@ -23,7 +23,7 @@ class Listed(NamedTuple):
 
 
 def lists_in(survey: Survey, folder: str) -> dict[str, list[Listed]]:
-    """By split. cat_train.txt only says which ids of train show a cat, but it does promise a train.txt."""
+    """The ids of each split. A class list such as cat_train.txt is no split, but implies that train.txt exists."""
     files = {names.stem(names.base(each.name)): each for each in survey.inside(folder) if each.name.endswith(".txt")}
     files = {split: each for split, each in files.items() if not survey.selection.ignores(each.name)}
     of_classes = {split for split, entry in files.items() if _is_of_a_class(survey, split, entry, files)}

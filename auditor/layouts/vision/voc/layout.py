@@ -21,7 +21,7 @@ _OF_MASKS = re.compile(r"mask|annot|label|segm", re.I)
 _XML_FOLDER = re.compile(r"annot\w*|anns?|labels?|xmls?", re.I)
 _CLASS_LISTS = ("labelmap.txt", "labels.txt", "label_list.txt", "classes.txt")
 _LOOKS = 4
-_MOST_ORPHANS = 1000  # that are opened in a folder
+_MOST_ORPHANS = 1000  # XML files without an image that are opened, per folder
 
 
 class Rules(NamedTuple):
@@ -38,7 +38,7 @@ def _homes(survey: Survey, root: str) -> list[str]:
 
 
 def _key(name: str, role: re.Pattern[str]) -> tuple[str, ...]:
-    """Equal for an image and its XML file."""
+    """A key that an image and its XML file share."""
     *folders, stem = names.stem(name).split("/")
     return (*(each for each in folders if not role.fullmatch(each)), stem)
 
@@ -62,7 +62,7 @@ def claim_at(survey: Survey, root: str) -> Claim | None:
 
 
 def _is_annotation(survey: Survey, entry: Entry) -> bool:
-    """LabelMe's XML has the same root."""
+    """Whether a file is a VOC annotation, and not LabelMe's XML, which has the same root element."""
     head = labelled_images.head_of(survey, entry, 1024)
     return bool(re.search(r"<annotation[\s>]", head)) and "<imagesize>" not in head
 
@@ -109,7 +109,7 @@ def _splits(survey: Survey, homes: Sequence[Home], xml: Mapping[tuple[str, ...],
 
 
 def _require_images(survey: Survey, xml: Mapping[tuple[str, ...], Entry]) -> None:
-    """Without lists, loaders go by the XML files."""
+    """Reports XML files whose image is missing. Without ImageSets, loaders go by the XML files."""
     images = {_key(name, IMAGE_FOLDER): name for name in survey.files if labelled_images.is_image(name)}
     examples, orphans = {}, defaultdict(list)
     for key, entry in xml.items():
@@ -130,7 +130,7 @@ def _require_images(survey: Survey, xml: Mapping[tuple[str, ...], Entry]) -> Non
 def _masks(
     survey: Survey, homes: Sequence[Home], splits_of: Mapping[Entry, Sequence[str]]
 ) -> tuple[tuple[StatedSize, ...], list[Shard]]:
-    """Their sizes, and the shards of all images that are checked and not counted."""
+    """The sizes that masks must have, and the shards of all images that are checked but not counted."""
     for home in homes:
         home.require_masks()
     masks = [(mask, image) for home in homes for mask, image in home.masks() if not survey.selection.ignores(mask.name)]
@@ -144,7 +144,7 @@ def _masks(
 def _require_labels(
     survey: Survey, split: str, images: Sequence[Entry], labels: Mapping[Entry, Entry], homes: Sequence[Home]
 ) -> None:
-    """Loaders open the XML file of every listed id. Without lists, an image that has none is a background."""
+    """Reports missing XML files. Each listed id needs one; without lists, an image that has none is a background."""
     lacking = [each for each in images if each not in labels]
     if not lacking or (may_lack_labels(split) and 2 * len(lacking) >= len(images)):
         return
@@ -164,7 +164,7 @@ def _xml_name(image: str) -> str:
 
 
 def _classes(survey: Survey, home: str) -> tuple[str | None, tuple[str, ...] | None]:
-    """CVAT and Datumaro write a line of `name:colour:parts:actions` for each."""
+    """The class list's file and names. CVAT and Datumaro write a line of `name:colour:parts:actions` per class."""
     files = (home + each for each in _CLASS_LISTS if home + each in survey.files)
     if not (name := next((each for each in files if not survey.selection.ignores(each)), None)):
         return None, None

@@ -39,7 +39,7 @@ class Home:
 
     @property
     def promises_boxes(self) -> bool:
-        """An export for classification has nothing in ImageSets but Main, with a list for each class."""
+        """Whether XML files are expected. An export for classification has only ImageSets/Main, with class lists."""
         lists = [each.name[len(self._home) :] for each in self._survey.inside(f"{self._home}ImageSets")]
         are_of_classes = len(lists) > len(self._main) and all(each.startswith("ImageSets/Main/") for each in lists)
         return bool(self._main) and not (self.is_exported and (are_of_classes or self._segmentation))
@@ -73,7 +73,7 @@ class Home:
         return True
 
     def masks(self) -> Iterator[tuple[Entry, Entry]]:
-        """Each with its image."""
+        """Yields each mask with its image."""
         for folder in (each for each in self._folders if names.base(each).startswith("Segmentation")):
             yield from ((mask, self._images[key]) for key, mask in self._by_id(folder).items() if key in self._images)
 
@@ -87,7 +87,7 @@ class Home:
             warn_of_backgrounds(self._survey, list(absent), None)
 
     def of_other_tasks(self) -> list[Entry]:
-        """Images that are no strays, although no split may have them."""
+        """The images listed for tasks other than Main. They are not strays, even if no split has them."""
         lists = (each for each in self._survey.inside(f"{self._home}ImageSets") if "_" not in names.base(each.name))
         others = (each for each in lists if not names.folder(each.name).endswith("/Main"))
         texts = (labelled_images.head_of(self._survey, each, _MOST_LIST_BYTES) for each in others)

@@ -58,13 +58,13 @@ def _check(report: LabelReport, rules: Rules, name: str, document: Element) -> b
     objects = document.findall("object")
     for number, item in enumerate(objects, 1):
         label, box = brief(item.findtext("name") or "", 200), _box(item)
-        flaw = _of_label(label, rules) or _of_box(box, sides) or (REPEATED if (label, box) in seen else None)
+        damage = _of_label(label, rules) or _of_box(box, sides) or (REPEATED if (label, box) in seen else None)
         seen.add((label, box))
-        if flaw and flaw.is_error:
-            report.invalid(name, f"object {number}, for {image}", flaw.what)
+        if damage and damage.is_error:
+            report.invalid(name, f"object {number}, for {image}", damage.what)
             continue
-        if flaw:
-            report.blemish(name, f"object {number}, for {image}", flaw.what)
+        if damage:
+            report.blemish(name, f"object {number}, for {image}", damage.what)
         report.counts["boxes"][label] += 1
     return bool(objects)
 

@@ -58,7 +58,7 @@ def class_list_at(survey: Survey, root: str) -> Entry | None:
 
 
 def config_at(survey: Survey, root: str) -> Config:
-    """A data.yaml that is no longer recognisable is still the dataset's."""
+    """Reads the dataset's config. A data.yaml is used even if it is too damaged to recognise."""
     usual = (survey.files.get(root + each) for each in _USUAL_NAMES if not survey.selection.ignores(root + each))
     if entry := yaml_at(survey, root) or next(filter(None, usual), None):
         return _of_yaml(survey, entry)
@@ -88,7 +88,7 @@ def _is_set(value: Any) -> bool:
 
 
 def _words(values: Any) -> list[str]:
-    """Nothing nested is spelled out, since aliases can make it huge."""
+    """Checks that all values are strings. Nested ones are never printed, since YAML aliases can make them huge."""
     if not all(isinstance(each, str) for each in values):
         raise ValueError("it has a list or a mapping where a name or a path should be")
     return list(values)

@@ -31,7 +31,7 @@ def read(reading: Reading) -> None:
     report = LabelReport(reading)
     for entry in reading.shard.files:
         image = reading.shard.context.images[entry.name]
-        if not entry.size:  # an empty label file is a background, so nothing else objects
+        if not entry.size:  # an empty label file is a background, so no other check reports this
             reading.damaged(entry.name, Damage(Code.FILE_EMPTY, "is empty.", complete=True))
         if not (data := report.whole(entry)):
             continue
@@ -70,7 +70,7 @@ def _shape_of_npy(data: bytes) -> tuple[int, ...]:
 
 
 def _measure(reading: Reading, image: Entry) -> Measure | None:
-    """From the image's header. If that is damaged, the image's own reader says so."""
+    """An image's size, from its header. None if that is damaged, which the image's own reader reports."""
     from auditor.readers.codecs import pillow
 
     reading.consulted.append(image)

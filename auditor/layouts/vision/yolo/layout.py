@@ -31,7 +31,7 @@ def label_of(image: str) -> str:
 
 
 def _label_files(survey: Survey, images: Sequence[Entry], *, beside_too: bool) -> dict[str, Entry]:
-    """By the image's name. Darknet also looks beside an image that is in `images`."""
+    """Each image's label file, by image name. With `beside_too`, it may lie beside the image, as Darknet allows."""
     texts = {each.name: each for each in survey.documents if each.name.endswith(".txt")}
     found = {each.name: texts[label] for each in images if (label := label_of(each.name)) in texts}
     if found or not beside_too:
@@ -65,20 +65,20 @@ def claim_at(survey: Survey, root: str) -> Claim | None:
 
 
 def _has_only_maps(survey: Survey, images: Sequence[Entry], root: str) -> bool:
-    """Then the images are lost, and what is left must not pass for them."""
+    """Whether all images are masks or depth maps. The real ones are then lost, and these must not pass for them."""
     trees = tuple(f"{root}{each}/" for each in ("masks", "depth") if survey.inside(root + each))
     return bool(trees) and all(each.name.startswith(trees) for each in images)
 
 
 def _has_only_empty_labels(survey: Survey, root: str) -> bool:
-    """As a failed conversion leaves them."""
+    """Whether there are images and every label file is empty, as after a failed conversion."""
     labels = [each for each in survey.inside(f"{root}labels") if not survey.selection.ignores(each.name)]
     are_empty = bool(labels) and all(each.name.endswith(".txt") and not each.size for each in labels)
     return are_empty and any(labelled_images.is_image(each.name) for each in survey.inside(f"{root}images"))
 
 
 def _starts_with_a_row(survey: Survey, label: Entry) -> bool:
-    """In `labels`, rows in pixels or with decimal commas are taken for mistakes. Elsewhere they may be anything."""
+    """Whether a file starts with a YOLO row. Pixels and decimal commas are accepted (as mistakes) only in `labels`."""
     if not (row := _ROW.match(labelled_images.head_of(survey, label, _HEAD_BYTES))):
         return False
     if "/labels/" in f"/{label.name}":
@@ -87,7 +87,7 @@ def _starts_with_a_row(survey: Survey, label: Entry) -> bool:
 
 
 def _is_ours(folder: str, root: str) -> bool:
-    """Below `images`, folders may have any name."""
+    """Whether an image folder is part of this dataset. Below `images`, folders may have any name."""
     outer, *_ = f"/{folder[len(root) :]}/".partition("/images/")
     return labelled_images.is_part(outer)
 
@@ -143,7 +143,7 @@ def _orphans(survey: Survey, labels: Mapping[str, Entry], settings: config.Confi
 def _report_orphans(
     survey: Survey, orphans: Sequence[str], used: Collection[Entry], settings: config.Config, noun: str
 ) -> None:
-    """Trainers go by the images, and Ultralytics' own samples have a few such files. Most of a folder's are a loss."""
+    """Reports labels without an image. Ultralytics' samples have a few, so it is an error only for most of a folder."""
     if orphans and not survey.listing.unreadable:
         message, advice = f"{orphans[0]} has no image.", f"Restore the image, or remove the {noun}."
         paired, alone = Counter(names.folder(each.name) for each in used), Counter(map(names.folder, orphans))

@@ -26,7 +26,7 @@ class Kind(NamedTuple):
     folder: str  # it takes the place of `images` in an image's path
 
     def holds(self, name: str) -> bool:
-        """Above or below `images`, a folder of this name holds images."""
+        """Whether a file is a map of this kind. With `images` in its path it is an image, whatever else is there."""
         return f"/{self.folder}/" in f"/{name}" and "/images/" not in f"/{name}"
 
 
@@ -47,7 +47,7 @@ class Maps(NamedTuple):
 
 
 def kinds_of(survey: Survey, config: Config, *, has_labels: bool) -> Iterator[Kind]:
-    """The YAML does not name the task. So a folder alone counts only where no label files show another task."""
+    """The kinds of map in use. The YAML names no task, so a folder alone counts only if there are no label files."""
     unlabelled = not has_labels and (config.file or "").endswith((".yaml", ".yml"))
     folders = set(map(names.base, (*survey.listing.folders, *survey.listing.links))) if unlabelled else set[str]()
     if "labels" in folders:

@@ -43,12 +43,12 @@ def _check(report: LabelReport, config: Config, name: str, image: str, lines: Se
         except ValueError:
             errors.append((number, f"{quoted(line, 60)} is not numbers with spaces between them"))
             continue
-        flaw = _of_class(row, config) or _of_shape(row[1:], config) or (REPEATED if row in rows else None)
-        if flaw and flaw.is_error:
-            errors.append((number, flaw.what))
+        damage = _of_class(row, config) or _of_shape(row[1:], config) or (REPEATED if row in rows else None)
+        if damage and damage.is_error:
+            errors.append((number, damage.what))
             continue
-        if flaw:
-            report.blemish(name, f"line {number}, for {image}", flaw.what)
+        if damage:
+            report.blemish(name, f"line {number}, for {image}", damage.what)
         is_box = len(row) == 1 + _BOX
         if first_is_box is None:
             first_is_box = is_box
@@ -94,14 +94,14 @@ def _of_shape(values: Sequence[float], config: Config) -> LabelDamage | None:
 
 
 def _of_polygon(xs: Sequence[float], ys: Sequence[float]) -> LabelDamage | None:
-    """Trainers hold the box around it to the image, and not each point."""
+    """Checks a polygon. Trainers require only its bounding box to fit the image, not each point."""
     left, right, top, bottom = min(xs), max(xs), min(ys), max(ys)
-    if not (flaw := _of_points((left, right, top, bottom))):
+    if not (damage := _of_points((left, right, top, bottom))):
         return None
     of_box = _of_points(((left + right) / 2, (top + bottom) / 2, right - left, bottom - top))
     return (
-        flaw
-        if flaw.is_error and of_box and of_box.is_error
+        damage
+        if damage.is_error and of_box and of_box.is_error
         else LabelDamage("the polygon reaches over the image's edge")
     )
 
@@ -117,8 +117,8 @@ def _of_points(values: Sequence[float]) -> LabelDamage | None:
 
 def _of_box(values: Sequence[float]) -> LabelDamage | None:
     x, y, width, height = values
-    if (flaw := _of_points(values)) and flaw.is_error:
-        return flaw
+    if (damage := _of_points(values)) and damage.is_error:
+        return damage
     if width < 0 or height < 0:
         return LabelDamage("the box has a negative size", True)
     if not (width and height):
@@ -128,5 +128,5 @@ def _of_box(values: Sequence[float]) -> LabelDamage | None:
 
 def _of_pose(values: Sequence[float], numbers: int) -> LabelDamage | None:
     points = values[_BOX:]
-    flaws = [_of_box(values[:_BOX]), _of_points([*points[::numbers], *points[1::numbers]])]
-    return max(filter(None, flaws), key=lambda flaw: flaw.is_error, default=None)
+    damages = [_of_box(values[:_BOX]), _of_points([*points[::numbers], *points[1::numbers]])]
+    return max(filter(None, damages), key=lambda damage: damage.is_error, default=None)

@@ -18,7 +18,7 @@ _HEAD_BYTES = 4096
 
 
 def lists_at(survey: Survey, root: str) -> list[Entry]:
-    """Such as train.txt, if its lines are paths of images."""
+    """The split lists in the root, such as train.txt, whose lines are paths of images."""
     texts = (each for each in survey.documents if each.name.endswith(".txt") and "/" not in each.name[len(root) :])
     named = [each for each in texts if each.name.startswith(root) and each.name.lower().count("_") < 3]
     named = [each for each in named if names.split_of(names.stem(names.base(each.name)), survey.words)][:20]
@@ -72,12 +72,12 @@ class SplitFinder:
         return self._root + normpath(as_path(written)).partition("/")[0] in self._folders
 
     def _is_meant(self, folder: str, key: str, lost: Sequence[str]) -> bool:
-        """A lost list is not made up for by a folder."""
+        """Whether a split's folder can stand in for paths that were not found. It cannot for a lost .txt list."""
         words = {names.split_of("/".join(as_path(each).split("/")[-2:]), ()) or key for each in lost}
         return names.meaning_of(folder) in map(names.meaning_of, words) and not any(n.endswith(".txt") for n in lost)
 
     def _report_lost(self, split: str, path: str) -> None:
-        """Roboflow names a test folder whether or not it exports one."""
+        """Reports a configured path without images. Roboflow names a test folder whether or not it exports one."""
         survey = self._survey
         if survey.listing.unreadable or self._is_ignored(path) or (may_lack_labels(split) and path.startswith("../")):
             return
