@@ -6,7 +6,7 @@ from functools import cache
 
 from auditor.core.splits import SPLIT_WORD
 
-MASK_ENDINGS = ("_mask.png", "_mask.tif", "_mask.tiff", "_mask.gif")  # of one that lies beside its image
+MASK_ENDINGS = ("_mask.png", "_mask.tif", "_mask.tiff", "_mask.gif")  # of a mask that lies beside its image
 _LEFTOVER = re.compile(
     r"(?<![^\W_])(old|bak|backups?|copy|deleted|removed|corrupt(ed)?|pred(s|ict(ed|ions?)?)?)(?![^\W\d_])", re.I
 )
@@ -60,23 +60,23 @@ def uncompressed(name: str) -> str:
 
 
 def bare_stem(name: str) -> str:
-    """Without its folder, its extension and its compression's ending."""
+    """The name without its folder, extension and compression suffix."""
     own = uncompressed(base(name))
     return own.rpartition(".")[0] if extension(name) else own
 
 
 def is_part_of_a_file(name: str) -> bool:
-    """As `split` and archivers name the pieces of a large one."""
+    """Whether the name is that of a piece of a larger file, as `split` and archivers write them."""
     return bool(_PIECE.search(base(name)))
 
 
 def is_derived(name: str) -> bool:
-    """Named as a model or a statistic that was made from the data."""
+    """Whether the name suggests a model or a statistic computed from the data."""
     return bool(_DERIVED.search(name))
 
 
 def describes_data(name: str) -> bool:
-    """Named as what is said of the records, or was made from them, rather than as records."""
+    """Whether the name suggests metadata, labels, a backup or derived output, rather than records."""
     return is_derived(name) or is_leftover(name) or bool(_ABOUT_DATA.search(base(name)))
 
 
@@ -93,7 +93,7 @@ def is_document(name: str) -> bool:
 
 
 def family(name: str) -> str:
-    """Equal for the shards of one set."""
+    """The name with numbers, hashes and partition values masked, so that the shards of one set share it."""
     return re.sub(r"(?<==)[^/]+(?=/)|[0-9a-f-]{16,}|\d+", "#", name)
 
 
@@ -118,7 +118,7 @@ def split_token(part: str, declared: Collection[str]) -> tuple[str, str] | None:
     names = {
         spelled.get(word.lower(), "test" if word.lower() == "t10k" else word.lower()): word for word in tokens + usual
     }
-    if len(names) > 1 and "/" not in part and "." in part:  # in `train_test-train.tfrecord`, the last one speaks
+    if len(names) > 1 and "/" not in part and "." in part:  # in `train_test-train.tfrecord`, the last one wins
         return max(names.items(), key=lambda pair: part.rfind(pair[1]))
     return next(iter(names.items())) if len(names) == 1 else None
 
@@ -130,7 +130,7 @@ def is_split(part: str) -> bool:
 
 
 def names_a_split(folder: str) -> bool:
-    """Also in the longer words of speech corpora."""
+    """Whether a folder names a split, including longer words that speech corpora use, such as `development`."""
     return bool(split_token(folder, ()) or re.search(r"pre-?train|trainval|development", folder, re.I))
 
 
@@ -139,17 +139,17 @@ def is_metadata(name: str) -> bool:
 
 
 def meaning_of(split: str | None) -> str | None:
-    """Equal for `val`, `valid` and `validation`."""
+    """The split's canonical name: `val` and `valid` give `validation`."""
     return split and SYNONYMS.get(split.lower(), split.lower())
 
 
 def without_split(name: str) -> str:
-    """Equal for train/a.json and val/a.json."""
+    """The name without split words, so that train/a.json and val/a.json give the same."""
     return SPLIT_WORD.sub("", name)
 
 
 def is_leftover(name: str) -> bool:
-    """Named as backups, predictions and lists of what was thrown out are."""
+    """Whether the name suggests a backup, predictions, or a list of discarded items."""
     return bool(_LEFTOVER.search(name))
 
 
@@ -160,10 +160,10 @@ def stem(name: str) -> str:
 
 
 def unglued(name: str) -> str:
-    """trainX and ytest, as train_X and y_test."""
+    """Rewrites trainX and ytest as train_X and y_test."""
     return _GLUED.sub(lambda word: "_".join(filter(None, word.groups())), name)
 
 
 def split_of(name: str, declared: Collection[str]) -> str | None:
-    """The outermost part of the path that names a split decides."""
+    """The split named by the outermost part of the path that names one."""
     return next((token[0] for part in unglued(name).split("/") if (token := split_token(part, declared))), None)

@@ -1,4 +1,4 @@
-"""Any tree: one record for each file, which is checked as its type. Supporting files are read in this way too."""
+"""Reads each file as one record, and checks it as its own type. Supporting files are read this way too."""
 
 from collections.abc import Iterator
 
@@ -44,7 +44,7 @@ class AnyTree(FileType):
 
 
 def _content(reading: Reading, entry: Entry, checks: Checks) -> bytes | None:
-    """Empty where it is not wanted. None if the file does not count."""
+    """Checks a file and returns its bytes: maybe empty if they are not needed, and None if the file does not count."""
     if record := reading.files.at_once(entry):
         if damage := impostor_among_files(entry.name, record[:HEAD_BYTES]):
             reading.damaged(entry.name, damage)

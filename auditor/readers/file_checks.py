@@ -1,4 +1,4 @@
-"""Checks a file as its own type, whatever lies beside it. Damage needs evidence, and a name alone is none."""
+"""Checks each file as its own type, whatever the dataset's format. A name alone never proves damage."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ from auditor.storage.tree import HeldFile, Tree, unwatched
 
 
 class _Compressed(FileType):
-    """Whatever lies in gzip, bz2, xz or zstd, which have their own checksums and end markers."""
+    """Any gzip, bz2, xz or zstd file. Only the compression's checksums and end marker are checked."""
 
     name = "compressed"
 
@@ -51,7 +51,7 @@ class Types:
         return self._formats["json"] if is_json else self._by_name.by_name(name)
 
     def of(self, name: str, head: bytes, *, is_packed: bool) -> FileType | None:
-        """`head` is unpacked. A piece of a larger file is cut on purpose, and Parquet's `_metadata` has no pages."""
+        """The type to check, given the unpacked `head`. None for pieces of a larger file, and Parquet's `_metadata`."""
         named = self.named(name)
         if not named and (names.is_part_of_a_file(name) or is_side_file(name)):
             return None
@@ -61,28 +61,28 @@ class Types:
 
 
 class Checks:
-    """Of the files of one shard."""
+    """Checks the files of one shard."""
 
     def __init__(self, reading: Reading, types: Types) -> None:
         self._reading, self._types = reading, types
         self._opaque = anywhere(reading.options.opaque) if reading.options.opaque else None
         self._sound = Counter[str]()  # files that start as their names say, by folder and ending
-        self._doubtful: list[tuple[Entry, bytes, FileType]] = []
+        self._mismatched: list[tuple[Entry, bytes, FileType]] = []
 
     def check(self, entry: Entry, data: bytes | None = None, *, digest: bool = False) -> bool:
-        """`data` is the whole file, if it has been read. With `digest`, returns whether the shard has that now."""
+        """Checks a file; `data` is its content, if read. With `digest`, returns whether the check also digested it."""
         if self._opaque and self._opaque.fullmatch(entry.name):
             return False
         reading = self._reading
         tree = reading.tree if data is None else HeldFile(reading.tree, entry.name, data)
         try:
             head, is_packed = _head(tree, entry, data)
-        except Unreadable:  # the read for its digest says why
+        except Unreadable:  # reported later, when it is read for its digest
             return False
         kind, named = self._types.of(entry.name, head, is_packed=is_packed), self._types.named(entry.name)
         if kind is None:
             if named and not impostor_among_files(entry.name, head[:HEAD_BYTES]):
-                self._doubtful.append((entry, head[:HEAD_BYTES], named))
+                self._mismatched.append((entry, head[:HEAD_BYTES], named))
             return False
         self._sound[place_of(entry.name)] += 1
         decode = bool(kind.traits.medium) and reading.options.decode_media
@@ -98,21 +98,21 @@ class Checks:
         return digest and (reading.files.digest_of(entry.name) is not None or entry.name in reading.files.void)
 
     def _keep(self, own: Reading) -> None:
-        """What a reader of records objects to need not be wrong in a file that holds none."""
+        """Keeps only the findings that mean damage: the rules for records do not apply to a file that holds none."""
         name, findings = own.shard.name, [each for each in own.findings() if each.file == own.shard.name]
-        for fault in filter(is_damage, findings):
-            self._reading.add(fault)
-        for doubt in own.unless_counted:
-            self._reading.add(replace(unadvised(doubt), code=Code.ODDITY, severity=Severity.WARNING))
+        for found in filter(is_damage, findings):
+            self._reading.add(found)
+        for found in own.unless_counted:
+            self._reading.add(replace(unadvised(found), code=Code.ODDITY, severity=Severity.WARNING))
         self._reading.consulted += own.consulted
         if not own.unparsed and not any(each.severity is Severity.BLOCKED for each in findings):
             self._reading.checked[name] = Level.DECODED if own.examines else Level.PARSED
 
     def finish(self) -> None:
-        """A file that does not start as its name says is damaged if most of its siblings do."""
-        doubts = Counter(place_of(entry.name) for entry, _, _ in self._doubtful)
-        for entry, head, named in self._doubtful:
-            is_outvoted = self._sound[place_of(entry.name)] >= doubts[place_of(entry.name)]
+        """Reports the files whose first bytes do not fit their extension, if at least as many of their siblings' do."""
+        mismatches = Counter(place_of(entry.name) for entry, _, _ in self._mismatched)
+        for entry, head, named in self._mismatched:
+            is_outvoted = self._sound[place_of(entry.name)] >= mismatches[place_of(entry.name)]
             is_text = named.traits.text or named.traits.may_be_empty
             if damage := impostor(head):
                 self._reading.damaged(entry.name, damage)
@@ -125,7 +125,7 @@ class Checks:
 
 
 def _head(tree: Tree, entry: Entry, data: bytes | None) -> tuple[bytes, bool]:
-    """Unpacked, and whether it had to be."""
+    """The file's first bytes after decompression, and whether it was compressed."""
     if data is not None and not compression_of(data[:HEAD_BYTES]):
         return data[:TEXT_BYTES], False
     stream = Stream(tree, entry, unwatched)

@@ -24,8 +24,8 @@ from auditor.storage.stream import Stream
 class Holds(Enum):
     """What is in one file."""
 
-    SAMPLES = auto()  # whole training samples, so that a table beside it only describes them
-    ROWS = auto()  # under columns, by which files are told apart
+    SAMPLES = auto()  # whole training samples, so a table beside it is only their metadata
+    ROWS = auto()  # of a table; files are grouped by their columns
     ARRAYS = auto()
 
 
@@ -40,17 +40,17 @@ class Unusable(NamedTuple):
 
 
 class FileType:
-    """Making one imports no library: `read` imports the reader."""
+    """A type of file and its reader. Creating one imports no library: `read` does that."""
 
     name: str
-    record: str  # what one is
+    record: str  # what one record is, in words
     aliases: tuple[str, ...] = ()
     options: type = NoOptions
     traits = Traits()
     holds = Holds.SAMPLES
 
     ending: str | None = None  # a pattern for the end of a file's name, in lower case
-    also_named: tuple[str, ...] = ()  # extensions that its files may have, but that do not tell
+    also_named: tuple[str, ...] = ()  # extensions that its files may have, but that do not identify it
     signature: re.Pattern[bytes] | None = None
     has_weak_signature = False  # other files start like its own by chance
     compressible = True  # .gz and the like may follow the ending
@@ -59,8 +59,8 @@ class FileType:
     is_archive = False  # it may be the download that the files beside it came from
     also_reads: str | None = None  # another type, where this one is the stated format
 
-    requires: tuple[str, ...] = ()  # modules
-    extra: str | None = None  # that installs them
+    requires: tuple[str, ...] = ()  # the modules that its reader needs
+    extra: str | None = None  # the package extra that installs them
     is_plugin = False
     source = BUILT_IN
     version = ""  # of a plug-in and its code
@@ -70,15 +70,15 @@ class FileType:
         return bool(self.signature and self.signature.match(head))
 
     def reads_like(self, text: str, name: str) -> bool:
-        """Asked of the start of a file that neither its name nor a signature tells."""
+        """Whether the text looks like this type. Used when neither the name nor a signature identifies a file."""
         return False
 
     def columns(self, stream: Stream, settings: Settings) -> frozenset[str] | None:
-        """Of a file that holds rows, from as little of it as it takes. Raises Damage."""
+        """A table's column names, from as few bytes as possible. Raises Damage."""
         return None
 
     def loaded_among(self, entries: list[Entry]) -> list[Entry]:
-        """Those that its loaders would not skip."""
+        """The files that this type's usual loaders would not skip."""
         return entries
 
     def describe(self, head: bytes) -> str:
@@ -93,7 +93,7 @@ class FileType:
         return self.starts_like(head[:HEAD_BYTES])
 
     def check(self, reading: Reading) -> None:
-        """Reads a file that holds no records, reporting to `reading`. Only damage is kept of that."""
+        """Checks a file that holds no records, reporting to `reading`. The caller keeps only the damage."""
         for block in self.read(reading):
             for outcome in block.columns[OUTCOME] if isinstance(block, Table) else ():
                 if isinstance(outcome, Damage):
@@ -102,7 +102,7 @@ class FileType:
                     reading.unparsed.append(reading.shard.name)
 
     def dialect(self, readings: Sequence[Reading], *, thorough: bool) -> Settings:
-        """The options in `traits.dialect`, as the files of one split have them."""
+        """Detects the options named in `traits.dialect` from the files of one split."""
         return {}
 
     def problem(self) -> Unusable | None:
@@ -115,7 +115,7 @@ class FileType:
 
 
 class FileTypes:
-    """Where several fit, the first is taken."""
+    """Looks up a type by file name, signature or text. If several fit, the first wins."""
 
     def __init__(self, types: Sequence[FileType]) -> None:
         self._types = types
@@ -153,7 +153,7 @@ class FileTypes:
         return self._by_group[str(match.lastgroup)] if match else None
 
     def by_head(self, head: bytes, named: FileType | None = None) -> FileType | None:
-        """The name decides between two whose signatures both fit."""
+        """The type whose signature fits. If several do, `named` (the type that the name suggests) wins."""
         return next((each for each in (named, *self._types) if each and each.starts_like(head)), None)
 
     def by_text(self, text: str, name: str) -> FileType | None:

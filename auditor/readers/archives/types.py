@@ -11,7 +11,7 @@ from auditor.readers.records.blocks import Block
 
 
 class Tar(FileType):
-    """Detection finds every tar as WebDataset's, and the first members then decide between the two."""
+    """A tar of plain files. Every tar is first typed as WebDataset; its layout then looks at the members to choose."""
 
     name = "tar"
     record = "a member file"
@@ -24,7 +24,7 @@ class Tar(FileType):
 
 
 class Zip(FileType):
-    """It has no signature here, since spreadsheets and PyTorch's files are zip archives too."""
+    """A zip archive. It has no `signature`, since spreadsheets and PyTorch's files are zip archives too."""
 
     name = "zip"
     record = "a member file"

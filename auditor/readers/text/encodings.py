@@ -20,14 +20,14 @@ def by_mark(head: bytes) -> str | None:
 
 
 def _is_utf8(sample: bytes) -> bool:
-    """Also if it is damaged: a few stray bytes must be reported, and not make another encoding of it."""
+    """Whether the sample is UTF-8, even damaged: a few stray bytes must be reported, not read as another encoding."""
     text = sample.decode(UTF8, "ignore")
     beyond_ascii, stray = len(text) - len(text.encode("ascii", "ignore")), len(sample) - len(text.encode())
     return beyond_ascii >= stray and b"\0" not in sample[:64]
 
 
 def of_table(sample: bytes) -> str:
-    """The sample must end with a whole character. Latin-1 has one for every byte, so it loses nothing."""
+    """Guesses the encoding of a sample that ends on a whole character. The fallback, Latin-1, loses no byte."""
     if _is_utf8(sample):
         return UTF8
     from charset_normalizer import from_bytes

@@ -36,7 +36,7 @@ def read(reading: Reading, *, of_lines: bool) -> Iterator[Block]:
 
 
 def _is_one_array(stream: Stream, of_lines: bool) -> bool:
-    """Each of many lines may be an array too. Then the first ends with `]`, and another value follows."""
+    """Whether the file is one array. In JSON Lines of arrays, the first line ends with `]` and a value follows."""
     content = content_of(stream)
     text = io.TextIOWrapper(io.BufferedReader(content), encodings.by_mark(content.peek(4)) or encodings.UTF8, "replace")
     try:
@@ -48,7 +48,7 @@ def _is_one_array(stream: Stream, of_lines: bool) -> bool:
         while not line.endswith("\n") and length <= MAX_LINE_BYTES and (line := text.readline(BLOCK_BYTES)):
             end, length = line if line.strip(_BLANK) else end, length + len(line)
         following = text.read(HEAD_BYTES).lstrip(_BLANK)[:1] if line.endswith("\n") else ""
-    except UnicodeError:  # the lines' reader explains it
+    except UnicodeError:  # `_lines` reports it
         return False
     if following:
         return not end.rstrip(_BLANK).endswith("]") or following in ",]"
@@ -105,7 +105,7 @@ def _lines(reading: Reading, content: Content, rows: Rows, of_lines: bool) -> It
 
 
 def check_document(reading: Reading) -> None:
-    """For a file that holds no records. Only a cut or a hole is damage, since comments and the like are common."""
+    """Checks JSON that holds no records. Only truncation and zeroed blocks are damage, as comments are common."""
     with reading.opened(reading.shard.files[0]) as stream:
         if not stream:
             return

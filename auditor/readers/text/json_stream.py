@@ -22,7 +22,7 @@ _DECODER = json.JSONDecoder()
 
 
 class JsonStream:
-    """Raises Damage. Each value is taken with `value`, `items`, `keys` or `skip`."""
+    """A streaming JSON parser. Consume each value with `value`, `items`, `keys` or `skip`. Raises Damage."""
 
     def __init__(self, content: Content) -> None:
         self._content = content
@@ -87,7 +87,7 @@ class JsonStream:
                     return value
 
     def _many_objects(self) -> list[Any]:
-        """All up to the last one that starts like the next. If that was inside a value, they do not parse."""
+        """Parses the buffered objects at once, up to the last with the same first key. Empty if that cut is invalid."""
         if len(self._text) - self._at < _STEP:
             self._read_more()
         self.upcoming()
@@ -116,7 +116,7 @@ class JsonStream:
                 return
 
     def keys(self) -> Iterator[str]:
-        """The caller takes each key's value."""
+        """Yields an object's keys. The caller must consume each key's value."""
         self._take("{")
         if self.upcoming() == "}":
             self._at += 1

@@ -11,16 +11,16 @@ _OBJECTS_LOOKED_AT = 20
 
 
 class TooLarge(Exception):
-    """Continues a sentence about the text."""
+    """A value exceeds a limit. The message has no subject, such as "nests deeper than ..."."""
 
 
 def weight(text: str) -> int:
-    """Roughly what the parsed value takes."""
+    """Roughly how many bytes of memory the parsed value takes."""
     return len(text) + _BYTES_PER_VALUE * text.count(",")
 
 
 def parse(text: str) -> Any:
-    """Raises ValueError or TooLarge. Marks inside strings are counted too, which errs on the safe side."""
+    """Parses within limits, or raises ValueError or TooLarge. Brackets and commas in strings count too, to be safe."""
     containers = text.count("[") + text.count("{")
     if len(text) > MAX_KEYS and (containers + text.count(",") > MAX_VALUES or text.count('":') > MAX_KEYS):
         raise TooLarge(f"has more than the limit of {MAX_VALUES} values or {MAX_KEYS} keys")
@@ -48,7 +48,7 @@ def nests_too_deep(value: Any) -> bool:
 
 
 def first_keys(text: str) -> frozenset[str] | None:
-    """Of the objects at the start of an array, or of lines."""
+    """The keys of the first objects in a JSON array or in JSON Lines."""
     keys, at = set[str](), 0
     with suppress(ValueError, RecursionError):
         for _ in range(_OBJECTS_LOOKED_AT):

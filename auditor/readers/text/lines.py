@@ -22,7 +22,7 @@ class Lines:
     """Iterates over lines with their endings. `number` and `last` describe the one that was handed out last."""
 
     def __init__(self, reading: Reading, content: Content, expected: str, encoding: str, advice: str) -> None:
-        """A byte order mark outranks `encoding`. `advice` is for a line that is not in it."""
+        """A byte order mark overrides `encoding`. `advice` is shown for a line that is not in that encoding."""
         head = content.peek(HEAD_BYTES)
         if head and (not any(head) or reading.other_type(head, text_too=False)):
             raise reading.not_a(expected, head, offset=0)
@@ -38,13 +38,13 @@ class Lines:
             while line := text.readline(MAX_LINE_BYTES + 1):
                 self.number += 1
                 if "\0" in line:
-                    self._fault(f"has NUL bytes in line {self.number}, as a zeroed block or UTF-16 text has.")
+                    self._report_corrupt(f"has NUL bytes in line {self.number}, as a zeroed block or UTF-16 text has.")
                     self._reading.complete = False
                 if len(line) > MAX_LINE_BYTES:
                     raise too_large("a line", MAX_LINE_BYTES, record=self._reading.records)
                 if not line.isascii() and _STRAY_BYTE.search(line):
                     if self._encoding != encodings.WESTERN:  # Windows takes its five unused bytes as Latin-1 does
-                        self._fault(f"is not {name} in line {self.number}.")
+                        self._report_corrupt(f"is not {name} in line {self.number}.")
                     line = line.translate(_AS_LATIN_1)
                 self.last = line
                 yield line
@@ -57,13 +57,13 @@ class Lines:
     def ended_mid_line(self) -> bool:
         return not self.last.endswith(("\n", "\r"))
 
-    def _fault(self, what: str) -> None:
+    def _report_corrupt(self, what: str) -> None:
         advice = f"Restore the file, or {self._advice}."
         self._reading.report(Code.FILE_CORRUPT, self._content.name, what, self._reading.records, advice=advice)
 
 
 def without_holes(content: Content) -> bytes:
-    """Reads text of any encoding to its end, and returns the last of it. Raises Damage."""
+    """Checks text of any encoding for zeroed blocks, and returns its last bytes. Raises Damage."""
     last = b""
     while piece := content.take(_STEP):
         last = last[-_STEP:] + piece

@@ -41,7 +41,7 @@ class Cell(NamedTuple):
 
 
 def cells_of(value: Any, field: str = "", owners: tuple[dict[str, Any], ...] = ()) -> Iterator[Cell]:
-    """Text and whole numbers. The items of a list share its field."""
+    """Yields the strings and integers in a value, at any depth. The items of a list share its field."""
     if isinstance(value, dict) and len(owners) < MAX_NESTING:
         for key, item in value.items():
             yield from cells_of(item, f"{field}/{key}" if field else key, (*owners, value))
@@ -65,7 +65,7 @@ def rows_of(reading: Reading, content: Content, extension: str, columns: Sequenc
 
 
 def starts_as_lines(content: Content) -> bool:
-    """Of a file that is named .json."""
+    """Whether a file that is named .json holds JSON Lines."""
     head = content.peek(_HEAD_BYTES)
     start = head.decode(encodings.by_mark(head) or encodings.UTF8, "replace")
     return bool(_TWO_LINES.match(start) or _A_MANIFEST_LINE.match(start))
@@ -110,13 +110,13 @@ def _of_json(document: JsonStream) -> Iterator[Iterator[Row]]:
 
 
 def _shape(sample: Sequence[str], dialect: Dialect, columns: Sequence[str], name: str) -> Shape:
-    """LJSpeech's transcripts, between bars, start with quotation marks that are plain text."""
+    """Detects the table's shape. With bars as separators, quotation marks default to plain text, as in LJSpeech."""
     if dialect.delimiter is None and sample and len({line.count("|") for line in sample if line.strip()} - {0}) == 1:
         if sum("|" in line for line in sample) >= sum(bool(line.strip()) for line in sample):
             dialect = Dialect(dialect.encoding, "|", bool(dialect.quoting), dialect.header)
     try:
         return shape_of(sample, dialect, columns, name)
-    except Damage:  # a first row that is taken for a header is still looked at, so doubt costs nothing
+    except Damage:  # assume a header: `_of_csv` still checks whether that row is data
         return shape_of(sample, Dialect(dialect.encoding, dialect.delimiter or ",", dialect.quoting, True), (), name)
 
 
@@ -144,7 +144,7 @@ def _of_csv(reading: Reading, content: Content, columns: Sequence[str]) -> Itera
 
 
 def _is_like(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
-    """Whether it is a row of data: some cell has digits where those below do, as LJ001-0001 has."""
+    """Whether the header is really data: some cell has digits where those below do, as LJ001-0001 has."""
     forms = [[re.sub(r"[0-9a-f]*\d[0-9a-f]*", "#", cell) for cell in row] for row in (header, *rows)]
     return bool(rows) and any("#" in column[0] and len(set(column)) == 1 for column in zip(*forms, strict=False))
 

@@ -59,7 +59,7 @@ class JsonLines(FileType):
 
 
 class Json(FileType):
-    """It has no ending here, since most .json files are metadata."""
+    """A JSON array of records. It has no `ending`, since most .json files are metadata."""
 
     name = "json"
     record = "an element of a top-level array, or a line"

@@ -25,7 +25,7 @@ def _fields_at_least(line: str) -> int:
 
 
 def upcoming_text(content: Content, size: int) -> bytes:
-    """Up to so many bytes, which stay to be read."""
+    """Peeks at up to `size` bytes, cut at a character boundary where possible."""
     ahead = content.peek(size)
     may_be_cut = len(ahead) == size and not ahead.isascii()
     return whole[0] if may_be_cut and (whole := _WHOLE_CHARACTERS.match(ahead)) else ahead

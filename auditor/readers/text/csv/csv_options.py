@@ -24,7 +24,7 @@ def _encoding(value: object) -> str:
 
 @dataclass(frozen=True)
 class Dialect:
-    """How CSV is written. None stands for what is still to be told from the files."""
+    """How a CSV file is written. None means that the option is detected from the files."""
 
     encoding: str | None = option(None, "Of CSV files, such as utf-8 or latin-1.", _encoding)
     delimiter: str | None = option(None, "What separates the fields of a CSV file.", _delimiter)

@@ -127,7 +127,7 @@ def _names_numbers(first: Row, rest: Sequence[Row]) -> bool:
 
 
 def _is_prose(cell: str, column: Sequence[str]) -> bool:
-    """A sentence above sentences. A survey's long question has short answers below it."""
+    """Whether the cell and most cells below it are sentences. A survey's long question has short answers instead."""
     return len(cell.split()) >= _SENTENCE and 2 * sum(len(each.split()) >= _SENTENCE for each in column) > len(column)
 
 

@@ -17,7 +17,7 @@ _LAST_ROWS = 20
 
 
 def columns(stream: Stream, dialect: Dialect) -> frozenset[str] | None:
-    """Without a header, only their number is known."""
+    """The column names or, without a header, only their number."""
     lines = list(io.StringIO(text := text_at_start(stream), newline=""))
     sample = (lines[:-1] if len(lines) > 2 and len(text.encode()) >= TEXT_BYTES else lines)[:_LINES_LOOKED_AT]
     try:
@@ -28,7 +28,7 @@ def columns(stream: Stream, dialect: Dialect) -> frozenset[str] | None:
 
 
 def check(reading: Reading) -> None:
-    """For a table that holds no records, and may be in any dialect. It is cut if only its last row is too short."""
+    """Checks a CSV file that holds no records, in any dialect. It is truncated if only its last row is too short."""
     with reading.opened(reading.shard.files[0]) as stream:
         if not stream:
             return

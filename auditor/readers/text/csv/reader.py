@@ -95,7 +95,7 @@ class _Table:
             self._counted_as_data(number, "the look of a row of totals")
 
     def _is_lone_absent_value(self) -> bool:
-        """In a table of one column, writers quote it to tell it from a blank line."""
+        """Whether the line is an empty quoted value, which writers use in a one-column table to avoid a blank line."""
         return len(self.shape.names) == 1 and self._last_line.strip() == '""'
 
     def _counted_as_data(self, record: int, look: str) -> None:

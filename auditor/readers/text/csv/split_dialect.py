@@ -33,7 +33,7 @@ class DialectGuess:
         self._readings = sorted((each for each in readings if each.shard.size), key=lambda each: -each.shard.size)
 
     def dialect(self, *, thorough: bool) -> Dialect:
-        """From the start of the largest shards or, if `thorough`, from as much as it takes."""
+        """Detects the dialect from the start of the largest shards or, if `thorough`, from as much as it takes."""
         csv.field_size_limit(MAX_LINE_BYTES)
         stated = options_from(Dialect, self._options.settings)
         encoding = stated.encoding or self._encoding(thorough)
@@ -50,14 +50,14 @@ class DialectGuess:
         return Dialect(encoding, delimiter, quoting, _majority(each.has_header for each in shapes))
 
     def _header_by_comparison(self, dialect: Dialect) -> bool | None:
-        """Shards of one table repeat their header. First rows of one width that all differ are data."""
+        """False if the shards' first rows all differ at one width, since a header would repeat. Else None."""
         shapes = islice(self._shapes(replace(dialect, header=True)), _VOTERS) if len(self._readings) > 2 else ()
         firsts = [each.names for each in shapes]
         are_rows = len(set(firsts)) == len(firsts) > 2 and len(set(map(len, firsts))) == 1
         return False if are_rows and 2 * len(set.intersection(*map(set, firsts))) < len(firsts[0]) else None
 
     def _contents(self) -> Generator[tuple[Reading, Content], None, None]:
-        """Whatever is wrong with a file is left for the audit to report."""
+        """Opens each file in turn. Unreadable ones are skipped: the audit reports them."""
         for reading in self._readings:
             try:
                 stream = Stream(reading.tree, reading.shard.files[0], reading.progress)
@@ -70,7 +70,7 @@ class DialectGuess:
                 stream.release()
 
     def _encoding(self, thorough: bool) -> str:
-        """ASCII fits several, so the sample is the first piece of text and the pieces that are not ASCII."""
+        """Detects the encoding from the first piece of text and the non-ASCII pieces, since ASCII fits many."""
         pieces: list[bytes] = []
         marked, passed = None, 0
         with closing(self._contents()) as contents:
