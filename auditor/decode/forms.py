@@ -24,7 +24,7 @@ def form_in_python(payload: bytes, names: Sequence[str]) -> bytes:
 
 
 def forms_of(block: Payloads, names: Sequence[str]) -> list[bytes]:
-    """Of the named features, or of all. A record that has none of them has an empty form."""
+    """Each record's canonical form, of the named features or all. It is empty if the record has none of them."""
     try:
         from auditor.readers.records import _fields
     except ImportError:

@@ -1,4 +1,4 @@
-"""Finds the images, sound and video of a block that are no features of its schema."""
+"""Finds images, sound and video in the fields of a block that are not features of its schema."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -17,7 +17,7 @@ Encoded = list[tuple[int, bytes]]
 
 
 def in_block(block: Block, counts: Sequence[census.Count], schema: Schema) -> Iterator[tuple[FeatureSpec, Encoded]]:
-    """What the sample showed is always taken. Other fields are judged block by block, as a sample would judge them."""
+    """Yields the media fields: those that the sample showed, and others whose values in this block are mostly media."""
     for spec in schema.recordings:
         if schema.records == "opaque" and isinstance(block, Payloads):
             yield spec, list(enumerate(block.payloads()))

@@ -1,4 +1,4 @@
-"""What a split's records look like, told from a sample and without TensorFlow."""
+"""Infers a split's schema from a sample of its records, without TensorFlow."""
 
 import re
 from collections import Counter
@@ -27,7 +27,7 @@ _DECIMAL = re.compile(r"\s*-?(\d+\.\d*|\.\d+|\d+(?=[eE]))([eE][-+]?\d+)?\s*")
 
 
 def infer(blocks: Sequence[Block]) -> Decoding | None:
-    """Majorities decide, since the sample may hold the very damage that we are looking for."""
+    """Infers the schema by majority, since the sample may hold the very damage that we are looking for."""
     tables = [block for block in blocks if isinstance(block, Table)]
     if tables:
         names = list(dict.fromkeys(name for table in tables for name in table.columns))
@@ -72,7 +72,7 @@ def _decoding(
 
 
 def _with_recording(spec: FeatureSpec | None, cells: Sequence[Any], *, textual: bool = False) -> Iterator[FeatureSpec]:
-    """Sound and video stay bytes to whoever reads the split. A second spec says how they are checked."""
+    """Yields the spec, and for sound or video a second one that says how to check it. Training code gets bytes."""
     if spec:
         yield spec
     if spec and spec.type == "bytes":
@@ -83,7 +83,7 @@ def _with_recording(spec: FeatureSpec | None, cells: Sequence[Any], *, textual: 
 
 
 def _are_placeholders(items: list[Any]) -> bool:
-    """So many empty values are no losses."""
+    """Whether so many values are empty that they must be placeholders, not damage."""
     return 4 * items.count(b"") > len(items)
 
 
@@ -161,7 +161,7 @@ def _of_array(name: str, array: Any) -> Iterator[FeatureSpec]:
 
 
 def _inside_lists(name: str, tables: Sequence[Table]) -> Iterator[FeatureSpec]:
-    """Those that every mapping has, such as `messages/role`. Their lists may have any length."""
+    """Yields the fields that every mapping in a list has, such as `messages/role`. Lists may have any length."""
     columns = (table.columns.get(name) for table in tables)
     cells = [cell for each in columns if isinstance(each, Sparse) for cell in islice(each, SAMPLE_RECORDS)]
     rows = [flat_row(item) for cell in cells if isinstance(cell, list) for item in cell if isinstance(item, dict)]

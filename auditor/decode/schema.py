@@ -66,13 +66,13 @@ def shape_fits(seen: Shape, wanted: Shape) -> bool:
 
 
 def _pixel_shapes(image: Shape) -> list[Shape]:
-    """Channels come last or first, and a grey image may have no axis for them."""
+    """The array shapes that fit an image: channels last or first, or no channel axis if it is grey."""
     shapes = [image, image[2:] + image[:2]]
     return [*shapes, image[:2]] if image[2] == 1 else shapes
 
 
 class Schema:
-    """A decoding, joined with what is known only where the format's own decoder has been loaded."""
+    """A Decoding plus the features that are known only once the format's own decoder is loaded."""
 
     def __init__(self, decoding: Decoding, own: OwnDecoder | None = None, notes: Iterable[Finding] = ()) -> None:
         self.records, self.own, self.notes = decoding.records, own, list(notes)
@@ -119,7 +119,7 @@ def _as_declared(own: FeatureSpec, declared: FeatureSpec | None) -> FeatureSpec:
 
 
 def element_shape(spec: FeatureSpec) -> Shape:
-    """An optional feature is a list of none or one."""
+    """A feature's shape in one decoded record. An optional feature is a list of zero or one values."""
     shape = spec.value_shape
     if spec.optional and shape[:1] != (None,):
         shape = (None, *shape)

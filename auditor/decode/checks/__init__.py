@@ -1,1 +1,1 @@
-"""What is observed of decoded records. No TensorFlow."""
+"""Checks and statistics of decoded records. No TensorFlow."""

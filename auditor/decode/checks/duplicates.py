@@ -39,7 +39,7 @@ def _share_out(rows: Any, paths: Sequence[str]) -> None:
 
 
 def _without_singles(rows: Any) -> Any:
-    """Most records are alone, which sorting one number shows many times as fast."""
+    """Drops the rows whose hash is unique. Most are, and sorting on half of the hash finds them much faster."""
     ordered = np.sort(rows["high"])
     return rows[np.isin(rows["high"], ordered[1:][ordered[1:] == ordered[:-1]])]
 
@@ -90,7 +90,7 @@ class _Search:
             examples += zip(map(self._place, left[: _EXAMPLES - len(examples)]), map(self._place, right), strict=False)
 
     def _by_split(self, rows: Any) -> list[tuple[str, Any]]:
-        """The indices of each one's rows, the largest split first."""
+        """Each split's name with the indices of its rows, the largest split first."""
         numbers = self._split_of[rows["source"]]
         return [(name, np.flatnonzero(numbers == number)) for number, name in enumerate(self._splits)]
 

@@ -20,7 +20,7 @@ def of_bytes(values: Iterable[bytes]) -> Hashes:
 
 
 def mixed(hashes: Hashes, key: Hashes) -> Hashes:
-    """Other hashes for each key, which may then be added up. It is the finalizer of SplitMix64 and MurmurHash3."""
+    """Rehashes with a key, so that the results can be summed. Uses the finalizers of SplitMix64 and MurmurHash3."""
     halves = []
     for half in (0, 1):
         state: Any = hashes[:, half] ^ key[:, half]
@@ -32,5 +32,5 @@ def mixed(hashes: Hashes, key: Hashes) -> Hashes:
 
 
 def of_words(words: Any, kind: bytes) -> Hashes:
-    """Of values that have 64 bits."""
+    """Hashes 64-bit values."""
     return mixed(np.broadcast_to(words.view(np.uint64)[:, None], (len(words), 2)), of_bytes([kind]))

@@ -1,4 +1,4 @@
-"""Verifies every image, sound and video in a block of records, and leaves its description in its place."""
+"""Verifies every image, sound and video in a block of records, and replaces each with its description."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -20,7 +20,7 @@ from auditor.readers.impostors import HEAD_BYTES, impostor
 from auditor.readers.records.columns import Decoded, Values
 
 SecondOpinion = Callable[[bytes, FeatureSpec, Outcome], Outcome]
-"""Of a decoder that training will use, and that takes less than we do."""
+"""Checks a value again with the decoder that training will use, which accepts less than ours."""
 
 _BYTES_WORTH_A_THREAD = 16 << 10  # on average. Smaller values spend their time in Python, one thread at a time
 _BYTES_PER_TURN = 256 << 10
@@ -56,7 +56,7 @@ def _outcomes(values: Sequence[bytes], medium: str, alive: Alive) -> list[Outcom
 
 @cache
 def _threads(process: int) -> ThreadPoolExecutor:
-    """For each process, since a fork has none of its parent's."""
+    """One thread pool per process, since a fork inherits no threads."""
     return ThreadPoolExecutor(min(cores(), _MOST_THREADS))
 
 
@@ -84,7 +84,7 @@ def _lack(recording: Recording, spec: FeatureSpec) -> Damage | None:
 def descriptions(
     rows: Sequence[int], outcomes: Sequence[Outcome | None], spec: FeatureSpec, decoded: Decoded
 ) -> Values:
-    """A row of numbers for each, and zeros for a blank or a failure. Failures are noted in `decoded`."""
+    """A row of numbers for each outcome, all zeros if it is absent or failed. Failures are noted in `decoded`."""
     blank = Picture() if spec.type == "image" else Recording()
     described = []
     for row, outcome in zip(rows, outcomes, strict=True):
@@ -108,7 +108,7 @@ def verified(
     alive: Alive,
     second_opinion: SecondOpinion | None = None,
 ) -> Values:
-    """`descriptions` of encoded values."""
+    """Verifies encoded media, and returns their `descriptions`."""
     outcomes = examined(values, spec, alive)
     if second_opinion:
         outcomes = [second_opinion(value, spec, each) for value, each in zip(values, outcomes, strict=True)]

@@ -1,4 +1,4 @@
-"""A hash for each record that its near copies share: of how its image looks, or else of its folded content."""
+"""Near-duplicate hashes: a perceptual hash of a record's image, or else a hash of its normalized content."""
 
 import json
 import re
@@ -32,12 +32,12 @@ _TELLING_BYTES, _TELLING_BYTES_OF_PROSE, _TELLING_WORDS, _TELLING_ITEMS, _TELLIN
 class Kind(IntEnum):
     EXACT = 0
     PICTURE = 1  # hashes that differ in a few bits match too
-    BLANK = 2  # it counts as compared, and matches nothing
-    ABSENT = 3  # it has none of the features that are compared
+    BLANK = 2  # counts as compared, and matches nothing
+    ABSENT = 3  # the record has none of the compared features
 
 
 def near_hashes(block: Block, hashing: Hashing) -> tuple[Hashes, Values]:
-    """With the kind of each."""
+    """Each record's hash and its Kind."""
     pairs = [_of_record(record, hashing) for record in _records(block, hashing.by, hashing.opaque)]
     return hashes.of_digests(digest for digest, _ in pairs), np.array([kind for _, kind in pairs], np.uint8)
 
@@ -62,7 +62,7 @@ def _records(block: Block, by: Sequence[str], opaque: bool) -> Iterator[Mapping[
 
 
 def _parsed(cell: Any) -> Any:
-    """A WebDataset's .json member, where its identifiers lie."""
+    """Parses a WebDataset's .json member, which holds its identifiers. Invalid JSON is returned unchanged."""
     with suppress(ValueError, TypeError, RecursionError):
         return json.loads(cell)
     return cell
@@ -81,7 +81,7 @@ def _of_record(record: Mapping[str, Any], hashing: Hashing) -> tuple[bytes, Kind
 
 
 def _telling(record: Mapping[str, Any], aside: SideFields) -> Any:
-    """As little as still tells it from others. Ratings of a film are equal but for their identifiers."""
+    """The least content that still distinguishes the record. Film ratings, say, differ only in their identifiers."""
     content = _folded(record, keep=())
     shared = {name: value for name, value in content.items() if name not in aside.unshared}
     for each in (shared, content):
@@ -91,20 +91,20 @@ def _telling(record: Mapping[str, Any], aside: SideFields) -> Any:
 
 
 def _image_of(record: Mapping[str, Any]) -> tuple[bytes, str] | None:
-    """The first. Masks come last, since those of different photographs look alike."""
+    """The record's first image and its type. Masks come last, since those of different photographs look alike."""
     values = (pair for name, value in record.items() for pair in named_bytes(name, value))
     images = [(name, value, kind) for name, value in values if (kind := image_type(value))]
     return min(images, key=lambda each: (bool(_MASK.search(each[0])), each[0]))[1:] if images else None
 
 
 def _is_left_out(name: str, value: Any) -> bool:
-    """A list of its own is content, whatever it is called. A nested one has an entry for each mapping."""
+    """Whether a field is an identifier, time or split. A list is content, unless nested (one entry per mapping)."""
     is_content = isinstance(value, list) and len(value) > 1 and "/" not in name
     return not is_content and (name == "split" or is_identifier_or_timestamp(name))
 
 
 def _folded_text(text: str) -> str | int | float:
-    """A table spells its numbers, and writes 1.0 for 1 once a column has a gap."""
+    """Normalizes case, spaces and numbers: a table writes numbers as text, and 1.0 for 1 once a column has a gap."""
     text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
     if not _NUMBER.fullmatch(text):
         return text
@@ -113,7 +113,7 @@ def _folded_text(text: str) -> str | int | float:
 
 
 def _folded(value: Any, keep: Sequence[str] | None) -> Any:
-    """Identifiers are left out, apart from those to `keep`. None keeps all."""
+    """Normalizes a value, and drops its identifiers except those in `keep`. `keep=None` keeps them all."""
     if isinstance(value, bytes):
         with suppress(UnicodeDecodeError):
             value = value if b"\0" in value else value.decode()
@@ -130,7 +130,7 @@ def _folded(value: Any, keep: Sequence[str] | None) -> Any:
 
 
 def _weight(content: Any, name: str = "") -> float:
-    """From 1 up, there is enough to tell a record from others. A city, a genre or a flag adds nothing."""
+    """How distinctive the content is: 1 or more identifies a record. A city, a genre or a flag adds nothing."""
     if isinstance(content, dict):
         return sum(_weight(value, key) for key, value in content.items())
     if isinstance(content, list):

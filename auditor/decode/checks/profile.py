@@ -1,4 +1,4 @@
-"""Sums up decoded values as they pass."""
+"""Summary statistics of decoded values, gathered block by block."""
 
 from collections import Counter
 
@@ -64,7 +64,7 @@ def _of_numbers(values: Values, spec: FeatureSpec) -> Summary | None:
 
 
 def add(profile: dict[str, Summary], values: Values, spec: FeatureSpec) -> int:
-    """Returns how many numbers it left out, as they are NaN or infinite."""
+    """Adds the values to the profile. Returns how many were skipped as NaN or infinite."""
     if summary := summary_of(values, spec):
         profile.setdefault(spec.name, Summary()).absorb(summary)
     return len(values) - (summary.count if summary else 0) if spec.type == "float" else 0

@@ -61,7 +61,7 @@ def _of_column(column: Any) -> tuple[Any, Hashes]:
 
 
 def cells_of(column: Any) -> list[Any]:
-    """A row of numbers in an array comes as its bytes."""
+    """A column as a Python list. Each row of a numeric NumPy array becomes its bytes."""
     if isinstance(column, np.ndarray) and column.dtype.kind not in "SUO":
         native = np.ascontiguousarray(column, column.dtype.newbyteorder("="))
         size = native.nbytes // (len(native) or 1)
@@ -87,7 +87,7 @@ def _of_cells(cells: Sequence[Any]) -> Hashes:
 
 
 def _of_arrow(column: Any) -> Hashes:
-    """Of values that are not null. How wide or in which way they are stored makes no difference."""
+    """Hashes an Arrow array without nulls. The width and encoding of its type do not affect the hashes."""
     import pyarrow as pa
 
     from auditor.readers.records.arrow_schema import is_list

@@ -14,18 +14,18 @@ from auditor.storage.tree import Progress
 MOST_BITS = 15  # of 128
 NONE = -1
 _PAIRS_AT_ONCE = 1 << 15
-_FEW = 100_000  # beyond these, pieces of 16 bits are shared by too many
+_FEW = 100_000  # known hashes. With more, too many share each 16-bit piece
 
 
 def _pieces(hashes: Hashes, width: int) -> Iterator[Values]:
-    """Eight of 16 bits find every pair. Six of 21 find all that differ in 11 bits, and most of the others."""
+    """Cuts hashes into pieces. Eight of 16 bits find every pair; six of 21 find all within 11 bits, and most others."""
     for half in (0, 1):
         for shift in range(0, 65 - width, width):
             yield (hashes[:, half] >> shift & (1 << width) - 1).astype(np.int32)
 
 
 class _Index:
-    """The known hashes, in the order of one piece."""
+    """The known hashes, sorted by one piece."""
 
     def __init__(self, known: Hashes, pieces: Values, width: int) -> None:
         self._order = np.argsort(pieces, kind="stable")
@@ -33,9 +33,9 @@ class _Index:
         self._starts = np.bincount(pieces + 1, minlength=(1 << width) + 1).cumsum(dtype=np.int32)
 
     def search(self, hashes: Hashes, pieces: Values, before: Values, found: Values) -> Iterator[None]:
-        """Fills in `found` from the hashes that have the piece. It yields as a sign of life.
+        """Fills in `found` from the known hashes that share the piece. Yields only to report progress.
 
-        Whatever has a match drops out, so a thousand copies of one image cost no more than a thousand others.
+        A hash drops out once it has a match, so a thousand copies of one image cost no more than a thousand others.
         """
         starts, ends = self._starts.take(pieces), self._starts[1:].take(pieces)
         at = np.flatnonzero((found == NONE) & (starts < ends))
@@ -55,12 +55,12 @@ class _Index:
 
 
 def matches(known: Hashes, sought: Hashes | None, progress: Progress) -> Values:
-    """For each sought hash, the index of a known one like it, or NONE. Without `sought`, of an earlier one."""
+    """For each sought hash, the index of a similar known one, or NONE. Without `sought`, matches earlier known ones."""
     asking = known if sought is None else sought
     found, width = np.full(len(asking), NONE), 16 if len(known) <= _FEW else 21
     before = np.arange(len(asking)) if sought is None else np.full(len(asking), len(known))
     for theirs, ours in zip(_pieces(known, width), _pieces(asking, width), strict=True):
-        index, rows = _Index(known, theirs, width), np.argsort(ours)  # in order, they are kinder to the cache
+        index, rows = _Index(known, theirs, width), np.argsort(ours)  # sorted, for CPU cache locality
         hashes, pieces, limits, own = asking[rows], ours[rows], before[rows], found[rows]
         for flip in (0, *(1 << bit for bit in range(width))):
             for _ in index.search(hashes, pieces ^ flip, limits, own):

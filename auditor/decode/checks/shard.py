@@ -48,7 +48,7 @@ ShardRead = Reading | Examined
 
 
 class ShardChecks:
-    """Apart from the reading's own counts, since the decoder works in another thread than the reader."""
+    """One shard's check results, kept apart from the reader's counts since the decoder runs in another thread."""
 
     def __init__(self, schema: Schema, reading: ShardRead, *, sketched: bool) -> None:
         self._schema, self.reading = schema, reading
@@ -57,7 +57,7 @@ class ShardChecks:
         self._sketchers = {spec.name: Sketcher(spec) for spec in schema.features[:MAX_SKETCHED] if sketched}
         self._records = 0
         self._undecoded: set[str] = set()
-        self._faults = FindingCap(FINDINGS_PER_FILE, lambda each: each.file)
+        self._findings = FindingCap(FINDINGS_PER_FILE, lambda each: each.file)
 
     def observe(self, block: Block, decoded: Decoded, size: int) -> int:
         """`size` is how many records came out of the pipeline. Returns how many of them count."""
@@ -83,11 +83,11 @@ class ShardChecks:
         file, record, offset, name = place
         known_as = f" ({brief(name, 200)})" if name else ""
         fact = f"{file}: {what}" if record is None else f"{file} record {record}{known_as}: {what}"
-        self._faults.add(finding(code, fact, advice, file=file, record=record, offset=offset, **parts))
+        self._findings.add(finding(code, fact, advice, file=file, record=record, offset=offset, **parts))
 
     def findings(self) -> list[Finding]:
-        """So far, the reader's included."""
-        return self.reading.findings(self._faults.findings())
+        """The findings so far, including the reader's."""
+        return self.reading.findings(self._findings.findings())
 
     def observation(self, element_spec: Mapping[str, Any]) -> Observation:
         schema = self._schema
@@ -96,7 +96,7 @@ class ShardChecks:
         else:
             specs = (*schema.features, *schema.recordings)
             opaque = schema.records == "opaque" and all(spec.type == "bytes" for spec in specs)
-        seen = self.reading.observation(self._records, (*self._faults.findings(), *schema.notes))
+        seen = self.reading.observation(self._records, (*self._findings.findings(), *schema.notes))
         passed_over = () if self.reading.traits.medium else seen.undecoded  # media has been decoded since
         return replace(
             seen,

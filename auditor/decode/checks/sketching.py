@@ -26,12 +26,12 @@ _SIZES = {"image": ("height", "width"), "audio": ("seconds",), "video": ("second
 
 
 class _NumberTally:
-    """Takes every value at first, and then ever fewer, each of which stands for those that were passed over."""
+    """Samples numbers: every value at first, then at growing strides, with each sample weighted by its stride."""
 
     def __init__(self) -> None:
         self._samples: dict[int, list[Values]] = defaultdict(list)  # by stride
         self._count = self._taken = self._next = 0
-        self._last: float | None = -np.inf  # None once they have failed to rise
+        self._last: float | None = -np.inf  # None once the values stop ascending
 
     def add(self, finite: Values) -> None:
         if not len(finite):
@@ -59,7 +59,7 @@ class _NumberTally:
 
 
 def _counts_of(values: Any) -> Mapping[Any, int] | None:
-    """None if there are too many different ones."""
+    """Counts each distinct value. None if there are too many."""
     if is_arrow(values):
         distinct, counts = values.value_counts().flatten()
     elif values.dtype.kind == "i":
@@ -70,7 +70,7 @@ def _counts_of(values: Any) -> Mapping[Any, int] | None:
 
 
 class _CategoryTally:
-    """It gives up on what is plainly no category, and then any value may have had any share."""
+    """Counts categories. Stops if the values are too many or too long, and their shares are then unknown."""
 
     def __init__(self) -> None:
         self.is_counting = True
@@ -126,7 +126,7 @@ class Sketcher:
                 self._numbers.add(finite)
 
     def _one_of_each_record(self, column: Column) -> Values | slice:
-        """The values of one record are no independent sample, and may be millions. Its number says which is taken."""
+        """Picks one value per record, by the record's number: its values are not independent, and may be millions."""
         if not self._spec.value_shape:
             return slice(None)
         lengths = column.lengths()

@@ -1,4 +1,4 @@
-"""The hashes of a shard's records, on their way to a file."""
+"""Writes the hashes of a shard's records to a spill file."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,4 @@
-"""Holds decoded values against their declared features."""
+"""Checks decoded values against their declared features."""
 
 import math
 from collections.abc import Iterator
@@ -24,11 +24,11 @@ class BadValue(NamedTuple):
     row: int
     what: str
     rows: int = 1
-    remedy: str | None = None  # beyond mending the data
+    remedy: str | None = None  # advice besides repairing the data
 
 
 def _first_rows(column: Column, bad: Values, every: bool) -> Iterator[tuple[int, int, int]]:
-    """(row, index of its first bad value, rows that it stands for). The last stands for all that remain."""
+    """Yields (row, index of its first bad value, rows counted). The last one also counts all the remaining rows."""
     indices = np.flatnonzero(bad)
     if len(indices):
         rows, firsts = np.unique(column.owners()[indices], return_index=True)
@@ -154,13 +154,13 @@ def _unlike(recording: Recording, spec: FeatureSpec) -> str | None:
 
 def _recordings(column: Column, spec: FeatureSpec, every: bool) -> Iterator[BadValue]:
     """The column holds a Recording for each, and zeros for one that was not decoded."""
-    faults = [_unlike(Recording(*each), spec) if any(each) else None for each in column.values.tolist()]
-    for row, at, rows in _first_rows(column, np.array([each is not None for each in faults], bool), every):
-        yield BadValue(Code.SCHEMA_MISMATCH, row, str(faults[at]), rows)
+    mismatches = [_unlike(Recording(*each), spec) if any(each) else None for each in column.values.tolist()]
+    for row, at, rows in _first_rows(column, np.array([each is not None for each in mismatches], bool), every):
+        yield BadValue(Code.SCHEMA_MISMATCH, row, str(mismatches[at]), rows)
 
 
 def bad_values(column: Column, spec: FeatureSpec, *, rows_are_files: bool = False) -> Iterator[BadValue]:
-    """Where each row is a file, every bad one is named, and its reader has remarked on CMYK already."""
+    """Checks a column. With `rows_are_files`, every bad row is named, and CMYK is left to the reader to report."""
     yield from _presence(column, spec)
     if spec.type == "image":
         yield from _image_sizes(column, spec, rows_are_files)

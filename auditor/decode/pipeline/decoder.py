@@ -1,4 +1,4 @@
-"""Turns a block of records into columns: inside the graph while all is well, record by record where it is not."""
+"""Turns a block of records into columns: in the TensorFlow graph, or record by record if that fails."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -130,7 +130,7 @@ class Decoder:
         return flat, {spec.name: parsed[spec.name].row_lengths() for spec in features if not _is_dense(spec)}
 
     def collect(self, block: Block, parsed: Decoded | None, output: Any) -> Decoded | None:
-        """None if some record needs a closer look."""
+        """Turns the graph's output into columns. None if the block must be parsed record by record."""
         _, flat, counts, texts = output
         if parsed:
             for spec, values in zip(self._fed, flat, strict=True):
@@ -178,7 +178,7 @@ def _payloads_at(block: Any, rows: Any) -> Iterator[bytes]:
 
 
 def _may_be_absent(block: Block, lengths: Any, spec: FeatureSpec) -> bool:
-    """TensorFlow's parser gives an absent list and an empty one alike."""
+    """Whether a record may lack the feature. TensorFlow's parser returns an empty list for an absent one too."""
     key = _key_bytes(spec.name)
     return any(key not in payload for payload in _payloads_at(block, lengths == 0))
 

@@ -1,4 +1,4 @@
-"""Looks at what a team's pipeline yields: shapes, declared features, a profile and a digest."""
+"""Inspects what a user's pipeline yields: shapes, declared features, a profile and a digest."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -122,7 +122,7 @@ class Inspector:
         self.findings.add(finding(code, f"Record {record}: {what}", advice, record=record, feature=spec.name))
 
     def _image_sizes(self, cells: Any, spec: FeatureSpec) -> Column:
-        """An image may still be encoded, or already be pixels."""
+        """A column of image sizes. Each image may be encoded, or already be pixels."""
         column = from_cells([b""] * len(cells), replace(spec, many=False))
         sizes = np.zeros((len(cells), 3), np.int32)
         for row, cell in enumerate(cells):

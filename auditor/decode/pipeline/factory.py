@@ -1,4 +1,4 @@
-"""Runs a team's own tf.data pipeline, and says what came out."""
+"""Runs a user's own tf.data pipeline, and reports what it yields."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -36,8 +36,6 @@ def build(function: Callable[..., Any], pipeline: InputPipeline) -> Any:
 
 
 class _Pass:
-    """One trip through the pipeline."""
-
     def __init__(self, pipeline: InputPipeline, alive: Callable[[int], None]) -> None:
         self._pipeline, self._alive = pipeline, alive
         self._inspector: Inspector | None = None
@@ -47,14 +45,14 @@ class _Pass:
         self.digest = blake3()
 
     def run(self) -> Observation:
-        fault = None
+        failure = None
         try:
             tf.random.set_seed(None)  # or another factory's seed would make this one look repeatable
             with user_code.loaded(self._pipeline.factory) as function:
                 self._count(build(function, self._pipeline))
         except (Exception, SystemExit) as error:
-            fault = self._explained(error)
-        return self._observation(fault)
+            failure = self._explained(error)
+        return self._observation(failure)
 
     def _explained(self, error: BaseException) -> Finding:
         if isinstance(error, tf.errors.DataLossError):
@@ -102,14 +100,14 @@ class _Pass:
         added_axes = 1 if self._rebatched else 0
         return {name: shape[added_axes:] for name, shape in shapes_of(element).items()}
 
-    def _observation(self, fault: Finding | None) -> Observation:
+    def _observation(self, failure: Finding | None) -> Observation:
         last = None if self._last is None else self._shapes(self._last)
-        findings = [fault] if fault else []
+        findings = [failure] if failure else []
         if self._inspector:
             findings += self._inspector.findings.findings()
         return Observation(
             self._records,
-            complete=fault is None and self._facts.ended,
+            complete=failure is None and self._facts.ended,
             findings=tuple(findings),
             profile=self._inspector.profile if self._inspector else {},
             element_spec=self._element_spec,

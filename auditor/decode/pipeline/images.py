@@ -1,4 +1,4 @@
-"""Pixels, for training code and for a team's own pipeline. An audit of files makes none."""
+"""Decodes images to pixels, for training code and users' pipelines. An audit of files needs no pixels."""
 
 from typing import Any
 
@@ -18,12 +18,12 @@ def _decode(encoded: bytes, channels: int) -> Any:
 
 
 def decode_one(encoded: bytes, channels: int) -> Any:
-    """Of an image that has been verified. Raises Damage or Undecoded."""
+    """The pixels of an image that has already been verified. Raises Damage or Undecoded."""
     if not (kind := images.image_type(encoded)):
         raise unknown(encoded, "image")
     try:
         return _decode(encoded, channels)
-    except REJECTIONS:  # it lacks some types, and cannot make every number of channels
+    except REJECTIONS:  # TensorFlow lacks some types and channel counts
         pass
     try:
         return pillow.pixels(encoded, kind, channels)
@@ -33,7 +33,7 @@ def decode_one(encoded: bytes, channels: int) -> Any:
 
 
 def checked_pixels(encoded: bytes, channels: int) -> Any:
-    """Raises Damage or Undecoded."""
+    """Verifies an image and returns its pixels. Raises Damage or Undecoded."""
     if kind := images.image_type(encoded):
         try:
             images.describe(encoded, kind)
@@ -43,7 +43,7 @@ def checked_pixels(encoded: bytes, channels: int) -> Any:
 
 
 def as_tensorflow_sees_it(encoded: bytes, spec: FeatureSpec, outcome: Outcome) -> Outcome:
-    """For a format whose own loader has no other decoder."""
+    """Checks that TensorFlow decodes the image too, for a format whose own loader has no other decoder."""
     if spec.type != "image" or isinstance(outcome, Damage):
         return outcome
     kind, channels = images.image_type(encoded), spec.image_shape[2]

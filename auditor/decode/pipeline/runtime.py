@@ -1,4 +1,4 @@
-"""TensorFlow as an audit wants it."""
+"""TensorFlow's errors, and the tf.data options of an audit."""
 
 import re
 from typing import Any
@@ -21,7 +21,7 @@ def cause_of(error: BaseException) -> str:
 
 
 def tuned(dataset: Any) -> Any:
-    """Our pipelines are already in their best form, and rewriting them would cost more than a small shard does."""
+    """Turns off tf.data's tuning and rewrites: our pipelines need none, and they cost more than a small shard."""
     options = tf.data.Options()
     options.autotune.enabled = False
     options.experimental_optimization.apply_default_optimizations = False

@@ -79,7 +79,7 @@ class ShardPipeline:
         return tf.function(self._decoder.decode).get_concrete_function(*self._decoder.signature)
 
     def check(self, checks: ShardChecks, block: Block) -> Collection[int]:
-        """What `run` does to one block, for a caller with a pipeline of its own. Returns the rows that do not count."""
+        """Checks one block as `run` would, for a caller with its own pipeline. Returns the rows that do not count."""
         tensors, parsed = self._decoder.feed(block)
         try:
             output = self._decode_at_once(*map(_as_tensor, tensors, self._decoder.signature))

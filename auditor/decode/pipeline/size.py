@@ -22,7 +22,7 @@ def finite(dataset: Any) -> Any:
 
 
 def _batched_part(element_spec: Any) -> int:
-    """Which part of an element says how many records it holds. Constants beside the batch have fixed shapes."""
+    """The index of the element's part that gives the batch size. Constants beside the batch have fixed shapes."""
     shapes = [getattr(spec, "shape", tf.TensorShape([])) for spec in tf.nest.flatten(element_spec)]
     leading = {at: shape[0] if shape.rank else None for at, shape in enumerate(shapes) if shape.rank != 0}
     if not leading:

@@ -31,7 +31,7 @@ def described(element_spec: Any, *, batch: bool = False) -> dict[str, Any]:
 
 
 def element_spec_of(schema: Schema) -> dict[str, Any]:
-    """Of the batches that `open_split` yields."""
+    """The element spec of the batches that `open_split` yields."""
     if schema.own:
         return described(schema.own.element_spec, batch=True)
     return {spec.name: {"dtype": spec.tensor_dtype, "shape": [None, *element_shape(spec)]} for spec in schema.features}

@@ -144,7 +144,7 @@ def _decoded(spec: FeatureSpec, value: Any) -> Any:
 
 
 def _of_any_sizes(spec: FeatureSpec, encoded: Any) -> Any:
-    """`map_fn` cannot put no ragged values together, so a record without images takes another way."""
+    """Decodes images of varying sizes. `map_fn` cannot stack zero ragged values, so that case is built by hand."""
     channels, none = spec.image_shape[2], tf.zeros([0], tf.int64)
     return tf.cond(
         tf.size(encoded) > 0,

@@ -1,4 +1,4 @@
-"""Loads a team's factory afresh, and leaves the process as it found it."""
+"""Imports a user's factory afresh, and restores the process's state afterwards."""
 
 import importlib
 import inspect
