@@ -51,7 +51,7 @@ def audit(
 ) -> Run:
     """Audits a registered dataset or a path, and returns the run whatever its status.
 
-    With `db`, the run is held against the baseline and recorded, and `changed` makes it read only the files that are
+    With `db`, the run is compared with the baseline and recorded, and `changed` makes it read only files that are
     new, changed or were last found bad. Raises ValueError for wrong arguments or a broken registry, and RuntimeError if
     the run cannot be recorded; that error's `run` attribute has the result.
     """

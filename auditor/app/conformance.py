@@ -1,4 +1,4 @@
-"""What holds for every format, as pytest tests. The built-in formats run the same ones."""
+"""Pytest tests that every format must pass. The built-in formats run the same ones."""
 
 import json
 import random
@@ -31,9 +31,9 @@ class Specimen:
     content: bytes
     records: int
     _: KW_ONLY
-    checksummed: Sequence[int] = ()  # the offsets at which a flipped bit shows at first sight
-    framed: bool = True  # a cut shows at first sight, if the size is declared
-    padding: int = 0  # bytes at its end that nobody would miss
+    checksummed: Sequence[int] = ()  # the offsets at which a flipped bit shows without a baseline
+    framed: bool = True  # truncation shows without a baseline, if the size is declared
+    padding: int = 0  # trailing bytes whose loss is harmless
     takes_trailer: bool = False  # bytes after its end are no damage
     beside: Mapping[str, bytes] = field(default_factory=dict)  # its other files
     options: Mapping[str, Any] = field(default_factory=dict)  # registry keys that it needs

@@ -121,4 +121,4 @@ def test_each_split_is_decoded_and_stored_with_its_own_format(lab, data):
 
 def test_the_first_line_says_when_nothing_was_looked_into(lab, data):
     write(data / "a.trace", b"\xfe\1")
-    assert "nothing was looked into" in lab.run("audit", data, "--depth", "scan", REGISTRY="").stdout.splitlines()[0]
+    assert "their bytes were checked" in lab.run("audit", data, "--depth", "scan", REGISTRY="").stdout.splitlines()[0]

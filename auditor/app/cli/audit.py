@@ -34,7 +34,7 @@ no_record_option = click.option("--no-record", is_flag=True, help="Store nothing
 
 
 def _database(location: str | None, no_record: bool) -> "Database | None":
-    """A run that is not recorded is still held against a baseline, if there is one."""
+    """Opens the database. With --no-record it is read-only, for the baseline, and None if its file is absent."""
     if no_record and "://" not in (chosen := settings.database(location).removeprefix("sqlite:///")):
         if not os.path.exists(os.path.expanduser(chosen)):
             return None
@@ -105,7 +105,7 @@ def audit(
 
 
 def _retire_the_departed(database: "Database", specs: Sequence[DatasetSpec]) -> None:
-    """A daemon does so for what it watches. If the database fails, the audits will say so."""
+    """Retires unwatched datasets that left the registry. Database errors are left for the audits to report."""
     from auditor.history import retiring, succession
     from auditor.history.database import copies
 

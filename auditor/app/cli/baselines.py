@@ -69,14 +69,14 @@ def diff(target: str, site: str | None, db: str | None, as_json: bool) -> None:
         options.say("Features are compared only where both the baseline and this run were read at pipeline depth.")
     if baseline["origin"] == "appended" and any(split["features"] for split in found["splits"]):
         options.say(
-            "Features are held against the first or the last accepted baseline, since appends do not move them."
+            "Features are compared with the first or the last accepted baseline, since appends do not move them."
         )
     for each in found["files"]:
         remark = f" (was {each['was']})" if each["was"] else _SILENT if each["silent"] else ""
         options.say(f"{each['change']:8} {each['file']}{remark}")
     if not found["files"]:
         has_moved = any(split["classes"] for split in found["splits"])
-        options.say("No file differs" + (", since the baseline took the changes in." if has_moved else "."))
+        options.say("No file differs" + (", since the baseline already includes the changes." if has_moved else "."))
 
 
 @click.command()
@@ -124,14 +124,14 @@ def accept(
     options.say(f"Run {done.run_id} is now the baseline of {copy.dataset}.")
     if done.queued_run_id:
         options.say(
-            "The files were not seen to be as that run saw them, or a deeper run found more. So the failure stays "
+            "The files may have changed since that run, or a deeper run found more. So the failure stays "
             f"until run {done.queued_run_id}, now queued, passes. "
             f"Without a daemon, run `{command('audit', [copy.dataset], site=copy.site)}`."
         )
 
 
 def _entry_of(copy: Any, registry: str | None) -> DatasetSpec | None:
-    """None where its files cannot be listed from here. A broken registry does not stop an acceptance."""
+    """The copy's registry entry. None at another site, or if the registry is broken, which must not stop `accept`."""
     if copy.site != settings.site():
         return None
     try:

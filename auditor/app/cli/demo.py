@@ -13,7 +13,7 @@ from auditor.core.vocabulary import Depth
 
 
 def _prepare(folder: Path) -> None:
-    """Only a new folder, or an earlier demo's, is ever written to."""
+    """Writes the demo's data, but only into a new or empty folder, or an earlier demo's."""
     from auditor.app import demo
 
     registry = folder / "registry.yaml"

@@ -17,13 +17,13 @@ if TYPE_CHECKING:
     from auditor.history.database.database import Database
     from auditor.history.database.rows import Copy
 
-_RELOAD_SECONDS = 10.0  # in which a daemon notices an edit of its registry
+_RELOAD_SECONDS = 10.0  # time for a daemon to notice an edit of its registry
 
 
 def _looked_up(
     database: "Database", name: str, site: str | None, registry: str | None
 ) -> tuple["Copy", Collection[str] | None]:
-    """The copy, and the names in the registry if that is the one of the copy's site."""
+    """The copy, and the registry's dataset names. Those are None without a registry, or for a copy at another site."""
     from auditor.history.database import copies
 
     with database.read() as connection:

@@ -95,7 +95,7 @@ def _exit_code() -> int:
         import traceback
 
         traceback.print_exc()
-        click.echo("auditor: this is a fault in dataset-auditor, and says nothing of your data.", err=True)
+        click.echo("auditor: this is a bug in dataset-auditor, and says nothing about your data.", err=True)
         return 3
 
 

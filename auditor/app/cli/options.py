@@ -74,7 +74,7 @@ def as_given(registry: str | None, database: "Database | None", db: str | None) 
 
 
 def names_of(target: str) -> list[str]:
-    """What a target may be stored as: a name, or an absolute path."""
+    """The names that a target may have in the database: as given, or as an absolute path."""
     return [target, bare(target).name]
 
 

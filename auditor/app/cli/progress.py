@@ -13,7 +13,7 @@ Follow = Callable[[str, Control], None]
 
 @contextmanager
 def progress_bar() -> Iterator[Follow]:
-    """Gives a function that points the bar at a run."""
+    """Yields a function that makes the bar follow a run."""
     if not sys.stderr.isatty():
         yield lambda name, control: None
         return

@@ -113,6 +113,6 @@ def discover(root: str, workers: int | None, registry: str | None, as_json: bool
         options.print_json(datasets=datasets, registered=skipped, unrecognised=unrecognised, registry=text)
     else:
         click.echo(text, nl=False)
-    doubtful = sum(bool(each.notes) for each in proposals)
-    summary = f"{doubtful} damaged or unchecked, {len(skipped)} already registered, {len(unrecognised)} not recognised"
+    flagged = sum(bool(each.notes) for each in proposals)
+    summary = f"{flagged} damaged or unchecked, {len(skipped)} already registered, {len(unrecognised)} not recognised"
     options.say(f"Found {plural(len(proposals), 'dataset')} ({summary}).", err=True)

@@ -77,7 +77,7 @@ def status(
 def _under_their_entries(
     connection: Any, entries: Sequence[dict[str, Any]], specs: Sequence[DatasetSpec]
 ) -> list[dict[str, Any]]:
-    """Without a daemon, the database hears of an edit of the registry only with the next run."""
+    """Marks passed datasets whose entry was edited. Without a daemon, the database learns that only at the next run."""
     from auditor.history.database import copies, overview
     from auditor.history.verified import entry_has_changed
 

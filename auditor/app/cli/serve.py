@@ -58,7 +58,7 @@ def serve(
     try:
         database.prepare()
     except StoreError:
-        if database.file:  # a server may only be late to start, but a file will not mend itself
+        if database.file:  # a server may just be starting late, but a bad file stays bad
             raise
     daemon = None
     if not no_audits:

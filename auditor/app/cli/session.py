@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def _decodes_on_every_core(spec: DatasetSpec) -> bool:
-    """As far as its entry tells. A media folder needs only one TensorFlow."""
+    """Whether the entry names a format that decodes in every worker. A media folder needs only one TensorFlow."""
     from auditor.layouts.installed import FORMATS
 
     stated = FORMATS.built_in.get(spec.format or "")
@@ -29,12 +29,12 @@ def _decodes_on_every_core(spec: DatasetSpec) -> bool:
 
 
 def _open_failure(database: "Database", run: Run) -> Run | None:
-    """One that this run has not settled, and that its own re-check would not."""
+    """An open failure of the dataset that this run did not resolve, and that repeating this run would not."""
     from auditor.history.copy_status import open_failure
 
     with suppress(StoreError), database.read() as connection:
         failed = open_failure(connection, run.dataset, run.site)
-        is_here = failed and failed.path == storable(run.path)  # a finding tells of another path's
+        is_here = failed and failed.path == storable(run.path)  # a failure at another path gets a finding
         if failed and is_here and (run.status is Status.PASSED or not run.depth.covers(failed.depth)):
             return failed
     return None
@@ -47,7 +47,7 @@ class Session:
     workers: int | None = None
     cluster: str | None = None
     changed: bool = False
-    given: Sequence[str] = ()  # options for the commands that it suggests
+    given: Sequence[str] = ()  # options to repeat in suggested commands
     runs: list[Run] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
 

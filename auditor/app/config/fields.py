@@ -59,7 +59,7 @@ def catalog_name(text: str) -> str:
 
 
 def _address(value: object) -> str:
-    """Its errors never quote the value, which may be a mistyped secret."""
+    """Parses a notification address. Errors never quote the value, which may be a mistyped secret."""
     address = user_input.expanded(value)
     if is_mail(address):
         named = re.fullmatch(r"[^<>\r\n]*<(.*)>|mailto:(.*)", address)

@@ -24,14 +24,14 @@ def format_names() -> list[str]:
 
 
 def format_name(value: object) -> str:
-    if str(value) in FORMATS.built_in:  # so the search for plug-ins is spared
+    if str(value) in FORMATS.built_in:  # skips the search for plug-ins
         return str(value)
     aliases = {alias: each.name for each in FORMATS.built_in.values() for alias in each.aliases}
     return fields.choice_of(value, format_names(), aliases)
 
 
 def _as_typed(hint: Any) -> Any:
-    """The annotation, taking its values as people type them."""
+    """Wraps a type annotation so that it accepts values as people type them."""
     if get_origin(hint) is Literal:
         return Annotated[hint, fields.one_of(get_args(hint))]
     if get_origin(hint) is tuple:
@@ -73,7 +73,7 @@ def json_properties() -> dict[str, Any]:
 
 
 def validated(given: Mapping[str, Any], stated: str | None) -> tuple[tuple[str, Any], ...]:
-    """Those that are not at their default. Raises ValidationError, or ValueError from a format's own check."""
+    """Returns the format keys that differ from their defaults. Raises ValidationError, or a format's ValueError."""
     owners = FORMATS.candidates(BYTES_ONLY if stated in (None, FACTORY) else stated)
     known = {key: declared.default for each in owners for key, declared in keys_of(each.options).items()}
     if not owners[-1].loaded and given.keys() - known.keys():

@@ -124,7 +124,7 @@ def _keyed(section: dict[str, Any], origin: Origin) -> dict[str, tuple[Any, Orig
 
 
 def _unfit_defaults(own: dict[str, Any], defaults: dict[str, Any]) -> Iterator[str]:
-    """Those that the entry's own keys rule out."""
+    """Yields the default keys that conflict with the entry's own keys."""
     if own.get("factory"):
         yield from ("format", "manifest", "duplicates", "feed", "max_drift")
     if own.get("feed") and squeezed(defaults.get("changes")) == "forbid":

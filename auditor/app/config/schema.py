@@ -193,7 +193,6 @@ def json_schema() -> dict[str, Any]:
 
 
 def keys_at(where: tuple[str | int, ...]) -> list[str]:
-    """The keys that are allowed at this place in an entry."""
     sections: dict[str | int, type[Section]] = {
         "splits": Split,
         "features": Feature,

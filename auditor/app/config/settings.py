@@ -102,7 +102,7 @@ def _smtp(value: str) -> Smtp:
     import socket
 
     scheme, _, rest = value.partition("://")
-    login, _, place = rest.rpartition("@")  # by hand, so that a password may hold any sign
+    login, _, place = rest.rpartition("@")  # by hand, so that a password may hold any character
     if scheme.lower() not in _SMTP_PORTS or not has_a_host(f"//{place}"):
         raise ValueError("must be smtp://, smtp+starttls:// or smtps:// with [user:password@]host[:port].")
     url = urlsplit(f"{scheme}://{place}")

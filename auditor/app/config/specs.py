@@ -45,7 +45,7 @@ def contradictions(entry: Entry) -> Iterator[tuple[str, str]]:
 
 
 def spec_of(name: str, entry: Entry, homes: Mapping[str, Path]) -> DatasetSpec:
-    """`homes` has, for each key, the folder of the file that set it."""
+    """Builds the spec. `homes` has, for each key, the folder of the file that set it."""
     published = catalog.lookup(entry.catalog) if entry.catalog else None
     aliases = published.aliases if published else {}
     features = {spec.name: spec for spec in published.features} if published else {}

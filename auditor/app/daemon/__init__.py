@@ -1,1 +1,1 @@
-"""What repeats audits unattended, and tells people."""
+"""The daemon, which runs scheduled audits and sends alerts."""

@@ -1,4 +1,4 @@
-"""One attempt at a queued run, from its reference to its commit."""
+"""One attempt at a queued run, from loading its reference to committing its result."""
 
 import logging
 import threading
@@ -60,7 +60,7 @@ class Attempt:
         self._audit.started_at = min(self._audit.started_at, lease.started_at or self._audit.started_at)
 
     def is_outdated(self) -> bool:
-        """Its entry has gone, or means other data or another verdict now."""
+        """Whether the registry entry was removed, or now has another path or other expectations."""
         entry = self._shared.specs.get(self.lease.dataset)
         if entry is None or entry == self.spec:
             return entry is None
@@ -77,13 +77,13 @@ class Attempt:
         if self.lease.crashes >= _MOST_CRASHES:
             why = f"The daemon ended abruptly in each of {self.lease.crashes} attempts at this run, so it was given up."
             log(logging.ERROR, "run_given_up", f"{name}: {why}", dataset=name, run=run_id)
-            return self._store(self._audit.given_up(why, "See whether it ran out of memory."))
+            return self._record(self._audit.given_up(why, "See whether it ran out of memory."))
         outcome = self._outcome()
         if self._shared.outage.ongoing:
             message = f"{name}: run {run_id} has ended, and its result waits for the database."
             log(logging.WARNING, "result_waiting", message, dataset=name, run=run_id)
         self._told.recipients.update(self._shared.last_resort.has_told(self.spec, outcome.run))  # before a restart
-        if run := self._store(outcome):
+        if run := self._record(outcome):
             self._shared.outage.note_success()
             self._shared.last_resort.forget(run)
         return run
@@ -96,7 +96,7 @@ class Attempt:
             return self._audit.run()
         except Cancelled:
             raise
-        except Exception as error:  # a result, or the run would be taken up for ever
+        except Exception as error:  # record a result, or the run would be retried for ever
             log(logging.ERROR, "run_crashed", f"{self.spec.name}: the audit failed.", trace=True)
             return self._audit.given_up(f"The audit failed with {type(error).__name__}: {brief(error)}.")
 
@@ -115,7 +115,7 @@ class Attempt:
             log(logging.INFO, "run_resumed", message, dataset=name, run=lease.run_id, shards=shards)
 
     def _patiently(self, work: Callable[[], T], waiting: Run | None = None) -> T:
-        """Waits out a full disk or an absent database."""
+        """Retries `work` while the disk is full or the database is down. A failed `waiting` run is notified at once."""
         while True:
             try:
                 return work()
@@ -135,7 +135,7 @@ class Attempt:
         if self._shared.stopping.wait(1.0):
             raise Cancelled
 
-    def _store(self, outcome: Outcome) -> Run | None:
+    def _record(self, outcome: Outcome) -> Run | None:
         for refusals in range(1, _MOST_REFUSALS + 1):
             try:
                 return self._patiently(lambda: self._commit(outcome), outcome.run)
@@ -158,7 +158,7 @@ class Attempt:
             before = copies.locked(connection, lease.copy_id)
             has_new_baseline = self.spec.keeps_baseline and before.baseline_id not in (None, reference.baseline_id)
             if self.is_outdated() or (has_new_baseline and outcome.run.status is Status.FAILED):
-                raise Cancelled  # to be judged afresh; what it has read is kept where that still holds
+                raise Cancelled  # retry the run; what it has read is reused where still valid
             if run := record_run(connection, self.spec, outcome, reference, lease):
                 copy = copies.by_id(connection, lease.copy_id)
                 if lease.cause != "recheck" and mount_is_down(before) != mount_is_down(copy):
@@ -169,7 +169,7 @@ class Attempt:
             return run
 
     def _announce(self, connection: Connection) -> None:
-        """At once, or a failure that the next run ends would never be told. It must not cost the result."""
+        """Queues the alert now, or the next run could end the failure unreported. An error must not lose the result."""
         try:
             with connection.begin_nested():
                 announce(connection, self._shared.site, self._shared.alerting, self.lease.copy_id, self._told)

@@ -20,12 +20,12 @@ from auditor.history.database import outbox
 from auditor.history.database.database import Connection, Database
 from auditor.history.database.outbox import Letter
 
-_MARKING_ATTEMPTS = 100  # a second apart: shorter than the hold on a message that is being sent
-_FAREWELL_TRIED_FOR = timedelta(days=1)
+_MARKING_ATTEMPTS = 100  # a second apart: shorter than the claim on a message being sent
+_RETIREMENT_RETRIED_FOR = timedelta(days=1)
 
 
 def addresses_of(specs: Iterable[DatasetSpec]) -> dict[str, str]:
-    """By label. The database knows a webhook only by its label."""
+    """Maps each label to its address. The database knows a webhook only by its label."""
     return {label_of(address): address for spec in specs for address in spec.notify}
 
 
@@ -46,7 +46,7 @@ class Dispatcher:
             self.wait(_MARKING_ATTEMPTS)
 
     def tick(self, leave_out: Collection[int] = ()) -> set[int]:
-        """Starts on what is due, and returns the ids."""
+        """Starts sending the messages that are due, and returns their ids."""
         self._threads = {recipient: thread for recipient, thread in self._threads.items() if thread.is_alive()}
         waiting = defaultdict(list)
         with self.database.read() as connection:
@@ -91,9 +91,9 @@ class Dispatcher:
         log(logging.INFO, "alert_sent", f"To {recipient}: {subject}", recipient=recipient)
         return None
 
-    def _is_in_vain(self, letter: Letter, failure: Undelivered) -> bool:
-        """No edit of the registry would ever end the attempts at a farewell."""
-        is_old = now() - letter.message.created_at > _FAREWELL_TRIED_FOR
+    def _should_give_up(self, letter: Letter, failure: Undelivered) -> bool:
+        """Whether to give up on a retirement notice, whose retries no edit of the registry would ever stop."""
+        is_old = now() - letter.message.created_at > _RETIREMENT_RETRIED_FOR
         return (
             letter.message.is_farewell
             and failure.may_be_for_good
@@ -106,7 +106,7 @@ class Dispatcher:
             if outdated := outbox.mark_sent(connection, letter):
                 message = f"To {to}: {plural(outdated, 'refused message')} dropped, since a later one has arrived."
                 log(logging.WARNING, "alert_dropped", message, recipient=to)
-        elif self._is_in_vain(letter, failure):
+        elif self._should_give_up(letter, failure):
             outbox.drop(connection, letter)
             log(
                 logging.WARNING, "alert_dropped", f"To {to}: {failure}. Dropped: {letter.message.subject}", recipient=to

@@ -1,4 +1,4 @@
-"""The deep run that a `stat` run calls for, queued in the transaction that stores its result."""
+"""Queues a deep run when a `stat` run sees a change, in the transaction that stores its result."""
 
 from auditor.core.run import Outcome
 from auditor.core.spec import DatasetSpec
@@ -28,7 +28,7 @@ def _has_changed_since(connection: Connection, run_id: int, copy: Copy, outcome:
     if read is None:  # a deep run that could not even list gets one more try, and no loop
         has_crashed = any(each.run_id == run_id and Code.READER_FAILED in each.codes for each in problems)
         return history.row_of(connection, run_id).cause != "change" and not has_crashed
-    if any(doubt.due <= outcome.run.started_at for doubt in read.feed.doubts):
+    if any(each.due <= outcome.run.started_at for each in read.feed.doubts):
         return True  # a short partition has come due
     if problems and read.files().keys() != outcome.snapshot.files().keys():
         return True  # even a new supporting file may be the one that was lost

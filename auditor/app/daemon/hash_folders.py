@@ -18,15 +18,15 @@ def make(database: Database, run_id: int) -> str | None:
     try:
         folder = os.path.join(tempfile.gettempdir(), f"{_prefix(database)}{run_id}")
         os.makedirs(folder, mode=0o700, exist_ok=True)
-    except OSError:  # the audit tries for itself, and tells
+    except OSError:  # the audit makes its own folder, and reports any error
         return None
     return folder if os.lstat(folder).st_uid == os.getuid() and not os.path.islink(folder) else None
 
 
 def sweep(database: Database) -> None:
-    """Removes those of runs that were dropped or finished elsewhere, and what killed commands have left."""
+    """Removes the hash folders of dropped or finished runs, and the scratch folders of killed commands."""
     scratch.sweep()
-    if folders := scratch.own_folders(prefix := _prefix(database)):  # first, or a new run's could be taken
+    if folders := scratch.own_folders(prefix := _prefix(database)):  # listed first, or a new run's could be removed
         with database.read() as connection:
             needed = {f"{prefix}{row.id}" for row in queue.unfinished(connection)}
         for folder in folders:

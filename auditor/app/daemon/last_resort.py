@@ -1,4 +1,4 @@
-"""Word that goes out without the outbox, while the database cannot be written."""
+"""Sends alerts directly, without the outbox, while the database cannot be written."""
 
 import logging
 import os
@@ -38,7 +38,7 @@ def _digest(*values: object) -> str:
 
 @dataclass
 class LastResort:
-    """Each thing is told once in an outage, or daily. Empty files, which a full disk still takes, remember that."""
+    """Sends each alert once per outage, or daily. Empty marker files record that, since they fit on a full disk."""
 
     database: Database
     site: str
@@ -48,13 +48,13 @@ class LastResort:
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def of_failure(self, spec: DatasetSpec, run: Run, envelope: Envelope) -> set[str]:
-        """Returns the recipients that it reached."""
+        """Notifies of a failed run, and returns the recipients that were reached."""
         if self._is_paused(spec):
             return set()
         case = Case(None, run.dataset, run.path, headline(run, Status.FAILED), run.finished_at, run=run)
         message = alert.compose(IncidentKind.FAILURE, Event.OPENED, [case], envelope)
         reached = self._send(spec.notify, message, run)
-        for recipient in reached:  # it has told of the outage too
+        for recipient in reached:  # the message mentions the outage too
             self._remember(self._key(recipient, None))
         return reached
 
@@ -63,12 +63,12 @@ class LastResort:
         self._send({address for spec in specs for address in spec.notify}, message, None)
 
     def has_told(self, spec: DatasetSpec, run: Run) -> set[str]:
-        """The recipients that know of this failure."""
+        """The recipients that were already notified of this failure."""
         recipients = map(label_of, spec.notify) if run.status is Status.FAILED else ()
         return {each for each in recipients if self._is_marked(self._key(each, run))}
 
     def forget(self, run: Run) -> None:
-        """It has been recorded, so the outage is over."""
+        """Clears the markers of the dataset and of the outage, once the run has been recorded."""
         starts = (self._start_of_keys(run), self._start_of_keys(None))
         with self._lock, suppress(OSError):
             self._quiet_until = {key: at for key, at in self._quiet_until.items() if not key.startswith(starts)}
@@ -86,7 +86,7 @@ class LastResort:
         return f"told-{_digest(self.database.shown, self.site, run and run.dataset)}"
 
     def _key(self, recipient: str, run: Run | None) -> str:
-        """Without a run, it is about the outage."""
+        """The name of the marker file for a run's failure or, without a run, for the outage."""
         errors = (each for each in run.findings if each.severity is Severity.ERROR) if run else ()
         return self._start_of_keys(run) + _digest(recipient, sorted({(each.code, each.file or "") for each in errors}))
 

@@ -169,7 +169,7 @@ class Daemon:
         self._scheduler.catch_up()
 
     def _mind_the_clock(self) -> None:
-        """APScheduler would sleep through a jump, and a slot that was stored in the future holds back all before it."""
+        """Reschedules after a clock jump. APScheduler would sleep through it, and a future slot blocks earlier ones."""
         before, self._clock_offset = self._clock_offset, time.time() - time.monotonic()
         if abs(self._clock_offset - before) > _JUMP_SECONDS:
             self._synced = False
@@ -197,7 +197,7 @@ class Daemon:
         self._dispatcher.tick()
 
     def _tell_of_outage(self) -> None:
-        """No run can start meanwhile, so silence would pass for good news."""
+        """Notifies of a lasting database outage. No run can start during one, so silence would look like good news."""
         if self._outage.has_lasted(self._alerting.grace):
             self._shared.last_resort.of_outage(self._shared.specs.values(), self._outage.error)
 
@@ -209,7 +209,7 @@ class Daemon:
         hash_folders.sweep(self._database)
 
     def _ping(self) -> None:
-        """Bad data is reported by alerts. The ping stops when those could not be trusted to arrive."""
+        """Pings the heartbeat URL, unless alerts might not arrive. Bad data does not stop it: alerts report that."""
         with self._database.read() as connection:
             stuck = outbox.is_stuck(connection, self._site)
             overdue = any(

@@ -10,11 +10,12 @@ def mount_is_down(copy: Copy) -> bool:
 
 
 class MountSweeps:
-    """Runs only leave a note, since a thousand of them may see the same thing."""
+    """Batches the listings. Runs only leave a note, since a thousand of them may see the same mount change."""
 
     def __init__(self, database: Database, site: str) -> None:
         self._database, self._site = database, site
-        # By whether the path had been down: the newest run that saw it turn, and the newest that a sweep accounts for.
+        # Keyed by whether the path had been down: the newest run that saw that change, and the newest that a sweep
+        # covers.
         self._noted = {True: 0, False: 0}
         self._covered = {True: 0, False: 0}
 
@@ -27,7 +28,7 @@ class MountSweeps:
                 self._covered[was_down] = max(noted, self._list_all(down=was_down))
 
     def recheck(self) -> None:
-        """So that a mount that is back within the grace period causes no mail, whatever the schedule."""
+        """Relists the paths that are down, off schedule, so one that is back in the grace period sends no mail."""
         self._list_all(down=True)
 
     def _list_all(self, *, down: bool) -> int:

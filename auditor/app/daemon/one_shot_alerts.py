@@ -25,7 +25,7 @@ def send_alerts(
     smtp: settings.Smtp | None,
     why_unrecorded: str | None,
 ) -> StoreError | None:
-    """Returns what kept it from the outbox."""
+    """Sends the alerts. Returns the database error if the outbox could not be used."""
     site, failure = settings.site(), None
     last_resort = LastResort(database, site, alerting, smtp)
     try:

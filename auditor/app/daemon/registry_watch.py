@@ -24,7 +24,7 @@ class RegistryWatch:
             return str(error)
 
     def reload(self, *, forced: bool = False) -> bool:
-        """Waits until two looks agree, so as not to load a half-written file. A broken one changes only `error`."""
+        """Reloads once two polls agree, to skip half-written files. A broken registry changes only `error`."""
         previous, self._seen = self._seen, self._signature()
         if not forced and (self._seen == self._loaded or self._seen != previous):
             return False

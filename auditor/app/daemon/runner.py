@@ -21,16 +21,16 @@ from auditor.rules.schedule import within
 
 _STALLED_SECONDS = 2.0
 _RENEW_SECONDS = 1.0
-_LOOK_SECONDS = 0.4  # between looks at a long queue, so that a run's cost does not grow with it
+_LOOK_SECONDS = 0.4  # between polls of a long queue, so that a run's cost does not grow with it
 _SHORT_QUEUE = 20
 _MOVING = {True: 2, False: 4}  # runs at a time in the deep lane and the `stat` lane
-_MOST_RUNS = {True: 12, False: 128}  # with the stalled and the throttled ones
+_MOST_RUNS = {True: 12, False: 128}  # including stalled and throttled runs
 _SUSPECT_AFTER = 2  # crashes
 _FINDINGS_LOGGED = 20
 
 
 def _occupies_its_lane(attempt: Attempt) -> bool:
-    """A run that hangs, or that a rate holds back, must not delay other datasets."""
+    """Whether the run counts against its lane's limit. A hung or throttled one must not delay other datasets."""
     throttled = attempt.lease.depth.deep and attempt.spec.max_read_rate
     return not throttled and time.monotonic() - attempt.control.alive_at < _STALLED_SECONDS
 
@@ -75,7 +75,7 @@ class Runner:
         )
 
     def _may_start(self, lease: Lease) -> bool:
-        """Runs that were in flight at several crashes take turns, so that only the guilty one is given up."""
+        """Runs caught in several crashes start one at a time, so that only the culprit is given up."""
         if lease.crashes >= _SUSPECT_AFTER and any(each.lease.crashes >= _SUSPECT_AFTER for each in self._attempts()):
             return False
         return lease.run_id not in self._active and self._may_run(lease)
@@ -95,7 +95,7 @@ class Runner:
         control, finished = attempt.control, attempt.control.unsaved()
         with self._shared.database.write() as connection:
             held = queue.renew(connection, attempt.lease, min(control.done, control.total), control.total, finished)
-            if held:  # a run that never ends must still be able to say why
+            if held:  # saved early, so that a run that never ends can be explained
                 attempt.note_pace(connection)
         control.saved(finished)
         attempt.renewed_at = time.monotonic()

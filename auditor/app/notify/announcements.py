@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from auditor.app.report.alert import compose, farewell
+from auditor.app.report.alert import compose, retirement_notice
 from auditor.core.alert import Alerting, Case, Envelope, Event, IncidentKind, News, Retirement, Told
 from auditor.core.clock import has_elapsed
 from auditor.core.text import some
@@ -23,7 +23,7 @@ _LONGEST_WAVE = timedelta(minutes=15)
 def announce(
     connection: Connection, site: str, alerting: Alerting, copy_id: int | None = None, told: Told | None = None
 ) -> None:
-    """With `copy_id`, only that copy's failure: what may share a cause with others waits for a sweep of the site."""
+    """Queues the alerts that are due. With `copy_id`, only its failure: shared causes wait for a site-wide call."""
     now, unsettled = clock(connection), incidents.locked_unsettled(connection, site, copy_id)
     groups: dict[tuple[IncidentKind, Event, object], list[Unsettled]] = defaultdict(list)
     for incident in unsettled:
@@ -46,7 +46,7 @@ def announce(
 
 
 def readdress(connection: Connection, site: str) -> list[str]:
-    """After a registry has changed: what could not reach a former address is told again, if it is still open."""
+    """Drops unsent messages to addresses that left the registry, and returns those. Open incidents are sent again."""
     dropped = outbox.abandon(connection, site, copies.recipients_at(connection, site))
     incidents.backdate(connection, {each.thread for each in dropped}, clock(connection) - REMINDER_AFTER)
     return sorted({each.recipient for each in dropped})
@@ -70,7 +70,7 @@ def _state(incident: Unsettled, now: datetime) -> IncidentState:
 def _has_waited(
     connection: Connection, site: str, times: Sequence[datetime], alerting: Alerting, now: datetime
 ) -> bool:
-    """For the grace period, and then for as long as the site's listings bring more cases."""
+    """Whether the grace period has passed, and the site's listings have stopped bringing more cases."""
     if not (grace := timedelta(seconds=alerting.grace)):
         return True
     if not has_elapsed(grace, min(times), now):
@@ -86,7 +86,7 @@ def _case(connection: Connection, incident: Unsettled, event: Event) -> Case:
     run = run and replace(run, dataset=incident.dataset or run.dataset)  # it may have been made under a former name
     run = run and with_good_copies(connection, run)
     depths = copies.depth_rows(connection, incident.copy_id)
-    passes = {  # people choose a backup by it, and a pass under a cycle has not read every file that day
+    passes = {  # people choose a backup by this time, and a pass under a cycle has not read every file that day
         depth: reads.all_read_since(connection, incident.copy_id, row.passed_at)
         for depth, row in depths.items()
         if row.passed_at
@@ -139,7 +139,7 @@ def _send(
 
 
 def _announce_retirements(connection: Connection, site: str, alerting: Alerting) -> None:
-    """One message for each recipient, however many datasets an emptied file has taken with it."""
+    """Queues one retirement notice per recipient, however many datasets left the registry at once."""
     if not (leaving := copies.lock_retired_unnotified(connection, site)):
         return
     present = {each.path: each for each in copies.at_site(connection, site) if not each.retired and each.registered}
@@ -160,4 +160,4 @@ def _announce_retirements(connection: Connection, site: str, alerting: Alerting)
     for recipient, own in notices.items():
         threads = {thread for each in own for _, _, thread in each.incidents if thread}
         envelope = Envelope(site, alerting, clock(connection), threads.pop() if len(threads) == 1 else None)
-        outbox.add(connection, site, recipient, envelope.thread, farewell(own, envelope))
+        outbox.add(connection, site, recipient, envelope.thread, retirement_notice(own, envelope))

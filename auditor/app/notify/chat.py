@@ -16,18 +16,18 @@ _DISCORD_CHARACTERS, _GOOGLE_CHARACTERS, _TEAMS_CHARACTERS = 2000, 4000, 3500
 
 
 def without_mentions(text: str) -> str:
-    """A file's name must not call a whole channel."""
+    """Disables @-mentions, so that a file name cannot ping a whole channel."""
     return _MENTION.sub(rf"\g<0>{_INVISIBLE}", text)
 
 
 def _fenced(text: str, most: int) -> str:
-    """In a code block, where neither names nor commands are taken for markup."""
+    """Wraps text in a code block, where neither names nor commands are taken for markup."""
     inner = re.sub("`(?=``)", f"`{_INVISIBLE}", without_mentions(text))
     return f"```\n{shortened(inner, most - 8)}\n```"
 
 
 def _card(text: str) -> dict[str, Any]:
-    """Unlike a TextBlock, a TextRun is never read as Markdown."""
+    """A Teams Adaptive Card. It uses TextRun, which unlike TextBlock is never read as Markdown."""
     lines = filter(None, shortened(text, _TEAMS_CHARACTERS).split("\n"))
     body = [
         {"type": "RichTextBlock", "spacing": "Small", "inlines": [{"type": "TextRun", "text": each}]} for each in lines
@@ -46,10 +46,10 @@ def body_for(url: str, message: Message) -> Mapping[str, Any]:
         if parts.path.rstrip("/").endswith("/slack"):
             return {"text": _fenced(message.text, _DISCORD_CHARACTERS)}
         return {"content": _fenced(message.text, _DISCORD_CHARACTERS), "allowed_mentions": {"parse": []}}
-    if host == "chat.googleapis.com":  # it refuses any key that it does not know
+    if host == "chat.googleapis.com":  # Google Chat rejects unknown keys
         return {"text": _fenced(message.text, _GOOGLE_CHARACTERS)}
     if _TEAMS_CONNECTOR.fullmatch(host):
         return _card(message.text)
-    if _TEAMS_WORKFLOW.fullmatch(host):  # the flow may as well be a program
+    if _TEAMS_WORKFLOW.fullmatch(host):  # the flow may also read the payload
         return {**message.payload, **_card(message.text)}
     return message.payload

@@ -2,7 +2,7 @@
 
 
 class Undelivered(Exception):
-    """The text holds no secret. `permanent` means that trying again soon is of no use."""
+    """A failed delivery. Its text holds no secret. `permanent` means that retrying soon is of no use."""
 
     def __init__(self, why: str, *, permanent: bool = False, cause_unknown: bool = False) -> None:
         super().__init__(why)

@@ -21,7 +21,7 @@ _STEPS: dict[type, str] = {smtplib.SMTPSenderRefused: "the sender", smtplib.SMTP
 
 
 def _with_ascii_domain(address: str) -> str:
-    """Few servers take any other. A name before the @ that is not ASCII has no such form, and needs SMTPUTF8."""
+    """Encodes the domain as ASCII, as most servers require. A non-ASCII name before the @ still needs SMTPUTF8."""
     name, at, domain = address.rpartition("@")
     return f"{name}{at}{in_ascii(domain)}"
 
@@ -43,7 +43,7 @@ def _mail(message: Message, sender: str, recipient: str) -> EmailMessage:
 
 
 def _log_in(client: smtplib.SMTP, user: str, password: str) -> None:
-    """smtplib can send only ASCII, where the standard has UTF-8."""
+    """Logs in, with UTF-8 credentials too: the standard allows them, but smtplib sends only ASCII."""
     if f"{user}{password}".isascii():
         client.login(user, password)
         return
@@ -65,7 +65,7 @@ def _refusal(smtp: Smtp, what: str, code: int, reply: bytes | str) -> Undelivere
 
 
 def _address_literal(client: smtplib.SMTP) -> str:
-    """Servers refuse a greeting by a name without a dot, and asking DNS for a longer one may hang."""
+    """Our IP address, for the greeting. Servers refuse a name without a dot, and a DNS lookup may hang."""
     assert client.sock
     address = client.sock.getsockname()[0].partition("%")[0]
     return f"[IPv6:{address}]" if ":" in address else f"[{address}]"
@@ -88,7 +88,7 @@ def session(smtp: Smtp) -> Iterator[smtplib.SMTP]:
         yield client
     except smtplib.SMTPRecipientsRefused as error:
         raise _refusal(smtp, "the recipient", *next(iter(error.recipients.values()))) from None
-    except smtplib.SMTPAuthenticationError as error:  # its words may repeat the password
+    except smtplib.SMTPAuthenticationError as error:  # the reply may repeat the password
         raise _refusal(smtp, "the user or password", error.smtp_code, "") from None
     except smtplib.SMTPResponseException as error:
         what = _STEPS.get(type(error), "the connection")

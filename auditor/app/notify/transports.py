@@ -12,7 +12,7 @@ _ROOM_FOR_MARKUP = 0.9
 
 
 def deliver(address: str, message: Message, smtp: Smtp | None) -> None:
-    """Raises Undelivered."""
+    """Sends the message to a mail address or URL. Raises Undelivered."""
     try:
         _deliver(address, message, smtp)
     except Undelivered:

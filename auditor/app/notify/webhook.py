@@ -18,24 +18,24 @@ from auditor.core.text import raw
 from auditor.core.version import VERSION
 
 _TIMEOUT = 15
-_ERROR_IN_A_200 = re.compile(rb"Teams endpoint returned HTTP error (\d{3})")  # as its connectors tell of throttling
+_ERROR_IN_A_200 = re.compile(rb"Teams endpoint returned HTTP error (\d{3})")  # how Teams connectors report throttling
 
 
 class _NoRedirects(HTTPRedirectHandler):
-    """Following one would turn the POST into a GET, and the message would be lost with a 200."""
+    """Refuses redirects: following one would turn the POST into a GET, and lose the message with a 200."""
 
     def redirect_request(self, *_: Any, **__: Any) -> None:
         return None
 
 
 def _on_the_wire(parts: SplitResult) -> str:
-    """In ASCII, and without the login."""
+    """The URL in ASCII, without the login."""
     host, colon, port = parts.netloc.rpartition("@")[2].partition(":")
     return quote(raw(parts._replace(netloc=f"{in_ascii(host)}{colon}{port}").geturl()), safe=string.punctuation)
 
 
 def _start_of(answer: HTTPResponse) -> bytes:
-    with suppress(OSError, HTTPException):  # it has been accepted, and must not be sent again
+    with suppress(OSError, HTTPException):  # the message was accepted, and must not be sent again
         return answer.read(2048)
     return b""
 

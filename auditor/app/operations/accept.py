@@ -21,7 +21,7 @@ def accept(
     reason: str,
     include: Sequence[str],
 ) -> accepting.Acceptance:
-    """Without `spec`, as for a copy at another site, nothing can be listed."""
+    """Accepts the latest deep run. Without `spec`, as for a copy at another site, the listing is skipped."""
     with database.read() as connection:
         copy = copies.by_id(connection, copy_id)
         row = accepting.candidate(connection, copy)

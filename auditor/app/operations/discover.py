@@ -106,7 +106,7 @@ def _free_name(name: str, taken: Collection[str]) -> str:
 
 
 def _examined(audit: Audit, plan: Plan) -> tuple[Run, list[FeatureSpec]]:
-    """Only listed where metadata has the counts, or where reading would take hours."""
+    """Audits a dataset and infers its features, but only lists it if metadata has the counts or reading takes hours."""
     if proposed_cycle(Workload.of(plan).bytes):
         return audit.run(plan).run, []
     promised = bool(plan.splits) and all(split.promised is not None for split in plan.splits)
@@ -127,7 +127,7 @@ def _proposal(spec: DatasetSpec, plan: Plan, run: Run, features: list[FeatureSpe
         each.name: each.promised for each in plan.splits
     }:
         proposal.catalog = published.name
-    # Jobs write empty shards, and so do failed copies. In a plain tree they are mere marks.
+    # Empty shards come from jobs and from failed copies. In a plain file tree, empty files are just markers.
     damage = [
         each
         for each in run.findings
@@ -135,7 +135,7 @@ def _proposal(spec: DatasetSpec, plan: Plan, run: Run, features: list[FeatureSpe
         or (each.code is Code.FILE_EMPTY and plan.format != BYTES_ONLY)
     ]
     beside = {entry.name for entry in (*plan.supporting_files(), *plan.stray_files())}
-    doubted = {each.split for each in damage if each.file not in beside}
+    damaged_splits = {each.split for each in damage if each.file not in beside}
     growing = {split for feed in feeds_of(spec, plan) for each in feed.partitions for split, _ in each.shards}
     for split, result in zip(plan.splits, run.splits, strict=True):
         if split.name in growing:
@@ -143,12 +143,12 @@ def _proposal(spec: DatasetSpec, plan: Plan, run: Run, features: list[FeatureSpe
         elif split.promised is not None:
             source = "published, and in the metadata" if proposal.catalog else "from the metadata"
             proposal.splits.append((split.name, split.promised, source))
-        elif doubted.isdisjoint({None, split.name}):
+        elif damaged_splits.isdisjoint({None, split.name}):
             is_uncounted = proposal.cycle and result.found is None
             source = "no size: too large to count here, so the first pass will" if is_uncounted else "merely counted"
             proposal.splits.append((split.name, result.found, source))
         else:
-            proposal.splits.append((split.name, None, "no size: the count of damaged data is not the truth"))
+            proposal.splits.append((split.name, None, "no size: the count of damaged data is unreliable"))
     proposal.notes = list(map(_note, damage[:3]))
     return proposal
 

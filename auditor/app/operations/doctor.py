@@ -74,7 +74,7 @@ def _formats() -> Iterator[Check]:
 
 
 def _database(location: str, paces: dict[str, Mapping[Depth, Pace]]) -> Iterator[Check]:
-    """Fills in how fast each dataset at this site has been read."""
+    """Checks the database, and fills `paces` with how fast each dataset at this site has been read."""
     with Database(location) as database, database.write() as connection:
         paces |= {
             each.dataset: reads.paces(connection, each.id) for each in copies.at_site(connection, settings.site())

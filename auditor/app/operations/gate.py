@@ -35,7 +35,7 @@ from auditor.run.workers import Workers
 class _Basis(NamedTuple):
     passed: Pass
     guarded: Snapshot | None  # the baseline's files in no split, which may have joined since
-    read_at: datetime  # every file has been read since, at the depth that is asked or deeper
+    read_at: datetime  # every file has been read since then, at least as deeply as asked
     of_feed: Snapshot | None  # a feed's baseline, with its splits
 
 
@@ -48,7 +48,7 @@ class Question:
     executor: Executor
 
     def of_dataset(self, spec: DatasetSpec, aliases: Mapping[str, str] | None = None) -> tuple[Gate, Plan | None]:
-        """With the plan of its files, if it came to listing them."""
+        """The gate's answer, and the plan of the dataset's files if they had to be listed."""
         try:
             with self.database.read() as connection:
                 basis = _stored(connection, spec, Depth.PIPELINE if spec.factory else self.depth, self.site, aliases)
@@ -57,8 +57,8 @@ class Question:
         if isinstance(basis, Gate):
             return basis, None
         run = basis.passed.run
-        if doubt := _too_old(basis, self.max_age) or verified.moved(run, spec.shown_path):
-            return unknown(run, doubt), None
+        if reason := _too_old(basis, self.max_age) or verified.moved(run, spec.shown_path):
+            return unknown(run, reason), None
         plan = Workers(spec, self.executor).plan(basis.passed.snapshot)
         return _answer(spec, basis, plan), plan
 
@@ -75,22 +75,22 @@ def _answer(spec: DatasetSpec, basis: _Basis, plan: Plan) -> Gate:
     run = basis.passed.run
     evidence = Evidence(spec.for_format(plan.format), Depth.STAT, plan)
     listing = evidence.snapshot()
-    if doubt := _changed(spec, basis, evidence, listing):
-        return unknown(run, doubt)
+    if reason := _changed(spec, basis, evidence, listing):
+        return unknown(run, reason)
     if spec.feed and (fact := _come_due(basis, evidence)):
-        return Gate("no-go", f"Run {run.id} passed, but time has moved on: {fact}", run.id, run.fingerprint)
+        return Gate("no-go", f"Run {run.id} passed, but the feed has failed since: {fact}", run.id, run.fingerprint)
     return Gate("go", _reason(basis, listing), run.id, run.fingerprint)
 
 
 def _come_due(last: _Basis, evidence: Evidence) -> str | None:
-    """A feed can fail although no file has changed."""
+    """The first error that the passing of time has caused in a feed, which can fail although no file has changed."""
     spec, at = evidence.spec, now()
     feeds = feeds_of(spec, evidence.plan, last.of_feed if spec.keeps_baseline else None)
     accepted = frozenset(last.of_feed.feed.objections if last.of_feed else ())
     review = Review(replace(evidence, feeds=feeds, accepted=accepted), at)
     findings = (waived(each, spec.waivers, day_of(spec, at)) for each in review.findings)
     facts = [fact_of(each) for each in findings if each.severity is Severity.ERROR]
-    return next(iter(facts + [doubt.fact for doubt in last.passed.snapshot.feed.doubts if doubt.due <= at]), None)
+    return next(iter(facts + [each.fact for each in last.passed.snapshot.feed.doubts if each.due <= at]), None)
 
 
 def _reason(last: _Basis, listing: Snapshot) -> str:
@@ -129,7 +129,7 @@ def _stored(
 
 
 def _read_at(connection: Connection, copy: Copy, run: Run, config_digest: str, depth: Depth) -> datetime:
-    """A pass at the other depth may have read the same bytes more recently."""
+    """The time since which every file has been read. A pass at another depth may have read them more recently."""
     if not depth.deep or run.oldest_read_at in (None, run.finished_at):
         return run.finished_at
     latest = (row.run_id for its, row in copies.depth_rows(connection, copy.id).items() if its.covers(depth))
@@ -144,7 +144,7 @@ def _read_at(connection: Connection, copy: Copy, run: Run, config_digest: str, d
 
 
 def _failures(connection: Connection, spec: DatasetSpec, copy: Copy) -> list[Problem]:
-    """Those that are about the data at the entry's path, wherever and under whatever name they were found."""
+    """The open failures of the data at the entry's path, wherever and under whatever name they were found."""
     path, inherited = storable(spec.shown_path), succession.inherited_state_for(connection, spec, copy.site)
 
     def is_here(problem: Problem) -> bool:
@@ -184,8 +184,8 @@ def _changed(spec: DatasetSpec, last: _Basis, evidence: Evidence, listing: Snaps
     if not plan.usable:
         return next(each for each in plan.findings if each.severity is not Severity.WARNING).message
     config_digest = config_digest_of(evidence.spec, plan, today, None if spec.format else then.format)
-    if doubt := verified.changed_since(last.passed, listing, config_digest):
-        return doubt
+    if reason := verified.changed_since(last.passed, listing, config_digest):
+        return reason
     findings = [*plan.findings, *tables.losses(then, plan)]
     if last.guarded:
         outside = replace(listing, splits={})

@@ -22,7 +22,7 @@ _UNKNOWN = dict.fromkeys(("files", "bytes", "unguarded_files", "unguarded_bytes"
 
 
 def _departed(connection: Connection, specs: Mapping[str, DatasetSpec], site: str) -> list[Copy]:
-    """They have left the registry, so nothing guards them, although nobody has retired them yet."""
+    """The copies that left the registry but are not retired yet. Nothing guards them."""
     registry = next((spec.registry for spec in specs.values()), None)
     return retiring.departed(connection, site, registry, specs) if registry else []
 
@@ -30,7 +30,7 @@ def _departed(connection: Connection, specs: Mapping[str, DatasetSpec], site: st
 def datasets(
     connection: Connection, specs: Mapping[str, DatasetSpec], site: str, since: datetime
 ) -> list[dict[str, Any]]:
-    """Those that have waited longest come first. Entries that have never been audited are among them."""
+    """A coverage row for each dataset, least recently read first. Includes entries that were never audited."""
     gone = {(each.dataset, each.site) for each in _departed(connection, specs, site)}
     rows = [row for row in reads.coverage(connection, since) if (row["dataset"], row["site"]) not in gone]
     known = {row["dataset"] for row in rows}
@@ -39,7 +39,7 @@ def datasets(
 
 
 def registered_paths(connection: Connection, specs: Mapping[str, DatasetSpec], site: str) -> frozenset[str]:
-    """Of this registry's entries, and of those that other registries audit here. A factory guards no files."""
+    """The paths of this registry's entries, and of other registries' at this site. Factories guard no files."""
     paths = {spec.shown_path for spec in specs.values() if not spec.factory}
     gone = {each.id for each in _departed(connection, specs, site)}
     for copy in copies.at_site(connection, site):
@@ -51,7 +51,7 @@ def registered_paths(connection: Connection, specs: Mapping[str, DatasetSpec], s
 
 
 def leftovers(roots: Sequence[str], paths: frozenset[str], executor: Executor) -> Leftovers:
-    """Largest first."""
+    """The places under the roots that are in no dataset, largest first."""
     found, unreadable = dict[str, Unregistered](), dict[str, str]()
     for root in roots:
         try:

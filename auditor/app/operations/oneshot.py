@@ -38,7 +38,7 @@ def audit_once(
     only_splits: Sequence[str] = (),
     control: Control | None = None,
 ) -> tuple[Run, StoreError | None]:
-    """A database that fails does not cost the result: its error is returned beside the run."""
+    """Runs one audit. If the database fails, the run is still returned, with the error beside it."""
     audit = Audit(spec, depth, executor, site, only_splits=tuple(only_splits), control=control or Control())
     if database is None:
         return audit.run().run, None
@@ -71,7 +71,7 @@ def audit_once(
             _note_pace(connection, audit)
             return with_good_copies(connection, run), None
     except StoreError as error:
-        if error.lasting:  # or the last stored result would go on standing for the dataset
+        if error.lasting:  # or the previous result would stay the dataset's status
             with suppress(StoreError), database.write() as connection:
                 record_run(connection, spec, audit.not_stored(outcome, error), reference)
         return outcome.run, error

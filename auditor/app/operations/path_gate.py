@@ -57,7 +57,7 @@ def gate(targets: Targets, target: PathLike, question: Question) -> tuple[Datase
 
 
 def _damage_beside(target: str, datasets: list[str], links: Resolved, question: Question) -> Gate | None:
-    """What an audit of a bare path has found in files that none of the datasets holds."""
+    """Answers unknown if an audit of a bare path found damage in files that none of the datasets holds."""
     real = links.real_paths
     ours = {*datasets, *(real.get(each, each) for each in datasets)}
     if any(inside(real.get(target, target), each) is not None for each in ours):
@@ -75,10 +75,10 @@ def _damage_beside(target: str, datasets: list[str], links: Resolved, question: 
 
 
 def _registered(targets: Targets, question: Question) -> Iterator[_Dataset]:
-    """A job may have no registry, or another one than the daemon's."""
+    """The datasets in the registry, then in the database: a job may have no registry, or not the daemon's."""
     entries = targets.datasets if targets.has_registry else {}
     yield from (_Dataset(name, spec.shown_path, spec) for name, spec in entries.items())
-    with suppress(StoreError), question.database.read() as connection:  # each answer says what is wrong with it
+    with suppress(StoreError), question.database.read() as connection:  # each answer reports a database error
         others = {each.dataset: each for each in copies.registered(connection, question.site)}
         yield from (_Dataset(name, each.path, None, each) for name, each in others.items() if name not in entries)
 
@@ -103,7 +103,7 @@ def _part_meant(dataset: str, target: str, links: Resolved) -> str | None:
 
 
 def _answer(dataset: _Dataset, target: str, links: Resolved, question: Question) -> Gate | None:
-    """None if the dataset has no say: an entry may leave out a part of its path."""
+    """One dataset's answer for the target. None if it does not cover it: an entry may exclude part of its path."""
     if (part := _part_meant(dataset.path, target, links)) is None:
         return None
     spec = dataset.spec or _from_its_registry(dataset, question)
@@ -130,7 +130,7 @@ def _guards_some(plan: Plan, path: str, part: str) -> bool:
 
 
 def _from_its_registry(dataset: _Dataset, question: Question) -> DatasetSpec | Gate | None:
-    """The entry of a dataset that only the database told of, or else what can be said without it."""
+    """Loads the entry of a dataset that only the database knows. Failing that, answers from the database alone."""
     assert dataset.copy
     with question.database.read() as connection:
         registry = retiring.registry_of(connection, dataset.copy)

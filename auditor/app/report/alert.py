@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from auditor.app.report.alert_lines import lines_of, news_first, news_text
 from auditor.app.report.as_json import SCHEMA, plain
-from auditor.app.report.faults import faults
+from auditor.app.report.grouping import grouped
 from auditor.app.report.markup import with_code
 from auditor.app.report.withholding import WITHHELD, withheld
 from auditor.core.alert import Case, Envelope, Event, IncidentKind, Message, Retirement, shortened
@@ -21,7 +21,7 @@ from auditor.core.summary import located, recheck_command
 from auditor.core.text import brief, moment, printable, some
 from auditor.core.vocabulary import Severity
 
-_MOST_FAULTS = 25
+_MOST_GROUPS = 25
 _MOST_CASES = 10  # in full; the others are only named
 _MOST_CHAT_CHARACTERS = 3500
 _STATES = {
@@ -71,7 +71,7 @@ def _described(case: Case, kind: IncidentKind, event: Event, envelope: Envelope,
     severity, run = Severity.ERROR if kind is IncidentKind.FAILURE else Severity.BLOCKED, case.run
     is_over, url = event is Event.RECOVERED, envelope.alerting.public_url
     findings = tuple(each for each in run.findings if each.severity is severity) if run and not is_over else ()
-    groups = news_first(faults(findings), case.news)
+    groups = news_first(grouped(findings), case.news)
     lines, steps = lines_of(groups[:most], envelope.alerting.options) or case.summary.split("\n")[:most], []
     if run and run.id and len(groups) > most:
         steps.append(_step(f"{len(groups) - most} more findings", f"auditor show {run.id}", envelope))
@@ -126,7 +126,7 @@ def compose(kind: IncidentKind, event: Event, cases: Sequence[Case], envelope: E
     names, is_over = [each.dataset or "The registry" for each in cases], event is Event.RECOVERED
     who = f"{_who(names)} at {envelope.site}"
     title = f"{who} {_outcome(kind, cases)}" if is_over else f"{_LEADS[event]}{who} {_STATES[kind]}"
-    most = _MOST_FAULTS if len(cases) == 1 else 1
+    most = _MOST_GROUPS if len(cases) == 1 else 1
     described = [_described(case, kind, event, envelope, most) for case in cases[:_MOST_CASES]]
     detail = f": {described[0]['headline']}" if kind is IncidentKind.FAILURE and not is_over else ""
     incidents = [
@@ -142,7 +142,7 @@ def compose(kind: IncidentKind, event: Event, cases: Sequence[Case], envelope: E
 
 
 def _outcome(kind: IncidentKind, cases: Sequence[Case]) -> str:
-    """Nobody must read "recovered" of a dataset that is still bad."""
+    """The title's ending once an incident is resolved. It never says "recovered" of a dataset that is still bad."""
     for remaining in (IncidentKind.FAILURE, IncidentKind.BLOCKED):
         if names := [each.dataset or "" for each in cases if each.remaining and each.remaining[0] is remaining]:
             who = "it" if len(cases) == 1 else _who(names)
@@ -151,7 +151,7 @@ def _outcome(kind: IncidentKind, cases: Sequence[Case]) -> str:
     return "recovered"
 
 
-def farewell(retirements: Sequence[Retirement], envelope: Envelope) -> Message:
+def retirement_notice(retirements: Sequence[Retirement], envelope: Envelope) -> Message:
     names = [each.dataset for each in retirements]
     title = f"{_who(names)} at {envelope.site} retired: no longer in the registry, and no longer audited"
     worst_first = sorted(retirements, key=lambda each: not each.incidents)
@@ -205,7 +205,7 @@ def _message(content: _Content, payload: Mapping[str, Any], envelope: Envelope) 
 
 
 def _for_chat(text: str) -> dict[str, Any]:
-    """Slack reads <!channel> and <url|label> as markup, and these three escapes are how it takes them as text."""
+    """The text for chat, shortened and escaped: Slack would read <!channel> and <url|label> as markup."""
     short = shortened(text, _MOST_CHAT_CHARACTERS)
     return {"text": short.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"), "mrkdwn": False}
 

@@ -1,8 +1,8 @@
-"""What a message says of one incident's findings: each fault once, and what is new first."""
+"""The lines of an alert about one incident: related findings in one line, and new ones first."""
 
 from collections.abc import Sequence
 
-from auditor.app.report.faults import folded
+from auditor.app.report.grouping import folded
 from auditor.app.report.withholding import withheld
 from auditor.core.alert import News
 from auditor.core.commands import COMMAND, with_options
@@ -24,7 +24,7 @@ def _is_new(found: Finding, news: News | None) -> bool:
 
 
 def lines_of(groups: Sequence[Sequence[Finding]], options: Sequence[str]) -> list[str]:
-    """Advice stands once, at its first finding."""
+    """The text for each group of findings. Repeated advice is given only the first time."""
     lines, given = [], set[str | None]()
     for first in map(folded, groups):
         advice = first.advice if first.advice not in given else None

@@ -11,7 +11,7 @@ _CODE = r"(?<![^\s(])`[^`]+`(?=[.,;:)?]*(?:\s|$))"  # as our messages write it: 
 
 
 def with_code(line: str, names: Iterable[str | None] = ()) -> Markup:
-    """What stands in backticks becomes code, unless they belong to one of these names."""
+    """Turns `backticks` into <code>, except those that are part of one of the `names`."""
     own = {printable(each) for each in names if each and "`" in each}
     kept = map(re.escape, sorted(own, key=len, reverse=True))
     pieces = re.split(f"({'|'.join([*kept, _CODE])})", printable(line))

@@ -14,7 +14,7 @@ _COPY = ("dataset", "site")
 _SPLIT = (*_COPY, "split")
 _FAMILIES = {
     "dataset_status": ("1 for the status that the dataset has, 0 for the others.", (*_COPY, "status")),
-    "dataset_unverified": ("1 if the gate would say unknown, for all that is stored.", _COPY),
+    "dataset_unverified": ("1 if the gate would say unknown, judging by stored results alone.", _COPY),
     "last_pass_timestamp_seconds": ("When a run of this depth last passed.", (*_COPY, "depth")),
     "split_status": ("1 for the status that the split has, 0 for the others.", (*_SPLIT, "status")),
     "split_expected_records": ("The split's expected size.", _SPLIT),

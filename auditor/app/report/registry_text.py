@@ -23,7 +23,7 @@ class Proposal:
     splits: list[tuple[str, int | None, str]] = field(default_factory=list)  # name, size, where it came from
     features: Sequence[FeatureSpec] = ()
     ignore: Sequence[str] = ()
-    may_grow: bool = False  # it holds what lies loose beside other datasets
+    may_grow: bool = False  # the entry holds loose files beside other datasets
     bytes: int = 0
     cycle: str | None = None
     feed: FeedSpec | None = None

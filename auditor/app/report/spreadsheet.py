@@ -17,7 +17,7 @@ def _cell(value: object) -> object:
 
 
 def as_csv(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[str]:
-    """In pieces. Without the mark at its start, Excel would take it for the system's code page."""
+    """Yields the CSV in pieces. It starts with a byte order mark, or Excel would assume the system's code page."""
     yield "\ufeff"
     writer = csv.writer(out := io.StringIO(), quoting=csv.QUOTE_ALL)
     writer.writerow(columns)

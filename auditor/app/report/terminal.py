@@ -11,7 +11,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from auditor.app.report.faults import faults, folded
+from auditor.app.report.grouping import folded, grouped
 from auditor.core.commands import with_options
 from auditor.core.coverage import Level, bytes_read
 from auditor.core.finding import Finding
@@ -89,7 +89,7 @@ def _findings(findings: Sequence[Finding]) -> None:
 
 def _without_repeats(findings: Sequence[Finding]) -> Sequence[Finding]:
     """A feature that is wrong in many records takes one line."""
-    groups = faults(findings, by_file=False)
+    groups = grouped(findings, by_file=False)
     return [each for group in groups for each in ([folded(group)] if len(group) > _REPEATS_SHOWN else group)]
 
 
@@ -98,12 +98,12 @@ def _read_as(result: Run) -> str | None:
     levels = result.coverage or {}
     looked_into = any(levels[each]["files"] for each in (Level.DECODED, Level.PARSED) if each in levels)
     if result.format == BYTES_ONLY and not looked_into and bytes_read(result.coverage):
-        return f"{formats} of no known type: nothing was looked into"
+        return f"{formats} of no known type: only their bytes were checked"
     return formats
 
 
 def run(result: Run, options: Sequence[str] = (), *, everything: bool = False) -> None:
-    """`options` are for the commands that it suggests."""
+    """Prints a run. `options` are added to the commands that it suggests."""
     seconds = duration((result.finished_at - result.started_at).total_seconds())
     facts = [_read_as(result), f"{result.depth} depth", seconds, f"run {result.id}" if result.id else None]
     line(
@@ -149,7 +149,7 @@ def run(result: Run, options: Sequence[str] = (), *, everything: bool = False) -
 
 
 def still_failed(failed: Run, options: Sequence[str]) -> None:
-    """For the end of a run that did not check enough to settle it."""
+    """Prints an earlier failure that is still open, after a run that did not check enough to resolve it."""
     recheck = printable(with_options(recheck_command(failed), options))
     line(
         f"  The failure of run {failed.id}, at {failed.depth} depth, is still open. To settle it: ",

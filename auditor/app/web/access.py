@@ -15,7 +15,7 @@ SESSION_SECONDS = 12 * 3600
 
 
 def _same(given: str, wanted: str) -> bool:
-    """Digests are compared, so that not even the length shows in the time taken."""
+    """Compares digests in constant time, so that not even the length leaks."""
     return hmac.compare_digest(*(hashlib.sha256(each.encode("utf-8", "replace")).digest() for each in (given, wanted)))
 
 
@@ -35,7 +35,7 @@ class Session:
 
 
 def session_of(request: HTTPConnection) -> Session | None:
-    """As the guard has found it."""
+    """The session that the `guard` middleware found for this request."""
     return getattr(request.state, "session", None)
 
 
@@ -55,7 +55,7 @@ class Access:
         return next((each for each in self.tokens if _same(given.strip(), each)), None)
 
     def bearer(self, request: HTTPConnection) -> str | None:
-        """Whichever of the tokens it brings."""
+        """The request's bearer token, if it is one of ours."""
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         return self.own_token(given) if scheme.lower() == "bearer" else None
 
@@ -65,12 +65,12 @@ class Access:
         return f"auditor_session_{_signed(str(self.token or self.read_token), f'cookie {address}')[:12]}"
 
     def new_cookie(self, request: HTTPConnection, token: str) -> str:
-        """It holds a signed id and expiry, never the token."""
+        """A session cookie's value: a signed id and expiry, never the token."""
         claim = f"{secrets.token_hex(16)}.{int(time.time()) + SESSION_SECONDS}"
         return f"{claim}.{_signed(token, f'{self.cookie_name(request)} {claim}')}"
 
     def claimed_session(self, request: HTTPConnection) -> Session | None:
-        """Only the database knows whether it has been signed out."""
+        """The session of a valid, unexpired cookie. Only the database knows whether it has been signed out."""
         name = self.cookie_name(request)
         claim, _, signature = request.cookies.get(name, "").rpartition(".")
         token = next((each for each in self.tokens if _same(signature, _signed(each, f"{name} {claim}"))), None)
@@ -81,7 +81,7 @@ class Access:
         return Session(session_id, expires_at, _signed(token, f"form {session_id}"), token == self.token)
 
     def knows_host(self, request: HTTPConnection) -> bool:
-        """Reads may be open on loopback, so a page must not reach us by pointing its own name at 127.0.0.1."""
+        """Whether the Host header is allowed. This stops DNS rebinding, since reads may be open on loopback."""
         if not self.on_loopback:
             return True
         try:

@@ -100,7 +100,7 @@ def acknowledge(
     """`news` is how many changes the page has shown."""
     with context.database.write() as connection:
         if sum(each["event"] == "changed" for each in incidents.one(connection, incident)["timeline"]) > news:
-            raise Refused("nothing was done, since the incident has news that the page had not shown.")
+            raise Refused("nothing was done, since the incident has changed after the page was loaded.")
         incidents.acknowledge(connection, incident, WEB_USER)
         for other in incidents.announced_with(connection, incident) if thread else ():
             incidents.acknowledge(connection, other, WEB_USER)

@@ -1,4 +1,4 @@
-"""The dashboard's own URLs. One that is about a dataset always names the site."""
+"""The dashboard's own URLs. A dataset's URL always names the site."""
 
 import re
 from urllib.parse import quote, urlencode
@@ -7,7 +7,7 @@ from fastapi import Request
 
 
 def url(path: str, **query: object) -> str:
-    """Without what is empty."""
+    """Builds a URL, leaving out empty query values."""
     given = {name: value for name, value in query.items() if value}
     return f"{path}?{urlencode(given)}" if given else path
 
@@ -21,11 +21,11 @@ def review_url(name: str, site: str, **query: object) -> str:
 
 
 def as_asked(request: Request) -> str:
-    """Not `request.url`, which would take a decoded # or ? for the end of the path."""
+    """The path and query as sent. `request.url` would take a decoded # or ? for the end of the path."""
     path, query = (quote(request.scope[part], safe="/%&=+") for part in ("raw_path", "query_string"))
     return f"{path}?{query}" if query else path
 
 
 def local(address: str) -> str:
-    """So that no link can use us to send someone elsewhere."""
+    """The address if it is a local path, else "/". This prevents open redirects."""
     return address if re.fullmatch(r"/(?![/\\])[!-~]*", address) else "/"

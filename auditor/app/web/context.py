@@ -42,7 +42,7 @@ def checked_reason(reason: str) -> str:
 
 
 def registered(connection: Connection, name: str, site: str | None) -> Copy:
-    """A request can only choose among the names of a registry, and never a path."""
+    """Looks up a registered copy, or answers 404. A request may name only a registry entry, never a path."""
     copy = copies.one(connection, [name], site)
     if not copy.registered or copy.retired:
         raise HTTPException(404, f"`{name}` is not in a registry.")

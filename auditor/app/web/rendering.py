@@ -86,7 +86,7 @@ def _templates() -> Environment:
 def page(
     request: Request, name: str, code: int = 200, *, here: str | None = None, live: bool = True, **values: Any
 ) -> HTMLResponse:
-    """`here` is the address that it refreshes from and that its forms return to, if not the one that was asked for."""
+    """Renders a page. `here` is the URL that it refreshes from and its forms return to; by default the request's."""
     context, session = context_of(request), session_of(request)
     visit = {
         "here": here or (addresses.as_asked(request) if request.method == "GET" else "/"),
@@ -106,7 +106,7 @@ def as_json(code: int = 200, /, **fields: Any) -> JSONResponse:
 
 
 def for_the_web(problem: Exception) -> str:
-    """Its text, which names a command's flags, with the names that requests use."""
+    """The error's text, with command-line flags replaced by request parameters."""
     return str(problem).replace("with --site", "with ?site=").replace("with --include PATTERN", "under `include`")
 
 

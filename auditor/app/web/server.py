@@ -12,7 +12,7 @@ from auditor.core.errors import UsageError
 
 
 class Server:
-    """Binds at once, so that a port in use is reported before anything else starts."""
+    """The web server. It binds at once, so that a port in use is reported before anything else starts."""
 
     def __init__(self, listen: str, *, may_go_public: bool) -> None:
         host, _, port = listen.rpartition(":") if ":" in listen else ("127.0.0.1", "", listen)

@@ -29,7 +29,7 @@ def _check_key(session: Session, key: str) -> None:
 
 
 def _way_back(request: Request, key: Field = "", back: Field = "/") -> str:
-    request.state.back = local(back)  # for the page of an error
+    request.state.back = local(back)  # for the error page's link
     if not (session := session_of(request)):
         raise HTTPException(303, headers={"Location": url("/signin", back=local(back), ended="yes")})
     if not session.may_write:
@@ -39,7 +39,7 @@ def _way_back(request: Request, key: Field = "", back: Field = "/") -> str:
 
 
 Back = Annotated[str, Depends(_way_back)]
-"""The page that a form is on. Only a signed-in visitor's own form gets past it."""
+"""The page that a form is on. As a dependency, it admits only a signed-in visitor's own form."""
 
 
 @router.get("/signin")

@@ -1,4 +1,4 @@
-"""The tokens of a daemon, and one of its own making where none is set."""
+"""The daemon's tokens, including a generated read token if none is set."""
 
 import fcntl
 import logging
@@ -16,7 +16,7 @@ _FILE = "read-token"
 
 
 def from_settings() -> tuple[str | None, str | None]:
-    """The one that may write, and the one that may only read."""
+    """The write token and the read token."""
     token, read_token = settings.text("TOKEN"), settings.text("READ_TOKEN")
     if token and token == read_token:
         raise UsageError("AUDITOR_READ_TOKEN is the same as AUDITOR_TOKEN, and so could write. Choose another.")
@@ -24,10 +24,10 @@ def from_settings() -> tuple[str | None, str | None]:
 
 
 def _kept_in(file: Path) -> str:
-    """Daemons that start side by side get the same one."""
+    """Reads the token from the file, or generates it there. Daemons that start together get the same one."""
     with open(file, "a+", opener=lambda path, flags: os.open(path, flags | os.O_NOFOLLOW, 0o600)) as kept:
         os.fchmod(kept.fileno(), 0o600)
-        with suppress(OSError):  # where there are no locks
+        with suppress(OSError):  # some file systems have no locks
             fcntl.flock(kept, fcntl.LOCK_EX)
         kept.seek(0)
         if not (token := kept.read().strip()):
@@ -36,7 +36,7 @@ def _kept_in(file: Path) -> str:
 
 
 def made_read_token() -> str | None:
-    """The log says where it is. Without one, audits and alerts still go on."""
+    """The generated read token, whose file is logged. None if it cannot be saved; audits and alerts still go on."""
     try:
         token = _kept_in(file := made_state_folder() / _FILE)
     except OSError as error:

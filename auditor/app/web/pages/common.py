@@ -34,7 +34,7 @@ def has_daemon(connection: Connection, site: str) -> bool:
 
 
 def state_of(connection: Connection, copy: Copy, standing: Standing) -> dict[str, Any]:
-    """For the notices and buttons of a dataset. It has no `entry` once it is retired."""
+    """Template values for a dataset's notices and buttons. `entry` is None once it is retired."""
     briefs = overview.briefs(connection, copy.dataset)
     entries = overview.described(connection, [each for each in briefs if each.copy.id == copy.id])
     return {
@@ -47,7 +47,7 @@ def state_of(connection: Connection, copy: Copy, standing: Standing) -> dict[str
 
 
 def _way_on(connection: Connection, copy: Copy, standing: Standing) -> str | None:
-    """For a failure: `accepted` if that has yet to be confirmed, `review` if it may be a change, or else `mend`."""
+    """A failure's next step: `accepted` if that awaits confirmation, `review` if it may be a change, or `mend`."""
     if not (failures := {each.run_id for each in standing.problems if each.status is Status.FAILED}):
         return None
     try:

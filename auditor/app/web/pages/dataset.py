@@ -1,4 +1,4 @@
-"""One dataset at one site, as it stands."""
+"""The page of one dataset at one site."""
 
 from functools import partial
 
@@ -49,13 +49,13 @@ def dataset_page(
 
 
 def _copy_meant(connection: Connection, name: str, site: str | None) -> Copy:
-    """Without a site, the one that is worst off."""
+    """The copy at the site or, without a site, the one with the worst status."""
     briefs = [] if site else overview.briefs(connection, name)
     return briefs[0].copy if briefs else copies.named(connection, [name], site or None)[0]
 
 
 def _covering(standing: Standing) -> list[Run]:
-    """The latest run of all splits that was not blocked, and before it those that went deeper. The deepest first."""
+    """The latest unblocked run of all splits, and the earlier ones that went deeper. The deepest comes first."""
     whole = [run for run, partial in standing.witnesses if not partial and run.coverage]
     runs: list[Run] = []
     for run in reversed([each for each in whole if each.status is not Status.INCONCLUSIVE] or whole):

@@ -1,4 +1,4 @@
-"""Whole lists, of which pages show a part."""
+"""Downloads of the full lists that pages show only in part."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,7 +22,7 @@ _OF_A_CHANGE = ("change", "file", "was", "silent")
 
 
 def _every_finding(database: Database, run_id: int) -> Iterable[Sequence[Finding]]:
-    """In parts, each read when it is needed. An unknown run is refused at once."""
+    """All of a run's findings, in parts that are read lazily. An unknown run raises at once."""
     with database.read() as connection:
         run = history.run(connection, run_id)
         lists = details.finding_lists(connection, history.row_of(connection, run_id))

@@ -1,4 +1,4 @@
-"""Every dataset, worst first. Only those of one page are looked at closely."""
+"""The overview: every dataset, worst first. Details are loaded only for the current page."""
 
 from collections import Counter
 

@@ -37,7 +37,7 @@ def review_page(
     reason: str = "",
     refusal: str | None = None,
 ) -> Response:
-    """It stays with one run, so that a refresh never puts another under the button."""
+    """Renders the review page, pinned to one run so that a refresh never changes what the button accepts."""
     with context.database.read() as connection:
         copy = copies.one(connection, [name], site)
         latest, standing = copies.latest_run_id(connection, copy.id, Depth.SCAN), standings.of_copy(connection, copy)

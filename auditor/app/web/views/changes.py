@@ -1,4 +1,4 @@
-"""A difference from the baseline, cut to what a page can show. It can take seconds, so it is remembered."""
+"""A difference from the baseline, cut to what a page can show. It can take seconds, so it is cached."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -61,7 +61,7 @@ def _of_split(split: dict[str, Any], run: Run) -> dict[str, Any]:
 
 @lru_cache(maxsize=16)
 def has_changed_again(database: Database, run_id: int, later_snapshot: str) -> bool:
-    """By the snapshot's digest, which the next `stat` of the same files has too."""
+    """Whether files changed after the run. Cached by the snapshot's digest, which repeats while they are unchanged."""
     with database.read() as connection:
         before = history.snapshot_of(connection, run_id)
         after = blobs.get_snapshot(connection, later_snapshot)

@@ -37,13 +37,13 @@ class Contents:
 
 
 def contents_of(standing: Standing, name: str, *, in_full: bool) -> Contents:
-    """A blocked run has seen only a part, and a listing no records, so they are the last resort."""
+    """A split's features. Blocked runs (which saw a part) and listings (no records) are used only as a last resort."""
     seen = [(each.run, split) for each in standing.witnesses if (split := each.split(name))]
     specs: dict[str, Any] = {}
     sources: dict[str, tuple[Run, SplitResult]] = {}
     for run, split in sorted(seen, key=lambda pair: (pair[1].status is not Status.INCONCLUSIVE, pair[0].depth.deep)):
         specs = dict(split.element_spec or specs)
-        if split.element_spec:  # it has decoded the records, so what it does not name is gone
+        if split.element_spec:  # the run decoded the records, so features that it lacks are gone
             sources = dict.fromkeys(split.element_spec, (run, split))
         sources |= dict.fromkeys(split.profile or (), (run, split))
     with_classes_first = sorted(

@@ -29,7 +29,7 @@ class Chart:
 
 
 def charts(runs: Sequence[Run], names: Collection[str]) -> dict[str, Chart]:
-    """For each of these splits that was counted. `runs` are newest first."""
+    """A chart for each of the named splits that was counted. `runs` are newest first."""
     series = defaultdict(list)
     for run in reversed(runs):
         for split in (each for each in run.splits if each.found is not None and each.name in names):

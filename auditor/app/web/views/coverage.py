@@ -24,7 +24,7 @@ class Totals:
 
     @property
     def percent(self) -> str:
-        """Rounded down: 100 means all."""
+        """The guarded share, rounded down so that 100 means all."""
         return f"{1000 * self.guarded // self.held / 10:g}"
 
 

@@ -14,7 +14,7 @@ from auditor.core.vocabulary import Severity, Status
 class FeedChart:
     split: str | None
     run: Run
-    deep_run: Run | None  # that the counts are from
+    deep_run: Run | None  # the source of the counts
     bars: list[Bar]
     earlier_gaps: int
 
@@ -52,7 +52,7 @@ def feed_charts(standing: Standing, figures: FiguresByRun) -> list[FeedChart]:
 
 
 def _with_earlier(series: Series, earlier: dict[str, Bar], run: Run) -> list[Bar]:
-    """A listing has no counts, and a scan does not see what is unusual about values."""
+    """Fills in bars from an earlier run: a listing has no counts, and a scan does not see unusual values."""
     bars = []
     for bar in series.bars:
         if (then := earlier.get(bar.period)) and bar.files and then.files == bar.files:

@@ -23,17 +23,17 @@ class Kind:
     splits: list[str]
     shown: list[tuple[int, Sighting]]  # each with the number that links to it
     has_more: bool
-    advice: str | None  # which most of them share, and which so stands only once
+    advice: str | None  # the most common advice, shown only once
 
 
 @dataclass(frozen=True)
 class Findings:
     kinds: list[Kind]
-    runs: list[Run]  # that they are from
+    runs: list[Run]  # the runs that found them
     recheck: str | None
 
     def anchors(self) -> dict[str | None, int]:
-        """By file, the first of its findings that is shown."""
+        """Maps each file to the link number of its first shown finding."""
         shown = [pair for kind in self.kinds for pair in kind.shown]
         return {sighting.finding.file: number for number, sighting in reversed(shown)}
 
@@ -49,7 +49,7 @@ def findings_of(standing: Standing, dataset: str) -> Findings:
 
 
 def _kind(sightings: Sequence[Sighting], first_number: int) -> Kind:
-    """The splits take turns, so that one with many findings does not crowd the others out."""
+    """Summarizes findings of one kind. Splits take turns, so that one with many does not crowd out the others."""
     by_split: dict[str | None, list[Sighting]] = defaultdict(list)
     for each in sightings:
         by_split[each.finding.split].append(each)
@@ -67,7 +67,7 @@ def _kind(sightings: Sequence[Sighting], first_number: int) -> Kind:
 
 
 def _count(sightings: Sequence[Sighting]) -> int:
-    """Two runs may each have a total of the same findings."""
+    """Counts the findings, without adding up two runs' totals of the same ones."""
     by_run = Counter[int | None]()
     for found, run in sightings:
         by_run[run.id] += stands_for(found)
@@ -75,7 +75,7 @@ def _count(sightings: Sequence[Sighting]) -> int:
 
 
 def _recheck(standing: Standing, dataset: str) -> str | None:
-    """As deep as the deepest open problem. A run may have been made under a former name."""
+    """The command that rechecks at the deepest open problem's depth, under the dataset's current name."""
     still_open = {each.run_id for each in standing.problems}
     runs = [run for run, _ in standing.witnesses if run.id in still_open]
     if not runs:

@@ -1,4 +1,4 @@
-"""A split's files as they stand: those of the latest listing, with the marks that still hold."""
+"""The map of a split's files: those of the latest listing, with the marks that still apply."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -58,7 +58,7 @@ def _worst_first(counts: Mapping[str, int]) -> dict[str, int]:
 
 
 def _shares(files: int, marked: Mapping[str, int]) -> list[str]:
-    """Rounded up, so that one file in a million shows."""
+    """The state of each hundredth of the files. Marks are rounded up, so that one file in a million shows."""
     total = max(files + marked.get("missing", 0), sum(marked.values()))
     shares = [mark for mark, count in marked.items() for _ in range(-(-count * _CELLS_OF_A_LARGE_SPLIT // total))]
     return shares + [SOUND] * (_CELLS_OF_A_LARGE_SPLIT - len(shares)) if total else []

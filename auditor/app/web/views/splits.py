@@ -14,14 +14,14 @@ from auditor.core.standing import WORST_FIRST, Standing
 from auditor.core.vocabulary import Status
 from auditor.history.database.database import Connection
 
-_MOST_DRAWN = 60  # a link brings any other to the front
+_MOST_DRAWN = 60  # the others are drawn when their link is followed
 _MOST_OPEN = 3
 
 
 @dataclass(frozen=True)
 class Panel:
     split: SplitResult
-    run: Run  # that counted it
+    run: Run  # the run that counted the split
     is_open: bool = False
     map: Map | None = None
     chart: counts.Chart | None = None

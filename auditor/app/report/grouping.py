@@ -1,4 +1,4 @@
-"""Findings that are one fault."""
+"""Groups related findings, so that each group takes one line."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,8 +8,8 @@ from auditor.core.finding import Finding, fact_of
 from auditor.core.text import sentences
 
 
-def faults(findings: Sequence[Finding], *, by_file: bool = True) -> list[list[Finding]]:
-    """The records that are wrong in one feature, or else in one file."""
+def grouped(findings: Sequence[Finding], *, by_file: bool = True) -> list[list[Finding]]:
+    """Groups findings of one code, severity and split by their feature, or else by their file."""
     groups: dict[object, list[Finding]] = defaultdict(list)
     for index, each in enumerate(findings):
         place = ("feature", each.feature) if each.feature else (by_file and each.file) or index
@@ -18,7 +18,7 @@ def faults(findings: Sequence[Finding], *, by_file: bool = True) -> list[list[Fi
 
 
 def folded(group: Sequence[Finding]) -> Finding:
-    """The first, which tells of the others."""
+    """The group's first finding, with a count of the others added to its message."""
     first, *rest = group
     if not rest:
         return first
