@@ -29,7 +29,7 @@ _COMPRESSIONS = (
 
 
 def compression_of(head: bytes, *, zlib: bool = False) -> str | None:
-    """zlib's two bytes are so weak a signature that a format must ask for it."""
+    """Detects the compression from the first bytes. zlib's signature is so weak that a format must ask for it."""
     if zlib and len(head) > 1 and head[0] & 0x8F == 0x08 and int.from_bytes(head[:2]) % 31 == 0:
         return "zlib"
     return next((name for name, magic in _COMPRESSIONS if magic.match(head)), None)
@@ -44,7 +44,7 @@ def zstd_module() -> Any:
 
 
 def decompressor_for(codec: str) -> tuple[Any, Any]:
-    """A new one, and the error by which it rejects its input."""
+    """A new decompressor, and the exception that it raises for bad input."""
     if codec == "bz2":
         import bz2
 
@@ -92,7 +92,7 @@ def _members(stream: Stream, codec: str) -> Iterator[bytes]:
 
 
 def _through_arrow(stream: Stream, codec: str) -> Iterator[bytes]:
-    """Brotli and raw Snappy have no signature, so only metadata can ask for them."""
+    """Decompresses Brotli or raw Snappy. They have no signature, so only metadata can ask for them."""
     import pyarrow as pa
 
     with library_errors(f"its {codec} stream"):
@@ -113,7 +113,7 @@ def _through_arrow(stream: Stream, codec: str) -> Iterator[bytes]:
 
 
 class Content(io.RawIOBase):
-    """A file's bytes, decompressed if need be. Damage ends them early and waits in `damage`."""
+    """A file's bytes, decompressed if need be. Damage ends them early, and is kept in `damage`."""
 
     def __init__(self, stream: Stream, codec: str | None) -> None:
         self.codec, self.name = codec, stream.entry.name
@@ -183,7 +183,7 @@ class Content(io.RawIOBase):
             raise self.damage
 
     def cut_short(self, where: str, record: int | None, offset: int) -> Damage:
-        """The damage to report when the content ends too soon. The compression's own account comes first."""
+        """The damage to report when the content ends too soon. A decompression error takes precedence."""
         if self.damage:
             self.damage.record = record
             return self.damage

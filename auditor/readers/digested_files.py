@@ -19,10 +19,10 @@ class Files:
         self._tree, self._options, self._progress = tree, options, progress
         self.digested: list[FileState] = []
         self.checksums: dict[str, tuple[str, ...]] = {}
-        self.void: dict[str, Finding] = {}  # what was seen in these does not count as damage
+        self.void: dict[str, Finding] = {}  # unreadable or changing files, whose other findings are dropped
 
     def at_once(self, entry: Entry) -> bytes | None:
-        """Reads and digests a small file, for half of what a stream costs. None leaves it to `open`, which explains."""
+        """Reads and digests a small file at half a stream's cost. On None, use `open`, which reports any error."""
         name, size = entry.name, entry.size
         if not 0 < size <= _SMALL_BYTES or name in self._options.algorithms:
             return None
@@ -71,5 +71,5 @@ class Files:
                 self.checksums[name] = digests
 
     def digest_of(self, name: str) -> str | None:
-        """Of the file that was closed last."""
+        """The file's digest, if it is the one that was closed last."""
         return self.digested[-1].digest if self.digested and self.digested[-1].name == name else None

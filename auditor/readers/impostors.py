@@ -1,4 +1,4 @@
-"""What stands in a file's place, told from its first bytes."""
+"""Recognises pointers, error pages and other stand-ins for data by their first bytes."""
 
 import re
 
@@ -26,7 +26,7 @@ def _not_data(what: str, advice: str) -> Damage:
 
 
 def impostor(head: bytes, *, pointers_only: bool = False) -> Damage | None:
-    """What a failed download or checkout leaves in a file's place."""
+    """Damage if the bytes are what a failed download or checkout leaves in a file's place."""
     if pointer := _LFS_POINTER.match(head):
         real = f" in place of {byte_size(int(pointer[2]))}" if pointer[2] else ""
         return _not_data(f"is a Git LFS pointer ({byte_size(len(head))}{real}).", "Run `git lfs pull`.")
@@ -40,15 +40,15 @@ def impostor(head: bytes, *, pointers_only: bool = False) -> Damage | None:
 
 
 def impostor_among_files(name: str, head: bytes) -> Damage | None:
-    """Any tree may hold web pages and zeros, but not under a name that promises sound, video or a picture."""
+    """Like `impostor`, for files of any type: web pages and zeros count only under a media, PDF or archive name."""
     promising = bool(_MEDIA_NAME.search(name))
-    if promising and head and not any(head) and not name.endswith(".mp3"):  # which may start with padding
+    if promising and head and not any(head) and not name.endswith(".mp3"):  # MP3 may start with padding
         return _not_data("is zeros where its data should start, as a copy that never finished is.", "Restore it.")
     return impostor(head, pointers_only=not promising)
 
 
 def common_type(head: bytes, *, text_too: bool) -> str | None:
-    """A kind of file that no format here reads."""
+    """Names a common kind of file that no format here reads, if the bytes start one."""
     if other := next((name for magic, name in _OTHERS if head.startswith(magic)), None):
         return other
     if text_too and len(head) >= 8 and not re.search(rb"[\0-\x08\x0e-\x1f\x80-\xff]", head):

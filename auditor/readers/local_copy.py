@@ -1,4 +1,4 @@
-"""For libraries that take only a path."""
+"""Local copies of remote files, for libraries that take only a path."""
 
 import shutil
 import tempfile
@@ -21,7 +21,7 @@ def _no_room(error: OSError) -> Unreadable:
 
 @contextmanager
 def on_disk(reading: Reading, stream: Stream) -> Iterator[str]:
-    """The file itself, digested in a pass of its own, or a temporary copy of a remote one."""
+    """Yields a local path: the file itself, digested in a pass of its own, or a temporary copy of a remote one."""
     if path := reading.tree.local_path(stream.entry.name):
         if not reading.options.sampling:
             stream.finish()

@@ -29,7 +29,7 @@ class Reading:
         traits: Traits,
         describe: Callable[[bytes], str | None],
     ) -> None:
-        """`describe` says of a file's first bytes which format they are of."""
+        """`describe` names a file's format from its first bytes."""
         self.tree, self.shard, self.options, self.progress, self.traits = tree, shard, options, progress, traits
         self.files = Files(tree, options, progress)
         self.records = 0
@@ -37,23 +37,23 @@ class Reading:
         self.schema: tuple[str, ...] | None = None
         self.labels: Labels | None = None
         self.measures: dict[str, Measure] = {}
-        self.unparsed: list[str] = []  # sound files of which only the bytes were read
+        self.unparsed: list[str] = []  # undamaged files whose bytes were read but not parsed
         self.checked: dict[str, Level] = {}  # files that were read as their own types
-        self.consulted: list[Entry] = []  # files outside the shard that its result rests on
+        self.consulted: list[Entry] = []  # files outside the shard that its result depends on
         self._describe = describe
         self.unless_counted: list[Finding] = []
-        self._faults = FindingCap(FINDINGS_PER_FILE, lambda each: each.file)
+        self._findings = FindingCap(FINDINGS_PER_FILE, lambda each: each.file)
 
     @property
     def examines(self) -> bool:
         return self.options.examine
 
     def aside(self) -> "Reading":
-        """One of the same shard, whose findings go nowhere."""
+        """A new Reading of the same shard, whose findings are discarded."""
         return Reading(self.tree, self.shard, self.options, self.progress, self.traits, self._describe)
 
     def of(self, shard: Shard, traits: Traits, options: ReadOptions) -> "Reading":
-        """One of a part of this shard, for another reader."""
+        """A new Reading of a part of this shard, for another reader."""
         return Reading(self.tree, shard, options, self.progress, traits, self._describe)
 
     @contextmanager
@@ -97,8 +97,8 @@ class Reading:
         """`what` continues a sentence that starts with the file's name."""
         self.add(finding(code, f"{file} {what}", advice, file=file, record=record, offset=offset))
 
-    def add(self, fault: Finding) -> None:
-        self._faults.add(fault)
+    def add(self, found: Finding) -> None:
+        self._findings.add(found)
 
     def damaged(self, file: str, damage: Damage) -> None:
         self.complete &= damage.complete
@@ -118,17 +118,17 @@ class Reading:
         return self._describe(head) or common_type(head, text_too=text_too)
 
     def not_a(self, expected: str, head: bytes, *, offset: int | None = None, complete: bool = False) -> Damage:
-        """For a file that does not start as its format must."""
+        """The damage for a file that does not start as its format must."""
         damage = wrong_start(expected, head, self.other_type(head))
         damage.offset, damage.complete = offset, complete
         return damage
 
     def findings(self, of_content: Iterable[Finding] = ()) -> list[Finding]:
-        seen, void = (*self._faults.findings(), *of_content), self.files.void
+        seen, void = (*self._findings.findings(), *of_content), self.files.void
         return [*void.values(), *(each for each in seen if each.file not in void)]
 
     def observation(self, decoded: int | None = None, of_content: Iterable[Finding] = ()) -> Observation:
-        """Where the records were decoded, only those that did decode count."""
+        """The shard's result. If the records were decoded, only the `decoded` ones count."""
         records, states = self.records if decoded is None else decoded, self.files.digested
         if not self.traits.files_are_records:
             states = [state._replace(records=records) for state in states]

@@ -1,7 +1,7 @@
-"""A hash for each row of a supporting file, so that a later version can be held to all that this one says.
+"""Hashes each row of a supporting file, to check that a later version still has all of these rows.
 
-A row that names its record, by an identifier or a file, may move. Any other is known by its place, as the labels of an
-array are. Hashes are stored: a change to how they are made must leave those of equal rows equal.
+A row that names its record, by an identifier or a file, may move. Any other is identified by its position, like a label
+in an array. Hashes are stored: a change to how they are made must keep those of equal rows equal.
 """
 
 import io
@@ -42,7 +42,7 @@ _ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=repr,
 
 
 def as_text(value: Any) -> str:
-    """The same however it was saved: whatever the order of its keys, and with 1.0 as 1."""
+    """Canonical JSON for a value, the same however it was saved: keys are sorted, and 1.0 is 1."""
     if isinstance(value, dict):
         value = {key: each for key, each in value.items() if each is not None}
     return _WHOLE_FLOAT.sub("", _ENCODER.encode(value))
@@ -53,13 +53,13 @@ def hashed(row: str) -> int:
 
 
 class _InPlace(str):
-    """A row that is known by its place."""
+    """A row that is identified by its position."""
 
     __slots__ = ()
 
 
 def compared(rows: Iterable[str], before: bytes | None) -> Rows:
-    """Raises Damage."""
+    """Hashes the rows, and counts how many of the hashes in `before` are gone. Raises Damage."""
     first = list(islice(rest := iter(rows), 1))
     hashes = np.asarray(array("Q", map(hashed, chain(first, islice(rest, MAX_GUARDED_ROWS)))), "<u8")
     if len(hashes) > MAX_GUARDED_ROWS:
@@ -75,7 +75,7 @@ def compared(rows: Iterable[str], before: bytes | None) -> Rows:
 
 
 def rows_in(reading: Reading, stream: Stream, extension: str, *, lists_records: bool) -> Iterator[str]:
-    """`lists_records` is for a file whose every row is known to name one. Raises Damage if it has no rows to read."""
+    """Yields a file's rows as text, or raises Damage if it has none. `lists_records`: each row names a record."""
     if extension in ("npy", "npz"):
         return _of_arrays(stream, is_archive=extension == "npz")
     if extension == "parquet":
@@ -109,14 +109,14 @@ def _placed(rows: Iterable[Any], table: str, lists_records: bool) -> Iterator[st
 
 
 def _plain(cell: str) -> str:
-    """Writers spell values in their own way, and may lose a fraction's last digits."""
+    """Normalizes a cell, since writers spell values in their own way, and may lose a fraction's last digits."""
     if not _FRACTION.fullmatch(cell):
         return _SPELLINGS.get(cell, cell)
     return f"{number:.8g}" if abs(number := float(cell)) < 1e8 else f"{number:.0f}"
 
 
 def _with_plain_cells(row: dict[str, str]) -> dict[str, str]:
-    """Without pandas' index, which it numbers anew, if the other cells name the record."""
+    """Normalizes a row, and drops pandas' index, which gets renumbered, if the other cells name the record."""
     cells = {key: plain for key, cell in row.items() if (plain := _plain(cell.strip()))}
     numbered = [key for key, cell in cells.items() if cell.isdigit() and _UNNAMED.fullmatch(key)]
     if not numbered or "1" in row:  # with no header, every column's key is its number
@@ -136,7 +136,7 @@ def _of_lines(reading: Reading, lines: Lines, lists_records: bool) -> Iterator[s
 
 
 def _of_columns(columns: dict[str, list[Any]], lists_records: bool) -> Iterator[str]:
-    """Lists of one length go with the first that names records, as in {"file": [...], "label": [...]}."""
+    """Yields rows from parallel lists, paired with the first that names records: {"file": [...], "label": [...]}."""
     naming = [key for key, values in columns.items() if names_a_record(key) or _names_its_record(values[0])]
     names = columns[naming[0]] if naming else []
     for key, values in columns.items():
@@ -167,7 +167,7 @@ def of_json(document: JsonStream, *, lists_records: bool = False) -> Iterator[st
 
 
 def of_member(key: str, value: Any, outer: str = "", *, is_summary: bool = False) -> Iterator[str]:
-    """Of an object. Counters and statistics are left out, unless they are those of one record."""
+    """Yields the rows of a JSON object's member. Counters and statistics are skipped, unless they are one record's."""
     path = f"{outer}/{key}"
     if _FILE_NAME.fullmatch(key) or _IDENTIFIER.fullmatch(key) or path.count("/") > MAX_NESTING:
         yield f"{path} {as_text(value)}"

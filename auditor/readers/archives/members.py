@@ -1,4 +1,4 @@
-"""Records that each have a name and bytes of any kind: the files in an archive, or the entries of a key-value store."""
+"""Records that each have a name and any bytes: the files in an archive, or the entries of a key-value database."""
 
 from collections.abc import Iterable, Iterator
 
@@ -22,19 +22,19 @@ FEATURES = (
 
 
 def is_litter(name: str) -> bool:
-    """What macOS adds to an archive."""
+    """Whether the member is metadata that macOS adds to archives."""
     base = name.rpartition("/")[2]
     return base.startswith("._") or base == ".DS_Store" or "__MACOSX/" in name
 
 
 class Members:
-    """Counts them, and hands them on. A digest stands for bytes that are no media, unless they are asked for."""
+    """Counts members and yields them as rows. Content that is not media becomes its digest, unless it is asked for."""
 
     def __init__(self, reading: Reading) -> None:
         self._reading, self._rows, self._number = reading, Rows(reading.options.batch_size), 0
 
     def add(self, name: str, size: int, pieces: Iterable[bytes], offset: int, medium: Medium | None) -> Iterator[Block]:
-        """Takes every piece, at any depth."""
+        """Adds a member. `pieces` is always consumed, whatever the audit's depth."""
         reading, number = self._reading, self._number
         self._number += 1
         is_wanted = reading.options.records and bool(medium or reading.options.contents)

@@ -1,4 +1,4 @@
-"""Takes a pickle of plain values apart. Nothing is imported or called: a call stays a description of one."""
+"""Parses a pickle of plain values. Nothing is imported or called: a call is returned as a `Call`."""
 
 import warnings
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, OverflowError,
 
 @dataclass(eq=False)
 class Call:
-    """`function` is a dotted name."""
+    """A call in a pickle, which is never made. `function` is a dotted name."""
 
     function: Any
     arguments: tuple[Any, ...]
@@ -39,7 +39,7 @@ class _Machine:
         self.stack, self._marks, self._memo = list[Any](), list[int](), dict[int, Any]()
 
     def _taken(self, count: int | None = None) -> list[Any]:
-        """By default, all since the last mark."""
+        """Pops `count` values, or by default all since the last mark."""
         if (start := self._marks.pop() if count is None else len(self.stack) - count) < 0:
             raise ValueError("a value is lacking")
         taken, self.stack[start:] = self.stack[start:], []
@@ -80,7 +80,7 @@ class _Machine:
 
 
 def parse(data: bytes) -> Any:
-    """Raises Damage. Text of Python 2 comes as bytes."""
+    """Returns the pickle's value, with Python 2 strings as bytes. Raises Damage."""
     import pickletools
 
     machine, end = _Machine(), 0
@@ -106,6 +106,6 @@ def parse(data: bytes) -> Any:
 
 
 def with_text_keys(value: Any) -> dict[Any, Any]:
-    """Empty for what is no dictionary."""
+    """The dictionary with its bytes keys decoded. Empty if the value is not a dictionary."""
     items = value.items() if isinstance(value, dict) else ()
     return {key.decode("latin-1") if isinstance(key, bytes) else key: item for key, item in items}

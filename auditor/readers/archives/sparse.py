@@ -12,17 +12,17 @@ def _number(field: bytes) -> int:
 
 
 def gnu_map(entries: bytes) -> list[int]:
-    """Offsets and lengths in turn, as the old format keeps them in its headers."""
+    """Parses alternating offsets and lengths from the old GNU format's headers."""
     return [_number(entries[at : at + _ENTRY]) for at in range(0, len(entries), _ENTRY)]
 
 
 def pax_map(header: bytes) -> list[bytes]:
-    """The same from an extended header of version 0.0, whose keys repeat."""
+    """Alternating offsets and lengths from a version 0.0 extended header, whose keys repeat."""
     return _PAX_OFFSET_OR_LENGTH.findall(header)
 
 
 def leading_map(data: bytes, block: int) -> tuple[list[int], bytes]:
-    """Version 1.0 puts it before the pieces, as lines that are padded to a whole block."""
+    """Splits version 1.0 data into its map and its pieces. The map comes first, as lines padded to a whole block."""
     count = int(data[:32].partition(b"\n")[0])
     *lines, rest = data.split(b"\n", 2 * count + 1)
     return [int(line) for line in lines[1:]], rest[-(len(data) - len(rest)) % block :]

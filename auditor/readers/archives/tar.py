@@ -29,7 +29,7 @@ class Member(NamedTuple):
     offset: int
     data: bytes | None  # None if it was not asked for
     whole: bool = True
-    link: bool = False  # it has no content of its own
+    link: bool = False  # a link has no content of its own
     size: int = 0
 
 
@@ -91,7 +91,7 @@ def _headers(reading: Reading, content: Content) -> Iterator[tuple[tarfile.TarIn
 
 
 def _is_padding(zeros: int, size: int) -> bool:
-    """After its end marker, tar fills up its last record."""
+    """Whether the trailing zeros can be tar's end marker plus the padding of its last record."""
     return any(
         zeros <= record + 2 * _BLOCK and (record == tarfile.RECORDSIZE or not size % record) for record in _RECORDS
     )
@@ -118,7 +118,7 @@ def members(reading: Reading, content: Content, is_needed: Need = lambda name, s
 
 
 def _old_sparse_header(block: bytes, content: Content) -> dict[bytes, bytes]:
-    """In the terms of an extended header. Its map goes on in further blocks, which its size does not count."""
+    """Converts an old GNU sparse header to pax fields. Its map continues in blocks that its size does not count."""
     entries, more = [block[386:482]], block[482]
     while more and len(entries) * _BLOCK <= MAX_METADATA_BYTES and len(following := content.take(_BLOCK)) == _BLOCK:
         entries.append(following[:504])

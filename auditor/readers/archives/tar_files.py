@@ -19,7 +19,7 @@ def read(reading: Reading) -> Iterator[Block]:
     with reading.opened(reading.shard.files[0]) as stream:
         for member in tar.members(reading, content_of(stream), is_needed) if stream else ():
             if member.whole and not (member.link or is_litter(member.name)):
-                place = f"{reading.shard.name} {member.offset}".encode(errors="replace")  # unlike any other's bytes
+                place = f"{reading.shard.name} {member.offset}".encode(errors="replace")  # unique to this member
                 content = place if member.data is None else member.data
                 yield from members.add(member.name, member.size, [content], member.offset, medium_of_file(member.name))
     yield from members.flush()

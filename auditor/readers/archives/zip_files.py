@@ -1,4 +1,4 @@
-"""Every member of a zip archive, against its CRC."""
+"""Checks every member of a zip archive against its CRC."""
 
 import bz2
 import copy
@@ -73,7 +73,7 @@ def _member(archive: zipfile.ZipFile, info: zipfile.ZipInfo, members: Members) -
 
 
 def _unpacked(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:
-    """zipfile would expand a few kilobytes of bzip2 into gigabytes at once."""
+    """Opens a member. bzip2 bypasses zipfile, which would expand a few kilobytes into gigabytes at once."""
     if info.compress_type != zipfile.ZIP_BZIP2:
         return archive.open(info)
     packed = copy.copy(info)

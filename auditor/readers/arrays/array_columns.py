@@ -36,7 +36,7 @@ def _plain(cell: Any) -> Any:
 
 
 def of_cells(cells: Sequence[Any]) -> Any:
-    """An array for each record. As Python's lists, they would be a hundred times slower to check."""
+    """Joins one array per record into a column. As Python lists, they would be a hundred times slower to check."""
     first = cells[0]
     if not all(isinstance(each, np.ndarray) and (each.dtype, each.ndim) == (first.dtype, first.ndim) for each in cells):
         return _sparse([_plain(each) for each in cells])
@@ -48,13 +48,13 @@ def of_cells(cells: Sequence[Any]) -> Any:
 
 
 def with_arrays(table: Table) -> Table:
-    """For rows that were gathered one by one."""
+    """Joins the array cells of a table whose rows were gathered one by one."""
     arrays = {name: list(each) for name, each in table.columns.items() if isinstance(next(iter(each)), np.ndarray)}
     return replace(table, columns={**table.columns, **{name: of_cells(cells) for name, cells in arrays.items()}})
 
 
 def of_array(array: Any) -> Any:
-    """Array stores keep encoded media as strings of bytes, or as runs of uint8."""
+    """An array as a column. Encoded media, which array stores keep as byte strings or runs of uint8, becomes bytes."""
     kind = array.dtype.kind
     if kind == "T":
         return _sparse(array.tolist())

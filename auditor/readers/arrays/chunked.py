@@ -17,8 +17,8 @@ from auditor.readers.records.blocks import BLOCK_BYTES, Block, Table
 
 _REGION_BYTES = 4 * BLOCK_BYTES
 _MOST_CHUNKS = 1024  # in a region
-_WIDEST_BAND = 64 * BLOCK_BYTES  # beyond it, an array's values are put together only if a feature asks for them
-_NARROWED_TO = 16  # parts at each step
+_WIDEST_BAND = 64 * BLOCK_BYTES  # bytes. A larger row of chunks is assembled only if a feature asks for it
+_NARROWED_TO = 16  # parts at each step of locating damage
 _MOST_ROWS = 1 << 16
 
 
@@ -31,16 +31,16 @@ class Chunked:
     chunks: tuple[int, ...]  # the least that is worth reading at once
     item_bytes: int
     read: Callable[[Region], Any]  # raises Damage
-    blame: Callable[[Region, Damage], None]  # reports it, once it is narrowed down
-    to_verify: Callable[[int, int], Iterable[Region]] | None = None  # in these rows, where that is not all of them
-    has_values: bool = True  # if not, we lack its decoder
+    blame: Callable[[Region, Damage], None]  # reports damage, once it is located
+    to_verify: Callable[[int, int], Iterable[Region]] | None = None  # the regions to read, if not all
+    has_values: bool = True  # False if we lack its decoder
 
     @property
     def row_bytes(self) -> int:
         return math.prod(self.shape[1:]) * self.item_bytes
 
     def regions(self, start: int, stop: int) -> Iterator[Region]:
-        """Whole chunks. `start` is the first row of one."""
+        """Yields regions of whole chunks that cover these rows. `start` must be a chunk's first row."""
         return self.regions_in([(start, stop), *((0, each) for each in self.shape[1:])] if self.shape else [])
 
     def regions_in(self, bounds: Sequence[tuple[int, int]]) -> Iterator[Region]:
@@ -60,7 +60,7 @@ def require_small_chunks(name: str, chunks: Sequence[int], item_bytes: int) -> N
 
 
 def _parts(reading: Reading, array: Chunked, region: Region) -> Iterator[tuple[Region, Any]]:
-    """The region with its values. A damaged one comes in runs of rows, with None for those that are to blame."""
+    """Yields the region with its values. A damaged one is split into runs of rows, with None for the damaged runs."""
     reading.progress(0)
     try:
         values = array.read(region)
@@ -122,7 +122,7 @@ def _is_declared(reading: Reading, array: Chunked) -> bool:
 
 
 def _is_wanted(reading: Reading, array: Chunked, band_rows: int, rows: int) -> bool:
-    """Whether its values are handed on. Raises Damage if they must be, and cannot."""
+    """Whether to yield the array's values. Raises Damage if it is declared but too large."""
     declared = _is_declared(reading, array)
     if not (reading.options.records and array.has_values):
         return False
@@ -169,7 +169,7 @@ def read_rows(reading: Reading, arrays: Sequence[Chunked], rows: range, file: st
 
 
 def _whole(reading: Reading, array: Chunked) -> Any:
-    """None if it is damaged."""
+    """All of the array's values, or None if it is damaged."""
     if not array.shape:
         ((_, value),) = _parts(reading, array, ())
         return None if value is None else np.asarray(value, array.dtype)
@@ -179,7 +179,7 @@ def _whole(reading: Reading, array: Chunked) -> Any:
 
 
 def read_as_one(reading: Reading, arrays: Iterable[Chunked], file: str) -> Iterator[Block]:
-    """They are one record together. It has the feature `file`, and those that are declared."""
+    """Reads the arrays as one record, which has the feature `file` and those that are declared."""
     columns, is_sound = {"file": np.array([file.encode(errors="replace")])}, True
     for array in arrays:
         rows = (array.shape or (1,))[0]
@@ -195,7 +195,7 @@ def read_as_one(reading: Reading, arrays: Iterable[Chunked], file: str) -> Itera
 
 
 def without_decoder(reading: Reading, array: Chunked, why: str, advice: str | None) -> Chunked:
-    """It still counts. `why` continues a sentence that starts with the array's name."""
+    """Marks an array as counted but not decoded. `why` continues a sentence that starts with the array's name."""
     what = f"has the array `{array.name}`, which {why}, so its values were not checked."
     if _is_declared(reading, array) and reading.options.records:
         raise Damage(Code.AMBIGUOUS, what, advice)
@@ -205,7 +205,7 @@ def without_decoder(reading: Reading, array: Chunked, why: str, advice: str | No
 
 
 def schema_of(arrays: Sequence[Chunked]) -> tuple[str, ...]:
-    """Without lengths, which differ from scan to scan in medical data. A lone array is often named after its file."""
+    """Describes the arrays without lengths, which vary in medical scans, or a lone array's name, often its file's."""
 
     def described(array: Chunked) -> str:
         kind = "text" if array.dtype.kind in "SUT" else "fields" if array.dtype.names else array.dtype.name

@@ -12,7 +12,7 @@ from auditor.core.text import some
 
 Record = Literal["row", "file"]
 Lengths = Mapping[str, int]
-"""Of the arrays that have an axis, by name."""
+"""The first-axis length of each array that has an axis, by name."""
 
 _MOST_COLUMNS = 256  # more arrays than this are records themselves, as with one for each image
 _NEARLY_ALL = 0.75  # of the files. The others are then damaged
@@ -27,7 +27,7 @@ class RecordOption:
 
 
 def telling(lengths: Lengths, declared: Collection[str]) -> Lengths:
-    """Where features name arrays, the others have no say. Nor has a short list of classes, or a statistic."""
+    """The arrays that decide the row count: the declared ones, or else all but short class lists and statistics."""
     named = {
         name: rows for name, rows in lengths.items() if any(f"{each}/".startswith(f"{name}/") for each in declared)
     }
@@ -50,12 +50,12 @@ def _two(lengths: Lengths) -> str:
 
 
 def disagreement(lengths: Lengths) -> str | None:
-    """Continues a sentence that starts with the file's name."""
+    """Describes unequal lengths, or returns None. The text continues a sentence that starts with the file's name."""
     return f"{_two(lengths)}." if len(set(lengths.values())) > 1 else None
 
 
 def near_miss(lengths: Lengths) -> str | None:
-    """The same, for arrays that look as if they were meant to agree."""
+    """Like `disagreement`, but only for arrays that look as if they were meant to agree."""
     if len(splits := sorted({word.lower() for name in lengths for word in SPLIT_WORD.findall(name)})) > 1:
         return f"holds arrays of several splits: {some(splits)}."
     with_roles = {name: rows for name, rows in lengths.items() if _ROLE.search(name)}

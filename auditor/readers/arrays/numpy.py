@@ -27,7 +27,7 @@ def read(reading: Reading) -> Iterator[Block]:
 
 
 def check(reading: Reading) -> None:
-    """Of an array of any shape. More may follow it, since `np.save` can write several into one file."""
+    """Checks an .npy file of any shape for truncation. Extra bytes are fine: `np.save` can write several arrays."""
     with reading.opened(reading.shard.files[0]) as stream:
         if stream:
             shape, _, dtype = header_of(stream)
@@ -39,7 +39,7 @@ def check(reading: Reading) -> None:
 
 
 def member_of(archive: zipfile.ZipFile, name: str | None) -> Any:
-    """Without a name, the first."""
+    """Opens the named member of an .npz file, or its first."""
     if not archive.namelist():
         raise Damage(Code.FILE_CORRUPT, "is an archive without arrays.")
     if name and name not in archive.namelist():
@@ -52,7 +52,7 @@ def member_of(archive: zipfile.ZipFile, name: str | None) -> Any:
 
 
 def _headerless(reading: Reading, stream: Stream, head: bytes) -> Damage:
-    """`tofile` and `memmap` write bare values, and people name those .npy too."""
+    """The damage for a file without a header. It may be raw values from `tofile` or `memmap`, often named .npy too."""
     stream.seek(max(0, stream.size - HEAD_BYTES))
     tail = stream.read()
     unwritten = not any(head) and not any(tail)

@@ -6,7 +6,7 @@ Region = tuple[slice, ...]
 
 
 def pieces(bounds: Sequence[tuple[int, int]], steps: Sequence[int]) -> Iterator[Region]:
-    """Cuts at every multiple of each step. Not itertools.product, which would hold every position along each axis."""
+    """Cuts the bounds at every multiple of each step. itertools.product would hold every position in memory."""
     if not bounds:
         yield ()
         return

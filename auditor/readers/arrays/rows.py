@@ -28,7 +28,7 @@ class OpenArray:
     shape: tuple[int, ...]
     take: Callable[[int], bytes]
     seek: Callable[[int], object] | None = None  # given for column-major data; counts from the first value
-    errors: tuple[type[Exception], ...] = ()  # by which `take` rejects its input
+    errors: tuple[type[Exception], ...] = ()  # what `take` raises for bad input
     done: int = 0
     broken: bool = False
 
@@ -68,7 +68,7 @@ class OpenArray:
 
 
 def read_arrays(reading: Reading, source_of: Callable[[Reading, Stream, Array], OpenArray]) -> Iterator[Block]:
-    """An array without a role is only checked: it has no row for each record."""
+    """Reads a shard's arrays in step. One without a role is only checked: it has no row for each record."""
     arrays = reading.shard.arrays or (Array("array", reading.shard.name),)
     with ExitStack() as stack:
         streams = {entry.name: stack.enter_context(reading.opened(entry)) for entry in reading.shard.files}
@@ -111,7 +111,7 @@ def _read_in_step(reading: Reading, sources: Sequence[OpenArray], *, counted: bo
 
 
 def _described(name: str, dtype: np.dtype[Any], shape: tuple[int, ...]) -> Iterator[str]:
-    """A structured type by its fields: its own name says only how wide it is."""
+    """Describes an array's type and shape, a structured one field by field: its own name gives only its width."""
     for field in sorted(dtype.names or ()):
         yield from _described(f"{name}/{field}", dtype[field].base, (*shape, *dtype[field].shape))
     if not dtype.names:
@@ -143,7 +143,7 @@ def _advance(reading: Reading, source: OpenArray, step: int, decode: bool) -> tu
 
 
 def _expect_end(reading: Reading, source: OpenArray) -> None:
-    """Reading to the very end is also what makes zip and gzip compare their checksums."""
+    """Reports extra bytes. Reading to the very end also makes zip and gzip verify their checksums."""
     try:
         if not source.broken and source.read(1):
             what = f"has more bytes than its header promises{source.label}."

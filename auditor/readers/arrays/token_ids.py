@@ -1,4 +1,4 @@
-"""What a run of token ids can show by itself, and against its vocabulary."""
+"""Checks token ids for long runs of zeros, and against their vocabulary."""
 
 from collections.abc import Callable
 from typing import Any
@@ -17,7 +17,7 @@ _MOST_ZEROS = 1 << 17  # more than any padding
 def check(
     reading: Reading, file: str, ids: Any, vocabulary: Vocabulary | None, record_at: Callable[[int], int]
 ) -> None:
-    """`record_at` gives the record that holds one of the ids."""
+    """Checks a run of ids. `record_at` maps an index in `ids` to its record."""
     if len(ids) >= _MOST_ZEROS and not (ids[0] or ids[-1] or ids.any()):
         what = f"has {len(ids)} zeros in a row, as a copy that never finished has."
         reading.report(Code.FILE_CORRUPT, file, what, record_at(0), advice=RESTORE)

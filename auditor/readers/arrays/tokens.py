@@ -24,7 +24,7 @@ _NUMPY = b"\x93NUMPY"
 def _start(
     reading: Reading, content: Content, headers: Mapping[bytes, str], stated: str | None
 ) -> tuple[Any, int | None]:
-    """The type of an id, and how many a header promises."""
+    """Reads the header. Returns the type of an id, and how many ids the header promises."""
     head = content.peek(_HEADER_BYTES)
     if head.startswith(_NUMPY):
         shape, _, dtype = header_of(content)

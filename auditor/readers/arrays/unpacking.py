@@ -14,12 +14,12 @@ _STEP = 1 << 20
 
 
 def most_for(chunk_bytes: int) -> int:
-    """With room for a filter that widens the values."""
+    """The most bytes that a chunk may unpack to, with room for a filter that widens the values."""
     return min(MAX_RECORD_BYTES, 8 * chunk_bytes + (1 << 16))
 
 
 def unpacks_past(codecs: Sequence[str], data: bytes, most: int) -> bool:
-    """`codecs` are in the order of decoding. What does not decompress is left for the library to reject."""
+    """Whether the data unpacks past `most` bytes, with `codecs` in decoding order. The library rejects bad data."""
     codec, *inner = codecs
     if layout := _STATED_SIZE.get(codec):
         return len(data) >= struct.calcsize(layout) and struct.unpack_from(layout, data)[0] > most
@@ -41,7 +41,7 @@ def unpacks_past(codecs: Sequence[str], data: bytes, most: int) -> bool:
 
 
 def inflated(data: bytes, size: int) -> bytes | None:
-    """None unless it is a sound zlib stream of just that many bytes."""
+    """Decompresses a zlib stream. None unless it is valid and holds exactly `size` bytes."""
     decompressor, rejection = decompressor_for("zlib")
     try:
         whole: bytes = decompressor.decompress(data, size + 1)

@@ -9,11 +9,11 @@ from auditor.readers.codecs.framing.source import Source
 
 
 class Length(Enum):
-    """What the length that FFmpeg takes from the header is worth."""
+    """How reliable the duration is that FFmpeg takes from the header."""
 
     EXACT = auto()
     ROUGH = auto()
-    GUESSED = auto()  # or the framing has been held against it already
+    GUESSED = auto()  # or the framing check has verified it already
 
 
 class Container(NamedTuple):
@@ -22,6 +22,6 @@ class Container(NamedTuple):
     length: Length = Length.GUESSED
     check: Callable[[Source, int], Recording | None] = lambda source, start: None  # its framing
     has_picture: Callable[[Source], bool] = lambda source: False
-    is_open_ended: Callable[[Source], bool] = lambda source: False  # it may end sooner than it says, as from a pipe
-    lacks_end_mark: Callable[[Source], bool] = lambda source: False  # so it may be cut, or may be whole
+    is_open_ended: Callable[[Source], bool] = lambda source: False  # may be shorter than stated, if piped
+    lacks_end_mark: Callable[[Source], bool] = lambda source: False  # it may or may not be truncated
     cuts_frames: bool = False  # its sound is a run of bytes, which may start and end inside a frame

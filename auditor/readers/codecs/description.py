@@ -1,4 +1,4 @@
-"""What examining an image, a sound or a video can come to."""
+"""The possible results of examining an image, a sound or a video."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from auditor.core.vocabulary import Code
 CMYK = 4  # as a picture's `inks`
 
 Alive = Callable[[int], None]
-"""Called with 0 as a sign of life."""
+"""A progress callback, called with 0 to show that the work has not hung."""
 
 
 class Picture(NamedTuple):
@@ -20,7 +20,7 @@ class Picture(NamedTuple):
 
 
 class Recording(NamedTuple):
-    """A sound or a video. What it does not have is 0."""
+    """The properties of a sound or a video. Those that it lacks are 0."""
 
     seconds: float = 0.0
     sample_rate: int = 0
@@ -30,12 +30,12 @@ class Recording(NamedTuple):
     height: int = 0
     width: int = 0
     fps: float = 0.0
-    changes_rate: bool = False  # of its samples, on the way
+    changes_rate: bool = False  # the sample rate changes midway
     changes_size: bool = False
 
 
 class Undecoded(Exception):
-    """Names a kind of media that may be sound, and for which there is no decoder here."""
+    """Names a kind of media that may be valid, but for which there is no decoder here."""
 
 
 Outcome = Picture | Recording | Damage | Undecoded

@@ -1,4 +1,4 @@
-"""Decodes every frame of a recording. FFmpeg conceals damage, so each way in which it hints at some is heard."""
+"""Decodes every frame of a recording. FFmpeg conceals damage, so its errors, flags and log are all checked."""
 
 import re
 from dataclasses import dataclass, field
@@ -20,7 +20,7 @@ _NOTHING_ELSE_OPENS = {"protocol_whitelist": "none", "enable_drefs": "0"}
 # From version 19 on, av takes tags that are not UTF-8 by itself, and has no such option.
 _ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 _CHECKS = "crccheck+bitstream+buffer+explode"
-# With all the checks, these would give up on sound files: a clip cut from an open group of pictures, legal stuffing
+# With all the checks, these decoders reject valid files: a clip cut from an open group of pictures, legal stuffing
 # bits, a webcam's own headers.
 _FEWER_CHECKS = {"h264": "crccheck+bitstream+buffer", "mp3float": "crccheck+explode", "mjpeg": "bitstream+buffer"}
 _HARMLESS = re.compile(
@@ -36,7 +36,7 @@ _TAG_BETWEEN_FRAMES = "Header missing"
 _SLACK_SECONDS = {Length.EXACT: 2e-6, Length.ROUGH: 0.5}
 _BUFFER_BYTES = 1 << 18
 
-# Some damage shows only in the log. That is off by default, and leaves out what the file before had too.
+# Some damage shows only in the log, which is off by default and skips a message that the previous file also had.
 av.logging.set_level(max(av.logging.get_level() or 0, av.logging.ERROR))
 av.logging.set_skip_repeated(False)
 
@@ -56,7 +56,7 @@ class _Track:
     forms: set[Any] = field(default_factory=set)  # its sample rates, or its sizes
     end: float = 0.0  # in seconds
     key_time: int | None = None  # of the first packet, if decoding can start there
-    doubt: str | None = None  # about its latest packet, which may yet prove to be the last
+    doubt: str | None = None  # an error in the latest packet, excused if that is the last one
 
 
 class _Decoding:
@@ -73,11 +73,11 @@ class _Decoding:
         for stream in opened.streams:
             if stream.type in ("audio", "video") and not stream.disposition & av.stream.Disposition.attached_pic:
                 self._add(stream, threads)
-        log.clear()  # what it says of tags and covers is harmless, and what it says of frames will be said again
+        log.clear()  # messages on tags and covers are harmless, and those on frames will be repeated
 
     def _add(self, stream: Any, threads: int) -> None:
         decoder = stream.codec_context
-        if decoder is None or (self._container.name, decoder.name) == ("WAV", "amrnb"):  # it takes NMS ADPCM for that
+        if decoder is None or (self._container.name, decoder.name) == ("WAV", "amrnb"):  # FFmpeg misreads NMS ADPCM
             self._lacking = f"{'sound' if stream.type == 'audio' else 'video'} in a codec that FFmpeg lacks here"
             return
         track = self._tracks[stream.index] = _Track(decoder, stream.type == "audio")
@@ -119,7 +119,7 @@ class _Decoding:
             bytes(packet), track.decoder.name, track.decoder.extradata
         ):
             raise _Complaint("a frame has a run of zeros, as a lost block of a disk leaves")
-        # A clip that was cut without encoding may keep a few pictures that rest on what was cut off.
+        # A clip that was cut without re-encoding may keep a few frames that depend on what was cut off.
         if track.frames or None in (packet.pts, track.key_time) or packet.pts >= track.key_time:
             self._decode(packet, track)
 
@@ -225,7 +225,8 @@ def decode(source: Source, container: Container, alive: Alive, threads: int) -> 
                 decoding.run(alive)
                 recording = decoding.recording()
         except (_Complaint, av.FFmpegError) as error:
-            # Further on, only AMR's pauses are that. Other decoders say so of damage too.
+            # After the first frames, "patch welcome" means unsupported only in AMR (pauses). Elsewhere it may be
+            # damage.
             is_of_its_kind = container.name == "AMR" or not (decoding and decoding.has_frames)
             if isinstance(error, av.error.PatchWelcomeError) and is_of_its_kind:
                 raise Undecoded(f"a kind of {container.name} that FFmpeg does not read") from None

@@ -1,4 +1,4 @@
-"""A lost block of a disk inside a packet of video. Zeros are valid codes, so decoders often say nothing."""
+"""Finds zeroed disk blocks inside video packets. Zeros are valid codes, so decoders often report nothing."""
 
 from collections.abc import Iterator
 
@@ -19,7 +19,7 @@ def _units(packet: bytes, has_lengths: bool) -> Iterator[bytes]:
 
 
 def has_hole(packet: bytes, codec: str, setup: bytes | None) -> bool:
-    """Zeros at the end may be padding. H.264 and H.265 allow no three in a row anywhere else in a slice."""
+    """Whether a packet has a run of zeros besides end padding. H.264 and H.265 forbid even three within a slice."""
     if _HOLE not in packet:
         return False
     if codec in _ARITHMETIC:

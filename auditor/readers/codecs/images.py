@@ -1,4 +1,4 @@
-"""Images of every type: how they are told, and who checks each."""
+"""Detects an image's type, and chooses the code that checks it."""
 
 import re
 
@@ -34,7 +34,7 @@ def image_type(data: bytes) -> str | None:
 
 
 def outline(data: bytes, kind: str) -> Picture:
-    """What can be said without decoding. Raises Damage if the framing is broken."""
+    """Describes an image without decoding it. Raises Damage if the framing is broken."""
     if kind == "JPEG":
         return jpeg.outline(data)
     if kind == "PNG":
@@ -45,7 +45,7 @@ def outline(data: bytes, kind: str) -> Picture:
 
 
 def describe(data: bytes, kind: str) -> Picture:
-    """Verifies it to its end. Raises Damage or Undecoded."""
+    """Verifies the whole image, and returns its size. Raises Damage or Undecoded."""
     if kind == "JPEG":
         return jpeg.describe(data)
     if kind == "PNG":

@@ -1,4 +1,4 @@
-"""JPEG. The kernel vouches for most files; libjpeg-turbo, with its warnings fatal, judges the rest."""
+"""JPEG. Our C code verifies most files; libjpeg-turbo, with its warnings fatal, checks the rest."""
 
 import re
 import struct
@@ -28,7 +28,7 @@ _BASELINE, _EXTENDED, _PROGRESSIVE, _LOSSLESS, _TABLES = range(0xC0, 0xC5)
 _START, _END, _SCAN = range(0xD8, 0xDB)
 _FRAMES = frozenset(range(0xC0, 0xD0)) - {_TABLES, 0xC8, 0xCC}
 _NOTES = frozenset({*range(0xE0, 0xF0), 0xFE})  # metadata and comments
-_MARKER = re.compile(rb"\xff([^\0\x01\xd0-\xd7\xff])")  # but for those that stand inside a scan
+_MARKER = re.compile(rb"\xff([^\0\x01\xd0-\xd7\xff])")  # except those that occur inside a scan
 _RESTART = re.compile(rb"\xff[\xd0-\xd7]")
 _LEFT_OVER = re.compile(r"(\d+) extraneous bytes before marker 0x(\w\w)")
 _UNKNOWN_SAMPLING = "Could not determine subsampling"
@@ -45,7 +45,7 @@ class _Segment(NamedTuple):
     tail: bytes  # up to the next marker: a scan's codes, or junk
 
 
-class _PastItsReach(Exception):
+class _Inconclusive(Exception):
     """libjpeg-turbo cannot tell, or stopped at what may be harmless. Names the kind of JPEG."""
 
 
@@ -71,7 +71,7 @@ def _picture_of(frame: bytes) -> Picture:
 
 
 def outline(data: bytes) -> Picture:
-    """What the header says, if the end marker is there too."""
+    """Reads the size from the header. Raises Damage if the end marker is missing."""
     scan, height, width, inks = _header(data)
     if scan and data.rfind(b"\xff\xd9", scan) >= 0:
         return Picture(height, width, inks)
@@ -85,7 +85,7 @@ def outline(data: bytes) -> Picture:
 
 
 def describe(data: bytes) -> Picture:
-    """Raises Damage or Undecoded."""
+    """Verifies the whole JPEG, and returns its size. Raises Damage or Undecoded."""
     verdict, height, width, inks = walk(data)
     check_pixels(height * width)
     if verdict == SOUND:
@@ -101,7 +101,7 @@ def describe(data: bytes) -> Picture:
         segments = _without_long_padding(segments)
     try:
         _decode(segments)
-    except _PastItsReach as kind:
+    except _Inconclusive as kind:
         if verdict == BROKEN:
             raise undecodable("does not decode as JPEG: its picture data is damaged.") from None
         from auditor.readers.codecs import pillow
@@ -112,7 +112,7 @@ def describe(data: bytes) -> Picture:
 
 
 def _segments(data: bytes) -> list[_Segment]:
-    """Without the notes and junk before the first scan: libjpeg-turbo stops at its first warning, harmless or not."""
+    """The segments, without metadata and junk before the first scan: libjpeg-turbo stops at any warning."""
     spans = list(_headers(data))
     segments, scanning = [], False
     for (marker, start, end), (_, next_start, _) in pairwise(spans):
@@ -131,7 +131,7 @@ def _as_sequential(segment: _Segment) -> _Segment:
 
 
 def _without_long_padding(segments: Sequence[_Segment]) -> list[_Segment]:
-    """Raises Damage at a hole. Zeros are valid codes, and now and then they even leave the right number of blocks."""
+    """Trims padding, and raises Damage at other runs of zeros: they are valid codes, and may even decode cleanly."""
     kept = list[_Segment]()
     for marker, body, tail in segments:
         if marker == _SCAN and _HOLE in tail and not _may_be_flat(kept, body):
@@ -168,19 +168,19 @@ def _complaint(segments: Sequence[_Segment]) -> str | None:
 
 
 def _decode(segments: list[_Segment]) -> None:
-    """Takes padding away for as long as that is the complaint."""
+    """Decodes with libjpeg-turbo, removing padding and retrying while that is what it warns of."""
     for _ in range(_MOST_PADDED_SCANS):
         if (complaint := _complaint(segments)) is None:
             return
         if _UNKNOWN_SAMPLING in complaint:
-            raise _PastItsReach("a JPEG with a rare sampling")
+            raise _Inconclusive("a JPEG with a rare sampling")
         if not (left_over := _LEFT_OVER.search(complaint)):
             break
         count, marker = int(left_over[1]), int(left_over[2], 16)
         if marker == _END and (count <= _SHORT_JUNK or _ends_in_padding(segments[-1].tail, count)):
             return
         if _may_pad_its_restarts(segments, count):
-            raise _PastItsReach("a JPEG with padding before its restart markers")
+            raise _Inconclusive("a JPEG with padding before its restart markers")
         scans = (at for at, each in enumerate(segments[1:]) if each.marker == marker)
         if (padded := next((at for at in scans if _ends_in_padding(segments[at].tail, count)), None)) is None:
             break
@@ -194,7 +194,7 @@ def _ends_in_padding(codes: bytes, count: int) -> bool:
 
 
 def _may_pad_its_restarts(segments: Sequence[_Segment], count: int) -> bool:
-    """libjpeg adds up what it passes over before several markers."""
+    """Whether the extra bytes may be padding before restart markers. libjpeg sums them over several markers."""
     intervals = [codes for each in segments for codes in _RESTART.split(each.tail)[:-1]]
     is_short = bool(intervals) and count <= max(_SHORT_JUNK, len(intervals))
     return is_short or any(_ends_in_padding(codes, min(count, _SHORT_JUNK)) for codes in intervals)

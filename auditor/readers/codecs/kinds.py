@@ -30,7 +30,7 @@ def are_mostly_images(values: Iterable[bytes]) -> bool:
 
 
 def medium_of_recordings(values: Iterable[bytes]) -> Medium | None:
-    """None unless at least half are sound or video."""
+    """Whether the values are mainly "audio" or "video". None unless at least half are one or the other."""
     media = Counter(recordings.medium_of(value) for value in values if value)
     if not media or 2 * media[None] > media.total():
         return None

@@ -13,7 +13,7 @@ _SIDE = 32
 _BITS = 128
 _COSINES = np.cos(np.pi * np.outer(np.arange(_SIDE), np.arange(_SIDE) + 0.5) / _SIDE) * np.sqrt(2 / _SIDE)
 _BY_FREQUENCY = sorted(product(range(_SIDE), repeat=2), key=lambda pair: pair[0] ** 2 + pair[1] ** 2)
-# A search cuts the hash into pieces. Each is to have its share of the highest frequencies, whose signs flip first.
+# The search cuts the hash into pieces. This order spreads the highest frequencies, whose signs flip first, over them.
 _ROWS, _COLUMNS = np.array(_BY_FREQUENCY[1 : _BITS + 1]).reshape(-1, 8, 2).transpose(2, 1, 0).reshape(2, -1)
 _FLAT = 1.0  # levels of 255, between the lightest and the darkest part
 _TELLING = 1.0  # below it, noise decides a sign

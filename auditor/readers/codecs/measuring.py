@@ -1,4 +1,4 @@
-"""The sizes and lengths that labels are held against."""
+"""Measures the sizes and durations that labels are checked against."""
 
 from auditor.core.labels import Measure
 from auditor.readers.codecs.description import Picture, Recording
@@ -8,7 +8,7 @@ _MOST_HEADER_BYTES = 1 << 18
 
 
 def of_image(data: bytes, kind: str, picture: Picture) -> Measure | None:
-    """Pillow is asked only where our own outline does not tell, since it costs as much as the rest of a scan."""
+    """An image's size. Pillow is used only if our outline is not enough, since it doubles the cost of a scan."""
     if picture.width and kind in _EXIF_MARKS and data.find(_EXIF_MARKS[kind], 0, _MOST_HEADER_BYTES) < 0:
         return Measure(picture.width, picture.height)
     from auditor.readers.codecs import pillow
@@ -17,6 +17,6 @@ def of_image(data: bytes, kind: str, picture: Picture) -> Measure | None:
 
 
 def of_recording(recording: Recording) -> Measure:
-    """A video is as long as its picture, whatever sound goes on behind it."""
+    """A recording's size and duration. A video's duration is that of its frames, even if its sound goes on."""
     seconds = recording.frames / recording.fps if recording.fps else recording.seconds
     return Measure(recording.width, recording.height, seconds=seconds, fps=recording.fps or 0)

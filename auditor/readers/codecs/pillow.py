@@ -29,11 +29,11 @@ _NO_DECODER = re.compile(r"decoder \w+ not available|Unsupported BMP compression
 _STRIPS_AND_TILES = ((273, 279), (324, 325))  # the tags of their offsets and lengths
 _MOST_MEGABYTES_OF_A_STRIP = 2048
 _ORIENTATION, _QUARTER_TURNS = 274, (5, 6, 7, 8)
-_WARNING_FILTERS = threading.Lock()  # they are the whole process's, and images are decoded in threads
+_WARNING_FILTERS = threading.Lock()  # warning filters are process-wide, and images are decoded in threads
 
 
 class NotForPillow(Damage):
-    """Pillow cannot open it, which for a TIFF says little."""
+    """Pillow cannot open the image. A TIFF may still be valid."""
 
 
 @contextmanager
@@ -56,14 +56,14 @@ def _opened(encoded: bytes, kind: str) -> Iterator[Any]:
 
 
 def pixels(encoded: bytes, kind: str, channels: int) -> Any:
-    """Of the first frame."""
+    """The pixels of the first frame."""
     with _opened(encoded, kind) as image:
         image.load()
         if image.mode.startswith("I;16") or (image.mode, kind) == ("I", "PPM"):  # Pillow would clip, not scale
             image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
         elif image.mode in ("I", "F"):
             raise Undecoded("an image whose values have no range that 8 bits could stand for")
-        plain = image.getchannel(0) if image.mode == "LAB" else image  # it has no conversion
+        plain = image.getchannel(0) if image.mode == "LAB" else image  # Pillow cannot convert LAB
         return np.atleast_3d(np.asarray(plain.convert(("L", "LA", "RGB", "RGBA")[channels - 1])))
 
 
@@ -88,7 +88,7 @@ def thumbnail(encoded: bytes, kind: str, side: int) -> tuple[Any, int]:
 
 
 def measure(encoded: bytes, kind: str) -> Measure | None:
-    """From the header alone. None if that is damaged, which is for `describe` to say."""
+    """The size from the header alone. None if that is damaged, which `describe` reports."""
     with suppress(Damage, Undecoded), _opened(encoded, kind) as image:
         turned = False
         with suppress(*_FRAME_HEADER_REJECTIONS), _WARNING_FILTERS, warnings.catch_warnings(action="ignore"):
@@ -113,7 +113,7 @@ def describe(encoded: bytes, kind: str) -> Picture:
 
 
 def _load(image: Any, encoded: bytes) -> None:
-    """libtiff stops inflating once it has enough rows, and so never comes to the checksum."""
+    """Decodes a frame, and verifies a TIFF's deflate checksums: libtiff stops before them once it has enough rows."""
     image.load()
     if image.info.get("compression") in ("tiff_adobe_deflate", "tiff_deflate"):
         for offsets, lengths in _STRIPS_AND_TILES:
@@ -132,7 +132,7 @@ def _inflates(compressed: memoryview) -> bool:
 
 
 def _turned_to(image: Any, frame: int) -> bool:
-    """False after the last."""
+    """Seeks to a frame. Returns False past the last one."""
     try:
         with _WARNING_FILTERS, warnings.catch_warnings(action="ignore"):
             warnings.filterwarnings("error", _CUT_TIFF_PAGE)

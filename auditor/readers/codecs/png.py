@@ -30,7 +30,7 @@ _MOST_SPARE_BYTES = 64 << 20
 
 
 def _chunks(data: bytes) -> tuple[list[bytes], list[memoryview]]:
-    """Their names and bodies, up to the end marker."""
+    """The chunks' names and bodies, up to the end marker. Verifies their checksums."""
     at, view, names, bodies = 8, memoryview(data), list[bytes](), list[memoryview]()
     while at + 12 <= len(data):
         length, name = _CHUNK.unpack_from(data, at)
@@ -49,7 +49,7 @@ def _chunks(data: bytes) -> tuple[list[bytes], list[memoryview]]:
 
 
 def outline(data: bytes) -> Picture:
-    """What the header says, if the checksums hold."""
+    """Verifies the checksums, and reads the size from the header."""
     _chunks(data)
     return Picture(int.from_bytes(data[20:24]), int.from_bytes(data[16:20]))
 
@@ -59,7 +59,7 @@ def _invalid(cause: str) -> Damage:
 
 
 def describe(data: bytes) -> Picture:
-    """Raises Damage or Undecoded."""
+    """Verifies the whole PNG, and returns its size. Raises Damage or Undecoded."""
     names, bodies = _chunks(data)
     if not names or names[0] != b"IHDR" or len(bodies[0]) != _HEADER.size:
         raise _invalid("it does not start with its header")
@@ -100,7 +100,7 @@ def _compressed(names: list[bytes], bodies: list[memoryview], colour: int) -> by
 
 
 def _inflate(compressed: bytes | memoryview, passes: Iterable[tuple[int, int]]) -> None:
-    """`passes` have their rows, and the bits in each. Every row starts with the number of a filter."""
+    """Inflates the picture data, and checks each row's filter byte. `passes` are (rows, bits per row) pairs."""
     inflater = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_ZLIB)
     try:
         for rows, bits in passes:

@@ -1,4 +1,4 @@
-"""Sound and video of every type: how they are told, and who checks each."""
+"""Detects the type of a sound or video, and chooses the code that checks it."""
 
 import re
 from collections.abc import Callable
@@ -63,7 +63,7 @@ class Found(NamedTuple):
 
 
 def find(source: Source, *, expected: bool = False) -> Found | None:
-    """Where a recording is `expected`, weaker signs will do."""
+    """Detects the container and its start. If a recording is `expected`, weaker signs are enough."""
     start = frames.past_tags(source, 0)
     head = source.at(start, _SIGNATURE_BYTES)
     if signed := _SIGNATURES.match(head):
@@ -80,7 +80,7 @@ def find(source: Source, *, expected: bool = False) -> Found | None:
 
 
 def medium_of(data: bytes) -> Literal["audio", "video"] | None:
-    """Of a recording, or of its first bytes. Anything else that starts like one is unlikely."""
+    """Whether a recording, or its first bytes, is "audio" or "video". Other data is unlikely to match."""
     source = Source.of(data)
     if found := find(source):
         return "video" if found.container.has_picture(source) else "audio"

@@ -37,7 +37,7 @@ def describe(encoded: bytes) -> Picture:
 
 
 def _pages(file: tifffile.TiffFile, encoded: bytes) -> Iterator[tifffile.TiffPage]:
-    """tifffile stops quietly at a page that it cannot reach, and goes round for ever where pages form a ring."""
+    """Yields the pages. Raises Damage at an unreachable one (tifffile stops quietly) or a ring (it loops)."""
     cut = Damage(Code.RECORD_UNDECODABLE, f"ends at byte {len(encoded)}, before the end of the TIFF image.")
     seen = set()
     for page in (each.aspage() for each in file.pages):
@@ -52,7 +52,7 @@ def _pages(file: tifffile.TiffFile, encoded: bytes) -> Iterator[tifffile.TiffPag
 
 
 def _try_decoding(page: tifffile.TiffPage) -> str | None:
-    """Decodes it, or returns the coding that stands in the way."""
+    """Decodes the page, or returns the name of the codec that is missing."""
     if page.imagelength * page.imagewidth > MAX_PIXELS or page.nbytes > 2 * MAX_RECORD_BYTES:
         raise too_many_pixels(page.size)
     if lacking := _lacking_codec(page):
@@ -65,7 +65,7 @@ def _try_decoding(page: tifffile.TiffPage) -> str | None:
 
 
 def _lacking_codec(page: tifffile.TiffPage) -> str | None:
-    """A codec's number that has no name is damage."""
+    """The name of a codec that the page needs and we lack. An unnamed codec number is damage, and gives None."""
     if page.compression not in tifffile.TIFF.DECOMPRESSORS:
         return getattr(page.compression, "name", None)
     return None if page.predictor in tifffile.TIFF.UNPREDICTORS else getattr(page.predictor, "name", None)

@@ -38,10 +38,10 @@ def read(reading: Reading) -> Iterator[Block]:
                     keys.add(key)
                 if not all(part.whole for part in parts):
                     continue
-                if fault := _fault_of(parts):
-                    what = f"record {number}: the sample {key} {fault[1]}."
+                if damage := _damage_in(parts):
+                    what = f"record {number}: the sample {key} {damage[1]}."
                     reading.report(
-                        fault[0], content.name, what, number, parts[0].offset, advice="Write the shard again."
+                        damage[0], content.name, what, number, parts[0].offset, advice="Write the shard again."
                     )
                     continue
                 reading.records += 1
@@ -60,7 +60,7 @@ def _key_and_extension(member: Member) -> tuple[str, str]:
 
 
 def _is_own_sample(member: Member) -> bool:
-    """Loaders skip `._0.jpg`, but take `imgs/._0.jpg` for a sample with the key `imgs/`."""
+    """Whether loaders take a hidden file for a sample: they skip `._0.jpg`, but give `imgs/._0.jpg` the key `imgs/`."""
     folder, _, name = member.name.rpartition("/")
     return name.startswith(".") and bool(folder) and "." not in folder.rpartition("/")[2]
 
@@ -107,7 +107,7 @@ class _Tally:
         return f"{plural(self.count, noun)}, such as {self.first}"
 
 
-def _fault_of(parts: Sequence[Member]) -> tuple[Code, str] | None:
+def _damage_in(parts: Sequence[Member]) -> tuple[Code, str] | None:
     sample = {_key_and_extension(part)[1]: part.data for part in parts}
     if len(sample) < len(parts):
         return Code.RECORD_UNDECODABLE, "has two members of one extension"

@@ -13,7 +13,7 @@ from auditor.storage.stream import Stream
 
 Content = bytes | Stream
 Seen = tuple[bytes | None, Outcome | None]
-"""A file's bytes if they are wanted, and what examining it came to."""
+"""A file's bytes if they are wanted, and the result of examining it."""
 
 Look = Callable[[Reading, str, Content], Seen]
 """Checks the framing of a file with this name, or raises Damage."""
@@ -46,7 +46,7 @@ def _seen(reading: Reading, entry: Entry, look: Look) -> Seen | None:
 
 
 def read(reading: Reading, look: Look) -> Iterator[Block]:
-    """A digest stands for the bytes that are not handed on."""
+    """Yields one record per file. If a file's bytes are not wanted, its digest takes their place."""
     rows, feature = Rows(reading.options.batch_size), reading.traits.features[0].name
     for entry in reading.shard.files:
         if not (seen := _seen(reading, entry, look)):
@@ -61,7 +61,7 @@ def read(reading: Reading, look: Look) -> Iterator[Block]:
 
 
 def without_files(block: Block) -> Block:
-    """Once the files have been examined and hashed, only their outcomes need to travel on."""
+    """Drops the files' bytes from a block. Once they are examined and hashed, only their outcomes are needed."""
     if isinstance(block, Table):
         for name in block.columns.keys() - {"label", OUTCOME}:
             block.columns[name].cells = dict.fromkeys(block.columns[name].cells, b"examined")

@@ -13,7 +13,7 @@ from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.media import media_files
 from auditor.readers.reading import Reading
 
-_HELD_WHOLE = 16 << 20  # the framing and the decoder each go through the file
+_HELD_WHOLE = 16 << 20  # smaller files are read into memory, since framing and decoding each need a pass
 _BUFFER_BYTES = 1 << 18
 _BYTES_WORTH_THREADS = 1 << 20
 _MOST_THREADS = 4

@@ -12,7 +12,7 @@ _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
 def is_row_number(field: Any) -> bool:
-    """pandas stores its index as a column only where rows were filtered, so shards of one table differ in that."""
+    """Whether the field is pandas' index. It is stored only where rows were filtered, so shards differ in that."""
     return bool(_PANDAS_INDEX.fullmatch(field.name) and pa.types.is_integer(field.type))
 
 
@@ -21,7 +21,7 @@ def is_list(kind: Any) -> bool:
 
 
 def _leaves(name: str, kind: Any) -> Iterator[str]:
-    """How values are stored (dictionaries, offset widths, views, the names of list items) is left out."""
+    """Yields each leaf's name and type, without storage details (dictionaries, offset widths, views, item names)."""
     if isinstance(kind, pa.BaseExtensionType):
         yield from _leaves(name, kind.storage_type)
     elif pa.types.is_dictionary(kind) or pa.types.is_run_end_encoded(kind):

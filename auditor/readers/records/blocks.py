@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 BLOCK_BYTES = 1 << 20
 MAX_BLOCK_BYTES = 16 << 20
-OUTCOME = "outcome"  # the column in which the reader of a media folder says what examining each file came to
+OUTCOME = "outcome"  # the column in which a media folder's reader puts the result of examining each file
 
 
 class Spelled(str):
@@ -109,7 +109,7 @@ class Rows:
 
 
 class Sparse:
-    """A list that is mostly None costs only its values: JSON keys may all be different."""
+    """A column that is mostly None and stores only its values, since JSON keys may all be different."""
 
     def __init__(self, length: int) -> None:
         self._length = length

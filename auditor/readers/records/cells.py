@@ -1,4 +1,4 @@
-"""One record's value for one feature, held against its declared type and shape."""
+"""Checks one record's value for one feature against its declared type and shape."""
 
 import io
 import json
@@ -19,7 +19,7 @@ _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:([ ,'\xa0\u202f])\d{3})(?:\1\d{3})*(
 
 
 class Misfit(Exception):
-    """Continues a sentence that starts with the feature's name."""
+    """A value does not fit its feature. The message continues a sentence that starts with the feature's name."""
 
 
 def is_blank(misfit: str) -> bool:
@@ -107,7 +107,7 @@ def _leaf(value: Any, spec: FeatureSpec) -> int | float | bytes:
 
 
 def _shown(value: Any) -> str:
-    """Text is cut before it is quoted, since alerts withhold what stands between quotes."""
+    """A value for a message. Text is cut before it is quoted, since alerts withhold what stands between quotes."""
     if isinstance(value, list | dict):
         return "a list" if isinstance(value, list) else "a mapping"
     return repr(value[:60]) if isinstance(value, str | bytes) else brief(repr(value), 60)

@@ -22,7 +22,7 @@ _ARROW_VALUES_LOOKED_AT = 64
 
 
 class Count(NamedTuple):
-    """`first` is the first row with this kind in the field. `gap` is the first without it, or -1."""
+    """How many rows have one kind of value in a field. `first` is the first with it, `gap` the first without, or -1."""
 
     name: str
     kind: str
@@ -86,7 +86,7 @@ def _kind_of_cell(cell: Any, name: str, textual: bool) -> str | None:
 
 
 def _of_arrow(name: str, column: Any) -> Iterator[Count]:
-    """It has one type. Its first values say whether bytes are media."""
+    """Counts an Arrow column, which has one type. Its first values decide whether bytes are media."""
     if column.null_count == len(column):
         return
     stored, nesting = arrow_leaf(column.type)

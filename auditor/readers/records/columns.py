@@ -29,8 +29,8 @@ class Column:
     values: Values
     levels: list[Values]
     misfits: dict[int, str] = field(default_factory=dict)
-    texts: Callable[[], Any] | None = None  # as Arrow has them, or where `values` has only their lengths
-    with_nulls: Sequence[int] = ()  # the rows that had some inside a list
+    texts: Callable[[], Any] | None = None  # gives Arrow's texts, or those whose lengths are in `values`
+    with_nulls: Sequence[int] = ()  # the rows that had a null inside a list
 
     def lengths(self) -> Values:
         """For each record, how many values it has."""
@@ -75,7 +75,7 @@ def from_cells(cells: Iterable[Any], spec: FeatureSpec, textual: bool = False, d
 
 
 def from_counts(values: Values, counts: Values, spec: FeatureSpec) -> Column | None:
-    """From TensorFlow's Example parser. None if some record needs a closer look."""
+    """Builds a column from TensorFlow's Example parser. None if some record's count does not fit the shape."""
     shape = spec.value_shape
     fixed = math.prod(length for length in shape if length is not None)
     if not fixed or (counts % fixed if None in shape else (counts != fixed) & (counts != 0)).any():
@@ -158,7 +158,7 @@ def _from_arrow(column: Any, spec: FeatureSpec) -> Column:
 
 
 def stored_column(table: Table, name: str) -> Any:
-    """The fields of a structured NumPy array are named like those of a nested record."""
+    """Looks up a column by name. A field of a structured NumPy array is named like a nested one, as `a/b`."""
     if name in table.columns:
         return table.columns[name]
     for role, column in table.columns.items():
@@ -194,7 +194,7 @@ def column_of(table: Table, spec: FeatureSpec) -> Column:
 
 @dataclass
 class Decoded:
-    """A column of media comes to hold descriptions. `lost` has the rows that do not count, and why."""
+    """A decoded block. Media columns end up holding descriptions. `lost` has the rows that do not count, and why."""
 
     columns: dict[str, Column] = field(default_factory=dict)
     lost: dict[int, Damage] = field(default_factory=dict)

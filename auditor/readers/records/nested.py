@@ -20,7 +20,7 @@ def _inside(value: Any, path: str) -> Any:
 
 
 def cells_inside_lists(table: Table, name: str) -> dict[int, Any]:
-    """By row, where the row has the field inside a list."""
+    """Maps each row that has the field inside a list to the field's value."""
     found: dict[int, Any] = {}
     for at in (at for at, letter in enumerate(name) if letter == "/"):
         if isinstance(column := table.columns.get(name[:at]), Sparse):
@@ -30,7 +30,7 @@ def cells_inside_lists(table: Table, name: str) -> dict[int, Any]:
 
 
 def named_bytes(name: str, value: Any) -> Iterator[tuple[str, bytes]]:
-    """Every string of bytes in the value, with the name of its field."""
+    """Yields every bytes value inside the value, with the name of its field."""
     if isinstance(value, bytes):
         yield name, value
     elif isinstance(value, dict):
@@ -42,7 +42,7 @@ def named_bytes(name: str, value: Any) -> Iterator[tuple[str, bytes]]:
 
 
 def leaves_of(cell: Any) -> Iterator[bytes]:
-    """Its bytes, however deep in lists they lie."""
+    """Yields every bytes value in the cell, however deeply its lists nest."""
     if isinstance(cell, bytes):
         yield cell
     elif isinstance(cell, list):

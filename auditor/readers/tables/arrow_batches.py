@@ -23,7 +23,7 @@ def _is_bytes(kind: Any) -> bool:
 
 
 def _lengths(texts: Any) -> Any:
-    """Arrow has no kernel for those of views, each of which starts with its length."""
+    """Each value's length in bytes. Arrow has no kernel for views, but each view starts with its length."""
     import pyarrow.compute as pc
 
     if not str(texts.type).endswith("_view"):
@@ -33,7 +33,7 @@ def _lengths(texts: Any) -> Any:
 
 
 def _decoded_bytes(column: Any) -> int:
-    """Rows that share a value, through a dictionary or as views, each get a copy of it."""
+    """A column's size once decoded, when rows that share a value through a dictionary or views each get a copy."""
     kind = column.type
     if pa.types.is_dictionary(kind) and _is_bytes(kind.value_type):
         return int(_lengths(column.dictionary).take(column.indices).sum().as_py() or 0)
@@ -45,7 +45,7 @@ def _decoded_bytes(column: Any) -> int:
 
 
 def _without_views(kind: Any) -> Any:
-    """Polars writes text as views, with which Arrow can do little."""
+    """The type with its views replaced by plain types. Polars writes text as views, which Arrow barely supports."""
     if pa.types.is_dictionary(kind):
         return pa.dictionary(kind.index_type, _without_views(kind.value_type), kind.ordered)
     if pa.types.is_struct(kind):
@@ -93,7 +93,7 @@ class Batches:
 
 
 def _is_media(kind: Any) -> bool:
-    """Hugging Face stores an image or a sound as its bytes beside its former path."""
+    """Whether the type is Hugging Face's struct for an image or a sound: its bytes and its former path."""
     return bool(pa.types.is_struct(kind) and {field.name for field in kind} == {"bytes", "path"})
 
 

@@ -26,14 +26,14 @@ _USUAL_PAGE_BYTES = 1 << 20
 _WHOLE_GROUP_BYTES = 128 << 20  # up to here a row group is fetched in file order, so its bytes are read once
 
 Inspect = Callable[[Any, int], None]
-"""Is shown each batch, with the number of its first row."""
+"""Called with each batch and the number of its first row."""
 
 Select = Callable[[Any, int], Any]
-"""Is given the same, and returns the rows that count."""
+"""Called like Inspect, and returns the rows that count."""
 
 
 class _Pooled:
-    """pyarrow asks for `read_buffer` first. Its own memory is reused, where fresh bytes are cleared and copied."""
+    """Reads into pyarrow's pooled memory, which avoids clearing and copying bytes. pyarrow prefers `read_buffer`."""
 
     def __init__(self, stream: Stream) -> None:
         self._stream = stream
@@ -69,7 +69,7 @@ def read(reading: Reading, inspect: Inspect | None = None, select: Select | None
 
 
 def rows_of(reading: Reading, stream: Stream) -> Iterator[dict[str, Any]]:
-    """As Python's values. Raises Damage."""
+    """Yields the rows as Python values. Raises Damage."""
     with library_errors("it", also=(OverflowError,)):
         file = _open(reading, stream)
         wanted = [field.name for field in file.schema_arrow if not is_row_number(field)]
@@ -93,7 +93,7 @@ def _open(reading: Reading, stream: Stream) -> Any:
     file = pq.ParquetFile(_Pooled(stream), **options)
     stream.seek(stream.size - 8)
     if int.from_bytes(stream.read(4), "little") == file.metadata.serialized_size + _SIGNATURE_BYTES:
-        # pyarrow would abort the process at the first look at one.
+        # pyarrow would abort the process on reading an encrypted column.
         raise Damage(Code.UNREADABLE, "has encrypted columns.", _BYTES_ALONE)
     sizes = (file.metadata.row_group(index).total_byte_size for index in range(file.num_row_groups))
     if max(sizes, default=0) > _WHOLE_GROUP_BYTES:
@@ -130,7 +130,7 @@ def _widest_value(stream: Stream, file: Any, index: int, at: int) -> int:
     if not any("DICTIONARY" in each for each in chunk.encodings):
         return 8
     dictionary = chunk.data_page_offset - chunk.dictionary_page_offset if chunk.has_dictionary_page else 0
-    # Looking costs a second read, and a writer that went on without its dictionary had few repeats.
+    # Reading the dictionary costs a second read. Skip it if the writer abandoned it, since then few values repeat.
     gave_up = _USUAL_PAGE_BYTES // 8 <= dictionary <= chunk.total_compressed_size // 3
     return 8 if gave_up else _longest_in_dictionary(stream, file, index, chunk.path_in_schema)
 

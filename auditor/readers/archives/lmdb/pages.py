@@ -1,6 +1,6 @@
 """Walks the B-trees of an LMDB file, versions 0.9 and 1.0.
 
-The library maps the file and believes it, so a cut or a zeroed page would kill the process.
+The library maps the file and trusts it, so a truncated file or a zeroed page would kill the process.
 """
 
 import struct
@@ -25,7 +25,7 @@ _ENCRYPTED = 0x2000
 
 
 class Tree(NamedTuple):
-    key_bytes: int  # where they are all equal. In the tree of free pages, the size of a page
+    key_bytes: int  # if all keys have one size. In the tree of free pages, the page size
     flags: int
     depth: int
     entries: int
@@ -33,7 +33,7 @@ class Tree(NamedTuple):
 
 
 class Value(NamedTuple):
-    """`inline` is None for one that has pages of its own."""
+    """Where a value is stored. `inline` is None if it has overflow pages of its own."""
 
     offset: int
     size: int
@@ -48,7 +48,7 @@ class _Node(NamedTuple):
 
 
 class Pages:
-    """Raises Damage."""
+    """Reads and validates an LMDB file's pages. Raises Damage."""
 
     def __init__(self, stream: Stream) -> None:
         self._stream, self._page_bytes = stream, 0
@@ -57,7 +57,7 @@ class Pages:
         version = int.from_bytes(head[self._header + 4 : self._header + 8], "little")
         if len(head) == 64 and (self._header == 12 or version in (2, 999)):
             raise unsupported("was written by a 32-bit or unreleased LMDB")
-        self._base = self._header if self._header > _HEADER_OF_VERSION[1] else 0  # that offsets in a page count from
+        self._base = self._header if self._header > _HEADER_OF_VERSION[1] else 0  # where offsets in a page start
         first = self._meta(0)
         self._page_bytes = first[2].key_bytes
         if self._page_bytes not in (1 << each for each in range(8, 17)):
@@ -193,7 +193,7 @@ class Pages:
             raise Damage(Code.FILE_CORRUPT, f"has {count} entries in a tree that says {tree.entries}.")
 
     def entries(self) -> Iterator[tuple[bytes, Value]]:
-        """Those of a named database have its name and a slash before their key."""
+        """Yields every key and value. A named database's keys are prefixed with its name and a slash."""
         yield from self._entries(self._main, 0, may_name_trees=True)
         for _ in self._entries(self._free._replace(flags=_OTHER_ORDER), 0, may_name_trees=False):
             pass

@@ -19,7 +19,7 @@ from auditor.readers.records.blocks import MAX_BLOCK_BYTES, Block
 _NUMBERS = re.compile(rb"[0-9a-f]{16,}|\d+")
 _MOST_FAMILIES = 1000
 _ENOUGH_ALIKE = 4
-_PROMISE = b"num-samples"  # of text recognition sets
+_PROMISE = b"num-samples"  # the record count, in text recognition datasets
 _PROMISED_FAMILIES = (b"image-#", b"label-#")
 
 
@@ -35,7 +35,7 @@ def _medium_of(key: bytes, start: bytes) -> Medium | None:
 
 
 class _Families:
-    """Keys that differ only in their numbers. A value whose start is damaged is known by the others."""
+    """Groups keys that differ only in their numbers, so that a value with a damaged start gets its group's medium."""
 
     def __init__(self) -> None:
         self.seen = defaultdict[bytes, Counter[Medium | None]](Counter)

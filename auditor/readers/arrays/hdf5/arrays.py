@@ -25,7 +25,7 @@ _UNWRITTEN = "Loaders get the fill value there. Check that its writer finished."
 
 
 def _size_of_holder(array: Any) -> int:
-    """Behind a link, that is another file than the one being read."""
+    """The size of the file that holds the array. Behind a link, that is not the file being read."""
     return int(h5py.h5i.get_file_id(array.id).get_filesize())
 
 
@@ -39,16 +39,16 @@ class _Source:
         text = h5py.check_string_dtype(array.dtype)
         self._is_text = bool(text and text.length is None and text.encoding == "utf-8")
         self._filters = filters  # in the order of encoding
-        self._doubtful: set[tuple[int, ...]] = set()  # where the chunks start that may unpack to too much
+        self._unchecked: set[tuple[int, ...]] = set()  # starts of chunks that may unpack to too much
 
     def _chunks_in(self, region: Region) -> Iterator[tuple[tuple[int, ...], Region]]:
-        """Where each starts, and its part of the region."""
+        """Yields the start of each chunk in the region, and its part of the region."""
         steps = self._array.chunks
         for piece in pieces([(each.start, each.stop) for each in region], steps):
             yield tuple(each.start - each.start % step for each, step in zip(piece, steps, strict=True)), piece
 
     def _inflated(self, region: Region) -> Any:
-        """Numbers under gzip alone, so that they are not unpacked twice. None leaves the region to the library."""
+        """Inflates gzip-only numeric chunks, to avoid unpacking them twice. None leaves the region to the library."""
         dtype, steps = self._array.dtype, self._array.chunks
         if self._filters != [h5py.h5z.FILTER_DEFLATE] or dtype.kind not in "iuf":
             return None
@@ -56,7 +56,7 @@ class _Source:
             return None
         size, values = math.prod(steps) * dtype.itemsize, np.empty([each.stop - each.start for each in region], dtype)
         for start, piece in self._chunks_in(region):
-            skipped, data = self._array.id.read_direct_chunk(start) if start in self._doubtful else (True, b"")
+            skipped, data = self._array.id.read_direct_chunk(start) if start in self._unchecked else (True, b"")
             if skipped or not (whole := unpacking.inflated(data, size)):
                 return None
             chunk = np.frombuffer(whole, dtype).reshape(steps)
@@ -64,18 +64,18 @@ class _Source:
         return values
 
     def _require_bounded(self, region: Region) -> None:
-        """The library unpacks a chunk to its end, and then takes what it needs."""
+        """Raises if a chunk unpacks to far more than its shape holds. The library would unpack all of it."""
         most = unpacking.most_for(math.prod(self._array.chunks) * self._array.dtype.itemsize)
         for start, _ in self._chunks_in(region):
-            if start in self._doubtful:
+            if start in self._unchecked:
                 skipped, data = self._array.id.read_direct_chunk(start)
                 used = (each for at, each in enumerate(self._filters) if each in _CODECS and not skipped >> at & 1)
                 if (codecs := [_CODECS[each] for each in used][::-1]) and unpacking.unpacks_past(codecs, data, most):
                     raise ValueError("a chunk unpacks to far more than its shape holds")
-                self._doubtful.remove(start)
+                self._unchecked.remove(start)
 
     def _harmless_size(self) -> float:
-        """Of a stored chunk. Deflate's ratio has a limit, and it never doubles what it is given."""
+        """The largest stored size that needs no check. Deflate's ratio is bounded, and it never doubles its input."""
         if not (codecs := [_CODECS[each] for each in self._filters if each in _CODECS]):
             return math.inf
         plausible = 2 * math.prod(self._array.chunks) * self._array.dtype.itemsize + 64
@@ -84,7 +84,7 @@ class _Source:
     def read(self, region: Region) -> Any:
         rows = f", rows {region[0].start} to {region[0].stop - 1}" if region else ""
         with hdf5_errors(f"`{self._name}`{rows}"):
-            if self._doubtful:
+            if self._unchecked:
                 if (values := self._inflated(region)) is not None:
                     return values
                 self._require_bounded(region)
@@ -99,7 +99,7 @@ class _Source:
             raise Damage(Code.FILE_CORRUPT, f"places values of `{self._name}` past its own end, at byte {start}.")
 
     def check_plain_storage(self) -> bool:
-        """Returns whether it was written."""
+        """Checks an array that is not chunked. Returns whether its values were written."""
         with hdf5_errors(f"the description of `{self._name}`"):
             start, size = self._array.id.get_offset(), self._array.id.get_storage_size()
             is_axis = "CLASS" in self._array.attrs  # NetCDF keeps a dimension as an array without values
@@ -109,7 +109,7 @@ class _Source:
         return bool(size)
 
     def check_chunks(self) -> list[tuple[int, ...]] | None:
-        """Walks the index. Returns where the chunks start, unless they are all there."""
+        """Walks the chunk index. Returns the starts of the written chunks, or None if all were written."""
         array, count, end, harmless = self._array, 0, 0, self._harmless_size()
         due = math.prod(-(-length // step) for length, step in zip(array.shape, array.chunks, strict=True))
 
@@ -117,7 +117,7 @@ class _Source:
             nonlocal count, end
             count, end = count + 1, max(end, (chunk.byte_offset or 0) + chunk.size)
             if chunk.size > harmless:
-                self._doubtful.add(chunk.chunk_offset)
+                self._unchecked.add(chunk.chunk_offset)
             self._reading.progress(0)
 
         with hdf5_errors(f"the index of `{self._name}`"):
@@ -157,7 +157,7 @@ def _undecoded(reading: Reading, array: Chunked, why: str, advice: str | None = 
 
 
 def chunked_of(reading: Reading, file: Entry, name: str, array: Any) -> Chunked:
-    """Raises Damage."""
+    """Wraps an HDF5 dataset as a Chunked. Raises Damage."""
     with hdf5_errors(f"the description of `{name}`"):
         shape, layout = array.shape, array.id.get_create_plist()
         filters = [layout.get_filter(at)[0] for at in range(layout.get_nfilters())]

@@ -22,7 +22,7 @@ _OPTIONS = {"mode": "r", "locking": False, "rdcc_nbytes": 0}  # each chunk is re
 
 
 def hdf5_errors(what: str) -> AbstractContextManager[None]:
-    """h5py gives the library's errors as Python's own."""
+    """Turns HDF5's errors, which h5py raises as built-in exceptions, into Damage."""
     return library_errors(what, also=(KeyError, RuntimeError, TypeError, OverflowError, IndexError))
 
 
@@ -39,7 +39,7 @@ def _refusal(reading: Reading, stream: Stream, damage: Damage) -> Damage:
 
 @contextmanager
 def opened(reading: Reading, stream: Stream, path: str | None = None) -> Iterator[Any]:
-    """Only with a `path` does the library find the other files that this one refers to."""
+    """Opens an HDF5 file. The library finds the other files that it refers to only if it is given a `path`."""
     try:
         with hdf5_errors("its header"):
             file = h5py.File(path or Guarded(stream), **_OPTIONS)

@@ -1,4 +1,4 @@
-"""The library loops for ever in a heap of variable-length values that has a hole."""
+"""Guards against a hole in a heap of variable-length values, on which the HDF5 library loops for ever."""
 
 import io
 import struct
@@ -11,7 +11,7 @@ _HEAP_ITEM = struct.Struct("<H6xQ")
 
 
 class Guarded(io.RawIOBase):
-    """Walks each heap before the library gets it."""
+    """A file wrapper that validates each heap before the library reads it."""
 
     def __init__(self, stream: Stream) -> None:
         self._stream = stream

@@ -36,7 +36,7 @@ def _cells(array: Chunked) -> Iterator[tuple[int | None, bytes]]:
 
 
 def check(reading: Reading, array: Chunked, *, is_column: bool) -> None:
-    """The first value tells whether there are any. Damage to the array itself is found where it is read."""
+    """Verifies an array's images, if its first value is one. Damage to the array itself is reported elsewhere."""
     is_numbers = array.dtype == np.uint8
     if not (reading.options.records and array.has_values) or reading.options.sampling:
         return
@@ -48,7 +48,7 @@ def check(reading: Reading, array: Chunked, *, is_column: bool) -> None:
         for row, content in _cells(array):
             if not row and not _IMAGE.match(content):
                 return
-            if why := _fault_of(content):
+            if why := _damage_in(content):
                 what = f"has an image in `{array.name}`{'' if row is None else f', row {row},'} that {why}"
                 reading.report(
                     Code.RECORD_UNDECODABLE, array.file, what, row if is_column else None, advice="Replace it."
@@ -56,7 +56,7 @@ def check(reading: Reading, array: Chunked, *, is_column: bool) -> None:
             reading.progress(0)
 
 
-def _fault_of(content: bytes) -> str | None:
+def _damage_in(content: bytes) -> str | None:
     try:
         if kind := images.image_type(content):
             images.describe(content, kind)

@@ -1,4 +1,4 @@
-"""What an HDF5 file refers to must exist. The library would give the fill value, or another array, without a word."""
+"""Checks that HDF5 link targets exist. The library would silently give the fill value, or another array."""
 
 import math
 import posixpath
@@ -21,7 +21,7 @@ _RESTORE = "Restore it from a good copy."
 class Target(NamedTuple):
     file: str  # as the link has it
     place: str
-    values: int = 0  # that it must have at least
+    values: int = 0  # the least number that it must have
 
 
 class Holder(NamedTuple):
@@ -30,7 +30,7 @@ class Holder(NamedTuple):
 
 
 def sources_of(array: Any) -> list[Target]:
-    """Of a virtual array. A name with `%b` stands for as many files as there are."""
+    """The sources of a virtual array. Names with `%b`, which stand for any number of files, are skipped."""
     targets = []
     for source in (each for each in array.virtual_sources() if "%b" not in each.file_name + each.dset_name):
         values = 0
@@ -52,7 +52,7 @@ def _places(reading: Reading, own: str, file: str) -> Iterator[tuple[Tree, str]]
 
 
 def located(reading: Reading, own: str, name: str, file: str) -> tuple[Tree, Entry] | None:
-    """Reports it if it is missing."""
+    """Finds the file that a link refers to, or reports it as missing."""
     places = list(_places(reading, own, file))
     for tree, place in places:
         if (entry := tree.stat(place)).kind == "file":
@@ -67,7 +67,7 @@ def located(reading: Reading, own: str, name: str, file: str) -> tuple[Tree, Ent
 
 
 def _shape_of(file: Any, target: Target) -> tuple[int, ...] | None:
-    """Empty for a group. None if it does not exist."""
+    """The target's shape: empty for a group, and None if it does not exist."""
     with hdf5_errors(f"`{target.place}`"):
         try:
             return getattr(at(file, target.place), "shape", None) or ()
@@ -76,7 +76,7 @@ def _shape_of(file: Any, target: Target) -> tuple[int, ...] | None:
 
 
 def check(reading: Reading, own: str, file: Any, name: str, target: Target) -> Holder | None:
-    """None if the target is at fault, which is reported."""
+    """Checks a link, and returns the file that holds its target. A bad target is reported, and gives None."""
     if target.file == ".":
         holder, shape = own, _shape_of(file, target)
     elif not (found := located(reading, own, name, target.file)):

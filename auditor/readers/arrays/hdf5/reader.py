@@ -27,7 +27,7 @@ _FILES_LOOKED_AT = 16
 
 @dataclass(frozen=True)
 class _Array:
-    """It is opened only when it is read, since a file may hold very many."""
+    """An array that is opened only when it is read, since a file may hold very many."""
 
     file: Entry
     holder: Any
@@ -100,7 +100,7 @@ def _roles(reading: Reading) -> dict[str, str]:
 
 
 def _lengths_of(reading: Reading) -> Lengths:
-    """Empty for a damaged shard, which gets its findings when it is read."""
+    """The lengths of a shard's arrays. Empty for a damaged shard, which gets its findings when it is read."""
     found, reading = _Found(), reading.aside()
     with suppress(Damage, Unreadable), ExitStack() as stack:
         for entry in reading.shard.files:

@@ -7,7 +7,7 @@ from auditor.core.globs import matcher
 
 
 class Surroundings(NamedTuple):
-    """What the reader needs to know. By default, a file stands alone."""
+    """What the reader needs to know of a file's split. By default, a file stands alone."""
 
     patterns: tuple[str, ...] = ()
     words: tuple[str, ...] = ()
@@ -15,7 +15,7 @@ class Surroundings(NamedTuple):
     record_is_stated: bool = False
 
     def share_a_split(self, own: str, other: str) -> bool:
-        """If so, the rows behind a link to the other file are counted there."""
+        """Whether both files are in one split. If so, rows behind a link to the other file are counted there."""
         if self.is_alone or other.startswith(("../", "/")) or names.extension(other) != names.extension(own):
             return False
         if self.patterns:

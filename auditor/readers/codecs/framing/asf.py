@@ -10,7 +10,7 @@ _HEADER_BYTES_SEARCHED = 1 << 20
 
 
 def check(source: Source, start: int) -> None:
-    """FFmpeg steps over packets that are lost, without a word."""
+    """Checks that no packet is missing or zeroed. FFmpeg would skip those silently."""
     header_size = int.from_bytes(source.at(start + 16, 8), "little")
     properties = source.at(start, min(header_size, _HEADER_BYTES_SEARCHED)).partition(_PROPERTIES)[2]
     count, size = int.from_bytes(properties[48:56], "little"), int.from_bytes(properties[84:88], "little")

@@ -15,7 +15,7 @@ _INDEX_BYTES_SEARCHED = 16 << 20
 
 
 def _boxes(source: Source, at: int) -> Iterator[tuple[bytes, int, int]]:
-    """The outermost ones, with their starts and ends. Whatever is no box ends them, with an empty name."""
+    """Yields each top-level box's name, start and end. Bytes that are no box come last, with an empty name."""
     while len(head := source.at(at, 16)) >= 8:
         length, name = int.from_bytes(head[:4]), head[4:8]
         length = int.from_bytes(head[8:]) if length == 1 else length or source.size - at
@@ -45,7 +45,7 @@ def check(source: Source, start: int) -> None:
 
 
 def has_picture(source: Source) -> bool:
-    """Where the index is lost, the brand decides."""
+    """Whether the index lists a video track. Without an index, the file's brand decides."""
     for name, at, end in _boxes(source, 0):
         if name == _INDEX and end <= source.size:
             return end - at > _INDEX_BYTES_SEARCHED or bool(_PICTURE_TRACK.search(source.at(at, end - at)))

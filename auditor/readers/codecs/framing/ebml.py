@@ -13,7 +13,7 @@ _SOUND_TRACK, _PICTURE_TRACK = (re.compile(rb"\x86[\x85-\xbf]%b_[A-Z]" % letter)
 
 
 def _element(source: Source, at: int) -> tuple[bytes, int, int | None]:
-    """Its id, and the start and end of its content. The first set bit of a number says how many bytes it has."""
+    """An element's id, and the start and end of its content. A number's first set bit gives its length in bytes."""
     head = source.at(at, 12)
     split = 9 - head[0].bit_length()
     if split > 4 or head[split : split + 1] == b"\0":
@@ -40,7 +40,7 @@ def check(source: Source, start: int) -> None:
 
 
 def _is_vouched_for(source: Source, start: int, end: int) -> bool:
-    """Whether a cluster has a checksum. FFmpeg writes them, and never reads them."""
+    """Verifies a cluster's checksum, and returns whether it has one. FFmpeg writes them, but never checks them."""
     if not (head := source.at(start, 6)).startswith(_CHECKSUM):
         return False
     checksum = 0
@@ -52,6 +52,6 @@ def _is_vouched_for(source: Source, start: int, end: int) -> bool:
 
 
 def has_picture(source: Source) -> bool:
-    """Also where no track is found."""
+    """Whether there is a video track. Also true if no track is found."""
     head = source.at(0, 1 << 16).partition(_CLUSTER)[0]
     return bool(_PICTURE_TRACK.search(head) or not _SOUND_TRACK.search(head))

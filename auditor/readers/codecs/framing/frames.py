@@ -8,10 +8,10 @@ from auditor.readers.codecs.description import corrupt, cut_short
 from auditor.readers.codecs.framing.source import Source
 
 FrameLength = Callable[[bytes], int]
-"""From a frame's first bytes. 0 if they are no header."""
+"""Gives a frame's length from its first bytes, or 0 if they are not a header."""
 
 _HEADER_BYTES = 6
-_IN_A_ROW = 4  # headers that make a chance match unthinkable
+_IN_A_ROW = 4  # enough headers to rule out a chance match
 _SEARCHED = 1 << 16
 _ZEROS_OF_A_HOLE = 4096
 _SYNC = re.compile(rb"\xff(?=[\xe2-\xfe])")
@@ -56,7 +56,7 @@ def aac_length(head: bytes) -> int:
 
 
 def past_tags(source: Source, at: int) -> int:
-    """ID3 tags may stand before any kind of sound."""
+    """The offset after any ID3 tags, which may precede any kind of sound."""
     while tag := _TAG.match(source.at(at, 10)):
         length = sum(byte << shift for byte, shift in zip(tag[2], (21, 14, 7, 0), strict=True))
         at += length + (20 if tag[1][0] & 0x10 else 10)
@@ -75,13 +75,13 @@ def starts_frames(source: Source, at: int, length_of: FrameLength) -> bool:
     return True
 
 
-def _next_frame(source: Source, start: int, length_of: FrameLength, selection: int = _SEARCHED) -> int | None:
-    places = (start + found.start() for found in _SYNC.finditer(source.at(start, selection + 1)))
+def _next_frame(source: Source, start: int, length_of: FrameLength, window: int = _SEARCHED) -> int | None:
+    places = (start + found.start() for found in _SYNC.finditer(source.at(start, window + 1)))
     return next((at for at in places if starts_frames(source, at, length_of)), None)
 
 
 def first_frame(source: Source, start: int, length_of: FrameLength) -> int | None:
-    """A tag may be padded, and what was recorded from the air begins in the middle of a frame."""
+    """Searches for the first frame: a tag may be padded, and a recorded broadcast may begin mid-frame."""
     return _next_frame(source, start, length_of, _SEARCHED if start else _ZEROS_OF_A_HOLE)
 
 

@@ -15,7 +15,7 @@ _MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
 def _checksum(page: bytes) -> int:
-    """Ogg's is zlib's with the bits of everything in the other order, and without its inversions."""
+    """Ogg's CRC, which is zlib's with every bit order reversed and without its inversions."""
     mirrored = isal_zlib.crc32(page.translate(_MIRRORED), 0xFFFFFFFF) ^ 0xFFFFFFFF
     return int.from_bytes(mirrored.to_bytes(4, "little").translate(_MIRRORED))
 
@@ -42,7 +42,7 @@ def check(source: Source, start: int) -> None:
 
 
 def lacks_end_mark(source: Source) -> bool:
-    """A cut between two pages leaves that, but so does `ffmpeg -f segment`."""
+    """Whether the last page lacks the end mark, as after a cut between pages, but also `ffmpeg -f segment`."""
     tail = source.at(max(0, source.size - _LONGEST_PAGE), _LONGEST_PAGE)
     flags = tail.rpartition(_MAGIC + b"\0")[2][:1]
     return bool(flags) and not flags[0] & _LAST_PAGE

@@ -15,12 +15,12 @@ _PLAIN_DEPTHS = {1: (8, 16, 24, 32), 3: (32, 64)}  # of integers and of floats, 
 
 
 def _is_unknown(length: int, block: int = 1) -> bool:
-    """SoX rounds its figure down to whole samples."""
+    """Whether a length is a placeholder for "unknown". SoX rounds its placeholder down to whole samples."""
     return any(length in (each, each - each % block) for each in _UNKNOWN_LENGTHS)
 
 
 def check_wav(source: Source, start: int) -> Recording | None:
-    """Describes plain samples, in which there is nothing to decode."""
+    """Checks the chunks. Returns a description if the samples are plain PCM, which needs no decoding."""
     head = source.at(start, 36)
     order: Literal["little", "big"] = "big" if head.startswith(b"RIFX") else "little"
     at, description = start + 12, b""
@@ -54,7 +54,7 @@ def check_wav(source: Source, start: int) -> Recording | None:
 
 
 def check_avi(source: Source, start: int) -> None:
-    """Lists are entered, so that every frame's chunk is passed. FFmpeg steps over a hole without a word."""
+    """Walks every chunk, inside lists too, so that each frame is visited. FFmpeg skips a hole silently."""
     at = end = start
     while at < end or source.at(at, 4) == b"RIFF":  # a long film has several
         chunk = source.at(at, 8)

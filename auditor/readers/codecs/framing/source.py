@@ -16,7 +16,7 @@ class Source:
         return cls(io.BytesIO(data), len(data))
 
     def at(self, offset: int, count: int) -> bytes:
-        """Fewer at the end of the file."""
+        """Reads `count` bytes at the offset, or fewer at the end of the file."""
         if offset >= self.size:
             return b""
         self.file.seek(offset)

@@ -12,11 +12,14 @@ Buffer = bytes | bytearray
 _LENGTH_END = re.compile(rb"(?=\0{4}(?!\0{4}))")
 
 
+def _masked(crc: int) -> bytes:
+    return struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)
+
+
 def checksum(data: Buffer | memoryview) -> bytes:
     from crc32c import crc32c  # slow to import, and with the kernel needed only for damage
 
-    crc = crc32c(data)
-    return struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)
+    return _masked(crc32c(data))
 
 
 def frame(payload: bytes) -> bytes:
@@ -25,12 +28,11 @@ def frame(payload: bytes) -> bytes:
 
 
 def _header_checksum(length: Buffer) -> bytes:
-    """`checksum` for eight bytes, bit by bit, so that sound files never wait for its import."""
+    """`checksum` for eight bytes, in pure Python, so that valid files never wait for the crc32c import."""
     crc = 0xFFFFFFFF ^ int.from_bytes(length, "little")
     for _ in range(64):
         crc = crc >> 1 ^ (0x82F63B78 if crc & 1 else 0)
-    crc ^= 0xFFFFFFFF
-    return struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)
+    return _masked(crc ^ 0xFFFFFFFF)
 
 
 def length_at(buffer: Buffer, at: int) -> int | None:

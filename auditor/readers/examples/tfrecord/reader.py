@@ -31,7 +31,7 @@ def read(reading: Reading) -> Iterator[Block]:
 
 
 class _Scanner:
-    """Moves a window over the content. The kernel takes the sound frames; this explains what stops it."""
+    """Moves a window over the content. `frames.scan` counts valid frames; this class reports what stops it."""
 
     def __init__(self, reading: Reading, content: Content, file_size: int) -> None:
         self._reading, self._content = reading, content
