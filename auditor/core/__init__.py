@@ -1,1 +1,1 @@
-"""Values, on the standard library alone."""
+"""Shared value types, which need only the standard library."""

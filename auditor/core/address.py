@@ -10,7 +10,7 @@ def is_mail(address: str) -> bool:
 
 
 def has_a_host(url: str) -> bool:
-    """And a port that is one. The parser's own errors would quote the password, if that is what confuses it."""
+    """True if the URL has a host and a valid port. Hides the parser's errors, which may quote the password."""
     try:
         parts = urlsplit(url)
         return bool(parts.hostname) and parts.port != 0
@@ -28,7 +28,7 @@ def label_of(address: str) -> str:
 
 
 def distinct(addresses: Iterable[str]) -> tuple[str, ...]:
-    """The first spelling of each, since a mail domain has no case."""
+    """Removes duplicate addresses, ignoring the case of mail domains. Keeps the first spelling."""
     first: dict[str, str] = {}
     for address in addresses:
         user, _, domain = address.rpartition("@")

@@ -19,7 +19,7 @@ class IncidentKind(StrEnum):
 
     @property
     def shares_a_cause(self) -> bool:
-        """One dead mount or one stopped daemon opens many of these, so they are announced together."""
+        """True for the kinds that are notified together, since one dead mount or stopped daemon opens many."""
         return self in (IncidentKind.BLOCKED, IncidentKind.OVERDUE)
 
 
@@ -33,10 +33,10 @@ class Event(StrEnum):
 
 @dataclass(frozen=True)
 class Extent:
-    """How far an incident reaches. `files` may hold only the first names of `count`."""
+    """The codes, splits and files that an incident affects. `files` may hold only the first of `count` names."""
 
     codes: Sequence[str]
-    codes_of_files: Sequence[str] = ()  # those whose findings name a file
+    codes_of_files: Sequence[str] = ()  # the codes whose findings name a file
     splits: Sequence[str] = ()
     files: Sequence[str] = ()
     count: int = 0
@@ -48,11 +48,11 @@ class Extent:
 
 @dataclass(frozen=True)
 class News:
-    """What no message has told yet."""
+    """The part of an incident that no message has reported yet."""
 
     codes: Sequence[str]
     splits: Sequence[str]
-    files: Sequence[str]  # as far as they are known by name
+    files: Sequence[str]  # only those known by name
     more_files: int
     all_files: int
 
@@ -71,14 +71,14 @@ class Case:
     news: News | None = None
     resolution: str | None = None
     remaining: tuple[IncidentKind, str] | None = None  # the kind and summary of what is still open at a recovery
-    recheck_depth: Depth | None = None  # where a deeper run than this one has failed too, or is about to
+    recheck_depth: Depth | None = None  # set if a deeper run than this one has failed too, or is about to
 
 
 @dataclass(frozen=True)
 class Retirement:
     dataset: str
     path: str
-    incidents: Sequence[tuple[int, str, str | None]]  # the id, summary and thread of those that were open
+    incidents: Sequence[tuple[int, str, str | None]]  # the id, summary and thread of each open incident
     successor: str | None = None  # the entry that has its path now
     remaining: tuple[IncidentKind, str] | None = None  # the kind and summary of what is open there
 
@@ -95,12 +95,12 @@ class Message:
 
     @property
     def is_farewell(self) -> bool:
-        """Its recipient may have left the registry with the dataset."""
+        """True for a retirement notice, whose recipient may have left the registry with the dataset."""
         return self.payload.get("event") == Event.RETIRED
 
     @property
     def topics(self) -> set[tuple[str, str | None]]:
-        """The kinds of incident and the datasets whose state it tells."""
+        """The (incident kind, dataset) pairs that this message reports on."""
         if self.is_farewell:
             return {(kind.value, name) for kind in IncidentKind for name in self.payload["datasets"]}
         return {(self.payload["kind"], each["dataset"]) for each in self.payload["incidents"]}
@@ -112,7 +112,7 @@ class Alerting:
 
     grace: float = 0.0
     public_url: str | None = None
-    options: tuple[str, ...] = ()  # that a command needs to find this database and registry
+    options: tuple[str, ...] = ()  # what a command needs to find this database and registry
 
 
 def _new_message_id() -> str:
@@ -121,7 +121,7 @@ def _new_message_id() -> str:
 
 @dataclass(frozen=True)
 class Told:
-    """Of a run's failure, before it could be stored."""
+    """Who was notified of a run's failure before the run could be stored."""
 
     message_id: str = field(default_factory=_new_message_id)
     recipients: set[str] = field(default_factory=set)
@@ -141,7 +141,7 @@ class Envelope:
 
 
 def shortened(text: str, most: int) -> str:
-    """By whole lines, so that no command is cut. The last paragraph says what to do, and stays if it can."""
+    """Cuts text by whole lines, so no command is split. Keeps the last paragraph, the advice, if it fits."""
     if len(text) <= most:
         return text
     body, _, last = text.rstrip().rpartition("\n\n")

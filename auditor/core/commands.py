@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 _WORD = r"""(?:[^\s`'"]|'[^']*'|"'")+"""  # as shlex writes one
 COMMAND = re.compile(rf"(?<=`)(?:AUDITOR_SITE={_WORD} )?auditor(?: {_WORD})+(?=`)")
-"""One of ours, between backticks in a message."""
+"""Matches an `auditor` command between backticks in a message."""
 
 
 def command(verb: str, names: Sequence[str], options: Sequence[str] = (), site: str = "local") -> str:
@@ -16,7 +16,7 @@ def command(verb: str, names: Sequence[str], options: Sequence[str] = (), site: 
 
 
 def with_options(line: str, options: Sequence[str]) -> str:
-    """Adds them to a command, before the `--` if it has one."""
+    """Adds options to a command line, before the `--` if it has one."""
     words = shlex.split(line)
     names = f" {shlex.join(words[words.index('--') :])}" if "--" in words else ""
     return f"{line.removesuffix(names)} {shlex.join(options)}{names}" if options else line

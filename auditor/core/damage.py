@@ -1,4 +1,4 @@
-"""What is wrong with a file, as whoever reads it finds it."""
+"""Damage that a reader finds in a file."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -16,7 +16,7 @@ RESTORE = "Restore the file from a good copy."
 class Damage(Exception):
     """What is wrong with a file or a record. `what` continues a sentence that starts with the file's name.
 
-    `complete` says that nothing countable lies behind it.
+    `complete` means that the damage hides no further records from the count.
     """
 
     def __init__(
@@ -47,7 +47,7 @@ def too_large(
 
 
 def unsupported(what: str) -> Damage:
-    """For a file that may well be sound. `what` continues a sentence that starts with its name."""
+    """Damage for a file that may be valid but cannot be checked. `what` follows the file's name in the message."""
     return Damage(Code.AMBIGUOUS, f"{what}, so it was not checked.", "Set `format: files` to guard the bytes alone.")
 
 
@@ -55,9 +55,9 @@ def unsupported(what: str) -> Damage:
 def library_errors(
     what: str, code: Code = Code.FILE_CORRUPT, *, also: tuple[type[Exception], ...] = ()
 ) -> Iterator[None]:
-    """Only the errors by which a library rejects its input mean damage; `also` has those of its own.
+    """Turns a library's errors into Damage. Only input errors, and those in `also`, mean that the file is corrupt.
 
-    Keep our own code outside. A failed read is told apart by `Reading.opened`.
+    Keep our own code outside the block. `Reading.opened` tells a failed read from damage.
     """
     try:
         yield

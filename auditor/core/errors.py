@@ -9,7 +9,7 @@ class StoreError(RuntimeError):
     """The database cannot be reached or written. Exit code 3."""
 
     run: object = None  # the result that could not be recorded, if there is one
-    lasting = False  # it refuses these values, rather than being away, busy or full
+    lasting = False  # True if the database rejects these values, rather than being down, busy or full
 
 
 class Cancelled(Exception):
@@ -25,4 +25,4 @@ class Unavailable(Exception):
 
 
 class Unreadable(Exception):
-    """We could not look, which says nothing of the data. Not an OSError, which libraries raise for damage."""
+    """A read failed, which does not imply damage. Not an OSError, because libraries raise that for damage."""

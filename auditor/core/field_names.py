@@ -23,7 +23,7 @@ _STATISTIC = re.compile(
 
 
 def _words(name: str) -> str:
-    """Of the innermost name, so that `user/orderId` gives "order id"."""
+    """Splits a field's innermost name into words: `user/orderId` gives "order id"."""
     return " ".join(filter(None, _BREAK.split(name.rpartition("/")[2]))).lower()
 
 
@@ -48,7 +48,7 @@ def is_part_of_a_date(name: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def is_statistic(name: str) -> bool:
-    """Such as `num_rows` or `updated_at`, which say something of a whole dataset where they stand outside its rows."""
+    """True for names such as `num_rows` or `updated_at`, which outside of rows describe a whole dataset."""
     return bool(_STATISTIC.fullmatch(words := _words(name)) or _TIMESTAMP.fullmatch(words))
 
 

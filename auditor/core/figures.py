@@ -1,4 +1,4 @@
-"""What a run leaves for pages to draw, so that they never go through a listing."""
+"""Chart data stored with each run, so that pages never have to read a listing."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -7,12 +7,12 @@ from typing import NamedTuple
 from auditor.core.vocabulary import Severity
 
 SOUND = "sound"
-MARKS = {  # of a file, worst first
+MARKS = {  # a file's possible states, worst first
     "missing": Severity.ERROR,
     "damaged": Severity.ERROR,
     "changed": Severity.ERROR,
     "added": Severity.ERROR,
-    "unusual": Severity.ERROR,  # it is in a partition that is
+    "unusual": Severity.ERROR,  # the file is in an unusual partition
     "unread": Severity.BLOCKED,
     "warning": Severity.WARNING,
 }
@@ -30,9 +30,9 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True)
 class FileMap:
-    files: int  # that are there
+    files: int  # how many are present
     marked: Mapping[str, int]
-    cells: tuple[Cell, ...] = ()  # none where there would be too many
+    cells: tuple[Cell, ...] = ()  # empty if there would be too many
 
 
 class Bar(NamedTuple):

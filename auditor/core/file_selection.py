@@ -1,4 +1,4 @@
-"""Which files an entry takes in, told from their names alone. A baseline keeps the reach that it was made with."""
+"""Which files an entry covers, judged by name alone. A baseline keeps the file selection it was made with."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from auditor.core.vocabulary import BYTES_ONLY
 @dataclass(frozen=True)
 class FileSelection:
     format: str | None = None  # as the entry states it
-    splits: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # each declared one, with its patterns
+    splits: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # patterns by declared split
     guard: tuple[str, ...] | None = None
     ignore: tuple[str, ...] = ()
     scratch_as_data: tuple[str, ...] = ()  # `logs` and `scripts`, where they are most of the dataset
@@ -25,7 +25,7 @@ class FileSelection:
 
     @cached_property
     def closed(self) -> bool:
-        """Every split names its files, so the path may hold other datasets too."""
+        """True if every split names its files, so the path may hold other datasets too."""
         return bool(self.splits) and all(self.splits.values())
 
     @cached_property
@@ -37,11 +37,11 @@ class FileSelection:
         return frozenset(each.removeprefix("./").lstrip("/") for each in (*self.patterns, *(self.guard or ())))
 
     def excludes(self, name: str) -> bool:
-        """By the entry's own `ignore`."""
+        """True if the entry's own `ignore` matches the name."""
         return bool(self.ignore and anywhere(self.ignore).fullmatch(name))
 
     def _asks_for(self, name: str, mark: str) -> bool:
-        """Whether a pattern that matches the name also spells out what would have it ignored."""
+        """True if a pattern matches the name and contains `mark`, the part that would otherwise get it ignored."""
         mark = ".".join(mark.split(".")[:2])  # `*.log.*` asks for `.log.1`
         in_splits, guarded = ([each for each in group if mark in each] for group in (self.patterns, self.guard or ()))
         return bool(matcher(tuple(in_splits)).fullmatch(name) or anywhere(tuple(guarded)).fullmatch(name))
@@ -65,7 +65,7 @@ class FileSelection:
         return not side_files.is_plain(name) and (self.is_side_file(name) or self.is_scratch(name))
 
     def guards(self, name: str) -> bool:
-        """For a file that is not ignored, and holds no records."""
+        """Whether the baseline covers a file that is not ignored and holds no records."""
         if self.patterns and matcher(self.patterns).fullmatch(name):
             return True
         return not self.closed if self.guard is None else bool(anywhere(self.guard).fullmatch(name))
@@ -74,7 +74,7 @@ class FileSelection:
         return not self.ignores(name) and (self.guards(name) or (as_data and not self.closed))
 
     def may_take_from(self, folder: str) -> bool:
-        """For a folder that cannot be looked into."""
+        """Whether an unreadable folder might hold selected files."""
         inside = f"{folder}/"
         named = any(fixed_start(each).startswith(inside) for each in self.patterns)
         if self.excludes(folder) or (self.ignores(f"{inside}file") and not named):

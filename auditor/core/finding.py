@@ -1,4 +1,4 @@
-"""What a run has to say."""
+"""Findings: the errors, warnings and notes that a run reports."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
@@ -51,7 +51,7 @@ def fact_of(found: Finding) -> str:
 
 
 def advised(found: Finding, more: str) -> Finding:
-    """With more advice at its end."""
+    """Returns the finding with more advice appended."""
     return replace(found, message=f"{found.message} {more}", advice=f"{found.advice} {more}" if found.advice else more)
 
 
@@ -60,7 +60,7 @@ def unadvised(found: Finding) -> Finding:
 
 
 def is_damage(found: Finding) -> bool:
-    """One that was waived, or is only a warning, does not count."""
+    """True for a damage finding that is an error: neither waived nor a mere warning."""
     return found.code in DAMAGE and found.severity is Severity.ERROR
 
 
@@ -72,7 +72,7 @@ def status_of(findings: Iterable[Finding]) -> Status:
 
 
 def stands_for(found: Finding) -> int:
-    """How many findings: one, unless it is the total of those that a cap has left out."""
+    """The number of findings that this one represents: 1, unless it is the total of those left out by a cap."""
     return found.count if found.message.startswith(f"{found.count}{_TOTAL}") else 1
 
 

@@ -1,4 +1,4 @@
-"""What labels say, and what was measured of the media that they describe. The judge holds one against the other."""
+"""What labels state, and what was measured of their media. The rules compare the two."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from auditor.core.finding import Finding
 
 
 class Measure(NamedTuple):
-    """Of one media file. What is not known is 0."""
+    """The size and length of one media file. Unknown values are 0."""
 
     width: int = 0
     height: int = 0
@@ -18,7 +18,7 @@ class Measure(NamedTuple):
 
 
 class StatedSize(NamedTuple):
-    """`place` says where in `file`, as in "image 7". Without sides, `file` is a mask, and its own size is meant."""
+    """A size stated at `place` in `file`, such as "image 7". With no width, `file` is a mask whose size counts."""
 
     file: str
     place: str
@@ -29,7 +29,7 @@ class StatedSize(NamedTuple):
 
 
 class StatedLength(NamedTuple):
-    """The recording lasts until `seconds`, give or take `slack`."""
+    """A label's claim that a recording lasts until `seconds`, give or take `slack`."""
 
     file: str
     place: str
@@ -37,11 +37,11 @@ class StatedLength(NamedTuple):
     split: str | None
     seconds: float
     slack: float
-    fps: float = 0.0  # of a video whose every frame is meant, so a shorter one has lost some
+    fps: float = 0.0  # set if every frame of the video is labelled, so a shorter video has lost frames
 
 
 class Absent(NamedTuple):
-    """A file that a row of a listing names."""
+    """A missing file that a row of a listing names."""
 
     file: str
     place: str

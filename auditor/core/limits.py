@@ -1,4 +1,4 @@
-"""Where reading stops with `limit_exceeded` instead of exhausting memory. docs/formats.md states these."""
+"""Limits at which reading stops with `limit_exceeded` instead of exhausting memory. See docs/formats.md."""
 
 MAX_RECORD_BYTES = 512 << 20
 MAX_LINE_BYTES = 128 << 20
@@ -11,8 +11,8 @@ MAX_KEYS = 1_000_000  # in a line of JSON, or fields in a row of CSV
 MAX_EXPANDED_BYTES = 2 << 30  # a table may grow past this when it is decoded,
 MAX_EXPANSION = 10_000  # but then only to this many times its file's size
 MAX_ZIP_EXPANSION = 500  # the same for an archive. Deflate itself stops near 1,000
-MAX_FEATURES = 2000  # undeclared ones that are profiled
-MAX_SKETCHED = 200  # features whose distribution is summed up
+MAX_FEATURES = 2000  # undeclared features that are profiled
+MAX_SKETCHED = 200  # features whose distribution is sketched
 MAX_CLASSES = 25_000
 MAX_UNSIZED_PIPELINE = 100_000_000
 MAX_GUARDED_ROWS = 10_000_000  # in a file that an append writes again

@@ -27,7 +27,7 @@ def _lines(path: Path) -> list[str]:
 
 
 def mounts(process: Path = _SELF) -> list[Mount]:
-    """From the kernel's table, which answers while a mount hangs."""
+    """Lists mounts from the kernel's table, which can be read even while a mount hangs."""
     found = []
     for line in _lines(process / "mountinfo"):
         fields = [re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), each) for each in line.split(" ")]
@@ -63,12 +63,12 @@ def cores(process: Path = _SELF) -> int:
 
 
 def memory(process: Path = _SELF) -> int:
-    """In bytes."""
+    """The memory limit in bytes."""
     limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
     for folder in _cgroups("memory", process):
         names = ("memory.max", "memory.high", "memory.limit_in_bytes")
         lines = [line for name in names for line in _lines(folder / name)]
-        # Version 1 also tells of parents that a container cannot see.
+        # In cgroup v1, memory.stat also gives the limits of parents that a container cannot see.
         lines += [line.removeprefix("hierarchical_memory_limit ") for line in _lines(folder / "memory.stat")]
         limits += [int(line) for line in lines if line.isdigit()]
     return min(limits)

@@ -1,4 +1,4 @@
-"""What a worker saw. No verdict on counts or baselines is passed here."""
+"""What a worker saw in a shard, before any rule compares it with expected counts or a baseline."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -18,7 +18,7 @@ from auditor.core.spec import Number
 
 NOTHING: Mapping[str, Any] = {}  # shared, since a run holds an observation of every shard
 UNTYPED = ": null"
-"""Ends the entry of a shard's schema for a column that holds only nulls there, and so fits any type."""
+"""The suffix of a schema entry for a column that holds only nulls in this shard, and so fits any type."""
 
 
 def _extreme(pick: Callable[[list[Number]], Number], *values: Number | None) -> Number | None:
@@ -37,7 +37,7 @@ def _added(counts: dict[str, int] | None, more: Mapping[str, int] | None) -> dic
 
 @dataclass
 class Summary:
-    """One feature's values, in bounded memory. Those of sound and video are their lengths in seconds."""
+    """One feature's statistics, in bounded memory. For sound and video, the values are lengths in seconds."""
 
     count: int = 0
     total: float = 0.0
@@ -72,7 +72,7 @@ def merged(profiles: Iterable[Mapping[str, Summary]]) -> dict[str, Summary]:
 
 
 class Occurrence(NamedTuple):
-    """Of one kind of value in one field of a shard. `gap` is a record that has no such value, if one is known."""
+    """How often one kind of value occurs in one field of a shard. `gap` is a record without it, if one is known."""
 
     kind: str
     records: int
@@ -82,7 +82,7 @@ class Occurrence(NamedTuple):
 
 @dataclass(frozen=True)
 class FactoryFacts:
-    """What only a team's own pipeline has."""
+    """Facts observed only from a factory, which is a user's own input pipeline."""
 
     batches: int = 0
     cardinality: int | str = "unknown"
@@ -100,10 +100,10 @@ class Observation:
     complete: bool = True
     files: tuple[FileState, ...] | Digested[FileState] = ()  # packed, in a stored result with many
     findings: tuple[Finding, ...] = ()
-    unless_counted: tuple[Finding, ...] = ()  # errors that a confirmed count turns into oddities
+    unless_counted: tuple[Finding, ...] = ()  # errors that become warnings if the count is confirmed
     undecoded: tuple[str, ...] = ()  # files with content for which there is no decoder
     checked: Mapping[str, Level] = field(default_factory=lambda: NOTHING)  # files that were read as their own types
-    opaque: bool = False  # its records went through the pipeline as mere bytes
+    opaque: bool = False  # its records went through the pipeline as raw bytes
     checksums: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # in the manifests' algorithms
     schema: tuple[str, ...] | None = None
     profile: Mapping[str, Summary] = field(default_factory=dict)
@@ -114,8 +114,8 @@ class Observation:
     factory: FactoryFacts | None = None
     labels: Labels | None = None
     measures: Mapping[str, Measure] = field(default_factory=lambda: NOTHING)  # by file, where labels need them
-    consulted: tuple[Entry, ...] = ()  # files outside the shard that its result rests on
-    read_at: datetime | None = None  # if an earlier run read it: when that finished
+    consulted: tuple[Entry, ...] = ()  # files outside the shard that its result depends on
+    read_at: datetime | None = None  # for a cached result: when the run that read it finished
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ class Place:
 
 @dataclass
 class Repeats:
-    """Records that match. A key is (split, split): within one split when the two are the same."""
+    """Counts of matching records, keyed by (split, split). Equal names mean duplicates within one split."""
 
     compared: Counter[str] = field(default_factory=Counter)
     counts: Counter[tuple[str, str]] = field(default_factory=Counter)
@@ -137,4 +137,4 @@ class Repeats:
 class Sampled(NamedTuple):
     decoding: Decoding | None
     records: int
-    unreadable: str | None = None  # why a shard gave none, if the storage is to blame
+    unreadable: str | None = None  # why a shard gave no records, if the storage failed

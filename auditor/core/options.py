@@ -11,7 +11,7 @@ Settings = Mapping[str, Any]
 
 
 UNCHECKED = ""
-"""The key under which an entry says that it has keys of a plug-in that could not be loaded."""
+"""The settings key that marks an entry as having keys of a plug-in that could not be loaded."""
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class NoOptions:
 
 
 def option(default: Any, description: str, parse: Callable[[object], Any] | None = None) -> Any:
-    """`parse` takes what was typed, and raises ValueError with the cause. Without it, the annotation decides."""
+    """Declares an option. `parse` converts the input or raises ValueError; by default the annotation decides."""
     return field(default=default, metadata={"description": description, "parse": parse})
 
 

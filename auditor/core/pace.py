@@ -12,9 +12,9 @@ USUAL_RATE = 200e6  # bytes a second, for estimates where nothing has been measu
 @dataclass(frozen=True)
 class Workload:
     bytes: int = 0
-    largest: str = ""  # shard
+    largest: str = ""  # the largest shard's name
     largest_bytes: int = 0
-    usual_bytes: int = 0  # of the shard that an average byte lies in
+    usual_bytes: int = 0  # the mean shard size, weighted by size
 
     @classmethod
     def of(cls, plan: Plan) -> "Workload":
@@ -27,7 +27,7 @@ class Workload:
 
 @dataclass(frozen=True)
 class Pace:
-    """As it was measured, in bytes a second."""
+    """Measured read rates, in bytes a second."""
 
     rate: float
     reader_rate: float  # of one shard, while the others are read beside it
@@ -36,11 +36,11 @@ class Pace:
 
 @dataclass(frozen=True)
 class Rota:
-    """A scheduled run's place among those to come."""
+    """The upcoming runs of a schedule, seen from the run that starts at `now`."""
 
     now: datetime
     cycle: timedelta
-    turns: tuple[datetime, ...]  # when they start. A dense schedule's end before the cycle does
+    turns: tuple[datetime, ...]  # start times. For a dense schedule, the list stops before the cycle ends
 
     def turns_until(self, moment: datetime) -> int:
         if moment <= self.turns[-1]:

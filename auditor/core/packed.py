@@ -36,7 +36,7 @@ class Packed(Sequence[Row]):
 
     @classmethod
     def of(cls, kind: type[Row], groups: Iterable[Iterable[Any]]) -> Self:
-        """Groups that are packed already share their pages with the whole."""
+        """Packs groups of rows. Groups that are already packed share their pages with the result."""
         pages = list[Page]()
         for is_packed, run in groupby(groups, lambda group: type(group) is cls):
             if is_packed:
@@ -59,7 +59,7 @@ class Packed(Sequence[Row]):
         return marshal.loads(data)
 
     def prepare(self) -> None:
-        """Does ahead of time what a comparison with a listing would."""
+        """Precomputes what a comparison with a listing needs."""
 
     def contents(self) -> Iterator[bytes | memoryview]:
         return (data for _, columns in self.pages for data in columns)
@@ -74,7 +74,7 @@ class Packed(Sequence[Row]):
         return map(hash, zip(*map(self.column, fields), strict=True))
 
     def values(self) -> Iterator[Sequence[Any]]:
-        """Each row's, in the order of the pages."""
+        """Yields each row's values, in page order."""
         *first, last = map(self.column, FIELDS)
         others = self._kind(*FIELDS[:-1])[len(first) : -1]
         return zip(*first, *map(repeat, others), last, strict=False)
@@ -136,7 +136,7 @@ def in_any_order(files: Iterable[Row]) -> Iterator[Row]:
 
 
 def column(files: Iterable[Any], field: Field) -> Iterator[Any]:
-    """In the order of `in_any_order`, and without making rows."""
+    """Yields one field of each file without building rows, in the order of `in_any_order`."""
     return files.column(field) if isinstance(files, Packed) else map(attrgetter(field), files)
 
 
@@ -148,9 +148,9 @@ def named(files: Iterable[Row], names: Collection[str]) -> Iterator[Row]:
 def unmatched(
     before: Sequence[Sequence[Row]], after: Sequence[Sequence[Row]], fields: Fields
 ) -> tuple[list[Row], list[Row]]:
-    """The rows of either side's groups that have no equal in these fields on the other, told by 64-bit hashes.
+    """Returns each side's rows that have no equal in `fields` on the other side, compared by 64-bit hashes.
 
-    They are in the order of their names, unless they are `Digested`, which keep their own.
+    Rows are sorted by name, except that `Digested` rows keep their own order.
     """
 
     def hashes(groups: Sequence[Sequence[Row]]) -> Sequence[int]:

@@ -16,7 +16,7 @@ _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday",
 
 
 class Periods:
-    """Numbers them by the local clock, as names do."""
+    """Numbers a feed's periods by local time, which is what file names use."""
 
     def __init__(self, spec: FeedSpec) -> None:
         self.every, self._late, self._zone = timedelta(seconds=spec.every), spec.late, ZoneInfo(spec.timezone)
@@ -44,7 +44,7 @@ class Periods:
         return period
 
     def exists(self, period: int) -> bool:
-        """Clocks skip an hour in spring."""
+        """False for a period that the clocks skip in spring."""
         middle = (self.start(period) + self.every / 2).replace(tzinfo=self._zone)
         return self.at(middle.astimezone(UTC)) == period
 
@@ -63,7 +63,7 @@ class Periods:
         return [each for each in days if self.is_weekend(each) == self.is_weekend(period)]
 
     def comparable(self, period: int, known: Container[int]) -> list[int]:
-        """The latest first. Empty until there are enough."""
+        """Earlier periods to compare this one with, latest first. Empty until there are enough."""
         found = [each for each in self.weeks_before(period) if each in known]
         if len(found) < _LEAST_COMPARABLE:
             found = [each for each in self.like_days_before(period) if each in known]
@@ -83,11 +83,11 @@ class Periods:
 @dataclass
 class Partition:
     period: int
-    stamp: Stamp | None = None  # None where modification times date it
+    stamp: Stamp | None = None  # None if dated by modification time
     paths: dict[str, None] = field(default_factory=dict)  # its folders or files
     files: list[str] = field(default_factory=list)
     times: list[int] = field(default_factory=list)  # of those files, in nanoseconds
-    shards: dict[tuple[str, int], bool] = field(default_factory=dict)  # by split and place: whether all of it is here
+    shards: dict[tuple[str, int], bool] = field(default_factory=dict)  # by (split, index): True if wholly in here
 
     @property
     def path(self) -> str:
@@ -101,7 +101,7 @@ class Partition:
 
 @dataclass(frozen=True)
 class Feed:
-    """`split` is None where several share it."""
+    """The partitions of one feed. `split` is None if several splits share the feed."""
 
     split: str | None
     periods: Periods

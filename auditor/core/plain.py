@@ -32,7 +32,7 @@ def from_plain(kind: type[T], plain: Any) -> T:
 
 @cache
 def _builder(kind: Any) -> Callable[[Any], Any]:
-    """Made once for each type, since a run may build a million results."""
+    """Returns a converter for this type. Cached, since a run may build a million results."""
     build = _builder_of_values(kind)
     return lambda plain: None if plain is None else build(plain)
 

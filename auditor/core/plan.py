@@ -26,10 +26,10 @@ class Entry(NamedTuple):
     size: int = 0
     mtime_ns: int = 0
     kind: Literal["file", "dangling", "special", "unreadable"] = "file"
-    ctime_ns: int = 0  # the inode's change time. 0 where there is none, or it means nothing
+    ctime_ns: int = 0  # the inode's change time; 0 if absent or unreliable
 
     def looks_like(self, other: "Entry") -> bool:
-        """Whatever their change times, which a new link or owner moves too."""
+        """Compares all but the change time, which a new link or owner also moves."""
         return self[:-1] == other[:-1]
 
     def state(self, digest: str | None = None) -> FileState:
@@ -37,7 +37,7 @@ class Entry(NamedTuple):
 
 
 def span_of(folder: str, ordered: Sequence[Any], name_of: Callable[[Any], str] = str) -> slice:
-    """Where the names inside a folder lie. `0` is the character after the slash."""
+    """The slice of sorted names that lie inside a folder. `0` is the character after the slash."""
     return slice(bisect_left(ordered, f"{folder}/", key=name_of), bisect_left(ordered, f"{folder}0", key=name_of))
 
 
@@ -84,18 +84,18 @@ class Shard:
     promised: int | None = None
     arrays: tuple[Array, ...] = ()
     label: int | None = None  # the class of every file in the bucket
-    reader: str = ""  # the format that reads it. A layout may leave out its usual one
-    splits: tuple[str, ...] = ()  # those that it describes, if it is in none: labels, masks, an episode's video
+    reader: str = ""  # the format that reads it. A layout may omit its default one
+    splits: tuple[str, ...] = ()  # for a shard in no split (labels, masks, video): the splits it describes
     context: Any = field(default=None, compare=False)  # what its format's reader needs to know
 
     @property
     def cache_key(self) -> Any:
-        """What of `context` can change the reader's result. One that an append changes needlessly says so itself."""
+        """The part of `context` that affects the result. A context's own `cache_key` can omit what appends change."""
         return self.context.cache_key(self) if hasattr(self.context, "cache_key") else self.context
 
     @property
     def split(self) -> str | None:
-        """For its findings."""
+        """The split that this shard's findings belong to, if there is exactly one."""
         return self.splits[0] if len(self.splits) == 1 else None
 
     @property
@@ -121,7 +121,7 @@ class Hint(NamedTuple):
 
 
 class PromisedBytes(NamedTuple):
-    """Metadata may count a split's files, or only the records inside them."""
+    """The two sizes that metadata may mean: the bytes of a split's records alone, or of its whole files."""
 
     stated: int
     framed: int
@@ -147,7 +147,7 @@ class Checksum(NamedTuple):
 
 
 class OwnChecksum(NamedTuple):
-    """One that the dataset's own metadata promises. Its algorithm is known."""
+    """A checksum from the dataset's own metadata, whose algorithm is known."""
 
     algorithm: str
     value: str
@@ -164,9 +164,9 @@ class OwnFeatures(NamedTuple):
 
 
 class Examples(NamedTuple):
-    """Says that the records are tf.Examples, whatever their shards are."""
+    """Marks the records as tf.Examples, whatever the shards' format."""
 
-    column: str  # that holds them, in a shard that is a table
+    column: str  # the column that holds them, if the shard is a table
     features: OwnFeatures | None = None
 
 
@@ -176,13 +176,13 @@ class ClassNames(NamedTuple):
 
 
 def feature_key(name: str) -> str:
-    """The same for a nested feature and for the file that is named after it: objects/label and objects-label."""
+    """A key shared by a nested feature and the file named after it, such as objects/label and objects-label."""
     return name.removesuffix("/ragged_flat_values").replace("/", "-").replace(".", "-")
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`format` is what users call the dataset, and `reader` the type of its main split. Others may have their own."""
+    """A dataset's splits and shards. `format` is the name users see; `reader` reads the main split, maybe not all."""
 
     splits: tuple[SplitPlan, ...] = ()
     reader: str | None = None
@@ -196,7 +196,7 @@ class Plan:
     passed_over: Coverage | None = None  # every other file of the listing
     repeats_files: bool = True  # some file may be in several shards, as an archive of arrays is
     twins: frozenset[str] = frozenset()  # second names, through links, of files in a split
-    metadata: tuple[FileState, ...] = ()  # the supporting files that the plan rests on
+    metadata: tuple[FileState, ...] = ()  # the supporting files that planning read
     examples: Examples | None = None
     class_names: Mapping[str, ClassNames] = field(default_factory=dict)  # by `feature_key`
     version: str = ""  # the chosen folder, where versions lie side by side
@@ -206,11 +206,11 @@ class Plan:
     unreadable: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ()  # folders that the layout leaves out
     scratch_as_data: tuple[str, ...] = ()  # as in `FileSelection`
-    labels: Labels | None = None  # what the layout has learnt of them. With it, media files are measured
+    labels: Labels | None = None  # what the layout read of the labels. If set, media files are measured
     tables: Mapping[str, TableVersion] = field(default_factory=dict)
     arrays: Mapping[str, ArrayState] = field(default_factory=dict)  # by metadata file
-    unfilled: frozenset[str] = frozenset()  # files of records that have room for more, which an append writes again
-    counters: frozenset[str] = frozenset()  # under `append`: the supporting files that may say anything new
+    unfilled: frozenset[str] = frozenset()  # record files with room for more, which an append rewrites
+    counters: frozenset[str] = frozenset()  # under `append`: supporting files that may change freely
     reader_version: str = ""  # for a deep run: a digest of the code that reads the shards
 
     @property
@@ -231,7 +231,7 @@ class Plan:
         return {name: tuple(sums) for name, sums in listed if sums}
 
     def traits_of(self, name: str | None) -> Traits:
-        """A factory has none."""
+        """The traits of a format or reader. A factory gets the defaults."""
         return self.traits.get(name or "", _NO_TRAITS)
 
     @property
@@ -248,7 +248,7 @@ class Plan:
         return self.format if self.reader_of(split) == self.reader else self.reader_of(split)
 
     def packed(self) -> "Plan":
-        """For the way from a worker, and for the rest of the audit."""
+        """Returns the plan with its file lists packed, to send from a worker and to hold for the rest of the audit."""
         return replace(
             self,
             splits=tuple(replace(each, shards=tuple(map(Shard.packed, each.shards))) for each in self.splits),
@@ -261,7 +261,7 @@ class Plan:
         return [shard for shard in self.supporting if shard.reader != BYTES_ONLY]
 
     def label_names(self) -> Iterator[str]:
-        """Of the supporting files that hold a split's labels."""
+        """The names of the supporting files that hold a split's labels."""
         return (name for shard in self.label_shards() if shard.splits for name in column(shard.files, "name"))
 
     def stray_files(self) -> list[Entry]:
@@ -271,7 +271,7 @@ class Plan:
         return [entry for shard in self.supporting for entry in shard.files]
 
     def names(self) -> set[str]:
-        """Of all that a baseline would hold."""
+        """The names of all files that a baseline would hold."""
         return {name for shard in self.shards() for name in column(shard.files, "name")}
 
 
@@ -292,10 +292,10 @@ class Decoding:
     own_features: OwnFeatures | None = None
     published_classes: int | None = None
     published_image: tuple[int | None, ...] | None = None
-    columns: int = 0  # in the sample, whether or not they became features
+    columns: int = 0  # how many the sample has, whether or not they became features
     recordings: tuple[FeatureSpec, ...] = ()  # undeclared bytes that the sample shows to be sound or video
-    names: tuple[str, ...] = ()  # in a sample, of all its fields
-    constant: tuple[str, ...] = ()  # those of them that have one value throughout
+    names: tuple[str, ...] = ()  # all field names in the sample
+    constant: tuple[str, ...] = ()  # the fields that have one value throughout the sample
     nested: tuple[FeatureSpec, ...] = ()  # in a sample, the fields inside lists of mappings
 
 

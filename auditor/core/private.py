@@ -1,4 +1,4 @@
-"""Results quote records, so they are kept from accounts that may not read the data."""
+"""File permissions for results, which quote records and must be hidden from accounts that may not read the data."""
 
 import os
 import stat

@@ -1,4 +1,4 @@
-"""What stays on record of a run that did not pass, until another run settles it."""
+"""Problems: failures and blocks that stay open until a later run clears them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -22,7 +22,7 @@ class Problem:
 
     @property
     def is_of_listing(self) -> bool:
-        """The path is absent or hangs, so any run that lists it shows that it is back."""
+        """True if the path is absent or hangs, so that any run which lists it clears the problem."""
         return self.split is None and set(self.codes) <= {Code.PATH_UNAVAILABLE, Code.TIMEOUT}
 
 
@@ -39,7 +39,7 @@ def problems_of(run: Run) -> list[Problem]:
 
 
 class Account(NamedTuple):
-    """Of the run that found a problem."""
+    """The scope and damaged files of the run that found a problem."""
 
     scope: Scope
     damaged: Sequence[str]

@@ -1,4 +1,4 @@
-"""Under `append`, some files are written again with each append. They must keep the rows that they had."""
+"""Under `append`, some files are rewritten by each append. They must keep the rows that they had."""
 
 import json
 from typing import NamedTuple
@@ -14,29 +14,29 @@ OPAQUE = b"opaque"
 
 Bounds = list[tuple[int, int]]
 IN_PLACE, MOVABLE = b"p", b"m"
-"""The first byte of a file's row hashes says whether its rows are known by their place. The hashes follow in order."""
+"""The first byte of a file's row hashes: whether rows are identified by position. The hashes follow in order."""
 
 
 def of_blank_chunk(bounds: Bounds) -> bytes:
-    """The row hashes that a chunk would have had, had it had a file."""
+    """The row hashes of an array chunk that held only the fill value, and so had no file."""
     return json.dumps([bounds, None]).encode()
 
 
 def rows_key(state: FileState) -> str:
-    """Under which the hashes of its rows are stored."""
+    """The key under which a file's row hashes are stored."""
     return blake3(raw(f"{state.digest} {state.name}")).hexdigest(16)
 
 
 class RowsRequest(NamedTuple):
-    shard: Shard  # of the one file
-    has_rows: bool  # that are worth hashing
+    shard: Shard  # holds just the one file
+    has_rows: bool  # whether its rows are worth hashing
     lists_records: bool
     old: FileState | None
     old_rows: bytes | None
 
 
 class Rows(NamedTuple):
-    """Of one file, now. `lost` and `had` count its former rows, if those could be compared."""
+    """A file's current row hashes. `lost` and `had` count its former rows, if those could be compared."""
 
     hashes: bytes
     lost: int | None = None
@@ -48,7 +48,7 @@ class Rewrite(NamedTuple):
     """A file that differs from the baseline's, as a second read found it."""
 
     only_grew: bool = False  # its old bytes are the start of its new ones
-    joins_a_line: bool = False  # the new bytes run on in its last word, as "1" becomes "12"
-    rows: Rows | None = None  # None if it is not taken apart
-    left_behind: str | None = None  # a file whose rows went with its own by their place, and have not moved
+    joins_a_line: bool = False  # the new bytes extend its last word, as "1" becomes "12"
+    rows: Rows | None = None  # None if its rows are not hashed
+    left_behind: str | None = None  # a file whose rows lined up with this one's by position, and have not moved
     was_opaque: bool | None = None  # None if the baseline does not know its rows

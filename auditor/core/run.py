@@ -36,14 +36,14 @@ class SplitResult:
 
 
 def class_name(summary: Mapping[str, Any], label: str) -> str:
-    """Of a class in a feature's profile."""
+    """The name of a class in a feature's profile, or the label itself if it has none."""
     names = summary.get("class_names", ())
     return str(names[int(label)]) if label.isdecimal() and int(label) < len(names) else label
 
 
 @dataclass(frozen=True)
 class Shared:
-    """So many records of `split` are also in the larger split `other`."""
+    """An overlap: `count` records of `split` are also in the larger split `other`."""
 
     split: str
     other: str
@@ -78,7 +78,7 @@ class Run:
     fingerprint: str | None = None
     coverage: Coverage | None = None
     detection: str | None = None  # why the format was chosen, unless it was stated
-    oldest_read_at: datetime | None = None  # of all that its verdict rests on. None if nothing was read
+    oldest_read_at: datetime | None = None  # the oldest read behind the verdict. None if nothing was read
     overlap: Overlap | None = None  # None with fewer than two splits
 
 
@@ -92,25 +92,25 @@ class Scope:
     only_splits: tuple[str, ...] = ()
     unchecked: tuple[str, ...] = ()  # codes that it could not have found
     unread: tuple[str, ...] = ()  # files that it set out to read, and could not
-    involved: tuple[str, ...] = ()  # files that its errors do not blame, although mending them may be the remedy
-    keeps_baseline: bool = True  # or else one that was accepted guards no file
+    involved: tuple[str, ...] = ()  # files that its errors do not name, but whose repair may clear them
+    keeps_baseline: bool = True  # if False, even an accepted baseline guards no file
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """A run, with what the store keeps beside it."""
+    """A run, with what the database keeps beside it."""
 
     run: Run
     scope: Scope
     snapshot: Snapshot = field(default_factory=Snapshot)
-    damaged: tuple[str, ...] = ()  # every such file, where the findings hold only a sample
+    damaged: tuple[str, ...] = ()  # every damaged file; the findings may hold only a sample
     obstacle: str | None = None  # why this run cannot be accepted as a baseline
     config_digest: str | None = None  # a digest of the expectations, and of what they point to
     results: ResultChanges | None = None
     figures: Figures = field(default_factory=Figures)
-    every_finding: Sequence[Finding] = ()  # only where the run has a sample of them
+    every_finding: Sequence[Finding] = ()  # set only if the run holds just a sample of them
     rewritten: frozenset[str] = frozenset()  # under `append`: files that the baseline follows if the run passes
-    row_hashes: Mapping[str, bytes] | None = None  # that take the place of the stored ones
+    row_hashes: Mapping[str, bytes] | None = None  # replace the stored ones
 
     def noting(self, *notes: Finding) -> "Outcome":
         run = replace(self.run, findings=(*self.run.findings, *notes))

@@ -1,4 +1,4 @@
-"""Temporary folders that do not stay for ever after a kill: each is locked by its owner, and the rest are swept."""
+"""Temporary folders that are cleaned up even after a kill: owners lock theirs, and unlocked ones are removed."""
 
 import errno
 import fcntl
@@ -14,7 +14,7 @@ _LOCK = ".owner"
 
 
 def no_room(error: BaseException) -> str | None:
-    """An audit writes to TMPDIR alone. `tempfile` has words of its own where no folder takes a file."""
+    """A message if the error means that TMPDIR, the only place an audit writes to, is full. Otherwise None."""
     if not isinstance(error, OSError):
         return None
     if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) and "usable temporary" not in str(error):
@@ -24,7 +24,7 @@ def no_room(error: BaseException) -> str | None:
 
 
 def own_folders(prefix: str) -> list[Path]:
-    """This user's, in TMPDIR."""
+    """This user's folders in TMPDIR that start with the prefix."""
     found = []
     for path in Path(tempfile.gettempdir()).glob(f"{prefix}*"):
         with suppress(OSError):
@@ -47,7 +47,7 @@ def scratch_folder() -> Iterator[str]:
         tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True) as folder,
         open(Path(folder, f"{_LOCK}.new"), "wb") as lock,
     ):
-        with suppress(OSError):  # where there are no locks, nobody sweeps it
+        with suppress(OSError):  # without lock support, the folder is never swept
             fcntl.flock(lock, fcntl.LOCK_EX)
             os.rename(lock.name, Path(folder, _LOCK))  # only now, so that a sweep never finds it unlocked
         yield folder

@@ -1,4 +1,4 @@
-"""The stored results of shards: what a run may take from them, and what it leaves for later runs."""
+"""The result cache: the shard results that a run may reuse, and those it leaves for later runs."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from auditor.core.pace import Rota
 
 
 class ShardResult(NamedTuple):
-    """`terms` is a digest of how the shard was read, and `content` one of its files' digests."""
+    """One cached result. `terms` is a digest of how the shard was read, and `content` of its files' digests."""
 
     terms: str
     content: str
@@ -20,12 +20,12 @@ class ShardResult(NamedTuple):
 
 @dataclass(frozen=True)
 class CachedResults:
-    """For a run that reads only what is due. Results are by the key of their shard."""
+    """Cached results by cache key, for a run that reads only what is due."""
 
     results: Mapping[str, ShardResult] = field(default_factory=dict)
     suspects: Collection[str] = ()  # files that were last found bad
-    doubted: Mapping[str, datetime] = field(default_factory=dict)  # files whose results hold only if they are newer
-    miscounted: Collection[str] = ()  # splits whose count was last wrong, with no file to blame
+    doubted: Mapping[str, datetime] = field(default_factory=dict)  # by file: results up to this time are stale
+    miscounted: Collection[str] = ()  # splits whose count was last wrong, with no file named as the cause
     rota: Rota | None = None  # in a scheduled run of an entry with a `cycle`
 
 

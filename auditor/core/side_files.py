@@ -1,4 +1,4 @@
-"""Names that are no part of a dataset, unless its entry says so."""
+"""File names that are not part of a dataset, unless its entry says so."""
 
 import re
 from collections.abc import Iterable
@@ -66,7 +66,7 @@ def _is_plain_ending(ending: str) -> bool:
 
 
 def is_plain(name: str) -> bool:
-    """If so, nothing else here is true of it. It is quick, since most files share their folder and their ending."""
+    """True if the name is no side, working or scratch file. Fast, since most files share a folder and an ending."""
     folder, _, base = name.rpartition("/")
     if _SIDE_NAME.fullmatch(base) or _SCRATCH_NAME.fullmatch(base):
         return False
@@ -74,7 +74,7 @@ def is_plain(name: str) -> bool:
 
 
 def unlike_media(names: Iterable[str]) -> list[str]:
-    """All the others are plain."""
+    """Drops the typical media names, which are surely plain, and returns the rest."""
     return list(filterfalse(_SURELY_PLAIN.fullmatch, names))
 
 
@@ -84,7 +84,7 @@ def is_side_file(name: str) -> bool:
 
 
 def working_folder(name: str) -> str | None:
-    """Notebooks, Spark, Delta and NAS systems keep files of their own beside the data."""
+    """The working folder in the name, if any. Notebooks, Spark, Delta and NAS systems keep these beside the data."""
     match = _WORKING_FOLDER.search(name)
     return match[2] if match else None
 
@@ -97,10 +97,10 @@ def scratch_mark(name: str) -> str | None:
 
 
 def kind_of_scratch(mark: str | None) -> str | None:
-    """`logs` or `scripts`, of which a corpus may consist."""
+    """`logs` or `scripts` if the mark is of a kind that can also be a corpus's data. Otherwise None."""
     return match.lastgroup if mark and (match := _MAY_BE_DATA.fullmatch(mark)) else None
 
 
 def is_counter(name: str, size: int) -> bool:
-    """Such as stats.json or last_updated.txt, which tell of the whole dataset and of no record."""
+    """True for small files such as stats.json or last_updated.txt, which describe the dataset and no record."""
     return size <= _LARGEST_COUNTER and bool(_COUNTER.fullmatch(name.rpartition("/")[2]))

@@ -22,7 +22,7 @@ class Numbers:
 
 @dataclass(frozen=True, slots=True)
 class Categories:
-    """The commonest values. Any value may have occurred up to `slack` times more than `common` says."""
+    """The commonest values. Any value's true count may exceed that in `common` by up to `slack`."""
 
     count: int
     common: Mapping[str, int]
@@ -31,12 +31,12 @@ class Categories:
 
 @dataclass(frozen=True, slots=True)
 class Sketch:
-    """The sizes of media have sketches of their own, which name the `feature` that they belong to."""
+    """One feature's distribution. A sketch of media sizes names the `feature` that it belongs to."""
 
     records: int = 0
     filled: int = 0  # records whose value is not null, NaN or empty
-    absent: int = 0  # or with a null inside a list
-    not_finite: int = 0  # values, of which a record may have many
+    absent: int = 0  # records with no value, or with a null inside a list
+    not_finite: int = 0  # counts values, not records
     numbers: Numbers | None = None
     categories: Categories | None = None
     feature: str | None = None

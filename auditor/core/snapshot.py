@@ -1,4 +1,4 @@
-"""A dataset's files at one moment. A baseline is a snapshot that later runs are held against."""
+"""A dataset's files at one moment. A baseline is a snapshot that later runs are compared with."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ class FileState(NamedTuple):
 
 
 def place_of(name: str) -> str:
-    """Its folder and its ending."""
+    """A pattern for the file's folder and ending, such as `labels/*.txt`."""
     return f"{name.rpartition('/')[0]}/*.{name.rpartition('.')[2]}"
 
 
@@ -39,7 +39,7 @@ class SplitSnapshot:
 
 @dataclass(frozen=True)
 class PendingFinding:
-    """What will be wrong with a partition once it is due, unless it changes."""
+    """A finding that a partition will get once it is due, unless it changes first."""
 
     due: datetime
     fact: str
@@ -47,15 +47,15 @@ class PendingFinding:
 
 @dataclass(frozen=True)
 class FeedState:
-    undue: tuple[str, ...] = ()  # the files of partitions that may still change. No baseline holds them to anything
+    undue: tuple[str, ...] = ()  # the files of partitions that may still change, which no baseline guards
     questioned: tuple[str, ...] = ()  # the files of partitions that have a finding
-    objections: tuple[str, ...] = ()  # keys of the findings on partitions. A baseline has only those that were accepted
+    objections: tuple[str, ...] = ()  # keys of the findings on partitions. A baseline keeps only accepted ones
     doubts: tuple[PendingFinding, ...] = ()
-    is_young: bool = False  # it has yet to show its weekly rhythm
+    is_young: bool = False  # too short a history to show a weekly pattern
 
 
 class ExcludedFiles(NamedTuple):
-    """Files that an entry has let go. Their digests hold again if it takes them back."""
+    """Files that an entry no longer selects. Their digests apply again if it selects them again."""
 
     records: tuple[FileState, ...] = ()
     supporting: tuple[FileState, ...] = ()
@@ -67,7 +67,7 @@ class Snapshot:
     supporting: Sequence[FileState] = ()
     strays: Sequence[FileState] = ()  # records in no split
     format: str | None = None
-    release: str = ""  # whose planner gave the files their places
+    release: str = ""  # the auditor version that assigned the files to splits
     selection: FileSelection = field(default_factory=FileSelection)
     version: str = ""  # the chosen folder, where versions lie side by side
     skipped: tuple[str, ...] = ()  # folders that the layout leaves out
@@ -77,7 +77,7 @@ class Snapshot:
     tables: Mapping[str, TableVersion] = field(default_factory=dict)  # by folder: empty, or with its final slash
     arrays: Mapping[str, ArrayState] = field(default_factory=dict)  # by metadata file
     feed: FeedState = FeedState()
-    unfilled: tuple[str, ...] = ()  # files of records that have room for more, which an append writes again
+    unfilled: tuple[str, ...] = ()  # record files with room for more, which an append rewrites
     label_places: tuple[str, ...] = ()  # a new supporting file in one of these holds labels
 
     def outside(self) -> tuple[FileState, ...]:
@@ -91,19 +91,19 @@ class Snapshot:
         return {state.name: state for group in self.groups() for state in group}
 
     def named(self, names: Collection[str]) -> dict[str, FileState]:
-        """The part of `files` that has these names, without the memory that the whole takes."""
+        """Like `files`, but only for these names, which takes far less memory."""
         return {state.name: state for group in self.groups() for state in named(group, names)}
 
 
 @dataclass(frozen=True)
 class Reference:
-    """What a run is held against."""
+    """The baseline and other stored state that a run is compared with."""
 
     baseline_id: int | None = None
     snapshot: Snapshot | None = None
     last_pass: Snapshot | None = None  # the baseline or, where there is none, the last deep run that passed
-    accepted: frozenset[str] = frozenset()  # objections to partitions. They hold where no files are guarded, too
+    accepted: frozenset[str] = frozenset()  # keys of accepted partition findings; used without a baseline too
     leak_is_open: bool = False
     digest: str | None = None  # of `snapshot`
-    open_runs: frozenset[int] = frozenset()  # whose problems were known before the run read anything
+    open_runs: frozenset[int] = frozenset()  # runs whose problems were open before this one read anything
     row_hashes: Mapping[str, bytes] = field(default_factory=dict)  # by `rows_key`, for a deep run under `append`

@@ -21,7 +21,7 @@ _LABEL_NAME = re.compile(r"(^|[/_.])(labels?|class|cls|category|target|y)(_id|_i
 
 @dataclass(frozen=True)
 class FeatureSpec:
-    """`declared` is false for a feature that was merely seen in a sample: it is decoded, but promises nothing."""
+    """One feature. `declared` is false if it was only seen in a sample: it is then decoded, but not enforced."""
 
     name: str
     type: FeatureType
@@ -143,7 +143,7 @@ class DatasetSpec:
     registered: bool = True
     registry: str = ""  # the file or folder that holds the entry
     entries: frozenset[str] = field(default=frozenset(), repr=False, compare=False)  # every name in that registry
-    twins: frozenset[str] = field(default=frozenset(), repr=False, compare=False)  # those of them with this path
+    twins: frozenset[str] = field(default=frozenset(), repr=False, compare=False)  # the names among them with this path
     format: str | None = None
     catalog: Published | None = None
     splits: tuple[SplitSpec, ...] = ()
@@ -184,7 +184,7 @@ class DatasetSpec:
         return self.registered and self.changes != "allow" and self.factory is None
 
     def for_format(self, stored: str | None) -> "DatasetSpec":
-        """The files and features in the catalog are those of one conversion. Its sizes hold for any format."""
+        """Drops the catalog's files and features if they describe another format. Its sizes apply to any format."""
         published = self.catalog
         if not published or not published.converted_to or stored in (None, published.converted_to, FACTORY):
             return self

@@ -11,5 +11,5 @@ def is_training(split: str) -> bool:
 
 
 def may_lack_labels(split: str) -> bool:
-    """Competitions keep them back."""
+    """True for test-like splits, whose labels competitions withhold."""
     return bool(re.search(r"test|unlabel|challenge", split, re.I))

@@ -30,11 +30,11 @@ _HOURS_AFTER_A_DAY = tuple(
     )
 )
 _NAMES_LOOKED_AT = 200
-SHARE_IN_A_FEED = 0.05  # of a declared feed's names, that must have a date. Hashes look like one far less often
+SHARE_IN_A_FEED = 0.05  # the least share of a declared feed's names with a date. Hashes match far less often
 
 
 class Stamp(NamedTuple):
-    """`moment` is local time. `spans` says where each of its fields stands in the name."""
+    """A date found in a name. `moment` is local time, and `spans` gives each field's position in the name."""
 
     moment: datetime
     name: str
@@ -46,13 +46,13 @@ class Stamp(NamedTuple):
 
     @property
     def path(self) -> str:
-        """The folder or the file whose name completes it."""
+        """The name up to the folder or file that holds the date's last field."""
         end = self.name.find("/", max(end for _, end, _ in self.spans))
         return self.name if end < 0 else self.name[:end]
 
     @property
     def text(self) -> str:
-        """From its first field to its last, as the name has them."""
+        """The date as it is written in the name, from its first field to its last."""
         return self.name[min(start for start, _, _ in self.spans) : max(end for _, end, _ in self.spans)]
 
     def path_for(self, moment: datetime, unpadded: Container[str]) -> str:
@@ -88,10 +88,10 @@ class Dating(NamedTuple):
     """How one split's names give their dates."""
 
     spelling: re.Pattern[str]
-    place: int  # among the dates in a name
+    place: int  # which of the dates in a name to use
 
     def stamp(self, name: str, *, hourly: bool = False) -> Stamp | None:
-        """It lacks an hour if the name has none."""
+        """The date in the name, if any. With `hourly`, it includes the hour if the name has one."""
         if not (stamps := list(_stamps(self.spelling, name))[self.place :]):
             return None
         same_day = (each for each in reversed(stamps) if hourly and each.moment == stamps[0].moment)
@@ -101,12 +101,12 @@ class Dating(NamedTuple):
 
 
 def spread_over(names: Sequence[str]) -> Sequence[str]:
-    """A sample."""
+    """An evenly spaced sample of the names, plus the last one."""
     return [*names[:: len(names) // _NAMES_LOOKED_AT + 1], *names[-1:]]
 
 
 def dating_of(names: Sequence[str], least_share: float) -> Dating | None:
-    """Of several dates in a name, the outermost that varies counts: an export's own does not."""
+    """Finds how the names give dates. Of several dates, the outermost that varies is used, not an export's own."""
     sample, rated = spread_over(names), []
     for spelling in _SPELLINGS:
         days = [each for name in sample if (each := [stamp.moment for stamp in _stamps(spelling, name)])]

@@ -1,4 +1,4 @@
-"""What is known of a copy now. No single run says it: a later one may be shallower, of one split, or blocked."""
+"""A copy's current state, combined from several runs, since the latest may be shallower, partial or blocked."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -15,14 +15,14 @@ _STATUS_OF = {Severity.ERROR: Status.FAILED, Severity.BLOCKED: Status.INCONCLUSI
 
 class Witness(NamedTuple):
     run: Run
-    partial: bool  # of some splits
+    partial: bool  # the run covered only some splits
 
     def split(self, name: str | None) -> SplitResult | None:
         return next((each for each in self.run.splits if each.name == name), None)
 
 
 class Counted(NamedTuple):
-    """A split with its standing status, and the run that its counts are from."""
+    """A split with its current status, and the run that its counts are from."""
 
     split: SplitResult
     run: Run
@@ -40,11 +40,11 @@ class Standing:
 
     @classmethod
     def of_run(cls, run: Run) -> Self:
-        """As if it were the only one."""
+        """The state that this run alone would give."""
         return cls([Witness(run, False)], problems_of(run))
 
     def telling(self) -> Sequence[Witness]:
-        """Without the runs that were blocked by something that is over."""
+        """The runs to report from: all but the inconclusive ones whose problem is now cleared."""
         still_open = {each.run_id for each in self.problems}
         telling = [
             each for each in self.witnesses if each.run.status is not Status.INCONCLUSIVE or each.run.id in still_open
@@ -58,7 +58,7 @@ class Standing:
         return Status.INCONCLUSIVE if is_blocked else Status.PASSED
 
     def splits(self) -> list[Counted]:
-        """A `stat` run counts nothing, so a deep one goes before it. A failure keeps the counts that showed it."""
+        """Each split's latest counts, preferring deep runs to `stat`. A failed split keeps its failing counts."""
         latest: dict[str, Counted] = {}
         for run, partial in sorted(self.telling(), key=lambda each: each.run.depth.deep):
             own = {split.name: Counted(split, run) for split in run.splits}
@@ -75,7 +75,7 @@ class Standing:
         return [Counted(replace(split, status=self.status_of(name)), run) for name, (split, run) in latest.items()]
 
     def holds(self, run: Run, split: str | None, severity: Severity) -> bool:
-        """An error holds until it is settled, and a warning until a run that is as deep has looked again."""
+        """Whether findings still apply: errors until they are cleared, warnings until an equally deep run rechecks."""
         if status := _STATUS_OF.get(severity):
             return any((each.run_id, each.split, each.status) == (run.id, split, status) for each in self.problems)
         later = self.witnesses[[each.run.id for each in self.witnesses].index(run.id) + 1 :]
@@ -87,7 +87,7 @@ class Standing:
         )
 
     def findings(self) -> Iterator[Sighting]:
-        """Those that hold, the deepest run's first. What several runs found is there once."""
+        """The findings that still apply, the deepest run's first, without duplicates between runs."""
         told: set[object] = set()
         for run, _ in sorted(self.witnesses, key=lambda each: (each.run.depth.rank, each.run.id), reverse=True):
             holding = {kind for kind in set(map(_kind, run.findings)) if self.holds(run, *kind)}
@@ -97,17 +97,17 @@ class Standing:
 
 
 def _kind(found: Finding) -> tuple[str | None, Severity]:
-    """A run of one split cannot see that it overlaps another."""
+    """A finding's split and severity. An overlap warning has no split, since a run of one split cannot recheck it."""
     is_of_all = found.code is Code.SPLIT_OVERLAP and found.severity not in _STATUS_OF
     return None if is_of_all else found.split, found.severity
 
 
 def _has_counted_a_failure(run: Run, split: SplitResult) -> bool:
-    """A listing counts only files, so it says more than a deep run only if that count is wrong."""
+    """Whether a failed run's count is worth showing. A listing's file count is, only if that count is wrong."""
     return split.found is not None and (run.depth.deep or split.expected not in (None, split.found))
 
 
 def _identity(found: Finding) -> object:
-    """Each depth has its own words for a fault of one file."""
+    """A key to match findings between runs. It omits the text of a file's error, which differs by depth."""
     words = None if found.file and found.severity is Severity.ERROR else fact_of(found)
     return found.code, found.severity, found.split, found.file, found.record, found.feature, words

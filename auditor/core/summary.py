@@ -31,7 +31,7 @@ def located(finding: Finding) -> str:
 
 
 def headline(run: Run, status: Status) -> str:
-    """The first finding that makes for this status, without its advice."""
+    """The first finding that causes this status, without its advice."""
     severity = Severity.ERROR if status is Status.FAILED else Severity.BLOCKED
     matching = [each for each in run.findings if each.severity is severity]
     first = brief(located(unadvised(matching[0])).removesuffix("."), 200)
@@ -39,7 +39,7 @@ def headline(run: Run, status: Status) -> str:
 
 
 def recheck_command(run: Run, findings: tuple[Finding, ...] | None = None) -> str:
-    """Of all splits where their results are stored, since the gate needs that. Otherwise of one, if that will do."""
+    """The command to audit again. For a recorded run it covers all splits, as the gate needs; else one may do."""
     serious = [each for each in findings or run.findings if each.severity in (Severity.ERROR, Severity.BLOCKED)]
     splits = {None if each.code is Code.SPLIT_OVERLAP else each.split for each in serious}
     options = []
@@ -48,7 +48,7 @@ def recheck_command(run: Run, findings: tuple[Finding, ...] | None = None) -> st
         options += ["--split", str(*splits)]
     if run.depth is not Depth.PIPELINE:
         options += ["--depth", run.depth]
-    if run.id:  # or else nothing that is stored says which files were found bad
+    if run.id:  # an unrecorded run has no stored list of bad files
         options.append("--changed")
     return command("audit", [run.dataset], options, run.site)
 
@@ -59,7 +59,7 @@ def good_copies_text(copies: Sequence[Mapping[str, str]]) -> str:
 
 
 def coverage_text(run: Run) -> str:
-    """One line. It is empty where nothing was listed, or the run is older than coverage."""
+    """One line on coverage. Empty if nothing was listed, or if the run predates coverage."""
     parts = [
         f"{plural(tally['files'], 'file')} {words} ({byte_size(tally['bytes'])})"
         for level, words in _LEVELS.items()
@@ -72,7 +72,7 @@ def coverage_text(run: Run) -> str:
 
 
 def overlap_text(run: Run) -> str:
-    """One line. It is empty with fewer than two splits."""
+    """One line on overlap between splits. Empty with fewer than two splits."""
     if not (overlap := run.overlap):
         is_older = len(run.splits) > 1 and run.coverage is None
         return "Overlap between splits: this run did not record whether it was checked." if is_older else ""
@@ -145,6 +145,6 @@ def profile_text(summary: Mapping[str, Any], most_classes: int = 12) -> str:
 
 
 def class_counts(summary: Mapping[str, Any]) -> list[tuple[str, int]]:
-    """By name where names are known, and with the empty ones. Two classes may have one name, as in ImageNet."""
+    """(class name or label, count) pairs, including empty classes. Names may repeat, as in ImageNet."""
     counts = (*summary.get("classes", {}).items(), *((label, 0) for label in summary.get("empty_classes", ())))
     return [(class_name(summary, label), count) for label, count in counts]

@@ -18,12 +18,12 @@ def _escape(match: re.Match[str]) -> str:
 
 
 def storable(text: str) -> str:
-    """Valid Unicode without NUL, as databases, mail and JSON readers need."""
+    """Escapes NUL and invalid Unicode, which databases, mail and JSON readers reject."""
     return _UNSTORABLE.sub(_escape, text)
 
 
 def printable(text: str) -> str:
-    """One line that cannot steer a terminal or start a new mail header."""
+    """Escapes control characters, so that the text cannot control a terminal or start a new mail header."""
     return _UNPRINTABLE.sub(_escape, text)
 
 
@@ -47,17 +47,17 @@ def some(items: Iterable[object], most: int = 5) -> str:
 
 
 def quoted(text: object, most: int = 300) -> str:
-    """For what may come from a record, a library's error included. Mail and logs leave out what is in quotes."""
+    """Quotes text that may come from a record, such as a library's error. Mail and logs omit quoted text."""
     return repr(brief(text, most))
 
 
 def field_name(name: str) -> str:
-    """Of a field that nobody declared. A row may have been taken for a header, and keys may be data."""
+    """Formats an undeclared field's name. An odd one is quoted, since a header or a key may really be data."""
     return f"`{name}`" if re.fullmatch(r"[^\W\d][\w/.-]{0,79}", name) else quoted(name, 100)
 
 
 def file_name(name: str) -> str:
-    """Of a file that is absent, and that a row names. That may be a sentence in the wrong column."""
+    """Formats the name of a missing file that a row lists. One with spaces is quoted, as it may be record text."""
     return quoted(name) if " " in name else name
 
 
@@ -67,7 +67,7 @@ def brief(text: object, most: int = 300) -> str:
 
 
 def figure(value: float) -> str:
-    """Six digits, but never fewer than stand before the point: an id is no 1.23457e+06."""
+    """Formats a number to six digits, without rounding the whole part: an id must not become 1.23457e+06."""
     if isinstance(value, int):
         return str(value)
     return f"{value:.0f}" if 1e5 <= abs(value) < 1e16 else f"{value:g}"
@@ -88,7 +88,7 @@ def duration(seconds: float) -> str:
 
 
 def close_duration(seconds: float) -> str:
-    """For figures that are held against each other."""
+    """Like `duration`, but with one decimal, for figures that are compared with each other."""
     length, unit = next((each for each in ((86400, "d"), (3600, "h"), (60, "min")) if seconds >= 2 * each[0]), (1, "s"))
     return f"{round(seconds / length, 1):,.12g} {unit}"
 
@@ -117,5 +117,5 @@ def sentences(*parts: str | None) -> str:
 
 
 def squeezed(word: object) -> str:
-    """Without case, spaces, hyphens and underscores, none of which matter in a word that people type."""
+    """Lowercases a typed word and removes spaces, dots, hyphens and underscores, for lenient matching."""
     return re.sub(r"[\s_.-]", "", str(word).lower())

@@ -5,4 +5,4 @@ from typing import NamedTuple
 
 class Vocabulary(NamedTuple):
     size: int
-    file: str  # that says so
+    file: str  # the file that states the size

@@ -1,4 +1,4 @@
-"""What the rest of the program may know of a format. Plans carry it, so that rules ask this and never a name."""
+"""The properties of a format. Plans carry them, so that rules test these and never a format's name."""
 
 from dataclasses import dataclass
 
@@ -19,6 +19,6 @@ class Traits:
     names_matter: bool = False  # a file's name says where its values belong, so it is lost if it is renamed
     counts_in_metadata: bool = False
     features: tuple[FeatureSpec, ...] = ()  # where they are the same in every dataset
-    dialect: tuple[str, ...] = ()  # the options that are told from a split's files unless they are stated
-    splits_only: tuple[str, ...] = ()  # the options that do not hold for a stray
+    dialect: tuple[str, ...] = ()  # the options that are detected from a split's files unless they are stated
+    splits_only: tuple[str, ...] = ()  # the options that do not apply to files in no split
     title: str = ""  # for messages about its versions

@@ -88,7 +88,7 @@ def seconds(value: object) -> float:
 
 
 def period(value: object) -> float:
-    """Of a feed."""
+    """Parses a feed's period, and returns seconds."""
     text = str(value).strip().lower().removeprefix("every ")
     words = {"hourly": "1h", "hour": "1h", "daily": "1d", "day": "1d", "weekly": "7d", "week": "7d"}
     hours = seconds(words.get(text, text)) / _SECONDS["h"]
@@ -164,7 +164,7 @@ def _day_parts(text: str) -> list[tuple[str, str, str]]:
 
 
 def expanded(value: object) -> str:
-    """With `~` and `${VAR}` filled in."""
+    """Expands `~` and `${VAR}` in the value."""
 
     def variable(match: re.Match[str]) -> str:
         if not (found := os.environ.get(match[1]) or match[2]):

@@ -5,26 +5,26 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class TableVersion:
-    """Of a table whose own log says which of its files count."""
+    """One version of a table whose own log says which files belong to it."""
 
     number: int
-    file: str  # that describes this version
+    file: str  # the file that describes this version
     digest: str  # of that file
     bookkeeping: str  # a pattern for the names, inside the table's folder, of the files that come and go with versions
     rows: int | None = None  # as the log states them
-    split: str | None = None  # if it lies in one
-    identity: str = ""  # that a table gets when it is made
+    split: str | None = None  # the split that the table lies in, if any
+    identity: str = ""  # the id that a table gets when it is created
     last_loss: int = -1  # the newest version that is known to have taken rows away
-    loss: str = ""  # what that one did
+    loss: str = ""  # what that version did
     is_rewritten: bool = False  # the version that last passed is no longer part of its history
-    has_gap: bool = False  # the log no longer tells of every version since that one
+    has_gap: bool = False  # the log no longer covers every version since the one that last passed
     columns: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class ArrayState:
-    """Of an array whose metadata file gives its chunks their meaning."""
+    """The shape and layout of a chunked array, from its metadata file."""
 
     shape: tuple[int, ...]
-    form: str  # a digest of all else that does
-    steps: tuple[int, ...] = ()  # what one file covers
+    form: str  # a digest of the other metadata that gives the chunks their meaning
+    steps: tuple[int, ...] = ()  # the extent of one file along each axis

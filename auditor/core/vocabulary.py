@@ -1,4 +1,4 @@
-"""The words that users' scripts rely on."""
+"""The depths, statuses, severities and codes that users' scripts rely on."""
 
 from collections.abc import Iterable
 from enum import StrEnum
@@ -97,19 +97,19 @@ _BLOCKING = frozenset({
 
 
 DAMAGE = (Code.FILE_CORRUPT, Code.FILE_TRUNCATED, Code.NOT_DATA, Code.RECORD_UNDECODABLE)
-"""What is wrong with a file whatever an entry expects."""
+"""The codes that mean a damaged file, whatever its entry expects."""
 
 OF_FEEDS = (Code.FEED_LATE, Code.PARTITION_MISSING, Code.PARTITION_UNUSUAL, Code.DRIFT)
-"""Their `file` is a partition, which may be a folder, or absent."""
+"""The codes of feed findings. Their `file` is a partition, which may be a folder, or absent."""
 
-# Two words that `format` takes are the core's own, since each says that there is no format to know.
+# Two values of `format` are built in, since neither has a file format to parse.
 BYTES_ONLY = "files"
 FACTORY = "factory"
 
 LISTINGS = "listings"
 """The reader of tables beside media. No dataset has it as its format."""
 
-# Of a registry entry, whatever its format.
+# The keys that a registry entry may have in any format.
 ENTRY_KEYS = frozenset({
     "path", "format", "catalog", "splits", "features", "batch_size", "schedule", "timezone", "timeout", "max_read_rate",
     "window", "changes", "guard", "ignore", "manifest", "duplicates", "waive", "notify", "factory", "args", "batched",
