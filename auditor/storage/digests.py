@@ -21,7 +21,7 @@ _BY_LENGTH = {
 
 
 def algorithms_of_length(digits: int) -> tuple[str, ...]:
-    """Those that this machine can compute."""
+    """The algorithms with this many hex digits that this machine can compute."""
     known = (*hashlib.algorithms_available, DIGEST)
     return tuple(name for name in _BY_LENGTH.get(digits, ()) if name in known or name.startswith("blake2b_"))
 
@@ -31,7 +31,7 @@ def can_compute(algorithm: str) -> bool:
 
 
 def new_digest(algorithm: str, size: int) -> Any:
-    """For a file of that size."""
+    """Returns a new hash object. `size` is the file's size, which a Git blob hash includes."""
     if algorithm == GIT_BLOB:
         return hashlib.sha1(b"blob %d\0" % size, usedforsecurity=False)
     if algorithm in _XXHASH:

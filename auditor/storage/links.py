@@ -1,4 +1,4 @@
-"""Where paths really lead."""
+"""Resolves symbolic links."""
 
 import os
 import threading
@@ -20,7 +20,7 @@ class Resolved(NamedTuple):
 
 
 def _real_paths(paths: Iterable[str]) -> dict[str, str]:
-    """Without those that do not answer, so that one dead mount holds up no other."""
+    """Resolves paths in parallel and skips those that hang, so that one dead mount does not delay the others."""
     real: dict[str, str] = {}
     threads = [
         threading.Thread(target=lambda p: real.update({p: os.path.realpath(p)}), args=(each,), daemon=True)
@@ -35,7 +35,7 @@ def _real_paths(paths: Iterable[str]) -> dict[str, str]:
 
 
 def resolved(target: str, datasets: Collection[str], progress: Progress) -> Resolved:
-    """Datasets are not entered, since they may hold millions of files."""
+    """Resolves the datasets' paths and the target's folder links. Skips dataset folders, which may be huge."""
     real, linked = _real_paths(datasets) | {target: os.path.realpath(target)}, list[str]()
     known = tuple(f"{real.get(each, each)}/" for each in datasets)
 

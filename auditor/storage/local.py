@@ -58,7 +58,7 @@ class LocalTree:
     def stat(self, name: str) -> Entry:
         try:
             return entry_of(name, os.stat(self.local_path(name)))
-        except ValueError:  # damaged metadata may name what no file can be called
+        except ValueError:  # damaged metadata may hold a name that no file can have
             return Entry(name, kind="dangling")
         except OSError as error:
             if error.errno in GONE:

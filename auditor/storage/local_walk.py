@@ -22,10 +22,10 @@ except ImportError:
 GONE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 _NAMES_AT_ONCE = 128
 _SIZES_SHARED = 1 << 18  # smaller ones repeat in a large dataset, so one object serves all the files of a size
-_THREADS = 4  # on a network, each look waits for the server
+_THREADS = 4  # on a network, each stat waits for the server
 
 Gatekeeper = Callable[[str, str], bool]
-"""Is given a folder's name and its real path."""
+"""Takes a folder's name and real path, and returns whether to enter it."""
 
 
 def entry_of(name: str, status: os.stat_result) -> Entry:
@@ -35,7 +35,7 @@ def entry_of(name: str, status: os.stat_result) -> Entry:
 
 
 def _sizes_and_times(folder: int, names: Sequence[str]) -> Sequence[tuple[int, int, int] | None]:
-    """Of the regular files. Without the C code, each is left for a closer look."""
+    """The size and times of each regular file, else None. Without the C extension all are None, and checked later."""
     if _regular is None:
         return [None] * len(names)
     return _regular.sizes_and_times(folder, os.fsencode("\0".join(names)))
@@ -93,7 +93,7 @@ class _Walk:
                 self._pending.appendleft((prefix + child, os.path.join(real, child)))
 
     def _take_files(self, prefix: str) -> list[str]:
-        """Enters all of a folder in the listing but its folders, which it returns."""
+        """Adds a folder's files to the listing, and returns the names of its subfolders."""
         descriptor, others = os.open(os.path.join(self._root, prefix), os.O_RDONLY | os.O_DIRECTORY), []
         try:
             batches = self._batches_of_names(descriptor)
@@ -120,7 +120,7 @@ class _Walk:
         return [names[start : start + _NAMES_AT_ONCE] for start in range(0, len(names), _NAMES_AT_ONCE)]
 
     def _is_folder(self, name: str) -> bool:
-        """Anything else is entered in the listing."""
+        """True for a folder. Anything else is added to the listing."""
         self._progress(0)
         path = os.path.join(self._root, name)
         try:

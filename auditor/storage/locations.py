@@ -11,13 +11,13 @@ def is_remote(path: str) -> bool:
 
 
 def absolute(path: str, start: str = "") -> str:
-    """Works on the text alone, since the path may lie on a mount that hangs."""
+    """Makes a path absolute without touching the file system, since its mount may hang."""
     path = path.removeprefix("file://")
     return path.rstrip("/") if is_remote(path) else os.path.abspath(os.path.join(start, path))
 
 
 def below(path: str, name: str) -> str:
-    """A URL keeps its query."""
+    """Joins a name to a path or URL, keeping the URL's query."""
     base, mark, query = path.partition("?") if is_remote(path) else (path, "", "")
     return f"{base.rstrip('/')}/{name}{mark}{query}"
 

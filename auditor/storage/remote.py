@@ -33,7 +33,7 @@ class RemoteTree:
         scheme, _, rest = url.partition("://")
         options: dict[str, Any] = {"skip_instance_cache": True, "use_listings_cache": False}
         self._secrets: list[str] = []
-        self._listing: Progress = unwatched  # drivers return a folder only whole, so each answer is a sign of life
+        self._listing: Progress = unwatched  # drivers return whole folders, so each response counts as progress
         self._is_s3 = _EXTRAS.get(scheme) == "s3"
         if self._is_s3:
             options |= dict(parse_qsl(rest.partition("?")[2]))
@@ -111,7 +111,7 @@ class RemoteTree:
         return Listing(tuple(sorted(entries)), tuple(sorted(folders)))
 
     def _below_empty_name(self, folder: str) -> Iterator[Entry]:
-        """Keys with `//`. Drivers strip the slashes from a folder's path, so only a flat listing reaches them."""
+        """Lists keys with `//`. Drivers strip slashes from a folder's path, so only a flat listing finds them."""
         found = self._retrying(lambda: self._files.find(folder, prefix="/", detail=True))
         for path, info in found.items():
             if info["type"] == "file" and not path.endswith("/"):

@@ -90,19 +90,19 @@ class Stream(io.RawIOBase):
             pass
 
     def head(self, size: int) -> bytes:
-        """The first bytes, wherever the stream stands."""
+        """Returns the first bytes, whatever the current position."""
         buffer = memoryview(bytearray(min(size, self.size)))
         return bytes(buffer[: self._read_at(0, buffer)])
 
     def finish(self) -> tuple[str, ...]:
-        """Reads what the reader left out. Returns our digest, and then those that were asked for."""
+        """Reads any bytes that the reader skipped. Returns our own digest, then one for each other algorithm."""
         self._digest_up_to(self.size)
         if self._digested < self.size:
             raise Unreadable(f"the read ended at byte {self._digested} of {self.size}")
         return tuple(digest.hexdigest() for digest in self._digests)
 
     def close(self) -> None:
-        """Does nothing: libraries close what they are lent. The owner calls `release`."""
+        """Does nothing, because libraries close the streams they are given. The owner calls `release`."""
 
     def release(self) -> None:
         self._file.close()

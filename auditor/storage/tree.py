@@ -6,7 +6,7 @@ from typing import Protocol
 from auditor.core.plan import Entry, Listing
 
 Progress = Callable[[int], None]
-"""Told how many bytes were just read; 0 is a sign of life. It may block, to hold a rate."""
+"""A callback that gets the number of bytes just read; 0 is a heartbeat. It may block, to limit the rate."""
 
 SKIPPED_FOLDERS = frozenset({".git", ".snapshot", ".zfs"})
 
@@ -30,7 +30,7 @@ class Tree(Protocol):
 
 
 def unwatched(size: int) -> None:
-    """The progress of a read that nobody waits for."""
+    """A progress callback that does nothing."""
 
 
 class Subtree:

@@ -1,4 +1,4 @@
-"""What lies under a root, and in no dataset."""
+"""Finds the files under a root that belong to no dataset."""
 
 import os
 from collections import Counter
@@ -39,7 +39,7 @@ def _names_inside(root: str, paths: Collection[str]) -> set[str]:
 
 
 def _local(root: str, datasets: Collection[str], progress: Progress) -> tuple[Listing, set[str]]:
-    """Datasets are known by their real paths too, and are not entered: they may hold millions of files."""
+    """Lists a local root, skipping datasets, which may be huge. They are matched by their real paths too."""
     real_paths = {os.path.realpath(each) for each in datasets if not is_remote(each)}
     taken = _names_inside(root, datasets) | _names_inside(os.path.realpath(root), real_paths)
     if _lies_in(os.path.realpath(root), real_paths):
@@ -56,7 +56,7 @@ def _local(root: str, datasets: Collection[str], progress: Progress) -> tuple[Li
 
 
 def leftovers(root: str, datasets: Collection[str], progress: Progress) -> Leftovers:
-    """`datasets` has their paths, without credentials. Raises what a listing raises."""
+    """Finds what is in no dataset. `datasets` holds paths without credentials. Listing errors propagate."""
     shown = without_credentials(root)
     if _lies_in(shown, datasets):
         return Leftovers([], {})
