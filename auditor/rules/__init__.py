@@ -1,1 +1,1 @@
-"""Pure rules: findings, changes to a baseline, what is news."""
+"""Pure rules: findings, changes to a baseline, and when to notify."""

@@ -1,4 +1,4 @@
-"""Whether an incident calls for a message now, and what in it is news."""
+"""Whether an incident needs a message now, and what in it is new."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -38,7 +38,7 @@ def due(state: IncidentState, now: datetime) -> Event | None:
 
 
 def extent_of(failures: Sequence[Problem], runs: Mapping[int, tuple[Sequence[Finding], Iterable[str]]]) -> Extent:
-    """`runs` has the findings and the damaged files of each run that the failures come from."""
+    """The extent of the open failures. `runs` has the findings and damaged files of each run they come from."""
     files, with_a_file = set[str](), set[str]()
     for run_id in {each.run_id for each in failures}:
         findings, damaged = runs[run_id]
@@ -53,7 +53,7 @@ def extent_of(failures: Sequence[Problem], runs: Mapping[int, tuple[Sequence[Fin
 
 
 def news(told: Extent, found: Extent) -> News | None:
-    """More detail about the same files is none: `stat` and deep runs see one fault differently."""
+    """What `found` adds to `told`. New codes for the same files do not count, since depths name damage differently."""
     names = sorted(set(found.files) - set(told.files)) if told.names_all else []
     fresh = len(names) if told.names_all and found.names_all else max(0, found.count - told.count)
     codes = set(found.codes) - set(told.codes)
@@ -68,7 +68,7 @@ def news(told: Extent, found: Extent) -> News | None:
 
 
 def remembered(told: Extent, found: Extent) -> Extent:
-    """What people know after a run that brought no news. A split that was mended can be news again."""
+    """Updates `told` after a run with nothing new. Repaired splits are dropped, so they can be reported again."""
     if news(told, found):
         return told
     splits = [each for each in told.splits if each in found.splits]

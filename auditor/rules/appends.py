@@ -1,4 +1,4 @@
-"""Under `append`, a file may grow or be written again, as long as it keeps what it said of the old records."""
+"""Under `append`, a file may grow or be rewritten, as long as it keeps its old records."""
 
 from collections.abc import Iterable, Iterator
 
@@ -17,7 +17,7 @@ def _shrunk(old: FileState, new: FileState) -> str:
 
 
 def _loss_by_its_size(old: FileState, new: FileState) -> str | None:
-    """For a file that is not compared. Saved in another way it may be smaller, and JSON many times so."""
+    """Judges a file by size when its rows are not compared. Saving it again may shrink it, and JSON by a lot."""
     may_be_resaved = old.digest and new.size and (2 * new.size >= old.size or new.name.endswith(".json"))
     return _shrunk(old, new) if new.size < old.size and not may_be_resaved else None
 
@@ -50,7 +50,7 @@ def _loss(old: FileState, new: FileState, seen: Rewrite) -> str | None:
 
 
 def findings(evidence: Evidence, old: FileState, new: FileState) -> Iterator[Finding]:
-    """Of a file that has changed."""
+    """The findings for a file that has changed under `append`."""
     name, seen = new.name, evidence.rewrites.get(new.name)
     if name in evidence.plan.counters:
         if not new.size:

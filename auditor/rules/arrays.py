@@ -1,4 +1,4 @@
-"""Under `append`, an array may grow. Its metadata may say nothing else that is new."""
+"""Under `append`, an array may grow, but the rest of its metadata must not change."""
 
 import re
 from collections import Counter
@@ -26,7 +26,7 @@ def losses(baseline: Snapshot, now: Snapshot) -> Iterator[Finding]:
 
 
 def _chunks(names: Iterable[str], arrays: Mapping[str, ArrayState]) -> Iterator[tuple[str, str, list[int]]]:
-    """Each with its array's file, and its place in the grid."""
+    """Yields each chunk's name, its array's metadata file, and its position in the grid."""
     files = {dirname(file): file for file in arrays}
     for name in names:
         folder = dirname(name)
@@ -38,9 +38,9 @@ def _chunks(names: Iterable[str], arrays: Mapping[str, ArrayState]) -> Iterator[
 
 
 def filled_in(baseline: Snapshot, names: Iterable[str], now: Mapping[str, ArrayState]) -> dict[str, Bounds]:
-    """The new chunks that lie in old rows, which held only the fill value and so had no file. With the part that does.
+    """Returns the new chunks that lie in old rows, with the bounds of that part. Those rows held only the fill value.
 
-    Rows after the last that any array of that length had a file for may have been room that was set aside.
+    Rows past the last written chunk of any array of that length are skipped: they may have been preallocated.
     """
     arrays = {file: each for file, each in now.items() if file in baseline.arrays}
     known = {state.name for split in baseline.splits.values() for state in split.files} if arrays else set()

@@ -1,4 +1,4 @@
-"""How a baseline follows the data."""
+"""How the baseline is updated as the data changes."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -16,13 +16,16 @@ from auditor.rules.continuity import as_planned
 
 
 def _provisional_folders(files: Iterable[FileState], provisional: Collection[str]) -> set[str]:
-    """The partitions that hold nothing else. A writer replaces such a one whole, under names of its choosing."""
+    """The folders that hold only provisional files. A writer may replace such a partition whole, under new names."""
     firm = {dirname(state.name) for state in files if state.name not in provisional}
     return set(map(dirname, provisional)) - firm
 
 
 def replaceable(baseline: Snapshot) -> set[str]:
-    """Not every provisional file: where only scans are run, that would be for ever, and an array's rows stay put."""
+    """The provisional files that may be replaced: all if they await decoding, and otherwise those with findings.
+
+    With only scans, files stay provisional for ever, and an array's rows never move, so neither awaits decoding.
+    """
     awaits_decoding = any(Depth.PIPELINE in split.counts for split in baseline.splits.values()) and not baseline.arrays
     return set(baseline.provisional) if awaits_decoding else set(baseline.provisional) & set(baseline.feed.questioned)
 
@@ -30,7 +33,7 @@ def replaceable(baseline: Snapshot) -> set[str]:
 def replacements(
     before: SplitSnapshot, found: Changes, provisional: Collection[str]
 ) -> list[tuple[FileState, FileState | None]]:
-    """The provisional files that were written anew, each with its successor. Silent corruption is not that."""
+    """The provisional files that were rewritten, each with its replacement. Silent corruption does not count."""
     if not (provisional and found):
         return []
     rewritten = [(old, new) for old, new in (*found.changed, *found.renamed) if old[:3] != new[:3]]
@@ -51,7 +54,7 @@ def _without(split: SplitSnapshot, names: Collection[str]) -> SplitSnapshot:
 
 
 def without_undue(snapshot: Snapshot, undue_now: Iterable[str] = ()) -> Snapshot:
-    """A partition joins the baseline once a run has seen it when it was due."""
+    """Removes the partitions that are not due. One joins the baseline once a run has seen it after its due time."""
     if not (names := {*snapshot.feed.undue, *undue_now}):
         return snapshot
     splits = {name: _without(split, names) for name, split in snapshot.splits.items()}
@@ -60,7 +63,7 @@ def without_undue(snapshot: Snapshot, undue_now: Iterable[str] = ()) -> Snapshot
 
 
 def first_baseline(passed: Snapshot) -> Snapshot:
-    """Nobody has accepted what the run objected to, so those partitions may still be replaced."""
+    """Makes the first baseline. Partitions with findings stay provisional, since nobody has accepted them."""
     questioned, passed = set(passed.feed.questioned) - set(passed.feed.undue), without_undue(passed)
     splits = {
         name: replace(split, counts=_without(split, questioned).counts) if questioned else split
@@ -103,7 +106,7 @@ def following(baseline: Snapshot, outcome: Outcome, spec: DatasetSpec) -> Snapsh
         supporting=supporting,
         strays=strays,
         provisional=tuple(sorted(provisional)),
-        labels=_remembered(baseline.labels, now.labels),
+        labels=_merged_labels(baseline.labels, now.labels),
         feed=replace(baseline.feed, questioned=now.feed.questioned) if depth.deep else baseline.feed,
         tables=now.tables if depth.deep else baseline.tables,
         arrays=now.arrays if depth.deep else baseline.arrays,
@@ -112,14 +115,14 @@ def following(baseline: Snapshot, outcome: Outcome, spec: DatasetSpec) -> Snapsh
 
 
 def _is_dated_by_times(spec: DatasetSpec, split: SplitSnapshot) -> bool:
-    """Then each file keeps the time that it came with, which says its partition."""
+    """True for a feed with no dates in its names. Its files keep their first times, which decide their partitions."""
     return bool(spec.feed) and not dating_of([state.name for state in split.files], SHARE_IN_A_FEED)
 
 
 def _with_new_times(
     before: Iterable[FileState], read: Iterable[FileState], found: Changes, *, keeps_times: bool
 ) -> Iterator[FileState]:
-    """Rot in a file that was touched would look like an edit. And a listing knows a renamed file only by its time."""
+    """Refreshes unchanged files' times, so later corruption is not taken for an edit and listings can match renames."""
     now = {} if keeps_times else {state.name: state for state in read}
     now |= {old.name: new for old, new in found.renamed}
     for old in before:
@@ -128,7 +131,7 @@ def _with_new_times(
 
 
 def _with_sketches(baseline: Snapshot, now: Snapshot) -> Snapshot:
-    """They stay as they were first seen, or slow drift would never add up. Those of a young feed say too little."""
+    """Adds new sketches but keeps existing ones, so that slow drift adds up. A young feed's are replaced."""
     if not any(split.sketches for split in now.splits.values()):
         return baseline
     splits = dict(baseline.splits)
@@ -139,8 +142,8 @@ def _with_sketches(baseline: Snapshot, now: Snapshot) -> Snapshot:
     return replace(baseline, splits=splits, feed=replace(baseline.feed, is_young=is_young))
 
 
-def _remembered(before: LabelMemory | None, now: LabelMemory | None) -> LabelMemory | None:
-    """A class list stays as it was first seen."""
+def _merged_labels(before: LabelMemory | None, now: LabelMemory | None) -> LabelMemory | None:
+    """Merges class lists, keeping each as it was first seen."""
     if not (before and now):
         return before or now
     return replace(now, class_lists={**now.class_lists, **before.class_lists})
@@ -149,7 +152,7 @@ def _remembered(before: LabelMemory | None, now: LabelMemory | None) -> LabelMem
 def _updated(
     before: Iterable[FileState], read: Iterable[FileState], leaving: Iterable[str], joining: Iterable[FileState]
 ) -> tuple[FileState, ...]:
-    """What was there stays as it was recorded, unless it has never been read."""
+    """Removes `leaving` and adds `joining`. Other files keep their recorded state, unless they had no digest yet."""
     files = {state.name: state for state in before}
     files |= {each.name: each for each in read if each.digest and each.name in files and not files[each.name].digest}
     for name in leaving:
@@ -158,7 +161,7 @@ def _updated(
 
 
 def _swapped(files: Sequence[FileState], old: Sequence[FileState], new: Sequence[FileState]) -> Sequence[FileState]:
-    """With `new` in place of `old`, which are some of the files."""
+    """Returns `files` with the subset `old` replaced by `new`."""
     if len(old) == len(files):
         return new
     if list(old) == list(new):
@@ -168,7 +171,7 @@ def _swapped(files: Sequence[FileState], old: Sequence[FileState], new: Sequence
 
 
 def _counted(split: SplitSnapshot, run: SplitSnapshot, *, firm: bool) -> SplitSnapshot:
-    """A count that takes in provisional files promises nothing, since they may be replaced."""
+    """Updates a split's counts from a run. They become expected counts only if `firm`: no file is provisional."""
     found = run.found if split.found is None or run.counts else split.found
     counts = {**split.counts, **run.counts} if firm else split.counts
     return replace(split, found=found, counts=counts)
@@ -196,7 +199,7 @@ def _outside(
 
 
 def without_rejected(baseline: Snapshot, outcome: Outcome) -> Snapshot:
-    """Under `append`, files that joined on a scan and fail as they are leave again: mending them is no change."""
+    """Under `append`, drops files that joined on a scan and then failed unchanged, so a repair is not a change."""
     damaged, splits, provisional = set(outcome.damaged), dict(baseline.splits), set(baseline.provisional)
     for name, before in baseline.splits.items():
         read = outcome.snapshot.splits.get(name, SplitSnapshot(())).files

@@ -21,7 +21,7 @@ _composed = partial(unicodedata.normalize, "NFC")
 
 @dataclass
 class Changes:
-    """Pairs are (before, after)."""
+    """The differences between two lists of files. Pairs are (before, after)."""
 
     changed: list[tuple[FileState, FileState]] = field(default_factory=list)
     renamed: list[tuple[FileState, FileState]] = field(default_factory=list)
@@ -33,7 +33,7 @@ class Changes:
 
 
 def is_silent(before: FileState, after: FileState) -> bool:
-    """Other bytes under the old size and time, as rot leaves them. No writer does."""
+    """True for silent corruption: other bytes with the same size and time, which no normal write leaves."""
     return before[:3] == after[:3] and _differs(before, after)
 
 
@@ -48,13 +48,13 @@ def _differs(before: FileState, after: FileState) -> bool:
 
 
 def differing(before: Sequence[FileState], read: Sequence[FileState]) -> tuple[Sequence[FileState], ...]:
-    """Both sides. Where `read` is packed, the files that they agree on are left out, so that they need no rows."""
+    """Returns both lists. If `read` is packed with digests, files equal in both are left out, to save memory."""
     has_digests = isinstance(read, Packed) and type(read) is not Packed
     return unmatched([before], [read], WITH_DIGEST) if has_digests else (before, read)
 
 
 def changes(before: Iterable[FileState], after: Iterable[FileState], *, by_content: bool = True) -> Changes:
-    """A rename is another Unicode form or, `by_content`, the same bytes in the same folder, which is a label."""
+    """Compares file lists. A rename is a new Unicode form or, `by_content`, equal bytes in the same (class) folder."""
     if isinstance(before, Sequence) and type(after) is Packed:  # only a listing, so sizes are all that can differ
         before, after = unmatched([before], [after], WITHOUT_TIME)
     elif isinstance(before, Sequence) and isinstance(after, Sequence):
@@ -86,13 +86,13 @@ def changes(before: Iterable[FileState], after: Iterable[FileState], *, by_conte
 
 
 def class_changes(before: SplitSnapshot, after: SplitSnapshot) -> tuple[list[str], list[str]]:
-    """(lost, added)"""
+    """Returns the lost classes and the added classes."""
     old, new = ({_composed(name) for name in side.classes} for side in (before, after))
     return sorted(old - new), sorted(new - old)
 
 
 def fingerprint(states: Sequence[FileState]) -> str | None:
-    """Of names and contents. The folder that all files share is left out, so the mount point does not matter."""
+    """A digest of names and contents. The files' common folder is left out, so the mount point does not matter."""
     if not states or None in column(states, "digest"):
         return None
     shared = os.path.commonprefix([min(column(states, "name")), max(column(states, "name"))]).rfind("/") + 1
@@ -101,11 +101,11 @@ def fingerprint(states: Sequence[FileState]) -> str | None:
         return map(_composed, map(itemgetter(slice(shared, None)), column(states, "name")))
 
     pairs = zip(names(), column(states, "digest"), strict=True)
-    return _digest_of(pairs) if all(starmap(lt, pairwise(names()))) else combined(pairs)  # sorting holds them all
+    return _digest_of(pairs) if all(starmap(lt, pairwise(names()))) else combined(pairs)  # sorting needs memory
 
 
 def whole_fingerprint(splits: Iterable[tuple[str, str | None]], snapshot: Snapshot) -> str | None:
-    """Of the splits' own fingerprints, and of every other guarded file that could be read."""
+    """A digest of the splits' fingerprints, and of every other guarded file that could be read."""
     if not (named := dict(splits)) or not all(named.values()):
         return None
     if others := fingerprint([state for state in snapshot.outside() if state.digest]):
@@ -131,14 +131,14 @@ def _digest_of(named: Iterable[tuple[str, str]]) -> str:
 
 class ListingChanges(NamedTuple):
     changed: list[str]  # the names whose presence, size or time differs, and the class folders that came or went
-    touched: list[str]  # those of which only the inode's change time has moved
+    touched: list[str]  # the names for which only the inode's change time differs
 
     def __bool__(self) -> bool:
         return bool(self.changed or self.touched)
 
 
 def listing_changes(before: Snapshot, after: Snapshot) -> ListingChanges:
-    """`after` is only a listing. Its new supporting files are left out, unless they hold labels."""
+    """Compares a snapshot with a later listing. New supporting files are ignored, unless they hold labels."""
     old, new = ({each.name: each for each in side} for side in unmatched(before.groups(), after.groups(), FIELDS))
     alike = [(old[name], state) for name, state in new.items() if name in old and old[name][:3] == state[:3]]
     harmless = {state.name for state, _ in alike}

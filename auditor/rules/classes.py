@@ -39,17 +39,17 @@ def empty_classes(declared: Mapping[str, Sequence[Any]], profile: Mapping[str, S
         yield finding(Code.ODDITY, message, feature=name)
 
 
-def with_hint(fault: Finding, declared: Mapping[str, Sequence[Any]], profile: Mapping[str, Summary]) -> Finding:
-    """Labels that fill the declared range once shifted by one were numbered from another start."""
-    if fault.code is not Code.VALUE_OUT_OF_RANGE or fault.feature is None:
-        return fault
-    labels, seen = declared.get(fault.feature), profile.get(fault.feature)
+def with_hint(found: Finding, declared: Mapping[str, Sequence[Any]], profile: Mapping[str, Summary]) -> Finding:
+    """Adds an off-by-one hint to an out-of-range finding if the labels fill the declared range shifted by one."""
+    if found.code is not Code.VALUE_OUT_OF_RANGE or found.feature is None:
+        return found
+    labels, seen = declared.get(found.feature), profile.get(found.feature)
     if not (isinstance(labels, range) and labels and seen):
-        return fault
+        return found
     first, last = labels[0], labels[-1]
     if (seen.min, seen.max) not in ((first - 1, last - 1), (first + 1, last + 1)):
-        return fault
-    return advised(fault, f"The labels run from {seen.min} to {seen.max}, not {first} to {last}: they look off by one.")
+        return found
+    return advised(found, f"The labels run from {seen.min} to {seen.max}, not {first} to {last}: they look off by one.")
 
 
 def published_classes(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:

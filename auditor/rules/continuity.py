@@ -20,7 +20,7 @@ def has_new_version(baseline: Snapshot, now: Snapshot) -> bool:
 
 
 def as_planned(baseline: Snapshot, now: Snapshot) -> Snapshot:
-    """The baseline as this run is to be held against it."""
+    """Returns the baseline adjusted to this run's plan, ready for comparison."""
     baseline = without_superseded(baseline, now)
     is_read_alike = (baseline.selection, baseline.release, baseline.format) == (now.selection, now.release, now.format)
     if is_read_alike and baseline.splits.keys() <= now.splits.keys() and not has_new_version(baseline, now):
@@ -29,9 +29,9 @@ def as_planned(baseline: Snapshot, now: Snapshot) -> Snapshot:
 
 
 def rearranged(baseline: Snapshot, now: Snapshot) -> Snapshot:
-    """The baseline with its files where they belong now.
+    """Returns the baseline with its files moved to the splits that they belong to now.
 
-    Digests hold by file name. A split with other files is counted afresh, and files that were out of reach join it.
+    Digests are kept by file name. A split whose files differ is counted afresh, and newly selected files join it.
     """
     new_version = has_new_version(baseline, now)
     excluded, present = baseline.excluded, now.files()

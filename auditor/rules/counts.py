@@ -12,9 +12,9 @@ from auditor.rules.evidence import Evidence
 
 _ADVICE = {
     "registry": "Restore the data, or correct the registry.",
-    "catalog": "That is the published size.",
-    "metadata": "That is the size in the dataset's own metadata.",
-    "baseline": "That is the baseline's size.",
+    "catalog": "The expected count is the published size.",
+    "metadata": "The expected count comes from the dataset's own metadata.",
+    "baseline": "The expected count comes from the baseline.",
 }
 
 
@@ -27,7 +27,7 @@ class Expected(NamedTuple):
         return found >= self.size if self.minimum else found == self.size
 
 
-def _remembered(evidence: Evidence, split: SplitPlan) -> int | None:
+def _baseline_count(evidence: Evidence, split: SplitPlan) -> int | None:
     """The baseline's count at this depth: a scan counts records that do not decode, and `stat` counts files."""
     before = evidence.baseline.splits.get(split.name) if evidence.baseline else None
     if before is None or not evidence.baseline:
@@ -55,7 +55,7 @@ def expected_of(evidence: Evidence, split: SplitPlan) -> Expected | None:
         (declared.min_size, "registry", True),
         (spec.catalog.size_of(split.name) if spec.catalog and not declared.steps else None, "catalog", False),
         (split.promised, "metadata", False),
-        (_remembered(evidence, split), "baseline", spec.changes == "append"),
+        (_baseline_count(evidence, split), "baseline", spec.changes == "append"),
     )
     return next((Expected(size, source, minimum) for size, source, minimum in options if size is not None), None)
 
@@ -85,7 +85,7 @@ def size_mismatch(expected: Expected, found: int, complete: bool, explanation: s
 def unconfirmed(expected: Expected, found: int) -> Finding:
     message = f"Expected {expected.size}, found {found}."
     advice = (
-        "The rest may be in what a waiver excuses, but nothing shows that. Mend what is waived, "
+        "The missing records may be in waived files that could not be read. Repair those files, "
         "or declare the size that can be counted."
     )
     return finding(Code.SIZE_MISMATCH, message, advice, severity=Severity.BLOCKED)
@@ -94,7 +94,7 @@ def unconfirmed(expected: Expected, found: int) -> Finding:
 def other_promises(
     evidence: Evidence, split: SplitPlan, expected: Expected | None, found: int | None, sure: bool
 ) -> Iterator[Finding]:
-    """Sizes that were not the expected one, but still have something to say."""
+    """Checks the count against the other stated sizes: those in metadata, hints and the catalog."""
     if found is None and expected and split.promised is not None and not expected.met_by(split.promised):
         message = f"Expected {expected.size}, but the dataset's metadata lists {split.promised}."
         yield finding(Code.SIZE_MISMATCH, message, _ADVICE[expected.source])
@@ -113,7 +113,7 @@ def other_promises(
 
 
 def promised_bytes(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
-    """For `stat` before there is a baseline."""
+    """Checks a split's bytes against its metadata. Only for `stat` runs with no baseline."""
     promised = split.promised_bytes
     if evidence.depth.deep or evidence.baseline or not promised:
         return

@@ -1,4 +1,4 @@
-"""The level that each file reached."""
+"""Works out how closely each file was checked."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -9,18 +9,19 @@ from auditor.core.plan import Entry, Shard
 from auditor.core.vocabulary import Code, Depth, Severity
 from auditor.rules.evidence import Evidence
 
-# Every record decoded, and some were wrong.
+# These codes mean that every record decoded, although some were wrong.
 _CONTENT_ONLY = (Code.SCHEMA_MISMATCH, Code.VALUE_OUT_OF_RANGE, Code.ANNOTATION_INVALID)
 
 
 def _levels(shard: Shard, seen: Observation | None, evidence: Evidence) -> Iterator[tuple[Entry, Level]]:
     seen, opaque = seen or Observation(), evidence.plan.traits_of(shard.reader).opaque
     digested = {state.name for state in seen.files}
-    faults = [
+    findings = [
         each for each in seen.findings if each.severity is not Severity.WARNING and each.code not in _CONTENT_ONLY
     ]
-    unparsed = {each.file for each in faults if each.code is not Code.RECORD_UNDECODABLE} | set(seen.undecoded)
-    undecoded, checked = {each.file for each in faults}, seen.checked.keys() - {each.file for each in faults}
+    unparsed = {each.file for each in findings if each.code is not Code.RECORD_UNDECODABLE} | set(seen.undecoded)
+    undecoded = {each.file for each in findings}
+    checked = seen.checked.keys() - undecoded
     for entry in shard.files:
         if entry.name not in digested:
             yield entry, Level.LISTED

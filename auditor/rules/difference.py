@@ -1,4 +1,4 @@
-"""A run beside its baseline: files, counts, classes and features."""
+"""Compares a run with its baseline: files, counts, classes and features."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,7 +18,7 @@ def _with_classes(run: Run, split: str) -> dict[str, Any]:
 
 
 def _class_counts(before: Any, after: Any) -> Sequence[Mapping[str, int]]:
-    """By name where the numbers have changed their meaning."""
+    """Both sides' counts by class. They are keyed by name if the class numbering has changed."""
     lists = [side.get("class_names") for side in (before, after)]
     if not all(lists) or lists[0] == lists[1]:
         return before["classes"], after["classes"]
@@ -43,7 +43,7 @@ def _classes(
 
 
 def _features(old: SplitSnapshot, new: SplitSnapshot) -> Iterator[dict[str, Any]]:
-    """Those that moved furthest come first."""
+    """Yields each feature's drift, largest first."""
     for name, after in new.sketches.items():
         before = old.sketches.get(name, after)
         if (before.numbers and after.categories) or (before.categories and after.numbers):
@@ -59,7 +59,7 @@ def _features(old: SplitSnapshot, new: SplitSnapshot) -> Iterator[dict[str, Any]
 
 
 def _blanks(old: SplitSnapshot, new: SplitSnapshot) -> Iterator[dict[str, Any]]:
-    """The shares of records without a value, where those differ. A feature that one side lacks has none there."""
+    """Yields the shares of blank records where they differ. A feature that one side lacks is all blank there."""
     for name, sketch in ({**old.sketches, **new.sketches} if old.sketches and new.sketches else {}).items():
         shares = [side.sketches[name].blank_share if name in side.sketches else 1.0 for side in (old, new)]
         if not sketch.feature and abs(shares[0] - shares[1]) >= _WORTH_SHOWING:

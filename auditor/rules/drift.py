@@ -20,11 +20,11 @@ _TIMES = ((19800101, 20991231), *((6e8 * unit, 4.1e9 * unit) for unit in (1, 1e3
 
 
 class Movement(NamedTuple):
-    """`distance` runs from 0 to 1. Up to `chance`, the sizes of the samples explain it."""
+    """How far a distribution moved. `distance` runs from 0 to 1; up to `chance`, it may be sampling noise."""
 
     distance: float
     chance: float
-    category: str | None = None  # whose share has moved most
+    category: str | None = None  # the category whose share moved most
     gone: float = 0.0  # the share of the values that no longer occur
 
     def exceeds(self, limit: float) -> bool:
@@ -32,7 +32,7 @@ class Movement(NamedTuple):
 
 
 def merged(shards: Iterable[Sketches], classes: Sequence[str] = ()) -> Sketches:
-    """Class folders get their names, since their numbers shift."""
+    """Merges the shards' sketches. Class folders are keyed by name, since their numbers can shift."""
     if not (shards := [each for each in shards if each]):
         return {}
     from auditor.rules import histograms  # it needs NumPy, which only a run at `pipeline` depth should wait for
@@ -45,7 +45,7 @@ def merged(shards: Iterable[Sketches], classes: Sequence[str] = ()) -> Sketches:
 
 
 def can_drift(name: str, sketch: Sketch) -> bool:
-    """Counters and times move by their nature. Those that are named as such have no distribution to begin with."""
+    """False for counters and times, which always move. Fields named as such have no distribution at all."""
     from auditor.rules import histograms
 
     if is_part_of_a_date(name):
@@ -63,7 +63,7 @@ def _chance(one: float, other: float) -> float:
 
 
 def movement(before: Sketch | None, after: Sketch) -> Movement | None:
-    """None unless both have values of one kind."""
+    """Compares two sketches. Returns None unless both have numbers or both have categories."""
     from auditor.rules import histograms
 
     if before and before.numbers and after.numbers:
@@ -138,7 +138,7 @@ def since_baseline(before: Sketches, after: Sketches, max_drift: float | None) -
 
 
 def of_blanks(before: Sketches, after: Sketches, max_drift: float | None) -> Iterator[Finding]:
-    """Since the baseline. They are a category like any other, except that only a rise counts."""
+    """Reports drift in the share of blanks since the baseline. Only a rise counts."""
     for name, new in after.items():
         if (old := before.get(name)) and old.records and new.records:
             rise = Movement(new.blank_share - old.blank_share, _chance(old.records, new.records))

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from auditor.core.pace import Rota
 
-_MOST_SHARES = 1.5  # in one run, while catching up
-_MARGIN = 0.1  # of the cycle, for the time that a run takes and for a few that are missed
-_FEWEST_TURNS = 3  # with fewer, a margin would cost more than half a share
+_MOST_SHARES = 1.5  # per run, while catching up
+_MARGIN = 0.1  # the part of a cycle reserved for run time and a few missed runs
+_FEWEST_TURNS = 3  # with fewer runs per cycle, a margin would cost more than half a share
 _ROUNDING = 1 + 1e-9
 
 
@@ -25,7 +25,7 @@ def _span(rota: Rota) -> timedelta:
 
 
 def share_of(waiting: Sequence[Waiting], total: int, rota: Rota) -> int:
-    """How many of these shards, oldest first, are read now: what later runs could not read in time at an even pace."""
+    """How many of these shards, oldest first, to read now, so that later runs finish in time at an even pace."""
     if not waiting:
         return 0
     span = _span(rota)

@@ -1,4 +1,4 @@
-"""Everything that a verdict rests on."""
+"""The inputs to the rules: the entry, the plan, the baseline and the observations."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -30,13 +30,13 @@ class Evidence:
     observations: Mapping[str, Sequence[Observation]] = field(default_factory=dict)  # by split, in shard order
     outside: Mapping[str, Observation] = field(default_factory=dict)  # of strays and supporting files, by shard
     dialects: Mapping[str, Settings] = field(default_factory=dict)
-    new_version: bool = False  # beside the baseline's
+    new_version: bool = False  # a newer version lies beside the baseline's
     repeats: Repeats | None = None
     unlike_fields: str | None = None  # why equal records of two splits might not match
     findings: Sequence[Finding] = ()  # from tasks that belong to no shard
     feeds: Sequence[Feed] = ()
     undue: tuple[str, ...] = ()  # the files of partitions that may still change
-    accepted: frozenset[str] = frozenset()  # objections to partitions
+    accepted: frozenset[str] = frozenset()  # keys of accepted partition findings
     rewrites: Mapping[str, Rewrite] = field(default_factory=dict)  # under `append`, by file
     lost_in_tables: Sequence[Finding] = ()  # since the baseline
 
@@ -51,10 +51,10 @@ class Evidence:
         return not self.only_splits or split is None or split in self.only_splits
 
     def splits(self) -> list[SplitPlan]:
-        """Also those that only the baseline remembers, until their loss is accepted."""
+        """The splits to judge, including those that only the baseline has, until their loss is accepted."""
         known = {split.name: split for split in self.plan.splits}
-        remembered = self.baseline.splits.items() if self.baseline else ()
-        gone = [SplitPlan(name) for name, split in remembered if name not in known and split.files]
+        in_baseline = self.baseline.splits.items() if self.baseline else ()
+        gone = [SplitPlan(name) for name, split in in_baseline if name not in known and split.files]
         return [split for split in (*known.values(), *gone) if self.wants(split.name)]
 
     def seen(self, split: SplitPlan) -> Sequence[Observation]:
@@ -70,7 +70,7 @@ class Evidence:
         return any(split in self.only_splits for split in shard.splits)
 
     def label_shards(self) -> list[tuple[Shard, Observation]]:
-        """Those that were read."""
+        """The label shards that were read, each with its observation."""
         return [(shard, self.outside[shard.name]) for shard in self.plan.label_shards() if shard.name in self.outside]
 
     def labels(self) -> list[Labels]:
@@ -84,7 +84,7 @@ class Evidence:
         return {file: classes for each in self.labels() for file, classes in each.class_lists.items()}
 
     def class_lists(self) -> dict[str, tuple[str, ...]]:
-        """Also those of single features."""
+        """Class lists by file, from label files and from features' class names."""
         lists = self.plan.class_names.values()
         numbered = {file: tuple(f"{at}: {name}" for at, name in enumerate(names)) for file, names in lists}
         return numbered | self.class_lists_of_labels()
@@ -97,7 +97,7 @@ class Evidence:
         return Digested.of(FileState, starmap(_states_of_shard, zip(split.shards, read, strict=True)))
 
     def snapshot(self, splits: Mapping[str, SplitSnapshot] | None = None) -> Snapshot:
-        """Without `splits`, they are only listed."""
+        """Builds this run's snapshot. Without `splits`, it has the splits' files but no counts."""
         plan = self.plan
         if splits is None:
             splits = {each.name: SplitSnapshot(self.states(each), None, each.classes) for each in self.splits()}

@@ -1,4 +1,4 @@
-"""What a verdict rested on besides the audited files. When that changes, an old pass says nothing."""
+"""Digests of the configuration behind a verdict. When that changes, an old pass no longer applies."""
 
 import dataclasses
 import json
@@ -12,7 +12,7 @@ from auditor.core.plain import to_plain
 from auditor.core.plan import Plan
 from auditor.core.spec import DatasetSpec
 
-# A key that is not named here counts, so that a new one cannot be forgotten.
+# Every key that is not listed here goes into the digest, so that a new one cannot be forgotten.
 _CANNOT_CHANGE_A_VERDICT = frozenset({
     "name", "path", "registered", "registry", "entries", "twins", "batch_size", "schedule", "timezone", "timeout",
     "max_read_rate", "window", "cycle", "notify", "manifest_home", "search_path", "reason", "until", "converted_to",
@@ -21,7 +21,7 @@ _CANNOT_CHANGE_A_VERDICT = frozenset({
 
 
 def day_of(spec: DatasetSpec, moment: datetime) -> date:
-    """As the dataset's waivers count days."""
+    """The date for waiver expiry, in the dataset's timezone."""
     return moment.astimezone(ZoneInfo(spec.timezone)).date() if spec.waivers else moment.date()
 
 
@@ -30,7 +30,7 @@ def _digest(value: Any) -> str:
 
 
 def _stated(value: Any, *, is_entry: bool = False) -> Any:
-    """Without what is at its default, so that a later release may add keys."""
+    """Converts to plain values, omitting defaults so that a later release can add keys without changing digests."""
     if isinstance(value, tuple):
         return [_stated(each) for each in value]
     if not dataclasses.is_dataclass(value):
@@ -57,11 +57,11 @@ def expectations_of(spec: DatasetSpec, today: date) -> str:
 
 
 def config_digest_of(spec: DatasetSpec, plan: Plan, today: date, read_as: str | None = None) -> str:
-    """The expectations and what they point to. Stating the format that was detected changes nothing."""
+    """A digest of the expectations, manifest and factory inputs. Stating the detected format does not change it."""
     keys = _of_keys(dataclasses.replace(spec, format=read_as or plan.format), today)
     return _digest([keys, plan.in_manifest(), [each[:-1] for each in plan.inputs]]) + _of_the_feeds_timezone(spec)
 
 
 def still_apply(stored: str | None, current: str | None) -> bool:
-    """For either digest. A stored one that does not know its feed's timezone holds for any."""
+    """Compares expectations or config digests. A stored one without the feed's timezone matches any timezone."""
     return current.startswith(stored) if stored and current else stored == current

@@ -1,4 +1,4 @@
-"""Rules for a team's own pipeline."""
+"""Rules for a factory, which is a user's own input pipeline."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any

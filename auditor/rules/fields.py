@@ -1,4 +1,4 @@
-"""Undeclared fields promise nothing, but a few records that differ from all the rest are worth a warning."""
+"""Warns when a few records differ from all the rest in an undeclared field."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -44,7 +44,7 @@ def _of_field(evidence: Evidence, split: SplitPlan, name: str, kinds: Counter[st
     if len(typed) < 2:
         return
     usual, count = typed.most_common(1)[0]
-    spelled_numbers = evidence.traits(split).spells_numbers and usual == "text"  # 1984 is as good a title as any
+    spelled_numbers = evidence.traits(split).spells_numbers and usual == "text"  # a title may be 1984
     if (odd := typed.total() - count) <= _FEW * typed.total() and not spelled_numbers:
         file, first = next(
             (file, each) for file, _, own in by_shard() for each in own if each.kind not in (usual, _UNTYPED)

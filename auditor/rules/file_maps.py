@@ -15,7 +15,7 @@ _OF_OTHERS = {Severity.BLOCKED: "unread", Severity.WARNING: "warning"}
 
 
 def file_maps(snapshot: Snapshot, findings: Iterable[Finding], unnamed: Mapping[str, str]) -> dict[str, FileMap]:
-    """`unnamed` has the marks of files that no finding names, as that of a partition names only its folder."""
+    """Builds each split's file map. `unnamed` marks files that no finding names, such as those in a partition."""
     marks: dict[str | None, dict[str, str]] = defaultdict(dict, {None: dict(unnamed)})
     for each in findings:
         mark = (
@@ -36,7 +36,7 @@ def file_maps(snapshot: Snapshot, findings: Iterable[Finding], unnamed: Mapping[
 
 
 def _cells(files: Sequence[FileState], own: Mapping[str, str], shared: Mapping[str, str]) -> tuple[Cell, ...]:
-    """A finding on the split may name a file outside it, such as a label file."""
+    """One cell for each file, including those outside the split that its findings name, such as label files."""
     sizes = dict[str, int | None].fromkeys(own) | {each.name: each.size for each in files}
     return tuple(
         Cell(storable(name), size, worst(own.get(name, SOUND), shared.get(name, SOUND)))

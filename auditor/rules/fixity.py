@@ -1,4 +1,4 @@
-"""Files against the baseline, and against the publisher's manifest."""
+"""Compares files with the baseline, and with the publisher's manifest."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -46,7 +46,7 @@ def _is_same_type(before: FileState, after: FileState) -> bool:
 
 
 def of_damaged_file(found: Finding) -> Finding:
-    """The finding of the damage has the advice."""
+    """Drops the advice to restore a file, since the file's damage finding already gives advice."""
     return unadvised(found) if found.advice in (_ADVICE, _ADVICE_OR_IGNORE) else found
 
 
@@ -96,7 +96,7 @@ class Comparison:
                 yield from appends.findings(self._evidence, old, new)
             elif old.name not in replaced:
                 yield _changed(old, new)
-        if traits.opaque:  # nothing else tells that labels.csv.bak is out of use
+        if traits.opaque:  # only the changed ending shows that labels.csv.bak is out of use
             found.lost += [old for old, new in found.renamed if not _is_same_type(old, new)]
             found.renamed = [(old, new) for old, new in found.renamed if _is_same_type(old, new)]
         elif traits.names_matter:
@@ -125,7 +125,7 @@ class Comparison:
     def outside_splits(self) -> Iterator[Finding]:
         found = changes(self._baseline.outside(), self._snapshot.outside(), by_content=False)  # code opens them by name
         strays = {state.name for state in (*self._baseline.strays, *self._snapshot.strays)}
-        # Not the digests that planning takes: a writer may have come between the listing and that read.
+        # Skip the digests taken in planning: a writer may have come between the listing and that read.
         read = (
             {state.name for seen in self._evidence.outside.values() for state in seen.files} if found.changed else set()
         )
@@ -153,7 +153,7 @@ class Comparison:
 
 
 def manifest_mismatches(plan: Plan, seen: Observation) -> Iterator[Finding]:
-    """A match in any algorithm will do, since a manifest need not say which it holds."""
+    """Reports files that lack their listed checksum. Any algorithm may match, since a manifest need not name it."""
     for state in seen.files if plan.checksums else ():
         computed = seen.checksums.get(state.name, ())
         if wrong := [each for each in plan.checksums.get(state.name, ()) if each.value not in computed]:

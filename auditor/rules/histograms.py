@@ -18,7 +18,7 @@ _SIGN = np.uint64(1 << 63)
 
 
 class Histogram(NamedTuple):
-    """`keys` are in order, and stand for floats in their order."""
+    """Counts by bucket. `keys` are sorted integers that encode floats and keep their order."""
 
     keys: Any
     counts: Any
@@ -35,7 +35,7 @@ class Histogram(NamedTuple):
         return (exact.coarsened(least_shift) if least_shift else exact).fitted()
 
     def fitted(self) -> "Histogram":
-        """As fine as the limit on buckets allows."""
+        """Returns the finest histogram that fits the limit on buckets."""
         steps = self.keys[1:] ^ self.keys[:-1]
         widest_left_out = np.partition(steps, -_MOST_BUCKETS)[-_MOST_BUCKETS] if len(steps) >= _MOST_BUCKETS else 0
         return self.coarsened(self.shift + int(widest_left_out).bit_length())
@@ -58,7 +58,7 @@ class Histogram(NamedTuple):
         return Numbers(int(self.counts.sum()), self.shift, text, squares, ascending)
 
 
-@lru_cache(maxsize=64)  # a partition is held against several others
+@lru_cache(maxsize=64)  # a partition is compared with several others
 def unpacked(numbers: Numbers) -> Histogram:
     by_byte = np.frombuffer(zlib.decompress(base64.b64decode(numbers.packed)), np.uint8)
     steps, counts = by_byte.reshape(8, -1).T.copy().view("<u8").reshape(2, -1)
@@ -109,7 +109,7 @@ def merged(shards: Iterable[Sketches]) -> dict[str, Sketch]:
 
 
 def cumulative_distance(one: Numbers, other: Numbers) -> float:
-    """Kolmogorov and Smirnov's, taken at the edges of buckets. So it is never more than that of the samples."""
+    """The Kolmogorov-Smirnov distance at bucket edges, which never exceeds that of the samples."""
     left, right = (unpacked(each).coarsened(max(one.shift, other.shift)) for each in (one, other))
     edges = np.union1d(left.keys, right.keys)
     below = [
@@ -120,14 +120,14 @@ def cumulative_distance(one: Numbers, other: Numbers) -> float:
 
 
 def share_gone(before: Categories, after: Categories) -> float:
-    """Of the values that should have been seen many times, and were not seen."""
+    """The share of earlier values that should have appeared many times in `after`, but did not appear."""
     least = (_MANY_TIMES + 4 * after.slack) * before.count / after.count
     gone = (count for value, count in before.common.items() if value not in after.common)
     return sum(count for count in gone if count >= max(least, _MANY_TIMES)) / before.count
 
 
 def category_distance(one: Categories, other: Categories) -> tuple[float, str | None]:
-    """The largest difference in a share that is certain, and whose it is."""
+    """The largest certain difference in a category's share, and that category."""
     differences = (
         (count / side.count - (rest.common.get(value, 0) + rest.slack) / rest.count, value)
         for side, rest in ((other, one), (one, other))

@@ -1,4 +1,4 @@
-"""Labels against the media that they describe."""
+"""Checks labels against the media that they describe."""
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
@@ -12,7 +12,7 @@ from auditor.core.text import file_name
 from auditor.core.vocabulary import Code
 from auditor.rules.evidence import Evidence
 
-_OTHER_UNIT = 100  # times the length, as milliseconds and samples are
+_OTHER_UNIT = 100  # durations over this many times the real length are milliseconds or samples
 _ROWS_THAT_SHOW_A_UNIT = 3
 
 
@@ -61,7 +61,7 @@ def _is_a_multiple(fps: float, of: float) -> bool:
 
 
 def _too_short(lengths: Sequence[StatedLength], measures: Mapping[str, Measure]) -> Iterator[Finding]:
-    """Of one label file."""
+    """Reports media that is shorter than one label file states, or has another frame rate."""
     if len(lengths) >= _ROWS_THAT_SHOW_A_UNIT and not lengths[0].fps:
         if median(each.seconds - _OTHER_UNIT * measures[each.media].seconds for each in lengths) > 0:
             message = f"The durations in {lengths[0].file} are not in seconds, so they were not checked."
@@ -89,7 +89,7 @@ def _absent(evidence: Evidence, split_at: Callable[[str], str | None]) -> Iterat
 
 
 def involved(evidence: Evidence, blamed: Container[str | None]) -> Iterator[str]:
-    """Where a label and its media disagree, a finding blames one of the two. These are the others."""
+    """Where a label and its media disagree, a finding names one of the two files. Yields the other ones."""
     measures = evidence.measures()
     for labels in evidence.labels():
         yield from (row.file for row in labels.absent if row.media in blamed)

@@ -1,4 +1,4 @@
-"""What a split's labels come to, and class lists against each other and the baseline."""
+"""Summarizes a split's labels, and compares class lists with each other and with the baseline."""
 
 import re
 from collections import Counter, defaultdict
@@ -59,7 +59,7 @@ def _totals(evidence: Evidence, split: SplitPlan) -> dict[str, int]:
 
 
 def _unlabelled(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
-    """Label files that are all empty, as a failed conversion leaves them. Captions do not make up for boxes."""
+    """Reports label files that are all empty, as after a failed conversion. Captions do not make up for boxes."""
     own = [(shard, seen) for shard, seen in evidence.label_shards() if split.name in shard.splits]
     if not (own and split.shards) or may_lack_labels(split.name) or any(seen.findings for _, seen in own):
         return
@@ -89,7 +89,7 @@ def _difference(before: Sequence[str], after: Sequence[str], words: tuple[str, s
 
 
 def _between_files(evidence: Evidence) -> Iterator[Finding]:
-    """Files whose names differ only in a split word. One may leave out what it does not use."""
+    """Compares class lists of files whose names differ only in a split word. Omitting a class is only a warning."""
     firsts: dict[str, tuple[str, tuple[str, ...]]] = {}
     for file, classes in evidence.class_lists_of_labels().items():
         first, usual = firsts.setdefault(re.sub(SPLIT_WORD, "", file), (file, classes))

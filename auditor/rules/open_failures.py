@@ -11,7 +11,7 @@ from auditor.rules.expectations import still_apply
 
 
 def is_same_entry(problem: Problem, then: Scope, now: Scope) -> bool:
-    """An edit of the entry may be the remedy. Another registry's entry of the same name is none, nor is other data."""
+    """Whether a run may clear the problem: an edited entry may, but not another registry's entry or other data."""
     if then.path != now.path:
         return _is_same_registry(then, now) and problem.status is Status.INCONCLUSIVE
     return continues(then, now)
@@ -41,10 +41,10 @@ def after(
     *,
     scheduled: bool,
 ) -> list[Problem]:
-    """A run settles only what it checked: the same data and entry, as deep, and begun after the problem was found.
+    """Returns the problems open after a run. It clears only older ones that it rechecked: same data and entry, as deep.
 
-    `known` has the runs whose problems were open when it began, which no clock can get wrong. A `scheduled` run is the
-    daemon's, whose registry says what the dataset is, also after a move.
+    `known` has the runs whose problems were open when it began, which needs no clock. A `scheduled` run is the
+    daemon's, whose registry defines the dataset, even after a move.
     """
     new = problems_of(run)
     blocked = {each.split for each in new if each.status is Status.INCONCLUSIVE}
@@ -78,7 +78,7 @@ def after(
 def elsewhere(
     problems: Sequence[Problem], accounts: Mapping[int, Account], run: Run, scope: Scope
 ) -> Iterator[Finding]:
-    """Says why a failure outlives this run, where that could surprise."""
+    """Yields a warning if a failure stays open because it was found at another path or under another entry."""
     for old in problems:
         then = accounts[old.run_id].scope if old.run_id in accounts else scope
         if old.status is Status.FAILED and not is_same_entry(old, then, scope):
@@ -100,7 +100,7 @@ def aside(watched_path: str) -> Finding:
 
 
 def leading(problems: Sequence[Problem], status: Status | None = None) -> Problem | None:
-    """The problem that speaks for the copy: a failure first, then the deepest, then the latest."""
+    """The problem that sets the copy's status: a failure first, then the deepest, then the latest."""
     matching = (each for each in problems if status in (None, each.status))
     return max(matching, key=lambda each: (each.status is Status.FAILED, each.depth.rank, each.run_id), default=None)
 

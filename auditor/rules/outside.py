@@ -9,12 +9,12 @@ from auditor.rules import fixity, shards
 from auditor.rules.evidence import Evidence
 
 
-def _as_oddity(fault: Finding, consequence: str) -> Finding:
-    return replace(advised(fault, consequence), code=Code.ODDITY, severity=Severity.WARNING)
+def _as_oddity(found: Finding, consequence: str) -> Finding:
+    return replace(advised(found, consequence), code=Code.ODDITY, severity=Severity.WARNING)
 
 
-def _faults(evidence: Evidence) -> Iterator[Finding]:
-    """A file that has never been read before cannot hold up a dataset that has passed without it."""
+def _of_reads(evidence: Evidence) -> Iterator[Finding]:
+    """Findings for files in no split. An unreadable one that the baseline never read gives only a warning."""
     baseline = evidence.baseline
     vouched = {state.name for state in baseline.outside() if state.digest} if baseline else set()
     moving = {entry.name for entry in evidence.plan.supporting_files()} if evidence.spec.changes == "append" else set()
@@ -22,25 +22,25 @@ def _faults(evidence: Evidence) -> Iterator[Finding]:
     said = {each.file for each in evidence.plan.findings if each.severity is Severity.ERROR and each.file}
     for name, seen in evidence.outside.items():
         digested = {state.name for state in seen.files}
-        for fault in (each for each in seen.findings if not (each.file in said and each.file in seen.checked)):
-            excused = (baseline and fault.file not in vouched) or (
-                fault.code is Code.CHANGED_WHILE_READING and fault.file in moving
+        for found in (each for each in seen.findings if not (each.file in said and each.file in seen.checked)):
+            excused = (baseline and found.file not in vouched) or (
+                found.code is Code.CHANGED_WHILE_READING and found.file in moving
             )
-            if name in describing:  # a split is no use without it
-                yield replace(fault, split=describing[name].split)
-            elif fault.severity is not Severity.BLOCKED:
-                yield fault
-            elif fault.file in digested:
-                yield _as_oddity(fault, "It is in no split, so its bytes alone are guarded.")
-            elif excused and fault.file not in evidence.plan.checksums:
-                yield _as_oddity(fault, "It is in no split, so the audit went on without it.")
+            if name in describing:  # a split needs this file
+                yield replace(found, split=describing[name].split)
+            elif found.severity is not Severity.BLOCKED:
+                yield found
+            elif found.file in digested:
+                yield _as_oddity(found, "It is in no split, so its bytes alone are guarded.")
+            elif excused and found.file not in evidence.plan.checksums:
+                yield _as_oddity(found, "It is in no split, so the audit went on without it.")
             else:
-                yield advised(fault, "If it is no part of the dataset, list it under `ignore`.")
+                yield advised(found, "If it is no part of the dataset, list it under `ignore`.")
         yield from fixity.manifest_mismatches(evidence.plan, seen)
 
 
 def findings(evidence: Evidence) -> Iterator[Finding]:
-    yield from _faults(evidence)
+    yield from _of_reads(evidence)
     for shard in filter(evidence.wants_beside, evidence.plan.strays):
         may_be_empty = evidence.plan.traits_of(shard.reader).may_be_empty and not shard.promised
         for entry in shard.files:

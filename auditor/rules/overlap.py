@@ -18,13 +18,13 @@ _EXAMPLES = 3
 
 
 def _repeated_digests(evidence: Evidence) -> set[int]:
-    """Their hashes, which take a third of the memory. Two that are equal by chance only cost a closer look."""
+    """The hashes of digests that occur twice. Hashes take a third of the memory; a collision only costs a recheck."""
     every = (column(seen.files, "digest") for split in evidence.splits() for seen in evidence.seen(split))
     return {one for one, other in pairwise(sorted(map(hash, chain.from_iterable(every)))) if one == other}
 
 
 def _of_equal_files(evidence: Evidence) -> Repeats:
-    """What digests show for free, where records are not compared."""
+    """Finds repeats from equal file digests, for when records are not compared."""
     repeats = Repeats()
     for split in evidence.splits():
         repeats.compared[split.name] = sum(seen.records for seen in evidence.seen(split))

@@ -20,7 +20,7 @@ _NIGHT_SECONDS = 6 * 3600
 
 
 def _turns(spec: DatasetSpec, schedule: Schedule, now: datetime, until: datetime, gap: timedelta) -> Iterator[datetime]:
-    """Up to the first one after `until`. The slots that pass while a run waits or reads make one run."""
+    """Yields run start times up to the first after `until`. Slots missed while a run waits or reads make one run."""
     turn = now
     while turn <= until:
         turn = next_opening(spec.window, spec.timezone, max(schedule.next_after(turn), turn + gap))
@@ -34,12 +34,12 @@ def rota_of(
 
 
 def open_seconds(spec: DatasetSpec) -> float:
-    """Of each day."""
+    """How many seconds of each day lie inside the window."""
     return _DAY - closed_for(spec.window)
 
 
 def proposed_cycle(size: int) -> str | None:
-    """For a large dataset: the shortest whose daily share fits into a night."""
+    """The shortest cycle whose daily share can be read in a night. None for a small dataset."""
     if size < _LARGE_BYTES:
         return None
     fitting = (days for days in _CYCLE_DAYS if size / days / USUAL_RATE <= _NIGHT_SECONDS)
@@ -47,7 +47,7 @@ def proposed_cycle(size: int) -> str | None:
 
 
 def shortfalls(spec: DatasetSpec, workload: Workload, paces: Mapping[Depth, Pace], now: datetime) -> list[str]:
-    """Each is whole sentences, with the figures and the remedy."""
+    """Messages that say why scheduled runs cannot keep up, each with the figures and the remedy."""
     if spec.factory:
         return []
     schedules = {depth: Schedule(each, spec.timezone, now) for depth, each in spec.schedule.items() if depth.deep}
@@ -66,7 +66,7 @@ def shortfalls(spec: DatasetSpec, workload: Workload, paces: Mapping[Depth, Pace
 
 
 def _expected_pace(spec: DatasetSpec, measured: Pace | None) -> Pace | None:
-    """A measure that was taken under another limit says nothing."""
+    """The measured pace if it was taken under the current `max_read_rate`, or else that limit, if there is one."""
     limit = spec.max_read_rate
     if measured and measured.limit == limit:
         return Pace(
@@ -93,13 +93,13 @@ def _window_too_short(spec: DatasetSpec, workload: Workload, paces: Mapping[Dept
 
 
 def _useful_seconds(spec: DatasetSpec, workload: Workload, pace: Pace) -> float:
-    """Of each day. A shard that is not finished when the window closes starts again."""
+    """The seconds a day spent on shards that finish. One that is unfinished when the window closes starts again."""
     whole, each = open_seconds(spec), workload.usual_bytes / pace.reader_rate
     return whole - whole % each if spec.window and 0 < each <= whole else whole
 
 
 def _cycle_too_short(spec: DatasetSpec, workload: Workload, paces: Mapping[Depth, Pace]) -> str | None:
-    """The depths take turns, so their times add up."""
+    """A message if reading everything takes longer than the cycle. Depths take turns, so their times add up."""
     days = sum(workload.bytes / each.rate / _useful_seconds(spec, workload, each) for each in paces.values())
     if not spec.cycle or days * _DAY <= spec.cycle:
         return None

@@ -22,7 +22,7 @@ _NAMED = {
 
 
 def checked(value: object) -> str:
-    """The expression in its plain form."""
+    """Validates a schedule expression and returns it normalized. Raises ValueError."""
     text = " ".join(str(value).lower().split())
     if text in (NEVER, "off"):
         return NEVER
@@ -45,7 +45,7 @@ def checked(value: object) -> str:
 
 @dataclass(frozen=True)
 class Schedule:
-    """An interval's first slot is `since`. A cron expression's is the first match after it."""
+    """A cron or interval schedule. An interval first fires at `since`, and cron at the first match after it."""
 
     expression: str
     timezone: str
@@ -73,7 +73,7 @@ class Schedule:
         return slot if slot and slot > self.since else None
 
     def overdue_at(self, last_audit: datetime | None) -> datetime:
-        """A whole interval after the next audit is due."""
+        """The time at which an audit is overdue: a whole interval after it was due."""
         due = self.next_after(last_audit or self.since - timedelta(microseconds=1))
         return max(self.next_after(due), due + _LEAST_LATENESS)
 
@@ -86,7 +86,7 @@ def within(window: tuple[time, time] | None, timezone: str, moment: datetime) ->
 
 
 def next_opening(window: tuple[time, time] | None, timezone: str, moment: datetime) -> datetime:
-    """The moment itself, if it lies in the window."""
+    """The next time that the window is open, which is `moment` itself if it is open then."""
     if window is None or within(window, timezone, moment):
         return moment
     zone = ZoneInfo(timezone)

@@ -35,7 +35,7 @@ def _usual(evidence: Evidence, split: SplitPlan) -> Schema:
 
 
 def _shown(column: str) -> str:
-    """Only a text table's columns have no type, and its header may be a row of data."""
+    """Formats a column. An untyped one comes from a text table, whose header may be data, so it is quoted."""
     return f"`{column}`" if ": " in column else quoted(column, 100)
 
 
@@ -60,7 +60,7 @@ def within(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
 
 
 def between(evidence: Evidence) -> Iterator[Finding]:
-    """Splits of one config and type. Those that are named after a table are expected to differ."""
+    """Compares columns between splits of one config and reader. Splits named after a table may differ."""
     first: dict[tuple[str, str | None], tuple[str, Schema]] = {}
     for split in evidence.splits():
         config, _, own = split.name.rpartition("/")

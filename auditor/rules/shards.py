@@ -13,7 +13,7 @@ from auditor.rules.evidence import Evidence
 
 
 def _is_blocked(seen: Observation) -> bool:
-    return any(fault.severity is Severity.BLOCKED for fault in seen.findings)
+    return any(found.severity is Severity.BLOCKED for found in seen.findings)
 
 
 def broken_promise(shard: Shard, seen: Observation) -> Iterator[Finding]:
@@ -38,7 +38,7 @@ def shard_counts(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
 
 
 def empty_files(evidence: Evidence, split: SplitPlan, short: bool) -> Iterator[Finding]:
-    """Where an empty file is a valid one, jobs write them, so something else must say that data is missing."""
+    """Reports empty files. Where the format allows them, one is an error only if something else shows missing data."""
     before = evidence.baseline.splits.get(split.name) if evidence.baseline else None
     with_empty = (shard for shard in split.shards if 0 in column(shard.files, "size"))
     empty = [(shard, entry) for shard in with_empty for entry in shard.files if not entry.size]
@@ -54,19 +54,19 @@ def empty_files(evidence: Evidence, split: SplitPlan, short: bool) -> Iterator[F
 
 def end_markers(observations: Iterable[Observation], count_confirmed: bool) -> Iterator[Finding]:
     for seen in observations:
-        for doubt in seen.unless_counted:
-            if doubt.advice and count_confirmed:
-                yield replace(advised(doubt, "But the count is right."), code=Code.ODDITY, severity=Severity.WARNING)
-            elif doubt.advice:
-                yield advised(doubt, "Restore it or, if it is whole, declare the split's size.")
+        for found in seen.unless_counted:
+            if found.advice and count_confirmed:
+                yield replace(advised(found, "But the count is right."), code=Code.ODDITY, severity=Severity.WARNING)
+            elif found.advice:
+                yield advised(found, "Restore it or, if it is whole, declare the split's size.")
             elif count_confirmed:
                 excuse = "The count is right, so its writer probably left the marker out."
-                yield replace(advised(doubt, excuse), code=Code.ODDITY, severity=Severity.WARNING)
+                yield replace(advised(found, excuse), code=Code.ODDITY, severity=Severity.WARNING)
             else:
                 advice = (
                     "It was probably cut: restore it. If its writer leaves the marker out, declare the split's size."
                 )
-                yield advised(doubt, advice)
+                yield advised(found, advice)
 
 
 def duplicate_shards(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
@@ -75,7 +75,7 @@ def duplicate_shards(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
     first: dict[tuple[str | None, ...], str] = {}
     for shard, seen in evidence.shards(split):
         if seen.records and seen.files:
-            partition = [part for part in shard.name.split("/")[:-1] if "=" in part]  # it is part of each row
+            partition = [part for part in shard.name.split("/")[:-1] if "=" in part]  # part of each row's data
             original = first.setdefault((*partition, *(state.digest for state in seen.files)), shard.name)
             if original != shard.name:
                 message = f"{shard.name} holds the same bytes as {original}."

@@ -21,9 +21,9 @@ class SplitJudge:
     def __init__(self, evidence: Evidence, plan: SplitPlan, today: date) -> None:
         self._evidence, self._plan, self._seen = evidence, plan, evidence.seen(plan)
         self._expected, self._found = counts.expected_of(evidence, plan), counts.found_of(evidence, plan)
-        self._faults = list(dict.fromkeys(fault for seen in self._seen for fault in seen.findings))
+        self._read_findings = list(dict.fromkeys(each for seen in self._seen for each in seen.findings))
         own = [each for each in evidence.plan.findings if each.split in (None, plan.name)]
-        own += [replace(each, split=plan.name) for each in self._faults if each.severity is Severity.BLOCKED]
+        own += [replace(each, split=plan.name) for each in self._read_findings if each.severity is Severity.BLOCKED]
         self._blocks = [each for each in own if each.severity is Severity.BLOCKED]
         self._blocked = any(
             waived(each, evidence.spec.waivers, today).severity is Severity.BLOCKED for each in self._blocks
@@ -43,24 +43,24 @@ class SplitJudge:
         return self._expected is not None and self._expected.source == "baseline"
 
     def _is_recounted(self) -> bool:
-        """The baseline's own bytes give another count only if we or the entry read them otherwise."""
+        """True if unchanged files give a new count, because the auditor or the entry now reads them differently."""
         baseline = self._evidence.baseline
         if not (baseline and self.from_baseline and self._complete and self._expected and self._found is not None):
             return False
-        if self._expected.met_by(self._found) or any(each.severity is Severity.ERROR for each in self._faults):
+        if self._expected.met_by(self._found) or any(each.severity is Severity.ERROR for each in self._read_findings):
             return False
         if tables.have_moved(baseline, self._evidence.plan.tables):
             return False
         return not changes(baseline.splits[self._plan.name].files, self.snapshot.files)
 
     def _skipped(self) -> int | None:
-        """How many records were past a limit. None if what could not be looked at may hold any number."""
+        """How many records were skipped for exceeding a limit. None if unread parts may hold any number."""
         if self._read_to_the_end and all(each.code is Code.LIMIT_EXCEEDED for each in self._blocks):
             return sum(each.count for each in self._blocks)
         return None if self._blocks else 0
 
     def size_mismatch(self) -> Iterator[Finding]:
-        """What we could not look at may be there. A waiver excuses its own finding, and never the count."""
+        """Reports a wrong count, allowing for unread records. Waiving other findings does not excuse it."""
         expected, found, skipped = self._expected, self._found, self._skipped()
         factory = self._evidence.of_factory
         if expected is None or expected.met_by(found or 0) or (found is None and not (factory and self._blocks)):
@@ -80,7 +80,7 @@ class SplitJudge:
     def _findings(self) -> Iterator[Finding]:
         evidence, plan, expected, found = self._evidence, self._plan, self._expected, self._found
         declared = classes.declared_classes(evidence, plan)
-        yield from (classes.with_hint(fault, declared, self._profile) for fault in self._faults)
+        yield from (classes.with_hint(each, declared, self._profile) for each in self._read_findings)
         short = bool(expected and found is not None and found < expected.size and not self._blocks)
         yield from shards.empty_files(evidence, plan, short)
         yield from shards.shard_counts(evidence, plan)
@@ -98,7 +98,7 @@ class SplitJudge:
         if evidence.of_factory:
             yield from factories.findings(evidence.spec.split(plan.name), self._seen)
         elif not plan.shards and expected is None and evidence.plan.unreadable and not self._blocked:
-            message = "The split has no files, unless they are in what a waiver excuses."
+            message = "No files of the split were found. They may be in a waived path that could not be read."
             yield finding(Code.SPLIT_MISSING, message, severity=Severity.BLOCKED)
         if self._complete and not short:
             yield from classes.empty_classes(declared, self._profile)
@@ -117,17 +117,17 @@ class SplitJudge:
             yield from (replace(each, split=name) for each in found)
 
     def _sketches_of_old_shards(self, baseline: Snapshot) -> Sketches:
-        """A baseline from a scan has none, but its files may still be there."""
+        """Sketches of the shards that are unchanged since the baseline, for a baseline from a scan, which has none."""
         files, provisional = baseline.splits[self._plan.name].files, set(baseline.provisional)
         firm = {(each.name, each.digest) for each in files if each.name not in provisional}
         old = (seen for seen in self._seen if all((each.name, each.digest) in firm for each in seen.files))
         return drift.merged((seen.sketches for seen in old), self._plan.classes)
 
     def _is_as_it_passed(self) -> bool:
-        """Asked only where an end marker is absent."""
+        """True if an end marker is absent, but the split's files are the same as in the baseline."""
         before = self._evidence.baseline.splits.get(self._plan.name) if self._evidence.baseline else None
-        doubted = any(seen.unless_counted for seen in self._seen)
-        return bool(doubted and before and not changes(before.files, self.snapshot.files))
+        lacks_marker = any(seen.unless_counted for seen in self._seen)
+        return bool(lacks_marker and before and not changes(before.files, self.snapshot.files))
 
     def result(self, status: Status) -> SplitResult:
         evidence, plan, expected, found = self._evidence, self._plan, self._expected, self._found

@@ -1,4 +1,4 @@
-"""Was the data fine at some moment? Only the runs on both sides of it can say."""
+"""Tells whether the data was good at a past moment, from the runs before and after it."""
 
 from auditor.core.run import Run
 from auditor.core.snapshot import Snapshot
@@ -8,7 +8,7 @@ from auditor.rules.changes import fingerprint_of
 
 
 def same_fingerprint(before: Snapshot | None, after: Snapshot | None) -> bool | None:
-    """Of the files that two runs read."""
+    """Whether two runs read the same files. None if either has no fingerprint."""
     prints = [fingerprint_of(each) if each else None for each in (before, after)]
     return prints[0] == prints[1] if all(prints) else None
 

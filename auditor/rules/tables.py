@@ -41,7 +41,7 @@ def without_superseded(baseline: Snapshot, now: Snapshot) -> Snapshot:
 
 
 def _keeps_its_files(before: Snapshot, plan: Plan, folder: str) -> bool:
-    """With as many rows, which a deletion vector would lower, and no file beside them that gives those other values."""
+    """True if the table still has each old file with as many rows: no deletion vector, and no overriding file."""
     old = {each.name: each for split in before.splits.values() for each in split.files if each.name.startswith(folder)}
     shards = (each for split in plan.splits for each in split.shards if all(file.name in old for file in each.files))
     rows = {
@@ -51,7 +51,7 @@ def _keeps_its_files(before: Snapshot, plan: Plan, folder: str) -> bool:
 
 
 def _loss(old: TableVersion, new: TableVersion) -> str | None:
-    """Continues a sentence about the table."""
+    """Describes what the table has lost, as the end of a sentence about it, or returns None."""
     if new.is_rewritten or new.identity != old.identity:
         return f"has another history than at the baseline, whose version {old.number} is no part of it"
     if new.last_loss > old.number:
@@ -64,7 +64,7 @@ def _loss(old: TableVersion, new: TableVersion) -> str | None:
 
 
 def losses(before: Snapshot, plan: Plan) -> Iterator[Finding]:
-    """`before` still has the files that its tables no longer use."""
+    """Reports tables that lost rows, columns or versions. `before` must still have their superseded files."""
     for folder, old, new in _in_both(before, plan):
         table = f"The table {folder.rstrip('/')}" if folder else "The table"
         if new.number < old.number:
@@ -75,5 +75,5 @@ def losses(before: Snapshot, plan: Plan) -> Iterator[Finding]:
             yield finding(Code.FILE_CHANGED, f"{table} {loss}.", advice, split=new.split, file=new.file)
         elif new.has_gap and not _keeps_its_files(before, plan, folder):
             fact = f"{table} has rewritten files since version {old.number}, and its log no longer says how."
-            advice = "So rows may have changed. Audit it between its upkeep and the cleaning of its log."
+            advice = "Rows may have changed. Audit the table after its maintenance, before its log is cleaned up."
             yield finding(Code.FILE_CHANGED, fact, advice, split=new.split, file=new.file)

@@ -28,7 +28,7 @@ _SEVERITIES = list(Severity)
 
 
 def _firm(evidence: Evidence, judges: Collection[SplitJudge], repeats: Repeats, now: datetime) -> Iterator[Finding]:
-    """What `accept` cannot settle."""
+    """The findings that `accept` cannot clear."""
     yield from (each for split in judges if not split.from_baseline for each in split.size_mismatch())
     yield from (each for each in (*evidence.plan.findings, *evidence.findings) if evidence.wants(each.split))
     yield from (each for split in judges for each in split.findings())
@@ -43,7 +43,7 @@ def _firm(evidence: Evidence, judges: Collection[SplitJudge], repeats: Repeats, 
 def _soft(
     evidence: Evidence, judges: Collection[SplitJudge], snapshot: Snapshot, firm: Sequence[Finding]
 ) -> Iterator[Finding]:
-    """What the baseline alone objects to."""
+    """The findings that come only from differences with the baseline."""
     if not (evidence.baseline and evidence.plan.usable):
         return
     if evidence.new_version:
@@ -63,13 +63,13 @@ def _soft(
 
 
 def _has_rot(evidence: Evidence, snapshot: Snapshot, soft: Iterable[Finding]) -> bool:
-    """`accept` would refuse, so it is not suggested."""
+    """True if there is silent corruption. `accept` would refuse it, so it is not suggested."""
     has_changes = evidence.depth.deep and any(each.code is Code.FILE_CHANGED for each in soft)
     return bool(has_changes and evidence.baseline and silent_changes(evidence.baseline, snapshot))
 
 
 def _if_it_is_meant(evidence: Evidence, site: str) -> str:
-    """Only a deep run of all splits can tell a change from damage, and be accepted."""
+    """Advice for an intended change. Only a deep run of all splits can rule out damage and be accepted."""
     names = [evidence.spec.name]
     if evidence.depth.deep and not evidence.only_splits:
         return f"If the change is meant, run `{command('accept', names, ['--reason', 'planned change'], site)}`."
@@ -166,9 +166,9 @@ def _scope(evidence: Evidence, today: date, errors: Sequence[Finding]) -> Scope:
 
 
 def _unseen(evidence: Evidence) -> Iterator[SplitResult]:
-    """The splits of a dataset that we could not look at: expected, but never "found 0"."""
-    remembered = evidence.baseline.splits if evidence.baseline else {}
-    for name in filter(evidence.wants, dict.fromkeys((*evidence.spec.declared_splits(), *remembered))):
+    """Results for the splits of a dataset that could not be read: they have an expected size, but no count."""
+    in_baseline = evidence.baseline.splits if evidence.baseline else {}
+    for name in filter(evidence.wants, dict.fromkeys((*evidence.spec.declared_splits(), *in_baseline))):
         expected = counts.expected_of(evidence, SplitPlan(name))
         size, source, minimum = expected or (None, None, False)
         yield SplitResult(

@@ -27,7 +27,7 @@ def waived(found: Finding, waivers: Sequence[Waiver], today: date) -> Finding:
 
 
 def unwaivable(found: Finding, waivers: Sequence[Waiver], today: date) -> Finding:
-    """For a run that could not look at all. Excusing that would pass a dataset unseen."""
+    """Like `waived`, for a run that checked nothing. Blocks are not waived, or the dataset would pass unread."""
     if found.severity is not Severity.BLOCKED:
         return waived(found, waivers, today)
     if any(_covers(waiver, found) for waiver in waivers):

@@ -1,4 +1,4 @@
-"""Gaps and lateness. They need only a listing."""
+"""Finds missing and late partitions, from a listing alone."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Container, Iterator, Sequence
@@ -17,7 +17,7 @@ _JITTER = 1.5
 
 
 class Habits:
-    """When a feed delivers. Weeks in which it was down altogether say nothing of that."""
+    """Learns when a feed usually delivers. Weeks with no delivery at all are ignored."""
 
     def __init__(self, feed: Feed, arrived: Sequence[Partition]) -> None:
         self._periods, self._delivered = feed.periods, {each.period for each in arrived}
@@ -28,7 +28,7 @@ class Habits:
         self._rests = any(period // self._periods.in_a_day not in self._days for period in first_weekend)
 
     def _in_other_weeks(self, period: int) -> list[int]:
-        """The weeks before it or, early in the feed's life, the first ones."""
+        """The same period in the preceding weeks or, early in the feed's life, in its first weeks."""
         week, phase = divmod(period, self._periods.in_a_week)
         end = max(bisect_left(self._weeks, week), _WEEKS)
         others = (each * self._periods.in_a_week + phase for each in self._weeks[end - _WEEKS : end] if each != week)
@@ -42,7 +42,7 @@ class Habits:
         return alike if alike or period // periods.in_a_day not in self._days else others
 
     def expects(self, period: int) -> bool:
-        """With nothing to go by, a working day is expected, unless the feed has shown that it takes days off."""
+        """Whether a delivery is expected. With no history, it is on working days, unless the feed takes days off."""
         periods = self._periods
         if periods.in_a_week == 1:
             return True
@@ -55,7 +55,7 @@ class Habits:
 
 
 def _without_jitter(arrived: Sequence[Partition]) -> Iterator[tuple[Partition, Partition]]:
-    """By modification times, a delivery around midnight falls now on this day and now on that."""
+    """Yields neighbouring partitions, skipping false gaps caused by modification times that straddle midnight."""
     pauses = [min(later.times) - max(earlier.times) for earlier, later in pairwise(arrived)]
     usual = median(pauses) if len(pauses) > 2 and not arrived[0].stamp else None
     return (pair for pair, pause in zip(pairwise(arrived), pauses, strict=True) if not usual or pause > _JITTER * usual)
@@ -64,12 +64,12 @@ def _without_jitter(arrived: Sequence[Partition]) -> Iterator[tuple[Partition, P
 class Absence(NamedTuple):
     period: int
     after: Partition
-    path: str | None  # that it would have
+    path: str | None  # the path that it would have
     is_late: bool  # nothing has come after it
 
 
 def absences(feed: Feed, now: datetime) -> Iterator[Absence]:
-    """What is dated in the future does not make up for what is late."""
+    """Yields the expected periods that have no partition. Future-dated partitions do not hide late ones."""
     periods = feed.periods
     current, last_due = periods.at(now), periods.last_due(now)
     if not (arrived := [each for each in feed.partitions if each.period <= current]):
@@ -112,9 +112,9 @@ def is_excused(feed: Feed, absence: Absence, accepted: Container[str], is_waived
 def findings(
     feed: Feed, absent: Sequence[Absence], accepted: Container[str], is_waived: Callable[[Finding], bool]
 ) -> Iterator[Finding]:
-    """One for each stretch. A waiver of one day must not cover the next."""
+    """Yields one finding for each stretch of absences, split so that one day's waiver does not cover the next."""
     unsettled = [each for each in absent if key_of(feed, each) not in accepted]
-    for at, each in enumerate(unsettled):  # what may be missing is not late
+    for at, each in enumerate(unsettled):  # a period waived as missing is not reported as late
         if each.is_late and is_waived(_finding(feed, [gap := each._replace(is_late=False)])):
             unsettled[at] = gap
     for _, stretch in groupby(

@@ -1,4 +1,4 @@
-"""A feed's columns change now and then. Old partitions cannot follow, so each change can be accepted."""
+"""Finds changes in a feed's columns. Each change can be accepted, since old partitions keep the old columns."""
 
 from collections.abc import Container, Iterator
 

@@ -1,4 +1,4 @@
-"""What partitions hold, against earlier ones: how many records, how many blanks, and which values."""
+"""Compares each partition with earlier ones: record counts, blanks and values."""
 
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
@@ -58,7 +58,7 @@ def _is_whole(seen: Observation) -> bool:
 
 
 def reads_of(evidence: Evidence, feed: Feed, current: int, last_due: int) -> Iterator[Read]:
-    """Damage has its own finding, and would also make the count unusual."""
+    """Yields the partitions to compare. Skips damaged ones, which have their own finding and a misleading count."""
     classes = {split.name: split.classes for split in evidence.plan.splits}
     for partition in (each for each in feed.partitions if each.period <= current):
         own = [evidence.observations[split][at] for split, at in partition.shards if split in evidence.observations]
@@ -77,7 +77,7 @@ def _key(feed: Feed, read: Read, what: str) -> str:
     return f"{what} {feed.periods.text(read.period)} {feed.split} {read.records}"
 
 
-def _objection(key: str, found: Finding, read: Read) -> PartitionFinding:
+def _partition_finding(key: str, found: Finding, read: Read) -> PartitionFinding:
     return PartitionFinding(
         key, replace(found, split=read.partition.split, file=read.partition.path), read.partition.files, read.period
     )
@@ -88,7 +88,7 @@ def _range(figures: Sequence[str]) -> str:
 
 
 def of_volume(feed: Feed, reads: Sequence[Read], accepted: Container[str], noun: str) -> Iterator[PartitionFinding]:
-    """Also to partitions that are not due, as they are now."""
+    """Reports partitions with an unusual record count, including those that are not due yet."""
     track, counts = Volume(feed.periods), {read.period: read.records for read in reads}
     for read in reads:
         value, key = Volume.value_of(read.records), _key(feed, read, "volume")
@@ -96,7 +96,7 @@ def of_volume(feed: Feed, reads: Sequence[Read], accepted: Container[str], noun:
             usual = _range([str(count) for count in sorted(counts[each] for each in others)])
             then = feed.periods.comparable_text(read.period, others)
             fact = f"{feed.name_of(read.partition)} has {plural(read.records, noun)}; {then} had {usual}."
-            yield _objection(key, finding(Code.PARTITION_UNUSUAL, fact, _ADVICE), read)
+            yield _partition_finding(key, finding(Code.PARTITION_UNUSUAL, fact, _ADVICE), read)
         if others and read.is_due:
             track.add_unusual(read.period, value, others, is_accepted=key in accepted)
         elif read.is_due:
@@ -122,11 +122,11 @@ def of_blanks(feed: Feed, reads: Sequence[Read], accepted: Container[str], noun:
                 f"{plural(read.records, noun)}; {feed.periods.comparable_text(read.period, others)} had {usual}."
             )
             advice = f"Blank is null, NaN, empty, or text in place of a number. {_ADVICE}"
-            yield _objection(key, finding(Code.PARTITION_UNUSUAL, fact, advice, feature=name), read)
+            yield _partition_finding(key, finding(Code.PARTITION_UNUSUAL, fact, advice, feature=name), read)
 
 
 def _typical(name: str, read: Read, others: Sequence[Read]) -> tuple[drift.Movement, Read] | None:
-    """The middle one of its movements from each of the others, so that one odd partition among them does no harm."""
+    """The median drift from the other partitions, so that one odd partition among them has no effect."""
     pairs = ((drift.movement(other.sketches.get(name), read.sketches[name]), other) for other in others)
     ranked = sorted(((moved, other) for moved, other in pairs if moved), key=lambda pair: pair[0].distance)
     return ranked[(len(ranked) - 1) // 2] if len(ranked) > 1 else None
@@ -138,7 +138,7 @@ def _usual_step(name: str, earlier: Sequence[Read]) -> float:
 
 
 def _drift(feed: Feed, name: str, read: Read, trusted: dict[int, Read], max_drift: float | None) -> Finding | None:
-    """It must differ both from comparable partitions and from those just before, and by more than those do."""
+    """Reports drift if a partition differs from comparable and recent ones, by more than their usual variation."""
     least, comparable = drift.least_that_counts(max_drift), feed.periods.comparable(read.period, trusted)
     if not (typical := _typical(name, read, [trusted[each] for each in comparable])) or not typical[0].exceeds(least):
         return None
@@ -155,7 +155,7 @@ def _drift(feed: Feed, name: str, read: Read, trusted: dict[int, Read], max_drif
 def of_values(
     feed: Feed, reads: Sequence[Read], accepted: Container[str], judged: Container[int], max_drift: float | None
 ) -> Iterator[PartitionFinding]:
-    """To the periods that are to be `judged`."""
+    """Reports drift in the partitions whose periods are in `judged`."""
     reads = [read for read in reads if any(seen.sketches for seen in read.seen)]
     for name in dict.fromkeys(name for read in reads if read.period in judged for name in read.sketches):
         trusted, in_a_row = dict[int, Read](), list[Read]()
@@ -167,7 +167,7 @@ def of_values(
                 trusted[read.period] = read
                 continue
             key = _key(feed, read, f"drift {name}")
-            yield _objection(key, found, read)
+            yield _partition_finding(key, found, read)
             if key in accepted:
                 trusted[read.period] = read
             elif len(in_a_row) >= _DAYS_TO_A_NEW_LEVEL * feed.periods.in_a_day:

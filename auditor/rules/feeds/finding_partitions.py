@@ -13,11 +13,11 @@ from auditor.core.snapshot import Snapshot
 from auditor.core.spec import DatasetSpec, FeedSpec
 from auditor.core.stamps import SHARE_IN_A_FEED, Dating, Stamp, dating_of, spread_over
 
-_LEAST_PERIODS = 7  # that make a feed of what no entry calls one
-_LEAST_REGULAR = 0.6  # of the steps between those. Working days reach 0.8
+_LEAST_PERIODS = 7  # needed to treat a dataset as a feed when its entry does not say so
+_LEAST_REGULAR = 0.6  # the share of steps between periods that must be equal. Working days reach 0.8
 
 Placing = Callable[[str, int], tuple[int, Stamp | None, int] | None]
-"""From a file's name and time to its period, if it has one, its stamp, and the time at which it came."""
+"""Maps a file's name and time to (period, stamp, arrival time), or to None if it has no period."""
 
 
 def _names(split: SplitPlan) -> list[str]:
@@ -39,7 +39,7 @@ def _by_name(dating: Dating, periods: Periods) -> Placing:
 
 
 def _by_time(periods: Periods, baseline: Snapshot | None) -> Placing:
-    """A guarded file keeps the time that it came with, although it was touched, restored or written anew."""
+    """Places files by modification time. Guarded files use the baseline's time, even if touched or rewritten since."""
     undue = set(baseline.feed.undue if baseline else ())
     known = {name: each.mtime_ns for name, each in baseline.files().items() if name not in undue} if baseline else {}
 
@@ -69,7 +69,7 @@ def _partitions(placed: Iterable[tuple[SplitPlan, Placing]]) -> dict[int, Partit
 
 
 def _feeds(placed: Sequence[tuple[SplitPlan, Placing]], periods: Periods, *, as_one: bool) -> list[Feed]:
-    """Splits that take turns, or follow one another, are one feed. One that was delivered once is none."""
+    """Groups splits into feeds. Alternating or consecutive splits form one; a split delivered once is skipped."""
     own = [(pair, partitions) for pair in placed if (partitions := _partitions([pair]))]
     if any(len(partitions) > 2 for _, partitions in own):
         own = [(pair, partitions) for pair, partitions in own if len(partitions) > 1]
@@ -93,7 +93,7 @@ def _regular_step(moments: Set[datetime], least_periods: int) -> timedelta | Non
 
 
 def _names_hours(dating: Dating, names: Sequence[str]) -> bool:
-    """Numbers that run from 0 or 1, and never reach 23, count shards."""
+    """Whether the names give hours. Numbers that run from 0 or 1 and stop below 22 are taken for shard numbers."""
     stamps = [stamp for name in spread_over(names) if (stamp := dating.stamp(name, hourly=True))]
     hours = sorted({each.moment.hour for each in stamps})
     counts_shards = hours[0] <= 1 and hours[-1] < 22 and hours[-1] - hours[0] < len(hours)
@@ -101,7 +101,7 @@ def _names_hours(dating: Dating, names: Sequence[str]) -> bool:
 
 
 def period_in_names(plan: Plan, least_periods: int = _LEAST_PERIODS) -> timedelta | None:
-    """Where the names of the split with most files show a daily or an hourly rhythm."""
+    """The feed period that the names show in the split with most files, or None if they show no regular one."""
     names = _names(max(plan.splits, key=lambda split: sum(len(shard.files) for shard in split.shards)))
     if not (dating := dating_of(names, 0.5)):
         return None
@@ -112,7 +112,7 @@ def period_in_names(plan: Plan, least_periods: int = _LEAST_PERIODS) -> timedelt
 
 
 def feeds_of(spec: DatasetSpec, plan: Plan, baseline: Snapshot | None = None) -> list[Feed]:
-    """Under plain `append`, a partition is due after half a day."""
+    """Finds a dataset's feeds. Under `append` without `feed`, a partition is due half a day after it ends."""
     rules = spec.feed
     if not rules and spec.changes == "append" and plan.splits and (every := period_in_names(plan)):
         rules = FeedSpec(every.total_seconds(), DAY.total_seconds() / 2, spec.timezone)

@@ -1,4 +1,4 @@
-"""A finding on a partition that is there."""
+"""A finding on a partition that is present."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,7 +7,7 @@ from auditor.core.finding import Finding
 
 
 class PartitionFinding(NamedTuple):
-    key: str  # by which it is known once it has been accepted. Baselines store it, so its form must not change
+    key: str  # identifies an accepted finding. Baselines store it, so its form must not change
     finding: Finding
-    files: Sequence[str]  # that would have to be replaced
+    files: Sequence[str]  # the files that would have to be replaced
     period: int = 0

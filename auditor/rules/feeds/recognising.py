@@ -15,7 +15,7 @@ _LATEST = 14
 
 
 def _was_in_time(feeds: Sequence[Feed]) -> bool:
-    """As far as modification times tell. Those of a copy say that most came late."""
+    """Whether the latest partitions came on time, by modification times. In a copy, most will look late."""
     return all(
         min(each.times) / 1e9 <= feed.periods.due(each.period).timestamp()
         for feed in feeds
@@ -24,7 +24,7 @@ def _was_in_time(feeds: Sequence[Feed]) -> bool:
 
 
 def arriving_feed(spec: DatasetSpec, plan: Plan, now: datetime) -> FeedSpec | None:
-    """With the least delay that its deliveries have kept to."""
+    """Proposes a feed with the shortest delay that its deliveries have met. None if it has ended or is no feed."""
     if not (plan.splits and (every := period_in_names(plan, least_periods=3))):
         return None
     delays = _HOURS_LATE_BY_DAY if every >= DAY else _HOURS_LATE_BY_HOUR

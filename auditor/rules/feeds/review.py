@@ -26,7 +26,7 @@ _DAYS_TO_GROW_UP = 14
 
 
 def undue_files(feeds: Iterable[Feed], plan: Plan, now: datetime) -> tuple[str, ...]:
-    """One that is dated far ahead is not among them, or it would go unguarded until then."""
+    """The files of partitions not due yet. Those dated far ahead are left out, or they would long go unguarded."""
     undue = list[Partition]()
     for feed in feeds:
         periods = range(feed.periods.last_due(now) + 1, feed.periods.at(now + DAY) + 1)
@@ -37,7 +37,7 @@ def undue_files(feeds: Iterable[Feed], plan: Plan, now: datetime) -> tuple[str, 
 
 
 def unjudgeable(evidence: Evidence, now: datetime) -> Iterator[Finding]:
-    """Why a feed, or a part of it, cannot be held to its entry."""
+    """Yields findings that say why a feed, or part of it, cannot be checked."""
     if not evidence.spec.feed:
         return
     if not evidence.feeds and any(split.shards for split in evidence.plan.splits):
@@ -66,7 +66,7 @@ def _lacks_hours(feed: Feed) -> bool:
 
 @dataclass
 class Review:
-    """`accept` can settle its findings."""
+    """Applies the feed rules to a run. `accept` can clear the findings."""
 
     evidence: Evidence
     now: datetime
@@ -75,7 +75,7 @@ class Review:
     series: list[Series] = field(default_factory=list)
     _keys: set[str] = field(default_factory=set)
     _questioned: set[str] = field(default_factory=set)
-    _doubts: list[PendingFinding] = field(default_factory=list)
+    _pending: list[PendingFinding] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         for feed in (each for each in self.evidence.feeds if not _lacks_hours(each)):
@@ -96,7 +96,7 @@ class Review:
             self.evidence.undue,
             tuple(sorted(self._questioned)),
             tuple(sorted(self._keys | self.evidence.accepted)),
-            tuple(self._doubts),
+            tuple(self._pending),
             any(span < _DAYS_TO_GROW_UP * DAY for span in spans),
         )
 
@@ -105,7 +105,7 @@ class Review:
         return bool(spec.waivers) and waived(found, spec.waivers, day_of(spec, self.now)).severity is Severity.NOTE
 
     def _add(self, found: Finding) -> Finding:
-        """Only `feed` and `max_drift` make errors."""
+        """Records a finding. Without `feed` in the entry it is only a warning, unless it exceeds `max_drift`."""
         if not self.evidence.spec.feed and found.code is not Code.DRIFT:
             found = replace(found, severity=Severity.WARNING)
         if self.evidence.wants(found.split):
@@ -138,7 +138,7 @@ class Review:
             if each.period <= last_due:
                 self._raise(each)
             elif evidence.spec.feed and not self._is_waived(each.finding):
-                self._doubts.append(PendingFinding(feed.periods.due(each.period), fact_of(each.finding)))
+                self._pending.append(PendingFinding(feed.periods.due(each.period), fact_of(each.finding)))
         judged = self._judged_for_drift(feed, reads) if evidence.depth.deep else set()
         of_values = contents.of_values(feed, reads, accepted, judged, evidence.spec.max_drift)
         of_columns = columns.changes(evidence, feed, accepted) if evidence.spec.feed else ()
@@ -146,7 +146,7 @@ class Review:
             self._raise(each)
 
     def _judged_for_drift(self, feed: Feed, reads: Sequence[Read]) -> set[int]:
-        """The recent ones, unless they have only just begun. An error does not end by growing old, either."""
+        """The periods to check for drift: recent ones, unless barely begun, and under `max_drift` unguarded ones."""
         spec, baseline = self.evidence.spec, self.evidence.baseline
         counts = {each.period: each.records for each in reads}
         days = _DAYS_WITHOUT_A_BASELINE if spec.max_drift is not None and not baseline else _RECENT_DAYS
@@ -161,11 +161,11 @@ class Review:
                 judged.discard(read.period)
         return judged
 
-    def _raise(self, objection: PartitionFinding) -> None:
-        if objection.key in self.evidence.accepted:
+    def _raise(self, reported: PartitionFinding) -> None:
+        if reported.key in self.evidence.accepted:
             return
-        self._keys.add(objection.key)
-        found, files = self._add(objection.finding), objection.files
+        self._keys.add(reported.key)
+        found, files = self._add(reported.finding), reported.files
         if not self._is_waived(found):
             self._questioned.update(files)
             self.to_replace.update(files if found.severity is Severity.ERROR else ())

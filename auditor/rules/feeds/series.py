@@ -13,7 +13,7 @@ _MOST_BARS = 96
 def series_of(
     feed: Feed, now: datetime, reads: Sequence[Read], gaps: Mapping[int, str], questioned: Container[str]
 ) -> Series:
-    """`gaps` has the state of each absent period, and `questioned` the files of partitions that have a finding."""
+    """Builds a feed's chart. `gaps` has each absent period's state, and `questioned` the files with findings."""
     current, last_due = feed.periods.at(now), feed.periods.last_due(now)
     arrived = {each.period: each for each in feed.partitions if each.period <= current}
     records, periods = {each.period: each.records for each in reads}, arrived.keys() | gaps.keys()

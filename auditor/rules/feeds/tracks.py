@@ -1,4 +1,4 @@
-"""One figure of each partition, held against the same figure of comparable earlier ones."""
+"""Tracks one figure per partition, and compares it with that of comparable earlier partitions."""
 
 import math
 from abc import ABC, abstractmethod
@@ -16,7 +16,7 @@ _DAYS_TO_A_NEW_LEVEL, _DAYS_AT_TWO_LEVELS = 7, 14
 
 
 class _Change(NamedTuple):
-    """From one comparable partition to the next."""
+    """The change in value from one comparable partition to the next."""
 
     size: float
     periods: int
@@ -29,14 +29,14 @@ class _Oddity(NamedTuple):
 
 def _without_outliers(changes: Sequence[_Change]) -> list[_Change]:
     middle = median(each.size for each in changes)
-    selection = 4 * _MAD_TO_DEVIATION * median(abs(each.size - middle) for each in changes)
-    return [each for each in changes if abs(each.size - middle) <= selection + 0.02]
+    limit = 4 * _MAD_TO_DEVIATION * median(abs(each.size - middle) for each in changes)
+    return [each for each in changes if abs(each.size - middle) <= limit + 0.02]
 
 
 class Track(ABC):
-    """Is given the partitions in order. Unusual ones stay out of its history, unless they were accepted.
+    """One figure's history, fed partitions in order. Unusual ones are left out, unless they were accepted.
 
-    Two accepted ones in a row, or a week of unusual ones, make a new level. For two weeks either level will do.
+    Two accepted ones in a row, or a week of unusual ones, set a new level. For two weeks either level passes.
     """
 
     same_level: float
@@ -109,7 +109,7 @@ class Track(ABC):
 
 
 class Volume(Track):
-    """Its values are logarithms, so that growth is a slope and noise is a factor."""
+    """Tracks record counts as logarithms, so that growth is a slope and noise is a factor."""
 
     same_level = math.log(2)
     _LESS, _MORE = math.log(2), math.log(2.5)
@@ -131,7 +131,7 @@ class Volume(Track):
         return median_low(self._values[each] + self._growth * (period - each) for each in others)
 
     def _is_far(self, value: float, period: int, others: Sequence[int], records: int) -> bool:
-        """It must also differ from what they really had, since growth may have ended."""
+        """True if the value is far from both the trend and the actual earlier values, since growth may have ended."""
         expected, most = self._expected(period, others), max(self._values[each] for each in others)
         is_low = value < min(expected - self._LESS, most - self._CLEARLY)
         is_high = value > max(expected + self._MORE, most + self._CLEARLY)
@@ -139,13 +139,13 @@ class Volume(Track):
 
 
 class Blanks(Track):
-    """The share of records without a value. Only a rise counts: a new field is no fault."""
+    """Tracks the share of records without a value. Only a rise counts, since a new field is not an error."""
 
     same_level = 0.25
 
     @staticmethod
     def is_a_rise(usual: float, share: float) -> bool:
-        """Less will do for a field that has no value at all."""
+        """Whether the share of blanks rose enough to report. The threshold is lower for a field that is all blank."""
         return share - usual > (0.05 if share == 1 else Blanks.same_level)
 
     def _expected(self, period: int, others: Sequence[int]) -> float:
