@@ -22,8 +22,8 @@ from auditor.rules.changes import silent_changes
 
 
 class Acceptance(NamedTuple):
-    run_id: int  # which is now the baseline
-    queued_run_id: int | None  # which will judge the failure that is still open
+    run_id: int  # the run that is now the baseline
+    queued_run_id: int | None  # the run that will recheck a failure that is still open
 
 
 def candidate(connection: Connection, copy: Copy) -> RunRow:
@@ -46,7 +46,7 @@ def accept(
     include: Sequence[str],
     confirmed: int | None,
 ) -> Acceptance:
-    """`confirmed` is the id of a run whose files have just been seen to be as it saw them."""
+    """Makes the latest deep run the baseline. `confirmed` is a run whose files were just seen to be unchanged."""
     copy = copies.locked(connection, copy_id)
     row = candidate(connection, copy)
     _refuse_rot(connection, copy, row, include)
@@ -80,7 +80,7 @@ def accept(
 def accept_reviewed(
     connection: Connection, copy_id: int, run_id: int, by: str, reason: str, include: Sequence[str]
 ) -> Acceptance:
-    """Only the run that was looked at. Nothing is listed, so a failure stays until the queued run has passed."""
+    """Accepts `run_id` only if it is the latest. Nothing is listed, so a failure stays until the queued run passes."""
     copies.locked(connection, copy_id)
     if (latest := copies.latest_run_id(connection, copy_id, Depth.SCAN)) not in (None, run_id):
         raise Refused(f"run {run_id} is not the latest deep run. Review run {latest}.")
@@ -88,7 +88,7 @@ def accept_reviewed(
 
 
 def _was_unseen(run: RunRow, problem: Problem) -> bool:
-    """A scan sees neither blanks nor drift, so to accept it is not to accept those."""
+    """True if the run was too shallow to see the problem: accepting a scan does not accept blanks or drift."""
     is_of_values = Code.DRIFT in problem.codes or Code.PARTITION_UNUSUAL in problem.codes
     return is_of_values and not Depth(run.depth).covers(problem.depth)
 
@@ -103,7 +103,7 @@ def _is_own(connection: Connection, run: RunRow, problem: Problem) -> bool:
 
 
 def _not_superseded(connection: Connection, copy: Copy, run: RunRow) -> list[Problem]:
-    """Without the problems of another entry, whose place this one has taken."""
+    """The copy's open problems, except those of another entry that this one has replaced."""
     return [
         each
         for each in copies.problems_of(copy)

@@ -1,4 +1,4 @@
-"""What a run may take from earlier ones, and what it must read whatever they say."""
+"""Loads the cached results that a run may reuse, and the files that it must read again regardless."""
 
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -14,7 +14,7 @@ from auditor.history.database.queue import Lease
 from auditor.history.database.rows import Copy
 from auditor.rules.pacing import rota_of
 
-_LONGEST_OVERHEAD = timedelta(hours=1)  # a longer run is slow for what it reads, and must not be given more
+_LONGEST_OVERHEAD = timedelta(hours=1)  # longer runs are slow from reading, and must not get a larger share
 
 
 def _named_by(connection: Connection, run_id: int) -> tuple[str, ...]:
@@ -23,22 +23,22 @@ def _named_by(connection: Connection, run_id: int) -> tuple[str, ...]:
 
 
 def _cached(connection: Connection, copy: Copy, depth: Depth) -> CachedResults:
-    """An entry of another name may object to a file for good, so that costs one read, unless it found damage."""
+    """Loads the cache. A file that fails under another entry is read once more, or on every run if it is damaged."""
     run_ids = {each.run_id for each in copies.problems_of(copy)}
     suspects = {name for run_id in run_ids for name in _named_by(connection, run_id)}
-    doubted: dict[str, datetime] = {}
+    stale_until: dict[str, datetime] = {}
     for other in nearby.failed(connection, copy):
         for run_id, seen_at in {each.run_id: each.seen_at for each in copies.problems_of(other.copy)}.items():
             findings = history.run(connection, run_id).findings
             damaged = (each.file for each in findings if each.file and each.code in DAMAGE)
             suspects.update(filter(None, map(other.own_name, damaged)))
             named = filter(None, map(other.own_name, _named_by(connection, run_id)))
-            doubted |= {name: max(seen_at, doubted.get(name, seen_at)) for name in named}
-    return CachedResults(shard_results.of_depth(connection, copy.id, depth), suspects, doubted)
+            stale_until |= {name: max(seen_at, stale_until.get(name, seen_at)) for name in named}
+    return CachedResults(shard_results.of_depth(connection, copy.id, depth), suspects, stale_until)
 
 
 def for_command(connection: Connection, spec: DatasetSpec, site: str, depth: Depth) -> CachedResults | None:
-    """Whoever asks may have mended a wrong count in a way that no listing shows."""
+    """The cache for a manual audit. Miscounted splits are read again, since a listing may not show their repair."""
     if not (depth.deep and (copy := copies.at(connection, spec.name, site))):
         return None
     blind = (each for each in copies.problems_of(copy) if each.depth.deep and set(each.codes) == {Code.SIZE_MISMATCH})
@@ -46,7 +46,7 @@ def for_command(connection: Connection, spec: DatasetSpec, site: str, depth: Dep
 
 
 def for_queued_run(connection: Connection, spec: DatasetSpec, lease: Lease) -> CachedResults | None:
-    """None for a run that reads everything."""
+    """The cache for a queued run, or None if it must read everything."""
     cycle = spec.cycle if lease.cause == "schedule" else None
     if not (lease.depth.deep and (cycle or lease.cause in ("change", "check"))):
         return None

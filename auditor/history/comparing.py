@@ -1,4 +1,4 @@
-"""The latest deep run beside the baseline, as `diff` reports it."""
+"""Compares the latest deep run with the baseline, for `diff`."""
 
 from typing import Any
 

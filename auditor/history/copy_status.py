@@ -33,14 +33,14 @@ def update(connection: Connection, copy: Copy, run: Run, only_splits: Sequence[s
 
 
 def open_failure(connection: Connection, dataset: str, site: str) -> Run | None:
-    """The run whose failure speaks for the copy."""
+    """The run with the copy's leading open failure, if there is one."""
     copy = copies.at(connection, dataset, site)
     leading = open_failures.leading(copies.problems_of(copy), Status.FAILED) if copy else None
     return replace(history.run(connection, leading.run_id), dataset=dataset) if leading else None
 
 
 def with_good_copies(connection: Connection, run: Run) -> Run:
-    """For showing a failure that is open. Where a good copy lies is never stored, since that copy may fail too."""
+    """Adds to an open failure where good copies are. This is never stored, since those copies may fail too."""
     copy = copies.at(connection, run.dataset, run.site)
     if not (copy and run.status is Status.FAILED and any(each.run_id == run.id for each in copies.problems_of(copy))):
         return run

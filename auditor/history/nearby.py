@@ -1,4 +1,4 @@
-"""The same files under other names: at the same path, in a folder of it, or in one that holds it."""
+"""Finds other datasets that share files with a copy: at the same path, below it or above it."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from auditor.history.database.rows import Copy
 
 
 def inside(path: str, folder: str) -> str | None:
-    """The way from the folder to the path, which is empty if they are one."""
+    """The path relative to the folder: empty if they are equal, and None if it lies outside."""
     start = f"{folder.rstrip('/')}/"
     return f"{path}/".removeprefix(start).rstrip("/") if f"{path}/".startswith(start) else None
 
@@ -25,7 +25,7 @@ class Nearby(NamedTuple):
     own_path: str
 
     def own_name(self, name: str) -> str | None:
-        """Of one of its files, if that lies at our path. A path that is a file gives that file its name."""
+        """Converts the other copy's file name to ours; None if outside our path. A lone file keeps its basename."""
         if self.path == self.own_path:
             return name
         is_the_file = self.path.endswith(f"/{name}")
@@ -34,7 +34,7 @@ class Nearby(NamedTuple):
 
 
 def failed(connection: Connection, copy: Copy, aliases: Mapping[str, str] | None = None) -> Iterator[Nearby]:
-    """`aliases` has the paths that links are known to stand for."""
+    """Yields the failed copies whose paths overlap this one's. `aliases` maps links to their known targets."""
     for other in copies.with_status(connection, copy.site, Status.FAILED):
         path = (aliases or {}).get(other.path, other.path)
         if other.id != copy.id and overlap(path, copy.path):

@@ -21,7 +21,7 @@ _KINDS = ((Status.FAILED, IncidentKind.FAILURE), (Status.INCONCLUSIVE, IncidentK
 def with_problems(
     connection: Connection, before: Copy, run: Run, problems: Sequence[Problem], resolution: str | None = None
 ) -> None:
-    """`before` is the copy as it stood before the run."""
+    """Opens, updates or resolves incidents to match the problems. `before` is the copy before the run."""
     for status, kind in _KINDS:
         if not (leading := open_failures.leading(problems, status)):
             why = resolution or f"Run {run.id} {run.status} at {run.depth} depth."
@@ -30,7 +30,7 @@ def with_problems(
         if _is_to_be_judged_again(connection, before, run, [each for each in problems if each.status is status], kind):
             continue
         found, subject = _extent(connection, problems, status), run
-        # A run that adds something is the one to tell of, although a deeper one may lead.
+        # Report the run that adds something new, although a deeper one may lead.
         earlier = [each for each in problems if each.run_id != run.id]
         if leading.run_id != run.id and not announcing.news(_extent(connection, earlier, status), found):
             subject = history.run(connection, leading.run_id)
@@ -40,7 +40,7 @@ def with_problems(
 def _is_to_be_judged_again(
     connection: Connection, copy: Copy, run: Run, problems: Sequence[Problem], kind: IncidentKind
 ) -> bool:
-    """What an entry brought back from its retirement may be mended, and opens no incident until a run has looked."""
+    """True if a pending run will recheck old problems, as after a retirement. No incident opens until then."""
     if any(each.run_id == run.id for each in problems) or incidents.locked_open(connection, run.site, copy.id, kind):
         return False
     pending = queue.pending_depths(connection, copy.id)
@@ -81,7 +81,7 @@ def _why_overdue(connection: Connection, copy: Copy, spec: DatasetSpec | None) -
 
 
 def _extent(connection: Connection, problems: Sequence[Problem], status: Status) -> Extent:
-    """Where a dead mount blocks a run is chance, so of a block only the kinds count."""
+    """The extent of the problems. For a block only the codes count, since where a dead mount stops a run is chance."""
     if status is not Status.FAILED:
         return Extent(open_failures.codes_of(problems, status))
     failures = [each for each in problems if each.status is status]
@@ -113,7 +113,7 @@ def _keep_open(
         incidents.add(connection, site, copy_id, kind, found, summary, run_id)
         return
     told, previous = incidents.extents_of(incident)
-    # News that waits for its message, as in a pause, may have been acknowledged meanwhile.
+    # A change that is still waiting to be notified, as in a pause, may have been acknowledged meanwhile.
     known = told if told and not announcing.news(told, previous) else announcing.after_telling(told, previous)
     if announcing.news(known, found):
         incidents.update(connection, incident.id, acknowledged_at=None, acknowledged_by=None)

@@ -1,4 +1,4 @@
-"""What a run is held against. The first passing deep run is the baseline, and appended files move it."""
+"""Loads and updates what a run is compared with. The first passing deep run is the baseline, and appends extend it."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -26,7 +26,7 @@ def reference_for(
     *,
     deep: bool,
 ) -> Reference:
-    """`resumed` is when a run began that has read some shards already. `inherited` is yet to be handed over."""
+    """Loads a run's reference. `resumed` is a resumed run's start; `inherited` is a baseline not yet handed over."""
     own = copies.at(connection, spec.name, site)
     problems = copies.problems_of(own) if own else []
     known = (each for each in problems if not resumed or each.seen_at <= resumed or is_future(each.seen_at))
@@ -52,9 +52,9 @@ def reference_for(
 
 
 def command_may_move_the_baseline(connection: Connection, copy: Copy, outcome: Outcome, used: Reference) -> bool:
-    """Not for a single look at another path, or under another registry's entry.
+    """False for a one-off audit at another path, or under another registry's entry.
 
-    And while a daemon watches, only its registry changes what is guarded.
+    While a daemon watches, only its registry may change the file selection.
     """
     if not (used.snapshot and (baseline := baselines.current(connection, copy))):
         return True
@@ -75,7 +75,7 @@ def follow(
     *,
     sound: bool,
 ) -> None:
-    """`sound` says that no failure is open."""
+    """Creates or updates the baseline after a run. `sound` means that no failure is open."""
     if not spec.keeps_baseline or copy.baseline_id != used.baseline_id:
         return
     run = outcome.run
@@ -102,7 +102,7 @@ def follow(
     digest, was_read = blobs.put_snapshot(connection, moved), whole_pass and run.depth.deep
     if was_read and run.fingerprint != baseline.fingerprint and _has_other_records(before, moved):
         baselines.add(connection, copy.id, run_id, digest, run.fingerprint, "appended")
-    else:  # it only knows more
+    else:  # the same records, with more detail
         baselines.revise(connection, baseline.id, digest, run.fingerprint if was_read else baseline.fingerprint)
 
 

@@ -41,7 +41,7 @@ def _merged(connection: Connection, old: Copy, new: Copy) -> Copy:
     is_a_first_look = bool(ours and theirs and theirs.origin == "unreviewed" and theirs.run_id != ours.run_id)
     if ours and (not theirs or is_a_first_look):
         baselines.inherit(connection, new.id, ours.id)
-    elif ours and theirs and theirs.id < ours.id:  # the newest must be the one that counts
+    elif ours and theirs and theirs.id < ours.id:  # the current baseline must be the newest row
         baselines.inherit(connection, new.id, theirs.id)
     if is_a_first_look:
         _take_back_the_pass(connection, copies.locked(connection, new.id))
@@ -49,7 +49,7 @@ def _merged(connection: Connection, old: Copy, new: Copy) -> Copy:
 
 
 def _take_back_the_pass(connection: Connection, copy: Copy) -> None:
-    """The new name passed against no baseline at all, and the one that it has now may object."""
+    """Cancels a pass that the new name got with no baseline, and queues a run against the one it has now."""
     watching.queue_deep_run(connection, copy.id, None)
     merging.forget_latest_runs(connection, copy.id)
     if copy.status == Status.PASSED:

@@ -11,12 +11,12 @@ from auditor.rules.open_failures import lies_in
 
 
 def registry_of(connection: Connection, copy: Copy) -> str | None:
-    """None if no run has recorded it."""
+    """The registry that the copy was last audited under, or None if no run has recorded it."""
     return history.account_of(connection, copy.run_id).scope.registry if copy.run_id else None
 
 
 def has_left(connection: Connection, copy: Copy, registry: str, entries: Collection[str]) -> bool:
-    """Last audited under this registry, which no longer has it. The entries of other registries are not its own."""
+    """True if the copy was last audited under this registry, which no longer lists it."""
     if copy.retired or copy.dataset in entries:
         return False
     source = registry_of(connection, copy)

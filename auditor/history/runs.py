@@ -26,7 +26,7 @@ def record_run(
     run = replace(run, id=run_id)
     outcome = replace(outcome, run=run)
 
-    at_home = storable(scope.path) == copy.path  # it is, unless a daemon's registry says otherwise
+    at_home = storable(scope.path) == copy.path  # true unless a daemon's registry has another path
     if not (at_home or lease):
         outcome = outcome.noting(open_failures.aside(copy.path))
         results.write(connection, outcome, copy.status, partial=True)

@@ -1,4 +1,4 @@
-"""A new name must not make damage pass. So an entry that takes over a path takes over what is known of it."""
+"""An entry that takes over a path inherits its baseline and failures, so that a new name cannot hide damage."""
 
 import math
 from collections import defaultdict
@@ -22,7 +22,7 @@ class InheritedState(NamedTuple):
     former: Copy
     baseline: Baseline | None
     failures: list[Problem]
-    has_moved: bool  # the heir has a past of its own at another path, and keeps it
+    has_moved: bool  # the heir has its own history at another path, and keeps it
 
 
 class _Holder(NamedTuple):
@@ -31,7 +31,7 @@ class _Holder(NamedTuple):
 
 
 def is_newcomer(copy: Copy | None) -> bool:
-    """Also one that returns, since the data may have had another name meanwhile."""
+    """True for a copy with no history, or a retired one, since its data may have had another name meanwhile."""
     return copy is None or copy.retired or not (copy.baseline_id or copy.run_id)
 
 
@@ -46,7 +46,7 @@ def inherited_state_for(connection: Connection, spec: DatasetSpec, site: str) ->
 
 
 def inherited_states(connection: Connection, site: str, specs: Sequence[DatasetSpec]) -> list[InheritedState]:
-    """Of all the entries at once, since it reads through the whole history."""
+    """The inherited state of each entry that has any. Takes all entries at once, since it scans the whole history."""
     known = {each.dataset: each for each in copies.at_site(connection, site)}
     heirs = [(each, storable(each.shown_path)) for each in specs if _is_new_to_the_path(each, known.get(each.name))]
     if not heirs:
@@ -72,7 +72,7 @@ def _predecessor(connection: Connection, spec: DatasetSpec, holders: Iterable[_H
 
 
 def _expects_the_same(connection: Connection, copy: Copy, spec: DatasetSpec) -> bool:
-    """As when an entry is copied under its new name, before the old one is taken out."""
+    """True if the copy's last run had this entry's expectations, as when an entry is duplicated under a new name."""
     if not copy.run_id:
         return False
     own = expectations_of(spec.for_format(history.run(connection, copy.run_id).format), day_of(spec, now()))
@@ -80,7 +80,7 @@ def _expects_the_same(connection: Connection, copy: Copy, spec: DatasetSpec) -> 
 
 
 def _holders(connection: Connection, known: Iterable[Copy], paths: set[str]) -> dict[str, list[_Holder]]:
-    """Also those that have moved on, as when a name is given to a newer version of the data."""
+    """By path, the copies that were audited there, including those that have since moved to another path."""
     last_runs, holders = history.last_at_each_path(connection, paths), defaultdict(list)
     for copy in known:
         own: dict[str, float] = dict(last_runs.get(copy.id, {}))
@@ -92,7 +92,7 @@ def _holders(connection: Connection, known: Iterable[Copy], paths: set[str]) -> 
 
 
 def _is_of(connection: Connection, copy: Copy, spec: DatasetSpec) -> bool:
-    """Of this entry's registry, as far as is known."""
+    """True if the copy belongs to this entry's registry, or its registry is unknown."""
     source = retiring.registry_of(connection, copy)
     return source is None or open_failures.lies_in(source, spec.registry)
 
@@ -105,7 +105,7 @@ def _inherited_state(connection: Connection, heir: DatasetSpec, holder: _Holder,
     else:
         baseline = baselines.as_of(connection, former.id, int(holder.last_run_id))
         failures = [each for each in failures if history.row_of(connection, each.run_id).path == path]
-    if not _is_of(connection, former, heir):  # no run of this entry could settle what failed another's expectations
+    if not _is_of(connection, former, heir):  # this entry's runs could never clear another registry's failures
         failures = []
     return InheritedState(heir, former, None if has_moved else baseline, failures, has_moved)
 
@@ -134,7 +134,7 @@ def hand_over(connection: Connection, inherited: InheritedState, *, former_leave
 
 
 def not_checked_since(connection: Connection, copy: Copy, other: Copy) -> list[Problem]:
-    """The problems of one name that no later run under another has been deep enough to find again."""
+    """The copy's problems that no later run of `other` was deep enough to recheck."""
     runs = [(depth, row.run_id) for depth, row in copies.depth_rows(connection, other.id).items() if row.run_id]
     return [
         each
@@ -144,7 +144,7 @@ def not_checked_since(connection: Connection, copy: Copy, other: Copy) -> list[P
 
 
 def by_command(connection: Connection, site: str, specs: Sequence[DatasetSpec]) -> None:
-    """Before a one-shot audit. What a daemon watches is left to it."""
+    """Hands over inherited state before a one-shot audit. Skips the copies that a daemon watches."""
     for inherited in inherited_states(connection, site, specs):
         heir, former = inherited.heir, inherited.former
         if (own := copies.at(connection, heir.name, site)) and copies.is_watched(connection, own):

@@ -1,4 +1,4 @@
-"""Whether a stored pass still stands. The gate asks with a fresh listing, and all else with the last one."""
+"""Whether a stored pass is still valid. The gate checks with a fresh listing, other callers with the last one."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -35,7 +35,7 @@ def unknown(run: Run, why: str) -> Gate:
 def last_pass(
     connection: Connection, copy: Copy, depth: Depth, aliases: Mapping[str, str] | None = None
 ) -> Pass | Gate:
-    """Of a copy with no open failure. Where there is none to go by, the answer says why."""
+    """The last valid pass of a copy with no open failure, or an "unknown" answer that says why there is none."""
     if not (run_id := copies.latest_run_id(connection, copy.id, depth)):
         return Gate("unknown", f"No run of all splits at {depth} depth or deeper is stored.")
     run, row = history.run(connection, run_id), history.row_of(connection, run_id)
@@ -43,12 +43,12 @@ def last_pass(
         why = f"The last run of all splits, {run.id}, did not pass ({headline(run, run.status)})."
         return Gate("unknown", f"{why} Audit the whole dataset again.", run.id)
     passed = Pass(run, history.snapshot_of(connection, run_id) or Snapshot(), row.terms)
-    doubts = (why for other in nearby.failed(connection, copy, aliases) for why in _against(connection, passed, other))
-    return unknown(run, doubt) if (doubt := next(doubts, None)) else passed
+    reasons = (why for other in nearby.failed(connection, copy, aliases) for why in _against(connection, passed, other))
+    return unknown(run, reason) if (reason := next(reasons, None)) else passed
 
 
 def _is_accepted(connection: Connection, copy: Copy, row: RunRow) -> bool:
-    """The run found nothing but a change, and what it read is the baseline now."""
+    """True if the run found only changes, and what it read is now the baseline."""
     if not (baseline := baselines.current(connection, copy)) or row.obstacle:
         return False
     read_the_same = row.fingerprint and row.fingerprint == history.row_of(connection, baseline.run_id).fingerprint
@@ -56,7 +56,7 @@ def _is_accepted(connection: Connection, copy: Copy, row: RunRow) -> bool:
 
 
 def _against(connection: Connection, passed: Pass, other: nearby.Nearby) -> Iterator[str]:
-    """Damage or other bytes that a later run under another name found. It had other expectations."""
+    """Yields the damage or changed bytes that a later run under another name found. Its other findings do not apply."""
     ours, theirs = passed.run, history.row_of(connection, other.copy.run_id or 0)
     if not precedes((ours.id or 0, ours.finished_at), (theirs.id, theirs.started_at)):
         return
@@ -105,7 +105,7 @@ def _has_files_here(connection: Connection, other: nearby.Nearby) -> bool:
 
 
 def _registered_failure(connection: Connection, bare: Copy) -> str | None:
-    """The gate answers for a path with the registered datasets that have files there."""
+    """Names a failed registered dataset with files at this bare path, since the gate takes those into account."""
     for other in nearby.failed(connection, bare):
         if (
             other.copy.registered
@@ -117,7 +117,7 @@ def _registered_failure(connection: Connection, bare: Copy) -> str | None:
     return None
 
 
-def _stored_doubt(connection: Connection, copy: Copy) -> str | None:
+def _why_unknown(connection: Connection, copy: Copy) -> str | None:
     if copy.status == Status.FAILED:  # the gate says no-go
         return None
     if not copy.registered and (why := _registered_failure(connection, copy)):
@@ -144,7 +144,7 @@ def _later_listing(connection: Connection, copy: Copy, run_id: int) -> RunRow | 
 
 
 def repeats_the_last_listing(connection: Connection, copy: Copy, run_id: int) -> bool:
-    """Then the doubt is as it was, which spares comparing a million names each hour. Ask before it is the last."""
+    """True if this `stat` equals the last, which saves comparing a million names. Call before it is made the latest."""
     deep_id, new = copies.latest_run_id(connection, copy.id, Depth.SCAN), history.row_of(connection, run_id)
     old = _later_listing(connection, copy, deep_id) if deep_id and not new.deep else None
     return bool(
@@ -155,7 +155,7 @@ def repeats_the_last_listing(connection: Connection, copy: Copy, run_id: int) ->
 
 
 def entry_has_changed(connection: Connection, copy: Copy, spec: DatasetSpec) -> bool:
-    """Since the last deep run. Stating the format that was detected is no change."""
+    """Whether the entry has changed since the last deep run. Stating the detected format is no change."""
     if not (run_id := copies.latest_run_id(connection, copy.id, Depth.SCAN)):
         return False
     row = history.row_of(connection, run_id)
@@ -172,12 +172,12 @@ def note_entry(connection: Connection, copy: Copy, spec: DatasetSpec) -> None:
 
 
 def note_runs(connection: Connection, copy_id: int) -> None:
-    """After whatever changes the runs that a copy rests on. Pages and `status` then need no listing."""
-    reads.update_holdings(connection, copy_id, unverified=_stored_doubt(connection, copies.by_id(connection, copy_id)))
+    """Stores why the copy is unverified, so pages and `status` need no listing. Call after its runs change."""
+    reads.update_holdings(connection, copy_id, unverified=_why_unknown(connection, copies.by_id(connection, copy_id)))
 
 
 def note_nearby(connection: Connection, copy: Copy) -> None:
-    """After a failure has come or gone, which may tell against the passes of other names."""
+    """Calls `note_runs` for the copies that share files with this one, after a failure has opened or cleared."""
     for other_id, path in copies.paths_at(connection, copy.site).items():
         if other_id != copy.id and nearby.overlap(path, copy.path):
             note_runs(connection, other_id)

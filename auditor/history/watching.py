@@ -40,12 +40,12 @@ def _follow_the_edit(connection: Connection, copy_id: int, spec: DatasetSpec, be
     is_another = before.id != copy_id or before.path != storable(spec.shown_path)
     if is_another or (before.retired and before.problems):
         queue_deep_run(connection, copy_id, spec)
-    if set(map(label_of, spec.notify)) - set(before.notify):  # they have not heard of what is open
+    if set(map(label_of, spec.notify)) - set(before.notify):  # new recipients have not heard of open incidents
         incidents.remind(connection, copy_id, clock(connection) - REMINDER_AFTER)
 
 
 def deep_depth(connection: Connection, copy_id: int, spec: DatasetSpec | None) -> Depth:
-    """As deep as the schedule goes, or else as the last deep run went, and deep enough to settle what is open."""
+    """The depth for a recheck: the schedule's, or else the last deep run's, and enough to clear open problems."""
     stored = (depth for depth, row in copies.depth_rows(connection, copy_id).items() if row.expression)
     depths = [depth for depth in (spec.schedule if spec else stored) if depth.deep]
     if not depths and (run_id := copies.latest_run_id(connection, copy_id, Depth.SCAN)):
@@ -55,10 +55,10 @@ def deep_depth(connection: Connection, copy_id: int, spec: DatasetSpec | None) -
 
 
 def queue_deep_run(connection: Connection, copy_id: int, spec: DatasetSpec | None) -> int:
-    """It reads what has changed."""
+    """Queues a deep run that reads what has changed."""
     return queue.enqueue(connection, copy_id, deep_depth(connection, copy_id, spec), "change")
 
 
 def queue_check(connection: Connection, copy_id: int, spec: DatasetSpec | None = None) -> int:
-    """The same for a person who is waiting, so the window does not hold it back."""
+    """Like `queue_deep_run`, but for a person who is waiting, so the window does not delay it."""
     return queue.enqueue(connection, copy_id, deep_depth(connection, copy_id, spec), "check")

@@ -1,4 +1,4 @@
-"""The baselines of a copy. The newest is the one that counts."""
+"""The baselines of a copy. The newest is the current one."""
 
 from typing import Any
 
@@ -17,13 +17,13 @@ def current(connection: Connection, copy: Copy) -> Baseline | None:
 
 
 def as_of(connection: Connection, copy_id: int, run_id: int) -> Baseline | None:
-    """The newest that rests on no later run."""
+    """The newest baseline made from this run or an earlier one."""
     query = sa.select(baselines).where(baselines.c.copy_id == copy_id, baselines.c.run_id <= run_id)
     return connection.execute(query.order_by(baselines.c.id.desc())).first()
 
 
 def inherit(connection: Connection, copy_id: int, baseline_id: int) -> None:
-    """Makes a duplicate of another baseline the one that counts."""
+    """Copies another baseline, and makes that the current one."""
     if row := connection.execute(sa.select(baselines).where(baselines.c.id == baseline_id)).mappings().first():
         added = insert_row(
             connection, baselines, **{name: row[name] for name in row if name != "id"} | {"copy_id": copy_id}

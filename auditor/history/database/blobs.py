@@ -20,7 +20,7 @@ from auditor.history.database.database import in_batches, insert_new
 from auditor.history.database.file_buckets import StoredFiles, buckets_of, decoded
 from auditor.history.database.tables import blob_parts, blobs
 
-_FILES_WORTH_REMEMBERING = 1000
+_FILES_WORTH_CACHING = 1000
 _PLAIN_FIELDS = (
     "format",
     "release",
@@ -60,8 +60,8 @@ def _stored_files(connection: Connection, buckets: Sequence[str]) -> StoredFiles
 
 
 def _listing_digest(files: Sequence[FileState]) -> str | None:
-    """Of files that were only listed, if they are many."""
-    if type(files) is not Packed or len(files) < _FILES_WORTH_REMEMBERING:
+    """A digest of a large list of files that were listed but not read. None for any other list."""
+    if type(files) is not Packed or len(files) < _FILES_WORTH_CACHING:
         return None
     digest = blake3()
     for data in files.contents():
@@ -70,14 +70,14 @@ def _listing_digest(files: Sequence[FileState]) -> str | None:
 
 
 def _hold(connection: Connection, digests: Sequence[str]) -> bool:
-    """Whether they are all there. The lock keeps a prune from taking them away before they are referred to."""
+    """True if all the blobs exist. Locks them, so that a prune cannot remove them before they are referenced."""
     query = sa.select(blobs.c.digest).with_for_update(read=True, key_share=True)
     found = (connection.scalars(query.where(blobs.c.digest.in_(each))).all() for each in in_batches(digests))
     return sum(map(len, found)) == len(digests)
 
 
 def put_snapshot(connection: Connection, snapshot: Snapshot, earlier: str | None = None) -> str:
-    """A listing that the `earlier` snapshot had too is not sorted into buckets again."""
+    """Stores a snapshot and returns its digest. Reuses the buckets of any listing that `earlier` also had."""
     parts, listings = list[str](), dict[str, list[str]]()
 
     def bucketed(files: Sequence[FileState]) -> list[str]:

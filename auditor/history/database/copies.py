@@ -38,17 +38,17 @@ def at_site(connection: Connection, site: str) -> Sequence[Copy]:
 
 
 def locked(connection: Connection, copy_id: int) -> Copy:
-    """Whoever changes a copy, its incidents or its baseline holds this row first."""
+    """Locks and returns the copy's row. Take this lock before changing a copy, its incidents or its baseline."""
     return connection.execute(sa.select(copies).where(copies.c.id == copy_id).with_for_update(key_share=True)).one()
 
 
 def is_watched(connection: Connection, copy: Copy) -> bool:
-    """By a daemon that is alive."""
+    """True if a live daemon watches the copy."""
     return copy.watched and any(each["alive"] and each["site"] == copy.site for each in by_site(connection))
 
 
 def ensure(connection: Connection, spec: DatasetSpec, site: str, *, watching: bool = False) -> int:
-    """While a daemon watches a copy, only its registry says where the copy lies and who is told."""
+    """Creates or updates a copy, and returns its id. Only a watching daemon may change its path and recipients."""
     values = {
         "path": spec.shown_path,
         "registered": spec.registered,
@@ -128,7 +128,7 @@ def depth_rows(connection: Connection, copy_id: int) -> dict[Depth, Any]:
 
 
 def latest_run_id(connection: Connection, copy_id: int, least: Depth) -> int | None:
-    """Of the runs that took in every split and were at least this deep."""
+    """The id of the latest run of all splits that was at least this deep."""
     rows = [row for depth, row in depth_rows(connection, copy_id).items() if depth.covers(least) and row.run_id]
     return max(rows, key=lambda row: row.finished_at).run_id if rows else None
 

@@ -64,7 +64,7 @@ def clock(connection: Connection) -> datetime:
 
 
 def insert_row(connection: Connection, table: sa.Table, **values: Any) -> int:
-    """Returns its id. SQLite before 3.35, as in RHEL 9, has no RETURNING."""
+    """Inserts a row and returns its id, without RETURNING, which SQLite before 3.35 (as in RHEL 9) lacks."""
     key = connection.execute(sa.insert(table).values(values)).inserted_primary_key
     assert key
     return int(key[0])
@@ -91,7 +91,7 @@ def _is_about_the_values(error: Exception) -> bool:
 
 
 def _make_private(file: Path) -> None:
-    """Before SQLite opens it, which gives its log the same mode."""
+    """Restricts the database file's mode. Call it before SQLite opens the file, so the log gets the same mode."""
     if file.parent == private.state_folder().absolute():
         private.made_state_folder()
     file.parent.mkdir(parents=True, exist_ok=True)
@@ -121,7 +121,7 @@ class Database:
 
     @property
     def without_secrets(self) -> str:
-        """For a command in a message."""
+        """The database's location without passwords, for a command in a message."""
         if self.file:
             return str(self.file)
         url, hidden = self.url, [*_POSTGRESQL_OPTIONS, "password", "sslpassword"]
@@ -180,7 +180,7 @@ class Database:
             yield connection
 
     def _has_no_room_for_a_log(self, error: StoreError) -> bool:
-        """Then an audit can still read its baseline, if no log holds changes. The gate must not trust it."""
+        """True if the disk is too full for a log and none holds changes. An audit may then read; the gate must not."""
         name, log = getattr(getattr(error.__cause__, "orig", None), "sqlite_errorname", ""), Path(f"{self.file}-wal")
         return name.startswith("SQLITE_IOERR_SHM") and not (log.exists() and log.stat().st_size)
 
@@ -200,7 +200,7 @@ class Database:
         return revision
 
     def prepare(self) -> None:
-        """Creates or migrates the schema, once. One that is opened to be read only must be up to date."""
+        """Creates or migrates the schema, once. A read-only database must already be up to date."""
         if self._checked:
             return
         with self._transaction(writing=False) as connection:
@@ -228,7 +228,7 @@ class Database:
             command.upgrade(config, "head")
 
     def _use_write_ahead_log(self) -> None:
-        """The switch ignores the busy timeout. If it never succeeds, the database still works without the log."""
+        """Switches to WAL mode, retrying since that ignores the busy timeout. The database also works without it."""
         for _ in range(20):
             with suppress(sqlite3.Error), closing(self._connect_to_sqlite()) as connection:
                 if connection.execute("PRAGMA journal_mode").fetchone()[0] != "wal" and os.access(

@@ -1,4 +1,4 @@
-"""What a run has no column for. It is one blob, which equal runs share. What can be large is a blob of its own."""
+"""The parts of a run that have no column, as one blob that equal runs share. Large parts get their own blobs."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
@@ -21,7 +21,7 @@ _FINDING_FIELDS = tuple(each.name for each in fields(Finding))
 
 
 def put(connection: Connection, outcome: Outcome, shared: dict[str, Any], own: dict[str, Any]) -> str:
-    """`own` is what differs between runs that are otherwise equal."""
+    """Stores a run's details and returns the digest. `own` is what differs between otherwise equal runs."""
     scope, apart = outcome.scope, dict[str, Any]()
     account = {"scope": to_plain(scope), "damaged": outcome.damaged}
     if len(outcome.damaged) + len(scope.unread) + len(scope.involved) > _MOST_NAMES_INSIDE:
@@ -44,7 +44,7 @@ def get(connection: Connection, digest: str | None) -> dict[str, Any]:
 
 
 def entry(connection: Connection, run: RunRow) -> Scope:
-    """Enough of its scope to tell which entry it audited. The lists of files may be left out."""
+    """Enough of a run's scope to tell which entry it audited. The lists of files may be left out."""
     return from_plain(Scope, get(connection, run.details).get("scope", {"path": run.path}))
 
 
@@ -60,7 +60,7 @@ def figures(connection: Connection, run: RunRow) -> Figures:
 
 
 def finding_lists(connection: Connection, run: RunRow) -> list[str]:
-    """The digests under which all its findings are stored, if its own rows are only a sample."""
+    """The digests of the blobs that hold all of a run's findings, if its rows are only a sample."""
     digests: list[str] = get(connection, run.details).get("every_finding", [])
     return digests
 

@@ -26,13 +26,13 @@ def decoded(data: bytes) -> Any:
 
 
 def _rows(data: bytes) -> list[list[Any]]:
-    """A row without a change time is stored without that field."""
+    """Decodes a bucket, filling in 0 for rows that were stored without a change time."""
     rows: list[list[Any]] = decoded(data)
     return [row if len(row) == len(FileState._fields) else [*row, 0] for row in rows]
 
 
 class StoredFiles(Packed[FileState]):
-    """Stays compressed until its rows are asked for, which a comparison with a listing seldom does."""
+    """Stored files that stay compressed until rows are needed, which is rare in a comparison with a listing."""
 
     def __init__(self, buckets: Sequence[bytes]) -> None:
         super().__init__(FileState, ())
@@ -88,7 +88,7 @@ def _folder_of(name: str) -> str:
 
 
 def buckets_of(files: Sequence[FileState]) -> Iterator[tuple[str, Bucket]]:
-    """Each with its folder, once that is complete. By the name's hash, so that one new file changes one bucket."""
+    """Yields (folder, bucket) as each folder completes. Names are hashed, so one new file changes one bucket."""
     rows = files.values() if isinstance(files, Packed) else files
     sizes: dict[str, int] = Counter(map(_folder_of, column(files, "name")))
     runs: Iterable[tuple[str, Iterable[Sequence[Any]]]] = groupby(rows, lambda row: _folder_of(row[0]))

@@ -1,4 +1,4 @@
-"""Sets schedules right after the clock was ahead. The history keeps its dates."""
+"""Repairs schedules after the clock was ahead. The history keeps its dates."""
 
 import sqlalchemy as sa
 from sqlalchemy import Connection

@@ -41,7 +41,7 @@ def _finding(row: dict[str, Any], parts: Sequence[Sequence[str | None]] | None) 
 
 
 def usual_oldest_read(depth: Depth, status: Status, finished_at: datetime) -> datetime | None:
-    """Only another time is stored, so that equal runs share their details."""
+    """The default `oldest_read_at`. Only other values are stored, so that equal runs share their details."""
     return finished_at if depth.deep and status is not Status.INCONCLUSIVE else None
 
 
@@ -87,7 +87,7 @@ def _built(connection: Connection, rows: Sequence[Any], *, whole: bool = True) -
 
 
 def row_of(connection: Connection, run_id: int) -> RunRow:
-    """Finished or not."""
+    """The row of a run, finished or not. Raises NotFound."""
     if not 0 < run_id <= MAX_ID or not (row := connection.execute(_RUNS.where(runs.c.id == run_id)).first()):
         raise NotFound(f"there is no run {run_id}.")
     return row
@@ -113,7 +113,7 @@ def page(
     whole: bool = True,
     **equal: Any,
 ) -> list[Run]:
-    """Newest first. Without `whole`, findings and profiles are left out."""
+    """A page of finished runs, newest first. Without `whole`, findings and profiles are left out."""
     query = _FINISHED.where(*(runs.c[name] == value for name, value in equal.items() if value is not None))
     if copy_ids is None:
         rows = connection.execute(query.order_by(runs.c.id.desc()).limit(limit).offset(offset)).all()
@@ -128,7 +128,7 @@ def recent_statuses(connection: Connection, copy_id: int, limit: int) -> Sequenc
 
 
 def _newest(connection: Connection, query: Any, count: int) -> Sequence[Any]:
-    """By time, which has an index, and by id once some are dated in the future."""
+    """The newest rows by time, which has an index, or by id if some are dated in the future."""
     query = query.order_by(runs.c.finished_at.desc()).limit(min(count, MAX_ID))
     rows = connection.execute(query).all()
     if not (rows and is_future(rows[0].finished_at)):
@@ -147,7 +147,7 @@ def overlap(connection: Connection, earlier_copy_id: int, later_copy_id: int) ->
 
 
 def last_at_each_path(connection: Connection, paths: Collection[str]) -> dict[int, dict[str, int]]:
-    """By copy and path, the last run's id. A run of some splits, or of a path that no entry had, says too little."""
+    """The last run's id, by copy and path. Skips runs of some splits, and runs at a path that no entry had."""
     query = sa.select(runs.c.copy_id, runs.c.path, sa.func.max(runs.c.id)).where(~runs.c.partial)
     if len(paths) == 1:
         query = query.where(runs.c.path.in_(paths))
@@ -193,9 +193,9 @@ def around(connection: Connection, copy_id: int, moment: datetime) -> tuple[Run 
         read_anew = sa.func.coalesce(run_reads.c.oldest_read_at, runs.c.finished_at) >= connection.scalar(first_read)
         vouching = telling.outerjoin(run_reads).where(*later, read_anew, runs.c.status == Status.PASSED)
         after = connection.execute(vouching.order_by(runs.c.finished_at)).first()
-    doubt = None
+    failure = None
     if before and after:
         between = own.where(runs.c.finished_at.between(before.finished_at, after.finished_at))
-        doubt = connection.execute(between.where(runs.c.standing == Status.FAILED).limit(1)).first()
+        failure = connection.execute(between.where(runs.c.standing == Status.FAILED).limit(1)).first()
     earlier, following = (_built(connection, [row])[0] if row else None for row in (before, after))
-    return earlier, following, bool(doubt)
+    return earlier, following, bool(failure)

@@ -48,7 +48,7 @@ def set_extents(connection: Connection, incident_id: int, told: Extent | None, f
 
 
 def extents_of(incident: Incident) -> tuple[Extent | None, Extent]:
-    """What its messages have told, and what was found last."""
+    """Returns the extent already notified, and the extent last found."""
     told = incident.extents["told"]
     return told and Extent(**told), Extent(**incident.extents["found"])
 
@@ -79,7 +79,7 @@ def locked_open(connection: Connection, site: str, copy_id: int | None, kind: In
 
 
 def locked_unsettled(connection: Connection, site: str, copy_id: int | None) -> Sequence[Unsettled]:
-    """The failure of one copy, or else all of the site that nobody else has locked."""
+    """Locks one copy's unsettled failures or, with no copy, all unsettled incidents of the site not yet locked."""
     query = sa.select(incidents, *copies.c["dataset", "path", "notify", "paused_until"]).outerjoin(copies)
     query = query.where(incidents.c.settled == sa.false(), incidents.c.site == site).order_by(incidents.c.id)
     if copy_id:
@@ -96,7 +96,7 @@ def worst_open(connection: Connection, copy_id: int) -> tuple[IncidentKind, str]
 
 
 def copy_ids(connection: Connection, site: str, kind: IncidentKind) -> set[int]:
-    """Of the copies that have an open incident of this kind."""
+    """The ids of the copies that have an open incident of this kind."""
     query = sa.select(incidents.c.copy_id).where(OPEN, incidents.c.site == site, incidents.c.kind == kind)
     return set(connection.scalars(query))
 
@@ -114,11 +114,11 @@ def resolution_of(connection: Connection, incident_id: int) -> str | None:
 
 def retire(connection: Connection, copy_id: int) -> None:
     for incident_id in connection.scalars(sa.select(incidents.c.id).where(OPEN, incidents.c.copy_id == copy_id)).all():
-        close_as_retired(connection, incident_id, "The dataset left the registry. Nothing says that it was mended.")
+        close_as_retired(connection, incident_id, "The dataset left the registry. It may still be damaged.")
 
 
 def pass_on_failure(connection: Connection, former: Copy, heir: Copy) -> None:
-    """It keeps its thread and its acknowledgement."""
+    """Moves an open failure to the copy that took over the path, with its thread and acknowledgement."""
     own, theirs = (locked_open(connection, each.site, each.id, IncidentKind.FAILURE) for each in (former, heir))
     if own and not theirs:
         update(connection, own.id, copy_id=heir.id)
@@ -131,14 +131,14 @@ def remind(connection: Connection, copy_id: int, announced_at: datetime) -> None
 
 
 def close_as_retired(connection: Connection, incident_id: int, why: str) -> None:
-    """The summary says so too, for those who read the view."""
+    """Closes an incident as retired. The summary says so too, for readers of the SQL view."""
     summary = "Retired: " + incidents.c.summary
     update(connection, incident_id, resolved_at=clock(connection), settled=True, summary=summary)
     log(connection, incident_id, "retired", why)
 
 
 def just_retired(connection: Connection, copy_id: int) -> Sequence[Incident]:
-    """Those of which nothing has been said since."""
+    """The copy's incidents whose last event is their retirement."""
     events = sa.select(incident_events.c.event).where(incident_events.c.incident_id == incidents.c.id)
     last = events.order_by(incident_events.c.id.desc()).limit(1).scalar_subquery()
     return connection.execute(sa.select(incidents).where(incidents.c.copy_id == copy_id, last == "retired")).all()
@@ -151,7 +151,7 @@ def one(connection: Connection, incident_id: int) -> dict[str, Any]:
 
 
 def of_run(connection: Connection, copy_id: int, run_id: int) -> list[dict[str, Any]]:
-    """Those that it opened, changed or ended."""
+    """The incidents that a run opened, changed or resolved."""
     in_timeline = sa.select(incident_events.c.id).where(
         incident_events.c.incident_id == incidents.c.id, incident_events.c.run_id == run_id
     )
@@ -169,7 +169,7 @@ def acknowledge(connection: Connection, incident_id: int, by: str) -> dict[str, 
 
 
 def announced_with(connection: Connection, incident_id: int) -> Sequence[int]:
-    """The others of its thread that are open, and not acknowledged."""
+    """The ids of the other incidents in the same thread that are open and not acknowledged."""
     thread = connection.scalar(sa.select(incidents.c.thread).where(incidents.c.id == incident_id))
     others = (OPEN, incidents.c.acknowledged_at.is_(None), incidents.c.thread == thread, incidents.c.id != incident_id)
     return connection.scalars(sa.select(incidents.c.id).where(*others).order_by(incidents.c.id)).all() if thread else []
@@ -178,7 +178,7 @@ def announced_with(connection: Connection, incident_id: int) -> Sequence[int]:
 def page(
     connection: Connection, limit: int, offset: int = 0, *, is_open: bool | None = None, **equal: Any
 ) -> list[dict[str, Any]]:
-    """Open ones first, then the newest, each with its timeline."""
+    """A page of incidents with their timelines: open ones first, then the newest."""
     query = sa.select(incidents, *copies.c["dataset", "paused_until", "pause_reason"]).outerjoin(copies)
     for name, value in equal.items():
         if value is not None:

@@ -10,7 +10,7 @@ from auditor.history.database.tables import baselines, depths, runs
 
 
 def merge(connection: Connection, old: Copy, new: Copy) -> None:
-    """The old row goes. Wherever both have something that can exist only once, the new one's stays."""
+    """Moves the old copy's rows to the new one, and deletes it. Where only one value can exist, the new one wins."""
     queue.drop(connection, old.id)
     connection.execute(sa.update(runs).where(runs.c.copy_id == old.id).values(copy_id=new.id, slot=None))
     connection.execute(sa.update(baselines).where(baselines.c.copy_id == old.id).values(copy_id=new.id))
@@ -32,5 +32,5 @@ def merge(connection: Connection, old: Copy, new: Copy) -> None:
 
 
 def forget_latest_runs(connection: Connection, copy_id: int) -> None:
-    """So that neither the gate nor `accept` rests on them. They stay in the history."""
+    """Unlinks the latest runs, so that neither the gate nor `accept` uses them. They stay in the history."""
     connection.execute(sa.update(depths).where(depths.c.copy_id == copy_id).values(run_id=None))

@@ -88,7 +88,7 @@ def due(connection: Connection, site: str) -> list[Letter]:
 
 
 def _offered(thread: Sequence[Any], now: datetime) -> Iterator[int]:
-    """A recovery must not overtake its alarm. One that was refused gets another try first, and then steps aside."""
+    """Yields a thread's due message ids in order. A refused one is retried first, then no longer blocks later ones."""
     refused: list[int] = []
     for row in thread:
         is_due = row.next_attempt_at <= now or is_future(
@@ -103,7 +103,7 @@ def _offered(thread: Sequence[Any], now: datetime) -> Iterator[int]:
 
 
 def _in_turn(letters: Sequence[Letter], offered: Collection[int]) -> list[Letter]:
-    """The same between threads: an alarm must not overtake the recovery from the incident before it."""
+    """Keeps order between threads too: an alert must not overtake the recovery from the previous incident."""
     by_topic: dict[object, list[Letter]] = defaultdict(list)
     chosen: dict[int, Letter] = {}
     for letter in letters:
@@ -118,7 +118,7 @@ def _in_turn(letters: Sequence[Letter], offered: Collection[int]) -> list[Letter
 
 
 def _unpaused(connection: Connection, letters: list[Letter]) -> list[Letter]:
-    """Without those that tell only of paused datasets."""
+    """Leaves out the messages that concern only paused datasets."""
     query = sa.select(incidents.c.id).join(copies).where(copies.c.paused_until > clock(connection), ~copies.c.retired)
     paused = set(connection.scalars(query))
     told = ((each, {incident["id"] for incident in each.message.payload["incidents"]}) for each in letters)
@@ -126,7 +126,7 @@ def _unpaused(connection: Connection, letters: list[Letter]) -> list[Letter]:
 
 
 def is_stuck(connection: Connection, site: str) -> bool:
-    """Whether a message that should be out has failed."""
+    """Whether a message that should have been sent has failed."""
     return bool(_unpaused(connection, _letters(connection, outbox.c.site == site, outbox.c.error.is_not(None))))
 
 
@@ -137,7 +137,7 @@ def take(connection: Connection, letter: Letter, daemon: str) -> bool:
 
 
 def mark_sent(connection: Connection, letter: Letter) -> int:
-    """Drops the refused messages that it has overtaken, and so outdated. Returns how many."""
+    """Marks a message as sent, and drops the refused ones that it makes obsolete. Returns how many it dropped."""
     sent = sa.update(outbox).where(outbox.c.id == letter.id)
     connection.execute(sent.values(sent_at=clock(connection), daemon=None, error=None))
     site = connection.scalar(sa.select(outbox.c.site).where(outbox.c.id == letter.id))
@@ -149,13 +149,13 @@ def mark_sent(connection: Connection, letter: Letter) -> int:
 
 
 def _outdates(letter: Letter, earlier: Letter) -> bool:
-    """A farewell says too little to stand in for another thread, whose incident may go on under a new name."""
+    """Whether a message makes an earlier one obsolete. A retirement notice does so only within its own thread."""
     is_about_the_same = not letter.message.is_farewell and earlier.message.topics <= letter.message.topics
     return earlier.thread == letter.thread or is_about_the_same
 
 
 def mark_failed(connection: Connection, letter: Letter, error: str, *, permanent: bool, steps_aside: bool) -> None:
-    """Even a refused message is tried again, as someone may mend the cause."""
+    """Records a failed send and schedules a retry, even after a refusal, since someone may fix the cause."""
     pause = _PAUSE_AFTER_REFUSAL if permanent else min(_LONGEST_PAUSE, _FIRST_PAUSE << min(letter.attempts, 20))
     values = {"next_attempt_at": clock(connection) + timedelta(seconds=pause), "daemon": None}
     failed = sa.update(outbox).where(outbox.c.id == letter.id)

@@ -25,7 +25,7 @@ _COPIES_AT_ONCE = 100  # their runs' ids must fit into one query
 
 
 class Brief(NamedTuple):
-    """Enough to count, filter and sort by."""
+    """The part of a copy's status that is needed to count, filter and sort."""
 
     copy: Any
     status: str  # as the view has it: a pause hides a failure, and a failure a dead mount
@@ -45,7 +45,7 @@ def _conditions(copy: Any, now: datetime) -> list[str]:
 
 
 def briefs(connection: Connection, dataset: str | None = None) -> list[Brief]:
-    """Worst first."""
+    """The brief status of every copy, or of one dataset's copies, worst first."""
     view, now = dataset_status, clock(connection)
     query = sa.select(copies, view.c.status.label("shown"), view.c.unverified).join(
         view, (view.c.dataset == copies.c.dataset) & (view.c.site == copies.c.site)
@@ -68,7 +68,7 @@ def briefs(connection: Connection, dataset: str | None = None) -> list[Brief]:
 
 
 def good_copies(connection: Connection, copy: Copy) -> list[dict[str, str]]:
-    """For one that has failed: the others that pass now, with the files of its baseline."""
+    """For a failed copy, the other copies that pass now and have the files of its baseline."""
     if copy.status != Status.FAILED or not copy.registered:
         return []
     held = (
@@ -95,7 +95,7 @@ def _never_audited(dataset: str, site: str, path: str) -> dict[str, Any]:
 
 
 def unlisted(connection: Connection, dataset: str, site: str, path: str) -> dict[str, Any]:
-    """An entry of the registry that has no row in the view."""
+    """The overview of a registry entry that has no row in the view."""
     query = sa.select(copies.c.last_verdict).where(copies.c.dataset == dataset, copies.c.site == site, copies.c.retired)
     entry = _never_audited(dataset, site, path)
     if verdict := connection.scalar(query):
@@ -104,7 +104,7 @@ def unlisted(connection: Connection, dataset: str, site: str, path: str) -> dict
 
 
 def with_another_entry(entry: dict[str, Any]) -> dict[str, Any]:
-    """As the view would have it, had it heard of the edit."""
+    """Marks an overview as unverified after an edit of its entry that the database has not seen yet."""
     conditions = sorted({*entry["conditions"], "unverified"} - {"passed"}, key=WORST_FIRST.index)
     return entry | {"conditions": conditions, "unverified": entry["unverified"] or _ENTRY_HAS_CHANGED}
 

@@ -32,9 +32,9 @@ class Lease:
 
 
 def enqueue(connection: Connection, copy_id: int, depth: Depth, cause: str, slot: datetime | None = None) -> int:
-    """A run that is still waiting serves every later wish for the same, and reads as much as any of them asks.
+    """Queues a run, or reuses a waiting one, which then reads as much as any of its causes needs. Returns its id.
 
-    A `check` stands apart: it reads only what has changed, but does not wait for the window.
+    A `check` is kept separate: it reads only what has changed, but does not wait for the window.
     """
     locked(connection, copy_id)
     alike = runs.c.cause.in_(("check", "request")) if cause == "check" else runs.c.cause != "check"
@@ -50,7 +50,7 @@ def enqueue(connection: Connection, copy_id: int, depth: Depth, cause: str, slot
 
 
 def enqueue_listings(connection: Connection, copy_ids: Iterable[int], cause: str) -> int:
-    """Returns the newest run's id. It locks no copy, so at worst it queues a second run."""
+    """Queues `stat` runs and returns the newest run's id. It locks no copy, so it may queue a duplicate."""
     waiting = sa.select(runs.c.copy_id).where(UNFINISHED, ~runs.c.deep, runs.c.state == "queued")
     values = {"depth": Depth.STAT, "deep": False, "state": "queued", "cause": cause}
     if wanted := sorted(set(copy_ids).difference(connection.scalars(waiting))):
@@ -82,7 +82,7 @@ def unfinished(connection: Connection, site: str | None = None) -> list[Any]:
 
 
 def available(connection: Connection, site: str, allowed: Callable[[Lease], bool]) -> list[Lease]:
-    """Oldest first, and one for each lane. A run whose lease has lapsed keeps its lane."""
+    """The runs that can start, oldest first: one deep and one `stat` per copy. A lapsed lease keeps its run's slot."""
     now, rows = clock(connection), unfinished(connection, site)
     holders = {(row.copy_id, row.deep): row for row in rows if row.state == "running"}
     found: dict[tuple[int, bool], Lease] = {}
@@ -97,17 +97,17 @@ def available(connection: Connection, site: str, allowed: Callable[[Lease], bool
 
 
 def exists(connection: Connection, run_id: int) -> bool:
-    """A run is dropped when its dataset is retired, and after a rename its copy is gone too."""
+    """Whether the run still exists. Retiring a dataset drops its queued runs, and a rename drops its copy too."""
     return bool(connection.scalar(sa.select(runs.c.id).where(runs.c.id == run_id)))
 
 
 def _is_held(until: datetime, now: datetime) -> bool:
-    """A lease that reaches further than any is given dates from a clock that was ahead."""
+    """Whether a lease is valid. One that ends too far ahead came from a wrong clock, and is not."""
     return now <= until <= now + LEASE + SKEW
 
 
 def take(connection: Connection, lease: Lease, daemon: str) -> bool:
-    """The attempt counts as a crash until it ends in another way."""
+    """Tries to take the lease. The attempt counts as a crash until it ends in another way."""
     if not exists(connection, lease.run_id):
         return False
     locked(connection, lease.copy_id)
@@ -123,7 +123,7 @@ def take(connection: Connection, lease: Lease, daemon: str) -> bool:
 
 
 def update_held(connection: Connection, lease: Lease, **values: Any) -> bool:
-    """False if the run is no longer ours."""
+    """Updates a leased run. Returns False if the lease was lost."""
     held = sa.update(runs).where(runs.c.id == lease.run_id, runs.c.attempt == lease.attempt, runs.c.state == "running")
     return connection.execute(held.values(values)).rowcount == 1
 

@@ -29,7 +29,7 @@ def update_holdings(connection: Connection, copy_id: int, **values: Any) -> None
 
 
 def forget_the_place(connection: Connection, copy_id: int) -> None:
-    """What was listed and read at one path says nothing of another."""
+    """Clears a copy's listing and read figures, after its path has changed."""
     unknown = dict.fromkeys(("files", "bytes", "unguarded_files", "unguarded_bytes", "ignored_bytes"))
     update_holdings(connection, copy_id, **unknown)
     connection.execute(sa.update(depth_reads).where(depth_reads.c.copy_id == copy_id).values(oldest_read_at=None))
@@ -41,7 +41,7 @@ def _update(connection: Connection, copy_id: int, depth: Depth, **values: Any) -
 
 
 def note_run(connection: Connection, copy_id: int, outcome: Outcome) -> None:
-    """A run that could not list the path leaves the last figures standing."""
+    """Records what a run listed and read. If it could not list the path, the last figures stay."""
     run, scope, values = outcome.run, outcome.scope, dict[str, Any]()
     if run.depth.deep:
         read = bytes_read(run.coverage)
@@ -83,7 +83,7 @@ def paces(connection: Connection, copy_id: int) -> dict[Depth, Pace]:
 
 
 def workload(connection: Connection, copy_id: int) -> Workload:
-    """The largest that a deep run has last met."""
+    """The largest workload that the latest run at any deep depth recorded."""
     known = (from_plain(Workload, row.workload) for row in depth_rows(connection, copy_id).values() if row.workload)
     return max(known, key=lambda each: each.bytes, default=Workload())
 
@@ -96,13 +96,13 @@ def oldest_of_run(connection: Connection, run_id: int | None) -> datetime | None
 
 
 def all_read_since(connection: Connection, copy_id: int, finished_at: datetime) -> datetime:
-    """For the run that finished then."""
+    """The oldest read time of the run that finished at `finished_at`."""
     query = sa.select(run_reads.c.oldest_read_at).join(runs)
     return connection.scalar(query.where(runs.c.copy_id == copy_id, runs.c.finished_at == finished_at)) or finished_at
 
 
 def least_run_time(connection: Connection, copy_id: int, depth: Depth) -> timedelta:
-    """Of the last few scheduled runs, one of which may have read everything or waited out an outage."""
+    """The shortest of the last few scheduled runs, since some may have read everything or waited out an outage."""
     query = sa.select(runs.c.started_at, runs.c.finished_at).where(
         runs.c.copy_id == copy_id, runs.c.depth == depth, runs.c.cause == "schedule", runs.c.finished_at.is_not(None)
     )
@@ -123,13 +123,13 @@ def coverage(connection: Connection, since: datetime | None = None) -> list[dict
 
 
 class Holding(NamedTuple):
-    """Sizes are None until the path has been listed."""
+    """A copy's sizes and read state. Sizes are None until the path has been listed."""
 
     bytes: int | None
     unguarded_bytes: int | None
     ignored_bytes: int | None
     oldest_read_at: datetime | None
-    has_baseline: bool  # that guards its files
+    has_baseline: bool  # True only if the baseline guards its files
 
 
 def holdings_by_copy(connection: Connection, copy_id: int | None = None) -> dict[int, Holding]:

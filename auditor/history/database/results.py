@@ -20,12 +20,12 @@ _SPLIT_DETAILS = ("element_spec", "profile", "pipeline", "dialect")
 
 
 def add_run(connection: Connection, copy_id: int, depth: Depth) -> int:
-    """For a run that never was in the queue."""
+    """Adds a row for a run that was never queued, and returns its id."""
     return insert_row(connection, runs, copy_id=copy_id, depth=depth, deep=depth.deep, state="done", cause="command")
 
 
 def end_lease(connection: Connection, lease: Lease) -> bool:
-    """False if another daemon has taken it over."""
+    """Marks a leased run as done. Returns False if another daemon has taken it over."""
     if not queue.update_held(connection, lease, state="done", lease_until=None):
         return False
     connection.execute(sa.delete(checkpoints).where(checkpoints.c.run_id == lease.run_id))
@@ -60,7 +60,7 @@ def write(connection: Connection, outcome: Outcome, status_after: str | None, *,
         "overlap": to_plain(run.overlap),
     }
     if run.oldest_read_at != usual_oldest_read(run.depth, run.status, run.finished_at):
-        # A profile is large, and stays as it was.
+        # Keep these apart, so that the large, unchanged profile is still shared.
         own = {"coverage": shared.pop("coverage"), "oldest_read_at": to_plain(run.oldest_read_at)}
     earlier = None if run.depth.deep else _last_listing(connection, run.id)
     values = {

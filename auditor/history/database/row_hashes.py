@@ -12,7 +12,7 @@ _COLUMNS = row_hashes.c
 
 
 def of_copy(connection: Connection, copy_id: int) -> dict[str, bytes]:
-    if not connection.dialect.has_table(connection, row_hashes.name):  # a reader does not migrate
+    if not connection.dialect.has_table(connection, row_hashes.name):  # read-only connections do not migrate
         return {}
     rows = connection.execute(sa.select(_COLUMNS.key, _COLUMNS.data).where(_COLUMNS.copy_id == copy_id))
     return {row.key: row.data for row in rows}
@@ -29,5 +29,5 @@ def replace(connection: Connection, copy_id: int, hashes: Mapping[str, bytes]) -
 
 
 def inherit(connection: Connection, copy_id: int, former_id: int) -> None:
-    """They go with a baseline."""
+    """Copies another copy's row hashes, which belong with its baseline."""
     replace(connection, copy_id, of_copy(connection, former_id) | of_copy(connection, copy_id))

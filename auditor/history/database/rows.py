@@ -1,4 +1,4 @@
-"""The rows that leave the store, as their readers see them. `tables` has the columns."""
+"""The types of the rows that queries return. `tables` defines the columns."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from datetime import datetime
@@ -72,7 +72,7 @@ class Incident(Protocol):
 
 
 class Unsettled(Incident, Protocol):
-    """An incident of which something may still have to be told, with what its copy adds."""
+    """An incident that may still need a notification, with some columns of its copy."""
 
     dataset: str | None
     path: str | None

@@ -27,7 +27,7 @@ def _update(connection: Connection, copy_id: int, depth: Depth, **values: Any) -
 
 
 def sync(connection: Connection, copy_id: int, spec: DatasetSpec) -> dict[Depth, Schedule]:
-    """An unchanged schedule keeps its rhythm."""
+    """Stores an entry's schedules and returns them. An unchanged schedule keeps its start time."""
     now, schedules = clock(connection), {}
     for depth, row in copies.depth_rows(connection, copy_id).items():
         expression, slack = spec.schedule.get(depth), closed_for(spec.window) if depth.deep else 0.0
@@ -84,7 +84,7 @@ def _overdue_after(row: Any, audits: Iterable[datetime | None]) -> datetime:
 
 
 def _overdue_times(connection: Connection, copy_id: int) -> Iterator[datetime]:
-    """A run that took results from earlier ones does not stand for the reading that a schedule asks."""
+    """Yields the times at which schedules become overdue. Cached results do not count as a fresh read."""
     rows, cycles = copies.depth_rows(connection, copy_id), reads.depth_rows(connection, copy_id)
     for depth, row in ((depth, row) for depth, row in rows.items() if row.expression):
         audits = [each for other, each in rows.items() if other.covers(depth) and each.finished_at]

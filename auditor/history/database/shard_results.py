@@ -1,4 +1,4 @@
-"""The last result of each shard. One that has not changed only gets a later time."""
+"""The result cache: the last result of each shard. An unchanged result only gets a later time."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -19,7 +19,7 @@ _COLUMNS = shard_results.c
 
 
 def of_depth(connection: Connection, copy_id: int, depth: Depth) -> dict[str, ShardResult]:
-    if not connection.dialect.has_table(connection, shard_results.name):  # a reader does not migrate
+    if not connection.dialect.has_table(connection, shard_results.name):  # read-only connections do not migrate
         return {}
     query = sa.select(*_COLUMNS[("key", *ShardResult._fields)]).where(
         _COLUMNS.copy_id == copy_id, _COLUMNS.depth == depth
@@ -40,7 +40,7 @@ class _Fates(NamedTuple):
 def _fates(
     connection: Connection, copy_id: int, run: Run, changes: ResultChanges, checksums: Mapping[str, str]
 ) -> _Fates:
-    """What one depth found changed or unreadable is void at the other too."""
+    """Sorts cached results by what a run does to them. A changed or unreadable shard is invalid at every depth."""
     fates, unread = _Fates(defaultdict(list), [], set()), set(changes.unread)
     is_newer = (_COLUMNS.read_at > run.started_at) & (_COLUMNS.read_at <= run.finished_at + SKEW)
     query = sa.select(_COLUMNS.key, _COLUMNS.depth, _COLUMNS.content, _COLUMNS.checksum, is_newer).where(
@@ -79,7 +79,7 @@ def clear(connection: Connection, copy_id: int) -> None:
 
 
 def inherit(connection: Connection, copy_id: int, former_id: int) -> None:
-    """Their terms say whether they hold for the heir."""
+    """Copies another copy's cached results. Their `terms` decide whether they can be reused."""
     others = [each for each in _COLUMNS if each is not _COLUMNS.copy_id]
     rows = sa.select(sa.literal(copy_id), *others).where(_COLUMNS.copy_id == former_id)
     connection.execute(sa.insert(shard_results).from_select([_COLUMNS.copy_id, *others], rows))

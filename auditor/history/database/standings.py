@@ -15,7 +15,7 @@ from auditor.history.database.tables import PARTIAL, copies, depths, runs, split
 
 
 def of_copy(connection: Connection, copy: Copy) -> Standing:
-    """With findings and profiles."""
+    """A copy's current state, with findings and profiles."""
     return of_copies(connection, [copy], whole=True)[copy.id]
 
 
@@ -40,7 +40,7 @@ def run_ids_of(connection: Connection, wanted: Sequence[Copy]) -> dict[int, set[
 
 
 def _latest_whole(connection: Connection, copy_ids: Sequence[int]) -> Iterable[tuple[int, int | None]]:
-    """At each depth and, if that one was blocked, the last that was not."""
+    """The latest run of all splits at each depth and, if that was inconclusive, the last conclusive one."""
     latest = sa.select(*depths.c["copy_id", "depth", "run_id"], runs.c.status).join(runs, runs.c.id == depths.c.run_id)
     for row in connection.execute(latest.where(depths.c.copy_id.in_(copy_ids))).all():
         yield row.copy_id, row.run_id
@@ -53,7 +53,7 @@ def _latest_whole(connection: Connection, copy_ids: Sequence[int]) -> Iterable[t
 
 
 def _latest_partial(connection: Connection, copy_ids: Sequence[int]) -> Iterable[tuple[int, int]]:
-    """Of each split at each depth. A look at another path is stored as partial too, and says nothing of the copy."""
+    """The latest partial run of each split at each depth. Skips runs at another path, also stored as partial."""
     query = sa.select(runs.c.copy_id, sa.func.max(runs.c.id)).select_from(runs.join(splits).join(copies))
     own = query.where(PARTIAL, runs.c.copy_id.in_(copy_ids), runs.c.path == copies.c.path)
     return [(row[0], row[1]) for row in connection.execute(own.group_by(runs.c.copy_id, runs.c.depth, splits.c.name))]

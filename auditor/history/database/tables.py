@@ -27,7 +27,7 @@ from auditor.core.text import storable
 
 
 class Words(TypeDecorator[str]):
-    """Both databases refuse text that is not UTF-8, and PostgreSQL refuses NUL."""
+    """Text with invalid UTF-8 escaped, which both databases refuse, and NUL, which PostgreSQL refuses."""
 
     impl = Text
     cache_ok = True
@@ -37,7 +37,7 @@ class Words(TypeDecorator[str]):
 
 
 class Json(TypeDecorator[Any]):
-    """ASCII text, so that any file name survives."""
+    """JSON stored as ASCII text, so that any file name survives."""
 
     impl = Text
     cache_ok = True
@@ -163,7 +163,7 @@ runs = _numbered(
     Column("finished_at", Moment),
     Column("fingerprint", Words),
     Column("obstacle", Words),
-    Column("terms", Words),  # a digest of the expectations, and of what they point to
+    Column("terms", Words),  # the config digest
     Column("crashes", Integer),  # how many attempts in a row have ended abruptly
     Column("snapshot", Words, ForeignKey("blobs.digest")),
     Column("details", Words, ForeignKey("blobs.digest")),
@@ -255,7 +255,7 @@ run_reads = Table(
     Column("oldest_read_at", Moment),
 )
 
-# How the reading of a copy stands at each depth.
+# The read progress of a copy at each depth.
 depth_reads = Table(
     "depth_reads",
     metadata,
@@ -280,7 +280,7 @@ holdings = Table(
     _required("bytes_read", BigInteger, default=0),  # by all runs, pruned ones too
     Column("ignored_bytes", BigInteger),
     Column("keeps_baseline", Boolean),
-    Column("unverified", Words),  # why the gate would say unknown, for all that runs have seen
+    Column("unverified", Words),  # why the gate would answer unknown, judging by stored runs
     Column("entry_has_changed", Boolean),  # since the last deep run
 )
 
@@ -310,9 +310,9 @@ incidents = _numbered(
     Column("acknowledged_by", Words),
     Column("resolved_at", Moment),
     Column("thread", Words),  # the id of its first message
-    Column("extents", Json),  # what was told, and what was found
+    Column("extents", Json),  # what was notified, and what was found
     Column("announced_at", Moment),
-    _required("settled", Boolean, default=False),  # resolved, with nothing left to say
+    _required("settled", Boolean, default=False),  # resolved, with nothing left to notify
     _partial("one_open_incident", "copy_id", "kind", where="resolved_at IS NULL", unique=True),
     Index("incidents_to_announce", "settled", "site"),
 )
@@ -335,7 +335,7 @@ outbox = _numbered(
     _required("created_at", Moment),
     _required("attempts", Integer, default=0),
     _required("next_attempt_at", Moment),
-    Column("daemon", Words),  # which is sending it now
+    Column("daemon", Words),  # the daemon that is sending it now
     Column("error", Words),
     Column("sent_at", Moment),
     _partial("undelivered", "site", where="sent_at IS NULL"),

@@ -44,7 +44,7 @@ def _needed_runs(connection: Connection) -> set[int | None]:
 
 
 def prune(database: Database, keep_seconds: float) -> int:
-    """Keeps what a baseline, an open incident or a dataset's status refers to. Returns how many runs went."""
+    """Deletes old runs that no baseline, open incident or status refers to. Returns how many."""
     with database.write() as connection:
         cutoff = clock(connection) - timedelta(seconds=keep_seconds)
         connection.execute(sa.delete(outbox).where(outbox.c.sent_at < cutoff))
@@ -73,7 +73,7 @@ def prune(database: Database, keep_seconds: float) -> int:
 
 
 def backup(database: Database, target: Path) -> None:
-    """Consistent while a daemon writes. The target appears only once it is whole."""
+    """Writes a consistent backup, even while a daemon writes. The target appears only once it is complete."""
     if target.exists():
         raise UsageError(f"{target} exists. Name a new file.")
     if database.file and not database.file.exists():
