@@ -90,12 +90,12 @@ class Audit:
         return outcome
 
     def given_up(self, why: str, advice: str | None = None) -> Outcome:
-        """An inconclusive result, in place of none."""
+        """An inconclusive result for an audit that produced none."""
         plan = Plan(findings=(finding(Code.READER_FAILED, why, advice),))
         return self.judged(Evidence(self.spec, self.depth, plan))
 
     def not_stored(self, outcome: Outcome, error: Exception) -> Outcome:
-        """What stands in for a result that the database refuses."""
+        """An inconclusive result to store in place of one that the database rejects."""
         run = outcome.run
         found = "passed" if run.status is Status.PASSED else f"{run.status} ({headline(run, run.status)})"
         return self.given_up(f"The result cannot be stored: {brief(error, 250)}. The audit {found}.")
@@ -104,7 +104,7 @@ class Audit:
         return judge(evidence, self.site, self.started_at, now())
 
     def _chosen_splits(self, evidence: Evidence) -> tuple[str, ...]:
-        """Empty for all. While a leak is open it is all, since no one split can show that it is mended."""
+        """The splits to audit; empty means all. While an overlap is open it is all, since one split cannot clear it."""
         if not evidence.plan.usable:
             aliases = self.spec.catalog.aliases if self.spec.catalog else {}
             return tuple(aliases.get(name, name) for name in self.only_splits)

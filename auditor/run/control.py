@@ -25,7 +25,7 @@ class Control:
         self._hung: dict[str, TaskFailed] = {}
 
     def note(self, failure: TaskFailed) -> None:
-        """A file that hangs is to cost the run one timeout."""
+        """Remembers a file that hung, so that it costs the run only one timeout."""
         if failure.file:
             self._hung[failure.file] = failure
 

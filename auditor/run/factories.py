@@ -1,4 +1,4 @@
-"""Gathers the evidence of a team's own pipeline."""
+"""Gathers the evidence from a factory, which is a user's own input pipeline."""
 
 from dataclasses import replace
 
@@ -31,15 +31,15 @@ def _observed(workers: Workers, factory: FactorySpec, split: str, index: int) ->
     try:
         return workers.call(FactoryTask(pipeline))
     except TaskFailed as failure:
-        fault = finding(failure.code, f"The pipeline did not finish: {failure.why}.")
-        return Observation(complete=False, findings=(fault,))
+        found = finding(failure.code, f"The pipeline did not finish: {failure.why}.")
+        return Observation(complete=False, findings=(found,))
 
 
 def with_factory(evidence: Evidence, factory: FactorySpec, workers: Workers) -> Evidence:
     if evidence.depth is not Depth.PIPELINE:
         note = finding(Code.ODDITY, "A factory runs only at `pipeline` depth, so only its path was checked.")
         return replace(evidence, findings=[note] if evidence.depth.deep else [])
-    # One at a time: a team's pipeline is tuned to fill the machine, and may keep a cache on disk.
+    # One at a time: a user's pipeline is tuned to fill the machine, and may keep a cache on disk.
     seen = {
         split.name: [_observed(workers, factory, split.name, index) for index in range(factory.input_pipelines)]
         for split in evidence.splits()

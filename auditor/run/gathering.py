@@ -45,7 +45,7 @@ def _not_compared(error: TaskFailed | OSError) -> Finding:
 
 
 def _examining(options: ReadOptions, traits: Traits, decoding: Decoding | None) -> ReadOptions:
-    """Unless the entry declares the files of a media folder as something else, such as plain bytes."""
+    """Sets the options to verify a media folder's files, unless the entry declares them as another type, like bytes."""
     if not (traits.medium and decoding):
         return options
     declared = next(each.type for each in decoding.features if each.name == traits.features[0].name)
@@ -78,7 +78,7 @@ class _Gathering:
                 dialects[split.name], jobs[split.name] = dialect, self._jobs(split, dialect)
                 for job in jobs[split.name]:
                     job.aside = aside
-                if self.cache:  # a stored result could hide the damage that was just seen
+                if self.cache:  # a cached result could hide the damage that was just seen
                     self.cache.note([jobs[split.name]])
                 self._run([jobs[split.name]])
         uncompared = list[Finding]()
@@ -107,7 +107,7 @@ class _Gathering:
         JobRunner(evidence.spec, evidence.plan, known, self.workers.executor, self.workers.control).read(batches)
 
     def _answering(self, split: SplitPlan) -> SplitPlan:
-        """Without the shards that have hung."""
+        """Returns the split without the shards that have hung."""
         return replace(split, shards=tuple(each for each in split.shards if not self.workers.control.hang_in(each)))
 
     def _dialect(self, split: SplitPlan, *, thorough: bool = False) -> Settings:
@@ -118,9 +118,9 @@ class _Gathering:
             return stated_dialect(spec, plan, split)
 
     def _better_dialect(self, split: SplitPlan, used: Settings, jobs: list[Job]) -> Settings | None:
-        """What looks like damage may be a dialect that shows only far down."""
-        faults = (fault for job in jobs if job.seen and not job.seen.read_at for fault in job.seen.findings)
-        if not used or not any(each.severity is Severity.ERROR for each in faults):
+        """After errors, detects the dialect again from more data, and returns it if it differs: it may be the cause."""
+        findings = (found for job in jobs if job.seen and not job.seen.read_at for found in job.seen.findings)
+        if not used or not any(each.severity is Severity.ERROR for each in findings):
             return None
         dialect = self._dialect(split, thorough=True)
         return None if dialect in (used, stated_dialect(self.evidence.spec, self.evidence.plan, split)) else dialect
@@ -155,7 +155,7 @@ class _Gathering:
         ]
 
     def _stray_jobs(self, reader: str) -> list[Job]:
-        """Declared features and some options are the splits' own: a stray may be a table of another kind."""
+        """Jobs for record files in no split. Declared features and split-only options do not apply to them."""
         spec, plan = self.evidence.spec, self.evidence.plan
         shards = tuple(each for each in plan.strays if each.reader == reader and self.evidence.wants_beside(each))
         if not shards:

@@ -1,4 +1,4 @@
-"""Gets every shard read: in groups, in parallel, from checkpoints where possible, and twice before an alarm."""
+"""Reads every shard: in groups, in parallel, from checkpoints where possible, and twice if it looks damaged."""
 
 import math
 import os
@@ -33,8 +33,8 @@ B = TypeVar("B")
 _GROUP_BYTES = 32 << 20
 _GROUP_SHARDS = 256
 _STALLS_BEFORE_GIVING_UP = 4  # in a row, and for each worker
-_READERS_PER_COUNTER = 16  # of media files, whose records one TensorFlow counts far faster than they are read
-_WAITING_GROUPS = 96  # that have been examined, as while TensorFlow starts
+_READERS_PER_COUNTER = 16  # one TensorFlow worker counts media far faster than it is read
+_WAITING_GROUPS = 96  # examined groups that may wait to be counted, as while TensorFlow starts
 _NONE_ASIDE = SideFields()
 _MISREAD = "gave other bytes on a second read, which was used."
 
@@ -50,7 +50,7 @@ def in_parallel(work: Callable[[A], B], items: Sequence[A], width: int, control:
 
 
 def algorithms_for(plan: Plan, names: Iterable[str], *, every: bool = False) -> dict[str, tuple[str, ...]]:
-    """By file. After a mismatch, `every` adds the others that a checksum of that length may be."""
+    """The checksum algorithms for each file. After a mismatch, `every` adds all others of the same length."""
     return {
         name: tuple(
             algorithm
@@ -67,7 +67,7 @@ def algorithms_for(plan: Plan, names: Iterable[str], *, every: bool = False) -> 
 def hashing_for(
     spec: DatasetSpec, traits: Traits, paths: Iterable[str], opaque: bool, aside: SideFields = _NONE_ASIDE
 ) -> Hashing:
-    """A file's name, and the label that its folder gave it, are no part of its content."""
+    """How to hash records for comparison. By default, a file's name and its folder's label are left out."""
     assert spec.duplicates
     by = spec.duplicates.by or tuple(each.name for each in traits.features if each.type != "string")
     return Hashing(tuple(paths), by, opaque, spec.duplicates.near, aside)
@@ -82,14 +82,14 @@ class Job:
     opaque: bool = False
     split: str | None = None
     aside: SideFields = _NONE_ASIDE
-    key: str = ""  # of its stored result, which holds under the same `terms`
+    key: str = ""  # the cache key. A cached result is valid only under the same `terms`
     terms: str = ""
     checkpoint: str = ""
     seen: Observation | None = None
 
 
 def is_lasting(seen: Observation) -> bool:
-    """It tells of the bytes alone, and of nothing that befell this read."""
+    """True if the result can be cached: nothing blocked the read, and there was no passing read error."""
     return not any(each.severity is Severity.BLOCKED or _MISREAD in each.message for each in seen.findings)
 
 
@@ -123,7 +123,7 @@ class JobRunner:
         in_parallel(self._read_group, groups, self._width + waiting, self._control)
 
     def _width_for_window(self, jobs: Sequence[Job]) -> int:
-        """Readers share the rate, and a shard that is not finished when the window closes starts again."""
+        """Limits the readers, who share the rate, so that the largest shard finishes before the window closes."""
         spec = self._spec
         if not (spec.window and spec.max_read_rate and self._control.checkpoints is not None):
             return sys.maxsize
@@ -138,7 +138,7 @@ class JobRunner:
                 (self._plan.reader_version, expectations, self._spec.shown_path, batch[0].options, batch[0].decoding)
             ).encode()
             for job in batch:
-                if job.seen and not (job.seen.read_at and checkpoints):  # a checkpoint is newer than a stored result
+                if job.seen and not (job.seen.read_at and checkpoints):  # checkpoints are newer than the cache
                     continue
                 sums = [self._plan.checksums.get(entry.name) for entry in job.shard.files]
                 job.checkpoint = blake3(setting + ascii((job.shard, job.spill, job.aside, sums)).encode()).hexdigest(16)
@@ -217,17 +217,17 @@ class JobRunner:
             except TaskFailed as failure:
                 job.seen = replace(seen, findings=(*seen.findings, *_unread(job.shard, failure).findings))
                 continue
-            if job.checkpoint and not any(fault.severity is Severity.BLOCKED for fault in seen.findings):
+            if job.checkpoint and not any(each.severity is Severity.BLOCKED for each in seen.findings):
                 self._control.finish(job.checkpoint, seen)
 
     def _suspects(self, shard: Shard, seen: Observation) -> set[str | None]:
         findings = (*seen.findings, *seen.unless_counted, *manifest_mismatches(self._plan, seen))
-        suspects = {fault.file for fault in findings if fault.severity is Severity.ERROR}
+        suspects = {each.file for each in findings if each.severity is Severity.ERROR}
         suspects |= {each.name for each in seen.files if self._known.get(each.name, each.digest) != each.digest}
         return suspects | ({shard.name} if shard.promised not in (None, seen.records) else set())
 
     def _confirmed(self, job: Job, seen: Observation) -> Observation:
-        """Reads what looks damaged again, past the page cache. The same bytes would give the same findings."""
+        """Rereads suspect files, bypassing the page cache. The shard is parsed again only if their bytes differ."""
         suspects, first = self._suspects(job.shard, seen), _digests([seen])
         if not (files := tuple(each for each in job.shard.files if each.name in suspects and each.name in first)):
             return seen

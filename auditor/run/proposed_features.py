@@ -1,4 +1,4 @@
-"""The features that `discover` writes: inferred from a sample, and then held against every record."""
+"""The features that `discover` writes: inferred from a sample, then checked against every record."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,7 +18,7 @@ _CONTENT = (Code.SCHEMA_MISMATCH, Code.VALUE_OUT_OF_RANGE)
 
 
 def _declarable(audit: Audit, plan: Plan, split: SplitPlan) -> dict[str, FeatureSpec]:
-    """Sound and video are named as such, since what is declared as bytes is not decoded."""
+    """The features in a split's sample. Sound and video get their own types, since bytes are not decoded."""
     options = read_options(audit.spec, plan, split, dialect_of(audit.spec, plan, split, audit.workers.call))
     sample = sample_of(plan, split, options, audit.workers.call)
     if not sample or sample.records == "opaque":
@@ -28,7 +28,7 @@ def _declarable(audit: Audit, plan: Plan, split: SplitPlan) -> dict[str, Feature
 
 
 def _of_any_length(spec: FeatureSpec) -> FeatureSpec:
-    """That every chat in a sample has two turns is chance."""
+    """Lets string lists have any length: it is chance if every chat in a sample has two turns."""
     return replace(spec, shape=(None,) * len(spec.shape)) if spec.type == "string" else spec
 
 
@@ -47,7 +47,7 @@ def _shared(audit: Audit, plan: Plan) -> list[FeatureSpec]:
 
 
 def _may_be_relaxed(spec: FeatureSpec, plan: Plan) -> bool:
-    """An empty image is damage, and an Example's parser does not tell an absent list from an empty one."""
+    """Whether a feature may be optional. Not media (empty is damage), nor Example lists (absent reads as empty)."""
     return not spec.is_media and not (None in spec.shape and (plan.main_traits.serialized or plan.examples))
 
 
@@ -69,15 +69,15 @@ def read_with_features(audit: Audit, plan: Plan) -> tuple[Run, list[FeatureSpec]
     outcome = replace(audit, spec=replace(audit.spec, features=lenient), depth=depth).run(plan)
     run, splits = outcome.run, outcome.snapshot.splits.values()
 
-    def context(finding: Finding, spec: FeatureSpec) -> bool:
+    def concerns(finding: Finding, spec: FeatureSpec) -> bool:
         is_total_of_several = finding.feature is None and finding.count > 1
         return finding.code in _CONTENT and (finding.feature == spec.name or is_total_of_several)
 
-    doubted = [each for each in run.findings if any(context(each, spec) for spec in features)]
+    contradictions = [each for each in run.findings if any(concerns(each, spec) for spec in features)]
     kept = [
         _as_needed(spec, [split.sketches[spec.name] for split in splits if spec.name in split.sketches], plan)
         for spec in features
-        if not any(context(each, spec) for each in doubted)
+        if not any(concerns(each, spec) for each in contradictions)
     ]
-    rest = tuple(each for each in run.findings if each not in doubted)
+    rest = tuple(each for each in run.findings if each not in contradictions)
     return replace(run, findings=rest, status=status_of(rest)), kept

@@ -1,4 +1,4 @@
-"""Fills in the jobs that are not due from stored results, and gathers what this run adds to them."""
+"""Fills in the jobs that are not due from cached results, and gathers what this run adds to the cache."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -20,7 +20,7 @@ from auditor.rules.expectations import expectations_of
 from auditor.run import shard_results
 from auditor.run.jobs import Job, is_lasting
 
-# Two comparisons of records are kept, so that mending the data leads back to one that is known.
+# Two comparisons of records are cached, so that the one from before the damage is reused after a repair.
 _REPEATS_OF_SOUND_DATA, _REPEATS_OF_DAMAGED_DATA = _REPEATS = ("repeats", "repeats while damaged")
 
 Batches = Sequence[Sequence[Job]]
@@ -37,7 +37,7 @@ class ResultCache:
         self._repeats: ShardResult | None = None
 
     def note(self, batches: Batches) -> None:
-        """The jobs of one batch differ only in their shards."""
+        """Registers jobs and sets their cache keys and terms. The jobs of one batch differ only in their shards."""
         for batch in filter(None, batches):
             first = batch[0]
             terms = shard_results.digest(
@@ -48,7 +48,7 @@ class ResultCache:
                 self._jobs[job.key] = job
 
     def fill(self, batches: Batches) -> None:
-        """Leaves the jobs that are due without `seen`."""
+        """Sets `seen` from the cache for each job that is not due."""
         self.note(batches)
         jobs = [job for batch in batches for job in batch]
         stored = self._not_suspected(jobs, self._still_holding(jobs))
@@ -61,35 +61,35 @@ class ResultCache:
                     job.seen = seen
 
     def _agrees_with_the_plan(self, seen: Observation) -> bool:
-        """Planning reads metadata in every run, so a change in that shows before it is due."""
+        """False if a file that the result depends on has changed, such as metadata, which every run reads."""
         if seen.consulted and not all(map(self._is_steady, seen.consulted)):
             return False
         known = self._digests_of_metadata
         return not known or all(known.get(each.name, each.digest) == each.digest for each in seen.files)
 
     def _still_holding(self, jobs: Iterable[Job]) -> dict[str, ShardResult]:
-        """One that is dated in the future has no known age."""
+        """The cached results whose terms still match. Skips those dated in the future, whose age is unknown."""
         results, moment = self._cached.results, now()
         held = {job.key: results[job.key] for job in jobs if job.key in results and results[job.key].terms == job.terms}
         ahead = {at for at in {each.read_at for each in held.values()} if at and is_future(at, moment)}
         return {key: each for key, each in held.items() if each.read_at not in ahead} if ahead else held
 
     def _not_suspected(self, jobs: Sequence[Job], stored: dict[str, ShardResult]) -> dict[str, ShardResult]:
-        """A file can be mended under its old size and time."""
+        """Drops the results of files last found bad, since a repair can leave the size and time unchanged."""
         if suspects := frozenset(self._cached.suspects):
             named = (job.key for job in jobs if not suspects.isdisjoint(column(job.shard.files, "name")))
-            contents = {stored[key].content for key in named if key in stored}  # of two equal shards, one is named
+            contents = {stored[key].content for key in named if key in stored}  # equal shards go too
             stored = {key: each for key, each in stored.items() if each.content not in contents}
         if self._cached.doubted:
-            doubted = {job.key for job in jobs if job.key in stored and self._is_doubted(job, stored[job.key])}
-            stored = {key: each for key, each in stored.items() if key not in doubted}
+            stale = {job.key for job in jobs if job.key in stored and self._is_stale(job, stored[job.key])}
+            stored = {key: each for key, each in stored.items() if key not in stale}
         for split in self._cached.miscounted:
             own = {job.key for job in jobs if job.split == split}
-            if own <= stored.keys():  # nothing shows what was mended
+            if own <= stored.keys():  # nothing shows what was repaired
                 stored = {key: each for key, each in stored.items() if key not in own}
         return stored
 
-    def _is_doubted(self, job: Job, result: ShardResult) -> bool:
+    def _is_stale(self, job: Job, result: ShardResult) -> bool:
         times = filter(None, map(self._cached.doubted.get, column(job.shard.files, "name")))
         return any(each >= (result.read_at or each) for each in times)
 
@@ -107,11 +107,11 @@ class ResultCache:
         return {entry for shard in self._plan.shards() for entry in shard.files if entry.name not in suspects}
 
     def _is_steady(self, entry: Entry) -> bool:
-        """Under `ignore_ctime`, the plan has no change times."""
+        """True if the file is unchanged and not suspect. Under `ignore_ctime`, the plan has no change times."""
         return not self._steady_files.isdisjoint((entry, entry._replace(ctime_ns=0)))
 
     def _terms_of_repeats(self, jobs: Sequence[Job]) -> str | None:
-        """By content, so that a file which was restored counts as the one that was lost."""
+        """A digest of the compared shards by content, not time, so that a restored file matches the original."""
         parts = []
         for job in jobs:
             if not (job.seen and is_lasting(job.seen)):
@@ -121,14 +121,14 @@ class ResultCache:
         return shard_results.digest(parts)
 
     def known_repeats(self, jobs: Sequence[Job]) -> Repeats | None:
-        """Those that were found among these very records."""
+        """The cached repeats for exactly these records, if any."""
         terms, stored = self._terms_of_repeats(jobs), (self._cached.results.get(key) for key in _REPEATS)
         return next(
             (shard_results.unpacked_repeats(each.data) for each in stored if each and each.terms == terms), None
         )
 
     def restore_hashes(self, jobs: Iterable[Job]) -> list[Job]:
-        """Returns the jobs whose records' hashes were not kept. They are due after all."""
+        """Writes cached record hashes to the spill files. Returns the jobs that have none, and so must be read."""
         due = []
         for job in (each for each in jobs if each.seen and each.seen.read_at):
             if (hashes := self._cached.results[job.key].hashes) is None:
@@ -139,7 +139,7 @@ class ResultCache:
         return due
 
     def keep_repeats(self, jobs: Sequence[Job], repeats: Repeats) -> None:
-        """With the hashes of records as far as the limit goes, while their files are still there."""
+        """Caches the repeats, and record hashes up to the size limit. Call while the spill files still exist."""
         if terms := self._terms_of_repeats(jobs):
             self._repeats = ShardResult(terms, "", shard_results.packed_repeats(repeats))
         room = MAX_STORED_HASH_BYTES

@@ -26,7 +26,7 @@ def _stem(name: str) -> str:
 
 
 class _Requests:
-    """Of the files that may be written again. `old` has them as the baseline does, and `read` as they are now."""
+    """Requests for the files that may be rewritten. `old` has their baseline states, and `read` their current ones."""
 
     def __init__(self, evidence: Evidence, stored: Mapping[str, bytes]) -> None:
         plan, baseline = evidence.plan, evidence.baseline or Snapshot()
@@ -52,7 +52,7 @@ class _Requests:
         return {_stem(name) for shard in shards for name in column(shard.files, "name")}
 
     def _has_rows(self, name: str) -> bool:
-        """A file that is named after one of records is theirs alone, so no append has reason to write it again."""
+        """Whether to hash a file's rows. Appends do not rewrite bookkeeping, or files named after a record file."""
         if name in self._unfilled:
             return True
         return not (is_bookkeeping(name, self._plan.tables) or _stem(name) in self._stems_of_records)
@@ -73,7 +73,7 @@ class _Requests:
         return {name: self._stored.get(rows_key(state), b"") for name, state in self.old.items()}
 
     def left_behind(self, name: str, rewrite: Rewrite) -> str | None:
-        """If this file's rows have moved: another with as many rows, which are known only by their place."""
+        """If this file's rows have moved, returns another file with as many rows that are identified by position."""
         if not (rewrite.rows and rewrite.rows.have_moved):
             return None
         hashes = self._old_hashes
@@ -99,7 +99,7 @@ def _answers(evidence: Evidence, workers: Workers, requests: Sequence[RowsReques
 def with_rewrites(
     evidence: Evidence, workers: Workers, stored: Mapping[str, bytes]
 ) -> tuple[Evidence, dict[str, bytes]]:
-    """Also returns the row hashes to keep: those of the files as they are now, and as the baseline has them."""
+    """Adds the rewrites to the evidence. Also returns the row hashes to keep: the current and the baseline's."""
     wanted = _Requests(evidence, stored)
     requests, rewrites, findings = list(wanted), dict[str, Rewrite](), list(evidence.findings)
     keys = map(rows_key, (*wanted.old.values(), *wanted.read.values()))
@@ -118,5 +118,5 @@ def with_rewrites(
 
 
 def _of_a_writer(found: Finding) -> Finding:
-    """The baseline keeps the file as it was, so the next run compares it."""
+    """Makes "changed while reading" a warning. The baseline keeps the old state, so the next run compares it."""
     return replace(found, code=Code.ODDITY, severity=Severity.WARNING)

@@ -35,7 +35,7 @@ def stated_dialect(spec: DatasetSpec, plan: Plan, split: SplitPlan) -> Settings:
 
 
 def dialect_of(spec: DatasetSpec, plan: Plan, split: SplitPlan, call: Call, *, thorough: bool = False) -> Settings:
-    """Empty for a format that has none."""
+    """A split's dialect, with unstated options detected. Empty for a format that has none."""
     stated = stated_dialect(spec, plan, split)
     if not split.shards or None not in stated.values():
         return stated
@@ -56,9 +56,9 @@ def _oldest_first(shards: list[Shard]) -> list[Shard]:
 def sample_of(
     plan: Plan, split: SplitPlan, options: ReadOptions, call: Call, *, steady: bool = False
 ) -> Decoding | None:
-    """None if there are no records. Raises TaskFailed if some could not be looked at, and no others were found.
+    """Samples a split's records; None if it has none. Raises TaskFailed if reads failed and no record was found.
 
-    It is of the largest shards. Where those are new every day, a `steady` one of the oldest keeps stored results valid.
+    It uses the largest shards or, with `steady`, the oldest, so that cached results stay valid as new shards arrive.
     """
     if fixed := plan.split_traits(split).features:
         label = [FeatureSpec("label", "int", declared=False)] if split.classes else []
@@ -88,7 +88,7 @@ def sample_of(
 
 
 def stray_decoding(plan: Plan, shards: tuple[Shard, ...], options: ReadOptions, call: Call) -> Decoding | None:
-    """Tables are taken as they come, since each stray may have other columns. Their images are found on the way."""
+    """How to decode files in no split. Tables are not sampled, as columns may differ; reading finds their images."""
     traits = plan.traits_of(shards[0].reader)
     if traits.opaque:
         return None

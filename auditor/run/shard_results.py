@@ -1,4 +1,4 @@
-"""A shard's result as it is stored, and the digests that say whether it still holds."""
+"""Serializes shard results for the cache, and computes the digests that say whether they are still valid."""
 
 import dataclasses
 import json
@@ -31,7 +31,7 @@ def digest(*values: Any) -> str:
 
 
 def key_of(plan: Plan, split: str | None, shard: Shard, *, with_times: bool = True) -> str:
-    """Of all that the plan says of a shard, at whatever depth it is read."""
+    """The cache key: a digest of all that the plan says of a shard. It is the same at every depth."""
     files = [each[:] if with_times else each.name for each in shard.files]
     sums = [plan.checksums.get(each.name) for each in shard.files] if plan.checksums else None
     return digest(split, files, sums, _rest_of_shard(shard), shard.cache_key)
@@ -60,7 +60,7 @@ def packed_observation(seen: Observation) -> bytes:
 
 
 def unpacked_observation(data: bytes, read_at: datetime) -> Observation:
-    """Many files stay packed, in pages that are views of `data`."""
+    """Decodes a cached observation. A long list of files stays packed, in pages that are views of `data`."""
     head = zlib.decompressobj()
     rest, _, listed = head.decompress(data).decode().partition("\n")
     fields = _fields_in_short(rest) if len(rest) < _SHORT else _fields_in(rest)

@@ -43,6 +43,6 @@ def unlike_fields(samples: Mapping[str, Decoding], rules: DuplicatesSpec) -> str
 
 
 def unlike_encodings(dialects: Mapping[str, Settings]) -> str | None:
-    """Two older encodings in one dataset are likelier a wrong guess, by which equal bytes become other text."""
+    """Says if splits were read in several non-UTF encodings: likely a wrong guess, which hides equal records."""
     older = {name for each in dialects.values() if (name := each.get("encoding")) and not name.startswith("utf")}
     return f"they were read as {some(sorted(older))}, of which `encoding` can choose one" if len(older) > 1 else None

@@ -84,7 +84,7 @@ class Split:
         return dataset.take(steps) if steps else dataset
 
     def _of_files(self, plan: Plan, split: SplitPlan) -> list[Any]:
-        """The records with a check of their number, and without."""
+        """Returns two datasets of the records: one that checks their number, and one that does not."""
         spec, dialect = self._spec, dialect_of(self._spec, plan, split, _here, thorough=True)
         options = replace(read_options(spec, plan, split, dialect), records=True, contents=True)
         try:

@@ -42,15 +42,15 @@ class TrainingBlocks:
     sized: bool  # whether a count that is not the expected one is an error
 
     def blocks(self) -> Iterator[tuple[Block, Collection[int]]]:
-        """Each with the rows to leave out, whose findings are waived."""
+        """Yields each block with the rows to leave out, whose findings are waived."""
         listed = Evidence(self.spec, Depth.PIPELINE, self.plan, only_splits=(self.split.name,))
         planned = [each for each in self.plan.findings if listed.wants(each.split)]
-        self._raise_first(waived(each, self.spec.waivers, day_of(self.spec, now())) for each in planned)
+        self._raise_unwaived(planned)
         self._stop_at(shards.empty_files(listed, self.split, short=False))
-        self._raise_first(waived(each, self.spec.waivers, day_of(self.spec, now())) for each in self._of_supporting)
+        self._raise_unwaived(self._of_supporting)
         listed = replace(listed, outside=self._label_files(listed))
         of_labels = (each for each in (*outside.findings(listed), *joins.findings(listed)) if listed.wants(each.split))
-        self._raise_first(waived(each, self.spec.waivers, day_of(self.spec, now())) for each in of_labels)
+        self._raise_unwaived(of_labels)
         limited = self.spec.duplicates and self.spec.duplicates.max_duplicates is not None
         with tempfile.TemporaryDirectory(prefix="auditor-hashes-") if limited else nullcontext() as folder:
             seen, spills = [], []
@@ -105,7 +105,7 @@ class TrainingBlocks:
 
     @cached_property
     def _of_supporting(self) -> list[Finding]:
-        """Without a baseline, only a manifest or a pointer can show that a supporting file is wrong."""
+        """The findings on supporting files. With no baseline, only a manifest or a pointer can show damage."""
         telling = (
             each for each in self.plan.supporting_files() if each.name in self.plan.checksums or each.size < HEAD_BYTES
         )
@@ -115,8 +115,11 @@ class TrainingBlocks:
         ]
 
     def _stop_at(self, findings: Iterable[Finding]) -> None:
+        self._raise_unwaived(replace(each, split=self.split.name) for each in findings)
+
+    def _raise_unwaived(self, findings: Iterable[Finding]) -> None:
         today = day_of(self.spec, now())
-        self._raise_first(waived(replace(each, split=self.split.name), self.spec.waivers, today) for each in findings)
+        self._raise_first(waived(each, self.spec.waivers, today) for each in findings)
 
     def _raise_first(self, findings: Iterable[Finding]) -> None:
         serious = [each for each in findings if each.severity in (Severity.ERROR, Severity.BLOCKED)]

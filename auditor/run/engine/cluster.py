@@ -32,7 +32,7 @@ def _pool() -> Pool:
 
 
 def run_on_worker(wanted: str, packed: bytes, subject: str, timeout: float, rate: float | None, topic: str) -> bytes:
-    """Its signature must never change: it is how workers of another version are told apart."""
+    """Runs one task on a Dask worker. Never change the signature, or workers of another version go undetected."""
     from distributed import get_worker
 
     if wanted != version.VERSION:
@@ -62,7 +62,7 @@ def run_on_worker(wanted: str, packed: bytes, subject: str, timeout: float, rate
 
 
 def _fetching(future: Any) -> Future[bytes]:
-    """Dask starts a result's transfer afresh after each timeout, so one thread waits for it without any."""
+    """Waits for a result in a thread with no timeout, since Dask restarts the transfer after each timeout."""
     fetched: Future[bytes] = Future()
 
     def fetch() -> None:
@@ -76,7 +76,7 @@ def _fetching(future: Any) -> Future[bytes]:
 
 
 class Cluster:
-    """Listing, sampling, factories and the count of examined media files stay on this machine."""
+    """An executor that reads shards on Dask. Listing, sampling, factories and media counts stay on this machine."""
 
     def __init__(self, address: str, local: Pool) -> None:
         try:
@@ -142,7 +142,7 @@ class Cluster:
         finally:
             del self._read[key]
         if failure:
-            code, why, hopeless, *file = failure  # a worker of another version names none
+            code, why, hopeless, *file = failure  # a worker of another version sends no file
             raise TaskFailed(Code(code), why, hopeless=hopeless, file=file[0] if file else None)
         for path, data in zip(task.hashing.paths if task.hashing else (), hashes, strict=True):
             Path(path).write_bytes(data)

@@ -12,18 +12,18 @@ T_co = TypeVar("T_co", covariant=True)
 T = TypeVar("T")
 
 Kind = Literal["light", "tensorflow", "factory"]
-"""Workers that run a team's code never decode for other datasets."""
+"""The kinds of worker. Those that run a user's factory never decode for other datasets."""
 
 
 class Channel(Protocol):
     def progress(self, size: int) -> None:
-        """Bytes were read; 0 is a sign of life."""
+        """Reports bytes read; 0 is a heartbeat."""
 
     def preparing(self) -> None:
-        """An import or a trace begins, which a dataset's `timeout` is not meant for."""
+        """Reports that an import or a trace begins, to which the dataset's `timeout` does not apply."""
 
     def opening(self, name: str) -> None:
-        """The file that is to blame, should the task hang from here on."""
+        """Names the file to report if the task hangs from here on."""
 
 
 class Task(Protocol[T_co]):
@@ -42,7 +42,7 @@ class TaskFailed(Exception):
 
 @dataclass(frozen=True)
 class Watch:
-    subject: str  # the dataset's path, by whose mount hanging readers are counted
+    subject: str  # the dataset's path. Hung readers are counted by its mount
     timeout: float
     progress: Callable[[int], None] = lambda size: None
     cancelled: threading.Event = field(default_factory=threading.Event)

@@ -21,11 +21,11 @@ _WITHOUT_A_SERVER = frozenset({"tmpfs", "ramfs", "rootfs", "overlay", "zfs"})
 class Place(NamedTuple):
     path: str
     mount: str
-    has_server: bool = False  # whose silence hangs every read of the mount
+    has_server: bool = False  # True if a silent server would hang every read of the mount
 
 
 def place_of(path: str, resolved: str) -> Place:
-    """A URL is a place of its own."""
+    """Finds the mount that a path lies on. A URL counts as its own mount."""
     around = [each for each in mounts() if f"{resolved}/".startswith(each.point.rstrip("/") + "/")]
     if not around:
         return Place(path, path)
@@ -51,7 +51,7 @@ class LinkTask:
 
 
 def _blame_the_mount(mount: str, hanging: Iterable[Place]) -> bool:
-    """One dataset alone proves nothing: its files may be links to elsewhere."""
+    """True if enough reads hang on the mount, in several datasets. One dataset's files may be links to elsewhere."""
     paths = [each.path for each in hanging if each.mount == mount]
     return len(paths) >= _MOST_HANGING and len(set(paths)) > 1
 
@@ -73,12 +73,12 @@ class Hangs:
         return None
 
     def must_wait(self, place: Place, busy: Mapping[Worker, Place]) -> bool:
-        """Whether silent workers can be killed shows only at their timeout. A factory's silence says nothing."""
+        """True if too many workers on the mount are silent and may prove unkillable. Silent factories do not count."""
         silent = [where for each, where in busy.items() if each.kind != "factory" and each.silent_for > _SILENT_SECONDS]
         return place.has_server and _blame_the_mount(place.mount, [*silent, *self._unkillable.values()])
 
     def timed_out(self, place: Place, timeout: float, busy: Mapping[Worker, Place]) -> None:
-        """Where the mount is to blame, its other datasets fail now, together, instead of a timeout apart."""
+        """If the mount hangs, refuses it for a while, so that its other datasets fail together, not a timeout apart."""
         if self.must_wait(place, busy):
             self._refused_until[place.mount] = time.monotonic() + min(timeout, _LONGEST_REFUSAL)
 

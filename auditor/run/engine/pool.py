@@ -33,7 +33,7 @@ class Pool:
         self._lock = threading.Lock()
         self._idle: list[Worker] = []
         self._busy: dict[Worker, Place] = {}
-        self._places: dict[str, Place] = {}  # by path, as found when it was last listed
+        self._places: dict[str, Place] = {}  # by path, as of its last listing
         self._hangs = Hangs()
         self._waiting: list[object] = []
         self._closed = False
@@ -65,7 +65,7 @@ class Pool:
             before, path = path, self._run_at(place, LinkTask(path, place.mount), unthrottled)
             if path == before:
                 break
-        return place_of(watch.subject, path)  # the look may have made an automounter act
+        return place_of(watch.subject, path)  # resolving may have triggered an automount
 
     def _run_at(self, place: Place, task: Task[T], watch: Watch) -> T:
         worker = self._acquire(task.kind, place, watch)
@@ -86,7 +86,7 @@ class Pool:
         return result
 
     def _await_the_mount(self, place: Place, watch: Watch) -> None:
-        """It reports no progress meanwhile, so that the daemon turns to datasets elsewhere."""
+        """Waits while the mount may be hung. Reports no progress, so that the daemon turns to datasets elsewhere."""
         deadline = time.monotonic() + watch.timeout
         while not (self._closed or watch.cancelled.is_set()):
             with self._lock:
@@ -98,7 +98,7 @@ class Pool:
             watch.cancelled.wait(0.2)
 
     def _acquire(self, kind: Kind, place: Place, watch: Watch) -> Worker:
-        """Where TensorFlow workers are scarce, they go first come, first served."""
+        """Waits for a worker. Scarce TensorFlow workers are given out first come, first served."""
         self._await_the_mount(place, watch)
         turn = object()
         if kind != "light":

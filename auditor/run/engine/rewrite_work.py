@@ -1,4 +1,4 @@
-"""A worker's second look at the files that an append may write again."""
+"""A worker's second read of the files that an append may rewrite."""
 
 from collections.abc import Sequence
 
@@ -43,5 +43,5 @@ def _looked_at(root: str, kind: str, request: RowsRequest, channel: Channel) -> 
 
 
 def look_again(root: str, kind: str, requests: Sequence[RowsRequest], channel: Channel) -> list[Rewrite | Finding]:
-    """A finding stands for a file that could not be read, or was being written."""
+    """Reads each requested file again. Gives a finding for one that could not be read, or was being written."""
     return [_looked_at(root, kind, each, channel) for each in requests]

@@ -107,7 +107,7 @@ def read(
 def examine(
     root: str, shards: Sequence[Shard], options: ReadOptions, channel: Channel, hashing: Hashing | None
 ) -> bytes:
-    """Pickled here, so that the parent only passes it on."""
+    """Verifies media files. The result is pickled here, so that the parent only passes it on."""
     readings = _readings(root, shards, replace(options, records=True), channel)
     blocks = [list(map(without_files, blocks_of(reading, hashing, index))) for index, reading in enumerate(readings)]
     return pickle.dumps([(each.observation(), each.traits, own) for each, own in zip(readings, blocks, strict=True)])

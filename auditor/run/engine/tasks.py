@@ -132,7 +132,7 @@ class ReadTask:
 
 @dataclass(frozen=True)
 class ExamineTask:
-    """The long half of reading media files, which needs no TensorFlow. Its result is for a CountTask."""
+    """Verifies media files, which is the slow part and needs no TensorFlow. A CountTask takes the result."""
 
     root: str
     shards: tuple[Shard, ...]
@@ -162,7 +162,7 @@ class CountTask:
 
 @dataclass(frozen=True)
 class RowsTask:
-    """Hashes the rows of files that an append may write again, and holds them against what they were."""
+    """Hashes the rows of files that an append may rewrite, and compares them with the old hashes."""
 
     root: str
     format: str
@@ -189,8 +189,6 @@ class RepeatsTask:
 
 @dataclass(frozen=True)
 class FactoryTask:
-    """One input pipeline of one split."""
-
     pipeline: InputPipeline
     kind: Kind = "factory"
 

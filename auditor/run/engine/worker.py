@@ -48,7 +48,7 @@ class _Channel:
             self._due = 0.0
 
     def opening(self, name: str) -> None:
-        """The parent reads it only after a timeout. A message for each small file would cost as much as reading it."""
+        """Notes the name in a file that the parent reads after a timeout. A message per file would be too slow."""
         with suppress(OSError):
             os.pwrite(self._slate, raw(name) + b"\0", 0)
 
@@ -71,7 +71,7 @@ def _exit_with_parent(lifeline: int) -> None:
 
 
 def _give_memory_back() -> None:
-    """A listing leaves holes all over the heap, which would stay resident for the rest of the audit."""
+    """Returns freed memory to the system. A listing fragments the heap, which would otherwise stay resident."""
     gc.enable()
     gc.collect()
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # only glibc has it
