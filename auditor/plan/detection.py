@@ -120,6 +120,8 @@ def types_of(survey: Survey, entries: Iterable[Entry]) -> Typed:
             kinds[named].append(entry)
             if named.traits.medium and medium_of_file(entry.name):
                 ending, alike = f".{entry.name.rpartition('.')[2]}", kinds[named]
+        elif not entry.size and entry.name.endswith(".json") and names.is_split(names.bare_stem(entry.name)):
+            kinds[survey.types.named("json")].append(entry)  # it has lost all that would tell
         elif not named and _is_copy_of_media(survey, entry.name):
             kinds[None].append(entry)
         elif not named and names.extension(entry.name) in survey.types.opaque.also_named:

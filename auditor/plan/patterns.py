@@ -54,13 +54,11 @@ def members(survey: Survey, kinds: Typed, own: FileType) -> list[Entry]:
         text = [entry for entry in unknown if names.extension(entry.name) in ("txt", "json")]
         return data or (text if own.traits.text else [])
     alike = (entry for entry in unknown if names.extension(entry.name) in extensions)
-    emptied = (each for each in unknown if not each.size and each.name.endswith(".json") and "json" in own.also_named)
-    of_splits = (each for each in emptied if names.is_split(names.stem(names.base(each.name))))
     if own.traits.text and not own.ending:  # undamaged files with this extension are usually not data
         return sorted(
             {*known, *(each for each in alike if not names.is_metadata(each.name) and _is_wiped(survey, each))}
         )
-    return sorted({*known, *(each for each in (*alike, *of_splits) if _may_be_shard(survey, each))})
+    return sorted({*known, *(each for each in alike if _may_be_shard(survey, each))})
 
 
 def _is_wiped(survey: Survey, entry: Entry) -> bool:

@@ -1,12 +1,13 @@
 """Picks the files that hold the records, when no layout does. The other files are still checked."""
 
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Sequence
 
 from auditor.core import names
 from auditor.core.plan import Entry
 from auditor.plan import detection
 from auditor.plan.survey import Survey
+from auditor.plan.tables import size_of
 from auditor.readers.codecs.kinds import medium_of_file
 from auditor.readers.file_types import FileType, Holds, Typed
 
@@ -16,10 +17,6 @@ _MOST_TABLES_SEARCHED = 20
 _RICHER = ("image", "audio", "video", None)  # on a tie the later wins: the earlier are its covers or tracks
 FIGURES = re.compile(r"(^|/)(docs?|assets|fig(ure)?s?|plots?|screenshots?|examples?|static)/", re.I)
 _WORD = re.compile(r"""[^\s,;"'|\[\]{}]+""")
-
-
-def size_of(entries: Iterable[Entry]) -> int:
-    return sum(each.size for each in entries)
 
 
 def record_files(survey: Survey, found: Typed) -> dict[FileType, list[Entry]]:
@@ -77,15 +74,21 @@ def _outweigh(unknown: Sequence[Entry], known: Sequence[Entry]) -> bool:
 def _only_illustrate(survey: Survey, media: Sequence[Entry], tables: dict[FileType, list[Entry]]) -> bool:
     """Whether media files are figures or previews of the tables, rather than the tables their labels."""
     others = [each for own in tables.values() for each in own]
-    are_light = len(media) <= max(_MOST_PREVIEWS, len(others)) and size_of(media) < size_of(others)
-    if not (len(media) <= FEW_FILES or are_light or all(FIGURES.search(each.name) for each in media)):
+    texts = [each for kind, own in tables.items() if kind.traits.text for each in own]
+    are_few = len(media) <= max(_MOST_PREVIEWS, len(others))
+    are_light = are_few and size_of(media) < size_of(others)
+    are_plots = are_few and texts and _are_pictures_in_one_folder(media)
+    if not (len(media) <= FEW_FILES or are_light or are_plots or all(FIGURES.search(each.name) for each in media)):
         return False
     if all(names.describes_data(each.name) for each in others):
         return False
     if all(names.split_of(names.folder(each.name), survey.words) for each in media):
         return False
-    texts = [each for kind, own in tables.items() if kind.traits.text for each in own]
     return not name_media(survey, texts, {names.bare_stem(each.name) for each in media})
+
+
+def _are_pictures_in_one_folder(media: Sequence[Entry]) -> bool:
+    return len({names.folder(each.name) for each in media}) == 1 and medium_of_file(media[0].name) == "image"
 
 
 def name_media(survey: Survey, texts: Sequence[Entry], stems: Container[str] = ()) -> bool:

@@ -17,6 +17,7 @@ from auditor.readers.file_types import FileType
 Named = dict[str | None, list[Entry]]
 """Files by split. Those whose names give no split are under None."""
 
+_CAPITALISED = re.compile(r"(Train|Test|Validation|Valid|Val)(?![a-z])")
 _HUB_SHARD = re.compile(r"data/(\w+(?:\.\w+)*)-\d{5}-of-\d{5}[^/]*\.[^/]*")
 
 
@@ -63,6 +64,14 @@ def _by_hub_names(entries: Sequence[Entry]) -> Named | None:
     return dict(found) if are_splits else None
 
 
+def _by_capitals(entries: Sequence[Entry]) -> Named | None:
+    """As in fraudTrain.csv and fraudTest.csv. One such name alone may be ABTest.csv."""
+    found = defaultdict[str | None, list[Entry]](list)
+    for entry in entries:
+        found[match[0].lower() if (match := _CAPITALISED.search(entry.name)) else None].append(entry)
+    return dict(found) if "train" in found and len(found.keys() - {None}) > 1 else None
+
+
 def _is_by_chance(found: Named, words: Sequence[str]) -> bool:
     """Whether the split words are parts of longer names, on a small minority of the files: format_eval.jsonl."""
     named = [(split, each.name) for split, own in found.items() if split for each in own]
@@ -86,6 +95,8 @@ def into_tables(
     entries = sorted(type_of)
     found = _by_hub_names(entries) if not declared and any(kind.on_the_hub for kind in files) else None
     found = found or by_words(entries, declared)
+    if list(found) == [None]:
+        found = _by_capitals(entries) or found
     if _is_by_chance(found, declared):
         found = {None: entries}
     splits: dict[str, Table] = {}

@@ -48,6 +48,9 @@ def are_one_dataset(folders: Sequence[Subfolder], beside: Sequence[str], *, is_r
     shapes = Counter(each.shape for each in data)
     if len(data) >= (_MANY_AT_THE_ROOT if is_root else _MANY) and 5 * max(shapes.values()) >= 4 * len(data):
         return True
+    with_media = [each for each in data if any(kind.traits.medium for kind in each.types)]
+    if len(with_media) == 1 < len(data) and not is_root and _PART.fullmatch(with_media[0].name):
+        return with_media[0].is_whole  # the other folders describe its media
     beside = [*beside, *(each.name for each in folders if each not in data)]
     are_media = all(kind.traits.medium for each in data for kind in each.types)
     if all(_PART.fullmatch(name) or (are_media and is_labels(name)) for name in own):

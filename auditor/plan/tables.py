@@ -15,7 +15,12 @@ ColumnsOf = Callable[[FileType, Entry], Columns | None]
 """Returns a file's columns, or None if they cannot be read."""
 
 _FIRST_LOOKS = 32
-_EARLIER_VERSION = re.compile(r"(.*/)?(raw|old|bak|backups?|orig(inals?)?|deprecated)([-_]\w+)?/", re.I)
+# A source, a copy or a by-product of a table has its columns, but is none of its shards.
+_OTHER_VERSION = re.compile(
+    r"^(.*/)?(raw|old|bak|backups?|orig(inals?)?|deprecated)([-_]\w+)?/"
+    r"|[-_ ](old|backup|copy|sample|pred(s|ictions?)?)\.",
+    re.I,
+)
 _SHARD_NUMBER = re.compile(r"([-_. ]*(\d+|of(?![a-z])))*[-_. ]*$")
 
 
@@ -37,6 +42,10 @@ class Table(NamedTuple):
         return re.sub(r"(^|/)[^/]*=.*", "", shared)
 
 
+def size_of(entries: Iterable[Entry]) -> int:
+    return sum(each.size for each in entries)
+
+
 def share_half(tables: Collection[Columns]) -> bool:
     return 2 * len(frozenset.intersection(*tables)) >= len(frozenset.union(*tables))
 
@@ -49,7 +58,7 @@ def grouped(kind: FileType, entries: Sequence[Entry], columns_of: ColumnsOf) -> 
         return [Table(kind, part) for part in parts if part]
     versions = defaultdict[str, list[Entry]](list)
     for entry in entries:
-        versions[match[0] if (match := _EARLIER_VERSION.match(entry.name)) else ""].append(entry)
+        versions[match[0].lower() if (match := _OTHER_VERSION.search(entry.name)) else ""].append(entry)
     return [table for own in versions.values() for table in _by_columns(kind, own, columns_of)]
 
 
@@ -71,9 +80,14 @@ def _by_columns(kind: FileType, entries: Sequence[Entry], columns_of: ColumnsOf)
     tables: dict[Columns, list[Entry]] = {}
     for own, files in sorted(alike.items(), key=lambda pair: -len(pair[1])):
         # Among unrelated tables, two that share their keys are not one. But an odd shard still belongs to its series.
-        home = next((other for other, its in tables.items() if len(its) > 1 and share_half((own, other))), own)
+        home = next((other for other, its in tables.items() if len(its) > 1 and _is_odd_one(own, other)), own)
         tables.setdefault(home, []).extend(files)
     return [Table(kind, sorted(files)) for files in tables.values()]
+
+
+def _is_odd_one(own: Columns, usual: Columns) -> bool:
+    """A shard may have lost its header, and is then known only by its number of columns."""
+    return share_half((own, usual)) or own == {str(len(usual))}
 
 
 def without_twins(entries: Sequence[Entry]) -> list[Entry]:
@@ -89,18 +103,20 @@ def without_twins(entries: Sequence[Entry]) -> list[Entry]:
 def counted(tables: Iterable[Table]) -> list[Table]:
     """The tables of one split that are data rather than metadata: the main one first, then in the given order."""
 
-    def is_about_the_data(table: Table) -> bool:
-        return all(names.describes_data(each.name) for each in table.files)
+    def is_named(table: Table, as_such: Callable[[str], bool]) -> bool:
+        return all(as_such(each.name) for each in table.files)
 
-    def rank(table: Table) -> tuple[bool, bool]:
-        return is_about_the_data(table), table.type.holds is not Holds.SAMPLES
+    def rank(table: Table) -> tuple[bool, ...]:
+        is_samples = table.type.holds is Holds.SAMPLES
+        return is_named(table, names.is_derived), is_named(table, names.describes_data), not is_samples
 
     main, *others = sorted(tables, key=rank)
     kept = [main]
     for table in others if main.type.holds is not Holds.SAMPLES else ():  # what lies beside samples is their labels
         is_sibling = table.type is main.type and table.type.holds is Holds.ROWS
         is_twin = any(each.type is not table.type and each.stem == table.stem for each in kept)
-        if is_sibling or not (is_twin or is_about_the_data(table)):
+        is_metadata = is_named(table, names.describes_data) and size_of(table.files) < size_of(main.files)
+        if is_sibling or not (is_twin or is_metadata or is_named(table, names.is_derived)):
             kept.append(table)
     return kept
 

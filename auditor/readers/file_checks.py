@@ -18,11 +18,13 @@ from auditor.core.vocabulary import Code, Severity
 from auditor.readers.compression import Content, compression_of, content_of
 from auditor.readers.digested_files import Files
 from auditor.readers.file_types import FileType, FileTypes
-from auditor.readers.impostors import HEAD_BYTES, impostor, impostor_among_files
+from auditor.readers.impostors import HEAD_BYTES, impostor, impostor_among_files, wrong_start
 from auditor.readers.reading import Reading
 from auditor.readers.text.first_text import TEXT_BYTES
 from auditor.storage.stream import Stream
 from auditor.storage.tree import HeldFile, Tree, unwatched
+
+_NEVER_ZEROS = ("txt", "xml", "yaml", "yml", "toml", "pkl", "pickle", "pt", "pth", "safetensors")
 
 
 class _Compressed(FileType):
@@ -81,7 +83,12 @@ class Checks:
             return False
         kind, named = self._types.of(entry.name, head, is_packed=is_packed), self._types.named(entry.name)
         if kind is None:
-            if named and not impostor_among_files(entry.name, head[:HEAD_BYTES]):
+            if impostor_among_files(entry.name, head[:HEAD_BYTES]):  # whoever digests the file reports that
+                return False
+            if head and not any(head) and (named or names.extension(entry.name) in _NEVER_ZEROS):
+                if not (named and named.is_archive):  # an empty tar is all zeros
+                    reading.damaged(entry.name, wrong_start("", head, None))
+            elif named:
                 self._mismatched.append((entry, head[:HEAD_BYTES], named))
             return False
         self._sound[place_of(entry.name)] += 1

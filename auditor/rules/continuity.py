@@ -22,10 +22,17 @@ def has_new_version(baseline: Snapshot, now: Snapshot) -> bool:
 def as_planned(baseline: Snapshot, now: Snapshot) -> Snapshot:
     """Returns the baseline adjusted to this run's plan, ready for comparison."""
     baseline = without_superseded(baseline, now)
-    is_read_alike = (baseline.selection, baseline.release, baseline.format) == (now.selection, now.release, now.format)
-    if is_read_alike and baseline.splits.keys() <= now.splits.keys() and not has_new_version(baseline, now):
-        return baseline
-    return rearranged(baseline, now)
+    if (baseline.selection, baseline.release) != (now.selection, now.release) or has_new_version(baseline, now):
+        return rearranged(baseline, now)
+    is_read_alike = baseline.format == now.format and baseline.splits.keys() <= now.splits.keys()
+    return baseline if is_read_alike or _has_displaced_records(baseline, now) else rearranged(baseline, now)
+
+
+def _has_displaced_records(baseline: Snapshot, now: Snapshot) -> bool:
+    """Whether new files have pushed counted ones out of every split. Only a table's log may do that."""
+    newly_logged = tuple(now.tables.keys() - baseline.tables.keys())
+    uncounted = {state.name for state in now.outside() if not state.name.startswith(newly_logged)}
+    return any(state.name in uncounted for split in baseline.splits.values() for state in split.files)
 
 
 def rearranged(baseline: Snapshot, now: Snapshot) -> Snapshot:

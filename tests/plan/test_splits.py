@@ -119,6 +119,20 @@ FOLDERS = {
         {"train": ("csv", 1)},
     ),
     "no known type": (many("run-{}.trace", 6, b"\xfe" * 99) | {"runs.csv": AB}, {"train": ("files", 7)}),
+    "predictions with the split's columns": (
+        {"test.csv": AB, "test_predictions.csv": csv("a", "b", "guess")},
+        {"test": ("csv", 1), "test_predictions": ("csv", 1)},
+    ),
+    "a shard without its header": ({"north.csv": AB, "south.csv": AB, "west.csv": AB[4:]}, {"train": ("csv", 3)}),
+    "capitals": ({"fraudTrain.csv": AB, "fraudTest.csv": AB}, {"train": ("csv", 1), "test": ("csv", 1)}),
+    "one capital": ({"ABTest.csv": AB, "more.csv": AB}, {"train": ("csv", 2)}),
+    "heavy plots": ({"train.csv": AB} | many("eda/hist_{}.png", 12, PNG), {"train": ("csv", 1)}),
+    "a large table of results": (
+        {"results.csv": csv("a", "b", rows=999), "teams.parquet": PARQUET},
+        {"results": ("csv", 1), "teams": ("parquet", 1)},
+    ),
+    "metadata and weights": ({"metadata.csv": AB, "class_weights.npy": NPY}, {"train": ("csv", 1)}),
+    "an emptied split": ({"train.parquet": PARQUET, "val.json": ""}, {"train": ("parquet", 1), "val": ("json", 1)}),
     "only scripts": ({"a.py": "1\n", "b.py": "2\n"}, {"train": ("files", 2)}),
 }
 

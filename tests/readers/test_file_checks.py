@@ -88,10 +88,36 @@ def test_a_looser_dialect_or_a_mere_name_is_no_damage(tmp_path, name, content):
     assert damaged(checked(tmp_path, {name: content})) == []
 
 
-@pytest.mark.parametrize("content", [b"", bytes(len(NPY)), b"something else entirely"])
+@pytest.mark.parametrize("content", [b"", b"something else entirely"])
 def test_most_of_its_siblings_are_evidence(tmp_path, content):
     assert damaged(checked(tmp_path, {"0.npy": NPY, "1.npy": content, "2.npy": NPY})) == ["1.npy"]
     assert damaged(checked(tmp_path, {"0.npy": NPY, "1.npy": content, "2.npy": content})) == []
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.csv", "a.jsonl", "a.npy", "a.h5", "a.feather", "a.yaml", "a.pkl"])
+def test_zeros_are_evidence_by_themselves(tmp_path, name):
+    assert damaged(checked(tmp_path, {name: bytes(300), "empty.tar": bytes(10240), "raw.bin": bytes(300)})) == [name]
+
+
+def test_a_table_is_cut_inside_a_quote(tmp_path):
+    assert damaged(checked(tmp_path, {"a.csv": b'id,text\n1,"a, b"\n2,"c, d"\n3,"e, '})) == ["a.csv"]
+
+
+def test_counted_files_cannot_drop_out_of_the_count_unnoticed(lab, data):
+    write(data / "train.csv", CSV)
+    lab.register(changes="append")
+    lab.audit()
+    write(data / "train.parquet", stores.parquet(range(5)))
+    assert "train.csv" in files(lab.audit(), "file_changed")
+
+
+def test_an_unrelated_table_may_be_appended(lab, data):
+    write(data / "movies.csv", CSV)
+    lab.register(changes="append")
+    lab.audit()
+    write(data / "ratings.parquet", stores.parquet(range(5)))
+    run = lab.audit()
+    assert (run.findings, found(run)) == ((), {"movies": 12, "ratings": 5})
 
 
 def test_an_opaque_file_is_only_digested(tmp_path):

@@ -174,10 +174,12 @@ def test_one_entry_where_a_person_sees_one_dataset(lab, data):
             data / f"quiz/test/{subject}.csv",
             "".join(f"{subject} {at}?,yes {subject},no {subject},A\n" for at in "xyz"),
         )
+    image_folders(data / "birds/images", [("", 2)])
+    write(data / "birds/parts/places.csv", "part,x\nbeak,1\n")
     for version in ("v1", "v2", "v3"):
         write(data / f"releases/{version}/all.csv", f"a,b\n{version},1\n")
     text, specs = discovered(lab)
-    assert set(specs) == {"patients", "exams", "speech", "quiz", "releases/v1", "releases/v2", "releases/v3"}
+    assert set(specs) == {"patients", "exams", "speech", "quiz", "birds", "releases/v1", "releases/v2", "releases/v3"}
     assert ("DAMAGED" in text, specs["quiz"].split("test").size) == (False, 9)
     clips[1].unlink()
     assert "file_missing" in codes(lab.audit(name=data / "speech"))

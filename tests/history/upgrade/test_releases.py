@@ -22,7 +22,7 @@ of_each_format = pytest.mark.parametrize("version", [1, 2])
 of_format_2 = pytest.mark.parametrize("version", [2])
 # Other files count now, so their splits have other fingerprints.
 READ_OTHERWISE = {
-    1: {"linked", "hub", "stations", "feed", "masks", "table", "built", "chats", "repository"},
+    1: {"linked", "hub", "stations", "feed", "masks", "table", "built", "fetched", "chats", "repository"},
     2: set(),
 }
 

@@ -234,9 +234,9 @@ def test_a_model_or_statistics_beside_the_data_are_no_shards(lab, data):
         assert (run.findings, found(run)) == ((), {"train": 24})
 
 
-def test_a_list_of_classes_that_hides_the_rows_is_pointed_out(lab, data):
+def test_a_list_of_classes_does_not_hide_the_rows(lab, data):
     hdf5(data / "a.h5", {"set_x": noise(40, 2), "set_y": noise(40), "list_classes": noise(2)})
-    assert "2 in `list_classes`" in only(lab.check("scan"), "oddity").message
+    assert found(lab.check("scan")) == {"train": 40}
 
 
 def test_large_gzip_chunks_give_the_values_that_the_library_does(lab, data):

@@ -39,3 +39,6 @@ def check(reading: Reading) -> None:
         least = header.count(mark.decode()) if '"' not in header else min((row.count(mark) for row in rows), default=0)
         if rows and 0 < last.count(mark) < least and all(row.count(mark) >= least for row in rows[-_LAST_ROWS:]):
             raise content.cut_short("inside its last row", None, content.tell())
+        quotes = [row.count(b'"') for row in rows[-_LAST_ROWS:]]
+        if last.count(b'"') % 2 and mark + b'"' in mark + last and any(quotes) and not any(each % 2 for each in quotes):
+            raise content.cut_short("inside a quote", None, content.tell())
