@@ -26,7 +26,24 @@ _PAGE_ROWS = 1024
 _PLAIN_MARSHAL = 2  # a version that gives equal bytes for equal values
 
 
-class Packed(Sequence[Row]):
+class Columnar(Sequence[Row]):
+    """Rows that are kept as columns. It stands in for a tuple of them."""
+
+    def column(self, field: Field) -> Iterator[Any]:
+        """Yields one field of each file, without building rows."""
+        raise NotImplementedError
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Columnar | tuple) and tuple(self) == tuple(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
+
+    def __repr__(self) -> str:
+        return repr(tuple(self))
+
+
+class Packed(Columnar[Row]):
     """Keeps names, sizes and times. The other fields of a row have their defaults."""
 
     _fields = FIELDS
@@ -105,13 +122,9 @@ class Packed(Sequence[Row]):
             return True
         if isinstance(other, Packed) and sum(self.hashes(WITH_DIGEST)) != sum(other.hashes(WITH_DIGEST)):
             return False  # without making rows
-        return isinstance(other, Packed | tuple) and tuple(self) == tuple(other)
+        return super().__eq__(other)
 
-    def __hash__(self) -> int:
-        return hash(tuple(self))
-
-    def __repr__(self) -> str:
-        return repr(tuple(self))
+    __hash__ = Columnar.__hash__
 
 
 class Digested(Packed[Row]):
@@ -137,7 +150,7 @@ def in_any_order(files: Iterable[Row]) -> Iterator[Row]:
 
 def column(files: Iterable[Any], field: Field) -> Iterator[Any]:
     """Yields one field of each file without building rows, in the order of `in_any_order`."""
-    return files.column(field) if isinstance(files, Packed) else map(attrgetter(field), files)
+    return files.column(field) if isinstance(files, Columnar) else map(attrgetter(field), files)
 
 
 def named(files: Iterable[Row], names: Collection[str]) -> Iterator[Row]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, pairwise, starmap
-from operator import eq
+from operator import eq, not_
 
 from auditor.core import names
 from auditor.core.coverage import Level, Tally
@@ -55,13 +55,13 @@ def accounted(survey: Survey, plan: Plan, originals: Mapping[str, str]) -> Plan:
     shards = (*(shard for split in plan.splits for shard in split.shards), *plan.strays, *plan.supporting)
     placed = sorted(chain.from_iterable(column(shard.files, "name") for shard in shards))
     twins, entered = _twins(placed, originals)
-    tally, rest = Tally(), list[Entry]()
-    for entry, is_placed in zip(survey.listing.entries, _among(survey.files, placed), strict=True):
-        if is_placed:
-            if entry.kind != "file" and entry.name not in twins:
-                tally.add(Level.LISTED, entry.size)
-        elif entry.name not in originals and entry.name not in entered:
-            rest.append(entry)
+    listed, is_placed, tally = survey.listing.entries, bytes(_among(survey.files, placed)), Tally()
+    for entry in listed.where(is_placed) if survey.has_irregular_files else ():
+        if entry.kind != "file" and entry.name not in twins:
+            tally.add(Level.LISTED, entry.size)
+    rest = (
+        each for each in listed.where(map(not_, is_placed)) if each.name not in originals and each.name not in entered
+    )
     strays, supporting, unguarded = _sorted_out(survey, plan, rest, tally)
     uncounted = [*strays, *(each for each in supporting if each.name in survey.foreign)]
     _warn(survey, uncounted, "It is checked, but not counted.")
@@ -160,7 +160,7 @@ def _warn_of_idle_guards(survey: Survey) -> None:
 def _regular(survey: Survey, shards: Iterable[Shard], split: str | None) -> Iterator[Shard]:
     """Reports and drops entries that are not regular files: a named pipe would hang a reader."""
     for shard in shards:
-        irregular = [each for each in shard.files if each.kind != "file"]
+        irregular = [each for each in shard.files if each.kind != "file"] if survey.has_irregular_files else []
         for entry in irregular:
             _report_irregular(survey, entry, split or shard.split)
         if files := tuple(each for each in shard.files if each.kind == "file") if irregular else shard.files:

@@ -19,7 +19,7 @@ def buckets(
     start = 0
     while start < len(entries):
         end = _end_of_bucket(entries, start, most_bytes)
-        yield Shard(tuple(entries[start:end]), label=label, reader=reader)
+        yield Shard(entries[start:end], label=label, reader=reader)
         start = end
 
 
@@ -29,5 +29,6 @@ def _end_of_bucket(entries: Sequence[Entry], start: int, most_bytes: int) -> int
     room = max(1, bisect_right(sizes, most_bytes))
     if start + room == len(entries):
         return len(entries)
-    ends = range(start + (room + 1) // 2, start + room + 1)
-    return min(ends, key=lambda end: zlib.crc32(raw(entries[end].name)))
+    earliest = start + (room + 1) // 2
+    hashes = [zlib.crc32(raw(name)) for name in column(entries[earliest : start + room + 1], "name")]
+    return earliest + hashes.index(min(hashes))

@@ -9,7 +9,7 @@ from typing import BinaryIO, cast
 from auditor.core import names
 from auditor.core.damage import Damage
 from auditor.core.errors import Unreadable
-from auditor.core.plan import Entry
+from auditor.core.plan import Entries, Entry
 from auditor.core.vocabulary import BYTES_ONLY
 from auditor.plan import patterns
 from auditor.plan.survey import Sorting, Survey
@@ -93,7 +93,7 @@ def _sort_out_sound(survey: Survey, kinds: Typed) -> None:
     files = [each for each in kinds[video] if each.kind == "file" and each.size]
     pictures = {_has_picture(survey, each) for each in files[:: len(files) // _LOOKS_PER_FAMILY + 1]} - {None}
     if pictures == {False} or (survey.spec.format == audio.name and audio not in kinds):
-        kinds[audio] += kinds.pop(video)
+        kinds[audio] = [*kinds.get(audio, ()), *kinds.pop(video)]
 
 
 def _is_copy_of_media(survey: Survey, name: str) -> bool:
@@ -102,24 +102,38 @@ def _is_copy_of_media(survey: Survey, name: str) -> bool:
     return bool(original and original.traits.medium)
 
 
-def types_of(survey: Survey, entries: Iterable[Entry]) -> Typed:
+def types_of(survey: Survey, files: Iterable[Entry]) -> Typed:
+    entries = Entries.of(files)
+    kinds = Typed(entries.grouped(_single_records(survey, entries.column("name"))))
+    others = kinds.pop(None, ())
+    _sort_out_sound(survey, kinds)
+    return kinds | {kind: [*kinds.get(kind, ()), *own] for kind, own in _by_content(survey, others).items()}
+
+
+def _single_records(survey: Survey, files: Iterable[str]) -> Iterator[FileType | None]:
+    """The type of each file whose name says that it is one record, and None for the others."""
+    ending, alike, has_opaque_files = "/", None, bool(survey.spec.opaque)
+    for name in files:
+        if has_opaque_files and survey.is_opaque(name):
+            yield None
+        elif name.endswith(ending):  # media comes in long runs
+            yield alike
+        elif (named := survey.types.by_name(name)) and named.traits.files_are_records:
+            if named.traits.medium and medium_of_file(name):
+                ending, alike = f".{name.rpartition('.')[2]}", named
+            yield named
+        else:
+            yield None
+
+
+def _by_content(survey: Survey, entries: Iterable[Entry]) -> dict[FileType | None, list[Entry]]:
     """Groups files by type, opening only a few of each family (names that differ only in numbers or hashes)."""
-    kinds: Typed = defaultdict(list)
+    kinds = defaultdict[FileType | None, list[Entry]](list)
     families: dict[tuple[FileType | None, str], list[Entry]] = defaultdict(list)
-    ending, alike = "/", list[Entry]()
-    has_opaque_files = bool(survey.spec.opaque)
     for entry in entries:
-        if has_opaque_files and survey.is_opaque(entry.name):
-            kinds[None].append(entry)
-            continue
-        if entry.name.endswith(ending):  # media comes in long runs
-            alike.append(entry)
-            continue
         named = survey.types.by_name(entry.name)
-        if named and named.traits.files_are_records:
-            kinds[named].append(entry)
-            if named.traits.medium and medium_of_file(entry.name):
-                ending, alike = f".{entry.name.rpartition('.')[2]}", kinds[named]
+        if survey.is_opaque(entry.name):
+            kinds[None].append(entry)
         elif not entry.size and entry.name.endswith(".json") and names.is_split(names.bare_stem(entry.name)):
             kinds[survey.types.named("json")].append(entry)  # it has lost all that would tell
         elif not named and _is_copy_of_media(survey, entry.name):
@@ -128,7 +142,6 @@ def types_of(survey: Survey, entries: Iterable[Entry]) -> Typed:
             kinds[survey.types.opaque].append(entry)
         else:
             families[named, names.extension(entry.name) if named else names.family(entry.name)].append(entry)
-    _sort_out_sound(survey, kinds)
     looks, seen = 0, defaultdict[str, Counter[FileType | None]](Counter)
     for (named, _), family in sorted(families.items(), key=lambda pair: -len(pair[1])):
         readable = [entry for entry in family if entry.kind == "file" and entry.size and not names.is_index(entry.name)]

@@ -43,7 +43,7 @@ def snapshots_in(listing: Listing) -> list[str]:
 
 def is_repository(listing: Listing) -> bool:
     """Whether the path is a repository's folder in the hub cache, even one that has lost its snapshots."""
-    has_main = "blobs" in listing.folders and any(each.name == _MAIN for each in listing.entries)
+    has_main = "blobs" in listing.folders and bool(listing.entries.named(_MAIN))
     return has_main or bool(snapshots_in(listing))
 
 
@@ -80,7 +80,7 @@ def chosen_snapshot(spec: DatasetSpec, listing: Listing) -> str | None:
     if _is_taken_whole(spec, listing):
         return None
     snapshots = snapshots_in(listing)
-    if not (main := next((each for each in listing.entries if each.name == _MAIN), None)):
+    if not (main := listing.entries.named(_MAIN)):
         if len(snapshots) == 1:
             return snapshots[0]
         fact = f"The cache holds several revisions, and no {_MAIN} says which is meant."

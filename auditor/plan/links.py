@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from auditor.core import names
 from auditor.core.globs import fixed_start
-from auditor.core.plan import Entry, Listing, span_of
+from auditor.core.plan import Entries, Entry, Listing, span_of
 from auditor.core.text import plural, some
 from auditor.core.vocabulary import Code
 from auditor.plan.survey import NoPlan, Survey
@@ -24,7 +24,7 @@ class _Unfolding:
     def __init__(self, survey: Survey, patterns: Sequence[str]) -> None:
         self._survey, self._listing = survey, survey.listing
         self._starts = [fixed_start(each) for each in patterns]
-        self._names, self._links = [entry.name for entry in self._listing.entries], list(self._listing.links)
+        self._links = list(self._listing.links)
         self.entries: list[Entry] = []
         self.folders: list[str] = []
         self.unreadable: dict[str, str] = {}
@@ -49,14 +49,15 @@ class _Unfolding:
         def renamed(name: str) -> str:
             return link + name[len(target) :]
 
-        for entry in self._listing.entries[span_of(target, self._names)]:
+        for entry in self._listing.entries.inside(target):
             self.entries.append(entry._replace(name=renamed(entry.name)))
             self.originals[renamed(entry.name)] = entry.name
         self.folders += [link, *map(renamed, self._listing.folders[span_of(target, self._listing.folders)])]
         self.unreadable |= {
             renamed(name): why for name, why in self._listing.unreadable.items() if _within(name, target)
         }
-        if len(self.entries) + len(self.folders) > max(_MOST_SECOND_NAMES, _OR_FOR_EACH_FILE * len(self._names)):
+        most = max(_MOST_SECOND_NAMES, _OR_FOR_EACH_FILE * len(self._listing.entries))
+        if len(self.entries) + len(self.folders) > most:
             message = f"Links such as {link} give each file over {_OR_FOR_EACH_FILE} names."
             raise NoPlan(Code.LIMIT_EXCEEDED, message, "List them under `ignore`.")
         if nested:
@@ -82,7 +83,7 @@ def under_label_names(listing: Listing) -> Listing | None:
 
     return replace(
         listing,
-        entries=tuple(sorted(entry._replace(name=moved(entry.name)) for entry in listing.entries)),
+        entries=Entries.of(entry._replace(name=moved(entry.name)) for entry in listing.entries),
         folders=tuple(sorted(map(moved, listing.folders))),
         unreadable={moved(name): why for name, why in listing.unreadable.items()},
         links=dict(
@@ -106,6 +107,7 @@ def unfolded(survey: Survey, patterns: Sequence[str]) -> tuple[Listing, dict[str
             survey.report(Code.ODDITY, message, "Some loaders follow links.", file=links[0])
     if not unfolding.folders:
         return listing, {}
-    entries, folders = sorted((*listing.entries, *unfolding.entries)), sorted((*listing.folders, *unfolding.folders))
+    entries = Entries.of((*listing.entries, *unfolding.entries))
+    folders = tuple(sorted((*listing.folders, *unfolding.folders)))
     unreadable = {**listing.unreadable, **unfolding.unreadable}
-    return replace(listing, entries=tuple(entries), folders=tuple(folders), unreadable=unreadable), unfolding.originals
+    return replace(listing, entries=entries, folders=folders, unreadable=unreadable), unfolding.originals

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from auditor.core import names
-from auditor.core.plan import Entry, Plan, Shard, SplitPlan
+from auditor.core.plan import Entries, Entry, Plan, Shard, SplitPlan
 from auditor.core.spec import SplitSpec
 from auditor.core.splits import is_training
 from auditor.core.text import some
@@ -45,17 +45,17 @@ def own_files(survey: Survey, own: FileType) -> Share:
 
 def _type_of_pattern(survey: Survey, entries: Sequence[Entry]) -> FileType:
     records = roles.record_files(survey, detection.types_of(survey, entries))
-    found = [tables.Table(kind, records[kind]) for kind in survey.types.in_order(records)]
+    found = [tables.Table(kind, list(records[kind])) for kind in survey.types.in_order(records)]
     found.sort(key=lambda each: each.type.traits.text)
     return found[0].type if len(found) == 1 else tables.counted(found)[0].type
 
 
-def _members(survey: Survey, kind: FileType, own: list[Entry], types: int) -> list[Entry]:
+def _members(survey: Survey, kind: FileType, own: Sequence[Entry], types: int) -> Sequence[Entry]:
     matched, others, kinds = detection.sorting_of(survey)
     if kind.traits.opaque or (survey.listing.single_file and not any(matched.values())):
         return others
     if kind.traits.files_are_records:
-        return sorted(own)
+        return Entries.of(own)
     every = patterns.members(survey, kinds | {kind: own}, kind) if own or types == 1 else []
     loaded = kind.loaded_among(every) or every
     if skipped := sorted(set(every).difference(loaded)):
@@ -126,10 +126,10 @@ def plain_splits(survey: Survey, own: FileType, matched: patterns.Splits, rest: 
         _note_strays(survey, rest, found := splitting.of_tables(survey, {own: rest}))
         named = {name: table.files for name, table in found.items()}
     survey.stray([entry for name in matched for entry in named.get(name, ())], patterns.IN_NO_SPLIT)
-    return [_split(survey, survey.split(name), entries, own) for name, entries in (named | matched).items()]
+    return [_split(survey, survey.split(name), entries, own) for name, entries in {**named, **matched}.items()]
 
 
-def _split(survey: Survey, split: SplitSpec, entries: list[Entry], own: FileType) -> SplitPlan:
+def _split(survey: Survey, split: SplitSpec, entries: Sequence[Entry], own: FileType) -> SplitPlan:
     if own.traits.files_are_records:
         if numbered := [each for each in entries if "of" in each.name and _NUMBERED.search(each.name)]:
             numbering.check(survey, split, numbered)

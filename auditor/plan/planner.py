@@ -9,7 +9,7 @@ from auditor.core.coverage import Coverage, Level, Tally
 from auditor.core.errors import Unavailable, Unreadable
 from auditor.core.file_selection import FileSelection
 from auditor.core.finding import Finding, finding
-from auditor.core.plan import Entry, LastPass, Listing, Plan, Shard, SplitPlan
+from auditor.core.plan import Entries, Entry, LastPass, Listing, Plan, Shard, SplitPlan
 from auditor.core.side_files import SYSTEM_FOLDERS
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import plural, sentences, some
@@ -29,7 +29,7 @@ def plan(spec: DatasetSpec, formats: KnownFormats, progress: Progress, last_pass
     try:
         listing = tree_at(spec.path).list(progress)
         if spec.ignore_ctime:
-            listing = replace(listing, entries=tuple(each._replace(ctime_ns=0) for each in listing.entries))
+            listing = replace(listing, entries=Entries.of(each._replace(ctime_ns=0) for each in listing.entries))
         if spec.factory:
             return _of_factory(spec, listing)
         _require_files(spec, formats, listing, progress)
@@ -131,7 +131,7 @@ def _of_files(
 
 def _within(selection: FileSelection, listing: Listing) -> Listing:
     """Drops the unreadable paths that are outside the file selection."""
-    files = {entry.name for entry in listing.entries if entry.kind == "unreadable"}
+    files = set(filter(listing.entries.named, listing.unreadable))
     unreadable = {
         name: why
         for name, why in listing.unreadable.items()

@@ -19,14 +19,14 @@ FIGURES = re.compile(r"(^|/)(docs?|assets|fig(ure)?s?|plots?|screenshots?|exampl
 _WORD = re.compile(r"""[^\s,;"'|\[\]{}]+""")
 
 
-def record_files(survey: Survey, found: Typed) -> dict[FileType, list[Entry]]:
+def record_files(survey: Survey, found: Typed) -> dict[FileType, Sequence[Entry]]:
     """The record files by type: one type with a record per file, or any number of types with many per file."""
     known = {kind: entries for kind, entries in found.items() if kind and entries}
     loose = {kind: entries for kind, entries in known.items() if kind.traits.files_are_records}
     tables = {kind: own for kind, own in known.items() if kind not in loose and not _are_downloads(kind, found)}
     kind = max(loose, key=lambda each: (len(loose[each]), _RICHER.index(each.traits.medium)), default=None)
     media = loose[kind] if kind else []
-    unknown = [each for each in found.get(None, ()) if not names.is_document(each.name)]
+    unknown: Sequence[Entry] = [each for each in found.get(None, ()) if not names.is_document(each.name)]
     in_tables = [each for own in tables.values() for each in own]
     if len(in_tables) >= len(media) or len(unknown) > len(media):  # or else companions cannot change the outcome
         tables = {each: rest for each, own in tables.items() if (rest := without_companions(each, own, media))}
@@ -40,7 +40,7 @@ def record_files(survey: Survey, found: Typed) -> dict[FileType, list[Entry]]:
     return tables
 
 
-def _without_figures(survey: Survey, media: list[Entry]) -> list[Entry]:
+def _without_figures(survey: Survey, media: Sequence[Entry]) -> Sequence[Entry]:
     """Drops a few README pictures in a top-level folder such as docs/, when the class folders lie deeper."""
     folders = tuple(f"{each}/" for each in survey.listing.folders if "/" not in each and FIGURES.match(f"{each}/"))
     rest = [each for each in media if not each.name.startswith(folders)] if folders else media
@@ -48,7 +48,7 @@ def _without_figures(survey: Survey, media: list[Entry]) -> list[Entry]:
     return rest if are_few and all(each.name.count("/") > 1 for each in rest) else media
 
 
-def without_companions(kind: FileType | None, entries: list[Entry], media: Sequence[Entry]) -> list[Entry]:
+def without_companions(kind: FileType | None, entries: Sequence[Entry], media: Sequence[Entry]) -> Sequence[Entry]:
     """Drops sidecars: files with a media file's stem. A single pair is kept, as it may be a table and its chart."""
     if not (entries and media) or (kind and kind.holds is Holds.SAMPLES):
         return entries
@@ -71,7 +71,7 @@ def _outweigh(unknown: Sequence[Entry], known: Sequence[Entry]) -> bool:
     return size_of(unknown) > size_of(known) and (are_many or all(names.describes_data(each.name) for each in known))
 
 
-def _only_illustrate(survey: Survey, media: Sequence[Entry], tables: dict[FileType, list[Entry]]) -> bool:
+def _only_illustrate(survey: Survey, media: Sequence[Entry], tables: dict[FileType, Sequence[Entry]]) -> bool:
     """Whether media files are figures or previews of the tables, rather than the tables their labels."""
     others = [each for own in tables.values() for each in own]
     texts = [each for kind, own in tables.items() if kind.traits.text for each in own]

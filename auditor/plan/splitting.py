@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from auditor.core import names
+from auditor.core.packed import column
 from auditor.core.plan import Entry
 from auditor.plan import detection, tables
 from auditor.plan.patterns import IN_NO_SPLIT, Splits, sole_split
@@ -40,13 +41,13 @@ def by_name(survey: Survey, entries: Sequence[Entry]) -> Splits:
     return {name: own for name, own in found.items() if name}
 
 
-def of_single_records(survey: Survey, entries: Sequence[Entry]) -> Splits:
+def of_single_records(survey: Survey, entries: Sequence[Entry]) -> Mapping[str, Sequence[Entry]]:
     """Splits files that are one record each. A lone train_station.jpg must not turn the rest into strays."""
     words = survey.words
-    if 2 * sum(names.split_of(entry.name, words) is not None for entry in entries) >= len(entries):
+    if 2 * sum(names.split_of(name, words) is not None for name in column(entries, "name")) >= len(entries):
         return by_name(survey, entries)
     if len(survey.declared) < 2:
-        return {sole_split(survey): list(entries)}
+        return {sole_split(survey): entries}
     splits = by_name(survey, entries)
     for name in [each for each in splits if each not in (*words, sole_split(survey))]:
         if not any(names.split_of(names.folder(each.name), words) for each in splits[name]):

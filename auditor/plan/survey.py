@@ -1,12 +1,11 @@
 """The input to every layout: a dataset's entry and listing, and the findings made while planning."""
 
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress, filterfalse, repeat
-from operator import itemgetter
+from operator import not_
 from typing import NamedTuple
 
 from auditor.core import names, side_files
@@ -14,7 +13,7 @@ from auditor.core.errors import Unreadable
 from auditor.core.file_selection import FileSelection
 from auditor.core.finding import Finding, finding
 from auditor.core.globs import anywhere
-from auditor.core.plan import Entry, LastPass, Listing, OwnChecksum, span_of
+from auditor.core.plan import Entries, Entry, LastPass, Listing, OwnChecksum
 from auditor.core.side_files import kind_of_scratch, scratch_mark
 from auditor.core.snapshot import FileState
 from auditor.core.spec import DatasetSpec, SplitSpec
@@ -45,7 +44,7 @@ class Sorting(NamedTuple):
     """The files that may be data, grouped by split pattern and by type."""
 
     matched: dict[str, list[Entry]]  # by the splits' patterns
-    others: list[Entry]
+    others: Sequence[Entry]
     kinds: Typed  # of the others
 
 
@@ -53,23 +52,20 @@ class Share(NamedTuple):
     """The record files of one type."""
 
     placed: dict[str, list[Entry]]  # in their splits already
-    rest: list[Entry]
+    rest: Sequence[Entry]
 
 
 class _ByName(Mapping[str, Entry]):
-    """Looks up sorted entries by bisection. A dict would cost a tenth of a listing's time and memory."""
-
-    def __init__(self, entries: Sequence[Entry]) -> None:
+    def __init__(self, entries: Entries) -> None:
         self._entries = entries
 
     def __getitem__(self, name: object) -> Entry:
-        at = bisect_left(self._entries, (str(name),))
-        if at == len(self._entries) or self._entries[at].name != name:
-            raise KeyError(name)
-        return self._entries[at]
+        if entry := self._entries.named(str(name)):
+            return entry
+        raise KeyError(name)
 
     def __iter__(self) -> Iterator[str]:
-        return map(itemgetter(0), self._entries)
+        return self._entries.column("name")
 
     def __len__(self) -> int:
         return len(self._entries)
@@ -120,20 +116,22 @@ class Survey:
         return {word: name for word, name in names.SYNONYMS.items() if name in published and word not in self.declared}
 
     @cached_property
-    def candidates(self) -> list[Entry]:
+    def candidates(self) -> Entries:
         """The files that may be data."""
+        selection, entries = self.selection, self.listing.entries
         if self.listing.single_file:
-            return list(self.listing.entries)
-        selection, manifest = self.selection, self.spec.manifest
-        entries = [each for each in self.listing.entries if each.name != manifest]
+            return entries
         if selection.ignore:
-            entries = [each for each in entries if not selection.excludes(each.name)]
-        hidden = {name for name in self.unusual if selection.is_side_file(name)}
-        scratch = {name for name in self.unusual - hidden if selection.is_scratch(name)}
-        left_out = hidden | scratch
-        lasting = [each for each in entries if each.name not in left_out] if left_out else entries
-        logs = (each for each in entries if each.name in scratch and kind_of_scratch(scratch_mark(each.name)))
-        return lasting or list(logs)  # scripts and logs are the data where there is no other
+            entries = entries.where(not selection.excludes(name) for name in entries.column("name"))
+        hidden = {self.spec.manifest, *filter(selection.is_side_file, self.unusual)}
+        scratch = set(filter(selection.is_scratch, self.unusual - hidden))
+        lasting = entries.where(map(not_, map((hidden | scratch).__contains__, entries.column("name"))))
+        logs = (name in scratch and kind_of_scratch(scratch_mark(name)) for name in entries.column("name"))
+        return lasting or entries.where(logs)  # scripts and logs are the data where there is no other
+
+    @cached_property
+    def has_irregular_files(self) -> bool:
+        return any(map("file".__ne__, self.listing.entries.column("kind")))
 
     def is_opaque(self, name: str) -> bool:
         return bool(self.spec.opaque and anywhere(self.spec.opaque).fullmatch(name))
@@ -152,20 +150,20 @@ class Survey:
         return list(compress(self._unlike_media, map(str.endswith, self._unlike_media, repeat(endings))))
 
     @cached_property
-    def possible_labels(self) -> list[Entry]:
+    def possible_labels(self) -> Entries:
         """The files whose endings suggest labels, found in one fast pass since claims run on every listing."""
         endings = (*_TEXT_ENDINGS, *names.MASK_ENDINGS)
-        fitting = compress(self.listing.entries, map(str.endswith, self.files, repeat(endings)))
-        return [each for each in fitting if not self.selection.ignores(each.name)]
+        fitting = self.listing.entries.where(map(str.endswith, self.files, repeat(endings)))
+        return fitting.where(map(not_, map(self.selection.ignores, fitting.column("name"))))
 
     @cached_property
     def documents(self) -> list[Entry]:
         """The text files that may hold labels."""
-        return [each for each in self.possible_labels if each.name.endswith(_TEXT_ENDINGS)]
+        labels = self.possible_labels
+        return list(labels.where(map(str.endswith, labels.column("name"), repeat(_TEXT_ENDINGS))))
 
-    def inside(self, folder: str) -> Sequence[Entry]:
-        entries = self.listing.entries
-        return entries[span_of(folder, entries, itemgetter(0))] if folder else entries
+    def inside(self, folder: str) -> Entries:
+        return self.listing.entries.inside(folder)
 
     def of_folder(self, folder: str) -> "Survey":
         """A fresh survey, as if the folder were the dataset's path."""

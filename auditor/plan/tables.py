@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from auditor.core import names
+from auditor.core.packed import column
 from auditor.core.plan import Entry
 from auditor.readers.file_types import FileType, Holds
 
@@ -43,7 +44,7 @@ class Table(NamedTuple):
 
 
 def size_of(entries: Iterable[Entry]) -> int:
-    return sum(each.size for each in entries)
+    return sum(column(entries, "size"))
 
 
 def share_half(tables: Collection[Columns]) -> bool:

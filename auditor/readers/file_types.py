@@ -164,5 +164,5 @@ class FileTypes:
         return found.describe(head) if found else None
 
 
-Typed = dict[FileType | None, list[Entry]]
+Typed = dict[FileType | None, Sequence[Entry]]
 """Files by their type."""

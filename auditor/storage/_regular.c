@@ -17,9 +17,7 @@ static PyObject *size_and_times(const struct stat *status) {
     if (!S_ISREG(status->st_mode) || overflows(status->st_mtim, &modified) || overflows(status->st_ctim, &changed)) {
         Py_RETURN_NONE;
     }
-    if (modified != changed) return Py_BuildValue("LLL", (long long)status->st_size, modified, changed);
-    PyObject *time = PyLong_FromLongLong(modified); /* one object for both, since a listing holds millions */
-    return time ? Py_BuildValue("LON", (long long)status->st_size, time, time) : NULL;
+    return Py_BuildValue("LLL", (long long)status->st_size, modified, changed);
 }
 
 static PyObject *sizes_and_times(PyObject *self, PyObject *args) {

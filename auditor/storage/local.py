@@ -6,7 +6,7 @@ import os
 import stat
 
 from auditor.core.errors import Unavailable, Unreadable
-from auditor.core.plan import Entry, Listing
+from auditor.core.plan import Entries, Entry, Listing
 from auditor.storage.local_walk import GONE, entry_of, listing_of
 from auditor.storage.tree import Progress
 
@@ -50,7 +50,7 @@ class LocalTree:
         try:
             status = os.stat(self._root)
             if not stat.S_ISDIR(status.st_mode):
-                return Listing((entry_of(os.path.basename(self._root), status),), single_file=True)
+                return Listing(Entries.of([entry_of(os.path.basename(self._root), status)]), single_file=True)
             return listing_of(self._root, progress)
         except OSError as error:
             raise (Unavailable if error.errno in GONE + _MOUNT_DOWN else Unreadable)(error.strerror) from error

@@ -4,14 +4,15 @@ import errno
 import os
 import stat
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
-from itertools import islice
-from operator import itemgetter
+from itertools import chain, compress, islice
+from operator import not_
 from pathlib import PurePath
+from typing import Literal
 
-from auditor.core.plan import Entry, Listing
+from auditor.core.plan import Entries, Entry, Listing
 from auditor.storage.tree import SKIPPED_FOLDERS, Progress
 
 try:
@@ -21,17 +22,17 @@ except ImportError:
 
 GONE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 _NAMES_AT_ONCE = 128
-_SIZES_SHARED = 1 << 18  # smaller ones repeat in a large dataset, so one object serves all the files of a size
 _THREADS = 4  # on a network, each stat waits for the server
 
+Batch = Sequence[Sequence[object]]
+"""Files, each with the fields of an Entry."""
 Gatekeeper = Callable[[str, str], bool]
 """Takes a folder's name and real path, and returns whether to enter it."""
 
 
 def entry_of(name: str, status: os.stat_result) -> Entry:
-    kind = "file" if stat.S_ISREG(status.st_mode) else "special"
-    fields = name, status.st_size, status.st_mtime_ns, kind, status.st_ctime_ns
-    return tuple.__new__(Entry, fields)  # twice as quick as Entry()
+    kind: Literal["file", "special"] = "file" if stat.S_ISREG(status.st_mode) else "special"
+    return Entry(name, status.st_size, status.st_mtime_ns, kind, status.st_ctime_ns)
 
 
 def _sizes_and_times(folder: int, names: Sequence[str]) -> Sequence[tuple[int, int, int] | None]:
@@ -51,8 +52,6 @@ class _Walk:
 
     def __init__(self, root: str, progress: Progress, threads: Executor) -> None:
         self._root, self._progress, self._threads = root, progress, threads
-        self._entries: list[Entry] = []
-        self._sizes: dict[int, int] = {}
         self._unreadable: dict[str, str] = {}
         self._links: dict[str, str] = {}
         self._upward: list[str] = []
@@ -62,6 +61,11 @@ class _Walk:
         self._above |= {os.path.realpath(each) for each in self._above}
 
     def listing(self, enters: Gatekeeper) -> Listing:
+        entries = Entries.of(chain.from_iterable(self._batches(enters)))
+        folders, upward = tuple(sorted(filter(None, self._names.values()))), tuple(sorted(self._upward))
+        return Listing(entries, folders, self._unreadable, links=dict(sorted(self._links.items())), upward=upward)
+
+    def _batches(self, enters: Gatekeeper) -> Iterator[Batch]:
         while self._pending:
             name, real = self._pending.popleft()
             if not enters(name, real):
@@ -72,43 +76,40 @@ class _Walk:
                 self._upward.append(name)
             else:
                 self._names[real] = name
-                self._enter(name, real)
-        folders = tuple(sorted(filter(None, self._names.values())))
-        entries, upward = tuple(sorted(self._entries, key=itemgetter(0))), tuple(sorted(self._upward))
-        return Listing(entries, folders, self._unreadable, links=dict(sorted(self._links.items())), upward=upward)
+                yield from self._enter(name, real)
 
-    def _enter(self, folder: str, real: str) -> None:
-        prefix = f"{folder}/" if folder else ""
+    def _enter(self, folder: str, real: str) -> Iterator[Batch]:
+        prefix, others = f"{folder}/" if folder else "", list[str]()
         try:
-            inner = self._take_files(prefix)
+            yield from self._regular_files(prefix, others)
         except OSError as error:
             if not folder:
                 raise
             self._unreadable[folder] = str(error.strerror)
             return
-        for child in (each for each in inner if each not in SKIPPED_FOLDERS):
+        entries = list[Entry]()
+        for child in (each for each in others if self._is_folder(prefix + each, entries)):
+            if child in SKIPPED_FOLDERS:
+                continue
             if os.path.islink(path := os.path.join(self._root, prefix + child)):
                 self._pending.append((prefix + child, os.path.realpath(path)))  # last, so a folder keeps its own name
             else:
                 self._pending.appendleft((prefix + child, os.path.join(real, child)))
+        yield entries
 
-    def _take_files(self, prefix: str) -> list[str]:
-        """Adds a folder's files to the listing, and returns the names of its subfolders."""
-        descriptor, others = os.open(os.path.join(self._root, prefix), os.O_RDONLY | os.O_DIRECTORY), []
+    def _regular_files(self, prefix: str, others: list[str]) -> Iterator[Batch]:
+        """Yields a folder's regular files, and adds the names of all else to `others`."""
+        descriptor = os.open(os.path.join(self._root, prefix), os.O_RDONLY | os.O_DIRECTORY)
         try:
             batches = self._batches_of_names(descriptor)
             each_of = self._threads.map if len(batches) > 1 else map
             for names, seen in zip(batches, each_of(partial(_sizes_and_times, descriptor), batches), strict=True):
                 self._progress(0)
-                for name, facts in zip(names, seen, strict=True):
-                    if facts:
-                        size = self._sizes.setdefault(facts[0], facts[0]) if facts[0] < _SIZES_SHARED else facts[0]
-                        self._entries.append(tuple.__new__(Entry, (prefix + name, size, facts[1], "file", facts[2])))
-                    else:
-                        others.append(name)
+                others += compress(names, map(not_, seen))
+                found = zip(names, seen, strict=True)
+                yield [(prefix + name, facts[0], facts[1], "file", facts[2]) for name, facts in found if facts]
         finally:
             os.close(descriptor)
-        return [name for name in others if self._is_folder(prefix + name)]
 
     def _batches_of_names(self, folder: int) -> list[list[str]]:
         names = list[str]()
@@ -119,8 +120,8 @@ class _Walk:
         names.sort()
         return [names[start : start + _NAMES_AT_ONCE] for start in range(0, len(names), _NAMES_AT_ONCE)]
 
-    def _is_folder(self, name: str) -> bool:
-        """True for a folder. Anything else is added to the listing."""
+    def _is_folder(self, name: str, entries: list[Entry]) -> bool:
+        """True for a folder. Anything else is added to `entries`."""
         self._progress(0)
         path = os.path.join(self._root, name)
         try:
@@ -128,10 +129,10 @@ class _Walk:
         except OSError as error:
             if error.errno not in GONE:
                 self._unreadable[name] = str(error.strerror)
-                self._entries.append(Entry(name, kind="unreadable"))
+                entries.append(Entry(name, kind="unreadable"))
             elif os.path.islink(path):
-                self._entries.append(Entry(name, kind="dangling"))
+                entries.append(Entry(name, kind="dangling"))
             return False
         if not stat.S_ISDIR(status.st_mode):
-            self._entries.append(entry_of(name, status))
+            entries.append(entry_of(name, status))
         return stat.S_ISDIR(status.st_mode)

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, unquote
 import fsspec
 
 from auditor.core.errors import Unavailable, Unreadable
-from auditor.core.plan import Entry, Listing
+from auditor.core.plan import Entries, Entry, Listing
 from auditor.core.text import brief, without_credentials
 from auditor.storage.tree import SKIPPED_FOLDERS, Progress, unwatched
 
@@ -97,7 +97,7 @@ class RemoteTree:
                 path = info["name"].rstrip("/")
                 name = path.removeprefix(self._root + "/")
                 if info["name"] == self._root and info["type"] == "file":
-                    return Listing((_entry(path.rpartition("/")[2], info),), single_file=True)
+                    return Listing(Entries.of([_entry(path.rpartition("/")[2], info)]), single_file=True)
                 if info["type"] == "directory" and info["name"] == folder + "/" and self._is_s3:
                     entries += self._below_empty_name(folder)
                 if path == folder or (info["type"] == "directory" and path.rpartition("/")[2] in SKIPPED_FOLDERS):
@@ -108,7 +108,7 @@ class RemoteTree:
                 elif not info["name"].endswith("/"):
                     entries.append(_entry(name, info))
             progress(0)
-        return Listing(tuple(sorted(entries)), tuple(sorted(folders)))
+        return Listing(Entries.of(entries), tuple(sorted(folders)))
 
     def _below_empty_name(self, folder: str) -> Iterator[Entry]:
         """Lists keys with `//`. Drivers strip slashes from a folder's path, so only a flat listing finds them."""

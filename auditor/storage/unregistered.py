@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from auditor.core.plan import Listing
+from auditor.core.plan import Entries, Listing
 from auditor.core.text import without_credentials
 from auditor.storage.local_walk import listing_of
 from auditor.storage.locations import is_remote, tree_at
@@ -43,7 +43,7 @@ def _local(root: str, datasets: Collection[str], progress: Progress) -> tuple[Li
     real_paths = {os.path.realpath(each) for each in datasets if not is_remote(each)}
     taken = _names_inside(root, datasets) | _names_inside(os.path.realpath(root), real_paths)
     if _lies_in(os.path.realpath(root), real_paths):
-        return Listing(()), taken
+        return Listing(Entries.of(())), taken
     if not os.path.isdir(root):
         return tree_at(root).list(progress), taken
 

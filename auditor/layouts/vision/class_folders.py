@@ -2,14 +2,13 @@
 
 import os
 import re
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from operator import itemgetter
 
 from auditor.core import names
 from auditor.core.globs import fixed_start
 from auditor.core.options import options_from
-from auditor.core.plan import Entry, Plan, SplitPlan, span_of
+from auditor.core.packed import column
+from auditor.core.plan import Entries, Entry, Plan, SplitPlan
 from auditor.core.side_files import SYSTEM_FOLDERS
 from auditor.core.spec import SplitSpec
 from auditor.core.text import some
@@ -23,7 +22,7 @@ from auditor.readers.media.types import ClassOptions
 _NO_CLASSES = ("__MACOSX", ".cache", ".dvc")  # at the top of a dataset
 _OF_IMAGES = re.compile(r"(images?|imgs?)([-_]?\d+)?", re.I)
 
-Rooted = dict[str, tuple[str, list[Entry]]]
+Rooted = dict[str, tuple[str, Sequence[Entry]]]
 """For each split: the folder that holds its classes, with a final slash or empty, and its files."""
 
 
@@ -31,7 +30,7 @@ def split_folders(images: Sequence[Entry], declared: Sequence[str], root: str = 
     tops = by_top_folder(root, images)
     tops.pop("", None)
     named = {top: token[0] for top in tops if (token := names.split_token(top, declared))}
-    nested = {top for top, entries in tops.items() if any(each.name.count("/", len(root)) > 1 for each in entries)}
+    nested = {top for top, own in tops.items() if any(each.count("/", len(root)) > 1 for each in own.column("name"))}
     if not named:
         return split_folders(images, declared, f"{root}{nested.pop()}/") if len(tops) == len(nested) == 1 else None
     # A folder of images named `train` among other such folders is a class.
@@ -51,10 +50,10 @@ def _root_of(split: SplitSpec) -> str:
 
 def splits_of(survey: Survey, matched: patterns.Splits, rest: Sequence[Entry]) -> list[SplitPlan]:
     found = split_folders(rest, survey.words) if rest else {}
-    if found is None and not any("/" in entry.name for entry in rest):
+    if found is None and not any("/" in name for name in column(rest, "name")):
         found = {name: ("", entries) for name, entries in splitting.of_single_records(survey, rest).items()}
     elif found is None:
-        found = {patterns.sole_split(survey): ("", list(rest))}
+        found = {patterns.sole_split(survey): ("", rest)}
     rooted = with_patterns(survey, matched, found, rest)
     roots = [root for root, _ in rooted.values()]
     classes = {name: _classes(survey, root, own, roots.count(root) > 1) for name, (root, own) in rooted.items()}
@@ -117,16 +116,10 @@ def _may_be_class(survey: Survey, root: str, folder: str) -> bool:
     return not (ignored or folder in SYSTEM_FOLDERS or root + folder in _NO_CLASSES)
 
 
-def by_top_folder(root: str, entries: Sequence[Entry]) -> dict[str, list[Entry]]:
+def by_top_folder(root: str, files: Sequence[Entry]) -> dict[str, Entries]:
     """Groups files by their first folder under the root. Files in the root itself are under ""."""
-    tops: dict[str, list[Entry]] = defaultdict(list)
-    ordered, at = sorted(entries), 0
-    while at < len(ordered):
-        top, slash, _ = ordered[at].name[len(root) :].partition("/")
-        end = max(at + 1, span_of(root + top, ordered, itemgetter(0)).stop) if slash else at + 1
-        tops[top if slash else ""] += ordered[at:end]
-        at = end
-    return tops
+    entries, start = Entries.of(files), len(root)
+    return entries.grouped(name[start : max(start, name.find("/", start))] for name in entries.column("name"))
 
 
 def _classes(survey: Survey, root: str, entries: Sequence[Entry], shared_root: bool) -> list[str]:
@@ -140,7 +133,7 @@ def _classes(survey: Survey, root: str, entries: Sequence[Entry], shared_root: b
 def labelled(
     survey: Survey, name: str, root: str, entries: Sequence[Entry], classes: Sequence[str], most_bytes: int = MOST_BYTES
 ) -> SplitPlan:
-    by_class = by_top_folder(root, entries) if classes else {"": list(entries)}
+    by_class = by_top_folder(root, entries) if classes else {"": Entries.of(entries)}
     if empty := [label for label in classes if label not in by_class and not survey.listing.hides(root + label)]:
         message = f"These class folders hold no records, but take a label all the same: {some(empty)}."
         survey.report(Code.ODDITY, message, split=name, file=root + empty[0])
