@@ -27,6 +27,15 @@ from auditor.storage.tree import HeldFile, Tree, unwatched
 _NEVER_ZEROS = ("txt", "xml", "yaml", "yml", "toml", "pkl", "pickle", "pt", "pth", "safetensors")
 
 
+def _is_wiped(name: str, head: bytes, named: FileType | None) -> bool:
+    """Whether zeros stand where the type has none. An empty tar is all zeros, and media may be padded with some."""
+    if (named and named.traits.text) or names.extension(name) in _NEVER_ZEROS:
+        head = head[:HEAD_BYTES]
+    elif not named or named.is_archive:
+        return False
+    return bool(head) and not any(head)
+
+
 class _Compressed(FileType):
     """Any gzip, bz2, xz or zstd file. Only the compression's checksums and end marker are checked."""
 
@@ -85,9 +94,8 @@ class Checks:
         if kind is None:
             if impostor_among_files(entry.name, head[:HEAD_BYTES]):  # whoever digests the file reports that
                 return False
-            if head and not any(head) and (named or names.extension(entry.name) in _NEVER_ZEROS):
-                if not (named and named.is_archive):  # an empty tar is all zeros
-                    reading.damaged(entry.name, wrong_start("", head, None))
+            if _is_wiped(entry.name, head, named):
+                reading.damaged(entry.name, wrong_start("", head[:HEAD_BYTES], None))
             elif named:
                 self._mismatched.append((entry, head[:HEAD_BYTES], named))
             return False

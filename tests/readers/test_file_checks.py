@@ -99,6 +99,10 @@ def test_zeros_are_evidence_by_themselves(tmp_path, name):
     assert damaged(checked(tmp_path, {name: bytes(300), "empty.tar": bytes(10240), "raw.bin": bytes(300)})) == [name]
 
 
+def test_text_does_not_start_with_a_hole(tmp_path):
+    assert damaged(checked(tmp_path, {"a.csv": bytes(4096) + CSV})) == ["a.csv"]
+
+
 def test_a_table_is_cut_inside_a_quote(tmp_path):
     assert damaged(checked(tmp_path, {"a.csv": b'id,text\n1,"a, b"\n2,"c, d"\n3,"e, '})) == ["a.csv"]
 
