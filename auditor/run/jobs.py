@@ -25,7 +25,7 @@ from auditor.rules.fixity import manifest_mismatches
 from auditor.rules.pacing import open_seconds
 from auditor.run.control import Control
 from auditor.run.engine.executor import Executor, Task, TaskFailed, Throttle, Watch
-from auditor.run.engine.tasks import CountTask, ExamineTask, ReadTask
+from auditor.run.engine.shard_tasks import CountTask, ExamineTask, ReadTask
 from auditor.storage.digests import algorithms_of_length
 
 A = TypeVar("A")

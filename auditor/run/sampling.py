@@ -10,7 +10,7 @@ from auditor.core.spec import DatasetSpec, FeatureSpec
 from auditor.core.stamps import SHARE_IN_A_FEED, dating_of
 from auditor.core.vocabulary import Code
 from auditor.run.engine.executor import Task, TaskFailed
-from auditor.run.engine.tasks import DialectTask, SampleTask
+from auditor.run.engine.shard_tasks import DialectTask, SampleTask
 
 Call = Callable[[Task[Any]], Any]
 _SHARDS_SAMPLED = 8

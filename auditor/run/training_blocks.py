@@ -26,7 +26,7 @@ from auditor.rules.evidence import Evidence
 from auditor.rules.expectations import day_of
 from auditor.rules.verdict import judge
 from auditor.rules.waivers import waived
-from auditor.run.engine.shard_work import blocks_of
+from auditor.run.engine.shard_tasks import blocks_of
 from auditor.run.jobs import algorithms_for, hashing_for
 from auditor.storage.locations import tree_at
 from auditor.storage.tree import unwatched

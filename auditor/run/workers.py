@@ -10,7 +10,8 @@ from auditor.core.snapshot import Snapshot
 from auditor.core.spec import DatasetSpec
 from auditor.run.control import Control
 from auditor.run.engine.executor import Executor, T, Task, TaskFailed, Throttle, Watch
-from auditor.run.engine.tasks import DialectTask, PlanTask, RowsTask
+from auditor.run.engine.shard_tasks import DialectTask
+from auditor.run.engine.tasks import PlanTask, RowsTask
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import pytest
 from auditor.app.config.targets import bare
 from auditor.core.vocabulary import Depth
 from auditor.run.audit import Audit
-from auditor.run.engine.tasks import SampleTask
+from auditor.run.engine.shard_tasks import SampleTask
 from tests.support.executors import InProcess
 from tests.support.lab import codes, found, only
 from tests.support.writers import example, framed, picture, records, shards, tar, write

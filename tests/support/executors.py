@@ -1,4 +1,4 @@
-from auditor.run.engine.tasks import ExamineTask, ReadTask
+from auditor.run.engine.shard_tasks import ExamineTask, ReadTask
 
 
 class InProcess:

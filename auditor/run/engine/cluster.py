@@ -19,7 +19,7 @@ from auditor.core.text import brief, duration
 from auditor.core.vocabulary import Code
 from auditor.run.engine.executor import Kind, T, Task, TaskFailed, Throttle, Watch
 from auditor.run.engine.pool import Pool
-from auditor.run.engine.tasks import ExamineTask, ReadTask
+from auditor.run.engine.shard_tasks import ExamineTask, ReadTask
 
 _CONNECT_SECONDS = 5
 _REPORT_SECONDS = 1.0

@@ -5,10 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from auditor.core.errors import Unavailable, Unreadable
 from auditor.core.finding import Finding
-from auditor.core.observation import Observation, Repeats, Sampled
-from auditor.core.options import Settings
-from auditor.core.plan import Decoding, InputPipeline, LastPass, Plan, Shard, Spill
-from auditor.core.read_options import Hashing, ReadOptions
+from auditor.core.observation import Observation, Repeats
+from auditor.core.plan import InputPipeline, LastPass, Plan, Spill
 from auditor.core.rewrites import Rewrite, RowsRequest
 from auditor.core.spec import DatasetSpec
 from auditor.run.engine.executor import Channel, Kind
@@ -79,85 +77,6 @@ class LinksTask:
         from auditor.storage.links import resolved
 
         return resolved(self.target, self.datasets, channel.progress)
-
-
-@dataclass(frozen=True)
-class DialectTask:
-    root: str
-    shards: tuple[Shard, ...]
-    options: ReadOptions
-    thorough: bool = False
-    kind: Kind = "light"
-
-    def run(self, channel: Channel) -> Settings:
-        from auditor.run.engine import shard_work
-
-        return shard_work.dialect(self.root, self.shards, self.options, channel, thorough=self.thorough)
-
-
-@dataclass(frozen=True)
-class SampleTask:
-    """Looks at the first records of some shards, to see what they hold."""
-
-    root: str
-    shards: tuple[Shard, ...]
-    options: ReadOptions
-    kind: Kind = "light"
-
-    def run(self, channel: Channel) -> Sampled:
-        from auditor.run.engine import shard_work
-
-        return shard_work.sample(self.root, self.shards, self.options, channel)
-
-
-@dataclass(frozen=True)
-class ReadTask:
-    """Reads shards to their end. With a decoding, their records also go through tf.data."""
-
-    root: str
-    shards: tuple[Shard, ...]
-    options: ReadOptions
-    decoding: Decoding | None = None
-    hashing: Hashing | None = None
-
-    @property
-    def kind(self) -> Kind:
-        return "tensorflow" if self.decoding else "light"
-
-    def run(self, channel: Channel) -> list[Observation]:
-        from auditor.run.engine import shard_work
-
-        return shard_work.read(self.root, self.shards, self.options, channel, self.decoding, self.hashing)
-
-
-@dataclass(frozen=True)
-class ExamineTask:
-    """Verifies media files, which is the slow part and needs no TensorFlow. A CountTask takes the result."""
-
-    root: str
-    shards: tuple[Shard, ...]
-    options: ReadOptions
-    hashing: Hashing | None = None
-    kind: Kind = "light"
-
-    def run(self, channel: Channel) -> bytes:
-        from auditor.run.engine import shard_work
-
-        return shard_work.examine(self.root, self.shards, self.options, channel, self.hashing)
-
-
-@dataclass(frozen=True)
-class CountTask:
-    """Sends the records of examined files through tf.data."""
-
-    examined: bytes
-    decoding: Decoding
-    kind: Kind = "tensorflow"
-
-    def run(self, channel: Channel) -> list[Observation]:
-        from auditor.run.engine import shard_work
-
-        return shard_work.count(self.examined, self.decoding, channel)
 
 
 @dataclass(frozen=True)
