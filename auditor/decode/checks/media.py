@@ -13,11 +13,12 @@ from auditor.core.machine import cores
 from auditor.core.spec import FeatureSpec
 from auditor.core.vocabulary import Code
 from auditor.readers.codecs import images, recordings
-from auditor.readers.codecs.description import Alive, Outcome, Picture, Recording, Undecoded, undecodable
+from auditor.readers.codecs.description import Outcome, Picture, Recording, Undecoded, outcome_of, undecodable
 from auditor.readers.codecs.framing.source import Source
 from auditor.readers.codecs.kinds import medium_by_name
 from auditor.readers.impostors import HEAD_BYTES, impostor
 from auditor.readers.records.columns import Decoded, Values
+from auditor.storage.tree import Progress
 
 SecondOpinion = Callable[[bytes, FeatureSpec, Outcome], Outcome]
 """Checks a value again with the decoder that training will use, which accepts less than ours."""
@@ -36,22 +37,18 @@ def unknown(encoded: bytes, medium: str) -> Damage:
     return undecodable(f"is no {_ONE[medium].split()[1]} of a known type." if encoded else "is empty.")
 
 
-def _outcome(encoded: bytes, medium: str, alive: Alive) -> Outcome:
-    try:
-        if medium == "image":
-            kind = images.image_type(encoded)
-            return images.describe(encoded, kind) if kind else unknown(encoded, medium)
-        source = Source.of(encoded)
-        if found := recordings.find(source, expected=True):
-            return recordings.outline(source, found) or recordings.decode(source, found, alive)
-        return unknown(encoded, medium)
-    except (Damage, Undecoded) as outcome:
-        return outcome.with_traceback(None)
+def _describe(encoded: bytes, medium: str, progress: Progress) -> Picture | Recording:
+    if medium == "image":
+        if kind := images.image_type(encoded):
+            return images.describe(encoded, kind)
+    elif found := recordings.find(source := Source.of(encoded), expected=True):
+        return recordings.outline(source, found) or recordings.decode(source, found, progress)
+    raise unknown(encoded, medium)
 
 
-def _outcomes(values: Sequence[bytes], medium: str, alive: Alive) -> list[Outcome]:
-    alive(0)
-    return [_outcome(each, medium, alive) for each in values]
+def _outcomes(values: Sequence[bytes], medium: str, progress: Progress) -> list[Outcome]:
+    progress(0)
+    return [outcome_of(_describe, each, medium, progress) for each in values]
 
 
 @cache
@@ -65,11 +62,11 @@ def _turns(values: Sequence[bytes], size: int) -> Iterator[Sequence[bytes]]:
     return (values[start : start + step] for start in range(0, len(values), step))
 
 
-def examined(values: Sequence[bytes], spec: FeatureSpec, alive: Alive) -> list[Outcome]:
+def examined(values: Sequence[bytes], spec: FeatureSpec, progress: Progress) -> list[Outcome]:
     size = sum(map(len, values))
     if len(values) < 2 or size < _BYTES_WORTH_A_THREAD * len(values):
-        return _outcomes(values, spec.type, alive)
-    work = partial(_outcomes, medium=spec.type, alive=alive)
+        return _outcomes(values, spec.type, progress)
+    work = partial(_outcomes, medium=spec.type, progress=progress)
     return list(chain.from_iterable(_threads(os.getpid()).map(work, _turns(values, size))))
 
 
@@ -105,11 +102,11 @@ def verified(
     values: Sequence[bytes],
     spec: FeatureSpec,
     decoded: Decoded,
-    alive: Alive,
+    progress: Progress,
     second_opinion: SecondOpinion | None = None,
 ) -> Values:
     """Verifies encoded media, and returns their `descriptions`."""
-    outcomes = examined(values, spec, alive)
+    outcomes = examined(values, spec, progress)
     if second_opinion:
         outcomes = [second_opinion(value, spec, each) for value, each in zip(values, outcomes, strict=True)]
     if spec.optional and not medium_by_name(spec.name):  # an empty value is an absent one, but an empty file is not

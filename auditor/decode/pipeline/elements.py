@@ -18,9 +18,10 @@ from auditor.decode.checks import media, profile
 from auditor.decode.checks.values import bad_values
 from auditor.decode.pipeline.images import checked_pixels
 from auditor.decode.pipeline.structures import named_parts
-from auditor.readers.codecs.description import Alive, Undecoded
+from auditor.readers.codecs.description import Undecoded
 from auditor.readers.records.blocks import Table
 from auditor.readers.records.columns import Column, Decoded, column_of, from_cells
+from auditor.storage.tree import Progress
 
 _TENSORS = (tf.Tensor, tf.RaggedTensor, tf.SparseTensor)
 
@@ -62,8 +63,8 @@ def _sparse_rows(part: Any) -> Any:
 
 
 class Inspector:
-    def __init__(self, declared: Sequence[FeatureSpec], element_spec: Any, alive: Alive) -> None:
-        self._alive = alive
+    def __init__(self, declared: Sequence[FeatureSpec], element_spec: Any, progress: Progress) -> None:
+        self._progress = progress
         self.findings = FindingCap(FINDINGS_PER_FILE, lambda _: None)
         self.profile: dict[str, Summary] = {}
         self._records = 0
@@ -111,7 +112,7 @@ class Inspector:
 
     def _describe_recordings(self, column: Column, spec: FeatureSpec) -> None:
         decoded = Decoded()
-        column.values = media.verified(column.owners().tolist(), column.values.tolist(), spec, decoded, self._alive)
+        column.values = media.verified(column.owners().tolist(), column.values.tolist(), spec, decoded, self._progress)
         for row, damage in decoded.lost.items():
             self._report(damage.code, row, damage.what, spec)
         for row, what in decoded.undecoded.items():

@@ -16,6 +16,7 @@ from auditor.decode.pipeline.elements import Inspector, digest_into, shapes_of
 from auditor.decode.pipeline.runtime import cause_of
 from auditor.decode.pipeline.size import LimitPassed, evaluate_size
 from auditor.decode.pipeline.structures import described
+from auditor.storage.tree import Progress
 
 _MOST_SCALARS_IN_A_BATCH = 1 << 20
 
@@ -36,8 +37,8 @@ def build(function: Callable[..., Any], pipeline: InputPipeline) -> Any:
 
 
 class _Pass:
-    def __init__(self, pipeline: InputPipeline, alive: Callable[[int], None]) -> None:
-        self._pipeline, self._alive = pipeline, alive
+    def __init__(self, pipeline: InputPipeline, progress: Progress) -> None:
+        self._pipeline, self._progress = pipeline, progress
         self._inspector: Inspector | None = None
         self._element_spec: dict[str, Any] | None = None
         self._records, self._facts = 0, FactoryFacts()
@@ -66,7 +67,7 @@ class _Pass:
     def _count(self, dataset: Any) -> None:
         pipeline, cardinality = self._pipeline, int(dataset.cardinality())
         self._element_spec = described(dataset.element_spec)
-        self._inspector = Inspector(pipeline.features, dataset.element_spec, self._alive)
+        self._inspector = Inspector(pipeline.features, dataset.element_spec, self._progress)
         endless = cardinality == tf.data.INFINITE_CARDINALITY
         self._facts = FactoryFacts(cardinality=_CARDINALITY_WORDS.get(cardinality, cardinality))
         if endless and pipeline.steps is None:
@@ -84,7 +85,7 @@ class _Pass:
             self._facts = replace(self._facts, ended=False)
 
     def _observe(self, element: Any, size: int) -> None:
-        self._alive(0)
+        self._progress(0)
         if not self._batches:
             batch_size = size if self._pipeline.factory.batched else None
             self._facts = replace(self._facts, first_batch=self._shapes(element), batch_size=batch_size)
@@ -123,12 +124,12 @@ def _batchable(element_spec: Any, batch_size: int) -> int | None:
     return max(1, min(batch_size, _MOST_SCALARS_IN_A_BATCH // max(1, scalars)))
 
 
-def observe(pipeline: InputPipeline, alive: Callable[[int], None]) -> Observation:
-    first = _Pass(pipeline, alive)
+def observe(pipeline: InputPipeline, progress: Progress) -> Observation:
+    first = _Pass(pipeline, progress)
     seen = first.run()
     if not (pipeline.factory.repeatable and seen.complete):
         return seen
-    second = _Pass(pipeline, alive)
+    second = _Pass(pipeline, progress)
     again = second.run()
     if not again.complete:
         return again

@@ -1,16 +1,14 @@
 """The possible results of examining an image, a sound or a video."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, ParamSpec
 
 from auditor.core.damage import Damage
 from auditor.core.limits import MAX_PIXELS, MAX_PIXELS_OF_ALL_FRAMES
 from auditor.core.vocabulary import Code
 
 CMYK = 4  # as a picture's `inks`
-
-Alive = Callable[[int], None]
-"""A progress callback, called with 0 to show that the work has not hung."""
+P = ParamSpec("P")
 
 
 class Picture(NamedTuple):
@@ -39,6 +37,14 @@ class Undecoded(Exception):
 
 
 Outcome = Picture | Recording | Damage | Undecoded
+
+
+def outcome_of(describe: Callable[P, Picture | Recording], *args: P.args, **kwargs: P.kwargs) -> Outcome:
+    """The description, or the Damage or Undecoded that was raised instead."""
+    try:
+        return describe(*args, **kwargs)
+    except (Damage, Undecoded) as outcome:
+        return outcome.with_traceback(None)
 
 
 def undecodable(what: str) -> Damage:

@@ -10,8 +10,9 @@ from auditor.core.limits import MAX_PIXELS
 from auditor.core.text import brief
 from auditor.readers.codecs import holes
 from auditor.readers.codecs.container import Container, Length
-from auditor.readers.codecs.description import Alive, Recording, Undecoded, check_pixels, undecodable
+from auditor.readers.codecs.description import Recording, Undecoded, check_pixels, undecodable
 from auditor.readers.codecs.framing.source import Source
+from auditor.storage.tree import Progress
 
 Log = list[tuple[int, str, str]]  # level, author, message
 
@@ -86,10 +87,10 @@ class _Decoding:
         decoder.options = _BOUNDED | {"err_detect": _FEWER_CHECKS.get(decoder.name, _CHECKS)}
         decoder.thread_type, decoder.thread_count = "FRAME", 1 if track.is_sound else threads
 
-    def run(self, alive: Alive) -> None:
+    def run(self, progress: Progress) -> None:
         latest: dict[int, int] = {}
         for packet in self._opened.demux():
-            alive(0)
+            progress(0)
             if packet.size:
                 index = packet.stream_index
                 latest[index] = max(latest.get(index, 0), (packet.pts or 0) + (packet.duration or 0))
@@ -207,7 +208,7 @@ def _cause(error: Exception, log: Log) -> str:
     return brief(said or getattr(error, "strerror", None) or error, 150).rstrip(". ")
 
 
-def decode(source: Source, container: Container, alive: Alive, threads: int) -> Recording:
+def decode(source: Source, container: Container, progress: Progress, threads: int) -> Recording:
     open_ended = container.is_open_ended(source)
     source.file.seek(0)
     decoding = None
@@ -222,7 +223,7 @@ def decode(source: Source, container: Container, alive: Alive, threads: int) -> 
                 **_ANY_TAGS,
             ) as opened:
                 decoding = _Decoding(opened, container, log, threads, open_ended=open_ended)
-                decoding.run(alive)
+                decoding.run(progress)
                 recording = decoding.recording()
         except (_Complaint, av.FFmpegError) as error:
             # After the first frames, "patch welcome" means unsupported only in AMR (pauses). Elsewhere it may be

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Literal, NamedTuple
 
 from auditor.readers.codecs.container import Container, Length
-from auditor.readers.codecs.description import Alive, Recording, Undecoded
+from auditor.readers.codecs.description import Recording, Undecoded
 from auditor.readers.codecs.framing import asf, boxes, ebml, flac, frames, ogg, riff
 from auditor.readers.codecs.framing.source import Source
+from auditor.storage.tree import Progress
 
 SOUND_EXTENSIONS = (
     "wav", "flac", "mp3", "ogg", "oga", "opus", "m4a", "aac", "mka", "sph", "aif", "aiff", "au", "caf", "wma", "amr",
@@ -50,8 +52,8 @@ _SIGNED = {
 _SIGNATURES, _CONTAINERS = re.compile(b"|".join(b"(%b)" % each for each in _SIGNED), re.S), tuple(_SIGNED.values())
 _SIGNATURE_BYTES = 512
 _BARE = {
-    frames.mp3_length: Container("MP3", "mp3", check=frames.check_mp3, cuts_frames=True),
-    frames.aac_length: Container("AAC", "aac", check=frames.check_aac, cuts_frames=True),
+    frames.mp3_length: Container("MP3", "mp3", check=partial(frames.check, frames.mp3_length), cuts_frames=True),
+    frames.aac_length: Container("AAC", "aac", check=partial(frames.check, frames.aac_length), cuts_frames=True),
 }
 _UNREAD = Container("free-format MP3 or ADIF", "")
 _UNREAD_SIGNATURE = re.compile(rb"ADIF|\xff[\xe2\xe3\xf2\xf3\xfa\xfb][\0-\x0b]")
@@ -92,10 +94,10 @@ def outline(source: Source, found: Found) -> Recording | None:
     return found.container.check(source, found.start)
 
 
-def decode(source: Source, found: Found, alive: Alive, *, threads: int = 1) -> Recording:
+def decode(source: Source, found: Found, progress: Progress, *, threads: int = 1) -> Recording:
     """Raises Damage or Undecoded. Only one thread of a process may ask for more threads."""
     if found.container is _UNREAD:
         raise Undecoded(f"{_UNREAD.name}, which FFmpeg does not read")
     from auditor.readers.codecs import ffmpeg
 
-    return ffmpeg.decode(source, found.container, alive, threads)
+    return ffmpeg.decode(source, found.container, progress, threads)

@@ -1,26 +1,18 @@
 """Image folders: one record for each file."""
 
-from collections.abc import Iterator
-
-from auditor.core.damage import Damage
 from auditor.core.vocabulary import Code
 from auditor.readers.codecs import images, measuring
-from auditor.readers.codecs.description import CMYK, Outcome, Picture, Undecoded
+from auditor.readers.codecs.description import CMYK, Picture, outcome_of
 from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.media import media_files
 from auditor.readers.reading import Reading
-from auditor.readers.records.blocks import Block
 
 
-def read(reading: Reading) -> Iterator[Block]:
-    return media_files.read(reading, _look)
-
-
-def _look(reading: Reading, name: str, content: media_files.Content) -> media_files.Seen:
+def look(reading: Reading, name: str, content: media_files.Content) -> media_files.Seen:
     data = media_files.whole(content, "an image")
     if not (kind := images.image_type(data)):
         raise media_files.not_a(reading, "an image", data[:HEAD_BYTES])
-    outcome = _examined(data, kind) if reading.options.examine else None
+    outcome = outcome_of(images.describe, data, kind) if reading.options.examine else None
     picture = outcome if isinstance(outcome, Picture) else images.outline(data, kind)
     if reading.options.measure and (measure := measuring.of_image(data, kind, picture)):
         reading.measures[name] = measure
@@ -32,10 +24,3 @@ def _look(reading: Reading, name: str, content: media_files.Content) -> media_fi
             Code.ODDITY, name, f"is a {kind} image named .{extension}.", advice="Loaders that trust the name will fail."
         )
     return data if reading.options.contents else None, outcome
-
-
-def _examined(data: bytes, kind: str) -> Outcome:
-    try:
-        return images.describe(data, kind)
-    except (Damage, Undecoded) as outcome:
-        return outcome.with_traceback(None)

@@ -3,11 +3,10 @@
 import io
 from typing import BinaryIO, cast
 
-from auditor.core.damage import Damage
 from auditor.core.machine import cores
 from auditor.core.vocabulary import Code
 from auditor.readers.codecs import measuring, recordings
-from auditor.readers.codecs.description import Outcome, Recording, Undecoded
+from auditor.readers.codecs.description import Outcome, Recording, outcome_of
 from auditor.readers.codecs.framing.source import Source
 from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.media import media_files
@@ -39,16 +38,9 @@ def look(reading: Reading, name: str, content: media_files.Content) -> media_fil
     if found.container.lacks_end_mark(source):
         advice = "`ffmpeg -f segment` writes such files, but a cut can leave one too."
         reading.report(Code.ODDITY, name, f"ends without {kind}'s end-of-stream mark.", advice=advice)
-    if options.examine:
-        outcome = outcome or _decoded(reading, source, found)
+    if options.examine and not outcome:
+        threads = min(cores(), _MOST_THREADS) if source.size >= _BYTES_WORTH_THREADS else 1
+        outcome = outcome_of(recordings.decode, source, found, reading.progress, threads=threads)
     if options.measure and isinstance(outcome, Recording):
         reading.measures[name] = measuring.of_recording(outcome)
     return (None, outcome) if options.examine else (data if is_wanted else None, None)
-
-
-def _decoded(reading: Reading, source: Source, found: recordings.Found) -> Outcome:
-    threads = min(cores(), _MOST_THREADS) if source.size >= _BYTES_WORTH_THREADS else 1
-    try:
-        return recordings.decode(source, found, reading.progress, threads=threads)
-    except (Damage, Undecoded) as outcome:
-        return outcome.with_traceback(None)

@@ -10,8 +10,7 @@ from auditor.core.traits import Traits
 from auditor.readers.codecs import recordings
 from auditor.readers.codecs.images import EXTENSIONS, image_type
 from auditor.readers.file_types import FileType
-from auditor.readers.media import media_files
-from auditor.readers.media.recording_files import look
+from auditor.readers.media import image_files, media_files, recording_files
 from auditor.readers.reading import Reading
 from auditor.readers.records.blocks import Block
 
@@ -38,9 +37,7 @@ class ImageFolder(FileType):
         return f"a {image_type(head)} image"
 
     def read(self, reading: Reading) -> Iterator[Block]:
-        from auditor.readers.media import image_files
-
-        return image_files.read(reading)
+        return media_files.read(reading, image_files.look)
 
 
 class _Recordings(FileType):
@@ -55,7 +52,7 @@ class _Recordings(FileType):
         return self.record
 
     def read(self, reading: Reading) -> Iterator[Block]:
-        return media_files.read(reading, look)
+        return media_files.read(reading, recording_files.look)
 
 
 class AudioFolder(_Recordings):

@@ -11,7 +11,7 @@ from auditor.core.damage import Damage
 from auditor.core.vocabulary import Code
 from auditor.readers.arrays.chunked import Chunked
 from auditor.readers.codecs import images
-from auditor.readers.codecs.description import Undecoded
+from auditor.readers.codecs.description import outcome_of
 from auditor.readers.reading import Reading
 
 _IMAGE = re.compile(rb"\xff\xd8\xff[\xdb\xe0-\xef\xfe]|\x89PNG\r\n|RIFF....WEBP", re.S)  # unlike raw values
@@ -57,11 +57,7 @@ def check(reading: Reading, array: Chunked, *, is_column: bool) -> None:
 
 
 def _damage_in(content: bytes) -> str | None:
-    try:
-        if kind := images.image_type(content):
-            images.describe(content, kind)
-    except Damage as damage:
-        return damage.what if damage.code is not Code.LIMIT_EXCEEDED else None
-    except Undecoded:
-        return None
-    return None if kind or not any(content) else "is of no known type."
+    if not (kind := images.image_type(content)):
+        return "is of no known type." if any(content) else None
+    outcome = outcome_of(images.describe, content, kind)
+    return outcome.what if isinstance(outcome, Damage) and outcome.code is not Code.LIMIT_EXCEEDED else None

@@ -85,7 +85,7 @@ def first_frame(source: Source, start: int, length_of: FrameLength) -> int | Non
     return _next_frame(source, start, length_of, _SEARCHED if start else _ZEROS_OF_A_HOLE)
 
 
-def _check(source: Source, start: int, length_of: FrameLength) -> None:
+def check(length_of: FrameLength, source: Source, start: int) -> None:
     header = _COUNT.search(source.at(start, 60))
     promised = int.from_bytes(header[1] or header[2]) if header else None
     at, frames = start, 0
@@ -107,11 +107,3 @@ def _check(source: Source, start: int, length_of: FrameLength) -> None:
         raise cut_short(source.size, "inside a frame of sound")
     if not promised and source.at(at, _ZEROS_OF_A_HOLE) == bytes(_ZEROS_OF_A_HOLE):
         raise corrupt("has only zeros after its sound breaks off", at)
-
-
-def check_mp3(source: Source, start: int) -> None:
-    _check(source, start, mp3_length)
-
-
-def check_aac(source: Source, start: int) -> None:
-    _check(source, start, aac_length)
