@@ -1,7 +1,7 @@
 """Turns a block of records into columns: in the TensorFlow graph, or record by record if that fails."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from auditor.layouts.installed import FORMATS
 from auditor.readers.records import example
 from auditor.readers.records.blocks import Block, Payloads, Table
 from auditor.readers.records.columns import Column, Decoded, carrier, column_of, from_counts
+from auditor.storage.tree import Progress
 
 _STORED = {"int": tf.int64, "float": tf.float32}
 
@@ -48,10 +49,15 @@ def schema_of(decoding: Decoding) -> Schema:
     return Schema(decoding, decoder)
 
 
-def as_table(block: Block, schema: Schema, lost: dict[int, Damage]) -> Table:
-    """Parses in Python. Records that do not parse are added to `lost`."""
-    if isinstance(block, Table):
-        return block
+def parsed_in_python(block: Block, schema: Schema) -> Decoded:
+    """A column for each feature. Records that do not parse are in `lost`."""
+    parsed = Decoded()
+    table = block if isinstance(block, Table) else _as_table(block, schema, parsed.lost)
+    parsed.columns = {spec.name: column_of(table, spec) for spec in schema.features}
+    return parsed
+
+
+def _as_table(block: Payloads, schema: Schema, lost: dict[int, Damage]) -> Table:
     payloads = block.payloads()
     if schema.records == "opaque":
         return Table(block.file, block.first, len(block), {"record": payloads})
@@ -77,20 +83,14 @@ class Decoder:
             self.signature: Any = (tf.TensorSpec([], tf.string), spans, spans)
         else:
             self._fed = [spec for spec in schema.features if not spec.is_media]
-            kinds = (tf.string if carrier(spec) is object else tf.as_dtype(carrier(spec)) for spec in self._fed)
-            self.signature = (tf.TensorSpec([], tf.int64), *(tf.TensorSpec([None], kind) for kind in kinds))
+            columns = (tf.TensorSpec([None], carrier(spec)) for spec in self._fed)
+            self.signature = (tf.TensorSpec([], tf.int64), *columns)
 
     def feed(self, block: Block) -> tuple[Any, Decoded | None]:
         if isinstance(block, Payloads) and self._parses_in_graph:
             return (block.buffer, np.asarray(block.starts, np.int64), np.asarray(block.lengths, np.int64)), None
-        parsed = self._parse(block)
+        parsed = parsed_in_python(block, self.schema)
         return (len(block), *(parsed.columns[spec.name].values for spec in self._fed)), parsed
-
-    def _parse(self, block: Block) -> Decoded:
-        parsed = Decoded()
-        table = as_table(block, self.schema, parsed.lost)
-        parsed.columns = {spec.name: column_of(table, spec) for spec in self.schema.features}
-        return parsed
 
     def decode(self, *fed: Any) -> Any:
         """Returns a value for each record, then each feature's flat values, how many each record has, and texts.
@@ -155,14 +155,14 @@ class Decoder:
         # TensorFlow's parser passes over bytes that are no Example at all.
         return decoded if filled.all() or self.schema.own or not _has_junk(block, filled) else None
 
-    def take_apart(self, block: Block, alive: Callable[[int], None]) -> Decoded:
-        decoded = self._parse(block)
+    def take_apart(self, block: Block, progress: Progress) -> Decoded:
+        decoded = parsed_in_python(block, self.schema)
         if self.schema.own and isinstance(block, Payloads):
             explained = {*decoded.lost}
             for spec in (spec for spec in self.schema.features if spec.declared and not spec.optional):
                 explained.update(np.flatnonzero(decoded.columns[spec.name].levels[0] == 0).tolist())
             for row, payload in enumerate(block.payloads()):
-                alive(0)
+                progress(0)
                 try:
                     if row not in explained:
                         self.schema.own.keep_alive(tf.constant(payload))

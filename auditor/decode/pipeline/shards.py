@@ -98,8 +98,8 @@ class ShardPipeline:
             if isinstance(block, Table) and checks.reading.examines and spec.name in block.columns:
                 column.values = media.descriptions(rows, list(block.columns[OUTCOME]), spec, decoded)
             else:
-                values, alive = column.values.tolist(), checks.reading.progress
-                column.values = media.verified(rows, values, spec, decoded, alive, second_opinion)
+                values, progress = column.values.tolist(), checks.reading.progress
+                column.values = media.verified(rows, values, spec, decoded, progress, second_opinion)
 
     def _look_past_the_schema(self, checks: ShardChecks, block: Block, decoded: Decoded) -> None:
         """Tallies the fields that nobody declared, and verifies the media among them."""

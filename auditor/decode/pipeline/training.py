@@ -10,12 +10,12 @@ from auditor.core.damage import Damage
 from auditor.core.plan import Decoding
 from auditor.core.spec import FeatureSpec, Shape
 from auditor.core.text import sentences
-from auditor.decode.pipeline.decoder import as_table, schema_of
+from auditor.decode.pipeline.decoder import parsed_in_python, schema_of
 from auditor.decode.pipeline.images import decode_one
 from auditor.decode.schema import Schema, element_shape
 from auditor.readers.codecs.description import Undecoded
 from auditor.readers.records.blocks import Block, Payloads
-from auditor.readers.records.columns import Column, column_of
+from auditor.readers.records.columns import Column, carrier
 
 Checked = Iterable[tuple[Block, Collection[int]]]
 """Blocks, each with the rows to leave out."""
@@ -41,7 +41,7 @@ def records_of(blocks: Callable[[], Checked], decoding: Decoding) -> Any:
         return payloads.unbatch().map(schema.own.decode, num_parallel_calls=tf.data.AUTOTUNE)
     signature = {
         spec.name: (
-            tf.TensorSpec([None], _carried(spec)),
+            tf.TensorSpec([None], carrier(spec)),
             *[tf.TensorSpec([None], tf.int64)] * (len(spec.value_shape) + 1),
         )
         for spec in schema.features
@@ -62,18 +62,13 @@ def batches_of(records: Any, batch_size: int) -> Any:
     return records.ragged_batch(batch_size).prefetch(tf.data.AUTOTUNE)
 
 
-def _carried(spec: FeatureSpec) -> Any:
-    return {"int": tf.int64, "float": tf.float64}.get(spec.type, tf.string)
-
-
 def _kept(block: Block, lost: Collection[int]) -> Any:
     return np.setdiff1d(np.arange(len(block)), list(lost), assume_unique=True)
 
 
 def _columns(blocks: Checked, schema: Schema) -> Iterator[tuple[dict[str, Any], Any]]:
     for block, lost in blocks:
-        table = as_table(block, schema, {})
-        columns = {spec.name: column_of(table, spec) for spec in schema.features}
+        columns = parsed_in_python(block, schema).columns
         problems = (each for spec in schema.features for each in _unusable(columns[spec.name], spec))
         if problem := next((each for each in problems if each[0] not in lost), None):
             file, record, *_ = block.position(problem[0])
