@@ -79,7 +79,9 @@ def rows_in(reading: Reading, stream: Stream, extension: str, *, lists_records: 
     if extension in ("npy", "npz"):
         return _of_arrays(stream, is_archive=extension == "npz")
     if extension == "parquet":
-        return _placed(_of_parquet(reading, stream), "", lists_records)
+        from auditor.readers.tables import parquet
+
+        return _placed(parquet.rows_of(reading, stream), "", lists_records)
     if extension in ("feather", "arrow"):
         return _placed(_of_arrow(reading, stream), "", lists_records)
     if extension in _NOT_IN_LINES:
@@ -180,12 +182,6 @@ def of_member(key: str, value: Any, outer: str = "", *, is_summary: bool = False
         yield from () if is_summary and len(value) <= _LONGEST_STATISTIC else _placed(value, path, False)
     elif value is not None and not is_summary:
         yield f"{path} {as_text(value)}"
-
-
-def _of_parquet(reading: Reading, stream: Stream) -> Iterator[Any]:
-    from auditor.readers.tables import parquet
-
-    return parquet.rows_of(reading, stream)
 
 
 def _of_arrow(reading: Reading, stream: Stream) -> Iterator[Any]:

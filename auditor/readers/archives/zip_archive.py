@@ -20,17 +20,11 @@ def is_encrypted(info: zipfile.ZipInfo) -> bool:
     return bool(info.flag_bits & _ENCRYPTED)
 
 
-def require_end(stream: Stream) -> tuple[bytes, int]:
-    """The file's last bytes, and where in them the directory's last record starts."""
-    stream.seek(max(0, stream.size - (1 << 16) - _END_BYTES))
+def archive_of(stream: Stream) -> zipfile.ZipFile:
+    stream.seek(max(0, stream.size - (1 << 16) - _END_BYTES))  # the directory's last record starts in these bytes
     if (end := (data := stream.read()).rfind(ZIP_END)) < 0 or len(data) < end + _END_BYTES:
         what = f"ends at byte {stream.size} without its zip directory."
         raise Damage(Code.FILE_TRUNCATED, what, offset=stream.size)
-    return data, end
-
-
-def archive_of(stream: Stream) -> zipfile.ZipFile:
-    data, end = require_end(stream)
     tail = stream.size - len(data)
     stop = end + _END_BYTES + int.from_bytes(data[end + 20 : end + _END_BYTES], "little")
     if any(data[stop:]):

@@ -44,14 +44,12 @@ def record_of(files: Sequence[Lengths]) -> Record:
     return "row" if sum(agreeing) > _NEARLY_ALL * len(agreeing) else "file"
 
 
-def _two(lengths: Lengths) -> str:
-    (short, fewest), (long, most) = (pick(lengths.items(), key=lambda pair: pair[1]) for pick in (min, max))
-    return f"has {most} rows in `{long}`, but {fewest} in `{short}`"
-
-
 def disagreement(lengths: Lengths) -> str | None:
     """Describes unequal lengths, or returns None. The text continues a sentence that starts with the file's name."""
-    return f"{_two(lengths)}." if len(set(lengths.values())) > 1 else None
+    if len(set(lengths.values())) < 2:
+        return None
+    (short, fewest), (long, most) = (pick(lengths.items(), key=lambda pair: pair[1]) for pick in (min, max))
+    return f"has {most} rows in `{long}`, but {fewest} in `{short}`."
 
 
 def near_miss(lengths: Lengths) -> str | None:

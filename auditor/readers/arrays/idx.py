@@ -1,26 +1,20 @@
 """IDX, the format of MNIST: a file of images beside a file of labels."""
 
 import struct
-from collections.abc import Iterator
 
 import numpy as np
 
 from auditor.core.plan import Array
-from auditor.readers.arrays.rows import OpenArray, read_arrays
+from auditor.readers.arrays.rows import OpenArray
 from auditor.readers.compression import content_of
 from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.reading import Reading
-from auditor.readers.records.blocks import Block
 from auditor.storage.stream import Stream
 
 _TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 
 
-def read(reading: Reading) -> Iterator[Block]:
-    return read_arrays(reading, _source)
-
-
-def _source(reading: Reading, stream: Stream, array: Array) -> OpenArray:
+def open_array(reading: Reading, stream: Stream, array: Array) -> OpenArray:
     content = content_of(stream)
     head = content.peek(HEAD_BYTES)
     if len(head) >= 4 and (head[:2] != b"\0\0" or head[2] not in _TYPES or not 0 < head[3] <= 32):

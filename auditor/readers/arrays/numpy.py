@@ -3,7 +3,6 @@
 import math
 import re
 import zipfile
-from collections.abc import Iterator
 from typing import Any
 
 from numpy.lib import format as npy_format
@@ -13,17 +12,12 @@ from auditor.core.plan import Array
 from auditor.core.vocabulary import Code
 from auditor.readers.archives.zip_archive import ZIP_END, ZIP_ERRORS, archive_of, is_encrypted
 from auditor.readers.arrays.npy_header import header_of
-from auditor.readers.arrays.rows import OpenArray, read_arrays
+from auditor.readers.arrays.rows import OpenArray
 from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.reading import Reading
-from auditor.readers.records.blocks import Block
 from auditor.storage.stream import Stream
 
 _REMAINS_OF_A_HEADER = re.compile(rb"NUMPY|'descr'|'fortran_order'|'shape'|\.npy|\} {8}| {8}\n")
-
-
-def read(reading: Reading) -> Iterator[Block]:
-    return read_arrays(reading, _source)
 
 
 def check(reading: Reading) -> None:
@@ -63,7 +57,7 @@ def _headerless(reading: Reading, stream: Stream, head: bytes) -> Damage:
     )
 
 
-def _source(reading: Reading, stream: Stream, array: Array) -> OpenArray:
+def open_array(reading: Reading, stream: Stream, array: Array) -> OpenArray:
     head, label = stream.head(HEAD_BYTES), f" in {array.member}" if array.member else ""
     file: Any = stream
     if b"PK\x03\x04".startswith(head[:4]) or head.startswith(ZIP_END):

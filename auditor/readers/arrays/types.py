@@ -3,11 +3,10 @@
 import re
 import struct
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from auditor.core.options import Settings, option, options_from
-from auditor.core.plan import Array
 from auditor.core.spec import FeatureSpec
 from auditor.core.traits import Traits
 from auditor.readers.arrays.first_axes import RecordOption
@@ -42,9 +41,9 @@ class NumPy(FileType):
         numpy.check(reading)
 
     def read(self, reading: Reading) -> Iterator[Block]:
-        from auditor.readers.arrays import numpy
+        from auditor.readers.arrays import numpy, rows
 
-        return numpy.read(reading)
+        return rows.read_arrays(reading, numpy.open_array)
 
 
 class Idx(FileType):
@@ -56,14 +55,10 @@ class Idx(FileType):
     unpacks = True
     has_weak_signature = True
 
-    def check(self, reading: Reading) -> None:
-        reading.shard = replace(reading.shard, arrays=(Array("array", reading.shard.name),))
-        super().check(reading)
-
     def read(self, reading: Reading) -> Iterator[Block]:
-        from auditor.readers.arrays import idx
+        from auditor.readers.arrays import idx, rows
 
-        return idx.read(reading)
+        return rows.read_arrays(reading, idx.open_array)
 
 
 class Hdf5(FileType):

@@ -9,7 +9,7 @@ from posixpath import basename
 from typing import Any, NamedTuple
 
 from auditor.core.damage import Damage
-from auditor.core.limits import MAX_LINE_BYTES, MAX_NESTING
+from auditor.core.limits import MAX_NESTING
 from auditor.core.options import options_from
 from auditor.core.text import brief, quoted
 from auditor.core.vocabulary import Code
@@ -19,6 +19,7 @@ from auditor.readers.text import encodings, json_values
 from auditor.readers.text.csv.csv_lines import first_lines, lines_of
 from auditor.readers.text.csv.csv_options import Dialect
 from auditor.readers.text.csv.csv_shape import Shape, Syntax, is_blank, shape_of
+from auditor.readers.text.first_text import as_text
 from auditor.readers.text.json_stream import JsonStream
 from auditor.readers.text.lines import Lines
 
@@ -66,8 +67,7 @@ def rows_of(reading: Reading, content: Content, extension: str, columns: Sequenc
 
 def starts_as_lines(content: Content) -> bool:
     """Whether a file that is named .json holds JSON Lines."""
-    head = content.peek(_HEAD_BYTES)
-    start = head.decode(encodings.by_mark(head) or encodings.UTF8, "replace")
+    start = as_text(content.peek(_HEAD_BYTES))
     return bool(_TWO_LINES.match(start) or _A_MANIFEST_LINE.match(start))
 
 
@@ -121,7 +121,6 @@ def _shape(sample: Sequence[str], dialect: Dialect, columns: Sequence[str], name
 
 
 def _of_csv(reading: Reading, content: Content, columns: Sequence[str]) -> Iterator[Row]:
-    csv.field_size_limit(MAX_LINE_BYTES)
     dialect = options_from(Dialect, reading.options.settings)
     lines = lines_of(reading, content, dialect.encoding)
     sample = first_lines(lines)

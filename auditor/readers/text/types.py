@@ -29,46 +29,46 @@ _OF_A_RUN = re.compile(r"results?|scores|metrics", re.I)
 _ARRAY = re.compile(r"[\s\ufeff]*\[\s*(?P<first>[-\[\]{\"\d])")
 
 
-class JsonLines(FileType):
-    name = "jsonl"
-    record = "a line that is not blank"
-    aliases = ("ndjson", "jsonlines")
+class _JsonRecords(FileType):
     traits = Traits(text=True)
-    ending = r"\.(jsonl|ndjson|jsonlines)(-\d+-of-\d+)?"
     also_named = ("json",)
-    also_reads = "json"
     on_the_hub = True
     holds = Holds.ROWS
     unpacks = True
+    expects_lines = False
+
+    def columns(self, stream: Stream, settings: Settings) -> frozenset[str] | None:
+        return json_values.first_keys(text_at_start(stream, 1 << 20))
+
+    def read(self, reading: Reading) -> Iterator[Block]:
+        from auditor.readers.text import json_records
+
+        return json_records.read(reading, of_lines=self.expects_lines)
+
+
+class JsonLines(_JsonRecords):
+    name = "jsonl"
+    record = "a line that is not blank"
+    aliases = ("ndjson", "jsonlines")
+    ending = r"\.(jsonl|ndjson|jsonlines)(-\d+-of-\d+)?"
+    also_reads = "json"
+    expects_lines = True
 
     def reads_like(self, text: str, name: str) -> bool:
         lines = [line for line in text.split("\n") if line.strip()]
         return len(lines) > 1 and _is_json_object(lines[0])
 
-    def columns(self, stream: Stream, settings: Settings) -> frozenset[str] | None:
-        return json_values.first_keys(text_at_start(stream, 1 << 20))
-
     def starts_as_one(self, head: bytes) -> bool:
         first, is_whole, _ = as_text(head).lstrip("\ufeff \t\r\n").partition("\n")
         return _is_json_object(first) if is_whole else first.startswith('{"')
 
-    def read(self, reading: Reading) -> Iterator[Block]:
-        from auditor.readers.text import json_records
 
-        return json_records.read(reading, of_lines=True)
-
-
-class Json(FileType):
+class Json(_JsonRecords):
     """A JSON array of records. It has no `ending`, since most .json files are metadata."""
 
     name = "json"
     record = "an element of a top-level array, or a line"
-    traits = Traits(text=True)
-    also_named = ("json",)
     also_reads = "jsonl"
-    on_the_hub = True
-    holds = Holds.ROWS
-    unpacks = True
 
     def reads_like(self, text: str, name: str) -> bool:
         if names.extension(name) not in ("json", "") or not (start := _ARRAY.match(text)):
@@ -79,9 +79,6 @@ class Json(FileType):
         is_output = names.is_leftover(stem) or _OF_A_RUN.search(stem)
         return not is_output and (names.split_of(stem, ()) is not None or not names.is_metadata(name))
 
-    def columns(self, stream: Stream, settings: Settings) -> frozenset[str] | None:
-        return json_values.first_keys(text_at_start(stream, 1 << 20))
-
     def starts_as_one(self, head: bytes) -> bool:
         return as_text(head).lstrip("\ufeff \t\r\n").startswith(("{", "["))
 
@@ -89,11 +86,6 @@ class Json(FileType):
         from auditor.readers.text import json_records
 
         json_records.check_document(reading)
-
-    def read(self, reading: Reading) -> Iterator[Block]:
-        from auditor.readers.text import json_records
-
-        return json_records.read(reading, of_lines=False)
 
 
 class Csv(FileType):

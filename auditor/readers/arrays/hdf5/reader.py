@@ -67,7 +67,7 @@ def _through_links(reading: Reading, stack: ExitStack, stream: Stream, names: Se
     return arrays
 
 
-def _add_file(reading: Reading, stack: ExitStack, stream: Stream, found: _Found, role: str) -> None:
+def _add_file(reading: Reading, stack: ExitStack, stream: Stream, found: _Found) -> None:
     entry, file = stream.entry, stack.enter_context(opened(reading, stream))
     around: Surroundings = reading.shard.context or Surroundings()
     contents = contents_of(reading, file)
@@ -92,11 +92,8 @@ def _add_file(reading: Reading, stack: ExitStack, stream: Stream, found: _Found,
             followed.append(name)
     if followed:
         arrays |= _through_links(reading, stack, stream, followed)
+    role = {each.file: each.role for each in reading.shard.arrays}.get(entry.name, "")
     found.arrays |= {f"{role}/{name}" if name in found.arrays else name: each for name, each in arrays.items()}
-
-
-def _roles(reading: Reading) -> dict[str, str]:
-    return {each.file: each.role for each in reading.shard.arrays}
 
 
 def _lengths_of(reading: Reading) -> Lengths:
@@ -105,7 +102,7 @@ def _lengths_of(reading: Reading) -> Lengths:
     with suppress(Damage, Unreadable), ExitStack() as stack:
         for entry in reading.shard.files:
             stack.callback((stream := Stream(reading.tree, entry)).release)
-            _add_file(reading, stack, stream, found, _roles(reading).get(entry.name, ""))
+            _add_file(reading, stack, stream, found)
         return {} if found.is_a_view else found.lengths(reading)
     return {}
 
@@ -120,14 +117,14 @@ def record_of_split(readings: Sequence[Reading], *, thorough: bool) -> Record:
 
 
 def read(reading: Reading) -> Iterator[Block]:
-    found, roles = _Found(), _roles(reading)
+    found = _Found()
     with ExitStack() as stack:
         for entry in reading.shard.files:
             stream = stack.enter_context(reading.opened(entry))
             try:
                 found.is_whole &= stream is not None
                 if stream:
-                    _add_file(reading, stack, stream, found, roles.get(entry.name, ""))
+                    _add_file(reading, stack, stream, found)
             except Damage as damage:
                 found.is_whole = False
                 reading.damaged(entry.name, damage)

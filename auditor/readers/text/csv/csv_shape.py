@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from auditor.core.damage import Damage
+from auditor.core.limits import MAX_LINE_BYTES
 from auditor.core.vocabulary import Code
 from auditor.readers.text.csv.csv_options import Dialect
 
@@ -29,6 +30,7 @@ class Syntax:
     quoted: bool = True
 
     def reader(self, lines: Iterable[str]) -> Iterator[Row]:
+        csv.field_size_limit(MAX_LINE_BYTES)
         quote, spaces = '"' if self.quoted else None, self.delimiter != " "
         return csv.reader(lines, delimiter=self.delimiter, quotechar=quote, strict=True, skipinitialspace=spaces)
 

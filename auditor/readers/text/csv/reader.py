@@ -23,7 +23,6 @@ _MEND_QUOTES = "Restore the file, or set `quoting: false` if its quotation marks
 
 
 def read(reading: Reading) -> Iterator[Block]:
-    csv.field_size_limit(MAX_LINE_BYTES)
     rows = Rows(reading.options.batch_size)
     with reading.opened(reading.shard.files[0]) as stream:
         if stream:

@@ -10,7 +10,6 @@ from typing import TypeVar
 
 from auditor.core.damage import Damage
 from auditor.core.errors import Unreadable
-from auditor.core.limits import MAX_LINE_BYTES
 from auditor.core.options import options_from
 from auditor.readers.compression import Content, content_of
 from auditor.readers.reading import Reading
@@ -34,7 +33,6 @@ class DialectGuess:
 
     def dialect(self, *, thorough: bool) -> Dialect:
         """Detects the dialect from the start of the largest shards or, if `thorough`, from as much as it takes."""
-        csv.field_size_limit(MAX_LINE_BYTES)
         stated = options_from(Dialect, self._options.settings)
         encoding = stated.encoding or self._encoding(thorough)
         if stated.header is None:
