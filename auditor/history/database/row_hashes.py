@@ -12,8 +12,6 @@ _COLUMNS = row_hashes.c
 
 
 def of_copy(connection: Connection, copy_id: int) -> dict[str, bytes]:
-    if not connection.dialect.has_table(connection, row_hashes.name):  # read-only connections do not migrate
-        return {}
     rows = connection.execute(sa.select(_COLUMNS.key, _COLUMNS.data).where(_COLUMNS.copy_id == copy_id))
     return {row.key: row.data for row in rows}
 

@@ -19,8 +19,6 @@ _COLUMNS = shard_results.c
 
 
 def of_depth(connection: Connection, copy_id: int, depth: Depth) -> dict[str, ShardResult]:
-    if not connection.dialect.has_table(connection, shard_results.name):  # read-only connections do not migrate
-        return {}
     query = sa.select(*_COLUMNS[("key", *ShardResult._fields)]).where(
         _COLUMNS.copy_id == copy_id, _COLUMNS.depth == depth
     )

@@ -220,8 +220,6 @@ checkpoints = Table(
     _required("observation", Json),
 )
 
-# The gate only reads, and must answer before anyone has migrated. So it needs none of the next five tables.
-
 # The last result of each shard at each deep depth. It is updated in place.
 shard_results = Table(
     "shard_results",
