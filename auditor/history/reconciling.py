@@ -25,7 +25,7 @@ def with_problems(
     for status, kind in _KINDS:
         if not (leading := open_failures.leading(problems, status)):
             why = resolution or f"Run {run.id} {run.status} at {run.depth} depth."
-            _close(connection, run.site, before.id, kind, why, run.id)
+            incidents.resolve(connection, run.site, before.id, kind, why, run.id)
             continue
         if _is_to_be_judged_again(connection, before, run, [each for each in problems if each.status is status], kind):
             continue
@@ -34,7 +34,7 @@ def with_problems(
         earlier = [each for each in problems if each.run_id != run.id]
         if leading.run_id != run.id and not announcing.news(_extent(connection, earlier, status), found):
             subject = history.run(connection, leading.run_id)
-        _keep_open(connection, run.site, before, kind, found, headline(subject, status), subject.id)
+        _keep_open(connection, run.site, before.id, kind, found, headline(subject, status), subject.id)
 
 
 def _is_to_be_judged_again(
@@ -52,7 +52,7 @@ def with_registry(connection: Connection, site: str, error: str | None) -> None:
     if error:
         _keep_open(connection, site, None, IncidentKind.REGISTRY, Extent(["registry"]), error)
     else:
-        _close(connection, site, None, IncidentKind.REGISTRY, "The registry is valid again.")
+        incidents.resolve(connection, site, None, IncidentKind.REGISTRY, "The registry is valid again.")
 
 
 def with_schedules(connection: Connection, site: str, specs: Mapping[str, DatasetSpec]) -> None:
@@ -61,9 +61,9 @@ def with_schedules(connection: Connection, site: str, specs: Mapping[str, Datase
         copy = copies.locked(connection, copy_id)
         if copy_id in late:
             summary = _why_overdue(connection, copy, specs.get(copy.dataset))
-            _keep_open(connection, site, copy, IncidentKind.OVERDUE, Extent(["overdue"]), summary)
+            _keep_open(connection, site, copy_id, IncidentKind.OVERDUE, Extent(["overdue"]), summary)
         else:
-            _close(connection, site, copy_id, IncidentKind.OVERDUE, "It was audited again.")
+            incidents.resolve(connection, site, copy_id, IncidentKind.OVERDUE, "It was audited again.")
 
 
 def _why_overdue(connection: Connection, copy: Copy, spec: DatasetSpec | None) -> str:
@@ -82,33 +82,25 @@ def _why_overdue(connection: Connection, copy: Copy, spec: DatasetSpec | None) -
 
 def _extent(connection: Connection, problems: Sequence[Problem], status: Status) -> Extent:
     """The extent of the problems. For a block only the codes count, since where a dead mount stops a run is chance."""
+    own = [each for each in problems if each.status is status]
     if status is not Status.FAILED:
-        return Extent(open_failures.codes_of(problems, status))
-    failures = [each for each in problems if each.status is status]
+        return Extent(sorted({code for each in own for code in each.codes}))
     runs = {
         run_id: (history.run(connection, run_id).findings, history.damaged_files(connection, run_id))
-        for run_id in {each.run_id for each in failures}
+        for run_id in {each.run_id for each in own}
     }
-    return announcing.extent_of(failures, runs)
-
-
-def _close(
-    connection: Connection, site: str, copy_id: int | None, kind: IncidentKind, why: str, run_id: int | None = None
-) -> None:
-    if incident := incidents.locked_open(connection, site, copy_id, kind):
-        incidents.resolve(connection, incident.id, why, run_id, settled=incident.announced_at is None)
+    return announcing.extent_of(own, runs)
 
 
 def _keep_open(
     connection: Connection,
     site: str,
-    before: Copy | None,
+    copy_id: int | None,
     kind: IncidentKind,
     found: Extent,
     summary: str,
     run_id: int | None = None,
 ) -> None:
-    copy_id = before.id if before else None
     if not (incident := incidents.locked_open(connection, site, copy_id, kind)):
         incidents.add(connection, site, copy_id, kind, found, summary, run_id)
         return

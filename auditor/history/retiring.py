@@ -29,9 +29,9 @@ def departed(connection: Connection, site: str, registry: str, entries: Collecti
 
 def retire(connection: Connection, copy_id: int) -> None:
     if not (copy := copies.locked(connection, copy_id)).retired:
-        copies.retire(connection, copy_id)
+        copies.update(connection, copy_id, retired=True, retirement_unnotified=True, watched=False, overdue_at=None)
         schedules.clear(connection, copy_id)
         queue.drop(connection, copy_id)
-        incidents.retire(connection, copy_id)
+        incidents.retire(connection, copy_id, "The dataset left the registry. It may still be damaged.")
         if copy.status == Status.FAILED:
             verified.note_nearby(connection, copy)

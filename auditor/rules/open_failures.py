@@ -103,7 +103,3 @@ def leading(problems: Sequence[Problem], status: Status | None = None) -> Proble
     """The problem that sets the copy's status: a failure first, then the deepest, then the latest."""
     matching = (each for each in problems if status in (None, each.status))
     return max(matching, key=lambda each: (each.status is Status.FAILED, each.depth.rank, each.run_id), default=None)
-
-
-def codes_of(problems: Sequence[Problem], status: Status) -> list[str]:
-    return sorted({code for each in problems if each.status is status for code in each.codes})

@@ -73,10 +73,6 @@ def update(connection: Connection, copy_id: int, **values: Any) -> None:
     connection.execute(sa.update(copies).where(copies.c.id == copy_id).values(values))
 
 
-def retire(connection: Connection, copy_id: int) -> None:
-    update(connection, copy_id, retired=True, retirement_unnotified=True, watched=False, overdue_at=None)
-
-
 def lock_retired_unnotified(connection: Connection, site: str) -> Sequence[Copy]:
     """The retired copies that nobody was told of, paused ones included."""
     query = sa.select(copies).where(copies.c.site == site, copies.c.retirement_unnotified).order_by(copies.c.dataset)

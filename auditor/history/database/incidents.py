@@ -68,9 +68,14 @@ def add(
     log(connection, insert_row(connection, incidents, **values), "opened", summary, run_id)
 
 
-def resolve(connection: Connection, incident_id: int, why: str, run_id: int | None, *, settled: bool) -> None:
-    update(connection, incident_id, resolved_at=clock(connection), run_id=run_id, settled=settled)
-    log(connection, incident_id, "resolved", why, run_id)
+def resolve(
+    connection: Connection, site: str, copy_id: int | None, kind: IncidentKind, why: str, run_id: int | None = None
+) -> None:
+    """Resolves the open incident of this kind, if any. One that was never announced needs no notice of recovery."""
+    if incident := locked_open(connection, site, copy_id, kind):
+        settled = incident.announced_at is None
+        update(connection, incident.id, resolved_at=clock(connection), run_id=run_id, settled=settled)
+        log(connection, incident.id, "resolved", why, run_id)
 
 
 def locked_open(connection: Connection, site: str, copy_id: int | None, kind: IncidentKind) -> Incident | None:
@@ -112,11 +117,6 @@ def resolution_of(connection: Connection, incident_id: int) -> str | None:
     return detail
 
 
-def retire(connection: Connection, copy_id: int) -> None:
-    for incident_id in connection.scalars(sa.select(incidents.c.id).where(OPEN, incidents.c.copy_id == copy_id)).all():
-        close_as_retired(connection, incident_id, "The dataset left the registry. It may still be damaged.")
-
-
 def pass_on_failure(connection: Connection, former: Copy, heir: Copy) -> None:
     """Moves an open failure to the copy that took over the path, with its thread and acknowledgement."""
     own, theirs = (locked_open(connection, each.site, each.id, IncidentKind.FAILURE) for each in (former, heir))
@@ -130,11 +130,13 @@ def remind(connection: Connection, copy_id: int, announced_at: datetime) -> None
     connection.execute(told.values(announced_at=announced_at))
 
 
-def close_as_retired(connection: Connection, incident_id: int, why: str) -> None:
-    """Closes an incident as retired. The summary says so too, for readers of the SQL view."""
+def retire(connection: Connection, copy_id: int, why: str, kinds: Collection[str] = tuple(IncidentKind)) -> None:
+    """Closes a copy's open incidents as retired. The summary says so too, for readers of the SQL view."""
+    query = sa.select(incidents.c.id).where(OPEN, incidents.c.copy_id == copy_id, incidents.c.kind.in_(kinds))
     summary = "Retired: " + incidents.c.summary
-    update(connection, incident_id, resolved_at=clock(connection), settled=True, summary=summary)
-    log(connection, incident_id, "retired", why)
+    for incident_id in connection.scalars(query).all():
+        update(connection, incident_id, resolved_at=clock(connection), settled=True, summary=summary)
+        log(connection, incident_id, "retired", why)
 
 
 def just_retired(connection: Connection, copy_id: int) -> Sequence[Incident]:

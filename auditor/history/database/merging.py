@@ -17,9 +17,7 @@ def merge(connection: Connection, old: Copy, new: Copy) -> None:
     row_hashes.inherit(connection, new.id, old.id)
     table = tables.incidents
     taken = connection.scalars(sa.select(table.c.kind).where(OPEN, table.c.copy_id == new.id)).all()
-    doubles = sa.select(table.c.id).where(OPEN, table.c.copy_id == old.id, table.c.kind.in_(taken))
-    for incident_id in connection.scalars(doubles).all():
-        incidents.close_as_retired(connection, incident_id, f"It goes on under the name {new.dataset}.")
+    incidents.retire(connection, old.id, f"It goes on under the name {new.dataset}.", taken)
     connection.execute(sa.update(table).where(table.c.copy_id == old.id).values(copy_id=new.id))
     for depth, row in copies.depth_rows(connection, old.id).items():
         own = sa.update(depths).where(depths.c.copy_id == new.id, depths.c.depth == depth)
