@@ -50,7 +50,8 @@ def accept(
     copy = copies.locked(connection, copy_id)
     row = candidate(connection, copy)
     _refuse_rot(connection, copy, row, include)
-    baselines.add(connection, copy.id, row.id, row.snapshot, row.fingerprint, "accepted", accepted_by=by, reason=reason)
+    read = {"run_id": row.id, "snapshot": row.snapshot, "fingerprint": row.fingerprint}
+    baselines.add(connection, copy.id, origin="accepted", accepted_by=by, reason=reason, **read)
     remaining = _not_superseded(connection, copy, row)
     if confirmed == row.id:  # without damage, a failure of this entry was a difference from the old baseline
         remaining = [

@@ -45,8 +45,8 @@ def reference_for(
         held = baselines.snapshot_of(connection, baseline)
         reference = replace(reference, accepted=frozenset(held.feed.objections))
         return replace(reference, baseline_id=baseline.id, snapshot=held, last_pass=held, digest=baseline.snapshot)
-    if spec.feed and own:
-        reference = replace(reference, accepted=baselines.accepted_objections(connection, own))
+    if spec.feed and own and (stored := baselines.snapshot(connection, own, with_splits=False)):
+        reference = replace(reference, accepted=frozenset(stored.feed.objections))
     run_id = history.last_deep_pass(connection, own.id) if own else None
     return replace(reference, last_pass=history.snapshot_of(connection, run_id) if run_id else None)
 
@@ -66,31 +66,24 @@ def command_may_move_the_baseline(connection: Connection, copy: Copy, outcome: O
 
 
 def follow(
-    connection: Connection,
-    copy: Copy,
-    spec: DatasetSpec,
-    outcome: Outcome,
-    run_id: int,
-    used: Reference,
-    *,
-    sound: bool,
+    connection: Connection, copy: Copy, spec: DatasetSpec, outcome: Outcome, used: Reference, *, sound: bool
 ) -> None:
     """Creates or updates the baseline after a run. `sound` means that no failure is open."""
     if not spec.keeps_baseline or copy.baseline_id != used.baseline_id:
         return
     run = outcome.run
+    read = {"run_id": run.id, "fingerprint": run.fingerprint}
     whole_pass = sound and run.status is Status.PASSED and not outcome.scope.only_splits
     if used.snapshot is None:
         if whole_pass and run.depth.deep:
             digest = blobs.put_snapshot(connection, first_baseline(outcome.snapshot))
-            baselines.add(connection, copy.id, run_id, digest, run.fingerprint, "unreviewed")
+            baselines.add(connection, copy.id, origin="unreviewed", snapshot=digest, **read)
         return
 
     baseline = baselines.current(connection, copy)
     assert baseline
     moved_by_the_other_lane = baseline.snapshot != used.digest
-    before = baselines.snapshot(connection, copy) if moved_by_the_other_lane else used.snapshot
-    assert before
+    before = baselines.snapshot_of(connection, baseline) if moved_by_the_other_lane else used.snapshot
     if whole_pass:
         moved = following(before, outcome, spec)
     elif spec.changes == "append" and outcome.damaged:
@@ -101,7 +94,7 @@ def follow(
         return
     digest, was_read = blobs.put_snapshot(connection, moved), whole_pass and run.depth.deep
     if was_read and run.fingerprint != baseline.fingerprint and _has_other_records(before, moved):
-        baselines.add(connection, copy.id, run_id, digest, run.fingerprint, "appended")
+        baselines.add(connection, copy.id, origin="appended", snapshot=digest, **read)
     else:  # the same records, with more detail
         baselines.revise(connection, baseline.id, digest, run.fingerprint if was_read else baseline.fingerprint)
 

@@ -53,7 +53,7 @@ def record_run(
     if spec.registered:
         if lease or references.command_may_move_the_baseline(connection, copy, outcome, used):
             sound = not open_failures.leading(problems, Status.FAILED)
-            references.follow(connection, copy, spec, outcome, run_id, used, sound=sound)
+            references.follow(connection, copy, spec, outcome, used, sound=sound)
         reconciling.with_problems(connection, copy, run, problems)
     verified.note_entry(connection, copy, spec)
     if not is_as_before:

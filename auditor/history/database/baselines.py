@@ -25,10 +25,7 @@ def as_of(connection: Connection, copy_id: int, run_id: int) -> Baseline | None:
 def inherit(connection: Connection, copy_id: int, baseline_id: int) -> None:
     """Copies another baseline, and makes that the current one."""
     if row := connection.execute(sa.select(baselines).where(baselines.c.id == baseline_id)).mappings().first():
-        added = insert_row(
-            connection, baselines, **{name: row[name] for name in row if name != "id"} | {"copy_id": copy_id}
-        )
-        copies.update(connection, copy_id, baseline_id=added)
+        add(connection, copy_id, **{name: row[name] for name in row if name not in ("id", "copy_id")})
 
 
 def snapshot(connection: Connection, copy: Copy, *, with_splits: bool = True) -> Snapshot | None:
@@ -36,26 +33,13 @@ def snapshot(connection: Connection, copy: Copy, *, with_splits: bool = True) ->
     return snapshot_of(connection, row, with_splits=with_splits) if row else None
 
 
-def accepted_objections(connection: Connection, copy: Copy) -> frozenset[str]:
-    held = snapshot(connection, copy, with_splits=False)
-    return frozenset(held.feed.objections if held else ())
-
-
 def snapshot_of(connection: Connection, row: Baseline, *, with_splits: bool = True) -> Snapshot:
     return blobs.get_snapshot(connection, row.snapshot, with_splits=with_splits)
 
 
-def add(
-    connection: Connection,
-    copy_id: int,
-    run_id: int,
-    digest: str | None,
-    fingerprint: str | None,
-    origin: str,
-    **values: Any,
-) -> None:
-    values |= {"run_id": run_id, "snapshot": digest, "fingerprint": fingerprint, "origin": origin}
-    added = insert_row(connection, baselines, copy_id=copy_id, created_at=clock(connection), **values)
+def add(connection: Connection, copy_id: int, **values: Any) -> None:
+    """Adds a baseline, and makes it the current one."""
+    added = insert_row(connection, baselines, copy_id=copy_id, **{"created_at": clock(connection)} | values)
     copies.update(connection, copy_id, baseline_id=added)
 
 

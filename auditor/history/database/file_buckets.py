@@ -11,6 +11,7 @@ from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any
 
+from auditor.core import names
 from auditor.core.packed import FIELDS, PLACES, WITHOUT_TIME, Digested, Field, Fields, Packed, column
 from auditor.core.snapshot import FileState
 from auditor.core.text import raw
@@ -83,15 +84,11 @@ class StoredFiles(Packed[FileState]):
         return len(self._sizes)
 
 
-def _folder_of(name: str) -> str:
-    return name.rpartition("/")[0]
-
-
 def buckets_of(files: Sequence[FileState]) -> Iterator[tuple[str, Bucket]]:
     """Yields (folder, bucket) as each folder completes. Names are hashed, so one new file changes one bucket."""
     rows = files.values() if isinstance(files, Packed) else files
-    sizes: dict[str, int] = Counter(map(_folder_of, column(files, "name")))
-    runs: Iterable[tuple[str, Iterable[Sequence[Any]]]] = groupby(rows, lambda row: _folder_of(row[0]))
+    sizes: dict[str, int] = Counter(map(names.folder, column(files, "name")))
+    runs: Iterable[tuple[str, Iterable[Sequence[Any]]]] = groupby(rows, lambda row: names.folder(row[0]))
     if len(sizes) > 64 and len(files) < 16 * len(sizes):  # a folder for each record
         sizes, runs = {"": len(files)}, [("", rows)]
     to_come = dict(sizes)
