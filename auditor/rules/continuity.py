@@ -2,12 +2,9 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
-from typing import Literal
 
 from auditor.core.snapshot import ExcludedFiles, FileState, Snapshot, SplitSnapshot
 from auditor.rules.tables import without_superseded
-
-_Role = Literal["split", "stray", "supporting"]
 
 
 def has_new_version(baseline: Snapshot, now: Snapshot) -> bool:
@@ -45,21 +42,23 @@ def rearranged(baseline: Snapshot, now: Snapshot) -> Snapshot:
     newly_logged = tuple(now.tables.keys() - baseline.tables.keys())  # their logs say which files are lost
     known = {state.name: state for state in (*excluded.records, *excluded.supporting)} | baseline.files()
 
-    def was_not_selected(name: str, role: _Role) -> bool:
+    def was_not_selected(name: str, as_data: bool) -> bool:
         if new_version and name.startswith(f"{now.version}/"):
             return True
-        return not baseline.selection.takes(name, as_data=role != "supporting")
+        return not baseline.selection.takes(name, as_data=as_data)
 
-    def sorted_in(before: Iterable[FileState], after: Iterable[FileState], role: _Role) -> tuple[FileState, ...]:
+    def sorted_in(before: Iterable[FileState], after: Iterable[FileState], *, as_data: bool) -> tuple[FileState, ...]:
         absent = (each for each in before if each.name not in present and not each.name.startswith(newly_logged))
-        gone = (each for each in absent if _is_missed(each.name, now, role))
-        kept = (known.get(each.name, each) for each in after if each.name in known or was_not_selected(each.name, role))
+        gone = (each for each in absent if _is_missed(each.name, now, as_data))
+        kept = (
+            known.get(each.name, each) for each in after if each.name in known or was_not_selected(each.name, as_data)
+        )
         return tuple(sorted((*gone, *kept)))
 
     splits = {}
     for name in dict.fromkeys((*now.splits, *baseline.splits)):
         before, after = (side.splits.get(name, SplitSnapshot(())) for side in (baseline, now))
-        files = sorted_in(before.files, after.files, "split")
+        files = sorted_in(before.files, after.files, as_data=True)
         if baseline.format == now.format and files == tuple(sorted(before.files)) and name in baseline.splits:
             splits[name] = before
         elif files:
@@ -67,8 +66,8 @@ def rearranged(baseline: Snapshot, now: Snapshot) -> Snapshot:
     return replace(
         now,
         splits=splits,
-        supporting=sorted_in((*baseline.supporting, *excluded.supporting), now.supporting, "supporting"),
-        strays=sorted_in((*baseline.strays, *excluded.records), now.strays, "stray"),
+        supporting=sorted_in((*baseline.supporting, *excluded.supporting), now.supporting, as_data=False),
+        strays=sorted_in((*baseline.strays, *excluded.records), now.strays, as_data=True),
         provisional=baseline.provisional,
         labels=baseline.labels,
         feed=baseline.feed,
@@ -80,21 +79,21 @@ def rearranged(baseline: Snapshot, now: Snapshot) -> Snapshot:
 
 
 def _excluded(baseline: Snapshot, now: Snapshot, present: Collection[str]) -> ExcludedFiles:
-    def let_go(files: Iterable[FileState], role: _Role) -> tuple[FileState, ...]:
+    def let_go(files: Iterable[FileState], *, as_data: bool) -> tuple[FileState, ...]:
         absent = {state.name: state for state in files if state.name not in present}
-        return tuple(sorted(state for name, state in absent.items() if not _is_missed(name, now, role)))
+        return tuple(sorted(state for name, state in absent.items() if not _is_missed(name, now, as_data)))
 
     in_splits = (state for split in baseline.splits.values() for state in split.files)
     return ExcludedFiles(
-        let_go((*baseline.excluded.records, *baseline.strays, *in_splits), "stray"),
-        let_go((*baseline.excluded.supporting, *baseline.supporting), "supporting"),
+        let_go((*baseline.excluded.records, *baseline.strays, *in_splits), as_data=True),
+        let_go((*baseline.excluded.supporting, *baseline.supporting), as_data=False),
     )
 
 
-def _is_missed(name: str, now: Snapshot, role: _Role) -> bool:
+def _is_missed(name: str, now: Snapshot, as_data: bool) -> bool:
     """Whether a file that the plan does not have is lost, rather than left out."""
     if f"{name}/".startswith(tuple(f"{each}/" for each in now.skipped)) or now.selection.excludes(name):
         return False
     firsts = (split.files[0].name for split in now.splits.values() if split.files)
     logs_are_data = name.endswith(".log") and any(each.endswith(".log") for each in firsts)
-    return logs_are_data or now.selection.takes(name, as_data=role != "supporting")
+    return logs_are_data or now.selection.takes(name, as_data=as_data)

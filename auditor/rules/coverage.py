@@ -68,15 +68,9 @@ def oldest_read(evidence: Evidence, finished_at: datetime) -> datetime | None:
 
 def unread(evidence: Evidence) -> tuple[str, ...]:
     """The files that a deep run set out to read, and could not."""
-    shards = [pair for split in evidence.splits() for pair in evidence.shards(split)]
-    shards += [
-        (shard, evidence.outside[shard.name])
-        for shard in (*evidence.plan.strays, *evidence.plan.supporting)
-        if shard.name in evidence.outside
-    ]
     missed = (
         {entry.name for entry in shard.files} - {state.name for state in seen.files}
-        for shard, seen in shards
-        if len(seen.files) < len(shard.files)
+        for shard, seen in _planned(evidence)
+        if seen and len(seen.files) < len(shard.files)
     )
     return tuple(sorted({name for names in missed for name in names} | set(evidence.plan.unreadable)))

@@ -113,17 +113,13 @@ def least_that_counts(max_drift: float | None) -> float:
     return WORTH_A_WARNING if max_drift is None else min(max_drift, WORTH_A_WARNING)
 
 
-def _finding(name: str, sketch: Sketch, distance: float, since: str, story: str, max_drift: float | None) -> Finding:
+def reported(name: str, sketch: Sketch, distance: float, since: str, story: str, max_drift: float | None) -> Finding:
     exceeded = max_drift is not None and distance > max_drift
     what = f"The {name.rpartition(' ')[2]} of {field_name(sketch.feature)}" if sketch.feature else field_name(name)
     beyond = f", above `max_drift` of {max_drift:g}" if exceeded else ""
     fact = f"{what} has moved by {distance:.2f} {since}{beyond}: {story}."
     severity = Severity.ERROR if exceeded else Severity.WARNING
     return finding(Code.DRIFT, fact, feature=sketch.feature or name, severity=severity)
-
-
-def reported(name: str, before: Sketch, after: Sketch, moved: Movement, since: str, max_drift: float | None) -> Finding:
-    return _finding(name, after, moved.distance, since, how(before, after, moved), max_drift)
 
 
 def movements(before: Sketches, after: Sketches) -> Mapping[str, Movement]:
@@ -134,7 +130,8 @@ def movements(before: Sketches, after: Sketches) -> Mapping[str, Movement]:
 def since_baseline(before: Sketches, after: Sketches, max_drift: float | None) -> Iterator[Finding]:
     for name, moved in movements(before, after).items() if before != after else ():
         if moved.exceeds(least_that_counts(max_drift)):
-            yield reported(name, before[name], after[name], moved, "since the baseline", max_drift)
+            story = how(before[name], after[name], moved)
+            yield reported(name, after[name], moved.distance, "since the baseline", story, max_drift)
 
 
 def of_blanks(before: Sketches, after: Sketches, max_drift: float | None) -> Iterator[Finding]:
@@ -144,4 +141,4 @@ def of_blanks(before: Sketches, after: Sketches, max_drift: float | None) -> Ite
             rise = Movement(new.blank_share - old.blank_share, _chance(old.records, new.records))
             if rise.exceeds(least_that_counts(max_drift)):
                 story = f"its blanks went from {old.blank_share:.0%} to {new.blank_share:.0%}"
-                yield _finding(name, new, rise.distance, "since the baseline", story, max_drift)
+                yield reported(name, new, rise.distance, "since the baseline", story, max_drift)

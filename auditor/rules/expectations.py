@@ -40,12 +40,9 @@ def _stated(value: Any, *, is_entry: bool = False) -> Any:
     return {each.name: _stated(held) for each in fields if (held := getattr(value, each.name)) != each.default}
 
 
-def _in_force(spec: DatasetSpec, today: date) -> DatasetSpec:
-    return dataclasses.replace(spec, waivers=tuple(each for each in spec.waivers if today <= (each.until or today)))
-
-
 def _of_keys(spec: DatasetSpec, today: date) -> str:
-    return _digest(_stated(_in_force(spec, today), is_entry=True))
+    in_force = tuple(each for each in spec.waivers if today <= (each.until or today))
+    return _digest(_stated(dataclasses.replace(spec, waivers=in_force), is_entry=True))
 
 
 def _of_the_feeds_timezone(spec: DatasetSpec) -> str:

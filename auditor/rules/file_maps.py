@@ -14,9 +14,9 @@ _OF_ERRORS = {Code.FILE_MISSING: "missing", Code.FILE_CHANGED: "changed", Code.F
 _OF_OTHERS = {Severity.BLOCKED: "unread", Severity.WARNING: "warning"}
 
 
-def file_maps(snapshot: Snapshot, findings: Iterable[Finding], unnamed: Mapping[str, str]) -> dict[str, FileMap]:
-    """Builds each split's file map. `unnamed` marks files that no finding names, such as those in a partition."""
-    marks: dict[str | None, dict[str, str]] = defaultdict(dict, {None: dict(unnamed)})
+def file_maps(snapshot: Snapshot, findings: Iterable[Finding], unusual: Iterable[str]) -> dict[str, FileMap]:
+    """Builds each split's file map. `unusual` has the files of partitions with an error, which no finding names."""
+    marks: dict[str | None, dict[str, str]] = defaultdict(dict, {None: dict.fromkeys(unusual, "unusual")})
     for each in findings:
         mark = (
             _OF_ERRORS.get(each.code, "damaged") if each.severity is Severity.ERROR else _OF_OTHERS.get(each.severity)

@@ -9,10 +9,6 @@ from auditor.rules import fixity, shards
 from auditor.rules.evidence import Evidence
 
 
-def _as_oddity(found: Finding, consequence: str) -> Finding:
-    return replace(advised(found, consequence), code=Code.ODDITY, severity=Severity.WARNING)
-
-
 def _of_reads(evidence: Evidence) -> Iterator[Finding]:
     """Findings for files in no split. An unreadable one that the baseline never read gives only a warning."""
     baseline = evidence.baseline
@@ -31,9 +27,9 @@ def _of_reads(evidence: Evidence) -> Iterator[Finding]:
             elif found.severity is not Severity.BLOCKED:
                 yield found
             elif found.file in digested:
-                yield _as_oddity(found, "It is in no split, so its bytes alone are guarded.")
+                yield shards.as_oddity(found, "It is in no split, so its bytes alone are guarded.")
             elif excused and found.file not in evidence.plan.checksums:
-                yield _as_oddity(found, "It is in no split, so the audit went on without it.")
+                yield shards.as_oddity(found, "It is in no split, so the audit went on without it.")
             else:
                 yield advised(found, "If it is no part of the dataset, list it under `ignore`.")
         yield from fixity.manifest_mismatches(evidence.plan, seen)

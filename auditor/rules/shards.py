@@ -52,16 +52,19 @@ def empty_files(evidence: Evidence, split: SplitPlan, short: bool) -> Iterator[F
             yield finding(Code.FILE_EMPTY, f"{entry.name} is empty.", file=entry.name, severity=Severity.WARNING)
 
 
+def as_oddity(found: Finding, excuse: str) -> Finding:
+    return replace(advised(found, excuse), code=Code.ODDITY, severity=Severity.WARNING)
+
+
 def end_markers(observations: Iterable[Observation], count_confirmed: bool) -> Iterator[Finding]:
     for seen in observations:
         for found in seen.unless_counted:
             if found.advice and count_confirmed:
-                yield replace(advised(found, "But the count is right."), code=Code.ODDITY, severity=Severity.WARNING)
+                yield as_oddity(found, "But the count is right.")
             elif found.advice:
                 yield advised(found, "Restore it or, if it is whole, declare the split's size.")
             elif count_confirmed:
-                excuse = "The count is right, so its writer probably left the marker out."
-                yield replace(advised(found, excuse), code=Code.ODDITY, severity=Severity.WARNING)
+                yield as_oddity(found, "The count is right, so its writer probably left the marker out.")
             else:
                 advice = (
                     "It was probably cut: restore it. If its writer leaves the marker out, declare the split's size."

@@ -30,14 +30,15 @@ _SEVERITIES = list(Severity)
 def _firm(evidence: Evidence, judges: Collection[SplitJudge], repeats: Repeats, now: datetime) -> Iterator[Finding]:
     """The findings that `accept` cannot clear."""
     yield from (each for split in judges if not split.from_baseline for each in split.size_mismatch())
-    yield from (each for each in (*evidence.plan.findings, *evidence.findings) if evidence.wants(each.split))
+    yield from (*evidence.plan.findings, *evidence.findings)
     yield from (each for split in judges for each in split.findings())
     if evidence.plan.usable:
-        beside = chain(outside.findings(evidence), joins.findings(evidence), labels.findings(evidence))
-        yield from (each for each in beside if evidence.wants(each.split))
+        yield from outside.findings(evidence)
+        yield from joins.findings(evidence)
+        yield from labels.findings(evidence)
         yield from schemas.between(evidence)
         yield from overlap.findings(evidence, repeats)
-        yield from (each for each in unjudgeable(evidence, now) if evidence.wants(each.split))
+        yield from unjudgeable(evidence, now)
 
 
 def _soft(
@@ -83,7 +84,7 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
     feeds = Review(evidence, started_at)
     snapshot = replace(evidence.snapshot({name: each.snapshot for name, each in judges.items()}), feed=feeds.state)
     repeats = overlap.repeats_of(evidence) if plan.usable else Repeats()
-    firm = list(_firm(evidence, judges.values(), repeats, started_at))
+    firm = [each for each in _firm(evidence, judges.values(), repeats, started_at) if evidence.wants(each.split)]
     soft = [*_soft(evidence, judges.values(), snapshot, firm), *feeds.findings]
     excuse = waived if plan.usable else unwaivable
     firm = [excuse(each, spec.waivers, today) for each in firm]
@@ -128,7 +129,7 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
         damaged=tuple(sorted(damaged | feeds.to_replace)),
         obstacle=obstacle,
         config_digest=config_digest_of(spec, plan, today),
-        figures=Figures(file_maps(snapshot, every, dict.fromkeys(feeds.to_replace, "unusual")), tuple(feeds.series)),
+        figures=Figures(file_maps(snapshot, every, feeds.to_replace), tuple(feeds.series)),
         every_finding=every if len(every) > len(run.findings) else (),
         rewritten=frozenset((*evidence.rewrites, *(plan.counters if evidence.depth.deep else ()))),
     )

@@ -104,9 +104,11 @@ def _finding(feed: Feed, stretch: Sequence[Absence]) -> Finding:
     return finding(Code.PARTITION_MISSING, fact, advice, split=feed.split, file=first.path, count=len(stretch))
 
 
-def is_excused(feed: Feed, absence: Absence, accepted: Container[str], is_waived: Callable[[Finding], bool]) -> bool:
+def state_of(feed: Feed, absence: Absence, accepted: Container[str], is_waived: Callable[[Finding], bool]) -> str:
     readings = (absence, absence._replace(is_late=False))
-    return key_of(feed, absence) in accepted or any(is_waived(_finding(feed, [each])) for each in readings)
+    if key_of(feed, absence) in accepted or any(is_waived(_finding(feed, [each])) for each in readings):
+        return "excused"
+    return "late" if absence.is_late else "missing"
 
 
 def findings(

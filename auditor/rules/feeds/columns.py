@@ -8,7 +8,7 @@ from auditor.core.finding import finding
 from auditor.core.partitions import Feed
 from auditor.core.vocabulary import Code
 from auditor.rules.evidence import Evidence
-from auditor.rules.feeds.objection import PartitionFinding
+from auditor.rules.feeds.contents import PartitionFinding
 from auditor.rules.schemas import Schema, difference, typed_like
 
 

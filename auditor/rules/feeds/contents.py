@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from statistics import median
+from typing import NamedTuple
 
 from auditor.core.finding import Finding, finding
 from auditor.core.observation import Observation
@@ -15,12 +16,20 @@ from auditor.core.text import field_name, plural
 from auditor.core.vocabulary import DAMAGE, Code, Severity
 from auditor.rules import drift
 from auditor.rules.evidence import Evidence
-from auditor.rules.feeds.objection import PartitionFinding
 from auditor.rules.feeds.tracks import Blanks, Volume
 
 _PRECEDING, _PAIRS_OF_PRECEDING = 3, 7
 _DAYS_TO_A_NEW_LEVEL = 7
 _ADVICE = "Have it replaced."
+
+
+class PartitionFinding(NamedTuple):
+    """A finding on a partition that is present."""
+
+    key: str  # identifies an accepted finding. Baselines store it, so its form must not change
+    finding: Finding
+    files: Sequence[str]  # the files that would have to be replaced
+    period: int = 0
 
 
 @dataclass
@@ -149,7 +158,8 @@ def _drift(feed: Feed, name: str, read: Read, trusted: dict[int, Read], max_drif
         return None
     where = read.partition.path if len(read.partition.paths) == 1 else feed.periods.text(read.period)
     since = f"in {where}, against {feed.periods.comparable_text(read.period, comparable)}"
-    return drift.reported(name, other.sketches[name], read.sketches[name], moved, since, max_drift)
+    story = drift.how(other.sketches[name], read.sketches[name], moved)
+    return drift.reported(name, read.sketches[name], moved.distance, since, story, max_drift)
 
 
 def of_values(

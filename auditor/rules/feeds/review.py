@@ -15,8 +15,7 @@ from auditor.core.vocabulary import Code, Severity
 from auditor.rules.evidence import Evidence
 from auditor.rules.expectations import day_of
 from auditor.rules.feeds import arrivals, columns, contents
-from auditor.rules.feeds.contents import Read
-from auditor.rules.feeds.objection import PartitionFinding
+from auditor.rules.feeds.contents import PartitionFinding, Read
 from auditor.rules.feeds.series import series_of
 from auditor.rules.waivers import waived
 
@@ -123,12 +122,7 @@ class Review:
         self._keys.update(arrivals.key_of(feed, each) for each in absent)
         for found in arrivals.findings(feed, absent, self.evidence.accepted, self._is_waived):
             self._add(found)
-        return {each.period: self._state_of(feed, each) for each in absent}
-
-    def _state_of(self, feed: Feed, absence: arrivals.Absence) -> str:
-        if arrivals.is_excused(feed, absence, self.evidence.accepted, self._is_waived):
-            return "excused"
-        return "late" if absence.is_late else "missing"
+        return {each.period: arrivals.state_of(feed, each, self.evidence.accepted, self._is_waived) for each in absent}
 
     def _of_contents(self, feed: Feed, reads: Sequence[Read]) -> None:
         evidence, accepted, traits = self.evidence, self.evidence.accepted, self.evidence.plan.main_traits
