@@ -14,11 +14,11 @@ from auditor.app.daemon.last_resort import LastResort
 from auditor.app.daemon.logs import Outage, log
 from auditor.app.daemon.mount_sweeps import MountSweeps, mount_is_down
 from auditor.app.notify.announcements import announce
-from auditor.core.alert import Alerting, Envelope, Told
+from auditor.core.alert import Alerting, Told
 from auditor.core.errors import Cancelled, StoreError
 from auditor.core.run import Outcome, Run
 from auditor.core.spec import DatasetSpec
-from auditor.core.text import brief, now
+from auditor.core.text import brief
 from auditor.core.vocabulary import Status
 from auditor.history import cached_results
 from auditor.history.database import copies, queue, reads
@@ -123,13 +123,9 @@ class Attempt:
                 if error.lasting:
                     raise
                 self._shared.outage.report(error)
-            if waiting and waiting.status is Status.FAILED:
-                self._tell_at_once(waiting)
+            if waiting:
+                self._shared.last_resort.of_failure(self.spec, waiting, self._told)
             self._pause()
-
-    def _tell_at_once(self, run: Run) -> None:
-        envelope = Envelope(self._shared.site, self._shared.alerting, now(), message_id=self._told.message_id)
-        self._told.recipients.update(self._shared.last_resort.of_failure(self.spec, run, envelope))
 
     def _pause(self) -> None:
         if self._shared.stopping.wait(1.0):

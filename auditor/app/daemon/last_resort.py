@@ -17,7 +17,7 @@ from auditor.app.notify.errors import Undelivered
 from auditor.app.notify.transports import deliver
 from auditor.app.report import alert
 from auditor.core.address import label_of
-from auditor.core.alert import Alerting, Case, Envelope, Event, IncidentKind, Message
+from auditor.core.alert import Alerting, Case, Envelope, Event, IncidentKind, Message, Told
 from auditor.core.errors import StoreError
 from auditor.core.private import made_state_folder, state_folder
 from auditor.core.run import Run
@@ -47,16 +47,16 @@ class LastResort:
     _quiet_until: dict[str, float] = field(default_factory=dict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def of_failure(self, spec: DatasetSpec, run: Run, envelope: Envelope) -> set[str]:
-        """Notifies of a failed run, and returns the recipients that were reached."""
-        if self._is_paused(spec):
-            return set()
+    def of_failure(self, spec: DatasetSpec, run: Run, told: Told) -> None:
+        """Notifies of the run if it failed, and adds the recipients that were reached to `told`."""
+        if run.status is not Status.FAILED or self._is_paused(spec):
+            return
+        envelope = Envelope(self.site, self.alerting, now(), message_id=told.message_id)
         case = Case(None, run.dataset, run.path, headline(run, Status.FAILED), run.finished_at, run=run)
         message = alert.compose(IncidentKind.FAILURE, Event.OPENED, [case], envelope)
-        reached = self._send(spec.notify, message, run)
-        for recipient in reached:  # the message mentions the outage too
-            self._remember(self._key(recipient, None))
-        return reached
+        for recipient in self._send(spec.notify, message, run):
+            told.recipients.add(recipient)
+            self._remember(self._key(recipient, None))  # the message mentions the outage too
 
     def of_outage(self, specs: Iterable[DatasetSpec], error: object) -> None:
         message = alert.outage(f"{str(error)[0].upper()}{str(error)[1:]}", Envelope(self.site, self.alerting, now()))

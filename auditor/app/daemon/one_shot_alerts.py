@@ -7,12 +7,10 @@ from auditor.app.config import settings
 from auditor.app.daemon.dispatcher import Dispatcher, addresses_of
 from auditor.app.daemon.last_resort import LastResort
 from auditor.app.notify.announcements import announce
-from auditor.core.alert import Alerting, Envelope, Told
+from auditor.core.alert import Alerting, Told
 from auditor.core.errors import StoreError
 from auditor.core.run import Run
 from auditor.core.spec import DatasetSpec
-from auditor.core.text import now
-from auditor.core.vocabulary import Status
 from auditor.history.database import copies, outbox
 from auditor.history.database.database import Database
 
@@ -40,8 +38,7 @@ def send_alerts(
         failure = error
     if untold := [(spec, run) for spec, run in runs if failure or not run.id]:
         for spec, run in untold:
-            if run.status is Status.FAILED:
-                last_resort.of_failure(spec, run, Envelope(site, alerting, now()))
+            last_resort.of_failure(spec, run, Told())
         last_resort.of_outage((spec for spec, _ in untold), why_unrecorded or failure)
     else:
         for _, run in runs:

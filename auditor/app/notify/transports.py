@@ -14,23 +14,18 @@ _ROOM_FOR_MARKUP = 0.9
 def deliver(address: str, message: Message, smtp: Smtp | None) -> None:
     """Sends the message to a mail address or URL. Raises Undelivered."""
     try:
-        _deliver(address, message, smtp)
+        if address.startswith(("http://", "https://")):
+            webhook.request(address, chat.body_for(address, message))
+        elif not is_mail(address):
+            _through_apprise(address, message)
+        elif smtp:
+            mail.send(smtp, address, message)
+        else:
+            raise Undelivered("AUDITOR_SMTP_URL is not set", permanent=True)
     except Undelivered:
         raise
     except Exception as error:
         raise Undelivered(f"sending failed with {type(error).__name__}", cause_unknown=True) from None
-
-
-def _deliver(address: str, message: Message, smtp: Smtp | None) -> None:
-    if not is_mail(address):
-        if address.startswith(("http://", "https://")):
-            webhook.request(address, chat.body_for(address, message))
-        else:
-            _through_apprise(address, message)
-    elif smtp:
-        mail.send(smtp, address, message)
-    else:
-        raise Undelivered("AUDITOR_SMTP_URL is not set", permanent=True)
 
 
 def _through_apprise(address: str, message: Message) -> None:
