@@ -3,7 +3,6 @@
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict
 from typing import Any
 
 from rich.console import Console
@@ -31,11 +30,11 @@ from auditor.core.text import byte_size, duration, moment, printable, shape_text
 from auditor.core.vocabulary import BYTES_ONLY, Code, Depth, Status
 
 _STYLES = {
-    "passed": "green", "ok": "green", "go": "green", "failed": "bold red", "error": "red", "no-go": "bold red",
-    "inconclusive": "yellow", "blocked": "yellow", "warning": "yellow", "overdue": "yellow", "unknown": "yellow",
+    "passed": "green", "ok": "green", "failed": "bold red", "error": "red",
+    "inconclusive": "yellow", "blocked": "yellow", "warning": "yellow", "overdue": "yellow",
     "unverified": "yellow", "paused": "cyan", "note": "dim", "never_audited": "dim",
 }  # fmt: skip
-_NUMERIC = ("expected", "found", "shards", "size", "batches", "run", "id", "count", "files")
+_NUMERIC = ("expected", "found", "shards", "size", "batches", "run", "id", "files")
 _FINDINGS_SHOWN = 30
 _REPEATS_SHOWN = 5
 
@@ -72,8 +71,7 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, indent: i
 
 
 def _split_row(split: SplitResult) -> list[object]:
-    fields = {name: getattr(split, name) for name in ("expected", "expected_is_minimum", "found", "complete")}
-    counts = (expected_text(fields), split.expected_from, found_text(fields))
+    counts = (expected_text(vars(split)), split.expected_from, found_text(vars(split)))
     return [split.name, state(split.status), *counts, split.shards, byte_size(split.bytes), split.batches]
 
 
@@ -129,18 +127,8 @@ def run(result: Run, options: Sequence[str] = (), *, everything: bool = False) -
             f"  {len(findings) - len(shown)} more findings: ",
             with_options(f"auditor show {result.id}", options) if result.id else "use --json",
         )
-    if uncompared := [each.name for each in result.splits if each.expected is None and each.found is not None]:
-        line(
-            Text(
-                printable(f"  No size is expected of {some(uncompared)}, so nothing was compared with the count."),
-                "dim",
-            )
-        )
-    for note in _how_it_was_read(result):
+    for note in _notes(result, everything):
         line(Text(printable(f"  {note}"), "dim"))
-    were_records_compared = result.overlap and result.overlap.checked in ("records", "near")
-    if (everything or were_records_compared) and (text := overlap_text(result)):
-        line(Text(printable(f"  {text}"), "dim"))
     if everything:
         for split in result.splits:
             _details(split)
@@ -157,7 +145,10 @@ def still_failed(failed: Run, options: Sequence[str]) -> None:
     )
 
 
-def _how_it_was_read(result: Run) -> Iterator[str]:
+def _notes(result: Run, everything: bool) -> Iterator[str]:
+    """How the dataset was read, and what was compared."""
+    if uncompared := [each.name for each in result.splits if each.expected is None and each.found is not None]:
+        yield f"No size is expected of {some(uncompared)}, so nothing was compared with the count."
     if result.detection:
         yield result.detection
     dialects = defaultdict(list)
@@ -172,6 +163,9 @@ def _how_it_was_read(result: Run) -> Iterator[str]:
     ):
         yield "Names and sizes only: no record was read."
     if text := coverage_text(result):
+        yield text
+    were_records_compared = result.overlap and result.overlap.checked in ("records", "near")
+    if (everything or were_records_compared) and (text := overlap_text(result)):
         yield text
 
 
@@ -199,7 +193,7 @@ def _details(split: SplitResult) -> None:
 
 
 def counts_text(splits: Iterable[Mapping[str, Any] | SplitResult]) -> str | None:
-    plain = (asdict(each) if isinstance(each, SplitResult) else each for each in splits)
+    plain = (vars(each) if isinstance(each, SplitResult) else each for each in splits)
     failing_first = sorted(plain, key=lambda each: WORST_FIRST.index(each["status"]))
     counted = (each for each in failing_first if each["found"] is not None)
     return (

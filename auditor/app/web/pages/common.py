@@ -47,13 +47,13 @@ def state_of(connection: Connection, copy: Copy, standing: Standing) -> dict[str
 
 
 def _way_on(connection: Connection, copy: Copy, standing: Standing) -> str | None:
-    """A failure's next step: `accepted` if that awaits confirmation, `review` if it may be a change, or `mend`."""
+    """A failure's next step: `accepted` if that awaits confirmation, or `review` if it may be a change."""
     if not (failures := {each.run_id for each in standing.problems if each.status is Status.FAILED}):
         return None
     try:
         run = accepting.candidate(connection, copy)
     except Refused:
-        return "mend"
+        return None
     baseline = baselines.current(connection, copy)
     if baseline and (baseline.origin, baseline.run_id) == ("accepted", run.id) and run.id in failures:
         accepted_at = baselines.of_copy(connection, copy.id, 1)[0]["created_at"]
