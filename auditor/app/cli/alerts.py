@@ -21,7 +21,6 @@ def _state(incident: dict[str, Any]) -> str:
 @click.option("--open", "only_open", is_flag=True, help="Leave out those that are resolved.")
 @click.option("--limit", type=click.IntRange(1, 10_000), default=100, show_default=True, metavar="N", help="How many.")
 @options.site
-@options.unused_registry
 @options.db
 @options.as_json
 def incidents(only_open: bool, limit: int, site: str | None, db: str | None, as_json: bool) -> None:
@@ -47,7 +46,6 @@ def incidents(only_open: bool, limit: int, site: str | None, db: str | None, as_
 @click.command()
 @click.argument("incident_id", metavar="ID", type=int)
 @click.option("--thread", is_flag=True, help="Also those that were announced with it, as for one dead mount.")
-@options.unused_registry
 @options.db
 @options.as_json
 def ack(incident_id: int, thread: bool, db: str | None, as_json: bool) -> None:
@@ -59,43 +57,9 @@ def ack(incident_id: int, thread: bool, db: str | None, as_json: bool) -> None:
         others = announced_with(connection, incident_id) if thread else []
         for each in others:
             acknowledge(connection, each, options.user())
-    if as_json:
-        options.print_json(**incident)
-    else:
-        state = f"already {incident['state']}" if incident["resolved_at"] else "acknowledged"
-        more = f" Acknowledged {plural(len(others), 'other incident')} of its thread." if thread else ""
-        options.say(f"Incident {incident_id} is {state}.{more}")
-
-
-def _set_pause(
-    target: str,
-    seconds: float | None,
-    reason: str | None,
-    site: str | None,
-    registry: str | None,
-    db: str | None,
-    as_json: bool,
-) -> None:
-    from auditor.history.database import copies
-
-    until, targets = now() + timedelta(seconds=seconds) if seconds else None, Targets(registry)
-    with options.database(db).write() as connection:
-        try:
-            copy = options.copy_of(connection, target, site)
-        except copies.NotFound:
-            if not targets.has_registry or target not in targets.datasets:
-                raise
-            copy = copies.locked(
-                connection, copies.ensure(connection, targets.datasets[target], site or settings.site())
-            )
-        copies.pause(connection, copy.id, until, reason)
-    if as_json:
-        options.print_json(dataset=copy.dataset, site=copy.site, paused_until=until, pause_reason=reason)
-    else:
-        options.say(
-            f"Alerts for {copy.dataset} are "
-            + (f"paused until {moment(until)}. Audits go on." if until else "on again.")
-        )
+    state = f"already {incident['state']}" if incident["resolved_at"] else "acknowledged"
+    more = f" Acknowledged {plural(len(others), 'other incident')} of its thread." if thread else ""
+    options.report(as_json, f"Incident {incident_id} is {state}.{more}", **incident)
 
 
 @click.command()
@@ -107,10 +71,29 @@ def _set_pause(
 @options.db
 @options.as_json
 def pause(
-    target: str, seconds: float, reason: str, site: str | None, registry: str | None, db: str | None, as_json: bool
+    target: str,
+    seconds: float,
+    reason: str | None,
+    site: str | None,
+    registry: str | None,
+    db: str | None,
+    as_json: bool,
 ) -> None:
     """Silence a dataset's alerts for a while."""
-    _set_pause(target, seconds, reason, site, registry, db, as_json)
+    from auditor.history.database import copies
+
+    until, targets = now() + timedelta(seconds=seconds) if seconds else None, Targets(registry)
+    with options.database(db).write() as connection:
+        try:
+            copy = options.copy_of(connection, target, site)
+        except copies.NotFound:
+            if not (spec := targets.registered.get(target)):
+                raise
+            copy = copies.locked(connection, copies.ensure(connection, spec, site or settings.site()))
+        copies.pause(connection, copy.id, until, reason)
+    state = f"paused until {moment(until)}. Audits go on." if until else "on again."
+    fields = {"dataset": copy.dataset, "site": copy.site, "paused_until": until, "pause_reason": reason}
+    options.report(as_json, f"Alerts for {copy.dataset} are {state}", **fields)
 
 
 @click.command()
@@ -119,14 +102,13 @@ def pause(
 @options.registry
 @options.db
 @options.as_json
-def unpause(target: str, site: str | None, registry: str | None, db: str | None, as_json: bool) -> None:
+def unpause(**given: Any) -> None:
     """End a pause early."""
-    _set_pause(target, None, None, site, registry, db, as_json)
+    click.get_current_context().invoke(pause, seconds=0, reason=None, **given)
 
 
 @click.command("notify-test")
 @options.registry
-@options.unused_db
 @options.as_json
 def notify_test(registry: str | None, as_json: bool) -> int:
     """Send a test message to every address in the registry."""

@@ -91,9 +91,7 @@ def audit(
         _retire_the_departed(database, specs)
     session.audit(specs, database, record=not no_record, only_splits=splits)
     if alerting and database:
-        _notify(
-            session, specs, list(known.datasets.values()) if known.has_registry else specs, database, alerting, smtp
-        )
+        _notify(session, specs, list(known.registered.values()), database, alerting, smtp)
     if junit:
         from auditor.app.report.junit import junit as as_junit
 
@@ -144,7 +142,6 @@ def _notify(
 @split_option
 @no_record_option
 @options.workers
-@options.unused_registry
 @options.db
 @options.as_json
 def verify(

@@ -33,7 +33,6 @@ def _feature_lines(split: Mapping[str, Any]) -> Iterator[str]:
 @click.command()
 @click.argument("target")
 @options.site
-@options.unused_registry
 @options.db
 @options.as_json
 def diff(target: str, site: str | None, db: str | None, as_json: bool) -> None:
@@ -143,7 +142,6 @@ def _entry_of(copy: Any, registry: str | None) -> DatasetSpec | None:
 @click.command()
 @click.argument("target")
 @options.site
-@options.unused_registry
 @options.db
 @options.as_json
 def manifest(target: str, site: str | None, db: str | None, as_json: bool) -> None:

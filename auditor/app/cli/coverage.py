@@ -39,8 +39,7 @@ def coverage(
     from auditor.app.operations import inventory
     from auditor.run.engine.pool import Pool
 
-    targets, start = Targets(registry), now() - timedelta(seconds=since)
-    specs = targets.datasets if targets.has_registry else {}
+    start, specs = now() - timedelta(seconds=since), Targets(registry).registered
     with options.database(db).read() as connection:
         rows = inventory.datasets(connection, specs, settings.site(), start)
         paths = inventory.registered_paths(connection, specs, settings.site())

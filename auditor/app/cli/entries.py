@@ -98,7 +98,5 @@ def forget(name: str, site: str | None, registry: str | None, db: str | None, as
     _await_the_daemon(database, copy, _RELOAD_SECONDS)
     with database.write() as connection:
         retiring.retire(connection, copy.id)
-    if as_json:
-        options.print_json(dataset=copy.dataset, site=copy.site, retired=True)
-    else:
-        options.say(f"{copy.dataset} is retired. Its history stays.")
+    text = f"{copy.dataset} is retired. Its history stays."
+    options.report(as_json, text, dataset=copy.dataset, site=copy.site, retired=True)

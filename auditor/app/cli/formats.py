@@ -6,8 +6,6 @@ from auditor.app.cli import options
 
 
 @click.command()
-@options.unused_registry
-@options.unused_db
 @options.as_json
 def formats(as_json: bool) -> None:
     """List the formats that can be read here, plug-ins included."""

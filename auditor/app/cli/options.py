@@ -35,9 +35,6 @@ workers = click.option(
 cluster = click.option(
     "--cluster", metavar="ADDRESS", help="A Dask scheduler to send shards to.  [default: AUDITOR_CLUSTER]"
 )
-# Scripts pass the same flags to every command.
-unused_registry = click.option("--registry", hidden=True, expose_value=False)
-unused_db = click.option("--db", hidden=True, expose_value=False)
 
 
 def seconds(_: click.Context, __: click.Parameter, value: str | None) -> float | None:
@@ -99,3 +96,10 @@ def print_json(**fields: Any) -> None:
 
 def say(text: str, *, err: bool = False) -> None:
     click.echo(printable(text), err=err)
+
+
+def report(as_json: bool, text: str, **fields: Any) -> None:
+    if as_json:
+        print_json(**fields)
+    else:
+        say(text)

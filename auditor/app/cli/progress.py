@@ -1,24 +1,27 @@
 """A progress bar on standard error, when that is a terminal."""
 
 import sys
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from auditor.core.text import printable
 from auditor.run.control import Control
 
-Follow = Callable[[str, Control], None]
-
 
 @contextmanager
-def progress_bar() -> Iterator[Follow]:
-    """Yields a function that makes the bar follow a run."""
+def progress_bar(name: str, control: Control) -> Iterator[None]:
     if not sys.stderr.isatty():
-        yield lambda name, control: None
+        yield
         return
     from rich import progress
-    from rich.console import Console
+    from rich.console import Console, RenderableType
+
+    class Bar(progress.Progress):
+        def get_renderables(self) -> Iterable[RenderableType]:
+            """Rich calls this from its own thread, before each refresh."""
+            for task in self.task_ids:
+                self.update(task, total=control.total or None, completed=min(control.done, control.total))
+            return super().get_renderables()
 
     columns = (
         progress.TextColumn("{task.description}", markup=False),
@@ -27,26 +30,6 @@ def progress_bar() -> Iterator[Follow]:
         progress.TransferSpeedColumn(),
         progress.TimeRemainingColumn(),
     )
-    bar = progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
-    current: dict[progress.TaskID, Control] = {}
-    lock, stop = threading.Lock(), threading.Event()
-
-    def follow(name: str, control: Control) -> None:
-        with lock:
-            for task in current:
-                bar.remove_task(task)
-            current.clear()
-            current[bar.add_task(printable(name)[-40:], total=None)] = control
-
-    def refresh() -> None:
-        while not stop.wait(0.1):
-            with lock:
-                for task, control in current.items():
-                    bar.update(task, total=control.total or None, completed=min(control.done, control.total))
-
-    with bar:
-        threading.Thread(target=refresh, daemon=True).start()
-        try:
-            yield follow
-        finally:
-            stop.set()
+    with Bar(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        bar.add_task(printable(name)[-40:], total=None)
+        yield

@@ -19,7 +19,6 @@ def registry() -> None:
 @registry.command()
 @click.argument("path", required=False)
 @options.registry
-@options.unused_db
 @options.as_json
 def check(path: str | None, registry: str | None, as_json: bool) -> int:
     """Report every error in the registry. No dataset is touched."""
@@ -33,17 +32,13 @@ def check(path: str | None, registry: str | None, as_json: bool) -> int:
             raise
         options.print_json(valid=False, datasets=[], errors=error.problems)
         return 2
-    if as_json:
-        options.print_json(valid=True, datasets=names, errors=[])
-    else:
-        options.say(f"{targets.location} is valid: {plural(len(names), 'dataset')}.")
+    text = f"{targets.location} is valid: {plural(len(names), 'dataset')}."
+    options.report(as_json, text, valid=True, datasets=names, errors=[])
     return 0
 
 
 @registry.command()
 @click.option("--json", hidden=True, is_flag=True, expose_value=False)
-@options.unused_registry
-@options.unused_db
 def schema() -> None:
     """Print the registry's JSON Schema, for editors."""
     from auditor.app.config.schema import json_schema
@@ -52,8 +47,6 @@ def schema() -> None:
 
 
 @click.command()
-@options.unused_registry
-@options.unused_db
 @options.as_json
 def catalog(as_json: bool) -> None:
     """List the datasets whose published sizes are known."""
@@ -86,7 +79,6 @@ def catalog(as_json: bool) -> None:
 @click.argument("root")
 @options.workers
 @options.registry
-@options.unused_db
 @options.as_json
 def discover(root: str, workers: int | None, registry: str | None, as_json: bool) -> None:
     """Print registry entries for the datasets under ROOT."""
@@ -99,10 +91,8 @@ def discover(root: str, workers: int | None, registry: str | None, as_json: bool
     # `discover ROOT > registry.yaml` has just made the registry an empty file.
     empty = targets.location.is_file() and not targets.location.stat().st_size
     registered = targets.datasets if (registry or targets.location.exists()) and not empty else {}
-    with closing(Pool(workers or settings.workers())) as pool, progress_bar() as follow:
-        proposals, skipped, unrecognised = propose(
-            place.path, registered, pool, lambda audit: follow(audit.spec.name, audit.control)
-        )
+    with closing(Pool(workers or settings.workers())) as pool:
+        proposals, skipped, unrecognised = propose(place.path, registered, pool, progress_bar)
     text = registry_text(place.shown_path, proposals, skipped, unrecognised)
     if as_json:
         datasets = [

@@ -91,7 +91,7 @@ def _under_their_entries(
 
 def _registered(targets: Targets) -> list[DatasetSpec]:
     try:
-        return list(targets.datasets.values()) if targets.has_registry else []
+        return list(targets.registered.values())
     except UsageError:
         options.say(f"auditor: the registry {targets.location} cannot be used; see `auditor registry check`.", err=True)
         return []
@@ -185,7 +185,6 @@ def _status_at(target: str | None, at: datetime, site: str | None, db: str | Non
     "--limit", type=click.IntRange(1, 10_000), default=50, show_default=True, metavar="N", help="How many runs."
 )
 @options.site
-@options.unused_registry
 @options.db
 @options.as_json
 def history(target: str, limit: int, site: str | None, db: str | None, as_json: bool) -> None:

@@ -75,8 +75,7 @@ class Session:
         executor = executor_for(self._pool, self.cluster)
         click.get_current_context().call_on_close(executor.close)
         for spec in specs:
-            with progress_bar() as follow:
-                follow(spec.name, control := Control())
+            with progress_bar(spec.name, control := Control()):
                 run, error = audit_once(
                     spec, self.depth, executor, settings.site(), database, changed=self.changed, control=control, **how
                 )

@@ -16,27 +16,18 @@ def db() -> None:
     """Upgrade, back up or prune the database."""
 
 
-def _report(as_json: bool, text: str, **fields: object) -> None:
-    if as_json:
-        options.print_json(**fields)
-    else:
-        options.say(text)
-
-
 @db.command()
-@options.unused_registry
 @options.db
 @options.as_json
 def upgrade(db: str | None, as_json: bool) -> None:
     """Create or migrate the schema. Other commands do so too when they need to."""
     database = options.database(db)
     database.prepare()
-    _report(as_json, f"{database.shown} is up to date.", database=database.shown)
+    options.report(as_json, f"{database.shown} is up to date.", database=database.shown)
 
 
 @db.command()
 @click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
-@options.unused_registry
 @options.db
 @options.as_json
 def backup(file: Path | None, db: str | None, as_json: bool) -> None:
@@ -46,14 +37,13 @@ def backup(file: Path | None, db: str | None, as_json: bool) -> None:
     database = options.database(db)
     file = file or Path(f"auditor-{now():%Y%m%d-%H%M%S}.{'db' if database.file else 'dump'}")
     upkeep.backup(database, file)
-    _report(as_json, f"Wrote {file}.", file=str(file))
+    options.report(as_json, f"Wrote {file}.", file=str(file))
 
 
 @db.command()
 @click.option(
     "--older-than", metavar="DURATION", callback=options.seconds, help="Such as 90d.  [default: AUDITOR_RETENTION]"
 )
-@options.unused_registry
 @options.db
 @options.as_json
 def prune(older_than: float | None, db: str | None, as_json: bool) -> None:
@@ -63,7 +53,7 @@ def prune(older_than: float | None, db: str | None, as_json: bool) -> None:
     if not (seconds := older_than or settings.retention()):
         raise click.UsageError("Give --older-than, or set AUDITOR_RETENTION.")
     removed = upkeep.prune(options.database(db), seconds)
-    _report(as_json, f"Removed {plural(removed, 'run')}.", removed=removed)
+    options.report(as_json, f"Removed {plural(removed, 'run')}.", removed=removed)
 
 
 @click.command()

@@ -37,17 +37,21 @@ class Targets:
     def has_registry(self) -> bool:
         return self._required or self.location.exists()
 
+    @property
+    def registered(self) -> Mapping[str, DatasetSpec]:
+        """The datasets, for commands that also work without a registry."""
+        return self.datasets if self.has_registry else {}
+
     def resolve(self, target: PathLike) -> DatasetSpec:
         text = os.fspath(target)
         looks_like_a_path = os.path.expanduser(text).startswith(("/", "./", "../")) or "://" in text
         if isinstance(target, os.PathLike) or looks_like_a_path:
             return bare(text)
-        known = self.datasets if self.has_registry else {}
-        if text in known:
-            return known[text]
+        if text in self.registered:
+            return self.registered[text]
         if text and ("/" in text or os.path.lexists(text)):
             return bare(text)
         where = (
             f"in the registry {self.location}" if self.has_registry else "registered (there is no registry.yaml here)"
         )
-        raise UsageError(f"`{text}` is not {where}, and no such path exists.{suggestion(text, known)}")
+        raise UsageError(f"`{text}` is not {where}, and no such path exists.{suggestion(text, self.registered)}")

@@ -1,7 +1,8 @@
 """Proposes a registry entry for each dataset under a root."""
 
 import os
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 
 from auditor.app.report.registry_text import Proposal
@@ -19,15 +20,17 @@ from auditor.rules.feeds.finding_partitions import feeds_of
 from auditor.rules.feeds.recognising import arriving_feed
 from auditor.rules.pacing import proposed_cycle
 from auditor.run.audit import Audit
+from auditor.run.control import Control
 from auditor.run.engine.executor import Executor, TaskFailed, Watch
 from auditor.run.engine.tasks import DiscoverTask
 from auditor.run.proposed_features import read_with_features
 
 _TIMEOUT = 600.0
+Progress = Callable[[str, Control], AbstractContextManager[None]]
 
 
 def discover(
-    root: str, registered: Mapping[str, DatasetSpec], executor: Executor, starting: Callable[[Audit], None]
+    root: str, registered: Mapping[str, DatasetSpec], executor: Executor, progress: Progress
 ) -> tuple[list[Proposal], list[str], list[str]]:
     """Returns the proposals, the paths that are registered already, and what was not recognised."""
     try:
@@ -54,34 +57,38 @@ def discover(
             skipped.append(f"{spec.shown_path} (as {owner})")
             continue
         audit = Audit(spec, Depth.STAT, executor)
-        starting(audit)
-        plan = audit.workers.plan()
-        if plan.format == BYTES_ONLY or any(finding.code is Code.AMBIGUOUS for finding in plan.findings):
-            if not plan.usable:
-                unrecognised.append(f"{spec.shown_path}: {plan.findings[-1].message} Its entry counts files.")
-            elif first := next((shard.name for split in plan.splits for shard in split.shards), None):
-                unrecognised.append(
-                    f"{spec.shown_path}: no records of a known type, so its entry counts files, such as {first}"
-                )
-            audit.spec = replace(spec, format=BYTES_ONLY, ignore=(*each.ignore, *each.scratch))
-            plan = audit.workers.plan()
-        if not plan.usable:
-            if (why := plan.findings[-1]).severity is Severity.ERROR or why.code is Code.READER_FAILED:
-                proposals.append(
-                    Proposal(_free_name(name, taken), spec.shown_path, ignore=each.ignore, notes=[_note(why)])
-                )
-                taken.add(proposals[-1].name)
-            else:
-                unrecognised.append(f"{spec.shown_path}: {why.message}")
-            continue
-        if feed := arriving_feed(audit.spec, plan, audit.started_at):
-            audit.spec = replace(audit.spec, feed=feed, changes="append")
-            plan = audit.workers.plan()
-        run, features = _examined(audit, plan)
-        proposals.append(_proposal(audit.spec, plan, run, features, _free_name(name, taken)))
-        proposals[-1].may_grow = bool(each.ignore) and plan.format == BYTES_ONLY
-        taken.add(proposals[-1].name)
+        with progress(name, audit.control):
+            proposal = _entry_for(audit, _free_name(name, taken), each.scratch, unrecognised)
+        if proposal:
+            proposals.append(proposal)
+            taken.add(proposal.name)
     return proposals, skipped, unrecognised
+
+
+def _entry_for(audit: Audit, name: str, scratch: Sequence[str], unrecognised: list[str]) -> Proposal | None:
+    """The entry for one dataset, if it gets one. Adds to `unrecognised` what could not be made out."""
+    spec, plan = audit.spec, audit.workers.plan()
+    if plan.format == BYTES_ONLY or any(finding.code is Code.AMBIGUOUS for finding in plan.findings):
+        if not plan.usable:
+            unrecognised.append(f"{spec.shown_path}: {plan.findings[-1].message} Its entry counts files.")
+        elif first := next((shard.name for split in plan.splits for shard in split.shards), None):
+            unrecognised.append(
+                f"{spec.shown_path}: no records of a known type, so its entry counts files, such as {first}"
+            )
+        audit.spec = replace(spec, format=BYTES_ONLY, ignore=(*spec.ignore, *scratch))
+        plan = audit.workers.plan()
+    if not plan.usable:
+        if (why := plan.findings[-1]).severity is Severity.ERROR or why.code is Code.READER_FAILED:
+            return Proposal(name, spec.shown_path, ignore=spec.ignore, notes=[_note(why)])
+        unrecognised.append(f"{spec.shown_path}: {why.message}")
+        return None
+    if feed := arriving_feed(audit.spec, plan, audit.started_at):
+        audit.spec = replace(audit.spec, feed=feed, changes="append")
+        plan = audit.workers.plan()
+    run, features = _examined(audit, plan)
+    proposal = _proposal(audit.spec, plan, run, features, name)
+    proposal.may_grow = bool(spec.ignore) and plan.format == BYTES_ONLY
+    return proposal
 
 
 def _without_links(path: str, root: str, links: Mapping[str, str]) -> str:

@@ -76,7 +76,7 @@ def _damage_beside(target: str, datasets: list[str], links: Resolved, question: 
 
 def _registered(targets: Targets, question: Question) -> Iterator[_Dataset]:
     """The datasets in the registry, then in the database: a job may have no registry, or not the daemon's."""
-    entries = targets.datasets if targets.has_registry else {}
+    entries = targets.registered
     yield from (_Dataset(name, spec.shown_path, spec) for name, spec in entries.items())
     with suppress(StoreError), question.database.read() as connection:  # each answer reports a database error
         others = {each.dataset: each for each in copies.registered(connection, question.site)}
