@@ -16,14 +16,6 @@ Codec = Callable[[bytes], Any]
 _MODES_OF_PNG = ("1", "L", "LA", "RGB", "RGBA")
 
 
-def as_it_is(data: bytes) -> bytes:
-    return data
-
-
-def text(data: bytes) -> str:
-    return data.decode()
-
-
 def number(dtype: str) -> Codec:
     return lambda data: np.frombuffer(data, dtype).item()
 

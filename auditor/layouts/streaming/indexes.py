@@ -3,7 +3,7 @@
 import json
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from auditor.core.plan import OwnChecksum, Plan, Shard
 from auditor.core.text import some
 from auditor.core.vocabulary import Code
 from auditor.plan import stores
+from auditor.plan.layout import Claim, Format
 from auditor.plan.survey import MALFORMED, Survey, not_understood
 
 INDEX = "index.json"
@@ -34,16 +35,6 @@ class Listed(NamedTuple):
 
 def _has_mark(survey: Survey, name: str, mark: re.Pattern[bytes]) -> bool:
     return bool(mark.search(survey.head(name, _HEAD_BYTES)))
-
-
-def roots(survey: Survey, mark: re.Pattern[bytes], shards: Iterable[str]) -> list[str]:
-    """The dataset roots, found by the start of their index or, if that is damaged or lost, by their shards."""
-    indexes = (name for name in survey.ending_in(INDEX) if names.base(name) == INDEX)
-    marked = [name for name in indexes if _has_mark(survey, name, mark)]
-    folders = set(map(stores.root_of, shards))
-    above = {each for folder in folders for each in stores.parents_of(folder) if each + INDEX in survey.files}
-    unreadable = (each for each in above if not _has_mark(survey, each + INDEX, re.compile(rb'^\s*[{\[]\s*"')))
-    return stores.topmost(survey, (*map(stores.root_of, marked), *folders, *unreadable))
 
 
 def _listed(survey: Survey, root: str, parse: Callable[[Any], Iterable[Listed]]) -> list[Listed]:
@@ -73,28 +64,56 @@ def _shards(survey: Survey, index: str, listed: Listed, split: str | None) -> li
     return [Shard((survey.files[each.name],), promised=listed.samples, context=each.context) for each in present]
 
 
-def plan(survey: Survey, found: Sequence[str], parse: Callable[[Any], Iterable[Listed]], shards: Iterable[str]) -> Plan:
-    """Plans from the index of each root. `shards` are the files named like shards, to warn of unlisted ones."""
-    wanted = [root for root in found if stores.is_selected(survey, root)]
-    indexes = {root + INDEX: _listed(survey, root, parse) for root in wanted}
-    placing = {index: [each.forms[0].name for each in own] or [index] for index, own in indexes.items()}
-    homes, planned = stores.splits_of(survey, (name for own in placing.values() for name in own)), stores.Parts(survey)
-    for index, own in indexes.items():
-        if not own and (homes[index] or len(indexes) == 1):
-            planned.add(homes[index], (), 0)
-        for listed in (each for each in own if not survey.selection.excludes(each.forms[0].name)):
-            if planned.wants(split := homes[listed.forms[0].name]):
-                present = _shards(survey, index, listed, split)
-                planned.add(split, present[:1], listed.samples)
-                for copy in present[1:]:
-                    planned.add_copy(replace(copy, splits=(split,) if split else ()))
-    known = {form.name for own in indexes.values() for each in own for form in each.forms}
-    inside = (name for name in shards if name.startswith(tuple(wanted)) and not survey.selection.ignores(name))
-    survey.foreign |= dict.fromkeys((name for name in inside if name not in known), f"is not listed in {INDEX}")
-    return planned.layout()
-
-
 def note_pickles(survey: Survey, columns: Iterable[str]) -> None:
     if pickled := sorted(set(columns)):
         message = f"Pickles are never loaded, since that can run code. So only bytes are read of: {some(pickled)}."
         survey.report(Code.ODDITY, message)
+
+
+class Indexed(Format):
+    """A format whose index.json lists its shards."""
+
+    record = "a sample"
+    counters = (INDEX,)
+
+    why: str  # the reason for a claim
+    index_mark: re.Pattern[bytes]  # found near the start of its index, and of no other index.json
+    shard_name: re.Pattern[str]
+    shard_endings: tuple[str, ...]
+    parse: Callable[[Any], Iterable[Listed]]  # takes the index as JSON
+
+    def _named_like_shards(self, survey: Survey) -> list[str]:
+        return list(filter(self.shard_name.fullmatch, survey.ending_in(*self.shard_endings)))
+
+    def _roots(self, survey: Survey) -> list[str]:
+        """The dataset roots, found by the start of their index or, if that is damaged or lost, by their shards."""
+        indexes = (name for name in survey.ending_in(INDEX) if names.base(name) == INDEX)
+        marked = [name for name in indexes if _has_mark(survey, name, self.index_mark)]
+        folders = set(map(stores.root_of, self._named_like_shards(survey)))
+        above = {each for folder in folders for each in stores.parents_of(folder) if each + INDEX in survey.files}
+        unreadable = (each for each in above if not _has_mark(survey, each + INDEX, re.compile(rb'^\s*[{\[]\s*"')))
+        return stores.topmost(survey, (*map(stores.root_of, marked), *folders, *unreadable))
+
+    def claim(self, survey: Survey) -> Claim | None:
+        return stores.claim(survey, self._roots(survey), self.why)
+
+    def plan(self, survey: Survey) -> Plan:
+        wanted = [root for root in self._roots(survey) or [""] if stores.is_selected(survey, root)]
+        indexes = {root + INDEX: _listed(survey, root, self.parse) for root in wanted}
+        placing = {index: [each.forms[0].name for each in own] or [index] for index, own in indexes.items()}
+        homes = stores.splits_of(survey, (name for own in placing.values() for name in own))
+        planned = stores.Parts(survey)
+        for index, own in indexes.items():
+            if not own and (homes[index] or len(indexes) == 1):
+                planned.add(homes[index], (), 0)
+            for listed in (each for each in own if not survey.selection.excludes(each.forms[0].name)):
+                if planned.wants(split := homes[listed.forms[0].name]):
+                    present = _shards(survey, index, listed, split)
+                    planned.add(split, present[:1], listed.samples)
+                    for copy in present[1:]:
+                        planned.add_copy(replace(copy, splits=(split,) if split else ()))
+        known = {form.name for own in indexes.values() for each in own for form in each.forms}
+        shards = self._named_like_shards(survey)
+        inside = (name for name in shards if name.startswith(tuple(wanted)) and not survey.selection.ignores(name))
+        survey.foreign |= dict.fromkeys((name for name in inside if name not in known), f"is not listed in {INDEX}")
+        return planned.layout()

@@ -35,8 +35,8 @@ def _tensor(data: bytes) -> Any:
 
 
 _CODECS: dict[str, Codec] = {
-    "str": field_codecs.text,
-    "text": field_codecs.text,
+    "str": bytes.decode,
+    "text": bytes.decode,
     "bool": field_codecs.number("?"),
     "int": field_codecs.number("<i8"),
     "float": field_codecs.number("<f8"),
@@ -58,4 +58,4 @@ def flat_type(encoding: str) -> str | None:
 def codec_of(encoding: str) -> Codec:
     if dtype := flat_type(encoding):
         return partial(np.frombuffer, dtype=dtype)
-    return _CODECS.get(encoding, field_codecs.as_it_is)
+    return _CODECS.get(encoding, bytes)

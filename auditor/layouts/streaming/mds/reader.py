@@ -25,7 +25,7 @@ _DTYPES = {
 _CODECS: dict[str, Codec] = {
     **{each: field_codecs.number(each) for each in _DTYPES.values()},
     "int": field_codecs.number("int64"),
-    "str": field_codecs.text,
+    "str": bytes.decode,
     "str_int": int,
     "str_float": float,
     "str_decimal": float,
@@ -59,7 +59,7 @@ def _codec(encoding: str) -> Codec:
     """The decoder for an encoding. Pickles and custom encodings stay bytes."""
     if encoding.partition(":")[0] == "ndarray":
         return partial(_array, encoding)
-    return _CODECS.get(encoding, field_codecs.as_it_is)
+    return _CODECS.get(encoding, bytes)
 
 
 def _require_description(content: Content, size: int, written: Written) -> None:
