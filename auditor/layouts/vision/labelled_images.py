@@ -5,13 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from auditor.core import names
-from auditor.core.errors import Unreadable
 from auditor.core.finding import finding
 from auditor.core.globs import matcher
-from auditor.core.labels import Labels
+from auditor.core.labels import Labels, StatedSize
 from auditor.core.plan import Entry, Plan, Shard, SplitPlan
 from auditor.core.splits import is_training
 from auditor.core.text import file_name, plural
@@ -25,7 +24,6 @@ from auditor.readers.codecs.kinds import medium_of_file
 from auditor.readers.impostors import HEAD_BYTES, impostor
 from auditor.readers.media.types import ClassOptions
 from auditor.readers.text import encodings
-from auditor.storage.stream import read_head
 
 T = TypeVar("T")
 Splits = dict[str, list[Entry]]
@@ -35,6 +33,14 @@ _TRAINING_OUTPUT = re.compile(r"(^|/)runs/(detect|segment|pose|obb|classify)$")
 _PART = re.compile(
     r"(jpeg|png)?[-_]?(images?|imgs?)|labels?|annot\w*|anns?|data|jsons?|xmls?|coco|default|obj(_\w+_data)?", re.I
 )
+
+
+class Paired(NamedTuple):
+    """A mask or a depth map, with its image."""
+
+    file: Entry
+    image: Entry
+    split: str
 
 
 class LabelledImages(Format):
@@ -113,11 +119,7 @@ def decoded(data: bytes) -> str:
 
 
 def head_of(survey: Survey, entry: Entry, size: int) -> str:
-    survey.progress(0)
-    try:
-        return decoded(read_head(survey.tree, entry, size)) if entry.kind == "file" else ""
-    except Unreadable:
-        return ""
+    return decoded(survey.head(entry.name, size))
 
 
 def text_of(survey: Survey, name: str) -> str | None:
@@ -209,8 +211,7 @@ def report_absent(survey: Survey, absent: Iterable[tuple[str, str]], split: str 
     for name, why in absent:
         if not (survey.listing.hides(name) or survey.selection.excludes(name)):
             message = f"{file_name(name)} is missing, although {why}."
-            advice = "Restore it from a good copy."
-            survey.findings.append(finding(Code.FILE_MISSING, message, advice, split=split, file=name))
+            survey.report(Code.FILE_MISSING, message, "Restore it from a good copy.", split=split, file=name)
 
 
 def report_unlabelled(
@@ -247,11 +248,15 @@ def layout_of(
     labels: Labels,
     *,
     label_files: Iterable[Shard] = (),
+    masks: Sequence[Paired] = (),
     extras: Iterable[Shard] = (),
     others_are: str = patterns.IN_NO_SPLIT,
 ) -> Plan:
-    """Builds the plan. Images in neither a split nor `extras` become strays."""
-    extras, members = tuple(extras), {name: set(entries) for name, entries in splits.items()}
+    """Builds the plan. A mask must have its image's size. Images outside splits, `masks` and `extras` are strays."""
+    extras = (*extras, *by_splits(((each.file, each.split) for each in masks), image_reader(survey)))
+    sizes = (StatedSize(mask.name, "", image.name, split) for mask, image, split in masks)
+    labels = replace(labels, sizes=(*labels.sizes, *sizes))
+    members = {name: set(entries) for name, entries in splits.items()}
     placed = set[Entry]().union(*members.values(), *(shard.files for shard in extras))
     survey.stray((entry for entry in images_of(survey) if entry not in placed), others_are)
     for one, other in combinations(members, 2):

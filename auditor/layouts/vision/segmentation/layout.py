@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from posixpath import commonprefix, join
 
 from auditor.core import names
-from auditor.core.labels import Labels, StatedSize
+from auditor.core.labels import Labels
 from auditor.core.plan import Entry, Plan
 from auditor.core.splits import SPLIT_WORD, may_lack_labels
 from auditor.core.text import plural
 from auditor.core.vocabulary import Code
 from auditor.layouts.vision import labelled_images
+from auditor.layouts.vision.labelled_images import Paired
 from auditor.layouts.vision.segmentation.pairs import Pair, Pairing, Words, folder_of
 from auditor.plan.layout import Claim
 from auditor.plan.survey import Survey
@@ -78,10 +79,8 @@ def plan(survey: Survey) -> Plan:
             message = f"The split has {plural(len(entries), 'image')}, such as {entries[0].name}, but no masks."
             survey.report(Code.FILE_MISSING, message, "Restore them.", split=split, file=entries[0].name)
     _report_orphans(survey, pairing, root)
-    placed = [(pair, split) for split, own in pairs.items() for pair in own]
-    sizes = (StatedSize(pair.mask.name, "", pair.image.name, split) for pair, split in placed if pair.image)
-    masks = labelled_images.by_splits(((p.mask, split) for p, split in placed), labelled_images.image_reader(survey))
-    return labelled_images.layout_of(survey, splits, Labels(tuple(sizes)), extras=masks)
+    masks = [Paired(pair.mask, pair.image, split) for split, own in pairs.items() for pair in own if pair.image]
+    return labelled_images.layout_of(survey, splits, Labels(), masks=masks)
 
 
 def _in_the_tree(pairing: Pairing) -> list[Entry]:

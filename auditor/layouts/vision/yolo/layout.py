@@ -108,10 +108,11 @@ def plan(survey: Survey) -> Plan:
         if entries and not may_lack_labels(split) and not any(each.name in labels for each in entries):
             folder = names.folder(label_of(entries[0].name)) or "."
             labelled_images.report_unlabelled(survey, split, entries, f"none has a label file in {folder}", folder)
-    paired = maps.paired(survey, kinds, found)
+    masks, depth_maps = maps.paired(survey, kinds, found)
+    used = [*{each.file for each in masks}, *{each.file for each in depth_maps}]
     _report_orphans(survey, _orphans(survey, labels, settings), set(labels.values()), settings, "label file")
     for kind in kinds:
-        _report_orphans(survey, maps.orphans(survey, kind, paired.files), paired.files, settings, kind.noun)
+        _report_orphans(survey, maps.orphans(survey, kind, used), used, settings, kind.noun)
     image_of = {label.name: image for image, label in labels.items()}
     described = ((labels[each.name], split) for split, own in found.items() for each in own if each.name in labels)
     label_files = [
@@ -119,10 +120,9 @@ def plan(survey: Survey) -> Plan:
         for shard in labelled_images.by_splits(described)
     ]
     classes = tuple(f"{number}: {name}" for number, name in enumerate(settings.classes or ()))
-    known = Labels(paired.sizes, class_lists={settings.file: classes} if settings.file and classes else {})
-    return labelled_images.layout_of(
-        survey, found, known, label_files=(*label_files, *paired.depth_maps), extras=paired.masks
-    )
+    known = Labels(class_lists={settings.file: classes} if settings.file and classes else {})
+    label_files += maps.depth_shards(depth_maps)
+    return labelled_images.layout_of(survey, found, known, label_files=label_files, masks=masks)
 
 
 def _is_a_splits(folder: str) -> bool:

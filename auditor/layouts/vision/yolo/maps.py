@@ -7,11 +7,10 @@ from posixpath import normpath
 from typing import NamedTuple
 
 from auditor.core import names
-from auditor.core.labels import StatedSize
 from auditor.core.plan import Entry, Shard
 from auditor.core.splits import may_lack_labels
 from auditor.layouts.vision import labelled_images
-from auditor.layouts.vision.labelled_images import Splits
+from auditor.layouts.vision.labelled_images import Paired, Splits
 from auditor.layouts.vision.yolo.config import Config
 from auditor.layouts.vision.yolo.depth import DepthMaps
 from auditor.plan.survey import Survey
@@ -28,22 +27,6 @@ class Kind(NamedTuple):
     def holds(self, name: str) -> bool:
         """Whether a file is a map of this kind. With `images` in its path it is an image, whatever else is there."""
         return f"/{self.folder}/" in f"/{name}" and "/images/" not in f"/{name}"
-
-
-class Pair(NamedTuple):
-    file: Entry
-    image: Entry
-    split: str
-
-
-class Maps(NamedTuple):
-    masks: tuple[Shard, ...]  # they are read as images
-    sizes: tuple[StatedSize, ...]  # each mask needs its image's
-    depth_maps: tuple[Shard, ...]
-
-    @property
-    def files(self) -> list[Entry]:
-        return [entry for shard in (*self.masks, *self.depth_maps) for entry in shard.files]
 
 
 def kinds_of(survey: Survey, config: Config, *, has_labels: bool) -> Iterator[Kind]:
@@ -67,7 +50,7 @@ def _stem_for(survey: Survey, kind: Kind, image: str) -> str:
     return stem
 
 
-def _pairs(survey: Survey, kind: Kind, split: str, images: Sequence[Entry]) -> list[Pair]:
+def _pairs(survey: Survey, kind: Kind, split: str, images: Sequence[Entry]) -> list[Paired]:
     """Reports the images that are left without a partner."""
     if astray := [each for each in images if "/images/" not in f"/{each.name}"]:
         lack = f"trainers find {kind.noun}s only for those in a folder called images"
@@ -77,7 +60,7 @@ def _pairs(survey: Survey, kind: Kind, split: str, images: Sequence[Entry]) -> l
     for image in images:
         stem = _stem_for(survey, kind, image.name)
         if file := next(filter(None, (survey.files.get(f"{stem}.{each}") for each in _ENDINGS[kind.noun])), None):
-            pairs.append(Pair(file, image, split))
+            pairs.append(Paired(file, image, split))
         else:
             absent.append((stem, f"{image.name} needs its {kind.noun}"))
     if pairs:
@@ -98,19 +81,15 @@ def orphans(survey: Survey, kind: Kind, used: Iterable[Entry]) -> list[str]:
     return [name for name in beside if names.extension(name) in _ENDINGS[kind.noun] and names.stem(name) not in wanted]
 
 
-def _depth_shards(pairs: Sequence[Pair]) -> Iterator[Shard]:
+def depth_shards(pairs: Sequence[Paired]) -> Iterator[Shard]:
     image_of = {each.file: each.image for each in pairs}
     for shard in labelled_images.by_splits((each.file, each.split) for each in pairs):
         yield replace(shard, context=DepthMaps({each.name: image_of[each] for each in shard.files}))
 
 
-def paired(survey: Survey, kinds: Iterable[Kind], splits: Splits) -> Maps:
-    pairs = {noun: list[Pair]() for noun in _ENDINGS}
+def paired(survey: Survey, kinds: Iterable[Kind], splits: Splits) -> tuple[list[Paired], list[Paired]]:
+    """The masks, and the depth maps."""
+    pairs = {noun: list[Paired]() for noun in _ENDINGS}
     for kind, (split, images) in product(kinds, splits.items()):
         pairs[kind.noun] += _pairs(survey, kind, split, images)
-    masks = ((each.file, each.split) for each in pairs[_MASK])
-    return Maps(
-        tuple(labelled_images.by_splits(masks, labelled_images.image_reader(survey))),
-        tuple(StatedSize(mask.name, "", image.name, split) for mask, image, split in pairs[_MASK]),
-        tuple(_depth_shards(pairs[_DEPTH_MAP])),
-    )
+    return pairs[_MASK], pairs[_DEPTH_MAP]
