@@ -26,14 +26,11 @@ class LmdbLayout(Layout):
     def plan(self, survey: Survey) -> Plan:
         matched, others, kinds = detection.sorting_of(survey)
         named = [each for entries in matched.values() for each in entries]
-        lone = (
-            others
-            if survey.listing.single_file
-            else (
-                *kinds.get(self.file_type(survey), ()),
-                *detection.types_of(survey, named).get(self.file_type(survey), ()),
-            )
-        )
+        own = self.file_type(survey)
+        if survey.listing.single_file:
+            lone = others
+        else:
+            lone = [*kinds.get(own, ()), *detection.types_of(survey, named).get(own, ())]
         files = {each.name for each in lone} | {root + _DATA for root in _roots(survey)}
         locked = (name.removesuffix("-lock") for name in survey.ending_in("mdb-lock"))
         files |= {name for name in locked if not survey.selection.ignores(name)}

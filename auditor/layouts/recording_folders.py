@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from auditor.core import names
-from auditor.core.plan import Entry, Plan, SplitPlan, span_of
+from auditor.core.plan import Entry, Plan
 from auditor.layouts.vision import class_folders
 from auditor.layouts.vision.class_folders import Rooted
 from auditor.plan import patterns, placement, splitting
@@ -15,19 +15,6 @@ from auditor.plan.survey import Survey
 
 _BUCKET_BYTES = 16 << 20  # recordings decode slowly, and smaller buckets spread better over workers
 _PARTITION = re.compile(r"=|^(fold|part|shard)[-_ ]?\d+$|\d{4}[-_]?[01]\d[-_]?[0-3]\d|\d{4}-[01]\d")
-
-
-def splits_of(survey: Survey, matched: patterns.Splits, rest: Sequence[Entry]) -> list[SplitPlan]:
-    found = _by_folders(survey, rest) or _by_names(survey, rest)
-    joined = class_folders.with_patterns(survey, matched, found, rest).items()
-    rooted = {name: (_innermost(root, entries), entries) for name, (root, entries) in joined}
-    classes = _classes(survey, rooted)
-    splits = [
-        class_folders.labelled(survey, name, root, entries, classes.get(name, []), _BUCKET_BYTES)
-        for name, (root, entries) in rooted.items()
-    ]
-    class_folders.compare(survey, splits)
-    return splits
 
 
 def _by_folders(survey: Survey, entries: Sequence[Entry]) -> Rooted:
@@ -107,13 +94,10 @@ def _classes(survey: Survey, rooted: Rooted) -> dict[str, list[str]]:
 
 def _emptied(survey: Survey, root: str) -> set[str]:
     """The empty folders, which count as classes that lost their files. A folder of transcripts does not."""
-    entries = survey.listing.entries
     return {
         folder
         for folder in class_folders.folders_under(survey, root)
-        if all(
-            survey.selection.ignores(each.name) for each in entries[span_of(root + folder, entries, lambda e: e.name)]
-        )
+        if all(survey.selection.ignores(each.name) for each in survey.inside(root + folder))
     }
 
 
@@ -122,4 +106,14 @@ class RecordingLayout(Layout):
         self.name = name
 
     def plan(self, survey: Survey) -> Plan:
-        return placement.layout_of(survey, splits_of(survey, *placement.own_files(survey, self.file_type(survey))))
+        matched, rest = placement.own_files(survey, self.file_type(survey))
+        found = _by_folders(survey, rest) or _by_names(survey, rest)
+        joined = class_folders.with_patterns(survey, matched, found, rest).items()
+        rooted = {name: (_innermost(root, entries), entries) for name, (root, entries) in joined}
+        classes = _classes(survey, rooted)
+        splits = [
+            class_folders.labelled(survey, name, root, entries, classes.get(name, []), _BUCKET_BYTES)
+            for name, (root, entries) in rooted.items()
+        ]
+        class_folders.compare(survey, splits)
+        return placement.layout_of(survey, splits)

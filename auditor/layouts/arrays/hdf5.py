@@ -12,7 +12,6 @@ from auditor.plan import placement
 from auditor.plan.layout import Layout
 from auditor.plan.survey import Survey
 from auditor.readers.arrays.hdf5.surroundings import Surroundings
-from auditor.readers.file_types import FileType
 
 _ENDING = re.compile(r"\.\w+$")
 
@@ -35,19 +34,15 @@ def _miss_targets(survey: Survey, splits: Sequence[SplitPlan]) -> None:
             survey.report(Code.FILE_MISSING, message, "Restore it.", split=split.name)
 
 
-def plan(survey: Survey, own: FileType) -> Plan:
-    splits = []
-    for split in placement.plain_splits(survey, own, *placement.own_files(survey, own)):
-        alone, stated = survey.listing.single_file, "record" in survey.spec.settings
-        context = Surroundings(survey.split(split.name).files, tuple(survey.words), alone, stated)
-        shards = (replace(each, context=context) for each in _with_companions(survey, split).shards)
-        splits.append(replace(split, shards=tuple(shards)))
-    _miss_targets(survey, splits)
-    return placement.layout_of(survey, splits)
-
-
 class Hdf5Layout(Layout):
     name = "hdf5"
 
     def plan(self, survey: Survey) -> Plan:
-        return plan(survey, self.file_type(survey))
+        own, splits = self.file_type(survey), []
+        for split in placement.plain_splits(survey, own, *placement.own_files(survey, own)):
+            alone, stated = survey.listing.single_file, "record" in survey.spec.settings
+            context = Surroundings(survey.split(split.name).files, tuple(survey.words), alone, stated)
+            shards = (replace(each, context=context) for each in _with_companions(survey, split).shards)
+            splits.append(replace(split, shards=tuple(shards)))
+        _miss_targets(survey, splits)
+        return placement.layout_of(survey, splits)

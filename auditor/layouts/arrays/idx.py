@@ -8,7 +8,7 @@ from auditor.core.plan import Entry, Plan, SplitPlan
 from auditor.core.vocabulary import Code
 from auditor.layouts.arrays import array_files
 from auditor.layouts.arrays.array_files import Found
-from auditor.plan import patterns, placement
+from auditor.plan import placement
 from auditor.plan.layout import Layout
 from auditor.plan.survey import Survey
 
@@ -21,22 +21,6 @@ def _array_in(survey: Survey, entry: Entry, split: str | None) -> Found:
     if usual := re.search("image|label", role):
         return found._replace(role=role.replace(f"{usual[0]}s", usual[0]))
     return found
-
-
-def splits_of(survey: Survey, matched: patterns.Splits, rest: Sequence[Entry]) -> list[SplitPlan]:
-    placed = array_files.placed(matched, rest)
-    listed = {entry.name for entry, _ in placed}
-    twins = [entry for entry, _ in placed if entry.name.endswith(".gz") and entry.name[:-3] in listed]
-    survey.stray(twins, "is the compressed twin of the file beside it")
-    found = [_array_in(survey, entry, split) for entry, split in placed if entry not in twins]
-    splits = [
-        SplitPlan(name, tuple(array_files.companions(survey, name, array_files.without_statistics(survey, own))))
-        for name, own in array_files.by_split(survey, found).items()
-    ]
-    if not matched:
-        _check_pairs(survey, splits)
-    array_files.check_numbering(survey, splits)
-    return splits
 
 
 def _check_pairs(survey: Survey, splits: Sequence[SplitPlan]) -> None:
@@ -57,4 +41,17 @@ class IdxLayout(Layout):
     usual_folders = MappingProxyType({"mnist": ("MNIST/raw",), "fashion_mnist": ("FashionMNIST/raw",)})
 
     def plan(self, survey: Survey) -> Plan:
-        return placement.layout_of(survey, splits_of(survey, *placement.own_files(survey, self.file_type(survey))))
+        matched, rest = placement.own_files(survey, self.file_type(survey))
+        placed = array_files.placed(matched, rest)
+        listed = {entry.name for entry, _ in placed}
+        twins = [entry for entry, _ in placed if entry.name.endswith(".gz") and entry.name[:-3] in listed]
+        survey.stray(twins, "is the compressed twin of the file beside it")
+        found = [_array_in(survey, entry, split) for entry, split in placed if entry not in twins]
+        splits = [
+            SplitPlan(name, tuple(array_files.companions(survey, name, array_files.without_statistics(survey, own))))
+            for name, own in array_files.by_split(survey, found).items()
+        ]
+        if not matched:
+            _check_pairs(survey, splits)
+        array_files.check_numbering(survey, splits)
+        return placement.layout_of(survey, splits)

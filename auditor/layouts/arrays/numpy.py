@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from auditor.core import names
 from auditor.core.damage import Damage
@@ -11,7 +11,7 @@ from auditor.core.plan import Array, Entry, Plan, Shard, SplitPlan
 from auditor.core.vocabulary import Code
 from auditor.layouts.arrays import array_files
 from auditor.layouts.arrays.array_files import Found
-from auditor.plan import patterns, placement
+from auditor.plan import placement
 from auditor.plan.layout import Layout
 from auditor.plan.survey import Survey
 from auditor.storage.stream import Stream
@@ -91,15 +91,13 @@ def _split(survey: Survey, name: str, found: list[Found]) -> SplitPlan:
     return SplitPlan(name, (*shards, *array_files.companions(survey, name, files)))
 
 
-def splits_of(survey: Survey, matched: patterns.Splits, rest: Sequence[Entry]) -> list[SplitPlan]:
-    found = [each for entry, split in array_files.placed(matched, rest) for each in _arrays_in(survey, entry, split)]
-    splits = [_split(survey, name, own) for name, own in array_files.by_split(survey, found).items()]
-    array_files.check_numbering(survey, splits)
-    return splits
-
-
 class NumPyLayout(Layout):
     name = "numpy"
 
     def plan(self, survey: Survey) -> Plan:
-        return placement.layout_of(survey, splits_of(survey, *placement.own_files(survey, self.file_type(survey))))
+        matched, rest = placement.own_files(survey, self.file_type(survey))
+        placed = array_files.placed(matched, rest)
+        found = [each for entry, split in placed for each in _arrays_in(survey, entry, split)]
+        splits = [_split(survey, name, own) for name, own in array_files.by_split(survey, found).items()]
+        array_files.check_numbering(survey, splits)
+        return placement.layout_of(survey, splits)

@@ -27,16 +27,16 @@ class TokensLayout(Layout):
 
     def plan(self, survey: Survey) -> Plan:
         matched, others, kinds = detection.sorting_of(survey)
+        own = self.file_type(survey)
         raw = (
             each
             for each in others
             if names.extension(each.name) in _RAW and not _NO_TOKENS.search(names.base(each.name))
         )
-        rest = others if survey.listing.single_file else sorted({*kinds.get(self.file_type(survey), ()), *raw})
-        if not options_from(TokenOptions, survey.spec.settings).dtype and kinds.get(self.file_type(survey)):
-            series = {
-                names.without_split(names.family(each.name)) for each in kinds[self.file_type(survey)]
-            }  # siblings may have lost their header
+        rest = others if survey.listing.single_file else sorted({*kinds.get(own, ()), *raw})
+        if not options_from(TokenOptions, survey.spec.settings).dtype and kinds.get(own):
+            # Siblings may have lost their header.
+            series = {names.without_split(names.family(each.name)) for each in kinds[own]}
             rest = [each for each in rest if names.without_split(names.family(each.name)) in series]
         if survey.declared and len(matched) == len(survey.declared):
             survey.stray(rest, patterns.IN_NO_SPLIT)
@@ -44,6 +44,6 @@ class TokensLayout(Layout):
         vocabularies = Vocabularies(survey)
         splits = (
             replace(split, shards=tuple(replace(each, context=vocabularies.of(each.name)) for each in split.shards))
-            for split in placement.plain_splits(survey, self.file_type(survey), matched, rest)
+            for split in placement.plain_splits(survey, own, matched, rest)
         )
         return placement.layout_of(survey, list(splits))

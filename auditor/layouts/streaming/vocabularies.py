@@ -1,6 +1,7 @@
 """The vocabulary that lies beside token files: Hugging Face's tokenizer.json, or nanoGPT's meta.pkl."""
 
 import json
+from functools import cache, partial
 from typing import Any
 
 from auditor.core.damage import Damage
@@ -20,36 +21,32 @@ def _of_tokenizer(data: bytes) -> int:
     return 1 + max(map(int, (*ids, *(each["id"] for each in described.get("added_tokens") or ()))))
 
 
+def _vocabulary_in(survey: Survey, name: str) -> Vocabulary | None:
+    if (data := survey.read(name)) is None:
+        return None
+    try:
+        is_json = name.endswith(".json")
+        size = _of_tokenizer(data) if is_json else pickles.with_text_keys(pickles.parse(data)).get("vocab_size")
+    except Damage as damage:
+        if damage.code is not Code.AMBIGUOUS:
+            survey.invalid(name, damage.what.removesuffix("."))
+        return None
+    except MALFORMED as error:
+        survey.invalid(name, not_understood(error))
+        return None
+    return Vocabulary(size, name) if isinstance(size, int) else None
+
+
 class Vocabularies:
     """Finds the vocabulary nearest to each token file, unless the entry gives the tokens a `max`."""
 
     def __init__(self, survey: Survey) -> None:
-        self._survey, self._read = survey, dict[str, Vocabulary | None]()
+        self._survey, self._read = survey, cache(partial(_vocabulary_in, survey))
 
     def of(self, file: str) -> Vocabulary | None:
         survey = self._survey
         if any(each.max is not None for each in survey.spec.features):
             return None
         near = (folder + place for folder in reversed(list(stores.parents_of(file))) for place in _PLACES)
-        if not (
-            name := next((each for each in near if each in survey.files and not survey.selection.excludes(each)), None)
-        ):
-            return None
-        if name not in self._read:
-            self._read[name] = self._vocabulary(name)
-        return self._read[name]
-
-    def _vocabulary(self, name: str) -> Vocabulary | None:
-        if (data := self._survey.read(name)) is None:
-            return None
-        try:
-            is_json = name.endswith(".json")
-            size = _of_tokenizer(data) if is_json else pickles.with_text_keys(pickles.parse(data)).get("vocab_size")
-        except Damage as damage:
-            if damage.code is not Code.AMBIGUOUS:
-                self._survey.invalid(name, damage.what.removesuffix("."))
-            return None
-        except MALFORMED as error:
-            self._survey.invalid(name, not_understood(error))
-            return None
-        return Vocabulary(size, name) if isinstance(size, int) else None
+        name = next((each for each in near if each in survey.files and not survey.selection.excludes(each)), None)
+        return self._read(name) if name else None

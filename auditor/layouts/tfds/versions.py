@@ -19,6 +19,11 @@ SHARD = re.compile(r"[^/]+?-(?P<split>[^/.]+)\.(?P<format>tfrecord|array_record|
 _MOST_LEVELS = 3  # name/config/version
 
 
+def _folders_like(survey: Survey, name: re.Pattern[str]) -> list[str]:
+    folders = survey.listing.folders
+    return [each for each in folders if name.fullmatch(names.base(each)) and each.count("/") < _MOST_LEVELS]
+
+
 def version_folders(survey: Survey) -> list[str]:
     marked = set()
     for path in (each for each in survey.files if each.endswith(".json") or "-" in each):
@@ -26,11 +31,7 @@ def version_folders(survey: Survey) -> list[str]:
         own_name = names.base(folder or survey.spec.shown_path)
         if name in (INFO, "features.json") or (_VERSION.fullmatch(own_name) and SHARD.fullmatch(name)):
             marked.add(folder)
-    versions = [
-        each
-        for each in survey.listing.folders
-        if _VERSION.fullmatch(names.base(each)) and each.count("/") < _MOST_LEVELS
-    ]
+    versions = _folders_like(survey, _VERSION)
     if "" in marked and _is_tfds_root(survey):
         return [""]
     return versions if marked & set(versions) or survey.spec.format == NAME else []
@@ -46,11 +47,7 @@ def _is_tfds_root(survey: Survey) -> bool:
 
 def unfinished_folders(survey: Survey) -> list[str]:
     own = ["."] if _INCOMPLETE.fullmatch(names.base(survey.spec.shown_path)) else []
-    return own + [
-        each
-        for each in survey.listing.folders
-        if _INCOMPLETE.fullmatch(names.base(each)) and each.count("/") < _MOST_LEVELS
-    ]
+    return own + _folders_like(survey, _INCOMPLETE)
 
 
 def newest(survey: Survey, versions: list[str]) -> str:
