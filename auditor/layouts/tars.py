@@ -12,7 +12,7 @@ from auditor.plan.layout import Claim, Layout
 from auditor.plan.survey import Survey
 from auditor.readers.archives import members
 from auditor.readers.compression import content_of
-from auditor.storage.stream import Stream
+from auditor.storage.stream import open_stream
 
 SAMPLES, FILES = "webdataset", "tar"
 _MOST_MEMBERS = 100
@@ -29,16 +29,15 @@ def _first_names(survey: Survey, entry: Entry) -> list[str]:
     import tarfile
 
     found = list[str]()
-    with suppress(Unreadable, tarfile.TarError, OSError, ValueError, OverflowError, RecursionError):
-        stream = Stream(survey.tree, entry, lambda _: survey.progress(0))
-        try:
-            with tarfile.open(fileobj=io.BufferedReader(content_of(stream)), mode="r|") as archive:
-                for member in archive:
-                    found += [member.name] if member.isreg() and not members.is_litter(member.name) else []
-                    if len(found) == _MOST_MEMBERS or member.offset_data + member.size > _MOST_BYTES:
-                        break
-        finally:
-            stream.release()
+    with (
+        suppress(Unreadable, tarfile.TarError, OSError, ValueError, OverflowError, RecursionError),
+        open_stream(survey.tree, entry, lambda _: survey.progress(0)) as stream,
+        tarfile.open(fileobj=io.BufferedReader(content_of(stream)), mode="r|") as archive,
+    ):
+        for member in archive:
+            found += [member.name] if member.isreg() and not members.is_litter(member.name) else []
+            if len(found) == _MOST_MEMBERS or member.offset_data + member.size > _MOST_BYTES:
+                break
     return found
 
 

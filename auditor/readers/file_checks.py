@@ -21,8 +21,8 @@ from auditor.readers.file_types import FileType, FileTypes
 from auditor.readers.impostors import HEAD_BYTES, impostor, impostor_among_files, wrong_start
 from auditor.readers.reading import Reading
 from auditor.readers.text.first_text import TEXT_BYTES
-from auditor.storage.stream import Stream
-from auditor.storage.tree import HeldFile, Tree, unwatched
+from auditor.storage.stream import open_stream
+from auditor.storage.tree import HeldFile, Tree
 
 _NEVER_ZEROS = ("txt", "xml", "yaml", "yml", "toml", "pkl", "pickle", "pt", "pth", "safetensors")
 
@@ -143,9 +143,6 @@ def _head(tree: Tree, entry: Entry, data: bytes | None) -> tuple[bytes, bool]:
     """The file's first bytes after decompression, and whether it was compressed."""
     if data is not None and not compression_of(data[:HEAD_BYTES]):
         return data[:TEXT_BYTES], False
-    stream = Stream(tree, entry, unwatched)
-    try:
+    with open_stream(tree, entry) as stream:
         codec = compression_of(stream.head(HEAD_BYTES))
         return Content(stream, codec).take(TEXT_BYTES), bool(codec)
-    finally:
-        stream.release()

@@ -11,7 +11,7 @@ from auditor.core.plan import Entry
 from auditor.core.scratch import scratch_folder
 from auditor.readers.reading import Reading
 from auditor.readers.records.blocks import BLOCK_BYTES
-from auditor.storage.stream import Stream
+from auditor.storage.stream import Stream, open_stream
 from auditor.storage.tree import Progress, Tree, unwatched
 
 
@@ -47,15 +47,13 @@ def folder_on_disk(tree: Tree, root: str, needed: Iterable[Entry], progress: Pro
         return
     with scratch_folder() as folder:
         for entry in needed:
-            copy, stream = Path(folder, entry.name.removeprefix(root)), Stream(tree, entry, lambda _: progress(0))
+            copy = Path(folder, entry.name.removeprefix(root))
             try:
                 if not copy.resolve().is_relative_to(Path(folder).resolve()):
                     raise Unreadable(f"{entry.name} lies outside its folder")
                 copy.parent.mkdir(parents=True, exist_ok=True)
-                with copy.open("wb") as out:
+                with open_stream(tree, entry, lambda _: progress(0)) as stream, copy.open("wb") as out:
                     shutil.copyfileobj(stream, out, BLOCK_BYTES)
             except OSError as error:
                 raise _no_room(error) from None
-            finally:
-                stream.release()
         yield folder

@@ -1,7 +1,8 @@
 """The stream that every byte passes through: it digests, and reports progress."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from auditor.core.errors import Unreadable
@@ -108,12 +109,18 @@ class Stream(io.RawIOBase):
         self._file.close()
 
 
-def read_head(tree: Tree, entry: Entry, size: int) -> bytes:
-    stream = Stream(tree, entry)
+@contextmanager
+def open_stream(tree: Tree, entry: Entry, progress: Progress = unwatched) -> Iterator[Stream]:
+    stream = Stream(tree, entry, progress)
     try:
-        return stream.head(size)
+        yield stream
     finally:
         stream.release()
+
+
+def read_head(tree: Tree, entry: Entry, size: int) -> bytes:
+    with open_stream(tree, entry) as stream:
+        return stream.head(size)
 
 
 def read_metadata(tree: Tree, entry: Entry) -> tuple[bytes, FileState]:
@@ -121,8 +128,5 @@ def read_metadata(tree: Tree, entry: Entry) -> tuple[bytes, FileState]:
         raise Unreadable(f"it is larger than the limit of {byte_size(MAX_METADATA_BYTES)} for metadata")
     if entry.kind == "special":
         raise Unreadable("it is not a regular file")
-    stream = Stream(tree, entry)
-    try:
+    with open_stream(tree, entry) as stream:
         return stream.read(), entry.state(stream.finish()[0])
-    finally:
-        stream.release()

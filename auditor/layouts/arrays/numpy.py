@@ -14,7 +14,7 @@ from auditor.layouts.arrays.array_files import Found
 from auditor.plan import placement
 from auditor.plan.layout import Layout
 from auditor.plan.survey import Survey
-from auditor.storage.stream import Stream
+from auditor.storage.stream import open_stream
 
 _ENDING = re.compile(r"(\.np[yz])?(\.(gz|bz2|xz|zst))?$", re.I)
 _DAMAGED = -1  # in place of an array's rows
@@ -31,8 +31,7 @@ def _members(survey: Survey, entry: Entry) -> list[tuple[str, int | None]]:
         return []
     found: list[tuple[str, int | None]] = []
     try:
-        stream = Stream(survey.tree, entry)
-        try:
+        with open_stream(survey.tree, entry) as stream:
             archive = archive_of(stream)
             for member in (name for name in archive.namelist() if name.endswith(".npy")):
                 try:
@@ -40,8 +39,6 @@ def _members(survey: Survey, entry: Entry) -> list[tuple[str, int | None]]:
                     found.append((member, shape[0] if shape else None))
                 except Damage:
                     found.append((member, _DAMAGED))
-        finally:
-            stream.release()
     except (Damage, Unreadable):
         return []
     return found

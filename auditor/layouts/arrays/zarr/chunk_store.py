@@ -8,7 +8,7 @@ from zarr.core.buffer import Buffer, BufferPrototype
 from auditor.core.plan import Entry
 from auditor.readers.impostors import HEAD_BYTES, impostor
 from auditor.readers.reading import Reading
-from auditor.storage.stream import Stream
+from auditor.storage.stream import open_stream
 
 
 class Refused(ValueError):
@@ -45,12 +45,9 @@ class ChunkFiles:
             start, stop = entry.size - wanted.suffix, entry.size
         if not 0 <= start <= stop <= entry.size:
             raise Refused("its index points past its end")
-        stream = Stream(self._reading.tree, entry, lambda _: self._reading.progress(0))
-        try:
+        with open_stream(self._reading.tree, entry, lambda _: self._reading.progress(0)) as stream:
             stream.seek(start)
             return stream.read(stop - start)
-        finally:
-            stream.release()
 
     def get(self, name: str, wanted: ByteRequest | None) -> bytes | None:
         if not (entry := self.entries.get(name)):

@@ -13,7 +13,7 @@ from auditor.core.damage import Damage, library_errors
 from auditor.core.plan import Entry
 from auditor.core.vocabulary import Code
 from auditor.readers.reading import Reading
-from auditor.storage.stream import Stream
+from auditor.storage.stream import open_stream
 
 _MAGIC = struct.pack("<I", 1681511377)
 _UUID_LETTERS = 20
@@ -53,12 +53,9 @@ def vector_of(described: Mapping[str, Any]) -> Vector:
 
 def _stored(reading: Reading, vector: Vector, file: Entry) -> bytes:
     """Reads a vector and verifies its checksum. Its file is shared with other shards, and digested separately."""
-    stream = Stream(reading.tree, file)
-    try:
+    with open_stream(reading.tree, file) as stream:
         stream.seek(vector.offset)
         framed = stream.read(vector.size + 8)
-    finally:
-        stream.release()
     if len(framed) < vector.size + 8:
         raise Damage(Code.FILE_TRUNCATED, f"ends at byte {file.size}, inside a deletion vector.", offset=vector.offset)
     if framed[:4] + framed[-4:] != struct.pack(">II", vector.size & 0xFFFFFFFF, zlib.crc32(framed[4:-4])):

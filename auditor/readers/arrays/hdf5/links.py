@@ -12,7 +12,7 @@ from auditor.core.vocabulary import Code
 from auditor.readers.arrays.hdf5.files import at, hdf5_errors, opened
 from auditor.readers.reading import Reading
 from auditor.storage.locations import tree_at
-from auditor.storage.stream import Stream
+from auditor.storage.stream import open_stream
 from auditor.storage.tree import Tree
 
 _RESTORE = "Restore it from a good copy."
@@ -82,15 +82,13 @@ def check(reading: Reading, own: str, file: Any, name: str, target: Target) -> H
     elif not (found := located(reading, own, name, target.file)):
         return None
     else:
-        stream, holder = Stream(*found), found[1].name
+        holder = found[1].name
         try:
-            with opened(reading, stream) as other:
+            with open_stream(*found) as stream, opened(reading, stream) as other:
                 shape = _shape_of(other, target)
         except Damage as damage:
             reading.damaged(holder, damage)
             return None
-        finally:
-            stream.release()
     if shape is not None and math.prod(shape) >= target.values:
         return Holder(holder, shape[:1])
     lack = "does not exist" if shape is None else f"has {math.prod(shape)} values in place of {target.values}"

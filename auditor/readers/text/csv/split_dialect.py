@@ -17,7 +17,7 @@ from auditor.readers.text import encodings
 from auditor.readers.text.csv.csv_lines import first_lines, lines_of, upcoming_text
 from auditor.readers.text.csv.csv_options import Dialect
 from auditor.readers.text.csv.csv_shape import Shape, Syntax, is_blank, shape_of
-from auditor.storage.stream import Stream
+from auditor.storage.stream import open_stream
 
 T = TypeVar("T")
 _VOTERS = 5
@@ -57,15 +57,9 @@ class DialectGuess:
     def _contents(self) -> Generator[tuple[Reading, Content], None, None]:
         """Opens each file in turn. Unreadable ones are skipped: the audit reports them."""
         for reading in self._readings:
-            try:
-                stream = Stream(reading.tree, reading.shard.files[0], reading.progress)
-            except Unreadable:
-                continue
-            try:
-                with suppress(Unreadable):
-                    yield reading, content_of(stream)
-            finally:
-                stream.release()
+            entry = reading.shard.files[0]
+            with suppress(Unreadable), open_stream(reading.tree, entry, reading.progress) as stream:
+                yield reading, content_of(stream)
 
     def _encoding(self, thorough: bool) -> str:
         """Detects the encoding from the first piece of text and the non-ASCII pieces, since ASCII fits many."""
