@@ -63,9 +63,19 @@ class Packed(Columnar[Row]):
         return cls(kind, pages)
 
     @classmethod
+    def of_columns(cls, kind: type[Row], files: Sequence[Any]) -> Self:
+        """Packs one group, without building rows where it has none."""
+        parts = (files[start : start + _PAGE_ROWS] for start in range(0, len(files), _PAGE_ROWS))
+        return cls(kind, (cls._page([tuple(column(part, each)) for each in cls._fields]) for part in parts))
+
+    @classmethod
     def _pages_of(cls, rows: Iterator[Sequence[Any]]) -> Iterator[Page]:
         while every := list(zip(*islice(rows, _PAGE_ROWS), strict=True)):
-            yield len(every[0]), tuple(zlib.compress(cls._encoded(every[PLACES[each]]), 1) for each in cls._fields)
+            yield cls._page([every[PLACES[each]] for each in cls._fields])
+
+    @classmethod
+    def _page(cls, columns: Sequence[tuple[Any, ...]]) -> Page:
+        return len(columns[0]), tuple(zlib.compress(cls._encoded(each), 1) for each in columns)
 
     @staticmethod
     def _encoded(values: tuple[Any, ...]) -> bytes:

@@ -3,13 +3,14 @@
 import io
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from typing import BinaryIO, cast
 
 from auditor.core import names
 from auditor.core.damage import Damage
 from auditor.core.errors import Unreadable
-from auditor.core.plan import Entries, Entry
+from auditor.core.listing import Entries
+from auditor.core.plan import Entry
 from auditor.core.vocabulary import BYTES_ONLY
 from auditor.plan import patterns
 from auditor.plan.survey import Sorting, Survey
@@ -20,22 +21,17 @@ from auditor.readers.compression import Content, compression_of
 from auditor.readers.file_types import FileType, Typed
 from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.text.first_text import TEXT_BYTES, as_text, text_at_start
-from auditor.storage.stream import Stream
+from auditor.storage.stream import Stream, open_stream
 
 _LOOKS_PER_FAMILY = 4
 _BACKUPS = (".bak", ".backup", ".old", ".orig")
 _MOST_LOOKS = 400
 
 
-@contextmanager
-def _opened(survey: Survey, entry: Entry) -> Iterator[Stream]:
+def _opened(survey: Survey, entry: Entry) -> AbstractContextManager[Stream]:
     """Opens a file without checking it: its reader reports any damage later."""
     survey.progress(0)
-    stream = Stream(survey.tree, entry)
-    try:
-        yield stream
-    finally:
-        stream.release()
+    return open_stream(survey.tree, entry)
 
 
 def first_text(survey: Survey, entry: Entry) -> str:

@@ -11,7 +11,8 @@ from auditor.core.errors import Unreadable
 from auditor.core.file_selection import FileSelection
 from auditor.core.finding import finding
 from auditor.core.globs import matcher
-from auditor.core.plan import Entry, Listing, OwnChecksum, Plan, span_of
+from auditor.core.listing import Listing, span_of
+from auditor.core.plan import Entry, OwnChecksum, Plan
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import brief, some
 from auditor.core.vocabulary import BYTES_ONLY, Code, Severity

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from auditor.core import names
 from auditor.core.globs import fixed_start
-from auditor.core.plan import Entries, Entry, Listing, span_of
+from auditor.core.listing import Entries, Listing, span_of
+from auditor.core.plan import Entry
 from auditor.core.text import plural, some
 from auditor.core.vocabulary import Code
 from auditor.plan.survey import NoPlan, Survey

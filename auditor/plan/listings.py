@@ -37,7 +37,7 @@ def with_tables(survey: Survey, plan: Plan, traits: Traits) -> Plan:
     if not (tables := _detected(survey, plan, plain) if stated is None else _stated(survey, plan, stated)):
         return plan
     beside = Beside(
-        Packed.of(Entry, [survey.listing.entries]), survey.selection, tuple(survey.listing.unreadable), stated
+        Packed.of_columns(Entry, survey.listing.entries), survey.selection, tuple(survey.listing.unreadable), stated
     )
     rest = [entry for shard in plain for entry in shard.files if entry not in tables]
     shard = Shard(tuple(sorted(tables)), reader=LISTINGS, context=beside)

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from auditor.core import names
-from auditor.core.plan import Entries, Entry, Plan, Shard, SplitPlan
+from auditor.core.listing import Entries
+from auditor.core.plan import Entry, Plan, Shard, SplitPlan
 from auditor.core.spec import SplitSpec
 from auditor.core.splits import is_training
 from auditor.core.text import some

@@ -9,7 +9,8 @@ from auditor.core.coverage import Coverage, Level, Tally
 from auditor.core.errors import Unavailable, Unreadable
 from auditor.core.file_selection import FileSelection
 from auditor.core.finding import Finding, finding
-from auditor.core.plan import Entries, Entry, LastPass, Listing, Plan, Shard, SplitPlan
+from auditor.core.listing import Entries, Listing
+from auditor.core.plan import Entry, LastPass, Plan, Shard, SplitPlan
 from auditor.core.side_files import SYSTEM_FOLDERS
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import plural, sentences, some

@@ -13,12 +13,14 @@ from auditor.core.errors import Unreadable
 from auditor.core.file_selection import FileSelection
 from auditor.core.finding import Finding, finding
 from auditor.core.globs import anywhere
-from auditor.core.plan import Entries, Entry, LastPass, Listing, OwnChecksum
+from auditor.core.listing import Entries, Listing
+from auditor.core.plan import Entry, LastPass, OwnChecksum
 from auditor.core.side_files import kind_of_scratch, scratch_mark
 from auditor.core.snapshot import FileState
 from auditor.core.spec import DatasetSpec, SplitSpec
 from auditor.core.text import brief, plural, some
 from auditor.core.vocabulary import Code
+from auditor.readers.codecs.kinds import medium_of_file
 from auditor.readers.file_types import FileType, FileTypes, Typed
 from auditor.storage.stream import read_head, read_metadata
 from auditor.storage.tree import Progress, Subtree, Tree
@@ -139,15 +141,15 @@ class Survey:
     @cached_property
     def unusual(self) -> set[str]:
         """The names that may be ignored by default."""
-        return set(filterfalse(side_files.is_plain, self._unlike_media))
+        return set(filterfalse(side_files.is_plain, self.unlike_media))
 
     @cached_property
-    def _unlike_media(self) -> list[str]:
+    def unlike_media(self) -> list[str]:
         return side_files.unlike_media(self.files)
 
     def ending_in(self, *endings: str) -> list[str]:
         """The names of non-media files with these endings. It must be fast, as every layout's `claim` calls on it."""
-        return list(compress(self._unlike_media, map(str.endswith, self._unlike_media, repeat(endings))))
+        return list(compress(self.unlike_media, map(str.endswith, self.unlike_media, repeat(endings))))
 
     @cached_property
     def possible_labels(self) -> Entries:
@@ -161,6 +163,10 @@ class Survey:
         """The text files that may hold labels."""
         labels = self.possible_labels
         return list(labels.where(map(str.endswith, labels.column("name"), repeat(_TEXT_ENDINGS))))
+
+    @cached_property
+    def images(self) -> Entries:
+        return self.candidates.where(medium_of_file(name) == "image" for name in self.candidates.column("name"))
 
     def inside(self, folder: str) -> Entries:
         return self.listing.entries.inside(folder)

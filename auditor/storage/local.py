@@ -6,7 +6,8 @@ import os
 import stat
 
 from auditor.core.errors import Unavailable, Unreadable
-from auditor.core.plan import Entries, Entry, Listing
+from auditor.core.listing import Entries, Listing
+from auditor.core.plan import Entry
 from auditor.storage.local_walk import GONE, entry_of, listing_of
 from auditor.storage.tree import Progress
 

@@ -12,7 +12,8 @@ from operator import not_
 from pathlib import PurePath
 from typing import Literal
 
-from auditor.core.plan import Entries, Entry, Listing
+from auditor.core.listing import Entries, Listing
+from auditor.core.plan import Entry
 from auditor.storage.tree import SKIPPED_FOLDERS, Progress
 
 try:

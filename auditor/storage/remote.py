@@ -9,7 +9,8 @@ from urllib.parse import parse_qsl, unquote
 import fsspec
 
 from auditor.core.errors import Unavailable, Unreadable
-from auditor.core.plan import Entries, Entry, Listing
+from auditor.core.listing import Entries, Listing
+from auditor.core.plan import Entry
 from auditor.core.text import brief, without_credentials
 from auditor.storage.tree import SKIPPED_FOLDERS, Progress, unwatched
 

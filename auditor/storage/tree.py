@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from auditor.core.plan import Entry, Listing
+from auditor.core.listing import Listing
+from auditor.core.plan import Entry
 
 Progress = Callable[[int], None]
 """A callback that gets the number of bytes just read; 0 is a heartbeat. It may block, to limit the rate."""

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from auditor.core.plan import Entries, Listing
+from auditor.core.listing import Entries, Listing
 from auditor.core.text import without_credentials
 from auditor.storage.local_walk import listing_of
 from auditor.storage.locations import is_remote, tree_at

@@ -18,8 +18,9 @@ def _saved_folders(survey: Survey) -> list[str]:
     def has(folder: str, name: str) -> bool:
         return f"{folder}/{name}".lstrip("/") in survey.files
 
-    arrow_files = (name for name in survey.files if name.endswith(".arrow"))
-    with_shards = {names.folder(name) for name in arrow_files if _SAVED_SHARD.fullmatch(names.base(name))}
+    with_shards = {
+        names.folder(name) for name in survey.ending_in(".arrow") if _SAVED_SHARD.fullmatch(names.base(name))
+    }
     return [
         folder
         for folder in ("", *(each for each in survey.listing.folders if "/" not in each))

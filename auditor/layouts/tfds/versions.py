@@ -26,7 +26,7 @@ def _folders_like(survey: Survey, name: re.Pattern[str]) -> list[str]:
 
 def version_folders(survey: Survey) -> list[str]:
     marked = set()
-    for path in (each for each in survey.files if each.endswith(".json") or "-" in each):
+    for path in (each for each in survey.unlike_media if each.endswith(".json") or "-" in each):
         folder, _, name = path.rpartition("/")
         own_name = names.base(folder or survey.spec.shown_path)
         if name in (INFO, "features.json") or (_VERSION.fullmatch(own_name) and SHARD.fullmatch(name)):

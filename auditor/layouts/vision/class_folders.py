@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from auditor.core import names
 from auditor.core.globs import fixed_start
+from auditor.core.listing import Entries
 from auditor.core.options import options_from
 from auditor.core.packed import column
-from auditor.core.plan import Entries, Entry, Plan, SplitPlan
+from auditor.core.plan import Entry, Plan, SplitPlan
 from auditor.core.side_files import SYSTEM_FOLDERS
 from auditor.core.spec import SplitSpec
 from auditor.core.text import some
@@ -99,8 +100,9 @@ def _has_table(survey: Survey, stem: str) -> bool:
 def with_patterns(survey: Survey, matched: patterns.Splits, found: Rooted, rest: Sequence[Entry]) -> Rooted:
     """Joins the splits that were found among the rest to those that patterns made. Notes what is left over."""
     roots = tuple(root for root, _ in found.values())
-    if found and "" not in roots:
-        survey.stray([entry for entry in rest if not entry.name.startswith(roots)], patterns.IN_NO_SPLIT)
+    if found and "" not in roots and sum(len(own) for _, own in found.values()) < len(rest):
+        entries = Entries.of(rest)
+        survey.stray(entries.where(not name.startswith(roots) for name in entries.column("name")), patterns.IN_NO_SPLIT)
     survey.stray((entry for name in matched for entry in found.get(name, ("", []))[1]), patterns.IN_NO_SPLIT)
     return found | {name: (_root_of(survey.declared[name]), entries) for name, entries in matched.items()}
 
@@ -118,8 +120,17 @@ def _may_be_class(survey: Survey, root: str, folder: str) -> bool:
 
 def by_top_folder(root: str, files: Sequence[Entry]) -> dict[str, Entries]:
     """Groups files by their first folder under the root. Files in the root itself are under ""."""
-    entries, start = Entries.of(files), len(root)
-    return entries.grouped(name[start : max(start, name.find("/", start))] for name in entries.column("name"))
+    entries = Entries.of(files)
+    return entries.grouped(_top_folders(len(root), entries.column("name")))
+
+
+def _top_folders(start: int, files: Iterable[str]) -> Iterator[str]:
+    prefix, top = "\0", ""
+    for name in files:
+        if not name.startswith(prefix):  # a folder's files come in one long run
+            end = name.find("/", start)
+            prefix, top = (name[: end + 1], name[start:end]) if end >= 0 else ("\0", "")
+        yield top
 
 
 def _classes(survey: Survey, root: str, entries: Sequence[Entry], shared_root: bool) -> list[str]:

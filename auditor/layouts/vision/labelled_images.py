@@ -100,7 +100,7 @@ def is_image(name: str) -> bool:
 
 def images_of(survey: Survey) -> list[Entry]:
     outputs = tuple(f"{each}/" for each in training_outputs(survey))
-    return [entry for entry in survey.candidates if is_image(entry.name) and not entry.name.startswith(outputs)]
+    return [entry for entry in survey.images if not entry.name.startswith(outputs)]
 
 
 def training_outputs(survey: Survey) -> list[str]:

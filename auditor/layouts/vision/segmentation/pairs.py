@@ -86,7 +86,7 @@ class Pairing:
         self._by_place: dict[tuple[Words, Words], Entry] = {}
         self._by_stem: dict[tuple[str | None, Words], list[Entry]] = defaultdict(list)
         folders = defaultdict(list)
-        for image in self.images:
+        for image in self.images if masks else ():
             folders[names.folder(image.name)].append(image)
         for images in folders.values():
             folder = self.folder(images[0])

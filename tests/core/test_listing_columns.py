@@ -5,7 +5,8 @@ import random
 
 import pytest
 
-from auditor.core.plan import Entries, Entry
+from auditor.core.listing import Entries
+from auditor.core.plan import Entry
 
 
 def rows_of(seed, count):
