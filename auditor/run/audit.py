@@ -1,5 +1,6 @@
 """One audit: plan, read, judge. It stores nothing, and this process touches no data."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -40,7 +41,7 @@ class Audit:
     only_splits: tuple[str, ...] = ()
     control: Control = field(default_factory=Control)
     started_at: datetime = field(default_factory=now)
-    cached: CachedResults | None = None  # without it, everything is due
+    load_cached: Callable[[], CachedResults | None] = lambda: None  # with none, everything is due
     is_recorded: bool = False
 
     @property
@@ -74,9 +75,9 @@ class Audit:
             return self.judged(evidence)
         if self.spec.factory:
             return self.judged(with_factory(evidence, self.spec.factory, self.workers))
-        cache = None
-        if self.is_recorded or self.cached:
-            cache = ResultCache(evidence, self.cached or CachedResults(), day_of(self.spec, self.started_at))
+        cache, cached = None, self.load_cached()  # only now, since planning is the peak of memory
+        if self.is_recorded or cached:
+            cache = ResultCache(evidence, cached or CachedResults(), day_of(self.spec, self.started_at))
         if self.depth.deep:
             self.control.workload = Workload.of(plan)
             evidence = with_files_read(evidence, self.workers, cache)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
+from functools import partial
 from typing import TypeVar
 
 from auditor.app.daemon import hash_folders
@@ -17,6 +18,7 @@ from auditor.app.notify.announcements import announce
 from auditor.core.alert import Alerting, Told
 from auditor.core.errors import Cancelled, StoreError
 from auditor.core.run import Outcome, Run
+from auditor.core.shard_result import CachedResults
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import brief
 from auditor.core.vocabulary import Status
@@ -93,6 +95,7 @@ class Attempt:
             self._patiently(self._prepare)
             if self.spec.duplicates and self.lease.depth.deep:
                 self.control.scratch = hash_folders.make(self._shared.database, self.lease.run_id)
+            self._audit.load_cached = partial(self._patiently, self._cached_results)
             return self._audit.run()
         except Cancelled:
             raise
@@ -109,10 +112,13 @@ class Attempt:
             self._audit.reference = reference_for(
                 connection, self.spec, self._shared.site, resumed, deep=lease.depth.deep
             )
-            self._audit.cached = cached_results.for_queued_run(connection, self.spec, lease)
         if shards := len(control.checkpoints or ()):
             message = f"{name}: run {lease.run_id} goes on after {shards} finished shards."
             log(logging.INFO, "run_resumed", message, dataset=name, run=lease.run_id, shards=shards)
+
+    def _cached_results(self) -> CachedResults | None:
+        with self._shared.database.read() as connection:
+            return cached_results.for_queued_run(connection, self.spec, self.lease)
 
     def _patiently(self, work: Callable[[], T], waiting: Run | None = None) -> T:
         """Retries `work` while the disk is full or the database is down. A failed `waiting` run is notified at once."""

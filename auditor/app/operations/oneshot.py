@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from auditor.core.errors import StoreError
 from auditor.core.run import Run
+from auditor.core.shard_result import CachedResults
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import storable
 from auditor.core.vocabulary import Depth
@@ -42,7 +44,7 @@ def audit_once(
     audit = Audit(spec, depth, executor, site, only_splits=tuple(only_splits), control=control or Control())
     if database is None:
         return audit.run().run, None
-    from auditor.history import cached_results, succession
+    from auditor.history import succession
     from auditor.history.copy_status import with_good_copies
     from auditor.history.references import reference_for
     from auditor.history.runs import record_run
@@ -53,15 +55,15 @@ def audit_once(
             audit.reference = reference_for(
                 connection, spec, site, inherited=inherited.baseline if inherited else None, deep=depth.deep
             )
-            audit.cached = cached_results.for_command(connection, spec, site, depth) if changed else None
         if inherited and record:
             with database.write() as connection:
                 succession.by_command(connection, site, [spec])
                 audit.reference = reference_for(connection, spec, site, deep=depth.deep)
-                audit.cached = cached_results.for_command(connection, spec, site, depth) if changed else None
     except StoreError as error:
         return audit.run().run, error
     audit.is_recorded = record
+    if changed:
+        audit.load_cached = partial(_cached_results, database, audit)
     reference, outcome = audit.reference, audit.run()
     if not record:
         return outcome.run, None
@@ -75,6 +77,14 @@ def audit_once(
             with suppress(StoreError), database.write() as connection:
                 record_run(connection, spec, audit.not_stored(outcome, error), reference)
         return outcome.run, error
+
+
+def _cached_results(database: "Database", audit: Audit) -> CachedResults | None:
+    from auditor.history import cached_results
+
+    with suppress(StoreError), database.read() as connection:  # without them, everything is read
+        return cached_results.for_command(connection, audit.spec, audit.site, audit.depth)
+    return None
 
 
 def _note_pace(connection: "Connection", audit: Audit) -> None:
