@@ -126,7 +126,8 @@ def test_records_that_take_the_place_of_the_baselines_are_a_change(lab, data):
     lab.audit()
     shards(data)
     run = lab.audit()
-    assert (run.format, codes(run), found(run)) == ("tfrecord", ["file_unexpected"], {"train": 40})
+    assert (run.format, found(run), files(run, "file_changed")) == ("tfrecord", {"train": 40}, ["train.csv"])
+    assert codes(run) == ["file_changed", "file_unexpected", "size_mismatch"]
 
 
 @pytest.mark.parametrize("changes", ["forbid", "append"])
