@@ -61,9 +61,8 @@ class Types:
         is_json = "json" in name and names.extension(name) in ("json", "geojson")
         return self._formats["json"] if is_json else self._by_name.by_name(name)
 
-    def of(self, name: str, head: bytes, *, is_packed: bool) -> FileType | None:
+    def of(self, name: str, named: FileType | None, head: bytes, *, is_packed: bool) -> FileType | None:
         """The type to check, given the unpacked `head`. None for pieces of a larger file, and Parquet's `_metadata`."""
-        named = self.named(name)
         if not named and (names.is_part_of_a_file(name) or is_side_file(name)):
             return None
         alike = [each for each in self._formats.values() if each.traits.medium] if named and named.traits.medium else []
@@ -90,7 +89,8 @@ class Checks:
             head, is_packed = _head(tree, entry, data)
         except Unreadable:  # reported later, when it is read for its digest
             return False
-        kind, named = self._types.of(entry.name, head, is_packed=is_packed), self._types.named(entry.name)
+        named = self._types.named(entry.name)
+        kind = self._types.of(entry.name, named, head, is_packed=is_packed)
         if kind is None:
             if impostor_among_files(entry.name, head[:HEAD_BYTES]):  # whoever digests the file reports that
                 return False
