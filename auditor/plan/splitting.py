@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from auditor.core import names
@@ -22,14 +22,19 @@ _CAPITALISED = re.compile(r"(Train|Test|Validation|Valid|Val)(?![a-z])")
 _HUB_SHARD = re.compile(r"data/(\w+(?:\.\w+)*)-\d{5}-of-\d{5}[^/]*\.[^/]*")
 
 
+def _grouped(entries: Sequence[Entry], split_of: Callable[[str], str | None]) -> Named:
+    found = Named()
+    for entry in entries:
+        found.setdefault(split_of(entry.name), []).append(entry)
+    return found
+
+
 def by_words(entries: Sequence[Entry], words: Sequence[str]) -> Named:
     """Groups files by the outermost path part that names a split, unless all share it, as in train_data/test.csv."""
     shared = os.path.commonprefix([entry.name for entry in entries]).rfind("/") + 1
     inner = {names.split_of(entry.name[shared:], words) for entry in entries} if shared else {None}
-    start, found = shared if len(inner) > 1 and None not in inner else 0, defaultdict[str | None, list[Entry]](list)
-    for entry in entries:
-        found[names.split_of(entry.name[start:], words)].append(entry)
-    return dict(found)
+    start = shared if len(inner) > 1 and None not in inner else 0
+    return _grouped(entries, lambda name: names.split_of(name[start:], words))
 
 
 def by_name(survey: Survey, entries: Sequence[Entry]) -> Splits:
@@ -57,20 +62,16 @@ def of_single_records(survey: Survey, entries: Sequence[Entry]) -> Mapping[str, 
 
 def _by_hub_names(entries: Sequence[Entry]) -> Named | None:
     """Hugging Face's data/{split}-00000-of-00001.parquet, where a split may have any name."""
-    found = defaultdict[str | None, list[Entry]](list)
-    for entry in entries:
-        found[match[1] if (match := _HUB_SHARD.fullmatch(entry.name)) else None].append(entry)
+    found = _grouped(entries, lambda name: match[1] if (match := _HUB_SHARD.fullmatch(name)) else None)
     splits = list(filter(None, found))
     are_splits = len(splits) > 1 or any(names.split_of(each, ()) for each in splits)  # `part` alone is no split
-    return dict(found) if are_splits else None
+    return found if are_splits else None
 
 
 def _by_capitals(entries: Sequence[Entry]) -> Named | None:
     """As in fraudTrain.csv and fraudTest.csv. One such name alone may be ABTest.csv."""
-    found = defaultdict[str | None, list[Entry]](list)
-    for entry in entries:
-        found[match[0].lower() if (match := _CAPITALISED.search(entry.name)) else None].append(entry)
-    return dict(found) if "train" in found and len(found.keys() - {None}) > 1 else None
+    found = _grouped(entries, lambda name: match[0].lower() if (match := _CAPITALISED.search(name)) else None)
+    return found if "train" in found and len(found.keys() - {None}) > 1 else None
 
 
 def _is_by_chance(found: Named, words: Sequence[str]) -> bool:
