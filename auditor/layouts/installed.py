@@ -21,13 +21,14 @@ from auditor.layouts.tables.delta import Delta
 from auditor.layouts.tables.lance import Lance
 from auditor.layouts.tables.parquet import ParquetLayout
 from auditor.layouts.tars import TarLayout, WebDatasetLayout
-from auditor.layouts.tfds import Tfds, versions
-from auditor.layouts.vision.cifar import Cifar
+from auditor.layouts.tfds import versions
+from auditor.layouts.tfds.layout import Tfds
+from auditor.layouts.vision.cifar.layout import Cifar
 from auditor.layouts.vision.class_folders import ImageFolderLayout
-from auditor.layouts.vision.coco import Coco
-from auditor.layouts.vision.segmentation import Segmentation
-from auditor.layouts.vision.voc import Voc
-from auditor.layouts.vision.yolo import Yolo
+from auditor.layouts.vision.coco.layout import Coco
+from auditor.layouts.vision.segmentation.layout import Segmentation
+from auditor.layouts.vision.voc.layout import Voc
+from auditor.layouts.vision.yolo.layout import Yolo
 from auditor.plan.known_formats import KnownFormats
 from auditor.readers.any_file import AnyTree
 from auditor.readers.archives.types import Lmdb, Tar, Zip

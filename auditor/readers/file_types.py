@@ -40,10 +40,12 @@ class Unusable(NamedTuple):
 
 
 class FileType:
-    """A type of file and its reader. Creating one imports no library: `read` does that."""
+    """A type of file. Every audit imports every type, so a reader and its libraries wait until they are needed."""
 
     name: str
     record: str  # what one record is, in words
+    module: str  # has the function `read`
+    called = ""  # one of its files, in a message
     aliases: tuple[str, ...] = ()
     options: type = NoOptions
     traits = Traits()
@@ -82,11 +84,11 @@ class FileType:
         return entries
 
     def describe(self, head: bytes) -> str:
-        return f"a file of the format `{self.name}`"
+        return self.called or f"a file of the format `{self.name}`"
 
     def read(self, reading: Reading) -> Iterator[Block]:
-        """Reads a shard, reporting to `reading`. Yields its records only if the options ask for them."""
-        raise NotImplementedError(f"{self.name} is a layout: its shards name their readers")
+        """Reads a shard, reporting to `reading`. Yields its records only if it has any, and they are asked for."""
+        yield from importlib.import_module(self.module).read(reading) or ()
 
     def starts_as_one(self, head: bytes) -> bool:
         """Whether a file that holds no records is to be checked as this type. `head` is unpacked."""

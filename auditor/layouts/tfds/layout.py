@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from dataclasses import replace
+from types import MappingProxyType
 from typing import Any
 
 from auditor.core import names
@@ -19,10 +20,13 @@ from auditor.core.plan import (
     feature_key,
 )
 from auditor.core.text import brief, some
+from auditor.core.traits import Traits
 from auditor.core.vocabulary import Code
 from auditor.layouts import catalog
+from auditor.layouts.tfds import versions
 from auditor.layouts.tfds.versions import INFO, NAME, SHARD, newest, unfinished_folders, version_folders
 from auditor.plan import numbering
+from auditor.plan.layout import Claim, Format, OwnDecoder
 from auditor.plan.survey import MALFORMED, NoPlan, Survey
 
 _TEMPLATE = "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}"
@@ -37,65 +41,6 @@ _MOST_SHARDS = 1_000_000
 
 def _join(folder: str, name: str) -> str:
     return f"{folder}/{name}" if folder else name
-
-
-def plan(survey: Survey) -> Plan:
-    if survey.listing.single_file:
-        raise NoPlan(
-            Code.AMBIGUOUS, "A TFDS dataset is a folder, but `path` names a file.", "Set `path` to its folder."
-        )
-    versions, unfinished = version_folders(survey), unfinished_folders(survey)
-    if unfinished and (not versions or "." in unfinished):
-        message = f"The preparation in {some(unfinished)} never finished."
-        advice = "Run `download_and_prepare` again."
-        survey.report(Code.INCOMPLETE, message, advice, file=unfinished[0])
-        return Plan(reader=_USUAL)
-    for folder in unfinished:
-        survey.report(
-            Code.ODDITY, f"{folder} is a preparation that has not finished.", "It was not audited.", file=folder
-        )
-    filled = {names.folder(name) for name in survey.files} | set(survey.listing.unreadable)
-    for folder in (each for each in versions if each and each not in filled):
-        survey.report(Code.ODDITY, f"The version folder {folder} is empty.", file=folder)
-    folder = newest(survey, [each for each in versions if each in filled] or versions) if versions else ""
-    files = [entry for entry in survey.candidates if names.folder(entry.name) == folder]
-    class_names, features = _class_names(survey, files), _features(survey, folder)
-    try:
-        info = _info(survey, _join(folder, INFO))
-        container, splits = _listed(survey, folder, info, files) if info is not None else _unlisted(survey, files)
-        alternatives = _alternatives(survey, folder, info, container) if info is not None else ()
-    except MALFORMED as error:
-        survey.invalid(
-            _join(folder, INFO), f"cannot be understood ({brief(error, 100)}); the shards were counted without it"
-        )
-        info, alternatives, (container, splits) = None, (), _unlisted(survey, files)
-    if info and "fileFormat" in info and _join(folder, _FEATURES) not in survey.files:
-        message = "features.json is absent, although the TFDS that prepared this writes one."
-        survey.report(
-            Code.ODDITY, message, "Restore it. Without it, TFDS loads the dataset only through its builder's code."
-        )
-    for entry in files:  # the marks are ignored for files that are in the plan
-        if (kind := _named_as(survey, entry)) == container:
-            survey.stray([entry], f"is not listed in {INFO}")
-        elif kind in _CONTAINERS:
-            survey.foreign[entry.name] = f"is not listed in {INFO}"
-    key = "/".join(
-        str(part)
-        for part in ((info or {}).get("name"), (info or {}).get("configName") or _config(survey, folder, info))
-        if part
-    )
-    published = catalog.entries().get(key)
-    same = published if published and info and published.version == info.get("version") else None
-    examples = Examples("data", OwnFeatures(NAME, "TFDS", _FEATURES, features) if features else None)
-    return Plan(
-        tuple(splits),
-        container,
-        strays=alternatives,
-        examples=examples,
-        version=folder,
-        published=same,
-        class_names=class_names,
-    )
 
 
 def _named_as(survey: Survey, entry: Entry) -> str | None:
@@ -238,3 +183,77 @@ def _alternatives(survey: Survey, folder: str, info: dict[str, Any], main: str) 
             survey.missing(name, INFO, None)
         found += (replace(shard, reader=container) for shard in shards)
     return tuple(found)
+
+
+class Tfds(Format):
+    name = versions.NAME
+    record = "one of a TFRecord, ArrayRecord or Parquet shard"
+    traits = Traits(counts_in_metadata=True, title="TFDS")
+    counters = ("dataset_info.json",)
+    caches = MappingProxyType({"downloads": "TFDS's download cache"})
+
+    def claim(self, survey: Survey) -> Claim:
+        return versions.claim(survey)
+
+    def own_decoder(self, description: str) -> OwnDecoder:
+        from auditor.layouts.tfds.features import TfdsFeatures
+
+        return TfdsFeatures(description)
+
+    def plan(self, survey: Survey) -> Plan:
+        if survey.listing.single_file:
+            raise NoPlan(
+                Code.AMBIGUOUS, "A TFDS dataset is a folder, but `path` names a file.", "Set `path` to its folder."
+            )
+        versions, unfinished = version_folders(survey), unfinished_folders(survey)
+        if unfinished and (not versions or "." in unfinished):
+            message = f"The preparation in {some(unfinished)} never finished."
+            advice = "Run `download_and_prepare` again."
+            survey.report(Code.INCOMPLETE, message, advice, file=unfinished[0])
+            return Plan(reader=_USUAL)
+        for folder in unfinished:
+            survey.report(
+                Code.ODDITY, f"{folder} is a preparation that has not finished.", "It was not audited.", file=folder
+            )
+        filled = {names.folder(name) for name in survey.files} | set(survey.listing.unreadable)
+        for folder in (each for each in versions if each and each not in filled):
+            survey.report(Code.ODDITY, f"The version folder {folder} is empty.", file=folder)
+        folder = newest(survey, [each for each in versions if each in filled] or versions) if versions else ""
+        files = [entry for entry in survey.candidates if names.folder(entry.name) == folder]
+        class_names, features = _class_names(survey, files), _features(survey, folder)
+        try:
+            info = _info(survey, _join(folder, INFO))
+            container, splits = _listed(survey, folder, info, files) if info is not None else _unlisted(survey, files)
+            alternatives = _alternatives(survey, folder, info, container) if info is not None else ()
+        except MALFORMED as error:
+            survey.invalid(
+                _join(folder, INFO), f"cannot be understood ({brief(error, 100)}); the shards were counted without it"
+            )
+            info, alternatives, (container, splits) = None, (), _unlisted(survey, files)
+        if info and "fileFormat" in info and _join(folder, _FEATURES) not in survey.files:
+            message = "features.json is absent, although the TFDS that prepared this writes one."
+            survey.report(
+                Code.ODDITY, message, "Restore it. Without it, TFDS loads the dataset only through its builder's code."
+            )
+        for entry in files:  # the marks are ignored for files that are in the plan
+            if (kind := _named_as(survey, entry)) == container:
+                survey.stray([entry], f"is not listed in {INFO}")
+            elif kind in _CONTAINERS:
+                survey.foreign[entry.name] = f"is not listed in {INFO}"
+        key = "/".join(
+            str(part)
+            for part in ((info or {}).get("name"), (info or {}).get("configName") or _config(survey, folder, info))
+            if part
+        )
+        published = catalog.entries().get(key)
+        same = published if published and info and published.version == info.get("version") else None
+        examples = Examples("data", OwnFeatures(NAME, "TFDS", _FEATURES, features) if features else None)
+        return Plan(
+            tuple(splits),
+            container,
+            strays=alternatives,
+            examples=examples,
+            version=folder,
+            published=same,
+            class_names=class_names,
+        )

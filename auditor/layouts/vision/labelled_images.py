@@ -62,6 +62,9 @@ class LabelledImages(Format):
                 return claim._replace(marks_root=not root and not self._is_nested(survey, claim))
         return None
 
+    def root_of(self, survey: Survey) -> str:
+        return next((each for each in roots(survey) if self.found_at(survey, each)), "")
+
     def _is_nested(self, survey: Survey, claim: Claim) -> bool:
         """Whether the labels are of a dataset in a subfolder, even one named like a part: `coco`, `data`, `test`."""
         top, slash, _ = claim.sign.partition("/")

@@ -1,11 +1,12 @@
 """IDX, the format of MNIST: a file of images beside a file of labels."""
 
 import struct
+from functools import partial
 
 import numpy as np
 
 from auditor.core.plan import Array
-from auditor.readers.arrays.rows import OpenArray
+from auditor.readers.arrays.rows import OpenArray, read_arrays
 from auditor.readers.compression import content_of
 from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.reading import Reading
@@ -32,3 +33,6 @@ def open_array(reading: Reading, stream: Stream, array: Array) -> OpenArray:
     return OpenArray(
         array.role, array.file, "", np.dtype(_TYPES[head[2]]), struct.unpack_from(f">{head[3]}I", head, 4), take
     )
+
+
+read = partial(read_arrays, source_of=open_array)

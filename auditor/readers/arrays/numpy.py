@@ -3,6 +3,7 @@
 import math
 import re
 import zipfile
+from functools import partial
 from typing import Any
 
 from numpy.lib import format as npy_format
@@ -12,7 +13,7 @@ from auditor.core.plan import Array
 from auditor.core.vocabulary import Code
 from auditor.readers.archives.zip_archive import ZIP_END, ZIP_ERRORS, archive_of, is_encrypted
 from auditor.readers.arrays.npy_header import header_of
-from auditor.readers.arrays.rows import OpenArray
+from auditor.readers.arrays.rows import OpenArray, read_arrays
 from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.reading import Reading
 from auditor.storage.stream import Stream
@@ -71,3 +72,6 @@ def open_array(reading: Reading, stream: Stream, array: Array) -> OpenArray:
     start = file.tell()
     seek = (lambda offset: file.seek(start + offset)) if column_major and len(shape) > 1 else None
     return OpenArray(array.role, array.file, label, dtype, shape, file.read, seek, ZIP_ERRORS)
+
+
+read = partial(read_arrays, source_of=open_array)

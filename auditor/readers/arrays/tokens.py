@@ -1,7 +1,7 @@
 """One file of tokens."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import partial
 from operator import add
 from typing import Any
@@ -12,6 +12,7 @@ from auditor.core.damage import Damage
 from auditor.core.vocabulary import Code
 from auditor.readers.arrays import token_ids
 from auditor.readers.arrays.npy_header import header_of
+from auditor.readers.arrays.types import HEADERS
 from auditor.readers.compression import Content, content_of
 from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.reading import Reading
@@ -21,17 +22,15 @@ _HEADER_BYTES = 1024
 _NUMPY = b"\x93NUMPY"
 
 
-def _start(
-    reading: Reading, content: Content, headers: Mapping[bytes, str], stated: str | None
-) -> tuple[Any, int | None]:
+def _start(reading: Reading, content: Content) -> tuple[Any, int | None]:
     """Reads the header. Returns the type of an id, and how many ids the header promises."""
-    head = content.peek(_HEADER_BYTES)
+    head, stated = content.peek(_HEADER_BYTES), reading.options.settings.get("dtype")
     if head.startswith(_NUMPY):
         shape, _, dtype = header_of(content)
         if dtype.kind not in "iu":
             raise Damage(Code.SCHEMA_MISMATCH, f"holds {dtype.name} values, not token ids.", None)
         return dtype, math.prod(shape)
-    known = next((dtype for mark, dtype in headers.items() if mark.startswith(head[: len(mark)])), None)
+    known = next((dtype for mark, dtype in HEADERS.items() if mark.startswith(head[: len(mark)])), None)
     if known and (len(head) >= 4 or not stated):
         if content.skip(_HEADER_BYTES) < _HEADER_BYTES:
             raise content.cut_short("inside its header", None, 0)
@@ -45,13 +44,13 @@ def _start(
     return np.dtype(stated), None
 
 
-def read(reading: Reading, headers: Mapping[bytes, str], stated: str | None) -> Iterator[Block]:
+def read(reading: Reading) -> Iterator[Block]:
     name, vocabulary = reading.shard.name, reading.shard.context
     with reading.opened(reading.shard.files[0]) as stream:
         if not stream:
             return
         content = content_of(stream) if name.endswith((".gz", ".zst", ".xz", ".bz2")) else Content(stream, None)
-        dtype, promised = _start(reading, content, headers, stated)
+        dtype, promised = _start(reading, content)
         buffer, size = bytearray(BLOCK_BYTES), 0
         while filled := content.readinto(buffer):
             ids = np.frombuffer(buffer, dtype, filled // dtype.itemsize)

@@ -2,17 +2,16 @@
 
 import re
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from auditor.core.options import Settings, option, options_from
+from auditor.core.options import Settings, option
 from auditor.core.spec import FeatureSpec
 from auditor.core.traits import Traits
 from auditor.readers.arrays.first_axes import RecordOption
 from auditor.readers.file_types import FileType, Holds
 from auditor.readers.reading import Reading
-from auditor.readers.records.blocks import Block
 
 HEADERS = {struct.pack("<ii", 20240520, 1): "uint16", struct.pack("<ii", 20240801, 7): "uint32"}
 
@@ -31,6 +30,7 @@ class NumPy(FileType):
     ending = r"\.np[yz]"
     signature = re.compile(rb"\x93NUMPY|PK\x03\x04.{26}[ -~]*?\.npy", re.S)
     holds = Holds.ARRAYS
+    module = "auditor.readers.arrays.numpy"
 
     def starts_as_one(self, head: bytes) -> bool:
         return head.startswith(b"\x93NUMPY")  # an .npz is checked as the zip archive that it is
@@ -39,11 +39,6 @@ class NumPy(FileType):
         from auditor.readers.arrays import numpy
 
         numpy.check(reading)
-
-    def read(self, reading: Reading) -> Iterator[Block]:
-        from auditor.readers.arrays import numpy, rows
-
-        return rows.read_arrays(reading, numpy.open_array)
 
 
 class Idx(FileType):
@@ -54,11 +49,7 @@ class Idx(FileType):
     holds = Holds.ARRAYS
     unpacks = True
     has_weak_signature = True
-
-    def read(self, reading: Reading) -> Iterator[Block]:
-        from auditor.readers.arrays import idx, rows
-
-        return rows.read_arrays(reading, idx.open_array)
+    module = "auditor.readers.arrays.idx"
 
 
 class Hdf5(FileType):
@@ -72,19 +63,13 @@ class Hdf5(FileType):
     signature = re.compile(rb"\x89HDF\r\n\x1a\n")
     holds = Holds.ARRAYS
     requires = ("h5py",)
-
-    def describe(self, head: bytes) -> str:
-        return "an HDF5 file"
+    module = "auditor.readers.arrays.hdf5.reader"
+    called = "an HDF5 file"
 
     def dialect(self, readings: Sequence[Reading], *, thorough: bool) -> Settings:
         from auditor.readers.arrays.hdf5 import reader
 
         return {"record": reader.record_of_split(readings, thorough=thorough)}
-
-    def read(self, reading: Reading) -> Iterator[Block]:
-        from auditor.readers.arrays.hdf5 import reader
-
-        return reader.read(reading)
 
 
 class Tokens(FileType):
@@ -93,11 +78,5 @@ class Tokens(FileType):
     options = TokenOptions
     traits = Traits(features=(FeatureSpec("token", "int", declared=False),))
     signature = re.compile(b"|".join(map(re.escape, HEADERS)))
-
-    def describe(self, head: bytes) -> str:
-        return "a file of tokens"
-
-    def read(self, reading: Reading) -> Iterator[Block]:
-        from auditor.readers.arrays import tokens
-
-        return tokens.read(reading, HEADERS, options_from(TokenOptions, reading.options.settings).dtype)
+    module = "auditor.readers.arrays.tokens"
+    called = "a file of tokens"

@@ -9,6 +9,7 @@ from auditor.core.damage import RESTORE, Damage, library_errors, too_large
 from auditor.core.limits import MAX_RECORD_BYTES
 from auditor.core.text import brief, raw
 from auditor.core.vocabulary import Code
+from auditor.readers.examples.types import ArrayRecord
 from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.local_copy import on_disk
 from auditor.readers.reading import Reading
@@ -18,10 +19,10 @@ from auditor.storage.stream import Stream
 _FILE_BLOCK = 1 << 16  # every file is padded to a whole number of these
 
 
-def read(reading: Reading, magic: bytes) -> Iterator[Block]:
+def read(reading: Reading) -> Iterator[Block]:
     with reading.opened(reading.shard.files[0]) as stream:
         if stream:
-            if not (head := stream.head(HEAD_BYTES)).startswith(magic):
+            if not ArrayRecord().starts_like(head := stream.head(HEAD_BYTES)):
                 raise reading.not_a("an ArrayRecord file", head)
             with on_disk(reading, stream) as path:
                 code = Code.FILE_TRUNCATED if stream.size % _FILE_BLOCK else Code.FILE_CORRUPT

@@ -1,16 +1,12 @@
 """Files of whole training examples: TFRecord, ArrayRecord and WebDataset."""
 
 import re
-from collections.abc import Iterator
 
 from auditor.core.traits import Traits
 from auditor.readers.compression import content_of
 from auditor.readers.examples.tfrecord.frames import length_at
 from auditor.readers.file_types import FileType
 from auditor.readers.reading import Reading
-from auditor.readers.records.blocks import Block
-
-_ARRAY_RECORD = b"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f"
 
 
 class TFRecord(FileType):
@@ -20,14 +16,10 @@ class TFRecord(FileType):
     traits = Traits(serialized=True, may_be_empty=True)
     ending = r"[._](tfrecords?|tfrec|tfr|record)([-_]\d+(-of-\d+)?)?"
     unpacks = True
+    module = "auditor.readers.examples.tfrecord.reader"
 
     def starts_like(self, head: bytes) -> bool:
         return length_at(head, 0) is not None
-
-    def read(self, reading: Reading) -> Iterator[Block]:
-        from auditor.readers.examples.tfrecord import reader
-
-        return reader.read(reading)
 
 
 class ArrayRecord(FileType):
@@ -35,13 +27,9 @@ class ArrayRecord(FileType):
     record = "a payload"
     traits = Traits(serialized=True)
     ending = r"\.array_?record([-_]\d+(-of-\d+)?)?"
-    signature = re.compile(re.escape(_ARRAY_RECORD))
+    signature = re.compile(rb"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f")
     requires = ("array_record",)
-
-    def read(self, reading: Reading) -> Iterator[Block]:
-        from auditor.readers.examples import array_record
-
-        return array_record.read(reading, _ARRAY_RECORD)
+    module = "auditor.readers.examples.array_record"
 
 
 class WebDataset(FileType):
@@ -53,9 +41,8 @@ class WebDataset(FileType):
     on_the_hub = True
     is_archive = True
     unpacks = True
-
-    def describe(self, head: bytes) -> str:
-        return "a tar archive"
+    module = "auditor.readers.examples.webdataset"
+    called = "a tar archive"
 
     def check(self, reading: Reading) -> None:
         from auditor.readers.archives import tar
@@ -63,8 +50,3 @@ class WebDataset(FileType):
         with reading.opened(reading.shard.files[0]) as stream:
             for _ in tar.members(reading, content_of(stream), lambda *_: False) if stream else ():
                 pass
-
-    def read(self, reading: Reading) -> Iterator[Block]:
-        from auditor.readers.examples import webdataset
-
-        return webdataset.read(reading)

@@ -48,22 +48,19 @@ class _Recordings(FileType):
     def starts_like(self, head: bytes) -> bool:
         return recordings.medium_of(head) == self.traits.medium
 
-    def describe(self, head: bytes) -> str:
-        return self.record
-
     def read(self, reading: Reading) -> Iterator[Block]:
         return media_files.read(reading, recording_files.look)
 
 
 class AudioFolder(_Recordings):
     name = "audiofolder"
-    record = "a sound file"
+    record = called = "a sound file"
     traits = Traits(files_are_records=True, medium="audio", features=(FeatureSpec("audio", "audio"),))
     ending = rf"\.({'|'.join(recordings.SOUND_EXTENSIONS)})"
 
 
 class VideoFolder(_Recordings):
     name = "videofolder"
-    record = "a video file"
+    record = called = "a video file"
     traits = Traits(files_are_records=True, medium="video", features=(FeatureSpec("video", "video"),))
     ending = rf"\.({'|'.join(recordings.VIDEO_EXTENSIONS)})"

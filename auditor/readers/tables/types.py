@@ -1,15 +1,12 @@
 """Parquet and Arrow."""
 
 import re
-from collections.abc import Iterator
 
 from auditor.core.damage import library_errors
 from auditor.core.options import Settings
 from auditor.core.plan import Entry
 from auditor.core.traits import Traits
 from auditor.readers.file_types import FileType, Holds
-from auditor.readers.reading import Reading
-from auditor.readers.records.blocks import Block
 from auditor.storage.stream import Stream
 
 _SKIPPED = re.compile(r"(^|/)_[^/=]*(/|$)")  # unless it is a partition
@@ -24,6 +21,7 @@ class Parquet(FileType):
     on_the_hub = True
     holds = Holds.ROWS
     requires = ("pyarrow",)
+    module = "auditor.readers.tables.parquet"
 
     def columns(self, stream: Stream, settings: Settings) -> frozenset[str] | None:
         import pyarrow.parquet as pq
@@ -33,11 +31,6 @@ class Parquet(FileType):
 
     def loaded_among(self, entries: list[Entry]) -> list[Entry]:
         return [each for each in entries if not _SKIPPED.search(each.name)]
-
-    def read(self, reading: Reading) -> Iterator[Block]:
-        from auditor.readers.tables import parquet
-
-        return parquet.read(reading)
 
 
 class Arrow(FileType):
@@ -50,14 +43,10 @@ class Arrow(FileType):
     on_the_hub = True
     holds = Holds.ROWS
     requires = ("pyarrow",)
+    module = "auditor.readers.tables.arrow"
 
     def columns(self, stream: Stream, settings: Settings) -> frozenset[str] | None:
         from pyarrow import ipc
 
         with library_errors("its schema"):
             return frozenset((ipc.open_file if stream.head(6) == b"ARROW1" else ipc.open_stream)(stream).schema.names)
-
-    def read(self, reading: Reading) -> Iterator[Block]:
-        from auditor.readers.tables import arrow
-
-        return arrow.read(reading)

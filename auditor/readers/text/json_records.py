@@ -23,8 +23,8 @@ _SIMPLER = "Write simpler records."
 _OBJECTS_PER_BYTE = 4  # roughly what parsed values take
 
 
-def read(reading: Reading, *, of_lines: bool) -> Iterator[Block]:
-    """`of_lines` says that lines are expected: a lone line with a list of numbers or text is then one record."""
+def read(reading: Reading) -> Iterator[Block]:
+    of_lines = reading.shard.reader == "jsonl"  # a lone line with a list of numbers or text is then one record
     rows = Rows(reading.options.batch_size)
     with reading.opened(reading.shard.files[0]) as stream:
         if stream:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 
 from auditor.core import names
@@ -11,7 +11,6 @@ from auditor.core.splits import SPLIT_WORD
 from auditor.core.traits import Traits
 from auditor.readers.file_types import FileType, Holds
 from auditor.readers.reading import Reading
-from auditor.readers.records.blocks import Block
 from auditor.readers.text import json_values
 from auditor.readers.text.csv.csv_options import Dialect
 from auditor.readers.text.first_text import as_text, text_at_start
@@ -35,15 +34,10 @@ class _JsonRecords(FileType):
     on_the_hub = True
     holds = Holds.ROWS
     unpacks = True
-    expects_lines = False
+    module = "auditor.readers.text.json_records"
 
     def columns(self, stream: Stream, settings: Settings) -> frozenset[str] | None:
         return json_values.first_keys(text_at_start(stream, 1 << 20))
-
-    def read(self, reading: Reading) -> Iterator[Block]:
-        from auditor.readers.text import json_records
-
-        return json_records.read(reading, of_lines=self.expects_lines)
 
 
 class JsonLines(_JsonRecords):
@@ -52,7 +46,6 @@ class JsonLines(_JsonRecords):
     aliases = ("ndjson", "jsonlines")
     ending = r"\.(jsonl|ndjson|jsonlines)(-\d+-of-\d+)?"
     also_reads = "json"
-    expects_lines = True
 
     def reads_like(self, text: str, name: str) -> bool:
         lines = [line for line in text.split("\n") if line.strip()]
@@ -105,6 +98,7 @@ class Csv(FileType):
     on_the_hub = True
     holds = Holds.ROWS
     unpacks = True
+    module = "auditor.readers.text.csv.reader"
 
     def reads_like(self, text: str, name: str) -> bool:
         whole = [line for line in text.split("\n") if line.strip()][:-1][:20]
@@ -129,8 +123,3 @@ class Csv(FileType):
         from auditor.readers.text.csv.split_dialect import DialectGuess
 
         return asdict(DialectGuess(readings).dialect(thorough=thorough))
-
-    def read(self, reading: Reading) -> Iterator[Block]:
-        from auditor.readers.text.csv import reader
-
-        return reader.read(reading)

@@ -3,7 +3,6 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import suppress
 
 from auditor.core import names
@@ -16,7 +15,6 @@ from auditor.plan.layout import Claim, Format
 from auditor.plan.survey import MALFORMED, Survey
 from auditor.readers.arrays.first_axes import RecordOption
 from auditor.readers.reading import Reading
-from auditor.readers.records.blocks import Block
 from auditor.storage.stream import Stream
 
 _MARKS = ("zarr.json", ".zarray", ".zgroup", ".zmetadata")
@@ -64,6 +62,7 @@ class Zarr(Format):
     requires = ("zarr",)
     extra = "zarr"
     counters = (".zarray", ".zmetadata")
+    module = "auditor.layouts.arrays.zarr.reader"
 
     def claim(self, survey: Survey) -> Claim | None:
         return stores.claim(survey, _roots(survey), "it has Zarr's metadata")
@@ -72,11 +71,6 @@ class Zarr(Format):
         from auditor.layouts.arrays.zarr import layout
 
         return layout.plan(survey, _roots(survey) or [""])
-
-    def read(self, reading: Reading) -> Iterator[Block]:
-        from auditor.layouts.arrays.zarr import reader
-
-        return reader.read(reading)
 
     def rows(self, reading: Reading, stream: Stream, before: bytes | None, *, lists_records: bool) -> Rows:
         from auditor.layouts.arrays.zarr import appends

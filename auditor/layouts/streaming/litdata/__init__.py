@@ -1,14 +1,11 @@
 """Lightning's streaming format."""
 
 import re
-from collections.abc import Iterator
 
 from auditor.core.plan import Plan
 from auditor.layouts.streaming import indexes
 from auditor.layouts.streaming.litdata import index
 from auditor.plan.survey import Survey
-from auditor.readers.reading import Reading
-from auditor.readers.records.blocks import Block
 
 
 class LitData(indexes.Indexed):
@@ -18,6 +15,7 @@ class LitData(indexes.Indexed):
     shard_name = re.compile(r"(.*/)?chunk-\d+-\d+(\.zstd(:\d+)?)?\.bin")
     shard_endings = (".bin",)
     parse = staticmethod(index.chunks_of)
+    module = "auditor.layouts.streaming.litdata.reader"
 
     def plan(self, survey: Survey) -> Plan:
         plan = super().plan(survey)
@@ -28,8 +26,3 @@ class LitData(indexes.Indexed):
         fields = (each for _, shard in shards for each in shard.context.fields)
         indexes.note_pickles(survey, (name for name, encoding in fields if "pickle" in encoding))
         return plan
-
-    def read(self, reading: Reading) -> Iterator[Block]:
-        from auditor.layouts.streaming.litdata import reader
-
-        return reader.read(reading)

@@ -1,14 +1,11 @@
 """MosaicML's streaming format."""
 
 import re
-from collections.abc import Iterator
 
 from auditor.core.plan import Plan
 from auditor.layouts.streaming import indexes
 from auditor.layouts.streaming.mds import index
 from auditor.plan.survey import Survey
-from auditor.readers.reading import Reading
-from auditor.readers.records.blocks import Block
 
 
 class Mds(indexes.Indexed):
@@ -19,14 +16,10 @@ class Mds(indexes.Indexed):
     shard_name = re.compile(r"(.*/)?shard\.\d+\.mds(\.\w+)?")
     shard_endings = (".mds", *(f".mds.{each}" for each in index.CODECS))
     parse = staticmethod(index.shards_of)
+    module = "auditor.layouts.streaming.mds.reader"
 
     def plan(self, survey: Survey) -> Plan:
         plan = super().plan(survey)
         columns = (each for split in plan.splits for shard in split.shards for each in shard.context.columns)
         indexes.note_pickles(survey, (each.name for each in columns if each.encoding == "pkl"))
         return plan
-
-    def read(self, reading: Reading) -> Iterator[Block]:
-        from auditor.layouts.streaming.mds import reader
-
-        return reader.read(reading)

@@ -1,7 +1,6 @@
 """Megatron's pairs: tokens in a .bin file, and where each sequence lies in an .idx file."""
 
 import re
-from collections.abc import Iterator
 
 from auditor.core import names
 from auditor.core.plan import Plan, Shard
@@ -9,8 +8,6 @@ from auditor.layouts.streaming.vocabularies import Vocabularies
 from auditor.plan import stores
 from auditor.plan.layout import Claim, Format
 from auditor.plan.survey import Survey
-from auditor.readers.reading import Reading
-from auditor.readers.records.blocks import Block
 
 MAGIC = b"MMIDIDX\0\0"
 _ENDINGS = (".idx", ".bin")
@@ -42,6 +39,7 @@ class Megatron(Format):
     name = "megatron"
     record = "a sequence"
     claims_files = True
+    module = "auditor.layouts.streaming.megatron.reader"
 
     def claim(self, survey: Survey) -> Claim | None:
         roots = sorted(set(map(stores.root_of, _stems(survey))))
@@ -61,8 +59,3 @@ class Megatron(Format):
                 survey.missing(name, names.base(present[0].name), split)
             planned.add(split, [Shard(tuple(present), context=vocabularies.of(stem))])
         return planned.layout()
-
-    def read(self, reading: Reading) -> Iterator[Block]:
-        from auditor.layouts.streaming.megatron import reader
-
-        return reader.read(reading, MAGIC)

@@ -11,6 +11,7 @@ import numpy as np
 from auditor.core.damage import Damage, too_large, unsupported
 from auditor.core.limits import MAX_RECORD_BYTES
 from auditor.core.vocabulary import Code
+from auditor.layouts.streaming.megatron import MAGIC
 from auditor.readers.arrays import array_columns, token_ids
 from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.reading import Reading
@@ -27,11 +28,11 @@ _RUN = 1 << 18
 class _Index:
     """A Megatron .idx file. Its methods raise Damage."""
 
-    def __init__(self, reading: Reading, stream: Stream, magic: bytes) -> None:
+    def __init__(self, reading: Reading, stream: Stream) -> None:
         self._stream, head = stream, stream.head(HEAD_BYTES)
         if head.startswith(b"TNTIDX"):
             raise unsupported("is an index of the kind that came before Megatron's present one")
-        if not magic.startswith(head[: len(magic)]):
+        if not MAGIC.startswith(head[: len(MAGIC)]):
             raise reading.not_a("a Megatron index", head)
         _, version, kind, self.count, self._documents = _HEADER.unpack_from(head.ljust(_HEADER.size, b"\0"))
         self._start = _HEADER.size
@@ -44,7 +45,7 @@ class _Index:
         if stream.size not in (due, due + self.count):  # one for several modalities has a byte more for each sequence
             raise Damage(Code.FILE_CORRUPT, f"has more bytes than its header promises, from byte {due}.", offset=due)
         if version != 1 or kind not in _DTYPES:
-            raise Damage(Code.FILE_CORRUPT, f"states the unknown version {version} or type {kind}.", offset=len(magic))
+            raise Damage(Code.FILE_CORRUPT, f"states the unknown version {version} or type {kind}.", offset=len(MAGIC))
         self.dtype = np.dtype(_DTYPES[kind])
 
     def _run(self, start: int, dtype: str, first: int, count: int) -> Any:
@@ -104,12 +105,12 @@ def _sequences(reading: Reading, index: _Index, tokens: Stream) -> Iterator[Bloc
             return
 
 
-def read(reading: Reading, magic: bytes) -> Iterator[Block]:
+def read(reading: Reading) -> Iterator[Block]:
     with ExitStack() as stack:
         streams = {each.name[-4:]: stack.enter_context(reading.opened(each)) for each in reading.shard.files}
         listed, tokens = streams.get(".idx"), streams.get(".bin")
         try:
-            index = _Index(reading, listed, magic) if listed else None
+            index = _Index(reading, listed) if listed else None
             due = index.checked_size() if index else 0
         except Damage as damage:
             reading.damaged(reading.shard.name, damage)

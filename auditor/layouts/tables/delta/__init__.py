@@ -1,14 +1,10 @@
 """Delta Lake: the Parquet files that a log calls live, less the rows that it calls deleted."""
 
-from collections.abc import Iterator
-
 from auditor.core.plan import Plan
 from auditor.core.traits import Traits
 from auditor.plan import stores
 from auditor.plan.layout import Claim, Format
 from auditor.plan.survey import Survey
-from auditor.readers.reading import Reading
-from auditor.readers.records.blocks import Block
 
 _LOG = "_delta_log"
 
@@ -26,6 +22,7 @@ class Delta(Format):
     aliases = ("deltalake",)
     traits = Traits(equal_files=True)
     requires = ("pyarrow", "pyroaring")
+    module = "auditor.layouts.tables.delta.reader"
 
     def claim(self, survey: Survey) -> Claim | None:
         return stores.claim(survey, _roots(survey), f"it has a {_LOG}", insists=True)
@@ -34,8 +31,3 @@ class Delta(Format):
         from auditor.layouts.tables.delta import layout
 
         return layout.plan(survey, _roots(survey) or [""])
-
-    def read(self, reading: Reading) -> Iterator[Block]:
-        from auditor.layouts.tables.delta import reader
-
-        return reader.read(reading)

@@ -1,15 +1,11 @@
 """Lance: the fragments that the newest manifest lists, less their deleted rows."""
 
-from collections.abc import Iterator
-
 from auditor.core import names
 from auditor.core.plan import Plan
 from auditor.core.traits import Traits
 from auditor.plan import stores
 from auditor.plan.layout import Claim, Format
 from auditor.plan.survey import Survey
-from auditor.readers.reading import Reading
-from auditor.readers.records.blocks import Block
 
 
 def _roots(survey: Survey) -> list[str]:
@@ -28,6 +24,7 @@ class Lance(Format):
     traits = Traits(equal_files=True)
     requires = ("lance",)
     extra = "lance"
+    module = "auditor.layouts.tables.lance.reader"
 
     def claim(self, survey: Survey) -> Claim | None:
         return stores.claim(survey, _roots(survey), "it has Lance's manifests or data", insists=True)
@@ -36,8 +33,3 @@ class Lance(Format):
         from auditor.layouts.tables.lance import layout
 
         return layout.plan(survey, _roots(survey) or [""])
-
-    def read(self, reading: Reading) -> Iterator[Block]:
-        from auditor.layouts.tables.lance import reader
-
-        return reader.read(reading)

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from types import MappingProxyType
 from typing import NamedTuple
 
 from auditor.core import names
@@ -10,7 +11,7 @@ from auditor.core.plan import Plan, Shard
 from auditor.core.text import some
 from auditor.core.vocabulary import Code
 from auditor.plan import stores
-from auditor.plan.layout import Claim
+from auditor.plan.layout import Claim, Format
 from auditor.plan.survey import NoPlan, Survey
 from auditor.readers.archives import pickles
 
@@ -51,16 +52,6 @@ def _batches(survey: Survey) -> dict[str, list[str]]:
         if is_batch and not survey.selection.ignores(name):
             found[root].append(name)
     return found
-
-
-def claim(survey: Survey) -> Claim | None:
-    roots = sorted(_batches(survey))
-    found = stores.claim(survey, roots, "it has CIFAR's batches")
-    rest = (each.name for each in survey.candidates if not each.name.startswith(tuple(roots)))
-    is_with_its_download = len(roots) == 1 and all(re.fullmatch(r"cifar-10[-\w]+\.tar\.gz", name) for name in rest)
-    return found and found._replace(
-        marks_root=roots == [""] or (is_with_its_download and bool(survey.ending_in(".gz")))
-    )
 
 
 def _chosen(survey: Survey, batches: dict[str, list[str]]) -> str:
@@ -107,19 +98,36 @@ def _due(survey: Survey, root: str, present: list[str]) -> list[str]:
     ]
 
 
-def plan(survey: Survey) -> Plan:
-    batches, planned = _batches(survey), stores.Parts(survey)
-    root = _chosen(survey, batches)
-    present = [each.name for each in survey.listing.entries] if survey.listing.single_file else batches.get(root, [])
-    if not present:
-        return Plan()
-    context = Batch(not _OF_TEN.fullmatch(names.base(present[0])), _classes(survey, root))
-    wanted = sorted({*present, *([] if survey.listing.single_file else _due(survey, root, present))})
-    by_pattern = stores.splits_of(survey, wanted) if survey.selection.closed else None
-    for name in wanted:
-        split = by_pattern[name] if by_pattern else "test" if names.base(name).startswith("test") else "train"
-        if name in survey.files:
-            planned.add(split, [Shard((survey.files[name],), context=context)])
-        elif planned.wants(split):
-            stores.report_missing(survey, name, "the set of batches beside it", split)
-    return planned.layout()
+class Cifar(Format):
+    name = "cifar"
+    record = "an image"
+    usual_folders = MappingProxyType(FOLDERS)
+    module = "auditor.layouts.vision.cifar.reader"
+
+    def claim(self, survey: Survey) -> Claim | None:
+        roots = sorted(_batches(survey))
+        found = stores.claim(survey, roots, "it has CIFAR's batches")
+        rest = (each.name for each in survey.candidates if not each.name.startswith(tuple(roots)))
+        is_with_its_download = len(roots) == 1 and all(re.fullmatch(r"cifar-10[-\w]+\.tar\.gz", name) for name in rest)
+        return found and found._replace(
+            marks_root=roots == [""] or (is_with_its_download and bool(survey.ending_in(".gz")))
+        )
+
+    def plan(self, survey: Survey) -> Plan:
+        batches, planned = _batches(survey), stores.Parts(survey)
+        root = _chosen(survey, batches)
+        present = (
+            [each.name for each in survey.listing.entries] if survey.listing.single_file else batches.get(root, [])
+        )
+        if not present:
+            return Plan()
+        context = Batch(not _OF_TEN.fullmatch(names.base(present[0])), _classes(survey, root))
+        wanted = sorted({*present, *([] if survey.listing.single_file else _due(survey, root, present))})
+        by_pattern = stores.splits_of(survey, wanted) if survey.selection.closed else None
+        for name in wanted:
+            split = by_pattern[name] if by_pattern else "test" if names.base(name).startswith("test") else "train"
+            if name in survey.files:
+                planned.add(split, [Shard((survey.files[name],), context=context)])
+            elif planned.wants(split):
+                stores.report_missing(survey, name, "the set of batches beside it", split)
+        return planned.layout()

@@ -11,64 +11,24 @@ from auditor.core.errors import Unreadable
 from auditor.core.globs import matcher
 from auditor.core.labels import Labels, StatedSize
 from auditor.core.plan import Entry, Plan, Shard
+from auditor.core.rewrites import Rows
 from auditor.core.splits import may_lack_labels
 from auditor.core.vocabulary import Code
 from auditor.layouts.locating import Locator
 from auditor.layouts.vision import labelled_images
 from auditor.layouts.vision.coco import finding_files
 from auditor.layouts.vision.coco.images import Image, image_of
-from auditor.layouts.vision.labelled_images import Splits
+from auditor.layouts.vision.labelled_images import LabelledImages, Splits
 from auditor.plan import patterns
+from auditor.plan.layout import Claim
 from auditor.plan.survey import Survey
 from auditor.readers.compression import Content
 from auditor.readers.impostors import HEAD_BYTES, impostor
+from auditor.readers.reading import Reading
 from auditor.readers.text.json_stream import JsonStream
 from auditor.storage.stream import Stream
 
 _SAYS_NOTHING = re.compile(r"default|annotations?|_annotations\.coco|instances|results?|labels?|coco|dataset", re.I)
-
-
-def plan(survey: Survey) -> Plan:
-    files = _json_files(survey)
-    masks = {entry: _masks_of(survey, entry) for entry in files}
-    every_mask = {mask for own in masks.values() for mask in own}
-    images = [entry for entry in labelled_images.images_of(survey) if entry not in every_mask]
-    split_of, doubtful = _splits_of(survey, files)
-    locator = Locator(entry.name for entry in survey.listing.entries if entry not in every_mask)
-    splits, sizes, parsed = defaultdict[str, list[Entry]](list), dict[object, StatedSize](), dict[Entry, list[Entry]]()
-    absent = defaultdict[str, dict[str, str]](dict)
-    for entry, split in sorted(split_of.items(), key=lambda pair: not locator.has_folder_for(pair[0].name)):
-        if (listed := _images_in(survey, entry, split)) is None:
-            continue
-        places = locator.locate([each.path for each in listed], entry.name, _subset(entry.name))
-        for image, (name, present) in zip(listed, places, strict=True):
-            if not present:
-                absent[split].setdefault(name, f"{entry.name} lists it as image {image.id}")
-            elif image.sides and (name, image.sides) not in sizes:
-                sizes[name, image.sides] = StatedSize(entry.name, f"image {image.id}", name, split, *image.sides)
-        parsed[entry] = [
-            survey.files[name] for name, present in places if present and not survey.selection.ignores(name)
-        ]
-        splits[split] += parsed[entry]
-    kept = labelled_images.without_copies(splits, doubtful - survey.declared.keys())
-    for split, lost in absent.items():
-        labelled_images.report_absent(survey, lost.items(), split if split in kept else None)
-    kept = _with_unlisted(survey, kept, images, {split_of[each] for each in files if each not in parsed})
-    kept = labelled_images.with_patterns(survey, kept, images)
-    owners = {entry: _owners(split_of[entry], own, kept) for entry, own in parsed.items()}
-    return labelled_images.layout_of(
-        survey,
-        kept,
-        Labels(tuple(each if each.split in kept else each._replace(split=None) for each in sizes.values())),
-        label_files=[
-            Shard((entry,), splits=owners[entry], context=tuple(each.name for each in masks[entry])) for entry in parsed
-        ],
-        extras=labelled_images.by_splits(
-            ((mask, split) for entry in parsed for mask in masks[entry] for split in owners[entry]),
-            labelled_images.image_reader(survey),
-        ),
-        others_are="is listed by no annotation file",
-    )
 
 
 def _json_files(survey: Survey) -> list[Entry]:
@@ -170,3 +130,67 @@ def _owners(split: str, images: Sequence[Entry], splits: Mapping[str, Sequence[E
         return (split,)
     own = set(images)
     return tuple(name for name, entries in splits.items() if not own.isdisjoint(entries))
+
+
+class Coco(LabelledImages):
+    name = "coco"
+    record = "an image that the JSON lists"
+    module = "auditor.layouts.vision.coco.reader"
+
+    def found_at(self, survey: Survey, root: str) -> Claim | None:
+        return finding_files.claim_at(survey, root)
+
+    def rows(self, reading: Reading, stream: Stream, before: bytes | None, *, lists_records: bool) -> Rows:
+        if reading.shard.reader != self.name:
+            return super().rows(reading, stream, before, lists_records=lists_records)
+        from auditor.layouts.vision.coco import rows
+        from auditor.readers import row_hashes
+
+        return row_hashes.compared(rows.rows_in(stream), before)
+
+    def plan(self, survey: Survey) -> Plan:
+        files = _json_files(survey)
+        masks = {entry: _masks_of(survey, entry) for entry in files}
+        every_mask = {mask for own in masks.values() for mask in own}
+        images = [entry for entry in labelled_images.images_of(survey) if entry not in every_mask]
+        split_of, doubtful = _splits_of(survey, files)
+        locator = Locator(entry.name for entry in survey.listing.entries if entry not in every_mask)
+        splits, sizes, parsed = (
+            defaultdict[str, list[Entry]](list),
+            dict[object, StatedSize](),
+            dict[Entry, list[Entry]](),
+        )
+        absent = defaultdict[str, dict[str, str]](dict)
+        for entry, split in sorted(split_of.items(), key=lambda pair: not locator.has_folder_for(pair[0].name)):
+            if (listed := _images_in(survey, entry, split)) is None:
+                continue
+            places = locator.locate([each.path for each in listed], entry.name, _subset(entry.name))
+            for image, (name, present) in zip(listed, places, strict=True):
+                if not present:
+                    absent[split].setdefault(name, f"{entry.name} lists it as image {image.id}")
+                elif image.sides and (name, image.sides) not in sizes:
+                    sizes[name, image.sides] = StatedSize(entry.name, f"image {image.id}", name, split, *image.sides)
+            parsed[entry] = [
+                survey.files[name] for name, present in places if present and not survey.selection.ignores(name)
+            ]
+            splits[split] += parsed[entry]
+        kept = labelled_images.without_copies(splits, doubtful - survey.declared.keys())
+        for split, lost in absent.items():
+            labelled_images.report_absent(survey, lost.items(), split if split in kept else None)
+        kept = _with_unlisted(survey, kept, images, {split_of[each] for each in files if each not in parsed})
+        kept = labelled_images.with_patterns(survey, kept, images)
+        owners = {entry: _owners(split_of[entry], own, kept) for entry, own in parsed.items()}
+        return labelled_images.layout_of(
+            survey,
+            kept,
+            Labels(tuple(each if each.split in kept else each._replace(split=None) for each in sizes.values())),
+            label_files=[
+                Shard((entry,), splits=owners[entry], context=tuple(each.name for each in masks[entry]))
+                for entry in parsed
+            ],
+            extras=labelled_images.by_splits(
+                ((mask, split) for entry in parsed for mask in masks[entry] for split in owners[entry]),
+                labelled_images.image_reader(survey),
+            ),
+            others_are="is listed by no annotation file",
+        )

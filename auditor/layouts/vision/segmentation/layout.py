@@ -11,32 +11,12 @@ from auditor.core.splits import SPLIT_WORD, may_lack_labels
 from auditor.core.text import plural
 from auditor.core.vocabulary import Code
 from auditor.layouts.vision import labelled_images
-from auditor.layouts.vision.labelled_images import Paired
+from auditor.layouts.vision.labelled_images import LabelledImages, Paired
 from auditor.layouts.vision.segmentation.pairs import Pair, Pairing, Words, folder_of
 from auditor.plan.layout import Claim
 from auditor.plan.survey import Survey
 
 _USUAL_SHARE = 0.75  # of a split's images. A kind of mask that fewer have is optional
-
-
-def claim_at(survey: Survey, root: str) -> Claim | None:
-    inside = [each[len(root) :] for each in survey.listing.folders if each.startswith(root)]
-    if "ImageSets/Main" in inside or "ImageSets/Segmentation" in inside:  # VOC's lists say which images need a mask
-        return None
-    if not (any(folder_of(each).of_masks and _may_be_a_part(each) for each in inside) or _lie_beside(survey, root)):
-        return None
-    pairing = Pairing([each for each in labelled_images.images_of(survey) if each.name.startswith(root)], root)
-    if not pairing.pairs:
-        emptied = (root + each for each in inside if names.base(each) == "masks" and not survey.inside(root + each))
-        folder = next((each for each in emptied if not survey.selection.excludes(each)), None)
-        if folder and pairing.images and all(pairing.folder(each).named_for_images for each in pairing.images):
-            return Claim(True, f"images have a folder for masks, {folder}", rank=5, sign=f"{folder}/")
-    if not (matched := [each for each in pairing.pairs if each.image]):
-        return None
-    must_cover = _may_be_chance(pairing, matched[0], root)
-    if 2 * len(matched) < (len(pairing.images) if must_cover else min(len(pairing.pairs), len(pairing.images))):
-        return None
-    return Claim(True, f"images have masks, such as {matched[0].mask.name}", rank=5, sign=matched[0].mask.name)
 
 
 def _lie_beside(survey: Survey, root: str) -> bool:
@@ -58,29 +38,6 @@ def _may_be_a_part(folder: str) -> bool:
     """Whether a folder of masks may be part of this dataset, rather than of one dataset among several."""
     top, slash, _ = folder.partition("/")
     return labelled_images.is_part(names.folder(folder)) or bool(slash and SPLIT_WORD.fullmatch(top))
-
-
-def plan(survey: Survey) -> Plan:
-    root = next((each for each in labelled_images.roots(survey) if claim_at(survey, each)), "")
-    pairing = Pairing([each for each in labelled_images.images_of(survey) if each.name.startswith(root)], root)
-    images = _in_the_tree(pairing)
-    splits = labelled_images.with_patterns(survey, labelled_images.by_folders(survey, images), images)
-    split_of = {entry: split for split, entries in splits.items() for entry in entries}
-    pairs = defaultdict[str, list[Pair]](list)
-    for pair in pairing.pairs:
-        if pair.image in split_of:
-            pairs[split_of[pair.image]].append(pair)
-    counts = Counter((split, pair.kind) for split, own in pairs.items() for pair in own)
-    complete = {kind for (split, kind), count in counts.items() if count >= len(splits[split]) > 1}
-    for split, entries in splits.items():
-        if pairs[split]:
-            labelled_images.report_absent(survey, _absent_masks(entries, pairs[split], complete), split)
-        elif not (may_lack_labels(split) or survey.listing.unreadable):
-            message = f"The split has {plural(len(entries), 'image')}, such as {entries[0].name}, but no masks."
-            survey.report(Code.FILE_MISSING, message, "Restore them.", split=split, file=entries[0].name)
-    _report_orphans(survey, pairing, root)
-    masks = [Paired(pair.mask, pair.image, split) for split, own in pairs.items() for pair in own if pair.image]
-    return labelled_images.layout_of(survey, splits, Labels(), masks=masks)
 
 
 def _in_the_tree(pairing: Pairing) -> list[Entry]:
@@ -144,3 +101,49 @@ def _report_orphans(survey: Survey, pairing: Pairing, root: str) -> None:
     for folder, masks in without_folder.items() if not survey.listing.unreadable else ():
         message = f"{folder} has {plural(len(masks), 'mask')}, such as {masks[0]}, but their images are missing."
         survey.report(Code.FILE_MISSING, message, "Restore them, or list the masks under `ignore`.", file=folder)
+
+
+class Segmentation(LabelledImages):
+    name = "segmentation"
+    record = "an image with its mask"
+
+    def found_at(self, survey: Survey, root: str) -> Claim | None:
+        inside = [each[len(root) :] for each in survey.listing.folders if each.startswith(root)]
+        if "ImageSets/Main" in inside or "ImageSets/Segmentation" in inside:  # VOC's lists say which images need a mask
+            return None
+        if not (any(folder_of(each).of_masks and _may_be_a_part(each) for each in inside) or _lie_beside(survey, root)):
+            return None
+        pairing = Pairing([each for each in labelled_images.images_of(survey) if each.name.startswith(root)], root)
+        if not pairing.pairs:
+            emptied = (root + each for each in inside if names.base(each) == "masks" and not survey.inside(root + each))
+            folder = next((each for each in emptied if not survey.selection.excludes(each)), None)
+            if folder and pairing.images and all(pairing.folder(each).named_for_images for each in pairing.images):
+                return Claim(True, f"images have a folder for masks, {folder}", rank=5, sign=f"{folder}/")
+        if not (matched := [each for each in pairing.pairs if each.image]):
+            return None
+        must_cover = _may_be_chance(pairing, matched[0], root)
+        if 2 * len(matched) < (len(pairing.images) if must_cover else min(len(pairing.pairs), len(pairing.images))):
+            return None
+        return Claim(True, f"images have masks, such as {matched[0].mask.name}", rank=5, sign=matched[0].mask.name)
+
+    def plan(self, survey: Survey) -> Plan:
+        root = self.root_of(survey)
+        pairing = Pairing([each for each in labelled_images.images_of(survey) if each.name.startswith(root)], root)
+        images = _in_the_tree(pairing)
+        splits = labelled_images.with_patterns(survey, labelled_images.by_folders(survey, images), images)
+        split_of = {entry: split for split, entries in splits.items() for entry in entries}
+        pairs = defaultdict[str, list[Pair]](list)
+        for pair in pairing.pairs:
+            if pair.image in split_of:
+                pairs[split_of[pair.image]].append(pair)
+        counts = Counter((split, pair.kind) for split, own in pairs.items() for pair in own)
+        complete = {kind for (split, kind), count in counts.items() if count >= len(splits[split]) > 1}
+        for split, entries in splits.items():
+            if pairs[split]:
+                labelled_images.report_absent(survey, _absent_masks(entries, pairs[split], complete), split)
+            elif not (may_lack_labels(split) or survey.listing.unreadable):
+                message = f"The split has {plural(len(entries), 'image')}, such as {entries[0].name}, but no masks."
+                survey.report(Code.FILE_MISSING, message, "Restore them.", split=split, file=entries[0].name)
+        _report_orphans(survey, pairing, root)
+        masks = [Paired(pair.mask, pair.image, split) for split, own in pairs.items() for pair in own if pair.image]
+        return labelled_images.layout_of(survey, splits, Labels(), masks=masks)

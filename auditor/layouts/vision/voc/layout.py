@@ -12,7 +12,7 @@ from auditor.core.labels import Labels, StatedSize
 from auditor.core.plan import Entry, Plan, Shard
 from auditor.core.splits import may_lack_labels
 from auditor.layouts.vision import labelled_images
-from auditor.layouts.vision.labelled_images import Splits
+from auditor.layouts.vision.labelled_images import LabelledImages, Splits
 from auditor.layouts.vision.voc.pairing import IMAGE_FOLDER, Home, warn_of_backgrounds
 from auditor.plan.layout import Claim
 from auditor.plan.survey import Survey
@@ -47,51 +47,10 @@ def _xml_files(survey: Survey) -> dict[tuple[str, ...], Entry]:
     return {_key(each.name, _XML_FOLDER): each for each in survey.documents if each.name.endswith(".xml")}
 
 
-def claim_at(survey: Survey, root: str) -> Claim | None:
-    folders = survey.listing.folders
-    for home in _homes(survey, root):
-        if any(f"{home}{each}" in folders for each in ("JPEGImages", "Annotations", "SegmentationClass")):
-            return Claim(True, f"{home}ImageSets lists its images", rank=3)
-    xml = {key: each for key, each in _xml_files(survey).items() if each.name.startswith(root)}
-    xml = {key: each for key, each in xml.items() if labelled_images.is_part(names.folder(each.name[len(root) :]))}
-    keys = (_key(each.name, IMAGE_FOLDER) for each in labelled_images.images_of(survey)) if xml else ()
-    for entry in labelled_images.spread([xml[key] for key in keys if key in xml], _LOOKS):
-        if _is_annotation(survey, entry):
-            return Claim(True, f"images have XML annotations, such as {entry.name}", rank=6, sign=entry.name)
-    return None
-
-
 def _is_annotation(survey: Survey, entry: Entry) -> bool:
     """Whether a file is a VOC annotation, and not LabelMe's XML, which has the same root element."""
     head = labelled_images.head_of(survey, entry, 1024)
     return bool(re.search(r"<annotation[\s>]", head)) and "<imagesize>" not in head
-
-
-def plan(survey: Survey) -> Plan:
-    root = next((each for each in labelled_images.roots(survey) if claim_at(survey, each)), "")
-    places, xml = _homes(survey, root), _xml_files(survey)
-    homes = [Home(survey, each, each[len(root) :] if len(places) > 1 else "") for each in places]
-    found = _splits(survey, homes, xml)
-    splits_of = defaultdict[Entry, list[str]](list)
-    for split, entries in found.items():
-        for entry in entries:
-            splits_of[entry].append(split)
-    labels = {each: xml[key] for each in splits_of if (key := _key(each.name, IMAGE_FOLDER)) in xml}
-    if xml or not homes or any(home.promises_boxes for home in homes):
-        for split, entries in found.items():
-            _require_labels(survey, split, entries, labels, homes)
-    class_list, classes = _classes(survey, places[0] if len(places) == 1 else root)
-    jpegs_last = sorted(labels, key=lambda each: names.extension(each.name) == "jpg")  # loaders open a.jpg, not a.png
-    image_of = {labels[image].name: image.name for image in jpegs_last}
-    label_files = [
-        replace(shard, context=Rules({each.name: image_of[each.name] for each in shard.files}, classes, class_list))
-        for shard in labelled_images.by_splits((labels[each], split) for each in labels for split in splits_of[each])
-    ]
-    sizes, extras = _masks(survey, homes, splits_of)
-    lists = {class_list: tuple(f"{at}: {name}" for at, name in enumerate(classes))} if class_list and classes else {}
-    return labelled_images.layout_of(
-        survey, found, Labels(sizes, class_lists=lists), label_files=label_files, extras=extras
-    )
 
 
 def _splits(survey: Survey, homes: Sequence[Home], xml: Mapping[tuple[str, ...], Entry]) -> Splits:
@@ -171,3 +130,55 @@ def _classes(survey: Survey, home: str) -> tuple[str | None, tuple[str, ...] | N
     lines = (line for _, line in labelled_images.numbered_lines(labelled_images.text_of(survey, name) or ""))
     listed = (line.rsplit(":", 3)[0] if name.endswith("labelmap.txt") else line for line in lines if line[0] != "#")
     return name, tuple(listed) or None
+
+
+class Voc(LabelledImages):
+    name = "voc"
+    record = "an id in ImageSets/Main"
+    aliases = ("pascalvoc",)
+    module = "auditor.layouts.vision.voc.reader"
+
+    def found_at(self, survey: Survey, root: str) -> Claim | None:
+        folders = survey.listing.folders
+        for home in _homes(survey, root):
+            if any(f"{home}{each}" in folders for each in ("JPEGImages", "Annotations", "SegmentationClass")):
+                return Claim(True, f"{home}ImageSets lists its images", rank=3)
+        xml = {key: each for key, each in _xml_files(survey).items() if each.name.startswith(root)}
+        xml = {key: each for key, each in xml.items() if labelled_images.is_part(names.folder(each.name[len(root) :]))}
+        keys = (_key(each.name, IMAGE_FOLDER) for each in labelled_images.images_of(survey)) if xml else ()
+        for entry in labelled_images.spread([xml[key] for key in keys if key in xml], _LOOKS):
+            if _is_annotation(survey, entry):
+                return Claim(True, f"images have XML annotations, such as {entry.name}", rank=6, sign=entry.name)
+        return None
+
+    def plan(self, survey: Survey) -> Plan:
+        root = self.root_of(survey)
+        places, xml = _homes(survey, root), _xml_files(survey)
+        homes = [Home(survey, each, each[len(root) :] if len(places) > 1 else "") for each in places]
+        found = _splits(survey, homes, xml)
+        splits_of = defaultdict[Entry, list[str]](list)
+        for split, entries in found.items():
+            for entry in entries:
+                splits_of[entry].append(split)
+        labels = {each: xml[key] for each in splits_of if (key := _key(each.name, IMAGE_FOLDER)) in xml}
+        if xml or not homes or any(home.promises_boxes for home in homes):
+            for split, entries in found.items():
+                _require_labels(survey, split, entries, labels, homes)
+        class_list, classes = _classes(survey, places[0] if len(places) == 1 else root)
+        jpegs_last = sorted(
+            labels, key=lambda each: names.extension(each.name) == "jpg"
+        )  # loaders open a.jpg, not a.png
+        image_of = {labels[image].name: image.name for image in jpegs_last}
+        label_files = [
+            replace(shard, context=Rules({each.name: image_of[each.name] for each in shard.files}, classes, class_list))
+            for shard in labelled_images.by_splits(
+                (labels[each], split) for each in labels for split in splits_of[each]
+            )
+        ]
+        sizes, extras = _masks(survey, homes, splits_of)
+        lists = (
+            {class_list: tuple(f"{at}: {name}" for at, name in enumerate(classes))} if class_list and classes else {}
+        )
+        return labelled_images.layout_of(
+            survey, found, Labels(sizes, class_lists=lists), label_files=label_files, extras=extras
+        )

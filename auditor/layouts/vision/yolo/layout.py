@@ -12,6 +12,7 @@ from auditor.core.plan import Entry, Plan
 from auditor.core.splits import may_lack_labels
 from auditor.core.vocabulary import Code, Severity
 from auditor.layouts.vision import labelled_images
+from auditor.layouts.vision.labelled_images import LabelledImages
 from auditor.layouts.vision.yolo import config, maps, splits
 from auditor.layouts.vision.yolo.reader import Rules
 from auditor.plan.layout import Claim
@@ -37,31 +38,6 @@ def _label_files(survey: Survey, images: Sequence[Entry], *, beside_too: bool) -
     if found or not beside_too:
         return found
     return {each.name: texts[label] for each in images if (label := f"{names.stem(each.name)}.txt") in texts}
-
-
-def claim_at(survey: Survey, root: str) -> Claim | None:
-    folders = set(survey.listing.folders)
-    bases = set(map(names.base, folders))
-    if "labelTxt" in bases and "labels" not in bases:  # DOTA's rows, which Roboflow calls YOLOv5 OBB
-        return None
-    yaml = config.yaml_at(survey, root)
-    if not yaml and _has_only_empty_labels(survey, root):
-        return Claim(True, f"{root}images has {root}labels beside it", rank=4)
-    if not (yaml or any(each.name.endswith(".txt") for each in survey.documents)):
-        return None
-    images = [each for each in labelled_images.images_of(survey) if each.name.startswith(root)]
-    has_parts = any("/images/" in f"/{each.name}" or f"{root}labels" in folders for each in images)
-    if yaml and (has_parts or _has_only_maps(survey, images, root) or config.names_maps(survey, yaml)):
-        return Claim(True, f"{yaml.name} names its classes and splits", rank=1)
-    ours = {folder for folder in {names.folder(each.name) for each in images} if yaml or _is_ours(folder, root)}
-    labels = _label_files(survey, [each for each in images if names.folder(each.name) in ours], beside_too=True)
-    looked_at = labelled_images.spread([each for each in labels.values() if each.size], _LOOKS)
-    fitting = [each for each in looked_at if _starts_with_a_row(survey, each)]
-    if not fitting or 2 * len(fitting) < len(looked_at):
-        return None
-    why = f"images have label files, such as {fitting[0].name}"
-    describing = [yaml] if yaml else splits.lists_at(survey, root)
-    return Claim(True, why, rank=1 if describing else 4, sign=(describing or fitting)[0].name)
 
 
 def _has_only_maps(survey: Survey, images: Sequence[Entry], root: str) -> bool:
@@ -92,39 +68,6 @@ def _is_ours(folder: str, root: str) -> bool:
     return labelled_images.is_part(outer)
 
 
-def plan(survey: Survey) -> Plan:
-    root = next((each for each in labelled_images.roots(survey) if claim_at(survey, each)), "")
-    settings, images = config.config_at(survey, root), labelled_images.images_of(survey)
-    labels = _label_files(survey, images, beside_too=not settings.is_yaml)
-    kinds = list(maps.kinds_of(survey, settings, has_labels=bool(labels)))
-
-    def is_image(name: str) -> bool:
-        return labelled_images.is_image(name) and not any(kind.holds(name) for kind in kinds)
-
-    finder = splits.SplitFinder(survey, root, settings, is_image)
-    found = labelled_images.without_copies(finder.splits(), ["minival"])
-    found = labelled_images.with_patterns(survey, found, finder.images)
-    for split, entries in found.items() if labels or not kinds else ():
-        if entries and not may_lack_labels(split) and not any(each.name in labels for each in entries):
-            folder = names.folder(label_of(entries[0].name)) or "."
-            labelled_images.report_unlabelled(survey, split, entries, f"none has a label file in {folder}", folder)
-    masks, depth_maps = maps.paired(survey, kinds, found)
-    used = [*{each.file for each in masks}, *{each.file for each in depth_maps}]
-    _report_orphans(survey, _orphans(survey, labels, settings), set(labels.values()), settings, "label file")
-    for kind in kinds:
-        _report_orphans(survey, maps.orphans(survey, kind, used), used, settings, kind.noun)
-    image_of = {label.name: image for image, label in labels.items()}
-    described = ((labels[each.name], split) for split, own in found.items() for each in own if each.name in labels)
-    label_files = [
-        replace(shard, context=Rules(settings, {each.name: image_of[each.name] for each in shard.files}))
-        for shard in labelled_images.by_splits(described)
-    ]
-    classes = tuple(f"{number}: {name}" for number, name in enumerate(settings.classes or ()))
-    known = Labels(class_lists={settings.file: classes} if settings.file and classes else {})
-    label_files += maps.depth_shards(depth_maps)
-    return labelled_images.layout_of(survey, found, known, label_files=label_files, masks=masks)
-
-
 def _is_a_splits(folder: str) -> bool:
     return bool(names.split_of(folder, ())) and labelled_images.is_part(folder) and not names.is_leftover(folder)
 
@@ -153,3 +96,65 @@ def _report_orphans(
         survey.findings.append(
             finding(Code.FILE_MISSING, message, advice, file=orphans[0], count=len(orphans), severity=severity)
         )
+
+
+class Yolo(LabelledImages):
+    name = "yolo"
+    record = "an image"
+    module = "auditor.layouts.vision.yolo.reader"
+
+    def found_at(self, survey: Survey, root: str) -> Claim | None:
+        folders = set(survey.listing.folders)
+        bases = set(map(names.base, folders))
+        if "labelTxt" in bases and "labels" not in bases:  # DOTA's rows, which Roboflow calls YOLOv5 OBB
+            return None
+        yaml = config.yaml_at(survey, root)
+        if not yaml and _has_only_empty_labels(survey, root):
+            return Claim(True, f"{root}images has {root}labels beside it", rank=4)
+        if not (yaml or any(each.name.endswith(".txt") for each in survey.documents)):
+            return None
+        images = [each for each in labelled_images.images_of(survey) if each.name.startswith(root)]
+        has_parts = any("/images/" in f"/{each.name}" or f"{root}labels" in folders for each in images)
+        if yaml and (has_parts or _has_only_maps(survey, images, root) or config.names_maps(survey, yaml)):
+            return Claim(True, f"{yaml.name} names its classes and splits", rank=1)
+        ours = {folder for folder in {names.folder(each.name) for each in images} if yaml or _is_ours(folder, root)}
+        labels = _label_files(survey, [each for each in images if names.folder(each.name) in ours], beside_too=True)
+        looked_at = labelled_images.spread([each for each in labels.values() if each.size], _LOOKS)
+        fitting = [each for each in looked_at if _starts_with_a_row(survey, each)]
+        if not fitting or 2 * len(fitting) < len(looked_at):
+            return None
+        why = f"images have label files, such as {fitting[0].name}"
+        describing = [yaml] if yaml else splits.lists_at(survey, root)
+        return Claim(True, why, rank=1 if describing else 4, sign=(describing or fitting)[0].name)
+
+    def plan(self, survey: Survey) -> Plan:
+        root = self.root_of(survey)
+        settings, images = config.config_at(survey, root), labelled_images.images_of(survey)
+        labels = _label_files(survey, images, beside_too=not settings.is_yaml)
+        kinds = list(maps.kinds_of(survey, settings, has_labels=bool(labels)))
+
+        def is_image(name: str) -> bool:
+            return labelled_images.is_image(name) and not any(kind.holds(name) for kind in kinds)
+
+        finder = splits.SplitFinder(survey, root, settings, is_image)
+        found = labelled_images.without_copies(finder.splits(), ["minival"])
+        found = labelled_images.with_patterns(survey, found, finder.images)
+        for split, entries in found.items() if labels or not kinds else ():
+            if entries and not may_lack_labels(split) and not any(each.name in labels for each in entries):
+                folder = names.folder(label_of(entries[0].name)) or "."
+                labelled_images.report_unlabelled(survey, split, entries, f"none has a label file in {folder}", folder)
+        masks, depth_maps = maps.paired(survey, kinds, found)
+        used = [*{each.file for each in masks}, *{each.file for each in depth_maps}]
+        _report_orphans(survey, _orphans(survey, labels, settings), set(labels.values()), settings, "label file")
+        for kind in kinds:
+            _report_orphans(survey, maps.orphans(survey, kind, used), used, settings, kind.noun)
+        image_of = {label.name: image for image, label in labels.items()}
+        described = ((labels[each.name], split) for split, own in found.items() for each in own if each.name in labels)
+        label_files = [
+            replace(shard, context=Rules(settings, {each.name: image_of[each.name] for each in shard.files}))
+            for shard in labelled_images.by_splits(described)
+        ]
+        classes = tuple(f"{number}: {name}" for number, name in enumerate(settings.classes or ()))
+        known = Labels(class_lists={settings.file: classes} if settings.file and classes else {})
+        label_files += maps.depth_shards(depth_maps)
+        return labelled_images.layout_of(survey, found, known, label_files=label_files, masks=masks)

@@ -9,6 +9,7 @@ from auditor.core.text import plural, quoted
 from auditor.layouts.label_report import LabelReport
 from auditor.layouts.vision.boxes import EMPTY, OVER_THE_EDGE, REPEATED, LabelDamage
 from auditor.layouts.vision.labelled_images import decoded, numbered_lines
+from auditor.layouts.vision.yolo import depth
 from auditor.layouts.vision.yolo.config import Config
 from auditor.readers.reading import Reading
 
@@ -23,6 +24,9 @@ class Rules(NamedTuple):
 
 
 def read(reading: Reading) -> None:
+    if isinstance(reading.shard.context, depth.DepthMaps):
+        depth.read(reading)
+        return
     report, rules = LabelReport(reading), reading.shard.context
     report.counts["boxes"].update(dict.fromkeys(rules.config.classes or (), 0))
     labelled = 0
