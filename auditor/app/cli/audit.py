@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 import click
 
 from auditor.app.cli import options
+from auditor.app.cli.options import Given
 from auditor.app.cli.session import Session
 from auditor.app.config import settings
-from auditor.app.config.targets import Targets, bare
+from auditor.app.config.targets import bare
 from auditor.core.alert import Alerting
 from auditor.core.errors import StoreError, UsageError
 from auditor.core.spec import DatasetSpec
@@ -33,12 +34,12 @@ split_option = click.option(
 no_record_option = click.option("--no-record", is_flag=True, help="Store nothing.")
 
 
-def _database(location: str | None, no_record: bool) -> "Database | None":
+def _database(given: Given, no_record: bool) -> "Database | None":
     """Opens the database. With --no-record it is read-only, for the baseline, and None if its file is absent."""
-    if no_record and "://" not in (chosen := settings.database(location).removeprefix("sqlite:///")):
+    if no_record and "://" not in (chosen := settings.database(given.db).removeprefix("sqlite:///")):
         if not os.path.exists(os.path.expanduser(chosen)):
             return None
-    return options.database(location, read_only=no_record)
+    return given.database(read_only=no_record)
 
 
 @click.command()
@@ -50,12 +51,9 @@ def _database(location: str | None, no_record: bool) -> "Database | None":
 @no_record_option
 @click.option("--notify", is_flag=True, help="Send the alerts that are due, as the daemon would.")
 @click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Also write a JUnit XML report.")
-@options.workers
-@options.cluster
-@options.registry
-@options.db
-@options.as_json
+@options.shared("workers", "cluster", "registry", "db", "json")
 def audit(
+    given: Given,
     targets: tuple[str, ...],
     everything: bool,
     depth: str,
@@ -64,11 +62,6 @@ def audit(
     no_record: bool,
     notify: bool,
     junit: Path | None,
-    workers: int | None,
-    cluster: str | None,
-    registry: str | None,
-    db: str | None,
-    as_json: bool,
 ) -> int:
     """Audit datasets now. A TARGET is a registered name or a path."""
     if everything == bool(targets):
@@ -77,16 +70,14 @@ def audit(
         raise click.UsageError("--notify needs the database, so it cannot go with --no-record.")
     if junit and not os.access(junit.absolute().parent, os.W_OK):
         raise UsageError(f"--junit: the folder {junit.absolute().parent} is absent, or cannot be written.")
-    session, known = Session(Depth(depth), as_json, workers, cluster, changed), Targets(registry)
+    session, known = Session(given, Depth(depth), changed), given.targets
     specs = (
         list(known.datasets.values()) if everything else [known.resolve(target) for target in dict.fromkeys(targets)]
     )
     if not specs:
         raise UsageError(f"the registry {known.location} has no datasets.")
-    smtp, database = settings.smtp() if notify else None, _database(db, no_record)
-    session.given, alerting = options.as_given(registry, database, db), None
-    if notify and database:
-        alerting = Alerting(0.0, settings.public_url(), options.beyond_the_environment(registry, database, db))
+    smtp, database = settings.smtp() if notify else None, _database(given, no_record)
+    alerting = Alerting(0.0, settings.public_url(), given.for_any_shell(database)) if notify and database else None
     if everything and database and not no_record:
         _retire_the_departed(database, specs)
     session.audit(specs, database, record=not no_record, only_splits=splits)
@@ -141,19 +132,8 @@ def _notify(
 @depth_option
 @split_option
 @no_record_option
-@options.workers
-@options.db
-@options.as_json
-def verify(
-    dataset: str,
-    dataset_path: str,
-    depth: str,
-    splits: tuple[str, ...],
-    no_record: bool,
-    workers: int | None,
-    db: str | None,
-    as_json: bool,
-) -> int:
+@options.shared("workers", "db", "json")
+def verify(given: Given, dataset: str, dataset_path: str, depth: str, splits: tuple[str, ...], no_record: bool) -> int:
     """Check a well-known dataset against its published sizes."""
     from auditor.layouts import catalog
     from auditor.layouts.installed import published_place
@@ -162,8 +142,7 @@ def verify(
         published = catalog.lookup(dataset)
     except ValueError as error:
         raise UsageError(str(error)) from None
-    session, database = Session(Depth(depth), as_json, workers), _database(db, no_record)
-    session.given = options.as_given(None, database, db)
+    session, database = Session(given, Depth(depth)), _database(given, no_record)
     session.audit(
         [bare(published_place(published, dataset_path), published)],
         database,

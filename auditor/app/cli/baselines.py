@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from auditor.app.cli import options
+from auditor.app.cli.options import Given
 from auditor.app.config import settings
-from auditor.app.config.targets import Targets
 from auditor.core.commands import command
 from auditor.core.errors import UsageError
 from auditor.core.snapshot import DIGEST
@@ -32,18 +32,16 @@ def _feature_lines(split: Mapping[str, Any]) -> Iterator[str]:
 
 @click.command()
 @click.argument("target")
-@options.site
-@options.db
-@options.as_json
-def diff(target: str, site: str | None, db: str | None, as_json: bool) -> None:
+@options.shared("site", "db", "json")
+def diff(given: Given, target: str) -> None:
     """Compare the latest deep run with the baseline."""
     from auditor.history import comparing
     from auditor.history.database import history
 
-    with options.database(db).read() as connection:
-        found = comparing.diff(connection, options.copy_of(connection, target, site))
+    with given.database().read() as connection:
+        found = comparing.diff(connection, given.copy_of(connection, target))
         run, baseline = history.row_of(connection, found["run_id"]), found["baseline"]
-    if as_json:
+    if given.json:
         options.print_json(**found)
         return
     origin = (
@@ -92,30 +90,19 @@ def diff(target: str, site: str | None, db: str | None, as_json: bool) -> None:
     multiple=True,
     help="Also accept these files if they changed under their old size and time. May be repeated.",
 )
-@options.site
-@options.registry
-@options.db
-@options.as_json
-def accept(
-    target: str,
-    reason: str,
-    include: tuple[str, ...],
-    site: str | None,
-    registry: str | None,
-    db: str | None,
-    as_json: bool,
-) -> None:
+@options.shared("site", "registry", "db", "json")
+def accept(given: Given, target: str, reason: str, include: tuple[str, ...]) -> None:
     """Make the latest deep run the baseline. Damage is refused."""
     from auditor.app.operations.accept import accept as accept_run
     from auditor.history.database import baselines
     from auditor.run.engine.pool import Pool
 
-    database = options.database(db)
+    database = given.database()
     with database.read() as connection:
-        copy = options.copy_of(connection, target, site)
+        copy = given.copy_of(connection, target)
     with closing(Pool(1)) as pool:
-        done = accept_run(database, copy.id, _entry_of(copy, registry), pool, options.user(), reason, include)
-    if as_json:
+        done = accept_run(database, copy.id, _entry_of(given, copy), pool, options.user(), reason, include)
+    if given.json:
         with database.read() as connection:
             baseline = baselines.of_copy(connection, copy.id, 1)[0]
         options.print_json(dataset=copy.dataset, site=copy.site, baseline=baseline, queued_run_id=done.queued_run_id)
@@ -129,31 +116,29 @@ def accept(
         )
 
 
-def _entry_of(copy: Any, registry: str | None) -> DatasetSpec | None:
+def _entry_of(given: Given, copy: Any) -> DatasetSpec | None:
     """The copy's registry entry. None at another site, or if the registry is broken, which must not stop `accept`."""
     if copy.site != settings.site():
         return None
     try:
-        return Targets(registry).datasets.get(copy.dataset)
+        return given.targets.datasets.get(copy.dataset)
     except UsageError:
         return None
 
 
 @click.command()
 @click.argument("target")
-@options.site
-@options.db
-@options.as_json
-def manifest(target: str, site: str | None, db: str | None, as_json: bool) -> None:
+@options.shared("site", "db", "json")
+def manifest(given: Given, target: str) -> None:
     """Print the baseline as lines for `b3sum --check`."""
     from auditor.history.comparing import baseline_of
     from auditor.history.database import baselines
 
-    with options.database(db).read() as connection:
-        baseline = baseline_of(connection, options.copy_of(connection, target, site))
+    with given.database().read() as connection:
+        baseline = baseline_of(connection, given.copy_of(connection, target))
         known = baselines.snapshot_of(connection, baseline).files().values()
     files = sorted(state for state in known if state.digest)
-    if as_json:
+    if given.json:
         options.print_json(
             algorithm=DIGEST, files=[{"file": each.name, "size": each.size, "digest": each.digest} for each in files]
         )

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from auditor.app.cli import options
+from auditor.app.cli.options import Given
 from auditor.app.config import settings
-from auditor.app.config.targets import Targets, bare
+from auditor.app.config.targets import bare
 from auditor.core.text import byte_size, duration, moment, now, plural
 
 if TYPE_CHECKING:
@@ -28,26 +29,21 @@ _MOST_SHOWN = 50
     callback=options.seconds,
     help="How far back to add up what was read.",
 )
-@options.site
-@options.registry
-@options.db
-@options.as_json
-def coverage(
-    roots: tuple[str, ...], since: float, site: str | None, registry: str | None, db: str | None, as_json: bool
-) -> int:
+@options.shared("site", "registry", "db", "json")
+def coverage(given: Given, roots: tuple[str, ...], since: float) -> int:
     """Show what is unguarded or has waited longest, and what under ROOT is in no dataset."""
     from auditor.app.operations import inventory
     from auditor.run.engine.pool import Pool
 
-    start, specs = now() - timedelta(seconds=since), Targets(registry).registered
-    with options.database(db).read() as connection:
+    start, specs = now() - timedelta(seconds=since), given.targets.registered
+    with given.database().read() as connection:
         rows = inventory.datasets(connection, specs, settings.site(), start)
         paths = inventory.registered_paths(connection, specs, settings.site())
-    rows = [row for row in rows if site in (None, row["site"])]
+    rows = [row for row in rows if given.site in (None, row["site"])]
     with closing(Pool(1)) as pool:
         unregistered, unreadable = inventory.leftovers([bare(root).path for root in roots], paths, pool)
     errors = [f"{path} cannot be listed: {why}." for path, why in unreadable.items()]
-    if as_json:
+    if given.json:
         places = [each._asdict() for each in unregistered]
         options.print_json(since=start, datasets=rows, unregistered=places, **({"errors": errors} if errors else {}))
     else:

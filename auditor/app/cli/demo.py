@@ -7,7 +7,6 @@ import click
 
 from auditor.app.cli import options
 from auditor.app.cli.session import Session
-from auditor.app.config.targets import Targets
 from auditor.core.errors import UsageError
 from auditor.core.vocabulary import Depth
 
@@ -33,17 +32,17 @@ def _prepare(folder: Path) -> None:
 @click.option("--serve", "keep_serving", is_flag=True, help="Then keep auditing, and show the dashboard.")
 @click.option("--listen", default="127.0.0.1:8750", show_default=True, metavar="HOST:PORT", help="For --serve.")
 @click.option("--db", metavar="URL", help="[default: audits.db in FOLDER]")
-@options.as_json
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def demo(folder: Path, keep_serving: bool, listen: str, db: str | None, as_json: bool) -> None:
     """Make sample datasets, some damaged, and audit them."""
     from auditor.app import demo
 
-    session = Session(Depth.PIPELINE, as_json)
-    _prepare(folder)
     registry, location = folder / "registry.yaml", db or str(folder / "audits.db")
-    specs, database = list(Targets(registry).datasets.values()), options.database(location)
+    given = options.Given(registry=str(registry), db=location, json=as_json)
+    session = Session(given, Depth.PIPELINE)
+    _prepare(folder)
+    specs, database = list(given.targets.datasets.values()), given.database()
     options.say(f"Made sample datasets in {folder}. Auditing them, damaging four, and auditing them again.", err=True)
-    session.given = options.as_given(str(registry), database, location)
     session.audit(specs, database, quietly=True)
     demo.damage(folder)
     session.audit(specs, database)

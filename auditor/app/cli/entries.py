@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from auditor.app.cli import options
+from auditor.app.cli.options import Given
 from auditor.app.config import settings
-from auditor.app.config.targets import Targets
 from auditor.core.commands import command
 from auditor.core.errors import UsageError
 from auditor.core.text import suggestion
@@ -20,17 +20,15 @@ if TYPE_CHECKING:
 _RELOAD_SECONDS = 10.0  # time for a daemon to notice an edit of its registry
 
 
-def _looked_up(
-    database: "Database", name: str, site: str | None, registry: str | None
-) -> tuple["Copy", Collection[str] | None]:
+def _looked_up(given: Given, database: "Database", name: str) -> tuple["Copy", Collection[str] | None]:
     """The copy, and the registry's dataset names. Those are None without a registry, or for a copy at another site."""
     from auditor.history.database import copies
 
     with database.read() as connection:
         if not any(copies.of_dataset(connection, each) for each in options.names_of(name)):
             raise UsageError(f"the database has no dataset `{name}`.{suggestion(name, copies.all_names(connection))}")
-        copy = options.copy_of(connection, name, site)
-    targets = Targets(registry)
+        copy = given.copy_of(connection, name)
+    targets = given.targets
     return copy, targets.datasets if targets.has_registry and copy.site == settings.site() else None
 
 
@@ -50,19 +48,16 @@ def _await_the_daemon(database: "Database", copy: "Copy", seconds: float) -> Non
 @click.command()
 @click.argument("old")
 @click.argument("new")
-@options.site
-@options.registry
-@options.db
-@options.as_json
-def rename(old: str, new: str, site: str | None, registry: str | None, db: str | None, as_json: bool) -> None:
+@options.shared("site", "registry", "db", "json")
+def rename(given: Given, old: str, new: str) -> None:
     """Move a dataset's history and baseline to its new name."""
     from auditor.app.config.registry import name_problem
     from auditor.history import renaming
 
     if problem := name_problem(new):
         raise UsageError(f"{problem}.")
-    database = options.database(db)
-    copy, entries = _looked_up(database, old, site, registry)
+    database = given.database()
+    copy, entries = _looked_up(given, database, old)
     is_listed = entries is not None and copy.dataset in entries
     if entries is not None and old != new and is_listed == (new in entries):
         if is_listed:
@@ -71,7 +66,7 @@ def rename(old: str, new: str, site: str | None, registry: str | None, db: str |
     _await_the_daemon(database, copy, 0.0 if is_listed else _RELOAD_SECONDS)
     with database.write() as connection:
         renamed = renaming.rename(connection, copy.id, new)
-    if as_json:
+    if given.json:
         options.print_json(dataset=new, site=copy.site, was=copy.dataset)
     else:
         reminder = " Now rename its entry in the registry." if is_listed else ""
@@ -83,20 +78,17 @@ def rename(old: str, new: str, site: str | None, registry: str | None, db: str |
 
 @click.command()
 @click.argument("name")
-@options.site
-@options.registry
-@options.db
-@options.as_json
-def forget(name: str, site: str | None, registry: str | None, db: str | None, as_json: bool) -> None:
+@options.shared("site", "registry", "db", "json")
+def forget(given: Given, name: str) -> None:
     """Retire a dataset that has left the registry. Its history stays."""
     from auditor.history import retiring
 
-    database = options.database(db)
-    copy, entries = _looked_up(database, name, site, registry)
+    database = given.database()
+    copy, entries = _looked_up(given, database, name)
     if entries and copy.dataset in entries:
         raise UsageError(f"`{copy.dataset}` is still in the registry. Take it out first.")
     _await_the_daemon(database, copy, _RELOAD_SECONDS)
     with database.write() as connection:
         retiring.retire(connection, copy.id)
     text = f"{copy.dataset} is retired. Its history stays."
-    options.report(as_json, text, dataset=copy.dataset, site=copy.site, retired=True)
+    given.report(text, dataset=copy.dataset, site=copy.site, retired=True)

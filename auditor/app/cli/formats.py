@@ -3,11 +3,12 @@
 import click
 
 from auditor.app.cli import options
+from auditor.app.cli.options import Given
 
 
 @click.command()
-@options.as_json
-def formats(as_json: bool) -> None:
+@options.shared("json")
+def formats(given: Given) -> None:
     """List the formats that can be read here, plug-ins included."""
     from auditor.layouts.installed import FORMATS
 
@@ -16,7 +17,7 @@ def formats(as_json: bool) -> None:
         problem = each.problem()
         row = {"name": each.name, "record": each.record, "source": each.source, "available": problem is None}
         listed.append(row | {"problem": " ".join(problem)} if problem else row)
-    if as_json:
+    if given.json:
         options.print_json(formats=listed)
         return
     from auditor.app.report import terminal

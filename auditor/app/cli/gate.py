@@ -5,8 +5,8 @@ from contextlib import closing
 import click
 
 from auditor.app.cli import options
+from auditor.app.cli.options import Given
 from auditor.app.config import settings
-from auditor.app.config.targets import Targets
 from auditor.core.vocabulary import Depth
 from auditor.run.engine.pool import Pool
 
@@ -17,29 +17,18 @@ from auditor.run.engine.pool import Pool
     "--max-age", metavar="DURATION", callback=options.seconds, help="How old the last pass may be, such as 7d."
 )
 @click.option("--depth", type=options.DEPTHS, default="scan", show_default=True, help="How deep it must have been.")
-@options.site
-@options.registry
-@options.db
-@options.as_json
-def gate(
-    target: str,
-    max_age: float | None,
-    depth: str,
-    site: str | None,
-    registry: str | None,
-    db: str | None,
-    as_json: bool,
-) -> int:
+@options.shared("site", "registry", "db", "json")
+def gate(given: Given, target: str, max_age: float | None, depth: str) -> int:
     """Tell a training job whether to start: 0 go, 1 no-go, 3 unknown."""
     with closing(Pool(1)) as pool:
         pool.warm("light")
         from auditor.app.operations.gate import Question
         from auditor.app.operations.path_gate import gate as ask
 
-        database = options.database(db, read_only=True)
-        question = Question(Depth(depth), max_age, database, site or settings.named_site(), pool)
-        spec, verdict = ask(Targets(registry), target, question)
-    if as_json:
+        database = given.database(read_only=True)
+        question = Question(Depth(depth), max_age, database, given.site or settings.named_site(), pool)
+        spec, verdict = ask(given.targets, target, question)
+    if given.json:
         options.print_json(dataset=spec.name, go=verdict.go, **vars(verdict))
     else:
         options.say(f"{verdict.answer}: {spec.name}. {verdict.reason}")

@@ -27,14 +27,6 @@ _INTERRUPTED = 130
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at the default, a short command spends much of its time collecting
 
 
-def _ignore_unused_flags(command: click.Command) -> None:
-    """Lets a command take --registry and --db even if it needs neither. Scripts pass the same flags to all."""
-    for each in command.commands.values() if isinstance(command, click.Group) else [command]:
-        own = {flag for parameter in each.params for flag in parameter.opts}
-        unused = (flag for flag in ("--registry", "--db") if flag not in own)
-        each.params += [click.Option([flag], hidden=True, expose_value=False) for flag in unused]
-
-
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
@@ -45,8 +37,6 @@ class _Commands(click.Group):
         command: click.Command = getattr(
             import_module(f"auditor.app.cli.{_MODULES[cmd_name]}"), cmd_name.replace("-", "_")
         )
-        if cmd_name != "demo":  # it writes a registry of its own
-            _ignore_unused_flags(command)
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

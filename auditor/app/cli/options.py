@@ -2,6 +2,9 @@
 
 import getpass
 import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -18,23 +21,82 @@ if TYPE_CHECKING:
 EXIT_CODES = {"passed": 0, "go": 0, "failed": 1, "no-go": 1, "inconclusive": 3, "unknown": 3}
 DEPTHS = click.Choice([str(depth) for depth in Depth], case_sensitive=False)
 
-registry = click.option(
-    "--registry", metavar="PATH", help="A YAML file or a folder.  [default: AUDITOR_REGISTRY, ./registry.yaml]"
-)
-db = click.option(
-    "--db", metavar="URL", help="A SQLAlchemy URL or a file.  [default: AUDITOR_DB, SQLite in the state folder]"
-)
-as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-site = click.option("--site", metavar="NAME", help="Needed where a dataset has copies at several sites.")
-workers = click.option(
-    "--workers",
-    type=click.IntRange(1, 1024),
-    metavar="N",
-    help="Worker processes.  [default: AUDITOR_WORKERS, one for each core]",
-)
-cluster = click.option(
-    "--cluster", metavar="ADDRESS", help="A Dask scheduler to send shards to.  [default: AUDITOR_CLUSTER]"
-)
+_SHARED: dict[str, dict[str, Any]] = {
+    "site": {"metavar": "NAME", "help": "Needed where a dataset has copies at several sites."},
+    "workers": {
+        "type": click.IntRange(1, 1024),
+        "metavar": "N",
+        "help": "Worker processes.  [default: AUDITOR_WORKERS, one for each core]",
+    },
+    "cluster": {"metavar": "ADDRESS", "help": "A Dask scheduler to send shards to.  [default: AUDITOR_CLUSTER]"},
+    "registry": {"metavar": "PATH", "help": "A YAML file or a folder.  [default: AUDITOR_REGISTRY, ./registry.yaml]"},
+    "db": {"metavar": "URL", "help": "A SQLAlchemy URL or a file.  [default: AUDITOR_DB, SQLite in the state folder]"},
+    "json": {"is_flag": True, "help": "Print JSON."},
+}
+
+
+@dataclass(frozen=True)
+class Given:
+    """The shared options of one command."""
+
+    site: str | None = None
+    workers: int | None = None
+    cluster: str | None = None
+    registry: str | None = None
+    db: str | None = None
+    json: bool = False
+
+    @cached_property
+    def targets(self) -> Targets:
+        return Targets(self.registry)
+
+    def database(self, *, read_only: bool = False) -> "Database":
+        from auditor.history.database.database import Database
+
+        return click.get_current_context().with_resource(Database(settings.database(self.db), read_only=read_only))
+
+    def copy_of(self, connection: Any, target: str) -> Any:
+        from auditor.history.database import copies
+
+        return copies.one(connection, names_of(target), self.site, settings.named_site())
+
+    def for_this_shell(self, database: "Database | None") -> tuple[str, ...]:
+        """The options that a suggested command needs in the same shell."""
+        words = ("--registry", self.registry) if self.registry else ()
+        return (*words, "--db", database.without_secrets) if self.db and database else words
+
+    def for_any_shell(self, database: "Database") -> tuple[str, ...]:
+        """The options that it needs in any folder, under the same environment variables."""
+        location = self.targets.location.absolute()
+        is_named = not self.registry and os.path.isabs(os.environ.get("AUDITOR_REGISTRY", ""))
+        return replace(self, registry=None if is_named or not location.exists() else str(location)).for_this_shell(
+            database
+        )
+
+    def report(self, text: str, **fields: Any) -> None:
+        if self.json:
+            print_json(**fields)
+        else:
+            say(text)
+
+
+def shared(*used: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Adds these options to a command, which gets them first, as a `Given`.
+
+    --registry and --db are accepted even where they are not used, since scripts pass the same flags to all commands.
+    """
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(function)
+        def command(**values: Any) -> Any:
+            given = Given(**{name: values.pop(name) for name in _SHARED if name in values})
+            return function(given, **values)
+
+        for name in (each for each in reversed(_SHARED) if each in (*used, "registry", "db")):
+            click.option(f"--{name}", hidden=name not in used, **_SHARED[name])(command)
+        return command
+
+    return decorate
 
 
 def seconds(_: click.Context, __: click.Parameter, value: str | None) -> float | None:
@@ -50,35 +112,9 @@ def filled(_: click.Context, __: click.Parameter, value: str) -> str:
     return value
 
 
-def database(location: str | None, *, read_only: bool = False) -> "Database":
-    from auditor.history.database.database import Database
-
-    return click.get_current_context().with_resource(Database(settings.database(location), read_only=read_only))
-
-
-def beyond_the_environment(registry: str | None, database: "Database", db: str | None) -> tuple[str, ...]:
-    """The options that a command needs, in the same environment, to find what this one was given."""
-    location = Targets(registry).location.absolute()
-    is_named = not registry and os.path.isabs(os.environ.get("AUDITOR_REGISTRY", ""))
-    words = () if is_named or not location.exists() else ("--registry", str(location))
-    return (*words, "--db", database.without_secrets) if db else words
-
-
-def as_given(registry: str | None, database: "Database | None", db: str | None) -> tuple[str, ...]:
-    """The options that a suggested command needs in the same shell."""
-    words = ("--registry", registry) if registry else ()
-    return (*words, "--db", database.without_secrets) if db and database else words
-
-
 def names_of(target: str) -> list[str]:
     """The names that a target may have in the database: as given, or as an absolute path."""
     return [target, bare(target).name]
-
-
-def copy_of(connection: Any, target: str, chosen_site: str | None) -> Any:
-    from auditor.history.database import copies
-
-    return copies.one(connection, names_of(target), chosen_site, settings.named_site())
 
 
 def user() -> str:
@@ -96,10 +132,3 @@ def print_json(**fields: Any) -> None:
 
 def say(text: str, *, err: bool = False) -> None:
     click.echo(printable(text), err=err)
-
-
-def report(as_json: bool, text: str, **fields: Any) -> None:
-    if as_json:
-        print_json(**fields)
-    else:
-        say(text)

@@ -6,6 +6,7 @@ from contextlib import closing
 import click
 
 from auditor.app.cli import options
+from auditor.app.cli.options import Given
 from auditor.app.config import settings
 from auditor.app.config.targets import Targets, bare
 from auditor.core.text import plural
@@ -18,28 +19,28 @@ def registry() -> None:
 
 @registry.command()
 @click.argument("path", required=False)
-@options.registry
-@options.as_json
-def check(path: str | None, registry: str | None, as_json: bool) -> int:
+@options.shared("registry", "json")
+def check(given: Given, path: str | None) -> int:
     """Report every error in the registry. No dataset is touched."""
     from auditor.app.config.registry import RegistryError
 
-    targets = Targets(path or registry)
+    targets = Targets(path or given.registry)
     try:
         names = list(targets.datasets)
     except RegistryError as error:
-        if not as_json:
+        if not given.json:
             raise
         options.print_json(valid=False, datasets=[], errors=error.problems)
         return 2
     text = f"{targets.location} is valid: {plural(len(names), 'dataset')}."
-    options.report(as_json, text, valid=True, datasets=names, errors=[])
+    given.report(text, valid=True, datasets=names, errors=[])
     return 0
 
 
 @registry.command()
 @click.option("--json", hidden=True, is_flag=True, expose_value=False)
-def schema() -> None:
+@options.shared()
+def schema(_: Given) -> None:
     """Print the registry's JSON Schema, for editors."""
     from auditor.app.config.schema import json_schema
 
@@ -47,8 +48,8 @@ def schema() -> None:
 
 
 @click.command()
-@options.as_json
-def catalog(as_json: bool) -> None:
+@options.shared("json")
+def catalog(given: Given) -> None:
     """List the datasets whose published sizes are known."""
     from auditor.layouts.catalog import entries
 
@@ -57,7 +58,7 @@ def catalog(as_json: bool) -> None:
         | {"splits": {split.name: split.size for split in each.splits}}
         for each in entries().values()
     ]
-    if as_json:
+    if given.json:
         options.print_json(datasets=listed)
         return
     from auditor.app.report import terminal
@@ -77,24 +78,22 @@ def catalog(as_json: bool) -> None:
 
 @click.command()
 @click.argument("root")
-@options.workers
-@options.registry
-@options.as_json
-def discover(root: str, workers: int | None, registry: str | None, as_json: bool) -> None:
+@options.shared("workers", "registry", "json")
+def discover(given: Given, root: str) -> None:
     """Print registry entries for the datasets under ROOT."""
     from auditor.app.cli.progress import progress_bar
     from auditor.app.operations.discover import discover as propose
     from auditor.app.report.registry_text import registry_text
     from auditor.run.engine.pool import Pool
 
-    targets, place = Targets(registry), bare(root)
+    targets, place = given.targets, bare(root)
     # `discover ROOT > registry.yaml` has just made the registry an empty file.
     empty = targets.location.is_file() and not targets.location.stat().st_size
-    registered = targets.datasets if (registry or targets.location.exists()) and not empty else {}
-    with closing(Pool(workers or settings.workers())) as pool:
+    registered = targets.datasets if targets.has_registry and not empty else {}
+    with closing(Pool(given.workers or settings.workers())) as pool:
         proposals, skipped, unrecognised = propose(place.path, registered, pool, progress_bar)
     text = registry_text(place.shown_path, proposals, skipped, unrecognised)
-    if as_json:
+    if given.json:
         datasets = [
             {name: getattr(each, name) for name in ("name", "path", "format", "catalog", "bytes", "cycle", "notes")}
             | {"splits": [dict(zip(("name", "size", "source"), split, strict=True)) for split in each.splits]}

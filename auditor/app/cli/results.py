@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from auditor.app.cli import options
+from auditor.app.cli.options import Given
 from auditor.app.config import settings
 from auditor.app.config.targets import Targets
 from auditor.core.commands import command
@@ -32,22 +33,17 @@ def _time(_: click.Context, __: click.Parameter, value: str | None) -> datetime 
 @click.option(
     "--at", metavar="TIME", callback=_time, help="Was the data fine then? ISO 8601; UTC unless it says otherwise."
 )
-@options.site
-@options.registry
-@options.db
-@options.as_json
-def status(
-    target: str | None, at: datetime | None, site: str | None, registry: str | None, db: str | None, as_json: bool
-) -> None:
+@options.shared("site", "registry", "db", "json")
+def status(given: Given, target: str | None, at: datetime | None) -> None:
     """Show where each dataset stands, worst first."""
     from auditor.history import retiring
     from auditor.history.database import copies, daemons, outbox, overview
 
     if at:
-        _status_at(target, at, site, db, as_json)
+        _status_at(given, target, at)
         return
-    with options.database(db).read() as connection:
-        entries, specs = overview.datasets(connection), _registered(Targets(registry))
+    with given.database().read() as connection:
+        entries, specs = overview.datasets(connection), _registered(given.targets)
         known = {each["dataset"] for each in entries}
         entries += [
             overview.unlisted(connection, each.name, settings.site(), each.shown_path)
@@ -58,14 +54,14 @@ def status(
         entries = [
             each
             for each in entries
-            if site in (None, each["site"]) and (not target or each["dataset"] in options.names_of(target))
+            if given.site in (None, each["site"]) and (not target or each["dataset"] in options.names_of(target))
         ]
         if target and not entries:
-            copies.named(connection, options.names_of(target), site)
+            copies.named(connection, options.names_of(target), given.site)
             raise UsageError(f"`{target}` is no longer in the registry. `{command('history', [target])}` has its runs.")
-        undelivered, watchers = outbox.undelivered(connection, site), daemons.by_site(connection)
+        undelivered, watchers = outbox.undelivered(connection, given.site), daemons.by_site(connection)
         gone = retiring.departed(connection, settings.site(), specs[0].registry, specs[0].entries) if specs else []
-    if as_json:
+    if given.json:
         options.print_json(datasets=entries, undelivered=undelivered, daemons=watchers)
     else:
         _print_status(entries, undelivered, watchers)
@@ -154,19 +150,19 @@ def _print_status(
         options.say(note)
 
 
-def _status_at(target: str | None, at: datetime, site: str | None, db: str | None, as_json: bool) -> None:
+def _status_at(given: Given, target: str | None, at: datetime) -> None:
     from auditor.history.database import history as stored
     from auditor.rules import status_at
 
     if not target:
         raise click.UsageError("--at needs a TARGET.")
-    with options.database(db).read() as connection:
-        copy = options.copy_of(connection, target, site)
+    with given.database().read() as connection:
+        copy = given.copy_of(connection, target)
         before, after, failure = stored.around(connection, copy.id, at)
         read = (stored.snapshot_of(connection, run.id) if run and run.id else None for run in (before, after))
         same = status_at.same_fingerprint(*read)
     answer, reason = status_at.answer(before, after, failure, same)
-    if as_json:
+    if given.json:
         entry = {"dataset": copy.dataset, "site": copy.site, "status": answer}
         options.print_json(**entry, at=at, reason=reason, before=before, after=after, same_fingerprint=same)
         return
@@ -184,16 +180,14 @@ def _status_at(target: str | None, at: datetime, site: str | None, db: str | Non
 @click.option(
     "--limit", type=click.IntRange(1, 10_000), default=50, show_default=True, metavar="N", help="How many runs."
 )
-@options.site
-@options.db
-@options.as_json
-def history(target: str, limit: int, site: str | None, db: str | None, as_json: bool) -> None:
+@options.shared("site", "db", "json")
+def history(given: Given, target: str, limit: int) -> None:
     """List a dataset's runs, newest first."""
     from auditor.history.database import history as stored
 
-    with options.database(db).read() as connection:
-        runs = stored.page(connection, [options.copy_of(connection, target, site).id], limit)
-    if as_json:
+    with given.database().read() as connection:
+        runs = stored.page(connection, [given.copy_of(connection, target).id], limit)
+    if given.json:
         options.print_json(runs=runs)
         return
     from auditor.app.report import terminal
@@ -216,39 +210,34 @@ def history(target: str, limit: int, site: str | None, db: str | None, as_json: 
 @click.argument("which", metavar="RUN|TARGET")
 @click.option("--files", is_flag=True, help="Only the damaged paths, for rsync --files-from.")
 @click.option("--null", "-0", is_flag=True, help="With --files: end each path with NUL, for rsync --from0.")
-@options.site
-@options.registry
-@options.db
-@options.as_json
-def show(
-    which: str, files: bool, null: bool, site: str | None, registry: str | None, db: str | None, as_json: bool
-) -> None:
+@options.shared("site", "registry", "db", "json")
+def show(given: Given, which: str, files: bool, null: bool) -> None:
     """Show a run in full: by its id, or the one that a dataset's status rests on."""
     from auditor.history.copy_status import with_good_copies
     from auditor.history.database import history as stored
 
-    with (database := options.database(db)).read() as connection:
-        run_ids = _runs_meant(connection, which, site)
+    with (database := given.database()).read() as connection:
+        run_ids = _runs_meant(given, connection, which)
         run = with_good_copies(connection, stored.run(connection, run_ids[0]))
         damaged = sorted({name for run_id in run_ids for name in stored.damaged_files(connection, run_id)})
-    if files and as_json:
+    if files and given.json:
         options.print_json(path=run.path, files=damaged)
     elif files:
         _print_paths(damaged, null)
-    elif as_json:
+    elif given.json:
         options.print_json(**vars(run), runs=[run])
     else:
         from auditor.app.report import terminal
 
-        terminal.run(run, options.as_given(registry, database, db), everything=True)
+        terminal.run(run, given.for_this_shell(database), everything=True)
 
 
-def _runs_meant(connection: Any, which: str, site: str | None) -> list[int]:
+def _runs_meant(given: Given, connection: Any, which: str) -> list[int]:
     """The run to show, then the others whose failures are open."""
     from auditor.history.database import copies
 
     try:
-        copy = options.copy_of(connection, which, site)
+        copy = given.copy_of(connection, which)
     except copies.NotFound:
         if which.isascii() and which.isdigit():
             return [int(which[:30])]

@@ -8,8 +8,8 @@ import threading
 import click
 
 from auditor.app.cli import options
+from auditor.app.cli.options import Given
 from auditor.app.config import settings
-from auditor.app.config.targets import Targets
 from auditor.core.alert import Alerting
 from auditor.core.errors import StoreError, UsageError
 
@@ -25,19 +25,8 @@ _SHUTDOWN_SECONDS = 8.0
     help="Beyond loopback, AUDITOR_TOKEN or AUDITOR_READ_TOKEN must be set.",
 )
 @click.option("--no-audits", is_flag=True, help="Only the dashboard and the API. It needs no registry.")
-@options.workers
-@options.cluster
-@options.registry
-@options.db
-def serve(
-    listen: str,
-    no_audits: bool,
-    workers: int | None,
-    cluster: str | None,
-    registry: str | None,
-    db: str | None,
-    is_demo: bool = False,
-) -> None:
+@options.shared("workers", "cluster", "registry", "db")
+def serve(given: Given, listen: str, no_audits: bool, is_demo: bool = False) -> None:
     """Run the daemon: schedules, audits, alerts and the dashboard."""
     stop, reload = threading.Event(), threading.Event()
     for number, event in ((signal.SIGTERM, stop), (signal.SIGINT, stop), (signal.SIGHUP, reload)):
@@ -50,7 +39,7 @@ def serve(
     from auditor.app.web.server import Server
 
     logs.configure(settings.json_logs())
-    database, (token, read_token) = options.database(db), tokens.from_settings()
+    database, (token, read_token) = given.database(), tokens.from_settings()
     open_reads = is_demo or settings.open_reads()
     if not (database.file or no_audits or settings.named_site()):
         raise UsageError("several sites may share a database server, so set AUDITOR_SITE to name this one.")
@@ -63,14 +52,12 @@ def serve(
     daemon = None
     if not no_audits:
         daemon = Daemon(
-            Targets(registry).location,
+            given.targets.location,
             database,
             settings.site(),
-            Alerting(
-                settings.alert_grace(), settings.public_url(), options.beyond_the_environment(registry, database, db)
-            ),
-            workers or settings.workers(),
-            cluster or settings.text("CLUSTER"),
+            Alerting(settings.alert_grace(), settings.public_url(), given.for_any_shell(database)),
+            given.workers or settings.workers(),
+            given.cluster or settings.text("CLUSTER"),
         )
         daemon.start()
     if not (token or read_token or open_reads):

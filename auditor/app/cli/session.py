@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from auditor.app.cli import options
+from auditor.app.cli.options import Given
 from auditor.app.config import settings
 from auditor.core.errors import StoreError
 from auditor.core.run import Run
@@ -42,19 +43,16 @@ def _open_failure(database: "Database", run: Run) -> Run | None:
 
 @dataclass
 class Session:
+    given: Given
     depth: Depth
-    as_json: bool
-    workers: int | None = None
-    cluster: str | None = None
     changed: bool = False
-    given: Sequence[str] = ()  # options to repeat in suggested commands
     runs: list[Run] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         # Workers start while this process still imports, and reads the registry.
-        self._pool = click.get_current_context().with_resource(closing(Pool(self.workers or settings.workers())))
-        self.cluster = self.cluster or settings.text("CLUSTER")
+        self._pool = click.get_current_context().with_resource(closing(Pool(self.given.workers or settings.workers())))
+        self.cluster = self.given.cluster or settings.text("CLUSTER")
         if self.depth is Depth.PIPELINE and not self.cluster:
             self._pool.warm("tensorflow")
         self._pool.warm("light", 4 if self.depth is Depth.SCAN and not self.changed else 1)
@@ -81,12 +79,12 @@ class Session:
                 )
             if not quietly:
                 self.runs.append(run)
-            if not (self.as_json or quietly):
+            if not (self.given.json or quietly):
                 from auditor.app.report import terminal
 
-                terminal.run(run, self.given)
+                terminal.run(run, flags := self.given.for_this_shell(database))
                 if database and run.id and (failed := _open_failure(database, run)):
-                    terminal.still_failed(failed, self.given)
+                    terminal.still_failed(failed, flags)
                 click.echo(nl=len(specs) > 1)
             if error:
                 self.fail(f"the result for {spec.name} was not recorded: {error}")
@@ -103,10 +101,8 @@ class Session:
         if self.errors:
             statuses.append(Status.INCONCLUSIVE)
         status = worst(statuses)
-        if self.as_json and self.errors:
-            options.print_json(status=status, runs=self.runs, errors=self.errors)
-        elif self.as_json:
-            options.print_json(status=status, runs=self.runs)
+        if self.given.json:
+            options.print_json(status=status, runs=self.runs, **({"errors": self.errors} if self.errors else {}))
         elif len(self.runs) > 1:
             statuses = [run.status for run in self.runs]
             options.say(

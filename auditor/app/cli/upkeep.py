@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from auditor.app.cli import options
+from auditor.app.cli.options import Given
 from auditor.app.config import settings
-from auditor.app.config.targets import Targets
 from auditor.core.text import now, plural
 
 
@@ -17,58 +17,53 @@ def db() -> None:
 
 
 @db.command()
-@options.db
-@options.as_json
-def upgrade(db: str | None, as_json: bool) -> None:
+@options.shared("db", "json")
+def upgrade(given: Given) -> None:
     """Create or migrate the schema. Other commands do so too when they need to."""
-    database = options.database(db)
+    database = given.database()
     database.prepare()
-    options.report(as_json, f"{database.shown} is up to date.", database=database.shown)
+    given.report(f"{database.shown} is up to date.", database=database.shown)
 
 
 @db.command()
 @click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
-@options.db
-@options.as_json
-def backup(file: Path | None, db: str | None, as_json: bool) -> None:
+@options.shared("db", "json")
+def backup(given: Given, file: Path | None) -> None:
     """Write a consistent copy to a new FILE, even while the daemon runs."""
     from auditor.history.database import upkeep
 
-    database = options.database(db)
+    database = given.database()
     file = file or Path(f"auditor-{now():%Y%m%d-%H%M%S}.{'db' if database.file else 'dump'}")
     upkeep.backup(database, file)
-    options.report(as_json, f"Wrote {file}.", file=str(file))
+    given.report(f"Wrote {file}.", file=str(file))
 
 
 @db.command()
 @click.option(
     "--older-than", metavar="DURATION", callback=options.seconds, help="Such as 90d.  [default: AUDITOR_RETENTION]"
 )
-@options.db
-@options.as_json
-def prune(older_than: float | None, db: str | None, as_json: bool) -> None:
+@options.shared("db", "json")
+def prune(given: Given, older_than: float | None) -> None:
     """Remove old runs, except those that a baseline, an open incident or a status refers to."""
     from auditor.history.database import upkeep
 
     if not (seconds := older_than or settings.retention()):
         raise click.UsageError("Give --older-than, or set AUDITOR_RETENTION.")
-    removed = upkeep.prune(options.database(db), seconds)
-    options.report(as_json, f"Removed {plural(removed, 'run')}.", removed=removed)
+    removed = upkeep.prune(given.database(), seconds)
+    given.report(f"Removed {plural(removed, 'run')}.", removed=removed)
 
 
 @click.command()
-@options.registry
-@options.db
-@options.as_json
-def doctor(registry: str | None, db: str | None, as_json: bool) -> int:
+@options.shared("registry", "db", "json")
+def doctor(given: Given) -> int:
     """Check the database, mail, paths and the native scanner."""
     from auditor.app.operations.doctor import examine
     from auditor.app.report import terminal
     from auditor.run.engine.pool import Pool
 
     with closing(Pool()) as pool:
-        checks = examine(Targets(registry), settings.database(db), pool)
-    if as_json:
+        checks = examine(given.targets, settings.database(given.db), pool)
+    if given.json:
         options.print_json(checks=checks)
     else:
         terminal.table(
