@@ -29,6 +29,7 @@ from auditor.layouts.vision.coco.layout import Coco
 from auditor.layouts.vision.segmentation.layout import Segmentation
 from auditor.layouts.vision.voc.layout import Voc
 from auditor.layouts.vision.yolo.layout import Yolo
+from auditor.plan.discovery import Discovered, discover
 from auditor.plan.known_formats import KnownFormats
 from auditor.readers.any_file import AnyTree
 from auditor.readers.archives.types import Lmdb, Tar, Zip
@@ -39,8 +40,9 @@ from auditor.readers.file_checks import Types
 from auditor.readers.media.types import AudioFolder, ImageFolder, VideoFolder
 from auditor.readers.tables.types import Arrow, Parquet
 from auditor.readers.text.types import Csv, Json, JsonLines
+from auditor.storage.tree import Progress
 
-__all__ = ["FORMATS", "SCANNER", "published_place"]
+__all__ = ["FORMATS", "SCANNER", "datasets_under", "published_place"]
 
 # Where two could fit a file, the earlier wins: a TFRecord may start like anything, and JSON has even commas too.
 _TYPES = (
@@ -67,3 +69,7 @@ def published_place(published: Published, folder: str) -> str:
         folder = place
     usual = (name for each in (*_LAYOUTS, *_WITH_OWN_READERS) for name in each.usual_folders.get(published.name, ()))
     return next(filter(os.path.isdir, (os.path.join(os.path.expanduser(folder), name) for name in usual)), place)
+
+
+def datasets_under(root: str, progress: Progress) -> Discovered:
+    return discover(root, FORMATS, progress)

@@ -37,9 +37,7 @@ class LmdbLayout(Layout):
         survey.skipped += survey.ending_in(_LOCK, "mdb-lock")  # every reader writes to it
         planned = stores.Parts(survey)
         for name, split in stores.splits_of(survey, sorted(files)).items():
-            if name in survey.files:
-                planned.add(split, [Shard((survey.files[name],))])
-            elif planned.wants(split):
-                survey.missing(name, "the lock beside it", split)
-                planned.add(split, [])
+            if planned.wants(split):
+                entry = stores.promised(survey, name, "the lock beside it", split)
+                planned.add(split, [Shard((entry,))] if entry else [])
         return planned.layout()

@@ -13,7 +13,7 @@ from auditor.core.globs import anywhere
 from auditor.core.packed import column
 from auditor.core.plan import Entry, Plan, Shard
 from auditor.core.side_files import is_counter, kind_of_scratch, scratch_mark
-from auditor.core.text import plural
+from auditor.core.text import plural, some
 from auditor.core.vocabulary import BYTES_ONLY, Code, Severity
 from auditor.plan.buckets import buckets
 from auditor.plan.layout import Layout
@@ -63,10 +63,12 @@ def accounted(survey: Survey, plan: Plan, originals: Mapping[str, str]) -> Plan:
         each for each in listed.where(map(not_, is_placed)) if each.name not in originals and each.name not in entered
     )
     strays, supporting, unguarded = _sorted_out(survey, plan, rest, tally)
-    uncounted = [*strays, *(each for each in supporting if each.name in survey.foreign)]
+    planned = (shard.files[0] for shard in plan.strays if shard.name in survey.strays)
+    uncounted = [*planned, *strays, *(each for each in supporting if each.name in survey.foreign)]
     _warn(survey, uncounted, "It is checked, but not counted.")
     _warn(survey, unguarded, "It is not audited. List it under `guard` or `ignore`.")
     _warn_of_idle_guards(survey)
+    _warn_of_litter(survey)
     own = buckets(strays) if plan.main_traits.files_are_records else (Shard((each,)) for each in strays)
     stray_shards = (*plan.strays, *(replace(shard, reader=str(plan.reader)) for shard in own))
     return replace(
@@ -155,6 +157,18 @@ def _warn_of_idle_guards(survey: Survey) -> None:
             survey.report(
                 Code.ODDITY, f"No file matches `{pattern}` in `guard`.", "Restore it, or correct the pattern."
             )
+
+
+def _warn_of_litter(survey: Survey) -> None:
+    for folder in (each for each in survey.listing.folders if names.base(each) == "_temporary"):
+        if not survey.selection.excludes(folder):
+            message = f"{folder} is left by a job that has not finished."
+            survey.report(Code.ODDITY, message, "Data may be missing.", file=folder)
+    litter = sorted(filter(names.is_mac_litter, survey.unusual))
+    if litter := [name for name in litter if not survey.selection.excludes(name)]:
+        message = f"{plural(len(litter), 'macOS side file')} left out of the count: {some(litter, 3)}."
+        advice = "Some loaders take `._` files for data, so delete them."
+        survey.report(Code.ODDITY, message, advice, file=litter[0], count=len(litter))
 
 
 def _regular(survey: Survey, shards: Iterable[Shard], split: str | None) -> Iterator[Shard]:

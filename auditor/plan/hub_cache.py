@@ -9,7 +9,6 @@ from pathlib import Path
 
 from auditor.core.errors import Unreadable
 from auditor.core.file_selection import FileSelection
-from auditor.core.finding import finding
 from auditor.core.globs import matcher
 from auditor.core.listing import Listing, span_of
 from auditor.core.plan import Entry, OwnChecksum, Plan
@@ -173,7 +172,7 @@ def _note_absent(survey: Survey, name: str, *, is_data: bool) -> None:
     if not said and not survey.listing.hides(name) and selection.takes(name, as_data=True):
         severity = Severity.ERROR if is_data and not survey.last_pass else Severity.WARNING
         message, advice = f"{name} was downloaded, but is gone.", "Download it again, or list it under `ignore`."
-        survey.findings.append(finding(Code.FILE_MISSING, message, advice, file=name, severity=severity))
+        survey.report(Code.FILE_MISSING, message, advice, file=name, severity=severity)
 
 
 def skip_blobs(survey: Survey) -> None:

@@ -10,7 +10,7 @@ from auditor.core.text import some
 from auditor.core.vocabulary import Code
 from auditor.plan import detection, stores
 from auditor.plan.layout import Claim
-from auditor.plan.survey import MALFORMED, Survey, not_understood
+from auditor.plan.survey import MALFORMED, Survey
 
 _ENDING = "_stats.json"
 
@@ -52,7 +52,7 @@ def note_losses(survey: Survey) -> None:
     for stem in (each for each in found if f"{each}{ending}" not in survey.files and not survey.inside(each)):
         with suppress(*MALFORMED):
             if json.loads(survey.read(stem + _ENDING, guarded=False) or b"")["successes"]:
-                stores.report_missing(survey, f"{stem}{ending}", "its statistics file", None)
+                stores.promised(survey, f"{stem}{ending}", "its statistics file", None)
 
 
 def claim(survey: Survey) -> Claim | None:
@@ -63,11 +63,9 @@ def claim(survey: Survey) -> Claim | None:
 
 
 def _successes(survey: Survey, name: str) -> int | None:
-    try:
+    with survey.parsing(name):
         return None if (data := survey.read(name)) is None else int(json.loads(data)["successes"])
-    except MALFORMED as error:
-        survey.invalid(name, not_understood(error))
-        return None
+    return None
 
 
 def with_promises(survey: Survey, plan: Plan) -> Plan:
@@ -80,7 +78,7 @@ def with_promises(survey: Survey, plan: Plan) -> Plan:
     wanted = [name for name, split in homes.items() if split or name in placed]
     promised = {name: _successes(survey, name.removesuffix(".tar") + _ENDING) for name in wanted}
     for name in (each for each in wanted if each not in survey.files and promised[each]):
-        stores.report_missing(survey, name, "its statistics file", homes[name])
+        stores.promised(survey, name, "its statistics file", homes[name])
     folders = set(map(stores.root_of, wanted))
     if bare := sorted(name for name in placed - promised.keys() if stores.root_of(name) in folders):
         message = f"No statistics lie beside {some(bare, 3)}, so img2dataset may not have finished there."

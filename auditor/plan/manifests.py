@@ -13,7 +13,6 @@ from urllib.parse import unquote
 
 from auditor.core import names
 from auditor.core.errors import Unreadable
-from auditor.core.finding import finding
 from auditor.core.plan import Checksum, Plan
 from auditor.core.text import brief, plural, some
 from auditor.core.vocabulary import Code, Severity
@@ -173,7 +172,5 @@ def with_checksums(survey: Survey, plan: Plan) -> Plan:
     ):
         message = f"The manifest does not list {plural(len(unlisted), 'data file')}: {some(unlisted)}."
         severity = Severity.ERROR if strict else Severity.WARNING
-        survey.findings.append(
-            finding(Code.FILE_UNEXPECTED, message, file=unlisted[0], count=len(unlisted), severity=severity)
-        )
+        survey.report(Code.FILE_UNEXPECTED, message, file=unlisted[0], count=len(unlisted), severity=severity)
     return replace(plan, checksums=checksums)

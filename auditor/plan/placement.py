@@ -148,7 +148,6 @@ def _split(survey: Survey, split: SplitSpec, entries: Sequence[Entry], own: File
 def layout_of(survey: Survey, splits: Sequence[SplitPlan]) -> Plan:
     """Gives the splits their published names, and a card's promises."""
     splits = _under_published_names(survey, splits)
-    survey.warn_of_litter()
     return Plan(hub_card.with_promises(survey, splits))
 
 

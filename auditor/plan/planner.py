@@ -1,6 +1,6 @@
 """From a registry entry to a plan."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -8,7 +8,7 @@ from auditor.core import names
 from auditor.core.coverage import Coverage, Level, Tally
 from auditor.core.errors import Unavailable, Unreadable
 from auditor.core.file_selection import FileSelection
-from auditor.core.finding import Finding, finding
+from auditor.core.finding import finding
 from auditor.core.listing import Entries, Listing
 from auditor.core.plan import Entry, LastPass, Plan, Shard, SplitPlan
 from auditor.core.side_files import SYSTEM_FOLDERS
@@ -187,7 +187,7 @@ def _planned(survey: Survey, formats: KnownFormats, root: str) -> Plan:
     splits |= {split.name: split for split in laid_out.splits}
     if survey.spec.feed and laid_out.main_traits.files_are_records:
         splits = {name: feeds.with_buckets_cut(split, survey.spec.feed) for name, split in splits.items()}
-    survey.findings += _missing_splits(survey, splits)
+    _report_missing_splits(survey, splits)
     survey.selection = replace(survey.selection, scratch_as_data=accounting.scratch_as_data(survey))
     whole = accounting.accounted(survey, replace(laid_out, splits=tuple(splits.values())), originals)
     name = str(whole.format)
@@ -260,12 +260,12 @@ def _laid_out(survey: Survey, formats: KnownFormats, claims: Claims) -> Plan:
     return replace(plan, format=name, splits=tuple(splits.values()), traits=traits, detection=detection)
 
 
-def _missing_splits(survey: Survey, splits: dict[str, SplitPlan]) -> Iterator[Finding]:
+def _report_missing_splits(survey: Survey, splits: dict[str, SplitPlan]) -> None:
     if survey.listing.unreadable or any(each.code is Code.INCOMPLETE for each in survey.findings):
         return
     present = [name for name, split in splits.items() if split.shards]
     if not splits:
-        yield finding(
+        survey.report(
             Code.SPLIT_MISSING,
             f"The path holds no {(survey.spec.format != BYTES_ONLY and survey.spec.format) or 'data'} files.",
             "Restore them, or correct `format`.",
@@ -274,4 +274,4 @@ def _missing_splits(survey: Survey, splits: dict[str, SplitPlan]) -> Iterator[Fi
         if name not in present and 0 not in (declared.size, declared.min_size, splits[name].promised):
             why = f"No file matches {some(declared.files)}" if declared.files else "The split has no files"
             others = f" There are files for: {some(present)}." if present else ""
-            yield finding(Code.SPLIT_MISSING, f"{why}.{others} Restore them, or correct `splits`.", split=name)
+            survey.report(Code.SPLIT_MISSING, f"{why}.{others} Restore them, or correct `splits`.", split=name)

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
 from auditor.core import names
-from auditor.core.finding import finding
 from auditor.core.globs import matcher
 from auditor.core.plan import Entry, Plan, Shard, SplitPlan
-from auditor.core.text import some
-from auditor.core.vocabulary import Code, Severity
+from auditor.core.text import plural, some
+from auditor.core.vocabulary import Code
 from auditor.plan import roles, splitting
 from auditor.plan.layout import Claim
+from auditor.plan.patterns import IN_NO_SPLIT
 from auditor.plan.survey import NoPlan, Survey
 
 _DOWNLOADS = (".zip", ".tar.gz", ".tgz")
@@ -142,32 +142,27 @@ class Parts:
         self._copies.append(shard)
 
     def layout(self) -> Plan:
-        if uncounted := self._shards.get(None, []):
-            message = f"In no split: {some((each.name for each in uncounted), 3)}."
-            self.survey.findings.append(
-                finding(
-                    Code.FILE_UNEXPECTED,
-                    message,
-                    "That is checked, but not counted.",
-                    file=uncounted[0].name,
-                    count=len(uncounted),
-                    severity=Severity.WARNING,
-                )
-            )
-        self.survey.warn_of_litter()
+        uncounted = self._shards[None]
+        self.survey.stray((shard.files[0] for shard in uncounted), IN_NO_SPLIT)
         splits = (SplitPlan(name, tuple(self._shards[name]), total(own)) for name, own in self._promises.items())
         return Plan(tuple(splits), strays=(*uncounted, *self._copies))
 
 
-def report_missing(survey: Survey, name: str, promised_by: str, split: str | None) -> None:
-    """Reports a missing file, after checking that no writer has added it since the listing."""
-    if survey.selection.excludes(name):
-        return
-    if survey.listing.hides(name) or survey.tree.stat(name).kind != "file":
-        survey.missing(name, promised_by, split)
+def promised(survey: Survey, name: str, by: str, split: str | None, size: int | None = None) -> Entry | None:
+    """A file that metadata promises. Reports another size, or its absence unless a writer has just added it."""
+    if entry := survey.files.get(name):
+        if entry.kind == "file" and size is not None and entry.size not in (0, size):  # others are reported elsewhere
+            code = Code.FILE_TRUNCATED if entry.size < size else Code.FILE_CORRUPT
+            message = f"{name} has {plural(entry.size, 'byte')}, but {by} says {size}."
+            survey.report(code, message, "Restore it from a good copy.", split=split, file=name)
+    elif survey.selection.excludes(name):
+        return None
+    elif survey.listing.hides(name) or survey.tree.stat(name).kind != "file":
+        survey.missing(name, by, split)
     else:
         message = f"{name} appeared during the audit."
         survey.report(Code.CHANGED_WHILE_READING, message, "Run it again.", split=split, file=name)
+    return entry
 
 
 def required(survey: Survey, name: str, *, guarded: bool = True) -> bytes:
@@ -180,11 +175,3 @@ def required(survey: Survey, name: str, *, guarded: bool = True) -> bytes:
     if (data := survey.read(name, guarded=guarded)) is None:
         raise NoPlan(Code.UNREADABLE, survey.findings.pop().message, "Check permissions and the storage.", name)
     return data
-
-
-def invalid(name: str, why: str) -> NoPlan:
-    return NoPlan(Code.METADATA_INVALID, f"{name} {why}.", "Restore it from a good copy.", name)
-
-
-def unsupported(name: str, what: str) -> NoPlan:
-    return NoPlan(Code.AMBIGUOUS, f"{name} {what}.", "Set `format: files` to guard the bytes alone.", name)

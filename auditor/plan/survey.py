@@ -1,14 +1,15 @@
 """The input to every layout: a dataset's entry and listing, and the findings made while planning."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress, filterfalse, repeat
 from operator import not_
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from auditor.core import names, side_files
+from auditor.core.damage import Damage
 from auditor.core.errors import Unreadable
 from auditor.core.file_selection import FileSelection
 from auditor.core.finding import Finding, finding
@@ -18,7 +19,7 @@ from auditor.core.plan import Entry, LastPass, OwnChecksum
 from auditor.core.side_files import kind_of_scratch, scratch_mark
 from auditor.core.snapshot import FileState
 from auditor.core.spec import DatasetSpec, SplitSpec
-from auditor.core.text import brief, plural, some
+from auditor.core.text import brief, sentences
 from auditor.core.vocabulary import Code
 from auditor.readers.codecs.kinds import medium_of_file
 from auditor.readers.file_types import FileType, FileTypes, Typed
@@ -30,16 +31,34 @@ MALFORMED = (ValueError, TypeError, KeyError, AttributeError, IndexError, Overfl
 _TEXT_ENDINGS = (".json", ".yaml", ".yml", ".txt", ".xml", ".names", ".labels")
 
 
-def not_understood(error: Exception) -> str:
-    """What to say of metadata that raised one of `MALFORMED`."""
-    return f"cannot be understood ({brief(repr(error), 100)})"
-
-
 class NoPlan(Exception):
     """Planning failed; `finding` says why."""
 
     def __init__(self, code: Code, fact: str, advice: str, file: str | None = None) -> None:
         self.finding = finding(code, fact, advice, file=file)
+
+
+def invalid(name: str, why: str) -> NoPlan:
+    return NoPlan(Code.METADATA_INVALID, f"{name} {why}.", "Restore it from a good copy.", name)
+
+
+def unsupported(name: str, what: str) -> NoPlan:
+    return NoPlan(Code.AMBIGUOUS, f"{name} {what}.", "Set `format: files` to guard the bytes alone.", name)
+
+
+@contextmanager
+def parsing(name: str, beside: str = "") -> Iterator[None]:
+    """Turns what goes wrong in a metadata file into NoPlan. `beside` names other files that may be the cause."""
+    try:
+        yield
+    except Damage as damage:
+        raise (unsupported if damage.code is Code.AMBIGUOUS else invalid)(name, damage.what.removesuffix(".")) from None
+    except NotImplementedError as error:
+        raise unsupported(name, f"describes {error}, which cannot be read here") from None
+    except MALFORMED as error:
+        raise invalid(
+            name, sentences(beside and f"or {beside}", f"cannot be understood ({brief(repr(error), 100)})")
+        ) from None
 
 
 class Sorting(NamedTuple):
@@ -180,10 +199,17 @@ class Survey:
     def split(self, name: str) -> SplitSpec:
         return self.declared.get(name) or SplitSpec(name)
 
-    def report(
-        self, code: Code, fact: str, advice: str | None = None, *, split: str | None = None, file: str | None = None
-    ) -> None:
-        self.findings.append(finding(code, fact, advice, split=split, file=file))
+    def report(self, code: Code, fact: str, advice: str | None = None, **details: Any) -> None:
+        self.findings.append(finding(code, fact, advice, **details))
+
+    @contextmanager
+    def parsing(self, name: str, beside: str = "") -> Iterator[None]:
+        """For metadata that planning can do without: its damage is reported, and the rest of the block skipped."""
+        try:
+            with parsing(name, beside):
+                yield
+        except NoPlan as refusal:
+            self.findings += [refusal.finding] if refusal.finding.code is not Code.AMBIGUOUS else []
 
     def read(self, name: str, *, guarded: bool = True) -> bytes | None:
         """Reads a metadata file, or reports why not. If `guarded`, it joins the baseline whatever `guard` says."""
@@ -206,21 +232,13 @@ class Survey:
         return b""
 
     def invalid(self, name: str, why: str) -> None:
-        self.report(Code.METADATA_INVALID, f"{name} {why}.", "Restore it from a good copy.", file=name)
+        self.findings.append(invalid(name, why).finding)
 
     def missing(self, name: str, promised_by: str, split: str | None) -> None:
         if not self.listing.hides(name):
             message = f"{name} is missing, although {promised_by} promises it."
             advice = "Restore it from a good copy."
             self.report(Code.FILE_MISSING, message, advice, split=split, file=name)
-
-    def check_size(self, name: str, promised: int, promised_by: str, split: str | None) -> None:
-        """Reports a size other than the promised one. Empty and irregular files are reported elsewhere."""
-        entry = self.files[name]
-        if entry.kind == "file" and entry.size not in (0, promised):
-            code = Code.FILE_TRUNCATED if entry.size < promised else Code.FILE_CORRUPT
-            message = f"{name} has {plural(entry.size, 'byte')}, but {promised_by} says {promised}."
-            self.report(code, message, "Restore it from a good copy.", split=split, file=name)
 
     def stray(self, entries: Iterable[Entry], why: str) -> None:
         self.strays |= {entry.name: why for entry in entries}
@@ -229,14 +247,3 @@ class Survey:
     def words(self) -> Sequence[str]:
         """The words that name a split in this dataset, besides the usual ones."""
         return (*self.declared, *self.synonyms)
-
-    def warn_of_litter(self) -> None:
-        for folder in (each for each in self.listing.folders if names.base(each) == "_temporary"):
-            if not self.selection.excludes(folder):
-                message = f"{folder} is left by a job that has not finished."
-                self.report(Code.ODDITY, message, "Data may be missing.", file=folder)
-        litter = sorted(filter(names.is_mac_litter, self.unusual))
-        if litter := [name for name in litter if not self.selection.excludes(name)]:
-            message = f"{plural(len(litter), 'macOS side file')} left out of the count: {some(litter, 3)}."
-            advice = "Some loaders take `._` files for data, so delete them."
-            self.findings.append(finding(Code.ODDITY, message, advice, file=litter[0], count=len(litter)))

@@ -1,7 +1,7 @@
 """Whether an incident needs a message now, and what in it is new."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from auditor.core.alert import Event, Extent, News
@@ -16,25 +16,16 @@ _FOLLOW_FROM_DAMAGE = {Code.SIZE_MISMATCH, Code.CLASSES_MISMATCH}
 _SIGNS_OF_DEAD_STORAGE = {Code.PATH_UNAVAILABLE, Code.TIMEOUT, Code.UNREADABLE}
 
 
-@dataclass(frozen=True)
-class IncidentState:
-    has_news: bool
-    announced_at: datetime | None
-    acknowledged: bool
-    resolved: bool
-    paused: bool
-
-
-def due(state: IncidentState, now: datetime) -> Event | None:
-    if state.paused:
-        return None
-    if state.announced_at is None:
-        return None if state.resolved else Event.OPENED
-    if state.resolved:
+def due(
+    now: datetime, announced_at: datetime | None, *, has_news: bool, acknowledged: bool, resolved: bool
+) -> Event | None:
+    if announced_at is None:
+        return None if resolved else Event.OPENED
+    if resolved:
         return Event.RECOVERED
-    if state.has_news:
+    if has_news:
         return Event.CHANGED
-    return Event.REMINDER if not state.acknowledged and has_elapsed(REMINDER_AFTER, state.announced_at, now) else None
+    return Event.REMINDER if not acknowledged and has_elapsed(REMINDER_AFTER, announced_at, now) else None
 
 
 def extent_of(failures: Sequence[Problem], runs: Mapping[int, tuple[Sequence[Finding], Iterable[str]]]) -> Extent:

@@ -1,17 +1,22 @@
 """One dataset's use of the workers."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import partial
 
+from auditor.core.errors import UsageError
 from auditor.core.finding import finding
 from auditor.core.packed import Packed
 from auditor.core.plan import LastPass, Plan
 from auditor.core.snapshot import Snapshot
 from auditor.core.spec import DatasetSpec
+from auditor.core.text import without_credentials
 from auditor.run.control import Control
 from auditor.run.engine.executor import Executor, T, Task, TaskFailed, Throttle, Watch
 from auditor.run.engine.shard_tasks import DialectTask
-from auditor.run.engine.tasks import PlanTask, RowsTask
+from auditor.run.engine.tasks import Call, PlanTask, RowsTask
+from auditor.storage.tree import Progress
 
 
 @dataclass(frozen=True)
@@ -42,3 +47,11 @@ class Workers:
         except TaskFailed as failure:
             message = f"{self.spec.shown_path} could not be listed: {failure.why}."
             return Plan(findings=(finding(failure.code, message, "Check the storage."),))
+
+
+def from_listing(executor: Executor, root: str, work: Callable[[str, Progress], T], timeout: float) -> T:
+    """Has a worker go through a folder that the user named. Raises UsageError."""
+    try:
+        return executor.run(Call(partial(work, root)), Watch(without_credentials(root), timeout))
+    except TaskFailed as failure:
+        raise UsageError(f"{without_credentials(root)} cannot be listed: {failure.why}.") from None

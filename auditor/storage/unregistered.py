@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
+from auditor.core.errors import Unreadable
 from auditor.core.listing import Entries, Listing
 from auditor.core.text import without_credentials
 from auditor.storage.local_walk import listing_of
@@ -52,10 +53,13 @@ def _local(root: str, datasets: Collection[str], progress: Progress) -> tuple[Li
             taken.add(name)
         return name not in taken
 
-    return listing_of(root, progress, enters), taken
+    try:
+        return listing_of(root, progress, enters), taken
+    except OSError as error:
+        raise Unreadable(error.strerror) from None
 
 
-def leftovers(root: str, datasets: Collection[str], progress: Progress) -> Leftovers:
+def leftovers(datasets: Collection[str], root: str, progress: Progress) -> Leftovers:
     """Finds what is in no dataset. `datasets` holds paths without credentials. Listing errors propagate."""
     shown = without_credentials(root)
     if _lies_in(shown, datasets):

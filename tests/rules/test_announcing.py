@@ -1,6 +1,5 @@
 """When an incident calls for a message, and what is news."""
 
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -9,7 +8,7 @@ from auditor.core.alert import Extent
 from auditor.core.finding import finding
 from auditor.core.problem import Problem
 from auditor.core.vocabulary import Code, Depth, Status
-from auditor.rules.announcing import IncidentState, after_telling, due, extent_of, news, remembered
+from auditor.rules.announcing import after_telling, due, extent_of, news, remembered
 
 NOON = datetime(2026, 12, 3, 12, tzinfo=UTC)
 
@@ -21,7 +20,6 @@ NOON = datetime(2026, 12, 3, 12, tzinfo=UTC)
         ({"announced_at": None}, "opened"),
         ({"announced_at": None, "resolved": True}, None),
         ({"resolved": True}, "recovered"),
-        ({"resolved": True, "paused": True}, None),
         ({"has_news": True}, "changed"),
         ({"announced_at": NOON - timedelta(days=1)}, "reminder"),
         ({"announced_at": NOON + timedelta(days=30)}, "reminder"),
@@ -29,7 +27,8 @@ NOON = datetime(2026, 12, 3, 12, tzinfo=UTC)
     ],
 )
 def test_when_a_message_is_due(change, event):
-    assert due(replace(IncidentState(False, NOON, False, False, False), **change), NOON) == event
+    usual = {"announced_at": NOON, "has_news": False, "acknowledged": False, "resolved": False}
+    assert due(NOON, **usual | change) == event
 
 
 def hit(files, code="file_corrupt", split="train"):

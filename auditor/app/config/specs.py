@@ -3,7 +3,11 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import fields
 from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from pydantic import BaseModel
 
 from auditor.app.config.schema import Entry
 from auditor.core.address import distinct
@@ -22,6 +26,7 @@ from auditor.layouts import catalog
 from auditor.rules.schedule import NEVER
 from auditor.storage.locations import absolute
 
+T = TypeVar("T")
 _FACTORY = re.compile(r"(.+\.py|\w+(?:\.\w+)*):(\w+)")
 
 
@@ -44,57 +49,37 @@ def contradictions(entry: Entry) -> Iterator[tuple[str, str]]:
         yield "splits", "`steps` is for a factory's endless pipeline. Use `size` or `min_size`."
 
 
+def _built(kind: type[T], section: BaseModel, **own: Any) -> T:
+    """A value with the section's keys of the same names, and with `own` in place of the others."""
+    names = (each.name for each in fields(cast(Any, kind)) if each.name in type(section).model_fields)
+    keys = {name: getattr(section, name) for name in names} | own
+    return kind(**{name: tuple(each) if isinstance(each, list) else each for name, each in keys.items()})
+
+
 def spec_of(name: str, entry: Entry, homes: Mapping[str, Path]) -> DatasetSpec:
     """Builds the spec. `homes` has, for each key, the folder of the file that set it."""
     published = catalog.lookup(entry.catalog) if entry.catalog else None
     aliases = published.aliases if published else {}
     features = {spec.name: spec for spec in published.features} if published else {}
     for key, each in entry.features.items():
-        features[key] = FeatureSpec(
-            key,
-            each.type,
-            tuple(each.shape),
-            each.min,
-            each.max,
-            each.vocabulary(),
-            each.optional,
-            each.allow_nan,
-            sample_rate=each.sample_rate,
-            channels=each.channels,
-            fps=each.fps,
-        )
-    listings = (ListingSpec(tuple(each.files), each.column, each.template) for each in entry.listings or ())
-    return DatasetSpec(
+        features[key] = _built(FeatureSpec, each, name=key, values=each.vocabulary())
+    return _built(
+        DatasetSpec,
+        entry,
         name=name,
         path=absolute(str(entry.path), str(homes["path"])),
         format=FACTORY if entry.factory else entry.format,
         catalog=published,
-        splits=tuple(
-            SplitSpec(aliases.get(key, key), each.size, each.min_size, tuple(each.files), each.shards, each.steps)
-            for key, each in entry.splits.items()
-        ),
+        splits=[_built(SplitSpec, each, name=aliases.get(key, key)) for key, each in entry.splits.items()],
         features=tuple(features.values()),
-        batch_size=entry.batch_size,
         schedule={depth: expression for depth, expression in entry.schedule.items() if expression != NEVER},
-        timezone=entry.timezone,
-        timeout=entry.timeout,
-        max_read_rate=entry.max_read_rate,
-        window=entry.window,
         cycle=None if entry.factory else entry.cycle,
-        ignore_ctime=entry.ignore_ctime,
         changes="append" if entry.feed and entry.changes == "forbid" else entry.changes,
         feed=_feed(entry),
-        max_drift=entry.max_drift,
-        guard=None if entry.guard is None else tuple(entry.guard),
-        ignore=tuple(entry.ignore),
-        opaque=tuple(entry.opaque),
-        manifest=entry.manifest,
         manifest_home=str(homes.get("manifest", "")),
-        duplicates=_duplicates(entry),
-        listings=None if entry.listings is None else tuple(listings),
-        waivers=tuple(
-            Waiver(each.code, each.reason, tuple(each.files), each.split, each.until) for each in entry.waive
-        ),
+        duplicates=entry.duplicates and _built(DuplicatesSpec, entry.duplicates),
+        listings=entry.listings and [_built(ListingSpec, each) for each in entry.listings],
+        waivers=[_built(Waiver, each) for each in entry.waive],
         notify=distinct(entry.notify),
         factory=_factory(entry, str(homes["factory"])) if entry.factory else None,
     )
@@ -106,13 +91,7 @@ def _feed(entry: Entry) -> FeedSpec | None:
     return FeedSpec(feed.every, feed.every if feed.late is None else feed.late, feed.timezone or entry.timezone)
 
 
-def _duplicates(entry: Entry) -> DuplicatesSpec | None:
-    if not (rules := entry.duplicates):
-        return None
-    return DuplicatesSpec(tuple(rules.by), rules.max_duplicates, rules.max_overlap, rules.near)
-
-
 def _factory(entry: Entry, home: str) -> FactorySpec:
     module, _, function = str(entry.factory).rpartition(":")
     module = os.path.join(home, module) if module.endswith(".py") else module
-    return FactorySpec(module, function, home, entry.args, entry.batched, entry.repeatable, entry.input_pipelines)
+    return _built(FactorySpec, entry, module=module, function=function, search_path=home)

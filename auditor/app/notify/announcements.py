@@ -14,7 +14,7 @@ from auditor.history.copy_status import with_good_copies
 from auditor.history.database import copies, history, incidents, outbox, queue, reads
 from auditor.history.database.database import Connection, clock
 from auditor.history.database.rows import Unsettled
-from auditor.rules.announcing import REMINDER_AFTER, IncidentState, after_telling, due, news
+from auditor.rules.announcing import REMINDER_AFTER, after_telling, due, news
 
 _LULL = timedelta(seconds=30)  # without a new case, after which no more are awaited
 _LONGEST_WAVE = timedelta(minutes=15)
@@ -27,7 +27,7 @@ def announce(
     now, unsettled = clock(connection), incidents.locked_unsettled(connection, site, copy_id)
     groups: dict[tuple[IncidentKind, Event, object], list[Unsettled]] = defaultdict(list)
     for incident in unsettled:
-        if event := due(_state(incident, now), now):
+        if event := _due(incident, now):
             kind = IncidentKind(incident.kind)
             groups[kind, event, incident.thread if kind.shares_a_cause else incident.id].append(incident)
     open_threads = {each.thread for each in unsettled if not each.resolved_at}
@@ -57,14 +57,11 @@ def _news(incident: Unsettled) -> News | None:
     return news(told, found) if told else None
 
 
-def _state(incident: Unsettled, now: datetime) -> IncidentState:
-    return IncidentState(
-        bool(_news(incident)),
-        incident.announced_at,
-        acknowledged=bool(incident.acknowledged_at),
-        resolved=bool(incident.resolved_at),
-        paused=bool(incident.paused_until and incident.paused_until > now),
-    )
+def _due(incident: Unsettled, now: datetime) -> Event | None:
+    if incident.paused_until and incident.paused_until > now:
+        return None
+    acknowledged, resolved = bool(incident.acknowledged_at), bool(incident.resolved_at)
+    return due(now, incident.announced_at, has_news=bool(_news(incident)), acknowledged=acknowledged, resolved=resolved)
 
 
 def _has_waited(

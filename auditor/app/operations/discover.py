@@ -6,7 +6,6 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 
 from auditor.app.report.registry_text import Proposal
-from auditor.core.errors import UsageError
 from auditor.core.file_selection import FileSelection
 from auditor.core.finding import Finding, fact_of
 from auditor.core.pace import Workload
@@ -15,15 +14,15 @@ from auditor.core.run import Run
 from auditor.core.spec import DatasetSpec, FeatureSpec
 from auditor.core.text import printable, without_credentials
 from auditor.core.vocabulary import BYTES_ONLY, OF_FEEDS, Code, Depth, Severity, Status
-from auditor.layouts.installed import FORMATS
+from auditor.layouts.installed import FORMATS, datasets_under
 from auditor.rules.feeds.finding_partitions import feeds_of
 from auditor.rules.feeds.recognising import arriving_feed
 from auditor.rules.pacing import proposed_cycle
 from auditor.run.audit import Audit
 from auditor.run.control import Control
-from auditor.run.engine.executor import Executor, TaskFailed, Watch
-from auditor.run.engine.tasks import DiscoverTask
+from auditor.run.engine.executor import Executor
 from auditor.run.proposed_features import read_with_features
+from auditor.run.workers import from_listing
 
 _TIMEOUT = 600.0
 Progress = Callable[[str, Control], AbstractContextManager[None]]
@@ -33,12 +32,7 @@ def discover(
     root: str, registered: Mapping[str, DatasetSpec], executor: Executor, progress: Progress
 ) -> tuple[list[Proposal], list[str], list[str]]:
     """Returns the proposals, the paths that are registered already, and what was not recognised."""
-    try:
-        found = executor.run(DiscoverTask(root), Watch(without_credentials(root), _TIMEOUT))
-    except TaskFailed as failure:
-        found = failure.why
-    if isinstance(found, str):
-        raise UsageError(f"{without_credentials(root)} cannot be listed: {found}.")
+    found = from_listing(executor, root, datasets_under, _TIMEOUT)
     base, mark, query = root.partition("?") if "://" in root else (root, "", "")
     proposals, skipped, taken = [], [], set(registered)
     unrecognised = [

@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
-from auditor.core.errors import UsageError
 from auditor.core.spec import DatasetSpec
-from auditor.core.text import without_credentials
 from auditor.core.vocabulary import FACTORY
 from auditor.history import retiring
 from auditor.history.database import copies, history, reads
 from auditor.history.database.database import Connection
 from auditor.history.database.rows import Copy
-from auditor.run.engine.executor import Executor, TaskFailed, Watch
-from auditor.run.engine.tasks import LeftoversTask
+from auditor.run.engine.executor import Executor
+from auditor.run.workers import from_listing
+from auditor.storage import unregistered
 from auditor.storage.unregistered import Leftovers, Unregistered
 
 _TIMEOUT = 120.0
@@ -54,12 +54,7 @@ def leftovers(roots: Sequence[str], paths: frozenset[str], executor: Executor) -
     """The places under the roots that are in no dataset, largest first."""
     found, unreadable = dict[str, Unregistered](), dict[str, str]()
     for root in roots:
-        try:
-            own = executor.run(LeftoversTask(root, paths), Watch(without_credentials(root), _TIMEOUT))
-        except TaskFailed as failure:
-            own = failure.why
-        if isinstance(own, str):
-            raise UsageError(f"{without_credentials(root)} cannot be listed: {own}.")
+        own = from_listing(executor, root, partial(unregistered.leftovers, paths), _TIMEOUT)
         found |= {each.path: each for each in own.unregistered}
         unreadable |= own.unreadable
     topmost = (each for each in found.values() if not _is_inside_another(each.path, found))  # where roots overlap

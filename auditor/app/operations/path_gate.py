@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from auditor.app.config import settings
@@ -22,9 +23,9 @@ from auditor.history.database.rows import Copy
 from auditor.history.nearby import inside
 from auditor.rules.changes import combined
 from auditor.run.engine.executor import TaskFailed
-from auditor.run.engine.tasks import LinksTask
+from auditor.run.engine.tasks import Call
 from auditor.run.workers import Workers
-from auditor.storage.links import Resolved
+from auditor.storage.links import Resolved, resolved
 from auditor.storage.locations import is_remote
 
 _WORST_FIRST = ("no-go", "unknown", "go")
@@ -87,7 +88,7 @@ def _resolved(target: DatasetSpec, datasets: list[_Dataset], question: Question)
     local = frozenset(each.path for each in datasets if not is_remote(each.path))
     if is_remote(target.path) or not local:
         return Resolved({}, [], exists=True)
-    return Workers(target, question.executor).call(LinksTask(target.path, local))
+    return Workers(target, question.executor).call(Call(partial(resolved, target.path, local)))
 
 
 def _part_meant(dataset: str, target: str, links: Resolved) -> str | None:

@@ -14,7 +14,7 @@ from auditor.core.text import some
 from auditor.core.vocabulary import Code
 from auditor.plan import stores
 from auditor.plan.layout import Claim
-from auditor.plan.survey import MALFORMED, NoPlan, Survey, not_understood
+from auditor.plan.survey import NoPlan, Survey, parsing
 
 _INFO = "dataset_info.json"
 _SHARD = re.compile(r"(?!cache-)(?P<dataset>.+?)-(?P<split>\w[\w.]*)(-\d{5}-of-\d{5})?\.arrow")
@@ -112,11 +112,9 @@ def _promises(info: Any) -> Iterator[tuple[str, int, list[tuple[str, int]]]]:
 
 def _splits(survey: Survey, root: str, prefix: str | None) -> Iterator[SplitPlan]:
     """The splits of one build. `prefix` starts their names, and is None for a build that is not counted."""
-    try:
+    with parsing(root + _INFO):
         info = json.loads(stores.required(survey, root + _INFO))
         promises, dataset = list(_promises(info)), info.get("dataset_name") or info["builder_name"]
-    except MALFORMED as error:
-        raise stores.invalid(root + _INFO, not_understood(error)) from None
     matches = ((each, _SHARD.fullmatch(each.name[len(root) :])) for each in stores.files_in(survey, root))
     own = {match[0][match.end("dataset") :]: entry for entry, match in matches if match}  # by their endings
     for split, size, files in promises:

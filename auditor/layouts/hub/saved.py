@@ -8,7 +8,7 @@ from auditor.core import names
 from auditor.core.plan import Hint, Plan, Shard, SplitPlan
 from auditor.core.vocabulary import Code
 from auditor.plan.layout import Claim
-from auditor.plan.survey import MALFORMED, Survey, not_understood
+from auditor.plan.survey import Survey, invalid
 
 _STATE, _DICT, _INFO = "state.json", "dataset_dict.json", "dataset_info.json"
 _SAVED_SHARD = re.compile(r"(data-\d+-of-\d+|dataset)\.arrow")
@@ -37,17 +37,12 @@ def claim(survey: Survey) -> Claim | None:
 
 def _json(survey: Survey, name: str, key: str, *, required: bool = True) -> Any:
     """Reads one key of a JSON file. Reports a missing file, and a missing key if it is `required`."""
-    if name not in survey.files:
-        if not survey.listing.hides(name):
-            survey.invalid(name, "is absent")
-        return None
-    try:
-        if (data := survey.read(name)) is None:
-            return None
-        return json.loads(data)[key] if required else json.loads(data).get(key)
-    except MALFORMED as error:
-        survey.invalid(name, not_understood(error))
-        return None
+    with survey.parsing(name):
+        if name not in survey.files and not survey.listing.hides(name):
+            raise invalid(name, "is absent")
+        if name in survey.files and (data := survey.read(name)) is not None:
+            return json.loads(data)[key] if required else json.loads(data).get(key)
+    return None
 
 
 def plan(survey: Survey) -> Plan:
@@ -73,13 +68,11 @@ def _saved_split(survey: Survey, folder: str) -> SplitPlan:
     files = [each for each in survey.files if names.folder(each) == folder and _SAVED_SHARD.fullmatch(names.base(each))]
     described = _json(survey, prefix + _INFO, "splits", required=False)
     hint = None
-    try:
+    with survey.parsing(prefix + _STATE, "the dataset_info.json beside it"):
         if (listed := _json(survey, prefix + _STATE, "_data_files")) is not None:
             files = [prefix + each["filename"] for each in listed]
         if isinstance(described, dict) and name in described:
             hint = Hint(int(described[name]["num_examples"]), _INFO, "a `select` or `filter`")
-    except MALFORMED as error:
-        survey.invalid(prefix + _STATE, f"or the dataset_info.json beside it {not_understood(error)}")
     for file in files:
         if file not in survey.files:
             survey.missing(file, _STATE, name)

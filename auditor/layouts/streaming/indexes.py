@@ -13,7 +13,7 @@ from auditor.core.text import some
 from auditor.core.vocabulary import Code
 from auditor.plan import stores
 from auditor.plan.layout import Claim, Format
-from auditor.plan.survey import MALFORMED, Survey, not_understood
+from auditor.plan.survey import Survey, invalid, parsing
 
 INDEX = "index.json"
 _HEAD_BYTES = 1 << 12
@@ -38,27 +38,22 @@ def _has_mark(survey: Survey, name: str, mark: re.Pattern[bytes]) -> bool:
 
 
 def _listed(survey: Survey, root: str, parse: Callable[[Any], Iterable[Listed]]) -> list[Listed]:
-    try:
+    with parsing(root + INDEX):
         listed = [
             each._replace(forms=tuple(form._replace(name=posixpath.normpath(root + form.name)) for form in each.forms))
             for each in parse(json.loads(stores.required(survey, root + INDEX)))
         ]
-    except MALFORMED as error:
-        raise stores.invalid(root + INDEX, not_understood(error)) from None
-    except NotImplementedError as error:
-        raise stores.unsupported(root + INDEX, f"describes {error}, which cannot be read here") from None
     if len({each.forms[0].name for each in listed}) < len(listed):
-        raise stores.invalid(root + INDEX, "lists a shard twice, so its samples would be read twice")
+        raise invalid(root + INDEX, "lists a shard twice, so its samples would be read twice")
     return listed
 
 
 def _shards(survey: Survey, index: str, listed: Listed, split: str | None) -> list[Shard]:
     present = [each for each in listed.forms if each.name in survey.files]
     if not present:
-        stores.report_missing(survey, listed.forms[0].name, index, split)
+        stores.promised(survey, listed.forms[0].name, index, split)
     for form in present:
-        if form.size is not None:
-            survey.check_size(form.name, form.size, index, split)
+        stores.promised(survey, form.name, index, split, form.size)
         if form.checksum and survey.files[form.name].kind == "file":
             survey.checksums[form.name] = OwnChecksum(*form.checksum, f"{index} lists")
     return [Shard((survey.files[each.name],), promised=listed.samples, context=each.context) for each in present]

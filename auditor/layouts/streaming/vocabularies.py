@@ -4,11 +4,9 @@ import json
 from functools import cache, partial
 from typing import Any
 
-from auditor.core.damage import Damage
 from auditor.core.token_limit import Vocabulary
-from auditor.core.vocabulary import Code
 from auditor.plan import stores
-from auditor.plan.survey import MALFORMED, Survey, not_understood
+from auditor.plan.survey import Survey
 from auditor.readers.archives import pickles
 
 _PLACES = ("meta.pkl", "tokenizer.json", "tokenizer/tokenizer.json")
@@ -22,18 +20,11 @@ def _of_tokenizer(data: bytes) -> int:
 
 
 def _vocabulary_in(survey: Survey, name: str) -> Vocabulary | None:
-    if (data := survey.read(name)) is None:
-        return None
-    try:
-        is_json = name.endswith(".json")
-        size = _of_tokenizer(data) if is_json else pickles.with_text_keys(pickles.parse(data)).get("vocab_size")
-    except Damage as damage:
-        if damage.code is not Code.AMBIGUOUS:
-            survey.invalid(name, damage.what.removesuffix("."))
-        return None
-    except MALFORMED as error:
-        survey.invalid(name, not_understood(error))
-        return None
+    size = None
+    with survey.parsing(name):
+        if (data := survey.read(name)) is not None:
+            is_json = name.endswith(".json")
+            size = _of_tokenizer(data) if is_json else pickles.with_text_keys(pickles.parse(data)).get("vocab_size")
     return Vocabulary(size, name) if isinstance(size, int) else None
 
 

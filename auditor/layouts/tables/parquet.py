@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from auditor.core import names
-from auditor.core.damage import Damage, library_errors
+from auditor.core.damage import library_errors
 from auditor.core.globs import matcher
 from auditor.core.plan import Plan, SplitPlan
 from auditor.core.text import some
@@ -26,14 +26,11 @@ def _promises(survey: Survey, summary: str) -> Counter[str]:
     rows = Counter[str]()
     if (data := survey.read(summary)) is None:
         return rows
-    try:
-        with library_errors("it"):
-            metadata = pq.read_metadata(io.BytesIO(data))
-            for group in map(metadata.row_group, range(metadata.num_row_groups)):
-                if group.num_columns and (path := group.column(0).file_path):
-                    rows[posixpath.normpath(posixpath.join(names.folder(summary), path))] += group.num_rows
-    except Damage:
-        survey.invalid(summary, "is not a Parquet summary")
+    with survey.parsing(summary), library_errors("its summary"):
+        metadata = pq.read_metadata(io.BytesIO(data))
+        for group in map(metadata.row_group, range(metadata.num_row_groups)):
+            if group.num_columns and (path := group.column(0).file_path):
+                rows[posixpath.normpath(posixpath.join(names.folder(summary), path))] += group.num_rows
     return rows
 
 

@@ -27,7 +27,7 @@ from auditor.layouts.tfds import versions
 from auditor.layouts.tfds.versions import INFO, NAME, SHARD, newest, unfinished_folders, version_folders
 from auditor.plan import numbering
 from auditor.plan.layout import Claim, Format, OwnDecoder
-from auditor.plan.survey import MALFORMED, NoPlan, Survey
+from auditor.plan.survey import MALFORMED, NoPlan, Survey, invalid
 
 _TEMPLATE = "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}"
 _FEATURES = "features.json"
@@ -72,15 +72,12 @@ def _features(survey: Survey, folder: str) -> str | None:
     name = _join(folder, _FEATURES)
     if name not in survey.files or (data := survey.read(name)) is None:
         return None
-    try:
+    with survey.parsing(name):
         described = json.loads(data)
-    except (ValueError, RecursionError) as error:
-        survey.invalid(name, f"is not JSON ({brief(error, 100)})")
-        return None
-    if not isinstance(described, dict) or not {"pythonClassName", "python_class_name", "type"} & set(described):
-        survey.invalid(name, "does not describe TFDS features")
-        return None
-    return json.dumps(described)
+        if not isinstance(described, dict) or not {"pythonClassName", "python_class_name", "type"} & set(described):
+            raise invalid(name, "does not describe TFDS features")
+        return json.dumps(described)
+    return None
 
 
 def _info(survey: Survey, name: str) -> dict[str, Any] | None:

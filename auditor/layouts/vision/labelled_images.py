@@ -8,7 +8,6 @@ from itertools import combinations
 from typing import NamedTuple, TypeVar
 
 from auditor.core import names
-from auditor.core.finding import finding
 from auditor.core.globs import matcher
 from auditor.core.labels import Labels, StatedSize
 from auditor.core.plan import Entry, Plan, Shard, SplitPlan
@@ -225,7 +224,7 @@ def report_unlabelled(
         message = f"The split has {plural(len(images), 'image')}, such as {images[0].name}, but {lack}."
         severity = Severity.ERROR if needed or is_training(split) else Severity.WARNING
         advice = "Restore the labels, or list the images under `ignore`."
-        survey.findings.append(finding(Code.FILE_MISSING, message, advice, split=split, file=place, severity=severity))
+        survey.report(Code.FILE_MISSING, message, advice, split=split, file=place, severity=severity)
 
 
 def by_splits(described: Iterable[tuple[Entry, str]], reader: str = "") -> Iterator[Shard]:
@@ -266,7 +265,6 @@ def layout_of(
         if is_training(one) != is_training(other) and (shared := members[one] & members[other]):
             message = f"{one} and {other} have {plural(len(shared), 'image')} in common, such as {min(shared).name}."
             survey.report(Code.SPLIT_OVERLAP, message, "Scores on them say nothing of unseen data.")
-    survey.warn_of_litter()
     survey.skipped += training_outputs(survey)
     plans = tuple(SplitPlan(name, tuple(buckets(sorted(own)))) for name, own in members.items())
     return Plan(plans, image_reader(survey), strays=extras, supporting=tuple(label_files), labels=labels)

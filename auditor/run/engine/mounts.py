@@ -4,13 +4,12 @@ import os
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from auditor.core.machine import mounts
-from auditor.run.engine.executor import Channel, Kind
 from auditor.run.engine.process import Worker
+from auditor.storage.tree import Progress
 
 _MOST_HANGING = 4
 _SILENT_SECONDS = 1.0
@@ -33,21 +32,14 @@ def place_of(path: str, resolved: str) -> Place:
     return Place(path, mount.point, not (mount.source.startswith("/dev/") or mount.kind in _WITHOUT_A_SERVER))
 
 
-@dataclass(frozen=True)
-class LinkTask:
+def past_one_link(path: str, mount: str, progress: Progress) -> str:
     """Replaces the first link in a path. It touches one mount only, so a hang is put down to the right one."""
-
-    path: str
-    mount: str
-    kind: Kind = "light"
-
-    def run(self, channel: Channel) -> str:
-        parts = PurePosixPath(self.path).parts
-        for length in range(len(PurePosixPath(self.mount).parts), len(parts)):
-            with suppress(OSError):
-                target = os.readlink(os.path.join(*parts[: length + 1]))
-                return os.path.normpath(os.path.join(*parts[:length], target, *parts[length + 1 :]))
-        return self.path
+    parts = PurePosixPath(path).parts
+    for length in range(len(PurePosixPath(mount).parts), len(parts)):
+        with suppress(OSError):
+            target = os.readlink(os.path.join(*parts[: length + 1]))
+            return os.path.normpath(os.path.join(*parts[:length], target, *parts[length + 1 :]))
+    return path
 
 
 def _blame_the_mount(mount: str, hanging: Iterable[Place]) -> bool:

@@ -5,6 +5,7 @@ import threading
 import time
 from concurrent.futures import Future
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 from auditor.core.errors import Cancelled
@@ -12,9 +13,9 @@ from auditor.core.machine import cores, memory
 from auditor.core.plan import Plan
 from auditor.core.vocabulary import Code
 from auditor.run.engine.executor import Kind, T, Task, TaskFailed, Watch
-from auditor.run.engine.mounts import Hangs, LinkTask, Place, place_of
+from auditor.run.engine.mounts import Hangs, Place, past_one_link, place_of
 from auditor.run.engine.process import Worker
-from auditor.run.engine.tasks import PlanTask
+from auditor.run.engine.tasks import Call, PlanTask
 
 _IDLE_SECONDS = 30.0
 _TENSORFLOW_BYTES = 1500 << 20  # 620 MB to import, and room for batches
@@ -62,7 +63,7 @@ class Pool:
         path, unthrottled = watch.subject, replace(watch, throttle=None)
         for _ in range(_MOST_LINKS if path.startswith("/") else 0):
             place = place_of(watch.subject, path)
-            before, path = path, self._run_at(place, LinkTask(path, place.mount), unthrottled)
+            before, path = path, self._run_at(place, Call(partial(past_one_link, path, place.mount)), unthrottled)
             if path == before:
                 break
         return place_of(watch.subject, path)  # resolving may have triggered an automount

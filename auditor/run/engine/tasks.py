@@ -1,18 +1,27 @@
 """The work that workers do. Each imports what it needs when it runs, so that naming a task costs nothing."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Generic
 
-from auditor.core.errors import Unavailable, Unreadable
 from auditor.core.finding import Finding
 from auditor.core.observation import Observation, Repeats
 from auditor.core.plan import InputPipeline, LastPass, Plan, Spill
 from auditor.core.rewrites import Rewrite, RowsRequest
 from auditor.core.spec import DatasetSpec
-from auditor.run.engine.executor import Channel, Kind
+from auditor.run.engine.executor import Channel, Kind, T
+from auditor.storage.tree import Progress
 
-if TYPE_CHECKING:
-    from auditor.storage.links import Resolved
+
+@dataclass(frozen=True)
+class Call(Generic[T]):
+    """Calls a function that takes a `Progress`. For work whose imports cost the caller little."""
+
+    work: Callable[[Progress], T]
+    kind: Kind = "light"
+
+    def run(self, channel: Channel) -> T:
+        return self.work(channel.progress)
 
 
 @dataclass(frozen=True)
@@ -29,54 +38,6 @@ class PlanTask:
 
         made = plan(self.spec, FORMATS, channel.progress, self.last_pass).packed()
         return replace(made, reader_version=reader_version(made, FORMATS)) if self.deep else made
-
-
-@dataclass(frozen=True)
-class DiscoverTask:
-    """Returns what was found, or why the root cannot be listed."""
-
-    root: str
-    kind: Kind = "light"
-
-    def run(self, channel: Channel) -> Any:
-        from auditor.layouts.installed import FORMATS
-        from auditor.plan.discovery import discover
-
-        try:
-            return discover(self.root, FORMATS, channel.progress)
-        except (Unavailable, Unreadable) as error:
-            return str(error)
-
-
-@dataclass(frozen=True)
-class LeftoversTask:
-    """Returns what is in no dataset, or why the root cannot be listed."""
-
-    root: str
-    datasets: frozenset[str]
-    kind: Kind = "light"
-
-    def run(self, channel: Channel) -> Any:
-        from auditor.storage.unregistered import leftovers
-
-        try:
-            return leftovers(self.root, self.datasets, channel.progress)
-        except (Unavailable, Unreadable) as error:
-            return str(error)
-        except OSError as error:
-            return str(error.strerror)
-
-
-@dataclass(frozen=True)
-class LinksTask:
-    target: str
-    datasets: frozenset[str]
-    kind: Kind = "light"
-
-    def run(self, channel: Channel) -> "Resolved":
-        from auditor.storage.links import resolved
-
-        return resolved(self.target, self.datasets, channel.progress)
 
 
 @dataclass(frozen=True)

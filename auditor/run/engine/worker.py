@@ -12,6 +12,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
+from auditor.core.errors import Unavailable, Unreadable
 from auditor.core.scratch import no_room
 from auditor.core.text import quoted, raw, without_credentials
 from auditor.run.engine.tasks import PlanTask
@@ -79,6 +80,8 @@ def _give_memory_back() -> None:
 
 
 def _why(error: Exception) -> str:
+    if isinstance(error, Unavailable | Unreadable):
+        return str(error)
     place = traceback.extract_tb(error.__traceback__)[-1]
     cause = f"{type(error).__name__}: {quoted(without_credentials(str(error)), 400)}"
     return no_room(error) or f"the reader failed with {cause} ({os.path.basename(place.filename)}:{place.lineno})"

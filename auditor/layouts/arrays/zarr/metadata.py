@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from auditor.core import names
 from auditor.core.vocabulary import Code
 from auditor.plan import stores
-from auditor.plan.survey import MALFORMED, NoPlan, Survey, not_understood
+from auditor.plan.survey import NoPlan, Survey, parsing, unsupported
 
 _CONSOLIDATED = ".zmetadata"
 _EVERY_KIND = ("zarr.json", ".zarray", ".zgroup", ".zattrs", _CONSOLIDATED)
@@ -70,7 +70,7 @@ def _described(root: str, file: str, document: dict[str, Any]) -> Described:
     if file.endswith(".zarray"):
         steps, start, separator = document["chunks"], "", document.get("dimension_separator") or "."
     elif document["chunk_grid"]["name"] != "regular" or document.get("storage_transformers"):
-        raise stores.unsupported(file, "lays its chunks out in a way that is unknown here")
+        raise unsupported(file, "lays its chunks out in a way that is unknown here")
     else:
         steps, keys = document["chunk_grid"]["configuration"]["chunk_shape"], document["chunk_key_encoding"]
         is_older = keys["name"] == "v2"
@@ -98,7 +98,7 @@ def _copies(file: str, document: dict[str, Any]) -> Iterator[tuple[str, Any]]:
 def _compare_copies(survey: Survey, file: str, documents: Mapping[str, Any], split: str | None) -> None:
     for copied, shape in _copies(file, documents[file]):
         if copied not in survey.files:
-            stores.report_missing(survey, copied, file, split)
+            stores.promised(survey, copied, file, split)
         elif copied in documents and documents[copied].get("shape") != shape:
             message = f"{file} has an older shape than {copied}, and loaders go by it."
             survey.report(Code.ODDITY, message, "Consolidate the metadata again.", split=split, file=file)
@@ -123,15 +123,14 @@ def arrays_in(survey: Survey, root: str, split: str | None) -> list[Described]:
         fact = f"{root.rstrip('/') or 'The path'} has no zarr.json, .zarray or .zgroup."
         raise NoPlan(Code.FILE_MISSING, fact, "Restore it. A copy may have left out hidden files.", f"{root}zarr.json")
     documents, arrays = dict[str, Any](), dict[str, Described]()
-    try:
-        for file in files:
+    for file in files:
+        with parsing(file):
             documents[file] = _document(survey, file)
-        for file in files:  # of both versions, the newer comes last
+    for file in files:  # of both versions, the newer comes last
+        with parsing(file):
             _compare_copies(survey, file, documents, split)
             if names.base(file) == ".zarray" or documents[file].get("node_type") == "array":
                 arrays[stores.root_of(file)] = _with_axes(_described(root, file, documents[file]), documents)
-    except MALFORMED as error:
-        raise stores.invalid(file, not_understood(error)) from None
     return list(arrays.values())
 
 

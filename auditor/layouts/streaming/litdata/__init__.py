@@ -5,6 +5,7 @@ import re
 from auditor.core.plan import Plan
 from auditor.layouts.streaming import indexes
 from auditor.layouts.streaming.litdata import index
+from auditor.plan import stores
 from auditor.plan.survey import Survey
 
 
@@ -22,7 +23,7 @@ class LitData(indexes.Indexed):
         shards = [(split.name, shard) for split in plan.splits for shard in split.shards]
         for split, shard in shards:  # older writers leave the table of offsets out of the size
             if 0 < shard.size < shard.context.least_bytes:
-                survey.check_size(shard.name, shard.context.least_bytes, indexes.INDEX, split)
+                stores.promised(survey, shard.name, indexes.INDEX, split, shard.context.least_bytes)
         fields = (each for _, shard in shards for each in shard.context.fields)
         indexes.note_pickles(survey, (name for name, encoding in fields if "pickle" in encoding))
         return plan

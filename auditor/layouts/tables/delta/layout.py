@@ -15,7 +15,7 @@ from auditor.layouts.tables.delta.columns import Column, columns_of, partition_v
 from auditor.layouts.tables.delta.deletions import Vector, vector_of
 from auditor.layouts.tables.delta.log import Added, Log, State
 from auditor.plan import stores
-from auditor.plan.survey import MALFORMED, Survey, not_understood
+from auditor.plan.survey import Survey, invalid, parsing, unsupported
 
 _NEWEST_READER = 3
 _READER_FEATURES = frozenset({
@@ -46,9 +46,9 @@ class _Part(NamedTuple):
 def _require_known_protocol(state: State) -> None:
     features = {each.removesuffix("-preview") for each in state.protocol.get("readerFeatures") or ()}
     if unknown := features - _READER_FEATURES:
-        raise stores.unsupported(state.file, f"is of a table that needs {some(sorted(unknown))}, which is unknown here")
+        raise unsupported(state.file, f"is of a table that needs {some(sorted(unknown))}, which is unknown here")
     if state.protocol["minReaderVersion"] > _NEWEST_READER:
-        raise stores.unsupported(state.file, "is of a table that needs a newer reader")
+        raise unsupported(state.file, "is of a table that needs a newer reader")
 
 
 def _name_of(survey: Survey, root: str, state: State, path: str) -> str:
@@ -58,7 +58,7 @@ def _name_of(survey: Survey, root: str, state: State, path: str) -> str:
     if is_absolute and (inside := path.partition(own[1] or own[0])[2]):
         return root + inside
     if is_absolute or (name := posixpath.normpath(root + path)).startswith("../"):
-        raise stores.unsupported(state.file, f"is of a table with files elsewhere, such as {brief(path, 200)}")
+        raise unsupported(state.file, f"is of a table with files elsewhere, such as {brief(path, 200)}")
     return name
 
 
@@ -77,27 +77,21 @@ def _part(survey: Survey, root: str, state: State, columns: tuple[Column, ...], 
 
 
 def _parts(survey: Survey, root: str, state: State) -> list[_Part]:
-    try:
+    with parsing(state.file, "the log before it"):
         _require_known_protocol(state)
         columns = columns_of(state.metadata)
         parts = [_part(survey, root, state, columns, each) for each in state.live.values()]
-    except MALFORMED as error:
-        why = f"or the log before it {not_understood(error)}"
-        raise stores.invalid(state.file, why) from None
     if len({each.name for each in parts}) < len(parts):
-        raise stores.invalid(state.file, "or the log before it adds one file twice, so its rows would be read twice")
+        raise invalid(state.file, "or the log before it adds one file twice, so its rows would be read twice")
     return sorted(parts, key=lambda each: each.name)
 
 
 def _shards(survey: Survey, part: _Part, split: str | None) -> list[Shard]:
     vector = part.context.vector
-    if vector and vector.path and not part.context.vector_file:
-        stores.report_missing(survey, vector.path, _LOG, split)
-    if part.name not in survey.files:
-        stores.report_missing(survey, part.name, _LOG, split)
-        return []
-    survey.check_size(part.name, part.size, _LOG, split)
-    return [Shard((survey.files[part.name],), promised=part.rows, context=part.context)]
+    if vector and vector.path:
+        stores.promised(survey, vector.path, _LOG, split)
+    entry = stores.promised(survey, part.name, _LOG, split, part.size)
+    return [Shard((entry,), promised=part.rows, context=part.context)] if entry else []
 
 
 def _note_outdated(survey: Survey, root: str, parts: list[_Part]) -> None:

@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from auditor.core.damage import Damage, library_errors
+from auditor.core.damage import library_errors
 from auditor.core.spec import FeedSpec
 from auditor.core.text import brief, plural
 from auditor.core.vocabulary import Code
 from auditor.layouts.tables import table_history
 from auditor.plan import feeds, stores
-from auditor.plan.survey import MALFORMED, NoPlan, Survey, not_understood
+from auditor.plan.survey import MALFORMED, NoPlan, Survey, invalid, parsing
 
 _COMMIT = re.compile(r"(\d{20})\.json")
 _CHECKPOINT = re.compile(r"(\d{20})\.checkpoint(?:\.\d{10}\.(\d{10})|\.([0-9a-f-]{36}))?\.(?:parquet|json)")
@@ -109,38 +109,35 @@ class Log:
             versions.append(named := int(json.loads(pointer)["version"]))
             if named > checkpoint:
                 lost = f"{self._folder}{named:020d}.checkpoint.parquet"
-                stores.report_missing(self._survey, lost, "_last_checkpoint", None)
+                stores.promised(self._survey, lost, "_last_checkpoint", None)
         return max(versions, default=0)
 
     def _actions(self, name: str, *, guarded: bool = True) -> Iterator[Action]:
         data = stores.required(self._survey, name, guarded=guarded)
         if not data.strip():
-            raise stores.invalid(name, "is empty")
+            raise invalid(name, "is empty")
         if name.endswith(".json"):
             yield from (json.loads(line) for line in data.split(b"\n") if line.strip())
             return
         import pyarrow.parquet as pq
 
-        try:
-            with library_errors("it"):
-                file = pq.ParquetFile(io.BytesIO(data), page_checksum_verification=True)
-                columns = [*_IN_CHECKPOINTS[1:], *(f"add.{each}" for each in _NEEDED_OF_A_FILE)]
-                table = file.read(columns, use_threads=False)
-                table.validate(full=True)
-        except Damage as damage:
-            raise stores.invalid(name, damage.what.removesuffix(".")) from None
+        with library_errors("it"):
+            file = pq.ParquetFile(io.BytesIO(data), page_checksum_verification=True)
+            columns = [*_IN_CHECKPOINTS[1:], *(f"add.{each}" for each in _NEEDED_OF_A_FILE)]
+            table = file.read(columns, use_threads=False)
+            table.validate(full=True)
         if table.num_rows != file.metadata.num_rows:
-            raise stores.invalid(name, "has lost rows")
+            raise invalid(name, "has lost rows")
         for batch in table.to_batches(1 << 14):
             self._survey.progress(0)
             yield from batch.to_pylist()
 
     def _apply(self, state: State, name: str, version: int | None = None) -> None:
         """Applies a commit or a checkpoint file to the state. `version` is given only for a commit."""
-        try:
+        with parsing(name):
             actions = list(self._actions(name))
             if version is not None and _lacks_files(actions):
-                raise stores.invalid(name, "adds fewer files than it says, so it was cut")
+                raise invalid(name, "adds fewer files than it says, so it was cut")
             if version is not None and (loss := _loss_in(actions, self._survey.spec.feed)):
                 state.last_loss = (version, loss)
             for removed in (each["remove"] for each in actions if each.get("remove") and version is not None):
@@ -151,8 +148,6 @@ class Log:
                 state.metadata = action.get("metaData") or state.metadata
                 state.protocol = action.get("protocol") or state.protocol
             sidecars = [unquote(each["sidecar"]["path"]).rpartition("/")[2] for each in actions if each.get("sidecar")]
-        except MALFORMED as error:
-            raise stores.invalid(name, not_understood(error)) from None
         for sidecar in sidecars if "/_sidecars/" not in name else ():
             self._apply(state, f"{self._folder}_sidecars/{sidecar}")
 
@@ -169,7 +164,7 @@ class Log:
         for each in range(start + 1, version + 1):
             self._apply(state, self._commit(each), each)
         if not (state.metadata and state.protocol):
-            raise stores.invalid(state.file, "and the log before it hold no schema or no protocol")
+            raise invalid(state.file, "and the log before it hold no schema or no protocol")
         if state.last_loss[0] < 0:
             self._look_back(state, start)
         self._compare_totals(state)

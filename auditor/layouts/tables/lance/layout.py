@@ -17,7 +17,7 @@ from auditor.core.vocabulary import Code
 from auditor.layouts.tables import table_history
 from auditor.layouts.tables.lance.library import Fragment, indices_of, lance_errors, opened
 from auditor.plan import stores
-from auditor.plan.survey import MALFORMED, NoPlan, Survey
+from auditor.plan.survey import MALFORMED, NoPlan, Survey, parsing
 from auditor.readers.local_copy import folder_on_disk
 
 _MANIFEST = re.compile(r"_versions/(\d{1,20})\.manifest")
@@ -108,16 +108,16 @@ def _table(survey: Survey, root: str, split: str | None) -> _Table:
     number, manifest = _newest(survey, root)
     stores.required(survey, manifest.name)
     needed = [manifest, *_history(survey, root, number)]
-    try:
-        with folder_on_disk(survey.tree, root, needed, survey.progress) as folder, lance_errors("it"):
-            dataset = opened(folder, number)
-            schema = dataset.schema.serialize().to_pybytes()
-            parts = [_part(root, each, schema) for each in dataset.get_fragments()]
-            (loss, has_gap), columns = _last_loss(survey, root, dataset), tuple(dataset.schema.names)
-            indices = list(indices_of(dataset))
-    except Damage as damage:
-        refusal = stores.unsupported if damage.code is Code.AMBIGUOUS else stores.invalid
-        raise refusal(manifest.name, damage.what.removesuffix(".")) from None
+    with (
+        parsing(manifest.name),
+        folder_on_disk(survey.tree, root, needed, survey.progress) as folder,
+        lance_errors("it"),
+    ):
+        dataset = opened(folder, number)
+        schema = dataset.schema.serialize().to_pybytes()
+        parts = [_part(root, each, schema) for each in dataset.get_fragments()]
+        (loss, has_gap), columns = _last_loss(survey, root, dataset), tuple(dataset.schema.names)
+        indices = list(indices_of(dataset))
     counts = [each.rows for each in parts]
     rows, digest = stores.total(counts), table_history.digest_of(survey, manifest.name)
     is_rewritten = table_history.is_rewritten(survey, root)
@@ -131,7 +131,7 @@ def _index_files(survey: Survey, root: str, table: _Table, split: str | None) ->
     for name, size in table.indices:
         files = survey.inside(folder := f"{root}_indices/{name}")
         if not files:
-            stores.report_missing(survey, folder, _PROMISER, split)
+            stores.promised(survey, folder, _PROMISER, split)
         elif size and (found := sum(each.size for each in files)) < size:
             message = f"The index {folder} has {found} bytes, but {_PROMISER} says {size}."
             survey.report(Code.FILE_TRUNCATED, message, "Restore it, or build it again.", split=split, file=folder)
@@ -139,12 +139,9 @@ def _index_files(survey: Survey, root: str, table: _Table, split: str | None) ->
 
 
 def _shards(survey: Survey, root: str, table: _Table, part: _Part, split: str | None) -> list[Shard]:
-    for name, size in part.files.items():
-        if name not in survey.files:
-            stores.report_missing(survey, name, _PROMISER, split)
-        elif size:
-            survey.check_size(name, size, _PROMISER, split)
-    present = [survey.files[name] for name in part.files if name in survey.files]
+    present = [
+        entry for name, size in part.files.items() if (entry := stores.promised(survey, name, _PROMISER, split, size))
+    ]
     blobs = [each for name in part.files for each in survey.inside(name.removesuffix(".lance"))]
     is_whole = len(present) == len(part.files) and all(each.kind == "file" for each in present)
     context = Fragment(root, table.manifest, table.version.number, part.number, part.makeup) if is_whole else None

@@ -6,7 +6,6 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from auditor.core import names
-from auditor.core.damage import Damage
 from auditor.core.plan import Plan, Shard
 from auditor.core.text import some
 from auditor.core.vocabulary import Code
@@ -70,14 +69,10 @@ def _classes(survey: Survey, root: str) -> int | None:
             continue
         if name.endswith(".txt"):
             return sum(bool(line.strip()) for line in data.splitlines()) or None
-        try:
+        with survey.parsing(name):
             described = pickles.with_text_keys(pickles.parse(data))
-        except Damage as damage:
-            if damage.code is not Code.AMBIGUOUS:
-                survey.invalid(name, damage.what.removesuffix("."))
-            return None
-        listed = described.get("label_names") or described.get("fine_label_names")
-        return len(listed) if isinstance(listed, list) else None
+            listed = described.get("label_names") or described.get("fine_label_names")
+            return len(listed) if isinstance(listed, list) else None
     return None
 
 
@@ -126,8 +121,6 @@ class Cifar(Format):
         by_pattern = stores.splits_of(survey, wanted) if survey.selection.closed else None
         for name in wanted:
             split = by_pattern[name] if by_pattern else "test" if names.base(name).startswith("test") else "train"
-            if name in survey.files:
-                planned.add(split, [Shard((survey.files[name],), context=context)])
-            elif planned.wants(split):
-                stores.report_missing(survey, name, "the set of batches beside it", split)
+            if planned.wants(split) and (entry := stores.promised(survey, name, "the set of batches beside it", split)):
+                planned.add(split, [Shard((entry,), context=context)])
         return planned.layout()

@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from auditor.core import names
-from auditor.core.finding import finding
 from auditor.core.plan import Entry
 from auditor.core.text import plural
 from auditor.core.vocabulary import Code, Severity
@@ -21,8 +19,8 @@ Lists = Mapping[str, Sequence[Listed]]
 
 def warn_of_backgrounds(survey: Survey, absent: Sequence[str], split: str | None) -> None:
     message = f"{absent[0]} is absent. Datumaro writes none for an image without objects."
-    warning = finding(Code.FILE_MISSING, message, "If it had some, restore it.", split=split, file=absent[0])
-    survey.findings.append(replace(warning, count=len(absent), severity=Severity.WARNING))
+    details = {"split": split, "file": absent[0], "count": len(absent), "severity": Severity.WARNING}
+    survey.report(Code.FILE_MISSING, message, "If it had some, restore it.", **details)
 
 
 class Home:

@@ -6,7 +6,6 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from auditor.core import names
-from auditor.core.finding import finding
 from auditor.core.labels import Labels
 from auditor.core.plan import Entry, Plan
 from auditor.core.splits import may_lack_labels
@@ -93,9 +92,7 @@ def _report_orphans(
         in_use = (each for each in alone if paired[each] or (not settings.splits and _is_a_splits(each)))
         are_most = any(alone[folder] > paired[folder] for folder in in_use)
         severity = Severity.ERROR if are_most else Severity.WARNING
-        survey.findings.append(
-            finding(Code.FILE_MISSING, message, advice, file=orphans[0], count=len(orphans), severity=severity)
-        )
+        survey.report(Code.FILE_MISSING, message, advice, file=orphans[0], count=len(orphans), severity=severity)
 
 
 class Yolo(LabelledImages):
