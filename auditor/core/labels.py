@@ -59,10 +59,3 @@ class Labels:
     counts: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # such as boxes, by class; "" for no class
     labelled: int | None = None  # images that have a box, where the others are backgrounds
     blemishes: Mapping[str, Finding] = field(default_factory=dict)  # the first of each kind, with their count
-
-
-@dataclass(frozen=True)
-class LabelMemory:
-    """What a baseline keeps of labels."""
-
-    class_lists: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

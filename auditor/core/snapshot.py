@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from auditor.core.file_selection import FileSelection
-from auditor.core.labels import LabelMemory
+from auditor.core.labels import Labels
 from auditor.core.packed import named
 from auditor.core.sketch import Sketches
 from auditor.core.versions import ArrayState, TableVersion
@@ -73,7 +73,7 @@ class Snapshot:
     skipped: tuple[str, ...] = ()  # folders that the layout leaves out
     provisional: tuple[str, ...] = ()  # appended files that have yet to pass the deepest scheduled depth
     excluded: ExcludedFiles = field(default_factory=ExcludedFiles)
-    labels: LabelMemory | None = None  # None until a deep run has parsed them
+    labels: Labels | None = None  # only their class lists. None until a deep run has parsed them
     tables: Mapping[str, TableVersion] = field(default_factory=dict)  # by folder: empty, or with its final slash
     arrays: Mapping[str, ArrayState] = field(default_factory=dict)  # by metadata file
     feed: FeedState = FeedState()

@@ -74,8 +74,7 @@ def coverage_text(run: Run) -> str:
 def overlap_text(run: Run) -> str:
     """One line on overlap between splits. Empty with fewer than two splits."""
     if not (overlap := run.overlap):
-        is_older = len(run.splits) > 1 and run.coverage is None
-        return "Overlap between splits: this run did not record whether it was checked." if is_older else ""
+        return ""
     shared = (f"{each.count} of {each.split} ({100 * each.share:.3g}%) in {each.other}" for each in overlap.found)
     if not (overlap.checked or overlap.found):
         return "Overlap between splits: not checked."

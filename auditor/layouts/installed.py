@@ -36,7 +36,7 @@ from auditor.readers.archives.types import Lmdb, Tar, Zip
 from auditor.readers.arrays.types import Hdf5, Idx, NumPy, Tokens
 from auditor.readers.examples.tfrecord.frames import SCANNER
 from auditor.readers.examples.types import ArrayRecord, TFRecord, WebDataset
-from auditor.readers.file_checks import Types
+from auditor.readers.file_types import FileTypes
 from auditor.readers.media.types import AudioFolder, ImageFolder, VideoFolder
 from auditor.readers.tables.types import Arrow, Parquet
 from auditor.readers.text.types import Csv, Json, JsonLines
@@ -59,8 +59,8 @@ _WITH_OWN_READERS = (
     Tfds(), Coco(), Yolo(), Voc(), Segmentation(), LeRobot(), Delta(), Lance(), Zarr(), Mds(), LitData(),
     Megatron(), Cifar(),
 )  # fmt: skip
-_BUILT_IN = (*_TYPES, *_WITH_OWN_READERS, AnyTree(Types(_TYPES)))
-FORMATS = KnownFormats(_BUILT_IN, _LAYOUTS, InstalledPlugins(_BUILT_IN), Listings(Types(_TYPES)))
+_BUILT_IN = (*_TYPES, *_WITH_OWN_READERS, AnyTree(FileTypes(_TYPES)))
+FORMATS = KnownFormats(_BUILT_IN, _LAYOUTS, InstalledPlugins(_BUILT_IN), Listings(FileTypes(_TYPES)))
 
 
 def published_place(published: Published, folder: str) -> str:

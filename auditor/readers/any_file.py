@@ -8,8 +8,8 @@ from auditor.core.plan import Entry
 from auditor.core.spec import FeatureSpec
 from auditor.core.traits import Traits
 from auditor.core.vocabulary import BYTES_ONLY
-from auditor.readers.file_checks import Checks, Types
-from auditor.readers.file_types import FileType
+from auditor.readers.file_checks import Checks
+from auditor.readers.file_types import FileType, FileTypes
 from auditor.readers.impostors import HEAD_BYTES, impostor_among_files
 from auditor.readers.reading import Reading
 from auditor.readers.records.blocks import Block, Position, Rows
@@ -26,7 +26,7 @@ class AnyTree(FileType):
     )
     also_named = ("dcm", "nii", "ply", "obj", "pcd")
 
-    def __init__(self, types: Types) -> None:
+    def __init__(self, types: FileTypes) -> None:
         self._types = types
 
     def read(self, reading: Reading) -> Iterator[Block]:

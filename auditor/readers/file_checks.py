@@ -1,7 +1,6 @@
 """Checks each file as its own type, whatever the dataset's format. A name alone never proves damage."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 
 from auditor.core import names
@@ -50,31 +49,14 @@ class _Compressed(FileType):
                 content.check_end()
 
 
-class Types:
-    """Tells a file's type from its first bytes and its name."""
-
-    def __init__(self, formats: Sequence[FileType]) -> None:
-        self._by_name, self._formats = FileTypes(formats), {each.name: each for each in formats}
-        self._telling = [each for each in formats if each.ending and not (each.traits.text or each.has_weak_signature)]
-
-    def named(self, name: str) -> FileType | None:
-        is_json = "json" in name and names.extension(name) in ("json", "geojson")
-        return self._formats["json"] if is_json else self._by_name.by_name(name)
-
-    def of(self, name: str, named: FileType | None, head: bytes, *, is_packed: bool) -> FileType | None:
-        """The type to check, given the unpacked `head`. None for pieces of a larger file, and Parquet's `_metadata`."""
-        if not named and (names.is_part_of_a_file(name) or is_side_file(name)):
-            return None
-        alike = [each for each in self._formats.values() if each.traits.medium] if named and named.traits.medium else []
-        found = next((each for each in (named, *alike, *self._telling) if each and each.starts_as_one(head)), None)
-        return _Compressed() if is_packed and not (found and found.unpacks) else found
-
-
 class Checks:
     """Checks the files of one shard."""
 
-    def __init__(self, reading: Reading, types: Types) -> None:
+    def __init__(self, reading: Reading, types: FileTypes) -> None:
         self._reading, self._types = reading, types
+        self._telling = [
+            each for each in types.every if each.ending and not (each.traits.text or each.has_weak_signature)
+        ]
         self._opaque = anywhere(reading.options.opaque) if reading.options.opaque else None
         self._sound = Counter[str]()  # files that start as their names say, by folder and ending
         self._mismatched: list[tuple[Entry, bytes, FileType]] = []
@@ -89,8 +71,9 @@ class Checks:
             head, is_packed = _head(tree, entry, data)
         except Unreadable:  # reported later, when it is read for its digest
             return False
-        named = self._types.named(entry.name)
-        kind = self._types.of(entry.name, named, head, is_packed=is_packed)
+        is_json = "json" in entry.name and names.extension(entry.name) in ("json", "geojson")
+        named = self._types.named("json") if is_json else self._types.by_name(entry.name)
+        kind = self._type_of(entry.name, named, head, is_packed=is_packed)
         if kind is None:
             if impostor_among_files(entry.name, head[:HEAD_BYTES]):  # whoever digests the file reports that
                 return False
@@ -111,6 +94,14 @@ class Checks:
         kind.check(own)
         self._keep(own)
         return digest and (reading.files.digest_of(entry.name) is not None or entry.name in reading.files.void)
+
+    def _type_of(self, name: str, named: FileType | None, head: bytes, *, is_packed: bool) -> FileType | None:
+        """The type to check, given the unpacked `head`. None for pieces of a larger file, and Parquet's `_metadata`."""
+        if not named and (names.is_part_of_a_file(name) or is_side_file(name)):
+            return None
+        alike = [each for each in self._types.every if each.traits.medium] if named and named.traits.medium else []
+        found = next((each for each in (named, *alike, *self._telling) if each and each.starts_as_one(head)), None)
+        return _Compressed() if is_packed and not (found and found.unpacks) else found
 
     def _keep(self, own: Reading) -> None:
         """Keeps only the findings that mean damage: the rules for records do not apply to a file that holds none."""

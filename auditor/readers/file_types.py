@@ -120,7 +120,7 @@ class FileTypes:
     """Looks up a type by file name, signature or text. If several fit, the first wins."""
 
     def __init__(self, types: Sequence[FileType]) -> None:
-        self._types = types
+        self.every = types
         self._by_group = {f"type{at}": each for at, each in enumerate(types) if each.ending}
         endings = (
             f"(?P<{group}>(?:{each.ending})(?:{names.COMPRESSED if each.compressible else ''})?)$"
@@ -131,16 +131,16 @@ class FileTypes:
 
     @cached_property
     def opaque(self) -> FileType:
-        return next(each for each in self._types if each.traits.opaque)
+        return next(each for each in self.every if each.traits.opaque)
 
     def in_order(self, kinds: Collection[FileType | None]) -> list[FileType]:
-        return [each for each in self._types if each in kinds]
+        return [each for each in self.every if each in kinds]
 
     def named(self, name: str | None) -> FileType | None:
-        return next((each for each in self._types if each.name == name), None)
+        return next((each for each in self.every if each.name == name), None)
 
     def of_medium(self, medium: Medium) -> FileType:
-        return next(each for each in self._types if each.traits.medium == medium)
+        return next(each for each in self.every if each.traits.medium == medium)
 
     def by_name(self, name: str) -> FileType | None:
         base = names.base(name)
@@ -156,10 +156,10 @@ class FileTypes:
 
     def by_head(self, head: bytes, named: FileType | None = None) -> FileType | None:
         """The type whose signature fits. If several do, `named` (the type that the name suggests) wins."""
-        return next((each for each in (named, *self._types) if each and each.starts_like(head)), None)
+        return next((each for each in (named, *self.every) if each and each.starts_like(head)), None)
 
     def by_text(self, text: str, name: str) -> FileType | None:
-        return next((each for each in self._types if each.reads_like(text, name)), None)
+        return next((each for each in self.every if each.reads_like(text, name)), None)
 
     def describe(self, head: bytes) -> str | None:
         found = self.by_head(head)

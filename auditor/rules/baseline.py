@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from os.path import dirname
 
-from auditor.core.labels import LabelMemory
+from auditor.core.labels import Labels
 from auditor.core.packed import Digested, column, in_any_order, named
 from auditor.core.run import Outcome
 from auditor.core.snapshot import FeedState, FileState, Snapshot, SplitSnapshot
@@ -142,7 +142,7 @@ def _with_sketches(baseline: Snapshot, now: Snapshot) -> Snapshot:
     return replace(baseline, splits=splits, feed=replace(baseline.feed, is_young=is_young))
 
 
-def _merged_labels(before: LabelMemory | None, now: LabelMemory | None) -> LabelMemory | None:
+def _merged_labels(before: Labels | None, now: Labels | None) -> Labels | None:
     """Merges class lists, keeping each as it was first seen."""
     if not (before and now):
         return before or now

@@ -6,7 +6,7 @@ from itertools import chain, starmap
 
 from auditor.core.file_selection import FileSelection
 from auditor.core.finding import Finding
-from auditor.core.labels import LabelMemory, Labels, Measure
+from auditor.core.labels import Labels, Measure
 from auditor.core.observation import Observation, Repeats
 from auditor.core.options import Settings
 from auditor.core.packed import Digested, Packed, column
@@ -111,7 +111,7 @@ class Evidence:
             replace(FileSelection.of(self.spec), scratch_as_data=plan.scratch_as_data),
             plan.version,
             plan.skipped,
-            labels=LabelMemory(self.class_lists()) if self.depth.deep else None,
+            labels=Labels(class_lists=self.class_lists()) if self.depth.deep else None,
             tables=plan.tables,
             arrays=plan.arrays,
             unfilled=tuple(sorted(plan.unfilled)),

@@ -9,6 +9,8 @@ from typing import Any
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import YAMLError
 
+from auditor.readers.text.encodings import by_mark
+
 MAX_BYTES = 2 << 20
 MAX_DEPTH = 32
 MAX_ALIASED_VALUES = 200_000
@@ -51,11 +53,8 @@ class Document:
 
 
 def _decoded(data: bytes) -> str:
-    if data[:2] in (b"\xff\xfe", b"\xfe\xff"):
-        return data.decode("utf-16")
-    if b"\0" in data[:2]:
-        return data.decode("utf-16-le" if data[0] else "utf-16-be")
-    return data.decode("utf-8-sig")
+    unmarked = "utf-8" if b"\0" not in data[:2] else "utf-16-le" if data[0] else "utf-16-be"
+    return data.decode(by_mark(data) or unmarked)
 
 
 class _Builder:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from auditor.core.traits import Traits
 from auditor.core.vocabulary import LISTINGS
-from auditor.readers.file_checks import Checks, Types
-from auditor.readers.file_types import FileType
+from auditor.readers.file_checks import Checks
+from auditor.readers.file_types import FileType, FileTypes
 from auditor.readers.reading import Reading
 from auditor.readers.records.blocks import Block
 
@@ -15,7 +15,7 @@ class Listings(FileType):
     record = "a table"
     traits = Traits(files_are_records=True, opaque=True)  # any other table is checked as a supporting file
 
-    def __init__(self, types: Types) -> None:
+    def __init__(self, types: FileTypes) -> None:
         self._types = types
 
     def read(self, reading: Reading) -> Iterator[Block]:

@@ -13,7 +13,7 @@ from auditor.core.plan import Plan, Shard, SplitPlan
 from auditor.core.snapshot import FileState
 from auditor.core.text import some
 from auditor.core.vocabulary import Code
-from auditor.plan import numbering, patterns
+from auditor.plan import numbering, patterns, stores
 from auditor.plan.survey import Survey
 from auditor.readers.file_types import FileType
 from auditor.storage.stream import read_metadata
@@ -82,8 +82,7 @@ def _present(survey: Survey, own: FileType, shards: Sequence[plugin.Shard]) -> t
 def _split(survey: Survey, own: FileType, name: str, shards: Sequence[plugin.Shard]) -> SplitPlan:
     numbering.check_count(survey, survey.split(name), shards)
     _warn_of_repeats(survey, own, name, shards)
-    promises = [shard.records for shard in shards if shard.records is not None]
-    return SplitPlan(name, _present(survey, own, shards), sum(promises) if len(promises) == len(shards) else None)
+    return SplitPlan(name, _present(survey, own, shards), stores.total([shard.records for shard in shards]))
 
 
 def layout_from(survey: Survey, own: FileType, shards: Sequence[plugin.Shard]) -> Plan:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from blake3 import blake3
 
+from auditor.core import names
 from auditor.core.damage import RESTORE, too_large
 from auditor.core.limits import MAX_RECORD_BYTES
 from auditor.core.spec import FeatureSpec, Medium
@@ -23,8 +24,7 @@ FEATURES = (
 
 def is_litter(name: str) -> bool:
     """Whether the member is metadata that macOS adds to archives."""
-    base = name.rpartition("/")[2]
-    return base.startswith("._") or base == ".DS_Store" or "__MACOSX/" in name
+    return names.is_mac_litter(name) or "__MACOSX/" in name
 
 
 class Members:
