@@ -18,6 +18,7 @@ from auditor.core.text import quoted, raw, without_credentials
 from auditor.run.engine.tasks import PlanTask
 
 _REPORT_EVERY = 0.1
+_SECONDS_OF_A_LARGE_PLAN = 0.2  # after a small one, collecting would take longer than planning did
 _PR_SET_PDEATHSIG = 1
 
 
@@ -73,7 +74,6 @@ def _exit_with_parent(lifeline: int) -> None:
 
 def _give_memory_back() -> None:
     """Returns freed memory to the system. A listing fragments the heap, which would otherwise stay resident."""
-    gc.enable()
     gc.collect()
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # only glibc has it
         trim(0)
@@ -109,12 +109,14 @@ def main(descriptor: int, lifeline: int, slate: int, kind: str) -> None:
             os.environ.clear()
             os.environ.update(environment)
         channel = _Channel(connection, paced, slate)
+        began = time.monotonic()
         if isinstance(task, PlanTask):
             gc.disable()  # a listing is millions of objects, and no garbage
         try:
             channel.finish(("done", task.run(channel)))
         except Exception as error:
             channel.finish(("failed", _why(error)))
-        if isinstance(task, PlanTask):
+        gc.enable()
+        if isinstance(task, PlanTask) and time.monotonic() - began > _SECONDS_OF_A_LARGE_PLAN:
             _give_memory_back()
         del task
