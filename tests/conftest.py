@@ -7,7 +7,7 @@ import pytest
 
 from auditor.app import api
 from auditor.run.engine import pool
-from tests.support import postgres, servers
+from tests.support import postgres, servers, warm_databases
 from tests.support.lab import Lab
 from tests.support.needs import need
 
@@ -51,13 +51,14 @@ def pytest_collection_finish():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _warm_workers():
+def _warm_workers(tmp_path_factory):
     """Audits in this process share its workers. TensorFlow takes seconds to start, so they stay between tests."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(pool, "_IDLE_SECONDS", math.inf)
         patch.delenv("AUDITOR_WORKERS", raising=False)
         patch.setattr(pool, "cores", lambda: 2)
         patch.setattr(Lab, "starts_warm", True)
+        warm_databases.install(patch, tmp_path_factory.mktemp("warm"))
         api._pool(os.getpid())
         yield
 
