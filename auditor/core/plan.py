@@ -54,6 +54,7 @@ class Shard:
     reader: str = ""  # the format that reads it. A layout may omit its default one
     splits: tuple[str, ...] = ()  # for a shard in no split (labels, masks, video): the splits it describes
     context: Any = field(default=None, compare=False)  # what its format's reader needs to know
+    neighbours: tuple[Entry, ...] = field(default=(), compare=False)  # on both sides of a bucket
 
     @property
     def cache_key(self) -> Any:

@@ -69,6 +69,9 @@ def accounted(survey: Survey, plan: Plan, originals: Mapping[str, str]) -> Plan:
     _warn(survey, unguarded, "It is not audited. List it under `guard` or `ignore`.")
     _warn_of_idle_guards(survey)
     _warn_of_litter(survey)
+    if empty := [each.name for each in supporting if not each.size and survey.types.by_name(each.name)]:
+        fact = f"These files beside the records are empty: {some(empty, 3)}."
+        survey.report(Code.FILE_EMPTY, fact, file=empty[0], count=len(empty), severity=Severity.WARNING)
     own = buckets(strays) if plan.main_traits.files_are_records else (Shard((each,)) for each in strays)
     stray_shards = (*plan.strays, *(replace(shard, reader=str(plan.reader)) for shard in own))
     return replace(

@@ -10,6 +10,7 @@ from auditor.core.plan import Entry, Shard
 from auditor.core.text import raw
 
 _MOST_FILES = 1024
+_NEIGHBOURS = 2
 MOST_BYTES = 64 << 20
 
 
@@ -19,7 +20,8 @@ def buckets(
     start = 0
     while start < len(entries):
         end = _end_of_bucket(entries, start, most_bytes)
-        yield Shard(entries[start:end], label=label, reader=reader)
+        neighbours = (*entries[max(0, start - _NEIGHBOURS) : start], *entries[end : end + _NEIGHBOURS])
+        yield Shard(entries[start:end], label=label, reader=reader, neighbours=neighbours)
         start = end
 
 

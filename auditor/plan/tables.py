@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from itertools import permutations
 from typing import NamedTuple
 
 from auditor.core import names
@@ -22,6 +23,7 @@ _OTHER_VERSION = re.compile(
     r"|[-_ ](old|backup|copy|sample|pred(s|ictions?)?)\.",
     re.I,
 )
+_NUMBERED_BY_HAND = re.compile(r"(?!.*(part|shard|chunk|batch|data))[a-z_ -]+[1-9]\d?", re.I)
 _SHARD_NUMBER = re.compile(r"([-_. ]*(\d+|of(?![a-z])))*[-_. ]*$")
 
 
@@ -67,11 +69,13 @@ def _by_columns(kind: FileType, entries: Sequence[Entry], columns_of: ColumnsOf)
     by_name = defaultdict[str, list[Entry]](list)
     for entry in entries:
         by_name[names.family(entry.name)].append(entry)
-    series = list(by_name.values())
 
     def columns(files: list[Entry]) -> Columns | None:
         return columns_of(kind, max(files, key=lambda each: each.size))
 
+    series = [
+        part for own in by_name.values() for part in ([[n] for n in own] if _are_unrelated(own, columns) else [own])
+    ]
     looked_at = series[:: len(series) // _FIRST_LOOKS + 1] if len(series) > 1 else []
     if not (seen := set(filter(None, map(columns, looked_at)))) or share_half(seen):
         return [Table(kind, list(entries))]
@@ -84,6 +88,17 @@ def _by_columns(kind: FileType, entries: Sequence[Entry], columns_of: ColumnsOf)
         home = next((other for other, its in tables.items() if len(its) > 1 and _is_odd_one(own, other)), own)
         tables.setdefault(home, []).extend(files)
     return [Table(kind, sorted(files)) for files in tables.values()]
+
+
+def _are_unrelated(files: list[Entry], columns: Callable[[list[Entry]], Columns | None]) -> bool:
+    """Whether a person numbered the files, as in table1.csv, and no two of them could be shards of one table."""
+    stems = [names.bare_stem(each.name) for each in files]
+    if len(set(stems)) < len(stems) or not all(
+        _NUMBERED_BY_HAND.fullmatch(n) and not names.split_of(n, ()) for n in stems
+    ):
+        return False
+    pairs = permutations((columns([each]) for each in files if len(files) > 1), 2)
+    return all(one and other and not _is_odd_one(one, other) for one, other in pairs)
 
 
 def _is_odd_one(own: Columns, usual: Columns) -> bool:

@@ -1,6 +1,7 @@
 """Checks each file as its own type, whatever the dataset's format. A name alone never proves damage."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 
 from auditor.core import names
@@ -68,12 +69,9 @@ class Checks:
         reading = self._reading
         tree = reading.tree if data is None else HeldFile(reading.tree, entry.name, data)
         try:
-            head, is_packed = _head(tree, entry, data)
+            kind, named, head = self._recognised(tree, entry, data)
         except Unreadable:  # reported later, when it is read for its digest
             return False
-        is_json = "json" in entry.name and names.extension(entry.name) in ("json", "geojson")
-        named = self._types.named("json") if is_json else self._types.by_name(entry.name)
-        kind = self._type_of(entry.name, named, head, is_packed=is_packed)
         if kind is None:
             if impostor_among_files(entry.name, head[:HEAD_BYTES]):  # whoever digests the file reports that
                 return False
@@ -95,13 +93,18 @@ class Checks:
         self._keep(own)
         return digest and (reading.files.digest_of(entry.name) is not None or entry.name in reading.files.void)
 
-    def _type_of(self, name: str, named: FileType | None, head: bytes, *, is_packed: bool) -> FileType | None:
-        """The type to check, given the unpacked `head`. None for pieces of a larger file, and Parquet's `_metadata`."""
-        if not named and (names.is_part_of_a_file(name) or is_side_file(name)):
-            return None
+    def _recognised(
+        self, tree: Tree, entry: Entry, data: bytes | None
+    ) -> tuple[FileType | None, FileType | None, bytes]:
+        """The type to check, the type that the name says, and the first bytes, unpacked. Raises Unreadable."""
+        name, (head, is_packed) = entry.name, _head(tree, entry, data)
+        is_json = "json" in name and names.extension(name) in ("json", "geojson")
+        named = self._types.named("json") if is_json else self._types.by_name(name)
+        if not named and (names.is_part_of_a_file(name) or is_side_file(name)):  # such as Parquet's `_metadata`
+            return None, None, head
         alike = [each for each in self._types.every if each.traits.medium] if named and named.traits.medium else []
         found = next((each for each in (named, *alike, *self._telling) if each and each.starts_as_one(head)), None)
-        return _Compressed() if is_packed and not (found and found.unpacks) else found
+        return _Compressed() if is_packed and not (found and found.unpacks) else found, named, head
 
     def _keep(self, own: Reading) -> None:
         """Keeps only the findings that mean damage: the rules for records do not apply to a file that holds none."""
@@ -117,6 +120,12 @@ class Checks:
     def finish(self) -> None:
         """Reports the files whose first bytes do not fit their extension, if at least as many of their siblings' do."""
         mismatches = Counter(place_of(entry.name) for entry, _, _ in self._mismatched)
+        for entry in self._reading.shard.neighbours:  # a large file has no siblings in its own bucket
+            if entry.kind == "file" and (place := place_of(entry.name)) in mismatches:
+                self._reading.consulted.append(entry)
+                with suppress(Unreadable):
+                    kind, _, _ = self._recognised(self._reading.tree, entry, None)
+                    (self._sound if kind else mismatches)[place] += 1
         for entry, head, named in self._mismatched:
             is_outvoted = self._sound[place_of(entry.name)] >= mismatches[place_of(entry.name)]
             is_text = named.traits.text or named.traits.may_be_empty

@@ -23,7 +23,7 @@ _SHORT = 1000  # characters
 _FILES_WORTH_PACKING = 8
 _BLANK = Observation()
 _FIELDS = [each.name for each in dataclasses.fields(Observation) if each.name not in ("files", "read_at")]
-_rest_of_shard = attrgetter(*(each.name for each in dataclasses.fields(Shard) if each.name not in ("files", "context")))
+_rest_of_shard = attrgetter(*(each.name for each in dataclasses.fields(Shard) if each.compare and each.name != "files"))
 
 
 def digest(*values: Any) -> str:

@@ -49,6 +49,9 @@ FOLDERS = {
     "equal columns": ({"north.csv": AB, "south.csv": AB}, {"train": ("csv", 2)}),
     "half of the columns": ({"north.csv": csv("a", "b", "c"), "south.csv": AB}, {"train": ("csv", 2)}),
     "numbers alone differ": ({"part-1.csv": AB, "part-2.csv": XYZ}, {"train": ("csv", 2)}),
+    "numbered by hand": ({"table1.csv": AB, "table2.csv": XYZ}, {"table1": ("csv", 1), "table2": ("csv", 1)}),
+    "numbered by hand, and one is odd": (many("site1{}.csv", 2, AB) | {"site12.csv": XYZ}, {"train": ("csv", 3)}),
+    "numbered by hand, without a header": ({"site1.csv": AB, "site2.csv": "1,2\n3,4\n"}, {"train": ("csv", 2)}),
     "partitions": ({"lang=de/0.csv": AB, "lang=fr/0.csv": XYZ}, {"train": ("csv", 2)}),
     "shared keys among unrelated tables": (
         {"books.csv": XYZ, "ratings.csv": csv("user", "book", "stars"), "wanted.csv": csv("user", "book")},

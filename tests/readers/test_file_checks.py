@@ -9,6 +9,7 @@ import pytest
 from auditor.core.plan import Shard
 from auditor.core.read_options import ReadOptions
 from auditor.layouts.installed import FORMATS
+from auditor.plan.buckets import buckets
 from auditor.storage.locations import tree_at
 from tests.readers.specimens import CSV, JSONL, SPECIMENS, written
 from tests.support import stores
@@ -92,6 +93,24 @@ def test_a_looser_dialect_or_a_mere_name_is_no_damage(tmp_path, name, content):
 def test_most_of_its_siblings_are_evidence(tmp_path, content):
     assert damaged(checked(tmp_path, {"0.npy": NPY, "1.npy": content, "2.npy": NPY})) == ["1.npy"]
     assert damaged(checked(tmp_path, {"0.npy": NPY, "1.npy": content, "2.npy": content})) == []
+
+
+@pytest.mark.parametrize(("contents", "expected"), [((NPY, CSV, NPY), ["1.npy"]), ((NPY, CSV, CSV), [])])
+def test_siblings_in_other_buckets_are_evidence_too(tmp_path, contents, expected):
+    tree = tree_at(str(tmp_path))
+    entries = [tree.stat(write(tmp_path / f"{at}.npy", each).name) for at, each in enumerate(contents)]
+    _, shard, _ = buckets(entries, reader="files", most_bytes=1)
+    list(FORMATS.read(reading := FORMATS.reading(tree, shard, ReadOptions())))
+    assert damaged(reading.observation()) == expected
+    assert [each.name for each in reading.consulted] == ["0.npy", "2.npy"]
+
+
+def test_an_empty_table_beside_the_records_gets_a_warning(lab, data):
+    shards(data)
+    write(data / "labels.csv", "")
+    write(data / "DONE", "")
+    run = lab.check("stat")
+    assert (run.status, files(run, "file_empty")) == ("passed", ["labels.csv"])
 
 
 @pytest.mark.parametrize("name", ["a.json", "a.csv", "a.jsonl", "a.npy", "a.h5", "a.feather", "a.yaml", "a.pkl"])
