@@ -10,6 +10,7 @@ from itertools import compress, groupby, islice
 from operator import countOf, itemgetter
 from typing import Any, Literal, TypeVar
 
+from auditor.core.names import lies_in
 from auditor.core.packed import Columnar, Field
 from auditor.core.plan import Entry
 
@@ -107,4 +108,4 @@ class Listing:
 
     def hides(self, name: str) -> bool:
         """Whether the name may exist in a place where we could not look."""
-        return any(name == place or name.startswith(place + "/") for place in self.unreadable)
+        return lies_in(name, *self.unreadable)

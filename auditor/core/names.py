@@ -167,3 +167,8 @@ def unglued(name: str) -> str:
 def split_of(name: str, declared: Collection[str]) -> str | None:
     """The split named by the outermost part of the path that names one."""
     return next((token[0] for part in unglued(name).split("/") if (token := split_token(part, declared))), None)
+
+
+def lies_in(name: str, *folders: str) -> bool:
+    """Whether the name is one of the folders, or is inside one."""
+    return any(f"{name}/".startswith(f"{each}/") for each in folders)

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection
 
+from auditor.core.names import lies_in
 from auditor.core.vocabulary import Status
 from auditor.history import verified
 from auditor.history.database import copies, history, incidents, queue, schedules
 from auditor.history.database.database import Connection
 from auditor.history.database.rows import Copy
-from auditor.rules.open_failures import lies_in
 
 
 def registry_of(connection: Connection, copy: Copy) -> str | None:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from auditor.core.names import lies_in
 from auditor.core.problem import Problem
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import now, storable
@@ -13,7 +14,6 @@ from auditor.history import copy_status, retiring
 from auditor.history.database import baselines, copies, history, incidents, row_hashes, shard_results
 from auditor.history.database.database import Connection
 from auditor.history.database.rows import Baseline, Copy
-from auditor.rules import open_failures
 from auditor.rules.expectations import day_of, expectations_of, still_apply
 
 
@@ -94,7 +94,7 @@ def _holders(connection: Connection, known: Iterable[Copy], paths: set[str]) -> 
 def _is_of(connection: Connection, copy: Copy, spec: DatasetSpec) -> bool:
     """True if the copy belongs to this entry's registry, or its registry is unknown."""
     source = retiring.registry_of(connection, copy)
-    return source is None or open_failures.lies_in(source, spec.registry)
+    return source is None or lies_in(source, spec.registry)
 
 
 def _inherited_state(connection: Connection, heir: DatasetSpec, holder: _Holder, *, has_moved: bool) -> InheritedState:

@@ -37,8 +37,8 @@ class AnyTree(FileType):
             if record is not None and (digest := reading.files.digest_of(entry.name)):
                 reading.records += 1
                 record = record if options.contents else digest.encode()
-                if options.records and rows.add({"record": record}, Position(entry.name, None, None), len(record)):
-                    yield from rows.flush()
+                if options.records:
+                    yield from rows.add({"record": record}, Position(entry.name, None, None), len(record))
         checks.finish()
         yield from rows.flush()
 

@@ -21,7 +21,7 @@ from auditor.readers.file_types import FileType, FileTypes
 from auditor.readers.impostors import HEAD_BYTES, impostor, impostor_among_files, wrong_start
 from auditor.readers.reading import Reading
 from auditor.readers.text.first_text import TEXT_BYTES
-from auditor.storage.stream import open_stream
+from auditor.storage.stream import Stream, open_stream
 from auditor.storage.tree import HeldFile, Tree
 
 _NEVER_ZEROS = ("txt", "xml", "yaml", "yml", "toml", "pkl", "pickle", "pt", "pth", "safetensors")
@@ -37,17 +37,16 @@ def _is_wiped(name: str, head: bytes, named: FileType | None) -> bool:
 
 
 class _Compressed(FileType):
-    """Any gzip, bz2, xz or zstd file. Only the compression's checksums and end marker are checked."""
-
     name = "compressed"
+    checker = __name__
 
-    def check(self, reading: Reading) -> None:
-        with reading.opened(reading.shard.files[0]) as stream:
-            if stream:
-                content = content_of(stream)
-                while content.skip(TEXT_BYTES):
-                    reading.progress(0)
-                content.check_end()
+
+def check_file(reading: Reading, stream: Stream) -> None:
+    """Checks any gzip, bz2, xz or zstd file, by the compression's checksums and end marker."""
+    content = content_of(stream)
+    while content.skip(TEXT_BYTES):
+        reading.progress(0)
+    content.check_end()
 
 
 class Checks:

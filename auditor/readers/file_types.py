@@ -44,7 +44,8 @@ class FileType:
 
     name: str
     record: str  # what one record is, in words
-    module: str  # has the function `read`
+    module: str  # has `read_file(reading, stream)` or, where a shard may have several files, `read(reading)`
+    checker = ""  # a module with `check_file`, if `module` would be too strict for a file that holds no records
     called = ""  # one of its files, in a message
     aliases: tuple[str, ...] = ()
     options: type = NoOptions
@@ -88,7 +89,10 @@ class FileType:
 
     def read(self, reading: Reading) -> Iterator[Block]:
         """Reads a shard, reporting to `reading`. Yields its records only if it has any, and they are asked for."""
-        yield from importlib.import_module(self.module).read(reading) or ()
+        if hasattr(module := importlib.import_module(self.module), "read"):
+            yield from module.read(reading) or ()
+        else:
+            yield from reading.through(module.read_file)
 
     def starts_as_one(self, head: bytes) -> bool:
         """Whether a file that holds no records is to be checked as this type. `head` is unpacked."""
@@ -96,7 +100,9 @@ class FileType:
 
     def check(self, reading: Reading) -> None:
         """Checks a file that holds no records, reporting to `reading`. The caller keeps only the damage."""
-        for block in self.read(reading):
+        for block in (
+            reading.through(importlib.import_module(self.checker).check_file) if self.checker else self.read(reading)
+        ):
             for outcome in block.columns[OUTCOME] if isinstance(block, Table) else ():
                 if isinstance(outcome, Damage):
                     reading.damaged(reading.shard.name, outcome)

@@ -15,6 +15,7 @@ from auditor.core.traits import Traits
 from auditor.core.vocabulary import Code
 from auditor.readers.digested_files import Files
 from auditor.readers.impostors import HEAD_BYTES, common_type, impostor, impostor_among_files, wrong_start
+from auditor.readers.records.blocks import Block, Rows
 from auditor.storage.stream import Stream
 from auditor.storage.tree import Progress, Tree
 
@@ -32,7 +33,7 @@ class Reading:
         """`describe` names a file's format from its first bytes."""
         self.tree, self.shard, self.options, self.progress, self.traits = tree, shard, options, progress, traits
         self.files = Files(tree, options, progress)
-        self.records = 0
+        self.records, self.rows = 0, Rows(options.batch_size)
         self.complete = True
         self.schema: tuple[str, ...] | None = None
         self.labels: Labels | None = None
@@ -50,7 +51,7 @@ class Reading:
 
     def aside(self) -> "Reading":
         """A new Reading of the same shard, whose findings are discarded."""
-        return Reading(self.tree, self.shard, self.options, self.progress, self.traits, self._describe)
+        return self.of(self.shard, self.traits, self.options)
 
     def of(self, shard: Shard, traits: Traits, options: ReadOptions) -> "Reading":
         """A new Reading of a part of this shard, for another reader."""
@@ -76,6 +77,12 @@ class Reading:
                 stream.release()
             raise
         self.files.close(entry, stream, failure)
+
+    def through(self, read_file: Callable[["Reading", Stream], Iterable[Block] | None]) -> Iterator[Block]:
+        """Has a function read the shard's only file. The rows before any damage are handed on too."""
+        with self.opened(self.shard.files[0]) as stream:
+            yield from (stream and read_file(self, stream)) or ()
+        yield from self.rows.flush()
 
     def _has_data(self, stream: Stream) -> bool:
         if not stream.size:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
+from auditor.core.names import lies_in
 from auditor.core.snapshot import ExcludedFiles, FileState, Snapshot, SplitSnapshot
 from auditor.rules.tables import without_superseded
 
@@ -92,7 +93,7 @@ def _excluded(baseline: Snapshot, now: Snapshot, present: Collection[str]) -> Ex
 
 def _is_missed(name: str, now: Snapshot, as_data: bool) -> bool:
     """Whether a file that the plan does not have is lost, rather than left out."""
-    if f"{name}/".startswith(tuple(f"{each}/" for each in now.skipped)) or now.selection.excludes(name):
+    if lies_in(name, *now.skipped) or now.selection.excludes(name):
         return False
     firsts = (split.files[0].name for split in now.splits.values() if split.files)
     logs_are_data = name.endswith(".log") and any(each.endswith(".log") for each in firsts)

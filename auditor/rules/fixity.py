@@ -5,6 +5,7 @@ from dataclasses import replace
 from os.path import splitext
 
 from auditor.core.finding import Finding, finding, unadvised
+from auditor.core.names import lies_in
 from auditor.core.observation import Observation
 from auditor.core.packed import column
 from auditor.core.plan import OwnChecksum, Plan
@@ -69,7 +70,7 @@ class Comparison:
         return names.intersection(listed) if names else names
 
     def _lost(self, state: FileState, advice: str = _ADVICE) -> Iterator[Finding]:
-        if not any(f"{state.name}/".startswith(f"{place}/") for place in self._plan.unreadable):
+        if not lies_in(state.name, *self._plan.unreadable):
             yield finding(Code.FILE_MISSING, f"{state.name} is in the baseline, but is gone.", advice, file=state.name)
 
     def _is_vouched_for(self, name: str) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from auditor.core.commands import command
 from auditor.core.finding import Finding, finding
+from auditor.core.names import lies_in
 from auditor.core.problem import Account, Problem, problems_of
 from auditor.core.run import Run, Scope
 from auditor.core.vocabulary import Code, Status
@@ -26,10 +27,6 @@ def _is_same_registry(then: Scope, now: Scope) -> bool:
     if then.registry is None or now.registry is None:
         return True
     return lies_in(then.registry, now.registry) or lies_in(now.registry, then.registry)
-
-
-def lies_in(part: str, registry: str) -> bool:
-    return f"{part}/".startswith(f"{registry}/")
 
 
 def after(

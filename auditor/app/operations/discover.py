@@ -8,6 +8,7 @@ from dataclasses import replace
 from auditor.app.report.registry_text import Proposal
 from auditor.core.file_selection import FileSelection
 from auditor.core.finding import Finding, fact_of
+from auditor.core.names import lies_in
 from auditor.core.pace import Workload
 from auditor.core.plan import Plan
 from auditor.core.run import Run
@@ -87,13 +88,13 @@ def _entry_for(audit: Audit, name: str, scratch: Sequence[str], unrecognised: li
 
 def _without_links(path: str, root: str, links: Mapping[str, str]) -> str:
     for link, target in links.items():
-        if f"{path}/".startswith(f"{(through := os.path.join(root, link))}/"):
+        if lies_in(path, through := os.path.join(root, link)):
             return os.path.join(root, target).rstrip("/") + path.removeprefix(through)
     return path
 
 
 def _takes(outer: DatasetSpec, inner: DatasetSpec) -> bool:
-    if not f"{inner.shown_path}/".startswith(f"{outer.shown_path}/"):
+    if not lies_in(inner.shown_path, outer.shown_path):
         return False
     name, selection = inner.shown_path.removeprefix(outer.shown_path).lstrip("/"), FileSelection.of(outer)
     if FORMATS.file_types().by_name(name):  # a file

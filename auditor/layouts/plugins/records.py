@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from datetime import date, time
 from decimal import Decimal
 from typing import Any
@@ -66,17 +65,14 @@ def _weight(value: Any) -> int:
 class RecordReader:
     def __init__(self, inner: plugin.Format, source: str, options: Any, reading: Reading) -> None:
         self._inner, self._source, self._options, self._reading = inner, source, options, reading
-        self._rows = Rows(reading.options.batch_size)
+        self._rows = Rows(reading.options.batch_size, nests_bytes=True)
         self._each_is_a_record = reading.traits.files_are_records
 
     def blocks(self) -> Iterator[Block]:
         files = self._reading.shard.files
         for group in [(each,) for each in files] if self._each_is_a_record else [files]:
             yield from self._of_group(group)
-        yield from self._flushed()
-
-    def _flushed(self) -> list[Block]:
-        return [replace(table, nests_bytes=True) for table in self._rows.flush()]
+        yield from self._rows.flush()
 
     def _of_group(self, entries: Sequence[Entry]) -> Iterator[Block]:
         with ExitStack() as stack:
@@ -121,8 +117,7 @@ class RecordReader:
                 number, reading.records = number + 1, reading.records + 1
                 if reading.options.records:
                     row = flat_row(item)
-                    if self._rows.add(row, position, sum(map(_weight, row.values()))):
-                        yield from self._flushed()
+                    yield from self._rows.add(row, position, sum(map(_weight, row.values())))
         except Damage as damage:
             if damage.record is None and not self._each_is_a_record:
                 damage.record = number

@@ -111,8 +111,10 @@ def read_samples(
                 reading.report(code, file, what, number, offset, advice=RESTORE)
                 continue
             reading.records += 1
-            if reading.options.records and rows.add(flat_row(row), Position(file, number, offset), len(data)):
-                yield from map(array_columns.with_arrays, rows.flush())
+            if reading.options.records:
+                yield from map(
+                    array_columns.with_arrays, rows.add(flat_row(row), Position(file, number, offset), len(data))
+                )
     except Damage as damage:
         reading.damaged(file, damage)
     yield from map(array_columns.with_arrays, rows.flush())

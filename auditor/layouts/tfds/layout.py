@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from dataclasses import replace
+from posixpath import join
 from types import MappingProxyType
 from typing import Any
 
@@ -39,10 +40,6 @@ _CONTAINERS = (_USUAL, "array_record", "parquet")
 _MOST_SHARDS = 1_000_000
 
 
-def _join(folder: str, name: str) -> str:
-    return f"{folder}/{name}" if folder else name
-
-
 def _named_as(survey: Survey, entry: Entry) -> str | None:
     named = survey.types.by_name(entry.name)
     return named.name if named else None
@@ -69,7 +66,7 @@ def _class_names(survey: Survey, files: list[Entry]) -> dict[str, ClassNames]:
 
 
 def _features(survey: Survey, folder: str) -> str | None:
-    name = _join(folder, _FEATURES)
+    name = join(folder, _FEATURES)
     if name not in survey.files or (data := survey.read(name)) is None:
         return None
     with survey.parsing(name):
@@ -144,7 +141,7 @@ def _listed(survey: Survey, folder: str, info: dict[str, Any], files: list[Entry
     promises = [(split, _promises(split, info, container)) for split in info["splits"]]
     for split, promised in promises:
         name, shards = str(split["name"]), []
-        for file, length in ((_join(folder, each), length) for each, length in promised.items()):
+        for file, length in ((join(folder, each), length) for each, length in promised.items()):
             if file in survey.files:
                 shards.append(Shard((survey.files[file],), length))
             else:
@@ -166,7 +163,7 @@ def _alternatives(survey: Survey, folder: str, info: dict[str, Any], main: str) 
     for container in dict.fromkeys(each for each in info.get("alternativeFileFormats", []) if each in _CONTAINERS):
         pairs = (pair for split in info["splits"] for pair in _promises(split, info, container).items())
         promised = {
-            _join(folder, name): length for name, length in pairs if not survey.selection.excludes(_join(folder, name))
+            join(folder, name): length for name, length in pairs if not survey.selection.excludes(join(folder, name))
         }
         shards = tuple(
             Shard((survey.files[name],), length) for name, length in promised.items() if name in survey.files
@@ -219,15 +216,15 @@ class Tfds(Format):
         files = [entry for entry in survey.candidates if names.folder(entry.name) == folder]
         class_names, features = _class_names(survey, files), _features(survey, folder)
         try:
-            info = _info(survey, _join(folder, INFO))
+            info = _info(survey, join(folder, INFO))
             container, splits = _listed(survey, folder, info, files) if info is not None else _unlisted(survey, files)
             alternatives = _alternatives(survey, folder, info, container) if info is not None else ()
         except MALFORMED as error:
             survey.invalid(
-                _join(folder, INFO), f"cannot be understood ({brief(error, 100)}); the shards were counted without it"
+                join(folder, INFO), f"cannot be understood ({brief(error, 100)}); the shards were counted without it"
             )
             info, alternatives, (container, splits) = None, (), _unlisted(survey, files)
-        if info and "fileFormat" in info and _join(folder, _FEATURES) not in survey.files:
+        if info and "fileFormat" in info and join(folder, _FEATURES) not in survey.files:
             message = "features.json is absent, although the TFDS that prepared this writes one."
             survey.report(
                 Code.ODDITY, message, "Restore it. Without it, TFDS loads the dataset only through its builder's code."

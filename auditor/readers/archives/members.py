@@ -11,7 +11,7 @@ from auditor.core.spec import FeatureSpec, Medium
 from auditor.core.text import brief, byte_size, raw
 from auditor.core.vocabulary import Code
 from auditor.readers.reading import Reading
-from auditor.readers.records.blocks import Block, Position, Rows
+from auditor.readers.records.blocks import Block, Position
 
 FEATURES = (
     FeatureSpec("name", "string", declared=False),
@@ -31,7 +31,7 @@ class Members:
     """Counts members and yields them as rows. Content that is not media becomes its digest, unless it is asked for."""
 
     def __init__(self, reading: Reading) -> None:
-        self._reading, self._rows, self._number = reading, Rows(reading.options.batch_size), 0
+        self._reading, self._rows, self._number = reading, reading.rows, 0
 
     def add(self, name: str, size: int, pieces: Iterable[bytes], offset: int, medium: Medium | None) -> Iterator[Block]:
         """Adds a member. `pieces` is always consumed, whatever the audit's depth."""
@@ -54,8 +54,7 @@ class Members:
         reading.records += 1
         if reading.options.records:
             row = {"name": raw(name).decode(errors="replace"), medium or "content": content}
-            if self._rows.add(row, Position(reading.shard.name, number, offset, name), len(content)):
-                yield from self._rows.flush()
+            yield from self._rows.add(row, Position(reading.shard.name, number, offset, name), len(content))
 
     def _digest(self, pieces: Iterable[bytes]) -> bytes:
         digest = blake3()
@@ -74,8 +73,6 @@ class Members:
         self.undecoded(name, why)
         self._reading.records, self._number = self._reading.records + 1, self._number + 1
         if self._reading.options.records:
-            self._rows.add({"name": name}, Position(self._reading.shard.name, self._number - 1, None, name), 0)
-            yield from self._rows.flush()
-
-    def flush(self) -> Iterator[Block]:
-        yield from self._rows.flush()
+            yield from self._rows.add(
+                {"name": name}, Position(self._reading.shard.name, self._number - 1, None, name), 0
+            )

@@ -26,18 +26,15 @@ _START = b"PK\x03\x04"
 _LINK = 0o120000
 
 
-def read(reading: Reading) -> Iterator[Block]:
+def read_file(reading: Reading, stream: Stream) -> Iterator[Block]:
     members = Members(reading)
-    with reading.opened(reading.shard.files[0]) as stream:
-        if stream:
-            archive = _opened(reading, stream)
-            for info in sorted(archive.infolist(), key=lambda each: each.header_offset):
-                try:
-                    yield from _member(archive, info, members)
-                except Damage as damage:
-                    damage.offset, damage.complete = max(0, info.header_offset), True
-                    reading.damaged(stream.entry.name, damage)
-    yield from members.flush()
+    archive = _opened(reading, stream)
+    for info in sorted(archive.infolist(), key=lambda each: each.header_offset):
+        try:
+            yield from _member(archive, info, members)
+        except Damage as damage:
+            damage.offset, damage.complete = max(0, info.header_offset), True
+            reading.damaged(stream.entry.name, damage)
 
 
 def _opened(reading: Reading, stream: Stream) -> zipfile.ZipFile:

@@ -21,16 +21,14 @@ from auditor.storage.stream import Stream
 _REMAINS_OF_A_HEADER = re.compile(rb"NUMPY|'descr'|'fortran_order'|'shape'|\.npy|\} {8}| {8}\n")
 
 
-def check(reading: Reading) -> None:
+def check_file(reading: Reading, stream: Stream) -> None:
     """Checks an .npy file of any shape for truncation. Extra bytes are fine: `np.save` can write several arrays."""
-    with reading.opened(reading.shard.files[0]) as stream:
-        if stream:
-            shape, _, dtype = header_of(stream)
-            if dtype.hasobject:
-                reading.unparsed.append(stream.entry.name)
-            elif stream.size < (end := stream.tell() + math.prod(shape) * dtype.itemsize):
-                what = f"ends at byte {stream.size}, but its header promises {end}."
-                raise Damage(Code.FILE_TRUNCATED, what, offset=stream.size)
+    shape, _, dtype = header_of(stream)
+    if dtype.hasobject:
+        reading.unparsed.append(stream.entry.name)
+    elif stream.size < (end := stream.tell() + math.prod(shape) * dtype.itemsize):
+        what = f"ends at byte {stream.size}, but its header promises {end}."
+        raise Damage(Code.FILE_TRUNCATED, what, offset=stream.size)
 
 
 def member_of(archive: zipfile.ZipFile, name: str | None) -> Any:

@@ -17,6 +17,7 @@ from auditor.readers.compression import Content, content_of
 from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.reading import Reading
 from auditor.readers.records.blocks import BLOCK_BYTES, Block, Table
+from auditor.storage.stream import Stream
 
 _HEADER_BYTES = 1024
 _NUMPY = b"\x93NUMPY"
@@ -44,28 +45,21 @@ def _start(reading: Reading, content: Content) -> tuple[Any, int | None]:
     return np.dtype(stated), None
 
 
-def read(reading: Reading) -> Iterator[Block]:
+def read_file(reading: Reading, stream: Stream) -> Iterator[Block]:
     name, vocabulary = reading.shard.name, reading.shard.context
-    with reading.opened(reading.shard.files[0]) as stream:
-        if not stream:
-            return
-        content = content_of(stream) if name.endswith((".gz", ".zst", ".xz", ".bz2")) else Content(stream, None)
-        dtype, promised = _start(reading, content)
-        buffer, size = bytearray(BLOCK_BYTES), 0
-        while filled := content.readinto(buffer):
-            ids = np.frombuffer(buffer, dtype, filled // dtype.itemsize)
-            token_ids.check(reading, name, ids, vocabulary, partial(add, reading.records))
-            first, reading.records, size = reading.records, reading.records + len(ids), size + filled
-            if reading.options.records and len(ids):
-                yield Table(name, first, len(ids), {"token": ids.copy()})
-        if size < (promised or 0) * dtype.itemsize:
-            raise content.cut_short(
-                f"after {reading.records} of its {promised} tokens", reading.records, content.tell()
-            )
-        if promised is not None and size > promised * dtype.itemsize:
-            raise Damage(
-                Code.FILE_CORRUPT, f"has more than the {promised} tokens that its header promises.", complete=True
-            )
-        if size % dtype.itemsize:
-            raise content.cut_short(f"inside a token of the type {dtype.name}", reading.records, content.tell())
-        content.check_end()
+    content = content_of(stream) if name.endswith((".gz", ".zst", ".xz", ".bz2")) else Content(stream, None)
+    dtype, promised = _start(reading, content)
+    buffer, size = bytearray(BLOCK_BYTES), 0
+    while filled := content.readinto(buffer):
+        ids = np.frombuffer(buffer, dtype, filled // dtype.itemsize)
+        token_ids.check(reading, name, ids, vocabulary, partial(add, reading.records))
+        first, reading.records, size = reading.records, reading.records + len(ids), size + filled
+        if reading.options.records and len(ids):
+            yield Table(name, first, len(ids), {"token": ids.copy()})
+    if size < (promised or 0) * dtype.itemsize:
+        raise content.cut_short(f"after {reading.records} of its {promised} tokens", reading.records, content.tell())
+    if promised is not None and size > promised * dtype.itemsize:
+        raise Damage(Code.FILE_CORRUPT, f"has more than the {promised} tokens that its header promises.", complete=True)
+    if size % dtype.itemsize:
+        raise content.cut_short(f"inside a token of the type {dtype.name}", reading.records, content.tell())
+    content.check_end()

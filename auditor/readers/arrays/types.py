@@ -31,14 +31,10 @@ class NumPy(FileType):
     signature = re.compile(rb"\x93NUMPY|PK\x03\x04.{26}[ -~]*?\.npy", re.S)
     holds = Holds.ARRAYS
     module = "auditor.readers.arrays.numpy"
+    checker = "auditor.readers.arrays.numpy"
 
     def starts_as_one(self, head: bytes) -> bool:
         return head.startswith(b"\x93NUMPY")  # an .npz is checked as the zip archive that it is
-
-    def check(self, reading: Reading) -> None:
-        from auditor.readers.arrays import numpy
-
-        numpy.check(reading)
 
 
 class Idx(FileType):

@@ -19,18 +19,16 @@ from auditor.storage.stream import Stream
 _FILE_BLOCK = 1 << 16  # every file is padded to a whole number of these
 
 
-def read(reading: Reading) -> Iterator[Block]:
-    with reading.opened(reading.shard.files[0]) as stream:
-        if stream:
-            if not ArrayRecord().starts_like(head := stream.head(HEAD_BYTES)):
-                raise reading.not_a("an ArrayRecord file", head)
-            with on_disk(reading, stream) as path:
-                code = Code.FILE_TRUNCATED if stream.size % _FILE_BLOCK else Code.FILE_CORRUPT
-                with library_errors("its index, which is at the end", code, also=(RuntimeError,)):
-                    reader = ArrayRecordReader(raw(path), "readahead_buffer_size:0,max_parallelism:0")
-                    if not reader.ok():  # a cut file would otherwise report 0 records
-                        raise Damage(Code.FILE_TRUNCATED, "has no valid index at its end.")
-                yield from _records(reading, reader, stream)
+def read_file(reading: Reading, stream: Stream) -> Iterator[Block]:
+    if not ArrayRecord().starts_like(head := stream.head(HEAD_BYTES)):
+        raise reading.not_a("an ArrayRecord file", head)
+    with on_disk(reading, stream) as path:
+        code = Code.FILE_TRUNCATED if stream.size % _FILE_BLOCK else Code.FILE_CORRUPT
+        with library_errors("its index, which is at the end", code, also=(RuntimeError,)):
+            reader = ArrayRecordReader(raw(path), "readahead_buffer_size:0,max_parallelism:0")
+            if not reader.ok():  # a cut file would otherwise report 0 records
+                raise Damage(Code.FILE_TRUNCATED, "has no valid index at its end.")
+        yield from _records(reading, reader, stream)
 
 
 def _records(reading: Reading, reader: Any, stream: Stream) -> Iterator[Block]:

@@ -3,10 +3,8 @@
 import re
 
 from auditor.core.traits import Traits
-from auditor.readers.compression import content_of
 from auditor.readers.examples.tfrecord.frames import length_at
 from auditor.readers.file_types import FileType
-from auditor.readers.reading import Reading
 
 
 class TFRecord(FileType):
@@ -43,10 +41,4 @@ class WebDataset(FileType):
     unpacks = True
     module = "auditor.readers.examples.webdataset"
     called = "a tar archive"
-
-    def check(self, reading: Reading) -> None:
-        from auditor.readers.archives import tar
-
-        with reading.opened(reading.shard.files[0]) as stream:
-            for _ in tar.members(reading, content_of(stream), lambda *_: False) if stream else ():
-                pass
+    checker = "auditor.readers.archives.tar_files"

@@ -15,42 +15,37 @@ from auditor.readers.compression import Content, content_of
 from auditor.readers.reading import Reading
 from auditor.readers.records.blocks import Block, Position, Rows
 from auditor.readers.text import json_values
+from auditor.storage.stream import Stream
 
 _KEYS_REMEMBERED = 100_000
 _NEVER_EMPTY = ("cls", "json", "npy")  # loaders decode these, and raise
 _REPACK = "Pack it again without them; on macOS, with COPYFILE_DISABLE=1."
 
 
-def read(reading: Reading) -> Iterator[Block]:
-    rows = Rows(reading.options.batch_size, textual=True)
+def read_file(reading: Reading, stream: Stream) -> Iterator[Block]:
+    rows = reading.rows = Rows(reading.options.batch_size, textual=True)
     keys, scattered = set[str](), False
-    with reading.opened(reading.shard.files[0]) as stream:
-        if stream:
-            content = content_of(stream)
-            samples = groupby(_sample_members(reading, content), lambda member: _key_and_extension(member)[0])
-            for number, (key, group) in enumerate(samples):
-                parts = list(group)
-                if key in keys and not scattered:
-                    scattered = True
-                    what = f"has members of {key} apart from each other, which loaders take for several samples."
-                    reading.report(Code.ODDITY, content.name, what, number, parts[0].offset)
-                if len(keys) < _KEYS_REMEMBERED:
-                    keys.add(key)
-                if not all(part.whole for part in parts):
-                    continue
-                if damage := _damage_in(parts):
-                    what = f"record {number}: the sample {key} {damage[1]}."
-                    reading.report(
-                        damage[0], content.name, what, number, parts[0].offset, advice="Write the shard again."
-                    )
-                    continue
-                reading.records += 1
-                if reading.options.records:
-                    sample = {_key_and_extension(part)[1]: part.data for part in parts}
-                    size = sum(len(part.data or b"") for part in parts)
-                    if rows.add(sample, Position(content.name, number, parts[0].offset), size):
-                        yield from rows.flush()
-    yield from rows.flush()
+    content = content_of(stream)
+    samples = groupby(_sample_members(reading, content), lambda member: _key_and_extension(member)[0])
+    for number, (key, group) in enumerate(samples):
+        parts = list(group)
+        if key in keys and not scattered:
+            scattered = True
+            what = f"has members of {key} apart from each other, which loaders take for several samples."
+            reading.report(Code.ODDITY, content.name, what, number, parts[0].offset)
+        if len(keys) < _KEYS_REMEMBERED:
+            keys.add(key)
+        if not all(part.whole for part in parts):
+            continue
+        if damage := _damage_in(parts):
+            what = f"record {number}: the sample {key} {damage[1]}."
+            reading.report(damage[0], content.name, what, number, parts[0].offset, advice="Write the shard again.")
+            continue
+        reading.records += 1
+        if reading.options.records:
+            sample = {_key_and_extension(part)[1]: part.data for part in parts}
+            size = sum(len(part.data or b"") for part in parts)
+            yield from rows.add(sample, Position(content.name, number, parts[0].offset), size)
 
 
 def _key_and_extension(member: Member) -> tuple[str, str]:

@@ -55,8 +55,7 @@ def read(reading: Reading, look: Look) -> Iterator[Block]:
         if reading.options.records:
             content = seen[0] or str(reading.files.digest_of(entry.name)).encode()
             row = {feature: content, "label": reading.shard.label, OUTCOME: seen[1]}
-            if rows.add(row, Position(entry.name, None, None), len(content)):
-                yield from rows.flush()
+            yield from rows.add(row, Position(entry.name, None, None), len(content))
     yield from rows.flush()
 
 

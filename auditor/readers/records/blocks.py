@@ -81,18 +81,20 @@ Block = Payloads | Table
 class Rows:
     """Gathers records that come one at a time into tables."""
 
-    def __init__(self, batch_size: int, *, textual: bool = False, decimal_comma: bool = False) -> None:
-        self._batch_size, self._textual, self._decimal_comma = batch_size, textual, decimal_comma
+    def __init__(self, batch_size: int, **form: bool) -> None:
+        """`form` has the tables' flags, such as `textual`."""
+        self._batch_size, self._form = batch_size, form
         self._rows: list[Mapping[str, Any]] = []
         self._positions: list[Position] = []
         self._bytes = 0
 
-    def add(self, row: Mapping[str, Any], position: Position, size: int) -> bool:
-        """Returns whether it is time to flush."""
+    def add(self, row: Mapping[str, Any], position: Position, size: int) -> Sequence[Table]:
+        """Returns the rows so far, once they are enough for a block."""
         self._rows.append(row)
         self._positions.append(position)
         self._bytes += size + 100
-        return self._bytes >= (BLOCK_BYTES if len(self._rows) >= self._batch_size else MAX_BLOCK_BYTES)
+        is_full = self._bytes >= (BLOCK_BYTES if len(self._rows) >= self._batch_size else MAX_BLOCK_BYTES)
+        return self.flush() if is_full else ()
 
     def flush(self) -> list[Table]:
         rows, positions = self._rows, self._positions
@@ -105,7 +107,7 @@ class Rows:
                 if name not in columns:
                     columns[name] = Sparse(len(rows))
                 columns[name].cells[index] = value
-        return [Table(positions[0].file or "", 0, len(rows), columns, positions, self._textual, self._decimal_comma)]
+        return [Table(positions[0].file or "", 0, len(rows), columns, positions, **self._form)]
 
 
 class Sparse:

@@ -17,20 +17,16 @@ _MAGIC = b"ARROW1"
 _CONTINUATION = b"\xff" * 4
 
 
-def read(reading: Reading) -> Iterator[Block]:
-    with reading.opened(reading.shard.files[0]) as stream:
-        if stream:
-            head = stream.head(HEAD_BYTES)
-            if head.startswith(b"FEA1"):
-                raise Damage(Code.UNREADABLE, "is Feather version 1.", "Write it as version 2, or set `format: files`.")
-            if head.startswith(_MAGIC):
-                yield from _file(reading, stream)
-            elif head.startswith(_CONTINUATION) or (
-                any(head) and not reading.other_type(head)
-            ):  # old streams have no magic
-                yield from _stream(reading, stream)
-            else:
-                raise reading.not_a("an Arrow file or stream", head)
+def read_file(reading: Reading, stream: Stream) -> Iterator[Block]:
+    head = stream.head(HEAD_BYTES)
+    if head.startswith(b"FEA1"):
+        raise Damage(Code.UNREADABLE, "is Feather version 1.", "Write it as version 2, or set `format: files`.")
+    if head.startswith(_MAGIC):
+        yield from _file(reading, stream)
+    elif head.startswith(_CONTINUATION) or (any(head) and not reading.other_type(head)):  # old streams have no magic
+        yield from _stream(reading, stream)
+    else:
+        raise reading.not_a("an Arrow file or stream", head)
 
 
 def _file(reading: Reading, stream: Stream) -> Iterator[Block]:

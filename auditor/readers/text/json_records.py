@@ -11,7 +11,7 @@ from auditor.core.vocabulary import Code
 from auditor.readers.compression import Content, content_of
 from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.reading import Reading
-from auditor.readers.records.blocks import BLOCK_BYTES, Block, Position, Rows, flat_row
+from auditor.readers.records.blocks import BLOCK_BYTES, Block, Position, flat_row
 from auditor.readers.text import encodings, json_values
 from auditor.readers.text.json_stream import JsonStream
 from auditor.readers.text.lines import Lines, without_holes
@@ -23,16 +23,12 @@ _SIMPLER = "Write simpler records."
 _OBJECTS_PER_BYTE = 4  # roughly what parsed values take
 
 
-def read(reading: Reading) -> Iterator[Block]:
+def read_file(reading: Reading, stream: Stream) -> Iterator[Block]:
     of_lines = reading.shard.reader == "jsonl"  # a lone line with a list of numbers or text is then one record
-    rows = Rows(reading.options.batch_size)
-    with reading.opened(reading.shard.files[0]) as stream:
-        if stream:
-            is_array = _is_one_array(stream, of_lines)
-            stream.seek(0)
-            content = content_of(stream)
-            yield from _elements(reading, content, rows) if is_array else _lines(reading, content, rows, of_lines)
-    yield from rows.flush()
+    is_array = _is_one_array(stream, of_lines)
+    stream.seek(0)
+    content = content_of(stream)
+    yield from _elements(reading, content) if is_array else _lines(reading, content, of_lines)
 
 
 def _is_one_array(stream: Stream, of_lines: bool) -> bool:
@@ -55,7 +51,7 @@ def _is_one_array(stream: Stream, of_lines: bool) -> bool:
     return not of_lines or start[1:].lstrip(_BLANK).startswith("{") or not start[1:].strip(f"{_BLANK}]")
 
 
-def _elements(reading: Reading, content: Content, rows: Rows) -> Iterator[Block]:
+def _elements(reading: Reading, content: Content) -> Iterator[Block]:
     document, number, read_so_far = JsonStream(content), -1, 0
     try:
         for number, value in enumerate(document.items()):
@@ -65,8 +61,7 @@ def _elements(reading: Reading, content: Content, rows: Rows) -> Iterator[Block]
             reading.records += 1
             if reading.options.records:
                 size, read_so_far = (content.tell() - read_so_far) * _OBJECTS_PER_BYTE, content.tell()
-                if rows.add(flat_row(value), Position(content.name, number, None), size):
-                    yield from rows.flush()
+                yield from reading.rows.add(flat_row(value), Position(content.name, number, None), size)
         document.check_end()
     except Damage as damage:
         damage.record = number + 1
@@ -79,7 +74,7 @@ def _one_document(of_lines: bool) -> Damage:
     return unsupported("is one JSON object, and neither an array nor lines of records")
 
 
-def _lines(reading: Reading, content: Content, rows: Rows, of_lines: bool) -> Iterator[Block]:
+def _lines(reading: Reading, content: Content, of_lines: bool) -> Iterator[Block]:
     lines = Lines(reading, content, "JSON Lines" if of_lines else "JSON", encodings.UTF8, "save it as UTF-8")
     filled = (line for each in lines if (line := each.strip(_BLANK)))
     for number, line in enumerate(filled):
@@ -99,27 +94,24 @@ def _lines(reading: Reading, content: Content, rows: Rows, of_lines: bool) -> It
         else:
             reading.records += 1
             position = Position(content.name, number, None)
-            if reading.options.records and rows.add(flat_row(value), position, json_values.weight(line)):
-                yield from rows.flush()
+            if reading.options.records:
+                yield from reading.rows.add(flat_row(value), position, json_values.weight(line))
     content.check_end()
 
 
-def check_document(reading: Reading) -> None:
+def check_file(reading: Reading, stream: Stream) -> None:
     """Checks JSON that holds no records. Only truncation and zeroed blocks are damage, as comments are common."""
-    with reading.opened(reading.shard.files[0]) as stream:
-        if not stream:
-            return
-        if starts_as_lines(content := content_of(stream)):
-            deque(_lines(reading, content, Rows(1), of_lines=True), 0)
-            return
-        try:
-            document = JsonStream(content)
-            for _ in document.keys() if document.upcoming() == "{" else [None]:
-                document.skip()
-            document.check_end()
-        except Damage as damage:
-            stream.seek(0)
-            without_holes(content_of(stream))
-            if damage.code is Code.FILE_TRUNCATED:
-                raise
-            reading.unparsed.append(stream.entry.name)
+    if starts_as_lines(content := content_of(stream)):
+        deque(_lines(reading, content, of_lines=True), 0)
+        return
+    try:
+        document = JsonStream(content)
+        for _ in document.keys() if document.upcoming() == "{" else [None]:
+            document.skip()
+        document.check_end()
+    except Damage as damage:
+        stream.seek(0)
+        without_holes(content_of(stream))
+        if damage.code is Code.FILE_TRUNCATED:
+            raise
+        reading.unparsed.append(stream.entry.name)

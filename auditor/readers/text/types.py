@@ -62,6 +62,7 @@ class Json(_JsonRecords):
     name = "json"
     record = "an element of a top-level array, or a line"
     also_reads = "jsonl"
+    checker = "auditor.readers.text.json_records"
 
     def reads_like(self, text: str, name: str) -> bool:
         if names.extension(name) not in ("json", "") or not (start := _ARRAY.match(text)):
@@ -74,11 +75,6 @@ class Json(_JsonRecords):
 
     def starts_as_one(self, head: bytes) -> bool:
         return as_text(head).lstrip("\ufeff \t\r\n").startswith(("{", "["))
-
-    def check(self, reading: Reading) -> None:
-        from auditor.readers.text import json_records
-
-        json_records.check_document(reading)
 
 
 class Csv(FileType):
@@ -99,6 +95,7 @@ class Csv(FileType):
     holds = Holds.ROWS
     unpacks = True
     module = "auditor.readers.text.csv.reader"
+    checker = "auditor.readers.text.csv.outline"
 
     def reads_like(self, text: str, name: str) -> bool:
         whole = [line for line in text.split("\n") if line.strip()][:-1][:20]
@@ -113,11 +110,6 @@ class Csv(FileType):
         from auditor.readers.text.csv import outline
 
         return outline.columns(stream, options_from(Dialect, settings))
-
-    def check(self, reading: Reading) -> None:
-        from auditor.readers.text.csv import outline
-
-        outline.check(reading)
 
     def dialect(self, readings: Sequence[Reading], *, thorough: bool) -> Settings:
         from auditor.readers.text.csv.split_dialect import DialectGuess

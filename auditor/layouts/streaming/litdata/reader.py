@@ -18,6 +18,7 @@ from auditor.layouts.streaming.offset_table import Sample
 from auditor.readers.compression import Content, decompressor_for
 from auditor.readers.reading import Reading
 from auditor.readers.records.blocks import Block
+from auditor.storage.stream import Stream
 
 _FRAMED = struct.Struct("<8s4xIII")
 _FRAMED_MAGIC = b"LDFZ01\0\0"
@@ -26,23 +27,20 @@ _ARROW_MAGIC = b"LDARW01\0"
 _ARROW_START = b"ARROW1"
 
 
-def read(reading: Reading) -> Iterator[Block]:
+def read_file(reading: Reading, stream: Stream) -> Iterator[Block]:
     written: Written = reading.shard.context
-    with reading.opened(reading.shard.files[0]) as stream:
-        if not stream:
-            return
-        content = Content(stream, written.codec)
-        if content.peek(len(_FRAMED_MAGIC)) == _FRAMED_MAGIC:
-            yield from _decoded(reading, written, _in_frames(content))
-            return
-        offsets = offset_table.header_of(reading, content, "a LitData chunk")
-        if offsets[0] != content.tell():
-            raise Damage(Code.FILE_CORRUPT, "has a first sample that does not follow its table of offsets.", record=0)
-        if offsets[0] == offsets[-1] and content.peek(len(_ARROW_START)) == _ARROW_START:
-            yield from _table(reading, content, len(offsets) - 1)
-            return
-        _compare_tokens(reading, written, int(offsets[-1] - offsets[0]))
-        yield from _decoded(reading, written, _plain(reading, content, offsets, written))
+    content = Content(stream, written.codec)
+    if content.peek(len(_FRAMED_MAGIC)) == _FRAMED_MAGIC:
+        yield from _decoded(reading, written, _in_frames(content))
+        return
+    offsets = offset_table.header_of(reading, content, "a LitData chunk")
+    if offsets[0] != content.tell():
+        raise Damage(Code.FILE_CORRUPT, "has a first sample that does not follow its table of offsets.", record=0)
+    if offsets[0] == offsets[-1] and content.peek(len(_ARROW_START)) == _ARROW_START:
+        yield from _table(reading, content, len(offsets) - 1)
+        return
+    _compare_tokens(reading, written, int(offsets[-1] - offsets[0]))
+    yield from _decoded(reading, written, _plain(reading, content, offsets, written))
 
 
 def _decoded(reading: Reading, written: Written, samples: Iterable[Sample]) -> Iterator[Block]:

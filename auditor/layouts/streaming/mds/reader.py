@@ -17,6 +17,7 @@ from auditor.plan.survey import MALFORMED
 from auditor.readers.compression import Content
 from auditor.readers.reading import Reading
 from auditor.readers.records.blocks import Block
+from auditor.storage.stream import Stream
 
 _DTYPES = {
     8: "uint8", 9: "int8", 16: "uint16", 17: "int16", 18: "float16", 32: "uint32", 33: "int32", 34: "float32",
@@ -74,14 +75,12 @@ def _require_description(content: Content, size: int, written: Written) -> None:
         raise Damage(Code.FILE_CORRUPT, "describes other columns than the index does.")
 
 
-def read(reading: Reading) -> Iterator[Block]:
+def read_file(reading: Reading, stream: Stream) -> Iterator[Block]:
     written: Written = reading.shard.context
     reading.schema = tuple(f"{each.name}: {each.encoding}" for each in written.columns)
-    with reading.opened(reading.shard.files[0]) as stream:
-        if stream:
-            content = Content(stream, written.codec)
-            offsets = offset_table.header_of(reading, content, "an MDS shard")
-            _require_description(content, int(offsets[0]) - content.tell(), written)
-            cut_up = partial(offset_table.fields_of, sizes=[each.size for each in written.columns])
-            decoders = {each.name: _codec(each.encoding) for each in written.columns}
-            yield from offset_table.read_samples(reading, offset_table.to_the_end(content, offsets), cut_up, decoders)
+    content = Content(stream, written.codec)
+    offsets = offset_table.header_of(reading, content, "an MDS shard")
+    _require_description(content, int(offsets[0]) - content.tell(), written)
+    cut_up = partial(offset_table.fields_of, sizes=[each.size for each in written.columns])
+    decoders = {each.name: _codec(each.encoding) for each in written.columns}
+    yield from offset_table.read_samples(reading, offset_table.to_the_end(content, offsets), cut_up, decoders)

@@ -28,22 +28,19 @@ _DTYPES = ("u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8")
 Columns = dict[str, Any]
 
 
-def read(reading: Reading) -> Iterator[Block]:
+def read_file(reading: Reading, stream: Stream) -> Iterator[Block]:
     context: Batch = reading.shard.context
     name = reading.shard.name
-    with reading.opened(reading.shard.files[0]) as stream:
-        if not stream:
-            return
-        head = stream.head(HEAD_BYTES)
-        if not name.endswith(".bin") and not head.startswith((b"\x80", b"(", b"}")):
-            raise reading.not_a("a CIFAR batch", head)
-        for columns in _binary(stream, context) if name.endswith(".bin") else _pickled(stream):
-            first, rows = reading.records, len(columns["image"])
-            _check_labels(reading, columns.get("label"), context.classes)
-            reading.records += rows
-            if reading.options.records and rows:
-                images = columns["image"].reshape(rows, 3, _SIDE, _SIDE).transpose(0, 2, 3, 1)
-                yield Table(name, first, rows, columns | {"image": images})
+    head = stream.head(HEAD_BYTES)
+    if not name.endswith(".bin") and not head.startswith((b"\x80", b"(", b"}")):
+        raise reading.not_a("a CIFAR batch", head)
+    for columns in _binary(stream, context) if name.endswith(".bin") else _pickled(stream):
+        first, rows = reading.records, len(columns["image"])
+        _check_labels(reading, columns.get("label"), context.classes)
+        reading.records += rows
+        if reading.options.records and rows:
+            images = columns["image"].reshape(rows, 3, _SIDE, _SIDE).transpose(0, 2, 3, 1)
+            yield Table(name, first, rows, columns | {"image": images})
 
 
 def _check_labels(reading: Reading, labels: Any, classes: int | None) -> None:

@@ -25,12 +25,10 @@ _BOXES_THAT_SHOW_A_SCALE = 5
 _FEATURES = {"person_keypoints_": "keypoints", "stuff_": "stuff", "labels_": "labels"}  # else they are boxes
 
 
-def read(reading: Reading) -> None:
+def read_file(reading: Reading, stream: Stream) -> None:
     report = LabelReport(reading)
-    with reading.opened(reading.shard.files[0]) as stream:
-        if stream:
-            _Document(report, stream).check()
-            report.finish()
+    _Document(report, stream).check()
+    report.finish()
 
 
 class _Document:

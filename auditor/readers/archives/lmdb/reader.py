@@ -15,6 +15,7 @@ from auditor.readers.impostors import HEAD_BYTES, impostor
 from auditor.readers.reading import Reading
 from auditor.readers.records import census
 from auditor.readers.records.blocks import MAX_BLOCK_BYTES, Block
+from auditor.storage.stream import Stream
 
 _NUMBERS = re.compile(rb"[0-9a-f]{16,}|\d+")
 _MOST_FAMILIES = 1000
@@ -50,19 +51,16 @@ class _Families:
         return medium
 
 
-def read(reading: Reading) -> Iterator[Block]:
+def read_file(reading: Reading, stream: Stream) -> Iterator[Block]:
     members = Members(reading)
-    with reading.opened(reading.shard.files[0]) as stream:
-        if stream:
-            if MAGIC not in (head := stream.head(HEAD_BYTES))[:28]:
-                raise reading.not_a("an LMDB file", head)
-            yield from _entries(reading, pages := Pages(stream), members)
-            if stream.size < pages.due_bytes and pages.ends_inside_a_page:
-                raise pages.cut_short()
-            if stream.size < pages.due_bytes:
-                what = "ends before its last page, though after every page that is in use."
-                reading.report(Code.ODDITY, stream.entry.name, what)
-    yield from members.flush()
+    if MAGIC not in (head := stream.head(HEAD_BYTES))[:28]:
+        raise reading.not_a("an LMDB file", head)
+    yield from _entries(reading, pages := Pages(stream), members)
+    if stream.size < pages.due_bytes and pages.ends_inside_a_page:
+        raise pages.cut_short()
+    if stream.size < pages.due_bytes:
+        what = "ends before its last page, though after every page that is in use."
+        reading.report(Code.ODDITY, stream.entry.name, what)
 
 
 def _entries(reading: Reading, pages: Pages, members: Members) -> Iterator[Block]:

@@ -11,23 +11,20 @@ from auditor.readers.examples.tfrecord.frames import HEADER, OVERHEAD
 from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.reading import Reading
 from auditor.readers.records.blocks import BLOCK_BYTES, Block, Payloads
+from auditor.storage.stream import Stream
 
 _SCAN_BYTES = 1 << 18  # stays in the processor's cache from the read to the checksum
 _ALIGNMENT = 1 << 16  # BLAKE3 is fastest on aligned runs
 _BATCH_BYTES = 4 << 20
 
 
-def read(reading: Reading) -> Iterator[Block]:
-    with reading.opened(reading.shard.files[0]) as stream:
-        if stream:
-            head = stream.head(HEAD_BYTES)
-            # A plain file can start with a compression's magic, so the checksum is asked first.
-            codec = None if frames.length_at(head, 0) is not None else compression_of(head, zlib=True)
-            if codec not in (None, "gzip", "zlib"):
-                raise Damage(
-                    Code.NOT_DATA, f"is compressed with {codec}, which TensorFlow cannot read.", "Decompress it."
-                )
-            yield from _Scanner(reading, Content(stream, codec), stream.size).blocks()
+def read_file(reading: Reading, stream: Stream) -> Iterator[Block]:
+    head = stream.head(HEAD_BYTES)
+    # A plain file can start with a compression's magic, so the checksum is asked first.
+    codec = None if frames.length_at(head, 0) is not None else compression_of(head, zlib=True)
+    if codec not in (None, "gzip", "zlib"):
+        raise Damage(Code.NOT_DATA, f"is compressed with {codec}, which TensorFlow cannot read.", "Decompress it.")
+    yield from _Scanner(reading, Content(stream, codec), stream.size).blocks()
 
 
 class _Scanner:

@@ -27,18 +27,15 @@ def columns(stream: Stream, dialect: Dialect) -> frozenset[str] | None:
     return frozenset(shape.names if shape.has_header else [str(len(shape.names))]) if shape.names else None
 
 
-def check(reading: Reading) -> None:
+def check_file(reading: Reading, stream: Stream) -> None:
     """Checks a CSV file that holds no records, in any dialect. It is truncated if only its last row is too short."""
-    with reading.opened(reading.shard.files[0]) as stream:
-        if not stream:
-            return
-        content = content_of(stream)
-        header = as_text(content.peek(1 << 12)).partition("\n")[0]
-        *rows, last = without_holes(content).replace(b"\0", b"").split(b"\n")[1:] or [b""]
-        mark = max(SEPARATORS, key=header.count).encode()
-        least = header.count(mark.decode()) if '"' not in header else min((row.count(mark) for row in rows), default=0)
-        if rows and 0 < last.count(mark) < least and all(row.count(mark) >= least for row in rows[-_LAST_ROWS:]):
-            raise content.cut_short("inside its last row", None, content.tell())
-        quotes = [row.count(b'"') for row in rows[-_LAST_ROWS:]]
-        if last.count(b'"') % 2 and mark + b'"' in mark + last and any(quotes) and not any(each % 2 for each in quotes):
-            raise content.cut_short("inside a quote", None, content.tell())
+    content = content_of(stream)
+    header = as_text(content.peek(1 << 12)).partition("\n")[0]
+    *rows, last = without_holes(content).replace(b"\0", b"").split(b"\n")[1:] or [b""]
+    mark = max(SEPARATORS, key=header.count).encode()
+    least = header.count(mark.decode()) if '"' not in header else min((row.count(mark) for row in rows), default=0)
+    if rows and 0 < last.count(mark) < least and all(row.count(mark) >= least for row in rows[-_LAST_ROWS:]):
+        raise content.cut_short("inside its last row", None, content.tell())
+    quotes = [row.count(b'"') for row in rows[-_LAST_ROWS:]]
+    if last.count(b'"') % 2 and mark + b'"' in mark + last and any(quotes) and not any(each % 2 for each in quotes):
+        raise content.cut_short("inside a quote", None, content.tell())

@@ -17,27 +17,25 @@ from auditor.readers.records.blocks import Block, Position, Rows
 from auditor.readers.text.csv.csv_lines import first_lines, lines_of
 from auditor.readers.text.csv.csv_options import Dialect
 from auditor.readers.text.csv.csv_shape import Row, Shape, is_blank, shape_of
+from auditor.storage.stream import Stream
 
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe|gesamt", re.I)
 _MEND_QUOTES = "Restore the file, or set `quoting: false` if its quotation marks are plain text."
 
 
-def read(reading: Reading) -> Iterator[Block]:
-    rows = Rows(reading.options.batch_size)
-    with reading.opened(reading.shard.files[0]) as stream:
-        if stream:
-            content = content_of(stream)
-            table = _Table(reading, content)
-            keys = _keys(table.shape.names)
-            rows = Rows(reading.options.batch_size, textual=True, decimal_comma=table.shape.syntax.delimiter != ",")
-            for number, row in table.records():
-                reading.records += 1
-                if reading.options.records:
-                    cells = dict(zip(keys, row, strict=False))
-                    if rows.add(cells, Position(content.name, number, None), sum(map(len, row)) + 20 * len(row)):
-                        yield from rows.flush()
-            content.check_end()
-    yield from rows.flush()
+def read_file(reading: Reading, stream: Stream) -> Iterator[Block]:
+    content = content_of(stream)
+    table = _Table(reading, content)
+    keys = _keys(table.shape.names)
+    rows = reading.rows = Rows(
+        reading.options.batch_size, textual=True, decimal_comma=table.shape.syntax.delimiter != ","
+    )
+    for number, row in table.records():
+        reading.records += 1
+        if reading.options.records:
+            cells = dict(zip(keys, row, strict=False))
+            yield from rows.add(cells, Position(content.name, number, None), sum(map(len, row)) + 20 * len(row))
+    content.check_end()
 
 
 def _keys(names: Sequence[str]) -> list[str]:
