@@ -69,9 +69,6 @@ def accounted(survey: Survey, plan: Plan, originals: Mapping[str, str]) -> Plan:
     _warn(survey, unguarded, "It is not audited. List it under `guard` or `ignore`.")
     _warn_of_idle_guards(survey)
     _warn_of_litter(survey)
-    if empty := [each.name for each in supporting if not each.size and survey.types.by_name(each.name)]:
-        fact = f"These files beside the records are empty: {some(empty, 3)}."
-        survey.report(Code.FILE_EMPTY, fact, file=empty[0], count=len(empty), severity=Severity.WARNING)
     own = buckets(strays) if plan.main_traits.files_are_records else (Shard((each,)) for each in strays)
     stray_shards = (*plan.strays, *(replace(shard, reader=str(plan.reader)) for shard in own))
     return replace(
@@ -152,6 +149,14 @@ def _warn(survey: Survey, entries: Sequence[Entry], consequence: str) -> None:
         found = finding(Code.FILE_UNEXPECTED, f"{first} {why}.", consequence + more, file=first, count=1 + len(others))
         cap.add(replace(found, severity=Severity.WARNING))
     survey.findings += cap.findings()
+
+
+def warn_of_empty_files(survey: Survey, plan: Plan) -> None:
+    """Warns of side files that their type would give rows. Label files and listings speak for themselves."""
+    plain = (entry for shard in plan.supporting if shard.reader == BYTES_ONLY for entry in shard.files)
+    if empty := [each.name for each in plain if not each.size and survey.types.by_name(each.name)]:
+        fact = f"These files beside the records are empty: {some(empty, 3)}."
+        survey.report(Code.FILE_EMPTY, fact, file=empty[0], count=len(empty), severity=Severity.WARNING)
 
 
 def _warn_of_idle_guards(survey: Survey) -> None:

@@ -190,9 +190,11 @@ def _planned(survey: Survey, formats: KnownFormats, root: str) -> Plan:
     _report_missing_splits(survey, splits)
     survey.selection = replace(survey.selection, scratch_as_data=accounting.scratch_as_data(survey))
     whole = accounting.accounted(survey, replace(laid_out, splits=tuple(splits.values())), originals)
+    whole = listings.with_tables(survey, whole, formats.named(LISTINGS).traits)
+    accounting.warn_of_empty_files(survey, whole)
     name = str(whole.format)
     return replace(
-        listings.with_tables(survey, whole, formats.named(LISTINGS).traits),
+        whole,
         findings=tuple(survey.findings),
         metadata=tuple(survey.metadata),
         unreadable=tuple(survey.listing.unreadable),

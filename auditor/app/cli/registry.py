@@ -89,7 +89,7 @@ def discover(given: Given, root: str) -> None:
     targets, place = given.targets, bare(root)
     # `discover ROOT > registry.yaml` has just made the registry an empty file.
     empty = targets.location.is_file() and not targets.location.stat().st_size
-    registered = targets.datasets if targets.has_registry and not empty else {}
+    registered = targets.datasets if (given.registry or targets.location.exists()) and not empty else {}
     with closing(Pool(given.workers or settings.workers())) as pool:
         proposals, skipped, unrecognised = propose(place.path, registered, pool, progress_bar)
     text = registry_text(place.shown_path, proposals, skipped, unrecognised)
