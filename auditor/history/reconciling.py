@@ -69,9 +69,9 @@ def with_schedules(connection: Connection, site: str, specs: Mapping[str, Datase
 def _why_overdue(connection: Connection, copy: Copy, spec: DatasetSpec | None) -> str:
     parts = [f"A scheduled audit is overdue. The last result is from: {moment(copy.finished_at)}."]
     deep_run_id = copies.latest_run_id(connection, copy.id, Depth.SCAN)
-    oldest = reads.oldest_of_run(connection, deep_run_id)
-    if deep_run_id and oldest and oldest < history.row_of(connection, deep_run_id).finished_at:
-        parts.append(f"Some files have not been read since {moment(oldest)}.")
+    last = history.row_of(connection, deep_run_id) if deep_run_id else None
+    if last and last.oldest_read_at and last.oldest_read_at < last.finished_at:
+        parts.append(f"Some files have not been read since {moment(last.oldest_read_at)}.")
     for row in queue.unfinished(connection, copy.site):
         if row.copy_id == copy.id and row.deep and row.bytes_total:
             parts.append(f"Run {row.id} has read {byte_size(row.bytes_done)} of {byte_size(row.bytes_total)}.")

@@ -14,7 +14,7 @@ from auditor.core.summary import headline
 from auditor.core.text import now, some, storable
 from auditor.core.vocabulary import FACTORY, Depth, Severity, Status
 from auditor.history import nearby
-from auditor.history.database import baselines, copies, details, history, reads
+from auditor.history.database import baselines, copies, details, history
 from auditor.history.database.database import Connection
 from auditor.history.database.rows import Copy, RunRow
 from auditor.rules.changes import listing_changes
@@ -168,12 +168,12 @@ def entry_has_changed(connection: Connection, copy: Copy, spec: DatasetSpec) -> 
 
 
 def note_entry(connection: Connection, copy: Copy, spec: DatasetSpec) -> None:
-    reads.update_holdings(connection, copy.id, entry_has_changed=entry_has_changed(connection, copy, spec))
+    copies.update(connection, copy.id, entry_has_changed=entry_has_changed(connection, copy, spec))
 
 
 def note_runs(connection: Connection, copy_id: int) -> None:
     """Stores why the copy is unverified, so pages and `status` need no listing. Call after its runs change."""
-    reads.update_holdings(connection, copy_id, unverified=_why_unknown(connection, copies.by_id(connection, copy_id)))
+    copies.update(connection, copy_id, why_unknown=_why_unknown(connection, copies.by_id(connection, copy_id)))
 
 
 def note_nearby(connection: Connection, copy: Copy) -> None:

@@ -1,4 +1,4 @@
-"""Adds row hashes and reasons for `unverified`, and converts what formats 1 and 2 stored in other shapes."""
+"""Adds row hashes and reasons for `unverified`, gives each fact its column, and converts the older shapes."""
 
 import json
 import os
@@ -16,22 +16,47 @@ revision = "0004"
 down_revision = "0003"
 
 ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
-DATASET_STATUS = """
-    {create} VIEW dataset_status AS
-    SELECT dataset, site,
-           CASE WHEN paused_until > {now} THEN 'paused'
-                WHEN status = 'failed' THEN status
-                WHEN overdue_at < {now} THEN 'overdue'
-                ELSE COALESCE(status, 'never_audited') END AS status,
-           depth, finished_at, run_id, last_verdict, path, fingerprint,
-           CASE WHEN status = 'failed' THEN NULL
-                WHEN h.unverified IS NOT NULL THEN h.unverified
-                WHEN h.entry_has_changed
-                THEN 'The entry has changed, or a waiver has ended, since the files were last read.' END AS unverified
-    FROM copies c LEFT JOIN holdings h ON h.copy_id = c.id WHERE NOT retired"""
-NEVER_READ = """
-    UPDATE holdings SET unverified = 'No run of all splits at scan depth or deeper is stored.'
-    WHERE copy_id NOT IN (SELECT copy_id FROM depths WHERE depth <> 'stat' AND run_id IS NOT NULL)"""
+VIEWS = {
+    "dataset_status": """
+        SELECT dataset, site,
+               CASE WHEN paused_until > {now} THEN 'paused'
+                    WHEN status = 'failed' THEN status
+                    WHEN overdue_at < {now} THEN 'overdue'
+                    ELSE COALESCE(status, 'never_audited') END AS status,
+               depth, finished_at, run_id, last_verdict, path, fingerprint,
+               CASE WHEN status = 'failed' THEN NULL
+                    WHEN why_unknown IS NOT NULL THEN why_unknown
+                    WHEN entry_has_changed
+                    THEN 'The entry has changed, or a waiver has ended, since the files were last read.'
+               END AS unverified
+        FROM copies WHERE NOT retired""",
+    "dataset_coverage": """
+        SELECT dataset, site, files, bytes, unguarded_files, unguarded_bytes,
+               (SELECT max(d.oldest_read_at) FROM depth_reads d WHERE d.copy_id = c.id) AS oldest_read_at
+        FROM copies c WHERE NOT retired""",
+    "read_history": """
+        SELECT r.id AS run_id, c.dataset, c.site, r.depth, r.status, r.finished_at, r.bytes_read, r.oldest_read_at
+        FROM runs r JOIN copies c ON c.id = r.copy_id WHERE r.bytes_read IS NOT NULL""",
+}
+SIZES = ("files", "bytes", "unguarded_files", "unguarded_bytes", "ignored_bytes", "bytes_read")
+NEW_COLUMNS: dict[str, dict[str, Any]] = {
+    "runs": {"crashes": sa.Integer(), "bytes_read": sa.BigInteger(), "oldest_read_at": sa.DateTime(timezone=True)},
+    "copies": dict.fromkeys(SIZES, sa.BigInteger())
+    | dict.fromkeys(("keeps_baseline", "retirement_unnotified", "entry_has_changed"), sa.Boolean())
+    | {"why_unknown": sa.Text()},
+}
+FILLINGS = (
+    "UPDATE runs SET crashes = CAST(terms AS INTEGER), terms = NULL WHERE state <> 'done'",
+    """UPDATE runs SET (bytes_read, oldest_read_at) =
+       (SELECT bytes, oldest_read_at FROM run_reads WHERE run_id = runs.id) WHERE deep""",
+    "UPDATE runs SET oldest_read_at = finished_at WHERE deep AND bytes_read IS NULL AND status <> 'inconclusive'",
+    """UPDATE copies SET ({0}, keeps_baseline) =
+       (SELECT {0}, keeps_baseline FROM holdings WHERE copy_id = copies.id)""".format(", ".join(SIZES)),
+    "UPDATE copies SET retirement_unnotified = watched, watched = false WHERE retired",
+    """UPDATE copies SET why_unknown = 'No run of all splits at scan depth or deeper is stored.'
+       WHERE id NOT IN (SELECT copy_id FROM depths WHERE depth <> 'stat' AND run_id IS NOT NULL)""",
+    "ALTER TABLE incidents RENAME COLUMN announced_codes TO extents",
+)
 # What copies are compared by. Runs keep their fingerprints, which experiments have logged.
 RUNS_BEHIND = {
     "copies": """
@@ -210,11 +235,21 @@ def _convert_incidents() -> None:
 
 
 def _give_each_fact_its_column() -> None:
-    op.add_column("runs", sa.Column("crashes", sa.Integer()))
-    op.execute("UPDATE runs SET crashes = CAST(terms AS INTEGER), terms = NULL WHERE state <> 'done'")
-    op.add_column("copies", sa.Column("retirement_unnotified", sa.Boolean()))
-    op.execute("UPDATE copies SET retirement_unnotified = watched, watched = false WHERE retired")
-    op.execute("ALTER TABLE incidents RENAME COLUMN announced_codes TO extents")
+    for table, columns in NEW_COLUMNS.items():
+        for name, kind in columns.items():
+            op.add_column(table, sa.Column(name, kind))
+    for statement in FILLINGS:
+        op.execute(statement)
+    is_sqlite = op.get_bind().dialect.name == "sqlite"
+    now = "strftime('%Y-%m-%d %H:%M:%f', 'now')" if is_sqlite else "CURRENT_TIMESTAMP"
+    for name, query in VIEWS.items():
+        if is_sqlite:
+            op.execute(f"DROP VIEW {name}")
+        # Replacing it keeps what PostgreSQL's users have granted on it, and built on it.
+        create = "CREATE" if is_sqlite else "CREATE OR REPLACE"
+        op.execute(sa.text(f"{create} VIEW {name} AS {query.format(now=now)}".replace(":", r"\:")))
+    op.drop_table("run_reads")
+    op.drop_table("holdings")
 
 
 def upgrade() -> None:
@@ -226,16 +261,6 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["copy_id"], ["copies.id"], name="fk_row_hashes_copy_id", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("copy_id", "key", name="pk_row_hashes"),
     )
-    op.add_column("holdings", sa.Column("unverified", sa.Text()))
-    op.add_column("holdings", sa.Column("entry_has_changed", sa.Boolean()))
-    op.execute(NEVER_READ)
-    is_sqlite = op.get_bind().dialect.name == "sqlite"
-    now = "strftime('%Y-%m-%d %H:%M:%f', 'now')" if is_sqlite else "CURRENT_TIMESTAMP"
-    if is_sqlite:
-        op.execute("DROP VIEW dataset_status")
-    # Replacing it keeps what PostgreSQL's users have granted on it, and built on it.
-    create = "CREATE" if is_sqlite else "CREATE OR REPLACE"
-    op.execute(sa.text(DATASET_STATUS.format(create=create, now=now).replace(":", r"\:")))
     _give_each_fact_its_column()
     _convert_fingerprints()
     _convert_snapshots()

@@ -14,11 +14,10 @@ from auditor.core.problem import Problem
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import some, storable, suggestion
 from auditor.core.vocabulary import Depth, Status
-from auditor.history.database import reads
 from auditor.history.database.daemons import by_site
 from auditor.history.database.database import clock, insert_new
 from auditor.history.database.rows import Copy
-from auditor.history.database.tables import copies, depths
+from auditor.history.database.tables import copies, depth_reads, depths
 
 
 class NotFound(UsageError):
@@ -49,7 +48,7 @@ def is_watched(connection: Connection, copy: Copy) -> bool:
 
 def ensure(connection: Connection, spec: DatasetSpec, site: str, *, watching: bool = False) -> int:
     """Creates or updates a copy, and returns its id. Only a watching daemon may change its path and recipients."""
-    values = {
+    values: dict[str, Any] = {
         "path": spec.shown_path,
         "registered": spec.registered,
         "notify": [label_of(each) for each in spec.notify],
@@ -59,10 +58,14 @@ def ensure(connection: Connection, spec: DatasetSpec, site: str, *, watching: bo
         copy = at(connection, spec.name, site)
         assert copy
         connection.execute(insert_new(connection, depths), [{"copy_id": copy.id, "depth": depth} for depth in Depth])
-        reads.add_copy(connection, copy.id)
+        deep = [{"copy_id": copy.id, "depth": depth} for depth in Depth if depth.deep]
+        connection.execute(insert_new(connection, depth_reads), deep)
     if watching or not is_watched(connection, copy):
         if copy.path != storable(spec.shown_path):
-            reads.forget_the_place(connection, copy.id)
+            values |= dict.fromkeys(("files", "bytes", "unguarded_files", "unguarded_bytes", "ignored_bytes"))
+            connection.execute(
+                sa.update(depth_reads).where(depth_reads.c.copy_id == copy.id).values(oldest_read_at=None)
+            )
         update(
             connection, copy.id, retired=False, retirement_unnotified=False, watched=watching or copy.watched, **values
         )
@@ -109,6 +112,11 @@ def one(connection: Connection, names: Iterable[str], site: str | None, usual_si
             f"{some(row.site for row in rows)}."
         )
     return rows[0]
+
+
+def has_baseline(copy: Copy) -> bool:
+    """Whether a baseline guards the copy's files."""
+    return bool(copy.baseline_id) and copy.keeps_baseline is not False
 
 
 def problems_of(copy: Copy) -> list[Problem]:

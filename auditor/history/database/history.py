@@ -19,7 +19,7 @@ from auditor.core.vocabulary import Depth, Status
 from auditor.history.database import blobs, details
 from auditor.history.database.copies import NotFound
 from auditor.history.database.rows import RunRow
-from auditor.history.database.tables import MAX_ID, copies, depths, findings, run_reads, runs, splits
+from auditor.history.database.tables import MAX_ID, copies, depths, findings, runs, splits
 
 _RUNS = sa.select(runs, copies.c.dataset, copies.c.site).join(copies)
 _FINISHED = _RUNS.where(runs.c.finished_at.is_not(None))
@@ -38,17 +38,6 @@ def _children(connection: Connection, table: sa.Table, rows: Sequence[Any]) -> d
 def _finding(row: dict[str, Any], parts: Sequence[Sequence[str | None]] | None) -> Finding:
     feature, advice = parts[row["position"]] if parts else (None, None)
     return from_plain(Finding, row | {"feature": feature, "advice": advice})
-
-
-def usual_oldest_read(depth: Depth, status: Status, finished_at: datetime) -> datetime | None:
-    """The default `oldest_read_at`. Only other values are stored, so that equal runs share their details."""
-    return finished_at if depth.deep and status is not Status.INCONCLUSIVE else None
-
-
-def _oldest_read(row: Any, stored: dict[str, Any], *, whole: bool) -> datetime | None:
-    if "oldest_read_at" in stored:
-        return from_plain(datetime, stored["oldest_read_at"])
-    return usual_oldest_read(Depth(row.depth), Status(row.status), row.finished_at) if whole else None
 
 
 def _built(connection: Connection, rows: Sequence[Any], *, whole: bool = True) -> list[Run]:
@@ -79,7 +68,7 @@ def _built(connection: Connection, rows: Sequence[Any], *, whole: bool = True) -
             row.fingerprint,
             stored[row.details].get("coverage"),
             stored[row.details].get("detection"),
-            _oldest_read(row, stored[row.details], whole=whole),
+            row.oldest_read_at,
             from_plain(Overlap, stored[row.details].get("overlap")),
         )
         for row in rows
@@ -190,8 +179,8 @@ def around(connection: Connection, copy_id: int, moment: datetime) -> tuple[Run 
     after = connection.execute(telling.where(*later).order_by(runs.c.finished_at)).first()
     if after and after.status == Status.PASSED:
         first_read = sa.select(sa.func.min(runs.c.finished_at)).where(runs.c.copy_id == copy_id, runs.c.deep, *later)
-        read_anew = sa.func.coalesce(run_reads.c.oldest_read_at, runs.c.finished_at) >= connection.scalar(first_read)
-        vouching = telling.outerjoin(run_reads).where(*later, read_anew, runs.c.status == Status.PASSED)
+        read_anew = sa.func.coalesce(runs.c.oldest_read_at, runs.c.finished_at) >= connection.scalar(first_read)
+        vouching = telling.where(*later, read_anew, runs.c.status == Status.PASSED)
         after = connection.execute(vouching.order_by(runs.c.finished_at)).first()
     failure = None
     if before and after:

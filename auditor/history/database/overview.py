@@ -9,13 +9,13 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from auditor.core.vocabulary import Status
-from auditor.history.database import baselines, queue, reads, standings
+from auditor.history.database import baselines, queue, standings
+from auditor.history.database.copies import has_baseline
 from auditor.history.database.database import clock
 from auditor.history.database.incidents import OPEN
-from auditor.history.database.reads import NEVER_READ
 from auditor.history.database.rows import Copy
 from auditor.history.database.schedules import schedule_of
-from auditor.history.database.tables import copies, dataset_status, depths, incidents
+from auditor.history.database.tables import NEVER_READ, copies, dataset_status, depths, incidents
 
 WORST_FIRST = ("failed", "inconclusive", "overdue", "never_audited", "unverified", "paused", "passed")
 _ENTRY_HAS_CHANGED = "The entry has changed, or a waiver has ended, since the files were last read."
@@ -71,11 +71,7 @@ def good_copies(connection: Connection, copy: Copy) -> list[dict[str, str]]:
     """For a failed copy, the other copies that pass now and have the files of its baseline."""
     if copy.status != Status.FAILED or not copy.registered:
         return []
-    held = (
-        baselines.current(connection, copy)
-        if reads.holdings_by_copy(connection, copy.id)[copy.id].has_baseline
-        else None
-    )
+    held = baselines.current(connection, copy) if has_baseline(copy) else None
     sound = (each.copy for each in briefs(connection, copy.dataset) if each.copy.status == Status.PASSED)
     alike = (each for each in sound if each.fingerprint and (not held or held.fingerprint == each.fingerprint))
     return [{"site": each.site, "path": each.path} for each in alike if not each.unverified]

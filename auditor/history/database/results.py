@@ -11,11 +11,10 @@ from auditor.core.text import storable
 from auditor.core.vocabulary import Depth
 from auditor.history.database import blobs, details, queue
 from auditor.history.database.database import insert_row
-from auditor.history.database.history import usual_oldest_read
 from auditor.history.database.queue import Lease
 from auditor.history.database.tables import checkpoints, depths, findings, runs, splits
 
-_RUN_COLUMNS = ("path", "format", "status", "started_at", "finished_at", "fingerprint")
+_RUN_COLUMNS = ("path", "format", "status", "started_at", "finished_at", "fingerprint", "oldest_read_at")
 _SPLIT_DETAILS = ("element_spec", "profile", "pipeline", "dialect")
 
 
@@ -59,9 +58,8 @@ def write(connection: Connection, outcome: Outcome, status_after: str | None, *,
         "detection": run.detection,
         "overlap": to_plain(run.overlap),
     }
-    if run.oldest_read_at != usual_oldest_read(run.depth, run.status, run.finished_at):
-        # Keep these apart, so that the large, unchanged profile is still shared.
-        own = {"coverage": shared.pop("coverage"), "oldest_read_at": to_plain(run.oldest_read_at)}
+    if run.oldest_read_at not in (None, run.finished_at):  # it read a share. The large profile is still the same
+        own = {"coverage": shared.pop("coverage")}
     earlier = None if run.depth.deep else _last_listing(connection, run.id)
     values = {
         **{name: getattr(run, name) for name in _RUN_COLUMNS},

@@ -22,6 +22,10 @@ class Copy(Protocol):
     baseline_id: int | None
     paused_until: datetime | None
     pause_reason: str | None
+    bytes: int | None
+    unguarded_bytes: int | None
+    ignored_bytes: int | None
+    keeps_baseline: bool | None
 
 
 class RunRow(Protocol):
@@ -42,6 +46,7 @@ class RunRow(Protocol):
     started_at: datetime
     finished_at: datetime
     fingerprint: str | None
+    oldest_read_at: datetime | None
     obstacle: str | None
     terms: str
     snapshot: str | None

@@ -12,7 +12,7 @@ from auditor.core.spec import DatasetSpec
 from auditor.core.vocabulary import Depth
 from auditor.history.database import copies, queue, reads
 from auditor.history.database.database import clock
-from auditor.history.database.tables import depths
+from auditor.history.database.tables import depths, runs
 from auditor.rules.schedule import Schedule, closed_for
 
 _OVERDUE_CYCLES = 1.25  # so that catching up on a short outage raises no second alarm
@@ -86,15 +86,15 @@ def _overdue_after(row: Any, audits: Iterable[datetime | None]) -> datetime:
 def _overdue_times(connection: Connection, copy_id: int) -> Iterator[datetime]:
     """Yields the times at which schedules become overdue. Cached results do not count as a fresh read."""
     rows, cycles = copies.depth_rows(connection, copy_id), reads.depth_rows(connection, copy_id)
+    latest = sa.select(runs.c.id, runs.c.oldest_read_at).where(runs.c.id.in_([each.run_id for each in rows.values()]))
+    read_since = {run.id: run.oldest_read_at for run in connection.execute(latest)}
     for depth, row in ((depth, row) for depth, row in rows.items() if row.expression):
         audits = [each for other, each in rows.items() if other.covers(depth) and each.finished_at]
         yield _overdue_after(row, (each.finished_at for each in audits))
         if depth not in cycles:
             continue
         cycle, since = cycles[depth].cycle, cycles[depth].cycle_since or row.since
-        oldest = (
-            min(reads.oldest_of_run(connection, each.run_id) or each.finished_at, each.finished_at) for each in audits
-        )
+        oldest = (min(read_since.get(each.run_id) or each.finished_at, each.finished_at) for each in audits)
         all_read_at = max((*oldest, min(since, clock(connection))))
         yield max(_overdue_after(row, [all_read_at]), all_read_at + timedelta(seconds=(cycle or 0) * _OVERDUE_CYCLES))
 

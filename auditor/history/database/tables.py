@@ -71,6 +71,7 @@ metadata = MetaData(
 )
 Id = BigInteger().with_variant(Integer, "sqlite")
 MAX_ID = (1 << 63) - 1
+NEVER_READ = "No run of all splits at scan depth or deeper is stored."
 
 
 def _required(name: str, kind: Any, **options: Any) -> Column[Any]:
@@ -111,6 +112,16 @@ copies = _numbered(
     Column("overdue_at", Moment),
     Column("paused_until", Moment),
     Column("pause_reason", Words),
+    # What lay under its path when it was last listed.
+    Column("files", BigInteger),
+    Column("bytes", BigInteger),
+    Column("unguarded_files", BigInteger),
+    Column("unguarded_bytes", BigInteger),
+    Column("ignored_bytes", BigInteger),
+    Column("bytes_read", BigInteger, default=0),  # by all runs, pruned ones too
+    Column("keeps_baseline", Boolean),
+    Column("why_unknown", Words, default=NEVER_READ),  # what the gate would answer, judging by stored runs
+    Column("entry_has_changed", Boolean),  # since the last deep run
     Index("one_copy_per_site", "dataset", "site", unique=True),
 )
 
@@ -162,6 +173,8 @@ runs = _numbered(
     Column("started_at", Moment),
     Column("finished_at", Moment),
     Column("fingerprint", Words),
+    Column("bytes_read", BigInteger),  # of a deep run at the copy's own path
+    Column("oldest_read_at", Moment),
     Column("obstacle", Words),
     Column("terms", Words),  # the config digest
     Column("crashes", Integer),  # how many attempts in a row have ended abruptly
@@ -244,15 +257,6 @@ row_hashes = Table(
     _required("data", LargeBinary),
 )
 
-# What each deep run read.
-run_reads = Table(
-    "run_reads",
-    metadata,
-    _owner("run_id", "runs", primary_key=True),
-    _required("bytes", BigInteger),
-    Column("oldest_read_at", Moment),
-)
-
 # The read progress of a copy at each depth.
 depth_reads = Table(
     "depth_reads",
@@ -264,22 +268,6 @@ depth_reads = Table(
     Column("oldest_read_at", Moment),  # of the latest run that left no file unread
     Column("workload", Json),
     Column("pace", Json),
-)
-
-# What lay under a copy's path when it was last listed.
-holdings = Table(
-    "holdings",
-    metadata,
-    _owner("copy_id", "copies", primary_key=True),
-    Column("files", BigInteger),
-    Column("bytes", BigInteger),
-    Column("unguarded_files", BigInteger),
-    Column("unguarded_bytes", BigInteger),
-    _required("bytes_read", BigInteger, default=0),  # by all runs, pruned ones too
-    Column("ignored_bytes", BigInteger),
-    Column("keeps_baseline", Boolean),
-    Column("unverified", Words),  # why the gate would answer unknown, judging by stored runs
-    Column("entry_has_changed", Boolean),  # since the last deep run
 )
 
 baselines = _numbered(

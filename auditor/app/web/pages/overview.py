@@ -27,14 +27,9 @@ def overview_page(
             and site in ("", each.copy.site)
             and (not words or words in f"{each.copy.dataset} {each.copy.path}".lower())
         ]
-        shown, holdings = matching[offset : offset + _PER_PAGE], reads.holdings_by_copy(connection)
+        shown, oldest_reads = matching[offset : offset + _PER_PAGE], reads.oldest_reads(connection)
         entries = [
-            entry
-            | {
-                "id": copy.id,
-                "recent": history.recent_statuses(connection, copy.id, _STRIP),
-                "held": holdings[copy.id],
-            }
+            entry | {"row": copy, "recent": history.recent_statuses(connection, copy.id, _STRIP)}
             for (copy, *_), entry in zip(shown, overview.described(connection, shown), strict=True)
         ]
         watchers, undelivered = daemons.by_site(connection), outbox.undelivered(connection)
@@ -48,7 +43,7 @@ def overview_page(
         counts={name: counts[name] for name in overview.WORST_FIRST},
         only_unverified=sum(each.conditions[0] == "unverified" for each in briefs),
         sites=sorted(sites),
-        coverage=coverage.totals([each.copy for each in matching], holdings),
+        coverage=coverage.totals([each.copy for each in matching], oldest_reads),
         daemons=watchers,
         undelivered=undelivered,
         broken_registries=broken,

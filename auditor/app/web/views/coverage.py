@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from auditor.history.database.reads import Holding
+from auditor.history.database.copies import has_baseline
 from auditor.history.database.rows import Copy
 
 
@@ -28,15 +28,14 @@ class Totals:
         return f"{1000 * self.guarded // self.held / 10:g}"
 
 
-def totals(copies: Sequence[Copy], holdings: Mapping[int, Holding]) -> Totals:
-    own = [(holdings[copy.id], copy) for copy in copies]
-    reads = [(each.oldest_read_at, copy) for each, copy in own if each.oldest_read_at]
+def totals(copies: Sequence[Copy], oldest_reads: Mapping[int, datetime | None]) -> Totals:
+    reads = [(at, each) for each in copies if (at := oldest_reads.get(each.id))]
     return Totals(
-        sum(each.bytes or 0 for each, _ in own),
-        sum(each.unguarded_bytes or 0 for each, _ in own),
-        sum(each.ignored_bytes or 0 for each, _ in own),
-        sum(each.bytes is None for each, _ in own),
-        sum(not each.has_baseline for each, _ in own),
-        len(own) - len(reads),
+        sum(each.bytes or 0 for each in copies),
+        sum(each.unguarded_bytes or 0 for each in copies),
+        sum(each.ignored_bytes or 0 for each in copies),
+        sum(each.bytes is None for each in copies),
+        sum(not has_baseline(each) for each in copies),
+        len(copies) - len(reads),
         min(reads, key=lambda pair: pair[0], default=None),
     )
