@@ -86,7 +86,7 @@ def _extent(connection: Connection, problems: Sequence[Problem], status: Status)
     if status is not Status.FAILED:
         return Extent(sorted({code for each in own for code in each.codes}))
     runs = {
-        run_id: (history.run(connection, run_id).findings, history.damaged_files(connection, run_id))
+        run_id: (history.run(connection, run_id).findings, history.account_of(connection, run_id).damaged)
         for run_id in {each.run_id for each in own}
     }
     return announcing.extent_of(own, runs)

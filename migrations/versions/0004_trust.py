@@ -32,7 +32,7 @@ VIEWS = {
         FROM copies WHERE NOT retired""",
     "dataset_coverage": """
         SELECT dataset, site, files, bytes, unguarded_files, unguarded_bytes,
-               (SELECT max(d.oldest_read_at) FROM depth_reads d WHERE d.copy_id = c.id) AS oldest_read_at
+               (SELECT max(d.oldest_read_at) FROM depths d WHERE d.copy_id = c.id) AS oldest_read_at
         FROM copies c WHERE NOT retired""",
     "read_history": """
         SELECT r.id AS run_id, c.dataset, c.site, r.depth, r.status, r.finished_at, r.bytes_read, r.oldest_read_at
@@ -44,6 +44,8 @@ NEW_COLUMNS: dict[str, dict[str, Any]] = {
     "copies": dict.fromkeys(SIZES, sa.BigInteger())
     | dict.fromkeys(("keeps_baseline", "retirement_unnotified", "entry_has_changed"), sa.Boolean())
     | {"why_unknown": sa.Text()},
+    "depths": {"cycle": sa.Float(), "workload": sa.Text(), "pace": sa.Text()}
+    | dict.fromkeys(("cycle_since", "oldest_read_at"), sa.DateTime(timezone=True)),
 }
 FILLINGS = (
     "UPDATE runs SET crashes = CAST(terms AS INTEGER), terms = NULL WHERE state <> 'done'",
@@ -52,6 +54,10 @@ FILLINGS = (
     "UPDATE runs SET oldest_read_at = finished_at WHERE deep AND bytes_read IS NULL AND status <> 'inconclusive'",
     """UPDATE copies SET ({0}, keeps_baseline) =
        (SELECT {0}, keeps_baseline FROM holdings WHERE copy_id = copies.id)""".format(", ".join(SIZES)),
+    """UPDATE depths SET ({0}) =
+       (SELECT {0} FROM depth_reads r WHERE r.copy_id = depths.copy_id AND r.depth = depths.depth)""".format(
+        ", ".join(NEW_COLUMNS["depths"])
+    ),
     "UPDATE copies SET retirement_unnotified = watched, watched = false WHERE retired",
     """UPDATE copies SET why_unknown = 'No run of all splits at scan depth or deeper is stored.'
        WHERE id NOT IN (SELECT copy_id FROM depths WHERE depth <> 'stat' AND run_id IS NOT NULL)""",
@@ -248,8 +254,8 @@ def _give_each_fact_its_column() -> None:
         # Replacing it keeps what PostgreSQL's users have granted on it, and built on it.
         create = "CREATE" if is_sqlite else "CREATE OR REPLACE"
         op.execute(sa.text(f"{create} VIEW {name} AS {query.format(now=now)}".replace(":", r"\:")))
-    op.drop_table("run_reads")
-    op.drop_table("holdings")
+    for table in ("run_reads", "depth_reads", "holdings"):
+        op.drop_table(table)
 
 
 def upgrade() -> None:

@@ -219,7 +219,7 @@ def show(given: Given, which: str, files: bool, null: bool) -> None:
     with (database := given.database()).read() as connection:
         run_ids = _runs_meant(given, connection, which)
         run = with_good_copies(connection, stored.run(connection, run_ids[0]))
-        damaged = sorted({name for run_id in run_ids for name in stored.damaged_files(connection, run_id)})
+        damaged = sorted({name for run_id in run_ids for name in stored.account_of(connection, run_id).damaged})
     if files and given.json:
         options.print_json(path=run.path, files=damaged)
     elif files:

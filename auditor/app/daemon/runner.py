@@ -95,12 +95,13 @@ class Runner:
         control, finished = attempt.control, attempt.control.unsaved()
         with self._shared.database.write() as connection:
             held = queue.renew(connection, attempt.lease, min(control.done, control.total), control.total, finished)
-            if held:  # saved early, so that a run that never ends can be explained
-                attempt.note_pace(connection)
         control.saved(finished)
         attempt.renewed_at = time.monotonic()
         if not held:
             control.cancelled.set()
+        elif control.workload:  # so that a run that never ends can be explained
+            with self._shared.database.write() as connection:  # without the run's lock, which others take last
+                attempt.note_pace(connection)
 
     def _see_through(self, attempt: Attempt) -> None:
         try:

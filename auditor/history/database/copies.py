@@ -17,7 +17,7 @@ from auditor.core.vocabulary import Depth, Status
 from auditor.history.database.daemons import by_site
 from auditor.history.database.database import clock, insert_new
 from auditor.history.database.rows import Copy
-from auditor.history.database.tables import copies, depth_reads, depths
+from auditor.history.database.tables import copies, depths
 
 
 class NotFound(UsageError):
@@ -58,14 +58,10 @@ def ensure(connection: Connection, spec: DatasetSpec, site: str, *, watching: bo
         copy = at(connection, spec.name, site)
         assert copy
         connection.execute(insert_new(connection, depths), [{"copy_id": copy.id, "depth": depth} for depth in Depth])
-        deep = [{"copy_id": copy.id, "depth": depth} for depth in Depth if depth.deep]
-        connection.execute(insert_new(connection, depth_reads), deep)
     if watching or not is_watched(connection, copy):
         if copy.path != storable(spec.shown_path):
             values |= dict.fromkeys(("files", "bytes", "unguarded_files", "unguarded_bytes", "ignored_bytes"))
-            connection.execute(
-                sa.update(depth_reads).where(depth_reads.c.copy_id == copy.id).values(oldest_read_at=None)
-            )
+            connection.execute(sa.update(depths).where(depths.c.copy_id == copy.id).values(oldest_read_at=None))
         update(
             connection, copy.id, retired=False, retirement_unnotified=False, watched=watching or copy.watched, **values
         )
@@ -129,6 +125,10 @@ def pause(connection: Connection, copy_id: int, until: datetime | None, reason: 
 
 def depth_rows(connection: Connection, copy_id: int) -> dict[Depth, Any]:
     return {Depth(row.depth): row for row in connection.execute(sa.select(depths).where(depths.c.copy_id == copy_id))}
+
+
+def update_depth(connection: Connection, copy_id: int, depth: Depth, **values: Any) -> None:
+    connection.execute(sa.update(depths).where(depths.c.copy_id == copy_id, depths.c.depth == depth).values(values))
 
 
 def latest_run_id(connection: Connection, copy_id: int, least: Depth) -> int | None:

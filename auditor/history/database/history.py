@@ -151,10 +151,6 @@ def account_of(connection: Connection, run_id: int) -> Account:
     return details.account(connection, row_of(connection, run_id))
 
 
-def damaged_files(connection: Connection, run_id: int) -> list[str]:
-    return list(account_of(connection, run_id).damaged)
-
-
 def snapshot_of(connection: Connection, run_id: int) -> Snapshot | None:
     row = row_of(connection, run_id)
     return blobs.get_snapshot(connection, row.snapshot) if row.snapshot else None

@@ -11,15 +11,10 @@ from auditor.core.pace import Pace, Workload
 from auditor.core.plain import from_plain, to_plain
 from auditor.core.run import Outcome
 from auditor.core.vocabulary import Depth, Status
-from auditor.history.database.database import clock
-from auditor.history.database.tables import copies, dataset_coverage, depth_reads, runs
+from auditor.history.database.copies import depth_rows, update_depth
+from auditor.history.database.tables import copies, dataset_coverage, depths, runs
 
 _RUNS_TIMED = 3
-
-
-def _update(connection: Connection, copy_id: int, depth: Depth, **values: Any) -> None:
-    own = sa.update(depth_reads).where(depth_reads.c.copy_id == copy_id, depth_reads.c.depth == depth)
-    connection.execute(own.values(values))
 
 
 def note_run(connection: Connection, copy_id: int, outcome: Outcome) -> None:
@@ -39,23 +34,11 @@ def note_run(connection: Connection, copy_id: int, outcome: Outcome) -> None:
         connection.execute(sa.update(copies).where(copies.c.id == copy_id).values(values))
     left_none_unread = run.status is Status.PASSED or (run.status is Status.FAILED and not scope.unread)
     if run.oldest_read_at and left_none_unread and not scope.only_splits:
-        _update(connection, copy_id, run.depth, oldest_read_at=run.oldest_read_at)
+        update_depth(connection, copy_id, run.depth, oldest_read_at=run.oldest_read_at)
 
 
 def note_pace(connection: Connection, copy_id: int, depth: Depth, workload: Workload, pace: Pace | None) -> None:
-    _update(connection, copy_id, depth, workload=to_plain(workload), **({"pace": to_plain(pace)} if pace else {}))
-
-
-def set_cycle(connection: Connection, copy_id: int, cycle: float | None) -> None:
-    changed = sa.update(depth_reads).where(
-        depth_reads.c.copy_id == copy_id, depth_reads.c.cycle.is_distinct_from(cycle)
-    )
-    connection.execute(changed.values(cycle=cycle, cycle_since=clock(connection)))
-
-
-def depth_rows(connection: Connection, copy_id: int) -> dict[Depth, Any]:
-    rows = connection.execute(sa.select(depth_reads).where(depth_reads.c.copy_id == copy_id))
-    return {Depth(row.depth): row for row in rows}
+    update_depth(connection, copy_id, depth, workload=to_plain(workload), **({"pace": to_plain(pace)} if pace else {}))
 
 
 def paces(connection: Connection, copy_id: int) -> dict[Depth, Pace]:
@@ -97,5 +80,5 @@ def coverage(connection: Connection, since: datetime | None = None) -> list[dict
 
 def oldest_reads(connection: Connection) -> dict[int, datetime | None]:
     """For each copy, the time since which all its files have been read."""
-    query = sa.select(depth_reads.c.copy_id, sa.func.max(depth_reads.c.oldest_read_at).label("since"))
-    return {row.copy_id: row.since for row in connection.execute(query.group_by(depth_reads.c.copy_id))}
+    query = sa.select(depths.c.copy_id, sa.func.max(depths.c.oldest_read_at).label("since"))
+    return {row.copy_id: row.since for row in connection.execute(query.group_by(depths.c.copy_id))}

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from auditor.core.clock import SKEW
 from auditor.core.spec import DatasetSpec
 from auditor.core.vocabulary import Depth
-from auditor.history.database import copies, queue, reads
+from auditor.history.database import copies, queue
 from auditor.history.database.database import clock
 from auditor.history.database.tables import depths, runs
 from auditor.rules.schedule import Schedule, closed_for
@@ -22,10 +22,6 @@ def schedule_of(row: Any) -> Schedule | None:
     return Schedule(row.expression, row.timezone, row.since) if row.expression else None
 
 
-def _update(connection: Connection, copy_id: int, depth: Depth, **values: Any) -> None:
-    connection.execute(sa.update(depths).where(depths.c.copy_id == copy_id, depths.c.depth == depth).values(values))
-
-
 def sync(connection: Connection, copy_id: int, spec: DatasetSpec) -> dict[Depth, Schedule]:
     """Stores an entry's schedules and returns them. An unchanged schedule keeps its start time."""
     now, schedules = clock(connection), {}
@@ -33,10 +29,13 @@ def sync(connection: Connection, copy_id: int, spec: DatasetSpec) -> dict[Depth,
         expression, slack = spec.schedule.get(depth), closed_for(spec.window) if depth.deep else 0.0
         since = row.since if (row.expression, row.timezone) == (expression, spec.timezone) else now
         if (since, slack) != (row.since, row.slack):
-            _update(connection, copy_id, depth, expression=expression, timezone=spec.timezone, since=since, slack=slack)
+            copies.update_depth(
+                connection, copy_id, depth, expression=expression, timezone=spec.timezone, since=since, slack=slack
+            )
+        if spec.cycle != row.cycle:
+            copies.update_depth(connection, copy_id, depth, cycle=spec.cycle, cycle_since=now)
         if expression:
             schedules[depth] = Schedule(expression, spec.timezone, since)
-    reads.set_cycle(connection, copy_id, spec.cycle)
     refresh_overdue(connection, copy_id)
     return schedules
 
@@ -53,7 +52,7 @@ def fire(connection: Connection, dataset: str, site: str, depth: Depth, slot: da
     last = copies.depth_rows(connection, copy.id)[depth].last_slot
     if last and last >= slot:
         return False
-    _update(connection, copy.id, depth, last_slot=slot)
+    copies.update_depth(connection, copy.id, depth, last_slot=slot)
     queue.enqueue(connection, copy.id, depth, "schedule", slot)
     return True
 
@@ -65,7 +64,7 @@ def record_run(
     values = {"run_id": run_id, "finished_at": finished_at}
     if passed:
         values["passed_at"] = finished_at
-    _update(connection, copy_id, depth, **values)
+    copies.update_depth(connection, copy_id, depth, **values)
     refresh_overdue(connection, copy_id)
 
 
@@ -74,7 +73,7 @@ def date_back(connection: Connection, copy_id: int, moment: datetime) -> None:
     limit = max(clock(connection), moment) + SKEW
     ahead = sa.select(depths.c.depth).where(depths.c.copy_id == copy_id, depths.c.finished_at > limit)
     for place, depth in enumerate(connection.scalars(ahead.order_by(depths.c.finished_at.desc())).all(), 1):
-        _update(connection, copy_id, Depth(depth), finished_at=moment - timedelta(microseconds=place))
+        copies.update_depth(connection, copy_id, Depth(depth), finished_at=moment - timedelta(microseconds=place))
 
 
 def _overdue_after(row: Any, audits: Iterable[datetime | None]) -> datetime:
@@ -85,15 +84,15 @@ def _overdue_after(row: Any, audits: Iterable[datetime | None]) -> datetime:
 
 def _overdue_times(connection: Connection, copy_id: int) -> Iterator[datetime]:
     """Yields the times at which schedules become overdue. Cached results do not count as a fresh read."""
-    rows, cycles = copies.depth_rows(connection, copy_id), reads.depth_rows(connection, copy_id)
+    rows = copies.depth_rows(connection, copy_id)
     latest = sa.select(runs.c.id, runs.c.oldest_read_at).where(runs.c.id.in_([each.run_id for each in rows.values()]))
     read_since = {run.id: run.oldest_read_at for run in connection.execute(latest)}
     for depth, row in ((depth, row) for depth, row in rows.items() if row.expression):
         audits = [each for other, each in rows.items() if other.covers(depth) and each.finished_at]
         yield _overdue_after(row, (each.finished_at for each in audits))
-        if depth not in cycles:
+        if not depth.deep:
             continue
-        cycle, since = cycles[depth].cycle, cycles[depth].cycle_since or row.since
+        cycle, since = row.cycle, row.cycle_since or row.since
         oldest = (min(read_since.get(each.run_id) or each.finished_at, each.finished_at) for each in audits)
         all_read_at = max((*oldest, min(since, clock(connection))))
         yield max(_overdue_after(row, [all_read_at]), all_read_at + timedelta(seconds=(cycle or 0) * _OVERDUE_CYCLES))

@@ -125,7 +125,7 @@ copies = _numbered(
     Index("one_copy_per_site", "dataset", "site", unique=True),
 )
 
-# For each depth of a copy: its schedule, and its latest run of all splits.
+# For each depth of a copy: its schedule, its latest run of all splits, and how its reading goes.
 depths = Table(
     "depths",
     metadata,
@@ -139,6 +139,11 @@ depths = Table(
     Column("run_id", Id),
     Column("finished_at", Moment),
     Column("passed_at", Moment),
+    Column("cycle", Float),
+    Column("cycle_since", Moment),
+    Column("oldest_read_at", Moment),  # of the latest run that left no file unread
+    Column("workload", Json),
+    Column("pace", Json),
 )
 
 # Compressed JSON, stored once under its digest.
@@ -255,19 +260,6 @@ row_hashes = Table(
     _owner("copy_id", "copies", primary_key=True),
     Column("key", Text, primary_key=True),
     _required("data", LargeBinary),
-)
-
-# The read progress of a copy at each depth.
-depth_reads = Table(
-    "depth_reads",
-    metadata,
-    _owner("copy_id", "copies", primary_key=True),
-    Column("depth", Words, primary_key=True),
-    Column("cycle", Float),
-    Column("cycle_since", Moment),
-    Column("oldest_read_at", Moment),  # of the latest run that left no file unread
-    Column("workload", Json),
-    Column("pace", Json),
 )
 
 baselines = _numbered(

@@ -66,7 +66,7 @@ def test_a_run_that_never_ends_gets_its_reason_into_the_overdue_alert(lab, data,
     window = f"{opens:02d}:00-{(opens + 2) % 24:02d}:00"
     lab.register(schedule={"scan": "every 7d"}, window=window, cycle="7d", max_read_rate="0.2B/s", notify=TEAM)
     lab.serve(SMTP_URL=mailbox.url, ALERT_GRACE="1s")
-    eventually(lambda: lab.sql("SELECT 1 FROM depth_reads WHERE workload IS NOT NULL"))
+    eventually(lambda: lab.sql("SELECT 1 FROM depths WHERE workload IS NOT NULL"))
     set_back(lab, tables.copies.c.overdue_at, minutes=1)
     text = " ".join(body(mail_number(mailbox, 1)).split())
     assert "`window` is open for 2 h, but the shard train-00000-of-00002 (100.0 kB) takes 5.8 d" in text
