@@ -106,6 +106,19 @@ def test_sparse_members_are_read_with_their_holes(lab, data, form):
     assert batch["bin"][1].numpy() == (lab.folder / "1.bin").read_bytes()
 
 
+@pytest.mark.parametrize("wrong", [b"\n65536\n4095\n", b"\n00001\n4096\n", b"\n6553x\n4096\n"])
+def test_a_sparse_map_that_does_not_fit_is_damage(lab, data, wrong):
+    with write(lab.folder / "0.bin", b"first").open("r+b") as file:
+        file.seek(1 << 16)
+        file.write(b"second")
+        file.truncate(1 << 18)
+    command = [program("tar"), "--sparse", "--format=posix", "-c", "0.bin"]
+    sound = subprocess.run(command, cwd=lab.folder, check=True, capture_output=True).stdout
+    assert sound.count(b"\n65536\n4096\n") == 1
+    write(data / "train.tar", sound.replace(b"\n65536\n4096\n", wrong))
+    assert "the map of a sparse member" in only(lab.check(format="webdataset"), "file_corrupt").message
+
+
 def test_hard_links_are_skipped_as_loaders_skip_them_but_not_silently(lab, data):
     os.link(write(lab.folder / "0.txt", "same"), lab.folder / "1.txt")
     subprocess.run([program("tar"), "-cf", data / "train.tar", "0.txt", "1.txt"], cwd=lab.folder, check=True)

@@ -1,14 +1,16 @@
 """Walks a tar archive. `tarfile` parses the headers, but its own walk ends quietly at a cut or a bad one."""
 
+import io
 import re
 import tarfile
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, NamedTuple
 
 from auditor.core.damage import RESTORE, Damage, library_errors, too_large
 from auditor.core.limits import MAX_METADATA_BYTES, MAX_RECORD_BYTES
 from auditor.core.vocabulary import Code
-from auditor.readers.archives import sparse
 from auditor.readers.compression import Content
 from auditor.readers.reading import Reading
 
@@ -53,8 +55,6 @@ def _extension(info: tarfile.TarInfo, data: bytes) -> dict[bytes, bytes] | None:
         fields[match[2]], at = data[match.end() : end - 1], end
     if not all(re.fullmatch(rb"\d{1,19}", fields.get(key, b"0")) for key in (b"size", *_SPARSE_SIZES)):
         return None
-    if b"GNU.sparse.offset" in fields:
-        fields[b"GNU.sparse.map"] = b",".join(sparse.pax_map(data))
     return {} if info.type == tarfile.XGLTYPE else fields
 
 
@@ -99,7 +99,7 @@ def _is_padding(zeros: int, size: int) -> bool:
 
 def members(reading: Reading, content: Content, is_needed: Need = lambda name, size: True) -> Iterator[Member]:
     """The regular files and links of the archive."""
-    extended: dict[bytes, bytes] = {}
+    extended, headers = dict[bytes, bytes](), b""
     for info, block, offset in _headers(reading, content):
         if info.type in _EXTENDED:
             data = content.take(min(info.size, _MAX_EXTENDED_HEADER))
@@ -110,30 +110,42 @@ def members(reading: Reading, content: Content, is_needed: Need = lambda name, s
                 what = f"has a damaged extended header at byte {offset}."
                 reading.report(Code.FILE_CORRUPT, content.name, what, reading.records, offset, advice=RESTORE)
             extended |= fields or {}
+            if info.type == tarfile.XHDTYPE:
+                headers = block + data + bytes(-len(data) % _BLOCK)
             continue
         if info.type == tarfile.GNUTYPE_SPARSE:
-            extended |= _old_sparse_header(block, content)
-        yield from _member(reading, content, info, extended, offset, is_needed)
-        extended = {}
+            block += _rest_of_the_map(block, content)
+            with _alone(block) as archive:
+                extended[b"GNU.sparse.size"] = b"%d" % archive.next().size
+        yield from _member(reading, content, info, extended, headers + block, offset, is_needed)
+        extended, headers = {}, b""
 
 
-def _old_sparse_header(block: bytes, content: Content) -> dict[bytes, bytes]:
-    """Converts an old GNU sparse header to pax fields. Its map continues in blocks that its size does not count."""
-    entries, more = [block[386:482]], block[482]
-    while more and len(entries) * _BLOCK <= MAX_METADATA_BYTES and len(following := content.take(_BLOCK)) == _BLOCK:
-        entries.append(following[:504])
-        more = following[504]
-    with library_errors("the map of a sparse member"):
-        spans, (size,) = sparse.gnu_map(b"".join(entries)), sparse.gnu_map(block[483:495])
-    return {b"GNU.sparse.size": b"%d" % size, b"GNU.sparse.map": b",".join(b"%d" % each for each in spans)}
+def _rest_of_the_map(header: bytes, content: Content) -> bytes:
+    """In GNU's old format, a sparse member's map goes on in blocks that its size does not count."""
+    blocks, more = list[bytes](), header[482]
+    while more and len(blocks) * _BLOCK <= MAX_METADATA_BYTES and len(block := content.take(_BLOCK)) == _BLOCK:
+        blocks.append(block)
+        more = block[504]
+    return b"".join(blocks)
 
 
-def _with_holes(stored: bytes, extended: dict[bytes, bytes], size: int) -> bytes:
-    with library_errors("the map of a sparse member"):
-        if b"GNU.sparse.map" in extended:
-            return sparse.filled(stored, [int(each) for each in extended[b"GNU.sparse.map"].split(b",")], size)
-        spans, pieces = sparse.leading_map(stored, _BLOCK)
-        return sparse.filled(pieces, spans, size)
+@contextmanager
+def _alone(member: bytes) -> Iterator[Any]:
+    """A sparse member as an archive of its own, since `tarfile` knows the four forms of their maps."""
+    with library_errors("the map of a sparse member", also=(tarfile.TarError, IndexError)):
+        yield tarfile.TarFile(fileobj=io.BytesIO(member))
+
+
+def _with_holes(member: bytes, size: int) -> bytes:
+    with _alone(member) as archive:
+        info = archive.next()
+        pieces = [(offset, length) for offset, length in info.sparse or () if length]
+        borders = [0, *(each for offset, length in pieces for each in (offset, offset + length)), size]
+        end = info.offset_data + sum(length for _, length in pieces)
+        if (borders, end, info.size) != (sorted(borders), len(member), size):
+            raise ValueError("it does not fit the bytes that are stored")
+        return b"".join(iter(partial(archive.extractfile(info).read, 1 << 16), b""))  # one read would be quadratic
 
 
 def _member(
@@ -141,6 +153,7 @@ def _member(
     content: Content,
     info: tarfile.TarInfo,
     extended: dict[bytes, bytes],
+    headers: bytes,
     offset: int,
     is_needed: Need,
 ) -> Iterator[Member]:
@@ -154,7 +167,7 @@ def _member(
     kept = content.take(size) if wanted else None
     whole = (content.skip(size) if kept is None else len(kept)) == size
     if whole and kept is not None and sparse_size is not None:
-        kept = _with_holes(kept, extended, sparse_size)
+        kept = _with_holes(headers + kept, sparse_size)
     if whole and kept is None and needed:
         reading.damaged(content.name, too_large("a member", MAX_RECORD_BYTES, offset=offset, skipped=True))
         yield Member(name, offset, None, whole=False)
