@@ -10,7 +10,7 @@ from auditor.readers.codecs.kinds import medium_by_name, medium_of_recordings
 from auditor.readers.records import census, example
 from auditor.readers.records.blocks import Block, Payloads, Table
 from auditor.readers.records.columns import is_arrow
-from auditor.readers.records.nested import leaves_of, named_bytes
+from auditor.readers.records.nested import named_bytes
 
 Encoded = list[tuple[int, bytes]]
 """Each value with its row."""
@@ -75,4 +75,4 @@ def _values(block: Block, name: str) -> Encoded:
     else:
         column = block.columns.get(name, ())
         cells = column.to_pylist() if is_arrow(column) else column
-    return [(row, value) for row, cell in enumerate(cells) for value in leaves_of(cell)]
+    return [(row, value) for row, cell in enumerate(cells) for _, value in named_bytes(name, cell)]

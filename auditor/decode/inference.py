@@ -16,7 +16,7 @@ from auditor.readers.codecs.kinds import are_mostly_images, medium_by_name, medi
 from auditor.readers.records import example
 from auditor.readers.records.blocks import Block, Payloads, Sparse, Table, flat_row
 from auditor.readers.records.columns import arrow_leaf, is_arrow
-from auditor.readers.records.nested import leaves_of
+from auditor.readers.records.nested import named_bytes
 
 SAMPLE_RECORDS = 512
 _ENOUGH_ALIKE = 16
@@ -76,7 +76,7 @@ def _with_recording(spec: FeatureSpec | None, cells: Sequence[Any], *, textual: 
     if spec:
         yield spec
     if spec and spec.type == "bytes":
-        values = [value for cell in cells for value in leaves_of(cell)][:SAMPLE_RECORDS]
+        values = [value for cell in cells for _, value in named_bytes(spec.name, cell)][:SAMPLE_RECORDS]
         if medium := (medium_by_name(spec.name) if textual else None) or medium_of_recordings(values):
             optional = spec.optional or _are_placeholders(values)
             yield FeatureSpec(spec.name, medium, optional=optional, declared=False, many=bool(spec.shape))

@@ -78,6 +78,14 @@ class Reading:
             raise
         self.files.close(entry, stream, failure)
 
+    @contextmanager
+    def reporting(self, file: str) -> Iterator[None]:
+        """Damage that is raised inside ends the block, and is reported as the file's."""
+        try:
+            yield
+        except Damage as damage:
+            self.damaged(file, damage)
+
     def through(self, read_file: Callable[["Reading", Stream], Iterable[Block] | None]) -> Iterator[Block]:
         """Has a function read the shard's only file. The rows before any damage are handed on too."""
         with self.opened(self.shard.files[0]) as stream:

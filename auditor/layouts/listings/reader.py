@@ -6,7 +6,7 @@ from math import isnan
 from posixpath import join, normpath
 
 from auditor.core import names
-from auditor.core.damage import RESTORE, Damage
+from auditor.core.damage import RESTORE
 from auditor.core.finding import FINDINGS_PER_FILE, FindingCap, finding
 from auditor.core.globs import anywhere
 from auditor.core.labels import Absent, StatedLength
@@ -84,7 +84,7 @@ class _Checker:
         """The fields that list files. Damage is reported only for a listing: other tables may use a looser dialect."""
         name, found, trial = stream.entry.name, list[list[Field]](), self._reading.aside()
         columns, has_rows = [each.column for each in stated], False
-        try:
+        with trial.reporting(name):
             for rows in table_rows.rows_of(trial, content_of(stream), names.extension(name), columns):
                 found.append([])
                 has_rows |= fields.gathered(rows, columns, self._matcher.is_stem, found[-1])
@@ -92,8 +92,6 @@ class _Checker:
                     break
                 for _ in rows:
                     pass
-        except Damage as damage:
-            trial.damaged(name, damage)
         if not (has_rows or stated or trial.findings()):
             self._report_empty(name, "has no rows", is_promised)
         if stated:

@@ -93,10 +93,8 @@ class RecordReader:
 
     def _check_ends(self, file: OpenFile) -> None:
         for companion in file.companions:
-            try:
+            with self._reading.reporting(companion.name):
                 companion.check_end()
-            except Damage as damage:
-                self._reading.damaged(companion.name, damage)
         file.check_end()
 
     def _of_file(self, file: OpenFile) -> Iterator[Block]:

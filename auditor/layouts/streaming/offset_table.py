@@ -96,7 +96,7 @@ def read_samples(
 ) -> Iterator[Block]:
     """Splits each sample into fields, and decodes them only if the options ask for records."""
     rows, file = Rows(reading.options.batch_size), reading.shard.name
-    try:
+    with reading.reporting(file):
         for number, (offset, data) in enumerate(samples):
             code, place, row = Code.FILE_CORRUPT, "", {}
             try:
@@ -115,6 +115,4 @@ def read_samples(
                 yield from map(
                     array_columns.with_arrays, rows.add(flat_row(row), Position(file, number, offset), len(data))
                 )
-    except Damage as damage:
-        reading.damaged(file, damage)
     yield from map(array_columns.with_arrays, rows.flush())

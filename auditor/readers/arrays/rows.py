@@ -75,10 +75,8 @@ def read_arrays(reading: Reading, source_of: Callable[[Reading, Stream, Array], 
         sources = []
         for array in arrays:
             if stream := streams[array.file]:
-                try:
+                with reading.reporting(array.file):
                     sources.append(source_of(reading, stream, array))
-                except Damage as damage:
-                    reading.damaged(array.file, damage)
         rows = [source for source in sources if source.role]
         yield from _read_in_step(reading, rows, counted=len(rows) == sum(bool(array.role) for array in arrays))
         for extra in (source for source in sources if not source.role):
@@ -144,9 +142,7 @@ def _advance(reading: Reading, source: OpenArray, step: int, decode: bool) -> tu
 
 def _expect_end(reading: Reading, source: OpenArray) -> None:
     """Reports extra bytes. Reading to the very end also makes zip and gzip verify their checksums."""
-    try:
+    with reading.reporting(source.file):
         if not source.broken and source.read(1):
             what = f"has more bytes than its header promises{source.label}."
             raise Damage(Code.FILE_CORRUPT, what, record=source.rows)
-    except Damage as damage:
-        reading.damaged(source.file, damage)

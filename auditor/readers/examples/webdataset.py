@@ -64,7 +64,7 @@ def _sample_members(reading: Reading, content: Content) -> Iterator[Member]:
     """Leaves out what is no part of a sample: links, hidden files, names without an extension, `__meta__` entries."""
     links, hidden = _Tally(), _Tally()
     last_key, intruder, torn = None, None, False
-    try:
+    with reading.reporting(content.name):  # reported here, so that the sample before it is still counted
         for member in members(reading, content):
             top, (key, extension) = member.name.partition("/")[0], _key_and_extension(member)
             if top.startswith("__") and top.endswith("__"):
@@ -80,8 +80,6 @@ def _sample_members(reading: Reading, content: Content) -> Iterator[Member]:
                     reading.report(Code.FILE_CORRUPT, content.name, what, advice=_REPACK, offset=intruder.offset)
                 last_key, intruder = key, None
                 yield member
-    except Damage as damage:  # reported here, so that the sample before it is still counted
-        reading.damaged(content.name, damage)
     if hidden.count and not torn:
         what = f"has {hidden.described('hidden file')}, which loaders take for samples of their own."
         reading.report(Code.ODDITY, content.name, what, advice=f"They were not counted. {_REPACK}")

@@ -39,12 +39,3 @@ def named_bytes(name: str, value: Any) -> Iterator[tuple[str, bytes]]:
     elif isinstance(value, list) and value and not isinstance(value[0], int | float):
         for item in value:
             yield from named_bytes(name, item)
-
-
-def leaves_of(cell: Any) -> Iterator[bytes]:
-    """Yields every bytes value in the cell, however deeply its lists nest."""
-    if isinstance(cell, bytes):
-        yield cell
-    elif isinstance(cell, list):
-        for child in cell:
-            yield from leaves_of(child)

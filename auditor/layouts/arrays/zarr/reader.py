@@ -110,7 +110,7 @@ class Source:
 def read(reading: Reading) -> Iterator[Block]:
     part: Part = reading.shard.context
     files = ChunkFiles(reading)
-    try:
+    with reading.reporting(part.arrays[0].file):
         arrays = [Source(reading, files, each).chunked() for each in part.arrays]
         if part.is_the_record:
             yield from chunked.read_as_one(reading, arrays, part.store)
@@ -119,6 +119,4 @@ def read(reading: Reading) -> Iterator[Block]:
             yield from chunked.read_rows(reading, arrays, part.rows, part.store)
         else:
             chunked.verify(reading, arrays[0])
-    except Damage as damage:
-        reading.damaged(part.arrays[0].file, damage)
     files.digest_the_rest()
