@@ -32,6 +32,12 @@ def raw(name: str) -> bytes:
     return name.encode("utf-8", "surrogateescape")
 
 
+def with_query_apart(path: str) -> tuple[str, str]:
+    """A URL's query begins with its question mark. A path has none."""
+    base = path.partition("?")[0] if "://" in path else path
+    return base, path[len(base) :]
+
+
 def without_credentials(text: str) -> str:
     """Takes the user, password and query out of every URL in the text."""
     return _URL_QUERY.sub(r"\1", _URL_PASSWORD.sub("", text))

@@ -13,7 +13,7 @@ from auditor.core.globs import matcher
 from auditor.core.listing import Listing, span_of
 from auditor.core.plan import Entry, OwnChecksum, Plan
 from auditor.core.spec import DatasetSpec
-from auditor.core.text import brief, some
+from auditor.core.text import brief, some, with_query_apart
 from auditor.core.vocabulary import BYTES_ONLY, Code, Severity
 from auditor.plan.survey import MALFORMED, NoPlan, Survey
 from auditor.storage.digests import GIT_BLOB
@@ -121,10 +121,10 @@ def _of_blobs(survey: Survey) -> Iterator[tuple[str, OwnChecksum]]:
 
 def _of_tree(survey: Survey) -> Iterator[tuple[str, OwnChecksum]]:
     """Checksums from the repository listing that newer clients save. It helps when a copy has lost the links."""
-    base, mark, query = survey.spec.path.partition("?") if "://" in survey.spec.path else (survey.spec.path, "", "")
+    base, query = with_query_apart(survey.spec.path)
     repository, _, revision = base.rpartition("/snapshots/")
     with suppress(Unreadable, *MALFORMED):  # the client does without it too
-        tree = tree_at(f"{repository}/trees{mark}{query}")
+        tree = tree_at(f"{repository}/trees{query}")
         if (entry := tree.stat(f"{revision}.json")).kind == "file":
             for name, facts in json.loads(read_head(tree, entry, entry.size))["files"].items():
                 if name in survey.files and _HASH.fullmatch(value := facts.get("lfs_sha256") or facts["blob_id"]):

@@ -13,7 +13,7 @@ from auditor.core.listing import Entries, Listing
 from auditor.core.plan import Entry, LastPass, Plan, Shard, SplitPlan
 from auditor.core.side_files import SYSTEM_FOLDERS
 from auditor.core.spec import DatasetSpec
-from auditor.core.text import plural, sentences, some
+from auditor.core.text import plural, sentences, some, with_query_apart
 from auditor.core.vocabulary import BYTES_ONLY, FACTORY, LISTINGS, Code
 from auditor.plan import accounting, feeds, hub_cache, hub_card, img2dataset, links, listings, manifests, placement
 from auditor.plan.claims import Claims, claims_on, is_sure, sure_layout
@@ -22,7 +22,7 @@ from auditor.plan.known_formats import KnownFormats
 from auditor.plan.layout import Layout
 from auditor.plan.survey import NoPlan, Survey
 from auditor.readers.file_types import FileType
-from auditor.storage.locations import below, is_remote, tree_at
+from auditor.storage.locations import below, tree_at
 from auditor.storage.tree import Progress
 
 
@@ -114,8 +114,8 @@ def _require_files(spec: DatasetSpec, formats: KnownFormats, listing: Listing, p
 def _of_files(
     spec: DatasetSpec, formats: KnownFormats, listing: Listing, progress: Progress, last_pass: LastPass | None
 ) -> Plan:
-    path, mark, query = spec.path.partition("?") if is_remote(spec.path) else (spec.path, "", "")
-    root = (names.folder(path) or "/") + mark + query if listing.single_file else spec.path
+    path, query = with_query_apart(spec.path)
+    root = (names.folder(path) or "/") + query if listing.single_file else spec.path
     selection = FileSelection.of(spec)
     types = formats.file_types(spec.format)
     survey = Survey(spec, tree_at(root), _within(selection, listing), progress, types, selection)

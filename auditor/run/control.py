@@ -15,13 +15,13 @@ class Control:
     def __init__(self, checkpoints: Mapping[str, Observation] | None = None, scratch: str | None = None) -> None:
         self.cancelled = threading.Event()
         self.checkpoints = checkpoints  # None where nobody will resume the run
+        self.unsaved: dict[str, Observation] = {}  # new checkpoints, until whoever stores them takes them out
         self.scratch = scratch  # a folder that outlives an interruption
         self.done = self.total = 0
         self.alive_at = time.monotonic()
         self.workload: Workload | None = None  # once a deep run has its plan
         self.meter = Meter()
         self._lock = threading.Lock()
-        self._finished: dict[str, Observation] = {}
         self._hung: dict[str, TaskFailed] = {}
 
     def note(self, failure: TaskFailed) -> None:
@@ -41,16 +41,3 @@ class Control:
     def advance_reading(self, size: int) -> None:
         self.meter.add(size)
         self.advance(size)
-
-    def finish(self, key: str, seen: Observation) -> None:
-        with self._lock:
-            self._finished[key] = seen
-
-    def unsaved(self) -> dict[str, Observation]:
-        with self._lock:
-            return dict(self._finished)
-
-    def saved(self, finished: Mapping[str, Observation]) -> None:
-        with self._lock:
-            for key in finished:
-                self._finished.pop(key, None)

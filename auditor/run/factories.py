@@ -1,6 +1,7 @@
 """Gathers the evidence from a factory, which is a user's own input pipeline."""
 
 from dataclasses import replace
+from functools import partial
 
 from auditor.core.finding import finding
 from auditor.core.limits import MAX_UNSIZED_PIPELINE
@@ -10,7 +11,7 @@ from auditor.core.spec import DatasetSpec, FactorySpec
 from auditor.core.vocabulary import Code, Depth
 from auditor.rules.evidence import Evidence
 from auditor.run.engine.executor import TaskFailed
-from auditor.run.engine.tasks import FactoryTask
+from auditor.run.engine.tasks import Call, run_factory
 from auditor.run.workers import Workers
 
 _ENDLESS_FACTOR = 10
@@ -29,7 +30,7 @@ def _observed(workers: Workers, factory: FactorySpec, split: str, index: int) ->
     limit, steps = _limit(spec, factory, split), spec.split(split).steps
     pipeline = InputPipeline(factory, split, spec.path, index, spec.features, steps, limit, spec.batch_size)
     try:
-        return workers.call(FactoryTask(pipeline))
+        return workers.call(Call(partial(run_factory, pipeline), "factory"))
     except TaskFailed as failure:
         found = finding(failure.code, f"The pipeline did not finish: {failure.why}.")
         return Observation(complete=False, findings=(found,))

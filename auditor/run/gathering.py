@@ -3,6 +3,7 @@
 import os
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain
 
 from auditor.core.finding import Finding, finding
@@ -17,7 +18,7 @@ from auditor.core.vocabulary import Code, Depth, Severity
 from auditor.decode.schema import decoding_of
 from auditor.rules.evidence import Evidence
 from auditor.run.engine.executor import TaskFailed
-from auditor.run.engine.tasks import RepeatsTask
+from auditor.run.engine.tasks import Call, compare_records
 from auditor.run.jobs import Job, JobRunner
 from auditor.run.result_cache import ResultCache
 from auditor.run.sampling import dialect_of, read_options, sample_of, stated_dialect, stray_decoding
@@ -192,4 +193,4 @@ class _Gathering:
             self._run(list(jobs.values()))
         read = ((name, job) for name, own in jobs.items() for job in own if job.seen and job.seen.files)
         spills = tuple(Spill(str(job.spill), name, tuple(each.name for each in job.shard.files)) for name, job in read)
-        return self.workers.call(RepeatsTask(spills, str(self.folder)))
+        return self.workers.call(Call(partial(compare_records, spills, str(self.folder))))

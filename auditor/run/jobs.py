@@ -218,7 +218,7 @@ class JobRunner:
                 job.seen = replace(seen, findings=(*seen.findings, *_unread(job.shard, failure).findings))
                 continue
             if job.checkpoint and not any(each.severity is Severity.BLOCKED for each in seen.findings):
-                self._control.finish(job.checkpoint, seen)
+                self._control.unsaved[job.checkpoint] = seen
 
     def _suspects(self, shard: Shard, seen: Observation) -> set[str | None]:
         findings = (*seen.findings, *seen.unless_counted, *manifest_mismatches(self._plan, seen))

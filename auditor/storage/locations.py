@@ -2,6 +2,7 @@
 
 import os
 
+from auditor.core.text import with_query_apart
 from auditor.storage.local import LocalTree
 from auditor.storage.tree import Tree
 
@@ -17,9 +18,8 @@ def absolute(path: str, start: str = "") -> str:
 
 
 def below(path: str, name: str) -> str:
-    """Joins a name to a path or URL, keeping the URL's query."""
-    base, mark, query = path.partition("?") if is_remote(path) else (path, "", "")
-    return f"{base.rstrip('/')}/{name}{mark}{query}"
+    base, query = with_query_apart(path)
+    return f"{base.rstrip('/')}/{name}{query}"
 
 
 def tree_at(path: str) -> Tree:

@@ -11,7 +11,7 @@ import fsspec
 from auditor.core.errors import Unavailable, Unreadable
 from auditor.core.listing import Entries, Listing
 from auditor.core.plan import Entry
-from auditor.core.text import brief, without_credentials
+from auditor.core.text import brief, with_query_apart, without_credentials
 from auditor.storage.tree import SKIPPED_FOLDERS, Progress, unwatched
 
 T = TypeVar("T")
@@ -38,7 +38,7 @@ class RemoteTree:
         self._is_s3 = _EXTRAS.get(scheme) == "s3"
         if self._is_s3:
             options |= dict(parse_qsl(rest.partition("?")[2]))
-            if login := rest.removesuffix(without_credentials(url).partition("://")[2] + _query(rest)):
+            if login := rest.removesuffix(without_credentials(url).partition("://")[2] + with_query_apart(url)[1]):
                 key, _, secret = login[:-1].partition(":")
                 options |= {"key": unquote(key), "secret": unquote(secret)}
             self._secrets = [options[name] for name in ("key", "secret", "token") if options.get(name)]
@@ -149,10 +149,6 @@ class RemoteTree:
 
     def local_path(self, name: str) -> None:
         return None
-
-
-def _query(url: str) -> str:
-    return "".join(url.partition("?")[1:])
 
 
 class RemoteFile:

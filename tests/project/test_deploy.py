@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from auditor.app.report.metrics import Metrics
+from auditor.app.report.metrics import FAMILIES
 from tests.support.damage import keep_records
 from tests.support.needs import program
 from tests.support.writers import shards, write
@@ -31,9 +31,7 @@ def test_the_systemd_unit_verifies(tmp_path):
 def test_the_alert_rules_are_valid_and_name_metrics_that_exist():
     rules = DEPLOY / "prometheus/alerts.yml"
     subprocess.run([program("promtool"), "check", "rules", rules], check=True, capture_output=True)
-    assert set(re.findall(r"auditor_\w+", rules.read_text())) < {
-        family.name for family in Metrics([], [], 0, 0).collect()
-    }
+    assert set(re.findall(r"auditor_\w+", rules.read_text())) < {f"auditor_{name}" for name in FAMILIES}
 
 
 def test_the_container_files_agree_with_the_project():

@@ -13,7 +13,7 @@ from auditor.rules.changes import listing_changes
 def deepen_if_changed(connection: Connection, spec: DatasetSpec, copy: Copy, outcome: Outcome) -> None:
     if outcome.run.depth.deep or outcome.run.status is Status.INCONCLUSIVE or spec.factory:
         return
-    if queue.has_deep_run_pending(connection, copy.id):
+    if any(depth.deep for depth in queue.pending_depths(connection, copy.id)):
         return
     # A scan that saw the change first has not decoded it, and cannot settle what a deeper run found.
     latest = {

@@ -92,10 +92,11 @@ class Runner:
         thread.start()
 
     def _renew(self, attempt: Attempt) -> None:
-        control, finished = attempt.control, attempt.control.unsaved()
+        control, finished = attempt.control, attempt.control.unsaved.copy()
         with self._shared.database.write() as connection:
             held = queue.renew(connection, attempt.lease, min(control.done, control.total), control.total, finished)
-        control.saved(finished)
+        for key in finished:
+            del control.unsaved[key]
         attempt.renewed_at = time.monotonic()
         if not held:
             control.cancelled.set()

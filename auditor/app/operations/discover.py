@@ -13,7 +13,7 @@ from auditor.core.pace import Workload
 from auditor.core.plan import Plan
 from auditor.core.run import Run
 from auditor.core.spec import DatasetSpec, FeatureSpec
-from auditor.core.text import printable, without_credentials
+from auditor.core.text import printable, with_query_apart, without_credentials
 from auditor.core.vocabulary import BYTES_ONLY, OF_FEEDS, Code, Depth, Severity, Status
 from auditor.layouts.installed import FORMATS, datasets_under
 from auditor.rules.feeds.finding_partitions import feeds_of
@@ -34,7 +34,7 @@ def discover(
 ) -> tuple[list[Proposal], list[str], list[str]]:
     """Returns the proposals, the paths that are registered already, and what was not recognised."""
     found = from_listing(executor, root, datasets_under, _TIMEOUT)
-    base, mark, query = root.partition("?") if "://" in root else (root, "", "")
+    base, query = with_query_apart(root)
     proposals, skipped, taken = [], [], set(registered)
     unrecognised = [
         f"{without_credentials(os.path.join(base, name)).rstrip('/')}: {why}" for name, why in found.unrecognised
@@ -45,7 +45,7 @@ def discover(
         if not spec.factory
     ]
     for each in found.datasets:
-        path = os.path.join(base, each.name).rstrip("/") + mark + query
+        path = os.path.join(base, each.name).rstrip("/") + query
         name = each.name or os.path.basename(base)
         spec = DatasetSpec(name, path, ignore=each.ignore, manifest=each.manifest)
         if owner := next((other.name for other in owners if _takes(other, spec) or _takes(spec, other)), None):

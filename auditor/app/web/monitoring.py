@@ -3,10 +3,10 @@
 from fastapi import APIRouter, Response
 from fastapi.responses import JSONResponse
 
-from auditor.app.report.metrics import Metrics
+from auditor.app.report.metrics import exposition
 from auditor.app.web.context import Shared
 from auditor.core.errors import StoreError
-from auditor.history.database import daemons, outbox, overview, queue, reads
+from auditor.history.database import daemons
 
 router = APIRouter(tags=["monitoring"])
 
@@ -25,12 +25,4 @@ def healthz(context: Shared) -> JSONResponse:
 @router.get("/metrics", summary="Prometheus metrics", response_class=Response)
 def metrics(context: Shared) -> Response:
     with context.database.read() as connection:
-        queued = sum(row.state == "queued" for row in queue.unfinished(connection))
-        values = Metrics(
-            overview.datasets(connection),
-            daemons.by_site(connection),
-            queued,
-            len(outbox.undelivered(connection)),
-            reads.coverage(connection),
-        )
-    return Response(values.exposition(), media_type="text/plain; version=0.0.4; charset=utf-8")
+        return Response(exposition(connection), media_type="text/plain; version=0.0.4; charset=utf-8")

@@ -148,11 +148,6 @@ def with_status(connection: Connection, site: str, status: Status) -> Sequence[C
     return connection.execute(sa.select(copies).where(copies.c.site == site, copies.c.status == status)).all()
 
 
-def paths_at(connection: Connection, site: str) -> dict[int, str]:
-    rows = connection.execute(sa.select(copies.c.id, copies.c.path).where(copies.c.site == site, ~copies.c.retired))
-    return {row.id: row.path for row in rows}
-
-
 def registered(connection: Connection, site: str | None) -> Sequence[Copy]:
     query = sa.select(copies).where(copies.c.registered, ~copies.c.retired)
     return connection.execute(query.where(copies.c.site == site) if site else query).all()

@@ -67,10 +67,6 @@ def pending_depths(connection: Connection, copy_id: int) -> set[Depth]:
     return set(map(Depth, connection.scalars(sa.select(runs.c.depth).where(UNFINISHED, runs.c.copy_id == copy_id))))
 
 
-def has_deep_run_pending(connection: Connection, copy_id: int) -> bool:
-    return any(depth.deep for depth in pending_depths(connection, copy_id))
-
-
 def drop(connection: Connection, copy_id: int) -> None:
     connection.execute(sa.delete(runs).where(UNFINISHED, runs.c.copy_id == copy_id))
 

@@ -15,7 +15,7 @@ from auditor.storage.tree import Progress
 
 @dataclass(frozen=True)
 class Call(Generic[T]):
-    """Calls a function that takes a `Progress`. For work whose imports cost the caller little."""
+    """Calls a function that takes a `Progress`."""
 
     work: Callable[[Progress], T]
     kind: Kind = "light"
@@ -55,24 +55,13 @@ class RowsTask:
         return look_again(self.root, self.format, self.requests, channel)
 
 
-@dataclass(frozen=True)
-class RepeatsTask:
-    spills: tuple[Spill, ...]
-    folder: str
-    kind: Kind = "light"
+def compare_records(spills: tuple[Spill, ...], folder: str, progress: Progress) -> Repeats:
+    from auditor.decode.checks.duplicates import find_repeats
 
-    def run(self, channel: Channel) -> Repeats:
-        from auditor.decode.checks.duplicates import find_repeats
-
-        return find_repeats(self.spills, self.folder, channel.progress)
+    return find_repeats(spills, folder, progress)
 
 
-@dataclass(frozen=True)
-class FactoryTask:
-    pipeline: InputPipeline
-    kind: Kind = "factory"
+def run_factory(pipeline: InputPipeline, progress: Progress) -> Observation:
+    from auditor.decode.pipeline.factory import observe
 
-    def run(self, channel: Channel) -> Observation:
-        from auditor.decode.pipeline.factory import observe
-
-        return observe(self.pipeline, channel.progress)
+    return observe(pipeline, progress)
