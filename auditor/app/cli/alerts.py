@@ -9,9 +9,12 @@ import click
 from auditor.app.cli import options
 from auditor.app.cli.options import Given
 from auditor.app.config import settings
+from auditor.app.report import terminal
 from auditor.core.alert import Alerting, Envelope
 from auditor.core.errors import UsageError
 from auditor.core.text import moment, now, plural
+from auditor.history.database import copies
+from auditor.history.database.incidents import acknowledge, announced_with, page
 
 
 def _state(incident: dict[str, Any]) -> str:
@@ -23,9 +26,6 @@ def _state(incident: dict[str, Any]) -> str:
 @click.option("--limit", type=click.IntRange(1, 10_000), default=100, show_default=True, metavar="N", help="How many.")
 @options.shared("site", "db", "json")
 def incidents(given: Given, only_open: bool, limit: int) -> None:
-    """List incidents, the open ones first."""
-    from auditor.history.database.incidents import page
-
     with given.database().read() as connection:
         listed = page(connection, limit, is_open=only_open or None, site=given.site)
     if given.json:
@@ -33,8 +33,6 @@ def incidents(given: Given, only_open: bool, limit: int) -> None:
     elif not listed:
         options.say("There are no incidents.")
     else:
-        from auditor.app.report import terminal
-
         rows = (
             (each["id"], each["dataset"], each["site"], _state(each), moment(each["opened_at"]), each["summary"])
             for each in listed
@@ -47,9 +45,6 @@ def incidents(given: Given, only_open: bool, limit: int) -> None:
 @click.option("--thread", is_flag=True, help="Also those that were announced with it, as for one dead mount.")
 @options.shared("db", "json")
 def ack(given: Given, incident_id: int, thread: bool) -> None:
-    """Acknowledge an incident, which stops its reminders."""
-    from auditor.history.database.incidents import acknowledge, announced_with
-
     with given.database().write() as connection:
         incident = acknowledge(connection, incident_id, options.user())
         others = announced_with(connection, incident_id) if thread else []
@@ -66,9 +61,6 @@ def ack(given: Given, incident_id: int, thread: bool) -> None:
 @click.option("--reason", required=True, callback=options.filled, help="Shown wherever the dataset is.")
 @options.shared("site", "registry", "db", "json")
 def pause(given: Given, target: str, seconds: float, reason: str | None) -> None:
-    """Silence a dataset's alerts for a while."""
-    from auditor.history.database import copies
-
     until = now() + timedelta(seconds=seconds) if seconds else None
     with given.database().write() as connection:
         try:
@@ -87,14 +79,12 @@ def pause(given: Given, target: str, seconds: float, reason: str | None) -> None
 @click.argument("target")
 @options.shared("site", "registry", "db", "json")
 def unpause(given: Given, target: str) -> None:
-    """End a pause early."""
     click.get_current_context().invoke(pause, target=target, seconds=0, reason=None, **asdict(given))
 
 
 @click.command("notify-test")
 @options.shared("registry", "json")
 def notify_test(given: Given) -> int:
-    """Send a test message to every address in the registry."""
     from auditor.app.daemon.dispatcher import addresses_of
     from auditor.app.notify.errors import Undelivered
     from auditor.app.notify.transports import deliver

@@ -63,7 +63,6 @@ def audit(
     notify: bool,
     junit: Path | None,
 ) -> int:
-    """Audit datasets now. A TARGET is a registered name or a path."""
     if everything == bool(targets):
         raise click.UsageError("Name datasets or paths, or give --all.")
     if notify and no_record:
@@ -134,7 +133,6 @@ def _notify(
 @no_record_option
 @options.shared("workers", "db", "json")
 def verify(given: Given, dataset: str, dataset_path: str, depth: str, splits: tuple[str, ...], no_record: bool) -> int:
-    """Check a well-known dataset against its published sizes."""
     from auditor.layouts import catalog
     from auditor.layouts.installed import published_place
 

@@ -15,6 +15,9 @@ from auditor.core.errors import UsageError
 from auditor.core.snapshot import DIGEST
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import moment, printable, raw, some
+from auditor.history import comparing
+from auditor.history.database import baselines, history
+from auditor.run.engine.pool import Pool
 
 _SILENT = " (under its old size and time, as with silent corruption)"
 
@@ -34,10 +37,6 @@ def _feature_lines(split: Mapping[str, Any]) -> Iterator[str]:
 @click.argument("target")
 @options.shared("site", "db", "json")
 def diff(given: Given, target: str) -> None:
-    """Compare the latest deep run with the baseline."""
-    from auditor.history import comparing
-    from auditor.history.database import history
-
     with given.database().read() as connection:
         found = comparing.diff(connection, given.copy_of(connection, target))
         run, baseline = history.row_of(connection, found["run_id"]), found["baseline"]
@@ -92,10 +91,7 @@ def diff(given: Given, target: str) -> None:
 )
 @options.shared("site", "registry", "db", "json")
 def accept(given: Given, target: str, reason: str, include: tuple[str, ...]) -> None:
-    """Make the latest deep run the baseline. Damage is refused."""
     from auditor.app.operations.accept import accept as accept_run
-    from auditor.history.database import baselines
-    from auditor.run.engine.pool import Pool
 
     database = given.database()
     with database.read() as connection:
@@ -130,12 +126,8 @@ def _entry_of(given: Given, copy: Any) -> DatasetSpec | None:
 @click.argument("target")
 @options.shared("site", "db", "json")
 def manifest(given: Given, target: str) -> None:
-    """Print the baseline as lines for `b3sum --check`."""
-    from auditor.history.comparing import baseline_of
-    from auditor.history.database import baselines
-
     with given.database().read() as connection:
-        baseline = baseline_of(connection, given.copy_of(connection, target))
+        baseline = comparing.baseline_of(connection, given.copy_of(connection, target))
         known = baselines.snapshot_of(connection, baseline).files().values()
     files = sorted(state for state in known if state.digest)
     if given.json:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import closing
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -11,10 +11,11 @@ from auditor.app.cli import options
 from auditor.app.cli.options import Given
 from auditor.app.config import settings
 from auditor.app.config.targets import bare
+from auditor.app.operations import inventory
+from auditor.app.report import terminal
 from auditor.core.text import byte_size, duration, moment, now, plural
-
-if TYPE_CHECKING:
-    from auditor.storage.unregistered import Unregistered
+from auditor.run.engine.pool import Pool
+from auditor.storage.unregistered import Unregistered
 
 _MOST_SHOWN = 50
 
@@ -31,10 +32,6 @@ _MOST_SHOWN = 50
 )
 @options.shared("site", "registry", "db", "json")
 def coverage(given: Given, roots: tuple[str, ...], since: float) -> int:
-    """Show what is unguarded or has waited longest, and what under ROOT is in no dataset."""
-    from auditor.app.operations import inventory
-    from auditor.run.engine.pool import Pool
-
     start, specs = now() - timedelta(seconds=since), given.targets.registered
     with given.database().read() as connection:
         rows = inventory.datasets(connection, specs, settings.site(), start)
@@ -61,8 +58,6 @@ def _amount(files: int | None, size: int) -> str | None:
 
 
 def _print_datasets(rows: Sequence[dict[str, Any]], span: str) -> None:
-    from auditor.app.report import terminal
-
     if not rows:
         options.say("No dataset is registered or has been audited.")
         return
@@ -84,9 +79,7 @@ def _print_datasets(rows: Sequence[dict[str, Any]], span: str) -> None:
     )
 
 
-def _print_unregistered(places: Sequence["Unregistered"], roots: Sequence[str]) -> None:
-    from auditor.app.report import terminal
-
+def _print_unregistered(places: Sequence[Unregistered], roots: Sequence[str]) -> None:
     options.say("")
     if not roots:
         options.say("To see what is in no dataset, name a folder: auditor coverage ROOT")

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import click
 
+from auditor.app import demo as samples
 from auditor.app.cli import options
+from auditor.app.cli.serve import serve
 from auditor.app.cli.session import Session
 from auditor.core.errors import UsageError
 from auditor.core.vocabulary import Depth
@@ -13,16 +15,14 @@ from auditor.core.vocabulary import Depth
 
 def _prepare(folder: Path) -> None:
     """Writes the demo's data, but only into a new or empty folder, or an earlier demo's."""
-    from auditor.app import demo
-
     registry = folder / "registry.yaml"
     try:
-        ours = registry.is_file() and demo.MARK.encode() in registry.read_bytes().partition(b"\n")[0]
+        ours = registry.is_file() and samples.MARK.encode() in registry.read_bytes().partition(b"\n")[0]
         if folder.exists() and not ours and any(folder.iterdir()):
             raise UsageError(f"{folder} is not empty. Name a new folder for the demo.")
         for leftover in folder.glob("audits.db*"):
             leftover.unlink()
-        demo.write_sound(folder)
+        samples.write_sound(folder)
     except OSError as error:
         raise UsageError(f"the demo cannot be written to {folder}: {error.strerror}.") from None
 
@@ -34,9 +34,6 @@ def _prepare(folder: Path) -> None:
 @click.option("--db", metavar="URL", help="[default: audits.db in FOLDER]")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def demo(folder: Path, keep_serving: bool, listen: str, db: str | None, as_json: bool) -> None:
-    """Make sample datasets, some damaged, and audit them."""
-    from auditor.app import demo
-
     registry, location = folder / "registry.yaml", db or str(folder / "audits.db")
     given = options.Given(registry=str(registry), db=location, json=as_json)
     session = Session(given, Depth.PIPELINE)
@@ -44,7 +41,7 @@ def demo(folder: Path, keep_serving: bool, listen: str, db: str | None, as_json:
     specs, database = list(given.targets.datasets.values()), given.database()
     options.say(f"Made sample datasets in {folder}. Auditing them, damaging four, and auditing them again.", err=True)
     session.audit(specs, database, quietly=True)
-    demo.damage(folder)
+    samples.damage(folder)
     session.audit(specs, database)
     session.finish()
     if not as_json:
@@ -58,7 +55,5 @@ def demo(folder: Path, keep_serving: bool, listen: str, db: str | None, as_json:
         ):
             options.say(f"  auditor {command}")
     if keep_serving:
-        from auditor.app.cli.serve import serve
-
         session.close()
         click.get_current_context().invoke(serve, listen=listen, registry=str(registry), db=location, is_demo=True)

@@ -2,28 +2,26 @@
 
 import time
 from collections.abc import Collection
-from typing import TYPE_CHECKING
 
 import click
 
 from auditor.app.cli import options
 from auditor.app.cli.options import Given
 from auditor.app.config import settings
+from auditor.app.config.registry import name_problem
 from auditor.core.commands import command
 from auditor.core.errors import UsageError
 from auditor.core.text import suggestion
-
-if TYPE_CHECKING:
-    from auditor.history.database.database import Database
-    from auditor.history.database.rows import Copy
+from auditor.history import renaming, retiring
+from auditor.history.database import copies
+from auditor.history.database.database import Database
+from auditor.history.database.rows import Copy
 
 _RELOAD_SECONDS = 10.0  # time for a daemon to notice an edit of its registry
 
 
-def _looked_up(given: Given, database: "Database", name: str) -> tuple["Copy", Collection[str] | None]:
+def _looked_up(given: Given, database: Database, name: str) -> tuple[Copy, Collection[str] | None]:
     """The copy, and the registry's dataset names. Those are None without a registry, or for a copy at another site."""
-    from auditor.history.database import copies
-
     with database.read() as connection:
         if not any(copies.of_dataset(connection, each) for each in options.names_of(name)):
             raise UsageError(f"the database has no dataset `{name}`.{suggestion(name, copies.all_names(connection))}")
@@ -32,9 +30,7 @@ def _looked_up(given: Given, database: "Database", name: str) -> tuple["Copy", C
     return copy, targets.datasets if targets.has_registry and copy.site == settings.site() else None
 
 
-def _await_the_daemon(database: "Database", copy: "Copy", seconds: float) -> None:
-    from auditor.history.database import copies
-
+def _await_the_daemon(database: Database, copy: Copy, seconds: float) -> None:
     deadline = time.monotonic() + seconds
     while True:
         with database.read() as connection:
@@ -50,10 +46,6 @@ def _await_the_daemon(database: "Database", copy: "Copy", seconds: float) -> Non
 @click.argument("new")
 @options.shared("site", "registry", "db", "json")
 def rename(given: Given, old: str, new: str) -> None:
-    """Move a dataset's history and baseline to its new name."""
-    from auditor.app.config.registry import name_problem
-    from auditor.history import renaming
-
     if problem := name_problem(new):
         raise UsageError(f"{problem}.")
     database = given.database()
@@ -80,9 +72,6 @@ def rename(given: Given, old: str, new: str) -> None:
 @click.argument("name")
 @options.shared("site", "registry", "db", "json")
 def forget(given: Given, name: str) -> None:
-    """Retire a dataset that has left the registry. Its history stays."""
-    from auditor.history import retiring
-
     database = given.database()
     copy, entries = _looked_up(given, database, name)
     if entries and copy.dataset in entries:

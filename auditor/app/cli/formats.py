@@ -4,14 +4,13 @@ import click
 
 from auditor.app.cli import options
 from auditor.app.cli.options import Given
+from auditor.app.report import terminal
+from auditor.layouts.installed import FORMATS
 
 
 @click.command()
 @options.shared("json")
 def formats(given: Given) -> None:
-    """List the formats that can be read here, plug-ins included."""
-    from auditor.layouts.installed import FORMATS
-
     listed = []
     for each in sorted(FORMATS.candidates(), key=lambda each: each.name):
         problem = each.problem()
@@ -20,7 +19,6 @@ def formats(given: Given) -> None:
     if given.json:
         options.print_json(formats=listed)
         return
-    from auditor.app.report import terminal
 
     rows = ((row["name"], row["record"], row["source"], "yes" if row["available"] else "no") for row in listed)
     terminal.table(("format", "a record is", "source", "available"), rows)

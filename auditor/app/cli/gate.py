@@ -19,7 +19,6 @@ from auditor.run.engine.pool import Pool
 @click.option("--depth", type=options.DEPTHS, default="scan", show_default=True, help="How deep it must have been.")
 @options.shared("site", "registry", "db", "json")
 def gate(given: Given, target: str, max_age: float | None, depth: str) -> int:
-    """Tell a training job whether to start: 0 go, 1 no-go, 3 unknown."""
     with closing(Pool(1)) as pool:
         pool.warm("light")
         from auditor.app.operations.gate import Question

@@ -12,16 +12,49 @@ from auditor.core.errors import Cancelled, Refused, StoreError, UsageError
 from auditor.core.text import printable
 from auditor.core.version import VERSION
 
+# Each command with its module and its help, so that `--help` imports none of them.
 _SECTIONS = {
-    "Audit": {"audit": "audit", "verify": "audit", "gate": "gate", "demo": "demo"},
-    "Describe datasets": {"discover": "registry", "registry": "registry", "catalog": "registry", "formats": "formats"},
-    "Rename and retire": {"rename": "entries", "forget": "entries"},
-    "Read results": {"status": "results", "history": "results", "show": "results", "coverage": "coverage"},
-    "Baselines": {"diff": "baselines", "accept": "baselines", "manifest": "baselines"},
-    "Alerts": dict.fromkeys(("incidents", "ack", "pause", "unpause", "notify-test"), "alerts"),
-    "Operate": {"serve": "serve", "doctor": "upkeep", "db": "upkeep"},
+    "Audit": {
+        "audit": ("audit", "Audit datasets now. A TARGET is a registered name or a path."),
+        "verify": ("audit", "Check a well-known dataset against its published sizes."),
+        "gate": ("gate", "Tell a training job whether to start: 0 go, 1 no-go, 3 unknown."),
+        "demo": ("demo", "Make sample datasets, some damaged, and audit them."),
+    },
+    "Describe datasets": {
+        "discover": ("registry", "Print registry entries for the datasets under ROOT."),
+        "registry": ("registry", "Validate the registry, or print its JSON Schema."),
+        "catalog": ("registry", "List the datasets whose published sizes are known."),
+        "formats": ("formats", "List the formats that can be read here, plug-ins included."),
+    },
+    "Rename and retire": {
+        "rename": ("entries", "Move a dataset's history and baseline to its new name."),
+        "forget": ("entries", "Retire a dataset that has left the registry. Its history stays."),
+    },
+    "Read results": {
+        "status": ("results", "Show where each dataset stands, worst first."),
+        "history": ("results", "List a dataset's runs, newest first."),
+        "show": ("results", "Show a run in full: by its id, or the one that a dataset's status rests on."),
+        "coverage": ("coverage", "Show what is unguarded or has waited longest, and what under ROOT is in no dataset."),
+    },
+    "Baselines": {
+        "diff": ("baselines", "Compare the latest deep run with the baseline."),
+        "accept": ("baselines", "Make the latest deep run the baseline. Damage is refused."),
+        "manifest": ("baselines", "Print the baseline as lines for `b3sum --check`."),
+    },
+    "Alerts": {
+        "incidents": ("alerts", "List incidents, the open ones first."),
+        "ack": ("alerts", "Acknowledge an incident, which stops its reminders."),
+        "pause": ("alerts", "Silence a dataset's alerts for a while."),
+        "unpause": ("alerts", "End a pause early."),
+        "notify-test": ("alerts", "Send a test message to every address in the registry."),
+    },
+    "Operate": {
+        "serve": ("serve", "Run the daemon: schedules, audits, alerts and the dashboard."),
+        "doctor": ("upkeep", "Check the database, mail, paths and the native scanner."),
+        "db": ("upkeep", "Upgrade, back up or prune the database."),
+    },
 }
-_MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
+_COMMANDS = {name: entry for section in _SECTIONS.values() for name, entry in section.items()}
 _EXIT_CODES = {Refused: 1, UsageError: 2, StoreError: 3}
 _INTERRUPTED = 130
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at the default, a short command spends much of its time collecting
@@ -29,23 +62,20 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at the default, a short command spends 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
+        return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
+        if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = getattr(
-            import_module(f"auditor.app.cli.{_MODULES[cmd_name]}"), cmd_name.replace("-", "_")
-        )
+        module, text = _COMMANDS[cmd_name]
+        command: click.Command = getattr(import_module(f"auditor.app.cli.{module}"), cmd_name.replace("-", "_"))
+        command.help = text
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, section in _SECTIONS.items():
-            commands = ((name, self.get_command(ctx, name)) for name in section)
             with formatter.section(title):
-                formatter.write_dl(
-                    [(name.ljust(11), command.get_short_help_str(100)) for name, command in commands if command]
-                )
+                formatter.write_dl([(name.ljust(11), text) for name, (_, text) in section.items()])
 
 
 def _version(context: click.Context, _: click.Parameter, wanted: bool) -> None:

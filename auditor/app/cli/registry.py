@@ -9,12 +9,11 @@ from auditor.app.cli import options
 from auditor.app.cli.options import Given
 from auditor.app.config import settings
 from auditor.app.config.targets import Targets, bare
+from auditor.app.report import terminal
 from auditor.core.text import plural
+from auditor.layouts.catalog import entries
 
-
-@click.group()
-def registry() -> None:
-    """Validate the registry, or print its JSON Schema."""
+registry = click.Group("registry")
 
 
 @registry.command()
@@ -50,9 +49,6 @@ def schema(_: Given) -> None:
 @click.command()
 @options.shared("json")
 def catalog(given: Given) -> None:
-    """List the datasets whose published sizes are known."""
-    from auditor.layouts.catalog import entries
-
     listed = [
         {name: getattr(each, name) for name in ("name", "version", "image", "classes", "source")}
         | {"splits": {split.name: split.size for split in each.splits}}
@@ -61,8 +57,6 @@ def catalog(given: Given) -> None:
     if given.json:
         options.print_json(datasets=listed)
         return
-    from auditor.app.report import terminal
-
     rows = (
         (
             each["name"],
@@ -80,7 +74,6 @@ def catalog(given: Given) -> None:
 @click.argument("root")
 @options.shared("workers", "registry", "json")
 def discover(given: Given, root: str) -> None:
-    """Print registry entries for the datasets under ROOT."""
     from auditor.app.cli.progress import progress_bar
     from auditor.app.operations.discover import discover as propose
     from auditor.app.report.registry_text import registry_text

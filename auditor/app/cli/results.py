@@ -14,8 +14,15 @@ from auditor.app.config.targets import Targets
 from auditor.core.commands import command
 from auditor.core.errors import UsageError
 from auditor.core.spec import DatasetSpec
+from auditor.core.summary import good_copies_text
 from auditor.core.text import moment, plural, printable, raw, some
 from auditor.core.vocabulary import Status
+from auditor.history import retiring
+from auditor.history.copy_status import with_good_copies
+from auditor.history.database import copies, daemons, outbox, overview
+from auditor.history.database import history as stored
+from auditor.history.verified import entry_has_changed
+from auditor.rules import status_at
 
 
 def _time(_: click.Context, __: click.Parameter, value: str | None) -> datetime | None:
@@ -35,10 +42,6 @@ def _time(_: click.Context, __: click.Parameter, value: str | None) -> datetime 
 )
 @options.shared("site", "registry", "db", "json")
 def status(given: Given, target: str | None, at: datetime | None) -> None:
-    """Show where each dataset stands, worst first."""
-    from auditor.history import retiring
-    from auditor.history.database import copies, daemons, outbox, overview
-
     if at:
         _status_at(given, target, at)
         return
@@ -74,9 +77,6 @@ def _under_their_entries(
     connection: Any, entries: Sequence[dict[str, Any]], specs: Sequence[DatasetSpec]
 ) -> list[dict[str, Any]]:
     """Marks passed datasets whose entry was edited. Without a daemon, the database learns that only at the next run."""
-    from auditor.history.database import copies, overview
-    from auditor.history.verified import entry_has_changed
-
     by_name, rows = {spec.name: spec for spec in specs}, copies.at_site(connection, settings.site())
     own = (each for each in rows if each.dataset in by_name and each.status == Status.PASSED)
     edited = {(each.dataset, each.site) for each in own if entry_has_changed(connection, each, by_name[each.dataset])}
@@ -97,7 +97,6 @@ def _print_status(
     entries: Sequence[dict[str, Any]], undelivered: Sequence[dict[str, Any]], daemons: Sequence[dict[str, Any]]
 ) -> None:
     from auditor.app.report import terminal
-    from auditor.core.summary import good_copies_text
 
     if not entries:
         options.say("No dataset has a status. Try `auditor audit PATH`, or `auditor demo`.")
@@ -151,9 +150,6 @@ def _print_status(
 
 
 def _status_at(given: Given, target: str | None, at: datetime) -> None:
-    from auditor.history.database import history as stored
-    from auditor.rules import status_at
-
     if not target:
         raise click.UsageError("--at needs a TARGET.")
     with given.database().read() as connection:
@@ -182,9 +178,6 @@ def _status_at(given: Given, target: str | None, at: datetime) -> None:
 )
 @options.shared("site", "db", "json")
 def history(given: Given, target: str, limit: int) -> None:
-    """List a dataset's runs, newest first."""
-    from auditor.history.database import history as stored
-
     with given.database().read() as connection:
         runs = stored.page(connection, [given.copy_of(connection, target).id], limit)
     if given.json:
@@ -212,10 +205,6 @@ def history(given: Given, target: str, limit: int) -> None:
 @click.option("--null", "-0", is_flag=True, help="With --files: end each path with NUL, for rsync --from0.")
 @options.shared("site", "registry", "db", "json")
 def show(given: Given, which: str, files: bool, null: bool) -> None:
-    """Show a run in full: by its id, or the one that a dataset's status rests on."""
-    from auditor.history.copy_status import with_good_copies
-    from auditor.history.database import history as stored
-
     with (database := given.database()).read() as connection:
         run_ids = _runs_meant(given, connection, which)
         run = with_good_copies(connection, stored.run(connection, run_ids[0]))
@@ -234,8 +223,6 @@ def show(given: Given, which: str, files: bool, null: bool) -> None:
 
 def _runs_meant(given: Given, connection: Any, which: str) -> list[int]:
     """The run to show, then the others whose failures are open."""
-    from auditor.history.database import copies
-
     try:
         copy = given.copy_of(connection, which)
     except copies.NotFound:

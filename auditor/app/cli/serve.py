@@ -27,7 +27,6 @@ _SHUTDOWN_SECONDS = 8.0
 @click.option("--no-audits", is_flag=True, help="Only the dashboard and the API. It needs no registry.")
 @options.shared("workers", "cluster", "registry", "db")
 def serve(given: Given, listen: str, no_audits: bool, is_demo: bool = False) -> None:
-    """Run the daemon: schedules, audits, alerts and the dashboard."""
     stop, reload = threading.Event(), threading.Event()
     for number, event in ((signal.SIGTERM, stop), (signal.SIGINT, stop), (signal.SIGHUP, reload)):
         signal.signal(number, lambda *_, event=event: event.set())

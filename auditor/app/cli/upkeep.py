@@ -8,12 +8,12 @@ import click
 from auditor.app.cli import options
 from auditor.app.cli.options import Given
 from auditor.app.config import settings
+from auditor.app.report import terminal
 from auditor.core.text import now, plural
+from auditor.history.database import upkeep
+from auditor.run.engine.pool import Pool
 
-
-@click.group()
-def db() -> None:
-    """Upgrade, back up or prune the database."""
+db = click.Group("db")
 
 
 @db.command()
@@ -30,8 +30,6 @@ def upgrade(given: Given) -> None:
 @options.shared("db", "json")
 def backup(given: Given, file: Path | None) -> None:
     """Write a consistent copy to a new FILE, even while the daemon runs."""
-    from auditor.history.database import upkeep
-
     database = given.database()
     file = file or Path(f"auditor-{now():%Y%m%d-%H%M%S}.{'db' if database.file else 'dump'}")
     upkeep.backup(database, file)
@@ -45,8 +43,6 @@ def backup(given: Given, file: Path | None) -> None:
 @options.shared("db", "json")
 def prune(given: Given, older_than: float | None) -> None:
     """Remove old runs, except those that a baseline, an open incident or a status refers to."""
-    from auditor.history.database import upkeep
-
     if not (seconds := older_than or settings.retention()):
         raise click.UsageError("Give --older-than, or set AUDITOR_RETENTION.")
     removed = upkeep.prune(given.database(), seconds)
@@ -56,10 +52,7 @@ def prune(given: Given, older_than: float | None) -> None:
 @click.command()
 @options.shared("registry", "db", "json")
 def doctor(given: Given) -> int:
-    """Check the database, mail, paths and the native scanner."""
     from auditor.app.operations.doctor import examine
-    from auditor.app.report import terminal
-    from auditor.run.engine.pool import Pool
 
     with closing(Pool()) as pool:
         checks = examine(given.targets, settings.database(given.db), pool)
