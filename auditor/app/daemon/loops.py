@@ -30,7 +30,7 @@ from auditor.core.alert import Alerting
 from auditor.core.errors import StoreError
 from auditor.core.text import plural
 from auditor.history import reconciling, watching
-from auditor.history.database import daemons, future_times, outbox, overview, upkeep
+from auditor.history.database import daemons, outbox, overview, schedules, upkeep
 from auditor.history.database.database import Database
 from auditor.run.engine.pool import Pool
 
@@ -174,11 +174,11 @@ class Daemon:
         if abs(self._clock_offset - before) > _JUMP_SECONDS:
             self._synced = False
         with self._database.read() as connection:
-            ahead = future_times.copy_ids(connection, self._site)
+            ahead = schedules.ahead_of_the_clock(connection, self._site)
         for copy_id in ahead:
             self._synced = False
             with self._database.write() as connection:
-                future_times.set_right(connection, copy_id)
+                schedules.set_right(connection, copy_id)
         if ahead:
             message = (
                 f"The clock was set back: {plural(len(ahead), 'dataset')} last ran in the future, and will run now."

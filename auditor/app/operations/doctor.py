@@ -15,7 +15,7 @@ from auditor.core.pace import Pace, Workload
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import duration, moment, now, plural
 from auditor.core.vocabulary import Depth, Severity
-from auditor.history.database import copies, daemons, future_times, outbox, reads
+from auditor.history.database import copies, daemons, outbox, reads, schedules
 from auditor.history.database.database import Connection, Database, clock
 from auditor.layouts.installed import FORMATS, SCANNER
 from auditor.rules.pacing import shortfalls
@@ -100,7 +100,7 @@ def _database(location: str, paces: dict[str, Mapping[Depth, Pace]]) -> Iterator
 def _clock(connection: Connection) -> Iterator[Check]:
     if (gap := abs(clock(connection) - now())) > SKEW:
         yield Check("clock", "error", f"this host and the database disagree by {duration(gap.total_seconds())}")
-    if ahead := future_times.copy_ids(connection):
+    if ahead := schedules.ahead_of_the_clock(connection):
         detail = f"{plural(len(ahead), 'dataset')} last ran in the future. Is the clock right?"
         yield Check("clock", "warning", detail)
 

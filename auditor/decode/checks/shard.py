@@ -12,11 +12,11 @@ from auditor.core.text import brief, sentences
 from auditor.core.traits import Traits
 from auditor.core.vocabulary import Code
 from auditor.decode.checks import profile, values
-from auditor.decode.checks.fields import FieldTally
 from auditor.decode.checks.sketching import Sketcher
 from auditor.decode.schema import Schema
 from auditor.readers.reading import Reading
 from auditor.readers.records.blocks import Block, Position
+from auditor.readers.records.census import FieldTally
 from auditor.readers.records.columns import Decoded
 from auditor.storage.tree import Progress
 

@@ -7,10 +7,11 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from auditor.core import text
 from auditor.core.clock import SKEW
 from auditor.core.spec import DatasetSpec
 from auditor.core.vocabulary import Depth
-from auditor.history.database import copies, queue
+from auditor.history.database import copies, queue, tables
 from auditor.history.database.database import clock
 from auditor.history.database.tables import depths, runs
 from auditor.rules.schedule import Schedule, closed_for
@@ -100,3 +101,28 @@ def _overdue_times(connection: Connection, copy_id: int) -> Iterator[datetime]:
 
 def refresh_overdue(connection: Connection, copy_id: int) -> None:
     copies.update(connection, copy_id, overdue_at=min(_overdue_times(connection, copy_id), default=None))
+
+
+def _are_ahead(connection: Connection) -> sa.ColumnElement[bool]:
+    limit = max(clock(connection), text.now()) + SKEW
+    return sa.or_(*(column > limit for column in depths.c["since", "last_slot", "finished_at"]))
+
+
+def ahead_of_the_clock(connection: Connection, site: str | None = None) -> list[int]:
+    """The copies with times in the future, as after a clock was wrong."""
+    query = sa.select(depths.c.copy_id).join(tables.copies).where(_are_ahead(connection), ~tables.copies.c.retired)
+    return sorted(set(connection.scalars(query.where(tables.copies.c.site == site) if site else query)))
+
+
+def set_right(connection: Connection, copy_id: int) -> None:
+    """Each schedule that has a time in the future runs now, and goes on from here. The history keeps its dates."""
+    copies.locked(connection, copy_id)
+    now, own = clock(connection), depths.c.copy_id == copy_id
+    for row in connection.execute(sa.select(depths).where(own, _are_ahead(connection))).all():
+        copies.update_depth(connection, copy_id, row.depth, since=row.since and min(row.since, now), last_slot=now)
+        if row.expression:
+            queue.enqueue(connection, copy_id, Depth(row.depth), "schedule")
+    # Those slots will come round again, and each may be stored only once.
+    connection.execute(sa.update(runs).where(runs.c.copy_id == copy_id, runs.c.slot > now).values(slot=None))
+    date_back(connection, copy_id, now)
+    refresh_overdue(connection, copy_id)

@@ -2,10 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 
+from auditor.core.limits import MAX_FEATURES
+from auditor.core.observation import Occurrence
 from auditor.readers.codecs.kinds import medium_by_name
 from auditor.readers.records import example
 from auditor.readers.records.blocks import Block, Payloads, Sparse
@@ -113,3 +115,23 @@ def of_block(block: Block) -> list[Count]:
         elif is_arrow(column):
             counts += _of_arrow(name, column)
     return counts
+
+
+class FieldTally:
+    """Adds up the counts of a shard's blocks."""
+
+    def __init__(self) -> None:
+        self._fields: dict[str, dict[str, Occurrence]] = {}  # by name and kind
+
+    def add(self, block: Block, counts: Iterable[Count]) -> None:
+        for name, kind, rows, first, gap in counts:
+            if name not in self._fields and len(self._fields) >= MAX_FEATURES:
+                continue
+            kinds = self._fields.setdefault(name, {})
+            kind = BYTES if kind in (IMAGE, RECORDING) else kind
+            known = kinds.get(kind) or Occurrence(kind, 0, block.position(first).record, None)
+            without = block.position(gap).record if known.gap is None and gap >= 0 else known.gap
+            kinds[kind] = Occurrence(kind, known.records + rows, known.first, without)
+
+    def occurrences(self) -> dict[str, tuple[Occurrence, ...]]:
+        return {name: tuple(kinds.values()) for name, kinds in self._fields.items()}

@@ -1,4 +1,4 @@
-"""Compares each partition with earlier ones: record counts, blanks and values."""
+"""Compares each partition with earlier ones: record counts, blanks, values and columns."""
 
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
@@ -7,6 +7,8 @@ from functools import cached_property
 from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
+
+from blake3 import blake3
 
 from auditor.core.finding import Finding, finding
 from auditor.core.observation import Observation
@@ -17,6 +19,7 @@ from auditor.core.vocabulary import DAMAGE, Code, Severity
 from auditor.rules import drift
 from auditor.rules.evidence import Evidence
 from auditor.rules.feeds.tracks import Blanks, Volume
+from auditor.rules.schemas import Schema, difference, typed_like
 
 _PRECEDING, _PAIRS_OF_PRECEDING = 3, 7
 _DAYS_TO_A_NEW_LEVEL = 7
@@ -182,3 +185,25 @@ def of_values(
                 trusted[read.period] = read
             elif len(in_a_row) >= _DAYS_TO_A_NEW_LEVEL * feed.periods.in_a_day:
                 trusted |= {each.period: each for each in in_a_row}
+
+
+def _digest(schema: Schema) -> str:
+    return blake3(ascii(schema).encode()).hexdigest(8)
+
+
+def of_columns(evidence: Evidence, feed: Feed, accepted: Container[str]) -> Iterator[PartitionFinding]:
+    """Reports changed columns. Each change can be accepted, since old partitions keep the old columns."""
+    shards = {split.name: split.shards for split in evidence.plan.splits}
+    usual: dict[str, Schema] = {}
+    for partition in feed.partitions:
+        for split, at in (place for place in partition.shards if place[0] in evidence.observations):
+            if not (schema := evidence.observations[split][at].schema):
+                continue
+            if not (how := difference(schema, usual.setdefault(split, schema))):
+                usual[split] = typed_like(usual[split], schema)
+            elif (key := f"columns {feed.periods.text(partition.period)} {split} {_digest(schema)}") in accepted:
+                usual[split] = schema
+            else:
+                name = shards[split][at].name
+                fact = f"{name} {how}, unlike the partitions before it."
+                yield PartitionFinding(key, finding(Code.SCHEMA_MISMATCH, fact, split=split, file=name), [name])

@@ -14,7 +14,7 @@ from auditor.core.text import plural
 from auditor.core.vocabulary import Code, Severity
 from auditor.rules.evidence import Evidence
 from auditor.rules.expectations import day_of
-from auditor.rules.feeds import arrivals, columns, contents
+from auditor.rules.feeds import arrivals, contents
 from auditor.rules.feeds.contents import PartitionFinding, Read
 from auditor.rules.feeds.series import series_of
 from auditor.rules.waivers import waived
@@ -135,7 +135,7 @@ class Review:
                 self._pending.append(PendingFinding(feed.periods.due(each.period), fact_of(each.finding)))
         judged = self._judged_for_drift(feed, reads) if evidence.depth.deep else set()
         of_values = contents.of_values(feed, reads, accepted, judged, evidence.spec.max_drift)
-        of_columns = columns.changes(evidence, feed, accepted) if evidence.spec.feed else ()
+        of_columns = contents.of_columns(evidence, feed, accepted) if evidence.spec.feed else ()
         for each in (*of_columns, *contents.of_blanks(feed, reads, accepted, noun), *of_values):
             self._raise(each)
 

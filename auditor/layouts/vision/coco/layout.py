@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack
 
 from auditor.core import names
 from auditor.core.damage import Damage
@@ -26,7 +25,7 @@ from auditor.readers.compression import Content
 from auditor.readers.impostors import HEAD_BYTES, impostor
 from auditor.readers.reading import Reading
 from auditor.readers.text.json_stream import JsonStream
-from auditor.storage.stream import Stream
+from auditor.storage.stream import Stream, open_stream
 
 _SAYS_NOTHING = re.compile(r"default|annotations?|_annotations\.coco|instances|results?|labels?|coco|dataset", re.I)
 
@@ -84,9 +83,7 @@ def _images_in(survey: Survey, entry: Entry, split: str) -> list[Image] | None:
     if entry.kind != "file":
         return None
     try:
-        with ExitStack() as opened:
-            stream = Stream(survey.tree, entry, lambda _: survey.progress(0))
-            opened.callback(stream.release)
+        with open_stream(survey.tree, entry, lambda _: survey.progress(0)) as stream:
             return list(_listed(stream))
     except Unreadable as error:
         survey.report(Code.UNREADABLE, f"{entry.name} cannot be read: {error}.", split=split, file=entry.name)

@@ -20,7 +20,7 @@ from auditor.readers.arrays.hdf5.files import at, contents_of, hdf5_errors, open
 from auditor.readers.arrays.hdf5.surroundings import Surroundings
 from auditor.readers.reading import Reading
 from auditor.readers.records.blocks import Block
-from auditor.storage.stream import Stream
+from auditor.storage.stream import Stream, open_stream
 
 _FILES_LOOKED_AT = 16
 
@@ -101,8 +101,7 @@ def _lengths_of(reading: Reading) -> Lengths:
     found, reading = _Found(), reading.aside()
     with suppress(Damage, Unreadable), ExitStack() as stack:
         for entry in reading.shard.files:
-            stack.callback((stream := Stream(reading.tree, entry)).release)
-            _add_file(reading, stack, stream, found)
+            _add_file(reading, stack, stack.enter_context(open_stream(reading.tree, entry)), found)
         return {} if found.is_a_view else found.lengths(reading)
     return {}
 
