@@ -8,6 +8,7 @@ from typing import Any
 from auditor.core.coverage import Coverage
 from auditor.core.figures import Figures
 from auditor.core.finding import Finding
+from auditor.core.pace import Pace, Workload
 from auditor.core.shard_result import ResultChanges
 from auditor.core.snapshot import Snapshot
 from auditor.core.vocabulary import Depth, Status
@@ -111,6 +112,8 @@ class Outcome:
     every_finding: Sequence[Finding] = ()  # set only if the run holds just a sample of them
     rewritten: frozenset[str] = frozenset()  # under `append`: files that the baseline follows if the run passes
     row_hashes: Mapping[str, bytes] | None = None  # replace the stored ones
+    workload: Workload | None = None  # of a deep run that had a plan
+    pace: Pace | None = None
 
     def noting(self, *notes: Finding) -> "Outcome":
         run = replace(self.run, findings=(*self.run.findings, *notes))

@@ -71,7 +71,7 @@ def accept(
     if spec:
         verified.note_entry(connection, copy, spec)
     if open_failures.leading(remaining, Status.FAILED) and not copy.retired:
-        queued = watching.queue_check(connection, copy.id, spec)
+        queued = watching.queue_deep_run(connection, copy.id, spec, "check")
         if incident := incidents.locked_open(connection, copy.site, copy.id, IncidentKind.FAILURE):
             incidents.log(connection, incident.id, "accepted", f"By {by}: {reason}", row.id)
         return Acceptance(row.id, queued)

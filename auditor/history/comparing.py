@@ -4,7 +4,7 @@ from typing import Any
 
 from auditor.core.errors import UsageError
 from auditor.core.vocabulary import Depth
-from auditor.history.database import baselines, copies, history
+from auditor.history.database import baselines, blobs, copies, history
 from auditor.history.database.database import Connection
 from auditor.history.database.rows import Baseline, Copy
 from auditor.rules.difference import difference
@@ -22,7 +22,7 @@ def against(connection: Connection, baseline: Baseline, run_id: int) -> dict[str
     if (after := history.snapshot_of(connection, run_id)) is None:
         raise UsageError(f"the latest deep run, {run_id}, could not list the dataset. Audit it again.")
     runs = (history.run(connection, each) for each in (baseline.run_id, run_id))
-    return difference(baselines.snapshot_of(connection, baseline), after, *runs)
+    return difference(blobs.get_snapshot(connection, baseline.snapshot), after, *runs)
 
 
 def diff(connection: Connection, copy: Copy) -> dict[str, Any]:

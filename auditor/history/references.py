@@ -42,7 +42,7 @@ def reference_for(
         leak_is_open=any(Code.SPLIT_OVERLAP in each.codes for each in problems),
     )
     if baseline:
-        held = baselines.snapshot_of(connection, baseline)
+        held = blobs.get_snapshot(connection, baseline.snapshot)
         reference = replace(reference, accepted=frozenset(held.feed.objections))
         return replace(reference, baseline_id=baseline.id, snapshot=held, last_pass=held, digest=baseline.snapshot)
     if spec.feed and own and (stored := baselines.snapshot(connection, own, with_splits=False)):
@@ -83,7 +83,7 @@ def follow(
     baseline = baselines.current(connection, copy)
     assert baseline
     moved_by_the_other_lane = baseline.snapshot != used.digest
-    before = baselines.snapshot_of(connection, baseline) if moved_by_the_other_lane else used.snapshot
+    before = blobs.get_snapshot(connection, baseline.snapshot) if moved_by_the_other_lane else used.snapshot
     if whole_pass:
         moved = following(before, outcome, spec)
     elif spec.changes == "append" and outcome.damaged:

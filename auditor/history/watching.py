@@ -54,11 +54,6 @@ def deep_depth(connection: Connection, copy_id: int, spec: DatasetSpec | None) -
     return max((Depth.SCAN, *depths), key=lambda depth: depth.rank)
 
 
-def queue_deep_run(connection: Connection, copy_id: int, spec: DatasetSpec | None) -> int:
-    """Queues a deep run that reads what has changed."""
-    return queue.enqueue(connection, copy_id, deep_depth(connection, copy_id, spec), "change")
-
-
-def queue_check(connection: Connection, copy_id: int, spec: DatasetSpec | None = None) -> int:
-    """Like `queue_deep_run`, but for a person who is waiting, so the window does not delay it."""
-    return queue.enqueue(connection, copy_id, deep_depth(connection, copy_id, spec), "check")
+def queue_deep_run(connection: Connection, copy_id: int, spec: DatasetSpec | None, cause: str = "change") -> int:
+    """Queues a deep run that reads what has changed. A `check` is for a person who waits: no window delays it."""
+    return queue.enqueue(connection, copy_id, deep_depth(connection, copy_id, spec), cause)

@@ -20,7 +20,7 @@ from auditor.readers.codecs.kinds import medium_of_file
 from auditor.readers.compression import Content, compression_of
 from auditor.readers.file_types import FileType, Typed
 from auditor.readers.impostors import HEAD_BYTES
-from auditor.readers.text.first_text import TEXT_BYTES, as_text, text_at_start
+from auditor.readers.text.lines import TEXT_BYTES, as_text, text_at_start
 from auditor.storage.stream import Stream, open_stream
 
 _LOOKS_PER_FAMILY = 4

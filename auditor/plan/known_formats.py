@@ -5,9 +5,10 @@ from functools import cache
 from typing import Protocol
 
 from auditor.core.damage import Damage
+from auditor.core.finding import fact_of
 from auditor.core.plan import Shard
 from auditor.core.read_options import ReadOptions
-from auditor.core.vocabulary import BYTES_ONLY, LISTINGS, Code
+from auditor.core.vocabulary import BYTES_ONLY, LISTINGS
 from auditor.plan.layout import Format, Layout
 from auditor.readers.file_types import FileType, FileTypes
 from auditor.readers.reading import Reading
@@ -65,7 +66,7 @@ class KnownFormats:
     def read(self, reading: Reading) -> Generator[Block, None, None]:
         reader = self.named(reading.shard.reader)
         if not reader.loaded and (problem := reader.problem()):  # on a worker of a cluster
-            damage = Damage(Code.READER_FAILED, f"was not checked. {problem.fact}", problem.advice)
+            damage = Damage(problem.code, f"was not checked. {fact_of(problem)}", problem.advice)
             reading.damaged(reading.shard.name, damage)
         else:
             yield from reader.read(reading)

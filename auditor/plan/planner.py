@@ -8,7 +8,7 @@ from auditor.core import names
 from auditor.core.coverage import Coverage, Level, Tally
 from auditor.core.errors import Unavailable, Unreadable
 from auditor.core.file_selection import FileSelection
-from auditor.core.finding import finding
+from auditor.core.finding import fact_of, finding
 from auditor.core.listing import Entries, Listing
 from auditor.core.plan import Entry, LastPass, Plan, Shard, SplitPlan
 from auditor.core.side_files import SYSTEM_FOLDERS
@@ -207,7 +207,7 @@ def _planned(survey: Survey, formats: KnownFormats, root: str) -> Plan:
 def _usable(formats: KnownFormats, name: str) -> FileType:
     found = formats.named(name)
     if problem := found.problem():
-        raise NoPlan(Code.READER_FAILED, problem.fact, problem.advice)
+        raise NoPlan(problem.code, fact_of(problem), str(problem.advice))
     return found
 
 

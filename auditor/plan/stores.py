@@ -4,7 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from importlib import import_module
 from itertools import accumulate
+from typing import cast
 
 from auditor.core import names
 from auditor.core.globs import matcher
@@ -12,7 +14,7 @@ from auditor.core.plan import Entry, Plan, Shard, SplitPlan
 from auditor.core.text import plural, some
 from auditor.core.vocabulary import Code
 from auditor.plan import roles, splitting
-from auditor.plan.layout import Claim
+from auditor.plan.layout import Claim, Format
 from auditor.plan.patterns import IN_NO_SPLIT
 from auditor.plan.survey import NoPlan, Survey
 
@@ -75,11 +77,27 @@ def claim(survey: Survey, roots: Sequence[str], why: str, *, insists: bool = Fal
     return Claim(True, why, marks_root=roots == [""] or (not others and are_parts(survey, roots)))
 
 
+class Store(Format):
+    """A format of stores. The `layout` module of its package has `plan(survey, roots)`, and is imported late."""
+
+    why: str  # the reason for a claim
+    insists = False
+
+    def roots(self, survey: Survey) -> list[str]:
+        raise NotImplementedError
+
+    def claim(self, survey: Survey) -> Claim | None:
+        return claim(survey, self.roots(survey), self.why, insists=self.insists)
+
+    def plan(self, survey: Survey) -> Plan:
+        return cast(Plan, import_module(f"{self.__module__}.layout").plan(survey, self.roots(survey) or [""]))
+
+
 def is_selected(survey: Survey, root: str) -> bool:
-    return not survey.selection.closed or any(_by_pattern(survey, each.name) for each in files_in(survey, root))
+    return not survey.selection.closed or any(split_by_pattern(survey, each.name) for each in files_in(survey, root))
 
 
-def _by_pattern(survey: Survey, name: str) -> str | None:
+def split_by_pattern(survey: Survey, name: str) -> str | None:
     """The split whose patterns match the file, or any folder above it."""
     forms = (name, *(each[:-1] for each in parents_of(name) if each))
     own = (split for split in survey.declared.values() if split.files)
@@ -88,7 +106,7 @@ def _by_pattern(survey: Survey, name: str) -> str | None:
 
 def splits_of(survey: Survey, parts: Iterable[str]) -> dict[str, str | None]:
     """The split of each file, whether or not it is there."""
-    found = {name: _by_pattern(survey, name) if survey.selection.patterns else None for name in parts}
+    found = {name: split_by_pattern(survey, name) if survey.selection.patterns else None for name in parts}
     if not survey.selection.closed:
         rest = [Entry(name) for name, split in found.items() if split is None]
         for split, entries in splitting.by_name(replace(survey, strays={}), rest).items():

@@ -20,7 +20,7 @@ from auditor.readers.digested_files import Files
 from auditor.readers.file_types import FileType, FileTypes
 from auditor.readers.impostors import HEAD_BYTES, impostor, impostor_among_files, wrong_start
 from auditor.readers.reading import Reading
-from auditor.readers.text.first_text import TEXT_BYTES
+from auditor.readers.text.lines import TEXT_BYTES
 from auditor.storage.stream import Stream, open_stream
 from auditor.storage.tree import HeldFile, Tree
 
@@ -114,7 +114,7 @@ class Checks:
             self._reading.add(replace(unadvised(found), code=Code.ODDITY, severity=Severity.WARNING))
         self._reading.consulted += own.consulted
         if not own.unparsed and not any(each.severity is Severity.BLOCKED for each in findings):
-            self._reading.checked[name] = Level.DECODED if own.examines else Level.PARSED
+            self._reading.checked[name] = Level.DECODED if own.options.examine else Level.PARSED
 
     def finish(self) -> None:
         """Reports the files whose first bytes do not fit their extension, if at least as many of their siblings' do."""

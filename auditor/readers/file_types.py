@@ -5,15 +5,16 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from enum import Enum, auto
 from functools import cached_property, lru_cache
-from typing import NamedTuple
 
 from auditor.core import names
 from auditor.core.damage import Damage
+from auditor.core.finding import Finding, finding
 from auditor.core.options import NoOptions, Settings
 from auditor.core.plan import Entry
 from auditor.core.spec import Medium
 from auditor.core.text import some
 from auditor.core.traits import Traits
+from auditor.core.vocabulary import Code
 from auditor.readers.codecs.description import Undecoded
 from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.reading import Reading
@@ -30,13 +31,6 @@ class Holds(Enum):
 
 
 BUILT_IN = "built-in"
-
-
-class Unusable(NamedTuple):
-    """Why a format cannot be used here, and the remedy."""
-
-    fact: str
-    advice: str
 
 
 class FileType:
@@ -113,13 +107,14 @@ class FileType:
         """Detects the options named in `traits.dialect` from the files of one split."""
         return {}
 
-    def problem(self) -> Unusable | None:
+    def problem(self) -> Finding | None:
+        """Why this type cannot be read here."""
         if not (lacking := [each for each in self.requires if not importlib.util.find_spec(each.partition(".")[0])]):
             return None
         package = "dataset-auditor" if self.source == BUILT_IN else self.source
         remedy = f"Install {package}'s `{self.extra}` extra" if self.extra else "Install that"
         fact = f"The format {self.name} needs {some(f'`{each}`' for each in lacking)}, which is not installed."
-        return Unusable(fact, f"{remedy} where dataset-auditor runs.")
+        return finding(Code.READER_FAILED, fact, f"{remedy} where dataset-auditor runs.")
 
 
 class FileTypes:

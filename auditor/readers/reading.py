@@ -45,10 +45,6 @@ class Reading:
         self.unless_counted: list[Finding] = []
         self._findings = FindingCap(FINDINGS_PER_FILE, lambda each: each.file)
 
-    @property
-    def examines(self) -> bool:
-        return self.options.examine
-
     def aside(self) -> "Reading":
         """A new Reading of the same shard, whose findings are discarded."""
         return self.of(self.shard, self.traits, self.options)

@@ -102,7 +102,8 @@ class Audit:
         return self.given_up(f"The result cannot be stored: {brief(error, 250)}. The audit {found}.")
 
     def judged(self, evidence: Evidence) -> Outcome:
-        return judge(evidence, self.site, self.started_at, now())
+        workload, pace = self.control.workload, self.control.meter.pace(self.spec.max_read_rate)
+        return replace(judge(evidence, self.site, self.started_at, now()), workload=workload, pace=pace)
 
     def _chosen_splits(self, evidence: Evidence) -> tuple[str, ...]:
         """The splits to audit; empty means all. While an overlap is open it is all, since one split cannot clear it."""

@@ -56,7 +56,7 @@ def _cost_of_a_lost_mount(count):
         lab.data.rename(lab.folder / "unmounted")
         before = sum(process.cpu_times()[:2])
         with lab.database.write() as connection:  # as when all their slots come at once
-            queue.enqueue_listings(connection, copies.ids(connection, None, None), "schedule")
+            queue.enqueue_listings(connection, [each.id for each in copies.at_site(connection, "local")], "schedule")
         eventually(lambda: lab.sql("SELECT 1 FROM incidents LIMIT 1"))
         lab.sql("UPDATE incidents SET opened_at = datetime('now', '-1 hour') WHERE id = 1")  # so its grace is over
         eventually(lambda: mailbox.mails and daemon.log.count("inconclusive at stat") >= count, 600)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from auditor.app.cli.main import _MODULES
+from auditor.app.cli.main import _COMMANDS
 from auditor.app.config.format_keys import format_names
 from auditor.app.config.registry import load
 from auditor.app.config.schema import keys_at
@@ -71,7 +71,7 @@ def test_registries_load_and_links_lead_somewhere(lab, path):
 
 @pytest.mark.parametrize(
     ("name", "words"),
-    [("findings.md", Code), ("formats.md", format_names()), ("registry.md", keys_at(())), ("commands.md", _MODULES)],
+    [("findings.md", Code), ("formats.md", format_names()), ("registry.md", keys_at(())), ("commands.md", _COMMANDS)],
 )
 def test_nothing_is_undocumented(name, words):
     assert [word for word in words if not re.search(rf"`{word}[` ]", page(name))] == []

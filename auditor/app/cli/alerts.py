@@ -86,9 +86,9 @@ def unpause(given: Given, target: str) -> None:
 @options.shared("registry", "json")
 def notify_test(given: Given) -> int:
     from auditor.app.daemon.dispatcher import addresses_of
-    from auditor.app.notify.errors import Undelivered
     from auditor.app.notify.transports import deliver
     from auditor.app.report.alert import trial
+    from auditor.core.errors import Undelivered
 
     addresses, smtp, results = addresses_of(given.targets.datasets.values()), settings.smtp(), []
     if not addresses:

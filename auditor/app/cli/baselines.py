@@ -16,7 +16,7 @@ from auditor.core.snapshot import DIGEST
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import moment, printable, raw, some
 from auditor.history import comparing
-from auditor.history.database import baselines, history
+from auditor.history.database import baselines, blobs, history
 from auditor.run.engine.pool import Pool
 
 _SILENT = " (under its old size and time, as with silent corruption)"
@@ -128,7 +128,7 @@ def _entry_of(given: Given, copy: Any) -> DatasetSpec | None:
 def manifest(given: Given, target: str) -> None:
     with given.database().read() as connection:
         baseline = comparing.baseline_of(connection, given.copy_of(connection, target))
-        known = baselines.snapshot_of(connection, baseline).files().values()
+        known = blobs.get_snapshot(connection, baseline.snapshot).files().values()
     files = sorted(state for state in known if state.digest)
     if given.json:
         options.print_json(

@@ -15,7 +15,7 @@ def formats(given: Given) -> None:
     for each in sorted(FORMATS.candidates(), key=lambda each: each.name):
         problem = each.problem()
         row = {"name": each.name, "record": each.record, "source": each.source, "available": problem is None}
-        listed.append(row | {"problem": " ".join(problem)} if problem else row)
+        listed.append(row | {"problem": problem.message} if problem else row)
     if given.json:
         options.print_json(formats=listed)
         return

@@ -179,7 +179,8 @@ def _status_at(given: Given, target: str | None, at: datetime) -> None:
 @options.shared("site", "db", "json")
 def history(given: Given, target: str, limit: int) -> None:
     with given.database().read() as connection:
-        runs = stored.page(connection, [given.copy_of(connection, target).id], limit)
+        copy = given.copy_of(connection, target)
+        runs = stored.page(connection, limit, dataset=copy.dataset, site=copy.site)
     if given.json:
         options.print_json(runs=runs)
         return

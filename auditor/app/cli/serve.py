@@ -57,6 +57,7 @@ def serve(given: Given, listen: str, no_audits: bool, is_demo: bool = False) -> 
             Alerting(settings.alert_grace(), settings.public_url(), given.for_any_shell(database)),
             given.workers or settings.workers(),
             given.cluster or settings.text("CLUSTER"),
+            reload,
         )
         daemon.start()
     if not (token or read_token or open_reads):
@@ -66,9 +67,6 @@ def serve(given: Given, listen: str, no_audits: bool, is_demo: bool = False) -> 
     logs.log(logging.INFO, "started", f"The dashboard is at {server.url}", url=server.url)
     systemd.notify("READY=1")
     while not stop.wait(0.5):
-        if daemon and reload.is_set():
-            reload.clear()
-            daemon.request_reload()
         if not (daemon and daemon.hang()):
             systemd.notify("WATCHDOG=1")
     systemd.notify("STOPPING=1")

@@ -34,8 +34,7 @@ class Problem:
 
 
 class _Refused(Exception):
-    def __init__(self, line: int, message: str) -> None:
-        self.line, self.message = line, message
+    """Takes a line's number and a message."""
 
 
 @dataclass
@@ -157,7 +156,7 @@ def read(path: Path) -> Document:
     try:
         document.data = _parsed(document)
     except _Refused as refusal:
-        document.problems.append(Problem(str(path), refusal.line, refusal.message))
+        document.problems.append(Problem(str(path), *refusal.args))
     return document
 
 

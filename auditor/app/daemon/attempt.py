@@ -23,7 +23,7 @@ from auditor.core.spec import DatasetSpec
 from auditor.core.text import brief
 from auditor.core.vocabulary import Status
 from auditor.history import cached_results
-from auditor.history.database import copies, queue, reads
+from auditor.history.database import copies, queue
 from auditor.history.database.database import Connection, Database, QueryFailed
 from auditor.history.database.queue import Lease
 from auditor.history.references import reference_for
@@ -67,11 +67,6 @@ class Attempt:
         if entry is None or entry == self.spec:
             return entry is None
         return entry.path != self.spec.path or expectations_of(entry, date.min) != expectations_of(self.spec, date.min)
-
-    def note_pace(self, connection: Connection) -> None:
-        if workload := self.control.workload:
-            pace = self.control.meter.pace(self.spec.max_read_rate)
-            reads.note_pace(connection, self.lease.copy_id, self.lease.depth, workload, pace)
 
     def run(self) -> Run | None:
         """None if another daemon has taken over. Raises Cancelled if the run is to be taken up again."""
@@ -165,7 +160,6 @@ class Attempt:
                 copy = copies.by_id(connection, lease.copy_id)
                 if lease.cause != "recheck" and mount_is_down(before) != mount_is_down(copy):
                     self._shared.mounts.note(lease.run_id, was_down=mount_is_down(before))
-                self.note_pace(connection)
                 deepen_if_changed(connection, self.spec, copy, outcome)
                 self._announce(connection)
             return run

@@ -10,10 +10,9 @@ from datetime import timedelta
 
 from auditor.app.config.settings import Smtp
 from auditor.app.daemon.logs import log
-from auditor.app.notify.errors import Undelivered
 from auditor.app.notify.transports import deliver
 from auditor.core.address import is_mail, label_of
-from auditor.core.errors import StoreError
+from auditor.core.errors import StoreError, Undelivered
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import now, plural
 from auditor.history.database import outbox

@@ -13,12 +13,11 @@ from blake3 import blake3
 
 from auditor.app.config.settings import Smtp
 from auditor.app.daemon.logs import log
-from auditor.app.notify.errors import Undelivered
 from auditor.app.notify.transports import deliver
 from auditor.app.report import alert
 from auditor.core.address import label_of
 from auditor.core.alert import Alerting, Case, Envelope, Event, IncidentKind, Message, Told
-from auditor.core.errors import StoreError
+from auditor.core.errors import StoreError, Undelivered
 from auditor.core.private import made_state_folder, state_folder
 from auditor.core.run import Run
 from auditor.core.spec import DatasetSpec

@@ -8,6 +8,7 @@ import time
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -23,11 +24,10 @@ from auditor.app.daemon.registry_watch import RegistryWatch
 from auditor.app.daemon.runner import Runner
 from auditor.app.daemon.scheduler import Scheduler
 from auditor.app.notify import announcements, webhook
-from auditor.app.notify.errors import Undelivered
 from auditor.app.operations.oneshot import executor_for
 from auditor.core.address import is_mail
 from auditor.core.alert import Alerting
-from auditor.core.errors import StoreError
+from auditor.core.errors import StoreError, Undelivered
 from auditor.core.text import plural
 from auditor.history import reconciling, watching
 from auditor.history.database import daemons, outbox, overview, schedules, upkeep
@@ -47,6 +47,7 @@ class Daemon:
         alerting: Alerting,
         workers: int | None,
         cluster: str | None,
+        hangup: threading.Event,  # asks it to read the registry again
     ) -> None:
         self._database, self._site, self._alerting, self._host = database, site, alerting, socket.gethostname()
         self._name = f"{self._host}-{os.getpid()}-{uuid.uuid4().hex[:8]}"
@@ -54,7 +55,7 @@ class Daemon:
         self._retention, self._heartbeat_url = settings.retention(), settings.heartbeat_url()
         self._dispatcher = Dispatcher(database, site, self._name, settings.smtp())
         self._outage, self._mounts = Outage("database_unavailable"), MountSweeps(database, site)
-        self._stopping, self._hangup, self._has_work = threading.Event(), threading.Event(), threading.Event()
+        self._stopping, self._hangup, self._has_work = threading.Event(), hangup, threading.Event()
         self._turned_at: dict[str, float] = {}
         self._clock_offset = time.time() - time.monotonic()
         self._joined = self._synced = False
@@ -66,15 +67,15 @@ class Daemon:
 
     def start(self) -> None:
         self._adopt()
-        self._guarded(self._follow_registry)
+        self._guarded("registry", self._follow_registry)
         loops: list[tuple[str, float, Callable[[], None]]] = [
             ("registry", 1.0, self._follow_registry),
-            ("runs", 0.5, self._run),
+            ("runs", 0.5, self._runner.tick),
             ("alerts", 1.0, self._alert),
             ("outage", 1.0, self._tell_of_outage),
             ("presence", 10.0, self._beat),
             ("mounts", self._alerting.grace / 2, self._mounts.recheck),
-            ("scratch", 60.0, self._sweep_scratch),
+            ("scratch", 60.0, partial(hash_folders.sweep, self._database)),
         ]
         if self._heartbeat_url:
             loops.append(("heartbeat", 60.0, self._ping))
@@ -82,9 +83,6 @@ class Daemon:
             loops.append(("retention", min(3600.0, self._retention), self._prune))
         for loop in loops:
             threading.Thread(target=self._repeat, args=loop, name=loop[0], daemon=True).start()
-
-    def request_reload(self) -> None:
-        self._hangup.set()
 
     def trouble(self) -> str | None:
         """Why the daemon is not doing its work, if it is not."""
@@ -113,17 +111,17 @@ class Daemon:
         while not self._stopping.is_set():
             self._turned_at[name] = time.monotonic()
             if self._joined or name in ("registry", "outage"):
-                self._guarded(work)
+                self._guarded(name, work)
             if waker.wait(seconds if self._joined else 1.0) and waker is not self._stopping:
                 waker.clear()
 
-    def _guarded(self, work: Callable[[], None]) -> None:
+    def _guarded(self, name: str, work: Callable[[], None]) -> None:
         try:
             work()
         except StoreError as error:
             self._outage.report(error)
         except Exception:
-            log(logging.ERROR, "internal_error", f"{work.__name__} failed, and will be tried again.", trace=True)
+            log(logging.ERROR, "internal_error", f"The {name} loop failed, and will be tried again.", trace=True)
             self._stopping.wait(5.0)
 
     def _adopt(self) -> None:
@@ -185,9 +183,6 @@ class Daemon:
             )
             log(logging.WARNING, "clock_set_back", message, datasets=len(ahead))
 
-    def _run(self) -> None:
-        self._runner.tick()
-
     def _alert(self) -> None:
         self._mounts.tick()  # first, since a message waits for the listings that this queues
         with self._database.write() as connection:
@@ -204,9 +199,6 @@ class Daemon:
     def _beat(self) -> None:
         with self._database.write() as connection:
             daemons.beat(connection, self._name, self._site, self._host, os.getpid())
-
-    def _sweep_scratch(self) -> None:
-        hash_folders.sweep(self._database)
 
     def _ping(self) -> None:
         """Pings the heartbeat URL, unless alerts might not arrive. Bad data does not stop it: alerts report that."""

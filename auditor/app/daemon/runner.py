@@ -15,7 +15,7 @@ from auditor.core.run import Run
 from auditor.core.summary import located
 from auditor.core.text import now, quoted
 from auditor.core.vocabulary import Severity, Status
-from auditor.history.database import queue
+from auditor.history.database import queue, reads
 from auditor.history.database.queue import Lease
 from auditor.rules.schedule import within
 
@@ -96,13 +96,14 @@ class Runner:
         with self._shared.database.write() as connection:
             held = queue.renew(connection, attempt.lease, min(control.done, control.total), control.total, finished)
         for key in finished:
-            del control.unsaved[key]
+            control.unsaved.pop(key, None)
         attempt.renewed_at = time.monotonic()
         if not held:
             control.cancelled.set()
         elif control.workload:  # so that a run that never ends can be explained
+            lease, pace = attempt.lease, control.meter.pace(attempt.spec.max_read_rate)
             with self._shared.database.write() as connection:  # without the run's lock, which others take last
-                attempt.note_pace(connection)
+                reads.note_pace(connection, lease.copy_id, lease.depth, control.workload, pace)
 
     def _see_through(self, attempt: Attempt) -> None:
         try:

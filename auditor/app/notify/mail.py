@@ -11,8 +11,8 @@ from email.utils import format_datetime, parseaddr
 
 from auditor.app.config.settings import Smtp
 from auditor.app.notify.domains import in_ascii
-from auditor.app.notify.errors import Undelivered
 from auditor.core.alert import Message
+from auditor.core.errors import Undelivered
 from auditor.core.text import brief, raw
 
 _TIMEOUT = 20

@@ -4,9 +4,9 @@ import logging
 
 from auditor.app.config.settings import Smtp
 from auditor.app.notify import chat, mail, webhook
-from auditor.app.notify.errors import Undelivered
 from auditor.core.address import is_mail
 from auditor.core.alert import Message, shortened
+from auditor.core.errors import Undelivered
 
 _ROOM_FOR_MARKUP = 0.9
 

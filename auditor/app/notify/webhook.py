@@ -13,7 +13,7 @@ from urllib.parse import SplitResult, quote, unquote_to_bytes, urlsplit
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 from auditor.app.notify.domains import in_ascii
-from auditor.app.notify.errors import Undelivered
+from auditor.core.errors import Undelivered
 from auditor.core.text import raw
 from auditor.core.version import VERSION
 

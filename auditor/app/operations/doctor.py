@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 from auditor.app.config import settings
 from auditor.app.config.targets import Targets
 from auditor.app.notify import mail
-from auditor.app.notify.errors import Undelivered
 from auditor.core.address import is_mail
 from auditor.core.clock import SKEW
-from auditor.core.errors import StoreError, UsageError
+from auditor.core.errors import StoreError, Undelivered, UsageError
 from auditor.core.pace import Pace, Workload
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import duration, moment, now, plural
@@ -70,7 +69,7 @@ def examine(targets: Targets, location: str, executor: Executor) -> list[Check]:
 
 def _formats() -> Iterator[Check]:
     problems = (each.problem() for each in FORMATS.candidates())
-    return (Check("formats", "warning", " ".join(each)) for each in problems if each)
+    return (Check("formats", "warning", each.message) for each in problems if each)
 
 
 def _database(location: str, paces: dict[str, Mapping[Depth, Pace]]) -> Iterator[Check]:

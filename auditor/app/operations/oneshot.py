@@ -9,7 +9,6 @@ from auditor.core.errors import StoreError
 from auditor.core.run import Run
 from auditor.core.shard_result import CachedResults
 from auditor.core.spec import DatasetSpec
-from auditor.core.text import storable
 from auditor.core.vocabulary import Depth
 from auditor.run.audit import Audit
 from auditor.run.control import Control
@@ -17,7 +16,7 @@ from auditor.run.engine.executor import Executor
 from auditor.run.engine.pool import Pool
 
 if TYPE_CHECKING:
-    from auditor.history.database.database import Connection, Database
+    from auditor.history.database.database import Database
 
 
 def executor_for(pool: Pool, cluster: str | None) -> Executor:
@@ -70,7 +69,6 @@ def audit_once(
     try:
         with database.write() as connection:
             run = record_run(connection, spec, outcome, reference) or outcome.run
-            _note_pace(connection, audit)
             return with_good_copies(connection, run), None
     except StoreError as error:
         if error.lasting:  # or the previous result would stay the dataset's status
@@ -85,13 +83,3 @@ def _cached_results(database: "Database", audit: Audit) -> CachedResults | None:
     with suppress(StoreError), database.read() as connection:  # without them, everything is read
         return cached_results.for_command(connection, audit.spec, audit.site, audit.depth)
     return None
-
-
-def _note_pace(connection: "Connection", audit: Audit) -> None:
-    from auditor.history.database import copies, reads
-
-    copy, control = copies.at(connection, audit.spec.name, audit.site), audit.control
-    if copy and control.workload and copy.path == storable(audit.spec.shown_path):
-        reads.note_pace(
-            connection, copy.id, audit.depth, control.workload, control.meter.pace(audit.spec.max_read_rate)
-        )

@@ -17,7 +17,7 @@ from auditor.core.text import moment, now
 from auditor.core.vocabulary import Depth
 from auditor.history.database import copies, incidents
 from auditor.history.database.rows import Copy
-from auditor.history.watching import queue_check
+from auditor.history.watching import queue_deep_run
 
 router = APIRouter(prefix="/actions", include_in_schema=False)
 Number = Annotated[int, Form()]
@@ -37,7 +37,7 @@ def audit_now(_: Back, context: Shared, dataset: Field, site: Field, depth: Anno
 @router.post("/check")
 def check_what_changed(back: Back, context: Shared, dataset: Field, site: Field) -> Response:
     with context.database.write() as connection:
-        queue_check(connection, registered(connection, dataset, site).id)
+        queue_deep_run(connection, registered(connection, dataset, site).id, None, "check")
     return RedirectResponse(back, 303)
 
 
@@ -59,7 +59,7 @@ def accept(
         return review_page(request, context, dataset, site, reason=reason, refusal=for_the_web(refusal))
     if not done.queued_run_id:  # warnings of drift would stay until the next deep run
         with context.database.write() as connection:
-            queue_check(connection, copy.id)
+            queue_deep_run(connection, copy.id, None, "check")
     return RedirectResponse(dataset_url(dataset, site), 303)
 
 

@@ -78,10 +78,8 @@ def list_runs(
     depth: Depth | None = None,
 ) -> JSONResponse:
     with context.database.read() as connection:
-        copy_ids = copies.ids(connection, dataset, site) if dataset or site else None
-        return paging.answer(
-            "runs", history.page(connection, copy_ids, paging.limit + 1, paging.offset, status=status, depth=depth)
-        )
+        chosen: dict[str, Any] = {"dataset": dataset, "site": site, "status": status, "depth": depth}
+        return paging.answer("runs", history.page(connection, paging.limit + 1, paging.offset, **chosen))
 
 
 @router.get(

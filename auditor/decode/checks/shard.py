@@ -8,6 +8,7 @@ from auditor.core.damage import RESTORE
 from auditor.core.finding import FINDINGS_PER_FILE, Finding, FindingCap, finding
 from auditor.core.limits import MAX_SKETCHED
 from auditor.core.observation import NOTHING, Observation, Summary
+from auditor.core.read_options import ReadOptions
 from auditor.core.text import brief, sentences
 from auditor.core.traits import Traits
 from auditor.core.vocabulary import Code
@@ -35,7 +36,7 @@ class Examined:
     seen: Observation
     traits: Traits
     progress: Progress
-    examines = True
+    options = ReadOptions(examine=True)
 
     def findings(self, of_content: Iterable[Finding]) -> list[Finding]:
         return [*self.seen.findings, *of_content]

@@ -22,10 +22,6 @@ from auditor.readers.records.blocks import OUTCOME, Block, Table
 from auditor.readers.records.columns import Decoded
 
 
-def _as_tensor(value: Any, spec: Any) -> Any:
-    return tf.convert_to_tensor(value, spec.dtype)
-
-
 class ShardPipeline:
     """Traced once, and then run over any number of shards."""
 
@@ -80,9 +76,9 @@ class ShardPipeline:
 
     def check(self, checks: ShardChecks, block: Block) -> Collection[int]:
         """Checks one block as `run` would, for a caller with its own pipeline. Returns the rows that do not count."""
-        tensors, parsed = self._decoder.feed(block)
+        (tensors, parsed), signature = self._decoder.feed(block), self._decoder.signature
         try:
-            output = self._decode_at_once(*map(_as_tensor, tensors, self._decoder.signature))
+            output = self._decode_at_once(*map(tf.convert_to_tensor, tensors, (each.dtype for each in signature)))
             decoded = self._decoder.collect(block, parsed, output)
         except REJECTIONS:
             decoded = None
@@ -95,7 +91,7 @@ class ShardPipeline:
         for spec in (each for each in self._schema.features if each.is_media):
             column = decoded.columns[spec.name]
             rows = column.owners().tolist()
-            if isinstance(block, Table) and checks.reading.examines and spec.name in block.columns:
+            if isinstance(block, Table) and checks.reading.options.examine and spec.name in block.columns:
                 column.values = media.descriptions(rows, list(block.columns[OUTCOME]), spec, decoded)
             else:
                 values, progress = column.values.tolist(), checks.reading.progress

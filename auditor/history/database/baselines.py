@@ -30,11 +30,7 @@ def inherit(connection: Connection, copy_id: int, baseline_id: int) -> None:
 
 def snapshot(connection: Connection, copy: Copy, *, with_splits: bool = True) -> Snapshot | None:
     row = current(connection, copy)
-    return snapshot_of(connection, row, with_splits=with_splits) if row else None
-
-
-def snapshot_of(connection: Connection, row: Baseline, *, with_splits: bool = True) -> Snapshot:
-    return blobs.get_snapshot(connection, row.snapshot, with_splits=with_splits)
+    return blobs.get_snapshot(connection, row.snapshot, with_splits=with_splits) if row else None
 
 
 def add(connection: Connection, copy_id: int, **values: Any) -> None:

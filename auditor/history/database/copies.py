@@ -137,13 +137,6 @@ def latest_run_id(connection: Connection, copy_id: int, least: Depth) -> int | N
     return max(rows, key=lambda row: row.finished_at).run_id if rows else None
 
 
-def ids(connection: Connection, dataset: str | None, site: str | None) -> list[int]:
-    wanted = ((copies.c.dataset, dataset), (copies.c.site, site))
-    return list(
-        connection.scalars(sa.select(copies.c.id).where(*(column == value for column, value in wanted if value)))
-    )
-
-
 def with_status(connection: Connection, site: str, status: Status) -> Sequence[Copy]:
     return connection.execute(sa.select(copies).where(copies.c.site == site, copies.c.status == status)).all()
 

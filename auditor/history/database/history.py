@@ -93,21 +93,15 @@ def by_ids(connection: Connection, run_ids: Sequence[int], *, whole: bool = Fals
     return {each.id: each for each in _built(connection, rows, whole=whole)}
 
 
-def page(
-    connection: Connection,
-    copy_ids: Sequence[int] | None,
-    limit: int,
-    offset: int = 0,
-    *,
-    whole: bool = True,
-    **equal: Any,
-) -> list[Run]:
+def page(connection: Connection, limit: int, offset: int = 0, *, whole: bool = True, **equal: Any) -> list[Run]:
     """A page of finished runs, newest first. Without `whole`, findings and profiles are left out."""
-    query = _FINISHED.where(*(runs.c[name] == value for name, value in equal.items() if value is not None))
-    if copy_ids is None:
-        rows = connection.execute(query.order_by(runs.c.id.desc()).limit(limit).offset(offset)).all()
-    else:
+    wanted = {name: value for name, value in equal.items() if value}
+    query = _FINISHED.where(*(runs.c[name] == value for name, value in wanted.items() if name in runs.c))
+    if of_copies := [copies.c[name] == value for name, value in wanted.items() if name not in runs.c]:
+        copy_ids = connection.scalars(sa.select(copies.c.id).where(*of_copies)).all()
         rows = _newest(connection, query.where(runs.c.copy_id.in_(copy_ids)), offset + limit)[offset:]
+    else:
+        rows = connection.execute(query.order_by(runs.c.id.desc()).limit(limit).offset(offset)).all()
     return _built(connection, rows, whole=whole)
 
 

@@ -32,6 +32,8 @@ def note_run(connection: Connection, copy_id: int, outcome: Outcome) -> None:
         values["keeps_baseline"] = scope.keeps_baseline
     if values:
         connection.execute(sa.update(copies).where(copies.c.id == copy_id).values(values))
+    if outcome.workload:
+        note_pace(connection, copy_id, run.depth, outcome.workload, outcome.pace)
     left_none_unread = run.status is Status.PASSED or (run.status is Status.FAILED and not scope.unread)
     if run.oldest_read_at and left_none_unread and not scope.only_splits:
         update_depth(connection, copy_id, run.depth, oldest_read_at=run.oldest_read_at)

@@ -15,7 +15,6 @@ from auditor.core.text import brief
 from auditor.core.vocabulary import Code
 from auditor.layouts.vision import labelled_images
 from auditor.plan.survey import MALFORMED, NoPlan, Survey
-from auditor.readers.impostors import HEAD_BYTES, impostor
 
 T = TypeVar("T")
 _FIELD = re.compile(r"\{(\w+)(?::0?(\d{1,2})d)?\}")  # not str.format, which would run what the file says
@@ -56,15 +55,8 @@ def _understood(survey: Survey, name: str, parse: Callable[[], T]) -> T | None:
     return None
 
 
-def _text(survey: Survey, name: str) -> str | None:
-    if name not in survey.files:
-        survey.missing(name, "the format", None)
-        return None
-    return labelled_images.text_of(survey, name)
-
-
 def info_of(survey: Survey, root: str) -> Info | None:
-    text = _text(survey, name := f"{root}meta/info.json")
+    text = labelled_images.text_of(survey, name := f"{root}meta/info.json")
     return None if text is None else _understood(survey, name, lambda: _info(json.loads(text)))
 
 
@@ -98,7 +90,7 @@ def _path(root: str, template: str, **values: object) -> str:
 
 
 def _lines(survey: Survey, name: str, convert: Callable[[Any], T]) -> list[T] | None:
-    if (text := _text(survey, name)) is None:
+    if (text := labelled_images.text_of(survey, name)) is None:
         return None
     converted = []
     for number, line in labelled_images.numbered_lines(text):
@@ -112,13 +104,8 @@ def _lines(survey: Survey, name: str, convert: Callable[[Any], T]) -> list[T] | 
 
 
 def _rows(survey: Survey, name: str, convert: Callable[[Any], T]) -> list[T] | None:
-    if name not in survey.files:
-        survey.missing(name, "the format", None)
-    elif (data := survey.read(name)) is not None and (damage := impostor(data[:HEAD_BYTES])):
-        survey.report(damage.code, f"{name} {damage.what}", damage.advice, file=name)
-    elif data is not None:
-        return _understood(survey, name, lambda: list(map(convert, _table(data))))
-    return None
+    data = labelled_images.bytes_of(survey, name)
+    return None if data is None else _understood(survey, name, lambda: list(map(convert, _table(data))))
 
 
 def _table(data: bytes) -> Iterator[dict[str, Any]]:

@@ -12,15 +12,16 @@ from types import UnionType
 from typing import TYPE_CHECKING, Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from auditor import plugin
+from auditor.core.finding import Finding, finding
 from auditor.core.options import keys_of
 from auditor.core.text import squeezed
-from auditor.core.vocabulary import ENTRY_KEYS, FACTORY, LISTINGS
+from auditor.core.vocabulary import ENTRY_KEYS, FACTORY, LISTINGS, Code
 from auditor.layouts.plugins.adapter import Adapter
 from auditor.layouts.plugins.failures import PLUGIN_FAILURES, described_failure
 from auditor.plan.layout import Claim, Format
 from auditor.plan.reader_versions import digest_of_code
 from auditor.plan.survey import Survey
-from auditor.readers.file_types import FileType, Unusable
+from auditor.readers.file_types import FileType
 from auditor.readers.impostors import HEAD_BYTES
 
 if TYPE_CHECKING:
@@ -37,10 +38,10 @@ class _Broken(Format):
     record = "unknown"
     loaded = False
 
-    def __init__(self, name: str, source: str, problem: Unusable) -> None:
-        self.name, self.source, self._problem = name, source, problem
+    def __init__(self, name: str, source: str, fact: str, advice: str) -> None:
+        self.name, self.source, self._problem = name, source, finding(Code.READER_FAILED, fact, advice)
 
-    def problem(self) -> Unusable:
+    def problem(self) -> Finding:
         return self._problem
 
     def claim(self, survey: Survey) -> Claim:
@@ -75,10 +76,10 @@ class InstalledPlugins:
     def _load(self, name: str) -> Format:
         if not (points := self._entry_points.get(name)):
             advice = "Install it wherever dataset-auditor and its workers run, or correct the name."
-            return _Broken(name, "unknown", Unusable(f"No plug-in for the format {name} is installed.", advice))
+            return _Broken(name, "unknown", f"No plug-in for the format {name} is installed.", advice)
         source = " and ".join(each.dist.name if each.dist else each.value for each in points)
         if len(points) > 1:
-            return _Broken(name, source, Unusable(f"{source} all offer the format {name}.", "Uninstall all but one."))
+            return _Broken(name, source, f"{source} all offer the format {name}.", "Uninstall all but one.")
         try:
             _require(squeezed(name) not in self._taken, "a built-in format has that name")
             with redirect_stdout(sys.stderr):  # or a stray print would spoil --json
@@ -93,7 +94,7 @@ class InstalledPlugins:
                 if lacks_a_module
                 else f"Upgrade or uninstall {source}."
             )
-            return _Broken(name, source, Unusable(fact, advice))
+            return _Broken(name, source, fact, advice)
 
 
 def _version(point: "EntryPoint", made: plugin.Format) -> str:

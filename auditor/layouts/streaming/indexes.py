@@ -12,7 +12,6 @@ from auditor.core.plan import OwnChecksum, Plan, Shard
 from auditor.core.text import some
 from auditor.core.vocabulary import Code
 from auditor.plan import stores
-from auditor.plan.layout import Claim, Format
 from auditor.plan.survey import Survey, invalid, parsing
 
 INDEX = "index.json"
@@ -65,13 +64,12 @@ def note_pickles(survey: Survey, columns: Iterable[str]) -> None:
         survey.report(Code.ODDITY, message)
 
 
-class Indexed(Format):
+class Indexed(stores.Store):
     """A format whose index.json lists its shards."""
 
     record = "a sample"
     counters = (INDEX,)
 
-    why: str  # the reason for a claim
     index_mark: re.Pattern[bytes]  # found near the start of its index, and of no other index.json
     shard_name: re.Pattern[str]
     shard_endings: tuple[str, ...]
@@ -80,7 +78,7 @@ class Indexed(Format):
     def _named_like_shards(self, survey: Survey) -> list[str]:
         return list(filter(self.shard_name.fullmatch, survey.ending_in(*self.shard_endings)))
 
-    def _roots(self, survey: Survey) -> list[str]:
+    def roots(self, survey: Survey) -> list[str]:
         """The dataset roots, found by the start of their index or, if that is damaged or lost, by their shards."""
         indexes = (name for name in survey.ending_in(INDEX) if names.base(name) == INDEX)
         marked = [name for name in indexes if _has_mark(survey, name, self.index_mark)]
@@ -89,11 +87,8 @@ class Indexed(Format):
         unreadable = (each for each in above if not _has_mark(survey, each + INDEX, re.compile(rb'^\s*[{\[]\s*"')))
         return stores.topmost(survey, (*map(stores.root_of, marked), *folders, *unreadable))
 
-    def claim(self, survey: Survey) -> Claim | None:
-        return stores.claim(survey, self._roots(survey), self.why)
-
     def plan(self, survey: Survey) -> Plan:
-        wanted = [root for root in self._roots(survey) or [""] if stores.is_selected(survey, root)]
+        wanted = [root for root in self.roots(survey) or [""] if stores.is_selected(survey, root)]
         indexes = {root + INDEX: _listed(survey, root, self.parse) for root in wanted}
         placing = {index: [each.forms[0].name for each in own] or [index] for index, own in indexes.items()}
         homes = stores.splits_of(survey, (name for own in placing.values() for name in own))

@@ -124,17 +124,23 @@ def head_of(survey: Survey, entry: Entry, size: int) -> str:
     return decoded(survey.head(entry.name, size))
 
 
-def text_of(survey: Survey, name: str) -> str | None:
-    """The text of a metadata file that the layout needs, or None after reporting why it is unusable."""
-    if (data := survey.read(name)) is None:
-        return None
-    if damage := impostor(data[:HEAD_BYTES]):
+def bytes_of(survey: Survey, name: str) -> bytes | None:
+    """A metadata file that the layout needs, or None after reporting why it is unusable."""
+    if name not in survey.files:
+        survey.missing(name, "the format", None)
+    elif (data := survey.read(name)) and (damage := impostor(data[:HEAD_BYTES])):
         survey.report(damage.code, f"{name} {damage.what}", damage.advice, file=name)
-    elif "\0" in (text := decoded(data)):
-        survey.invalid(name, "has NUL bytes, as a zeroed block has")
     else:
-        return text
+        return data
     return None
+
+
+def text_of(survey: Survey, name: str) -> str | None:
+    text = None if (data := bytes_of(survey, name)) is None else decoded(data)
+    if text and "\0" in text:
+        survey.invalid(name, "has NUL bytes, as a zeroed block has")
+        return None
+    return text
 
 
 def numbered_lines(text: str) -> list[tuple[int, str]]:

@@ -1,4 +1,4 @@
-"""Lines of text."""
+"""Text, by its lines, or only its start."""
 
 import io
 import re
@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from auditor.core.damage import Damage, too_large
 from auditor.core.limits import MAX_LINE_BYTES
 from auditor.core.vocabulary import Code
-from auditor.readers.compression import Content
+from auditor.readers.compression import Content, content_of
 from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.reading import Reading
 from auditor.readers.text import encodings
+from auditor.storage.stream import Stream
 
+TEXT_BYTES = 1 << 16
 _STEP = 1 << 18
 _HOLE = bytes(8)  # more than any character has
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
@@ -72,3 +74,12 @@ def without_holes(content: Content) -> bytes:
             raise Damage(Code.FILE_CORRUPT, f"has NUL bytes at byte {offset}, as a zeroed block has.", offset=offset)
     content.check_end()
     return last
+
+
+def as_text(head: bytes) -> str:
+    """Text for telling what a file is. `Lines` decodes more carefully."""
+    return head.decode(encodings.by_mark(head) or encodings.UTF8, "replace")
+
+
+def text_at_start(stream: Stream, size: int = TEXT_BYTES) -> str:
+    return as_text(content_of(stream).take(size))

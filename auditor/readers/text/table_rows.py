@@ -19,9 +19,8 @@ from auditor.readers.text import encodings, json_values
 from auditor.readers.text.csv.csv_lines import first_lines, lines_of
 from auditor.readers.text.csv.csv_options import Dialect
 from auditor.readers.text.csv.csv_shape import Shape, Syntax, is_blank, shape_of
-from auditor.readers.text.first_text import as_text
 from auditor.readers.text.json_stream import JsonStream
-from auditor.readers.text.lines import Lines
+from auditor.readers.text.lines import Lines, as_text
 
 KEY = "(key)"  # of a JSON object whose members are the rows
 _TWO_LINES = re.compile(r"\s*\{.*\}[ \t]*[\r\n]\s*\{")

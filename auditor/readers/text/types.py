@@ -13,7 +13,7 @@ from auditor.readers.file_types import FileType, Holds
 from auditor.readers.reading import Reading
 from auditor.readers.text import json_values
 from auditor.readers.text.csv.csv_options import Dialect
-from auditor.readers.text.first_text import as_text, text_at_start
+from auditor.readers.text.lines import as_text, text_at_start
 from auditor.storage.stream import Stream
 
 

@@ -9,10 +9,10 @@ import trustme
 from aiosmtpd.smtp import AuthResult
 
 from auditor.app.config.settings import Smtp
-from auditor.app.notify.errors import Undelivered
 from auditor.app.notify.transports import deliver
 from auditor.app.report.alert import trial
 from auditor.core.alert import Alerting, Envelope
+from auditor.core.errors import Undelivered
 from auditor.core.text import now
 from tests.support.damage import flip
 from tests.support.needs import eventually

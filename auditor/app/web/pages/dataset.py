@@ -28,7 +28,7 @@ def dataset_page(
     with context.database.read() as connection:
         copy = _copy_meant(connection, name, site)
         standing = standings.of_copy(connection, copy)
-        charted = history.page(connection, [copy.id], _CHARTED, whole=False, deep=True)
+        charted = history.page(connection, _CHARTED, whole=False, dataset=copy.dataset, site=copy.site, deep=True)
         covering = _covering(standing)
         address = partial(dataset_url, copy.dataset, copy.site)
         return page(
@@ -43,7 +43,7 @@ def dataset_page(
             changed_since=any(_has_changed(covering[0], each) for each in covering[1:]),
             oldest_read_at=reads.oldest_reads(connection).get(copy.id),
             has_baseline=copies.has_baseline(copy),
-            runs=history.page(connection, [copy.id], _LISTED, whole=False),
+            runs=history.page(connection, _LISTED, whole=False, dataset=copy.dataset, site=copy.site),
             baselines=baselines.of_copy(connection, copy.id, _LISTED),
             incidents=with_deliveries(connection, incidents.page(connection, _LISTED, copy_id=copy.id)),
         )

@@ -27,17 +27,11 @@ def runs_page(
     depth: Literal["", "pipeline", "scan", "stat"] = "",
     offset: Offset = 0,
 ) -> Response:
+    chosen = {"dataset": dataset, "site": site, "status": status, "depth": depth}
     with context.database.read() as connection:
-        copy_ids = copies.ids(connection, dataset, site) if dataset or site else None
-        wanted = {"status": status or None, "depth": depth or None}
-        runs = history.page(connection, copy_ids, _PER_PAGE + 1, offset, whole=False, **wanted)
-    return page(
-        request,
-        "runs.html",
-        runs=runs[:_PER_PAGE],
-        chosen={"dataset": dataset, "site": site, "status": status, "depth": depth},
-        pager=Pager(offset, _PER_PAGE, len(runs) > _PER_PAGE),
-    )
+        runs = history.page(connection, _PER_PAGE + 1, offset, whole=False, **chosen)
+    pager = Pager(offset, _PER_PAGE, len(runs) > _PER_PAGE)
+    return page(request, "runs.html", runs=runs[:_PER_PAGE], chosen=chosen, pager=pager)
 
 
 @router.get("/runs/{run_id}")

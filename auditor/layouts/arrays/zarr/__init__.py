@@ -6,12 +6,11 @@ from collections import defaultdict
 from contextlib import suppress
 
 from auditor.core import names
-from auditor.core.plan import Entry, Plan
+from auditor.core.plan import Entry
 from auditor.core.rewrites import Rows
 from auditor.core.traits import Traits
 from auditor.layouts.arrays import array_files
 from auditor.plan import stores
-from auditor.plan.layout import Claim, Format
 from auditor.plan.survey import MALFORMED, Survey
 from auditor.readers.arrays.first_axes import RecordOption
 from auditor.readers.reading import Reading
@@ -40,21 +39,7 @@ def _belong_together(survey: Survey, parent: str, roots: list[str]) -> bool:
     return len(own) > 1 and not are_named_apart and are_alone and all(_is_array(survey, root) for root in roots)
 
 
-def _roots(survey: Survey) -> list[str]:
-    """The roots of the stores. A folder named *.zarr is one, even if it has lost its metadata."""
-    marked = {stores.root_of(name) for name in survey.ending_in(*_MARKS) if names.base(name) in _MARKS}
-    named = {f"{each}/" for each in survey.listing.folders if each.endswith(".zarr") and survey.inside(each)}
-    if survey.spec.shown_path.endswith(".zarr"):
-        return [""]
-    siblings = defaultdict[str, list[str]](list)
-    for root in filter(None, roots := stores.topmost(survey, marked | named)):
-        siblings[stores.root_of(root[:-1])].append(root)
-    return stores.topmost(
-        survey, (*roots, *(each for each, own in siblings.items() if _belong_together(survey, each, own)))
-    )
-
-
-class Zarr(Format):
+class Zarr(stores.Store):
     name = "zarr"
     record = "a row, where the arrays agree on their first axis; else a store"
     options = RecordOption
@@ -63,14 +48,20 @@ class Zarr(Format):
     extra = "zarr"
     counters = (".zarray", ".zmetadata")
     module = "auditor.layouts.arrays.zarr.reader"
+    why = "it has Zarr's metadata"
 
-    def claim(self, survey: Survey) -> Claim | None:
-        return stores.claim(survey, _roots(survey), "it has Zarr's metadata")
-
-    def plan(self, survey: Survey) -> Plan:
-        from auditor.layouts.arrays.zarr import layout
-
-        return layout.plan(survey, _roots(survey) or [""])
+    def roots(self, survey: Survey) -> list[str]:
+        """The roots of the stores. A folder named *.zarr is one, even if it has lost its metadata."""
+        marked = {stores.root_of(name) for name in survey.ending_in(*_MARKS) if names.base(name) in _MARKS}
+        named = {f"{each}/" for each in survey.listing.folders if each.endswith(".zarr") and survey.inside(each)}
+        if survey.spec.shown_path.endswith(".zarr"):
+            return [""]
+        siblings = defaultdict[str, list[str]](list)
+        for root in filter(None, roots := stores.topmost(survey, marked | named)):
+            siblings[stores.root_of(root[:-1])].append(root)
+        return stores.topmost(
+            survey, (*roots, *(each for each, own in siblings.items() if _belong_together(survey, each, own)))
+        )
 
     def rows(self, reading: Reading, stream: Stream, before: bytes | None, *, lists_records: bool) -> Rows:
         from auditor.layouts.arrays.zarr import appends

@@ -1,23 +1,12 @@
 """Lance: the fragments that the newest manifest lists, less their deleted rows."""
 
 from auditor.core import names
-from auditor.core.plan import Plan
 from auditor.core.traits import Traits
 from auditor.plan import stores
-from auditor.plan.layout import Claim, Format
 from auditor.plan.survey import Survey
 
 
-def _roots(survey: Survey) -> list[str]:
-    """The table roots, found by their manifests or, if those are lost, by their data files."""
-    marks = {(names.folder(name), names.extension(name)) for name in survey.ending_in(".manifest", ".lance")}
-    own = (
-        folder for folder, end in marks if (names.base(folder), end) in (("_versions", "manifest"), ("data", "lance"))
-    )
-    return stores.topmost(survey, map(stores.root_of, own))
-
-
-class Lance(Format):
+class Lance(stores.Store):
     name = "lance"
     record = "a live row of the newest version"
     aliases = ("lancedb",)
@@ -25,11 +14,15 @@ class Lance(Format):
     requires = ("lance",)
     extra = "lance"
     module = "auditor.layouts.tables.lance.reader"
+    why = "it has Lance's manifests or data"
+    insists = True
 
-    def claim(self, survey: Survey) -> Claim | None:
-        return stores.claim(survey, _roots(survey), "it has Lance's manifests or data", insists=True)
-
-    def plan(self, survey: Survey) -> Plan:
-        from auditor.layouts.tables.lance import layout
-
-        return layout.plan(survey, _roots(survey) or [""])
+    def roots(self, survey: Survey) -> list[str]:
+        """The table roots, found by their manifests or, if those are lost, by their data files."""
+        marks = {(names.folder(name), names.extension(name)) for name in survey.ending_in(".manifest", ".lance")}
+        own = (
+            folder
+            for folder, end in marks
+            if (names.base(folder), end) in (("_versions", "manifest"), ("data", "lance"))
+        )
+        return stores.topmost(survey, map(stores.root_of, own))

@@ -7,7 +7,6 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from auditor.core import names
 from auditor.core.damage import Damage
 from auditor.core.errors import Unreadable
-from auditor.core.globs import matcher
 from auditor.core.labels import Labels, StatedSize
 from auditor.core.plan import Entry, Plan, Shard
 from auditor.core.rewrites import Rows
@@ -18,7 +17,7 @@ from auditor.layouts.vision import labelled_images
 from auditor.layouts.vision.coco import finding_files
 from auditor.layouts.vision.coco.images import Image, image_of
 from auditor.layouts.vision.labelled_images import LabelledImages, Splits
-from auditor.plan import patterns
+from auditor.plan import patterns, stores
 from auditor.plan.layout import Claim
 from auditor.plan.survey import Survey
 from auditor.readers.compression import Content
@@ -53,7 +52,7 @@ def _subset(name: str) -> str:
 def _splits_of(survey: Survey, files: Sequence[Entry]) -> tuple[dict[Entry, str], set[str]]:
     """Each file's split, and the unusual splits such as test-dev2017 or `all`, which may only repeat others."""
     name_of = labelled_images.split_namer(survey, [names.stem(each.name) for each in files])
-    named = {each: _declared_for(survey, each) or _worded(each, name_of) for each in files}
+    named = {each: stores.split_by_pattern(survey, each.name) or _worded(each, name_of) for each in files}
     splits, doubtful, any_is_named = {}, set(), any(named.values())
     for entry, split in named.items():
         subset = _subset(entry.name)
@@ -71,11 +70,6 @@ def _splits_of(survey: Survey, files: Sequence[Entry]) -> tuple[dict[Entry, str]
 def _worded(entry: Entry, name_of: Callable[[str], str | None]) -> str | None:
     """The split that the file's name gives, or else its folder's."""
     return name_of(names.stem(names.base(entry.name))) or name_of(names.folder(entry.name))
-
-
-def _declared_for(survey: Survey, entry: Entry) -> str | None:
-    splits = (split for split in survey.declared.values() if split.files)
-    return next((split.name for split in splits if matcher(split.files).fullmatch(entry.name)), None)
 
 
 def _images_in(survey: Survey, entry: Entry, split: str) -> list[Image] | None:

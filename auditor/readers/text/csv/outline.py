@@ -8,8 +8,7 @@ from auditor.readers.compression import content_of
 from auditor.readers.reading import Reading
 from auditor.readers.text.csv.csv_options import Dialect
 from auditor.readers.text.csv.csv_shape import SEPARATORS, shape_of
-from auditor.readers.text.first_text import TEXT_BYTES, as_text, text_at_start
-from auditor.readers.text.lines import without_holes
+from auditor.readers.text.lines import TEXT_BYTES, as_text, text_at_start, without_holes
 from auditor.storage.stream import Stream
 
 _LINES_LOOKED_AT = 100
