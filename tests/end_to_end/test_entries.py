@@ -12,6 +12,8 @@ from tests.support.servers import body
 from tests.support.timelines import TEAM, WATCHED, incidents, mail_number
 from tests.support.writers import shards, write
 
+pytestmark = pytest.mark.slow
+
 
 def listed(lab):
     return lab.sql("SELECT dataset, status FROM dataset_status ORDER BY dataset")

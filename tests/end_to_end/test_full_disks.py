@@ -3,12 +3,15 @@
 import resource
 
 import psutil
+import pytest
 
 from tests.support.damage import relabel
 from tests.support.needs import eventually, program
 from tests.support.servers import body
 from tests.support.timelines import TEAM
 from tests.support.writers import shards, write
+
+pytestmark = pytest.mark.slow
 
 
 def with_files_of_at_most(size):

@@ -1,10 +1,14 @@
 """One alert for one fault, and another when it grows."""
 
+import pytest
+
 from tests.support.damage import cut, edit, flip, hanging
 from tests.support.needs import eventually
 from tests.support.servers import body
 from tests.support.timelines import TEAM, WATCHED, incidents, mail_number
 from tests.support.writers import framed, records, shards, write
+
+pytestmark = pytest.mark.slow
 
 
 def test_damage_that_grows_after_an_acknowledgement_is_told(any_lab, mailbox):

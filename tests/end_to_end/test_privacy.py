@@ -16,6 +16,8 @@ from tests.support.servers import body
 from tests.support.timelines import TEAM
 from tests.support.writers import example, framed, shards, tar, write
 
+pytestmark = pytest.mark.slow
+
 SECRET = "hunter2"
 KINDS = {"kind": {"type": "string", "values": ["a"]}}
 FACTORY = f"def make():\n    raise ValueError('no label in ' + '{SECRET[:3]}' + '{SECRET[3:]}\\nit\\'s \"bad\"')\n"

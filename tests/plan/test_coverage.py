@@ -50,6 +50,7 @@ def random_tree(rng, folder):
     return entry, sorted(guarded)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(10))
 def test_levels_add_up_and_no_guarded_file_vanishes_unnoticed(lab, data, seed):
     rng = random.Random(seed)

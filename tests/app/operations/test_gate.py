@@ -100,6 +100,7 @@ def test_read_access_is_enough(lab, paths):
     shelf.chmod(0o755)
 
 
+@pytest.mark.slow
 def test_32_callers_at_once(any_lab):
     shards(any_lab.data)
     any_lab.register()

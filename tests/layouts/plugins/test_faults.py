@@ -7,6 +7,8 @@ from auditor.core.vocabulary import ENTRY_KEYS
 from tests.layouts.plugins.plugins import LINES, audited, counts, listed, said, toys
 from tests.support.writers import shards, write
 
+pytestmark = pytest.mark.slow
+
 UNLOADABLE = {
     "absent": ("import no_such_module", "", "Install what auditor_absent needs"),
     "syntax": ("def (", "", "SyntaxError"),

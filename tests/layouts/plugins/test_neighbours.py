@@ -2,9 +2,12 @@
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pytest
 
 from tests.layouts.plugins.plugins import LINES, audited, counts, toys
 from tests.support.writers import write
+
+pytestmark = pytest.mark.slow
 
 RAGGED = "id,text\n1,one\n2,two\n3,three,and more\n4,four\n"
 

@@ -19,6 +19,8 @@ from tests.support.feeds import DAILY, day, four_weeks, orders
 from tests.support.lab import codes, files_read, only, warnings
 from tests.support.writers import example, framed, picture, write
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def calendar(lab):

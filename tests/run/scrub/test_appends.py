@@ -7,6 +7,8 @@ from tests.support.damage import flip
 from tests.support.lab import codes, files_read, found
 from tests.support.writers import picture, shards, write
 
+pytestmark = pytest.mark.slow
+
 
 def test_one_new_image_among_thousands_costs_a_bucket_or_two(lab, data):
     image = picture()

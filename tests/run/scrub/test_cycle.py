@@ -22,6 +22,8 @@ from tests.support.servers import body
 from tests.support.timelines import TEAM, incidents, mail_number
 from tests.support.writers import NOISE, example, framed, picture, records, shards, write
 
+pytestmark = pytest.mark.slow
+
 START = datetime(2027, 1, 4, 2, tzinfo=UTC)
 
 
