@@ -23,6 +23,7 @@ _OTHER_VERSION = re.compile(
     r"|[-_ ](old|backup|copy|sample|pred(s|ictions?)?)\.",
     re.I,
 )
+_MORE_WORDS = re.compile(r"[-_ ](?!extra|more|part)(?=[a-z_ -]+(?P<ending>\.[^/]+)$)", re.I)
 _NUMBERED_BY_HAND = re.compile(r"(?!.*(part|shard|chunk|batch|data))[a-z_ -]+[1-9]\d?", re.I)
 _SHARD_NUMBER = re.compile(r"([-_. ]*(\d+|of(?![a-z])))*[-_. ]*$")
 
@@ -59,9 +60,13 @@ def grouped(kind: FileType, entries: Sequence[Entry], columns_of: ColumnsOf) -> 
         derived = {each for each in entries if names.is_derived(each.name)}
         parts = [each for each in entries if each not in derived], sorted(derived)
         return [Table(kind, part) for part in parts if part]
-    versions = defaultdict[str, list[Entry]](list)
+    versions, by_name = defaultdict[str, list[Entry]](list), {each.name: each for each in entries}
     for entry in entries:
-        versions[match[0].lower() if (match := _OTHER_VERSION.search(entry.name)) else ""].append(entry)
+        version = match[0].lower() if (match := _OTHER_VERSION.search(entry.name)) else ""
+        shorter = (entry.name[: each.start()] + each["ending"] for each in _MORE_WORDS.finditer(entry.name))
+        if source := next(filter(None, map(by_name.get, shorter)), None):  # train.csv, for train_labels.csv
+            version = version if columns_of(kind, source) == columns_of(kind, entry) else entry.name
+        versions[version].append(entry)
     return [table for own in versions.values() for table in _by_columns(kind, own, columns_of)]
 
 

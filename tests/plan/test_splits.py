@@ -49,6 +49,18 @@ FOLDERS = {
     "equal columns": ({"north.csv": AB, "south.csv": AB}, {"train": ("csv", 2)}),
     "half of the columns": ({"north.csv": csv("a", "b", "c"), "south.csv": AB}, {"train": ("csv", 2)}),
     "numbers alone differ": ({"part-1.csv": AB, "part-2.csv": XYZ}, {"train": ("csv", 2)}),
+    "labels that repeat most columns": (
+        {"train.csv": XYZ, "train_labels.csv": csv("x", "y")},
+        {"train": ("csv", 1), "train_labels": ("csv", 1)},
+    ),
+    "more of a split": (
+        {"train.csv": XYZ, "train_extra.csv": csv("x", "y"), "train_b.csv": XYZ},
+        {"train": ("csv", 3)},
+    ),
+    "two splits together": (
+        dict.fromkeys(("train.csv", "val.csv", "train_val.csv"), AB),
+        {"train": ("csv", 1), "val": ("csv", 1)},
+    ),
     "numbered by hand": ({"table1.csv": AB, "table2.csv": XYZ}, {"table1": ("csv", 1), "table2": ("csv", 1)}),
     "numbered by hand, and one is odd": (many("site1{}.csv", 2, AB) | {"site12.csv": XYZ}, {"train": ("csv", 3)}),
     "numbered by hand, without a header": ({"site1.csv": AB, "site2.csv": "1,2\n3,4\n"}, {"train": ("csv", 2)}),
