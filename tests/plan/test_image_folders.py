@@ -1,3 +1,4 @@
+import shutil
 import struct
 import zlib
 
@@ -118,3 +119,15 @@ def test_equal_images_are_repeats_and_not_overwritten_shards(lab, data):
     run = lab.check("scan")
     assert run.status == "passed"
     assert warnings(run) == ["duplicate_records", "split_overlap"]
+
+
+@pytest.mark.parametrize("test", ["test/test/cat", "test/images", "test/unknown"])
+def test_a_splits_only_folder_is_no_class_where_it_just_wraps_the_split(lab, data, test):
+    shutil.rmtree(data)
+    folders = ["train/train/cat", "train/train/dog", test, test.replace("cat", "dog")]
+    for at, folder in enumerate(folders):
+        write(data / folder / f"{at}.png", picture(seed=at))
+    run = lab.check("scan")
+    assert (run.findings, found(run)) == ((), {"train": 2, "test": 2})
+    (data / "train/train/dog").rename(data / "train/train/Dog")
+    assert lab.check("scan").status == ("failed" if "cat" in test else "passed")

@@ -21,6 +21,7 @@ from auditor.plan.survey import Survey
 from auditor.readers.media.types import ClassOptions
 
 _NO_CLASSES = ("__MACOSX", ".cache", ".dvc")  # at the top of a dataset
+_NO_CLASS = re.compile(r"images?|imgs?|unknown|unlabell?ed", re.I)
 _OF_IMAGES = re.compile(r"(images?|imgs?)([-_]?\d+)?", re.I)
 
 Rooted = dict[str, tuple[str, Sequence[Entry]]]
@@ -55,7 +56,7 @@ def splits_of(survey: Survey, matched: patterns.Splits, rest: Sequence[Entry]) -
         found = {name: ("", entries) for name, entries in splitting.of_single_records(survey, rest).items()}
     elif found is None:
         found = {patterns.sole_split(survey): ("", rest)}
-    rooted = with_patterns(survey, matched, found, rest)
+    rooted = with_patterns(survey, matched, {name: _unwrapped(*each) for name, each in found.items()}, rest)
     roots = [root for root, _ in rooted.values()]
     classes = {name: _classes(survey, root, own, roots.count(root) > 1) for name, (root, own) in rooted.items()}
     if _are_only_folders(survey, rooted, classes):
@@ -66,6 +67,14 @@ def splits_of(survey: Survey, matched: patterns.Splits, rest: Sequence[Entry]) -
     ]
     compare(survey, splits)
     return splits
+
+
+def _unwrapped(root: str, entries: Sequence[Entry]) -> tuple[str, Sequence[Entry]]:
+    """Goes into a split's only folder, if that is no class: train/train as archives unpack, or test/images."""
+    top = next(_top_folders(len(root), column(entries[:1], "name")), "")
+    is_no_class = top.lower() == names.base(root[:-1]).lower() or _NO_CLASS.fullmatch(top)
+    is_alone = root and is_no_class and all(name.startswith(f"{root}{top}/") for name in column(entries, "name"))
+    return f"{root}{top}/" if is_alone else root, entries
 
 
 def _under_dates(survey: Survey, name: str, root: str, entries: Sequence[Entry]) -> SplitPlan | None:
