@@ -24,6 +24,7 @@ class Claim(NamedTuple):
     failed: bool = False  # a plug-in failed to load or to answer
     rank: int = 0  # where a dataset is labelled in several formats, the lowest is read
     sign: str = ""  # the label file that the claim rests on
+    beside: tuple[str, ...] = ()  # the roots of stores that lie beside other data
 
 
 class OwnDecoder(Protocol):

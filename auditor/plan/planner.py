@@ -14,7 +14,7 @@ from auditor.core.plan import Entry, LastPass, Plan, Shard, SplitPlan
 from auditor.core.side_files import SYSTEM_FOLDERS
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import plural, sentences, some, with_query_apart
-from auditor.core.vocabulary import BYTES_ONLY, FACTORY, LISTINGS, Code
+from auditor.core.vocabulary import BYTES_ONLY, FACTORY, LISTINGS, Code, Severity
 from auditor.plan import accounting, feeds, hub_cache, hub_card, img2dataset, links, listings, manifests, placement
 from auditor.plan.claims import Claims, claims_on, is_sure, sure_layout
 from auditor.plan.detection import sorting_of
@@ -238,12 +238,26 @@ def _with_readers(survey: Survey, formats: KnownFormats, name: str) -> Plan:
     )
 
 
+def _with_store(survey: Survey, formats: KnownFormats, name: str, plan: Plan) -> Plan:
+    """Adds stores that lie beside the records, to be checked by their own reader, but not counted."""
+    aside = replace(survey, findings=[], strays={}, metadata=[])
+    with aside.parsing(name):
+        own = _with_readers(aside, formats, name).shards()
+        survey.stray((each.files[0] for each in own[:1]), f"is of a store ({name}) beside other data")
+        plan = replace(plan, strays=(*plan.strays, *own))
+    # A cache may hold only the shards that were asked for, and its library need not be installed.
+    damage = (each for each in aside.findings if each.severity is Severity.ERROR and each.code is not Code.FILE_MISSING)
+    survey.findings += (replace(each, split=None) for each in damage)
+    return plan
+
+
 def _laid_out(survey: Survey, formats: KnownFormats, claims: Claims) -> Plan:
     if survey.spec.format:
         chosen, why = [survey.spec.format], None
     elif claimed := sure_layout(claims):
         chosen, why = [claimed[0]], claimed[1]
     else:
+        survey.stores_beside = tuple(root for claim in claims.values() for root in claim.beside)
         chosen, why = _by_types(survey)
     name, *others = (formats.layout(each).stands_for(survey) for each in chosen)
     plan = _with_readers(survey, formats, name)
@@ -255,6 +269,8 @@ def _laid_out(survey: Survey, formats: KnownFormats, claims: Claims) -> Plan:
         main = sorting_of(survey).kinds.get(formats.named(chosen[0]), ())
         theirs = set(survey.strays).difference(each.name for each in main)
         survey.foreign |= {name: survey.strays.pop(name) for name in theirs}
+    for store in (each.name for each, claim in claims.items() if claim.beside and survey.stores_beside):
+        plan = _with_store(survey, formats, store, plan)
     unasked = (f"The plug-in {each.name} had no say: {claim.why}." for each, claim in claims.items() if claim.failed)
     detection = why and sentences(f"Read as {name}: {why}.", *unasked)
     involved = (name, str(plan.reader), *others, BYTES_ONLY, *(shard.reader for shard in plan.strays))

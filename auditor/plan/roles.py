@@ -26,7 +26,8 @@ def record_files(survey: Survey, found: Typed) -> dict[FileType, Sequence[Entry]
     tables = {kind: own for kind, own in known.items() if kind not in loose and not _are_downloads(kind, found)}
     kind = max(loose, key=lambda each: (len(loose[each]), _RICHER.index(each.traits.medium)), default=None)
     media = loose[kind] if kind else []
-    unknown: Sequence[Entry] = [each for each in found.get(None, ()) if not names.is_document(each.name)]
+    untyped = (each for each in found.get(None, ()) if not each.name.startswith(survey.stores_beside))
+    unknown: Sequence[Entry] = [each for each in untyped if not names.is_document(each.name)]
     in_tables = [each for own in tables.values() for each in own]
     if len(in_tables) >= len(media) or len(unknown) > len(media):  # or else companions cannot change the outcome
         tables = {each: rest for each, own in tables.items() if (rest := without_companions(each, own, media))}

@@ -50,7 +50,7 @@ def other_data(survey: Survey, roots: Collection[str]) -> list[str]:
     inside = frozenset(roots)
     outside = (each.name for each in survey.candidates if inside.isdisjoint(parents_of(each.name)))
     typed = [(name, kind) for name in outside if (kind := survey.types.by_name(name)) and not kind.traits.text]
-    typed = [(name, kind) for name, kind in typed if not name.endswith(_DOWNLOADS)]
+    typed = [(name, kind) for name, kind in typed if not (name.endswith(_DOWNLOADS) or names.describes_data(name))]
     telling = [name for name, kind in typed if kind.on_the_hub or kind.traits.serialized]
     return telling or ([name for name, _ in typed] if len(typed) > roles.FEW_FILES else [])
 
@@ -87,7 +87,9 @@ class Store(Format):
         raise NotImplementedError
 
     def claim(self, survey: Survey) -> Claim | None:
-        return claim(survey, self.roots(survey), self.why, insists=self.insists)
+        roots = self.roots(survey)
+        beside = Claim(False, self.why, beside=tuple(roots)) if roots and not survey.selection.patterns else None
+        return claim(survey, roots, self.why, insists=self.insists) or beside
 
     def plan(self, survey: Survey) -> Plan:
         return cast(Plan, import_module(f"{self.__module__}.layout").plan(survey, self.roots(survey) or [""]))

@@ -9,7 +9,7 @@ import zarr
 import auditor
 from tests.support.damage import cut, flip
 from tests.support.lab import codes, files, found, levels, only
-from tests.support.stores import noise, zarr_store
+from tests.support.stores import noise, parquet, zarr_store
 from tests.support.writers import picture, write
 
 
@@ -223,3 +223,18 @@ def test_splits_that_share_their_coordinates_do_not_overlap(lab, data):
     for seed, name in enumerate(("train", "test")):
         zarr_store(data / f"{name}.zarr", {"across": np.arange(1, 4), "heat": noise(8, 3, seed=seed)})
     assert lab.check("scan").findings == ()
+
+
+@pytest.mark.parametrize("depth", ["scan", "pipeline"])
+@pytest.mark.parametrize(
+    ("others", "records"),
+    [(["metadata.parquet"], 48), (["samples.parquet"], 3), ([f"images/{each}.png" for each in range(8)], 8)],
+)
+def test_its_chunks_are_checked_whatever_lies_beside_it(lab, data, depth, others, records):
+    zarr_store(data / "store.zarr", {"x": noise(48, 64)}, chunks=(4, 64), version=2)
+    for at, name in enumerate(others):
+        write(data / name, picture(seed=at) if name.endswith(".png") else parquet(range(3)))
+    run = lab.check(depth)
+    assert (run.status, found(run)) == ("passed", {"train": records})
+    cut(data / "store.zarr/x/2.0", -3)
+    assert files(lab.check(depth), "file_corrupt") == ["store.zarr/x/2.0"]
