@@ -126,7 +126,7 @@ def test_a_splits_only_folder_is_no_class_where_it_just_wraps_the_split(lab, dat
     shutil.rmtree(data)
     folders = ["train/train/cat", "train/train/dog", test, test.replace("cat", "dog")]
     for at, folder in enumerate(folders):
-        write(data / folder / f"{at}.png", picture(seed=at))
+        write(data / folder / f"{at}.png", picture())
     run = lab.check("scan")
     assert (run.findings, found(run)) == ((), {"train": 2, "test": 2})
     (data / "train/train/dog").rename(data / "train/train/Dog")

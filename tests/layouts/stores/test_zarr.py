@@ -232,8 +232,8 @@ def test_splits_that_share_their_coordinates_do_not_overlap(lab, data):
 )
 def test_its_chunks_are_checked_whatever_lies_beside_it(lab, data, depth, others, records):
     zarr_store(data / "store.zarr", {"x": noise(48, 64)}, chunks=(4, 64), version=2)
-    for at, name in enumerate(others):
-        write(data / name, picture(seed=at) if name.endswith(".png") else parquet(range(3)))
+    for name in others:
+        write(data / name, picture() if name.endswith(".png") else parquet(range(3)))
     run = lab.check(depth)
     assert (run.status, found(run)) == ("passed", {"train": records})
     cut(data / "store.zarr/x/2.0", -3)
