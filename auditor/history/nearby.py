@@ -35,7 +35,7 @@ class Nearby(NamedTuple):
 
 def failed(connection: Connection, copy: Copy, aliases: Mapping[str, str] | None = None) -> Iterator[Nearby]:
     """Yields the failed copies whose paths overlap this one's. `aliases` maps links to their known targets."""
-    for other in copies.with_status(connection, copy.site, Status.FAILED):
+    for other in copies.at_site(connection, copy.site, status=Status.FAILED):
         path = (aliases or {}).get(other.path, other.path)
         if other.id != copy.id and overlap(path, copy.path):
             yield Nearby(other, path, copy.path)

@@ -178,6 +178,6 @@ def note_runs(connection: Connection, copy_id: int) -> None:
 
 def note_nearby(connection: Connection, copy: Copy) -> None:
     """Calls `note_runs` for the copies that share files with this one, after a failure has opened or cleared."""
-    for other in copies.at_site(connection, copy.site):
-        if other.id != copy.id and not other.retired and nearby.overlap(other.path, copy.path):
+    for other in copies.at_site(connection, copy.site, retired=False):
+        if other.id != copy.id and nearby.overlap(other.path, copy.path):
             note_runs(connection, other.id)

@@ -41,7 +41,7 @@ def _follow_the_edit(connection: Connection, copy_id: int, spec: DatasetSpec, be
     if is_another or (before.retired and before.problems):
         queue_deep_run(connection, copy_id, spec)
     if set(map(label_of, spec.notify)) - set(before.notify):  # new recipients have not heard of open incidents
-        incidents.remind(connection, copy_id, clock(connection) - REMINDER_AFTER)
+        incidents.remind(connection, clock(connection) - REMINDER_AFTER, copy_id=copy_id)
 
 
 def deep_depth(connection: Connection, copy_id: int, spec: DatasetSpec | None) -> Depth:

@@ -33,6 +33,6 @@ class MountSweeps:
 
     def _list_all(self, *, down: bool) -> int:
         with self._database.write() as connection:
-            watched = (each for each in copies.at_site(connection, self._site) if each.watched)
+            watched = copies.at_site(connection, self._site, watched=True)
             ids = [each.id for each in watched if mount_is_down(each) == down]
             return queue.enqueue_listings(connection, ids, "recheck")

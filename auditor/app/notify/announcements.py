@@ -48,7 +48,8 @@ def announce(
 def readdress(connection: Connection, site: str) -> list[str]:
     """Drops unsent messages to addresses that left the registry, and returns those. Open incidents are sent again."""
     dropped = outbox.abandon(connection, site, copies.recipients_at(connection, site))
-    incidents.backdate(connection, {each.thread for each in dropped}, clock(connection) - REMINDER_AFTER)
+    for thread in {each.thread for each in dropped}:
+        incidents.remind(connection, clock(connection) - REMINDER_AFTER, thread=thread)
     return sorted({each.recipient for each in dropped})
 
 

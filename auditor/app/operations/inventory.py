@@ -42,8 +42,8 @@ def registered_paths(connection: Connection, specs: Mapping[str, DatasetSpec], s
     """The paths of this registry's entries, and of other registries' at this site. Factories guard no files."""
     paths = {spec.shown_path for spec in specs.values() if not spec.factory}
     gone = {each.id for each in _departed(connection, specs, site)}
-    for copy in copies.at_site(connection, site):
-        if copy.retired or not copy.registered or copy.dataset in specs or copy.id in gone:
+    for copy in copies.at_site(connection, site, retired=False, registered=True):
+        if copy.dataset in specs or copy.id in gone:
             continue
         if not (copy.run_id and history.row_of(connection, copy.run_id).format == FACTORY):
             paths.add(copy.path)

@@ -64,7 +64,7 @@ def _damage_beside(target: str, datasets: list[str], links: Resolved, question: 
     if any(inside(real.get(target, target), each) is not None for each in ours):
         return None
     with question.database.read() as connection:
-        for copy in copies.with_status(connection, question.site or settings.site(), Status.FAILED):
+        for copy in copies.at_site(connection, question.site or settings.site(), status=Status.FAILED):
             if copy.registered or not copy.run_id or inside(copy.path, target) is None:
                 continue
             for found in filter(is_damage, history.run(connection, copy.run_id).findings):

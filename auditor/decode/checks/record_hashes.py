@@ -1,13 +1,13 @@
 """A hash for each record, equal for equal content whatever the order of its features."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from auditor.decode.checks import hashes
 from auditor.decode.checks.hashes import Hashes
-from auditor.decode.forms import forms_of
+from auditor.readers.records import example
 from auditor.readers.records.blocks import Block, Payloads, Table
 from auditor.readers.records.columns import Values, is_arrow, stored_column
 from auditor.readers.records.nested import cells_inside_lists
@@ -123,3 +123,32 @@ def _of_lists(column: Any) -> Hashes:
     sums = np.zeros((len(items) + 1, 2), np.uint64)
     np.cumsum(hashes.mixed(each, places), axis=0, out=sums[1:])
     return hashes.mixed(sums[ends] - sums[ends - lengths], hashes.of_words(lengths, b"length"))
+
+
+def _with_length(value: bytes) -> bytes:
+    return len(value).to_bytes(4, "little") + value
+
+
+def form_in_python(payload: bytes, names: Sequence[str]) -> bytes:
+    message = example.parse(payload)
+    if not (message and (message.context.named or message.lists.named)):
+        return b"\0" + payload if not names or "record" in names else b""
+    return b"".join(
+        part + _with_length(name.encode()) + _with_length(holder[name].SerializeToString())
+        for part, holder in ((b"\1", message.context.named), (b"\2", message.lists.named))
+        for name in sorted(holder)
+        if not names or name in names
+    )
+
+
+def forms_of(block: Payloads, names: Sequence[str]) -> list[bytes]:
+    """Each record's canonical form, of the named features or all. It is empty if the record has none of them."""
+    try:
+        from auditor.readers.records import _fields
+    except ImportError:
+        return [form_in_python(payload, names) for payload in block.payloads()]
+    forms = _fields.forms(block.buffer, *block.spans(), tuple(name.encode(errors="replace") for name in names))
+    if None not in forms:
+        return cast(list[bytes], forms)
+    pairs = zip(forms, block.payloads(), strict=True)
+    return [form_in_python(payload, names) if form is None else form for form, payload in pairs]

@@ -13,7 +13,7 @@ from auditor.core.plain import from_plain
 from auditor.core.problem import Problem
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import some, storable, suggestion
-from auditor.core.vocabulary import Depth, Status
+from auditor.core.vocabulary import Depth
 from auditor.history.database.daemons import by_site
 from auditor.history.database.database import clock, insert_new
 from auditor.history.database.rows import Copy
@@ -32,8 +32,8 @@ def by_id(connection: Connection, copy_id: int) -> Copy:
     return connection.execute(sa.select(copies).where(copies.c.id == copy_id)).one()
 
 
-def at_site(connection: Connection, site: str) -> Sequence[Copy]:
-    return connection.execute(sa.select(copies).where(copies.c.site == site).order_by(copies.c.id)).all()
+def at_site(connection: Connection, site: str, **equal: Any) -> Sequence[Copy]:
+    return connection.execute(sa.select(copies).filter_by(site=site, **equal).order_by(copies.c.id)).all()
 
 
 def locked(connection: Connection, copy_id: int) -> Copy:
@@ -135,10 +135,6 @@ def latest_run_id(connection: Connection, copy_id: int, least: Depth) -> int | N
     """The id of the latest run of all splits that was at least this deep."""
     rows = [row for depth, row in depth_rows(connection, copy_id).items() if depth.covers(least) and row.run_id]
     return max(rows, key=lambda row: row.finished_at).run_id if rows else None
-
-
-def with_status(connection: Connection, site: str, status: Status) -> Sequence[Copy]:
-    return connection.execute(sa.select(copies).where(copies.c.site == site, copies.c.status == status)).all()
 
 
 def registered(connection: Connection, site: str | None) -> Sequence[Copy]:

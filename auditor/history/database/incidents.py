@@ -106,11 +106,6 @@ def copy_ids(connection: Connection, site: str, kind: IncidentKind) -> set[int]:
     return set(connection.scalars(query))
 
 
-def backdate(connection: Connection, threads: Collection[str], announced_at: datetime) -> None:
-    in_threads = sa.update(incidents).where(OPEN, incidents.c.thread.in_(threads))
-    connection.execute(in_threads.values(announced_at=announced_at))
-
-
 def resolution_of(connection: Connection, incident_id: int) -> str | None:
     own = (incident_events.c.incident_id == incident_id, incident_events.c.event == "resolved")
     detail: str | None = connection.scalar(sa.select(incident_events.c.detail).where(*own))
@@ -125,8 +120,9 @@ def pass_on_failure(connection: Connection, former: Copy, heir: Copy) -> None:
         log(connection, own.id, "changed", f"It goes on under the name {heir.dataset}, which has the path now.")
 
 
-def remind(connection: Connection, copy_id: int, announced_at: datetime) -> None:
-    told = sa.update(incidents).where(OPEN, incidents.c.copy_id == copy_id, incidents.c.announced_at.is_not(None))
+def remind(connection: Connection, announced_at: datetime, **equal: Any) -> None:
+    """Dates back the open incidents that were announced, so that a reminder is due."""
+    told = sa.update(incidents).where(OPEN, incidents.c.announced_at.is_not(None)).filter_by(**equal)
     connection.execute(told.values(announced_at=announced_at))
 
 
