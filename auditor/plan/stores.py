@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from itertools import accumulate
-from typing import cast
 
 from auditor.core import names
 from auditor.core.globs import matcher
@@ -92,7 +91,12 @@ class Store(Format):
         return claim(survey, roots, self.why, insists=self.insists) or beside
 
     def plan(self, survey: Survey) -> Plan:
-        return cast(Plan, import_module(f"{self.__module__}.layout").plan(survey, self.roots(survey) or [""]))
+        plan: Plan = import_module(f"{self.__module__}.layout").plan(survey, self.roots(survey) or [""])
+        counted = {None, *(each.name for each in plan.splits)}
+        for name in (each.name for each in survey.candidates if "/" not in each.name):
+            if names.split_of(name, ()) not in counted and survey.types.by_name(name):
+                survey.foreign[name] = f"is named for another split, but is not {self.name} data"
+        return plan
 
 
 def is_selected(survey: Survey, root: str) -> bool:

@@ -238,3 +238,12 @@ def test_its_chunks_are_checked_whatever_lies_beside_it(lab, data, depth, others
     assert (run.status, found(run)) == ("passed", {"train": records})
     cut(data / "store.zarr/x/2.0", -3)
     assert files(lab.check(depth), "file_corrupt") == ["store.zarr/x/2.0"]
+
+
+@pytest.mark.parametrize(("name", "is_told"), [("test.csv", True), ("train_labels.csv", False), ("stats.csv", False)])
+def test_a_split_of_another_type_is_not_left_out_in_silence(lab, data, name, is_told):
+    zarr_store(data / "train.zarr", {"x": noise(48, 64)}, chunks=(4, 64), version=2)
+    write(data / name, b"a,b\n1,2\n")
+    run = lab.check("scan")
+    assert (run.status, found(run)) == ("passed", {"train": 48})
+    assert files(run, "file_unexpected") == [name] * is_told
