@@ -233,9 +233,6 @@ class Plan:
         """The names of the supporting files that hold a split's labels."""
         return (name for shard in self.label_shards() if shard.splits for name in column(shard.files, "name"))
 
-    def stray_files(self) -> list[Entry]:
-        return [entry for shard in self.strays for entry in shard.files]
-
     def supporting_files(self) -> list[Entry]:
         return [entry for shard in self.supporting for entry in shard.files]
 

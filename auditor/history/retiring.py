@@ -1,8 +1,9 @@
 """A dataset that leaves the registry keeps its history."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from auditor.core.names import lies_in
+from auditor.core.spec import DatasetSpec
 from auditor.core.vocabulary import Status
 from auditor.history import verified
 from auditor.history.database import copies, history, incidents, queue, schedules
@@ -23,8 +24,11 @@ def has_left(connection: Connection, copy: Copy, registry: str, entries: Collect
     return bool(source and lies_in(source, registry))
 
 
-def departed(connection: Connection, site: str, registry: str, entries: Collection[str]) -> list[Copy]:
-    return [each for each in copies.at_site(connection, site) if has_left(connection, each, registry, entries)]
+def departed(connection: Connection, site: str, specs: Iterable[DatasetSpec]) -> list[Copy]:
+    """The copies that left the registry of these entries, and are not retired yet. Nothing guards them."""
+    entry = next((each for each in specs if each.registry), None)
+    known = copies.at_site(connection, site)
+    return [each for each in known if entry and has_left(connection, each, entry.registry, entry.entries)]
 
 
 def retire(connection: Connection, copy_id: int) -> None:

@@ -18,8 +18,8 @@ def sync(
     connection: Connection, site: str, registry: str, specs: Mapping[str, DatasetSpec]
 ) -> dict[tuple[str, Depth], Schedule]:
     known = {each.dataset: each for each in copies.at_site(connection, site)}
-    unwatched = [each for each in known.values() if each.watched and each.dataset not in specs]
-    leaving = {each.id for each in (*unwatched, *retiring.departed(connection, site, registry, specs))}
+    absent = (each for each in known.values() if each.dataset not in specs)
+    leaving = {each.id for each in absent if each.watched or retiring.has_left(connection, each, registry, specs)}
     formers = {}
     for inherited in succession.inherited_states(connection, site, list(specs.values())):
         succession.hand_over(connection, inherited, former_leaves=inherited.former.id in leaving)

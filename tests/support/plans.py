@@ -19,4 +19,4 @@ def outline(made):
 
 
 def uncounted(made):
-    return sorted(each.name for each in (*made.stray_files(), *made.supporting_files()))
+    return sorted(each.name for shard in (*made.strays, *made.supporting) for each in shard.files)

@@ -98,7 +98,7 @@ def _retire_the_departed(database: "Database", specs: Sequence[DatasetSpec]) -> 
     from auditor.history.database import copies
 
     with suppress(StoreError), database.write() as connection:
-        departed = retiring.departed(connection, settings.site(), specs[0].registry, specs[0].entries)
+        departed = retiring.departed(connection, settings.site(), specs)
         succession.by_command(connection, settings.site(), specs)
         for copy in departed:
             if not copies.is_watched(connection, copy):

@@ -63,7 +63,7 @@ def status(given: Given, target: str | None, at: datetime | None) -> None:
             copies.named(connection, options.names_of(target), given.site)
             raise UsageError(f"`{target}` is no longer in the registry. `{command('history', [target])}` has its runs.")
         undelivered, watchers = outbox.undelivered(connection, given.site), daemons.by_site(connection)
-        gone = retiring.departed(connection, settings.site(), specs[0].registry, specs[0].entries) if specs else []
+        gone = retiring.departed(connection, settings.site(), specs)
     if given.json:
         options.print_json(datasets=entries, undelivered=undelivered, daemons=watchers)
     else:

@@ -136,7 +136,7 @@ def _proposal(spec: DatasetSpec, plan: Plan, run: Run, features: list[FeatureSpe
         if each.severity in (Severity.ERROR, Severity.BLOCKED)
         or (each.code is Code.FILE_EMPTY and plan.format != BYTES_ONLY)
     ]
-    beside = {entry.name for entry in (*plan.supporting_files(), *plan.stray_files())}
+    beside = {entry.name for shard in (*plan.supporting, *plan.strays) for entry in shard.files}
     damaged_splits = {each.split for each in damage if each.file not in beside}
     growing = {split for feed in feeds_of(spec, plan) for each in feed.partitions for split, _ in each.shards}
     for split, result in zip(plan.splits, run.splits, strict=True):

@@ -10,7 +10,6 @@ from auditor.core.vocabulary import FACTORY
 from auditor.history import retiring
 from auditor.history.database import copies, history, reads
 from auditor.history.database.database import Connection
-from auditor.history.database.rows import Copy
 from auditor.run.engine.executor import Executor
 from auditor.run.workers import from_listing
 from auditor.storage import unregistered
@@ -21,17 +20,11 @@ _NEVER = datetime.min.replace(tzinfo=UTC)
 _UNKNOWN = dict.fromkeys(("files", "bytes", "unguarded_files", "unguarded_bytes", "oldest_read_at"))
 
 
-def _departed(connection: Connection, specs: Mapping[str, DatasetSpec], site: str) -> list[Copy]:
-    """The copies that left the registry but are not retired yet. Nothing guards them."""
-    registry = next((spec.registry for spec in specs.values()), None)
-    return retiring.departed(connection, site, registry, specs) if registry else []
-
-
 def datasets(
     connection: Connection, specs: Mapping[str, DatasetSpec], site: str, since: datetime
 ) -> list[dict[str, Any]]:
     """A coverage row for each dataset, least recently read first. Includes entries that were never audited."""
-    gone = {(each.dataset, each.site) for each in _departed(connection, specs, site)}
+    gone = {(each.dataset, each.site) for each in retiring.departed(connection, site, specs.values())}
     rows = [row for row in reads.coverage(connection, since) if (row["dataset"], row["site"]) not in gone]
     known = {row["dataset"] for row in rows}
     rows += [{"dataset": name, "site": site, **_UNKNOWN, "bytes_read": 0} for name in specs if name not in known]
@@ -41,7 +34,7 @@ def datasets(
 def registered_paths(connection: Connection, specs: Mapping[str, DatasetSpec], site: str) -> frozenset[str]:
     """The paths of this registry's entries, and of other registries' at this site. Factories guard no files."""
     paths = {spec.shown_path for spec in specs.values() if not spec.factory}
-    gone = {each.id for each in _departed(connection, specs, site)}
+    gone = {each.id for each in retiring.departed(connection, site, specs.values())}
     for copy in copies.at_site(connection, site, retired=False, registered=True):
         if copy.dataset in specs or copy.id in gone:
             continue
