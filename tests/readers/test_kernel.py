@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from auditor.decode import forms
+from auditor.decode.checks import record_hashes
 from auditor.readers.examples.tfrecord import frames
 from auditor.readers.records import census
 from auditor.readers.records.blocks import Payloads
@@ -88,7 +88,7 @@ def test_the_tally_stays_inside_damaged_records():
             content[at : at + rng.randrange(3)] = rng.choice([rng.randbytes(1), b"\xff" * 11, b"\x12", b""])
         block = Payloads.of("a", 0, [bytes(content[: rng.choice([None, 9, 30])])])
         assert all(each.rows == 1 for each in census.of_payloads(block))
-        assert all(forms.forms_of(block, ()))
+        assert all(record_hashes.forms_of(block, ()))
 
 
 @pytest.mark.parametrize("names", [(), ("a", "é")])
@@ -103,10 +103,10 @@ def test_c_and_python_put_features_in_the_same_order(names):
         payloads = random_examples(rng, ["a", "ab", "é", "x" * 200])
         payloads += [payloads[0] + payloads[-1], unpacked, payloads[0] + steps, payloads[0][:-1], b"junk"]
         block = Payloads.of("a", 0, payloads)
-        assert forms.forms_of(block, names) == [forms.form_in_python(each, names) for each in payloads]
+        assert record_hashes.forms_of(block, names) == [record_hashes.form_in_python(each, names) for each in payloads]
         in_c += sum(each is not None for each in _fields.forms(block.buffer, *block.spans(), ()))
     assert in_c > 1000
-    assert forms.form_in_python(unpacked, names) == forms.form_in_python(example(a=[1, 2]), names)
+    assert record_hashes.form_in_python(unpacked, names) == record_hashes.form_in_python(example(a=[1, 2]), names)
 
 
 def test_an_image_is_found_among_more_fields_than_are_tallied():
