@@ -13,8 +13,9 @@ from auditor.core.plan import Entry
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import plural
 from auditor.plan import detection, hub_cache, hub_card, manifests, roles
+from auditor.plan.claims import claims_on
 from auditor.plan.known_formats import KnownFormats
-from auditor.plan.layout import Layout, claims_on
+from auditor.plan.layout import Layout
 from auditor.plan.subfolders import Subfolder, are_one_dataset, is_labels
 from auditor.plan.survey import Survey
 from auditor.readers.file_types import Typed

@@ -1,6 +1,6 @@
-"""A layout says which files of a folder are the records, and what is promised of them. One may claim the folder."""
+"""A layout says which files of a folder are the records, and what is promised of them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol
 
@@ -8,10 +8,8 @@ from auditor.core import names
 from auditor.core.plan import Plan
 from auditor.core.rewrites import Rows
 from auditor.core.spec import FeatureSpec
-from auditor.core.text import some
-from auditor.core.vocabulary import Code
 from auditor.plan import placement
-from auditor.plan.survey import NoPlan, Survey
+from auditor.plan.survey import Survey
 from auditor.readers.file_types import FileType
 from auditor.readers.reading import Reading
 from auditor.storage.stream import Stream
@@ -84,33 +82,3 @@ class Layout:
 
 class Format(Layout, FileType):
     """A layout that has a reader of its own."""
-
-
-Claims = dict[Layout, Claim]
-
-
-def claims_on(survey: Survey, formats: Iterable[Layout]) -> Claims:
-    """Each layout's claim on the folder. If the entry states a format, only that one is asked."""
-    asked = [each for each in formats if survey.spec.format in (None, each.name)]
-    if survey.listing.single_file:
-        asked = [each for each in asked if each.claims_files]
-    return {each: claim for each in asked if (claim := each.claim(survey)) is not None}
-
-
-def is_sure(claims: Claims) -> bool:
-    return any(claim.sure for claim in claims.values())
-
-
-def sure_layout(claims: Claims) -> tuple[str, str] | None:
-    """The name and reason of the best-ranked sure claim. Raises NoPlan on a tie."""
-    sure = {each.name: claim for each, claim in claims.items() if claim.sure}
-    best = min((claim.rank for claim in sure.values()), default=0)
-    first = [(name, claim.why) for name, claim in sure.items() if claim.rank == best]
-    if len(first) > 1:
-        reasons = "; ".join(f"{name}, since {why}" for name, why in first)
-        advice = "Set `format`, or register each dataset by itself."
-        raise NoPlan(Code.AMBIGUOUS, f"The path fits several formats: {reasons}.", advice)
-    if not first:
-        return None
-    (name, why), others = first[0], some(name for name, claim in sure.items() if claim.rank > best >= 0)
-    return name, why + (f". It also has labels for {others}, which are read only with that `format`" if others else "")

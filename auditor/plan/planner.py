@@ -16,9 +16,10 @@ from auditor.core.spec import DatasetSpec
 from auditor.core.text import plural, sentences, some, with_query_apart
 from auditor.core.vocabulary import BYTES_ONLY, FACTORY, LISTINGS, Code, Severity
 from auditor.plan import accounting, feeds, hub_cache, hub_card, img2dataset, links, listings, manifests, placement
+from auditor.plan.claims import Claims, claims_on, is_sure, sure_layout
 from auditor.plan.detection import sorting_of
 from auditor.plan.known_formats import KnownFormats
-from auditor.plan.layout import Claims, Layout, claims_on, is_sure, sure_layout
+from auditor.plan.layout import Layout
 from auditor.plan.survey import NoPlan, Survey
 from auditor.readers.file_types import FileType
 from auditor.storage.locations import below, tree_at
