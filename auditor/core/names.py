@@ -27,7 +27,7 @@ _ABOUT_DATA = re.compile(
 _PIECE = re.compile(r"([-_.](part[-_.]?)?(\d+|a[a-z]{1,2})|^xa[a-z]+|\.z\d+)$", re.I)
 # trainA and trainB are the two domains of image translation. trainX and ytest are inputs and targets.
 _DOMAIN = re.compile(r"(train|test|val)[A-D]")
-_BOTH = re.compile(r"train[-_+](val|valid|validation|dev)\.", re.I)  # train_val.csv is neither split
+_TRAIN_AND_VAL = re.compile(r"train[-_+](val|valid|validation|dev)\.", re.I)  # train_val.csv is neither split
 _GLUED = re.compile(r"(?<![a-z])(?:([xy])(train|test|val(?:id)?)|(train|test|val(?:id)?)([xy]))(?![a-z])", re.I)
 _METADATA = re.compile(r"info|meta|config|stat|schema|manifest|vocab|tokenizer|croissant|label", re.I)
 _INDEX = re.compile(r".*[._](idx|index|tfindex|index\.json)", re.I)
@@ -119,7 +119,7 @@ def split_token(part: str, declared: Collection[str]) -> tuple[str, str] | None:
     names = {
         spelled.get(word.lower(), "test" if word.lower() == "t10k" else word.lower()): word for word in tokens + usual
     }
-    if len(names) > 1 and "/" not in part and "." in part and not _BOTH.search(part):
+    if len(names) > 1 and "/" not in part and "." in part and not _TRAIN_AND_VAL.search(part):
         return max(names.items(), key=lambda pair: part.rfind(pair[1]))  # as in train_test-train.tfrecord
     return next(iter(names.items())) if len(names) == 1 else None
 

@@ -59,8 +59,9 @@ _WITH_OWN_READERS = (
     Tfds(), Coco(), Yolo(), Voc(), Segmentation(), LeRobot(), Delta(), Lance(), Zarr(), Mds(), LitData(),
     Megatron(), Cifar(),
 )  # fmt: skip
-_BUILT_IN = (*_TYPES, *_WITH_OWN_READERS, AnyTree(FileTypes(_TYPES)))
-FORMATS = KnownFormats(_BUILT_IN, _LAYOUTS, InstalledPlugins(_BUILT_IN), Listings(FileTypes(_TYPES)))
+_FILE_TYPES = FileTypes(_TYPES)
+_BUILT_IN = (*_TYPES, *_WITH_OWN_READERS, AnyTree(_FILE_TYPES))
+FORMATS = KnownFormats(_BUILT_IN, _LAYOUTS, InstalledPlugins(_BUILT_IN), Listings(_FILE_TYPES))
 
 
 def published_place(published: Published, folder: str) -> str:

@@ -252,12 +252,14 @@ def _with_store(survey: Survey, formats: KnownFormats, name: str, plan: Plan) ->
 
 
 def _laid_out(survey: Survey, formats: KnownFormats, claims: Claims) -> Plan:
+    stores: dict[str, tuple[str, ...]] = {}  # the roots of those that lie beside the records, by format
     if survey.spec.format:
         chosen, why = [survey.spec.format], None
     elif claimed := sure_layout(claims):
         chosen, why = [claimed[0]], claimed[1]
     else:
-        survey.stores_beside = tuple(root for claim in claims.values() for root in claim.beside)
+        stores = {each.name: claim.beside for each, claim in claims.items() if claim.beside}
+        survey.stores_beside = tuple(root for roots in stores.values() for root in roots)
         chosen, why = _by_types(survey)
     name, *others = (formats.layout(each).stands_for(survey) for each in chosen)
     plan = _with_readers(survey, formats, name)
@@ -269,7 +271,7 @@ def _laid_out(survey: Survey, formats: KnownFormats, claims: Claims) -> Plan:
         main = sorting_of(survey).kinds.get(formats.named(chosen[0]), ())
         theirs = set(survey.strays).difference(each.name for each in main)
         survey.foreign |= {name: survey.strays.pop(name) for name in theirs}
-    for store in (each.name for each, claim in claims.items() if claim.beside and survey.stores_beside):
+    for store in stores:
         plan = _with_store(survey, formats, store, plan)
     unasked = (f"The plug-in {each.name} had no say: {claim.why}." for each, claim in claims.items() if claim.failed)
     detection = why and sentences(f"Read as {name}: {why}.", *unasked)

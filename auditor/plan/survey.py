@@ -210,7 +210,8 @@ class Survey:
             with parsing(name, beside):
                 yield
         except NoPlan as refusal:
-            self.findings += [refusal.finding] if refusal.finding.code is not Code.AMBIGUOUS else []
+            if refusal.finding.code is not Code.AMBIGUOUS:  # a form that is unknown here is no damage
+                self.findings.append(refusal.finding)
 
     def read(self, name: str, *, guarded: bool = True) -> bytes | None:
         """Reads a metadata file, or reports why not. If `guarded`, it joins the baseline whatever `guard` says."""

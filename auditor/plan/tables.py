@@ -23,7 +23,9 @@ _OTHER_VERSION = re.compile(
     r"|[-_ ](old|backup|copy|sample|pred(s|ictions?)?)\.",
     re.I,
 )
+# Where words were added to another file's name, as in train_labels.csv. Those that mean more rows do not count.
 _MORE_WORDS = re.compile(r"[-_ ](?!extra|more|part)(?=[a-z_ -]+(?P<ending>\.[^/]+)$)", re.I)
+# Such as table1: no leading zero, and no word that writers of shards use.
 _NUMBERED_BY_HAND = re.compile(r"(?!.*(part|shard|chunk|batch|data))[a-z_ -]+[1-9]\d?", re.I)
 _SHARD_NUMBER = re.compile(r"([-_. ]*(\d+|of(?![a-z])))*[-_. ]*$")
 
@@ -78,9 +80,9 @@ def _by_columns(kind: FileType, entries: Sequence[Entry], columns_of: ColumnsOf)
     def columns(files: list[Entry]) -> Columns | None:
         return columns_of(kind, max(files, key=lambda each: each.size))
 
-    series = [
-        part for own in by_name.values() for part in ([[n] for n in own] if _are_unrelated(own, columns) else [own])
-    ]
+    series: list[list[Entry]] = []
+    for family in by_name.values():
+        series += [[each] for each in family] if _are_unrelated(family, columns) else [family]
     looked_at = series[:: len(series) // _FIRST_LOOKS + 1] if len(series) > 1 else []
     if not (seen := set(filter(None, map(columns, looked_at)))) or share_half(seen):
         return [Table(kind, list(entries))]
@@ -98,11 +100,10 @@ def _by_columns(kind: FileType, entries: Sequence[Entry], columns_of: ColumnsOf)
 def _are_unrelated(files: list[Entry], columns: Callable[[list[Entry]], Columns | None]) -> bool:
     """Whether a person numbered the files, as in table1.csv, and no two of them could be shards of one table."""
     stems = [names.bare_stem(each.name) for each in files]
-    if len(set(stems)) < len(stems) or not all(
-        _NUMBERED_BY_HAND.fullmatch(n) and not names.split_of(n, ()) for n in stems
-    ):
+    are_numbered = all(_NUMBERED_BY_HAND.fullmatch(stem) and not names.split_of(stem, ()) for stem in stems)
+    if not (are_numbered and 1 < len(stems) == len(set(stems))):
         return False
-    pairs = permutations((columns([each]) for each in files if len(files) > 1), 2)
+    pairs = permutations((columns([each]) for each in files), 2)
     return all(one and other and not _is_odd_one(one, other) for one, other in pairs)
 
 

@@ -69,9 +69,8 @@ class Given:
         """The options that it needs in any folder, under the same environment variables."""
         location = self.targets.location.absolute()
         is_named = not self.registry and os.path.isabs(os.environ.get("AUDITOR_REGISTRY", ""))
-        return replace(self, registry=None if is_named or not location.exists() else str(location)).for_this_shell(
-            database
-        )
+        registry = None if is_named or not location.exists() else str(location)
+        return replace(self, registry=registry).for_this_shell(database)
 
     def report(self, text: str, **fields: Any) -> None:
         if self.json:

@@ -180,7 +180,7 @@ def _alternatives(survey: Survey, folder: str, info: dict[str, Any], main: str) 
 
 
 class Tfds(Format):
-    name = versions.NAME
+    name = NAME
     record = "one of a TFRecord, ArrayRecord or Parquet shard"
     traits = Traits(counts_in_metadata=True, title="TFDS")
     counters = ("dataset_info.json",)
@@ -199,8 +199,8 @@ class Tfds(Format):
             raise NoPlan(
                 Code.AMBIGUOUS, "A TFDS dataset is a folder, but `path` names a file.", "Set `path` to its folder."
             )
-        versions, unfinished = version_folders(survey), unfinished_folders(survey)
-        if unfinished and (not versions or "." in unfinished):
+        prepared, unfinished = version_folders(survey), unfinished_folders(survey)
+        if unfinished and (not prepared or "." in unfinished):
             message = f"The preparation in {some(unfinished)} never finished."
             advice = "Run `download_and_prepare` again."
             survey.report(Code.INCOMPLETE, message, advice, file=unfinished[0])
@@ -210,9 +210,9 @@ class Tfds(Format):
                 Code.ODDITY, f"{folder} is a preparation that has not finished.", "It was not audited.", file=folder
             )
         filled = {names.folder(name) for name in survey.files} | set(survey.listing.unreadable)
-        for folder in (each for each in versions if each and each not in filled):
+        for folder in (each for each in prepared if each and each not in filled):
             survey.report(Code.ODDITY, f"The version folder {folder} is empty.", file=folder)
-        folder = newest(survey, [each for each in versions if each in filled] or versions) if versions else ""
+        folder = newest(survey, [each for each in prepared if each in filled] or prepared) if prepared else ""
         files = [entry for entry in survey.candidates if names.folder(entry.name) == folder]
         class_names, features = _class_names(survey, files), _features(survey, folder)
         try:

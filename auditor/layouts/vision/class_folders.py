@@ -21,7 +21,7 @@ from auditor.plan.survey import Survey
 from auditor.readers.media.types import ClassOptions
 
 _NO_CLASSES = ("__MACOSX", ".cache", ".dvc")  # at the top of a dataset
-_NO_CLASS = re.compile(r"images?|imgs?|unknown|unlabell?ed", re.I)
+_WRAPPER = re.compile(r"images?|imgs?|unknown|unlabell?ed", re.I)
 _OF_IMAGES = re.compile(r"(images?|imgs?)([-_]?\d+)?", re.I)
 
 Rooted = dict[str, tuple[str, Sequence[Entry]]]
@@ -72,8 +72,8 @@ def splits_of(survey: Survey, matched: patterns.Splits, rest: Sequence[Entry]) -
 def _unwrapped(root: str, entries: Sequence[Entry]) -> tuple[str, Sequence[Entry]]:
     """Goes into a split's only folder, if that is no class: train/train as archives unpack, or test/images."""
     top = next(_top_folders(len(root), column(entries[:1], "name")), "")
-    is_no_class = top.lower() == names.base(root[:-1]).lower() or _NO_CLASS.fullmatch(top)
-    is_alone = root and is_no_class and all(name.startswith(f"{root}{top}/") for name in column(entries, "name"))
+    is_wrapper = top.lower() == names.base(root[:-1]).lower() or _WRAPPER.fullmatch(top)
+    is_alone = root and is_wrapper and all(name.startswith(f"{root}{top}/") for name in column(entries, "name"))
     return f"{root}{top}/" if is_alone else root, entries
 
 
