@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from auditor.core.plan import Decoding, Entry
 from auditor.core.sketch import Sketches
 from auditor.core.snapshot import FileState
 from auditor.core.spec import Number
+from auditor.core.traits import Traits
 
 NOTHING: Mapping[str, Any] = {}  # shared, since a run holds an observation of every shard
 UNTYPED = ": null"
@@ -116,6 +117,10 @@ class Observation:
     measures: Mapping[str, Measure] = field(default_factory=lambda: NOTHING)  # by file, where labels need them
     consulted: tuple[Entry, ...] = ()  # files outside the shard that its result depends on
     read_at: datetime | None = None  # for a cached result: when the run that read it finished
+
+    def counted(self, records: int, traits: Traits) -> "Observation":
+        files = self.files if traits.files_are_records else tuple(each._replace(records=records) for each in self.files)
+        return replace(self, records=records, files=files)
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ def on_disk(reading: Reading, stream: Stream) -> Iterator[str]:
             stream.finish()
         yield path
         return
-    with tempfile.NamedTemporaryFile(prefix="auditor-spool-") as spool:
+    with scratch_folder() as folder, Path(folder, "spool").open("wb") as spool:
         try:
             position = stream.tell()
             stream.seek(0)

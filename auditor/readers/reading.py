@@ -134,20 +134,16 @@ class Reading:
         damage.offset, damage.complete = offset, complete
         return damage
 
-    def findings(self, of_content: Iterable[Finding] = ()) -> list[Finding]:
-        seen, void = (*self._findings.findings(), *of_content), self.files.void
-        return [*void.values(), *(each for each in seen if each.file not in void)]
+    def findings(self) -> list[Finding]:
+        void = self.files.void
+        return [*void.values(), *(each for each in self._findings.findings() if each.file not in void)]
 
-    def observation(self, decoded: int | None = None, of_content: Iterable[Finding] = ()) -> Observation:
-        """The shard's result. If the records were decoded, only the `decoded` ones count."""
-        records, states = self.records if decoded is None else decoded, self.files.digested
-        if not self.traits.files_are_records:
-            states = [state._replace(records=records) for state in states]
+    def observation(self) -> Observation:
         return Observation(
-            records,
+            0,
             self.complete and not self.files.void,
-            tuple(states),
-            tuple(self.findings(of_content)),
+            tuple(self.files.digested),
+            tuple(self.findings()),
             tuple(each for each in self.unless_counted if each.file not in self.files.void),
             undecoded=tuple(self.unparsed),
             checked=self.checked or NOTHING,
@@ -158,4 +154,4 @@ class Reading:
             labels=self.labels,
             measures=self.measures or NOTHING,
             consulted=tuple(dict.fromkeys(self.consulted)),
-        )
+        ).counted(self.records, self.traits)

@@ -14,24 +14,14 @@ from auditor.layouts.installed import FORMATS
 from auditor.plan.planner import plan as plan_of
 from auditor.rules.counts import expected_of
 from auditor.rules.evidence import Evidence
-from auditor.run.engine.executor import T, Task, TaskFailed
+from auditor.run.engine.executor import Channel, T, Task, TaskFailed
 from auditor.run.sampling import dialect_of, read_options, sample_of
 from auditor.run.training_blocks import TrainingBlocks
 from auditor.storage.tree import unwatched
 
 
-class _Unwatched:
-    progress = staticmethod(unwatched)
-
-    def preparing(self) -> None:
-        pass
-
-    def opening(self, name: str) -> None:
-        pass
-
-
 def _here(task: Task[T]) -> T:
-    return task.run(_Unwatched())
+    return task.run(Channel())
 
 
 class Split:

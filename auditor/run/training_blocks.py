@@ -1,7 +1,6 @@
 """Reads a split for training code, and raises at whatever an audit without a baseline would call an error."""
 
 import os
-import tempfile
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
@@ -11,10 +10,12 @@ from auditor.core.finding import Finding
 from auditor.core.observation import Observation
 from auditor.core.plan import Decoding, Entry, Plan, Shard, Spill, SplitPlan
 from auditor.core.read_options import EVERY_FILE, ReadOptions
+from auditor.core.scratch import scratch_folder
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import now
 from auditor.core.vocabulary import BYTES_ONLY, Code, Depth, Severity
 from auditor.decode.checks.duplicates import find_repeats
+from auditor.decode.checks.shard import ShardChecks
 from auditor.decode.pipeline.shards import pipeline_for
 from auditor.decode.pipeline.training import data_loss
 from auditor.layouts.installed import FORMATS
@@ -48,11 +49,15 @@ class TrainingBlocks:
         self._raise_unwaived(planned)
         self._stop_at(shards.empty_files(listed, self.split, short=False))
         self._raise_unwaived(self._of_supporting)
-        listed = replace(listed, outside=self._label_files(listed))
+        labels, options = (
+            filter(listed.wants_beside, self.plan.label_shards()),
+            ReadOptions(settings=self.spec.settings),
+        )
+        listed = replace(listed, outside={shard.name: self._read(shard, options) for shard in labels})
         of_labels = (each for each in (*outside.findings(listed), *joins.findings(listed)) if listed.wants(each.split))
         self._raise_unwaived(of_labels)
         limited = self.spec.duplicates and self.spec.duplicates.max_duplicates is not None
-        with tempfile.TemporaryDirectory(prefix="auditor-hashes-") if limited else nullcontext() as folder:
+        with scratch_folder() if limited else nullcontext() as folder:
             seen, spills = [], []
             for index, shard in enumerate(self.split.shards):
                 spill = folder and os.path.join(folder, str(index))
@@ -69,13 +74,13 @@ class TrainingBlocks:
         names, pipeline = [each.name for each in shard.files], pipeline_for(self.decoding)
         options = replace(self.options, algorithms=algorithms_for(self.plan, names))
         reading = FORMATS.reading(tree_at(self.plan.root), shard, options)
-        checks = pipeline.checks_of(reading, sketched=False)
+        checks = ShardChecks(pipeline.schema, reading.traits, unwatched, sketched=False)
         hashing = hashing_for(self.spec, reading.traits, [spill], self.decoding.records == "opaque") if spill else None
         for block in blocks_of(reading, hashing):
             lost = pipeline.check(checks, block)
-            self._stop_at(checks.findings())
+            self._stop_at([*reading.findings(), *checks.findings.findings()])
             yield block, lost
-        seen = checks.observation(pipeline.element_spec)
+        seen = checks.observation(reading.observation(), pipeline.element_spec, reading.files.void)
         if any(fixity.manifest_mismatches(self.plan, seen)):  # the algorithm may have been a wrong guess
             seen = replace(seen, checksums=self._digested(shard.files).checksums)
         self._stop_at(
@@ -83,25 +88,14 @@ class TrainingBlocks:
         )
         return seen
 
-    def _label_files(self, listed: Evidence) -> dict[str, Observation]:
-        seen = {}
-        for shard in filter(listed.wants_beside, self.plan.label_shards()):
-            algorithms = algorithms_for(self.plan, [each.name for each in shard.files], every=True)
-            options = ReadOptions(settings=self.spec.settings, algorithms=algorithms)
-            reading = FORMATS.reading(tree_at(self.plan.root), shard, options)
-            list(FORMATS.read(reading))
-            seen[shard.name] = reading.observation()
-        return seen
-
-    def _digested(self, files: Sequence[Entry]) -> Observation:
-        algorithms = algorithms_for(self.plan, [each.name for each in files], every=True)
-        reading = FORMATS.reading(
-            tree_at(self.plan.root),
-            Shard(files, reader=BYTES_ONLY),
-            ReadOptions(algorithms=algorithms, opaque=EVERY_FILE),
-        )
+    def _read(self, shard: Shard, options: ReadOptions) -> Observation:
+        algorithms = algorithms_for(self.plan, [each.name for each in shard.files], every=True)
+        reading = FORMATS.reading(tree_at(self.plan.root), shard, replace(options, algorithms=algorithms))
         list(FORMATS.read(reading))
         return reading.observation()
+
+    def _digested(self, files: Sequence[Entry]) -> Observation:
+        return self._read(Shard(files, reader=BYTES_ONLY), ReadOptions(opaque=EVERY_FILE))
 
     @cached_property
     def _of_supporting(self) -> list[Finding]:

@@ -1,21 +1,19 @@
 """Every check of one shard's decoded records."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Container, Mapping
+from dataclasses import replace
 from typing import Any
 
 from auditor.core.damage import RESTORE
-from auditor.core.finding import FINDINGS_PER_FILE, Finding, FindingCap, finding
+from auditor.core.finding import FINDINGS_PER_FILE, FindingCap, finding
 from auditor.core.limits import MAX_SKETCHED
 from auditor.core.observation import NOTHING, Observation, Summary
-from auditor.core.read_options import ReadOptions
 from auditor.core.text import brief, sentences
 from auditor.core.traits import Traits
 from auditor.core.vocabulary import Code
 from auditor.decode.checks import profile, values
 from auditor.decode.checks.sketching import Sketcher
 from auditor.decode.schema import Schema
-from auditor.readers.reading import Reading
 from auditor.readers.records.blocks import Block, Position
 from auditor.readers.records.census import FieldTally
 from auditor.readers.records.columns import Decoded
@@ -29,36 +27,17 @@ _ADVICE = {
 }
 
 
-@dataclass(frozen=True)
-class Examined:
-    """Stands in for the reading of a media folder's shard, which another worker has finished."""
-
-    seen: Observation
-    traits: Traits
-    progress: Progress
-    options = ReadOptions(examine=True)
-
-    def findings(self, of_content: Iterable[Finding]) -> list[Finding]:
-        return [*self.seen.findings, *of_content]
-
-    def observation(self, decoded: int, of_content: Iterable[Finding]) -> Observation:
-        return replace(self.seen, records=decoded, findings=tuple(self.findings(of_content)))
-
-
-ShardRead = Reading | Examined
-
-
 class ShardChecks:
     """One shard's check results, kept apart from the reader's counts since the decoder runs in another thread."""
 
-    def __init__(self, schema: Schema, reading: ShardRead, *, sketched: bool) -> None:
-        self._schema, self.reading = schema, reading
+    def __init__(self, schema: Schema, traits: Traits, progress: Progress, *, sketched: bool = True) -> None:
+        self._schema, self.traits, self.progress = schema, traits, progress
         self.fields = FieldTally()
         self.profile: dict[str, Summary] = {}
         self._sketchers = {spec.name: Sketcher(spec) for spec in schema.features[:MAX_SKETCHED] if sketched}
         self._records = 0
         self._undecoded: set[str] = set()
-        self._findings = FindingCap(FINDINGS_PER_FILE, lambda each: each.file)
+        self.findings = FindingCap(FINDINGS_PER_FILE, lambda each: each.file)
 
     def observe(self, block: Block, decoded: Decoded, size: int) -> int:
         """`size` is how many records came out of the pipeline. Returns how many of them count."""
@@ -70,7 +49,7 @@ class ShardChecks:
             self._undecoded.add(str(block.position(row).file))
         for spec in self._schema.features:
             column = decoded.columns[spec.name]
-            for bad in values.bad_values(column, spec, rows_are_files=self.reading.traits.files_are_records):
+            for bad in values.bad_values(column, spec, rows_are_files=self.traits.files_are_records):
                 if bad.row not in decoded.lost:
                     what, advice = f"feature `{spec.name}` {bad.what}.", sentences(bad.remedy, _ADVICE.get(bad.code))
                     self._report(bad.code, what, advice, block.position(bad.row), count=bad.rows, feature=spec.name)
@@ -84,23 +63,21 @@ class ShardChecks:
         file, record, offset, name = place
         known_as = f" ({brief(name, 200)})" if name else ""
         fact = f"{file}: {what}" if record is None else f"{file} record {record}{known_as}: {what}"
-        self._findings.add(finding(code, fact, advice, file=file, record=record, offset=offset, **parts))
+        self.findings.add(finding(code, fact, advice, file=file, record=record, offset=offset, **parts))
 
-    def findings(self) -> list[Finding]:
-        """The findings so far, including the reader's."""
-        return self.reading.findings(self._findings.findings())
-
-    def observation(self, element_spec: Mapping[str, Any]) -> Observation:
+    def observation(self, seen: Observation, element_spec: Mapping[str, Any], void: Container[str] = ()) -> Observation:
+        """Adds to what the reader saw. Only decoded records count, and nothing is said of the `void` files."""
         schema = self._schema
-        if self.reading.traits.medium:
+        if self.traits.medium:
             opaque = not any(spec.is_media for spec in schema.features)
         else:
             specs = (*schema.features, *schema.recordings)
             opaque = schema.records == "opaque" and all(spec.type == "bytes" for spec in specs)
-        seen = self.reading.observation(self._records, (*self._findings.findings(), *schema.notes))
-        passed_over = () if self.reading.traits.medium else seen.undecoded  # media has been decoded since
+        own = (each for each in (*self.findings.findings(), *schema.notes) if each.file not in void)
+        passed_over = () if self.traits.medium else seen.undecoded  # media has been decoded since
         return replace(
-            seen,
+            seen.counted(self._records, self.traits),
+            findings=(*seen.findings, *own),
             undecoded=tuple(sorted({*self._undecoded, *passed_over})),
             opaque=opaque,
             profile=self.profile or NOTHING,

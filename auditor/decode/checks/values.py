@@ -38,8 +38,8 @@ def _first_rows(column: Column, bad: Values, every: bool) -> Iterator[tuple[int,
 
 
 def _presence(column: Column, spec: FeatureSpec) -> Iterator[BadValue]:
-    if spec.declared and not column.levels[0].all():
-        for row in np.flatnonzero(column.levels[0] == 0).tolist():
+    if spec.declared and (column.misfits or not column.levels[0].all()):
+        for row in sorted({*np.flatnonzero(column.levels[0] == 0).tolist(), *column.misfits}):
             if row in column.misfits:
                 yield BadValue(Code.SCHEMA_MISMATCH, row, column.misfits[row])
             elif not spec.optional:

@@ -1,7 +1,6 @@
 """Inspects what a user's pipeline yields: shapes, declared features, a profile and a digest."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,11 +15,9 @@ from auditor.core.text import sentences
 from auditor.core.vocabulary import Code
 from auditor.decode.checks import media, profile
 from auditor.decode.checks.values import bad_values
-from auditor.decode.pipeline.images import checked_pixels
 from auditor.decode.pipeline.structures import named_parts
-from auditor.readers.codecs.description import Undecoded
 from auditor.readers.records.blocks import Table
-from auditor.readers.records.columns import Column, Decoded, column_of, from_cells
+from auditor.readers.records.columns import Column, Decoded, column_of
 from auditor.storage.tree import Progress
 
 _TENSORS = (tf.Tensor, tf.RaggedTensor, tf.SparseTensor)
@@ -94,12 +91,13 @@ class Inspector:
             profile.add(self.profile, flat.astype(np.int64) if spec.is_label and flat.itemsize < 8 else flat, spec)
         for name, spec in self._features:
             cells = _cells(parts[name], batched)
-            if spec.type == "image":
-                column = self._image_sizes(cells, spec)
+            if spec.type == "image" and parts[name].dtype != tf.string:
+                column = _sizes_of_pixels(cells, spec)
             else:
-                column = column_of(Table("", 0, len(cells), {spec.name: cells}), spec)
-            if spec.type in ("audio", "video"):
-                self._describe_recordings(column, spec)
+                is_lone = spec.is_media and isinstance(cells, np.ndarray) and cells.size == len(cells) and not spec.many
+                column = column_of(Table("", 0, len(cells), {spec.name: cells.ravel() if is_lone else cells}), spec)
+                if spec.is_media:
+                    self._describe_media(column, spec)
             for problem in bad_values(column, spec):
                 record = self._records + problem.row
                 message = f"Record {record}: feature `{spec.name}` {problem.what}."
@@ -110,36 +108,23 @@ class Inspector:
             profile.add(self.profile, column.values, spec)
         self._records += size
 
-    def _describe_recordings(self, column: Column, spec: FeatureSpec) -> None:
+    def _describe_media(self, column: Column, spec: FeatureSpec) -> None:
         decoded = Decoded()
         column.values = media.verified(column.owners().tolist(), column.values.tolist(), spec, decoded, self._progress)
-        for row, damage in decoded.lost.items():
-            self._report(damage.code, row, damage.what, spec)
-        for row, what in decoded.undecoded.items():
-            self._report(Code.ODDITY, row, what, spec)
+        unchecked = {row: Damage(Code.ODDITY, what, None) for row, what in decoded.undecoded.items()}
+        for row, damage in (unchecked | decoded.lost).items():
+            record, advice = self._records + row, None if damage.advice == RESTORE else damage.advice
+            message = f"Record {record}: {damage.what}"
+            self.findings.add(finding(damage.code, message, advice, record=record, feature=spec.name))
 
-    def _report(self, code: Code, row: int, what: str, spec: FeatureSpec, advice: str | None = None) -> None:
-        record = self._records + row
-        self.findings.add(finding(code, f"Record {record}: {what}", advice, record=record, feature=spec.name))
 
-    def _image_sizes(self, cells: Any, spec: FeatureSpec) -> Column:
-        """A column of image sizes. Each image may be encoded, or already be pixels."""
-        column = from_cells([b""] * len(cells), replace(spec, many=False))
-        sizes = np.zeros((len(cells), 3), np.int32)
-        for row, cell in enumerate(cells):
-            pixels = np.asarray(cell, None if isinstance(cell, np.ndarray) else object)
-            try:
-                if pixels.size == 1 and isinstance(pixels.item(), bytes):
-                    pixels = checked_pixels(pixels.item(), spec.image_shape[2])
-                if pixels.ndim not in (2, 3) or (spec.shape and spec.shape[2] not in (None, (*pixels.shape, 1)[2])):
-                    raise Damage(
-                        Code.SCHEMA_MISMATCH, f"has the shape {list(pixels.shape)}, not that of its image.", None
-                    )
-                sizes[row, :2] = pixels.shape[:2]
-            except Undecoded as kind:
-                self._report(Code.ODDITY, row, f"feature `{spec.name}` is {kind}, so its shape was not checked.", spec)
-            except Damage as damage:
-                advice = None if damage.advice == RESTORE else damage.advice
-                self._report(damage.code, row, f"feature `{spec.name}` {damage.what}", spec, advice)
-        column.values = sizes
-        return column
+def _sizes_of_pixels(cells: Any, spec: FeatureSpec) -> Column:
+    """Describes images that the pipeline has decoded."""
+    column = Column(np.zeros((len(cells), 3), np.int32), [np.ones(len(cells), np.int64)])
+    for row, cell in enumerate(cells):
+        shape = np.asarray(cell, None if isinstance(cell, np.ndarray) else object).shape
+        if len(shape) in (2, 3) and (not spec.shape or spec.shape[2] in (None, (*shape, 1)[2])):
+            column.values[row, :2] = shape[:2]
+        else:
+            column.misfits[row] = f"has the shape {list(shape)}, not that of its image"
+    return column

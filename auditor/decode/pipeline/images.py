@@ -6,7 +6,6 @@ import tensorflow as tf
 
 from auditor.core.damage import Damage
 from auditor.core.spec import FeatureSpec
-from auditor.core.vocabulary import Code
 from auditor.decode.checks.media import unknown
 from auditor.decode.pipeline.runtime import REJECTIONS, cause_of
 from auditor.readers.codecs import images, pillow
@@ -30,16 +29,6 @@ def decode_one(encoded: bytes, channels: int) -> Any:
     except pillow.NotForPillow:
         images.describe(encoded, kind)
     raise Undecoded("an image with more bands or bits than a picture has")
-
-
-def checked_pixels(encoded: bytes, channels: int) -> Any:
-    """Verifies an image and returns its pixels. Raises Damage or Undecoded."""
-    if kind := images.image_type(encoded):
-        try:
-            images.describe(encoded, kind)
-        except Damage as damage:
-            raise (damage if damage.code is Code.LIMIT_EXCEEDED else undecodable(damage.what)) from None
-    return decode_one(encoded, channels)
 
 
 def as_tensorflow_sees_it(encoded: bytes, spec: FeatureSpec, outcome: Outcome) -> Outcome:

@@ -48,13 +48,14 @@ def _seen(reading: Reading, entry: Entry, look: Look) -> Seen | None:
 def read(reading: Reading, look: Look) -> Iterator[Block]:
     """Yields one record per file. If a file's bytes are not wanted, its digest takes their place."""
     rows, feature = Rows(reading.options.batch_size), reading.traits.features[0].name
+    examines = reading.options.examine
     for entry in reading.shard.files:
         if not (seen := _seen(reading, entry, look)):
             continue
         reading.records += 1
         if reading.options.records:
             content = seen[0] or str(reading.files.digest_of(entry.name)).encode()
-            row = {feature: content, "label": reading.shard.label, OUTCOME: seen[1]}
+            row = {feature: content, "label": reading.shard.label} | ({OUTCOME: seen[1]} if examines else {})
             yield from rows.add(row, Position(entry.name, None, None), len(content))
     yield from rows.flush()
 

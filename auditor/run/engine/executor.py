@@ -15,7 +15,9 @@ Kind = Literal["light", "tensorflow", "factory"]
 """The kinds of worker. Those that run a user's factory never decode for other datasets."""
 
 
-class Channel(Protocol):
+class Channel:
+    """What a task tells its supervisor. This one has nobody to tell."""
+
     def progress(self, size: int) -> None:
         """Reports bytes read; 0 is a heartbeat."""
 

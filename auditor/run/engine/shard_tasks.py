@@ -60,6 +60,10 @@ def blocks_of(reading: Reading, hashing: Hashing | None, index: int = 0) -> Iter
     return spilled(_formats().read(reading), reading.shard, hashing.paths[index], hashing)
 
 
+def _numbered_blocks(readings: list[Reading], hashing: Hashing | None) -> Iterator[tuple[int, Block]]:
+    return ((at, block) for at, reading in enumerate(readings) for block in blocks_of(reading, hashing, at))
+
+
 @dataclass(frozen=True)
 class _OnShards:
     root: str
@@ -116,15 +120,15 @@ class ReadTask(_OnShards):
 
     def run(self, channel: Channel) -> list[Observation]:
         readings = self._readings(replace(self.options, records=bool(self.decoding or self.hashing)), channel)
-        blocks = ((at, block) for at, reading in enumerate(readings) for block in blocks_of(reading, self.hashing, at))
+        blocks = _numbered_blocks(readings, self.hashing)
         if self.decoding is None:
             for _ in blocks:
                 pass
             return [reading.observation() for reading in readings]
         pipeline = _pipeline(self.decoding, channel)
-        checks = [pipeline.checks_of(reading) for reading in readings]
-        pipeline.run((checks[at], block) for at, block in blocks)
-        return [each.observation(pipeline.element_spec) for each in checks]
+        checks = pipeline.run([each.traits for each in readings], blocks, channel.progress)
+        pairs = zip(checks, readings, strict=True)
+        return [own.observation(each.observation(), pipeline.element_spec, each.files.void) for own, each in pairs]
 
 
 @dataclass(frozen=True)
@@ -138,10 +142,8 @@ class ExamineTask(_OnShards):
         from auditor.readers.media.media_files import without_files
 
         readings = self._readings(replace(self.options, records=True), channel)
-        blocks = [list(map(without_files, blocks_of(reading, self.hashing, at))) for at, reading in enumerate(readings)]
-        return pickle.dumps(
-            [(each.observation(), each.traits, own) for each, own in zip(readings, blocks, strict=True)]
-        )
+        blocks = [(at, without_files(block)) for at, block in _numbered_blocks(readings, self.hashing)]
+        return pickle.dumps(([each.observation() for each in readings], [each.traits for each in readings], blocks))
 
 
 @dataclass(frozen=True)
@@ -153,12 +155,6 @@ class CountTask:
     kind: Kind = "tensorflow"
 
     def run(self, channel: Channel) -> list[Observation]:
-        from auditor.decode.checks.shard import Examined
-
-        pipeline = _pipeline(self.decoding, channel)
-        shards = [
-            (pipeline.checks_of(Examined(seen, traits, channel.progress)), blocks)
-            for seen, traits, blocks in pickle.loads(self.examined)
-        ]
-        pipeline.run((checks, block) for checks, blocks in shards for block in blocks)
-        return [checks.observation(pipeline.element_spec) for checks, _ in shards]
+        pipeline, (seen, traits, blocks) = _pipeline(self.decoding, channel), pickle.loads(self.examined)
+        checks = pipeline.run(traits, blocks, channel.progress)
+        return [own.observation(each, pipeline.element_spec) for own, each in zip(checks, seen, strict=True)]

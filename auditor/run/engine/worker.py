@@ -15,6 +15,7 @@ from typing import Any
 from auditor.core.errors import Unavailable, Unreadable
 from auditor.core.scratch import no_room
 from auditor.core.text import quoted, raw, without_credentials
+from auditor.run.engine.executor import Channel
 from auditor.run.engine.tasks import PlanTask
 
 _REPORT_EVERY = 0.1
@@ -22,7 +23,7 @@ _SECONDS_OF_A_LARGE_PLAN = 0.2  # after a small one, collecting would take longe
 _PR_SET_PDEATHSIG = 1
 
 
-class _Channel:
+class _Channel(Channel):
     def __init__(self, connection: Connection, paced: bool, slate: int) -> None:
         self._connection, self._paced, self._slate = connection, paced, slate
         self.opening("")
