@@ -1,16 +1,16 @@
 """Messages wait here until they are known to be sent."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from auditor.core.alert import Message
-from auditor.core.clock import is_future
+from auditor.core.clock import SKEW
 from auditor.core.plain import from_plain, to_plain
 from auditor.history.database.database import clock
 from auditor.history.database.tables import copies, incidents, outbox
@@ -31,10 +31,6 @@ class Letter:
     steps_aside: bool
 
 
-def _steps_aside(row: Any) -> bool:
-    return (row.error or "").endswith(_STEPS_ASIDE)
-
-
 def _letters(connection: Connection, *conditions: Any) -> list[Letter]:
     rows = connection.execute(sa.select(outbox).where(_UNSENT, *conditions).order_by(outbox.c.id))
     return [
@@ -44,7 +40,7 @@ def _letters(connection: Connection, *conditions: Any) -> list[Letter]:
             row.thread,
             row.attempts,
             from_plain(Message, row.message),
-            steps_aside=_steps_aside(row) and not row.daemon,
+            steps_aside=(row.error or "").endswith(_STEPS_ASIDE) and not row.daemon,
         )
         for row in rows
     ]
@@ -76,45 +72,27 @@ def abandon(connection: Connection, site: str, recipients: Collection[str]) -> l
 
 
 def due(connection: Connection, site: str) -> list[Letter]:
-    now, threads = clock(connection), defaultdict(list)
-    waiting = sa.select(*outbox.c["id", "recipient", "thread", "next_attempt_at", "daemon", "error"])
-    for row in connection.execute(waiting.where(_UNSENT, outbox.c.site == site).order_by(outbox.c.id)):
-        threads[row.recipient, row.thread].append(row)
-    if not (ids := {each for rows in threads.values() for each in _offered(rows, now)}):
+    """The messages to send now, in order. One waits for the earlier ones of its thread and of its datasets.
+
+    So an alert does not overtake the recovery from the previous incident. A refused message is tried again first.
+    """
+    now, at = clock(connection), outbox.c.next_attempt_at
+    is_due = (at <= now) | (at > now + timedelta(seconds=_PAUSE_AFTER_REFUSAL) + SKEW)
+    waiting = sa.select(outbox.c.id, outbox.c.recipient).where(_UNSENT, outbox.c.site == site, is_due)
+    if not (recipients := {row.id: row.recipient for row in connection.execute(waiting)}):
         return []
-    recipients = {recipient for (recipient, _), rows in threads.items() if any(row.id in ids for row in rows)}
-    letters = _letters(connection, outbox.c.site == site, outbox.c.recipient.in_(recipients), outbox.c.id <= max(ids))
-    return _in_turn(_unpaused(connection, letters), ids)
-
-
-def _offered(thread: Sequence[Any], now: datetime) -> Iterator[int]:
-    """Yields a thread's due message ids in order. A refused one is retried first, then no longer blocks later ones."""
-    refused: list[int] = []
-    for row in thread:
-        is_due = row.next_attempt_at <= now or is_future(
-            row.next_attempt_at - timedelta(seconds=_PAUSE_AFTER_REFUSAL), now
-        )
-        refused.append(row.id)
-        if is_due:
-            yield from refused
-            refused = []
-        if not _steps_aside(row) or (row.daemon and not is_due):
-            return
-
-
-def _in_turn(letters: Sequence[Letter], offered: Collection[int]) -> list[Letter]:
-    """Keeps order between threads too: an alert must not overtake the recovery from the previous incident."""
-    by_topic: dict[object, list[Letter]] = defaultdict(list)
-    chosen: dict[int, Letter] = {}
+    letters = _letters(connection, outbox.c.site == site, outbox.c.recipient.in_(set(recipients.values())))
+    unpaused, chosen = {each.id for each in _unpaused(connection, letters)}, set[int]()
+    queues = defaultdict[object, list[Letter]](list)
     for letter in letters:
-        queues = [by_topic[letter.recipient, topic] for topic in letter.message.topics]
-        if letter.id in offered:
-            ahead = [each for queue in queues for each in queue if each.thread != letter.thread]
-            if all(each.steps_aside for each in ahead):
-                chosen |= {each.id: each for each in (*ahead, letter)}
-        for queue in queues:
+        topics = letter.message.topics if letter.id in unpaused else ()
+        own = [queues[letter.recipient, key] for key in (letter.thread, *topics)]
+        ahead = [each for queue in own for each in queue]
+        if letter.id in recipients and letter.id in unpaused and all(each.steps_aside for each in ahead):
+            chosen.update(each.id for each in (*ahead, letter))
+        for queue in own:
             queue.append(letter)
-    return [chosen[each] for each in sorted(chosen)]
+    return [each for each in letters if each.id in chosen and each.id in unpaused]
 
 
 def _unpaused(connection: Connection, letters: list[Letter]) -> list[Letter]:
