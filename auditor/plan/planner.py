@@ -120,6 +120,7 @@ def _of_files(
     types = formats.file_types(spec.format)
     survey = Survey(spec, tree_at(root), _within(selection, listing), progress, types, selection)
     survey.last_pass, survey.may_be_partial = last_pass, hub_cache.is_in_snapshot(spec)
+    survey.unreadable = tuple(listing.unreadable)
     try:
         made = _planned(survey, formats, root)
     except NoPlan as refusal:

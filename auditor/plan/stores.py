@@ -9,6 +9,7 @@ from itertools import accumulate
 
 from auditor.core import names
 from auditor.core.globs import matcher
+from auditor.core.names import lies_in
 from auditor.core.plan import Entry, Plan, Shard, SplitPlan
 from auditor.core.text import plural, some
 from auditor.core.vocabulary import Code
@@ -189,10 +190,17 @@ def promised(survey: Survey, name: str, by: str, split: str | None, size: int | 
     return entry
 
 
+def promised_shards(survey: Survey, records: Mapping[str, int | None], by: str, split: str | None) -> tuple[Shard, ...]:
+    """A shard for each file that metadata lists and that is there. `records` has what is promised of each."""
+    return tuple(
+        Shard((entry,), count) for name, count in records.items() if (entry := promised(survey, name, by, split))
+    )
+
+
 def required(survey: Survey, name: str, *, guarded: bool = True) -> bytes:
     """Reads a metadata file that planning cannot do without. Raises NoPlan."""
     entry = survey.files.get(name)
-    if (entry is None or entry.kind == "dangling") and not survey.listing.hides(name):
+    if (entry is None or entry.kind == "dangling") and not lies_in(name, *survey.unreadable):
         raise NoPlan(Code.FILE_MISSING, f"{name} is missing.", "Restore it from a good copy.", name)
     if entry is None:
         raise NoPlan(Code.UNREADABLE, f"{name} is in a folder that cannot be listed.", "Check its permissions.", name)

@@ -112,6 +112,7 @@ class Survey:
     outdated: set[str] = field(default_factory=set)  # files that only a table's older versions use
     checksums: dict[str, OwnChecksum] = field(default_factory=dict)
     stores_beside: tuple[str, ...] = ()  # their roots. Their files have no say in which type holds the records
+    unreadable: tuple[str, ...] = ()  # all such paths. The listing has only those inside the file selection
     last_pass: LastPass | None = None
     may_be_partial: bool = False  # a cache holds only the configs that somebody asked for
 

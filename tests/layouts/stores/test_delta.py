@@ -14,6 +14,7 @@ from pyroaring import BitMap64
 import auditor
 from tests.support.damage import cut, flip
 from tests.support.lab import codes, files, found, levels, only
+from tests.support.needs import without_privileges
 from tests.support.stores import delta, live_files, parquet
 from tests.support.writers import write
 
@@ -315,3 +316,13 @@ def test_a_checkpoint_that_is_named_may_not_be_gone(lab, data):
 def test_each_value_of_a_split_partition_is_a_split(lab, data):
     delta(data, columns={"split": ["train", "train", "test", "holdout", "holdout"]}, partition_by=["split"])
     assert found(lab.check("scan")) == {"train": 2, "test": 1, "holdout": 2}
+
+
+def test_a_log_that_cannot_be_listed_is_not_called_lost(lab, data):
+    delta(data)
+    (data / "_delta_log").chmod(0)
+    (found,) = lab.json("audit", str(data), "--depth", "scan", code=3, prefix=without_privileges())["runs"][0][
+        "findings"
+    ]
+    (data / "_delta_log").chmod(0o755)
+    assert (found["code"], found["file"].partition("/")[0]) == ("unreadable", "_delta_log")

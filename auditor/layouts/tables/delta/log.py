@@ -13,7 +13,6 @@ from urllib.parse import unquote
 from auditor.core.damage import library_errors
 from auditor.core.spec import FeedSpec
 from auditor.core.text import brief, plural
-from auditor.core.vocabulary import Code
 from auditor.layouts.tables import table_history
 from auditor.plan import feeds, stores
 from auditor.plan.survey import MALFORMED, NoPlan, Survey, invalid, parsing
@@ -152,9 +151,6 @@ class Log:
             self._apply(state, f"{self._folder}_sidecars/{sidecar}")
 
     def newest(self) -> State:
-        if (place := self._folder[:-1]) in self._survey.listing.unreadable:
-            fact = f"{place} cannot be listed: {self._survey.listing.unreadable[place]}."
-            raise NoPlan(Code.UNREADABLE, fact, "Check its permissions.", place)
         checkpoints = self._checkpoints()
         start = max(checkpoints, default=-1)
         version = max(start, *self._commits, self._promised_version(start))
