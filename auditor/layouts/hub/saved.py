@@ -5,8 +5,9 @@ import re
 from typing import Any
 
 from auditor.core import names
-from auditor.core.plan import Hint, Plan, Shard, SplitPlan
+from auditor.core.plan import Hint, Plan, SplitPlan
 from auditor.core.vocabulary import Code
+from auditor.plan import stores
 from auditor.plan.layout import Claim
 from auditor.plan.survey import Survey, invalid
 
@@ -73,7 +74,4 @@ def _saved_split(survey: Survey, folder: str) -> SplitPlan:
             files = [prefix + each["filename"] for each in listed]
         if isinstance(described, dict) and name in described:
             hint = Hint(int(described[name]["num_examples"]), _INFO, "a `select` or `filter`")
-    for file in files:
-        if file not in survey.files:
-            survey.missing(file, _STATE, name)
-    return SplitPlan(name, tuple(Shard((survey.files[each],)) for each in files if each in survey.files), hint=hint)
+    return SplitPlan(name, stores.promised_shards(survey, dict.fromkeys(files), _STATE, name), hint=hint)

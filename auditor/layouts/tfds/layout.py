@@ -26,7 +26,7 @@ from auditor.core.vocabulary import Code
 from auditor.layouts import catalog
 from auditor.layouts.tfds import versions
 from auditor.layouts.tfds.versions import INFO, NAME, SHARD, newest, unfinished_folders, version_folders
-from auditor.plan import numbering
+from auditor.plan import numbering, stores
 from auditor.plan.layout import Claim, Format, OwnDecoder
 from auditor.plan.survey import MALFORMED, NoPlan, Survey, invalid
 
@@ -109,7 +109,7 @@ def _count(value: Any) -> int:
     return count
 
 
-def _promises(split: dict[str, Any], info: dict[str, Any], container: str) -> dict[str, int | None]:
+def _promises(split: dict[str, Any], info: dict[str, Any], folder: str, container: str) -> dict[str, int | None]:
     lengths: list[int | None] = [_count(length) for length in list.copy(split.get("shardLengths", []))]
     lengths = lengths or [None] * min(_MOST_SHARDS, _count(split.get("numShards", 0)))
     width, promised = max(5, len(str(len(lengths)))), {}
@@ -122,7 +122,7 @@ def _promises(split: dict[str, Any], info: dict[str, Any], container: str) -> di
         name = split.get("filepathTemplate") or _TEMPLATE
         for key, value in fields.items():
             name = name.replace(f"{{{key}}}", value)
-        promised[name] = length
+        promised[join(folder, name)] = length
     return promised
 
 
@@ -138,14 +138,10 @@ def _listed(survey: Survey, folder: str, info: dict[str, Any], files: list[Entry
     if not info.get("splits"):
         raise ValueError("it lists no splits")
     container, splits = str(stored), []
-    promises = [(split, _promises(split, info, container)) for split in info["splits"]]
+    promises = [(split, _promises(split, info, folder, container)) for split in info["splits"]]
     for split, promised in promises:
-        name, shards = str(split["name"]), []
-        for file, length in ((join(folder, each), length) for each, length in promised.items()):
-            if file in survey.files:
-                shards.append(Shard((survey.files[file],), length))
-            else:
-                survey.missing(file, INFO, name)
+        name = str(split["name"])
+        shards = stores.promised_shards(survey, promised, INFO, name)
         numbering.check_count(survey, survey.spec.split(name), promised)
         known = [length for length in promised.values() if length is not None]
         total = sum(known) if known or not promised else split.get("statistics", {}).get("numExamples")
@@ -153,7 +149,7 @@ def _listed(survey: Survey, folder: str, info: dict[str, Any], files: list[Entry
         records = None if total is None else _count(total)
         # numBytes is the size of the payloads, or of the files.
         sizes = PromisedBytes(size, size + _FRAMING_BYTES * (records or 0)) if size and container == _USUAL else None
-        splits.append(SplitPlan(name, tuple(shards), records, sizes))
+        splits.append(SplitPlan(name, shards, records, sizes))
     return container, splits
 
 
@@ -161,21 +157,12 @@ def _alternatives(survey: Survey, folder: str, info: dict[str, Any], main: str) 
     """The shards that hold the same records in other file formats. A copy may omit a whole format."""
     found: list[Shard] = []
     for container in dict.fromkeys(each for each in info.get("alternativeFileFormats", []) if each in _CONTAINERS):
-        pairs = (pair for split in info["splits"] for pair in _promises(split, info, container).items())
-        promised = {
-            join(folder, name): length for name, length in pairs if not survey.selection.excludes(join(folder, name))
-        }
-        shards = tuple(
-            Shard((survey.files[name],), length) for name, length in promised.items() if name in survey.files
-        )
-        if container == main or not promised:
-            continue
-        if not shards:
+        pairs = (pair for split in info["splits"] for pair in _promises(split, info, folder, container).items())
+        promised = {name: length for name, length in pairs if container != main and not survey.selection.excludes(name)}
+        if any(name in survey.files for name in promised):
+            found += (replace(each, reader=container) for each in stores.promised_shards(survey, promised, INFO, None))
+        elif promised:
             survey.report(Code.ODDITY, f"{INFO} also lists the file format {container}, of which there are no files.")
-            continue
-        for name in promised.keys() - survey.files.keys():
-            survey.missing(name, INFO, None)
-        found += (replace(shard, reader=container) for shard in shards)
     return tuple(found)
 
 
