@@ -1,6 +1,6 @@
 """What labels state, and what was measured of their media. The rules compare the two."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -48,14 +48,19 @@ class Absent(NamedTuple):
     media: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class Labels:
     """What some label files say."""
 
-    sizes: tuple[StatedSize, ...] = ()
-    lengths: tuple[StatedLength, ...] = ()
-    absent: tuple[Absent, ...] = ()
-    class_lists: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by file; an item reads "3: dog"
-    counts: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # such as boxes, by class; "" for no class
+    sizes: list[StatedSize] = field(default_factory=list)
+    lengths: list[StatedLength] = field(default_factory=list)
+    absent: list[Absent] = field(default_factory=list)
+    class_lists: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by file; an item reads "3: dog"
+    counts: dict[str, dict[str, int]] = field(default_factory=dict)  # such as boxes, by class; "" for no class
     labelled: int | None = None  # images that have a box, where the others are backgrounds
-    blemishes: Mapping[str, Finding] = field(default_factory=dict)  # the first of each kind, with their count
+    blemishes: dict[str, Finding] = field(default_factory=dict)  # the first of each kind, with their count
+
+
+def numbered_classes(file: str | None, classes: Iterable[str] | None) -> dict[str, tuple[str, ...]]:
+    """The `class_lists` of a file that names classes in the order of their numbers."""
+    return {file: tuple(f"{at}: {name}" for at, name in enumerate(classes))} if file and classes else {}

@@ -1,11 +1,11 @@
 """Collects the findings and counts of a reader of label files."""
 
-from collections import Counter, defaultdict
 from dataclasses import replace
+from typing import NamedTuple
 
 from auditor.core.damage import too_large
-from auditor.core.finding import Finding, finding
-from auditor.core.labels import Absent, Labels, StatedLength, StatedSize
+from auditor.core.finding import finding
+from auditor.core.labels import Labels
 from auditor.core.limits import MAX_METADATA_BYTES
 from auditor.core.plan import Entry
 from auditor.core.vocabulary import Code, Severity
@@ -15,29 +15,30 @@ from auditor.readers.reading import Reading
 MEND = "Mend the label, or restore the file."
 
 
+class LabelDamage(NamedTuple):
+    what: str
+    is_error: bool = False
+
+
 class LabelReport:
     """`what` continues a sentence about the place, such as "line 3, for images/7.jpg"."""
 
     def __init__(self, reading: Reading) -> None:
-        self.reading = reading
-        self.sizes: list[StatedSize] = []
-        self.lengths: list[StatedLength] = []
-        self.absent: list[Absent] = []
-        self.class_lists: dict[str, tuple[str, ...]] = {}
-        self.counts: dict[str, Counter[str]] = defaultdict(Counter)
-        self.labelled: int | None = None
-        self._blemishes: dict[str, Finding] = {}
-        self._times: Counter[str] = Counter()
+        self.reading, self.labels = reading, Labels()
+        reading.labels = self.labels
 
     def invalid(self, file: str, place: str, what: str, count: int = 1) -> None:
         self.reading.add(finding(Code.ANNOTATION_INVALID, f"{file}, {place}: {what}.", MEND, file=file, count=count))
 
-    def blemish(self, file: str, place: str, what: str) -> None:
-        """Warns of a minor problem. Published datasets have thousands, so all with the same `what` make one warning."""
-        self._times[what] += 1
-        if what not in self._blemishes:
-            message = f"{file}, {place}: {what}."
-            self._blemishes[what] = finding(Code.ANNOTATION_INVALID, message, file=file, severity=Severity.WARNING)
+    def add(self, file: str, place: str, damage: LabelDamage) -> None:
+        """Published datasets have thousands of minor problems, so all with the same `what` make one warning."""
+        if damage.is_error:
+            self.invalid(file, place, damage.what)
+        elif first := self.labels.blemishes.get(damage.what):
+            self.labels.blemishes[damage.what] = replace(first, count=first.count + 1)
+        else:
+            found = finding(Code.ANNOTATION_INVALID, f"{file}, {place}: {damage.what}.", file=file)
+            self.labels.blemishes[damage.what] = replace(found, severity=Severity.WARNING)
 
     def whole(self, entry: Entry) -> bytes | None:
         """A small file's bytes, or None if there are none to parse. The reason is then reported to the reading."""
@@ -50,14 +51,3 @@ class LabelReport:
                 raise too_large("labels", MAX_METADATA_BYTES)
             return stream.read() if stream else None
         return None
-
-    def finish(self) -> None:
-        self.reading.labels = Labels(
-            tuple(self.sizes),
-            tuple(self.lengths),
-            tuple(self.absent),
-            self.class_lists,
-            {feature: dict(counts) for feature, counts in self.counts.items()},
-            self.labelled,
-            {what: replace(first, count=self._times[what]) for what, first in self._blemishes.items()},
-        )

@@ -49,7 +49,7 @@ def plan(survey: Survey, root: str) -> Plan:
             Shard((survey.files[each],), reader=reader, splits=tuple(owners[each])) for each in sorted(present)
         ),
         supporting=tuple(statistics.shards_of(survey, root, len(episodes))),
-        labels=Labels(tuple(_sizes(f"{root}meta/info.json", info, videos)), _lengths(info, clips)),
+        labels=Labels(list(_sizes(f"{root}meta/info.json", info, videos)), _lengths(info, clips)),
         unfilled=_unfilled(info, episodes),
     )
 
@@ -122,7 +122,7 @@ def _sizes(file: str, info: Info, videos: Mapping[str, tuple[str, Episode, str]]
             yield StatedSize(file, f"feature `{camera}`", name, split, *sides)
 
 
-def _lengths(info: Info, clips: Sequence[tuple[str, Episode, str]]) -> tuple[StatedLength, ...]:
+def _lengths(info: Info, clips: Sequence[tuple[str, Episode, str]]) -> list[StatedLength]:
     """The least length of each video, from the episode that ends last in it."""
     last: dict[str, StatedLength] = {}
     for split, episode, camera in clips:
@@ -131,4 +131,4 @@ def _lengths(info: Info, clips: Sequence[tuple[str, Episode, str]]) -> tuple[Sta
         if name not in last or last[name].seconds < end:
             place = f"episode {episode.number}"
             last[name] = StatedLength(episode.listed_in, place, name, split, end, 0.5 / info.fps, info.fps)
-    return tuple(last.values())
+    return list(last.values())

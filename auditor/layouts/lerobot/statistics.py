@@ -24,11 +24,9 @@ def shards_of(survey: Survey, root: str, episodes: int) -> Iterator[Shard]:
 
 
 def read(reading: Reading) -> None:
-    report, entry = LabelReport(reading), reading.shard.files[0]
-    data = report.whole(entry)
+    data = LabelReport(reading).whole(entry := reading.shard.files[0])
     if (data or not entry.size) and (what := _damage_in(entry.name, decoded(data or b""), reading.shard.context)):
         reading.report(Code.METADATA_INVALID, entry.name, what, advice=RESTORE)
-    report.finish()
 
 
 def _damage_in(name: str, text: str, episodes: int) -> str | None:

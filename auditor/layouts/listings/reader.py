@@ -126,7 +126,7 @@ class _Checker:
             advice = "If they should be, state it under `listings`. If not, `listings: []` turns this off."
             self._reading.add(finding(Code.FILE_MISSING, fact, advice, file=table, severity=Severity.WARNING))
         else:
-            self._report.absent += (Absent(table, place, name) for name, place in absent.items())
+            self._report.labels.absent += (Absent(table, place, name) for name, place in absent.items())
         present = {each.name for each in match.files if each.present}
         self._named |= present
         if not match.doubt:
@@ -153,7 +153,9 @@ class _Checker:
                 if field.is_a_loaders(table) and not fields.is_hub_metadata(table):
                     self._report.invalid(table, f"{place}, for {name}", "its `duration` or start is no number from 0")
             elif present and end and medium_of_file(name) == "audio":
-                self._report.lengths.append(StatedLength(table, place, name, None, end, 1 if is_rounded else _SLACK))
+                self._report.labels.lengths.append(
+                    StatedLength(table, place, name, None, end, 1 if is_rounded else _SLACK)
+                )
 
     def finish(self) -> None:
         media = {medium_of_file(name) for name in self._named}
@@ -167,4 +169,3 @@ class _Checker:
                 cap.add(finding(Code.FILE_UNEXPECTED, fact, advice, file=name, severity=Severity.WARNING))
         for each in cap.findings():
             self._reading.add(each)
-        self._report.finish()

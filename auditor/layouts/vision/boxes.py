@@ -1,16 +1,12 @@
 """Boxes in pixels. Trainers clip one that reaches over the edge, so only one that cannot belong is an error."""
 
 from math import inf, isfinite
-from typing import NamedTuple
+
+from auditor.layouts.label_report import LabelDamage
 
 _ROUNDING = 0.05
 _PIXELS_OF_GRACE = 2
 _MOST_OVERSIZE = 1.1
-
-
-class LabelDamage(NamedTuple):
-    what: str
-    is_error: bool = False
 
 
 EMPTY = LabelDamage("the box is empty")

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from auditor.core import names
 from auditor.core.globs import matcher
@@ -246,6 +246,13 @@ def by_splits(described: Iterable[tuple[Entry, str]], reader: str = "") -> Itera
         yield from (replace(shard, splits=splits) for shard in buckets(sorted(entries), reader=reader))
 
 
+def label_shards(pairs: Sequence[Paired], rules: Any = None) -> Iterator[Shard]:
+    """Buckets label files. A shard's context is the `rules` for its reader, and the name of each file's image."""
+    image_of = {each.file.name: each.image.name for each in pairs}
+    for shard in by_splits((each.file, each.split) for each in pairs):
+        yield replace(shard, context=(rules, {each.name: image_of[each.name] for each in shard.files}))
+
+
 def image_reader(survey: Survey) -> str:
     return survey.types.of_medium("image").name
 
@@ -263,7 +270,7 @@ def layout_of(
     """Builds the plan. A mask must have its image's size. Images outside splits, `masks` and `extras` are strays."""
     extras = (*extras, *by_splits(((each.file, each.split) for each in masks), image_reader(survey)))
     sizes = (StatedSize(mask.name, "", image.name, split) for mask, image, split in masks)
-    labels = replace(labels, sizes=(*labels.sizes, *sizes))
+    labels = replace(labels, sizes=[*labels.sizes, *sizes])
     members = {name: set(entries) for name, entries in splits.items()}
     placed = set[Entry]().union(*members.values(), *(shard.files for shard in extras))
     survey.stray((entry for entry in images_of(survey) if entry not in placed), others_are)

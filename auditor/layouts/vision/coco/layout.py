@@ -174,7 +174,7 @@ class Coco(LabelledImages):
         return labelled_images.layout_of(
             survey,
             kept,
-            Labels(tuple(each if each.split in kept else each._replace(split=None) for each in sizes.values())),
+            Labels([each if each.split in kept else each._replace(split=None) for each in sizes.values()]),
             label_files=[
                 Shard((entry,), splits=owners[entry], context=tuple(each.name for each in masks[entry]))
                 for entry in parsed

@@ -10,9 +10,9 @@ from auditor.core.finding import finding
 from auditor.core.labels import StatedSize
 from auditor.core.text import brief, plural, quoted
 from auditor.core.vocabulary import Code
-from auditor.layouts.label_report import LabelReport
+from auditor.layouts.label_report import LabelDamage, LabelReport
 from auditor.layouts.locating import as_path
-from auditor.layouts.vision.boxes import REPEATED, LabelDamage
+from auditor.layouts.vision.boxes import REPEATED
 from auditor.layouts.vision.coco import shapes
 from auditor.layouts.vision.coco.images import Image, image_of
 from auditor.readers.compression import Content
@@ -26,9 +26,9 @@ _FEATURES = {"person_keypoints_": "keypoints", "stuff_": "stuff", "labels_": "la
 
 
 def read_file(reading: Reading, stream: Stream) -> None:
-    report = LabelReport(reading)
+    report, reading.labels = LabelReport(reading), None  # a part of the labels would not match the images
     _Document(report, stream).check()
-    report.finish()
+    reading.labels = report.labels
 
 
 class _Document:
@@ -77,12 +77,6 @@ class _Document:
     def _invalid(self, place: str, what: str, count: int = 1) -> None:
         self._report.invalid(self._name, place, what, count)
 
-    def _damaged(self, place: str, damage: LabelDamage) -> None:
-        if damage.is_error:
-            self._invalid(place, damage.what)
-        else:
-            self._report.blemish(self._name, place, damage.what)
-
     def _read_images(self, items: Iterable[Any]) -> None:
         paths, any_has_sides = set(), False
         for at, item in enumerate(items):
@@ -93,9 +87,9 @@ class _Document:
             if first != image:
                 self._invalid(place, f"its id is also that of {first.path}")
             elif image.path in paths:
-                self._damaged(place, LabelDamage("the image is listed twice"))
+                self._report.add(self._name, place, LabelDamage("the image is listed twice"))
             elif not image.sides and any_has_sides:
-                self._damaged(place, LabelDamage("it has no `width` and `height`, as the others do"))
+                self._report.add(self._name, place, LabelDamage("it has no `width` and `height`, as the others do"))
             any_has_sides |= bool(image.sides)
             paths.add(image.path)
 
@@ -140,7 +134,7 @@ class _Document:
         if not isinstance(item["caption"], str):
             self._invalid(_place(at, item, image), "its caption is not text")
         elif not item["caption"].strip():
-            self._damaged(_place(at, item, image), LabelDamage("the caption is empty"))
+            self._report.add(self._name, _place(at, item, image), LabelDamage("the caption is empty"))
 
     def _read_object(self, at: int, item: dict[str, Any], image: Image) -> None:
         category, box = item.get("category_id"), item.get("bbox")
@@ -151,20 +145,20 @@ class _Document:
         if box:
             self._boxes += 1
             if damage := shapes.of_box(box, image.sides):
-                self._damaged(_place(at, item, image), damage)
+                self._report.add(self._name, _place(at, item, image), damage)
             if not (damage and damage.is_error):
                 self._tiny_boxes += box[0] + box[2] < 2 > box[1] + box[3]
                 if (mark := hash((image.id, category, *box))) in self._hashes:
-                    self._damaged(_place(at, item, image), REPEATED)
+                    self._report.add(self._name, _place(at, item, image), REPEATED)
                 self._hashes.add(mark)
         elif not self._without_box and (box is None or not (outline or keypoints)):
             self._without_box.append(_place(at, item, image))
         if type(item.get("area")) in (str, list, dict):
             self._invalid(_place(at, item, image), "its `area` is no number")
         if outline and (damage := shapes.of_outline(outline, image.sides)):
-            self._damaged(_place(at, item, image), damage)
+            self._report.add(self._name, _place(at, item, image), damage)
         if keypoints and (damage := shapes.of_keypoints(keypoints)):
-            self._damaged(_place(at, item, image), damage)
+            self._report.add(self._name, _place(at, item, image), damage)
             keypoints = None
         use = category, len(keypoints) if keypoints else 0
         if use not in self._uses:
@@ -187,12 +181,14 @@ class _Document:
             self._report.reading.add(finding(Code.FILE_MISSING, message, "Restore it.", file=lost))
         elif image.sides:
             split = self._report.reading.shard.split
-            self._report.sizes.append(StatedSize(self._name, f"image {_shown(image.id)}", mask, split, *image.sides))
+            self._report.labels.sizes.append(
+                StatedSize(self._name, f"image {_shown(image.id)}", mask, split, *image.sides)
+            )
 
     def _conclude(self) -> None:
         called = {key: brief(each.get("name", key), 200) for key, each in self._categories.items()}
         if called:
-            self._report.class_lists[self._name] = tuple(
+            self._report.labels.class_lists[self._name] = tuple(
                 sorted(f"{_plain(key)}: {name}" for key, name in called.items())
             )
         counts = Counter(dict.fromkeys(called.values(), 0))
@@ -206,9 +202,9 @@ class _Document:
                 what = f"it has {plural(numbers // 3, 'keypoint')}, but {quoted(called[category])} has {len(points)}"
                 self._invalid(place, what, times)
         if self._captions:
-            self._report.counts["captions"][""] = self._captions
+            self._report.labels.counts["captions"] = {"": self._captions}
         if self._uses or not (self._captions or names.base(self._name).startswith(("captions_", "image_info_"))):
-            self._report.counts[self._feature].update(counts)
+            self._report.labels.counts[self._feature] = counts
         if self._boxes and self._without_box:
             self._invalid(self._without_box[0], "it has no `bbox`, as the others do")
         if self._tiny_boxes == self._boxes >= _BOXES_THAT_SHOW_A_SCALE:

@@ -3,7 +3,8 @@
 from math import isfinite
 from typing import Any
 
-from auditor.layouts.vision.boxes import LabelDamage, flaw_of
+from auditor.layouts.label_report import LabelDamage
+from auditor.layouts.vision.boxes import flaw_of
 
 Sides = tuple[int, int] | None
 _NO_AREA = LabelDamage("a polygon has fewer than three points")

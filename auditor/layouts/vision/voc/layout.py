@@ -8,11 +8,11 @@ from posixpath import join
 from typing import NamedTuple
 
 from auditor.core import names
-from auditor.core.labels import Labels, StatedSize
+from auditor.core.labels import Labels, StatedSize, numbered_classes
 from auditor.core.plan import Entry, Plan, Shard
 from auditor.core.splits import may_lack_labels
 from auditor.layouts.vision import labelled_images
-from auditor.layouts.vision.labelled_images import LabelledImages, Splits
+from auditor.layouts.vision.labelled_images import LabelledImages, Paired, Splits
 from auditor.layouts.vision.voc.pairing import IMAGE_FOLDER, Home, warn_of_backgrounds
 from auditor.plan.layout import Claim
 from auditor.plan.survey import Survey
@@ -24,10 +24,9 @@ _LOOKS = 4
 _MOST_ORPHANS = 1000  # XML files without an image that are opened, per folder
 
 
-class Rules(NamedTuple):
-    images: Mapping[str, str]  # by XML file
-    classes: tuple[str, ...] | None
-    class_list: str | None
+class ClassList(NamedTuple):
+    file: str | None = None
+    classes: tuple[str, ...] = ()
 
 
 def _homes(survey: Survey, root: str) -> list[str]:
@@ -88,7 +87,7 @@ def _require_images(survey: Survey, xml: Mapping[tuple[str, ...], Entry]) -> Non
 
 def _masks(
     survey: Survey, homes: Sequence[Home], splits_of: Mapping[Entry, Sequence[str]]
-) -> tuple[tuple[StatedSize, ...], list[Shard]]:
+) -> tuple[list[StatedSize], list[Shard]]:
     """The sizes that masks must have, and the shards of all images that are checked but not counted."""
     for home in homes:
         home.require_masks()
@@ -97,7 +96,7 @@ def _masks(
     beside += [(each, "") for home in homes for each in home.of_other_tasks() if each not in splits_of]
     shards = labelled_images.by_splits(beside, labelled_images.image_reader(survey))
     sizes = (StatedSize(mask.name, "", image.name, splits_of.get(image, [None])[0]) for mask, image in masks)
-    return tuple(sizes), [replace(shard, splits=tuple(filter(None, shard.splits))) for shard in shards]
+    return list(sizes), [replace(shard, splits=tuple(filter(None, shard.splits))) for shard in shards]
 
 
 def _require_labels(
@@ -122,14 +121,14 @@ def _xml_name(image: str) -> str:
     return join(*("Annotations" if IMAGE_FOLDER.fullmatch(each) else each for each in folders), f"{stem}.xml")
 
 
-def _classes(survey: Survey, home: str) -> tuple[str | None, tuple[str, ...] | None]:
+def _classes(survey: Survey, home: str) -> ClassList:
     """The class list's file and names. CVAT and Datumaro write a line of `name:colour:parts:actions` per class."""
     files = (home + each for each in _CLASS_LISTS if home + each in survey.files)
     if not (name := next((each for each in files if not survey.selection.ignores(each)), None)):
-        return None, None
+        return ClassList()
     lines = (line for _, line in labelled_images.numbered_lines(labelled_images.text_of(survey, name) or ""))
     listed = (line.rsplit(":", 3)[0] if name.endswith("labelmap.txt") else line for line in lines if line[0] != "#")
-    return name, tuple(listed) or None
+    return ClassList(name, tuple(listed))
 
 
 class Voc(LabelledImages):
@@ -164,21 +163,10 @@ class Voc(LabelledImages):
         if xml or not homes or any(home.promises_boxes for home in homes):
             for split, entries in found.items():
                 _require_labels(survey, split, entries, labels, homes)
-        class_list, classes = _classes(survey, places[0] if len(places) == 1 else root)
-        jpegs_last = sorted(
-            labels, key=lambda each: names.extension(each.name) == "jpg"
-        )  # loaders open a.jpg, not a.png
-        image_of = {labels[image].name: image.name for image in jpegs_last}
-        label_files = [
-            replace(shard, context=Rules({each.name: image_of[each.name] for each in shard.files}, classes, class_list))
-            for shard in labelled_images.by_splits(
-                (labels[each], split) for each in labels for split in splits_of[each]
-            )
-        ]
+        class_list = _classes(survey, places[0] if len(places) == 1 else root)
+        jpegs_last = sorted(labels, key=lambda each: names.extension(each.name) == "jpg")  # loaders prefer them
+        pairs = [Paired(labels[each], each, split) for each in jpegs_last for split in splits_of[each]]
         sizes, extras = _masks(survey, homes, splits_of)
-        lists = (
-            {class_list: tuple(f"{at}: {name}" for at, name in enumerate(classes))} if class_list and classes else {}
-        )
-        return labelled_images.layout_of(
-            survey, found, Labels(sizes, class_lists=lists), label_files=label_files, extras=extras
-        )
+        known = Labels(sizes, class_lists=numbered_classes(*class_list))
+        label_files = labelled_images.label_shards(pairs, class_list)
+        return labelled_images.layout_of(survey, found, known, label_files=label_files, extras=extras)

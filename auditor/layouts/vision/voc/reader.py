@@ -1,6 +1,7 @@
 """XML annotations. A file that declares an entity is refused, so none is expanded or fetched."""
 
 import codecs
+from collections import Counter
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
@@ -9,26 +10,23 @@ from auditor.core.damage import RESTORE
 from auditor.core.labels import StatedSize
 from auditor.core.text import brief, quoted
 from auditor.core.vocabulary import Code
-from auditor.layouts.label_report import LabelReport
-from auditor.layouts.vision.boxes import REPEATED, LabelDamage, flaw_of
-from auditor.layouts.vision.voc.layout import Rules
+from auditor.layouts.label_report import LabelDamage, LabelReport
+from auditor.layouts.vision.boxes import REPEATED, flaw_of
+from auditor.layouts.vision.voc.layout import ClassList
 from auditor.readers.reading import Reading
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 
 
 def read(reading: Reading) -> None:
-    report, rules = LabelReport(reading), reading.shard.context
-    report.counts["boxes"].update(dict.fromkeys(rules.classes or (), 0))
-    labelled = 0
+    report, (listed, images) = LabelReport(reading), reading.shard.context
+    report.labels.counts["boxes"], report.labels.labelled = Counter(dict.fromkeys(listed.classes, 0)), 0
     for entry in reading.shard.files:
         data = report.whole(entry)
         if not entry.size:
             reading.report(Code.FILE_EMPTY, entry.name, "is empty.", advice=RESTORE)
         elif data and (document := _parsed(report, entry.name, data)) is not None:
-            labelled += _check(report, rules, entry.name, document)
-    report.labelled = labelled
-    report.finish()
+            report.labels.labelled += _check(report, listed, entry.name, images[entry.name], document)
 
 
 def _parsed(report: LabelReport, name: str, data: bytes) -> Element | None:
@@ -45,27 +43,25 @@ def _parsed(report: LabelReport, name: str, data: bytes) -> Element | None:
     return None
 
 
-def _check(report: LabelReport, rules: Rules, name: str, document: Element) -> bool:
+def _check(report: LabelReport, listed: ClassList, name: str, image: str, document: Element) -> bool:
     """Returns whether it has an object."""
-    image, sides, seen = rules.images[name], None, set()
+    sides, seen = None, set()
     stated = [(document.findtext(f"size/{each}") or "").strip() for each in ("width", "height")]
     try:
         sides = (int(float(stated[0])), int(float(stated[1]))) if any(stated) else None
     except (ValueError, OverflowError):
         report.invalid(name, f"<size>, for {image}", "it is not two numbers")
     if sides:
-        report.sizes.append(StatedSize(name, "<size>", image, report.reading.shard.split, *sides))
+        report.labels.sizes.append(StatedSize(name, "<size>", image, report.reading.shard.split, *sides))
     objects = document.findall("object")
     for number, item in enumerate(objects, 1):
         label, box = brief(item.findtext("name") or "", 200), _box(item)
-        damage = _of_label(label, rules) or _of_box(box, sides) or (REPEATED if (label, box) in seen else None)
+        damage = _of_label(label, listed) or _of_box(box, sides) or (REPEATED if (label, box) in seen else None)
         seen.add((label, box))
-        if damage and damage.is_error:
-            report.invalid(name, f"object {number}, for {image}", damage.what)
-            continue
         if damage:
-            report.blemish(name, f"object {number}, for {image}", damage.what)
-        report.counts["boxes"][label] += 1
+            report.add(name, f"object {number}, for {image}", damage)
+        if not (damage and damage.is_error):
+            report.labels.counts["boxes"][label] += 1
     return bool(objects)
 
 
@@ -76,11 +72,11 @@ def _box(item: Element) -> tuple[float, ...] | None:
         return None
 
 
-def _of_label(label: str, rules: Rules) -> LabelDamage | None:
+def _of_label(label: str, listed: ClassList) -> LabelDamage | None:
     if not label:
         return LabelDamage("it has no <name>", True)
-    if rules.classes and label not in rules.classes:
-        return LabelDamage(f"the class {quoted(label)} is not in {rules.class_list}", True)
+    if listed.classes and label not in listed.classes:
+        return LabelDamage(f"the class {quoted(label)} is not in {listed.file}", True)
     return None
 
 

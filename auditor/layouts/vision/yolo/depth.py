@@ -4,12 +4,10 @@ import io
 from collections.abc import Mapping
 from contextlib import suppress
 from math import log, prod
-from typing import NamedTuple
 
 from auditor.core.damage import Damage
 from auditor.core.errors import Unreadable
 from auditor.core.labels import Measure
-from auditor.core.plan import Entry
 from auditor.core.vocabulary import Code
 from auditor.layouts.label_report import MEND, LabelReport
 from auditor.readers.codecs import images, png
@@ -23,26 +21,20 @@ _GREY_16 = bytes((16, 0))  # a PNG header's bit depth and colour type
 _HEADER_BYTES = (1 << 16, 1 << 26)  # the first is nearly always enough
 
 
-class DepthMaps(NamedTuple):
-    images: Mapping[str, Entry]  # by depth map
-
-
-def read(reading: Reading) -> None:
-    report = LabelReport(reading)
+def read(report: LabelReport, image_of: Mapping[str, str]) -> None:
+    reading = report.reading
     for entry in reading.shard.files:
-        image = reading.shard.context.images[entry.name]
         if not entry.size:  # an empty label file is a background, so no other check reports this
             reading.damaged(entry.name, Damage(Code.FILE_EMPTY, "is empty.", complete=True))
         if not (data := report.whole(entry)):
             continue
         try:
             height, width = _shape_of_npy(data) if entry.name.endswith(".npy") else _shape_of_png(reading, data)
-            _check_proportions(width, height, image.name, _measure(reading, image))
+            _check_proportions(width, height, image_of[entry.name], _measure(reading, image_of[entry.name]))
         except Damage as damage:
             reading.damaged(entry.name, damage)
         except Undecoded:
             reading.unparsed.append(entry.name)
-    report.finish()
 
 
 def _invalid(what: str) -> Damage:
@@ -69,12 +61,12 @@ def _shape_of_npy(data: bytes) -> tuple[int, ...]:
     return shape
 
 
-def _measure(reading: Reading, image: Entry) -> Measure | None:
+def _measure(reading: Reading, name: str) -> Measure | None:
     """An image's size, from its header. None if that is damaged, which the image's own reader reports."""
     from auditor.readers.codecs import pillow
 
-    reading.consulted.append(image)
     with suppress(Unreadable):
+        reading.consulted.append(image := reading.tree.stat(name))
         for size in _HEADER_BYTES if image.kind == "file" else ():
             head = read_head(reading.tree, image, size)
             if (kind := images.image_type(head)) and (measure := pillow.measure(head, kind)):

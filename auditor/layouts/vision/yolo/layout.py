@@ -3,17 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 
 from auditor.core import names
-from auditor.core.labels import Labels
+from auditor.core.labels import Labels, numbered_classes
 from auditor.core.plan import Entry, Plan
 from auditor.core.splits import may_lack_labels
 from auditor.core.vocabulary import Code, Severity
 from auditor.layouts.vision import labelled_images
-from auditor.layouts.vision.labelled_images import LabelledImages
+from auditor.layouts.vision.labelled_images import LabelledImages, Paired
 from auditor.layouts.vision.yolo import config, maps, splits
-from auditor.layouts.vision.yolo.reader import Rules
 from auditor.plan.layout import Claim
 from auditor.plan.survey import Survey
 
@@ -145,13 +143,8 @@ class Yolo(LabelledImages):
         _report_orphans(survey, _orphans(survey, labels, settings), set(labels.values()), settings, "label file")
         for kind in kinds:
             _report_orphans(survey, maps.orphans(survey, kind, used), used, settings, kind.noun)
-        image_of = {label.name: image for image, label in labels.items()}
-        described = ((labels[each.name], split) for split, own in found.items() for each in own if each.name in labels)
-        label_files = [
-            replace(shard, context=Rules(settings, {each.name: image_of[each.name] for each in shard.files}))
-            for shard in labelled_images.by_splits(described)
-        ]
-        classes = tuple(f"{number}: {name}" for number, name in enumerate(settings.classes or ()))
-        known = Labels(class_lists={settings.file: classes} if settings.file and classes else {})
-        label_files += maps.depth_shards(depth_maps)
+        images_in = ((each, split) for split, own in found.items() for each in own)
+        pairs = [Paired(labels[each.name], each, split) for each, split in images_in if each.name in labels]
+        label_files = [*labelled_images.label_shards(pairs, settings), *labelled_images.label_shards(depth_maps)]
+        known = Labels(class_lists=numbered_classes(settings.file, settings.classes))
         return labelled_images.layout_of(survey, found, known, label_files=label_files, masks=masks)

@@ -1,18 +1,16 @@
 """Masks and depth maps, which label each pixel. Ultralytics drops an image that lacks its own."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import product
 from posixpath import normpath
 from typing import NamedTuple
 
 from auditor.core import names
-from auditor.core.plan import Entry, Shard
+from auditor.core.plan import Entry
 from auditor.core.splits import may_lack_labels
 from auditor.layouts.vision import labelled_images
 from auditor.layouts.vision.labelled_images import Paired, Splits
 from auditor.layouts.vision.yolo.config import Config
-from auditor.layouts.vision.yolo.depth import DepthMaps
 from auditor.plan.survey import Survey
 from auditor.readers.codecs.images import EXTENSIONS
 
@@ -79,12 +77,6 @@ def orphans(survey: Survey, kind: Kind, used: Iterable[Entry]) -> list[str]:
     folders = {names.folder(each.name) for each in used} & set(map(names.folder, wanted))
     beside = (each.name for each in survey.candidates if names.folder(each.name) in folders)
     return [name for name in beside if names.extension(name) in _ENDINGS[kind.noun] and names.stem(name) not in wanted]
-
-
-def depth_shards(pairs: Sequence[Paired]) -> Iterator[Shard]:
-    image_of = {each.file: each.image for each in pairs}
-    for shard in labelled_images.by_splits((each.file, each.split) for each in pairs):
-        yield replace(shard, context=DepthMaps({each.name: image_of[each] for each in shard.files}))
 
 
 def paired(survey: Survey, kinds: Iterable[Kind], splits: Splits) -> tuple[list[Paired], list[Paired]]:

@@ -1,13 +1,13 @@
 """Label files. An error is what makes Ultralytics drop the image, which it does with only a line in its log."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from math import isfinite
-from typing import NamedTuple
 
 from auditor.core.limits import MAX_CLASSES
 from auditor.core.text import plural, quoted
-from auditor.layouts.label_report import LabelReport
-from auditor.layouts.vision.boxes import EMPTY, OVER_THE_EDGE, REPEATED, LabelDamage
+from auditor.layouts.label_report import LabelDamage, LabelReport
+from auditor.layouts.vision.boxes import EMPTY, OVER_THE_EDGE, REPEATED
 from auditor.layouts.vision.labelled_images import decoded, numbered_lines
 from auditor.layouts.vision.yolo import depth
 from auditor.layouts.vision.yolo.config import Config
@@ -18,28 +18,20 @@ _ROUNDING = 1e-4
 _BOX = 4  # numbers
 
 
-class Rules(NamedTuple):
-    config: Config
-    images: Mapping[str, str]  # by label file
-
-
 def read(reading: Reading) -> None:
-    if isinstance(reading.shard.context, depth.DepthMaps):
-        depth.read(reading)
+    report, (config, images) = LabelReport(reading), reading.shard.context
+    if not config:
+        depth.read(report, images)
         return
-    report, rules = LabelReport(reading), reading.shard.context
-    report.counts["boxes"].update(dict.fromkeys(rules.config.classes or (), 0))
-    labelled = 0
+    report.labels.counts["boxes"], report.labels.labelled = Counter(dict.fromkeys(config.classes or (), 0)), 0
     for entry in reading.shard.files:
         if lines := numbered_lines(decoded(report.whole(entry) or b"")):
-            _check(report, rules.config, entry.name, rules.images[entry.name], lines)
-            labelled += 1
-    report.labelled = labelled
-    report.finish()
+            _check(report, config, entry.name, images[entry.name], lines)
+            report.labels.labelled += 1
 
 
 def _check(report: LabelReport, config: Config, name: str, image: str, lines: Sequence[tuple[int, str]]) -> None:
-    rows, errors, counts = set[tuple[float, ...]](), list[tuple[int, str]](), report.counts["boxes"]
+    rows, errors, counts = set[tuple[float, ...]](), list[tuple[int, str]](), report.labels.counts["boxes"]
     first_is_box = None
     for number, line in lines:
         try:
@@ -52,7 +44,7 @@ def _check(report: LabelReport, config: Config, name: str, image: str, lines: Se
             errors.append((number, damage.what))
             continue
         if damage:
-            report.blemish(name, f"line {number}, for {image}", damage.what)
+            report.add(name, f"line {number}, for {image}", damage)
         is_box = len(row) == 1 + _BOX
         if first_is_box is None:
             first_is_box = is_box
