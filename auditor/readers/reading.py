@@ -1,7 +1,8 @@
 """One shard being read: what a format's reader is given, and where it reports."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 from auditor.core.coverage import Level
 from auditor.core.damage import Damage
@@ -15,7 +16,7 @@ from auditor.core.traits import Traits
 from auditor.core.vocabulary import Code
 from auditor.readers.digested_files import Files
 from auditor.readers.impostors import HEAD_BYTES, common_type, impostor, impostor_among_files, wrong_start
-from auditor.readers.records.blocks import Block, Rows
+from auditor.readers.records.blocks import Block, Rows, Table
 from auditor.storage.stream import Stream
 from auditor.storage.tree import Progress, Tree
 
@@ -87,6 +88,13 @@ class Reading:
         with self.opened(self.shard.files[0]) as stream:
             yield from (stream and read_file(self, stream)) or ()
         yield from self.rows.flush()
+
+    def whole_block(self, first: int, records: int, columns: Mapping[str, Any], **form: Any) -> Iterator[Block]:
+        """Counts records that were parsed at once, and hands them on after the rows before them."""
+        yield from self.rows.flush()
+        self.records += records
+        if self.options.records and records:
+            yield Table(self.shard.name, first, records, columns, **form)
 
     def _has_data(self, stream: Stream) -> bool:
         if not stream.size:

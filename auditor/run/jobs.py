@@ -18,6 +18,7 @@ from auditor.core.plan import Checksum, Decoding, Plan, Shard
 from auditor.core.read_options import EVERY_FILE, Hashing, ReadOptions, SideFields
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import plural
+from auditor.core.threads import MOST_THREADS
 from auditor.core.traits import Traits
 from auditor.core.vocabulary import BYTES_ONLY, Code, Severity
 from auditor.rules.expectations import expectations_of
@@ -100,7 +101,7 @@ class JobRunner:
         """`known` has the baseline's digests."""
         self._spec, self._plan, self._known, self._executor, self._control = spec, plan, known, executor, control
         self._watch = Watch(spec.shown_path, spec.timeout, control.advance_reading, control.cancelled)
-        self._width, self._stalls = 1, 0
+        self._width, self._threads, self._stalls = 1, 1, 0
         self._readers, self._counters = threading.Semaphore(), threading.Semaphore()
         self._hopeless: TaskFailed | None = None
 
@@ -115,10 +116,10 @@ class JobRunner:
         self._readers = threading.Semaphore(self._width)
         self._counters = threading.Semaphore(math.ceil(self._width / _READERS_PER_COUNTER))
         groups = [group for batch in batches for group in self._groups([job for job in batch if job.seen is None])]
+        at_once, cores = max(1, min(self._width, len(groups))), self._executor.width("light")
+        self._threads = min(MOST_THREADS, cores, 2 * cores // at_once)  # twice its share, for when others have ended
         if self._spec.max_read_rate:
-            self._watch = replace(
-                self._watch, throttle=Throttle(self._spec.max_read_rate, max(1, min(self._width, len(groups))))
-            )
+            self._watch = replace(self._watch, throttle=Throttle(self._spec.max_read_rate, at_once))
         waiting = _WAITING_GROUPS if any(job.options.examine for job in every) else 0
         in_parallel(self._read_group, groups, self._width + waiting, self._control)
 
@@ -164,7 +165,7 @@ class JobRunner:
     def _run(self, jobs: Sequence[Job], *, again: bool = False) -> list[Observation]:
         first, traits = jobs[0], self._plan.traits_of(jobs[0].shard.reader)
         algorithms = algorithms_for(self._plan, [each.name for job in jobs for each in job.shard.files], every=again)
-        options, hashing = replace(first.options, algorithms=algorithms, uncached=again), None
+        options, hashing = replace(first.options, algorithms=algorithms, uncached=again, threads=self._threads), None
         if first.spill:
             hashing = hashing_for(self._spec, traits, (str(job.spill) for job in jobs), first.opaque, first.aside)
         if hashing and hashing.near and traits.medium == "image":

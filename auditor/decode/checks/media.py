@@ -1,16 +1,14 @@
 """Verifies every image, sound and video in a block of records, and replaces each with its description."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from functools import partial
 from itertools import chain
 
 import numpy as np
 
 from auditor.core.damage import Damage
-from auditor.core.machine import cores
 from auditor.core.spec import FeatureSpec
+from auditor.core.threads import thread_pool
 from auditor.core.vocabulary import Code
 from auditor.readers.codecs import images, recordings
 from auditor.readers.codecs.description import Outcome, Picture, Recording, Undecoded, outcome_of, undecodable
@@ -25,7 +23,6 @@ SecondOpinion = Callable[[bytes, FeatureSpec, Outcome], Outcome]
 
 _BYTES_WORTH_A_THREAD = 16 << 10  # on average. Smaller values spend their time in Python, one thread at a time
 _BYTES_PER_TURN = 256 << 10
-_MOST_THREADS = 16
 _ONE = {"image": "an image", "audio": "a sound", "video": "a video"}
 
 
@@ -51,12 +48,6 @@ def _outcomes(values: Sequence[bytes], medium: str, progress: Progress) -> list[
     return [outcome_of(_describe, each, medium, progress) for each in values]
 
 
-@cache
-def _threads(process: int) -> ThreadPoolExecutor:
-    """One thread pool per process, since a fork inherits no threads."""
-    return ThreadPoolExecutor(min(cores(), _MOST_THREADS))
-
-
 def _turns(values: Sequence[bytes], size: int) -> Iterator[Sequence[bytes]]:
     step = max(1, _BYTES_PER_TURN * len(values) // size)
     return (values[start : start + step] for start in range(0, len(values), step))
@@ -67,7 +58,7 @@ def examined(values: Sequence[bytes], spec: FeatureSpec, progress: Progress) -> 
     if len(values) < 2 or size < _BYTES_WORTH_A_THREAD * len(values):
         return _outcomes(values, spec.type, progress)
     work = partial(_outcomes, medium=spec.type, progress=progress)
-    return list(chain.from_iterable(_threads(os.getpid()).map(work, _turns(values, size))))
+    return list(chain.from_iterable(thread_pool().map(work, _turns(values, size))))
 
 
 def _lack(recording: Recording, spec: FeatureSpec) -> Damage | None:

@@ -21,8 +21,10 @@ def summary_of(values: Values, spec: FeatureSpec) -> Summary | None:
         return _of_numbers(values, spec) if len(values) else None
     if not spec.is_label:
         return None
-    words = Counter(value[:200] for value in values)
-    return Summary(len(values), classes={word.decode(errors="replace"): count for word, count in words.items()})
+    words = Counter[str]()
+    for word, count in Counter(values.tolist()).items():
+        words[word[:200].decode(errors="replace")] += count
+    return Summary(len(values), classes=dict(words))
 
 
 def _least_and_most(sides: Values) -> list[int] | None:
@@ -50,8 +52,9 @@ def _of_numbers(values: Values, spec: FeatureSpec) -> Summary | None:
     if not (np.isfinite(least) and np.isfinite(most)):
         finite = values[np.isfinite(values)]
         return _of_numbers(finite, spec) if len(finite) else None
+    fits = values.dtype.kind == "f" or max(-int(least), int(most)) * len(values) < 1 << 63
     with np.errstate(over="ignore"):
-        total = float(values.sum()) if values.dtype.kind == "f" else np.inf  # pairwise, so float32 is precise enough
+        total = float(values.sum()) if fits else np.inf  # pairwise, so float32 is precise enough
         total = total if np.isfinite(total) else float(values.sum(dtype=np.float64))
     summary = Summary(len(values), total, least.item(), most.item())
     if spec.is_label and spec.type == "int" and int(most) - int(least) <= MAX_CLASSES:

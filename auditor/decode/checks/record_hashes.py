@@ -9,8 +9,9 @@ from auditor.decode.checks import hashes
 from auditor.decode.checks.hashes import Hashes
 from auditor.readers.records import example
 from auditor.readers.records.blocks import Block, Payloads, Table
-from auditor.readers.records.columns import Values, is_arrow, stored_column
+from auditor.readers.records.columns import Values, is_arrow
 from auditor.readers.records.nested import cells_inside_lists
+from auditor.readers.records.table_columns import stored_column
 
 Hashed = tuple[Hashes, Values]
 """For each row, a hash and whether there was anything to hash."""
@@ -83,7 +84,14 @@ def _sorted_keys(value: Any) -> Any:
 
 
 def _of_cells(cells: Sequence[Any]) -> Hashes:
-    return hashes.of_bytes([cell if isinstance(cell, bytes) else b"%a" % (_sorted_keys(cell),) for cell in cells])
+    return hashes.of_bytes(map(_as_bytes, cells))
+
+
+def _as_bytes(cell: Any) -> bytes:
+    """Text is hashed as Arrow holds it, since one file may have blocks of both kinds."""
+    if isinstance(cell, str):
+        return cell.encode(errors="surrogatepass")
+    return cell if isinstance(cell, bytes) else b"\xff%a" % (_sorted_keys(cell),)
 
 
 def _of_arrow(column: Any) -> Hashes:

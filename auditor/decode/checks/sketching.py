@@ -58,15 +58,11 @@ class _NumberTally:
         return histograms.joined(parts).packed(squares, ascending=ascending)
 
 
-def _counts_of(values: Any) -> Mapping[Any, int] | None:
-    """Counts each distinct value. None if there are too many."""
-    if is_arrow(values):
-        distinct, counts = values.value_counts().flatten()
-    elif values.dtype.kind == "i":
-        distinct, counts = np.unique(values, return_counts=True)
-    else:
+def _counts_of(values: Values) -> Mapping[Any, int]:
+    if values.dtype.kind != "i":
         return Counter(values.tolist())
-    return dict(zip(distinct.tolist(), counts.tolist(), strict=True)) if len(counts) <= _MOST_DISTINCT else None
+    distinct, counts = np.unique(values, return_counts=True)
+    return dict(zip(distinct[: _MOST_DISTINCT + 1].tolist(), counts.tolist(), strict=False))
 
 
 class _CategoryTally:
@@ -75,13 +71,26 @@ class _CategoryTally:
     def __init__(self) -> None:
         self.is_counting = True
         self._counts = Counter[Any]()
+        self._texts: Any = None  # Arrow's, which are counted apart since few need a Python object
 
     def add(self, values: Any) -> None:
-        counts = _counts_of(values) if len(values) else {}
-        self._counts.update(counts or {})
-        longest = max((len(each) for each in counts or () if isinstance(each, bytes)), default=0)
-        if counts is None or len(self._counts) > _MOST_DISTINCT or longest > _LONGEST_CATEGORY:
-            self.is_counting, self._counts = False, Counter()
+        if not is_arrow(values):
+            self._count(_counts_of(values))
+            return
+        from auditor.readers.records.text_counts import TextCounts
+
+        self._texts = self._texts or TextCounts(_MOST_DISTINCT, _LONGEST_CATEGORY)
+        self.is_counting = self._texts.add(values)
+
+    def _count(self, counts: Mapping[Any, int]) -> None:
+        self._counts.update(counts)
+        longest = max((len(each) for each in counts if isinstance(each, bytes)), default=0)
+        self.is_counting &= len(self._counts) <= _MOST_DISTINCT and longest <= _LONGEST_CATEGORY
+
+    def finish(self) -> None:
+        if self._texts and self.is_counting:
+            self._count(self._texts.counts())
+        self._texts, self._counts = None, self._counts if self.is_counting else Counter()
 
     def null_words(self) -> int:
         return sum(self._counts[word] for word in _NULL_WORDS)
@@ -148,6 +157,7 @@ class Sketcher:
             self._categories.add(texts if isinstance(picked, slice) else texts.take(picked))
 
     def sketches(self) -> Iterator[tuple[str, Sketch]]:
+        self._categories.finish()
         name, values = self._spec.name, self._values - self._categories.null_words()
         categories = self._categories.categories(values) if self._is_categorical and self._has_distribution else None
         counts = self._records, values + self._misfits, self._absent, self._not_finite

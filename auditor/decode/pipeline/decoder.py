@@ -17,7 +17,8 @@ from auditor.decode.schema import Schema
 from auditor.layouts.installed import FORMATS
 from auditor.readers.records import example
 from auditor.readers.records.blocks import Block, Payloads, Table
-from auditor.readers.records.columns import Column, Decoded, carrier, column_of, from_counts
+from auditor.readers.records.columns import Column, Decoded, carrier, from_counts
+from auditor.readers.records.table_columns import column_of
 from auditor.storage.tree import Progress
 
 _STORED = {"int": tf.int64, "float": tf.float32}
@@ -49,11 +50,13 @@ def schema_of(decoding: Decoding) -> Schema:
     return Schema(decoding, decoder)
 
 
-def parsed_in_python(block: Block, schema: Schema) -> Decoded:
-    """A column for each feature. Records that do not parse are in `lost`."""
+def parsed_in_python(block: Block, schema: Schema, *, lengths: bool = False) -> Decoded:
+    """A column for each feature. Records that do not parse are in `lost`. `lengths` may stand for unchecked texts."""
     parsed = Decoded()
     table = block if isinstance(block, Table) else _as_table(block, schema, parsed.lost)
-    parsed.columns = {spec.name: column_of(table, spec) for spec in schema.features}
+    parsed.columns = {
+        spec.name: column_of(table, spec, lengths=lengths and _is_unchecked_text(spec)) for spec in schema.features
+    }
     return parsed
 
 
@@ -83,14 +86,14 @@ class Decoder:
             self.signature: Any = (tf.TensorSpec([], tf.string), spans, spans)
         else:
             self._fed = [spec for spec in schema.features if not spec.is_media]
-            columns = (tf.TensorSpec([None], carrier(spec)) for spec in self._fed)
+            columns = (tf.TensorSpec([None], carrier(spec) if spec.type in _STORED else tf.int32) for spec in self._fed)
             self.signature = (tf.TensorSpec([], tf.int64), *columns)
 
     def feed(self, block: Block) -> tuple[Any, Decoded | None]:
         if isinstance(block, Payloads) and self._parses_in_graph:
             return (block.buffer, np.asarray(block.starts, np.int64), np.asarray(block.lengths, np.int64)), None
-        parsed = parsed_in_python(block, self.schema)
-        return (len(block), *(parsed.columns[spec.name].values for spec in self._fed)), parsed
+        parsed = parsed_in_python(block, self.schema, lengths=True)
+        return (len(block), *(_numbers_of(parsed.columns[spec.name], spec) for spec in self._fed)), parsed
 
     def decode(self, *fed: Any) -> Any:
         """Returns a value for each record, then each feature's flat values, how many each record has, and texts.
@@ -98,17 +101,16 @@ class Decoder:
         Copying strings back to Python is slow. So where no check needs them, their lengths stand in, and the texts
         are copied only if they are asked for.
         """
-        if self._parses_in_graph:
-            records = tf.strings.substr(*fed)
-            flat, counts = self._parse_in_graph(records)
-            rows = tf.strings.length(records)
-            if self.schema.own:
-                rows = tf.map_fn(self.schema.own.keep_alive, records, fn_output_signature=tf.int32)
-        else:
-            rows, flat, counts = tf.range(fed[0]), list(fed[1:]), {}
+        if not self._parses_in_graph:
+            return tf.range(fed[0]), fed[1:], {}, {}
+        records = tf.strings.substr(*fed)
+        flat, counts = self._parse_in_graph(records)
+        rows = tf.strings.length(records)
+        if self.schema.own:
+            rows = tf.map_fn(self.schema.own.keep_alive, records, fn_output_signature=tf.int32)
         pairs = list(zip(self._fed, flat, strict=True))
         outputs = tuple(tf.strings.length(values) if _is_unchecked_text(spec) else values for spec, values in pairs)
-        texts = {spec.name: values for spec, values in pairs if _is_unchecked_text(spec) and self._parses_in_graph}
+        texts = {spec.name: values for spec, values in pairs if _is_unchecked_text(spec)}
         return rows, outputs, counts, texts
 
     def _parse_in_graph(self, records: Any) -> tuple[list[Any], dict[str, Any]]:
@@ -134,9 +136,10 @@ class Decoder:
         _, flat, counts, texts = output
         if parsed:
             for spec, values in zip(self._fed, flat, strict=True):
-                own = parsed.columns[spec.name]
-                own.texts = own.texts or (own.values.view if _is_unchecked_text(spec) else None)
-                own.values = values.numpy()
+                if spec.type in _STORED or _is_unchecked_text(spec):
+                    own = parsed.columns[spec.name]
+                    own.texts = own.texts or (None if spec.type in _STORED else own.values.view)
+                    own.values = np.asarray(memoryview(values))  # unlike `numpy`, this copies nothing
             return parsed
         decoded, filled = Decoded(), np.zeros(len(block), bool)
         for spec, values in zip(self.schema.features, flat, strict=True):
@@ -171,6 +174,13 @@ class Decoder:
                         Code.RECORD_UNDECODABLE, f"{self.schema.own_title} cannot decode it: {cause_of(error)}."
                     )
         return decoded
+
+
+def _numbers_of(column: Column, spec: FeatureSpec) -> Any:
+    """What the graph gets of a table's column: its numbers, or the lengths of its texts."""
+    if column.values.dtype == object:
+        return np.fromiter(map(len, column.values), np.int32, len(column.values))
+    return column.values if spec.type in _STORED else column.values.astype(np.int32, copy=False)
 
 
 def _payloads_at(block: Any, rows: Any) -> Iterator[bytes]:

@@ -17,7 +17,8 @@ from auditor.decode.checks import media, profile
 from auditor.decode.checks.values import bad_values
 from auditor.decode.pipeline.structures import named_parts
 from auditor.readers.records.blocks import Table
-from auditor.readers.records.columns import Column, Decoded, column_of
+from auditor.readers.records.columns import Column, Decoded
+from auditor.readers.records.table_columns import column_of
 from auditor.storage.tree import Progress
 
 _TENSORS = (tf.Tensor, tf.RaggedTensor, tf.SparseTensor)

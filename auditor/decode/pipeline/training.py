@@ -73,7 +73,13 @@ def _columns(blocks: Checked, schema: Schema) -> Iterator[tuple[dict[str, Any], 
         if problem := next((each for each in problems if each[0] not in lost), None):
             file, record, *_ = block.position(problem[0])
             raise data_loss(f"{file} record {record}: {problem[1]}")
-        yield {name: (column.values, *column.levels) for name, column in columns.items()}, _kept(block, lost)
+        yield (
+            {
+                name: (column.values, *(each.astype(np.int64) for each in column.levels))
+                for name, column in columns.items()
+            },
+            _kept(block, lost),
+        )
 
 
 def _unusable(column: Column, spec: FeatureSpec) -> Iterator[tuple[int, str]]:

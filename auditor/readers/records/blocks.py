@@ -1,7 +1,7 @@
 """Runs of verified records, as readers hand them on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -67,6 +67,8 @@ class Table:
     textual: bool = False  # numbers are spelled out, as in CSV
     decimal_comma: bool = False
     nests_bytes: bool = False  # its lists may hold bytes, at any depth
+    of_json: bool = False  # its Arrow columns were parsed from JSON, which states no types
+    numbers: Mapping[str, Any] = field(default_factory=dict)  # of textual Arrow columns; null for other cells
 
     def __len__(self) -> int:
         return self.rows
@@ -81,7 +83,7 @@ Block = Payloads | Table
 class Rows:
     """Gathers records that come one at a time into tables."""
 
-    def __init__(self, batch_size: int, **form: bool) -> None:
+    def __init__(self, batch_size: int, **form: Any) -> None:
         """`form` has the tables' flags, such as `textual`."""
         self._batch_size, self._form = batch_size, form
         self._rows: list[Mapping[str, Any]] = []

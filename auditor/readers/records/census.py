@@ -6,13 +6,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from auditor.core.limits import MAX_FEATURES
 from auditor.core.observation import Occurrence
 from auditor.readers.codecs.kinds import medium_by_name
 from auditor.readers.records import example
-from auditor.readers.records.blocks import Block, Payloads, Sparse
+from auditor.readers.records.blocks import Block, Payloads, Sparse, Table
 from auditor.readers.records.cells import NO_VALUE
-from auditor.readers.records.columns import arrow_leaf, is_arrow
+from auditor.readers.records.columns import Values, arrow_leaf, is_arrow
 
 IMAGE, RECORDING, BYTES, EMPTY = "an image", "perhaps a recording", "bytes", "empty"
 _OF_EXAMPLES = (EMPTY, BYTES, "a float", "an integer", IMAGE, RECORDING)  # as _fields.c numbers them
@@ -20,6 +22,9 @@ _OF_JSON = {bool: "a boolean", int: "a number", float: "a number", str: "text", 
 _IMAGE = re.compile(rb"\xff\xd8\xff|\x89PNG|GIF8|.{8}WEBP|II\*\0|MM\0\*|....ftypavi|....jP  |BM.{13}\0\0\0", re.S)
 _RECORDING = re.compile(rb"(?=.{65})(?:RIFF|fLaC|OggS|ID3|....ftyp|\x1aE\xdf\xa3|\xff[\xe2-\xfe])", re.S)
 _NUMBER = re.compile(r"\s*([-+\u2212]?[.,]?\d[\d.,' \xa0\u202f]*([eE][-+]?\d+)?|[-+]?(inf|nan))\s*", re.I)
+_MAY_NOT_BE_TEXT = r"(?i)^\W*(\d[\d.,' [:^ascii:]]*)?(e[\d\W]*|inf|n(an?|/a|ull|one)?)?\W*$"  # in Arrow's syntax
+_A_NUMBER = "a number"
+_SPELLED = ("text", _A_NUMBER, None)
 _ARROW_VALUES_LOOKED_AT = 64
 
 
@@ -104,6 +109,53 @@ def _of_arrow(name: str, column: Any) -> Iterator[Count]:
     yield Count(name, kind, len(column) - column.null_count, first, gap)
 
 
+def _of_rows(name: str, kinds: Mapping[str, Values]) -> list[Count]:
+    """`kinds` says of each row whether it has that kind of value."""
+    found = [
+        Count(name, kind, rows, int(has.argmax()), -1 if rows == len(has) else int(has.argmin()))
+        for kind, has in kinds.items()
+        if (rows := int(np.count_nonzero(has)))
+    ]
+    return sorted(found, key=lambda each: each.first)
+
+
+def _json_kinds(column: Any) -> dict[str, Values]:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    from auditor.readers.records.arrow_columns import is_valid
+
+    if pa.types.is_list(column.type):
+        lengths = pc.list_value_length(column).fill_null(-1).to_numpy()
+        return {_OF_JSON[list]: lengths > 0, EMPTY: lengths == 0}
+    kinds = {pa.bool_(): _OF_JSON[bool], pa.string(): _OF_JSON[str]}
+    return {kinds.get(column.type, _OF_JSON[int]): is_valid(column)}
+
+
+def _spelled_kinds(block: Table, name: str) -> dict[str, Values]:
+    """Plain numbers are known. Of the other cells, only those that may not be text are looked at."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    from auditor.readers.records.arrow_columns import is_valid
+    from auditor.readers.records.spelled import distinct
+
+    texts, numbers = block.columns[name], block.numbers.get(name)
+    is_number = np.zeros(len(block), bool) if numbers is None else is_valid(numbers)
+    if is_number.all():
+        return {_A_NUMBER: is_number}
+    rest = slice(None) if numbers is None else np.flatnonzero(~is_number)
+    cells, which = texts, slice(None)
+    if numbers is not None or pa.types.is_dictionary(texts.type):
+        cells, which = distinct(texts if numbers is None else texts.take(rest))
+    doubtful = np.flatnonzero(pc.match_substring_regex(cells, _MAY_NOT_BE_TEXT).to_numpy(zero_copy_only=False))
+    kinds = np.zeros(len(cells), np.int8)
+    kinds[doubtful] = [_SPELLED.index(_kind_of_cell(cell, name, True)) for cell in cells.take(doubtful).to_pylist()]
+    by_row = is_number.astype(np.int8)
+    by_row[rest] = kinds[which]
+    return {kind: by_row == at for at, kind in enumerate(_SPELLED) if kind}
+
+
 def of_block(block: Block) -> list[Count]:
     if isinstance(block, Payloads):
         return of_payloads(block)
@@ -112,6 +164,8 @@ def of_block(block: Block) -> list[Count]:
         if isinstance(column, Sparse):
             kinds = {row: _kind_of_cell(cell, name, block.textual) for row, cell in column.cells.items()}
             counts += _counts(name, kinds, len(block))
+        elif is_arrow(column) and (block.textual or block.of_json):
+            counts += _of_rows(name, _spelled_kinds(block, name) if block.textual else _json_kinds(column))
         elif is_arrow(column):
             counts += _of_arrow(name, column)
     return counts

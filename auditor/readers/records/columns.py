@@ -11,9 +11,7 @@ import numpy as np
 from auditor.core.damage import Damage
 from auditor.core.spec import FeatureSpec
 from auditor.core.text import shape_text
-from auditor.readers.records.blocks import Table
 from auditor.readers.records.cells import Misfit, flattened
-from auditor.readers.records.nested import cells_inside_lists
 
 Values = np.ndarray[Any, Any]
 
@@ -92,7 +90,7 @@ def from_counts(values: Values, counts: Values, spec: FeatureSpec) -> Column | N
     return Column(values, levels)
 
 
-def _all_misfit(rows: int, spec: FeatureSpec, why: str) -> Column:
+def all_misfit(rows: int, spec: FeatureSpec, why: str) -> Column:
     column = from_cells([None] * rows, spec)
     column.misfits = dict.fromkeys(range(rows), why)
     return column
@@ -101,9 +99,9 @@ def _all_misfit(rows: int, spec: FeatureSpec, why: str) -> Column:
 def from_array(array: Values, spec: FeatureSpec) -> Column:
     shape, stored = spec.value_shape, array.shape[1:]
     if array.dtype.kind not in {"int": "biu", "float": "biuf"}.get(spec.type, "SUO"):
-        return _all_misfit(len(array), spec, f"holds {array.dtype.name} values, not {spec.type}")
+        return all_misfit(len(array), spec, f"holds {array.dtype.name} values, not {spec.type}")
     if len(shape) != len(stored) or any(wanted not in (None, seen) for wanted, seen in zip(shape, stored, strict=True)):
-        return _all_misfit(len(array), spec, f"has the shape {shape_text(stored)}, not {shape_text(shape)}")
+        return all_misfit(len(array), spec, f"has the shape {shape_text(stored)}, not {shape_text(shape)}")
     if array.dtype.kind in "SU" or (array.dtype == np.uint64 and spec.type == "int" and (array >> 63).any()):
         return from_cells(array.tolist(), spec)
     levels = [np.full(math.prod(array.shape[:at]), array.shape[at]) for at in range(1, array.ndim)]
@@ -119,6 +117,7 @@ def arrow_leaf(kind: Any) -> tuple[str | None, list[int | None]]:
     import pyarrow as pa
 
     shape: list[int | None] = []
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
     while pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
         shape.append(getattr(kind, "list_size", None))
         kind = kind.value_type
@@ -128,68 +127,6 @@ def arrow_leaf(kind: Any) -> tuple[str | None, list[int | None]]:
         return "float", shape
     name = str(kind).partition("[")[0].removeprefix("large_").removeprefix("fixed_size_").removesuffix("_view")
     return {"string": "string", "binary": "bytes"}.get(name), shape
-
-
-def _from_arrow(column: Any, spec: FeatureSpec) -> Column:
-    import pyarrow as pa
-
-    stored, nesting = arrow_leaf(column.type)
-    accepted = {"int": ["int"], "float": ["int", "float"]}.get(
-        spec.type, ["bytes"] if spec.is_media else ["string", "bytes"]
-    )
-    if column.null_count == len(column):
-        return from_cells([None] * len(column), spec)
-    if stored not in accepted:
-        return _all_misfit(len(column), spec, f"is stored as {column.type}, not as {spec.type}")
-    levels, items = [column.is_valid().to_numpy(zero_copy_only=False).astype(np.int64)], column
-    plain = len(nesting) == len(spec.value_shape)
-    if plain:
-        items = column.drop_null()
-    for wanted in spec.value_shape:
-        if plain := plain and not items.null_count:
-            levels.append(pa.compute.list_value_length(items).to_numpy().astype(np.int64))
-            plain, items = wanted is None or bool((levels[-1] == wanted).all()), items.flatten()
-    if not plain or items.null_count or (items.type == pa.uint64() and (items.to_numpy() >> 63).any()):
-        return from_cells(column.to_pylist(), spec)
-    if stored in ("string", "bytes"):
-        texts = items.cast(pa.large_binary())
-        return Column(texts.to_numpy(zero_copy_only=False), levels, texts=None if spec.is_media else lambda: texts)
-    return Column(items.to_numpy(zero_copy_only=False).astype(carrier(spec), copy=False), levels)
-
-
-def stored_column(table: Table, name: str) -> Any:
-    """Looks up a column by name. A field of a structured NumPy array is named like a nested one, as `a/b`."""
-    if name in table.columns:
-        return table.columns[name]
-    for role, column in table.columns.items():
-        if isinstance(column, np.ndarray) and (found := _field(column, name.removeprefix(f"{role}/"))) is not None:
-            return found
-    return None
-
-
-def _field(array: Values, path: str) -> Any:
-    for name in array.dtype.names or ():
-        if path == name:
-            return array[name]
-        if path.startswith(f"{name}/"):
-            return _field(array[name], path.removeprefix(f"{name}/"))
-    return None
-
-
-def column_of(table: Table, spec: FeatureSpec) -> Column:
-    stored = stored_column(table, spec.name)
-    if isinstance(stored, np.ndarray):
-        return from_array(stored, spec)
-    if is_arrow(stored):
-        import pyarrow.compute  # noqa: F401
-
-        return _from_arrow(stored, spec)
-    cells = [None] * len(table) if stored is None else stored
-    if spec.declared and (nested := cells_inside_lists(table, spec.name)):
-        # Some writers put an empty list for an empty mapping.
-        nested = {row: cell for row, cell in nested.items() if cell or spec.value_shape}
-        cells = [nested.get(row, cell) for row, cell in enumerate(cells)]
-    return from_cells(cells, spec, table.textual, table.decimal_comma)
 
 
 @dataclass

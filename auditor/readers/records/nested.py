@@ -23,8 +23,10 @@ def cells_inside_lists(table: Table, name: str) -> dict[int, Any]:
     """Maps each row that has the field inside a list to the field's value."""
     found: dict[int, Any] = {}
     for at in (at for at, letter in enumerate(name) if letter == "/"):
-        if isinstance(column := table.columns.get(name[:at]), Sparse):
-            inner = {row: _inside(cell, name[at + 1 :]) for row, cell in column.cells.items()}
+        column: Any = table.columns.get(name[:at])
+        if isinstance(column, Sparse) or (table.of_json and column is not None):
+            cells = column.cells.items() if isinstance(column, Sparse) else enumerate(column.to_pylist())
+            inner = {row: _inside(cell, name[at + 1 :]) for row, cell in cells}
             found |= {row: cell for row, cell in inner.items() if cell is not None}
     return found
 

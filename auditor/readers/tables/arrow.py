@@ -10,7 +10,7 @@ from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.reading import Reading
 from auditor.readers.records.arrow_schema import describe
 from auditor.readers.records.blocks import Block
-from auditor.readers.tables.arrow_batches import Batches
+from auditor.readers.tables.arrow_batches import Batches, verified
 from auditor.storage.stream import Stream
 
 _MAGIC = b"ARROW1"
@@ -41,7 +41,7 @@ def _file(reading: Reading, stream: Stream) -> Iterator[Block]:
         try:
             with library_errors(f"batch {index}"):
                 batch = reader.get_batch(index)
-            yield from batches.blocks(batch, reading.records, f"batch {index}")
+            yield from batches.blocks(verified(batch, f"batch {index}"), reading.records)
         except Damage as damage:
             damage.record = reading.records
             if damage.code is not Code.FILE_CORRUPT:
@@ -58,7 +58,7 @@ def _stream(reading: Reading, stream: Stream) -> Iterator[Block]:
         sound_until = stream.tell()
         for batch in library_items("a batch", reader):
             sound_until = stream.tell()
-            yield from batches.blocks(batch, reading.records, "a batch")
+            yield from batches.blocks(verified(batch, "a batch"), reading.records)
     except Damage as damage:
         if damage.code is Code.FILE_CORRUPT and sound_until < stream.size <= stream.tell():
             what = f"ends at byte {stream.size}, inside the message at byte {sound_until}."

@@ -1,11 +1,13 @@
 """What Parquet and Arrow share: record batches as tables of a bounded size."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from auditor.core.damage import Damage, library_errors, too_large
 from auditor.core.limits import MAX_EXPANDED_BYTES, MAX_EXPANSION, MAX_RECORD_BYTES
@@ -14,7 +16,8 @@ from auditor.readers.reading import Reading
 from auditor.readers.records.arrow_schema import is_list, is_row_number
 from auditor.readers.records.blocks import MAX_BLOCK_BYTES, Block, Payloads, Spelled, Table
 
-_MOST_ROWS = 1 << 16
+MOST_ROWS = 1 << 17
+_SMALL_GROWTH = 4  # up to here, an upper bound will do
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -24,8 +27,6 @@ def _is_bytes(kind: Any) -> bool:
 
 def _lengths(texts: Any) -> Any:
     """Each value's length in bytes. Arrow has no kernel for views, but each view starts with its length."""
-    import pyarrow.compute as pc
-
     if not str(texts.type).endswith("_view"):
         return pc.binary_length(texts)
     views = np.frombuffer(texts.buffers()[1] or b"", np.uint32, 4 * (texts.offset + len(texts)))
@@ -34,30 +35,53 @@ def _lengths(texts: Any) -> Any:
 
 def _decoded_bytes(column: Any) -> int:
     """A column's size once decoded, when rows that share a value through a dictionary or views each get a copy."""
-    kind = column.type
+    if _plain(kind := column.type) == kind:
+        return int(column.nbytes)
     if pa.types.is_dictionary(kind) and _is_bytes(kind.value_type):
-        return int(_lengths(column.dictionary).take(column.indices).sum().as_py() or 0)
-    if _is_bytes(kind) and str(kind).endswith("_view"):
+        lengths = _lengths(column.dictionary)
+        if (longest := pc.max(lengths).as_py() or 0) * len(column) <= _SMALL_GROWTH * column.nbytes:
+            return int(longest * len(column))
+        return int(lengths.take(column.indices).sum().as_py() or 0)
+    if _is_bytes(kind):
         return int(_lengths(column).sum().as_py() or 0)
-    if (is_list(kind) or pa.types.is_struct(kind)) and ("dictionary" in str(kind) or "_view" in str(kind)):
+    if is_list(kind) or pa.types.is_struct(kind):
         return sum(map(_decoded_bytes, [column.flatten()] if is_list(kind) else column.flatten()))
     return int(column.nbytes)
 
 
-def _without_views(kind: Any) -> Any:
-    """The type with its views replaced by plain types. Polars writes text as views, which Arrow barely supports."""
+@lru_cache(maxsize=256)
+def _plain(kind: Any) -> Any:
+    """The type without views and dictionaries. Polars writes text as views, which Arrow barely supports."""
     if pa.types.is_dictionary(kind):
-        return pa.dictionary(kind.index_type, _without_views(kind.value_type), kind.ordered)
+        return _plain(kind.value_type)
     if pa.types.is_struct(kind):
-        return pa.struct([each.with_type(_without_views(each.type)) for each in kind])
+        return pa.struct([each.with_type(_plain(each.type)) for each in kind])
     if is_list(kind):
-        item = kind.value_field.with_type(_without_views(kind.value_type))
+        item = kind.value_field.with_type(_plain(kind.value_type))
         return pa.large_list(item) if pa.types.is_large_list(kind) else pa.list_(item, getattr(kind, "list_size", -1))
     return {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(kind, kind)
 
 
+class Verified(NamedTuple):
+    batch: Any
+    size: int  # in bytes, once decoded
+
+    def slices(self) -> Iterator[tuple[int, Any]]:
+        """Parts of a bounded size, each with its first row."""
+        if self.size > MAX_RECORD_BYTES * self.batch.num_rows > 0:
+            raise too_large("rows", MAX_RECORD_BYTES)
+        step = max(1, min(MOST_ROWS, 2 * MAX_BLOCK_BYTES * self.batch.num_rows // (self.size + 1)))
+        return ((start, self.batch.slice(start, step)) for start in range(0, self.batch.num_rows, step))
+
+
+def verified(batch: Any, what: str) -> Verified:
+    with library_errors(what):
+        batch.validate(full=True)
+    return Verified(batch, sum(map(_decoded_bytes, batch.columns)))
+
+
 class Batches:
-    """Verifies and counts one file's batches, and hands them on."""
+    """Counts one file's batches, and hands them on."""
 
     def __init__(
         self,
@@ -67,27 +91,22 @@ class Batches:
     ) -> None:
         self._reading, self._inspect, self._select, self._decoded = reading, inspect, select, 0
         self._limit = max(MAX_EXPANDED_BYTES, MAX_EXPANSION * reading.shard.size)
+        self.needs_values = bool(reading.options.records or inspect or select)
 
-    def blocks(self, batch: Any, first: int, what: str) -> Iterator[Block]:
-        with library_errors(what):
-            batch.validate(full=True)
-        size = sum(map(_decoded_bytes, batch.columns))
-        self._decoded += size
+    def blocks(self, sound: Verified, first: int) -> Iterator[Block]:
+        self._decoded += sound.size
         if self._decoded > self._limit:
             raise too_large(f"values that grow over {MAX_EXPANSION} times when they are decoded, and so", self._limit)
         if self._inspect:
-            self._inspect(batch, first)
+            self._inspect(sound.batch, first)
         if self._select:
-            batch = self._select(batch, first)
-            size = sum(map(_decoded_bytes, batch.columns))
+            batch = self._select(sound.batch, first)
+            sound = Verified(batch, sum(map(_decoded_bytes, batch.columns)))
         if not self._reading.options.records:
-            self._reading.records += batch.num_rows
+            self._reading.records += sound.batch.num_rows
             return
-        if size > MAX_RECORD_BYTES * batch.num_rows > 0:
-            raise too_large("rows", MAX_RECORD_BYTES)
-        step = max(1, min(_MOST_ROWS, MAX_BLOCK_BYTES * batch.num_rows // (size + 1)))
-        for start in range(0, batch.num_rows, step):
-            block = _as_block(self._reading, first + start, batch.slice(start, step))
+        for start, part in sound.slices():
+            block = _as_block(self._reading, first + start, part)
             self._reading.records += len(block)
             yield block
 
@@ -97,13 +116,25 @@ def _is_media(kind: Any) -> bool:
     return bool(pa.types.is_struct(kind) and {field.name for field in kind} == {"bytes", "path"})
 
 
-def _flattened(name: str, column: Any) -> Iterator[tuple[str, Any]]:
+def _without_codes(column: Any) -> Any:
+    """Replaces views and dictionaries by their values, at any depth."""
+    if pa.types.is_dictionary(column.type):
+        return _without_codes(column.dictionary).take(column.indices)
+    return column if (plain := _plain(column.type)) == column.type else column.cast(plain)
+
+
+def _may_stay_coded(column: Any) -> bool:
+    """Whether the column is a dictionary of texts that is quicker to check as it is."""
+    if not (pa.types.is_dictionary(column.type) and column.type.value_type == pa.string()):
+        return False
+    return len(column.dictionary) <= len(column) and not column.dictionary.null_count
+
+
+def _flattened(name: str, column: Any, *, coded: bool = False) -> Iterator[tuple[str, Any]]:
     if isinstance(column, pa.ExtensionArray):
         column = column.storage
-    if "_view" in str(column.type):
-        column = column.cast(_without_views(column.type))
-    if pa.types.is_dictionary(column.type):
-        column = column.dictionary_decode()
+    if not (coded and _may_stay_coded(column)):
+        column = _without_codes(column)
     kind = column.type
     if _is_media(kind):
         yield name, column.flatten()[kind.get_field_index("bytes")]
@@ -128,7 +159,9 @@ def _as_block(reading: Reading, first: int, batch: Any) -> Block:
     named = (
         (each.name, column) for each, column in fields if each.name in reading.options.names or not is_row_number(each)
     )
-    columns = dict(pair for name, column in named for pair in _flattened(name, column))
+    columns = dict(
+        pair for name, column in named for pair in _flattened(name, column, coded=not reading.options.sampling)
+    )
     for part in file.split("/")[:-1]:  # a partition's folder holds its column
         key, _, value = map(unquote, part.partition("="))
         if "=" in part and key in reading.options.names and key not in columns:

@@ -14,6 +14,11 @@ _MARKS = (
 )
 
 
+def can_be_cut_at_lines(encoding: str) -> bool:
+    """Whether a line feed is one byte, and no state outlasts it."""
+    return encoding.startswith(("utf-8", "cp125", "iso8859", "ascii", "shift_jis", "gb", "cp9", "big5", "euc"))
+
+
 def by_mark(head: bytes) -> str | None:
     """The encoding that a byte order mark names."""
     return next((name for mark, name in _MARKS if head.startswith(mark)), None)

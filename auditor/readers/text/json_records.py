@@ -1,8 +1,11 @@
 """Records in JSON: one on each line that is not blank, or the elements of one array."""
 
 import io
+import re
 from collections import deque
 from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from auditor.core.damage import RESTORE, Damage, unsupported
 from auditor.core.limits import MAX_LINE_BYTES
@@ -15,12 +18,61 @@ from auditor.readers.records.blocks import BLOCK_BYTES, Block, Position, flat_ro
 from auditor.readers.text import encodings, json_values
 from auditor.readers.text.json_stream import JsonStream
 from auditor.readers.text.lines import Lines, without_holes
+from auditor.readers.text.pieces import FIRST_BYTES, Vouched, last_line_of
 from auditor.readers.text.table_rows import starts_as_lines
 from auditor.storage.stream import Stream
+
+if TYPE_CHECKING:
+    from auditor.readers.text.quick_json import JsonParser
 
 _BLANK = " \t\r\n\ufeff\x1a"
 _SIMPLER = "Write simpler records."
 _OBJECTS_PER_BYTE = 4  # roughly what parsed values take
+_FIRST_ELEMENT = re.compile(rb'\[\s*?((?:\n[ \t]*)?\{\s*"[^"\\]*")')
+_PIECE_BYTES = 4 << 20
+_ARRAY_PIECE_BYTES = 768 << 10  # it is one value to Arrow, which takes none over 1 MB
+_MOST_GUESSES = 1000
+_LONGEST_INDENT = 64
+
+
+class _Quick:
+    """Cuts JSON Lines, or one array, into pieces for Arrow. It is loaded only for a piece that is worth it."""
+
+    def __init__(self, reading: Reading, *, is_array: bool) -> None:
+        self._reading, self._is_array = reading, is_array
+        self._opening: bytes | None = None
+        self.piece_bytes = _ARRAY_PIECE_BYTES if is_array else _PIECE_BYTES
+
+    @cached_property
+    def _parser(self) -> "JsonParser":
+        from auditor.readers.text.quick_json import JsonParser
+
+        return JsonParser(with_values=self._reading.options.records)
+
+    def cut(self, data: bytearray) -> int:
+        """An element probably starts where the text is as before the first: its indent, a brace and its first key."""
+        if not self._is_array:
+            return last_line_of(data)
+        if self._opening is None:
+            first = _FIRST_ELEMENT.search(data, 0, FIRST_BYTES)
+            self._opening = bytes(first[1]) if first else b""
+        at = len(data)
+        for _ in range(_MOST_GUESSES if self._opening else 0):
+            if (at := data.rfind(self._opening, 0, at)) < 0:
+                break
+            if (before := data[max(0, at - _LONGEST_INDENT) : at].rstrip()).endswith(b",") and before[
+                :-1
+            ].rstrip().endswith(b"}"):
+                return data.index(b"{", at)
+        return 0
+
+    def vouch(self, piece: bytearray) -> Vouched | None:
+        return self._parser.of_elements(piece) if self._is_array else self._parser.of_lines(piece)
+
+
+def _quick(reading: Reading, encoding: str, *, is_array: bool) -> _Quick | None:
+    is_careful = reading.options.sampling or reading.options.exact_json or not encoding.startswith(encodings.UTF8)
+    return None if is_careful else _Quick(reading, is_array=is_array)
 
 
 def read_file(reading: Reading, stream: Stream) -> Iterator[Block]:
@@ -52,15 +104,21 @@ def _is_one_array(stream: Stream, of_lines: bool) -> bool:
 
 
 def _elements(reading: Reading, content: Content) -> Iterator[Block]:
-    document, number, read_so_far = JsonStream(content), -1, 0
+    quick = _quick(reading, encodings.by_mark(content.peek(4)) or encodings.UTF8, is_array=True)
+    document, number, read_so_far = JsonStream(content, quick, reading.options.threads), -1, 0
     try:
-        for number, value in enumerate(document.items()):
+        for value in document.items():
+            if isinstance(value, Vouched):
+                yield from reading.whole_block(number + 1, value.records, value.columns, of_json=True)
+                number, read_so_far = number + value.records, document.characters
+                continue
+            number += 1
             if reading.options.records and json_values.nests_too_deep(value):
                 reading.report(Code.LIMIT_EXCEEDED, content.name, f"{json_values.too_deep()}.", number, advice=_SIMPLER)
                 continue
             reading.records += 1
             if reading.options.records:
-                size, read_so_far = (content.tell() - read_so_far) * _OBJECTS_PER_BYTE, content.tell()
+                size, read_so_far = (document.characters - read_so_far) * _OBJECTS_PER_BYTE, document.characters
                 yield from reading.rows.add(flat_row(value), Position(content.name, number, None), size)
         document.check_end()
     except Damage as damage:
@@ -76,8 +134,18 @@ def _one_document(of_lines: bool) -> Damage:
 
 def _lines(reading: Reading, content: Content, of_lines: bool) -> Iterator[Block]:
     lines = Lines(reading, content, "JSON Lines" if of_lines else "JSON", encodings.UTF8, "save it as UTF-8")
-    filled = (line for each in lines if (line := each.strip(_BLANK)))
-    for number, line in enumerate(filled):
+    if quick := _quick(reading, lines.encoding, is_array=False):
+        lines.use(quick)
+    number, careful = -1, iter(lines)
+    while True:
+        for piece in lines.vouched():
+            yield from reading.whole_block(number + 1, piece.records, piece.columns, of_json=True)
+            number += piece.records
+        if (line := next(careful, None)) is None:
+            break
+        if not (line := line.strip(_BLANK)):
+            continue
+        number += 1
         try:
             value = json_values.parse(line)
         except json_values.TooLarge as error:

@@ -1,6 +1,5 @@
 """A JSON document of any size, taken apart at its top two levels. It accepts what Python's `json.load` does."""
 
-import io
 import json
 import re
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from auditor.core.limits import MAX_LINE_BYTES
 from auditor.core.vocabulary import Code
 from auditor.readers.compression import Content
 from auditor.readers.text import encodings
+from auditor.readers.text.pieces import Pieces, QuickParser
 
 _STEP = 1 << 16
 _SPACE = re.compile(r"[ \t\r\n]*")
@@ -24,26 +24,33 @@ _DECODER = json.JSONDecoder()
 class JsonStream:
     """A streaming JSON parser. Consume each value with `value`, `items`, `keys` or `skip`. Raises Damage."""
 
-    def __init__(self, content: Content) -> None:
-        self._content = content
-        encoding = encodings.by_mark(content.peek(4)) or encodings.UTF8
-        self._file = io.TextIOWrapper(io.BufferedReader(content), encoding, newline="")
+    def __init__(self, content: Content, parser: QuickParser | None = None, threads: int = 1) -> None:
+        """A `parser` may vouch for runs of elements of the outermost array, which `items` then yields as one."""
+        self._content, self._encoding = content, encodings.by_mark(content.peek(4)) or encodings.UTF8
+        self._pieces = Pieces(content, self._encoding, "strict", parser, threads)
         self._text, self._at, self._passed = "", 0, 0
+
+    @property
+    def characters(self) -> int:
+        """How many have been read, and maybe not parsed yet."""
+        return self._passed + len(self._text)
 
     def _read_more(self) -> bool:
         """Doubles what is held, so that a long value is not parsed again and again."""
-        held = self._text[self._at :]
-        if len(held) > MAX_LINE_BYTES:
+        parts, length = [self._text[self._at :]], 0
+        if len(parts[0]) > MAX_LINE_BYTES:
             raise too_large("a value", MAX_LINE_BYTES)
         try:
-            more = self._file.read(max(_STEP, len(held)))
+            while (not length or length < len(parts[0]) > _STEP) and (more := self._pieces.text()):
+                parts.append(more)
+                length += len(more)
         except UnicodeError as error:
             self._content.check_end()
             if "end of data" in str(error):
                 raise self._cut() from None
-            raise Damage(Code.FILE_CORRUPT, f"is not {self._file.encoding.upper()} text, as JSON must be.") from None
-        self._text, self._at, self._passed = held + more, 0, self._passed + self._at
-        return bool(more)
+            raise Damage(Code.FILE_CORRUPT, f"is not {self._encoding.upper()} text, as JSON must be.") from None
+        self._text, self._at, self._passed = "".join(parts), 0, self._passed + self._at
+        return bool(length)
 
     def _cut(self) -> Damage:
         return self._content.cut_short("before the end of its JSON", None, self._content.tell())
@@ -82,14 +89,13 @@ class JsonStream:
                 raise self._invalid("a number is too long, or values nest too deep", self._at) from None
             else:
                 length = end - self._at
-                if end < len(self._text) - _LONGEST_WORD or not self._read_more():  # a number may go on
+                is_whole = end < len(self._text) - _LONGEST_WORD or isinstance(value, dict)  # a number may go on
+                if is_whole or not self._read_more():
                     self._at += length
                     return value
 
     def _many_objects(self) -> list[Any]:
         """Parses the buffered objects at once, up to the last with the same first key. Empty if that cut is invalid."""
-        if len(self._text) - self._at < _STEP:
-            self._read_more()
         self.upcoming()
         if not (first := _FIRST_KEY.match(self._text, self._at)):
             return []
@@ -108,6 +114,9 @@ class JsonStream:
             return
         singly_until = 0
         while True:
+            for piece in self._pieces.vouched() if _SPACE.fullmatch(self._text, self._at) else ():
+                self._passed += piece.length
+                yield piece
             objects = self._many_objects() if self._passed + self._at >= singly_until else []
             if not objects and self._passed + self._at >= singly_until:
                 singly_until = self._passed + len(self._text)

@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections import deque
 from collections.abc import Iterator
 
 from auditor.core.damage import Damage, too_large
@@ -11,6 +12,7 @@ from auditor.readers.compression import Content, content_of
 from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.reading import Reading
 from auditor.readers.text import encodings
+from auditor.readers.text.pieces import Pieces, QuickParser, Vouched
 from auditor.storage.stream import Stream
 
 TEXT_BYTES = 1 << 16
@@ -29,15 +31,43 @@ class Lines:
         if head and (not any(head) or reading.other_type(head, text_too=False)):
             raise reading.not_a(expected, head, offset=0)
         self._reading, self._content, self._advice = reading, content, advice
-        self._encoding = encodings.by_mark(head) or {"utf-16": "utf-16-le"}.get(encoding, encoding)
+        self.encoding = encodings.by_mark(head) or {"utf-16": "utf-16-le"}.get(encoding, encoding)
+        self._pieces = Pieces(content, self.encoding, "surrogateescape")
+        self._held, self._begun = deque[str](), ""  # whole lines, and the start of the next
         self.number, self.last = 0, ""
 
+    def use(self, parser: QuickParser) -> None:
+        """Lets a parser vouch for runs of lines. Call this before the first line is taken."""
+        self._pieces = Pieces(self._content, self.encoding, "surrogateescape", parser, self._reading.options.threads)
+
+    def vouched(self) -> Iterator[Vouched]:
+        """Takes the runs of lines that come next and were vouched for. Ask only between two records."""
+        for piece in () if self._held or self._begun else self._pieces.vouched():
+            self.number += piece.length
+            yield piece
+
+    def _has_more(self) -> bool:
+        """Reads on until a line is whole, or too long. A carriage return may yet be followed by a line feed."""
+        parts, length = [self._begun], len(self._begun)
+        while length <= MAX_LINE_BYTES and (text := self._pieces.text()):
+            length += len(text)
+            lines = list(io.StringIO(text, newline=""))
+            if parts[-1].endswith("\r") and lines[0] != "\n":
+                lines.insert(0, "")
+            self._begun = "" if text.endswith("\n") else lines.pop()
+            if lines:
+                self._held.extend(["".join((*parts, lines[0])), *lines[1:]])
+                return True
+            parts.append(self._begun)
+        self._begun = ""
+        self._held.extend(filter(None, ["".join(parts)]))
+        return bool(self._held)
+
     def __iter__(self) -> Iterator[str]:
-        buffered = io.BufferedReader(self._content, 1 << 16)
-        text = io.TextIOWrapper(buffered, self._encoding, "surrogateescape", newline="")
-        name = self._encoding.removesuffix("-sig").upper()
+        name = self.encoding.removesuffix("-sig").upper()
         try:
-            while line := text.readline(MAX_LINE_BYTES + 1):
+            while self._held or self._has_more():
+                line = self._held.popleft()
                 self.number += 1
                 if "\0" in line:
                     self._report_corrupt(f"has NUL bytes in line {self.number}, as a zeroed block or UTF-16 text has.")
@@ -45,7 +75,7 @@ class Lines:
                 if len(line) > MAX_LINE_BYTES:
                     raise too_large("a line", MAX_LINE_BYTES, record=self._reading.records)
                 if not line.isascii() and _STRAY_BYTE.search(line):
-                    if self._encoding != encodings.WESTERN:  # Windows takes its five unused bytes as Latin-1 does
+                    if self.encoding != encodings.WESTERN:  # Windows takes its five unused bytes as Latin-1 does
                         self._report_corrupt(f"is not {name} in line {self.number}.")
                     line = line.translate(_AS_LATIN_1)
                 self.last = line

@@ -18,6 +18,7 @@ from auditor.layouts.streaming.offset_table import Sample
 from auditor.readers.compression import Content, decompressor_for
 from auditor.readers.reading import Reading
 from auditor.readers.records.blocks import Block
+from auditor.readers.tables.arrow_batches import verified
 from auditor.storage.stream import Stream
 
 _FRAMED = struct.Struct("<8s4xIII")
@@ -121,6 +122,6 @@ def _table(reading: Reading, content: Content, count: int) -> Iterator[Block]:
     for index in range(file.num_record_batches):
         with library_errors("its table"):
             batch = file.get_batch(index)
-        yield from batches.blocks(batch, reading.records, "its table")
+        yield from batches.blocks(verified(batch, "its table"), reading.records)
     if reading.records != count:
         raise Damage(Code.FILE_CORRUPT, f"has {reading.records} rows in its table, but its header says {count}.")

@@ -12,7 +12,7 @@ from auditor.layouts.tables.lance.library import Fragment, lance_errors, opened
 from auditor.readers.local_copy import folder_on_disk
 from auditor.readers.reading import Reading
 from auditor.readers.records.blocks import BLOCK_BYTES, Block
-from auditor.readers.tables.arrow_batches import Batches
+from auditor.readers.tables.arrow_batches import Batches, verified
 
 _MAGIC = b"LANC"
 _BATCH_BYTES = 4 * BLOCK_BYTES
@@ -82,4 +82,4 @@ def _blocks(reading: Reading, folder: str, context: Fragment) -> Iterator[Block]
         if batch is None:
             return
         reading.progress(0)
-        yield from batches.blocks(batch, reading.records, "its pages")
+        yield from batches.blocks(verified(batch, "its pages"), reading.records)

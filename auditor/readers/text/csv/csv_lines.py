@@ -31,9 +31,17 @@ def upcoming_text(content: Content, size: int) -> bytes:
     return whole[0] if may_be_cut and (whole := _WHOLE_CHARACTERS.match(ahead)) else ahead
 
 
-def lines_of(reading: Reading, content: Content, encoding: str | None) -> Iterator[str]:
+def text_of(reading: Reading, content: Content, encoding: str | None) -> Lines:
     encoding = encoding or encodings.of_table(upcoming_text(content, _ENCODING_BYTES))
-    for line in Lines(reading, content, "a CSV file", encoding, "set `encoding`"):
+    return Lines(reading, content, "a CSV file", encoding, "set `encoding`")
+
+
+def lines_of(reading: Reading, content: Content, encoding: str | None) -> Iterator[str]:
+    return within_limits(reading, text_of(reading, content, encoding))
+
+
+def within_limits(reading: Reading, lines: Lines) -> Iterator[str]:
+    for line in lines:
         if len(line) > MAX_KEYS and _fields_at_least(line) > MAX_KEYS:
             what = f"has a row with more than the limit of {MAX_KEYS} fields, so it was not checked."
             raise Damage(Code.LIMIT_EXCEEDED, what, None, record=reading.records)

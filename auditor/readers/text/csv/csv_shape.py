@@ -13,6 +13,7 @@ from auditor.core.vocabulary import Code
 from auditor.readers.text.csv.csv_options import Dialect
 
 SEPARATORS = (",", ";", "\t", "|")
+BLANK = " \t\r\n\x1a"
 _MOST_TITLE_ROWS = 20
 _SENTENCE = 6  # words
 # Numbers, dates, times, paths and addresses: nobody names a column so.
@@ -45,7 +46,7 @@ class Shape:
 
 
 def is_blank(row: Row) -> bool:
-    return not "".join(row).strip(" \t\r\n\x1a")
+    return not "".join(row).strip(BLANK)
 
 
 def _rows(syntax: Syntax, sample: Sequence[str]) -> tuple[list[Row], int]:
@@ -175,7 +176,7 @@ def shape_of(sample: Sequence[str], dialect: Dialect, declared: Sequence[str], n
     if len(table[0]) + 1 == _usual_width(table[1:]) and all(row[0] == str(at) for at, row in enumerate(table[1:], 1)):
         table[0] = ["", *table[0]]  # R numbers its rows, and gives that column no name
     if _has_header(table[0], table[1:], declared) if stated_header is None else stated_header:
-        second = len(table) > 2 and _names_numbers(table[1], table[2:]) and not any(map(_is_value, table[1]))
+        second = len(table) > 2 and not any(map(_is_value, table[1])) and _names_numbers(table[1], table[2:])
         return Shape(syntax, titles + 1, tuple(cell.strip() for cell in table[0]), True, second)
     width = _usual_width(table)
     while titles and _is_lone_cell(filled[titles - 1], width):  # with no header below it, such a row is a sparse one

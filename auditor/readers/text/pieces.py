@@ -1,0 +1,85 @@
+"""Text in large pieces, which a quick parser may vouch for. The careful reader gets all others, and explains damage."""
+
+import codecs
+from collections.abc import Iterator, Mapping
+from itertools import chain, repeat
+from typing import Any, NamedTuple, Protocol
+
+from auditor.core.threads import in_order
+from auditor.readers.compression import Content
+
+FIRST_BYTES = 1 << 11  # for the careful reader, which takes titles and the header
+LEAST_QUICK_BYTES = 1 << 13  # a smaller piece is not worth loading Arrow
+_CAREFUL_BYTES = 1 << 16
+
+
+class Vouched(NamedTuple):
+    """A piece in which the careful reader would find these records, and nothing to report."""
+
+    records: int
+    length: int  # in the unit that the careful reader's messages count: lines, or characters
+    columns: Mapping[str, Any]
+    numbers: Mapping[str, Any] = {}
+
+
+class QuickParser(Protocol):
+    piece_bytes: int
+
+    def cut(self, data: bytearray) -> int:
+        """Where the last record that starts in the data probably starts, or 0."""
+
+    def vouch(self, piece: bytearray) -> Vouched | None:
+        """Parses a piece that starts with a record. It runs in a thread."""
+
+
+def last_line_of(data: bytearray) -> int:
+    """Where the last line that is not blank starts."""
+    tail = data[-_CAREFUL_BYTES:]
+    return data.rfind(b"\n", 0, len(data) - len(tail) + len(tail.rstrip(b" \t\r\n\x1a,;|"))) + 1
+
+
+def _cut_up(content: Content, parser: QuickParser) -> Iterator[tuple[bytearray, bool]]:
+    """Each piece, and whether it ends where `cut` said. So the last record is never vouched for."""
+    rest = bytearray()
+    for size in chain([FIRST_BYTES, 2 * LEAST_QUICK_BYTES], repeat(parser.piece_bytes)):
+        left = size if content.size is None else min(size, content.size - content.tell())
+        piece = bytearray(len(rest) + max(0, left))
+        piece[: len(rest)] = rest
+        with memoryview(piece) as view, view[len(rest) :] as room:
+            count = content.readinto(room)
+        del piece[len(rest) + count :]
+        if not count:
+            break
+        at = parser.cut(piece)
+        rest = piece[at:] if at else bytearray()
+        del piece[at or len(piece) :]
+        yield piece, bool(at)
+    yield rest, False
+
+
+class Pieces:
+    def __init__(
+        self, content: Content, encoding: str, errors: str, parser: QuickParser | None = None, threads: int = 1
+    ) -> None:
+        def tried(pair: tuple[bytearray, bool]) -> tuple[bytes | bytearray, Vouched | None]:
+            return pair[0], parser.vouch(pair[0]) if parser and pair[1] and len(pair[0]) >= LEAST_QUICK_BYTES else None
+
+        plain = zip(iter(lambda: content.take(_CAREFUL_BYTES), b""), repeat(None))
+        self._pieces = in_order(tried, _cut_up(content, parser), threads) if parser else plain
+        self._decoder, self._doubted = codecs.getincrementaldecoder(encoding)(errors), memoryview(b"")
+
+    def text(self) -> str:
+        """Some more text, or none at the end. Raises UnicodeError."""
+        while rest := self._doubted or memoryview(next(self._pieces, [b""])[0]):
+            self._doubted = rest[_CAREFUL_BYTES:]
+            if text := self._decoder.decode(rest[:_CAREFUL_BYTES]):
+                return text
+        return self._decoder.decode(b"", final=True)
+
+    def vouched(self) -> Iterator[Vouched]:
+        """The pieces that need no careful reading. Ask between two records, with all text so far used up."""
+        while not (self._doubted or self._decoder.getstate()[0]) and (piece := next(self._pieces, None)):
+            if piece[1]:
+                yield piece[1]
+            else:
+                self._doubted = memoryview(piece[0])

@@ -1,0 +1,34 @@
+"""What the quick parsers ask of a piece's bytes."""
+
+import codecs
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+
+def count_of(byte: bytes, data: Any) -> int:
+    """Several times as quick as `bytes.count`, and other threads run meanwhile."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(byte)))
+
+
+def as_utf8(piece: bytearray, encoding: str) -> bytes | bytearray | None:
+    """None if it is not in that encoding, or has NUL bytes or a byte order mark, which Arrow would drop."""
+    if 0 in piece or piece.startswith(codecs.BOM_UTF8):
+        return None
+    try:
+        if not encoding.startswith("utf-8"):
+            return piece.decode(encoding).encode()
+        ends = pa.py_buffer(np.array([0, len(piece)], np.int64))
+        pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(piece)).validate(full=True)
+    except (UnicodeError, pa.ArrowInvalid):
+        return None
+    return piece
+
+
+def line_count(data: Any) -> int | None:
+    """None unless every line ends with a line feed."""
+    codes = np.frombuffer(data, np.uint8)
+    if data[-1:] != b"\n" or (b"\r" in data and ((codes[:-1] == ord("\r")) & (codes[1:] != ord("\n"))).any()):
+        return None
+    return count_of(b"\n", data)
