@@ -139,6 +139,13 @@ class Repeats:
     examples: dict[tuple[str, str], list[tuple[Place, Place]]] = field(default_factory=dict)
 
 
+class Batch(NamedTuple):
+    """Records that were checked, on their way to be counted."""
+
+    rows: int
+    lost: tuple[int, ...]  # the rows that could not be decoded
+
+
 class Sampled(NamedTuple):
     decoding: Decoding | None
     records: int

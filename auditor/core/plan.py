@@ -264,6 +264,11 @@ class Decoding:
     constant: tuple[str, ...] = ()  # the fields that have one value throughout the sample
     nested: tuple[FeatureSpec, ...] = ()  # in a sample, the fields inside lists of mappings
 
+    @property
+    def in_graph(self) -> bool:
+        """Whether TensorFlow parses the records. All others are parsed and checked before the graph counts them."""
+        return self.records in ("example", "opaque")
+
 
 @dataclass(frozen=True)
 class InputPipeline:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
+from typing import Any
 
 from auditor.core.finding import Finding, finding
 from auditor.core.limits import MAX_FEATURES
@@ -88,6 +90,13 @@ class Schema:
         if own:
             features |= {spec.name: _as_declared(spec, features.get(spec.name)) for spec in own.specs()}
         self.features = tuple(self._as_published(spec, decoding) for spec in features.values())
+
+    @cached_property
+    def element_spec(self) -> dict[str, Any]:
+        """Of the batches that `open_split` yields, unless the format's own decoder makes them."""
+        return {
+            spec.name: {"dtype": spec.tensor_dtype, "shape": [None, *element_shape(spec)]} for spec in self.features
+        }
 
     def _as_published(self, spec: FeatureSpec, decoding: Decoding) -> FeatureSpec:
         classes, image = decoding.published_classes, decoding.published_image

@@ -6,8 +6,11 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
+from operator import call
 from typing import TypeVar
 
 from blake3 import blake3
@@ -26,7 +29,7 @@ from auditor.rules.fixity import manifest_mismatches
 from auditor.rules.pacing import open_seconds
 from auditor.run.control import Control
 from auditor.run.engine.executor import Executor, Task, TaskFailed, Throttle, Watch
-from auditor.run.engine.shard_tasks import CountTask, ExamineTask, ReadTask
+from auditor.run.engine.shard_tasks import CheckTask, CountTask, ReadTask
 from auditor.storage.digests import algorithms_of_length
 
 A = TypeVar("A")
@@ -34,8 +37,8 @@ B = TypeVar("B")
 _GROUP_BYTES = 32 << 20
 _GROUP_SHARDS = 256
 _STALLS_BEFORE_GIVING_UP = 4  # in a row, and for each worker
-_READERS_PER_COUNTER = 16  # one TensorFlow worker counts media far faster than it is read
-_WAITING_GROUPS = 96  # examined groups that may wait to be counted, as while TensorFlow starts
+_READERS_PER_COUNTER = 16  # one TensorFlow worker counts records far faster than they are checked
+_WAITING_GROUPS = 96  # checked groups that may wait to be counted, as while TensorFlow starts
 _NONE_ASIDE = SideFields()
 _MISREAD = "gave other bytes on a second read, which was used."
 
@@ -111,7 +114,7 @@ class JobRunner:
         self._control.total += sum(job.shard.size for job in every)
         if self._control.checkpoints is not None:
             self._resume(batches, self._control.checkpoints)
-        is_heavy = any(job.decoding and not job.options.examine for job in every)
+        is_heavy = any(job.decoding and not job.options.examine for job in every)  # it needs more memory
         self._width = min(self._executor.width("tensorflow" if is_heavy else "light"), self._width_for_window(every))
         self._readers = threading.Semaphore(self._width)
         self._counters = threading.Semaphore(math.ceil(self._width / _READERS_PER_COUNTER))
@@ -120,8 +123,15 @@ class JobRunner:
         self._threads = min(MOST_THREADS, cores, 2 * cores // at_once)  # twice its share, for when others have ended
         if self._spec.max_read_rate:
             self._watch = replace(self._watch, throttle=Throttle(self._spec.max_read_rate, at_once))
-        waiting = _WAITING_GROUPS if any(job.options.examine for job in every) else 0
-        in_parallel(self._read_group, groups, self._width + waiting, self._control)
+        work = [partial(self._read_group, group) for group in groups]
+        if are_counted_apart := any(job.decoding and not job.decoding.in_graph for group in groups for job in group):
+            work.insert(0, partial(self._start_tensorflow))
+        in_parallel(call, work, self._width + (_WAITING_GROUPS if are_counted_apart else 0), self._control)
+
+    def _start_tensorflow(self) -> None:
+        """So that it starts while the first shards are read. If it fails, so do the shards' own tasks."""
+        with self._counters, suppress(TaskFailed):
+            self._call(CountTask([]))
 
     def _width_for_window(self, jobs: Sequence[Job]) -> int:
         """Limits the readers, who share the rate, so that the largest shard finishes before the window closes."""
@@ -172,11 +182,12 @@ class JobRunner:
             options = replace(options, contents=True)
         root, shards = self._plan.root, tuple(job.shard for job in jobs)
         with self._readers:
-            if not (first.decoding and options.examine):
+            if not first.decoding or first.decoding.in_graph:
                 return self._call(ReadTask(root, shards, options, first.decoding, hashing))
-            examined = self._call(ExamineTask(root, shards, options, hashing))
+            checked = self._call(CheckTask(root, shards, options, first.decoding, hashing))
         with self._counters:
-            return self._call(CountTask(examined, first.decoding))
+            counts = self._call(CountTask([batches for _, batches in checked]))
+        return [seen.counted(count, traits) for (seen, _), count in zip(checked, counts, strict=True)]
 
     def _call(self, task: Task[B]) -> B:
         if self._hopeless:

@@ -4,9 +4,10 @@ import os
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from auditor.core.finding import Finding
+from auditor.core.machine import cores
 from auditor.core.observation import Observation
 from auditor.core.plan import Decoding, Entry, Plan, Shard, Spill, SplitPlan
 from auditor.core.read_options import EVERY_FILE, ReadOptions
@@ -18,6 +19,7 @@ from auditor.decode.checks.duplicates import find_repeats
 from auditor.decode.checks.shard import ShardChecks
 from auditor.decode.pipeline.shards import pipeline_for
 from auditor.decode.pipeline.training import data_loss
+from auditor.decode.schema import Schema
 from auditor.layouts.installed import FORMATS
 from auditor.plan.buckets import buckets
 from auditor.readers.impostors import HEAD_BYTES
@@ -31,6 +33,8 @@ from auditor.run.engine.shard_tasks import blocks_of
 from auditor.run.jobs import algorithms_for, hashing_for
 from auditor.storage.locations import tree_at
 from auditor.storage.tree import unwatched
+
+_MOST_THREADS = 4  # the training job needs the rest
 
 
 @dataclass(frozen=True)
@@ -71,16 +75,22 @@ class TrainingBlocks:
         self._raise_first(each for each in findings if self.sized or each.code is not Code.SIZE_MISMATCH)
 
     def _of_shard(self, shard: Shard, spill: str | None) -> Generator[tuple[Block, Collection[int]], None, Observation]:
-        names, pipeline = [each.name for each in shard.files], pipeline_for(self.decoding)
-        options = replace(self.options, algorithms=algorithms_for(self.plan, names))
+        names, pipeline = (
+            [each.name for each in shard.files],
+            pipeline_for(self.decoding) if self.decoding.in_graph else None,
+        )
+        options = replace(
+            self.options, algorithms=algorithms_for(self.plan, names), threads=min(cores(), _MOST_THREADS)
+        )
         reading = FORMATS.reading(tree_at(self.plan.root), shard, options)
-        checks = ShardChecks(pipeline.schema, reading.traits, unwatched, sketched=False)
+        checks_of = pipeline.checks_of if pipeline else partial(ShardChecks, Schema(self.decoding))
+        checks = checks_of(reading, sketched=False)
         hashing = hashing_for(self.spec, reading.traits, [spill], self.decoding.records == "opaque") if spill else None
         for block in blocks_of(reading, hashing):
-            lost = pipeline.check(checks, block)
+            lost = pipeline.check(checks, block) if pipeline else checks.parse(block)
             self._stop_at([*reading.findings(), *checks.findings.findings()])
             yield block, lost
-        seen = checks.observation(reading.observation(), pipeline.element_spec, reading.files.void)
+        seen = checks.observation()
         if any(fixity.manifest_mismatches(self.plan, seen)):  # the algorithm may have been a wrong guess
             seen = replace(seen, checksums=self._digested(shard.files).checksums)
         self._stop_at(

@@ -22,11 +22,11 @@ if TYPE_CHECKING:
 
 
 def _decodes_on_every_core(spec: DatasetSpec) -> bool:
-    """Whether the entry names a format that decodes in every worker. A media folder needs only one TensorFlow."""
+    """Whether the entry names a format that TensorFlow parses, in every worker. Others need it only to count."""
     from auditor.layouts.installed import FORMATS
 
     stated = FORMATS.built_in.get(spec.format or "")
-    return bool(stated and not stated.traits.medium)
+    return bool(stated and stated.traits.serialized)
 
 
 def _open_failure(database: "Database", run: Run) -> Run | None:

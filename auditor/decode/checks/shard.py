@@ -1,23 +1,24 @@
 """Every check of one shard's decoded records."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from auditor.core.damage import RESTORE
 from auditor.core.finding import FINDINGS_PER_FILE, FindingCap, finding
 from auditor.core.limits import MAX_SKETCHED
 from auditor.core.observation import NOTHING, Observation, Summary
 from auditor.core.text import brief, sentences
-from auditor.core.traits import Traits
 from auditor.core.vocabulary import Code
-from auditor.decode.checks import profile, values
+from auditor.decode import hidden_media
+from auditor.decode.checks import media, profile, values
 from auditor.decode.checks.sketching import Sketcher
+from auditor.decode.parsing import parsed_in_python
 from auditor.decode.schema import Schema
-from auditor.readers.records.blocks import Block, Position
-from auditor.readers.records.census import FieldTally
+from auditor.readers.reading import Reading
+from auditor.readers.records import census
+from auditor.readers.records.blocks import OUTCOME, Block, Position, Table
 from auditor.readers.records.columns import Decoded
-from auditor.storage.tree import Progress
 
 _MEND = "Mend the data, or correct `features`."
 _ADVICE = {
@@ -27,20 +28,38 @@ _ADVICE = {
 }
 
 
+class OwnChecks(NamedTuple):
+    """What a format's own decoder adds."""
+
+    element_spec: Mapping[str, Any]
+    second_opinion: media.SecondOpinion
+
+
 class ShardChecks:
     """One shard's check results, kept apart from the reader's counts since the decoder runs in another thread."""
 
-    def __init__(self, schema: Schema, traits: Traits, progress: Progress, *, sketched: bool = True) -> None:
-        self._schema, self.traits, self.progress = schema, traits, progress
-        self.fields = FieldTally()
-        self.profile: dict[str, Summary] = {}
+    def __init__(
+        self, schema: Schema, reading: Reading, own: OwnChecks | None = None, *, sketched: bool = True
+    ) -> None:
+        self._schema, self.reading, self._own = schema, reading, own
+        self._declared = {spec.name for spec in schema.features if spec.declared}
+        self._fields = census.FieldTally()
+        self._profile: dict[str, Summary] = {}
         self._sketchers = {spec.name: Sketcher(spec) for spec in schema.features[:MAX_SKETCHED] if sketched}
         self._records = 0
         self._undecoded: set[str] = set()
         self.findings = FindingCap(FINDINGS_PER_FILE, lambda each: each.file)
 
-    def observe(self, block: Block, decoded: Decoded, size: int) -> int:
-        """`size` is how many records came out of the pipeline. Returns how many of them count."""
+    def parse(self, block: Block) -> Collection[int]:
+        """Parses and checks a block that the graph does not parse. Returns the rows that do not count."""
+        return self.observe(block, parsed_in_python(block, self._schema, lengths=True), len(block))
+
+    def observe(self, block: Block, decoded: Decoded, size: int) -> Collection[int]:
+        """`size` is how many records were decoded. Returns the rows that do not count."""
+        self._describe_media(block, decoded)
+        if not self.reading.traits.features:
+            self._look_past_the_schema(block, decoded)
+        self.reading.progress(0)
         for row, damage in sorted(decoded.lost.items()):
             advice = _ADVICE.get(damage.code) if damage.advice == RESTORE else damage.advice
             self._report(damage.code, damage.what, advice, block.position(row))
@@ -49,15 +68,35 @@ class ShardChecks:
             self._undecoded.add(str(block.position(row).file))
         for spec in self._schema.features:
             column = decoded.columns[spec.name]
-            for bad in values.bad_values(column, spec, rows_are_files=self.traits.files_are_records):
+            for bad in values.bad_values(column, spec, rows_are_files=self.reading.traits.files_are_records):
                 if bad.row not in decoded.lost:
                     what, advice = f"feature `{spec.name}` {bad.what}.", sentences(bad.remedy, _ADVICE.get(bad.code))
                     self._report(bad.code, what, advice, block.position(bad.row), count=bad.rows, feature=spec.name)
-            not_finite = profile.add(self.profile, column.values, spec)
+            not_finite = profile.add(self._profile, column.values, spec)
             if sketcher := self._sketchers.get(spec.name):
                 sketcher.add(column, not_finite)
         self._records += size - len(decoded.lost)
-        return size - len(decoded.lost)
+        return decoded.lost.keys()
+
+    def _describe_media(self, block: Block, decoded: Decoded) -> None:
+        second_opinion = self._own.second_opinion if self._own else None
+        for spec in (each for each in self._schema.features if each.is_media):
+            column = decoded.columns[spec.name]
+            rows = column.owners().tolist()
+            if isinstance(block, Table) and self.reading.options.examine and spec.name in block.columns:
+                column.values = media.descriptions(rows, list(block.columns[OUTCOME]), spec, decoded)
+            else:
+                values, progress = column.values.tolist(), self.reading.progress
+                column.values = media.verified(rows, values, spec, decoded, progress, second_opinion)
+
+    def _look_past_the_schema(self, block: Block, decoded: Decoded) -> None:
+        """Tallies the fields that nobody declared, and verifies the media among them."""
+        counts = [each for each in census.of_block(block) if each.name not in self._declared]
+        if self._schema.records != "opaque" and not self._schema.own:
+            self._fields.add(block, counts)
+        for spec, encoded in hidden_media.in_block(block, counts, self._schema):
+            rows, values = [row for row, _ in encoded], [value for _, value in encoded]
+            profile.add(self._profile, media.verified(rows, values, spec, decoded, self.reading.progress), spec)
 
     def _report(self, code: Code, what: str, advice: str | None, place: Position, **parts: Any) -> None:
         file, record, offset, name = place
@@ -65,24 +104,25 @@ class ShardChecks:
         fact = f"{file}: {what}" if record is None else f"{file} record {record}{known_as}: {what}"
         self.findings.add(finding(code, fact, advice, file=file, record=record, offset=offset, **parts))
 
-    def observation(self, seen: Observation, element_spec: Mapping[str, Any], void: Container[str] = ()) -> Observation:
-        """Adds to what the reader saw. Only decoded records count, and nothing is said of the `void` files."""
+    def observation(self) -> Observation:
+        """Adds to what the reader saw. Only decoded records count."""
+        seen, void = self.reading.observation(), self.reading.files.void
         schema = self._schema
-        if self.traits.medium:
+        if self.reading.traits.medium:
             opaque = not any(spec.is_media for spec in schema.features)
         else:
             specs = (*schema.features, *schema.recordings)
             opaque = schema.records == "opaque" and all(spec.type == "bytes" for spec in specs)
         own = (each for each in (*self.findings.findings(), *schema.notes) if each.file not in void)
-        passed_over = () if self.traits.medium else seen.undecoded  # media has been decoded since
+        passed_over = () if self.reading.traits.medium else seen.undecoded  # media has been decoded since
         return replace(
-            seen.counted(self._records, self.traits),
+            seen.counted(self._records, self.reading.traits),
             findings=(*seen.findings, *own),
             undecoded=tuple(sorted({*self._undecoded, *passed_over})),
             opaque=opaque,
-            profile=self.profile or NOTHING,
+            profile=self._profile or NOTHING,
             sketches=dict(pair for each in self._sketchers.values() for pair in each.sketches()) or NOTHING,
-            fields=self.fields.occurrences() or NOTHING,
-            element_spec=element_spec,
+            fields=self._fields.occurrences() or NOTHING,
+            element_spec=self._own.element_spec if self._own else schema.element_spec,
             declared_classes={spec.name: spec.classes for spec in schema.features if spec.classes},
         )

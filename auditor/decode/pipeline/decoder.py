@@ -1,4 +1,4 @@
-"""Turns a block of records into columns: in the TensorFlow graph, or record by record if that fails."""
+"""Turns serialized records into columns: in the TensorFlow graph, or record by record if that fails."""
 
 import math
 from collections.abc import Iterator
@@ -12,13 +12,13 @@ from auditor.core.finding import finding
 from auditor.core.plan import Decoding
 from auditor.core.spec import FeatureSpec
 from auditor.core.vocabulary import Code
+from auditor.decode.parsing import is_unchecked_text, parsed_in_python
 from auditor.decode.pipeline.runtime import REJECTIONS, cause_of
 from auditor.decode.schema import Schema
 from auditor.layouts.installed import FORMATS
 from auditor.readers.records import example
-from auditor.readers.records.blocks import Block, Payloads, Table
-from auditor.readers.records.columns import Column, Decoded, carrier, from_counts
-from auditor.readers.records.table_columns import column_of
+from auditor.readers.records.blocks import Payloads
+from auditor.readers.records.columns import Column, Decoded, from_counts
 from auditor.storage.tree import Progress
 
 _STORED = {"int": tf.int64, "float": tf.float32}
@@ -26,10 +26,6 @@ _STORED = {"int": tf.int64, "float": tf.float32}
 
 def _is_dense(spec: FeatureSpec) -> bool:
     return not spec.optional and None not in spec.value_shape
-
-
-def _is_unchecked_text(spec: FeatureSpec) -> bool:
-    return spec.type in ("bytes", "string") and not (spec.is_label or (spec.declared and spec.type == "string"))
 
 
 def _key_bytes(name: str) -> bytes:
@@ -50,50 +46,16 @@ def schema_of(decoding: Decoding) -> Schema:
     return Schema(decoding, decoder)
 
 
-def parsed_in_python(block: Block, schema: Schema, *, lengths: bool = False) -> Decoded:
-    """A column for each feature. Records that do not parse are in `lost`. `lengths` may stand for unchecked texts."""
-    parsed = Decoded()
-    table = block if isinstance(block, Table) else _as_table(block, schema, parsed.lost)
-    parsed.columns = {
-        spec.name: column_of(table, spec, lengths=lengths and _is_unchecked_text(spec)) for spec in schema.features
-    }
-    return parsed
-
-
-def _as_table(block: Payloads, schema: Schema, lost: dict[int, Damage]) -> Table:
-    payloads = block.payloads()
-    if schema.records == "opaque":
-        return Table(block.file, block.first, len(block), {"record": payloads})
-    messages = [example.parse(payload) for payload in payloads]
-    for row in (row for row, message in enumerate(messages) if message is None):
-        lost[row] = Damage(Code.RECORD_UNDECODABLE, "it does not parse as a tf.Example.")
-    columns = {
-        spec.name: [message and example.feature_of(message, spec.name) for message in messages]
-        for spec in schema.features
-    }
-    return Table(block.file, block.first, len(block), columns)
-
-
 class Decoder:
     """`feed` gives a block to the graph, `decode` is the graph, and `collect` takes its output. Media stays encoded."""
 
+    signature = (tf.TensorSpec([], tf.string), tf.TensorSpec([None], tf.int64), tf.TensorSpec([None], tf.int64))
+
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
-        self._parses_in_graph = schema.records in ("example", "opaque")
-        self._fed = list(schema.features)
-        if self._parses_in_graph:
-            spans = tf.TensorSpec([None], tf.int64)
-            self.signature: Any = (tf.TensorSpec([], tf.string), spans, spans)
-        else:
-            self._fed = [spec for spec in schema.features if not spec.is_media]
-            columns = (tf.TensorSpec([None], carrier(spec) if spec.type in _STORED else tf.int32) for spec in self._fed)
-            self.signature = (tf.TensorSpec([], tf.int64), *columns)
 
-    def feed(self, block: Block) -> tuple[Any, Decoded | None]:
-        if isinstance(block, Payloads) and self._parses_in_graph:
-            return (block.buffer, np.asarray(block.starts, np.int64), np.asarray(block.lengths, np.int64)), None
-        parsed = parsed_in_python(block, self.schema, lengths=True)
-        return (len(block), *(_numbers_of(parsed.columns[spec.name], spec) for spec in self._fed)), parsed
+    def feed(self, block: Payloads) -> tuple[Any, ...]:
+        return block.buffer, np.asarray(block.starts, np.int64), np.asarray(block.lengths, np.int64)
 
     def decode(self, *fed: Any) -> Any:
         """Returns a value for each record, then each feature's flat values, how many each record has, and texts.
@@ -101,16 +63,14 @@ class Decoder:
         Copying strings back to Python is slow. So where no check needs them, their lengths stand in, and the texts
         are copied only if they are asked for.
         """
-        if not self._parses_in_graph:
-            return tf.range(fed[0]), fed[1:], {}, {}
         records = tf.strings.substr(*fed)
         flat, counts = self._parse_in_graph(records)
         rows = tf.strings.length(records)
         if self.schema.own:
             rows = tf.map_fn(self.schema.own.keep_alive, records, fn_output_signature=tf.int32)
-        pairs = list(zip(self._fed, flat, strict=True))
-        outputs = tuple(tf.strings.length(values) if _is_unchecked_text(spec) else values for spec, values in pairs)
-        texts = {spec.name: values for spec, values in pairs if _is_unchecked_text(spec)}
+        pairs = list(zip(self.schema.features, flat, strict=True))
+        outputs = tuple(tf.strings.length(values) if is_unchecked_text(spec) else values for spec, values in pairs)
+        texts = {spec.name: values for spec, values in pairs if is_unchecked_text(spec)}
         return rows, outputs, counts, texts
 
     def _parse_in_graph(self, records: Any) -> tuple[list[Any], dict[str, Any]]:
@@ -131,16 +91,9 @@ class Decoder:
         ]
         return flat, {spec.name: parsed[spec.name].row_lengths() for spec in features if not _is_dense(spec)}
 
-    def collect(self, block: Block, parsed: Decoded | None, output: Any) -> Decoded | None:
+    def collect(self, block: Payloads, output: Any) -> Decoded | None:
         """Turns the graph's output into columns. None if the block must be parsed record by record."""
         _, flat, counts, texts = output
-        if parsed:
-            for spec, values in zip(self._fed, flat, strict=True):
-                if spec.type in _STORED or _is_unchecked_text(spec):
-                    own = parsed.columns[spec.name]
-                    own.texts = own.texts or (None if spec.type in _STORED else own.values.view)
-                    own.values = np.asarray(memoryview(values))  # unlike `numpy`, this copies nothing
-            return parsed
         decoded, filled = Decoded(), np.zeros(len(block), bool)
         for spec, values in zip(self.schema.features, flat, strict=True):
             if spec.name in counts:
@@ -158,9 +111,9 @@ class Decoder:
         # TensorFlow's parser passes over bytes that are no Example at all.
         return decoded if filled.all() or self.schema.own or not _has_junk(block, filled) else None
 
-    def take_apart(self, block: Block, progress: Progress) -> Decoded:
+    def take_apart(self, block: Payloads, progress: Progress) -> Decoded:
         decoded = parsed_in_python(block, self.schema)
-        if self.schema.own and isinstance(block, Payloads):
+        if self.schema.own:
             explained = {*decoded.lost}
             for spec in (spec for spec in self.schema.features if spec.declared and not spec.optional):
                 explained.update(np.flatnonzero(decoded.columns[spec.name].levels[0] == 0).tolist())
@@ -176,22 +129,15 @@ class Decoder:
         return decoded
 
 
-def _numbers_of(column: Column, spec: FeatureSpec) -> Any:
-    """What the graph gets of a table's column: its numbers, or the lengths of its texts."""
-    if column.values.dtype == object:
-        return np.fromiter(map(len, column.values), np.int32, len(column.values))
-    return column.values if spec.type in _STORED else column.values.astype(np.int32, copy=False)
-
-
-def _payloads_at(block: Any, rows: Any) -> Iterator[bytes]:
+def _payloads_at(block: Payloads, rows: Any) -> Iterator[bytes]:
     return (block.buffer[block.starts[row] : block.starts[row] + block.lengths[row]] for row in np.flatnonzero(rows))
 
 
-def _may_be_absent(block: Block, lengths: Any, spec: FeatureSpec) -> bool:
+def _may_be_absent(block: Payloads, lengths: Any, spec: FeatureSpec) -> bool:
     """Whether a record may lack the feature. TensorFlow's parser returns an empty list for an absent one too."""
     key = _key_bytes(spec.name)
     return any(key not in payload for payload in _payloads_at(block, lengths == 0))
 
 
-def _has_junk(block: Block, filled: Any) -> bool:
+def _has_junk(block: Payloads, filled: Any) -> bool:
     return any(example.parse(payload) is None for payload in _payloads_at(block, ~filled))

@@ -5,8 +5,6 @@ from typing import Any
 
 import tensorflow as tf
 
-from auditor.decode.schema import Schema, element_shape
-
 
 def named_parts(structure: Any, prefix: str = "") -> dict[str, Any]:
     """Flattens nested dicts and tuples into names such as `0/image`."""
@@ -28,10 +26,3 @@ def described(element_spec: Any, *, batch: bool = False) -> dict[str, Any]:
         return {"dtype": spec.dtype.name, "shape": None if spec.shape.rank is None else leading + spec.shape.as_list()}
 
     return {name: describe(spec) for name, spec in named_parts(element_spec).items()}
-
-
-def element_spec_of(schema: Schema) -> dict[str, Any]:
-    """The element spec of the batches that `open_split` yields."""
-    if schema.own:
-        return described(schema.own.element_spec, batch=True)
-    return {spec.name: {"dtype": spec.tensor_dtype, "shape": [None, *element_shape(spec)]} for spec in schema.features}

@@ -10,7 +10,8 @@ from auditor.core.damage import Damage
 from auditor.core.plan import Decoding
 from auditor.core.spec import FeatureSpec, Shape
 from auditor.core.text import sentences
-from auditor.decode.pipeline.decoder import parsed_in_python, schema_of
+from auditor.decode.parsing import parsed_in_python
+from auditor.decode.pipeline.decoder import schema_of
 from auditor.decode.pipeline.images import decode_one
 from auditor.decode.schema import Schema, element_shape
 from auditor.readers.codecs.description import Undecoded

@@ -169,7 +169,7 @@ def _alternatives(survey: Survey, folder: str, info: dict[str, Any], main: str) 
 class Tfds(Format):
     name = NAME
     record = "one of a TFRecord, ArrayRecord or Parquet shard"
-    traits = Traits(counts_in_metadata=True, title="TFDS")
+    traits = Traits(serialized=True, counts_in_metadata=True, title="TFDS")
     counters = ("dataset_info.json",)
     caches = MappingProxyType({"downloads": "TFDS's download cache"})
 

@@ -8,7 +8,7 @@ from auditor.core.plan import Entry
 from auditor.readers.codecs.description import Outcome
 from auditor.readers.impostors import impostor
 from auditor.readers.reading import Reading
-from auditor.readers.records.blocks import OUTCOME, Block, Position, Rows, Table
+from auditor.readers.records.blocks import OUTCOME, Block, Position, Rows
 from auditor.storage.stream import Stream
 
 Content = bytes | Stream
@@ -48,21 +48,12 @@ def _seen(reading: Reading, entry: Entry, look: Look) -> Seen | None:
 def read(reading: Reading, look: Look) -> Iterator[Block]:
     """Yields one record per file. If a file's bytes are not wanted, its digest takes their place."""
     rows, feature = Rows(reading.options.batch_size), reading.traits.features[0].name
-    examines = reading.options.examine
     for entry in reading.shard.files:
         if not (seen := _seen(reading, entry, look)):
             continue
         reading.records += 1
         if reading.options.records:
             content = seen[0] or str(reading.files.digest_of(entry.name)).encode()
-            row = {feature: content, "label": reading.shard.label} | ({OUTCOME: seen[1]} if examines else {})
+            row = {feature: content, "label": reading.shard.label, OUTCOME: seen[1]}
             yield from rows.add(row, Position(entry.name, None, None), len(content))
     yield from rows.flush()
-
-
-def without_files(block: Block) -> Block:
-    """Drops the files' bytes from a block. Once they are examined and hashed, only their outcomes are needed."""
-    if isinstance(block, Table):
-        for name in block.columns.keys() - {"label", OUTCOME}:
-            block.columns[name].cells = dict.fromkeys(block.columns[name].cells, b"examined")
-    return block

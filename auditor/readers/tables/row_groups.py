@@ -17,10 +17,11 @@ from auditor.readers.tables.arrow_batches import MOST_ROWS, Verified, verified
 from auditor.storage.stream import Stream
 
 _WORST_BATCH_BYTES = 256 << 20  # if every row held the longest value that it can
+_WORST_VARIED_BYTES = 8 << 30
 _USUAL_PAGE_BYTES = 1 << 20
-_WHOLE_GROUP_BYTES = 256 << 20  # up to here a row group is read at once, so its bytes leave storage once
-_AHEAD_BYTES = 512 << 20  # of the groups in work, as they are stored
-_DECODED_AHEAD_BYTES = 128 << 20  # of each
+_WHOLE_GROUP_BYTES = 128 << 20  # up to here a row group is read at once, so its bytes leave storage once
+_AHEAD_BYTES = 256 << 20  # of the groups in work, as they are stored
+_DECODED_AHEAD_BYTES = 64 << 20  # of each
 
 
 class _Held(io.RawIOBase):
@@ -50,10 +51,13 @@ def _dictionary_bytes(chunk: Any) -> int:
 
 
 def _repeats_values(chunk: Any) -> bool:
-    """Whether a few bytes of the chunk may stand for a long text. Few do if its writer gave up on the dictionary."""
+    """Whether a few bytes of the chunk may stand for a long text."""
     if chunk.physical_type != "BYTE_ARRAY" or not any("DICTIONARY" in each for each in chunk.encodings):
         return False
-    return not _USUAL_PAGE_BYTES // 8 <= _dictionary_bytes(chunk) <= chunk.total_compressed_size // 3
+    dictionary, size, values = _dictionary_bytes(chunk), chunk.total_compressed_size, chunk.num_values
+    gave_up = _USUAL_PAGE_BYTES // 8 <= dictionary <= size // 3  # its writer saw that few values repeat
+    are_varied = min(dictionary, size - dictionary) >= values  # repeats would take less than a byte each
+    return not (gave_up or (are_varied and values * chunk.total_uncompressed_size <= _WORST_VARIED_BYTES))
 
 
 class RowGroups:
@@ -127,6 +131,6 @@ class RowGroups:
 
         with library_errors("its footer"):
             spans = list(map(self._span, range(self._metadata.num_row_groups)))
-        threads = min(threads, max(2, _AHEAD_BYTES // max([1, *map(len, spans)])))
+        threads = min(threads, _AHEAD_BYTES // max([1, *map(len, spans)]))
         for index, batches in enumerate(in_order(begun, enumerate(map(self._held, spans)), threads)):
             yield batches or again(index)

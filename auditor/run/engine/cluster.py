@@ -19,7 +19,7 @@ from auditor.core.text import brief, duration
 from auditor.core.vocabulary import Code
 from auditor.run.engine.executor import Kind, T, Task, TaskFailed, Throttle, Watch
 from auditor.run.engine.pool import Pool
-from auditor.run.engine.shard_tasks import ExamineTask, ReadTask
+from auditor.run.engine.shard_tasks import CheckTask, ReadTask
 
 _CONNECT_SECONDS = 5
 _REPORT_SECONDS = 1.0
@@ -119,7 +119,7 @@ class Cluster:
             return 1
 
     def run(self, task: Task[T], watch: Watch) -> T:
-        if not isinstance(task, ReadTask | ExamineTask):
+        if not isinstance(task, ReadTask | CheckTask):
             return self._local.run(task, watch)
         key = f"audit-{uuid.uuid4().hex}"
         share = watch.throttle.rate / watch.throttle.readers if watch.throttle else None
@@ -148,7 +148,7 @@ class Cluster:
             Path(path).write_bytes(data)
         return cast(T, result)
 
-    def _await(self, future: Any, task: ReadTask | ExamineTask, watch: Watch) -> Any:
+    def _await(self, future: Any, task: ReadTask | CheckTask, watch: Watch) -> Any:
         reported, since, fetched = 0, time.monotonic(), _fetching(future)
         while not watch.cancelled.is_set():
             if wait([fetched], 0.25).done:

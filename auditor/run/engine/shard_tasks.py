@@ -1,13 +1,12 @@
 """The tasks that read shards. Each imports its readers when it runs, so that naming a task costs nothing."""
 
-import pickle
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from auditor.core.finding import fact_of
-from auditor.core.observation import Observation, Sampled
+from auditor.core.observation import Batch, Observation, Sampled
 from auditor.core.options import Settings
 from auditor.core.plan import Decoding, Entry, Shard
 from auditor.core.read_options import Hashing, ReadOptions
@@ -18,7 +17,6 @@ from auditor.storage.locations import tree_at
 from auditor.storage.tree import Progress, RawFile, Subtree
 
 if TYPE_CHECKING:
-    from auditor.decode.pipeline.shards import ShardPipeline
     from auditor.plan.known_formats import KnownFormats
 
 
@@ -43,15 +41,6 @@ def _formats() -> "KnownFormats":
     return FORMATS
 
 
-def _pipeline(decoding: Decoding, channel: Channel) -> "ShardPipeline":
-    from auditor.decode.pipeline.shards import pipeline_for
-
-    channel.preparing()
-    pipeline = pipeline_for(decoding)
-    channel.progress(0)
-    return pipeline
-
-
 def blocks_of(reading: Reading, hashing: Hashing | None, index: int = 0) -> Iterator[Block]:
     if not hashing:
         return _formats().read(reading)
@@ -59,10 +48,6 @@ def blocks_of(reading: Reading, hashing: Hashing | None, index: int = 0) -> Iter
 
     reading.options = replace(reading.options, exact_json=not hashing.near)
     return spilled(_formats().read(reading), reading.shard, hashing.paths[index], hashing)
-
-
-def _numbered_blocks(readings: list[Reading], hashing: Hashing | None) -> Iterator[tuple[int, Block]]:
-    return ((at, block) for at, reading in enumerate(readings) for block in blocks_of(reading, hashing, at))
 
 
 @dataclass(frozen=True)
@@ -110,7 +95,7 @@ class SampleTask(_OnShards):
 
 @dataclass(frozen=True)
 class ReadTask(_OnShards):
-    """Reads shards to their end. With a decoding, their records also go through tf.data."""
+    """Reads shards to their end. With a decoding, TensorFlow parses and counts their records."""
 
     decoding: Decoding | None = None
     hashing: Hashing | None = None
@@ -121,41 +106,50 @@ class ReadTask(_OnShards):
 
     def run(self, channel: Channel) -> list[Observation]:
         readings = self._readings(replace(self.options, records=bool(self.decoding or self.hashing)), channel)
-        blocks = _numbered_blocks(readings, self.hashing)
+        blocks = ((at, block) for at, reading in enumerate(readings) for block in blocks_of(reading, self.hashing, at))
         if self.decoding is None:
             for _ in blocks:
                 pass
             return [reading.observation() for reading in readings]
-        pipeline = _pipeline(self.decoding, channel)
-        checks = pipeline.run([each.traits for each in readings], blocks, channel.progress)
-        pairs = zip(checks, readings, strict=True)
-        return [own.observation(each.observation(), pipeline.element_spec, each.files.void) for own, each in pairs]
+        from auditor.decode.pipeline.shards import pipeline_for
+
+        channel.preparing()
+        pipeline = pipeline_for(self.decoding)
+        channel.progress(0)
+        checks = list(map(pipeline.checks_of, readings))
+        pipeline.run((checks[at], block) for at, block in blocks)
+        return [each.observation() for each in checks]
 
 
 @dataclass(frozen=True)
-class ExamineTask(_OnShards):
-    """Verifies media files, which is the slow part and needs no TensorFlow. A CountTask takes the result."""
+class CheckTask(_OnShards):
+    """Reads and checks records that TensorFlow need not parse, so it may still be starting. A CountTask follows."""
 
+    decoding: Decoding
     hashing: Hashing | None = None
 
-    def run(self, channel: Channel) -> bytes:
-        """The result is pickled here, so that the parent only passes it on."""
-        from auditor.readers.media.media_files import without_files
+    def run(self, channel: Channel) -> list[tuple[Observation, list[Batch]]]:
+        channel.preparing()
+        from auditor.decode.checks.shard import ShardChecks
+        from auditor.decode.schema import Schema
 
-        readings = self._readings(replace(self.options, records=True), channel)
-        blocks = [(at, without_files(block)) for at, block in _numbered_blocks(readings, self.hashing)]
-        return pickle.dumps(([each.observation() for each in readings], [each.traits for each in readings], blocks))
+        channel.progress(0)
+        schema, results = Schema(self.decoding), []
+        for at, reading in enumerate(self._readings(replace(self.options, records=True), channel)):
+            checks = ShardChecks(schema, reading)
+            batches = [Batch(len(block), tuple(checks.parse(block))) for block in blocks_of(reading, self.hashing, at)]
+            results.append((checks.observation(), batches))
+        return results
 
 
 @dataclass(frozen=True)
 class CountTask:
-    """Sends the records of examined files through tf.data."""
+    """Sends the checked records of some shards through tf.data, and returns how many came out for each."""
 
-    examined: bytes
-    decoding: Decoding
+    shards: list[list[Batch]]
     kind: Kind = "tensorflow"
 
-    def run(self, channel: Channel) -> list[Observation]:
-        pipeline, (seen, traits, blocks) = _pipeline(self.decoding, channel), pickle.loads(self.examined)
-        checks = pipeline.run(traits, blocks, channel.progress)
-        return [own.observation(each, pipeline.element_spec) for own, each in zip(checks, seen, strict=True)]
+    def run(self, channel: Channel) -> list[int]:
+        from auditor.decode.pipeline.counting import counts_of
+
+        return counts_of(self.shards, channel.progress)
