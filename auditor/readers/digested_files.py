@@ -41,8 +41,9 @@ class Files:
         return data
 
     def open(self, entry: Entry) -> Stream:
-        algorithms = self._options.algorithms.get(entry.name, ())
-        return Stream(self._tree, entry, self._progress, algorithms=algorithms, uncached=self._options.uncached)
+        options = self._options
+        algorithms, whole = options.algorithms.get(entry.name, ()), not options.sampling
+        return Stream(self._tree, entry, self._progress, algorithms=algorithms, uncached=options.uncached, whole=whole)
 
     def close(self, entry: Entry, stream: Stream | None, failure: Unreadable | None) -> None:
         """Finishes the digest, and turns a failed read or a writer at work into a finding."""

@@ -82,7 +82,7 @@ class TrainingBlocks:
         options = replace(
             self.options, algorithms=algorithms_for(self.plan, names), threads=min(cores(), _MOST_THREADS)
         )
-        reading = FORMATS.reading(tree_at(self.plan.root), shard, options)
+        reading = FORMATS.reading(tree_at(self.plan.root, shard.files), shard, options)
         checks_of = pipeline.checks_of if pipeline else partial(ShardChecks, Schema(self.decoding))
         checks = checks_of(reading, sketched=False)
         hashing = hashing_for(self.spec, reading.traits, [spill], self.decoding.records == "opaque") if spill else None

@@ -1,7 +1,8 @@
 """Objects behind an fsspec URL, read in ranges and never copied to disk."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import datetime
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl, unquote
@@ -12,11 +13,12 @@ from auditor.core.errors import Unavailable, Unreadable
 from auditor.core.listing import Entries, Listing
 from auditor.core.plan import Entry
 from auditor.core.text import brief, with_query_apart, without_credentials
+from auditor.storage.downloads import IN_FLIGHT, Downloads
 from auditor.storage.tree import SKIPPED_FOLDERS, Progress, unwatched
 
 T = TypeVar("T")
 _PAUSES = (0.2, 1.0, 3.0)
-_READ_AHEAD = 8 << 20
+_LEAST_READ, _READ_AHEAD = 1 << 16, 8 << 20
 _EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs"}
 
 
@@ -35,8 +37,11 @@ class RemoteTree:
         options: dict[str, Any] = {"skip_instance_cache": True, "use_listings_cache": False}
         self._secrets: list[str] = []
         self._listing: Progress = unwatched  # drivers return whole folders, so each response counts as progress
+        self._downloads: Downloads | None = None
+        self._answers: dict[str, set[Entry]] = {}  # what the answers to reads said of each object
         self._is_s3 = _EXTRAS.get(scheme) == "s3"
         if self._is_s3:
+            options["config_kwargs"] = {"max_pool_connections": IN_FLIGHT}
             options |= dict(parse_qsl(rest.partition("?")[2]))
             if login := rest.removesuffix(without_credentials(url).partition("://")[2] + with_query_apart(url)[1]):
                 key, _, secret = login[:-1].partition(":")
@@ -87,8 +92,7 @@ class RemoteTree:
     def list(self, progress: Progress) -> Listing:
         self._listing = progress
         if self._is_s3:
-            client = self._retrying(lambda: self._files.s3)
-            client.meta.events.register("after-call.s3.ListObjectsV2", lambda **_: progress(0))
+            return self._flat_listing()
         entries: list[Entry] = []
         folders: list[str] = []
         pending = [self._root]
@@ -99,8 +103,6 @@ class RemoteTree:
                 name = path.removeprefix(self._root + "/")
                 if info["name"] == self._root and info["type"] == "file":
                     return Listing(Entries.of([_entry(path.rpartition("/")[2], info)]), single_file=True)
-                if info["type"] == "directory" and info["name"] == folder + "/" and self._is_s3:
-                    entries += self._below_empty_name(folder)
                 if path == folder or (info["type"] == "directory" and path.rpartition("/")[2] in SKIPPED_FOLDERS):
                     continue
                 if info["type"] == "directory":
@@ -111,12 +113,50 @@ class RemoteTree:
             progress(0)
         return Listing(Entries.of(entries), tuple(sorted(folders)))
 
-    def _below_empty_name(self, folder: str) -> Iterator[Entry]:
-        """Lists keys with `//`. Drivers strip slashes from a folder's path, so only a flat listing finds them."""
-        found = self._retrying(lambda: self._files.find(folder, prefix="/", detail=True))
+    def _flat_listing(self) -> Listing:
+        """Takes a request for each thousand objects, however many folders there are."""
+        self._retrying(self._watch_s3)
+        try:
+            found = self._retrying(lambda: self._files.find(self._root, detail=True))
+        except FileNotFoundError:
+            found = {}
+        if not found:
+            raise Unavailable("No such bucket or prefix")
+        if list(found) == [self._root] and found[self._root]["type"] == "file":
+            return Listing(Entries.of([_entry(self._root.rpartition("/")[2], found[self._root])]), single_file=True)
+        entries, folders = [], set[str]()
         for path, info in found.items():
-            if info["type"] == "file" and not path.endswith("/"):
-                yield _entry(path.removeprefix(self._root + "/"), info)
+            *above, base = (name := path.removeprefix(f"{self._root}/")).split("/")
+            if path.startswith(f"{self._root}/") and SKIPPED_FOLDERS.isdisjoint(above):
+                folders.add(name.rpartition("/")[0])
+                entries += [_entry(name, info)] if base else []
+        parents = {
+            "/".join(parts[:end]) for parts in (each.split("/") for each in folders) for end in range(len(parts))
+        }
+        return Listing(
+            Entries.of(entries), tuple(sorted(each for each in folders | parents if each.rpartition("/")[2]))
+        )
+
+    def _watch_s3(self) -> None:
+        """Each answer to a GET has the object's size and time, so no HEAD is needed to see whether it has changed."""
+
+        def asked(params: dict[str, Any], context: dict[str, Any], **_: object) -> None:
+            context["name"] = f"{params['Bucket']}/{params['Key']}".removeprefix(f"{self._root}/")
+
+        def answered(parsed: dict[str, Any], context: dict[str, Any], **_: object) -> None:
+            if (size := parsed.get("ContentRange", "").rpartition("/")[2]).isdigit() and "LastModified" in parsed:
+                self._answers.setdefault(context["name"], set()).add(_entry(context["name"], parsed | {"size": size}))
+
+        events = self._files.s3.meta.events
+        events.register("after-call.s3.ListObjectsV2", lambda **_: self._listing(0))
+        events.register("before-parameter-build.s3.GetObject", asked)
+        events.register("after-call.s3.GetObject", answered)
+
+    def will_read(self, entries: Iterable[Entry]) -> None:
+        self._downloads = Downloads(entries, self.fetch)
+        with suppress(Unreadable):  # each read says so again
+            if self._is_s3:
+                self._retrying(self._watch_s3)
 
     def _children(self, folder: str) -> Any:
         try:
@@ -127,6 +167,8 @@ class RemoteTree:
             return []
 
     def stat(self, name: str) -> Entry:
+        if self._downloads and len(answers := self._answers.get(name, set())) == 1:
+            return next(iter(answers))
         try:
             return _entry(name, self._retrying(lambda: self._files.info(f"{self._root}/{name}")))
         except FileNotFoundError:
@@ -145,25 +187,27 @@ class RemoteTree:
             raise Unreadable("the object vanished") from None
 
     def open(self, entry: Entry, *, uncached: bool = False) -> "RemoteFile":
-        return RemoteFile(self, entry)
+        return RemoteFile(self, entry, self._downloads if self._downloads and self._downloads.has(entry.name) else None)
 
     def local_path(self, name: str) -> None:
         return None
 
 
 class RemoteFile:
-    def __init__(self, tree: RemoteTree, entry: Entry) -> None:
-        self._tree, self._entry = tree, entry
-        self._start, self._held = 0, memoryview(b"")
+    def __init__(self, tree: RemoteTree, entry: Entry, downloads: Downloads | None) -> None:
+        self._tree, self._entry, self._downloads = tree, entry, downloads
+        self._start, self._held, self._run = 0, memoryview(b""), 0
 
     def read_at(self, offset: int, into: memoryview) -> int:
         if offset >= self._entry.size:
             return 0
+        if self._downloads:
+            return self._downloads.read_at(self._entry.name, offset, into)
         if not self._start <= offset < self._start + len(self._held):
-            # A first look at a file's head should not cost a whole read-ahead.
-            length = max(len(into), _READ_AHEAD if self._held else 1 << 16)
-            data = self._tree.fetch(self._entry.name, offset, min(self._entry.size, offset + length))
-            self._start, self._held = offset, memoryview(data)
+            # The reader may stop anywhere, so what is read ahead grows only while it goes straight on.
+            self._run = self._run + len(self._held) if offset == self._start + len(self._held) else 0
+            end = min(self._entry.size, offset + max(len(into), min(_READ_AHEAD, self._run // 4), _LEAST_READ))
+            self._start, self._held = offset, memoryview(self._tree.fetch(self._entry.name, offset, end))
         piece = self._held[offset - self._start :][: len(into)]
         into[: len(piece)] = piece
         return len(piece)

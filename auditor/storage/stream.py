@@ -28,8 +28,10 @@ class Stream(io.RawIOBase):
         *,
         algorithms: Iterable[str] = (),
         uncached: bool = False,
+        whole: bool = False,
     ) -> None:
-        self.entry, self.size = entry, entry.size
+        """`whole` says that the digest is wanted, so short stretches that the reader skips are read on the way."""
+        self.entry, self.size, self._most_gap = entry, entry.size, _MAX_GAP if whole else 0
         self.failure: Unreadable | None = None  # kept, since libraries hide or wrap what `read` raises
         self._progress = progress
         self._position = self._digested = 0
@@ -60,8 +62,8 @@ class Stream(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         view, filled = memoryview(buffer).cast("B"), 0
-        if 0 < self._position - self._digested <= _MAX_GAP:
-            self._digest_up_to(self._position)
+        if 0 < self._position - self._digested <= self._most_gap:
+            self.digest_up_to(self._position)
         while filled < len(view) and (count := self._read_at(self._position, view[filled : filled + _STEP])):
             filled += count
             self._position += count
@@ -85,7 +87,7 @@ class Stream(io.RawIOBase):
             self._progress(0)
         return count
 
-    def _digest_up_to(self, end: int) -> None:
+    def digest_up_to(self, end: int) -> None:
         scratch = memoryview(bytearray(max(0, min(_STEP, end - self._digested))))
         while self._digested < end and self._read_at(self._digested, scratch[: end - self._digested]):
             pass
@@ -97,7 +99,7 @@ class Stream(io.RawIOBase):
 
     def finish(self) -> tuple[str, ...]:
         """Reads any bytes that the reader skipped. Returns our own digest, then one for each other algorithm."""
-        self._digest_up_to(self.size)
+        self.digest_up_to(self.size)
         if self._digested < self.size:
             raise Unreadable(f"the read ended at byte {self._digested} of {self.size}")
         return tuple(digest.hexdigest() for digest in self._digests)

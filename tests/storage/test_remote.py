@@ -4,8 +4,13 @@ import logging
 import threading
 import time
 import uuid
+from collections import Counter
 
 import boto3
+import h5py
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from moto.server import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import make_server
@@ -21,6 +26,7 @@ pytestmark = pytest.mark.slow
 class Store:
     def __init__(self):
         self._app, self.trouble, self.times = DomainDispatcherApplication(create_backend_app), None, 0
+        self.requests = []
         self.server = make_server("127.0.0.1", 0, self, threaded=True)
         self.endpoint = f"http://127.0.0.1:{self.server.server_port}"
         self.client = boto3.client(
@@ -28,6 +34,14 @@ class Store:
         )
 
     def __call__(self, environ, start_response):
+        first, _, last = environ.get("HTTP_RANGE", "bytes=1-0").removeprefix("bytes=").partition("-")
+        method = "LIST" if "list-type" in environ["QUERY_STRING"] else environ["REQUEST_METHOD"]
+        self.requests.append((method, int(last) + 1 - int(first)))
+        if self.trouble == "together" and method == "GET":
+            self.together.wait()
+        if self.trouble == "replaced" and method == "GET" and not self.times:
+            self.trouble = None
+            self.replace()
         if self.trouble == "slow pages" and "list-type" in environ["QUERY_STRING"]:
             time.sleep(0.25)
             environ["QUERY_STRING"] += "&max-keys=1"
@@ -59,7 +73,7 @@ def bucket(server, monkeypatch):
         "MAX_ATTEMPTS": "1",
     }.items():
         monkeypatch.setenv(f"AWS_{name}", value)
-    server.trouble, server.times = None, 0
+    server.trouble, server.times, server.requests = None, 0, []
     server.client.create_bucket(Bucket=(name := uuid.uuid4().hex))
 
     def put(key, content):
@@ -156,3 +170,37 @@ def test_keys_with_two_slashes_in_a_row_are_audited(lab, bucket):
     assert found(lab.check("scan", path=url)) == {"train": 6}
     bucket("b//b.tfrecord", framed(records(2))[:-3])
     assert codes(lab.check("scan", path=url)) == ["file_truncated"]
+
+
+def test_small_objects_cost_one_request_each_and_are_fetched_together(lab, server, bucket):
+    url = [bucket(f"train/{index}/a.bin", b"%d" % index) for index in range(96)][-1]
+    server.requests, server.trouble, server.together = [], "together", threading.Barrier(4, timeout=30)
+    assert found(lab.check("scan", path=url, format="files")) == {"train": 96}
+    assert Counter(method for method, _ in server.requests) == {"LIST": 1, "GET": 96}
+
+
+def test_an_object_that_is_replaced_after_the_listing_is_noticed_without_a_head(lab, server, bucket):
+    url = bucket("a.bin", b"old")
+    server.trouble, server.replace = "replaced", lambda: bucket("a.bin", b"longer")
+    assert codes(lab.check("scan", path=url, format="files")) == ["changed_while_reading"]
+
+
+def _columns(path):
+    pq.write_table(
+        pa.table({f"x{at}": np.random.default_rng(at).random(400_000) for at in range(8)}), path, use_dictionary=False
+    )
+
+
+def _arrays(path):
+    with h5py.File(path, "w") as file:
+        for at in range(3):
+            file.create_dataset(f"x{at}", data=np.random.default_rng(at).random((20_000, 50)), chunks=(100, 50))
+
+
+@pytest.mark.parametrize(("name", "write"), [("train.parquet", _columns), ("train.h5", _arrays)])
+def test_a_file_whose_reader_jumps_is_fetched_about_once(lab, data, server, bucket, name, write):
+    write(data / name)
+    url, server.requests = bucket(name, content := (data / name).read_bytes()), []
+    run = lab.check(path=url)
+    assert (run.findings, run.fingerprint) == ((), lab.check("scan").fingerprint)
+    assert 1 <= sum(size for _, size in server.requests) / len(content) <= 1.2

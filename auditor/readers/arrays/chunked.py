@@ -19,6 +19,7 @@ _REGION_BYTES = 4 * BLOCK_BYTES
 _MOST_CHUNKS = 1024  # in a region
 _WIDEST_BAND = 64 * BLOCK_BYTES  # bytes. A larger row of chunks is assembled only if a feature asks for it
 _NARROWED_TO = 16  # parts at each step of locating damage
+_ROWS_SAMPLED = 512
 _MOST_ROWS = 1 << 16
 
 
@@ -155,7 +156,8 @@ def read_rows(reading: Reading, arrays: Sequence[Chunked], rows: range, file: st
         reading.records += sum(map(len, _sound_runs(rows, damaged)))
         return
     cursors = {each.name: _Cursor(reading, each, rows, damaged) for each in wanted}
-    step = max(1, min(_MOST_ROWS, _REGION_BYTES // (1 + sum(each.row_bytes for each in wanted))))
+    most = _ROWS_SAMPLED if reading.options.sampling else _MOST_ROWS
+    step = max(1, min(most, _REGION_BYTES // (1 + sum(each.row_bytes for each in wanted))))
     for start in rows[::step]:
         window = range(start, min(start + step, rows.stop))
         values = {name: cursor.take(len(window)) for name, cursor in cursors.items()}

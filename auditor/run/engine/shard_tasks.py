@@ -14,7 +14,7 @@ from auditor.readers.reading import Reading
 from auditor.readers.records.blocks import Block
 from auditor.run.engine.executor import Channel, Kind
 from auditor.storage.locations import tree_at
-from auditor.storage.tree import Progress, RawFile, Subtree
+from auditor.storage.tree import Progress, RawFile, Subtree, Tree
 
 if TYPE_CHECKING:
     from auditor.plan.known_formats import KnownFormats
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 class _NotingTree(Subtree):
     """Tells the channel of each file that it opens."""
 
-    def __init__(self, root: str, channel: Channel) -> None:
-        super().__init__(tree_at(root), "")
+    def __init__(self, tree: Tree, channel: Channel) -> None:
+        super().__init__(tree, "")
         self._channel = channel
 
     def open(self, entry: Entry, *, uncached: bool = False) -> RawFile:
@@ -55,19 +55,22 @@ class _OnShards:
     root: str
     shards: tuple[Shard, ...]
     options: ReadOptions
+    reads_everything = True
 
     @property
     def kind(self) -> Kind:
         return "light"
 
     def _readings(self, options: ReadOptions, channel: Channel, progress: Progress | None = None) -> list[Reading]:
-        tree, formats = _NotingTree(self.root, channel), _formats()
+        files = (entry for shard in self.shards for entry in shard.files) if self.reads_everything else None
+        tree, formats = _NotingTree(tree_at(self.root, files), channel), _formats()
         return [formats.reading(tree, shard, options, progress or channel.progress) for shard in self.shards]
 
 
 @dataclass(frozen=True)
 class DialectTask(_OnShards):
     thorough: bool = False
+    reads_everything = False
 
     def run(self, channel: Channel) -> Settings:
         reader = _formats().named(self.shards[0].reader)
@@ -76,6 +79,8 @@ class DialectTask(_OnShards):
 
 class SampleTask(_OnShards):
     """Looks at the first records of some shards, to see what they hold."""
+
+    reads_everything = False
 
     def run(self, channel: Channel) -> Sampled:
         channel.preparing()
