@@ -9,7 +9,7 @@ from auditor.core.pace import Rota
 
 
 class ShardResult(NamedTuple):
-    """One cached result. `terms` is a digest of how the shard was read, and `content` of its files' digests."""
+    """One cached result. `terms` has digests of the entry, the code and the options, and `content` one of the files."""
 
     terms: str
     content: str

@@ -30,7 +30,10 @@ class ResultCache:
     def __init__(self, evidence: Evidence, cached: CachedResults, today: date) -> None:
         spec, self._plan, self._cached = evidence.spec, evidence.plan, cached
         self._is_whole = evidence.depth.deep and not evidence.only_splits
-        self._setting = (self._plan.reader_version, expectations_of(spec, today), spec.shown_path)
+        self._entry = shard_results.digest(expectations_of(spec, today), spec.shown_path)
+        self._code = shard_results.digest(self._plan.reader_version)
+        # After an upgrade, old results stand until their turn in the cycle. Hashes of two versions would not match.
+        self._takes_older_code = bool(spec.cycle and not spec.duplicates)
         self._digests_of_metadata = {state.name: state.digest for state in self._plan.metadata if state.digest}
         self._jobs: dict[str, Job] = {}
         self._hashes: dict[str, bytes] = {}
@@ -40,9 +43,8 @@ class ResultCache:
         """Registers jobs and sets their cache keys and terms. The jobs of one batch differ only in their shards."""
         for batch in filter(None, batches):
             first = batch[0]
-            terms = shard_results.digest(
-                self._setting, replace(first.options, batch_size=0), first.decoding, first.opaque, first.aside
-            )
+            how = shard_results.digest(replace(first.options, batch_size=0), first.decoding, first.opaque, first.aside)
+            terms = f"{self._entry} {self._code} {how}"
             for job in batch:
                 job.key, job.terms = shard_results.key_of(self._plan, job.split, job.shard), terms
                 self._jobs[job.key] = job
@@ -70,9 +72,14 @@ class ResultCache:
     def _still_holding(self, jobs: Iterable[Job]) -> dict[str, ShardResult]:
         """The cached results whose terms still match. Skips those dated in the future, whose age is unknown."""
         results, moment = self._cached.results, now()
-        held = {job.key: results[job.key] for job in jobs if job.key in results and results[job.key].terms == job.terms}
+        held = {job.key: results[job.key] for job in jobs if job.key in results and self._holds(results[job.key], job)}
         ahead = {at for at in {each.read_at for each in held.values()} if at and is_future(at, moment)}
         return {key: each for key, each in held.items() if each.read_at not in ahead} if ahead else held
+
+    def _holds(self, result: ShardResult, job: Job) -> bool:
+        if result.terms.startswith(f"{self._entry} {self._code} "):
+            return result.terms == job.terms
+        return self._takes_older_code and result.terms.startswith(f"{self._entry} ")
 
     def _not_suspected(self, jobs: Sequence[Job], stored: dict[str, ShardResult]) -> dict[str, ShardResult]:
         """Drops the results of files last found bad, since a repair can leave the size and time unchanged."""

@@ -11,7 +11,7 @@ from auditor.app.config.registry import load
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import now
 from auditor.core.vocabulary import Depth
-from auditor.history.database import copies, queue
+from auditor.history.database import copies, queue, tables
 from auditor.rules.due import Waiting, share_of
 from auditor.rules.pacing import rota_of
 from auditor.rules.schedule import Schedule
@@ -109,6 +109,25 @@ def test_rot_is_found_within_a_cycle_and_the_file_is_read_until_it_is_mended(lab
         calendar.turn_to(2)
         assert paths[12].name in calendar.start_a_daemon()
         assert incidents(lab) == [("toy", "resolved")]
+
+
+@pytest.mark.parametrize(("entry", "is_spread"), [({}, True), ({"duplicates": {}}, False)])
+def test_after_an_upgrade_the_new_code_reads_everything_within_a_cycle(lab, data, entry, is_spread):
+    paths = shards(data, count=20)
+    lab.register(cycle="5d", schedule={"scan": "0 2 * * *"}, **entry)
+    lab.audit()
+    for key, terms in lab.sql("SELECT key, terms FROM shard_results WHERE terms LIKE '% %'"):
+        with lab.database.write() as connection:
+            older = tables.shard_results.update().where(tables.shard_results.c.key == key)
+            connection.execute(older.values(terms=f"{terms.split()[0]} older code"))
+    with calendar_of(lab) as calendar:
+        nights = [calendar.start_a_daemon()]
+        for _ in range(5):
+            calendar.turn_to(2)
+            nights.append(calendar.start_a_daemon())
+    assert (max(map(len, nights)) <= 8) == is_spread
+    assert {name for night in nights for name in night} == {each.name for each in paths}
+    assert lab.status() == "passed"
 
 
 def test_without_a_cycle_a_scheduled_run_reads_everything_and_the_one_that_a_stat_queues_does_not(lab, data):
