@@ -41,7 +41,9 @@ def test_a_long_value_in_a_dictionary_is_copied_for_a_few_rows_at_a_time(data, m
     else:
         pq.write_table(table, data / "a", store_schema=form != "parquet")
     blocks = arrow_batches.Batches.blocks
-    monkeypatch.setattr(arrow_batches.Batches, "blocks", lambda *given: held.append(given[1].nbytes) or blocks(*given))
+    monkeypatch.setattr(
+        arrow_batches.Batches, "blocks", lambda *given: held.append(given[1].batch.nbytes) or blocks(*given)
+    )
     tree = tree_at(str(data))
     reading = FORMATS.reading(tree, Shard((tree.stat("a"),), reader=form.split()[0]), ReadOptions(records=True))
     assert max(len(block) for block in FORMATS.read(reading)) * 150_000 <= MAX_BLOCK_BYTES

@@ -1,4 +1,4 @@
-from auditor.run.engine.shard_tasks import ExamineTask, ReadTask
+from auditor.run.engine.shard_tasks import CheckTask, ReadTask
 
 
 class InProcess:
@@ -21,5 +21,5 @@ class InProcess:
             self._before_read()
 
     def run(self, task, watch):
-        self.reads += [task] if isinstance(task, ReadTask | ExamineTask) else []
+        self.reads += [task] if isinstance(task, ReadTask | CheckTask) else []
         return task.run(self)

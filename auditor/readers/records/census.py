@@ -176,16 +176,23 @@ class FieldTally:
 
     def __init__(self) -> None:
         self._fields: dict[str, dict[str, Occurrence]] = {}  # by name and kind
+        self._first: int | None = None  # the shard's first record, once a block has passed
 
     def add(self, block: Block, counts: Iterable[Count]) -> None:
+        lacking = {(name, kind) for name, kinds in self._fields.items() for kind in kinds if kinds[kind].gap is None}
         for name, kind, rows, first, gap in counts:
             if name not in self._fields and len(self._fields) >= MAX_FEATURES:
                 continue
             kinds = self._fields.setdefault(name, {})
             kind = BYTES if kind in (IMAGE, RECORDING) else kind
-            known = kinds.get(kind) or Occurrence(kind, 0, block.position(first).record, None)
+            known = kinds.get(kind) or Occurrence(kind, 0, block.position(first).record, self._first)
             without = block.position(gap).record if known.gap is None and gap >= 0 else known.gap
             kinds[kind] = Occurrence(kind, known.records + rows, known.first, without)
+            lacking.discard((name, kind))
+        for name, kind in lacking:
+            self._fields[name][kind] = self._fields[name][kind]._replace(gap=block.position(0).record)
+        if self._first is None and len(block):
+            self._first = block.position(0).record
 
     def occurrences(self) -> dict[str, tuple[Occurrence, ...]]:
         return {name: tuple(kinds.values()) for name, kinds in self._fields.items()}

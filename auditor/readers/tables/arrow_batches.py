@@ -35,29 +35,33 @@ def _lengths(texts: Any) -> Any:
 
 def _decoded_bytes(column: Any) -> int:
     """A column's size once decoded, when rows that share a value through a dictionary or views each get a copy."""
-    if _plain(kind := column.type) == kind:
+    if not _is_coded(kind := column.type):
         return int(column.nbytes)
     if pa.types.is_dictionary(kind) and _is_bytes(kind.value_type):
         lengths = _lengths(column.dictionary)
         if (longest := pc.max(lengths).as_py() or 0) * len(column) <= _SMALL_GROWTH * column.nbytes:
             return int(longest * len(column))
         return int(lengths.take(column.indices).sum().as_py() or 0)
-    if _is_bytes(kind):
+    if _is_bytes(kind):  # views
         return int(_lengths(column).sum().as_py() or 0)
     if is_list(kind) or pa.types.is_struct(kind):
         return sum(map(_decoded_bytes, [column.flatten()] if is_list(kind) else column.flatten()))
     return int(column.nbytes)
 
 
-@lru_cache(maxsize=256)
-def _plain(kind: Any) -> Any:
-    """The type without views and dictionaries. Polars writes text as views, which Arrow barely supports."""
+@lru_cache(maxsize=4096)
+def _is_coded(kind: Any) -> bool:
+    return "dictionary" in str(kind) or "_view" in str(kind)
+
+
+def _without_views(kind: Any) -> Any:
+    """The type with its views replaced by plain types. Polars writes text as views, which Arrow barely supports."""
     if pa.types.is_dictionary(kind):
-        return _plain(kind.value_type)
+        return pa.dictionary(kind.index_type, _without_views(kind.value_type), kind.ordered)
     if pa.types.is_struct(kind):
-        return pa.struct([each.with_type(_plain(each.type)) for each in kind])
+        return pa.struct([each.with_type(_without_views(each.type)) for each in kind])
     if is_list(kind):
-        item = kind.value_field.with_type(_plain(kind.value_type))
+        item = kind.value_field.with_type(_without_views(kind.value_type))
         return pa.large_list(item) if pa.types.is_large_list(kind) else pa.list_(item, getattr(kind, "list_size", -1))
     return {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(kind, kind)
 
@@ -70,7 +74,7 @@ class Verified(NamedTuple):
         """Parts of a bounded size, each with its first row."""
         if self.size > MAX_RECORD_BYTES * self.batch.num_rows > 0:
             raise too_large("rows", MAX_RECORD_BYTES)
-        step = max(1, min(MOST_ROWS, 2 * MAX_BLOCK_BYTES * self.batch.num_rows // (self.size + 1)))
+        step = max(1, min(MOST_ROWS, MAX_BLOCK_BYTES * self.batch.num_rows // (self.size + 1)))
         return ((start, self.batch.slice(start, step)) for start in range(0, self.batch.num_rows, step))
 
 
@@ -116,13 +120,6 @@ def _is_media(kind: Any) -> bool:
     return bool(pa.types.is_struct(kind) and {field.name for field in kind} == {"bytes", "path"})
 
 
-def _without_codes(column: Any) -> Any:
-    """Replaces views and dictionaries by their values, at any depth."""
-    if pa.types.is_dictionary(column.type):
-        return _without_codes(column.dictionary).take(column.indices)
-    return column if (plain := _plain(column.type)) == column.type else column.cast(plain)
-
-
 def _may_stay_coded(column: Any) -> bool:
     """Whether the column is a dictionary of texts that is quicker to check as it is."""
     if not (pa.types.is_dictionary(column.type) and column.type.value_type == pa.string()):
@@ -133,8 +130,10 @@ def _may_stay_coded(column: Any) -> bool:
 def _flattened(name: str, column: Any, *, coded: bool = False) -> Iterator[tuple[str, Any]]:
     if isinstance(column, pa.ExtensionArray):
         column = column.storage
-    if not (coded and _may_stay_coded(column)):
-        column = _without_codes(column)
+    if _is_coded(column.type) and "_view" in str(column.type):
+        column = column.cast(_without_views(column.type))
+    if pa.types.is_dictionary(column.type) and not (coded and _may_stay_coded(column)):
+        column = column.dictionary_decode()
     kind = column.type
     if _is_media(kind):
         yield name, column.flatten()[kind.get_field_index("bytes")]

@@ -34,7 +34,9 @@ def read(reading: Reading, inspect: Inspect | None = None, select: Select | None
                 schema = file.schema_arrow
                 groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
             reading.schema, batches, first = describe(schema), Batches(reading, inspect, select), 0
-            decoded = RowGroups(stream, file).every(reading.options.threads, with_values=batches.needs_values)
+            decoded = RowGroups(stream, file, sampling=reading.options.sampling).every(
+                reading.options.threads, with_values=batches.needs_values
+            )
             for index, (group, own) in enumerate(zip(groups, decoded, strict=True)):
                 try:
                     yield from _row_group(reading, index, group.num_rows, own, first, batches)

@@ -3,10 +3,12 @@
 import io
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
+from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from auditor.core.damage import Damage, library_errors, library_items, too_large
@@ -18,6 +20,8 @@ from auditor.storage.stream import Stream
 
 _WORST_BATCH_BYTES = 256 << 20  # if every row held the longest value that it can
 _WORST_VARIED_BYTES = 8 << 30
+_ROWS_SAMPLED = 1 << 14
+_SAMPLE_BUFFER_BYTES = 1 << 16
 _USUAL_PAGE_BYTES = 1 << 20
 _WHOLE_GROUP_BYTES = 128 << 20  # up to here a row group is read at once, so its bytes leave storage once
 _AHEAD_BYTES = 256 << 20  # of the groups in work, as they are stored
@@ -60,45 +64,68 @@ def _repeats_values(chunk: Any) -> bool:
     return not (gave_up or (are_varied and values * chunk.total_uncompressed_size <= _WORST_VARIED_BYTES))
 
 
+def _longest_in_dictionaries(column: Any) -> int:
+    if pa.types.is_dictionary(column.type):
+        return int(pc.max(pc.binary_length(column.dictionary)).as_py() or 0)
+    if pa.types.is_struct(column.type):
+        return max(map(_longest_in_dictionaries, column.flatten()), default=0)
+    return _longest_in_dictionaries(column.values) if hasattr(column, "values") else 0
+
+
 class RowGroups:
-    def __init__(self, stream: Stream, file: Any) -> None:
-        self._stream, self._metadata = stream, file.metadata
+    def __init__(self, stream: Stream, file: Any, *, sampling: bool = False) -> None:
+        self._stream, self._metadata, self._sampling = stream, file.metadata, sampling
         self._lengths = [column.length for column in file.schema]  # of values of a fixed length
+        # Arrow's dictionaries can be invalid inside structs and lists.
+        self._are_flat = [column.path == column.name and not column.max_repetition_level for column in file.schema]
 
     def _chunks(self, index: int) -> list[Any]:
         group = self._metadata.row_group(index)
         return list(map(group.column, range(group.num_columns)))
 
-    def _rows_at_once(self, index: int, chunks: list[Any], coded: list[int]) -> int:
-        rows, stored, values, worst = max(1, self._metadata.row_group(index).num_rows), 0, 0, 0
-        for chunk, length in zip(chunks, self._lengths, strict=False):
-            size, widest = max(0, chunk.total_uncompressed_size), max(8, length)
-            if "DELTA_BYTE_ARRAY" in chunk.encodings:  # each value may repeat the one before it
-                widest = max(widest, min(size, _USUAL_PAGE_BYTES) // 8)
-            count = chunk.num_values // rows + 1
-            stored, values, worst = stored + size, values + count, worst + count * widest
-        if max(stored // rows, 8 * values) > MAX_RECORD_BYTES:
-            raise too_large("rows", MAX_RECORD_BYTES)
-        for chunk in (chunks[at] for at in coded):  # every batch gets the whole dictionary, so few are better
-            share = min(1, max(0, _dictionary_bytes(chunk)) / max(1, chunk.total_compressed_size))
-            stored -= int(share * max(0, chunk.total_uncompressed_size))
-        return max(1, min(MOST_ROWS, MAX_BLOCK_BYTES // (stored // rows + 1), _WORST_BATCH_BYTES // max(1, worst)))
+    def _file(self, source: _Held | None, coded: list[int]) -> Any:
+        """Texts that are `coded` come as dictionaries, so their size is known before they take the room."""
+        return pq.ParquetFile(
+            source or self._stream,
+            metadata=self._metadata,
+            read_dictionary=coded,
+            buffer_size=0 if source else _SAMPLE_BUFFER_BYTES if self._sampling else _USUAL_PAGE_BYTES,
+            page_checksum_verification=True,
+            pre_buffer=False,
+        )
 
-    def batches(self, index: int, source: _Held | None = None) -> Iterator[Verified]:
-        """Raises Damage. Texts that repeat come as dictionaries, so their size is known before they take the room."""
+    def _widest_value(self, source: _Held | None, index: int, at: int, chunk: Any) -> int:
+        """How large one value of a column can become, where its stored size says nothing of that."""
+        size = int(chunk.total_uncompressed_size)
+        if "DELTA_BYTE_ARRAY" in chunk.encodings:  # each value may repeat the one before it
+            return max(self._lengths[at], min(size, _USUAL_PAGE_BYTES) // 8)
+        if self._are_flat[at] or not _repeats_values(chunk):
+            return int(self._lengths[at])
+        if size * chunk.num_values <= _WORST_BATCH_BYTES:
+            return size
+        firsts = self._file(source, [at]).iter_batches(1, [index], [chunk.path_in_schema], use_threads=False)
+        return max((_longest_in_dictionaries(each) for batch in islice(firsts, 1) for each in batch.columns), default=0)
+
+    def _rows_at_once(self, source: _Held | None, index: int, chunks: list[Any], coded: list[int]) -> int:
+        rows = max(1, self._metadata.row_group(index).num_rows)
+        sizes = [max(0, each.total_uncompressed_size) for each in chunks]
+        values = [each.num_values // rows + 1 for each in chunks]
+        if max(sum(sizes) // rows, 8 * sum(values)) > MAX_RECORD_BYTES:
+            raise too_large("rows", MAX_RECORD_BYTES)
+        for at in coded:  # every batch gets the whole dictionary, so few are better
+            sizes[at] -= sizes[at] * _dictionary_bytes(chunks[at]) // max(1, chunks[at].total_compressed_size)
+        worst = sum(values[at] * max(8, self._widest_value(source, index, at, each)) for at, each in enumerate(chunks))
+        most = _ROWS_SAMPLED if self._sampling else MOST_ROWS
+        return max(1, min(most, MAX_BLOCK_BYTES // max(1, sum(sizes) // rows + 1), _WORST_BATCH_BYTES // max(1, worst)))
+
+    def _batches(self, index: int, source: _Held | None = None) -> Iterator[Verified]:
         with library_errors(what := f"row group {index}"):
             chunks = self._chunks(index)
-            coded = [at for at, chunk in enumerate(chunks) if _repeats_values(chunk)]
-            file = pq.ParquetFile(
-                source or self._stream,
-                metadata=self._metadata,
-                read_dictionary=coded,
-                buffer_size=0 if source else _USUAL_PAGE_BYTES,
-                page_checksum_verification=True,
-                pre_buffer=False,
-            )
-            decoded = file.iter_batches(self._rows_at_once(index, chunks, coded), [index], use_threads=False)
-        return (verified(batch, what) for batch in library_items(what, decoded))
+            coded = [at for at, chunk in enumerate(chunks) if self._are_flat[at] and _repeats_values(chunk)]
+            step = self._rows_at_once(source, index, chunks, coded)
+            decoded = self._file(source, coded).iter_batches(step, [index], use_threads=False)
+        for batch in library_items(what, decoded):
+            yield verified(batch, what)
 
     def _span(self, index: int) -> range:
         chunks = self._chunks(index)
@@ -107,30 +134,31 @@ class RowGroups:
         return range(max(0, min(starts, default=0)), min(max(ends, default=0), self._stream.size))
 
     def _held(self, span: range) -> _Held | None:
+        if self._sampling:
+            return None
+        self._stream.digest_up_to(span.start)  # the last group may have been read column by column
         if not 0 < len(span) <= _WHOLE_GROUP_BYTES:
             return None
         self._stream.seek(span.start)
         data = pa.allocate_buffer(len(span))
         return _Held(span.start, data.slice(0, self._stream.readinto(data)), self._stream.size)
 
-    def every(self, threads: int, *, with_values: bool) -> Iterator[Iterator[Verified]]:
-        """Each group's batches, in order."""
-
-        def begun(pair: tuple[int, _Held | None]) -> Iterator[Verified] | None:
-            (index, source), done, size = pair, [], 0
+    def _begun(self, with_values: bool, group: tuple[int, _Held | None]) -> Iterator[Verified]:
+        """Decodes a group that is held, as far as there is room. The caller of the result decodes the rest."""
+        (index, source), done, room = group, [], _DECODED_AHEAD_BYTES if with_values else MAX_EXPANDED_BYTES
+        if source:
             with suppress(Damage):  # it is explained by decoding the group again, from the stream
-                for each in (rest := self.batches(index, source)) if source else ():
+                for each in (rest := self._batches(index, source)):
                     done.append(each if with_values else each._replace(batch=each.batch.select([])))
-                    if (size := size + each.size) > (_DECODED_AHEAD_BYTES if with_values else MAX_EXPANDED_BYTES):
+                    if (room := room - each.size) < 0:
                         break
-                return chain(done, rest) if source else None
-            return None
+                return chain(done, rest)
+        return self._batches(index)
 
-        def again(index: int) -> Iterator[Verified]:
-            yield from self.batches(index)
-
+    def every(self, threads: int, *, with_values: bool) -> Iterator[Iterator[Verified]]:
+        """Each group's batches, in order. Taking them raises Damage."""
         with library_errors("its footer"):
             spans = list(map(self._span, range(self._metadata.num_row_groups)))
-        threads = min(threads, _AHEAD_BYTES // max([1, *map(len, spans)]))
-        for index, batches in enumerate(in_order(begun, enumerate(map(self._held, spans)), threads)):
-            yield batches or again(index)
+        largest = max([1, *map(len, spans)])
+        threads = min(threads, _AHEAD_BYTES // largest)
+        return in_order(partial(self._begun, with_values), enumerate(map(self._held, spans)), threads)

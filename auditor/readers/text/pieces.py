@@ -45,11 +45,9 @@ def _cut_up(content: Content, parser: QuickParser) -> Iterator[tuple[bytearray, 
         left = size if content.size is None else min(size, content.size - content.tell())
         piece = bytearray(len(rest) + max(0, left))
         piece[: len(rest)] = rest
-        with memoryview(piece) as view, view[len(rest) :] as room:
-            count = content.readinto(room)
-        del piece[len(rest) + count :]
-        if not count:
+        if not (count := content.readinto(memoryview(piece)[len(rest) :])):
             break
+        piece = piece if count == left else piece[: len(rest) + count]
         at = parser.cut(piece)
         rest = piece[at:] if at else bytearray()
         del piece[at or len(piece) :]
@@ -67,18 +65,28 @@ class Pieces:
         plain = zip(iter(lambda: content.take(_CAREFUL_BYTES), b""), repeat(None))
         self._pieces = in_order(tried, _cut_up(content, parser), threads) if parser else plain
         self._decoder, self._doubted = codecs.getincrementaldecoder(encoding)(errors), memoryview(b"")
+        self._failure: UnicodeError | None = None
 
     def text(self) -> str:
         """Some more text, or none at the end. Raises UnicodeError."""
+        if self._failure:
+            raise self._failure
         while rest := self._doubted or memoryview(next(self._pieces, [b""])[0]):
             self._doubted = rest[_CAREFUL_BYTES:]
-            if text := self._decoder.decode(rest[:_CAREFUL_BYTES]):
+            try:
+                text = self._decoder.decode(rest[:_CAREFUL_BYTES])
+            except UnicodeDecodeError as error:  # the text before it comes first, so that the right record is named
+                self._failure = error
+                return bytes(error.object[: error.start]).decode(error.encoding).removeprefix("\ufeff") or self.text()
+            if text:
                 return text
         return self._decoder.decode(b"", final=True)
 
     def vouched(self) -> Iterator[Vouched]:
         """The pieces that need no careful reading. Ask between two records, with all text so far used up."""
-        while not (self._doubted or self._decoder.getstate()[0]) and (piece := next(self._pieces, None)):
+        while not (self._doubted or self._failure or self._decoder.getstate()[0]) and (
+            piece := next(self._pieces, None)
+        ):
             if piece[1]:
                 yield piece[1]
             else:
