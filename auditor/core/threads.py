@@ -12,6 +12,7 @@ from auditor.core.machine import cores
 A = TypeVar("A")
 B = TypeVar("B")
 MOST_THREADS = 16
+LEAST_BYTES_FOR_A_THREAD = 256 << 10
 
 
 @cache

@@ -12,6 +12,7 @@ from auditor.core.labels import Labels, Measure
 from auditor.core.observation import NOTHING, Observation
 from auditor.core.plan import Entry, Shard
 from auditor.core.read_options import ReadOptions
+from auditor.core.threads import LEAST_BYTES_FOR_A_THREAD
 from auditor.core.traits import Traits
 from auditor.core.vocabulary import Code
 from auditor.readers.digested_files import Files
@@ -45,6 +46,11 @@ class Reading:
         self._describe = describe
         self.unless_counted: list[Finding] = []
         self._findings = FindingCap(FINDINGS_PER_FILE, lambda each: each.file)
+
+    @property
+    def threads(self) -> int:
+        """How many may decode the shard. Handing a small one to them costs more than it saves."""
+        return self.options.threads if self.shard.size >= LEAST_BYTES_FOR_A_THREAD else 1
 
     def aside(self) -> "Reading":
         """A new Reading of the same shard, whose findings are discarded."""

@@ -17,7 +17,7 @@ from auditor.decode.checks import shard as shard_module
 from auditor.decode.checks import values
 from auditor.readers import reading as reading_module
 from auditor.readers.reading import Reading
-from auditor.readers.text import json_records, pieces
+from auditor.readers.text import json_records
 from auditor.readers.text.csv import reader as csv_reader
 from auditor.run.engine.executor import Channel
 from auditor.run.engine.shard_tasks import CheckTask, ReadTask, SampleTask
@@ -167,19 +167,21 @@ def test_both_find_the_same(tmp_path, monkeypatch, reader, write):
     monkeypatch.setattr(Reading, "whole_block", counting)
     monkeypatch.setattr(reading_module, "FINDINGS_PER_FILE", 10_000)
     monkeypatch.setattr(shard_module, "FINDINGS_PER_FILE", 10_000)
+    monkeypatch.setattr(reading_module, "LEAST_BYTES_FOR_A_THREAD", 0)
     monkeypatch.setattr(values, "_NAMED_PER_BLOCK", 10_000)
     for seed in SEEDS:
         rng = random.Random(seed)
         data, settings = write(rng)
         (tmp_path / "a").write_bytes(damaged(rng, data))
         size = rng.choice([300, 1500, 6000])
-        monkeypatch.setattr(csv_reader._Table, "piece_bytes", size)
+        monkeypatch.setattr(csv_reader, "_PIECE_BYTES", size // 4)
         for module, name in ((json_records, "_PIECE_BYTES"), (json_records, "_ARRAY_PIECE_BYTES")):
             monkeypatch.setattr(module, name, size)
         results = []
-        for least in (1 << 20, 1):
-            monkeypatch.setattr(pieces, "LEAST_QUICK_BYTES", least)
+        for least in (1 << 20, rng.choice([10, 100])):
+            for parser in (csv_reader._Table, json_records._Quick):
+                monkeypatch.setattr(parser, "least_bytes", least)
             results.append(everything(random.Random(seed), tmp_path, reader, settings))
-            assert least == 1 or not quick[seed]
+            assert least < 1 << 20 or not quick[seed]
         assert results[1] == results[0], seed
     assert sum(count > 400 for count in quick.values()) > len(SEEDS) / 2

@@ -35,7 +35,7 @@ def read(reading: Reading, inspect: Inspect | None = None, select: Select | None
                 groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
             reading.schema, batches, first = describe(schema), Batches(reading, inspect, select), 0
             decoded = RowGroups(stream, file, sampling=reading.options.sampling).every(
-                reading.options.threads, with_values=batches.needs_values
+                reading.threads, with_values=batches.needs_values
             )
             for index, (group, own) in enumerate(zip(groups, decoded, strict=True)):
                 try:

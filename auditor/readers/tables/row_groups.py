@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from auditor.core.damage import Damage, library_errors, library_items, too_large
 from auditor.core.limits import MAX_EXPANDED_BYTES, MAX_RECORD_BYTES
-from auditor.core.threads import in_order
+from auditor.core.threads import LEAST_BYTES_FOR_A_THREAD, in_order
 from auditor.readers.records.blocks import MAX_BLOCK_BYTES
 from auditor.readers.tables.arrow_batches import MOST_ROWS, Verified, verified
 from auditor.storage.stream import Stream
@@ -59,6 +59,8 @@ def _repeats_values(chunk: Any) -> bool:
     if chunk.physical_type != "BYTE_ARRAY" or not any("DICTIONARY" in each for each in chunk.encodings):
         return False
     dictionary, size, values = _dictionary_bytes(chunk), chunk.total_compressed_size, chunk.num_values
+    if values * chunk.total_uncompressed_size <= _USUAL_PAGE_BYTES:
+        return False
     gave_up = _USUAL_PAGE_BYTES // 8 <= dictionary <= size // 3  # its writer saw that few values repeat
     are_varied = min(dictionary, size - dictionary) >= values  # repeats would take less than a byte each
     return not (gave_up or (are_varied and values * chunk.total_uncompressed_size <= _WORST_VARIED_BYTES))
@@ -160,5 +162,5 @@ class RowGroups:
         with library_errors("its footer"):
             spans = list(map(self._span, range(self._metadata.num_row_groups)))
         largest = max([1, *map(len, spans)])
-        threads = min(threads, _AHEAD_BYTES // largest)
+        threads = min(threads, _AHEAD_BYTES // largest) if largest >= LEAST_BYTES_FOR_A_THREAD else 1
         return in_order(partial(self._begun, with_values), enumerate(map(self._held, spans)), threads)

@@ -38,6 +38,8 @@ _LONGEST_INDENT = 64
 class _Quick:
     """Cuts JSON Lines, or one array, into pieces for Arrow. It is loaded only for a piece that is worth it."""
 
+    least_bytes = 1 << 16
+
     def __init__(self, reading: Reading, *, is_array: bool) -> None:
         self._reading, self._is_array = reading, is_array
         self._opening: bytes | None = None
@@ -105,7 +107,7 @@ def _is_one_array(stream: Stream, of_lines: bool) -> bool:
 
 def _elements(reading: Reading, content: Content) -> Iterator[Block]:
     quick = _quick(reading, encodings.by_mark(content.peek(4)) or encodings.UTF8, is_array=True)
-    document, number, read_so_far = JsonStream(content, quick, reading.options.threads), -1, 0
+    document, number, read_so_far = JsonStream(content, quick, reading.threads), -1, 0
     try:
         for value in document.items():
             if isinstance(value, Vouched):

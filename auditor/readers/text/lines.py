@@ -38,7 +38,7 @@ class Lines:
 
     def use(self, parser: QuickParser) -> None:
         """Lets a parser vouch for runs of lines. Call this before the first line is taken."""
-        self._pieces = Pieces(self._content, self.encoding, "surrogateescape", parser, self._reading.options.threads)
+        self._pieces = Pieces(self._content, self.encoding, "surrogateescape", parser, self._reading.threads)
 
     def vouched(self) -> Iterator[Vouched]:
         """Takes the runs of lines that come next and were vouched for. Ask only between two records."""

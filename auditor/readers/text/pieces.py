@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import chain, repeat
 from typing import Any, NamedTuple, Protocol
 
@@ -9,7 +10,7 @@ from auditor.core.threads import in_order
 from auditor.readers.compression import Content
 
 FIRST_BYTES = 1 << 11  # for the careful reader, which takes titles and the header
-LEAST_QUICK_BYTES = 1 << 13  # a smaller piece is not worth loading Arrow
+_PARTS = 16
 _CAREFUL_BYTES = 1 << 16
 
 
@@ -24,6 +25,7 @@ class Vouched(NamedTuple):
 
 class QuickParser(Protocol):
     piece_bytes: int
+    least_bytes: int  # the careful reader is quicker on a smaller piece
 
     def cut(self, data: bytearray) -> int:
         """Where the last record that starts in the data probably starts, or 0."""
@@ -39,31 +41,50 @@ def last_line_of(data: bytearray) -> int:
 
 
 def _cut_up(content: Content, parser: QuickParser) -> Iterator[tuple[bytearray, bool]]:
-    """Each piece, and whether it ends where `cut` said. So the last record is never vouched for."""
-    rest = bytearray()
-    for size in chain([FIRST_BYTES, 2 * LEAST_QUICK_BYTES], repeat(parser.piece_bytes)):
-        left = size if content.size is None else min(size, content.size - content.tell())
-        piece = bytearray(len(rest) + max(0, left))
+    """Each piece, and whether it ends where the parser said. So the last record is never vouched for."""
+    rest, size = bytearray(), FIRST_BYTES
+    while True:
+        left = size if content.size is None else max(0, min(size, content.size - content.tell()))
+        piece = bytearray(len(rest) + left)
         piece[: len(rest)] = rest
         if not (count := content.readinto(memoryview(piece)[len(rest) :])):
             break
         piece = piece if count == left else piece[: len(rest) + count]
-        at = parser.cut(piece)
-        rest = piece[at:] if at else bytearray()
+        if not (at := parser.cut(piece)) and len(piece) < parser.piece_bytes:  # the first record is long
+            rest, size = piece, len(piece)
+            continue
+        rest, size = piece[at:] if at else bytearray(), parser.piece_bytes
         del piece[at or len(piece) :]
         yield piece, bool(at)
     yield rest, False
+
+
+def _parts(piece: bytearray, parser: QuickParser) -> Iterator[bytearray]:
+    start, step = 0, len(piece) // _PARTS
+    while len(piece) - start > step and (at := parser.cut(piece[start : start + step])):
+        yield piece[start : start + at]
+        start += at
+    yield piece[start:]
+
+
+def _tried(parser: QuickParser, cut: tuple[bytearray, bool]) -> list[tuple[bytearray, Vouched | None]]:
+    """A piece that is doubted is tried again in parts, so that one odd record leaves little to the careful reader."""
+    piece, is_whole = cut
+    vouched = parser.vouch(piece) if is_whole and len(piece) >= parser.least_bytes else None
+    if vouched or not is_whole or len(piece) < _PARTS * parser.least_bytes:
+        return [(piece, vouched)]
+    return [(part, parser.vouch(part)) for part in _parts(piece, parser)]
 
 
 class Pieces:
     def __init__(
         self, content: Content, encoding: str, errors: str, parser: QuickParser | None = None, threads: int = 1
     ) -> None:
-        def tried(pair: tuple[bytearray, bool]) -> tuple[bytes | bytearray, Vouched | None]:
-            return pair[0], parser.vouch(pair[0]) if parser and pair[1] and len(pair[0]) >= LEAST_QUICK_BYTES else None
-
-        plain = zip(iter(lambda: content.take(_CAREFUL_BYTES), b""), repeat(None))
-        self._pieces = in_order(tried, _cut_up(content, parser), threads) if parser else plain
+        self._pieces: Iterator[tuple[bytes | bytearray, Vouched | None]] = (
+            chain.from_iterable(in_order(partial(_tried, parser), _cut_up(content, parser), threads))
+            if parser
+            else zip(iter(partial(content.take, _CAREFUL_BYTES), b""), repeat(None))
+        )
         self._decoder, self._doubted = codecs.getincrementaldecoder(encoding)(errors), memoryview(b"")
         self._failure: UnicodeError | None = None
 

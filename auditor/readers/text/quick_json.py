@@ -18,6 +18,7 @@ from auditor.core.limits import MAX_NESTING
 from auditor.readers.text.pieces import Vouched
 from auditor.readers.text.quick_lines import count_of, line_count
 
+_FIRST_LOOK_BYTES = 1 << 14
 _FEW_FIELDS = 16
 _CELLS_PER_BYTE = 4  # absent fields take room in Arrow, and none in JSON
 _ONLY_ARROW_TAKES = re.compile(rb"Inf(?!inity)[\s,\]}]|-NaN")
@@ -72,38 +73,41 @@ class JsonParser:
         starts, ends = starts[starts < ends], ends[starts < ends]
         if (codes[starts] != ord("{")).any() or (codes[ends - 1] != ord("}")).any():
             return None
-        records = self._records(piece, lambda: [from_json(piece[at:end]) for at, end in zip(starts, ends, strict=True)])
+        spans = np.stack([starts, ends], axis=1)
+        records = self._records(piece, lambda size: [from_json(piece[at:end]) for at, end in spans[starts < size]])
         return self._vouched(records, lines) if records is not None and len(records) == len(starts) else None
 
     def of_elements(self, piece: bytearray) -> Vouched | None:
         """The piece has elements of an array, each followed by a comma."""
         listed = b"".join((b'{"":[', memoryview(piece)[: piece.rfind(b",")], b"]}"))
-        records = self._records(listed, lambda: from_json(listed)[""], is_listed=True)
+        records = self._records(listed, lambda size: from_json(listed[:size], allow_partial=True)[""], is_listed=True)
         continuing = 0 if piece.isascii() else np.count_nonzero(np.frombuffer(piece, np.int8) < -64)
         return None if records is None else self._vouched(records, len(piece) - int(continuing))
 
     def _vouched(self, records: Any, length: int) -> Vouched:
         return Vouched(len(records), length, dict(_columns(records)) if self._with_values else {})
 
-    def _records(self, data: Any, values: Callable[[], list[Any]], *, is_listed: bool = False) -> Any:
+    def _records(self, data: Any, values: Callable[[int], list[Any]], *, is_listed: bool = False) -> Any:
+        """`values` parses the records in some first bytes, to learn from. None if no schema fits."""
         if 0 in data:
             return None
         if (known := self._record) is not None:
             with suppress(*_REJECTIONS):
                 return _parsed(data, known, is_listed)
         self._failures += 1
-        if self._failures & (self._failures - 1):  # learning is slow, so it is tried ever more seldom
-            return None
-        with suppress(*_REJECTIONS):
-            learnt = pa.infer_type(values())
+        may_learn = self._failures.bit_count() == 1  # that is slow, so it is tried ever more seldom
+        for size in (_FIRST_LOOK_BYTES, len(data)) if may_learn else ():
             with suppress(*_REJECTIONS):
-                learnt = pa.struct(
-                    pa.unify_schemas(list(map(pa.schema, (known, learnt))), promote_options="permissive")
-                )
-            records = _parsed(data, learnt, is_listed)
-            self._record, self._failures = learnt, 0
-            return records
+                records = _parsed(data, learnt := _widened(known, pa.infer_type(values(size))), is_listed)
+                self._record, self._failures = learnt, 0
+                return records
         return None
+
+
+def _widened(known: Any, seen: Any) -> Any:
+    with suppress(*_REJECTIONS):
+        return pa.struct(pa.unify_schemas([pa.schema(known), pa.schema(seen)], promote_options="permissive"))
+    return seen
 
 
 def _parsed(data: Any, record: Any, is_listed: bool) -> Any:

@@ -137,12 +137,14 @@ class CheckTask(_OnShards):
         channel.preparing()
         from auditor.decode.checks.shard import ShardChecks
         from auditor.decode.schema import Schema
+        from auditor.readers.records.joining import joined
 
         channel.progress(0)
         schema, results = Schema(self.decoding), []
         for at, reading in enumerate(self._readings(replace(self.options, records=True), channel)):
             checks = ShardChecks(schema, reading)
-            batches = [Batch(len(block), tuple(checks.parse(block))) for block in blocks_of(reading, self.hashing, at)]
+            blocks = joined(blocks_of(reading, self.hashing, at))
+            batches = [Batch(len(block), tuple(checks.parse(block))) for block in blocks]
             results.append((checks.observation(), batches))
         return results
 

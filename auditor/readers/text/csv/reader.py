@@ -22,6 +22,8 @@ from auditor.readers.text.pieces import Vouched, last_line_of
 from auditor.storage.stream import Stream
 
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe|gesamt", re.I)
+_PIECE_BYTES = 8 << 20
+_BYTES_PER_COLUMN = 16 << 10  # each column of a piece costs some calls
 _MOST_LINES_IN_A_ROW = 10_000  # beyond that, a stray quotation mark is likelier
 _MEND_QUOTES = "Restore the file, or set `quoting: false` if its quotation marks are plain text."
 
@@ -58,12 +60,13 @@ def _keys(names: Sequence[str]) -> list[str]:
 
 
 class _Table:
-    piece_bytes = 8 << 20
+    least_bytes = 1 << 13
 
     def __init__(self, reading: Reading, content: Content, lines: Lines, shape: Shape) -> None:
         self._reading, self._content, self._lines, self.shape = reading, content, lines, shape
         self._keys, self._form = _keys(shape.names), {"textual": True, "decimal_comma": shape.syntax.delimiter != ","}
         self._least = max((at + 1 for at, name in enumerate(shape.names) if name), default=0)
+        self.piece_bytes = min(max(_PIECE_BYTES, _BYTES_PER_COLUMN * len(shape.names)), 4 * _PIECE_BYTES)
         reading.schema = shape.names[: self._least] or None
         reading.rows = Rows(reading.options.batch_size, **self._form)
         is_plain = encodings.can_be_cut_at_lines(lines.encoding) and shape.syntax.delimiter.isascii()
