@@ -5,11 +5,26 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import daemon, detection, feeds, history, labels, media, pages, scale, scrub, speed, stores
+from tests.benchmarks import (
+    daemon,
+    detection,
+    feeds,
+    history,
+    labels,
+    media,
+    pages,
+    scale,
+    scrub,
+    speed,
+    stores,
+    tables,
+)
 
 BENCHMARKS = {
     "speed": speed.tfrecord,
     "formats": speed.other_formats,
+    "tables": tables.engines,
+    "threads": tables.one_file,
     "stores": stores.speed,
     "large": stores.memory,
     "photos": media.photos,

@@ -4,6 +4,7 @@ import hashlib
 import os
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 CORES = len(os.sched_getaffinity(0))
@@ -131,11 +132,48 @@ def tensorflow(kind, paths, workload):
     assert counts.prefetch(tf.data.AUTOTUNE).reduce(0, tf.add) > 0
 
 
+def _kind_of(files):
+    return next(kind for kind in ("parquet", "csv", "json") if f".{kind}" in os.path.basename(files[0]))
+
+
+def duckdb(files):
+    """It hashes every value, as Polars does below, so that no statistics can answer."""
+    import duckdb
+
+    duckdb.sql("set autoinstall_known_extensions = false")
+    duckdb.execute(f"select count(*), max(hash(columns(*))) from read_{_kind_of(files)}(?)", [files]).fetchall()
+
+
+def polars(files):
+    import polars as pl
+
+    def hashes(column, kind):
+        if isinstance(kind, pl.List):
+            return hashes(column.explode(), kind.inner)
+        if isinstance(kind, pl.Struct):
+            return [each for field in kind.fields for each in hashes(column.struct.field(field.name), field.dtype)]
+        return [column.hash().max()]
+
+    scan = {"parquet": pl.scan_parquet, "csv": pl.scan_csv, "json": pl.scan_ndjson}[_kind_of(files)]
+    table = pl.read_json(files[0]).lazy() if files[0].endswith(".json") else scan(files)
+    every = (each for name, kind in table.collect_schema().items() for each in hashes(pl.col(name), kind))
+    table.select(pl.len(), *(each.alias(str(at)) for at, each in enumerate(every))).collect(engine="streaming")
+
+
+def load_dataset(files):
+    with tempfile.TemporaryDirectory() as cache, ThreadPoolExecutor(CORES) as pool:
+        os.environ.update(HF_HOME=cache, HF_HUB_OFFLINE="1")
+        import datasets
+
+        datasets.load_dataset(_kind_of(files), data_files=files)
+        list(pool.map(sha256, files))
+
+
 if __name__ == "__main__":
     kind, folder, *workload = sys.argv[1:]
     files = sorted(os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
-    if kind == "photos":
-        photos(files)
+    if kind in ("photos", "duckdb", "polars", "load_dataset"):
+        globals()[kind](files)
     elif kind in ("zarr", "delta", "delta_engine"):
         globals()[kind](folder)
     elif kind in TOOLS:

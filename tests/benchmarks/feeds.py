@@ -27,8 +27,8 @@ gravel.png hubble_deep_field.jpg ihc.png microaneurysms.png moon.png motorcycle_
 text.png""".split()  # noqa: SIM905
 MATCHING = """
 import sys
-from auditor.checks.duplicates import find_repeats
-from auditor.model.plan import Spill
+from auditor.decode.checks.duplicates import find_repeats
+from auditor.core.plan import Spill
 folder = sys.argv[1]
 repeats = find_repeats([Spill(f"{folder}/{name}", name, ("a",)) for name in ("train", "test")], folder, lambda _: None)
 assert 9800 <= repeats.counts["train", "test"] <= 10_000, repeats.counts
