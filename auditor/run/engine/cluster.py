@@ -76,7 +76,7 @@ def _fetching(future: Any) -> Future[bytes]:
 
 
 class Cluster:
-    """An executor that reads shards on Dask. Listing, sampling, factories and media counts stay on this machine."""
+    """An executor that reads shards on Dask. Listing, sampling, factories and CountTask stay on this machine."""
 
     def __init__(self, address: str, local: Pool) -> None:
         try:
