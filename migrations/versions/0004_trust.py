@@ -82,10 +82,6 @@ STRAYS = """
 INCIDENTS = """
     SELECT i.id, i.kind = 'failure' AND i.resolved_at IS NULL, i.codes, i.extents, c.problems
     FROM incidents i LEFT JOIN copies c ON c.id = i.copy_id"""
-RUNS_OF_RESULTS = """
-    SELECT r.id, r.details FROM (SELECT DISTINCT copy_id, depth, read_at FROM shard_results) s
-    JOIN runs r ON r.copy_id = s.copy_id AND r.depth = s.depth AND r.finished_at = s.read_at"""
-OF_THE_RUN = "(copy_id, depth, read_at) = (SELECT copy_id, depth, finished_at FROM runs WHERE id = :id)"
 HUB_REVISION = re.compile(r"snapshots/[0-9a-f]{40}/(.*)", re.S)
 
 
@@ -244,18 +240,6 @@ def _convert_incidents() -> None:
             _execute("UPDATE incidents SET extents = :both WHERE id = :id", both=json.dumps(both), id=incident_id)
 
 
-def _convert_shard_results() -> None:
-    """Names the entry in each result's terms, so that a cycle goes on. Those with findings or labels are read again."""
-    for run_id, digest in _rows(RUNS_OF_RESULTS):
-        details = _blob(digest)
-        scope = (_blob(details["shared"]) if "shared" in details else details).get("scope", {})
-        entry = blake3(ascii((scope.get("expectations"), scope.get("path"))).encode()).hexdigest(16)
-        _execute(f"UPDATE shard_results SET terms = :entry || terms WHERE {OF_THE_RUN}", entry=f"{entry} ", id=run_id)
-        for key, data in _rows(f"SELECT key, data FROM shard_results WHERE {OF_THE_RUN}", id=run_id):
-            if {"faults", "labels"} & json.loads(zlib.decompressobj().decompress(data).partition(b"\n")[0]).keys():
-                _execute(f"DELETE FROM shard_results WHERE key = :key AND {OF_THE_RUN}", key=key, id=run_id)
-
-
 def _give_each_fact_its_column() -> None:
     for table, columns in NEW_COLUMNS.items():
         for name, kind in columns.items():
@@ -287,4 +271,3 @@ def upgrade() -> None:
     _convert_fingerprints()
     _convert_snapshots()
     _convert_incidents()
-    _convert_shard_results()
