@@ -23,7 +23,6 @@ class ReadOptions:
     decode_media: bool = False  # decode media among files of any type, as `examine` does in a media folder
     uncached: bool = False
     sampling: bool = False  # only the first records will be taken
-    exact_json: bool = False  # keep 1 apart from 1.0, and null from absent, as hashes need
     threads: int = 1  # that may decode one file
 
 

@@ -22,7 +22,7 @@ from auditor.run.engine.tasks import Call, compare_records
 from auditor.run.jobs import Job, JobRunner
 from auditor.run.result_cache import ResultCache
 from auditor.run.sampling import dialect_of, read_options, sample_of, stated_dialect, stray_decoding
-from auditor.run.side_fields import side_fields, unlike_encodings, unlike_fields
+from auditor.run.side_fields import side_fields, unlike_dialects, unlike_fields
 from auditor.run.workers import Workers
 
 
@@ -82,7 +82,7 @@ class _Gathering:
                 if self.cache:  # a cached result could hide the damage that was just seen
                     self.cache.note([jobs[split.name]])
                 self._run([jobs[split.name]])
-        uncompared = list[Finding]()
+        uncompared, compared = list[Finding](), {name: each for name, each in dialects.items() if jobs[name]}
         repeats = self._repeats(jobs, uncompared) if self.folder else None
         seen = {name: [job.seen or Observation() for job in own] for name, own in jobs.items()}
         # Where nothing could be read either, that has its own finding.
@@ -91,9 +91,9 @@ class _Gathering:
             evidence,
             observations=seen,
             outside={job.shard.name: job.seen for batch in outside for job in batch if job.seen},
-            dialects={name: dialect for name, dialect in dialects.items() if dialect and jobs[name]},
+            dialects={name: dialect for name, dialect in compared.items() if dialect},
             repeats=repeats,
-            unlike_fields=(unlike_fields(self._samples, rules) or unlike_encodings(dialects)) if rules else None,
+            unlike_fields=(unlike_fields(self._samples, rules) or unlike_dialects(compared, rules)) if rules else None,
             findings=[*problems, *uncompared],
         )
 

@@ -42,7 +42,10 @@ def unlike_fields(samples: Mapping[str, Decoding], rules: DuplicatesSpec) -> str
     return None
 
 
-def unlike_encodings(dialects: Mapping[str, Settings]) -> str | None:
-    """Says if splits were read in several non-UTF encodings: likely a wrong guess, which hides equal records."""
+def unlike_dialects(dialects: Mapping[str, Settings], rules: DuplicatesSpec) -> str | None:
+    """CSV spells out the numbers that other types store. Several non-UTF encodings are likely a wrong guess."""
+    spelled = [split for split, dialect in dialects.items() if dialect]
+    if not rules.near and 0 < len(spelled) < len(dialects):
+        return f"numbers are text in {some(spelled)} alone"
     older = {name for each in dialects.values() if (name := each.get("encoding")) and not name.startswith("utf")}
     return f"they were read as {some(sorted(older))}, of which `encoding` can choose one" if len(older) > 1 else None

@@ -279,3 +279,32 @@ def test_nor_where_the_splits_were_read_in_two_older_encodings(lab, data):
     )
     write(data / "test.csv", "text,label\nIl fait très beau à Orléans,1\n".encode("cp1252"))
     assert lab.check("scan", duplicates={}).overlap.checked is None
+
+
+@pytest.mark.parametrize("rows", [20, 3000])
+def test_a_leak_between_json_and_parquet(lab, data, rows):
+    records = [{"k": at, "x": at / 4, "text": f"row {at}", "ids": [at, None], "on": at > 3} for at in range(rows)]
+    write(data / "train.jsonl", "".join(json.dumps(each) + "\n" for each in records))
+    pq.write_table(pa.Table.from_pylist(records[5:-5]), data / "test.parquet")
+    assert only(lab.check("scan", duplicates={"max_overlap": 0}), "split_overlap").count == rows - 10
+
+
+def test_csv_beside_another_type_is_not_called_free_of_leaks(lab, data):
+    write(data / "train.csv", "k,text\n1,a\n2,b\n")
+    pq.write_table(pa.table({"k": [1], "text": ["a"]}), data / "test.parquet")
+    run = lab.check("scan", duplicates={"max_overlap": 0})
+    assert "numbers are text in train alone" in only(run, "oddity").message
+    assert run.overlap.checked is None
+
+
+@pytest.mark.parametrize("column", [list, pa.array])
+def test_different_values_have_different_hashes(column):
+    groups = [
+        [1, 2, -1],
+        [0.5, 1.5],
+        ["1", "", "[]"],
+        [[], [1], [1, 1], [None]],
+        [{"a": 1}, {"b": 1}, {"a": 1, "b": 1}, {}],
+    ]
+    hashes = [record_hashes(Table("", 0, len(each), {"v": column(each)}), (), opaque=False)[0] for each in groups]
+    assert len(np.unique(np.concatenate(hashes), axis=0)) == sum(map(len, groups))

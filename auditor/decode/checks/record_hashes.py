@@ -1,6 +1,8 @@
 """A hash for each record, equal for equal content whatever the order of its features."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import chain
 from typing import Any, cast
 
 import numpy as np
@@ -40,8 +42,13 @@ def compared_columns(table: Table, by: Sequence[str]) -> dict[str, Any]:
 
 
 def _of_table(table: Table, by: Sequence[str]) -> Hashed:
-    total, filled = np.zeros((len(table), 2), np.uint64), np.full(len(table), not by)
-    for name, column in compared_columns(table, by).items():
+    total, filled = _of_fields(compared_columns(table, by).items(), len(table))
+    return total, filled | (not by)
+
+
+def _of_fields(fields: Iterable[tuple[str, Any]], length: int) -> Hashed:
+    total, filled = np.zeros((length, 2), np.uint64), np.zeros(length, bool)
+    for name, column in fields:
         rows, own = _of_column(column)
         total[rows] += hashes.mixed(own, hashes.of_bytes([b"%a" % name]))
         filled[rows] = True
@@ -56,6 +63,8 @@ def _of_column(column: Any) -> tuple[Any, Hashes]:
         return np.flatnonzero(column.is_valid().to_numpy(zero_copy_only=False)), _of_arrow(column.drop_null())
     if isinstance(column, np.ndarray):
         return slice(None), _of_cells(cells_of(column))
+    if isinstance(column, list) and None not in column:
+        return slice(None), _of_cells(column)
     cells = getattr(column, "cells", None) or dict(enumerate(column))
     rows = [row for row, cell in cells.items() if cell is not None]
     return np.array(rows, np.int64), _of_cells([cells[row] for row in rows])
@@ -77,26 +86,55 @@ def cells_of(column: Any) -> list[Any]:
         return [pa.record_batch([column.take([row])], ["v"]).serialize().to_pybytes() for row in range(len(column))]
 
 
-def _sorted_keys(value: Any) -> Any:
-    if isinstance(value, dict):
-        return sorted((key, _sorted_keys(item)) for key, item in value.items())
-    return [_sorted_keys(item) for item in value] if isinstance(value, list) else value
-
-
 def _of_cells(cells: Sequence[Any]) -> Hashes:
-    return hashes.of_bytes(map(_as_bytes, cells))
+    """Hashes Python's values as `_of_arrow` does Arrow's, since a split or a file may have both."""
+    kinds = list(map(type, cells))
+    if len(present := set(kinds)) == 1:
+        return _of_alike(cells, present.pop())
+    found = np.zeros((len(cells), 2), np.uint64)
+    for kind in present:
+        rows = [row for row, each in enumerate(kinds) if each is kind]
+        found[rows] = _of_alike([cells[row] for row in rows], kind)
+    return found
 
 
-def _as_bytes(cell: Any) -> bytes:
-    """Text is hashed as Arrow holds it, since one file may have blocks of both kinds."""
-    if isinstance(cell, str):
-        return cell.encode(errors="surrogatepass")
-    return cell if isinstance(cell, bytes) else b"\xff%a" % (_sorted_keys(cell),)
+def _of_alike(cells: Sequence[Any], kind: type) -> Hashes:
+    if issubclass(kind, str | bytes):
+        return hashes.of_bytes(cells if kind is bytes else (each.encode(errors="surrogatepass") for each in cells))
+    if kind is list:
+        return _of_lists(np.fromiter(map(len, cells), np.int64), list(chain.from_iterable(cells)))
+    if kind is dict:
+        return _of_mappings(cells)
+    if kind is float:
+        return _of_floats(np.array(cells))
+    if kind not in (int, bool):
+        return hashes.of_bytes(b"\xff%a" % (each,) for each in cells)
+    with suppress(OverflowError):
+        return hashes.of_words(np.array(cells, np.int64), b"int")
+    return _of_cells([each if -1 << 63 <= each < 1 << 63 else (each,) for each in cells])
+
+
+def _of_mappings(mappings: Sequence[dict[Any, Any]]) -> Hashes:
+    items = [(row, key, value) for row, each in enumerate(mappings) for key, value in each.items() if value is not None]
+    total = np.zeros((len(mappings), 2), np.uint64)
+    if items:
+        rows, keys, values = zip(*items, strict=True)
+        np.add.at(total, list(rows), hashes.mixed(_of_cells(values), hashes.of_bytes(b"%a" % (key,) for key in keys)))
+    return hashes.mixed(total, hashes.of_bytes([b"mapping"]))
+
+
+def _of_floats(numbers: Values) -> Hashes:
+    """A whole one is hashed as an integer, since writers turn 1 into 1.0 where a column has gaps."""
+    found = hashes.of_words(np.where(np.isnan(numbers), np.nan, numbers), b"float")
+    whole = (np.abs(numbers) < 2.0**63) & (numbers == np.trunc(numbers))
+    found[whole] = hashes.of_words(numbers[whole].astype(np.int64), b"int")
+    return found
 
 
 def _of_arrow(column: Any) -> Hashes:
     """Hashes an Arrow array without nulls. The width and encoding of its type do not affect the hashes."""
     import pyarrow as pa
+    import pyarrow.compute as pc
 
     from auditor.readers.records.arrow_schema import is_list
 
@@ -106,13 +144,17 @@ def _of_arrow(column: Any) -> Hashes:
     if pa.types.is_integer(kind) or pa.types.is_boolean(kind):
         return hashes.of_words(column.to_numpy(zero_copy_only=False).astype(np.int64), b"int")
     if pa.types.is_floating(kind):
-        numbers = column.to_numpy(zero_copy_only=False).astype(np.float64)
-        return hashes.of_words(np.where(np.isnan(numbers), np.nan, numbers), b"float")
+        return _of_floats(column.to_numpy(zero_copy_only=False).astype(np.float64))
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         return _of_times(column.to_numpy(zero_copy_only=False))
     if "string" in str(kind).partition("<")[0] or "binary" in str(kind).partition("<")[0]:
         return hashes.of_bytes(column.cast(pa.large_binary()).to_numpy(zero_copy_only=False))
-    return _of_lists(column) if is_list(kind) else _of_cells(cells_of(column))
+    if pa.types.is_struct(kind):
+        fields = zip((each.name for each in kind), column.flatten(), strict=True)
+        return hashes.mixed(_of_fields(fields, len(column))[0], hashes.of_bytes([b"mapping"]))
+    if is_list(kind):
+        return _of_lists(pc.list_value_length(column).to_numpy().astype(np.int64), column.flatten())
+    return _of_cells(cells_of(column))
 
 
 def _of_times(times: Values) -> Hashes:
@@ -120,10 +162,7 @@ def _of_times(times: Values) -> Hashes:
     return hashes.of_words(seconds, b"seconds") + hashes.of_words((times - seconds).astype("timedelta64[ns]"), b"rest")
 
 
-def _of_lists(column: Any) -> Hashes:
-    import pyarrow.compute as pc
-
-    lengths, items = pc.list_value_length(column).to_numpy().astype(np.int64), column.flatten()
+def _of_lists(lengths: Values, items: Any) -> Hashes:
     ends, each = np.cumsum(lengths), np.zeros((len(items), 2), np.uint64)
     rows, filled = _of_column(items)
     each[rows] = filled

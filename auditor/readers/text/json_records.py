@@ -73,7 +73,7 @@ class _Quick:
 
 
 def _quick(reading: Reading, encoding: str, *, is_array: bool) -> _Quick | None:
-    is_careful = reading.options.sampling or reading.options.exact_json or not encoding.startswith(encodings.UTF8)
+    is_careful = reading.options.sampling or not encoding.startswith(encodings.UTF8)
     return None if is_careful else _Quick(reading, is_array=is_array)
 
 

@@ -46,7 +46,6 @@ def blocks_of(reading: Reading, hashing: Hashing | None, index: int = 0) -> Iter
         return _formats().read(reading)
     from auditor.decode.checks.spills import spilled
 
-    reading.options = replace(reading.options, exact_json=not hashing.near)
     return spilled(_formats().read(reading), reading.shard, hashing.paths[index], hashing)
 
 
