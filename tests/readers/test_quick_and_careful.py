@@ -146,7 +146,9 @@ def everything(rng, folder, reader, settings):
         decoding = replace(sample, features=tuple(features))
         ((observation, batches),) = CheckTask(str(folder), shards, options, decoding).run(Channel())
         seen |= to_plain(observation) | {"counted": sum(each.rows - len(each.lost) for each in batches)}
-        seen["findings"] = sorted((each.record or 0, each.message, each.count) for each in observation.findings)
+        seen["findings"] = sorted(  # where Arrow has floats, it cannot say that one was written as 3
+            (each.record or 0, each.message.replace(".0, not", ", not"), each.count) for each in observation.findings
+        )
         for summary in seen["profile"].values():  # sums depend on the order of additions
             summary["total"] = pytest.approx(summary["total"], rel=1e-9, abs=1e-6)
     for near in (False, True) if rng.random() < 0.3 else ():

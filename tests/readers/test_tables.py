@@ -4,11 +4,17 @@ import base64
 import datetime
 import decimal
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from pyarrow.parquet import encryption
 
+from auditor.core.plan import Shard
+from auditor.core.read_options import ReadOptions
+from auditor.layouts.installed import FORMATS
+from auditor.storage.local import LocalFile
+from auditor.storage.locations import tree_at
 from tests.readers.specimens import PAYLOADS, TABLE, array_record, arrow
 from tests.support.damage import cut, flip
 from tests.support.lab import codes, files, found, only, warnings
@@ -202,3 +208,34 @@ def test_encrypted_columns_under_a_plain_footer_are_named(lab, data):
     for depth in ("scan", "pipeline"):
         (fault,) = lab.check(depth).findings
         assert (fault.code, "has encrypted columns" in fault.message) == ("unreadable", True)
+
+
+def test_a_column_of_empty_lists_fits_any_list(lab, data):
+    pq.write_table(pa.table({"ids": [[], []]}), data / "train.parquet")
+    assert lab.check(features={"ids": {"type": "int", "shape": [None]}}).findings == ()
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("rows", [50, 40_000])
+def test_row_groups_are_read_once_and_a_damaged_one_costs_no_other(data, monkeypatch, threads, rows):
+    table = pa.table({"x": np.arange(6 * rows), "word": [f"w{at % 9}" for at in range(6 * rows)]})
+    pq.write_table(table, data / "a", row_group_size=rows, write_page_checksum=True, compression="none")
+    read_at, sizes, tree = LocalFile.read_at, [], tree_at(str(data))
+    monkeypatch.setattr(LocalFile, "read_at", lambda *given: sizes.append(read_at(*given)) or sizes[-1])
+
+    def read():
+        shard, options = Shard((tree.stat("a"),), reader="parquet"), ReadOptions(records=True, threads=threads)
+        reading = FORMATS.reading(tree, shard, options)
+        firsts = [(block.first, block.columns["x"][0].as_py()) for block in FORMATS.read(reading)]
+        return firsts, [each.record for each in reading.findings()]
+
+    assert read() == ([(at * rows, at * rows) for at in range(6)], [])
+    assert sum(sizes) < max(1.1 * (data / "a").stat().st_size, 50_000)
+    flip(data / "a", pq.read_metadata(data / "a").row_group(2).column(0).dictionary_page_offset + 99)
+    assert read() == ([(at * rows, at * rows) for at in (0, 1, 3, 4, 5)], [2 * rows])
+
+
+def test_a_bad_value_in_one_of_many_small_row_groups_has_its_own_record(lab, data):
+    pq.write_table(pa.table({"x": [9 if at == 777 else 1 for at in range(1000)]}), data / "train.parquet", 10)
+    run = lab.check(features={"x": {"type": "int", "max": 5}})
+    assert (only(run, "value_out_of_range").record, found(run)) == (777, {"train": 1000})

@@ -5,6 +5,7 @@ import json
 import pytest
 
 import auditor
+from tests.readers.reading import observe
 from tests.support.lab import codes, found, only
 from tests.support.writers import WEB_PAGE, write
 
@@ -282,3 +283,11 @@ def test_optional_allows_a_null_inside_a_list(lab, data, optional):
         lab.register(features=text)
         (batch,) = auditor.open_split("toy", "train", registry=lab.registry).pipeline
         assert batch["turns/text"].to_list() == [[b"a", b"", b"b"], [b"a"]]
+
+
+@pytest.mark.parametrize("header", ["id,text", '"id","text"'])
+def test_joined_files_with_byte_order_marks_repeat_their_header(data, header):
+    write(data / "a.csv", 2 * (f"\ufeff{header}\r\n" + "".join(f"{at},row\r\n" for at in range(3000))).encode())
+    seen = observe(data, "a.csv", "csv")
+    assert seen.records == 6000
+    assert ["repeats its header in line 3002" in each.message for each in seen.findings] == [True]

@@ -32,8 +32,15 @@ def column_of(table: Table, stored: Any, spec: FeatureSpec, lengths: bool) -> Co
     )
     if arrow_leaf(stored.type)[0] in accepted:
         return _of_plain(stored, spec, lengths)
+    if table.of_json or _is_untyped(stored.type):
+        return None
     kind = stored.type.value_type if pa.types.is_dictionary(stored.type) else stored.type
-    return None if table.of_json else all_misfit(len(stored), spec, f"is stored as {kind}, not as {spec.type}")
+    return all_misfit(len(stored), spec, f"is stored as {kind}, not as {spec.type}")
+
+
+def _is_untyped(kind: Any) -> bool:
+    """Whether it has only empty lists or nulls, so that its writer could not know the type."""
+    return _is_untyped(kind.value_type) if is_list(kind) else bool(pa.types.is_null(kind))
 
 
 def _inside_lists(table: Table, spec: FeatureSpec) -> Any:

@@ -110,7 +110,7 @@ def _shown(value: Any) -> str:
     """A value for a message. Text is cut before it is quoted, since alerts withhold what stands between quotes."""
     if isinstance(value, list | dict):
         return "a list" if isinstance(value, list) else "a mapping"
-    return repr(value[:60]) if isinstance(value, str | bytes) else brief(repr(value).removesuffix(".0"), 60)
+    return repr(value[:60]) if isinstance(value, str | bytes) else brief(repr(value), 60)
 
 
 def flattened(

@@ -13,8 +13,8 @@ def count_of(byte: bytes, data: Any) -> int:
 
 
 def as_utf8(piece: bytearray, encoding: str) -> bytes | bytearray | None:
-    """None if it is not in that encoding, or has NUL bytes or a byte order mark, which Arrow would drop."""
-    if 0 in piece or piece.startswith(codecs.BOM_UTF8):
+    """None if it is not in that encoding, or has NUL bytes, or a line that starts with a byte order mark."""
+    if 0 in piece or piece.startswith(codecs.BOM_UTF8) or (0xEF in piece and b"\n" + codecs.BOM_UTF8 in piece):
         return None
     try:
         if not encoding.startswith("utf-8"):

@@ -59,6 +59,11 @@ def _keys(names: Sequence[str]) -> list[str]:
     return list(keys)
 
 
+def _unmarked(cell: str) -> str:
+    """Drops the byte order mark of a file that was joined on. After one, quotation marks were taken as text."""
+    return cell[1:].strip('"') if cell.startswith("\ufeff") else cell
+
+
 class _Table:
     least_bytes = 1 << 13
 
@@ -146,7 +151,12 @@ class _Table:
             raise self._content.cut_short(f"inside the row at line {line}", number, self._content.tell())
         if len(row) < self._least or (len(row) > len(names) and not is_blank(row[len(names) :])):
             what = f"has {plural(len(row), 'field')} in line {line}, in a table of {plural(len(names), 'column')}."
-        elif self.shape.has_header and len(names) > 1 and row[0] == names[0] and tuple(row) == names:
+        elif (
+            self.shape.has_header
+            and len(names) > 1
+            and row[1:2] == [names[1]]
+            and (_unmarked(row[0]), *row[1:]) == names
+        ):
             what = f"repeats its header in line {line}, as files that were joined do."
         else:
             return True
