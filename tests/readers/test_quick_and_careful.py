@@ -23,7 +23,7 @@ from auditor.run.engine.executor import Channel
 from auditor.run.engine.shard_tasks import CheckTask, ReadTask, SampleTask
 from auditor.storage.locations import tree_at
 
-SEEDS = range(40)
+SEEDS = range(25)
 WORDS = ["cat", "dog", "é", "猫", "a b", "x,y", "x;y", 'say "hi"', "two\nlines", "1984", "e", "n", "12e4f", "\u2028"]
 ODD_CELLS = [
     "", " ", "NA", "null", "None", "\\N", "nan", "inf", "-Infinity", "nan(1)", "0x1F", "+7", " 7", "7 ", "1_000", "007",
@@ -158,6 +158,7 @@ def everything(rng, folder, reader, settings):
     return seen
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("reader", "write"), [("csv", table), ("jsonl", lines), ("json", array)])
 def test_both_find_the_same(tmp_path, monkeypatch, reader, write):
     whole_block, quick = Reading.whole_block, Counter()

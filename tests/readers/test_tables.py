@@ -216,7 +216,7 @@ def test_a_column_of_empty_lists_fits_any_list(lab, data):
 
 
 @pytest.mark.parametrize("threads", [1, 3])
-@pytest.mark.parametrize("rows", [50, 40_000])
+@pytest.mark.parametrize("rows", [50, 100_000])
 def test_row_groups_are_read_once_and_a_damaged_one_costs_no_other(data, monkeypatch, threads, rows):
     table = pa.table({"x": np.arange(6 * rows), "word": [f"w{at % 9}" for at in range(6 * rows)]})
     pq.write_table(table, data / "a", row_group_size=rows, write_page_checksum=True, compression="none")
