@@ -19,14 +19,15 @@ class TextCounts:
 
     def add(self, array: Any) -> bool:
         """False once there are more than `most` texts, or one has more than `longest` bytes."""
-        if not pa.types.is_dictionary(array.type) and self._is_too_long(array):
+        first = array[: 2 * self._most]  # they tell free text from categories, at little cost
+        if not pa.types.is_dictionary(array.type) and (self._is_too_long(first) or len(first.unique()) > self._most):
             return False
         texts, which = distinct(array)
-        if self._texts and texts.cast(pa.large_binary()).equals(self._texts[-1]):  # the usual case in Parquet
-            self._counts[-1] += np.bincount(which, minlength=len(texts))
-            return True
-        self._texts.append(texts.cast(pa.large_binary()))
-        self._counts.append(np.bincount(which, minlength=len(texts)))
+        texts, counts = texts.cast(pa.large_binary()), np.bincount(which, minlength=len(texts))
+        if np.count_nonzero(counts) > self._most:
+            return False
+        self._texts.append(texts)
+        self._counts.append(counts)
         if len(self._texts) > 1 and sum(map(len, self._counts)) < _MOST_WAITING:
             return True
         self._merge()
@@ -41,5 +42,6 @@ class TextCounts:
         self._texts, self._counts = [texts.filter(counts > 0)], [counts[counts > 0]]
 
     def counts(self) -> dict[bytes, int]:
-        self._merge()
+        if len(self._texts) > 1:
+            self._merge()
         return dict(zip(self._texts[0].to_pylist(), self._counts[0].tolist(), strict=True))
