@@ -63,8 +63,6 @@ def _of_column(column: Any) -> tuple[Any, Hashes]:
         return np.flatnonzero(column.is_valid().to_numpy(zero_copy_only=False)), _of_arrow(column.drop_null())
     if isinstance(column, np.ndarray):
         return slice(None), _of_cells(cells_of(column))
-    if isinstance(column, list) and None not in column:
-        return slice(None), _of_cells(column)
     cells = getattr(column, "cells", None) or dict(enumerate(column))
     rows = [row for row, cell in cells.items() if cell is not None]
     return np.array(rows, np.int64), _of_cells([cells[row] for row in rows])

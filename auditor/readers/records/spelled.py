@@ -37,29 +37,29 @@ def _only(texts: Any, kept: Any) -> Any:
     return pa.Array.from_buffers(texts.type, len(texts), [kept.buffers()[1], *texts.buffers()[1:]])
 
 
+def _without_empty(texts: Any) -> Any:
+    offsets = np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1)
+    filled = offsets[1:] != offsets[:-1]
+    return texts if filled.all() else _only(texts, pa.array(filled))
+
+
 def _is_plain(cell: str) -> bool:
     return bool(re.match(_NUMBER, cell) or re.match(_WITH_COMMA, cell))
 
 
 def numbers_in(texts: Any) -> Any:
     """The cells that plainly spell a number, and null for the others. None if the column does not look numeric."""
-    step = len(texts) // _PROBED + 1
-    probe = [each for at in range(0, len(texts), step) if (each := texts[at].as_py())]
-    if 2 * (plain := sum(map(_is_plain, probe))) < len(probe):
+    probe = [each for at in range(0, len(texts), len(texts) // _PROBED + 1) if (each := texts[at].as_py())]
+    if 2 * len(plain := list(filter(_is_plain, probe))) < len(probe):
         return None
-    if plain == len(probe) and not any("," in each for each in probe):
-        offsets = np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1)
-        filled = offsets[1:] != offsets[:-1]
-        cells = texts if filled.all() else _only(texts, pa.array(filled))
-        if (numbers := _cast(cells, whole=all(each.lstrip("-").isdigit() for each in probe))) is not None:
-            return numbers
-    if any("," in each for each in probe):
+    are_whole = all(each.lstrip("-").isdigit() for each in plain)
+    if any("," in each for each in plain):
         texts = pc.if_else(pc.match_substring_regex(texts, _WITH_COMMA), pc.replace_substring(texts, ",", "."), texts)
-    are_whole = all(each.lstrip("-").isdigit() for each in probe if _is_plain(each)) and ord(".") not in _bytes_of(
-        texts
-    )
-    kept = pc.match_substring_regex(texts, _INTEGER if are_whole else _NUMBER)
-    return _only(texts, kept).cast(pa.int64() if are_whole else pa.float64())
+    elif plain == probe and (numbers := _cast(_without_empty(texts), whole=are_whole)) is not None:
+        return numbers
+    if are_whole and ord(".") not in _bytes_of(texts):
+        return _only(texts, pc.match_substring_regex(texts, _INTEGER)).cast(pa.int64())
+    return _only(texts, pc.match_substring_regex(texts, _NUMBER)).cast(pa.float64())
 
 
 def as_categories(texts: Any) -> Any:

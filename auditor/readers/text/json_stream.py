@@ -40,8 +40,9 @@ class JsonStream:
         parts, length = [self._text[self._at :]], 0
         if len(parts[0]) > MAX_LINE_BYTES:
             raise too_large("a value", MAX_LINE_BYTES)
+        wanted = len(parts[0]) if len(parts[0]) > _STEP else 1  # more might be taken from the next quick piece
         try:
-            while (not length or length < len(parts[0]) > _STEP) and (more := self._pieces.text()):
+            while length < wanted and (more := self._pieces.text()):
                 parts.append(more)
                 length += len(more)
         except UnicodeError as error:

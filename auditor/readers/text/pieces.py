@@ -105,10 +105,10 @@ class Pieces:
 
     def vouched(self) -> Iterator[Vouched]:
         """The pieces that need no careful reading. Ask between two records, with all text so far used up."""
-        while not (self._doubted or self._failure or self._decoder.getstate()[0]) and (
-            piece := next(self._pieces, None)
-        ):
-            if piece[1]:
-                yield piece[1]
-            else:
-                self._doubted = memoryview(piece[0])
+        if self._doubted or self._failure or self._decoder.getstate()[0]:
+            return
+        for piece, vouched in self._pieces:
+            if not vouched:
+                self._doubted = memoryview(piece)
+                return
+            yield vouched
