@@ -1,6 +1,8 @@
 """A split for training code. Unlike an audit, this reads in the caller's process."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from auditor.core.errors import UsageError
@@ -18,6 +20,15 @@ from auditor.run.engine.executor import Channel, T, Task, TaskFailed
 from auditor.run.sampling import dialect_of, read_options, sample_of
 from auditor.run.training_blocks import TrainingBlocks
 from auditor.storage.tree import unwatched
+
+_Epoch = Callable[[int | None, bool], Any]
+"""Makes a dataset from a batch size, or None for a factory's own, and whether an unexpected count is an error."""
+
+
+def _checked(batch_size: int | None) -> int | None:
+    if batch_size is not None and batch_size < 1:
+        raise UsageError(f"a batch size must be at least 1, not {batch_size}.")
+    return batch_size
 
 
 def _here(task: Task[T]) -> T:
@@ -40,13 +51,9 @@ class Split:
         expected = expected_of(Evidence(spec, Depth.PIPELINE, plan), split)
         self.size: int | None = expected.size if expected else None
         self._spec, self._batch_size = spec, batch_size or spec.batch_size
-        self._batched = bool(spec.factory and spec.factory.batched)
-        if spec.factory:
-            self._elements = self._counted = self._of_factory(split.name)
-        else:
-            self._elements, self._counted = self._of_files(plan, split)
-        self._own_size = self._batch_size if batch_size or not self._batched else None
-        self.pipeline: Any = self._batches(self._elements, self._own_size)
+        self._own_size = None if spec.factory and spec.factory.batched and not batch_size else self._batch_size
+        self._epoch = self._of_factory(split.name) if spec.factory else self._of_files(plan, split)
+        self.pipeline: Any = self._epoch(_checked(self._own_size), True)
 
     def evaluate_size(self, micro_batch_size: int | None = None) -> int:
         """Counts the records by reading and decoding all of them. It is exact at any batch size.
@@ -54,16 +61,9 @@ class Split:
         It raises where `pipeline` does, except that it returns a count which is not the expected one.
         """
         size = self._own_size if micro_batch_size is None else micro_batch_size
-        return evaluate_size(self._batches(self._counted, size), batched=True)
+        return evaluate_size(self._epoch(_checked(size), False), batched=True)
 
-    def _batches(self, elements: Any, size: int | None) -> Any:
-        if size is None:
-            return elements
-        if size < 1:
-            raise UsageError(f"a batch size must be at least 1, not {size}.")
-        return training.batches_of(elements.unbatch() if self._batched else elements, size)
-
-    def _of_factory(self, name: str) -> Any:
+    def _of_factory(self, name: str) -> _Epoch:
         assert self._spec.factory
         whole = replace(self._spec.factory, input_pipelines=1)
         with user_code.loaded(whole) as function:
@@ -71,15 +71,15 @@ class Split:
                 function, InputPipeline(whole, name, self._spec.path, 0, (), None, 0, self._batch_size)
             )
         steps = self._spec.split(name).steps
-        return dataset.take(steps) if steps else dataset
+        own = dataset.take(steps) if steps else dataset
+        return lambda size, _: training.batches_of(own.unbatch() if whole.batched else own, size) if size else own
 
-    def _of_files(self, plan: Plan, split: SplitPlan) -> list[Any]:
-        """Returns two datasets of the records: one that checks their number, and one that does not."""
+    def _of_files(self, plan: Plan, split: SplitPlan) -> _Epoch:
         spec, dialect = self._spec, dialect_of(self._spec, plan, split, _here, thorough=True)
         options = replace(read_options(spec, plan, split, dialect), records=True, contents=True)
         try:
             decoding = decoding_of(spec, plan, split, sample_of(plan, split, options, _here))
         except TaskFailed as failure:
             raise OSError(f"{failure.why}.") from None
-        reads = (TrainingBlocks(spec, plan, split, options, decoding, sized) for sized in (True, False))
-        return [training.records_of(each.blocks, decoding) for each in reads]
+        blocks = partial(TrainingBlocks, spec, plan, split, options, decoding)
+        return lambda size, sized: training.epoch_of(blocks(sized).blocks, decoding, size or self._batch_size)

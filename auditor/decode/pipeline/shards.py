@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -10,6 +11,7 @@ import tensorflow as tf
 from auditor.core.machine import cores
 from auditor.core.plan import Decoding
 from auditor.decode.checks.shard import OwnChecks, ShardChecks
+from auditor.decode.parsing import parsed_in_python
 from auditor.decode.pipeline.decoder import Decoder, schema_of
 from auditor.decode.pipeline.images import as_tensorflow_sees_it
 from auditor.decode.pipeline.runtime import REJECTIONS, tuned
@@ -17,6 +19,7 @@ from auditor.decode.pipeline.size import evaluate_size
 from auditor.decode.pipeline.structures import described
 from auditor.readers.reading import Reading
 from auditor.readers.records.blocks import Block, Payloads
+from auditor.readers.records.columns import Column
 
 
 class ShardPipeline:
@@ -70,14 +73,24 @@ class ShardPipeline:
     def _decode_at_once(self) -> Any:
         return tf.function(self._decoder.decode).get_concrete_function(*self._decoder.signature)
 
+    def _output(self, block: Payloads) -> Any:
+        try:
+            return self._decode_at_once(*map(tf.convert_to_tensor, self._decoder.feed(block)))
+        except REJECTIONS:
+            return None
+
     def check(self, checks: ShardChecks, block: Block) -> Collection[int]:
         """Checks one block as `run` would, for a caller with its own pipeline. Returns the rows that do not count."""
         assert isinstance(block, Payloads)
-        try:
-            output = self._decode_at_once(*map(tf.convert_to_tensor, self._decoder.feed(block)))
-        except REJECTIONS:
-            output = None
-        return self._credit(checks, block, output, len(block))
+        return self._credit(checks, block, self._output(block), len(block))
+
+    def columns(self, block: Block) -> dict[str, Column]:
+        """A block's values, texts included."""
+        assert isinstance(block, Payloads)
+        if not ((output := self._output(block)) and (decoded := self._decoder.collect(block, output))):
+            return parsed_in_python(block, self._schema).columns
+        columns = decoded.columns.items()
+        return {name: replace(each, values=each.texts()) if each.texts else each for name, each in columns}
 
 
 pipeline_for = lru_cache(maxsize=16)(ShardPipeline)

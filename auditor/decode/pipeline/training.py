@@ -1,6 +1,7 @@
 """The pipeline that `open_split` hands to training code: real tensors, and an error at the first damage."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -8,15 +9,17 @@ import tensorflow as tf
 
 from auditor.core.damage import Damage
 from auditor.core.plan import Decoding
-from auditor.core.spec import FeatureSpec, Shape
+from auditor.core.spec import FeatureSpec
 from auditor.core.text import sentences
 from auditor.decode.parsing import parsed_in_python
+from auditor.decode.pipeline.batching import Nested, in_batches, nested, tensor_shape
 from auditor.decode.pipeline.decoder import schema_of
 from auditor.decode.pipeline.images import decode_one
+from auditor.decode.pipeline.shards import pipeline_for
 from auditor.decode.schema import Schema, element_shape
 from auditor.readers.codecs.description import Undecoded
 from auditor.readers.records.blocks import Block, Payloads
-from auditor.readers.records.columns import Column, carrier
+from auditor.readers.records.columns import Column, Values
 
 Checked = Iterable[tuple[Block, Collection[int]]]
 """Blocks, each with the rows to leave out."""
@@ -27,8 +30,8 @@ def data_loss(message: str) -> Exception:
     return error
 
 
-def records_of(blocks: Callable[[], Checked], decoding: Decoding) -> Any:
-    """One epoch of single, decoded records."""
+def epoch_of(blocks: Callable[[], Checked], decoding: Decoding, batch_size: int) -> Any:
+    """One epoch of decoded batches."""
     schema = schema_of(decoding)
     if schema.own:
         payloads = tf.data.Dataset.from_generator(
@@ -39,52 +42,61 @@ def records_of(blocks: Callable[[], Checked], decoding: Decoding) -> Any:
             ),
             output_signature=tf.TensorSpec([None], tf.string),
         )
-        return payloads.unbatch().map(schema.own.decode, num_parallel_calls=tf.data.AUTOTUNE)
-    signature = {
-        spec.name: (
-            tf.TensorSpec([None], carrier(spec)),
-            *[tf.TensorSpec([None], tf.int64)] * (len(spec.value_shape) + 1),
-        )
-        for spec in schema.features
-    }
-    columns = tf.data.Dataset.from_generator(
-        lambda: _columns(blocks(), schema), output_signature=(signature, tf.TensorSpec([None], tf.int64))
-    )
-    records = columns.map(
-        lambda flat, kept: {spec.name: _nested(spec, kept, *flat[spec.name]) for spec in schema.features}
-    ).unbatch()
-    return records.map(
-        lambda record: {spec.name: _decoded(spec, record[spec.name]) for spec in schema.features},
+        return batches_of(payloads.unbatch().map(schema.own.decode, num_parallel_calls=tf.data.AUTOTUNE), batch_size)
+    specs = schema.features
+    batches = tf.data.Dataset.from_generator(
+        lambda: in_batches(_features(blocks(), decoding, schema), batch_size),
+        output_signature=tuple(each for spec in specs for each in _signature(spec)),
+    ).map(lambda *tensors: _named(specs, iter(tensors)))
+    if all(spec.type != "image" for spec in specs):
+        return batches.prefetch(tf.data.AUTOTUNE)
+    records = batches.unbatch().map(
+        lambda record: {spec.name: _decoded(spec, record[spec.name]) for spec in specs},
         num_parallel_calls=tf.data.AUTOTUNE,
     )
+    return batches_of(records, batch_size)
 
 
 def batches_of(records: Any, batch_size: int) -> Any:
     return records.ragged_batch(batch_size).prefetch(tf.data.AUTOTUNE)
 
 
-def _kept(block: Block, lost: Collection[int]) -> Any:
-    return np.setdiff1d(np.arange(len(block)), list(lost), assume_unique=True)
+def _kept(block: Block, lost: Collection[int]) -> Values:
+    kept = np.ones(len(block), bool)
+    kept[list(lost)] = False
+    return kept
 
 
-def _columns(blocks: Checked, schema: Schema) -> Iterator[tuple[dict[str, Any], Any]]:
+def _features(blocks: Checked, decoding: Decoding, schema: Schema) -> Iterator[tuple[int, list[Nested]]]:
+    graph = pipeline_for(decoding) if decoding.in_graph else None
     for block, lost in blocks:
-        columns = parsed_in_python(block, schema).columns
+        columns = graph.columns(block) if graph else parsed_in_python(block, schema).columns
         problems = (each for spec in schema.features for each in _unusable(columns[spec.name], spec))
         if problem := next((each for each in problems if each[0] not in lost), None):
             file, record, *_ = block.position(problem[0])
             raise data_loss(f"{file} record {record}: {problem[1]}")
-        yield (
-            {
-                name: (column.values, *(each.astype(np.int64) for each in column.levels))
-                for name, column in columns.items()
-            },
-            _kept(block, lost),
+        kept = _kept(block, lost)
+        yield len(block) - len(lost), [nested(columns[spec.name], spec, kept) for spec in schema.features]
+
+
+def _signature(spec: FeatureSpec) -> list[Any]:
+    """A feature's tensors in a batch. `from_generator` converts the values to their type."""
+    ragged, fixed = tensor_shape(spec)
+    dtype = spec.tensor_dtype if spec.type in ("int", "float") else tf.string
+    return [tf.TensorSpec([None, *fixed], dtype), *[tf.TensorSpec([None], tf.int64)] * ragged]
+
+
+def _named(specs: Iterable[FeatureSpec], tensors: Iterator[Any]) -> dict[str, Any]:
+    return {
+        spec.name: tf.RaggedTensor.from_nested_row_lengths(
+            next(tensors), list(islice(tensors, tensor_shape(spec)[0])), validate=False
         )
+        for spec in specs
+    }
 
 
 def _unusable(column: Column, spec: FeatureSpec) -> Iterator[tuple[int, str]]:
-    advice = "" if spec.declared else ", unlike in the first records. Declare it under `features`"
+    advice = "" if spec.declared else ", unlike in the records that were sampled. Declare it under `features`"
     for row in np.flatnonzero(column.levels[0] == 0).tolist():
         if row in column.misfits or not spec.optional:
             yield row, f"feature `{spec.name}` {column.misfits.get(row, 'is absent')}{advice}"
@@ -96,21 +108,6 @@ def _unusable(column: Column, spec: FeatureSpec) -> Iterator[tuple[int, str]]:
         if huge.any():
             for row in column.owners()[huge].tolist():
                 yield row, f"feature `{spec.name}` is too large for float32, and would become infinite"
-
-
-def _nested(spec: FeatureSpec, kept: Any, values: Any, present: Any, *lengths: Any) -> Any:
-    shape: Shape = spec.value_shape
-    if spec.type in ("int", "float"):
-        values = tf.cast(values, spec.tensor_dtype)
-    if spec.optional and shape[:1] == (None,):  # an absent list is an empty one
-        lengths = (tf.scatter_nd(tf.where(present > 0), lengths[0], tf.shape(present, tf.int64)), *lengths[1:])
-    elif spec.optional:
-        shape, lengths = (None, *shape), (present, *lengths)
-    else:  # a row that is left out may have no value
-        kept = tf.gather(tf.cumsum(present, exclusive=True), kept)
-    ragged = max((at + 1 for at, length in enumerate(shape) if length is None), default=0)
-    values = tf.reshape(values, [-1, *shape[ragged:]])
-    return tf.gather(tf.RaggedTensor.from_nested_row_lengths(values, lengths[:ragged], validate=False), kept)
 
 
 def _pixels(encoded: bytes, channels: int) -> Any:
