@@ -12,19 +12,23 @@ from tests.benchmarks import (
     history,
     labels,
     media,
+    other_formats,
     pages,
     scale,
     scrub,
     speed,
     stores,
     tables,
+    training,
 )
 
 BENCHMARKS = {
     "speed": speed.tfrecord,
     "formats": speed.other_formats,
+    "others": other_formats.speed,
     "tables": tables.engines,
     "threads": tables.one_file,
+    "training": training.epoch,
     "stores": stores.speed,
     "large": stores.memory,
     "photos": media.photos,

@@ -177,7 +177,8 @@ if __name__ == "__main__":
     elif kind in ("zarr", "delta", "delta_engine"):
         globals()[kind](folder)
     elif kind in TOOLS:
-        tool, step = TOOLS[kind]
+        tool, most = TOOLS[kind]
+        step = min(most, -(-len(files) // CORES))
         with ThreadPoolExecutor(CORES) as pool:
             list(pool.map(tool, (files[start : start + step] for start in range(0, len(files), step))))
     elif kind in ("count", "gzip", "decode"):

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -52,7 +52,23 @@ def carrier(spec: FeatureSpec) -> Any:
     return {"int": np.int64, "float": np.float64}.get(spec.type, object)
 
 
-def from_cells(cells: Iterable[Any], spec: FeatureSpec, textual: bool = False, decimal_comma: bool = False) -> Column:
+def _from_plain_cells(cells: Sequence[Any], spec: FeatureSpec) -> Column | None:
+    """Converts at once a column whose cells all have the feature's own type, or are absent."""
+    values = [cell for cell in cells if cell is not None]
+    kinds = set(map(type, values))
+    if kinds == {str} and spec.type in ("string", "bytes"):
+        values = [each.encode("utf-8", "surrogatepass") for each in values]
+    elif kinds != {{"int": int, "float": float}.get(spec.type, bytes)}:
+        return None
+    try:
+        return Column(np.array(values, carrier(spec)), [np.array([cell is not None for cell in cells], np.int64)])
+    except OverflowError:
+        return None
+
+
+def from_cells(cells: Sequence[Any], spec: FeatureSpec, textual: bool = False, decimal_comma: bool = False) -> Column:
+    if not (textual or spec.value_shape) and (column := _from_plain_cells(cells, spec)):
+        return column
     values: list[Any] = []
     levels: list[list[int]] = [[] for _ in range(len(spec.value_shape) + 1)]
     misfits, with_nulls = {}, []

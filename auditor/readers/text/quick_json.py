@@ -16,7 +16,7 @@ from pydantic_core import from_json
 
 from auditor.core.limits import MAX_NESTING
 from auditor.readers.text.pieces import Vouched
-from auditor.readers.text.quick_lines import count_of, line_count
+from auditor.readers.text.quick_lines import count_of, has_whole_lines
 
 _FIRST_LOOK_BYTES = 1 << 14
 _FEW_FIELDS = 16
@@ -43,7 +43,7 @@ def _floats(array: Any) -> Iterator[Any]:
     elif pa.types.is_list(array.type):
         yield from _floats(array.values)
     elif pa.types.is_floating(array.type):
-        yield array.drop_null().to_numpy()
+        yield (array.drop_null() if array.null_count else array).to_numpy()
 
 
 def _columns(records: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -65,10 +65,10 @@ class JsonParser:
 
     def of_lines(self, piece: bytearray) -> Vouched | None:
         """No value can span a line feed that stands between `}` and `{`. So each line has one record, or more."""
-        if (lines := line_count(piece)) is None:
+        if not has_whole_lines(piece):
             return None
         codes = np.frombuffer(piece, np.uint8)
-        ends = np.flatnonzero(codes == ord("\n"))
+        lines = len(ends := np.flatnonzero(codes == ord("\n")))
         starts, ends = np.append(0, ends[:-1] + 1), ends - (codes[ends - 1] == ord("\r"))
         starts, ends = starts[starts < ends], ends[starts < ends]
         if (codes[starts] != ord("{")).any() or (codes[ends - 1] != ord("}")).any():

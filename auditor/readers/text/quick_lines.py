@@ -26,9 +26,7 @@ def as_utf8(piece: bytearray, encoding: str) -> bytes | bytearray | None:
     return piece
 
 
-def line_count(data: Any) -> int | None:
-    """None unless every line ends with a line feed."""
+def has_whole_lines(data: Any) -> bool:
+    """Whether every line ends with a line feed."""
     codes = np.frombuffer(data, np.uint8)
-    if data[-1:] != b"\n" or (b"\r" in data and ((codes[:-1] == ord("\r")) & (codes[1:] != ord("\n"))).any()):
-        return None
-    return count_of(b"\n", data)
+    return data[-1:] == b"\n" and not (b"\r" in data and ((codes[:-1] == ord("\r")) & (codes[1:] != ord("\n"))).any())

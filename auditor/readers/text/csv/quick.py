@@ -12,7 +12,7 @@ from pyarrow import csv
 from auditor.readers.records import spelled
 from auditor.readers.text.csv.csv_shape import BLANK, Shape
 from auditor.readers.text.pieces import Vouched
-from auditor.readers.text.quick_lines import as_utf8, line_count
+from auditor.readers.text.quick_lines import as_utf8, count_of, has_whole_lines
 
 _QUOTE, _SPACE = b'" '
 
@@ -25,7 +25,7 @@ def _has_row(columns: Sequence[Any], fits: Callable[[int, Any], Any]) -> bool:
 
 def vouch(piece: bytearray, shape: Shape, encoding: str, keys: Sequence[str] | None) -> Vouched | None:
     """`keys` name the columns, if their values are wanted."""
-    if not (data := as_utf8(piece, encoding)) or (lines := line_count(data)) is None:
+    if not (data := as_utf8(piece, encoding)) or not has_whole_lines(data):
         return None
     if (has_spaces := _has_spaces_to_skip(data, shape)) is None:
         return None
@@ -41,7 +41,7 @@ def vouch(piece: bytearray, shape: Shape, encoding: str, keys: Sequence[str] | N
     texts = dict(zip(keys or (), columns, strict=False))
     numbers = {key: found for key, each in texts.items() if (found := spelled.numbers_in(each)) is not None}
     texts = {key: each if key in numbers else spelled.as_categories(each) for key, each in texts.items()}
-    return Vouched(len(columns[0]), lines, texts, numbers)
+    return Vouched(len(columns[0]), count_of(b"\n", data), texts, numbers)
 
 
 def _has_spaces_to_skip(data: Any, shape: Shape) -> bool | None:
