@@ -6,7 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
@@ -129,8 +129,8 @@ class JobRunner:
         in_parallel(call, work, self._width + (_WAITING_GROUPS if are_counted_apart else 0), self._control)
 
     def _start_tensorflow(self) -> None:
-        """So that it starts while the first shards are read. If it fails, so do the shards' own tasks."""
-        with self._counters, suppress(TaskFailed):
+        """It starts while the first shards are read, on a reader's core. If it fails, so do the shards' own tasks."""
+        with self._readers if self._width > 1 else nullcontext(), self._counters, suppress(TaskFailed):
             self._call(CountTask([]))
 
     def _width_for_window(self, jobs: Sequence[Job]) -> int:
