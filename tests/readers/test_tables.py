@@ -45,6 +45,27 @@ def test_a_broken_page_checksum_costs_one_row_group(lab, data):
     assert found(run) == {"train": 2750}
 
 
+def _written(name, table, **options):
+    out = pa.BufferOutputStream()
+    if name.endswith(".parquet"):
+        pq.write_table(table, out, compression="none", **options)
+        return out.getvalue().to_pybytes()
+    return arrow(pa.ipc.new_file, table)
+
+
+@pytest.mark.parametrize("name", ["train.parquet", "train.arrow"])
+@pytest.mark.parametrize("firsts", [(0, 0), (0, 100), (0, 100, 200)])
+def test_files_that_were_joined_fail_although_the_last_footer_fits_the_first(lab, data, name, firsts):
+    parts = [_written(name, pa.table({"id": range(first, first + 100)})) for first in firsts]
+    write(data / name, b"".join(parts))
+    assert only(lab.check("scan"), "file_corrupt").offset == len(parts[0])
+
+
+def test_values_in_a_footer_are_not_taken_for_a_joint(lab, data):
+    write(data / "train.parquet", _written("train.parquet", pa.table({"text": ["PAR1PAR1"]}), write_page_index=True))
+    assert lab.check("scan").status == "passed"
+
+
 def test_a_page_header_that_loses_rows_silently(lab, data):
     path = data / "train.parquet"
     pq.write_table(pa.table({"id": range(1000)}), path, use_dictionary=False, compression="none")

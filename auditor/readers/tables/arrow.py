@@ -10,7 +10,7 @@ from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.reading import Reading
 from auditor.readers.records.arrow_schema import describe
 from auditor.readers.records.blocks import Block
-from auditor.readers.tables.arrow_batches import Batches, verified
+from auditor.readers.tables.arrow_batches import Batches, check_is_one_file, verified
 from auditor.storage.stream import Stream
 
 _MAGIC = b"ARROW1"
@@ -47,6 +47,7 @@ def _file(reading: Reading, stream: Stream) -> Iterator[Block]:
             if damage.code is not Code.FILE_CORRUPT:
                 raise
             reading.damaged(stream.entry.name, damage)
+    check_is_one_file(stream, stream.tell(), _MAGIC)
 
 
 def _stream(reading: Reading, stream: Stream) -> Iterator[Block]:

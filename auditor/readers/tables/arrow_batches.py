@@ -15,9 +15,11 @@ from auditor.core.vocabulary import Code
 from auditor.readers.reading import Reading
 from auditor.readers.records.arrow_schema import is_list, is_row_number
 from auditor.readers.records.blocks import MAX_BLOCK_BYTES, Block, Payloads, Spelled, Table
+from auditor.storage.stream import Stream
 
 MOST_ROWS = 1 << 17
 _SMALL_GROWTH = 4  # up to here, an upper bound will do
+_FOOTER_BYTES = 16 << 20
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -82,6 +84,21 @@ def verified(batch: Any, what: str) -> Verified:
     with library_errors(what):
         batch.validate(full=True)
     return Verified(batch, sum(map(_decoded_bytes, batch.columns)))
+
+
+def check_is_one_file(stream: Stream, end: int, magic: bytes) -> None:
+    """Raises Damage if the rows that end at `end` are followed by the end of one file and the start of another.
+
+    Where joined files are laid out alike, the last one's footer fits the first one's rows, and all decodes.
+    """
+    if stream.size < 2 * end:
+        return
+    stream.seek(end)
+    footer, joint, _ = stream.read(_FOOTER_BYTES).partition(2 * magic)
+    if joint and 0 < int.from_bytes(footer[-4:], "little") < len(footer):  # a footer ends with its length
+        at = end + len(footer) + len(magic)
+        what = f"has another file joined on at byte {at}. Loaders read only the first."
+        raise Damage(Code.FILE_CORRUPT, what, "Keep them as files of their own.", offset=at)
 
 
 class Batches:

@@ -11,7 +11,7 @@ from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.reading import Reading
 from auditor.readers.records.arrow_schema import describe, is_row_number
 from auditor.readers.records.blocks import Block
-from auditor.readers.tables.arrow_batches import Batches, Verified
+from auditor.readers.tables.arrow_batches import Batches, Verified, check_is_one_file
 from auditor.readers.tables.row_groups import RowGroups
 from auditor.storage.stream import Stream
 
@@ -34,9 +34,8 @@ def read(reading: Reading, inspect: Inspect | None = None, select: Select | None
                 schema = file.schema_arrow
                 groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
             reading.schema, batches, first = describe(schema), Batches(reading, inspect, select), 0
-            decoded = RowGroups(stream, file, sampling=reading.options.sampling).every(
-                reading.threads, with_values=batches.needs_values
-            )
+            row_groups = RowGroups(stream, file, sampling=reading.options.sampling)
+            decoded = row_groups.every(reading.threads, with_values=batches.needs_values)
             for index, (group, own) in enumerate(zip(groups, decoded, strict=True)):
                 try:
                     yield from _row_group(reading, index, group.num_rows, own, first, batches)
@@ -49,6 +48,7 @@ def read(reading: Reading, inspect: Inspect | None = None, select: Select | None
             if first != file.metadata.num_rows:
                 what = f"has {first} rows in its row groups, but its footer says {file.metadata.num_rows}."
                 reading.report(Code.SHARD_SIZE_MISMATCH, stream.entry.name, what, advice=RESTORE)
+            check_is_one_file(stream, max((each.stop for each in row_groups.spans), default=0), _MAGIC)
 
 
 def rows_of(reading: Reading, stream: Stream) -> Iterator[dict[str, Any]]:

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain, islice
 from typing import Any
 
@@ -157,10 +157,14 @@ class RowGroups:
                 return chain(done, rest)
         return self._batches(index)
 
+    @cached_property
+    def spans(self) -> list[range]:
+        """Where each group lies in the file."""
+        with library_errors("its footer"):
+            return list(map(self._span, range(self._metadata.num_row_groups)))
+
     def every(self, threads: int, *, with_values: bool) -> Iterator[Iterator[Verified]]:
         """Each group's batches, in order. Taking them raises Damage."""
-        with library_errors("its footer"):
-            spans = list(map(self._span, range(self._metadata.num_row_groups)))
-        largest = max([1, *map(len, spans)])
+        largest = max([1, *map(len, self.spans)])
         threads = min(threads, _AHEAD_BYTES // largest) if largest >= LEAST_BYTES_FOR_A_THREAD else 1
-        return in_order(partial(self._begun, with_values), enumerate(map(self._held, spans)), threads)
+        return in_order(partial(self._begun, with_values), enumerate(map(self._held, self.spans)), threads)
