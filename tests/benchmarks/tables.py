@@ -31,7 +31,8 @@ def engines(root):
 def one_file(root):
     first, second, *_ = sorted(os.sched_getaffinity(0))
     for write in (chat_jsonl, clicks_csv, clicks_parquet):
-        few, tenth, full = (built(root, write, rows) for rows in (FEW_ROWS, ROWS[write] // 10, ROWS[write]))
+        rows = 4 * ROWS[write]  # about 2 GB
+        few, tenth, full = (built(root, write, count) for count in (FEW_ROWS, rows // 10, rows))
         pinned = (["taskset", "-c", cores] for cores in (f"{first}", f"{first},{second}"))
         (one, two), _ = _marginal(5, *([[*cores, *audit(each, "scan")] for each in (full, few)] for cores in pinned))
         yield Figure(f"{write.__name__}: a scan on two cores against one", one / two, "x", 1.6)

@@ -1,4 +1,6 @@
 import dataclasses
+import json
+import random
 import subprocess
 import sys
 
@@ -109,3 +111,47 @@ def test_results_are_frozen_and_wrong_arguments_are_named(data):
         auditor.audit(data, depth="deep")
     with pytest.raises(ValueError, match="It has: train"):
         auditor.open_split(data, "tran")
+
+
+def _random_row(rng):
+    def numbers(count):
+        return [rng.randrange(100) for _ in range(count)]
+
+    return {
+        "id": rng.randrange(1 << 40),
+        "gap": rng.choice([None, rng.randrange(8) / 2]),
+        "text": "é" * rng.randrange(4),
+        "pair": rng.choice([None, numbers(2)]),
+        "tokens": rng.choice([None, numbers(rng.randrange(4))]),
+        "boxes": [numbers(4) for _ in range(rng.randrange(3))],
+        "lines": [numbers(rng.randrange(3)) for _ in range(rng.randrange(3))],
+    }
+
+
+@pytest.mark.parametrize("batch_size", [1, 7, 40, 1000])
+def test_batches_hold_the_records_in_order_across_shards_and_waived_ones(lab, data, batch_size):
+    rng, rows = random.Random(batch_size), []
+    for at, count in enumerate((40, 3, 1, 90)):
+        own = [_random_row(rng) for _ in range(count)]
+        write(data / f"train-{at}.jsonl", "".join(f"{json.dumps(each)}\n" + "{oops}\n" * (at == 1) for each in own))
+        rows += own
+    features = {
+        "id": "int",
+        "gap": {"type": "float", "optional": True},
+        "text": "string",
+        "pair": {"type": "int", "shape": [2], "optional": True},
+        "tokens": {"type": "int", "shape": [None], "optional": True},
+        "boxes": {"type": "int", "shape": [None, 4]},
+        "lines": {"type": "int", "shape": [None, None]},
+    }
+    lab.register(features=features, waive=[{"code": "record_undecodable", "reason": "known"}])
+    batches = list(auditor.open_split("toy", "train", registry=lab.registry, batch_size=batch_size).pipeline)
+    assert [len(each["id"]) for each in batches[:-1]] == [batch_size] * ((len(rows) - 1) // batch_size)
+    expected = {name: [row[name] for row in rows] for name in features}
+    expected["text"] = [each.encode() for each in expected["text"]]
+    expected["tokens"] = [each or [] for each in expected["tokens"]]
+    expected |= {name: [[] if each is None else [each] for each in expected[name]] for name in ("gap", "pair")}
+    for name, values in expected.items():
+        tensors = (each[name] for each in batches)
+        lists = (each.to_list() if isinstance(each, tf.RaggedTensor) else each.numpy().tolist() for each in tensors)
+        assert [value for each in lists for value in each] == values
