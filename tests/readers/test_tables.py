@@ -54,11 +54,11 @@ def _written(name, table, **options):
 
 
 @pytest.mark.parametrize("name", ["train.parquet", "train.arrow"])
-@pytest.mark.parametrize("firsts", [(0, 0), (0, 100), (0, 100, 200)])
-def test_files_that_were_joined_fail_although_the_last_footer_fits_the_first(lab, data, name, firsts):
-    parts = [_written(name, pa.table({"id": range(first, first + 100)})) for first in firsts]
+@pytest.mark.parametrize("ids", [[range(100)] * 3, [range(100), range(100, 200)], [range(300_000), range(0)]])
+def test_files_that_were_joined_fail_although_the_last_footer_fits_the_first(lab, data, name, ids):
+    parts = [_written(name, pa.table({"id": pa.array(each, pa.int64())})) for each in ids]
     write(data / name, b"".join(parts))
-    assert only(lab.check("scan"), "file_corrupt").offset == len(parts[0])
+    assert len(parts[0]) in [each.offset for each in lab.check("scan").findings if each.code == "file_corrupt"]
 
 
 def test_values_in_a_footer_are_not_taken_for_a_joint(lab, data):

@@ -96,7 +96,7 @@ def _named(specs: Iterable[FeatureSpec], tensors: Iterator[Any]) -> dict[str, An
 
 
 def _unusable(column: Column, spec: FeatureSpec) -> Iterator[tuple[int, str]]:
-    advice = "" if spec.declared else ", unlike in the records that were sampled. Declare it under `features`"
+    advice = "" if spec.declared else ", unlike in most sampled records. Declare it under `features`"
     for row in np.flatnonzero(column.levels[0] == 0).tolist():
         if row in column.misfits or not spec.optional:
             yield row, f"feature `{spec.name}` {column.misfits.get(row, 'is absent')}{advice}"

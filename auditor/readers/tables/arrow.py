@@ -47,7 +47,7 @@ def _file(reading: Reading, stream: Stream) -> Iterator[Block]:
             if damage.code is not Code.FILE_CORRUPT:
                 raise
             reading.damaged(stream.entry.name, damage)
-    check_is_one_file(stream, stream.tell(), _MAGIC)
+    check_is_one_file(stream, stream.tell() if reader.num_record_batches else 0, _MAGIC)
 
 
 def _stream(reading: Reading, stream: Stream) -> Iterator[Block]:

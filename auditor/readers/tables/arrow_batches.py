@@ -1,5 +1,6 @@
 """What Parquet and Arrow share: record batches as tables of a bounded size."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -19,7 +20,8 @@ from auditor.storage.stream import Stream
 
 MOST_ROWS = 1 << 17
 _SMALL_GROWTH = 4  # up to here, an upper bound will do
-_FOOTER_BYTES = 16 << 20
+_SEARCHED_AT_ONCE = 1 << 20
+_LENGTH_BYTES = 4  # a footer ends with its length
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -94,11 +96,14 @@ def check_is_one_file(stream: Stream, end: int, magic: bytes) -> None:
     if stream.size < 2 * end:
         return
     stream.seek(end)
-    footer, joint, _ = stream.read(_FOOTER_BYTES).partition(2 * magic)
-    if joint and 0 < int.from_bytes(footer[-4:], "little") < len(footer):  # a footer ends with its length
-        at = end + len(footer) + len(magic)
-        what = f"has another file joined on at byte {at}. Loaders read only the first."
-        raise Damage(Code.FILE_CORRUPT, what, "Keep them as files of their own.", offset=at)
+    data = b""
+    while more := stream.read(_SEARCHED_AT_ONCE):
+        data = data[-_LENGTH_BYTES - 2 * len(magic) :] + more
+        for joint in re.compile(2 * magic).finditer(data, _LENGTH_BYTES):
+            at = stream.tell() - len(data) + joint.start() + len(magic)
+            if 0 < int.from_bytes(data[joint.start() - _LENGTH_BYTES : joint.start()], "little") < at:
+                what = f"has another file joined on at byte {at}. Loaders cannot read both."
+                raise Damage(Code.FILE_CORRUPT, what, "Keep them as files of their own.", offset=at)
 
 
 class Batches:
