@@ -1,9 +1,12 @@
 import dataclasses
+import datetime
 import json
 import random
 import subprocess
 import sys
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import tensorflow as tf
 
@@ -155,3 +158,9 @@ def test_batches_hold_the_records_in_order_across_shards_and_waived_ones(lab, da
         tensors = (each[name] for each in batches)
         lists = (each.to_list() if isinstance(each, tf.RaggedTensor) else each.numpy().tolist() for each in tensors)
         assert [value for each in lists for value in each] == values
+
+
+def test_a_split_without_anything_for_a_tensor_is_named(data):
+    pq.write_table(pa.table({"day": [datetime.date(2020, 1, 1)]}), data / "train.parquet")
+    with pytest.raises(ValueError, match="no column of numbers"):
+        auditor.open_split(str(data), "train")

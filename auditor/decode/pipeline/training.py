@@ -8,6 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from auditor.core.damage import Damage
+from auditor.core.errors import UsageError
 from auditor.core.plan import Decoding
 from auditor.core.spec import FeatureSpec
 from auditor.core.text import sentences
@@ -43,7 +44,8 @@ def epoch_of(blocks: Callable[[], Checked], decoding: Decoding, batch_size: int)
             output_signature=tf.TensorSpec([None], tf.string),
         )
         return batches_of(payloads.unbatch().map(schema.own.decode, num_parallel_calls=tf.data.AUTOTUNE), batch_size)
-    specs = schema.features
+    if not (specs := schema.features):
+        raise UsageError("the split has no records, or no column of numbers, text or bytes.")
     batches = tf.data.Dataset.from_generator(
         lambda: in_batches(_features(blocks(), decoding, schema), batch_size),
         output_signature=tuple(each for spec in specs for each in _signature(spec)),
