@@ -176,6 +176,7 @@ if __name__ == "__main__":
         globals()[kind](files)
     elif kind in ("zarr", "delta", "delta_engine"):
         globals()[kind](folder)
+        os._exit(0)  # deltalake's threads sometimes abort an orderly exit
     elif kind in TOOLS:
         tool, most = TOOLS[kind]
         step = min(most, -(-len(files) // CORES))

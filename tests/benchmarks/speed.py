@@ -80,8 +80,9 @@ def profile(root):
 
     def timed_add(*arguments):
         start = time.thread_time()
-        add(*arguments)
+        not_finite = add(*arguments)
         spent.append(time.thread_time() - start)
+        return not_finite
 
     module.add = timed_add
     for kind in ("tiny", "png"):
