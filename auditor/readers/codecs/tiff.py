@@ -37,18 +37,20 @@ def describe(encoded: bytes) -> Picture:
 
 
 def _pages(file: tifffile.TiffFile, encoded: bytes) -> Iterator[tifffile.TiffPage]:
-    """Yields the pages. Raises Damage at an unreachable one (tifffile stops quietly) or a ring (it loops)."""
+    """Yields the pages. Raises Damage at an unreachable one or a ring, where tifffile stops quietly or loops."""
     cut = Damage(Code.RECORD_UNDECODABLE, f"ends at byte {len(encoded)}, before the end of the TIFF image.")
-    seen = set()
+    ring, seen = Damage(Code.RECORD_UNDECODABLE, "has TIFF pages that form a ring."), set()
     for page in (each.aspage() for each in file.pages):
         if page.offset in seen:
-            raise Damage(Code.RECORD_UNDECODABLE, "has TIFF pages that form a ring.")
+            raise ring
         seen.add(page.offset)
         if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > len(encoded):
             raise cut
         yield page
-    if not seen or struct.unpack_from(file.tiff.offsetformat, encoded, file.pages.next_page_offset or 0)[0]:
+    if not seen:
         raise cut
+    if following := struct.unpack_from(file.tiff.offsetformat, encoded, file.pages.next_page_offset or 0)[0]:
+        raise ring if following in seen else cut
 
 
 def _try_decoding(page: tifffile.TiffPage) -> str | None:
