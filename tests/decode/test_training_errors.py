@@ -130,3 +130,11 @@ def test_a_number_is_never_turned_into_infinity(lab, data):
     lab.register()
     with pytest.raises(tf.errors.OpError, match="record 1: feature `v` is too large for float32"):
         epoch(lab)
+
+
+def test_a_list_that_a_late_example_lacks_is_not_taken_for_an_empty_one(lab, data):
+    payloads = [example(id=at, tags=[at] * (1 + at % 3)) for at in range(3000)]
+    shards(data, [*payloads, example(id=3000)], count=1)
+    lab.register()
+    with pytest.raises(tf.errors.OpError, match="record 3000: feature `tags` is absent"):
+        epoch(lab)

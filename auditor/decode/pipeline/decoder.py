@@ -91,15 +91,19 @@ class Decoder:
         ]
         return flat, {spec.name: parsed[spec.name].row_lengths() for spec in features if not _is_dense(spec)}
 
-    def collect(self, block: Payloads, output: Any) -> Decoded | None:
-        """Turns the graph's output into columns. None if the block must be parsed record by record."""
+    def collect(self, block: Payloads, output: Any, *, require_sampled: bool = False) -> Decoded | None:
+        """Turns the graph's output into columns. None if the block must be parsed record by record.
+
+        With `require_sampled`, features that nobody declared must be present too, unless they are optional.
+        """
         _, flat, counts, texts = output
         decoded, filled = Decoded(), np.zeros(len(block), bool)
         for spec, values in zip(self.schema.features, flat, strict=True):
             if spec.name in counts:
                 lengths = counts[spec.name].numpy()
                 column = from_counts(values.numpy(), lengths, spec)
-                if column is None or (spec.declared and not spec.optional and _may_be_absent(block, lengths, spec)):
+                is_required = (spec.declared or require_sampled) and not spec.optional
+                if column is None or (is_required and _may_be_absent(block, lengths, spec)):
                     return None
                 filled |= lengths > 0
             else:

@@ -87,7 +87,9 @@ class ShardPipeline:
     def columns(self, block: Block) -> dict[str, Column]:
         """A block's values, texts included."""
         assert isinstance(block, Payloads)
-        if not ((output := self._output(block)) and (decoded := self._decoder.collect(block, output))):
+        output = self._output(block)
+        decoded = self._decoder.collect(block, output, require_sampled=True) if output else None
+        if not decoded:
             return parsed_in_python(block, self._schema).columns
         columns = decoded.columns.items()
         return {name: replace(each, values=each.texts()) if each.texts else each for name, each in columns}
