@@ -130,7 +130,8 @@ class JobRunner:
 
     def _start_tensorflow(self) -> None:
         """It starts while the first shards are read, on a reader's core. If it fails, so do the shards' own tasks."""
-        with self._readers if self._width > 1 else nullcontext(), self._counters, suppress(TaskFailed):
+        readers_place = self._readers if self._width > 1 else nullcontext()  # a lone reader must not wait for it
+        with readers_place, self._counters, suppress(TaskFailed):
             self._call(CountTask([]))
 
     def _width_for_window(self, jobs: Sequence[Job]) -> int:

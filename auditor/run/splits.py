@@ -1,9 +1,7 @@
 """A split for training code. Unlike an audit, this reads in the caller's process."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 from auditor.core.errors import UsageError
 from auditor.core.plan import InputPipeline, Plan, SplitPlan
@@ -21,11 +19,13 @@ from auditor.run.sampling import dialect_of, read_options, sample_of
 from auditor.run.training_blocks import TrainingBlocks
 from auditor.storage.tree import unwatched
 
-_Epoch = Callable[[int | None, bool], Any]
-"""Makes a dataset from a batch size, or None for a factory's own, and whether an unexpected count is an error."""
+
+class _Epoch(Protocol):
+    def __call__(self, batch_size: int | None, *, sized: bool) -> Any:
+        """Makes the dataset. None keeps a factory's own batches. With `sized`, an unexpected count is an error."""
 
 
-def _checked(batch_size: int | None) -> int | None:
+def _valid_batch_size(batch_size: int | None) -> int | None:
     if batch_size is not None and batch_size < 1:
         raise UsageError(f"a batch size must be at least 1, not {batch_size}.")
     return batch_size
@@ -53,7 +53,7 @@ class Split:
         self._spec, self._batch_size = spec, batch_size or spec.batch_size
         self._own_size = None if spec.factory and spec.factory.batched and not batch_size else self._batch_size
         self._epoch = self._of_factory(split.name) if spec.factory else self._of_files(plan, split)
-        self.pipeline: Any = self._epoch(_checked(self._own_size), True)
+        self.pipeline: Any = self._epoch(_valid_batch_size(self._own_size), sized=True)
 
     def evaluate_size(self, micro_batch_size: int | None = None) -> int:
         """Counts the records by reading and decoding all of them. It is exact at any batch size.
@@ -61,7 +61,7 @@ class Split:
         It raises where `pipeline` does, except that it returns a count which is not the expected one.
         """
         size = self._own_size if micro_batch_size is None else micro_batch_size
-        return evaluate_size(self._epoch(_checked(size), False), batched=True)
+        return evaluate_size(self._epoch(_valid_batch_size(size), sized=False), batched=True)
 
     def _of_factory(self, name: str) -> _Epoch:
         assert self._spec.factory
@@ -71,8 +71,14 @@ class Split:
                 function, InputPipeline(whole, name, self._spec.path, 0, (), None, 0, self._batch_size)
             )
         steps = self._spec.split(name).steps
-        own = dataset.take(steps) if steps else dataset
-        return lambda size, _: training.batches_of(own.unbatch() if whole.batched else own, size) if size else own
+        elements = dataset.take(steps) if steps else dataset
+
+        def epoch(batch_size: int | None, *, sized: bool) -> Any:
+            if batch_size is None:
+                return elements
+            return training.batches_of(elements.unbatch() if whole.batched else elements, batch_size)
+
+        return epoch
 
     def _of_files(self, plan: Plan, split: SplitPlan) -> _Epoch:
         spec, dialect = self._spec, dialect_of(self._spec, plan, split, _here, thorough=True)
@@ -81,5 +87,9 @@ class Split:
             decoding = decoding_of(spec, plan, split, sample_of(plan, split, options, _here))
         except TaskFailed as failure:
             raise OSError(f"{failure.why}.") from None
-        blocks = partial(TrainingBlocks, spec, plan, split, options, decoding)
-        return lambda size, sized: training.epoch_of(blocks(sized).blocks, decoding, size or self._batch_size)
+
+        def epoch(batch_size: int | None, *, sized: bool) -> Any:
+            blocks = TrainingBlocks(spec, plan, split, options, decoding, sized).blocks
+            return training.epoch_of(blocks, decoding, batch_size or self._batch_size)
+
+        return epoch

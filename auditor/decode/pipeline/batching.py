@@ -17,16 +17,18 @@ class Nested(NamedTuple):
     lengths: list[Values]
 
 
-def tensor_shape(spec: FeatureSpec) -> tuple[int, Shape]:
+def ragged_and_fixed(spec: FeatureSpec) -> tuple[int, Shape]:
     """How many of a feature's dimensions are ragged, and the fixed ones after them."""
-    shape = element_shape(spec)[: -len(spec.image_shape) if spec.type == "image" else None]  # images are still encoded
+    shape = element_shape(spec)
+    if spec.type == "image":  # it is still encoded
+        shape = shape[: -len(spec.image_shape)]
     ragged = max((at + 1 for at, length in enumerate(shape) if length is None), default=0)
     return ragged, shape[ragged:]
 
 
 def nested(column: Column, spec: FeatureSpec, kept: Values) -> Nested:
     """`kept` is true for the rows that are wanted."""
-    (present, *lengths), (ragged, fixed) = column.levels, tensor_shape(spec)
+    (present, *lengths), (ragged, fixed) = column.levels, ragged_and_fixed(spec)
     if not spec.optional:  # a row that is left out may have no value
         kept = kept[present > 0]
     elif spec.value_shape[:1] == (None,):  # an absent list is an empty one
@@ -68,13 +70,14 @@ def in_batches(blocks: Iterable[tuple[int, list[Nested]]], size: int) -> Iterato
     for count, features in blocks:
         held.append(features)
         if (rows := rows + count) >= size:
-            cuts = _cuts(held, np.array([*range(0, rows + 1, size), rows]))
+            cuts = _cut_each_feature(held, np.array([*range(0, rows + 1, size), rows]))
             for _ in range(rows // size):
                 yield tuple(array for each in cuts for array in next(each))
-            held, rows = [[Nested(values, lengths) for values, *lengths in map(next, cuts)]], rows % size
+            left_over = [Nested(values, lengths) for values, *lengths in map(next, cuts)]
+            held, rows = [left_over], rows % size
     if rows:
-        yield tuple(array for each in _cuts(held, np.array([0, rows])) for array in next(each))
+        yield tuple(array for each in _cut_each_feature(held, np.array([0, rows])) for array in next(each))
 
 
-def _cuts(blocks: list[list[Nested]], borders: Values) -> list[Iterator[tuple[Any, ...]]]:
+def _cut_each_feature(blocks: list[list[Nested]], borders: Values) -> list[Iterator[tuple[Any, ...]]]:
     return [_cut(_joined(parts), borders) for parts in zip(*blocks, strict=True)]

@@ -13,7 +13,7 @@ from auditor.core.plan import Decoding
 from auditor.core.spec import FeatureSpec
 from auditor.core.text import sentences
 from auditor.decode.parsing import parsed_in_python
-from auditor.decode.pipeline.batching import Nested, in_batches, nested, tensor_shape
+from auditor.decode.pipeline.batching import Nested, in_batches, nested, ragged_and_fixed
 from auditor.decode.pipeline.decoder import schema_of
 from auditor.decode.pipeline.images import decode_one
 from auditor.decode.pipeline.shards import pipeline_for
@@ -49,9 +49,10 @@ def epoch_of(blocks: Callable[[], Checked], decoding: Decoding, batch_size: int)
     batches = tf.data.Dataset.from_generator(
         lambda: in_batches(_features(blocks(), decoding, schema), batch_size),
         output_signature=tuple(each for spec in specs for each in _signature(spec)),
-    ).map(lambda *tensors: _named(specs, iter(tensors)))
+    ).map(lambda *tensors: _by_feature(specs, iter(tensors)))
     if all(spec.type != "image" for spec in specs):
         return batches.prefetch(tf.data.AUTOTUNE)
+    # Images are decoded one by one, since their sizes may differ.
     records = batches.unbatch().map(
         lambda record: {spec.name: _decoded(spec, record[spec.name]) for spec in specs},
         num_parallel_calls=tf.data.AUTOTUNE,
@@ -83,15 +84,15 @@ def _features(blocks: Checked, decoding: Decoding, schema: Schema) -> Iterator[t
 
 def _signature(spec: FeatureSpec) -> list[Any]:
     """A feature's tensors in a batch. `from_generator` converts the values to their type."""
-    ragged, fixed = tensor_shape(spec)
+    ragged, fixed = ragged_and_fixed(spec)
     dtype = spec.tensor_dtype if spec.type in ("int", "float") else tf.string
     return [tf.TensorSpec([None, *fixed], dtype), *[tf.TensorSpec([None], tf.int64)] * ragged]
 
 
-def _named(specs: Iterable[FeatureSpec], tensors: Iterator[Any]) -> dict[str, Any]:
+def _by_feature(specs: Iterable[FeatureSpec], tensors: Iterator[Any]) -> dict[str, Any]:
     return {
         spec.name: tf.RaggedTensor.from_nested_row_lengths(
-            next(tensors), list(islice(tensors, tensor_shape(spec)[0])), validate=False
+            next(tensors), list(islice(tensors, ragged_and_fixed(spec)[0])), validate=False
         )
         for spec in specs
     }

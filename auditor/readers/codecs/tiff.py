@@ -39,7 +39,8 @@ def describe(encoded: bytes) -> Picture:
 def _pages(file: tifffile.TiffFile, encoded: bytes) -> Iterator[tifffile.TiffPage]:
     """Yields the pages. Raises Damage at an unreachable one or a ring, where tifffile stops quietly or loops."""
     cut = Damage(Code.RECORD_UNDECODABLE, f"ends at byte {len(encoded)}, before the end of the TIFF image.")
-    ring, seen = Damage(Code.RECORD_UNDECODABLE, "has TIFF pages that form a ring."), set()
+    ring = Damage(Code.RECORD_UNDECODABLE, "has TIFF pages that form a ring.")
+    seen = set()
     for page in (each.aspage() for each in file.pages):
         if page.offset in seen:
             raise ring

@@ -55,10 +55,10 @@ def carrier(spec: FeatureSpec) -> Any:
 def _from_plain_cells(cells: Sequence[Any], spec: FeatureSpec) -> Column | None:
     """Converts at once a column whose cells all have the feature's own type, or are absent."""
     values = [cell for cell in cells if cell is not None]
-    kinds = set(map(type, values))
+    kinds, own_kind = set(map(type, values)), {"int": int, "float": float}.get(spec.type, bytes)
     if kinds == {str} and spec.type in ("string", "bytes"):
         values = [each.encode("utf-8", "surrogatepass") for each in values]
-    elif kinds != {{"int": int, "float": float}.get(spec.type, bytes)}:
+    elif kinds != {own_kind}:
         return None
     try:
         return Column(np.array(values, carrier(spec)), [np.array([cell is not None for cell in cells], np.int64)])

@@ -93,7 +93,7 @@ def check_is_one_file(stream: Stream, end: int, magic: bytes) -> None:
 
     Where joined files are laid out alike, the last one's footer fits the first one's rows, and all decodes.
     """
-    if stream.size < 2 * end:
+    if stream.size < 2 * end:  # there is no room for the rows of a second file
         return
     stream.seek(end)
     data = b""
@@ -101,7 +101,8 @@ def check_is_one_file(stream: Stream, end: int, magic: bytes) -> None:
         data = data[-_LENGTH_BYTES - 2 * len(magic) :] + more
         for joint in re.compile(2 * magic).finditer(data, _LENGTH_BYTES):
             at = stream.tell() - len(data) + joint.start() + len(magic)
-            if 0 < int.from_bytes(data[joint.start() - _LENGTH_BYTES : joint.start()], "little") < at:
+            footer_length = int.from_bytes(data[joint.start() - _LENGTH_BYTES : joint.start()], "little")
+            if 0 < footer_length < at:  # or else it is a value in a footer that spells the magic
                 what = f"has another file joined on at byte {at}. Loaders cannot read both."
                 raise Damage(Code.FILE_CORRUPT, what, "Keep them as files of their own.", offset=at)
 

@@ -43,7 +43,7 @@ def _floats(array: Any) -> Iterator[Any]:
     elif pa.types.is_list(array.type):
         yield from _floats(array.values)
     elif pa.types.is_floating(array.type):
-        yield (array.drop_null() if array.null_count else array).to_numpy()
+        yield (array.drop_null() if array.null_count else array).to_numpy()  # `drop_null` costs an import
 
 
 def _columns(records: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -68,7 +68,8 @@ class JsonParser:
         if not has_whole_lines(piece):
             return None
         codes = np.frombuffer(piece, np.uint8)
-        lines = len(ends := np.flatnonzero(codes == ord("\n")))
+        ends = np.flatnonzero(codes == ord("\n"))
+        lines = len(ends)
         starts, ends = np.append(0, ends[:-1] + 1), ends - (codes[ends - 1] == ord("\r"))
         starts, ends = starts[starts < ends], ends[starts < ends]
         if (codes[starts] != ord("{")).any() or (codes[ends - 1] != ord("}")).any():
