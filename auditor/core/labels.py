@@ -1,6 +1,6 @@
 """What labels state, and what was measured of their media. The rules compare the two."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,6 +15,11 @@ class Measure(NamedTuple):
     turned: bool = False  # its EXIF orientation swaps the sides
     seconds: float = 0.0
     fps: float = 0.0
+    depth: int = 0  # of a volume
+    placement: Sequence[float] = ()  # of a volume: the three rows of the matrix that takes voxels to space
+    values: Sequence[float] = ()  # all that a volume holds, if they are as few as in a mask
+    series: str = ""  # of a slice: a digest that the slices of one stack share
+    position: float = 0.0  # of a slice: along its stack, from an arbitrary origin
 
 
 class StatedSize(NamedTuple):
@@ -40,6 +45,14 @@ class StatedLength(NamedTuple):
     fps: float = 0.0  # set if every frame of the video is labelled, so a shorter video has lost frames
 
 
+class MaskValues(NamedTuple):
+    """The values that `file` allows in some masks."""
+
+    file: str
+    masks: Mapping[str, str]  # each with its split
+    allowed: Sequence[int]
+
+
 class Absent(NamedTuple):
     """A missing file that a row of a listing names."""
 
@@ -54,6 +67,7 @@ class Labels:
 
     sizes: list[StatedSize] = field(default_factory=list)
     lengths: list[StatedLength] = field(default_factory=list)
+    mask_values: list[MaskValues] = field(default_factory=list)
     absent: list[Absent] = field(default_factory=list)
     class_lists: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by file; an item reads "3: dog"
     counts: dict[str, dict[str, int]] = field(default_factory=dict)  # such as boxes, by class; "" for no class

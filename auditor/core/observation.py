@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from auditor.core.coverage import Level
 from auditor.core.finding import Finding
 from auditor.core.labels import Labels, Measure
-from auditor.core.limits import MAX_CLASSES
+from auditor.core.limits import MAX_CLASSES, MAX_FEATURES
 from auditor.core.packed import Digested
 from auditor.core.plan import Decoding, Entry
 from auditor.core.sketch import Sketches
@@ -64,11 +64,17 @@ class Summary:
             self.too_many_classes, self.classes = True, None
 
 
+def absorb_into(whole: dict[str, Summary], profile: Mapping[str, Summary], *, most: int) -> None:
+    """`most` bounds the names, since each file of tensors may have its own."""
+    for name, summary in profile.items():
+        if name in whole or len(whole) < most:
+            whole.setdefault(name, Summary()).absorb(summary)
+
+
 def merged(profiles: Iterable[Mapping[str, Summary]]) -> dict[str, Summary]:
     whole: dict[str, Summary] = {}
     for profile in profiles:
-        for name, summary in profile.items():
-            whole.setdefault(name, Summary()).absorb(summary)
+        absorb_into(whole, profile, most=max(len(profile), 2 * MAX_FEATURES))
     return whole
 
 

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 T = TypeVar("T")
 Settings = Mapping[str, Any]
@@ -22,6 +22,13 @@ class NoOptions:
 def option(default: Any, description: str, parse: Callable[[object], Any] | None = None) -> Any:
     """Declares an option. `parse` converts the input or raises ValueError; by default the annotation decides."""
     return field(default=default, metadata={"description": description, "parse": parse})
+
+
+@dataclass(frozen=True)
+class RecordOption:
+    record: Literal["row", "file"] | None = option(
+        None, "In HDF5, Zarr, text and JSON: whether a `row` or a `file` is a record."
+    )
 
 
 def keys_of(options: type) -> dict[str, dataclasses.Field[Any]]:

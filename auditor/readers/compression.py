@@ -4,11 +4,12 @@ import io
 import re
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 from auditor.core.damage import Damage, library_errors, too_large
-from auditor.core.limits import MAX_RECORD_BYTES
+from auditor.core.limits import MAX_EXPANDED_BYTES, MAX_EXPANSION, MAX_RECORD_BYTES
 from auditor.core.vocabulary import Code
 from auditor.readers.impostors import HEAD_BYTES
 from auditor.storage.stream import Stream
@@ -64,7 +65,7 @@ def decompressor_for(codec: str) -> tuple[Any, Any]:
 
 
 def _members(stream: Stream, codec: str) -> Iterator[bytes]:
-    pending, produced = stream.read(_INPUT), 0
+    pending, produced, limit = stream.read(_INPUT), 0, max(MAX_EXPANDED_BYTES, MAX_EXPANSION * stream.size)
     while True:
         decompressor, rejection = decompressor_for(codec)
         while not decompressor.eof:
@@ -75,6 +76,8 @@ def _members(stream: Stream, codec: str) -> Iterator[bytes]:
                 # Output is lost with an error, so the start of a file comes in small steps.
                 data = decompressor.decompress(pending, max(_CAREFUL_OUTPUT, min(_OUTPUT, produced)))
             pending, produced = b"", produced + len(data)
+            if produced > limit:
+                raise too_large(f"content that grows over {MAX_EXPANSION} times when it is unpacked, and so", limit)
             if data:
                 yield data
             elif starved and not decompressor.eof:
@@ -122,7 +125,7 @@ class Content(io.RawIOBase):
         self._stream = stream
         self._chunks = (_through_arrow if codec in ("brotli", "snappy") else _members)(stream, codec) if codec else None
         self._held = memoryview(b"")
-        self._position = 0
+        self._position = 0 if codec else stream.tell()
 
     def readable(self) -> bool:
         return True
@@ -132,6 +135,7 @@ class Content(io.RawIOBase):
 
     def _next_chunk(self) -> bytes:
         try:
+            self._stream.progress(0)  # a few stored bytes may take long to unpack
             return next(self._chunks, b"") if self._chunks else self._stream.read(_INPUT)
         except Damage as damage:
             self.damage = damage
@@ -167,16 +171,37 @@ class Content(io.RawIOBase):
             left -= len(piece)
         return size - left
 
+    def exactly(self, size: int, where: str) -> bytes:
+        if len(data := self.take(size)) < size:
+            raise self.cut_short(where, None, self.tell())
+        return data
+
+    def pass_over(self, size: int, where: str) -> None:
+        """Like `exactly`, for bytes that are not looked at."""
+        if not self._chunks and size > len(self._held):
+            beyond = min(size - len(self._held), self._stream.size - self._stream.tell())
+            self._stream.digest_up_to(self._stream.seek(beyond, io.SEEK_CUR))
+            self._position, size = self._position + beyond, size - beyond
+        if self.skip(size) < size:
+            raise self.cut_short(where, None, self.tell())
+
     def _advance(self, most: int) -> memoryview:
         self._held = self._held or memoryview(self._next_chunk())
         piece, self._held = self._held[:most], self._held[most:]
         self._position += len(piece)
         return piece
 
+    def ahead(self, least: int) -> memoryview:
+        """What is at hand, which is at least so many bytes unless the content ends. None of it is taken."""
+        parts, size = [bytes(self._held)] if len(self._held) < least else [], len(self._held)
+        while size < least and (chunk := self._next_chunk()):
+            parts.append(chunk)
+            size += len(chunk)
+        self._held = memoryview(b"".join(parts)) if parts else self._held
+        return self._held
+
     def peek(self, size: int) -> bytes:
-        while len(self._held) < size and (chunk := self._next_chunk()):
-            self._held = memoryview(bytes(self._held) + chunk)
-        return bytes(self._held[:size])
+        return bytes(self.ahead(size)[:size])
 
     def check_end(self) -> None:
         if self.damage:
@@ -193,3 +218,16 @@ class Content(io.RawIOBase):
 
 def content_of(stream: Stream) -> Content:
     return Content(stream, compression_of(stream.head(HEAD_BYTES)))
+
+
+@contextmanager
+def unpacked(stream: Stream, *, zlib: bool = False) -> Iterator[Content]:
+    """Gives a file's content, and then reads the compression to its end. Damage to that explains any other."""
+    content = Content(stream, compression_of(stream.head(HEAD_BYTES), zlib=zlib))
+    try:
+        yield content
+    except Damage as damage:
+        raise content.damage or damage from None
+    while content.codec and content.skip(_OUTPUT):
+        pass
+    content.check_end()

@@ -8,45 +8,44 @@ from auditor.core import names
 from auditor.core.coverage import Level
 from auditor.core.damage import Damage
 from auditor.core.errors import Unreadable
-from auditor.core.finding import is_damage, unadvised
+from auditor.core.finding import Finding, advised, is_damage, unadvised
 from auditor.core.globs import anywhere
+from auditor.core.limits import MAX_PROFILED_TENSORS
+from auditor.core.observation import absorb_into
 from auditor.core.plan import Entry, Shard
 from auditor.core.read_options import ReadOptions
 from auditor.core.side_files import is_side_file
 from auditor.core.snapshot import place_of
+from auditor.core.text import plural
 from auditor.core.vocabulary import Code, Severity
-from auditor.readers.compression import Content, compression_of, content_of
+from auditor.readers.compression import Content, compression_of, unpacked
 from auditor.readers.digested_files import Files
-from auditor.readers.file_types import FileType, FileTypes
+from auditor.readers.file_types import CheckedType, FileType, FileTypes
 from auditor.readers.impostors import HEAD_BYTES, impostor, impostor_among_files, wrong_start
 from auditor.readers.reading import Reading
 from auditor.readers.text.lines import TEXT_BYTES
-from auditor.storage.stream import Stream, open_stream
+from auditor.storage.stream import open_stream
 from auditor.storage.tree import HeldFile, Tree
 
-_NEVER_ZEROS = ("txt", "xml", "yaml", "yml", "toml", "pkl", "pickle", "pt", "pth", "safetensors")
 
-
-def _is_wiped(name: str, head: bytes, named: FileType | None) -> bool:
+def _is_wiped(head: bytes, named: FileType | None) -> bool:
     """Whether zeros stand where the type has none. An empty tar is all zeros, and media may be padded with some."""
-    if (named and named.traits.text) or names.extension(name) in _NEVER_ZEROS:
-        head = head[:HEAD_BYTES]
-    elif not named or named.is_archive:
+    if not named or named.is_archive:
         return False
-    return bool(head) and not any(head)
+    return bool(head) and not any(head[:HEAD_BYTES] if named.traits.text or isinstance(named, CheckedType) else head)
 
 
-class _Compressed(FileType):
-    name = "compressed"
-    checker = __name__
+class _Compressed(CheckedType):
+    """Any gzip, bz2, xz or zstd file, which is checked by the compression's checksums and end marker."""
+
+    def check(self, reading: Reading) -> None:
+        with reading.opened(reading.shard.files[0]) as stream:
+            if stream:
+                with unpacked(stream):
+                    pass
 
 
-def check_file(reading: Reading, stream: Stream) -> None:
-    """Checks any gzip, bz2, xz or zstd file, by the compression's checksums and end marker."""
-    content = content_of(stream)
-    while content.skip(TEXT_BYTES):
-        reading.progress(0)
-    content.check_end()
+_COMPRESSED = _Compressed()
 
 
 class Checks:
@@ -55,11 +54,14 @@ class Checks:
     def __init__(self, reading: Reading, types: FileTypes) -> None:
         self._reading, self._types = reading, types
         self._telling = [
-            each for each in types.every if each.ending and not (each.traits.text or each.has_weak_signature)
+            each
+            for each in types.every
+            if (each.ending or each.signature) and not (each.traits.text or each.has_weak_signature)
         ]
         self._opaque = anywhere(reading.options.opaque) if reading.options.opaque else None
         self._sound = Counter[str]()  # files that start as their names say, by folder and ending
-        self._mismatched: list[tuple[Entry, bytes, FileType]] = []
+        self._mismatched: list[tuple[Entry, bytes, FileType | None]] = []
+        self._oddities: dict[tuple[str, str], Finding] = {}  # the first of each kind in each folder, with their count
 
     def check(self, entry: Entry, data: bytes | None = None, *, digest: bool = False) -> bool:
         """Checks a file; `data` is its content, if read. With `digest`, returns whether the check also digested it."""
@@ -74,14 +76,19 @@ class Checks:
         if kind is None:
             if impostor_among_files(entry.name, head[:HEAD_BYTES]):  # whoever digests the file reports that
                 return False
-            if _is_wiped(entry.name, head, named):
+            if _is_wiped(head, named):
                 reading.damaged(entry.name, wrong_start("", head[:HEAD_BYTES], None))
-            elif named:
+            elif named or not (names.extension(entry.name) or any(head[:HEAD_BYTES])):
                 self._mismatched.append((entry, head[:HEAD_BYTES], named))
             return False
-        self._sound[place_of(entry.name)] += 1
-        decode = bool(kind.traits.medium) and reading.options.decode_media
-        options = ReadOptions(records=decode, contents=False, examine=decode)
+        self._sound[_siblings(entry.name)] += 1
+        decode = reading.options.decode_media and bool(kind.traits.medium or kind.decodes)
+        options = ReadOptions(
+            records=decode and bool(kind.traits.medium),
+            contents=False,
+            examine=decode,
+            measure=reading.options.measure and not kind.traits.medium,
+        )
         own = reading.of(Shard((entry,), reader=kind.name), kind.traits, options)
         if digest:
             own.files = reading.files
@@ -89,7 +96,7 @@ class Checks:
             own.tree, own.progress = tree, lambda _: reading.progress(0)
             own.files = Files(tree, options, own.progress)
         kind.check(own)
-        self._keep(own)
+        self._keep(own, kind)
         return digest and (reading.files.digest_of(entry.name) is not None or entry.name in reading.files.void)
 
     def _recognised(
@@ -97,45 +104,66 @@ class Checks:
     ) -> tuple[FileType | None, FileType | None, bytes]:
         """The type to check, the type that the name says, and the first bytes, unpacked. Raises Unreadable."""
         name, (head, is_packed) = entry.name, _head(tree, entry, data)
-        is_json = "json" in name and names.extension(name) in ("json", "geojson")
-        named = self._types.named("json") if is_json else self._types.by_name(name)
+        named = self._types.checked_by_name(name) or self._types.by_name(name)
+        candidates = self._telling
         if not named and (names.is_part_of_a_file(name) or is_side_file(name)):  # such as Parquet's `_metadata`
-            return None, None, head
-        alike = [each for each in self._types.every if each.traits.medium] if named and named.traits.medium else []
-        found = next((each for each in (named, *alike, *self._telling) if each and each.starts_as_one(head)), None)
-        return _Compressed() if is_packed and not (found and found.unpacks) else found, named, head
+            candidates, is_packed = [each for each in candidates if each.often_unnamed], False
+        elif named and named.traits.medium:
+            candidates = [*(each for each in self._types.every if each.traits.medium), *candidates]
+        fitting = (each for each in candidates if each.starts_as_one(head))
+        found = named if named and named.fits_its_name(head) else next(fitting, None)
+        if is_packed and not (found and found.unpacks):
+            found = _COMPRESSED
+        return found, named or (_COMPRESSED if names.is_compressed(name) else None), head
 
-    def _keep(self, own: Reading) -> None:
+    def _keep(self, own: Reading, kind: FileType) -> None:
         """Keeps only the findings that mean damage: the rules for records do not apply to a file that holds none."""
         name, findings = own.shard.name, [each for each in own.findings() if each.file == own.shard.name]
         for found in filter(is_damage, findings):
             self._reading.add(found)
         for found in own.unless_counted:
             self._reading.add(replace(unadvised(found), code=Code.ODDITY, severity=Severity.WARNING))
+        for found in findings if isinstance(kind, CheckedType) else ():
+            if found.code in (Code.LIMIT_EXCEEDED, Code.READER_FAILED):
+                self._reading.add(advised(unadvised(found), "To guard its bytes alone, list it under `opaque`."))
+            elif found.code is Code.ODDITY:
+                key = names.folder(name), found.message.removeprefix(name)
+                first = self._oddities.get(key, replace(found, count=0))
+                self._oddities[key] = replace(first, count=first.count + 1)
         self._reading.consulted += own.consulted
+        self._reading.measures |= own.measures
+        absorb_into(self._reading.profile, own.profile, most=MAX_PROFILED_TENSORS)
         if not own.unparsed and not any(each.severity is Severity.BLOCKED for each in findings):
             self._reading.checked[name] = Level.DECODED if own.options.examine else Level.PARSED
 
     def finish(self) -> None:
         """Reports the files whose first bytes do not fit their extension, if at least as many of their siblings' do."""
-        mismatches = Counter(place_of(entry.name) for entry, _, _ in self._mismatched)
+        for found in self._oddities.values():
+            more = f"The same goes for {plural(found.count - 1, 'more file')} in its folder."
+            self._reading.add(advised(found, more) if found.count > 1 else found)
+        mismatches = Counter(_siblings(entry.name) for entry, _, _ in self._mismatched)
         for entry in self._reading.shard.neighbours:  # a large file has no siblings in its own bucket
-            if entry.kind == "file" and (place := place_of(entry.name)) in mismatches:
+            if entry.kind == "file" and (place := _siblings(entry.name)) in mismatches:
                 self._reading.consulted.append(entry)
                 with suppress(Unreadable):
                     kind, _, _ = self._recognised(self._reading.tree, entry, None)
                     (self._sound if kind else mismatches)[place] += 1
         for entry, head, named in self._mismatched:
-            is_outvoted = self._sound[place_of(entry.name)] >= mismatches[place_of(entry.name)]
-            is_text = named.traits.text or named.traits.may_be_empty
-            if damage := impostor(head):
+            is_outvoted = self._sound[_siblings(entry.name)] >= mismatches[_siblings(entry.name)]
+            is_text = bool(named and named.traits.text)
+            if damage := impostor(head, pointers_only=bool(named and named.traits.opaque)):
                 self._reading.damaged(entry.name, damage)
-            elif is_outvoted and not head and not is_text:
+            elif is_outvoted and not head and not (is_text or (named and named.traits.may_be_empty)):
                 self._reading.damaged(entry.name, Damage(Code.FILE_EMPTY, "is empty.", complete=True))
-            elif is_outvoted and head and not (named.traits.text and any(head)):
+            elif is_outvoted and head and not (is_text and any(head)):
                 self._reading.damaged(
                     entry.name, self._reading.not_a("the type that its name says", head, complete=True)
                 )
+
+
+def _siblings(name: str) -> str:
+    """What a file shares with those that should be of its type: its folder, and its ending or else its name's form."""
+    return place_of(name) if names.extension(name) else names.family(name)
 
 
 def _head(tree: Tree, entry: Entry, data: bytes | None) -> tuple[bytes, bool]:

@@ -48,12 +48,15 @@ class FileType:
 
     ending: str | None = None  # a pattern for the end of a file's name, in lower case
     also_named: tuple[str, ...] = ()  # extensions that its files may have, but that do not identify it
+    checked_ending: str | None = None  # like `ending`, but it says nothing of where the records are
     signature: re.Pattern[bytes] | None = None
     has_weak_signature = False  # other files start like its own by chance
     compressible = True  # .gz and the like may follow the ending
     unpacks = False  # its reader takes compressed files
     on_the_hub = False  # Hugging Face's names for shards apply
     is_archive = False  # it may be the download that the files beside it came from
+    decodes = False  # `pipeline` depth looks at its values, even where it holds no records
+    often_unnamed = False  # its files may have no ending, or a number for one
     also_reads: str | None = None  # another type, where this one is the stated format
 
     requires: tuple[str, ...] = ()  # the modules that its reader needs
@@ -92,6 +95,10 @@ class FileType:
         """Whether a file that holds no records is to be checked as this type. `head` is unpacked."""
         return self.starts_like(head[:HEAD_BYTES])
 
+    def fits_its_name(self, head: bytes) -> bool:
+        """Like `starts_as_one`, for a file that is named as this type."""
+        return self.starts_as_one(head)
+
     def check(self, reading: Reading) -> None:
         """Checks a file that holds no records, reporting to `reading`. The caller keeps only the damage."""
         for block in (
@@ -117,6 +124,23 @@ class FileType:
         return finding(Code.READER_FAILED, fact, f"{remedy} where dataset-auditor runs.")
 
 
+class CheckedType(FileType):
+    """A type that is no format. Its files are checked wherever they lie, and `files` counts each as one record."""
+
+    name = "checked"
+    unpacks = True
+    weak_signature: re.Pattern[bytes] | None = None  # enough only together with the name
+
+    def starts_like(self, head: bytes) -> bool:
+        return False  # it holds no records
+
+    def starts_as_one(self, head: bytes) -> bool:
+        return bool(self.signature and self.signature.match(head, 0, HEAD_BYTES))
+
+    def fits_its_name(self, head: bytes) -> bool:
+        return self.starts_as_one(head) or bool(self.weak_signature and self.weak_signature.match(head))
+
+
 class FileTypes:
     """Looks up a type by file name, signature or text. If several fit, the first wins."""
 
@@ -128,6 +152,8 @@ class FileTypes:
             for group, each in self._by_group.items()
         )
         self._endings = re.compile(rf"(?=[-._])(?:{'|'.join(endings)})")
+        checked = (f"(?P<type{at}>{each.checked_ending})" for at, each in enumerate(types) if each.checked_ending)
+        self._checked_endings = re.compile(rf"(?=[./])(?:{'|'.join(checked)})(?:{names.COMPRESSED})?$")
         self._media_ending = lru_cache(maxsize=256)(self._medium_by_ending)  # they come by the million
 
     @cached_property
@@ -146,6 +172,10 @@ class FileTypes:
     def by_name(self, name: str) -> FileType | None:
         base = names.base(name)
         return self._media_ending(base.partition(".")[2]) or self._search(base)
+
+    def checked_by_name(self, name: str) -> FileType | None:
+        match = self._checked_endings.search(f"/{name.lower()}")
+        return self.every[int(str(match.lastgroup).removeprefix("type"))] if match else None
 
     def _medium_by_ending(self, ending: str) -> FileType | None:
         found = self._search(f".{ending}")

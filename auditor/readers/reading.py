@@ -9,7 +9,7 @@ from auditor.core.damage import Damage
 from auditor.core.errors import Unreadable
 from auditor.core.finding import FINDINGS_PER_FILE, Finding, FindingCap, finding
 from auditor.core.labels import Labels, Measure
-from auditor.core.observation import NOTHING, Observation
+from auditor.core.observation import NOTHING, Observation, Summary
 from auditor.core.plan import Entry, Shard
 from auditor.core.read_options import ReadOptions
 from auditor.core.threads import LEAST_BYTES_FOR_A_THREAD
@@ -40,6 +40,7 @@ class Reading:
         self.schema: tuple[str, ...] | None = None
         self.labels: Labels | None = None
         self.measures: dict[str, Measure] = {}
+        self.profile: dict[str, Summary] = {}  # of values that are no features
         self.unparsed: list[str] = []  # undamaged files whose bytes were read but not parsed
         self.checked: dict[str, Level] = {}  # files that were read as their own types
         self.consulted: list[Entry] = []  # files outside the shard that its result depends on
@@ -163,7 +164,7 @@ class Reading:
             checked=self.checked or NOTHING,
             checksums=self.files.checksums or NOTHING,
             schema=self.schema,
-            profile=NOTHING,
+            profile=self.profile or NOTHING,
             fields=NOTHING,
             labels=self.labels,
             measures=self.measures or NOTHING,

@@ -33,7 +33,7 @@ class Stream(io.RawIOBase):
         """`whole` says that the digest is wanted, so short stretches that the reader skips are read on the way."""
         self.entry, self.size, self._most_gap = entry, entry.size, _MAX_GAP if whole else 0
         self.failure: Unreadable | None = None  # kept, since libraries hide or wrap what `read` raises
-        self._progress = progress
+        self.progress = progress
         self._position = self._digested = 0
         self._digests = [new_digest(name, entry.size) for name in dict.fromkeys((DIGEST, *algorithms))]
         self._file = tree.open(entry, uncached=uncached)
@@ -82,9 +82,9 @@ class Stream(io.RawIOBase):
             for digest in self._digests:
                 digest.update(fresh)
             self._digested = offset + count
-            self._progress(len(fresh))
+            self.progress(len(fresh))
         else:
-            self._progress(0)
+            self.progress(0)
         return count
 
     def digest_up_to(self, end: int) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from auditor.core.limits import MAX_CLASSES
 from auditor.core.observation import Summary
 from auditor.core.spec import FeatureSpec
+from auditor.readers.arrays.summaries import summary_of_numbers
 from auditor.readers.codecs.description import Recording
 from auditor.readers.records.columns import Values
 
@@ -18,7 +19,7 @@ def summary_of(values: Values, spec: FeatureSpec) -> Summary | None:
     if spec.is_media:
         return _of_recordings(values[values.any(axis=1)])
     if spec.type in ("int", "float"):
-        return _of_numbers(values, spec) if len(values) else None
+        return _of_numbers(values, spec)
     if not spec.is_label:
         return None
     words = Counter[str]()
@@ -48,20 +49,14 @@ def _of_recordings(values: Values) -> Summary | None:
 
 
 def _of_numbers(values: Values, spec: FeatureSpec) -> Summary | None:
-    least, most = values.min(), values.max()
-    if not (np.isfinite(least) and np.isfinite(most)):
-        finite = values[np.isfinite(values)]
-        return _of_numbers(finite, spec) if len(finite) else None
-    fits = values.dtype.kind == "f" or max(-int(least), int(most)) * len(values) < 1 << 63
-    with np.errstate(over="ignore"):
-        total = float(values.sum()) if fits else np.inf  # pairwise, so float32 is precise enough
-        total = total if np.isfinite(total) else float(values.sum(dtype=np.float64))
-    summary = Summary(len(values), total, least.item(), most.item())
-    if spec.is_label and spec.type == "int" and int(most) - int(least) <= MAX_CLASSES:
+    if not ((summary := summary_of_numbers(values)) and spec.is_label):
+        return summary
+    least, most = summary.min or 0, summary.max or 0
+    if spec.type == "int" and most - least <= MAX_CLASSES:
         counts = np.bincount(values - least)
-        summary.classes = {str(label + int(least)): int(counts[label]) for label in np.flatnonzero(counts).tolist()}
-    elif spec.is_label:
-        labels, counts = np.unique(values, return_counts=True)
+        summary.classes = {str(label + least): int(counts[label]) for label in np.flatnonzero(counts).tolist()}
+    else:
+        labels, counts = np.unique(values[np.isfinite(values)], return_counts=True)
         summary.classes = dict(zip(map(str, labels), counts.tolist(), strict=True))
     return summary
 

@@ -120,7 +120,7 @@ class ShardChecks:
             findings=(*seen.findings, *own),
             undecoded=tuple(sorted({*self._undecoded, *passed_over})),
             opaque=opaque,
-            profile=self._profile or NOTHING,
+            profile={**seen.profile, **self._profile} or NOTHING,
             sketches=dict(pair for each in self._sketchers.values() for pair in each.sketches()) or NOTHING,
             fields=self._fields.occurrences() or NOTHING,
             element_spec=self._own.element_spec if self._own else schema.element_spec,

@@ -3,9 +3,10 @@
 import bz2
 import copy
 import zipfile
-import zlib
 from collections.abc import Iterator
 from typing import IO
+
+from isal.isal_zlib import crc32
 
 from auditor.core.damage import Damage, library_errors, too_large
 from auditor.core.limits import MAX_EXPANDED_BYTES, MAX_ZIP_EXPANSION
@@ -27,17 +28,20 @@ _LINK = 0o120000
 
 
 def read_file(reading: Reading, stream: Stream) -> Iterator[Block]:
+    return members_of(reading, opened(reading, stream))
+
+
+def members_of(reading: Reading, archive: zipfile.ZipFile, *, has_crcs: bool = True) -> Iterator[Block]:
     members = Members(reading)
-    archive = _opened(reading, stream)
     for info in sorted(archive.infolist(), key=lambda each: each.header_offset):
         try:
-            yield from _member(archive, info, members)
+            yield from _member(info, pieces(archive, info, has_crc=has_crcs), members)
         except Damage as damage:
             damage.offset, damage.complete = max(0, info.header_offset), True
-            reading.damaged(stream.entry.name, damage)
+            reading.damaged(reading.shard.name, damage)
 
 
-def _opened(reading: Reading, stream: Stream) -> zipfile.ZipFile:
+def opened(reading: Reading, stream: Stream) -> zipfile.ZipFile:
     head = stream.head(HEAD_BYTES)
     try:
         archive = archive_of(stream)
@@ -53,7 +57,7 @@ def _opened(reading: Reading, stream: Stream) -> zipfile.ZipFile:
     return archive
 
 
-def _member(archive: zipfile.ZipFile, info: zipfile.ZipInfo, members: Members) -> Iterator[Block]:
+def _member(info: zipfile.ZipInfo, content: Iterator[bytes], members: Members) -> Iterator[Block]:
     is_link = (info.external_attr >> 16) & 0o170000 == _LINK
     is_file = not (info.filename.endswith(("/", "\\")) or is_link or is_litter(info.filename))
     if is_encrypted(info) or info.compress_type in _OTHER_METHODS:
@@ -63,29 +67,28 @@ def _member(archive: zipfile.ZipFile, info: zipfile.ZipInfo, members: Members) -
         raise Damage(Code.FILE_CORRUPT, f"names no known method for the member {brief(info.filename, 200)}.")
     elif is_file:
         offset, medium = max(0, info.header_offset), medium_of_file(info.filename)
-        yield from members.add(info.filename, info.file_size, _pieces(archive, info), offset, medium)
+        yield from members.add(info.filename, info.file_size, content, offset, medium)
     else:
-        for _ in _pieces(archive, info):
+        for _ in content:
             pass
 
 
 def _unpacked(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:
     """Opens a member. bzip2 bypasses zipfile, which would expand a few kilobytes into gigabytes at once."""
-    if info.compress_type != zipfile.ZIP_BZIP2:
-        return archive.open(info)
     packed = copy.copy(info)
+    del packed.CRC  # isal computes it several times as fast
+    if info.compress_type != zipfile.ZIP_BZIP2:
+        return archive.open(packed)
     packed.compress_type, packed.file_size = zipfile.ZIP_STORED, info.compress_size
-    del packed.CRC
     return bz2.BZ2File(archive.open(packed))
 
 
-def _pieces(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Iterator[bytes]:
+def pieces(archive: zipfile.ZipFile, info: zipfile.ZipInfo, *, has_crc: bool = True) -> Iterator[bytes]:
     what, size, checksum = f"the member {brief(info.filename, 200)}", 0, 0
     step = _CAREFUL_STEP if info.compress_type == zipfile.ZIP_LZMA else BLOCK_BYTES
     with library_errors(what, also=ZIP_ERRORS), _unpacked(archive, info) as member:
         while size <= info.file_size and (piece := member.read(step)):
-            size += len(piece)
-            checksum = zlib.crc32(piece, checksum) if info.compress_type == zipfile.ZIP_BZIP2 else info.CRC
+            size, checksum = size + len(piece), crc32(piece, checksum)
             yield piece
-    if (size, checksum) != (info.file_size, info.CRC):
+    if size != info.file_size or (has_crc and checksum != info.CRC):
         raise Damage(Code.FILE_CORRUPT, f"has damage in {what}: its size or CRC is not the listed one.")

@@ -6,13 +6,13 @@ from collections import defaultdict
 from contextlib import suppress
 
 from auditor.core import names
+from auditor.core.options import RecordOption
 from auditor.core.plan import Entry
 from auditor.core.rewrites import Rows
 from auditor.core.traits import Traits
 from auditor.layouts.arrays import array_files
 from auditor.plan import stores
 from auditor.plan.survey import MALFORMED, Survey
-from auditor.readers.arrays.first_axes import RecordOption
 from auditor.readers.reading import Reading
 from auditor.storage.stream import Stream
 

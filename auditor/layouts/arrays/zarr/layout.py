@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from blake3 import blake3
 
-from auditor.core.options import options_from
+from auditor.core.options import RecordOption, options_from
 from auditor.core.plan import Entry, Plan, Shard
 from auditor.core.versions import ArrayState
 from auditor.core.vocabulary import Code
@@ -19,7 +19,7 @@ from auditor.plan import stores
 from auditor.plan.buckets import MOST_BYTES, buckets
 from auditor.plan.survey import Survey
 from auditor.readers.arrays import first_axes
-from auditor.readers.arrays.first_axes import Lengths, Record, RecordOption
+from auditor.readers.arrays.first_axes import Lengths, Record
 
 _MOST_FILES = 1024
 _MEANING = ("dtype", "data_type", "chunks", "chunk_grid", "fill_value", "order")  # libraries respell the rest
