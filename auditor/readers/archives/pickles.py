@@ -1,5 +1,6 @@
 """Parses a pickle of plain values. Nothing is imported or called: a call is returned as a `Call`."""
 
+import io
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,13 @@ _LITERALS = frozenset({
     "INT", "BININT", "BININT1", "BININT2", "LONG", "LONG1", "LONG4", "FLOAT", "BINFLOAT", "BINBYTES", "SHORT_BINBYTES",
     "BINBYTES8", "BYTEARRAY8", "UNICODE", "SHORT_BINUNICODE", "BINUNICODE", "BINUNICODE8",
 })  # fmt: skip
+# How many values an instruction takes (None for all since the mark) and leaves, where its result is of no interest.
+_EFFECTS: dict[str, tuple[int | None, int]] = {
+    "APPEND": (1, 0), "APPENDS": (None, 0), "SETITEM": (2, 0), "SETITEMS": (None, 0), "ADDITEMS": (None, 0),
+    "DICT": (None, 1), "EMPTY_SET": (0, 1), "FROZENSET": (None, 1), "REDUCE": (2, 1), "BUILD": (1, 0), "NEWOBJ": (2, 1),
+    "NEWOBJ_EX": (3, 1), "INST": (None, 1), "OBJ": (None, 1), "POP": (1, 0), "POP_MARK": (None, 0),
+}  # fmt: skip
+_LONGEST_NAME = 200
 _MOST_STEPS = 10_000_000
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, OverflowError, DeprecationWarning)
 
@@ -79,30 +87,62 @@ class _Machine:
             raise NotImplementedError(f"the instruction {name}")
 
 
-def parse(data: bytes) -> Any:
-    """Returns the pickle's value, with Python 2 strings as bytes. Raises Damage."""
+class _Outliner(_Machine):
+    """Takes any pickle, and keeps only what says which data lies outside it: names, numbers, tuples and lists."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.references = list[Any]()
+
+    def step(self, name: str, argument: Any) -> None:
+        if name in _OF_PYTHON_2:
+            self.stack.append(argument[:_LONGEST_NAME])
+        elif name == "BINPERSID":
+            self.references.append(self.stack[-1])
+        elif (effect := _EFFECTS.get(name)) and not (name.startswith("APPEND") and self._appends_to_a_list(name)):
+            self._taken(effect[0])
+            self.stack += [None] * effect[1]
+        else:
+            super().step(name, None if isinstance(argument, bytes | bytearray) else argument)
+
+    def _appends_to_a_list(self, name: str) -> bool:
+        return isinstance(self.stack[-2 if name == "APPEND" else self._marks[-1] - 1], list)
+
+
+def _run(machine: _Machine, file: Any) -> Any:
     import pickletools
 
-    machine, end = _Machine(), 0
+    start = file.tell()
     try:
         with warnings.catch_warnings(action="error", category=DeprecationWarning):  # for a bad escape in text
-            for count, (instruction, argument, start) in enumerate(pickletools.genops(data)):
+            for count, (instruction, argument, at) in enumerate(pickletools.genops(file)):
                 if count > _MOST_STEPS:
                     raise NotImplementedError(f"more than {_MOST_STEPS} instructions")
+                start = at
                 machine.step(instruction.name, argument)
-                end = (start or 0) + 1
         (value,) = machine.stack
     except NotImplementedError as error:
         raise unsupported(f"is a pickle with {error}, which is more than plain values") from None
     except _MALFORMED as error:
         if any(sign in str(error) for sign in ("remain", "exhausted", "not enough data", "no newline")):
-            raise Damage(
-                Code.FILE_TRUNCATED, f"ends at byte {len(data)}, inside its pickle.", offset=len(data)
-            ) from None
-        raise Damage(Code.FILE_CORRUPT, f"has damage in its pickle: {quoted(error, 100)}.", offset=end) from None
-    if end < len(data):
+            what = f"ends at byte {file.tell()}, inside its pickle."
+            raise Damage(Code.FILE_TRUNCATED, what, offset=file.tell()) from None
+        raise Damage(Code.FILE_CORRUPT, f"has damage in its pickle: {quoted(error, 100)}.", offset=start) from None
+    return value
+
+
+def parse(data: bytes) -> Any:
+    """Returns the pickle's value, with Python 2 strings as bytes. Raises Damage."""
+    value = _run(_Machine(), file := io.BytesIO(data))
+    if (end := file.tell()) < len(data):
         raise Damage(Code.FILE_CORRUPT, f"has stray bytes from byte {end}.", offset=end)
     return value
+
+
+def outline(file: Any) -> tuple[Any, list[Any]]:
+    """What is plain of the next pickle's value, and its persistent ids. Raises Damage."""
+    machine = _Outliner()
+    return _run(machine, file), machine.references
 
 
 def with_text_keys(value: Any) -> dict[Any, Any]:

@@ -3,10 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Literal
 
-from auditor.core.options import option
 from auditor.core.splits import SPLIT_WORD
 from auditor.core.text import some
 
@@ -19,11 +17,6 @@ _NEARLY_ALL = 0.75  # of the files. The others are then damaged
 _NEARLY_EQUAL = 0.9
 _LOOKUP = re.compile(r"(^|[/_])(classes|(class|label|feature)_names|vocab(ulary)?|mean|std)$", re.I)
 _ROLE = re.compile(r"(^|[/_])(x|y|images?|inputs?|features?|data|labels?|targets?)$", re.I)
-
-
-@dataclass(frozen=True)
-class RecordOption:
-    record: Literal["row", "file"] | None = option(None, "In HDF5 and Zarr: whether a `row` or a `file` is a record.")
 
 
 def telling(lengths: Lengths, declared: Collection[str]) -> Lengths:

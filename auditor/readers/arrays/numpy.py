@@ -11,9 +11,11 @@ from numpy.lib import format as npy_format
 from auditor.core.damage import Damage, library_errors, unsupported
 from auditor.core.plan import Array
 from auditor.core.vocabulary import Code
+from auditor.readers.archives import pickle_walk
 from auditor.readers.archives.zip_archive import ZIP_END, ZIP_ERRORS, archive_of, is_encrypted
 from auditor.readers.arrays.npy_header import header_of
 from auditor.readers.arrays.rows import OpenArray, read_arrays
+from auditor.readers.compression import Content
 from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.reading import Reading
 from auditor.storage.stream import Stream
@@ -25,7 +27,7 @@ def check_file(reading: Reading, stream: Stream) -> None:
     """Checks an .npy file of any shape for truncation. Extra bytes are fine: `np.save` can write several arrays."""
     shape, _, dtype = header_of(stream)
     if dtype.hasobject:
-        reading.unparsed.append(stream.entry.name)
+        pickle_walk.walk(Content(stream, None))
     elif stream.size < (end := stream.tell() + math.prod(shape) * dtype.itemsize):
         what = f"ends at byte {stream.size}, but its header promises {end}."
         raise Damage(Code.FILE_TRUNCATED, what, offset=stream.size)

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from auditor.core.options import Settings, option
+from auditor.core.options import RecordOption, Settings, option
 from auditor.core.spec import FeatureSpec
 from auditor.core.traits import Traits
-from auditor.readers.arrays.first_axes import RecordOption
 from auditor.readers.file_types import FileType, Holds
 from auditor.readers.reading import Reading
 

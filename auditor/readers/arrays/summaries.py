@@ -1,0 +1,21 @@
+"""The count, sum and extremes of numbers."""
+
+from typing import Any
+
+import numpy as np
+
+from auditor.core.observation import Summary
+
+
+def summary_of_numbers(values: Any) -> Summary | None:
+    """Leaves out NaN and infinity. None if nothing else is there."""
+    if not len(values):
+        return None
+    least, most = values.min(), values.max()
+    if not (np.isfinite(least) and np.isfinite(most)):
+        return summary_of_numbers(values[np.isfinite(values)])
+    fits = values.dtype.kind == "f" or max(-int(least), int(most)) * len(values) < 1 << 63
+    with np.errstate(over="ignore", invalid="ignore"):
+        total = float(values.sum()) if fits else np.inf  # pairwise, so float32 is precise enough
+        total = total if np.isfinite(total) else float(values.sum(dtype=np.float64))
+    return Summary(len(values), total, least.item(), most.item())

@@ -1,0 +1,1 @@
+"""Files of tensors, and pickles. Nothing is ever unpickled."""
