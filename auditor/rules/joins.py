@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
+from itertools import groupby
 from posixpath import dirname
 from statistics import median
 
@@ -10,6 +12,7 @@ from auditor.core.finding import Finding, finding
 from auditor.core.labels import Measure, StatedLength, StatedSize
 from auditor.core.text import file_name
 from auditor.core.vocabulary import Code
+from auditor.rules import scans
 from auditor.rules.evidence import Evidence
 
 _OTHER_UNIT = 100  # durations over this many times the real length are milliseconds or samples
@@ -17,10 +20,12 @@ _ROWS_THAT_SHOW_A_UNIT = 3
 
 
 def findings(evidence: Evidence) -> Iterator[Finding]:
-    labels, measures = evidence.labels(), evidence.measures()
-    sizes = (size for each in labels for size in each.sizes)
-    yield from filter(None, (_wrong_size(size, measures) for size in sizes))
-    by_file, split_at = defaultdict(list), _by_folder(evidence)
+    labels, measures, split_at = evidence.labels(), evidence.measures(), _by_folder(evidence)
+    for each in labels:
+        yield from _wrong_sizes(each.sizes, measures)
+        yield from scans.of_mask_values(each, measures)
+    yield from (replace(each, split=split_at(each.file or "")) for each in scans.of_series(measures))
+    by_file = defaultdict(list)
     for length in (length for each in labels for length in each.lengths if length.media in measures):
         by_file[length.file].append(length._replace(split=length.split or split_at(length.media)))
     for lengths in by_file.values():
@@ -42,17 +47,26 @@ def _by_folder(evidence: Evidence) -> Callable[[str], str | None]:
     return lambda name: splits().get(dirname(name))
 
 
+def _wrong_sizes(sizes: Sequence[StatedSize], measures: Mapping[str, Measure]) -> Iterator[Finding]:
+    """A mask that has several volumes need fit only one: it was drawn on that."""
+    for _, own in groupby(sizes, lambda each: each.file if each.width is None else each):
+        if all(misfits := [_wrong_size(each, measures) for each in own]):
+            yield from filter(None, misfits[:1])
+
+
 def _wrong_size(stated: StatedSize, measures: Mapping[str, Measure]) -> Finding | None:
     is_mask = stated.width is None
     real = measures.get(stated.media)
     said = measures.get(stated.file) if is_mask else Measure(stated.width or 0, stated.height or 0)
+    advice = "Restore the one that was resized or replaced."
+    if real and said and real.depth and said.depth and (fact := scans.misfit(stated, measures)):
+        return finding(Code.ANNOTATION_INVALID, fact, advice, split=stated.split, file=stated.file)
     if not (real and real.width and said) or said[:2] == real[:2]:
         return None
     if (real.turned or said.turned) and (said.height, said.width) == real[:2]:
         return None
     verb = " is" if is_mask else f", {stated.place}: says"
     message = f"{stated.file}{verb} {said.width}x{said.height}, but {stated.media} is {real.width}x{real.height}."
-    advice = "Restore the one that was resized or replaced."
     return finding(Code.ANNOTATION_INVALID, message, advice, split=stated.split, file=stated.file)
 
 
