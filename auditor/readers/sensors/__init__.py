@@ -1,0 +1,1 @@
+"""Point clouds, lidar sweeps and robot logs."""
