@@ -24,11 +24,16 @@ def by_mark(head: bytes) -> str | None:
     return next((name for mark, name in _MARKS if head.startswith(mark)), None)
 
 
+def sound_and_stray(sample: bytes | bytearray) -> tuple[int, int]:
+    """Read as UTF-8: how many characters lie beyond ASCII, and how many bytes are part of none."""
+    text = sample.decode(UTF8, "ignore")
+    return len(text) - len(text.encode("ascii", "ignore")), len(sample) - len(text.encode())
+
+
 def _is_utf8(sample: bytes) -> bool:
     """Whether the sample is UTF-8, even damaged: a few stray bytes must be reported, not read as another encoding."""
-    text = sample.decode(UTF8, "ignore")
-    beyond_ascii, stray = len(text) - len(text.encode("ascii", "ignore")), len(sample) - len(text.encode())
-    return beyond_ascii >= stray and b"\0" not in sample[:64]
+    sound, stray = sound_and_stray(sample)
+    return sound >= stray and b"\0" not in sample[:64]
 
 
 def of_table(sample: bytes) -> str:

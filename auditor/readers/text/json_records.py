@@ -1,14 +1,15 @@
-"""Records in JSON: one on each line that is not blank, or the elements of one array."""
+"""Records in JSON: one on each line that is not blank, the elements of one array, or one object."""
 
 import io
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any
 
-from auditor.core.damage import RESTORE, Damage, unsupported
-from auditor.core.limits import MAX_LINE_BYTES
+from auditor.core.damage import RESTORE, Damage
+from auditor.core.limits import MAX_FEATURES, MAX_LINE_BYTES
 from auditor.core.text import brief
 from auditor.core.vocabulary import Code
 from auditor.readers.compression import Content, content_of
@@ -17,7 +18,7 @@ from auditor.readers.reading import Reading
 from auditor.readers.records.blocks import BLOCK_BYTES, Block, Position, flat_row
 from auditor.readers.text import encodings, json_values
 from auditor.readers.text.json_stream import JsonStream
-from auditor.readers.text.lines import Lines, without_holes
+from auditor.readers.text.lines import Lines, as_text, without_holes
 from auditor.readers.text.pieces import FIRST_BYTES, Vouched, last_line_of
 from auditor.readers.text.table_rows import starts_as_lines
 from auditor.storage.stream import Stream
@@ -31,6 +32,7 @@ _OBJECTS_PER_BYTE = 4  # roughly what parsed values take
 _FIRST_ELEMENT = re.compile(rb'\[\s*?((?:\n[ \t]*)?\{\s*"[^"\\]*")')
 _PIECE_BYTES = 4 << 20
 _ARRAY_PIECE_BYTES = 768 << 10  # it is one value to Arrow, which takes none over 1 MB
+_HELD = 4 << 20  # characters of an object. A larger one that is one record hands on no values
 _MOST_GUESSES = 1000
 _LONGEST_INDENT = 64
 
@@ -43,6 +45,7 @@ class _Quick:
     def __init__(self, reading: Reading, *, is_array: bool) -> None:
         self._reading, self._is_array = reading, is_array
         self._opening: bytes | None = None
+        self.is_wanted = True  # not before a list inside an object is known to hold the records
         self.piece_bytes = _ARRAY_PIECE_BYTES if is_array else _PIECE_BYTES
 
     @cached_property
@@ -69,6 +72,8 @@ class _Quick:
         return 0
 
     def vouch(self, piece: bytearray) -> Vouched | None:
+        if not self.is_wanted:
+            return None
         return self._parser.of_elements(piece) if self._is_array else self._parser.of_lines(piece)
 
 
@@ -80,9 +85,23 @@ def _quick(reading: Reading, encoding: str, *, is_array: bool) -> _Quick | None:
 def read_file(reading: Reading, stream: Stream) -> Iterator[Block]:
     of_lines = reading.shard.reader == "jsonl"  # a lone line with a list of numbers or text is then one record
     is_array = _is_one_array(stream, of_lines)
+    content = _from_the_start(stream)
+    if is_array:
+        document = JsonStream(content, _quick_for_lists(reading, content), reading.threads)
+        yield from _elements(reading, document, document.items())
+    elif of_lines or starts_as_lines(content) or not json_values.starts_an_object(as_text(content.peek(HEAD_BYTES))):
+        yield from _lines(reading, content, of_lines)
+    else:
+        yield from _object(reading, stream, content)
+
+
+def _quick_for_lists(reading: Reading, content: Content) -> _Quick | None:
+    return _quick(reading, encodings.by_mark(content.peek(4)) or encodings.UTF8, is_array=True)
+
+
+def _from_the_start(stream: Stream) -> Content:
     stream.seek(0)
-    content = content_of(stream)
-    yield from _elements(reading, content) if is_array else _lines(reading, content, of_lines)
+    return content_of(stream)
 
 
 def _is_one_array(stream: Stream, of_lines: bool) -> bool:
@@ -105,33 +124,75 @@ def _is_one_array(stream: Stream, of_lines: bool) -> bool:
     return not of_lines or start[1:].lstrip(_BLANK).startswith("{") or not start[1:].strip(f"{_BLANK}]")
 
 
-def _elements(reading: Reading, content: Content) -> Iterator[Block]:
-    quick = _quick(reading, encodings.by_mark(content.peek(4)) or encodings.UTF8, is_array=True)
-    document, number, read_so_far = JsonStream(content, quick, reading.threads), -1, 0
+def _elements(
+    reading: Reading, document: JsonStream, values: Iterable[Any], later_keys: Iterable[str] = ()
+) -> Iterator[Block]:
+    """Counts the values as records, and then reads the document to its end."""
+    name, number, read_so_far = reading.shard.name, -1, 0
     try:
-        for value in document.items():
+        for value in values:
             if isinstance(value, Vouched):
                 yield from reading.whole_block(number + 1, value.records, value.columns, of_json=True)
                 number, read_so_far = number + value.records, document.characters
                 continue
             number += 1
             if reading.options.records and json_values.nests_too_deep(value):
-                reading.report(Code.LIMIT_EXCEEDED, content.name, f"{json_values.too_deep()}.", number, advice=_SIMPLER)
+                reading.report(Code.LIMIT_EXCEEDED, name, f"{json_values.too_deep()}.", number, advice=_SIMPLER)
                 continue
             reading.records += 1
             if reading.options.records:
                 size, read_so_far = (document.characters - read_so_far) * _OBJECTS_PER_BYTE, document.characters
-                yield from reading.rows.add(flat_row(value), Position(content.name, number, None), size)
+                yield from reading.rows.add(flat_row(value), Position(name, number, None), size)
+        for _ in later_keys:
+            document.skip()
         document.check_end()
     except Damage as damage:
         damage.record = number + 1
         raise
 
 
-def _one_document(of_lines: bool) -> Damage:
-    if of_lines:
-        return Damage(Code.NOT_DATA, "is one JSON document, not JSON Lines.", "Write one object on each line.")
-    return unsupported("is one JSON object, and neither an array nor lines of records")
+def _object(reading: Reading, stream: Stream, content: Content) -> Iterator[Block]:
+    """Holds the members until it shows whether one list has the records. That is settled early in a large object."""
+    if quick := _quick_for_lists(reading, content):
+        quick.is_wanted = False
+    document, members = JsonStream(content, quick, reading.threads), dict[str, Any]()
+    for key in (keys := document.keys()):
+        start = document.position
+        if document.upcoming() == "[":
+            members[key] = held = list[Any]()
+            if _hold_until_sure(document, items := document.items(), held, start):
+                if quick:
+                    quick.is_wanted = True
+                yield from _elements(reading, document, chain(held, items), keys)
+                return
+        elif start < _HELD and stream.size < _HELD:
+            members[key] = document.value()
+        else:
+            document.skip()
+        if document.position >= 2 * _HELD:
+            members.clear()
+    if document.upcoming() == "{":  # lines, of which the first is long
+        yield from _lines(reading, _from_the_start(stream), of_lines=False)
+    else:
+        yield from _elements(reading, document, json_values.records_in(members) or [_as_one_record(members)])
+
+
+def _hold_until_sure(document: JsonStream, items: Iterator[Any], held: list[Any], start: int) -> bool:
+    """Stops, and returns True, once a list of objects is large and makes up nearly all so far."""
+    held += islice(items, 1)
+    may_be_records = start < _HELD and any(map(json_values.is_a_record, held))
+    enough = max(start + _HELD, start / (1 - json_values.NEARLY_ALL)) if may_be_records else _HELD
+    for item in items:
+        held.append(item)
+        if document.position >= enough:
+            deque(() if may_be_records else items, 0)
+            return may_be_records
+    return False
+
+
+def _as_one_record(members: dict[str, Any]) -> dict[str, Any]:
+    """Very many keys are ids, and no fields."""
+    return members if json_values.nests_too_deep(members) or len(flat_row(members)) <= MAX_FEATURES else {}
 
 
 def _lines(reading: Reading, content: Content, of_lines: bool) -> Iterator[Block]:
@@ -156,7 +217,8 @@ def _lines(reading: Reading, content: Content, of_lines: bool) -> Iterator[Block
             )
         except ValueError as error:
             if number == 0 and line == "{" and not lines.ended_mid_line:
-                raise _one_document(of_lines) from None
+                what, advice = "is one JSON document, not JSON Lines.", "Write one object on each line."
+                raise Damage(Code.NOT_DATA, what, advice) from None
             if lines.ended_mid_line and line[0] in "{[":
                 raise content.cut_short(f"inside line {lines.number}", number, content.tell()) from None
             what = f"is not JSON in line {lines.number}: {brief(getattr(error, 'msg', error), 100)}."
@@ -176,12 +238,10 @@ def check_file(reading: Reading, stream: Stream) -> None:
         return
     try:
         document = JsonStream(content)
-        for _ in document.keys() if document.upcoming() == "{" else [None]:
-            document.skip()
+        document.skip()
         document.check_end()
     except Damage as damage:
-        stream.seek(0)
-        without_holes(content_of(stream))
+        without_holes(_from_the_start(stream))
         if damage.code is Code.FILE_TRUNCATED:
             raise
         reading.unparsed.append(stream.entry.name)

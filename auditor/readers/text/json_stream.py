@@ -18,6 +18,7 @@ _STEP = 1 << 16
 _SPACE = re.compile(r"[ \t\r\n]*")
 _FIRST_KEY = re.compile(r'\{\s*"[^"\\]*"')
 _LONGEST_WORD = 16  # an error this near the end may be a word that the next piece completes
+_DEEPEST_SKIP = 3
 _DECODER = json.JSONDecoder()
 
 
@@ -34,6 +35,11 @@ class JsonStream:
     def characters(self) -> int:
         """How many have been read, and maybe not parsed yet."""
         return self._passed + len(self._text)
+
+    @property
+    def position(self) -> int:
+        """How many characters have been parsed."""
+        return self._passed + self._at
 
     def _read_more(self) -> bool:
         """Doubles what is held, so that a long value is not parsed again and again."""
@@ -118,8 +124,8 @@ class JsonStream:
             for piece in self._pieces.vouched() if _SPACE.fullmatch(self._text, self._at) else ():
                 self._passed += piece.length
                 yield piece
-            objects = self._many_objects() if self._passed + self._at >= singly_until else []
-            if not objects and self._passed + self._at >= singly_until:
+            objects = self._many_objects() if self.position >= singly_until else []
+            if not objects and self.position >= singly_until:
                 singly_until = self._passed + len(self._text)
             yield from objects or [self.value()]
             if self._take(",]") == "]":
@@ -140,12 +146,21 @@ class JsonStream:
             if self._take(",}") == "}":
                 return
 
-    def skip(self) -> None:
-        if self.upcoming() != "[":
+    def skip(self, depth: int = 0) -> None:
+        """Takes apart what is not whole in the text at hand, so that no large value is held."""
+        mark = self.upcoming()
+        if mark == "[":
+            for _ in self.items():
+                pass
+            return
+        if mark != "{" or depth > _DEEPEST_SKIP:
             self.value()
             return
-        for _ in self.items():
-            pass
+        try:
+            _, self._at = _DECODER.raw_decode(self._text, self._at)
+        except (ValueError, RecursionError):
+            for _ in self.keys():
+                self.skip(depth + 1)
 
     def check_end(self) -> None:
         if self.upcoming():

@@ -6,6 +6,8 @@ from typing import Any
 
 from auditor.core.limits import MAX_KEYS, MAX_NESTING, MAX_VALUES
 
+NEARLY_ALL = 0.75
+_SPEAKERS = ("system", "developer", "user", "human", "assistant", "gpt")
 _BYTES_PER_VALUE = 32
 _OBJECTS_LOOKED_AT = 20
 
@@ -55,3 +57,23 @@ def first_keys(text: str) -> frozenset[str] | None:
             value, at = json.JSONDecoder().raw_decode(text, text.index("{", at))
             keys.update(value)
     return frozenset(keys) or None
+
+
+def starts_an_object(text: str) -> bool:
+    return text.lstrip("\ufeff \t\r\n").startswith("{")
+
+
+def is_a_record(element: Any) -> bool:
+    """Whether the first element of a list shows it to hold records. The turns of one conversation are none."""
+    return isinstance(element, dict) and not any(element.get(key) in _SPEAKERS for key in ("role", "from"))
+
+
+def records_in(members: dict[str, Any]) -> list[Any] | None:
+    """The one list of objects that makes up nearly all of an object. Lists of one kind, as in ARC, are no such list."""
+    lists = [each for each in members.values() if isinstance(each, list) and each and is_a_record(each[0])]
+    if not lists:
+        return None
+    sizes = [len(json.dumps(each)) for each in lists]
+    longest = lists[sizes.index(max(sizes))]
+    is_alone = sum(each[0].keys() == longest[0].keys() for each in lists) == 1
+    return longest if is_alone and max(sizes) >= NEARLY_ALL * len(json.dumps(members)) else None

@@ -1,19 +1,20 @@
-"""JSON, JSON Lines and CSV."""
+"""JSON, JSON Lines, CSV, plain text, XML and YAML."""
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
-from auditor.core import names
-from auditor.core.options import Settings, keys_of, options_from
+from auditor.core import names, text_names
+from auditor.core.options import RecordOption, Settings, keys_of, options_from
 from auditor.core.splits import SPLIT_WORD
 from auditor.core.traits import Traits
-from auditor.readers.file_types import FileType, Holds
+from auditor.readers.file_types import CheckedType, FileType, Holds
 from auditor.readers.reading import Reading
+from auditor.readers.records.blocks import Block
 from auditor.readers.text import json_values
 from auditor.readers.text.csv.csv_options import Dialect
-from auditor.readers.text.lines import as_text, text_at_start
+from auditor.readers.text.lines import as_text, is_text, text_at_start
 from auditor.storage.stream import Stream
 
 
@@ -57,11 +58,13 @@ class JsonLines(_JsonRecords):
 
 
 class Json(_JsonRecords):
-    """A JSON array of records. It has no `ending`, since most .json files are metadata."""
+    """An array of records, or an object. It has no `ending`, since most .json files are metadata."""
 
     name = "json"
-    record = "an element of a top-level array, or a line"
+    record = "an element of its one list, a line, or else the object"
+    options = RecordOption
     also_reads = "jsonl"
+    checked_ending = r"\.(?:geo)?json"
     checker = "auditor.readers.text.json_records"
 
     def reads_like(self, text: str, name: str) -> bool:
@@ -99,7 +102,7 @@ class Csv(FileType):
 
     def reads_like(self, text: str, name: str) -> bool:
         whole = [line for line in text.split("\n") if line.strip()][:-1][:20]
-        if len(whole) < 2 or "\0" in text or names.is_document(name):
+        if len(whole) < 2 or "\0" in text or names.is_document(name) or text_names.is_surely_text(name):
             return False
         return any(mark in whole[0] and len({line.count(mark) for line in whole}) == 1 for mark in ",;\t")
 
@@ -115,3 +118,67 @@ class Csv(FileType):
         from auditor.readers.text.csv.split_dialect import DialectGuess
 
         return asdict(DialectGuess(readings).dialect(thorough=thorough))
+
+
+class Text(FileType):
+    """Plain text. Most of it lies beside other data, so only `plan/plain_files.py` gives a file this type."""
+
+    name = "text"
+    record = "a line that is not blank, a block of CoNLL, a row of ARFF, or a document"
+    aliases = ("txt",)
+    options = RecordOption
+    traits = Traits(text=True)
+    on_the_hub = True
+    holds = Holds.ROWS
+    module = "auditor.readers.text.text_records"
+
+
+class TextDocuments(FileType):
+    """Reads `text` where each file is one record. It is no format."""
+
+    name = "text documents"
+    traits = Traits(text=True, files_are_records=True, may_be_empty=True)
+
+    def read(self, reading: Reading) -> Iterator[Block]:
+        from auditor.readers.text import documents
+
+        return documents.read(reading, documents.text_of)
+
+
+class JsonDocuments(FileType):
+    """Reads `json` where each file is one record. It is no format."""
+
+    name = "json documents"
+    traits = Traits(text=True, files_are_records=True)
+
+    def read(self, reading: Reading) -> Iterator[Block]:
+        from auditor.readers.text import documents
+
+        return documents.read(reading, documents.object_of)
+
+
+class SideText(CheckedType):
+    traits = Traits(text=True, opaque=True)  # it may be a web page
+    checked_ending = rf"\.(?:{'|'.join(each for each in text_names.EXTENSIONS if each != 'ts')})"
+    checker = "auditor.readers.text.plain_text"
+
+    def fits_its_name(self, head: bytes) -> bool:
+        return is_text(head)
+
+
+class Xml(CheckedType):
+    traits = Traits(opaque=True)  # it may be XHTML
+    checked_ending = r"\.xml"
+    checker = "auditor.readers.text.xml_files"
+
+    def fits_its_name(self, head: bytes) -> bool:
+        return as_text(head).lstrip("\ufeff \t\r\n").startswith("<")
+
+
+class Yaml(CheckedType):
+    traits = Traits(text=True)
+    checked_ending = r"\.ya?ml"
+    checker = "auditor.readers.text.yaml_files"
+
+    def fits_its_name(self, head: bytes) -> bool:
+        return is_text(head)

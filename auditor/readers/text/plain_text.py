@@ -1,0 +1,163 @@
+"""Plain text in large pieces, and whether its bytes are whole. It may be in any encoding, but not in broken UTF-8."""
+
+import codecs
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from auditor.core.damage import Damage, too_large
+from auditor.core.limits import MAX_LINE_BYTES
+from auditor.core.text import plural
+from auditor.core.vocabulary import Code
+from auditor.readers.compression import Content, unpacked
+from auditor.readers.reading import Reading
+from auditor.readers.text import encodings
+from auditor.storage.stream import Stream
+
+_PIECE_BYTES = 1 << 20
+_BYTES_WORTH_ARROW = 1 << 19
+_HOLE = bytes(8)  # more than any character has
+_CONTROLS = bytes((*range(0x08), *range(0x0E, 0x1A), *range(0x1C, 0x20)))
+_CONTROLS_IN_NOISE, _NOISE_BYTES = 4, 256  # random bytes have one in ten
+_LAST_CHARACTER = re.compile(rb"([\xc2-\xf4][\x80-\xbf]{0,2})?\Z")
+
+Cut = Callable[[bytearray], int]
+"""Where a piece may end in the data, or 0."""
+
+
+def after_last_line(data: bytearray) -> int:
+    return data.rfind(b"\n") + 1
+
+
+def before_last_character(data: bytearray) -> int:
+    return _LAST_CHARACTER.search(data, max(0, len(data) - 3)).start()  # type: ignore[union-attr]
+
+
+def _from_wide(content: Content, encoding: str) -> Iterator[bytes]:
+    try:
+        yield from map(str.encode, codecs.iterdecode(iter(lambda: content.take(_PIECE_BYTES), b""), encoding))
+    except UnicodeError as error:
+        if "end of data" in str(error) or "truncated" in str(error):
+            raise content.cut_short("inside a character", None, content.tell()) from None
+        raise Damage(Code.FILE_CORRUPT, f"is not {encoding.upper()}, as its first bytes say.") from None
+
+
+def _chunks(content: Content) -> Iterator[bytes]:
+    """Without a byte order mark, and in UTF-8 if there was one."""
+    if (encoding := encodings.by_mark(content.peek(4))) in ("utf-16", "utf-32"):
+        yield from _from_wide(content, encoding)
+        return
+    content.skip(len(codecs.BOM_UTF8) if encoding else 0)
+    yield from iter(lambda: content.take(_PIECE_BYTES), b"")
+
+
+def pieces(content: Content, cut: Cut) -> Iterator[bytearray]:
+    """Raises Damage at a zeroed block. Carriage returns end lines only in text that starts without line feeds."""
+    piece, ends_with_returns = bytearray(), None
+    for chunk in _chunks(content):
+        if ends_with_returns is None:
+            ends_with_returns = b"\n" not in chunk and b"\r" in chunk
+        start = max(0, len(piece) - len(_HOLE))
+        piece += chunk.replace(b"\r", b"\n") if ends_with_returns else chunk
+        if piece.find(0, start) >= 0 and (at := piece.find(_HOLE, start)) >= 0:
+            offset = max(0, content.tell() - len(piece) + at)
+            raise Damage(Code.FILE_CORRUPT, f"has NUL bytes at byte {offset}, as a zeroed block has.", offset=offset)
+        if at := cut(piece):
+            rest = piece[at:]
+            del piece[at:]
+            yield piece
+            piece = rest
+        elif len(piece) > MAX_LINE_BYTES:
+            raise too_large("a line", MAX_LINE_BYTES)
+    content.check_end()
+    if piece:
+        yield piece
+
+
+class Spelling(NamedTuple):
+    """How well a piece's bytes fit UTF-8."""
+
+    size: int
+    sound: int = 0  # characters beyond ASCII
+    stray: int = 0  # bytes that are part of no character
+    first_stray: int = 0
+    is_noise: bool = False
+
+
+def spelling_of(piece: bytearray) -> Spelling:
+    if piece.isascii():
+        return Spelling(len(piece))
+    if len(piece) >= _BYTES_WORTH_ARROW:
+        from auditor.readers.text.quick_lines import characters_beyond_ascii
+
+        if (sound := characters_beyond_ascii(piece)) is not None:
+            return Spelling(len(piece), sound)
+    try:
+        piece.decode()
+    except UnicodeDecodeError as error:
+        first = error.start
+    else:
+        first = 0
+    sound, stray = encodings.sound_and_stray(piece)
+    return Spelling(len(piece), sound, stray, first, bool(stray) and _has_noise(piece))
+
+
+def _has_noise(piece: bytearray) -> bool:
+    """Whether control characters lie among bytes that are no UTF-8. No encoding has both."""
+    if len(piece) - len(piece.translate(None, _CONTROLS)) < _CONTROLS_IN_NOISE:
+        return False
+    parts = (piece[at : at + _NOISE_BYTES] for at in range(0, len(piece), _NOISE_BYTES // 2))
+    return any(
+        len(part) - len(part.translate(None, _CONTROLS)) >= _CONTROLS_IN_NOISE
+        and encodings.sound_and_stray(part)[1] > 2 * _CONTROLS_IN_NOISE
+        for part in parts
+    )
+
+
+class Tally:
+    """Judges the spelling of a whole file."""
+
+    def __init__(self) -> None:
+        self._size = self._sound = self.stray = self.first_stray = 0
+
+    def add(self, spelling: Spelling) -> None:
+        """Raises Damage."""
+        if spelling.stray and not self.stray:
+            self.first_stray = self._size + spelling.first_stray
+        if spelling.is_noise:
+            raise Damage(Code.FILE_CORRUPT, f"has bytes that are no text, after byte {self.first_stray}.")
+        self._size, self._sound, self.stray = (
+            self._size + spelling.size,
+            self._sound + spelling.sound,
+            self.stray + spelling.stray,
+        )
+
+    def check(self) -> None:
+        """Raises Damage if the file is UTF-8 but for some bytes."""
+        at = self.first_stray
+        if not 0 < self.stray <= self._sound:
+            return
+        if self.stray == self._size - at <= 3:
+            what = f"ends at byte {self._size}, inside a character."
+            raise Damage(Code.FILE_TRUNCATED, what, offset=at, complete=True)
+        what = f"is UTF-8, but for {plural(self.stray, 'byte')}. The first is byte {at}."
+        raise Damage(Code.FILE_CORRUPT, what, "Restore the file, or mend its text.", offset=at, complete=True)
+
+
+def checked_pieces(content: Content) -> Iterator[bytearray]:
+    """The text of a file whose lines do not matter. Raises Damage."""
+    tally = Tally()
+    for piece in pieces(content, before_last_character):
+        tally.add(spelling_of(piece))
+        yield piece
+    tally.check()
+
+
+def decoded(piece: bytearray) -> str:
+    return piece.decode(encodings.of_table(bytes(piece)), "replace")
+
+
+def check_file(reading: Reading, stream: Stream) -> None:
+    with unpacked(stream) as content:
+        for _ in checked_pieces(content):
+            pass
