@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from posixpath import commonprefix, join
+from posixpath import commonprefix
 
 from auditor.core import names
 from auditor.core.labels import Labels
@@ -12,11 +12,10 @@ from auditor.core.text import plural
 from auditor.core.vocabulary import Code
 from auditor.layouts.vision import labelled_images
 from auditor.layouts.vision.labelled_images import LabelledImages, Paired
-from auditor.layouts.vision.segmentation.pairs import Pair, Pairing, Words, folder_of
+from auditor.layouts.vision.segmentation import nnunet, volumes
+from auditor.layouts.vision.segmentation.pairs import USUAL_SHARE, Pair, Pairing, Words, by_analogy, folder_of
 from auditor.plan.layout import Claim
 from auditor.plan.survey import Survey
-
-_USUAL_SHARE = 0.75  # of a split's images. A kind of mask that fewer have is optional
 
 
 def _lie_beside(survey: Survey, root: str) -> bool:
@@ -58,23 +57,13 @@ def _absent_masks(images: Sequence[Entry], pairs: Sequence[Pair], complete: set[
     kinds = defaultdict[Words, dict[Entry | None, Pair]](dict)
     for pair in pairs:
         kinds[pair.kind][pair.image] = pair
-    usual = [own for kind, own in kinds.items() if kind in complete or len(own) >= _USUAL_SHARE * len(images)]
+    usual = [own for kind, own in kinds.items() if kind in complete or len(own) >= USUAL_SHARE * len(images)]
     for own in usual or [{pair.image: pair for pair in pairs}]:
         examples = {names.folder(image.name): pair for image, pair in own.items() if image}
         for image in (each for each in images if each not in own):
             example = examples.get(names.folder(image.name)) or next(iter(examples.values()))
             assert example.image
-            yield _by_analogy(image.name, example.image.name, example.mask.name), f"{image.name} needs its mask"
-
-
-def _by_analogy(name: str, example: str, partner: str) -> str:
-    """The name that is to `name` as `partner` is to `example`."""
-    own, other = (names.stem(names.base(each)) for each in (name, example))
-    while own and other and own[-1] == other[-1] and other not in names.base(partner):  # their suffix
-        own, other = own[:-1], other[:-1]
-    base = names.base(partner).replace(other, own, 1) if other and other in names.base(partner) else names.base(name)
-    folders = dict(zip(example.split("/")[:-1], name.split("/")[:-1], strict=False))
-    return join(*(folders.get(each, each) for each in partner.split("/")[:-1]), base)
+            yield by_analogy(image.name, example.image.name, example.mask.name), f"{image.name} needs its mask"
 
 
 def _report_orphans(survey: Survey, pairing: Pairing, root: str) -> None:
@@ -93,7 +82,7 @@ def _report_orphans(survey: Survey, pairing: Pairing, root: str) -> None:
     for mask in orphans:
         if alike := examples.get(folder := names.folder(mask.name)):
             example = max(alike.values(), key=lambda pair: len(commonprefix([pair[0][::-1], mask.name[::-1]])))
-            if (name := _by_analogy(mask.name, *example)) not in survey.files:
+            if (name := by_analogy(mask.name, *example)) not in survey.files:
                 absent[name] = f"its mask {mask.name} is there"
         elif folder.partition("/")[0] in trees or names.split_of(mask.name, ()):
             without_folder[folder].append(mask.name)
@@ -105,9 +94,15 @@ def _report_orphans(survey: Survey, pairing: Pairing, root: str) -> None:
 
 class Segmentation(LabelledImages):
     name = "segmentation"
-    record = "an image with its mask"
+    record = "an image or a volume, with its mask"
+    counters = (nnunet.DESCRIPTION,)
 
     def found_at(self, survey: Survey, root: str) -> Claim | None:
+        if nnunet.is_at(survey, root):
+            return Claim(True, f"it has nnU-Net's folder {root}imagesTr", rank=5)
+        if cases := volumes.cases_at(survey, root):
+            mask = next(each for case in cases for each in case.masks).name
+            return Claim(True, f"volumes have masks, such as {mask}", rank=5, sign=mask)
         inside = [each[len(root) :] for each in survey.listing.folders if each.startswith(root)]
         if "ImageSets/Main" in inside or "ImageSets/Segmentation" in inside:  # VOC's lists say which images need a mask
             return None
@@ -128,6 +123,10 @@ class Segmentation(LabelledImages):
 
     def plan(self, survey: Survey) -> Plan:
         root = self.root_of(survey)
+        if nnunet.is_at(survey, root):
+            return nnunet.plan(survey, root)
+        if cases := volumes.cases_at(survey, root):
+            return volumes.plan(survey, cases)
         pairing = Pairing([each for each in labelled_images.images_of(survey) if each.name.startswith(root)], root)
         images = _in_the_tree(pairing)
         splits = labelled_images.with_patterns(survey, labelled_images.by_folders(survey, images), images)

@@ -4,19 +4,21 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from posixpath import join
 from typing import NamedTuple
 
 from auditor.core import names
 from auditor.core.plan import Entry
 
-_MASK_WORD = re.compile(
+MASK_WORD = re.compile(
     r"masks?|annot(ation)?s?|anns?|labels?|gt(fine|coarse|s)?|(ground)?truths?|seg(s|maps?|mentations?(class)?)?|trimaps?"
 )
-_IMAGE_WORD = re.compile(r"(jpeg|png)?(images?|imgs?)|leftimg8bit|rgb|photos?|frames?|inputs?|originals?")
+IMAGE_WORD = re.compile(r"(jpeg|png)?(images?|imgs?)|leftimg8bit|rgb|photos?|frames?|inputs?|originals?")
 _IDLE_WORDS = ("dir", "ground", "")
 _SEPARATORS = re.compile(r"[-_. /]+|(?<=train)(?=annot)|(?<=val)(?=annot)|(?<=test)(?=annot)")
 _GLUED_MASK_WORD = re.compile(r"(?<=[a-z])(?=Masks(/|$))")
 _MOST_SUFFIX_WORDS = 3
+USUAL_SHARE = 0.75  # of a split's records. A kind of mask or a channel that fewer have is optional
 Words = tuple[str, ...]
 
 
@@ -36,10 +38,10 @@ class Pair(NamedTuple):
 def folder_of(path: str) -> Folder:
     """Classifies a folder by its words. A class such as `no_mask` looks like masks, but matches no image folder."""
     words = _SEPARATORS.split(_GLUED_MASK_WORD.sub("_", path).lower())
-    rest = (each for each in words if not (_MASK_WORD.fullmatch(each) or _IMAGE_WORD.fullmatch(each)))
+    rest = (each for each in words if not (MASK_WORD.fullmatch(each) or IMAGE_WORD.fullmatch(each)))
     return Folder(
-        any(map(_MASK_WORD.fullmatch, words)),
-        any(map(_IMAGE_WORD.fullmatch, words)),
+        any(map(MASK_WORD.fullmatch, words)),
+        any(map(IMAGE_WORD.fullmatch, words)),
         tuple(str(names.meaning_of(each)) for each in rest if each not in _IDLE_WORDS),
     )
 
@@ -52,7 +54,7 @@ def _is_a_leftover_tree(folder: str) -> bool:
 def _words(name: str) -> Words:
     """The words of a file's stem, without a leading role such as `mask` or `img`."""
     words = tuple(re.split(r"(?<=.)(?=[-_. ])", names.stem(names.base(name))))
-    is_role = len(words) > 1 and (_MASK_WORD.fullmatch(words[0].lower()) or _IMAGE_WORD.fullmatch(words[0].lower()))
+    is_role = len(words) > 1 and (MASK_WORD.fullmatch(words[0].lower()) or IMAGE_WORD.fullmatch(words[0].lower()))
     return (words[1][1:], *words[2:]) if is_role else words
 
 
@@ -121,3 +123,13 @@ class Pairing:
                 own = tuple(each for each in rest if each not in self.folder(alike[0]).rest)
                 return Pair(mask, alike[0], (*tree, *own, *words[len(stem) :]))
         return Pair(mask, None, tree)
+
+
+def by_analogy(name: str, example: str, partner: str) -> str:
+    """The name that is to `name` as `partner` is to `example`."""
+    own, other = (names.stem(names.base(each)) for each in (name, example))
+    while own and other and own[-1] == other[-1] and other not in names.base(partner):  # their suffix
+        own, other = own[:-1], other[:-1]
+    base = names.base(partner).replace(other, own, 1) if other and other in names.base(partner) else names.base(name)
+    folders = dict(zip(example.split("/")[:-1], name.split("/")[:-1], strict=False))
+    return join(*(folders.get(each, each) for each in partner.split("/")[:-1]), base)
