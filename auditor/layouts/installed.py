@@ -11,6 +11,7 @@ from auditor.layouts.hub.arrow import ArrowLayout
 from auditor.layouts.lerobot import LeRobot
 from auditor.layouts.listings import Listings
 from auditor.layouts.lmdb import LmdbLayout
+from auditor.layouts.plain import JsonLayout, TextLayout
 from auditor.layouts.plugins.loading import InstalledPlugins
 from auditor.layouts.recording_folders import RecordingLayout
 from auditor.layouts.streaming.litdata import LitData
@@ -38,8 +39,11 @@ from auditor.readers.examples.tfrecord.frames import SCANNER
 from auditor.readers.examples.types import ArrayRecord, TFRecord, WebDataset
 from auditor.readers.file_types import FileTypes
 from auditor.readers.media.types import AudioFolder, ImageFolder, VideoFolder
+from auditor.readers.scans.types import Dicom, Nifti
+from auditor.readers.sensors.types import Mcap, Pcd, Ply, Sweep
 from auditor.readers.tables.types import Arrow, Parquet
-from auditor.readers.text.types import Csv, Json, JsonLines
+from auditor.readers.tensors.types import Pickle, Safetensors
+from auditor.readers.text.types import Csv, Json, JsonDocuments, JsonLines, SideText, Text, TextDocuments, Xml, Yaml
 from auditor.storage.tree import Progress
 
 __all__ = ["FORMATS", "SCANNER", "datasets_under", "published_place"]
@@ -47,21 +51,23 @@ __all__ = ["FORMATS", "SCANNER", "datasets_under", "published_place"]
 # Where two could fit a file, the earlier wins: a TFRecord may start like anything, and JSON has even commas too.
 _TYPES = (
     TFRecord(), ImageFolder(), Parquet(), Arrow(), ArrayRecord(), NumPy(), WebDataset(), Idx(), AudioFolder(),
-    VideoFolder(), JsonLines(), Json(), Csv(), Hdf5(), Lmdb(), Tokens(), Zip(), Tar(),
+    VideoFolder(), JsonLines(), Json(), Csv(), Hdf5(), Lmdb(), Tokens(), Zip(), Tar(), Text(),
 )  # fmt: skip
+_CHECKED = (Safetensors(), Pickle(), Nifti(), Dicom(), Ply(), Pcd(), Sweep(), Mcap(), SideText(), Xml(), Yaml())
 # For the types whose files need more than the usual rule to fall into splits.
 _LAYOUTS = (
     ImageFolderLayout(), RecordingLayout(AudioFolder.name), RecordingLayout(VideoFolder.name), ParquetLayout(),
     ArrowLayout(), NumPyLayout(), IdxLayout(), Hdf5Layout(), LmdbLayout(), TokensLayout(), WebDatasetLayout(),
-    TarLayout(),
+    TarLayout(), TextLayout(), JsonLayout(),
 )  # fmt: skip
 _WITH_OWN_READERS = (
     Tfds(), Coco(), Yolo(), Voc(), Segmentation(), LeRobot(), Delta(), Lance(), Zarr(), Mds(), LitData(),
     Megatron(), Cifar(),
 )  # fmt: skip
-_FILE_TYPES = FileTypes(_TYPES)
+_FILE_TYPES = FileTypes((*_CHECKED, *_TYPES))
 _BUILT_IN = (*_TYPES, *_WITH_OWN_READERS, AnyTree(_FILE_TYPES))
-FORMATS = KnownFormats(_BUILT_IN, _LAYOUTS, InstalledPlugins(_BUILT_IN), Listings(_FILE_TYPES))
+_NO_FORMATS = (*_CHECKED, Listings(_FILE_TYPES), TextDocuments(), JsonDocuments())
+FORMATS = KnownFormats(_BUILT_IN, _LAYOUTS, InstalledPlugins(_BUILT_IN), _NO_FORMATS)
 
 
 def published_place(published: Published, folder: str) -> str:

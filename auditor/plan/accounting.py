@@ -154,9 +154,14 @@ def _warn(survey: Survey, entries: Sequence[Entry], consequence: str) -> None:
 def warn_of_empty_files(survey: Survey, plan: Plan) -> None:
     """Warns of side files that their type would give rows. Label files and listings speak for themselves."""
     plain = (entry for shard in plan.supporting if shard.reader == BYTES_ONLY for entry in shard.files)
-    if empty := [each.name for each in plain if not each.size and survey.types.by_name(each.name)]:
+    if empty := [each.name for each in plain if not each.size and _is_never_empty(survey, each.name)]:
         fact = f"These files beside the records are empty: {some(empty, 3)}."
         survey.report(Code.FILE_EMPTY, fact, file=empty[0], count=len(empty), severity=Severity.WARNING)
+
+
+def _is_never_empty(survey: Survey, name: str) -> bool:
+    checked = survey.types.checked_by_name(name)
+    return bool(survey.types.by_name(name) or (checked and not checked.traits.text))
 
 
 def _warn_of_idle_guards(survey: Survey) -> None:

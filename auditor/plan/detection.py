@@ -17,10 +17,10 @@ from auditor.plan.survey import Sorting, Survey
 from auditor.readers.codecs import recordings
 from auditor.readers.codecs.framing.source import Source
 from auditor.readers.codecs.kinds import medium_of_file
-from auditor.readers.compression import Content, compression_of
+from auditor.readers.compression import Content, compression_of, content_of
 from auditor.readers.file_types import FileType, Typed
 from auditor.readers.impostors import HEAD_BYTES
-from auditor.readers.text.lines import TEXT_BYTES, as_text, text_at_start
+from auditor.readers.text.lines import TEXT_BYTES, as_text
 from auditor.storage.stream import Stream, open_stream
 
 _LOOKS_PER_FAMILY = 4
@@ -34,12 +34,17 @@ def _opened(survey: Survey, entry: Entry) -> AbstractContextManager[Stream]:
     return open_stream(survey.tree, entry)
 
 
-def first_text(survey: Survey, entry: Entry) -> str:
+def first_bytes(survey: Survey, entry: Entry, size: int = TEXT_BYTES) -> bytes:
+    """Unpacked, or none if the file cannot be read."""
     with suppress(Unreadable):
         if entry.kind == "file":
             with _opened(survey, entry) as stream:
-                return text_at_start(stream)
-    return ""
+                return content_of(stream).take(size)
+    return b""
+
+
+def first_text(survey: Survey, entry: Entry) -> str:
+    return as_text(first_bytes(survey, entry))
 
 
 def columns_of(survey: Survey, kind: FileType, entry: Entry) -> frozenset[str] | None:
@@ -136,6 +141,8 @@ def _by_content(survey: Survey, entries: Iterable[Entry]) -> dict[FileType | Non
             kinds[None].append(entry)
         elif not named and names.extension(entry.name) in survey.types.opaque.also_named:
             kinds[survey.types.opaque].append(entry)
+        elif not named and (own := survey.types.checked_by_name(entry.name)) and not own.traits.text:
+            kinds[None].append(entry)
         else:
             families[named, names.extension(entry.name) if named else names.family(entry.name)].append(entry)
     looks, seen = 0, defaultdict[str, Counter[FileType | None]](Counter)

@@ -55,6 +55,7 @@ def members(survey: Survey, kinds: Typed, own: FileType) -> list[Entry]:
         return data or (text if own.traits.text else [])
     alike = (entry for entry in unknown if names.extension(entry.name) in extensions)
     if own.traits.text and not own.ending:  # undamaged files with this extension are usually not data
+        alike = (each for each in alike if names.extension(each.name) in own.also_named)
         return sorted(
             {*known, *(each for each in alike if not names.is_metadata(each.name) and _is_wiped(survey, each))}
         )

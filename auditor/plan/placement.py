@@ -11,7 +11,7 @@ from auditor.core.spec import SplitSpec
 from auditor.core.splits import is_training
 from auditor.core.text import some
 from auditor.core.vocabulary import BYTES_ONLY, Code
-from auditor.plan import detection, hub_card, numbering, patterns, roles, splitting, tables
+from auditor.plan import detection, hub_card, numbering, patterns, plain_files, roles, splitting, tables
 from auditor.plan.buckets import buckets
 from auditor.plan.survey import Share, Survey
 from auditor.readers.file_types import FileType, Typed
@@ -24,9 +24,12 @@ def shares_of(survey: Survey, stated: FileType | None = None) -> dict[FileType, 
     matched, _, kinds = detection.sorting_of(survey)
     types = {name: stated or _type_of_pattern(survey, entries) for name, entries in matched.items() if entries}
     wanted = [stated] if stated else list(dict.fromkeys(types.values()))
+    kinds = plain_files.with_types(survey, kinds, next(iter(wanted), None))
     records = {kind: kinds.get(kind, []) for kind in wanted} or roles.record_files(survey, kinds)
     wanted = wanted or survey.types.in_order(records)
-    shares = {kind: Share({}, _members(survey, kind, own, len(wanted))) for kind, own in records.items()}
+    shares = {
+        kind: Share({}, _members(survey, kinds | {kind: own}, kind, len(wanted))) for kind, own in records.items()
+    }
     for name, entries in matched.items():
         kind = types.get(name, wanted[0])
         shares[kind].placed[name] = _records_among(survey, survey.declared[name], entries, kind)
@@ -45,19 +48,19 @@ def own_files(survey: Survey, own: FileType) -> Share:
 
 
 def _type_of_pattern(survey: Survey, entries: Sequence[Entry]) -> FileType:
-    records = roles.record_files(survey, detection.types_of(survey, entries))
+    records = roles.record_files(survey, plain_files.with_types(survey, detection.types_of(survey, entries)))
     found = [tables.Table(kind, list(records[kind])) for kind in survey.types.in_order(records)]
     found.sort(key=lambda each: each.type.traits.text)
     return found[0].type if len(found) == 1 else tables.counted(found)[0].type
 
 
-def _members(survey: Survey, kind: FileType, own: Sequence[Entry], types: int) -> Sequence[Entry]:
-    matched, others, kinds = detection.sorting_of(survey)
+def _members(survey: Survey, kinds: Typed, kind: FileType, types: int) -> Sequence[Entry]:
+    (matched, others, _), own = detection.sorting_of(survey), kinds[kind]
     if kind.traits.opaque or (survey.listing.single_file and not any(matched.values())):
         return others
     if kind.traits.files_are_records:
         return Entries.of(own)
-    every = patterns.members(survey, kinds | {kind: own}, kind) if own or types == 1 else []
+    every = patterns.members(survey, kinds, kind) if own or types == 1 else []
     loaded = kind.loaded_among(every) or every
     if skipped := sorted(set(every).difference(loaded)):
         survey.skipped += [each.name for each in skipped]

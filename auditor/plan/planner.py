@@ -15,7 +15,18 @@ from auditor.core.side_files import SYSTEM_FOLDERS
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import plural, sentences, some, with_query_apart
 from auditor.core.vocabulary import BYTES_ONLY, FACTORY, LISTINGS, Code, Severity
-from auditor.plan import accounting, feeds, hub_cache, hub_card, img2dataset, links, listings, manifests, placement
+from auditor.plan import (
+    accounting,
+    feeds,
+    hub_cache,
+    hub_card,
+    img2dataset,
+    links,
+    listings,
+    manifests,
+    placement,
+    sweeps,
+)
 from auditor.plan.claims import Claims, claims_on, is_sure, sure_layout
 from auditor.plan.detection import sorting_of
 from auditor.plan.known_formats import KnownFormats
@@ -180,6 +191,7 @@ def _planned(survey: Survey, formats: KnownFormats, root: str) -> Plan:
         advice = f"Set `manifest: {manifests.BAG}`."
         survey.report(Code.ODDITY, message, advice, file=manifests.BAG)
     img2dataset.note_losses(survey)
+    sweeps.check(survey)
     hub_cache.skip_blobs(survey)
     hub_cache.note_hashes(survey, laid_out)
     own = {name: (*laid_out.checksums.get(name, ()), each) for name, each in survey.checksums.items()}

@@ -12,7 +12,7 @@ from auditor.readers.codecs.kinds import medium_of_file
 from auditor.readers.file_types import FileType, Holds, Typed
 
 FEW_FILES = 5
-_MOST_PREVIEWS = 50
+MOST_PREVIEWS = 50
 _MOST_TABLES_SEARCHED = 20
 _RICHER = ("image", "audio", "video", None)  # on a tie the later wins: the earlier are its covers or tracks
 FIGURES = re.compile(r"(^|/)(docs?|assets|fig(ure)?s?|plots?|screenshots?|examples?|static)/", re.I)
@@ -32,9 +32,9 @@ def record_files(survey: Survey, found: Typed) -> dict[FileType, Sequence[Entry]
     if len(in_tables) >= len(media) or len(unknown) > len(media):  # or else companions cannot change the outcome
         tables = {each: rest for each, own in tables.items() if (rest := without_companions(each, own, media))}
         unknown, in_tables = without_companions(None, unknown, media), [each for own in tables.values() for each in own]
-    if not (media or tables) or _outweigh(unknown, [*media, *in_tables] if unknown else []):
+    if not (media or tables) or outweigh(unknown, [*media, *in_tables] if unknown else []):
         return {survey.types.opaque: []}
-    if kind and not (tables and _only_illustrate(survey, media, tables)):
+    if kind and not (tables and only_illustrate(survey, media, tables)):
         return {kind: _without_figures(survey, media)}
     if any(each.is_archive for each in tables):  # text beside them is their labels
         return {each: own for each, own in tables.items() if not each.traits.text}
@@ -67,16 +67,16 @@ def _are_downloads(kind: FileType, found: Typed) -> bool:
     return size_of(own) <= 2 * size_of(each for each in beside if not names.is_part_of_a_file(each.name))
 
 
-def _outweigh(unknown: Sequence[Entry], known: Sequence[Entry]) -> bool:
+def outweigh(unknown: Sequence[Entry], known: Sequence[Entry]) -> bool:
     are_many = len(unknown) > max(FEW_FILES, len(known))
     return size_of(unknown) > size_of(known) and (are_many or all(names.describes_data(each.name) for each in known))
 
 
-def _only_illustrate(survey: Survey, media: Sequence[Entry], tables: dict[FileType, Sequence[Entry]]) -> bool:
+def only_illustrate(survey: Survey, media: Sequence[Entry], tables: dict[FileType, Sequence[Entry]]) -> bool:
     """Whether media files are figures or previews of the tables, rather than the tables their labels."""
     others = [each for own in tables.values() for each in own]
     texts = [each for kind, own in tables.items() if kind.traits.text for each in own]
-    are_few = len(media) <= max(_MOST_PREVIEWS, len(others))
+    are_few = len(media) <= max(MOST_PREVIEWS, len(others))
     are_light = are_few and size_of(media) < size_of(others)
     are_plots = are_few and texts and _are_pictures_in_one_folder(media)
     if not (len(media) <= FEW_FILES or are_light or are_plots or all(FIGURES.search(each.name) for each in media)):
