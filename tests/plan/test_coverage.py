@@ -84,7 +84,7 @@ def test_levels_add_up_and_no_guarded_file_vanishes_unnoticed(lab, data, seed):
 def test_a_file_is_at_the_level_that_it_reached(lab, data, depth, expected):
     cut(shards(data, records(at3=b"\xff\xff"))[1], -5)
     shards(data, count=1, prefix="test")
-    write(data / "labels.txt", "cat")
+    write(data / "labels.dat", "cat")
     write(data / "README", "toy")
     assert levels(lab.check(depth)) == expected | {"ignored": 1}
 
@@ -97,7 +97,7 @@ def test_records_that_mean_nothing_to_us_are_not_called_decoded(lab, data):
 def test_text_gate_and_history_say_what_was_not_checked_in_full(lab, data):
     shards(data)
     shards(data, prefix="test", count=1)
-    write(data / "labels.txt", "cat")
+    write(data / "labels.dat", "cat")
     lab.register()
     lab.audit("pipeline")
     line = "5 files decoded"
@@ -139,7 +139,7 @@ def test_where_every_split_names_its_files_the_rest_is_unguarded_until_guard_nam
     assert files(run, "file_unexpected") == ["other/a.tfrecord"]
     run = lab.check("scan", **closed, guard="*.txt", ignore="other")
     assert run.findings == ()
-    assert levels(run) == {"parsed": 4, "digested": 1, "ignored": 1}
+    assert levels(run) == {"parsed": 5, "ignored": 1}
     assert levels(lab.check("scan", guard=[], ignore="/other/*")) == {"parsed": 4, "unguarded": 1, "ignored": 1}
 
 

@@ -65,7 +65,7 @@ def test_speakers_and_chapters_are_no_classes_and_transcripts_no_records(lab, da
     assert (run.format, run.findings) == ("audiofolder", ())
     assert found(run) == {"train-clean-100": 2, "train-other-500": 2, "dev-clean": 2}
     assert classes(run) == [None] * 3
-    assert levels(run) == {"decoded": 6, "digested": 7}
+    assert levels(run) == {"decoded": 6, "parsed": 7}
 
 
 @pytest.mark.parametrize("splits", [{}, {"train": {"files": "train/*"}}])

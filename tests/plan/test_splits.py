@@ -34,7 +34,19 @@ def many(pattern, count, content):
 
 AB, XYZ = csv("a", "b"), csv("x", "y", "z")
 TOPICS = {f"questions_{topic}.jsonl": lines("q") for topic in "abcdefghij"}
+TEXT, OBJECT = "Some words in a line.\n" * 20, json.dumps({"question": "why", "answer": 1})
 FOLDERS = {
+    "lines of text": (
+        dict.fromkeys(("wiki.train.tokens", "wiki.test.tokens", "vocab.txt"), TEXT),
+        {"train": ("text", 1), "test": ("text", 1)},
+    ),
+    "parallel text": (dict.fromkeys(("train.de", "train.en", "dict.de.txt"), TEXT), {"train": ("text", 2)}),
+    "text with commas": ({"train.txt": "Well, yes.\n" * 20}, {"train": ("text", 1)}),
+    "a list of ids beside its table": ({"train.csv": AB, "train.txt": "1\n2\n"}, {"train": ("csv", 1)}),
+    "text for another split": ({"train.csv": AB, "test.txt": TEXT}, {"train": ("csv", 1), "test": ("text", 1)}),
+    "captions": (many("{}.png", 6, PNG) | many("{}.txt", 6, TEXT), {"train": ("imagefolder", 6)}),
+    "notes beside other files": (many("{}.dat", 6, b"\xfe\1" * 999) | {"notes.txt": TEXT}, {"train": ("files", 7)}),
+    "an object in each file": (many("test/{}.json", 9, OBJECT) | {"config.json": "{}"}, {"test": ("json", 9)}),
     "a type for each split": (
         {"train.parquet": PARQUET, "test.jsonl": lines("id")},
         {"train": ("parquet", 1), "test": ("jsonl", 1)},

@@ -28,6 +28,7 @@ PAYLOADS = [example(image=picture(rng=RNG), label=index) for index in range(12)]
 TABLE = pa.table({"label": range(12), "text": [RNG.randbytes(20).hex() for _ in range(12)]})
 CSV = b"label,text\n" + "".join(f"{row['label']},x{row['text']}\n" for row in TABLE.to_pylist()).encode()
 JSONL = "".join(json.dumps(row) + "\n" for row in TABLE.to_pylist()).encode()
+LINES = "".join(f"Zeile {row['label']} über {row['text']}\n" for row in TABLE.to_pylist()).encode()
 MEMBERS = [
     (f"{key}.{kind}", content)
     for key in range(12)
@@ -129,13 +130,15 @@ SPECIMENS = {
         unchecked("jsonl", "a.jsonl", JSONL, padding=1),
         throughout("jsonl", "a.jsonl.xz", lzma.compress(JSONL)),
         throughout("jsonl", "a.jsonl.zst", zstandard.ZstdCompressor(write_checksum=True).compress(JSONL)),
+        unchecked("text", "a.txt", LINES, framed=False),
+        throughout("text", "a.txt.gz", gzip.compress(LINES)),
         unchecked("numpy", "a.npy", written(lambda out: np.save(out, ARRAY))),
         in_parts(
             "numpy", "a.npz", written(lambda out: np.savez_compressed(out, x=ARRAY, y=np.arange(12))), zip_members
         ),
         unchecked("idx", "a-images-idx3-ubyte", idx(12, 4, 4)),
         throughout("idx", "a-images-idx3-ubyte.gz", gzip.compress(idx(12, 4, 4))),
-        unchecked("files", "a.dcm", RNG.randbytes(500), framed=False, records=1, takes_trailer=True),
+        unchecked("files", "a.dat", RNG.randbytes(500), framed=False, records=1, takes_trailer=True),
     )
 }
 LABELLED = (

@@ -6,11 +6,11 @@ import json
 import numpy as np
 import pytest
 
-from auditor.core.plan import Shard
 from auditor.core.read_options import ReadOptions
 from auditor.layouts.installed import FORMATS
 from auditor.plan.buckets import buckets
 from auditor.storage.locations import tree_at
+from tests.readers.checked.files import checked, damaged
 from tests.readers.specimens import CSV, JSONL, SPECIMENS, written
 from tests.support import stores
 from tests.support.damage import cut
@@ -20,31 +20,16 @@ from tests.support.writers import picture, shards, write
 DOCUMENT = json.dumps({str(at): {"name": f"class {at}"} for at in range(50)}, indent=1).encode()
 NPY = SPECIMENS["a.npy"].content
 LARGE = written(lambda out: np.save(out, np.zeros(1 << 18)))
-WHOLE = {name: each.content for name, each in SPECIMENS.items() if each.format != "files"} | {
+WHOLE = {name: each.content for name, each in SPECIMENS.items() if name not in ("a.dat", "a.txt")} | {
     "a.json": DOCUMENT,
     "a.json.gz": gzip.compress(DOCUMENT),
     "lines.json": JSONL,
-    "a.txt.gz": gzip.compress(CSV),
     "a.npy.gz": gzip.compress(NPY),
     "large.npy": LARGE,
     "no-ending": SPECIMENS["a.parquet"].content,
     "a.xlsx": SPECIMENS["a.npz"].content,
     "a.csv": b"a,b,c\n" + b"1,2,3333\n" * 10 + b"1111,2222222,3\n",
 }
-
-
-def checked(folder, contents, **options):
-    tree = tree_at(str(folder))
-    entries = tuple(tree.stat(write(folder / name, content).name) for name, content in contents.items())
-    reading = FORMATS.reading(tree, Shard(entries, reader="files"), ReadOptions(decode_media=True, **options))
-    list(FORMATS.read(reading))
-    seen = reading.observation()
-    assert [each.name for each in seen.files] == list(contents), "each is digested once"
-    return seen
-
-
-def damaged(seen):
-    return sorted({each.file for each in seen.findings if each.severity == "error"})
 
 
 @pytest.mark.parametrize("name", WHOLE)

@@ -33,12 +33,12 @@ class Form:
         """The first and the last line of each row."""
         return slice(None), slice(None)
 
-    def is_cut(self, last_piece: bytearray) -> bool:
+    def is_cut(self, end: bytearray) -> bool:
         return False
 
 
-def _last_line_is_short(piece: bytearray, separator: bytes | None, skipped: tuple[bytes, ...]) -> bool:
-    *others, last = piece.rsplit(b"\n", _LAST_LINES + 1)[-_LAST_LINES - 1 :]
+def _last_line_is_short(end: bytearray, separator: bytes | None, skipped: tuple[bytes, ...]) -> bool:
+    *others, last = end.rsplit(b"\n", _LAST_LINES + 1)[-_LAST_LINES - 1 :]
     widths = [len(each.split(separator)) for each in others if each.strip() and not each.startswith(skipped)]
     is_a_row = bool(last.strip()) and not last.startswith(skipped)
     return is_a_row and len(widths) > 1 and len(last.split(separator)) < min(widths)
@@ -57,8 +57,8 @@ class _Conll(Form):
         edges = np.flatnonzero(np.diff(are_tokens, prepend=False, append=False))
         return edges[::2], edges[1::2] - 1
 
-    def is_cut(self, last_piece: bytearray) -> bool:
-        return _last_line_is_short(last_piece, None, (b"#", _DOCUMENT_START))
+    def is_cut(self, end: bytearray) -> bool:
+        return _last_line_is_short(end, None, (b"#", _DOCUMENT_START))
 
 
 class _Arff(Form):
@@ -81,8 +81,8 @@ class _Arff(Form):
         rows = np.flatnonzero(lines.firsts != ord(self._comment))
         return rows, rows
 
-    def is_cut(self, last_piece: bytearray) -> bool:
-        return _last_line_is_short(last_piece, self._separator, (self._comment, b"{"))
+    def is_cut(self, end: bytearray) -> bool:
+        return _last_line_is_short(end, self._separator, (self._comment, b"{"))
 
 
 def form_of(name: str, start: str) -> Form:

@@ -21,6 +21,7 @@ from auditor.readers.text.line_index import LineIndex
 from auditor.readers.text.lines import TEXT_BYTES, as_text, is_text
 
 _FEW_STRAYS = 4
+_END_BYTES = 1 << 16  # enough for the last rows, which say how wide one is
 
 
 class _Rows(NamedTuple):
@@ -40,7 +41,7 @@ def _examined(
     lines = LineIndex(bytearray(plain_text.decoded(piece).encode()) if spelling.stray and with_texts else piece)
     firsts, lasts = form.rows(lines)
     texts = lines.texts(firsts, lasts).view("large_string") if with_texts else None
-    return spelling, _Rows(lines.are_filled[firsts], texts), piece
+    return spelling, _Rows(lines.are_filled[firsts], texts), piece[-_END_BYTES:]
 
 
 class _File:
@@ -58,14 +59,15 @@ class _File:
         return taken
 
     def _every(self) -> Iterator[_Rows]:
-        reading, content, tally, last = self._reading, self._content, plain_text.Tally(), bytearray()
+        reading, content, tally, end = self._reading, self._content, plain_text.Tally(), bytearray()
         with reading.reporting(self.name):
             if (head := content.peek(TEXT_BYTES)) and not is_text(head):
                 raise reading.not_a("text", head[:HEAD_BYTES], offset=0)
             form = text_forms.Form() if self._is_parallel else text_forms.form_of(self.name, as_text(head))
             pieces = form.after_header(plain_text.pieces(content, form.cut), content)
             examine = partial(_examined, form, reading.options.records)
-            for spelling, rows, last in in_order(examine, pieces, reading.threads):  # noqa: B007
+            for spelling, rows, own_end in in_order(examine, pieces, reading.threads):
+                end = end[-_END_BYTES:] + own_end
                 tally.add(spelling)
                 if rows.are_filled.any():
                     self.rows_to_last_filled = self.rows + len(rows.are_filled) - int(rows.are_filled[::-1].argmax())
@@ -73,7 +75,7 @@ class _File:
                 yield rows
             self.is_whole = True
             tally.check()
-            if form.is_cut(last):
+            if form.is_cut(end):
                 raise content.cut_short("inside its last row", None, content.tell())
             if 0 < tally.stray <= _FEW_STRAYS:
                 what = f"has {plural(tally.stray, 'byte')} outside UTF-8, from byte {tally.first_stray}."

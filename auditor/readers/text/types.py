@@ -163,7 +163,7 @@ class SideText(CheckedType):
     checker = "auditor.readers.text.plain_text"
 
     def fits_its_name(self, head: bytes) -> bool:
-        return is_text(head)
+        return is_text(head) or is_text(head.partition(b"\0")[0].rpartition(b"\n")[0])  # lines, and then a hole
 
 
 class Xml(CheckedType):
@@ -175,10 +175,7 @@ class Xml(CheckedType):
         return as_text(head).lstrip("\ufeff \t\r\n").startswith("<")
 
 
-class Yaml(CheckedType):
+class Yaml(SideText):
     traits = Traits(text=True)
     checked_ending = r"\.ya?ml"
     checker = "auditor.readers.text.yaml_files"
-
-    def fits_its_name(self, head: bytes) -> bool:
-        return is_text(head)

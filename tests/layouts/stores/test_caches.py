@@ -51,7 +51,7 @@ def test_only_the_snapshot_that_main_names_counts_and_a_baseline_follows_it(lab,
     snapshot(data, FILES, "b" * 40)
     run = lab.audit()
     assert (run.findings, found(run)) == ((), {"train": 2, "test": 1})
-    assert levels(run) == {"parsed": 2, "digested": 1, "ignored": 7}
+    assert levels(run) == {"parsed": 3, "ignored": 7}
     snapshot(data, FILES | {"train.csv": TABLE.replace(b"one", b"uno")}, "0" * 40)
     assert files(lab.audit(), "file_changed") == ["train.csv"]
 
