@@ -5,6 +5,8 @@ import gzip
 import io
 import json
 import random
+import sys
+import types
 from collections import Counter
 from dataclasses import replace
 
@@ -17,6 +19,7 @@ from auditor.decode.checks import shard as shard_module
 from auditor.decode.checks import values
 from auditor.readers import reading as reading_module
 from auditor.readers.reading import Reading
+from auditor.readers.records.columns import is_arrow
 from auditor.readers.text import json_records
 from auditor.readers.text.csv import reader as csv_reader
 from auditor.run.engine.executor import Channel
@@ -188,3 +191,8 @@ def test_both_find_the_same(tmp_path, monkeypatch, reader, write):
             assert least < 1 << 20 or not quick[seed]
         assert results[1] == results[0], seed
     assert sum(count > 400 for count in quick.values()) > len(SEEDS) / 2
+
+
+def test_a_column_is_told_apart_while_another_thread_imports_pyarrow(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow", types.ModuleType("pyarrow"))
+    assert not is_arrow([1, 2])

@@ -125,7 +125,8 @@ def from_array(array: Values, spec: FeatureSpec) -> Column:
 
 
 def is_arrow(column: Any) -> bool:
-    return "pyarrow" in sys.modules and isinstance(column, sys.modules["pyarrow"].Array)
+    """Does not import pyarrow, which another thread may be half way through importing."""
+    return isinstance(column, getattr(sys.modules.get("pyarrow"), "Array", ()))
 
 
 def arrow_leaf(kind: Any) -> tuple[str | None, list[int | None]]:
