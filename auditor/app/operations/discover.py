@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 
 from auditor.app.report.registry_text import Proposal
+from auditor.core.coverage import Level
 from auditor.core.file_selection import FileSelection
 from auditor.core.finding import Finding, fact_of
 from auditor.core.names import lies_in
@@ -62,14 +63,12 @@ def discover(
 
 def _entry_for(audit: Audit, name: str, scratch: Sequence[str], unrecognised: list[str]) -> Proposal | None:
     """The entry for one dataset, if it gets one. Adds to `unrecognised` what could not be made out."""
-    spec, plan = audit.spec, audit.workers.plan()
+    spec, plan, first = audit.spec, audit.workers.plan(), None
     if plan.format == BYTES_ONLY or any(finding.code is Code.AMBIGUOUS for finding in plan.findings):
         if not plan.usable:
             unrecognised.append(f"{spec.shown_path}: {plan.findings[-1].message} Its entry counts files.")
-        elif first := next((shard.name for split in plan.splits for shard in split.shards), None):
-            unrecognised.append(
-                f"{spec.shown_path}: no records of a known type, so its entry counts files, such as {first}"
-            )
+        else:
+            first = next((shard.name for split in plan.splits for shard in split.shards), None)
         audit.spec = replace(spec, format=BYTES_ONLY, ignore=(*spec.ignore, *scratch))
         plan = audit.workers.plan()
     if not plan.usable:
@@ -81,9 +80,18 @@ def _entry_for(audit: Audit, name: str, scratch: Sequence[str], unrecognised: li
         audit.spec = replace(audit.spec, feed=feed, changes="append")
         plan = audit.workers.plan()
     run, features = _examined(audit, plan)
+    if first and not _is_mostly_parsed(run):
+        unrecognised.append(
+            f"{spec.shown_path}: no records of a known type, so its entry counts files, such as {first}"
+        )
     proposal = _proposal(audit.spec, plan, run, features, name)
     proposal.may_grow = bool(spec.ignore) and plan.format == BYTES_ONLY
     return proposal
+
+
+def _is_mostly_parsed(run: Run) -> bool:
+    sizes = {level: each["bytes"] for level, each in (run.coverage or {}).items()}
+    return sizes.get(Level.DECODED, 0) + sizes.get(Level.PARSED, 0) > sizes.get(Level.DIGESTED, 0)
 
 
 def _without_links(path: str, root: str, links: Mapping[str, str]) -> str:

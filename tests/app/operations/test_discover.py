@@ -1,4 +1,5 @@
 import json
+import pickle
 from hashlib import md5
 
 import pytest
@@ -203,3 +204,10 @@ def test_nan_and_absence_are_allowed_only_where_they_were_seen(lab, data):
         "      messages/content: {type: string, shape: [null]}",
     ]
     assert lab.audit("pipeline", "chats").findings == ()
+
+
+def test_files_that_are_checked_as_their_type_are_recognised(lab, data):
+    for at in range(3):
+        write(data / f"graphs/{at}.pkl", pickle.dumps(at))
+    found = lab.json("discover", "data")
+    assert ([each["format"] for each in found["datasets"]], found["unrecognised"]) == (["files"], [])
