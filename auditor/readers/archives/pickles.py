@@ -109,7 +109,7 @@ class _Outliner(_Machine):
         return isinstance(self.stack[-2 if name == "APPEND" else self._marks[-1] - 1], list)
 
 
-def _run(machine: _Machine, file: Any) -> Any:
+def _run(machine: _Machine, file: io.BytesIO) -> Any:
     import pickletools
 
     start = file.tell()
@@ -118,7 +118,7 @@ def _run(machine: _Machine, file: Any) -> Any:
             for count, (instruction, argument, at) in enumerate(pickletools.genops(file)):
                 if count > _MOST_STEPS:
                     raise NotImplementedError(f"more than {_MOST_STEPS} instructions")
-                start = at
+                start = at or 0
                 machine.step(instruction.name, argument)
         (value,) = machine.stack
     except NotImplementedError as error:
@@ -139,7 +139,7 @@ def parse(data: bytes) -> Any:
     return value
 
 
-def outline(file: Any) -> tuple[Any, list[Any]]:
+def outline(file: io.BytesIO) -> tuple[Any, list[Any]]:
     """What is plain of the next pickle's value, and its persistent ids. Raises Damage."""
     machine = _Outliner()
     return _run(machine, file), machine.references

@@ -22,7 +22,7 @@ def check_file(reading: Reading, stream: Stream) -> None:
         return
     with unpacked(stream, zlib=True) as content:
         if re.match(LEGACY_START, content.peek(HEAD_BYTES), re.S):
-            torch_files.check_legacy(reading, content)
+            torch_files.check_legacy(reading, content, stream)
         elif not (content.peek(len(_ZIP)) == _ZIP or _are_pickles(content, stream)):
             reading.unparsed.append(stream.entry.name)
 

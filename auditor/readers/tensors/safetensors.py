@@ -5,7 +5,7 @@ import math
 from typing import Any, NamedTuple
 
 from auditor.core.damage import Damage, too_large
-from auditor.core.limits import MAX_PROFILED_TENSORS
+from auditor.core.limits import MAX_PROFILED_TENSORS, MAX_VALUES
 from auditor.core.observation import absorb_into
 from auditor.core.text import brief, field_name
 from auditor.core.vocabulary import Code
@@ -59,8 +59,11 @@ def _tensors(content: Content) -> list[_Tensor]:
         raise Damage(Code.FILE_TRUNCATED, f"has {content.size} bytes, but states {size} for its header alone.")
     if size > _MOST_HEADER_BYTES:
         raise too_large("a header", _MOST_HEADER_BYTES)
+    text = content.exactly(size, "inside its header")
     try:
-        header = json.loads(content.exactly(size, "inside its header").decode())
+        if text.count(b"[") + text.count(b"{") > MAX_VALUES:  # more than tensors would leave room for
+            raise ValueError
+        header = json.loads(text.decode())
         tensors = sorted(_tensor(name, each) for name, each in header.items() if name != "__metadata__")
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
         raise Damage(Code.FILE_CORRUPT, "has a header that is not JSON, or does not describe tensors.") from None

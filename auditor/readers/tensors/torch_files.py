@@ -8,6 +8,7 @@ from auditor.core.damage import Damage
 from auditor.core.text import brief
 from auditor.core.vocabulary import Code
 from auditor.readers.archives import pickles, zip_files
+from auditor.readers.archives.pickle_walk import walk
 from auditor.readers.compression import Content
 from auditor.readers.reading import Reading
 from auditor.storage.stream import Stream
@@ -19,7 +20,9 @@ _ITEM_BYTES = {
     **dict.fromkeys(("Double", "Long", "ComplexFloat"), 8),
     "ComplexDouble": 16,
 }
-_MOST_PARSED_BYTES = 16 << 20  # a larger pickle is left to its CRC
+_MOST_PARSED_BYTES = 8 << 20  # a larger pickle is only followed to its end
+_MOST_PARSED_IN_ZIP = 1 << 20  # and there it is left to its CRC
+_LEGACY_PICKLES = 5
 
 
 def _storages(references: list[Any]) -> dict[str, tuple[int, int | None]]:
@@ -37,7 +40,7 @@ def check_zip(reading: Reading, stream: Stream) -> None:
     name = next((each for each in members if each.partition("/")[2] == "data.pkl"), None)
     has_crcs = not name or any(each.CRC for each in members.values())  # torch can be told to leave them out
     deque(zip_files.members_of(reading, archive, has_crcs=has_crcs), 0)
-    if not name or members[name].file_size > _MOST_PARSED_BYTES or reading.findings():
+    if not name or members[name].file_size > _MOST_PARSED_IN_ZIP or reading.findings():
         return
     _, references = pickles.outline(io.BytesIO(b"".join(zip_files.pieces(archive, members[name], has_crc=False))))
     for key, (count, size) in _storages(references).items():
@@ -47,16 +50,18 @@ def check_zip(reading: Reading, stream: Stream) -> None:
             raise Damage(Code.FILE_CORRUPT, f"{what} the storage {brief(key, 60)}, which its pickle names.")
 
 
-class _Taking:
-    """The content as `pickletools` wants a file. A damaged length does not become an allocation."""
-
-    def __init__(self, content: Content) -> None:
-        self.read, self.readline, self.tell = content.take, content.readline, content.tell
-
-
-def check_legacy(reading: Reading, content: Content) -> None:
-    """Three small pickles come first. The last one lists the storages, each of which starts with its length."""
-    *_, (_, references), (keys, _) = [pickles.outline(_Taking(content)) for _ in range(5)]
+def check_legacy(reading: Reading, content: Content, stream: Stream) -> None:
+    """The fourth pickle is the object. The fifth lists the storages that follow, each after its length."""
+    for _ in range(_LEGACY_PICKLES):
+        walk(content)
+    if content.tell() > _MOST_PARSED_BYTES:
+        reading.unparsed.append(content.name)
+        return
+    position = stream.tell()
+    stream.seek(0)
+    start = io.BytesIO(Content(stream, content.codec).take(content.tell()))
+    stream.seek(position)
+    *_, (_, references), (keys, _) = [pickles.outline(start) for _ in range(_LEGACY_PICKLES)]
     storages = _storages(references)
     if not isinstance(keys, list) or not all(isinstance(each, str) and each in storages for each in keys):
         raise Damage(Code.FILE_CORRUPT, "lists a storage that its pickle does not name.")

@@ -29,7 +29,7 @@ ENTITIES = "".join(f'<!ENTITY e{at + 1} "{f"&e{at};" * 10}">' for at in range(12
         (XML[:-7], "file_truncated"),
         (XML[:300], "file_truncated"),
         (b"<doc>one</doc>\n<doc>tw", "file_truncated"),
-        (holed(XML, 200), "file_corrupt oddity"),
+        (holed(XML, 200), "file_corrupt"),
     ],
 )
 def test_xml_is_whole(tmp_path, content, expected):
@@ -50,6 +50,13 @@ def test_xml_is_whole(tmp_path, content, expected):
 def test_yaml_is_whole(tmp_path, content, expected):
     assert verdict(tmp_path, "a.yaml", content) == expected
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(("start", "middle", "end"), [(b'<a b="', b"xxx", b'"/>'), (b"", b"<a>", b"<a/>")])
+def test_of_xml_that_would_swamp_the_parser_only_the_end_is_checked(tmp_path, start, middle, end):
+    content = start + middle * (7 << 20) + end
+    assert verdict(tmp_path, "a.xml.gz", gzip.compress(content, 1)) == "digested"
+    assert verdict(tmp_path, "a.xml.gz", gzip.compress(content[:-1], 1)) == "file_truncated"
 
 
 def test_a_list_beside_the_records_is_checked_as_text(tmp_path):

@@ -13,6 +13,7 @@ import pytest
 import safetensors
 import safetensors.numpy
 
+from auditor.readers.tensors import torch_files
 from tests.readers.checked.files import checked, flipped, holed, verdict
 from tests.readers.checked.specimens import ROWS, SAFETENSORS, TENSORS, TORCH
 from tests.support import tensors
@@ -80,6 +81,12 @@ def test_the_values_of_safetensors_are_profiled_across_files(lab, data, dtype):
 )
 def test_the_storages_of_pytorch_are_held_to_its_pickle(tmp_path, content, expected):
     assert verdict(tmp_path, "a.pt", content) == expected
+
+
+def test_a_legacy_file_with_a_long_pickle_is_still_followed_to_its_end(tmp_path, monkeypatch):
+    monkeypatch.setattr(torch_files, "_MOST_PARSED_BYTES", 100)
+    assert verdict(tmp_path, "a.pt", LEGACY) == "digested"
+    assert verdict(tmp_path, "a.pt", LEGACY[:150]) == "file_truncated"
 
 
 @pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
