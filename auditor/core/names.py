@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from functools import cache
+from functools import cache, lru_cache
 
 from auditor.core.splits import SPLIT_WORD
 
@@ -169,7 +169,17 @@ def unglued(name: str) -> str:
 
 def split_of(name: str, declared: Collection[str]) -> str | None:
     """The split named by the outermost part of the path that names one."""
-    return next((token[0] for part in unglued(name).split("/") if (token := split_token(part, declared))), None)
+    above, _, last = name.rpartition("/")
+    return (above and _split_of_folder(above, tuple(declared))) or _split_of_part(last, declared)
+
+
+@lru_cache(maxsize=1024)  # its files come by the million
+def _split_of_folder(name: str, declared: tuple[str, ...]) -> str | None:
+    return next(filter(None, (_split_of_part(each, declared) for each in name.split("/"))), None)
+
+
+def _split_of_part(part: str, declared: Collection[str]) -> str | None:
+    return token[0] if (token := split_token(unglued(part), declared)) else None
 
 
 def lies_in(name: str, *folders: str) -> bool:

@@ -46,7 +46,8 @@ def with_types(survey: Survey, kinds: Typed, stated: FileType | None = None) -> 
         return kinds
     if known and not _outrank(survey, {main: own}, known, media):
         return kinds
-    beside = _of_other_splits(survey, plain, own) if _split_of(survey, own[0]) else {}
+    del plain[main]
+    beside = _of_other_splits(survey, plain, own) if plain and _split_of(survey, own[0]) else {}
     return _moved({None: [*unknown, *known]}, beside | {main: own})
 
 

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import takewhile
 
 from auditor.core import names
 from auditor.core.packed import column
@@ -32,8 +33,8 @@ def _grouped(entries: Sequence[Entry], split_of: Callable[[str], str | None]) ->
 def by_words(entries: Sequence[Entry], words: Sequence[str]) -> Named:
     """Groups files by the outermost path part that names a split, unless all share it, as in train_data/test.csv."""
     shared = os.path.commonprefix([entry.name for entry in entries]).rfind("/") + 1
-    inner = {names.split_of(entry.name[shared:], words) for entry in entries} if shared else {None}
-    start = shared if len(inner) > 1 and None not in inner else 0
+    inner = list(takewhile(bool, (names.split_of(entry.name[shared:], words) for entry in entries if shared)))
+    start = shared if len(inner) == len(entries) and len(set(inner)) > 1 else 0
     return _grouped(entries, lambda name: names.split_of(name[start:], words))
 
 

@@ -28,11 +28,11 @@ from auditor.readers.compression import Content, unpacked
 from auditor.readers.reading import Reading
 from auditor.storage.stream import Stream
 
-_HELD_WHOLE = 64 << 20
 _LONGEST_TAG = 1 << 16  # longer values are left in the file
 _PIXEL_TAGS = (0x7FE00010, 0x7FE00008, 0x7FE00009)
+_PLACE_TAGS = (0x0020000E, 0x00200037, 0x00200032)  # the series, and the orientation and position of the image
 _NO_LENGTH = 0xFFFFFFFF
-_META_START = 144
+_META_START, _META_BYTES = 144, 1 << 10
 _DEFLATED = uid.DeflatedExplicitVRLittleEndian.encode()
 # With the marker that starts a frame. pydicom passes over holes in JPEG, and fails on some wrappers of JPEG 2000.
 _OWN_CODECS = {
@@ -68,12 +68,16 @@ def check_file(reading: Reading, stream: Stream) -> None:
             reading.measures[content.name] = Measure(int(bool(element)), series=series, position=position)
 
 
+class _Buffered(io.BufferedReader):
+    name = ""  # pydicom asks for it, to open the file again
+
+
 def _opened(content: Content, stream: Stream) -> tuple[Any, int]:
     """The file, and the size of what pydicom will read: it inflates a deflated one whole."""
-    is_deflated = _DEFLATED in content.peek(1 << 10)
-    if stream.size > _HELD_WHOLE and not (content.codec or is_deflated):
+    is_deflated = _DEFLATED in (content.peek(_META_BYTES) if content.codec else stream.head(_META_BYTES))
+    if not (content.codec or is_deflated):
         stream.seek(0)
-        return stream, stream.size
+        return _Buffered(stream), stream.size
     size = len(data := content.take(MAX_RECORD_BYTES + 1))
     if is_deflated:
         start = _META_START + int.from_bytes(data[_META_START - 4 : _META_START], "little")
@@ -149,17 +153,25 @@ def _decoded(dataset: Any, syntax: Any, file: Any, frames: int) -> Iterator[obje
         raise
 
 
+def _raw(dataset: Any, tag: int) -> bytes:
+    """pydicom would take as long to convert these as to read the file."""
+    element = dataset.get_item(tag)
+    return (element.value or b"").strip(b" \0") if element else b""
+
+
 def _place(dataset: Any) -> tuple[str, float]:
     """A digest of the slice's stack, and its position in it. Neither gives the value of a tag away."""
-    series = dataset.SeriesInstanceUID.encode()
-    directions = [round(float(each), 2) + 0 for each in dataset.get("ImageOrientationPatient") or ()]
-    if directions and dataset.get("ImagePositionPatient"):
-        a, b, c, d, e, f = map(float, dataset.ImageOrientationPatient)
+    series, orientation, origin = (_raw(dataset, each) for each in _PLACE_TAGS)
+    if not series:
+        raise ValueError
+    directions = list(map(float, orientation.split(b"\\"))) if orientation else []
+    if directions and origin:
+        a, b, c, d, e, f = directions
         normal = (b * f - c * e, c * d - a * f, a * e - b * d)
-        position = sum(one * float(other) for one, other in zip(normal, dataset.ImagePositionPatient, strict=True))
+        position = sum(one * float(other) for one, other in zip(normal, origin.split(b"\\"), strict=True))
     else:
         position = float(dataset.InstanceNumber)
-    digest = blake3(b"%b %a" % (series, directions)).digest()
+    digest = blake3(b"%b %a" % (series, [round(each, 2) + 0 for each in directions])).digest()
     if not math.isfinite(position):
         raise ValueError
     return digest[:8].hex(), round(position + int.from_bytes(digest[8:12]) / 1e6, 3)

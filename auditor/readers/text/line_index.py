@@ -1,6 +1,7 @@
 """Where the lines of a piece of text lie."""
 
 import re
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,10 +17,27 @@ class LineIndex:
     def __init__(self, piece: bytearray) -> None:
         self.piece = piece if piece.endswith(b"\n") else piece + b"\n"
         self._codes = np.frombuffer(self.piece, np.uint8)
-        self._feeds = np.flatnonzero(self._codes == _FEED)
-        self.starts = np.append(0, self._feeds[:-1] + 1)
-        self.firsts = self._codes[self._after_indents()]  # each line's first byte that is no space
-        self.are_filled = self.firsts != _FEED
+        self._are_feeds = self._codes == _FEED
+
+    @cached_property
+    def _feeds(self) -> Any:
+        return np.flatnonzero(self._are_feeds)
+
+    @cached_property
+    def starts(self) -> Any:
+        return np.append(0, self._feeds[:-1] + 1)
+
+    @cached_property
+    def firsts(self) -> Any:
+        """Each line's first byte that is no space."""
+        return self._codes[self._after_indents()]
+
+    @cached_property
+    def are_filled(self) -> Any:
+        """Counting lines is twice as fast as finding them, and will do if none starts with a space or its end."""
+        may_be_spaces = self._codes <= ord(" ")
+        may_be_spaces[1:] &= self._are_feeds[:-1]
+        return self.firsts != _FEED if may_be_spaces.any() else np.ones(np.count_nonzero(self._are_feeds), bool)
 
     def _after_indents(self) -> Any:
         places = self.starts.copy()

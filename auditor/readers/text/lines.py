@@ -18,7 +18,7 @@ from auditor.storage.stream import Stream
 TEXT_BYTES = 1 << 16
 _STEP = 1 << 18
 _HOLE = bytes(8)  # more than any character has
-_CONTROL = re.compile(r"[\0-\x07\x0e-\x19\x1c-\x1f]")
+CONTROLS = bytes((*range(0x08), *range(0x0E, 0x1A), *range(0x1C, 0x20)))
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _AS_LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}  # so that rows which differ in one stay apart
 
@@ -114,8 +114,9 @@ def as_text(head: bytes) -> str:
 
 def is_text(head: bytes) -> bool:
     """Whether a file starts as text does, in whatever encoding. One odd byte does not say otherwise."""
-    start = as_text(head[:HEAD_BYTES])
-    return bool(start) and len(_CONTROL.findall(start)) <= len(start) // 100 and not start.startswith("%PDF")
+    start = as_text(head[:HEAD_BYTES]).encode()
+    controls = len(start) - len(start.translate(None, CONTROLS))
+    return bool(start) and controls <= len(start) // 100 and not start.startswith(b"%PDF")
 
 
 def text_at_start(stream: Stream, size: int = TEXT_BYTES) -> str:

@@ -12,12 +12,12 @@ from auditor.core.vocabulary import Code
 from auditor.readers.compression import Content, unpacked
 from auditor.readers.reading import Reading
 from auditor.readers.text import encodings
+from auditor.readers.text.lines import CONTROLS
 from auditor.storage.stream import Stream
 
 _PIECE_BYTES = 1 << 20
 _BYTES_WORTH_ARROW = 1 << 19
 _HOLE = bytes(8)  # more than any character has
-_CONTROLS = bytes((*range(0x08), *range(0x0E, 0x1A), *range(0x1C, 0x20)))
 _CONTROLS_IN_NOISE, _NOISE_BYTES = 4, 256  # random bytes have one in ten
 _LAST_CHARACTER = re.compile(rb"([\xc2-\xf4][\x80-\xbf]{0,2})?\Z")
 
@@ -42,36 +42,41 @@ def _from_wide(content: Content, encoding: str) -> Iterator[bytes]:
         raise Damage(Code.FILE_CORRUPT, f"is not {encoding.upper()}, as its first bytes say.") from None
 
 
-def _chunks(content: Content) -> Iterator[bytes]:
-    """Without a byte order mark, and in UTF-8 if there was one."""
+def _filler(content: Content) -> Callable[[bytearray], bytearray]:
+    """Makes a new piece of some bytes and those that come next: without a byte order mark, and in UTF-8 after one."""
     if (encoding := encodings.by_mark(content.peek(4))) in ("utf-16", "utf-32"):
-        yield from _from_wide(content, encoding)
-        return
+        chunks = _from_wide(content, encoding)
+        return lambda start: start + next(chunks, b"")
     content.skip(len(codecs.BOM_UTF8) if encoding else 0)
-    yield from iter(lambda: content.take(_PIECE_BYTES), b"")
+
+    def filled(start: bytearray) -> bytearray:
+        piece = bytearray(len(start) + min(max(_PIECE_BYTES, len(start)), content.size or MAX_LINE_BYTES))
+        piece[: len(start)] = start
+        size = len(start) + content.readinto(memoryview(piece)[len(start) :])
+        return piece if size == len(piece) else piece[:size]
+
+    return filled
 
 
 def pieces(content: Content, cut: Cut) -> Iterator[bytearray]:
     """Raises Damage at a zeroed block. Carriage returns end lines only in text that starts without line feeds."""
-    piece, ends_with_returns = bytearray(), None
-    for chunk in _chunks(content):
+    filled, rest, ends_with_returns = _filler(content), bytearray(), None
+    while len(piece := filled(rest)) > len(rest):
         if ends_with_returns is None:
-            ends_with_returns = b"\n" not in chunk and b"\r" in chunk
-        start = max(0, len(piece) - len(_HOLE))
-        piece += chunk.replace(b"\r", b"\n") if ends_with_returns else chunk
-        if piece.find(0, start) >= 0 and (at := piece.find(_HOLE, start)) >= 0:
+            ends_with_returns = b"\n" not in piece and b"\r" in piece
+        piece = piece.replace(b"\r", b"\n") if ends_with_returns else piece
+        if 0 in piece and (at := piece.find(_HOLE)) >= 0:
             offset = max(0, content.tell() - len(piece) + at)
             raise Damage(Code.FILE_CORRUPT, f"has NUL bytes at byte {offset}, as a zeroed block has.", offset=offset)
-        if at := cut(piece):
-            rest = piece[at:]
-            del piece[at:]
-            yield piece
-            piece = rest
-        elif len(piece) > MAX_LINE_BYTES:
+        rest = piece[(end := cut(piece)) :]
+        if len(rest) > MAX_LINE_BYTES:
             raise too_large("a line", MAX_LINE_BYTES)
+        if end:
+            del piece[end:]
+            yield piece
     content.check_end()
-    if piece:
-        yield piece
+    if rest:
+        yield rest
 
 
 class Spelling(NamedTuple):
@@ -104,11 +109,11 @@ def spelling_of(piece: bytearray) -> Spelling:
 
 def _has_noise(piece: bytearray) -> bool:
     """Whether control characters lie among bytes that are no UTF-8. No encoding has both."""
-    if len(piece) - len(piece.translate(None, _CONTROLS)) < _CONTROLS_IN_NOISE:
+    if len(piece) - len(piece.translate(None, CONTROLS)) < _CONTROLS_IN_NOISE:
         return False
     parts = (piece[at : at + _NOISE_BYTES] for at in range(0, len(piece), _NOISE_BYTES // 2))
     return any(
-        len(part) - len(part.translate(None, _CONTROLS)) >= _CONTROLS_IN_NOISE
+        len(part) - len(part.translate(None, CONTROLS)) >= _CONTROLS_IN_NOISE
         and encodings.sound_and_stray(part)[1] > 2 * _CONTROLS_IN_NOISE
         for part in parts
     )

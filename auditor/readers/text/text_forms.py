@@ -51,7 +51,7 @@ class _Conll(Form):
         return match.end() if (match := _UP_TO_LAST_BLANK_LINE.match(data)) else 0
 
     def rows(self, lines: LineIndex) -> tuple[Any, Any]:
-        are_tokens = lines.are_filled.copy()
+        are_tokens = lines.firsts != ord("\n")
         for line in np.flatnonzero(lines.firsts == _DOCUMENT_START[0]):
             are_tokens[line] = not lines.piece.startswith(_DOCUMENT_START, lines.starts[line])
         edges = np.flatnonzero(np.diff(are_tokens, prepend=False, append=False))

@@ -142,7 +142,7 @@ class TextDocuments(FileType):
     def read(self, reading: Reading) -> Iterator[Block]:
         from auditor.readers.text import documents
 
-        return documents.read(reading, documents.text_of)
+        return documents.read(reading, documents.TEXTS)
 
 
 class JsonDocuments(FileType):
@@ -154,7 +154,7 @@ class JsonDocuments(FileType):
     def read(self, reading: Reading) -> Iterator[Block]:
         from auditor.readers.text import documents
 
-        return documents.read(reading, documents.object_of)
+        return documents.read(reading, documents.OBJECTS)
 
 
 class SideText(CheckedType):
