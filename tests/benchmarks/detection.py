@@ -2,12 +2,16 @@
 
 import gzip
 import json
+import pickle
 import random
 from contextlib import closing
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+import safetensors.numpy
+import yaml
+from pydicom.uid import JPEGBaseline8Bit
 
 from auditor.core.spec import DatasetSpec
 from auditor.core.vocabulary import Depth
@@ -16,6 +20,7 @@ from auditor.run.engine.pool import Pool
 from tests.benchmarks.measure import Figure
 from tests.readers.codecs import faults
 from tests.readers.specimens import array_record, arrow, idx, written
+from tests.support import scans, sensors, tensors
 from tests.support.media import SOUND_TYPES, VIDEO_TYPES, film, photo, saved, scene, sound
 from tests.support.writers import example, framed, tar, write
 
@@ -58,6 +63,35 @@ def _records():
     yield "idx", "a-idx3-ubyte", idx(100, 28, 28)
 
 
+def _types():
+    rng = np.random.default_rng(0)
+    latents, rows = (
+        {"x": rng.random(20_000, np.float32)},
+        [{"id": at, "text": rng.bytes(20).hex()} for at in range(1000)],
+    )
+    volume = scans.voxels((32, 32, 32))
+    yield "text", "a.txt", "".join(f"Zeile {row['id']} über {row['text']}\n" for row in rows).encode()
+    yield "json", "object.json", json.dumps({"version": 1, "data": rows}).encode()
+    for name, content in {
+        "a.xml": ("<rows>" + "".join(f"<row>{row['text']}</row>\n" for row in rows) + "</rows>").encode(),
+        "a.yaml": yaml.dump(rows).encode(),
+        "a.safetensors": safetensors.numpy.save(latents),
+        "a.pt": tensors.torch_zip(latents),
+        "legacy.pt": tensors.torch_legacy(latents),
+        "a.pkl": pickle.dumps(rows),
+        "a.nii": scans.nifti(volume),
+        "a.nii.gz": scans.packed(volume),
+        "a.dcm": scans.dicom(side=256),
+        "jpeg.dcm": scans.dicom(syntax=JPEGBaseline8Bit, side=768),
+        "a.ply": sensors.ply(5000),
+        "text.ply": sensors.ply(1000, text=True),
+        "a.pcd": sensors.pcd(5000),
+        "a.pcd.bin": sensors.points(4000, 5).tobytes(),
+        "a.mcap": sensors.mcap(100, 1000, chunk_size=20_000),
+    }.items():
+        yield "files", name, content
+
+
 def _passes(pool, kind, path, content):
     write(path, content)
     return Audit(DatasetSpec("toy", str(path), format=kind), Depth.PIPELINE, pool).run().run.status == "passed"
@@ -65,7 +99,7 @@ def _passes(pool, kind, path, content):
 
 def shares(root):
     with closing(Pool()) as pool:
-        for kind, name, content in (*_media(), *_records()):
+        for kind, name, content in (*_media(), *_records(), *_types()):
             path = root / "faults" / name
             assert _passes(pool, kind, path, content), name
             for what, fault in FAULTS.items():
