@@ -26,6 +26,7 @@ SOUND = {
     "Latin-1": ("a.txt", TEXT.encode("latin-1")),
     "UTF-16": ("a.txt", TEXT.encode("utf-16")),
     "other separators inside lines": ("a.txt", TEXT.replace(" of ", "\u2028\x85\f")),
+    "a stray NUL": ("a.txt", "a\0\n" + "b\n" * 39),
     "gzip": ("a.txt.gz", gzip.compress(TEXT.encode())),
     "CoNLL": ("a.txt", CONLL),
     "CoNLL from Windows": ("a.conll", CONLL.replace("\n", "\r\n")),

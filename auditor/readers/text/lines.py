@@ -18,6 +18,7 @@ from auditor.storage.stream import Stream
 TEXT_BYTES = 1 << 16
 _STEP = 1 << 18
 _HOLE = bytes(8)  # more than any character has
+_FEW_BYTES = 32
 CONTROLS = bytes((*range(0x08), *range(0x0E, 0x1A), *range(0x1C, 0x20)))
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _AS_LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}  # so that rows which differ in one stay apart
@@ -116,7 +117,7 @@ def is_text(head: bytes) -> bool:
     """Whether a file starts as text does, in whatever encoding. One odd byte does not say otherwise."""
     start = as_text(head[:HEAD_BYTES]).encode()
     controls = len(start) - len(start.translate(None, CONTROLS))
-    return bool(start) and controls <= len(start) // 100 and not start.startswith(b"%PDF")
+    return bool(start) and controls <= len(start) // 100 + (len(start) > _FEW_BYTES) and not start.startswith(b"%PDF")
 
 
 def text_at_start(stream: Stream, size: int = TEXT_BYTES) -> str:

@@ -22,6 +22,7 @@ def check_file(reading: Reading, stream: Stream) -> None:
         for piece in plain_text.checked_pieces(content):
             feeds, is_line_open = feeds + piece.count(b"\n"), not piece.endswith(b"\n")
         # Templates and other dialects go wrong before their end.
-        if "end of stream" in problem or (place and place.line >= feeds + is_line_open and not place.column):
+        is_at_end = place and place.line >= feeds + is_line_open and not place.column
+        if "end of stream" in problem or (is_at_end and (is_line_open or "':'" not in problem)):
             raise content.cut_short("before the end of its YAML", None, content.tell())
     reading.unparsed.append(content.name)
