@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.lab import codes, files, found
-from tests.support.labelled import put
+from tests.support.labelled import edit_json, put
 from tests.support.scans import nnunet, organs, packed, voxels
 
 MASK, CHANNEL = "labelsTr/limb_001.nii.gz", "imagesTr/limb_001_0001.nii.gz"
@@ -70,8 +70,10 @@ def test_the_decathlon_has_all_channels_in_one_file(lab, data):
         (["case_{0}/imaging.nii.gz"], "case_{0}/segmentation.nii.gz"),
         (["volume-{0}.nii.gz"], "segmentation-{0}.nii.gz"),
         (["images/{0}.nii.gz"], "labels/{0}.nii.gz"),
+        (["s{0}/ct.nii.gz"], "s{0}/segmentations/liver.nii.gz"),
+        (["imagesTr/a-{0}__CT.nii.gz", "imagesTr/a-{0}__PT.nii.gz"], "labelsTr/a-{0}.nii.gz"),
     ],
-    ids=["BraTS", "KiTS", "LiTS", "folders"],
+    ids=["BraTS", "KiTS", "LiTS", "folders", "TotalSegmentator", "HECKTOR"],
 )
 def test_masks_are_told_by_their_names(lab, data, volumes, mask):
     for at in range(10):
@@ -82,3 +84,22 @@ def test_masks_are_told_by_their_names(lab, data, volumes, mask):
     (data / mask.format(4)).unlink()
     run = lab.check()
     assert (files(run, "annotation_invalid"), files(run, "file_missing")) == ([mask.format(2)], [mask.format(4)])
+    for each in volumes:
+        (data / each.format(6)).unlink()
+    assert set(files(lab.check("stat"), "file_missing")) & {each.format(6) for each in volumes}
+
+
+def test_cases_without_masks_are_a_split_of_their_own(lab, data):
+    for split, parts in (("Training", ("t1", "t2", "seg")), ("Validation", ("t1", "t2"))):
+        put(
+            data,
+            {f"{split}Data/b_{split}_{at}/b_{split}_{at}_{each}.nii.gz": packed() for at in range(4) for each in parts},
+        )
+    run = lab.check("scan")
+    assert (run.findings, found(run)) == ((), {"training": 4, "validation": 4})
+
+
+def test_a_promised_split_may_not_be_lost_whole(lab, data):
+    put(data, nnunet())
+    edit_json(data / "dataset.json", lambda stated: stated.update(numTest=2))
+    assert codes(lab.check("scan")) == ["size_mismatch"]

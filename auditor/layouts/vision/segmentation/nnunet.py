@@ -19,7 +19,7 @@ from auditor.plan.survey import Survey
 DESCRIPTION = "dataset.json"
 _SPLITS = {"Tr": "train", "Va": "validation", "Ts": "test"}
 _SIZES = {"train": "numTraining", "validation": "numValidation", "test": "numTest"}
-_CHANNEL = re.compile(r"_\d{4}$")
+_CHANNEL = re.compile(r"(_\d{4}|__[A-Za-z]+)$")  # or named, as in HECKTOR, where each has a grid of its own
 
 
 class _Promises(NamedTuple):
@@ -75,7 +75,7 @@ def plan(survey: Survey, root: str) -> Plan:
         absent = _absent(own, mark, channels if has_channels else [""])
         split = labelled_images.as_declared(survey, split)
         labelled_images.report_absent(survey, ((root + name + ending, why) for name, why in absent), split)
-        if own or mark == "Tr":
+        if own or mark == "Tr" or (promises.sizes or {}).get(_SPLITS[mark]):
             found[split] = [each for each in own.values() if each.channels]
     firsts = {name: [each.first for each in own] for name, own in found.items()}
     splits = cases.in_splits(survey, firsts, [each for own in found.values() for each in own])
@@ -102,7 +102,8 @@ def _cases(images: dict[str, Entry], masks: dict[str, Entry], has_channels: bool
 
 def _absent(found: dict[str, Case], mark: str, channels: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Each missing file, without its ending, and why it should be there."""
-    needs_masks = mark == "Tr" or sum(bool(each.masks) for each in found.values()) >= USUAL_SHARE * len(found)
+    with_masks = sum(bool(each.masks) for each in found.values())
+    needs_masks = mark == "Tr" or with_masks >= (1 if mark == "Va" else USUAL_SHARE * len(found))
     for name, case in found.items():
         there = f"{(case.first if case.channels else case.masks[0]).name} is there"
         yield from ((f"images{mark}/{name}{each}", there) for each in channels if each not in case.channels)
@@ -118,7 +119,8 @@ def _labels(splits: dict[str, list[Case]], description: str, promises: _Promises
         sizes=[
             StatedSize(each.name, "", case.first.name, split)
             for split, case in every
-            for each in sorted(case.channels.values())[1:]
+            for channel, each in sorted(case.channels.items())[1:]
+            if channel[1:].isdigit()
         ],
         mask_values=[MaskValues(description, masks, promises.values)] if promises.values else [],
     )

@@ -133,5 +133,6 @@ def by_analogy(name: str, example: str, partner: str) -> str:
     while own and other and own[0] == other[0] and other not in names.base(partner):  # and their prefix
         own, other = own[1:], other[1:]
     base = names.base(partner).replace(other, own, 1) if other and other in names.base(partner) else names.base(name)
+    base = names.base(partner) if names.base(name) == names.base(example) else base
     folders = dict(zip(example.split("/")[:-1], name.split("/")[:-1], strict=False))
     return join(*(folders.get(each, each) for each in partner.split("/")[:-1]), base)

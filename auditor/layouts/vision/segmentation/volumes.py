@@ -29,6 +29,17 @@ def _form(entry: Entry) -> str:
     return names.family(names.without_split(entry.name))
 
 
+def _masks(files: dict[Entry, tuple[Words, bool]], root: str) -> Iterator[tuple[Entry, Words]]:
+    """Each mask with the words of its case. In s1/segmentations/liver.nii, beside s1/ct.nii, those are the folder's."""
+    starts = {words[:at] for words, is_mask in files.values() if not is_mask for at in range(len(words) + 1)}
+    masks = {entry: words for entry, (words, is_mask) in files.items() if is_mask}
+    are_organs = starts.isdisjoint(masks.values())
+    for entry, words in masks.items():
+        home, _, folder = names.folder(entry.name[len(root) :]).rpartition("/")
+        is_an_organ = are_organs and home[-1:].isdigit() and MASK_WORD.fullmatch(folder.lower())
+        yield entry, _words(f"{home}/")[0] if is_an_organ else words
+
+
 def cases_at(survey: Survey, root: str) -> list[Case]:
     """A volume goes with the mask whose words its own start with, as a_t1 and a_flair do with a_seg.
 
@@ -37,21 +48,25 @@ def cases_at(survey: Survey, root: str) -> list[Case]:
     listed = (name for name in survey.ending_in(".nii", ".nii.gz") if name.startswith(root))
     files = {entry: _words(entry.name[len(root) :]) for entry in filter(None, map(survey.candidates.named, listed))}
     found = defaultdict[Words, Case](lambda: Case({}, []))
-    for entry, (words, is_mask) in files.items():
-        if is_mask:
-            found[words].masks.append(entry)
+    for entry, words in _masks(files, root):
+        found[words].masks.append(entry)
     unmatched = {}
     for entry, words in ((entry, words) for entry, (words, is_mask) in files.items() if not is_mask):
         if at := next((at for at in range(len(words), 0, -1) if words[:at] in found), 0):
             found[words[:at]].channels[" ".join(words[at:])] = entry
         else:
             unmatched[entry] = words
-    channels = {(_form(entry), name) for case in found.values() for name, entry in case.channels.items()}
+    channels = {
+        (len(files[entry][0]) if name else _form(entry), name)
+        for case in found.values()
+        for name, entry in case.channels.items()
+    }
     paired = sum(bool(each.channels) for each in found.values())
     if paired < 2 or 2 * paired < len(found) or 2 * size_of(files) < size_of(survey.candidates):
         return []
     for entry, words in unmatched.items():  # those that are named like volumes with masks
-        if at := next((at for at in range(1, len(words) + 1) if (_form(entry), " ".join(words[at:])) in channels), 0):
+        forms = ((len(words) if words[at:] else _form(entry), " ".join(words[at:])) for at in range(1, len(words) + 1))
+        if at := next((at for at, form in enumerate(forms, 1) if form in channels), 0):
             found[words[:at]].channels[" ".join(words[at:])] = entry
     placed = sum(len(each.channels) + len(each.masks) for each in found.values())
     return list(found.values()) if 2 * placed > len(files) else []
