@@ -63,6 +63,9 @@ def _of_kitti(survey: Survey, folders: dict[str, list[Entry]]) -> Iterator[tuple
             survey.missing(sweep, labels.name, None)
         yield labels, sweep, _VALUE_BYTES
     for folder, with_labels in labelled.items():
+        if folder not in folders and not survey.inside(folder) and not survey.selection.excludes(min(with_labels)):
+            fact = f"{folder} has no sweeps, although there are labels for {len(with_labels)}."
+            survey.report(Code.ODDITY, fact, "Restore it, unless it was left out on purpose.", file=folder)
         lacking = [each.name for each in folders.get(folder, ()) if each.name not in with_labels]
         for sweep in lacking if 3 * len(lacking) <= len(with_labels) else ():  # or else only some frames are labelled
             name = f"{folder.removesuffix('velodyne')}labels/{names.bare_stem(sweep)}.label"

@@ -156,9 +156,7 @@ class Checks:
             elif is_outvoted and not head and not (is_text or (named and named.traits.may_be_empty)):
                 self._reading.damaged(entry.name, Damage(Code.FILE_EMPTY, "is empty.", complete=True))
             elif is_outvoted and head and not (is_text and any(head)):
-                self._reading.damaged(
-                    entry.name, self._reading.not_a("the type that its name says", head, complete=True)
-                )
+                self._reading.damaged(entry.name, self._reading.not_a("a file with such a name", head, complete=True))
 
 
 def _siblings(name: str) -> str:

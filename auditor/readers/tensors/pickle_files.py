@@ -8,10 +8,11 @@ from auditor.readers.compression import Content, unpacked
 from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.reading import Reading
 from auditor.readers.tensors import torch_files
-from auditor.readers.tensors.types import LEGACY_START
+from auditor.readers.tensors.types import LEGACY_START, OF_JOBLIB_ALONE
 from auditor.storage.stream import Stream
 
 _ZIP = b"PK\x03\x04"
+_NO_PICKLE = re.compile(_ZIP + b"|" + OF_JOBLIB_ALONE)
 _OF_JOBLIB = b"joblib.numpy_pickle"
 _STEP = 1 << 20
 
@@ -23,7 +24,7 @@ def check_file(reading: Reading, stream: Stream) -> None:
     with unpacked(stream, zlib=True) as content:
         if re.match(LEGACY_START, content.peek(HEAD_BYTES), re.S):
             torch_files.check_legacy(reading, content, stream)
-        elif not (content.peek(len(_ZIP)) == _ZIP or _are_pickles(content, stream)):
+        elif _NO_PICKLE.match(content.peek(len(_ZIP))) or not _are_pickles(content, stream):
             reading.unparsed.append(stream.entry.name)
 
 

@@ -115,3 +115,8 @@ def test_the_tables_of_nuscenes_tie_labels_to_sweeps(lab, data):
     assert lab.check("scan").findings == ()
     write(data / sweeps[3]["filename"], points(96, 5).tobytes())
     assert files(lab.check("scan"), "annotation_invalid") == [labels[3]["filename"]]
+
+
+def test_a_sequence_with_labels_and_no_sweeps_is_an_oddity(lab, data):
+    put(data, kitti() | {"01/labels/000000.label": bytes(40)})
+    assert files(lab.check("stat"), "oddity") == ["01/velodyne"]

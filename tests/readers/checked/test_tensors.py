@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import lzma
 import os
 import pickle
 import struct
@@ -120,3 +121,9 @@ def test_nothing_is_unpickled(tmp_path):
 @pytest.mark.parametrize("name", ["train.pt", "site.pth"])
 def test_text_with_such_an_ending_is_no_damage(tmp_path, name):
     assert verdict(tmp_path, name, "Olá, mundo.\n") == "digested"
+
+
+def test_a_pickle_is_known_by_its_start_and_raw_lzma_is_no_damage(tmp_path):
+    assert verdict(tmp_path, "ind.cora.allx", pickle.dumps(np.arange(99), 2)[:-9]) == "file_truncated"
+    content = pickle.dumps(ROWS)
+    assert checked(tmp_path, {"a.pkl": content, "b.pkl": lzma.compress(content, lzma.FORMAT_ALONE)}).findings == ()
