@@ -10,25 +10,28 @@ WITH_ROWS = ("arff", "ts", *_CONLL)
 EXTENSIONS = ("txt", "text", "md", "rst", *WITH_ROWS)
 _ROLE = re.compile(
     r"(?<![^\W_])(src|source|tgt|trg|target|text|sent(ence)?s|words|labels?|tags|in|out|inputs?|outputs?|questions?"
-    r"|answers?|ref|complex|simple)(?![^\W_])",
+    r"|answers?|ref|complex|simple|seq\.(in|out)|[xy]|subject|article|title|document|summary)(?![^\W_])",
     re.I,
 )
 _SHORT_CODE = re.compile(r"([a-z]{2})([-_][A-Z][A-Za-z]{1,3})?")
 _LONG_CODE = re.compile(
     r"[a-z]{3}_[A-Z][a-z]{3}|ara|ben|ces|cmn|deu|eng|fin|fra|hin|ita|jpn|kor|nld|pol|por|ron|rus|spa|swe|tur|ukr|vie|zho"
 )
+_MONOLINGUAL = re.compile(r"(?<![a-z])mono(lingual)?(?![a-z])", re.I)
 _WORD_LIST = re.compile(r"(?<![a-z])(dict|merges|codes|mapping|stop_?words|urls|ids|requirements)(?![a-z])", re.I)
 
 
 @cache
 def _short_codes() -> frozenset[str]:
-    """Without `aa`, which is how `split` ends its first piece."""
+    """Without `aa`, which is how `split` ends its first piece, and `in`."""
     from locale import locale_alias
 
-    return frozenset(name[:2] for name in locale_alias if re.match(r"[a-z]{2}(_|$)", name)) - {"aa"}
+    return frozenset(name[:2] for name in locale_alias if re.match(r"[a-z]{2}(_|$)", name)) - {"aa", "in"}
 
 
 def _is_language(part: str) -> bool:
+    if part in EXTENSIONS:  # such as .ts, which is also Tsonga
+        return False
     return code[1] in _short_codes() if (code := _SHORT_CODE.fullmatch(part)) else bool(_LONG_CODE.fullmatch(part))
 
 
@@ -44,18 +47,26 @@ def side_of(name: str) -> tuple[str, str]:
     return f"{names.folder(name)}/{'.'.join(filter(None, re.split(r'[-_. ]', rest)))}", side
 
 
+def may_be_parallel(name: str) -> bool:
+    return may_be_text(name) and not _MONOLINGUAL.search(name)
+
+
 def is_conll(name: str) -> bool:
     return names.extension(name) in _CONLL or name.endswith("_conll")
 
 
+def ends_with_a_side(name: str) -> bool:
+    stem, _, ending = names.uncompressed(names.base(name)).rpartition(".")
+    return bool(stem) and ending not in EXTENSIONS and side_of(name)[1].rpartition(".")[2] == ending
+
+
 def is_surely_text(name: str) -> bool:
     """Whether the ending says so, whatever commas and tabs its lines have."""
-    ending = names.uncompressed(names.base(name)).rpartition(".")[2]
-    return names.extension(name) in EXTENSIONS or ("." in names.base(name) and side_of(name)[1] == ending)
+    return names.extension(name) in EXTENSIONS or ends_with_a_side(name)
 
 
 def may_be_text(name: str) -> bool:
-    """Other endings are of formats whose lines mean nothing by themselves, such as .obj and .svg."""
+    """Other endings may be of formats whose lines mean nothing by themselves, such as .obj and .svg."""
     return not names.extension(name) or is_surely_text(name) or names.split_of(names.base(name), ()) is not None
 
 

@@ -112,7 +112,9 @@ def _parallel(entries: Sequence[Entry]) -> Iterator[Shard]:
     groups = defaultdict[str, list[Array]](list)
     for entry in entries:
         shared, side = text_names.side_of(entry.name)
-        groups[shared].append(Array(side or "text", entry.name))
+        groups[shared if text_names.may_be_parallel(entry.name) else entry.name].append(
+            Array(side or "text", entry.name)
+        )
     by_name = {each.name: each for each in entries}
     has_parallel_files = any(len(own) > 1 for own in groups.values())
     for own in groups.values():
@@ -123,14 +125,20 @@ def _parallel(entries: Sequence[Entry]) -> Iterator[Shard]:
 
 
 def _report_lone_sides(survey: Survey, splits: Sequence[SplitPlan]) -> None:
-    """Other splits may lack their targets, but not the one to train on."""
+    """Other splits may lack their targets, but the one to train on has each side that they all have."""
 
-    def pair_of(shard: Shard) -> str:
+    def corpus_of(shard: Shard) -> str:
         return names.without_split(text_names.side_of(shard.name)[0])
 
-    parallel = {pair_of(each): each for split in splits for each in split.shards if len(each.files) > 1}
-    for split in (each for each in splits if is_training(each.name) and parallel):
-        for shard in split.shards:
-            if len(shard.files) == 1 and text_names.side_of(shard.name)[1] and (other := parallel.get(pair_of(shard))):
-                fact = f"{shard.name} has no other side, although {other.files[0].name} has {other.files[1].name}."
+    def sides_of(shard: Shard) -> set[str]:
+        return {text_names.side_of(each.name)[1] for each in shard.files}
+
+    others = defaultdict[str, list[Shard]](list)
+    for shard in (each for split in splits if not is_training(split.name) for each in split.shards if each.files[1:]):
+        others[corpus_of(shard)].append(shard)
+    for split in (each for each in splits if is_training(each.name) and others):
+        for shard in (each for each in split.shards if corpus_of(each) in others and any(sides_of(each))):
+            example, *more = others[corpus_of(shard)]
+            if lacking := sides_of(example).intersection(*map(sides_of, more)) - sides_of(shard):
+                fact = f"{shard.name} has no side `{min(lacking)}`, although {example.name} has one."
                 survey.report(Code.FILE_MISSING, fact, "Restore it.", split=split.name, file=shard.name)

@@ -35,12 +35,26 @@ def many(pattern, count, content):
 AB, XYZ = csv("a", "b"), csv("x", "y", "z")
 TOPICS = {f"questions_{topic}.jsonl": lines("q") for topic in "abcdefghij"}
 TEXT, OBJECT = "Some words in a line.\n" * 20, json.dumps({"question": "why", "answer": 1})
+PROSE = " ".join(f"word{letter}," for letter in "abcdefghijklmnopqrstuvwxyz")
 FOLDERS = {
     "lines of text": (
         dict.fromkeys(("wiki.train.tokens", "wiki.test.tokens", "vocab.txt"), TEXT),
         {"train": ("text", 1), "test": ("text", 1)},
     ),
     "parallel text": (dict.fromkeys(("train.de", "train.en", "dict.de.txt"), TEXT), {"train": ("text", 2)}),
+    "test sets of corpora": (
+        dict.fromkeys(("eng.train", "eng.testa", "newstest2014.de", "tst2013.vi", "devtest/a.txt"), TEXT),
+        dict.fromkeys(("train", "testa", "newstest2014", "tst2013", "devtest"), ("text", 1)),
+    ),
+    "one text in several forms": (dict.fromkeys(("a_TRAIN.arff", "a_TRAIN.txt"), TEXT), {"train": ("text", 1)}),
+    "CoNLL named as a table": ({"train.tsv": "The\tO\nflu\tB\n\n" * 9}, {"train": ("text", 1)}),
+    "text beside its metadata": (
+        {"dev/eng_Latn.dev": TEXT, "metadata_dev.tsv": AB.replace(",", "\t")},
+        {"dev": ("text", 1)},
+    ),
+    "prose of any ending": (many("{}.story", 6, PROSE), {"train": ("text", 6)}),
+    "numbers of any ending": (many("{}.obj", 6, "v 0.1 0.2 0.3\n" * 99), {"train": ("files", 6)}),
+    "objects named as text": (many("test/{}.txt", 6, OBJECT), {"test": ("json", 6)}),
     "text with commas": ({"train.txt": "Well, yes.\n" * 20}, {"train": ("text", 1)}),
     "a list of ids beside its table": ({"train.csv": AB, "train.txt": "1\n2\n"}, {"train": ("csv", 1)}),
     "text for another split": ({"train.csv": AB, "test.txt": TEXT}, {"train": ("csv", 1), "test": ("text", 1)}),

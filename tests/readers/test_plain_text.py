@@ -82,13 +82,41 @@ def test_a_large_piece_is_judged_as_a_small_one(tmp_path):
     assert [each.offset for each in observe(tmp_path, "a.txt", "text").findings] == [at + 1]
 
 
-@pytest.mark.parametrize("pair", [("train.de", "train.en"), ("train_text.txt", "train_labels.txt")])
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("train.de", "train.en"),
+        ("corpus.de-en.de", "corpus.de-en.en"),
+        ("train_text.txt", "train_labels.txt"),
+        ("train.txt", "train.labels"),
+        ("train/seq.in", "train/label"),
+        ("x_train.txt", "y_train.txt"),
+    ],
+)
 def test_parallel_files_count_once_and_must_be_equally_long(lab, data, pair):
     put(data, {pair[0]: TEXT + "\n", pair[1]: TEXT.replace("Größe 7 of the café", "")})
     run = lab.check()
     assert (run.findings, found(run)) == ((), {"train": 40})
     write(data / pair[1], TEXT.partition("\n")[2])
     assert f"{pair[1]} has 39 lines, but {pair[0]} has 40" in only(lab.check("scan"), "shard_size_mismatch").message
+
+
+@pytest.mark.parametrize("content", [b"", bytes(900), b"<html>Not found</html>"])
+@pytest.mark.parametrize("pair", [("corpus.de", "corpus.en"), ("eng.train", "eng.testa")])
+def test_a_file_that_has_lost_all_its_text_goes_with_the_others(lab, data, pair, content):
+    put(data, {pair[0]: content, pair[1]: TEXT})
+    assert files(lab.check("scan"), "not_data" if content else "file_empty") == [pair[0]]
+
+
+def test_monolingual_files_add_up(lab, data):
+    put(data, {f"mono/news.{language}": TEXT * times for times, language in enumerate(("de", "en", "fr"), 1)})
+    run = lab.check("scan")
+    assert (run.findings, found(run)) == ((), {"train": 240})
+
+
+def test_one_of_three_sides_that_training_lacks_is_missing(lab, data):
+    put(data, dict.fromkeys(("train.de", "train.en", "valid.de", "valid.en", "valid.fr"), TEXT))
+    assert "train.de has no side `fr`" in only(lab.check("stat"), "file_missing").message
 
 
 def test_a_side_that_training_lacks_is_missing(lab, data):

@@ -10,10 +10,9 @@ from auditor.core import names, text_names
 from auditor.readers.compression import Content
 from auditor.readers.text import plain_text
 from auditor.readers.text.line_index import LineIndex
+from auditor.readers.text.tags import has_tags
 
 _LAST_LINES = 20
-_TAGGED = re.compile(r"\S+([ \t]+\S+)*[ \t]+(O|[BIESLUM]-\S+)\s*|[\d.-]+(\t[^\t]*){9}")
-_LINES_LOOKED_AT = 200
 _UP_TO_LAST_BLANK_LINE = re.compile(rb".*\n[ \t\r]*\n", re.S)
 _DATA_LINE = re.compile(rb"^[ \t]*@data\b[^\n]*\n?", re.I | re.M)
 _HEADER_LINE = re.compile(r"^[ \t]*@(relation|problemname)\b", re.I | re.M)
@@ -91,9 +90,4 @@ def form_of(name: str, start: str) -> Form:
         return _Arff(b"#", b":")
     if extension == "arff":
         return _Arff(b"%", b",")
-    lines = start.splitlines()[:_LINES_LOOKED_AT]
-    tokens = [each for each in lines if each.strip() and not each.startswith("# ")]
-    has_blocks = any(not each.strip() for each in lines[:-1])
-    if has_blocks and sum(bool(_TAGGED.fullmatch(each)) for each in tokens) > 0.9 * len(tokens) > 0:
-        return _Conll()
-    return _Conll() if text_names.is_conll(name) else Form()
+    return _Conll() if text_names.is_conll(name) or has_tags(start) else Form()
