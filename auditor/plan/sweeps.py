@@ -28,28 +28,36 @@ def check(survey: Survey) -> None:
         folders[names.folder(entry.name)].append(entry)
     points = {name: count for sweeps in folders.values() for name, count in _points(survey, sweeps)}
     for labels, sweep, label_bytes in (*_of_kitti(survey, folders), *_of_nuscenes(survey)) if points else ():
-        if sweep in points and labels.size != points[sweep] * label_bytes and not labels.size % label_bytes:
+        if labels.size % label_bytes:
+            _report_cut(survey, labels, "a label")
+        elif sweep in points and labels.size != points[sweep] * label_bytes:
             fact = f"{labels.name} labels {labels.size // label_bytes} points, but {sweep} has {points[sweep]}."
             survey.report(Code.ANNOTATION_INVALID, fact, "Restore the one that was cut or replaced.", file=labels.name)
 
 
 def _guarded(survey: Survey, candidates: Sequence[str], ending: re.Pattern[str]) -> Iterator[Entry]:
-    fitting = (name for name in candidates if ending.search(f"/{name}") and not survey.is_opaque(name))
+    root = survey.spec.shown_path.rstrip("/")  # it may be the folder velodyne
+    root = names.folder(root) if survey.listing.single_file else root
+    fitting = (name for name in candidates if ending.search(f"{root}/{name}") and not survey.is_opaque(name))
     entries = (survey.files[name] for name in fitting if survey.selection.takes(name, as_data=False))
     return (each for each in entries if each.kind == "file")
 
 
 def _points(survey: Survey, sweeps: list[Entry]) -> Iterator[tuple[str, int]]:
     """The number of points in each whole sweep of one folder. A point has the size that fits the most of them."""
-    sweeps = [each for each in sweeps if each.size and not each.size % _VALUE_BYTES]  # their reader reports the others
+    sweeps = [each for each in sweeps if each.size]
     sizes = (_OF_NUSCENES,) if sweeps and sweeps[0].name.endswith(".pcd.bin") else _POINT_BYTES
     size = max(sizes, key=lambda size: sum(not each.size % size for each in sweeps))
     for each in sweeps:
         if each.size % size:
-            fact = f"{each.name} ends at byte {each.size}, inside a point of {size} bytes."
-            survey.report(Code.FILE_TRUNCATED, fact, RESTORE, file=each.name, offset=each.size)
+            _report_cut(survey, each, f"a point of {size} bytes")
         else:
             yield each.name, each.size // size
+
+
+def _report_cut(survey: Survey, entry: Entry, inside: str) -> None:
+    fact = f"{entry.name} ends at byte {entry.size}, inside {inside}."
+    survey.report(Code.FILE_TRUNCATED, fact, RESTORE, file=entry.name, offset=entry.size)
 
 
 def _of_kitti(survey: Survey, folders: dict[str, list[Entry]]) -> Iterator[tuple[Entry, str, int]]:

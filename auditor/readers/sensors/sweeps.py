@@ -1,4 +1,4 @@
-"""One raw sweep, or its labels. The planner holds their sizes against each other."""
+"""One raw sweep, or its labels. Their sizes are judged in planning."""
 
 from auditor.core import names
 from auditor.core.damage import Damage
@@ -6,8 +6,6 @@ from auditor.core.vocabulary import Code
 from auditor.readers.compression import unpacked
 from auditor.readers.reading import Reading
 from auditor.storage.stream import Stream
-
-_VALUE_BYTES = 4
 
 
 def check_file(reading: Reading, stream: Stream) -> None:
@@ -17,5 +15,3 @@ def check_file(reading: Reading, stream: Stream) -> None:
             is_blank = piece == bytes(content.skip(len(piece)))
         if is_blank:
             raise Damage(Code.NOT_DATA, "holds only zeros, as a copy that never finished does.")
-    if not content.codec and stream.size % _VALUE_BYTES:
-        raise Damage(Code.FILE_TRUNCATED, f"ends at byte {stream.size}, inside a point.", offset=stream.size)

@@ -120,3 +120,9 @@ def test_the_tables_of_nuscenes_tie_labels_to_sweeps(lab, data):
 def test_a_sequence_with_labels_and_no_sweeps_is_an_oddity(lab, data):
     put(data, kitti() | {"01/labels/000000.label": bytes(40)})
     assert files(lab.check("stat"), "oddity") == ["01/velodyne"]
+
+
+@pytest.mark.parametrize("path", ["00", "00/velodyne", "00/velodyne/000002.bin"])
+def test_a_cut_sweep_is_found_once_from_any_path(lab, data, path):
+    put(data, kitti() | {"00/velodyne/000002.bin": points().tobytes()[:-3]})
+    assert len(files(lab.check("scan", path=f"data/{path}"), "file_truncated")) == 1
