@@ -53,9 +53,10 @@ class TrainingBlocks:
         self._raise_unwaived(planned)
         self._stop_at(shards.empty_files(listed, self.split, short=False))
         self._raise_unwaived(self._of_supporting)
+        beside = (*self.plan.label_shards(), *(each for each in self.plan.strays if each.splits))
         labels, options = (
-            filter(listed.wants_beside, self.plan.label_shards()),
-            ReadOptions(settings=self.spec.settings),
+            filter(listed.wants_beside, beside),
+            ReadOptions(settings=self.spec.settings, measure=self.options.measure),
         )
         listed = replace(listed, outside={shard.name: self._read(shard, options) for shard in labels})
         of_labels = (each for each in (*outside.findings(listed), *joins.findings(listed)) if listed.wants(each.split))

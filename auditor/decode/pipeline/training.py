@@ -45,6 +45,7 @@ def epoch_of(blocks: Callable[[], Checked], decoding: Decoding, batch_size: int)
         )
         return batches_of(payloads.unbatch().map(schema.own.decode, num_parallel_calls=tf.data.AUTOTUNE), batch_size)
     if not (specs := schema.features):
+        next(iter(blocks()), None)  # it raises if damage is the reason
         raise UsageError("the split has no records, or no column of numbers, text or bytes.")
     batches = tf.data.Dataset.from_generator(
         lambda: in_batches(_features(blocks(), decoding, schema), batch_size),

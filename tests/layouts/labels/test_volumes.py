@@ -3,7 +3,9 @@
 import json
 
 import pytest
+import tensorflow as tf
 
+import auditor
 from tests.support.lab import codes, files, found
 from tests.support.labelled import edit_json, put
 from tests.support.scans import nnunet, organs, packed, voxels
@@ -40,6 +42,8 @@ def test_a_fault_is_named_by_its_file(lab, data, name, content, code):
     run = lab.check()
     assert codes(run) == [code]
     assert name in files(run, code)
+    with pytest.raises(tf.errors.OpError, match="limb_001"):
+        list(auditor.open_split("toy", "train", registry=lab.registry).pipeline)
 
 
 def test_rounding_is_no_other_placement(lab, data):
