@@ -140,9 +140,9 @@ class Conformance:
         dataset = _Dataset(tmp_path, specimen)
         dataset.replace(b"")
         run = dataset.first_sight()
-        wanted = Severity.WARNING if FORMATS.named(specimen.format).traits.opaque else Severity.ERROR
-        said = {(each.code, each.severity) for each in run.findings}
-        _require((Code.FILE_EMPTY, wanted) in said, f"There is no {wanted} file_empty.", run)
+        said = {each.severity for each in run.findings if each.code is Code.FILE_EMPTY}
+        may_warn = FORMATS.named(specimen.format).traits.opaque
+        _require(said if may_warn else Severity.ERROR in said, "There is no file_empty, or it only warns.", run)
 
     def test_a_git_lfs_pointer(self, specimen: Specimen, tmp_path: Path) -> None:
         dataset = _Dataset(tmp_path, specimen)

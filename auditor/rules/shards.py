@@ -33,7 +33,7 @@ def shard_counts(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
         return
     for shard, seen in evidence.shards(split):
         yield from broken_promise(shard, seen)
-        if shard.size and shard.promised is None and not (seen.records or seen.findings):
+        if shard.promised is None and not (seen.records or seen.findings) and all(column(shard.files, "size")):
             yield finding(Code.ODDITY, f"{shard.name} holds no records.", file=shard.name)
 
 

@@ -94,7 +94,8 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
         way_on = _if_it_is_meant(evidence, site)
         soft = [advised(each, way_on) if each.severity is Severity.ERROR else each for each in soft]
     every = sorted(
-        firm + soft, key=lambda each: (_SEVERITIES.index(each.severity), each.code is not Code.SIZE_MISMATCH)
+        _without_repeated_emptiness(firm + soft),
+        key=lambda each: (_SEVERITIES.index(each.severity), each.code is not Code.SIZE_MISMATCH),
     )
     sample = FindingCap(FINDINGS_PER_KIND, lambda each: each.split)
     for each in every:
@@ -133,6 +134,13 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
         every_finding=every if len(every) > len(run.findings) else (),
         rewritten=frozenset((*evidence.rewrites, *(plan.counters if evidence.depth.deep else ()))),
     )
+
+
+def _without_repeated_emptiness(findings: list[Finding]) -> list[Finding]:
+    """The listing warns of an empty file that its reader, which sees the siblings, may call an error."""
+    lost = {each.file for each in findings if each.code is Code.FILE_EMPTY and each.severity is Severity.ERROR}
+    repeated = (Code.FILE_EMPTY, Severity.WARNING, 1)
+    return [each for each in findings if each.file not in lost or (each.code, each.severity, each.count) != repeated]
 
 
 def _status_of_split(name: str, findings: Iterable[Finding]) -> Status:

@@ -156,3 +156,9 @@ def test_each_split_is_decoded_and_stored_with_its_own_format(lab, data):
 def test_the_first_line_says_when_nothing_was_looked_into(lab, data):
     write(data / "a.trace", b"\xfe\1")
     assert "their bytes were checked" in lab.run("audit", data, "--depth", "scan", REGISTRY="").stdout.splitlines()[0]
+
+
+def test_an_empty_file_is_reported_once(lab, data):
+    for at, content in enumerate((NPY, b"", LARGE)):
+        write(data / f"{at}.npy", content)
+    assert [each.severity for each in lab.check("scan", format="files").findings] == ["error"]

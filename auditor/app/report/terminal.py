@@ -95,7 +95,12 @@ def _read_as(result: Run) -> str | None:
     formats = " and ".join(dict.fromkeys(filter(None, (result.format, *(each.format for each in result.splits)))))
     levels = result.coverage or {}
     looked_into = any(levels[each]["files"] for each in (Level.DECODED, Level.PARSED) if each in levels)
-    if result.format == BYTES_ONLY and not looked_into and bytes_read(result.coverage):
+    if (
+        result.format == BYTES_ONLY
+        and not looked_into
+        and result.status is not Status.FAILED
+        and bytes_read(result.coverage)
+    ):
         return f"{formats} of no known type: only their bytes were checked"
     return formats
 
