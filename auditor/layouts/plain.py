@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from statistics import median
@@ -128,17 +128,22 @@ def _report_lone_sides(survey: Survey, splits: Sequence[SplitPlan]) -> None:
     """Other splits may lack their targets, but the one to train on has each side that they all have."""
 
     def corpus_of(shard: Shard) -> str:
-        return names.without_split(text_names.side_of(shard.name)[0])
+        return re.sub(r"[\d.]", "", names.without_split(text_names.side_of(shard.name)[0]))
 
     def sides_of(shard: Shard) -> set[str]:
         return {text_names.side_of(each.name)[1] for each in shard.files}
 
-    others = defaultdict[str, list[Shard]](list)
-    for shard in (each for split in splits if not is_training(split.name) for each in split.shards if each.files[1:]):
-        others[corpus_of(shard)].append(shard)
-    for split in (each for each in splits if is_training(each.name) and others):
-        for shard in (each for each in split.shards if corpus_of(each) in others and any(sides_of(each))):
-            example, *more = others[corpus_of(shard)]
-            if lacking := sides_of(example).intersection(*map(sides_of, more)) - sides_of(shard):
-                fact = f"{shard.name} has no side `{min(lacking)}`, although {example.name} has one."
+    def shared(shards: Iterable[Shard]) -> dict[str, set[str]]:
+        """By corpus, the sides that all its parallel files have."""
+        found = dict[str, set[str]]()
+        for shard in (each for each in shards if each.files[1:]):
+            found[corpus_of(shard)] = found.get(corpus_of(shard), sides_of(shard)) & sides_of(shard)
+        return found
+
+    of_others = shared(each for split in splits if not is_training(split.name) for each in split.shards)
+    for split in (each for each in splits if is_training(each.name)):
+        usual = shared(split.shards) | of_others
+        for shard in (each for each in split.shards if usual and any(sides_of(each))):
+            if lacking := usual.get(corpus_of(shard), set()) - sides_of(shard):
+                fact = f"{shard.name} has no side `{min(lacking)}`, which the other files of its corpus have."
                 survey.report(Code.FILE_MISSING, fact, "Restore it.", split=split.name, file=shard.name)

@@ -33,7 +33,9 @@ def _baseline_count(evidence: Evidence, split: SplitPlan) -> int | None:
     if before is None or not evidence.baseline:
         return None
     if evidence.depth.deep:
-        return before.counts.get(evidence.depth)
+        count = before.counts.get(evidence.depth)
+        was_of_rows = count and evidence.traits(split).files_are_records and count > len(before.files) > 0
+        return len(before.files) if was_of_rows else count  # as a few texts become a folder of documents
     if not (evidence.plan.usable and evidence.traits(split).files_are_records):
         return before.counts.get(Depth.SCAN, before.counts.get(Depth.PIPELINE))
     provisional = set(evidence.baseline.provisional)

@@ -4,6 +4,7 @@ import gzip
 import json
 
 import pytest
+import tensorflow as tf
 
 import auditor
 from auditor.readers.text import json_records, plain_text
@@ -117,6 +118,53 @@ def test_monolingual_files_add_up(lab, data):
 def test_one_of_three_sides_that_training_lacks_is_missing(lab, data):
     put(data, dict.fromkeys(("train.de", "train.en", "valid.de", "valid.en", "valid.fr"), TEXT))
     assert "train.de has no side `fr`" in only(lab.check("stat"), "file_missing").message
+
+
+def test_a_shard_needs_the_sides_that_the_others_have(lab, data):
+    put(data, {name: name + TEXT for name in ("train-0.de", "train-0.en", "train-1.en")})
+    assert files(lab.check("stat"), "file_missing") == ["train-1.en"]
+
+
+def texts(lab):
+    batches = auditor.open_split("toy", "train", registry=lab.registry).pipeline.as_numpy_iterator()
+    return [each.decode() for batch in batches for each in batch["text"]]
+
+
+def test_short_chinese_in_gbk_is_not_broken_utf8(lab, data):
+    reviews = ["性价比高", "没什么特色", "一般", "位置不错", "太差了", "一直没去", "为什么"]
+    put(data, {f"{at}.txt": each.encode("gbk") for at, each in enumerate(reviews)})
+    assert lab.check("scan").findings == ()
+    lab.register(encoding="gbk")
+    assert texts(lab) == reviews
+
+
+@pytest.mark.parametrize("encoding", ["koi8-r", "gbk", "utf-16-le"])
+def test_a_stated_encoding_is_used_and_held(lab, data, encoding):
+    words = ["\u0434\u0430", "\u043d\u0435\u0442"]
+    write(data / "train.txt", content := "\n".join(words).encode(encoding))
+    lab.register(format="text", encoding=encoding)
+    assert texts(lab) == words
+    write(data / "train.txt", content[:-1])
+    assert codes(lab.audit()) == ([] if encoding == "koi8-r" else ["file_truncated"])
+
+
+def test_training_code_is_told_of_the_damage_that_left_no_records(lab, data):
+    write(data / "train.json", '{"data": [{"a": 1}')
+    lab.register()
+    with pytest.raises(tf.errors.DataLossError, match=r"train\.json ends at"):
+        texts(lab)
+
+
+def test_a_few_texts_may_grow_into_a_folder_of_documents(lab, data):
+    put(data, {f"{title}.txt": title + TEXT for title in "abcde"})
+    lab.register(changes="append")
+    assert found(lab.audit()) == {"train": 200}
+    empty = write(lab.folder / "empty.yaml", "")
+    assert "record: row" in lab.run("discover", "data", REGISTRY=empty).stdout
+    write(data / "f.txt", TEXT)
+    run = lab.audit()
+    assert (run.findings, found(run)) == ((), {"train": 6})
+    assert "record: file" in lab.run("discover", "data", REGISTRY=empty).stdout
 
 
 def test_a_side_that_training_lacks_is_missing(lab, data):

@@ -10,6 +10,7 @@ from auditor.core.coverage import Level
 from auditor.core.file_selection import FileSelection
 from auditor.core.finding import Finding, fact_of
 from auditor.core.names import lies_in
+from auditor.core.options import keys_of
 from auditor.core.pace import Workload
 from auditor.core.plan import Plan
 from auditor.core.run import Run
@@ -130,6 +131,8 @@ def _proposal(spec: DatasetSpec, plan: Plan, run: Run, features: list[FeatureSpe
     stated = plan.format if set(map(plan.format_of, plan.splits)) <= {plan.format} else None
     proposal = Proposal(name, spec.shown_path, stated, manifest=spec.manifest, features=features, ignore=spec.ignore)
     proposal.feed = spec.feed
+    if stated and plan.traits_of(stated).text and "record" in keys_of(FORMATS.named(stated).options):
+        proposal.record = "file" if plan.main_traits.files_are_records else "row"  # the guess may change as it grows
     proposal.bytes = Workload.of(plan).bytes
     proposal.cycle = proposed_cycle(proposal.bytes)
     published = plan.published

@@ -23,6 +23,7 @@ class Proposal:
     splits: list[tuple[str, int | None, str]] = field(default_factory=list)  # name, size, where it came from
     features: Sequence[FeatureSpec] = ()
     ignore: Sequence[str] = ()
+    record: str | None = None
     may_grow: bool = False  # the entry holds loose files beside other datasets
     bytes: int = 0
     cycle: str | None = None
@@ -65,11 +66,8 @@ def _entry(proposal: Proposal) -> Iterator[str]:
     yield from map(_comment, proposal.notes)
     yield f"{_scalar(proposal.name)}:"
     yield f"  path: {_scalar(proposal.path)}"
-    yield from (
-        f"  {key}: {_scalar(value)}"
-        for key, value in (("format", proposal.format), ("catalog", proposal.catalog), ("manifest", proposal.manifest))
-        if value
-    )
+    stated = {key: getattr(proposal, key) for key in ("format", "record", "catalog", "manifest")}
+    yield from (f"  {key}: {_scalar(value)}" for key, value in stated.items() if value)
     if proposal.ignore:
         yield f"  ignore: [{', '.join(map(_scalar, proposal.ignore))}]"
     if proposal.cycle:

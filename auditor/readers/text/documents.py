@@ -13,6 +13,7 @@ from auditor.readers.impostors import HEAD_BYTES, impostor
 from auditor.readers.reading import Reading
 from auditor.readers.records.blocks import Block, Position, flat_row
 from auditor.readers.text import json_values, plain_text
+from auditor.readers.text.encodings import UTF8
 from auditor.readers.text.json_stream import JsonStream
 from auditor.readers.text.lines import is_text
 
@@ -25,8 +26,9 @@ class Kind(NamedTuple):
 
 
 def read(reading: Reading, kind: Kind) -> Iterator[Block]:
+    may_be_utf8 = plain_text.stated_encoding(reading) in (None, UTF8)
     for entry in reading.shard.files:
-        row, size = _vouched(reading, entry, kind) or _examined(reading, entry, kind)
+        row, size = (may_be_utf8 and _vouched(reading, entry, kind)) or _examined(reading, entry, kind)
         if row is not None and reading.files.digest_of(entry.name):
             reading.records += 1
             if reading.options.records:
@@ -60,10 +62,9 @@ def _plain_text(text: str) -> Row | None:
 
 
 def _text_of(reading: Reading, content: Content) -> Row:
-    if (head := content.peek(HEAD_BYTES)) and not is_text(head):
-        raise reading.not_a("text", head, offset=0, complete=True)
+    plain_text.start_of(reading, content)
     text = bytearray()
-    for piece in plain_text.checked_pieces(content):
+    for piece in plain_text.checked_pieces(content, plain_text.stated_encoding(reading)):
         text += piece if reading.options.records else b""
         if len(text) > MAX_RECORD_BYTES:
             raise too_large("a text", MAX_RECORD_BYTES, skipped=True)

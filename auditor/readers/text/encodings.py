@@ -1,10 +1,15 @@
 """How bytes become text."""
 
 import codecs
+import re
+from dataclasses import dataclass
+
+from auditor.core.options import option
 
 UTF8, WESTERN = "utf-8", "cp1252"  # the latter is what Windows and most tools mean by Latin-1
 # Among all that it knows, the library takes most Western text for something else.
 _CANDIDATES = [WESTERN, "cp1251", "cp932", "gb18030", "cp949", "cp950", "utf_16_le", "utf_16_be"]
+_IN_PAIRS = re.compile(rb"(?:[\0-\x7f]++|[\xa1-\xfe]{2})*+")  # GB 2312 and EUC, where many a pair is UTF-8 by chance
 _MARKS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -12,6 +17,19 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+
+
+def _encoding(value: object) -> str:
+    try:
+        "a".encode(str(value))  # unlike `lookup`, it refuses codecs such as zip and hex
+        return codecs.lookup(str(value)).name
+    except (LookupError, ValueError):
+        raise ValueError(f"`{value}` is not an encoding, such as utf-8, utf-16, latin-1 or shift_jis.") from None
+
+
+@dataclass(frozen=True)
+class EncodingOption:
+    encoding: str | None = option(None, "Of CSV and text files, such as utf-8 or latin-1.", _encoding)
 
 
 def can_be_cut_at_lines(encoding: str) -> bool:
@@ -27,7 +45,8 @@ def by_mark(head: bytes) -> str | None:
 def sound_and_stray(sample: bytes | bytearray) -> tuple[int, int]:
     """Read as UTF-8: how many characters lie beyond ASCII, and how many bytes are part of none."""
     text = sample.decode(UTF8, "ignore")
-    return len(text) - len(text.encode("ascii", "ignore")), len(sample) - len(text.encode())
+    sound, stray = len(text) - len(text.encode("ascii", "ignore")), len(sample) - len(text.encode())
+    return 0 if stray and _IN_PAIRS.fullmatch(sample) else sound, stray
 
 
 def _is_utf8(sample: bytes) -> bool:

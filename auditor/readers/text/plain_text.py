@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 from auditor.core.damage import Damage, too_large
 from auditor.core.limits import MAX_LINE_BYTES
+from auditor.core.options import options_from
 from auditor.core.text import plural
 from auditor.core.vocabulary import Code
 from auditor.readers.compression import Content, unpacked
+from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.reading import Reading
 from auditor.readers.text import encodings
-from auditor.readers.text.lines import CONTROLS
+from auditor.readers.text.lines import CONTROLS, TEXT_BYTES, is_text
 from auditor.storage.stream import Stream
 
 _PIECE_BYTES = 1 << 20
@@ -30,24 +32,27 @@ def after_last_line(data: bytearray) -> int:
 
 
 def before_last_character(data: bytearray) -> int:
+    if len(data) < _PIECE_BYTES:  # a short text is judged whole
+        return 0
     return _LAST_CHARACTER.search(data, max(0, len(data) - 3)).start()  # type: ignore[union-attr]
 
 
-def _from_wide(content: Content, encoding: str) -> Iterator[bytes]:
+def _transcoded(content: Content, encoding: str) -> Iterator[bytes]:
     try:
         yield from map(str.encode, codecs.iterdecode(iter(lambda: content.take(_PIECE_BYTES), b""), encoding))
     except UnicodeError as error:
-        if "end of data" in str(error) or "truncated" in str(error):
+        if any(sign in str(error) for sign in ("end of data", "truncated", "incomplete")):
             raise content.cut_short("inside a character", None, content.tell()) from None
-        raise Damage(Code.FILE_CORRUPT, f"is not {encoding.upper()}, as its first bytes say.") from None
+        raise Damage(Code.FILE_CORRUPT, f"is not {encoding.upper()}, as its first bytes or the entry say.") from None
 
 
-def _filler(content: Content) -> Callable[[bytearray], bytearray]:
-    """Makes a new piece of some bytes and those that come next: without a byte order mark, and in UTF-8 after one."""
-    if (encoding := encodings.by_mark(content.peek(4))) in ("utf-16", "utf-32"):
-        chunks = _from_wide(content, encoding)
+def _filler(content: Content, stated: str | None) -> Callable[[bytearray], bytearray]:
+    """Makes a piece of some bytes and the next ones: without a mark, and in UTF-8 if the encoding is known."""
+    marked = encodings.by_mark(content.peek(4))
+    if not (encoding := marked or stated or encodings.UTF8).startswith(encodings.UTF8):
+        chunks = _transcoded(content, encoding)
         return lambda start: start + next(chunks, b"")
-    content.skip(len(codecs.BOM_UTF8) if encoding else 0)
+    content.skip(len(codecs.BOM_UTF8) if marked else 0)
 
     def filled(start: bytearray) -> bytearray:
         piece = bytearray(len(start) + min(max(_PIECE_BYTES, len(start)), content.size or MAX_LINE_BYTES))
@@ -58,9 +63,9 @@ def _filler(content: Content) -> Callable[[bytearray], bytearray]:
     return filled
 
 
-def pieces(content: Content, cut: Cut) -> Iterator[bytearray]:
+def pieces(content: Content, cut: Cut, encoding: str | None = None) -> Iterator[bytearray]:
     """Raises Damage at a zeroed block. Carriage returns end lines only in text that starts without line feeds."""
-    filled, rest, ends_with_returns = _filler(content), bytearray(), None
+    filled, rest, ends_with_returns = _filler(content, encoding), bytearray(), None
     while len(piece := filled(rest)) > len(rest):
         if ends_with_returns is None:
             ends_with_returns = b"\n" not in piece and b"\r" in piece
@@ -149,10 +154,23 @@ class Tally:
         raise Damage(Code.FILE_CORRUPT, what, "Restore the file, or mend its text.", offset=at, complete=True)
 
 
-def checked_pieces(content: Content) -> Iterator[bytearray]:
+def stated_encoding(reading: Reading) -> str | None:
+    return options_from(encodings.EncodingOption, reading.options.settings).encoding
+
+
+def start_of(reading: Reading, content: Content) -> str:
+    """The first lines. Raises Damage if they are no text."""
+    head, stated = content.peek(TEXT_BYTES), stated_encoding(reading)
+    start = head.decode(encodings.by_mark(head) or stated or encodings.UTF8, "replace")
+    if head and not is_text(start[:HEAD_BYTES].encode(errors="replace")):
+        raise reading.not_a("text", head[:HEAD_BYTES], offset=0, complete=reading.traits.files_are_records)
+    return start
+
+
+def checked_pieces(content: Content, encoding: str | None = None) -> Iterator[bytearray]:
     """The text of a file whose lines do not matter. Raises Damage."""
     tally = Tally()
-    for piece in pieces(content, before_last_character):
+    for piece in pieces(content, before_last_character, encoding):
         tally.add(spelling_of(piece))
         yield piece
     tally.check()

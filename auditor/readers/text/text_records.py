@@ -13,12 +13,10 @@ from auditor.core.text import plural
 from auditor.core.threads import in_order
 from auditor.core.vocabulary import Code
 from auditor.readers.compression import Content, content_of
-from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.reading import Reading
 from auditor.readers.records.blocks import Block
 from auditor.readers.text import plain_text, text_forms
 from auditor.readers.text.line_index import LineIndex
-from auditor.readers.text.lines import TEXT_BYTES, as_text, is_text
 
 _FEW_STRAYS = 4
 _END_BYTES = 1 << 16  # enough for the last rows, which say how wide one is
@@ -61,10 +59,9 @@ class _File:
     def _every(self) -> Iterator[_Rows]:
         reading, content, tally, end = self._reading, self._content, plain_text.Tally(), bytearray()
         with reading.reporting(self.name):
-            if (head := content.peek(TEXT_BYTES)) and not is_text(head):
-                raise reading.not_a("text", head[:HEAD_BYTES], offset=0)
-            form = text_forms.Form() if self._is_parallel else text_forms.form_of(self.name, as_text(head))
-            pieces = form.after_header(plain_text.pieces(content, form.cut), content)
+            start, encoding = plain_text.start_of(reading, content), plain_text.stated_encoding(reading)
+            form = text_forms.Form() if self._is_parallel else text_forms.form_of(self.name, start)
+            pieces = form.after_header(plain_text.pieces(content, form.cut, encoding), content)
             examine = partial(_examined, form, reading.options.records)
             for spelling, rows, own_end in in_order(examine, pieces, reading.threads):
                 end = end[-_END_BYTES:] + own_end
@@ -79,7 +76,7 @@ class _File:
                 raise content.cut_short("inside its last row", None, content.tell())
             if 0 < tally.stray <= _FEW_STRAYS:
                 what = f"has {plural(tally.stray, 'byte')} outside UTF-8, from byte {tally.first_stray}."
-                reading.report(Code.ODDITY, self.name, what, advice="That is another encoding, or damage.")
+                reading.report(Code.ODDITY, self.name, what, advice="If that is no damage, state its `encoding`.")
 
 
 def read(reading: Reading) -> Iterator[Block]:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 
 from auditor.core import names, text_names
 from auditor.core.options import RecordOption, Settings, keys_of, options_from
@@ -14,6 +14,7 @@ from auditor.readers.reading import Reading
 from auditor.readers.records.blocks import Block
 from auditor.readers.text import json_values
 from auditor.readers.text.csv.csv_options import Dialect
+from auditor.readers.text.encodings import EncodingOption
 from auditor.readers.text.lines import as_text, is_text, text_at_start
 from auditor.storage.stream import Stream
 
@@ -25,6 +26,7 @@ def _is_json_object(line: str) -> bool:
         return False
 
 
+_FEW_LETTERS = 8
 _OF_A_RUN = re.compile(r"results?|scores|metrics", re.I)
 _ARRAY = re.compile(r"[\s\ufeff]*\[\s*(?P<first>[-\[\]{\"\d])")
 
@@ -120,13 +122,18 @@ class Csv(FileType):
         return asdict(DialectGuess(readings).dialect(thorough=thorough))
 
 
+@dataclass(frozen=True)
+class TextOptions(RecordOption, EncodingOption):
+    pass
+
+
 class Text(FileType):
     """Plain text. Most of it lies beside other data, so only `plan/plain_files.py` gives a file this type."""
 
     name = "text"
     record = "a line that is not blank, a block of CoNLL, a row of ARFF, or a document"
     aliases = ("txt",)
-    options = RecordOption
+    options = TextOptions
     traits = Traits(text=True)
     on_the_hub = True
     holds = Holds.ROWS
@@ -163,7 +170,7 @@ class SideText(CheckedType):
     checker = "auditor.readers.text.plain_text"
 
     def fits_its_name(self, head: bytes) -> bool:
-        return is_text(head) or is_text(head.partition(b"\0")[0].rpartition(b"\n")[0])  # lines, and then a hole
+        return is_text(head) or (head.find(0) >= _FEW_LETTERS and is_text(head.partition(bytes(8))[0]))  # then a hole
 
 
 class Xml(CheckedType):

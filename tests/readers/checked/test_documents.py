@@ -65,6 +65,7 @@ def test_of_xml_that_would_swamp_the_parser_only_the_end_is_checked(tmp_path, st
 def test_a_list_beside_the_records_is_checked_as_text(tmp_path):
     assert verdict(tmp_path, "vocab.txt", LINES) == "parsed"
     assert verdict(tmp_path, "vocab.txt", holed(LINES, 300)) == "file_corrupt"
+    assert verdict(tmp_path, "caption.txt", b"a dog on a" + bytes(30)) == "file_corrupt"
 
 
 @pytest.mark.parametrize(
