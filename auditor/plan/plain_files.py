@@ -66,7 +66,8 @@ def _is_about_data(entry: Entry, media: Sequence[Entry]) -> bool:
 def _without_tagged_tables(survey: Survey, kinds: Typed) -> Typed:
     """CoNLL is often named .tsv."""
     tables = kinds.get(csv := survey.types.named("csv"), ())
-    if not (tables and names.extension(tables[0].name) == "tsv" and has_tags(detection.first_text(survey, tables[0]))):
+    are_tsv = tables and all(names.extension(each.name) == "tsv" for each in tables)
+    if not (are_tsv and has_tags(detection.first_text(survey, tables[0]))):
         return kinds
     return {kind: own for kind, own in kinds.items() if kind is not csv} | {None: [*kinds.get(None, ()), *tables]}
 

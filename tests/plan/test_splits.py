@@ -48,6 +48,7 @@ FOLDERS = {
     ),
     "one text in several forms": (dict.fromkeys(("a_TRAIN.arff", "a_TRAIN.txt"), TEXT), {"train": ("text", 1)}),
     "CoNLL named as a table": ({"train.tsv": "The\tO\nflu\tB\n\n" * 9}, {"train": ("text", 1)}),
+    "a table of sizes with blank lines": ({"train.tsv": "shirt\tM\r\r\n" * 20}, {"train": ("csv", 1)}),
     "text beside its metadata": (
         {"dev/eng_Latn.dev": TEXT, "metadata_dev.tsv": AB.replace(",", "\t")},
         {"dev": ("text", 1)},

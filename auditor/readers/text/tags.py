@@ -2,7 +2,7 @@
 
 import re
 
-_TAGGED = re.compile(r"\S+([ \t]+\S+)*[ \t]+(O|[BIESLUM](-\S+)?)\s*|[\d.-]+(\t[^\t]*){9}")
+_TAGGED = re.compile(r"\S+([ \t]+\S+)*[ \t]+(O|[BIESLUM](-\S+)?)\s*|(?=.*\t_)[\d.-]+(\t[^\t]*){9}")
 _LINES_LOOKED_AT = 200
 
 
@@ -10,5 +10,5 @@ def has_tags(start: str) -> bool:
     """Whether the text has blocks of lines that end with a tag, or that have the ten columns of CoNLL-U."""
     lines = start.splitlines()[:_LINES_LOOKED_AT]
     tokens = [each for each in lines if each.strip() and not each.startswith("# ")]
-    has_blocks = any(not each.strip() for each in lines[:-1])
+    has_blocks = 0 < sum(not each.strip() for each in lines[:-1]) < 0.75 * len(tokens)
     return has_blocks and sum(bool(_TAGGED.fullmatch(each)) for each in tokens) > 0.9 * len(tokens) > 0
