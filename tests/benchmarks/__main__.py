@@ -72,7 +72,7 @@ def main(names):
         sys.exit(f"unknown: {', '.join(unknown)}. Choose from: {', '.join(BENCHMARKS)}")
     root = Path(os.environ.get("BENCH_DATA") or Path(tempfile.gettempdir(), "auditor-benchmarks"))
     root.mkdir(exist_ok=True)
-    print(f"The data, about 55 GB for all of them, is kept in {root}")
+    print(f"The data, about 70 GB for all of them, is kept in {root}")
     missed = 0
     for name in names or BENCHMARKS:
         for figure in BENCHMARKS[name](root):

@@ -111,7 +111,7 @@ WORKLOADS = {
     "PCD as text": ("pypcd4", _numbered("{}.pcd", 60, partial(sensors.pcd, 120_000, "ascii"))),
     "sweeps": ("numpy", _numbered("velodyne/{:06d}.bin", 800, lambda: sensors.points(120_000).tobytes())),
     "MCAP": ("mcap", _numbered("{}.mcap", 24, partial(sensors.mcap, 2000, 20_000, chunk_size=1 << 20))),
-    "gzip": ("gzip", _numbered("{}.dat.gz", 32, lambda: gzip.compress(_lines(20).encode(), 1))),
+    "gzip": ("gzip", _numbered("{}.dat.gz", 32, lambda: gzip.compress(bytes(range(32)) + _lines(20).encode(), 1))),
 }
 _FEW_FILES = {"documents": 6, "an object in each file": 6}
 
