@@ -9,7 +9,7 @@ from auditor.app.report.registry_text import Proposal
 from auditor.core.coverage import Level
 from auditor.core.file_selection import FileSelection
 from auditor.core.finding import Finding, fact_of
-from auditor.core.names import lies_in
+from auditor.core.names import lies_in, split_of
 from auditor.core.options import keys_of
 from auditor.core.pace import Workload
 from auditor.core.plan import Plan
@@ -65,7 +65,8 @@ def discover(
 def _entry_for(audit: Audit, name: str, scratch: Sequence[str], unrecognised: list[str]) -> Proposal | None:
     """The entry for one dataset, if it gets one. Adds to `unrecognised` what could not be made out."""
     spec, plan, first = audit.spec, audit.workers.plan(), None
-    if plan.format == BYTES_ONLY or any(finding.code is Code.AMBIGUOUS for finding in plan.findings):
+    are_notes = spec.ignore and _is_plain(plan) and not any(split_of(name, ()) for name in plan.names())
+    if plan.format == BYTES_ONLY or are_notes or any(finding.code is Code.AMBIGUOUS for finding in plan.findings):
         if not plan.usable:
             unrecognised.append(f"{spec.shown_path}: {plan.findings[-1].message} Its entry counts files.")
         else:
@@ -88,6 +89,12 @@ def _entry_for(audit: Audit, name: str, scratch: Sequence[str], unrecognised: li
     proposal = _proposal(audit.spec, plan, run, features, name)
     proposal.may_grow = bool(spec.ignore) and plan.format == BYTES_ONLY
     return proposal
+
+
+def _is_plain(plan: Plan) -> bool:
+    """Whether it is text or JSON, in which a record may be a row or a file."""
+    own = FORMATS.built_in.get(plan.format or "")
+    return bool(own and own.traits.text and "record" in keys_of(own.options))
 
 
 def _is_mostly_parsed(run: Run) -> bool:
@@ -131,7 +138,7 @@ def _proposal(spec: DatasetSpec, plan: Plan, run: Run, features: list[FeatureSpe
     stated = plan.format if set(map(plan.format_of, plan.splits)) <= {plan.format} else None
     proposal = Proposal(name, spec.shown_path, stated, manifest=spec.manifest, features=features, ignore=spec.ignore)
     proposal.feed = spec.feed
-    if stated and plan.traits_of(stated).text and "record" in keys_of(FORMATS.named(stated).options):
+    if stated and _is_plain(plan):
         proposal.record = "file" if plan.main_traits.files_are_records else "row"  # the guess may change as it grows
     proposal.bytes = Workload.of(plan).bytes
     proposal.cycle = proposed_cycle(proposal.bytes)
