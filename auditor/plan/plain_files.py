@@ -148,7 +148,7 @@ def _starts_as(survey: Survey, entry: Entry, only: str | None) -> str | None:
         return _TEXT if start.lstrip().startswith((b"#", b"@", b"%")) else _NEITHER
     if only == _TEXT or text_names.may_be_text(entry.name):
         return _TEXT
-    return _PROSE if _is_prose(as_text(start)) else _NEITHER
+    return _PROSE if ending.isalpha() and _is_prose(as_text(start)) else _NEITHER
 
 
 def _is_prose(text: str) -> bool:
