@@ -39,6 +39,7 @@ _OWN_CODECS = {
     uid.JPEGBaseline8Bit: ("JPEG", b"\xff\xd8"),
     **dict.fromkeys((uid.JPEG2000, uid.JPEG2000Lossless), ("JPEG2000", b"\xff\x4f\xff\x51")),
 }
+_FRAME_END, _HOLE = b"\xff\xd9", bytes(256)
 _WAY_TO_DECODE = "With pylibjpeg[all] or python-gdcm installed, pydicom decodes more."
 
 
@@ -128,7 +129,7 @@ def _check_pixels(reading: Reading, dataset: Any, element: Any, file: Any) -> No
                 for _ in _decoded(dataset, syntax, file, frames):
                     reading.progress(0)
         except Undecoded:
-            what = "has pixels in a compression that cannot be decoded here."
+            what = "has compressed pixels that cannot be decoded here."
             reading.report(Code.ODDITY, name, what, advice=_WAY_TO_DECODE)
             reading.unparsed.append(name)
 
@@ -137,7 +138,12 @@ def _decoded(dataset: Any, syntax: Any, file: Any, frames: int) -> Iterator[obje
     if own := _OWN_CODECS.get(syntax):
         kind, start = own
         for frame in encaps.generate_frames(file, number_of_frames=frames):
-            yield images.describe(frame[max(0, frame.find(start)) :], kind)
+            try:
+                yield images.describe(frame[max(0, frame.find(start)) :], kind)
+            except Damage:
+                if kind == "JPEG2000" and frame.rstrip(b"\0").endswith(_FRAME_END) and _HOLE not in frame:
+                    raise Undecoded from None  # OpenJPEG rejects some whole frames that GDCM reads
+                raise
         return
     try:
         decoder = get_decoder(syntax or "")

@@ -72,6 +72,16 @@ def test_pixels_that_no_decoder_here_knows_are_an_oddity(tmp_path):
     assert verdict(tmp_path, "a.dcm", dicom(syntax=uid.MPEG4HP41, PixelData=frames)) == "oddity"
 
 
+def test_jpeg_2000_that_its_decoder_rejects_is_damage_only_with_a_cut_or_a_hole(tmp_path):
+    frame = saved(scene(0, (64, 64)).convert("L"), "JPEG2000")
+    tile = frame.index(b"\xff\x90\0\x0a")
+    odd = frame[: tile + 10] + b"\3\1" + frame[tile + 12 :]  # the fourth part of a tile that has one
+    for content, expected in ((odd, "oddity"), (frame[:-300], "failed"), (holed(frame, tile - 20, 300), "failed")):
+        own = dicom(syntax=uid.JPEG2000Lossless, side=64, PixelData=encaps.encapsulate([content]))
+        said = verdict(tmp_path, "a.dcm", own)
+        assert ("failed" if said in ("record_undecodable", "file_truncated") else said) == expected
+
+
 def series(folder, places, **tags):
     for at, place in enumerate(places):
         write(folder / f"IM{at:04d}", dicom(place, **tags))
