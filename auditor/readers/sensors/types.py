@@ -8,7 +8,7 @@ from auditor.readers.file_types import CheckedType
 
 class Ply(CheckedType):
     checked_ending = r"\.ply"
-    signature = re.compile(rb"ply\s+((comment|obj_info)[^\n]*\s+)*format\s")
+    signature = re.compile(rb"ply\s+((comment|obj_info)[^\r\n]*+\s++)*format\s")
     weak_signature = re.compile(rb"ply\s", re.I)
     checker = "auditor.readers.sensors.ply"
 
@@ -16,7 +16,7 @@ class Ply(CheckedType):
 class Pcd(CheckedType):
     checked_ending = r"\.pcd"
     signature = re.compile(rb"# \.PCD v")
-    weak_signature = re.compile(rb"\s*(#[^\n]*\s+)*(VERSION|FIELDS|COLUMNS)\s")
+    weak_signature = re.compile(rb"\s*(#[^\r\n]*+\s++)*(VERSION|FIELDS|COLUMNS)\s")
     checker = "auditor.readers.sensors.pcd"
 
 

@@ -71,6 +71,11 @@ def test_a_log_is_whole_up_to_its_footer(tmp_path, options, has_crcs):
         assert verdict(tmp_path, "a.mcap", flipped(content, at)) in ("file_corrupt", "file_truncated"), at
 
 
+@pytest.mark.parametrize("content", [b"# a note\r\n" * 99, b"ply\n" + b"comment " * 99])
+def test_many_comments_and_no_header_do_not_stall_the_signatures(tmp_path, content):
+    assert verdict(tmp_path, "a.pcd", content) == "digested"
+
+
 def test_a_chunk_is_held_to_its_own_checksum(tmp_path):
     assert verdict(tmp_path, "a.mcap", flipped(mcap(compression="NONE"), 1000)) == "file_corrupt"
 
