@@ -141,8 +141,12 @@ class Conformance:
         dataset.replace(b"")
         run = dataset.first_sight()
         said = {each.severity for each in run.findings if each.code is Code.FILE_EMPTY}
-        may_warn = FORMATS.named(specimen.format).traits.opaque
-        _require(said if may_warn else Severity.ERROR in said, "There is no file_empty, or it only warns.", run)
+        if not FORMATS.named(specimen.format).traits.opaque:
+            _require(Severity.ERROR in said, "There is no error file_empty.", run)
+        elif specimen.beside:  # sound siblings of its type make it an error
+            _require(said, "There is no file_empty.", run)
+        else:
+            _require(Severity.WARNING in said, "There is no warning file_empty.", run)
 
     def test_a_git_lfs_pointer(self, specimen: Specimen, tmp_path: Path) -> None:
         dataset = _Dataset(tmp_path, specimen)
