@@ -18,3 +18,7 @@ MAX_CLASSES = 25_000
 MAX_UNSIZED_PIPELINE = 100_000_000
 MAX_GUARDED_ROWS = 10_000_000  # in a file that an append writes again
 MAX_STORED_HASH_BYTES = 64 << 20  # of one dataset's records, at one depth
+
+
+def most_unpacked_bytes(size: int) -> int:
+    return max(MAX_EXPANDED_BYTES, MAX_EXPANSION * size)

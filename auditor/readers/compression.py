@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from auditor.core.damage import Damage, library_errors, too_large
-from auditor.core.limits import MAX_EXPANDED_BYTES, MAX_EXPANSION, MAX_RECORD_BYTES
+from auditor.core.limits import MAX_EXPANSION, MAX_RECORD_BYTES, most_unpacked_bytes
 from auditor.core.vocabulary import Code
 from auditor.readers.impostors import HEAD_BYTES
 from auditor.storage.stream import Stream
@@ -65,7 +65,7 @@ def decompressor_for(codec: str) -> tuple[Any, Any]:
 
 
 def _members(stream: Stream, codec: str) -> Iterator[bytes]:
-    pending, produced, limit = stream.read(_INPUT), 0, max(MAX_EXPANDED_BYTES, MAX_EXPANSION * stream.size)
+    pending, produced, limit = stream.read(_INPUT), 0, most_unpacked_bytes(stream.size)
     while True:
         decompressor, rejection = decompressor_for(codec)
         while not decompressor.eof:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from auditor.core.damage import Damage, too_large
-from auditor.core.limits import MAX_EXPANDED_BYTES, MAX_EXPANSION, MAX_RECORD_BYTES
+from auditor.core.limits import MAX_EXPANDED_BYTES, MAX_EXPANSION, MAX_RECORD_BYTES, most_unpacked_bytes
 from auditor.core.vocabulary import Code
 from auditor.readers.arrays import array_columns
 from auditor.readers.arrays.regions import Region, pieces
@@ -127,7 +127,7 @@ def _is_wanted(reading: Reading, array: Chunked, band_rows: int, rows: int) -> b
     declared = _is_declared(reading, array)
     if not (reading.options.records and array.has_values):
         return False
-    most = max(MAX_EXPANDED_BYTES, MAX_EXPANSION * reading.shard.size)
+    most = most_unpacked_bytes(reading.shard.size)
     if declared and band_rows * array.row_bytes > MAX_RECORD_BYTES:
         raise too_large(f"rows of chunks in `{array.name}`", MAX_RECORD_BYTES)
     if declared and rows * array.row_bytes > most:
@@ -147,7 +147,7 @@ def _sound_runs(rows: range, damaged: Iterable[range]) -> Iterator[range]:
 
 def read_rows(reading: Reading, arrays: Sequence[Chunked], rows: range, file: str) -> Iterator[Block]:
     """Each row is a record, and counts if it is sound in every array."""
-    if rows.stop - rows.start > max(MAX_EXPANDED_BYTES, MAX_EXPANSION * reading.shard.size):
+    if rows.stop - rows.start > most_unpacked_bytes(reading.shard.size):
         raise too_large(f"{rows.stop - rows.start} rows, nearly all unwritten, and so is", MAX_EXPANDED_BYTES)
     wanted = [each for each in arrays if _is_wanted(reading, each, min(each.chunks[0], len(rows)), len(rows))]
     others = (each for each in arrays if not any(each is own for own in wanted))

@@ -10,9 +10,10 @@ from functools import partial, reduce
 
 from isal.isal_zlib import crc32
 
-from auditor.core.damage import Damage, library_errors, too_large
-from auditor.core.limits import MAX_EXPANDED_BYTES, MAX_EXPANSION, MAX_RECORD_BYTES
+from auditor.core.damage import library_errors, too_large
+from auditor.core.limits import MAX_EXPANSION, MAX_RECORD_BYTES, most_unpacked_bytes
 from auditor.core.vocabulary import Code
+from auditor.readers.codecs.description import corrupt
 from auditor.readers.compression import Content, unpacked
 from auditor.readers.reading import Reading
 from auditor.storage.stream import Stream
@@ -28,16 +29,12 @@ _UNFINISHED = "before its footer, as a recording that was never closed does"
 
 def check_file(reading: Reading, stream: Stream) -> None:
     with unpacked(stream) as content:
-        _Log(reading, content, max(MAX_EXPANDED_BYTES, MAX_EXPANSION * stream.size)).check()
-
-
-def _corrupt(what: str, offset: int) -> Damage:
-    return Damage(Code.FILE_CORRUPT, f"{what} at byte {offset}.", offset=offset)
+        _Log(reading, content, most_unpacked_bytes(stream.size)).check()
 
 
 def _compare(stated: bytes, computed: int, what: str, offset: int) -> None:
     if int.from_bytes(stated, "little") not in (0, computed):  # 0 says that the writer left it out
-        raise _corrupt(f"has a wrong checksum for {what}", offset)
+        raise corrupt(f"has a wrong checksum for {what}", offset)
 
 
 def _after_messages(data: memoryview) -> int:
@@ -84,7 +81,7 @@ class _Log:
             start, before = content.tell(), self._crc
             kind, length = _PREFIX.unpack(self._take(_PREFIX.size))
             if not kind or (kind in (_FOOTER, _ATTACHMENT, _DATA_END) and length < _CRC_BYTES):
-                raise _corrupt("has no record", start)
+                raise corrupt("has no record", start)
             if kind == _FOOTER:
                 break
             if kind == _CHUNK:
@@ -101,24 +98,24 @@ class _Log:
         self._take(_FOOTER_BYTES - _CRC_BYTES)
         _compare(content.exactly(_CRC_BYTES, "inside its footer"), self._crc, "the summary that ends", start)
         if length != _FOOTER_BYTES or content.exactly(len(_MAGIC), "inside its footer") != _MAGIC:
-            raise _corrupt("has a malformed footer", start)
+            raise corrupt("has a malformed footer", start)
         if content.peek(1):
-            raise _corrupt("has stray bytes", content.tell())
+            raise corrupt("has stray bytes", content.tell())
 
     def _check_chunk(self, start: int, length: int) -> None:
         if length > MAX_RECORD_BYTES and start + length <= (self._content.size or start + length):
             raise too_large("a chunk", MAX_RECORD_BYTES)
         if length > MAX_RECORD_BYTES:
-            raise _corrupt("has a chunk that is longer than the file", start)
+            raise corrupt("has a chunk that is longer than the file", start)
         chunk = memoryview(self._take(length))
         try:
             size, crc, name_length = _CHUNK_START.unpack_from(chunk)
             codec, packed_size = struct.unpack_from(f"<{name_length}sQ", chunk, _CHUNK_START.size)
         except struct.error:
-            raise _corrupt("has a malformed chunk", start) from None
+            raise corrupt("has a malformed chunk", start) from None
         if codec not in (b"", b"zstd", b"lz4"):
             if not codec.isalnum():
-                raise _corrupt("has a malformed chunk", start)
+                raise corrupt("has a malformed chunk", start)
             self._reading.report(Code.ODDITY, self._content.name, "has chunks in an unknown compression.")
             self._reading.unparsed.append(self._content.name)
             return
@@ -127,7 +124,7 @@ class _Log:
         if crc:
             deque(records, 0)
         elif not _are_records(records):
-            raise _corrupt("has malformed records in the chunk", start)
+            raise corrupt("has malformed records in the chunk", start)
 
     def _verified(self, pieces: Iterator[bytes], size: int, stated: int, start: int) -> Iterator[bytes]:
         crc = 0
@@ -142,7 +139,7 @@ class _Log:
             self._reading.progress(0)
             yield piece
         if size or crc != stated:
-            raise _corrupt("has a wrong size or checksum for the chunk", start)
+            raise corrupt("has a wrong size or checksum for the chunk", start)
 
 
 def _unpacked(packed: memoryview, codec: str, start: int) -> Iterator[bytes]:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from auditor.core.damage import Damage, library_errors, too_large
-from auditor.core.limits import MAX_EXPANDED_BYTES, MAX_EXPANSION, MAX_RECORD_BYTES
+from auditor.core.limits import MAX_EXPANSION, MAX_RECORD_BYTES, most_unpacked_bytes
 from auditor.core.vocabulary import Code
 from auditor.readers.reading import Reading
 from auditor.readers.records.arrow_schema import is_list, is_row_number
@@ -117,7 +117,7 @@ class Batches:
         select: Callable[[Any, int], Any] | None = None,
     ) -> None:
         self._reading, self._inspect, self._select, self._decoded = reading, inspect, select, 0
-        self._limit = max(MAX_EXPANDED_BYTES, MAX_EXPANSION * reading.shard.size)
+        self._limit = most_unpacked_bytes(reading.shard.size)
         self.needs_values = bool(reading.options.records or inspect or select)
 
     def blocks(self, sound: Verified, first: int) -> Iterator[Block]:

@@ -17,9 +17,9 @@ from auditor.storage.stream import Stream
 
 TEXT_BYTES = 1 << 16
 _STEP = 1 << 18
-_HOLE = bytes(8)  # more than any character has
+HOLE = bytes(8)  # more than any character has
 _FEW_BYTES = 32
-CONTROLS = bytes((*range(0x08), *range(0x0E, 0x1A), *range(0x1C, 0x20)))
+_CONTROLS = bytes((*range(0x08), *range(0x0E, 0x1A), *range(0x1C, 0x20)))
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _AS_LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}  # so that rows which differ in one stay apart
 
@@ -101,7 +101,7 @@ def without_holes(content: Content) -> bytes:
     last = b""
     while piece := content.take(_STEP):
         last = last[-_STEP:] + piece
-        if (at := last.find(_HOLE)) >= 0:
+        if (at := last.find(HOLE)) >= 0:
             offset = content.tell() - len(last) + at
             raise Damage(Code.FILE_CORRUPT, f"has NUL bytes at byte {offset}, as a zeroed block has.", offset=offset)
     content.check_end()
@@ -113,11 +113,16 @@ def as_text(head: bytes) -> str:
     return head.decode(encodings.by_mark(head) or encodings.UTF8, "replace")
 
 
+def controls_in(data: bytes | bytearray) -> int:
+    """How many control characters it has that text does not."""
+    return len(data) - len(data.translate(None, _CONTROLS))
+
+
 def is_text(head: bytes) -> bool:
     """Whether a file starts as text does, in whatever encoding. One odd byte does not say otherwise."""
     start = as_text(head[:HEAD_BYTES]).encode()
-    controls = len(start) - len(start.translate(None, CONTROLS))
-    return bool(start) and controls <= len(start) // 100 + (len(start) > _FEW_BYTES) and not start.startswith(b"%PDF")
+    allowed = len(start) // 100 + (len(start) > _FEW_BYTES)
+    return bool(start) and controls_in(start) <= allowed and not start.startswith(b"%PDF")
 
 
 def text_at_start(stream: Stream, size: int = TEXT_BYTES) -> str:

@@ -14,12 +14,11 @@ from auditor.readers.compression import Content, unpacked
 from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.reading import Reading
 from auditor.readers.text import encodings
-from auditor.readers.text.lines import CONTROLS, TEXT_BYTES, is_text
+from auditor.readers.text.lines import HOLE, TEXT_BYTES, controls_in, is_text
 from auditor.storage.stream import Stream
 
 _PIECE_BYTES = 1 << 20
 _BYTES_WORTH_ARROW = 1 << 19
-_HOLE = bytes(8)  # more than any character has
 _CONTROLS_IN_NOISE, _NOISE_BYTES = 4, 256  # random bytes have one in ten
 _LAST_CHARACTER = re.compile(rb"([\xc2-\xf4][\x80-\xbf]{0,2})?\Z")
 
@@ -70,7 +69,7 @@ def pieces(content: Content, cut: Cut, encoding: str | None = None) -> Iterator[
         if ends_with_returns is None:
             ends_with_returns = b"\n" not in piece and b"\r" in piece
         piece = piece.replace(b"\r", b"\n") if ends_with_returns else piece
-        if 0 in piece and (at := piece.find(_HOLE)) >= 0:
+        if 0 in piece and (at := piece.find(HOLE)) >= 0:
             offset = max(0, content.tell() - len(piece) + at)
             raise Damage(Code.FILE_CORRUPT, f"has NUL bytes at byte {offset}, as a zeroed block has.", offset=offset)
         rest = piece[(end := cut(piece)) :]
@@ -114,12 +113,11 @@ def spelling_of(piece: bytearray) -> Spelling:
 
 def _has_noise(piece: bytearray) -> bool:
     """Whether control characters lie among bytes that are no UTF-8. No encoding has both."""
-    if len(piece) - len(piece.translate(None, CONTROLS)) < _CONTROLS_IN_NOISE:
+    if controls_in(piece) < _CONTROLS_IN_NOISE:
         return False
     parts = (piece[at : at + _NOISE_BYTES] for at in range(0, len(piece), _NOISE_BYTES // 2))
     return any(
-        len(part) - len(part.translate(None, CONTROLS)) >= _CONTROLS_IN_NOISE
-        and encodings.sound_and_stray(part)[1] > 2 * _CONTROLS_IN_NOISE
+        controls_in(part) >= _CONTROLS_IN_NOISE and encodings.sound_and_stray(part)[1] > 2 * _CONTROLS_IN_NOISE
         for part in parts
     )
 

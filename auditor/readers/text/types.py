@@ -15,7 +15,7 @@ from auditor.readers.records.blocks import Block
 from auditor.readers.text import json_values
 from auditor.readers.text.csv.csv_options import Dialect
 from auditor.readers.text.encodings import EncodingOption
-from auditor.readers.text.lines import as_text, is_text, text_at_start
+from auditor.readers.text.lines import HOLE, as_text, is_text, text_at_start
 from auditor.storage.stream import Stream
 
 
@@ -170,7 +170,7 @@ class SideText(CheckedType):
     checker = "auditor.readers.text.plain_text"
 
     def fits_its_name(self, head: bytes) -> bool:
-        return is_text(head) or (head.find(0) >= _FEW_LETTERS and is_text(head.partition(bytes(8))[0]))  # then a hole
+        return is_text(head) or (head.find(0) >= _FEW_LETTERS and is_text(head.partition(HOLE)[0]))  # then a hole
 
 
 class Xml(CheckedType):

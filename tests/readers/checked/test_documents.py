@@ -7,7 +7,7 @@ import lzma
 import pytest
 import zstandard
 
-from auditor.readers import compression
+from auditor.core import limits
 from tests.readers.checked.files import flipped, holed, verdict
 from tests.readers.checked.specimens import XML
 from tests.readers.specimens import LINES, RNG
@@ -87,5 +87,5 @@ def test_a_wrapper_is_read_to_its_end_whatever_it_holds(tmp_path, ending, compre
 
 
 def test_a_wrapper_that_grows_without_measure_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(compression, "MAX_EXPANDED_BYTES", 1 << 20)
+    monkeypatch.setattr(limits, "MAX_EXPANDED_BYTES", 1 << 20)
     assert verdict(tmp_path, "a.dat.bz2", bz2.compress(b"\1" * (4 << 20))) == "limit_exceeded"
