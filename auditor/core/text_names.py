@@ -23,7 +23,7 @@ _WORD_LIST = re.compile(r"(?<![a-z])(dict|merges|codes|mapping|stop_?words|urls|
 
 @cache
 def _short_codes() -> frozenset[str]:
-    """Without `aa`, which is how `split` ends its first piece, and `in`."""
+    """Two-letter language codes. Not `aa`, which ends the first piece from `split`, nor `in`, as in seq.in."""
     from locale import locale_alias
 
     return frozenset(name[:2] for name in locale_alias if re.match(r"[a-z]{2}(_|$)", name)) - {"aa", "in"}

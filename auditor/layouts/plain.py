@@ -42,7 +42,8 @@ class _PlainLayout(Layout):
         matched, rest = placement.own_files(survey, own)
         every = [*rest, *(each for entries in matched.values() for each in entries)]
         stated = options_from(RecordOption, survey.spec.settings).record
-        if stated == "file" if stated else every and len(survey.shares) < 2 and self.are_documents(survey, every):
+        may_guess = not stated and every and len(survey.shares) < 2
+        if stated == "file" or (may_guess and self.are_documents(survey, every)):
             splits = placement.plain_splits(survey, self.documents, matched, _in_the_deepest(rest))
             return replace(placement.layout_of(survey, splits), reader=self.documents.name)
         return placement.layout_of(survey, self.joined(survey, placement.plain_splits(survey, own, matched, rest)))
@@ -96,9 +97,8 @@ class TextLayout(_PlainLayout):
         has_rows = any(names.extension(each) in text_names.WITH_ROWS for each in bases)
         if 2 * parallel >= len(firsts) or size > _LARGEST_DOCUMENTS or is_a_feed or has_rows:
             return False
-        are_named_as_shards = 2 * sum(bool(_SHARD.search(each) or names.split_of(each, ())) for each in bases) >= len(
-            bases
-        )
+        shards = sum(bool(_SHARD.search(each) or names.split_of(each, ())) for each in bases)
+        are_named_as_shards = 2 * shards >= len(bases)
         return not are_named_as_shards or (size < _SMALLEST_SHARDS and len(entries) > _MOST_SMALL_SHARDS)
 
     def joined(self, survey: Survey, splits: list[SplitPlan]) -> list[SplitPlan]:
@@ -112,9 +112,8 @@ def _parallel(entries: Sequence[Entry]) -> Iterator[Shard]:
     groups = defaultdict[str, list[Array]](list)
     for entry in entries:
         shared, side = text_names.side_of(entry.name)
-        groups[shared if text_names.may_be_parallel(entry.name) else entry.name].append(
-            Array(side or "text", entry.name)
-        )
+        key = shared if text_names.may_be_parallel(entry.name) else entry.name
+        groups[key].append(Array(side or "text", entry.name))
     by_name = {each.name: each for each in entries}
     has_parallel_files = any(len(own) > 1 for own in groups.values())
     for own in groups.values():

@@ -232,7 +232,7 @@ def _by_types(survey: Survey) -> tuple[list[str], str]:
         if survey.listing.unreadable and not counts[main]:
             fact = "The format cannot be told, since part of the path cannot be read."
             raise NoPlan(Code.UNREADABLE, fact, "Check its permissions.")
-        return [main.name], "no format with records is here, so each file counts as one, and is checked as its type"
+        return [main.name], "no known format of records is here, so each file counts as one record"
     found = " and ".join(plural(count, f"{kind.name} file") for kind, count in counts.items())
     return [kind.name for kind in counts], f"it has {found}"
 

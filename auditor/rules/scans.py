@@ -66,7 +66,7 @@ def misfit(stated: StatedSize, measures: Mapping[str, Measure]) -> str | None:
     voxel = min(math.hypot(*other.placement[axis::4]) for axis in range(3))
     if shift <= _MOST_SHIFT * voxel:
         return None
-    return f"{stated.file} lies up to {shift:.3g} mm beside {stated.media}: its origin, spacing or direction differs."
+    return f"{stated.file} is up to {shift:.3g} mm away from {stated.media}: its origin, spacing or direction differs."
 
 
 def _shape(volume: Measure) -> tuple[int, int, int]:

@@ -215,7 +215,7 @@ def test_an_object_is_its_one_list_of_records_or_else_one_record(tmp_path, case,
 
 @pytest.mark.parametrize("records", [False, True])
 def test_a_large_object_is_streamed_to_its_end(tmp_path, monkeypatch, records):
-    monkeypatch.setattr(json_records, "_HELD", 1 << 12)
+    monkeypatch.setattr(json_records, "_MOST_HELD", 1 << 12)
     text = json.dumps({"version": 1, "data": ROWS * 2000, "source": {"url": "here"}})
     write(tmp_path / "a.json", text)
     seen = observe(tmp_path, "a.json", "json", records=records)

@@ -8,12 +8,12 @@ from auditor.readers.compression import Content, unpacked
 from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.reading import Reading
 from auditor.readers.tensors import torch_files
-from auditor.readers.tensors.types import LEGACY_START, OF_JOBLIB_ALONE
+from auditor.readers.tensors.types import LEGACY_START, LZMA_OR_LZ4
 from auditor.storage.stream import Stream
 
 _ZIP = b"PK\x03\x04"
-_NO_PICKLE = re.compile(_ZIP + b"|" + OF_JOBLIB_ALONE)
-_OF_JOBLIB = b"joblib.numpy_pickle"
+_NO_PICKLE = re.compile(_ZIP + b"|" + LZMA_OR_LZ4)
+_JOBLIB_MARK = b"joblib.numpy_pickle"
 _STEP = 1 << 20
 
 
@@ -48,8 +48,8 @@ def _is_of_joblib(stream: Stream, codec: str | None, before: int) -> bool:
     stream.seek(0)
     again, last, is_marked = Content(stream, codec), b"", False
     while (is_marked or again.tell() < before) and (piece := again.take(_STEP)):
-        last = last[-len(_OF_JOBLIB) :] + piece
-        is_marked = is_marked or _OF_JOBLIB in last
+        last = last[-len(_JOBLIB_MARK) :] + piece
+        is_marked = is_marked or _JOBLIB_MARK in last
     again.check_end()
     if is_marked and not last.endswith(b"."):
         raise again.cut_short("inside its pickle", None, again.tell())

@@ -7,7 +7,7 @@ from auditor.readers.file_types import CheckedType
 LEGACY_START = rb"\x80[\x02-\x05](\x95.{8})?\x8a\x0al\xfc\x9cF\xf9 j\xa8P\x19\."
 """The magic number of PyTorch's files before version 1.6, as a pickle."""
 
-OF_JOBLIB_ALONE = rb"]\0\0|\x04\x22\x4d\x18"
+LZMA_OR_LZ4 = rb"]\0\0|\x04\x22\x4d\x18"
 """Raw LZMA and LZ4, which joblib can write and we do not unpack."""
 
 
@@ -30,6 +30,6 @@ class Pickle(CheckedType):
     )
     # Also with zlib, as joblib writes it, and in the protocols before 2, which have no mark.
     weak_signature = re.compile(
-        rb"PK\x03\x04|\x80[\x02-\x05]|x[\x01^\x9c\xda]|\(?[}\]]q|\([dl]p\d|c[\w.]+\n\w+\n[pq]|" + OF_JOBLIB_ALONE
+        rb"PK\x03\x04|\x80[\x02-\x05]|x[\x01^\x9c\xda]|\(?[}\]]q|\([dl]p\d|c[\w.]+\n\w+\n[pq]|" + LZMA_OR_LZ4
     )
     checker = "auditor.readers.tensors.pickle_files"

@@ -32,7 +32,7 @@ _OBJECTS_PER_BYTE = 4  # roughly what parsed values take
 _FIRST_ELEMENT = re.compile(rb'\[\s*?((?:\n[ \t]*)?\{\s*"[^"\\]*")')
 _PIECE_BYTES = 4 << 20
 _ARRAY_PIECE_BYTES = 768 << 10  # it is one value to Arrow, which takes none over 1 MB
-_HELD = 4 << 20  # characters of an object. A larger one that is one record hands on no values
+_MOST_HELD = 4 << 20  # characters of an object. A larger one that is one record hands on no values
 _MOST_GUESSES = 1000
 _LONGEST_INDENT = 64
 
@@ -165,11 +165,11 @@ def _object(reading: Reading, stream: Stream, content: Content) -> Iterator[Bloc
                     quick.is_wanted = True
                 yield from _elements(reading, document, chain(held, items), keys)
                 return
-        elif start < _HELD and stream.size < _HELD:
+        elif start < _MOST_HELD and stream.size < _MOST_HELD:
             members[key] = document.value()
         else:
             document.skip()
-        if document.position >= 2 * _HELD:
+        if document.position >= 2 * _MOST_HELD:
             members.clear()
     if document.upcoming() == "{":  # lines, of which the first is long
         yield from _lines(reading, _from_the_start(stream), of_lines=False)
@@ -180,8 +180,8 @@ def _object(reading: Reading, stream: Stream, content: Content) -> Iterator[Bloc
 def _hold_until_sure(document: JsonStream, items: Iterator[Any], held: list[Any], start: int) -> bool:
     """Stops, and returns True, once a list of objects is large and makes up nearly all so far."""
     held += islice(items, 1)
-    may_be_records = start < _HELD and any(map(json_values.is_a_record, held))
-    enough = max(start + _HELD, start / (1 - json_values.NEARLY_ALL)) if may_be_records else _HELD
+    may_be_records = start < _MOST_HELD and any(map(json_values.is_a_record, held))
+    enough = max(start + _MOST_HELD, start / (1 - json_values.NEARLY_ALL)) if may_be_records else _MOST_HELD
     for item in items:
         held.append(item)
         if document.position >= enough:

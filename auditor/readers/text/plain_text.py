@@ -42,11 +42,11 @@ def _transcoded(content: Content, encoding: str) -> Iterator[bytes]:
     except UnicodeError as error:
         if any(sign in str(error) for sign in ("end of data", "truncated", "incomplete")):
             raise content.cut_short("inside a character", None, content.tell()) from None
-        raise Damage(Code.FILE_CORRUPT, f"is not {encoding.upper()}, as its first bytes or the entry say.") from None
+        raise Damage(Code.FILE_CORRUPT, f"is not valid {encoding.upper()}, the encoding stated for it.") from None
 
 
-def _filler(content: Content, stated: str | None) -> Callable[[bytearray], bytearray]:
-    """Makes a piece of some bytes and the next ones: without a mark, and in UTF-8 if the encoding is known."""
+def _piece_reader(content: Content, stated: str | None) -> Callable[[bytearray], bytearray]:
+    """Returns a function that reads on after a rest. It drops a BOM, and turns a known encoding into UTF-8."""
     marked = encodings.by_mark(content.peek(4))
     if not (encoding := marked or stated or encodings.UTF8).startswith(encodings.UTF8):
         chunks = _transcoded(content, encoding)
@@ -64,7 +64,7 @@ def _filler(content: Content, stated: str | None) -> Callable[[bytearray], bytea
 
 def pieces(content: Content, cut: Cut, encoding: str | None = None) -> Iterator[bytearray]:
     """Raises Damage at a zeroed block. Carriage returns end lines only in text that starts without line feeds."""
-    filled, rest, ends_with_returns = _filler(content, encoding), bytearray(), None
+    filled, rest, ends_with_returns = _piece_reader(content, encoding), bytearray(), None
     while len(piece := filled(rest)) > len(rest):
         if ends_with_returns is None:
             ends_with_returns = b"\n" not in piece and b"\r" in piece
@@ -83,7 +83,7 @@ def pieces(content: Content, cut: Cut, encoding: str | None = None) -> Iterator[
         yield rest
 
 
-class Spelling(NamedTuple):
+class Utf8Fit(NamedTuple):
     """How well a piece's bytes fit UTF-8."""
 
     size: int
@@ -93,14 +93,14 @@ class Spelling(NamedTuple):
     is_noise: bool = False
 
 
-def spelling_of(piece: bytearray) -> Spelling:
+def utf8_fit_of(piece: bytearray) -> Utf8Fit:
     if piece.isascii():
-        return Spelling(len(piece))
+        return Utf8Fit(len(piece))
     if len(piece) >= _BYTES_WORTH_ARROW:
         from auditor.readers.text.quick_lines import characters_beyond_ascii
 
         if (sound := characters_beyond_ascii(piece)) is not None:
-            return Spelling(len(piece), sound)
+            return Utf8Fit(len(piece), sound)
     try:
         piece.decode()
     except UnicodeDecodeError as error:
@@ -108,7 +108,7 @@ def spelling_of(piece: bytearray) -> Spelling:
     else:
         first = 0
     sound, stray = encodings.sound_and_stray(piece)
-    return Spelling(len(piece), sound, stray, first, bool(stray) and _has_noise(piece))
+    return Utf8Fit(len(piece), sound, stray, first, bool(stray) and _has_noise(piece))
 
 
 def _has_noise(piece: bytearray) -> bool:
@@ -122,22 +122,22 @@ def _has_noise(piece: bytearray) -> bool:
     )
 
 
-class Tally:
-    """Judges the spelling of a whole file."""
+class Utf8Tally:
+    """Judges whether a whole file is broken UTF-8."""
 
     def __init__(self) -> None:
         self._size = self._sound = self.stray = self.first_stray = 0
 
-    def add(self, spelling: Spelling) -> None:
+    def add(self, fit: Utf8Fit) -> None:
         """Raises Damage."""
-        if spelling.stray and not self.stray:
-            self.first_stray = self._size + spelling.first_stray
-        if spelling.is_noise:
+        if fit.stray and not self.stray:
+            self.first_stray = self._size + fit.first_stray
+        if fit.is_noise:
             raise Damage(Code.FILE_CORRUPT, f"has bytes that are no text, after byte {self.first_stray}.")
         self._size, self._sound, self.stray = (
-            self._size + spelling.size,
-            self._sound + spelling.sound,
-            self.stray + spelling.stray,
+            self._size + fit.size,
+            self._sound + fit.sound,
+            self.stray + fit.stray,
         )
 
     def check(self) -> None:
@@ -148,7 +148,7 @@ class Tally:
         if self.stray == self._size - at <= 3:
             what = f"ends at byte {self._size}, inside a character."
             raise Damage(Code.FILE_TRUNCATED, what, offset=at, complete=True)
-        what = f"is UTF-8, but for {plural(self.stray, 'byte')}. The first is byte {at}."
+        what = f"is UTF-8 except for {plural(self.stray, 'byte')}. The first is byte {at}."
         raise Damage(Code.FILE_CORRUPT, what, "Restore the file, or mend its text.", offset=at, complete=True)
 
 
@@ -167,9 +167,9 @@ def start_of(reading: Reading, content: Content) -> str:
 
 def checked_pieces(content: Content, encoding: str | None = None) -> Iterator[bytearray]:
     """The text of a file whose lines do not matter. Raises Damage."""
-    tally = Tally()
+    tally = Utf8Tally()
     for piece in pieces(content, before_last_character, encoding):
-        tally.add(spelling_of(piece))
+        tally.add(utf8_fit_of(piece))
         yield piece
     tally.check()
 

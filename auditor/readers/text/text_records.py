@@ -32,14 +32,12 @@ class _Rows(NamedTuple):
         return _Rows(self.are_filled[span], None if self.texts is None else self.texts[span])
 
 
-def _examined(
-    form: text_forms.Form, with_texts: bool, piece: bytearray
-) -> tuple[plain_text.Spelling, _Rows, bytearray]:
-    spelling = plain_text.spelling_of(piece)
-    lines = LineIndex(bytearray(plain_text.decoded(piece).encode()) if spelling.stray and with_texts else piece)
+def _examined(form: text_forms.Form, with_texts: bool, piece: bytearray) -> tuple[plain_text.Utf8Fit, _Rows, bytearray]:
+    fit = plain_text.utf8_fit_of(piece)
+    lines = LineIndex(bytearray(plain_text.decoded(piece).encode()) if fit.stray and with_texts else piece)
     firsts, lasts = form.rows(lines)
     texts = lines.texts(firsts, lasts).view("large_string") if with_texts else None
-    return spelling, _Rows(lines.are_filled[firsts], texts), piece[-_END_BYTES:]
+    return fit, _Rows(lines.are_filled[firsts], texts), piece[-_END_BYTES:]
 
 
 class _File:
@@ -57,15 +55,15 @@ class _File:
         return taken
 
     def _every(self) -> Iterator[_Rows]:
-        reading, content, tally, end = self._reading, self._content, plain_text.Tally(), bytearray()
+        reading, content, tally, end = self._reading, self._content, plain_text.Utf8Tally(), bytearray()
         with reading.reporting(self.name):
             start, encoding = plain_text.start_of(reading, content), plain_text.stated_encoding(reading)
             form = text_forms.Form() if self._is_parallel else text_forms.form_of(self.name, start)
             pieces = form.after_header(plain_text.pieces(content, form.cut, encoding), content)
             examine = partial(_examined, form, reading.options.records)
-            for spelling, rows, own_end in in_order(examine, pieces, reading.threads):
+            for fit, rows, own_end in in_order(examine, pieces, reading.threads):
                 end = end[-_END_BYTES:] + own_end
-                tally.add(spelling)
+                tally.add(fit)
                 if rows.are_filled.any():
                     self.rows_to_last_filled = self.rows + len(rows.are_filled) - int(rows.are_filled[::-1].argmax())
                 self.rows += len(rows.are_filled)

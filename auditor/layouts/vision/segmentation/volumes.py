@@ -78,15 +78,15 @@ def plan(survey: Survey, found: Sequence[Case]) -> Plan:
         survey, labelled_images.by_folders(survey, (each.first for each in with_volumes)), with_volumes
     )
     for split, own in splits.items():
-        labelled_images.report_absent(survey, _new(survey, _absent(own)), split)
+        labelled_images.report_absent(survey, _unlisted(survey, _absent(own)), split)
     example = next(each for each in with_volumes if each.masks)
     orphans = (each.masks[0] for each in found if not each.channels and _form(each.masks[0]) == _form(example.masks[0]))
     absent = ((by_analogy(each.name, example.masks[0].name, example.first.name), each.name) for each in orphans)
-    labelled_images.report_absent(survey, _new(survey, absent), None)
+    labelled_images.report_absent(survey, _unlisted(survey, absent), None)
     return cases.plan(survey, splits, Labels())
 
 
-def _new(survey: Survey, absent: Iterator[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+def _unlisted(survey: Survey, absent: Iterator[tuple[str, str]]) -> Iterator[tuple[str, str]]:
     return ((name, f"{partner} is there") for name, partner in absent if name not in survey.files)
 
 
