@@ -38,6 +38,7 @@ SOUND = {
 DAMAGED = {
     "a hole": ("a.txt", holed(TEXT.encode(), 600), "file_corrupt"),
     "a broken character": ("a.txt", TEXT.encode().replace(b"\xa9\nGr\xc3\xb6\xc3\x9fe 9", b"x"), "file_corrupt"),
+    "a flipped bit that leaves a pair of GBK": ("a.txt", "über\n".encode() * 40 + b"\xe3\xbcber\n", "file_corrupt"),
     "a cut in a character": ("a.txt", TEXT.encode()[:-2], "file_truncated"),
     "a cut in UTF-16": ("a.txt", TEXT.encode("utf-16")[:-1], "file_truncated"),
     "noise": ("a.txt", b"word\n" * 999 + bytes(range(1, 256)) * 2, "file_corrupt"),

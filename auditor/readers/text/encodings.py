@@ -10,6 +10,7 @@ UTF8, WESTERN = "utf-8", "cp1252"  # the latter is what Windows and most tools m
 # Among all that it knows, the library takes most Western text for something else.
 _CANDIDATES = [WESTERN, "cp1251", "cp932", "gb18030", "cp949", "cp950", "utf_16_le", "utf_16_be"]
 _IN_PAIRS = re.compile(rb"(?:[\0-\x7f]++|[\xa1-\xfe]{2})*+")  # GB 2312 and EUC, where many a pair is UTF-8 by chance
+_MOST_BY_CHANCE = 4  # such pairs for each stray byte. With more, it is UTF-8
 _MARKS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -46,7 +47,8 @@ def sound_and_stray(sample: bytes | bytearray) -> tuple[int, int]:
     """Read as UTF-8: how many characters lie beyond ASCII, and how many bytes are part of none."""
     text = sample.decode(UTF8, "ignore")
     sound, stray = len(text) - len(text.encode("ascii", "ignore")), len(sample) - len(text.encode())
-    return 0 if stray and _IN_PAIRS.fullmatch(sample) else sound, stray
+    is_by_chance = 0 < sound <= _MOST_BY_CHANCE * stray and _IN_PAIRS.fullmatch(sample)
+    return 0 if is_by_chance else sound, stray
 
 
 def _is_utf8(sample: bytes) -> bool:
