@@ -71,6 +71,9 @@ def _types():
     )
     volume = scans.voxels((32, 32, 32))
     yield "text", "a.txt", "".join(f"Zeile {row['id']} über {row['text']}\n" for row in rows).encode()
+    yield "text", "a.conll", "".join(f"Ada NNP B-PER\n{row['text']} NN O\n\n" for row in rows).encode()
+    header = "@relation r\n@attribute id numeric\n@attribute text string\n@attribute class {a}\n@data\n"
+    yield "text", "a.arff", (header + "".join(f"{row['id']},{row['text']},a\n" for row in rows)).encode()
     yield "json", "object.json", json.dumps({"version": 1, "data": rows}).encode()
     for name, content in {
         "a.xml": ("<rows>" + "".join(f"<row>{row['text']}</row>\n" for row in rows) + "</rows>").encode(),
