@@ -13,6 +13,7 @@ from auditor.app import api
 from auditor.app.config.registry import load
 from auditor.core.read_options import ReadOptions
 from auditor.core.run import Run
+from auditor.core.traits import Traits
 from auditor.core.vocabulary import Code, Depth, Severity, Status
 from auditor.layouts.installed import FORMATS
 from auditor.plan import planner
@@ -56,6 +57,11 @@ class _Dataset:
 
     def state(self) -> set[tuple[Path, int]]:
         return {(path, path.stat().st_mtime_ns) for path in (self.data, *self.data.rglob("*"))}
+
+    def traits(self) -> Traits:
+        """Of the reader that it gets, since a format such as `text` has one for rows and one for whole files."""
+        plan = planner.plan(load(self.registry)["specimen"], FORMATS, unwatched)
+        return plan.main_traits if plan.main_traits.text else FORMATS.named(self._specimen.format).traits
 
     def first_sight(self, depth: str = "scan") -> Run:
         return api.audit("specimen", registry=self.registry, depth=depth)
@@ -111,7 +117,7 @@ class Conformance:
         _require(not written, f"Reading must write nothing, but these changed: {written}.")
         _require(run.status is Status.PASSED, f"Sound data is {run.status}.", run)
         _require(run.format == specimen.format, f"It was taken for {run.format}. {run.detection}")
-        counted = depth != Depth.STAT or FORMATS.named(specimen.format).traits.files_are_records
+        counted = depth != Depth.STAT or dataset.traits().files_are_records
         found, wanted = {each.name: each.found for each in run.splits}, {"train": specimen.records if counted else None}
         _require(found == wanted, f"It has {found}, not {wanted}.")
 
@@ -138,10 +144,11 @@ class Conformance:
 
     def test_an_empty_file(self, specimen: Specimen, tmp_path: Path) -> None:
         dataset = _Dataset(tmp_path, specimen)
+        traits = dataset.traits()
         dataset.replace(b"")
         run = dataset.first_sight()
         said = {each.severity for each in run.findings if each.code is Code.FILE_EMPTY}
-        if not FORMATS.named(specimen.format).traits.opaque:
+        if not (traits.may_be_empty and traits.files_are_records):  # or else it still counts
             _require(Severity.ERROR in said, "There is no error file_empty.", run)
         elif specimen.beside:  # sound siblings of its type make it an error
             _require(said, "There is no file_empty.", run)

@@ -95,14 +95,22 @@ def _types():
         yield "files", name, content
 
 
+def _documents():
+    rows = [{"id": at, "text": f"Zeile über {random.Random(at).randbytes(20).hex()}"} for at in range(1000)]
+    yield "text", "documents/a.txt", "".join(f"{row['text']}\n" for row in rows).encode()
+    yield "json", "objects/a.json", json.dumps({str(row["id"]): row["text"] for row in rows}).encode()
+
+
 def _passes(pool, kind, path, content):
     write(path, content)
-    return Audit(DatasetSpec("toy", str(path), format=kind), Depth.PIPELINE, pool).run().run.status == "passed"
+    options = (("record", "file"),) if path.parent.name != "faults" else ()
+    spec = DatasetSpec("toy", str(path), format=kind, options=options)
+    return Audit(spec, Depth.PIPELINE, pool).run().run.status == "passed"
 
 
 def shares(root):
     with closing(Pool()) as pool:
-        for kind, name, content in (*_media(), *_records(), *_types()):
+        for kind, name, content in (*_media(), *_records(), *_types(), *_documents()):
             path = root / "faults" / name
             assert _passes(pool, kind, path, content), name
             for what, fault in FAULTS.items():

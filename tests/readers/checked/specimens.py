@@ -21,6 +21,8 @@ MCAP = sensors.mcap(enable_data_crcs=True)
 XML = ("<?xml version='1.0'?>\n<rows>" + "".join(f"<row>{row['text']}</row>" for row in ROWS) + "</rows>").encode()
 CONLL = "".join(f"Ada B-PER\nsaw O\n{row['text']} O\n\n" for row in ROWS).encode()
 ARFF = b"@relation r\n@attribute a numeric\n@attribute b string\n@data\n" + b"1,word\n" * 12
+DOCUMENTS = {f"train/review{at}.txt": f"{at}: ".encode() + LINES for at in range(12)}
+OBJECTS = {f"train/task{at}.json": json.dumps(row | {"more": "words " * 20}).encode() for at, row in enumerate(ROWS)}
 
 
 def paired(name, content, **options):
@@ -58,5 +60,7 @@ FORMS = (
     Specimen("text", "train.arff", ARFF, 12, framed=False, padding=1),
     among("text", {"train.de": LINES, "train.en": LINES}, "train.de", framed=False),
     Specimen("json", "train.json", json.dumps({"version": 2, "data": ROWS}).encode(), 12),
+    among("text", DOCUMENTS, "train/review3.txt", framed=False),
+    among("json", OBJECTS, "train/task3.json"),
     among("segmentation", scans.nnunet(2), "labelsTr/limb_000.nii.gz", 2),
 )
