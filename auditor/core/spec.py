@@ -166,6 +166,7 @@ class DatasetSpec:
     manifest_home: str = ""  # where to look for it, if it is not inside the dataset
     duplicates: DuplicatesSpec | None = None
     listings: tuple[ListingSpec, ...] | None = None  # None to have them detected
+    fail_on: tuple[Code, ...] = ()
     waivers: tuple[Waiver, ...] = ()
     notify: tuple[str, ...] = field(default=(), repr=False)
     options: tuple[tuple[str, Any], ...] = ()  # the keys that belong to formats, unless at their default

@@ -64,6 +64,8 @@ class Code(StrEnum):
     RECORD_UNDECODABLE = "record_undecodable"
     SCHEMA_MISMATCH = "schema_mismatch"
     VALUE_OUT_OF_RANGE = "value_out_of_range"
+    VALUE_UNUSUAL = "value_unusual"
+    CONVERSATION_INVALID = "conversation_invalid"
     CLASSES_MISMATCH = "classes_mismatch"
     ANNOTATION_INVALID = "annotation_invalid"
     UNBOUNDED = "unbounded"
@@ -85,7 +87,7 @@ class Code(StrEnum):
 
     @property
     def usual_severity(self) -> Severity:
-        if self in (Code.DUPLICATE_RECORDS, Code.SPLIT_OVERLAP, Code.DRIFT, Code.ODDITY):
+        if self in (Code.DUPLICATE_RECORDS, Code.SPLIT_OVERLAP, Code.DRIFT, Code.VALUE_UNUSUAL, Code.ODDITY):
             return Severity.WARNING
         return Severity.BLOCKED if self in _BLOCKING else Severity.ERROR
 
@@ -114,4 +116,5 @@ ENTRY_KEYS = frozenset({
     "path", "format", "catalog", "splits", "features", "batch_size", "schedule", "timezone", "timeout", "max_read_rate",
     "window", "changes", "guard", "ignore", "manifest", "duplicates", "waive", "notify", "factory", "args", "batched",
     "repeatable", "input_pipelines", "listings", "cycle", "feed", "max_drift", "ignore_ctime", "opaque",
+    "fail_on",
 })  # fmt: skip

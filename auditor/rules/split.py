@@ -25,9 +25,7 @@ class SplitJudge:
         own = [each for each in evidence.plan.findings if each.split in (None, plan.name)]
         own += [replace(each, split=plan.name) for each in self._read_findings if each.severity is Severity.BLOCKED]
         self._blocks = [each for each in own if each.severity is Severity.BLOCKED]
-        self._blocked = any(
-            waived(each, evidence.spec.waivers, today).severity is Severity.BLOCKED for each in self._blocks
-        )
+        self._blocked = any(waived(each, evidence.spec, today).severity is Severity.BLOCKED for each in self._blocks)
         self._read_to_the_end = all(seen.complete for seen in self._seen)
         self._complete = self._read_to_the_end and not self._blocks
         self._profile = merged(seen.profile for seen in self._seen)

@@ -12,7 +12,7 @@ from auditor.core.observation import Repeats
 from auditor.core.plan import SplitPlan
 from auditor.core.run import Outcome, Run, Scope, SplitResult
 from auditor.core.snapshot import Snapshot
-from auditor.core.vocabulary import OF_FEEDS, Code, Severity, Status
+from auditor.core.vocabulary import OF_FEEDS, Code, Severity, Status, worst
 from auditor.rules import arrays, counts, coverage, fixity, joins, labels, outside, overlap, schemas
 from auditor.rules.changes import silent_changes, whole_fingerprint
 from auditor.rules.evidence import Evidence
@@ -20,7 +20,7 @@ from auditor.rules.expectations import config_digest_of, day_of, expectations_of
 from auditor.rules.feeds.review import Review, unjudgeable
 from auditor.rules.file_maps import file_maps
 from auditor.rules.split import SplitJudge
-from auditor.rules.waivers import unwaivable, waived
+from auditor.rules.waivers import failing_on, unwaivable, waived
 
 FINDINGS_PER_KIND = 200
 _NOTHING_TO_RESTORE = (Code.FILE_UNEXPECTED, Code.DUPLICATE_RECORDS, Code.SPLIT_OVERLAP, Code.INCOMPLETE, *OF_FEEDS)
@@ -87,9 +87,9 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
     firm = [each for each in _firm(evidence, judges.values(), repeats, started_at) if evidence.wants(each.split)]
     soft = [*_soft(evidence, judges.values(), snapshot, firm), *feeds.findings]
     excuse = waived if plan.usable else unwaivable
-    firm = [excuse(each, spec.waivers, today) for each in firm]
+    firm = [excuse(each, spec, today) for each in firm]
     obstacle = next((each.message for each in firm if each.severity in (Severity.ERROR, Severity.BLOCKED)), None)
-    soft = [excuse(each, spec.waivers, today) for each in soft]
+    soft = [excuse(each, spec, today) for each in soft]
     if not (obstacle or _has_rot(evidence, snapshot, soft)):
         way_on = _if_it_is_meant(evidence, site)
         soft = [advised(each, way_on) if each.severity is Severity.ERROR else each for each in soft]
@@ -134,6 +134,14 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
         every_finding=every if len(every) > len(run.findings) else (),
         rewritten=frozenset((*evidence.rewrites, *(plan.counters if evidence.depth.deep else ()))),
     )
+
+
+def stricter(run: Run, codes: Collection[Code]) -> Run:
+    """The run as it is with the warnings of these codes as errors."""
+    findings = [failing_on(codes, each) for each in run.findings]
+    splits = (replace(each, status=worst((each.status, _status_of_split(each.name, findings)))) for each in run.splits)
+    findings.sort(key=lambda each: _SEVERITIES.index(each.severity))
+    return replace(run, findings=tuple(findings), splits=tuple(splits), status=status_of(findings))
 
 
 def _without_repeated_emptiness(findings: list[Finding]) -> list[Finding]:

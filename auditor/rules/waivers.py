@@ -1,13 +1,13 @@
-"""Known findings that the registry turns into notes."""
+"""What an entry makes of findings: `fail_on` turns warnings into errors, and `waive` any into notes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import date
 
 from auditor.core.finding import Finding, advised
 from auditor.core.globs import matcher
-from auditor.core.spec import Waiver
-from auditor.core.vocabulary import Severity
+from auditor.core.spec import DatasetSpec, Waiver
+from auditor.core.vocabulary import Code, Severity
 
 
 def _covers(waiver: Waiver, found: Finding) -> bool:
@@ -17,8 +17,14 @@ def _covers(waiver: Waiver, found: Finding) -> bool:
     return not waiver.files or any(matcher(waiver.files).fullmatch(name) for name in names)
 
 
-def waived(found: Finding, waivers: Sequence[Waiver], today: date) -> Finding:
-    covering = [waiver for waiver in waivers if _covers(waiver, found)]
+def failing_on(codes: Collection[Code], found: Finding) -> Finding:
+    fails = found.severity is Severity.WARNING and found.code in codes
+    return replace(found, severity=Severity.ERROR) if fails else found
+
+
+def waived(found: Finding, spec: DatasetSpec, today: date) -> Finding:
+    found = failing_on(spec.fail_on, found)
+    covering = [waiver for waiver in spec.waivers if _covers(waiver, found)]
     for waiver in covering:
         if waiver.until is None or today <= waiver.until:
             until = f" until {waiver.until}" if waiver.until else ""
@@ -26,10 +32,10 @@ def waived(found: Finding, waivers: Sequence[Waiver], today: date) -> Finding:
     return advised(found, f"Its waiver expired on {covering[0].until}.") if covering else found
 
 
-def unwaivable(found: Finding, waivers: Sequence[Waiver], today: date) -> Finding:
+def unwaivable(found: Finding, spec: DatasetSpec, today: date) -> Finding:
     """Like `waived`, for a run that checked nothing. Blocks are not waived, or the dataset would pass unread."""
     if found.severity is not Severity.BLOCKED:
-        return waived(found, waivers, today)
-    if any(_covers(waiver, found) for waiver in waivers):
+        return waived(found, spec, today)
+    if any(_covers(waiver, found) for waiver in spec.waivers):
         return advised(found, "No waiver applies, since nothing could be checked.")
     return found

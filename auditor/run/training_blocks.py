@@ -124,7 +124,7 @@ class TrainingBlocks:
 
     def _raise_unwaived(self, findings: Iterable[Finding]) -> None:
         today = day_of(self.spec, now())
-        self._raise_first(waived(each, self.spec.waivers, today) for each in findings)
+        self._raise_first(waived(each, self.spec, today) for each in findings)
 
     def _raise_first(self, findings: Iterable[Finding]) -> None:
         serious = [each for each in findings if each.severity in (Severity.ERROR, Severity.BLOCKED)]

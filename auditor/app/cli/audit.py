@@ -16,7 +16,7 @@ from auditor.app.config.targets import bare
 from auditor.core.alert import Alerting
 from auditor.core.errors import StoreError, UsageError
 from auditor.core.spec import DatasetSpec
-from auditor.core.vocabulary import Depth
+from auditor.core.vocabulary import Code, Depth
 
 if TYPE_CHECKING:
     from auditor.history.database.database import Database
@@ -48,6 +48,13 @@ def _database(given: Given, no_record: bool) -> "Database | None":
 @depth_option
 @split_option
 @click.option("--changed", is_flag=True, help="Read only files that are new, changed or were last found bad.")
+@click.option(
+    "--fail-on",
+    type=click.Choice([str(each) for each in Code], case_sensitive=False),
+    metavar="CODE",
+    multiple=True,
+    help="Report warnings of this code as errors. May be repeated.",
+)
 @no_record_option
 @click.option("--notify", is_flag=True, help="Send the alerts that are due, as the daemon would.")
 @click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Also write a JUnit XML report.")
@@ -59,6 +66,7 @@ def audit(
     depth: str,
     splits: tuple[str, ...],
     changed: bool,
+    fail_on: tuple[str, ...],
     no_record: bool,
     notify: bool,
     junit: Path | None,
@@ -69,7 +77,7 @@ def audit(
         raise click.UsageError("--notify needs the database, so it cannot go with --no-record.")
     if junit and not os.access(junit.absolute().parent, os.W_OK):
         raise UsageError(f"--junit: the folder {junit.absolute().parent} is absent, or cannot be written.")
-    session, known = Session(given, Depth(depth), changed), given.targets
+    session, known = Session(given, Depth(depth), changed, tuple(map(Code, fail_on))), given.targets
     specs = (
         list(known.datasets.values()) if everything else [known.resolve(target) for target in dict.fromkeys(targets)]
     )

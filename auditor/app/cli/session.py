@@ -14,7 +14,7 @@ from auditor.core.errors import StoreError
 from auditor.core.run import Run
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import storable
-from auditor.core.vocabulary import Depth, Status, worst
+from auditor.core.vocabulary import Code, Depth, Status, worst
 from auditor.run.engine.pool import Pool
 
 if TYPE_CHECKING:
@@ -46,6 +46,7 @@ class Session:
     given: Given
     depth: Depth
     changed: bool = False
+    fail_on: tuple[Code, ...] = ()  # for what is reported. What is stored and mailed follows the entry
     runs: list[Run] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
 
@@ -62,6 +63,7 @@ class Session:
     ) -> None:
         from auditor.app.cli.progress import progress_bar
         from auditor.app.operations.oneshot import audit_once, executor_for
+        from auditor.rules.verdict import stricter
         from auditor.run.control import Control
 
         if (
@@ -77,6 +79,7 @@ class Session:
                 run, error = audit_once(
                     spec, self.depth, executor, settings.site(), database, changed=self.changed, control=control, **how
                 )
+            run = stricter(run, self.fail_on) if self.fail_on else run
             if not quietly:
                 self.runs.append(run)
             if not (self.given.json or quietly):

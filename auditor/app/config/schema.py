@@ -168,6 +168,9 @@ class Entry(Section):
     listings: Annotated[list[Listing], listed(list[Listing] | Listing)] | None = Field(
         None, description="Tables that name media files. Detected if left out; [] for none."
     )
+    fail_on: Annotated[list[Annotated[Code, one_of(Code)]], listed(list[Code] | Code)] = Field(
+        [], description="The codes whose warnings are errors."
+    )
     waive: Annotated[list[Waive], listed(list[Waive] | Waive)] = []
     notify: fields.Addresses = Field([], description="Mail addresses and webhook URLs.")
     factory: fields.Location | None = Field(None, description="file.py:function or package.module:function.")

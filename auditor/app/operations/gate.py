@@ -88,7 +88,7 @@ def _come_due(last: _Basis, evidence: Evidence) -> str | None:
     feeds = feeds_of(spec, evidence.plan, last.of_feed if spec.keeps_baseline else None)
     accepted = frozenset(last.of_feed.feed.objections if last.of_feed else ())
     review = Review(replace(evidence, feeds=feeds, accepted=accepted), at)
-    findings = (waived(each, spec.waivers, day_of(spec, at)) for each in review.findings)
+    findings = (waived(each, spec, day_of(spec, at)) for each in review.findings)
     facts = [fact_of(each) for each in findings if each.severity is Severity.ERROR]
     return next(iter(facts + [each.fact for each in last.passed.snapshot.feed.doubts if each.due <= at]), None)
 
@@ -190,5 +190,5 @@ def _changed(spec: DatasetSpec, last: _Basis, evidence: Evidence, listing: Snaps
     if last.guarded:
         outside = replace(listing, splits={})
         findings += fixity.Comparison(evidence, as_planned(last.guarded, outside), outside).outside_splits()
-    excused = (waived(each, spec.waivers, today) for each in findings)
+    excused = (waived(each, spec, today) for each in findings)
     return next((each.message for each in excused if each.severity in (Severity.ERROR, Severity.BLOCKED)), None)

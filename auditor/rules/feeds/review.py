@@ -101,7 +101,7 @@ class Review:
 
     def _is_waived(self, found: Finding) -> bool:
         spec = self.evidence.spec
-        return bool(spec.waivers) and waived(found, spec.waivers, day_of(spec, self.now)).severity is Severity.NOTE
+        return bool(spec.waivers) and waived(found, spec, day_of(spec, self.now)).severity is Severity.NOTE
 
     def _add(self, found: Finding) -> Finding:
         """Records a finding. Without `feed` in the entry it is only a warning, unless it exceeds `max_drift`."""
