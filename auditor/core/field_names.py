@@ -20,6 +20,7 @@ _STATISTIC = re.compile(
     r"(.* )?(count|total|size|length|byte|shape|mean|std|min|max|sum|stat|statistic|version|history|fingerprint)s?"
     r"|(n|nb|num|number|total|last|latest)( .*)?"
 )
+_MASK = re.compile(r"(?<![a-z])(mask|label|annot|seg|gt(?![a-z])|target|y$)", re.I)
 
 
 def _words(name: str) -> str:
@@ -55,3 +56,8 @@ def is_statistic(name: str) -> bool:
 @lru_cache(maxsize=4096)
 def names_a_record(name: str) -> bool:
     return _is_identifier(words := _words(name)) or bool(_FILE.fullmatch(words))
+
+
+def is_mask(name: str) -> bool:
+    """Of a field or a file that holds images."""
+    return bool(_MASK.search(name))

@@ -10,6 +10,7 @@ from auditor.core.coverage import Level
 from auditor.core.finding import Finding
 from auditor.core.labels import Labels, Measure
 from auditor.core.limits import MAX_CLASSES, MAX_FEATURES
+from auditor.core.marks import Marked
 from auditor.core.packed import Digested
 from auditor.core.plan import Decoding, Entry
 from auditor.core.sketch import Sketches
@@ -49,8 +50,22 @@ class Summary:
     image_sizes: list[int] | None = None  # least height, least width, greatest height, greatest width
     sample_rates: dict[str, int] | None = None  # not None for sound and video
     frame_rates: dict[str, int] | None = None
+    not_finite: int = 0  # values, which `count` leaves out
+    null: int = 0  # records
+    blank: int = 0  # records
+    inner: list[Number] | None = None  # the extremes of the values that are no stand-ins, where some are
+
+    @property
+    def usual_range(self) -> list[Number]:
+        return [each for each in (self.min, self.max) if each is not None] if self.inner is None else self.inner
 
     def absorb(self, other: "Summary") -> None:
+        if self.inner is not None or other.inner is not None:
+            ends = [*self.usual_range, *other.usual_range]
+            self.inner = [min(ends), max(ends)] if ends else []
+        self.not_finite += other.not_finite
+        self.null += other.null
+        self.blank += other.blank
         self.count += other.count
         self.total += other.total
         self.min, self.max = _extreme(min, self.min, other.min), _extreme(max, self.max, other.max)
@@ -116,6 +131,7 @@ class Observation:
     profile: Mapping[str, Summary] = field(default_factory=dict)
     sketches: Sketches = field(default_factory=lambda: NOTHING)
     fields: Mapping[str, tuple[Occurrence, ...]] = field(default_factory=dict)  # the undeclared ones
+    marks: tuple[Marked, ...] = ()
     element_spec: Mapping[str, Any] | None = None
     declared_classes: Mapping[str, int] = field(default_factory=dict)  # by the metadata or the catalog
     factory: FactoryFacts | None = None

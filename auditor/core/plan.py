@@ -259,6 +259,7 @@ class Decoding:
     published_classes: int | None = None
     published_image: tuple[int | None, ...] | None = None
     columns: int = 0  # how many the sample has, whether or not they became features
+    unasked: tuple[str, ...] = ()  # the features that are checked, although training code does not get them
     recordings: tuple[FeatureSpec, ...] = ()  # undeclared bytes that the sample shows to be sound or video
     names: tuple[str, ...] = ()  # all field names in the sample
     constant: tuple[str, ...] = ()  # the fields that have one value throughout the sample

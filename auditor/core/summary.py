@@ -18,6 +18,7 @@ _LEVELS = {
     Level.UNGUARDED: "unguarded",
     Level.IGNORED: "ignored",
 }
+_LACKS = {"nan": "NaN or infinite", "null": "null", "blank": "blank"}
 _COMPARED = {
     "near": "comparing near copies",
     "records": "comparing exact records",
@@ -138,6 +139,8 @@ def profile_text(summary: Mapping[str, Any], most_classes: int = 12) -> str:
         parts.append(
             ", ".join(f"{name} {figure(summary[name])}" for name in ("min", "max", "mean") if summary[name] is not None)
         )
+    if lacks := [f"{summary[name]} {word}" for name, word in _LACKS.items() if name in summary]:
+        parts.append(", ".join(lacks))
     if summary.get("classes") and most_classes:
         parts.append("classes " + some((f"{label}: {count}" for label, count in class_counts(summary)), most_classes))
     return "; ".join(parts)

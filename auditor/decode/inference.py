@@ -15,6 +15,7 @@ from auditor.core.spec import FeatureSpec, FeatureType, Shape
 from auditor.readers.codecs.kinds import are_mostly_images, medium_by_name, medium_of_recordings
 from auditor.readers.records import example
 from auditor.readers.records.blocks import Block, Payloads, Sparse, Table, flat_row
+from auditor.readers.records.cells import NO_VALUE
 from auditor.readers.records.columns import arrow_leaf, is_arrow
 from auditor.readers.records.nested import named_bytes
 
@@ -23,7 +24,7 @@ _ENOUGH_ALIKE = 16
 _MOST_DIMENSIONS = 8
 _TYPES: dict[type, FeatureType] = {bool: "int", int: "int", float: "float", str: "string", bytes: "bytes"}
 _INTEGER = re.compile(r"\s*-?(0|[1-9]\d{0,17})\s*")
-_DECIMAL = re.compile(r"\s*-?(\d+\.\d*|\.\d+|\d+(?=[eE]))([eE][-+]?\d+)?\s*")
+_DECIMAL = re.compile(r"\s*-?((\d+\.\d*|\.\d+|\d+(?=[eE]))([eE][-+]?\d+)?|nan|NaN|inf|Inf)\s*")
 
 
 def infer(blocks: Sequence[Block]) -> Decoding | None:
@@ -145,10 +146,11 @@ def _of_text(name: str, cells: Sequence[Any]) -> FeatureSpec:
         if max(map(len, filled)) > 32:
             return _spec(name, "bytes", (), optional)
         filled = [cell.decode("latin-1") for cell in filled]
-    if filled and all(_INTEGER.fullmatch(cell) for cell in filled):
-        return _spec(name, "int", (), optional)
-    if filled and all(len(cell) < 64 and (_INTEGER.fullmatch(cell) or _DECIMAL.fullmatch(cell)) for cell in filled):
-        return _spec(name, "float", (), optional)
+    values = [cell for cell in filled if cell.strip() not in NO_VALUE]
+    if values and all(_INTEGER.fullmatch(cell) for cell in values):
+        return _spec(name, "int", (), optional or len(values) < len(filled))
+    if values and all(len(cell) < 64 and (_INTEGER.fullmatch(cell) or _DECIMAL.fullmatch(cell)) for cell in values):
+        return _spec(name, "float", (), optional or len(values) < len(filled))
     return _spec(name, "bytes" if any(isinstance(cell, bytes) for cell in cells) else "string", (), optional)
 
 

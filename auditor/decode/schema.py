@@ -33,7 +33,7 @@ def _fitted(declared: FeatureSpec, seen: FeatureSpec | None) -> FeatureSpec:
 def decoding_of(
     spec: DatasetSpec, plan: Plan, split: SplitPlan, sample: Decoding | None, *, keep_all: bool = False
 ) -> Decoding:
-    """What the registry declares, filled in by what a sample shows. `keep_all` adds the undeclared features."""
+    """What the registry declares, filled in by what a sample shows. `keep_all` adds those that only audits need."""
     traits = plan.split_traits(split)
     seen = {feature.name: feature for feature in sample.features} if sample else {}
     features = {feature.name: _fitted(feature, seen.get(feature.name)) for feature in spec.features}
@@ -45,9 +45,10 @@ def decoding_of(
     must_be_examples = plan.examples or (records == "opaque" and set(features) - {"record"})
     if must_be_examples and records != "example":
         seen, records = {}, "example"
-    keep_all = keep_all or not features or bool(traits.features and not traits.opaque)
+    are_all_wanted = not features or bool(traits.features and not traits.opaque)
+    unasked = [name for name, each in seen.items() if not (name in features or are_all_wanted or each.type == "image")]
     features |= {
-        name: each for name, each in seen.items() if name not in features and (keep_all or each.type == "image")
+        name: each for name, each in seen.items() if name not in features and (keep_all or name not in unasked)
     }
     published = None if traits.opaque else spec.catalog
     return Decoding(
@@ -57,6 +58,7 @@ def decoding_of(
         published_classes=published.classes if published and not traits.features else None,  # else folders are counted
         published_image=published.image if published else None,
         columns=sample.columns if sample else 0,
+        unasked=tuple(unasked) if keep_all else (),
         recordings=tuple(each for each in sample.recordings if each.name not in declared) if sample and seen else (),
     )
 
@@ -78,7 +80,7 @@ class Schema:
 
     def __init__(self, decoding: Decoding, own: OwnDecoder | None = None, notes: Iterable[Finding] = ()) -> None:
         self.records, self.own, self.notes = decoding.records, own, list(notes)
-        self.recordings = decoding.recordings
+        self.recordings, self._unasked = decoding.recordings, frozenset(decoding.unasked)
         self.own_title = decoding.own_features.title if decoding.own_features else ""
         if decoding.columns > MAX_FEATURES and not own:
             advice = (
@@ -94,9 +96,8 @@ class Schema:
     @cached_property
     def element_spec(self) -> dict[str, Any]:
         """Of the batches that `open_split` yields, unless the format's own decoder makes them."""
-        return {
-            spec.name: {"dtype": spec.tensor_dtype, "shape": [None, *element_shape(spec)]} for spec in self.features
-        }
+        wanted = (spec for spec in self.features if spec.name not in self._unasked)
+        return {spec.name: {"dtype": spec.tensor_dtype, "shape": [None, *element_shape(spec)]} for spec in wanted}
 
     def _as_published(self, spec: FeatureSpec, decoding: Decoding) -> FeatureSpec:
         classes, image = decoding.published_classes, decoding.published_image

@@ -133,6 +133,8 @@ class Checks:
         self._reading.consulted += own.consulted
         self._reading.measures |= own.measures
         absorb_into(self._reading.profile, own.profile, most=MAX_PROFILED_TENSORS)
+        for tensor, summary in own.profile.items():
+            self._reading.marks.add_tensor(tensor, summary, name, self._reading.records)
         if not own.unparsed and not any(each.severity is Severity.BLOCKED for each in findings):
             self._reading.checked[name] = Level.DECODED if own.options.examine else Level.PARSED
 

@@ -17,6 +17,7 @@ from auditor.core.traits import Traits
 from auditor.core.vocabulary import Code
 from auditor.readers.digested_files import Files
 from auditor.readers.impostors import HEAD_BYTES, common_type, impostor, impostor_among_files, wrong_start
+from auditor.readers.marks import MarkTally
 from auditor.readers.records.blocks import Block, Rows, Table
 from auditor.storage.stream import Stream
 from auditor.storage.tree import Progress, Tree
@@ -41,6 +42,7 @@ class Reading:
         self.labels: Labels | None = None
         self.measures: dict[str, Measure] = {}
         self.profile: dict[str, Summary] = {}  # of values that are no features
+        self.marks = MarkTally()
         self.unparsed: list[str] = []  # undamaged files whose bytes were read but not parsed
         self.checked: dict[str, Level] = {}  # files that were read as their own types
         self.consulted: list[Entry] = []  # files outside the shard that its result depends on
@@ -166,6 +168,7 @@ class Reading:
             schema=self.schema,
             profile=self.profile or NOTHING,
             fields=NOTHING,
+            marks=self.marks.marks(),
             labels=self.labels,
             measures=self.measures or NOTHING,
             consulted=tuple(dict.fromkeys(self.consulted)),

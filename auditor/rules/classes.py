@@ -62,7 +62,8 @@ def published_classes(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]
 
 
 def shown_profile(evidence: Evidence, split: SplitPlan, profile: Mapping[str, Summary]) -> dict[str, Any]:
-    shown = {name: _shown(summary) for name, summary in profile.items()}
+    records = sum(seen.records for seen in evidence.seen(split))
+    shown = {name: _shown(summary, records) for name, summary in profile.items()}
     for name, absent in _absent(declared_classes(evidence, split), profile):
         shown[name]["empty_classes"] = absent
     for first in evidence.seen(split)[:1]:
@@ -90,8 +91,10 @@ def _of_recordings(summary: Summary) -> dict[str, Any]:
     return shown | {name: dict(pairs) for name, pairs in by_rate.items()}
 
 
-def _shown(summary: Summary) -> dict[str, Any]:
-    shown: dict[str, Any] = {"count": summary.count}
+def _shown(summary: Summary, records: int) -> dict[str, Any]:
+    lacks = {"nan": summary.not_finite, "null": summary.null, "blank": summary.blank}
+    count = summary.count if summary.count or summary.not_finite else records - summary.null  # texts are not counted
+    shown: dict[str, Any] = {"count": count} | {name: each for name, each in lacks.items() if each}
     if summary.sample_rates is not None:
         shown |= _of_recordings(summary)
     elif summary.min is not None:

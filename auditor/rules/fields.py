@@ -1,17 +1,17 @@
 """Warns when a few records differ from all the rest in an undeclared field."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
 
 from auditor.core.finding import Finding, finding
-from auditor.core.observation import Occurrence
+from auditor.core.observation import Occurrence, Summary
 from auditor.core.plan import SplitPlan
 from auditor.core.text import field_name
 from auditor.core.vocabulary import Code, Severity
 from auditor.rules.evidence import Evidence
+from auditor.rules.marks import FEW
 
-_FEW = 0.1
 _MOST_WARNINGS = 10
 _UNTYPED = "empty"
 
@@ -32,11 +32,14 @@ def _warning(name: str, how: str, file: str, record: int | None, count: int) -> 
     )
 
 
-def _of_field(evidence: Evidence, split: SplitPlan, name: str, kinds: Counter[str], records: int) -> Iterator[Finding]:
+def _of_field(
+    evidence: Evidence, split: SplitPlan, name: str, kinds: Counter[str], records: int, blank: int
+) -> Iterator[Finding]:
     def by_shard() -> Iterator[tuple[str, int, tuple[Occurrence, ...]]]:
         return ((shard.name, seen.records, seen.fields.get(name, ())) for shard, seen in evidence.shards(split))
 
-    if 0 < (absent := records - kinds.total()) <= _FEW * records:
+    are_told = evidence.traits(split).spells_numbers and blank  # an empty cell of text is a blank one
+    if 0 < (absent := records - kinds.total()) <= FEW * records and not are_told:
         file, own = next((file, own) for file, count, own in by_shard() if sum(each.records for each in own) < count)
         record = own[0].gap if len(own) == 1 else None
         yield _warning(name, f"has no value in {absent} of {records} records", file, record, absent)
@@ -45,18 +48,23 @@ def _of_field(evidence: Evidence, split: SplitPlan, name: str, kinds: Counter[st
         return
     usual, count = typed.most_common(1)[0]
     spelled_numbers = evidence.traits(split).spells_numbers and usual == "text"  # a title may be 1984
-    if (odd := typed.total() - count) <= _FEW * typed.total() and not spelled_numbers:
+    if (odd := typed.total() - count) <= FEW * typed.total() and not spelled_numbers:
         file, first = next(
             (file, each) for file, _, own in by_shard() for each in own if each.kind not in (usual, _UNTYPED)
         )
         yield _warning(name, f"is {usual} in {count} records, but {first.kind} in {odd}", file, first.first, odd)
 
 
-def irregular(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
+def irregular(evidence: Evidence, split: SplitPlan, profile: Mapping[str, Summary]) -> Iterator[Finding]:
     totals: dict[str, Counter[str]] = defaultdict(Counter)
     for seen in evidence.seen(split):
         for name, occurrences in seen.fields.items():
             totals[name].update({each.kind: each.records for each in occurrences})
     records = sum(seen.records for seen in evidence.seen(split))
-    every = (each for name, kinds in totals.items() for each in _of_field(evidence, split, name, kinds, records))
+    blanks = {name: summary.blank for name, summary in profile.items()}
+    every = (
+        each
+        for name, kinds in totals.items()
+        for each in _of_field(evidence, split, name, kinds, records, blanks.get(name, 0))
+    )
     return islice(every, _MOST_WARNINGS)

@@ -11,7 +11,20 @@ from auditor.core.run import SplitResult
 from auditor.core.sketch import Sketches
 from auditor.core.snapshot import Snapshot, SplitSnapshot
 from auditor.core.vocabulary import Code, Depth, Severity, Status
-from auditor.rules import classes, counts, drift, factories, fields, fixity, labels, schemas, shards, tables
+from auditor.rules import (
+    classes,
+    counts,
+    drift,
+    factories,
+    fields,
+    fixity,
+    labels,
+    marks,
+    schemas,
+    shards,
+    tables,
+    unusual,
+)
 from auditor.rules.changes import changes, fingerprint
 from auditor.rules.evidence import Evidence
 from auditor.rules.waivers import waived
@@ -20,6 +33,7 @@ from auditor.rules.waivers import waived
 class SplitJudge:
     def __init__(self, evidence: Evidence, plan: SplitPlan, today: date) -> None:
         self._evidence, self._plan, self._seen = evidence, plan, evidence.seen(plan)
+        self._today = today
         self._expected, self._found = counts.expected_of(evidence, plan), counts.found_of(evidence, plan)
         self._read_findings = list(dict.fromkeys(each for seen in self._seen for each in seen.findings))
         own = [each for each in evidence.plan.findings if each.split in (None, plan.name)]
@@ -87,7 +101,9 @@ class SplitJudge:
         yield from shards.end_markers(self._seen, confirmed or self._is_as_it_passed())
         yield from shards.duplicate_shards(evidence, plan)
         yield from schemas.within(evidence, plan)
-        yield from fields.irregular(evidence, plan)
+        yield from fields.irregular(evidence, plan, self._profile)
+        groups, records = marks.groups_of(self._seen), sum(seen.records for seen in self._seen)
+        yield from unusual.findings(groups, self._profile, records, evidence.spec.features, self._is_waived)
         yield from counts.other_promises(evidence, plan, expected, found, self._complete)
         yield from counts.promised_bytes(evidence, plan)
         yield from classes.published_classes(evidence, plan)
@@ -100,6 +116,10 @@ class SplitJudge:
             yield finding(Code.SPLIT_MISSING, message, severity=Severity.BLOCKED)
         if self._complete and not short:
             yield from classes.empty_classes(declared, self._profile)
+
+    def _is_waived(self, code: Code, file: str | None) -> bool:
+        spec, trial = self._evidence.spec, finding(code, "", split=self._plan.name, file=file)
+        return bool(spec.waivers) and waived(trial, spec, self._today).severity is Severity.NOTE
 
     def drift(self) -> Iterator[Finding]:
         baseline, name = self._evidence.baseline, self._plan.name

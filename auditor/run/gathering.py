@@ -138,7 +138,7 @@ class _Gathering:
                 self._unsampled[split.name], sample = finding(failure.code, message, split=split.name), None
             if sample and sample.names:
                 self._samples[split.name] = sample
-            decoding = decoding_of(spec, plan, split, sample, keep_all=bool(spec.feed) or spec.max_drift is not None)
+            decoding = decoding_of(spec, plan, split, sample, keep_all=True)
         opaque = bool(decoding and decoding.records == "opaque")
         if depth is Depth.PIPELINE:
             options = replace(_examining(options, plan.split_traits(split), decoding), decode_media=True)

@@ -48,8 +48,9 @@ def _of_recordings(values: Values) -> Summary | None:
     )
 
 
-def _of_numbers(values: Values, spec: FeatureSpec) -> Summary | None:
-    if not ((summary := summary_of_numbers(values)) and spec.is_label):
+def _of_numbers(values: Values, spec: FeatureSpec) -> Summary:
+    summary = summary_of_numbers(values)
+    if not (summary.count and spec.is_label):
         return summary
     least, most = summary.min or 0, summary.max or 0
     if spec.type == "int" and most - least <= MAX_CLASSES:
@@ -61,8 +62,6 @@ def _of_numbers(values: Values, spec: FeatureSpec) -> Summary | None:
     return summary
 
 
-def add(profile: dict[str, Summary], values: Values, spec: FeatureSpec) -> int:
-    """Adds the values to the profile. Returns how many were skipped as NaN or infinite."""
-    if summary := summary_of(values, spec):
-        profile.setdefault(spec.name, Summary()).absorb(summary)
-    return len(values) - (summary.count if summary else 0) if spec.type == "float" else 0
+def add(profile: dict[str, Summary], name: str, summary: Summary | None) -> None:
+    if summary and (summary.count or summary.not_finite or summary.null or summary.blank):
+        profile.setdefault(name, Summary()).absorb(summary)

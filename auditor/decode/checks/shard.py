@@ -1,24 +1,29 @@
 """Every check of one shard's decoded records."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from auditor.core.damage import RESTORE
 from auditor.core.finding import FINDINGS_PER_FILE, FindingCap, finding
 from auditor.core.limits import MAX_SKETCHED
 from auditor.core.observation import NOTHING, Observation, Summary
+from auditor.core.spec import FeatureSpec
 from auditor.core.text import brief, sentences
 from auditor.core.vocabulary import Code
 from auditor.decode import hidden_media
-from auditor.decode.checks import media, profile, values
+from auditor.decode.checks import media, profile, unusual, values
+from auditor.decode.checks.marking import Marker
 from auditor.decode.checks.sketching import Sketcher
 from auditor.decode.parsing import parsed_in_python
 from auditor.decode.schema import Schema
+from auditor.readers.marks import MarkTally
 from auditor.readers.reading import Reading
 from auditor.readers.records import census
 from auditor.readers.records.blocks import OUTCOME, Block, Position, Table
-from auditor.readers.records.columns import Decoded
+from auditor.readers.records.columns import Decoded, Values
 
 _MEND = "Mend the data, or correct `features`."
 _ADVICE = {
@@ -35,6 +40,14 @@ class OwnChecks(NamedTuple):
     second_opinion: media.SecondOpinion
 
 
+class _Hidden(NamedTuple):
+    """Media in a field that is no feature."""
+
+    spec: FeatureSpec
+    rows: list[int]
+    descriptions: Values
+
+
 class ShardChecks:
     """One shard's check results, kept apart from the reader's counts since the decoder runs in another thread."""
 
@@ -43,7 +56,7 @@ class ShardChecks:
     ) -> None:
         self._schema, self.reading, self._own = schema, reading, own
         self._declared = {spec.name for spec in schema.features if spec.declared}
-        self._fields = census.FieldTally()
+        self._fields, self._marks = census.FieldTally(), MarkTally()
         self._profile: dict[str, Summary] = {}
         self._sketchers = {spec.name: Sketcher(spec) for spec in schema.features[:MAX_SKETCHED] if sketched}
         self._records = 0
@@ -57,8 +70,7 @@ class ShardChecks:
     def observe(self, block: Block, decoded: Decoded, size: int) -> Collection[int]:
         """`size` is how many records were decoded. Returns the rows that do not count."""
         self._describe_media(block, decoded)
-        if not self.reading.traits.features:
-            self._look_past_the_schema(block, decoded)
+        hidden = [] if self.reading.traits.features else self._look_past_the_schema(block, decoded)
         self.reading.progress(0)
         for row, damage in sorted(decoded.lost.items()):
             advice = _ADVICE.get(damage.code) if damage.advice == RESTORE else damage.advice
@@ -72,11 +84,24 @@ class ShardChecks:
                 if bad.row not in decoded.lost:
                     what, advice = f"feature `{spec.name}` {bad.what}.", sentences(bad.remedy, _ADVICE.get(bad.code))
                     self._report(bad.code, what, advice, block.position(bad.row), count=bad.rows, feature=spec.name)
-            not_finite = profile.add(self._profile, column.values, spec)
-            if sketcher := self._sketchers.get(spec.name):
-                sketcher.add(column, not_finite)
+        self._describe(Marker(self._marks, block, self._records, tuple(decoded.lost)), decoded, hidden)
         self._records += size - len(decoded.lost)
         return decoded.lost.keys()
+
+    def _describe(self, marker: Marker, decoded: Decoded, hidden: Sequence[_Hidden]) -> None:
+        """Adds the block to the profile, the sketches and the marks."""
+        for spec in self._schema.features:
+            column = decoded.columns[spec.name]
+            summary = profile.summary_of(column.values, spec) or Summary()
+            if sketcher := self._sketchers.get(spec.name):
+                sketcher.add(column, summary.not_finite)
+            unusual.of_column(marker, column, spec, summary, self.reading.traits)
+            if len(self._schema.features) == 1:
+                unusual.of_tokens(marker, column, spec)
+            profile.add(self._profile, spec.name, summary)
+        for spec, rows, descriptions in hidden:
+            unusual.of_media(marker, np.array(rows, np.int64), descriptions, spec)
+            profile.add(self._profile, spec.name, profile.summary_of(descriptions, spec))
 
     def _describe_media(self, block: Block, decoded: Decoded) -> None:
         second_opinion = self._own.second_opinion if self._own else None
@@ -89,14 +114,16 @@ class ShardChecks:
                 values, progress = column.values.tolist(), self.reading.progress
                 column.values = media.verified(rows, values, spec, decoded, progress, second_opinion)
 
-    def _look_past_the_schema(self, block: Block, decoded: Decoded) -> None:
+    def _look_past_the_schema(self, block: Block, decoded: Decoded) -> list[_Hidden]:
         """Tallies the fields that nobody declared, and verifies the media among them."""
         counts = [each for each in census.of_block(block) if each.name not in self._declared]
         if self._schema.records != "opaque" and not self._schema.own:
             self._fields.add(block, counts)
+        found = []
         for spec, encoded in hidden_media.in_block(block, counts, self._schema):
             rows, values = [row for row, _ in encoded], [value for _, value in encoded]
-            profile.add(self._profile, media.verified(rows, values, spec, decoded, self.reading.progress), spec)
+            found.append(_Hidden(spec, rows, media.verified(rows, values, spec, decoded, self.reading.progress)))
+        return found
 
     def _report(self, code: Code, what: str, advice: str | None, place: Position, **parts: Any) -> None:
         file, record, offset, name = place
@@ -123,6 +150,7 @@ class ShardChecks:
             profile={**seen.profile, **self._profile} or NOTHING,
             sketches=dict(pair for each in self._sketchers.values() for pair in each.sketches()) or NOTHING,
             fields=self._fields.occurrences() or NOTHING,
+            marks=(*seen.marks, *self._marks.marks()),
             element_spec=self._own.element_spec if self._own else schema.element_spec,
             declared_classes={spec.name: spec.classes for spec in schema.features if spec.classes},
         )

@@ -110,7 +110,8 @@ class Decoder:
                 size = math.prod(filter(None, spec.value_shape))
                 column = Column(values.numpy(), [np.ones(len(block), np.int64), np.full(len(block), size)])
                 filled[:] = True
-            column.texts = texts[spec.name].numpy if spec.name in texts else None
+            if spec.name in texts:
+                column.texts, column.texts_are_copied = texts[spec.name].numpy, True
             decoded.columns[spec.name] = column
         # TensorFlow's parser passes over bytes that are no Example at all.
         return decoded if filled.all() or self.schema.own or not _has_junk(block, filled) else None

@@ -16,6 +16,7 @@ from auditor.core.vocabulary import Code
 from auditor.decode.checks import media, profile
 from auditor.decode.checks.values import bad_values
 from auditor.decode.pipeline.structures import named_parts
+from auditor.readers.codecs.description import Picture
 from auditor.readers.records.blocks import Table
 from auditor.readers.records.columns import Column, Decoded
 from auditor.readers.records.table_columns import column_of
@@ -89,7 +90,8 @@ class Inspector:
         for name, spec in self._numeric.items():
             values = getattr(parts[name], "flat_values", getattr(parts[name], "values", parts[name]))
             flat = np.ravel(values.numpy())
-            profile.add(self.profile, flat.astype(np.int64) if spec.is_label and flat.itemsize < 8 else flat, spec)
+            flat = flat.astype(np.int64) if spec.is_label and flat.itemsize < 8 else flat
+            profile.add(self.profile, name, profile.summary_of(flat, spec))
         for name, spec in self._features:
             cells = _cells(parts[name], batched)
             if spec.type == "image" and parts[name].dtype != tf.string:
@@ -106,7 +108,7 @@ class Inspector:
                 self.findings.add(
                     finding(problem.code, message, advice, record=record, count=problem.rows, feature=spec.name)
                 )
-            profile.add(self.profile, column.values, spec)
+            profile.add(self.profile, spec.name, profile.summary_of(column.values, spec))
         self._records += size
 
     def _describe_media(self, column: Column, spec: FeatureSpec) -> None:
@@ -121,7 +123,7 @@ class Inspector:
 
 def _sizes_of_pixels(cells: Any, spec: FeatureSpec) -> Column:
     """Describes images that the pipeline has decoded."""
-    column = Column(np.zeros((len(cells), 3), np.int32), [np.ones(len(cells), np.int64)])
+    column = Column(np.zeros((len(cells), len(Picture._fields)), np.int32), [np.ones(len(cells), np.int64)])
     for row, cell in enumerate(cells):
         shape = np.asarray(cell, None if isinstance(cell, np.ndarray) else object).shape
         if len(shape) in (2, 3) and (not spec.shape or spec.shape[2] in (None, (*shape, 1)[2])):

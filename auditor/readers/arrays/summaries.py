@@ -7,13 +7,14 @@ import numpy as np
 from auditor.core.observation import Summary
 
 
-def summary_of_numbers(values: Any) -> Summary | None:
-    """Leaves out NaN and infinity. None if nothing else is there."""
+def summary_of_numbers(values: Any) -> Summary:
     if not len(values):
-        return None
+        return Summary()
     least, most = values.min(), values.max()
     if not (np.isfinite(least) and np.isfinite(most)):
-        return summary_of_numbers(values[np.isfinite(values)])
+        finite = summary_of_numbers(values[np.isfinite(values)])
+        finite.not_finite = len(values) - finite.count
+        return finite
     fits = values.dtype.kind == "f" or max(-int(least), int(most)) * len(values) < 1 << 63
     with np.errstate(over="ignore", invalid="ignore"):
         total = float(values.sum()) if fits else np.inf  # pairwise, so float32 is precise enough

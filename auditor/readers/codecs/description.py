@@ -1,13 +1,14 @@
 """The possible results of examining an image, a sound or a video."""
 
 from collections.abc import Callable
-from typing import NamedTuple, ParamSpec
+from typing import Any, NamedTuple, ParamSpec
 
 from auditor.core.damage import Damage
 from auditor.core.limits import MAX_PIXELS, MAX_PIXELS_OF_ALL_FRAMES
 from auditor.core.vocabulary import Code
 
 CMYK = 4  # as a picture's `inks`
+VARIED, CONSTANT, NOT_FINITE = range(3)  # as the `content` of a picture or a sound
 P = ParamSpec("P")
 
 
@@ -15,6 +16,7 @@ class Picture(NamedTuple):
     height: int = 0
     width: int = 0
     inks: int = 0  # the components of a JPEG
+    content: int = VARIED
 
 
 class Recording(NamedTuple):
@@ -30,6 +32,7 @@ class Recording(NamedTuple):
     fps: float = 0.0
     changes_rate: bool = False  # the sample rate changes midway
     changes_size: bool = False
+    content: int = VARIED
 
 
 class Undecoded(Exception):
@@ -45,6 +48,16 @@ def outcome_of(describe: Callable[P, Picture | Recording], *args: P.args, **kwar
         return describe(*args, **kwargs)
     except (Damage, Undecoded) as outcome:
         return outcome.with_traceback(None)
+
+
+def content_of(values: Any) -> int:
+    """`values` is an array with a row for each pixel or sample."""
+    import numpy as np
+
+    if values.dtype.kind == "f" and not np.isfinite(values).all():
+        return NOT_FINITE
+    is_constant = values.size and all((part == values[:1]).all() for part in (values[:: len(values) // 64 + 1], values))
+    return CONSTANT if is_constant else VARIED
 
 
 def undecodable(what: str) -> Damage:

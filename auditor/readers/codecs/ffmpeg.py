@@ -10,7 +10,7 @@ from auditor.core.limits import MAX_PIXELS
 from auditor.core.text import brief
 from auditor.readers.codecs import holes
 from auditor.readers.codecs.container import Container, Length
-from auditor.readers.codecs.description import Recording, Undecoded, check_pixels, undecodable
+from auditor.readers.codecs.description import CONSTANT, VARIED, Recording, Undecoded, check_pixels, undecodable
 from auditor.readers.codecs.framing.source import Source
 from auditor.storage.tree import Progress
 
@@ -36,6 +36,7 @@ _HARMLESS = re.compile(
 _TAG_BETWEEN_FRAMES = "Header missing"
 _SLACK_SECONDS = {Length.EXACT: 2e-6, Length.ROUGH: 0.5}
 _BUFFER_BYTES = 1 << 18
+_INAUDIBLE = 1e-6  # lossy codecs do not give zeros back exactly
 
 # Some damage shows only in the log, which is off by default and skips a message that the previous file also had.
 av.logging.set_level(max(av.logging.get_level() or 0, av.logging.ERROR))
@@ -55,6 +56,7 @@ class _Track:
     seconds: float = 0.0  # of sound
     first_frame: Any = None
     forms: set[Any] = field(default_factory=set)  # its sample rates, or its sizes
+    is_silent: bool = True  # so far
     end: float = 0.0  # in seconds
     key_time: int | None = None  # of the first packet, if decoding can start there
     doubt: str | None = None  # an error in the latest packet, excused if that is the last one
@@ -152,6 +154,7 @@ class _Decoding:
             track.first_frame = track.first_frame or frame
             if track.is_sound:
                 track.seconds += frame.samples / (rate := frame.sample_rate)
+                track.is_silent = track.is_silent and _is_silent(frame)
             track.forms.add(rate if track.is_sound else (frame.height, frame.width))
 
     def _listen(self) -> None:
@@ -176,7 +179,12 @@ class _Decoding:
         if sound := next((track for _, track in used if track.is_sound), None):
             rate, channels = sound.first_frame.sample_rate, sound.first_frame.layout.nb_channels
             described = Recording(
-                sound.seconds, _original_rate(sound.decoder) or rate, rate, channels, changes_rate=len(sound.forms) > 1
+                sound.seconds,
+                _original_rate(sound.decoder) or rate,
+                rate,
+                channels,
+                changes_rate=len(sound.forms) > 1,
+                content=CONSTANT if sound.is_silent else VARIED,
             )
         for index, track in [each for each in used if not each[1].is_sound][:1]:
             stream, frame = self._opened.streams[index], track.first_frame
@@ -189,8 +197,14 @@ class _Decoding:
                 width=frame.width,
                 fps=fps,
                 changes_size=len(track.forms) > 1,
+                content=VARIED,  # a film may be silent
             )
         return described
+
+
+def _is_silent(frame: Any) -> bool:
+    samples = frame.to_ndarray()
+    return not samples.size or float(samples.max()) - float(samples.min()) < _INAUDIBLE
 
 
 def _original_rate(decoder: Any) -> int:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from auditor.core.damage import Damage
 from auditor.core.text import brief
-from auditor.readers.codecs.description import Picture, Undecoded, check_pixels, cut_short, undecodable
+from auditor.readers.codecs.description import VARIED, Picture, Undecoded, check_pixels, cut_short, undecodable
 
 NOT_WALKED, SOUND, BROKEN = range(3)  # as _walk.c numbers them
 
@@ -36,6 +36,7 @@ _SHORT_JUNK = 8  # bytes that some encoders leave before a marker
 _HOLE = bytes(256)
 _LONG_PADDING = re.compile(rb"(?<!\0)(\0{200})\0++(?=\xff[^\0]|\Z)")
 _MOST_PADDED_SCANS = 64
+_PIXELS_PER_BYTE_IF_CONSTANT, _BYTES_OF_FIRST_BLOCKS, _KINDS_OF_BYTE_IF_CONSTANT = 16, 64, 40
 _ENDS_OF_BLOCKS = range(0, 0xF0, 0x10)
 
 
@@ -89,7 +90,7 @@ def describe(data: bytes) -> Picture:
     verdict, height, width, inks = walk(data)
     check_pixels(height * width)
     if verdict == SOUND:
-        return Picture(height, width, inks)
+        return Picture(height, width, inks, _content(data, memoryview(data)[_header(data)[0] :], height * width))
     picture, segments = outline(data), _segments(data)
     check_pixels(picture.height * picture.width)
     frame = next((each for each in segments if each.marker in _FRAMES), None)
@@ -108,7 +109,19 @@ def describe(data: bytes) -> Picture:
 
         pillow.describe(data, "JPEG")
         raise Undecoded(f"{kind}, in which libjpeg-turbo cannot look for damage") from None
-    return picture
+    codes = b"".join(each.tail for each in segments)
+    return picture._replace(content=_content(data, codes, picture.height * picture.width))
+
+
+def _content(data: bytes, codes: bytes | memoryview, pixels: int) -> int:
+    """Only a picture whose codes are few, and of few kinds, is decoded to see if it has one colour."""
+    if len(codes) > pixels // _PIXELS_PER_BYTE_IF_CONSTANT + _BYTES_OF_FIRST_BLOCKS:
+        return VARIED
+    if len(set(codes[:: len(codes) // 128 + 1])) > _KINDS_OF_BYTE_IF_CONSTANT:
+        return VARIED
+    from auditor.readers.codecs import pillow
+
+    return pillow.content(data, "JPEG")
 
 
 def _segments(data: bytes) -> list[_Segment]:

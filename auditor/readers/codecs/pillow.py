@@ -19,7 +19,16 @@ from auditor.core.labels import Measure
 from auditor.core.limits import MAX_PIXELS_OF_ALL_FRAMES
 from auditor.core.text import brief
 from auditor.core.vocabulary import Code
-from auditor.readers.codecs.description import Picture, Undecoded, check_pixels, too_many_frames, undecodable
+from auditor.readers.codecs.description import (
+    CONSTANT,
+    VARIED,
+    Picture,
+    Undecoded,
+    check_pixels,
+    content_of,
+    too_many_frames,
+    undecodable,
+)
 
 _OPTIONAL_CODECS = {"AVIF": "avif", "JPEG2000": "jpg_2000", "WebP": "webp"}
 _REJECTIONS = (OSError, ValueError, SyntaxError, EOFError, struct.error, RuntimeError)
@@ -28,6 +37,7 @@ _CUT_TIFF_PAGE = "Corrupt EXIF data|Truncated File Read"  # Pillow only warns, a
 _NO_DECODER = re.compile(r"decoder \w+ not available|Unsupported BMP compression \([45]\)")  # JPEG or PNG inside
 _STRIPS_AND_TILES = ((273, 279), (324, 325))  # the tags of their offsets and lengths
 _MOST_MEGABYTES_OF_A_STRIP = 2048
+_FINEST_SIDE = 256
 _ORIENTATION, _QUARTER_TURNS = 274, (5, 6, 7, 8)
 _WARNING_FILTERS = threading.Lock()  # warning filters are process-wide, and images are decoded in threads
 
@@ -100,8 +110,8 @@ def measure(encoded: bytes, kind: str) -> Measure | None:
 def describe(encoded: bytes, kind: str) -> Picture:
     """Decodes every frame of an animation, or page of a stack. Raises Damage or Undecoded."""
     with _opened(encoded, kind) as image:
-        first, total = Picture(image.height, image.width), 0
         _load(image, encoded)
+        first, total = Picture(image.height, image.width, content=_content(image)), 0
         for frame in count(1):
             if not _turned_to(image, frame):
                 break
@@ -109,7 +119,25 @@ def describe(encoded: bytes, kind: str) -> Picture:
             if (total := total + image.width * image.height) > MAX_PIXELS_OF_ALL_FRAMES:
                 raise too_many_frames()
             _load(image, encoded)
+            if first.content == CONSTANT:
+                first = first._replace(content=_content(image))
     return first
+
+
+def content(encoded: bytes, kind: str) -> int:
+    """Of an image that has been verified. A JPEG is decoded only as finely as that needs."""
+    with suppress(Damage, Undecoded), _opened(encoded, kind) as image:
+        image.draft(None, (_FINEST_SIDE, _FINEST_SIDE))
+        return _content(image)
+    return VARIED
+
+
+def _content(image: Any) -> int:
+    width, height = image.size
+    probes = {image.getpixel((width * at // 8, height * at // 8)) for at in range(8)} if width and height else ()
+    if len(probes) != 1 and image.mode != "F":
+        return VARIED
+    return content_of(np.asarray(image).reshape(width * height, -1))
 
 
 def _load(image: Any, encoded: bytes) -> None:

@@ -73,14 +73,15 @@ def describe(data: bytes) -> Picture:
     compressed = bodies[1] if names == _PLAIN and colour != _PALETTE else _compressed(names, bodies, colour)
     if interlace:
         sizes = ((len(range(y, height, down)), len(range(x, width, across))) for x, y, across, down in _INTERLACED)
-        _inflate(compressed, ((rows, columns * bits) for rows, columns in sizes if columns))
+        are_alike = _inflate(compressed, ((rows, columns * bits) for rows, columns in sizes if columns))
     else:
-        _inflate(compressed, ((height, width * bits),))
-    if b"acTL" in names:
-        from auditor.readers.codecs import pillow
+        are_alike = _inflate(compressed, ((height, width * bits),))
+    if not (are_alike or b"acTL" in names):
+        return Picture(height, width)
+    from auditor.readers.codecs import pillow
 
-        pillow.describe(data, "PNG")
-    return Picture(height, width)
+    content = pillow.describe(data, "PNG").content if b"acTL" in names else pillow.content(data, "PNG")
+    return Picture(height, width, content=content)
 
 
 def _compressed(names: list[bytes], bodies: list[memoryview], colour: int) -> bytes:
@@ -99,9 +100,12 @@ def _compressed(names: list[bytes], bodies: list[memoryview], colour: int) -> by
     return b"".join(bodies[first : first + len(list(run))])
 
 
-def _inflate(compressed: bytes | memoryview, passes: Iterable[tuple[int, int]]) -> None:
-    """Inflates the picture data, and checks each row's filter byte. `passes` are (rows, bits per row) pairs."""
-    inflater = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_ZLIB)
+def _inflate(compressed: bytes | memoryview, passes: Iterable[tuple[int, int]]) -> bool:
+    """Inflates the picture data, and checks each row's filter byte. `passes` are (rows, bits per row) pairs.
+
+    Returns whether the rows after the first are alike, as in a picture of one colour.
+    """
+    inflater, are_alike = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_ZLIB), True
     try:
         for rows, bits in passes:
             stride = 1 + (bits + 7) // 8
@@ -112,6 +116,7 @@ def _inflate(compressed: bytes | memoryview, passes: Iterable[tuple[int, int]]) 
                     raise _invalid("it has fewer rows than its header says")
                 if lines[::stride].translate(None, _FILTERS):
                     raise _invalid("a row has an unknown filter")
+                are_alike = are_alike and lines.endswith(memoryview(lines)[stride:-stride])
                 rows, compressed = rows - count, b""
         for _ in range(_MOST_SPARE_BYTES // _BYTES_AT_ONCE):  # decoders forgive spare rows, if they end
             if inflater.eof or not inflater.decompress(b"", _BYTES_AT_ONCE):
@@ -120,3 +125,4 @@ def _inflate(compressed: bytes | memoryview, passes: Iterable[tuple[int, int]]) 
             raise _invalid("its compressed data has no end")
     except igzip_lib.IsalError:  # type: ignore[misc]  # its stub has it as an instance
         raise _invalid("its compressed data is damaged") from None
+    return are_alike

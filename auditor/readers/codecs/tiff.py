@@ -11,7 +11,15 @@ import tifffile
 from auditor.core.damage import Damage, library_errors
 from auditor.core.limits import MAX_PIXELS, MAX_PIXELS_OF_ALL_FRAMES, MAX_RECORD_BYTES
 from auditor.core.vocabulary import Code
-from auditor.readers.codecs.description import Picture, Undecoded, too_many_frames, too_many_pixels
+from auditor.readers.codecs.description import (
+    NOT_FINITE,
+    VARIED,
+    Picture,
+    Undecoded,
+    content_of,
+    too_many_frames,
+    too_many_pixels,
+)
 
 logging.getLogger("tifffile").setLevel(logging.CRITICAL)
 
@@ -23,12 +31,13 @@ def describe(encoded: bytes) -> Picture:
         library_errors("its TIFF structure", Code.RECORD_UNDECODABLE, also=errors),
         tifffile.TiffFile(io.BytesIO(encoded)) as file,
     ):
-        pixels, lacking = 0, None
+        pixels, lacking, contents = 0, None, set[int]()
         for page in _pages(file, encoded):
             if pixels <= MAX_PIXELS_OF_ALL_FRAMES:
-                lacking = _try_decoding(page) or lacking
+                lacking = _try_decoding(page, contents) or lacking
             pixels += page.imagelength * page.imagewidth
-        first = Picture(file.pages.first.imagelength, file.pages.first.imagewidth)
+        content = NOT_FINITE if NOT_FINITE in contents else min(contents, default=VARIED)
+        first = Picture(file.pages.first.imagelength, file.pages.first.imagewidth, content=content)
     if lacking:
         raise Undecoded(f"a TIFF whose {lacking} coding needs the `imagecodecs` package")
     if pixels > MAX_PIXELS_OF_ALL_FRAMES:
@@ -54,14 +63,14 @@ def _pages(file: tifffile.TiffFile, encoded: bytes) -> Iterator[tifffile.TiffPag
         raise ring if following in seen else cut
 
 
-def _try_decoding(page: tifffile.TiffPage) -> str | None:
-    """Decodes the page, or returns the name of the codec that is missing."""
+def _try_decoding(page: tifffile.TiffPage, contents: set[int]) -> str | None:
+    """Decodes the page and adds its content, or returns the name of the codec that is missing."""
     if page.imagelength * page.imagewidth > MAX_PIXELS or page.nbytes > 2 * MAX_RECORD_BYTES:
         raise too_many_pixels(page.size)
     if lacking := _lacking_codec(page):
         return lacking
     try:
-        page.asarray(maxworkers=1)
+        contents.add(content_of(page.asarray(maxworkers=1).reshape(-1, page.shaped[-1])))
     except (NotImplementedError, ImportError):
         return "packed"
     return None

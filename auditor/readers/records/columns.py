@@ -29,6 +29,7 @@ class Column:
     misfits: dict[int, str] = field(default_factory=dict)
     texts: Callable[[], Any] | None = None  # gives Arrow's texts, or those whose lengths are in `values`
     with_nulls: Sequence[int] = ()  # the rows that had a null inside a list
+    texts_are_copied: bool = False  # out of TensorFlow, which is slow
 
     def lengths(self) -> Values:
         """For each record, how many values it has."""

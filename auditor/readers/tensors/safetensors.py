@@ -89,6 +89,6 @@ def _profile(reading: Reading, tensor: _Tensor, data: bytes) -> None:
     from auditor.readers.arrays.summaries import summary_of_numbers
 
     values = np.frombuffer(data, _NUMBERS.get(tensor.dtype) or _SHORT_FLOATS[tensor.dtype])
-    if summary := summary_of_numbers(values.astype(np.float32) if tensor.dtype in _SHORT_FLOATS else values):
-        name = brief(tensor.name.encode(errors="replace").decode(), 200)
-        absorb_into(reading.profile, {name: summary}, most=MAX_PROFILED_TENSORS)
+    summary = summary_of_numbers(values.astype(np.float32) if tensor.dtype in _SHORT_FLOATS else values)
+    name = brief(tensor.name.encode(errors="replace").decode(), 200)
+    absorb_into(reading.profile, {name: summary}, most=MAX_PROFILED_TENSORS)

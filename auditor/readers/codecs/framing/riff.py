@@ -4,14 +4,16 @@ import re
 import struct
 from typing import Literal
 
-from auditor.readers.codecs.description import Recording, corrupt, cut_short, undecodable
+from auditor.readers.codecs.description import CONSTANT, NOT_FINITE, VARIED, Recording, corrupt, cut_short, undecodable
 from auditor.readers.codecs.framing.source import Source
 
 _NAME = re.compile(rb"[ -~]{4}")
 # What programs that write to a pipe put for a length: FFmpeg, arecord, SoX and eSpeak, GStreamer, and others.
 _UNKNOWN_LENGTHS = (0xFFFFFFFF, 0x80000000, 0x7FFFF000, 0x7FFF0000, 0x7FFFFFFF, 0)
 _EXTENSIBLE = 0xFFFE
-_PLAIN_DEPTHS = {1: (8, 16, 24, 32), 3: (32, 64)}  # of integers and of floats, by the format's number
+_INTEGERS, _FLOATS = 1, 3
+_PLAIN_DEPTHS = {_INTEGERS: (8, 16, 24, 32), _FLOATS: (32, 64)}
+_FIRST_LOOK, _LONGEST_LOOK = 256, 1 << 20
 
 
 def _is_unknown(length: int, block: int = 1) -> bool:
@@ -47,10 +49,30 @@ def check_wav(source: Source, start: int) -> Recording | None:
         raise cut_short(source.size, f"{stated - present} bytes before the end of its sound")
     if not min(stated, present):
         raise undecodable("has a header, but no sound.")
-    is_plain = bits in _PLAIN_DEPTHS.get(true_coding if coding == _EXTENSIBLE else coding, ())
-    if is_plain and rate and block and block == channels * bits // 8:
-        return Recording(min(stated, present) // block / rate, rate, rate, channels)
-    return None
+    coding, samples = true_coding if coding == _EXTENSIBLE else coding, min(stated, present) // (block or 1)
+    if not (bits in _PLAIN_DEPTHS.get(coding, ()) and rate and block and block == channels * bits // 8):
+        return None
+    span = at + 8, at + 8 + samples * block
+    has_nan = coding == _FLOATS and _has_nan(source, *span, f"{layout[0]}f{bits // 8}")
+    content = NOT_FINITE if has_nan else CONSTANT if _is_constant(source, *span, block) else VARIED
+    return Recording(samples / rate, rate, rate, channels, content=content)
+
+
+def _has_nan(source: Source, start: int, end: int, dtype: str) -> bool:
+    import numpy as np
+
+    return not all(np.isfinite(np.frombuffer(each, dtype)).all() for each in source.pieces(start, end))
+
+
+def _is_constant(source: Source, start: int, end: int, block: int) -> bool:
+    """Each piece must equal the one that starts a sample earlier. The first is short, as most sounds differ in it."""
+    size = _FIRST_LOOK
+    while start + block < end:
+        piece = source.at(start, min(size + block, end - start))
+        if piece[block:] != piece[:-block]:
+            return False
+        start, size = start + size, min(8 * size, _LONGEST_LOOK)
+    return True
 
 
 def check_avi(source: Source, start: int) -> None:

@@ -1,0 +1,41 @@
+"""Adds up the marked records of one shard."""
+
+from collections import Counter
+from dataclasses import replace
+
+from auditor.core.finding import FINDINGS_PER_FILE
+from auditor.core.marks import Mark, Marked
+from auditor.core.observation import Summary
+
+SHORTEST_VECTOR = 8  # fewer values, as in a box, are often equal
+_MOST_ENTRIES = 20_000
+
+
+class MarkTally:
+    def __init__(self) -> None:
+        self._entries: dict[tuple[Mark, str, str, str | None], Marked] = {}
+        self._files = Counter[tuple[Mark, str, str]]()
+
+    def names_files(self, mark: Mark, feature: str, value: str) -> bool:
+        """Whether one more file with this mark would be named."""
+        return self._files[mark, feature, value] < FINDINGS_PER_FILE
+
+    def add(self, new: Marked) -> None:
+        kind = new.mark, new.feature, new.value
+        if (*kind, new.file) not in self._entries and not self.names_files(*kind):
+            new = replace(new, file=None, firsts=[])
+        if known := self._entries.get((*kind, new.file)):
+            known.absorb(new)
+        elif not new.value or len(self._entries) < _MOST_ENTRIES:  # each record might have a role of its own
+            self._entries[*kind, new.file] = new
+            self._files[kind] += 1
+
+    def add_tensor(self, name: str, summary: Summary, file: str, place: int) -> None:
+        """Of a file that is one record."""
+        is_constant = isinstance(summary.min, float) and summary.min == summary.max and summary.count >= SHORTEST_VECTOR
+        if summary.not_finite or is_constant:
+            mark = Mark.NOT_FINITE if summary.not_finite else Mark.CONSTANT
+            self.add(Marked(mark, name, file, start=place, end=place + 1, axes=1))
+
+    def marks(self) -> tuple[Marked, ...]:
+        return tuple(self._entries.values())
