@@ -249,6 +249,24 @@ class LastPass:
     scratch_as_data: tuple[str, ...] = ()
 
 
+class TurnKeys(NamedTuple):
+    """A field that holds the turns of a conversation, and the keys of each turn."""
+
+    field: str
+    role: str
+    content: str
+
+
+@dataclass(frozen=True)
+class Conversations:
+    """The fields in which a sample of the records has conversations, or what belongs to them."""
+
+    turns: tuple[TurnKeys, ...] = ()  # the one with the question comes first
+    media: tuple[str, ...] = ()  # what the tags in its turns stand for
+    chosen: tuple[str, ...] = ()  # each has a twin, named with `rejected`
+    in_json: tuple[str, ...] = ()  # texts that must be parsed to get at the others
+
+
 @dataclass(frozen=True)
 class Decoding:
     """How a split's records become tensors. Workers keep one traced pipeline for each."""
@@ -264,6 +282,7 @@ class Decoding:
     names: tuple[str, ...] = ()  # all field names in the sample
     constant: tuple[str, ...] = ()  # the fields that have one value throughout the sample
     nested: tuple[FeatureSpec, ...] = ()  # in a sample, the fields inside lists of mappings
+    conversations: Conversations | None = None
 
     @property
     def in_graph(self) -> bool:

@@ -12,6 +12,7 @@ import numpy as np
 from auditor.core.limits import MAX_FEATURES
 from auditor.core.plan import Decoding
 from auditor.core.spec import FeatureSpec, FeatureType, Shape
+from auditor.decode.checks.conversations.forms import conversations_in
 from auditor.readers.codecs.kinds import are_mostly_images, medium_by_name, medium_of_recordings
 from auditor.readers.records import example
 from auditor.readers.records.blocks import Block, Payloads, Sparse, Table, flat_row
@@ -29,6 +30,13 @@ _DECIMAL = re.compile(r"\s*-?((\d+\.\d*|\.\d+|\d+(?=[eE]))([eE][-+]?\d+)?|nan|Na
 
 def infer(blocks: Sequence[Block]) -> Decoding | None:
     """Infers the schema by majority, since the sample may hold the very damage that we are looking for."""
+    decoding = _of_features(blocks)
+    if not decoding or decoding.records == "opaque":
+        return decoding
+    return replace(decoding, conversations=conversations_in(blocks))
+
+
+def _of_features(blocks: Sequence[Block]) -> Decoding | None:
     tables = [block for block in blocks if isinstance(block, Table)]
     if tables:
         names = list(dict.fromkeys(name for table in tables for name in table.columns))
@@ -163,15 +171,15 @@ def _of_array(name: str, array: Any) -> Iterator[FeatureSpec]:
 
 
 def _inside_lists(name: str, tables: Sequence[Table]) -> Iterator[FeatureSpec]:
-    """Yields the fields that every mapping in a list has, such as `messages/role`. Lists may have any length."""
+    """Yields the fields that the first mapping in a list has, such as `messages/role`. Lists may have any length."""
     columns = (table.columns.get(name) for table in tables)
     cells = [cell for each in columns if isinstance(each, Sparse) for cell in islice(each, SAMPLE_RECORDS)]
     rows = [flat_row(item) for cell in cells if isinstance(cell, list) for item in cell if isinstance(item, dict)]
     for key in rows[0] if rows else ():
         values = [row.get(key) for row in rows]
-        if None not in values and (inner := _of_cells(key, values)) and not inner.is_media:
+        if (inner := _of_cells(key, values)) and not inner.is_media:
             shape = (None,) * (1 + len(inner.shape))
-            yield replace(inner, name=f"{name}/{key}", shape=shape, optional=None in cells)
+            yield replace(inner, name=f"{name}/{key}", shape=shape, optional=None in cells or None in values)
 
 
 def _of_column(name: str, tables: Sequence[Table]) -> Iterator[FeatureSpec]:

@@ -58,6 +58,7 @@ def decoding_of(
         published_classes=published.classes if published and not traits.features else None,  # else folders are counted
         published_image=published.image if published else None,
         columns=sample.columns if sample else 0,
+        conversations=sample.conversations if sample else None,
         unasked=tuple(unasked) if keep_all else (),
         recordings=tuple(each for each in sample.recordings if each.name not in declared) if sample and seen else (),
     )
@@ -81,6 +82,7 @@ class Schema:
     def __init__(self, decoding: Decoding, own: OwnDecoder | None = None, notes: Iterable[Finding] = ()) -> None:
         self.records, self.own, self.notes = decoding.records, own, list(notes)
         self.recordings, self._unasked = decoding.recordings, frozenset(decoding.unasked)
+        self.conversations = decoding.conversations
         self.own_title = decoding.own_features.title if decoding.own_features else ""
         if decoding.columns > MAX_FEATURES and not own:
             advice = (

@@ -13,6 +13,7 @@ from auditor.core.snapshot import Snapshot, SplitSnapshot
 from auditor.core.vocabulary import Code, Depth, Severity, Status
 from auditor.rules import (
     classes,
+    conversations,
     counts,
     drift,
     factories,
@@ -104,6 +105,7 @@ class SplitJudge:
         yield from fields.irregular(evidence, plan, self._profile)
         groups, records = marks.groups_of(self._seen), sum(seen.records for seen in self._seen)
         yield from unusual.findings(groups, self._profile, records, evidence.spec.features, self._is_waived)
+        yield from conversations.findings(groups, plan.name, records, self._is_waived)
         yield from counts.other_promises(evidence, plan, expected, found, self._complete)
         yield from counts.promised_bytes(evidence, plan)
         yield from classes.published_classes(evidence, plan)

@@ -102,6 +102,11 @@ class ShardChecks:
         for spec, rows, descriptions in hidden:
             unusual.of_media(marker, np.array(rows, np.int64), descriptions, spec)
             profile.add(self._profile, spec.name, profile.summary_of(descriptions, spec))
+        if self._schema.conversations:
+            from auditor.decode.checks.conversations.checks import check  # it needs pyarrow
+
+            for name, summary in check(marker, self._schema.conversations):
+                profile.add(self._profile, name, summary)
 
     def _describe_media(self, block: Block, decoded: Decoded) -> None:
         second_opinion = self._own.second_opinion if self._own else None

@@ -36,8 +36,7 @@ class Column:
         lengths = self.levels[-1]
         for outer in reversed(self.levels[:-1]):
             if len(outer) != len(lengths) or (outer != 1).any():
-                ends = np.concatenate([[0], np.cumsum(lengths)])[np.cumsum(outer)]
-                lengths = np.diff(ends, prepend=0)
+                lengths = sums_of(lengths, np.cumsum(outer))
         return lengths
 
     def owners(self) -> Values:
@@ -46,6 +45,11 @@ class Column:
         for lengths in self.levels:
             rows = np.repeat(rows, lengths)
         return rows
+
+
+def sums_of(values: Values, ends: Values) -> Values:
+    """The sum of each run of values, given where the runs end."""
+    return np.asarray(np.diff(np.append(0, np.cumsum(values))[ends], prepend=0))
 
 
 def carrier(spec: FeatureSpec) -> Any:

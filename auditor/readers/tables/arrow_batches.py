@@ -150,7 +150,7 @@ def _may_stay_coded(column: Any) -> bool:
     return len(column.dictionary) <= len(column) and not column.dictionary.null_count
 
 
-def _flattened(name: str, column: Any, *, coded: bool = False) -> Iterator[tuple[str, Any]]:
+def flattened(name: str, column: Any, *, coded: bool = False) -> Iterator[tuple[str, Any]]:
     if isinstance(column, pa.ExtensionArray):
         column = column.storage
     if _is_coded(column.type) and "_view" in str(column.type):
@@ -162,10 +162,10 @@ def _flattened(name: str, column: Any, *, coded: bool = False) -> Iterator[tuple
         yield name, column.flatten()[kind.get_field_index("bytes")]
     elif pa.types.is_struct(kind):
         for field, child in zip(kind, column.flatten(), strict=True):
-            yield from _flattened(f"{name}/{field.name}", child)
+            yield from flattened(f"{name}/{field.name}", child)
     elif (pa.types.is_list(kind) or pa.types.is_large_list(kind)) and pa.types.is_struct(kind.value_type):
         offsets = column.offsets.to_numpy()
-        for child_name, child in _flattened(name, column.values[offsets[0] : offsets[-1]]):
+        for child_name, child in flattened(name, column.values[offsets[0] : offsets[-1]]):
             yield child_name, type(column).from_arrays(pa.array(offsets - offsets[0]), child, mask=column.is_null())
     else:
         yield name, column
@@ -182,7 +182,7 @@ def _as_block(reading: Reading, first: int, batch: Any) -> Block:
         (each.name, column) for each, column in fields if each.name in reading.options.names or not is_row_number(each)
     )
     columns = dict(
-        pair for name, column in named for pair in _flattened(name, column, coded=not reading.options.sampling)
+        pair for name, column in named for pair in flattened(name, column, coded=not reading.options.sampling)
     )
     for part in file.split("/")[:-1]:  # a partition's folder holds its column
         key, _, value = map(unquote, part.partition("="))

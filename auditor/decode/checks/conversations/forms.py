@@ -1,0 +1,89 @@
+"""Finds the fields that hold conversations, by their shape and their roles."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Any
+
+from auditor.core.limits import MAX_FEATURES
+from auditor.core.plan import Conversations, TurnKeys
+from auditor.core.speakers import A_TURN, CONTENT_KEYS, ROLE_KEYS, ROLES
+from auditor.decode.checks.conversations.cells import as_table, cells_of, parts_of, values_of, with_json_parsed
+from auditor.readers.records.blocks import Block, Sparse, Table
+from auditor.readers.records.columns import arrow_leaf, is_arrow
+
+_FIRST = slice(32)
+_KNOWN_ROLES = 0.75  # of the turns. A cast's roles are parts in a film
+_OF_JSON = re.compile(r"\s*[\[{]")
+_MEDIA = re.compile(r"(image|video|audio)s?(_(path|file)s?)?")
+_CHOSEN = re.compile(r"((text|response|answer)_)?chosen(_(text|response|answer|messages))?")
+_IN_ORDER = ("messages", "conversations", "conversation", "prompt", "chosen", "completion", "rejected")
+
+
+def last_part(field: str) -> str:
+    return field.rpartition("/")[2].lower()
+
+
+def rejected_of(chosen: str) -> str:
+    return "rejected".join(chosen.rsplit("chosen", 1))
+
+
+def _outer(name: str) -> str:
+    return name.rpartition("/")[0]
+
+
+def conversations_in(blocks: Sequence[Block]) -> Conversations | None:
+    tables = [as_table(each, _FIRST.stop) for each in blocks]
+    in_json = tuple(dict.fromkeys(name for table in tables for name in _with_turns_in_json(table)))
+    tables = [with_json_parsed(each, in_json, _FIRST) for each in tables]
+    names = list(dict.fromkeys(name for table in tables for name in table.columns))[:MAX_FEATURES]
+    fields = dict.fromkeys(_outer(name) if last_part(name) in ROLE_KEYS else name for name in names)
+    turns = sorted(filter(None, (_keys_of(each, tables) for each in fields if each)), key=_rank)
+    chosen = [each for each in fields if _CHOSEN.fullmatch(last_part(each)) and rejected_of(each) in fields]
+    media = [each for each in names if turns and _MEDIA.fullmatch(last_part(each))]
+    return Conversations(tuple(turns), tuple(media), tuple(chosen), in_json) if turns or chosen else None
+
+
+def _rank(keys: TurnKeys) -> int:
+    name = last_part(keys.field)
+    return _IN_ORDER.index(name) if name in _IN_ORDER else len(_IN_ORDER)
+
+
+def _with_turns_in_json(table: Table) -> Iterator[str]:
+    for name, column in list(table.columns.items())[:MAX_FEATURES]:
+        if isinstance(column, Sparse) or (is_arrow(column) and arrow_leaf(column.type) == ("string", [])):
+            cells = (each[:2000] for each in cells_of(column, slice(4)) if each and isinstance(each, str | bytes))
+            texts = [each.decode(errors="replace") if isinstance(each, bytes) else each for each in cells]
+            if 2 * sum(bool(_OF_JSON.match(each) and A_TURN.search(each)) for each in texts) > len(texts):
+                yield name
+
+
+def _first_values(table: Table, field: str) -> list[Any]:
+    parts = parts_of(table, field)
+    if any(key in parts for key in ROLE_KEYS):
+        return values_of({key: each for key, each in parts.items() if not _has_bytes(each)}, _FIRST)
+    return cells_of(parts[""], _FIRST) if isinstance(parts.get(""), Sparse) else []
+
+
+def _has_bytes(column: Any) -> bool:
+    return is_arrow(column) and "binary" in str(column.type)
+
+
+def _keys_of(field: str, tables: Sequence[Table]) -> TurnKeys | None:
+    values = [each for table in tables for each in _first_values(table, field) if each]
+    lists = [each for each in values if isinstance(each, list)]
+    if 2 * len(lists) <= len(values):
+        return None
+    turns = [turn for each in lists for turn in each if isinstance(turn, dict)]
+    votes = Counter(
+        (role, content)
+        for turn, role, content in product(turns, ROLE_KEYS, CONTENT_KEYS)
+        if isinstance(turn.get(content), str | list) and isinstance(turn.get(role), str)
+    )
+    if not votes:
+        return None
+    (role, content), _ = votes.most_common(1)[0]
+    names = [turn[role].lower() for turn in turns if isinstance(turn.get(role), str)]
+    are_known = sum(each in ROLES for each in names) >= _KNOWN_ROLES * len(names)
+    return TurnKeys(field, role, content) if are_known else None

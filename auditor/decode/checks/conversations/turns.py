@@ -1,0 +1,119 @@
+"""The turns of a block's conversations, as flat columns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from auditor.core.plan import TurnKeys
+from auditor.core.speakers import CALL, ROLES, TOOL
+from auditor.decode.checks.conversations.cells import parts_of, values_of
+from auditor.readers.records.blocks import Table
+from auditor.readers.records.columns import Values, arrow_leaf, is_arrow
+from auditor.readers.tables.arrow_batches import flattened
+
+ABSENT = -1
+_MEDIA = ("image", "video", "audio")
+_PAYLOADS = (*_MEDIA, "image_url", "video_url", "audio_url", "url", "path", "base64", "source")
+_NO_TEXT = "..."  # stands for content that is there, and is no text
+_CALLS = ("tool_calls", "function_call")
+_IDS, _ARGUMENTS, _ANSWERED = "tool_calls/id", "tool_calls/function/arguments", "tool_call_id"
+_TEXTS = pa.list_(pa.string())
+
+
+@dataclass(frozen=True)
+class Turns:
+    """`counts` has a number for each record, and each of the others a value for each turn, which may be null."""
+
+    counts: Values  # 0 where the field is no list
+    roles: Any
+    texts: Any  # a part that stands for listed media reads as its tag
+    calls: Values  # whether it calls a tool
+    call_ids: Any = None
+    arguments: Any = None  # of its calls, where they are JSON in a text
+    answered: Any = None  # the id of the call that it answers
+
+
+def turns_of(table: Table, keys: TurnKeys) -> Turns:
+    parts = parts_of(table, keys.field)
+    if not parts:
+        return _of_values([None] * len(table), keys)
+    whole: Any = parts.get("")
+    if is_arrow(whole) and pa.types.is_list(whole.type):
+        parts = {name[1:]: each for name, each in flattened("", whole)}
+        return _of_arrow(parts, keys) or _of_values(whole.to_pylist(), keys)
+    return _of_arrow(parts, keys) or _of_values(values_of(parts), keys)
+
+
+def _is_text(column: Any, lists: int) -> bool:
+    return is_arrow(column) and arrow_leaf(column.type) == ("string", [None] * lists)
+
+
+def _of_arrow(parts: Mapping[str, Any], keys: TurnKeys) -> Turns | None:
+    """None unless roles and contents are plain texts."""
+    if not (_is_text(roles := parts.get(keys.role), 1) and _is_text(parts.get(keys.content), 1)):
+        return None
+    assert roles is not None
+    counts = pc.list_value_length(roles).fill_null(ABSENT).to_numpy()
+    if any(is_arrow(each) and "list" not in str(each.type) for each in parts.values()):
+        return None
+    if not pc.list_value_length(parts[keys.content]).fill_null(ABSENT).equals(pa.array(counts)):
+        return None
+    turns = int(counts.clip(0).sum())
+    calls = np.zeros(turns, bool)
+    for column in (each.flatten() for name, each in parts.items() if name.partition("/")[0] in _CALLS):
+        if len(column) == turns and column.null_count < turns:
+            is_text = _is_text(column, 0)
+            size = pc.list_value_length if "list" in str(column.type) else pc.binary_length if is_text else pc.is_valid
+            calls |= size(column).cast(pa.bool_()).fill_null(False).to_numpy(zero_copy_only=False)
+    wanted = ((_IDS, 2), (_ARGUMENTS, 2), (_ANSWERED, 1))
+    more = (parts[name].flatten() if _is_text(parts.get(name), lists) else None for name, lists in wanted)
+    return Turns(counts, roles.flatten(), parts[keys.content].flatten(), calls, *more)
+
+
+def _of_values(values: Sequence[Any], keys: TurnKeys) -> Turns:
+    counts = [len(each) if isinstance(each, list) else ABSENT if each is None else 0 for each in values]
+    turns = [each if isinstance(each, dict) else {} for value in values if isinstance(value, list) for each in value]
+    calls = [listed if isinstance(listed := each.get("tool_calls"), list) else [] for each in turns]
+    return Turns(
+        np.array(counts, np.int64),
+        pa.array([_encoded(each.get(keys.role)) for each in turns], pa.string()),
+        pa.array([_encoded(_text_of(each, keys)) for each in turns], pa.large_string()),
+        np.array([any(map(each.get, _CALLS)) for each in turns], bool),
+        pa.array([[_encoded(_at(call, "id")) for call in each] for each in calls], _TEXTS),
+        pa.array([[_encoded(_at(_at(call, "function"), "arguments")) for call in each] for each in calls], _TEXTS),
+        pa.array([_encoded(each.get(_ANSWERED)) for each in turns], pa.string()),
+    )
+
+
+def _at(value: Any, key: str) -> Any:
+    return value.get(key) if isinstance(value, dict) else None
+
+
+def _encoded(value: Any) -> bytes | None:
+    """JSON may hold half of a surrogate pair, which Arrow refuses."""
+    return value.encode(errors="replace") if isinstance(value, str) else None
+
+
+def _text_of(turn: Mapping[str, Any], keys: TurnKeys) -> str | None:
+    content = turn.get(keys.content)
+    if content is None or isinstance(content, str):
+        return content
+    if ROLES.get(str(turn.get(keys.role)).lower()) in (TOOL, CALL):  # templates take any value of them
+        return _NO_TEXT
+    if isinstance(content, list) and all(isinstance(each, dict | str) for each in content):
+        return "".join(map(_text_of_part, content))
+    return None
+
+
+def _text_of_part(part: Mapping[str, Any] | str) -> str:
+    if isinstance(part, str):
+        return part
+    if part.get("type") in _MEDIA and not any(map(part.get, _PAYLOADS)):
+        return f"<{part['type']}>"
+    if part.get("type") in ("text", None):
+        return next((text for text in map(part.get, ("text", "content", "value")) if isinstance(text, str)), "")
+    return _NO_TEXT
