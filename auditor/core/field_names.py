@@ -9,7 +9,7 @@ _IDENTIFIER = re.compile(
     r"|((row|record|sample|example|frame|episode|orig|original|source) )?index|row (no|num|number)"
     r"|unnamed \d+|index level \d+"  # what pandas calls an index
 )
-_FILE = re.compile(r"(.* )?(file|path|filename|filepath|basename|url)|(file )?name")
+_FILE = re.compile(r"(.* )?(file|path|filename|filepath|basename|url)|(file )?name|file names")
 _CLASS = re.compile(r"(.* )?(label|class|cls|category|target|answer) (id|idx|index|key)")
 _TIMESTAMP = re.compile(r"(.* )?(timestamp|ts|date|datetime|dt|at|created|updated|modified)( (utc|s|ms|us|ns))?|time")
 _PROSE = re.compile(

@@ -141,6 +141,10 @@ def is_metadata(name: str) -> bool:
     return is_document(name) and bool(_METADATA.search(base(name)))
 
 
+def is_hub_metadata(name: str) -> bool:
+    return base(name) in ("metadata.csv", "metadata.jsonl", "metadata.parquet")
+
+
 def meaning_of(split: str | None) -> str | None:
     """The split's canonical name: `val` and `valid` give `validation`."""
     return split and SYNONYMS.get(split.lower(), split.lower())

@@ -14,5 +14,7 @@ ROLES = {
     )
     for name in names.split()
 }
+WHOLE_CONVERSATIONS = ("messages", "conversations", "conversation")
+FIELDS_OF_TURNS = (*WHOLE_CONVERSATIONS, "prompt", "chosen", "completion", "rejected")  # as trainers name them
 ROLE_KEYS, CONTENT_KEYS = ("role", "from"), ("content", "value", "text")
 A_TURN = re.compile(rf'"({"|".join(ROLE_KEYS)})"+\s*:\s*"+({"|".join(ROLES)})"', re.I)  # in JSON, also inside CSV

@@ -13,11 +13,21 @@ from auditor.core.plan import Entry, Plan, Shard
 from auditor.core.spec import ListingSpec
 from auditor.core.traits import Traits
 from auditor.core.vocabulary import BYTES_ONLY, LISTINGS, Code
+from auditor.plan import detection, roles
 from auditor.plan.buckets import buckets
 from auditor.plan.survey import Survey
 from auditor.readers.codecs.kinds import ENDINGS, medium_of_file
+from auditor.readers.file_types import Holds
+from auditor.storage.locations import is_remote
 
-_TABLE = re.compile(rf"\.(csv|tsv|json|jsonl|ndjson)({names.COMPRESSED})?$|(^|/)captions\.txt$", re.I)
+_TABLE = re.compile(rf"\.(csv|tsv|json|jsonl|ndjson|parquet|txt|lst|list|scp)({names.COMPRESSED})?$", re.I)
+_NO_PROMISE = re.compile(
+    r"(?<![a-z])(bad|(black|block|deny)list|exclude|skip|fail|err|miss|broken|dup|invalid|ignore|reject|log|readme|licen)"
+    r"[^/]*\.(txt|lst|list)$",
+    re.I,
+)
+_OUTSIDE = re.compile(rf"""["'|,\s](/|\.\./)[^"'|,\n]*\.({"|".join(ENDINGS)})\b""", re.I)
+_LOOKS = 3
 _FEW_TABLES = 20
 
 
@@ -29,16 +39,19 @@ class Beside:
     selection: FileSelection
     unreadable: tuple[str, ...]
     stated: tuple[ListingSpec, ...] | None
+    root: str | None  # unless it is remote
+    are_records: bool  # whether the tables are, so that their splits judge them
 
 
 def with_tables(survey: Survey, plan: Plan, traits: Traits) -> Plan:
     stated = survey.spec.listings
     plain = [shard for shard in plan.supporting if shard.reader == BYTES_ONLY]
-    if not (tables := _detected(survey, plan, plain) if stated is None else _stated(survey, plan, stated)):
+    records = _among_records(survey, plan) if stated is None else None
+    if not (tables := records or _detected(survey, plan, plain) if stated is None else _stated(survey, plan, stated)):
         return plan
-    beside = Beside(
-        Packed.of_columns(Entry, survey.listing.entries), survey.selection, tuple(survey.listing.unreadable), stated
-    )
+    files, unreadable = Packed.of_columns(Entry, survey.listing.entries), tuple(survey.listing.unreadable)
+    root = None if is_remote(plan.root) else plan.root
+    beside = Beside(files, survey.selection, unreadable, stated, root, bool(records))
     rest = [entry for shard in plain for entry in shard.files if entry not in tables]
     shard = Shard(tuple(sorted(tables)), reader=LISTINGS, context=beside)
     return replace(
@@ -46,15 +59,29 @@ def with_tables(survey: Survey, plan: Plan, traits: Traits) -> Plan:
         supporting=(*plan.label_shards(), shard, *buckets(rest, reader=BYTES_ONLY)),
         traits={**plan.traits, LISTINGS: traits},
         labels=plan.labels or (None if plan.main_traits.medium == "image" else Labels()),
-        repeats_files=plan.repeats_files or bool(stated),
+        repeats_files=plan.repeats_files or bool(stated or records),
     )
+
+
+def _among_records(survey: Survey, plan: Plan) -> set[Entry]:
+    """Tables of records that name media: conversations about what lies beside them, or paths that lead outside."""
+    kind = survey.types.named(str(plan.reader))
+    if not (kind and kind in survey.shares and kind.holds is Holds.ROWS) or plan.label_shards():
+        return set()
+    tables = [shard.files[0] for split in plan.splits for shard in split.shards if shard.reader == kind.name]
+    has_media = any(each and each.traits.medium for each in detection.sorting_of(survey).kinds)
+    heads = (detection.first_text(survey, each) for each in tables[:_LOOKS])
+    leads_outside = kind.traits.text and not is_remote(plan.root) and any(_OUTSIDE.search(f" {each}") for each in heads)
+    is_listing = leads_outside or (has_media and roles.has_conversations(survey, kind, tables))
+    return {each for each in tables if _TABLE.search(each.name)} if is_listing else set()
 
 
 def _detected(survey: Survey, plan: Plan, plain: Sequence[Shard]) -> set[Entry]:
     """The tables that may list media. One named like a single image or recording is its sidecar, and is left out."""
     if not plan.main_traits.medium or plan.label_shards():
         return set()
-    tables = {entry for shard in plain for entry in shard.files if _TABLE.search(entry.name)}
+    named = (entry for shard in plain for entry in shard.files if _TABLE.search(entry.name))
+    tables = {entry for entry in named if not _NO_PROMISE.search(entry.name)}
     tables = {
         entry for entry in tables if not (names.is_leftover(names.base(entry.name)) or survey.is_opaque(entry.name))
     }

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from auditor.core import names
+from auditor.core.field_names import names_a_record
 from auditor.core.listing import Entries
 from auditor.core.plan import Entry, Plan, Shard, SplitPlan
 from auditor.core.spec import SplitSpec
@@ -99,7 +100,13 @@ def _note_other_data(survey: Survey, kinds: Typed, shares: Mapping[FileType, Sha
     media = shares[main].rest or [each for own in shares[main].placed.values() for each in own]
     for kind, entries in kinds.items() if not main.traits.opaque else ():
         if kind and kind not in shares and not kind.is_archive and (main.traits.text or not kind.traits.text):
+            if kind.traits.medium and not main.traits.medium and roles.has_conversations(survey, main, media):
+                continue
             own = roles.without_companions(kind, entries, media) if main.traits.medium else entries
+            if main.traits.medium and kind.traits.tabular:
+                own = [
+                    each for each in own if not any(map(names_a_record, detection.columns_of(survey, kind, each) or ()))
+                ]
             others = (
                 each.name for each in own if not (names.describes_data(each.name) or roles.FIGURES.search(each.name))
             )

@@ -5,6 +5,7 @@ from collections.abc import Container, Sequence
 
 from auditor.core import names
 from auditor.core.plan import Entry
+from auditor.core.speakers import A_TURN, WHOLE_CONVERSATIONS
 from auditor.plan import detection
 from auditor.plan.survey import Survey
 from auditor.plan.tables import size_of
@@ -34,11 +35,26 @@ def record_files(survey: Survey, found: Typed) -> dict[FileType, Sequence[Entry]
         unknown, in_tables = without_companions(None, unknown, media), [each for own in tables.values() for each in own]
     if not (media or tables) or outweigh(unknown, [*media, *in_tables] if unknown else []):
         return {survey.types.opaque: []}
+    if (
+        kind
+        and kind.traits.medium
+        and (chats := {k: own for k, own in tables.items() if has_conversations(survey, k, own)})
+    ):
+        return chats
     if kind and not (tables and only_illustrate(survey, media, tables)):
         return {kind: _without_figures(survey, media)}
     if any(each.is_archive for each in tables):  # text beside them is their labels
         return {each: own for each, own in tables.items() if not each.traits.text}
     return tables
+
+
+def has_conversations(survey: Survey, kind: FileType, tables: Sequence[Entry]) -> bool:
+    """Hugging Face's metadata is left out, since its loader goes by the media."""
+    looked_at = [each for each in tables[:_MOST_TABLES_SEARCHED] if not names.is_hub_metadata(each.name)]
+    if kind.traits.text:
+        return any(A_TURN.search(detection.first_text(survey, each)) for each in looked_at)
+    columns = (detection.columns_of(survey, kind, each) or () for each in looked_at if kind.traits.tabular)
+    return any(name in WHOLE_CONVERSATIONS for own in columns for name in own)
 
 
 def _without_figures(survey: Survey, media: Sequence[Entry]) -> Sequence[Entry]:

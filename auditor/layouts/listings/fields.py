@@ -10,12 +10,14 @@ from typing import Any
 
 from auditor.core import names
 from auditor.layouts.locating import as_path
-from auditor.readers.codecs.kinds import medium_of_file
+from auditor.readers.codecs.kinds import ENDINGS, medium_of_file
 from auditor.readers.text.table_rows import Cell, Row, cells_of
 
 _SAMPLE_ROWS = 1000
 _OF_A_LOADER = re.compile(r"(.*/)?(audio_filepath|sources/source)")  # NeMo and Lhotse
 _OF_THE_HUB = re.compile(r"(.*[_/])?file_names?")
+_ENDINGS = "|".join(rf"(?<=\.{each})" for each in ENDINGS)
+_BETWEEN_FILES = re.compile(rf"(?=[ ,;|])(?:{_ENDINGS})[ ,;|]+(?=\S+\.\w+)", re.I)  # as in "a.jpg; b.jpg"
 
 
 @dataclass(eq=False)
@@ -27,11 +29,9 @@ class Field:
 
     def is_a_loaders(self, table: str) -> bool:
         """Whether a known loader (NeMo, Lhotse, Hugging Face) opens every value of this field as a file."""
-        return bool(_OF_A_LOADER.fullmatch(self.name) or (is_hub_metadata(table) and _OF_THE_HUB.fullmatch(self.name)))
-
-
-def is_hub_metadata(table: str) -> bool:
-    return names.base(table) in ("metadata.csv", "metadata.jsonl")
+        return bool(
+            _OF_A_LOADER.fullmatch(self.name) or (names.is_hub_metadata(table) and _OF_THE_HUB.fullmatch(self.name))
+        )
 
 
 def has_media_ending(text: str) -> bool:
@@ -56,9 +56,10 @@ def _fill(fields: Mapping[str, Field], rows: Iterable[Row]) -> None:
     for row in rows:
         for cell in cells_of(row.values):
             if own := fields.get(cell.field):
-                own.texts.append(cell.text)
-                own.places.append(row.place)
-                own.ends.append(_end_of(cell))
+                for text in _BETWEEN_FILES.split(cell.text):
+                    own.texts.append(text)
+                    own.places.append(row.place)
+                    own.ends.append(_end_of(cell))
 
 
 def _likely(sample: Sequence[Row], is_stem: Callable[[str], bool]) -> list[str]:

@@ -11,6 +11,7 @@ from auditor.core.packed import column
 from auditor.core.spec import ListingSpec
 from auditor.core.text import plural
 from auditor.layouts.listings.fields import Field, has_media_ending
+from auditor.layouts.listings.outside import Outside
 from auditor.layouts.locating import Located, Locator, as_path, split_of
 from auditor.plan.listings import Beside
 from auditor.readers.codecs.kinds import medium_of_file
@@ -24,6 +25,7 @@ class Match(NamedTuple):
     field: Field
     files: Sequence[Located]
     doubt: str | None = None  # why its absent files get one warning, and no errors
+    is_outside: bool = False  # its paths lead to a folder outside the dataset
 
     @property
     def share(self) -> float:
@@ -35,7 +37,8 @@ def _is_literal(match: Match) -> bool:
 
 
 class Matcher:
-    def __init__(self, beside: Beside) -> None:
+    def __init__(self, beside: Beside, outside: Outside) -> None:
+        self._outside = outside
         self._every = list(column(beside.files, "name"))
         self.media = [name for name in self._every if medium_of_file(name)]
         self._endings = Counter(name.rpartition(".")[2] for name in self.media)
@@ -60,7 +63,7 @@ class Matcher:
 
     def stated(self, table: str, field: Field, listing: ListingSpec) -> Match:
         paths = [listing.template.replace("{}", each) for each in field.texts] if listing.template else field.texts
-        by_name = Match(field, self._by_name.locate(paths, table, field.name))
+        by_name = self._of_paths(table, field, paths)
         if by_name.share or any(map(has_media_ending, paths)):
             return by_name
         return self._of_stems(table, field, paths)
@@ -69,7 +72,7 @@ class Matcher:
         """The fields that list files. If none holds file names, the best field of identifiers is used."""
         named = [each for each in fields if 2 * sum(map(has_media_ending, each.texts)) > len(each.texts)]
         matches = [self._of_names(table, each) for each in named]
-        plain = [each for each in matches if each.share >= 0.5 or each.field.is_a_loaders(table)]
+        plain = [each for each in matches if each.share >= 0.5 or each.is_outside or each.field.is_a_loaders(table)]
         if plain := [each for each in plain if not _OF_THE_PAST.search(each.field.name)] or plain:
             lost = [each for each in matches if each not in plain and self._names_a_lost_folder(each)]
             return [self._unless_it_is_anothers(each, plain) for each in plain] + lost
@@ -78,10 +81,18 @@ class Matcher:
             return [best]
         return [own for each in matches if (own := self._if_it_is_of_our_files(table, each))]
 
+    def _of_paths(self, table: str, field: Field, paths: Sequence[str]) -> Match:
+        inside = self._by_name.locate(paths, table, field.name)
+        outside = [self._outside.located(path, table, each) for path, each in zip(paths, inside, strict=True)]
+        match = Match(field, [there or here for there, here in zip(outside, inside, strict=True)], None, any(outside))
+        if self.media or match.is_outside:
+            return match
+        return match._replace(doubt=f"names {plural(len(paths), 'file')}, and none of them is here")
+
     def _of_names(self, table: str, field: Field) -> Match:
         """Matches by file name, or else by stem: the files may have been converted, as from MP3 to WAV."""
-        match = Match(field, self._by_name.locate(field.texts, table, field.name))
-        if match.share or field.is_a_loaders(table):
+        match = self._of_paths(table, field, field.texts)
+        if match.share or match.is_outside or field.is_a_loaders(table):
             return match
         converted = self._of_stems(table, field, [names.stem(each) for each in field.texts])
         return converted if converted.share >= _NEARLY_ALL else match
@@ -102,7 +113,8 @@ class Matcher:
     def _if_it_is_of_our_files(self, table: str, match: Match) -> Match | None:
         """Judges a field whose files are mostly absent. They may be mere sources: URLs, or the videos behind frames."""
         first = match.field.texts[0]
-        if match.share or self._names_a_lost_folder(match):
+        leads_outside = match.doubt and first.startswith(("/", "../")) and not _OF_THE_PAST.search(match.field.name)
+        if match.share or leads_outside or self._names_a_lost_folder(match):
             return match
         if "://" in first or first.rpartition(".")[2] not in self._endings:
             return None

@@ -1,7 +1,8 @@
 """Checks a dataset's listings against its files. They form one shard, since a file's row may be in any of them."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from math import isnan
 from posixpath import join, normpath
 
@@ -10,14 +11,16 @@ from auditor.core.damage import RESTORE
 from auditor.core.finding import FINDINGS_PER_FILE, FindingCap, finding
 from auditor.core.globs import anywhere
 from auditor.core.labels import Absent, StatedLength
+from auditor.core.options import options_from
 from auditor.core.plan import Entry
 from auditor.core.spec import ListingSpec
 from auditor.core.text import file_name, quoted
 from auditor.core.vocabulary import Code, Severity
 from auditor.layouts.label_report import LabelReport
-from auditor.layouts.listings import fields
+from auditor.layouts.listings import fields, file_lists
 from auditor.layouts.listings.fields import Field
 from auditor.layouts.listings.matching import Match, Matcher
+from auditor.layouts.listings.outside import Outside
 from auditor.layouts.locating import as_path, split_of
 from auditor.plan.listings import Beside
 from auditor.readers.codecs.kinds import medium_of_file
@@ -25,15 +28,20 @@ from auditor.readers.compression import content_of
 from auditor.readers.file_checks import Checks
 from auditor.readers.reading import Reading
 from auditor.readers.text import table_rows
+from auditor.readers.text.csv.csv_lines import first_lines, lines_of
+from auditor.readers.text.csv.csv_options import Dialect
+from auditor.readers.text.table_rows import Row
 from auditor.storage.stream import Stream
 
 _SLACK = 0.1  # seconds
+_OF_PLAIN_TEXT = ("txt", "lst", "list", "scp")
+_NEARLY_ALL = 0.9
 
 
 def read(reading: Reading, checks: Checks) -> None:
     checker = _Checker(reading, reading.shard.context)
     for entry in checker.in_order(reading.shard.files):
-        if not checker.add(entry):
+        if not (checker.add(entry) or reading.shard.context.are_records):
             checks.check(entry)
     checks.finish()
     checker.finish()
@@ -42,7 +50,8 @@ def read(reading: Reading, checks: Checks) -> None:
 class _Checker:
     def __init__(self, reading: Reading, beside: Beside) -> None:
         self._reading, self._beside = reading, beside
-        self._report, self._matcher = LabelReport(reading), Matcher(beside)
+        self._outside = Outside(beside.root, reading.progress)
+        self._report, self._matcher = LabelReport(reading), Matcher(beside, self._outside)
         self._named: set[str] = set()
         self._described: dict[str, str] = {}  # the folders in which each file should have a row, and where
         self._trees: dict[str, str] = {}  # the same, with all that lies below them
@@ -55,7 +64,7 @@ class _Checker:
         """Returns whether it was read as a listing."""
         name = entry.name
         stated = [each for each in self._beside.stated or () if anywhere(each.files).fullmatch(name)]
-        is_promised, matches = bool(stated) or fields.is_hub_metadata(name), list[Match]()
+        is_promised, matches = bool(stated) or names.is_hub_metadata(name), list[Match]()
         with self._reading.opened(entry) as stream:
             if stream and stream.size:
                 matches = self._matches(stream, stated, is_promised)
@@ -70,13 +79,13 @@ class _Checker:
         return True
 
     def _report_empty(self, name: str, what: str, is_promised: bool) -> None:
-        if is_promised or split_of(names.base(name)) == "train":
+        if (is_promised or split_of(names.base(name)) == "train") and not self._beside.are_records:
             severity = Severity.ERROR if is_promised else Severity.WARNING
             self._reading.add(finding(Code.FILE_EMPTY, f"{name} {what}.", RESTORE, file=name, severity=severity))
 
     def _warn_of_lost_training_files(self, table: str) -> None:
         """Warns of a training table beside test media only. Its ids match no file, so it was not seen as a listing."""
-        if split_of(table) == "train" and self._matcher.has_only_a_test_split:
+        if split_of(table) == "train" and self._matcher.has_only_a_test_split and not self._beside.are_records:
             fact, advice = f"{table} is here, but all media is of the test split.", "Restore the training files."
             self._reading.add(finding(Code.FILE_MISSING, fact, advice, file=table, severity=Severity.WARNING))
 
@@ -85,7 +94,7 @@ class _Checker:
         name, found, trial = stream.entry.name, list[list[Field]](), self._reading.aside()
         columns, has_rows = [each.column for each in stated], False
         with trial.reporting(name):
-            for rows in table_rows.rows_of(trial, content_of(stream), names.extension(name), columns):
+            for rows in self._tables_in(trial, stream, columns):
                 found.append([])
                 has_rows |= fields.gathered(rows, columns, self._matcher.is_stem, found[-1])
                 if not found[-1] and names.extension(name) != "json":
@@ -98,10 +107,23 @@ class _Checker:
             matches = self._stated(name, [each for table in found for each in table], stated, bool(trial.findings()))
         else:
             matches = [each for table in found for each in self._matcher.detected(name, table)]
-        for each in trial.findings() if matches or is_promised else ():
+        for each in trial.findings() if (matches or is_promised) and not self._beside.are_records else ():
             self._reading.add(each)
             self._is_whole = False
         return matches
+
+    def _tables_in(self, trial: Reading, stream: Stream, columns: Sequence[str]) -> Iterable[Iterator[Row]]:
+        extension, dialect = names.extension(stream.entry.name), options_from(Dialect, trial.options.settings)
+        if extension == "parquet":
+            from auditor.readers.tables import parquet
+
+            return [(Row(f"row {at}", each) for at, each in enumerate(parquet.rows_of(trial, stream)))]
+        if extension in _OF_PLAIN_TEXT and not dialect.delimiter:
+            lines = lines_of(trial, content_of(stream), dialect.encoding)
+            if file_lists.is_spaced(sample := first_lines(lines)):
+                return [file_lists.rows_of(sample, iter(lines), self._matcher.is_stem)]
+            stream.seek(0)
+        return table_rows.rows_of(trial, content_of(stream), extension, columns)
 
     def _stated(self, name: str, found: Sequence[Field], stated: Sequence[ListingSpec], damaged: bool) -> list[Match]:
         matches = []
@@ -129,9 +151,9 @@ class _Checker:
             self._report.labels.absent += (Absent(table, place, name) for name, place in absent.items())
         present = {each.name for each in match.files if each.present}
         self._named |= present
-        if not match.doubt:
+        if not (match.doubt or self._beside.are_records):  # many sets of conversations share one folder of images
             self._described |= dict.fromkeys(map(names.folder, present), table)
-        if fields.is_hub_metadata(table) and field.is_a_loaders(table):
+        if names.is_hub_metadata(table) and field.is_a_loaders(table):
             self._trees[f"{names.folder(table)}/".lstrip("/")] = table
             self._warn_of_loose_paths(table, match)
         if is_alone or field.is_a_loaders(table):  # otherwise the duration may be another field's
@@ -150,7 +172,7 @@ class _Checker:
         is_rounded = not field.is_a_loaders(table) and not any(each and each % 1 for each in field.ends)
         for (name, present), place, end in zip(match.files, field.places, field.ends, strict=True):
             if end and isnan(end):
-                if field.is_a_loaders(table) and not fields.is_hub_metadata(table):
+                if field.is_a_loaders(table) and not names.is_hub_metadata(table):
                     self._report.invalid(table, f"{place}, for {name}", "its `duration` or start is no number from 0")
             elif present and end and medium_of_file(name) == "audio":
                 self._report.labels.lengths.append(
@@ -158,6 +180,11 @@ class _Checker:
                 )
 
     def finish(self) -> None:
+        self._reading.consulted += filter(None, [self._outside.consulted])
+        named, every = (Counter(map(names.folder, each)) for each in (self._named, self._matcher.media))
+        of_lists = [folder for folder, table in self._described.items() if names.extension(table) in _OF_PLAIN_TEXT]
+        for folder in (each for each in of_lists if named[each] < _NEARLY_ALL * every[each]):
+            del self._described[folder]  # such a list often picks a subset
         media = {medium_of_file(name) for name in self._named}
         unnamed = (each for each in self._matcher.media if each not in self._named) if self._is_whole else ()
         cap = FindingCap(FINDINGS_PER_FILE, lambda _: None)

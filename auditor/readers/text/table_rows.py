@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from auditor.core.damage import Damage
 from auditor.core.limits import MAX_NESTING
 from auditor.core.options import options_from
-from auditor.core.text import brief, quoted
+from auditor.core.text import brief, plural, quoted
 from auditor.core.vocabulary import Code
 from auditor.readers.compression import Content
 from auditor.readers.reading import Reading
@@ -110,7 +110,8 @@ def _of_json(document: JsonStream) -> Iterator[Iterator[Row]]:
 
 def _shape(sample: Sequence[str], dialect: Dialect, columns: Sequence[str], name: str) -> Shape:
     """Detects the table's shape. With bars as separators, quotation marks default to plain text, as in LJSpeech."""
-    if dialect.delimiter is None and sample and len({line.count("|") for line in sample if line.strip()} - {0}) == 1:
+    is_even = len({line.count("|") for line in sample if line.strip()} - {0}) == 1
+    if dialect.delimiter is None and sample and (is_even or name.endswith(".txt")):
         if sum("|" in line for line in sample) >= sum(bool(line.strip()) for line in sample):
             dialect = Dialect(dialect.encoding, "|", bool(dialect.quoting), dialect.header)
     try:
@@ -131,7 +132,11 @@ def _of_csv(reading: Reading, content: Content, columns: Sequence[str]) -> Itera
     if shape.has_header and dialect.header is None and _is_like(above[-1][1], [row for _, row in first]):
         keys, first = [str(at) for at in range(len(keys))], [above[-1], *first]
     is_read_by_pandas = basename(content.name) == "metadata.csv" and "file_name" in keys
+    minds_quotes = dialect.quoting is None and ".txt" not in content.name
     for line, row in chain(first, rows):
+        if minds_quotes and (what := _stray_quote(shape.syntax, row, line)):
+            minds_quotes, advice = False, "Remove it, or set `quoting: false` if your loader takes it as text."
+            reading.report(Code.ODDITY, content.name, what, advice=advice)
         if is_read_by_pandas and len(row) > len(keys):
             what = f"has {len(row)} fields in line {line}, but {len(keys)} in its header."
             reading.report(
@@ -139,6 +144,19 @@ def _of_csv(reading: Reading, content: Content, columns: Sequence[str]) -> Itera
             )
         yield Row(f"line {line}", dict(zip(keys, row, strict=False)))
     content.check_end()
+
+
+def _stray_quote(syntax: Syntax, row: Sequence[str], line: int) -> str | None:
+    """Says where a quotation mark opens a field and swallows the rows below. `line` is the row's last."""
+    for cell in row[1:]:
+        if not syntax.quoted and cell.startswith('"') and cell.count('"') % 2:
+            return f"has a stray quotation mark in line {line}, from which CSV readers swallow rows up to the next one."
+        if syntax.quoted and "\n" in cell:
+            below = [each.split(syntax.delimiter) for each in cell.split("\n")[1:] if each.strip()]
+            if below and all(each[1:] and _is_like(row[:1], [each[:1]]) for each in below):
+                first = line - cell.count("\n")
+                return f"has a stray quotation mark in line {first}, which swallows {plural(len(below), 'row')}."
+    return None
 
 
 def _is_like(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from auditor.core.marks import Mark
 from auditor.core.observation import Summary
 from auditor.core.plan import Conversations, TurnKeys
-from auditor.core.speakers import ASSISTANT, CALL, OTHER, ROLES, SYSTEM, TOOL, USER
+from auditor.core.speakers import ASSISTANT, CALL, FIELDS_OF_TURNS, OTHER, ROLES, SYSTEM, TOOL, USER
 from auditor.core.text import brief
 from auditor.decode.checks.conversations import preferences
 from auditor.decode.checks.conversations.cells import as_table, cells_of, with_json_parsed
@@ -27,7 +27,7 @@ from auditor.readers.records.columns import Values, is_arrow, sums_of
 
 _TAG = "<(image|video|audio)>"
 _USUAL_ROLES = {"role": ("user", "assistant"), "from": ("human", "gpt")}
-_NEVER_EMPTY = ("messages", "conversations", "conversation", "prompt", "completion", "chosen", "rejected", "value")
+_NEVER_EMPTY = (*FIELDS_OF_TURNS, "value")  # a history may be. The last is of records that are lists
 _MOST_ROLES = 20
 _NONE = -1  # the role before a conversation's first turn
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from auditor.core.limits import MAX_FEATURES
 from auditor.core.plan import Conversations, TurnKeys
-from auditor.core.speakers import A_TURN, CONTENT_KEYS, ROLE_KEYS, ROLES
+from auditor.core.speakers import A_TURN, CONTENT_KEYS, FIELDS_OF_TURNS, ROLE_KEYS, ROLES
 from auditor.decode.checks.conversations.cells import as_table, cells_of, parts_of, values_of, with_json_parsed
 from auditor.readers.records.blocks import Block, Sparse, Table
 from auditor.readers.records.columns import arrow_leaf, is_arrow
@@ -18,7 +18,6 @@ _KNOWN_ROLES = 0.75  # of the turns. A cast's roles are parts in a film
 _OF_JSON = re.compile(r"\s*[\[{]")
 _MEDIA = re.compile(r"(image|video|audio)s?(_(path|file)s?)?")
 _CHOSEN = re.compile(r"((text|response|answer)_)?chosen(_(text|response|answer|messages))?")
-_IN_ORDER = ("messages", "conversations", "conversation", "prompt", "chosen", "completion", "rejected")
 
 
 def last_part(field: str) -> str:
@@ -47,7 +46,7 @@ def conversations_in(blocks: Sequence[Block]) -> Conversations | None:
 
 def _rank(keys: TurnKeys) -> int:
     name = last_part(keys.field)
-    return _IN_ORDER.index(name) if name in _IN_ORDER else len(_IN_ORDER)
+    return FIELDS_OF_TURNS.index(name) if name in FIELDS_OF_TURNS else len(FIELDS_OF_TURNS)
 
 
 def _with_turns_in_json(table: Table) -> Iterator[str]:
