@@ -6,6 +6,10 @@ from typing import NamedTuple
 
 from auditor.core.finding import Finding
 
+MASKS = "masks"  # as the `context` of a shard of images
+MOST_MASK_VALUES = 64
+IGNORED = (255, 65535)  # in a mask, the pixels that have no class
+
 
 class Measure(NamedTuple):
     """The size and length of one media file. Unknown values are 0."""
@@ -17,9 +21,10 @@ class Measure(NamedTuple):
     fps: float = 0.0
     depth: int = 0  # of a volume
     placement: Sequence[float] = ()  # of a volume: the three rows of the matrix that takes voxels to space
-    values: Sequence[float] = ()  # all that a volume holds, if they are as few as in a mask
+    values: Sequence[float] | None = None  # all that a mask holds, or none if it has too many. A colour is below 0
     series: str = ""  # of a slice: a digest that the slices of one stack share
     position: float = 0.0  # of a slice: along its stack, from an arbitrary origin
+    lengths: Sequence[int] = ()  # the lines of a text, or the first and last axis of an array
 
 
 class StatedSize(NamedTuple):
@@ -45,12 +50,35 @@ class StatedLength(NamedTuple):
     fps: float = 0.0  # set if every frame of the video is labelled, so a shorter video has lost frames
 
 
-class MaskValues(NamedTuple):
-    """The values that `file` allows in some masks."""
+class Masks(NamedTuple):
+    """Masks of one kind, and the values that `file` allows in them, if there is one."""
 
-    file: str
-    masks: Mapping[str, str]  # each with its split
-    allowed: Sequence[int]
+    splits: Mapping[str, str | None]  # of each mask
+    file: str | None = None
+    allowed: Sequence[int] = ()
+    is_promised: bool = False  # or else the list may be of something else
+
+
+class Link(NamedTuple):
+    """How a file's name gives its partner's. A name that ends with a slash is that of a folder of frames."""
+
+    endings: tuple[str, str]  # what follows the stem that they share
+    level: int = 0  # of the folder in which they differ, from the innermost at 1
+    folders: tuple[str, str] = ("", "")
+
+    def reversed(self) -> "Link":
+        return Link(self.endings[::-1], self.level, self.folders[::-1])
+
+    def partner_of(self, name: str) -> str | None:
+        own, other = self.endings
+        if not name.endswith(own) or (len(other) > len(own) and name.endswith(other) and not self.level):
+            return None
+        parts = name[: -len(own)].split("/")
+        if self.level:
+            if len(parts) <= self.level or parts[-1 - self.level] != self.folders[0]:
+                return None
+            parts[-1 - self.level] = self.folders[1]
+        return "/".join(parts) + other
 
 
 class Absent(NamedTuple):
@@ -67,7 +95,9 @@ class Labels:
 
     sizes: list[StatedSize] = field(default_factory=list)
     lengths: list[StatedLength] = field(default_factory=list)
-    mask_values: list[MaskValues] = field(default_factory=list)
+    masks: list[Masks] = field(default_factory=list)
+    sizes_are_guessed: bool = False  # nothing says that a mask has its image's size
+    links: list[Link] = field(default_factory=list)
     absent: list[Absent] = field(default_factory=list)
     class_lists: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by file; an item reads "3: dog"
     counts: dict[str, dict[str, int]] = field(default_factory=dict)  # such as boxes, by class; "" for no class

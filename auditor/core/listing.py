@@ -54,6 +54,10 @@ class Entries(Columnar[Entry]):
     def inside(self, folder: str) -> "Entries":
         return Entries(self._columns, self._places[span_of(folder, self._places, self._name_at)]) if folder else self
 
+    def starting_with(self, start: str, most: int) -> list[str]:
+        at = bisect_left(self._places, start, key=self._name_at)
+        return [name for name in map(self._name_at, self._places[at : at + most]) if name.startswith(start)]
+
     def named(self, name: str) -> Entry | None:
         at = bisect_left(self._places, name, key=self._name_at)
         return self[at] if at < len(self._places) and self._name_at(self._places[at]) == name else None

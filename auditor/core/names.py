@@ -6,7 +6,6 @@ from functools import cache, lru_cache
 
 from auditor.core.splits import SPLIT_WORD
 
-MASK_ENDINGS = ("_mask.png", "_mask.tif", "_mask.tiff", "_mask.gif")  # of a mask that lies beside its image
 SWEEP = r"/velodyne\w*/(?:data/)?[^/]+\.bin|\.pcd\.bin"  # the end of a lidar sweep's name, in KITTI and in nuScenes
 SWEEP_LABELS = r"/labels/\d+\.label"
 _LEFTOVER = re.compile(

@@ -24,6 +24,7 @@ from auditor.plan import (
     links,
     listings,
     manifests,
+    partners,
     placement,
     sweeps,
 )
@@ -204,6 +205,7 @@ def _planned(survey: Survey, formats: KnownFormats, root: str) -> Plan:
     survey.selection = replace(survey.selection, scratch_as_data=accounting.scratch_as_data(survey))
     whole = accounting.accounted(survey, replace(laid_out, splits=tuple(splits.values())), originals)
     whole = listings.with_tables(survey, whole, formats.named(LISTINGS).traits)
+    whole = partners.with_links(survey, whole)
     accounting.warn_of_empty_files(survey, whole)
     name = str(whole.format)
     return replace(

@@ -14,6 +14,7 @@ from auditor.core.errors import Unreadable
 from auditor.core.file_selection import FileSelection
 from auditor.core.finding import Finding, finding
 from auditor.core.globs import anywhere
+from auditor.core.labels import Link
 from auditor.core.listing import Entries, Listing
 from auditor.core.plan import Entry, LastPass, OwnChecksum
 from auditor.core.side_files import kind_of_scratch, scratch_mark
@@ -105,6 +106,7 @@ class Survey:
     findings: list[Finding] = field(default_factory=list)
     shares: dict[FileType, Share] = field(default_factory=dict)  # the record files of each type
     columns: dict[Entry, frozenset[str] | None] = field(default_factory=dict)  # of the tables that were looked at
+    links: list[Link] | None = None  # cached result of `partners.links_of`
     metadata: list[FileState] = field(default_factory=list)
     strays: dict[str, str] = field(default_factory=dict)  # files of the dataset's format in no split, and why
     foreign: dict[str, str] = field(default_factory=dict)  # data of another type, with the text of its warning
@@ -173,17 +175,10 @@ class Survey:
         return list(compress(self.unlike_media, map(str.endswith, self.unlike_media, repeat(endings))))
 
     @cached_property
-    def possible_labels(self) -> Entries:
-        """The files whose endings suggest labels, found in one fast pass since claims run on every listing."""
-        endings = (*_TEXT_ENDINGS, *names.MASK_ENDINGS)
-        fitting = self.listing.entries.where(map(str.endswith, self.files, repeat(endings)))
-        return fitting.where(map(not_, map(self.selection.ignores, fitting.column("name"))))
-
-    @cached_property
     def documents(self) -> list[Entry]:
-        """The text files that may hold labels."""
-        labels = self.possible_labels
-        return list(labels.where(map(str.endswith, labels.column("name"), repeat(_TEXT_ENDINGS))))
+        """The text files that may hold labels, found in one fast pass since claims run on every listing."""
+        fitting = self.listing.entries.where(map(str.endswith, self.files, repeat(_TEXT_ENDINGS)))
+        return list(fitting.where(map(not_, map(self.selection.ignores, fitting.column("name")))))
 
     @cached_property
     def images(self) -> Entries:

@@ -87,7 +87,7 @@ class Checks:
             records=decode and bool(kind.traits.medium),
             contents=False,
             examine=decode,
-            measure=reading.options.measure and not kind.traits.medium,
+            measure=reading.options.measure,
         )
         own = reading.of(Shard((entry,), reader=kind.name), kind.traits, options)
         if digest:

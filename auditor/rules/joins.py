@@ -8,11 +8,11 @@ from itertools import groupby
 from posixpath import dirname
 from statistics import median
 
-from auditor.core.finding import Finding, finding
+from auditor.core.finding import Finding, fact_of, finding
 from auditor.core.labels import Measure, StatedLength, StatedSize
 from auditor.core.text import file_name
-from auditor.core.vocabulary import Code
-from auditor.rules import scans
+from auditor.core.vocabulary import Code, Severity
+from auditor.rules import masks, partners, scans
 from auditor.rules.evidence import Evidence
 
 _OTHER_UNIT = 100  # durations over this many times the real length are milliseconds or samples
@@ -22,8 +22,13 @@ _ROWS_THAT_SHOW_A_UNIT = 3
 def findings(evidence: Evidence) -> Iterator[Finding]:
     labels, measures, split_at = evidence.labels(), evidence.measures(), _by_folder(evidence)
     for each in labels:
-        yield from _wrong_sizes(each.sizes, measures)
-        yield from scans.of_mask_values(each, measures)
+        wrong = list(_wrong_sizes(each.sizes, measures))
+        is_doubted = each.sizes_are_guessed and 2 * len(wrong) > len(each.sizes) > 2
+        yield from _at_another_scale(each.sizes, wrong, measures) if is_doubted else wrong
+        yield from (found for own in each.masks for found in masks.findings(own, measures))
+        if each.links and measures:
+            of_partners = partners.findings(each.links, evidence.plan.names(), measures)
+            yield from (replace(found, split=split_at(found.file or "")) for found in of_partners)
     yield from (replace(each, split=split_at(each.file or "")) for each in scans.of_series(measures))
     by_file = defaultdict(list)
     for length in (length for each in labels for length in each.lengths if length.media in measures):
@@ -52,6 +57,20 @@ def _wrong_sizes(sizes: Sequence[StatedSize], measures: Mapping[str, Measure]) -
     for _, own in groupby(sizes, lambda each: each.file if each.width is None else each):
         if all(misfits := [_wrong_size(each, measures) for each in own]):
             yield from filter(None, misfits[:1])
+
+
+def _at_another_scale(
+    sizes: Sequence[StatedSize], wrong: Sequence[Finding], measures: Mapping[str, Measure]
+) -> Iterator[Finding]:
+    """Where most masks do not have their image's size, it was a wrong guess that they must."""
+    fact = f"{fact_of(wrong[0])} In all, {len(wrong)} of {len(sizes)} masks differ in size from their images."
+    advice = "If they must not, restore them, and set `format: segmentation` to make this an error."
+    yield finding(
+        Code.ANNOTATION_INVALID, fact, advice, file=wrong[0].file, count=len(wrong), severity=Severity.WARNING
+    )
+    pairs = [(each.media, each.file) for each in sizes if each.media in measures and each.file in measures]
+    if agreement := partners.of_sizes(pairs, measures):
+        yield from (partners.exception(mask, fact) for (_, mask), fact in agreement.exceptions.items())
 
 
 def _wrong_size(stated: StatedSize, measures: Mapping[str, Measure]) -> Finding | None:

@@ -7,8 +7,8 @@ from itertools import pairwise, product
 from posixpath import dirname
 
 from auditor.core.finding import Finding, finding
-from auditor.core.labels import Labels, Measure, StatedSize
-from auditor.core.text import plural, some
+from auditor.core.labels import Measure, StatedSize
+from auditor.core.text import plural
 from auditor.core.vocabulary import Code
 
 _GAP = 1.5  # times the steps on both sides
@@ -75,16 +75,3 @@ def _shape(volume: Measure) -> tuple[int, int, int]:
 
 def _place(matrix: Sequence[float], voxel: Sequence[int]) -> list[float]:
     return [sum(a * b for a, b in zip(matrix[row : row + 4], (*voxel, 1), strict=True)) for row in (0, 4, 8)]
-
-
-def of_mask_values(labels: Labels, measures: Mapping[str, Measure]) -> Iterator[Finding]:
-    for source, masks, allowed in labels.mask_values:
-        for name in (each for each in masks if each in measures and measures[each].depth):
-            values = measures[name].values
-            if not values:
-                fact = f"{name} has too many values for a mask."
-            elif others := [each for each in values if each not in allowed]:
-                fact = f"{name} has values that {source} does not list: {some(f'{each:g}' for each in others)}."
-            else:
-                continue
-            yield finding(Code.ANNOTATION_INVALID, fact, "Mend the mask, or the list.", file=name, split=masks[name])

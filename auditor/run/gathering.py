@@ -171,7 +171,10 @@ class _Gathering:
     def _outside_jobs(self) -> list[list[Job]]:
         spec, plan = self.evidence.spec, self.evidence.plan
         plain = ReadOptions(
-            settings=spec.settings, opaque=spec.opaque, decode_media=self.evidence.depth is Depth.PIPELINE
+            settings=spec.settings,
+            opaque=spec.opaque,
+            decode_media=self.evidence.depth is Depth.PIPELINE,
+            measure=bool(plan.labels and plan.labels.links),
         )
         strays = [self._stray_jobs(reader) for reader in dict.fromkeys(shard.reader for shard in plan.strays)]
         return [*strays, [Job(shard, plain) for shard in plan.supporting if self.evidence.wants_beside(shard)]]

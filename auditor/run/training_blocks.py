@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from auditor.core.finding import Finding
+from auditor.core.labels import MASKS
 from auditor.core.machine import cores
 from auditor.core.observation import Observation
 from auditor.core.plan import Decoding, Entry, Plan, Shard, Spill, SplitPlan
@@ -58,7 +59,10 @@ class TrainingBlocks:
             filter(listed.wants_beside, beside),
             ReadOptions(settings=self.spec.settings, measure=self.options.measure),
         )
-        listed = replace(listed, outside={shard.name: self._read(shard, options) for shard in labels})
+        listed = replace(
+            listed,
+            outside={each.name: self._read(each, replace(options, examine=each.context == MASKS)) for each in labels},
+        )
         of_labels = (each for each in (*outside.findings(listed), *joins.findings(listed)) if listed.wants(each.split))
         self._raise_unwaived(of_labels)
         limited = self.spec.duplicates and self.spec.duplicates.max_duplicates is not None

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from auditor.core import names
 from auditor.core.globs import matcher
-from auditor.core.labels import Labels, StatedSize
+from auditor.core.labels import IGNORED, MASKS, Labels, Masks, StatedSize
 from auditor.core.plan import Entry, Plan, Shard, SplitPlan
 from auditor.core.splits import is_training
 from auditor.core.text import file_name, plural
@@ -32,6 +32,13 @@ _TRAINING_OUTPUT = re.compile(r"(^|/)runs/(detect|segment|pose|obb|classify)$")
 _PART = re.compile(
     r"(jpeg|png)?[-_]?(images?|imgs?)|labels?|annot\w*|anns?|data|jsons?|xmls?|coco|default|obj(_\w+_data)?", re.I
 )
+_BACKGROUND = re.compile(r"background|\bbg\b|unlabel|void", re.I)
+_CLASS_LISTS = ("labelmap.txt", "labels.txt", "label_list.txt", "classes.txt", "class_names.txt")
+
+
+class ClassList(NamedTuple):
+    file: str | None = None
+    classes: tuple[str, ...] = ()
 
 
 class Paired(NamedTuple):
@@ -246,6 +253,28 @@ def by_splits(described: Iterable[tuple[Entry, str]], reader: str = "") -> Itera
         yield from (replace(shard, splits=splits) for shard in buckets(sorted(entries), reader=reader))
 
 
+def mask_shards(masks: Iterable[tuple[Entry, str]], reader: str) -> Iterator[Shard]:
+    return (replace(shard, context=MASKS) for shard in by_splits(masks, reader))
+
+
+def masks_of(masks: Iterable[tuple[str, str | None]], listed: ClassList, *, is_whole: bool = False) -> Masks:
+    """Unless the list `is_whole`, or names the background, that may come before it."""
+    if not listed.classes:
+        return Masks(dict(masks))
+    count = len(listed.classes) + (not is_whole and not _BACKGROUND.search(listed.classes[0]))
+    return Masks(dict(masks), listed.file, (*range(count), *IGNORED))
+
+
+def class_list_in(survey: Survey, home: str) -> ClassList:
+    """The class list's file and names. CVAT and Datumaro write a line of `name:colour:parts:actions` per class."""
+    files = (home + each for each in _CLASS_LISTS if home + each in survey.files)
+    if not (name := next((each for each in files if not survey.selection.ignores(each)), None)):
+        return ClassList()
+    lines = (line for _, line in numbered_lines(text_of(survey, name) or ""))
+    listed = (line.rsplit(":", 3)[0] if name.endswith("labelmap.txt") else line for line in lines if line[0] != "#")
+    return ClassList(name, tuple(listed))
+
+
 def label_shards(pairs: Sequence[Paired], rules: Any = None) -> Iterator[Shard]:
     """Buckets label files. A shard's context is the `rules` for its reader, and the name of each file's image."""
     image_of = {each.file.name: each.image.name for each in pairs}
@@ -268,7 +297,7 @@ def layout_of(
     others_are: str = patterns.IN_NO_SPLIT,
 ) -> Plan:
     """Builds the plan. A mask must have its image's size. Images outside splits, `masks` and `extras` are strays."""
-    extras = (*extras, *by_splits(((each.file, each.split) for each in masks), image_reader(survey)))
+    extras = (*extras, *mask_shards(((each.file, each.split) for each in masks), image_reader(survey)))
     sizes = (StatedSize(mask.name, "", image.name, split) for mask, image, split in masks)
     labels = replace(labels, sizes=[*labels.sizes, *sizes])
     members = {name: set(entries) for name, entries in splits.items()}

@@ -9,6 +9,7 @@ from typing import Any
 from numpy.lib import format as npy_format
 
 from auditor.core.damage import Damage, library_errors, unsupported
+from auditor.core.labels import Measure
 from auditor.core.plan import Array
 from auditor.core.vocabulary import Code
 from auditor.readers.archives import pickle_walk
@@ -26,11 +27,17 @@ _REMAINS_OF_A_HEADER = re.compile(rb"NUMPY|'descr'|'fortran_order'|'shape'|\.npy
 def check_file(reading: Reading, stream: Stream) -> None:
     """Checks an .npy file of any shape for truncation. Extra bytes are fine: `np.save` can write several arrays."""
     shape, _, dtype = header_of(stream)
+    _measure(reading, stream.entry.name, shape)
     if dtype.hasobject:
         pickle_walk.walk(Content(stream, None))
     elif stream.size < (end := stream.tell() + math.prod(shape) * dtype.itemsize):
         what = f"ends at byte {stream.size}, but its header promises {end}."
         raise Damage(Code.FILE_TRUNCATED, what, offset=stream.size)
+
+
+def _measure(reading: Reading, name: str, shape: tuple[int, ...]) -> None:
+    if reading.options.measure and shape:
+        reading.measures[name] = Measure(lengths=(shape[0], shape[-1]))
 
 
 def member_of(archive: zipfile.ZipFile, name: str | None) -> Any:
@@ -69,6 +76,8 @@ def open_array(reading: Reading, stream: Stream, array: Array) -> OpenArray:
     if dtype.hasobject:
         what = f"holds pickled Python objects{label}, which are never loaded because that can run code."
         raise Damage(Code.UNREADABLE, what, "Save plain arrays, or set `format: files` to guard the bytes alone.")
+    if not array.member:
+        _measure(reading, array.file, shape)
     start = file.tell()
     seek = (lambda offset: file.seek(start + offset)) if column_major and len(shape) > 1 else None
     return OpenArray(array.role, array.file, label, dtype, shape, file.read, seek, ZIP_ERRORS)

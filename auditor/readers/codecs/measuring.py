@@ -16,6 +16,12 @@ def of_image(data: bytes, kind: str, picture: Picture) -> Measure | None:
     return pillow.measure(data, kind) or (Measure(picture.width, picture.height) if picture.width else None)
 
 
+def with_values(measure: Measure, data: bytes, kind: str) -> Measure:
+    from auditor.readers.codecs import pillow
+
+    return measure._replace(values=pillow.mask_values(data, kind))
+
+
 def of_recording(recording: Recording) -> Measure:
     """A recording's size and duration. A video's duration is that of its frames, even if its sound goes on."""
     seconds = recording.frames / recording.fps if recording.fps else recording.seconds

@@ -15,7 +15,7 @@ from isal import igzip_lib
 from PIL import Image, UnidentifiedImageError, features
 
 from auditor.core.damage import Damage
-from auditor.core.labels import Measure
+from auditor.core.labels import MOST_MASK_VALUES, Measure
 from auditor.core.limits import MAX_PIXELS_OF_ALL_FRAMES
 from auditor.core.text import brief
 from auditor.core.vocabulary import Code
@@ -105,6 +105,28 @@ def measure(encoded: bytes, kind: str) -> Measure | None:
             turned = image.getexif().get(_ORIENTATION) in _QUARTER_TURNS
         return Measure(image.width, image.height, turned)
     return None
+
+
+def mask_values(encoded: bytes, kind: str) -> tuple[int, ...] | None:
+    """As `Measure.values`. None if the image does not decode, or has no classes."""
+    with suppress(Damage, Undecoded), _opened(encoded, kind) as image:
+        if kind == "JPEG" or image.mode == "F":
+            return None
+        if image.mode.startswith("I"):
+            pixels = np.asarray(image).ravel()
+            values = np.unique(pixels[np.append(True, pixels[1:] != pixels[:-1])]).tolist()
+        else:
+            plain = image if image.mode in ("1", "L", "P", "RGB") else image.convert("RGB")
+            values = sorted(_as_number(colour) for _, colour in plain.getcolors(MOST_MASK_VALUES) or ())
+        return tuple(values) if len(values) <= MOST_MASK_VALUES else ()
+    return None
+
+
+def _as_number(colour: int | tuple[int, ...]) -> int:
+    """Grey is its level, whatever the mode."""
+    if isinstance(colour, int):
+        return colour
+    return colour[0] if len(set(colour)) == 1 else -int.from_bytes(bytes(colour))
 
 
 def describe(encoded: bytes, kind: str) -> Picture:

@@ -1,5 +1,6 @@
 """Image folders: one record for each file."""
 
+from auditor.core.labels import MASKS
 from auditor.core.vocabulary import Code
 from auditor.readers.codecs import images, measuring
 from auditor.readers.codecs.description import CMYK, Picture, outcome_of
@@ -15,7 +16,8 @@ def look(reading: Reading, name: str, content: media_files.Content) -> media_fil
     outcome = outcome_of(images.describe, data, kind) if reading.options.examine else None
     picture = outcome if isinstance(outcome, Picture) else images.outline(data, kind)
     if reading.options.measure and (measure := measuring.of_image(data, kind, picture)):
-        reading.measures[name] = measure
+        is_a_mask = reading.options.examine and reading.shard.context == MASKS
+        reading.measures[name] = measuring.with_values(measure, data, kind) if is_a_mask else measure
     if picture.inks == CMYK:
         reading.report(Code.ODDITY, name, "is a CMYK JPEG, which some loaders get wrong.")
     extension = name.rpartition(".")[2]

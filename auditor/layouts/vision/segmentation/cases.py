@@ -33,9 +33,8 @@ def plan(survey: Survey, splits: Mapping[str, Sequence[Case]], labels: Labels) -
     every = [(split, case) for split, cases in splits.items() for case in cases]
     are_images = any(labelled_images.is_image(case.first.name) for _, case in every[:1])
     reader = labelled_images.image_reader(survey) if are_images else BYTES_ONLY
-    others = (
-        (each, split) for split, case in every for each in (*case.channels.values(), *case.masks) if each != case.first
-    )
+    channels = ((each, split) for split, case in every for each in case.channels.values() if each != case.first)
+    masks = [(mask, split) for split, case in every for mask in case.masks]
     sizes = [
         StatedSize(mask.name, "", volume.name, split)
         for split, case in every
@@ -43,5 +42,5 @@ def plan(survey: Survey, splits: Mapping[str, Sequence[Case]], labels: Labels) -
         for volume in case.channels.values()
     ]
     plans = tuple(SplitPlan(name, tuple(buckets(sorted(each.first for each in own)))) for name, own in splits.items())
-    strays = tuple(labelled_images.by_splits(others, reader))
+    strays = (*labelled_images.by_splits(channels, reader), *labelled_images.mask_shards(masks, reader))
     return Plan(plans, reader, strays=strays, labels=replace(labels, sizes=[*labels.sizes, *sizes]))

@@ -1,7 +1,8 @@
 """Each image needs its mask, and each mask its image."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from posixpath import commonprefix
 
 from auditor.core import names
@@ -9,19 +10,24 @@ from auditor.core.labels import Labels
 from auditor.core.plan import Entry, Plan
 from auditor.core.splits import SPLIT_WORD, may_lack_labels
 from auditor.core.text import plural
-from auditor.core.vocabulary import Code
+from auditor.core.vocabulary import Code, Severity
 from auditor.layouts.vision import labelled_images
 from auditor.layouts.vision.labelled_images import LabelledImages, Paired
-from auditor.layouts.vision.segmentation import nnunet, volumes
+from auditor.layouts.vision.segmentation import endings, nnunet, volumes
 from auditor.layouts.vision.segmentation.pairs import USUAL_SHARE, Pair, Pairing, Words, by_analogy, folder_of
 from auditor.plan.layout import Claim
 from auditor.plan.survey import Survey
 
+_OF_INSTANCES = re.compile(r"inst|object|panoptic", re.I)  # their values number things, and are no classes
 
-def _lie_beside(survey: Survey, root: str) -> bool:
-    masks = (each.name for each in survey.possible_labels if each.name.endswith(names.MASK_ENDINGS))
-    folders = {names.folder(each[len(root) :]) for each in masks if each.startswith(root)}
-    return any(map(labelled_images.is_part, folders))
+
+def _lie_beside(survey: Survey, root: str, beside: tuple[str, ...]) -> bool:
+    masks = (name for name in survey.files if name.endswith(beside) and name.startswith(root)) if beside else ()
+    return any(map(labelled_images.is_part, {names.folder(each[len(root) :]) for each in masks}))
+
+
+def _pairing(survey: Survey, root: str, beside: tuple[str, ...]) -> Pairing:
+    return Pairing([each for each in labelled_images.images_of(survey) if each.name.startswith(root)], root, beside)
 
 
 def _may_be_chance(pairing: Pairing, pair: Pair, root: str) -> bool:
@@ -66,11 +72,37 @@ def _absent_masks(images: Sequence[Entry], pairs: Sequence[Pair], complete: set[
             yield by_analogy(image.name, example.image.name, example.mask.name), f"{image.name} needs its mask"
 
 
+def _report_absent(
+    survey: Survey, split: str, images: Sequence[Entry], pairs: Sequence[Pair], complete: set[Words]
+) -> None:
+    """Where most have no mask, as when only first frames do, it was a wrong guess that each needs one."""
+    with_masks = {each.image for each in pairs}
+    if survey.spec.format or 2 * len(with_masks) >= len(images):
+        labelled_images.report_absent(survey, _absent_masks(images, pairs, complete), split)
+    elif not (may_lack_labels(split) or survey.listing.unreadable):
+        first = next(each.name for each in images if each not in with_masks)
+        fact = f"Only {len(with_masks)} of the split's {len(images)} images have a mask, and {first} has none."
+        advice = "If each needs one, restore them, and set `format: segmentation` to make this an error."
+        survey.report(Code.FILE_MISSING, fact, advice, split=split, file=first, severity=Severity.WARNING)
+
+
+def _labels(survey: Survey, root: str, pairs: Mapping[str, Sequence[Pair]]) -> Labels:
+    kinds = defaultdict[str, list[tuple[str, str]]](list)
+    for split, own in pairs.items():
+        for pair in own:
+            kinds[names.without_split("/".join(pair.kind))].append((pair.mask.name, split))
+    listed = labelled_images.class_list_in(survey, root)
+    masks = [labelled_images.masks_of(own, listed) for kind, own in kinds.items() if not _OF_INSTANCES.search(kind)]
+    return Labels(masks=masks, sizes_are_guessed=not survey.spec.format)
+
+
 def _report_orphans(survey: Survey, pairing: Pairing, root: str) -> None:
     """Reports masks without an image: a loader that zips two sorted lists would mismatch every later pair."""
     orphans = [each.mask for each in pairing.pairs if not each.image]
     if orphans and survey.selection.ignore:
-        with_ignored = Pairing([each for each in survey.inside(root[:-1]) if labelled_images.is_image(each.name)], root)
+        with_ignored = Pairing(
+            [each for each in survey.inside(root[:-1]) if labelled_images.is_image(each.name)], root, pairing.endings
+        )
         paired = {each.mask for each in with_ignored.pairs if each.image}
         orphans = [each for each in orphans if each not in paired]
     examples = defaultdict[str, dict[Words, tuple[str, str]]](dict)  # a mask of each kind in a folder, and its image
@@ -106,9 +138,10 @@ class Segmentation(LabelledImages):
         inside = [each[len(root) :] for each in survey.listing.folders if each.startswith(root)]
         if "ImageSets/Main" in inside or "ImageSets/Segmentation" in inside:  # VOC's lists say which images need a mask
             return None
-        if not (any(folder_of(each).of_masks and _may_be_a_part(each) for each in inside) or _lie_beside(survey, root)):
+        has_a_tree = any(folder_of(each).of_masks and _may_be_a_part(each) for each in inside)
+        if not (_lie_beside(survey, root, beside := endings.of_masks(survey)) or has_a_tree):
             return None
-        pairing = Pairing([each for each in labelled_images.images_of(survey) if each.name.startswith(root)], root)
+        pairing = _pairing(survey, root, beside)
         if not pairing.pairs:
             emptied = (root + each for each in inside if names.base(each) == "masks" and not survey.inside(root + each))
             folder = next((each for each in emptied if not survey.selection.excludes(each)), None)
@@ -127,7 +160,7 @@ class Segmentation(LabelledImages):
             return nnunet.plan(survey, root)
         if cases := volumes.cases_at(survey, root):
             return volumes.plan(survey, cases)
-        pairing = Pairing([each for each in labelled_images.images_of(survey) if each.name.startswith(root)], root)
+        pairing = _pairing(survey, root, endings.of_masks(survey))
         images = _in_the_tree(pairing)
         splits = labelled_images.with_patterns(survey, labelled_images.by_folders(survey, images), images)
         split_of = {entry: split for split, entries in splits.items() for entry in entries}
@@ -139,10 +172,10 @@ class Segmentation(LabelledImages):
         complete = {kind for (split, kind), count in counts.items() if count >= len(splits[split]) > 1}
         for split, entries in splits.items():
             if pairs[split]:
-                labelled_images.report_absent(survey, _absent_masks(entries, pairs[split], complete), split)
+                _report_absent(survey, split, entries, pairs[split], complete)
             elif not (may_lack_labels(split) or survey.listing.unreadable):
                 message = f"The split has {plural(len(entries), 'image')}, such as {entries[0].name}, but no masks."
                 survey.report(Code.FILE_MISSING, message, "Restore them.", split=split, file=entries[0].name)
         _report_orphans(survey, pairing, root)
         masks = [Paired(pair.mask, pair.image, split) for split, own in pairs.items() for pair in own if pair.image]
-        return labelled_images.layout_of(survey, splits, Labels(), masks=masks)
+        return labelled_images.layout_of(survey, splits, _labels(survey, root, pairs), masks=masks)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from auditor.core import names
-from auditor.core.labels import Labels, MaskValues, StatedSize
+from auditor.core.labels import Labels, Masks, StatedSize
 from auditor.core.plan import Entry, Plan
 from auditor.layouts.vision import labelled_images
 from auditor.layouts.vision.segmentation import cases
@@ -122,5 +122,5 @@ def _labels(splits: dict[str, list[Case]], description: str, promises: _Promises
             for channel, each in sorted(case.channels.items())[1:]
             if channel[1:].isdigit()
         ],
-        mask_values=[MaskValues(description, masks, promises.values)] if promises.values else [],
+        masks=[Masks(masks, description, promises.values, is_promised=True)] if promises.values else [],
     )

@@ -76,8 +76,9 @@ def _stems(images: Sequence[Entry]) -> list[Words]:
 
 
 class Pairing:
-    def __init__(self, files: Sequence[Entry], root: str) -> None:
-        self._root = root
+    def __init__(self, files: Sequence[Entry], root: str, endings: tuple[str, ...]) -> None:
+        """`endings` are those of the masks that lie beside their images."""
+        self._root, self.endings = root, endings
         masks = [each for each in files if self._is_mask(each)]
         leftovers = {
             each for each in {names.folder(mask.name) for mask in masks} if _is_a_leftover_tree(each[len(root) :])
@@ -104,7 +105,7 @@ class Pairing:
         return folder_of(names.folder(entry.name[len(self._root) :]))
 
     def _is_mask(self, entry: Entry) -> bool:
-        return self.folder(entry).of_masks or entry.name.endswith(names.MASK_ENDINGS)
+        return self.folder(entry).of_masks or entry.name.endswith(self.endings)
 
     def _split(self, entry: Entry) -> str | None:
         return next((each for each in self.folder(entry).rest if each in ("train", "validation", "test")), None)

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from posixpath import join
-from typing import NamedTuple
 
 from auditor.core import names
 from auditor.core.labels import Labels, StatedSize, numbered_classes
@@ -19,14 +18,8 @@ from auditor.plan.survey import Survey
 
 _OF_MASKS = re.compile(r"mask|annot|label|segm", re.I)
 _XML_FOLDER = re.compile(r"annot\w*|anns?|labels?|xmls?", re.I)
-_CLASS_LISTS = ("labelmap.txt", "labels.txt", "label_list.txt", "classes.txt")
 _LOOKS = 4
 _MOST_ORPHANS = 1000  # XML files without an image that are opened, per folder
-
-
-class ClassList(NamedTuple):
-    file: str | None = None
-    classes: tuple[str, ...] = ()
 
 
 def _homes(survey: Survey, root: str) -> list[str]:
@@ -93,8 +86,9 @@ def _masks(
         home.require_masks()
     masks = [(mask, image) for home in homes for mask, image in home.masks() if not survey.selection.ignores(mask.name)]
     beside = [(mask, split) for mask, image in masks for split in splits_of.get(image, [""])]
-    beside += [(each, "") for home in homes for each in home.of_other_tasks() if each not in splits_of]
-    shards = labelled_images.by_splits(beside, labelled_images.image_reader(survey))
+    others = [(each, "") for home in homes for each in home.of_other_tasks() if each not in splits_of]
+    reader = labelled_images.image_reader(survey)
+    shards = (*labelled_images.mask_shards(beside, reader), *labelled_images.by_splits(others, reader))
     sizes = (StatedSize(mask.name, "", image.name, splits_of.get(image, [None])[0]) for mask, image in masks)
     return list(sizes), [replace(shard, splits=tuple(filter(None, shard.splits))) for shard in shards]
 
@@ -119,16 +113,6 @@ def _require_labels(
 def _xml_name(image: str) -> str:
     *folders, stem = names.stem(image).split("/")
     return join(*("Annotations" if IMAGE_FOLDER.fullmatch(each) else each for each in folders), f"{stem}.xml")
-
-
-def _classes(survey: Survey, home: str) -> ClassList:
-    """The class list's file and names. CVAT and Datumaro write a line of `name:colour:parts:actions` per class."""
-    files = (home + each for each in _CLASS_LISTS if home + each in survey.files)
-    if not (name := next((each for each in files if not survey.selection.ignores(each)), None)):
-        return ClassList()
-    lines = (line for _, line in labelled_images.numbered_lines(labelled_images.text_of(survey, name) or ""))
-    listed = (line.rsplit(":", 3)[0] if name.endswith("labelmap.txt") else line for line in lines if line[0] != "#")
-    return ClassList(name, tuple(listed))
 
 
 class Voc(LabelledImages):
@@ -163,10 +147,13 @@ class Voc(LabelledImages):
         if xml or not homes or any(home.promises_boxes for home in homes):
             for split, entries in found.items():
                 _require_labels(survey, split, entries, labels, homes)
-        class_list = _classes(survey, places[0] if len(places) == 1 else root)
+        class_list = labelled_images.class_list_in(survey, places[0] if len(places) == 1 else root)
         jpegs_last = sorted(labels, key=lambda each: names.extension(each.name) == "jpg")  # loaders prefer them
         pairs = [Paired(labels[each], each, split) for each in jpegs_last for split in splits_of[each]]
         sizes, extras = _masks(survey, homes, splits_of)
-        known = Labels(sizes, class_lists=numbered_classes(*class_list))
+        masks = ((each.file, each.split) for each in sizes if "SegmentationClass" in each.file)
+        known = Labels(
+            sizes, masks=[labelled_images.masks_of(masks, class_list)], class_lists=numbered_classes(*class_list)
+        )
         label_files = labelled_images.label_shards(pairs, class_list)
         return labelled_images.layout_of(survey, found, known, label_files=label_files, extras=extras)

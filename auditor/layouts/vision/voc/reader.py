@@ -12,7 +12,7 @@ from auditor.core.text import brief, quoted
 from auditor.core.vocabulary import Code
 from auditor.layouts.label_report import LabelDamage, LabelReport
 from auditor.layouts.vision.boxes import REPEATED, flaw_of
-from auditor.layouts.vision.voc.layout import ClassList
+from auditor.layouts.vision.labelled_images import ClassList
 from auditor.readers.reading import Reading
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")

@@ -10,7 +10,7 @@ from auditor.core.plan import Entry, Plan
 from auditor.core.splits import may_lack_labels
 from auditor.core.vocabulary import Code, Severity
 from auditor.layouts.vision import labelled_images
-from auditor.layouts.vision.labelled_images import LabelledImages, Paired
+from auditor.layouts.vision.labelled_images import ClassList, LabelledImages, Paired
 from auditor.layouts.vision.yolo import config, maps, splits
 from auditor.plan.layout import Claim
 from auditor.plan.survey import Survey
@@ -146,5 +146,9 @@ class Yolo(LabelledImages):
         images_in = ((each, split) for split, own in found.items() for each in own)
         pairs = [Paired(labels[each.name], each, split) for each, split in images_in if each.name in labels]
         label_files = [*labelled_images.label_shards(pairs, settings), *labelled_images.label_shards(depth_maps)]
-        known = Labels(class_lists=numbered_classes(settings.file, settings.classes))
+        listed = ClassList(settings.file, settings.classes or ())
+        values = labelled_images.masks_of(
+            ((each.file.name, each.split) for each in masks), listed, is_whole=len(listed.classes) > 1
+        )
+        known = Labels(masks=[values], class_lists=numbered_classes(*listed))
         return labelled_images.layout_of(survey, found, known, label_files=label_files, masks=masks)
