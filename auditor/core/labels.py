@@ -97,6 +97,7 @@ class Labels:
     lengths: list[StatedLength] = field(default_factory=list)
     masks: list[Masks] = field(default_factory=list)
     sizes_are_guessed: bool = False  # nothing says that a mask has its image's size
+    smallest_side: int = 0  # of an image that the trainer takes
     links: list[Link] = field(default_factory=list)
     absent: list[Absent] = field(default_factory=list)
     class_lists: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by file; an item reads "3: dog"

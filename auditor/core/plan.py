@@ -104,6 +104,7 @@ class SplitPlan:
     promised_bytes: PromisedBytes | None = None
     hint: Hint | None = None
     classes: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()  # that a card promises
 
     @property
     def files(self) -> list[Entry]:

@@ -74,6 +74,7 @@ class SplitSpec:
     files: tuple[str, ...] = ()
     shards: int | None = None
     steps: int | None = None
+    columns: tuple[str, ...] = ()  # that a card lists
 
 
 @dataclass(frozen=True)

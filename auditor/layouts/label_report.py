@@ -26,13 +26,15 @@ class LabelReport:
     def __init__(self, reading: Reading) -> None:
         self.reading, self.labels = reading, Labels()
         reading.labels = self.labels
+        self.severity = Severity.ERROR  # of what is invalid
 
     def invalid(self, file: str, place: str, what: str, count: int = 1) -> None:
-        self.reading.add(finding(Code.ANNOTATION_INVALID, f"{file}, {place}: {what}.", MEND, file=file, count=count))
+        fact = f"{file}, {place}: {what}."
+        self.reading.add(finding(Code.ANNOTATION_INVALID, fact, MEND, file=file, count=count, severity=self.severity))
 
     def add(self, file: str, place: str, damage: LabelDamage) -> None:
         """Published datasets have thousands of minor problems, so all with the same `what` make one warning."""
-        if damage.is_error:
+        if damage.is_error and self.severity is Severity.ERROR:
             self.invalid(file, place, damage.what)
         elif first := self.labels.blemishes.get(damage.what):
             self.labels.blemishes[damage.what] = replace(first, count=first.count + 1)

@@ -68,11 +68,13 @@ def _card_splits(survey: Survey, card: dict[str, Any]) -> dict[str, SplitSpec]:
     for config in every:
         prefix = "" if len(every) == 1 or config == "default" or every[config].get("default") else f"{config}/"
         sizes = {str(each["name"]): each.get("num_examples") for each in infos.get(config, {}).get("splits") or ()}
+        features = _as_list(infos.get(config, {}).get("features"))
+        columns = tuple(str(each["name"]) for each in features if isinstance(each, dict) and "name" in each)
         files = dict(_data_files(survey, configs.get(config, {}), sizes))
         for name in files | sizes if files else sizes:
             patterns = files.get(name) or ((f"{config}/**/*{name}*",) if len(every) > 1 else ())
             splits[prefix + name] = SplitSpec(
-                prefix + name, None if sizes.get(name) is None else int(sizes[name]), files=patterns
+                prefix + name, None if sizes.get(name) is None else int(sizes[name]), files=patterns, columns=columns
             )
     return splits
 
@@ -127,7 +129,7 @@ def with_promises(survey: Survey, found: Sequence[SplitPlan]) -> tuple[SplitPlan
         if survey.may_be_partial and fetched and names.folder(name) not in fetched and name not in declared:
             del splits[name]
             continue
-        splits[name] = replace(splits[name], promised=promised.size)
+        splits[name] = replace(splits[name], promised=promised.size, columns=promised.columns)
         is_elsewhere = any(share.placed.get(name) for share in survey.shares.values())  # planned under another type
         if not (splits[name].shards or is_elsewhere) and name not in declared and not survey.listing.unreadable:
             message = f"The split has no files, although {CARD} lists it."

@@ -10,7 +10,7 @@ from statistics import median
 
 from auditor.core.finding import Finding, fact_of, finding
 from auditor.core.labels import Measure, StatedLength, StatedSize
-from auditor.core.text import file_name
+from auditor.core.text import file_name, some
 from auditor.core.vocabulary import Code, Severity
 from auditor.rules import masks, partners, scans
 from auditor.rules.evidence import Evidence
@@ -26,6 +26,7 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
         is_doubted = each.sizes_are_guessed and 2 * len(wrong) > len(each.sizes) > 2
         yield from _at_another_scale(each.sizes, wrong, measures) if is_doubted else wrong
         yield from (found for own in each.masks for found in masks.findings(own, measures))
+        yield from _too_small(each.smallest_side, measures, split_at) if each.smallest_side else ()
         if each.links and measures:
             of_partners = partners.findings(each.links, evidence.plan.names(), measures)
             yield from (replace(found, split=split_at(found.file or "")) for found in of_partners)
@@ -87,6 +88,12 @@ def _wrong_size(stated: StatedSize, measures: Mapping[str, Measure]) -> Finding 
     verb = " is" if is_mask else f", {stated.place}: says"
     message = f"{stated.file}{verb} {said.width}x{said.height}, but {stated.media} is {real.width}x{real.height}."
     return finding(Code.ANNOTATION_INVALID, message, advice, split=stated.split, file=stated.file)
+
+
+def _too_small(least: int, measures: Mapping[str, Measure], split_at: Callable[[str], str | None]) -> Iterator[Finding]:
+    if small := [name for name, each in measures.items() if 0 < min(each.width, each.height) < least]:
+        fact = f"Trainers skip images with a side of under {least} pixels: {some(small, 3)}."
+        yield finding(Code.ODDITY, fact, file=small[0], split=split_at(small[0]), count=len(small))
 
 
 def _is_a_multiple(fps: float, of: float) -> bool:

@@ -13,6 +13,7 @@ from auditor.core.snapshot import Snapshot, SplitSnapshot
 from auditor.core.vocabulary import Code, Depth, Severity, Status
 from auditor.rules import (
     classes,
+    columns,
     conversations,
     counts,
     drift,
@@ -102,6 +103,8 @@ class SplitJudge:
         yield from shards.end_markers(self._seen, confirmed or self._is_as_it_passed())
         yield from shards.duplicate_shards(evidence, plan)
         yield from schemas.within(evidence, plan)
+        yield from columns.within(evidence, plan)
+        yield from columns.against_the_card(evidence, plan)
         yield from fields.irregular(evidence, plan, self._profile)
         groups, records = marks.groups_of(self._seen), sum(seen.records for seen in self._seen)
         yield from unusual.findings(groups, self._profile, records, evidence.spec.features, self._is_waived)

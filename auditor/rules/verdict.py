@@ -13,7 +13,7 @@ from auditor.core.plan import SplitPlan
 from auditor.core.run import Outcome, Run, Scope, SplitResult
 from auditor.core.snapshot import Snapshot
 from auditor.core.vocabulary import OF_FEEDS, Code, Severity, Status, worst
-from auditor.rules import arrays, counts, coverage, fixity, joins, labels, outside, overlap, schemas
+from auditor.rules import arrays, columns, counts, coverage, fixity, joins, labels, outside, overlap, schemas
 from auditor.rules.changes import silent_changes, whole_fingerprint
 from auditor.rules.evidence import Evidence
 from auditor.rules.expectations import config_digest_of, day_of, expectations_of
@@ -37,6 +37,7 @@ def _firm(evidence: Evidence, judges: Collection[SplitJudge], repeats: Repeats, 
         yield from joins.findings(evidence)
         yield from labels.findings(evidence)
         yield from schemas.between(evidence)
+        yield from columns.between(evidence)
         yield from overlap.findings(evidence, repeats)
         yield from unjudgeable(evidence, now)
 

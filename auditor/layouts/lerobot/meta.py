@@ -155,4 +155,6 @@ def _episode_3(row: Any, info: Info, root: str, name: str) -> Episode:
 def tasks_of(survey: Survey, root: str, info: Info) -> frozenset[int] | None:
     read, name = (_lines, "tasks.jsonl") if info.version == 2 else (_rows, "tasks.parquet")
     tasks = read(survey, f"{root}meta/{name}", lambda row: int(row["task_index"]))
+    if tasks and info.version != 2 and tasks != list(range(len(tasks))):
+        survey.invalid(f"{root}meta/{name}", "does not list its tasks from 0 on, but the loader takes them by position")
     return None if tasks is None else frozenset(tasks)

@@ -3,7 +3,9 @@
 import io
 import json
 import math
-from collections.abc import Iterator, Sequence
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -18,7 +20,7 @@ from auditor.readers.text import json_values
 from auditor.storage.stream import Stream
 
 _KEYS_REMEMBERED = 100_000
-_NEVER_EMPTY = ("cls", "json", "npy")  # loaders decode these, and raise
+_NEVER_EMPTY = ("cls", "json", "npy", "npz")  # loaders decode these, and raise
 _REPACK = "Pack it again without them; on macOS, with COPYFILE_DISABLE=1."
 
 
@@ -108,8 +110,8 @@ def _damage_in(parts: Sequence[Member]) -> tuple[Code, str] | None:
         kind = extension.rpartition(".")[2]
         if data == b"" and kind in _NEVER_EMPTY:
             return Code.RECORD_UNDECODABLE, f"has an empty .{extension} member"
-        if data and kind == "npy" and not _is_whole_array(data):
-            return Code.RECORD_UNDECODABLE, f"has a .{extension} member that is not a whole NumPy array"
+        if data and kind in _DECODERS and not _DECODERS[kind][0](data):
+            return Code.RECORD_UNDECODABLE, f"has a .{extension} member that is not {_DECODERS[kind][1]}"
         if data and kind == "json":
             try:
                 json_values.parse(data.decode(json.detect_encoding(data), "surrogatepass"))
@@ -131,3 +133,25 @@ def _is_whole_array(data: bytes) -> bool:
             raise
         return False
     return bool(dtype.hasobject or len(data) - file.tell() >= math.prod(shape) * dtype.itemsize)
+
+
+def _is_whole_archive(data: bytes) -> bool:
+    return zipfile.is_zipfile(io.BytesIO(data))
+
+
+def _taken_by(decode: Callable[[bytes], object]) -> Callable[[bytes], bool]:
+    def is_taken(data: bytes) -> bool:
+        with suppress(ValueError):
+            decode(data)
+            return True
+        return False
+
+    return is_taken
+
+
+_DECODERS: dict[str, tuple[Callable[[bytes], bool], str]] = {  # those of the library's `decode`, which raise
+    **dict.fromkeys(("cls", "cls2"), (_taken_by(int), "a whole number")),
+    **dict.fromkeys(("txt", "text", "transcript"), (_taken_by(bytes.decode), "UTF-8")),
+    "npy": (_is_whole_array, "a whole NumPy array"),
+    "npz": (_is_whole_archive, "a whole NumPy archive"),
+}

@@ -74,6 +74,8 @@ class _Index:
             if (np.diff(starts, prepend=before) < 0).any() or not 0 <= starts.min() <= starts.max() <= self.count:
                 raise Damage(Code.FILE_CORRUPT, "has documents that run backwards, or past the last sequence.")
             before = int(starts[-1])
+        if self._documents and before != self.count:
+            raise Damage(Code.FILE_CORRUPT, f"ends its last document at sequence {before} of {self.count}.")
         return end
 
 

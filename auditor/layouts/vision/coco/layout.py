@@ -11,7 +11,8 @@ from auditor.core.labels import Labels, StatedSize
 from auditor.core.plan import Entry, Plan, Shard
 from auditor.core.rewrites import Rows
 from auditor.core.splits import may_lack_labels
-from auditor.core.vocabulary import Code
+from auditor.core.text import file_name
+from auditor.core.vocabulary import Code, Severity
 from auditor.layouts.locating import Locator
 from auditor.layouts.vision import labelled_images
 from auditor.layouts.vision.coco import finding_files
@@ -123,6 +124,14 @@ def _owners(split: str, images: Sequence[Entry], splits: Mapping[str, Sequence[E
     return tuple(name for name, entries in splits.items() if not own.isdisjoint(entries))
 
 
+def _warn_of_absent(survey: Survey, lost: Mapping[str, str]) -> None:
+    """Of a file that only repeats images of the splits, such as instances_minival.json."""
+    if absent := [name for name in lost if not (survey.listing.hides(name) or survey.selection.excludes(name))]:
+        fact = f"{file_name(absent[0])} is missing, although {lost[absent[0]]}."
+        advice = "No split uses that file."
+        survey.report(Code.FILE_MISSING, fact, advice, file=absent[0], count=len(absent), severity=Severity.WARNING)
+
+
 class Coco(LabelledImages):
     name = "coco"
     record = "an image that the JSON lists"
@@ -146,12 +155,9 @@ class Coco(LabelledImages):
         images = [entry for entry in labelled_images.images_of(survey) if entry not in every_mask]
         split_of, doubtful = _splits_of(survey, files)
         locator = Locator(entry.name for entry in survey.listing.entries if entry not in every_mask)
-        splits, sizes, parsed = (
-            defaultdict[str, list[Entry]](list),
-            dict[object, StatedSize](),
-            dict[Entry, list[Entry]](),
-        )
+        splits, parsed = defaultdict[str, list[Entry]](list), dict[Entry, list[Entry]]()
         absent = defaultdict[str, dict[str, str]](dict)
+        sizes = defaultdict[str, dict[object, StatedSize]](dict)
         for entry, split in sorted(split_of.items(), key=lambda pair: not locator.has_folder_for(pair[0].name)):
             if (listed := _images_in(survey, entry, split)) is None:
                 continue
@@ -159,22 +165,31 @@ class Coco(LabelledImages):
             for image, (name, present) in zip(listed, places, strict=True):
                 if not present:
                     absent[split].setdefault(name, f"{entry.name} lists it as image {image.id}")
-                elif image.sides and (name, image.sides) not in sizes:
-                    sizes[name, image.sides] = StatedSize(entry.name, f"image {image.id}", name, split, *image.sides)
+                elif image.sides and (name, image.sides) not in sizes[split]:
+                    stated = StatedSize(entry.name, f"image {image.id}", name, split, *image.sides)
+                    sizes[split][name, image.sides] = stated
             parsed[entry] = [
                 survey.files[name] for name, present in places if present and not survey.selection.ignores(name)
             ]
             splits[split] += parsed[entry]
         kept = labelled_images.without_copies(splits, doubtful - survey.declared.keys())
+        unused = splits.keys() - kept.keys()
         for split, lost in absent.items():
-            labelled_images.report_absent(survey, lost.items(), split if split in kept else None)
+            if split in unused:
+                _warn_of_absent(survey, lost)
+            else:
+                labelled_images.report_absent(survey, lost.items(), split)
         kept = _with_unlisted(survey, kept, images, {split_of[each] for each in files if each not in parsed})
         kept = labelled_images.with_patterns(survey, kept, images)
-        owners = {entry: _owners(split_of[entry], own, kept) for entry, own in parsed.items()}
+        owners = {
+            entry: () if split_of[entry] in unused else _owners(split_of[entry], own, kept)
+            for entry, own in parsed.items()
+        }
+        stated_sizes = (each for split, own in sizes.items() if split not in unused for each in own.values())
         return labelled_images.layout_of(
             survey,
             kept,
-            Labels([each if each.split in kept else each._replace(split=None) for each in sizes.values()]),
+            Labels([each if each.split in kept else each._replace(split=None) for each in stated_sizes]),
             label_files=[
                 Shard((entry,), splits=owners[entry], context=tuple(each.name for each in masks[entry]))
                 for entry in parsed

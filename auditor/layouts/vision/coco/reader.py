@@ -9,7 +9,7 @@ from auditor.core.damage import Damage
 from auditor.core.finding import finding
 from auditor.core.labels import StatedSize
 from auditor.core.text import brief, plural, quoted
-from auditor.core.vocabulary import Code
+from auditor.core.vocabulary import Code, Severity
 from auditor.layouts.label_report import LabelDamage, LabelReport
 from auditor.layouts.locating import as_path
 from auditor.layouts.vision.boxes import REPEATED
@@ -23,10 +23,16 @@ from auditor.storage.stream import Stream
 _ID = int | float | str
 _BOXES_THAT_SHOW_A_SCALE = 5
 _FEATURES = {"person_keypoints_": "keypoints", "stuff_": "stuff", "labels_": "labels"}  # else they are boxes
+_ID_0 = LabelDamage("its id is 0, which pycocotools takes for no match")
+_NO_AREA = LabelDamage("it lacks `area` or `iscrowd`, without which pycocotools cannot evaluate")
+_NO_SIZES = LabelDamage("its image has no `width` and `height`, which pycocotools needs to make its mask")
+_NO_OUTLINE = LabelDamage("its `segmentation` is empty, unlike others, and pycocotools raises at that")
 
 
 def read_file(reading: Reading, stream: Stream) -> None:
     report, reading.labels = LabelReport(reading), None  # a part of the labels would not match the images
+    if not reading.shard.splits:  # no trainer of these splits opens it
+        report.severity = Severity.WARNING
     _Document(report, stream).check()
     reading.labels = report.labels
 
@@ -43,6 +49,7 @@ class _Document:
         self._first_use: dict[tuple[_ID, int], str] = {}
         self._boxes = self._tiny_boxes = self._captions = 0
         self._without_box: list[str] = []
+        self._outlines, self._without_outline = 0, list[str]()
         self._masks = {names.base(each): each for each in report.reading.shard.context or ()}
         self._feature = next((v for k, v in _FEATURES.items() if names.base(self._name).startswith(k)), "boxes")
 
@@ -129,12 +136,27 @@ class _Document:
             self._ids.add(identifier)
         if "caption" not in item or item.get("bbox") or item.get("segmentation"):
             self._read_object(at, item, image)
+            if identifier == 0 or "area" not in item or "iscrowd" not in item or "segmentation" in item:
+                self._as_pycocotools_does(at, item, image)
             return
         self._captions += 1
         if not isinstance(item["caption"], str):
             self._invalid(_place(at, item, image), "its caption is not text")
         elif not item["caption"].strip():
             self._report.add(self._name, _place(at, item, image), LabelDamage("the caption is empty"))
+
+    def _as_pycocotools_does(self, at: int, item: dict[str, Any], image: Image) -> None:
+        """It evaluates, and makes masks of outlines, so those who only train on boxes notice none of this."""
+        if item.get("id") == 0:
+            self._report.add(self._name, _place(at, item, image), _ID_0)
+        if item.get("bbox") and not ("area" in item and "iscrowd" in item):
+            self._report.add(self._name, _place(at, item, image), _NO_AREA)
+        if item.get("segmentation"):
+            self._outlines += 1
+            if not image.sides:
+                self._report.add(self._name, _place(at, item, image), _NO_SIZES)
+        elif "segmentation" in item and not self._without_outline:
+            self._without_outline.append(_place(at, item, image))
 
     def _read_object(self, at: int, item: dict[str, Any], image: Image) -> None:
         category, box = item.get("category_id"), item.get("bbox")
@@ -178,7 +200,9 @@ class _Document:
         if not (mask := self._masks.get(names.base(written))):
             lost = f"{names.stem(self._name)}/{written}"
             message = f"{lost} is missing, although {self._name} names it in {place}."
-            self._report.reading.add(finding(Code.FILE_MISSING, message, "Restore it.", file=lost))
+            self._report.reading.add(
+                finding(Code.FILE_MISSING, message, "Restore it.", file=lost, severity=self._report.severity)
+            )
         elif image.sides:
             split = self._report.reading.shard.split
             self._report.labels.sizes.append(
@@ -207,6 +231,8 @@ class _Document:
             self._report.labels.counts[self._feature] = counts
         if self._boxes and self._without_box:
             self._invalid(self._without_box[0], "it has no `bbox`, as the others do")
+        if self._outlines and self._without_outline:
+            self._report.add(self._name, self._without_outline[0], _NO_OUTLINE)
         if self._tiny_boxes == self._boxes >= _BOXES_THAT_SHOW_A_SCALE:
             self._invalid("every box", "its values are fractions of the image, where pixels are meant")
 

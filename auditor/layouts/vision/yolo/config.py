@@ -33,6 +33,8 @@ class Config:
     is_yaml: bool = False
     masks_dir: str = ""
     has_depth_scale: bool = False
+    lacks_val: bool = False
+    has_polygons: bool = False  # most label files do
 
 
 def yaml_at(survey: Survey, root: str) -> Entry | None:
@@ -104,6 +106,7 @@ def _understood(file: str, keys: Any) -> Config:
         flips = list(map(int, _words(keys["flip_idx"]))) if _is_set(keys.get("flip_idx")) else None
         if flips and (len(flips) != count or max(flips) >= count):
             raise ValueError(f"`flip_idx` does not fit its {count} keypoints")
+    config.lacks_val = keys.keys().isdisjoint(("val", "validation"))
     config.base = _words([keys.get("path") or ""])[0]
     if _is_set(masks_dir := keys.get("masks_dir")):
         config.masks_dir = normpath(as_path(_words([masks_dir])[0]))

@@ -11,7 +11,7 @@ from auditor.core.splits import may_lack_labels
 from auditor.core.vocabulary import Code, Severity
 from auditor.layouts.vision import labelled_images
 from auditor.layouts.vision.labelled_images import ClassList, LabelledImages, Paired
-from auditor.layouts.vision.yolo import config, maps, splits
+from auditor.layouts.vision.yolo import config, maps, splits, ultralytics
 from auditor.plan.layout import Claim
 from auditor.plan.survey import Survey
 
@@ -138,6 +138,9 @@ class Yolo(LabelledImages):
             if entries and not may_lack_labels(split) and not any(each.name in labels for each in entries):
                 folder = names.folder(label_of(entries[0].name)) or "."
                 labelled_images.report_unlabelled(survey, split, entries, f"none has a label file in {folder}", folder)
+        if settings.is_yaml:
+            ultralytics.warn(survey, settings, found)
+            settings.has_polygons = ultralytics.have_polygons(survey, list(labels.values()))
         masks, depth_maps = maps.paired(survey, kinds, found)
         used = [*{each.file for each in masks}, *{each.file for each in depth_maps}]
         _report_orphans(survey, _orphans(survey, labels, settings), set(labels.values()), settings, "label file")
@@ -151,4 +154,5 @@ class Yolo(LabelledImages):
             ((each.file.name, each.split) for each in masks), listed, is_whole=len(listed.classes) > 1
         )
         known = Labels(masks=[values], class_lists=numbered_classes(*listed))
+        known.smallest_side = ultralytics.SMALLEST_SIDE if settings.is_yaml else 0
         return labelled_images.layout_of(survey, found, known, label_files=label_files, masks=masks)

@@ -1,5 +1,6 @@
 """Label files. An error is what makes Ultralytics drop the image, which it does with only a line in its log."""
 
+import codecs
 from collections import Counter
 from collections.abc import Sequence
 from math import isfinite
@@ -16,6 +17,8 @@ from auditor.readers.reading import Reading
 _LEAST, _MOST = -0.01, 1.01
 _ROUNDING = 1e-4
 _BOX = 4  # numbers
+_UTF16 = LabelDamage("it is in UTF-16, so Ultralytics drops the image")
+_ONLY_BOXES = LabelDamage("it has boxes where most files have polygons, so Ultralytics cannot train to segment")
 
 
 def read(reading: Reading) -> None:
@@ -25,7 +28,9 @@ def read(reading: Reading) -> None:
         return
     report.labels.counts["boxes"], report.labels.labelled = Counter(dict.fromkeys(config.classes or (), 0)), 0
     for entry in reading.shard.files:
-        if lines := numbered_lines(decoded(report.whole(entry) or b"")):
+        if lines := numbered_lines(decoded(data := report.whole(entry) or b"")):
+            if config.is_yaml and data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                report.add(entry.name, f"for {images[entry.name]}", _UTF16)
             _check(report, config, entry.name, images[entry.name], lines)
             report.labels.labelled += 1
 
@@ -52,6 +57,8 @@ def _check(report: LabelReport, config: Config, name: str, image: str, lines: Se
             errors.append((number, "the file mixes boxes and polygons, so trainers drop or misread it"))
         rows.add(row)
         counts[config.classes[int(row[0])] if config.classes else str(int(row[0]))] += 1
+    if first_is_box and config.has_polygons and not errors:
+        report.add(name, f"for {image}", _ONLY_BOXES)
     if errors:
         report.invalid(name, f"line {errors[0][0]}, for {image}", errors[0][1], len(errors))
 
