@@ -185,7 +185,10 @@ def _inside_lists(name: str, tables: Sequence[Table]) -> Iterator[FeatureSpec]:
 def _of_column(name: str, tables: Sequence[Table]) -> Iterator[FeatureSpec]:
     first = next(table.columns[name] for table in tables if name in table.columns)
     if isinstance(first, np.ndarray):
-        yield from _of_array(name, first)
+        arrays = (each for table in tables if isinstance(each := table.columns.get(name), np.ndarray))
+        shapes = {each.shape[1:] for each in arrays if each.ndim == first.ndim}
+        shape = tuple(lengths[0] if len(set(lengths)) == 1 else None for lengths in zip(*shapes, strict=True))
+        yield from (replace(each, shape=(*shape, *each.shape[len(shape) :])) for each in _of_array(name, first))
         return
     arrow = is_arrow(first)
     if arrow and arrow_leaf(first.type)[0] is None:

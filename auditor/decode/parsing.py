@@ -1,6 +1,10 @@
 """Turns a block of records into columns, without TensorFlow."""
 
+from dataclasses import replace
+from functools import lru_cache
+
 from auditor.core.damage import Damage
+from auditor.core.limits import MAX_FEATURES
 from auditor.core.spec import FeatureSpec
 from auditor.core.vocabulary import Code
 from auditor.decode.schema import Schema
@@ -14,12 +18,23 @@ def is_unchecked_text(spec: FeatureSpec) -> bool:
     return spec.type in ("bytes", "string") and not (spec.is_label or (spec.declared and spec.type == "string"))
 
 
+@lru_cache(maxsize=2 * MAX_FEATURES)
+def _of_any_length(spec: FeatureSpec) -> FeatureSpec:
+    """The values of an undeclared list are checked even if the sample showed another length."""
+    return spec if spec.declared or spec.is_media else replace(spec, shape=(None,) * len(spec.shape))
+
+
 def parsed_in_python(block: Block, schema: Schema, *, lengths: bool = False) -> Decoded:
     """A column for each feature. Records that do not parse are in `lost`. `lengths` may stand for unchecked texts."""
     parsed = Decoded()
     table = block if isinstance(block, Table) else _as_table(block, schema, parsed.lost)
     parsed.columns = {
-        spec.name: column_of(table, spec, lengths=lengths and is_unchecked_text(spec)) for spec in schema.features
+        spec.name: column_of(
+            table,
+            _of_any_length(spec) if lengths and table is block else spec,
+            lengths=lengths and is_unchecked_text(spec),
+        )
+        for spec in schema.features
     }
     return parsed
 

@@ -18,7 +18,8 @@ _MOST_SIBLINGS = 6  # more folders side by side are classes or scenes
 _MOST_NAMESAKES = 12
 _MOST_LINKS = 4
 _LAST_WORD = re.compile(r"(?<=.)([-_. ][^\W\d_][^-_. ]*|x\d)$")
-_ENDING = re.compile(r"(x\d)?([-_. ](?!\d\d)[^/]*|/[^/\d]+)")
+_ENDING = re.compile(r"(x\d)?([-_. ](?!\d\d)[^/]*|/(?![^/]*\d\d)[^/]+)")
+_ARRAYS = (".npy", ".dcm")
 _TEXTS = (".txt", ".csv")
 
 
@@ -27,8 +28,8 @@ def links_of(survey: Survey) -> list[Link]:
     if survey.links is None:
         files = survey.candidates
         spread = (files[len(files) * at // _LOOKS].name for at in range(_LOOKS if files else 0))
-        nearby = (name for each in spread for name in files.starting_with(names.stem(each), _MOST_NAMESAKES))
-        sample = [each for each in dict.fromkeys(nearby) if medium_of_file(each) or each.endswith(".npy")]
+        nearby = (name for each in spread for name in (each, *files.starting_with(names.stem(each), _MOST_NAMESAKES)))
+        sample = [each for each in dict.fromkeys(nearby) if medium_of_file(each) or each.endswith(_ARRAYS)]
         finder = _Finder(survey) if sample else None
         votes = Counter(link for name in sample if finder for link in finder.links(name))
         least = max(1, len(sample) // 8)
@@ -45,6 +46,10 @@ class _Finder:
 
     def links(self, name: str) -> set[Link]:
         found = {link for stem in _stems(name) for link in self._of_stem(name, stem, self._files)}
+        if not found and (folder := names.folder(name)) and _ENDING.fullmatch(name[len(folder) :]):
+            cases = self._files.starting_with(f"{folder}/", _MOST_NAMESAKES)  # as in case7/image.png, case7/mask.png
+            endings = (each[len(folder) :] for each in cases if each != name and len(cases) < _MOST_NAMESAKES)
+            found = {Link((name[len(folder) :], each)) for each in endings if _ENDING.fullmatch(each)}
         found = {min(link, link.reversed(), key=_order) for link in found}
         if medium_of_file(name) == "image" and (folder := names.folder(name)):
             stems = filter(None, (folder, names.folder(folder)))
@@ -87,7 +92,7 @@ def _order(link: Link) -> tuple[object, ...]:
 def with_links(survey: Survey, plan: Plan) -> Plan:
     """For a plan whose layout pairs no files by itself."""
     first = next((shard.name for split in plan.splits for shard in split.shards), "")
-    is_plain = plan.labels in (None, Labels()) and (plan.main_traits.medium or first.endswith(".npy"))
+    is_plain = plan.labels in (None, Labels()) and (plan.main_traits.medium or first.endswith(_ARRAYS))
     if not (is_plain and (links := links_of(survey))):
         return plan
     return replace(plan, labels=Labels(links=links))

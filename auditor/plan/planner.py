@@ -23,6 +23,7 @@ from auditor.plan import (
     img2dataset,
     links,
     listings,
+    llama_factory,
     manifests,
     partners,
     placement,
@@ -192,6 +193,7 @@ def _planned(survey: Survey, formats: KnownFormats, root: str) -> Plan:
         advice = f"Set `manifest: {manifests.BAG}`."
         survey.report(Code.ODDITY, message, advice, file=manifests.BAG)
     img2dataset.note_losses(survey)
+    llama_factory.check(survey)
     sweeps.check(survey)
     hub_cache.skip_blobs(survey)
     hub_cache.note_hashes(survey, laid_out)

@@ -1,7 +1,8 @@
 """Shards and splits that should have the same columns."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from auditor.core.finding import Finding, finding
 from auditor.core.observation import UNTYPED
@@ -12,6 +13,7 @@ from auditor.core.vocabulary import Code, Severity
 from auditor.rules.evidence import Evidence
 
 Schema = tuple[str, ...]
+_SHAPE, _ANY = re.compile(r" \[[\d, ]+\]$"), "any"
 
 
 def typed_like(schema: Schema, other: Schema) -> Schema:
@@ -26,8 +28,20 @@ def typed_like(schema: Schema, other: Schema) -> Schema:
     return tuple(sorted(typed))
 
 
-def _usual(evidence: Evidence, split: SplitPlan) -> Schema:
-    schemas = Counter(seen.schema for seen in evidence.seen(split) if seen.schema)
+def _of_any_length(schema: Schema) -> Schema:
+    return tuple(_SHAPE.sub(lambda shape: re.sub(r"\d+", _ANY, shape[0]), each) for each in schema)
+
+
+def _schemas(evidence: Evidence, split: SplitPlan) -> list[Schema]:
+    """Each shard's. Where most arrays have a shape of their own, as spectrograms do, only their axes count."""
+    schemas = [seen.schema or () for seen in evidence.seen(split)]
+    counts = Counter(filter(None, schemas))
+    have_no_usual = len(counts) > 2 and 2 * max(counts.values()) <= counts.total()
+    return list(map(_of_any_length, schemas)) if have_no_usual else schemas
+
+
+def _usual(every: Iterable[Schema]) -> Schema:
+    schemas = Counter(filter(None, every))
     usual: Schema = ()
     for schema, _ in schemas.most_common():
         usual = typed_like(usual or schema, schema)
@@ -51,10 +65,11 @@ def difference(schema: Schema, usual: Schema) -> str | None:
 
 
 def within(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
-    usual, feeds = _usual(evidence, split), evidence.feeds if evidence.spec.feed else ()
+    schemas = _schemas(evidence, split)
+    usual, feeds = _usual(schemas), evidence.feeds if evidence.spec.feed else ()
     dated = {place for feed in feeds for each in feed.partitions for place in each.shards}  # they have their own rule
-    for at, (shard, seen) in enumerate(evidence.shards(split)):
-        if seen.schema and (split.name, at) not in dated and (how := difference(seen.schema, usual)):
+    for at, (shard, schema) in enumerate(zip(split.shards, schemas, strict=False)):
+        if schema and (split.name, at) not in dated and (how := difference(schema, usual)):
             message = f"{shard.name} {how}, unlike the other shards."
             yield finding(Code.SCHEMA_MISMATCH, message, "Write it again.", file=shard.name)
 
@@ -64,9 +79,11 @@ def between(evidence: Evidence) -> Iterator[Finding]:
     first: dict[tuple[str, str | None], tuple[str, Schema]] = {}
     for split in evidence.splits():
         config, _, own = split.name.rpartition("/")
-        if schema := _usual(evidence, split):
+        if schema := _usual(_schemas(evidence, split)):
             name, usual = first.setdefault((config, evidence.plan.reader_of(split)), (split.name, schema))
             are_splits = SPLIT_WORD.fullmatch(own) and SPLIT_WORD.fullmatch(name.rpartition("/")[2])
+            if any(f"[{_ANY}" in each for each in (*schema, *usual)):
+                schema, usual = _of_any_length(schema), _of_any_length(usual)
             if (are_splits or split.promised is not None) and (how := difference(schema, usual)):
                 message = f"The split {how}, unlike {name}."
                 yield finding(Code.SCHEMA_MISMATCH, message, split=split.name, severity=Severity.WARNING)

@@ -98,7 +98,10 @@ def test_a_large_piece_is_judged_as_a_small_one(tmp_path):
 def test_parallel_files_count_once_and_must_be_equally_long(lab, data, pair):
     put(data, {pair[0]: TEXT + "\n", pair[1]: TEXT.replace("Größe 7 of the café", "")})
     run = lab.check()
-    assert (run.findings, found(run)) == ((), {"train": 40})
+    assert ([(each.code, each.file) for each in run.findings], found(run)) == (
+        [("value_unusual", pair[1])],
+        {"train": 40},
+    )
     write(data / pair[1], TEXT.partition("\n")[2])
     assert f"{pair[1]} has 39 lines, but {pair[0]} has 40" in only(lab.check("scan"), "shard_size_mismatch").message
 

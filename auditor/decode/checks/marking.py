@@ -1,5 +1,6 @@
 """Marks rows of one block."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +16,8 @@ class Marker:
     tally: MarkTally
     block: Block
     start: int  # how many records of the shard came before
-    lost: tuple[int, ...] = ()
+    lost: tuple[int, ...]
+    files: Mapping[str, str]  # of the features that have a file to themselves
 
     def mark(self, mark: Mark, feature: str, rows: Values, *, value: str = "", axes: int = 0) -> None:
         """`rows` rise, and may repeat."""
@@ -31,4 +33,8 @@ class Marker:
             runs = 1 + int(np.count_nonzero(np.diff(own) > 1))
             start, end = self.start + int(own[0]), self.start + int(own[-1]) + 1
             firsts = [each for each in numbers if each is not None]
-            self.tally.add(Marked(mark, feature, first.file, len(own), runs, start, end, firsts, value, axes))
+            self.tally.add(
+                Marked(
+                    mark, feature, self.files.get(feature, first.file), len(own), runs, start, end, firsts, value, axes
+                )
+            )

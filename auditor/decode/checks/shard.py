@@ -59,6 +59,7 @@ class ShardChecks:
         self._fields, self._marks = census.FieldTally(), MarkTally()
         self._profile: dict[str, Summary] = {}
         self._sketchers = {spec.name: Sketcher(spec) for spec in schema.features[:MAX_SKETCHED] if sketched}
+        self._files = {each.role: each.file for each in reading.shard.arrays}
         self._records = 0
         self._undecoded: set[str] = set()
         self.findings = FindingCap(FINDINGS_PER_FILE, lambda each: each.file)
@@ -84,7 +85,7 @@ class ShardChecks:
                 if bad.row not in decoded.lost:
                     what, advice = f"feature `{spec.name}` {bad.what}.", sentences(bad.remedy, _ADVICE.get(bad.code))
                     self._report(bad.code, what, advice, block.position(bad.row), count=bad.rows, feature=spec.name)
-        self._describe(Marker(self._marks, block, self._records, tuple(decoded.lost)), decoded, hidden)
+        self._describe(Marker(self._marks, block, self._records, tuple(decoded.lost), self._files), decoded, hidden)
         self._records += size - len(decoded.lost)
         return decoded.lost.keys()
 

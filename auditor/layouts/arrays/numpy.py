@@ -1,8 +1,11 @@
 """Arrays in files of their own, and in archives, which may hold several splits."""
 
+import io
+import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from auditor.core import names
 from auditor.core.damage import Damage
@@ -17,6 +20,7 @@ from auditor.plan.survey import Survey
 from auditor.storage.stream import open_stream
 
 _ENDING = re.compile(r"(\.np[yz])?(\.(gz|bz2|xz|zst))?$", re.I)
+_HEADER_BYTES = 4096
 _DAMAGED = -1  # in place of an array's rows
 
 
@@ -74,6 +78,35 @@ def _archive(survey: Survey, split: str, members: list[Found]) -> Shard:
     return Shard((first.entry,), arrays=tuple(planned))
 
 
+def _form(survey: Survey, entry: Entry) -> tuple[object, ...] | None:
+    from auditor.readers.arrays.npy_header import header_of
+
+    with suppress(Damage):
+        shape, _, dtype = header_of(io.BytesIO(survey.head(entry.name, _HEADER_BYTES)))
+        return dtype.kind, len(shape)
+    return None
+
+
+def _by_kind(survey: Survey, split: str, found: list[Found]) -> Iterable[tuple[str, list[Found]]]:
+    """Folders of unlike arrays, such as mels and embeddings, are splits of their own, as unrelated tables are."""
+    folders, start = (
+        defaultdict(list),
+        len(os.path.commonprefix([each.entry.name for each in found]).rpartition("/")[0]),
+    )
+    for array in found:
+        folders[array.entry.name[start:].lstrip("/").partition("/")[0]].append(array)
+    are_series = len(set(map(names.family, folders))) > 1 and all(len(own) > 1 for own in folders.values())
+    if (
+        split in survey.declared
+        or not are_series
+        or any(each.member or array_files.has_known_role(each) for each in found)
+    ):
+        return [(split, found)]
+    if len({_form(survey, max(own, key=lambda each: each.entry.size).entry) for own in folders.values()} - {None}) < 2:
+        return [(split, found)]
+    return ((f"{split}/{name}" if own[0].split and split not in name else name, own) for name, own in folders.items())
+
+
 def _split(survey: Survey, name: str, found: list[Found]) -> SplitPlan:
     archives: dict[str, list[Found]] = defaultdict(list)
     for array in (each for each in found if each.member):
@@ -95,6 +128,7 @@ class NumPyLayout(Layout):
         matched, rest = placement.own_files(survey, self.file_type(survey))
         placed = array_files.placed(matched, rest)
         found = [each for entry, split in placed for each in _arrays_in(survey, entry, split)]
-        splits = [_split(survey, name, own) for name, own in array_files.by_split(survey, found).items()]
+        named = (pair for each in array_files.by_split(survey, found).items() for pair in _by_kind(survey, *each))
+        splits = [_split(survey, name, own) for name, own in named]
         array_files.check_numbering(survey, splits)
         return placement.layout_of(survey, splits)

@@ -1,11 +1,12 @@
 """Detects an image's type, and chooses the code that checks it."""
 
 import re
+from contextlib import suppress
 
 from auditor.core.damage import Damage
 from auditor.core.vocabulary import Code
 from auditor.readers.codecs import jpeg, png
-from auditor.readers.codecs.description import Picture, Undecoded, cut_short
+from auditor.readers.codecs.description import CONSTANT, Picture, Undecoded, cut_short
 
 EXTENSIONS = {
     "jpg": "JPEG", "jpeg": "JPEG", "jpe": "JPEG", "jfif": "JPEG", "png": "PNG", "gif": "GIF", "webp": "WebP",
@@ -53,7 +54,8 @@ def describe(data: bytes, kind: str) -> Picture:
     from auditor.readers.codecs import pillow
 
     try:
-        return pillow.describe(data, kind)
+        picture = pillow.describe(data, kind)
+        return _in_every_bit(data, picture) if kind == "TIFF" and picture.content == CONSTANT else picture
     except Damage as damage:
         if kind != "TIFF" or damage.code is not Code.RECORD_UNDECODABLE:
             raise
@@ -66,3 +68,12 @@ def describe(data: bytes, kind: str) -> Picture:
         if isinstance(failure, pillow.NotForPillow):
             raise
         raise failure from None  # Pillow has the codec, and met damage
+
+
+def _in_every_bit(data: bytes, picture: Picture) -> Picture:
+    """Pillow keeps only the upper 8 bits of a colour, so a dark TIFF may look constant to it."""
+    from auditor.readers.codecs import tiff
+
+    with suppress(Undecoded, Damage):
+        return tiff.describe(data)
+    return picture

@@ -65,8 +65,11 @@ def check_file(reading: Reading, stream: Stream) -> None:
             elif "Image Storage" in uid.UID(dataset.get("SOPClassUID") or "").name:
                 reading.report(Code.ODDITY, content.name, "is an image without pixels.")
         with suppress(Damage), _rejections(undecodable("")):  # a slice with odd tags is in no stack
+            width, height = (int(dataset.get(each) or 1) if element else 0 for each in ("Columns", "Rows"))
+            if reading.options.measure:
+                reading.measures[content.name] = Measure(width, height)
             series, position = _place(dataset)
-            reading.measures[content.name] = Measure(int(bool(element)), series=series, position=position)
+            reading.measures[content.name] = Measure(width, height, series=series, position=position)
 
 
 class _Buffered(io.BufferedReader):

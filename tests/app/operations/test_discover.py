@@ -193,7 +193,8 @@ def test_nan_and_absence_are_allowed_only_where_they_were_seen(lab, data):
     ]
     rows[2900]["holed"] = float("nan")
     del rows[2950]["rare"]
-    rows[2999]["messages"] *= 3
+    rows[2999]["messages"] += [{"role": "assistant", "content": "ho"}, {"role": "user", "content": "hi"}]
+    rows[5]["messages"] += [{"role": "assistant", "content": None, "tool_calls": [{"id": "a"}]}]
     write(data / "chats/train.jsonl", "".join(json.dumps(each) + "\n" for each in rows))
     write(lab.registry, text := lab.run("discover", data).stdout)
     assert text.partition("every record\n")[2].split("\n")[:5] == [
@@ -201,7 +202,7 @@ def test_nan_and_absence_are_allowed_only_where_they_were_seen(lab, data):
         "      holed: {type: float, allow_nan: true}",
         "      rare: {type: int, optional: true}",
         "      messages/role: {type: string, shape: [null]}",
-        "      messages/content: {type: string, shape: [null]}",
+        "      messages/content: {type: string, shape: [null], optional: true}",
     ]
     assert lab.audit("pipeline", "chats").findings == ()
 

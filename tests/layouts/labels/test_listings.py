@@ -40,7 +40,7 @@ OF_SOUND = {
     "recordings.jsonl.gz": gzip.compress(
         lines({"id": each, "sources": [{"source": f"x/wavs/{each}.wav"}], "duration": 0.5} for each in IDS).encode()
     ),
-    "metadata.csv": table("", '{}|"Quoted, she said|the same\n').encode(),
+    "metadata.csv": table("", '{}|"Quoted," she said|the same\n').encode(),
 }
 
 

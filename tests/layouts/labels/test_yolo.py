@@ -94,7 +94,7 @@ def test_a_blemish_only_warns(lab, row):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_the_way_of_saving_changes_nothing(lab, encoding):
+def test_labels_are_read_however_they_were_saved(lab, encoding):
     dataset = LAYOUTS["lists"]()
     for name, content in dataset.items():
         if not name.endswith(".jpg"):
@@ -102,7 +102,8 @@ def test_the_way_of_saving_changes_nothing(lab, encoding):
             dataset[name] = ("\n" + text).replace("\n", " \r\n\r\n").encode(encoding)
     put(lab.data, dataset)
     run = lab.check("scan")
-    assert (found(run), run.findings, run.splits[0].profile["boxes"]["count"]) == ({"train": 4, "val": 2}, (), 4)
+    assert (found(run), run.status, run.splits[0].profile["boxes"]["count"]) == ({"train": 4, "val": 2}, "passed", 4)
+    assert ["Ultralytics drops" in each.message for each in run.findings] == [True, True] * (encoding == "utf-16")
 
 
 def test_the_share_of_backgrounds_is_reported(lab):

@@ -49,6 +49,7 @@ class _Document:
         self._first_use: dict[tuple[_ID, int], str] = {}
         self._boxes = self._tiny_boxes = self._captions = 0
         self._without_box: list[str] = []
+        self._any_has_sides = False
         self._outlines, self._without_outline = 0, list[str]()
         self._masks = {names.base(each): each for each in report.reading.shard.context or ()}
         self._feature = next((v for k, v in _FEATURES.items() if names.base(self._name).startswith(k)), "boxes")
@@ -85,7 +86,7 @@ class _Document:
         self._report.invalid(self._name, place, what, count)
 
     def _read_images(self, items: Iterable[Any]) -> None:
-        paths, any_has_sides = set(), False
+        paths = set()
         for at, item in enumerate(items):
             if not (image := image_of(item)):
                 self._invalid(f"images[{at}]", "it needs an `id` and a `file_name`")
@@ -95,9 +96,9 @@ class _Document:
                 self._invalid(place, f"its id is also that of {first.path}")
             elif image.path in paths:
                 self._report.add(self._name, place, LabelDamage("the image is listed twice"))
-            elif not image.sides and any_has_sides:
+            elif not image.sides and self._any_has_sides:
                 self._report.add(self._name, place, LabelDamage("it has no `width` and `height`, as the others do"))
-            any_has_sides |= bool(image.sides)
+            self._any_has_sides |= bool(image.sides)
             paths.add(image.path)
 
     def _read_categories(self, items: Iterable[Any]) -> None:
@@ -153,7 +154,7 @@ class _Document:
             self._report.add(self._name, _place(at, item, image), _NO_AREA)
         if item.get("segmentation"):
             self._outlines += 1
-            if not image.sides:
+            if not (image.sides or self._any_has_sides):  # or else the image has its warning
                 self._report.add(self._name, _place(at, item, image), _NO_SIZES)
         elif "segmentation" in item and not self._without_outline:
             self._without_outline.append(_place(at, item, image))

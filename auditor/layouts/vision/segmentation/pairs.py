@@ -85,6 +85,9 @@ class Pairing:
         }
         masks = [each for each in masks if names.folder(each.name) not in leftovers] or masks
         self.images = [each for each in files if not self._is_mask(each)]
+        self._has_splits = len({names.folder(each.name) for each in files}) > 2 or all(
+            names.split_of(names.folder(each.name), ()) for each in (*masks[:1], *self.images[:1])
+        )  # not so with Training_Images and Ground_Truth
         self._folders = Counter(self._split(each) for each in {names.folder(n.name): n for n in files}.values())
         self._by_place: dict[tuple[Words, Words], Entry] = {}
         self._by_stem: dict[tuple[str | None, Words], list[Entry]] = defaultdict(list)
@@ -108,7 +111,8 @@ class Pairing:
         return self.folder(entry).of_masks or entry.name.endswith(self.endings)
 
     def _split(self, entry: Entry) -> str | None:
-        return next((each for each in self.folder(entry).rest if each in ("train", "validation", "test")), None)
+        words = (each for each in self.folder(entry).rest if each in ("train", "validation", "test"))
+        return next(words, None) if self._has_splits else None
 
     def _pair(self, mask: Entry) -> Pair:
         """Finds a mask's image by folder and stem or, if the trees differ, by a stem that is unique in the split."""

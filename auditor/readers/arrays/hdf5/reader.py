@@ -146,6 +146,8 @@ def _blocks(reading: Reading, found: _Found) -> Iterator[Block]:
         is_stated = (reading.shard.context or Surroundings()).record_is_stated
         if not is_stated and (miss := first_axes.near_miss(lengths)):
             reading.report(Code.ODDITY, name, miss, advice=first_axes.AS_ONE_RECORD)
+        if not found.arrays:
+            reading.report(Code.ODDITY, name, "holds no arrays.")
         yield from chunked.read_as_one(reading, _opened_arrays(reading, found.arrays), name)
         return
     counted = found.is_whole and not found.is_a_view and lengths
