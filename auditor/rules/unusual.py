@@ -8,6 +8,7 @@ from auditor.core.finding import Finding, FindingCap
 from auditor.core.marks import Mark, Marked
 from auditor.core.observation import Summary
 from auditor.core.spec import FeatureSpec
+from auditor.core.stand_ins import is_far
 from auditor.core.text import field_name, some
 from auditor.core.vocabulary import Code, Severity
 from auditor.rules.marks import FEW, Group, Groups, IsWaived, count_of
@@ -15,7 +16,6 @@ from auditor.rules.marks import FEW, Group, Groups, IsWaived, count_of
 _MOST_WARNINGS = 10
 _RARER_THAN_CHANCE = 4
 _LONG_LIST = 16  # values. A list that is usually shorter may well be empty
-_FAR_ABOVE = 5  # times the range of the other values, since 999 may be a price
 _SMALLEST_VOCABULARY = 256
 _ADVICE = "Mend or remove them, or waive this if they are meant."
 
@@ -60,7 +60,7 @@ def _is_unusual(marked: Marked, groups: Groups, summary: Summary, records: int) 
             is_sparse = count_of(groups, Mark.NEARLY_CONSTANT, marked.feature) >= marked.records
             return stands_out and not (is_sparse or _is_of_masks(marked, summary))
         case Mark.STAND_IN:
-            return stands_out and _is_far(float(marked.value), summary.usual_range)
+            return stands_out and is_far(float(marked.value), summary.usual_range)
         case Mark.ONE_TOKEN:
             others_vary = marked.records < records and (summary.max or 0) >= _SMALLEST_VOCABULARY
             return others_vary or marked.feature in ("token", "tokens")
@@ -79,15 +79,6 @@ def _is_of_masks(marked: Marked, summary: Summary) -> bool:
     is_binary = isinstance(summary.min, int) and (summary.min, summary.max) == (0, 1)
     in_the_name = marked.file if marked.file and not marked.firsts else ""
     return is_binary or (marked.axes > 1 and (is_mask(marked.feature) or is_mask(in_the_name)))
-
-
-def _is_far(value: float, usual: Sequence[float]) -> bool:
-    if not usual:
-        return False
-    least, most = usual[0], usual[-1]
-    if value > 0:
-        return value - most > _FAR_ABOVE * (most - least)
-    return least >= 0 or least - value > most - least
 
 
 def _what(marked: Marked, fields: Sequence[str], summary: Summary) -> str:

@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from tests.benchmarks import (
+    contents,
     daemon,
     detection,
     feeds,
@@ -52,6 +53,7 @@ BENCHMARKS = {
     "photographs": feeds.photographs,
     "year": feeds.year,
     "summaries": feeds.summaries,
+    "contents": contents.cost,
     "expansion": scale.expansion,
     "discover": scale.discover,
     "storage": history.growth,

@@ -49,7 +49,7 @@ def year(_):
         yield Figure(f"{what}: found, of {planted[kind]}", 100 * found[kind] / planted[kind], "%", least=95)
 
 
-def _timed(work, spent):
+def timed_into(work, spent):
     def timed(*arguments):
         start = time.thread_time()
         result = work(*arguments)
@@ -82,7 +82,7 @@ def summaries(root):
             spent, start = [], time.process_time()
             with ExitStack() as stack:
                 for owner, name in ((Sketcher, "add"), (Sketcher, "sketches"), (drift, "merged")):
-                    stack.enter_context(patch.object(owner, name, _timed(getattr(owner, name), spent)))
+                    stack.enter_context(patch.object(owner, name, timed_into(getattr(owner, name), spent)))
                 assert Audit(spec, Depth.PIPELINE, InProcess()).run().snapshot.splits["train"].sketches
             shares.append(sum(spent) / (time.process_time() - start - sum(spent)))
         yield Figure(f"{what}: CPU time that summaries add", 100 * median(shares[1:]), "%", most=15)

@@ -1,5 +1,6 @@
 """Marks the values that carry nothing: NaN, blank text, constant vectors and media, and stand-ins such as -9999."""
 
+from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from auditor.core.marks import Mark
 from auditor.core.observation import Summary
 from auditor.core.spec import FeatureSpec
-from auditor.core.stand_ins import stand_in
+from auditor.core.stand_ins import is_far, stand_in
 from auditor.core.traits import Traits
 from auditor.decode.checks.marking import Marker
 from auditor.readers.codecs.description import CONSTANT, NOT_FINITE
@@ -15,8 +16,7 @@ from auditor.readers.marks import SHORTEST_VECTOR
 from auditor.readers.records.columns import Column, Values, is_arrow
 
 _FEW_CHANGES = 2  # along a vector, as one value apart from the rest makes
-_PROBES = (4, 32)
-_SHORT_TEXT = 16  # bytes. TensorFlow's texts are copied out only if one is so short
+_PROBES = 8
 _TOKEN_TYPES = ("uint16", "uint32", "int32", "int64")
 _FEWEST_TOKENS, _FEWEST_LAST_TOKENS = 256, 1 << 16  # a shard may end in padding
 _NEARLY_ALL = 0.9
@@ -52,7 +52,7 @@ def _of_texts(marker: Marker, column: Column, spec: FeatureSpec, summary: Summar
 
 
 def _are_blank(column: Column) -> Values:
-    if column.texts_are_copied and not (column.values <= _SHORT_TEXT).any():
+    if not column.may_be_blank:
         return np.zeros(len(column.values), bool)
     texts = column.texts() if column.texts else column.values
     return are_blank(texts) if is_arrow(texts) else _are_blank_bytes(texts)
@@ -72,12 +72,11 @@ def are_blank(texts: Any) -> Values:
     if pa.types.is_dictionary(texts.type):
         kinds = are_blank(texts.dictionary)
         return np.asarray(kinds[texts.indices.to_numpy()]) if kinds.any() else np.zeros(len(texts), bool)
-    is_blank = pc.equal(pc.binary_length(texts), 0)
-    if "string" in str(texts.type):
-        is_blank = pc.or_(is_blank, pc.utf8_is_space(texts))
-    if not is_blank.true_count:
-        return np.zeros(len(texts), bool)
-    return np.asarray(is_blank.fill_null(False).to_numpy(zero_copy_only=False))
+    lengths = pc.binary_length(texts)
+    is_blank = (lengths.fill_null(1) if lengths.null_count else lengths).to_numpy() == 0
+    if texts.type in (pa.string(), pa.large_string()) and (is_space := pc.utf8_is_space(texts)).true_count:
+        is_blank |= is_space.fill_null(False).to_numpy(zero_copy_only=False)
+    return np.asarray(is_blank)
 
 
 def _of_numbers(marker: Marker, column: Column, spec: FeatureSpec, summary: Summary) -> None:
@@ -86,11 +85,17 @@ def _of_numbers(marker: Marker, column: Column, spec: FeatureSpec, summary: Summ
     if summary.not_finite or unfit:
         rows = np.union1d(column.owners()[~np.isfinite(values)], np.array(unfit, np.int64))
         marker.mark(Mark.NOT_FINITE, spec.name, rows, axes=axes)
-    if any(map(stand_in, summary.usual_range)):
+    if any(stand_in(each) and _may_be_far(each, values) for each in summary.usual_range):
         _of_stand_ins(marker, column, spec, summary)
     if axes:
         _of_vectors(marker, column, spec, summary)
     summary.not_finite += len(unfit)
+
+
+def _may_be_far(value: float, values: Values) -> bool:
+    """A few of the others show that 9999 is only the greatest of many."""
+    others = sorted(each for each in values[:: len(values) // 8 + 1].tolist() if isfinite(each) and not stand_in(each))
+    return not others or is_far(value, others)
 
 
 def _of_stand_ins(marker: Marker, column: Column, spec: FeatureSpec, summary: Summary) -> None:
@@ -105,24 +110,32 @@ def _of_stand_ins(marker: Marker, column: Column, spec: FeatureSpec, summary: Su
 
 def _of_vectors(marker: Marker, column: Column, spec: FeatureSpec, summary: Summary) -> None:
     values, lengths, axes = column.values, column.lengths(), len(spec.value_shape)
-    if axes == 1:
+    shortest, longest = (int(lengths.min()), int(lengths.max())) if len(lengths) else (0, 0)
+    if axes == 1 and not shortest:
         empty = np.flatnonzero((lengths == 0) & (column.levels[0] > 0)).tolist()
         empty += (row for row, why in column.misfits.items() if why.startswith(("has a list of 0,", "has 0 values,")))
         marker.mark(Mark.BLANK, spec.name, np.array(sorted(empty), np.int64), axes=axes)
         summary.blank = len(empty)
-    rows = np.flatnonzero(lengths >= SHORTEST_VECTOR)
-    starts, lengths = (np.cumsum(lengths) - lengths)[rows], lengths[rows]
-    for count in _PROBES:  # a few values show of most vectors that they vary
-        if not len(rows):
-            return
-        steps = (lengths - 1) / (count - 1)
-        probes = values[starts + (steps * np.arange(count)[:, None]).astype(np.int64)]
-        is_suspect = (probes[1:] != probes[:-1]).sum(axis=0, dtype=np.int8) <= _FEW_CHANGES
-        rows, starts, lengths = rows[is_suspect], starts[is_suspect], lengths[is_suspect]
+    if longest < SHORTEST_VECTOR:
+        return
+    if shortest == longest:  # their first values show of most vectors that they vary
+        firsts = values.reshape(-1, longest).T
+        rows = np.flatnonzero((firsts[0] == firsts[1]) | (firsts[1] == firsts[2]) | (firsts[2] == firsts[3]))
+        starts = rows * longest
+    else:
+        rows = np.flatnonzero(lengths >= SHORTEST_VECTOR)
+        starts = (np.cumsum(lengths) - lengths)[rows]
     if len(rows):
-        changes = _changes(values, starts, lengths)
-        is_finite = np.isfinite(values[starts])
-        marker.mark(Mark.CONSTANT, spec.name, rows[(changes == 0) & is_finite], axes=axes)
+        _of_suspects(marker, values, spec, np.stack([rows, starts, lengths[rows]]))
+
+
+def _of_suspects(marker: Marker, values: Values, spec: FeatureSpec, suspects: Values) -> None:
+    """`suspects` has their rows, their starts and their lengths."""
+    probes = values[suspects[1] + ((suspects[2] - 1) * np.arange(_PROBES + 1)[:, None] // _PROBES)]
+    rows, starts, lengths = suspects[:, (probes[1:] != probes[:-1]).sum(axis=0) <= _FEW_CHANGES]
+    if len(rows):
+        changes, axes = _changes(values, starts, lengths), len(spec.value_shape)
+        marker.mark(Mark.CONSTANT, spec.name, rows[(changes == 0) & np.isfinite(values[starts])], axes=axes)
         marker.mark(Mark.NEARLY_CONSTANT, spec.name, rows[(changes > 0) & (changes <= _FEW_CHANGES)], axes=axes)
 
 

@@ -28,6 +28,11 @@ def _is_dense(spec: FeatureSpec) -> bool:
     return not spec.optional and None not in spec.value_shape
 
 
+def _has_blanks(texts: Any) -> Any:
+    """Whether any has only ASCII's spaces at its start. The whole of a text might be long to copy."""
+    return tf.reduce_any(tf.strings.strip(tf.strings.substr(texts, 0, 8)) == b"")
+
+
 def _key_bytes(name: str) -> bytes:
     """How a feature's name ends in a serialized Example."""
     encoded = name.encode()
@@ -70,7 +75,7 @@ class Decoder:
             rows = tf.map_fn(self.schema.own.keep_alive, records, fn_output_signature=tf.int32)
         pairs = list(zip(self.schema.features, flat, strict=True))
         outputs = tuple(tf.strings.length(values) if is_unchecked_text(spec) else values for spec, values in pairs)
-        texts = {spec.name: values for spec, values in pairs if is_unchecked_text(spec)}
+        texts = {spec.name: (values, _has_blanks(values)) for spec, values in pairs if is_unchecked_text(spec)}
         return rows, outputs, counts, texts
 
     def _parse_in_graph(self, records: Any) -> tuple[list[Any], dict[str, Any]]:
@@ -111,7 +116,7 @@ class Decoder:
                 column = Column(values.numpy(), [np.ones(len(block), np.int64), np.full(len(block), size)])
                 filled[:] = True
             if spec.name in texts:
-                column.texts, column.texts_are_copied = texts[spec.name].numpy, True
+                column.texts, column.may_be_blank = texts[spec.name][0].numpy, bool(texts[spec.name][1].numpy())
             decoded.columns[spec.name] = column
         # TensorFlow's parser passes over bytes that are no Example at all.
         return decoded if filled.all() or self.schema.own or not _has_junk(block, filled) else None

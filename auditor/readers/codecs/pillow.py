@@ -112,20 +112,20 @@ def mask_values(encoded: bytes, kind: str) -> tuple[int, ...] | None:
     with suppress(Damage, Undecoded), _opened(encoded, kind) as image:
         if kind == "JPEG" or image.mode == "F":
             return None
-        if image.mode.startswith("I"):
-            pixels = np.asarray(image).ravel()
-            values = np.unique(pixels[np.append(True, pixels[1:] != pixels[:-1])]).tolist()
+        if len(image.getbands()) == 1:
+            pixels = np.asarray(image.convert("L") if image.mode == "1" else image).ravel()
+            ends_of_runs = np.append(pixels[np.flatnonzero(pixels[1:] != pixels[:-1])], pixels[-1])
+            distinct = np.flatnonzero(np.bincount(ends_of_runs)) if pixels.itemsize == 1 else np.unique(ends_of_runs)
+            values = distinct[: MOST_MASK_VALUES + 1].tolist()
         else:
-            plain = image if image.mode in ("1", "L", "P", "RGB") else image.convert("RGB")
-            values = sorted(_as_number(colour) for _, colour in plain.getcolors(MOST_MASK_VALUES) or ())
+            colours = (image if image.mode == "RGB" else image.convert("RGB")).getcolors(MOST_MASK_VALUES)
+            values = sorted(_as_number(colour) for _, colour in colours or ())
         return tuple(values) if len(values) <= MOST_MASK_VALUES else ()
     return None
 
 
-def _as_number(colour: int | tuple[int, ...]) -> int:
+def _as_number(colour: tuple[int, ...]) -> int:
     """Grey is its level, whatever the mode."""
-    if isinstance(colour, int):
-        return colour
     return colour[0] if len(set(colour)) == 1 else -int.from_bytes(bytes(colour))
 
 

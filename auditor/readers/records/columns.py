@@ -29,7 +29,7 @@ class Column:
     misfits: dict[int, str] = field(default_factory=dict)
     texts: Callable[[], Any] | None = None  # gives Arrow's texts, or those whose lengths are in `values`
     with_nulls: Sequence[int] = ()  # the rows that had a null inside a list
-    texts_are_copied: bool = False  # out of TensorFlow, which is slow
+    may_be_blank: bool = True  # TensorFlow tells, since copying its texts out is slow
 
     def lengths(self) -> Values:
         """For each record, how many values it has."""
@@ -49,7 +49,8 @@ class Column:
 
 def sums_of(values: Values, ends: Values) -> Values:
     """The sum of each run of values, given where the runs end."""
-    return np.asarray(np.diff(np.append(0, np.cumsum(values))[ends], prepend=0))
+    totals = np.concatenate([[0], values.cumsum()])[np.concatenate([[0], ends])]
+    return np.asarray(totals[1:] - totals[:-1])
 
 
 def carrier(spec: FeatureSpec) -> Any:

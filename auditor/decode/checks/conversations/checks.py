@@ -71,7 +71,7 @@ class _Field:
 
     def __init__(self, marker: Marker, keys: TurnKeys, turns: Turns) -> None:
         self._marker, self._keys, self.turns = marker, keys, turns
-        self._counts = turns.counts.clip(0)
+        self._counts = np.maximum(turns.counts, 0)
         self._ends = np.cumsum(self._counts)
         coded = (
             turns.roles.fill_null("").dictionary_encode() if turns.roles.null_count else turns.roles.dictionary_encode()
@@ -80,6 +80,8 @@ class _Field:
         self._name_of = coded.indices.to_numpy()
         self._roles = np.array([ROLES.get(each.lower(), OTHER) for each in self._names], np.int8)[self._name_of]
         self._roles[turns.calls] = CALL
+        sizes = pc.binary_length(turns.texts)
+        self._sizes = (sizes.fill_null(0) if sizes.null_count else sizes).to_numpy()
 
     @cached_property
     def _rows(self) -> Values:
@@ -119,7 +121,7 @@ class _Field:
     def _check_order(self) -> None:
         roles, filled = self._roles, self._counts > 0
         firsts, lasts = (self._ends - self._counts)[filled], self._ends[filled] - 1
-        before = np.roll(roles, 1)
+        before = np.concatenate([roles[-1:], roles[:-1]])
         before[firsts] = _NONE
         self._mark(Mark.ROLE_TWICE, (roles == before) & ((roles == USER) | (roles == ASSISTANT)))
         opening = np.minimum(firsts + (roles[firsts] == SYSTEM), lasts)
@@ -163,8 +165,7 @@ class _Field:
 
     def profile(self) -> Iterator[tuple[str, Summary]]:
         field, filled = self._keys.field, self._counts > 0
-        lengths = pc.binary_length(self.turns.texts)
-        sizes = sums_of((lengths.fill_null(0) if lengths.null_count else lengths).to_numpy(), self._ends)
+        sizes = sums_of(self._sizes, self._ends)
         counts = zip(self._names, np.bincount(self._name_of).tolist(), strict=True)
         roles = {brief(name, 40): count for name, count in counts if name}
         yield f"{field} turns", summary_of_numbers(self._counts[filled])

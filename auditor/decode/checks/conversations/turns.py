@@ -11,8 +11,9 @@ import pyarrow.compute as pc
 from auditor.core.plan import TurnKeys
 from auditor.core.speakers import CALL, ROLES, TOOL
 from auditor.decode.checks.conversations.cells import parts_of, values_of
+from auditor.readers.records.arrow_schema import is_list
 from auditor.readers.records.blocks import Table
-from auditor.readers.records.columns import Values, arrow_leaf, is_arrow
+from auditor.readers.records.columns import Values, is_arrow
 from auditor.readers.tables.arrow_batches import flattened
 
 ABSENT = -1
@@ -21,6 +22,7 @@ _PAYLOADS = (*_MEDIA, "image_url", "video_url", "audio_url", "url", "path", "bas
 _NO_TEXT = "..."  # stands for content that is there, and is no text
 _CALLS = ("tool_calls", "function_call")
 _IDS, _ARGUMENTS, _ANSWERED = "tool_calls/id", "tool_calls/function/arguments", "tool_call_id"
+_TEXT_TYPES = (pa.string(), pa.large_string())
 _TEXTS = pa.list_(pa.string())
 
 
@@ -43,35 +45,42 @@ def turns_of(table: Table, keys: TurnKeys) -> Turns:
         return _of_values([None] * len(table), keys)
     whole: Any = parts.get("")
     if is_arrow(whole) and pa.types.is_list(whole.type):
-        parts = {name[1:]: each for name, each in flattened("", whole)}
-        return _of_arrow(parts, keys) or _of_values(whole.to_pylist(), keys)
-    return _of_arrow(parts, keys) or _of_values(values_of(parts), keys)
+        columns = {name[1:]: each for name, each in flattened("", whole.flatten())}
+        return _of_arrow(_lengths(whole), columns, keys) or _of_values(whole.to_pylist(), keys)
+    if keys.role in parts and all(is_arrow(each) and is_list(each.type) for each in parts.values()):
+        counts, columns = _lengths(parts[keys.role]), {name: each.flatten() for name, each in parts.items()}
+        if {len(each) for each in columns.values()} == {len(columns[keys.role])}:
+            return _of_arrow(counts, columns, keys) or _of_values(values_of(parts), keys)
+    return _of_values(values_of(parts), keys)
 
 
-def _is_text(column: Any, lists: int) -> bool:
-    return is_arrow(column) and arrow_leaf(column.type) == ("string", [None] * lists)
+def _lengths(lists: Any) -> Values:
+    lengths = lists.value_lengths()
+    return np.asarray((lengths.fill_null(ABSENT) if lengths.null_count else lengths).to_numpy())
 
 
-def _of_arrow(parts: Mapping[str, Any], keys: TurnKeys) -> Turns | None:
-    """None unless roles and contents are plain texts."""
-    if not (_is_text(roles := parts.get(keys.role), 1) and _is_text(parts.get(keys.content), 1)):
+def _is_text(column: Any) -> bool:
+    return column is not None and column.type in _TEXT_TYPES
+
+
+def _is_listed_text(column: Any) -> bool:
+    return column is not None and is_list(column.type) and column.type.value_type in _TEXT_TYPES
+
+
+def _of_arrow(counts: Values, columns: Mapping[str, Any], keys: TurnKeys) -> Turns | None:
+    """`columns` have a value for each turn. None unless roles and contents are plain texts."""
+    if not (_is_text(roles := columns.get(keys.role)) and _is_text(texts := columns.get(keys.content))):
         return None
-    assert roles is not None
-    counts = pc.list_value_length(roles).fill_null(ABSENT).to_numpy()
-    if any(is_arrow(each) and "list" not in str(each.type) for each in parts.values()):
-        return None
-    if not pc.list_value_length(parts[keys.content]).fill_null(ABSENT).equals(pa.array(counts)):
-        return None
-    turns = int(counts.clip(0).sum())
-    calls = np.zeros(turns, bool)
-    for column in (each.flatten() for name, each in parts.items() if name.partition("/")[0] in _CALLS):
-        if len(column) == turns and column.null_count < turns:
-            is_text = _is_text(column, 0)
-            size = pc.list_value_length if "list" in str(column.type) else pc.binary_length if is_text else pc.is_valid
+    calls = np.zeros(len(columns[keys.role]), bool)
+    for column in (each for name, each in columns.items() if name.partition("/")[0] in _CALLS):
+        if column.null_count < len(column):
+            size = (
+                pc.list_value_length if is_list(column.type) else pc.binary_length if _is_text(column) else pc.is_valid
+            )
             calls |= size(column).cast(pa.bool_()).fill_null(False).to_numpy(zero_copy_only=False)
-    wanted = ((_IDS, 2), (_ARGUMENTS, 2), (_ANSWERED, 1))
-    more = (parts[name].flatten() if _is_text(parts.get(name), lists) else None for name, lists in wanted)
-    return Turns(counts, roles.flatten(), parts[keys.content].flatten(), calls, *more)
+    ids, arguments = (each if _is_listed_text(each := columns.get(name)) else None for name in (_IDS, _ARGUMENTS))
+    answered = columns.get(_ANSWERED)
+    return Turns(counts, roles, texts, calls, ids, arguments, answered if _is_text(answered) else None)
 
 
 def _of_values(values: Sequence[Any], keys: TurnKeys) -> Turns:
