@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from auditor.core.damage import too_large
-from auditor.core.labels import Measure
 from auditor.core.limits import MAX_RECORD_BYTES
 from auditor.core.plan import Entry
 from auditor.core.spec import FeatureSpec
@@ -14,7 +13,6 @@ from auditor.readers.file_types import FileType, FileTypes
 from auditor.readers.impostors import HEAD_BYTES, impostor_among_files
 from auditor.readers.reading import Reading
 from auditor.readers.records.blocks import Block, Position, Rows
-from auditor.readers.text.lines import is_text
 
 
 class AnyTree(FileType):
@@ -52,8 +50,6 @@ def _content(reading: Reading, entry: Entry, checks: Checks) -> bytes | None:
             reading.damaged(entry.name, damage)
             return None
         checks.check(entry, record)
-        if reading.options.measure and entry.name not in reading.measures and is_text(record):
-            reading.measures[entry.name] = Measure(lengths=(sum(map(bool, map(bytes.strip, record.splitlines()))),))
         return record
     is_wanted = reading.options.records and reading.options.contents
     if checks.check(entry, digest=not is_wanted):

@@ -10,6 +10,7 @@ from auditor.core.damage import Damage
 from auditor.core.errors import Unreadable
 from auditor.core.finding import Finding, advised, is_damage, unadvised
 from auditor.core.globs import anywhere
+from auditor.core.labels import Measure
 from auditor.core.limits import MAX_PROFILED_TENSORS
 from auditor.core.observation import absorb_into
 from auditor.core.plan import Entry, Shard
@@ -23,7 +24,7 @@ from auditor.readers.digested_files import Files
 from auditor.readers.file_types import CheckedType, FileType, FileTypes
 from auditor.readers.impostors import HEAD_BYTES, impostor, impostor_among_files, wrong_start
 from auditor.readers.reading import Reading
-from auditor.readers.text.lines import TEXT_BYTES
+from auditor.readers.text.lines import TEXT_BYTES, is_text
 from auditor.storage.stream import open_stream
 from auditor.storage.tree import HeldFile, Tree
 
@@ -68,6 +69,8 @@ class Checks:
         if self._opaque and self._opaque.fullmatch(entry.name):
             return False
         reading = self._reading
+        if reading.options.measure:
+            _count_lines(reading, entry, data)
         tree = reading.tree if data is None else HeldFile(reading.tree, entry.name, data)
         try:
             kind, named, head = self._recognised(tree, entry, data)
@@ -152,13 +155,20 @@ class Checks:
                     (self._sound if kind else mismatches)[place] += 1
         for entry, head, named in self._mismatched:
             is_outvoted = self._sound[_siblings(entry.name)] >= mismatches[_siblings(entry.name)]
-            is_text = bool(named and named.traits.text)
+            is_of_text = bool(named and named.traits.text)
             if damage := impostor(head, pointers_only=bool(named and named.traits.opaque)):
                 self._reading.damaged(entry.name, damage)
-            elif is_outvoted and not head and not (is_text or (named and named.traits.may_be_empty)):
+            elif is_outvoted and not head and not (is_of_text or (named and named.traits.may_be_empty)):
                 self._reading.damaged(entry.name, Damage(Code.FILE_EMPTY, "is empty.", complete=True))
-            elif is_outvoted and head and not (is_text and any(head)):
+            elif is_outvoted and head and not (is_of_text and any(head)):
                 self._reading.damaged(entry.name, self._reading.not_a("a file with such a name", head, complete=True))
+
+
+def _count_lines(reading: Reading, entry: Entry, data: bytes | None) -> None:
+    """Of a small text, whose partner may have as many frames."""
+    data = data or Files(reading.tree, ReadOptions(), lambda _: None).at_once(entry)
+    if data and is_text(data):
+        reading.measures[entry.name] = Measure(lengths=(sum(map(bool, map(bytes.strip, data.splitlines()))),))
 
 
 def _siblings(name: str) -> str:

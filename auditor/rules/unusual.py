@@ -54,7 +54,8 @@ def _is_unusual(marked: Marked, groups: Groups, summary: Summary, records: int) 
         case Mark.NOT_FINITE:
             return stands_out
         case Mark.BLANK:
-            is_filled = summary.count >= _LONG_LIST * records and "/" not in marked.feature  # an image may have no box
+            are_long = summary.count >= _LONG_LIST * (records - summary.null - marked.records)
+            is_filled = are_long and "/" not in marked.feature  # an image may have no box
             return stands_out and (is_filled or not marked.axes)
         case Mark.CONSTANT:
             is_sparse = count_of(groups, Mark.NEARLY_CONSTANT, marked.feature) >= marked.records

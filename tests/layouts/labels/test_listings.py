@@ -4,10 +4,11 @@ import gzip
 import json
 import shutil
 
+import pyarrow as pa
 import pytest
 
 from tests.support.lab import codes, files, levels, only, warnings
-from tests.support.labelled import images, put
+from tests.support.labelled import images, parquet, put
 from tests.support.media import sound, wav
 from tests.support.writers import write
 
@@ -210,3 +211,68 @@ def test_label_studios_links_are_decoded(lab):
 def test_a_row_that_the_hubs_loader_cannot_parse_fails(lab):
     put(lab.data, images("a.jpg", "b.jpg") | {"metadata.csv": "file_name,text\na.jpg,a cat\nb.jpg,a cat, a dog\n"})
     assert "line 3" in only(lab.check("scan"), "file_corrupt").message
+
+
+PLAIN_LISTS = {
+    "filelist.txt": "wavs/{}.wav|0|Words, and more|\n",
+    "train.lst": "wavs/{}.wav 3\n",
+    "wav.scp": "speaker-1 /elsewhere/wavs/{}.wav\n",
+    "chapter.trans.txt": "{} SOME WORDS\n",
+    "names.txt": "{}.wav\r\n",
+    "pairs.txt": "wavs/a00f.wav wavs/{}.wav 1\n",
+    "pairs.csv": "3,wavs/a00f.wav; wavs/{}.wav\n",
+}
+
+
+@pytest.mark.parametrize("name", PLAIN_LISTS)
+def test_a_plain_list_needs_its_files(lab, name):
+    speech(lab)
+    write(lab.data / name, table("", PLAIN_LISTS[name]))
+    assert lab.check("scan").findings == ()
+    (lab.data / "wavs/a07f.wav").unlink()
+    assert (codes(run := lab.check("scan")), files(run, "file_missing")) == (["file_missing"], ["wavs/a07f.wav"])
+
+
+def test_names_with_spaces_and_lists_that_promise_little(lab):
+    put(lab.data, images(*(f"my {each}.jpg" for each in IDS)))
+    put(lab.data, {"some.txt": table("", "7 my {}.jpg cat\n", IDS[:4]), "bad_files.txt": "my a00f.jpg\nmy gone.jpg\n"})
+    put(lab.data, {"notes.txt": "See my a01f.jpg for an example\nof what was taken.\nIt was a fine day.\n"})
+    assert lab.check("scan").findings == ()
+    (lab.data / "my a02f.jpg").unlink()
+    assert files(lab.check("scan"), "file_missing") == ["my a02f.jpg"]
+
+
+@pytest.mark.parametrize(("name", "column"), [("train/metadata.parquet", "file_name"), ("train.parquet", "image_path")])
+def test_a_listing_in_parquet(lab, name, column):
+    put(lab.data, images(*(f"train/{each}.jpg" for each in IDS)))
+    write(lab.data / name, parquet(pa.table({column: [f"{each}.jpg" for each in IDS]})))
+    assert lab.check("scan").findings == ()
+    (lab.data / "train/a03f.jpg").unlink()
+    assert files(lab.check("scan"), "file_missing") == ["train/a03f.jpg"]
+
+
+@pytest.mark.parametrize(("header", "mark"), [("", "|"), ("id,text\n", ",")])
+def test_a_stray_quote_that_swallows_rows_is_named(lab, header, mark):
+    speech(lab)
+    rows = [f"{each}{mark}some words" for each in IDS]
+    rows[3], rows[8] = rows[3].replace("some", '"some'), rows[8] + '"'
+    write(lab.data / "texts.csv", header + "\n".join(rows))
+    assert f"stray quotation mark in line {4 + bool(header)}" in only(lab.check("scan"), "oddity").message
+    assert lab.check("scan", quoting=False).findings == ()
+
+
+@pytest.mark.parametrize("has_own_media", [False, True])
+@pytest.mark.parametrize("start", ["..", "{}"])
+def test_a_listing_that_leads_outside_is_followed(lab, start, has_own_media):
+    put(lab.folder, {f"audio/x{each}.wav": wav(at) for at, each in enumerate(IDS)})
+    paths = [f"{start.format(lab.folder)}/audio/x{each}.wav" for each in IDS]
+    if has_own_media:
+        speech(lab)
+        paths += (f"wavs/{each}.wav" for each in IDS)
+    write(lab.data / "train.jsonl", lines({"audio_filepath": each} for each in paths))
+    lab.register()
+    assert lab.audit().findings == ()
+    (lab.folder / "audio/xa05f.wav").unlink()
+    assert files(lab.audit(changed=True), "file_missing") == [str(lab.folder / "audio/xa05f.wav")]
+    shutil.rmtree(lab.folder / "audio")
+    assert files(lab.check("scan"), "file_missing")

@@ -1,0 +1,194 @@
+"""Conversations, in each form and container."""
+
+import json
+
+import pytest
+
+from tests.decode.contents.containers import CONTAINERS, lines, sharded
+from tests.support.lab import codes, found, only
+from tests.support.labelled import images, put
+from tests.support.writers import example, framed, write
+
+
+def turn(role, content="words", **more):
+    return {"role": role, "content": content, **more}
+
+
+def call(known_as="c1", arguments="{}"):
+    return turn("assistant", None, tool_calls=[{"id": known_as, "function": {"name": "look", "arguments": arguments}}])
+
+
+def result(known_as="c1"):
+    return turn("tool", "12 degrees", tool_call_id=known_as)
+
+
+ASKS, ANSWERS = turn("user"), turn("assistant")
+
+
+def chats(count):
+    def middle(at):
+        return [call(), result(), result()] if at % 10 == 5 else [ANSWERS, ASKS] if at % 3 else []
+
+    system = [turn("system", "")]
+    return [
+        {"id": at, "messages": [*system[: at % 2], turn("user", f"question {at} " * 9), *middle(at), ANSWERS]}
+        for at in range(count)
+    ]
+
+
+FAULTS = {
+    "has no turns": ("error", []),
+    "has a turn without a role": ("error", [{"content": "words"}, ANSWERS]),
+    "has a turn with neither text nor a tool call": ("error", [ASKS, turn("assistant", None)]),
+    "has one role twice running": ("warning", [ASKS, ASKS, ANSWERS]),
+    "has an empty answer": ("warning", [ASKS, turn("assistant", " ")]),
+    "has an empty question": ("warning", [turn("user", ""), ANSWERS]),
+    "ends without an answer": ("warning", [ASKS, ANSWERS, ASKS]),
+    "starts with an answer": ("warning", [turn("system"), ANSWERS, ASKS, ANSWERS]),
+    "has the rare role 'assistent'": ("warning", [ASKS, turn("assistent")]),
+    "has a tool's result without its call": ("warning", [ASKS, call(), result("c2"), ANSWERS]),
+    "has a tool's result after an answer that calls none": ("warning", [ASKS, ANSWERS, result(), ANSWERS]),
+    "has a tool call whose arguments are not JSON": ("warning", [ASKS, call(arguments="{'a': 1}"), result(), ANSWERS]),
+}
+
+
+@pytest.mark.parametrize("count", [60, 1500])
+@pytest.mark.parametrize("container", CONTAINERS)
+def test_each_fault_is_named_in_each_container(lab, container, count):
+    rows = chats(count)
+    put(lab.data, sharded(rows, container))
+    assert lab.check().findings == ()
+    for at, (_, turns) in enumerate(FAULTS.values(), count // 2):
+        rows[at]["messages"] = turns
+    if container == "tfrecord":  # an empty list is no text of JSON there
+        rows[count // 2]["messages"] = "[]"
+    put(lab.data, sharded(rows, container))
+    told = {each.record: each for each in lab.check().findings if each.code == "conversation_invalid"}
+    for at, (what, (severity, _)) in enumerate(FAULTS.items(), count // 2):
+        assert (what in told[at].message, told[at].severity, told.pop(at).count) == (True, severity, 1)
+    assert not told
+
+
+@pytest.mark.parametrize("turns", [[ASKS, None], [ASKS, turn("assistant", 42)], [ASKS, "words"], "words", None])
+def test_values_of_another_type_fail(lab, turns):
+    rows = chats(1500)
+    rows[700]["messages"] = turns
+    put(lab.data, sharded(rows, "jsonl"))
+    assert only(lab.check(), "conversation_invalid").record == 700
+    assert codes(lab.check()) == ["conversation_invalid"]
+
+
+def _shared(*roles):
+    return [{"from": role, "value": "words"} for role in roles]
+
+
+SOUND = {
+    "prompts alone": {"prompt": [ASKS], "answer": "7"},
+    "questions alone": {"messages": [ASKS]},
+    "prompt and completion": {"prompt": [ASKS], "completion": [ANSWERS], "label": True},
+    "ShareGPT with tools": {"conversations": _shared("human", "function_call", "observation", "gpt")},
+    "calls as text": {"conversations": _shared("system", "human", "gpt", "tool", "gpt")},
+    "LLaMA-Factory's pairs": {
+        "conversations": _shared("human"),
+        "chosen": _shared("gpt")[0],
+        "rejected": {"from": "gpt", "value": "no"},
+    },
+    "parts": {
+        "messages": [
+            turn("user", [{"type": "image_url", "image_url": {"url": "a"}}]),
+            turn("assistant", [{"type": "text", "text": "a"}]),
+        ]
+    },
+    "no tags": {"messages": [ASKS, ANSWERS], "images": ["http://example.org/a.jpg"]},
+    "a cast": {"credits": [turn("director", ""), turn("director", None)]},
+    "equal ratings": {"chosen": "yes", "rejected": "no", "chosen_rating": "4", "rejected_rating": "4"},
+}
+
+
+@pytest.mark.parametrize("container", ["jsonl", "parquet"])
+@pytest.mark.parametrize("form", SOUND)
+def test_the_forms_that_trainers_take_are_quiet(lab, form, container):
+    put(lab.data, sharded([SOUND[form]] * 30, container))
+    assert lab.check().findings == ()
+
+
+def test_only_a_split_for_testing_may_withhold_its_answers(lab):
+    put(lab.data, {"test.jsonl": (text := lines([{"messages": [ASKS, turn("assistant", None)]}] * 20))})
+    assert lab.check().findings == ()
+    put(lab.data, {"train.jsonl": text})
+    assert only(lab.check(), "conversation_invalid").split == "train"
+
+
+@pytest.mark.parametrize("container", ["jsonl", "parquet", "csv"])
+@pytest.mark.parametrize(
+    "form", [str, lambda text: [ASKS, turn("assistant", text)], lambda text: turn("assistant", text)]
+)
+def test_chosen_equals_rejected(lab, container, form):
+    rows = [
+        {"chosen": form(f"good {at}"), "rejected": form(f"{'good' if at == 900 else 'poor'} {at}")}
+        for at in range(1500)
+    ]
+    put(lab.data, sharded(rows, container))
+    assert [(each.record, each.count) for each in lab.check().findings] == [(900, 1)]
+
+
+@pytest.mark.parametrize("container", ["jsonl", "parquet"])
+@pytest.mark.parametrize(
+    "tagged",
+    [
+        lambda tags: "<image>" * tags + "what?",
+        lambda tags: [{"type": "image"}] * tags + [{"type": "text", "text": "?"}],
+    ],
+)
+def test_tags_must_be_as_many_as_the_media(lab, container, tagged):
+    def row(tags, listed):
+        content = tagged(tags)
+        answer = ANSWERS if isinstance(content, str) else turn("assistant", [{"type": "text", "text": "a cat"}])
+        return {"messages": [turn("user", content), answer], "images": ["http://example.org/a.jpg"] * listed}
+
+    put(lab.data, sharded([*(row(at % 3, at % 3) for at in range(30)), row(2, 1), row(0, 1)], container))
+    assert sorted((each.record, each.severity) for each in lab.check().findings) == [(30, "error"), (31, "error")]
+    put(lab.data, sharded([row(1, 8)] * 30, container))
+    assert [each.severity for each in lab.check().findings] == ["warning"]
+
+
+def test_examples_hold_a_list_for_each_key(lab):
+    roles = [[b"user", b"user" if at == 7 else b"assistant"] for at in range(20)]
+    write(
+        lab.data / "train.tfrecord",
+        framed(example(**{"messages/role": each, "messages/content": [b"a", b"b"]}) for each in roles),
+    )
+    assert {each.record for each in lab.check().findings} == {7}
+
+
+def test_the_profile_has_turns_roles_and_lengths(lab):
+    put(lab.data, sharded([{"messages": [ASKS, ANSWERS] * count} for count in (1, 2, 3)], "jsonl", [1]))
+    profile = lab.check().splits[0].profile
+    assert profile["messages turns"] == {"count": 3, "min": 2, "max": 6, "mean": 4}
+    assert (profile["messages roles"]["classes"], profile["messages bytes"]["max"]) == ({"assistant": 6, "user": 6}, 30)
+
+
+@pytest.mark.parametrize("container", ["json", "parquet"])
+def test_beside_media_they_are_the_records_and_promise_their_files(lab, container):
+    rows = [{"messages": [turn("user", "<image>"), ANSWERS], "image": f"{at % 10}.jpg"} for at in range(30)]
+    put(lab.data, sharded(rows, container) | images(*(f"images/{at}.jpg" for at in range(12))))
+    lab.register()
+    assert (found(run := lab.audit("pipeline")), run.findings) == ({"train": 30}, ())
+    assert lab.audit("pipeline", changed=True).findings == ()
+    (lab.data / "images/3.jpg").unlink()
+    assert only(lab.check(), "file_missing").file == "images/3.jpg"
+
+
+def test_llama_factory_is_told_other_roles(lab):
+    def check(**tags):
+        info = {"chat": {"file_name": "chat.json", "formatting": "sharegpt", "tags": tags}}
+        put(
+            lab.data,
+            {"dataset_info.json": json.dumps(info), "chat.json": json.dumps([{"messages": [ASKS, ANSWERS]}] * 3)},
+        )
+        return [each.code for each in lab.check().findings]
+
+    assert (check(role_tag="role", user_tag="user"), check(), check(role_tag="role")) == (
+        [],
+        *[["metadata_invalid"]] * 2,
+    )
