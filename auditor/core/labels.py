@@ -63,22 +63,19 @@ class Link(NamedTuple):
     """How a file's name gives its partner's. A name that ends with a slash is that of a folder of frames."""
 
     endings: tuple[str, str]  # what follows the stem that they share
-    level: int = 0  # of the folder in which they differ, from the innermost at 1
-    folders: tuple[str, str] = ("", "")
+    folders: tuple[str, str] = ("", "")  # in which their paths differ, if they do
 
     def reversed(self) -> "Link":
-        return Link(self.endings[::-1], self.level, self.folders[::-1])
+        return Link(self.endings[::-1], self.folders[::-1])
 
     def partner_of(self, name: str) -> str | None:
-        own, other = self.endings
-        if not name.endswith(own) or (len(other) > len(own) and name.endswith(other) and not self.level):
+        (own, other), (here, there) = self
+        if not name.endswith(own) or (len(other) > len(own) and name.endswith(other) and not here):
             return None
-        parts = name[: -len(own)].split("/")
-        if self.level:
-            if len(parts) <= self.level or parts[-1 - self.level] != self.folders[0]:
-                return None
-            parts[-1 - self.level] = self.folders[1]
-        return "/".join(parts) + other
+        if not here:
+            return name[: -len(own)] + other
+        above, found, below = f"/{name[: -len(own)]}".rpartition(f"/{here}/")
+        return f"{above}/{there}/{below}{other}"[1:] if found else None
 
 
 class Absent(NamedTuple):

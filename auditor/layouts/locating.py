@@ -45,6 +45,8 @@ def _may_lie_beside(folder: str, usual: str) -> bool:
 def as_path(written: str) -> str:
     """A written path with forward slashes, and without a URL's query."""
     path = written.strip().replace("\\", "/")
+    if path[-2:-1] == "#" and path[-1].isdigit():  # Flickr8k numbers its captions so
+        return path[:-2]
     if "/?d=" in path:  # Label Studio's local files
         return unquote(path.partition("/?d=")[2])
     return unquote(path.partition("?")[0]) if "://" in path else path

@@ -60,6 +60,15 @@ def _data_files(
         yield str(item["split"]), tuple(folder + pattern for pattern in _as_list(item["path"]))
 
 
+def _columns(survey: Survey, info: dict[str, Any], *, is_plain: bool) -> tuple[str, ...]:
+    """Beside a loading script, they are those that it yields."""
+    if not is_plain and any("/" not in name for name in survey.ending_in(".py")):
+        return ()
+    return tuple(
+        str(each["name"]) for each in _as_list(info.get("features")) if isinstance(each, dict) and "name" in each
+    )
+
+
 def _card_splits(survey: Survey, card: dict[str, Any]) -> dict[str, SplitSpec]:
     """The splits that a card lists. With several configs, all but the default one get a prefix: `fr/train`."""
     configs = {str(each.get("config_name", "default")): each for each in _as_list(card.get("configs"))}
@@ -68,8 +77,8 @@ def _card_splits(survey: Survey, card: dict[str, Any]) -> dict[str, SplitSpec]:
     for config in every:
         prefix = "" if len(every) == 1 or config == "default" or every[config].get("default") else f"{config}/"
         sizes = {str(each["name"]): each.get("num_examples") for each in infos.get(config, {}).get("splits") or ()}
-        features = _as_list(infos.get(config, {}).get("features"))
-        columns = tuple(str(each["name"]) for each in features if isinstance(each, dict) and "name" in each)
+        columns = _columns(survey, infos.get(config, {}), is_plain=bool(configs))
+        survey.card_columns = columns if len(every) == 1 else ()
         files = dict(_data_files(survey, configs.get(config, {}), sizes))
         for name in files | sizes if files else sizes:
             patterns = files.get(name) or ((f"{config}/**/*{name}*",) if len(every) > 1 else ())
@@ -121,7 +130,8 @@ def loads(survey: Survey, name: str, split: SplitSpec, own: FileType) -> bool:
 
 def with_promises(survey: Survey, found: Sequence[SplitPlan]) -> tuple[SplitPlan, ...]:
     declared = survey.spec.declared_splits()
-    splits = {name: SplitPlan(name) for name in survey.card} | {split.name: split for split in found}
+    splits = {name: SplitPlan(name) for name in survey.card}
+    splits |= {split.name: split if survey.card else replace(split, columns=survey.card_columns) for split in found}
     fetched = {names.folder(split.name) for split in found if split.shards}  # the configs
     for name, promised in survey.card.items():
         if name in declared and declared[name].files:

@@ -10,6 +10,7 @@ from auditor.core.globs import anywhere
 from auditor.core.labels import Labels
 from auditor.core.packed import Packed, column
 from auditor.core.plan import Entry, Plan, Shard
+from auditor.core.speakers import A_TURN
 from auditor.core.spec import ListingSpec
 from auditor.core.traits import Traits
 from auditor.core.vocabulary import BYTES_ONLY, LISTINGS, Code
@@ -22,11 +23,13 @@ from auditor.storage.locations import is_remote
 
 _TABLE = re.compile(rf"\.(csv|tsv|json|jsonl|ndjson|parquet|txt|lst|list|scp)({names.COMPRESSED})?$", re.I)
 _NO_PROMISE = re.compile(
-    r"(?<![a-z])(bad|(black|block|deny)list|exclude|skip|fail|err|miss|broken|dup|invalid|ignore|reject|log|readme|licen)"
+    r"(?<![a-z])(bad|(black|block|deny)list|exclude|skip|fail|err|miss|broken|dup|invalid|ignore|reject|log|readme|licen"
+    r"|notes?|todo|change|credit|source|url)"
     r"[^/]*\.(txt|lst|list)$",
     re.I,
 )
 _OUTSIDE = re.compile(rf"""["'|,\s](/|\.\./)[^"'|,\n]*\.({"|".join(ENDINGS)})\b""", re.I)
+_OWN_MEDIA = re.compile(rf"""(image|video|audio)s?"\s*:[\s\[]*"[^":]*\.({"|".join(ENDINGS)})\"""", re.I)
 _LOOKS = 3
 _FEW_TABLES = 20
 
@@ -66,13 +69,18 @@ def with_tables(survey: Survey, plan: Plan, traits: Traits) -> Plan:
 def _among_records(survey: Survey, plan: Plan) -> set[Entry]:
     """Tables of records that name media: conversations about what lies beside them, or paths that lead outside."""
     kind = survey.types.named(str(plan.reader))
-    if not (kind and kind in survey.shares and kind.holds is Holds.ROWS) or plan.label_shards():
+    if plan.main_traits.medium or plan.label_shards():
+        return set()
+    if of_kaldi := {survey.files[each] for each in survey.ending_in("wav.scp") if not survey.selection.excludes(each)}:
+        return {each for each in of_kaldi if each.kind == "file"}
+    if not (kind and kind in survey.shares and kind.holds is Holds.ROWS):
         return set()
     tables = [shard.files[0] for split in plan.splits for shard in split.shards if shard.reader == kind.name]
     has_media = any(each and each.traits.medium for each in detection.sorting_of(survey).kinds)
-    heads = (detection.first_text(survey, each) for each in tables[:_LOOKS])
-    leads_outside = kind.traits.text and not is_remote(plan.root) and any(_OUTSIDE.search(f" {each}") for each in heads)
-    is_listing = leads_outside or (has_media and roles.has_conversations(survey, kind, tables))
+    may_look = kind.traits.text and not is_remote(plan.root)
+    heads = "".join(f" {detection.first_text(survey, each)}" for each in tables[:_LOOKS] if may_look)
+    names_media = _OUTSIDE.search(heads) or (A_TURN.search(heads) and _OWN_MEDIA.search(heads))
+    is_listing = names_media or (has_media and roles.has_conversations(survey, kind, tables))
     return {each for each in tables if _TABLE.search(each.name)} if is_listing else set()
 
 

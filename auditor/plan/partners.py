@@ -16,7 +16,7 @@ from auditor.readers.codecs.kinds import medium_of_file
 _LOOKS = 24
 _MOST_SIBLINGS = 6  # more folders side by side are classes or scenes
 _MOST_NAMESAKES = 12
-_MOST_LINKS = 4
+_MOST_LINKS = 8
 _LAST_WORD = re.compile(r"(?<=.)([-_. ][^\W\d_][^-_. ]*|x\d)$")
 _ENDING = re.compile(r"(x\d)?([-_. ](?!\d\d)[^/]*|/(?![^/]*\d\d)[^/]+)")
 _ARRAYS = (".npy", ".dcm")
@@ -32,7 +32,7 @@ def links_of(survey: Survey) -> list[Link]:
         sample = [each for each in dict.fromkeys(nearby) if medium_of_file(each) or each.endswith(_ARRAYS)]
         finder = _Finder(survey) if sample else None
         votes = Counter(link for name in sample if finder for link in finder.links(name))
-        least = max(1, len(sample) // 8)
+        least = max(1, len(sample) // 16)
         survey.links = [link for link, count in votes.most_common(_MOST_LINKS) if count >= least]
     return survey.links
 
@@ -57,23 +57,25 @@ class _Finder:
         return found
 
     def _of_stem(self, name: str, stem: str, among: Entries) -> Iterator[Link]:
-        for level, folders, start in self._places(stem):
+        for folders, start in self._places(stem):
             for other in among.starting_with(start, _MOST_NAMESAKES):
                 if other != name and _ENDING.fullmatch(ending := other[len(start) :]):
                     is_inside = "/" in ending and not name.endswith("/")
                     if not (is_inside or names.is_leftover(ending)):
-                        yield Link((name[len(stem) :], ending), level, folders)
+                        yield Link((name[len(stem) :], ending), folders)
 
-    def _places(self, stem: str) -> Iterator[tuple[int, tuple[str, str], str]]:
+    def _places(self, stem: str) -> Iterator[tuple[tuple[str, str], str]]:
         """The stem in its own folder, and in those whose paths differ in one part. Splits have namesakes by chance."""
-        yield 0, ("", ""), stem
+        yield ("", ""), stem
         parts = stem.split("/")
         for at, own in enumerate(parts[:-1]):
             siblings = self._children["/".join(parts[:at])]
             for other in siblings if len(siblings) <= _MOST_SIBLINGS else ():
                 is_alike = names.family(names.without_split(other)) == names.family(names.without_split(own))
                 if not (is_alike or names.is_leftover(other) or names.split_of(other, ()) != names.split_of(own, ())):
-                    yield len(parts) - 1 - at, (own, other), join(*parts[:at], other, *parts[at + 1 :])
+                    inner = self._children[join(*parts[:at], other)]  # as DIV2K has a folder for each scale
+                    for folder in (other, *(join(other, each) for each in inner if len(inner) <= _MOST_SIBLINGS)):
+                        yield (own, folder), join(*parts[:at], folder, *parts[at + 1 :])
 
 
 def _stems(name: str) -> Iterator[str]:

@@ -102,6 +102,7 @@ class Survey:
     types: FileTypes
     selection: FileSelection = field(default_factory=FileSelection)
     card: Mapping[str, SplitSpec] = field(default_factory=dict)  # the splits that a Hugging Face card lists
+    card_columns: tuple[str, ...] = ()  # of a card's only config, which need list no splits
     sorting: Sorting | None = None  # cached result of `detection.sorting_of`
     findings: list[Finding] = field(default_factory=list)
     shares: dict[FileType, Share] = field(default_factory=dict)  # the record files of each type

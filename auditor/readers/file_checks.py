@@ -167,8 +167,9 @@ class Checks:
 def _count_lines(reading: Reading, entry: Entry, data: bytes | None) -> None:
     """Of a small text, whose partner may have as many frames."""
     data = data or Files(reading.tree, ReadOptions(), lambda _: None).at_once(entry)
-    if data and is_text(data):
-        reading.measures[entry.name] = Measure(lengths=(sum(map(bool, map(bytes.strip, data.splitlines()))),))
+    if (data and is_text(data)) or not entry.size:
+        lines = (data or b"").splitlines()
+        reading.measures[entry.name] = Measure(lengths=(sum(map(bool, map(bytes.strip, lines))),))
 
 
 def _siblings(name: str) -> str:

@@ -30,12 +30,13 @@ class MarkTally:
             self._entries[*kind, new.file] = new
             self._files[kind] += 1
 
-    def add_tensor(self, name: str, summary: Summary, file: str, place: int) -> None:
-        """Of a file that is one record."""
+    def add_tensor(self, name: str, summary: Summary, file: str, place: int, number: int | None = None) -> None:
+        """Of a file that is one record, or of the record with this `number`."""
         is_constant = isinstance(summary.min, float) and summary.min == summary.max and summary.count >= SHORTEST_VECTOR
         if summary.not_finite or is_constant:
             mark = Mark.NOT_FINITE if summary.not_finite else Mark.CONSTANT
-            self.add(Marked(mark, name, file, start=place, end=place + 1, axes=1))
+            firsts = [] if number is None else [number]
+            self.add(Marked(mark, name, file, start=place, end=place + 1, firsts=firsts, axes=1))
 
     def marks(self) -> tuple[Marked, ...]:
         return tuple(self._entries.values())

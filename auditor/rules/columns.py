@@ -42,7 +42,7 @@ def _is_of_json(evidence: Evidence, split: SplitPlan) -> bool:
 
 
 def _how(extra: Collection[str], lacking: Collection[str]) -> str:
-    sides = (("has", extra), ("lacks", lacking))
+    sides = (("has", extra), ("has no values in", lacking))
     return " and ".join(f"{verb} {some(map(field_name, sorted(own)))}" for verb, own in sides if own)
 
 

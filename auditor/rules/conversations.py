@@ -1,6 +1,6 @@
 """What a trainer rejects in a conversation is an error, and what it silently mislearns is a warning."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from auditor.core.finding import Finding
@@ -27,13 +27,14 @@ _REJECTED = "Trainers raise at that. Mend or remove them."
 _SKIPPED = "Some trainers skip such records, and others learn from them."
 _RULES = {
     Mark.NO_CONVERSATION: _Rule("is absent", _REJECTED, _MOST, is_error=True),
-    Mark.NO_TURNS: _Rule("has no turns", _REJECTED, is_error=True),
-    Mark.NO_ROLE: _Rule("has a turn without a role", _REJECTED, is_error=True),
+    Mark.NO_TURNS: _Rule("is no list of turns, or an empty one,", _REJECTED, is_error=True),
+    Mark.NO_ROLE: _Rule("has a turn without the usual key for its role", _REJECTED, is_error=True),
     Mark.NO_CONTENT: _Rule("has a turn with neither text nor a tool call", _REJECTED, is_error=True),
     Mark.WRONG_TAGS: _Rule("has more or fewer media tags than media", _REJECTED, is_error=True),
     Mark.NO_TAGS: _Rule("lacks the tags for its media", _REJECTED, _MOST, is_error=True),  # TRL adds them
     Mark.OTHER_ROLE: _Rule("has the rare role {}", "A template may not know it.", FEW),
-    Mark.ROLE_TWICE: _Rule("has one role twice running", _SKIPPED),
+    Mark.ASKS_TWICE: _Rule("has the user's role twice running", _SKIPPED),
+    Mark.ANSWERS_TWICE: _Rule("has the assistant's role twice running", _SKIPPED, _NEARLY_ALL),  # as channels are
     Mark.STARTS_WITH_AN_ANSWER: _Rule("starts with an answer", _SKIPPED, FEW),
     Mark.NO_ANSWER: _Rule("ends without an answer", _SKIPPED, _NEARLY_ALL),
     Mark.BLANK_ANSWER: _Rule("has an empty answer", "A model learns to say nothing.", _NEARLY_ALL),
@@ -45,9 +46,12 @@ _RULES = {
 }
 
 
-def findings(groups: Groups, split: str, records: int, is_waived: IsWaived) -> Iterator[Finding]:
+def findings(
+    groups: Groups, profile: Container[str], split: str, records: int, is_waived: IsWaived
+) -> Iterator[Finding]:
     for (mark, field, value), group in groups.items():
-        if not (rule := _RULES.get(mark)):
+        is_of_turns = mark is Mark.NO_PREFERENCE or f"{field} turns" in profile
+        if not ((rule := _RULES.get(mark)) and is_of_turns):
             continue
         among = count_of(groups, Mark.HAS_MEDIA, field) if mark in (Mark.NO_TAGS, Mark.WRONG_TAGS) else records
         share = group.whole.records / max(among, 1)
@@ -60,7 +64,7 @@ def findings(groups: Groups, split: str, records: int, is_waived: IsWaived) -> I
             severity, parts = Severity.ERROR, group.by_file()
         else:
             severity, parts = Severity.WARNING, group.by_waiver(Code.CONVERSATION_INVALID, is_waived)
-        yield from (each.finding(Code.CONVERSATION_INVALID, severity, what, among, advice) for each in parts)
+        yield from (each.finding(Code.CONVERSATION_INVALID, severity, what, records, advice) for each in parts)
 
 
 def _is_meant(mark: Mark, share: float, groups: Groups, field: str, split: str) -> bool:

@@ -1,6 +1,6 @@
 """The marked records of a whole split."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,6 +22,7 @@ class Group:
     """The records with one mark in one feature, by file. Their places are among the split's records."""
 
     files: Sequence[Marked]
+    margins: int = 0  # the shards that have them only at their start or end
 
     @cached_property
     def whole(self) -> Marked:
@@ -75,12 +76,15 @@ Groups = dict[tuple[Mark, str, str], Group]
 def groups_of(shards: Iterable[Observation]) -> Groups:
     """By mark, feature and value."""
     files, before = defaultdict[tuple[Mark, str, str], list[Marked]](list), 0
+    margins = Counter[tuple[Mark, str, str]]()
     for seen in shards:
         for each in seen.marks:
             placed = replace(each, start=before + each.start, end=before + each.end)
             files[each.mark, each.feature, each.value].append(placed)
+            ends = (not each.start) + (each.end >= seen.records)
+            margins[each.mark, each.feature, each.value] += each.runs <= ends and each.records < seen.records
         before += seen.records
-    return {key: Group(own) for key, own in files.items()}
+    return {key: Group(own, margins[key]) for key, own in files.items()}
 
 
 def count_of(groups: Groups, mark: Mark, feature: str) -> int:

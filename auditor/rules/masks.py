@@ -53,7 +53,7 @@ def _unlike_the_others(values: Mapping[str, Sequence[float]]) -> dict[str, str]:
     rare = {name: set(own) - usual for name, own in values.items() if not usual.issuperset(own)}
     for name, own in rare.items() if usual and len(rare) <= few else ():
         if not _may_be_classes(own, usual, set(values[name])):
-            facts[name] = f"has the values {_shown(own)}, where the other masks have {_shown(usual)}"
+            facts[name] = f"has pixels of {_shown(own)}, where the other masks have {_shown(usual)}"
     return facts
 
 
@@ -65,4 +65,4 @@ def _may_be_classes(rare: Set[float], usual: Set[float], own: Set[float]) -> boo
     if any(each < 0 for each in (*usual, *rare)):
         return len(rare) <= _RARE_CLASSES
     is_numbered = max(numbers, default=0) < MOST_MASK_VALUES and usual != {0, 255}
-    return not rare or (is_numbered and max(rare) <= max(numbers, default=0) + len(rare) + _RARE_CLASSES)
+    return not rare or (is_numbered and max(rare) <= 2 * max(numbers, default=0) + len(rare) + _RARE_CLASSES)

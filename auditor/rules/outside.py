@@ -1,12 +1,16 @@
 """Rules for what was read in no split: strays, which hold records, and supporting files."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
 from auditor.core.finding import Finding, advised, finding
+from auditor.core.marks import Mark
+from auditor.core.snapshot import place_of
 from auditor.core.vocabulary import Code, Severity
 from auditor.rules import fixity, shards
 from auditor.rules.evidence import Evidence
+from auditor.rules.marks import FEW
 
 
 def _of_reads(evidence: Evidence) -> Iterator[Finding]:
@@ -35,8 +39,20 @@ def _of_reads(evidence: Evidence) -> Iterator[Finding]:
         yield from fixity.manifest_mismatches(evidence.plan, seen)
 
 
+def _with_nan(evidence: Evidence) -> Iterator[Finding]:
+    """The few files of features beside the records that have NaN."""
+    supporting = [evidence.outside[each.name] for each in evidence.plan.supporting if each.name in evidence.outside]
+    marked = {each.file for seen in supporting for each in seen.marks if each.mark is Mark.NOT_FINITE}
+    places = Counter(place_of(each.name) for each in evidence.plan.supporting_files()) if marked else Counter[str]()
+    among = Counter(place_of(each) for each in marked if each)
+    for name in sorted(filter(None, marked)) if None not in marked else ():
+        if among[place_of(name)] <= FEW * places[place_of(name)]:
+            yield finding(Code.VALUE_UNUSUAL, f"{name} has NaN or infinity, unlike the files beside it.", file=name)
+
+
 def findings(evidence: Evidence) -> Iterator[Finding]:
     yield from _of_reads(evidence)
+    yield from _with_nan(evidence)
     for shard in filter(evidence.wants_beside, evidence.plan.strays):
         may_be_empty = evidence.plan.traits_of(shard.reader).may_be_empty and not shard.promised
         for entry in shard.files:

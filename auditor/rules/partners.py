@@ -1,8 +1,10 @@
 """Learns what nearly all pairs of files agree on, and names the exceptions."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import product
+from math import isclose
 from statistics import median
 from typing import NamedTuple
 
@@ -18,6 +20,11 @@ _VARIED = 4  # distinct values, which do not agree by chance
 _LARGEST_OFFSET = 2  # a header, or a frame at each end
 _SLACK, _SLACK_SECONDS = 0.01, 0.05
 _SPREAD = 10  # times the slack
+_ROLE = re.compile(
+    r"(?<![a-z])(in|out)(put)?s?(?![a-z])|(?<![a-z])(a|b|[lh][rq]|gt)(?![a-z])|source|target|left|right|low|high|nois|clean"
+    r"|blur|sharp|rgb|depth|image",
+    re.I,
+)
 
 Pair = tuple[str, str]
 Measures = Mapping[str, Measure]
@@ -42,11 +49,15 @@ def findings(links: Sequence[Link], files: Collection[str], measures: Measures) 
         pairs = [(name, other) for name in files if (other := link.partner_of(name)) and other in files]
         measured = sorted(pair for pair in pairs if pair[0] in measures and pair[1] in measures)
         agreements = list(filter(None, (of_sizes(measured, measures), _of_lengths(measured, measures))))
+        is_named = link.endings[0] != link.endings[1] or all(map(_ROLE.search, link.folders))
+        if not (is_named or any(each.is_telling for each in agreements)):  # classes have namesakes by chance
+            continue
         for (_, other), fact in {pair: fact for each in agreements for pair, fact in each.exceptions.items()}.items():
             cap.add(exception(other, fact))
-        if link.endings[0] != link.endings[1] or any(each.is_telling for each in agreements):
-            for each in (*_alone(link, files, len(pairs)), *_alone(link.reversed(), files, len(pairs))):
-                cap.add(each)
+        for each in (*_alone(link, files, len(pairs)), *_alone(link.reversed(), files, len(pairs))):
+            cap.add(each)
+        for each in _blank([other for _, other in measured], measures):
+            cap.add(each)
     yield from dict.fromkeys(cap.findings())
 
 
@@ -59,13 +70,22 @@ def _are_few(exceptions: int, among: int) -> bool:
     return among >= _FEWEST_PAIRS and exceptions <= max(1, FEW * among)
 
 
+def _blank(partners: Sequence[str], measures: Measures) -> Iterator[Finding]:
+    blank = [name for name in partners if list(measures[name].lengths) == [0]]
+    for name in blank if _are_few(len(blank), len(partners)) else ():
+        yield finding(Code.VALUE_UNUSUAL, f"{name} is blank, unlike the other files of its kind.", file=name)
+
+
 def _alone(link: Link, files: Collection[str], pairs: int) -> Iterator[Finding]:
     wanted = ((name, link.partner_of(name)) for name in files)
     alone = sorted((name, other) for name, other in wanted if other and other not in files)
     folders = set(map(names.folder, files)) if alone else set()
-    alone = [(name, other) for name, other in alone if names.folder(other.rstrip("/")) in folders or link.level == 0]
+    alone = [
+        (name, other) for name, other in alone if names.folder(other.rstrip("/")) in folders or not any(link.folders)
+    ]
     for name, other in alone if _are_few(len(alone), pairs + len(alone)) else ():
-        if not names.describes_data(name) and not names.is_split(names.bare_stem(name)):
+        is_a_partner = len(suffix := names.stem(f"_{link.endings[1]}")[1:]) > 1 and suffix in name  # a_mask_1.png
+        if not (is_a_partner or names.describes_data(name) or names.is_split(names.bare_stem(name))):
             fact = f"{other} is missing, although {name} is there, and {pairs} files like it have theirs."
             yield finding(Code.FILE_MISSING, fact, "Restore it.", file=other, severity=Severity.WARNING)
 
@@ -77,6 +97,9 @@ def of_sizes(pairs: Sequence[Pair], measures: Measures) -> Agreement | None:
     if not sized:
         return None
     scale = median(other.width / one.width for one, other in sized.values())
+    scale = next(
+        (each for each in (round(scale), 1 / (round(1 / scale) or 1)) if isclose(each, scale, rel_tol=0.03)), scale
+    )
     slack = 0 if scale == 1 else max(1, scale)
 
     def agree(one: Measure, other: Measure) -> bool:
@@ -90,12 +113,16 @@ def of_sizes(pairs: Sequence[Pair], measures: Measures) -> Agreement | None:
         (
             first,
             second,
-        ): f"{second} is {other.width}x{other.height}, but {first} is {one.width}x{one.height}. Other pairs {usual}."
+        ): f"{second} is {_size(other)} and {first} is {_size(one)}, where other pairs {usual}."
         for (first, second), (one, other) in sized.items()
         if not agree(one, other)
     }
     is_telling = scale != 1 or len({one[:2] for one, _ in sized.values()}) >= _VARIED
     return Agreement(exceptions, is_telling) if _are_few(len(exceptions), len(sized)) else None
+
+
+def _size(measure: Measure) -> str:
+    return f"{measure.width}x{measure.height}"
 
 
 def _lengths(name: str, measure: Measure) -> list[_Length]:
@@ -152,4 +179,4 @@ def _of_one_length(pairs: Mapping[Pair, tuple[_Length, _Length]]) -> Agreement |
 
 
 def _shown(length: _Length) -> str:
-    return f"{length.value:.4g} seconds" if length.unit == "second" else plural(int(length.value), length.unit)
+    return f"{length.value:.4g} s" if length.unit == "second" else plural(int(length.value), length.unit)

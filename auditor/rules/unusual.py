@@ -15,7 +15,10 @@ from auditor.rules.marks import FEW, Group, Groups, IsWaived, count_of
 
 _MOST_WARNINGS = 10
 _RARER_THAN_CHANCE = 4
-_LONG_LIST = 16  # values. A list that is usually shorter may well be empty
+_FEW_RUNS, _LONG_RUN = 4, 500
+_PADDED_FILES = 8
+_MOST_CLASSES = 64
+_LONG_LIST = 8  # values. A list that is usually shorter may well be empty
 _SMALLEST_VOCABULARY = 256
 _ADVICE = "Mend or remove them, or waive this if they are meant."
 
@@ -25,10 +28,13 @@ def findings(
 ) -> Iterator[Finding]:
     specs, alike = {each.name: each for each in declared}, defaultdict[object, list[tuple[Group, int]]](list)
     for group in groups.values():
-        marked, summary = group.whole, profile.get(group.whole.feature, Summary())
-        if not _is_declared(marked.mark, specs.get(marked.feature)) and _is_unusual(marked, groups, summary, records):
-            for part in group.by_waiver(Code.VALUE_UNUSUAL, is_waived):
-                own = part.whole
+        summary = profile.get(group.whole.feature, Summary())
+        if _is_declared(group.whole.mark, specs.get(group.whole.feature)) or _is_padding(group):
+            continue
+        is_unusual = _is_unusual(group.whole, groups, summary, records)
+        for part in group.by_waiver(Code.VALUE_UNUSUAL, is_waived):
+            own = part.whole
+            if is_unusual or _is_unusual(own, groups, summary, records):  # what is waived makes nothing common
                 alike[own.mark, own.value, own.records, own.start, own.end].append((part, records - summary.null))
     cap = FindingCap(_MOST_WARNINGS, lambda each: is_waived(each.code, each.file))
     for parts in alike.values():
@@ -48,18 +54,25 @@ def _is_declared(mark: Mark, spec: FeatureSpec | None) -> bool:
     return spec.values is not None or has_bounds or (mark is Mark.BLANK and spec.optional)
 
 
+def _is_padding(group: Group) -> bool:
+    """Such as silence at the start of each spectrogram."""
+    return group.whole.mark is Mark.CONSTANT and group.margins == len(group.files) >= _PADDED_FILES
+
+
 def _is_unusual(marked: Marked, groups: Groups, summary: Summary, records: int) -> bool:
-    stands_out = marked.records <= FEW * (records - summary.null) or _lie_together(marked, records)
+    among = records - summary.null
+    stands_out = marked.records <= FEW * among or (marked.records < among and _lie_together(marked, records))
     match marked.mark:
-        case Mark.NOT_FINITE:
-            return stands_out
+        case Mark.NOT_FINITE:  # a few large files of tensors are no measure of what is common
+            is_in_few_files = not marked.firsts and marked.records == 1 and summary.not_finite <= FEW * summary.count
+            return stands_out or (is_in_few_files and summary.not_finite > 0)
         case Mark.BLANK:
             are_long = summary.count >= _LONG_LIST * (records - summary.null - marked.records)
             is_filled = are_long and "/" not in marked.feature  # an image may have no box
             return stands_out and (is_filled or not marked.axes)
         case Mark.CONSTANT:
             is_sparse = count_of(groups, Mark.NEARLY_CONSTANT, marked.feature) >= marked.records
-            return stands_out and not (is_sparse or _is_of_masks(marked, summary))
+            return stands_out and not (is_sparse or _is_of_labels(marked, summary))
         case Mark.STAND_IN:
             return stands_out and is_far(float(marked.value), summary.usual_range)
         case Mark.ONE_TOKEN:
@@ -71,15 +84,14 @@ def _is_unusual(marked: Marked, groups: Groups, summary: Summary, records: int) 
 def _lie_together(marked: Marked, records: int) -> bool:
     """Whether they are what a writer left unfilled. Tables that were joined also have runs, so those must end it."""
     by_chance = marked.records * (1 - marked.records / records) if records else 0
-    is_one_run, ends_the_split = marked.runs == 1, marked.end >= records
-    is_placed = (is_one_run or ends_the_split) if marked.axes else (is_one_run and ends_the_split)
-    return is_placed and _RARER_THAN_CHANCE * marked.runs <= by_chance
+    are_few_runs = marked.runs <= min(by_chance / _RARER_THAN_CHANCE, _FEW_RUNS + marked.records / _LONG_RUN)
+    return are_few_runs and (marked.axes > 0 or marked.end >= records)
 
 
-def _is_of_masks(marked: Marked, summary: Summary) -> bool:
-    is_binary = isinstance(summary.min, int) and (summary.min, summary.max) == (0, 1)
+def _is_of_labels(marked: Marked, summary: Summary) -> bool:
+    has_classes = isinstance(summary.max, int) and summary.max < _MOST_CLASSES  # as tags and ratings have
     in_the_name = marked.file if marked.file and not marked.firsts else ""
-    return is_binary or (marked.axes > 1 and (is_mask(marked.feature) or is_mask(in_the_name)))
+    return has_classes or (marked.axes > 1 and (is_mask(marked.feature) or is_mask(in_the_name)))
 
 
 def _what(marked: Marked, fields: Sequence[str], summary: Summary) -> str:

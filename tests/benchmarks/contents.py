@@ -54,7 +54,7 @@ def _checks():
     from auditor.readers.codecs import jpeg, measuring
     from auditor.rules import joins, marks
 
-    yield from ((unusual, "of_column"), (unusual, "of_tokens"), (checks, "check"), (marks, "groups_of"))
+    yield from ((unusual, "of_column"), (unusual, "of_only_feature"), (checks, "check"), (marks, "groups_of"))
     yield from ((jpeg, "_content"), (measuring, "with_values"), (joins.masks, "findings"))
 
 

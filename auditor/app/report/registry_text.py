@@ -50,7 +50,8 @@ def _feature(spec: FeatureSpec) -> str:
         parts.append("optional: true")
     if spec.allow_nan:
         parts.append("allow_nan: true")
-    return f"{_scalar(spec.name)}: {{{', '.join(parts)}}}"
+    comment = "  # some are NaN or infinite: is that meant?" * spec.allow_nan
+    return f"{_scalar(spec.name)}: {{{', '.join(parts)}}}{comment}"
 
 
 def _first_pass(size: int) -> str:

@@ -15,6 +15,7 @@ from auditor.core.text import brief, sentences
 from auditor.core.vocabulary import Code
 from auditor.decode import hidden_media
 from auditor.decode.checks import media, profile, unusual, values
+from auditor.decode.checks.conversations.forms import widened
 from auditor.decode.checks.marking import Marker
 from auditor.decode.checks.sketching import Sketcher
 from auditor.decode.parsing import parsed_in_python
@@ -98,15 +99,16 @@ class ShardChecks:
                 sketcher.add(column, summary.not_finite)
             unusual.of_column(marker, column, spec, summary, self.reading.traits)
             if len(self._schema.features) == 1:
-                unusual.of_tokens(marker, column, spec)
+                unusual.of_only_feature(marker, column, spec)
             profile.add(self._profile, spec.name, summary)
         for spec, rows, descriptions in hidden:
             unusual.of_media(marker, np.array(rows, np.int64), descriptions, spec)
             profile.add(self._profile, spec.name, profile.summary_of(descriptions, spec))
-        if self._schema.conversations:
+        known, block = self._schema.conversations, marker.block
+        if conversations := widened(known, block) if isinstance(block, Table) else known:
             from auditor.decode.checks.conversations.checks import check  # it needs pyarrow
 
-            for name, summary in check(marker, self._schema.conversations):
+            for name, summary in check(marker, conversations):
                 profile.add(self._profile, name, summary)
 
     def _describe_media(self, block: Block, decoded: Decoded) -> None:

@@ -147,9 +147,12 @@ def _changes(values: Values, starts: Values, lengths: Values) -> Values:
     return np.asarray(np.searchsorted(places, starts + lengths - 1) - np.searchsorted(places, starts))
 
 
-def of_tokens(marker: Marker, column: Column, spec: FeatureSpec) -> None:
-    """Marks a block whose only feature may be tokens, if nearly all are the same."""
+def of_only_feature(marker: Marker, column: Column, spec: FeatureSpec) -> None:
+    """A lone run of numbers may be one vector, or tokens. Marks the block if they are all, or nearly all, the same."""
     values = column.values
+    is_a_vector = spec.type == "float" and spec.dtype and not (spec.shape or marker.start)
+    if is_a_vector and len(values) >= SHORTEST_VECTOR and values[0] == values[-1] and (values == values[0]).all():
+        marker.mark(Mark.CONSTANT, spec.name, np.arange(len(marker.block)), axes=1)
     may_be_tokens = spec.type == "int" and spec.tensor_dtype in _TOKEN_TYPES and len(spec.value_shape) < 2
     if not may_be_tokens or len(values) < (_FEWEST_LAST_TOKENS if marker.start else _FEWEST_TOKENS):
         return

@@ -85,7 +85,8 @@ class Matcher:
         inside = self._by_name.locate(paths, table, field.name)
         outside = [self._outside.located(path, table, each) for path, each in zip(paths, inside, strict=True)]
         match = Match(field, [there or here for there, here in zip(outside, inside, strict=True)], None, any(outside))
-        if self.media or match.is_outside:
+        is_sure = match.share or field.is_a_loaders(table)  # other paths may only say where a record came from
+        if is_sure if match.is_outside else self.media:
             return match
         return match._replace(doubt=f"names {plural(len(paths), 'file')}, and none of them is here")
 
@@ -113,8 +114,8 @@ class Matcher:
     def _if_it_is_of_our_files(self, table: str, match: Match) -> Match | None:
         """Judges a field whose files are mostly absent. They may be mere sources: URLs, or the videos behind frames."""
         first = match.field.texts[0]
-        leads_outside = match.doubt and first.startswith(("/", "../")) and not _OF_THE_PAST.search(match.field.name)
-        if match.share or leads_outside or self._names_a_lost_folder(match):
+        is_bare = match.doubt and "://" not in first and not _OF_THE_PAST.search(match.field.name)  # with no media
+        if match.share or is_bare or self._names_a_lost_folder(match):
             return match
         if "://" in first or first.rpartition(".")[2] not in self._endings:
             return None
@@ -137,11 +138,11 @@ class Matcher:
         match = self._of_stems(table, field, texts)
         if counts_rows and not match.files[0].present:
             return None
-        if match.share >= _NEARLY_ALL:
+        if match.share >= (0.5 if "/" in texts[0] else _NEARLY_ALL):  # a folder's name is no chance
             return match
         present = {each.name for each in match.files if each.present}
         folders = set(map(names.folder, present))
         if present and len(present) >= _NEARLY_ALL * sum(names.folder(each) in folders for each in self.media):
             absent = len(texts) - sum(each.present for each in match.files)
-            return match._replace(doubt=f"names nearly every file, and {absent} more that are not here")
+            return match._replace(doubt=f"names the files that are here, and {absent} more that are not")
         return None

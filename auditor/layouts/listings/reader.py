@@ -56,6 +56,7 @@ class _Checker:
         self._described: dict[str, str] = {}  # the folders in which each file should have a row, and where
         self._trees: dict[str, str] = {}  # the same, with all that lies below them
         self._is_whole = True
+        self._matched, self._unmatched = Counter[str](), list[str]()  # the first by their names' forms
 
     def in_order(self, entries: Sequence[Entry]) -> list[Entry]:
         return sorted(entries, key=lambda each: not self._matcher.has_folder_for(each.name))
@@ -73,7 +74,9 @@ class _Checker:
         if not matches or name in self._reading.files.void:
             self._reading.unparsed.append(name)
             self._warn_of_lost_training_files(name)
+            self._unmatched += [name] * (names.extension(name) in _OF_PLAIN_TEXT and entry.size > 0)
             return is_promised
+        self._matched[names.family(name)] += 1
         for match in matches:
             self._check_match(name, match, is_alone=len(matches) == 1)
         return True
@@ -144,7 +147,8 @@ class _Checker:
             if not (present or selection.excludes(name) or f"{name}/".startswith(hidden))
         }
         if absent and match.doubt:
-            fact = f"`{field.name}` in {table} {match.doubt}, such as {file_name(next(iter(absent)))}."
+            subject = table if field.name.isdigit() else f"`{field.name}` in {table}"
+            fact = f"{subject} {match.doubt}, such as {file_name(next(iter(absent)))}."
             advice = "If they should be, state it under `listings`. If not, `listings: []` turns this off."
             self._reading.add(finding(Code.FILE_MISSING, fact, advice, file=table, severity=Severity.WARNING))
         else:
@@ -181,6 +185,11 @@ class _Checker:
 
     def finish(self) -> None:
         self._reading.consulted += filter(None, [self._outside.consulted])
+        for name in (each for each in self._unmatched if self._matched[names.family(each)] > 2 * len(self._unmatched)):
+            fact = f"{name} names no file that is here, unlike the other lists."
+            self._reading.add(
+                finding(Code.FILE_MISSING, fact, "Restore its files.", file=name, severity=Severity.WARNING)
+            )
         named, every = (Counter(map(names.folder, each)) for each in (self._named, self._matcher.media))
         of_lists = [folder for folder, table in self._described.items() if names.extension(table) in _OF_PLAIN_TEXT]
         for folder in (each for each in of_lists if named[each] < _NEARLY_ALL * every[each]):

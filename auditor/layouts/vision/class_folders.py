@@ -14,7 +14,7 @@ from auditor.core.side_files import SYSTEM_FOLDERS
 from auditor.core.spec import SplitSpec
 from auditor.core.text import some
 from auditor.core.vocabulary import Code
-from auditor.plan import feeds, patterns, placement, splitting
+from auditor.plan import feeds, partners, patterns, placement, splitting
 from auditor.plan.buckets import MOST_BYTES, buckets
 from auditor.plan.layout import Layout
 from auditor.plan.survey import Survey
@@ -98,6 +98,8 @@ def _are_only_folders(survey: Survey, rooted: Rooted, classes: Mapping[str, Sequ
     tops = {root: by_top_folder(root, entries).keys() for root, entries in rooted.values()}
     if all(_OF_IMAGES.fullmatch(top) for own in tops.values() for top in own):  # KITTI's image_2, beside label_2
         return True
+    if not set.intersection(*held) and any(each.endings[0].endswith("/") for each in partners.links_of(survey)):
+        return True  # clips, each with a file of labels for its frames
     have_tables = all(_has_table(survey, root[:-1]) or _has_table(survey, f"{root}metadata") for root in tops)
     return have_tables and not set.intersection(*held)  # CheXpert's patients
 

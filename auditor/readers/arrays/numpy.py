@@ -6,21 +6,25 @@ import zipfile
 from functools import partial
 from typing import Any
 
+import numpy as np
 from numpy.lib import format as npy_format
 
 from auditor.core.damage import Damage, library_errors, unsupported
 from auditor.core.labels import Measure
+from auditor.core.observation import Summary
 from auditor.core.plan import Array
 from auditor.core.vocabulary import Code
 from auditor.readers.archives import pickle_walk
 from auditor.readers.archives.zip_archive import ZIP_END, ZIP_ERRORS, archive_of, is_encrypted
 from auditor.readers.arrays.npy_header import header_of
 from auditor.readers.arrays.rows import OpenArray, read_arrays
+from auditor.readers.arrays.summaries import summary_of_numbers
 from auditor.readers.compression import Content
 from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.reading import Reading
 from auditor.storage.stream import Stream
 
+_VALUES_AT_ONCE = 1 << 18
 _REMAINS_OF_A_HEADER = re.compile(rb"NUMPY|'descr'|'fortran_order'|'shape'|\.npy|\} {8}| {8}\n")
 
 
@@ -33,6 +37,21 @@ def check_file(reading: Reading, stream: Stream) -> None:
     elif stream.size < (end := stream.tell() + math.prod(shape) * dtype.itemsize):
         what = f"ends at byte {stream.size}, but its header promises {end}."
         raise Damage(Code.FILE_TRUNCATED, what, offset=stream.size)
+    elif reading.options.examine:
+        stream.seek(0)
+        if summary := summary_of_floats(stream):
+            reading.profile["array"] = summary
+
+
+def summary_of_floats(file: Any) -> Summary | None:
+    """Of a whole .npy file."""
+    shape, _, dtype = header_of(file)
+    if dtype.kind != "f":
+        return None
+    whole, size, step = Summary(), math.prod(shape) * dtype.itemsize, _VALUES_AT_ONCE * dtype.itemsize
+    for start in range(0, size, step):
+        whole.absorb(summary_of_numbers(np.frombuffer(file.read(min(step, size - start)), dtype)))
+    return whole
 
 
 def _measure(reading: Reading, name: str, shape: tuple[int, ...]) -> None:

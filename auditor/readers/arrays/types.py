@@ -31,6 +31,7 @@ class NumPy(FileType):
     holds = Holds.ARRAYS
     module = "auditor.readers.arrays.numpy"
     checker = "auditor.readers.arrays.numpy"
+    decodes = True
 
     def starts_as_one(self, head: bytes) -> bool:
         return head.startswith(b"\x93NUMPY")  # an .npz is checked as the zip archive that it is

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from auditor.core.damage import Damage
+from auditor.core.observation import Summary
 from auditor.core.text import brief, plural
 from auditor.core.vocabulary import Code
 from auditor.readers.archives.tar import Member, members
@@ -46,6 +47,9 @@ def read_file(reading: Reading, stream: Stream) -> Iterator[Block]:
         reading.records += 1
         if reading.options.records:
             sample = {_key_and_extension(part)[1]: part.data for part in parts}
+            for name, data in sample.items() if not reading.options.sampling else ():
+                if data and name.endswith("npy") and (summary := _summary_of(data)):
+                    reading.marks.add_tensor(name, summary, content.name, reading.records - 1, number)
             size = sum(len(part.data or b"") for part in parts)
             yield from rows.add(sample, Position(content.name, number, parts[0].offset), size)
 
@@ -133,6 +137,12 @@ def _is_whole_array(data: bytes) -> bool:
             raise
         return False
     return bool(dtype.hasobject or len(data) - file.tell() >= math.prod(shape) * dtype.itemsize)
+
+
+def _summary_of(data: bytes) -> Summary | None:
+    from auditor.readers.arrays.numpy import summary_of_floats
+
+    return summary_of_floats(io.BytesIO(data))
 
 
 def _is_whole_archive(data: bytes) -> bool:

@@ -117,7 +117,8 @@ def _shape(sample: Sequence[str], dialect: Dialect, columns: Sequence[str], name
     try:
         return shape_of(sample, dialect, columns, name)
     except Damage:  # assume a header: `_of_csv` still checks whether that row is data
-        return shape_of(sample, Dialect(dialect.encoding, dialect.delimiter or ",", dialect.quoting, True), (), name)
+        delimiter = dialect.delimiter or ("\t" if sample and "\t" in sample[0] else ",")
+        return shape_of(sample, Dialect(dialect.encoding, delimiter, dialect.quoting, True), (), name)
 
 
 def _of_csv(reading: Reading, content: Content, columns: Sequence[str]) -> Iterator[Row]:

@@ -199,7 +199,7 @@ def test_nan_and_absence_are_allowed_only_where_they_were_seen(lab, data):
     write(lab.registry, text := lab.run("discover", data).stdout)
     assert text.partition("every record\n")[2].split("\n")[:5] == [
         "      clean: {type: float}",
-        "      holed: {type: float, allow_nan: true}",
+        "      holed: {type: float, allow_nan: true}  # some are NaN or infinite: is that meant?",
         "      rare: {type: int, optional: true}",
         "      messages/role: {type: string, shape: [null]}",
         "      messages/content: {type: string, shape: [null], optional: true}",

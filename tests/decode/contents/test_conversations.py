@@ -37,10 +37,10 @@ def chats(count):
 
 
 FAULTS = {
-    "has no turns": ("error", []),
-    "has a turn without a role": ("error", [{"content": "words"}, ANSWERS]),
+    "is no list of turns, or an empty one": ("error", []),
+    "has a turn without the usual key for its role": ("error", [{"content": "words"}, ANSWERS]),
     "has a turn with neither text nor a tool call": ("error", [ASKS, turn("assistant", None)]),
-    "has one role twice running": ("warning", [ASKS, ASKS, ANSWERS]),
+    "has the user's role twice running": ("warning", [ASKS, ASKS, ANSWERS]),
     "has an empty answer": ("warning", [ASKS, turn("assistant", " ")]),
     "has an empty question": ("warning", [turn("user", ""), ANSWERS]),
     "ends without an answer": ("warning", [ASKS, ANSWERS, ASKS]),
@@ -100,6 +100,16 @@ SOUND = {
         ]
     },
     "no tags": {"messages": [ASKS, ANSWERS], "images": ["http://example.org/a.jpg"]},
+    "channels": {"messages": [ASKS, turn("assistant", channel="analysis"), turn("assistant", channel="final")]},
+    "a result in the completion": {"prompt": [ASKS, call()], "completion": [result(), ANSWERS]},
+    "Responses": {
+        "input": [ASKS, {"type": "reasoning"}, {"type": "function_call"}, {"type": "function_call_output"}, ANSWERS]
+    },
+    "HTML": {
+        "messages": [turn("user", "<image>"), turn("assistant", "Use <video>.")],
+        "image": "http://example.org/a.jpg",
+    },
+    "frames": {"messages": [turn("user", "<video>"), ANSWERS], "video": ["http://example.org/a.jpg"] * 8},
     "a cast": {"credits": [turn("director", ""), turn("director", None)]},
     "equal ratings": {"chosen": "yes", "rejected": "no", "chosen_rating": "4", "rejected_rating": "4"},
 }
@@ -192,3 +202,40 @@ def test_llama_factory_is_told_other_roles(lab):
         [],
         *[["metadata_invalid"]] * 2,
     )
+
+
+@pytest.mark.parametrize("container", ["jsonl", "parquet"])
+@pytest.mark.parametrize("start", [[], None])
+def test_a_bad_start_hides_nothing(lab, container, start):
+    rows = chats(4000)
+    for each in rows[:700]:
+        each["messages"] = start
+    rows[3000]["messages"] = [ASKS, turn("assistant", None)]
+    put(lab.data, sharded(rows, container))
+    assert sorted((each.severity, each.count) for each in lab.check().findings) == [("error", 1), ("error", 700)]
+
+
+def test_media_that_come_late_are_held_to_their_tags(lab):
+    pictured = [
+        {"messages": [turn("user", "<image>" * (1 + (at == 5))), ANSWERS], "image": "http://example.org/a.jpg"}
+        for at in range(900)
+    ]
+    put(lab.data, sharded([*chats(3000), *pictured], "jsonl"))
+    assert only(lab.check(), "conversation_invalid").record == 3005
+
+
+def test_calls_in_a_text_excuse_only_if_there_are_some(lab):
+    rows = [{"messages": [ASKS, turn("assistant", None if at == 3 else "a", tool_calls="[]")]} for at in range(9)]
+    for container in ("jsonl", "parquet"):
+        put(lab.data / container, sharded(rows, container))
+        assert only(lab.check(path=f"data/{container}"), "conversation_invalid").record == 3
+
+
+def test_conversations_whose_images_are_all_gone_warn(lab):
+    put(
+        lab.data,
+        sharded(
+            [{"messages": [turn("user", "<image>"), ANSWERS], "image": f"coco/{at}.jpg"} for at in range(9)], "json"
+        ),
+    )
+    assert [(each.code, each.severity) for each in lab.check().findings] == [("file_missing", "warning")]

@@ -2,6 +2,7 @@
 
 import io
 import random
+import shutil
 import struct
 
 import av
@@ -13,12 +14,12 @@ from PIL import Image
 
 import auditor
 from auditor.core.stand_ins import stand_in
-from tests.decode.contents.containers import npy, said, sharded
+from tests.decode.contents.containers import lines, npy, said, sharded
 from tests.readers.specimens import written
 from tests.support.lab import codes, files_read, only
 from tests.support.labelled import put
 from tests.support.media import photo, saved, scene, sound, wav
-from tests.support.writers import example, framed, write
+from tests.support.writers import example, framed, tar, write
 
 
 def rows(count=200):
@@ -55,6 +56,8 @@ def test_each_kind_is_named_in_each_container(lab, container, count):
     put(lab.data, sharded(records, container))
     assert lab.check().findings == ()
     faults = {what: fault for what, fault in FAULTS.items() if container != "csv" or "vector" not in fault}
+    if container == "tfrecord":  # an empty list has a type there, which `example` cannot know
+        del faults["is empty"]
     for at, fault in enumerate(faults.values()):
         records[count - 10 + at] |= fault
     put(lab.data, sharded(records, container))
@@ -98,6 +101,7 @@ def test_the_profile_counts_nan_null_and_blank(lab):
     [
         (np.s_[180:], 0, "records 180 to 299"),
         (np.s_[100:200], np.nan, "records 100 to 199"),
+        (np.r_[4, 100:200], np.nan, "in 101 of 300"),
         (np.s_[:, :5], np.nan, None),
         (np.s_[::3], 0, None),
     ],
@@ -288,3 +292,48 @@ def test_fail_on_as_a_flag_changes_the_report_alone(lab):
     assert (run["status"], run["splits"][0]["status"], lab.status()) == ("failed", "failed", "passed")
     lab.run("audit", "toy", "--fail-on", "drift")
     assert "no_such" in lab.run("audit", "toy", "--fail-on", "no_such", code=2).stderr
+
+
+def test_what_is_waived_makes_nothing_common(lab):
+    records = rows()
+    for at in (*range(0, 100, 2), 150):
+        records[at]["output"] = ""
+    put(lab.data, sharded(records, "jsonl", [100]))
+    assert lab.check().findings == ()
+    assert (
+        only(lab.check(waive={"code": "value_unusual", "files": "train-0*", "reason": "old"}), "value_unusual").record
+        == 50
+    )
+
+
+def test_padding_and_sentences_without_entities_are_usual(lab):
+    for at in range(10):
+        write(lab.data / f"{at}.npy", npy(np.concatenate([vectors(50 + at), np.zeros((3, 16), "f4")])))
+    assert lab.check().findings == ()
+    shutil.rmtree(lab.data)
+    write(lab.data / "train.jsonl", lines({"ner_tags": [0, at % 20 and 1, 0, at % 20 and 3] * 3} for at in range(60)))
+    assert lab.check().findings == ()
+
+
+HOLDERS = {
+    "members of a tar": lambda arrays: {"train.tar": tar((f"{at}.npy", npy(each)) for at, each in enumerate(arrays))},
+    "beside sounds": lambda arrays: {
+        f"{at}.{end}": own for at, each in enumerate(arrays) for end, own in (("wav", wav(at)), ("npy", npy(each)))
+    },
+    "one file of tensors": lambda arrays: {"all.safetensors": safetensors.numpy.save({"x": np.stack(arrays)})},
+}
+
+
+@pytest.mark.parametrize("holder", HOLDERS)
+def test_nan_in_arrays_that_are_no_columns(lab, holder):
+    arrays, entry = list(vectors(12 * 5).reshape(12, 5, 16)), {"format": "webdataset"} if "tar" in holder else {}
+    put(lab.data, HOLDERS[holder](arrays))
+    assert lab.check(**entry).findings == ()
+    arrays[7][2, 2] = np.nan
+    put(lab.data, HOLDERS[holder](arrays))
+    assert "NaN" in only(lab.check(**entry), "value_unusual").message
+
+
+def test_a_file_that_is_one_vector_of_zeros(lab):
+    put(lab.data, {f"{at}.npy": npy(each * (at != 7)) for at, each in enumerate(vectors(12))})
+    assert only(lab.check(), "value_unusual").file == "7.npy"

@@ -219,6 +219,7 @@ PLAIN_LISTS = {
     "wav.scp": "speaker-1 /elsewhere/wavs/{}.wav\n",
     "chapter.trans.txt": "{} SOME WORDS\n",
     "names.txt": "{}.wav\r\n",
+    "token.txt": "{}.wav#0\tSome words\n",
     "pairs.txt": "wavs/a00f.wav wavs/{}.wav 1\n",
     "pairs.csv": "3,wavs/a00f.wav; wavs/{}.wav\n",
 }
@@ -276,3 +277,29 @@ def test_a_listing_that_leads_outside_is_followed(lab, start, has_own_media):
     assert files(lab.audit(changed=True), "file_missing") == [str(lab.folder / "audio/xa05f.wav")]
     shutil.rmtree(lab.folder / "audio")
     assert files(lab.check("scan"), "file_missing")
+
+
+@pytest.mark.parametrize("row", ["{}.wav 1\n", "{} 1\n"])
+def test_titles_and_addresses_name_no_files(lab, row):
+    speech(lab)
+    put(
+        lab.data,
+        {
+            "attributes.txt": table("12\nclip_id loud\n", row),
+            "web.txt": table("", "https://example.org/{}.wav\n", [*IDS, "gone"]),
+        },
+    )
+    assert lab.check("scan").findings == ()
+
+
+def test_a_list_whose_files_are_all_lost_is_known_by_the_others(lab):
+    for chapter in range(5):
+        put(lab.data, {f"{chapter}/19-{chapter}-{at}.wav": wav(9 * chapter + at) for at in range(3) if chapter != 2})
+        write(lab.data / f"{chapter}/19-{chapter}.trans.txt", "".join(f"19-{chapter}-{at} WORDS\n" for at in range(3)))
+    assert files(lab.check("scan"), "file_missing") == ["2/19-2.trans.txt"]
+
+
+def test_paths_of_where_records_came_from_only_warn(lab):
+    (lab.folder / "uploads").mkdir()
+    write(lab.data / "train.jsonl", lines({"text": each, "scan": f"{lab.folder}/uploads/{each}.png"} for each in IDS))
+    assert [each.severity for each in lab.check("scan").findings] == ["warning"]

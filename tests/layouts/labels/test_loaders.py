@@ -87,8 +87,8 @@ def test_the_card_must_list_the_columns(lab, container):
 @pytest.mark.parametrize(
     ("name", "row", "how"),
     [
-        ("test.jsonl", {"sentence": "a", "label": 1}, "has `sentence` and lacks `text`"),
-        ("val.jsonl", {"text": "a"}, "lacks `label`"),
+        ("test.jsonl", {"sentence": "a", "label": 1}, "has `sentence` and has no values in `text`"),
+        ("val.jsonl", {"text": "a"}, "has no values in `label`"),
         ("train-2.jsonl", {"text": "a", "label": 1, "url": "b"}, "has `url`"),
         ("test.jsonl", {"text": "a"}, None),
     ],
@@ -130,3 +130,16 @@ def test_an_hdf5_file_without_arrays(lab):
         with h5py.File(lab.data / f"train_{at}.h5", "w") as file:
             file.create_group("batch").update({"cell": np.eye(3) + at, "atoms": np.arange(8)} if at else {})
     assert only(lab.check("scan", record="file"), "oddity").file == "train_0.h5"
+
+
+def test_a_card_without_splits_promises_its_columns_unless_a_script_makes_them(lab):
+    put(
+        lab.data,
+        {
+            "train.parquet": parquet(pa.table({"id": [1]})),
+            "README.md": "---\ndataset_info:\n  features: [{name: text}]\n---\n",
+        },
+    )
+    assert codes(lab.check("scan")) == ["schema_mismatch"]
+    write(lab.data / "toy.py", "import datasets\n")
+    assert lab.check("scan").findings == ()

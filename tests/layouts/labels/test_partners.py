@@ -22,7 +22,7 @@ def _frames(folder, count):
 PAIRS = {
     "scales": lambda at, off: {
         f"HR/{at:04d}.png": image(f"{at}.png", sized(at, 2)),
-        f"LR/{at:04d}x2.png": image(f"{at}.png", sized(at + off)),
+        f"LR/X2/{at:04d}x2.png": image(f"{at}.png", sized(at + off)),
     },
     "suffixes": lambda at, off: {
         f"{at}_left.jpg": image(f"l{at}", sized(at)),
@@ -153,3 +153,34 @@ def test_ultralytics_masks_are_held_against_its_names(lab):
         ["annotation_invalid"],
         "masks/val/val_0.png",
     )
+
+
+@pytest.mark.parametrize(("folders", "count"), [(("cat", "dog"), 0), (("input", "target"), 2)])
+def test_of_images_of_one_size_only_the_folders_tell_partners_from_classes(lab, folders, count):
+    put(lab.data, images(*(f"{folder}/{at}.jpg" for folder in folders for at in range(20))))
+    put(lab.data, {f"{folders[1]}/3.jpg": image("odd", (16, 16))})
+    (lab.data / f"{folders[1]}/9.jpg").unlink()
+    assert len(lab.check("scan").findings) == count
+
+
+def test_a_blank_caption_is_named(lab):
+    put(lab.data, images(*(f"{at}.jpg" for at in range(12))) | {f"{at}.txt": "a cat" * (at != 4) for at in range(12)})
+    assert only(lab.check("scan"), "value_unusual").file == "4.txt"
+
+
+def test_clips_with_labels_for_their_frames_are_no_classes(lab):
+    for at, split in enumerate(["train"] * 4 + ["val"] * 2):
+        put(lab.data, _frames(f"{split}/clip{at}", 3) | {f"{split}/clip{at}/groundtruth.txt": "1,2,3,4\n" * 3})
+    assert (found(run := lab.check("scan")), run.findings) == ({"train": 12, "val": 6}, ())
+
+
+def test_a_clip_may_have_a_mask_for_its_first_frame_alone(lab):
+    for clip, masks in zip("abcd", (5, 5, 5, 1), strict=True):
+        put(
+            lab.data,
+            _frames(f"JPEGImages/{clip}", 5)
+            | {f"Annotations/{clip}/{at:04d}.png": mask(f"{clip}{at}", (16, 16)) for at in range(masks)},
+        )
+    assert ((run := lab.check("scan")).status, len(run.findings)) == ("passed", 1)
+    (lab.data / "Annotations/b/0003.png").unlink()
+    assert codes(lab.check("scan")) == ["file_missing"]

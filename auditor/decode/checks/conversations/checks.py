@@ -12,7 +12,17 @@ import pyarrow.compute as pc
 from auditor.core.marks import Mark
 from auditor.core.observation import Summary
 from auditor.core.plan import Conversations, TurnKeys
-from auditor.core.speakers import ASSISTANT, CALL, FIELDS_OF_TURNS, OTHER, ROLES, SYSTEM, TOOL, USER
+from auditor.core.speakers import (
+    ASSISTANT,
+    CALL,
+    FIELDS_OF_TURNS,
+    OTHER,
+    ROLES,
+    SYSTEM,
+    TOOL,
+    USER,
+    WHOLE_CONVERSATIONS,
+)
 from auditor.core.text import brief
 from auditor.decode.checks.conversations import preferences
 from auditor.decode.checks.conversations.cells import as_table, cells_of, with_json_parsed
@@ -25,7 +35,6 @@ from auditor.readers.records.arrow_columns import is_valid
 from auditor.readers.records.blocks import Table
 from auditor.readers.records.columns import Values, is_arrow, sums_of
 
-_TAG = "<(image|video|audio)>"
 _USUAL_ROLES = {"role": ("user", "assistant"), "from": ("human", "gpt")}
 _NEVER_EMPTY = (*FIELDS_OF_TURNS, "value")  # a history may be. The last is of records that are lists
 _MOST_ROLES = 20
@@ -39,11 +48,9 @@ def check(marker: Marker, found: Conversations) -> Iterator[tuple[str, Summary]]
     for field in fields:
         field.check()
         yield from field.profile()
-    if fields:
-        are_absent = np.all([each.turns.counts == ABSENT for each in fields], axis=0)
-        marker.mark(Mark.NO_CONVERSATION, found.turns[0].field, np.flatnonzero(are_absent))
     if found.media:
-        fields[0].check_tags(_media_counts(table, found.media))
+        tags = "|".join(sorted({"image", *(last_part(each)[:5] for each in found.media)}))  # <video> may be HTML
+        fields[0].check_tags(f"<({tags})>", _media_counts(table, found.media))
     for chosen in found.chosen:
         marker.mark(Mark.NO_PREFERENCE, chosen, preferences.equal_rows(table, chosen))
 
@@ -53,6 +60,7 @@ def _media_counts(table: Table, names: Sequence[str]) -> Values:
     by_medium = dict[str, Values]()
     for name in (each for each in names if each in table.columns):
         counts, medium = _items(table.columns[name]), last_part(name)[:5]
+        counts = counts.clip(max=1) if last_part(name) == "video" else counts  # a list there has its frames
         by_medium[medium] = np.maximum(by_medium.get(medium, 0), counts)
     return sum(by_medium.values(), np.zeros(len(table), np.int64))
 
@@ -94,6 +102,7 @@ class _Field:
     def check(self) -> None:
         if last_part(self._keys.field) in _NEVER_EMPTY:
             self._marker.mark(Mark.NO_TURNS, self._keys.field, np.flatnonzero(self.turns.counts == 0))
+            self._marker.mark(Mark.NO_CONVERSATION, self._keys.field, np.flatnonzero(self.turns.counts == ABSENT))
         if len(self._roles):
             has_role = self._check_names()
             self._check_contents(has_role)
@@ -123,7 +132,9 @@ class _Field:
         firsts, lasts = (self._ends - self._counts)[filled], self._ends[filled] - 1
         before = np.concatenate([roles[-1:], roles[:-1]])
         before[firsts] = _NONE
-        self._mark(Mark.ROLE_TWICE, (roles == before) & ((roles == USER) | (roles == ASSISTANT)))
+        if (repeats := roles == before).any():
+            self._mark(Mark.ASKS_TWICE, repeats & (roles == USER))
+            self._mark(Mark.ANSWERS_TWICE, repeats & (roles == ASSISTANT))
         opening = np.minimum(firsts + (roles[firsts] == SYSTEM), lasts)
         rows, field = np.flatnonzero(filled), self._keys.field
         self._marker.mark(Mark.STARTS_WITH_AN_ANSWER, field, rows[roles[opening] == ASSISTANT])
@@ -136,7 +147,8 @@ class _Field:
         turns, is_result = self.turns, self._roles == TOOL
         self._mark(Mark.CALLS_A_TOOL, self._roles == CALL)
         self._mark(Mark.TOOL_AFTER_TEXT, is_result & (before == ASSISTANT))
-        is_uncalled = is_result & ((before == USER) | (before == SYSTEM) | (before == _NONE))
+        is_first = (before == _NONE) & (last_part(self._keys.field) in WHOLE_CONVERSATIONS)  # or else a prompt may call
+        is_uncalled = is_result & ((before == USER) | (before == SYSTEM) | is_first)
         self._mark(Mark.UNCALLED_TOOL, is_uncalled | (is_result & self._answers_no_call()))
         if turns.arguments is not None:
             are_bad = np.array([not _is_json(each) for each in turns.arguments.flatten().to_pylist()], bool)
@@ -154,8 +166,8 @@ class _Field:
         is_called = np.isin(self._rows * (len(known) + 1) + named, rows * (len(known) + 1) + called)
         return np.asarray(is_valid(answered) & ~is_called & np.isin(self._rows, rows))
 
-    def check_tags(self, listed: Values) -> None:
-        tags = sums_of(pc.count_substring_regex(self.turns.texts, _TAG).fill_null(0).to_numpy(), self._ends)
+    def check_tags(self, tag: str, listed: Values) -> None:
+        tags = sums_of(pc.count_substring_regex(self.turns.texts, tag).fill_null(0).to_numpy(), self._ends)
         for mark, is_marked in (
             (Mark.HAS_MEDIA, (listed > 0) | (tags > 0)),
             (Mark.NO_TAGS, (listed > 0) & (tags == 0)),

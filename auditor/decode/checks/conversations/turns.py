@@ -21,6 +21,7 @@ _MEDIA = ("image", "video", "audio")
 _PAYLOADS = (*_MEDIA, "image_url", "video_url", "audio_url", "url", "path", "base64", "source")
 _NO_TEXT = "..."  # stands for content that is there, and is no text
 _CALLS = ("tool_calls", "function_call")
+_NO_CALLS = ("", "[]", "{}", "null")  # where they are JSON in a text
 _IDS, _ARGUMENTS, _ANSWERED = "tool_calls/id", "tool_calls/function/arguments", "tool_call_id"
 _TEXT_TYPES = (pa.string(), pa.large_string())
 _TEXTS = pa.list_(pa.string())
@@ -71,27 +72,49 @@ def _of_arrow(counts: Values, columns: Mapping[str, Any], keys: TurnKeys) -> Tur
     """`columns` have a value for each turn. None unless roles and contents are plain texts."""
     if not (_is_text(roles := columns.get(keys.role)) and _is_text(texts := columns.get(keys.content))):
         return None
+    if "type" in columns and columns[keys.role].null_count:
+        return None
     calls = np.zeros(len(columns[keys.role]), bool)
     for column in (each for name, each in columns.items() if name.partition("/")[0] in _CALLS):
         if column.null_count < len(column):
-            size = (
-                pc.list_value_length if is_list(column.type) else pc.binary_length if _is_text(column) else pc.is_valid
-            )
-            calls |= size(column).cast(pa.bool_()).fill_null(False).to_numpy(zero_copy_only=False)
+            calls |= _are_calls(column).fill_null(False).to_numpy(zero_copy_only=False)
     ids, arguments = (each if _is_listed_text(each := columns.get(name)) else None for name in (_IDS, _ARGUMENTS))
     answered = columns.get(_ANSWERED)
     return Turns(counts, roles, texts, calls, ids, arguments, answered if _is_text(answered) else None)
 
 
+def _are_calls(column: Any) -> Any:
+    if is_list(column.type):
+        return pc.greater(column.value_lengths(), 0)
+    return (
+        pc.and_(column.is_valid(), pc.invert(pc.is_in(column, pa.array(_NO_CALLS))))
+        if _is_text(column)
+        else column.is_valid()
+    )
+
+
+def _as_turns(items: list[Any], keys: TurnKeys) -> list[Mapping[str, Any]]:
+    """OpenAI's Responses have items with a type in place of a role."""
+    turns: list[Mapping[str, Any]] = []
+    for turn in (each if isinstance(each, dict) else {} for each in items):
+        kind = str(turn.get("type")) if turn.get(keys.role) is None else ""
+        if kind.endswith(("_call", "_call_output")):
+            turns.append({keys.role: "tool_call" if kind.endswith("_call") else "tool", keys.content: _NO_TEXT})
+        elif kind != "reasoning":
+            turns.append(turn)
+    return turns
+
+
 def _of_values(values: Sequence[Any], keys: TurnKeys) -> Turns:
-    counts = [len(each) if isinstance(each, list) else ABSENT if each is None else 0 for each in values]
-    turns = [each if isinstance(each, dict) else {} for value in values if isinstance(value, list) for each in value]
+    lists = [_as_turns(each, keys) if isinstance(each, list) else [] for each in values]
+    counts = [ABSENT if value is None else len(own) for value, own in zip(values, lists, strict=True)]
+    turns = [each for own in lists for each in own]
     calls = [listed if isinstance(listed := each.get("tool_calls"), list) else [] for each in turns]
     return Turns(
         np.array(counts, np.int64),
         pa.array([_encoded(each.get(keys.role)) for each in turns], pa.string()),
         pa.array([_encoded(_text_of(each, keys)) for each in turns], pa.large_string()),
-        np.array([any(map(each.get, _CALLS)) for each in turns], bool),
+        np.array([any(call and call not in _NO_CALLS for call in map(each.get, _CALLS)) for each in turns], bool),
         pa.array([[_encoded(_at(call, "id")) for call in each] for each in calls], _TEXTS),
         pa.array([[_encoded(_at(_at(call, "function"), "arguments")) for call in each] for each in calls], _TEXTS),
         pa.array([_encoded(each.get(_ANSWERED)) for each in turns], pa.string()),

@@ -26,7 +26,7 @@ _FEATURES = {"person_keypoints_": "keypoints", "stuff_": "stuff", "labels_": "la
 _ID_0 = LabelDamage("its id is 0, which pycocotools takes for no match")
 _NO_AREA = LabelDamage("it lacks `area` or `iscrowd`, without which pycocotools cannot evaluate")
 _NO_SIZES = LabelDamage("its image has no `width` and `height`, which pycocotools needs to make its mask")
-_NO_OUTLINE = LabelDamage("its `segmentation` is empty, unlike others, and pycocotools raises at that")
+_NO_OUTLINE = LabelDamage("its `segmentation` is empty or absent, unlike others, and pycocotools raises at that")
 
 
 def read_file(reading: Reading, stream: Stream) -> None:
@@ -137,8 +137,7 @@ class _Document:
             self._ids.add(identifier)
         if "caption" not in item or item.get("bbox") or item.get("segmentation"):
             self._read_object(at, item, image)
-            if identifier == 0 or "area" not in item or "iscrowd" not in item or "segmentation" in item:
-                self._as_pycocotools_does(at, item, image)
+            self._as_pycocotools_does(at, item, image)
             return
         self._captions += 1
         if not isinstance(item["caption"], str):
@@ -150,13 +149,13 @@ class _Document:
         """It evaluates, and makes masks of outlines, so those who only train on boxes notice none of this."""
         if item.get("id") == 0:
             self._report.add(self._name, _place(at, item, image), _ID_0)
-        if item.get("bbox") and not ("area" in item and "iscrowd" in item):
+        if item.get("bbox") and (item.get("area") is None or item.get("iscrowd") is None):
             self._report.add(self._name, _place(at, item, image), _NO_AREA)
         if item.get("segmentation"):
             self._outlines += 1
             if not (image.sides or self._any_has_sides):  # or else the image has its warning
                 self._report.add(self._name, _place(at, item, image), _NO_SIZES)
-        elif "segmentation" in item and not self._without_outline:
+        elif not self._without_outline:
             self._without_outline.append(_place(at, item, image))
 
     def _read_object(self, at: int, item: dict[str, Any], image: Image) -> None:

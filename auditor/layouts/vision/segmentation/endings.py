@@ -19,7 +19,7 @@ def of_masks(survey: Survey) -> tuple[str, ...]:
     links = [
         each
         for each in partners.links_of(survey)
-        if not each.level and all(is_image(n) and "/" not in n for n in each.endings)
+        if not any(each.folders) and all(is_image(n) and "/" not in n for n in each.endings)
     ]
     both_ways = [way for each in links for way in (each, each.reversed())]
     if named := [each.endings[1] for each in both_ways if _says_mask(each.endings[1]) > _says_mask(each.endings[0])]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from posixpath import commonprefix
 
 from auditor.core import names
@@ -72,15 +72,29 @@ def _absent_masks(images: Sequence[Entry], pairs: Sequence[Pair], complete: set[
             yield by_analogy(image.name, example.image.name, example.mask.name), f"{image.name} needs its mask"
 
 
+def _later_frames(images: Sequence[Entry], with_masks: Set[Entry]) -> set[Entry]:
+    """Those of the clips that have a mask for their first frame alone."""
+    clips = defaultdict[str, list[Entry]](list)
+    for image in sorted(images):
+        clips[names.folder(image.name)].append(image)
+    bare = (own[1:] for own in clips.values() if own[2:] and own[0] in with_masks and with_masks.isdisjoint(own[1:]))
+    return {each for own in bare for each in own}
+
+
 def _report_absent(
     survey: Survey, split: str, images: Sequence[Entry], pairs: Sequence[Pair], complete: set[Words]
 ) -> None:
     """Where most have no mask, as when only first frames do, it was a wrong guess that each needs one."""
-    with_masks = {each.image for each in pairs}
-    if survey.spec.format or 2 * len(with_masks) >= len(images):
-        labelled_images.report_absent(survey, _absent_masks(images, pairs, complete), split)
-    elif not (may_lack_labels(split) or survey.listing.unreadable):
-        first = next(each.name for each in images if each not in with_masks)
+    with_masks = {each.image for each in pairs if each.image}
+    if survey.spec.format:
+        excused = set[Entry]()
+    else:
+        excused = _later_frames(images, with_masks) if 2 * len(with_masks) >= len(images) else set(images) - with_masks
+    if 2 * len(with_masks) >= len(images) or not excused:
+        needing = [each for each in images if each not in excused]
+        labelled_images.report_absent(survey, _absent_masks(needing, pairs, complete), split)
+    if excused and not (may_lack_labels(split) or survey.listing.unreadable):
+        first = min(excused).name
         fact = f"Only {len(with_masks)} of the split's {len(images)} images have a mask, and {first} has none."
         advice = "If each needs one, restore them, and set `format: segmentation` to make this an error."
         survey.report(Code.FILE_MISSING, fact, advice, split=split, file=first, severity=Severity.WARNING)
