@@ -131,7 +131,7 @@ def test_sound_beside_records_of_another_format_is_verified(lab, data):
     paths = clips(data, *(f"wavs/{at}.wav" for at in range(8)))
     for at in range(8):
         np.save(write(data / f"mels/{at}.npy", b""), np.full((2, 3), at))
-    assert levels(lab.check()) == {"decoded": 8, "parsed": 8}
+    assert levels(lab.check()) == {"decoded": 16}
     cut(paths[3], 500)
     assert files(lab.check(), "file_truncated") == ["wavs/3.wav"]
 
