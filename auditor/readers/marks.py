@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from operator import attrgetter
 
 from auditor.core.finding import FINDINGS_PER_FILE
 from auditor.core.marks import Mark, Marked
@@ -39,4 +40,5 @@ class MarkTally:
             self.add(Marked(mark, name, file, start=place, end=place + 1, firsts=firsts, axes=1))
 
     def marks(self) -> tuple[Marked, ...]:
-        return tuple(self._entries.values())
+        """In an order that does not depend on where blocks end."""
+        return tuple(sorted(self._entries.values(), key=attrgetter("start", "mark", "feature", "value")))

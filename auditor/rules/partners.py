@@ -110,11 +110,8 @@ def of_sizes(pairs: Sequence[Pair], measures: Measures) -> Agreement | None:
 
     usual = "have one size" if scale == 1 else f"differ {max(scale, 1 / scale):.3g} times"
     exceptions = {
-        (
-            first,
-            second,
-        ): f"{second} is {_size(other)} and {first} is {_size(one)}, where other pairs {usual}."
-        for (first, second), (one, other) in sized.items()
+        pair: f"{pair[1]} is {_size(other)} and {pair[0]} is {_size(one)}, where other pairs {usual}."
+        for pair, (one, other) in sized.items()
         if not agree(one, other)
     }
     is_telling = scale != 1 or len({one[:2] for one, _ in sized.values()}) >= _VARIED
@@ -168,11 +165,8 @@ def _of_one_length(pairs: Mapping[Pair, tuple[_Length, _Length]]) -> Agreement |
     if not (is_sure and _are_few(agree.count(False), len(agree))):
         return None
     exceptions = {
-        (
-            first,
-            second,
-        ): f"{second} has {_shown(other)}, but {first} has {_shown(one)}. In other pairs, they go together."
-        for ((first, second), (one, other)), agrees in zip(pairs.items(), agree, strict=True)
+        pair: f"{pair[1]} has {_shown(other)}, but {pair[0]} has {_shown(one)}. In other pairs, they go together."
+        for (pair, (one, other)), agrees in zip(pairs.items(), agree, strict=True)
         if not agrees
     }
     return Agreement(exceptions, is_varied)

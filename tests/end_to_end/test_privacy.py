@@ -21,13 +21,23 @@ pytestmark = pytest.mark.slow
 SECRET = "hunter2"
 KINDS = {"kind": {"type": "string", "values": ["a"]}}
 FACTORY = f"def make():\n    raise ValueError('no label in ' + '{SECRET[:3]}' + '{SECRET[3:]}\\nit\\'s \"bad\"')\n"
+
+
+def chat(text, answering):
+    return json.dumps({"messages": [{"role": role, "content": text} for role in ("user", answering)]})
+
+
 LEAKS = {
     "listed": ({"train.jsonl": json.dumps({"kind": f"it's {SECRET}"})}, {"features": KINDS}),
     "mistyped": ({"train.csv": f"age,x\n1,2\n{SECRET},3\n"}, {"features": {"age": "int"}}),
     "long": ({"train.jsonl": json.dumps({"age": f"'\" {SECRET} " * 30})}, {"features": {"age": "int"}}),
     "named": ({"a 'b.jsonl": json.dumps({"kind": f"+{SECRET}"})}, {"features": KINDS}),
     "example": ({"train.tfrecord": framed([example(kind=SECRET.encode())])}, {"features": KINDS}),
-    "member": ({"train.tar": tar([("0.cls", SECRET.encode()), ("0.txt", b"x")])}, {"features": {"cls": "int"}}),
+    "member": ({"train.tar": tar([("0.age", SECRET.encode()), ("0.txt", b"x")])}, {"features": {"age": "int"}}),
+    "role": (
+        {"train.jsonl": "\n".join(chat(str(at), SECRET if at == 9 else "assistant") for at in range(20))},
+        {"fail_on": "conversation_invalid"},
+    ),
     "yolo": (labelled.yolo() | {"labels/train/train_0.txt": f"{SECRET} 1 2"}, {}),
     "voc": (
         labelled.voc() | {"Annotations/train_0.xml": labelled.voc_xml("train_0", SECRET), "labels.txt": "cat\ndog\n"},
