@@ -81,10 +81,10 @@ def find(source: Source, *, expected: bool = False) -> Found | None:
     return Found(_UNREAD, start) if _UNREAD_SIGNATURE.match(head) else None
 
 
-def medium_of(data: bytes) -> Literal["audio", "video"] | None:
+def medium_of(data: bytes, *, expected: bool = False) -> Literal["audio", "video"] | None:
     """Whether a recording, or its first bytes, is "audio" or "video". Other data is unlikely to match."""
     source = Source.of(data)
-    if found := find(source):
+    if found := find(source, expected=expected):
         return "video" if found.container.has_picture(source) else "audio"
     return "audio" if frames.past_tags(source, 0) else None
 

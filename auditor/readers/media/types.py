@@ -48,6 +48,10 @@ class _Recordings(FileType):
     def starts_like(self, head: bytes) -> bool:
         return recordings.medium_of(head) == self.traits.medium
 
+    def fits_its_name(self, head: bytes) -> bool:
+        """An MP3 without a tag shows only in several frames, which need not start at once."""
+        return self.starts_as_one(head) or recordings.medium_of(head, expected=True) == self.traits.medium
+
     def read(self, reading: Reading) -> Iterator[Block]:
         return media_files.read(reading, recording_files.look)
 

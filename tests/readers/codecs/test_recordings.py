@@ -15,6 +15,7 @@ from auditor.layouts.installed import FORMATS
 from auditor.readers.codecs.description import Recording, Undecoded
 from auditor.readers.codecs.recordings import medium_of
 from auditor.storage.locations import tree_at
+from tests.readers.checked.files import checked, damaged
 from tests.readers.codecs import faults
 from tests.readers.codecs.verdicts import is_damaged, outcome
 from tests.readers.reading import observe
@@ -99,6 +100,16 @@ UNUSUAL = {
 def test_unusual_files_are_sound(name):
     data = UNUSUAL[name]()
     assert isinstance(outcome(data, medium_of(data)), Recording)
+
+
+@pytest.mark.parametrize("start", [0, 100], ids=["from its first frame", "from inside a frame"])
+def test_an_mp3_without_a_tag_is_checked_beside_records(tmp_path, start):
+    tagged = sound("mp3", rate=48000, channels=2)
+    with av.open(io.BytesIO(tagged)) as file:
+        bare = b"".join(map(bytes, file.demux()))[start:]
+    seen = checked(tmp_path, {"bare.mp3": bare, "tagged.mp3": tagged})
+    assert (seen.findings, list(seen.checked)) == ((), ["bare.mp3", "tagged.mp3"])
+    assert damaged(checked(tmp_path, {"bare.mp3": bare[:-50]})) == ["bare.mp3"]
 
 
 @pytest.mark.parametrize("extension", ["wav", "flac", "mp3", "opus", "m4a"])
