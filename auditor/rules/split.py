@@ -110,8 +110,7 @@ class SplitJudge:
         of_turns = list(conversations.findings(groups, self._profile, plan.name, records, self._is_waived))
         told = tuple(f"{each.feature}/" for each in of_turns if each.severity is Severity.ERROR)
         yield from of_turns
-        irregular = fields.irregular(evidence, plan, self._profile)
-        yield from (each for each in irregular if not f"{each.feature}/".startswith(told))
+        yield from fields.irregular(evidence, plan, self._profile, told)
         yield from counts.other_promises(evidence, plan, expected, found, self._complete)
         yield from counts.promised_bytes(evidence, plan)
         yield from classes.published_classes(evidence, plan)

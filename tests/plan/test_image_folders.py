@@ -131,3 +131,12 @@ def test_a_splits_only_folder_is_no_class_where_it_just_wraps_the_split(lab, dat
     assert (run.findings, found(run)) == ((), {"train": 2, "test": 2})
     (data / "train/train/dog").rename(data / "train/train/Dog")
     assert lab.check("scan").status == ("failed" if "cat" in test else "passed")
+
+
+@pytest.mark.parametrize(("folder", "is_a_class"), [("images", False), ("cats", True)])
+def test_a_folder_beside_all_the_images_is_no_empty_class(lab, data, folder, is_a_class):
+    shutil.rmtree(data)
+    for at in range(3):
+        write(data / f"{folder}/{at}.png", picture())
+        write(data / f"truth/{at}.seg", f"0 0 {at} 11\n")
+    assert ["hold no records" in each.message for each in lab.check("scan").findings] == [True] * is_a_class

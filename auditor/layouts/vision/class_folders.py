@@ -156,7 +156,8 @@ def labelled(
     survey: Survey, name: str, root: str, entries: Sequence[Entry], classes: Sequence[str], most_bytes: int = MOST_BYTES
 ) -> SplitPlan:
     by_class = by_top_folder(root, entries) if classes else {"": Entries.of(entries)}
-    if empty := [label for label in classes if label not in by_class and not survey.listing.hides(root + label)]:
+    empty = [label for label in classes if label not in by_class and not survey.listing.hides(root + label)]
+    if empty and not all(_OF_IMAGES.fullmatch(top) for top in by_class if top):  # such as images/ beside meta/
         message = f"These class folders hold no records, but take a label all the same: {some(empty)}."
         survey.report(Code.ODDITY, message, split=name, file=root + empty[0])
     if classes and "" in by_class:

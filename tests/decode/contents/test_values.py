@@ -337,3 +337,14 @@ def test_nan_in_arrays_that_are_no_columns(lab, holder):
 def test_a_file_that_is_one_vector_of_zeros(lab):
     put(lab.data, {f"{at}.npy": npy(each * (at != 7)) for at, each in enumerate(vectors(12))})
     assert only(lab.check(), "value_unusual").file == "7.npy"
+
+
+@pytest.mark.parametrize("container", ["jsonl", "csv", "parquet"])
+def test_fields_that_the_same_records_lack_make_one_warning(lab, container):
+    birds = [{"bill": 30.5 + at, "mass": 3000 + at, "wing": 180 + at, "year": 2000 + at} for at in range(60)]
+    birds[7] |= {"bill": None, "mass": None}
+    birds[9] |= {"wing": None}
+    put(lab.data, sharded(birds, container))
+    both, one = lab.check().findings
+    assert (both.feature, both.record, one.feature, one.record) == ("bill", 7, "wing", 9)
+    assert "The same goes for `mass`." in both.message
