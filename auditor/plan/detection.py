@@ -1,6 +1,7 @@
 """Finds each file's type. Content outranks the name, and a damaged shard gets the type of its siblings."""
 
 import io
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
@@ -45,6 +46,17 @@ def first_bytes(survey: Survey, entry: Entry, size: int = TEXT_BYTES) -> bytes:
 
 def first_text(survey: Survey, entry: Entry) -> str:
     return as_text(first_bytes(survey, entry))
+
+
+def some_text(survey: Survey, kind: FileType, entry: Entry) -> str:
+    """What a look at a table shows of its values."""
+    if kind.traits.text:
+        return first_text(survey, entry)
+    with suppress(Damage, Unreadable):
+        if entry.kind == "file":
+            with _opened(survey, entry) as stream:
+                return json.dumps(kind.some_texts(stream))
+    return ""
 
 
 def columns_of(survey: Survey, kind: FileType, entry: Entry) -> frozenset[str] | None:

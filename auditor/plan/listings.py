@@ -28,9 +28,11 @@ _NO_PROMISE = re.compile(
     r"[^/]*\.(txt|lst|list)$",
     re.I,
 )
-_OUTSIDE = re.compile(rf"""["'|,\s](/|\.\./)[^"'|,\n]*\.({"|".join(ENDINGS)})\b""", re.I)
+_OUTSIDE = rf"""(/|\.\./)[^"'|,\n]{{0,500}}\.({"|".join(ENDINGS)})\b"""
+_AS_A_STRING = re.compile(rf'(?<![\\"])"{_OUTSIDE}"', re.I)  # and not inside one, as in a web page
+_IN_A_LINE = re.compile(rf"(^|['|,\s]){_OUTSIDE}", re.I)
 _OWN_MEDIA = re.compile(rf"""(image|video|audio)s?"\s*:[\s\[]*"[^":]*\.({"|".join(ENDINGS)})\"""", re.I)
-_LOOKS = 3
+_LOOKS, _LINES = 3, 100
 _FEW_TABLES = 20
 
 
@@ -77,11 +79,18 @@ def _among_records(survey: Survey, plan: Plan) -> set[Entry]:
         return set()
     tables = [shard.files[0] for split in plan.splits for shard in split.shards if shard.reader == kind.name]
     has_media = any(each and each.traits.medium for each in detection.sorting_of(survey).kinds)
-    may_look = kind.traits.text and not is_remote(plan.root)
-    heads = "".join(f" {detection.first_text(survey, each)}" for each in tables[:_LOOKS] if may_look)
-    names_media = _OUTSIDE.search(heads) or (A_TURN.search(heads) and _OWN_MEDIA.search(heads))
+    looked_at = () if is_remote(plan.root) else tables[:_LOOKS]
+    heads = "\n".join(detection.some_text(survey, kind, each) for each in looked_at)
+    names_media = _leads_outside(heads) or (A_TURN.search(heads) and _OWN_MEDIA.search(heads))
     is_listing = names_media or (has_media and roles.has_conversations(survey, kind, tables))
     return {each for each in tables if _TABLE.search(each.name)} if is_listing else set()
+
+
+def _leads_outside(heads: str) -> bool:
+    """Listings are read a second time, so a corpus that merely mentions paths must not be taken for one."""
+    lines = [each for each in heads.split("\n", _LINES)[:_LINES] if each and not each.startswith(("{", "["))]
+    with_a_path = sum(bool(_IN_A_LINE.search(each)) for each in lines)
+    return bool(_AS_A_STRING.search(heads)) or 2 * with_a_path >= len(lines) > 0
 
 
 def _detected(survey: Survey, plan: Plan, plain: Sequence[Shard]) -> set[Entry]:

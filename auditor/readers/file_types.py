@@ -77,6 +77,10 @@ class FileType:
         """A table's column names, from as few bytes as possible. Raises Damage."""
         return None
 
+    def some_texts(self, stream: Stream) -> list[str]:
+        """A few values of a binary table that embeds no files, from as few bytes as possible. Raises Damage."""
+        return []
+
     def loaded_among(self, entries: list[Entry]) -> list[Entry]:
         """The files that this type's usual loaders would not skip."""
         return entries

@@ -120,7 +120,8 @@ class _Checker:
         if extension == "parquet":
             from auditor.readers.tables import parquet
 
-            return [(Row(f"row {at}", each) for at, each in enumerate(parquet.rows_of(trial, stream)))]
+            rows = parquet.rows_of(trial, stream, vectors=False)
+            return [(Row(f"row {at}", each) for at, each in enumerate(rows))]
         if extension in _OF_PLAIN_TEXT and not dialect.delimiter:
             lines = lines_of(trial, content_of(stream), dialect.encoding)
             if file_lists.is_spaced(sample := first_lines(lines)):

@@ -11,6 +11,7 @@ from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.reading import Reading
 from auditor.readers.records.arrow_schema import describe, is_row_number
 from auditor.readers.records.blocks import Block
+from auditor.readers.records.columns import arrow_leaf
 from auditor.readers.tables.arrow_batches import Batches, Verified, check_is_one_file
 from auditor.readers.tables.row_groups import RowGroups
 from auditor.storage.stream import Stream
@@ -51,15 +52,21 @@ def read(reading: Reading, inspect: Inspect | None = None, select: Select | None
             check_is_one_file(stream, max((each.stop for each in row_groups.spans), default=0), _MAGIC)
 
 
-def rows_of(reading: Reading, stream: Stream) -> Iterator[dict[str, Any]]:
-    """Yields the rows as Python values. Raises Damage."""
+def rows_of(reading: Reading, stream: Stream, *, vectors: bool = True) -> Iterator[dict[str, Any]]:
+    """Yields the rows as Python values, of which `vectors` are the costly ones. Raises Damage."""
     with library_errors("it", also=(OverflowError,)):
         file = _open(reading, stream)
-        wanted = [at for at, field in enumerate(file.schema_arrow) if not is_row_number(field)]
+        fields = (pair for pair in enumerate(file.schema_arrow) if vectors or not _is_a_vector(pair[1].type))
+        wanted = [at for at, field in fields if not is_row_number(field)]
         for batches in RowGroups(stream, file).every(1, with_values=True):
             for _, part in (pair for each in batches for pair in each.slices()):
                 reading.progress(0)
                 yield from part.select(wanted).to_pylist()
+
+
+def _is_a_vector(kind: Any) -> bool:
+    leaf, lists = arrow_leaf(kind)
+    return leaf in ("int", "float") and bool(lists)
 
 
 def _open(reading: Reading, stream: Stream) -> Any:

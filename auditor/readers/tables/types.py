@@ -29,6 +29,21 @@ class Parquet(FileType):
         with library_errors("its footer"):
             return frozenset(pq.read_schema(stream).names)
 
+    def some_texts(self, stream: Stream) -> list[str]:
+        """The least and the greatest of each column in the first row group, which the footer has."""
+        import pyarrow.parquet as pq
+
+        with library_errors("its footer"):
+            footer = pq.read_metadata(stream)
+            texts = list[str]()
+            for at, column in enumerate(footer.schema) if footer.num_row_groups else ():
+                known = footer.row_group(0).column(at).statistics if column.physical_type == "BYTE_ARRAY" else None
+                if column.logical_type.type == "STRING":
+                    texts += (known.min, known.max) if known and known.has_min_max else ()
+                elif column.physical_type == "BYTE_ARRAY" and (not known or known.num_values):
+                    return []
+            return texts
+
     def loaded_among(self, entries: list[Entry]) -> list[Entry]:
         return [each for each in entries if not _SKIPPED.search(each.name)]
 

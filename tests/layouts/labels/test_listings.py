@@ -7,6 +7,10 @@ import shutil
 import pyarrow as pa
 import pytest
 
+from auditor.app.config.targets import bare
+from auditor.layouts.installed import FORMATS
+from auditor.plan import planner
+from auditor.storage.tree import unwatched
 from tests.support.lab import codes, files, levels, only, warnings
 from tests.support.labelled import images, parquet, put
 from tests.support.media import sound, wav
@@ -277,6 +281,41 @@ def test_a_listing_that_leads_outside_is_followed(lab, start, has_own_media):
     assert files(lab.audit(changed=True), "file_missing") == [str(lab.folder / "audio/xa05f.wav")]
     shutil.rmtree(lab.folder / "audio")
     assert files(lab.check("scan"), "file_missing")
+
+
+@pytest.mark.parametrize(
+    ("cell", "is_embedded"),
+    [
+        (lambda path: path, False),
+        (lambda path: {"bytes": None, "path": path}, False),
+        (lambda path: {"bytes": wav(len(path) + int(path[-7:-5])), "path": path}, True),
+    ],
+)
+def test_records_in_parquet_lead_outside_unless_they_embed_their_files(lab, cell, is_embedded):
+    put(lab.folder, {f"audio/{each}.wav": wav(at) for at, each in enumerate(IDS)})
+    cells = [cell(f"{lab.folder}/audio/{each}.wav") for each in IDS]
+    kind = pa.struct({"bytes": pa.binary(), "path": pa.string()}) if isinstance(cells[0], dict) else pa.string()
+    columns = {"audio": pa.array(cells, kind), "vector": [[at, 0.5] for at in range(len(IDS))]}
+    write(lab.data / "train.parquet", parquet(pa.table(columns)))
+    assert lab.check("scan").findings == ()
+    (lost := lab.folder / "audio/a05f.wav").unlink()
+    assert files(lab.check("scan"), "file_missing") == ([] if is_embedded else [str(lost)])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "is_a_listing"),
+    [
+        ("train.csv", "path,label\n" + "/data/a.wav,1\n" * 3, True),
+        ("train.tsv", "label\tpath\n" + "1\t../a.wav\n" * 3, True),
+        ("train.json", json.dumps([{"images": ["/data/a.png"], "n": 1}] * 3, indent=1), True),
+        ("train.jsonl", lines([{"text": 'See /img/a.png, or <img src="/img/a.png">'}] * 3), False),
+        ("train.csv", "text,label\n" + "words,1\n" * 5 + '"see /img/a.png or ""/img/a.png""",1\n', False),
+    ],
+)
+def test_records_that_only_mention_a_path_are_not_read_again_as_a_listing(lab, name, text, is_a_listing):
+    write(lab.data / name, text)
+    plan = planner.plan(bare(str(lab.data)), FORMATS, unwatched)
+    assert bool(plan.label_shards()) == is_a_listing
 
 
 @pytest.mark.parametrize("row", ["{}.wav 1\n", "{} 1\n"])
