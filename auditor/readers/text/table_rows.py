@@ -110,10 +110,10 @@ def _of_json(document: JsonStream) -> Iterator[Iterator[Row]]:
 
 def _shape(sample: Sequence[str], dialect: Dialect, columns: Sequence[str], name: str) -> Shape:
     """Detects the table's shape. With bars as separators, quotation marks default to plain text, as in LJSpeech."""
-    is_even = len({line.count("|") for line in sample if line.strip()} - {0}) == 1
-    if dialect.delimiter is None and sample and (is_even or name.endswith(".txt")):
-        if sum("|" in line for line in sample) >= sum(bool(line.strip()) for line in sample):
-            dialect = Dialect(dialect.encoding, "|", bool(dialect.quoting), dialect.header)
+    bars = [line.count("|") for line in sample if line.strip()]
+    has_bars = 2 * bars.count(0) < len(bars) if name.endswith(".txt") else len(set(bars)) == 1 and bars[0]
+    if dialect.delimiter is None and has_bars:
+        dialect = Dialect(dialect.encoding, "|", bool(dialect.quoting), dialect.header)
     try:
         return shape_of(sample, dialect, columns, name)
     except Damage:  # assume a header: `_of_csv` still checks whether that row is data

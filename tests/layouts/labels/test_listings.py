@@ -229,6 +229,17 @@ PLAIN_LISTS = {
 }
 
 
+@pytest.mark.parametrize("line", ["Recordings of May", "# path and text", "the rest of a text", "-----"])
+@pytest.mark.parametrize("at", [0, 5])
+def test_one_line_without_bars_does_not_hide_a_list(lab, line, at):
+    speech(lab)
+    rows = [f"wavs/{each}.wav|Words, and more" for each in IDS]
+    write(lab.data / "filelist.txt", "\n".join([*rows[:at], line, *rows[at:]]))
+    (lab.data / "wavs/a07f.wav").unlink()
+    taken_for_files = {line} if at else set()  # as a loader takes it
+    assert set(files(lab.check("scan"), "file_missing")) == {"wavs/a07f.wav", *taken_for_files}
+
+
 @pytest.mark.parametrize("name", PLAIN_LISTS)
 def test_a_plain_list_needs_its_files(lab, name):
     speech(lab)
