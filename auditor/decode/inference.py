@@ -44,7 +44,7 @@ def _of_features(blocks: Sequence[Block]) -> Decoding | None:
         nested = (spec for name in names[:MAX_FEATURES] for spec in _inside_lists(name, tables))
         constant = tuple(name for name in names[:MAX_FEATURES] if _is_constant(_first_cells(name, tables)))
         return replace(_decoding("table", specs, names), constant=constant, nested=tuple(islice(nested, MAX_FEATURES)))
-    payloads = [each for block in blocks if isinstance(block, Payloads) for each in block.payloads()[:SAMPLE_RECORDS]]
+    payloads = [each for block in blocks if isinstance(block, Payloads) for each in block.payloads(SAMPLE_RECORDS)]
     if not payloads:
         return None
     messages = [message for message in map(example.parse, payloads) if message and example.is_exact(message)]

@@ -49,13 +49,13 @@ def _workloads(root):
 
 
 def _checks():
-    from auditor.decode.checks import unusual
+    from auditor.decode.checks import shard, unusual
     from auditor.decode.checks.conversations import checks
     from auditor.readers.codecs import jpeg, measuring
     from auditor.rules import joins, marks
 
     yield from ((unusual, "of_column"), (unusual, "of_only_feature"), (checks, "check"), (marks, "groups_of"))
-    yield from ((jpeg, "_content"), (measuring, "with_values"), (joins.masks, "findings"))
+    yield from ((jpeg, "_content"), (measuring, "with_values"), (joins.masks, "findings"), (shard, "widened"))
 
 
 def cost(root):

@@ -4,10 +4,9 @@ from collections import Counter
 
 import numpy as np
 
-from auditor.core.limits import MAX_CLASSES
 from auditor.core.observation import Summary
 from auditor.core.spec import FeatureSpec
-from auditor.readers.arrays.summaries import summary_of_numbers
+from auditor.readers.arrays.summaries import counted, summary_of_numbers
 from auditor.readers.codecs.description import Recording
 from auditor.readers.records.columns import Values
 
@@ -50,14 +49,8 @@ def _of_recordings(values: Values) -> Summary | None:
 
 def _of_numbers(values: Values, spec: FeatureSpec) -> Summary:
     summary = summary_of_numbers(values)
-    if not (summary.count and spec.is_label):
-        return summary
-    least, most = summary.min or 0, summary.max or 0
-    if spec.type == "int" and most - least <= MAX_CLASSES:
-        counts = np.bincount(values - least)
-        summary.classes = {str(label + least): int(counts[label]) for label in np.flatnonzero(counts).tolist()}
-    else:
-        labels, counts = np.unique(values[np.isfinite(values)], return_counts=True)
+    if summary.count and spec.is_label:
+        labels, counts = counted(values[np.isfinite(values)] if summary.not_finite else values)
         summary.classes = dict(zip(map(str, labels), counts.tolist(), strict=True))
     return summary
 

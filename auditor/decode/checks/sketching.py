@@ -9,6 +9,7 @@ import numpy as np
 from auditor.core.field_names import is_identifier_or_timestamp
 from auditor.core.sketch import Categories, Numbers, Sketch
 from auditor.core.spec import FeatureSpec
+from auditor.readers.arrays.summaries import counted
 from auditor.readers.codecs.description import Picture, Recording
 from auditor.readers.records.cells import NO_VALUE, is_blank
 from auditor.readers.records.columns import Column, Values, is_arrow
@@ -61,7 +62,7 @@ class _NumberTally:
 def _counts_of(values: Values) -> Mapping[Any, int]:
     if values.dtype.kind != "i":
         return Counter(values.tolist())
-    distinct, counts = np.unique(values, return_counts=True)
+    distinct, counts = counted(values)
     return dict(zip(distinct[: _MOST_DISTINCT + 1].tolist(), counts.tolist(), strict=False))
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from auditor.core.limits import MAX_CLASSES
 from auditor.core.observation import Summary
 
 
@@ -20,3 +21,12 @@ def summary_of_numbers(values: Any) -> Summary:
         total = float(values.sum()) if fits else np.inf  # pairwise, so float32 is precise enough
         total = total if np.isfinite(total) else float(values.sum(dtype=np.float64))
     return Summary(len(values), total, least.item(), most.item())
+
+
+def counted(values: Any) -> tuple[Any, Any]:
+    """The distinct numbers in rising order, and how often each occurs."""
+    if values.dtype.kind != "i" or not len(values) or int(values.max()) - (least := int(values.min())) > MAX_CLASSES:
+        return np.unique(values, return_counts=True)
+    counts = np.bincount(values.astype(np.int64, copy=False) - least)  # which needs no sorting
+    distinct = np.flatnonzero(counts)
+    return distinct + least, counts[distinct]

@@ -40,8 +40,8 @@ class Payloads:
     def __len__(self) -> int:
         return len(self.starts)
 
-    def payloads(self) -> list[bytes]:
-        spans = zip(map(int, self.starts), map(int, self.lengths), strict=True)
+    def payloads(self, most: int | None = None) -> list[bytes]:
+        spans = zip(map(int, self.starts[:most]), map(int, self.lengths[:most]), strict=True)
         return [self.buffer[start : start + length] for start, length in spans]
 
     def spans(self) -> tuple[bytes, bytes]:

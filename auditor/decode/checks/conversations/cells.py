@@ -37,7 +37,7 @@ def as_table(block: Block, most: int | None = None) -> Table:
     """An Example has lists only, so a field of turns is a list for each of their keys, such as `messages/role`."""
     if isinstance(block, Table):
         return block
-    messages = map(example.parse, block.payloads()[:most])
+    messages = map(example.parse, block.payloads(most))
     features = (example.features_of(each).items() if each else () for each in messages)
     rows = [{name: _plain(stored, is_listed="/" in name) for name, stored in each} for each in features]
     return Table(block.file, block.first, len(rows), _columns_of(rows))

@@ -1,7 +1,7 @@
 """The turns of a block's conversations, as flat columns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -109,15 +109,22 @@ def _of_values(values: Sequence[Any], keys: TurnKeys) -> Turns:
     lists = [_as_turns(each, keys) if isinstance(each, list) else [] for each in values]
     counts = [ABSENT if value is None else len(own) for value, own in zip(values, lists, strict=True)]
     turns = [each for own in lists for each in own]
-    calls = [listed if isinstance(listed := each.get("tool_calls"), list) else [] for each in turns]
-    return Turns(
+    plain = Turns(
         np.array(counts, np.int64),
         pa.array([_encoded(each.get(keys.role)) for each in turns], pa.string()),
         pa.array([_encoded(_text_of(each, keys)) for each in turns], pa.large_string()),
-        np.array([any(call and call not in _NO_CALLS for call in map(each.get, _CALLS)) for each in turns], bool),
-        pa.array([[_encoded(_at(call, "id")) for call in each] for each in calls], _TEXTS),
-        pa.array([[_encoded(_at(_at(call, "function"), "arguments")) for call in each] for each in calls], _TEXTS),
-        pa.array([_encoded(each.get(_ANSWERED)) for each in turns], pa.string()),
+        np.zeros(len(turns), bool),
+    )
+    if set().union(*turns).isdisjoint(_CALLS):
+        return plain
+    calls = [listed if isinstance(listed := each.get("tool_calls"), list) else [] for each in turns]
+    arguments = ([_at(_at(call, "function"), "arguments") for call in each] for each in calls)
+    return replace(
+        plain,
+        calls=np.array([any(call and call not in _NO_CALLS for call in map(each.get, _CALLS)) for each in turns], bool),
+        call_ids=pa.array([[_encoded(_at(call, "id")) for call in each] for each in calls], _TEXTS),
+        arguments=pa.array([list(map(_encoded, each)) for each in arguments], _TEXTS),
+        answered=pa.array([_encoded(each.get(_ANSWERED)) for each in turns], pa.string()),
     )
 
 
