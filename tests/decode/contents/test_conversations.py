@@ -1,9 +1,15 @@
 """Conversations, in each form and container."""
 
 import json
+import random
 
+import pyarrow as pa
 import pytest
 
+from auditor.core.plan import TurnKeys
+from auditor.decode.checks.conversations.turns import turns_of
+from auditor.readers.records.blocks import Table
+from auditor.readers.tables.arrow_batches import flattened
 from tests.decode.contents.containers import CONTAINERS, lines, sharded
 from tests.support.lab import codes, found, only
 from tests.support.labelled import images, put
@@ -239,3 +245,26 @@ def test_conversations_whose_images_are_all_gone_warn(lab):
         ),
     )
     assert [(each.code, each.severity) for each in lab.check().findings] == [("file_missing", "warning")]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_parts_in_arrow_read_as_those_in_python(seed):
+    rng, keys = random.Random(seed), TurnKeys("messages", "role", "content")
+    kinds = [
+        *({"type": "text", "text": text} for text in ("words", " ", "", None, "an <image>")),
+        *({"type": "image", "image": image} for image in (None, "", "a.png")),
+        {"type": "video"},
+        {"type": "image_url", "image_url": {"url": "a.png"}},
+        {"type": "audio", "source": {"data": "AAAA"}},
+    ]
+
+    def content():
+        return None if rng.random() < 0.1 else rng.choices(kinds, k=rng.randrange(4))
+
+    rows = [[turn(rng.choice(["user", "tool"]), content()) for _ in range(rng.randrange(4))] for _ in range(200)]
+    stored = pa.array(rows)[7:]
+    expected = turns_of(Table("a", 0, len(stored), {"messages": rows[7:]}), keys)
+    for columns in ({"messages": stored}, dict(flattened("messages", stored))):
+        quick = turns_of(Table("a", 0, len(stored), columns), keys)
+        assert quick.texts.type != expected.texts.type, "both came the slow way"
+        assert quick.texts.to_pylist() == expected.texts.to_pylist()

@@ -69,10 +69,10 @@ def _is_listed_text(column: Any) -> bool:
 
 
 def _of_arrow(counts: Values, columns: Mapping[str, Any], keys: TurnKeys) -> Turns | None:
-    """`columns` have a value for each turn. None unless roles and contents are plain texts."""
-    if not (_is_text(roles := columns.get(keys.role)) and _is_text(texts := columns.get(keys.content))):
+    """`columns` have a value for each turn. None unless roles are texts, and contents are texts or plain parts."""
+    if not _is_text(roles := columns.get(keys.role)) or ("type" in columns and columns[keys.role].null_count):
         return None
-    if "type" in columns and columns[keys.role].null_count:
+    if not _is_text(texts := columns.get(keys.content)) and (texts := _joined_parts(columns, keys)) is None:
         return None
     calls = np.zeros(len(columns[keys.role]), bool)
     for column in (each for name, each in columns.items() if name.partition("/")[0] in _CALLS):
@@ -81,6 +81,25 @@ def _of_arrow(counts: Values, columns: Mapping[str, Any], keys: TurnKeys) -> Tur
     ids, arguments = (each if _is_listed_text(each := columns.get(name)) else None for name in (_IDS, _ARGUMENTS))
     answered = columns.get(_ANSWERED)
     return Turns(counts, roles, texts, calls, ids, arguments, answered if _is_text(answered) else None)
+
+
+def _joined_parts(columns: Mapping[str, Any], keys: TurnKeys) -> Any:
+    """What `_text_of` gives, where each part has a `type`, and any text is under `text`."""
+    start = f"{keys.content}/"
+    parts = {name[len(start) :]: each for name, each in columns.items() if name.startswith(start)}
+    if not (_is_listed_text(parts.get("type")) and _is_listed_text(parts.get("text"))):
+        return None
+    kinds, texts = (parts[each].flatten().cast(pa.string()) for each in ("type", "text"))
+    if kinds.null_count or "content" in parts or "value" in parts:
+        return None
+    is_tag = pc.is_in(kinds, pa.array(_MEDIA))
+    for payloads in (each.flatten() for name, each in parts.items() if name.partition("/")[0] in _PAYLOADS):
+        is_filled = pc.not_equal(payloads, "").fill_null(False) if _is_text(payloads) else payloads.is_valid()
+        is_tag = pc.and_not(is_tag, is_filled)
+    others = pc.if_else(is_tag, pc.binary_join_element_wise("<", kinds, ">", ""), _NO_TEXT)
+    texts = pc.if_else(pc.equal(kinds, "text"), texts.fill_null(""), others)
+    starts = pa.array(np.append(0, np.cumsum(_lengths(parts["type"]).clip(0))), pa.int32())
+    return pc.binary_join(pa.ListArray.from_arrays(starts, texts, mask=parts["type"].is_null()), "")
 
 
 def _are_calls(column: Any) -> Any:
@@ -141,11 +160,10 @@ def _text_of(turn: Mapping[str, Any], keys: TurnKeys) -> str | None:
     content = turn.get(keys.content)
     if content is None or isinstance(content, str):
         return content
-    if ROLES.get(str(turn.get(keys.role)).lower()) in (TOOL, CALL):  # templates take any value of them
-        return _NO_TEXT
     if isinstance(content, list) and all(isinstance(each, dict | str) for each in content):
         return "".join(map(_text_of_part, content))
-    return None
+    is_of_a_tool = ROLES.get(str(turn.get(keys.role)).lower()) in (TOOL, CALL)  # templates take any value of those
+    return _NO_TEXT if is_of_a_tool else None
 
 
 def _text_of_part(part: Mapping[str, Any] | str) -> str:
