@@ -3,7 +3,7 @@
 import re
 
 _USUAL = ("training", "train", "testing", "test", "validation", "valid", "val", "evaluation", "eval", "dev", "t10k")
-_OF_CORPORA = ("devel", "devtest", r"(?<=\.)test[ab]", r"(?:newstest|newsdev|tst)\d{4}")
+_OF_CORPORA = ("vali", "devel", "devtest", r"(?<=\.)test[ab]", r"(?:newstest|newsdev|tst)\d{4}")
 _WORDS = (*_USUAL, *_OF_CORPORA)
 SPLIT_WORD = re.compile(rf"(?<![^\W\d_])({'|'.join(_WORDS)})(?=(?:set)?(?![^\W\d_]))", re.I)
 

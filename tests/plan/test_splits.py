@@ -43,8 +43,8 @@ FOLDERS = {
     ),
     "parallel text": (dict.fromkeys(("train.de", "train.en", "dict.de.txt"), TEXT), {"train": ("text", 2)}),
     "test sets of corpora": (
-        dict.fromkeys(("eng.train", "eng.testa", "newstest2014.de", "tst2013.vi", "devtest/a.txt"), TEXT),
-        dict.fromkeys(("train", "testa", "newstest2014", "tst2013", "devtest"), ("text", 1)),
+        dict.fromkeys(("eng.train", "eng.testa", "newstest2014.de", "tst2013.vi", "devtest/a.txt", "vali.txt"), TEXT),
+        dict.fromkeys(("train", "testa", "newstest2014", "tst2013", "devtest", "vali"), ("text", 1)),
     ),
     "one text in several forms": (dict.fromkeys(("a_TRAIN.arff", "a_TRAIN.txt"), TEXT), {"train": ("text", 1)}),
     "CoNLL named as a table": ({"train.tsv": "The\tO\nflu\tB\n\n" * 9}, {"train": ("text", 1)}),
