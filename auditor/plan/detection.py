@@ -55,7 +55,7 @@ def some_text(survey: Survey, kind: FileType, entry: Entry) -> str:
     with suppress(Damage, Unreadable):
         if entry.kind == "file":
             with _opened(survey, entry) as stream:
-                return json.dumps(kind.some_texts(stream))
+                return json.dumps(kind.some_paths(stream))
     return ""
 
 

@@ -77,8 +77,8 @@ class FileType:
         """A table's column names, from as few bytes as possible. Raises Damage."""
         return None
 
-    def some_texts(self, stream: Stream) -> list[str]:
-        """A few values of a binary table that embeds no files, from as few bytes as possible. Raises Damage."""
+    def some_paths(self, stream: Stream) -> list[str]:
+        """A few values that start as paths do, of a binary table without a column of bytes. Raises Damage."""
         return []
 
     def loaded_among(self, entries: list[Entry]) -> list[Entry]:

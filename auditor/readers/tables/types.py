@@ -10,6 +10,8 @@ from auditor.readers.file_types import FileType, Holds
 from auditor.storage.stream import Stream
 
 _SKIPPED = re.compile(r"(^|/)_[^/=]*(/|$)")  # unless it is a partition
+_LEAST_PATH = re.compile(rb"\x18[\x80-\xff]?[\x01-\x7f]([./][^\0-\x1f]+)")  # Thrift's field, length and text
+_FOOTER_SEARCHED = 1 << 16
 
 
 class Parquet(FileType):
@@ -29,20 +31,20 @@ class Parquet(FileType):
         with library_errors("its footer"):
             return frozenset(pq.read_schema(stream).names)
 
-    def some_texts(self, stream: Stream) -> list[str]:
-        """The least and the greatest of each column in the first row group, which the footer has."""
+    def some_paths(self, stream: Stream) -> list[str]:
+        """Those among the footer's statistics. They are searched for, since pyarrow aborts at damaged ones."""
+        stream.seek(max(0, stream.size - 8))
+        length = min(int.from_bytes(stream.read(4), "little"), stream.size - 8)
+        stream.seek(stream.size - 8 - length)
+        if not (paths := _LEAST_PATH.findall(stream.read(max(0, min(length, _FOOTER_SEARCHED))))):
+            return []
         import pyarrow.parquet as pq
 
         with library_errors("its footer"):
-            footer = pq.read_metadata(stream)
-            texts = list[str]()
-            for at, column in enumerate(footer.schema) if footer.num_row_groups else ():
-                known = footer.row_group(0).column(at).statistics if column.physical_type == "BYTE_ARRAY" else None
-                if column.logical_type.type == "STRING":
-                    texts += (known.min, known.max) if known and known.has_min_max else ()
-                elif column.physical_type == "BYTE_ARRAY" and (not known or known.num_values):
-                    return []
-            return texts
+            columns = pq.read_metadata(stream).schema
+            if any(each.physical_type == "BYTE_ARRAY" and each.logical_type.type == "NONE" for each in columns):
+                return []
+        return [each.decode(errors="replace") for each in paths]
 
     def loaded_among(self, entries: list[Entry]) -> list[Entry]:
         return [each for each in entries if not _SKIPPED.search(each.name)]

@@ -298,15 +298,14 @@ def test_a_listing_that_leads_outside_is_followed(lab, start, has_own_media):
     ("cell", "is_embedded"),
     [
         (lambda path: path, False),
-        (lambda path: {"bytes": None, "path": path}, False),
+        (lambda path: {"path": path}, False),
         (lambda path: {"bytes": wav(len(path) + int(path[-7:-5])), "path": path}, True),
     ],
 )
 def test_records_in_parquet_lead_outside_unless_they_embed_their_files(lab, cell, is_embedded):
     put(lab.folder, {f"audio/{each}.wav": wav(at) for at, each in enumerate(IDS)})
     cells = [cell(f"{lab.folder}/audio/{each}.wav") for each in IDS]
-    kind = pa.struct({"bytes": pa.binary(), "path": pa.string()}) if isinstance(cells[0], dict) else pa.string()
-    columns = {"audio": pa.array(cells, kind), "vector": [[at, 0.5] for at in range(len(IDS))]}
+    columns = {"audio": cells, "vector": [[at, 0.5] for at in range(len(IDS))]}
     write(lab.data / "train.parquet", parquet(pa.table(columns)))
     assert lab.check("scan").findings == ()
     (lost := lab.folder / "audio/a05f.wav").unlink()
