@@ -268,3 +268,33 @@ def test_parts_in_arrow_read_as_those_in_python(seed):
         quick = turns_of(Table("a", 0, len(stored), columns), keys)
         assert quick.texts.type != expected.texts.type, "both came the slow way"
         assert quick.texts.to_pylist() == expected.texts.to_pylist()
+
+
+_WORDS, _TURN = pa.list_(pa.string()), pa.struct({"role": pa.string(), "content": pa.string()})
+ODD_COLUMNS = {
+    "a map of structs": (pa.map_(pa.string(), pa.struct({"h": _WORDS})), [("a", {"h": ["b"]})]),
+    "a map of texts": (pa.map_(pa.string(), pa.string()), [("role", "user")]),
+    "a list of maps": (pa.list_(pa.map_(pa.string(), pa.string())), [[("role", "user"), ("content", "a")]]),
+    "two turns exactly": (pa.list_(_TURN, 2), [ASKS, ANSWERS]),
+    "a large list": (pa.large_list(_TURN), [ASKS, ANSWERS]),
+    "a view": (pa.list_view(_TURN), [ASKS, ANSWERS]),
+    "lists of lists": (pa.list_(pa.list_(_TURN)), [[ASKS, ANSWERS]]),
+    "a struct of lists": (pa.struct({"role": _WORDS, "content": _WORDS}), {"role": ["user"], "content": ["a"]}),
+    "roles as numbers": (pa.list_(pa.struct({"role": pa.int8(), "content": _WORDS})), [{"role": 1, "content": ["a"]}]),
+    "a time": (pa.timestamp("ns"), 1),
+    "a decimal": (pa.decimal128(4, 1), 1),
+    "a category": (pa.dictionary(pa.int8(), pa.string()), "a"),
+    "nothing": (pa.null(), None),
+}
+
+
+@pytest.mark.parametrize("kind", ODD_COLUMNS)
+def test_no_type_of_column_stops_the_checks(lab, kind):
+    names = ("messages", "chosen", "rejected", "images", "prompt", "other")
+    column = pa.array([ODD_COLUMNS[kind][1]] * 20, ODD_COLUMNS[kind][0])
+    in_turns = {name: column.take([0] * 40) for name in (*names, "tool_calls", "tool_call_id")}
+    turns = pa.table({"role": ["user", "assistant"] * 20, "content": ["a"] * 40} | in_turns).to_struct_array().chunk(0)
+    table = pa.table({"conversation": pa.ListArray.from_arrays(range(0, 41, 2), turns)} | dict.fromkeys(names, column))
+    with pa.ipc.new_file(lab.data / "train.arrow", table.schema) as file:
+        file.write_table(table)
+    assert (found(run := lab.check()), run.status) == ({"train": 20}, "passed"), run.findings

@@ -1,6 +1,7 @@
 """A field's values as Python's lists and mappings, however a container stores them."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -15,6 +16,7 @@ from auditor.readers.records.columns import is_arrow
 
 Rows = Sequence[int] | slice
 _EVERY = slice(None)
+_TIMES = re.compile(r"(\w*list<\w+: )*(timestamp|time|date|duration)\d*\[.*")
 
 
 def _columns_of(rows: Sequence[Mapping[str, Any]]) -> dict[str, Sparse]:
@@ -58,6 +60,11 @@ def with_json_parsed(table: Table, names: Iterable[str], rows: slice = _EVERY) -
     return replace(table, columns=columns)
 
 
+def has_lists(column: Any) -> bool:
+    """Of Arrow's column. Its maps are lists by their class, but lack their functions."""
+    return str(column.type).startswith(("list<", "large_list<", "fixed_size_list<"))
+
+
 def cells_of(column: Any, rows: Rows = _EVERY) -> list[Any]:
     if is_arrow(column):
         return list((column[rows] if isinstance(rows, slice) else column.take(rows)).to_pylist())
@@ -71,7 +78,12 @@ def cells_of(column: Any, rows: Rows = _EVERY) -> list[Any]:
 def parts_of(table: Table, field: str) -> dict[str, Any]:
     """The columns that a field is stored in, by what their names add to its own."""
     own = (name for name in table.columns if name == field or name.startswith(f"{field}/"))
-    return {name[len(field) + 1 :]: table.columns[name] for name in own}
+    return {name[len(field) + 1 :]: column for name in own if not _is_of_times(column := table.columns[name])}
+
+
+def _is_of_times(column: Any) -> bool:
+    """Python cannot hold all of those, and no check needs them."""
+    return is_arrow(column) and bool(_TIMES.fullmatch(str(column.type)))
 
 
 def values_of(parts: Mapping[str, Any], rows: Rows = _EVERY) -> list[Any]:

@@ -25,7 +25,7 @@ from auditor.core.speakers import (
 )
 from auditor.core.text import brief
 from auditor.decode.checks.conversations import preferences
-from auditor.decode.checks.conversations.cells import as_table, cells_of, with_json_parsed
+from auditor.decode.checks.conversations.cells import as_table, cells_of, has_lists, with_json_parsed
 from auditor.decode.checks.conversations.forms import last_part
 from auditor.decode.checks.conversations.turns import ABSENT, Turns, turns_of
 from auditor.decode.checks.marking import Marker
@@ -68,7 +68,7 @@ def _media_counts(table: Table, names: Sequence[str]) -> Values:
 def _items(column: Any) -> Values:
     if not is_arrow(column):
         return np.array([len(each) if isinstance(each, list) else int(bool(each)) for each in cells_of(column)])
-    if "list" in str(column.type):
+    if has_lists(column):
         return np.asarray(pc.list_value_length(column).fill_null(0).to_numpy())
     is_text = column.type in (pa.string(), pa.large_string())
     return (is_valid(column) & ~are_blank(column) if is_text else is_valid(column)).astype(np.int64)

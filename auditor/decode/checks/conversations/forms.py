@@ -12,7 +12,14 @@ import numpy as np
 from auditor.core.limits import MAX_FEATURES
 from auditor.core.plan import Conversations, TurnKeys
 from auditor.core.speakers import A_TURN, CONTENT_KEYS, FIELDS_OF_TURNS, ROLE_KEYS, ROLES, WHOLE_CONVERSATIONS
-from auditor.decode.checks.conversations.cells import as_table, cells_of, parts_of, values_of, with_json_parsed
+from auditor.decode.checks.conversations.cells import (
+    as_table,
+    cells_of,
+    has_lists,
+    parts_of,
+    values_of,
+    with_json_parsed,
+)
 from auditor.readers.records.blocks import Block, Sparse, Table
 from auditor.readers.records.columns import arrow_leaf, is_arrow
 
@@ -106,7 +113,7 @@ def _filled(column: Any) -> list[int]:
         return list(islice((row for row, cell in column.cells.items() if cell not in (None, [])), _FIRST.stop))
     if not is_arrow(column):
         return list(range(min(len(column), 1)))
-    is_filled = column.value_lengths().fill_null(0) if hasattr(column, "value_lengths") else column.is_valid()
+    is_filled = column.value_lengths().fill_null(0) if has_lists(column) else column.is_valid()
     return list(np.flatnonzero(is_filled.to_numpy(zero_copy_only=False))[: _FIRST.stop].tolist())
 
 

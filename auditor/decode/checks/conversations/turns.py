@@ -10,8 +10,7 @@ import pyarrow.compute as pc
 
 from auditor.core.plan import TurnKeys
 from auditor.core.speakers import CALL, ROLES, TOOL
-from auditor.decode.checks.conversations.cells import parts_of, values_of
-from auditor.readers.records.arrow_schema import is_list
+from auditor.decode.checks.conversations.cells import has_lists, parts_of, values_of
 from auditor.readers.records.blocks import Table
 from auditor.readers.records.columns import Values, is_arrow
 from auditor.readers.tables.arrow_batches import flattened
@@ -48,7 +47,7 @@ def turns_of(table: Table, keys: TurnKeys) -> Turns:
     if is_arrow(whole) and pa.types.is_list(whole.type):
         columns = {name[1:]: each for name, each in flattened("", whole.flatten())}
         return _of_arrow(_lengths(whole), columns, keys) or _of_values(whole.to_pylist(), keys)
-    if keys.role in parts and all(is_arrow(each) and is_list(each.type) for each in parts.values()):
+    if keys.role in parts and all(is_arrow(each) and has_lists(each) for each in parts.values()):
         counts, columns = _lengths(parts[keys.role]), {name: each.flatten() for name, each in parts.items()}
         if {len(each) for each in columns.values()} == {len(columns[keys.role])}:
             return _of_arrow(counts, columns, keys) or _of_values(values_of(parts), keys)
@@ -65,7 +64,7 @@ def _is_text(column: Any) -> bool:
 
 
 def _is_listed_text(column: Any) -> bool:
-    return column is not None and is_list(column.type) and column.type.value_type in _TEXT_TYPES
+    return column is not None and has_lists(column) and column.type.value_type in _TEXT_TYPES
 
 
 def _of_arrow(counts: Values, columns: Mapping[str, Any], keys: TurnKeys) -> Turns | None:
@@ -103,7 +102,7 @@ def _joined_parts(columns: Mapping[str, Any], keys: TurnKeys) -> Any:
 
 
 def _are_calls(column: Any) -> Any:
-    if is_list(column.type):
+    if has_lists(column):
         return pc.greater(column.value_lengths(), 0)
     return (
         pc.and_(column.is_valid(), pc.invert(pc.is_in(column, pa.array(_NO_CALLS))))
