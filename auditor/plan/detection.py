@@ -49,7 +49,7 @@ def first_text(survey: Survey, entry: Entry) -> str:
 
 
 def some_text(survey: Survey, kind: FileType, entry: Entry) -> str:
-    """What a look at a table shows of its values."""
+    """The start of a table in text, or a binary one's paths as JSON, so that both can be searched alike."""
     if kind.traits.text:
         return first_text(survey, entry)
     with suppress(Damage, Unreadable):

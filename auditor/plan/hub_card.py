@@ -60,9 +60,9 @@ def _data_files(
         yield str(item["split"]), tuple(folder + pattern for pattern in _as_list(item["path"]))
 
 
-def _columns(survey: Survey, info: dict[str, Any], *, is_plain: bool) -> tuple[str, ...]:
-    """Beside a loading script, they are those that it yields."""
-    if not is_plain and any("/" not in name for name in survey.ending_in(".py")):
+def _columns(survey: Survey, info: dict[str, Any], *, has_configs: bool) -> tuple[str, ...]:
+    """The columns that the files must have. None beside a loading script, since a card lists those that it yields."""
+    if not has_configs and any("/" not in name for name in survey.ending_in(".py")):
         return ()
     return tuple(
         str(each["name"]) for each in _as_list(info.get("features")) if isinstance(each, dict) and "name" in each
@@ -77,7 +77,7 @@ def _card_splits(survey: Survey, card: dict[str, Any]) -> dict[str, SplitSpec]:
     for config in every:
         prefix = "" if len(every) == 1 or config == "default" or every[config].get("default") else f"{config}/"
         sizes = {str(each["name"]): each.get("num_examples") for each in infos.get(config, {}).get("splits") or ()}
-        columns = _columns(survey, infos.get(config, {}), is_plain=bool(configs))
+        columns = _columns(survey, infos.get(config, {}), has_configs=bool(configs))
         survey.card_columns = columns if len(every) == 1 else ()
         files = dict(_data_files(survey, configs.get(config, {}), sizes))
         for name in files | sizes if files else sizes:

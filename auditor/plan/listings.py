@@ -29,9 +29,9 @@ _NO_PROMISE = re.compile(
     re.I,
 )
 _OUTSIDE = rf"""(/|\.\./)[^"'|,\n]{{0,500}}\.({"|".join(ENDINGS)})\b"""
-_AS_A_STRING = re.compile(rf'(?<![\\"])"{_OUTSIDE}"', re.I)  # and not inside one, as in a web page
-_IN_A_LINE = re.compile(rf"(^|['|,\s]){_OUTSIDE}", re.I)
-_OWN_MEDIA = re.compile(rf"""(image|video|audio)s?"\s*:[\s\[]*"[^":]*\.({"|".join(ENDINGS)})\"""", re.I)
+_OUTSIDE_AS_A_STRING = re.compile(rf'(?<![\\"])"{_OUTSIDE}"', re.I)  # and not inside one, as in a web page
+_OUTSIDE_IN_A_LINE = re.compile(rf"(^|['|,\s]){_OUTSIDE}", re.I)
+_MEDIA_FIELD = re.compile(rf"""(image|video|audio)s?"\s*:[\s\[]*"[^":]*\.({"|".join(ENDINGS)})\"""", re.I)
 _LOOKS, _LINES = 3, 100
 _FEW_TABLES = 20
 
@@ -81,7 +81,7 @@ def _among_records(survey: Survey, plan: Plan) -> set[Entry]:
     has_media = any(each and each.traits.medium for each in detection.sorting_of(survey).kinds)
     looked_at = () if is_remote(plan.root) else tables[:_LOOKS]
     heads = "\n".join(detection.some_text(survey, kind, each) for each in looked_at)
-    names_media = _leads_outside(heads) or (A_TURN.search(heads) and _OWN_MEDIA.search(heads))
+    names_media = _leads_outside(heads) or (A_TURN.search(heads) and _MEDIA_FIELD.search(heads))
     is_listing = names_media or (has_media and roles.has_conversations(survey, kind, tables))
     return {each for each in tables if _TABLE.search(each.name)} if is_listing else set()
 
@@ -89,8 +89,8 @@ def _among_records(survey: Survey, plan: Plan) -> set[Entry]:
 def _leads_outside(heads: str) -> bool:
     """Listings are read a second time, so a corpus that merely mentions paths must not be taken for one."""
     lines = [each for each in heads.split("\n", _LINES)[:_LINES] if each and not each.startswith(("{", "["))]
-    with_a_path = sum(bool(_IN_A_LINE.search(each)) for each in lines)
-    return bool(_AS_A_STRING.search(heads)) or 2 * with_a_path >= len(lines) > 0
+    with_a_path = sum(bool(_OUTSIDE_IN_A_LINE.search(each)) for each in lines)
+    return bool(_OUTSIDE_AS_A_STRING.search(heads)) or 2 * with_a_path >= len(lines) > 0
 
 
 def _detected(survey: Survey, plan: Plan, plain: Sequence[Shard]) -> set[Entry]:

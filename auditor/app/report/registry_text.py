@@ -50,7 +50,7 @@ def _feature(spec: FeatureSpec) -> str:
         parts.append("optional: true")
     if spec.allow_nan:
         parts.append("allow_nan: true")
-    comment = "  # some are NaN or infinite: is that meant?" * spec.allow_nan
+    comment = "  # some are NaN or infinite: is that meant?" if spec.allow_nan else ""
     return f"{_scalar(spec.name)}: {{{', '.join(parts)}}}{comment}"
 
 

@@ -33,8 +33,5 @@ class Marker:
             runs = 1 + int(np.count_nonzero(np.diff(own) > 1))
             start, end = self.start + int(own[0]), self.start + int(own[-1]) + 1
             firsts = [each for each in numbers if each is not None]
-            self.tally.add(
-                Marked(
-                    mark, feature, self.files.get(feature, first.file), len(own), runs, start, end, firsts, value, axes
-                )
-            )
+            file = self.files.get(feature, first.file)
+            self.tally.add(Marked(mark, feature, file, len(own), runs, start, end, firsts, value, axes))

@@ -125,18 +125,20 @@ def _of_vectors(marker: Marker, column: Column, spec: FeatureSpec, summary: Summ
     else:
         rows = np.flatnonzero(lengths >= SHORTEST_VECTOR)
         starts = (np.cumsum(lengths) - lengths)[rows]
+    if not len(rows):
+        return
+    is_suspect = _may_be_constant(values, starts, lengths[rows])
+    rows, starts = rows[is_suspect], starts[is_suspect]
     if len(rows):
-        _of_suspects(marker, values, spec, np.stack([rows, starts, lengths[rows]]))
-
-
-def _of_suspects(marker: Marker, values: Values, spec: FeatureSpec, suspects: Values) -> None:
-    """`suspects` has their rows, their starts and their lengths."""
-    probes = values[suspects[1] + ((suspects[2] - 1) * np.arange(_PROBES + 1)[:, None] // _PROBES)]
-    rows, starts, lengths = suspects[:, (probes[1:] != probes[:-1]).sum(axis=0) <= _FEW_CHANGES]
-    if len(rows):
-        changes, axes = _changes(values, starts, lengths), len(spec.value_shape)
+        changes = _changes(values, starts, lengths[rows])
         marker.mark(Mark.CONSTANT, spec.name, rows[(changes == 0) & np.isfinite(values[starts])], axes=axes)
         marker.mark(Mark.NEARLY_CONSTANT, spec.name, rows[(changes > 0) & (changes <= _FEW_CHANGES)], axes=axes)
+
+
+def _may_be_constant(values: Values, starts: Values, lengths: Values) -> Values:
+    """Of each vector, by a few evenly spread values."""
+    probes = values[starts + (lengths - 1) * np.arange(_PROBES + 1)[:, None] // _PROBES]
+    return np.asarray((probes[1:] != probes[:-1]).sum(axis=0) <= _FEW_CHANGES)
 
 
 def _changes(values: Values, starts: Values, lengths: Values) -> Values:

@@ -78,7 +78,7 @@ def _archive(survey: Survey, split: str, members: list[Found]) -> Shard:
     return Shard((first.entry,), arrays=tuple(planned))
 
 
-def _form(survey: Survey, entry: Entry) -> tuple[object, ...] | None:
+def _type_and_axes(survey: Survey, entry: Entry) -> tuple[object, ...] | None:
     from auditor.readers.arrays.npy_header import header_of
 
     with suppress(Damage):
@@ -89,20 +89,17 @@ def _form(survey: Survey, entry: Entry) -> tuple[object, ...] | None:
 
 def _by_kind(survey: Survey, split: str, found: list[Found]) -> Iterable[tuple[str, list[Found]]]:
     """Folders of unlike arrays, such as mels and embeddings, are splits of their own, as unrelated tables are."""
-    folders, start = (
-        defaultdict(list),
-        len(os.path.commonprefix([each.entry.name for each in found]).rpartition("/")[0]),
-    )
-    for array in found:
-        folders[array.entry.name[start:].lstrip("/").partition("/")[0]].append(array)
-    are_series = len(set(map(names.family, folders))) > 1 and all(len(own) > 1 for own in folders.values())
-    if (
-        split in survey.declared
-        or not are_series
-        or any(each.member or array_files.has_known_role(each) for each in found)
-    ):
+    if split in survey.declared or any(each.member or array_files.has_known_role(each) for each in found):
         return [(split, found)]
-    if len({_form(survey, max(own, key=lambda each: each.entry.size).entry) for own in folders.values()} - {None}) < 2:
+    common = os.path.commonprefix([each.entry.name for each in found]).rpartition("/")[0]
+    folders = defaultdict(list)
+    for array in found:
+        folders[array.entry.name.removeprefix(common).lstrip("/").partition("/")[0]].append(array)
+    are_series = len(set(map(names.family, folders))) > 1 and all(len(own) > 1 for own in folders.values())
+    if not are_series:
+        return [(split, found)]
+    largest = (max(own, key=lambda each: each.entry.size).entry for own in folders.values())
+    if len({_type_and_axes(survey, each) for each in largest} - {None}) < 2:
         return [(split, found)]
     return ((f"{split}/{name}" if own[0].split and split not in name else name, own) for name, own in folders.items())
 

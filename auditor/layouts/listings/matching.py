@@ -86,7 +86,7 @@ class Matcher:
         outside = [self._outside.located(path, table, each) for path, each in zip(paths, inside, strict=True)]
         match = Match(field, [there or here for there, here in zip(outside, inside, strict=True)], None, any(outside))
         is_sure = match.share or field.is_a_loaders(table)  # other paths may only say where a record came from
-        if is_sure if match.is_outside else self.media:
+        if (match.is_outside and is_sure) or (not match.is_outside and self.media):
             return match
         return match._replace(doubt=f"names {plural(len(paths), 'file')}, and none of them is here")
 
@@ -114,8 +114,8 @@ class Matcher:
     def _if_it_is_of_our_files(self, table: str, match: Match) -> Match | None:
         """Judges a field whose files are mostly absent. They may be mere sources: URLs, or the videos behind frames."""
         first = match.field.texts[0]
-        is_bare = match.doubt and "://" not in first and not _OF_THE_PAST.search(match.field.name)  # with no media
-        if match.share or is_bare or self._names_a_lost_folder(match):
+        has_no_file_here = match.doubt and "://" not in first and not _OF_THE_PAST.search(match.field.name)
+        if match.share or has_no_file_here or self._names_a_lost_folder(match):
             return match
         if "://" in first or first.rpartition(".")[2] not in self._endings:
             return None

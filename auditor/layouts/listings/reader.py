@@ -56,7 +56,8 @@ class _Checker:
         self._described: dict[str, str] = {}  # the folders in which each file should have a row, and where
         self._trees: dict[str, str] = {}  # the same, with all that lies below them
         self._is_whole = True
-        self._matched, self._unmatched = Counter[str](), list[str]()  # the first by their names' forms
+        self._matched = Counter[str]()  # the tables that name files here, by the family of their names
+        self._unmatched: list[str] = []  # the plain lists that name none
 
     def in_order(self, entries: Sequence[Entry]) -> list[Entry]:
         return sorted(entries, key=lambda each: not self._matcher.has_folder_for(each.name))
@@ -74,7 +75,8 @@ class _Checker:
         if not matches or name in self._reading.files.void:
             self._reading.unparsed.append(name)
             self._warn_of_lost_training_files(name)
-            self._unmatched += [name] * (names.extension(name) in _OF_PLAIN_TEXT and entry.size > 0)
+            if entry.size and names.extension(name) in _OF_PLAIN_TEXT:
+                self._unmatched.append(name)
             return is_promised
         self._matched[names.family(name)] += 1
         for match in matches:

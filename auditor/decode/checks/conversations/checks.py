@@ -49,17 +49,22 @@ def check(marker: Marker, found: Conversations) -> Iterator[tuple[str, Summary]]
         field.check()
         yield from field.profile()
     if found.media:
-        tags = "|".join(sorted({"image", *(last_part(each)[:5] for each in found.media)}))  # <video> may be HTML
+        tags = "|".join(sorted({"image", *map(_medium, found.media)}))  # a <video> without listed videos may be HTML
         fields[0].check_tags(f"<({tags})>", _media_counts(table, found.media))
     for chosen in found.chosen:
         marker.mark(Mark.NO_PREFERENCE, chosen, preferences.equal_rows(table, chosen))
+
+
+def _medium(field: str) -> str:
+    """Such as `image` for `image_paths`. The three media have names of one length."""
+    return last_part(field)[: len("image")]
 
 
 def _media_counts(table: Table, names: Sequence[str]) -> Values:
     """`image` and `image_path` mean the same images."""
     by_medium = dict[str, Values]()
     for name in (each for each in names if each in table.columns):
-        counts, medium = _items(table.columns[name]), last_part(name)[:5]
+        counts, medium = _items(table.columns[name]), _medium(name)
         counts = counts.clip(max=1) if last_part(name) == "video" else counts  # a list there has its frames
         by_medium[medium] = np.maximum(by_medium.get(medium, 0), counts)
     return sum(by_medium.values(), np.zeros(len(table), np.int64))
@@ -88,8 +93,6 @@ class _Field:
         self._name_of = coded.indices.to_numpy()
         self._roles = np.array([ROLES.get(each.lower(), OTHER) for each in self._names], np.int8)[self._name_of]
         self._roles[turns.calls] = CALL
-        sizes = pc.binary_length(turns.texts)
-        self._sizes = (sizes.fill_null(0) if sizes.null_count else sizes).to_numpy()
 
     @cached_property
     def _rows(self) -> Values:
@@ -177,7 +180,8 @@ class _Field:
 
     def profile(self) -> Iterator[tuple[str, Summary]]:
         field, filled = self._keys.field, self._counts > 0
-        sizes = sums_of(self._sizes, self._ends)
+        lengths = pc.binary_length(self.turns.texts)
+        sizes = sums_of((lengths.fill_null(0) if lengths.null_count else lengths).to_numpy(), self._ends)
         counts = zip(self._names, np.bincount(self._name_of).tolist(), strict=True)
         roles = {brief(name, 40): count for name, count in counts if name}
         yield f"{field} turns", summary_of_numbers(self._counts[filled])

@@ -28,7 +28,7 @@ _KNOWN_ROLES = 0.75  # of the turns. A cast's roles are parts in a film
 _OF_JSON = re.compile(r"\s*[\[{]")
 _MEDIA = re.compile(r"(image|video|audio)s?(_(path|file)s?)?")
 _CHOSEN = re.compile(r"((text|response|answer)_)?chosen(_(text|response|answer|messages))?")
-_TELLING = re.compile(rf"{'|'.join(FIELDS_OF_TURNS)}|image|video|audio", re.I)
+_USUAL_NAME = re.compile(rf"{'|'.join(FIELDS_OF_TURNS)}|image|video|audio", re.I)
 
 
 def last_part(field: str) -> str:
@@ -49,29 +49,29 @@ def conversations_in(blocks: Sequence[Block]) -> Conversations | None:
     tables = [with_json_parsed(each, in_json, _FIRST) for each in tables]
     names = list(dict.fromkeys(name for table in tables for name in table.columns))[:MAX_FEATURES]
     turns = filter(None, (_keys_of(each, tables) for each in _fields(names)))
-    return _with(Conversations(in_json=in_json), turns, names)
+    return _extended(Conversations(in_json=in_json), turns, names)
 
 
 def widened(known: Conversations | None, table: Table) -> Conversations | None:
     """Adds what a block has under the usual names, since the sample may have shown only empty or other records."""
-    if not (names := _telling(tuple(table.columns))):
+    if not (names := _with_usual_names(tuple(table.columns))):
         return known
     known = known or Conversations()
     new = set(_fields(names)).difference(each.field for each in known.turns)
     turns = (
         _keys_of(each, [table]) or _if_all_empty(each, table) for each in new if last_part(each) in FIELDS_OF_TURNS
     )
-    return _with(known, filter(None, turns), names)
+    return _extended(known, filter(None, turns), names)
 
 
 @lru_cache(maxsize=64)
-def _telling(names: tuple[str, ...]) -> list[str]:
-    return [each for each in names if _TELLING.search(each)]
+def _with_usual_names(names: tuple[str, ...]) -> list[str]:
+    return [each for each in names if _USUAL_NAME.search(each)]
 
 
 def _if_all_empty(field: str, table: Table) -> TurnKeys | None:
     """The rules take it for conversations only if the split has some."""
-    is_empty = last_part(field) in WHOLE_CONVERSATIONS and not any(map(_filled, parts_of(table, field).values()))
+    is_empty = last_part(field) in WHOLE_CONVERSATIONS and not any(map(_filled_rows, parts_of(table, field).values()))
     return TurnKeys(field, ROLE_KEYS[0], CONTENT_KEYS[0]) if is_empty else None
 
 
@@ -79,7 +79,7 @@ def _fields(names: Iterable[str]) -> list[str]:
     return list(filter(None, dict.fromkeys(_outer(name) if last_part(name) in ROLE_KEYS else name for name in names)))
 
 
-def _with(known: Conversations, more: Iterable[TurnKeys], names: Sequence[str]) -> Conversations | None:
+def _extended(known: Conversations, more: Iterable[TurnKeys], names: Sequence[str]) -> Conversations | None:
     turns, fields = sorted((*known.turns, *more), key=_rank), _fields(names)
     chosen = (each for each in fields if _CHOSEN.fullmatch(last_part(each)) and rejected_of(each) in fields)
     media = (each for each in names if turns and _MEDIA.fullmatch(last_part(each)))
@@ -101,13 +101,15 @@ def _with_turns_in_json(table: Table) -> Iterator[str]:
         if isinstance(column, Sparse) or (is_arrow(column) and arrow_leaf(column.type) == ("string", [])):
             cells = (each[:2000] for each in cells_of(column, slice(4)) if each and isinstance(each, str | bytes))
             texts = [each.decode(errors="replace") if isinstance(each, bytes) else each for each in cells]
-            if 2 * sum(
-                bool(_OF_JSON.match(each) and (A_TURN.search(each) or '"chosen"' in each)) for each in texts
-            ) > len(texts):
+            if 2 * sum(map(_is_json_with_turns, texts)) > len(texts):
                 yield name
 
 
-def _filled(column: Any) -> list[int]:
+def _is_json_with_turns(text: str) -> bool:
+    return bool(_OF_JSON.match(text) and (A_TURN.search(text) or '"chosen"' in text))
+
+
+def _filled_rows(column: Any) -> list[int]:
     """The first rows that have a value, which is no empty list."""
     if isinstance(column, Sparse):
         return list(islice((row for row, cell in column.cells.items() if cell not in (None, [])), _FIRST.stop))
@@ -119,12 +121,17 @@ def _filled(column: Any) -> list[int]:
 
 def _first_values(table: Table, field: str) -> list[Any]:
     parts = parts_of(table, field)
-    if (role := next((key for key in ROLE_KEYS if key in parts), None)) is None:
-        whole = parts.get("")
-        may_have_turns = isinstance(whole, Sparse) or (is_arrow(whole) and "struct" in str(parts[""].type))
-        parts, role = {"": whole} if may_have_turns else {}, ""
-    rows = _filled(parts[role]) if parts else []
+    if role := next((key for key in ROLE_KEYS if key in parts), None):
+        rows = _filled_rows(parts[role])
+    elif _may_hold_whole_turns(parts.get("")):
+        parts, rows = {"": parts[""]}, _filled_rows(parts[""])
+    else:
+        return []
     return values_of({key: each for key, each in parts.items() if not _has_bytes(each)}, rows) if rows else []
+
+
+def _may_hold_whole_turns(column: Any) -> bool:
+    return isinstance(column, Sparse) or (is_arrow(column) and "struct" in str(column.type))
 
 
 def _has_bytes(column: Any) -> bool:

@@ -104,11 +104,9 @@ def _joined_parts(columns: Mapping[str, Any], keys: TurnKeys) -> Any:
 def _are_calls(column: Any) -> Any:
     if has_lists(column):
         return pc.greater(column.value_lengths(), 0)
-    return (
-        pc.and_(column.is_valid(), pc.invert(pc.is_in(column, pa.array(_NO_CALLS))))
-        if _is_text(column)
-        else column.is_valid()
-    )
+    if _is_text(column):
+        return pc.and_not(column.is_valid(), pc.is_in(column, pa.array(_NO_CALLS)))
+    return column.is_valid()
 
 
 def _as_turns(items: list[Any], keys: TurnKeys) -> list[Mapping[str, Any]]:

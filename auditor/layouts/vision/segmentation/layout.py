@@ -87,11 +87,13 @@ def _report_absent(
     """Where most have no mask, as when only first frames do, it was a wrong guess that each needs one."""
     with_masks = {each.image for each in pairs if each.image}
     if survey.spec.format:
-        excused = set[Entry]()
-    else:
-        excused = _later_frames(images, with_masks) if 2 * len(with_masks) >= len(images) else set(images) - with_masks
-    if 2 * len(with_masks) >= len(images) or not excused:
+        excused, needing = set[Entry](), images
+    elif 2 * len(with_masks) >= len(images):
+        excused = _later_frames(images, with_masks)
         needing = [each for each in images if each not in excused]
+    else:
+        excused, needing = set(images) - with_masks, []
+    if needing:
         labelled_images.report_absent(survey, _absent_masks(needing, pairs, complete), split)
     if excused and not (may_lack_labels(split) or survey.listing.unreadable):
         first = min(excused).name
