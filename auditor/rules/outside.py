@@ -42,11 +42,14 @@ def _of_reads(evidence: Evidence) -> Iterator[Finding]:
 def _with_nan(evidence: Evidence) -> Iterator[Finding]:
     """The few files of features beside the records that have NaN."""
     supporting = [evidence.outside[each.name] for each in evidence.plan.supporting if each.name in evidence.outside]
-    marked = {each.file for seen in supporting for each in seen.marks if each.mark is Mark.NOT_FINITE}
-    places = Counter(place_of(each.name) for each in evidence.plan.supporting_files()) if marked else Counter[str]()
-    among = Counter(place_of(each) for each in marked if each)
-    for name in sorted(filter(None, marked)) if None not in marked else ():
-        if among[place_of(name)] <= FEW * places[place_of(name)]:
+    marks = [each for seen in supporting for each in seen.marks if each.mark is Mark.NOT_FINITE]
+    if not (named := {each.file for each in marks if each.file}):
+        return
+    unnamed = sum(each.records for each in marks if not each.file)  # they may lie in any of the folders
+    places = Counter(place_of(each.name) for each in evidence.plan.supporting_files())
+    among = Counter(map(place_of, named))
+    for name in sorted(named):
+        if among[place_of(name)] + unnamed <= FEW * places[place_of(name)]:
             yield finding(Code.VALUE_UNUSUAL, f"{name} has NaN or infinity, unlike the files beside it.", file=name)
 
 

@@ -348,3 +348,11 @@ def test_fields_that_the_same_records_lack_make_one_warning(lab, container):
     both, one = lab.check().findings
     assert (both.feature, both.record, one.feature, one.record) == ("bill", 7, "wing", 9)
     assert "The same goes for `mass`." in both.message
+
+
+@pytest.mark.parametrize(("with_nan", "is_unusual"), [(25, True), (200, False)])
+def test_more_files_with_nan_than_can_be_named_are_still_few_among_many(lab, with_nan, is_unusual):
+    for at in range(300):
+        write(lab.data / f"{at:03d}.wav", wav(at, seconds=0.01))
+        write(lab.data / f"{at:03d}.npy", npy(np.append(np.arange(9.0) + at, np.nan if at < with_nan else 1)))
+    assert any(each.code == "value_unusual" and each.file == "000.npy" for each in lab.check().findings) == is_unusual
