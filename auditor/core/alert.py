@@ -40,6 +40,7 @@ class Extent:
     splits: Sequence[str] = ()
     files: Sequence[str] = ()
     count: int = 0
+    cause: str | None = None  # of a failure
 
     @property
     def names_all(self) -> bool:
@@ -55,6 +56,7 @@ class News:
     files: Sequence[str]  # only those known by name
     more_files: int
     all_files: int
+    is_damage: bool = False  # what was told of as a change
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,7 @@ class Case:
     resolution: str | None = None
     remaining: tuple[IncidentKind, str] | None = None  # the kind and summary of what is still open at a recovery
     recheck_depth: Depth | None = None  # set if a deeper run than this one has failed too, or is about to
+    cause: str | None = None
 
 
 @dataclass(frozen=True)

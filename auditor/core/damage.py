@@ -11,6 +11,7 @@ from auditor.core.vocabulary import Code
 T = TypeVar("T")
 _REJECTIONS: tuple[type[Exception], ...] = (ValueError, OSError, EOFError)
 RESTORE = "Restore the file from a good copy."
+RESTORE_IF_UNMEANT = "If that is a mistake, restore what was there."  # it may be somebody's work
 
 
 class Damage(Exception):

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from auditor.core.run import Run, Scope
-from auditor.core.vocabulary import Code, Depth, Severity, Status
+from auditor.core.vocabulary import Cause, Code, Depth, Severity, Status
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class Problem:
     codes: tuple[str, ...]
     run_id: int
     seen_at: datetime
+    cause: Cause | None = None  # of a failure's whole run
 
     @property
     def is_of_listing(self) -> bool:
@@ -33,7 +34,8 @@ def problems_of(run: Run) -> list[Problem]:
         found = [each for each in run.findings if each.severity is severity]
         for split in dict.fromkeys(each.split for each in found):
             codes = tuple(sorted({str(each.code) for each in found if each.split == split}))
-            problem = Problem(split, run.depth, status, codes, run.id, run.finished_at)
+            cause = run.cause if status is Status.FAILED else None
+            problem = Problem(split, run.depth, status, codes, run.id, run.finished_at, cause)
             problems.append(replace(problem, depth=Depth.STAT) if problem.is_of_listing else problem)
     return problems
 

@@ -11,7 +11,7 @@ from auditor.core.finding import Finding
 from auditor.core.pace import Pace, Workload
 from auditor.core.shard_result import ResultChanges
 from auditor.core.snapshot import Snapshot
-from auditor.core.vocabulary import Depth, Status
+from auditor.core.vocabulary import Cause, Depth, Status
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,7 @@ class Run:
     detection: str | None = None  # why the format was chosen, unless it was stated
     oldest_read_at: datetime | None = None  # the oldest read behind the verdict. None if nothing was read
     overlap: Overlap | None = None  # None with fewer than two splits
+    cause: Cause | None = None  # None unless it failed
 
 
 @dataclass(frozen=True)

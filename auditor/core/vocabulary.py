@@ -31,6 +31,13 @@ class Status(StrEnum):
     INCONCLUSIVE = "inconclusive"
 
 
+class Cause(StrEnum):
+    """Why a run failed: the data has only `changed` if `accept` could settle every error."""
+
+    DAMAGED = "damaged"
+    CHANGED = "changed"
+
+
 def worst(statuses: Iterable[Status]) -> Status:
     seen = set(statuses)
     return next((status for status in (Status.FAILED, Status.INCONCLUSIVE) if status in seen), Status.PASSED)

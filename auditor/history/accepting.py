@@ -52,6 +52,8 @@ def accept(
     _refuse_rot(connection, copy, row, include)
     read = {"run_id": row.id, "snapshot": row.snapshot, "fingerprint": row.fingerprint}
     baselines.add(connection, copy.id, origin="accepted", accepted_by=by, reason=reason, **read)
+    if incident := incidents.locked_open(connection, copy.site, copy.id, IncidentKind.FAILURE):
+        incidents.log(connection, incident.id, "accepted", f"By {by}: {reason}", row.id)
     remaining = _not_superseded(connection, copy, row)
     if confirmed == row.id:  # without damage, a failure of this entry was a difference from the old baseline
         remaining = [
@@ -71,10 +73,7 @@ def accept(
     if spec:
         verified.note_entry(connection, copy, spec)
     if open_failures.leading(remaining, Status.FAILED) and not copy.retired:
-        queued = watching.queue_deep_run(connection, copy.id, spec, "check")
-        if incident := incidents.locked_open(connection, copy.site, copy.id, IncidentKind.FAILURE):
-            incidents.log(connection, incident.id, "accepted", f"By {by}: {reason}", row.id)
-        return Acceptance(row.id, queued)
+        return Acceptance(row.id, watching.queue_deep_run(connection, copy.id, spec, "check"))
     return Acceptance(row.id, None)
 
 

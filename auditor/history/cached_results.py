@@ -47,8 +47,8 @@ def for_command(connection: Connection, spec: DatasetSpec, site: str, depth: Dep
 
 def for_queued_run(connection: Connection, spec: DatasetSpec, lease: Lease) -> CachedResults | None:
     """The cache for a queued run, or None if it must read everything."""
-    cycle = spec.cycle if lease.cause == "schedule" else None
-    if not (lease.depth.deep and (cycle or lease.cause in ("change", "check"))):
+    cycle = spec.cycle if lease.started_by == "schedule" else None
+    if not (lease.depth.deep and (cycle or lease.started_by in ("change", "check"))):
         return None
     cached = _cached(connection, copies.by_id(connection, lease.copy_id), lease.depth)
     schedule = schedules.schedule_of(copies.depth_rows(connection, lease.copy_id)[lease.depth])

@@ -54,6 +54,6 @@ def deep_depth(connection: Connection, copy_id: int, spec: DatasetSpec | None) -
     return max((Depth.SCAN, *depths), key=lambda depth: depth.rank)
 
 
-def queue_deep_run(connection: Connection, copy_id: int, spec: DatasetSpec | None, cause: str = "change") -> int:
+def queue_deep_run(connection: Connection, copy_id: int, spec: DatasetSpec | None, started_by: str = "change") -> int:
     """Queues a deep run that reads what has changed. A `check` is for a person who waits: no window delays it."""
-    return queue.enqueue(connection, copy_id, deep_depth(connection, copy_id, spec), cause)
+    return queue.enqueue(connection, copy_id, deep_depth(connection, copy_id, spec), started_by)

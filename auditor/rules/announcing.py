@@ -8,7 +8,7 @@ from auditor.core.alert import Event, Extent, News
 from auditor.core.clock import has_elapsed
 from auditor.core.finding import Finding
 from auditor.core.problem import Problem
-from auditor.core.vocabulary import Code, Severity
+from auditor.core.vocabulary import Cause, Code, Severity
 
 REMINDER_AFTER = timedelta(days=1)
 _MOST_NAMES = 200  # beyond these, only the count of files is compared
@@ -40,7 +40,9 @@ def extent_of(failures: Sequence[Problem], runs: Mapping[int, tuple[Sequence[Fin
         with_a_file |= {each.code for each, _ in named}
     codes = {code for each in failures for code in each.codes}
     splits = {each.split for each in failures if each.split is not None}
-    return Extent(sorted(codes), sorted(codes & with_a_file), sorted(splits), sorted(files)[:_MOST_NAMES], len(files))
+    cause = Cause.DAMAGED if any(each.cause is Cause.DAMAGED for each in failures) else Cause.CHANGED
+    names = sorted(files)[:_MOST_NAMES]
+    return Extent(sorted(codes), sorted(codes & with_a_file), sorted(splits), names, len(files), cause)
 
 
 def news(told: Extent, found: Extent) -> News | None:
@@ -53,8 +55,9 @@ def news(told: Extent, found: Extent) -> News | None:
     if told.count:
         codes -= _FOLLOW_FROM_DAMAGE if fresh else {*_FOLLOW_FROM_DAMAGE, *found.codes_of_files}
     splits = sorted(set(found.splits) - set(told.splits))
-    if splits or codes or fresh >= max(1, found.count - fresh):
-        return News(sorted(codes), splits, names, fresh, found.count)
+    is_damage = (told.cause, found.cause) == (Cause.CHANGED, Cause.DAMAGED)
+    if is_damage or splits or codes or fresh >= max(1, found.count - fresh):
+        return News(sorted(codes), splits, names, fresh, found.count, is_damage)
     return None
 
 
@@ -65,7 +68,7 @@ def remembered(told: Extent, found: Extent) -> Extent:
     splits = [each for each in told.splits if each in found.splits]
     if not told.names_all and found.count < told.count:
         told = replace(told, files=found.files, count=found.count)
-    return replace(told, codes=sorted({*told.codes, *found.codes}), splits=splits)
+    return replace(told, codes=sorted({*told.codes, *found.codes}), splits=splits, cause=found.cause)
 
 
 def after_telling(told: Extent | None, found: Extent) -> Extent:

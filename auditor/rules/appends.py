@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
+from auditor.core.damage import RESTORE_IF_UNMEANT
 from auditor.core.finding import Finding, finding
 from auditor.core.rewrites import OPAQUE, Rewrite
 from auditor.core.snapshot import FileState
 from auditor.core.text import plural
 from auditor.core.vocabulary import Code, Severity
 from auditor.rules.evidence import Evidence
-
-_RESTORE = "Restore it."
 
 
 def _shrunk(old: FileState, new: FileState) -> str:
@@ -56,7 +55,7 @@ def findings(evidence: Evidence, old: FileState, new: FileState) -> Iterator[Fin
         if not new.size:
             yield finding(Code.FILE_EMPTY, f"{name} has become empty.", file=name, severity=Severity.WARNING)
     elif loss := _loss(old, new, seen) if seen else _loss_by_its_size(old, new):
-        yield finding(Code.FILE_CHANGED, f"{name} differs from the baseline: {loss}.", _RESTORE, file=name)
+        yield finding(Code.FILE_CHANGED, f"{name} differs from the baseline: {loss}.", RESTORE_IF_UNMEANT, file=name)
     elif seen and _is_opaque(seen) and not seen.only_grew:
         fact = f"{name} was written again. It has not shrunk, but it has no rows that could be compared."
         yield finding(Code.ODDITY, fact, file=name)
@@ -66,4 +65,4 @@ def of_blank_chunks(evidence: Evidence, added: Iterable[FileState]) -> Iterator[
     for name in (each.name for each in added):
         if (seen := evidence.rewrites.get(name)) and seen.rows and seen.rows.lost:
             fact = f"{name} gives other values to old rows, which held only the fill value at the baseline."
-            yield finding(Code.FILE_CHANGED, fact, _RESTORE, file=name)
+            yield finding(Code.FILE_CHANGED, fact, RESTORE_IF_UNMEANT, file=name)

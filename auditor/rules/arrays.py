@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from operator import lt
 from posixpath import dirname
 
+from auditor.core.damage import RESTORE_IF_UNMEANT
 from auditor.core.finding import Finding, finding
 from auditor.core.rewrites import Bounds
 from auditor.core.snapshot import Snapshot
@@ -19,10 +20,10 @@ def losses(baseline: Snapshot, now: Snapshot) -> Iterator[Finding]:
         new = now.arrays.get(file, old)
         if len(new.shape) != len(old.shape) or any(map(lt, new.shape, old.shape)):
             message = f"{file} has the shape {shape_text(new.shape)}, and had {shape_text(old.shape)}."
-            yield finding(Code.FILE_CHANGED, message, "Restore it.", file=file)
+            yield finding(Code.FILE_CHANGED, message, RESTORE_IF_UNMEANT, file=file)
         elif new.form != old.form:
             message = f"{file} gives the chunks another type, size, order or fill value than at the baseline."
-            yield finding(Code.FILE_CHANGED, message, "Restore it.", file=file)
+            yield finding(Code.FILE_CHANGED, message, RESTORE_IF_UNMEANT, file=file)
 
 
 def _chunks(names: Iterable[str], arrays: Mapping[str, ArrayState]) -> Iterator[tuple[str, str, list[int]]]:

@@ -11,11 +11,12 @@ from auditor.core.vocabulary import Code, Depth, Severity
 from auditor.rules.evidence import Evidence
 
 _ADVICE = {
-    "registry": "Restore the data, or correct the registry.",
+    "registry": "If records were lost, restore them. If not, correct the registry.",
     "catalog": "The expected count is the published size.",
     "metadata": "The expected count comes from the dataset's own metadata.",
     "baseline": "The expected count comes from the baseline.",
 }
+_IF_IT_HAS_GROWN = "If the data has grown, correct the registry: `min_size` lets it grow further."
 
 
 class Expected(NamedTuple):
@@ -73,6 +74,10 @@ def found_of(evidence: Evidence, split: SplitPlan) -> int | None:
     return None
 
 
+def _advice(expected: Expected, found: int) -> str:
+    return _IF_IT_HAS_GROWN if expected.source == "registry" and found > expected.size else _ADVICE[expected.source]
+
+
 def size_mismatch(expected: Expected, found: int, complete: bool, explanation: str | None = None) -> Finding:
     gap = f"{abs(found - expected.size)} {'short' if found < expected.size else 'too many'}"
     notes = [f"{gap}: {explanation}" if explanation else gap]
@@ -81,7 +86,7 @@ def size_mismatch(expected: Expected, found: int, complete: bool, explanation: s
     if not complete:
         notes.append(f"at least {found}, as not everything could be counted")
     message = f"Expected {expected.size}, found {found} ({'; '.join(notes)})."
-    return finding(Code.SIZE_MISMATCH, message, _ADVICE[expected.source])
+    return finding(Code.SIZE_MISMATCH, message, _advice(expected, found))
 
 
 def unconfirmed(expected: Expected, found: int) -> Finding:
@@ -99,7 +104,7 @@ def other_promises(
     """Checks the count against the other stated sizes: those in metadata, hints and the catalog."""
     if found is None and expected and split.promised is not None and not expected.met_by(split.promised):
         message = f"Expected {expected.size}, but the dataset's metadata lists {split.promised}."
-        yield finding(Code.SIZE_MISMATCH, message, _ADVICE[expected.source])
+        yield finding(Code.SIZE_MISMATCH, message, _advice(expected, split.promised))
     if found is None or not sure or (expected and not expected.met_by(found)):
         return
     if split.promised not in (None, found) and all(shard.promised is None for shard in split.shards):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from os.path import splitext
 
+from auditor.core.damage import RESTORE, RESTORE_IF_UNMEANT
 from auditor.core.finding import Finding, finding, unadvised
 from auditor.core.names import lies_in
 from auditor.core.observation import Observation
@@ -19,8 +20,8 @@ from auditor.rules.changes import Changes, changes, class_changes, is_silent
 from auditor.rules.evidence import Evidence
 from auditor.rules.tables import is_bookkeeping
 
-_ADVICE = "Restore it."
-_ADVICE_OR_IGNORE = "Restore it, or list it under `ignore`."
+_ADVICE = RESTORE_IF_UNMEANT
+_ADVICE_OR_IGNORE = f"{_ADVICE} If it is no part of the dataset, list it under `ignore`."
 
 
 def _how(before: FileState, after: FileState) -> str:
@@ -33,7 +34,7 @@ def _how(before: FileState, after: FileState) -> str:
 
 def _changed(before: FileState, after: FileState, advice: str = _ADVICE) -> Finding:
     message = f"{after.name} differs from the baseline: {_how(before, after)}."
-    return finding(Code.FILE_CHANGED, message, advice, file=after.name)
+    return finding(Code.FILE_CHANGED, message, RESTORE if is_silent(before, after) else advice, file=after.name)
 
 
 def _renamed(found: Changes) -> Iterator[Finding]:
@@ -48,7 +49,7 @@ def _is_same_type(before: FileState, after: FileState) -> bool:
 
 def of_damaged_file(found: Finding) -> Finding:
     """Drops the advice to restore a file, since the file's damage finding already gives advice."""
-    return unadvised(found) if found.advice in (_ADVICE, _ADVICE_OR_IGNORE) else found
+    return unadvised(found) if found.advice in (RESTORE, _ADVICE, _ADVICE_OR_IGNORE) else found
 
 
 def new_version(plan: Plan) -> Finding:
@@ -115,13 +116,13 @@ class Comparison:
         else:
             for state in found.added:
                 message = f"{state.name} is new since the baseline."
-                advice = "Remove it, or set `changes: append`."
+                advice = "To let new files join, set `changes: append`."
                 yield finding(Code.FILE_UNEXPECTED, message, advice, file=state.name)
         lost, added = class_changes(before, after)
         if before.classes and (lost or added) and not self._plan.unreadable:
             parts = "; ".join(f"{word} {some(labels)}" for word, labels in (("lost", lost), ("new:", added)) if labels)
             message = f"The class folders differ from the baseline's, so labels would shift: {parts}."
-            yield finding(Code.CLASSES_MISMATCH, message, "Restore them.")
+            yield finding(Code.CLASSES_MISMATCH, message, _ADVICE)
 
     def outside_splits(self) -> Iterator[Finding]:
         found = changes(self._baseline.outside(), self._snapshot.outside(), by_content=False)  # code opens them by name

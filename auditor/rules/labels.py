@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from auditor.core.damage import RESTORE_IF_UNMEANT
 from auditor.core.finding import Finding, finding
 from auditor.core.labels import Labels
 from auditor.core.plan import SplitPlan
@@ -110,4 +111,4 @@ def against_baseline(evidence: Evidence) -> Iterator[Finding]:
     for file, classes in evidence.class_lists().items():
         if how := _difference(before.get(file, classes), classes, ("lost", "new:")):
             message = f"The classes in {file} differ from the baseline's: {how}."
-            yield finding(Code.CLASSES_MISMATCH, message, "Restore them.", file=file)
+            yield finding(Code.CLASSES_MISMATCH, message, RESTORE_IF_UNMEANT, file=file)

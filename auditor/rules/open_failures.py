@@ -7,7 +7,7 @@ from auditor.core.finding import Finding, finding
 from auditor.core.names import lies_in
 from auditor.core.problem import Account, Problem, problems_of
 from auditor.core.run import Run, Scope
-from auditor.core.vocabulary import Code, Status
+from auditor.core.vocabulary import Cause, Code, Status
 from auditor.rules.expectations import still_apply
 
 
@@ -97,6 +97,9 @@ def aside(watched_path: str) -> Finding:
 
 
 def leading(problems: Sequence[Problem], status: Status | None = None) -> Problem | None:
-    """The problem that sets the copy's status: a failure first, then the deepest, then the latest."""
-    matching = (each for each in problems if status in (None, each.status))
-    return max(matching, key=lambda each: (each.status is Status.FAILED, each.depth.rank, each.run_id), default=None)
+    """The problem that sets the copy's status: damage first, then any failure, then the deepest, then the latest."""
+
+    def weight(each: Problem) -> tuple[bool, bool, int, int]:
+        return each.cause is Cause.DAMAGED, each.status is Status.FAILED, each.depth.rank, each.run_id
+
+    return max((each for each in problems if status in (None, each.status)), key=weight, default=None)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from auditor.core.damage import RESTORE_IF_UNMEANT
 from auditor.core.finding import Finding, finding
 from auditor.core.plan import Plan
 from auditor.core.snapshot import Snapshot
@@ -69,7 +70,7 @@ def losses(before: Snapshot, plan: Plan) -> Iterator[Finding]:
         table = f"The table {folder.rstrip('/')}" if folder else "The table"
         if new.number < old.number:
             message = f"{table} is back at version {new.number}, since {old.file} is gone."
-            yield finding(Code.FILE_MISSING, message, "Restore it.", split=new.split, file=old.file)
+            yield finding(Code.FILE_MISSING, message, RESTORE_IF_UNMEANT, split=new.split, file=old.file)
         elif loss := _loss(old, new):
             advice = f"The baseline is version {old.number}. Going back to it is a change too."
             yield finding(Code.FILE_CHANGED, f"{table} {loss}.", advice, split=new.split, file=new.file)

@@ -12,7 +12,7 @@ from auditor.core.observation import Repeats
 from auditor.core.plan import SplitPlan
 from auditor.core.run import Outcome, Run, Scope, SplitResult
 from auditor.core.snapshot import Snapshot
-from auditor.core.vocabulary import OF_FEEDS, Code, Severity, Status, worst
+from auditor.core.vocabulary import OF_FEEDS, Cause, Code, Severity, Status, worst
 from auditor.rules import arrays, columns, counts, coverage, fixity, joins, labels, outside, overlap, schemas
 from auditor.rules.changes import silent_changes, whole_fingerprint
 from auditor.rules.evidence import Evidence
@@ -64,10 +64,16 @@ def _soft(
             yield fixity.of_damaged_file(each) if each.file in damaged else each
 
 
-def _has_rot(evidence: Evidence, snapshot: Snapshot, soft: Iterable[Finding]) -> bool:
-    """True if there is silent corruption. `accept` would refuse it, so it is not suggested."""
+def _rotten(evidence: Evidence, snapshot: Snapshot, soft: Iterable[Finding]) -> set[str]:
+    """The files with silent corruption, which `accept` refuses."""
     has_changes = evidence.depth.deep and any(each.code is Code.FILE_CHANGED for each in soft)
-    return bool(has_changes and evidence.baseline and silent_changes(evidence.baseline, snapshot))
+    return set(silent_changes(evidence.baseline, snapshot)) if has_changes and evidence.baseline else set()
+
+
+def _worst_first(damage: Iterable[Finding], changes: Iterable[Finding]) -> list[Finding]:
+    """By severity. Within one, damage comes before changes, and in each a wrong count leads."""
+    groups = (sorted(group, key=lambda each: each.code is not Code.SIZE_MISMATCH) for group in (damage, changes))
+    return sorted(_without_repeated_emptiness(list(chain(*groups))), key=lambda each: _SEVERITIES.index(each.severity))
 
 
 def _if_it_is_meant(evidence: Evidence, site: str) -> str:
@@ -91,13 +97,13 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
     firm = [excuse(each, spec, today) for each in firm]
     obstacle = next((each.message for each in firm if each.severity in (Severity.ERROR, Severity.BLOCKED)), None)
     soft = [excuse(each, spec, today) for each in soft]
-    if not (obstacle or _has_rot(evidence, snapshot, soft)):
+    rotten = _rotten(evidence, snapshot, soft)
+    is_damaged = status_of(firm) is Status.FAILED or bool(rotten)
+    if not (obstacle or is_damaged):
         way_on = _if_it_is_meant(evidence, site)
         soft = [advised(each, way_on) if each.severity is Severity.ERROR else each for each in soft]
-    every = sorted(
-        _without_repeated_emptiness(firm + soft),
-        key=lambda each: (_SEVERITIES.index(each.severity), each.code is not Code.SIZE_MISMATCH),
-    )
+    rot = [each for each in soft if each.file in rotten]
+    every = _worst_first(firm + rot, (each for each in soft if each.file not in rotten))
     sample = FindingCap(FINDINGS_PER_KIND, lambda each: each.split)
     for each in every:
         sample.add(each)
@@ -121,6 +127,7 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
         detection=plan.detection,
         oldest_read_at=coverage.oldest_read(evidence, finished_at),
         overlap=overlap.summary(evidence, repeats) if plan.usable else None,
+        cause=(Cause.DAMAGED if is_damaged else Cause.CHANGED) if status_of(every) is Status.FAILED else None,
     )
     errors = [each for each in every if each.severity is Severity.ERROR]
     damaged = {each.file for each in errors if each.file and each.code not in _NOTHING_TO_RESTORE}
@@ -141,8 +148,9 @@ def stricter(run: Run, codes: Collection[Code]) -> Run:
     """The run as it is with the warnings of these codes as errors."""
     findings = [failing_on(codes, each) for each in run.findings]
     splits = (replace(each, status=worst((each.status, _status_of_split(each.name, findings)))) for each in run.splits)
+    cause = run.cause if tuple(findings) == run.findings else Cause.DAMAGED  # `accept` knows nothing of these codes
     findings.sort(key=lambda each: _SEVERITIES.index(each.severity))
-    return replace(run, findings=tuple(findings), splits=tuple(splits), status=status_of(findings))
+    return replace(run, findings=tuple(findings), splits=tuple(splits), status=status_of(findings), cause=cause)
 
 
 def _without_repeated_emptiness(findings: list[Finding]) -> list[Finding]:

@@ -122,7 +122,7 @@ def test_a_change_that_stat_sees_queues_one_deep_run(lab, data):
     lab.serve()
     eventually(lambda: lab.finished(depth="scan"))
     path.touch()
-    eventually(lambda: lab.finished(cause="change", status="passed"))
+    eventually(lambda: lab.finished(started_by="change", status="passed"))
     lab.more_runs(3, depth="stat")
     assert len(lab.finished(depth="scan")) == 2
 

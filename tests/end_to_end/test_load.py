@@ -66,7 +66,7 @@ def test_a_result_that_cannot_be_stored_is_given_up_with_an_alert(any_lab, mailb
     assert "was not recorded" in lab.run("audit", "toy", "--depth", "scan", code=1).stderr
     assert lab.status() == "inconclusive"
     daemon = lab.serve(SMTP_URL=mailbox.url, ALERT_GRACE="1s")
-    eventually(lambda: lab.finished(cause="schedule", status="inconclusive"))
+    eventually(lambda: lab.finished(started_by="schedule", status="inconclusive"))
     assert "The result cannot be stored" in body(mail_number(mailbox, 1))
     assert "The audit failed (train: Expected" in body(mailbox.mails[0])
     assert daemon.get("/healthz").status_code == 200

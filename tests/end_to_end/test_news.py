@@ -32,26 +32,28 @@ def test_damage_that_grows_after_an_acknowledgement_is_told(any_lab, mailbox):
     assert test[3].name in third["Subject"]
 
 
-def test_one_cut_shard_makes_one_mail_and_its_acknowledgement_holds(lab, data, mailbox):
+def test_a_change_that_turns_out_to_be_damage_is_news(lab, data, mailbox):
     paths = shards(data, count=20)
     lab.register(format="tfrecord", schedule={"stat": "every 1s", "scan": "every 7d"}, notify=TEAM)
-    lab.serve(SMTP_URL=mailbox.url)
+    lab.serve(SMTP_URL=mailbox.url, ALERT_GRACE="1s")
     eventually(lambda: lab.finished(depth="scan", status="passed"))
     with hanging(paths[10]):  # the scan that `stat` queues ends only after the acknowledgement
         cut(paths[0], 700)
-        assert "accept" not in body(mail_number(mailbox, 1))
+        assert body(first := mail_number(mailbox, 1)).startswith("Changed: toy at local")
+        assert "accept" not in body(first)
         lab.run("ack", 1)
-    eventually(lambda: lab.finished(depth="scan", status="failed"))
+    second = mail_number(mailbox, 2)
+    assert second["Subject"].startswith("[auditor] Damaged: New findings: toy at local")
+    assert "the data is damaged, not merely changed" in body(second)
     lab.more_runs(3, depth="stat")
     assert "accept" not in lab.run("show", "toy").stdout
-    assert "file_truncated" in lab.json("incidents")["incidents"][0]["codes"]
-    assert incidents(lab) == [("toy", "acknowledged")]
-    assert len(mailbox.mails) == 1
+    assert incidents(lab) == [("toy", "open")]
+    assert len(mailbox.mails) == 2
 
 
-def test_accept_settles_at_once_and_a_run_in_flight_does_not_undo_it(any_lab, mailbox):
+def test_accept_settles_at_once_and_a_run_in_flight_does_not_undo_it(any_lab, mailbox, webhook):
     lab, paths = any_lab, shards(any_lab.data, count=20)
-    lab.register(**WATCHED | {"format": "tfrecord"})
+    lab.register(**WATCHED | {"format": "tfrecord", "notify": [TEAM, webhook.url]})
     lab.audit()
     edit(paths[0])
     lab.audit()
@@ -64,7 +66,13 @@ def test_accept_settles_at_once_and_a_run_in_flight_does_not_undo_it(any_lab, ma
         assert lab.gate().go
         assert [each["status"] for each in lab.json("status")["datasets"][0]["splits"]] == ["passed"]
     lab.more_runs(2, status="passed")
-    assert "relabelled" in body(mail_number(mailbox, 2))
+    eventually(lambda: len(webhook.posts) == 2)
+    assert [(each["event"], each["incidents"][0]["cause"]) for each in webhook.posts] == [
+        ("opened", "changed"),
+        ("recovered", "changed"),
+    ]
+    assert "relabelled" in webhook.posts[1]["text"]
+    assert lab.sql("SELECT count(*) FROM outbox WHERE recipient = :team", team=TEAM) == [(1,)]
     assert incidents(lab) == [("toy", "resolved")]
 
 
@@ -78,7 +86,7 @@ def test_accept_queues_a_run_if_the_files_have_changed_since(lab, data):
     queued = lab.json("accept", "toy", "--reason", "relabelled")["queued_run_id"]
     assert (lab.status(), lab.gate().answer) == ("failed", "no-go")
     lab.serve()
-    assert eventually(lambda: lab.finished(cause="check", status="passed")) == [queued]
+    assert eventually(lambda: lab.finished(started_by="check", status="passed")) == [queued]
     assert lab.gate().go
 
 

@@ -80,7 +80,7 @@ def test_after_a_move_accept_closes_the_old_paths_failure(lab):
 def test_a_daemons_registry_says_where_the_dataset_is(lab, data):
     lab.register(schedule={"scan": "every 1d"})
     lab.serve()
-    eventually(lambda: lab.finished(cause="schedule"))
+    eventually(lambda: lab.finished(started_by="schedule"))
     assert "does not change its status" in only(private(lab, path="../mirror"), "oddity").message
     assert is_open(lab)
     assert lab.gate().answer == "no-go"

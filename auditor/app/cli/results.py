@@ -105,7 +105,9 @@ def _print_status(
         (
             each["dataset"],
             each["site"],
-            terminal.state("unverified" if each["unverified"] and each["status"] == "passed" else each["status"]),
+            terminal.state(
+                "unverified" if each["unverified"] and each["status"] == "passed" else each["status"], each["cause"]
+            ),
             each["depth"],
             moment(each["finished_at"]),
             each["run_id"],
@@ -191,7 +193,7 @@ def history(given: Given, target: str, limit: int) -> None:
             run.id,
             moment(run.finished_at),
             run.depth,
-            terminal.state(run.status),
+            terminal.state(run.status, run.cause),
             terminal.counts_text(run.splits),
             some(dict.fromkeys(each.code for each in run.findings), 3) or None,
         )

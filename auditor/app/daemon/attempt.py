@@ -158,7 +158,7 @@ class Attempt:
                 raise Cancelled  # retry the run; what it has read is reused where still valid
             if run := record_run(connection, self.spec, outcome, reference, lease):
                 copy = copies.by_id(connection, lease.copy_id)
-                if lease.cause != "recheck" and mount_is_down(before) != mount_is_down(copy):
+                if lease.started_by != "recheck" and mount_is_down(before) != mount_is_down(copy):
                     self._shared.mounts.note(lease.run_id, was_down=mount_is_down(before))
                 deepen_if_changed(connection, self.spec, copy, outcome)
                 self._announce(connection)

@@ -27,7 +27,7 @@ def _has_changed_since(connection: Connection, run_id: int, copy: Copy, outcome:
     read, problems = history.snapshot_of(connection, run_id), copies.problems_of(copy)
     if read is None:  # a deep run that could not even list gets one more try, and no loop
         has_crashed = any(each.run_id == run_id and Code.READER_FAILED in each.codes for each in problems)
-        return history.row_of(connection, run_id).cause != "change" and not has_crashed
+        return history.row_of(connection, run_id).started_by != "change" and not has_crashed
     if any(each.due <= outcome.run.started_at for each in read.feed.doubts):
         return True  # a short partition has come due
     if problems and read.files().keys() != outcome.snapshot.files().keys():

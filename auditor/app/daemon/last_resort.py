@@ -51,7 +51,9 @@ class LastResort:
         if run.status is not Status.FAILED or self._is_paused(spec):
             return
         envelope = Envelope(self.site, self.alerting, now(), message_id=told.message_id)
-        case = Case(None, run.dataset, run.path, headline(run, Status.FAILED), run.finished_at, run=run)
+        case = Case(
+            None, run.dataset, run.path, headline(run, Status.FAILED), run.finished_at, run=run, cause=run.cause
+        )
         message = alert.compose(IncidentKind.FAILURE, Event.OPENED, [case], envelope)
         for recipient in self._send(spec.notify, message, run):
             told.recipients.add(recipient)

@@ -6,10 +6,11 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from auditor.app.report.alert import compose, retirement_notice
+from auditor.core.address import is_mail
 from auditor.core.alert import Alerting, Case, Envelope, Event, IncidentKind, News, Retirement, Told
 from auditor.core.clock import has_elapsed
 from auditor.core.text import some
-from auditor.core.vocabulary import Depth, Status
+from auditor.core.vocabulary import Cause, Depth, Status
 from auditor.history.copy_status import with_good_copies
 from auditor.history.database import copies, history, incidents, outbox, queue, reads
 from auditor.history.database.database import Connection, clock
@@ -17,6 +18,7 @@ from auditor.history.database.rows import Unsettled
 from auditor.rules.announcing import REMINDER_AFTER, after_telling, due, news
 
 _LULL = timedelta(seconds=30)  # without a new case, after which no more are awaited
+_WAIT_FOR_A_READ = timedelta(seconds=30)
 _LONGEST_WAVE = timedelta(minutes=15)
 
 
@@ -27,7 +29,7 @@ def announce(
     now, unsettled = clock(connection), incidents.locked_unsettled(connection, site, copy_id)
     groups: dict[tuple[IncidentKind, Event, object], list[Unsettled]] = defaultdict(list)
     for incident in unsettled:
-        if event := _due(incident, now):
+        if (event := _due(incident, now)) and not _awaits_a_read(connection, incident, event, alerting, now):
             kind = IncidentKind(incident.kind)
             groups[kind, event, incident.thread if kind.shares_a_cause else incident.id].append(incident)
     open_threads = {each.thread for each in unsettled if not each.resolved_at}
@@ -63,6 +65,19 @@ def _due(incident: Unsettled, now: datetime) -> Event | None:
         return None
     acknowledged, resolved = bool(incident.acknowledged_at), bool(incident.resolved_at)
     return due(now, incident.announced_at, has_news=bool(_news(incident)), acknowledged=acknowledged, resolved=resolved)
+
+
+def _awaits_a_read(
+    connection: Connection, incident: Unsettled, event: Event, alerting: Alerting, now: datetime
+) -> bool:
+    """Whether a change that only a listing has seen waits for the deep run that will say if it is damage."""
+    if event is not Event.OPENED or incidents.extents_of(incident)[1].cause != Cause.CHANGED or not incident.copy_id:
+        return False
+    if has_elapsed(min(_WAIT_FOR_A_READ, timedelta(seconds=alerting.grace)), incident.opened_at, now):
+        return False
+    problems = copies.problems_of(copies.by_id(connection, incident.copy_id))
+    pending = queue.pending_depths(connection, incident.copy_id)
+    return not any(each.depth.deep for each in problems) and any(each.deep for each in pending)
 
 
 def _has_waited(
@@ -104,6 +119,7 @@ def _case(connection: Connection, incident: Unsettled, event: Event) -> Case:
         resolution=incidents.resolution_of(connection, incident.id) if event is Event.RECOVERED else None,
         remaining=incidents.worst_open(connection, incident.copy_id) if is_back else None,
         recheck_depth=_deepest(connection, incident.copy_id) if incident.kind == IncidentKind.FAILURE else None,
+        cause=incidents.extents_of(incident)[1].cause,
     )
 
 
@@ -125,6 +141,8 @@ def _send(
     for incident in group:
         recipients = incident.notify if incident.copy_id else copies.recipients_at(connection, envelope.site)
         case = _case(connection, incident, event)
+        if event is Event.RECOVERED and case.cause == Cause.CHANGED and incidents.was_accepted(connection, incident.id):
+            recipients = [each for each in recipients if not is_mail(each)]  # a program still has its alert to close
         for recipient in (each for each in recipients if each not in reached):
             cases[recipient].append(case)
         told, found = incidents.extents_of(incident)

@@ -19,7 +19,7 @@ from auditor.core.finding import unadvised
 from auditor.core.run import Run
 from auditor.core.summary import located, recheck_command
 from auditor.core.text import brief, moment, printable, some
-from auditor.core.vocabulary import Severity
+from auditor.core.vocabulary import Cause, Severity
 
 _MOST_GROUPS = 25
 _MOST_CASES = 10  # in full; the others are only named
@@ -30,7 +30,7 @@ _STATES = {
     IncidentKind.OVERDUE: "overdue for an audit",
     IncidentKind.REGISTRY: "is broken; the last good one stays in use",
 }
-_LEADS = {Event.OPENED: "", Event.CHANGED: "New findings: ", Event.REMINDER: "Still open: "}
+_LEADS = {Event.CHANGED: "New findings", Event.REMINDER: "Still open"}
 _ENDS = {
     IncidentKind.BLOCKED: "can be audited again",
     IncidentKind.OVERDUE: "no longer overdue",
@@ -77,6 +77,8 @@ def _described(case: Case, kind: IncidentKind, event: Event, envelope: Envelope,
         steps.append(_step(f"{len(groups) - most} more findings", f"auditor show {run.id}", envelope))
     elif run and run.id and groups and any(WITHHELD in line for line in lines):
         steps.append(_step("What was withheld", f"auditor show {run.id}", envelope))
+    if case.cause == Cause.CHANGED and case.incident_id and run and run.depth.deep and not is_over:
+        steps.append(_step("See what changed", command("diff", [run.dataset], site=run.site), envelope))
     if not is_over:
         check = "auditor doctor" if case.dataset else "auditor registry check"
         if run:
@@ -120,24 +122,37 @@ def _who(names: Sequence[str]) -> str:
     return names[0] if len(names) == 1 else f"{len(names)} datasets ({some(names, 2)})"
 
 
+def _lead(event: Event, cause: str | None) -> str:
+    words = filter(None, (cause and cause.capitalize(), _LEADS.get(event)))
+    return "".join(f"{each}: " for each in words)
+
+
 def compose(kind: IncidentKind, event: Event, cases: Sequence[Case], envelope: Envelope) -> Message:
     cases = sorted(cases, key=lambda each: not each.remaining)
     cases = [replace(each, summary=_withheld(each.summary, each.run)) if each.dataset else each for each in cases]
     names, is_over = [each.dataset or "The registry" for each in cases], event is Event.RECOVERED
     who = f"{_who(names)} at {envelope.site}"
-    title = f"{who} {_outcome(kind, cases)}" if is_over else f"{_LEADS[event]}{who} {_STATES[kind]}"
+    title = f"{who} {_outcome(kind, cases)}" if is_over else f"{_lead(event, cases[0].cause)}{who} {_STATES[kind]}"
     most = _MOST_GROUPS if len(cases) == 1 else 1
     described = [_described(case, kind, event, envelope, most) for case in cases[:_MOST_CASES]]
     detail = f": {described[0]['headline']}" if kind is IncidentKind.FAILURE and not is_over else ""
     incidents = [
-        {"id": each.incident_id, "dataset": each.dataset, "path": each.path, "summary": each.summary} for each in cases
+        {
+            "id": each.incident_id,
+            "dataset": each.dataset,
+            "path": each.path,
+            "summary": each.summary,
+            "cause": each.cause,
+        }
+        for each in cases
     ]
     payload = {"event": event, "kind": kind, "incidents": incidents}
     steps = []
     if len(cases) > 1 and not is_over:
         line = f"auditor ack {cases[0].incident_id} --thread"
         steps.append(_step("Stop the reminders for all that were announced together", line, envelope))
-    colour = _RED if not is_over else _AMBER if cases[0].remaining else _GREEN
+    is_mild = cases[0].remaining if is_over else cases[0].cause == Cause.CHANGED
+    colour = _AMBER if is_mild else _GREEN if is_over else _RED
     return _message(_Content(title, detail, colour, described, names[_MOST_CASES:], steps), payload, envelope)
 
 

@@ -36,7 +36,7 @@ def lines_of(groups: Sequence[Sequence[Finding]], options: Sequence[str]) -> lis
 
 
 def news_text(news: News) -> str:
-    parts = []
+    parts = ["the data is damaged, not merely changed"] if news.is_damage else []
     if news.splits:
         parts.append(f"it has reached the split {some(news.splits)}")
     if news.more_files:

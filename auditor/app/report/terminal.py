@@ -27,10 +27,10 @@ from auditor.core.summary import (
     recheck_command,
 )
 from auditor.core.text import byte_size, duration, moment, printable, shape_text, some
-from auditor.core.vocabulary import BYTES_ONLY, Code, Depth, Status
+from auditor.core.vocabulary import BYTES_ONLY, Cause, Code, Depth, Status
 
 _STYLES = {
-    "passed": "green", "ok": "green", "failed": "bold red", "error": "red",
+    "passed": "green", "ok": "green", "failed": "bold red", "damaged": "bold red", "changed": "yellow", "error": "red",
     "inconclusive": "yellow", "blocked": "yellow", "warning": "yellow", "overdue": "yellow",
     "unverified": "yellow", "paused": "cyan", "note": "dim", "never_audited": "dim",
 }  # fmt: skip
@@ -46,8 +46,8 @@ def _console() -> Console:
     )
 
 
-def state(word: str) -> Text:
-    return Text(word, _STYLES.get(word, ""))
+def state(word: str, cause: str | None = None) -> Text:
+    return Text(f"{cause} ({word})", _STYLES[cause]) if cause else Text(word, _STYLES.get(word, ""))
 
 
 def _text(value: object) -> Text:
@@ -112,7 +112,7 @@ def run(result: Run, options: Sequence[str] = (), *, everything: bool = False) -
     line(
         Text(printable(result.dataset), "bold"),
         "  ",
-        state(result.status),
+        state(result.status, result.cause),
         "  ",
         Text(", ".join(filter(None, facts)), "dim"),
     )
@@ -138,7 +138,8 @@ def run(result: Run, options: Sequence[str] = (), *, everything: bool = False) -
         for split in result.splits:
             _details(split)
     if result.status is not Status.PASSED:
-        line("  Once it is mended: ", Text(printable(with_options(recheck_command(result), options)), "bold"))
+        label = "  To check it again: " if result.cause is Cause.CHANGED else "  Once it is mended: "
+        line(label, Text(printable(with_options(recheck_command(result), options)), "bold"))
 
 
 def still_failed(failed: Run, options: Sequence[str]) -> None:

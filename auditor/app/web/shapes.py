@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from auditor.app.web.context import MAX_REASON
 from auditor.core.run import Run
-from auditor.core.vocabulary import Depth
+from auditor.core.vocabulary import Cause, Depth
 
 
 class AuditRequest(BaseModel):
@@ -57,6 +57,7 @@ class Dataset(BaseModel):
     dataset: str
     site: str
     status: str
+    cause: Cause | None
     conditions: list[str]
     depth: Depth | None
     finished_at: datetime | None

@@ -15,7 +15,7 @@ from auditor.core.problem import Account
 from auditor.core.run import Overlap, Run, SplitResult
 from auditor.core.snapshot import Snapshot
 from auditor.core.text import now
-from auditor.core.vocabulary import Depth, Status
+from auditor.core.vocabulary import Cause, Depth, Status
 from auditor.history.database import blobs, details
 from auditor.history.database.copies import NotFound
 from auditor.history.database.rows import RunRow
@@ -70,6 +70,7 @@ def _built(connection: Connection, rows: Sequence[Any], *, whole: bool = True) -
             stored[row.details].get("detection"),
             row.oldest_read_at,
             from_plain(Overlap, stored[row.details].get("overlap")),
+            from_plain(Cause, row.cause),
         )
         for row in rows
     ]
@@ -106,7 +107,7 @@ def page(connection: Connection, limit: int, offset: int = 0, *, whole: bool = T
 
 
 def recent_statuses(connection: Connection, copy_id: int, limit: int) -> Sequence[Any]:
-    query = sa.select(runs.c.id, runs.c.status, runs.c.depth, runs.c.finished_at).where(runs.c.copy_id == copy_id)
+    query = sa.select(*runs.c["id", "status", "cause", "depth", "finished_at"]).where(runs.c.copy_id == copy_id)
     return _newest(connection, query.where(runs.c.finished_at.is_not(None)), limit)
 
 

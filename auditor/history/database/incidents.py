@@ -112,6 +112,13 @@ def resolution_of(connection: Connection, incident_id: int) -> str | None:
     return detail
 
 
+def was_accepted(connection: Connection, incident_id: int) -> bool:
+    """Whether someone has accepted the incident's change, and there has been no news since."""
+    own = (incident_events.c.incident_id == incident_id, incident_events.c.event.in_(("accepted", "changed")))
+    query = sa.select(incident_events.c.event).where(*own).order_by(incident_events.c.id.desc())
+    return bool(connection.scalar(query.limit(1)) == "accepted")
+
+
 def pass_on_failure(connection: Connection, former: Copy, heir: Copy) -> None:
     """Moves an open failure to the copy that took over the path, with its thread and acknowledgement."""
     own, theirs = (locked_open(connection, each.site, each.id, IncidentKind.FAILURE) for each in (former, heir))
@@ -194,7 +201,10 @@ def page(
         )
     now = clock(connection)
     listed = [
-        {name: row[name] for name in _SHOWN} | _pause(row, now) | {"timeline": timelines[row["id"]]} for row in rows
+        {name: row[name] for name in _SHOWN}
+        | _pause(row, now)
+        | {"cause": row["extents"]["found"].get("cause"), "timeline": timelines[row["id"]]}
+        for row in rows
     ]
     return [each | {"state": _state(each)} for each in listed]
 

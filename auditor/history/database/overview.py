@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from auditor.core.vocabulary import Status
+from auditor.core.vocabulary import Cause, Status
 from auditor.history.database import baselines, queue, standings
 from auditor.history.database.copies import has_baseline
 from auditor.history.database.database import clock
@@ -20,7 +20,7 @@ from auditor.history.database.tables import NEVER_READ, copies, dataset_status, 
 WORST_FIRST = ("failed", "inconclusive", "overdue", "never_audited", "unverified", "paused", "passed")
 _ENTRY_HAS_CHANGED = "The entry has changed, or a waiver has ended, since the files were last read."
 _SPLIT_FIELDS = ("name", "status", "expected", "expected_is_minimum", "found", "complete", "bytes")
-_OF_THE_COPY = ("depth", "finished_at", "run_id", "last_verdict", "fingerprint", "unverified")
+_OF_THE_COPY = ("depth", "finished_at", "run_id", "last_verdict", "fingerprint", "unverified", "cause")
 _COPIES_AT_ONCE = 100  # their runs' ids must fit into one query
 
 
@@ -44,10 +44,14 @@ def _conditions(copy: Any, now: datetime) -> list[str]:
     return sorted(applying - {Status.PASSED}, key=WORST_FIRST.index) or ["passed"]
 
 
+def _rank(conditions: Sequence[str], cause: str | None) -> tuple[int, bool]:
+    return WORST_FIRST.index(conditions[0]), cause == Cause.CHANGED
+
+
 def briefs(connection: Connection, dataset: str | None = None) -> list[Brief]:
     """The brief status of every copy, or of one dataset's copies, worst first."""
     view, now = dataset_status, clock(connection)
-    query = sa.select(copies, view.c.status.label("shown"), view.c.unverified).join(
+    query = sa.select(copies, view.c.status.label("shown"), view.c.unverified, view.c.cause).join(
         view, (view.c.dataset == copies.c.dataset) & (view.c.site == copies.c.site)
     )
     rows = connection.execute(query.where(copies.c.dataset == dataset) if dataset else query).all()
@@ -64,7 +68,7 @@ def briefs(connection: Connection, dataset: str | None = None) -> list[Brief]:
         )
         for row in rows
     )
-    return sorted(found, key=lambda each: (WORST_FIRST.index(each.conditions[0]), each.copy.dataset, each.copy.site))
+    return sorted(found, key=lambda each: (_rank(each.conditions, each.copy.cause), each.copy.dataset, each.copy.site))
 
 
 def good_copies(connection: Connection, copy: Copy) -> list[dict[str, str]]:
@@ -106,7 +110,7 @@ def with_another_entry(entry: dict[str, Any]) -> dict[str, Any]:
 
 
 def worst_first(entries: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    return sorted(entries, key=lambda each: (WORST_FIRST.index(each["conditions"][0]), each["dataset"], each["site"]))
+    return sorted(entries, key=lambda each: (_rank(each["conditions"], each["cause"]), each["dataset"], each["site"]))
 
 
 def datasets(connection: Connection) -> list[dict[str, Any]]:

@@ -26,33 +26,40 @@ class Lease:
     copy_id: int
     dataset: str
     depth: Depth
-    cause: str
+    started_by: str
     started_at: datetime | None
     crashes: int = 0  # attempts in a row that ended abruptly, and finished no shard
 
 
-def enqueue(connection: Connection, copy_id: int, depth: Depth, cause: str, slot: datetime | None = None) -> int:
-    """Queues a run, or reuses a waiting one, which then reads as much as any of its causes needs. Returns its id.
+def enqueue(connection: Connection, copy_id: int, depth: Depth, started_by: str, slot: datetime | None = None) -> int:
+    """Queues a run, or reuses a waiting one, which then reads as much as any of those who asked needs. Returns its id.
 
     A `check` is kept separate: it reads only what has changed, but does not wait for the window.
     """
     locked(connection, copy_id)
-    alike = runs.c.cause.in_(("check", "request")) if cause == "check" else runs.c.cause != "check"
-    waiting = sa.select(runs.c.id, runs.c.cause).where(
+    alike = runs.c.started_by.in_(("check", "request")) if started_by == "check" else runs.c.started_by != "check"
+    waiting = sa.select(runs.c.id, runs.c.started_by).where(
         UNFINISHED, runs.c.copy_id == copy_id, runs.c.depth == depth, runs.c.state == "queued", alike
     )
     if row := connection.execute(waiting.where(runs.c.attempt == 0)).first():
-        if cause == "request" or (cause, row.cause) == ("schedule", "change"):
-            connection.execute(sa.update(runs).where(runs.c.id == row.id).values(cause=cause))
+        if started_by == "request" or (started_by, row.started_by) == ("schedule", "change"):
+            connection.execute(sa.update(runs).where(runs.c.id == row.id).values(started_by=started_by))
         return int(row.id)
-    values = {"copy_id": copy_id, "depth": depth, "deep": depth.deep, "state": "queued", "cause": cause, "slot": slot}
+    values = {
+        "copy_id": copy_id,
+        "depth": depth,
+        "deep": depth.deep,
+        "state": "queued",
+        "started_by": started_by,
+        "slot": slot,
+    }
     return insert_row(connection, runs, **values)
 
 
-def enqueue_listings(connection: Connection, copy_ids: Iterable[int], cause: str) -> int:
+def enqueue_listings(connection: Connection, copy_ids: Iterable[int], started_by: str) -> int:
     """Queues `stat` runs and returns the newest run's id. It locks no copy, so it may queue a duplicate."""
     waiting = sa.select(runs.c.copy_id).where(UNFINISHED, ~runs.c.deep, runs.c.state == "queued")
-    values = {"depth": Depth.STAT, "deep": False, "state": "queued", "cause": cause}
+    values = {"depth": Depth.STAT, "deep": False, "state": "queued", "started_by": started_by}
     if wanted := sorted(set(copy_ids).difference(connection.scalars(waiting))):
         connection.execute(sa.insert(runs), [{"copy_id": copy_id, **values} for copy_id in wanted])
     return connection.scalar(sa.select(sa.func.max(runs.c.id))) or 0
@@ -86,7 +93,9 @@ def available(connection: Connection, site: str, allowed: Callable[[Lease], bool
         holder = holders.get((row.copy_id, row.deep))
         if holder is None or (holder is row and not _is_held(row.lease_until, now)):
             depth, crashes = Depth(row.depth), row.crashes or 0
-            lease = Lease(row.id, row.attempt + 1, row.copy_id, row.dataset, depth, row.cause, row.started_at, crashes)
+            lease = Lease(
+                row.id, row.attempt + 1, row.copy_id, row.dataset, depth, row.started_by, row.started_at, crashes
+            )
             if allowed(lease):
                 found.setdefault((row.copy_id, row.deep), lease)
     return list(found.values())
@@ -115,7 +124,7 @@ def take(connection: Connection, lease: Lease, daemon: str) -> bool:
     mine = sa.update(runs).where(runs.c.id == lease.run_id, runs.c.attempt == lease.attempt - 1, runs.c.state != "done")
     values = {"state": "running", "attempt": lease.attempt, "daemon": daemon, "lease_until": now + LEASE}
     values |= {"started_at": lease.started_at or now, "crashes": lease.crashes + 1}
-    return connection.execute(mine.where(runs.c.cause == lease.cause).values(values)).rowcount == 1
+    return connection.execute(mine.where(runs.c.started_by == lease.started_by).values(values)).rowcount == 1
 
 
 def update_held(connection: Connection, lease: Lease, **values: Any) -> bool:

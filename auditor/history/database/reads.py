@@ -62,7 +62,10 @@ def all_read_since(connection: Connection, copy_id: int, finished_at: datetime) 
 def least_run_time(connection: Connection, copy_id: int, depth: Depth) -> timedelta:
     """The shortest of the last few scheduled runs, since some may have read everything or waited out an outage."""
     query = sa.select(runs.c.started_at, runs.c.finished_at).where(
-        runs.c.copy_id == copy_id, runs.c.depth == depth, runs.c.cause == "schedule", runs.c.finished_at.is_not(None)
+        runs.c.copy_id == copy_id,
+        runs.c.depth == depth,
+        runs.c.started_by == "schedule",
+        runs.c.finished_at.is_not(None),
     )
     rows = connection.execute(query.order_by(runs.c.finished_at.desc()).limit(_RUNS_TIMED)).all()
     return min(row.finished_at - row.started_at for row in rows) if len(rows) == _RUNS_TIMED else timedelta()

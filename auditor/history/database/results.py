@@ -14,13 +14,15 @@ from auditor.history.database.database import insert_row
 from auditor.history.database.queue import Lease
 from auditor.history.database.tables import checkpoints, depths, findings, runs, splits
 
-_RUN_COLUMNS = ("path", "format", "status", "started_at", "finished_at", "fingerprint", "oldest_read_at")
+_RUN_COLUMNS = ("path", "format", "status", "cause", "started_at", "finished_at", "fingerprint", "oldest_read_at")
 _SPLIT_DETAILS = ("element_spec", "profile", "pipeline", "dialect")
 
 
 def add_run(connection: Connection, copy_id: int, depth: Depth) -> int:
     """Adds a row for a run that was never queued, and returns its id."""
-    return insert_row(connection, runs, copy_id=copy_id, depth=depth, deep=depth.deep, state="done", cause="command")
+    return insert_row(
+        connection, runs, copy_id=copy_id, depth=depth, deep=depth.deep, state="done", started_by="command"
+    )
 
 
 def end_lease(connection: Connection, lease: Lease) -> bool:

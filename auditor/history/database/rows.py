@@ -39,10 +39,11 @@ class RunRow(Protocol):
     bytes_total: int | None
     depth: str
     deep: bool
-    cause: str
+    started_by: str
     path: str
     format: str | None
     status: str
+    cause: str | None
     started_at: datetime
     finished_at: datetime
     fingerprint: str | None

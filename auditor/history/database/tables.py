@@ -163,7 +163,7 @@ runs = _numbered(
     _required("depth", Words),
     _required("deep", Boolean),
     _required("state", Words),  # queued, running or done
-    _required("cause", Words),  # schedule, change, recheck, check, request or command
+    _required("started_by", Words),  # schedule, change, recheck, check, request or command
     Column("slot", Moment),
     _required("attempt", Integer, default=0),
     Column("daemon", Words),
@@ -173,6 +173,7 @@ runs = _numbered(
     Column("path", Words),
     Column("format", Words),
     Column("status", Words),
+    Column("cause", Words),
     Column("standing", Words),  # the copy's status after this run
     Column("partial", Boolean),
     Column("started_at", Moment),
@@ -330,12 +331,24 @@ daemons = Table(
     _required("stopped", Boolean, default=False),
 )
 
+# What a daemon has told of the data under a root that no entry covers.
+roots = Table(
+    "roots",
+    metadata,
+    Column("site", Words, primary_key=True),
+    Column("path", Words, primary_key=True),
+    _required("told", Json),
+    _required("told_at", Moment),
+)
+
 # Signing out adds a row. Signing in needs none, so a dashboard that cannot write still lets people in.
 ended_sessions = Table(
     "ended_sessions", metadata, Column("id", Text, primary_key=True), _required("expires_at", Moment)
 )
 
-dataset_status = table("dataset_status", *(column(name, Words) for name in ("dataset", "site", "status", "unverified")))
+dataset_status = table(
+    "dataset_status", *(column(name, Words) for name in ("dataset", "site", "status", "unverified", "cause"))
+)
 dataset_coverage = table(
     "dataset_coverage",
     column("dataset", Words),

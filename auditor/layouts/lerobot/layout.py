@@ -30,7 +30,7 @@ def plan(survey: Survey, root: str) -> Plan:
     listed = {each.file for each in episodes}
     for entry in (each for each in tables if each.name not in listed):
         message = f"{entry.name} belongs to no episode in meta/, but loaders read every table in data/."
-        survey.report(Code.FILE_UNEXPECTED, message, "Remove it, or restore meta/.", file=entry.name)
+        survey.report(Code.FILE_UNEXPECTED, message, "If it is a new episode, bring meta/ up to date.", file=entry.name)
     splits = _splits(survey, info, episodes)
     expected = Expected(info.fps, info.widths, meta.tasks_of(survey, root, info), bool(info.cameras), ())
     clips = [(split, each, key) for split, own in splits.items() for each in own for key in info.cameras]

@@ -204,7 +204,7 @@ class _Checker:
             above = (table for tree, table in self._trees.items() if name.startswith(tree))
             table = self._described.get(names.folder(name)) or next(above, None)
             if table and medium_of_file(name) in media and not self._beside.selection.ignores(name):
-                fact, advice = f"{name} has no row in {table}.", "Add one, or remove the file."
+                fact, advice = f"{name} has no row in {table}.", "Add one, or list the file under `ignore`."
                 cap.add(finding(Code.FILE_UNEXPECTED, fact, advice, file=name, severity=Severity.WARNING))
         for each in cap.findings():
             self._reading.add(each)

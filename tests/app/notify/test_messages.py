@@ -111,7 +111,7 @@ def test_teams_gets_a_card(long_alert, host):
     (attachment,) = post["attachments"]
     lines = [block["inlines"][0]["text"] for block in attachment["content"]["body"]]
     assert (post["type"], attachment["contentType"]) == ("message", "application/vnd.microsoft.card.adaptive")
-    assert lines[0] == "toy at local failed its audit."
+    assert lines[0] == "Damaged: toy at local failed its audit."
     assert "auditor ack 1" in lines[-1]
     assert len(json.dumps(post)) < 28_000
     assert ("incidents" in post) == ("office" not in host)

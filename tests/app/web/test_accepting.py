@@ -103,7 +103,7 @@ def test_a_loss_that_no_run_had_seen_is_not_accepted_with_it_even_outside_the_wi
     (lab.data / "train/é.csv").unlink()
     daemon = lab.serve(TOKEN=TOKEN)
     done = httpx.post(daemon.url + ACCEPT, headers=BEARER, json={"run_id": run.id, "reason": "meant"}).json()
-    assert eventually(lambda: lab.finished(cause="check", status="failed")) == [done["queued_run_id"]]
+    assert eventually(lambda: lab.finished(started_by="check", status="failed")) == [done["queued_run_id"]]
     assert lab.status() == "failed"
     assert "Review the change" in daemon.get("/datasets/toy").text
 

@@ -67,7 +67,7 @@ def test_from_the_overview_to_a_damaged_file_and_back_to_health(lab, data, open_
     page = open_page(daemon.url, width=width, scheme=scheme)
 
     page.goto(daemon.url)
-    expect(page.get_by_role("heading", level=1)).to_contain_text("1 dataset has bad data")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("1 dataset is damaged")
     page.locator("#datasets").get_by_role("link", name="toy").press("Enter")
     page.locator("a.cell.damaged").click()
     expect(page.locator("li:target")).to_contain_text(f"{damaged.name} fails its checksum")
@@ -144,7 +144,7 @@ def test_a_page_refreshes_around_focus_selection_and_typed_text(lab, data, open_
 
     lost.unlink()
     lab.audit("stat", "z")
-    in_time(page, page.locator("h1"), "1 dataset has bad data")
+    in_time(page, page.locator("h1"), "1 dataset is damaged")
     expect(page.locator("tbody .state")).to_have_text([re.compile("failed"), re.compile("passed")])
     expect(row).to_be_focused()
     expect(page.get_by_role("searchbox")).to_have_value("half typ")

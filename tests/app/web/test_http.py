@@ -153,7 +153,7 @@ def test_the_overview_has_pages_and_counts_all(lab, data, connect, monkeypatch):
     first, second = web.get("/").text, web.get("/?offset=2").text
     assert [re.findall(r'scope="row"><a [^>]+>(\w+)', page) for page in (first, second)] == [["z", "a"], ["b"]]
     assert 'href="/?offset=2"' in first
-    assert "1 dataset has bad data" in words(second)
+    assert "1 dataset is damaged" in words(second)
 
 
 def test_older_runs_are_a_link_away(lab, web, monkeypatch):

@@ -169,7 +169,7 @@ def test_a_thousand_classes_show_their_ends_and_link_to_all(lab, data, connect):
 def test_a_pause_hides_neither_damage_nor_a_dead_mount(lab, web):
     lab.audit("stat")
     lab.run("pause", "toy", "--for", "1h", "--reason", "restoring")
-    assert "1 dataset has bad data; 1 cannot be audited" in words(web.get("/"))
+    assert "1 dataset is damaged; 1 cannot be audited" in words(web.get("/"))
     for status in ("failed", "inconclusive", "paused"):
         assert "/datasets/toy" in part(web.get(f"/?status={status}"), "datasets", "table")
         assert [each["status"] for each in web.get(f"/api/v1/datasets?status={status}").json()["datasets"]] == [
@@ -233,7 +233,7 @@ def test_a_dataset_tells_when_it_broke_and_recovered(lab, data, connect):
     web = connect()
     text = words(part(web.get("/datasets/toy"), "history"))
     assert re.search(
-        r"Incident 2. Failed on .* still open.* Incident 1. Failed on .* UTC; recovered on .* UTC, after", text
+        r"Incident 2. Found damaged .* still open.* Incident 1. Found damaged .* UTC; recovered on .* UTC, after", text
     )
     assert "It has since been resolved" in web.get("/incidents/1").text
     assert "is not well now" in web.get("/incidents/1").text

@@ -148,9 +148,9 @@ def test_a_slot_that_finds_a_run_of_changes_waiting_makes_it_its_own(lab, data):
     lab.audit()
     with lab.database.write() as connection:
         copy = copies.at(connection, "toy", "local")
-        for cause in ("change", "schedule", "change"):
-            queue.enqueue(connection, copy.id, Depth.SCAN, cause)
-        assert [row.cause for row in queue.unfinished(connection)] == ["schedule"]
+        for started_by in ("change", "schedule", "change"):
+            queue.enqueue(connection, copy.id, Depth.SCAN, started_by)
+        assert [row.started_by for row in queue.unfinished(connection)] == ["schedule"]
 
 
 def overdue_in_days(lab):

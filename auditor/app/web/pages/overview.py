@@ -35,13 +35,14 @@ def overview_page(
         watchers, undelivered = daemons.by_site(connection), outbox.undelivered(connection)
         broken = incidents.page(connection, 5, is_open=True, kind="registry")
     counts, sites = Counter(name for each in briefs for name in each.conditions), {each.copy.site for each in briefs}
+    only_unverified = sum(each.conditions[0] == "unverified" for each in briefs)
     return page(
         request,
         "overview.html",
         entries=entries,
         total=len(briefs),
         counts={name: counts[name] for name in overview.WORST_FIRST},
-        only_unverified=sum(each.conditions[0] == "unverified" for each in briefs),
+        told=Counter({**counts, **Counter(each.copy.cause for each in briefs), "unverified": only_unverified}),
         sites=sorted(sites),
         coverage=coverage.totals([each.copy for each in matching], oldest_reads),
         daemons=watchers,
