@@ -14,7 +14,7 @@ from auditor.core.marks import Marked
 from auditor.core.packed import Digested
 from auditor.core.plan import Decoding, Entry
 from auditor.core.sketch import Sketches
-from auditor.core.snapshot import FileState
+from auditor.core.snapshot import FileState, Start
 from auditor.core.spec import Number
 from auditor.core.traits import Traits
 
@@ -127,6 +127,7 @@ class Observation:
     checked: Mapping[str, Level] = field(default_factory=lambda: NOTHING)  # files that were read as their own types
     opaque: bool = False  # its records went through the pipeline as raw bytes
     checksums: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # in the manifests' algorithms
+    starts: Mapping[str, Start] = field(default_factory=lambda: NOTHING)  # of the files that have grown
     schema: tuple[str, ...] | None = None
     profile: Mapping[str, Summary] = field(default_factory=dict)
     sketches: Sketches = field(default_factory=lambda: NOTHING)

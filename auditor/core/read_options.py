@@ -19,6 +19,7 @@ class ReadOptions:
     settings: Settings = field(default_factory=dict)
     payload_column: str | None = None  # where a table holds serialized records
     algorithms: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by file, for a manifest
+    old_sizes: Mapping[str, int] = field(default_factory=dict)  # of the files that have grown since the baseline
     opaque: tuple[str, ...] = ()  # patterns for the files that are only digested
     decode_media: bool = False  # decode media among files of any type, as `examine` does in a media folder
     uncached: bool = False

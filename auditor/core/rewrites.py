@@ -29,9 +29,8 @@ def rows_key(state: FileState) -> str:
 
 class RowsRequest(NamedTuple):
     shard: Shard  # holds just the one file
-    has_rows: bool  # whether its rows are worth hashing
     lists_records: bool
-    old: FileState | None
+    has_changed: bool  # or else it is new, or its rows were never hashed
     old_rows: bytes | None
 
 
@@ -45,10 +44,8 @@ class Rows(NamedTuple):
 
 
 class Rewrite(NamedTuple):
-    """A file that differs from the baseline's, as a second read found it."""
+    """A file that differs from the baseline's, with what a second read found of its rows."""
 
-    only_grew: bool = False  # its old bytes are the start of its new ones
-    joins_a_line: bool = False  # the new bytes extend its last word, as "1" becomes "12"
     rows: Rows | None = None  # None if its rows are not hashed
     left_behind: str | None = None  # a file whose rows lined up with this one's by position, and have not moved
     was_opaque: bool | None = None  # None if the baseline does not know its rows

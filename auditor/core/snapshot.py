@@ -23,6 +23,17 @@ class FileState(NamedTuple):
     ctime_ns: int = 0
 
 
+class Start(NamedTuple):
+    """The first bytes of a file that has grown: as many as it had at the baseline."""
+
+    size: int
+    digest: str
+    is_cut_in_a_word: bool  # the next bytes go on with its last word, as "1" becomes "12"
+
+    def equals(self, old: FileState) -> bool:
+        return (self.size, self.digest) == (old.size, old.digest)
+
+
 def place_of(name: str) -> str:
     """A pattern for the file's folder and ending, such as `labels/*.txt`."""
     return f"{name.rpartition('/')[0]}/*.{name.rpartition('.')[2]}"
@@ -79,6 +90,7 @@ class Snapshot:
     feed: FeedState = FeedState()
     unfilled: tuple[str, ...] = ()  # record files with room for more, which an append rewrites
     label_places: tuple[str, ...] = ()  # a new supporting file in one of these holds labels
+    unsettled: tuple[str, ...] = ()  # a run's files that were still being written, so that its verdict is partial
 
     def outside(self) -> tuple[FileState, ...]:
         """The files in no split."""

@@ -16,6 +16,7 @@ FeatureType = Literal["int", "float", "string", "bytes", Medium]
 Shape = tuple[int | None, ...]
 Number = int | float
 
+USUAL_SETTLE = 600.0
 _LABEL_NAME = re.compile(r"(^|[/_.])(labels?|class|cls|category|target|y)(_id|_index)?$", re.IGNORECASE)
 
 
@@ -158,6 +159,7 @@ class DatasetSpec:
     cycle: float | None = None  # seconds
     ignore_ctime: bool = False
     changes: Literal["forbid", "append", "allow"] = "forbid"
+    settle: float = 0.0  # seconds
     feed: FeedSpec | None = None
     max_drift: float | None = None
     guard: tuple[str, ...] | None = None

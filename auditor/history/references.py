@@ -13,7 +13,7 @@ from auditor.history.database import baselines, blobs, copies, history, row_hash
 from auditor.history.database.database import Connection
 from auditor.history.database.rows import Baseline, Copy
 from auditor.rules import open_failures
-from auditor.rules.baseline import first_baseline, following, without_rejected
+from auditor.rules.baseline import first_baseline, following, without_rejected, without_unsettled
 from auditor.rules.changes import changes
 
 
@@ -75,8 +75,10 @@ def follow(
     read = {"run_id": run.id, "fingerprint": run.fingerprint}
     whole_pass = sound and run.status is Status.PASSED and not outcome.scope.only_splits
     if used.snapshot is None:
-        if whole_pass and run.depth.deep:
-            digest = blobs.put_snapshot(connection, first_baseline(outcome.snapshot))
+        settled = without_unsettled(outcome, None).snapshot
+        can_catch_up = spec.changes == "append" and any(each.files for each in settled.splits.values())
+        if whole_pass and run.depth.deep and (can_catch_up or not outcome.snapshot.unsettled):
+            digest = blobs.put_snapshot(connection, first_baseline(settled))
             baselines.add(connection, copy.id, origin="unreviewed", snapshot=digest, **read)
         return
 
@@ -85,7 +87,7 @@ def follow(
     moved_by_the_other_lane = baseline.snapshot != used.digest
     before = blobs.get_snapshot(connection, baseline.snapshot) if moved_by_the_other_lane else used.snapshot
     if whole_pass:
-        moved = following(before, outcome, spec)
+        moved = following(before, without_unsettled(outcome, before), spec)
     elif spec.changes == "append" and outcome.damaged:
         moved = without_rejected(before, outcome)
     else:

@@ -43,6 +43,8 @@ def last_pass(
         why = f"The last run of all splits, {run.id}, did not pass ({headline(run, run.status)})."
         return Gate("unknown", f"{why} Audit the whole dataset again.", run.id)
     passed = Pass(run, history.snapshot_of(connection, run_id) or Snapshot(), row.terms)
+    if unsettled := passed.snapshot.unsettled:
+        return unknown(run, f"Run {run.id} has no verdict on files that were still being written: {some(unsettled)}.")
     reasons = (why for other in nearby.failed(connection, copy, aliases) for why in _against(connection, passed, other))
     return unknown(run, reason) if (reason := next(reasons, None)) else passed
 

@@ -7,10 +7,11 @@ from auditor.core.spec import DatasetSpec
 from auditor.core.text import storable
 from auditor.core.vocabulary import Depth
 from auditor.history import retiring, succession, verified
-from auditor.history.database import copies, history, incidents, queue, schedules
+from auditor.history.database import copies, history, incidents, queue, schedules, shard_results
 from auditor.history.database.database import Connection, clock
 from auditor.history.database.rows import Copy
 from auditor.rules.announcing import REMINDER_AFTER
+from auditor.rules.expectations import reading_terms_of
 from auditor.rules.schedule import Schedule
 
 
@@ -31,8 +32,8 @@ def sync(
         copy_id = copies.ensure(connection, spec, site, watching=True)
         wanted |= {(name, depth): each for depth, each in schedules.sync(connection, copy_id, spec).items()}
         if before := formers.get(name) or known.get(name):
-            _follow_the_edit(connection, copy_id, spec, before)
             verified.note_entry(connection, copies.by_id(connection, copy_id), spec)
+            _follow_the_edit(connection, copy_id, spec, before)
     return wanted
 
 
@@ -40,8 +41,26 @@ def _follow_the_edit(connection: Connection, copy_id: int, spec: DatasetSpec, be
     is_another = before.id != copy_id or before.path != storable(spec.shown_path)
     if is_another or (before.retired and before.problems):
         queue_deep_run(connection, copy_id, spec)
+    else:
+        _judge_again(connection, copies.by_id(connection, copy_id), spec)
     if set(map(label_of, spec.notify)) - set(before.notify):  # new recipients have not heard of open incidents
         incidents.remind(connection, clock(connection) - REMINDER_AFTER, copy_id=copy_id)
+
+
+def _judge_again(connection: Connection, copy: Copy, spec: DatasetSpec) -> None:
+    """Queues a run if the entry expects something else now. Only one that has all to read waits for the window."""
+    if not (run_id := copies.latest_run_id(connection, copy.id, Depth.SCAN)):
+        if copy.problems:
+            queue.enqueue_listings(connection, [copy.id], "change")
+    elif copy.entry_has_changed:
+        depth, fitted = (
+            deep_depth(connection, copy.id, spec),
+            spec.for_format(history.row_of(connection, run_id).format),
+        )
+        if copy.problems and shard_results.has_any(connection, copy.id, depth, reading_terms_of(fitted)):
+            queue.enqueue(connection, copy.id, depth, "check")
+        elif depth not in queue.pending_depths(connection, copy.id):
+            queue.enqueue(connection, copy.id, depth, "change")
 
 
 def deep_depth(connection: Connection, copy_id: int, spec: DatasetSpec | None) -> Depth:

@@ -6,7 +6,7 @@ from auditor.core.errors import Unreadable
 from auditor.core.finding import Finding, finding
 from auditor.core.plan import Entry
 from auditor.core.read_options import ReadOptions
-from auditor.core.snapshot import FileState
+from auditor.core.snapshot import FileState, Start
 from auditor.core.vocabulary import Code
 from auditor.storage.stream import Stream
 from auditor.storage.tree import Progress, Tree
@@ -19,12 +19,13 @@ class Files:
         self._tree, self._options, self._progress = tree, options, progress
         self.digested: list[FileState] = []
         self.checksums: dict[str, tuple[str, ...]] = {}
+        self.starts: dict[str, Start] = {}
         self.void: dict[str, Finding] = {}  # unreadable or changing files, whose other findings are dropped
 
     def at_once(self, entry: Entry) -> bytes | None:
         """Reads and digests a small file at half a stream's cost. On None, use `open`, which reports any error."""
         name, size = entry.name, entry.size
-        if not 0 < size <= _SMALL_BYTES or name in self._options.algorithms:
+        if not 0 < size <= _SMALL_BYTES or name in self._options.algorithms or name in self._options.old_sizes:
             return None
         try:
             file = self._tree.open(entry, uncached=self._options.uncached)
@@ -42,8 +43,15 @@ class Files:
 
     def open(self, entry: Entry) -> Stream:
         options = self._options
-        algorithms, whole = options.algorithms.get(entry.name, ()), not options.sampling
-        return Stream(self._tree, entry, self._progress, algorithms=algorithms, uncached=options.uncached, whole=whole)
+        return Stream(
+            self._tree,
+            entry,
+            self._progress,
+            algorithms=options.algorithms.get(entry.name, ()),
+            uncached=options.uncached,
+            whole=not options.sampling,
+            old_size=options.old_sizes.get(entry.name),
+        )
 
     def close(self, entry: Entry, stream: Stream | None, failure: Unreadable | None) -> None:
         """Finishes the digest, and turns a failed read or a writer at work into a finding."""
@@ -70,6 +78,8 @@ class Files:
             self.digested.append(entry.state(digests[0]))
             if name in self._options.algorithms:
                 self.checksums[name] = digests
+            if stream and stream.start:
+                self.starts[name] = stream.start
 
     def digest_of(self, name: str) -> str | None:
         """The file's digest, if it is the one that was closed last."""

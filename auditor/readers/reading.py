@@ -165,6 +165,7 @@ class Reading:
             undecoded=tuple(self.unparsed),
             checked=self.checked or NOTHING,
             checksums=self.files.checksums or NOTHING,
+            starts=self.files.starts or NOTHING,
             schema=self.schema,
             profile=self.profile or NOTHING,
             fields=NOTHING,

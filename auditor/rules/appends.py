@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator
 
 from auditor.core.damage import RESTORE_IF_UNMEANT
-from auditor.core.finding import Finding, finding
+from auditor.core.finding import Finding, advised, finding, is_damage, unadvised
+from auditor.core.names import is_compressed
 from auditor.core.rewrites import OPAQUE, Rewrite
 from auditor.core.snapshot import FileState
 from auditor.core.text import plural
+from auditor.core.traits import Traits
 from auditor.core.vocabulary import Code, Severity
 from auditor.rules.evidence import Evidence
 
@@ -25,11 +27,13 @@ def _is_opaque(seen: Rewrite) -> bool:
     return bool(seen.was_opaque or (seen.was_opaque is None and seen.rows and seen.rows.hashes == OPAQUE))
 
 
-def _loss(old: FileState, new: FileState, seen: Rewrite) -> str | None:
+def _loss(evidence: Evidence, old: FileState, new: FileState, seen: Rewrite) -> str | None:
     rows = seen.rows
     if seen.left_behind and not (rows and rows.lost):
         return f"its old rows have moved, so they no longer line up with those of {seen.left_behind}"
-    if (rows and rows.lost == 0) or (seen.only_grew and not (seen.joins_a_line and rows and rows.lost)):
+    if (rows and rows.lost == 0) or (
+        evidence.only_grew(old) and not (evidence.starts[old.name].is_cut_in_a_word and rows and rows.lost)
+    ):
         return None
     if rows and rows.lost:
         return (
@@ -54,11 +58,24 @@ def findings(evidence: Evidence, old: FileState, new: FileState) -> Iterator[Fin
     if name in evidence.plan.counters:
         if not new.size:
             yield finding(Code.FILE_EMPTY, f"{name} has become empty.", file=name, severity=Severity.WARNING)
-    elif loss := _loss(old, new, seen) if seen else _loss_by_its_size(old, new):
+    elif loss := _loss(evidence, old, new, seen) if seen else _loss_by_its_size(old, new):
         yield finding(Code.FILE_CHANGED, f"{name} differs from the baseline: {loss}.", RESTORE_IF_UNMEANT, file=name)
-    elif seen and _is_opaque(seen) and not seen.only_grew:
+    elif seen and _is_opaque(seen) and not evidence.only_grew(old):
         fact = f"{name} was written again. It has not shrunk, but it has no rows that could be compared."
         yield finding(Code.ODDITY, fact, file=name)
+
+
+def is_appended_to(evidence: Evidence, old: FileState, new: FileState) -> bool:
+    """Whether a file of records has only grown. Without both digests its size must do, and a later read decides."""
+    return evidence.only_grew(old) or (new.size > old.size and not (old.digest and new.digest))
+
+
+def of_joined_line(evidence: Evidence, name: str, traits: Traits) -> Iterator[Finding]:
+    if traits.text and not is_compressed(name) and (start := evidence.starts.get(name)) and start.is_cut_in_a_word:
+        fact = (
+            f"{name} had no line break at its end, so what was added at byte {start.size} goes on with its last line."
+        )
+        yield finding(Code.ODDITY, fact, "See that two records were not joined.", file=name, offset=start.size)
 
 
 def of_blank_chunks(evidence: Evidence, added: Iterable[FileState]) -> Iterator[Finding]:
@@ -66,3 +83,27 @@ def of_blank_chunks(evidence: Evidence, added: Iterable[FileState]) -> Iterator[
         if (seen := evidence.rewrites.get(name)) and seen.rows and seen.rows.lost:
             fact = f"{name} gives other values to old rows, which held only the fill value at the baseline."
             yield finding(Code.FILE_CHANGED, fact, RESTORE_IF_UNMEANT, file=name)
+
+
+def only_grown(evidence: Evidence) -> list[FileState]:
+    """The baseline's files that were read, and have only grown."""
+    old = evidence.baseline.named(evidence.starts).values() if evidence.baseline and evidence.starts else ()
+    return list(filter(evidence.only_grew, old))
+
+
+def rewritten(evidence: Evidence) -> frozenset[str]:
+    """The changed files that the baseline follows if the run passes."""
+    if evidence.spec.changes != "append" or not evidence.depth.deep:
+        return frozenset()
+    return frozenset((*evidence.rewrites, *evidence.plan.counters, *(each.name for each in only_grown(evidence))))
+
+
+def sparing_what_was_added(evidence: Evidence, findings: Iterable[Finding]) -> Iterator[Finding]:
+    """Rewords the advice on a file that is damaged only in what was added, which a restore would throw away."""
+    sizes = {each.name: each.size for each in only_grown(evidence)}
+    for found in findings:
+        if is_damage(found) and found.file in sizes:
+            advice = f"Its first {sizes[found.file]} bytes are as in the baseline, so mend what was added after them."
+            yield advised(unadvised(found), advice)
+        else:
+            yield found

@@ -53,13 +53,30 @@ def _without(split: SplitSnapshot, names: Collection[str]) -> SplitSnapshot:
     return replace(split, files=files, found=found and max(0, found - records), counts=counts)
 
 
+def _without_files(snapshot: Snapshot, names: Collection[str]) -> Snapshot:
+    return replace(
+        snapshot,
+        splits={name: _without(split, names) for name, split in snapshot.splits.items()},
+        supporting=tuple(state for state in snapshot.supporting if state.name not in names),
+        strays=tuple(state for state in snapshot.strays if state.name not in names),
+    )
+
+
 def without_undue(snapshot: Snapshot, undue_now: Iterable[str] = ()) -> Snapshot:
     """Removes the partitions that are not due. One joins the baseline once a run has seen it after its due time."""
     if not (names := {*snapshot.feed.undue, *undue_now}):
         return snapshot
-    splits = {name: _without(split, names) for name, split in snapshot.splits.items()}
-    supporting = tuple(state for state in snapshot.supporting if state.name not in names)
-    return replace(snapshot, splits=splits, supporting=supporting, feed=replace(snapshot.feed, undue=()))
+    return replace(_without_files(snapshot, names), feed=replace(snapshot.feed, undue=()))
+
+
+def without_unsettled(outcome: Outcome, baseline: Snapshot | None) -> Outcome:
+    """The outcome without the files that it left to their writer. The baseline keeps what it needs to judge them."""
+    if not (now := outcome.snapshot).unsettled:
+        return outcome
+    now = replace(_without_files(now, {*now.unsettled, *outcome.scope.unread}), unsettled=())
+    if baseline:
+        now = replace(now, arrays=baseline.arrays, unfilled=tuple(sorted({*baseline.unfilled, *now.unfilled})))
+    return replace(outcome, snapshot=now)
 
 
 def first_baseline(passed: Snapshot) -> Snapshot:

@@ -62,7 +62,7 @@ def coverage_of(evidence: Evidence) -> Coverage:
 
 
 def oldest_read(evidence: Evidence, finished_at: datetime) -> datetime | None:
-    every = (*(seen for split in evidence.observations.values() for seen in split), *evidence.outside.values())
+    every = evidence.every_observation()
     return min((seen.read_at or finished_at for seen in every if seen.files or seen.factory), default=None)
 
 

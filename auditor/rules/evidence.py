@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain, starmap
 
 from auditor.core.file_selection import FileSelection
@@ -13,7 +14,7 @@ from auditor.core.packed import Digested, Packed, column
 from auditor.core.partitions import Feed
 from auditor.core.plan import Plan, Shard, SplitPlan
 from auditor.core.rewrites import Rewrite
-from auditor.core.snapshot import FileState, Snapshot, SplitSnapshot, place_of
+from auditor.core.snapshot import FileState, Snapshot, SplitSnapshot, Start, place_of
 from auditor.core.spec import DatasetSpec
 from auditor.core.traits import Traits
 from auditor.core.version import VERSION
@@ -36,6 +37,8 @@ class Evidence:
     findings: Sequence[Finding] = ()  # from tasks that belong to no shard
     feeds: Sequence[Feed] = ()
     undue: tuple[str, ...] = ()  # the files of partitions that may still change
+    unsettled: frozenset[str] = frozenset()  # new or grown files that a scheduled run leaves to their writer
+    arriving: frozenset[str] = frozenset()  # those, and the ones that have just come under older times
     accepted: frozenset[str] = frozenset()  # keys of accepted partition findings
     rewrites: Mapping[str, Rewrite] = field(default_factory=dict)  # under `append`, by file
     lost_in_tables: Sequence[Finding] = ()  # since the baseline
@@ -76,9 +79,19 @@ class Evidence:
     def labels(self) -> list[Labels]:
         return list(filter(None, (self.plan.labels, *(seen.labels for _, seen in self.label_shards()))))
 
+    def every_observation(self) -> Iterator[Observation]:
+        return chain(*self.observations.values(), self.outside.values())
+
     def measures(self) -> dict[str, Measure]:
-        every = (*(seen for split in self.observations.values() for seen in split), *self.outside.values())
-        return {name: measure for seen in every for name, measure in seen.measures.items()}
+        return {name: measure for seen in self.every_observation() for name, measure in seen.measures.items()}
+
+    @cached_property
+    def starts(self) -> dict[str, Start]:
+        return {name: start for seen in self.every_observation() for name, start in seen.starts.items()}
+
+    def only_grew(self, old: FileState) -> bool:
+        """Whether a read has shown that the file's old bytes are the start of its new ones."""
+        return old.name in self.starts and self.starts[old.name].equals(old)
 
     def class_lists_of_labels(self) -> dict[str, tuple[str, ...]]:
         return {file: classes for each in self.labels() for file, classes in each.class_lists.items()}

@@ -11,7 +11,7 @@ from auditor.core.observation import Observation
 from auditor.core.packed import column
 from auditor.core.plan import OwnChecksum, Plan
 from auditor.core.snapshot import FileState, Snapshot, SplitSnapshot
-from auditor.core.text import some
+from auditor.core.text import plural, some
 from auditor.core.traits import Traits
 from auditor.core.vocabulary import Code, Severity
 from auditor.rules import appends
@@ -30,11 +30,6 @@ def _how(before: FileState, after: FileState) -> str:
     if is_silent(before, after):
         return "its bytes changed although its size and time are unchanged, as with silent corruption"
     return "it has other bytes of the same size"
-
-
-def _changed(before: FileState, after: FileState, advice: str = _ADVICE) -> Finding:
-    message = f"{after.name} differs from the baseline: {_how(before, after)}."
-    return finding(Code.FILE_CHANGED, message, RESTORE if is_silent(before, after) else advice, file=after.name)
 
 
 def _renamed(found: Changes) -> Iterator[Finding]:
@@ -81,6 +76,17 @@ class Comparison:
         """Whether a file of records had room for more, and was written again."""
         return self._append and new.name in self._unfilled and not is_silent(old, new)
 
+    def _changed(self, old: FileState, new: FileState, advice: str = _ADVICE) -> Finding:
+        how = _how(old, new)
+        if self._evidence.only_grew(old):
+            how = f"it has {plural(new.size - old.size, 'more byte')} at its end, and its old ones are intact"
+            advice = "To let files grow, set `changes: append`."
+        message = f"{new.name} differs from the baseline: {how}."
+        return finding(Code.FILE_CHANGED, message, RESTORE if is_silent(old, new) else advice, file=new.name)
+
+    def _is_appended_to(self, old: FileState, new: FileState) -> bool:
+        return self._append and appends.is_appended_to(self._evidence, old, new)
+
     def in_splits(self) -> Iterator[Finding]:
         traits = {split.name: self._plan.split_traits(split) for split in self._plan.splits}
         for name, split in self._snapshot.splits.items():
@@ -96,8 +102,10 @@ class Comparison:
         for old, new in found.changed:
             if self._is_refilled(old, new):
                 yield from appends.findings(self._evidence, old, new)
+            elif self._is_appended_to(old, new):
+                yield from appends.of_joined_line(self._evidence, new.name, traits)
             elif old.name not in replaced:
-                yield _changed(old, new)
+                yield self._changed(old, new)
         if traits.opaque:  # only the changed ending shows that labels.csv.bak is out of use
             found.lost += [old for old, new in found.renamed if not _is_same_type(old, new)]
             found.renamed = [(old, new) for old, new in found.renamed if _is_same_type(old, new)]
@@ -135,10 +143,10 @@ class Comparison:
             if not old.digest and new.size > old.size:  # it may have been listed while it was being written
                 continue
             is_rot = is_silent(old, new) and new.name in read
-            if is_rot or not self._append or (new.name in strays and not self._is_refilled(old, new)):
-                yield _changed(old, new, _ADVICE_OR_IGNORE)
-            else:
+            if self._append and not is_rot and (new.name not in strays or self._is_refilled(old, new)):
                 yield from appends.findings(self._evidence, old, new)
+            elif not self._is_appended_to(old, new):
+                yield self._changed(old, new, _ADVICE_OR_IGNORE)
         yield from _renamed(found)
         listed = self._still_listed(found.lost)
         for state in found.lost:

@@ -13,7 +13,20 @@ from auditor.core.plan import SplitPlan
 from auditor.core.run import Outcome, Run, Scope, SplitResult
 from auditor.core.snapshot import Snapshot
 from auditor.core.vocabulary import OF_FEEDS, Cause, Code, Severity, Status, worst
-from auditor.rules import arrays, columns, counts, coverage, fixity, joins, labels, outside, overlap, schemas
+from auditor.rules import (
+    appends,
+    arrays,
+    columns,
+    counts,
+    coverage,
+    fixity,
+    joins,
+    labels,
+    outside,
+    overlap,
+    schemas,
+    settling,
+)
 from auditor.rules.changes import silent_changes, whole_fingerprint
 from auditor.rules.evidence import Evidence
 from auditor.rules.expectations import config_digest_of, day_of, expectations_of
@@ -93,10 +106,12 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
     repeats = overlap.repeats_of(evidence) if plan.usable else Repeats()
     firm = [each for each in _firm(evidence, judges.values(), repeats, started_at) if evidence.wants(each.split)]
     soft = [*_soft(evidence, judges.values(), snapshot, firm), *feeds.findings]
-    excuse = waived if plan.usable else unwaivable
-    firm = [excuse(each, spec, today) for each in firm]
+    excuse, waiting = waived if plan.usable else unwaivable, settling.Waiting(evidence)
+    firm, soft = (waiting.standing([excuse(each, spec, today) for each in group]) for group in (firm, soft))
+    snapshot = replace(snapshot, unsettled=waiting.files)
     obstacle = next((each.message for each in firm if each.severity in (Severity.ERROR, Severity.BLOCKED)), None)
-    soft = [excuse(each, spec, today) for each in soft]
+    firm = list(appends.sparing_what_was_added(evidence, firm))
+    firm = [*settling.noting_recent_writes(firm, snapshot, finished_at), *waiting.findings()]
     rotten = _rotten(evidence, snapshot, soft)
     is_damaged = status_of(firm) is Status.FAILED or bool(rotten)
     if not (obstacle or is_damaged):
@@ -133,14 +148,14 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
     damaged = {each.file for each in errors if each.file and each.code not in _NOTHING_TO_RESTORE}
     return Outcome(
         run,
-        _scope(evidence, today, errors),
+        _scope(evidence, today, errors, waiting.unchecked),
         snapshot,
         damaged=tuple(sorted(damaged | feeds.to_replace)),
         obstacle=obstacle,
         config_digest=config_digest_of(spec, plan, today),
         figures=Figures(file_maps(snapshot, every, feeds.to_replace), tuple(feeds.series)),
         every_finding=every if len(every) > len(run.findings) else (),
-        rewritten=frozenset((*evidence.rewrites, *(plan.counters if evidence.depth.deep else ()))),
+        rewritten=appends.rewritten(evidence),
     )
 
 
@@ -173,9 +188,9 @@ def _involved(evidence: Evidence, errors: Sequence[Finding]) -> tuple[str, ...]:
     return tuple(sorted(names))
 
 
-def _scope(evidence: Evidence, today: date, errors: Sequence[Finding]) -> Scope:
+def _scope(evidence: Evidence, today: date, errors: Sequence[Finding], waiting: Collection[Code]) -> Scope:
     spec, unread = evidence.spec, coverage.unread(evidence)
-    unchecked: set[str] = {Code.SPLIT_OVERLAP} if evidence.only_splits else set()
+    unchecked: set[str] = {*waiting, *([Code.SPLIT_OVERLAP] if evidence.only_splits else ())}
     if spec.duplicates and evidence.repeats is None:
         unchecked |= {Code.SPLIT_OVERLAP, Code.DUPLICATE_RECORDS}
     expectations = expectations_of(spec, today)

@@ -14,11 +14,10 @@ from auditor.core.spec import DatasetSpec
 from auditor.core.summary import headline
 from auditor.core.text import brief, now
 from auditor.core.vocabulary import Code, Depth, Status
-from auditor.rules import tables
+from auditor.rules import settling, tables
 from auditor.rules.baseline import without_undue
 from auditor.rules.continuity import as_planned, has_new_version
 from auditor.rules.evidence import Evidence
-from auditor.rules.expectations import day_of
 from auditor.rules.feeds.finding_partitions import feeds_of
 from auditor.rules.feeds.review import undue_files
 from auditor.rules.verdict import judge
@@ -43,6 +42,7 @@ class Audit:
     started_at: datetime = field(default_factory=now)
     load_cached: Callable[[], CachedResults | None] = lambda: None  # with none, everything is due
     is_recorded: bool = False
+    is_scheduled: bool = False  # nobody waits for it, so it can wait for writers
 
     @property
     def workers(self) -> Workers:
@@ -73,11 +73,13 @@ class Audit:
         evidence = replace(evidence, only_splits=self._chosen_splits(evidence))
         if not plan.usable:
             return self.judged(evidence)
+        if self.is_scheduled and self.spec.settle and not self.spec.factory:
+            evidence = settling.with_writers(evidence, now())
         if self.spec.factory:
             return self.judged(with_factory(evidence, self.spec.factory, self.workers))
         cache, cached = None, self.load_cached()  # only now, since planning is the peak of memory
         if self.is_recorded or cached:
-            cache = ResultCache(evidence, cached or CachedResults(), day_of(self.spec, self.started_at))
+            cache = ResultCache(evidence, cached or CachedResults())
         if self.depth.deep:
             self.control.workload = Workload.of(plan)
             evidence = with_files_read(evidence, self.workers, cache)

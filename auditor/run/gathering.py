@@ -17,6 +17,7 @@ from auditor.core.traits import Traits
 from auditor.core.vocabulary import Code, Depth, Severity
 from auditor.decode.schema import decoding_of
 from auditor.rules.evidence import Evidence
+from auditor.rules.settling import left_alone
 from auditor.run.engine.executor import TaskFailed
 from auditor.run.engine.tasks import Call, compare_records
 from auditor.run.jobs import Job, JobRunner
@@ -99,17 +100,20 @@ class _Gathering:
 
     def _run(self, batches: list[list[Job]]) -> None:
         evidence = self.evidence
+        for job in chain(*batches) if evidence.unsettled else ():
+            job.seen = left_alone(evidence, job.shard) or job.seen
         due = (name for job in chain(*batches) if job.seen is None for name in column(job.shard.files, "name"))
         known = (
-            {name: each.digest for name, each in evidence.baseline.named(set(due)).items() if each.digest}
+            {name: each for name, each in evidence.baseline.named(set(due)).items() if each.digest}
             if evidence.baseline
             else {}
         )
         JobRunner(evidence.spec, evidence.plan, known, self.workers.executor, self.workers.control).read(batches)
 
     def _answering(self, split: SplitPlan) -> SplitPlan:
-        """Returns the split without the shards that have hung."""
-        return replace(split, shards=tuple(each for each in split.shards if not self.workers.control.hang_in(each)))
+        """Returns the split without the shards that have hung, or are still being written."""
+        settled = (each for each in split.shards if not left_alone(self.evidence, each))
+        return replace(split, shards=tuple(each for each in settled if not self.workers.control.hang_in(each)))
 
     def _dialect(self, split: SplitPlan, *, thorough: bool = False) -> Settings:
         spec, plan = self.evidence.spec, self.evidence.plan

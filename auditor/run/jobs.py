@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
-from datetime import date
 from functools import partial
 from operator import call
 from typing import TypeVar
@@ -19,12 +18,13 @@ from auditor.core.finding import finding
 from auditor.core.observation import Observation
 from auditor.core.plan import Checksum, Decoding, Plan, Shard
 from auditor.core.read_options import EVERY_FILE, Hashing, ReadOptions, SideFields
+from auditor.core.snapshot import FileState
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import plural
 from auditor.core.threads import MOST_THREADS
 from auditor.core.traits import Traits
 from auditor.core.vocabulary import BYTES_ONLY, Code, Severity
-from auditor.rules.expectations import expectations_of
+from auditor.rules.expectations import reading_terms_of
 from auditor.rules.fixity import manifest_mismatches
 from auditor.rules.pacing import open_seconds
 from auditor.run.control import Control
@@ -99,9 +99,9 @@ def is_lasting(seen: Observation) -> bool:
 
 class JobRunner:
     def __init__(
-        self, spec: DatasetSpec, plan: Plan, known: Mapping[str, str], executor: Executor, control: Control
+        self, spec: DatasetSpec, plan: Plan, known: Mapping[str, FileState], executor: Executor, control: Control
     ) -> None:
-        """`known` has the baseline's digests."""
+        """`known` has the baseline's files that have digests."""
         self._spec, self._plan, self._known, self._executor, self._control = spec, plan, known, executor, control
         self._watch = Watch(spec.shown_path, spec.timeout, control.advance_reading, control.cancelled)
         self._width, self._threads, self._stalls = 1, 1, 0
@@ -143,12 +143,9 @@ class JobRunner:
         return max(1, int(spec.max_read_rate * open_seconds(spec) / (2 * largest + 1)))
 
     def _resume(self, batches: Sequence[Sequence[Job]], checkpoints: Mapping[str, Observation]) -> None:
-        # Waivers and sizes apply after the reading.
-        expectations = expectations_of(replace(self._spec, waivers=(), splits=()), date.min)
+        terms = (self._plan.reader_version, reading_terms_of(self._spec))
         for batch in filter(None, batches):
-            setting = ascii(
-                (self._plan.reader_version, expectations, self._spec.shown_path, batch[0].options, batch[0].decoding)
-            ).encode()
+            setting = ascii((terms, batch[0].options, batch[0].decoding)).encode()
             for job in batch:
                 if job.seen and not (job.seen.read_at and checkpoints):  # checkpoints are newer than the cache
                     continue
@@ -175,8 +172,16 @@ class JobRunner:
 
     def _run(self, jobs: Sequence[Job], *, again: bool = False) -> list[Observation]:
         first, traits = jobs[0], self._plan.traits_of(jobs[0].shard.reader)
-        algorithms = algorithms_for(self._plan, [each.name for job in jobs for each in job.shard.files], every=again)
-        options, hashing = replace(first.options, algorithms=algorithms, uncached=again, threads=self._threads), None
+        files, hashing = [each for job in jobs for each in job.shard.files], None
+        options = replace(
+            first.options,
+            algorithms=algorithms_for(self._plan, [each.name for each in files], every=again),
+            old_sizes={
+                each.name: old.size for each in files if (old := self._known.get(each.name)) and old.size < each.size
+            },
+            uncached=again,
+            threads=self._threads,
+        )
         if first.spill:
             hashing = hashing_for(self._spec, traits, (str(job.spill) for job in jobs), first.opaque, first.aside)
         if hashing and hashing.near and traits.medium == "image":
@@ -236,7 +241,10 @@ class JobRunner:
     def _suspects(self, shard: Shard, seen: Observation) -> set[str | None]:
         findings = (*seen.findings, *seen.unless_counted, *manifest_mismatches(self._plan, seen))
         suspects = {each.file for each in findings if each.severity is Severity.ERROR}
-        suspects |= {each.name for each in seen.files if self._known.get(each.name, each.digest) != each.digest}
+        for state in seen.files:
+            old, start = self._known.get(state.name, state), seen.starts.get(state.name)
+            if old.digest != state.digest and not (start and start.equals(old)):
+                suspects.add(state.name)
         return suspects | ({shard.name} if shard.promised not in (None, seen.records) else set())
 
     def _confirmed(self, job: Job, seen: Observation) -> Observation:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from datetime import date
 from functools import cached_property
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from auditor.core.shard_result import CachedResults, ResultChanges, ShardResult
 from auditor.core.text import now
 from auditor.rules.due import Waiting, share_of
 from auditor.rules.evidence import Evidence
-from auditor.rules.expectations import expectations_of
+from auditor.rules.expectations import reading_terms_of
 from auditor.run import shard_results
 from auditor.run.jobs import Job, is_lasting
 
@@ -27,10 +26,10 @@ Batches = Sequence[Sequence[Job]]
 
 
 class ResultCache:
-    def __init__(self, evidence: Evidence, cached: CachedResults, today: date) -> None:
+    def __init__(self, evidence: Evidence, cached: CachedResults) -> None:
         spec, self._plan, self._cached = evidence.spec, evidence.plan, cached
         self._is_whole = evidence.depth.deep and not evidence.only_splits
-        self._entry = shard_results.digest(expectations_of(spec, today), spec.shown_path)
+        self._entry = reading_terms_of(spec)
         self._code = shard_results.digest(self._plan.reader_version)
         # After an upgrade, old results stand until their turn in the cycle. Hashes of two versions would not match.
         self._takes_older_code = bool(spec.cycle and not spec.duplicates)

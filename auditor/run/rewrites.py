@@ -30,7 +30,7 @@ class _Requests:
 
     def __init__(self, evidence: Evidence, stored: Mapping[str, bytes]) -> None:
         plan, baseline = evidence.plan, evidence.baseline or Snapshot()
-        self._plan, self._stored, self._free = plan, stored, {*plan.counters, *evidence.undue}
+        self._plan, self._stored, self._free = plan, stored, {*plan.counters, *evidence.undue, *evidence.unsettled}
         self._lists = {state.name for state in plan.metadata}
         self._was_unfilled = set(baseline.unfilled)
         names = (name for split in plan.splits for shard in split.shards for name in column(shard.files, "name"))
@@ -60,13 +60,16 @@ class _Requests:
     def _request(self, shard: Shard, entry: Entry) -> RowsRequest | None:
         now = self.read[entry.name]
         if bounds := self._were_blank.get(now.name):
-            return RowsRequest(replace(shard, files=(entry,)), True, False, None, of_blank_chunk(bounds))
+            return RowsRequest(replace(shard, files=(entry,)), False, True, of_blank_chunk(bounds))
         old = old if (old := self.old.get(now.name)) and old.digest != now.digest else None
-        if not old and not (self._has_rows(now.name) and rows_key(now) not in self._stored):
-            return None
         old_rows = self._stored.get(rows_key(old)) if old else None
-        has_rows = old_rows is not None or self._has_rows(now.name)
-        return RowsRequest(replace(shard, files=(entry,)), has_rows, now.name in self._lists, old, old_rows)
+        if old_rows is None and not (self._has_rows(now.name) and (old or rows_key(now) not in self._stored)):
+            return None
+        return RowsRequest(replace(shard, files=(entry,)), now.name in self._lists, bool(old), old_rows)
+
+    def changed(self) -> Iterator[str]:
+        differing = (name for name, now in self.read.items() if self.old.get(name, now).digest != now.digest)
+        return (name for name in differing if name not in self._free)
 
     @cached_property
     def _old_hashes(self) -> dict[str, bytes]:
@@ -101,7 +104,9 @@ def with_rewrites(
 ) -> tuple[Evidence, dict[str, bytes]]:
     """Adds the rewrites to the evidence. Also returns the row hashes to keep: the current and the baseline's."""
     wanted = _Requests(evidence, stored)
-    requests, rewrites, findings = list(wanted), dict[str, Rewrite](), list(evidence.findings)
+    requests, findings = list(wanted), list(evidence.findings)
+    without_rows = set(wanted.changed()).difference(each.shard.name for each in requests)
+    rewrites = dict.fromkeys(without_rows, Rewrite())
     keys = map(rows_key, (*wanted.old.values(), *wanted.read.values()))
     hashes = {key: stored[key] for key in keys if key in stored}
     for start in range(0, len(requests), _FILES_PER_TASK):
@@ -110,9 +115,9 @@ def with_rewrites(
             name = request.shard.name
             if isinstance(answer, Rewrite):
                 hashes |= {rows_key(wanted.read[name]): answer.rows.hashes} if answer.rows else {}
-                if request.old or request.old_rows:
+                if request.has_changed:
                     rewrites[name] = answer._replace(left_behind=wanted.left_behind(name, answer))
-            elif request.old or request.old_rows:
+            elif request.has_changed:
                 findings.append(_of_a_writer(answer) if answer.code is Code.CHANGED_WHILE_READING else answer)
     return replace(evidence, rewrites=rewrites, findings=findings), hashes
 

@@ -8,7 +8,7 @@ from typing import Any
 from auditor.core.errors import Unreadable
 from auditor.core.limits import MAX_METADATA_BYTES
 from auditor.core.plan import Entry
-from auditor.core.snapshot import DIGEST, FileState
+from auditor.core.snapshot import DIGEST, FileState, Start
 from auditor.core.text import byte_size
 from auditor.storage.digests import new_digest
 from auditor.storage.tree import Progress, Tree, unwatched
@@ -29,8 +29,14 @@ class Stream(io.RawIOBase):
         algorithms: Iterable[str] = (),
         uncached: bool = False,
         whole: bool = False,
+        old_size: int | None = None,
     ) -> None:
-        """`whole` says that the digest is wanted, so short stretches that the reader skips are read on the way."""
+        """`whole` says that the digest is wanted, so short stretches that the reader skips are read on the way.
+
+        The first `old_size` bytes get a digest of their own, as `start`.
+        """
+        self.start: Start | None = None
+        self._old_size, self._last_byte = old_size, b" "
         self.entry, self.size, self._most_gap = entry, entry.size, _MAX_GAP if whole else 0
         self.failure: Unreadable | None = None  # kept, since libraries hide or wrap what `read` raises
         self.progress = progress
@@ -79,6 +85,8 @@ class Stream(io.RawIOBase):
             raise
         if offset <= self._digested < offset + count:
             fresh = view[self._digested - offset : count]
+            if self._old_size is not None and not self.start:
+                self._note_start(fresh, self._old_size)
             for digest in self._digests:
                 digest.update(fresh)
             self._digested = offset + count
@@ -86,6 +94,13 @@ class Stream(io.RawIOBase):
         else:
             self.progress(0)
         return count
+
+    def _note_start(self, fresh: memoryview, size: int) -> None:
+        old = fresh[: size - self._digested]
+        self._last_byte = bytes(old[-1:]) or self._last_byte
+        if len(old) < len(fresh):
+            seam = self._last_byte + bytes([fresh[len(old)]])
+            self.start = Start(size, self._digests[0].copy().update(old).hexdigest(), seam.strip() == seam)
 
     def digest_up_to(self, end: int) -> None:
         scratch = memoryview(bytearray(max(0, min(_STEP, end - self._digested))))

@@ -158,6 +158,9 @@ class Entry(Section):
     cycle: fields.Cycle | None = Field(None, description="Scheduled deep runs read each file once in this time.")
     ignore_ctime: bool = Field(False, description="For mounts on which a file's inode change time means nothing.")
     changes: Annotated[Literal["forbid", "append", "allow"], one_of(("forbid", "append", "allow"))] = "forbid"
+    settle: fields.Delay | None = Field(
+        None, description="How long scheduled runs leave a new or grown file alone. 10m under `append`, if left out."
+    )
     feed: Annotated[Feed | None, shorthand(_feed_of, Feed | str | bool | None)] = None
     max_drift: fields.Fraction | None = Field(None, description="A feature that moves further is an error.")
     guard: fields.Patterns | None = Field(None, description="The supporting files that join the baseline.")

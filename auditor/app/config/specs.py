@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from auditor.app.config.schema import Entry
 from auditor.core.address import distinct
 from auditor.core.spec import (
+    USUAL_SETTLE,
     DatasetSpec,
     DuplicatesSpec,
     FactorySpec,
@@ -63,6 +64,7 @@ def spec_of(name: str, entry: Entry, homes: Mapping[str, Path]) -> DatasetSpec:
     features = {spec.name: spec for spec in published.features} if published else {}
     for key, each in entry.features.items():
         features[key] = _built(FeatureSpec, each, name=key, values=each.vocabulary())
+    changes = "append" if entry.feed and entry.changes == "forbid" else entry.changes
     return _built(
         DatasetSpec,
         entry,
@@ -74,7 +76,8 @@ def spec_of(name: str, entry: Entry, homes: Mapping[str, Path]) -> DatasetSpec:
         features=tuple(features.values()),
         schedule={depth: expression for depth, expression in entry.schedule.items() if expression != NEVER},
         cycle=None if entry.factory else entry.cycle,
-        changes="append" if entry.feed and entry.changes == "forbid" else entry.changes,
+        changes=changes,
+        settle=USUAL_SETTLE * (changes == "append" or bool(entry.feed)) if entry.settle is None else entry.settle,
         feed=_feed(entry),
         manifest_home=str(homes.get("manifest", "")),
         duplicates=entry.duplicates and _built(DuplicatesSpec, entry.duplicates),

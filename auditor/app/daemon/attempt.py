@@ -59,6 +59,7 @@ class Attempt:
         self.renewed_at = time.monotonic()
         self._shared, self._told = shared, Told()
         self._audit = Audit(spec, lease.depth, shared.executor, shared.site, control=self.control, is_recorded=True)
+        self._audit.is_scheduled = not lease.is_awaited
         self._audit.started_at = min(self._audit.started_at, lease.started_at or self._audit.started_at)
 
     def is_outdated(self) -> bool:

@@ -32,4 +32,5 @@ def _has_changed_since(connection: Connection, run_id: int, copy: Copy, outcome:
         return True  # a short partition has come due
     if problems and read.files().keys() != outcome.snapshot.files().keys():
         return True  # even a new supporting file may be the one that was lost
-    return bool(listing_changes(read, outcome.snapshot))
+    changed, touched = listing_changes(read, outcome.snapshot)
+    return bool({*changed, *touched, *read.unsettled}.difference(outcome.snapshot.unsettled))

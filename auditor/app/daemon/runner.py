@@ -71,9 +71,7 @@ class Runner:
     def _may_run(self, lease: Lease) -> bool:
         spec = self._shared.specs.get(lease.dataset)
         return spec is not None and (
-            not lease.depth.deep
-            or lease.started_by in ("request", "check")
-            or within(spec.window, spec.timezone, now())
+            not lease.depth.deep or lease.is_awaited or within(spec.window, spec.timezone, now())
         )
 
     def _may_start(self, lease: Lease) -> bool:

@@ -31,6 +31,7 @@ _PLAIN_FIELDS = (
     "feed",
     "unfilled",
     "label_places",
+    "unsettled",
 )
 
 

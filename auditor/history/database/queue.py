@@ -30,6 +30,11 @@ class Lease:
     started_at: datetime | None
     crashes: int = 0  # attempts in a row that ended abruptly, and finished no shard
 
+    @property
+    def is_awaited(self) -> bool:
+        """Whether a person waits for the run, so that it waits neither for the window nor for writers."""
+        return self.started_by in ("request", "check")
+
 
 def enqueue(connection: Connection, copy_id: int, depth: Depth, started_by: str, slot: datetime | None = None) -> int:
     """Queues a run, or reuses a waiting one, which then reads as much as any of those who asked needs. Returns its id.

@@ -26,6 +26,7 @@ class Copy(Protocol):
     unguarded_bytes: int | None
     ignored_bytes: int | None
     keeps_baseline: bool | None
+    entry_has_changed: bool | None
 
 
 class RunRow(Protocol):

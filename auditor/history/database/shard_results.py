@@ -81,3 +81,9 @@ def inherit(connection: Connection, copy_id: int, former_id: int) -> None:
     others = [each for each in _COLUMNS if each is not _COLUMNS.copy_id]
     rows = sa.select(sa.literal(copy_id), *others).where(_COLUMNS.copy_id == former_id)
     connection.execute(sa.insert(shard_results).from_select([_COLUMNS.copy_id, *others], rows))
+
+
+def has_any(connection: Connection, copy_id: int, depth: Depth, reading_terms: str) -> bool:
+    """Whether some result was read under an entry with these terms."""
+    own = sa.select(shard_results.c.key).filter_by(copy_id=copy_id, depth=depth)
+    return bool(connection.scalar(own.where(shard_results.c.terms.startswith(reading_terms)).limit(1)))

@@ -1,0 +1,117 @@
+"""Files that are still being written. A scheduled run leaves them alone, and says nothing that they may explain."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from auditor.core.clock import SKEW
+from auditor.core.finding import Finding, advised, finding
+from auditor.core.observation import Observation
+from auditor.core.packed import column
+from auditor.core.plan import Entry, Shard
+from auditor.core.snapshot import Snapshot
+from auditor.core.spec import USUAL_SETTLE
+from auditor.core.text import duration, plural, some
+from auditor.core.vocabulary import DAMAGE, OF_FEEDS, Code, Severity
+from auditor.rules.evidence import Evidence
+
+# What is found where files that belong together have not all arrived.
+_OF_ABSENCE = frozenset({
+    Code.SIZE_MISMATCH, Code.SHARD_SIZE_MISMATCH, Code.SPLIT_MISSING, Code.FILE_MISSING, Code.FILE_UNEXPECTED,
+    Code.INCOMPLETE, Code.METADATA_INVALID, Code.ANNOTATION_INVALID, Code.CLASSES_MISMATCH,
+})  # fmt: skip
+# What cannot be ruled out without reading every shard.
+_OF_WHOLE_SPLITS = (
+    Code.SIZE_MISMATCH, Code.DUPLICATE_RECORDS, Code.SPLIT_OVERLAP, Code.DRIFT, Code.PARTITION_UNUSUAL,
+    Code.VALUE_UNUSUAL, Code.CONVERSATION_INVALID, Code.SCHEMA_MISMATCH,
+)  # fmt: skip
+
+
+def _last(seconds: float, now: datetime) -> range:
+    """Those times, in nanoseconds. A file that is dated far ahead is not among them, or it would never be read."""
+    return range(int((now.timestamp() - seconds) * 1e9), int((now + SKEW).timestamp() * 1e9))
+
+
+def _recent(shard: Shard, span: range) -> Iterator[Entry]:
+    newest = max(max(column(shard.files, each), default=0) for each in ("mtime_ns", "ctime_ns"))
+    return (
+        each for each in (shard.files if newest >= span.start else ()) if each.mtime_ns in span or each.ctime_ns in span
+    )
+
+
+def with_writers(evidence: Evidence, now: datetime) -> Evidence:
+    """Notes the files that are new or have grown within `settle`.
+
+    One that came with an older time, as from rsync, is whole and can be read. Only its partners may be to come.
+    """
+    span = _last(evidence.spec.settle, now)
+    recent = {each.name: each for shard in evidence.plan.shards() for each in _recent(shard, span)}
+    known = evidence.baseline.named(recent) if evidence.baseline and recent else {}
+    arrived = [each for name, each in recent.items() if name not in known or each.size > known[name].size]
+    unsettled = frozenset(each.name for each in arrived if each.mtime_ns in span)
+    return replace(evidence, arriving=frozenset(each.name for each in arrived), unsettled=unsettled)
+
+
+def left_alone(evidence: Evidence, shard: Shard) -> Observation | None:
+    """What stands for a shard that is not to be read yet. Rules take it as they take any that could not be read."""
+    names = evidence.unsettled.intersection(column(shard.files, "name")) if evidence.unsettled else None
+    if not names:
+        return None
+    found = finding(Code.CHANGED_WHILE_READING, f"{min(names)} is still being written.", file=min(names))
+    return Observation(complete=False, findings=(found,))
+
+
+class Waiting:
+    """Holds back the findings that a writer may explain. What has happened to the baseline's files stands."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence, self._held = evidence, set[Code]()
+        own = (each for seen in evidence.every_observation() for each in seen.findings) if evidence.arriving else ()
+        self._of_reads = {(each.code, each.file) for each in own if each.code is not Code.FILE_MISSING}
+        partitions = (each for feed in evidence.feeds for each in feed.partitions) if evidence.unsettled else ()
+        self._partitions = {each.path for each in partitions if not evidence.unsettled.isdisjoint(each.files)}
+
+    def standing(self, findings: Sequence[Finding]) -> list[Finding]:
+        baseline, kept = self._evidence.baseline, []
+        if not self._evidence.arriving:
+            return list(findings)
+        known = baseline.named({each.file for each in findings if each.file}) if baseline else {}
+        for each in findings:
+            if each.file in self._evidence.unsettled or (each.file not in known and self._may_be_explained(each)):
+                self._held.add(each.code)
+            else:
+                kept.append(each)
+        return kept
+
+    def _may_be_explained(self, found: Finding) -> bool:
+        if found.code in OF_FEEDS:
+            return found.file in self._partitions
+        if found.code is Code.CHANGED_WHILE_READING:
+            return True
+        is_of_absence = found.code in _OF_ABSENCE and (found.code, found.file) not in self._of_reads
+        return is_of_absence and found.severity is Severity.ERROR
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """The files that the verdict waits for."""
+        return tuple(sorted(self._evidence.unsettled or (self._evidence.arriving if self._held else ())))
+
+    @property
+    def unchecked(self) -> set[Code]:
+        return self._held.union(_OF_WHOLE_SPLITS if self._evidence.unsettled and self._evidence.depth.deep else ())
+
+    def findings(self) -> Iterator[Finding]:
+        if files := self.files:
+            fact = f"{plural(len(files), 'file')} may still be being written: {some(files, 3)}."
+            advice = f"The verdict on that waits until nothing has changed for {duration(self._evidence.spec.settle)}."
+            yield finding(Code.CHANGED_WHILE_READING, fact, advice, count=len(files), severity=Severity.WARNING)
+
+
+def noting_recent_writes(findings: Sequence[Finding], snapshot: Snapshot, now: datetime) -> Iterable[Finding]:
+    """Adds to the first error of each damaged file whether its writer may still be at work."""
+    errors = [each for each in findings if each.severity is Severity.ERROR and each.code in (*DAMAGE, Code.FILE_EMPTY)]
+    firsts, span = {each.file: each for each in reversed(errors) if each.file}, _last(USUAL_SETTLE, now)
+    states = snapshot.named(firsts).values() if firsts else ()
+    recent = {firsts[each.name] for each in states if each.mtime_ns in span}
+    advice = "It was written moments ago, so first see that its writer has finished."
+    return (advised(each, advice) if each in recent else each for each in findings) if recent else findings
