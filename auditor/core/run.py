@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from auditor.core.coverage import Coverage
 from auditor.core.figures import Figures
@@ -96,6 +96,26 @@ class Scope:
     unread: tuple[str, ...] = ()  # files that it set out to read, and could not
     involved: tuple[str, ...] = ()  # files that its errors do not name, but whose repair may clear them
     keeps_baseline: bool = True  # if False, even an accepted baseline guards no file
+    root: str | None = None  # what the names of its files start from
+
+
+class RealFile(NamedTuple):
+    """A local file in one state, whichever links led to it. A lost one has no size and no time."""
+
+    path: str
+    size: int | None = None
+    mtime_ns: int | None = None
+
+
+@dataclass(frozen=True)
+class GoodFile:
+    """A file of another dataset that had, at its last pass, the bytes which `file` has lost."""
+
+    file: str
+    dataset: str
+    site: str
+    path: str
+    command: str | None = None  # that restores `file` from it
 
 
 @dataclass(frozen=True)
@@ -115,6 +135,8 @@ class Outcome:
     row_hashes: Mapping[str, bytes] | None = None  # replace the stored ones
     workload: Workload | None = None  # of a deep run that had a plan
     pace: Pace | None = None
+    good_files: tuple[GoodFile, ...] = ()
+    real_files: tuple[RealFile, ...] = ()  # the files that its errors name
 
     def noting(self, *notes: Finding) -> "Outcome":
         run = replace(self.run, findings=(*self.run.findings, *notes))

@@ -23,6 +23,19 @@ class FileState(NamedTuple):
     ctime_ns: int = 0
 
 
+class Held(NamedTuple):
+    """A file as a dataset's last pass saw it."""
+
+    dataset: str
+    site: str
+    root: str
+    state: FileState
+
+    @property
+    def path(self) -> str:
+        return f"{self.root.rstrip('/')}/{self.state.name}"
+
+
 class Start(NamedTuple):
     """The first bytes of a file that has grown: as many as it had at the baseline."""
 

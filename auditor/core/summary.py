@@ -59,6 +59,11 @@ def good_copies_text(copies: Sequence[Mapping[str, str]]) -> str:
     return places and f"A good copy is at site {places}."
 
 
+def good_file_text(good: Mapping[str, Any]) -> str:
+    fact = f"{good['path']}, of {good['dataset']} at {good['site']}, had the bytes of {good['file']} at its last pass."
+    return f"{fact} To restore it, run `{good['command']}`." if good["command"] else fact
+
+
 def coverage_text(run: Run) -> str:
     """One line on coverage. Empty if nothing was listed, or if the run predates coverage."""
     parts = [

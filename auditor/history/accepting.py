@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from auditor.core.alert import IncidentKind
@@ -13,7 +14,7 @@ from auditor.core.problem import Problem
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import some
 from auditor.core.vocabulary import Code, Depth, Status
-from auditor.history import copy_status, reconciling, verified, watching
+from auditor.history import copy_status, linked, reconciling, verified, watching
 from auditor.history.database import baselines, copies, details, history, incidents, schedules
 from auditor.history.database.database import Connection
 from auditor.history.database.rows import Copy, RunRow
@@ -85,6 +86,17 @@ def accept_reviewed(
     if (latest := copies.latest_run_id(connection, copy_id, Depth.SCAN)) not in (None, run_id):
         raise Refused(f"run {run_id} is not the latest deep run. Review run {latest}.")
     return accept(connection, copy_id, None, by, reason, include, None)
+
+
+def as_in_a_linked_dataset(
+    connection: Connection, copy_id: int, spec: DatasetSpec, run_id: int, problems: Sequence[Problem]
+) -> None:
+    """Accepts a run that has just ended, if its change was accepted in a dataset that has the same files."""
+    if found := linked.accepted_elsewhere(connection, copy_id, problems):
+        other, accepted = found
+        reason = f"{accepted.reason} (for {other.dataset}, which has the same files)"
+        with suppress(Refused):
+            accept(connection, copy_id, spec, str(accepted.accepted_by), reason, (), run_id)
 
 
 def _was_unseen(run: RunRow, problem: Problem) -> bool:

@@ -8,9 +8,9 @@ from auditor.core.finding import advised
 from auditor.core.plain import to_plain
 from auditor.core.problem import Problem
 from auditor.core.run import Run
-from auditor.core.summary import good_copies_text
+from auditor.core.summary import good_copies_text, good_file_text
 from auditor.core.vocabulary import Depth, Status
-from auditor.history.database import copies, history, overview
+from auditor.history.database import copies, good_files, history, overview
 from auditor.history.database.database import Connection
 from auditor.history.database.rows import Copy
 from auditor.rules import open_failures
@@ -44,6 +44,10 @@ def with_good_copies(connection: Connection, run: Run) -> Run:
     copy = copies.at(connection, run.dataset, run.site)
     if not (copy and run.status is Status.FAILED and any(each.run_id == run.id for each in copies.problems_of(copy))):
         return run
-    if not (advice := good_copies_text(overview.good_copies(connection, copy))):
-        return run
-    return replace(run, findings=(advised(run.findings[0], advice), *run.findings[1:]))
+    findings, files = list(run.findings), {each.file: each for each in good_files.of_run(connection, run.id or 0)}
+    for at, each in enumerate(findings):
+        if good := files.pop(each.file or "", None):
+            findings[at] = advised(each, good_file_text(vars(good)))
+    if advice := good_copies_text(overview.good_copies(connection, copy)):
+        findings[0] = advised(findings[0], advice)
+    return replace(run, findings=tuple(findings))

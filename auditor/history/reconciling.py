@@ -9,6 +9,7 @@ from auditor.core.spec import DatasetSpec
 from auditor.core.summary import headline
 from auditor.core.text import byte_size, moment, now
 from auditor.core.vocabulary import Depth, Status
+from auditor.history import linked
 from auditor.history.database import copies, daemons, history, incidents, queue, reads
 from auditor.history.database.database import Connection
 from auditor.history.database.rows import Copy
@@ -26,8 +27,10 @@ def with_problems(
         if not (leading := open_failures.leading(problems, status)):
             why = resolution or f"Run {run.id} {run.status} at {run.depth} depth."
             incidents.resolve(connection, run.site, before.id, kind, why, run.id)
+            if before.status == status == Status.FAILED:
+                linked.check_again(connection, before.id)
             continue
-        if _is_to_be_judged_again(connection, before, run, [each for each in problems if each.status is status], kind):
+        if not _needs_an_incident(connection, before, run, [each for each in problems if each.status is status], kind):
             continue
         found, subject = _extent(connection, problems, status), run
         # Report the run that adds something new, although a deeper one may lead.
@@ -37,14 +40,18 @@ def with_problems(
         _keep_open(connection, run.site, before.id, kind, found, headline(subject, status), subject.id)
 
 
-def _is_to_be_judged_again(
+def _needs_an_incident(
     connection: Connection, copy: Copy, run: Run, problems: Sequence[Problem], kind: IncidentKind
 ) -> bool:
-    """True if a pending run will recheck old problems, as after a retirement. No incident opens until then."""
-    if any(each.run_id == run.id for each in problems) or incidents.locked_open(connection, run.site, copy.id, kind):
+    """None opens while a pending run is to recheck old problems, as after a retirement, or another tells of them."""
+    if incidents.locked_open(connection, run.site, copy.id, kind):
+        return True
+    if kind is IncidentKind.FAILURE and linked.is_told_elsewhere(connection, copy.id, problems):
         return False
+    if any(each.run_id == run.id for each in problems):
+        return True
     pending = queue.pending_depths(connection, copy.id)
-    return all(any(depth.covers(each.depth) for depth in pending) for each in problems)
+    return not all(any(depth.covers(each.depth) for depth in pending) for each in problems)
 
 
 def with_registry(connection: Connection, site: str, error: str | None) -> None:

@@ -6,8 +6,8 @@ from auditor.core.run import Outcome, Run
 from auditor.core.snapshot import Reference
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import storable
-from auditor.core.vocabulary import Status
-from auditor.history import copy_status, reconciling, references, verified
+from auditor.core.vocabulary import Cause, Status
+from auditor.history import accepting, copy_status, linked, reconciling, references, verified
 from auditor.history.database import copies, history, reads, results, row_hashes, schedules, shard_results
 from auditor.history.database.database import Connection
 from auditor.history.database.queue import Lease
@@ -44,6 +44,7 @@ def record_run(
     if outcome.row_hashes is not None:
         row_hashes.replace(connection, copy.id, outcome.row_hashes)
     reads.note_run(connection, copy.id, outcome)
+    linked.note_run(connection, copy.id, outcome)
     copy_status.update(connection, copy, run, scope.only_splits, problems)
 
     is_as_before = not scope.only_splits and verified.repeats_the_last_listing(connection, copy, run_id)
@@ -60,4 +61,6 @@ def record_run(
         verified.note_runs(connection, copy.id)
         if Status.FAILED in (copy.status, status_after):
             verified.note_nearby(connection, copy)
+    if run.cause is Cause.CHANGED and run.depth.deep and not scope.only_splits:
+        accepting.as_in_a_linked_dataset(connection, copy.id, spec, run_id, problems)
     return run

@@ -12,6 +12,7 @@ from auditor.core.observation import Repeats
 from auditor.core.plan import SplitPlan
 from auditor.core.run import Outcome, Run, Scope, SplitResult
 from auditor.core.snapshot import Snapshot
+from auditor.core.text import without_credentials
 from auditor.core.vocabulary import OF_FEEDS, Cause, Code, Severity, Status, worst
 from auditor.rules import (
     appends,
@@ -203,6 +204,7 @@ def _scope(evidence: Evidence, today: date, errors: Sequence[Finding], waiting: 
         unread,
         _involved(evidence, errors),
         spec.keeps_baseline,
+        without_credentials(evidence.plan.root) or None,
     )
 
 

@@ -21,6 +21,7 @@ from auditor.rules.evidence import Evidence
 from auditor.rules.feeds.finding_partitions import feeds_of
 from auditor.rules.feeds.review import undue_files
 from auditor.rules.verdict import judge
+from auditor.run import elsewhere
 from auditor.run.control import Control
 from auditor.run.engine.executor import Executor
 from auditor.run.factories import with_factory
@@ -41,6 +42,7 @@ class Audit:
     control: Control = field(default_factory=Control)
     started_at: datetime = field(default_factory=now)
     load_cached: Callable[[], CachedResults | None] = lambda: None  # with none, everything is due
+    search: elsewhere.Search = lambda _: ()
     is_recorded: bool = False
     is_scheduled: bool = False  # nobody waits for it, so it can wait for writers
 
@@ -87,6 +89,10 @@ class Audit:
         if self.depth.deep and self.spec.changes == "append" and (self.is_recorded or evidence.baseline):
             evidence, row_hashes = with_rewrites(evidence, self.workers, self.reference.row_hashes)
         outcome = replace(self.judged(evidence), row_hashes=None if evidence.only_splits else row_hashes)
+        if outcome.run.status is Status.FAILED and self.is_recorded and self.spec.registered:
+            outcome = elsewhere.with_real_files(outcome, evidence, self.workers)
+            if self.depth.deep:
+                outcome = elsewhere.with_good_files(outcome, evidence, self.workers, self.search)
         # What a `stat` finds lost or cut may come back under its old size and time, and must then be read.
         if cache and self.is_recorded and (self.depth.deep or outcome.damaged):
             return replace(outcome, results=cache.changes(outcome))

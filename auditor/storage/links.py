@@ -3,13 +3,14 @@
 import os
 import threading
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from auditor.storage.local_walk import listing_of
 from auditor.storage.tree import Progress
 
+T = TypeVar("T")
 _PATIENCE_SECONDS = 5.0
 
 
@@ -19,24 +20,38 @@ class Resolved(NamedTuple):
     exists: bool
 
 
-def _real_paths(paths: Iterable[str]) -> dict[str, str]:
-    """Resolves paths in parallel and skips those that hang, so that one dead mount does not delay the others."""
-    real: dict[str, str] = {}
-    threads = [
-        threading.Thread(target=lambda p: real.update({p: os.path.realpath(p)}), args=(each,), daemon=True)
-        for each in paths
-    ]
+def _patiently(ask: Callable[[str], T], paths: Iterable[str]) -> dict[str, T]:
+    """Asks in parallel and skips paths that fail or hang, so that one dead mount does not delay the others."""
+    answers: dict[str, T] = {}
+
+    def answer(path: str) -> None:
+        with suppress(OSError):
+            answers[path] = ask(path)
+
+    threads = [threading.Thread(target=answer, args=(each,), daemon=True) for each in paths]
     for thread in threads:
         thread.start()
     deadline = time.monotonic() + _PATIENCE_SECONDS
     for thread in threads:
         thread.join(max(0.0, deadline - time.monotonic()))
-    return dict(real)
+    return dict(answers)
+
+
+def statuses(paths: Collection[str], _: Progress) -> dict[str, os.stat_result]:
+    return _patiently(os.stat, paths)
+
+
+def real_paths(root: str, names: Iterable[str], progress: Progress) -> list[str]:
+    real = []
+    for name in names:
+        progress(0)
+        real.append(os.path.realpath(os.path.join(root, name)))
+    return real
 
 
 def resolved(target: str, datasets: Collection[str], progress: Progress) -> Resolved:
     """Resolves the datasets' paths and the target's folder links. Skips dataset folders, which may be huge."""
-    real, linked = _real_paths(datasets) | {target: os.path.realpath(target)}, list[str]()
+    real, linked = _patiently(os.path.realpath, datasets) | {target: os.path.realpath(target)}, list[str]()
     known = tuple(f"{real.get(each, each)}/" for each in datasets)
 
     def enters(name: str, real_path: str) -> bool:

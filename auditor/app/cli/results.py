@@ -14,7 +14,7 @@ from auditor.app.config.targets import Targets
 from auditor.core.commands import command
 from auditor.core.errors import UsageError
 from auditor.core.spec import DatasetSpec
-from auditor.core.summary import good_copies_text
+from auditor.core.summary import good_copies_text, good_file_text
 from auditor.core.text import moment, plural, printable, raw, some
 from auditor.core.vocabulary import Status
 from auditor.history import retiring
@@ -130,6 +130,7 @@ def _print_status(
             notes.append(f"{name} is unverified. {each['unverified']}")
         if each["good_copies"]:
             notes.append(f"{name}: {good_copies_text(each['good_copies'])}")
+        notes += [f"{name}: {good_file_text(good)}" for good in each["good_files"][:1]]
         if each["paused_until"]:
             notes.append(f"{name} is paused until {moment(each['paused_until'])}: {each['pause_reason']}")
         if each["differs_from"]:

@@ -23,7 +23,7 @@ from auditor.core.spec import DatasetSpec
 from auditor.core.text import brief
 from auditor.core.vocabulary import Status
 from auditor.history import cached_results
-from auditor.history.database import copies, queue
+from auditor.history.database import copies, good_files, queue
 from auditor.history.database.database import Connection, Database, QueryFailed
 from auditor.history.database.queue import Lease
 from auditor.history.references import reference_for
@@ -59,6 +59,7 @@ class Attempt:
         self.renewed_at = time.monotonic()
         self._shared, self._told = shared, Told()
         self._audit = Audit(spec, lease.depth, shared.executor, shared.site, control=self.control, is_recorded=True)
+        self._audit.search = partial(good_files.search, shared.database)
         self._audit.is_scheduled = not lease.is_awaited
         self._audit.started_at = min(self._audit.started_at, lease.started_at or self._audit.started_at)
 

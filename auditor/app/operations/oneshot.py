@@ -45,6 +45,7 @@ def audit_once(
         return audit.run().run, None
     from auditor.history import succession
     from auditor.history.copy_status import with_good_copies
+    from auditor.history.database import good_files
     from auditor.history.references import reference_for
     from auditor.history.runs import record_run
 
@@ -60,7 +61,7 @@ def audit_once(
                 audit.reference = reference_for(connection, spec, site, deep=depth.deep)
     except StoreError as error:
         return audit.run().run, error
-    audit.is_recorded = record
+    audit.is_recorded, audit.search = record, partial(good_files.search, database)
     if changed:
         audit.load_cached = partial(_cached_results, database, audit)
     reference, outcome = audit.reference, audit.run()

@@ -69,6 +69,7 @@ def _templates() -> Environment:
         "shape": text.shape_text,
         "some": text.some,
         "coverage": summary.coverage_text,
+        "good_file": summary.good_file_text,
         "good_copies": summary.good_copies_text,
         "overlap": summary.overlap_text,
         "profile": summary.profile_text,

@@ -22,6 +22,11 @@ def as_of(connection: Connection, copy_id: int, run_id: int) -> Baseline | None:
     return connection.execute(query.order_by(baselines.c.id.desc())).first()
 
 
+def last_accepted(connection: Connection, copy_id: int) -> Baseline | None:
+    query = sa.select(baselines).filter_by(copy_id=copy_id, origin="accepted")
+    return connection.execute(query.order_by(baselines.c.id.desc()).limit(1)).first()
+
+
 def inherit(connection: Connection, copy_id: int, baseline_id: int) -> None:
     """Copies another baseline, and makes that the current one."""
     if row := connection.execute(sa.select(baselines).where(baselines.c.id == baseline_id)).mappings().first():

@@ -11,7 +11,7 @@ from auditor.core.figures import Figures
 from auditor.core.finding import Finding
 from auditor.core.plain import from_plain, to_plain
 from auditor.core.problem import Account
-from auditor.core.run import Outcome, Scope
+from auditor.core.run import GoodFile, Outcome, RealFile, Scope
 from auditor.history.database import blobs
 from auditor.history.database.rows import RunRow
 
@@ -27,6 +27,8 @@ def put(connection: Connection, outcome: Outcome, shared: dict[str, Any], own: d
     if len(outcome.damaged) + len(scope.unread) + len(scope.involved) > _MOST_NAMES_INSIDE:
         apart["account"] = blobs.put(connection, account)
         account = {"scope": to_plain(replace(scope, unread=(), involved=()))}
+    if outcome.real_files:
+        apart["real_files"] = blobs.put(connection, outcome.real_files)
     apart["figures"] = blobs.put(connection, to_plain(outcome.figures))
     lists = _put_findings(connection, outcome.every_finding)
     digest = blobs.put(connection, shared | account | apart | {"every_finding": lists}, [*apart.values(), *lists])
@@ -52,6 +54,15 @@ def account(connection: Connection, run: RunRow) -> Account:
     stored = get(connection, run.details)
     stored = blobs.get(connection, stored["account"]) if "account" in stored else stored
     return Account(from_plain(Scope, stored.get("scope", {"path": run.path})), stored.get("damaged", []))
+
+
+def real_files(connection: Connection, run: RunRow) -> set[RealFile]:
+    digest = get(connection, run.details).get("real_files")
+    return set(map(RealFile._make, blobs.get(connection, digest))) if digest else set()
+
+
+def good_files(connection: Connection, run: RunRow) -> list[GoodFile]:
+    return [from_plain(GoodFile, each) for each in get(connection, run.details).get("good_files", ())]
 
 
 def figures(connection: Connection, run: RunRow) -> Figures:

@@ -5,7 +5,7 @@ import marshal
 import zlib
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, groupby
 from operator import itemgetter
@@ -67,6 +67,14 @@ class StoredFiles(Packed[FileState]):
 
     def values(self) -> Iterator[Sequence[Any]]:
         return chain.from_iterable(map(_rows, self._buckets))
+
+    def with_digests(self, digests: Collection[str]) -> Iterator[FileState]:
+        """The files that have one of these digests. Only the buckets that mention one are parsed."""
+        wanted = [each.encode() for each in digests]
+        likely = (each for each in self._buckets if any(map(zlib.decompress(each).__contains__, wanted)))
+        return (
+            each for each in map(FileState._make, chain.from_iterable(map(_rows, likely))) if each.digest in digests
+        )
 
     def _by_page(self) -> Iterator[tuple[int, Packed[FileState]]]:
         return ((count, StoredFiles([each])) for count, each in zip(self._counts, self._buckets, strict=True))

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from auditor.core.vocabulary import Cause, Status
-from auditor.history.database import baselines, queue, standings
+from auditor.history.database import baselines, good_files, queue, standings
 from auditor.history.database.copies import has_baseline
 from auditor.history.database.database import clock
 from auditor.history.database.incidents import OPEN
@@ -90,7 +90,12 @@ def _never_audited(dataset: str, site: str, path: str) -> dict[str, Any]:
         "status": "never_audited",
         **dict.fromkeys(unknown),
     }
-    entry |= {"conditions": ["never_audited", "unverified"], "unverified": NEVER_READ, "good_copies": []}
+    entry |= {
+        "conditions": ["never_audited", "unverified"],
+        "unverified": NEVER_READ,
+        "good_copies": [],
+        "good_files": [],
+    }
     return entry | {"passed_at": {}, "splits": [], "differs_from": []}
 
 
@@ -151,6 +156,7 @@ def _entries(connection: Connection, wanted: Sequence[Brief], progress: dict[int
             "next_run_at": min((each.next_after(now) for each in schedules), default=None),
             "differs_from": differs_from,
             "good_copies": good_copies(connection, copy),
+            "good_files": [vars(each) for each in good_files.of_run(connection, copy.run_id)] if copy.cause else [],
             "progress": progress.get(copy.id),
         }
         if status == "paused":

@@ -22,11 +22,13 @@ class Copy(Protocol):
     baseline_id: int | None
     paused_until: datetime | None
     pause_reason: str | None
+    files: int | None
     bytes: int | None
     unguarded_bytes: int | None
     ignored_bytes: int | None
     keeps_baseline: bool | None
     entry_has_changed: bool | None
+    real_folder: str | None
 
 
 class RunRow(Protocol):
@@ -61,6 +63,8 @@ class Baseline(Hashable, Protocol):
     snapshot: str
     fingerprint: str | None
     origin: str
+    accepted_by: str | None
+    reason: str | None
 
 
 class Incident(Protocol):
