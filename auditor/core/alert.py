@@ -29,6 +29,7 @@ class Event(StrEnum):
     REMINDER = "reminder"
     RECOVERED = "recovered"
     RETIRED = "retired"
+    NEW_DATA = "new_data"
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,13 @@ class Retirement:
     incidents: Sequence[tuple[int, str, str | None]]  # the id, summary and thread of each open incident
     successor: str | None = None  # the entry that has its path now
     remaining: tuple[IncidentKind, str] | None = None  # the kind and summary of what is open there
+
+
+@dataclass(frozen=True)
+class NewData:
+    path: str
+    files: int
+    bytes: int
 
 
 @dataclass(frozen=True)

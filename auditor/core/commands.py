@@ -7,6 +7,8 @@ from collections.abc import Sequence
 _WORD = r"""(?:[^\s`'"]|'[^']*'|"'")+"""  # as shlex writes one
 COMMAND = re.compile(rf"(?<=`)(?:AUDITOR_SITE={_WORD} )?auditor(?: {_WORD})+(?=`)")
 """Matches an `auditor` command between backticks in a message."""
+RESTORING = re.compile(rf"(?<=run `)(?:cp|rsync|mkdir)(?: {_WORD})+(?=`)")
+"""Matches a command that restores a file."""
 
 
 def command(verb: str, names: Sequence[str], options: Sequence[str] = (), site: str = "local") -> str:

@@ -122,6 +122,7 @@ class OwnChecksum(NamedTuple):
     algorithm: str
     value: str
     source: str  # ends the sentence "It does not have the checksum that ..."
+    may_lag: bool = False  # people change the file first, and record that later
 
 
 class OwnFeatures(NamedTuple):

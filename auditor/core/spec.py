@@ -139,6 +139,21 @@ class FactorySpec:
 
 
 @dataclass(frozen=True)
+class RootSpec:
+    """A place where new datasets may appear."""
+
+    path: str = field(repr=False)  # may hold credentials: show `shown_path`
+    exclude: tuple[str, ...] = ()
+    notify: tuple[str, ...] = field(default=(), repr=False)
+    notify_as_written: tuple[str, ...] = field(default=(), repr=False)  # for new entries, where no default is set
+    file: str | None = None  # of the registry, which gets its new entries
+
+    @property
+    def shown_path(self) -> str:
+        return without_credentials(self.path)
+
+
+@dataclass(frozen=True)
 class DatasetSpec:
     name: str
     path: str = field(repr=False)  # may hold credentials: show `shown_path`

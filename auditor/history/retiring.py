@@ -31,6 +31,11 @@ def departed(connection: Connection, site: str, specs: Iterable[DatasetSpec]) ->
     return [each for each in known if entry and has_left(connection, each, entry.registry, entry.entries)]
 
 
+def removed_paths(connection: Connection, site: str, specs: Iterable[DatasetSpec]) -> set[str]:
+    """Where the datasets lie that someone took out of the registry."""
+    return {each.path for each in (*copies.at_site(connection, site, retired=True), *departed(connection, site, specs))}
+
+
 def retire(connection: Connection, copy_id: int) -> None:
     if not (copy := copies.locked(connection, copy_id)).retired:
         copies.update(connection, copy_id, retired=True, retirement_unnotified=True, watched=False, overdue_at=None)

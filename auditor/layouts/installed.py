@@ -30,7 +30,7 @@ from auditor.layouts.vision.coco.layout import Coco
 from auditor.layouts.vision.segmentation.layout import Segmentation
 from auditor.layouts.vision.voc.layout import Voc
 from auditor.layouts.vision.yolo.layout import Yolo
-from auditor.plan.discovery import Discovered, discover
+from auditor.plan.discovery import Bounds, Discovered, discover
 from auditor.plan.known_formats import KnownFormats
 from auditor.readers.any_file import AnyTree
 from auditor.readers.archives.types import Lmdb, Tar, Zip
@@ -78,5 +78,5 @@ def published_place(published: Published, folder: str) -> str:
     return next(filter(os.path.isdir, (os.path.join(os.path.expanduser(folder), name) for name in usual)), place)
 
 
-def datasets_under(root: str, progress: Progress) -> Discovered:
-    return discover(root, FORMATS, progress)
+def datasets_under(bounds: Bounds, root: str, progress: Progress) -> Discovered:
+    return discover(root, FORMATS, bounds, progress)

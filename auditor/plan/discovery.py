@@ -1,18 +1,21 @@
 """Finds the datasets under a root, so that each file belongs to one."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import islice
-from typing import NamedTuple
+from itertools import filterfalse, islice
+from typing import Any, NamedTuple
 
 from auditor.core import names, side_files
 from auditor.core.file_selection import FileSelection
+from auditor.core.globs import anywhere
+from auditor.core.listing import Listing
 from auditor.core.plan import Entry
 from auditor.core.spec import DatasetSpec
-from auditor.core.text import plural
-from auditor.plan import detection, hub_cache, hub_card, manifests, roles
+from auditor.core.text import plural, without_credentials
+from auditor.plan import detection, hub_cache, hub_card, manifests, roles, working_folders
 from auditor.plan.claims import claims_on
 from auditor.plan.known_formats import KnownFormats
 from auditor.plan.layout import Layout
@@ -21,6 +24,7 @@ from auditor.plan.survey import Survey
 from auditor.readers.file_types import Typed
 from auditor.storage.locations import tree_at
 from auditor.storage.tree import Progress
+from auditor.storage.unregistered import listing_beside
 
 _ALL_SUBFOLDERS = "/*/**"
 _FEW_SCRATCH_FILES = 10
@@ -34,6 +38,17 @@ class Found(NamedTuple):
     ignore: tuple[str, ...] = ()
     scratch: tuple[str, ...] = ()
     manifest: str | None = None
+    left_out: tuple[str, ...] = ()  # patterns for what lies inside it, and is registered, excluded or scratch space
+    files: int = 0
+    bytes: int = 0
+
+
+class Bounds(NamedTuple):
+    """What the registry says of a root. Paths are whole, and have no credentials."""
+
+    taken: frozenset[str] = frozenset()  # datasets that have all below them
+    others: frozenset[str] = frozenset()  # those that have only some of it, or have left the registry
+    exclude: tuple[str, ...] = ()
 
 
 @dataclass
@@ -43,10 +58,18 @@ class Discovered:
     datasets: list[Found] = field(default_factory=list)
     unrecognised: list[tuple[str, str]] = field(default_factory=list)
     links: Mapping[str, str] = field(default_factory=dict)
+    taken: Mapping[str, str] = field(default_factory=dict)  # the registered path of each
+    left_out: Mapping[str, str] = field(default_factory=dict)  # why
+
+
+def _folders_above(name: str) -> Iterator[str]:
+    while name:
+        yield (name := names.folder(name))
 
 
 class _Walker:
-    def __init__(self, survey: Survey, formats: Sequence[Layout]) -> None:
+    def __init__(self, survey: Survey, formats: Sequence[Layout], registered: Collection[str]) -> None:
+        self._around_entries = {above for name in registered for above in _folders_above(name)}
         self._survey, self._formats, listing = survey, formats, survey.listing
         self._has_metadata, self._is_whole = cache(self._starts_a_dataset), cache(self._is_one_dataset)
         self._files: dict[str, list[Entry]] = defaultdict(list)
@@ -102,6 +125,8 @@ class _Walker:
         )
 
     def _is_one_dataset(self, folder: str) -> bool:
+        if folder in self._around_entries:
+            return False
         if self._has_metadata(folder):
             return True
         children = [each for each in self._children[folder] if any(self._data_below(each))]
@@ -130,6 +155,45 @@ class _Walker:
         are_parts = any(is_labels(name) or names.split_of(names.base(name), ()) for name in archives)
         return len(families) == len(archives) > 1 and not are_parts and len(set(map(names.extension, archives))) > 1
 
+    def _holds_checkpoints(self, folder: str) -> bool:
+        own = (*(each.name for each in self._files[folder]), *self._children[folder])
+        return any(working_folders.is_checkpoint(names.base(each)) for each in own)
+
+    def _is_of_training(self, folder: str) -> bool:
+        if working_folders.is_of_training(names.base(folder)):
+            return True
+        if working_folders.may_be_of_training(names.base(folder)):
+            return any(map(self._holds_checkpoints, self._below(folder)))
+        if not self._holds_checkpoints(folder) or self._has_metadata(folder):
+            return False
+        typed = (each.name for kind, own in self._own_kinds(folder).items() if kind for each in own)
+        with_data = (each for each in self._children[folder] if any(self._data_below(each)))
+        has_records = any(
+            not (each.endswith((".json", ".txt", ".bin")) or working_folders.is_checkpoint(names.base(each)))
+            for each in typed
+        )
+        return not has_records and all(map(self._is_of_training, with_data))
+
+    def _is_scratch(self, folder: str) -> bool:
+        """A class may be called so too, as among defects."""
+        if not working_folders.is_scratch(names.base(folder)) or any(map(self._has_metadata, _folders_above(folder))):
+            return False
+        has_media = any(kind.traits.medium for kind in self._subfolder(folder).types)
+        return not (has_media and self._is_whole(names.folder(folder)))
+
+    def working_folders(self, folder: str) -> Iterator[tuple[str, str]]:
+        for child in self._children[folder]:
+            if child not in self._around_entries and self._is_of_training(child):
+                yield child, "the output of training"
+            elif child not in self._around_entries and self._is_scratch(child):
+                yield child, "scratch space"
+            else:
+                yield from self.working_folders(child)
+
+    def _found(self, name: str, entries: Iterable[Entry], **keys: Any) -> None:
+        sizes = [each.size for each in entries]
+        self.found.datasets.append(Found(name, **keys, files=len(sizes), bytes=sum(sizes)))
+
     def _scratch(self, folders: Sequence[str]) -> tuple[str, ...]:
         """Patterns for the logs and scripts among other files. Where they are most of the files, they are the data."""
         marks = [side_files.scratch_mark(entry.name) for each in folders for entry in self._files[each]]
@@ -143,7 +207,7 @@ class _Walker:
             scratch = (*scratch, "/blobs")  # the snapshots' links lead to the same bytes
         is_bag = any(names.base(entry.name) == manifests.BAG for entry in self._files[folder])
         if self._has_metadata(folder) or any(self._data_below(folder)):
-            self.found.datasets.append(Found(folder, (), scratch, manifests.BAG if is_bag else None))
+            self._found(folder, self._data_below(folder), scratch=scratch, manifest=manifests.BAG if is_bag else None)
         self._note_scratch(folder)
 
     def _note_scratch(self, folder: str) -> None:
@@ -175,24 +239,67 @@ class _Walker:
 
     def _loose_files(self, folder: str) -> None:
         """Makes a dataset of each table that lies beside other datasets, and one more of the remaining files."""
-        singles = [
-            entry.name
+        singles = {
+            entry.name: entry
             for kind, entries in self._own_kinds(folder).items()
             if kind and not kind.traits.files_are_records
             if len({names.family(each.name) for each in entries}) == len(entries)
             for entry in entries
-        ]
-        self.found.datasets += map(Found, singles)
+        }
+        for name, entry in singles.items():
+            self._found(name, [entry])
         if len(singles) < len(self._data[folder]):
             ignore = (_ALL_SUBFOLDERS, *(f"/{names.base(each)}" for each in singles))
-            self.found.datasets.append(Found(folder, ignore, self._scratch([folder])))
+            rest = (each for each in self._data[folder] if each.name not in singles)
+            self._found(folder, rest, ignore=ignore, scratch=self._scratch([folder]))
 
 
-def discover(root: str, formats: KnownFormats, progress: Progress) -> Discovered:
-    tree = tree_at(root)
-    listing = tree.list(progress)
+def _without(listing: Listing, is_out: Callable[[str], object]) -> Listing:
+    return replace(
+        listing,
+        entries=listing.entries.where(not is_out(name) for name in listing.entries.column("name")),
+        folders=tuple(filterfalse(is_out, listing.folders)),
+        unreadable={name: why for name, why in listing.unreadable.items() if not is_out(name)},
+    )
+
+
+def _among(places: Collection[str]) -> Callable[[str], bool]:
+    return lambda name: name in places or any(each in places for each in _folders_above(name))
+
+
+def _ignoring(found: Found, places: Iterable[str]) -> Found:
+    """A dataset does not take in what was left out inside it, nor the next of a numbered series of that."""
+    start = f"{found.name}/" if found.name else ""
+    inside = (each.removeprefix(start) for each in places if each.startswith(start))
+    own = [each for each in inside if not ("/" in each and _ALL_SUBFOLDERS in found.ignore)]
+    patterns = (re.sub(r"(?<=checkpoint-)\d+$", "*", f"/{each}") for each in own)
+    return found._replace(left_out=tuple(sorted(set(patterns))))
+
+
+def discover(root: str, formats: KnownFormats, bounds: Bounds, progress: Progress) -> Discovered:
+    excluded, is_excluded = set[str](), anywhere(bounds.exclude).fullmatch if bounds.exclude else lambda _: None
+
+    def excludes(name: str) -> bool:
+        if (is_out := bool(is_excluded(name))) and not is_excluded(names.folder(name) or "/"):
+            excluded.add(name)
+        return is_out
+
+    listing, taken = listing_beside(root, bounds.taken, progress, excludes)
+    if "" in taken:
+        return Discovered(taken=taken)
     if listing.single_file:
-        return Discovered([Found("")])
-    walker = _Walker(Survey(DatasetSpec(root, root), tree, listing, progress, formats.file_types()), formats.layouts())
+        return Discovered([Found("", files=1, bytes=listing.entries[0].size)])
+    start = f"{without_credentials(root).rstrip('/')}/"
+    registered = [*taken, *(each.removeprefix(start) for each in bounds.others if each.startswith(start))]
+
+    def walker_of(rest: Listing) -> _Walker:
+        survey = Survey(DatasetSpec(root, root), tree_at(root), rest, progress, formats.file_types())
+        return _Walker(survey, formats.layouts(), registered)
+
+    is_taken = _among(taken)
+    listing = _without(listing, lambda name: is_taken(name) or excludes(name)) if taken or bounds.exclude else listing
+    if left_out := dict((walker := walker_of(listing)).working_folders("")):
+        walker = walker_of(_without(listing, _among(left_out)))
     walker.visit("")
-    return walker.found
+    datasets = [_ignoring(each, (*left_out, *excluded, *taken)) for each in walker.found.datasets]
+    return replace(walker.found, datasets=datasets, taken=taken, left_out=left_out)

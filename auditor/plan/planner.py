@@ -17,6 +17,7 @@ from auditor.core.text import plural, sentences, some, with_query_apart
 from auditor.core.vocabulary import BYTES_ONLY, FACTORY, LISTINGS, Code, Severity
 from auditor.plan import (
     accounting,
+    dvc,
     feeds,
     hub_cache,
     hub_card,
@@ -197,6 +198,7 @@ def _planned(survey: Survey, formats: KnownFormats, root: str) -> Plan:
     sweeps.check(survey)
     hub_cache.skip_blobs(survey)
     hub_cache.note_hashes(survey, laid_out)
+    dvc.note_hashes(survey, laid_out)
     own = {name: (*laid_out.checksums.get(name, ()), each) for name, each in survey.checksums.items()}
     laid_out = replace(laid_out, checksums={**laid_out.checksums, **own})
     splits = {name: SplitPlan(name) for name in survey.spec.declared_splits()}

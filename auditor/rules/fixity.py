@@ -21,6 +21,7 @@ from auditor.rules.evidence import Evidence
 from auditor.rules.tables import is_bookkeeping
 
 _ADVICE = RESTORE_IF_UNMEANT
+_RECORD_OR_RESTORE = "If it was changed on purpose, run `dvc commit`. If not, restore it."
 _ADVICE_OR_IGNORE = f"{_ADVICE} If it is no part of the dataset, list it under `ignore`."
 
 
@@ -170,4 +171,14 @@ def manifest_mismatches(plan: Plan, seen: Observation) -> Iterator[Finding]:
             source = wrong[0].source if isinstance(wrong[0], OwnChecksum) else "the manifest lists"
             algorithms = some(dict.fromkeys(each.algorithm for each in wrong))
             message = f"{state.name} does not have the {algorithms} checksum that {source}."
-            yield finding(Code.FILE_CHANGED, message, "Restore it.", file=state.name)
+            may_lag = all(isinstance(each, OwnChecksum) and each.may_lag for each in wrong)
+            yield finding(Code.FILE_CHANGED, message, _RECORD_OR_RESTORE if may_lag else "Restore it.", file=state.name)
+
+
+def checksum_mismatches(evidence: Evidence, observations: Iterable[Observation]) -> Iterator[Finding]:
+    """A checksum that may lag vouches for a file at first sight. From then on the baseline does, or nothing need."""
+    found = [each for seen in observations for each in manifest_mismatches(evidence.plan, seen)]
+    lagging = {str(each.file) for each in found if each.advice == _RECORD_OR_RESTORE}
+    if evidence.spec.changes != "allow":
+        lagging = set(evidence.baseline.named(lagging)) if evidence.baseline else set()
+    return (replace(each, severity=Severity.WARNING) if each.file in lagging else each for each in found)

@@ -36,7 +36,7 @@ def _of_reads(evidence: Evidence) -> Iterator[Finding]:
                 yield shards.as_oddity(found, "It is in no split, so the audit went on without it.")
             else:
                 yield advised(found, "If it is no part of the dataset, list it under `ignore`.")
-        yield from fixity.manifest_mismatches(evidence.plan, seen)
+    yield from fixity.checksum_mismatches(evidence, evidence.outside.values())
 
 
 def _with_nan(evidence: Evidence) -> Iterator[Finding]:

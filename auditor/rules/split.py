@@ -114,8 +114,7 @@ class SplitJudge:
         yield from counts.other_promises(evidence, plan, expected, found, self._complete)
         yield from counts.promised_bytes(evidence, plan)
         yield from classes.published_classes(evidence, plan)
-        for seen in self._seen:
-            yield from fixity.manifest_mismatches(evidence.plan, seen)
+        yield from fixity.checksum_mismatches(evidence, self._seen)
         if evidence.of_factory:
             yield from factories.findings(evidence.spec.split(plan.name), self._seen)
         elif not plan.shards and expected is None and evidence.plan.unreadable and not self._blocked:

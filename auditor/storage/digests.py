@@ -7,7 +7,9 @@ from blake3 import blake3
 
 from auditor.core.snapshot import DIGEST
 
-GIT_BLOB = "git-sha1"
+GIT_BLOB, DVC_TEXT = "git-sha1", "md5-dos2unix"
+_DVC_PIECE, _DVC_SAMPLE = 1 << 20, 512
+_OF_TEXT = bytes(range(32, 127)) + b"\n\r\t\f\b"
 _XXHASH = ("xxh32", "xxh64", "xxh128", "xxh3_64", "xxh3_128")
 # By the number of hex digits, the most usual first.
 _BY_LENGTH = {
@@ -18,6 +20,30 @@ _BY_LENGTH = {
     96: ("sha384", "sha3_384", "blake2b_384"),
     128: ("sha512", "blake2b", "sha3_512"),
 }
+
+
+class _DvcText:
+    """The MD5 of DVC before version 3, which took CRLF for LF within each MiB of a file that starts like text."""
+
+    def __init__(self) -> None:
+        self._digest, self._rest = hashlib.md5(usedforsecurity=False), bytearray()
+        self._is_text: bool | None = None
+
+    def update(self, data: bytes) -> None:
+        self._rest += data
+        while len(self._rest) >= _DVC_PIECE:
+            self._take_a_piece()
+
+    def _take_a_piece(self) -> None:
+        piece, sample = self._rest[:_DVC_PIECE], self._rest[:_DVC_SAMPLE]
+        if self._is_text is None:
+            self._is_text = 0 not in sample and len(sample.translate(None, _OF_TEXT)) <= 0.3 * len(sample)
+        self._digest.update(piece.replace(b"\r\n", b"\n") if self._is_text else piece)
+        del self._rest[:_DVC_PIECE]
+
+    def hexdigest(self) -> str:
+        self._take_a_piece()
+        return self._digest.hexdigest()
 
 
 def algorithms_of_length(digits: int) -> tuple[str, ...]:
@@ -34,6 +60,8 @@ def new_digest(algorithm: str, size: int) -> Any:
     """Returns a new hash object. `size` is the file's size, which a Git blob hash includes."""
     if algorithm == GIT_BLOB:
         return hashlib.sha1(b"blob %d\0" % size, usedforsecurity=False)
+    if algorithm == DVC_TEXT:
+        return _DvcText()
     if algorithm in _XXHASH:
         import xxhash
 

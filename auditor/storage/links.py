@@ -5,9 +5,11 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
+from itertools import filterfalse
 from typing import NamedTuple, TypeVar
 
 from auditor.storage.local_walk import listing_of
+from auditor.storage.locations import is_remote
 from auditor.storage.tree import Progress
 
 T = TypeVar("T")
@@ -37,6 +39,11 @@ def _patiently(ask: Callable[[str], T], paths: Iterable[str]) -> dict[str, T]:
     return dict(answers)
 
 
+def resolving(paths: Iterable[str]) -> dict[str, str]:
+    """The real path of each local one that answers."""
+    return _patiently(os.path.realpath, filterfalse(is_remote, paths))
+
+
 def statuses(paths: Collection[str], _: Progress) -> dict[str, os.stat_result]:
     return _patiently(os.stat, paths)
 
@@ -51,7 +58,7 @@ def real_paths(root: str, names: Iterable[str], progress: Progress) -> list[str]
 
 def resolved(target: str, datasets: Collection[str], progress: Progress) -> Resolved:
     """Resolves the datasets' paths and the target's folder links. Skips dataset folders, which may be huge."""
-    real, linked = _patiently(os.path.realpath, datasets) | {target: os.path.realpath(target)}, list[str]()
+    real, linked = resolving(datasets) | {target: os.path.realpath(target)}, list[str]()
     known = tuple(f"{real.get(each, each)}/" for each in datasets)
 
     def enters(name: str, real_path: str) -> bool:

@@ -2,13 +2,14 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import accumulate
 from typing import NamedTuple
 
 from auditor.core.errors import Unreadable
 from auditor.core.listing import Entries, Listing
 from auditor.core.text import without_credentials
+from auditor.storage.links import resolving
 from auditor.storage.local_walk import listing_of
 from auditor.storage.locations import is_remote, tree_at
 from auditor.storage.tree import Progress
@@ -34,24 +35,35 @@ def _lies_in(path: str, places: Collection[str]) -> bool:
     return any((step or "/") in places for step in _steps(path))
 
 
-def _names_inside(root: str, paths: Collection[str]) -> set[str]:
+def _names_inside(root: str, paths: Mapping[str, str]) -> dict[str, str]:
     start = f"{root.rstrip('/')}/"
-    return {each.removeprefix(start) for each in paths if each.startswith(start)}
+    return {each.removeprefix(start): value for each, value in paths.items() if each.startswith(start)}
 
 
-def _local(root: str, datasets: Collection[str], progress: Progress) -> tuple[Listing, set[str]]:
-    """Lists a local root, skipping datasets, which may be huge. They are matched by their real paths too."""
-    real_paths = {os.path.realpath(each) for each in datasets if not is_remote(each)}
-    taken = _names_inside(root, datasets) | _names_inside(os.path.realpath(root), real_paths)
-    if _lies_in(os.path.realpath(root), real_paths):
-        return Listing(Entries.of(())), taken
-    if not os.path.isdir(root):
+def _holder(path: str, places: Mapping[str, str]) -> str | None:
+    return next((places[step or "/"] for step in _steps(path) if (step or "/") in places), None)
+
+
+def listing_beside(
+    root: str, datasets: Collection[str], progress: Progress, skips: Callable[[str], object] = lambda name: False
+) -> tuple[Listing, dict[str, str]]:
+    """Lists a root, and returns the datasets' paths by the names that they have there, also through links.
+
+    Locally it enters neither them, which may be huge, nor the folders that it `skips`.
+    """
+    shown, written = without_credentials(root), {each: each for each in datasets}
+    real_paths = {} if is_remote(root) else {real: each for each, real in resolving(datasets).items()}
+    real_root = shown if is_remote(root) else os.path.realpath(root)
+    if holder := _holder(shown, written) or _holder(real_root, real_paths):
+        return Listing(Entries.of(())), {"": holder}
+    taken = _names_inside(real_root, real_paths) | _names_inside(shown, written)
+    if is_remote(root) or not os.path.isdir(root):
         return tree_at(root).list(progress), taken
 
     def enters(name: str, real: str) -> bool:
-        if _lies_in(real, real_paths):
-            taken.add(name)
-        return name not in taken
+        if holder := _holder(real, real_paths):
+            taken.setdefault(name, holder)
+        return name not in taken and not (name and skips(name))
 
     try:
         return listing_of(root, progress, enters), taken
@@ -61,13 +73,7 @@ def _local(root: str, datasets: Collection[str], progress: Progress) -> tuple[Li
 
 def leftovers(datasets: Collection[str], root: str, progress: Progress) -> Leftovers:
     """Finds what is in no dataset. `datasets` holds paths without credentials. Listing errors propagate."""
-    shown = without_credentials(root)
-    if _lies_in(shown, datasets):
-        return Leftovers([], {})
-    if is_remote(root):
-        listing, taken = tree_at(root).list(progress), _names_inside(shown, datasets)
-    else:
-        listing, taken = _local(root, datasets, progress)
+    shown, (listing, taken) = without_credentials(root), listing_beside(root, datasets, progress)
     on_the_way = {step for name in taken for step in _steps(name)}
     files, sizes = Counter[str](), Counter[str]()
     for entry in (each for each in listing.entries if not _lies_in(each.name, taken)):

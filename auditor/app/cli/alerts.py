@@ -90,7 +90,8 @@ def notify_test(given: Given) -> int:
     from auditor.app.report.alert import trial
     from auditor.core.errors import Undelivered
 
-    addresses, smtp, results = addresses_of(given.targets.datasets.values()), settings.smtp(), []
+    datasets, roots = given.targets.registry
+    addresses, smtp, results = addresses_of((*datasets.values(), *roots)), settings.smtp(), []
     if not addresses:
         raise UsageError("the registry has no `notify` addresses.")
     for label, address in addresses.items():

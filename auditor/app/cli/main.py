@@ -21,7 +21,7 @@ _SECTIONS = {
         "demo": ("demo", "Make sample datasets, some damaged, and audit them."),
     },
     "Describe datasets": {
-        "discover": ("registry", "Print registry entries for the datasets under ROOT."),
+        "discover": ("discover", "Print registry entries for the datasets under ROOT, or add them."),
         "registry": ("registry", "Validate the registry, or print its JSON Schema."),
         "catalog": ("registry", "List the datasets whose published sizes are known."),
         "formats": ("formats", "List the formats that can be read here, plug-ins included."),

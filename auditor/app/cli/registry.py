@@ -1,14 +1,12 @@
-"""`registry`, `catalog` and `discover`."""
+"""`registry` and `catalog`."""
 
 import json
-from contextlib import closing
 
 import click
 
 from auditor.app.cli import options
 from auditor.app.cli.options import Given
-from auditor.app.config import settings
-from auditor.app.config.targets import Targets, bare
+from auditor.app.config.targets import Targets
 from auditor.app.report import terminal
 from auditor.core.text import plural
 from auditor.layouts.catalog import entries
@@ -68,33 +66,3 @@ def catalog(given: Given) -> None:
         for each in listed
     )
     terminal.table(("dataset", "version", "splits", "image", "classes"), rows)
-
-
-@click.command()
-@click.argument("root")
-@options.shared("workers", "registry", "json")
-def discover(given: Given, root: str) -> None:
-    from auditor.app.cli.progress import progress_bar
-    from auditor.app.operations.discover import discover as propose
-    from auditor.app.report.registry_text import registry_text
-    from auditor.run.engine.pool import Pool
-
-    targets, place = given.targets, bare(root)
-    # `discover ROOT > registry.yaml` has just made the registry an empty file.
-    empty = targets.location.is_file() and not targets.location.stat().st_size
-    registered = targets.datasets if (given.registry or targets.location.exists()) and not empty else {}
-    with closing(Pool(given.workers or settings.workers())) as pool:
-        proposals, skipped, unrecognised = propose(place.path, registered, pool, progress_bar)
-    text = registry_text(place.shown_path, proposals, skipped, unrecognised)
-    if given.json:
-        datasets = [
-            {name: getattr(each, name) for name in ("name", "path", "format", "catalog", "bytes", "cycle", "notes")}
-            | {"splits": [dict(zip(("name", "size", "source"), split, strict=True)) for split in each.splits]}
-            for each in proposals
-        ]
-        options.print_json(datasets=datasets, registered=skipped, unrecognised=unrecognised, registry=text)
-    else:
-        click.echo(text, nl=False)
-    flagged = sum(bool(each.notes) for each in proposals)
-    summary = f"{flagged} damaged or unchecked, {len(skipped)} already registered, {len(unrecognised)} not recognised"
-    options.say(f"Found {plural(len(proposals), 'dataset')} ({summary}).", err=True)

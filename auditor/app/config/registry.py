@@ -3,23 +3,27 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
 from auditor.app.config import format_keys, yaml_file
-from auditor.app.config.schema import Entry, keys_at
+from auditor.app.config.schema import Entry, Root, keys_at
 from auditor.app.config.specs import contradictions, spec_of
 from auditor.app.config.yaml_file import Document, Problem, Where
+from auditor.core.address import distinct
 from auditor.core.errors import UsageError
-from auditor.core.spec import DatasetSpec
+from auditor.core.spec import DatasetSpec, RootSpec
 from auditor.core.text import printable, squeezed, suggestion
 from auditor.core.vocabulary import ENTRY_KEYS
+from auditor.storage.locations import absolute
 
+DISCOVERED = "discovered.yaml"
+_SECTIONS = ("defaults", "datasets", "roots")
 _NAME = re.compile(r"(?![/. ])(?!.*://)(?!.*/\.{0,2}(/|$)).{1,200}(?<! )")
 _WORDING = {
     "dict_type": "must be a mapping, such as {key: value}.",
@@ -53,7 +57,16 @@ def files_of(location: Path) -> list[Path]:
     return sorted(found)
 
 
-def load(location: Path) -> dict[str, DatasetSpec]:
+class Registry(NamedTuple):
+    datasets: Mapping[str, DatasetSpec]
+    roots: Sequence[RootSpec]
+
+
+def load(location: Path) -> Mapping[str, DatasetSpec]:
+    return read(location).datasets
+
+
+def read(location: Path) -> Registry:
     if not location.exists():
         advice = "Name one with --registry, or write one with `auditor discover ROOT > registry.yaml`."
         raise UsageError(f"there is no registry at {location}. {advice}")
@@ -68,21 +81,45 @@ def load(location: Path) -> dict[str, DatasetSpec]:
         for key, value in ({} if datasets else _keyed(defaults, (document, ("defaults",)))).items():
             if shared.setdefault(key, value) is not value:
                 document.complain(("defaults", key), f"the default `{key}` is also set in {shared[key][1][0].path}")
-    specs, homes = {}, dict[str, str]()
+    specs, homes, roots = {}, dict[str, str](), list[RootSpec]()
     for document, defaults, datasets in sections:
+        inherited = shared | _keyed(defaults, (document, ("defaults",)))
+        # In a folder, entries would take a file's defaults away from the other files.
+        file = location / DISCOVERED if location.is_dir() and not datasets else document.path
+        roots += _roots(document, inherited.get("notify", (None,))[0], file)
         for name, entry in datasets.items():
             where = ("datasets", name)
             if name in homes:
                 document.complain(where, f"duplicate dataset `{name}`; it is also at {homes[name]}")
             homes[name] = f"{document.path}:{document.line_of(where)}"
-            inherited = shared | _keyed(defaults, (document, ("defaults",)))
             if spec := _dataset(name, entry, inherited, document):
                 specs[name] = spec
     if problems := [problem for document in documents for problem in document.problems]:
         raise RegistryError(problems)
     if not any(document.data for document in documents):
         raise RegistryError([Problem(str(location), 1, "the registry is empty. It needs `datasets:`")])
-    return _among_each_other(specs, os.path.abspath(location))
+    return Registry(_among_each_other(specs, os.path.abspath(location)), roots)
+
+
+def _roots(document: Document, default_notify: Any, file: Path) -> Iterator[RootSpec]:
+    listed = document.data.get("roots") if isinstance(document.data, dict) else None
+    for at, given in enumerate(listed if isinstance(listed, list) else filter(None, [listed])):
+        keys = given if isinstance(given, dict) else {"path": given}
+        try:
+            root = Root.model_validate(keys | {"notify": keys.get("notify") or default_notify})
+        except ValidationError as failure:
+            for place, message in _explained(failure, ("roots",)):
+                if keys.get("notify") or place[1] != "notify":  # a wrong default has its own message
+                    document.complain(("roots", at, *place[1:]), message)
+            continue
+        written = () if default_notify else keys.get("notify") or ()
+        yield RootSpec(
+            absolute(root.path, str(document.path.absolute().parent)),
+            tuple(root.exclude),
+            tuple(distinct(root.notify)),
+            (written,) if isinstance(written, str) else tuple(written),
+            str(file),
+        )
 
 
 def _among_each_other(specs: dict[str, DatasetSpec], registry: str) -> dict[str, DatasetSpec]:
@@ -104,11 +141,11 @@ def name_problem(name: str) -> str | None:
 
 def _check_top_level(document: Document) -> None:
     if document.data is not None and not isinstance(document.data, dict):
-        document.complain((), "a registry is a mapping with `datasets:` and, if you like, `defaults:`")
+        document.complain((), "a registry is a mapping with `datasets:` and, if you like, `defaults:` and `roots:`")
         return
     for key in document.data or ():
-        if key not in ("defaults", "datasets") and not key.startswith("x-"):
-            hint = suggestion(key, ("defaults", "datasets")) or " Entries belong under `datasets:`."
+        if key not in _SECTIONS and not key.startswith("x-"):
+            hint = suggestion(key, _SECTIONS) or " Entries belong under `datasets:`."
             document.complain((key,), f"unknown key `{key}`.{hint}")
 
 
@@ -185,9 +222,9 @@ def _complaining(keys: dict[str, tuple[Any, Origin]]) -> Iterator[None]:
         document.complain((*where, *place), f"{where[-1]}: {message}")
 
 
-def _explained(failure: ValidationError) -> Iterator[tuple[Where, str]]:
+def _explained(failure: ValidationError, start: Where = ()) -> Iterator[tuple[Where, str]]:
     for error in failure.errors():
-        place = tuple(part for part in error["loc"] if part != "[key]")
+        place = (*start, *(part for part in error["loc"] if part != "[key]"))
         dotted = ".".join(map(str, place))
         if error["type"] == "extra_forbidden" and len(place) == 1 and (owner := format_keys.plugin_with(dotted)):
             yield place, f"`{dotted}` is a key of the format {owner}. Set `format: {owner}` beside it."

@@ -183,11 +183,18 @@ class Entry(Section):
     input_pipelines: fields.Positive = Field(1, description="The factory is called once for each InputContext.")
 
 
+class Root(Section):
+    path: fields.Location = Field(description="A folder or an fsspec URL, under which new datasets may appear.")
+    exclude: fields.Patterns = Field([], description="What is never proposed, or told of.")
+    notify: fields.Addresses = Field([], description="Who is told of new data. The default's, if left out.")
+
+
 class Registry(Section):
     """The datasets that dataset-auditor watches."""
 
     defaults: Entry = Field(default_factory=Entry, description="Any key of an entry.")
     datasets: dict[str, Annotated[Entry, shorthand(lambda path: {"path": path}, Entry | str)]] = {}
+    roots: list[Annotated[Root, shorthand(lambda path: {"path": path}, Root | str)]] = []
 
 
 def json_schema() -> dict[str, Any]:
@@ -206,6 +213,7 @@ def keys_at(where: tuple[str | int, ...]) -> list[str]:
         "feed": Feed,
         "listings": Listing,
         "waive": Waive,
+        "roots": Root,
     }
     return (
         list(sections.get(where[0], Entry).model_fields) if where else [*Entry.model_fields, *format_keys.every_key()]

@@ -4,11 +4,15 @@ import os
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from auditor.core.errors import UsageError
 from auditor.core.spec import DatasetSpec, Published
 from auditor.core.text import storable, suggestion, without_credentials
 from auditor.storage.locations import absolute
+
+if TYPE_CHECKING:
+    from auditor.app.config.registry import Registry
 
 PathLike = str | os.PathLike[str]
 
@@ -28,10 +32,14 @@ class Targets:
         self._required = bool(named)
 
     @cached_property
-    def datasets(self) -> Mapping[str, DatasetSpec]:
-        from auditor.app.config.registry import load  # pydantic is slow to import, and a bare path needs none of it
+    def registry(self) -> "Registry":
+        from auditor.app.config.registry import read  # pydantic is slow to import, and a bare path needs none of it
 
-        return load(self.location)
+        return read(self.location)
+
+    @property
+    def datasets(self) -> Mapping[str, DatasetSpec]:
+        return self.registry.datasets
 
     @property
     def has_registry(self) -> bool:

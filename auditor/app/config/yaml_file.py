@@ -51,9 +51,18 @@ class Document:
         self.problems.append(Problem(str(self.path), self.line_of(where), message))
 
 
-def _decoded(data: bytes) -> str:
+def encoding_of(data: bytes) -> str:
     unmarked = "utf-8" if b"\0" not in data[:2] else "utf-16-le" if data[0] else "utf-16-be"
-    return data.decode(by_mark(data) or unmarked)
+    return by_mark(data) or unmarked
+
+
+def _joined(key: str, first: Any, second: Any) -> Any:
+    """Both parts of a section that comes again, as after `discover ROOT >> registry.yaml`. None if they clash."""
+    if key == "roots" and isinstance(first, list) and isinstance(second, list):
+        return first + second
+    first, second = first or {}, second or {}
+    are_apart = isinstance(first, dict) and isinstance(second, dict) and first.keys().isdisjoint(second)
+    return first | second if key == "datasets" and are_apart else None
 
 
 class _Builder:
@@ -130,6 +139,12 @@ class _Builder:
                     if not isinstance(parent, dict):
                         raise _Refused(line, "`<<` must name a mapping")
                     inherited = parent | inherited
+            elif (
+                not where
+                and key.value in mapping
+                and (both := _joined(key.value, mapping[key.value], value)) is not None
+            ):
+                mapping[key.value] = both
             elif key.value in mapping:
                 message = f"duplicate key `{key.value}`; it is also on line {first_line}"
                 self._document.problems.append(Problem(str(self._document.path), line, message))
@@ -154,19 +169,19 @@ def _syntax_error(error: YAMLError, text: str) -> _Refused:
 def read(path: Path) -> Document:
     document = Document(path)
     try:
-        document.data = _parsed(document)
+        document.data = _contents(document)
     except _Refused as refusal:
         document.problems.append(Problem(str(path), *refusal.args))
     return document
 
 
-def _parsed(document: Document) -> Any:
+def _contents(document: Document) -> Any:
     try:
         with document.path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise _Refused(1, f"larger than the limit of {MAX_BYTES >> 20} MiB; split it into a folder of files")
-        text = _decoded(data)
+        text = data.decode(encoding_of(data))
     except OSError as error:
         raise _Refused(1, f"cannot be read: {error.strerror}") from None
     except UnicodeDecodeError as error:
@@ -175,6 +190,10 @@ def _parsed(document: Document) -> Any:
         ) from None
     if odd := re.search(r"(?m)^ *\xa0|^[ -]*\w+:\xa0", text):
         raise _Refused(text.count("\n", 0, odd.end()) + 1, "a non-breaking space stands where YAML needs a plain one")
+    return parsed(document, text)
+
+
+def parsed(document: Document, text: str) -> Any:
     try:
         return _Builder(document, iter(YAML(typ="safe", pure=True).parse(text))).build()
     except YAMLError as error:

@@ -13,7 +13,7 @@ from auditor.app.daemon.logs import log
 from auditor.app.notify.transports import deliver
 from auditor.core.address import is_mail, label_of
 from auditor.core.errors import StoreError, Undelivered
-from auditor.core.spec import DatasetSpec
+from auditor.core.spec import DatasetSpec, RootSpec
 from auditor.core.text import now, plural
 from auditor.history.database import outbox
 from auditor.history.database.database import Connection, Database
@@ -23,7 +23,7 @@ _MARKING_ATTEMPTS = 100  # a second apart: shorter than the claim on a message b
 _RETIREMENT_RETRIED_FOR = timedelta(days=1)
 
 
-def addresses_of(specs: Iterable[DatasetSpec]) -> dict[str, str]:
+def addresses_of(specs: Iterable[DatasetSpec | RootSpec]) -> dict[str, str]:
     """Maps each label to its address. The database knows a webhook only by its label."""
     return {label_of(address): address for spec in specs for address in spec.notify}
 

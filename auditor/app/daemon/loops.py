@@ -21,6 +21,7 @@ from auditor.app.daemon.last_resort import LastResort
 from auditor.app.daemon.logs import Outage, log
 from auditor.app.daemon.mount_sweeps import MountSweeps
 from auditor.app.daemon.registry_watch import RegistryWatch
+from auditor.app.daemon.root_watch import RootWatch
 from auditor.app.daemon.runner import Runner
 from auditor.app.daemon.scheduler import Scheduler
 from auditor.app.notify import announcements, webhook
@@ -68,6 +69,7 @@ class Daemon:
     def start(self) -> None:
         self._adopt()
         self._guarded("registry", self._follow_registry)
+        roots = RootWatch(self._shared)
         loops: list[tuple[str, float, Callable[[], None]]] = [
             ("registry", 1.0, self._follow_registry),
             ("runs", 0.5, self._runner.tick),
@@ -75,6 +77,7 @@ class Daemon:
             ("outage", 1.0, self._tell_of_outage),
             ("presence", 10.0, self._beat),
             ("mounts", self._alerting.grace / 2, self._mounts.recheck),
+            ("roots", 1.0, lambda: roots.tick(self._registry.roots)),
             ("scratch", 60.0, partial(hash_folders.sweep, self._database)),
         ]
         if self._heartbeat_url:
@@ -126,14 +129,14 @@ class Daemon:
 
     def _adopt(self) -> None:
         specs = self._shared.specs = self._registry.specs
-        self._dispatcher.addresses |= addresses_of(specs.values())
+        self._dispatcher.addresses |= addresses_of((*specs.values(), *self._registry.roots))
         log(
             logging.INFO,
             "registry_loaded",
             f"Watching {plural(len(specs), 'dataset')} at site {self._site}.",
             datasets=len(specs),
         )
-        if not self._dispatcher.smtp and any(is_mail(address) for spec in specs.values() for address in spec.notify):
+        if not self._dispatcher.smtp and any(map(is_mail, self._dispatcher.addresses.values())):
             message = (
                 "The registry has mail addresses, but AUDITOR_SMTP_URL is not set. NO MAIL WILL BE SENT until it is."
             )
@@ -158,7 +161,7 @@ class Daemon:
             with self._database.write() as connection:
                 wanted = watching.sync(connection, self._site, self._registry.location, self._registry.specs)
                 reconciling.with_registry(connection, self._site, self._registry.error)
-                former = announcements.readdress(connection, self._site)
+                former = announcements.readdress(connection, self._site, addresses_of(self._registry.roots))
             for recipient in former:
                 message = f"{recipient} has left the registry, so what could not be sent to it was dropped."
                 log(logging.WARNING, "alert_dropped", message, recipient=recipient)

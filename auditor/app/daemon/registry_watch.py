@@ -1,19 +1,17 @@
 """Notices when the registry's files change."""
 
 import os
-from collections.abc import Mapping
 from pathlib import Path
 
-from auditor.app.config.registry import files_of, load
+from auditor.app.config.registry import files_of, read
 from auditor.core.errors import UsageError
-from auditor.core.spec import DatasetSpec
 
 
 class RegistryWatch:
     def __init__(self, location: Path) -> None:
         self._location, self.location = location, os.path.abspath(location)
         self._loaded = self._seen = self._signature()
-        self.specs: Mapping[str, DatasetSpec] = load(location)
+        self.specs, self.roots = read(location)
         self.error: str | None = None
 
     def _signature(self) -> object:
@@ -30,7 +28,7 @@ class RegistryWatch:
             return False
         self._loaded = self._seen
         try:
-            self.specs, self.error = load(self._location), None
+            (self.specs, self.roots), self.error = read(self._location), None
         except (UsageError, OSError) as error:
             self.error = str(error)
         return True

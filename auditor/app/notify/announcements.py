@@ -1,7 +1,7 @@
 """Turns the state of incidents into messages in the outbox, within the caller's transaction."""
 
 from collections import defaultdict
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -47,9 +47,9 @@ def announce(
         _announce_retirements(connection, site, alerting)
 
 
-def readdress(connection: Connection, site: str) -> list[str]:
+def readdress(connection: Connection, site: str, of_roots: Iterable[str]) -> list[str]:
     """Drops unsent messages to addresses that left the registry, and returns those. Open incidents are sent again."""
-    dropped = outbox.abandon(connection, site, copies.recipients_at(connection, site))
+    dropped = outbox.abandon(connection, site, [*copies.recipients_at(connection, site), *of_roots])
     for thread in {each.thread for each in dropped}:
         incidents.remind(connection, clock(connection) - REMINDER_AFTER, thread=thread)
     return sorted({each.recipient for each in dropped})

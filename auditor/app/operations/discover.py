@@ -1,23 +1,23 @@
 """Proposes a registry entry for each dataset under a root."""
 
-import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from dataclasses import replace
 
+from auditor.app.operations.new_data import UnderRoot
 from auditor.app.report.registry_text import Proposal
 from auditor.core.coverage import Level
-from auditor.core.file_selection import FileSelection
 from auditor.core.finding import Finding, fact_of
-from auditor.core.names import lies_in, split_of
+from auditor.core.names import split_of
 from auditor.core.options import keys_of
 from auditor.core.pace import Workload
 from auditor.core.plan import Plan
 from auditor.core.run import Run
 from auditor.core.spec import DatasetSpec, FeatureSpec
-from auditor.core.text import printable, with_query_apart, without_credentials
+from auditor.core.text import printable
 from auditor.core.vocabulary import BYTES_ONLY, OF_FEEDS, Code, Depth, Severity, Status
-from auditor.layouts.installed import FORMATS, datasets_under
+from auditor.layouts.installed import FORMATS
+from auditor.plan.discovery import Found
 from auditor.rules.feeds.finding_partitions import feeds_of
 from auditor.rules.feeds.recognising import arriving_feed
 from auditor.rules.pacing import proposed_cycle
@@ -25,53 +25,33 @@ from auditor.run.audit import Audit
 from auditor.run.control import Control
 from auditor.run.engine.executor import Executor
 from auditor.run.proposed_features import read_with_features
-from auditor.run.workers import from_listing
 
-_TIMEOUT = 600.0
 Progress = Callable[[str, Control], AbstractContextManager[None]]
 
 
-def discover(
-    root: str, registered: Mapping[str, DatasetSpec], executor: Executor, progress: Progress
-) -> tuple[list[Proposal], list[str], list[str]]:
-    """Returns the proposals, the paths that are registered already, and what was not recognised."""
-    found = from_listing(executor, root, datasets_under, _TIMEOUT)
-    base, query = with_query_apart(root)
-    proposals, skipped, taken = [], [], set(registered)
-    unrecognised = [
-        f"{without_credentials(os.path.join(base, name)).rstrip('/')}: {why}" for name, why in found.unrecognised
-    ]
-    owners = [
-        replace(spec, path=_without_links(spec.path, base, found.links))
-        for spec in registered.values()
-        if not spec.factory
-    ]
-    for each in found.datasets:
-        path = os.path.join(base, each.name).rstrip("/") + query
-        name = each.name or os.path.basename(base)
-        spec = DatasetSpec(name, path, ignore=each.ignore, manifest=each.manifest)
-        if owner := next((other.name for other in owners if _takes(other, spec) or _takes(spec, other)), None):
-            skipped.append(f"{spec.shown_path} (as {owner})")
-            continue
+def proposals_for(under: UnderRoot, taken: set[str], executor: Executor, progress: Progress) -> list[Proposal]:
+    """Adds the names that it gives to `taken`, and what it cannot make out to `under`."""
+    proposals = []
+    for spec, found in under.new:
         audit = Audit(spec, Depth.STAT, executor)
-        with progress(name, audit.control):
-            proposal = _entry_for(audit, _free_name(name, taken), each.scratch, unrecognised)
+        with progress(spec.name, audit.control):
+            proposal = _entry_for(audit, _free_name(spec.name, taken), found, under.unrecognised)
         if proposal:
             proposals.append(proposal)
             taken.add(proposal.name)
-    return proposals, skipped, unrecognised
+    return proposals
 
 
-def _entry_for(audit: Audit, name: str, scratch: Sequence[str], unrecognised: list[str]) -> Proposal | None:
+def _entry_for(audit: Audit, name: str, found: Found, unrecognised: list[str]) -> Proposal | None:
     """The entry for one dataset, if it gets one. Adds to `unrecognised` what could not be made out."""
     spec, plan, first = audit.spec, audit.workers.plan(), None
-    are_notes = spec.ignore and _is_plain(plan) and not any(split_of(name, ()) for name in plan.names())
+    are_notes = found.ignore and _is_plain(plan) and not any(split_of(name, ()) for name in plan.names())
     if plan.format == BYTES_ONLY or are_notes or any(finding.code is Code.AMBIGUOUS for finding in plan.findings):
         if not plan.usable:
             unrecognised.append(f"{spec.shown_path}: {plan.findings[-1].message} Its entry counts files.")
         else:
             first = next((shard.name for split in plan.splits for shard in split.shards), None)
-        audit.spec = replace(spec, format=BYTES_ONLY, ignore=(*spec.ignore, *scratch))
+        audit.spec = replace(spec, format=BYTES_ONLY, ignore=(*spec.ignore, *found.scratch))
         plan = audit.workers.plan()
     if not plan.usable:
         if (why := plan.findings[-1]).severity is Severity.ERROR or why.code is Code.READER_FAILED:
@@ -87,7 +67,7 @@ def _entry_for(audit: Audit, name: str, scratch: Sequence[str], unrecognised: li
             f"{spec.shown_path}: no records of a known type, so its entry counts files, such as {first}"
         )
     proposal = _proposal(audit.spec, plan, run, features, name)
-    proposal.may_grow = bool(spec.ignore) and plan.format == BYTES_ONLY
+    proposal.may_grow = bool(found.ignore) and plan.format == BYTES_ONLY
     return proposal
 
 
@@ -100,22 +80,6 @@ def _is_plain(plan: Plan) -> bool:
 def _is_mostly_parsed(run: Run) -> bool:
     sizes = {level: each["bytes"] for level, each in (run.coverage or {}).items()}
     return sizes.get(Level.DECODED, 0) + sizes.get(Level.PARSED, 0) > sizes.get(Level.DIGESTED, 0)
-
-
-def _without_links(path: str, root: str, links: Mapping[str, str]) -> str:
-    for link, target in links.items():
-        if lies_in(path, through := os.path.join(root, link)):
-            return os.path.join(root, target).rstrip("/") + path.removeprefix(through)
-    return path
-
-
-def _takes(outer: DatasetSpec, inner: DatasetSpec) -> bool:
-    if not lies_in(inner.shown_path, outer.shown_path):
-        return False
-    name, selection = inner.shown_path.removeprefix(outer.shown_path).lstrip("/"), FileSelection.of(outer)
-    if FORMATS.file_types().by_name(name):  # a file
-        return selection.takes(name, as_data=True)
-    return not name or selection.may_take_from(name)
 
 
 def _free_name(name: str, taken: Collection[str]) -> str:

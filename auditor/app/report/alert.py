@@ -1,6 +1,6 @@
 """Alert messages that let someone act at 3 a.m."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
@@ -13,12 +13,12 @@ from auditor.app.report.as_json import SCHEMA, plain
 from auditor.app.report.grouping import grouped
 from auditor.app.report.markup import with_code
 from auditor.app.report.withholding import WITHHELD, withheld
-from auditor.core.alert import Case, Envelope, Event, IncidentKind, Message, Retirement, shortened
+from auditor.core.alert import Case, Envelope, Event, IncidentKind, Message, NewData, Retirement, shortened
 from auditor.core.commands import command, with_options
 from auditor.core.finding import unadvised
 from auditor.core.run import Run
 from auditor.core.summary import located, recheck_command
-from auditor.core.text import brief, moment, printable, some
+from auditor.core.text import brief, byte_size, moment, plural, printable, some
 from auditor.core.vocabulary import Cause, Severity
 
 _MOST_GROUPS = 25
@@ -202,6 +202,25 @@ def _retired(retirement: Retirement, envelope: Envelope) -> dict[str, Any]:
     }
 
 
+def new_data_notice(places: Iterable[NewData], envelope: Envelope) -> Message:
+    largest = sorted(places, key=lambda each: (-each.bytes, each.path))
+    lines = [f"{each.path}: {plural(each.files, 'file')}, {byte_size(each.bytes)}" for each in largest[:_MOST_GROUPS]]
+    described = {
+        "dataset": "New data",
+        "path": None,
+        "lead": "Nothing guards these yet:",
+        "lines": lines,
+        "names": [each.path for each in largest[:_MOST_GROUPS]],
+        "note": "This is said once. To leave one out for good, list it under its root's `exclude`.",
+        "steps": [_step("Add them to the registry", command("discover", [], ["--update"], envelope.site), envelope)],
+        "link": None,
+    }
+    title = f"New data at {envelope.site}: {plural(len(largest), 'dataset')} that no entry covers"
+    payload = {"event": Event.NEW_DATA, "kind": IncidentKind.REGISTRY, "incidents": [], "new_data": largest}
+    others = [each.path for each in largest[_MOST_GROUPS:]]
+    return _message(_Content(title, "", _AMBER, [described], others), payload, envelope)
+
+
 def outage(why: str, envelope: Envelope) -> Message:
     case = {"dataset": "The database", "path": None, "lead": _NO_DATABASE, "lines": [why], "names": [], "link": None}
     described = case | {"note": _UNTIL_THEN, "steps": [_step("Check again", "auditor doctor", envelope)]}
@@ -211,7 +230,7 @@ def outage(why: str, envelope: Envelope) -> Message:
 
 
 def _message(content: _Content, payload: Mapping[str, Any], envelope: Envelope) -> Message:
-    listing = [_step("All incidents", "auditor incidents", envelope)] if content.others else []
+    listing = [_step("All incidents", "auditor incidents", envelope)] if content.others and payload["incidents"] else []
     values = content._asdict() | {"site": envelope.site, "steps": [*content.steps, *listing]}
     text, html = (_templates().get_template(name).render(values) for name in ("alert.txt", "alert.html"))
     whole = plain({"schema": SCHEMA, **_for_chat(text), "id": envelope.message_id, "site": envelope.site, **payload})

@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from textwrap import indent
 
 from auditor.core.pace import USUAL_RATE
-from auditor.core.spec import FeatureSpec, FeedSpec
+from auditor.core.spec import FeatureSpec, FeedSpec, RootSpec
 from auditor.core.text import brief, byte_size, close_duration, printable, shape_text
 
 _BARE = re.compile(r"(?!(null|true|false)$)[A-Za-z_/][\w./=-]*", re.I | re.A)
@@ -23,6 +24,7 @@ class Proposal:
     splits: list[tuple[str, int | None, str]] = field(default_factory=list)  # name, size, where it came from
     features: Sequence[FeatureSpec] = ()
     ignore: Sequence[str] = ()
+    notify: Sequence[str] = ()
     record: str | None = None
     may_grow: bool = False  # the entry holds loose files beside other datasets
     bytes: int = 0
@@ -36,6 +38,10 @@ def _scalar(text: str) -> str:
         return text
     escaped = (json.dumps(each)[1:-1] if printable(each) != each or each in '"\\' else each for each in text)
     return f'"{"".join(escaped)}"'
+
+
+def _list(items: Iterable[str]) -> str:
+    return f"[{', '.join(map(_scalar, items))}]"
 
 
 def _comment(text: str) -> str:
@@ -67,10 +73,12 @@ def _entry(proposal: Proposal) -> Iterator[str]:
     yield from map(_comment, proposal.notes)
     yield f"{_scalar(proposal.name)}:"
     yield f"  path: {_scalar(proposal.path)}"
-    stated = {key: getattr(proposal, key) for key in ("format", "record", "catalog", "manifest")}
-    yield from (f"  {key}: {_scalar(value)}" for key, value in stated.items() if value)
+    keys = {key: getattr(proposal, key) for key in ("format", "record", "catalog", "manifest")}
+    yield from (f"  {key}: {_scalar(value)}" for key, value in keys.items() if value)
     if proposal.ignore:
-        yield f"  ignore: [{', '.join(map(_scalar, proposal.ignore))}]"
+        yield f"  ignore: {_list(proposal.ignore)}"
+    if proposal.notify:
+        yield f"  notify: {_list(proposal.notify)}"
     if proposal.cycle:
         yield f"  cycle: {proposal.cycle}  {_comment(f'{_first_pass(proposal.bytes)}; then each run reads a share')}"
     if feed := proposal.feed:
@@ -82,23 +90,29 @@ def _entry(proposal: Proposal) -> Iterator[str]:
     if proposal.splits:
         yield "  splits:"
     for name, size, source in proposal.splits:
-        yield f"    {_scalar(name)}: {'{}' if size is None else size}  {_comment(source)}"
+        stated = "{}" if size is None else size if proposal.catalog else f"{{min_size: {size}}}"
+        yield f"    {_scalar(name)}: {stated}  {_comment(source)}"
     if proposal.features:
         yield "  features:  # inferred from a sample, and checked against every record"
     yield from (f"    {_feature(spec)}" for spec in proposal.features[:_MOST_FEATURES])
 
 
-def registry_text(root: str, proposals: Sequence[Proposal], skipped: Sequence[str], unrecognised: Sequence[str]) -> str:
-    lines = [_comment(f"Datasets under {root}. A size that was merely counted says what is there today: review it.")]
+def entries_text(proposals: Iterable[Proposal]) -> str:
+    return "\n".join("".join(f"{line}\n" for line in _entry(each)) for each in proposals)
+
+
+def registry_text(
+    root: RootSpec, proposals: Sequence[Proposal], remarks: Mapping[str, Sequence[str]], *, states_the_root: bool
+) -> str:
+    """`remarks` has lists by their titles, which become comments at the end."""
+    lines = [_comment(f"Datasets under {root.shown_path}. A counted size says what is there today: review it.")]
     if size := sum(each.bytes for each in proposals):
         lines.append(_comment(f"In all, {_first_pass(size)}, or longer where decoding is slow."))
-    lines.append("datasets:" if proposals else "datasets: {}")
-    for proposal in proposals:
-        lines += [*(f"  {line}" for line in _entry(proposal)), ""]
-    for title, items in (
-        ("Already registered:", skipped),
-        ("Not recognised:", unrecognised),
-    ):
+    if states_the_root:
+        lines += ["roots:  # a daemon tells of new data there, and `auditor discover --update` adds it"]
+        lines += [f"  - path: {_scalar(root.shown_path)}", f"    exclude: {_list(root.exclude)}"]
+    lines += ["datasets:", indent(entries_text(proposals), "  ")] if proposals else ["datasets: {}"]
+    for title, items in remarks.items():
         if items:
-            lines += [_comment(title), *(_comment(f"- {item}") for item in items)]
+            lines += [_comment(f"{title}:"), *(_comment(f"- {item}") for item in items)]
     return "\n".join(lines).rstrip() + "\n"
