@@ -132,6 +132,7 @@ class Outcome:
     figures: Figures = field(default_factory=Figures)
     every_finding: Sequence[Finding] = ()  # set only if the run holds just a sample of them
     rewritten: frozenset[str] = frozenset()  # under `append`: files that the baseline follows if the run passes
+    has_errors_waiting: bool = False  # a writer may explain them, so the baseline stays until that is known
     row_hashes: Mapping[str, bytes] | None = None  # replace the stored ones
     workload: Workload | None = None  # of a deep run that had a plan
     pace: Pace | None = None

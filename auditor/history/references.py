@@ -73,7 +73,7 @@ def follow(
         return
     run = outcome.run
     read = {"run_id": run.id, "fingerprint": run.fingerprint}
-    whole_pass = sound and run.status is Status.PASSED and not outcome.scope.only_splits
+    whole_pass = sound and run.status is Status.PASSED and not (outcome.scope.only_splits or outcome.has_errors_waiting)
     if used.snapshot is None:
         settled = without_unsettled(outcome, None).snapshot
         can_catch_up = spec.changes == "append" and any(each.files for each in settled.splits.values())

@@ -66,6 +66,7 @@ class Waiting:
 
     def __init__(self, evidence: Evidence) -> None:
         self._evidence, self._held = evidence, set[Code]()
+        self.has_errors = False
         own = (each for seen in evidence.every_observation() for each in seen.findings) if evidence.arriving else ()
         self._of_reads = {(each.code, each.file) for each in own if each.code is not Code.FILE_MISSING}
         partitions = (each for feed in evidence.feeds for each in feed.partitions) if evidence.unsettled else ()
@@ -79,6 +80,7 @@ class Waiting:
         for each in findings:
             if each.file in self._evidence.unsettled or (each.file not in known and self._may_be_explained(each)):
                 self._held.add(each.code)
+                self.has_errors |= each.severity is Severity.ERROR
             else:
                 kept.append(each)
         return kept

@@ -156,6 +156,7 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
         config_digest=config_digest_of(spec, plan, today),
         figures=Figures(file_maps(snapshot, every, feeds.to_replace), tuple(feeds.series)),
         every_finding=every if len(every) > len(run.findings) else (),
+        has_errors_waiting=waiting.has_errors,
         rewritten=appends.rewritten(evidence),
     )
 

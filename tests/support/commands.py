@@ -9,7 +9,7 @@ from unittest.mock import patch
 from click.testing import CliRunner
 
 from auditor.app import api
-from auditor.app.cli import gate, main, session
+from auditor.app.cli import discover, gate, main, session
 from auditor.run.engine import pool
 
 
@@ -28,6 +28,7 @@ class _Borrowed:
 
 def run_here(arguments, environment, text):
     with (
+        patch.object(discover, "Pool", _Borrowed),
         patch.object(gate, "Pool", _Borrowed),
         patch.object(pool, "Pool", _Borrowed),
         patch.object(session, "Pool", _Borrowed),

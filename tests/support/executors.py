@@ -1,4 +1,9 @@
+import threading
+from contextlib import nullcontext
+
 from auditor.run.engine.shard_tasks import CheckTask, ReadTask
+
+_TENSORFLOW = threading.Lock()  # a traced pipeline serves one task at a time, as a worker does
 
 
 class InProcess:
@@ -22,4 +27,5 @@ class InProcess:
 
     def run(self, task, watch):
         self.reads += [task] if isinstance(task, ReadTask | CheckTask) else []
-        return task.run(self)
+        with _TENSORFLOW if task.kind == "tensorflow" else nullcontext():
+            return task.run(self)
