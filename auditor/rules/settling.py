@@ -12,7 +12,7 @@ from auditor.core.plan import Entry, Shard
 from auditor.core.snapshot import Snapshot
 from auditor.core.spec import USUAL_SETTLE
 from auditor.core.text import duration, plural, some
-from auditor.core.vocabulary import DAMAGE, OF_FEEDS, Code, Severity
+from auditor.core.vocabulary import OF_FEEDS, Code, Severity
 from auditor.rules.evidence import Evidence
 
 # What is found where files that belong together have not all arrived.
@@ -20,6 +20,7 @@ _OF_ABSENCE = frozenset({
     Code.SIZE_MISMATCH, Code.SHARD_SIZE_MISMATCH, Code.SPLIT_MISSING, Code.FILE_MISSING, Code.FILE_UNEXPECTED,
     Code.INCOMPLETE, Code.METADATA_INVALID, Code.ANNOTATION_INVALID, Code.CLASSES_MISMATCH,
 })  # fmt: skip
+_OF_HALF_FILES = (Code.FILE_EMPTY, Code.FILE_TRUNCATED, Code.FILE_CORRUPT, Code.RECORD_UNDECODABLE)
 # What cannot be ruled out without reading every shard.
 _OF_WHOLE_SPLITS = (
     Code.SIZE_MISMATCH, Code.DUPLICATE_RECORDS, Code.SPLIT_OVERLAP, Code.DRIFT, Code.PARTITION_UNUSUAL,
@@ -111,7 +112,7 @@ class Waiting:
 
 def noting_recent_writes(findings: Sequence[Finding], snapshot: Snapshot, now: datetime) -> Iterable[Finding]:
     """Adds to the first error of each damaged file whether its writer may still be at work."""
-    errors = [each for each in findings if each.severity is Severity.ERROR and each.code in (*DAMAGE, Code.FILE_EMPTY)]
+    errors = [each for each in findings if each.severity is Severity.ERROR and each.code in _OF_HALF_FILES]
     firsts, span = {each.file: each for each in reversed(errors) if each.file}, _last(USUAL_SETTLE, now)
     states = snapshot.named(firsts).values() if firsts else ()
     recent = {firsts[each.name] for each in states if each.mtime_ns in span}

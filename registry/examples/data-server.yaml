@@ -6,6 +6,10 @@ defaults:
   max_read_rate: 200MB/s
   notify: data-team@example.org
 
+roots: # new data there is told of, and `auditor discover --update` adds it
+  - path: ${DATA_ROOT:-/data}
+    exclude: [/users]
+
 datasets:
   street-scenes:
     path: ${DATA_ROOT:-/data}/street-scenes

@@ -8,6 +8,7 @@ import pytest
 import tensorflow as tf
 
 import auditor
+from auditor.core.finding import fact_of
 from auditor.run import training_blocks
 from tests.readers.specimens import MEMBERS, SPECIMENS
 from tests.support.damage import cut, keep_records, relabel
@@ -97,7 +98,7 @@ def epoch(lab):
     ],
 )  # fmt: skip
 def test_it_raises_with_the_audits_own_words(lab, data, make):
-    errors = [each.message for each in lab.check(**make(data) or {}).findings if each.severity == "error"]
+    errors = [fact_of(each) for each in lab.check(**make(data) or {}).findings if each.severity == "error"]
     with pytest.raises(tf.errors.OpError) as raised:
         epoch(lab)
     assert any(message in raised.value.message for message in errors), (errors, raised.value.message)

@@ -214,7 +214,7 @@ def test_daemons_of_one_site_share_its_work_and_each_site_audits_its_own(postgre
         "d.site FROM runs r JOIN copies c ON c.id = r.copy_id JOIN daemons d ON d.name = r.daemon"
     )
     assert sorted(workers) == [("oslo", "oslo"), ("paris", "paris")]
-    assert sorted(subject.split()[3] for subject in mailbox.subjects) == ["oslo", "paris"]
+    assert sorted(subject.split()[4] for subject in mailbox.subjects) == ["oslo", "paris"]
     assert not any("ERROR" in daemon.log for daemon in daemons)
 
 

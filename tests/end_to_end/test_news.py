@@ -2,6 +2,7 @@
 
 import pytest
 
+from auditor.core.text import now
 from tests.support.damage import cut, edit, flip, hanging
 from tests.support.needs import eventually
 from tests.support.servers import body
@@ -33,15 +34,15 @@ def test_damage_that_grows_after_an_acknowledgement_is_told(any_lab, mailbox):
 
 
 def test_a_change_that_turns_out_to_be_damage_is_news(lab, data, mailbox):
-    paths = shards(data, count=20)
-    lab.register(format="tfrecord", schedule={"stat": "every 1s", "scan": "every 7d"}, notify=TEAM)
+    path, entry = shards(data)[0], {"schedule": {"stat": "every 1s"}, "notify": TEAM}
+    lab.register(**entry, window=f"{(now().hour + 2) % 24:02}:00-{(now().hour + 3) % 24:02}:00")
+    lab.audit()
+    cut(path, 700)
     lab.serve(SMTP_URL=mailbox.url, ALERT_GRACE="1s")
-    eventually(lambda: lab.finished(depth="scan", status="passed"))
-    with hanging(paths[10]):  # the scan that `stat` queues ends only after the acknowledgement
-        cut(paths[0], 700)
-        assert body(first := mail_number(mailbox, 1)).startswith("Changed: toy at local")
-        assert "accept" not in body(first)
-        lab.run("ack", 1)
+    assert body(first := mail_number(mailbox, 1)).startswith("Changed: toy at local")
+    assert "accept" not in body(first)
+    lab.run("ack", 1)
+    lab.register(**entry)
     second = mail_number(mailbox, 2)
     assert second["Subject"].startswith("[auditor] Damaged: New findings: toy at local")
     assert "the data is damaged, not merely changed" in body(second)

@@ -161,3 +161,21 @@ def played(lab, *, seed, datasets, days, events_a_day, newcomers):
                 server.gain_a_dataset()
             server.play(day, events_a_day)
     return server
+
+
+def wrong_outcomes(events):
+    """For each promise, the events that broke it, and all that it speaks of."""
+    faults, work = ([each for each in events if each.kind in kinds] for kinds in (FAULTS, WORK))
+    allowed = [each for each in work if each.under_append and each.kind != "revision"]
+    others = [each for each in work if each not in allowed]
+    promises = {
+        "faults not told as damage, in one message": (faults, lambda each: each.told == ("damaged",)),
+        "work told as damage": (work, lambda each: "damaged" not in each.told),
+        "appends under append with a message": (allowed, lambda each: not each.told),
+        "other changes not told, or not settled by one command": (
+            others,
+            lambda each: set(each.told) == {"changed"} and each.commands == 1,
+        ),
+        "events that left the dataset failed or unverified": (events, lambda each: each.is_well_again),
+    }
+    return {what: ([each for each in own if not is_kept(each)], own) for what, (own, is_kept) in promises.items()}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import click
@@ -20,9 +20,11 @@ from auditor.app.report.registry_text import Proposal, entries_text, registry_te
 from auditor.core.errors import StoreError, UsageError
 from auditor.core.names import lies_in
 from auditor.core.spec import RootSpec
-from auditor.core.text import plural
+from auditor.core.text import plural, sentences
 from auditor.history import retiring
 from auditor.run.engine.pool import Pool
+
+_REMARKS = {"registered": "Already registered", "left_out": "Left out", "unrecognised": "Not recognised"}
 
 
 def _patterns(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
@@ -50,14 +52,43 @@ def _removed(given: Given, registry: Registry) -> set[str]:
     return set()
 
 
-def _print_json(proposals: Sequence[Proposal], under: UnderRoot, text: str) -> None:
-    datasets = [
-        {name: getattr(each, name) for name in ("name", "path", "format", "catalog", "bytes", "cycle", "notes")}
-        | {"splits": [dict(zip(("name", "size", "source"), split, strict=True)) for split in each.splits]}
-        for each in proposals
-    ]
-    remarks = {name: getattr(under, name) for name in ("registered", "left_out", "unrecognised")}
-    options.print_json(datasets=datasets, **remarks, registry=text)
+@dataclass
+class _Findings:
+    """What was found under all roots."""
+
+    proposals: list[Proposal] = field(default_factory=list)
+    remarks: dict[str, list[str]] = field(default_factory=lambda: {name: [] for name in _REMARKS})
+    text: str = ""
+
+    def add(self, root: RootSpec, proposals: Sequence[Proposal], under: UnderRoot, registry: Registry) -> None:
+        is_one_dataset = [each.path for each in proposals] == [root.shown_path]
+        is_listed = lies_in(root.shown_path, *(each.shown_path for each in registry.roots))
+        remarks = {title: getattr(under, name) for name, title in _REMARKS.items()}
+        self.text += registry_text(root, proposals, remarks, states_the_root=not (is_one_dataset or is_listed))
+        self.proposals += proposals
+        for name, lines in self.remarks.items():
+            lines += getattr(under, name)
+
+    def print_json(self) -> None:
+        datasets = [
+            {name: getattr(each, name) for name in ("name", "path", "format", "catalog", "bytes", "cycle", "notes")}
+            | {"splits": [dict(zip(("name", "size", "source"), split, strict=True)) for split in each.splits]}
+            for each in self.proposals
+        ]
+        options.print_json(datasets=datasets, **self.remarks, registry=self.text)
+
+    def print_additions(self) -> None:
+        for each in self.proposals:
+            options.say(sentences(f"Added {each.name} ({each.path}).", *each.notes[:1]))
+        for name in ("left_out", "unrecognised"):
+            for line in self.remarks[name]:
+                options.say(f"{_REMARKS[name]}: {line}")
+
+    def summary(self) -> str:
+        flagged = sum(bool(each.notes) for each in self.proposals)
+        known, unknown = len(self.remarks["registered"]), len(self.remarks["unrecognised"])
+        details = f"{flagged} damaged or unchecked, {known} already registered, {unknown} not recognised"
+        return f"Found {plural(len(self.proposals), 'dataset')} ({details})."
 
 
 @click.command()
@@ -67,7 +98,7 @@ def _print_json(proposals: Sequence[Proposal], under: UnderRoot, text: str) -> N
     "--exclude", metavar="PATTERN", multiple=True, callback=_patterns, help="Leave this out. May be repeated."
 )
 @options.shared("workers", "registry", "db", "json")
-def discover(given: Given, root: str | None, update: bool, exclude: tuple[str, ...]) -> None:
+def discover(given: Given, root: str | None, update: bool, exclude: tuple[str, ...]) -> int:
     if not (root or update):
         raise click.UsageError("name a ROOT, or give --update for the registry's `roots`.")
     # `discover ROOT > registry.yaml` has just made the registry an empty file.
@@ -75,40 +106,28 @@ def discover(given: Given, root: str | None, update: bool, exclude: tuple[str, .
     is_new = (location.is_file() and not location.stat().st_size) or not (given.registry or update or location.exists())
     registry = Registry({}, ()) if is_new else given.targets.registry
     removed = set() if is_new else _removed(given, registry)
-    proposals, texts, whole = list[Proposal](), [], UnderRoot()
+    found, errors = _Findings(), []
     with closing(Pool(given.workers or settings.workers())) as pool:
         for each in _roots(given, registry, root, exclude):
-            under = look_under(each, registry.datasets, removed - {each.shown_path} if root else removed, pool)
-            own = proposals_for(under, set(registry.datasets), pool, progress_bar)
-            own = [replace(proposal, notify=each.notify_as_written) for proposal in own]
-            if update and own:
-                add_entries(Path(str(each.file)), entries_text(own))
+            try:
+                under = look_under(each, registry.datasets, removed - {each.shown_path} if root else removed, pool)
+            except UsageError as error:
+                if root:
+                    raise
+                errors.append(str(error))  # one dead mount must not keep the other roots' data out
+                continue
+            proposals = proposals_for(under, set(registry.datasets), pool, progress_bar)
+            proposals = [replace(proposal, notify=each.notify_as_written) for proposal in proposals]
+            found.add(each, proposals, under, registry)
+            if update and proposals:
+                add_entries(Path(str(each.file)), entries_text(proposals))
                 registry = read(location)  # the next root may lie in this one
-            is_one_dataset = [proposal.path for proposal in own] == [each.shown_path]
-            is_listed = any(lies_in(each.shown_path, other.shown_path) for other in registry.roots)
-            remarks = {
-                "Already registered": under.registered,
-                "Left out": under.left_out,
-                "Not recognised": under.unrecognised,
-            }
-            texts.append(registry_text(each, own, remarks, states_the_root=not (is_one_dataset or is_listed)))
-            proposals += own
-            for name in ("registered", "left_out", "unrecognised"):
-                getattr(whole, name).extend(getattr(under, name))
     if given.json:
-        _print_json(proposals, whole, "".join(texts))
+        found.print_json()
     elif update:
-        for line in (
-            *(f"Added {each.name}: {each.path}" for each in proposals),
-            *(f"Left out {each}" for each in whole.left_out),
-        ):
-            options.say(line)
+        found.print_additions()
     else:
-        click.echo("".join(texts), nl=False)
-    flagged, known, unknown = (
-        sum(bool(each.notes) for each in proposals),
-        len(whole.registered),
-        len(whole.unrecognised),
-    )
-    summary = f"{flagged} damaged or unchecked, {known} already registered, {unknown} not recognised"
-    options.say(f"Found {plural(len(proposals), 'dataset')} ({summary}).", err=True)
+        click.echo(found.text, nl=False)
+    for line in (found.summary(), *(f"auditor: {each}" for each in errors)):
+        options.say(line, err=True)
+    return 2 if errors else 0

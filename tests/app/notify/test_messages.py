@@ -44,7 +44,7 @@ def test_every_command_runs_as_printed_in_a_shell_without_our_settings(lab, data
     edit(path)
     lab.run("audit", *flags, code=1, **settings)
     commands = re.findall(r"(?:: |`)((?:AUDITOR_SITE='.*?' )?auditor [^`\r\n]*)", body(mailbox.mails[0]))
-    assert [re.search(r"auditor (\w+)", each)[1] for each in commands] == ["accept", "audit", "ack"]
+    assert [re.search(r"auditor (\w+)", each)[1] for each in commands] == ["accept", "diff", "audit", "ack"]
     environment = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}", "HOME": str(lab.folder)}
     subprocess.run(["sh", "-e", "-c", "\n".join(commands)], env=environment, cwd=data, check=True)
     assert lab.status(name) == "passed"

@@ -31,8 +31,8 @@ def test_its_output_passes_the_check_and_then_the_audit(lab, data):
     assert all(
         words in text
         for words in (
-            "train: 40  # from the metadata",
-            "train: 12  # merely counted",
+            "train: {min_size: 40}  # from the metadata",
+            "train: {min_size: 12}  # merely counted",
             "notes.xyz",
             "image: {type: image}",
         )
@@ -46,7 +46,7 @@ def test_its_output_passes_the_check_and_then_the_audit(lab, data):
 def test_a_damaged_datasets_count_is_not_written_down(lab, data, harm):
     harm(shards(data / "set", [b"%d" % n for n in range(40)])[1])
     text, specs = discovered(lab)
-    assert specs["set"].splits[0].size is None
+    assert specs["set"].splits[0].min_size is None
     assert "# DAMAGED: train-00001-of-00004" in text
 
 
@@ -67,7 +67,7 @@ def test_what_is_registered_is_skipped(lab, data):
     lab.register(path="data/old/1.0.0")
     report = lab.json("discover", "data")
     assert [each["name"] for each in report["datasets"]] == ["new"]
-    assert report["registered"] == [f"{data}/old (as toy)"]
+    assert report["registered"] == [f"{data}/old/1.0.0 (as toy)"]
 
 
 def test_an_absent_root_is_a_usage_error(lab):
@@ -124,7 +124,7 @@ def test_damage_beside_a_split_is_noted_and_leaves_its_size(lab, data):
     write(data / "pets/labels.json", LFS_POINTER)
     text, specs = discovered(lab)
     assert "# DAMAGED: labels.json is a Git LFS pointer" in text
-    assert [split.size for split in specs["pets"].splits] == [6, 4]
+    assert [split.min_size for split in specs["pets"].splits] == [6, 4]
 
 
 def test_a_bag_is_one_entry_with_its_manifests(lab, data):
@@ -156,7 +156,7 @@ def test_unrelated_tables_in_one_folder_are_splits_of_one_entry(lab, data):
     for name, rows in (("north", "1,2"), ("south", "3,4")):
         write(data / f"sales/{name}.csv", f"day,sum\n{rows}\n")
     text, specs = discovered(lab)
-    sizes = {name: {split.name: split.size for split in spec.splits} for name, spec in specs.items()}
+    sizes = {name: {split.name: split.min_size for split in spec.splits} for name, spec in specs.items()}
     assert sizes == {"films": {"movies": 1, "ratings": 2}, "sales": {"train": 2}}
     assert "DAMAGED" not in text
     assert {run["status"] for run in lab.json("audit", "--all", "--depth", "scan")["runs"]} == {"passed"}
@@ -181,7 +181,7 @@ def test_one_entry_where_a_person_sees_one_dataset(lab, data):
         write(data / f"releases/{version}/all.csv", f"a,b\n{version},1\n")
     text, specs = discovered(lab)
     assert set(specs) == {"patients", "exams", "speech", "quiz", "birds", "releases/v1", "releases/v2", "releases/v3"}
-    assert ("DAMAGED" in text, specs["quiz"].split("test").size) == (False, 9)
+    assert ("DAMAGED" in text, specs["quiz"].split("test").min_size) == (False, 9)
     clips[1].unlink()
     assert "file_missing" in codes(lab.audit(name=data / "speech"))
 

@@ -154,12 +154,12 @@ def test_a_file_that_could_not_be_read_is_tried_until_it_can(lab, data):
     ("edit", "read"),
     [
         ({"features": FEATURES}, 4),
-        ({"splits": {"train": 40}}, 4),
+        ({"splits": {"train": 40}, "changes": "append", "fail_on": "oddity"}, 0),
         ({"path": "linked"}, 4),
         ({"batch_size": 7, "cycle": "30d", "timeout": "1h", "schedule": "every 1d"}, 0),
     ],
 )
-def test_results_are_void_under_other_expectations(lab, data, edit, read):
+def test_results_are_void_if_the_entry_reads_otherwise(lab, data, edit, read):
     shards(data)
     (lab.folder / "linked").symlink_to(data)
     lab.register()

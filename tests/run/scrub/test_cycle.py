@@ -257,7 +257,7 @@ def test_without_a_cycle_a_name_that_returns_reads_everything_again(lab, data):
 
 def test_a_change_that_a_scan_saw_first_is_still_decoded(lab, data):
     shards(data, prefix="train.tfrecord")
-    lab.register(changes="append", schedule={"stat": "every 1h", "pipeline": "every 7d"})
+    lab.register(changes="append", settle=0, schedule={"stat": "every 1h", "pipeline": "every 7d"})
     with calendar_of(lab) as calendar:
         calendar.start_a_daemon()
         for image, status in ((picture()[:-30], "failed"), (picture(), "passed")):

@@ -1,0 +1,152 @@
+"""Files that grow, and whether a failure is people's work or damage."""
+
+import gzip
+import os
+import random
+
+import pytest
+from blake3 import blake3
+
+import auditor
+from auditor.core.plan import Entry
+from auditor.storage.locations import tree_at
+from auditor.storage.stream import Stream
+from tests.support.calendar import calendar_of
+from tests.support.damage import cut, edit, flip
+from tests.support.growing import KINDS, Csv, Gzip, JsonLines
+from tests.support.lab import codes, found, only, warnings
+from tests.support.writers import framed, records, shards, write
+
+
+def append(path, content):
+    with path.open("ab") as file:
+        file.write(content)
+
+
+def test_the_old_bytes_are_digested_however_the_file_is_read(tmp_path):
+    rng = random.Random(0)
+    content = write(tmp_path / "a", bytes(rng.choices(b"ab \n", k=3 << 20))).read_bytes()
+    for size in (0, 1, (1 << 20) - 1, 1 << 20, len(content) - 1, *rng.sample(range(len(content)), 20)):
+        stream = Stream(tree_at(str(tmp_path)), Entry("a", len(content)), old_size=size, whole=True)
+        for _ in range(rng.randrange(5)):
+            stream.seek(rng.choice((0, size, rng.randrange(len(content)))))
+            stream.read(rng.choice((1, size, 70_000)))
+        assert stream.finish()[0] == blake3(content).hexdigest()
+        stream.release()
+        is_cut = bool(size) and not set(content[size - 1 : size + 1]) & set(b" \n")
+        assert stream.start == (size, blake3(content[:size]).hexdigest(), is_cut)
+
+
+@pytest.mark.parametrize("kind", [JsonLines, Gzip, Csv])
+def test_what_was_appended_joins_the_baseline_and_is_guarded(lab, data, kind):
+    dataset = kind(data / "set")
+    lab.register(path="data/set", changes="append")
+    lab.audit()
+    before = (path := dataset.record_files()[0]).read_bytes()
+    dataset.grow()
+    for depth in ("stat", "scan", "pipeline"):
+        run = lab.audit(depth, changed=True)
+        assert (run.status, run.cause, run.findings) == ("passed", None, ())
+    assert found(run) == {"train": 80}
+    assert lab.gate().go
+    path.write_bytes(before)
+    assert (codes(run := lab.audit()), run.cause) == (["file_changed", "size_mismatch"], "changed")
+
+
+def test_an_append_costs_one_read(lab, data):
+    path = write(data / "train.tfrecord", framed(records()))
+    lab.register(changes="append", settle=0, schedule={"scan": "0 2 * * *"})
+    lab.audit()
+    append(path, framed(records(3)))
+    with calendar_of(lab) as calendar:
+        calendar.start_a_daemon()
+        calendar.turn_to(2)
+        assert calendar.start_a_daemon() == [path.name]
+    assert lab.status() == "passed"
+
+
+def test_a_longer_file_with_other_old_bytes_has_changed(lab, data):
+    dataset = JsonLines(data / "set")
+    lab.register(path="data/set", changes="append")
+    lab.audit()
+    dataset.grow()
+    dataset.put(0)
+    assert (codes(run := lab.audit()), run.cause) == (["file_changed"], "changed")
+
+
+def test_a_line_that_was_carried_on_gets_a_warning(lab, data):
+    path = write(data / "train.txt", b"one line\nanother")
+    lab.register(changes="append")
+    lab.audit()
+    append(path, b"a third\n")
+    assert (codes(run := lab.audit()), warnings(run)) == ([], ["oddity"])
+
+
+def test_advice_spares_what_was_added(lab, data):
+    path = write(data / "train.jsonl.gz", gzip.compress(b'{"a": 1}\n'))
+    lab.register()
+    lab.audit()
+    size = path.stat().st_size
+    append(path, gzip.compress(b'{"a": 2}\n'))
+    assert "its old ones are intact. To let files grow" in only(lab.audit(), "file_changed").message
+    append(path, gzip.compress(b'{"a": 3}\n')[:-9])
+    run = lab.audit()
+    assert f"Its first {size} bytes are as in the baseline" in run.findings[0].message
+    assert "estore" not in " ".join(each.message for each in run.findings)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_one_accept_settles_growth_since_discover(lab, data, kind):
+    dataset = kind(data / "toy")
+    lab.registry.write_text(lab.run("discover", data / "toy", REGISTRY="").stdout)
+    assert lab.audit().status == "passed"
+    dataset.grow()
+    run = lab.audit()
+    assert run.cause == "changed"
+    assert not [each for each in run.findings if "Remove" in each.message or "Restore" in each.message]
+    lab.run("accept", "toy", "--reason", "more")
+    assert lab.gate().go
+
+
+@pytest.mark.parametrize(
+    ("change", "entry", "cause"),
+    [
+        (edit, {}, "changed"),
+        (os.remove, {}, "changed"),
+        (os.remove, {"splits": {"train": {"min_size": 40}}}, "damaged"),
+        (lambda path: cut(path, 700), {}, "damaged"),
+        (lambda path: flip(path, 99), {"format": "files", "opaque": "*"}, "damaged"),
+    ],
+)
+def test_a_failure_has_only_changed_if_accept_settles_it(lab, data, change, entry, cause):
+    paths = [write(data / f"train-{name}.tfrecord", framed(records(10))) for name in "0123"]
+    lab.register(**entry)
+    assert lab.audit().cause is None
+    change(paths[0])
+    assert lab.audit().cause == cause
+    assert lab.json("show", "toy")["cause"] == lab.json("status")["datasets"][0]["cause"] == cause
+    assert lab.sql("SELECT status, cause FROM dataset_status") == [("failed", cause)]
+    assert f"{cause} (failed)" in lab.run("status").stdout
+    lab.run("accept", "toy", "--reason", "meant", code=int(cause == "damaged"))
+
+
+def test_damage_comes_before_changes(lab, data):
+    first, second = shards(data / "a"), shards(data / "b")
+    lab.register_all({"a": "data/a", "b": "data/b"})
+    lab.run("audit", "--all", "--depth", "scan")
+    edit(first[0])
+    write(data / "b/train-extra", framed(records(30)))
+    cut(second[3], 700)
+    lab.run("audit", "--all", "--depth", "scan", code=1)
+    assert [(each["dataset"], each["cause"]) for each in lab.json("status")["datasets"]] == [
+        ("b", "damaged"),
+        ("a", "changed"),
+    ]
+    assert lab.json("show", "b")["findings"][0]["code"] == "file_truncated"
+
+
+def test_an_audit_says_if_a_damaged_file_was_just_written(data):
+    cut(path := shards(data)[0], 700)
+    assert "written moments ago" in only(auditor.audit(data, depth="scan"), "file_truncated").message
+    os.utime(path, (1e9, 1e9))
+    assert "written moments ago" not in only(auditor.audit(data, depth="scan"), "file_truncated").message
