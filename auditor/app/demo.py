@@ -2,8 +2,10 @@
 
 import io
 import json
+import os
 import random
 import shutil
+import time
 from datetime import timedelta
 from pathlib import Path
 
@@ -136,5 +138,7 @@ def damage(folder: Path) -> None:
     cut.write_bytes(cut.read_bytes()[: cut.stat().st_size * 2 // 3])
     half = folder / "data/pets/train/dog/007.jpg"
     half.write_bytes(half.read_bytes()[:-200])
+    for path in (cut, half):  # or they would look as if they were still being written
+        os.utime(path, (time.time() - 3600,) * 2)
     _write(folder / "data/traffic/labels/train/011.txt", "3 0.5 0.5 0.67 0.67\n")  # counted from 1
     shutil.rmtree(_day(folder, 5).parent)

@@ -128,6 +128,7 @@ class Reference:
     snapshot: Snapshot | None = None
     last_pass: Snapshot | None = None  # the baseline or, where there is none, the last deep run that passed
     accepted: frozenset[str] = frozenset()  # keys of accepted partition findings; used without a baseline too
+    waiting_since: datetime | None = None  # since when deep runs have held errors back for a writer
     leak_is_open: bool = False
     digest: str | None = None  # of `snapshot`
     open_runs: frozenset[int] = frozenset()  # runs whose problems were open before this one read anything

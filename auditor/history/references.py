@@ -30,7 +30,9 @@ def reference_for(
     own = copies.at(connection, spec.name, site)
     problems = copies.problems_of(own) if own else []
     known = (each for each in problems if not resumed or each.seen_at <= resumed or is_future(each.seen_at))
-    reference = Reference(open_runs=frozenset(each.run_id for each in known))
+    reference = Reference(
+        open_runs=frozenset(each.run_id for each in known), waiting_since=own.waiting_since if own else None
+    )
     if not spec.registered:
         return reference
     baseline = None

@@ -44,6 +44,9 @@ def record_run(
     if outcome.row_hashes is not None:
         row_hashes.replace(connection, copy.id, outcome.row_hashes)
     reads.note_run(connection, copy.id, outcome)
+    if run.depth.deep and not scope.only_splits:
+        since = (copy.waiting_since or run.finished_at) if outcome.has_errors_waiting else None
+        copies.update(connection, copy.id, waiting_since=since)
     linked.note_run(connection, copy.id, outcome)
     copy_status.update(connection, copy, run, scope.only_splits, problems)
 

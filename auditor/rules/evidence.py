@@ -38,7 +38,7 @@ class Evidence:
     feeds: Sequence[Feed] = ()
     undue: tuple[str, ...] = ()  # the files of partitions that may still change
     unsettled: frozenset[str] = frozenset()  # new or grown files that a scheduled run leaves to their writer
-    arriving: frozenset[str] = frozenset()  # those, and the ones that have just come under older times
+    arriving: frozenset[str] = frozenset()  # just come, also under older times, so that others may follow
     accepted: frozenset[str] = frozenset()  # keys of accepted partition findings
     rewrites: Mapping[str, Rewrite] = field(default_factory=dict)  # under `append`, by file
     lost_in_tables: Sequence[Finding] = ()  # since the baseline

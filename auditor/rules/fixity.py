@@ -1,6 +1,6 @@
 """Compares files with the baseline, and with the publisher's manifest."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 from dataclasses import replace
 from os.path import splitext
 
@@ -82,6 +82,8 @@ class Comparison:
         if self._evidence.only_grew(old):
             how = f"it has {plural(new.size - old.size, 'more byte')} at its end, and its old ones are intact"
             advice = "To let files grow, set `changes: append`."
+        elif old.name in self._evidence.starts:
+            how += ", and its old ones have changed too"
         message = f"{new.name} differs from the baseline: {how}."
         return finding(Code.FILE_CHANGED, message, RESTORE if is_silent(old, new) else advice, file=new.name)
 
@@ -163,22 +165,24 @@ class Comparison:
             yield finding(Code.FILE_UNEXPECTED, message, advice, file=state.name, severity=Severity.WARNING)
 
 
-def manifest_mismatches(plan: Plan, seen: Observation) -> Iterator[Finding]:
+def manifest_mismatches(plan: Plan, seen: Observation, may_have_changed: Container[str] = ()) -> Iterator[Finding]:
     """Reports files that lack their listed checksum. Any algorithm may match, since a manifest need not name it."""
-    for state in seen.files if plan.checksums else ():
-        computed = seen.checksums.get(state.name, ())
-        if wrong := [each for each in plan.checksums.get(state.name, ()) if each.value not in computed]:
+    for name in column(seen.files, "name") if plan.checksums else ():
+        computed = seen.checksums.get(name, ())
+        if wrong := [each for each in plan.checksums.get(name, ()) if each.value not in computed]:
             source = wrong[0].source if isinstance(wrong[0], OwnChecksum) else "the manifest lists"
             algorithms = some(dict.fromkeys(each.algorithm for each in wrong))
-            message = f"{state.name} does not have the {algorithms} checksum that {source}."
-            may_lag = all(isinstance(each, OwnChecksum) and each.may_lag for each in wrong)
-            yield finding(Code.FILE_CHANGED, message, _RECORD_OR_RESTORE if may_lag else "Restore it.", file=state.name)
+            message = f"{name} does not have the {algorithms} checksum that {source}."
+            if all(isinstance(each, OwnChecksum) and each.may_lag for each in wrong):
+                severity = Severity.WARNING if name in may_have_changed else Severity.ERROR
+                yield finding(Code.FILE_CHANGED, message, _RECORD_OR_RESTORE, file=name, severity=severity)
+            else:
+                yield finding(Code.FILE_CHANGED, message, "Restore it.", file=name)
 
 
-def checksum_mismatches(evidence: Evidence, observations: Iterable[Observation]) -> Iterator[Finding]:
+def checksum_mismatches(evidence: Evidence, observations: Collection[Observation]) -> Iterator[Finding]:
     """A checksum that may lag vouches for a file at first sight. From then on the baseline does, or nothing need."""
-    found = [each for seen in observations for each in manifest_mismatches(evidence.plan, seen)]
-    lagging = {str(each.file) for each in found if each.advice == _RECORD_OR_RESTORE}
+    names = {str(each.file) for seen in observations for each in manifest_mismatches(evidence.plan, seen)}
     if evidence.spec.changes != "allow":
-        lagging = set(evidence.baseline.named(lagging)) if evidence.baseline else set()
-    return (replace(each, severity=Severity.WARNING) if each.file in lagging else each for each in found)
+        names = set(evidence.baseline.named(names)) if evidence.baseline else set()
+    return (each for seen in observations for each in manifest_mismatches(evidence.plan, seen, names))

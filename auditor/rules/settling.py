@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from auditor.core.clock import SKEW
+from auditor.core.clock import SKEW, has_elapsed
 from auditor.core.finding import Finding, advised, finding
 from auditor.core.observation import Observation
 from auditor.core.packed import column
@@ -15,6 +15,7 @@ from auditor.core.text import duration, plural, some
 from auditor.core.vocabulary import OF_FEEDS, Code, Severity
 from auditor.rules.evidence import Evidence
 
+_LONGEST_WAIT = timedelta(days=1)
 # What is found where files that belong together have not all arrived.
 _OF_ABSENCE = frozenset({
     Code.SIZE_MISMATCH, Code.SHARD_SIZE_MISMATCH, Code.SPLIT_MISSING, Code.FILE_MISSING, Code.FILE_UNEXPECTED,
@@ -35,22 +36,32 @@ def _last(seconds: float, now: datetime) -> range:
 
 def _recent(shard: Shard, span: range) -> Iterator[Entry]:
     newest = max(max(column(shard.files, each), default=0) for each in ("mtime_ns", "ctime_ns"))
-    return (
-        each for each in (shard.files if newest >= span.start else ()) if each.mtime_ns in span or each.ctime_ns in span
-    )
+    if newest >= span.start:
+        yield from (each for each in shard.files if each.mtime_ns in span or each.ctime_ns in span)
 
 
-def with_writers(evidence: Evidence, now: datetime) -> Evidence:
+def with_writers(evidence: Evidence, now: datetime, waiting_since: datetime | None) -> Evidence:
     """Notes the files that are new or have grown within `settle`.
 
     One that came with an older time, as from rsync, is whole and can be read. Only its partners may be to come.
+    Errors that have waited for a day are told, or a steady writer would hide them for ever.
     """
     span = _last(evidence.spec.settle, now)
     recent = {each.name: each for shard in evidence.plan.shards() for each in _recent(shard, span)}
     known = evidence.baseline.named(recent) if evidence.baseline and recent else {}
     arrived = [each for name, each in recent.items() if name not in known or each.size > known[name].size]
     unsettled = frozenset(each.name for each in arrived if each.mtime_ns in span)
-    return replace(evidence, arriving=frozenset(each.name for each in arrived), unsettled=unsettled)
+    has_waited = waiting_since and has_elapsed(_LONGEST_WAIT, waiting_since, now)
+    return replace(
+        evidence, arriving=frozenset(() if has_waited else (each.name for each in arrived)), unsettled=unsettled
+    )
+
+
+def with_late_writers(evidence: Evidence) -> Evidence:
+    """Adds the files whose writers began during the run."""
+    findings = (each for seen in evidence.every_observation() for each in seen.findings)
+    late = {each.file for each in findings if each.file and each.code is Code.CHANGED_WHILE_READING}
+    return replace(evidence, unsettled=evidence.unsettled | late)
 
 
 def left_alone(evidence: Evidence, shard: Shard) -> Observation | None:
@@ -75,7 +86,7 @@ class Waiting:
 
     def standing(self, findings: Sequence[Finding]) -> list[Finding]:
         baseline, kept = self._evidence.baseline, []
-        if not self._evidence.arriving:
+        if not (self._evidence.arriving or self._evidence.unsettled):
             return list(findings)
         known = baseline.named({each.file for each in findings if each.file}) if baseline else {}
         for each in findings:
@@ -89,10 +100,8 @@ class Waiting:
     def _may_be_explained(self, found: Finding) -> bool:
         if found.code in OF_FEEDS:
             return found.file in self._partitions
-        if found.code is Code.CHANGED_WHILE_READING:
-            return True
         is_of_absence = found.code in _OF_ABSENCE and (found.code, found.file) not in self._of_reads
-        return is_of_absence and found.severity is Severity.ERROR
+        return bool(self._evidence.arriving) and is_of_absence and found.severity is Severity.ERROR
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -105,8 +114,8 @@ class Waiting:
 
     def findings(self) -> Iterator[Finding]:
         if files := self.files:
-            fact = f"{plural(len(files), 'file')} may still be being written: {some(files, 3)}."
-            advice = f"The verdict on that waits until nothing has changed for {duration(self._evidence.spec.settle)}."
+            fact = f"{plural(len(files), 'file')} changed moments ago: {some(files, 3)}."
+            advice = f"The verdict on a file waits until it has been still for {duration(self._evidence.spec.settle)}."
             yield finding(Code.CHANGED_WHILE_READING, fact, advice, count=len(files), severity=Severity.WARNING)
 
 

@@ -75,8 +75,8 @@ class Audit:
         evidence = replace(evidence, only_splits=self._chosen_splits(evidence))
         if not plan.usable:
             return self.judged(evidence)
-        if self.is_scheduled and self.spec.settle and not self.spec.factory:
-            evidence = settling.with_writers(evidence, now())
+        if waits := self.is_scheduled and self.spec.settle and not self.spec.factory:
+            evidence = settling.with_writers(evidence, now(), self.reference.waiting_since)
         if self.spec.factory:
             return self.judged(with_factory(evidence, self.spec.factory, self.workers))
         cache, cached = None, self.load_cached()  # only now, since planning is the peak of memory
@@ -85,6 +85,7 @@ class Audit:
         if self.depth.deep:
             self.control.workload = Workload.of(plan)
             evidence = with_files_read(evidence, self.workers, cache)
+            evidence = settling.with_late_writers(evidence) if waits else evidence
         row_hashes = None
         if self.depth.deep and self.spec.changes == "append" and (self.is_recorded or evidence.baseline):
             evidence, row_hashes = with_rewrites(evidence, self.workers, self.reference.row_hashes)

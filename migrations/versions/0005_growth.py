@@ -67,6 +67,7 @@ def upgrade() -> None:
     op.execute("ALTER TABLE runs RENAME COLUMN cause TO started_by")
     op.add_column("runs", sa.Column("cause", sa.Text()))
     op.add_column("copies", sa.Column("real_folder", sa.Text()))
+    op.add_column("copies", sa.Column("waiting_since", sa.DateTime(timezone=True)))
     _execute(CAUSES)
     _convert_open_failures()
     is_sqlite = op.get_bind().dialect.name == "sqlite"

@@ -1,6 +1,7 @@
 """The daemon beside people who are still writing, and after an edit of the entry."""
 
 import os
+from unittest.mock import patch
 
 import pytest
 
@@ -9,6 +10,7 @@ from auditor.history import watching
 from auditor.history.database import queue
 from tests.support.calendar import calendar_of
 from tests.support.damage import cut, flip
+from tests.support.executors import InProcess
 from tests.support.growing import Delta, JsonLines, TFRecords
 from tests.support.labelled import coco, put
 from tests.support.timelines import TEAM
@@ -58,6 +60,16 @@ def test_a_file_is_left_to_its_writer_and_then_read(lab, calendar, kind):
     assert told(calendar) == []
 
 
+def test_a_writer_that_begins_during_the_read_raises_no_alarm(lab, calendar):
+    dataset = watched(lab, calendar, JsonLines)
+    calendar.turn(days=1)
+    with patch("tests.support.calendar.InProcess", lambda: InProcess(before_read=dataset.grow)):
+        calendar.start_a_daemon()
+    assert (lab.status(), lab.gate().answer, told(calendar)) == ("passed", "unknown", [])
+    an_hour_later(calendar)
+    assert lab.gate().go
+
+
 def test_a_writer_that_never_finishes_has_left_damage(lab, calendar):
     dataset = watched(lab, calendar, TFRecords)
     dataset.grow()
@@ -101,6 +113,18 @@ def test_labels_may_arrive_before_their_image_but_not_for_ever(lab, calendar):
     assert (told(calendar), lab.gate().answer) == ([], "unknown")
     an_hour_later(calendar)
     assert told(calendar) == ["Damaged:"]
+
+
+def test_a_steady_writer_holds_an_error_back_for_a_day_at_most(lab, calendar):
+    watched(lab, calendar, lambda folder: put(folder, coco({"train": 3})))
+    heard = []
+    for count in range(5, 9):
+        files = coco({"train": count}).items()
+        put(lab.data / "set", {name: content for name, content in files if "train_3" not in name})
+        calendar.turn(hours=12)
+        an_hour_later(calendar, lab.data / f"set/train2017/train_{count - 1}.jpg")
+        heard.append((told(calendar), lab.status()))
+    assert heard == [([], "passed"), ([], "passed"), (["Damaged:"], "failed"), ([], "failed")]
 
 
 def test_waiting_for_a_writer_does_not_take_a_loss_into_the_baseline(lab, calendar):

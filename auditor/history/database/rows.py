@@ -28,6 +28,7 @@ class Copy(Protocol):
     ignored_bytes: int | None
     keeps_baseline: bool | None
     entry_has_changed: bool | None
+    waiting_since: datetime | None
     real_folder: str | None
 
 

@@ -122,6 +122,7 @@ copies = _numbered(
     Column("keeps_baseline", Boolean),
     Column("why_unknown", Words, default=NEVER_READ),  # what the gate would answer, judging by stored runs
     Column("entry_has_changed", Boolean),  # since the last deep run
+    Column("waiting_since", Moment),  # since when its deep runs have held errors back for a writer
     Column("real_folder", Words),  # that holds the files of its last failure, once links are followed
     Index("one_copy_per_site", "dataset", "site", unique=True),
 )
