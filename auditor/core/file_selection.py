@@ -9,6 +9,9 @@ from auditor.core.globs import anywhere, fixed_start, matcher
 from auditor.core.spec import DatasetSpec
 from auditor.core.vocabulary import BYTES_ONLY
 
+ALL_SUBFOLDERS = "/*/**"
+"""What an entry ignores that has only the loose files beside other datasets."""
+
 
 @dataclass(frozen=True)
 class FileSelection:

@@ -104,6 +104,7 @@ class Snapshot:
     unfilled: tuple[str, ...] = ()  # record files with room for more, which an append rewrites
     label_places: tuple[str, ...] = ()  # a new supporting file in one of these holds labels
     unsettled: tuple[str, ...] = ()  # a run's files that were still being written, so that its verdict is partial
+    rotten: Mapping[str, str] = field(default_factory=dict)  # by file, the digest that silent corruption gave it
 
     def outside(self) -> tuple[FileState, ...]:
         """The files in no split."""
@@ -128,6 +129,8 @@ class Reference:
     snapshot: Snapshot | None = None
     last_pass: Snapshot | None = None  # the baseline or, where there is none, the last deep run that passed
     accepted: frozenset[str] = frozenset()  # keys of accepted partition findings; used without a baseline too
+    rotten: Mapping[str, str] = field(default_factory=dict)  # of the runs whose failures are open
+    encodings: Mapping[str, str] = field(default_factory=dict)  # by split, in the baseline's run
     waiting_since: datetime | None = None  # since when deep runs have held errors back for a writer
     leak_is_open: bool = False
     digest: str | None = None  # of `snapshot`

@@ -13,7 +13,7 @@ from auditor.core.globs import anywhere
 from auditor.core.problem import Problem
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import some
-from auditor.core.vocabulary import Code, Depth, Status
+from auditor.core.vocabulary import Cause, Code, Depth, Status
 from auditor.history import copy_status, linked, reconciling, verified, watching
 from auditor.history.database import baselines, copies, details, history, incidents, schedules
 from auditor.history.database.database import Connection
@@ -128,7 +128,8 @@ def _refuse_damage(connection: Connection, copy: Copy, run: RunRow, problems: Se
     for run_id in {run.id, *(problem.run_id for problem in problems)}:
         row = history.row_of(connection, run_id)
         if row.obstacle and (run_id == run.id or row.status == Status.FAILED):
-            raise Refused(f"run {run_id} found more than a change, so it cannot be accepted: {row.obstacle}")
+            why = "found more than a change, so it " if row.cause == Cause.DAMAGED else ""
+            raise Refused(f"run {run_id} {why}cannot be accepted: {row.obstacle}")
     # Drift is measured from the baseline, so a new one would end it, although nobody has reviewed it.
     if unseen := next((each for each in problems if Code.DRIFT in each.codes and _was_unseen(run, each)), None):
         raise Refused(
@@ -147,7 +148,7 @@ def _refuse_rot(connection: Connection, copy: Copy, run: RunRow, include: Sequen
     baseline, read = baselines.snapshot(connection, copy), history.snapshot_of(connection, run.id)
     if not (baseline and read and details.entry(connection, run).keeps_baseline):
         return
-    silent = silent_changes(baseline, read)
+    silent = sorted({*silent_changes(baseline, read), *read.rotten})
     if refused := [name for name in silent if not (included and included.fullmatch(name))]:
         raise Refused(
             f"run {run.id} found other bytes under the old size and time, as with silent corruption, in: "

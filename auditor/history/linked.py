@@ -8,7 +8,7 @@ from auditor.core.problem import Problem
 from auditor.core.run import Outcome, RealFile
 from auditor.core.vocabulary import Cause, Code, Depth, Status
 from auditor.history.database import baselines, copies, details, history, incidents, queue
-from auditor.history.database.database import Connection
+from auditor.history.database.database import Connection, clock
 from auditor.history.database.rows import Baseline, Copy
 from auditor.history.nearby import overlap
 
@@ -66,6 +66,8 @@ def is_told_elsewhere(connection: Connection, copy_id: int, problems: Sequence[P
     for other in _with_the_same_people(connection, copy_id):
         theirs = _failures(copies.problems_of(other))
         if not (theirs and other.id in incidents.copy_ids(connection, other.site, IncidentKind.FAILURE)):
+            continue
+        if other.paused_until and other.paused_until > clock(connection):
             continue
         more = {code for each in failures for code in each.codes}.difference(*(each.codes for each in theirs))
         is_worse = Cause.DAMAGED in {each.cause for each in failures} - {each.cause for each in theirs}

@@ -1,14 +1,16 @@
 """Loads and updates what a run is compared with. The first passing deep run is the baseline, and appends extend it."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 
 from auditor.core.clock import is_future
+from auditor.core.problem import Problem
 from auditor.core.run import Outcome
 from auditor.core.snapshot import Reference, Snapshot
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import storable
-from auditor.core.vocabulary import Code, Status
+from auditor.core.vocabulary import Cause, Code, Status
 from auditor.history.database import baselines, blobs, copies, history, row_hashes
 from auditor.history.database.database import Connection
 from auditor.history.database.rows import Baseline, Copy
@@ -46,11 +48,28 @@ def reference_for(
     if baseline:
         held = blobs.get_snapshot(connection, baseline.snapshot)
         reference = replace(reference, accepted=frozenset(held.feed.objections))
+        if deep:
+            reference = replace(
+                reference, rotten=_rotten(connection, problems), encodings=_encodings(connection, baseline)
+            )
         return replace(reference, baseline_id=baseline.id, snapshot=held, last_pass=held, digest=baseline.snapshot)
     if spec.feed and own and (stored := baselines.snapshot(connection, own, with_splits=False)):
         reference = replace(reference, accepted=frozenset(stored.feed.objections))
     run_id = history.last_deep_pass(connection, own.id) if own else None
     return replace(reference, last_pass=history.snapshot_of(connection, run_id) if run_id else None)
+
+
+def _rotten(connection: Connection, problems: Iterable[Problem]) -> dict[str, str]:
+    rows = (
+        history.row_of(connection, each) for each in {each.run_id for each in problems if each.cause is Cause.DAMAGED}
+    )
+    read = (blobs.get_snapshot(connection, each.snapshot, with_splits=False) for each in rows if each.snapshot)
+    return {name: digest for each in read for name, digest in each.rotten.items()}
+
+
+def _encodings(connection: Connection, baseline: Baseline) -> dict[str, str]:
+    splits = history.run(connection, baseline.run_id).splits
+    return {each.name: encoding for each in splits if (encoding := (each.dialect or {}).get("encoding"))}
 
 
 def command_may_move_the_baseline(connection: Connection, copy: Copy, outcome: Outcome, used: Reference) -> bool:

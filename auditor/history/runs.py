@@ -52,7 +52,7 @@ def record_run(
 
     is_as_before = not scope.only_splits and verified.repeats_the_last_listing(connection, copy, run_id)
     if not scope.only_splits:
-        all_is_well = run.status is Status.PASSED and not leading
+        all_is_well = run.status is Status.PASSED and not (leading or outcome.snapshot.unsettled)
         schedules.record_run(connection, copy.id, run.depth, run_id, run.finished_at, all_is_well)
     if spec.registered:
         if lease or references.command_may_move_the_baseline(connection, copy, outcome, used):

@@ -30,8 +30,9 @@ from auditor.layouts.vision.coco.layout import Coco
 from auditor.layouts.vision.segmentation.layout import Segmentation
 from auditor.layouts.vision.voc.layout import Voc
 from auditor.layouts.vision.yolo.layout import Yolo
-from auditor.plan.discovery import Bounds, Discovered, discover
+from auditor.plan.discovery import Discovered
 from auditor.plan.known_formats import KnownFormats
+from auditor.plan.roots import Bounds, discover
 from auditor.readers.any_file import AnyTree
 from auditor.readers.archives.types import Lmdb, Tar, Zip
 from auditor.readers.arrays.types import Hdf5, Idx, NumPy, Tokens

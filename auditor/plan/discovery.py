@@ -1,32 +1,23 @@
 """Finds the datasets under a root, so that each file belongs to one."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
-from itertools import filterfalse, islice
+from itertools import islice
 from typing import Any, NamedTuple
 
 from auditor.core import names, side_files
-from auditor.core.file_selection import FileSelection
-from auditor.core.globs import anywhere
-from auditor.core.listing import Listing
+from auditor.core.file_selection import ALL_SUBFOLDERS, FileSelection
 from auditor.core.plan import Entry
-from auditor.core.spec import DatasetSpec
-from auditor.core.text import plural, without_credentials
+from auditor.core.text import plural
 from auditor.plan import detection, hub_cache, hub_card, manifests, roles, working_folders
 from auditor.plan.claims import claims_on
-from auditor.plan.known_formats import KnownFormats
 from auditor.plan.layout import Layout
 from auditor.plan.subfolders import Subfolder, are_one_dataset, is_labels
 from auditor.plan.survey import Survey
 from auditor.readers.file_types import Typed
-from auditor.storage.locations import tree_at
-from auditor.storage.tree import Progress
-from auditor.storage.unregistered import listing_beside
 
-_ALL_SUBFOLDERS = "/*/**"
 _FEW_SCRATCH_FILES = 10
 _FILES_IN_A_SHAPE = 1000
 
@@ -43,33 +34,25 @@ class Found(NamedTuple):
     bytes: int = 0
 
 
-class Bounds(NamedTuple):
-    """What the registry says of a root. Paths are whole, and have no credentials."""
-
-    taken: frozenset[str] = frozenset()  # datasets that have all below them
-    others: frozenset[str] = frozenset()  # those that have only some of it, or have left the registry
-    exclude: tuple[str, ...] = ()
-
-
 @dataclass
 class Discovered:
     """The result of discovery, with names relative to the root."""
 
     datasets: list[Found] = field(default_factory=list)
     unrecognised: list[tuple[str, str]] = field(default_factory=list)
-    links: Mapping[str, str] = field(default_factory=dict)
+    real_paths: Mapping[str, str] = field(default_factory=dict)  # of the root, its datasets, and the bounds' others
     taken: Mapping[str, str] = field(default_factory=dict)  # the registered path of each
     left_out: Mapping[str, str] = field(default_factory=dict)  # why
 
 
-def _folders_above(name: str) -> Iterator[str]:
+def folders_above(name: str) -> Iterator[str]:
     while name:
         yield (name := names.folder(name))
 
 
-class _Walker:
+class Walker:
     def __init__(self, survey: Survey, formats: Sequence[Layout], registered: Collection[str]) -> None:
-        self._around_entries = {above for name in registered for above in _folders_above(name)}
+        self._around_entries = {above for name in registered for above in folders_above(name)}
         self._survey, self._formats, listing = survey, formats, survey.listing
         self._has_metadata, self._is_whole = cache(self._starts_a_dataset), cache(self._is_one_dataset)
         self._files: dict[str, list[Entry]] = defaultdict(list)
@@ -80,7 +63,6 @@ class _Walker:
         unreadable = [name for name in listing.unreadable if selection.may_take_from(name)]
         self.found = Discovered(
             unrecognised=[(name, f"cannot be read: {listing.unreadable[name]}") for name in unreadable],
-            links=listing.links,
         )
         for entry in listing.entries:
             self._files[names.folder(entry.name)].append(entry)
@@ -166,29 +148,32 @@ class _Walker:
             return any(map(self._holds_checkpoints, self._below(folder)))
         if not self._holds_checkpoints(folder) or self._has_metadata(folder):
             return False
-        typed = (each.name for kind, own in self._own_kinds(folder).items() if kind for each in own)
         with_data = (each for each in self._children[folder] if any(self._data_below(each)))
-        has_records = any(
-            not (each.endswith((".json", ".txt", ".bin")) or working_folders.is_checkpoint(names.base(each)))
-            for each in typed
-        )
-        return not has_records and all(map(self._is_of_training, with_data))
+        has_only_a_model = all(working_folders.is_of_a_model(names.base(each.name)) for each in self._data[folder])
+        return has_only_a_model and all(map(self._is_of_training, with_data))
 
     def _is_scratch(self, folder: str) -> bool:
-        """A class may be called so too, as among defects."""
-        if not working_folders.is_scratch(names.base(folder)) or any(map(self._has_metadata, _folders_above(folder))):
+        """A class or a variable may be called so too, and then looks like its neighbours."""
+        if not working_folders.is_scratch(names.base(folder)) or any(map(self._has_metadata, folders_above(folder))):
             return False
-        has_media = any(kind.traits.medium for kind in self._subfolder(folder).types)
-        return not (has_media and self._is_whole(names.folder(folder)))
+        own, parent = self._subfolder(folder), names.folder(folder)
+        others = (self._subfolder(each) for each in self._children[parent] if each != folder)
+        alike = [each for each in others if each.types == own.types and not names.is_split(each.name)]
+        return not (alike and (self._is_whole(parent) or (parent and any(each.shape == own.shape for each in alike))))
+
+    def _why_left_out(self, folder: str) -> str | None:
+        if folder in self._around_entries:
+            return None
+        inside = (each.name[len(folder) + 1 :] for each in self._data_below(folder))
+        if any(self._data_below(folder)) and all(map(working_folders.is_stored_by_dvc, inside)):
+            return "a cache or remote of DVC"
+        if self._is_of_training(folder):
+            return "the output of training"
+        return "scratch space" if self._is_scratch(folder) else None
 
     def working_folders(self, folder: str) -> Iterator[tuple[str, str]]:
         for child in self._children[folder]:
-            if child not in self._around_entries and self._is_of_training(child):
-                yield child, "the output of training"
-            elif child not in self._around_entries and self._is_scratch(child):
-                yield child, "scratch space"
-            else:
-                yield from self.working_folders(child)
+            yield from [(child, why)] if (why := self._why_left_out(child)) else self.working_folders(child)
 
     def _found(self, name: str, entries: Iterable[Entry], **keys: Any) -> None:
         sizes = [each.size for each in entries]
@@ -249,57 +234,6 @@ class _Walker:
         for name, entry in singles.items():
             self._found(name, [entry])
         if len(singles) < len(self._data[folder]):
-            ignore = (_ALL_SUBFOLDERS, *(f"/{names.base(each)}" for each in singles))
+            ignore = (ALL_SUBFOLDERS, *(f"/{names.base(each)}" for each in singles))
             rest = (each for each in self._data[folder] if each.name not in singles)
             self._found(folder, rest, ignore=ignore, scratch=self._scratch([folder]))
-
-
-def _without(listing: Listing, is_out: Callable[[str], object]) -> Listing:
-    return replace(
-        listing,
-        entries=listing.entries.where(not is_out(name) for name in listing.entries.column("name")),
-        folders=tuple(filterfalse(is_out, listing.folders)),
-        unreadable={name: why for name, why in listing.unreadable.items() if not is_out(name)},
-    )
-
-
-def _among(places: Collection[str]) -> Callable[[str], bool]:
-    return lambda name: name in places or any(each in places for each in _folders_above(name))
-
-
-def _ignoring(found: Found, places: Iterable[str]) -> Found:
-    """A dataset does not take in what was left out inside it, nor the next of a numbered series of that."""
-    start = f"{found.name}/" if found.name else ""
-    inside = (each.removeprefix(start) for each in places if each.startswith(start))
-    own = [each for each in inside if not ("/" in each and _ALL_SUBFOLDERS in found.ignore)]
-    patterns = (re.sub(r"(?<=checkpoint-)\d+$", "*", f"/{each}") for each in own)
-    return found._replace(left_out=tuple(sorted(set(patterns))))
-
-
-def discover(root: str, formats: KnownFormats, bounds: Bounds, progress: Progress) -> Discovered:
-    excluded, is_excluded = set[str](), anywhere(bounds.exclude).fullmatch if bounds.exclude else lambda _: None
-
-    def excludes(name: str) -> bool:
-        if (is_out := bool(is_excluded(name))) and not is_excluded(names.folder(name) or "/"):
-            excluded.add(name)
-        return is_out
-
-    listing, taken = listing_beside(root, bounds.taken, progress, excludes)
-    if "" in taken:
-        return Discovered(taken=taken)
-    if listing.single_file:
-        return Discovered([Found("", files=1, bytes=listing.entries[0].size)])
-    start = f"{without_credentials(root).rstrip('/')}/"
-    registered = [*taken, *(each.removeprefix(start) for each in bounds.others if each.startswith(start))]
-
-    def walker_of(rest: Listing) -> _Walker:
-        survey = Survey(DatasetSpec(root, root), tree_at(root), rest, progress, formats.file_types())
-        return _Walker(survey, formats.layouts(), registered)
-
-    is_taken = _among(taken)
-    listing = _without(listing, lambda name: is_taken(name) or excludes(name)) if taken or bounds.exclude else listing
-    if left_out := dict((walker := walker_of(listing)).working_folders("")):
-        walker = walker_of(_without(listing, _among(left_out)))
-    walker.visit("")
-    datasets = [_ignoring(each, (*left_out, *excluded, *taken)) for each in walker.found.datasets]
-    return replace(walker.found, datasets=datasets, taken=taken, left_out=left_out)

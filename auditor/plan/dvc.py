@@ -16,7 +16,7 @@ import yaml
 from auditor.core import names
 from auditor.core.errors import Unreadable
 from auditor.core.plan import OwnChecksum, Plan
-from auditor.core.text import plural, quoted
+from auditor.core.text import plural
 from auditor.core.vocabulary import Code, Severity
 from auditor.plan.survey import MALFORMED, Survey
 from auditor.storage.digests import DVC_TEXT
@@ -41,15 +41,19 @@ def _bytes_of(tree: Tree, name: str) -> bytes | None:
 
 
 def _outputs_in(tree: Tree, name: str) -> list[tuple[str, Mapping[str, Any]]]:
-    """What a record lists, by paths from its folder. Stages with their own `wdir` are not followed."""
+    """What a record lists, by paths from its folder."""
     if not (data := _bytes_of(tree, name)):
         return []
     record = yaml.load(data, yaml.CBaseLoader)
     if names.base(name) != _LOCK:
         return [(join(record.get("wdir", ""), each["path"]), each) for each in record.get("outs") or ()]
-    if b"wdir:" in (_bytes_of(tree, join(names.folder(name), _STAGES)) or b""):
-        return []
-    return [(each["path"], each) for stage in record.get("stages", {}).values() for each in stage.get("outs") or ()]
+    stages = yaml.load(_bytes_of(tree, join(names.folder(name), _STAGES)) or b"{}", yaml.CBaseLoader).get("stages", {})
+    outputs = []
+    for stage, made in record.get("stages", {}).items():  # it keeps stages that were renamed or removed
+        keys = stages.get(stage.partition("@")[0])
+        if keys and "${" not in (start := keys.get("do", keys).get("wdir", "")):
+            outputs += [(join(start, each["path"]), each) for each in made.get("outs") or ()]
+    return outputs
 
 
 def _repository_of(folder: str) -> Path | None:
@@ -94,8 +98,8 @@ class _Tracking:
                 yield from [
                     _Output(path, keys, folder) for path, keys in listed if isinstance(keys.get("md5", ""), str)
                 ]
-            except (Unreadable, yaml.YAMLError, *MALFORMED) as error:
-                fact = f"{name} cannot be read as DVC's record: {quoted(error, 100)}."
+            except (Unreadable, yaml.YAMLError, *MALFORMED):
+                fact = f"{name} cannot be read as DVC's record, as after a merge conflict."
                 self._survey.report(Code.ODDITY, fact, "Its hashes were not compared.")
 
     def _name_of(self, path: str) -> str | None:
@@ -131,7 +135,7 @@ class _Tracking:
         if len(sizes) < int(stated[0]) or sum(sizes) < int(stated[1]):
             found = f"{plural(len(sizes), 'file')} of {sum(sizes)} bytes"
             fact = f"{name or 'The path'} has {found}, where DVC recorded {stated[0]} of {stated[1]}."
-            self._report(fact, name, is_needed=bool(sizes))
+            self._report(f"{fact} Something was lost or cut." if sizes else fact, name, is_needed=bool(sizes))
 
     def note(self, output: _Output, said: set[str | None]) -> None:
         survey, digest = self._survey, output.keys.get("md5", "")

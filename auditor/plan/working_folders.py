@@ -1,4 +1,4 @@
-"""The names by which scratch space and the output of training runs are told from datasets."""
+"""The names by which scratch space, the output of training and DVC's stores are told from datasets."""
 
 import re
 
@@ -12,6 +12,15 @@ _CHECKPOINT = re.compile(
     """,
     re.I | re.X,
 )
+_OF_A_MODEL = re.compile(
+    r"""
+    .*(config|results|metrics|state|args|params|tokenizer|vocab|tokens|index|summary).*\.(json|txt)
+    | .*(model|adapter|scheduler|scaler|rng_state|training_args).*\.(bin|pt|pth|safetensors)
+    | merges\.txt | .*\.(ya?ml|model)
+    """,
+    re.I | re.X,
+)
+_STORED_BY_HASH = re.compile(r"(files/md5/)?[0-9a-f]{2}/[0-9a-f]{30}(\.dir)?|runs/[0-9a-f]{2}/[0-9a-f]{64}/\w+")
 
 
 def is_scratch(folder: str) -> bool:
@@ -29,3 +38,12 @@ def may_be_of_training(folder: str) -> bool:
 def is_checkpoint(name: str) -> bool:
     """Whether a file or folder is one that a training run leaves."""
     return bool(_CHECKPOINT.fullmatch(name))
+
+
+def is_of_a_model(name: str) -> bool:
+    """Whether a file is a checkpoint, or what is saved beside one."""
+    return is_checkpoint(name) or bool(_OF_A_MODEL.fullmatch(name))
+
+
+def is_stored_by_dvc(name: str) -> bool:
+    return bool(_STORED_BY_HASH.fullmatch(name))

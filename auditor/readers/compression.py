@@ -83,15 +83,19 @@ def _members(stream: Stream, codec: str) -> Iterator[bytes]:
             elif starved and not decompressor.eof:
                 what = f"ends at byte {stream.size}, before the end of its {codec} stream."
                 raise Damage(Code.FILE_TRUNCATED, what, offset=stream.size, complete=True)
+        end = stream.tell() - len(decompressor.unused_data)
         pending = decompressor.unused_data.lstrip(b"\0")  # tapes and xz pad with zeros
         while len(pending) < _WHOLE_HEADER and (more := stream.read(_INPUT)):
             pending = (pending + more).lstrip(b"\0")
         if not pending:
             return
+        offset = stream.tell() - len(pending)
         if compression_of(pending, zlib=True) != codec:
-            offset = stream.tell() - len(pending)
             what = f"has stray bytes after its {codec} stream, from byte {offset}."
             raise Damage(Code.FILE_CORRUPT, what, offset=offset)
+        if offset > end and codec != "xz":
+            what = f"has {offset - end} zeros between two {codec} streams at byte {end}, where many readers stop."
+            raise Damage(Code.FILE_CORRUPT, what, offset=end)
 
 
 def _through_arrow(stream: Stream, codec: str) -> Iterator[bytes]:

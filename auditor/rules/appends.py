@@ -98,12 +98,28 @@ def rewritten(evidence: Evidence) -> frozenset[str]:
     return frozenset((*evidence.rewrites, *evidence.plan.counters, *(each.name for each in only_grown(evidence))))
 
 
+def in_another_encoding(evidence: Evidence) -> Iterator[Finding]:
+    """Much that is added in another encoding decides how all is read, so that the old rows would be garbled."""
+    for split in evidence.splits() if "encoding" not in evidence.spec.settings else ():
+        before, now = evidence.encodings.get(split.name), evidence.dialects.get(split.name, {}).get("encoding")
+        grown = [name for seen in evidence.seen(split) for name in seen.starts]
+        if grown and before and now and before.startswith("utf-8") and not now.startswith("utf-8"):
+            fact = f"{grown[0]} was {before} at the baseline. With what was added, it is read as {now}."
+            yield finding(
+                Code.FILE_CHANGED, fact, f"Convert what was added to {before}.", split=split.name, file=grown[0]
+            )
+
+
 def sparing_what_was_added(evidence: Evidence, findings: Iterable[Finding]) -> Iterator[Finding]:
-    """Rewords the advice on a file that is damaged only in what was added, which a restore would throw away."""
-    sizes = {each.name: each.size for each in only_grown(evidence)}
+    """Rewords the advice to restore a file that has grown, which would throw away what was added."""
+    intact = {each.name: each.size for each in only_grown(evidence)}
     for found in findings:
-        if is_damage(found) and found.file in sizes:
-            advice = f"Its first {sizes[found.file]} bytes are as in the baseline, so mend what was added after them."
+        if found.file not in evidence.starts or not (is_damage(found) or "Restore" in (found.advice or "")):
+            yield found
+        elif found.file in intact:
+            advice = f"Its first {intact[found.file]} bytes are as in the baseline, so mend what was added after them."
             yield advised(unadvised(found), advice)
         else:
-            yield found
+            yield advised(
+                unadvised(found), "Mend it: it has grown since the baseline, so an older copy lacks something."
+            )

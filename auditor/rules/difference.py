@@ -87,4 +87,4 @@ def difference(before: Snapshot, after: Snapshot, baseline_run: Run, run: Run) -
         )
     silent = set(silent_changes(before, after) if found.changed or any(before.excluded) else ())
     listed = [{"change": change, "file": name, "was": was, "silent": name in silent} for change, name, was in files]
-    return {"splits": splits, "files": listed}
+    return {"splits": splits, "files": listed, "unsettled": list(after.unsettled)}

@@ -41,6 +41,8 @@ class Evidence:
     arriving: frozenset[str] = frozenset()  # just come, also under older times, so that others may follow
     accepted: frozenset[str] = frozenset()  # keys of accepted partition findings
     rewrites: Mapping[str, Rewrite] = field(default_factory=dict)  # under `append`, by file
+    rotten: Mapping[str, str] = field(default_factory=dict)  # as in `Reference`
+    encodings: Mapping[str, str] = field(default_factory=dict)  # likewise
     lost_in_tables: Sequence[Finding] = ()  # since the baseline
 
     def traits(self, split: SplitPlan) -> Traits:

@@ -1,6 +1,6 @@
 """Files that are still being written. A scheduled run leaves them alone, and says nothing that they may explain."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -12,7 +12,7 @@ from auditor.core.plan import Entry, Shard
 from auditor.core.snapshot import Snapshot
 from auditor.core.spec import USUAL_SETTLE
 from auditor.core.text import duration, plural, some
-from auditor.core.vocabulary import OF_FEEDS, Code, Severity
+from auditor.core.vocabulary import DAMAGE, OF_FEEDS, Code, Severity
 from auditor.rules.evidence import Evidence
 
 _LONGEST_WAIT = timedelta(days=1)
@@ -21,6 +21,7 @@ _OF_ABSENCE = frozenset({
     Code.SIZE_MISMATCH, Code.SHARD_SIZE_MISMATCH, Code.SPLIT_MISSING, Code.FILE_MISSING, Code.FILE_UNEXPECTED,
     Code.INCOMPLETE, Code.METADATA_INVALID, Code.ANNOTATION_INVALID, Code.CLASSES_MISMATCH,
 })  # fmt: skip
+_OF_ONE_FILE = (*DAMAGE, Code.ANNOTATION_INVALID, Code.UNREADABLE, Code.READER_FAILED, Code.LIMIT_EXCEEDED)
 _OF_HALF_FILES = (Code.FILE_EMPTY, Code.FILE_TRUNCATED, Code.FILE_CORRUPT, Code.RECORD_UNDECODABLE)
 # What cannot be ruled out without reading every shard.
 _OF_WHOLE_SPLITS = (
@@ -57,20 +58,33 @@ def with_writers(evidence: Evidence, now: datetime, waiting_since: datetime | No
     )
 
 
-def with_late_writers(evidence: Evidence) -> Evidence:
-    """Adds the files whose writers began during the run."""
-    findings = (each for seen in evidence.every_observation() for each in seen.findings)
-    late = {each.file for each in findings if each.file and each.code is Code.CHANGED_WHILE_READING}
-    return replace(evidence, unsettled=evidence.unsettled | late)
+def _unfinished(seen: Observation, names: Collection[str]) -> Observation:
+    """Rules take the shard as they take any that could not be read. What is wrong inside its other files stands."""
+    found = finding(Code.CHANGED_WHILE_READING, f"{min(names)} is still being written.", file=min(names))
+    others = (each for each in seen.findings if each.file and (each.code in _OF_ONE_FILE or each.record is not None))
+    return replace(seen, complete=False, findings=(found, *others), unless_counted=())
 
 
 def left_alone(evidence: Evidence, shard: Shard) -> Observation | None:
-    """What stands for a shard that is not to be read yet. Rules take it as they take any that could not be read."""
-    names = evidence.unsettled.intersection(column(shard.files, "name")) if evidence.unsettled else None
-    if not names:
-        return None
-    found = finding(Code.CHANGED_WHILE_READING, f"{min(names)} is still being written.", file=min(names))
-    return Observation(complete=False, findings=(found,))
+    """What stands for a shard that is not to be read yet. One that has other files too is read for their sake."""
+    is_left = evidence.unsettled and evidence.unsettled.issuperset(column(shard.files, "name"))
+    return _unfinished(Observation(), [shard.name]) if is_left else None
+
+
+def after_reading(evidence: Evidence) -> Evidence:
+    """Adds the files whose writers began during the run, and marks the shards that hold any unsettled file."""
+    findings = (each for seen in evidence.every_observation() for each in seen.findings)
+    late = {each.file for each in findings if each.file and each.code is Code.CHANGED_WHILE_READING}
+    if not (unsettled := evidence.unsettled | late):
+        return evidence
+
+    def marked(seen: Observation) -> Observation:
+        names = unsettled.intersection((*column(seen.files, "name"), *(each.file for each in seen.findings)))
+        return _unfinished(seen, names) if names else seen
+
+    observations = {split: list(map(marked, own)) for split, own in evidence.observations.items()}
+    outside = {name: marked(seen) for name, seen in evidence.outside.items()}
+    return replace(evidence, unsettled=unsettled, observations=observations, outside=outside)
 
 
 class Waiting:
@@ -105,12 +119,24 @@ class Waiting:
 
     @property
     def files(self) -> tuple[str, ...]:
-        """The files that the verdict waits for."""
-        return tuple(sorted(self._evidence.unsettled or (self._evidence.arriving if self._held else ())))
+        """The files that the verdict waits for. A baseline that may not grow waits for the last of them."""
+        evidence = self._evidence
+        would_be_half = not evidence.baseline and evidence.spec.changes == "forbid"
+        return tuple(sorted(evidence.unsettled or (evidence.arriving if self._held or would_be_half else ())))
+
+    @property
+    def obstacle(self) -> str | None:
+        """Accepting the run must not bless what it has not judged."""
+        evidence = self._evidence
+        known = evidence.baseline.named(evidence.unsettled) if evidence.baseline else {}
+        if not (evidence.depth.deep and (known or self.has_errors)):
+            return None
+        return f"It has no verdict on {some(known or self.files, 3)}, which changed moments before. Audit it again."
 
     @property
     def unchecked(self) -> set[Code]:
-        return self._held.union(_OF_WHOLE_SPLITS if self._evidence.unsettled and self._evidence.depth.deep else ())
+        of_whole_splits = _OF_WHOLE_SPLITS if self._evidence.unsettled and self._evidence.depth.deep else ()
+        return self._held.union(of_whole_splits) - {Code.CHANGED_WHILE_READING}
 
     def findings(self) -> Iterator[Finding]:
         if files := self.files:

@@ -25,10 +25,11 @@ from auditor.rules import (
     labels,
     outside,
     overlap,
+    rot,
     schemas,
     settling,
 )
-from auditor.rules.changes import silent_changes, whole_fingerprint
+from auditor.rules.changes import whole_fingerprint
 from auditor.rules.evidence import Evidence
 from auditor.rules.expectations import config_digest_of, day_of, expectations_of
 from auditor.rules.feeds.review import Review, unjudgeable
@@ -70,6 +71,7 @@ def _soft(
     yield from (each for each in evidence.lost_in_tables if evidence.wants(each.split))
     if evidence.spec.changes == "append":  # or else its metadata file is held to its digest
         yield from arrays.losses(evidence.baseline, snapshot)
+        yield from appends.in_another_encoding(evidence)
     said = {(each.code, each.file) for each in firm if each.file and each.severity is Severity.ERROR}
     damaged = {file for _, file in said}
     comparison = fixity.Comparison(evidence, evidence.baseline, snapshot)
@@ -78,24 +80,18 @@ def _soft(
             yield fixity.of_damaged_file(each) if each.file in damaged else each
 
 
-def _rotten(evidence: Evidence, snapshot: Snapshot, soft: Iterable[Finding]) -> set[str]:
-    """The files with silent corruption, which `accept` refuses."""
-    has_changes = evidence.depth.deep and any(each.code is Code.FILE_CHANGED for each in soft)
-    return set(silent_changes(evidence.baseline, snapshot)) if has_changes and evidence.baseline else set()
-
-
 def _worst_first(damage: Iterable[Finding], changes: Iterable[Finding]) -> list[Finding]:
     """By severity. Within one, damage comes before changes, and in each a wrong count leads."""
     groups = (sorted(group, key=lambda each: each.code is not Code.SIZE_MISMATCH) for group in (damage, changes))
     return sorted(_without_repeated_emptiness(list(chain(*groups))), key=lambda each: _SEVERITIES.index(each.severity))
 
 
-def _if_it_is_meant(evidence: Evidence, site: str) -> str:
+def _if_it_is_meant(evidence: Evidence, site: str, *, is_whole: bool) -> str:
     """Advice for an intended change. Only a deep run of all splits can rule out damage and be accepted."""
     names = [evidence.spec.name]
-    if evidence.depth.deep and not evidence.only_splits:
+    if evidence.depth.deep and is_whole and not evidence.only_splits:
         return f"If the change is meant, run `{command('accept', names, ['--reason', 'planned change'], site)}`."
-    options = [] if evidence.depth.deep else ["--changed"]  # it finds all that a listing shows
+    options = [] if evidence.only_splits else ["--changed"]  # it finds all that a listing shows
     return f"If the change is meant, check it with `{command('audit', names, options, site)}`."
 
 
@@ -107,19 +103,22 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
     repeats = overlap.repeats_of(evidence) if plan.usable else Repeats()
     firm = [each for each in _firm(evidence, judges.values(), repeats, started_at) if evidence.wants(each.split)]
     soft = [*_soft(evidence, judges.values(), snapshot, firm), *feeds.findings]
+    rotten = rot.fresh(evidence, snapshot, soft)
+    if hidden := {name: digest for name, digest in rot.lasting(evidence, snapshot).items() if name not in rotten}:
+        soft, rotten = [*rot.findings(hidden), *(each for each in soft if each.file not in hidden)], rotten | hidden
     excuse, waiting = waived if plan.usable else unwaivable, settling.Waiting(evidence)
     firm, soft = (waiting.standing([excuse(each, spec, today) for each in group]) for group in (firm, soft))
-    snapshot = replace(snapshot, unsettled=waiting.files)
+    snapshot = replace(snapshot, unsettled=waiting.files, rotten=rotten)
     obstacle = next((each.message for each in firm if each.severity in (Severity.ERROR, Severity.BLOCKED)), None)
     firm = list(appends.sparing_what_was_added(evidence, firm))
     firm = [*settling.noting_recent_writes(firm, snapshot, finished_at), *waiting.findings()]
-    rotten = _rotten(evidence, snapshot, soft)
     is_damaged = status_of(firm) is Status.FAILED or bool(rotten)
     if not (obstacle or is_damaged):
-        way_on = _if_it_is_meant(evidence, site)
+        way_on = _if_it_is_meant(evidence, site, is_whole=not waiting.obstacle)
         soft = [advised(each, way_on) if each.severity is Severity.ERROR else each for each in soft]
-    rot = [each for each in soft if each.file in rotten]
-    every = _worst_first(firm + rot, (each for each in soft if each.file not in rotten))
+    every = _worst_first(
+        firm + [each for each in soft if each.file in rotten], (each for each in soft if each.file not in rotten)
+    )
     sample = FindingCap(FINDINGS_PER_KIND, lambda each: each.split)
     for each in every:
         sample.add(each)
@@ -152,7 +151,7 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
         _scope(evidence, today, errors, waiting.unchecked),
         snapshot,
         damaged=tuple(sorted(damaged | feeds.to_replace)),
-        obstacle=obstacle,
+        obstacle=obstacle or waiting.obstacle,
         config_digest=config_digest_of(spec, plan, today),
         figures=Figures(file_maps(snapshot, every, feeds.to_replace), tuple(feeds.series)),
         every_finding=every if len(every) > len(run.findings) else (),

@@ -52,8 +52,8 @@ class Audit:
 
     def _listed(self, plan: Plan) -> Evidence:
         """What is known before anything is read."""
-        evidence = Evidence(self.spec.for_format(plan.format), self.depth, plan)
-        baseline = self.reference.snapshot
+        baseline, rotten, encodings = self.reference.snapshot, self.reference.rotten, self.reference.encodings
+        evidence = Evidence(self.spec.for_format(plan.format), self.depth, plan, rotten=rotten, encodings=encodings)
         if not plan.usable:
             return replace(evidence, baseline=baseline)
         feeds = feeds_of(self.spec, plan, baseline)
@@ -85,7 +85,7 @@ class Audit:
         if self.depth.deep:
             self.control.workload = Workload.of(plan)
             evidence = with_files_read(evidence, self.workers, cache)
-            evidence = settling.with_late_writers(evidence) if waits else evidence
+            evidence = settling.after_reading(evidence) if waits else evidence
         row_hashes = None
         if self.depth.deep and self.spec.changes == "append" and (self.is_recorded or evidence.baseline):
             evidence, row_hashes = with_rewrites(evidence, self.workers, self.reference.row_hashes)

@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import compress, islice
 
-from auditor.core.finding import is_damage
 from auditor.core.run import GoodFile, Outcome, RealFile
 from auditor.core.snapshot import FileState, Held
 from auditor.core.text import without_credentials
@@ -24,6 +23,7 @@ from auditor.storage.locations import is_remote
 Search = Callable[[Collection[str]], Iterable[Held]]
 """Finds the files that have these digests."""
 _MOST_FILES, _MOST_SOURCES = 20, 4
+_OF_LOST_BYTES = (Code.FILE_EMPTY, Code.FILE_TRUNCATED, Code.FILE_CORRUPT, Code.NOT_DATA)
 _RSYNC = ("rsync", "--ignore-times", "--copy-links", "--protect-args", "--")
 
 
@@ -45,10 +45,10 @@ def _to_restore(outcome: Outcome, evidence: Evidence) -> Iterator[FileState]:
     """The baseline's files that are lost or damaged. One that may hold new work is not among them."""
     named = set(outcome.damaged)
     before, now = evidence.baseline.named(named) if evidence.baseline else {}, outcome.snapshot.named(named)
-    broken = {each.file for each in outcome.run.findings if is_damage(each) or each.code is Code.FILE_EMPTY}
+    broken = {each.file for each in outcome.run.findings if each.code in _OF_LOST_BYTES}
     for name, old in sorted(before.items()):
         new = now.get(name)
-        is_broken = name in broken and new and new.digest != old.digest and not evidence.only_grew(old)
+        is_broken = name in broken and new and new.digest != old.digest and new.size <= old.size
         if old.digest and old.size and (not new or is_broken or is_silent(old, new)):
             yield old
 

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from auditor.core.errors import Unreadable
 from auditor.core.listing import Entries, Listing
 from auditor.core.text import without_credentials
 from auditor.storage.links import resolving
-from auditor.storage.local_walk import listing_of
+from auditor.storage.local_walk import Gatekeeper, listing_of
 from auditor.storage.locations import is_remote, tree_at
 from auditor.storage.tree import Progress
 
@@ -45,7 +45,7 @@ def _holder(path: str, places: Mapping[str, str]) -> str | None:
 
 
 def listing_beside(
-    root: str, datasets: Collection[str], progress: Progress, skips: Callable[[str], object] = lambda name: False
+    root: str, datasets: Collection[str], progress: Progress, skips: Gatekeeper = lambda name, real: False
 ) -> tuple[Listing, dict[str, str]]:
     """Lists a root, and returns the datasets' paths by the names that they have there, also through links.
 
@@ -63,7 +63,7 @@ def listing_beside(
     def enters(name: str, real: str) -> bool:
         if holder := _holder(real, real_paths):
             taken.setdefault(name, holder)
-        return name not in taken and not (name and skips(name))
+        return name not in taken and not (name and skips(name, real))
 
     try:
         return listing_of(root, progress, enters), taken
@@ -71,12 +71,15 @@ def listing_beside(
         raise Unreadable(error.strerror) from None
 
 
-def leftovers(datasets: Collection[str], root: str, progress: Progress) -> Leftovers:
-    """Finds what is in no dataset. `datasets` holds paths without credentials. Listing errors propagate."""
+def leftovers(datasets: Collection[str], loose: Collection[str], root: str, progress: Progress) -> Leftovers:
+    """Finds what is in no dataset. Those in `loose` leave out their subfolders. No path has credentials."""
     shown, (listing, taken) = without_credentials(root), listing_beside(root, datasets, progress)
-    on_the_way = {step for name in taken for step in _steps(name)}
+    shallow = {*_names_inside(shown, {each: each for each in loose}), *[""] * (shown in loose)}
+    on_the_way = {step for name in (*taken, *shallow) for step in _steps(name)}
     files, sizes = Counter[str](), Counter[str]()
     for entry in (each for each in listing.entries if not _lies_in(each.name, taken)):
+        if entry.name.rpartition("/")[0] in shallow:
+            continue
         topmost = next((step for step in _steps(entry.name) if step not in on_the_way), entry.name)
         path = shown if listing.single_file else f"{shown.rstrip('/')}/{topmost}"
         files[path] += 1

@@ -84,6 +84,14 @@ def test_other_people_are_told_and_decide_for_themselves(lab, linked):
     assert lab.status("view") == "failed"
 
 
+def test_a_pause_silences_only_its_own_dataset(lab, linked):
+    lab.run("pause", "real", "--for", "1d", "--reason", "work")
+    cut(linked[0], 700)
+    for name in ("real", "view"):
+        lab.audit(name=name)
+    assert ("view", "open") in incidents(lab)
+
+
 def test_the_link_is_no_good_copy(lab, linked):
     flip(linked[0], 99)
     assert "To restore" not in lab.audit(name="real").findings[0].message
@@ -135,7 +143,7 @@ def test_a_file_at_another_site_is_named_until_that_fails(lab, data, copied):
     assert "paris" not in lab.run("show", "toy").stdout
 
 
-@pytest.mark.parametrize("work", [edit, lambda path: path.write_bytes(path.read_bytes() + framed(records(2))[:-9])])
+@pytest.mark.parametrize("work", [edit, lambda path: path.write_bytes(framed(records(30))[:-9])])
 def test_no_command_overwrites_new_work(lab, copied, work):
     work(copied)
     assert lab.audit().status == "failed"

@@ -52,7 +52,13 @@ def test_the_cache_may_lie_elsewhere_and_a_stage_may_have_made_the_files(lab, da
     output = tracked(data, cache="../shared")
     write(data / ".dvc/config.local", b"[cache]\n    dir = ../../shared\n")
     (data / "set.dvc").unlink()
-    write(data / "dvc.lock", json.dumps({"schema": "2.0", "stages": {"prepare": {"outs": [output]}}}).encode())
+    stages = {
+        "renamed": {"outs": [{"path": "set/test/part-0.jsonl", "md5": "0" * 32}]},
+        "prepare@a": {"outs": [output]},
+    }
+    write(data / "dvc.lock", json.dumps({"schema": "2.0", "stages": stages}).encode())
+    write(data / "dvc.yaml", b"stages:\n  prepare:\n    foreach: [a]\n    do: {cmd: make}\n")
+    assert lab.check("scan", path="data/set").findings == ()
     change(data)
     assert codes(lab.check("scan", path="data/set")) == ["file_changed"]
 

@@ -15,6 +15,7 @@ from tests.support.calendar import calendar_of
 from tests.support.damage import cut, edit, flip
 from tests.support.growing import KINDS, Csv, Gzip, JsonLines
 from tests.support.lab import codes, found, only, warnings
+from tests.support.stores import delta
 from tests.support.writers import framed, records, shards, write
 
 
@@ -150,3 +151,50 @@ def test_an_audit_says_if_a_damaged_file_was_just_written(data):
     assert "written moments ago" in only(auditor.audit(data, depth="scan"), "file_truncated").message
     os.utime(path, (1e9, 1e9))
     assert "written moments ago" not in only(auditor.audit(data, depth="scan"), "file_truncated").message
+
+
+@pytest.mark.parametrize(
+    "write_again", [lambda path: append(path, b'{"a": 2}\n'), lambda path: os.utime(path, (1e9, 1e9))]
+)
+def test_silent_corruption_stays_damage_after_a_later_write(lab, data, write_again):
+    path = write(data / "train.jsonl", b'{"a": 11}\n')
+    lab.register(changes="append")
+    lab.audit()
+    flip(path, 6, 2)
+    assert lab.audit().cause == "damaged"
+    write_again(path)
+    assert [lab.audit().cause for _ in range(2)] == ["damaged"] * 2
+    assert "--include" in lab.run("accept", "toy", "--reason", "more", code=1).stderr
+    path.write_bytes(path.read_bytes().replace(b"31", b"11"))
+    assert lab.audit().status == "passed"
+
+
+def test_compaction_does_not_launder_silent_corruption(lab, data):
+    from deltalake import WriterProperties
+
+    plain = {"writer_properties": WriterProperties(compression="UNCOMPRESSED")}
+    delta(data, range(3), columns={"word": ["aaaa", "middle", "zzzz"]}, **plain)
+    lab.register(changes="append")
+    lab.audit()
+    (path,) = data.glob("*.parquet")
+    flip(path, path.read_bytes().index(b"middle"), 1)
+    assert lab.audit().cause == "damaged"
+    delta(data, range(3, 4), columns={"word": ["more"]}).optimize.compact()
+    assert [lab.audit().cause for _ in range(2)] == ["damaged"] * 2
+    lab.run("accept", "toy", "--reason", "corrected in a later version", "--include", path.name)
+    assert lab.audit().status == "passed"
+
+
+def test_much_that_is_added_in_another_encoding_does_not_join(lab, data):
+    path = write(data / "train.csv", ("n,word\n" + "1,café\n" * 50).encode())
+    lab.register(changes="append")
+    lab.audit()
+    append(path, "2,café crème\n".encode("cp1252") * 100)
+    assert "was utf-8 at the baseline" in only(lab.audit(), "file_changed").message
+
+
+def test_zeros_may_end_a_gzip_but_not_lie_between_its_members(lab, data):
+    path = write(data / "train.jsonl.gz", gzip.compress(b'{"a": 1}\n') + bytes(4096))
+    assert lab.check("scan").status == "passed"
+    append(path, gzip.compress(b'{"a": 2}\n'))
+    assert "4096 zeros" in only(lab.check("scan"), "file_corrupt").message

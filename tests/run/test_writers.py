@@ -11,7 +11,7 @@ from auditor.history.database import queue
 from tests.support.calendar import calendar_of
 from tests.support.damage import cut, flip
 from tests.support.executors import InProcess
-from tests.support.growing import Delta, JsonLines, TFRecords
+from tests.support.growing import Classes, Delta, JsonLines, TFRecords
 from tests.support.labelled import coco, put
 from tests.support.timelines import TEAM
 from tests.support.writers import framed, records, shards, write
@@ -92,6 +92,40 @@ def test_a_steady_writer_hides_no_damage_and_holds_up_no_other_file(lab, calenda
     flip(dataset.record_files()[4], 99)
     an_hour_later(calendar, dataset.record_files()[-1])
     assert told(calendar) == ["Damaged:"]
+
+
+def test_a_writer_hides_nothing_in_the_files_that_are_read_with_its_own(lab, calendar):
+    dataset = watched(lab, calendar, Classes)
+    dataset.grow()
+    new, old = (dataset.folder / f"train/cat/{number}.jpg" for number in (3, 0))
+    for path in (new, old):
+        cut(path, 700)
+    an_hour_later(calendar, new)
+    (message,) = calendar.messages()
+    assert message["subject"].startswith("[auditor] Damaged:")
+    assert ("cat/0.jpg" in message["text"], "cat/3.jpg" in message["text"]) == (True, False)
+
+
+def test_a_run_that_left_a_known_file_unread_cannot_be_accepted(lab, calendar):
+    dataset = watched(lab, calendar, TFRecords)
+    first, second, _ = dataset.record_files()
+    dataset.put(0)
+    second.write_bytes(framed(records(30)))
+    an_hour_later(calendar, second)
+    assert f"no verdict on {second.name}" in lab.run("accept", "toy", "--reason", "the first", code=1).stderr
+    assert lab.json("diff", "toy")["unsettled"] == [second.name]
+    assert {each.file for each in lab.audit(changed=True).findings} == {first.name, second.name}
+
+
+def test_files_that_arrive_under_old_times_make_no_half_baseline(lab):
+    for path in shards(lab.data / "set"):
+        os.utime(path, (1e9, 1e9))
+    lab.register(**ENTRY, settle="10m")
+    with calendar_of(lab) as calendar:
+        calendar.start_a_daemon()
+        assert (lab.gate().answer, lab.sql("SELECT * FROM baselines")) == ("unknown", [])
+        an_hour_later(calendar)
+        assert lab.gate().go
 
 
 def test_a_failure_is_not_settled_by_leaving_its_file_alone(lab, calendar):

@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import random
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -121,7 +122,7 @@ class Delta(Growing):
         self.table.update({"n": "n + 1"}, predicate=f"id = {self.random.randrange(ROWS)}")
 
     def record_files(self):
-        return sorted(stores.live_files(self.table), key=lambda each: each.stat().st_mtime_ns)
+        return sorted(filter(Path.exists, stores.live_files(self.table)), key=lambda each: each.stat().st_mtime_ns)
 
 
 class Zarr(Growing):

@@ -51,6 +51,8 @@ def diff(given: Given, target: str) -> None:
     options.say(
         f"Run {run.id} ({moment(run.finished_at)}) against the baseline from run {baseline['run_id']} ({origin})"
     )
+    if found["unsettled"]:
+        options.say(f"Its counts leave out files that were still being written: {some(found['unsettled'], 3)}.")
     for split in found["splits"]:
         options.say(
             f"{split['name']}: {split['before']} -> {split['after']} records"

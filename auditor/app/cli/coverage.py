@@ -38,7 +38,7 @@ def coverage(given: Given, roots: tuple[str, ...], since: float) -> int:
         paths = inventory.registered_paths(connection, specs, settings.site())
     rows = [row for row in rows if given.site in (None, row["site"])]
     with closing(Pool(1)) as pool:
-        unregistered, unreadable = inventory.leftovers([bare(root).path for root in roots], paths, pool)
+        unregistered, unreadable = inventory.leftovers([bare(root).path for root in roots], paths, specs, pool)
     errors = [f"{path} cannot be listed: {why}." for path, why in unreadable.items()]
     if given.json:
         places = [each._asdict() for each in unregistered]

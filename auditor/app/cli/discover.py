@@ -106,11 +106,13 @@ def discover(given: Given, root: str | None, update: bool, exclude: tuple[str, .
     is_new = (location.is_file() and not location.stat().st_size) or not (given.registry or update or location.exists())
     registry = Registry({}, ()) if is_new else given.targets.registry
     removed = set() if is_new else _removed(given, registry)
+    if root and not any(bare(root).shown_path == each.shown_path for each in registry.roots):
+        removed.discard(bare(root).shown_path)  # it is asked for by name
     found, errors = _Findings(), []
     with closing(Pool(given.workers or settings.workers())) as pool:
         for each in _roots(given, registry, root, exclude):
             try:
-                under = look_under(each, registry.datasets, removed - {each.shown_path} if root else removed, pool)
+                under = look_under(each, registry.roots, registry.datasets, removed, pool)
             except UsageError as error:
                 if root:
                     raise
@@ -127,7 +129,7 @@ def discover(given: Given, root: str | None, update: bool, exclude: tuple[str, .
     elif update:
         found.print_additions()
     else:
-        click.echo(found.text, nl=False)
+        click.echo(found.text if is_new else f"\n{found.text}", nl=False)  # the registry may end in an open line
     for line in (found.summary(), *(f"auditor: {each}" for each in errors)):
         options.say(line, err=True)
     return 2 if errors else 0

@@ -68,7 +68,7 @@ def add_entries(file: Path, entries: str) -> None:
             os.fsync(draft.fileno())
         try:
             if (after := yaml_file.read(Path(draft.name))).problems or after.data != wanted:
-                why = after.problems[0].message if after.problems else "its `datasets` are laid out in an unusual way"
+                why = "it is laid out in an unusual way, as with an alias for `datasets`, or would grow too large"
                 raise UsageError(f"{file} cannot take new entries: {why}. `auditor discover ROOT` prints them.")
             shutil.copymode(file, draft.name)
             with suppress(PermissionError):

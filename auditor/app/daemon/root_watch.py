@@ -39,7 +39,7 @@ class RootWatch:
         started_at, specs, found = now(), shared.specs, {}
         for root in wanted:
             try:
-                found[root] = look_under(root, specs, removed, shared.executor).new
+                found[root] = look_under(root, wanted, specs, removed, shared.executor).new
             except UsageError as error:
                 log(
                     logging.WARNING, "root_unavailable", f"New data cannot be looked for: {error}", root=root.shown_path

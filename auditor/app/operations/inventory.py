@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
+from auditor.core.file_selection import ALL_SUBFOLDERS
 from auditor.core.spec import DatasetSpec
 from auditor.core.vocabulary import FACTORY
 from auditor.history import retiring
@@ -43,11 +44,15 @@ def registered_paths(connection: Connection, specs: Mapping[str, DatasetSpec], s
     return frozenset(paths)
 
 
-def leftovers(roots: Sequence[str], paths: frozenset[str], executor: Executor) -> Leftovers:
+def leftovers(
+    roots: Sequence[str], paths: frozenset[str], specs: Mapping[str, DatasetSpec], executor: Executor
+) -> Leftovers:
     """The places under the roots that are in no dataset, largest first."""
     found, unreadable = dict[str, Unregistered](), dict[str, str]()
+    loose = {each.shown_path for each in specs.values() if ALL_SUBFOLDERS in each.ignore}
+    loose -= {each.shown_path for each in specs.values() if ALL_SUBFOLDERS not in each.ignore}
     for root in roots:
-        own = from_listing(executor, root, partial(unregistered.leftovers, paths), _TIMEOUT)
+        own = from_listing(executor, root, partial(unregistered.leftovers, paths - loose, loose), _TIMEOUT)
         found |= {each.path: each for each in own.unregistered}
         unreadable |= own.unreadable
     topmost = (each for each in found.values() if not _is_inside_another(each.path, found))  # where roots overlap

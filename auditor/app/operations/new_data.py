@@ -1,7 +1,7 @@
 """Finds the datasets under a root that the registry does not have, and never had."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
@@ -11,7 +11,8 @@ from auditor.core.names import lies_in
 from auditor.core.spec import DatasetSpec, RootSpec
 from auditor.core.text import with_query_apart, without_credentials
 from auditor.layouts.installed import FORMATS, datasets_under
-from auditor.plan.discovery import Bounds, Found
+from auditor.plan.discovery import Found
+from auditor.plan.roots import Bounds
 from auditor.run.engine.executor import Executor
 from auditor.run.workers import from_listing
 
@@ -34,13 +35,19 @@ class UnderRoot:
 
 
 def look_under(
-    root: RootSpec, registered: Mapping[str, DatasetSpec], removed: Collection[str], executor: Executor
+    root: RootSpec,
+    roots: Iterable[RootSpec],
+    registered: Mapping[str, DatasetSpec],
+    removed: Collection[str],
+    executor: Executor,
 ) -> UnderRoot:
-    """`removed` has the paths of the entries that have left the registry."""
+    """`removed` has the paths of former entries. What any of the `roots` excludes stays out."""
     entries = [each for each in registered.values() if not each.factory]
     whole = {each.shown_path: each.name for each in reversed(entries) if _takes_all(each)}
     others = {*removed, *(each.shown_path for each in entries)}.difference(whole)
-    bounds = Bounds(frozenset(whole), frozenset(others), root.exclude)
+    bounds = Bounds(
+        frozenset(whole), frozenset(others), tuple((each.shown_path, each.exclude) for each in (root, *roots))
+    )
     found = from_listing(executor, root.path, partial(datasets_under, bounds), _TIMEOUT)
     base, query = with_query_apart(root.path)
 
@@ -52,15 +59,22 @@ def look_under(
         left_out=[f"{shown(name)}: {why}" for name, why in found.left_out.items()],
         unrecognised=[f"{shown(name)}: {why}" for name, why in found.unrecognised],
     )
-    owners = [
-        replace(each, path=_without_links(each.path, base, found.links)) for each in entries if not _takes_all(each)
-    ]
+
+    def real(spec: DatasetSpec) -> DatasetSpec:
+        return replace(spec, path=found.real_paths.get(spec.shown_path, spec.path))
+
+    owners = [real(each) for each in entries if not _takes_all(each)]
+    gone = {found.real_paths.get(each, each) for each in removed}
     for each in found.datasets:
         path, name = os.path.join(base, each.name).rstrip("/") + query, each.name or os.path.basename(base)
         spec = DatasetSpec(name, path, ignore=(*each.ignore, *each.left_out), manifest=each.manifest)
-        if owner := next((other.name for other in owners if _takes(other, spec) or _takes(spec, other)), None):
+        if owner := next(
+            (other.name for other in owners if _takes(other, real(spec)) or _takes(real(spec), other)), None
+        ):
             result.registered.append(f"{spec.shown_path} (as {owner})")
-        elif spec.shown_path in removed:
+        elif "${" in path:
+            result.unrecognised.append(f"{spec.shown_path}: a registry would take part of its path for a variable")
+        elif real(spec).shown_path in gone:
             result.left_out.append(f"{spec.shown_path}: it was removed from the registry")
         else:
             result.new.append(New(spec, each))
@@ -70,13 +84,6 @@ def look_under(
 def _takes_all(spec: DatasetSpec) -> bool:
     """Whether no other dataset can lie below its path."""
     return not FileSelection.of(spec).closed and not any("/" in each for each in spec.ignore)
-
-
-def _without_links(path: str, root: str, links: Mapping[str, str]) -> str:
-    for link, target in links.items():
-        if lies_in(path, through := os.path.join(root, link)):
-            return os.path.join(root, target).rstrip("/") + path.removeprefix(through)
-    return path
 
 
 def _takes(outer: DatasetSpec, inner: DatasetSpec) -> bool:

@@ -40,6 +40,7 @@ class Diff(BaseModel):
     baseline: dict[str, Any]
     splits: list[dict[str, Any]]
     files: list[dict[str, Any]]
+    unsettled: list[str]
 
 
 class Error(BaseModel):

@@ -32,6 +32,7 @@ _PLAIN_FIELDS = (
     "unfilled",
     "label_places",
     "unsettled",
+    "rotten",
 )
 
 

@@ -112,6 +112,49 @@ def test_scratch_space_and_checkpoints_are_left_out_with_a_comment(lab, data):
     assert f"# - {data}/exp: the output of training\n" in text
 
 
+def test_data_is_not_left_out_for_a_name_or_for_one_checkpoint_beside_it(lab, data):
+    for label in ("glass", "trash"):
+        for number in range(3):
+            write(data / f"docs/{label}/{number}.txt", f"about {label} {number}\n".encode())
+        write(data / f"sensors/{label}/readings.csv", f"a,{label}\n1,2\n".encode())
+    write(data / "lm/corpus.txt", b"a line\n" * 50)
+    write(data / "lm/best_model.pth", b"weights")
+    write(data / "scratch/coco/train.jsonl", LINE)
+    (data / "coco").symlink_to("scratch/coco")
+    write(data / f"remote/files/md5/0a/{'5' * 30}", LINE)
+    lab.register_all({})
+    found = lab.json("discover", data)
+    assert found["left_out"] == [f"{data}/remote: a cache or remote of DVC", f"{data}/scratch: scratch space"]
+    assert {"docs", "lm", "coco"} <= {each["name"] for each in found["datasets"]}
+
+
+def test_an_exclusion_holds_from_a_subfolder_and_through_a_link(lab, data):
+    for name in ("users/bo/private", "users/bo/open", "users/al/own"):
+        write(data / name / "train.jsonl", LINE)
+    (data / "shortcut").symlink_to("users/bo/private")
+    lab.registry.write_text("roots: [{path: data, exclude: /users/*/private}]")
+    assert discovered(lab, data) == {"users/bo/open", "users/al/own"}
+    assert discovered(lab, data / "users") == {"bo/open", "al/own"}
+    assert discovered(lab, data / "users/bo/private") == {"private"}
+    lab.registry.write_text(lab.registry.read_text() + lab.run("discover", data).stdout)
+    assert len(load(lab.registry)) == 2
+
+
+def test_an_entry_is_known_under_a_root_that_is_a_link(lab, data):
+    for name in ("part/train.jsonl", "part/old/train.jsonl", "new/train.jsonl"):
+        write(data / name, LINE)
+    (lab.folder / "mount").symlink_to("data")
+    lab.register(path="data/part", ignore="/old")
+    assert discovered(lab, lab.folder / "mount") == {"new"}
+
+
+def test_coverage_names_what_was_left_out_beside_loose_files(lab, data):
+    for name in ("notes.xyz", "set/train.jsonl", "scratch/a.jsonl"):
+        write(data / name, LINE)
+    lab.register_all({"loose": {"ignore": "/*/**"}, "set": "data/set"})
+    assert [each["path"] for each in lab.json("coverage", data)["unregistered"]] == [f"{data}/scratch"]
+
+
 @pytest.mark.parametrize(
     ("roots", "message"),
     [("[{pth: a}]", "unknown key `roots.pth`. Did you mean"), ("[{exclude: a}]", "roots.path: is required")],

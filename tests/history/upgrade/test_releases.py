@@ -104,9 +104,8 @@ def test_gate_answers_history_incidents_and_baselines_are_intact(lab, version):
     assert is_kept(lab.before["incidents"], lab.json("incidents"))
     assert is_kept(list(map(lasting, lab.before["status"])), by_name(lab.json("status")["datasets"], lab.before))
     assert lab.json("status", "broken", "--site", "local")["datasets"][0]["cause"] == "damaged"
-    assert [each["cause"] for each in lab.json("history", "accepted")["runs"] if each["status"] == "failed"] == [
-        "changed"
-    ]
+    causes = {(each["status"], each["cause"]) for each in lab.json("history", "accepted")["runs"]}
+    assert causes == {("passed", None), ("failed", "damaged")}  # it was relabelled under its old time
     for name in ("accepted", "broken", "versions"):
         for command in ("history", "manifest"):
             assert is_kept(lab.before[name][command], lab.json(command, name)), (name, command)
