@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import filterfalse
@@ -11,10 +11,12 @@ from typing import NamedTuple
 from auditor.core.file_selection import ALL_SUBFOLDERS
 from auditor.core.globs import anywhere
 from auditor.core.listing import Listing
+from auditor.core.names import lies_in
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import without_credentials
 from auditor.plan.discovery import Discovered, Found, Walker, folders_above
 from auditor.plan.known_formats import KnownFormats
+from auditor.plan.subfolders import is_a_part
 from auditor.plan.survey import Survey
 from auditor.storage.links import resolving
 from auditor.storage.locations import tree_at
@@ -43,13 +45,19 @@ def _among(places: Collection[str]) -> Callable[[str], bool]:
     return lambda name: name in places or any(each in places for each in folders_above(name))
 
 
-def _ignoring(found: Found, places: Iterable[str]) -> Found:
-    """A dataset does not take in what was left out inside it, nor the next of a numbered series of that."""
-    start = f"{found.name}/" if found.name else ""
-    inside = (each.removeprefix(start) for each in places if each.startswith(start))
-    own = [each for each in inside if not ("/" in each and ALL_SUBFOLDERS in found.ignore)]
-    patterns = (re.sub(r"(?<=checkpoint-)\d+$", "*", f"/{each}") for each in own)
-    return found._replace(left_out=tuple(sorted(set(patterns))))
+def _ignoring(found: Found, places: Iterable[str], excludes: "_Exclusions") -> Found:
+    """A dataset does not take in what was left out inside it, nor the next of its kind."""
+    start, patterns = f"{found.name}/" if found.name else "", set()
+    for name in (each.removeprefix(start) for each in places if each.startswith(start)):
+        if not ("/" in name and ALL_SUBFOLDERS in found.ignore):
+            patterns.add(excludes.in_any_folder(name) or re.sub(r"(?<=checkpoint-)\d+$", "*", f"/{name}"))
+    return found._replace(left_out=tuple(sorted(patterns)))
+
+
+def _shortcuts(links: Mapping[str, str], found: Found) -> Iterator[str]:
+    """A dataset's links to other data under the root, unless it needs that, as it does its `images`."""
+    outward = (link for link, target in links.items() if found.name and not lies_in(target, found.name))
+    return filterfalse(is_a_part, outward)
 
 
 class _Exclusions:
@@ -63,12 +71,17 @@ class _Exclusions:
             for each in (path, real_paths.get(path, path))
         }
         patterns = [(start, anywhere(own)) for start, own in places if own]
+        self._unanchored = [each for _, own in bounds.excludes for each in own if "/" not in each]
         asked = (root, real_paths.get(root, root))
         self._patterns = [each for each in patterns if not any(self._matches(path, [each]) for path in asked)]
 
     @staticmethod
     def _matches(path: str, patterns: Iterable[tuple[str, re.Pattern[str]]]) -> bool:
         return any(path.startswith(start) and own.fullmatch(path[len(start) :]) for start, own in patterns)
+
+    def in_any_folder(self, name: str) -> str | None:
+        """The pattern without a slash that matches the name, if there is one."""
+        return next((each for each in self._unanchored if anywhere((each,)).fullmatch(name)), None)
 
     def __bool__(self) -> bool:
         return bool(self._patterns)
@@ -94,7 +107,8 @@ def discover(root: str, formats: KnownFormats, bounds: Bounds, progress: Progres
         return Discovered([Found("", files=1, bytes=listing.entries[0].size)], real_paths=real)
     starts = [f"{each.rstrip('/')}/" for each in (shown, real.get(shown, shown))]
     others = {*bounds.others, *(real.get(each, each) for each in bounds.others)}
-    registered = [*taken, *(each.removeprefix(start) for each in others for start in starts if each.startswith(start))]
+    own = [name for name, path in taken.items() if path.endswith(f"/{name}") or not is_a_part(name)]
+    registered = [*own, *(each.removeprefix(start) for each in others for start in starts if each.startswith(start))]
 
     def walker_of(rest: Listing) -> Walker:
         is_aside = _among({*taken, *left_out})
@@ -108,6 +122,7 @@ def discover(root: str, formats: KnownFormats, bounds: Bounds, progress: Progres
     if left_out:  # a link into such a folder leads to a dataset, which a second listing has under the link's name
         walker = walker_of(listed()[0] if any(map(_among(left_out), listing.links.values())) else listing)
     walker.visit("")
-    datasets = [_ignoring(each, (*left_out, *excludes.found, *taken)) for each in walker.found.datasets]
+    aside = (*left_out, *excludes.found, *own)
+    datasets = [_ignoring(each, (*aside, *_shortcuts(listing.links, each)), excludes) for each in walker.found.datasets]
     real |= resolving(os.path.join(shown, each.name).rstrip("/") for each in datasets if bounds.others)
     return replace(walker.found, datasets=datasets, real_paths=real, taken=taken, left_out=left_out)

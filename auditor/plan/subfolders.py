@@ -37,6 +37,11 @@ def is_labels(name: str) -> bool:
     return bool(_LABELS.search(names.base(name)))
 
 
+def is_a_part(name: str) -> bool:
+    """Whether a folder is named as a part of a dataset is: its images, its labels or a split."""
+    return bool(_PART.fullmatch(names.base(name)) or is_labels(name) or names.split_of(names.base(name), ()))
+
+
 def are_one_dataset(folders: Sequence[Subfolder], beside: Sequence[str], *, is_root: bool = False) -> bool:
     """Whether the folders form one dataset. `beside` names the files next to them, and folders of documents only."""
     data = [each for each in folders if not _describes_others(each)] or list(folders)

@@ -106,7 +106,7 @@ def test_scratch_space_and_checkpoints_are_left_out_with_a_comment(lab, data):
     lab.registry.write_text(text := lab.run("discover", data, "--exclude", "private", REGISTRY="").stdout)
     assert {name: each.ignore for name, each in load(lab.registry).items()} == {
         "chat": ("/runs", "/tmp"),
-        "steel": ("/train/dent/private",),
+        "steel": ("private",),
     }
     assert f"# - {data}/scratch: scratch space\n" in text
     assert f"# - {data}/exp: the output of training\n" in text
@@ -138,6 +138,26 @@ def test_an_exclusion_holds_from_a_subfolder_and_through_a_link(lab, data):
     assert discovered(lab, data / "users/bo/private") == {"private"}
     lab.registry.write_text(lab.registry.read_text() + lab.run("discover", data).stdout)
     assert len(load(lab.registry)) == 2
+
+
+@pytest.mark.parametrize("is_registered", [False, True])
+def test_a_link_to_another_dataset_is_followed_only_where_it_is_a_part(lab, data, is_registered):
+    image_folders(data / "photos")
+    write(data / "chat/train.jsonl", LINE)
+    (data / "chat/pets").symlink_to("../photos")
+    write(data / "captions/train.csv", b"file,text\nimages/0.jpg,a cat\nimages/1.jpg,one\nimages/2.jpg,more\n")
+    (data / "captions/images").symlink_to("../photos/train/cat")
+    lab.register_all({"photos": "data/photos"} if is_registered else {})
+    lab.run("discover", data, "--update")
+    entries = load(lab.registry)
+    assert [each.path for each in entries.values() if "photos" in each.path or "pets" in each.path] == [
+        f"{data}/photos"
+    ]
+    assert (entries["captions"].path, entries["captions"].ignore) == (f"{data}/captions", ())
+    lab.run("audit", "--all", "--depth", "scan")
+    write(data / "photos/val/dog/new.jpg", picture("JPEG"))
+    runs = lab.json("audit", "--all", "--depth", "scan", code=1)["runs"]
+    assert [each["dataset"] for each in runs if each["status"] == "failed"] == ["photos"]
 
 
 def test_an_entry_is_known_under_a_root_that_is_a_link(lab, data):
