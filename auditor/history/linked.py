@@ -53,9 +53,8 @@ def accepted_elsewhere(
     if not (failures := _failures(problems)) or any(each.cause is Cause.DAMAGED for each in failures):
         return None
     for other in (each for each in _with_the_same_people(connection, copy_id) if each.status != Status.FAILED):
-        if (accepted := baselines.last_accepted(connection, other.id)) and _are_among(
-            connection, failures, [accepted.run_id]
-        ):
+        accepted = baselines.last_accepted(connection, other.id)
+        if accepted and _are_among(connection, failures, [accepted.run_id]):
             return other, accepted
     return None
 

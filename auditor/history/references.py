@@ -60,9 +60,8 @@ def reference_for(
 
 
 def _rotten(connection: Connection, problems: Iterable[Problem]) -> dict[str, str]:
-    rows = (
-        history.row_of(connection, each) for each in {each.run_id for each in problems if each.cause is Cause.DAMAGED}
-    )
+    run_ids = {each.run_id for each in problems if each.cause is Cause.DAMAGED}
+    rows = (history.row_of(connection, each) for each in run_ids)
     read = (blobs.get_snapshot(connection, each.snapshot, with_splits=False) for each in rows if each.snapshot)
     return {name: digest for each in read for name, digest in each.rotten.items()}
 

@@ -53,10 +53,8 @@ def _judge_again(connection: Connection, copy: Copy, spec: DatasetSpec) -> None:
         if copy.problems:
             queue.enqueue_listings(connection, [copy.id], "change")
     elif copy.entry_has_changed:
-        depth, fitted = (
-            deep_depth(connection, copy.id, spec),
-            spec.for_format(history.row_of(connection, run_id).format),
-        )
+        depth = deep_depth(connection, copy.id, spec)
+        fitted = spec.for_format(history.row_of(connection, run_id).format)
         if copy.problems and shard_results.has_any(connection, copy.id, depth, reading_terms_of(fitted)):
             queue.enqueue(connection, copy.id, depth, "check")
         elif depth not in queue.pending_depths(connection, copy.id):

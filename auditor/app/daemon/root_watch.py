@@ -30,7 +30,8 @@ class RootWatch:
     def tick(self, wanted: Sequence[RootSpec]) -> None:
         """Looks at the start, when the roots change, and daily, but not within a day of its last message."""
         shared, (looked_under, looked_at) = self._shared, self._last_look
-        if not wanted or (wanted == looked_under and not has_elapsed(_DAY, looked_at, now())):
+        is_due = wanted != looked_under or has_elapsed(_DAY, looked_at, now())
+        if not (wanted and is_due) or shared.outage.ongoing:
             return
         with shared.database.read() as connection:
             if not self._may_tell(connection):
