@@ -48,14 +48,15 @@ def _follow_the_edit(connection: Connection, copy_id: int, spec: DatasetSpec, be
 
 
 def _judge_again(connection: Connection, copy: Copy, spec: DatasetSpec) -> None:
-    """Queues a run if the entry expects something else now. Only one that has all to read waits for the window."""
+    """Queues a run if the entry expects something else now. With stored results, it does not wait for the window."""
     if not (run_id := copies.latest_run_id(connection, copy.id, Depth.SCAN)):
         if copy.problems:
             queue.enqueue_listings(connection, [copy.id], "change")
     elif copy.entry_has_changed:
         depth = deep_depth(connection, copy.id, spec)
         fitted = spec.for_format(history.row_of(connection, run_id).format)
-        if copy.problems and shard_results.has_any(connection, copy.id, depth, reading_terms_of(fitted)):
+        may_hurry = copy.problems or not spec.settle  # a check does not wait for writers
+        if may_hurry and shard_results.has_any(connection, copy.id, depth, reading_terms_of(fitted)):
             queue.enqueue(connection, copy.id, depth, "check")
         elif depth not in queue.pending_depths(connection, copy.id):
             queue.enqueue(connection, copy.id, depth, "change")

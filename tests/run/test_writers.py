@@ -211,6 +211,8 @@ def test_an_edit_is_judged_at_once_from_what_is_stored_whatever_the_window(lab, 
     lab.register(**entry, splits={"train": {"min_size": 39}})
     assert calendar.start_a_daemon() == []
     assert lab.gate().go
+    lab.register(**entry, splits={"train": {"min_size": 41}})
+    assert (calendar.start_a_daemon(), lab.gate().answer) == ([], "no-go")
 
 
 def test_choosing_append_settles_an_append(lab, calendar):
