@@ -346,8 +346,8 @@ def test_discover_writes_feed_only_for_one_that_is_still_arriving(lab, data):
     four_weeks(data / "ended", newest=40)
     write(lab.registry, lab.run("discover", data).stdout)
     live, ended = (load(lab.registry)[name] for name in ("live", "ended"))
-    assert (live.feed.every, live.feed.late, live.split("train").size) == (86400, 86400, None)
-    assert (ended.feed, bool(ended.split("train").size)) == (None, True)
+    assert (live.feed.every, live.feed.late, live.split("train").min_size) == (86400, 86400, None)
+    assert (ended.feed, bool(ended.split("train").min_size)) == (None, True)
     assert lab.audit("pipeline", "live").findings == ()
 
 
