@@ -1,5 +1,6 @@
 """Accounts for every listed file: as a record, a stray, a supporting file, or a file that is only tallied."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -18,8 +19,9 @@ from auditor.core.vocabulary import BYTES_ONLY, Code, Severity
 from auditor.plan.buckets import buckets
 from auditor.plan.layout import Layout
 from auditor.plan.survey import Survey
+from auditor.readers.codecs.kinds import medium_of_file
 
-_FOLDERS_NAMED = 20
+_FOLDERS_NAMED, _HEAD_BYTES = 20, 4096
 _MOST_INCIDENTAL = 20  # scripts or logs
 
 
@@ -37,6 +39,12 @@ def scratch_as_data(survey: Survey) -> tuple[str, ...]:
     return tuple(sorted(kinds))
 
 
+def _names_media(survey: Survey, name: str) -> bool:
+    """A table with a row for each image holds labels, even if it is called player_stats.csv."""
+    words = re.findall(r"\w\.\w{3,4}\b", survey.head(name, _HEAD_BYTES).decode(errors="replace"))
+    return any(map(medium_of_file, words))
+
+
 def counters(survey: Survey, plan: Plan, kind: Layout, *, is_plugin: bool) -> frozenset[str]:
     """The metadata files that an append may rewrite. For a plug-in that is all of them, as it cannot name any."""
     if survey.spec.changes != "append":
@@ -45,7 +53,9 @@ def counters(survey: Survey, plan: Plan, kind: Layout, *, is_plugin: bool) -> fr
     named = (
         each.name
         for each in plan.supporting_files()
-        if is_counter(each.name, each.size) or each.name == survey.spec.manifest or (own and own.fullmatch(each.name))
+        if (is_counter(each.name, each.size) and not _names_media(survey, each.name))
+        or each.name == survey.spec.manifest
+        or (own and own.fullmatch(each.name))
     )
     return frozenset((*named, *(state.name for state in survey.metadata if is_plugin)))
 

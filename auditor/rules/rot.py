@@ -1,8 +1,9 @@
 """Silent corruption. Once it is found, it stays found while its bytes do, although a later write hides its signs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from auditor.core.finding import Finding, finding
+from auditor.core.packed import named
 from auditor.core.snapshot import Snapshot
 from auditor.core.vocabulary import Code
 from auditor.rules.changes import silent_changes
@@ -31,10 +32,13 @@ def _start_of(evidence: Evidence, name: str) -> str | None:
     return evidence.starts[name].digest if name in evidence.starts else None
 
 
-def findings(names: Iterable[str]) -> Iterator[Finding]:
+def findings(names: Collection[str], snapshot: Snapshot) -> Iterator[Finding]:
+    splits = {state.name: split for split, own in snapshot.splits.items() for state in named(own.files, names)}
     for name in names:
         fact = f"{name} had silent corruption, and what has been written since still holds it."
-        yield finding(Code.FILE_CHANGED, fact, "Mend that part, and keep what was added.", file=name)
+        yield finding(
+            Code.FILE_CHANGED, fact, "Mend that part, and keep what was added.", file=name, split=splits.get(name)
+        )
 
 
 def fresh(evidence: Evidence, snapshot: Snapshot, found: Iterable[Finding]) -> dict[str, str]:

@@ -16,7 +16,7 @@ from tests.support.damage import cut, edit, flip
 from tests.support.growing import KINDS, Csv, Gzip, JsonLines
 from tests.support.lab import codes, found, only, warnings
 from tests.support.stores import delta
-from tests.support.writers import framed, records, shards, write
+from tests.support.writers import framed, picture, records, shards, write
 
 
 def append(path, content):
@@ -164,6 +164,7 @@ def test_silent_corruption_stays_damage_after_a_later_write(lab, data, write_aga
     assert lab.audit().cause == "damaged"
     write_again(path)
     assert [lab.audit().cause for _ in range(2)] == ["damaged"] * 2
+    assert lab.json("status")["datasets"][0]["splits"][0]["status"] == "failed"
     assert "--include" in lab.run("accept", "toy", "--reason", "more", code=1).stderr
     path.write_bytes(path.read_bytes().replace(b"31", b"11"))
     assert lab.audit().status == "passed"
@@ -198,3 +199,14 @@ def test_zeros_may_end_a_gzip_but_not_lie_between_its_members(lab, data):
     assert lab.check("scan").status == "passed"
     append(path, gzip.compress(b'{"a": 2}\n'))
     assert "4096 zeros" in only(lab.check("scan"), "file_corrupt").message
+
+
+def test_labels_are_guarded_although_their_name_is_that_of_statistics(lab, data):
+    for number in range(6):
+        write(data / f"images/{number}.jpg", picture("JPEG"))
+    rows = "file,team\n" + "".join(f"images/{number}.jpg,red\n" for number in range(6))
+    write(data / "player_stats.csv", rows)
+    lab.register(changes="append")
+    lab.audit()
+    write(data / "player_stats.csv", rows.replace("red", "blue", 1))
+    assert only(lab.audit(), "file_changed").file == "player_stats.csv"
