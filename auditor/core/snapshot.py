@@ -23,7 +23,7 @@ class FileState(NamedTuple):
     ctime_ns: int = 0
 
 
-class Held(NamedTuple):
+class PassedFile(NamedTuple):
     """A file as a dataset's last pass saw it."""
 
     dataset: str

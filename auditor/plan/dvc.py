@@ -127,7 +127,7 @@ class _Tracking:
         severity = Severity.ERROR if is_needed and not self._survey.last_pass else Severity.WARNING
         self._survey.report(Code.FILE_MISSING, fact, _ADVICE, file=name or None, severity=severity)
 
-    def _hold_the_totals(self, output: _Output) -> None:
+    def _compare_totals(self, output: _Output) -> None:
         survey, stated = self._survey, [str(output.keys.get(each)) for each in ("nfiles", "size")]
         if (name := self._name_of(output.path)) is None or survey.unreadable or not all(map(str.isdecimal, stated)):
             return
@@ -139,16 +139,14 @@ class _Tracking:
 
     def note(self, output: _Output, said: set[str | None]) -> None:
         survey, digest = self._survey, output.keys.get("md5", "")
-        is_directory, algorithm = (
-            "files" in output.keys or digest.endswith(".dir"),
-            "md5" if "hash" in output.keys else DVC_TEXT,
-        )
+        is_directory = "files" in output.keys or digest.endswith(".dir")
+        algorithm = "md5" if "hash" in output.keys else DVC_TEXT
         if not (names.lies_in(output.path, self._root) or names.lies_in(self._root, output.path)):
             return
         if not is_directory:
             listed = [(output.path, digest)] if digest else []
-        elif (inside := self._listing(output)) is None or self._is_absent(output):
-            self._hold_the_totals(output)
+        elif self._is_absent(output) or (inside := self._listing(output)) is None:
+            self._compare_totals(output)
             return
         else:
             listed = [(join(output.path, name), value) for name, value in inside]

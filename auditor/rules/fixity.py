@@ -20,9 +20,8 @@ from auditor.rules.changes import Changes, changes, class_changes, is_silent
 from auditor.rules.evidence import Evidence
 from auditor.rules.tables import is_bookkeeping
 
-_ADVICE = RESTORE_IF_UNMEANT
 _RECORD_OR_RESTORE = "If it was changed on purpose, run `dvc commit`. If not, restore it."
-_ADVICE_OR_IGNORE = f"{_ADVICE} If it is no part of the dataset, list it under `ignore`."
+_ADVICE_OR_IGNORE = f"{RESTORE_IF_UNMEANT} If it is no part of the dataset, list it under `ignore`."
 
 
 def _how(before: FileState, after: FileState) -> str:
@@ -45,7 +44,7 @@ def _is_same_type(before: FileState, after: FileState) -> bool:
 
 def of_damaged_file(found: Finding) -> Finding:
     """Drops the advice to restore a file, since the file's damage finding already gives advice."""
-    return unadvised(found) if found.advice in (RESTORE, _ADVICE, _ADVICE_OR_IGNORE) else found
+    return unadvised(found) if found.advice in (RESTORE, RESTORE_IF_UNMEANT, _ADVICE_OR_IGNORE) else found
 
 
 def new_version(plan: Plan) -> Finding:
@@ -66,7 +65,7 @@ class Comparison:
         listed = (name for shard in self._plan.shards() for name in column(shard.files, "name"))
         return names.intersection(listed) if names else names
 
-    def _lost(self, state: FileState, advice: str = _ADVICE) -> Iterator[Finding]:
+    def _lost(self, state: FileState, advice: str = RESTORE_IF_UNMEANT) -> Iterator[Finding]:
         if not lies_in(state.name, *self._plan.unreadable):
             yield finding(Code.FILE_MISSING, f"{state.name} is in the baseline, but is gone.", advice, file=state.name)
 
@@ -77,7 +76,7 @@ class Comparison:
         """Whether a file of records had room for more, and was written again."""
         return self._append and new.name in self._unfilled and not is_silent(old, new)
 
-    def _changed(self, old: FileState, new: FileState, advice: str = _ADVICE) -> Finding:
+    def _changed(self, old: FileState, new: FileState, advice: str = RESTORE_IF_UNMEANT) -> Finding:
         how = _how(old, new)
         if self._evidence.only_grew(old):
             how = f"it has {plural(new.size - old.size, 'more byte')} at its end, and its old ones are intact"
@@ -119,7 +118,7 @@ class Comparison:
         for state in (each for each in found.lost if each.name not in replaced):
             if state.name in listed:
                 message = f"{state.name} is still there, but its name or content no longer puts it in this split."
-                yield finding(Code.FILE_CHANGED, message, _ADVICE, file=state.name)
+                yield finding(Code.FILE_CHANGED, message, RESTORE_IF_UNMEANT, file=state.name)
             else:
                 yield from self._lost(state)
         if self._append:
@@ -133,7 +132,7 @@ class Comparison:
         if before.classes and (lost or added) and not self._plan.unreadable:
             parts = "; ".join(f"{word} {some(labels)}" for word, labels in (("lost", lost), ("new:", added)) if labels)
             message = f"The class folders differ from the baseline's, so labels would shift: {parts}."
-            yield finding(Code.CLASSES_MISMATCH, message, _ADVICE)
+            yield finding(Code.CLASSES_MISMATCH, message, RESTORE_IF_UNMEANT)
 
     def outside_splits(self) -> Iterator[Finding]:
         found = changes(self._baseline.outside(), self._snapshot.outside(), by_content=False)  # code opens them by name
@@ -180,9 +179,11 @@ def manifest_mismatches(plan: Plan, seen: Observation, may_have_changed: Contain
                 yield finding(Code.FILE_CHANGED, message, "Restore it.", file=name)
 
 
-def checksum_mismatches(evidence: Evidence, observations: Collection[Observation]) -> Iterator[Finding]:
+def checksum_mismatches(evidence: Evidence, observations: Collection[Observation]) -> Iterable[Finding]:
     """A checksum that may lag vouches for a file at first sight. From then on the baseline does, or nothing need."""
     names = {str(each.file) for seen in observations for each in manifest_mismatches(evidence.plan, seen)}
+    if not names:
+        return ()
     if evidence.spec.changes != "allow":
         names = set(evidence.baseline.named(names)) if evidence.baseline else set()
     return (each for seen in observations for each in manifest_mismatches(evidence.plan, seen, names))

@@ -30,8 +30,8 @@ _OF_WHOLE_SPLITS = (
 )  # fmt: skip
 
 
-def _last(seconds: float, now: datetime) -> range:
-    """Those times, in nanoseconds. A file that is dated far ahead is not among them, or it would never be read."""
+def _recent_times(seconds: float, now: datetime) -> range:
+    """In nanoseconds. A time far ahead does not count as recent, or its file would never be read."""
     return range(int((now.timestamp() - seconds) * 1e9), int((now + SKEW).timestamp() * 1e9))
 
 
@@ -47,7 +47,7 @@ def with_writers(evidence: Evidence, now: datetime, waiting_since: datetime | No
     One that came with an older time, as from rsync, is whole and can be read. Only its partners may be to come.
     Errors that have waited for a day are told, or a steady writer would hide them for ever.
     """
-    span = _last(evidence.spec.settle, now)
+    span = _recent_times(evidence.spec.settle, now)
     recent = {each.name: each for shard in evidence.plan.shards() for each in _recent(shard, span)}
     known = evidence.baseline.named(recent) if evidence.baseline and recent else {}
     arrived = [each for name, each in recent.items() if name not in known or each.size > known[name].size]
@@ -148,7 +148,7 @@ class Waiting:
 def noting_recent_writes(findings: Sequence[Finding], snapshot: Snapshot, now: datetime) -> Iterable[Finding]:
     """Adds to the first error of each damaged file whether its writer may still be at work."""
     errors = [each for each in findings if each.severity is Severity.ERROR and each.code in _OF_HALF_FILES]
-    firsts, span = {each.file: each for each in reversed(errors) if each.file}, _last(USUAL_SETTLE, now)
+    firsts, span = {each.file: each for each in reversed(errors) if each.file}, _recent_times(USUAL_SETTLE, now)
     states = snapshot.named(firsts).values() if firsts else ()
     recent = {firsts[each.name] for each in states if each.mtime_ns in span}
     advice = "It was written moments ago, so first see that its writer has finished."

@@ -105,10 +105,8 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
     soft = [*_soft(evidence, judges.values(), snapshot, firm), *feeds.findings]
     rotten = rot.fresh(evidence, snapshot, soft)
     if hidden := {name: digest for name, digest in rot.lasting(evidence, snapshot).items() if name not in rotten}:
-        soft, rotten = (
-            [*rot.findings(hidden, snapshot), *(each for each in soft if each.file not in hidden)],
-            rotten | hidden,
-        )
+        soft = [*rot.findings(hidden, snapshot), *(each for each in soft if each.file not in hidden)]
+        rotten = rotten | hidden
     excuse, waiting = waived if plan.usable else unwaivable, settling.Waiting(evidence)
     firm, soft = (waiting.standing([excuse(each, spec, today) for each in group]) for group in (firm, soft))
     snapshot = replace(snapshot, unsettled=waiting.files, rotten=rotten)

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import compress, islice
 
 from auditor.core.run import GoodFile, Outcome, RealFile
-from auditor.core.snapshot import FileState, Held
+from auditor.core.snapshot import FileState, PassedFile
 from auditor.core.text import without_credentials
 from auditor.core.vocabulary import Code, Severity
 from auditor.rules.changes import is_silent
@@ -20,7 +20,7 @@ from auditor.run.workers import Workers
 from auditor.storage import links
 from auditor.storage.locations import is_remote
 
-Search = Callable[[Collection[str]], Iterable[Held]]
+Search = Callable[[Collection[str]], Iterable[PassedFile]]
 """Finds the files that have these digests."""
 _MOST_FILES, _MOST_SOURCES = 20, 4
 _OF_LOST_BYTES = (Code.FILE_EMPTY, Code.FILE_TRUNCATED, Code.FILE_CORRUPT, Code.NOT_DATA)
@@ -53,7 +53,7 @@ def _to_restore(outcome: Outcome, evidence: Evidence) -> Iterator[FileState]:
             yield old
 
 
-def _command(source: Held, target: str, site: str, *, is_lost: bool) -> str | None:
+def _command(source: PassedFile, target: str, site: str, *, is_lost: bool) -> str | None:
     """Takes a site's name for its host's."""
     if is_remote(source.path) or is_remote(target):
         return None
@@ -62,7 +62,7 @@ def _command(source: Held, target: str, site: str, *, is_lost: bool) -> str | No
     return first + shlex.join([*words, target])
 
 
-def _are_of_use(pairs: Sequence[tuple[str, Held]], site: str, workers: Workers) -> Iterator[bool]:
+def _can_be_copied(pairs: Sequence[tuple[str, PassedFile]], site: str, workers: Workers) -> Iterator[bool]:
     """For each target and source. One at this site must be as it was, and no other name of the damaged file."""
     here = {source.path for _, source in pairs if source.site == site and not is_remote(source.path)}
     paths, found = here.union(target for target, _ in pairs if not is_remote(target)), {}
@@ -82,18 +82,17 @@ def with_good_files(outcome: Outcome, evidence: Evidence, workers: Workers, sear
     run, root = outcome.run, without_credentials(evidence.plan.root)
     if not (wanted := list(islice(_to_restore(outcome, evidence), _MOST_FILES))):
         return outcome
-    others = (each for each in search({str(each.digest) for each in wanted}) if each[:2] != (run.dataset, run.site))
-    held, targets = (
-        sorted(others, key=lambda each: each.site != run.site),
-        {os.path.join(root, each.name): each for each in wanted},
-    )
+    found = search({str(each.digest) for each in wanted})
+    others = (each for each in found if (each.dataset, each.site) != (run.dataset, run.site))
+    nearest_first = sorted(others, key=lambda each: each.site != run.site)
+    targets = {os.path.join(root, each.name): each for each in wanted}
     pairs = [
         (target, source)
         for target, old in targets.items()
-        for source in islice((each for each in held if each.state.digest == old.digest), _MOST_SOURCES)
+        for source in islice((each for each in nearest_first if each.state.digest == old.digest), _MOST_SOURCES)
     ]
     present, good = outcome.snapshot.named({each.name for each in wanted}), []
-    for target, source in compress(pairs, _are_of_use(pairs, run.site, workers)):
+    for target, source in compress(pairs, _can_be_copied(pairs, run.site, workers)):
         name = targets[target].name
         command = _command(source, target, run.site, is_lost=name not in present)
         good.append(GoodFile(name, source.dataset, source.site, source.path, command))

@@ -53,7 +53,7 @@ def _removed(given: Given, registry: Registry) -> set[str]:
 
 
 @dataclass
-class _Findings:
+class _Report:
     """What was found under all roots."""
 
     proposals: list[Proposal] = field(default_factory=list)
@@ -108,7 +108,7 @@ def discover(given: Given, root: str | None, update: bool, exclude: tuple[str, .
     removed = set() if is_new else _removed(given, registry)
     if root and not any(bare(root).shown_path == each.shown_path for each in registry.roots):
         removed.discard(bare(root).shown_path)  # it is asked for by name
-    found, errors = _Findings(), []
+    found, errors = _Report(), []
     with closing(Pool(given.workers or settings.workers())) as pool:
         for each in _roots(given, registry, root, exclude):
             try:

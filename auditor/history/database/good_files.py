@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from auditor.core.errors import StoreError
 from auditor.core.run import GoodFile
-from auditor.core.snapshot import Held
+from auditor.core.snapshot import PassedFile
 from auditor.core.vocabulary import Status
 from auditor.history.database import details, history
 from auditor.history.database.copies import at
@@ -25,14 +25,14 @@ def _stands(copy: Copy | None) -> bool:
     return bool(copy and copy.status == Status.PASSED and not copy.retired)
 
 
-def search(database: Database, digests: Collection[str]) -> list[Held]:
+def search(database: Database, digests: Collection[str]) -> list[PassedFile]:
     """An audit goes on without an answer."""
     with suppress(StoreError), database.read() as connection:
-        return list(_held(connection, digests))
+        return list(_passed_files(connection, digests))
     return []
 
 
-def _held(connection: Connection, digests: Collection[str]) -> Iterator[Held]:
+def _passed_files(connection: Connection, digests: Collection[str]) -> Iterator[PassedFile]:
     """Looks through the last pass of each dataset that has no failure. Those with the fewest files come first."""
     room = MOST_FILES_SEARCHED
     for copy in filter(_stands, connection.execute(sa.select(copies).order_by(copies.c.files, copies.c.id)).all()):
@@ -40,14 +40,12 @@ def _held(connection: Connection, digests: Collection[str]) -> Iterator[Held]:
             return
         if not (run_id := history.last_deep_pass(connection, copy.id)):
             continue
-        root, read = (
-            details.entry(connection, history.row_of(connection, run_id)).root,
-            history.snapshot_of(connection, run_id),
-        )
-        for files in read.groups() if read and root else ():
-            assert root
+        if not (root := details.entry(connection, history.row_of(connection, run_id)).root):
+            continue
+        snapshot = history.snapshot_of(connection, run_id)
+        for files in snapshot.groups() if snapshot else ():
             assert isinstance(files, StoredFiles)
-            yield from (Held(copy.dataset, copy.site, root, each) for each in files.with_digests(digests))
+            yield from (PassedFile(copy.dataset, copy.site, root, each) for each in files.with_digests(digests))
 
 
 def of_run(connection: Connection, run_id: int) -> list[GoodFile]:
