@@ -42,6 +42,7 @@ class Start(NamedTuple):
     size: int
     digest: str
     is_cut_in_a_word: bool  # the next bytes go on with its last word, as "1" becomes "12"
+    has_lost_its_end: bool = False  # they end with a line break, and the file now stops where a line might go on
 
     def equals(self, old: FileState) -> bool:
         return (self.size, self.digest) == (old.size, old.digest)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from auditor.core.damage import RESTORE_IF_UNMEANT
 from auditor.core.finding import Finding, advised, finding, is_damage, unadvised
-from auditor.core.names import is_compressed
+from auditor.core.names import extension, is_compressed
 from auditor.core.rewrites import OPAQUE, Rewrite
 from auditor.core.snapshot import FileState
 from auditor.core.text import plural
@@ -76,6 +76,22 @@ def of_joined_line(evidence: Evidence, name: str, traits: Traits) -> Iterator[Fi
             f"{name} had no line break at its end, so what was added at byte {start.size} goes on with its last line."
         )
         yield finding(Code.ODDITY, fact, "See that two records were not joined.", file=name, offset=start.size)
+
+
+def unfinished_lines(evidence: Evidence, findings: Iterable[Finding]) -> list[Finding]:
+    """A row that is cut in its last field still parses. It shows only in that its writer used to end each line."""
+    open_ended = [each.name for each in only_grown(evidence) if evidence.starts[each.name].has_lost_its_end]
+    splits: dict[str, str | None] = {name: None for name in open_ended if extension(name) in ("csv", "tsv")}
+    for split in evidence.splits() if open_ended else ():
+        if (traits := evidence.plan.split_traits(split)).text and not traits.files_are_records:
+            splits |= {name: split.name for seen in evidence.seen(split) for name in seen.starts}
+    told = {each.file for each in findings if each.code is Code.FILE_TRUNCATED}
+    what = "ended with a line break, but what was added stops inside a line. If that line is whole, end it too."
+    return [
+        finding(Code.FILE_TRUNCATED, f"{name} {what}", split=splits[name], file=name)
+        for name in open_ended
+        if name in splits and name not in told and not is_compressed(name)
+    ]
 
 
 def of_blank_chunks(evidence: Evidence, added: Iterable[FileState]) -> Iterator[Finding]:

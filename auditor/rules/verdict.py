@@ -102,6 +102,7 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
     snapshot = replace(evidence.snapshot({name: each.snapshot for name, each in judges.items()}), feed=feeds.state)
     repeats = overlap.repeats_of(evidence) if plan.usable else Repeats()
     firm = [each for each in _firm(evidence, judges.values(), repeats, started_at) if evidence.wants(each.split)]
+    firm += appends.unfinished_lines(evidence, firm)
     soft = [*_soft(evidence, judges.values(), snapshot, firm), *feeds.findings]
     rotten = rot.fresh(evidence, snapshot, soft)
     if hidden := {name: digest for name, digest in rot.lasting(evidence, snapshot).items() if name not in rotten}:

@@ -15,6 +15,8 @@ from auditor.storage.tree import Progress, Tree, unwatched
 
 _STEP = 1 << 20
 _MAX_GAP = 4 << 20
+_LINE_BREAKS = b"\r\n"
+_LINE_ENDS = _LINE_BREAKS + b"}]"  # JSON shows by itself that it is whole
 
 
 class Stream(io.RawIOBase):
@@ -90,6 +92,9 @@ class Stream(io.RawIOBase):
             for digest in self._digests:
                 digest.update(fresh)
             self._digested = offset + count
+            if self.start and self._digested >= self.size:
+                is_open = self._last_byte in _LINE_BREAKS and fresh[-1] not in _LINE_ENDS
+                self.start = self.start._replace(has_lost_its_end=is_open)
             self.progress(len(fresh))
         else:
             self.progress(0)

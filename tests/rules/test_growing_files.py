@@ -35,7 +35,7 @@ def test_the_old_bytes_are_digested_however_the_file_is_read(tmp_path):
         assert stream.finish()[0] == blake3(content).hexdigest()
         stream.release()
         is_cut = bool(size) and not set(content[size - 1 : size + 1]) & set(b" \n")
-        assert stream.start == (size, blake3(content[:size]).hexdigest(), is_cut)
+        assert stream.start[:3] == (size, blake3(content[:size]).hexdigest(), is_cut)
 
 
 @pytest.mark.parametrize("kind", [JsonLines, Gzip, Csv])
@@ -81,6 +81,40 @@ def test_a_line_that_was_carried_on_gets_a_warning(lab, data):
     lab.audit()
     append(path, b"a third\n")
     assert (codes(run := lab.audit()), warnings(run)) == ([], ["oddity"])
+
+
+@pytest.mark.parametrize("changes", ["append", "forbid"])
+@pytest.mark.parametrize(
+    ("name", "old", "added", "rest"),
+    [
+        ("train.csv", b"id,score\n1,0.25\n2,0.75\n", b"3,0.8", b"75\n"),
+        ("train.tsv", b"id\tlabel\r\n1\tcat\r\n2\tdog\r\n", b"3\t", b"cat\r\n"),
+        ("train.txt", b"one line\nanother line\n", b"a thi", b"rd\n"),
+        ("weights.csv", b"id,weight\n1,0.25\n2,0.75\n", b"3,1", b"2\n"),
+    ],
+)
+def test_an_append_that_stops_inside_a_line_is_damage(lab, data, changes, name, old, added, rest):
+    path = write(data / name, old)
+    if name == "weights.csv":
+        shards(data)
+    lab.register(changes=changes)
+    lab.audit()
+    append(path, added)
+    assert [(only(run := lab.audit(), "file_truncated").file, run.cause) for _ in range(2)] == [(name, "damaged")] * 2
+    append(path, rest)
+    assert lab.audit().cause == (None if changes == "append" else "changed")
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "added"),
+    [("train.csv", b"id,score\n1,0.25\n2,0.75", b"\n3,0.8"), ("train.jsonl", b'{"a": 1}\n', b'{"a": 2}')],
+)
+def test_an_append_needs_no_line_break_where_that_shows_nothing(lab, data, name, old, added):
+    path = write(data / name, old)
+    lab.register(changes="append")
+    lab.audit()
+    append(path, added)
+    assert lab.audit().findings == ()
 
 
 def test_advice_spares_what_was_added(lab, data):
