@@ -85,7 +85,7 @@ def open_split(
 
 def gate(
     target: PathLike,
-    *,
+    *more: PathLike,
     max_age: str | timedelta | float | None = None,
     depth: str = "scan",
     registry: PathLike | None = None,
@@ -93,13 +93,14 @@ def gate(
 ) -> Gate:
     """Says whether training may start, from stored results and a fresh listing. It starts no audit.
 
-    `max_age` is a duration such as "7d", a timedelta, or seconds. Without `db`, AUDITOR_DB or the default is read.
+    Several targets get the worst answer of all. `max_age` is a duration such as "7d", a timedelta, or seconds.
+    Without `db`, AUDITOR_DB or the default is read.
     """
     from auditor.app.operations.gate import Question
-    from auditor.app.operations.path_gate import gate as ask
+    from auditor.app.operations.path_gate import gate_each, worst_of
 
     age = user_input.seconds(max_age) if isinstance(max_age, str) else max_age
     seconds = age.total_seconds() if isinstance(age, timedelta) else age
     with _database(db, read_only=True) as database:
         question = Question(_depth(depth), seconds, database, settings.named_site(), _pool(os.getpid()))
-        return ask(Targets(registry), target, question)[1]
+        return worst_of(gate_each(Targets(registry), (target, *more), question))

@@ -12,27 +12,27 @@ from auditor.run.engine.pool import Pool
 
 
 @click.command()
-@click.argument("target")
+@click.argument("targets", metavar="TARGET...", nargs=-1, required=True)
 @click.option(
     "--max-age", metavar="DURATION", callback=options.seconds, help="How old the last pass may be, such as 7d."
 )
 @click.option("--depth", type=options.DEPTHS, default="scan", show_default=True, help="How deep it must have been.")
 @options.shared("site", "registry", "db", "json")
-def gate(given: Given, target: str, max_age: float | None, depth: str) -> int:
+def gate(given: Given, targets: tuple[str, ...], max_age: float | None, depth: str) -> int:
     with closing(Pool(1)) as pool:
         pool.warm("light")
         from auditor.app.operations.gate import Question
-        from auditor.app.operations.path_gate import gate as ask
+        from auditor.app.operations.path_gate import gate_each, reported, worst_of
 
         database = given.database(read_only=True)
         question = Question(Depth(depth), max_age, database, given.site or settings.named_site(), pool)
-        spec, verdict = ask(given.targets, target, question)
+        answers = gate_each(given.targets, targets, question)
     if given.json:
-        options.print_json(dataset=spec.name, go=verdict.go, **vars(verdict))
-    else:
-        options.say(f"{verdict.answer}: {spec.name}. {verdict.reason}")
+        options.print_json(**reported(answers))
+    for name, verdict in () if given.json else answers:
+        options.say(f"{verdict.answer}: {name}. {verdict.reason}")
         if verdict.run_id:
             options.say(f"run {verdict.run_id}, fingerprint {verdict.fingerprint or 'none'}")
         elif verdict.fingerprint:
             options.say(f"fingerprint {verdict.fingerprint}")
-    return options.EXIT_CODES[verdict.answer]
+    return options.EXIT_CODES[worst_of(answers).answer]

@@ -63,7 +63,8 @@ def serve(given: Given, listen: str, no_audits: bool, is_demo: bool = False) -> 
     if not (token or read_token or open_reads):
         read_token = tokens.made_read_token()
     access = Access(token, read_token, server.on_loopback, open_reads, settings.public_url())
-    server.start(create_app(database, access, daemon.trouble if daemon else lambda: None))
+    trouble = daemon.trouble if daemon else lambda: None
+    server.start(create_app(database, access, trouble, daemon.gatekeeper if daemon else None))
     logs.log(logging.INFO, "started", f"The dashboard is at {server.url}", url=server.url)
     systemd.notify("READY=1")
     while not stop.wait(0.5):

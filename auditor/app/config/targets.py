@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from auditor.core.errors import UsageError
 from auditor.core.spec import DatasetSpec, Published
 from auditor.core.text import storable, suggestion, without_credentials
-from auditor.storage.locations import absolute
+from auditor.storage.locations import absolute, is_remote
 
 if TYPE_CHECKING:
     from auditor.app.config.registry import Registry
@@ -63,3 +63,13 @@ class Targets:
             f"in the registry {self.location}" if self.has_registry else "registered (there is no registry.yaml here)"
         )
         raise UsageError(f"`{text}` is not {where}, and no such path exists.{suggestion(text, self.registered)}")
+
+    def resolve_from(self, folder: str | None, text: str) -> DatasetSpec:
+        """For a caller on another machine, whose relative paths start at `folder`. It touches no path."""
+        if text in self.registered:
+            return self.registered[text]
+        if text.startswith("/") or is_remote(text) or (folder and text):
+            return bare(absolute(text, folder or ""))
+        raise UsageError(
+            f"`{text}` is not in the daemon's registry, and is no path.{suggestion(text, self.registered)}"
+        )

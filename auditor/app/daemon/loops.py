@@ -17,6 +17,7 @@ from auditor.app.config import settings
 from auditor.app.daemon import hash_folders
 from auditor.app.daemon.attempt import Shared
 from auditor.app.daemon.dispatcher import Dispatcher, addresses_of
+from auditor.app.daemon.gatekeeper import Gatekeeper
 from auditor.app.daemon.last_resort import LastResort
 from auditor.app.daemon.logs import Outage, log
 from auditor.app.daemon.mount_sweeps import MountSweeps
@@ -64,6 +65,7 @@ class Daemon:
         last_resort = LastResort(database, site, alerting, self._dispatcher.smtp)
         self._shared = Shared(database, self._executor, site, alerting, self._outage, self._mounts, last_resort)
         self._runner = Runner(self._shared, self._name, self._has_work.set)
+        self.gatekeeper = Gatekeeper(database, site, self._registry.targets)
         self._scheduler = Scheduler(database, site, self._has_work.set, self._outage.report)
 
     def start(self) -> None:
@@ -73,6 +75,7 @@ class Daemon:
         loops: list[tuple[str, float, Callable[[], None]]] = [
             ("registry", 1.0, self._follow_registry),
             ("runs", 0.5, self._runner.tick),
+            ("gate", 0.5, self.gatekeeper.tick),
             ("alerts", 1.0, self._alert),
             ("outage", 1.0, self._tell_of_outage),
             ("presence", 10.0, self._beat),
@@ -105,6 +108,7 @@ class Daemon:
         self._scheduler.stop()
         self._runner.stop(3.0)
         self._executor.close()
+        self.gatekeeper.close()
         self._dispatcher.wait(2.0)
         with suppress(StoreError), self._database.write() as connection:
             daemons.beat(connection, self._name, self._site, self._host, os.getpid(), stopped=True)

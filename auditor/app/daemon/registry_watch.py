@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-from auditor.app.config.registry import files_of, read
+from auditor.app.config.registry import Registry, files_of, read
+from auditor.app.config.targets import Targets
 from auditor.core.errors import UsageError
 
 
@@ -13,6 +14,12 @@ class RegistryWatch:
         self._loaded = self._seen = self._signature()
         self.specs, self.roots = read(location)
         self.error: str | None = None
+
+    def targets(self) -> Targets:
+        """What names mean under the last good registry."""
+        targets = Targets(self._location)
+        targets.registry = Registry(self.specs, self.roots)
+        return targets
 
     def _signature(self) -> object:
         try:

@@ -1,8 +1,9 @@
 """Answers a training job from stored results and a fresh listing."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 
 from auditor.core.clock import is_future
@@ -39,6 +40,9 @@ class _Basis(NamedTuple):
     of_feed: Snapshot | None  # a feed's baseline, with its splits
 
 
+_Listed = tuple[Gate, Plan]
+
+
 @dataclass(frozen=True)
 class Question:
     depth: Depth
@@ -46,6 +50,7 @@ class Question:
     database: Database
     site: str | None
     executor: Executor
+    share: Callable[[Hashable, Callable[[], _Listed]], _Listed] = lambda _, work: work()  # with others who ask now
 
     def of_dataset(self, spec: DatasetSpec, aliases: Mapping[str, str] | None = None) -> tuple[Gate, Plan | None]:
         """The gate's answer, and the plan of the dataset's files if they had to be listed."""
@@ -59,8 +64,12 @@ class Question:
         run = basis.passed.run
         if reason := _too_old(basis, self.max_age) or verified.moved(run, spec.shown_path):
             return unknown(run, reason), None
-        plan = Workers(spec, self.executor).plan(basis.passed.snapshot)
-        return _answer(spec, basis, plan), plan
+        return self.share((spec.name, run.id, self.depth), partial(_listed, spec, basis, self.executor))
+
+
+def _listed(spec: DatasetSpec, basis: _Basis, executor: Executor) -> _Listed:
+    plan = Workers(spec, executor).plan(basis.passed.snapshot)
+    return _answer(spec, basis, plan), plan
 
 
 def still_holds(spec: DatasetSpec, passed: Pass, executor: Executor) -> bool:
@@ -68,7 +77,7 @@ def still_holds(spec: DatasetSpec, passed: Pass, executor: Executor) -> bool:
     if verified.moved(passed.run, spec.shown_path):
         return False
     basis = _Basis(passed, None, passed.run.finished_at, passed.snapshot)
-    return _answer(spec, basis, Workers(spec, executor).plan(passed.snapshot)).go
+    return _listed(spec, basis, executor)[0].go
 
 
 def _answer(spec: DatasetSpec, basis: _Basis, plan: Plan) -> Gate:

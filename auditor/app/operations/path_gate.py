@@ -1,10 +1,11 @@
 """The gate for a target. A path gets the worst answer of the registered datasets that hold it, or lie in it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from itertools import starmap
+from typing import Any, NamedTuple
 
 from auditor.app.config import settings
 from auditor.app.config.targets import PathLike, Targets
@@ -38,23 +39,44 @@ class _Dataset(NamedTuple):
     copy: Copy | None = None
 
 
-def gate(targets: Targets, target: PathLike, question: Question) -> tuple[DatasetSpec, Gate]:
-    spec = targets.resolve(target)
+def gate(targets: Targets, spec: DatasetSpec, question: Question) -> Gate:
     if spec.registered:
-        return spec, question.of_dataset(spec)[0]
+        return question.of_dataset(spec)[0]
     datasets = list(_registered(targets, question))
     try:
         links = _resolved(spec, datasets, question)
     except TaskFailed as failure:
-        return spec, Gate("unknown", f"{spec.shown_path} could not be looked at: {failure.why}.")
+        return Gate("unknown", f"{spec.shown_path} could not be looked at: {failure.why}.")
     answers = {each.name: answer for each in datasets if (answer := _answer(each, spec.shown_path, links, question))}
     if not answers:
-        return spec, question.of_dataset(spec)[0]
+        return question.of_dataset(spec)[0]
     worst = _worst(answers)
     if worst.go and not links.exists:
-        return spec, Gate("unknown", "There is no such path.")
+        return Gate("unknown", "There is no such path.")
     paths = [each.path for each in datasets if each.name in answers]
-    return spec, (worst.go and _damage_beside(spec.shown_path, paths, links, question)) or worst
+    return (worst.go and _damage_beside(spec.shown_path, paths, links, question)) or worst
+
+
+def gate_each(targets: Targets, wanted: Iterable[PathLike], question: Question) -> list[tuple[str, Gate]]:
+    specs = [targets.resolve(each) for each in wanted]  # a wrong name is told before anything is listed
+    return [(spec.name, gate(targets, spec, question)) for spec in specs]
+
+
+def worst_of(answers: Sequence[tuple[str, Gate]]) -> Gate:
+    """The answer for several targets together."""
+    by_name = dict(sorted(answers, key=lambda pair: _WORST_FIRST.index(pair[1].answer), reverse=True))
+    return _worst(by_name) if len(by_name) > 1 else next(iter(by_name.values()))
+
+
+def reported(answers: Sequence[tuple[str, Gate]]) -> dict[str, Any]:
+    """As `gate --json` and the API give them."""
+
+    def fields(name: str, answer: Gate) -> dict[str, Any]:
+        return {"dataset": name, "go": answer.go, **vars(answer)}
+
+    worst = worst_of(answers)
+    names = dict.fromkeys(name for name, answer in answers if answer.answer == worst.answer)
+    return fields(", ".join(names), worst) | {"targets": list(starmap(fields, answers))}
 
 
 def _damage_beside(target: str, datasets: list[str], links: Resolved, question: Question) -> Gate | None:
@@ -149,5 +171,11 @@ def _worst(answers: Mapping[str, Gate]) -> Gate:
         return replace(worst, reason=f"That is the answer for `{name}`: {worst.reason}")
     prints = [(each, answer.fingerprint) for each, answer in answers.items()]
     whole = combined((each, str(own)) for each, own in prints) if all(own for _, own in prints) else None
-    runs = some((f"`{each}` (run {answer.run_id})" for each, answer in sorted(answers.items())), 20)
+    runs = some(
+        (
+            f"`{each}`" + (f" (run {answer.run_id})" if answer.run_id else "")
+            for each, answer in sorted(answers.items())
+        ),
+        20,
+    )
     return Gate("go", f"That is the answer for each of {runs}.", None, whole)

@@ -10,7 +10,8 @@ from fastapi.staticfiles import StaticFiles
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
-from auditor.app.web import actions, api, monitoring, signing
+from auditor.app.daemon.gatekeeper import Gatekeeper
+from auditor.app.web import actions, api, gate, monitoring, signing
 from auditor.app.web.access import Access
 from auditor.app.web.addresses import as_asked, url
 from auditor.app.web.context import Context
@@ -81,11 +82,13 @@ def _explain(request: Request, problem: Any) -> Response:
     return error(request, 500, "something went wrong. The daemon's log has the details.")
 
 
-def create_app(database: Database, access: Access, trouble: Callable[[], str | None]) -> FastAPI:
+def create_app(
+    database: Database, access: Access, trouble: Callable[[], str | None], gatekeeper: Gatekeeper | None = None
+) -> FastAPI:
     # The usual documentation pages would load scripts from a CDN.
     app = FastAPI(title="dataset-auditor", version=VERSION, docs_url=None, redoc_url=None)
-    app.state.context = Context(database, access, trouble)
-    for module in (api, monitoring, signing, actions, overview, dataset, review, runs, incidents, downloads):
+    app.state.context = Context(database, access, trouble, gatekeeper)
+    for module in (api, gate, monitoring, signing, actions, overview, dataset, review, runs, incidents, downloads):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(packages=[("auditor.app.web", "static")]))
     for kind in (RequestValidationError, HTTPException, StoreError, Refused, UsageError, Exception):

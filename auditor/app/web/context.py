@@ -6,6 +6,7 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
+from auditor.app.daemon.gatekeeper import Gatekeeper
 from auditor.app.web.access import Access
 from auditor.core.vocabulary import Depth
 from auditor.history.accepting import Acceptance, accept_reviewed
@@ -22,6 +23,7 @@ class Context:
     database: Database
     access: Access
     trouble: Callable[[], str | None]
+    gatekeeper: Gatekeeper | None  # None in a server that only shows results
 
     def request_audit(self, name: str, site: str | None, depth: Depth) -> int:
         with self.database.write() as connection:

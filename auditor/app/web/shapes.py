@@ -1,7 +1,7 @@
 """The API's bodies, for validation and for the OpenAPI document."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -36,11 +36,27 @@ class Accepted(BaseModel):
 class Diff(BaseModel):
     dataset: str
     site: str
+    from_run_id: int
     run_id: int
-    baseline: dict[str, Any]
+    baseline: dict[str, Any] | None
     splits: list[dict[str, Any]]
     files: list[dict[str, Any]]
     unsettled: list[str]
+
+
+class TargetAnswer(BaseModel):
+    dataset: str
+    go: bool
+    answer: Literal["go", "no-go", "unknown"]
+    reason: str
+    run_id: int | None
+    fingerprint: str | None
+
+
+class GateAnswer(TargetAnswer):
+    """The worst answer of all."""
+
+    targets: list[TargetAnswer]
 
 
 class Error(BaseModel):

@@ -20,7 +20,8 @@ from auditor.core.errors import StoreError, UsageError
 
 QueryFailed = SQLAlchemyError  # inside a transaction, which ends with a StoreError
 
-REVISIONS = ("0001", "0002", "0003", "0004", "0005")  # oldest first; known without Alembic, which is slow to import
+# Oldest first. They are known without Alembic, which is slow to import.
+REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006")
 _BUSY_SECONDS = 20
 _WITHOUT_THE_LOG = "ro&immutable=1"
 _KEYS_PER_QUERY = 500

@@ -343,6 +343,18 @@ roots = Table(
     _required("told_at", Moment),
 )
 
+# Questions to the gate that reached a server of another site.
+gate_requests = Table(
+    "gate_requests",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("site", Words),
+    _required("question", Json),
+    _required("expires_at", Moment),
+    _required("taken", Boolean, default=False),
+    Column("reply", Json),
+)
+
 # Signing out adds a row. Signing in needs none, so a dashboard that cannot write still lets people in.
 ended_sessions = Table(
     "ended_sessions", metadata, Column("id", Text, primary_key=True), _required("expires_at", Moment)

@@ -1,8 +1,10 @@
 """Supervises local workers. One crash fails one task, and a worker that cannot be killed is abandoned."""
 
 import queue
+import sys
 import threading
 import time
+from collections import defaultdict
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
@@ -26,7 +28,10 @@ _FILES_THAT_WEAR_A_WORKER_OUT = 100_000  # Python keeps much of the memory that 
 
 
 class Pool:
-    def __init__(self, workers: int | None = None, *, low_priority: bool = False) -> None:
+    def __init__(
+        self, workers: int | None = None, *, low_priority: bool = False, tasks_on_a_mount: int = sys.maxsize
+    ) -> None:
+        self._turns = defaultdict[str, threading.Semaphore](partial(threading.Semaphore, tasks_on_a_mount))
         room = memory()
         self._workers = workers or max(1, min(cores(), room // 2 // _LIGHT_BYTES))
         self._most_heavy = max(2, room // 2 // _TENSORFLOW_BYTES) if room >= 2 * _TENSORFLOW_BYTES else 1
@@ -69,6 +74,10 @@ class Pool:
         return place_of(watch.subject, path)  # resolving may have triggered an automount
 
     def _run_at(self, place: Place, task: Task[T], watch: Watch) -> T:
+        with self._turns[place.mount]:
+            return self._run_now(place, task, watch)
+
+    def _run_now(self, place: Place, task: Task[T], watch: Watch) -> T:
         worker = self._acquire(task.kind, place, watch)
         try:
             result = cast(T, worker.call(task, watch))
