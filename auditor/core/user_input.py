@@ -5,7 +5,7 @@ import math
 import os
 import re
 from contextlib import suppress
-from datetime import date, time
+from datetime import UTC, date, datetime, time
 from decimal import Decimal
 
 _LOWEST_HERTZ = 200  # below it, kHz were meant
@@ -85,6 +85,14 @@ def seconds(value: object) -> float:
     if not 0 < total <= _LONGEST:
         raise ValueError(f"`{value}` must be more than zero, and 100 years at the most.")
     return total
+
+
+def moment(value: str) -> datetime:
+    try:
+        parsed = datetime.fromisoformat(value.strip().removesuffix("UTC").strip())
+        return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise ValueError("write a time such as 2026-12-03 or 2026-12-03T14:00+01:00. UTC is assumed.") from None
 
 
 def period(value: object) -> float:

@@ -1,4 +1,4 @@
-"""Compares a run with its baseline: files, counts, classes and features."""
+"""Compares two states of a dataset: files, counts, classes and features."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence

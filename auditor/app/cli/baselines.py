@@ -33,24 +33,27 @@ def _feature_lines(split: Mapping[str, Any]) -> Iterator[str]:
         yield f"{each['feature']} is blank: {each['before']:.1%} -> {each['after']:.1%}"
 
 
+def _heading(before: Any, after: Any, baseline: Mapping[str, Any] | None) -> str:
+    start = f"Run {after.id} ({moment(after.finished_at)}) against"
+    if not baseline:
+        return f"{start} run {before.id} ({moment(before.finished_at)})"
+    accepted = baseline["accepted_by"] and f"accepted by {baseline['accepted_by']}: {baseline['reason']}"
+    return f"{start} the baseline from run {before.id} ({accepted or baseline['origin']})"
+
+
 @click.command()
 @click.argument("target")
+@click.option("--from", "start", metavar="STATE", help="A run's id, a fingerprint or a date.  [default: the baseline]")
+@click.option("--to", "end", metavar="STATE", help="Likewise.  [default: the latest deep run]")
 @options.shared("site", "db", "json")
-def diff(given: Given, target: str) -> None:
+def diff(given: Given, target: str, start: str | None, end: str | None) -> None:
     with given.database().read() as connection:
-        found = comparing.diff(connection, given.copy_of(connection, target))
-        run, baseline = history.row_of(connection, found["run_id"]), found["baseline"]
+        found = comparing.diff(connection, given.copy_of(connection, target), start, end)
+        before, after = (history.row_of(connection, found[each]) for each in ("from_run_id", "run_id"))
     if given.json:
         options.print_json(**found)
         return
-    origin = (
-        f"accepted by {baseline['accepted_by']}: {baseline['reason']}"
-        if baseline["accepted_by"]
-        else baseline["origin"]
-    )
-    options.say(
-        f"Run {run.id} ({moment(run.finished_at)}) against the baseline from run {baseline['run_id']} ({origin})"
-    )
+    options.say(_heading(before, after, baseline := found["baseline"]))
     if found["unsettled"]:
         options.say(f"Its counts leave out files that were still being written: {some(found['unsettled'], 3)}.")
     for split in found["splits"]:
@@ -64,8 +67,8 @@ def diff(given: Given, target: str) -> None:
         for text in _feature_lines(split):
             options.say(f"  {text}")
     if any(split["features"] is None and split["before"] and split["after"] for split in found["splits"]):
-        options.say("Features are compared only where both the baseline and this run were read at pipeline depth.")
-    if baseline["origin"] == "appended" and any(split["features"] for split in found["splits"]):
+        options.say("Features are compared only where both sides were read at pipeline depth.")
+    if baseline and baseline["origin"] == "appended" and any(split["features"] for split in found["splits"]):
         options.say(
             "Features are compared with the first or the last accepted baseline, since appends do not move them."
         )
@@ -73,7 +76,7 @@ def diff(given: Given, target: str) -> None:
         remark = f" (was {each['was']})" if each["was"] else _SILENT if each["silent"] else ""
         options.say(f"{each['change']:8} {each['file']}{remark}")
     if not found["files"]:
-        has_moved = any(split["classes"] for split in found["splits"])
+        has_moved = baseline and any(split["classes"] for split in found["splits"])
         options.say("No file differs" + (", since the baseline already includes the changes." if has_moved else "."))
 
 

@@ -37,7 +37,7 @@ _SECTIONS = {
         "coverage": ("coverage", "Show what is unguarded or has waited longest, and what under ROOT is in no dataset."),
     },
     "Baselines": {
-        "diff": ("baselines", "Compare the latest deep run with the baseline."),
+        "diff": ("baselines", "Show what changed since the baseline, or between any two stored states."),
         "accept": ("baselines", "Make the latest deep run the baseline. Damage is refused."),
         "manifest": ("baselines", "Print the baseline as lines for `b3sum --check`."),
     },

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 import click
@@ -11,6 +11,7 @@ from auditor.app.cli import options
 from auditor.app.cli.options import Given
 from auditor.app.config import settings
 from auditor.app.config.targets import Targets
+from auditor.core import user_input
 from auditor.core.commands import command
 from auditor.core.errors import UsageError
 from auditor.core.spec import DatasetSpec
@@ -26,13 +27,10 @@ from auditor.rules import status_at
 
 
 def _time(_: click.Context, __: click.Parameter, value: str | None) -> datetime | None:
-    if value is None:
-        return None
     try:
-        parsed = datetime.fromisoformat(value.strip().removesuffix("UTC").strip())
-        return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
-        raise click.BadParameter("write a time such as 2026-12-03 or 2026-12-03T14:00+01:00. UTC is assumed.") from None
+        return None if value is None else user_input.moment(value)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
 
 
 @click.command()

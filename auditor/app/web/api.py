@@ -61,11 +61,19 @@ def list_datasets(
 
 
 @router.get(
-    "/datasets/{name:path}/diff", response_model=shapes.Diff, summary="The latest deep run against the baseline"
+    "/datasets/{name:path}/diff",
+    response_model=shapes.Diff,
+    summary="By default, the latest deep run against the baseline",
 )
-def get_diff(context: Shared, name: str, site: str | None = None) -> JSONResponse:
+def get_diff(
+    context: Shared,
+    name: str,
+    site: str | None = None,
+    start: Annotated[str | None, Query(alias="from", description="A run's id, a fingerprint or a date.")] = None,
+    end: Annotated[str | None, Query(alias="to")] = None,
+) -> JSONResponse:
     with context.database.read() as connection:
-        return as_json(**comparing.diff(connection, copies.one(connection, [name], site)))
+        return as_json(**comparing.diff(connection, copies.one(connection, [name], site), start, end))
 
 
 @router.get("/runs", response_model=shapes.Runs, summary="Finished runs, newest first")

@@ -23,6 +23,7 @@ from auditor.history.database.tables import MAX_ID, copies, depths, findings, ru
 
 _RUNS = sa.select(runs, copies.c.dataset, copies.c.site).join(copies)
 _FINISHED = _RUNS.where(runs.c.finished_at.is_not(None))
+_STATES = _FINISHED.where(runs.c.deep, runs.c.fingerprint.is_not(None))  # the runs that read a whole dataset
 
 
 def _children(connection: Connection, table: sa.Table, rows: Sequence[Any]) -> dict[int, list[dict[str, Any]]]:
@@ -179,3 +180,19 @@ def around(connection: Connection, copy_id: int, moment: datetime) -> tuple[Run 
         failure = connection.execute(between.where(runs.c.standing == Status.FAILED).limit(1)).first()
     earlier, following = (_built(connection, [row])[0] if row else None for row in (before, after))
     return earlier, following, bool(failure)
+
+
+def with_fingerprint(connection: Connection, dataset: str, start: str) -> dict[str, int]:
+    """For each fingerprint that starts so, its latest run at the deepest depth, at any site."""
+    query = _STATES.where(copies.c.dataset == dataset, runs.c.fingerprint.startswith(start))
+    rows = connection.execute(query.order_by(runs.c.depth == Depth.PIPELINE, runs.c.id))
+    return {row.fingerprint: row.id for row in rows}
+
+
+def state_at(connection: Connection, copy_id: int, moment: datetime) -> RunRow | None:
+    query = _STATES.where(runs.c.copy_id == copy_id, runs.c.finished_at <= moment)
+    return connection.execute(query.order_by(runs.c.finished_at.desc()).limit(1)).first()
+
+
+def first_state(connection: Connection, copy_id: int) -> RunRow | None:
+    return connection.execute(_STATES.where(runs.c.copy_id == copy_id).order_by(runs.c.finished_at).limit(1)).first()

@@ -37,6 +37,7 @@ class RunRow(Protocol):
 
     id: int
     copy_id: int
+    dataset: str
     site: str
     state: str
     bytes_done: int | None

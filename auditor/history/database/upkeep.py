@@ -15,6 +15,7 @@ from sqlalchemy import Connection
 from auditor.core.errors import StoreError, UsageError
 from auditor.core.private import keep_to_its_group
 from auditor.core.text import brief
+from auditor.core.vocabulary import Status
 from auditor.history.database import standings
 from auditor.history.database.database import Database, clock
 from auditor.history.database.incidents import OPEN
@@ -35,6 +36,10 @@ _COPIES_AT_ONCE = 500
 
 def _needed_runs(connection: Connection) -> set[int | None]:
     needed: set[int | None] = set(connection.scalars(sa.select(baselines.c.run_id)))
+    # A baseline follows some changes in place, but a job may have logged the fingerprint of any state that passed.
+    passes = sa.select(sa.func.min(runs.c.id)).join(copies).where(runs.c.deep, runs.c.status == Status.PASSED)
+    of_states = passes.where(copies.c.baseline_id.is_not(None)).group_by(runs.c.copy_id, runs.c.fingerprint)
+    needed.update(connection.scalars(of_states))
     unsettled = OPEN | ~incidents.c.settled
     for query in (sa.select(incidents.c.run_id), sa.select(incident_events.c.run_id).join(incidents)):
         needed.update(connection.scalars(query.where(unsettled)))
@@ -44,16 +49,11 @@ def _needed_runs(connection: Connection) -> set[int | None]:
 
 
 def prune(database: Database, keep_seconds: float) -> int:
-    """Deletes old runs that no baseline, open incident or status refers to. Returns how many."""
+    """Deletes old runs that no past or present baseline, open incident or status refers to. Returns how many."""
     with database.write() as connection:
         cutoff = clock(connection) - timedelta(seconds=keep_seconds)
         connection.execute(sa.delete(outbox).where(outbox.c.sent_at < cutoff))
         connection.execute(sa.delete(incidents).where(incidents.c.settled, incidents.c.resolved_at < cutoff))
-        # An appended baseline is contained in the next one, and a growing dataset would add them without end.
-        superseded = baselines.c.id.not_in(sa.select(copies.c.baseline_id).where(copies.c.baseline_id.is_not(None)))
-        connection.execute(
-            sa.delete(baselines).where(baselines.c.origin == "appended", baselines.c.created_at < cutoff, superseded)
-        )
     removed = last = 0
     while True:
         with database.write() as connection:
