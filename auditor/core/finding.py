@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
+from auditor.core.places import ELSEWHERE, PlaceLog, Places
+from auditor.core.plain import INTERNAL
 from auditor.core.vocabulary import DAMAGE, Code, Severity, Status
 
 FINDINGS_PER_FILE = 20
@@ -27,6 +29,7 @@ class Finding:
     count: int = 1
     feature: str | None = None
     advice: str | None = None
+    places: tuple[Places, ...] = field(default=(), compare=False, repr=False, metadata=INTERNAL)  # until it is judged
 
 
 def finding(
@@ -41,9 +44,15 @@ def finding(
     count: int = 1,
     feature: str | None = None,
     severity: Severity | None = None,
+    places: tuple[Places, ...] = (),
 ) -> Finding:
-    bare = Finding(code, severity or code.usual_severity, fact, split, file, record, offset, count, feature)
-    return advised(bare, advice) if advice else bare
+    """`places` is needed where `file` and `record` do not say which records it is about."""
+    message, severity = f"{fact} {advice}" if advice else fact, severity or code.usual_severity
+    return Finding(code, severity, message, split, file, record, offset, count, feature, advice or None, places)
+
+
+def places_of(found: Finding) -> tuple[Places, ...]:
+    return found.places or (Places.of(found.file, found.record), *[ELSEWHERE] * (found.count > 1))
 
 
 def fact_of(found: Finding) -> str:
@@ -72,39 +81,59 @@ def status_of(findings: Iterable[Finding]) -> Status:
 
 
 def stands_for(found: Finding) -> int:
-    """The number of findings that this one represents: 1, unless it is the total of those left out by a cap."""
-    return found.count if found.message.startswith(f"{found.count}{_TOTAL}") else 1
+    """How many it counts for: its records, or the findings that a cap left out. Any other counts once."""
+    return found.count if found.record is not None or found.message.startswith(f"{found.count}{_TOTAL}") else 1
+
+
+class _Rest:
+    """The findings of one kind that are not kept singly."""
+
+    def __init__(self, first: Finding) -> None:
+        self._first, self._places = first, PlaceLog()
+        self._findings = self._count = 0
+        self._file, self._feature = first.file, first.feature
+
+    def add(self, new: Finding) -> None:
+        self._findings, self._count = self._findings + 1, self._count + new.count
+        self._file = self._file if self._file == new.file else None
+        self._feature = self._feature if self._feature == new.feature else None
+        self._places.add(places_of(new))
+
+    def total(self) -> Finding:
+        if self._findings == 1:
+            return self._first
+        return replace(
+            self._first,
+            message=f"{self._count}{_TOTAL}{self._first.message}",
+            count=self._count,
+            file=self._file,
+            feature=self._feature,
+            record=None,
+            offset=None,
+            places=self._places.places(),
+        )
 
 
 class FindingCap:
-    """Keeps the first findings of each kind, and a total of the rest."""
+    """Keeps the first findings of each kind, and a total of the rest, with their places."""
 
     def __init__(self, most: int, kind: Callable[[Finding], Hashable]) -> None:
         self._most, self._kind = most, kind
         self._kept: list[Finding] = []
         self._seen: Counter[Hashable] = Counter()
-        self._rest: dict[Hashable, Finding] = {}
+        self._rest: dict[Hashable, _Rest] = {}
 
     def add(self, new: Finding) -> None:
         kind = (new.code, new.severity, self._kind(new))
         self._seen[kind] += 1
         if self._seen[kind] <= self._most:
             self._kept.append(new)
-        elif rest := self._rest.get(kind):
-            self._rest[kind] = replace(
-                rest,
-                count=rest.count + new.count,
-                file=rest.file if rest.file == new.file else None,
-                feature=rest.feature if rest.feature == new.feature else None,
-                record=None,
-                offset=None,
-            )
         else:
-            self._rest[kind] = new
+            (self._rest.get(kind) or self._rest.setdefault(kind, _Rest(new))).add(new)
 
     def findings(self) -> tuple[Finding, ...]:
-        totals = (
-            rest if self._seen[kind] == self._most + 1 else replace(rest, message=f"{rest.count}{_TOTAL}{rest.message}")
-            for kind, rest in self._rest.items()
-        )
-        return (*self._kept, *totals)
+        return (*self._kept, *(each.total() for each in self._rest.values()))
+
+
+def without_places(found: Finding) -> Finding:
+    return replace(found, places=()) if found.places else found

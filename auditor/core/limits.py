@@ -16,6 +16,7 @@ MAX_SKETCHED = 200  # features whose distribution is sketched
 MAX_PROFILED_TENSORS = 200  # names, among the files that are read together
 MAX_CLASSES = 25_000
 MAX_UNSIZED_PIPELINE = 100_000_000
+MAX_BAD_RECORDS = 1_000_000  # that are listed
 MAX_GUARDED_ROWS = 10_000_000  # in a file that an append writes again
 MAX_STORED_HASH_BYTES = 64 << 20  # of one dataset's records, at one depth
 

@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
+from auditor.core.places import Places
+from auditor.core.plain import INTERNAL
+
 NAMED_RECORDS = 5
 
 
@@ -35,6 +38,12 @@ class Mark(StrEnum):
     NO_PREFERENCE = auto()
 
 
+REJECTED = frozenset({
+    Mark.NO_CONVERSATION, Mark.NO_TURNS, Mark.NO_ROLE, Mark.NO_CONTENT, Mark.WRONG_TAGS, Mark.NO_TAGS,
+})  # fmt: skip
+"""What trainers raise at. These marks make errors, and all others warnings at most."""
+
+
 @dataclass
 class Marked:
     """The records of one file that have a mark in a feature. Without a `file`, they are of a bucket's other files."""
@@ -49,6 +58,7 @@ class Marked:
     firsts: list[int] = field(default_factory=list)  # their numbers in the file
     value: str = ""  # which stand-in, token or role
     axes: int = 0  # 1 for a vector or a sound, and more for an image or a matrix
+    places: tuple[Places, ...] = field(default=(), compare=False, metadata=INTERNAL)  # where they may be errors
 
     def absorb(self, later: "Marked") -> None:
         self.records += later.records

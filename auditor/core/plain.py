@@ -12,11 +12,16 @@ from functools import cache
 from typing import Any, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 T = TypeVar("T")
+INTERNAL = {"internal": True}
+"""The metadata of a field that is emptied before users see its value, and is then left out."""
 
 
 def to_plain(value: Any) -> Any:
     if dataclasses.is_dataclass(value):
-        return {each.name: to_plain(getattr(value, each.name)) for each in dataclasses.fields(value)}
+        fields = (
+            each for each in dataclasses.fields(value) if "internal" not in each.metadata or getattr(value, each.name)
+        )
+        return {each.name: to_plain(getattr(value, each.name)) for each in fields}
     if isinstance(value, Mapping):
         return {str(key): to_plain(item) for key, item in value.items()}
     if isinstance(value, tuple | list):

@@ -22,6 +22,7 @@ class ReadOptions:
     old_sizes: Mapping[str, int] = field(default_factory=dict)  # of the files that have grown since the baseline
     opaque: tuple[str, ...] = ()  # patterns for the files that are only digested
     decode_media: bool = False  # decode media among files of any type, as `examine` does in a media folder
+    locates_warnings: bool = False  # keep the place of every unusual record, since `fail_on` makes it a bad one
     uncached: bool = False
     sampling: bool = False  # only the first records will be taken
     threads: int = 1  # that may decode one file

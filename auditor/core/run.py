@@ -9,9 +9,10 @@ from auditor.core.coverage import Coverage
 from auditor.core.figures import Figures
 from auditor.core.finding import Finding
 from auditor.core.pace import Pace, Workload
+from auditor.core.places import Places
 from auditor.core.shard_result import ResultChanges
 from auditor.core.snapshot import Snapshot
-from auditor.core.vocabulary import Cause, Depth, Status
+from auditor.core.vocabulary import Cause, Code, Depth, Status
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,22 @@ class Run:
     oldest_read_at: datetime | None = None  # the oldest read behind the verdict. None if nothing was read
     overlap: Overlap | None = None  # None with fewer than two splits
     cause: Cause | None = None  # None unless it failed
+    bad_records: int = 0  # how many records its errors are about
+
+
+@dataclass(frozen=True)
+class BadPlaces:
+    split: str | None
+    code: Code
+    places: Places
+
+
+@dataclass(frozen=True)
+class BadRecords:
+    """The records that a run's errors are about, waived ones too."""
+
+    listed: tuple[BadPlaces, ...] = ()
+    incomplete: str | None = None  # why there may be more
 
 
 @dataclass(frozen=True)
@@ -131,6 +148,7 @@ class Outcome:
     results: ResultChanges | None = None
     figures: Figures = field(default_factory=Figures)
     every_finding: Sequence[Finding] = ()  # set only if the run holds just a sample of them
+    bad_records: BadRecords = field(default_factory=BadRecords)
     rewritten: frozenset[str] = frozenset()  # under `append`: files that the baseline follows if the run passes
     has_errors_waiting: bool = False  # a writer may explain them, so the baseline stays until that is known
     row_hashes: Mapping[str, bytes] | None = None  # replace the stored ones

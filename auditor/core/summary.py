@@ -8,7 +8,7 @@ from auditor.core.coverage import Level
 from auditor.core.finding import Finding, stands_for, unadvised
 from auditor.core.run import Run, class_name
 from auditor.core.text import brief, byte_size, figure, moment, plural, some
-from auditor.core.vocabulary import FACTORY, Code, Depth, Severity, Status
+from auditor.core.vocabulary import FACTORY, OF_BAD_RECORDS, Code, Depth, Severity, Status
 
 _LEVELS = {
     Level.DECODED: "decoded",
@@ -36,7 +36,11 @@ def headline(run: Run, status: Status) -> str:
     severity = Severity.ERROR if status is Status.FAILED else Severity.BLOCKED
     matching = [each for each in run.findings if each.severity is severity]
     first = brief(located(unadvised(matching[0])).removesuffix("."), 200)
-    return first + (f", and {plural(sum(map(stands_for, matching[1:])), 'more finding')}" if matching[1:] else "")
+    rest = matching[1:]
+    if status is Status.FAILED and run.bad_records > 1:
+        first += f"; {run.bad_records} bad records in all"
+        rest = [each for each in rest if each.code not in OF_BAD_RECORDS - {Code.FILE_MISSING, Code.FILE_CHANGED}]
+    return first + (f", and {plural(sum(map(stands_for, rest)), 'more finding')}" if rest else "")
 
 
 def recheck_command(run: Run, findings: tuple[Finding, ...] | None = None) -> str:

@@ -108,6 +108,12 @@ _BLOCKING = frozenset({
 DAMAGE = (Code.FILE_CORRUPT, Code.FILE_TRUNCATED, Code.NOT_DATA, Code.RECORD_UNDECODABLE)
 """The codes that mean a damaged file, whatever its entry expects."""
 
+OF_BAD_RECORDS = frozenset({
+    *DAMAGE, Code.FILE_EMPTY, Code.FILE_MISSING, Code.FILE_CHANGED, Code.SCHEMA_MISMATCH, Code.VALUE_OUT_OF_RANGE,
+    Code.VALUE_UNUSUAL, Code.CONVERSATION_INVALID, Code.ANNOTATION_INVALID,
+})  # fmt: skip
+"""The codes whose errors say that a record, or a whole file, cannot be trained on."""
+
 OF_FEEDS = (Code.FEED_LATE, Code.PARTITION_MISSING, Code.PARTITION_UNUSUAL, Code.DRIFT)
 """The codes of feed findings. Their `file` is a partition, which may be a folder, or absent."""
 

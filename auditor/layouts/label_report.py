@@ -1,5 +1,6 @@
 """Collects the findings and counts of a reader of label files."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from auditor.core.damage import too_large
 from auditor.core.finding import finding
 from auditor.core.labels import Labels
 from auditor.core.limits import MAX_METADATA_BYTES
+from auditor.core.places import Places
 from auditor.core.plan import Entry
 from auditor.core.vocabulary import Code, Severity
 from auditor.readers.impostors import HEAD_BYTES, impostor
@@ -28,9 +30,11 @@ class LabelReport:
         reading.labels = self.labels
         self.severity = Severity.ERROR  # of what is invalid
 
-    def invalid(self, file: str, place: str, what: str, count: int = 1) -> None:
-        fact = f"{file}, {place}: {what}."
-        self.reading.add(finding(Code.ANNOTATION_INVALID, fact, MEND, file=file, count=count, severity=self.severity))
+    def invalid(self, file: str, place: str, what: str, count: int = 1, media: Iterable[str] = ()) -> None:
+        """`media` are the files that the labels are for, if `place` does not name them all."""
+        keys = tuple(dict.fromkeys(media)) or (place.partition("for ")[2] or place,)
+        found = finding(Code.ANNOTATION_INVALID, f"{file}, {place}: {what}.", MEND, file=file, count=count)
+        self.reading.add(replace(found, severity=self.severity, places=(Places(file, keys=keys),)))
 
     def add(self, file: str, place: str, damage: LabelDamage) -> None:
         """Published datasets have thousands of minor problems, so all with the same `what` make one warning."""

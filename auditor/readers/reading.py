@@ -10,6 +10,7 @@ from auditor.core.errors import Unreadable
 from auditor.core.finding import FINDINGS_PER_FILE, Finding, FindingCap, finding
 from auditor.core.labels import Labels, Measure
 from auditor.core.observation import NOTHING, Observation, Summary
+from auditor.core.places import Places
 from auditor.core.plan import Entry, Shard
 from auditor.core.read_options import ReadOptions
 from auditor.core.threads import LEAST_BYTES_FOR_A_THREAD
@@ -42,7 +43,7 @@ class Reading:
         self.labels: Labels | None = None
         self.measures: dict[str, Measure] = {}
         self.profile: dict[str, Summary] = {}  # of values that are no features
-        self.marks = MarkTally()
+        self.marks = MarkTally(options.locates_warnings)
         self.unparsed: list[str] = []  # undamaged files whose bytes were read but not parsed
         self.checked: dict[str, Level] = {}  # files that were read as their own types
         self.consulted: list[Entry] = []  # files outside the shard that its result depends on
@@ -121,9 +122,11 @@ class Reading:
         record: int | None = None,
         offset: int | None = None,
         advice: str | None = None,
+        key: str | None = None,
     ) -> None:
-        """`what` continues a sentence that starts with the file's name."""
-        self.add(finding(code, f"{file} {what}", advice, file=file, record=record, offset=offset))
+        """`what` continues a sentence that starts with the file's name. `key` is the record's own name."""
+        places = (Places.of(file, record, key),) if key else ()
+        self.add(finding(code, f"{file} {what}", advice, file=file, record=record, offset=offset, places=places))
 
     def add(self, found: Finding) -> None:
         self._findings.add(found)

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from auditor.core.finding import Finding
-from auditor.core.marks import Mark
+from auditor.core.marks import REJECTED, Mark
 from auditor.core.splits import is_training
 from auditor.core.text import field_name, quoted
 from auditor.core.vocabulary import Code, Severity
@@ -20,18 +20,17 @@ class _Rule(NamedTuple):
     what: str
     advice: str
     most: float = 1.0
-    is_error: bool = False
 
 
-_REJECTED = "Trainers raise at that. Mend or remove them."
+_RAISES = "Trainers raise at that. Mend or remove them."
 _SKIPPED = "Some trainers skip such records, and others learn from them."
 _RULES = {
-    Mark.NO_CONVERSATION: _Rule("is absent", _REJECTED, _MOST, is_error=True),
-    Mark.NO_TURNS: _Rule("is no list of turns, or an empty one,", _REJECTED, is_error=True),
-    Mark.NO_ROLE: _Rule("has a turn without the usual key for its role", _REJECTED, is_error=True),
-    Mark.NO_CONTENT: _Rule("has a turn with neither text nor a tool call", _REJECTED, is_error=True),
-    Mark.WRONG_TAGS: _Rule("has more or fewer media tags than media", _REJECTED, is_error=True),
-    Mark.NO_TAGS: _Rule("lacks the tags for its media", _REJECTED, _MOST, is_error=True),  # TRL adds them
+    Mark.NO_CONVERSATION: _Rule("is absent", _RAISES, _MOST),
+    Mark.NO_TURNS: _Rule("is no list of turns, or an empty one,", _RAISES),
+    Mark.NO_ROLE: _Rule("has a turn without the usual key for its role", _RAISES),
+    Mark.NO_CONTENT: _Rule("has a turn with neither text nor a tool call", _RAISES),
+    Mark.WRONG_TAGS: _Rule("has more or fewer media tags than media", _RAISES),
+    Mark.NO_TAGS: _Rule("lacks the tags for its media", _RAISES, _MOST),  # TRL adds them
     Mark.OTHER_ROLE: _Rule("has the rare role {}", "A template may not know it.", FEW),
     Mark.ASKS_TWICE: _Rule("has the user's role twice running", _SKIPPED),
     Mark.ANSWERS_TWICE: _Rule("has the assistant's role twice running", _SKIPPED, _NEARLY_ALL),  # as channels are
@@ -60,7 +59,7 @@ def findings(
         what, advice = f"The field {field_name(field)} {rule.what.format(quoted(value))}", rule.advice
         if is_doubted := mark is Mark.WRONG_TAGS and share > _MOST:
             advice = "That is right only if the trainer takes several files for one tag, as with a video's frames."
-        if rule.is_error and not is_doubted:
+        if mark in REJECTED and not is_doubted:
             severity, parts = Severity.ERROR, group.by_file()
         else:
             severity, parts = Severity.WARNING, group.by_waiver(Code.CONVERSATION_INVALID, is_waived)

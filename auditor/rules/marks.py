@@ -8,6 +8,7 @@ from functools import cached_property
 from auditor.core.finding import Finding, finding
 from auditor.core.marks import NAMED_RECORDS, Mark, Marked
 from auditor.core.observation import Observation
+from auditor.core.places import ELSEWHERE
 from auditor.core.text import plural, some
 from auditor.core.vocabulary import Code, Severity
 
@@ -55,6 +56,7 @@ class Group:
             count=whole.records,
             feature=whole.feature,
             severity=severity,
+            places=tuple(each for marked in self.files for each in marked.places or [ELSEWHERE]),
         )
 
 

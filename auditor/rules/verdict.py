@@ -7,7 +7,7 @@ from itertools import chain
 
 from auditor.core.commands import command
 from auditor.core.figures import Figures
-from auditor.core.finding import Finding, FindingCap, advised, status_of
+from auditor.core.finding import Finding, FindingCap, advised, status_of, without_places
 from auditor.core.observation import Repeats
 from auditor.core.plan import SplitPlan
 from auditor.core.run import Outcome, Run, Scope, SplitResult
@@ -17,6 +17,7 @@ from auditor.core.vocabulary import OF_FEEDS, Cause, Code, Severity, Status, wor
 from auditor.rules import (
     appends,
     arrays,
+    bad_records,
     columns,
     counts,
     coverage,
@@ -108,6 +109,7 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
     if hidden := {name: digest for name, digest in rot.lasting(evidence, snapshot).items() if name not in rotten}:
         soft = [*rot.findings(hidden, snapshot), *(each for each in soft if each.file not in hidden)]
         rotten = rotten | hidden
+    bad = bad_records.listed(evidence, [*firm, *(each for each in soft if each.file in rotten)])
     excuse, waiting = waived if plan.usable else unwaivable, settling.Waiting(evidence)
     firm, soft = (waiting.standing([excuse(each, spec, today) for each in group]) for group in (firm, soft))
     snapshot = replace(snapshot, unsettled=waiting.files, rotten=rotten)
@@ -121,6 +123,8 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
     every = _worst_first(
         firm + [each for each in soft if each.file in rotten], (each for each in soft if each.file not in rotten)
     )
+    bad_count = bad_records.count(evidence, firm)
+    every = list(map(without_places, every))
     sample = FindingCap(FINDINGS_PER_KIND, lambda each: each.split)
     for each in every:
         sample.add(each)
@@ -138,13 +142,14 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
         started_at=started_at,
         finished_at=finished_at,
         splits=splits or tuple(_unseen(evidence)),
-        findings=sample.findings(),
+        findings=tuple(map(without_places, sample.findings())),
         fingerprint=None if evidence.only_splits or has_unread_files else whole,
         coverage=coverage.coverage_of(evidence),
         detection=plan.detection,
         oldest_read_at=coverage.oldest_read(evidence, finished_at),
         overlap=overlap.summary(evidence, repeats) if plan.usable else None,
         cause=(Cause.DAMAGED if is_damaged else Cause.CHANGED) if status_of(every) is Status.FAILED else None,
+        bad_records=bad_count,
     )
     errors = [each for each in every if each.severity is Severity.ERROR]
     damaged = {each.file for each in errors if each.file and each.code not in _NOTHING_TO_RESTORE}
@@ -157,6 +162,7 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
         config_digest=config_digest_of(spec, plan, today),
         figures=Figures(file_maps(snapshot, every, feeds.to_replace), tuple(feeds.series)),
         every_finding=every if len(every) > len(run.findings) else (),
+        bad_records=bad,
         has_errors_waiting=waiting.has_errors,
         rewritten=appends.rewritten(evidence),
     )

@@ -26,6 +26,7 @@ def read_options(spec: DatasetSpec, plan: Plan, split: SplitPlan, dialect: Setti
         names=tuple(feature.name for feature in spec.features),
         settings={**spec.settings, **(dialect or {})},
         opaque=spec.opaque,
+        locates_warnings=not {Code.VALUE_UNUSUAL, Code.CONVERSATION_INVALID}.isdisjoint(spec.fail_on),
         payload_column=plan.examples.column if plan.examples else None,
     )
 

@@ -11,6 +11,7 @@ from auditor.app.cli import options
 from auditor.app.cli.options import Given
 from auditor.app.config import settings
 from auditor.app.config.targets import Targets
+from auditor.app.report import as_json
 from auditor.core import user_input
 from auditor.core.commands import command
 from auditor.core.errors import UsageError
@@ -18,10 +19,11 @@ from auditor.core.spec import DatasetSpec
 from auditor.core.summary import good_copies_text, good_file_text
 from auditor.core.text import moment, plural, printable, raw, some
 from auditor.core.vocabulary import Status
-from auditor.history import retiring
+from auditor.history import bad_records, retiring
 from auditor.history.copy_status import with_good_copies
 from auditor.history.database import copies, daemons, outbox, overview
 from auditor.history.database import history as stored
+from auditor.history.database.rows import Copy
 from auditor.history.verified import entry_has_changed
 from auditor.rules import status_at
 
@@ -204,9 +206,14 @@ def history(given: Given, target: str, limit: int) -> None:
 @click.command()
 @click.argument("which", metavar="RUN|TARGET")
 @click.option("--files", is_flag=True, help="Only the damaged paths, for rsync --files-from.")
+@click.option("--records", is_flag=True, help="Only the bad records, as JSON Lines. Exits 3 if there may be more.")
 @click.option("--null", "-0", is_flag=True, help="With --files: end each path with NUL, for rsync --from0.")
 @options.shared("site", "registry", "db", "json")
-def show(given: Given, which: str, files: bool, null: bool) -> None:
+def show(given: Given, which: str, files: bool, records: bool, null: bool) -> int:
+    if files and records:
+        raise click.UsageError("give --files or --records, not both.")
+    if records:
+        return _print_records(given, which)
     with (database := given.database()).read() as connection:
         run_ids = _runs_meant(given, connection, which)
         run = with_good_copies(connection, stored.run(connection, run_ids[0]))
@@ -221,19 +228,41 @@ def show(given: Given, which: str, files: bool, null: bool) -> None:
         from auditor.app.report import terminal
 
         terminal.run(run, given.for_this_shell(database), everything=True)
+    return 0
+
+
+def _meant(given: Given, connection: Any, which: str) -> Copy | int:
+    """A dataset, or else a run's id."""
+    try:
+        copy: Copy = given.copy_of(connection, which)
+    except copies.NotFound:
+        if which.isascii() and which.isdigit():
+            return int(which[:30])
+        raise
+    return copy
 
 
 def _runs_meant(given: Given, connection: Any, which: str) -> list[int]:
     """The run to show, then the others whose failures are open."""
-    try:
-        copy = given.copy_of(connection, which)
-    except copies.NotFound:
-        if which.isascii() and which.isdigit():
-            return [int(which[:30])]
-        raise
+    if isinstance(copy := _meant(given, connection, which), int):
+        return [copy]
     if not copy.run_id:
         raise UsageError(f"`{copy.dataset}` has not been audited yet.")
     return [copy.run_id, *(problem.run_id for problem in copies.problems_of(copy))]
+
+
+def _print_records(given: Given, which: str) -> int:
+    with given.database().read() as connection:
+        if isinstance(meant := _meant(given, connection, which), int):
+            bad = bad_records.of_run(connection, stored.run(connection, meant))
+        else:
+            bad = bad_records.of_copy(connection, meant)
+    rows, incomplete = bad_records.rows_of(bad)
+    sys.stdout.writelines(as_json.lines(rows, "\n"))
+    sys.stdout.write("\n" * bool(rows))
+    if incomplete:
+        options.say(f"auditor: the list is not complete. {incomplete}", err=True)
+    return options.EXIT_CODES["unknown"] if incomplete else 0
 
 
 def _print_paths(names: Sequence[str], null: bool) -> None:

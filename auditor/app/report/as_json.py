@@ -1,12 +1,14 @@
 """JSON that any parser accepts."""
 
 import json
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from auditor.core.plain import to_plain
 from auditor.core.text import storable
 
 SCHEMA = 1
+_ROWS_IN_A_PIECE = 5000
 
 
 def _valid(value: Any) -> Any:
@@ -23,3 +25,10 @@ def plain(value: Any) -> Any:
 
 def document(**fields: Any) -> str:
     return json.dumps(plain({"schema": SCHEMA, **fields}), indent=2, allow_nan=False)
+
+
+def lines(rows: Sequence[Any], separator: str) -> Iterator[str]:
+    """Named tuples as JSON objects, many to a piece."""
+    for start in range(0, len(rows), _ROWS_IN_A_PIECE):
+        piece = (json.dumps(_valid(each._asdict())) for each in rows[start : start + _ROWS_IN_A_PIECE])
+        yield separator * bool(start) + separator.join(piece)

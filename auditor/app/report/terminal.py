@@ -132,6 +132,9 @@ def run(result: Run, options: Sequence[str] = (), *, everything: bool = False) -
             f"  {len(findings) - len(shown)} more findings: ",
             with_options(f"auditor show {result.id}", options) if result.id else "use --json",
         )
+    if result.bad_records > 1:
+        listing = with_options(f"auditor show {result.id} --records", options)
+        line(f"  {result.bad_records} bad records", f": {listing}" if result.id else ".")
     for note in _notes(result, everything):
         line(Text(printable(f"  {note}"), "dim"))
     if everything:

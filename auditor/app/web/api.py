@@ -1,19 +1,22 @@
 """/api/v1."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, StreamingResponse
 from fastapi.security import HTTPBearer
 
+from auditor.app.report.as_json import SCHEMA, lines, plain
 from auditor.app.web import shapes
 from auditor.app.web.context import MAX_REASON, WEB_USER, Shared
 from auditor.app.web.rendering import as_json
 from auditor.core.run import Run
 from auditor.core.vocabulary import Depth, Status
-from auditor.history import comparing
+from auditor.history import bad_records, comparing
 from auditor.history.database import baselines, copies, history, incidents, overview
 
 MAX_PAGE = 500
@@ -74,6 +77,18 @@ def get_diff(
 ) -> JSONResponse:
     with context.database.read() as connection:
         return as_json(**comparing.diff(connection, copies.one(connection, [name], site), start, end))
+
+
+@router.get(
+    "/datasets/{name:path}/records", response_model=shapes.BadRecords, summary="The bad records, waived ones too"
+)
+def list_bad_records(context: Shared, name: str, site: str | None = None) -> StreamingResponse:
+    own_site = context.gatekeeper.site if context.gatekeeper else None  # as the gate takes it
+    with context.database.read() as connection:
+        bad = bad_records.of_copy(connection, copies.one(connection, [name], site, own_site))
+    rows, incomplete = bad_records.rows_of(bad)
+    start = f'{{"schema": {SCHEMA}, "incomplete": {json.dumps(plain(incomplete))}, "records": ['
+    return StreamingResponse(chain([start], lines(rows, ", "), ["]}"]), media_type="application/json")
 
 
 @router.get("/runs", response_model=shapes.Runs, summary="Finished runs, newest first")

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from auditor.app.web.context import MAX_REASON
 from auditor.core.run import Run
-from auditor.core.vocabulary import Cause, Depth
+from auditor.core.vocabulary import Cause, Code, Depth
 
 
 class AuditRequest(BaseModel):
@@ -42,6 +42,19 @@ class Diff(BaseModel):
     splits: list[dict[str, Any]]
     files: list[dict[str, Any]]
     unsettled: list[str]
+
+
+class BadRecord(BaseModel):
+    split: str | None
+    file: str | None
+    record: int | None
+    key: str | None
+    code: Code
+
+
+class BadRecords(BaseModel):
+    incomplete: str | None = Field(description="Why there may be more.")
+    records: list[BadRecord]
 
 
 class TargetAnswer(BaseModel):

@@ -7,7 +7,7 @@ import numpy as np
 
 from auditor.core.marks import NAMED_RECORDS, Mark, Marked
 from auditor.readers.marks import MarkTally
-from auditor.readers.records.blocks import Block
+from auditor.readers.records.blocks import Block, places_in
 from auditor.readers.records.columns import Values
 
 
@@ -34,4 +34,5 @@ class Marker:
             start, end = self.start + int(own[0]), self.start + int(own[-1]) + 1
             firsts = [each for each in numbers if each is not None]
             file = self.files.get(feature, first.file)
-            self.tally.add(Marked(mark, feature, file, len(own), runs, start, end, firsts, value, axes))
+            places = places_in(self.block, own) if self.tally.locates(mark) else ()
+            self.tally.add(Marked(mark, feature, file, len(own), runs, start, end, firsts, value, axes), places)

@@ -23,7 +23,7 @@ from auditor.decode.schema import Schema
 from auditor.readers.marks import MarkTally
 from auditor.readers.reading import Reading
 from auditor.readers.records import census
-from auditor.readers.records.blocks import OUTCOME, Block, Position, Table
+from auditor.readers.records.blocks import OUTCOME, Block, Table, places_in
 from auditor.readers.records.columns import Decoded, Values
 
 _MEND = "Mend the data, or correct `features`."
@@ -57,7 +57,7 @@ class ShardChecks:
     ) -> None:
         self._schema, self.reading, self._own = schema, reading, own
         self._declared = {spec.name for spec in schema.features if spec.declared}
-        self._fields, self._marks = census.FieldTally(), MarkTally()
+        self._fields, self._marks = census.FieldTally(), MarkTally(reading.options.locates_warnings)
         self._profile: dict[str, Summary] = {}
         self._sketchers = {spec.name: Sketcher(spec) for spec in schema.features[:MAX_SKETCHED] if sketched}
         self._files = {each.role: each.file for each in reading.shard.arrays}
@@ -76,16 +76,16 @@ class ShardChecks:
         self.reading.progress(0)
         for row, damage in sorted(decoded.lost.items()):
             advice = _ADVICE.get(damage.code) if damage.advice == RESTORE else damage.advice
-            self._report(damage.code, damage.what, advice, block.position(row))
+            self._report(damage.code, damage.what, advice, block, [row])
         for row, what in decoded.undecoded.items():
-            self._report(Code.ODDITY, what, None, block.position(row))
+            self._report(Code.ODDITY, what, None, block, [row])
             self._undecoded.add(str(block.position(row).file))
         for spec in self._schema.features:
             column = decoded.columns[spec.name]
             for bad in values.bad_values(column, spec, rows_are_files=self.reading.traits.files_are_records):
-                if bad.row not in decoded.lost:
+                if rows := [row for row in bad.rows.tolist() if row not in decoded.lost]:
                     what, advice = f"feature `{spec.name}` {bad.what}.", sentences(bad.remedy, _ADVICE.get(bad.code))
-                    self._report(bad.code, what, advice, block.position(bad.row), count=bad.rows, feature=spec.name)
+                    self._report(bad.code, what, advice, block, rows, spec.name)
         self._describe(Marker(self._marks, block, self._records, tuple(decoded.lost), self._files), decoded, hidden)
         self._records += size - len(decoded.lost)
         return decoded.lost.keys()
@@ -133,11 +133,26 @@ class ShardChecks:
             found.append(_Hidden(spec, rows, media.verified(rows, values, spec, decoded, self.reading.progress)))
         return found
 
-    def _report(self, code: Code, what: str, advice: str | None, place: Position, **parts: Any) -> None:
-        file, record, offset, name = place
+    def _report(
+        self, code: Code, what: str, advice: str | None, block: Block, rows: Sequence[int], feature: str | None = None
+    ) -> None:
+        file, record, offset, name = block.position(rows[0])
+        places = places_in(block, np.array(rows)) if name or rows[1:] else ()
         known_as = f" ({brief(name, 200)})" if name else ""
         fact = f"{file}: {what}" if record is None else f"{file} record {record}{known_as}: {what}"
-        self.findings.add(finding(code, fact, advice, file=file, record=record, offset=offset, **parts))
+        self.findings.add(
+            finding(
+                code,
+                fact,
+                advice,
+                file=file,
+                record=record,
+                offset=offset,
+                count=len(rows),
+                feature=feature,
+                places=places,
+            )
+        )
 
     def observation(self) -> Observation:
         """Adds to what the reader saw. Only decoded records count."""

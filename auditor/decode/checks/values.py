@@ -21,29 +21,30 @@ class BadValue(NamedTuple):
     """`what` continues a sentence that starts with the feature's name."""
 
     code: Code
-    row: int
-    what: str
-    rows: int = 1
+    what: str  # of the first row
+    rows: Values
     remedy: str | None = None  # advice besides repairing the data
 
 
-def _first_rows(column: Column, bad: Values, every: bool) -> Iterator[tuple[int, int, int]]:
-    """Yields (row, index of its first bad value, rows counted). The last one also counts all the remaining rows."""
+def _first_rows(column: Column, bad: Values, every: bool) -> Iterator[tuple[int, Values]]:
+    """Yields the index of a row's first bad value, and the row. The last one comes with all the remaining rows."""
     indices = np.flatnonzero(bad)
     if len(indices):
         rows, firsts = np.unique(column.owners()[indices], return_index=True)
         named = len(rows) if every else min(len(rows), _NAMED_PER_BLOCK)
         for at in range(named):
-            yield int(rows[at]), int(indices[firsts[at]]), 1 if at < named - 1 else len(rows) - at
+            yield int(indices[firsts[at]]), rows[at : at + 1 if at < named - 1 else None]
 
 
 def _presence(column: Column, spec: FeatureSpec) -> Iterator[BadValue]:
     if spec.declared and (column.misfits or not column.levels[0].all()):
         for row in sorted({*np.flatnonzero(column.levels[0] == 0).tolist(), *column.misfits}):
             if row in column.misfits:
-                yield BadValue(Code.SCHEMA_MISMATCH, row, column.misfits[row])
+                yield BadValue(Code.SCHEMA_MISMATCH, column.misfits[row], np.array([row]))
             elif not spec.optional:
-                yield BadValue(Code.SCHEMA_MISMATCH, row, "is absent", remedy="If it may be, declare it `optional`.")
+                yield BadValue(
+                    Code.SCHEMA_MISMATCH, "is absent", np.array([row]), "If it may be, declare it `optional`."
+                )
 
 
 def _bounds(spec: FeatureSpec) -> tuple[Number | None, Number | None]:
@@ -70,16 +71,16 @@ def _numbers(column: Column, spec: FeatureSpec, every: bool) -> Iterator[BadValu
     lowest, highest = values.min(), values.max()
     finite = np.isfinite(lowest) and np.isfinite(highest)
     if not finite and spec.declared and not spec.allow_nan:
-        for row, at, rows in _first_rows(column, ~np.isfinite(values), every):
-            yield BadValue(Code.VALUE_OUT_OF_RANGE, row, f"is {values[at]}", rows, "If it may be, set `allow_nan`.")
+        for at, rows in _first_rows(column, ~np.isfinite(values), every):
+            yield BadValue(Code.VALUE_OUT_OF_RANGE, f"is {values[at]}", rows, "If it may be, set `allow_nan`.")
     if not finite or (least is not None and lowest < least) or (most is not None and highest > most):
         bad = (values < (-np.inf if least is None else least)) | (values > (np.inf if most is None else most))
         if spec.type == "float":  # a bound of 0.1 admits the float32 that is nearest to it
             bad &= np.isfinite(values) & ~np.isin(
                 values, [np.float32(each) for each in (least, most) if each is not None]
             )
-        for row, at, rows in _first_rows(column, bad, every):
-            yield BadValue(Code.VALUE_OUT_OF_RANGE, row, _out_of_bounds(values[at].item(), spec), rows)
+        for at, rows in _first_rows(column, bad, every):
+            yield BadValue(Code.VALUE_OUT_OF_RANGE, _out_of_bounds(values[at].item(), spec), rows)
 
 
 def _vocabulary(column: Column, spec: FeatureSpec, every: bool) -> Iterator[BadValue]:
@@ -91,9 +92,9 @@ def _vocabulary(column: Column, spec: FeatureSpec, every: bool) -> Iterator[BadV
     else:
         allowed = {str(word).encode() for word in listed} | ({b""} if column.with_nulls else set())
         bad = np.array([value not in allowed for value in values])
-    for row, at, rows in _first_rows(column, bad, every):
+    for at, rows in _first_rows(column, bad, every):
         shown = repr(values[at][:80].decode(errors="replace")) if isinstance(values[at], bytes) else values[at]
-        yield BadValue(Code.VALUE_OUT_OF_RANGE, row, f"is {shown}, which is not among {brief(some(listed, 8))}", rows)
+        yield BadValue(Code.VALUE_OUT_OF_RANGE, f"is {shown}, which is not among {brief(some(listed, 8))}", rows)
 
 
 def _is_text(value: bytes) -> bool:
@@ -112,10 +113,8 @@ def _values(column: Column, spec: FeatureSpec, every: bool) -> Iterator[BadValue
     if spec.values is not None:
         yield from _vocabulary(column, spec, every)
     elif spec.type == "string" and spec.declared and not _is_text(b"\n".join(column.values)):
-        for row, _, rows in _first_rows(column, np.array([not _is_text(each) for each in column.values]), every):
-            yield BadValue(
-                Code.SCHEMA_MISMATCH, row, "is not UTF-8 text", rows, "If it need not be, declare it as `bytes`."
-            )
+        for _, rows in _first_rows(column, np.array([not _is_text(each) for each in column.values]), every):
+            yield BadValue(Code.SCHEMA_MISMATCH, "is not UTF-8 text", rows, "If it need not be, declare it as `bytes`.")
 
 
 def _image_sizes(column: Column, spec: FeatureSpec, every: bool) -> Iterator[BadValue]:
@@ -125,13 +124,13 @@ def _image_sizes(column: Column, spec: FeatureSpec, every: bool) -> Iterator[Bad
     for axis in (0, 1):
         if wanted[axis] is not None:
             bad |= (sizes[:, axis] != wanted[axis]) & (sizes[:, axis] > 0)
-    for row, at, rows in _first_rows(column, bad, every):
+    for at, rows in _first_rows(column, bad, every):
         what = f"has the shape {shape_text([*sizes[at, :2], wanted[2]])}, not {shape_text(wanted)}"
-        yield BadValue(Code.SCHEMA_MISMATCH, row, what, rows)
+        yield BadValue(Code.SCHEMA_MISMATCH, what, rows)
     if every:
         return
-    for row, _, rows in _first_rows(column, sizes[:, 2] == CMYK, every):
-        yield BadValue(Code.ODDITY, row, "is a CMYK JPEG, which some loaders get wrong", rows)
+    for _, rows in _first_rows(column, sizes[:, 2] == CMYK, every):
+        yield BadValue(Code.ODDITY, "is a CMYK JPEG, which some loaders get wrong", rows)
 
 
 def _unlike(recording: Recording, spec: FeatureSpec) -> str | None:
@@ -155,8 +154,8 @@ def _unlike(recording: Recording, spec: FeatureSpec) -> str | None:
 def _recordings(column: Column, spec: FeatureSpec, every: bool) -> Iterator[BadValue]:
     """The column holds a Recording for each, and zeros for one that was not decoded."""
     mismatches = [_unlike(Recording(*each), spec) if any(each) else None for each in column.values.tolist()]
-    for row, at, rows in _first_rows(column, np.array([each is not None for each in mismatches], bool), every):
-        yield BadValue(Code.SCHEMA_MISMATCH, row, str(mismatches[at]), rows)
+    for at, rows in _first_rows(column, np.array([each is not None for each in mismatches], bool), every):
+        yield BadValue(Code.SCHEMA_MISMATCH, str(mismatches[at]), rows)
 
 
 def bad_values(column: Column, spec: FeatureSpec, *, rows_are_files: bool = False) -> Iterator[BadValue]:

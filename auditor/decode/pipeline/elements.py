@@ -102,11 +102,11 @@ class Inspector:
                 if spec.is_media:
                     self._describe_media(column, spec)
             for problem in bad_values(column, spec):
-                record = self._records + problem.row
+                record = self._records + int(problem.rows[0])
                 message = f"Record {record}: feature `{spec.name}` {problem.what}."
                 advice = sentences(problem.remedy, "Mend the pipeline, or `features`.")
                 self.findings.add(
-                    finding(problem.code, message, advice, record=record, count=problem.rows, feature=spec.name)
+                    finding(problem.code, message, advice, record=record, count=len(problem.rows), feature=spec.name)
                 )
             profile.add(self.profile, spec.name, profile.summary_of(column.values, spec))
         self._records += size

@@ -11,13 +11,13 @@ from auditor.core.figures import Figures
 from auditor.core.finding import Finding
 from auditor.core.plain import from_plain, to_plain
 from auditor.core.problem import Account
-from auditor.core.run import GoodFile, Outcome, RealFile, Scope
+from auditor.core.run import BadRecords, GoodFile, Outcome, RealFile, Scope
 from auditor.history.database import blobs
 from auditor.history.database.rows import RunRow
 
 _MOST_NAMES_INSIDE = 200
 _FINDINGS_PER_BLOB = 5000
-_FINDING_FIELDS = tuple(each.name for each in fields(Finding))
+_FINDING_FIELDS = tuple(each.name for each in fields(Finding) if each.name != "places")
 
 
 def put(connection: Connection, outcome: Outcome, shared: dict[str, Any], own: dict[str, Any]) -> str:
@@ -29,6 +29,8 @@ def put(connection: Connection, outcome: Outcome, shared: dict[str, Any], own: d
         account = {"scope": to_plain(replace(scope, unread=(), involved=()))}
     if outcome.real_files:
         apart["real_files"] = blobs.put(connection, outcome.real_files)
+    if outcome.bad_records != BadRecords():
+        apart["bad_places"] = blobs.put(connection, to_plain(outcome.bad_records))
     apart["figures"] = blobs.put(connection, to_plain(outcome.figures))
     lists = _put_findings(connection, outcome.every_finding)
     digest = blobs.put(connection, shared | account | apart | {"every_finding": lists}, [*apart.values(), *lists])
@@ -59,6 +61,11 @@ def account(connection: Connection, run: RunRow) -> Account:
 def real_files(connection: Connection, run: RunRow) -> set[RealFile]:
     digest = get(connection, run.details).get("real_files")
     return set(map(RealFile._make, blobs.get(connection, digest))) if digest else set()
+
+
+def bad_records(connection: Connection, run: RunRow) -> BadRecords:
+    digest = get(connection, run.details).get("bad_places")
+    return from_plain(BadRecords, blobs.get(connection, digest)) if digest else BadRecords()
 
 
 def good_files(connection: Connection, run: RunRow) -> list[GoodFile]:

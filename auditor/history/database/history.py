@@ -72,6 +72,7 @@ def _built(connection: Connection, rows: Sequence[Any], *, whole: bool = True) -
             row.oldest_read_at,
             from_plain(Overlap, stored[row.details].get("overlap")),
             from_plain(Cause, row.cause),
+            stored[row.details].get("bad_records", 0),
         )
         for row in rows
     ]

@@ -59,6 +59,7 @@ def write(connection: Connection, outcome: Outcome, status_after: str | None, *,
         "findings": finding_parts,
         "detection": run.detection,
         "overlap": to_plain(run.overlap),
+        "bad_records": run.bad_records,
         "good_files": to_plain(outcome.good_files),
     }
     if run.oldest_read_at not in (None, run.finished_at):  # it read a share. The large profile is still the same

@@ -13,7 +13,7 @@ from auditor.core.finding import finding
 from auditor.core.vocabulary import Code, Severity
 from auditor.readers.reading import Reading
 from auditor.readers.records.arrow_schema import is_list
-from auditor.readers.records.blocks import Block
+from auditor.readers.records.blocks import Block, numbered
 from auditor.readers.tables import parquet
 
 _TOLERANCE = 1e-4  # in seconds, as the loader's
@@ -47,7 +47,7 @@ def _numbers(column: Any) -> tuple[Any, Any] | None:
 
 
 class _Frames:
-    """Checks frames. Reports each kind of damage once per file, since one slip shifts every later row."""
+    """Checks frames. One finding stands for all the rows of a batch, since one slip shifts every later row."""
 
     def __init__(self, reading: Reading, expected: Expected) -> None:
         self._reading, self._expected, self._said = reading, expected, set[object]()
@@ -56,28 +56,47 @@ class _Frames:
         self._starts, self._firsts = self._ends - lengths, None if None in firsts else np.array(firsts)
         self._last_time = -np.inf
 
-    def _report(self, code: Code, feature: str, row: int | None, what: str, severity: Severity | None = None) -> None:
-        if (code, feature, severity) not in self._said:
-            self._said.add((code, feature, severity))
-            name = self._reading.shard.name
-            fact = f"{name}{'' if row is None else f' record {row}'}: `{feature}` {what}."
-            advice = None if severity else _ADVICE
-            self._reading.add(finding(code, fact, advice, file=name, record=row, feature=feature, severity=severity))
+    def _of_column(self, feature: str, what: str, severity: Severity | None = None) -> None:
+        if feature not in self._said:
+            self._said.add(feature)
+            name, advice = self._reading.shard.name, None if severity else _ADVICE
+            fact = f"{name}: `{feature}` {what}."
+            self._reading.add(
+                finding(Code.SCHEMA_MISMATCH, fact, advice, file=name, feature=feature, severity=severity)
+            )
+
+    def _report(self, code: Code, feature: str, rows: Any, what: str, severity: Severity | None = None) -> None:
+        """`what` is said of the first of the rows."""
+        name, row, places = self._reading.shard.name, int(rows[0]), numbered(self._reading.shard.name, rows)
+        fact = f"{name} record {row}: `{feature}` {what}."
+        self._reading.add(
+            finding(
+                code,
+                fact,
+                None if severity else _ADVICE,
+                severity=severity,
+                file=name,
+                record=row,
+                count=len(rows),
+                feature=feature,
+                places=places,
+            )
+        )
 
     def check(self, batch: Any, first: int) -> None:
         columns = {}
         for name, width in self._expected.widths.items():
             if name not in batch.schema.names:
-                self._report(Code.SCHEMA_MISMATCH, name, None, "is in meta/info.json, but not in the file")
+                self._of_column(name, "is in meta/info.json, but not in the file")
             elif width is None:
                 continue
             elif numbers := _numbers(column := batch.column(batch.schema.names.index(name))):
                 self._check_values(name, width, *numbers, batch.num_rows, first)
             elif "string" in str(column.type):
-                self._report(Code.SCHEMA_MISMATCH, name, None, "is text, but numbers in meta/info.json")
+                self._of_column(name, "is text, but numbers in meta/info.json")
         for name in (each for each in batch.schema.names if each not in (*self._expected.widths, *_INDICES)):
             what = "is not in meta/info.json, and newer loaders refuse that"
-            self._report(Code.SCHEMA_MISMATCH, name, None, what, Severity.WARNING)
+            self._of_column(name, what, Severity.WARNING)
         for name in _INDICES.intersection(batch.schema.names):
             numbers = _numbers(batch.column(batch.schema.names.index(name)))
             if numbers and len(numbers[0]) == batch.num_rows:
@@ -87,11 +106,10 @@ class _Frames:
 
     def _check_values(self, name: str, width: int, values: Any, rows: Any, count: int, first: int) -> None:
         lengths = np.bincount(rows, minlength=count)
-        for row in np.flatnonzero(lengths != width)[:1].tolist():
-            self._report(Code.SCHEMA_MISMATCH, name, first + row, f"has {lengths[row]} values, not {width}")
-        if MUST_BE_FINITE.search(name):
-            for at in np.flatnonzero(~np.isfinite(values))[:1].tolist():
-                self._report(Code.VALUE_OUT_OF_RANGE, name, first + int(rows[at]), f"holds {values[at]}")
+        if len(wrong := np.flatnonzero(lengths != width)):
+            self._report(Code.SCHEMA_MISMATCH, name, first + wrong, f"has {lengths[wrong[0]]} values, not {width}")
+        if MUST_BE_FINITE.search(name) and len(wrong := np.flatnonzero(~np.isfinite(values))):
+            self._report(Code.VALUE_OUT_OF_RANGE, name, first + np.unique(rows[wrong]), f"holds {values[wrong[0]]}")
 
     def _check_order(self, columns: Mapping[str, Any], first: int) -> None:
         rows = first + np.arange(len(next(iter(columns.values()))))
@@ -101,13 +119,15 @@ class _Frames:
         if self._firsts is not None:
             wanted["index"] = self._firsts[owners] + steps
         for name in (each for each in wanted if each in columns):
-            for at in np.flatnonzero(columns[name] != wanted[name])[:1].tolist():
+            for at in (wrong := np.flatnonzero(columns[name] != wanted[name]))[:1].tolist():
                 what = f"is {columns[name][at]}, but meta/ puts {wanted[name][at]} there"
-                self._report(Code.ANNOTATION_INVALID, name, first + at, what)
+                self._report(Code.ANNOTATION_INVALID, name, first + wrong, what)
         if "task_index" in columns and self._expected.tasks is not None:
-            for at in np.flatnonzero(~np.isin(columns["task_index"], list(self._expected.tasks)))[:1].tolist():
+            for at in (wrong := np.flatnonzero(~np.isin(columns["task_index"], list(self._expected.tasks))))[
+                :1
+            ].tolist():
                 what = f"is {columns['task_index'][at]}, and meta/ has no such task"
-                self._report(Code.ANNOTATION_INVALID, "task_index", first + at, what)
+                self._report(Code.ANNOTATION_INVALID, "task_index", first + wrong, what)
         if "timestamp" in columns:
             self._check_times(columns["timestamp"].astype(np.float64), steps, first)
 
@@ -117,11 +137,14 @@ class _Frames:
         self._last_time = times[-1]
         off = np.where(steps > 0, np.abs(gaps - period), 0) + 0 * times
         rounding = _TOLERANCE + 2 * np.spacing(np.abs(times).astype(np.float32))
-        for severity, wrong in ((None, ~(off < period / 2)), (Severity.WARNING, (off > rounding) & (off < period / 2))):
-            for at in np.flatnonzero(wrong)[:1].tolist():
+        for severity, is_off in (
+            (None, ~(off < period / 2)),
+            (Severity.WARNING, (off > rounding) & (off < period / 2)),
+        ):
+            for at in (wrong := np.flatnonzero(is_off))[:1].tolist():
                 what = f"is {times[at]:g}, {gaps[at]:g} s after the frame before, where `fps` gives {period:g}"
-                self._report(Code.ANNOTATION_INVALID, "timestamp", first + at, what, severity)
+                self._report(Code.ANNOTATION_INVALID, "timestamp", first + wrong, what, severity)
         if self._expected.has_video:  # the loader seeks to the timestamp
-            for at in np.flatnonzero(np.abs(times - steps * period) >= period / 2)[:1].tolist():
+            for at in (wrong := np.flatnonzero(np.abs(times - steps * period) >= period / 2))[:1].tolist():
                 what = f"is {times[at]:g}, but the frame's picture is at {steps[at] * period:g} s"
-                self._report(Code.ANNOTATION_INVALID, "timestamp", first + at, what)
+                self._report(Code.ANNOTATION_INVALID, "timestamp", first + wrong, what)

@@ -41,7 +41,7 @@ class Members:
         content = b"".join(pieces) if is_wanted and size <= MAX_RECORD_BYTES else self._digest(pieces)
         if medium and not size:
             what = f"has the empty member {brief(name, 200)}."
-            reading.report(Code.RECORD_UNDECODABLE, reading.shard.name, what, number, offset, advice=RESTORE)
+            reading.report(Code.RECORD_UNDECODABLE, reading.shard.name, what, number, offset, RESTORE, name)
             return
         if is_wanted and size > MAX_RECORD_BYTES:
             if reading.options.contents:

@@ -42,7 +42,7 @@ def read_file(reading: Reading, stream: Stream) -> Iterator[Block]:
             continue
         if damage := _damage_in(parts):
             what = f"record {number}: the sample {key} {damage[1]}."
-            reading.report(damage[0], content.name, what, number, parts[0].offset, advice="Write the shard again.")
+            reading.report(damage[0], content.name, what, number, parts[0].offset, "Write the shard again.", key)
             continue
         reading.records += 1
         if reading.options.records:
@@ -51,7 +51,7 @@ def read_file(reading: Reading, stream: Stream) -> Iterator[Block]:
                 if data and name.endswith("npy") and (summary := _summary_of(data)):
                     reading.marks.add_tensor(name, summary, content.name, reading.records - 1, number)
             size = sum(len(part.data or b"") for part in parts)
-            yield from rows.add(sample, Position(content.name, number, parts[0].offset), size)
+            yield from rows.add(sample, Position(content.name, number, parts[0].offset, key), size)
 
 
 def _key_and_extension(member: Member) -> tuple[str, str]:

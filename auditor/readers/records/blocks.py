@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+from auditor.core.places import Places
+
 BLOCK_BYTES = 1 << 20
 MAX_BLOCK_BYTES = 16 << 20
 OUTCOME = "outcome"  # the column in which a media folder's reader puts the result of examining each file
@@ -78,6 +80,22 @@ class Table:
 
 
 Block = Payloads | Table
+
+
+def numbered(file: str | None, numbers: Any) -> tuple[Places, ...]:
+    """The places of the records with these numbers, which are a NumPy array and rise."""
+    import numpy as np
+
+    breaks = np.flatnonzero(np.diff(numbers) != 1)
+    firsts, lasts = (numbers[each].tolist() for each in (np.append(0, breaks + 1), np.append(breaks, -1)))
+    runs = (str(first) if first == last else f"{first}-{last}" for first, last in zip(firsts, lasts, strict=True))
+    return (Places(file, ",".join(runs)),)
+
+
+def places_in(block: Block, rows: Any) -> tuple[Places, ...]:
+    if not (isinstance(block, Table) and block.positions):
+        return numbered(block.file, block.first + rows)
+    return tuple(Places.of(file, number, name) for file, number, _, name in map(block.position, rows.tolist()))
 
 
 class Rows:

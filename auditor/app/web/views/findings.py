@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 
-from auditor.core.finding import stands_for
+from auditor.core.finding import Finding, stands_for
 from auditor.core.run import Run
 from auditor.core.standing import Sighting, Standing
 from auditor.core.summary import recheck_command
@@ -20,6 +20,7 @@ class Kind:
     code: Code
     severity: Severity
     count: int
+    noun: str  # for what is counted
     splits: list[str]
     shown: list[tuple[int, Sighting]]  # each with the number that links to it
     has_more: bool
@@ -59,11 +60,19 @@ def _kind(sightings: Sequence[Sighting], first_number: int) -> Kind:
         shown[0].finding.code,
         shown[0].finding.severity,
         sum(map(_count, by_split.values())),
+        _noun([each.finding for each in sightings]),
         [split or "no split" for split in by_split] if any(by_split) else [],
         list(enumerate(shown, first_number)),
         len(shown) < len(sightings),
         advice if times > 1 else None,
     )
+
+
+def _noun(findings: Sequence[Finding]) -> str:
+    """A record may be wrong in several features."""
+    if findings[0].record is None:
+        return "finding"
+    return "record" if len({each.feature for each in findings}) == 1 else "case"
 
 
 def _count(sightings: Sequence[Sighting]) -> int:

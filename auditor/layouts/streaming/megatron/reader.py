@@ -87,8 +87,8 @@ def _batches(lengths: Any, most: int) -> Iterator[Any]:
         start = stop
 
 
-def _record_at(first: int, ends: Any, token: int) -> int:
-    return first + int(np.searchsorted(ends, token, "right"))
+def _record_at(first: int, ends: Any, tokens: Any) -> Any:
+    return first + np.searchsorted(ends, tokens, "right")
 
 
 def _sequences(reading: Reading, index: _Index, tokens: Stream) -> Iterator[Block]:

@@ -15,7 +15,7 @@ from auditor.readers.archives import pickles
 from auditor.readers.archives.pickles import Call
 from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.reading import Reading
-from auditor.readers.records.blocks import Block, Table
+from auditor.readers.records.blocks import Block, Table, numbered
 from auditor.storage.stream import Stream
 
 _SIDE = 32
@@ -47,7 +47,13 @@ def _check_labels(reading: Reading, labels: Any, classes: int | None) -> None:
     if labels is not None and classes and len(wrong := np.flatnonzero((labels < -1) | (labels >= classes))):
         name, record = reading.shard.name, reading.records + int(wrong[0])
         fact = f"{name} record {record}: its label is {labels[wrong[0]]}, but the metadata names {classes} classes."
-        reading.add(finding(Code.VALUE_OUT_OF_RANGE, fact, "Restore it.", file=name, record=record, count=len(wrong)))
+        where: dict[str, Any] = {
+            "file": name,
+            "record": record,
+            "count": len(wrong),
+            "places": numbered(name, reading.records + wrong),
+        }
+        reading.add(finding(Code.VALUE_OUT_OF_RANGE, fact, "Restore it.", **where))
 
 
 def _binary(stream: Stream, context: Batch) -> Iterator[Columns]:

@@ -1,7 +1,7 @@
 """Streams and checks one COCO file. Only an id and a hash of each annotation stay in memory."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from auditor.core import names
@@ -45,10 +45,10 @@ class _Document:
         self._ids: set[_ID] = set()
         self._hashes: set[int] = set()
         # Categories often come last, so what depends on them waits, with the first place where it was seen.
-        self._uses: Counter[tuple[_ID, int]] = Counter()  # a category, and its numbers for keypoints
+        self._uses: dict[tuple[_ID, int], list[str]] = {}  # the images, by category and numbers for keypoints
         self._first_use: dict[tuple[_ID, int], str] = {}
         self._boxes = self._tiny_boxes = self._captions = 0
-        self._without_box: list[str] = []
+        self._without_box: dict[str, str] = {}  # by image, the first place
         self._any_has_sides = False
         self._outlines, self._without_outline = 0, list[str]()
         self._masks = {names.base(each): each for each in report.reading.shard.context or ()}
@@ -82,8 +82,8 @@ class _Document:
                 return
             document.skip()
 
-    def _invalid(self, place: str, what: str, count: int = 1) -> None:
-        self._report.invalid(self._name, place, what, count)
+    def _invalid(self, place: str, what: str, images: Collection[str] = ()) -> None:
+        self._report.invalid(self._name, place, what, len(images) or 1, images)
 
     def _read_images(self, items: Iterable[Any]) -> None:
         paths = set()
@@ -93,7 +93,7 @@ class _Document:
                 continue
             place, first = f"image {_shown(image.id)} ({image.path})", self._images.setdefault(image.id, image)
             if first != image:
-                self._invalid(place, f"its id is also that of {first.path}")
+                self._invalid(place, f"its id is also that of {first.path}", [image.path])
             elif image.path in paths:
                 self._report.add(self._name, place, LabelDamage("the image is listed twice"))
             elif not image.sides and self._any_has_sides:
@@ -173,8 +173,8 @@ class _Document:
                 if (mark := hash((image.id, category, *box))) in self._hashes:
                     self._report.add(self._name, _place(at, item, image), REPEATED)
                 self._hashes.add(mark)
-        elif not self._without_box and (box is None or not (outline or keypoints)):
-            self._without_box.append(_place(at, item, image))
+        elif image.path not in self._without_box and (box is None or not (outline or keypoints)):
+            self._without_box[image.path] = _place(at, item, image)
         if type(item.get("area")) in (str, list, dict):
             self._invalid(_place(at, item, image), "its `area` is no number")
         if outline and (damage := shapes.of_outline(outline, image.sides)):
@@ -184,8 +184,8 @@ class _Document:
             keypoints = None
         use = category, len(keypoints) if keypoints else 0
         if use not in self._uses:
-            self._first_use[use] = _place(at, item, image)
-        self._uses[use] += 1
+            self._first_use[use], self._uses[use] = _place(at, item, image), []
+        self._uses[use].append(image.path)
 
     def _read_panoptic(self, at: int, item: dict[str, Any], image: Image) -> None:
         place, segments, self._feature = f"annotations[{at}], for {image.path}", item["segments_info"], "segments"
@@ -216,21 +216,22 @@ class _Document:
                 sorted(f"{_plain(key)}: {name}" for key, name in called.items())
             )
         counts = Counter(dict.fromkeys(called.values(), 0))
-        for (category, numbers), times in self._uses.items():
+        for (category, numbers), images in self._uses.items():
             place, points = self._first_use[category, numbers], self._categories.get(category, {}).get("keypoints")
             if category not in called:
-                self._invalid(place, f"no category has the id {_shown(category)}", times)
+                self._invalid(place, f"no category has the id {_shown(category)}", images)
                 continue
-            counts[called[category]] += times
+            counts[called[category]] += len(images)
             if numbers and isinstance(points, list) and points and numbers != 3 * len(points):
                 what = f"it has {plural(numbers // 3, 'keypoint')}, but {quoted(called[category])} has {len(points)}"
-                self._invalid(place, what, times)
+                self._invalid(place, what, images)
         if self._captions:
             self._report.labels.counts["captions"] = {"": self._captions}
         if self._uses or not (self._captions or names.base(self._name).startswith(("captions_", "image_info_"))):
             self._report.labels.counts[self._feature] = counts
         if self._boxes and self._without_box:
-            self._invalid(self._without_box[0], "it has no `bbox`, as the others do")
+            first, *_ = self._without_box.values()
+            self._invalid(first, "it has no `bbox`, as the others do", self._without_box)
         if self._outlines and self._without_outline:
             self._report.add(self._name, self._without_outline[0], _NO_OUTLINE)
         if self._tiny_boxes == self._boxes >= _BOXES_THAT_SHOW_A_SCALE:
