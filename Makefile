@@ -7,7 +7,7 @@ INSTALLED_FROM := pyproject.toml setup.py constraints.txt $(shell find auditor -
 # Many containers set it, and then every command and worker compiles its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test check lint bench setup protobuf constraints
+.PHONY: demo test check lint bench setup jobs protobuf constraints
 
 demo: $(VENV)/runtime-installed
 	$(BIN)/auditor demo
@@ -41,6 +41,19 @@ $(VENV)/installed: $(INSTALLED_FROM)
 $(VENV)/runtime-installed: $(INSTALLED_FROM)
 	$(PYTHON) -m venv $(VENV)
 	$(INSTALL) --no-compile --editable .
+	touch $@
+
+# Two environments as training jobs have them, for the tests of loaders. pip must know a source of PyTorch's CPU builds.
+JOBS := $(VENV)/jobs
+jobs: $(JOBS)/installed
+
+$(JOBS)/installed: tests/support/job-constraints.txt | setup
+	rm -rf $(JOBS)
+	for each in torch loaders; do $(PYTHON) -m venv --without-pip $(JOBS)/$$each; done
+	$(BIN)/pip --python $(JOBS)/torch install --quiet --no-compile --constraint $< torch
+	$(BIN)/pip --python $(JOBS)/loaders install --quiet --no-compile --constraint $< datasets grain pillow
+	echo $(abspath $(JOBS))/torch/lib/*/site-packages > $$(echo $(JOBS)/loaders/lib/*/site-packages)/torch.pth
+	$(JOBS)/loaders/bin/python -c "import datasets, grain, torch; torch.optim.SGD([torch.ones(1)])"  # compiles what is used
 	touch $@
 
 # protoc 3.21 writes a module that every protobuf from 3.20 on can load.

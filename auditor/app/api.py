@@ -65,13 +65,14 @@ def audit(
 
 
 def evaluate_size(dataset: Any, *, batched: bool = False, limit: int | None = None) -> int:
-    """Counts the records of any tf.data.Dataset by running it. With `batched`, leading dimensions are summed.
+    """Counts the records of a tf.data.Dataset, a loader or any other iterable by going through it.
 
+    With `batched`, the sizes of its elements are summed; a PyTorch DataLoader says by itself whether it has batches.
     Raises ValueError once the count passes `limit`, and at once for a dataset that says it is infinite.
     """
-    from auditor.decode.pipeline import size
+    from auditor.decode.probe.passes import count
 
-    return size.evaluate_size(size.finite(dataset), batched=batched, limit=limit)
+    return count(dataset, batched=batched, limit=limit)
 
 
 def open_split(

@@ -112,6 +112,12 @@ class FactoryFacts:
     last_batch: Mapping[str, Any] | None = None
     batch_size: int | None = None
     ended: bool = True
+    is_tf_data: bool = False
+    workers: int = 1  # that must divide an iterable-style dataset among them
+    stated_records: int | None = None  # by such a dataset's `__len__`
+    droppable: int = 0  # how many of them `drop_last` may leave out
+    indexed: int | None = None  # the length of a map-style dataset, if its sampler takes no record twice
+    shared: int = 0  # the indices that a lower rank has had too
 
 
 @dataclass(frozen=True, slots=True)

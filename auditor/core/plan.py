@@ -9,7 +9,7 @@ from auditor.core.finding import Finding
 from auditor.core.labels import Labels
 from auditor.core.packed import Packed, column
 from auditor.core.snapshot import FileState
-from auditor.core.spec import FactorySpec, FeatureSpec, Published
+from auditor.core.spec import FeatureSpec, Published
 from auditor.core.traits import Traits
 from auditor.core.versions import ArrayState, TableVersion
 from auditor.core.vocabulary import BYTES_ONLY
@@ -294,16 +294,12 @@ class Decoding:
 
 @dataclass(frozen=True)
 class InputPipeline:
-    """One input pipeline of one split."""
+    """One input pipeline of one split: what one rank of a job reads."""
 
-    factory: FactorySpec
     split: str
-    path: str
-    index: int
-    features: tuple[FeatureSpec, ...]
+    rank: int
     steps: int | None
-    limit: int
-    batch_size: int
+    limit: int  # how many records make it an endless one
 
 
 class Spill(NamedTuple):

@@ -136,6 +136,7 @@ class FactorySpec:
     batched: bool = False
     repeatable: bool = False
     input_pipelines: int = 1
+    python: str | None = None  # None for our own interpreter
 
 
 @dataclass(frozen=True)

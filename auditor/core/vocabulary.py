@@ -129,5 +129,5 @@ ENTRY_KEYS = frozenset({
     "path", "format", "catalog", "splits", "features", "batch_size", "schedule", "timezone", "timeout", "max_read_rate",
     "window", "changes", "guard", "ignore", "manifest", "duplicates", "waive", "notify", "factory", "args", "batched",
     "repeatable", "input_pipelines", "listings", "cycle", "feed", "max_drift", "ignore_ctime", "opaque",
-    "fail_on", "settle",
+    "fail_on", "settle", "python",
 })  # fmt: skip

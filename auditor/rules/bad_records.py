@@ -30,7 +30,7 @@ def _not_read_to_the_end(evidence: Evidence) -> Iterator[BadPlaces]:
     """What follows the damage has not been checked, so the whole file is listed."""
     for split in evidence.splits():
         for seen in (each for each in evidence.seen(split) if not each.complete):
-            if found := next((each for each in reversed(seen.findings) if each.code in DAMAGE), None):
+            if found := next((each for each in reversed(seen.findings) if each.code in DAMAGE and each.file), None):
                 yield BadPlaces(split.name, found.code, Places(found.file))
 
 
@@ -49,6 +49,8 @@ def listed(evidence: Evidence, findings: Sequence[Finding]) -> BadRecords:
         elif entry.places.file not in evidence.unsettled:
             kept.append(entry)
             room -= entry.places.weight
+    if evidence.of_factory and not all(seen.complete for seen in evidence.every_observation()):
+        reasons.append("A pass of the pipeline ended early.")
     reasons += [f"{name} was still being written." for name in sorted(evidence.unsettled)]
     return BadRecords(tuple(kept), next(iter(reasons), None))
 

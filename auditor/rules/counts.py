@@ -1,10 +1,9 @@
 """A split's count against what was expected of it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from auditor.core.finding import Finding, finding
-from auditor.core.observation import Observation
 from auditor.core.packed import column, in_any_order
 from auditor.core.plan import SplitPlan
 from auditor.core.vocabulary import Code, Depth, Severity
@@ -128,29 +127,3 @@ def promised_bytes(evidence: Evidence, split: SplitPlan) -> Iterator[Finding]:
         message = f"The split's files hold {size} bytes, but its metadata accounts for {promised.framed}."
         code = Code.FILE_TRUNCATED if size < promised.framed else Code.ODDITY
         yield finding(code, message, "A deep audit names the file.")
-
-
-def explanation(expected: int, found: int, seen: Sequence[Observation]) -> str | None:
-    """Why a factory's count is off, where the numbers allow only one likely cause."""
-    pipelines = len(seen)
-    sizes = {each.factory.batch_size for each in seen if each.factory and each.factory.batch_size}
-    if expected and found > expected and found % expected == 0:
-        if found == pipelines * expected:
-            return f"{pipelines} times the expected size: each input pipeline reads everything"
-        return f"exactly {found // expected} epochs"
-    if len(sizes) == 1 and all(each.records % min(sizes) == 0 for each in seen):
-        if 0 < expected - found < pipelines * min(sizes):
-            where = " in each input pipeline" if pipelines > 1 else ""
-            return f"the size of a dropped last batch{where}"
-        if pipelines > 1 and all(each.records == expected - expected % min(sizes) for each in seen):
-            return "each input pipeline reads everything, and drops its last batch"
-    if not sizes and 1 < found < expected and expected > 8:
-        first = seen[0].factory.first_batch if seen[0].factory else None
-        leading = {shape[0] if shape else None for shape in (first or {}).values()}
-        if (
-            len(leading) == 1
-            and (rows := leading.pop())
-            and (found - pipelines) * rows < expected <= (found + pipelines) * rows
-        ):
-            return f"the elements look like batches of {rows}, so set `batched: true`"
-    return None

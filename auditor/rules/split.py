@@ -85,7 +85,7 @@ class SplitJudge:
         if found < expected.size and skipped is None:
             yield replace(counts.unconfirmed(expected, found), split=self._plan.name)
         elif self._complete or not factory:  # an endless pipeline has its own finding
-            why = counts.explanation(expected.size, found, self._seen) if factory else None
+            why = factories.explanation(expected.size, found, self._seen) if factory else None
             yield replace(counts.size_mismatch(expected, found, self._complete, why), split=self._plan.name)
 
     def findings(self) -> Iterator[Finding]:
@@ -116,7 +116,7 @@ class SplitJudge:
         yield from classes.published_classes(evidence, plan)
         yield from fixity.checksum_mismatches(evidence, self._seen)
         if evidence.of_factory:
-            yield from factories.findings(evidence.spec.split(plan.name), self._seen)
+            yield from factories.findings(evidence.spec.split(plan.name), plan.name, self._seen)
         elif not plan.shards and expected is None and evidence.plan.unreadable and not self._blocked:
             message = "No files of the split were found. They may be in a waived path that could not be read."
             yield finding(Code.SPLIT_MISSING, message, severity=Severity.BLOCKED)

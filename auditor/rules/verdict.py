@@ -81,6 +81,13 @@ def _soft(
             yield fixity.of_damaged_file(each) if each.file in damaged else each
 
 
+def _telling_our_own_failure_once(findings: list[Finding]) -> list[Finding]:
+    """A reader's failure that names no file is the same for every shard."""
+    ours = {each for each in findings if each.code is Code.READER_FAILED and each.file is None}
+    others = (each for each in findings if each not in ours) if ours else findings
+    return [*dict.fromkeys(replace(each, split=None) for each in ours), *others]
+
+
 def _worst_first(damage: Iterable[Finding], changes: Iterable[Finding]) -> list[Finding]:
     """By severity. Within one, damage comes before changes, and in each a wrong count leads."""
     groups = (sorted(group, key=lambda each: each.code is not Code.SIZE_MISMATCH) for group in (damage, changes))
@@ -103,6 +110,7 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
     snapshot = replace(evidence.snapshot({name: each.snapshot for name, each in judges.items()}), feed=feeds.state)
     repeats = overlap.repeats_of(evidence) if plan.usable else Repeats()
     firm = [each for each in _firm(evidence, judges.values(), repeats, started_at) if evidence.wants(each.split)]
+    firm = firm if evidence.of_factory else _telling_our_own_failure_once(firm)
     firm += appends.unfinished_lines(evidence, firm)
     soft = [*_soft(evidence, judges.values(), snapshot, firm), *feeds.findings]
     rotten = rot.fresh(evidence, snapshot, soft)

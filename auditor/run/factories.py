@@ -25,24 +25,19 @@ def _limit(spec: DatasetSpec, factory: FactorySpec, split: str) -> int:
     return max(MAX_UNSIZED_PIPELINE, _ENDLESS_FACTOR * (declared.min_size or 0))
 
 
-def _observed(workers: Workers, factory: FactorySpec, split: str, index: int) -> Observation:
-    spec = workers.spec
-    limit, steps = _limit(spec, factory, split), spec.split(split).steps
-    pipeline = InputPipeline(factory, split, spec.path, index, spec.features, steps, limit, spec.batch_size)
-    try:
-        return workers.call(Call(partial(run_factory, pipeline), "factory"))
-    except TaskFailed as failure:
-        found = finding(failure.code, f"The pipeline did not finish: {failure.why}.")
-        return Observation(complete=False, findings=(found,))
-
-
 def with_factory(evidence: Evidence, factory: FactorySpec, workers: Workers) -> Evidence:
     if evidence.depth is not Depth.PIPELINE:
         note = finding(Code.ODDITY, "A factory runs only at `pipeline` depth, so only its path was checked.")
         return replace(evidence, findings=[note] if evidence.depth.deep else [])
-    # One at a time: a user's pipeline is tuned to fill the machine, and may keep a cache on disk.
-    seen = {
-        split.name: [_observed(workers, factory, split.name, index) for index in range(factory.input_pipelines)]
-        for split in evidence.splits()
-    }
-    return replace(evidence, observations=seen)
+    spec, names, ranks = workers.spec, [split.name for split in evidence.splits()], factory.input_pipelines
+    pipelines = tuple(
+        InputPipeline(name, rank, spec.split(name).steps, _limit(spec, factory, name))
+        for name in names
+        for rank in range(ranks)
+    )
+    try:
+        seen = workers.call(Call(partial(run_factory, spec, pipelines), "factory"))
+    except TaskFailed as failure:
+        found = finding(failure.code, f"The pipeline did not finish: {failure.why}.")
+        seen = [Observation(complete=False, findings=(found,))] * len(pipelines)
+    return replace(evidence, observations={name: seen[at * ranks :][:ranks] for at, name in enumerate(names)})

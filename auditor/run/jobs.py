@@ -28,7 +28,7 @@ from auditor.rules.expectations import reading_terms_of
 from auditor.rules.fixity import manifest_mismatches
 from auditor.rules.pacing import open_seconds
 from auditor.run.control import Control
-from auditor.run.engine.executor import Executor, Task, TaskFailed, Throttle, Watch
+from auditor.run.engine.executor import NO_TENSORFLOW, Executor, Task, TaskFailed, Throttle, Watch
 from auditor.run.engine.shard_tasks import CheckTask, CountTask, ReadTask
 from auditor.storage.digests import algorithms_of_length
 
@@ -277,6 +277,9 @@ def _digests(observations: Iterable[Observation]) -> dict[str, str | None]:
 
 
 def _unread(shard: Shard, failure: TaskFailed) -> Observation:
+    if failure.why.startswith(NO_TENSORFLOW):
+        advice = "Mend the install, or use `--depth scan`, which verifies every file without it."
+        return Observation(complete=False, findings=(finding(failure.code, f"{failure.why}.", advice),))
     others = f" (with {plural(len(shard.files) - 1, 'other file')})" if len(shard.files) > 1 else ""
     advice = "Check the storage, or raise `timeout`." if failure.code is Code.TIMEOUT else "Run the audit again."
     message = f"{shard.name}{others} was not checked: {failure.why}."

@@ -4,11 +4,13 @@ from dataclasses import replace
 from typing import Any, Protocol
 
 from auditor.core.errors import UsageError
-from auditor.core.plan import InputPipeline, Plan, SplitPlan
+from auditor.core.plan import Plan, SplitPlan
 from auditor.core.spec import DatasetSpec
 from auditor.core.vocabulary import Depth
-from auditor.decode.pipeline import factory, training, user_code
-from auditor.decode.pipeline.size import evaluate_size
+from auditor.decode.pipeline import training
+from auditor.decode.probe import user_code
+from auditor.decode.probe.passes import is_tf_data
+from auditor.decode.probe.tf_size import evaluate_size
 from auditor.decode.schema import decoding_of
 from auditor.layouts.installed import FORMATS
 from auditor.plan.planner import plan as plan_of
@@ -65,11 +67,11 @@ class Split:
 
     def _of_factory(self, name: str) -> _Epoch:
         assert self._spec.factory
-        whole = replace(self._spec.factory, input_pipelines=1)
-        with user_code.loaded(whole) as function:
-            dataset = factory.build(
-                function, InputPipeline(whole, name, self._spec.path, 0, (), None, 0, self._batch_size)
-            )
+        whole, offered = self._spec.factory, {"split": name, "path": self._spec.path, "rank": 0, "world_size": 1}
+        with user_code.loaded(whole.module, whole.function, whole.search_path) as function:
+            dataset = user_code.built(function, offered, whole.args)
+        if not is_tf_data(dataset):
+            raise UsageError(f"the factory returns {type(dataset).__name__}, not a tf.data.Dataset. Call it yourself.")
         steps = self._spec.split(name).steps
         elements = dataset.take(steps) if steps else dataset
 

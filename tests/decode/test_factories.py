@@ -137,7 +137,7 @@ def test_a_pipeline_that_yields_nothing_times_out(feed):
     ("expression", "words"),
     [
         ("{}['key']", 'feed.py", line 5, in make'),
-        ("[1]", "returned list"),
+        ("None", "not NoneType"),
         ("exit(3)", "SystemExit"),
         ("os.abort()", "signal 6"),
     ],

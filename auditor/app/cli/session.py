@@ -66,7 +66,9 @@ class Session:
         from auditor.rules.verdict import stricter
         from auditor.run.control import Control
 
-        if (
+        if all(spec.factory for spec in specs):
+            self._pool.dismiss("tensorflow")
+        elif (
             self.depth is Depth.PIPELINE
             and not (self.cluster or self.changed)
             and any(map(_decodes_on_every_core, specs))

@@ -180,7 +180,8 @@ class Entry(Section):
     args: fields.Arguments = Field({}, description="Keyword arguments for the factory.")
     batched: bool = Field(False, description="The factory's elements are batches.")
     repeatable: bool = Field(False, description="Two passes of the factory must be equal.")
-    input_pipelines: fields.Positive = Field(1, description="The factory is called once for each InputContext.")
+    input_pipelines: fields.Positive = Field(1, description="The factory is called once for each rank.")
+    python: fields.Location | None = Field(None, description="The interpreter that runs the factory.")
 
 
 class Root(Section):

@@ -84,7 +84,7 @@ def spec_of(name: str, entry: Entry, homes: Mapping[str, Path]) -> DatasetSpec:
         listings=entry.listings and [_built(ListingSpec, each) for each in entry.listings],
         waivers=[_built(Waiver, each) for each in entry.waive],
         notify=distinct(entry.notify),
-        factory=_factory(entry, str(homes["factory"])) if entry.factory else None,
+        factory=_factory(entry, homes) if entry.factory else None,
     )
 
 
@@ -94,7 +94,9 @@ def _feed(entry: Entry) -> FeedSpec | None:
     return FeedSpec(feed.every, feed.every if feed.late is None else feed.late, feed.timezone or entry.timezone)
 
 
-def _factory(entry: Entry, home: str) -> FactorySpec:
-    module, _, function = str(entry.factory).rpartition(":")
+def _factory(entry: Entry, homes: Mapping[str, Path]) -> FactorySpec:
+    (module, _, function), home, python = str(entry.factory).rpartition(":"), str(homes["factory"]), entry.python
     module = os.path.join(home, module) if module.endswith(".py") else module
-    return _built(FactorySpec, entry, module=module, function=function, search_path=home)
+    if python and "/" in python:  # or else it is looked for on PATH
+        python = os.path.join(homes["python"], python)
+    return _built(FactorySpec, entry, module=module, function=function, search_path=home, python=python)

@@ -47,7 +47,7 @@ def _presence(column: Column, spec: FeatureSpec) -> Iterator[BadValue]:
                 )
 
 
-def _bounds(spec: FeatureSpec) -> tuple[Number | None, Number | None]:
+def bounds_of(spec: FeatureSpec) -> tuple[Number | None, Number | None]:
     if spec.classes is None:
         return spec.min, spec.max
     least = -1 if spec.min is None else spec.min
@@ -56,7 +56,7 @@ def _bounds(spec: FeatureSpec) -> tuple[Number | None, Number | None]:
 
 
 def _out_of_bounds(value: Number, spec: FeatureSpec) -> str:
-    least, most = _bounds(spec)
+    least, most = bounds_of(spec)
     if least is not None and value < least:
         return f"is {value}, below the minimum of {least}"
     return (
@@ -67,7 +67,7 @@ def _out_of_bounds(value: Number, spec: FeatureSpec) -> str:
 
 
 def _numbers(column: Column, spec: FeatureSpec, every: bool) -> Iterator[BadValue]:
-    values, (least, most) = column.values, _bounds(spec)
+    values, (least, most) = column.values, bounds_of(spec)
     lowest, highest = values.min(), values.max()
     finite = np.isfinite(lowest) and np.isfinite(highest)
     if not finite and spec.declared and not spec.allow_nan:

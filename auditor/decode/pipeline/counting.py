@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from auditor.core.observation import Batch
 from auditor.decode.pipeline.runtime import tuned
-from auditor.decode.pipeline.size import evaluate_size
+from auditor.decode.probe.tf_size import evaluate_size
 from auditor.storage.tree import Progress
 
 _BATCH = 1 << 20

@@ -1,23 +1,17 @@
 """TensorFlow's errors, and the tf.data options of an audit."""
 
-import re
 from typing import Any
 
 import tensorflow as tf
 
-from auditor.core.text import quoted
+from auditor.decode.tf_errors import without_graph
 
 # How TensorFlow rejects its input. The last is raised when its message quotes bad bytes.
 REJECTIONS = (tf.errors.InvalidArgumentError, tf.errors.DataLossError, tf.errors.OutOfRangeError, UnicodeDecodeError)
-_NOISE = re.compile(r"\{\{[^}]*\}\}|\[\[.*|\[Op:.*|Error in user-defined function.*?iterator: \S+:", re.S)
 
 
 def cause_of(error: BaseException) -> str:
-    """An error's message without the graph's node names and stack."""
-    text = str(getattr(error, "message", error))
-    if "Graph execution error" in text:
-        text = next((part for part in reversed(re.split(r"\n\s*\n", text)) if "[[" in part), text)
-    return quoted(_NOISE.sub("", text).rstrip(". \n") or type(error).__name__)
+    return without_graph(str(getattr(error, "message", error)), type(error).__name__)
 
 
 def tuned(dataset: Any) -> Any:

@@ -15,8 +15,8 @@ from auditor.decode.parsing import parsed_in_python
 from auditor.decode.pipeline.decoder import Decoder, schema_of
 from auditor.decode.pipeline.images import as_tensorflow_sees_it
 from auditor.decode.pipeline.runtime import REJECTIONS, tuned
-from auditor.decode.pipeline.size import evaluate_size
-from auditor.decode.pipeline.structures import described
+from auditor.decode.probe.tf_size import evaluate_size
+from auditor.decode.probe.tf_structures import described
 from auditor.readers.reading import Reading
 from auditor.readers.records.blocks import Block, Payloads
 from auditor.readers.records.columns import Column

@@ -12,7 +12,10 @@ T_co = TypeVar("T_co", covariant=True)
 T = TypeVar("T")
 
 Kind = Literal["light", "tensorflow", "factory"]
-"""The kinds of worker. Those that run a user's factory never decode for other datasets."""
+"""The kinds of worker. One that watches a user's factory counts as heavy, as its probe is."""
+
+NO_TENSORFLOW = "TensorFlow cannot be imported"
+"""How the reason starts if a task fails for that."""
 
 
 class Channel:

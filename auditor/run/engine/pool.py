@@ -59,6 +59,11 @@ class Pool:
                 if not self._closed:
                     self._idle.append(self._spawn(kind))
 
+    def dismiss(self, kind: Kind) -> None:
+        """Ends the workers that were started in vain."""
+        with self._lock:
+            self._retire([each for each in self._idle if each.kind == kind])
+
     def run(self, task: Task[T], watch: Watch) -> T:
         if isinstance(task, PlanTask) or watch.subject not in self._places:
             self._places[watch.subject] = self._located(watch)

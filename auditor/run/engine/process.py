@@ -9,15 +9,15 @@ import subprocess
 import sys
 import threading
 import time
-from collections import deque
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
 from auditor.core.errors import Cancelled
-from auditor.core.text import brief, duration, quoted, without_credentials
+from auditor.core.text import duration
 from auditor.core.vocabulary import Code
-from auditor.run.engine.executor import Kind, Task, TaskFailed, Watch
+from auditor.run.engine.executor import NO_TENSORFLOW, Kind, Task, TaskFailed, Watch
+from auditor.run.engine.last_words import LastWords
 
 _PREPARATION_SECONDS = 300.0
 _POLL_SECONDS = 0.1
@@ -52,7 +52,6 @@ class Worker:
         self.kind = kind
         self.idle_since = time.monotonic()
         self._ready, self._environment = False, _environment()
-        self._last_words: deque[bytes] = deque(maxlen=5)
         ours, theirs = socket.socketpair()
         lifeline, held = os.pipe()
         self._lifeline = os.fdopen(held, "wb")
@@ -72,15 +71,9 @@ class Worker:
                 start_new_session=True,
             )
             self._connection = Connection(ours.detach())
-        self._listener = threading.Thread(target=self._listen, daemon=True)
-        self._listener.start()
+        self._last_words = LastWords(self._process)
         if low_priority:
             self._lower_priority()
-
-    def _listen(self) -> None:
-        assert self._process.stdout
-        with self._process.stdout as output:
-            self._last_words.extend(line for line in iter(lambda: output.readline(2000), b"") if line.strip())
 
     def _lower_priority(self) -> None:
         import psutil
@@ -105,7 +98,8 @@ class Worker:
     def call(self, task: Task[Any], watch: Watch) -> Any:
         try:
             if not self._ready:
-                self._receive(watch, preparing=True)
+                if why := self._receive(watch, preparing=True)[1]:
+                    raise self._failure(why)
                 self._ready = True
             previous, self._environment = self._environment, _environment()
             self._connection.send(
@@ -125,7 +119,13 @@ class Worker:
                         watch.throttle.pay(value, watch.cancelled)
                         self._connection.send(None)
         except (EOFError, OSError):
-            raise TaskFailed(Code.READER_FAILED, self._epitaph(), hopeless=not self._ready) from None
+            raise self._failure(f"the worker {self._last_words.epitaph()}") from None
+
+    def _failure(self, why: str) -> TaskFailed:
+        is_of_the_import = self.kind == "tensorflow" and not self._ready
+        return TaskFailed(
+            Code.READER_FAILED, f"{NO_TENSORFLOW}: {why}" if is_of_the_import else why, hopeless=not self._ready
+        )
 
     def _receive(self, watch: Watch, preparing: bool) -> tuple[str, Any]:
         allowed = max(watch.timeout, _PREPARATION_SECONDS) if preparing else watch.timeout
@@ -152,14 +152,6 @@ class Worker:
     def silent_for(self) -> float:
         since = self._silent_since
         return 0.0 if since is None else time.monotonic() - since
-
-    def _epitaph(self) -> str:
-        self.wait(1.0)
-        self._listener.join(0.5)
-        code = self._process.returncode or 0
-        how = f"was ended by signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exited with code {code}"
-        words = brief(without_credentials(b" ".join(list(self._last_words)).decode(errors="replace")[-400:]), 400)
-        return f"the worker {how}" + (f" after saying {quoted(words, 400)}" if words else "")
 
     @property
     def alive(self) -> bool:

@@ -61,7 +61,7 @@ def compare_records(spills: tuple[Spill, ...], folder: str, progress: Progress) 
     return find_repeats(spills, folder, progress)
 
 
-def run_factory(pipeline: InputPipeline, progress: Progress) -> Observation:
-    from auditor.decode.pipeline.factory import observe
+def run_factory(spec: DatasetSpec, pipelines: tuple[InputPipeline, ...], progress: Progress) -> list[Observation]:
+    from auditor.run.engine.factory_work import observe
 
-    return observe(pipeline, progress)
+    return observe(spec, pipelines, progress)

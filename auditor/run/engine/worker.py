@@ -14,7 +14,7 @@ from typing import Any
 
 from auditor.core.errors import Unavailable, Unreadable
 from auditor.core.scratch import no_room
-from auditor.core.text import quoted, raw, without_credentials
+from auditor.core.text import brief, quoted, raw, without_credentials
 from auditor.run.engine.executor import Channel
 from auditor.run.engine.tasks import PlanTask
 
@@ -96,8 +96,13 @@ def main(descriptor: int, lifeline: int, slate: int, kind: str) -> None:
     if kind == "light":
         import auditor.layouts.installed
         import auditor.plan.planner
-    else:
-        import auditor.decode.pipeline.shards  # noqa: F401
+    elif kind == "tensorflow":
+        try:
+            import auditor.decode.pipeline.shards  # noqa: F401
+        except Exception as error:
+            cause = error.__context__ or error  # TensorFlow puts its whole traceback into the error that it raises
+            connection.send(("failed", f"{type(cause).__name__}: {brief(cause).rstrip('.')}"))
+            return
     gc.freeze()
     gc.enable()
     connection.send(("ready", None))

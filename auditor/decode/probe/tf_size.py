@@ -1,24 +1,16 @@
 """Counting what a tf.data pipeline yields."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
 
+from .sink import LimitPassed
+from .structure import NOT_BATCHED
+
 _COUNTING_BATCH = 4096
-_NOT_BATCHED = "the dataset is said to be batched, but its elements have no leading dimension"
-
-
-class LimitPassed(ValueError):
-    """The dataset went on past the limit."""
-
-
-def finite(dataset: Any) -> Any:
-    if not isinstance(dataset, tf.data.Dataset):
-        raise TypeError(f"expected a tf.data.Dataset, not {type(dataset).__name__}")
-    if dataset.cardinality() == tf.data.INFINITE_CARDINALITY:
-        raise ValueError("the dataset is infinite, so it passes any limit. Count it before `repeat()`")
-    return dataset
 
 
 def _batched_part(element_spec: Any) -> int:
@@ -26,7 +18,7 @@ def _batched_part(element_spec: Any) -> int:
     shapes = [getattr(spec, "shape", tf.TensorShape([])) for spec in tf.nest.flatten(element_spec)]
     leading = {at: shape[0] if shape.rank else None for at, shape in enumerate(shapes) if shape.rank != 0}
     if not leading:
-        raise ValueError(_NOT_BATCHED)
+        raise ValueError(NOT_BATCHED)
     lengths = list(leading.values())
     return max(leading, key=lambda at: (leading[at] is None, shapes[at].rank is not None, lengths.count(leading[at])))
 
@@ -37,7 +29,7 @@ def _leading_dimension(part: Any) -> int:
     if isinstance(part, tf.RaggedTensor):
         return int(part.nrows())
     if not part.shape.rank:
-        raise ValueError(_NOT_BATCHED)
+        raise ValueError(NOT_BATCHED)
     return int(part.shape[0])
 
 

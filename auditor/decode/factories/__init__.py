@@ -1,0 +1,1 @@
+"""Makes an observation of what the probe reports of a factory."""

@@ -1,0 +1,119 @@
+"""One part of many elements, as the probe packed it, in the forms that the checks take."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from auditor.readers.records.columns import Values
+
+_NUMBERS = {bool, int, float}
+
+
+class Numbers(NamedTuple):
+    """Records of one shape. `values` has a row for each: all its values, or only the extremes if they were sound."""
+
+    rows: Values
+    values: Values
+    shape: tuple[int, ...]
+    is_summed_up: bool = False
+
+
+@dataclass
+class Part:
+    """The rows that hold numbers, and the others."""
+
+    numbers: list[Numbers] = field(default_factory=list)
+    rows: list[int] = field(default_factory=list)
+    cells: list[Any] = field(default_factory=list)
+
+
+def shape_of(value: Any) -> list[int | None]:
+    if isinstance(value, tuple):
+        return list(value[1])
+    if not isinstance(value, list):
+        return []
+    inner = [shape_of(each) for each in value[:64]]
+    return [len(value), *(axis[0] if len(set(axis)) == 1 else None for axis in zip(*inner, strict=False))]
+
+
+def type_of(value: Any) -> str:
+    if isinstance(value, list):
+        return type_of(value[0]) if value else "list"
+    plain = {int: "int64", float: "float64", str: "string", bytes: "string"}
+    return np.dtype(value[0]).name if isinstance(value, tuple) else plain.get(type(value), type(value).__name__)
+
+
+def _as_cell(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return np.frombuffer(value[2], value[0]).reshape(value[1]).tolist() if isinstance(value[2], bytes) else None
+    if isinstance(value, dict):
+        return {key: _as_cell(each) for key, each in value.items()}
+    return [_as_cell(each) for each in value] if isinstance(value, list) else value
+
+
+class Gatherer:
+    """Arrays of one type and shape are joined, since a check costs as much for one record as for a thousand."""
+
+    def __init__(self) -> None:
+        self._part = Part()
+        self._arrays: dict[tuple[str, tuple[int, ...], bool], tuple[list[int], list[Any]]] = {}
+        self._scalars: tuple[list[int], list[Any]] = ([], [])
+
+    def add_batch(self, value: Any, row: int, size: int) -> None:
+        if isinstance(value, tuple) and value[1][:1] == (size,):
+            self._add_array(value[0], value[1][1:], value[2], range(row, row + size))
+        elif isinstance(value, list) and len(value) == size:
+            for at, each in enumerate(value, row):
+                self.add_record(each, at)
+        elif size:  # it has no row for each record, so it goes by the first
+            self.add_record(value, row)
+
+    def add_record(self, value: Any, row: int) -> None:
+        if type(value) in _NUMBERS:
+            self._scalars[0].append(row)
+            self._scalars[1].append(value)
+        elif isinstance(value, tuple):
+            self._add_array(*value, [row])  # type: ignore[call-arg]
+        elif isinstance(value, list) and (array := _as_array(value)) is not None:
+            self._add_array(array.dtype.str, array.shape, array.tobytes(), [row])
+        else:
+            self._part.rows.append(row)
+            self._part.cells.append(_as_cell(value))
+
+    def _add_array(self, kind: str, shape: tuple[int, ...], contents: Any, rows: Sequence[int]) -> None:
+        is_summed_up = isinstance(contents, tuple)
+        own_rows, pieces = self._arrays.setdefault((kind, shape, is_summed_up), ([], []))
+        own_rows += rows
+        pieces += [contents[:2] if contents[0] is not None else ()] * len(rows) if is_summed_up else [contents]
+
+    def part(self) -> Part:
+        for (kind, shape, is_summed_up), (rows, pieces) in self._arrays.items():
+            if is_summed_up and len(set(map(len, pieces))) > 1:
+                pieces = [()] * len(rows)
+            values = np.array(pieces, kind) if is_summed_up else np.frombuffer(b"".join(pieces), kind)
+            width = len(pieces[0]) if is_summed_up else math.prod(shape)
+            self._part.numbers.append(Numbers(np.array(rows), values.reshape(len(rows), width), shape, is_summed_up))
+        rows, scalars = self._scalars
+        if (array := _as_array(scalars)) is not None:
+            self._part.numbers.append(Numbers(np.array(rows), array[:, np.newaxis], ()))
+        else:
+            self._part.rows += rows
+            self._part.cells += scalars
+        return self._part
+
+
+def _as_array(values: list[Any]) -> Values | None:
+    """A list of numbers, or of equally long lists of them."""
+    first: Any = values
+    while isinstance(first, list) and first:
+        first = first[0]
+    if isinstance(first, tuple):
+        return _as_array(_as_cell(values))
+    try:
+        array = np.array(values) if type(first) in _NUMBERS else None
+    except ValueError:
+        return None
+    return array if array is not None and array.dtype.kind in "biuf" else None

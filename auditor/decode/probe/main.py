@@ -1,0 +1,88 @@
+"""The probe's process. It gets a request on one pipe, and sends (kind, value) on another."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import signal
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any
+
+from . import user_code
+from .packing import Packer
+from .passes import go_through
+from .sink import Enough, LimitPassed, Sink
+from .structure import Parts
+
+_SEND_EVERY = 0.02  # seconds
+_OF_THE_SETUP = (ImportError, MemoryError)  # these say nothing of a record
+
+
+class _Reporter(Sink):
+    goes_on = True
+
+    def __init__(self, out: Connection, request: dict[str, Any], pipeline: dict[str, Any]) -> None:
+        super().__init__(pipeline["limit"], pipeline["steps"])
+        self._out, self._request = out, request
+        self._waiting: list[tuple[int, Sequence[int] | None, Parts]] = []
+        self._due = 0.0
+
+    def send(self, kind: str, value: Any) -> None:
+        waiting, self._waiting = self._waiting, []
+        for message in [("elements", waiting)] * bool(waiting) + [(kind, value)] * bool(kind):
+            self._out.send_bytes(pickle.dumps(message, 4))
+        self._due = time.monotonic() + _SEND_EVERY
+
+    def begin(self, *, batched: bool, cardinality: int | str, **facts: Any) -> None:
+        self._packer = Packer(self._request["bounds"], batched=batched, with_digests=self._request["repeatable"])
+        self.send("begin", {"batched": batched, "cardinality": cardinality, **facts})
+        if cardinality == "infinite" and not self.steps:
+            raise LimitPassed
+        if self.steps or (facts.get("is_tf_data") and isinstance(cardinality, int)):
+            self.limit = None
+        elif self.limit:
+            self.limit *= facts.get("workers", 1)  # each may yield everything, and yet end
+
+    def take(self, parts: Parts, size: int, indices: Sequence[int] | None) -> None:
+        self._waiting.append((size, indices, self._packer.packed(parts)))  # at once, since a loader may reuse buffers
+        if time.monotonic() >= self._due:
+            self.send("", None)
+        super().take(parts, size, indices)
+
+    def raised(self, error: Exception, indices: Sequence[int] | None, how: str = "alone") -> None:
+        if isinstance(error, _OF_THE_SETUP):
+            raise error
+        self.send("raised", (user_code.described(error), indices, how))
+
+
+def _run(out: Connection, request: dict[str, Any], pipeline: dict[str, Any]) -> None:
+    reporter, ended = _Reporter(out, request, pipeline), True
+    try:
+        with user_code.loaded(*request["code"]) as function:
+            reporter.send("loaded", None)
+            dataset = user_code.built(function, pipeline["offered"], request["args"])
+            with suppress(Enough):
+                go_through(dataset, reporter, batched=request["batched"])
+    except LimitPassed:
+        ended = False
+    except (Exception, SystemExit) as error:
+        reporter.send("failed", user_code.described(error))
+    reporter.send("end", (reporter.elements, ended))
+
+
+def _exit_with_parent(requests: Connection) -> None:
+    with suppress(EOFError, OSError):
+        requests.recv_bytes()
+    os.killpg(0, signal.SIGKILL)
+
+
+def main(requests_descriptor: int, out_descriptor: int) -> None:
+    requests, out = Connection(requests_descriptor, writable=False), Connection(out_descriptor, readable=False)
+    request = pickle.loads(requests.recv_bytes())
+    threading.Thread(target=_exit_with_parent, args=(requests,), daemon=True).start()
+    for pipeline in request["pipelines"]:
+        _run(out, request, pipeline)
