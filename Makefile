@@ -44,6 +44,7 @@ $(VENV)/runtime-installed: $(INSTALLED_FROM)
 	touch $@
 
 # Two environments as training jobs have them, for the tests of loaders. pip must know a source of PyTorch's CPU builds.
+# The imports at the end compile what is used.
 JOBS := $(VENV)/jobs
 jobs: $(JOBS)/installed
 
@@ -51,9 +52,9 @@ $(JOBS)/installed: tests/support/job-constraints.txt | setup
 	rm -rf $(JOBS)
 	for each in torch loaders; do $(PYTHON) -m venv --without-pip $(JOBS)/$$each; done
 	$(BIN)/pip --python $(JOBS)/torch install --quiet --no-compile --constraint $< torch
-	$(BIN)/pip --python $(JOBS)/loaders install --quiet --no-compile --constraint $< datasets grain pillow
+	$(BIN)/pip --python $(JOBS)/loaders install --quiet --no-compile --constraint $< alembic datasets grain mlflow-skinny pillow
 	echo $(abspath $(JOBS))/torch/lib/*/site-packages > $$(echo $(JOBS)/loaders/lib/*/site-packages)/torch.pth
-	$(JOBS)/loaders/bin/python -c "import datasets, grain, torch; torch.optim.SGD([torch.ones(1)])"  # compiles what is used
+	MLFLOW_DISABLE_TELEMETRY=true $(JOBS)/loaders/bin/python -c "import datasets, grain, mlflow, torch; torch.optim.SGD([torch.ones(1)])"
 	touch $@
 
 # protoc 3.21 writes a module that every protobuf from 3.20 on can load.

@@ -1,4 +1,4 @@
-# The tf.data pipeline that a team trains on, audited as training would see it.
+# The pipelines that teams train on, audited as training would see them.
 datasets:
   ranking-feed:
     path: /data/ranking
@@ -10,3 +10,10 @@ datasets:
     splits:
       train: 90000
       stream: {steps: 500} # endless by design
+  photo-loader:
+    path: /data/photos
+    factory: vision.data:make_loader # returns a PyTorch DataLoader
+    python: /opt/vision/venv/bin/python # which needs nothing of the auditor
+    input_pipelines: 8 # the factory gets `rank` and `world_size`
+    splits:
+      train: 1281160

@@ -4,7 +4,6 @@ import json
 import os
 import socket
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
@@ -13,6 +12,7 @@ import pytest
 from tests.support.client import CLIENT, auditor_gate
 from tests.support.damage import cut
 from tests.support.dead_mount import dead_mount
+from tests.support.jobs import plain_python
 from tests.support.needs import eventually
 from tests.support.writers import shards, write
 
@@ -21,7 +21,7 @@ BY_HAND = {"stat": "never", "scan": "never", "pipeline": "never"}
 
 def command(server, *arguments, token="", folder=None):
     environment = os.environ | {"AUDITOR_SERVER": server, "AUDITOR_READ_TOKEN": token}
-    words = [sys.executable, "-I", "-S", CLIENT / "auditor_gate.py", *map(str, arguments)]
+    words = [plain_python(), "-I", "-S", CLIENT / "auditor_gate.py", *map(str, arguments)]
     return subprocess.run(words, env=environment, capture_output=True, text=True, cwd=folder, check=False)
 
 

@@ -56,7 +56,7 @@ def test_every_setting_in_deploy_is_documented():
     used = {
         name
         for path in DEPLOY.rglob("*")
-        if path.is_file()
+        if path.is_file() and path.suffix != ".pyc"
         for name in re.findall(r"AUDITOR_[A-Z_]+", path.read_text())
     }
     assert {name.removesuffix("_FILE") for name in used} <= set(

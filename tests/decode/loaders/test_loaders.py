@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 import auditor
-from tests.support.jobs import job_python
+from tests.support.jobs import job_python, plain_python
 from tests.support.lab import codes, found, is_running, only
 from tests.support.writers import write
 
@@ -135,7 +135,7 @@ def test_a_generator_needs_no_interpreter_of_its_own(lab):
     write(lab.folder / "feed.py", GENERATOR)
     assert lab.check(factory="feed.py:make", input_pipelines=2, splits={"train": 40}).findings == ()
     features = {"label": {"type": "int", "max": 38}, "x": {"type": "float", "shape": [2]}, "text": "string"}
-    run = lab.check(factory="feed.py:make", features=features)
+    run = lab.check(factory="feed.py:make", features=features, python=plain_python())
     assert sorted((each.record, each.feature) for each in run.findings) == [(7, "label"), (9, "x"), (39, "label")]
     with pytest.raises(ValueError, match=r"not a tf\.data\.Dataset"):
         auditor.open_split("toy", "train", registry=lab.registry)
