@@ -102,6 +102,13 @@ class Occurrence(NamedTuple):
     gap: int | None
 
 
+class Repeated(NamedTuple):
+    """How many of a rank's records it has had before, and how many a lower rank has had."""
+
+    own: int = 0
+    shared: int = 0
+
+
 @dataclass(frozen=True)
 class FactoryFacts:
     """Facts observed only from a factory, which is a user's own input pipeline."""
@@ -116,8 +123,9 @@ class FactoryFacts:
     workers: int = 1  # that must divide an iterable-style dataset among them
     stated_records: int | None = None  # by such a dataset's `__len__`
     droppable: int = 0  # how many of them `drop_last` may leave out
-    indexed: int | None = None  # the length of a map-style dataset, if its sampler takes no record twice
-    shared: int = 0  # the indices that a lower rank has had too
+    indexed: int | None = None  # the length of a map-style dataset of which a sampler gives this rank its share
+    by_index: Repeated = field(default_factory=Repeated)
+    by_content: Repeated = field(default_factory=Repeated)
 
 
 @dataclass(frozen=True, slots=True)

@@ -89,6 +89,8 @@ def seconds(value: object) -> float:
 
 def moment(value: str) -> datetime:
     try:
+        if value.strip()[10:11] in ("+", "-"):  # Python would take the zone for a time of day
+            raise ValueError
         parsed = datetime.fromisoformat(value.strip().removesuffix("UTC").strip())
         return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
     except (ValueError, OverflowError):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from auditor.core.commands import command
 from auditor.core.limits import MAX_BAD_RECORDS
 from auditor.core.run import BadPlaces, BadRecords, Run
-from auditor.core.snapshot import Snapshot
+from auditor.core.snapshot import FileState, Snapshot
 from auditor.core.standing import Witness
 from auditor.core.vocabulary import OF_BAD_RECORDS, Severity, Status
 from auditor.history.database import details, history, standings
@@ -32,17 +32,22 @@ def _replaces(later: Witness, run: Run, split: str | None) -> bool:
     return bool(has_read_it) and later.run.depth.covers(run.depth)
 
 
+def _differs(then: FileState | None, now: FileState) -> bool:
+    return not then or (then.digest != now.digest if now.digest else then[:3] != now[:3])
+
+
 def _changed(connection: Connection, run: Run, latest: Run, entries: Sequence[BadPlaces]) -> set[str]:
-    """The files of these entries whose bytes a later run found to be others."""
+    """The files of these entries that a later run saw to have changed."""
     names = {each.places.file for each in entries if each.places.file}
     if not names or run is latest or latest.status is Status.INCONCLUSIVE:
         return set()
     then, now = ((history.snapshot_of(connection, each.id or 0) or Snapshot()).named(names) for each in (run, latest))
-    return {name for name, state in now.items() if name not in then or state.digest != then[name].digest}
+    return {name for name, state in now.items() if _differs(then.get(name), state)}
 
 
 def of_copy(connection: Connection, copy: Copy) -> BadRecords:
-    witnesses = [each for each in standings.of_copy(connection, copy).witnesses if each.run.depth.deep]
+    every = standings.of_copy(connection, copy).witnesses
+    witnesses = [each for each in every if each.run.depth.deep]
     listed, reasons = list[BadPlaces](), list[str | None]()
     if all(each.partial for each in witnesses):
         reasons.append(f"No run has read all of it. Run `{command('audit', [copy.dataset], site=copy.site)}`.")
@@ -52,7 +57,7 @@ def of_copy(connection: Connection, copy: Copy) -> BadRecords:
             continue
         own = of_run(connection, run)
         entries = [each for each in own.listed if not any(_replaces(other, run, each.split) for other in later)]
-        changed = _changed(connection, run, witnesses[-1].run, entries)
+        changed = _changed(connection, run, every[-1].run, entries)
         listed += (each for each in entries if each.places.file not in changed)
         reasons.append(own.incomplete)
         reasons += [f"{name} has changed since run {run.id} read it at {run.depth} depth." for name in sorted(changed)]
@@ -76,7 +81,8 @@ def _rows(listed: Sequence[BadPlaces]) -> Iterator[Row]:
         for entry in entries:
             for record, key in islice(entry.places.each(), MAX_BAD_RECORDS + 1):
                 row = Row(entry.split, entry.places.file, record, key, entry.code)
-                found.setdefault((-1, key or "") if record is None else (record, ""), row)
+                is_numbered = record is not None and row.file  # a factory's ranks may each have their own numbers
+                found.setdefault((-1 if record is None else record, "" if is_numbered else key or ""), row)
         yield from map(found.__getitem__, sorted(found))
 
 

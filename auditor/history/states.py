@@ -53,4 +53,4 @@ def _at(connection: Connection, copy: Copy, text: str, is_end: bool) -> int:
     if (first := history.first_state(connection, copy.id)) and first.finished_at <= end:
         return first.id
     since = f" The first is run {first.id}, of {moment(first.finished_at)}." if first else ""
-    raise NotFound(f"no state of `{copy.dataset}` is stored from before {moment(end)}.{since}")
+    raise NotFound(f"no state of `{copy.dataset}` is stored from {text} or before.{since}")

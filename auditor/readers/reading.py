@@ -131,9 +131,9 @@ class Reading:
     def add(self, found: Finding) -> None:
         self._findings.add(found)
 
-    def damaged(self, file: str, damage: Damage) -> None:
+    def damaged(self, file: str, damage: Damage, key: str | None = None) -> None:
         self.complete &= damage.complete
-        self.report(damage.code, file, damage.what, damage.record, damage.offset, damage.advice)
+        self.report(damage.code, file, damage.what, damage.record, damage.offset, damage.advice, key)
 
     def lacks_end_marker(self, file: str, marker: str, offset: int) -> None:
         message = f"{file} ends at byte {offset} without {marker}."

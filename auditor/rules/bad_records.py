@@ -8,7 +8,8 @@ from auditor.core.finding import Finding, fact_of, places_of
 from auditor.core.limits import MAX_BAD_RECORDS
 from auditor.core.places import ELSEWHERE, Places
 from auditor.core.run import BadPlaces, BadRecords
-from auditor.core.vocabulary import DAMAGE, OF_BAD_RECORDS, Severity
+from auditor.core.text import brief
+from auditor.core.vocabulary import OF_BAD_RECORDS, Code, Severity
 from auditor.rules.evidence import Evidence
 from auditor.rules.waivers import failing_on
 
@@ -27,11 +28,12 @@ def _entries(findings: Iterable[Finding]) -> Iterator[BadPlaces]:
 
 
 def _not_read_to_the_end(evidence: Evidence) -> Iterator[BadPlaces]:
-    """What follows the damage has not been checked, so the whole file is listed."""
+    """What follows such damage is lost or unchecked, so the whole file is listed too."""
     for split in evidence.splits():
-        for seen in (each for each in evidence.seen(split) if not each.complete):
-            if found := next((each for each in reversed(seen.findings) if each.code in DAMAGE and each.file), None):
-                yield BadPlaces(split.name, found.code, Places(found.file))
+        for seen in evidence.seen(split):
+            for each in (each for each in seen.findings if each.file and each.record is not None):
+                if each.code is Code.FILE_TRUNCATED or (each.code is Code.FILE_CORRUPT and not seen.complete):
+                    yield BadPlaces(split.name, each.code, Places(each.file))
 
 
 def listed(evidence: Evidence, findings: Sequence[Finding]) -> BadRecords:
@@ -40,7 +42,7 @@ def listed(evidence: Evidence, findings: Sequence[Finding]) -> BadRecords:
         return BadRecords()
     strict = [failing_on(evidence.spec.fail_on, each) for each in findings if evidence.wants(each.split)]
     kept, room = list[BadPlaces](), MAX_BAD_RECORDS
-    reasons = [fact_of(each) for each in strict if each.severity is Severity.BLOCKED]
+    reasons = [brief(fact_of(each)) for each in strict if each.severity is Severity.BLOCKED]
     for entry in (*_entries(strict), *(_not_read_to_the_end(evidence) if evidence.plan.usable else ())):
         if room <= 0:
             return BadRecords(tuple(kept), TOO_MANY)
@@ -74,7 +76,7 @@ def count(evidence: Evidence, findings: Sequence[Finding]) -> int:
             continue
         for each in places:
             if each.numbers:
-                numbered[found.split, each.file] += each.ranges()
+                numbered[found.split, each.file or each.keys[:1]] += each.ranges()
             else:
                 named.update(each.keys or ([each.file] if found.split in of_files else ()))
     return sum(map(_covered, numbered.values())) + len(named) + unlocated

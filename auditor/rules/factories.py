@@ -10,6 +10,8 @@ from auditor.core.splits import is_training
 from auditor.core.text import plural, some
 from auditor.core.vocabulary import Code, Severity
 
+_MORE_THAN_CHANCE = 10
+_SAME_SEED = "Shuffle with the same seed on every rank, and then take each rank's own share."
 _UNBOUNDED = "Remove its `repeat()`, or declare `steps`."
 
 
@@ -51,14 +53,18 @@ def _uneven(split: str, seen: Sequence[Observation], facts: Sequence[FactoryFact
 
 
 def _overlapping(seen: Sequence[Observation], facts: Sequence[FactoryFacts]) -> Iterator[Finding]:
-    """Where a sampler gives each rank its share of one dataset, the count is right even if the shares overlap."""
-    if not (length := facts[0].indexed) or any(each.indexed != length for each in facts):
-        return
-    shared, padding = sum(each.shared for each in facts), max(0, sum(each.records for each in seen) - length)
-    if shared > padding and all(each.records <= -(-length // len(seen)) for each in seen):
+    """The count is right even if some records come in the place of others."""
+    records, length, ranks = sum(each.records for each in seen), facts[0].indexed, len(seen)
+    are_shares = length and all(each.indexed == length for each in facts)
+    own, shared = map(sum, zip(*(each.by_index if are_shares else each.by_content for each in facts), strict=True))
+    if length and are_shares and own:  # as one that balances classes does on purpose
+        fact = f"The sampler gives {plural(own, 'record')} again, and so leaves out others of the {length}."
+        yield finding(Code.DUPLICATE_RECORDS, fact)
+    elif length and are_shares and shared > max(0, records - length):
         fact = f"The ranks' shares overlap: {plural(shared, 'record')} of {length} came again, in place of others."
-        advice = "Give every rank's sampler the same seed, and its own rank."
-        yield finding(Code.DUPLICATE_RECORDS, fact, advice, severity=Severity.ERROR)
+        yield finding(Code.DUPLICATE_RECORDS, fact, _SAME_SEED, severity=Severity.ERROR)
+    elif not are_shares and shared >= ranks * (1 + _MORE_THAN_CHANCE * own):  # the data's own repeats are in a rank too
+        yield finding(Code.DUPLICATE_RECORDS, f"{plural(shared, 'record')} came to more than one rank.", _SAME_SEED)
 
 
 def findings(declared: SplitSpec, split: str, seen: Sequence[Observation]) -> Iterator[Finding]:

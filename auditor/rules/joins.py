@@ -10,6 +10,7 @@ from statistics import median
 
 from auditor.core.finding import Finding, fact_of, finding
 from auditor.core.labels import Measure, StatedLength, StatedSize
+from auditor.core.places import Places
 from auditor.core.text import file_name, some
 from auditor.core.vocabulary import Code, Severity
 from auditor.rules import masks, partners, scans
@@ -87,7 +88,8 @@ def _wrong_size(stated: StatedSize, measures: Mapping[str, Measure]) -> Finding 
         return None
     verb = " is" if is_mask else f", {stated.place}: says"
     message = f"{stated.file}{verb} {said.width}x{said.height}, but {stated.media} is {real.width}x{real.height}."
-    return finding(Code.ANNOTATION_INVALID, message, advice, split=stated.split, file=stated.file)
+    places = () if is_mask else (Places.of(stated.file, None, stated.media),)
+    return finding(Code.ANNOTATION_INVALID, message, advice, split=stated.split, file=stated.file, places=places)
 
 
 def _too_small(least: int, measures: Mapping[str, Measure], split_at: Callable[[str], str | None]) -> Iterator[Finding]:
@@ -118,7 +120,8 @@ def _too_short(lengths: Sequence[StatedLength], measures: Mapping[str, Measure])
             yield finding(Code.SHARD_SIZE_MISMATCH, message, "Restore it.", split=stated.split, file=stated.media)
         else:
             advice = "Restore the recording, or mend the row."
-            yield finding(Code.ANNOTATION_INVALID, message, advice, split=stated.split, file=stated.file)
+            places = (Places.of(stated.file, None, stated.media),)
+            yield finding(Code.ANNOTATION_INVALID, message, advice, split=stated.split, file=stated.file, places=places)
 
 
 def _absent(evidence: Evidence, split_at: Callable[[str], str | None]) -> Iterator[Finding]:

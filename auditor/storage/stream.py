@@ -19,6 +19,10 @@ _LINE_BREAKS = b"\r\n"
 _LINE_ENDS = _LINE_BREAKS + b"}]"  # JSON shows by itself that it is whole
 
 
+def _last_byte(data: memoryview) -> bytes:
+    return bytes(data[-2:]).removesuffix(b"\0")[-1:]  # in UTF-16, a zero follows each line break
+
+
 class Stream(io.RawIOBase):
     """A seekable file that digests each byte once, in order, for as long as its reader moves forwards."""
 
@@ -93,7 +97,7 @@ class Stream(io.RawIOBase):
                 digest.update(fresh)
             self._digested = offset + count
             if self.start and self._digested >= self.size:
-                is_open = self._last_byte in _LINE_BREAKS and fresh[-1] not in _LINE_ENDS
+                is_open = self._last_byte in _LINE_BREAKS and _last_byte(fresh) not in _LINE_ENDS
                 self.start = self.start._replace(has_lost_its_end=is_open)
             self.progress(len(fresh))
         else:
@@ -102,7 +106,7 @@ class Stream(io.RawIOBase):
 
     def _note_start(self, fresh: memoryview, size: int) -> None:
         old = fresh[: size - self._digested]
-        self._last_byte = bytes(old[-1:]) or self._last_byte
+        self._last_byte = _last_byte(old) or self._last_byte
         if len(old) < len(fresh):
             seam = self._last_byte + bytes([fresh[len(old)]])
             self.start = Start(size, self._digests[0].copy().update(old).hexdigest(), seam.strip() == seam)

@@ -21,7 +21,7 @@ from urllib.request import Request, urlopen
 __all__ = ["Gate", "bad_records", "gate"]
 
 _EXIT_CODES = {"go": 0, "no-go": 1, "unknown": 3}
-_WRONG_ARGUMENTS = (400, 414, 422)
+_WRONG_ARGUMENTS = (400, 404, 414, 422)
 _TIMEOUT = 60.0
 _GRACE = 5.0  # for the server to say why it has no answer
 

@@ -61,6 +61,10 @@ def test_the_function_takes_paths_and_ages(lab, data):
     assert answer
     assert (answer.run_id, answer.fingerprint) == lab.sql("SELECT id, fingerprint FROM runs ORDER BY id")[0]
     assert not auditor_gate.gate("a", "b", server=url, max_age=0.001)
+    lab.register_all({"a": {"path": "data/a", "splits": {"train": 41}}}, schedule=BY_HAND)
+    assert not auditor_gate.gate("a", server=url)
+    with pytest.raises(ValueError, match="no results"):
+        auditor_gate.bad_records("c", server=url)
     with pytest.raises(ValueError, match="depth"):
         auditor_gate.gate("a", server=url, depth="deep")
 

@@ -82,8 +82,9 @@ def test_waived_ones_outlast_a_scan_and_a_cached_run_but_not_a_rewrite(any_lab):
     url = lab.serve("--no-audits").url
     assert auditor_gate.bad_records("toy", server=url) == listed(lab)
     pq.write_table(pa.table({"label": LABELS[1:]}), lab.data / "train.parquet")
-    lab.audit("scan")
-    assert listed(lab, code=3) == []
+    for depth in ("stat", "scan"):
+        lab.audit(depth)
+        assert listed(lab, code=3) == []
     with pytest.raises(RuntimeError, match="has changed since"):
         auditor_gate.bad_records("toy", server=url)
     lab.audit("pipeline")
@@ -118,13 +119,14 @@ def test_files_and_samples_go_by_their_names(lab, data):
 def test_labels_name_their_images(lab, data):
     images = [{"id": at, "file_name": f"{at}.jpg", "width": 12, "height": 12} for at in range(60)]
     boxes = [{"id": at + 1, "image_id": at, "category_id": 1 + at % 2, "bbox": [1, 1, 5, 5]} for at in range(60)]
+    images[0]["width"] = 13
     for each in images:
         write(data / "train" / each["file_name"], picture("JPEG", (12, 12)))
     labels = {"images": images, "annotations": boxes, "categories": [{"id": 1, "name": "cat"}]}
     write(data / "annotations/instances_train.json", json.dumps(labels))
     lab.register()
-    assert lab.audit().bad_records == 30
-    assert {each["key"].rpartition("/")[2] for each in listed(lab)} == {f"{at}.jpg" for at in range(1, 60, 2)}
+    assert lab.audit().bad_records == 31
+    assert {each["key"].rpartition("/")[2] for each in listed(lab)} == {f"{at}.jpg" for at in (0, *range(1, 60, 2))}
 
 
 def test_a_file_that_cannot_be_read_to_its_end_is_listed_whole(lab, data):
@@ -135,7 +137,7 @@ def test_a_file_that_cannot_be_read_to_its_end_is_listed_whole(lab, data):
     flip(paths[0], 2)
     cut(paths[1], -5)
     lab.audit()
-    assert (paths[0].name, None) in [(each["file"], each["record"]) for each in listed(lab)]
+    assert [each["file"] for each in listed(lab) if each["record"] is None] == [paths[0].name, paths[1].name]
     assert {each["file"] for each in listed(lab)} == {paths[0].name, paths[1].name}
 
 

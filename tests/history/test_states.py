@@ -45,6 +45,7 @@ def test_what_names_no_state_is_refused(any_lab, states):
     listing, other = any_lab.audit("stat"), any_lab.json("audit", any_lab.data / "set", "--depth", "scan")["runs"][0]
     for start, words in {
         "March": "is no run id",
+        "2026-04-01+06:00": "is no run id",
         "2026-02-01": f"The first is run {states[0].id}",
         "f" * 64: "no stored run",
         "999": "no run 999",

@@ -89,6 +89,7 @@ def test_a_line_that_was_carried_on_gets_a_warning(lab, data):
     [
         ("train.csv", b"id,score\n1,0.25\n2,0.75\n", b"3,0.8", b"75\n"),
         ("train.tsv", b"id\tlabel\r\n1\tcat\r\n2\tdog\r\n", b"3\t", b"cat\r\n"),
+        ("train.csv", "id,score\n1,0.25\n".encode("utf-16"), "2,0.8".encode("utf-16-le"), "75\n".encode("utf-16-le")),
         ("train.txt", b"one line\nanother line\n", b"a thi", b"rd\n"),
         ("weights.csv", b"id,weight\n1,0.25\n2,0.75\n", b"3,1", b"2\n"),
     ],

@@ -1,6 +1,7 @@
 """Notices when the registry's files change."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from auditor.app.config.registry import Registry, files_of, read
@@ -16,9 +17,11 @@ class RegistryWatch:
         self.error: str | None = None
 
     def targets(self) -> Targets:
-        """What names mean under the last good registry."""
+        """What names mean now: an edit counts at once, unless it breaks the registry."""
         targets = Targets(self._location)
         targets.registry = Registry(self.specs, self.roots)
+        with suppress(UsageError, OSError):
+            targets.registry = targets.registry if self._signature() == self._loaded else read(self._location)
         return targets
 
     def _signature(self) -> object:

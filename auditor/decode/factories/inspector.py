@@ -1,7 +1,6 @@
 """Checks what a factory yields against the declared features, looks for NaN, and keeps a profile."""
 
 import math
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -10,22 +9,24 @@ from typing import Any
 import numpy as np
 
 from auditor.core.damage import RESTORE, Damage
-from auditor.core.finding import FindingCap, finding
+from auditor.core.finding import finding
 from auditor.core.limits import MAX_FEATURES
 from auditor.core.observation import Summary
-from auditor.core.spec import FeatureSpec
+from auditor.core.spec import FeatureSpec, FeatureType
 from auditor.core.text import field_name, sentences, some
 from auditor.core.vocabulary import Code
 from auditor.decode.checks import media, profile
 from auditor.decode.checks.values import BadValue, bad_values
-from auditor.decode.factories.parts import Gatherer, Numbers, Part
+from auditor.decode.factories.blame import Blame
+from auditor.decode.factories.parts import Numbers, Part
 from auditor.readers.codecs.description import Picture
-from auditor.readers.records.blocks import numbered
 from auditor.readers.records.columns import Column, Decoded, Values, carrier, from_array, from_cells
 from auditor.storage.tree import Progress
 
-Element = tuple[int, Sequence[int] | None, Mapping[str, Any]]  # its size, its records' indices, and its packed parts
 _CHANNELS = (1, 3, 4)
+_KINDS: dict[FeatureType, str] = {"int": "iu", "float": "f"}
+_MEND = "Mend the pipeline, or `features`."
+_DECLARE = "Declare it, to make that an error or to allow it."
 
 
 @lru_cache(maxsize=4096)
@@ -38,7 +39,10 @@ def _column_of(groups: Sequence[Numbers], spec: FeatureSpec) -> Column:
     misfits: dict[int, str] = {}
     values, lengths, row = [np.zeros(0, carrier(spec))], [], 0
     for each in groups:
-        why = _misfit(each.values.dtype, each.shape, spec) if spec.declared else None
+        reasons = [
+            _misfit(each.values.dtype, shape, spec) for shape in (each.shape, *each.other_shapes) if spec.declared
+        ]
+        why = reasons[0] if reasons and all(reasons) else None
         misfits |= dict.fromkeys(range(row, row + len(each.rows)), why) if why else {}
         values += [] if why else [each.values.ravel().astype(carrier(spec), copy=False)]
         lengths.append(np.full(len(each.rows), 0 if why else each.values.shape[1]))
@@ -51,7 +55,8 @@ def _pictures(groups: Sequence[Numbers], spec: FeatureSpec) -> Column:
     rows = sum(len(each.rows) for each in groups)
     column, row = Column(np.zeros((rows, len(Picture._fields)), np.int32), [np.ones(rows, np.int64)]), 0
     for each in groups:
-        shape, own = each.shape, range(row, row + len(each.rows))
+        is_a_batch = len(each.shape) == 4 and each.other_shapes[:1] == (each.shape[1:],)
+        shape, own = each.shape[is_a_batch:], range(row, row + len(each.rows))
         channels = (spec.shape[2],) if spec.shape and spec.shape[2] else _CHANNELS
         if len(shape) == 3 and shape[0] in channels and (shape[2] not in channels or shape[1:] == spec.shape[:2]):
             shape = (*shape[1:], shape[0])
@@ -64,33 +69,22 @@ def _pictures(groups: Sequence[Numbers], spec: FeatureSpec) -> Column:
 
 
 class Inspector:
-    def __init__(self, declared: Sequence[FeatureSpec], findings: FindingCap, progress: Progress) -> None:
-        self._unmatched, self._findings, self._progress = list(declared), findings, progress
+    def __init__(self, declared: Sequence[FeatureSpec], blame: Blame, progress: Progress) -> None:
+        self._unmatched, self._blame, self._progress = list(declared), blame, progress
         self._features: list[tuple[str, FeatureSpec]] = []
-        self._numbers: Values = np.zeros(0, np.int64)  # of the records that are being looked at
         self._names: dict[str, None] = {}
+        self._is_profiling = True
         self.profile: dict[str, Summary] = {}
 
-    def look(self, elements: Sequence[Element], first: int, *, batched: bool) -> None:
-        """`first` is how many records came before. A record goes by its index, or else by its place in the pass."""
-        gatherers, numbers = defaultdict[str, Gatherer](Gatherer), list[int]()
-        for size, indices, parts in elements:
-            row = len(numbers)
-            numbers += indices or range(first + row, first + row + size)
-            for name, value in parts.items():
-                if batched:
-                    gatherers[name].add_batch(value, row, size)
-                else:
-                    gatherers[name].add_record(value, row)
-        self._numbers = np.array(numbers, np.int64)
-        self._match(gatherers)
-        found = {name: each.part() for name, each in gatherers.items()}
+    def look(self, parts: Mapping[str, Part], rows: int, *, is_profiled: bool) -> None:
+        self._is_profiling = is_profiled
+        self._match(parts)
         for name, spec in self._features:
-            self._of_declared(found.get(name, Part()), spec)
+            self._of_declared(parts.get(name, Part()), rows, spec)
         checked = dict(self._features)
-        for name, part in found.items():
+        for name, part in parts.items():
             if name not in checked or checked[name].is_media:
-                self._of_undeclared(name, part.numbers, is_profiled=name not in checked)
+                self._of_undeclared(name, part, is_profiled=name not in checked)
 
     def _match(self, names: Collection[str]) -> None:
         """`image` also names the part `0/image` of a (features, label) pair."""
@@ -105,65 +99,68 @@ class Inspector:
 
     def _lacking(self, spec: FeatureSpec, subject: str) -> None:
         advice = f"They have: {some(self._names, 30)}."
-        self._findings.add(finding(Code.SCHEMA_MISMATCH, f"{subject} have no `{spec.name}`.", advice))
+        self._blame.add(finding(Code.SCHEMA_MISMATCH, f"{subject} have no `{spec.name}`.", advice))
 
     def finish(self) -> None:
         for spec in (each for each in self._unmatched if self._names and not each.optional):
             self._lacking(spec, "The pipeline's elements")
 
-    def _of_declared(self, part: Part, spec: FeatureSpec) -> None:
-        rows = np.concatenate([np.zeros(0, np.int64), *(each.rows for each in part.numbers)])
+    def _of_declared(self, part: Part, count: int, spec: FeatureSpec) -> None:
         if part.numbers and spec.type not in ("audio", "video"):  # once decoded, those are any numbers
             column = _pictures(part.numbers, spec) if spec.type == "image" else _column_of(part.numbers, spec)
-            self._report(bad_values(column, spec), rows, spec)
+            self._report(bad_values(column, spec), _rows_of(part.numbers), part, spec)
             self._add_to_profile(spec, column.values, part.numbers if spec.type != "image" else ())
-        if len(rows) < len(self._numbers):
-            cells, rest = dict(zip(part.rows, part.cells, strict=True)), np.setdiff1d(range(len(self._numbers)), rows)
+        is_left = np.ones(count, bool)
+        is_left[_rows_of(part.numbers)] = False
+        for start, size in part.covered.items():
+            is_left[start + 1 : start + size] = False
+        if len(rest := np.flatnonzero(is_left)):
+            cells = dict(zip(part.rows, part.cells, strict=True))
             column = from_cells([_alone(cells.get(each), spec) for each in rest.tolist()], spec)
             if spec.is_media:
-                self._describe_media(column, rest, spec)
-            self._report(bad_values(column, spec), rest, spec)
+                self._describe_media(column, rest, part, spec)
+            self._report(bad_values(column, spec), rest, part, spec)
             self._add_to_profile(spec, column.values, ())
 
-    def _of_undeclared(self, name: str, groups: Sequence[Numbers], *, is_profiled: bool) -> None:
-        for kinds, kind in (("iu", "int"), ("f", "float")):
-            if not (own := [each for each in groups if each.values.dtype.kind in kinds]):
+    def _of_undeclared(self, name: str, part: Part, *, is_profiled: bool) -> None:
+        for kind, letters in _KINDS.items():
+            if not (own := [each for each in part.numbers if each.values.dtype.kind in letters]):
                 continue
-            spec = FeatureSpec(name, kind, declared=False)  # type: ignore[arg-type]
+            spec = FeatureSpec(name, kind, declared=False)
             column = _column_of(own, spec)
             if is_profiled and (name in self.profile or len(self.profile) < MAX_FEATURES):
                 self._add_to_profile(spec, column.values, own)
             if kind == "float" and not np.isfinite(column.values).all():
-                advice = "Declare it, to make that an error or to allow it."
-                rows, found = (
-                    np.concatenate([each.rows for each in own]),
-                    bad_values(column, replace(spec, declared=True)),
-                )
-                self._report((each._replace(code=Code.VALUE_UNUSUAL, remedy=advice) for each in found), rows, spec)
+                found = bad_values(column, replace(spec, declared=True))
+                warnings = (each._replace(code=Code.VALUE_UNUSUAL, remedy=_DECLARE) for each in found)
+                self._report(warnings, _rows_of(own), part, spec)
 
     def _add_to_profile(self, spec: FeatureSpec, values: Values, groups: Sequence[Numbers]) -> None:
-        summary = profile.summary_of(values, spec)
+        summary = profile.summary_of(values, spec) if self._is_profiling else None
         if summary and (summed_up := [each for each in groups if each.is_summed_up]):
             summary.count += sum(len(each.rows) * math.prod(each.shape) - each.values.size for each in summed_up)
             summary.total, summary.classes, summary.too_many_classes = math.inf, None, True  # they are not known
         profile.add(self.profile, spec.name, summary if summary and (len(values) or not groups) else None)
 
-    def _report(self, problems: Iterable[BadValue], rows: Values, spec: FeatureSpec) -> None:
+    def _report(self, problems: Iterable[BadValue], rows: Values, part: Part, spec: FeatureSpec) -> None:
         for each in problems:
-            numbers = self._numbers[rows[each.rows]]
-            fact = f"Record {numbers[0]}: feature {field_name(spec.name)} {each.what}."
-            advice = sentences(each.remedy, "Mend the pipeline, or `features`." if spec.declared else None)
-            where: dict[str, Any] = {"record": int(numbers[0]), "places": numbered(None, np.unique(numbers))}
-            self._findings.add(finding(each.code, fact, advice, count=len(numbers), feature=spec.name, **where))
+            fact = f"feature {field_name(spec.name)} {each.what}."
+            advice = sentences(each.remedy, _MEND if spec.declared else None)
+            self._blame.of_rows(finding(each.code, fact, advice, feature=spec.name), rows[each.rows], part.covered)
 
-    def _describe_media(self, column: Column, rows: Values, spec: FeatureSpec) -> None:
+    def _describe_media(self, column: Column, rows: Values, part: Part, spec: FeatureSpec) -> None:
         decoded = Decoded()
         column.values = media.verified(column.owners().tolist(), column.values.tolist(), spec, decoded, self._progress)
         unchecked = {row: Damage(Code.ODDITY, what, None) for row, what in decoded.undecoded.items()}
         for row, damage in (unchecked | decoded.lost).items():
-            record, advice = int(self._numbers[rows[row]]), None if damage.advice == RESTORE else damage.advice
-            message = f"Record {record}: {damage.what}"
-            self._findings.add(finding(damage.code, message, advice, record=record, feature=spec.name))
+            found = finding(
+                damage.code, damage.what, None if damage.advice == RESTORE else damage.advice, feature=spec.name
+            )
+            self._blame.of_rows(found, rows[row : row + 1], part.covered)
+
+
+def _rows_of(groups: Sequence[Numbers]) -> Values:
+    return np.concatenate([np.zeros(0, np.int64), *(each.rows for each in groups)])
 
 
 def _alone(cell: Any, spec: FeatureSpec) -> Any:

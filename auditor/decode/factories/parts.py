@@ -1,7 +1,8 @@
 """One part of many elements, as the probe packed it, in the forms that the checks take."""
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from auditor.readers.records.columns import Values
 
+Element = tuple[int, Sequence[int] | None, Mapping[str, Any]]  # its size, its records' indices, and its packed parts
 _NUMBERS = {bool, int, float}
 
 
@@ -19,6 +21,7 @@ class Numbers(NamedTuple):
     values: Values
     shape: tuple[int, ...]
     is_summed_up: bool = False
+    other_shapes: tuple[tuple[int, ...], ...] = ()  # that a record may have had before it was collated
 
 
 @dataclass
@@ -28,6 +31,7 @@ class Part:
     numbers: list[Numbers] = field(default_factory=list)
     rows: list[int] = field(default_factory=list)
     cells: list[Any] = field(default_factory=list)
+    covered: dict[int, int] = field(default_factory=dict)  # the batches without a row for each record: start and size
 
 
 def shape_of(value: Any) -> list[int | None]:
@@ -54,11 +58,12 @@ def _as_cell(value: Any) -> Any:
     return [_as_cell(each) for each in value] if isinstance(value, list) else value
 
 
-class Gatherer:
+class _Gatherer:
     """Arrays of one type and shape are joined, since a check costs as much for one record as for a thousand."""
 
-    def __init__(self) -> None:
-        self._part = Part()
+    def __init__(self, *, is_stacked: bool) -> None:
+        """Unless batches are known to be stacks of records, their rows may have been joined, as boxes are."""
+        self._part, self._is_stacked = Part(), is_stacked
         self._arrays: dict[tuple[str, tuple[int, ...], bool], tuple[list[int], list[Any]]] = {}
         self._scalars: tuple[list[int], list[Any]] = ([], [])
 
@@ -68,15 +73,26 @@ class Gatherer:
         elif isinstance(value, list) and len(value) == size:
             for at, each in enumerate(value, row):
                 self.add_record(each, at)
-        elif size:  # it has no row for each record, so it goes by the first
-            self.add_record(value, row)
+        elif size:
+            self._part.covered[row] = size
+            if isinstance(value, tuple) and value[1]:
+                self._add_whole(value[0], value[1], value[2], row, size)
+            else:
+                self.add_record(value, row)
+
+    def _add_whole(self, kind: str, shape: tuple[int, ...], contents: Any, row: int, size: int) -> None:
+        is_summed_up = isinstance(contents, tuple)
+        values = np.array(contents[:2], kind) if is_summed_up else np.frombuffer(contents, kind)
+        with_time_first = [(shape[0], *shape[2:])] if shape[1:2] == (size,) else []
+        own = Numbers(np.array([row]), values[np.newaxis], shape, is_summed_up, (shape[1:], *with_time_first))
+        self._part.numbers.append(own)
 
     def add_record(self, value: Any, row: int) -> None:
         if type(value) in _NUMBERS:
             self._scalars[0].append(row)
             self._scalars[1].append(value)
         elif isinstance(value, tuple):
-            self._add_array(*value, [row])  # type: ignore[call-arg]
+            self._add_array(value[0], value[1], value[2], [row])
         elif isinstance(value, list) and (array := _as_array(value)) is not None:
             self._add_array(array.dtype.str, array.shape, array.tobytes(), [row])
         else:
@@ -95,7 +111,15 @@ class Gatherer:
                 pieces = [()] * len(rows)
             values = np.array(pieces, kind) if is_summed_up else np.frombuffer(b"".join(pieces), kind)
             width = len(pieces[0]) if is_summed_up else math.prod(shape)
-            self._part.numbers.append(Numbers(np.array(rows), values.reshape(len(rows), width), shape, is_summed_up))
+            self._part.numbers.append(
+                Numbers(
+                    np.array(rows),
+                    values.reshape(len(rows), width),
+                    shape,
+                    is_summed_up,
+                    () if self._is_stacked else ((1, *shape),),
+                )
+            )
         rows, scalars = self._scalars
         if (array := _as_array(scalars)) is not None:
             self._part.numbers.append(Numbers(np.array(rows), array[:, np.newaxis], ()))
@@ -117,3 +141,15 @@ def _as_array(values: list[Any]) -> Values | None:
     except ValueError:
         return None
     return array if array is not None and array.dtype.kind in "biuf" else None
+
+
+def parts_of(elements: Sequence[Element], *, batched: bool, is_stacked: bool) -> dict[str, Part]:
+    gatherers, row = defaultdict[str, _Gatherer](lambda: _Gatherer(is_stacked=is_stacked)), 0
+    for size, _, parts in elements:
+        for name, value in parts.items():
+            if batched:
+                gatherers[name].add_batch(value, row, size)
+            else:
+                gatherers[name].add_record(value, row)
+        row += size
+    return {name: each.part() for name, each in gatherers.items()}

@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from queue import SimpleQueue
 from typing import Any
 
 from . import user_code
@@ -25,9 +27,12 @@ _OF_THE_SETUP = (ImportError, MemoryError)  # these say nothing of a record
 class _Reporter(Sink):
     goes_on = True
 
-    def __init__(self, out: Connection, request: dict[str, Any], pipeline: dict[str, Any]) -> None:
+    def __init__(
+        self, out: Connection, replies: SimpleQueue[Any], request: dict[str, Any], pipeline: dict[str, Any]
+    ) -> None:
         super().__init__(pipeline["limit"], pipeline["steps"])
-        self._out, self._request = out, request
+        self._out, self._replies, self._request = out, replies, request
+        self.has_begun = False
         self._waiting: list[tuple[int, Sequence[int] | None, Parts]] = []
         self._due = 0.0
 
@@ -39,6 +44,7 @@ class _Reporter(Sink):
 
     def begin(self, *, batched: bool, cardinality: int | str, **facts: Any) -> None:
         self._packer = Packer(self._request["bounds"], batched=batched, with_digests=self._request["repeatable"])
+        self.has_begun = True
         self.send("begin", {"batched": batched, "cardinality": cardinality, **facts})
         if cardinality == "infinite" and not self.steps:
             raise LimitPassed
@@ -53,36 +59,49 @@ class _Reporter(Sink):
             self.send("", None)
         super().take(parts, size, indices)
 
+    def suspects(self) -> list[list[int]]:
+        self.send("suspects", None)
+        batches: list[list[int]] = self._replies.get()
+        return batches
+
+    def take_alone(self, parts: Parts, size: int, index: int) -> None:
+        self.send("alone", (size, [index] * size, self._packer.packed(parts)))
+
     def raised(self, error: Exception, indices: Sequence[int] | None, how: str = "alone") -> None:
         if isinstance(error, _OF_THE_SETUP):
             raise error
         self.send("raised", (user_code.described(error), indices, how))
 
 
-def _run(out: Connection, request: dict[str, Any], pipeline: dict[str, Any]) -> None:
-    reporter, ended = _Reporter(out, request, pipeline), True
+def _run(reporter: _Reporter, request: dict[str, Any], offered: dict[str, Any], *, is_first: bool) -> None:
+    ended = True
     try:
         with user_code.loaded(*request["code"]) as function:
             reporter.send("loaded", None)
-            dataset = user_code.built(function, pipeline["offered"], request["args"])
+            dataset = user_code.built(function, offered, request["args"])
             with suppress(Enough):
                 go_through(dataset, reporter, batched=request["batched"])
     except LimitPassed:
         ended = False
     except (Exception, SystemExit) as error:
+        if not (is_first or reporter.has_begun):  # some code cannot run twice in a process, as if it registers a name
+            reporter.send("again", None)
+            sys.exit()
         reporter.send("failed", user_code.described(error))
-    reporter.send("end", (reporter.elements, ended))
+    reporter.send("end", (reporter.records, reporter.elements, ended))
 
 
-def _exit_with_parent(requests: Connection) -> None:
+def _listen(requests: Connection, replies: SimpleQueue[Any]) -> None:
     with suppress(EOFError, OSError):
-        requests.recv_bytes()
-    os.killpg(0, signal.SIGKILL)
+        while True:
+            replies.put(pickle.loads(requests.recv_bytes()))
+    os.killpg(0, signal.SIGKILL)  # the worker is gone, and the loader's processes must not outlive it
 
 
 def main(requests_descriptor: int, out_descriptor: int) -> None:
     requests, out = Connection(requests_descriptor, writable=False), Connection(out_descriptor, readable=False)
-    request = pickle.loads(requests.recv_bytes())
-    threading.Thread(target=_exit_with_parent, args=(requests,), daemon=True).start()
-    for pipeline in request["pipelines"]:
-        _run(out, request, pipeline)
+    replies: SimpleQueue[Any] = SimpleQueue()
+    threading.Thread(target=_listen, args=(requests, replies), daemon=True).start()
+    request = replies.get()
+    for at, pipeline in enumerate(request["pipelines"]):
+        _run(_Reporter(out, replies, request, pipeline), request, pipeline["offered"], is_first=not at)

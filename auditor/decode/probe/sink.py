@@ -31,10 +31,17 @@ class Sink:
             raise ValueError("the dataset is infinite, so it passes any limit. Count it before `repeat()`")
 
     def take(self, parts: Parts, size: int, indices: Sequence[int] | None) -> None:
-        """`indices` are those of the records in a map-style dataset."""
+        """`indices` are those that were asked of a map-style dataset."""
         self.records += size
         if self.limit is not None and self.records > self.limit:
             raise LimitPassed(f"the dataset has more than the limit of {self.limit} records")
+
+    def suspects(self) -> list[list[int]]:
+        """The batches in which the checks found something that they cannot put down to a record."""
+        return []
+
+    def take_alone(self, parts: Parts, size: int, index: int) -> None:
+        """A batch that is made of one record only, to be checked but not counted."""
 
     def step(self, elements: int = 1) -> None:
         self.elements += elements
@@ -44,6 +51,6 @@ class Sink:
     def raised(self, error: Exception, indices: Sequence[int] | None, how: str = "alone") -> None:
         """Without `indices`, the pass has ended at the error.
 
-        `how` is "alone", "in a batch" if they load alone, or "once" if no record can be blamed.
+        `how` is "alone"; "in a batch" if they load alone; "once" if none can be blamed; "batch" if they are of batches.
         """
         raise error

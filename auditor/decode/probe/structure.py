@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from .tally import Axis, Tally
+
 PLAIN = frozenset({type(None), bool, int, float, str, bytes})
 NOT_BATCHED = "the dataset is said to be batched, but its elements have no leading dimension"
 DEEPEST = 16
@@ -29,12 +31,13 @@ def fields_of(value: Any) -> Iterable[tuple[Any, Any]] | None:
         return zip(value._fields, value)
     if hasattr(value, "column_names") and hasattr(value, "to_pydict"):
         return dict(value.to_pydict()).items()
-    if is_array(value) and not hasattr(value, "columns"):
+    if isinstance(value, type) or (is_array(value) and not hasattr(value, "columns")):
         return None
     if callable(getattr(value, "items", None)):
         return list(value.items())
     names = getattr(value, "__dataclass_fields__", None) or getattr(value, "__dict__", ())
-    return [(name, getattr(value, name)) for name in names if not name.startswith("_")] or None
+    public = [name for name in names if not name.startswith("_")]
+    return [(name, getattr(value, name)) for name in public or names] or None
 
 
 def length_of(part: Any) -> int | None:
@@ -55,11 +58,25 @@ class Structure:
     def __init__(self, *, batched: bool, by_default_collate: bool = False) -> None:
         self._batched, self._by_default_collate = batched, by_default_collate
         self._lists_records: dict[str, bool] = {}  # as the first batch had it, since a short one may be ambiguous
+        self._tally, self._lengths, self._guessed = Tally(), dict[Axis, int](), 0
 
-    def parts(self, element: Any, asked: int | None) -> Parts:
+    def taken_apart(self, element: Any, asked: int | None) -> tuple[Parts, int]:
+        """An element's parts, and its size as far as it shows that by itself."""
         parts: Parts = {}
+        self._lengths = {}
         self._add(parts, "", element, self._batched, asked, 0)
-        return parts
+        if not self._batched:
+            return parts, 1
+        size = _size(parts, asked) if element is not None and parts else 0
+        if not self._by_default_collate:
+            self._guessed += size
+            self._tally.add(self._lengths | _axes_of(parts) if size else {}, asked)
+        return parts, size
+
+    def correction(self) -> int:
+        """What the sizes so far must be corrected by."""
+        records = self._tally.records()
+        return 0 if records is None else records - self._guessed
 
     def _add(self, parts: Parts, name: str, node: Any, batched: bool, asked: int | None, depth: int) -> None:
         fields: Iterable[tuple[Any, Any]] | None = node.items() if type(node) is dict else None
@@ -74,6 +91,10 @@ class Structure:
         return None
 
     def _add_sequence(self, parts: Parts, name: str, items: Any, batched: bool, asked: int | None, depth: int) -> None:
+        if batched:
+            self._lengths[f"{name}[]", 0] = len(items)
+            if not (name or self._lists_records or self._by_default_collate) and _is_zipped(items, asked):
+                self._lists_records = dict.fromkeys(map(str, range(len(items))), True) | {"": False}
         if not batched and isinstance(items, list) and (name or _are_alike(items)):
             parts[name or "element"] = items
         elif batched and self._is_of_records(name, items, asked):
@@ -101,21 +122,36 @@ class Structure:
             self._lists_records[name] = not self._by_default_collate and _looks_like_records(name, items, asked)
         return self._lists_records[name]
 
-    def size(self, element: Any, parts: Parts, asked: int | None) -> int:
-        """The length that most parts have. A collate function may drop records, but cannot add any."""
-        if not self._batched or element is None:
-            return int(not self._batched)
-        lengths = [length_of(each) for each in parts.values()]
-        if asked is not None and asked in lengths:
-            return asked
-        votes = [
-            (lengths.count(length), getattr(part, "ndim", 1) == 1, length)
-            for length, part in zip(lengths, parts.values())
-            if length is not None
-        ]
-        if not votes and asked is None:
-            raise ValueError(NOT_BATCHED)
-        return min(each for each in (max(votes)[2] if votes else None, asked) if each is not None)
+
+def _axes_of(parts: Parts) -> dict[Axis, int]:
+    shapes = {
+        name: [len(each)] if isinstance(each, list) else getattr(each, "shape", ()) for name, each in parts.items()
+    }
+    return {(name, axis): length for name, shape in shapes.items() for axis, length in enumerate(shape[:2])}
+
+
+def _size(parts: Parts, asked: int | None) -> int:
+    """The length that most parts have. A collate function may drop records, but cannot add any."""
+    lengths = [length_of(each) for each in parts.values()]
+    if asked is not None and asked in lengths:
+        return asked
+    votes = [
+        (lengths.count(length), getattr(part, "ndim", 1) == 1, length)
+        for length, part in zip(lengths, parts.values())
+        if length is not None
+    ]
+    if not votes and asked is None:
+        raise ValueError(NOT_BATCHED)
+    return min(each for each in (max(votes)[2] if votes else None, asked) if each is not None)
+
+
+def _is_zipped(items: Sequence[Any], asked: int | None) -> bool:
+    """As `tuple(zip(*batch))` makes them: a sequence of records for each field."""
+    are_sequences = all(type(each) in (list, tuple) and _are_alike(each) for each in items)
+    lengths = set(map(length_of, items))
+    return (
+        are_sequences and len(lengths) == 1 and (isinstance(items, tuple) or (asked in lengths and len(items) != asked))
+    )
 
 
 def _looks_like_records(name: str, items: Sequence[Any], asked: int | None) -> bool:

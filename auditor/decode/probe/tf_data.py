@@ -54,6 +54,7 @@ def go_through(dataset: Any, sink: Sink, *, batched: bool) -> None:
         cardinality=cardinality_of(dataset),
         element_spec=described(dataset.element_spec),
         is_tf_data=True,
+        is_stacked=True,
         rebatched=bool(size),
     )
     dataset = dataset.take(sink.steps) if sink.steps else dataset

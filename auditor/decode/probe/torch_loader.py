@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import copy
 import operator
 from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from torch.utils.data import DataLoader, IterableDataset, default_collate
+from torch.utils.data import DataLoader, IterableDataset, default_collate, default_convert
 
-from .iterables import check_hope, stated_length, take_all
+from .iterables import stated_length, take_all
 from .sink import Enough, Sink
 from .structure import Parts, Structure
 
+_BATCHES_THAT_SHOW_SHAPES = 50
 _OF_WORKERS = ("DataLoader worker (pid", "DataLoader timed out")
 
 
@@ -46,21 +48,30 @@ def _check_workers(error: Exception) -> None:
         raise error
 
 
+def _shapes(parts: Parts) -> tuple[Any, ...]:
+    return tuple((name, tuple(getattr(part, "shape", ())[1:])) for name, part in parts.items())
+
+
 class LoaderPass:
     def __init__(self, loader: Any, sink: Sink, *, batched: bool) -> None:
         self._loader, self._sink, self._batched = loader, sink, batched or loader.batch_sampler is not None
+        self._keeps_order = loader.collate_fn in (default_collate, default_convert)
         self._structure = Structure(batched=self._batched, by_default_collate=loader.collate_fn is default_collate)
         self._is_iterable_style = isinstance(loader.dataset, IterableDataset)
+        self._usual_shapes = Counter[Any]()
 
     def run(self) -> None:
         loader, sink = self._loader, self._sink
         self._begin()
         is_plain = type(loader).__iter__ is DataLoader.__iter__ and getattr(loader, "in_order", True)
-        if sink.goes_on and is_plain and not (self._is_iterable_style or loader._iterator):
+        if is_plain and not self._is_iterable_style:
+            self._loader = copy.copy(loader)  # the caller's own keeps its sampler and its workers
             self._with_indices()
-        elif error := take_all(iter(loader), self._take_unnumbered):
+            return
+        if error := take_all(iter(loader), self._take_unnumbered):
             _check_workers(error)
             sink.raised(error, None)
+        sink.records += self._structure.correction()
 
     def _begin(self) -> None:
         loader, records = self._loader, stated_length(self._loader.dataset)
@@ -71,64 +82,92 @@ class LoaderPass:
         else:
             is_drawn = getattr(getattr(loader.batch_sampler, "sampler", loader.sampler), "replacement", False)
             facts, length = {"indexed": None if is_drawn else records}, stated_length(loader)
-        self._sink.begin(batched=self._batched, cardinality="unknown" if length is None else length, **facts)
-
-    def _take(self, element: Any, asked: int | None, indices: list[int] | None) -> Parts:
-        parts = self._structure.parts(element, asked)
-        size = self._structure.size(element, parts, asked)
-        self._sink.take(parts, size, indices if indices and len(indices) == size else None)
-        return parts
+        cardinality = "unknown" if length is None else length
+        self._sink.begin(batched=self._batched, cardinality=cardinality, is_stacked=self._keeps_order, **facts)
 
     def _take_unnumbered(self, element: Any, _: int) -> None:
-        self._take(element, self._loader.batch_size, None)
+        self._sink.take(*self._structure.taken_apart(element, self._loader.batch_size), None)
         self._sink.step()
 
-    def _outcomes(self, recorder: _Recorder) -> Iterator[tuple[Any, Parts | Exception]]:
-        """Yields what the sampler asked for, and what came of it. PyTorch's iterator goes on after an error."""
-        recorder.asked.clear()
+    def _outcomes(self, source: Any) -> Iterator[tuple[Any, Any]]:
+        """Yields what the sampler asked for, with its element or error. PyTorch's iterator goes on after an error."""
+        recorder = _Recorder(source)
+        name = "sampler" if self._loader.batch_sampler is None else "batch_sampler"
+        vars(self._loader).update({name: recorder, "_iterator": None})
         elements = iter(self._loader)
         while True:
             try:
-                element = next(elements)
+                outcome = next(elements)
             except StopIteration:
                 if recorder.error or recorder.asked:  # the latter if a record raised StopIteration
-                    self._sink.raised(recorder.error[0] if recorder.error else StopIteration(), None)
+                    self._sink.raised(recorder.error[0] if recorder.error else RuntimeError("StopIteration"), None)
                 return
             except Exception as error:
                 _check_workers(error)
-                yield recorder.asked.popleft(), error
-            else:
-                asked = recorder.asked.popleft()
-                yield asked, self._take(element, len(asked) if isinstance(asked, list) else None, _indices(asked))
+                outcome = error
+            yield recorder.asked.popleft(), outcome
 
     def _with_indices(self) -> None:
-        name = "sampler" if self._loader.batch_sampler is None else "batch_sampler"
-        recorder, failed = _Recorder(getattr(self._loader, name)), list[tuple[list[Any], Exception]]()
-        vars(self._loader)[name] = recorder
+        loader, sink, failed = self._loader, self._sink, list[tuple[list[Any], Exception]]()
         with suppress(Enough):
-            for asked, outcome in self._outcomes(recorder):
-                if isinstance(outcome, Exception) and isinstance(asked, list) and asked[1:]:
-                    failed.append((asked, outcome.with_traceback(None)))
-                elif isinstance(outcome, Exception):
-                    self._sink.raised(outcome, _indices(asked) or [])
-                self._sink.step()
-        if failed:
-            self._take_apart(recorder, failed)
+            for asked, outcome in self._outcomes(
+                loader.sampler if loader.batch_sampler is None else loader.batch_sampler
+            ):
+                if not isinstance(outcome, Exception):
+                    self._take(outcome, asked)
+                elif isinstance(asked, list) and sink.goes_on:
+                    failed.append((asked, outcome.with_traceback(None) if failed else outcome))
+                else:
+                    sink.raised(outcome, _indices(asked) or [], "batch" if self._batched else "alone")
+                sink.step()
+        sink.records += self._structure.correction()
+        if len(failed) == sink.elements > 1 and loader.batch_sampler is not None:
+            self._check_collate(*failed[0])
+        self._take_apart(failed, sink.suspects())
 
-    def _take_apart(self, recorder: _Recorder, failed: list[tuple[list[Any], Exception]]) -> None:
-        """Loads the records of the batches that raised one by one, through the same workers."""
-        recorder.source = [[each] for asked, _ in failed for each in asked]
+    def _take(self, element: Any, asked: Any) -> None:
+        is_a_batch = isinstance(asked, list)
+        parts, size = self._structure.taken_apart(element, len(asked) if is_a_batch else None)
+        self._sink.take(parts, size, _indices(asked) if is_a_batch or not self._batched else None)
+        if self._sink.elements < _BATCHES_THAT_SHOW_SHAPES:
+            self._usual_shapes[_shapes(parts)] += size
+
+    def _check_collate(self, asked: list[Any], error: Exception) -> None:
+        """Raises if a record loads, but makes no batch even with its own like. Then the fault is in no record."""
+        try:
+            record = self._loader.dataset[asked[0]]
+        except Exception:
+            return
+        try:
+            self._loader.collate_fn([record] * len(asked))
+        except Exception:
+            raise error from None
+
+    def _take_apart(self, failed: list[tuple[list[Any], Exception]], suspects: list[list[int]]) -> None:
+        """Loads each of their records through the same workers, paired with itself, as a collate may need pairs."""
+        uncounted = [each for asked, _ in failed for each in asked]
+        wanted = [*uncounted, *(each for batch in suspects for each in batch)]
         shapes: list[Any] = []
-        for asked, outcome in self._outcomes(recorder):
+        for asked, outcome in self._outcomes([[each, each] for each in wanted]) if wanted else ():
+            indices = _indices(asked[:1]) or []
             if isinstance(outcome, Exception):
-                self._sink.raised(outcome, _indices(asked) or [])
-                check_hope(self._sink, len(shapes), outcome)
+                self._sink.raised(outcome, indices)
                 shapes.append(None)
-            else:
-                shapes.append(tuple((name, tuple(getattr(part, "shape", ()))) for name, part in outcome.items()))
-        usual, in_turn = Counter(filter(None, shapes)).most_common(1), iter(shapes)
+                continue
+            parts, size = self._structure.taken_apart(outcome, 2)
+            self._sink.records += size > 0 and len(shapes) < len(uncounted)
+            if indices:
+                self._sink.take_alone(parts, size, indices[0])
+            shapes.append(_shapes(parts))
+        self._blame_shapes(failed, shapes)
+
+    def _blame_shapes(self, failed: list[tuple[list[Any], Exception]], shapes: list[Any]) -> None:
+        """For the batches that raised although each of their records loads."""
+        self._usual_shapes.update(filter(None, shapes))
+        usual, in_turn = self._usual_shapes.most_common(1), iter(shapes)
         for asked, error in failed:
             own = list(zip(asked, in_turn))
             if all(shape is not None for _, shape in own):
-                odd = [each for each, shape in own if usual and shape != usual[0][0]]
+                are_unlike = len({shape for _, shape in own}) > 1
+                odd = [each for each, shape in own if are_unlike and shape != usual[0][0]]
                 self._sink.raised(error, _indices(odd or asked) or [], "in a batch" if odd else "once")

@@ -145,6 +145,7 @@ class _Frames:
                 what = f"is {times[at]:g}, {gaps[at]:g} s after the frame before, where `fps` gives {period:g}"
                 self._report(Code.ANNOTATION_INVALID, "timestamp", first + wrong, what, severity)
         if self._expected.has_video:  # the loader seeks to the timestamp
-            for at in (wrong := np.flatnonzero(np.abs(times - steps * period) >= period / 2))[:1].tolist():
+            is_astray = (np.abs(times - steps * period) >= period / 2) & (off < period / 2)  # and not told above
+            for at in (wrong := np.flatnonzero(is_astray))[:1].tolist():
                 what = f"is {times[at]:g}, but the frame's picture is at {steps[at] * period:g} s"
                 self._report(Code.ANNOTATION_INVALID, "timestamp", first + wrong, what)

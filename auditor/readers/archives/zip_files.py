@@ -38,7 +38,7 @@ def members_of(reading: Reading, archive: zipfile.ZipFile, *, has_crcs: bool = T
             yield from _member(info, pieces(archive, info, has_crc=has_crcs), members)
         except Damage as damage:
             damage.offset, damage.complete = max(0, info.header_offset), True
-            reading.damaged(reading.shard.name, damage)
+            reading.damaged(reading.shard.name, damage, info.filename)
 
 
 def opened(reading: Reading, stream: Stream) -> zipfile.ZipFile:

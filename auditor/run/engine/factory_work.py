@@ -7,8 +7,6 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
-from pyroaring import BitMap64
-
 from auditor.core.finding import finding
 from auditor.core.observation import Observation
 from auditor.core.plan import InputPipeline
@@ -17,6 +15,7 @@ from auditor.core.text import plural
 from auditor.core.vocabulary import Code
 from auditor.decode.checks.values import bounds_of
 from auditor.decode.factories.listener import Listener
+from auditor.decode.factories.shares import Shares
 from auditor.run.engine.executor import TaskFailed
 from auditor.run.engine.probe_process import ProbeProcess
 from auditor.storage.tree import Progress
@@ -47,13 +46,17 @@ def _request(spec: DatasetSpec, pipelines: Sequence[InputPipeline]) -> dict[str,
     }
 
 
-def _listen(process: ProbeProcess, listener: Listener, timeout: float) -> None:
-    """The dataset's `timeout` applies once the factory's module has been imported."""
-    kind, _ = first = process.receive(max(timeout, _SECONDS_TO_IMPORT))
-    listener.hear(*first)
-    while kind != "end":
-        kind, value = process.receive(timeout)
+def _listen(process: ProbeProcess, listener: Listener, timeout: float) -> bool:
+    """False if the pipeline needs a new process. `timeout` applies once the factory's module has been imported."""
+    patience = max(timeout, _SECONDS_TO_IMPORT)
+    while True:
+        kind, value = process.receive(patience)
         listener.hear(kind, value)
+        if kind == "suspects":
+            process.send(listener.blame.suspects())
+        if kind in ("end", "again"):
+            return kind == "end"
+        patience = timeout
 
 
 def _go_through(spec: DatasetSpec, listeners: dict[InputPipeline, Listener], progress: Progress) -> None:
@@ -63,8 +66,7 @@ def _go_through(spec: DatasetSpec, listeners: dict[InputPipeline, Listener], pro
     while waiting:
         try:
             with closing(ProbeProcess(spec.factory.python, _request(spec, waiting), progress)) as process:
-                while waiting:
-                    _listen(process, listeners[waiting[0]], spec.timeout)
+                while waiting and _listen(process, listeners[waiting[0]], spec.timeout):
                     del waiting[0]
                 process.wait()
         except TaskFailed as failure:
@@ -74,7 +76,7 @@ def _go_through(spec: DatasetSpec, listeners: dict[InputPipeline, Listener], pro
 
 
 def _repeated(seen: Observation, first: Listener, second: Listener) -> Observation:
-    again = second.observation(BitMap64())
+    again = second.observation(Shares())
     if not again.complete:
         return replace(seen, complete=False, findings=(*seen.findings, *again.findings), factory=again.factory)
     if first.digest and second.digest and first.digest.digest() == second.digest.digest():
@@ -87,13 +89,15 @@ def _repeated(seen: Observation, first: Listener, second: Listener) -> Observati
 
 def observe(spec: DatasetSpec, pipelines: Sequence[InputPipeline], progress: Progress) -> list[Observation]:
     assert spec.factory
-    repeatable, had = spec.factory.repeatable, defaultdict[str, BitMap64](BitMap64)
-    firsts, seen = {each: Listener(spec.features, progress, digests=repeatable) for each in pipelines}, {}
+    repeatable, ranks, shares = spec.factory.repeatable, spec.factory.input_pipelines, defaultdict[str, Shares](Shares)
+    firsts = {each: Listener(spec.features, progress, each.rank, ranks, digests=repeatable) for each in pipelines}
     _go_through(spec, firsts, progress)
-    for pipeline, listener in firsts.items():
-        seen[pipeline] = listener.observation(had[pipeline.split])
-        had[pipeline.split] |= listener.indices
+    seen = {pipeline: listener.observation(shares[pipeline.split]) for pipeline, listener in firsts.items()}
     # In a new process, as a second job would be: it has other hashes, and none of the first one's seeds.
-    seconds = {each: Listener(None, progress, digests=True) for each in pipelines if repeatable and seen[each].complete}
+    seconds = {
+        each: Listener(None, progress, each.rank, ranks, digests=True)
+        for each in pipelines
+        if repeatable and seen[each].complete
+    }
     _go_through(spec, seconds, progress)
     return [_repeated(seen[each], firsts[each], seconds[each]) if each in seconds else seen[each] for each in pipelines]

@@ -59,8 +59,11 @@ class ProbeProcess:
             why = f"{python} cannot be started ({error.strerror}); `python` must name an interpreter"
             raise TaskFailed(Code.READER_FAILED, why, hopeless=True) from None
         self._last_words = LastWords(self._process)
+        self.send(request)
+
+    def send(self, value: Any) -> None:
         with suppress(OSError):  # its end is told by `receive`
-            self._requests.send_bytes(pickle.dumps(request, 4))
+            self._requests.send_bytes(pickle.dumps(value, 4))
 
     def receive(self, timeout: float) -> tuple[str, Any]:
         """Raises TaskFailed. A loader's workers hold the pipe open, so the probe's end need not close it."""

@@ -67,6 +67,8 @@ def test_errors_are_json(connect, path, code):
 def test_the_openapi_document_has_every_route(connect):
     paths = connect().get("/openapi.json").json()["paths"]
     assert {path.removeprefix("/api/v1") for path in paths} == {
+        "/gate",
+        "/datasets/{name}/records",
         "/datasets",
         "/runs",
         "/runs/{run_id}",

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 
@@ -87,6 +88,30 @@ def test_every_record_that_raises_is_named(lab):
     assert bad_records(lab, "raising_stream", code=3) == [3]
 
 
+def test_the_right_record_is_blamed_whatever_the_collate_function_does(lab):
+    kinds = ("sorted", "sorted_time_first", "joined", "doubled", "pairs_raising")
+    run = audited(lab, *kinds, features={"ids": {"type": "int", "shape": [None], "max": 9}})
+    assert [bad_records(lab, each) for each in kinds] == [BAD] * len(kinds)
+    assert found(run) == dict.fromkeys(kinds, 40) | {"pairs_raising": 36}
+    run = audited(lab, "swallowed_time_first", "misspelt")
+    assert "found 39" in said(run, "swallowed_time_first")
+    assert codes(run, "blocked") == ["reader_failed"]
+    assert run.bad_records == 0
+
+
+def test_ranks_with_datasets_of_their_own(lab):
+    run = audited(lab, sizes={"train_seeded_apart": 42, "train_subsets": 38}, input_pipelines=3)
+    assert "came to more than one rank" in said(run, "train_seeded_apart")
+    rows = map(json.loads, lab.run("show", "toy", "--records").stdout.splitlines())
+    assert sorted(3 * each["record"] + int(each["key"].removeprefix("rank ")) for each in rows) == BAD
+    assert run.bad_records == len(BAD)
+
+
+def test_code_that_cannot_run_twice_gets_a_process_for_each_rank(lab):
+    write(lab.folder / "feed.py", f"import multiprocessing\nmultiprocessing.set_start_method('spawn'){GENERATOR}")
+    assert lab.check(factory="feed.py:make", input_pipelines=2, splits={"train": 40}).findings == ()
+
+
 def test_features_nan_and_repeatability(lab):
     run = audited(lab, "named", "nan", "augmented", features=FEATURES, repeatable=True)
     assert said(run, "named") == ""
@@ -153,6 +178,11 @@ def test_evaluate_size_takes_any_iterable_and_imports_no_tensorflow():
     script = "import auditor, sys; print(auditor.evaluate_size(x for x in 'abc'), 'tensorflow' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"3", b"False"]
     assert auditor.evaluate_size([{"a": [1, 2], "b": ["x", "y"]}, {"a": [3], "b": ["z"]}], batched=True) == 3
+    with_boxes = [
+        {"image": np.ones([size, 2]), "boxes": np.ones(count), "of": np.ones(count)}
+        for size, count in ((8, 3), (8, 9), (5, 4))
+    ]
+    assert auditor.evaluate_size(with_boxes, batched=True) == 21
     with pytest.raises(ValueError, match="limit"):
         auditor.evaluate_size(iter(int, 1), limit=9)
     with pytest.raises(ZeroDivisionError):

@@ -83,6 +83,21 @@ def time_first(batch):
     return torch.nn.utils.rnn.pad_sequence([torch.ones(9 + label) for _, label in batch]), torch.ones(len(batch))
 
 
+def sequence(index):
+    return torch.full([1 + index % 5], 99 if index in BAD else 1)
+
+
+def padded(batch, **options):
+    """It sorts its records, drops those that are None, and needs an even number, as mixup does."""
+    assert len(batch) % 2 == 0
+    kept = sorted((each for each in batch if each is not None), key=len, reverse=True)
+    return {"ids": torch.nn.utils.rnn.pad_sequence(kept, **options)}
+
+
+def joined(batch):
+    return {"image": torch.ones(len(batch), 3, 8, 8), "ids": torch.cat(batch), "of": torch.cat(batch)}
+
+
 def leaving_a_process(path, then):
     def make(index):
         if index == 20:
@@ -135,6 +150,23 @@ def make(split, path, rank, world_size):
         "named": lambda: DataLoader(Records(named), 8, generator=seeded(), shuffle=True),
         "nan": lambda: DataLoader(Records(with_nan), 8, shuffle=True, generator=seeded()),
         "augmented": lambda: DataLoader(Records(lambda at: named(at) | {"image": torch.rand(3, 32, 40)}), 8),
+        "sorted": lambda: DataLoader(Records(sequence), 6, collate_fn=lambda batch: padded(batch, batch_first=True)),
+        "sorted_time_first": lambda: DataLoader(Records(sequence), 6, collate_fn=padded),
+        "joined": lambda: DataLoader(Records(sequence), 6, collate_fn=joined),
+        "doubled": lambda: DataLoader(
+            Records(sequence), 6, collate_fn=lambda batch: padded(2 * batch, batch_first=True)
+        ),
+        "pairs_raising": lambda: DataLoader(
+            Records(lambda at: raising(at) and torch.ones(2).long()), 6, collate_fn=padded
+        ),
+        "swallowed_time_first": lambda: DataLoader(
+            Records(lambda at: None if at == 9 else torch.ones(9)), 4, collate_fn=padded
+        ),
+        "misspelt": lambda: DataLoader(Records(), 4, collate_fn=lambda batch: batch["typo"]),
+        "train_seeded_apart": lambda: DataLoader(
+            data.Subset(Records(torch.tensor), torch.randperm(42, generator=seeded().manual_seed(rank))[:14]), 7
+        ),
+        "train_subsets": lambda: DataLoader(data.Subset(Records(raising), range(rank, 42, world_size)), 7),
         "train_shared": lambda: shared(42),
         "train_padded": shared,
         "train_trimmed": lambda: shared(drop_last=True),
