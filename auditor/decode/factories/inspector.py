@@ -144,7 +144,8 @@ class Inspector:
 
     def _report(self, problems: Iterable[BadValue], rows: Values, part: Part, spec: FeatureSpec) -> None:
         for each in problems:
-            fact = f"feature {field_name(spec.name)} {each.what}."
+            name = f"`{spec.name}`" if spec.declared or spec.name.isdigit() else field_name(spec.name)
+            fact = f"feature {name} {each.what}."
             advice = sentences(each.remedy, _MEND if spec.declared else None)
             self._blame.of_rows(finding(each.code, fact, advice, feature=spec.name), rows[each.rows], part.covered)
 

@@ -120,10 +120,14 @@ class Listener:
             fact = f"The batch of the records {some(indices)} {raised}"
             self.blame.add(finding(Code.READER_FAILED, fact, "Each of them loads alone."))
         elif how == "in a batch":
-            self._of_each(Code.SCHEMA_MISMATCH, indices, f"has an unusual shape, and its batch {raised}", None)
+            self._of_each(Code.SCHEMA_MISMATCH, indices, f"has an unusual shape or type, and its batch {raised}", None)
         else:
-            advice_on_length = "The dataset's `__len__` may be too large." if error["type"] == "IndexError" else None
+            is_past_the_end = error["type"] == "IndexError" and self._is_the_last(indices)
+            advice_on_length = "The dataset's `__len__` may be too large." if is_past_the_end else None
             self._of_each(Code.RECORD_UNDECODABLE, indices, raised, advice_on_length)
+
+    def _is_the_last(self, indices: Sequence[int]) -> bool:
+        return any(each + 1 == (self._facts.indexed or self._facts.cardinality) for each in indices)
 
     def _of_each(self, code: Code, indices: Sequence[int], what: str, advice: str | None) -> None:
         for index in indices:

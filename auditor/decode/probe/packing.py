@@ -42,9 +42,9 @@ class Packer:
         """Only an array that has a `name` is summed up."""
         torch = sys.modules.get("torch")
         if torch and isinstance(value, torch.Tensor):
-            return self._tensor(name, value, depth)
+            return self._tensor(name, value)
         if torch and isinstance(value, Transposed):
-            return self._tensor(name, torch.stack(value, 1), depth)
+            return self._tensor(name, torch.stack(value, 1))
         if type(value) in PLAIN or depth > DEEPEST:
             return value if type(value) in PLAIN else None
         if isinstance(value, (list, tuple)):
@@ -62,10 +62,8 @@ class Packer:
             return bytes(value)
         return _ADDRESS.sub("", str(sorted(map(repr, value)) if isinstance(value, (set, frozenset)) else value))
 
-    def _tensor(self, name: str | None, tensor: Any, depth: int) -> Any:
+    def _tensor(self, name: str | None, tensor: Any) -> Any:
         """It needs no NumPy, which PyTorch does not bring."""
-        if tensor.is_nested:
-            return self._value(name, list(tensor.unbind()), depth)
         if tensor.dtype not in self._types:
             self._types[tensor.dtype] = _OF_TORCH.get(str(tensor.dtype).rpartition(".")[2])
         kind = self._types[tensor.dtype]

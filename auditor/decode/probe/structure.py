@@ -79,6 +79,7 @@ class Structure:
         return 0 if records is None else records - self._guessed
 
     def _add(self, parts: Parts, name: str, node: Any, batched: bool, asked: int | None, depth: int) -> None:
+        node = list(node.unbind()) if getattr(node, "is_nested", False) is True else node  # a ragged tensor of PyTorch
         fields: Iterable[tuple[Any, Any]] | None = node.items() if type(node) is dict else None
         if fields is None and type(node) not in PLAIN and depth < DEEPEST:
             fields = None if type(node) in (list, tuple) else fields_of(node)
@@ -124,10 +125,11 @@ class Structure:
 
 
 def _axes_of(parts: Parts) -> dict[Axis, int]:
-    shapes = {
-        name: [len(each)] if isinstance(each, list) else getattr(each, "shape", ()) for name, each in parts.items()
-    }
-    return {(name, axis): length for name, shape in shapes.items() for axis, length in enumerate(shape[:2])}
+    def shape_of(part: Any) -> Sequence[int | None]:
+        return [len(part), *map(length_of, part[:1])] if isinstance(part, list) else getattr(part, "shape", ())
+
+    pairs = (((name, axis), length) for name, part in parts.items() for axis, length in enumerate(shape_of(part)[:2]))
+    return {axis: length for axis, length in pairs if length is not None}
 
 
 def _size(parts: Parts, asked: int | None) -> int:

@@ -25,10 +25,11 @@ class Tally:
 
     def __init__(self) -> None:
         self._axes = defaultdict[Axis, _Lengths](_Lengths)
-        self._batches, self._was_asked = 0, False
+        self._batches = self._asked = 0
 
     def add(self, lengths: Mapping[Axis, int], asked: int | None) -> None:
-        self._batches, self._was_asked = self._batches + bool(lengths), asked is not None
+        if lengths:
+            self._batches, self._asked = self._batches + 1, self._asked + (asked or 0)
         for axis, length in lengths.items():
             own = self._axes[axis]
             own.total, own.seen, own.last = own.total + length, own.seen + 1, length
@@ -39,7 +40,9 @@ class Tally:
     def records(self) -> int | None:
         """None if no axis stands out."""
         axes = {axis: own for axis, own in self._axes.items() if own.seen == self._batches and not own.is_too_long}
-        if self._was_asked:
+        if self._asked:
+            if {own.longest for axis, own in self._axes.items() if not (axis[1] or axis[0].endswith("[]"))} == {1}:
+                return self._asked  # each batch is packed into one row
             merits = [self._merit(own, is_leading=not axis[1]) for axis, own in axes.items() if own.as_asked]
             return -max(merits)[-1] if merits else None
         # Only the last batch is short.

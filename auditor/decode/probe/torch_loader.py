@@ -49,7 +49,9 @@ def _check_workers(error: Exception) -> None:
 
 
 def _shapes(parts: Parts) -> tuple[Any, ...]:
-    return tuple((name, tuple(getattr(part, "shape", ())[1:])) for name, part in parts.items())
+    return tuple(
+        (name, getattr(part, "dtype", None), tuple(getattr(part, "shape", ())[1:])) for name, part in parts.items()
+    )
 
 
 class LoaderPass:

@@ -42,7 +42,7 @@ def test_the_teams_interpreter_has_torch_for_the_cpu_and_nothing_of_ours():
 
 
 def test_sound_loaders_pass_whatever_their_batches_look_like(lab):
-    kinds = "dataset plain workers spawned unbatched pairs stream listed zipped time_first objects halves"
+    kinds = "dataset plain workers spawned unbatched pairs stream listed zipped time_first objects halves packed nested"
     run = audited(lab, *kinds.split())
     assert run.findings == ()
     assert set(found(run).values()) == {40}

@@ -136,6 +136,10 @@ def make(split, path, rank, world_size):
         "time_first": lambda: DataLoader(Records(), 7, collate_fn=time_first),
         "objects": lambda: DataLoader(Records(), 7, collate_fn=lambda b: Batch(torch.ones(len(b), 2), ["a"] * len(b))),
         "halves": lambda: DataLoader(Records(lambda index: torch.ones(9000, dtype=torch.bfloat16)), 7),
+        "packed": lambda: DataLoader(Records(sequence), 7, collate_fn=lambda batch: {"ids": torch.cat(batch)[None]}),
+        "nested": lambda: DataLoader(
+            Records(sequence), 7, collate_fn=lambda batch: torch.nested.nested_tensor(batch, layout=torch.jagged)
+        ),
         "dropped": lambda: DataLoader(Records(), 16, drop_last=True),
         "undivided": lambda: DataLoader(Stream(divided=False), 4, num_workers=2),
         "swallowed": lambda: DataLoader(
