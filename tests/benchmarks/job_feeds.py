@@ -42,6 +42,16 @@ def tokens(path, records):
     return datasets.concatenate_datasets([rows] * (records // 2000))
 
 
+def token_batches(path, records):
+    import torch
+
+    def padded(batch):
+        ids = torch.nn.utils.rnn.pad_sequence([each["input_ids"] for each in batch], batch_first=True)
+        return {"input_ids": ids, "label": torch.stack([each["label"] for each in batch])}
+
+    return torch.utils.data.DataLoader(tokens(path, records).with_format("torch"), 32, shuffle=True, collate_fn=padded)
+
+
 def grain_batches(path, records):
     import grain
     import numpy as np

@@ -51,11 +51,12 @@ def loaders(root):
         write(folder / f"data/{number}.jpg", picture("JPEG", (500, 375), rng=rng))
     write(folder / "entry.json", json.dumps({"path": "data", "python": python}))
     for name, records, most in (
-        ("photos", 12_000, 1.2),
+        ("photos", 8000, 1.2),
         ("tensors", 3_000_000, 1.2),
-        ("tokens", 200_000, 1.2),
-        ("grain_batches", 300_000, 1.2),
-        ("numbers", 3_000_000, None),
+        ("token_batches", 200_000, 1.2),
+        ("tokens", 800_000, 1.2),
+        ("grain_batches", 40_000, 1.2),
+        ("numbers", 1_000_000, None),
     ):
         entry = {"factory": f"{FEEDS}:{name}", "args": {"records": records}, "splits": {"train": records}}
         ours = audit(folder, "pipeline", batched=name == "grain_batches", **entry)

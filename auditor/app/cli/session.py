@@ -68,6 +68,7 @@ class Session:
 
         if all(spec.factory for spec in specs):
             self._pool.dismiss("tensorflow")
+            self._pool.warm("factory", int(self.depth is Depth.PIPELINE))
         elif (
             self.depth is Depth.PIPELINE
             and not (self.cluster or self.changed)

@@ -103,23 +103,18 @@ class _Gatherer:
         is_summed_up = isinstance(contents, tuple)
         own_rows, pieces = self._arrays.setdefault((kind, shape, is_summed_up), ([], []))
         own_rows += rows
-        pieces += [contents[:2] if contents[0] is not None else ()] * len(rows) if is_summed_up else [contents]
+        pieces.append((contents[:2], len(rows)) if is_summed_up else contents)
 
     def part(self) -> Part:
         for (kind, shape, is_summed_up), (rows, pieces) in self._arrays.items():
-            if is_summed_up and len(set(map(len, pieces))) > 1:
-                pieces = [()] * len(rows)
-            values = np.array(pieces, kind) if is_summed_up else np.frombuffer(b"".join(pieces), kind)
-            width = len(pieces[0]) if is_summed_up else math.prod(shape)
-            self._part.numbers.append(
-                Numbers(
-                    np.array(rows),
-                    values.reshape(len(rows), width),
-                    shape,
-                    is_summed_up,
-                    () if self._is_stacked else ((1, *shape),),
-                )
-            )
+            if is_summed_up:
+                extremes, sizes = zip(*pieces, strict=True)
+                has_values = (None, None) not in extremes  # an image that was not decoded has none
+                values = np.repeat(np.array(extremes if has_values else [()] * len(sizes), kind), sizes, 0)
+            else:
+                values = np.frombuffer(b"".join(pieces), kind).reshape(len(rows), math.prod(shape))
+            joined = () if self._is_stacked else ((1, *shape),)
+            self._part.numbers.append(Numbers(np.array(rows), values, shape, is_summed_up, joined))
         rows, scalars = self._scalars
         if (array := _as_array(scalars)) is not None:
             self._part.numbers.append(Numbers(np.array(rows), array[:, np.newaxis], ()))

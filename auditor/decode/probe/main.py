@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import os
 import pickle
 import signal
@@ -20,7 +21,7 @@ from .passes import go_through
 from .sink import Enough, LimitPassed, Sink
 from .structure import Parts
 
-_SEND_EVERY = 0.02  # seconds
+_SEND_EVERY = 0.05  # seconds
 _OF_THE_SETUP = (ImportError, MemoryError)  # these say nothing of a record
 
 
@@ -105,3 +106,5 @@ def main(requests_descriptor: int, out_descriptor: int) -> None:
     request = replies.get()
     for at, pipeline in enumerate(request["pipelines"]):
         _run(_Reporter(out, replies, request, pipeline), request, pipeline["offered"], is_first=not at)
+    atexit._run_exitfuncs()  # they remove temporary files. Tearing down PyTorch would take longer than a small pass
+    os._exit(0)

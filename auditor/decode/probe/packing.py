@@ -5,9 +5,10 @@ from __future__ import annotations
 import ctypes
 import math
 import re
+import struct
 import sys
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .structure import DEEPEST, PLAIN, Parts, Transposed, fields_of, is_array
@@ -20,6 +21,8 @@ _OF_TORCH = {
     "int32": "i4", "int64": "i8", "float16": "f2", "float32": "f4", "float64": "f8", "complex64": "c8",
     "complex128": "c16",
 }  # fmt: skip
+_OF_PYTHON = {int: "q", float: "d"}
+_IN_ONE_THREAD = 1 << 15  # for more values PyTorch wakes its threads, which then spin on the loader's cores
 _WITHOUT_EXTREMES = ("u2", "u4", "u8", "c8", "c16")
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 
@@ -40,6 +43,8 @@ class Packer:
 
     def _value(self, name: str | None, value: Any, depth: int) -> Any:
         """Only an array that has a `name` is summed up."""
+        if type(value) is list and (numbers := _numbers(value)):
+            return numbers
         torch = sys.modules.get("torch")
         if torch and isinstance(value, torch.Tensor):
             return self._tensor(name, value)
@@ -72,7 +77,9 @@ class Packer:
         kind, shape, size = kind or "f4", tuple(tensor.shape), tensor.numel() * tensor.element_size()
         extremes = None
         if size >= _LARGE_BYTES and kind not in _WITHOUT_EXTREMES and (bounds := self._bounds_of(name, shape)):
-            extremes = _within(bounds, *(each.item() for each in tensor.aminmax()))
+            flat = tensor.reshape(-1)
+            pieces = (flat[start : start + _IN_ONE_THREAD] for start in range(0, len(flat), _IN_ONE_THREAD))
+            extremes = _within(bounds, [each.item() for piece in pieces for each in piece.aminmax()])
         if extremes and not self._with_digests:
             return kind, shape, (*extremes, 0)
         tensor = tensor.contiguous()
@@ -89,7 +96,7 @@ class Packer:
             return self._value(None, array.tolist(), depth + 1)
         is_large = array.nbytes >= _LARGE_BYTES and array.dtype.kind != "c"
         if is_large and (bounds := self._bounds_of(name, array.shape)):
-            if extremes := _within(bounds, array.min().item(), array.max().item()):
+            if extremes := _within(bounds, [array.min().item(), array.max().item()]):
                 digest = zlib.crc32(np.ascontiguousarray(array).data) if self._with_digests else 0
                 return array.dtype.str, array.shape, (*extremes, digest)
         return array.dtype.str, array.shape, array.tobytes()
@@ -103,6 +110,15 @@ class Packer:
         return self._bounds[name]
 
 
-def _within(bounds: tuple[float, float], least: float, most: float) -> tuple[float, float] | None:
-    is_sound = math.isfinite(least) and math.isfinite(most) and bounds[0] <= least and most <= bounds[1]
-    return (least, most) if is_sound else None
+def _within(bounds: tuple[float, float], extremes: list[float]) -> tuple[float, float] | None:
+    least, most = min(extremes), max(extremes)
+    return (least, most) if all(map(math.isfinite, extremes)) and bounds[0] <= least and most <= bounds[1] else None
+
+
+def _numbers(values: Sequence[Any]) -> tuple[str, tuple[int], bytes] | None:
+    """A list of numbers as an array, which is several times as quick to send and to check."""
+    kind = _OF_PYTHON.get(type(values[0])) if values else None
+    try:
+        return (kind, (len(values),), struct.pack(f"{len(values)}{kind}", *values)) if kind else None
+    except (struct.error, OverflowError):
+        return None

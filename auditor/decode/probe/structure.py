@@ -10,6 +10,7 @@ from .tally import Axis, Tally
 PLAIN = frozenset({type(None), bool, int, float, str, bytes})
 NOT_BATCHED = "the dataset is said to be batched, but its elements have no leading dimension"
 DEEPEST = 16
+_LEAVES = PLAIN | {list}  # in a record
 _FEW_FIELDS = 4
 
 Parts = dict[str, Any]
@@ -58,10 +59,13 @@ class Structure:
     def __init__(self, *, batched: bool, by_default_collate: bool = False) -> None:
         self._batched, self._by_default_collate = batched, by_default_collate
         self._lists_records: dict[str, bool] = {}  # as the first batch had it, since a short one may be ambiguous
+        self._array_types: set[type] = set()  # so that they are quickly told from containers
         self._tally, self._lengths, self._guessed = Tally(), dict[Axis, int](), 0
 
     def taken_apart(self, element: Any, asked: int | None) -> tuple[Parts, int]:
         """An element's parts, and its size as far as it shows that by itself."""
+        if type(element) is dict and not self._batched and _LEAVES.issuperset(map(type, element.values())):
+            return {str(key): each for key, each in element.items()}, 1
         parts: Parts = {}
         self._lengths = {}
         self._add(parts, "", element, self._batched, asked, 0)
@@ -79,6 +83,9 @@ class Structure:
         return 0 if records is None else records - self._guessed
 
     def _add(self, parts: Parts, name: str, node: Any, batched: bool, asked: int | None, depth: int) -> None:
+        if type(node) in self._array_types and not getattr(node, "is_nested", False):
+            parts[name or "element"] = node
+            return None
         node = list(node.unbind()) if getattr(node, "is_nested", False) is True else node  # a ragged tensor of PyTorch
         fields: Iterable[tuple[Any, Any]] | None = node.items() if type(node) is dict else None
         if fields is None and type(node) not in PLAIN and depth < DEEPEST:
@@ -87,6 +94,7 @@ class Structure:
                 return self._add_sequence(parts, name, node, batched, asked, depth)
         if fields is None:
             parts[name or "element"] = node
+            self._array_types.update([type(node)] * is_array(node))
         for key, child in fields or ():
             self._add(parts, f"{name}/{key}" if name else str(key), child, batched, asked, depth + 1)
         return None

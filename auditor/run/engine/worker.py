@@ -96,7 +96,9 @@ def main(descriptor: int, lifeline: int, slate: int, kind: str) -> None:
     if kind == "light":
         import auditor.layouts.installed
         import auditor.plan.planner
-    elif kind == "tensorflow":
+    elif kind == "factory":
+        import auditor.run.engine.factory_work
+    else:
         try:
             import auditor.decode.pipeline.shards  # noqa: F401
         except Exception as error:
