@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from auditor.core.coverage import Level
-from auditor.core.finding import Finding
+from auditor.core.finding import Finding, without_places
 from auditor.core.labels import Labels, Measure
 from auditor.core.limits import MAX_CLASSES, MAX_FEATURES
 from auditor.core.marks import Marked
@@ -154,6 +154,16 @@ class Observation:
     measures: Mapping[str, Measure] = field(default_factory=lambda: NOTHING)  # by file, where labels need them
     consulted: tuple[Entry, ...] = ()  # files outside the shard that its result depends on
     read_at: datetime | None = None  # for a cached result: when the run that read it finished
+
+    @property
+    def places(self) -> int:
+        """How much room the places of its bad records take."""
+        owned = [each.places for each in self.findings] + [each.places for each in self.marks]
+        return sum(each.weight for places in owned for each in places)
+
+    def without_places(self) -> "Observation":
+        marks = tuple(replace(each, places=()) for each in self.marks)
+        return replace(self, findings=tuple(map(without_places, self.findings)), marks=marks)
 
     def counted(self, records: int, traits: Traits) -> "Observation":
         files = self.files if traits.files_are_records else tuple(each._replace(records=records) for each in self.files)

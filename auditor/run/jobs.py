@@ -15,6 +15,7 @@ from typing import TypeVar
 from blake3 import blake3
 
 from auditor.core.finding import finding
+from auditor.core.limits import MAX_BAD_RECORDS
 from auditor.core.observation import Observation
 from auditor.core.plan import Checksum, Decoding, Plan, Shard
 from auditor.core.read_options import EVERY_FILE, Hashing, ReadOptions, SideFields
@@ -107,6 +108,7 @@ class JobRunner:
         self._width, self._threads, self._stalls = 1, 1, 0
         self._readers, self._counters = threading.Semaphore(), threading.Semaphore()
         self._hopeless: TaskFailed | None = None
+        self._places = 0
 
     def read(self, batches: Sequence[Sequence[Job]]) -> None:
         """Fills in `seen` where it is lacking. The jobs of one batch differ only in their shards."""
@@ -229,7 +231,7 @@ class JobRunner:
                 for job in jobs:  # to find the one that is to blame
                     self._read_group([job])
             return
-        for job, seen in zip(jobs, results, strict=True):
+        for job, seen in zip(jobs, map(self._within_the_limit, results), strict=True):
             try:
                 job.seen = seen = self._confirmed(job, seen)
             except TaskFailed as failure:
@@ -237,6 +239,13 @@ class JobRunner:
                 continue
             if job.checkpoint and not any(each.severity is Severity.BLOCKED for each in seen.findings):
                 self._control.unsaved[job.checkpoint] = seen
+
+    def _within_the_limit(self, seen: Observation) -> Observation:
+        """Each shard may name as many bad records as can be listed in all, which would fill the memory."""
+        if not (places := seen.places):
+            return seen
+        is_full, self._places = self._places > MAX_BAD_RECORDS, self._places + places
+        return seen.without_places() if is_full else seen
 
     def _suspects(self, shard: Shard, seen: Observation) -> set[str | None]:
         findings = (*seen.findings, *seen.unless_counted, *manifest_mismatches(self._plan, seen))

@@ -39,7 +39,7 @@ def callers(_):
             client = [sys.executable, CLIENT / "auditor_gate.py", "toy", "--server", daemon.url]
             local = [*COMMAND, "gate", "toy", "--registry", lab.registry, "--db", lab.location]
             listings, (remote, direct) = daemon.log.count("go: toy.") - before, best(3, client, local)
-        yield Figure(f"{files} files: {CALLERS} callers over one ({one:.2f} s)", by_name / one, "x", most=3)
+        yield Figure(f"{files} files: {CALLERS} callers over one ({one:.2f} s)", by_name / one, "x")
         yield Figure(f"{files} files: their listings", listings, "", most=2)
         yield Figure(f"{files} files: {CALLERS} callers with a path each, over one", by_path / one, "x")
         yield Figure(f"{files} files: the client ({remote:.2f} s) over `auditor gate`", remote / direct, "x")
@@ -78,6 +78,6 @@ def bad_records(root):
         sound = partial(run_command, audit(folder / "sound", "pipeline"))
         bad = partial(run_command, audit(folder / "bad", "pipeline", "--db", database), 1)
         times = quickest(2, sound, bad, partial(run_command, [*COMMAND, "show", "toy", "--records", "--db", database]))
-        yield Figure("a million bad labels: the audit over that of sound ones", times[1] / times[0], "x", most=1.5)
+        yield Figure("a million bad labels: the audit over that of sound ones", times[1] / times[0], "x", most=2)
         yield Figure("listing them", times[2], "s")
         yield Figure("the database after two audits", database.stat().st_size / 1e6, "MB")

@@ -10,6 +10,7 @@ import pytest
 from auditor.core import places
 from auditor.core.summary import headline
 from auditor.history import bad_records
+from auditor.run import jobs
 from tests.support.client import auditor_gate
 from tests.support.damage import cut, flip
 from tests.support.writers import example, framed, picture, shards, tar, write
@@ -153,6 +154,15 @@ def test_a_list_that_may_lack_records_says_so(lab, data, monkeypatch):
     monkeypatch.undo()
     lab.audit()
     assert numbers(lab, code=3) == BAD
+
+
+def test_shards_past_the_limit_keep_their_counts_but_not_their_places(lab, data, monkeypatch):
+    for number in range(3):
+        write(data / f"train-{number}.jsonl", lines({"label": each, "shard": number} for each in LABELS))
+    lab.register(features=DECLARED)
+    monkeypatch.setattr(jobs, "MAX_BAD_RECORDS", 10)
+    assert lab.audit("pipeline").bad_records == 300
+    assert 100 <= len(listed(lab, code=3)) < 200
 
 
 def test_places_past_the_limit_are_not_kept(monkeypatch):

@@ -1,9 +1,10 @@
 """Answers a training job from stored results and a fresh listing."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from auditor.core.clock import is_future
@@ -15,7 +16,7 @@ from auditor.core.run import Gate, Run
 from auditor.core.snapshot import Snapshot
 from auditor.core.spec import DatasetSpec
 from auditor.core.summary import coverage_text, headline, overlap_text
-from auditor.core.text import duration, moment, now, plural, some, storable
+from auditor.core.text import duration, moment, now, plural, some, storable, without_credentials
 from auditor.core.vocabulary import Depth, Severity, Status
 from auditor.history import succession, verified
 from auditor.history.database import baselines, copies, history
@@ -40,7 +41,26 @@ class _Basis(NamedTuple):
     of_feed: Snapshot | None  # a feed's baseline, with its splits
 
 
-_Listed = tuple[Gate, Plan]
+class GuardedFiles:
+    """The files of a listing. Each rank of a job may ask about a path of its own."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        root, names = (
+            without_credentials(self._plan.root),
+            (*self._plan.names(), *(each.name for each in self._plan.inputs)),
+        )
+        return sorted(f"{root}/{name}/" for name in names)
+
+    def has_any_at(self, path: str) -> bool:
+        at = bisect_left(self._paths, f"{path}/")
+        return at < len(self._paths) and self._paths[at].startswith(f"{path}/")
+
+
+_Listed = tuple[Gate, GuardedFiles]
 
 
 @dataclass(frozen=True)
@@ -52,8 +72,10 @@ class Question:
     executor: Executor
     share: Callable[[Hashable, Callable[[], _Listed]], _Listed] = lambda _, work: work()  # with others who ask now
 
-    def of_dataset(self, spec: DatasetSpec, aliases: Mapping[str, str] | None = None) -> tuple[Gate, Plan | None]:
-        """The gate's answer, and the plan of the dataset's files if they had to be listed."""
+    def of_dataset(
+        self, spec: DatasetSpec, aliases: Mapping[str, str] | None = None
+    ) -> tuple[Gate, GuardedFiles | None]:
+        """The gate's answer, and the dataset's files if they had to be listed."""
         try:
             with self.database.read() as connection:
                 basis = _stored(connection, spec, Depth.PIPELINE if spec.factory else self.depth, self.site, aliases)
@@ -69,7 +91,7 @@ class Question:
 
 def _listed(spec: DatasetSpec, basis: _Basis, executor: Executor) -> _Listed:
     plan = Workers(spec, executor).plan(basis.passed.snapshot)
-    return _answer(spec, basis, plan), plan
+    return _answer(spec, basis, plan), GuardedFiles(plan)
 
 
 def still_holds(spec: DatasetSpec, passed: Pass, executor: Executor) -> bool:

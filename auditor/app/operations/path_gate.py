@@ -13,10 +13,9 @@ from auditor.app.operations.gate import Question, open_failure
 from auditor.core.errors import StoreError, UsageError
 from auditor.core.file_selection import FileSelection
 from auditor.core.finding import is_damage
-from auditor.core.plan import Plan
 from auditor.core.run import Gate
 from auditor.core.spec import DatasetSpec
-from auditor.core.text import some, without_credentials
+from auditor.core.text import some
 from auditor.core.vocabulary import Status
 from auditor.history import retiring
 from auditor.history.database import copies, history
@@ -135,21 +134,15 @@ def _answer(dataset: _Dataset, target: str, links: Resolved, question: Question)
     selection = FileSelection.of(spec)
     if part and not (selection.may_take_from(part) or (selection.takes(part, as_data=True) and selection.closed)):
         return None
-    answer, plan = question.of_dataset(
+    answer, files = question.of_dataset(
         spec, {target: f"{dataset.path}/{part}"} if part else _alias(dataset, target, links)
     )
-    return None if answer.go and part and plan and not _guards_some(plan, dataset.path, part) else answer
+    return None if answer.go and part and files and not files.has_any_at(f"{dataset.path}/{part}") else answer
 
 
 def _alias(dataset: _Dataset, target: str, links: Resolved) -> dict[str, str]:
     real = links.real_paths
     return {target: dataset.path} if real.get(target, target) == real.get(dataset.path, dataset.path) else {}
-
-
-def _guards_some(plan: Plan, path: str, part: str) -> bool:
-    wanted, root = f"{path}/{part}/", without_credentials(plan.root)
-    names = (*plan.names(), *(each.name for each in plan.inputs))
-    return any(f"{root}/{name}/".startswith(wanted) for name in names)
 
 
 def _from_its_registry(dataset: _Dataset, question: Question) -> DatasetSpec | Gate | None:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from auditor.core.plain import to_plain
@@ -28,7 +29,12 @@ def document(**fields: Any) -> str:
 
 
 def lines(rows: Sequence[Any], separator: str) -> Iterator[str]:
-    """Named tuples as JSON objects, many to a piece."""
+    """Named tuples of plain values as JSON objects, many to a piece. Most values repeat, so their text is kept."""
+    template = ", ".join(f'"{name}": %s' for name in rows[0]._fields).join("{}") if rows else ""
+    text_of = lru_cache(1024)(lambda value: json.dumps(_valid(value)))
     for start in range(0, len(rows), _ROWS_IN_A_PIECE):
-        piece = (json.dumps(_valid(each._asdict())) for each in rows[start : start + _ROWS_IN_A_PIECE])
+        piece = (
+            template % tuple([each if type(each) is int else text_of(each) for each in row])
+            for row in rows[start : start + _ROWS_IN_A_PIECE]
+        )
         yield separator * bool(start) + separator.join(piece)

@@ -21,7 +21,8 @@ from .passes import go_through
 from .sink import Enough, LimitPassed, Sink
 from .structure import Parts
 
-_SEND_EVERY = 0.05  # seconds
+_PROTOCOL = 4  # of pickle: one that both interpreters know
+_SEND_EVERY = 0.02  # seconds
 _OF_THE_SETUP = (ImportError, MemoryError)  # these say nothing of a record
 
 
@@ -38,9 +39,13 @@ class _Reporter(Sink):
         self._due = 0.0
 
     def send(self, kind: str, value: Any) -> None:
+        self._flush()
+        self._out.send_bytes(pickle.dumps((kind, value), _PROTOCOL))
+
+    def _flush(self) -> None:
         waiting, self._waiting = self._waiting, []
-        for message in [("elements", waiting)] * bool(waiting) + [(kind, value)] * bool(kind):
-            self._out.send_bytes(pickle.dumps(message, 4))
+        if waiting:
+            self._out.send_bytes(pickle.dumps(("elements", waiting), _PROTOCOL))
         self._due = time.monotonic() + _SEND_EVERY
 
     def begin(self, *, batched: bool, cardinality: int | str, **facts: Any) -> None:
@@ -57,7 +62,7 @@ class _Reporter(Sink):
     def take(self, parts: Parts, size: int, indices: Sequence[int] | None) -> None:
         self._waiting.append((size, indices, self._packer.packed(parts)))  # at once, since a loader may reuse buffers
         if time.monotonic() >= self._due:
-            self.send("", None)
+            self._flush()
         super().take(parts, size, indices)
 
     def suspects(self) -> list[list[int]]:
@@ -85,7 +90,7 @@ def _run(reporter: _Reporter, request: dict[str, Any], offered: dict[str, Any], 
     except LimitPassed:
         ended = False
     except (Exception, SystemExit) as error:
-        if not (is_first or reporter.has_begun):  # some code cannot run twice in a process, as if it registers a name
+        if not (is_first or reporter.has_begun):  # code that registers a name cannot run twice in a process
             reporter.send("again", None)
             sys.exit()
         reporter.send("failed", user_code.described(error))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -67,21 +67,10 @@ class _Frames:
 
     def _report(self, code: Code, feature: str, rows: Any, what: str, severity: Severity | None = None) -> None:
         """`what` is said of the first of the rows."""
-        name, row, places = self._reading.shard.name, int(rows[0]), numbered(self._reading.shard.name, rows)
-        fact = f"{name} record {row}: `{feature}` {what}."
-        self._reading.add(
-            finding(
-                code,
-                fact,
-                None if severity else _ADVICE,
-                severity=severity,
-                file=name,
-                record=row,
-                count=len(rows),
-                feature=feature,
-                places=places,
-            )
-        )
+        name, row = self._reading.shard.name, int(rows[0])
+        fact, advice = f"{name} record {row}: `{feature}` {what}.", None if severity else _ADVICE
+        found = finding(code, fact, advice, file=name, record=row, feature=feature, severity=severity)
+        self._reading.add(replace(found, count=len(rows), places=numbered(name, rows)))
 
     def check(self, batch: Any, first: int) -> None:
         columns = {}
@@ -119,14 +108,12 @@ class _Frames:
         if self._firsts is not None:
             wanted["index"] = self._firsts[owners] + steps
         for name in (each for each in wanted if each in columns):
-            for at in (wrong := np.flatnonzero(columns[name] != wanted[name]))[:1].tolist():
-                what = f"is {columns[name][at]}, but meta/ puts {wanted[name][at]} there"
+            if len(wrong := np.flatnonzero(columns[name] != wanted[name])):
+                what = f"is {columns[name][wrong[0]]}, but meta/ puts {wanted[name][wrong[0]]} there"
                 self._report(Code.ANNOTATION_INVALID, name, first + wrong, what)
         if "task_index" in columns and self._expected.tasks is not None:
-            for at in (wrong := np.flatnonzero(~np.isin(columns["task_index"], list(self._expected.tasks))))[
-                :1
-            ].tolist():
-                what = f"is {columns['task_index'][at]}, and meta/ has no such task"
+            if len(wrong := np.flatnonzero(~np.isin(columns["task_index"], list(self._expected.tasks)))):
+                what = f"is {columns['task_index'][wrong[0]]}, and meta/ has no such task"
                 self._report(Code.ANNOTATION_INVALID, "task_index", first + wrong, what)
         if "timestamp" in columns:
             self._check_times(columns["timestamp"].astype(np.float64), steps, first)
@@ -137,15 +124,13 @@ class _Frames:
         self._last_time = times[-1]
         off = np.where(steps > 0, np.abs(gaps - period), 0) + 0 * times
         rounding = _TOLERANCE + 2 * np.spacing(np.abs(times).astype(np.float32))
-        for severity, is_off in (
-            (None, ~(off < period / 2)),
-            (Severity.WARNING, (off > rounding) & (off < period / 2)),
-        ):
-            for at in (wrong := np.flatnonzero(is_off))[:1].tolist():
+        is_near = off < period / 2
+        for severity, is_off in ((None, ~is_near), (Severity.WARNING, (off > rounding) & is_near)):
+            if len(wrong := np.flatnonzero(is_off)):
+                at = wrong[0]
                 what = f"is {times[at]:g}, {gaps[at]:g} s after the frame before, where `fps` gives {period:g}"
                 self._report(Code.ANNOTATION_INVALID, "timestamp", first + wrong, what, severity)
         if self._expected.has_video:  # the loader seeks to the timestamp
-            is_astray = (np.abs(times - steps * period) >= period / 2) & (off < period / 2)  # and not told above
-            for at in (wrong := np.flatnonzero(is_astray))[:1].tolist():
-                what = f"is {times[at]:g}, but the frame's picture is at {steps[at] * period:g} s"
+            if len(wrong := np.flatnonzero(is_near & (np.abs(times - steps * period) >= period / 2))):
+                what = f"is {times[wrong[0]]:g}, but the frame's picture is at {steps[wrong[0]] * period:g} s"
                 self._report(Code.ANNOTATION_INVALID, "timestamp", first + wrong, what)
