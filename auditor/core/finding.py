@@ -52,7 +52,10 @@ def finding(
 
 
 def places_of(found: Finding) -> tuple[Places, ...]:
-    return found.places or (Places.of(found.file, found.record), *[ELSEWHERE] * (found.count > 1))
+    if found.places:
+        return found.places
+    first = Places.of(found.file, found.record)
+    return (first, ELSEWHERE) if found.count > 1 else (first,)
 
 
 def fact_of(found: Finding) -> str:
@@ -92,6 +95,7 @@ class _Rest:
         self._first, self._places = first, PlaceLog()
         self._findings = self._count = 0
         self._file, self._feature = first.file, first.feature
+        self.add(first)
 
     def add(self, new: Finding) -> None:
         self._findings, self._count = self._findings + 1, self._count + new.count
@@ -128,8 +132,10 @@ class FindingCap:
         self._seen[kind] += 1
         if self._seen[kind] <= self._most:
             self._kept.append(new)
+        elif kind in self._rest:
+            self._rest[kind].add(new)
         else:
-            (self._rest.get(kind) or self._rest.setdefault(kind, _Rest(new))).add(new)
+            self._rest[kind] = _Rest(new)
 
     def findings(self) -> tuple[Finding, ...]:
         return (*self._kept, *(each.total() for each in self._rest.values()))

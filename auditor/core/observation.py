@@ -156,7 +156,7 @@ class Observation:
     read_at: datetime | None = None  # for a cached result: when the run that read it finished
 
     @property
-    def places(self) -> int:
+    def weight_of_places(self) -> int:
         """How much room the places of its bad records take."""
         owned = [each.places for each in self.findings] + [each.places for each in self.marks]
         return sum(each.weight for places in owned for each in places)

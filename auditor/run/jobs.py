@@ -108,7 +108,7 @@ class JobRunner:
         self._width, self._threads, self._stalls = 1, 1, 0
         self._readers, self._counters = threading.Semaphore(), threading.Semaphore()
         self._hopeless: TaskFailed | None = None
-        self._places = 0
+        self._weight_of_places = 0
 
     def read(self, batches: Sequence[Sequence[Job]]) -> None:
         """Fills in `seen` where it is lacking. The jobs of one batch differ only in their shards."""
@@ -242,10 +242,9 @@ class JobRunner:
 
     def _within_the_limit(self, seen: Observation) -> Observation:
         """Each shard may name as many bad records as can be listed in all, which would fill the memory."""
-        if not (places := seen.places):
-            return seen
-        is_full, self._places = self._places > MAX_BAD_RECORDS, self._places + places
-        return seen.without_places() if is_full else seen
+        is_full, weight = self._weight_of_places > MAX_BAD_RECORDS, seen.weight_of_places
+        self._weight_of_places += weight
+        return seen.without_places() if is_full and weight else seen
 
     def _suspects(self, shard: Shard, seen: Observation) -> set[str | None]:
         findings = (*seen.findings, *seen.unless_counted, *manifest_mismatches(self._plan, seen))

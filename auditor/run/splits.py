@@ -67,9 +67,9 @@ class Split:
 
     def _of_factory(self, name: str) -> _Epoch:
         assert self._spec.factory
-        whole, offered = self._spec.factory, {"split": name, "path": self._spec.path, "rank": 0, "world_size": 1}
-        with user_code.loaded(whole.module, whole.function, whole.search_path) as function:
-            dataset = user_code.built(function, offered, whole.args)
+        factory, offered = self._spec.factory, {"split": name, "path": self._spec.path, "rank": 0, "world_size": 1}
+        with user_code.loaded(factory.module, factory.function, factory.search_path) as function:
+            dataset = user_code.built(function, offered, factory.args)
         if not is_tf_data(dataset):
             raise UsageError(f"the factory returns {type(dataset).__name__}, not a tf.data.Dataset. Call it yourself.")
         steps = self._spec.split(name).steps
@@ -78,7 +78,7 @@ class Split:
         def epoch(batch_size: int | None, *, sized: bool) -> Any:
             if batch_size is None:
                 return elements
-            return training.batches_of(elements.unbatch() if whole.batched else elements, batch_size)
+            return training.batches_of(elements.unbatch() if factory.batched else elements, batch_size)
 
         return epoch
 

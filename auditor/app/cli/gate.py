@@ -7,6 +7,7 @@ import click
 from auditor.app.cli import options
 from auditor.app.cli.options import Given
 from auditor.app.config import settings
+from auditor.core.run import Gate
 from auditor.core.vocabulary import Depth
 from auditor.run.engine.pool import Pool
 
@@ -29,10 +30,15 @@ def gate(given: Given, targets: tuple[str, ...], max_age: float | None, depth: s
         answers = gate_each(given.targets, targets, question)
     if given.json:
         options.print_json(**reported(answers))
-    for name, verdict in () if given.json else answers:
+    else:
+        _print(answers)
+    return options.EXIT_CODES[worst_of(answers).answer]
+
+
+def _print(answers: list[tuple[str, Gate]]) -> None:
+    for name, verdict in answers:
         options.say(f"{verdict.answer}: {name}. {verdict.reason}")
         if verdict.run_id:
             options.say(f"run {verdict.run_id}, fingerprint {verdict.fingerprint or 'none'}")
         elif verdict.fingerprint:
             options.say(f"fingerprint {verdict.fingerprint}")
-    return options.EXIT_CODES[worst_of(answers).answer]

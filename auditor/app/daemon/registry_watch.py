@@ -21,7 +21,8 @@ class RegistryWatch:
         targets = Targets(self._location)
         targets.registry = Registry(self.specs, self.roots)
         with suppress(UsageError, OSError):
-            targets.registry = targets.registry if self._signature() == self._loaded else read(self._location)
+            if self._signature() != self._loaded:
+                targets.registry = read(self._location)
         return targets
 
     def _signature(self) -> object:

@@ -49,10 +49,8 @@ class GuardedFiles:
 
     @cached_property
     def _paths(self) -> list[str]:
-        root, names = (
-            without_credentials(self._plan.root),
-            (*self._plan.names(), *(each.name for each in self._plan.inputs)),
-        )
+        root = without_credentials(self._plan.root)
+        names = (*self._plan.names(), *(each.name for each in self._plan.inputs))
         return sorted(f"{root}/{name}/" for name in names)
 
     def has_any_at(self, path: str) -> bool:

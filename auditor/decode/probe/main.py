@@ -21,7 +21,7 @@ from .passes import go_through
 from .sink import Enough, LimitPassed, Sink
 from .structure import Parts
 
-_PROTOCOL = 4  # of pickle: one that both interpreters know
+PICKLE_PROTOCOL = 4  # one that both interpreters know
 _SEND_EVERY = 0.02  # seconds
 _OF_THE_SETUP = (ImportError, MemoryError)  # these say nothing of a record
 
@@ -40,12 +40,12 @@ class _Reporter(Sink):
 
     def send(self, kind: str, value: Any) -> None:
         self._flush()
-        self._out.send_bytes(pickle.dumps((kind, value), _PROTOCOL))
+        self._out.send_bytes(pickle.dumps((kind, value), PICKLE_PROTOCOL))
 
     def _flush(self) -> None:
         waiting, self._waiting = self._waiting, []
         if waiting:
-            self._out.send_bytes(pickle.dumps(("elements", waiting), _PROTOCOL))
+            self._out.send_bytes(pickle.dumps(("elements", waiting), PICKLE_PROTOCOL))
         self._due = time.monotonic() + _SEND_EVERY
 
     def begin(self, *, batched: bool, cardinality: int | str, **facts: Any) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 Axis = tuple[str, int]  # a part's name, and which of its dimensions
-_MOST_BATCHES = 0.7
+_NEARLY_ALWAYS = 0.7
 
 
 @dataclass
@@ -52,4 +52,4 @@ class Tally:
 
     def _merit(self, own: _Lengths, *, is_leading: bool) -> tuple[bool, int, bool, int]:
         """A leading axis that nearly always fits goes before a constant one that happens to."""
-        return is_leading and own.as_asked >= _MOST_BATCHES * self._batches, own.as_asked, is_leading, -own.total
+        return is_leading and own.as_asked >= _NEARLY_ALWAYS * self._batches, own.as_asked, is_leading, -own.total

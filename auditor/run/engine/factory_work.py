@@ -60,7 +60,10 @@ def _listen(process: ProbeProcess, listener: Listener, timeout: float) -> bool:
 
 
 def _go_through(spec: DatasetSpec, listeners: dict[InputPipeline, Listener], progress: Progress) -> None:
-    """One process takes all the pipelines in turn, unless it crashes or hangs."""
+    """One process takes all the pipelines in turn, unless it crashes or hangs.
+
+    They do not run side by side, since each is tuned to fill the machine, and may keep a cache on disk.
+    """
     assert spec.factory
     waiting = list(listeners)
     while waiting:

@@ -16,6 +16,7 @@ import psutil
 from auditor.core.text import duration
 from auditor.core.vocabulary import Code
 from auditor.decode import probe
+from auditor.decode.probe.main import PICKLE_PROTOCOL
 from auditor.run.engine.executor import TaskFailed
 from auditor.run.engine.last_words import LastWords
 from auditor.storage.tree import Progress
@@ -63,7 +64,7 @@ class ProbeProcess:
 
     def send(self, value: Any) -> None:
         with suppress(OSError):  # its end is told by `receive`
-            self._requests.send_bytes(pickle.dumps(value, 4))
+            self._requests.send_bytes(pickle.dumps(value, PICKLE_PROTOCOL))
 
     def receive(self, timeout: float) -> tuple[str, Any]:
         """Raises TaskFailed. A loader's workers hold the pipe open, so the probe's end need not close it."""
