@@ -55,7 +55,8 @@ class Packer:
         if isinstance(value, (list, tuple)):
             if PLAIN.issuperset(map(type, value)):
                 return list(value)
-            return [self._value(None if depth else name, each, depth + 1) for each in value]
+            are_records = self._batched and not depth  # the arrays inside one record are checked together
+            return [self._value(name if are_records else None, each, depth + 1) for each in value]
         if hasattr(value, "getbands"):  # Pillow's. Its pixels may not have been decoded yet
             shape, digest = (value.height, value.width, len(value.getbands())), self._with_digests and value.tobytes()
             return "u1", shape, (None, None, zlib.crc32(digest or b""))

@@ -166,6 +166,13 @@ def test_a_generator_needs_no_interpreter_of_its_own(lab):
         auditor.open_split("toy", "train", registry=lab.registry)
 
 
+def test_a_record_may_hold_a_list_of_large_arrays(lab):
+    write(lab.folder / "feed.py", "import numpy\ndef make():\n    return [{'frames': [numpy.ones((80, 80))] * 3}]\n")
+    for frames, expected in ((3, []), (4, ["schema_mismatch"])):
+        features = {"frames": {"type": "float", "shape": [frames, 80, 80]}}
+        assert codes(lab.check(factory="feed.py:make", features=features)) == expected
+
+
 @pytest.mark.parametrize(
     ("python", "words"), [("absent/python", "cannot be started"), ("data/", "cannot be started"), ("false", "code 1")]
 )
