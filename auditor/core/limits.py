@@ -17,6 +17,9 @@ MAX_PROFILED_TENSORS = 200  # names, among the files that are read together
 MAX_CLASSES = 25_000
 MAX_UNSIZED_PIPELINE = 100_000_000
 MAX_BAD_RECORDS = 1_000_000  # that are listed
+MAX_PAIRS = 1_000_000  # of matching records, that are listed
+MAX_HELD_LETTERS = 32_000_000  # in a holdout
+MAX_HELD_RECORDS = 500_000
 MAX_GUARDED_ROWS = 10_000_000  # in a file that an append writes again
 MAX_STORED_HASH_BYTES = 64 << 20  # of one dataset's records, at one depth
 

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 
 from auditor.core.coverage import Level
 from auditor.core.finding import Finding, without_places
+from auditor.core.holdout import HeldRecord, Searched
 from auditor.core.labels import Labels, Measure
 from auditor.core.limits import MAX_CLASSES, MAX_FEATURES
 from auditor.core.marks import Marked
 from auditor.core.packed import Digested
+from auditor.core.pairs import Pairs
 from auditor.core.plan import Decoding, Entry
 from auditor.core.sketch import Sketches
 from auditor.core.snapshot import FileState, Start
@@ -153,28 +155,24 @@ class Observation:
     labels: Labels | None = None
     measures: Mapping[str, Measure] = field(default_factory=lambda: NOTHING)  # by file, where labels need them
     consulted: tuple[Entry, ...] = ()  # files outside the shard that its result depends on
+    held: tuple[HeldRecord, ...] = ()  # of a holdout. They are never stored
+    searched: Searched | None = None
     read_at: datetime | None = None  # for a cached result: when the run that read it finished
 
     @property
     def weight_of_places(self) -> int:
         """How much room the places of its bad records take."""
         owned = [each.places for each in self.findings] + [each.places for each in self.marks]
-        return sum(each.weight for places in owned for each in places)
+        return sum(each.weight for places in owned for each in places) + len((self.searched or Searched()).matches)
 
     def without_places(self) -> "Observation":
         marks = tuple(replace(each, places=()) for each in self.marks)
-        return replace(self, findings=tuple(map(without_places, self.findings)), marks=marks)
+        searched = self.searched and self.searched.thinned()
+        return replace(self, findings=tuple(map(without_places, self.findings)), marks=marks, searched=searched)
 
     def counted(self, records: int, traits: Traits) -> "Observation":
         files = self.files if traits.files_are_records else tuple(each._replace(records=records) for each in self.files)
         return replace(self, records=records, files=files)
-
-
-@dataclass(frozen=True)
-class Place:
-    split: str
-    file: str | None
-    record: int | None
 
 
 @dataclass
@@ -183,7 +181,7 @@ class Repeats:
 
     compared: Counter[str] = field(default_factory=Counter)
     counts: Counter[tuple[str, str]] = field(default_factory=Counter)
-    examples: dict[tuple[str, str], list[tuple[Place, Place]]] = field(default_factory=dict)
+    pairs: dict[tuple[str, str], Pairs] = field(default_factory=dict)
 
 
 class Batch(NamedTuple):

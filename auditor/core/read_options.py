@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from auditor.core.holdout import Sought
 from auditor.core.options import Settings
 
 EVERY_FILE = ("*",)
@@ -26,6 +27,12 @@ class ReadOptions:
     uncached: bool = False
     sampling: bool = False  # only the first records will be taken
     threads: int = 1  # that may decode one file
+    held_by: tuple[str, ...] | None = None  # collect these fields of a holdout; all, if it names none
+    sought: tuple[Sought, ...] = ()  # the holdouts to look for
+
+    @property
+    def is_for_holdouts(self) -> bool:
+        return bool(self.sought) or self.held_by is not None
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from auditor.core.coverage import Coverage
 from auditor.core.figures import Figures
 from auditor.core.finding import Finding
 from auditor.core.pace import Pace, Workload
+from auditor.core.pairs import Pairs
 from auditor.core.places import Places
 from auditor.core.shard_result import ResultChanges
 from auditor.core.snapshot import Snapshot
@@ -63,6 +64,21 @@ class Overlap:
 
 
 @dataclass(frozen=True)
+class HoldoutResult:
+    """Of a holdout's `records`, how many were `found`, and of how many others a copy might not be recognised."""
+
+    dataset: str
+    split: str | None
+    records: int
+    found: int
+    unjudged: int
+
+    @property
+    def share(self) -> float:
+        return self.found / max(1, self.records)
+
+
+@dataclass(frozen=True)
 class Run:
     """One audit of one dataset at one depth. `id` is None unless it was recorded."""
 
@@ -84,6 +100,7 @@ class Run:
     overlap: Overlap | None = None  # None with fewer than two splits
     cause: Cause | None = None  # None unless it failed
     bad_records: int = 0  # how many records its errors are about
+    holdouts: tuple[HoldoutResult, ...] = ()  # those that it looked for
 
 
 @dataclass(frozen=True)
@@ -149,6 +166,7 @@ class Outcome:
     figures: Figures = field(default_factory=Figures)
     every_finding: Sequence[Finding] = ()  # set only if the run holds just a sample of them
     bad_records: BadRecords = field(default_factory=BadRecords)
+    pairs: Pairs = field(default_factory=Pairs)
     rewritten: frozenset[str] = frozenset()  # under `append`: files that the baseline follows if the run passes
     has_errors_waiting: bool = False  # a writer may explain them, so the baseline stays until that is known
     row_hashes: Mapping[str, bytes] | None = None  # replace the stored ones

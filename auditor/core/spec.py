@@ -114,6 +114,17 @@ class DuplicatesSpec:
 
 
 @dataclass(frozen=True)
+class HoldoutSpec:
+    """Evaluation data that must not be in the dataset."""
+
+    dataset: str
+    split: str | None = None
+    by: tuple[str, ...] = ()
+    max_overlap: float = 0.0
+    entry: "DatasetSpec | None" = None  # of `dataset`, once the whole registry has been read
+
+
+@dataclass(frozen=True)
 class FeedSpec:
     every: float  # seconds
     late: float
@@ -184,6 +195,7 @@ class DatasetSpec:
     manifest: str | None = None
     manifest_home: str = ""  # where to look for it, if it is not inside the dataset
     duplicates: DuplicatesSpec | None = None
+    holdouts: tuple[HoldoutSpec, ...] = ()
     listings: tuple[ListingSpec, ...] | None = None  # None to have them detected
     fail_on: tuple[Code, ...] = ()
     waivers: tuple[Waiver, ...] = ()

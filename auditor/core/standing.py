@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 from auditor.core.finding import Finding, fact_of
 from auditor.core.problem import Problem, problems_of
 from auditor.core.run import Run, SplitResult
-from auditor.core.vocabulary import Code, Severity, Status
+from auditor.core.vocabulary import BETWEEN_SPLITS, Severity, Status
 
 WORST_FIRST = (Status.FAILED, Status.INCONCLUSIVE, Status.PASSED)
 _STATUS_OF = {Severity.ERROR: Status.FAILED, Severity.BLOCKED: Status.INCONCLUSIVE}
@@ -98,7 +98,7 @@ class Standing:
 
 def _kind(found: Finding) -> tuple[str | None, Severity]:
     """A finding's split and severity. An overlap warning has no split, since a run of one split cannot recheck it."""
-    is_of_all = found.code is Code.SPLIT_OVERLAP and found.severity not in _STATUS_OF
+    is_of_all = found.code in BETWEEN_SPLITS and found.severity not in _STATUS_OF
     return None if is_of_all else found.split, found.severity
 
 

@@ -6,9 +6,9 @@ from typing import Any
 from auditor.core.commands import command
 from auditor.core.coverage import Level
 from auditor.core.finding import Finding, stands_for, unadvised
-from auditor.core.run import Run, class_name
+from auditor.core.run import HoldoutResult, Run, class_name
 from auditor.core.text import brief, byte_size, figure, moment, plural, some
-from auditor.core.vocabulary import FACTORY, OF_BAD_RECORDS, Code, Depth, Severity, Status
+from auditor.core.vocabulary import BETWEEN_SPLITS, FACTORY, OF_BAD_RECORDS, Code, Depth, Severity, Status
 
 _LEVELS = {
     Level.DECODED: "decoded",
@@ -46,7 +46,7 @@ def headline(run: Run, status: Status) -> str:
 def recheck_command(run: Run, findings: tuple[Finding, ...] | None = None) -> str:
     """The command to audit again. For a recorded run it covers all splits, as the gate needs; else one may do."""
     serious = [each for each in findings or run.findings if each.severity in (Severity.ERROR, Severity.BLOCKED)]
-    splits = {None if each.code is Code.SPLIT_OVERLAP else each.split for each in serious}
+    splits = {None if each.code in BETWEEN_SPLITS else each.split for each in serious}
     options = []
     is_of_one_split = len(splits) == 1 and None not in splits and len(run.splits) > 1 and str(*splits).isprintable()
     if is_of_one_split and (not run.id or run.format == FACTORY):
@@ -92,6 +92,18 @@ def overlap_text(run: Run) -> str:
         return "Overlap between splits: not checked, beyond equal files. Set `duplicates` to compare records."
     by = f" by {some(overlap.by)}" if overlap.by else ""
     return f"Overlap between splits: {some(shared) or 'none'}, {_COMPARED[overlap.checked]}{by}."
+
+
+def holdout_text(result: HoldoutResult) -> str:
+    name = f"{result.dataset} ({result.split})" if result.split else result.dataset
+    judged = plural(result.records - result.unjudged * (not result.found), "record")
+    found = f"{result.found} of {judged} found ({100 * result.share:.3g}%)" if result.found else None
+    unjudged = f" {plural(result.unjudged, 'other')} could not be judged: too short, or too like the rest."
+    return f"Holdout {name}: {found or f'none of {judged} found'}.{unjudged * bool(result.unjudged)}"
+
+
+def holdouts_text(run: Run) -> str:
+    return " ".join(map(holdout_text, run.holdouts))
 
 
 def dialect_text(dialect: Mapping[str, Any]) -> str:

@@ -79,6 +79,7 @@ class Code(StrEnum):
     NOT_REPEATABLE = "not_repeatable"
     DUPLICATE_RECORDS = "duplicate_records"
     SPLIT_OVERLAP = "split_overlap"
+    HOLDOUT_OVERLAP = "holdout_overlap"
     FEED_LATE = "feed_late"
     PARTITION_MISSING = "partition_missing"
     PARTITION_UNUSUAL = "partition_unusual"
@@ -108,9 +109,15 @@ _BLOCKING = frozenset({
 DAMAGE = (Code.FILE_CORRUPT, Code.FILE_TRUNCATED, Code.NOT_DATA, Code.RECORD_UNDECODABLE)
 """The codes that mean a damaged file, whatever its entry expects."""
 
+BETWEEN_SPLITS = (Code.SPLIT_OVERLAP, Code.HOLDOUT_OVERLAP)
+"""The codes that a run of only some splits cannot rule out."""
+
+OF_PAIRS = (Code.DUPLICATE_RECORDS, *BETWEEN_SPLITS)
+"""The codes for records that are sound, but match others."""
+
 OF_BAD_RECORDS = frozenset({
     *DAMAGE, Code.FILE_EMPTY, Code.FILE_MISSING, Code.FILE_CHANGED, Code.SCHEMA_MISMATCH, Code.VALUE_OUT_OF_RANGE,
-    Code.VALUE_UNUSUAL, Code.CONVERSATION_INVALID, Code.ANNOTATION_INVALID,
+    Code.VALUE_UNUSUAL, Code.CONVERSATION_INVALID, Code.ANNOTATION_INVALID, *OF_PAIRS,
 })  # fmt: skip
 """The codes whose errors say that a record, or a whole file, cannot be trained on."""
 
@@ -129,5 +136,5 @@ ENTRY_KEYS = frozenset({
     "path", "format", "catalog", "splits", "features", "batch_size", "schedule", "timezone", "timeout", "max_read_rate",
     "window", "changes", "guard", "ignore", "manifest", "duplicates", "waive", "notify", "factory", "args", "batched",
     "repeatable", "input_pipelines", "listings", "cycle", "feed", "max_drift", "ignore_ctime", "opaque",
-    "fail_on", "settle", "python",
+    "fail_on", "settle", "python", "holdout",
 })  # fmt: skip

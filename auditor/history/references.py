@@ -10,7 +10,7 @@ from auditor.core.run import Outcome
 from auditor.core.snapshot import Reference, Snapshot
 from auditor.core.spec import DatasetSpec
 from auditor.core.text import storable
-from auditor.core.vocabulary import Cause, Code, Status
+from auditor.core.vocabulary import BETWEEN_SPLITS, Cause, Status
 from auditor.history.database import baselines, blobs, copies, history, row_hashes
 from auditor.history.database.database import Connection
 from auditor.history.database.rows import Baseline, Copy
@@ -43,7 +43,7 @@ def reference_for(
     reference = replace(
         reference,
         row_hashes=row_hashes.of_copy(connection, own.id) if own and deep and spec.changes == "append" else {},
-        leak_is_open=any(Code.SPLIT_OVERLAP in each.codes for each in problems),
+        leak_is_open=any(code in BETWEEN_SPLITS for each in problems for code in each.codes),
     )
     if baseline:
         held = blobs.get_snapshot(connection, baseline.snapshot)

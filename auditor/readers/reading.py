@@ -8,6 +8,7 @@ from auditor.core.coverage import Level
 from auditor.core.damage import Damage
 from auditor.core.errors import Unreadable
 from auditor.core.finding import FINDINGS_PER_FILE, Finding, FindingCap, finding
+from auditor.core.holdout import HeldRecord, Searched
 from auditor.core.labels import Labels, Measure
 from auditor.core.observation import NOTHING, Observation, Summary
 from auditor.core.places import Places
@@ -47,6 +48,8 @@ class Reading:
         self.unparsed: list[str] = []  # undamaged files whose bytes were read but not parsed
         self.checked: dict[str, Level] = {}  # files that were read as their own types
         self.consulted: list[Entry] = []  # files outside the shard that its result depends on
+        self.held: list[HeldRecord] = []
+        self.searched: Searched | None = None
         self._describe = describe
         self.unless_counted: list[Finding] = []
         self._findings = FindingCap(FINDINGS_PER_FILE, lambda each: each.file)
@@ -176,4 +179,6 @@ class Reading:
             labels=self.labels,
             measures=self.measures or NOTHING,
             consulted=tuple(dict.fromkeys(self.consulted)),
+            held=tuple(self.held),
+            searched=self.searched,
         ).counted(self.records, self.traits)

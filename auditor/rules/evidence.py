@@ -7,6 +7,7 @@ from itertools import chain, starmap
 
 from auditor.core.file_selection import FileSelection
 from auditor.core.finding import Finding
+from auditor.core.holdout import Holdout
 from auditor.core.labels import Labels, Measure
 from auditor.core.observation import Observation, Repeats
 from auditor.core.options import Settings
@@ -33,6 +34,7 @@ class Evidence:
     dialects: Mapping[str, Settings] = field(default_factory=dict)
     new_version: bool = False  # a newer version lies beside the baseline's
     repeats: Repeats | None = None
+    holdouts: Sequence[Holdout] = ()  # that were looked for
     unlike_fields: str | None = None  # why equal records of two splits might not match
     findings: Sequence[Finding] = ()  # from tasks that belong to no shard
     feeds: Sequence[Feed] = ()

@@ -16,7 +16,7 @@ from auditor.core.spec import DatasetSpec
 _CANNOT_CHANGE_A_VERDICT = frozenset({
     "name", "path", "registered", "registry", "entries", "twins", "batch_size", "schedule", "timezone", "timeout",
     "max_read_rate", "window", "cycle", "notify", "manifest_home", "search_path", "reason", "until", "converted_to",
-    "ignore_ctime", "settle",
+    "ignore_ctime", "settle", "entry",
 })  # fmt: skip
 
 
@@ -56,7 +56,7 @@ def expectations_of(spec: DatasetSpec, today: date) -> str:
 def reading_terms_of(spec: DatasetSpec) -> str:
     """A digest of the keys that may change what is seen in a shard. The others only choose files, or judge."""
     judging: dict[str, Any] = {"waivers": (), "fail_on": (), "splits": (), "max_drift": None, "changes": "forbid"}
-    bare = dataclasses.replace(spec, **judging, guard=None, ignore=())
+    bare = dataclasses.replace(spec, **judging, guard=None, ignore=(), holdouts=())
     return _digest([expectations_of(bare, date.min), spec.shown_path])
 
 

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 
 from auditor.core.finding import Finding, finding
-from auditor.core.observation import Observation, Place, Repeats
+from auditor.core.limits import MAX_PAIRS
+from auditor.core.observation import Observation, Repeats
 from auditor.core.packed import column
+from auditor.core.pairs import Pair, Pairs, place_text, places_of_pairs
 from auditor.core.run import Overlap, Shared
 from auditor.core.snapshot import FileState
 from auditor.core.spec import DuplicatesSpec
@@ -30,7 +32,7 @@ def _of_equal_files(evidence: Evidence) -> Repeats:
         repeats.compared[split.name] = sum(seen.records for seen in evidence.seen(split))
     if evidence.plan.main_traits.equal_files:
         return repeats
-    repeated = _repeated_digests(evidence)
+    repeated, pairs = _repeated_digests(evidence), defaultdict[tuple[str, str], list[Pair]](list)
     homes: dict[str | None, list[tuple[str, str]]] = defaultdict(list)
     for split in sorted(evidence.splits(), key=lambda each: -repeats.compared[each.name]):
         loose = evidence.traits(split).files_are_records
@@ -44,16 +46,11 @@ def _of_equal_files(evidence: Evidence) -> Repeats:
                     )
                     if (loose or other != split.name) and not shared_archive:
                         repeats.counts[other, split.name] += 1 if loose else seen.records
-                        examples = repeats.examples.setdefault((other, split.name), [])
-                        if len(examples) < _EXAMPLES:
-                            examples.append((Place(other, file, None), Place(split.name, name, None)))
+                        pairs[other, split.name].append(Pair(split.name, name, None, None, file, None, 1.0))
                 if not earlier or all(other != split.name for other, _ in earlier):
                     earlier.append((split.name, name))
+    repeats.pairs = {key: Pairs.of(own[:MAX_PAIRS], are_all=len(own) <= MAX_PAIRS) for key, own in pairs.items()}
     return repeats
-
-
-def _where(place: Place) -> str:
-    return f"{place.file}" + ("" if place.record is None else f" record {place.record}")
 
 
 def repeats_of(evidence: Evidence) -> Repeats:
@@ -106,21 +103,33 @@ def findings(evidence: Evidence, repeats: Repeats) -> Iterator[Finding]:
     for (other, split), count in sorted(repeats.counts.items()):
         share, within = count / max(1, repeats.compared[split]), other == split
         key, limit = ("max_duplicates", limits.max_duplicates) if within else ("max_overlap", limits.max_overlap)
-        pairs = sorted(repeats.examples[other, split], key=lambda pair: _where(pair[1]))
+        pairs = repeats.pairs[other, split]
+        shown = list(islice(pairs, _EXAMPLES))
         what = "repeat earlier ones" if within else f"are also in {other}"
         what += ", or nearly so" if is_near else ""
         exceeded = limit is not None and share > limit
         beyond = f", above `{key}` of {limit}" if exceeded else ""
         message = f"{count} of {plural(repeats.compared[split], 'record')} ({100 * share:.3g}%) {what}{beyond}."
         verb = "matches" if is_near else "equals"
-        examples = "; ".join(f"{_where(second)} {verb} {_where(first)}" for first, second in pairs)
+        examples = "; ".join(
+            f"{place_text(each.file, each.record)} {verb} {place_text(each.other_file, each.other_record)}"
+            for each in shown
+        )
         advice = f"For example: {examples}."
         if is_near and not limits.by and not evidence.plan.main_traits.medium:
             advice += " Identifiers and times were left out: `duplicates.by` chooses the fields."
-        code, place = Code.DUPLICATE_RECORDS if within else Code.SPLIT_OVERLAP, pairs[0][1]
-        severity = Severity.ERROR if exceeded else Severity.WARNING
+        code = Code.DUPLICATE_RECORDS if within else Code.SPLIT_OVERLAP
+        are_bad = exceeded or code in evidence.spec.fail_on
         yield finding(
-            code, message, advice, split=split, file=place.file, record=place.record, count=count, severity=severity
+            code,
+            message,
+            advice,
+            split=split,
+            file=shown[0].file,
+            record=shown[0].record,
+            count=count,
+            severity=Severity.ERROR if exceeded else Severity.WARNING,
+            places=places_of_pairs(pairs, are_all=not pairs.incomplete) if are_bad else (),
         )
 
 
@@ -133,5 +142,5 @@ def _units(seen: Observation, files_are_records: bool, repeated: set[int]) -> li
 
 def involved(evidence: Evidence) -> Iterator[str]:
     """The files that the findings give as examples."""
-    examples = evidence.repeats.examples.values() if evidence.repeats else ()
-    return (place.file for pairs in examples for pair in pairs for place in pair if place.file)
+    every = evidence.repeats.pairs.values() if evidence.repeats else ()
+    return (file for pairs in every for each in islice(pairs, _EXAMPLES) for file in (each.file, each.other_file))

@@ -12,7 +12,7 @@ from auditor.core.plan import Entry, Shard
 from auditor.core.snapshot import Snapshot
 from auditor.core.spec import USUAL_SETTLE
 from auditor.core.text import duration, plural, some
-from auditor.core.vocabulary import DAMAGE, OF_FEEDS, Code, Severity
+from auditor.core.vocabulary import DAMAGE, OF_FEEDS, OF_PAIRS, Code, Severity
 from auditor.rules.evidence import Evidence
 
 _LONGEST_WAIT = timedelta(days=1)
@@ -25,7 +25,7 @@ _OF_ONE_FILE = (*DAMAGE, Code.ANNOTATION_INVALID, Code.UNREADABLE, Code.READER_F
 _OF_HALF_FILES = (Code.FILE_EMPTY, Code.FILE_TRUNCATED, Code.FILE_CORRUPT, Code.RECORD_UNDECODABLE)
 # What cannot be ruled out without reading every shard.
 _OF_WHOLE_SPLITS = (
-    Code.SIZE_MISMATCH, Code.DUPLICATE_RECORDS, Code.SPLIT_OVERLAP, Code.DRIFT, Code.PARTITION_UNUSUAL,
+    Code.SIZE_MISMATCH, *OF_PAIRS, Code.DRIFT, Code.PARTITION_UNUSUAL,
     Code.VALUE_UNUSUAL, Code.CONVERSATION_INVALID, Code.SCHEMA_MISMATCH,
 )  # fmt: skip
 

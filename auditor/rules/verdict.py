@@ -9,11 +9,12 @@ from auditor.core.commands import command
 from auditor.core.figures import Figures
 from auditor.core.finding import Finding, FindingCap, advised, status_of, without_places
 from auditor.core.observation import Repeats
+from auditor.core.pairs import Pairs
 from auditor.core.plan import SplitPlan
 from auditor.core.run import Outcome, Run, Scope, SplitResult
 from auditor.core.snapshot import Snapshot
 from auditor.core.text import without_credentials
-from auditor.core.vocabulary import OF_FEEDS, Cause, Code, Severity, Status, worst
+from auditor.core.vocabulary import BETWEEN_SPLITS, OF_FEEDS, OF_PAIRS, Cause, Code, Severity, Status, worst
 from auditor.rules import (
     appends,
     arrays,
@@ -22,6 +23,7 @@ from auditor.rules import (
     counts,
     coverage,
     fixity,
+    holdouts,
     joins,
     labels,
     outside,
@@ -39,7 +41,7 @@ from auditor.rules.split import SplitJudge
 from auditor.rules.waivers import failing_on, unwaivable, waived
 
 FINDINGS_PER_KIND = 200
-_NOTHING_TO_RESTORE = (Code.FILE_UNEXPECTED, Code.DUPLICATE_RECORDS, Code.SPLIT_OVERLAP, Code.INCOMPLETE, *OF_FEEDS)
+_NOTHING_TO_RESTORE = (Code.FILE_UNEXPECTED, Code.INCOMPLETE, *OF_PAIRS, *OF_FEEDS)
 _SEVERITIES = list(Severity)
 
 
@@ -110,6 +112,8 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
     snapshot = replace(evidence.snapshot({name: each.snapshot for name, each in judges.items()}), feed=feeds.state)
     repeats = overlap.repeats_of(evidence) if plan.usable else Repeats()
     firm = [each for each in _firm(evidence, judges.values(), repeats, started_at) if evidence.wants(each.split)]
+    leaks = holdouts.leaks_of(evidence)
+    firm += chain(*(each.findings for each in evidence.holdouts), *(each.findings() for each in leaks))
     firm = firm if evidence.of_factory else _telling_our_own_failure_once(firm)
     firm += appends.unfinished_lines(evidence, firm)
     soft = [*_soft(evidence, judges.values(), snapshot, firm), *feeds.findings]
@@ -158,6 +162,7 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
         overlap=overlap.summary(evidence, repeats) if plan.usable else None,
         cause=(Cause.DAMAGED if is_damaged else Cause.CHANGED) if status_of(every) is Status.FAILED else None,
         bad_records=bad_count,
+        holdouts=tuple(each.result for each in leaks),
     )
     errors = [each for each in every if each.severity is Severity.ERROR]
     damaged = {each.file for each in errors if each.file and each.code not in _NOTHING_TO_RESTORE}
@@ -171,6 +176,7 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
         figures=Figures(file_maps(snapshot, every, feeds.to_replace), tuple(feeds.series)),
         every_finding=every if len(every) > len(run.findings) else (),
         bad_records=bad,
+        pairs=sum((*(each.pairs() for each in leaks), *repeats.pairs.values()), Pairs()),
         has_errors_waiting=waiting.has_errors,
         rewritten=appends.rewritten(evidence),
     )
@@ -207,9 +213,11 @@ def _involved(evidence: Evidence, errors: Sequence[Finding]) -> tuple[str, ...]:
 
 def _scope(evidence: Evidence, today: date, errors: Sequence[Finding], waiting: Collection[Code]) -> Scope:
     spec, unread = evidence.spec, coverage.unread(evidence)
-    unchecked: set[str] = {*waiting, *([Code.SPLIT_OVERLAP] if evidence.only_splits else ())}
+    unchecked: set[str] = {*waiting, *(BETWEEN_SPLITS if evidence.only_splits else ())}
     if spec.duplicates and evidence.repeats is None:
         unchecked |= {Code.SPLIT_OVERLAP, Code.DUPLICATE_RECORDS}
+    if spec.holdouts and (not evidence.holdouts or any(each.findings for each in evidence.holdouts)):
+        unchecked.add(Code.HOLDOUT_OVERLAP)
     expectations = expectations_of(spec, today)
     return Scope(
         spec.shown_path,

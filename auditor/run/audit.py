@@ -26,6 +26,7 @@ from auditor.run.control import Control
 from auditor.run.engine.executor import Executor
 from auditor.run.factories import with_factory
 from auditor.run.gathering import with_files_read
+from auditor.run.holdouts import holdout_of
 from auditor.run.result_cache import ResultCache
 from auditor.run.rewrites import with_rewrites
 from auditor.run.workers import Workers
@@ -84,7 +85,8 @@ class Audit:
             cache = ResultCache(evidence, cached or CachedResults())
         if self.depth.deep:
             self.control.workload = Workload.of(plan)
-            evidence = with_files_read(evidence, self.workers, cache)
+            holdouts = [holdout_of(each, self.workers) for each in self.spec.holdouts]
+            evidence = with_files_read(replace(evidence, holdouts=holdouts), self.workers, cache)
             evidence = settling.after_reading(evidence) if waits else evidence
         row_hashes = None
         if self.depth.deep and self.spec.changes == "append" and (self.is_recorded or evidence.baseline):

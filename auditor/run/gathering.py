@@ -41,6 +41,11 @@ def with_files_read(evidence: Evidence, workers: Workers, cache: ResultCache | N
         return _Gathering(evidence, workers, cache, folder).read()
 
 
+def with_records_held(evidence: Evidence, workers: Workers, by: tuple[str, ...]) -> Evidence:
+    """Reads a holdout, whose observations then have its text and images."""
+    return _Gathering(evidence, workers, None, None, by).read()
+
+
 def _not_compared(error: TaskFailed | OSError) -> Finding:
     why = error.why if isinstance(error, TaskFailed) else no_room(error) or error.strerror
     return finding(Code.READER_FAILED, f"Records could not be compared: {why}.")
@@ -61,6 +66,7 @@ class _Gathering:
     workers: Workers
     cache: ResultCache | None
     folder: str | None  # for the hashes of records, if they are compared
+    held_by: tuple[str, ...] | None = None
     _unsampled: dict[str, Finding] = field(default_factory=dict)
     _samples: dict[str, Decoding] = field(default_factory=dict)  # by split, if records are compared
 
@@ -147,6 +153,7 @@ class _Gathering:
         if depth is Depth.PIPELINE:
             options = replace(_examining(options, plan.split_traits(split), decoding), decode_media=True)
         number = plan.splits.index(split) if self.folder and split.shards else 0
+        options = self._for_holdouts(options)
         return [
             Job(
                 shard,
@@ -170,7 +177,12 @@ class _Gathering:
         options, decoding = replace(usual, contents=False, names=(), settings=settings), None
         if self.evidence.depth is Depth.PIPELINE:
             decoding = stray_decoding(plan, shards, options, self.workers.call)
-        return [Job(shard, _examining(options, plan.traits_of(reader), decoding), decoding) for shard in shards]
+        options = self._for_holdouts(_examining(options, plan.traits_of(reader), decoding))
+        return [Job(shard, options, decoding) for shard in shards]
+
+    def _for_holdouts(self, options: ReadOptions) -> ReadOptions:
+        sought = tuple(dict.fromkeys(each.sought for each in self.evidence.holdouts if each.sought))
+        return replace(options, held_by=self.held_by, sought=sought)
 
     def _outside_jobs(self) -> list[list[Job]]:
         spec, plan = self.evidence.spec, self.evidence.plan

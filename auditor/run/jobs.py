@@ -15,6 +15,7 @@ from typing import TypeVar
 from blake3 import blake3
 
 from auditor.core.finding import finding
+from auditor.core.holdout import HeldSize
 from auditor.core.limits import MAX_BAD_RECORDS
 from auditor.core.observation import Observation
 from auditor.core.plan import Checksum, Decoding, Plan, Shard
@@ -108,7 +109,7 @@ class JobRunner:
         self._width, self._threads, self._stalls = 1, 1, 0
         self._readers, self._counters = threading.Semaphore(), threading.Semaphore()
         self._hopeless: TaskFailed | None = None
-        self._weight_of_places = 0
+        self._weight_of_places, self._held = 0, HeldSize()
 
     def read(self, batches: Sequence[Sequence[Job]]) -> None:
         """Fills in `seen` where it is lacking. The jobs of one batch differ only in their shards."""
@@ -146,7 +147,7 @@ class JobRunner:
 
     def _resume(self, batches: Sequence[Sequence[Job]], checkpoints: Mapping[str, Observation]) -> None:
         terms = (self._plan.reader_version, reading_terms_of(self._spec))
-        for batch in filter(None, batches):
+        for batch in (each for each in batches if each and each[0].options.held_by is None):
             setting = ascii((terms, batch[0].options, batch[0].decoding)).encode()
             for job in batch:
                 if job.seen and not (job.seen.read_at and checkpoints):  # checkpoints are newer than the cache
@@ -186,7 +187,9 @@ class JobRunner:
         )
         if first.spill:
             hashing = hashing_for(self._spec, traits, (str(job.spill) for job in jobs), first.opaque, first.aside)
-        if hashing and hashing.near and traits.medium == "image":
+        wants_pictures = (hashing and hashing.near) or options.held_by is not None
+        wants_pictures = wants_pictures or any(each.pictures for each in options.sought)
+        if (wants_pictures and traits.medium == "image") or (options.is_for_holdouts and not traits.medium):
             options = replace(options, contents=True)
         root, shards = self._plan.root, tuple(job.shard for job in jobs)
         with self._readers:
@@ -242,6 +245,9 @@ class JobRunner:
 
     def _within_the_limit(self, seen: Observation) -> Observation:
         """Each shard may name as many bad records as can be listed in all, which would fill the memory."""
+        self._held.add(seen.held)
+        if excess := self._held.excess:
+            self._hopeless = TaskFailed(Code.LIMIT_EXCEEDED, excess, hopeless=True)
         is_full, weight = self._weight_of_places > MAX_BAD_RECORDS, seen.weight_of_places
         self._weight_of_places += weight
         return seen.without_places() if is_full and weight else seen

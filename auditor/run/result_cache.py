@@ -32,7 +32,7 @@ class ResultCache:
         self._entry = reading_terms_of(spec)
         self._code = shard_results.digest(self._plan.reader_version)
         # After an upgrade, old results stand until their turn in the cycle. Hashes of two versions would not match.
-        self._takes_older_code = bool(spec.cycle and not spec.duplicates)
+        self._takes_older_code = bool(spec.cycle and not (spec.duplicates or spec.holdouts))
         self._digests_of_metadata = {state.name: state.digest for state in self._plan.metadata if state.digest}
         self._jobs: dict[str, Job] = {}
         self._hashes: dict[str, bytes] = {}

@@ -4,7 +4,7 @@ import dataclasses
 import json
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime
 from functools import lru_cache
 from itertools import accumulate, pairwise
@@ -13,8 +13,9 @@ from typing import Any
 
 from blake3 import blake3
 
-from auditor.core.observation import Observation, Place, Repeats
+from auditor.core.observation import Observation, Repeats
 from auditor.core.packed import Digested
+from auditor.core.pairs import Pairs
 from auditor.core.plain import from_plain, to_plain
 from auditor.core.plan import Plan, Shard
 from auditor.core.snapshot import FileState
@@ -82,17 +83,14 @@ _fields_in_short = lru_cache(maxsize=256)(_fields_in)  # in a scan, most shards 
 
 
 def packed_repeats(repeats: Repeats) -> bytes:
-    pairs = [(pair, count, repeats.examples[pair]) for pair, count in repeats.counts.items()]
+    pairs = [(pair, count, repeats.pairs[pair]) for pair, count in repeats.counts.items()]
     return _packed(to_plain((repeats.compared, pairs)))
 
 
 def unpacked_repeats(data: bytes) -> Repeats:
-    def places(example: Sequence[Any]) -> tuple[Place, Place]:
-        return from_plain(Place, example[0]), from_plain(Place, example[1])
-
     compared, pairs = json.loads(zlib.decompress(data))
     repeats = Repeats(Counter(compared))
-    for (left, right), count, examples in pairs:
+    for (left, right), count, listed in pairs:
         repeats.counts[left, right] = count
-        repeats.examples[left, right] = list(map(places, examples))
+        repeats.pairs[left, right] = from_plain(Pairs, listed)
     return repeats

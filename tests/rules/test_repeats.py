@@ -59,7 +59,9 @@ def test_json_keys_in_any_order_and_rows_of_arrays(lab, data):
     assert only(lab.check("scan", path="data/b", duplicates={"by": "x"}), "duplicate_records").count == 1
 
 
-def test_sorting_in_parts_agrees_with_counting_in_memory(tmp_path, monkeypatch):
+@pytest.mark.parametrize("most_pairs", [50, 10_000])
+def test_sorting_in_parts_agrees_with_counting_in_memory(tmp_path, monkeypatch, most_pairs):
+    monkeypatch.setattr(duplicates, "MAX_PAIRS", most_pairs)
     monkeypatch.setattr(duplicates, "_ROWS_AT_ONCE", 64)
     rng, spills = random.Random(6), []
     splits = {
@@ -72,6 +74,8 @@ def test_sorting_in_parts_agrees_with_counting_in_memory(tmp_path, monkeypatch):
     result = duplicates.find_repeats(spills, str(tmp_path), lambda _: None)
     within = {(name, name): len(each) - len(set(each)) for name, each in splits.items()}
     assert result.counts == Counter(within | {("a", "b"): sum(each in set(splits["a"]) for each in splits["b"])})
-    for one, other in (pair for pairs in result.examples.values() for pair in pairs):
-        assert one != other
-        assert splits[one.split][one.record] == splits[other.split][other.record]
+    for key, pairs in result.pairs.items():
+        assert (len(set(pairs)) == result.counts[key]) == (not pairs.incomplete) == (most_pairs > 50)
+        for each in pairs:
+            assert (each.file, each.record) != (each.other_file, each.other_record)
+            assert splits[each.other_file].index(splits[each.file][each.record]) == each.other_record

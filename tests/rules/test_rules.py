@@ -7,7 +7,8 @@ import pytest
 
 from auditor.core.file_selection import FileSelection
 from auditor.core.finding import finding
-from auditor.core.observation import FactoryFacts, Observation, Occurrence, Place, Repeats, Summary
+from auditor.core.observation import FactoryFacts, Observation, Occurrence, Repeats, Summary
+from auditor.core.pairs import Pair, Pairs
 from auditor.core.plan import Checksum, Entry, Plan, Shard, SplitPlan
 from auditor.core.problem import Account, Problem
 from auditor.core.run import Run, Scope
@@ -89,7 +90,9 @@ def remembered(*states, counts=None, **more):
 
 LIMIT = finding(Code.LIMIT_EXCEEDED, "Too deep.", file="a")
 NO_MARKER = finding(Code.FILE_TRUNCATED, "No marker.", file="a")
-REPEATS = Repeats({"train": 10}, {("train", "train"): 2}, {("train", "train"): [(Place("train", "a", 0),) * 2]})
+REPEATS = Repeats(
+    {"train": 10}, {("train", "train"): 2}, {("train", "train"): Pairs.of([Pair("train", "a", 0, None, "a", 0, 1)])}
+)
 RULES = {
     "the declared size": (lambda: verdict(seen("a"), spec=sized(10)), []),
     "too few": (lambda: verdict(seen("a"), spec=sized(11)), ["error size_mismatch"]),

@@ -18,6 +18,7 @@ _SECTIONS = {
         "audit": ("audit", "Audit datasets now. A TARGET is a registered name or a path."),
         "verify": ("audit", "Check a well-known dataset against its published sizes."),
         "gate": ("gate", "Tell a training job whether to start: 0 go, 1 no-go, 3 unknown."),
+        "overlap": ("overlap", "Find the records of HOLDOUT inside each TARGET: 0 none, 1 found, 3 unknown."),
         "demo": ("demo", "Make sample datasets, some damaged, and audit them."),
     },
     "Describe datasets": {

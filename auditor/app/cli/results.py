@@ -20,6 +20,7 @@ from auditor.core.summary import good_copies_text, good_file_text
 from auditor.core.text import moment, plural, printable, raw, some
 from auditor.core.vocabulary import Status
 from auditor.history import bad_records, retiring
+from auditor.history import pairs as stored_pairs
 from auditor.history.copy_status import with_good_copies
 from auditor.history.database import copies, daemons, outbox, overview
 from auditor.history.database import history as stored
@@ -207,13 +208,14 @@ def history(given: Given, target: str, limit: int) -> None:
 @click.argument("which", metavar="RUN|TARGET")
 @click.option("--files", is_flag=True, help="Only the damaged paths, for rsync --files-from.")
 @click.option("--records", is_flag=True, help="Only the bad records, as JSON Lines. Exits 3 if there may be more.")
+@click.option("--pairs", is_flag=True, help="Only the records that match others, likewise.")
 @click.option("--null", "-0", is_flag=True, help="With --files: end each path with NUL, for rsync --from0.")
 @options.shared("site", "registry", "db", "json")
-def show(given: Given, which: str, files: bool, records: bool, null: bool) -> int:
-    if files and records:
-        raise click.UsageError("give --files or --records, not both.")
-    if records:
-        return _print_records(given, which)
+def show(given: Given, which: str, files: bool, records: bool, pairs: bool, null: bool) -> int:
+    if files + records + pairs > 1:
+        raise click.UsageError("give only one of --files, --records and --pairs.")
+    if records or pairs:
+        return _print_lines(*(_pairs if pairs else _bad_records)(given, which))
     with (database := given.database()).read() as connection:
         run_ids = _runs_meant(given, connection, which)
         run = with_good_copies(connection, stored.run(connection, run_ids[0]))
@@ -251,13 +253,25 @@ def _runs_meant(given: Given, connection: Any, which: str) -> list[int]:
     return [copy.run_id, *(problem.run_id for problem in copies.problems_of(copy))]
 
 
-def _print_records(given: Given, which: str) -> int:
+def _bad_records(given: Given, which: str) -> tuple[Sequence[Any], str | None]:
     with given.database().read() as connection:
         if isinstance(meant := _meant(given, connection, which), int):
             bad = bad_records.of_run(connection, stored.run(connection, meant))
         else:
             bad = bad_records.of_copy(connection, meant)
-    rows, incomplete = bad_records.rows_of(bad)
+    return bad_records.rows_of(bad)
+
+
+def _pairs(given: Given, which: str) -> tuple[Sequence[Any], str | None]:
+    with given.database().read() as connection:
+        if isinstance(meant := _meant(given, connection, which), int):
+            found = stored_pairs.of_run(connection, stored.run(connection, meant))
+        else:
+            found = stored_pairs.of_copy(connection, meant)
+    return list(found), found.incomplete
+
+
+def _print_lines(rows: Sequence[Any], incomplete: str | None) -> int:
     sys.stdout.writelines(as_json.lines(rows, "\n"))
     sys.stdout.write("\n" * bool(rows))
     if incomplete:

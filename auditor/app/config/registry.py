@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -82,6 +82,7 @@ def read(location: Path) -> Registry:
             if shared.setdefault(key, value) is not value:
                 document.complain(("defaults", key), f"the default `{key}` is also set in {shared[key][1][0].path}")
     specs, homes, roots = {}, dict[str, str](), list[RootSpec]()
+    holdout_keys: dict[str, Origin] = {}
     for document, defaults, datasets in sections:
         inherited = shared | _keyed(defaults, (document, ("defaults",)))
         # In a folder, entries would take a file's defaults away from the other files.
@@ -94,11 +95,35 @@ def read(location: Path) -> Registry:
             homes[name] = f"{document.path}:{document.line_of(where)}"
             if spec := _dataset(name, entry, inherited, document):
                 specs[name] = spec
+                is_own = isinstance(entry, dict) and "holdout" in entry
+                holdout_keys[name] = inherited["holdout"][1] if spec.holdouts and not is_own else (document, where)
+    specs = {name: _with_holdouts(spec, specs, homes, holdout_keys[name]) for name, spec in specs.items()}
     if problems := [problem for document in documents for problem in document.problems]:
         raise RegistryError(problems)
     if not any(document.data for document in documents):
         raise RegistryError([Problem(str(location), 1, "the registry is empty. It needs `datasets:`")])
     return Registry(_among_each_other(specs, os.path.abspath(location)), roots)
+
+
+def _with_holdouts(
+    spec: DatasetSpec, specs: Mapping[str, DatasetSpec], names: Collection[str], origin: Origin
+) -> DatasetSpec:
+    """Gives each holdout its entry. A default does not apply to the datasets that it names."""
+    (document, where), held = origin, []
+    if where == ("defaults",) and any(each.dataset == spec.name and not each.split for each in spec.holdouts):
+        return replace(spec, holdouts=())
+    for each in spec.holdouts:
+        entry, problem = specs.get(each.dataset), None
+        if each.dataset not in names:
+            problem = f"is not in the registry.{suggestion(each.dataset, names)}"
+        elif entry and entry.factory:
+            problem = "is a factory. Register its files, and name those."
+        elif entry is spec and not each.split:
+            problem = "is this dataset. Name its `split` too."
+        if problem:
+            document.complain((*where, "holdout"), f"{where[-1]}: the holdout `{each.dataset}` {problem}")
+        held.append(replace(each, entry=entry))
+    return replace(spec, holdouts=tuple(held)) if held else spec
 
 
 def _roots(document: Document, default_notify: Any, file: Path) -> Iterator[RootSpec]:
@@ -163,7 +188,7 @@ def _keyed(section: dict[str, Any], origin: Origin) -> dict[str, tuple[Any, Orig
 def _unfit_defaults(own: dict[str, Any], defaults: dict[str, Any]) -> Iterator[str]:
     """Yields the default keys that conflict with the entry's own keys."""
     if own.get("factory"):
-        yield from ("format", "manifest", "duplicates", "feed", "max_drift")
+        yield from ("format", "manifest", "duplicates", "holdout", "feed", "max_drift")
     if own.get("feed") and squeezed(defaults.get("changes")) == "forbid":
         yield "changes"
     if squeezed(own.get("changes")) == "forbid":

@@ -99,6 +99,13 @@ class Duplicates(Section):
     near: bool = Field(False, description="Also matches resized images, and equal text under other identifiers.")
 
 
+class Holdout(Section):
+    dataset: str = Field(description="The name of another entry, or of this one if a split is named.")
+    split: str | None = Field(None, description="Of that dataset. All of them, if left out.")
+    by: fields.Words = Field([], description="Its fields to look for. All text and images, if left out.")
+    max_overlap: fields.Fraction = Field(0.0, description="Finding a greater share of its records is an error.")
+
+
 class Feed(Section):
     every: fields.Period = Field(description="The time that one partition covers, such as 1d or 1h.")
     late: fields.Delay | None = Field(None, description="How long after that it is due. One period, if left out.")
@@ -168,6 +175,10 @@ class Entry(Section):
     opaque: fields.Patterns = Field([], description="Files whose bytes alone are guarded, whatever their type.")
     manifest: fields.Location | None = Field(None, description="The publisher's checksums.")
     duplicates: Annotated[Duplicates | None, shorthand(_switch, Duplicates | bool | None)] = None
+    holdout: Annotated[
+        list[Annotated[Holdout, shorthand(lambda name: {"dataset": name}, Holdout | str)]],
+        listed(list[Holdout | str] | Holdout | str),
+    ] = Field([], description="Evaluation data that must not be in this dataset.")
     listings: Annotated[list[Listing], listed(list[Listing] | Listing)] | None = Field(
         None, description="Tables that name media files. Detected if left out; [] for none."
     )
@@ -211,6 +222,7 @@ def keys_at(where: tuple[str | int, ...]) -> list[str]:
         "splits": Split,
         "features": Feature,
         "duplicates": Duplicates,
+        "holdout": Holdout,
         "feed": Feed,
         "listings": Listing,
         "waive": Waive,

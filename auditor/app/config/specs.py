@@ -18,6 +18,7 @@ from auditor.core.spec import (
     FactorySpec,
     FeatureSpec,
     FeedSpec,
+    HoldoutSpec,
     ListingSpec,
     SplitSpec,
     Waiver,
@@ -39,8 +40,8 @@ def contradictions(entry: Entry) -> Iterator[tuple[str, str]]:
         yield "factory", f"`{entry.factory}` must be file.py:function or package.module:function."
     if entry.factory and entry.format not in (None, FACTORY):
         yield "factory", f"a factory cannot have `format: {entry.format}`."
-    for key in ("manifest", "duplicates", "feed", "max_drift"):
-        if entry.factory and getattr(entry, key) is not None:
+    for key in ("manifest", "duplicates", "holdout", "feed", "max_drift"):
+        if entry.factory and getattr(entry, key) not in (None, []):
             yield key, f"`{key}` works on files, so a factory cannot have it. Register its files as well."
     if entry.feed and entry.changes == "forbid" and "changes" in entry.model_fields_set:
         yield "feed", "a feed grows, so it cannot have `changes: forbid`."
@@ -81,6 +82,7 @@ def spec_of(name: str, entry: Entry, homes: Mapping[str, Path]) -> DatasetSpec:
         feed=_feed(entry),
         manifest_home=str(homes.get("manifest", "")),
         duplicates=entry.duplicates and _built(DuplicatesSpec, entry.duplicates),
+        holdouts=[_built(HoldoutSpec, each) for each in entry.holdout],
         listings=entry.listings and [_built(ListingSpec, each) for each in entry.listings],
         waivers=[_built(Waiver, each) for each in entry.waive],
         notify=distinct(entry.notify),

@@ -15,7 +15,7 @@ from auditor.core.problem import Problem
 from auditor.core.run import Gate, Run
 from auditor.core.snapshot import Snapshot
 from auditor.core.spec import DatasetSpec
-from auditor.core.summary import coverage_text, headline, overlap_text
+from auditor.core.summary import coverage_text, headline, holdouts_text, overlap_text
 from auditor.core.text import duration, moment, now, plural, some, storable, without_credentials
 from auditor.core.vocabulary import Depth, Severity, Status
 from auditor.history import succession, verified
@@ -132,6 +132,7 @@ def _reason(last: _Basis, listing: Snapshot) -> str:
         f"and no {'file in a split' if unseen else 'guarded file'} has changed its name, size or time since.",
         f"It did not see {plural(len(unseen), 'supporting file')} as found now: {some(unseen, 3)}." if unseen else "",
         overlap_text(run),
+        holdouts_text(run),
         coverage_text(run),
         f"Another pass has read all of it since {moment(last.read_at)}." if is_vouched_for else "",
     ]

@@ -21,13 +21,14 @@ from auditor.core.summary import (
     dialect_text,
     expected_text,
     found_text,
+    holdout_text,
     located,
     overlap_text,
     profile_text,
     recheck_command,
 )
 from auditor.core.text import byte_size, duration, moment, printable, shape_text, some
-from auditor.core.vocabulary import BYTES_ONLY, Cause, Code, Depth, Status
+from auditor.core.vocabulary import BYTES_ONLY, OF_PAIRS, Cause, Code, Depth, Status
 
 _STYLES = {
     "passed": "green", "ok": "green", "failed": "bold red", "damaged": "bold red", "changed": "yellow", "error": "red",
@@ -75,8 +76,8 @@ def _split_row(split: SplitResult) -> list[object]:
     return [split.name, state(split.status), *counts, split.shards, byte_size(split.bytes), split.batches]
 
 
-def _findings(findings: Sequence[Finding]) -> None:
-    for each in findings:
+def findings(listed: Sequence[Finding]) -> None:
+    for each in listed:
         may_hold_traceback = each.code is Code.READER_FAILED and each.file is None
         first, *rest = located(each).split("\n") if may_hold_traceback else [located(each)]
         times = f" [{each.count} in all]" if each.count > 1 else ""
@@ -124,17 +125,19 @@ def run(result: Run, options: Sequence[str] = (), *, everything: bool = False) -
             map(_split_row, result.splits),
             indent=2,
         )
-    findings = result.findings if everything else _without_repeats(result.findings)
-    shown = findings if everything else findings[:_FINDINGS_SHOWN]
-    _findings(shown)
-    if len(shown) < len(findings):
+    every = result.findings if everything else _without_repeats(result.findings)
+    shown = every if everything else every[:_FINDINGS_SHOWN]
+    findings(shown)
+    if len(shown) < len(every):
         line(
-            f"  {len(findings) - len(shown)} more findings: ",
+            f"  {len(every) - len(shown)} more findings: ",
             with_options(f"auditor show {result.id}", options) if result.id else "use --json",
         )
     if result.bad_records > 1:
         listing = with_options(f"auditor show {result.id} --records", options)
         line(f"  {result.bad_records} bad records", f": {listing}" if result.id else ".")
+    if result.id and any(each.code in OF_PAIRS for each in result.findings):
+        line("  Every pair: ", with_options(f"auditor show {result.id} --pairs", options))
     for note in _notes(result, everything):
         line(Text(printable(f"  {note}"), "dim"))
     if everything:
@@ -176,6 +179,7 @@ def _notes(result: Run, everything: bool) -> Iterator[str]:
     were_records_compared = result.overlap and result.overlap.checked in ("records", "near")
     if (everything or were_records_compared) and (text := overlap_text(result)):
         yield text
+    yield from map(holdout_text, result.holdouts)
 
 
 def _details(split: SplitResult) -> None:

@@ -71,6 +71,7 @@ def _templates() -> Environment:
         "coverage": summary.coverage_text,
         "good_file": summary.good_file_text,
         "good_copies": summary.good_copies_text,
+        "holdouts": summary.holdouts_text,
         "overlap": summary.overlap_text,
         "profile": summary.profile_text,
     }

@@ -1,21 +1,25 @@
 """Finds equal records in bounded memory: hashes are on disk, and are sorted one part at a time."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, repeat
 from typing import Any
 
 import numpy as np
 
-from auditor.core.observation import Place, Repeats
+from auditor.core.limits import MAX_PAIRS
+from auditor.core.observation import Repeats
+from auditor.core.pairs import Pairs
 from auditor.core.plan import Spill
 from auditor.decode.checks import resemblance
+from auditor.decode.checks.hashes import Hashes, changes
 from auditor.decode.checks.near_hashes import Kind
 from auditor.decode.checks.spills import ROW
 from auditor.storage.tree import Progress
 
 _ROWS_AT_ONCE = 1 << 20
-_EXAMPLES = 3
+_PAIRS_AT_ONCE = 1 << 14
 
 
 def _rows(spills: Sequence[Spill], progress: Progress) -> Iterator[Any]:
@@ -44,30 +48,25 @@ def _without_singles(rows: Any) -> Any:
     return rows[np.isin(rows["high"], ordered[1:][ordered[1:] == ordered[:-1]])]
 
 
-def _distinct(path: str, split_of: Any, progress: Progress) -> tuple[Any, Any, Any]:
-    """One row for each hash in each split, in order of hash, with how often it occurs and its second occurrence.
+def _sorted(path: str, split_of: Any, progress: Progress) -> tuple[Any, Any, Any]:
+    """The rows by hash, split and place; which are the first of their hash and split; and how many each stands for.
 
-    Folding piece by piece keeps memory bounded even if every record is the same.
+    Those past the limit on pairs are folded into others, so memory is bounded even if every record is the same.
     """
-    firsts, seconds, counts = np.zeros(0, ROW), np.zeros(0, ROW), np.zeros(0, np.int64)
+    rows, is_first, weights = np.zeros(0, ROW), np.zeros(0, bool), np.zeros(0, np.int64)
     with open(path, "rb") as file:
         while len(new := np.fromfile(file, ROW, _ROWS_AT_ONCE + _ROWS_AT_ONCE // 8)):
             progress(0)
             if new.nbytes == os.path.getsize(path) and not len(new := _without_singles(new)):
                 break
-            rows, others = np.concatenate([firsts, new]), np.concatenate([seconds, new])
-            weights = np.concatenate([counts, np.ones(len(new), np.int64)])
+            rows, weights = np.concatenate([rows, new]), np.concatenate([weights, np.ones(len(new), np.int64)])
             order = np.lexsort((split_of[rows["source"]], rows["low"], rows["high"]))
-            rows, others, weights = rows.take(order), others.take(order), weights[order]
-            starts = np.flatnonzero(_changes(rows["high"]) | _changes(rows["low"]) | _changes(split_of[rows["source"]]))
-            firsts, counts = rows.take(starts), np.add.reduceat(weights, starts)
-            seconds = np.where(weights[starts] > 1, others[starts], rows[np.minimum(starts + 1, len(rows) - 1)])
+            rows = rows.take(order)
+            is_first = changes(rows["high"]) | changes(rows["low"]) | changes(split_of[rows["source"]])
+            kept = np.flatnonzero(is_first | (np.cumsum(~is_first) <= MAX_PAIRS))
+            rows, is_first, weights = rows.take(kept), is_first[kept], np.add.reduceat(weights[order], kept)
     os.unlink(path)
-    return firsts, seconds, counts
-
-
-def _changes(values: Any) -> Any:
-    return np.concatenate([[True], values[1:] != values[:-1]])
+    return rows, is_first, weights
 
 
 class _Search:
@@ -76,18 +75,16 @@ class _Search:
         for spill in spills:
             self.repeats.compared[spill.split] += os.path.getsize(spill.path) // ROW.itemsize
         self._splits = [name for name, _ in self.repeats.compared.most_common()]
-        self._sources = [(spill.split, file) for spill in spills for file in spill.files]
-        self._split_of = np.array([self._splits.index(split) for split, _ in self._sources], np.int32)
+        self._files = np.array([file for spill in spills for file in spill.files], object)
+        self._split_of = np.array([self._splits.index(each.split) for each in spills for _ in each.files], np.int32)
+        self._found, self._room = defaultdict[tuple[str, str], list[Any]](list), MAX_PAIRS
 
-    def _place(self, row: Any) -> Place:
-        split, file = self._sources[row["source"]]
-        return Place(split, file, None if row["record"] < 0 else int(row["record"]))
-
-    def _note(self, pair: tuple[str, str], count: int, left: Any, right: Any) -> None:
+    def _note(self, splits: tuple[str, str], count: int, rows: Any, originals: Any, repeats: Any) -> None:
         if count:
-            self.repeats.counts[pair] += count
-            examples = self.repeats.examples.setdefault(pair, [])
-            examples += zip(map(self._place, left[: _EXAMPLES - len(examples)]), map(self._place, right), strict=False)
+            self.repeats.counts[splits] += count
+            most = max(self._room, splits not in self._found)  # each finding needs an example
+            self._found[splits].append(np.stack([rows[repeats[:most]], rows[originals[:most]]], axis=1))
+            self._room -= len(repeats)
 
     def _by_split(self, rows: Any) -> list[tuple[str, Any]]:
         """Each split's name with the indices of its rows, the largest split first."""
@@ -95,27 +92,46 @@ class _Search:
         return [(name, np.flatnonzero(numbers == number)) for number, name in enumerate(self._splits)]
 
     def among_equals(self, path: str) -> None:
-        firsts, seconds, counts = _distinct(path, self._split_of, self._progress)
-        if not len(firsts):
-            return
-        hashes, members = np.cumsum(_changes(firsts["high"]) | _changes(firsts["low"])), self._by_split(firsts)
+        rows, is_first, weights = _sorted(path, self._split_of, self._progress)
+        hashes, members = np.cumsum(changes(rows["high"]) | changes(rows["low"])), self._by_split(rows)
+        first_of = np.flatnonzero(is_first)[np.cumsum(is_first) - 1]
         for name, own in members:
-            again = own[counts[own] > 1]
-            shown = again[:_EXAMPLES]
-            self._note((name, name), int((counts[again] - 1).sum()), firsts[shown], seconds[shown])
+            again = own[~is_first[own]]
+            count = int(weights[own].sum() - is_first[own].sum())
+            self._note((name, name), count, rows, first_of[again], again)
         for (larger, theirs), (smaller, ours) in combinations(members, 2):
-            _, left, right = np.intersect1d(hashes[theirs], hashes[ours], assume_unique=True, return_indices=True)
-            shared = int(counts[ours[right]].sum())
-            self._note((larger, smaller), shared, firsts[theirs[left[:_EXAMPLES]]], firsts[ours[right[:_EXAMPLES]]])
+            shared = ours[np.isin(hashes[ours], hashes[theirs])]
+            originals = theirs[np.searchsorted(hashes[theirs], hashes[shared])]
+            self._note((larger, smaller), int(weights[shared].sum()), rows, originals, shared)
 
     def among_pictures(self, rows: Any) -> None:
-        hashes = np.stack([rows["high"], rows["low"]], axis=1)
+        hashes = _hashes(rows)
         members = [(name, own) for name, own in self._by_split(rows) if len(own)]
         for (larger, theirs), (smaller, ours) in (*zip(members, members, strict=True), *combinations(members, 2)):
             found = resemblance.matches(hashes[theirs], None if larger == smaller else hashes[ours], self._progress)
             alike = np.flatnonzero(found != resemblance.NONE)
-            shown = alike[:_EXAMPLES]
-            self._note((larger, smaller), len(alike), rows[theirs[found[shown]]], rows[ours[shown]])
+            self._note((larger, smaller), len(alike), rows, theirs[found[alike]], ours[alike])
+
+    def _listed(self, split: str, pairs: Any) -> Iterator[tuple[Any, ...]]:
+        order = np.lexsort((pairs["record"][:, 0], pairs["source"][:, 0]))
+        for start in range(0, len(order), _PAIRS_AT_ONCE):
+            self._progress(0)
+            piece = pairs[order[start : start + _PAIRS_AT_ONCE]]
+            files = self._files[piece["source"]].T.tolist()
+            records = np.where(piece["record"] < 0, np.array(None), piece["record"]).T.tolist()
+            scores = resemblance.scores(_hashes(piece[:, 0]), _hashes(piece[:, 1])).tolist()
+            yield from zip(repeat(split), files[0], records[0], repeat(None), files[1], records[1], scores)
+
+    def finish(self) -> Repeats:
+        for splits, found in self._found.items():
+            pairs = np.concatenate(found)
+            are_all = len(pairs) == self.repeats.counts[splits]
+            self.repeats.pairs[splits] = Pairs.of(self._listed(splits[1], pairs), are_all=are_all)
+        return self.repeats
+
+
+def _hashes(rows: Any) -> Hashes:
+    return np.stack([rows["high"], rows["low"]], axis=1)
 
 
 def find_repeats(spills: Sequence[Spill], folder: str, progress: Progress) -> Repeats:
@@ -132,4 +148,4 @@ def find_repeats(spills: Sequence[Spill], folder: str, progress: Progress) -> Re
     for path in paths:
         search.among_equals(path)
     search.among_pictures(np.concatenate(pictures))
-    return search.repeats
+    return search.finish()

@@ -34,3 +34,8 @@ def mixed(hashes: Hashes, key: Hashes) -> Hashes:
 def of_words(words: Any, kind: bytes) -> Hashes:
     """Hashes 64-bit values."""
     return mixed(np.broadcast_to(words.view(np.uint64)[:, None], (len(words), 2)), of_bytes([kind]))
+
+
+def changes(values: Any) -> Any:
+    """Which values differ from the one before."""
+    return np.concatenate([np.ones(len(values[:1]), bool), values[1:] != values[:-1]])

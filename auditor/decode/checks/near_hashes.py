@@ -72,12 +72,20 @@ def _of_record(record: Mapping[str, Any], hashing: Hashing) -> tuple[bytes, Kind
     if (by := hashing.by) and not record:
         return _NO_HASH, Kind.ABSENT
     if image := _image_of(record):
-        seen = likeness(*image)
-        if isinstance(seen, bytes):
-            return seen, Kind.PICTURE
-        return (_NO_HASH, Kind.BLANK) if seen is NoHash.FLAT else (xxh3_128_digest(image[0]), Kind.EXACT)
+        return hash_of_image(*image)
     content = _folded(record, keep=by) if by else _telling(record, hashing.aside)
     return (xxh3_128_digest(b"%a" % (content,)), Kind.EXACT) if content else (_NO_HASH, Kind.BLANK)
+
+
+def hash_of_image(encoded: bytes, kind: str) -> tuple[bytes, Kind]:
+    seen = likeness(encoded, kind)
+    if isinstance(seen, bytes):
+        return seen, Kind.PICTURE
+    return (_NO_HASH, Kind.BLANK) if seen is NoHash.FLAT else (xxh3_128_digest(encoded), Kind.EXACT)
+
+
+def is_named_as_a_mask(field: str) -> bool:
+    return bool(_MASK.search(field))
 
 
 def _telling(record: Mapping[str, Any], aside: SideFields) -> Any:
@@ -94,7 +102,7 @@ def _image_of(record: Mapping[str, Any]) -> tuple[bytes, str] | None:
     """The record's first image and its type. Masks come last, since those of different photographs look alike."""
     values = (pair for name, value in record.items() for pair in named_bytes(name, value))
     images = [(name, value, kind) for name, value in values if (kind := image_type(value))]
-    return min(images, key=lambda each: (bool(_MASK.search(each[0])), each[0]))[1:] if images else None
+    return min(images, key=lambda each: (is_named_as_a_mask(each[0]), each[0]))[1:] if images else None
 
 
 def _is_left_out(name: str, value: Any) -> bool:

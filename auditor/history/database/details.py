@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from auditor.core.figures import Figures
 from auditor.core.finding import Finding
+from auditor.core.pairs import Pairs
 from auditor.core.plain import from_plain, to_plain
 from auditor.core.problem import Account
 from auditor.core.run import BadRecords, GoodFile, Outcome, RealFile, Scope
@@ -31,6 +32,8 @@ def put(connection: Connection, outcome: Outcome, shared: dict[str, Any], own: d
         apart["real_files"] = blobs.put(connection, outcome.real_files)
     if outcome.bad_records != BadRecords():
         apart["bad_places"] = blobs.put(connection, to_plain(outcome.bad_records))
+    if outcome.pairs != Pairs():
+        apart["pairs"] = blobs.put(connection, to_plain(outcome.pairs))
     apart["figures"] = blobs.put(connection, to_plain(outcome.figures))
     lists = _put_findings(connection, outcome.every_finding)
     digest = blobs.put(connection, shared | account | apart | {"every_finding": lists}, [*apart.values(), *lists])
@@ -66,6 +69,11 @@ def real_files(connection: Connection, run: RunRow) -> set[RealFile]:
 def bad_records(connection: Connection, run: RunRow) -> BadRecords:
     digest = get(connection, run.details).get("bad_places")
     return from_plain(BadRecords, blobs.get(connection, digest)) if digest else BadRecords()
+
+
+def pairs(connection: Connection, run: RunRow) -> Pairs:
+    digest = get(connection, run.details).get("pairs")
+    return from_plain(Pairs, blobs.get(connection, digest)) if digest else Pairs()
 
 
 def good_files(connection: Connection, run: RunRow) -> list[GoodFile]:

@@ -12,7 +12,7 @@ from auditor.core.clock import SKEW, is_future
 from auditor.core.finding import Finding
 from auditor.core.plain import from_plain
 from auditor.core.problem import Account
-from auditor.core.run import Overlap, Run, SplitResult
+from auditor.core.run import HoldoutResult, Overlap, Run, SplitResult
 from auditor.core.snapshot import Snapshot
 from auditor.core.text import now
 from auditor.core.vocabulary import Cause, Depth, Status
@@ -73,6 +73,7 @@ def _built(connection: Connection, rows: Sequence[Any], *, whole: bool = True) -
             from_plain(Overlap, stored[row.details].get("overlap")),
             from_plain(Cause, row.cause),
             stored[row.details].get("bad_records", 0),
+            tuple(from_plain(HoldoutResult, each) for each in stored[row.details].get("holdouts", ())),
         )
         for row in rows
     ]

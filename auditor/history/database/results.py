@@ -60,6 +60,7 @@ def write(connection: Connection, outcome: Outcome, status_after: str | None, *,
         "detection": run.detection,
         "overlap": to_plain(run.overlap),
         "bad_records": run.bad_records,
+        "holdouts": to_plain(run.holdouts),
         "good_files": to_plain(outcome.good_files),
     }
     if run.oldest_read_at not in (None, run.finished_at):  # it read a share. The large profile is still the same

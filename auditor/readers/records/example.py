@@ -1,5 +1,6 @@
 """tf.Example and tf.SequenceExample without TensorFlow. An Example is a SequenceExample with no lists."""
 
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from google.protobuf.message import DecodeError
@@ -52,6 +53,13 @@ def feature_of(message: Any, name: str) -> Stored | None:
 
 def features_of(message: Any) -> dict[str, Stored | None]:
     return {name: feature_of(message, name) for name in (*message.context.named, *message.lists.named)}
+
+
+def strings_of(message: Any) -> list[tuple[str, Any]]:
+    """The byte strings of each feature, in order of their names."""
+    features = [*message.context.named.items()]
+    features += ((name, step) for name, each in message.lists.named.items() for step in each.step)
+    return [(name, feature.bytes_list.value) for name, feature in sorted(features, key=itemgetter(0))]
 
 
 def serialize(features: dict[str, bytes | int]) -> bytes:

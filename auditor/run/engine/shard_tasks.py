@@ -42,11 +42,19 @@ def _formats() -> "KnownFormats":
 
 
 def blocks_of(reading: Reading, hashing: Hashing | None, index: int = 0) -> Iterator[Block]:
-    if not hashing:
-        return _formats().read(reading)
-    from auditor.decode.checks.spills import spilled
+    blocks: Iterator[Block] = _formats().read(reading)
+    options = reading.options
+    if hashing:
+        from auditor.decode.checks.spills import spilled
 
-    return spilled(_formats().read(reading), reading.shard, hashing.paths[index], hashing)
+        blocks = spilled(blocks, reading.shard, hashing.paths[index], hashing)
+    if options.is_for_holdouts:
+        from auditor.decode.holdout import passes
+
+        if options.held_by is not None:
+            return passes.collected(blocks, reading, options.held_by)
+        return passes.searched(blocks, reading, options.sought)
+    return blocks
 
 
 @dataclass(frozen=True)
@@ -109,7 +117,8 @@ class ReadTask(_OnShards):
         return "tensorflow" if self.decoding else "light"
 
     def run(self, channel: Channel) -> list[Observation]:
-        readings = self._readings(replace(self.options, records=bool(self.decoding or self.hashing)), channel)
+        needs_records = bool(self.decoding or self.hashing or self.options.is_for_holdouts)
+        readings = self._readings(replace(self.options, records=needs_records), channel)
         blocks = ((at, block) for at, reading in enumerate(readings) for block in blocks_of(reading, self.hashing, at))
         if self.decoding is None:
             for _ in blocks:

@@ -1,14 +1,15 @@
 """The work that workers do. Each imports what it needs when it runs, so that naming a task costs nothing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Generic
 
 from auditor.core.finding import Finding
+from auditor.core.holdout import HeldRecord, Holdout
 from auditor.core.observation import Observation, Repeats
 from auditor.core.plan import InputPipeline, LastPass, Plan, Spill
 from auditor.core.rewrites import Rewrite, RowsRequest
-from auditor.core.spec import DatasetSpec
+from auditor.core.spec import DatasetSpec, HoldoutSpec
 from auditor.run.engine.executor import Channel, Kind, T
 from auditor.storage.tree import Progress
 
@@ -65,3 +66,9 @@ def run_factory(spec: DatasetSpec, pipelines: tuple[InputPipeline, ...], progres
     from auditor.run.engine.factory_work import observe
 
     return observe(spec, pipelines, progress)
+
+
+def prepare_holdout(spec: HoldoutSpec, records: Sequence[HeldRecord], _: Progress) -> Holdout:
+    from auditor.decode.holdout.choosing import prepared
+
+    return prepared(spec, records)

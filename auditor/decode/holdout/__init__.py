@@ -1,0 +1,1 @@
+"""Finds the text and images of held-out records inside other records."""
