@@ -7,7 +7,6 @@ import os
 import random
 import re
 import subprocess
-import sys
 import tempfile
 import unicodedata
 from pathlib import Path
@@ -20,7 +19,7 @@ from tests.benchmarks.measure import ENVIRONMENT, Figure, best, peak_memory
 from tests.support.lab import COMMAND
 from tests.support.writers import example, framed, write
 
-BASELINES = Path(__file__).with_name("holdout_baselines.py")
+DATATROVE = Path(__file__).with_name("with_datatrove.py")
 # The tasks of BIG-Bench Hard that use one story, table or shape for several questions.
 REUSING = """causal_judgement date_understanding disambiguation_qa geometric_shapes logical_deduction_three_objects
 penguins_in_a_table ruin_names salient_translation_error_detection tracking_shuffled_objects_five_objects
@@ -126,11 +125,9 @@ def cost(root):
         searched, scanned = best(3, [*COMMAND, "overlap", questions, folder / kind], scan)
         yield Figure(f"{kind}: overlap ({searched:.1f} s) over a scan", searched / scanned, "x", most=5)
     shard = folder / "jsonl/train-0.jsonl"
-    for name, python in (("set", sys.executable), ("datatrove", os.environ.get("DATATROVE_PYTHON"))):
-        if python:
-            ours = [*COMMAND, "overlap", questions, shard, "--workers", "1"]
-            searched, theirs = best(1, ours, [python, BASELINES, name, questions, shard])
-            yield Figure(f"one shard: {name} ({theirs:.0f} s) over overlap", theirs / searched, "x", least=10)
+    ours = [*COMMAND, "overlap", questions, shard, "--workers", "1"]
+    searched, theirs = best(1, ours, [os.environ["DATATROVE_PYTHON"], DATATROVE, questions, shard])
+    yield Figure(f"one shard: datatrove ({theirs:.0f} s) over overlap", theirs / searched, "x", least=10)
     one, eight = (
         peak_memory([*COMMAND, "overlap", questions, each, "--workers", "1"]) for each in (shard, shard.parent)
     )

@@ -10,9 +10,8 @@ import numpy as np
 
 from auditor.readers.records.columns import Values
 
-_NOT_LETTERS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
-_LOWER_CASE = bytes(range(256)).lower()
-_IS_LETTER = bytes(byte not in _NOT_LETTERS for byte in range(256))
+_PIECE = 1 << 18  # bytes, which stay in the CPU's cache. So NumPy is twice as fast as `bytes.translate`
+_TO_LOWER_CASE = np.uint8(32)
 _FIRST_IDEOGRAPH = 0x3400
 _CODES = np.zeros(0x110000, "<u4")  # by code point, as they are met: as many bytes as its UTF-8 has, and then zeros
 
@@ -30,19 +29,32 @@ def _code_of(character: str) -> int:
     return int.from_bytes(b"".join(map(_bytes_of, filter(str.isalnum, plain)))[:size].ljust(size), "little")
 
 
-def _recoded(text: bytes) -> bytes:
+def _recoded(text: Values) -> Values:
     """Replaces all that is not ASCII, in its own place."""
-    if text.isascii():
+    if not len(places := np.flatnonzero(text >= 128)):
         return text
-    data = np.frombuffer(text, np.uint8).copy()
-    is_other = data >= 128
-    characters = data[is_other].tobytes().decode(errors="surrogateescape")
+    characters = text.take(places).tobytes().decode(errors="surrogateescape")
     points = np.frombuffer(characters.encode("utf-32-le", "surrogatepass"), "<u4")
     for point in np.unique(points[_CODES.take(points) == 0]).tolist():
         _CODES[point] = _code_of(chr(point))
-    codes = _CODES.take(points).view(np.uint8)
-    data[is_other] = codes[codes != 0]
-    return data.tobytes()
+    codes, recoded = _CODES.take(points).view(np.uint8), text.copy()
+    recoded[places] = codes.compress(codes != 0)
+    return recoded
+
+
+def _is_between(text: Values, first: str, last: str) -> Values:
+    is_between: Values = text - ord(first) <= ord(last) - ord(first)  # a lesser byte wraps around
+    return is_between
+
+
+def _is_letter(text: Values) -> Values:
+    return _is_between(text | _TO_LOWER_CASE, "a", "z") | _is_between(text, "0", "9") | (text >= 128)
+
+
+def _letters_in(text: Values) -> Values:
+    letters = text.compress(_is_letter(text))
+    letters |= _is_between(letters, "A", "Z") * _TO_LOWER_CASE
+    return letters
 
 
 class Letters:
@@ -52,11 +64,11 @@ class Letters:
         """`values` is an Arrow array of large binary values, none of which is null or empty."""
         _, offsets, data = values.buffers()
         bounds = np.frombuffer(offsets, np.int64)[values.offset :][: len(values) + 1]
-        self._text, self._starts = _recoded(data[bounds[0] : bounds[-1]].to_pybytes()), bounds[:-1] - bounds[0]
-        self.letters = self._text.translate(_LOWER_CASE, _NOT_LETTERS)
+        text = _recoded(np.frombuffer(data, np.uint8)[bounds[0] : bounds[-1]])
+        self._text, self._starts = text, bounds[:-1] - bounds[0]
+        self.letters = b"".join(_letters_in(text[at : at + _PIECE]).data for at in range(0, len(text), _PIECE))
 
     def ends(self) -> Values:
         """Where each value ends among the letters."""
-        is_letter = np.frombuffer(self._text.translate(_IS_LETTER), np.uint8)
-        ends: Values = np.add.reduceat(is_letter, self._starts, dtype=np.int64).cumsum()
+        ends: Values = np.add.reduceat(_is_letter(self._text), self._starts, dtype=np.int64).cumsum()
         return ends

@@ -30,13 +30,14 @@ class TextIndex:
         return len(self._texts)
 
     def _bits_of(self, hashes: Values) -> tuple[Values, Values]:
-        """Where each hash is noted in the bit table: a byte, and a mask."""
-        return (hashes >> self._shift + 3).view(np.int64), np.uint8(1) << (hashes.astype(np.uint8) & 7)
+        """Where each hash is noted in the bit table: a byte, and a mask of up to two bits."""
+        low, one = hashes.astype(np.uint8), np.uint8(1)
+        return (hashes >> self._shift + 3).view(np.int64), one << (low & 7) | one << (low >> 3 & 7)
 
     def _seeds_in(self, hashes: Values) -> tuple[Values, Values]:
         """The windows that both sides have: their places in the stream, and in the holdout."""
         cells, masks = self._bits_of(hashes)
-        likely = np.flatnonzero(self._bits.take(cells) & masks)
+        likely = np.flatnonzero(self._bits.take(cells) & masks == masks)
         likely = likely[np.argsort(hashes[likely])]  # which keeps the keys in the CPU's cache
         least = hashes[likely] << PLACE_BITS
         firsts = np.searchsorted(self._keys, least)

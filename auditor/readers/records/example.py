@@ -1,6 +1,5 @@
 """tf.Example and tf.SequenceExample without TensorFlow. An Example is a SequenceExample with no lists."""
 
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 from google.protobuf.message import DecodeError
@@ -57,9 +56,11 @@ def features_of(message: Any) -> dict[str, Stored | None]:
 
 def strings_of(message: Any) -> list[tuple[str, Any]]:
     """The byte strings of each feature, in order of their names."""
-    features = [*message.context.named.items()]
-    features += ((name, step) for name, each in message.lists.named.items() for step in each.step)
-    return [(name, feature.bytes_list.value) for name, feature in sorted(features, key=itemgetter(0))]
+    features, lists = message.context.named, message.lists.named
+    strings = [(name, features[name].bytes_list.value) for name in sorted(features)]
+    if lists:
+        strings += ((name, step.bytes_list.value) for name in sorted(lists) for step in lists[name].step)
+    return strings
 
 
 def serialize(features: dict[str, bytes | int]) -> bytes:
