@@ -20,6 +20,10 @@ class Witness(NamedTuple):
     def split(self, name: str | None) -> SplitResult | None:
         return next((each for each in self.run.splits if each.name == name), None)
 
+    def rechecks(self, earlier: Run, split: str | None) -> bool:
+        has_read_it = self.run.status is not Status.INCONCLUSIVE and (not self.partial or self.split(split))
+        return bool(has_read_it) and self.run.depth.covers(earlier.depth)
+
 
 class Counted(NamedTuple):
     """A split with its current status, and the run that its counts are from."""
@@ -79,12 +83,7 @@ class Standing:
         if status := _STATUS_OF.get(severity):
             return any((each.run_id, each.split, each.status) == (run.id, split, status) for each in self.problems)
         later = self.witnesses[[each.run.id for each in self.witnesses].index(run.id) + 1 :]
-        return not any(
-            each.run.depth.covers(run.depth)
-            and each.run.status is not Status.INCONCLUSIVE
-            and (not each.partial or each.split(split))
-            for each in later
-        )
+        return not any(each.rechecks(run, split) for each in later)
 
     def findings(self) -> Iterator[Sighting]:
         """The findings that still apply, the deepest run's first, without duplicates between runs."""

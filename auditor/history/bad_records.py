@@ -8,7 +8,6 @@ from auditor.core.commands import command
 from auditor.core.limits import MAX_BAD_RECORDS
 from auditor.core.run import BadPlaces, BadRecords, Run
 from auditor.core.snapshot import FileState, Snapshot
-from auditor.core.standing import Witness
 from auditor.core.vocabulary import OF_BAD_RECORDS, Severity, Status
 from auditor.history.database import details, history, standings
 from auditor.history.database.database import Connection
@@ -25,11 +24,6 @@ def of_run(connection: Connection, run: Run) -> BadRecords:
     if not stored.listed and any(each.severity is Severity.ERROR for each in named):
         return BadRecords(incomplete=f"Run {run.id} kept no list of its bad records. {again}")
     return stored
-
-
-def _replaces(later: Witness, run: Run, split: str | None) -> bool:
-    has_read_it = later.run.status is not Status.INCONCLUSIVE and (not later.partial or later.split(split))
-    return bool(has_read_it) and later.run.depth.covers(run.depth)
 
 
 def _differs(then: FileState | None, now: FileState) -> bool:
@@ -53,10 +47,10 @@ def of_copy(connection: Connection, copy: Copy) -> BadRecords:
         reasons.append(f"No run has read all of it. Run `{command('audit', [copy.dataset], site=copy.site)}`.")
     for at, (run, _) in enumerate(witnesses):
         later = witnesses[at + 1 :]
-        if any(_replaces(each, run, None) for each in later):
+        if any(each.rechecks(run, None) for each in later):
             continue
         own = of_run(connection, run)
-        entries = [each for each in own.listed if not any(_replaces(other, run, each.split) for other in later)]
+        entries = [each for each in own.listed if not any(other.rechecks(run, each.split) for other in later)]
         changed = _changed(connection, run, every[-1].run, entries)
         listed += (each for each in entries if each.places.file not in changed)
         reasons.append(own.incomplete)
