@@ -18,6 +18,7 @@ from auditor.core.vocabulary import Code
 from auditor.decode.checks import media, profile
 from auditor.decode.checks.values import BadValue, bad_values
 from auditor.decode.factories.blame import Blame
+from auditor.decode.factories.gaps import Gaps
 from auditor.decode.factories.parts import Numbers, Part
 from auditor.readers.codecs.description import Picture
 from auditor.readers.records.columns import Column, Decoded, Values, carrier, from_array, from_cells
@@ -101,7 +102,9 @@ class Inspector:
         advice = f"They have: {some(self._names, 30)}."
         self._blame.add(finding(Code.SCHEMA_MISMATCH, f"{subject} have no `{spec.name}`.", advice))
 
-    def finish(self) -> None:
+    def finish(self, gaps: Gaps) -> None:
+        for each in gaps.findings(dict(self._features)):
+            self._blame.add(each)
         for spec in (each for each in self._unmatched if self._names and not each.optional):
             self._lacking(spec, "The pipeline's elements")
 

@@ -14,9 +14,11 @@ from auditor.core.spec import FeatureSpec
 from auditor.core.text import plural, quoted, some
 from auditor.core.vocabulary import Code
 from auditor.decode.factories.blame import Blame
+from auditor.decode.factories.gaps import Gaps
 from auditor.decode.factories.inspector import Inspector
 from auditor.decode.factories.parts import Element, parts_of, shape_of, type_of
 from auditor.decode.factories.shares import Shares
+from auditor.decode.probe.sink import How
 from auditor.decode.tf_errors import without_graph
 from auditor.storage.tree import Progress
 
@@ -54,7 +56,7 @@ class Listener:
         """Without `features`, values are not looked at."""
         self.blame, self._own, self._rank, self._ranks = Blame(), Shares(), rank, ranks
         self._inspector = None if features is None else Inspector(features, self.blame, progress)
-        self._facts, self._is_whole = FactoryFacts(), True
+        self._facts, self._gaps, self._is_whole = FactoryFacts(), Gaps(), True
         self._first: Element | None = None
         self._last: Element | None = None
         self.records, self.digest = 0, blake3() if digests else None
@@ -99,6 +101,7 @@ class Listener:
     def _take(self, elements: Sequence[Element]) -> None:
         self._look(elements, is_alone=False)
         for size, indices, parts in elements:
+            self._gaps.add(tuple(parts), self.records, size)
             self.records += size
             if self.digest:
                 self.digest.update(marshal.dumps(sorted(parts.items()), _WITHOUT_REFERENCES))
@@ -106,7 +109,7 @@ class Listener:
                 self._own.indices.add(indices)
         self._first, self._last = self._first or elements[0], elements[-1]
 
-    def _raised(self, error: Error, indices: Sequence[int] | None, how: str) -> None:
+    def _raised(self, error: Error, indices: Sequence[int] | None, how: How) -> None:
         raised = f"raised {_said(error)}."
         if indices is None:
             is_a_batch = self._is_batched and not (self._last and self._last[0] == 1)
@@ -154,7 +157,7 @@ class Listener:
     def observation(self, lower_ranks: Shares) -> Observation:
         """It adds its own records to those of `lower_ranks`."""
         if self._inspector:
-            self._inspector.finish()
+            self._inspector.finish(self._gaps)
         own, indexed = self._own, self._facts.indexed
         is_a_share = indexed is not None and self.records <= -(-indexed // self._ranks)
         facts = replace(

@@ -77,6 +77,9 @@ class _Gatherer:
             self._part.covered[row] = size
             if isinstance(value, tuple) and value[1]:
                 self._add_whole(value[0], value[1], value[2], row, size)
+            elif isinstance(value, list) and {type(each) for each in value} == {tuple}:  # as all images of a batch
+                for kind, shape, contents in value:
+                    self._add_whole(kind, (1, *shape), contents, row, 0)
             else:
                 self.add_record(value, row)
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from .sink import Sink
+from .sink import How, Sink
 from .structure import Structure
 
 
@@ -70,7 +70,7 @@ def take_all(elements: Iterator[Any], take: Callable[[Any, int], None]) -> Excep
         index += 1
 
 
-def _by_index(dataset: Any, take: Callable[[Any, int], None], sink: Sink, may_filter: bool, how: str) -> None:
+def _by_index(dataset: Any, take: Callable[[Any, int], None], sink: Sink, may_filter: bool, how: How) -> None:
     """Takes the elements that the sink does not have yet. After a filter, only counting them finds the first."""
     to_skip = sink.elements * may_filter
     for index in range(0 if may_filter else sink.elements, len(dataset)):

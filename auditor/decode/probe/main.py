@@ -18,7 +18,7 @@ from typing import Any
 from . import user_code
 from .packing import Packer
 from .passes import go_through
-from .sink import Enough, LimitPassed, Sink
+from .sink import Enough, How, LimitPassed, Sink
 from .structure import Parts
 
 PICKLE_PROTOCOL = 4  # one that both interpreters know
@@ -73,7 +73,7 @@ class _Reporter(Sink):
     def take_alone(self, parts: Parts, size: int, index: int) -> None:
         self.send("alone", (size, [index] * size, self._packer.packed(parts)))
 
-    def raised(self, error: Exception, indices: Sequence[int] | None, how: str = "alone") -> None:
+    def raised(self, error: Exception, indices: Sequence[int] | None, how: How = "alone") -> None:
         if isinstance(error, _OF_THE_SETUP):
             raise error
         self.send("raised", (user_code.described(error), indices, how))

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 from .structure import Parts
+
+# How records raise: each by itself; only "in a batch"; "once", with none to blame; or their indices are each a "batch".
+How = Literal["alone", "in a batch", "once", "batch"]
 
 
 class Enough(Exception):
@@ -48,9 +51,6 @@ class Sink:
         if self.elements == self.steps:
             raise Enough
 
-    def raised(self, error: Exception, indices: Sequence[int] | None, how: str = "alone") -> None:
-        """Without `indices`, the pass has ended at the error.
-
-        `how` is "alone"; "in a batch" if they load alone; "once" if none can be blamed; "batch" if they are of batches.
-        """
+    def raised(self, error: Exception, indices: Sequence[int] | None, how: How = "alone") -> None:
+        """Without `indices`, the pass has ended at the error."""
         raise error

@@ -173,6 +173,35 @@ def test_a_record_may_hold_a_list_of_large_arrays(lab):
         assert codes(lab.check(factory="feed.py:make", features=features)) == expected
 
 
+BATCHES = """
+import numpy
+def make(side, lacking):
+    for at in range(20):
+        batch = {"images": [numpy.full((3, side, side), at / 19)] * 5, "id": numpy.arange(2), "label": numpy.arange(2)}
+        yield {name: part for name, part in batch.items() if (name, at) != (lacking, 7)}
+"""
+
+
+@pytest.mark.parametrize("side", [4, 80])
+def test_a_batch_may_list_more_arrays_than_it_has_records(lab, side):
+    write(lab.folder / "feed.py", BATCHES)
+    entry = {"factory": "feed.py:make", "batched": True, "args": {"side": side, "lacking": ""}, "splits": {"train": 40}}
+    for change, expected in (({}, []), ({"max": 0.9}, ["value_out_of_range"]), ({"shape": [9]}, ["schema_mismatch"])):
+        features = {"images": {"type": "float", "shape": [3, side, side], "max": 1} | change}
+        assert codes(lab.check(**entry, features=features)) == expected
+
+
+def test_a_part_that_one_batch_lacks(lab):
+    write(lab.folder / "feed.py", BATCHES)
+    entry = {"factory": "feed.py:make", "batched": True, "args": {"side": 4, "lacking": "images"}}
+    warning = only(lab.check(**entry), "schema_mismatch")
+    assert (warning.severity, warning.count) == ("warning", 2)
+    assert "2 of 40 records came without `images`, the first at place 14 of the pass" in warning.message
+    declared = {"type": "float", "shape": [3, 4, 4]}
+    assert codes(lab.check(**entry, features={"images": declared})) == ["schema_mismatch"]
+    assert lab.check(**entry, features={"images": declared | {"optional": True}}).findings == ()
+
+
 @pytest.mark.parametrize(
     ("python", "words"), [("absent/python", "cannot be started"), ("data/", "cannot be started"), ("false", "code 1")]
 )
