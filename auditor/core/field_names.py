@@ -15,6 +15,8 @@ _TIMESTAMP = re.compile(r"(.* )?(timestamp|ts|date|datetime|dt|at|created|update
 _PROSE = re.compile(
     r"(.* )?(text|content|sentence|question|query|prompt|instruction|input|premise|review|message|utterance|txt)s?\d?"
 )
+_QUESTION = re.compile(r"(.* )?(question|query|prompt|problem|instruction)s?( (text|body|stem|\d+)|\d)?")
+_ANSWER = re.compile(r"\b(answer|solution|response|output|target|choice|option|explanation)s?\b")
 _CALENDAR = re.compile(r"(.* )?(hour|minute|day|weekday|dow|week|month|quarter|year)|(hour|day|week) of \w+|ds")
 _STATISTIC = re.compile(
     r"(.* )?(count|total|size|length|byte|shape|mean|std|min|max|sum|stat|statistic|version|history|fingerprint)s?"
@@ -40,6 +42,17 @@ def is_identifier_or_timestamp(name: str) -> bool:
 @lru_cache(maxsize=4096)
 def is_prose(name: str) -> bool:
     return bool(_PROSE.fullmatch(_words(name)))
+
+
+@lru_cache(maxsize=4096)
+def is_question(name: str) -> bool:
+    return bool(_QUESTION.fullmatch(_words(re.sub(r"(/\d+)+$", "", name))))  # pandas puts a row's number last
+
+
+@lru_cache(maxsize=4096)
+def is_answer(name: str) -> bool:
+    """Also of all that lies inside such a field."""
+    return bool(_ANSWER.search(_words(name.replace("/", " "))))
 
 
 def is_part_of_a_date(name: str) -> bool:

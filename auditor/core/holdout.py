@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
+from auditor.core import names
 from auditor.core.finding import Finding
 from auditor.core.limits import MAX_HELD_LETTERS, MAX_HELD_RECORDS
 from auditor.core.packed import column
@@ -22,6 +24,11 @@ class HeldRecord(NamedTuple):
     record: int | None
     texts: Sequence[HeldText]
     pictures: Sequence[tuple[str, bytes]]  # a field, and a hash
+
+
+def is_within(field: str, name: str) -> bool:
+    """Whether `by` chooses the field with this name."""
+    return f"/{name}/" in f"/{field}/"
 
 
 class HeldSize:
@@ -65,15 +72,36 @@ class Holdout:
     places: Sequence[tuple[str, int | None]] = ()  # of the records
     unjudged: frozenset[int] = frozenset()  # records of which a copy might not be recognised
     files: frozenset[str] = frozenset()  # whole paths
-    findings: Sequence[Finding] = ()
+    findings: Sequence[Finding] = ()  # why it is not whole
+    notes: Sequence[Finding] = ()
 
     def is_all_of(self, plan: Plan, shards: Sequence[Shard]) -> bool:
         """Whether these shards are the holdout itself, as a dataset's own test split may be."""
         return all(each in self.files for each in paths_of(plan, shards))
 
+    @cached_property
+    def _stems(self) -> frozenset[str]:
+        return frozenset(map(_without_endings, self.files))
+
+    def has_an_encoding(self, plan: Plan, name: str) -> bool:
+        """Whether a file is one of its own, or named as one is, as test.json may lie beside test.jsonl."""
+        return _without_endings(f"{plan.root.rstrip('/')}/{name}") in self._stems
+
+
+def _without_endings(path: str) -> str:
+    return f"{names.folder(path)}/{names.base(path).partition('.')[0]}"
+
 
 def paths_of(plan: Plan, shards: Iterable[Shard]) -> Iterator[str]:
     return (f"{plan.root.rstrip('/')}/{name}" for shard in shards for name in column(shard.files, "name"))
+
+
+def may_hold_data(plan: Plan) -> list[Shard]:
+    """The supporting files, unless they may be the dataset's old versions, or are read as a split's records too."""
+    if plan.tables or plan.version or plan.examples:
+        return []
+    counted = {shard.name for split in plan.splits for shard in split.shards}
+    return [each for each in plan.supporting if each.name not in counted]
 
 
 class Match(NamedTuple):
@@ -82,6 +110,7 @@ class Match(NamedTuple):
     file: str
     record: int | None
     score: float
+    archive: str | None = None  # if the file is its member
 
 
 @dataclass(frozen=True)
@@ -92,6 +121,8 @@ class Searched:
     has_pictures: bool = False
     matches: tuple[Match, ...] = ()
     has_more: bool = False  # but no other items
+    skipped: int = 0  # files and members that could not be searched
+    first_skipped: str = ""
 
     def has_the_like_of(self, sought: Sought) -> bool:
         return bool((self.has_text and sought.texts) or (self.has_pictures and sought.pictures))

@@ -29,6 +29,8 @@ class ReadOptions:
     threads: int = 1  # that may decode one file
     held_by: tuple[str, ...] | None = None  # collect these fields of a holdout; all, if it names none
     sought: tuple[Sought, ...] = ()  # the holdouts to look for
+    opens_files: bool = False  # for holdouts: look into each file as its own type, and not at the reader's records
+    is_beside: bool = False  # of such files beside a holdout, only the images are held out
 
     @property
     def is_for_holdouts(self) -> bool:

@@ -1,13 +1,14 @@
 """Held-out records that are in the dataset."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Set
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import replace
+from itertools import chain, islice
+from typing import NamedTuple
 
 from auditor.core.finding import Finding, finding
-from auditor.core.holdout import Holdout, Match
+from auditor.core.holdout import Holdout, Match, Searched
 from auditor.core.limits import MAX_PAIRS
-from auditor.core.observation import Observation
 from auditor.core.pairs import Pair, Pairs, place_text, places_of_pairs
 from auditor.core.run import HoldoutResult
 from auditor.core.text import field_name, plural, some
@@ -15,15 +16,47 @@ from auditor.core.vocabulary import Code, Severity
 from auditor.rules.evidence import Evidence
 
 
-def _searched(evidence: Evidence, holdout: Holdout) -> Iterator[tuple[str | None, str, Observation]]:
-    """Yields the split, the name and the observation of each shard that was searched."""
+class _Shard(NamedTuple):
+    split: str | None
+    name: str
+    records: int
+    searched: Searched
+
+
+def _searched(evidence: Evidence, holdout: Holdout) -> Iterator[_Shard]:
     splits = evidence.splits()
     others = [each for each in splits if not holdout.is_all_of(evidence.plan, each.shards)]
-    for split in others or splits:
-        yield from ((split.name, shard.name, seen) for shard, seen in evidence.shards(split) if seen.searched)
-    for shard in (each for each in evidence.plan.strays if not holdout.is_all_of(evidence.plan, [each])):
-        if (seen := evidence.outside.get(shard.name)) and seen.searched:
-            yield None, shard.name, seen
+    inside = ((split.name, shard.name, seen) for split in others or splits for shard, seen in evidence.shards(split))
+    for split, name, seen in chain(inside, ((None, *each) for each in evidence.outside.items())):
+        if seen.searched:
+            yield _Shard(split, name, seen.records, seen.searched)
+
+
+def not_searched(every: Iterable[Searched | None]) -> str | None:
+    """Names the files that may hold text or images, but could not be read whole as that."""
+    own = [each for each in every if each and each.skipped]
+    more = sum(each.skipped for each in own) - 1
+    return own[0].first_skipped + f" and {plural(more, 'more file')}" * bool(more) if own else None
+
+
+def _gaps(evidence: Evidence, holdout: Holdout, shards: Sequence[_Shard]) -> Iterator[Finding]:
+    """Where there was nothing to compare."""
+    sought, name = holdout.sought, holdout.spec.dataset
+    assert sought
+    inside = [each for each in shards if each.split is not None and each.records]
+    beside = [each.searched for each in shards if each.split is None]
+    if not evidence.plan.main_traits.medium:  # text beside media is captions, but beside tokens a vocabulary
+        beside = [replace(each, has_text=False) for each in beside]
+    unlike = [each.name for each in inside if not each.searched.has_the_like_of(sought)]
+    has_like = len(unlike) < len(inside)
+    if unlike and (has_like or not any(each.has_the_like_of(sought) for each in beside)):
+        kinds = ["text"] * bool(sought.texts) + ["image"] * bool(sought.pictures)
+        where = some(unlike) if has_like else evidence.spec.name
+        fact = f"There is no {' or '.join(kinds)} in {where}, so {name} cannot be found there."
+        advice = "If it holds tokens, search the text that they were made of." if "text" in kinds else None
+        yield finding(Code.ODDITY if has_like else Code.AMBIGUOUS, fact, advice)
+    if skipped := not_searched(each.searched for each in shards):
+        yield finding(Code.ODDITY, f"{skipped} could not be read as text or images, so {name} may still be there.")
 
 
 def result_of(holdout: Holdout, found: Set[int]) -> HoldoutResult:
@@ -38,16 +71,13 @@ class Leaks:
         assert holdout.sought
         self._holdout, self._sought, self._are_all = holdout, holdout.sought, True
         self._matches = defaultdict[tuple[str | None, str], list[Match]](list)
-        self._unlike, self._has_like, self._name = list[str](), False, evidence.spec.name
-        for split, name, seen in _searched(evidence, holdout):
-            assert seen.searched
-            self._are_all &= not seen.searched.has_more
-            for each in (each for each in seen.searched.matches if each.digest == self._sought.digest):
-                self._matches[split, each.file].append(each)
-            if seen.searched.has_the_like_of(self._sought):
-                self._has_like = True
-            elif seen.records and split is not None:
-                self._unlike.append(name)
+        searched = list(_searched(evidence, holdout))
+        self.gaps = list(_gaps(evidence, holdout, searched))
+        for split, _, _, own in searched:
+            self._are_all &= not own.has_more
+            for each in (each for each in own.matches if each.digest == self._sought.digest):
+                if split is not None or not holdout.has_an_encoding(evidence.plan, each.archive or each.file):
+                    self._matches[split, each.file].append(each)
         items = {each.item for own in self._matches.values() for each in own}
         self.found = {record for item in items for record, _ in holdout.owners[item]}
         self.result = result_of(holdout, self.found)
@@ -71,24 +101,13 @@ class Leaks:
     def pairs(self) -> Pairs:
         return Pairs.of((each for own in self._pairs for each in own), are_all=self._are_all)
 
-    def gaps(self) -> Iterator[Finding]:
-        """Where there was nothing to compare."""
-        if self._unlike:
-            kinds = ["text"] * bool(self._sought.texts) + ["image"] * bool(self._sought.pictures)
-            where = some(self._unlike) if self._has_like else self._name
-            fact = (
-                f"There is no {' or '.join(kinds)} in {where}, so {self._holdout.spec.dataset} cannot be found there."
-            )
-            advice = "If it holds tokens, search the text that they were made of." if "text" in kinds else None
-            yield finding(Code.ODDITY if self._has_like else Code.AMBIGUOUS, fact, advice)
-
     def findings(self) -> Iterator[Finding]:
-        yield from self.gaps()
+        yield from self.gaps
         spec, result = self._holdout.spec, self.result
         is_too_much = result.share > spec.max_overlap
         limit = f", {'above' if is_too_much else 'within'} `max_overlap` of {spec.max_overlap}" * bool(spec.max_overlap)
         whole = f"In all, {result.found} of its {plural(result.records, 'record')} were found{limit}."
-        for pairs in self._pairs:
+        for pairs, (match, *_) in zip(self._pairs, self._matches.values(), strict=True):
             first, count = pairs[0], len({each.record for each in pairs})
             original = f"{field_name(str(first.field))} of {place_text(first.other_file, first.other_record)}"
             others = f", and {plural(count - 1, 'more record')} of the file hold others" * (count > 1)
@@ -97,8 +116,8 @@ class Leaks:
                 f"{place_text(first.file, first.record)} holds {original} in {spec.dataset}{others}.",
                 whole,
                 split=first.split,
-                file=first.file,
-                record=first.record,
+                file=match.archive or first.file,
+                record=None if match.archive else first.record,
                 count=count,
                 severity=Severity.ERROR if is_too_much else Severity.WARNING,
                 places=places_of_pairs(pairs, are_all=self._are_all),

@@ -113,7 +113,7 @@ def judge(evidence: Evidence, site: str, started_at: datetime, finished_at: date
     repeats = overlap.repeats_of(evidence) if plan.usable else Repeats()
     firm = [each for each in _firm(evidence, judges.values(), repeats, started_at) if evidence.wants(each.split)]
     leaks = holdouts.leaks_of(evidence)
-    firm += chain(*(each.findings for each in evidence.holdouts), *(each.findings() for each in leaks))
+    firm += chain(*((*each.findings, *each.notes) for each in evidence.holdouts), *(each.findings() for each in leaks))
     firm = firm if evidence.of_factory else _telling_our_own_failure_once(firm)
     firm += appends.unfinished_lines(evidence, firm)
     soft = [*_soft(evidence, judges.values(), snapshot, firm), *feeds.findings]

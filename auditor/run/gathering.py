@@ -7,6 +7,7 @@ from functools import partial
 from itertools import chain
 
 from auditor.core.finding import Finding, finding
+from auditor.core.holdout import may_hold_data
 from auditor.core.observation import Observation, Repeats
 from auditor.core.options import Settings
 from auditor.core.packed import column
@@ -153,7 +154,7 @@ class _Gathering:
         if depth is Depth.PIPELINE:
             options = replace(_examining(options, plan.split_traits(split), decoding), decode_media=True)
         number = plan.splits.index(split) if self.folder and split.shards else 0
-        options = self._for_holdouts(options)
+        options = self._for_holdouts(options, opens_files=plan.split_traits(split).opaque)
         return [
             Job(
                 shard,
@@ -177,12 +178,14 @@ class _Gathering:
         options, decoding = replace(usual, contents=False, names=(), settings=settings), None
         if self.evidence.depth is Depth.PIPELINE:
             decoding = stray_decoding(plan, shards, options, self.workers.call)
-        options = self._for_holdouts(_examining(options, plan.traits_of(reader), decoding))
+        traits = plan.traits_of(reader)
+        options = self._for_holdouts(_examining(options, traits, decoding), opens_files=traits.opaque)
         return [Job(shard, options, decoding) for shard in shards]
 
-    def _for_holdouts(self, options: ReadOptions) -> ReadOptions:
+    def _for_holdouts(self, options: ReadOptions, *, opens_files: bool) -> ReadOptions:
         sought = tuple(dict.fromkeys(each.sought for each in self.evidence.holdouts if each.sought))
-        return replace(options, held_by=self.held_by, sought=sought)
+        options = replace(options, held_by=self.held_by, sought=sought)
+        return replace(options, opens_files=opens_files and options.is_for_holdouts)
 
     def _outside_jobs(self) -> list[list[Job]]:
         spec, plan = self.evidence.spec, self.evidence.plan
@@ -193,7 +196,14 @@ class _Gathering:
             measure=bool(plan.labels and plan.labels.links),
         )
         strays = [self._stray_jobs(reader) for reader in dict.fromkeys(shard.reader for shard in plan.strays)]
-        return [*strays, [Job(shard, plain) for shard in plan.supporting if self.evidence.wants_beside(shard)]]
+        supporting = list(filter(self.evidence.wants_beside, plan.supporting))
+        opening = replace(self._for_holdouts(plain, opens_files=True), is_beside=self.held_by is not None)
+        opened = {each.name for each in may_hold_data(plan)} if opening.opens_files else set()
+        return [
+            *strays,
+            [Job(shard, plain) for shard in supporting if shard.name not in opened],
+            [Job(shard, opening) for shard in supporting if shard.name in opened],
+        ]
 
     def _repeats(self, jobs: dict[str, list[Job]], problems: list[Finding]) -> Repeats | None:
         every = [job for own in jobs.values() for job in own]

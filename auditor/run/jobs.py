@@ -189,7 +189,8 @@ class JobRunner:
             hashing = hashing_for(self._spec, traits, (str(job.spill) for job in jobs), first.opaque, first.aside)
         wants_pictures = (hashing and hashing.near) or options.held_by is not None
         wants_pictures = wants_pictures or any(each.pictures for each in options.sought)
-        if (wants_pictures and traits.medium == "image") or (options.is_for_holdouts and not traits.medium):
+        wants_text = options.is_for_holdouts and not options.opens_files
+        if (wants_pictures and traits.medium == "image") or (wants_text and not traits.medium):
             options = replace(options, contents=True)
         root, shards = self._plan.root, tuple(job.shard for job in jobs)
         with self._readers:

@@ -31,7 +31,7 @@ def search(spec: HoldoutSpec, targets: Sequence[DatasetSpec], executor: Executor
     assert spec.entry
     with watching(spec.dataset, control := Control()):
         holdout = holdout_of(spec, Workers(spec.entry, executor, control))
-    found, pairs, findings = set[int](), {}, list(holdout.findings)
+    found, pairs, findings = set[int](), {}, [*holdout.findings, *holdout.notes]
     for target in targets if holdout.sought else ():
         with watching(target.name, control := Control()):
             workers = Workers(for_reading(target), executor, control)
@@ -40,7 +40,7 @@ def search(spec: HoldoutSpec, targets: Sequence[DatasetSpec], executor: Executor
         leaks = Leaks(evidence, holdout)
         found |= leaks.found
         pairs[target.name] = leaks.pairs()
-        findings += (*losses_of(evidence, target.name), *leaks.gaps())
+        findings += (*losses_of(evidence, target.name), *leaks.gaps)
         if more := pairs[target.name].incomplete:
             findings.append(finding(Code.ODDITY, f"{target.name}: {more}"))
     result = result_of(holdout, found)

@@ -1,7 +1,7 @@
 """The two passes over a shard's blocks: one collects a holdout, and the other looks for it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from auditor.core.holdout import HeldRecord, HeldSize, HeldText, Match, Searched, Sought
+from auditor.core.holdout import HeldRecord, HeldSize, HeldText, Match, Searched, Sought, is_within
 from auditor.core.limits import MAX_PAIRS
 from auditor.core.vocabulary import Code
 from auditor.decode.checks import hashes
@@ -18,11 +18,17 @@ from auditor.decode.checks.resemblance import Gallery
 from auditor.decode.holdout import windows
 from auditor.decode.holdout.contents import Contents, Image, Texts
 from auditor.decode.holdout.letters import Letters
+from auditor.decode.holdout.opening import Opened, Opener
 from auditor.decode.holdout.text_index import TextIndex
+from auditor.readers.file_types import FileTypes
 from auditor.readers.reading import Reading
 from auditor.readers.records.blocks import Block
 
 _WORDS = r"[^!-~]"  # a space, or a script that may have none
+
+
+def _has_words(texts: Texts) -> bool:
+    return bool(pc.any(pc.match_substring_regex(texts.values, _WORDS)).as_py())
 
 
 def _pictures(images: Sequence[Image]) -> list[tuple[Image, bytes]]:
@@ -33,12 +39,12 @@ def _pictures(images: Sequence[Image]) -> list[tuple[Image, bytes]]:
     return [(image, digest) for image, digest, kind in hashed if kind is not Kind.BLANK]
 
 
-def _held_in(block: Block, by: Sequence[str], reading: Reading) -> list[HeldRecord]:
+def _held_in(block: Block, by: Sequence[str], *, with_text: bool) -> list[HeldRecord]:
     def is_chosen(field: str) -> bool:
-        return not by or any(f"/{name}/" in f"/{field}/" for name in by)
+        return not by or any(is_within(field, name) for name in by)
 
     contents, texts, pictures = Contents(block), defaultdict[int, list[HeldText]](list), defaultdict(list)
-    for field, rows, values in (each for each in contents.texts if is_chosen(each.field) and not reading.traits.medium):
+    for field, rows, values in (each for each in contents.texts if is_chosen(each.field) and with_text):
         folded, has_words = Letters(values), pc.match_substring_regex(values, _WORDS).to_pylist()
         ends = folded.ends().tolist()
         for row, start, end, is_text in zip(rows.tolist(), [0, *ends], ends, has_words, strict=False):
@@ -53,15 +59,34 @@ def _held_in(block: Block, by: Sequence[str], reading: Reading) -> list[HeldReco
     ]
 
 
-def collected(blocks: Iterator[Block], reading: Reading, by: Sequence[str]) -> Iterator[Block]:
-    size = HeldSize()
+def _opened(
+    blocks: Iterator[Block], reading: Reading, opener: Opener
+) -> Iterator[tuple[Iterable[Opened], list[Block]]]:
+    """Yields what to look at, and the blocks to hand on after that."""
     for block in blocks:
-        size.add(records := _held_in(block, by, reading))
-        reading.held += records
-        if size.excess:
-            reading.report(Code.LIMIT_EXCEEDED, reading.shard.name, f"is too large: {size.excess}.")
-            return
-        yield block
+        yield () if reading.options.opens_files else opener.of_block(block, reading), [block]
+    if reading.options.opens_files:
+        yield opener.of_files(), []
+
+
+def _skips(opener: Opener) -> Searched:
+    return Searched(skipped=len(opener.skipped), first_skipped=next(iter(opener.skipped), ""))
+
+
+def collected(blocks: Iterator[Block], reading: Reading, types: FileTypes) -> Iterator[Block]:
+    size, by, is_beside = HeldSize(), reading.options.held_by or (), reading.options.is_beside
+    with_text = not (reading.traits.medium or is_beside)
+    opener = Opener(reading, types, with_text=with_text, with_pictures=True)
+    for opened, own in _opened(blocks, reading, opener):
+        for block, _ in opened:
+            records = [each for each in _held_in(block, by, with_text=with_text) if each.pictures or not is_beside]
+            size.add(records)
+            reading.held += records
+            if size.excess:
+                reading.report(Code.LIMIT_EXCEEDED, reading.shard.name, f"is too large: {size.excess}.")
+                return
+        yield from own
+    reading.searched = _skips(opener)
 
 
 @lru_cache(maxsize=1)  # a worker gets the same ones with each task
@@ -82,7 +107,7 @@ def _found_in(
     texts: Sequence[Texts], images: Sequence[Image], sought: tuple[Sought, ...]
 ) -> Iterator[tuple[str, int, int, float]]:
     """Yields what was sought, its item, the row that has it, and their score."""
-    if texts and any(each.texts for each in sought):
+    if texts:
         _, rows, values = _in_order(texts)
         stream = Letters(values)
         seen = windows.at_each_stride(stream.letters)
@@ -96,18 +121,24 @@ def _found_in(
                 yield name, len(index) + item, pictures[at][0].row, score
 
 
-def searched(blocks: Iterator[Block], reading: Reading, sought: tuple[Sought, ...]) -> Iterator[Block]:
-    result, matches = Searched(), list[Match]()
-    for block in blocks:
-        contents = Contents(block)
-        texts = [] if reading.traits.medium else contents.texts
-        has_text = result.has_text or any(pc.any(pc.match_substring_regex(each[2], _WORDS)).as_py() for each in texts)
-        result = replace(result, has_text=has_text, has_pictures=result.has_pictures or bool(contents.images))
-        for name, item, row, score in _found_in(texts, contents.images, sought):
-            file, record, *_ = block.position(row)
-            matches.append(Match(name, item, str(file), record, round(score, 3)))
-        if len(matches) > MAX_PAIRS:
-            result, matches = result.thinned(matches), []
-        reading.progress(0)
-        yield block
-    reading.searched = replace(result, matches=(*result.matches, *matches))
+def searched(blocks: Iterator[Block], reading: Reading, types: FileTypes) -> Iterator[Block]:
+    sought, result, matches = reading.options.sought, Searched(), list[Match]()
+    with_text = any(each.texts for each in sought) and (reading.options.opens_files or not reading.traits.medium)
+    opener = Opener(reading, types, with_text=with_text, with_pictures=any(each.pictures for each in sought))
+    for opened, own in _opened(blocks, reading, opener):
+        for block, archive in opened:
+            contents = Contents(block)
+            texts = contents.texts if with_text else []
+            has_text = result.has_text or any(map(_has_words, texts))
+            result = replace(result, has_text=has_text, has_pictures=result.has_pictures or bool(contents.images))
+            for name, item, row, score in _found_in(texts, contents.images, sought):
+                file, record, *_ = block.position(row)
+                matches.append(Match(name, item, str(file), record, round(score, 3), archive))
+            if len(matches) > MAX_PAIRS:
+                result, matches = result.thinned(matches), []
+            reading.progress(0)
+        yield from own
+    skips = _skips(opener)
+    reading.searched = replace(
+        result, matches=(*result.matches, *matches), skipped=skips.skipped, first_skipped=skips.first_skipped
+    )

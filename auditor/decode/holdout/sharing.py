@@ -11,6 +11,7 @@ from auditor.decode.holdout.windows import PLACE_BITS, STRIDE, TEXT, WINDOW, key
 from auditor.readers.records.columns import Values
 
 LEAST_LETTERS = 40  # about nine words. Fewer are met by chance
+TELLING_LETTERS = 100  # an answer, a title or a filled-in slot of fewer may be anybody's words
 _LETTERS_PER_EDIT = 3
 _RARE = 2  # texts that may share a window which is their own, as the two of a minimal pair do
 _MANY = 10
@@ -74,11 +75,11 @@ def _seeds(cost: Values, starts: Values, lengths: Values) -> Values:
     return seeds
 
 
-def _trimmed(is_shared: Values, starts: Values, ends: Values) -> tuple[Values, Values]:
+def _trimmed(is_shared: Values, starts: Values, ends: Values, least: int) -> tuple[Values, Values]:
     """Where each text starts and ends without the shared windows at its ends, if that leaves enough of it."""
     is_left = ~_over(is_shared, WINDOW, ahead=False)
     first, last = _first(is_left, starts), len(is_left) - _first(is_left[::-1], len(is_left) - ends)
-    is_enough = last - first >= LEAST_LETTERS
+    is_enough = last - first >= least
     return np.where(is_enough, first, starts), np.where(is_enough, last, ends)
 
 
@@ -101,7 +102,8 @@ def weighed(texts: Sequence[bytes], is_common: Sequence[bool], records: int) -> 
     table = np.zeros(len(texts), TEXT)
     table["edits"] = spare.clip(0) // _LETTERS_PER_EDIT
     # A filled-in template has few letters of its own, and differs from others also in what it shares with many.
-    loose, strict = (_trimmed(sharing >= each, starts, ends) for each in (many, nearly_all))
+    loose = _trimmed(sharing >= many, starts, ends, LEAST_LETTERS)
+    strict = _trimmed(sharing >= nearly_all, starts, ends, TELLING_LETTERS)
     table["start"], table["end"] = np.where(spare >= 0, loose, strict)
 
     is_usable = _inside(table["start"], table["end"] - WINDOW + 1, size) & ~is_twice

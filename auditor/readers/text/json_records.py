@@ -221,7 +221,8 @@ def _lines(reading: Reading, content: Content, of_lines: bool) -> Iterator[Block
                 raise Damage(Code.NOT_DATA, what, advice) from None
             if lines.ended_mid_line and line[0] in "{[":
                 raise content.cut_short(f"inside line {lines.number}", number, content.tell()) from None
-            what = f"is not JSON in line {lines.number}: {brief(getattr(error, 'msg', error), 100)}."
+            why = getattr(error, "msg", str(error)).removesuffix(" at")
+            what = f"is not JSON in line {lines.number}: {brief(why, 100)}."
             reading.report(Code.RECORD_UNDECODABLE, content.name, what, number, advice=RESTORE)
         else:
             reading.records += 1

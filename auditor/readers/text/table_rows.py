@@ -80,7 +80,7 @@ def _of_lines(reading: Reading, content: Content) -> Iterator[Row]:
             raise Damage(Code.LIMIT_EXCEEDED, f"{error} in line {lines.number}.", None) from None
         except ValueError as error:
             content.check_end()
-            why = error.msg if isinstance(error, json.JSONDecodeError) else error
+            why = error.msg.removesuffix(" at") if isinstance(error, json.JSONDecodeError) else error
             code = Code.FILE_TRUNCATED if lines.ended_mid_line else Code.FILE_CORRUPT
             raise Damage(code, f"is not JSON in line {lines.number}: {brief(why, 100)}.") from None
     content.check_end()

@@ -10,6 +10,7 @@ from auditor.core.observation import Batch, Observation, Sampled
 from auditor.core.options import Settings
 from auditor.core.plan import Decoding, Entry, Shard
 from auditor.core.read_options import Hashing, ReadOptions
+from auditor.core.vocabulary import BYTES_ONLY
 from auditor.readers.reading import Reading
 from auditor.readers.records.blocks import Block
 from auditor.run.engine.executor import Channel, Kind
@@ -51,9 +52,8 @@ def blocks_of(reading: Reading, hashing: Hashing | None, index: int = 0) -> Iter
     if options.is_for_holdouts:
         from auditor.decode.holdout import passes
 
-        if options.held_by is not None:
-            return passes.collected(blocks, reading, options.held_by)
-        return passes.searched(blocks, reading, options.sought)
+        types = _formats().file_types(BYTES_ONLY)
+        return (passes.searched if options.held_by is None else passes.collected)(blocks, reading, types)
     return blocks
 
 
@@ -117,7 +117,8 @@ class ReadTask(_OnShards):
         return "tensorflow" if self.decoding else "light"
 
     def run(self, channel: Channel) -> list[Observation]:
-        needs_records = bool(self.decoding or self.hashing or self.options.is_for_holdouts)
+        are_searched = self.options.is_for_holdouts and not self.options.opens_files
+        needs_records = bool(self.decoding or self.hashing or are_searched)
         readings = self._readings(replace(self.options, records=needs_records), channel)
         blocks = ((at, block) for at, reading in enumerate(readings) for block in blocks_of(reading, self.hashing, at))
         if self.decoding is None:

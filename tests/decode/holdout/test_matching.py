@@ -3,17 +3,17 @@
 import json
 import random
 import unicodedata
-from types import SimpleNamespace
 
 import pyarrow as pa
 import pytest
 
-from auditor.core.holdout import Searched
+from auditor.core.plan import Entry, Shard
+from auditor.core.read_options import ReadOptions
 from auditor.core.spec import HoldoutSpec
-from auditor.core.traits import Traits
 from auditor.decode.holdout import passes
 from auditor.decode.holdout.choosing import prepared
 from auditor.decode.holdout.letters import Letters
+from auditor.layouts.installed import FORMATS
 from auditor.readers.records.blocks import Table
 from tests.support.prose import WORDS, sentence, sentences
 
@@ -26,14 +26,17 @@ def block(rows):
     return Table("a", 0, len(rows), {name: table[name].combine_chunks() for name in table.column_names})
 
 
+def read(through, rows, **options):
+    reading = FORMATS.reading(None, Shard((Entry("a"),), reader="parquet"), ReadOptions(**options))
+    list(through(iter([block(rows)]), reading, FORMATS.file_types("files")))
+    return reading
+
+
 def search(held, rows, by=()):
     """The pairs of a held-out record and a row, and the held-out records that are not judged."""
-    reading = SimpleNamespace(traits=Traits(), held=[], searched=Searched(), progress=lambda _: None)
-    list(passes.collected(iter([block(held)]), reading, by))
-    holdout = prepared(HoldoutSpec("held", by=by), reading.held)
-    if holdout.sought:
-        list(passes.searched(iter([block(rows)]), reading, (holdout.sought,)))
-    pairs = {(at, each.record) for each in reading.searched.matches for at, _ in holdout.owners[each.item]}
+    holdout = prepared(HoldoutSpec("held", by=by), read(passes.collected, held, held_by=by).held)
+    matches = read(passes.searched, rows, sought=(holdout.sought,)).searched.matches if holdout.sought else ()
+    pairs = {(at, each.record) for each in matches for at, _ in holdout.owners[each.item]}
     return sorted(pairs), sorted(holdout.unjudged)
 
 
@@ -161,3 +164,29 @@ def test_by_chooses_fields_and_makes_any_string_text():
     held = [{"question": QUESTIONS[0], "more": {"dna": strand}}]
     assert search(held, [QUESTIONS[0], strand])[0] == [(0, 0)]
     assert search(held, [QUESTIONS[0], strand], by=("dna",))[0] == [(0, 1)]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        lambda asked, other: {"answer_text": other, "question": asked},
+        lambda asked, other: {"solution": other, "problem": asked},
+        lambda asked, other: {"response": other, "said": asked},
+        lambda asked, other: {"text": other, "question": asked},
+        lambda asked, other: {"qas": [{"question": other}, {"question": asked}]},
+        lambda asked, other: {"question": {"0": other, "1": asked}},
+    ],
+)
+def test_a_short_question_is_found_wherever_it_stands_in_its_record(record):
+    asked, others = ([text[:80] for text in sentences(seed, 20)] for seed in (3, 4))
+    assert search(list(map(record, asked, others)), inside_others(asked)) == each_in_its_row(20)
+
+
+def test_a_filled_in_slot_may_be_part_of_a_longer_one():
+    rng, ask = random.Random(0), "If you follow these instructions, do you return to the starting point? {}".format
+    walks = [
+        " ".join(f"Take {rng.randint(1, 9)} steps {rng.choice(('left', 'right'))}." for _ in "1234") for _ in range(60)
+    ]
+    held = [ask(each) for each in walks]
+    assert search(held, [ask(f"Turn around. {each}") for each in walks])[0] == []
+    assert {at for at, _ in search(held, held)[0]} == set(range(60))

@@ -104,7 +104,7 @@ def test_what_could_not_be_looked_at_is_never_called_clean(lab, data, questions)
     assert "There is no text in" in unknown(questions, tokens)
     assert "no record that can be judged" in unknown(short, clean)
     assert "no record that can be judged" in unknown(tokens, clean)
-    assert "`qeustion`" in unknown(questions, clean, "--by", "qeustion")
+    assert "`qeustion`" in unknown(questions, clean, "--by", "question", "--by", "qeustion")
     assert "no split `dev`" in unknown(questions, clean, "--split", "dev")
     write(short, short.read_text() + lines([{"q": QUESTIONS[0]}]))
     assert "none of 1 record found. 1 other could not be judged" in lab.run("overlap", short, clean).stdout
