@@ -21,11 +21,9 @@ _MOST_SNAPPY_EXPANSION = 32
 _WHOLE_HEADER = 68 << 10  # isal rejects a gzip header of several fields that comes in two pieces
 
 
-_COMPRESSIONS = (
-    ("gzip", re.compile(rb"\x1f\x8b\x08")),
-    ("bz2", re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P\x90)")),
-    ("xz", re.compile(rb"\xfd7zXZ\0")),
-    ("zstd", re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")),
+_COMPRESSIONS = re.compile(
+    rb"(?P<gzip>\x1f\x8b\x08)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\0)"
+    rb"|(?P<zstd>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"
 )
 
 
@@ -33,7 +31,7 @@ def compression_of(head: bytes, *, zlib: bool = False) -> str | None:
     """Detects the compression from the first bytes. zlib's signature is so weak that a format must ask for it."""
     if zlib and len(head) > 1 and head[0] & 0x8F == 0x08 and int.from_bytes(head[:2]) % 31 == 0:
         return "zlib"
-    return next((name for name, magic in _COMPRESSIONS if magic.match(head)), None)
+    return match.lastgroup if (match := _COMPRESSIONS.match(head)) else None
 
 
 def zstd_module() -> Any:

@@ -122,16 +122,17 @@ def cost(root):
     _training_sets(folder, paragraphs := _paragraphs(folder))
     for kind in ("jsonl", "chat", "parquet", "tfrecord"):
         scan = [*COMMAND, "audit", folder / kind, "--depth", "scan", "--no-record"]
-        searched, scanned = best(3, [*COMMAND, "overlap", questions, folder / kind], scan)
+        searched, scanned = best(5, [*COMMAND, "overlap", questions, folder / kind], scan)
         yield Figure(f"{kind}: overlap ({searched:.1f} s) over a scan", searched / scanned, "x", most=5)
     shard = folder / "jsonl/train-0.jsonl"
     ours = [*COMMAND, "overlap", questions, shard, "--workers", "1"]
     searched, theirs = best(1, ours, [os.environ["DATATROVE_PYTHON"], DATATROVE, questions, shard])
     yield Figure(f"one shard: datatrove ({theirs:.0f} s) over overlap", theirs / searched, "x", least=10)
-    one, eight = (
-        peak_memory([*COMMAND, "overlap", questions, each, "--workers", "1"]) for each in (shard, shard.parent)
-    )
-    yield Figure(f"memory for eight shards over one ({one[0]:.0f} MB)", eight[0] / one[0], "x", most=1.2)
+    with tempfile.TemporaryDirectory(dir=folder) as made:
+        for number in range(32):
+            os.link(folder / f"jsonl/train-{number % 8}.jsonl", Path(made, f"train-{number}.jsonl"))
+        few, many = (peak_memory([*COMMAND, "overlap", questions, each])[0] for each in (shard.parent, made))
+    yield Figure(f"memory for 32 shards over eight ({few:.0f} MB)", many / few, "x", most=1.1)
     with tempfile.TemporaryDirectory() as made:
         rng, words = random.Random(0), re.findall(r"[a-z]{4}", " ".join(paragraphs[:5000]))
         rows = ({"text": " ".join(rng.choices(words, k=100))} for _ in range(MAX_HELD_LETTERS // 400))

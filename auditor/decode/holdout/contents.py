@@ -14,7 +14,6 @@ import pyarrow.compute as pc
 from auditor.decode.checks.record_hashes import cells_of
 from auditor.readers.codecs.images import image_type
 from auditor.readers.compression import compression_of, decompressor_for
-from auditor.readers.impostors import HEAD_BYTES
 from auditor.readers.records import example
 from auditor.readers.records.arrow_schema import is_list
 from auditor.readers.records.blocks import MAX_BLOCK_BYTES, Block, Table
@@ -98,10 +97,10 @@ class Contents:
     def _add_bytes(self, name: str, row: int, value: bytes) -> None:
         if kind := image_type(value):
             self.images.append(Image(name, row, value, kind))
-        elif codec := compression_of(value[:HEAD_BYTES]):  # as a WebDataset's member may be
+        elif codec := compression_of(value):  # as a WebDataset's member may be
             decompressor, rejection = decompressor_for(codec)
             with suppress(rejection):
-                if not compression_of((inner := decompressor.decompress(value, MAX_BLOCK_BYTES))[:HEAD_BYTES]):
+                if not compression_of(inner := decompressor.decompress(value, MAX_BLOCK_BYTES)):
                     self._add_bytes(name, row, inner)
         elif b"\0" not in value:
             self._add_text(name, row, value)
