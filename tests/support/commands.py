@@ -4,12 +4,13 @@ import logging
 import os
 import subprocess
 import sys
+from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
 from click.testing import CliRunner
 
 from auditor.app import api
-from auditor.app.cli import discover, gate, main, session
+from auditor.app.cli import baselines, coverage, discover, gate, main, overlap, session, upkeep
 from auditor.run.engine import pool
 
 
@@ -26,12 +27,17 @@ class _Borrowed:
         pass
 
 
+@contextmanager
+def _borrowing():
+    with ExitStack() as stack:
+        for module in (baselines, coverage, discover, gate, overlap, pool, session, upkeep):
+            stack.enter_context(patch.object(module, "Pool", _Borrowed))
+        yield
+
+
 def run_here(arguments, environment, text):
     with (
-        patch.object(discover, "Pool", _Borrowed),
-        patch.object(gate, "Pool", _Borrowed),
-        patch.object(pool, "Pool", _Borrowed),
-        patch.object(session, "Pool", _Borrowed),
+        _borrowing(),
         patch.object(sys, "argv", ["auditor", *arguments]),
         patch.object(logging.root, "handlers", [logging.NullHandler()]),
         patch.dict(os.environ, environment),
