@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
-from auditor.core import names
 from auditor.core.finding import Finding
 from auditor.core.limits import MAX_HELD_LETTERS, MAX_HELD_RECORDS
 from auditor.core.packed import column
@@ -79,17 +78,8 @@ class Holdout:
         """Whether these shards are the holdout itself, as a dataset's own test split may be."""
         return all(each in self.files for each in paths_of(plan, shards))
 
-    @cached_property
-    def _stems(self) -> frozenset[str]:
-        return frozenset(map(_without_endings, self.files))
-
-    def has_an_encoding(self, plan: Plan, name: str) -> bool:
-        """Whether a file is one of its own, or named as one is, as test.json may lie beside test.jsonl."""
-        return _without_endings(f"{plan.root.rstrip('/')}/{name}") in self._stems
-
-
-def _without_endings(path: str) -> str:
-    return f"{names.folder(path)}/{names.base(path).partition('.')[0]}"
+    def lies_in(self, plan: Plan) -> bool:
+        return any(each.startswith(f"{plan.root.rstrip('/')}/") for each in islice(self.files, 1))
 
 
 def paths_of(plan: Plan, shards: Iterable[Shard]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Held-out records that are in the dataset."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from itertools import chain, islice
 from typing import NamedTuple
@@ -59,6 +59,19 @@ def _gaps(evidence: Evidence, holdout: Holdout, shards: Sequence[_Shard]) -> Ite
         yield finding(Code.ODDITY, f"{skipped} could not be read as text or images, so {name} may still be there.")
 
 
+def _sources(evidence: Evidence, holdout: Holdout, matches: Mapping[tuple[str | None, str], list[Match]]) -> list[str]:
+    """The holdout's own files in no split, and those that it was taken from, such as a download or a raw table."""
+    if not holdout.lies_in(evidence.plan):
+        return []
+    beside = {file: own for (split, file), own in matches.items() if split is None}
+    held = defaultdict[str, set[int]](set)
+    for file, own in beside.items():
+        held[own[0].archive or file].update(record for each in own for record, _ in holdout.owners[each.item])
+    judged, root = len(holdout.places) - len(holdout.unjudged), evidence.plan.root.rstrip("/")
+    sources = {name for name, own in held.items() if 2 * len(own) > judged or f"{root}/{name}" in holdout.files}
+    return [file for file, own in beside.items() if (own[0].archive or file) in sources]
+
+
 def result_of(holdout: Holdout, found: Set[int]) -> HoldoutResult:
     spec = holdout.spec
     return HoldoutResult(spec.dataset, spec.split, len(holdout.places), len(found), len(holdout.unjudged - found))
@@ -76,8 +89,9 @@ class Leaks:
         for split, _, _, own in searched:
             self._are_all &= not own.has_more
             for each in (each for each in own.matches if each.digest == self._sought.digest):
-                if split is not None or not holdout.has_an_encoding(evidence.plan, each.archive or each.file):
-                    self._matches[split, each.file].append(each)
+                self._matches[split, each.file].append(each)
+        for source in _sources(evidence, holdout, self._matches):
+            del self._matches[None, source]
         items = {each.item for own in self._matches.values() for each in own}
         self.found = {record for item in items for record, _ in holdout.owners[item]}
         self.result = result_of(holdout, self.found)

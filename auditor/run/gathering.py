@@ -17,6 +17,7 @@ from auditor.core.scratch import no_room, scratch_folder
 from auditor.core.traits import Traits
 from auditor.core.vocabulary import Code, Depth, Severity
 from auditor.decode.schema import decoding_of
+from auditor.readers.text.encodings import UTF8
 from auditor.rules.evidence import Evidence
 from auditor.rules.settling import left_alone
 from auditor.run.engine.executor import TaskFailed
@@ -154,7 +155,12 @@ class _Gathering:
         if depth is Depth.PIPELINE:
             options = replace(_examining(options, plan.split_traits(split), decoding), decode_media=True)
         number = plan.splits.index(split) if self.folder and split.shards else 0
-        options = self._for_holdouts(options, opens_files=plan.split_traits(split).opaque)
+        # One guess serves a whole split, and would garble a file of another encoding.
+        may_be_garbled = len(split.shards) > 1 and dialect.get("encoding", UTF8) not in (
+            UTF8,
+            spec.settings.get("encoding"),
+        )
+        options = self._for_holdouts(options, opens_files=plan.split_traits(split).opaque or may_be_garbled)
         return [
             Job(
                 shard,

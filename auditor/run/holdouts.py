@@ -51,8 +51,9 @@ def _read(spec: HoldoutSpec, workers: Workers) -> Evidence:
     if not (evidence := planned(workers)).plan.usable:
         return evidence
     if spec.split:
-        chosen = workers.spec.split_named(spec.split, [each.name for each in evidence.plan.splits])
-        evidence = replace(evidence, only_splits=(chosen,))
+        known = [each.name for each in evidence.plan.splits]
+        of_every_config = tuple(each for each in known if spec.split in (each, each.rpartition("/")[2]))
+        evidence = replace(evidence, only_splits=of_every_config or (workers.spec.split_named(spec.split, known),))
     return with_records_held(evidence, workers, spec.by)
 
 

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from auditor.decode.checks.record_hashes import cells_of
+from auditor.decode.holdout.sharing import LEAST_LETTERS
 from auditor.readers.codecs.images import image_type
 from auditor.readers.compression import compression_of, decompressor_for
 from auditor.readers.records import example
@@ -36,6 +37,11 @@ class Image(NamedTuple):
     kind: str
 
 
+def _is_a_sentence(key: str) -> bool:
+    """As in a cache of answers by their questions."""
+    return len(key) >= LEAST_LETTERS and " " in key
+
+
 class Contents:
     def __init__(self, block: Block) -> None:
         self.texts: list[Texts] = []
@@ -43,6 +49,9 @@ class Contents:
         self._loose = defaultdict[str, tuple[list[int], list[bytes]]](lambda: ([], []))
         if isinstance(block, Table):
             for name, column in block.columns.items():
+                if _is_a_sentence(name):
+                    filled = (row for row, cell in enumerate(cells_of(column)) if cell is not None)
+                    self._add_cells("key", [(next(filled, 0), name)])
                 self._add_column(name, np.arange(len(block)), column)
             return
         for row, payload in enumerate(block.payloads()):
@@ -89,6 +98,8 @@ class Contents:
             self._add_bytes(name, row, value)
         elif isinstance(value, Mapping):
             for key, item in value.items():
+                if isinstance(key, str) and _is_a_sentence(key):
+                    self._add_value(f"{name}/key", row, key)
                 self._add_value(f"{name}/{key}", row, item)
         elif isinstance(value, list | tuple) and not {int, float}.issuperset(map(type, value)):
             for item in value:

@@ -8,8 +8,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from auditor.core.errors import Unreadable
-from auditor.core.field_names import is_mask
 from auditor.core.limits import MAX_RECORD_BYTES
+from auditor.core.options import Settings
 from auditor.core.plan import Entry, Shard
 from auditor.core.read_options import ReadOptions
 from auditor.core.side_files import is_side_file
@@ -55,6 +55,10 @@ class Opener:
 
     def of_files(self) -> Iterator[Opened]:
         reading, rows = self._reading, Rows(_OF_RECORDS.batch_size)
+        if reading.traits.dialect and (own := self._types.named(reading.shard.reader)):
+            in_its_own_encoding = {**reading.options.settings, "encoding": None}
+            yield from self._records(reading.tree, reading.shard.files[0], own, 0, in_its_own_encoding)
+            return
         for entry in reading.shard.files:
             place, is_alone = Position(entry.name, None, None), len(reading.shard.files) <= _FEW_FILES
             try:
@@ -89,13 +93,13 @@ class Opener:
     ) -> Iterator[Opened]:
         """An image or a document joins `rows`. Any other file is read as its type."""
         named = self._types.by_name(entry.name) or self._types.checked_by_name(entry.name)
-        if not entry.size or is_side_file(entry.name) or (named and not self._is_wanted(named, entry.name)):
+        if not entry.size or is_side_file(entry.name) or (named and not self._is_wanted(named)):
             return
         stream = Stream(tree, entry, self._reading.progress if not depth else _unmetered, whole=False)
         try:
             content = content_of(stream)
             kind = self._kind_of(named, content.peek(TEXT_BYTES))
-            if kind and not self._is_wanted(kind, entry.name):
+            if kind and not self._is_wanted(kind):
                 return
             cell = self._cell(kind, content, is_alone) if kind else None
         finally:
@@ -106,12 +110,11 @@ class Opener:
         elif cell or not kind or depth > _DEEPEST:
             self.skipped.append(entry.name)
         else:
-            yield from self._records(tree, entry, kind, depth)
+            yield from self._records(tree, entry, kind, depth, {})
 
-    def _is_wanted(self, kind: FileType, name: str) -> bool:
+    def _is_wanted(self, kind: FileType) -> bool:
         if kind.traits.medium:
-            is_left_out = self._reading.options.is_beside and is_mask(name)  # masks of different images look alike
-            return kind.traits.medium == "image" and self._with_pictures and not is_left_out
+            return kind.traits.medium == "image" and self._with_pictures
         return self._with_text or not kind.traits.text
 
     def _kind_of(self, named: FileType | None, head: bytes) -> FileType | None:
@@ -131,14 +134,14 @@ class Opener:
         is_a_document = start and len(start) < BLOCK_BYTES and (kind.name == "text" or is_an_object)
         return plain_text.decoded(bytearray(start)) if is_a_document else None
 
-    def _records(self, tree: Tree, entry: Entry, kind: FileType, depth: int) -> Iterator[Opened]:
+    def _records(self, tree: Tree, entry: Entry, kind: FileType, depth: int, stated: Settings) -> Iterator[Opened]:
         def reading_with(options: ReadOptions) -> Reading:
             own = self._reading.of(Shard((entry,), reader=kind.name), kind.traits, options)
             own.tree, own.progress = tree, _unmetered if depth else own.progress
             own.files = Files(tree, options, own.progress)
             return own
 
-        dialect = kind.dialect([reading_with(_OF_RECORDS)], thorough=False)
+        dialect = kind.dialect([reading_with(replace(_OF_RECORDS, settings=stated))], thorough=False)
         own = reading_with(replace(_OF_RECORDS, settings=dialect))
         for block in kind.read(own):
             self._reading.progress(0)

@@ -9,8 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from auditor.core.field_names import is_mask
 from auditor.core.holdout import HeldRecord, HeldSize, HeldText, Match, Searched, Sought, is_within
 from auditor.core.limits import MAX_PAIRS
+from auditor.core.plan import Shard
 from auditor.core.vocabulary import Code
 from auditor.decode.checks import hashes
 from auditor.decode.checks.near_hashes import Kind, hash_of_image, is_named_as_a_mask
@@ -20,9 +22,10 @@ from auditor.decode.holdout.contents import Contents, Image, Texts
 from auditor.decode.holdout.letters import Letters
 from auditor.decode.holdout.opening import Opened, Opener
 from auditor.decode.holdout.text_index import TextIndex
+from auditor.readers.codecs.pillow import mask_values
 from auditor.readers.file_types import FileTypes
 from auditor.readers.reading import Reading
-from auditor.readers.records.blocks import Block
+from auditor.readers.records.blocks import Block, Position
 
 _WORDS = r"[^!-~]"  # a space, or a script that may have none
 
@@ -39,7 +42,13 @@ def _pictures(images: Sequence[Image]) -> list[tuple[Image, bytes]]:
     return [(image, digest) for image, digest, kind in hashed if kind is not Kind.BLANK]
 
 
-def _held_in(block: Block, by: Sequence[str], *, with_text: bool) -> list[HeldRecord]:
+def _is_a_mask(image: Image, place: Position, shard: Shard) -> bool:
+    """Of a file or a member. Its name alone would not do, since photographs may be of face masks."""
+    name = place.file if place.record is None else place.name
+    return bool(name and is_mask(name) and (shard.splits or mask_values(image.encoded, image.kind)))
+
+
+def _held_in(block: Block, shard: Shard, by: Sequence[str], *, with_text: bool) -> list[HeldRecord]:
     def is_chosen(field: str) -> bool:
         return not by or any(is_within(field, name) for name in by)
 
@@ -49,13 +58,15 @@ def _held_in(block: Block, by: Sequence[str], *, with_text: bool) -> list[HeldRe
         ends = folded.ends().tolist()
         for row, start, end, is_text in zip(rows.tolist(), [0, *ends], ends, has_words, strict=False):
             texts[row].append(HeldText(field, folded.letters[start:end], not (is_text or by)))
-    for image, digest in _pictures([each for each in contents.images if is_chosen(each.field)]):
+    masks = {each for each in contents.images if _is_a_mask(each, block.position(each.row), shard)}
+    for image, digest in _pictures([each for each in contents.images if is_chosen(each.field) and each not in masks]):
         pictures[image.row].append((image.field, digest))
     with_words = {row: own for row, own in texts.items() if not all(each.is_a_word for each in own)}
-    places = map(block.position, range(len(block)))
+    places, of_masks = map(block.position, range(len(block))), {each.row for each in masks} - with_words.keys()
     return [
         HeldRecord(str(file), record, with_words.get(row, ()), pictures.get(row, ()))
         for row, (file, record, *_) in enumerate(places)
+        if row in pictures or row not in of_masks
     ]
 
 
@@ -79,7 +90,11 @@ def collected(blocks: Iterator[Block], reading: Reading, types: FileTypes) -> It
     opener = Opener(reading, types, with_text=with_text, with_pictures=True)
     for opened, own in _opened(blocks, reading, opener):
         for block, _ in opened:
-            records = [each for each in _held_in(block, by, with_text=with_text) if each.pictures or not is_beside]
+            records = [
+                each
+                for each in _held_in(block, reading.shard, by, with_text=with_text)
+                if each.pictures or not is_beside
+            ]
             size.add(records)
             reading.held += records
             if size.excess:

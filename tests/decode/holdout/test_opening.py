@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import random
 import zipfile
 
 import pyarrow as pa
@@ -105,7 +106,7 @@ def test_a_vocabulary_does_not_make_tokens_searchable(lab, data):
     assert found(lab, data / "mix", code=3) == []
 
 
-def test_old_versions_and_second_encodings_are_no_leak(lab, data):
+def test_old_versions_and_the_holdouts_own_sources_are_no_leak(lab, data):
     from deltalake import write_deltalake
 
     for texts in (LEAKY, OTHERS):
@@ -113,8 +114,61 @@ def test_old_versions_and_second_encodings_are_no_leak(lab, data):
     assert found(lab, data / "delta", code=0) == []
     write(data / "bench/test.json", json.dumps([{"question": each, "answer": "4"} for each in QUESTIONS]))
     write(data / "bench/train.jsonl", lines({"question": each, "answer": "4"} for each in OTHERS))
-    answer = lab.json("overlap", data / "bench", data / "bench", "--split", "test")
-    assert (answer["pairs"], answer["findings"]) == ([], [])
+    write(data / "bench/download.zip", zipped([("all.csv", FORMS["a.csv"](QUESTIONS + OTHERS))]))
+    own = ("overlap", data / "bench", data / "bench", "--split", "test")
+    assert lab.json(*own)["findings"] == []
+    write(data / "bench/notes.txt", QUESTIONS[3])
+    assert [each["file"] for each in lab.json(*own, code=1)["pairs"]] == ["notes.txt"]
+
+
+def test_each_table_of_a_split_is_decoded_as_it_would_be_alone(lab, data):
+    chinese = (
+        "".join(
+            random.Random(seed).choices(
+                "的一是在不了有和人这中大为上个国我以要他时来用们生到作地于出就分对成会可", k=30
+            )
+        )
+        for seed in range(90)
+    )
+    held, *others = chinese
+    write(data / "bench/test.jsonl", lines([{"question": held}]))
+    write(data / "mix/a.csv", FORMS["a.csv"](others).encode("gbk"))
+    write(data / "mix/b.csv", FORMS["a.csv"]([others[0], held]))
+    assert found(lab, data / "mix") == [(0, "b.csv", 1)]
+
+
+def test_questions_as_keys(lab, data):
+    write(mix(data) / "cache.json", json.dumps({OTHERS[0]: 1, QUESTIONS[1]: 2, "more": [{QUESTIONS[2]: 3}]}))
+    assert [each[:2] for each in found(lab, data / "mix")] == [(1, "cache.json"), (2, "cache.json")]
+
+
+@pytest.mark.parametrize(("mask_name", "kind"), [("masks/{}.jpg", "JPEG"), ("images/{}_mask.png", "PNG")])
+def test_masks_are_no_leak_but_photographs_of_masks_are(lab, data, mask_name, kind):
+    mask = saved(scene(99).convert("L").point(lambda value: value // 128 * 255), kind)
+    for folder, first in (("held", 0), ("mix", 10)):
+        for at in range(6):
+            write(data / folder / f"images/{at}.png", saved(scene(first + at)))
+            write(data / folder / mask_name.format(at), mask)
+    answer = lab.json("overlap", data / "held", data / "mix")
+    assert (answer["holdout_records"], answer["pairs"]) == (6, [])
+    write(data / "faces/with_mask/0.png", saved(scene(11)))
+    assert lab.json("overlap", data / "faces", data / "mix", code=1)["found"] == 1
+
+
+def test_a_split_is_held_out_in_each_config(lab, data):
+    configs = [
+        {
+            "config_name": name,
+            "data_files": [{"split": "test", "path": f"{name}/test.jsonl"}],
+            "default": name == "main",
+        }
+        for name in ("main", "hard")
+    ]
+    write(data / "hub/README.md", f"---\nconfigs: {json.dumps(configs)}\n---\n")
+    write(data / "hub/main/test.jsonl", FORMS["a.jsonl"](OTHERS))
+    write(data / "hub/hard/test.jsonl", FORMS["a.jsonl"](QUESTIONS))
+    answer = lab.json("overlap", data / "hub", data / "bench", "--split", "test", code=1)
+    assert (answer["holdout_records"], answer["found"]) == (70, 40)
 
 
 @pytest.mark.parametrize("depth", ["scan", "pipeline"])
