@@ -11,7 +11,8 @@ import pytest
 from tests.support.damage import flip, hanging
 from tests.support.lab import COMMAND
 from tests.support.needs import eventually
-from tests.support.writers import FEATURES, NOISE, records, shards
+from tests.support.prose import sentences
+from tests.support.writers import FEATURES, NOISE, records, shards, write
 
 pytestmark = pytest.mark.usefixtures("cold_start")
 
@@ -58,6 +59,11 @@ def test_results_equal_a_local_runs_and_timeouts_hold(lab, data, workers):
     remote = lab.json("audit", "toy", "--cluster", ADDRESS, code=1)
     assert essence(remote) == essence(lab.json("audit", "toy", "--workers", "1", code=1))
     assert [each["code"] for each in remote["runs"][0]["findings"]] == ["file_corrupt", "duplicate_records"]
+    held = write(lab.folder / "held.txt", "\n".join(questions := sentences(1, 20)))
+    (pair,) = lab.json("overlap", held, write(lab.folder / "a.txt", questions[3]), "--cluster", ADDRESS, code=1)[
+        "pairs"
+    ]
+    assert pair["holdout_record"] == 3
     lab.register(format="tfrecord", splits={"train": {"files": "*[023]-of-*"}}, timeout="2s")
     with hanging(paths[2]):
         run = lab.json("audit", "toy", "--depth", "scan", code=3, CLUSTER=ADDRESS)["runs"][0]
