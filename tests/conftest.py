@@ -48,6 +48,7 @@ def pytest_collection_modifyitems(config, items):
 
 def pytest_collection_finish():
     gc.freeze()  # TensorFlow has been imported by now, and each full collection would go through all of it
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

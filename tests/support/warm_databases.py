@@ -1,6 +1,7 @@
-"""Spares each test's new SQLite file the work that is the same for all: migrating it, and compiling its statements."""
+"""Spares each test's new database the work that is the same for all: compiling its statements, and migrating SQLite."""
 
 import sqlite3
+from collections import defaultdict
 from contextlib import closing
 
 import sqlalchemy as sa
@@ -19,13 +20,13 @@ class _ForEveryEngine(dict):
 
 
 def install(patch, folder):
-    create_engine, migrate, compiled = sa.create_engine, Database._migrate, _ForEveryEngine()
+    create_engine, migrate, compiled = sa.create_engine, Database._migrate, defaultdict(_ForEveryEngine)
     with Database(str(folder / "empty.db")) as empty:
         empty._migrate()
 
     def engine_for(url, **options):
-        shared = {"execution_options": {"compiled_cache": compiled}} if str(url).startswith("sqlite") else {}
-        return create_engine(url, **shared | options)
+        shared = {"compiled_cache": compiled[sa.make_url(url).drivername]}
+        return create_engine(url, **{"execution_options": shared} | options)
 
     def copy_or_migrate(database):
         if not database.file or database.file.stat().st_size:

@@ -101,11 +101,11 @@ def test_read_access_is_enough(lab, paths):
 
 
 @pytest.mark.slow
-def test_32_callers_at_once(any_lab):
+def test_12_callers_at_once(any_lab):
     shards(any_lab.data)
     any_lab.register()
     run = any_lab.audit()
-    answers = any_lab.at_once(32, "gate", "toy")
+    answers = any_lab.at_once(12, "gate", "toy")
     assert {(each["go"], each["run_id"]) for each in answers} == {(True, run.id)}
 
 

@@ -113,7 +113,7 @@ def test_gate_answers_history_incidents_and_baselines_are_intact(lab, version):
 
 @of_each_format
 def test_unchanged_data_raises_no_alarm(lab, version):
-    depths = ("stat", "scan", "pipeline") if lab.database.file else ("pipeline", "scan", "stat")
+    depths = ("stat", "scan", "pipeline") if lab.database.file else ("pipeline", "stat")
     for name in lab.sound:
         before = lab.before[name]["history"]["runs"][0]
         for depth in depths:

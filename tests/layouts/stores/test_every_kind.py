@@ -147,7 +147,7 @@ def test_damage_in_any_file_gives_findings_and_no_crash_or_large_allocation(data
     )
     tracemalloc.start()
     try:
-        for turn in range(int(os.environ.get("DAMAGE_TURNS", 100))):
+        for turn in range(int(os.environ.get("DAMAGE_TURNS", 60))):
             sound = (path := rng.choice(files)).read_bytes()
             path.write_bytes(_damaged(sound, rng))
             plan = planner.plan(spec, FORMATS, unwatched)

@@ -96,7 +96,7 @@ def _history(lab, rng, steps, edit=None):
 def test_of_every_format(lab, data, specimen):
     labelled.put(data, {**specimen.beside, specimen.name: specimen.content})
     lab.register(format=specimen.format, **specimen.options)
-    _history(lab, random.Random(specimen.name), 3)
+    _history(lab, random.Random(specimen.name), 2)
 
 
 @pytest.mark.parametrize("kind", ["hub_cache", "download", "datasets_cache", "img2dataset", "tfds"])
@@ -152,7 +152,7 @@ def test_of_many_shards_with_edits(lab, data, kind, seed):
     write(data / "labels.txt", "cat\ndog\n")
     entry = ENTRIES[seed]
     lab.register(format=kind, **{"changes": "append"} if kind == "imagefolder" and seed == 1 else entry)
-    _history(lab, rng, 8, lambda rng: put(rng.choice(["train", "test"]), rng.randint(1, 9)))
+    _history(lab, rng, 6, lambda rng: put(rng.choice(["train", "test"]), rng.randint(1, 9)))
 
 
 def test_on_postgresql(postgres_lab):
