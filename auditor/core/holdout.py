@@ -79,11 +79,15 @@ class Holdout:
         return all(each in self.files for each in paths_of(plan, shards))
 
     def lies_in(self, plan: Plan) -> bool:
-        return any(each.startswith(f"{plan.root.rstrip('/')}/") for each in islice(self.files, 1))
+        return any(each.startswith(path_of(plan, "")) for each in islice(self.files, 1))
+
+
+def path_of(plan: Plan, name: str) -> str:
+    return f"{plan.root.rstrip('/')}/{name}"
 
 
 def paths_of(plan: Plan, shards: Iterable[Shard]) -> Iterator[str]:
-    return (f"{plan.root.rstrip('/')}/{name}" for shard in shards for name in column(shard.files, "name"))
+    return (path_of(plan, name) for shard in shards for name in column(shard.files, "name"))
 
 
 def may_hold_data(plan: Plan) -> list[Shard]:
@@ -116,6 +120,9 @@ class Searched:
 
     def has_the_like_of(self, sought: Sought) -> bool:
         return bool((self.has_text and sought.texts) or (self.has_pictures and sought.pictures))
+
+    def with_skips(self, files: Sequence[str]) -> "Searched":
+        return replace(self, skipped=len(files), first_skipped=files[0] if files else "")
 
     def thinned(self, more: Iterable[Match] = ()) -> "Searched":
         """With one match for each item, which is enough to count the held-out records."""

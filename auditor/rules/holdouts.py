@@ -1,15 +1,16 @@
 """Held-out records that are in the dataset."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import replace
 from itertools import chain, islice
 from typing import NamedTuple
 
 from auditor.core.finding import Finding, finding
-from auditor.core.holdout import Holdout, Match, Searched
+from auditor.core.holdout import Holdout, Match, Searched, path_of
 from auditor.core.limits import MAX_PAIRS
 from auditor.core.pairs import Pair, Pairs, place_text, places_of_pairs
+from auditor.core.plan import Plan
 from auditor.core.run import HoldoutResult
 from auditor.core.text import field_name, plural, some
 from auditor.core.vocabulary import Code, Severity
@@ -59,17 +60,12 @@ def _gaps(evidence: Evidence, holdout: Holdout, shards: Sequence[_Shard]) -> Ite
         yield finding(Code.ODDITY, f"{skipped} could not be read as text or images, so {name} may still be there.")
 
 
-def _sources(evidence: Evidence, holdout: Holdout, matches: Mapping[tuple[str | None, str], list[Match]]) -> list[str]:
-    """The holdout's own files in no split, and those that it was taken from, such as a download or a raw table."""
-    if not holdout.lies_in(evidence.plan):
-        return []
-    beside = {file: own for (split, file), own in matches.items() if split is None}
+def _sources(holdout: Holdout, matches: Iterable[Match]) -> set[str]:
+    """The files that have most of a holdout, as the download or the raw table has that it was taken from."""
     held = defaultdict[str, set[int]](set)
-    for file, own in beside.items():
-        held[own[0].archive or file].update(record for each in own for record, _ in holdout.owners[each.item])
-    judged, root = len(holdout.places) - len(holdout.unjudged), evidence.plan.root.rstrip("/")
-    sources = {name for name, own in held.items() if 2 * len(own) > judged or f"{root}/{name}" in holdout.files}
-    return [file for file, own in beside.items() if (own[0].archive or file) in sources]
+    for each in matches:
+        held[each.archive or each.file].update(record for record, _ in holdout.owners[each.item])
+    return {name for name, own in held.items() if 2 * len(own) > len(holdout.places) - len(holdout.unjudged)}
 
 
 def result_of(holdout: Holdout, found: Set[int]) -> HoldoutResult:
@@ -85,13 +81,13 @@ class Leaks:
         self._holdout, self._sought, self._are_all = holdout, holdout.sought, True
         self._matches = defaultdict[tuple[str | None, str], list[Match]](list)
         searched = list(_searched(evidence, holdout))
-        self.gaps = list(_gaps(evidence, holdout, searched))
+        self.notes = list(_gaps(evidence, holdout, searched))
         for split, _, _, own in searched:
             self._are_all &= not own.has_more
             for each in (each for each in own.matches if each.digest == self._sought.digest):
                 self._matches[split, each.file].append(each)
-        for source in _sources(evidence, holdout, self._matches):
-            del self._matches[None, source]
+        if holdout.lies_in(evidence.plan):
+            self._leave_out_its_own(evidence.plan)
         items = {each.item for own in self._matches.values() for each in own}
         self.found = {record for item in items for record, _ in holdout.owners[item]}
         self.result = result_of(holdout, self.found)
@@ -101,6 +97,18 @@ class Leaks:
             self._pairs.append(list(islice(pairs, max(1, room))))  # each finding needs an example
             room -= len(self._pairs[-1])
             self._are_all &= next(pairs, None) is None
+
+    def _leave_out_its_own(self, plan: Plan) -> None:
+        """Among the files in no split: the holdout's own, and its sources."""
+        holdout = self._holdout
+        beside = {file: own[0].archive or file for (split, file), own in self._matches.items() if split is None}
+        own_files = {name for name in beside.values() if path_of(plan, name) in holdout.files}
+        sources = _sources(holdout, (each for file in beside for each in self._matches[None, file])) - own_files
+        for file in (file for file, name in beside.items() if name in own_files or name in sources):
+            del self._matches[None, file]
+        if sources:
+            fact = f"Most of the holdout {holdout.spec.dataset} is also in {some(sorted(sources))}, in no split."
+            self.notes.append(finding(Code.ODDITY, fact, "That is taken for its source, so do not train on it."))
 
     def _pairs_of(self, split: str | None, matches: list[Match]) -> Iterator[Pair]:
         """One for each two records, by the field that matches best."""
@@ -116,7 +124,7 @@ class Leaks:
         return Pairs.of((each for own in self._pairs for each in own), are_all=self._are_all)
 
     def findings(self) -> Iterator[Finding]:
-        yield from self.gaps
+        yield from self.notes
         spec, result = self._holdout.spec, self.result
         is_too_much = result.share > spec.max_overlap
         limit = f", {'above' if is_too_much else 'within'} `max_overlap` of {spec.max_overlap}" * bool(spec.max_overlap)

@@ -40,7 +40,7 @@ def search(spec: HoldoutSpec, targets: Sequence[DatasetSpec], executor: Executor
         leaks = Leaks(evidence, holdout)
         found |= leaks.found
         pairs[target.name] = leaks.pairs()
-        findings += (*losses_of(evidence, target.name), *leaks.gaps)
+        findings += (*losses_of(evidence, target.name), *leaks.notes)
         if more := pairs[target.name].incomplete:
             findings.append(finding(Code.ODDITY, f"{target.name}: {more}"))
     result = result_of(holdout, found)

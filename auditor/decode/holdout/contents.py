@@ -43,13 +43,15 @@ def _is_a_sentence(key: str) -> bool:
 
 
 class Contents:
-    def __init__(self, block: Block) -> None:
+    def __init__(self, block: Block, *, with_keys: bool) -> None:
+        """A holdout's keys are no text of its own: a survey's splits have the same questions as their columns."""
+        self._with_keys = with_keys
         self.texts: list[Texts] = []
         self.images: list[Image] = []
         self._loose = defaultdict[str, tuple[list[int], list[bytes]]](lambda: ([], []))
         if isinstance(block, Table):
             for name, column in block.columns.items():
-                if _is_a_sentence(name):
+                if with_keys and _is_a_sentence(name):
                     filled = (row for row, cell in enumerate(cells_of(column)) if cell is not None)
                     self._add_cells("key", [(next(filled, 0), name)])
                 self._add_column(name, np.arange(len(block)), column)
@@ -98,7 +100,7 @@ class Contents:
             self._add_bytes(name, row, value)
         elif isinstance(value, Mapping):
             for key, item in value.items():
-                if isinstance(key, str) and _is_a_sentence(key):
+                if self._with_keys and isinstance(key, str) and _is_a_sentence(key):
                     self._add_value(f"{name}/key", row, key)
                 self._add_value(f"{name}/{key}", row, item)
         elif isinstance(value, list | tuple) and not {int, float}.issuperset(map(type, value)):

@@ -52,7 +52,8 @@ def _held_in(block: Block, shard: Shard, by: Sequence[str], *, with_text: bool) 
     def is_chosen(field: str) -> bool:
         return not by or any(is_within(field, name) for name in by)
 
-    contents, texts, pictures = Contents(block), defaultdict[int, list[HeldText]](list), defaultdict(list)
+    contents = Contents(block, with_keys=False)
+    texts, pictures = defaultdict[int, list[HeldText]](list), defaultdict(list)
     for field, rows, values in (each for each in contents.texts if is_chosen(each.field) and with_text):
         folded, has_words = Letters(values), pc.match_substring_regex(values, _WORDS).to_pylist()
         ends = folded.ends().tolist()
@@ -80,28 +81,21 @@ def _opened(
         yield opener.of_files(), []
 
 
-def _skips(opener: Opener) -> Searched:
-    return Searched(skipped=len(opener.skipped), first_skipped=next(iter(opener.skipped), ""))
-
-
 def collected(blocks: Iterator[Block], reading: Reading, types: FileTypes) -> Iterator[Block]:
     size, by, is_beside = HeldSize(), reading.options.held_by or (), reading.options.is_beside
     with_text = not (reading.traits.medium or is_beside)
     opener = Opener(reading, types, with_text=with_text, with_pictures=True)
     for opened, own in _opened(blocks, reading, opener):
         for block, _ in opened:
-            records = [
-                each
-                for each in _held_in(block, reading.shard, by, with_text=with_text)
-                if each.pictures or not is_beside
-            ]
+            records = _held_in(block, reading.shard, by, with_text=with_text)
+            records = [each for each in records if each.pictures or not is_beside]
             size.add(records)
             reading.held += records
             if size.excess:
                 reading.report(Code.LIMIT_EXCEEDED, reading.shard.name, f"is too large: {size.excess}.")
                 return
         yield from own
-    reading.searched = _skips(opener)
+    reading.searched = Searched().with_skips(opener.skipped)
 
 
 @lru_cache(maxsize=1)  # a worker gets the same ones with each task
@@ -142,7 +136,7 @@ def searched(blocks: Iterator[Block], reading: Reading, types: FileTypes) -> Ite
     opener = Opener(reading, types, with_text=with_text, with_pictures=any(each.pictures for each in sought))
     for opened, own in _opened(blocks, reading, opener):
         for block, archive in opened:
-            contents = Contents(block)
+            contents = Contents(block, with_keys=True)
             texts = contents.texts if with_text else []
             has_text = result.has_text or any(map(_has_words, texts))
             result = replace(result, has_text=has_text, has_pictures=result.has_pictures or bool(contents.images))
@@ -153,7 +147,4 @@ def searched(blocks: Iterator[Block], reading: Reading, types: FileTypes) -> Ite
                 result, matches = result.thinned(matches), []
             reading.progress(0)
         yield from own
-    skips = _skips(opener)
-    reading.searched = replace(
-        result, matches=(*result.matches, *matches), skipped=skips.skipped, first_skipped=skips.first_skipped
-    )
+    reading.searched = replace(result, matches=(*result.matches, *matches)).with_skips(opener.skipped)

@@ -116,7 +116,8 @@ def test_old_versions_and_the_holdouts_own_sources_are_no_leak(lab, data):
     write(data / "bench/train.jsonl", lines({"question": each, "answer": "4"} for each in OTHERS))
     write(data / "bench/download.zip", zipped([("all.csv", FORMS["a.csv"](QUESTIONS + OTHERS))]))
     own = ("overlap", data / "bench", data / "bench", "--split", "test")
-    assert lab.json(*own)["findings"] == []
+    (warning,) = lab.json(*own)["findings"]
+    assert "is also in download.zip, test.json, in no split" in warning["message"]
     write(data / "bench/notes.txt", QUESTIONS[3])
     assert [each["file"] for each in lab.json(*own, code=1)["pairs"]] == ["notes.txt"]
 
@@ -140,6 +141,9 @@ def test_each_table_of_a_split_is_decoded_as_it_would_be_alone(lab, data):
 def test_questions_as_keys(lab, data):
     write(mix(data) / "cache.json", json.dumps({OTHERS[0]: 1, QUESTIONS[1]: 2, "more": [{QUESTIONS[2]: 3}]}))
     assert [each[:2] for each in found(lab, data / "mix")] == [(1, "cache.json"), (2, "cache.json")]
+    for split, texts in (("test", QUESTIONS), ("train", OTHERS)):
+        write(data / f"survey/{split}.csv", FORMS["a.csv"](texts).replace("body", sentences(9, 1)[0], 1))
+    assert lab.json("overlap", data / "survey/test.csv", data / "survey/train.csv")["pairs"] == []
 
 
 @pytest.mark.parametrize(("mask_name", "kind"), [("masks/{}.jpg", "JPEG"), ("images/{}_mask.png", "PNG")])
