@@ -226,6 +226,25 @@ def test_an_older_encoding_gives_the_text_that_utf8_gives(lab, data, encoding, r
     assert (run.findings, found(run)) == ((), {"train": rows})
 
 
+@pytest.mark.parametrize("rows", [(3, 30_000), (30_000, 3), (100, 300)])
+@pytest.mark.parametrize("encoding", SENTENCES)
+def test_shards_in_two_encodings_fail_whichever_is_larger(lab, data, encoding, rows):
+    for index, (count, own) in enumerate(zip(rows, ("utf-8", encoding), strict=True)):
+        text = "id|text\n" + "".join(f"{at}|{SENTENCES[encoding][at % 3]}\n" for at in range(count))
+        write(data / f"train-{index}.csv", text.encode(own))
+    run = lab.check("scan")
+    assert run.status == "failed"
+    assert {each.file for each in run.findings if "is not UTF-8" in each.message} == {"train-1.csv"}
+
+
+@pytest.mark.parametrize(("word", "encoding"), [("女", "gbk"), ("plain", "gbk"), ("今天", "utf-8-sig")])
+def test_a_shard_that_an_older_encoding_does_not_garble_is_sound(lab, data, word, encoding):
+    words = SENTENCES["gbk"]
+    write(data / "train-0.csv", ("id|text\n" + "".join(f"{at}|{words[at % 3]}\n" for at in range(300))).encode("gbk"))
+    write(data / "train-1.csv", ("id|text\n" + "".join(f"{at}|{word}\n" for at in range(20))).encode(encoding))
+    assert lab.check("scan", features={"text": {"type": "string", "values": [*words, word]}}).findings == ()
+
+
 @pytest.mark.parametrize("entry", [{}, {"encoding": "cp1252"}])
 def test_rows_that_differ_in_one_byte_are_no_leak(lab, data, entry):
     for split, word in (("train", "高"), ("test", "盾")):

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from auditor.core.options import option
@@ -11,6 +12,7 @@ UTF8, WESTERN = "utf-8", "cp1252"  # the latter is what Windows and most tools m
 _CANDIDATES = [WESTERN, "cp1251", "cp932", "gb18030", "cp949", "cp950", "utf_16_le", "utf_16_be"]
 _IN_PAIRS = re.compile(rb"(?:[\0-\x7f]++|[\xa1-\xfe]{2})*+")  # GB 2312 and EUC, where many a pair is UTF-8 by chance
 _MOST_BY_CHANCE = 4  # such pairs for each stray byte. With more, it is UTF-8
+_TELLING_CHARACTERS = 8  # a few words of a script beyond Latin may be UTF-8 by chance
 _MARKS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -55,6 +57,18 @@ def _is_utf8(sample: bytes) -> bool:
     """Whether the sample is UTF-8, even damaged: a few stray bytes must be reported, not read as another encoding."""
     sound, stray = sound_and_stray(sample)
     return sound >= stray and b"\0" not in sample[:64]
+
+
+def would_garble(encoding: str, chunks: Iterable[bytes]) -> bool:
+    """Whether a file is UTF-8 from end to end, with characters that this older encoding reads as others."""
+    least, seen = 1 if encoding == WESTERN else _TELLING_CHARACTERS, set[str]()
+    try:
+        for text in codecs.iterdecode(chunks, UTF8):
+            if len(seen) < least and not text.isascii():
+                seen.update(each for each in set(text) if not each.isascii())
+    except UnicodeDecodeError:
+        return False
+    return len(seen) >= least
 
 
 def of_table(sample: bytes) -> str:

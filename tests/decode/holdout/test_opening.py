@@ -136,6 +136,10 @@ def test_each_table_of_a_split_is_decoded_as_it_would_be_alone(lab, data):
     write(data / "mix/a.csv", FORMS["a.csv"](others).encode("gbk"))
     write(data / "mix/b.csv", FORMS["a.csv"]([others[0], held]))
     assert found(lab, data / "mix") == [(0, "b.csv", 1)]
+    russian = "Сколько яблок останется если Маша отдаст половину своему младшему брату"
+    write(data / "bench/test.jsonl", lines([{"question": russian}]))
+    write(data / "mix/b.csv", FORMS["a.csv"](["Сегодня хорошая погода", russian]).encode("cp1251"))
+    assert found(lab, data / "mix") == [(0, "b.csv", 1)]
 
 
 def test_questions_as_keys(lab, data):

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import TypeVar
 
@@ -22,6 +23,7 @@ from auditor.storage.stream import open_stream
 T = TypeVar("T")
 _VOTERS = 5
 _PIECE = 4096
+_CHUNK = 1 << 16
 _TELLING_PIECES = 64
 _FIRST_LOOK_BYTES = 4 << 20
 
@@ -62,6 +64,19 @@ class DialectGuess:
                 yield reading, content_of(stream)
 
     def _encoding(self, thorough: bool) -> str:
+        """UTF-8 if another would garble a shard, however small. The other shards are then reported."""
+        guess = self._sampled_encoding(thorough)
+        if guess.startswith("utf") or len(self._readings) == 1:
+            return guess
+        with closing(self._contents()) as contents:
+            for _, content in contents:
+                with suppress(Unreadable):
+                    chunks = iter(partial(content.take, _CHUNK), b"")
+                    if not encodings.by_mark(content.peek(4)) and encodings.would_garble(guess, chunks):
+                        return encodings.UTF8
+        return guess
+
+    def _sampled_encoding(self, thorough: bool) -> str:
         """Detects the encoding from the first piece of text and the non-ASCII pieces, since ASCII fits many."""
         pieces: list[bytes] = []
         marked, passed = None, 0
