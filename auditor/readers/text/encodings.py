@@ -12,7 +12,7 @@ UTF8, WESTERN = "utf-8", "cp1252"  # the latter is what Windows and most tools m
 _CANDIDATES = [WESTERN, "cp1251", "cp932", "gb18030", "cp949", "cp950", "utf_16_le", "utf_16_be"]
 _IN_PAIRS = re.compile(rb"(?:[\0-\x7f]++|[\xa1-\xfe]{2})*+")  # GB 2312 and EUC, where many a pair is UTF-8 by chance
 _MOST_BY_CHANCE = 4  # such pairs for each stray byte. With more, it is UTF-8
-_TELLING_CHARACTERS = 8  # a few words of a script beyond Latin may be UTF-8 by chance
+_LEAST_DISTINCT_CHARACTERS = 8  # with fewer, Cyrillic or East Asian text may be valid UTF-8 by chance
 _MARKS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -61,7 +61,8 @@ def _is_utf8(sample: bytes) -> bool:
 
 def would_garble(encoding: str, chunks: Iterable[bytes]) -> bool:
     """Whether a file is UTF-8 from end to end, with characters that this older encoding reads as others."""
-    least, seen = 1 if encoding == WESTERN else _TELLING_CHARACTERS, set[str]()
+    least = 1 if encoding == WESTERN else _LEAST_DISTINCT_CHARACTERS
+    seen = set[str]()
     try:
         for text in codecs.iterdecode(chunks, UTF8):
             if len(seen) < least and not text.isascii():

@@ -23,7 +23,7 @@ from auditor.storage.stream import open_stream
 T = TypeVar("T")
 _VOTERS = 5
 _PIECE = 4096
-_CHUNK = 1 << 16
+_READ_BYTES = 1 << 16
 _TELLING_PIECES = 64
 _FIRST_LOOK_BYTES = 4 << 20
 
@@ -64,14 +64,14 @@ class DialectGuess:
                 yield reading, content_of(stream)
 
     def _encoding(self, thorough: bool) -> str:
-        """UTF-8 if another would garble a shard, however small. The other shards are then reported."""
+        """The guess from a sample, or UTF-8 if that would garble a file. Files that are not UTF-8 then fail."""
         guess = self._sampled_encoding(thorough)
         if guess.startswith("utf") or len(self._readings) == 1:
             return guess
         with closing(self._contents()) as contents:
             for _, content in contents:
                 with suppress(Unreadable):
-                    chunks = iter(partial(content.take, _CHUNK), b"")
+                    chunks = iter(partial(content.take, _READ_BYTES), b"")
                     if not encodings.by_mark(content.peek(4)) and encodings.would_garble(guess, chunks):
                         return encodings.UTF8
         return guess
